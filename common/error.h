@@ -1,0 +1,12 @@
+/* The one error convention: a call that can fail returns false or NULL, and says why in words. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Names the thing, the cause and the mend. */
+struct error {
+	char text[512];
+};
+
+/* Returns false, so that a caller can `return fail(error, ...)`. */
+bool fail(struct error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));

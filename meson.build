@@ -1,0 +1,29 @@
+project('tickrelay', 'c',
+        version: '0.1.0',
+        meson_version: '>= 1.0',
+        default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized',
+                          'optimization=3'])
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DTICKRELAY_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments('-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes',
+                             '-Wformat=2', '-Wvla'),
+  language: 'c')
+
+root_include = include_directories('.')
+sodium = dependency('libsodium')
+
+subdir('protocol')
+subdir('client')
+
+if get_option('relay')
+  subdir('common')
+  subdir('rooms')
+  subdir('dataplane')
+  subdir('control')
+  if get_option('tests')
+    subdir('tests')
+  endif
+endif

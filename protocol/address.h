@@ -1,0 +1,18 @@
+/* A UDP endpoint of either family. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { ADDRESS_TEXT_BYTES = 56 };
+
+struct address {
+	uint8_t ip[16]; /* IPv4 is mapped: ::ffff:a.b.c.d */
+	uint16_t port;  /* host order */
+};
+
+struct address address_from_ipv4(const uint8_t ip[4], uint16_t port);
+bool address_is_ipv4(const struct address *address);
+
+/* "203.0.113.10:7700" or "[2001:db8::1]:7700". Returns `text`. */
+const char *address_format(const struct address *address, char text[ADDRESS_TEXT_BYTES]);

@@ -1,0 +1,63 @@
+/* Every size, count and timer that both ends of a format must know. */
+#pragma once
+
+enum {
+	PROTOCOL_VERSION = 1,
+	/* BLAKE2b for keys and digests, SipHash-2-4 for tags, ChaCha20 for secrecy. */
+	CRYPTO_SUITE = 1,
+};
+
+enum {
+	KEY_BYTES = 32,
+	TAG_KEY_BYTES = 16,
+	TAG_BYTES = 8,
+	DIGEST_BYTES = 16,
+	NONCE_BYTES = 16,
+	INSTANCE_BYTES = 16,
+	SEED_BYTES = 16,
+	FLEET_KEYS_MAX = 8,
+};
+
+enum {
+	/* UDP payload that crosses any IPv6 path, and most tunnels, unfragmented. */
+	DATAGRAM_BYTES_MAX = 1200,
+	FRAMES_HEAD_BYTES = 48,
+	RECORD_BYTES_MAX = DATAGRAM_BYTES_MAX - FRAMES_HEAD_BYTES,
+	FRAME_BYTES_MAX = 512 * 1024,
+	INPUT_BYTES_MAX = 1024,
+	INPUT_LEAD_FRAMES_MAX = 1024,
+	NAME_BYTES_MAX = 64,
+	METADATA_BYTES_MAX = 1024,
+	RESULT_BYTES_MAX = 256,
+	PIECE_BYTES = 1024,
+	SNAPSHOT_BYTES_MAX = 4 * 1024 * 1024,
+	DESYNC_LOG_BYTES_MAX = 256 * 1024,
+	/* Only a room's first few desyncs collect logs, which bounds what players put on disk. */
+	DESYNCS_WITH_LOGS_MAX = 4,
+};
+
+enum {
+	PLAYERS_MAX = 128,
+	/* Actors are the seats that send inputs: players and authorities. */
+	ACTORS_MAX = 136,
+	SEATS_MAX = 1024,
+	CONNECTIONS_MAX = 1 << 24,
+	CORES_MAX = 64,
+};
+
+enum {
+	TICKET_ADDRESSES_MAX = 4,
+	TICKET_GATEWAYS_MAX = 2,
+	GATEWAY_URL_BYTES_MAX = 255,
+	TICKET_TEXT_BYTES_MAX = 1536,
+};
+
+enum {
+	US_PER_MS = 1000,
+	US_PER_S = 1000000,
+	HEARTBEAT_US = 250 * US_PER_MS,
+	JOIN_RETRY_US = 100 * US_PER_MS,
+	COOKIE_LIFE_US = 10 * US_PER_S,
+	/* A client that hears nothing for this long joins again. */
+	RECONNECT_AFTER_US = 2 * US_PER_S,
+};

@@ -1,0 +1,21 @@
+#include "protocol/message.h"
+
+const char *event_kind_name(unsigned kind)
+{
+#define AS_NAME(symbol, name) name,
+	static const char *const names[] = {EVENT_KINDS(AS_NAME)};
+	return kind < EVENT_KIND_COUNT ? names[kind] : "unknown";
+}
+
+void message_begin(struct writer *writer, enum message_type type, unsigned core, uint32_t request)
+{
+	struct message_header header = {.type = type, .core = (uint16_t)core, .request = request};
+	write_bytes(writer, &header, sizeof header);
+}
+
+struct bytes message_finish(struct writer *writer)
+{
+	uint32_t size = (uint32_t)writer_size(writer);
+	memcpy(writer->start + offsetof(struct message_header, size), &size, sizeof size);
+	return writer_bytes(writer);
+}

@@ -1,0 +1,232 @@
+/*
+ * Messages between control and the dataplane, over the stream socket RUN_DIR/dataplane.sock.
+ *
+ * Both ends are on one machine, so a message is a header, a plain struct and sometimes a tail, with
+ * no alignment: read structs with read_into(). The dataplane speaks first, with HELLO, and control
+ * refuses a version other than its own. The dataplane's main thread sends HELLO and STATS, and
+ * passes all else between the socket and the engine of the core that the header names.
+ */
+#pragma once
+
+#include "protocol/address.h"
+#include "protocol/counters.h"
+#include "protocol/cursor.h"
+#include "protocol/limits.h"
+#include "protocol/reasons.h"
+#include "protocol/room_settings.h"
+
+#define DATAPLANE_SOCKET_NAME "dataplane.sock"
+
+enum { MESSAGE_VERSION = 1, MESSAGE_BYTES_MAX = 2 * 1024 * 1024, STATS_INTERVAL_MS = 100 };
+
+enum message_type {
+	/* From control. These are answered by ROOM or ERROR with the same `request`. */
+	MESSAGE_CREATE = 1, /* create_message */
+	MESSAGE_SEAT,       /* seat_message */
+	MESSAGE_KICK,       /* room_command, with `seat` */
+	MESSAGE_PAUSE,      /* room_command */
+	MESSAGE_RESUME,     /* room_command */
+	MESSAGE_CLOSE,      /* room_command */
+	MESSAGE_DESCRIBE,   /* room_command */
+	/* From control, and not answered. */
+	MESSAGE_FEED,    /* room_command, with `record`: send RECORDS from there on */
+	MESSAGE_RELEASE, /* room_command: control has dealt with a closed room's end */
+	/*
+	 * From control, after each connect; no body. The core stops all feeds, sends a ROOM with
+	 * `request` 0 for each of its rooms, closed ones too, and then SYNCED.
+	 */
+	MESSAGE_SYNC,
+
+	/* From the dataplane. */
+	MESSAGE_HELLO = 64, /* hello_message */
+	MESSAGE_STATS,      /* stats_message, every STATS_INTERVAL_MS */
+	/*
+	 * room_message. With `request` 0 and the state ROOM_CLOSED it is the room's last word. The
+	 * room and its log then stay until RELEASE, or for ten minutes, so control can be away.
+	 */
+	MESSAGE_ROOM,
+	MESSAGE_ERROR,      /* error_message */
+	MESSAGE_SYNCED,     /* no body */
+	MESSAGE_EVENT,      /* event_message */
+	MESSAGE_RECORDS,    /* records_message */
+	MESSAGE_DESYNC_LOG, /* desync_log_message */
+};
+
+struct message_header {
+	uint32_t size; /* of the whole message */
+	uint16_t type;
+	uint16_t core; /* by queue: 0 is the first poll core */
+	uint32_t request;
+};
+
+/* What control says of a room at its creation, and can have back after a restart. */
+struct room_identity {
+	uint8_t instance[INSTANCE_BYTES]; /* random */
+	uint8_t secret[KEY_BYTES];        /* random; the root of its record keys. Never shown. */
+	uint64_t created_unix_ms;
+	char name[NAME_BYTES_MAX + 1];
+};
+
+/* Followed by `metadata_size` bytes. */
+struct seat_request {
+	uint64_t expires_unix_s; /* only handed back: the engine counts ticket_ttl_s itself */
+	uint16_t metadata_size;
+	uint8_t role;
+	char name[NAME_BYTES_MAX + 1];
+};
+
+/*
+ * Followed by the room's metadata, then `seat_count` seat_requests. Players and authorities get
+ * seats from 0 up in that order, spectators from the last seat down. A room with `replay` feeds
+ * RECORDS from 0 without being asked.
+ */
+struct create_message {
+	struct room_identity identity;
+	struct room_settings settings;
+	uint16_t metadata_size, seat_count;
+};
+
+enum { NO_SEAT = UINT16_MAX };
+
+/*
+ * Seats a newcomer, in `replaces` if that is a seat, whose holder is put out. A name that already
+ * holds a seat keeps it, with a renewed ticket life if it has not joined yet.
+ */
+struct seat_message {
+	uint8_t instance[INSTANCE_BYTES];
+	uint16_t replaces;
+	struct seat_request seat; /* last, so that its metadata follows the message's struct */
+};
+
+struct room_command {
+	uint8_t instance[INSTANCE_BYTES];
+	uint32_t record;
+	uint16_t seat;
+};
+
+struct hello_message {
+	uint32_t version;
+	uint32_t core_count;
+	uint64_t boot_id; /* random: another one means that all rooms are gone */
+	/* Where players reach core 0; core i adds i to the port. */
+	uint32_t address_count;
+	struct address addresses[TICKET_ADDRESSES_MAX];
+	uint16_t cpus[CORES_MAX];
+	char driver[32];
+	char steering[16];  /* "hardware", "ring", "kernel", or "none" for one core */
+	char fan_out[16];   /* "zero_copy" or "copy" */
+	char checksums[16]; /* "offloaded", "software" or "kernel" */
+};
+
+/* Followed by one core_counters for each core. */
+struct stats_message {
+	uint64_t uptime_us;
+	uint32_t link_up;
+};
+
+/* Over all of a seat holder's connections. */
+struct seat_quality {
+	uint32_t packets_up, lost_up, packets_down, lost_down;
+	uint32_t rtt_us, jitter_us;
+	uint32_t stalls; /* times its acknowledgements stood still for 500 ms while frames flowed */
+	uint32_t reconnects, roams;
+};
+
+/* Followed by `result_size` bytes: what the player reported as the match's result. */
+struct seat_report {
+	uint64_t expires_unix_s;
+	uint32_t generation;
+	struct seat_quality quality;
+	uint16_t seat, result_size;
+	uint8_t role, state;
+	uint8_t reason; /* if SEAT_LEFT */
+	uint8_t ever_joined, has_result, desynced;
+	char name[NAME_BYTES_MAX + 1];
+};
+
+/* Followed by `seat_count` seat_reports: one for each seat that is not free. */
+struct room_message {
+	struct room_identity identity;
+	struct room_settings settings;
+	uint32_t frames, records;
+	uint32_t oldest_frame;
+	uint32_t snapshot_frame, snapshot_size; /* size 0: none */
+	uint32_t desyncs;
+	uint16_t seats; /* all, free ones too */
+	uint16_t seat_count;
+	uint8_t state;
+	uint8_t reason; /* if ROOM_CLOSING or ROOM_CLOSED */
+};
+
+enum engine_error {
+	ENGINE_OK,
+	ENGINE_MALFORMED,
+	ENGINE_NO_ROOMS_LEFT,
+	ENGINE_NO_SEATS_LEFT,
+	ENGINE_NO_HISTORY_LEFT,
+	ENGINE_NO_SUCH_ROOM,
+	ENGINE_NO_SUCH_SEAT,
+	ENGINE_ROOM_FULL,
+	ENGINE_ROSTER_FULL, /* no space for this much metadata */
+	ENGINE_WRONG_STATE, /* pausing a room that has not started, or changing one that ended */
+	ENGINE_WRONG_ROLE,  /* the name, or the seat to replace, has another role */
+};
+
+struct error_message {
+	uint32_t error;
+};
+
+#define EVENT_KINDS(X) \
+	X(EVENT_STARTED, "started") \
+	X(EVENT_JOINED, "joined") \
+	X(EVENT_AWAY, "away") \
+	X(EVENT_LEFT, "left") \
+	X(EVENT_PAUSED, "paused") \
+	X(EVENT_RESUMED, "resumed") \
+	X(EVENT_DESYNC, "desync")
+
+enum event_kind { EVENT_KINDS(AS_ENUMERATOR) EVENT_KIND_COUNT };
+
+/*
+ * Followed by `seat_count` event_seats: the one it happened to; for STARTED, the players who had
+ * not come; for DESYNC, the odd ones (in a tie, all who reported). Events are lost while control is
+ * away. A repeated PAUSE, RESUME or CLOSE changes nothing and is no error.
+ */
+struct event_message {
+	uint8_t instance[INSTANCE_BYTES];
+	uint32_t serial; /* counts the room's events */
+	uint32_t frame;
+	uint16_t seat_count;
+	uint8_t kind;
+	uint8_t reason; /* LEFT */
+	uint8_t tie;    /* DESYNC */
+};
+
+struct event_seat {
+	uint16_t seat;
+	char name[NAME_BYTES_MAX + 1];
+};
+
+/*
+ * Followed by consecutive records as they were sent, so perhaps encrypted, and not always whole
+ * frames. A feed lags by a log page or five seconds at most, and jumps only past records that
+ * the room no longer has. A FEED makes it start again at the record named.
+ */
+struct records_message {
+	uint8_t instance[INSTANCE_BYTES];
+	uint32_t first_record;
+};
+
+/* Followed by a piece of a client's log. Pieces come once each, in any order. */
+struct desync_log_message {
+	uint8_t instance[INSTANCE_BYTES];
+	uint32_t frame; /* of the desync */
+	uint32_t offset, total_size;
+	uint16_t seat;
+};
+
+const char *event_kind_name(unsigned kind);
+
+/* Writes a header whose size message_finish() fills in. The writer must start at the message. */
+void message_begin(struct writer *writer, enum message_type type, unsigned core, uint32_t request);
+struct bytes message_finish(struct writer *writer);

@@ -1,0 +1,71 @@
+/* A room's numeric settings: one table for the struct, the request fields, checks and help. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "protocol/limits.h"
+
+enum setting_type {
+	SETTING_NUMBER,
+	SETTING_FLAG,
+	SETTING_LATE, /* enum late_policy, spelt "next" or "drop" */
+};
+
+enum late_policy { LATE_NEXT, LATE_DROP };
+
+/* name, type, least, most, default, help */
+/* clang-format off */
+#define ROOM_SETTINGS(X) \
+	X(tick_hz, NUMBER, 1, 240, 15, "Frames a second") \
+	X(spare_seats, NUMBER, 0, SEATS_MAX, 4, "Seats kept for later tickets, of any role") \
+	X(start_timeout_ms, NUMBER, 0, 3600000, 30000, \
+	  "How long the start waits for players who have not joined") \
+	X(ticket_ttl_s, NUMBER, 1, 86400, 300, "How long a ticket is good for its first join") \
+	X(away_after_ms, NUMBER, 1000, 60000, 5000, "Silence after which a seat is away") \
+	X(grace_ms, NUMBER, 0, 86400000, 120000, "How long an away seat may come back") \
+	X(empty_timeout_ms, NUMBER, 0, 604800000, 0, \
+	  "How long a room stays open with no player, for drop-in games") \
+	X(time_limit_s, NUMBER, 0, 8640000, 0, "Closes the room this long after its start; 0: never") \
+	X(late, LATE, LATE_NEXT, LATE_DROP, LATE_NEXT, \
+	  "Whether an input that missed its frame joins the next one or is dropped") \
+	X(wait_ms, NUMBER, 0, 3600000, 0, \
+	  "How long a frame is held for every player's input; 0: seal on the clock") \
+	X(spectator_delay_ms, NUMBER, 0, 3600000, 0, "How far spectators are kept behind") \
+	X(history_kb, NUMBER, 32, 1048576, 4096, "Log kept for repair, rejoin and late join") \
+	X(snapshot_kb, NUMBER, 0, SNAPSHOT_BYTES_MAX / 1024, 0, \
+	  "The game's largest snapshot; 0: the relay asks for none") \
+	X(snapshot_interval_ms, NUMBER, 100, 3600000, 30000, "Time between snapshots") \
+	X(hash_interval, NUMBER, 0, 65535, 1, \
+	  "State hashes are compared at every frame that is a multiple of this; 0: never") \
+	X(input_bytes_per_s, NUMBER, 2048, 1048576, 32768, "What one seat may add to the log") \
+	X(repeat_bytes_per_s, NUMBER, 0, 16777216, 131072, "What one seat may be sent as redundancy") \
+	X(catch_up_kbps, NUMBER, 100, 1000000, 25000, "The fastest that one seat is sent history") \
+	X(encrypt, FLAG, 0, 1, 0, "Hide payloads as well as authenticating them") \
+	X(replay, FLAG, 0, 1, 1, "Write the match to a replay file")
+/* clang-format on */
+
+struct room_settings {
+#define AS_FIELD(name, ...) uint32_t name;
+	ROOM_SETTINGS(AS_FIELD)
+#undef AS_FIELD
+};
+
+struct room_setting {
+	const char *name, *help;
+	enum setting_type type;
+	uint32_t least, most, preset;
+};
+
+enum { ROOM_SETTING_COUNT = sizeof(struct room_settings) / sizeof(uint32_t) };
+
+extern const struct room_setting ROOM_SETTING_TABLE[ROOM_SETTING_COUNT];
+
+struct room_settings room_settings_default(void);
+
+/* By index in the table. */
+uint32_t room_settings_get(const struct room_settings *settings, unsigned index);
+void room_settings_set(struct room_settings *settings, unsigned index, uint32_t value);
+
+/* The first setting that is out of range, or NULL. */
+const struct room_setting *room_settings_check(const struct room_settings *settings);

@@ -1,0 +1,114 @@
+/*
+ * The engine: all the rooms of one core. It does no I/O and reads no clock. Its host gives it
+ * datagrams, control's messages and the time, and sends what it gives back. One thread only.
+ */
+#pragma once
+
+#include "protocol/address.h"
+#include "protocol/counters.h"
+#include "protocol/cursor.h"
+#include "protocol/keys.h"
+
+enum {
+	RECEIVE_BATCH_MAX = 32,
+	SEND_BATCH_MAX = 64,
+	LOG_PAGE_BYTES = 4096,
+	/* A room's newest pages live in the host's chunks; older ones in ordinary memory. */
+	CHUNKS_PER_ROOM = 2,
+};
+
+struct peer {
+	struct address address;
+	uint8_t link[6]; /* the host's own note of the way back, such as a MAC address */
+};
+
+struct inbound {
+	uint8_t *data; /* the UDP payload, which the engine may decrypt in place */
+	size_t size;
+	struct peer from;
+};
+
+/* LOG_PAGE_BYTES of the host's memory, 64-byte aligned, that it can send without copying. */
+struct chunk {
+	uint8_t *data;
+	void *handle;
+};
+
+/* Sealed bytes. In a chunk they never change; elsewhere they last only until send() returns. */
+struct slice {
+	const uint8_t *data;
+	void *chunk; /* its handle, or NULL */
+	uint32_t size;
+};
+
+/* The part of a datagram that seats share. The second slice is mostly empty; the first never is. */
+struct body {
+	struct slice slices[2];
+	uint32_t size;
+	uint32_t users; /* datagrams of this batch that end in it, at least 1 */
+};
+
+enum { NO_BODY = UINT16_MAX };
+
+struct outbound {
+	struct peer to;
+	const uint8_t *head;
+	uint16_t head_size; /* FRAMES_HEAD_BYTES if there is a body */
+	uint16_t body;      /* an index into the batch's bodies, or NO_BODY */
+};
+
+struct send_batch {
+	unsigned datagram_count, body_count;
+	struct outbound datagrams[SEND_BATCH_MAX];
+	struct body bodies[SEND_BATCH_MAX];
+};
+
+struct engine_host {
+	void *context;
+	void (*send)(void *context, const struct send_batch *batch);
+	/* Passes on one whole message. False if control is away or behind: the engine copes. */
+	bool (*tell_control)(void *context, struct bytes head, struct bytes tail);
+	/* Both NULL in a host that copies anyway. A chunk with NULL data means none is free. */
+	struct chunk (*chunk_acquire)(void *context);
+	void (*chunk_release)(void *context, void *handle);
+};
+
+struct engine_config {
+	unsigned core; /* for message headers */
+	uint32_t max_rooms, max_seats;
+	uint32_t history_mb;
+	bool prefault; /* touch all memory now, so that no tick waits for the kernel */
+	struct fleet_keys keys;
+	uint8_t entropy[KEY_BYTES];
+	struct core_counters *counters; /* shared with the host, which counts packets and polls */
+};
+
+struct engine;
+
+/* Allocates all that it will ever use, or returns NULL. Call it on the core that will run it. */
+struct engine *engine_new(const struct engine_config *config, const struct engine_host *host,
+			  uint64_t now_us);
+
+/* Releases every chunk. */
+void engine_free(struct engine *engine);
+
+/* At most RECEIVE_BATCH_MAX datagrams, of any size. The engine keeps no pointer into them. */
+void engine_receive(struct engine *engine, struct inbound *datagrams, unsigned count,
+		    uint64_t now_us);
+
+/* Does a short burst of the work that is due, and says whether there was any. */
+bool engine_advance(struct engine *engine, uint64_t now_us);
+
+/* When engine_advance() next has work, or UINT64_MAX. */
+uint64_t engine_deadline(const struct engine *engine);
+
+/*
+ * Acts on one whole message from control. Its answer is lost if tell_control() refuses it, so hold
+ * a message back until MESSAGE_BYTES_MAX / 4 can be told.
+ */
+void engine_command(struct engine *engine, struct bytes message, uint64_t now_us);
+
+void engine_set_keys(struct engine *engine, const struct fleet_keys *keys);
+
+/* Tells every connected seat that the relay is stopping. Only engine_free() may follow. */
+void engine_say_goodbye(struct engine *engine, uint64_t now_us);

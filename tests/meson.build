@@ -1,0 +1,8 @@
+cmocka = dependency('cmocka')
+
+subdir('unit/protocol')
+subdir('unit/common')
+subdir('unit/dataplane')
+subdir('unit/control')
+subdir('sim')
+subdir('bench')
