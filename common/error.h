@@ -8,5 +8,5 @@ struct error {
 	char text[512];
 };
 
-/* Returns false, so that a caller can `return fail(error, ...)`. */
+/* Returns false, for `return fail(error, ...)`. `error->text` may be among the arguments. */
 bool fail(struct error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));

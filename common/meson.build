@@ -1,0 +1,20 @@
+common_dependencies = [protocol, dependency('inih')]
+
+common_library = static_library(
+  'common',
+  files(
+    'config.c',
+    'config_dataplane.c',
+    'config_file.c',
+    'config_redis.c',
+    'config_values.c',
+    'error.c',
+    'flags.c',
+    'fleet_keys.c',
+    'lines.c',
+    'log.c',
+    'text.c',
+  ),
+  dependencies: common_dependencies)
+
+common = declare_dependency(link_with: common_library, dependencies: common_dependencies)

@@ -1,0 +1,117 @@
+#include "common/config.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <string.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "common/config_table.h"
+#include "protocol/message.h"
+
+/* clang-format off */
+#define AS_ROW(section, key, type, least, most, preset, help) \
+	{#section, #key, preset, help, config_read_##type, offsetof(struct config, section.key), \
+	 least, most},
+/* clang-format on */
+const struct config_setting CONFIG_TABLE[CONFIG_KEY_COUNT] = {CONFIG_SETTINGS(AS_ROW)};
+
+bool config_fail(const struct config *config, enum config_key key, struct error *error,
+		 const char *format, ...)
+{
+	char cause[sizeof error->text];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(cause, sizeof cause, format, arguments);
+	va_end(arguments);
+
+	const struct config_setting *setting = &CONFIG_TABLE[key];
+	if (config->lines[key])
+		return fail(error, "%s:%u: %s: %s", config->path, config->lines[key], setting->key,
+			    cause);
+	return fail(error, "%s: [%s] %s: %s", config->path, setting->section, setting->key, cause);
+}
+
+bool config_set(struct config *config, enum config_key key, const char *text, struct error *error)
+{
+	const struct config_setting *setting = &CONFIG_TABLE[key];
+	char beside_file[2 * CONFIG_PATH_BYTES];
+	const char *slash = strrchr(config->path, '/');
+	if (setting->read == config_read_path && slash && !strchr("/~", text[0])) {
+		snprintf(beside_file, sizeof beside_file, "%.*s/%s", (int)(slash - config->path),
+			 config->path, text);
+		text = beside_file;
+	}
+	struct config_value value = {text, setting->least, setting->most};
+	return setting->read((char *)config + setting->offset, value, error) ||
+	       config_fail(config, key, error, "%s", error->text);
+}
+
+static bool set_defaults(struct config *config, struct error *error)
+{
+	for (enum config_key key = 0; key < CONFIG_KEY_COUNT; key++)
+		if (CONFIG_TABLE[key].preset &&
+		    !config_set(config, key, CONFIG_TABLE[key].preset, error))
+			return false;
+	return true;
+}
+
+static bool name_after_host(struct config *config, struct error *error)
+{
+	char host[CONFIG_TEXT_BYTES] = "";
+	gethostname(host, sizeof host - 1);
+	return config_set(config, CONFIG_node_name, host, error);
+}
+
+static bool check_node(struct config *config, struct error *error)
+{
+	size_t most = sizeof((struct sockaddr_un){0}).sun_path - sizeof "/" DATAPLANE_SOCKET_NAME;
+	if (strlen(config->node.run_dir) > most)
+		return config_fail(config, CONFIG_node_run_dir, error,
+				   "too long for a socket's path; use at most %zu bytes", most);
+	return config->lines[CONFIG_node_name] || name_after_host(config, error);
+}
+
+bool config_load(struct config *config, const char *path, enum config_use use, struct error *error)
+{
+	*config = (struct config){.path = path ? path : CONFIG_DEFAULT_PATH};
+	if (!set_defaults(config, error))
+		return false;
+	if (!path && access(config->path, F_OK) != 0 && errno == ENOENT)
+		return use == CONFIG_FOR_CLI ||
+		       fail(error, "%s does not exist; name the settings with --config FILE",
+			    config->path);
+	if (!config_read_file(config, error))
+		return false;
+	if (!config->status.listen.port)
+		return config_fail(config, CONFIG_status_listen, error,
+				   "has no port; write it as in 127.0.0.1:8780");
+	if (use != CONFIG_FOR_CLI && !check_node(config, error))
+		return false;
+	return use != CONFIG_FOR_DATAPLANE || config_check_dataplane(config, error);
+}
+
+struct address config_public_address(const struct config *config)
+{
+	struct address address = config->lines[CONFIG_dataplane_public_address]
+					 ? config->dataplane.public_address
+					 : address_from_ipv4(config->dataplane.address.ip, 0);
+	if (!address.port)
+		address.port = (uint16_t)config->dataplane.udp_port;
+	return address;
+}
+
+void config_print_help(FILE *out)
+{
+	fputs("\nSettings:\n", out);
+	for (enum config_key key = 0; key < CONFIG_KEY_COUNT; key++) {
+		const struct config_setting *setting = &CONFIG_TABLE[key];
+		if (key == 0 || strcmp(setting->section, CONFIG_TABLE[key - 1].section) != 0)
+			fprintf(out, "  [%s]\n", setting->section);
+		fprintf(out, "    %-17s %s", setting->key, setting->help);
+		if (setting->preset)
+			fprintf(out, " (default: %s)", setting->preset);
+		fputc('\n', out);
+	}
+}

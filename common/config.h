@@ -1,0 +1,94 @@
+/* The settings file. One table yields the struct, the defaults, the checks and the help. */
+#pragma once
+
+#include <stdio.h>
+
+#include "common/config_values.h"
+
+#define CONFIG_DEFAULT_PATH "/etc/tickrelay/tickrelay.conf"
+
+/* section, key, type, least, most, default, help */
+/* clang-format off */
+#define CONFIG_NODE(X) \
+	X(node, name, name, 0, 0, NULL, "This node's name in the fleet (default: the host's name)") \
+	X(node, run_dir, path, 0, 0, "/run/tickrelay", "Where control and the dataplane meet") \
+	X(node, data_dir, path, 0, 0, "/var/lib/tickrelay", "Where replays are kept") \
+	X(node, secret_file, path, 0, 0, "/etc/tickrelay/fleet.key", \
+	  "The fleet's keys, the same on every node")
+
+#define CONFIG_DATAPLANE(X) \
+	X(dataplane, device, device, 0, 0, NULL, \
+	  "A PCI address, tap:NAME, af_packet:IFACE, af_xdp:IFACE or socket") \
+	X(dataplane, cores, cores, 0, 0, NULL, \
+	  "One poll core per queue, such as 2-5 or 2,4 (default: the last core)") \
+	X(dataplane, address, interface, 0, 0, NULL, \
+	  "The relay's IPv4 address and prefix, such as 203.0.113.10/24") \
+	X(dataplane, public_address, endpoint, 0, 0, NULL, \
+	  "What tickets name instead, behind NAT; a port is optional") \
+	X(dataplane, udp_port, number, 1, 65535, "7700", "The first core's port; core i adds i") \
+	X(dataplane, hugepages, flag, 0, 0, "yes", "Use hugepages, and touch all memory at the start") \
+	X(dataplane, idle_sleep, flag, 0, 0, "no", "Sleep while idle, for shared machines") \
+	X(dataplane, max_rooms, number, 1, 1 << 20, "4096", "Rooms on the whole node") \
+	X(dataplane, max_players, number, 1, CONNECTIONS_MAX, "65536", \
+	  "Seats on the whole node, spare ones included") \
+	X(dataplane, history_mb, number, 1, 1 << 22, "16384", "Frame history on the whole node") \
+	X(dataplane, copy_below, number, 0, DATAGRAM_BYTES_MAX, "0", \
+	  "Bodies of fewer bytes are copied rather than shared") \
+	X(dataplane, steering, steering, 0, 0, "auto", \
+	  "auto: steer in the NIC where it can; ring: always between cores") \
+	X(dataplane, checksum_offload, offload, 0, 0, "auto", \
+	  "auto: where the device offers it; no: always in software") \
+	X(dataplane, rx_descriptors, number, 64, 32768, "1024", "Size of each receive queue") \
+	X(dataplane, tx_descriptors, number, 64, 32768, "1024", "Size of each transmit queue")
+
+#define CONFIG_REDIS(X) \
+	X(redis, url, redis, 0, 0, "redis://127.0.0.1:6379", \
+	  "redis://user:password@host:port, rediss://... or unix:///path") \
+	X(redis, fleet, name, 0, 0, "tickrelay", "The hash tag that all of the fleet's keys share")
+
+#define CONFIG_STATUS(X) \
+	X(status, listen, endpoint, 0, 0, "127.0.0.1:8780", "Where control answers HTTP")
+
+#define CONFIG_REPLAYS(X) \
+	X(replays, enabled, flag, 0, 0, "yes", "Write matches to replay files") \
+	X(replays, max_mb, number, 0, UINT32_MAX, "10240", \
+	  "The oldest replays are deleted beyond this; 0: no limit") \
+	X(replays, max_age_days, number, 0, 36500, "30", "Older replays are deleted; 0: no limit")
+
+#define CONFIG_SETTINGS(X) \
+	CONFIG_NODE(X) CONFIG_DATAPLANE(X) CONFIG_REDIS(X) CONFIG_STATUS(X) CONFIG_REPLAYS(X)
+
+#define AS_INDEX(section, key, ...) CONFIG_##section##_##key,
+enum config_key { CONFIG_SETTINGS(AS_INDEX) CONFIG_KEY_COUNT };
+#undef AS_INDEX
+
+struct config {
+#define AS_FIELD(section, key, type, ...) config_##type key;
+	struct { CONFIG_NODE(AS_FIELD) } node;
+	struct { CONFIG_DATAPLANE(AS_FIELD) } dataplane;
+	struct { CONFIG_REDIS(AS_FIELD) } redis;
+	struct { CONFIG_STATUS(AS_FIELD) } status;
+	struct { CONFIG_REPLAYS(AS_FIELD) } replays;
+#undef AS_FIELD
+	const char *path;
+	unsigned lines[CONFIG_KEY_COUNT]; /* where each was set; 0 if it was not */
+};
+/* clang-format on */
+
+/* Every program checks each value. Only the dataplane needs a device, and cores that exist. */
+enum config_use { CONFIG_FOR_CLI, CONFIG_FOR_CONTROL, CONFIG_FOR_DATAPLANE };
+
+/*
+ * `path` must outlive the config. NULL means CONFIG_DEFAULT_PATH, which the CLI can do without.
+ * Relative paths in the file count from the file's folder.
+ */
+bool config_load(struct config *config, const char *path, enum config_use use, struct error *error);
+
+/* Like fail(), with "FILE:LINE: KEY: " in front. A key is spelt as in CONFIG_dataplane_device. */
+bool config_fail(const struct config *config, enum config_key key, struct error *error,
+		 const char *format, ...) __attribute__((format(printf, 4, 5)));
+
+/* Where players reach the first core: public_address, or else address, with the port filled in. */
+struct address config_public_address(const struct config *config);
+
+void config_print_help(FILE *out);

@@ -1,0 +1,21 @@
+/* The table of settings, as the files that read, check and explain them see it. */
+#pragma once
+
+#include "common/config.h"
+
+struct config_setting {
+	const char *section, *key, *preset, *help;
+	config_reader *read;
+	size_t offset;
+	uint32_t least, most;
+};
+
+extern const struct config_setting CONFIG_TABLE[CONFIG_KEY_COUNT];
+
+bool config_set(struct config *config, enum config_key key, const char *text, struct error *error);
+
+/* Sets what the file at `config->path` names. */
+bool config_read_file(struct config *config, struct error *error);
+
+/* Checks the dataplane's settings against each other and the machine. */
+bool config_check_dataplane(struct config *config, struct error *error);

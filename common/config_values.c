@@ -1,0 +1,231 @@
+#include "common/config_values.h"
+
+#include <arpa/inet.h>
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/text.h"
+
+static bool is_plain_name(const char *text, size_t most)
+{
+	for (const char *at = text; *at; at++)
+		if (!isalnum((unsigned char)*at) && !strchr("._-", *at))
+			return false;
+	return *text && strlen(text) <= most;
+}
+
+bool config_read_name(void *field, struct config_value value, struct error *error)
+{
+	if (!is_plain_name(value.text, NAME_BYTES_MAX))
+		return fail(error,
+			    "\"%.80s\" is not a name; use 1 to %d letters, digits, dots, dashes "
+			    "and underscores",
+			    value.text, NAME_BYTES_MAX);
+	snprintf(field, sizeof(config_name), "%s", value.text);
+	return true;
+}
+
+bool config_read_path(void *field, struct config_value value, struct error *error)
+{
+	if (value.text[0] == '~')
+		return fail(error, "only a shell knows what ~ is; write the path in full");
+	if (strlen(value.text) >= sizeof(config_path))
+		return fail(error, "too long; use at most %zu bytes", sizeof(config_path) - 1);
+	snprintf(field, sizeof(config_path), "%s", value.text);
+	return true;
+}
+
+bool config_read_number(void *field, struct config_value value, struct error *error)
+{
+	return text_to_number(field, value.text, value.least, value.most, error);
+}
+
+static bool read_yes_or_no(bool *flag, const char *text)
+{
+	static const char *const WORDS[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
+	for (size_t i = 0; i < sizeof WORDS / sizeof *WORDS; i++)
+		if (strcasecmp(text, WORDS[i]) == 0) {
+			*flag = i % 2;
+			return true;
+		}
+	return false;
+}
+
+bool config_read_flag(void *field, struct config_value value, struct error *error)
+{
+	return read_yes_or_no(field, value.text) ||
+	       fail(error, "\"%.64s\" is neither yes nor no", value.text);
+}
+
+bool config_read_offload(void *field, struct config_value value, struct error *error)
+{
+	config_offload *offload = field;
+	*offload = strcasecmp(value.text, "auto") == 0;
+	return *offload || (read_yes_or_no(offload, value.text) && !*offload) ||
+	       fail(error, "\"%.64s\" is neither auto nor no", value.text);
+}
+
+bool config_read_steering(void *field, struct config_value value, struct error *error)
+{
+	bool ring = strcasecmp(value.text, "ring") == 0;
+	*(config_steering *)field = ring ? STEERING_CHOICE_RING : STEERING_CHOICE_AUTO;
+	return ring || strcasecmp(value.text, "auto") == 0 ||
+	       fail(error, "\"%.64s\" is neither auto nor ring", value.text);
+}
+
+#define HEX "[[:xdigit:]]"
+#define PCI_SLOT HEX HEX ":" HEX HEX ".[0-7]"
+
+/* lspci leaves out a domain of 0. */
+static bool read_pci_address(struct device_name *device, const char *text)
+{
+	bool bare = fnmatch(PCI_SLOT, text, 0) == 0;
+	if (!bare && fnmatch(HEX HEX HEX HEX ":" PCI_SLOT, text, 0) != 0)
+		return false;
+	device->kind = DEVICE_PCI;
+	snprintf(device->name, sizeof device->name, "%s%s", bare ? "0000:" : "", text);
+	for (char *at = device->name; *at; at++)
+		*at = (char)tolower((unsigned char)*at);
+	return true;
+}
+
+bool config_read_device(void *field, struct config_value value, struct error *error)
+{
+	static const char *const PREFIXES[] = {
+		[DEVICE_TAP] = "tap:",
+		[DEVICE_AF_PACKET] = "af_packet:",
+		[DEVICE_AF_XDP] = "af_xdp:",
+	};
+	struct device_name *device = field;
+	*device = (struct device_name){.kind = DEVICE_SOCKET};
+	if (strcasecmp(value.text, "socket") == 0 || read_pci_address(device, value.text))
+		return true;
+	for (enum device_kind kind = DEVICE_TAP; kind <= DEVICE_AF_XDP; kind++) {
+		if (strncasecmp(value.text, PREFIXES[kind], strlen(PREFIXES[kind])) != 0)
+			continue;
+		const char *interface = value.text + strlen(PREFIXES[kind]);
+		device->kind = kind;
+		snprintf(device->name, sizeof device->name, "%s", interface);
+		return is_plain_name(interface, sizeof device->name - 1) ||
+		       fail(error,
+			    "\"%.64s\" is not an interface's name; use 1 to %zu letters, digits, "
+			    "dots, dashes and underscores",
+			    interface, sizeof device->name - 1);
+	}
+	return fail(error,
+		    "\"%.64s\" is not a device; use a PCI address such as 0000:3b:00.0, tap:NAME, "
+		    "af_packet:IFACE, af_xdp:IFACE or socket",
+		    value.text);
+}
+
+static bool take_core(const char **list, unsigned *core)
+{
+	*list += strspn(*list, " \t");
+	if (!isdigit((unsigned char)**list))
+		return false;
+	char *end;
+	unsigned long number = strtoul(*list, &end, 10);
+	*core = (unsigned)number;
+	*list = end + strspn(end, " \t");
+	return number <= UINT16_MAX;
+}
+
+bool core_range_take(const char **list, unsigned *first, unsigned *last)
+{
+	if (!take_core(list, first))
+		return false;
+	*last = *first;
+	if (**list == '-') {
+		++*list;
+		if (!take_core(list, last))
+			return false;
+	}
+	*list += **list == ',';
+	return *first <= *last;
+}
+
+static bool add_core(struct core_list *cores, unsigned core, struct error *error)
+{
+	for (unsigned i = 0; i < cores->count; i++)
+		if (cores->cpus[i] == core)
+			return fail(error, "core %u is listed twice; each queue needs its own",
+				    core);
+	if (cores->count == CORES_MAX)
+		return fail(error, "too many; list at most %d cores", CORES_MAX);
+	cores->cpus[cores->count++] = (uint16_t)core;
+	return true;
+}
+
+bool config_read_cores(void *field, struct config_value value, struct error *error)
+{
+	for (const char *list = value.text; *list;) {
+		unsigned first, last;
+		if (!core_range_take(&list, &first, &last))
+			return fail(error,
+				    "\"%.64s\" is not a list of cores; write it as 2-5 or 2,4",
+				    value.text);
+		for (unsigned core = first; core <= last; core++)
+			if (!add_core(field, core, error))
+				return false;
+	}
+	return true;
+}
+
+bool config_read_interface(void *field, struct config_value value, struct error *error)
+{
+	struct interface_address *address = field;
+	char ip[CONFIG_TEXT_BYTES];
+	const char *slash = strchrnul(value.text, '/');
+	snprintf(ip, sizeof ip, "%.*s", (int)(slash - value.text), value.text);
+	if (inet_pton(AF_INET, ip, address->ip) != 1)
+		return fail(error, "\"%.64s\" is not an IPv4 address; write it as 203.0.113.10/24",
+			    value.text);
+	uint32_t prefix = 0;
+	if (*slash && !text_to_number(&prefix, slash + 1, 1, 32, error))
+		return fail(error, "the prefix %s", error->text);
+	address->prefix = (uint8_t)prefix;
+	return true;
+}
+
+bool host_and_port_split(char **host, uint16_t *port, struct error *error)
+{
+	char *colon = strrchr(*host, ':');
+	char *bracket = **host == '[' ? strchr(*host, ']') : NULL;
+	if (bracket && (!bracket[1] || bracket + 1 == colon)) {
+		colon = bracket[1] ? colon : NULL;
+		*bracket = '\0';
+		++*host;
+	} else if (colon != strchr(*host, ':')) {
+		colon = NULL; /* a bare IPv6 address */
+	}
+	if (!colon)
+		return true;
+	*colon = '\0';
+	uint32_t number;
+	if (!text_to_number(&number, colon + 1, 1, UINT16_MAX, error))
+		return fail(error, "the port %s", error->text);
+	*port = (uint16_t)number;
+	return true;
+}
+
+bool config_read_endpoint(void *field, struct config_value value, struct error *error)
+{
+	char copy[CONFIG_TEXT_BYTES], *host = copy;
+	snprintf(copy, sizeof copy, "%s", value.text);
+	struct address address = {0};
+	if (!host_and_port_split(&host, &address.port, error))
+		return false;
+	uint8_t ipv4[4];
+	if (inet_pton(AF_INET, strcasecmp(host, "localhost") ? host : "127.0.0.1", ipv4) == 1)
+		address = address_from_ipv4(ipv4, address.port);
+	else if (inet_pton(AF_INET6, host, address.ip) != 1)
+		return fail(error,
+			    "\"%.64s\" is not an IP address; write it as 203.0.113.10:7700 or "
+			    "[2001:db8::1]:7700",
+			    value.text);
+	*(config_endpoint *)field = address;
+	return true;
+}

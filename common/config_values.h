@@ -1,0 +1,68 @@
+/* The types of value that settings have, and how each is read. */
+#pragma once
+
+#include "common/error.h"
+#include "protocol/address.h"
+#include "protocol/limits.h"
+
+enum { CONFIG_PATH_BYTES = 1024, CONFIG_TEXT_BYTES = 256, DEVICE_NAME_BYTES = 16 };
+
+enum device_kind { DEVICE_PCI, DEVICE_TAP, DEVICE_AF_PACKET, DEVICE_AF_XDP, DEVICE_SOCKET };
+
+struct device_name {
+	enum device_kind kind;
+	char name[DEVICE_NAME_BYTES]; /* the full PCI address, or the interface */
+};
+
+struct core_list {
+	unsigned count;
+	uint16_t cpus[CORES_MAX]; /* by queue */
+};
+
+struct interface_address {
+	uint8_t ip[4];
+	uint8_t prefix; /* 0 if none was written */
+};
+
+struct redis_url {
+	char socket_path[108];        /* for unix://, else empty */
+	char host[CONFIG_TEXT_BYTES]; /* IPv6 without brackets */
+	uint16_t port;
+	bool tls;
+	char user[CONFIG_TEXT_BYTES], password[2 * CONFIG_TEXT_BYTES]; /* decoded; may be empty */
+	uint32_t database;
+	char shown[2 * CONFIG_TEXT_BYTES]; /* without the credentials, for messages */
+};
+
+enum steering_choice { STEERING_CHOICE_AUTO, STEERING_CHOICE_RING };
+
+typedef char config_name[NAME_BYTES_MAX + 1];
+typedef char config_path[CONFIG_PATH_BYTES];
+typedef uint32_t config_number;
+typedef bool config_flag;
+typedef bool config_offload; /* true for auto */
+typedef enum steering_choice config_steering;
+typedef struct device_name config_device;
+typedef struct core_list config_cores;
+typedef struct interface_address config_interface;
+typedef struct address config_endpoint; /* port 0 if none was written */
+typedef struct redis_url config_redis;
+
+/* A value as written, and the range that the setting allows if it is a number. */
+struct config_value {
+	const char *text;
+	uint32_t least, most;
+};
+
+/* config_read_TYPE fills a config_TYPE. Its error has the cause and the mend, but no name. */
+typedef bool config_reader(void *field, struct config_value value, struct error *error);
+
+config_reader config_read_name, config_read_path, config_read_number, config_read_flag,
+	config_read_offload, config_read_steering, config_read_device, config_read_cores,
+	config_read_interface, config_read_endpoint, config_read_redis;
+
+/* Takes "2" or "2-5" and a comma off the front of a list. False if it starts otherwise. */
+bool core_range_take(const char **list, unsigned *first, unsigned *last);
+
+/* Splits "host", "host:port" or "[host]:port" in place. Leaves `port` alone if there is none. */
+bool host_and_port_split(char **host, uint16_t *port, struct error *error);

@@ -1,0 +1,89 @@
+#include "common/text.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum { WORD_BYTES_MAX = 64 };
+
+/* C0 and DEL are one byte. C1, which some terminals obey too, is two in UTF-8. */
+static size_t control_bytes_at(const uint8_t *text)
+{
+	if (text[0] < 0x20 || text[0] == 0x7f)
+		return 1;
+	return text[0] == 0xc2 && text[1] >= 0x80 && text[1] < 0xa0 ? 2 : 0;
+}
+
+const char *text_escape(char *out, size_t size, const char *text)
+{
+	size_t used = 0, to_escape = 0;
+	for (const uint8_t *at = (const uint8_t *)text; *at; at++) {
+		if (!to_escape)
+			to_escape = control_bytes_at(at);
+		if (used + (to_escape ? ESCAPE_GROWTH : 1) >= size)
+			break;
+		if (to_escape) {
+			used += (size_t)snprintf(out + used, size - used, "\\x%02x", *at);
+			to_escape--;
+		} else {
+			out[used++] = (char)*at;
+		}
+	}
+	out[used] = '\0';
+	return out;
+}
+
+char *text_trim(char *text)
+{
+	while (isspace((unsigned char)*text))
+		text++;
+	for (size_t end = strlen(text); end && isspace((unsigned char)text[end - 1]); end--)
+		text[end - 1] = '\0';
+	return text;
+}
+
+bool text_to_number(uint32_t *number, const char *text, uint32_t least, uint32_t most,
+		    struct error *error)
+{
+	if (!*text || text[strspn(text, "0123456789")])
+		return fail(error, "\"%.64s\" is not a whole number; use digits only, %u..%u", text,
+			    least, most);
+	unsigned long long value = strtoull(text, NULL, 10);
+	if (value < least || value > most)
+		return fail(error, "%.64s is outside %u..%u", text, least, most);
+	*number = (uint32_t)value;
+	return true;
+}
+
+/* Levenshtein's, ignoring case. */
+static unsigned edit_distance(const char *from, const char *to)
+{
+	size_t length = strnlen(to, WORD_BYTES_MAX);
+	unsigned row[WORD_BYTES_MAX + 1];
+	for (unsigned j = 0; j <= WORD_BYTES_MAX; j++)
+		row[j] = j;
+	for (; *from; from++) {
+		unsigned diagonal = row[0]++;
+		for (size_t j = 1; j <= length; j++) {
+			bool same = strncasecmp(from, &to[j - 1], 1) == 0;
+			unsigned replaced = diagonal + !same, grown = MIN(row[j], row[j - 1]) + 1;
+			diagonal = row[j];
+			row[j] = MIN(replaced, grown);
+		}
+	}
+	return row[length];
+}
+
+bool suggestion_consider(struct suggestion *suggestion, const char *candidate)
+{
+	unsigned distance = edit_distance(suggestion->typed, candidate);
+	bool close = distance <= (strlen(candidate) + 2) / 3 ||
+		     (strlen(suggestion->typed) >= 3 && strcasestr(candidate, suggestion->typed));
+	if (!close || (suggestion->best && distance >= suggestion->distance))
+		return false;
+	suggestion->best = candidate;
+	suggestion->distance = distance;
+	return true;
+}

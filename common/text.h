@@ -1,0 +1,29 @@
+/* Reading and showing text that people wrote. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/error.h"
+
+enum { ESCAPE_GROWTH = 4 };
+
+/* Spells control characters as \xNN, so that text can't steer a terminal. Returns `out`. */
+const char *text_escape(char *out, size_t size, const char *text);
+
+/* Cuts white space off both ends, in place, and returns the new start. */
+char *text_trim(char *text);
+
+/* A whole decimal number within least..most. */
+bool text_to_number(uint32_t *number, const char *text, uint32_t least, uint32_t most,
+		    struct error *error);
+
+/* Finds the word that `typed` is most likely a slip for. Start it as {.typed = ...}. */
+struct suggestion {
+	const char *typed;
+	const char *best; /* NULL if no candidate was close */
+	unsigned distance;
+};
+
+/* True if `candidate` became the best. */
+bool suggestion_consider(struct suggestion *suggestion, const char *candidate);
