@@ -61,8 +61,9 @@ struct message_header {
 
 /* What control says of a room at its creation, and can have back after a restart. */
 struct room_identity {
-	uint8_t instance[INSTANCE_BYTES]; /* random */
-	uint8_t secret[KEY_BYTES];        /* random; the root of its record keys. Never shown. */
+	uint8_t instance[INSTANCE_BYTES];    /* random */
+	uint8_t secret[KEY_BYTES];           /* random; the root of its record keys. Never shown. */
+	uint8_t roster_digest[DIGEST_BYTES]; /* tells a repeated create from a conflicting one */
 	uint64_t created_unix_ms;
 	char name[NAME_BYTES_MAX + 1];
 };
