@@ -18,3 +18,11 @@ protocol_library = static_library(
 
 protocol = declare_dependency(link_with: protocol_library, include_directories: root_include,
                               dependencies: sodium)
+
+# Apart from the rest, so that the dataplane needs no zstd.
+replay_dependencies = [protocol, dependency('libzstd')]
+replay = declare_dependency(
+  link_with: static_library('replay', files('replay.c', 'replay_reader.c'),
+                            dependencies: replay_dependencies,
+                            gnu_symbol_visibility: 'hidden', pic: true),
+  dependencies: replay_dependencies)
