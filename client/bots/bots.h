@@ -13,7 +13,7 @@ enum { BOTS_SNAPSHOT_KB = 4 };
 
 struct bots_room {
 	unsigned ticket_count;
-	const char *const *tickets; /* of any role: spectators only watch */
+	const char *const *tickets; /* unused so far; of any role: spectators only watch */
 };
 
 struct bots_plan {
@@ -35,6 +35,7 @@ struct bots_plan {
 	X(inputs_sent, "Inputs sent") \
 	X(inputs_lost, "Inputs that never appeared in a frame") \
 	X(inputs_dropped, "Late inputs that a room with late = drop said it dropped") \
+	X(inputs_refused, "Inputs not sent, because the queue was full") \
 	X(inputs_misplaced, "Inputs that appeared twice, out of order or changed") \
 	X(longest_stall_ms, "Any bot's longest wait between two frames") \
 	X(snapshots_loaded, "Snapshots that bots started from") \
