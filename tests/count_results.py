@@ -1,4 +1,8 @@
-"""Sums JUnit reports into the closing line of tests/run. A missing report counts as a failure."""
+"""
+Sums JUnit reports into the closing line of tests/run: count_results.py STATUS REPORT...
+
+STATUS is the runners'. A crash, or a leak found at exit, fails a runner but may be in no report.
+"""
 
 import sys
 from collections import Counter
@@ -15,12 +19,13 @@ def outcome(case: ElementTree.Element) -> str:
 
 if __name__ == "__main__":
     counts: Counter[str] = Counter()
-    for report in map(Path, sys.argv[1:]):
+    for report in map(Path, sys.argv[2:]):
         if report.exists():
             counts.update(map(outcome, ElementTree.parse(report).iter("testcase")))
         else:
             print(f"{report} is missing: those tests did not run")
             counts["failed"] += 1
+    counts["failed"] = max(counts["failed"], int(sys.argv[1]))
     skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""
     print(f"{counts['passed']} passed, {counts['failed']} failed{skipped}")
     sys.exit(counts["failed"] > 0)
