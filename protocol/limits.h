@@ -31,6 +31,8 @@ enum {
 	RESULT_BYTES_MAX = 256,
 	PIECE_BYTES = 1024,
 	SNAPSHOT_BYTES_MAX = 4 * 1024 * 1024,
+	/* A snapshot travels with a description of the room's seats before it. */
+	PIECES_MAX = SNAPSHOT_BYTES_MAX / PIECE_BYTES + 256,
 	DESYNC_LOG_BYTES_MAX = 256 * 1024,
 	/* Only a room's first few desyncs collect logs, which bounds what players put on disk. */
 	DESYNCS_WITH_LOGS_MAX = 4,
@@ -58,6 +60,6 @@ enum {
 	HEARTBEAT_US = 250 * US_PER_MS,
 	JOIN_RETRY_US = 100 * US_PER_MS,
 	COOKIE_LIFE_US = 10 * US_PER_S,
-	/* A client that hears nothing for this long joins again. */
+	/* A client that hears nothing for this long and three ticks joins again. */
 	RECONNECT_AFTER_US = 2 * US_PER_S,
 };

@@ -1,0 +1,115 @@
+#include "protocol/handshake.h"
+
+#include <sodium.h>
+
+#include "protocol/datagram.h"
+
+static void sign(uint8_t signature[SIGNATURE_BYTES], const struct handshake *handshake,
+		 struct bytes covered)
+{
+	uint8_t context[NONCE_BYTES + DATAGRAM_BYTES_MAX];
+	struct writer writer = writer_of(context, sizeof context);
+	write_bytes(&writer, handshake->join.nonce, NONCE_BYTES);
+	write_bytes(&writer, covered.data, covered.size);
+	key_derive(signature, SIGNATURE_BYTES, handshake->seat_key, "handshake",
+		   writer_bytes(&writer));
+}
+
+static struct writer begin(uint8_t *datagram, enum datagram_type type)
+{
+	struct writer writer = writer_of(datagram, HANDSHAKE_BYTES_MAX);
+	write_u8(&writer, type);
+	return writer;
+}
+
+static size_t finish(struct writer *writer, const struct handshake *handshake)
+{
+	uint8_t signature[SIGNATURE_BYTES];
+	sign(signature, handshake, writer_bytes(writer));
+	write_bytes(writer, signature, sizeof signature);
+	return writer_size(writer);
+}
+
+bool handshake_open(const struct handshake *handshake, struct bytes datagram, struct reader *fields)
+{
+	if (datagram.size <= SIGNATURE_BYTES || datagram.size > DATAGRAM_BYTES_MAX)
+		return false;
+	struct bytes covered = {datagram.data, datagram.size - SIGNATURE_BYTES};
+	uint8_t signature[SIGNATURE_BYTES];
+	sign(signature, handshake, covered);
+	*fields = reader_of(covered.data + 1, covered.size - 1);
+	return crypto_verify_16(signature, covered.data + covered.size) == 0;
+}
+
+size_t join_write(uint8_t *datagram, const struct handshake *handshake)
+{
+	const struct join *join = &handshake->join;
+	struct writer writer = begin(datagram, DATAGRAM_JOIN);
+	write_u8(&writer, PROTOCOL_VERSION);
+	write_u8(&writer, CRYPTO_SUITE);
+	write_u8(&writer, join->flags);
+	pass_write(&writer, &join->pass);
+	write_bytes(&writer, join->nonce, NONCE_BYTES);
+	write_u64(&writer, join->session);
+	write_u32(&writer, join->from_frame);
+	write_bytes(&writer, join->cookie, COOKIE_BYTES);
+	return finish(&writer, handshake);
+}
+
+enum join_status join_read(struct join *join, struct bytes datagram)
+{
+	struct reader reader = reader_of(datagram.data, datagram.size);
+	read_u8(&reader);
+	uint8_t version = read_u8(&reader), suite = read_u8(&reader);
+	if (!reader.failed && (version != PROTOCOL_VERSION || suite != CRYPTO_SUITE))
+		return JOIN_OTHER_VERSION;
+	join->flags = read_u8(&reader);
+	join->pass = pass_read(&reader);
+	read_into(&reader, join->nonce, NONCE_BYTES);
+	join->session = read_u64(&reader);
+	join->from_frame = read_u32(&reader);
+	read_into(&reader, join->cookie, COOKIE_BYTES);
+	return reader_left(&reader) < SIGNATURE_BYTES ? JOIN_MALFORMED : JOIN_OK;
+}
+
+size_t challenge_write(uint8_t *datagram, const struct handshake *handshake,
+		       const uint8_t cookie[COOKIE_BYTES])
+{
+	struct writer writer = begin(datagram, DATAGRAM_CHALLENGE);
+	write_bytes(&writer, cookie, COOKIE_BYTES);
+	return finish(&writer, handshake);
+}
+
+size_t refusal_write(uint8_t *datagram, const struct handshake *handshake, uint8_t reason)
+{
+	struct writer writer = begin(datagram, DATAGRAM_REFUSAL);
+	write_u8(&writer, reason);
+	return finish(&writer, handshake);
+}
+
+/* After the nonce, in wire order. */
+/* clang-format off */
+#define WELCOME_FIELDS(X) \
+	X(32, connection) X(8, role) X(8, flags) X(16, tick_hz) X(16, hash_interval) \
+	X(16, next_input) X(32, epoch) X(64, run) X(32, first_frame) X(32, first_record) \
+	X(32, snapshot_size) X(32, next_frame) X(32, snapshot_limit) X(32, patience_ms)
+/* clang-format on */
+#define WRITE_FIELD(bits, name) write_u##bits(&writer, welcome->name);
+#define READ_FIELD(bits, name) welcome->name = read_u##bits(fields);
+
+size_t welcome_write(uint8_t *datagram, const struct handshake *handshake,
+		     const struct welcome *welcome)
+{
+	struct writer writer = begin(datagram, DATAGRAM_WELCOME);
+	write_bytes(&writer, welcome->nonce, NONCE_BYTES);
+	WELCOME_FIELDS(WRITE_FIELD)
+	return finish(&writer, handshake);
+}
+
+bool welcome_read(struct welcome *welcome, struct reader *fields)
+{
+	read_into(fields, welcome->nonce, NONCE_BYTES);
+	WELCOME_FIELDS(READ_FIELD)
+	return !fields->failed && welcome->tick_hz > 0 && welcome->connection < CONNECTIONS_MAX &&
+	       welcome->snapshot_size <= PIECES_MAX * PIECE_BYTES;
+}

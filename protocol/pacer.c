@@ -1,0 +1,100 @@
+#include "protocol/pacer.h"
+
+enum {
+	WINDOW_FIRST = 48,
+	WINDOW_LEAST = 4,
+	WINDOW_MOST = 1024,
+	QUEUE_HIGH_US = 30 * US_PER_MS,
+	QUEUE_GOAL_US = 20 * US_PER_MS,
+	EXTREME_LOSS = LOSS_ONE * 35 / 100,
+	/* Timers are coarse, so a little unused time is kept, and repairs may borrow a little. */
+	CREDIT_US = 2 * US_PER_MS,
+	REPAIR_DEBT_US = 4 * US_PER_MS,
+};
+
+struct pacer pacer_start(const struct link *link)
+{
+	return (struct pacer){
+		.least_rtt_us = link->rtt_us, .window = WINDOW_FIRST, .acked = link->acked};
+}
+
+static uint32_t in_flight(const struct link *link)
+{
+	return link->sent - link->acked;
+}
+
+void pacer_adapt(struct pacer *pacer, const struct link *link)
+{
+	uint32_t newly_acked = link->acked - pacer->acked;
+	uint64_t used = least(in_flight(link) + (uint64_t)newly_acked, pacer->window);
+	uint64_t window = pacer->window;
+	pacer->acked = link->acked;
+	pacer->least_rtt_us = (uint32_t)least(pacer->least_rtt_us, link->rtt_us);
+
+	bool queueing = link->rtt_us > pacer->least_rtt_us + QUEUE_HIGH_US;
+	if (!queueing && link->loss < EXTREME_LOSS) {
+		/* Doubles each round trip at first, and later grows by a quarter. */
+		uint32_t growth = pacer->shrunk_at
+					  ? link->acked / 4 - (link->acked - newly_acked) / 4
+					  : newly_acked;
+		if (2 * used >= window)
+			window += growth;
+	} else if (link->acked > pacer->shrunk_at) {
+		window = queueing ? used * (pacer->least_rtt_us + QUEUE_GOAL_US) / link->rtt_us
+				  : used * 3 / 4;
+		window = most(window, used / 2);
+		pacer->shrunk_at = link->sent;
+	}
+	pacer->window = (uint32_t)least(most(window, WINDOW_LEAST), WINDOW_MOST);
+}
+
+uint64_t pacer_stall_time(const struct pacer *pacer, const struct link *link)
+{
+	return pacer->send_at_us + link_timeout_us(link) + CREDIT_US;
+}
+
+uint64_t pacer_send_time(const struct pacer *pacer, const struct link *link)
+{
+	return in_flight(link) < pacer->window ? pacer->send_at_us : pacer_stall_time(pacer, link);
+}
+
+void pacer_note_sent(struct pacer *pacer, size_t bytes, uint32_t kbps, uint64_t now_us)
+{
+	uint64_t from_us =
+		pacer->send_at_us + CREDIT_US < now_us ? now_us - CREDIT_US : pacer->send_at_us;
+	pacer->send_at_us = from_us + divide_up(bytes * 8 * US_PER_MS, kbps);
+}
+
+static bool first_overlap(const struct receipt *receipt, struct range within, struct range *overlap)
+{
+	for (unsigned i = 0; i < receipt->gap_count; i++) {
+		overlap->first = (uint32_t)most(receipt->gaps[i].first, within.first);
+		overlap->end = (uint32_t)least(receipt->gaps[i].end, within.end);
+		if (overlap->first < overlap->end)
+			return true;
+	}
+	return false;
+}
+
+bool pacer_next_repair(struct pacer *pacer, const struct link *link, const struct receipt *receipt,
+		       uint32_t sent, uint64_t now_us, struct range *repair)
+{
+	if (pacer_send_time(pacer, link) > now_us + REPAIR_DEBT_US)
+		return false;
+	if (now_us >= pacer->sweep_at_us) {
+		pacer->sweep_at_us = now_us + link_timeout_us(link);
+		pacer->overdue = pacer->maturing;
+		pacer->maturing = pacer->repaired;
+		pacer->retried = 0;
+	}
+	return first_overlap(receipt, (struct range){pacer->retried, pacer->overdue}, repair) ||
+	       first_overlap(receipt, (struct range){pacer->repaired, sent}, repair);
+}
+
+void pacer_note_repaired(struct pacer *pacer, struct range repaired)
+{
+	if (repaired.first < pacer->overdue)
+		pacer->retried = repaired.end;
+	else
+		pacer->repaired = repaired.end;
+}

@@ -1,0 +1,44 @@
+/*
+ * The sending side of a bulk transfer: how fast, and which gap next.
+ *
+ * Mobile links lose packets without being full, so the window follows queueing delay, and loss only
+ * when it is extreme. That also keeps the queue short for the live frames that share the link.
+ */
+#pragma once
+
+#include "protocol/link.h"
+#include "protocol/transfer.h"
+
+struct pacer {
+	uint64_t send_at_us;  /* when the rate allows the next datagram */
+	uint64_t sweep_at_us; /* when repairs are next given up for lost */
+	uint32_t least_rtt_us;
+	uint32_t window;    /* packets in flight */
+	uint32_t acked;     /* the link's, when last looked at */
+	uint32_t shrunk_at; /* the packet sent last before the window shrank; 0 while it doubles */
+	/*
+	 * Gaps below `repaired` have had a repair. Those below `overdue` had it at least a timeout
+	 * ago, and get another, up to `retried` so far. `maturing` becomes the next `overdue`.
+	 */
+	uint32_t repaired, maturing, overdue, retried;
+};
+
+struct pacer pacer_start(const struct link *link);
+
+/* After each acknowledgement. */
+void pacer_adapt(struct pacer *pacer, const struct link *link);
+
+/* When the next datagram may go. With a full window, that is when the transfer counts as stalled.
+ */
+uint64_t pacer_send_time(const struct pacer *pacer, const struct link *link);
+
+/* When to repeat the last unit of a transfer that is all sent, which shows the receiver its gaps.
+ */
+uint64_t pacer_stall_time(const struct pacer *pacer, const struct link *link);
+
+void pacer_note_sent(struct pacer *pacer, size_t bytes, uint32_t kbps, uint64_t now_us);
+
+/* The first units below `sent` that need a repair now. Follow it with pacer_note_repaired(). */
+bool pacer_next_repair(struct pacer *pacer, const struct link *link, const struct receipt *receipt,
+		       uint32_t sent, uint64_t now_us, struct range *repair);
+void pacer_note_repaired(struct pacer *pacer, struct range repaired);
