@@ -166,19 +166,21 @@ def print_row(second: object, cells: Sequence[object]) -> None:
 
 
 def main(build: str, seconds: str) -> int:
-    with Demo(Path(build).resolve()) as demo:
-        try:
-            check_host()
-            demo.write_settings()
-            demo.start_relay()
-            return demo.play(seconds)
-        except InterruptedError:
-            return 128 + demo.stop_signal
-        except BrokenPipeError:
-            return 128 + signal.SIGPIPE
-        except (DemoError, subprocess.CalledProcessError) as error:
-            print(f"demo: {error}", file=sys.stderr)
-            return 1
+    demo = Demo(Path(build).resolve())
+    try:
+        check_host()
+        demo.write_settings()
+        demo.start_relay()
+        return demo.play(seconds)
+    except InterruptedError:
+        return 128 + demo.stop_signal
+    except BrokenPipeError:
+        return 128 + signal.SIGPIPE
+    except (DemoError, subprocess.CalledProcessError) as error:
+        print(f"demo: {error}", file=sys.stderr)
+        return 1
+    finally:
+        demo.close()
 
 
 if __name__ == "__main__":

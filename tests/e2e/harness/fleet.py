@@ -83,6 +83,9 @@ class Fleet(ExitStack):
         """Returns the tickets, by name."""
         return self.ask("create", room=room, players=players, **fields)["tickets"]
 
+    def ticket(self, room, player, **fields):
+        return self.ask("ticket", room=room, player=player, **fields)["ticket"]
+
     def events(self, **wanted):
         """All events so far that have these fields, as in events(event="closed", room="m")."""
         events = [json.loads(entry["json"]) for _, entry in self.redis.xrange(self.key("events"))]

@@ -3,12 +3,15 @@
 import ctypes
 import json
 import os
+import socket
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .processes import run
 
 CLONE_NEWUSER = 0x10000000
 CLONE_NEWNET = 0x40000000
+ETH_P_ALL = 3
 
 
 def _unshare(flags):
@@ -54,6 +57,19 @@ def add_veth(kernel_side, relay_side):
 def configure(interface, mac, address):
     run("ip", "link", "set", interface, "address", mac, "up")
     run("ip", "address", "replace", address, "dev", interface)
+
+
+@contextmanager
+def capture(interface):
+    """Gives a list that, after the block, holds the packets that crossed, either way."""
+    packets = []
+    with socket.socket(socket.AF_PACKET, socket.SOCK_RAW) as sniffer:
+        sniffer.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 22)
+        sniffer.bind((interface, ETH_P_ALL))
+        yield packets
+        with suppress(BlockingIOError):
+            while True:
+                packets.append(sniffer.recv(65536, socket.MSG_DONTWAIT))
 
 
 class Loss:

@@ -134,5 +134,8 @@ class Node:
         """The kernel's counters for `interface`: its "tx" is what the relay receives."""
         return network.links()[self.interface]["stats64"]
 
+    def capture(self):
+        return network.capture(self.interface)
+
     def lose(self, up_percent, down_percent):
         return network.Loss(self.udp_ports, up_percent, down_percent)

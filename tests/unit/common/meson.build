@@ -1,11 +1,13 @@
-foreach name : ['config', 'fleet_keys', 'text']
-  test('common ' + name,
-       executable('test_' + name, 'test_' + name + '.c', 'scratch.c',
-                  dependencies: [common, cmocka]),
-       protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
-endforeach
+client_folder = meson.project_source_root() / 'client'
 
-test('bots judge',
-     executable('test_bots_judge', 'test_bots_judge.c', '../../../client/bots/game.c',
-                '../../../client/bots/judge.c', dependencies: [protocol, cmocka]),
-     protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
+foreach name, sources : {
+  'bots_judge': [client_folder / 'bots/game.c', client_folder / 'bots/judge.c'],
+  'config': ['scratch.c'],
+  'fleet_keys': ['scratch.c'],
+  'socket': [client_folder / 'socket.c', client_folder / 'platform.c'],
+  'text': [],
+}
+  test(name,
+       executable('test_' + name, 'test_' + name + '.c', sources, dependencies: [common, cmocka]),
+       suite: 'common', protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
+endforeach
