@@ -23,6 +23,7 @@
 	  "One poll core per queue, such as 2-5 or 2,4 (default: the last core)") \
 	X(dataplane, address, interface, 0, 0, NULL, \
 	  "The relay's IPv4 address and prefix, such as 203.0.113.10/24") \
+	X(dataplane, address6, endpoint, 0, 0, NULL, "An IPv6 address as well, for device = socket") \
 	X(dataplane, public_address, endpoint, 0, 0, NULL, \
 	  "What tickets name instead, behind NAT; a port is optional") \
 	X(dataplane, udp_port, number, 1, 65535, "7700", "The first core's port; core i adds i") \

@@ -1,0 +1,45 @@
+# As a system dependency, so that DPDK's headers are not held to this project's warnings.
+dpdk = dependency('libdpdk', version: '>= 22.11', required: get_option('dpdk'),
+                  include_type: 'system')
+
+dataplane_sources = files(
+  'bulletins.c',
+  'byte_ring.c',
+  'control_link.c',
+  'core.c',
+  'crew.c',
+  'doorbell.c',
+  'listener.c',
+  'main_thread.c',
+  'socket/device.c',
+  'wire/answers.c',
+  'wire/classify.c',
+  'wire/envelope.c',
+)
+
+if dpdk.found()
+  # DPDK has a macro US_PER_S, of the same value, which must come after our constant.
+  dpdk = declare_dependency(dependencies: dpdk, compile_args: ['-include', 'protocol/limits.h'])
+  dataplane_sources += files(
+    'dpdk/device.c',
+    'dpdk/eal.c',
+    'dpdk/pools.c',
+    'dpdk/port.c',
+    'dpdk/receive.c',
+    'dpdk/steering.c',
+    'dpdk/transmit.c',
+  )
+else
+  dataplane_sources += files('dpdk/absent.c')
+endif
+
+if not is_variable('rooms')
+  subdir_done()
+endif
+
+dataplane_dependencies = [common, rooms, dpdk, dependency('threads')]
+dataplane_library = static_library('dataplane', dataplane_sources,
+                                   dependencies: dataplane_dependencies)
+dataplane = declare_dependency(link_with: dataplane_library, dependencies: dataplane_dependencies)
+
+executable('tickrelay-dataplane', 'main.c', dependencies: dataplane, install: true)

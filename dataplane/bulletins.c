@@ -1,0 +1,49 @@
+#include "dataplane/bulletins.h"
+
+struct bytes write_hello(struct writer *writer, const struct config *config,
+			 const struct device *device, uint64_t boot_id)
+{
+	struct hello_message hello;
+	memset(&hello, 0, sizeof hello);
+	hello.version = MESSAGE_VERSION;
+	hello.core_count = config->dataplane.cores.count;
+	hello.boot_id = boot_id;
+	hello.addresses[hello.address_count++] = config_public_address(config);
+	if (config->lines[CONFIG_dataplane_address6]) {
+		struct address *ipv6 = &hello.addresses[hello.address_count++];
+		*ipv6 = config->dataplane.address6;
+		ipv6->port = (uint16_t)config->dataplane.udp_port;
+	}
+	memcpy(hello.cpus, config->dataplane.cores.cpus, sizeof hello.cpus);
+	snprintf(hello.driver, sizeof hello.driver, "%s", device->driver);
+	snprintf(hello.steering, sizeof hello.steering, "%s", device->steering);
+	snprintf(hello.fan_out, sizeof hello.fan_out, "%s", device->fan_out);
+	snprintf(hello.checksums, sizeof hello.checksums, "%s", device->checksums);
+
+	message_begin(writer, MESSAGE_HELLO, 0, 0);
+	write_bytes(writer, &hello, sizeof hello);
+	return message_finish(writer);
+}
+
+/* The core goes on counting meanwhile, so each word is read whole. */
+static void write_counters(struct writer *writer, const struct core_counters *counters)
+{
+	const uint64_t *words = (const uint64_t *)counters;
+	for (size_t i = 0; i < sizeof *counters / sizeof *words; i++)
+		write_u64(writer, __atomic_load_n(&words[i], __ATOMIC_RELAXED));
+}
+
+struct bytes write_stats(struct writer *writer, const struct config *config,
+			 const struct device *device, uint64_t uptime_us, bool link_up)
+{
+	struct stats_message stats;
+	memset(&stats, 0, sizeof stats);
+	stats.uptime_us = uptime_us;
+	stats.link_up = link_up;
+
+	message_begin(writer, MESSAGE_STATS, 0, 0);
+	write_bytes(writer, &stats, sizeof stats);
+	for (unsigned i = 0; i < config->dataplane.cores.count; i++)
+		write_counters(writer, &device->queues[i]->counters);
+	return message_finish(writer);
+}

@@ -1,0 +1,16 @@
+/* The two messages that the main thread writes itself. */
+#pragma once
+
+#include "dataplane/device.h"
+#include "protocol/message.h"
+
+enum {
+	BULLETIN_BYTES_MAX = sizeof(struct message_header) + sizeof(struct stats_message) +
+			     CORES_MAX * sizeof(struct core_counters),
+};
+
+struct bytes write_hello(struct writer *writer, const struct config *config,
+			 const struct device *device, uint64_t boot_id);
+
+struct bytes write_stats(struct writer *writer, const struct config *config,
+			 const struct device *device, uint64_t uptime_us, bool link_up);

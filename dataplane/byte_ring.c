@@ -1,0 +1,71 @@
+#include "dataplane/byte_ring.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+static uint8_t *map_twice(size_t size)
+{
+	uint8_t *first =
+		mmap(NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (first == MAP_FAILED)
+		return NULL;
+	/* With an old size of 0, mremap() maps the same shared pages again. */
+	if (mremap(first, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, first + size) == MAP_FAILED) {
+		munmap(first, 2 * size);
+		return NULL;
+	}
+	return first;
+}
+
+bool byte_ring_open(struct byte_ring *ring, size_t capacity, struct error *error)
+{
+	*ring = (struct byte_ring){.data = map_twice(capacity), .capacity = capacity};
+	if (!ring->data)
+		return fail(error, "cannot map a message ring of %zu bytes: %s; free some memory",
+			    capacity, strerror(errno));
+	/* Now, so that a poll core never waits for the kernel to find a page. */
+	memset(ring->data, 0, capacity);
+	return true;
+}
+
+void byte_ring_close(struct byte_ring *ring)
+{
+	if (ring->data)
+		munmap(ring->data, 2 * ring->capacity);
+	ring->data = NULL;
+}
+
+static uint8_t *position(const struct byte_ring *ring, size_t count)
+{
+	return ring->data + (count & (ring->capacity - 1));
+}
+
+size_t byte_ring_space(const struct byte_ring *ring)
+{
+	return ring->capacity - byte_ring_size(ring);
+}
+
+bool byte_ring_push(struct byte_ring *ring, struct bytes head, struct bytes tail)
+{
+	size_t size = head.size + tail.size;
+	if (size > byte_ring_space(ring))
+		return false;
+	size_t written = atomic_load_explicit(&ring->written, memory_order_relaxed);
+	struct writer writer = writer_of(position(ring, written), size);
+	write_bytes(&writer, head.data, head.size);
+	write_bytes(&writer, tail.data, tail.size);
+	atomic_store_explicit(&ring->written, written + size, memory_order_release);
+	return true;
+}
+
+struct bytes byte_ring_peek(const struct byte_ring *ring)
+{
+	size_t consumed = atomic_load_explicit(&ring->consumed, memory_order_relaxed);
+	return (struct bytes){position(ring, consumed), byte_ring_size(ring)};
+}
+
+void byte_ring_consume(struct byte_ring *ring, size_t size)
+{
+	size_t consumed = atomic_load_explicit(&ring->consumed, memory_order_relaxed);
+	atomic_store_explicit(&ring->consumed, consumed + size, memory_order_release);
+}

@@ -1,0 +1,148 @@
+#include "dataplane/core.h"
+
+#include <sodium.h>
+#include <stdlib.h>
+
+#include "protocol/message.h"
+
+enum {
+	COMMAND_RING_BYTES = MESSAGE_BYTES_MAX,
+	REPORT_RING_BYTES = 2 * MESSAGE_BYTES_MAX,
+	ANSWER_BYTES_MAX = MESSAGE_BYTES_MAX / 4,
+};
+
+static bool receive_datagrams(struct core *core, uint64_t now_us)
+{
+	struct queue *queue = core->queue;
+	struct inbound_batch batch;
+	batch.count = 0;
+	if (!queue->ops->receive(queue, &batch, now_us))
+		return false;
+	if (batch.count)
+		engine_receive(core->engine, batch.datagrams, batch.count, now_us);
+	if (queue->ops->release)
+		queue->ops->release(queue);
+	return true;
+}
+
+/* One command a turn, so that a flood of them can't make ticks late. */
+static bool obey_control(struct core *core, uint64_t now_us)
+{
+	if (!byte_ring_size(&core->commands) || byte_ring_space(&core->reports) < ANSWER_BYTES_MAX)
+		return false;
+	struct bytes message = byte_ring_peek(&core->commands);
+	struct message_header header;
+	memcpy(&header, message.data, sizeof header);
+	message.size = header.size;
+	engine_command(core->engine, message, now_us);
+	byte_ring_consume(&core->commands, message.size);
+	core->has_news = true;
+	return true;
+}
+
+static void forget_keys(struct fleet_keys *keys)
+{
+	if (keys)
+		sodium_memzero(keys, sizeof *keys);
+	free(keys);
+}
+
+static void take_new_keys(struct core *core)
+{
+	if (!atomic_load_explicit(&core->new_keys, memory_order_relaxed))
+		return;
+	struct fleet_keys *keys = atomic_exchange(&core->new_keys, NULL);
+	engine_set_keys(core->engine, keys);
+	forget_keys(keys);
+}
+
+bool core_turn(struct core *core, uint64_t now_us)
+{
+	core->queue->counters.polls++;
+	take_new_keys(core);
+	bool worked = receive_datagrams(core, now_us);
+	worked |= engine_advance(core->engine, now_us);
+	worked |= obey_control(core, now_us);
+	return worked;
+}
+
+static void send_batch(void *context, const struct send_batch *batch)
+{
+	struct core *core = context;
+	core->queue->ops->send(core->queue, batch);
+}
+
+static bool tell_control(void *context, struct bytes head, struct bytes tail)
+{
+	struct core *core = context;
+	if (!atomic_load(&core->control_listens) || !byte_ring_push(&core->reports, head, tail))
+		return false;
+	core->has_news = true;
+	return true;
+}
+
+static struct chunk chunk_acquire(void *context)
+{
+	struct core *core = context;
+	return core->queue->ops->chunk_acquire(core->queue);
+}
+
+bool core_start_engine(struct core *core, unsigned index, const struct config *config,
+		       const struct fleet_keys *keys, uint64_t now_us)
+{
+	const struct queue_ops *ops = core->queue->ops;
+	struct engine_host host = {
+		.context = core,
+		.send = send_batch,
+		.tell_control = tell_control,
+		.chunk_acquire = ops->chunk_acquire ? chunk_acquire : NULL,
+		.chunk_release = ops->chunk_release,
+	};
+	struct engine_config settings = {
+		.core = index,
+		.max_rooms = share_of_core(config, config->dataplane.max_rooms),
+		.max_seats = share_of_core(config, config->dataplane.max_players),
+		.history_mb = share_of_core(config, config->dataplane.history_mb),
+		.prefault = config->dataplane.hugepages,
+		.keys = *keys,
+		.counters = &core->queue->counters,
+	};
+	randombytes_buf(settings.entropy, sizeof settings.entropy);
+	core->engine = engine_new(&settings, &host, now_us);
+	sodium_memzero(&settings, sizeof settings);
+	return core->engine;
+}
+
+void core_stop_engine(struct core *core, uint64_t now_us)
+{
+	engine_say_goodbye(core->engine, now_us);
+	engine_free(core->engine);
+	core->engine = NULL;
+}
+
+bool core_offer_keys(struct core *core, const struct fleet_keys *keys)
+{
+	struct fleet_keys *copy = malloc(sizeof *copy);
+	if (!copy)
+		return false;
+	*copy = *keys;
+	forget_keys(atomic_exchange(&core->new_keys, copy));
+	return true;
+}
+
+bool core_open(struct core *core, struct queue *queue, struct error *error)
+{
+	core->queue = queue;
+	return doorbell_open(&queue->doorbell, error) &&
+	       byte_ring_open(&core->commands, COMMAND_RING_BYTES, error) &&
+	       byte_ring_open(&core->reports, REPORT_RING_BYTES, error);
+}
+
+void core_close(struct core *core)
+{
+	if (core->queue)
+		doorbell_close(&core->queue->doorbell);
+	byte_ring_close(&core->commands);
+	byte_ring_close(&core->reports);
+	forget_keys(atomic_exchange(&core->new_keys, NULL));
+}

@@ -1,0 +1,62 @@
+/* What a poll core needs of the network: a DPDK port, or the kernel's UDP sockets. */
+#pragma once
+
+#include "common/config.h"
+#include "dataplane/doorbell.h"
+#include "rooms/engine.h"
+
+enum { QUEUE_DESCRIPTORS_MAX = 2 };
+
+/* One core's share of a device. Each kind of device puts this first in a struct of its own. */
+struct queue {
+	const struct queue_ops *ops;
+	/* Readable when packets wait. A queue that has none can only be polled. */
+	int descriptors[QUEUE_DESCRIPTORS_MAX];
+	unsigned descriptor_count;
+	struct doorbell doorbell; /* wakes the core */
+	_Alignas(CACHE_LINE_BYTES) struct core_counters counters;
+};
+
+struct inbound_batch {
+	unsigned count;
+	struct inbound datagrams[RECEIVE_BATCH_MAX];
+};
+
+/* For the queue's core only. Those after send() may be NULL. */
+struct queue_ops {
+	/* Gives the datagrams for this core's port, and deals with all else. False if idle. */
+	bool (*receive)(struct queue *queue, struct inbound_batch *batch, uint64_t now_us);
+	void (*send)(struct queue *queue, const struct send_batch *batch);
+	/* Ends the life of the datagrams that receive() gave. */
+	void (*release)(struct queue *queue);
+	struct chunk (*chunk_acquire)(struct queue *queue);
+	void (*chunk_release)(void *context, void *handle);
+	/* The first call of the core's thread. */
+	void (*adopt_thread)(struct queue *queue);
+};
+
+struct device {
+	/* In the words of hello_message. */
+	const char *driver, *steering, *fan_out, *checksums;
+	struct queue *queues[CORES_MAX];
+	/* For the main thread, which calls it regularly. Says whether the link is up. */
+	bool (*watch_link)(struct device *device);
+	/* Once the cores have ended. False if a packet buffer was lost. */
+	bool (*close)(struct device *device);
+};
+
+/* Settings bound the whole node. */
+static inline uint32_t share_of_core(const struct config *config, uint32_t total)
+{
+	return (total + config->dataplane.cores.count - 1) / config->dataplane.cores.count;
+}
+
+/* The config must outlive the device. */
+struct device *socket_device_open(const struct config *config, struct error *error);
+
+/* Starts DPDK, which a process can do once. A build without DPDK refuses. */
+struct device *dpdk_device_open(const struct config *config, struct error *error);
+
+/* What can be known without touching the device, which a running relay may hold. */
+bool socket_device_check(const struct config *config, struct error *error);
+bool dpdk_device_check(const struct config *config, struct error *error);

@@ -1,0 +1,189 @@
+/* A DPDK port as a device: its life from start to the count of mbufs at the end. */
+#include <rte_malloc.h>
+#include <stdlib.h>
+
+#include "common/log.h"
+#include "dataplane/dpdk/eal.h"
+#include "dataplane/dpdk/port.h"
+#include "dataplane/dpdk/queue.h"
+
+/* An announcement just after link-up is often lost, while the switch's port is still learning. */
+enum { ANNOUNCEMENTS = 3, WATCHES_BETWEEN_ANNOUNCEMENTS = 20 };
+
+struct dpdk_device {
+	struct device device;
+	struct port port;
+	struct pools pools;
+	bool owns_eal;
+	unsigned watches_while_up;
+};
+
+/* A thread needs an lcore id to have caches in the pools. */
+static void adopt_thread(struct queue *queue)
+{
+	(void)queue;
+	rte_thread_register();
+}
+
+static const struct queue_ops SHARING = {
+	dpdk_receive, dpdk_send, dpdk_release, dpdk_chunk_acquire, dpdk_chunk_release, adopt_thread,
+};
+static const struct queue_ops COPYING = {
+	dpdk_receive, dpdk_send, dpdk_release, NULL, NULL, adopt_thread,
+};
+
+static bool shares_bodies(const struct port *port, const struct config *config)
+{
+	return port->segments_max > 1 && config->dataplane.copy_below <= RECORD_BYTES_MAX;
+}
+
+static bool add_queue(struct dpdk_device *self, const struct config *config, uint16_t index)
+{
+	const struct port *port = &self->port;
+	struct dpdk_queue *queue = rte_malloc_socket(NULL, sizeof *queue, 0, port->numa_node);
+	if (!queue)
+		return false;
+	self->device.queues[index] = &queue->queue;
+	*queue = (struct dpdk_queue){
+		.queue.ops = shares_bodies(port, config) ? &SHARING : &COPYING,
+		.port_id = port->id,
+		.index = index,
+		.station = port->station,
+		.pools = self->pools,
+		.siblings = self->device.queues,
+		.segments_max = port->segments_max,
+		.copy_below = config->dataplane.copy_below,
+	};
+	dpdk_queue_set_offloads(queue, port->tx_offloads);
+	if (config->dataplane.idle_sleep) {
+		queue->queue.descriptors[0] = port_queue_descriptor(port, index);
+		queue->queue.descriptor_count = queue->queue.descriptors[0] >= 0;
+	}
+	if (port->station.port_count == 1)
+		return true;
+	/* Even where the NIC steers, since ownership is never taken on trust. */
+	char name[RTE_RING_NAMESIZE];
+	snprintf(name, sizeof name, "handoff-%u", index);
+	queue->handoff = rte_ring_create(name, HANDOFF_RING_SLOTS, port->numa_node, RING_F_SC_DEQ);
+	return queue->handoff;
+}
+
+static void free_queue(struct dpdk_queue *queue)
+{
+	void *packet;
+	while (queue->handoff && rte_ring_sc_dequeue(queue->handoff, &packet) == 0)
+		rte_pktmbuf_free(packet);
+	rte_ring_free(queue->handoff);
+	rte_free(queue);
+}
+
+static bool watch_link(struct device *device)
+{
+	struct dpdk_device *self = (struct dpdk_device *)device;
+	struct rte_eth_link link;
+	bool up = rte_eth_link_get_nowait(self->port.id, &link) == 0 && link.link_status;
+	if (up != (self->watches_while_up > 0))
+		log_info("the link is %s", up ? "up" : "down");
+
+	unsigned watch = self->watches_while_up;
+	bool announcing = watch < ANNOUNCEMENTS * WATCHES_BETWEEN_ANNOUNCEMENTS;
+	self->watches_while_up = up ? watch + announcing : 0;
+	if (up && announcing && watch % WATCHES_BETWEEN_ANNOUNCEMENTS == 0) {
+		atomic_store(&dpdk_queue_of(device->queues[0])->must_announce, true);
+		doorbell_ring(&device->queues[0]->doorbell);
+	}
+	return up;
+}
+
+static bool account_for_mbufs(const struct dpdk_device *self)
+{
+	unsigned size = pools_size(&self->pools), out = pools_in_use(&self->pools);
+	if (out > self->port.kept_mbufs) {
+		log_error("%u of %u mbufs were lost; this is a bug, please report it",
+			  out - self->port.kept_mbufs, size);
+		return false;
+	}
+	if (out)
+		log_info("all %u mbufs accounted for, %u of them in the kernel's fill ring", size,
+			 out);
+	else if (size)
+		log_info("all %u mbufs accounted for", size);
+	return true;
+}
+
+static bool close_device(struct device *device)
+{
+	struct dpdk_device *self = (struct dpdk_device *)device;
+	for (unsigned i = 0; i < CORES_MAX && device->queues[i]; i++)
+		free_queue(dpdk_queue_of(device->queues[i]));
+	if (self->port.driver)
+		port_close(&self->port);
+	/* A device that never opened has a better error to tell. */
+	bool whole = !device->driver || account_for_mbufs(self);
+	pools_free(&self->pools);
+	if (self->owns_eal)
+		eal_stop();
+	free(self);
+	return whole;
+}
+
+static void describe(struct dpdk_device *self, const struct config *config)
+{
+	const struct port *port = &self->port;
+	struct device *device = &self->device;
+	device->driver = port->driver;
+	device->steering = port->steers ? "hardware" : "ring";
+	if (port->station.port_count == 1)
+		device->steering = "none";
+	device->fan_out = shares_bodies(port, config) ? "zero_copy" : "copy";
+	device->checksums =
+		port->tx_offloads & RTE_ETH_TX_OFFLOAD_UDP_CKSUM ? "offloaded" : "software";
+	if (port->segments_max == 1)
+		log_info("%s cannot chain buffers, so bodies are copied", port->driver);
+}
+
+static bool set_up(struct dpdk_device *self, uint16_t port_id, const struct config *config,
+		   struct error *error)
+{
+	struct port *port = &self->port;
+	if (!port_negotiate(port, port_id, config, error) ||
+	    !pools_create(&self->pools, config, shares_bodies(port, config), port->numa_node,
+			  error) ||
+	    !port_start(port, config, &self->pools, error))
+		return false;
+	for (uint16_t i = 0; i < port->station.port_count; i++)
+		if (!add_queue(self, config, i))
+			return fail(error, "no memory for queue %u; reserve more hugepages", i);
+	describe(self, config);
+	return true;
+}
+
+struct device *dpdk_device_adopt(uint16_t port_id, const struct config *config, struct error *error)
+{
+	struct dpdk_device *self = calloc(1, sizeof *self);
+	if (!self) {
+		fail(error, "out of memory");
+		return NULL;
+	}
+	self->device.watch_link = watch_link;
+	self->device.close = close_device;
+	if (set_up(self, port_id, config, error))
+		return &self->device;
+	close_device(&self->device);
+	return NULL;
+}
+
+struct device *dpdk_device_open(const struct config *config, struct error *error)
+{
+	if (!eal_start(config, error))
+		return NULL;
+	uint16_t port_id;
+	struct device *device = NULL;
+	if (eal_find_port(config, &port_id, error))
+		device = dpdk_device_adopt(port_id, config, error);
+	if (device)
+		((struct dpdk_device *)device)->owns_eal = true;
+	else
+		eal_stop();
+	return device;
+}

@@ -1,0 +1,51 @@
+/* A core's receive and transmit queue of a DPDK port. */
+#pragma once
+
+#include <rte_mbuf.h>
+#include <rte_ring.h>
+
+#include "dataplane/device.h"
+#include "dataplane/dpdk/pools.h"
+#include "dataplane/wire/envelope.h"
+
+struct dpdk_queue {
+	struct queue queue;
+	uint16_t port_id, index;
+	struct station station;
+	struct pools pools;
+
+	struct queue *const *siblings; /* all of the port's queues, by index */
+	atomic_bool must_announce;     /* set by the main thread */
+	uint64_t ping_budget_us;
+	unsigned held_count; /* mbufs that the engine is reading, or that were junk */
+	struct rte_mbuf *held[RECEIVE_BATCH_MAX];
+
+	unsigned segments_max, copy_below;
+	uint64_t offload_flags;
+	struct envelope_template envelope;
+
+	/* Packets for this core that other cores received. They read this line, so it is apart. */
+	_Alignas(CACHE_LINE_BYTES) struct rte_ring *handoff;
+};
+
+static inline struct dpdk_queue *dpdk_queue_of(struct queue *queue)
+{
+	return (struct dpdk_queue *)queue;
+}
+
+/* These are the queue_ops of the same names. */
+bool dpdk_receive(struct queue *queue, struct inbound_batch *batch, uint64_t now_us);
+void dpdk_release(struct queue *queue);
+void dpdk_send(struct queue *queue, const struct send_batch *batch);
+struct chunk dpdk_chunk_acquire(struct queue *queue);
+void dpdk_chunk_release(void *context, void *handle);
+
+/* Sends and gives up a finished frame of `size` bytes. */
+void dpdk_send_frame(struct dpdk_queue *self, struct rte_mbuf *frame, size_t size);
+
+/* Has the NIC fill in the checksums that `tx_offloads` names. */
+void dpdk_queue_set_offloads(struct dpdk_queue *self, uint64_t tx_offloads);
+
+/* Takes over a port that DPDK has probed. Closing the device closes the port, but not DPDK. */
+struct device *dpdk_device_adopt(uint16_t port_id, const struct config *config,
+				 struct error *error);

@@ -1,0 +1,174 @@
+/*
+ * Fan-out. Each datagram is a private mbuf with all its headers. The seats that get the same body
+ * chain to the same one or two slices, which are attached to the log's chunks.
+ */
+#include <rte_ethdev.h>
+
+#include "dataplane/dpdk/queue.h"
+
+_Static_assert(sizeof(struct ipv4_envelope) + FRAMES_HEAD_BYTES >= RTE_ETHER_MIN_LEN,
+	       "bnxt pads a short chain by writing to its shared tail");
+
+struct ready_body {
+	uint64_t sum;
+	struct rte_mbuf *slices; /* NULL if the body is to be copied */
+	uint16_t slice_count;
+};
+
+struct chunk dpdk_chunk_acquire(struct queue *queue)
+{
+	struct rte_mbuf *chunk = rte_pktmbuf_alloc(dpdk_queue_of(queue)->pools.of[POOL_CHUNKS]);
+	return (struct chunk){chunk ? chunk->buf_addr : NULL, chunk};
+}
+
+/* Slices that the NIC still holds keep the chunk out of the pool, so sent bytes can't change. */
+void dpdk_chunk_release(void *context, void *handle)
+{
+	(void)context;
+	rte_pktmbuf_free(handle);
+}
+
+static void attach(struct rte_mbuf *mbuf, const struct slice *slice, uint32_t users)
+{
+	struct rte_mbuf *chunk = slice->chunk;
+	rte_pktmbuf_attach(mbuf, chunk);
+	mbuf->data_off = (uint16_t)(slice->data - (const uint8_t *)chunk->buf_addr);
+	mbuf->pkt_len = mbuf->data_len = (uint16_t)slice->size;
+	rte_mbuf_refcnt_set(mbuf, (uint16_t)users);
+}
+
+static struct ready_body make_ready(const struct dpdk_queue *self, const struct body *body)
+{
+	/* An empty segment is never chained: ice and bnxt refuse it. */
+	uint16_t count = body->slices[1].size ? 2 : 1;
+	struct ready_body ready = {self->envelope.nic_sums_udp ? 0 : body_sum(body), NULL, count};
+	bool in_chunks = body->slices[0].chunk && body->slices[count - 1].chunk;
+	struct rte_mbuf *slices[2];
+	if (!in_chunks || count >= self->segments_max || body->size < self->copy_below ||
+	    rte_pktmbuf_alloc_bulk(self->pools.of[POOL_SLICES], slices, count))
+		return ready;
+
+	attach(slices[0], &body->slices[0], body->users);
+	if (count == 2) {
+		attach(slices[1], &body->slices[1], body->users);
+		slices[0]->next = slices[1];
+	}
+	ready.slices = slices[0];
+	return ready;
+}
+
+static void copy_body(uint8_t *to, const struct body *body)
+{
+	const struct slice *first = &body->slices[0], *second = &body->slices[1];
+	memcpy(to, first->data, first->size);
+	if (second->size)
+		memcpy(to + first->size, second->data, second->size);
+}
+
+/* Always inlined, so that the head of a frame datagram is copied and summed at a fixed size. */
+static __rte_always_inline uint8_t *write_headers(const struct dpdk_queue *self,
+						  struct rte_mbuf *packet,
+						  const struct outbound *datagram, size_t head_size,
+						  size_t body_size, uint64_t body_sum)
+{
+	uint8_t *frame = rte_pktmbuf_mtod(packet, uint8_t *);
+	uint64_t sum = body_sum + checksum_sum(datagram->head, head_size);
+	size_t size =
+		envelope_write(&self->envelope, frame, &datagram->to, head_size + body_size, sum);
+	memcpy(frame + size, datagram->head, head_size);
+	packet->data_len = (uint16_t)(size + head_size);
+	packet->pkt_len = (uint32_t)(size + head_size + body_size);
+	if (self->offload_flags) {
+		packet->ol_flags = self->offload_flags;
+		packet->l2_len = sizeof(struct ethernet_header);
+		packet->l3_len = sizeof(struct ipv4_header);
+		packet->l4_len = sizeof(struct udp_header);
+	}
+	return frame + packet->data_len;
+}
+
+static void build_with_body(const struct dpdk_queue *self, struct rte_mbuf *packet,
+			    const struct outbound *datagram, const struct body *body,
+			    const struct ready_body *ready)
+{
+	uint8_t *end =
+		write_headers(self, packet, datagram, FRAMES_HEAD_BYTES, body->size, ready->sum);
+	if (ready->slices) {
+		packet->next = ready->slices;
+		packet->nb_segs = 1 + ready->slice_count;
+	} else {
+		copy_body(end, body);
+		packet->data_len = (uint16_t)packet->pkt_len;
+	}
+}
+
+/* What the device refuses is dropped: waiting for a dead link would stop every room. */
+static void transmit(struct dpdk_queue *self, struct rte_mbuf **packets, uint16_t count)
+{
+	/* Counted first and taken back if refused, since a sent mbuf is the driver's. */
+	struct core_counters *counters = &self->queue.counters;
+	uint64_t bytes = 0, chained = 0;
+	for (unsigned i = 0; i < count; i++) {
+		bytes += packets[i]->pkt_len;
+		chained += packets[i]->nb_segs > 1;
+	}
+	uint16_t sent = count;
+	if (self->offload_flags)
+		sent = rte_eth_tx_prepare(self->port_id, self->index, packets, count);
+	sent = rte_eth_tx_burst(self->port_id, self->index, packets, sent);
+
+	for (unsigned i = sent; i < count; i++) {
+		bytes -= packets[i]->pkt_len;
+		chained -= packets[i]->nb_segs > 1;
+		rte_pktmbuf_free(packets[i]);
+	}
+	counters->tx_packets += sent;
+	counters->tx_bytes += bytes;
+	counters->tx_zero_copy += chained;
+	counters->drops[DROP_TX_FULL] += count - sent;
+}
+
+void dpdk_send(struct queue *queue, const struct send_batch *batch)
+{
+	struct dpdk_queue *self = dpdk_queue_of(queue);
+	struct rte_mbuf *packets[SEND_BATCH_MAX];
+	unsigned count = batch->datagram_count;
+	if (unlikely(rte_pktmbuf_alloc_bulk(self->pools.of[POOL_PACKETS], packets, count))) {
+		queue->counters.drops[DROP_NO_BUFFER] += count;
+		return;
+	}
+	struct ready_body ready[SEND_BATCH_MAX];
+	for (unsigned i = 0; i < batch->body_count; i++)
+		ready[i] = make_ready(self, &batch->bodies[i]);
+
+	for (unsigned i = 0; i < count; i++) {
+		const struct outbound *datagram = &batch->datagrams[i];
+		if (datagram->body == NO_BODY)
+			write_headers(self, packets[i], datagram, datagram->head_size, 0, 0);
+		else
+			build_with_body(self, packets[i], datagram, &batch->bodies[datagram->body],
+					&ready[datagram->body]);
+	}
+	transmit(self, packets, (uint16_t)count);
+}
+
+void dpdk_send_frame(struct dpdk_queue *self, struct rte_mbuf *frame, size_t size)
+{
+	/* A received frame may have been a chain, whose first segment held all that mattered. */
+	rte_pktmbuf_free(frame->next);
+	frame->next = NULL;
+	frame->nb_segs = 1;
+	frame->ol_flags = 0;
+	frame->pkt_len = frame->data_len = (uint16_t)size;
+	transmit(self, &frame, 1);
+}
+
+void dpdk_queue_set_offloads(struct dpdk_queue *self, uint64_t tx_offloads)
+{
+	bool ip = tx_offloads & RTE_ETH_TX_OFFLOAD_IPV4_CKSUM;
+	bool udp = tx_offloads & RTE_ETH_TX_OFFLOAD_UDP_CKSUM;
+	self->offload_flags = (ip ? RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IP_CKSUM : 0) |
+			      (udp ? RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_UDP_CKSUM : 0);
+	envelope_template_init(&self->envelope, &self->station,
+			       self->station.first_port + self->index, ip, udp);
+}

@@ -1,0 +1,102 @@
+/* tickrelay-dataplane: its start and stop, from the outside in. */
+#include <sodium.h>
+#include <stdlib.h>
+
+#include "common/flags.h"
+#include "common/fleet_keys.h"
+#include "common/log.h"
+#include "dataplane/clock.h"
+#include "dataplane/main_thread.h"
+
+static const struct usage USAGE = {
+	.command = "tickrelay-dataplane",
+	.summary = "Runs the rooms of one node, and relays their packets.",
+	.daemon = true,
+};
+
+static bool uses_sockets(const struct config *config)
+{
+	return config->dataplane.device.kind == DEVICE_SOCKET;
+}
+
+static bool load(struct config *config, const char *path, struct fleet_keys *keys,
+		 struct error *error)
+{
+	if (sodium_init() < 0)
+		return fail(error, "libsodium found no source of randomness");
+	return config_load(config, path, CONFIG_FOR_DATAPLANE, error) &&
+	       (uses_sockets(config) ? socket_device_check : dpdk_device_check)(config, error) &&
+	       fleet_keys_load(keys, config->node.secret_file, error);
+}
+
+static void log_readiness(const struct dataplane *dataplane)
+{
+	const struct device *device = dataplane->device;
+	struct address address = config_public_address(&dataplane->config);
+	char text[ADDRESS_TEXT_BYTES];
+	log_info("ready on %s: driver %s, cores %u, steering %s, fan-out %s, checksums %s",
+		 address_format(&address, text), device->driver, dataplane->crew.count,
+		 device->steering, device->fan_out, device->checksums);
+}
+
+static bool run_cores(struct dataplane *dataplane, struct fleet_keys *keys, struct error *error)
+{
+	struct crew *crew = &dataplane->crew;
+	bool ready = crew_start(crew, &dataplane->config, dataplane->device, keys, error) &&
+		     listener_listen(&dataplane->listener, error) &&
+		     control_link_open(&dataplane->control, crew->cores, crew->count, error);
+	sodium_memzero(keys, sizeof *keys);
+	if (ready) {
+		log_readiness(dataplane);
+		main_thread_serve(dataplane);
+		log_info("stopping");
+		crew_stop(crew);
+		control_link_close(&dataplane->control);
+	}
+	crew_close(crew);
+	return ready;
+}
+
+static bool run_device(struct dataplane *dataplane, struct fleet_keys *keys, struct error *error)
+{
+	const struct config *config = &dataplane->config;
+	struct device *device =
+		(uses_sockets(config) ? socket_device_open : dpdk_device_open)(config, error);
+	if (!device)
+		return false;
+	dataplane->device = device;
+	bool ran = run_cores(dataplane, keys, error);
+	bool whole = device->close(device);
+	return ran && (whole || fail(error, "stopped with packet buffers unaccounted for"));
+}
+
+static bool run(struct dataplane *dataplane, struct fleet_keys *keys, struct error *error)
+{
+	randombytes_buf(&dataplane->boot_id, sizeof dataplane->boot_id);
+	dataplane->started_us = clock_now_us();
+	dataplane->signals = main_thread_catch_signals(error);
+	if (dataplane->signals < 0 ||
+	    !listener_claim(&dataplane->listener, dataplane->config.node.run_dir, error))
+		return false;
+	bool ran = run_device(dataplane, keys, error);
+	listener_close(&dataplane->listener);
+	return ran;
+}
+
+int main(int argc, char **argv)
+{
+	static struct dataplane dataplane;
+	struct arguments arguments;
+	flags_parse(&arguments, &USAGE, argc, argv);
+
+	struct fleet_keys keys;
+	struct error error;
+	if (!load(&dataplane.config, arguments.config, &keys, &error) ||
+	    (!arguments.check && !run(&dataplane, &keys, &error))) {
+		log_error("%s", error.text);
+		return EXIT_FAILURE;
+	}
+	if (arguments.check)
+		printf("%s: the settings are good\n", dataplane.config.path);
+	return EXIT_SUCCESS;
+}

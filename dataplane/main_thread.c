@@ -1,0 +1,111 @@
+#include "dataplane/main_thread.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sodium.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "common/fleet_keys.h"
+#include "common/log.h"
+#include "dataplane/bulletins.h"
+#include "dataplane/clock.h"
+
+/* Cores that never sleep make no system calls either, so their rings are looked at this often. */
+enum { RING_CHECK_US = 1000 };
+
+enum { WATCH_DOORBELL, WATCH_SIGNALS, WATCH_LISTENER, WATCH_CONTROL, WATCH_COUNT };
+
+int main_thread_catch_signals(struct error *error)
+{
+	sigset_t signals;
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGHUP);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	signal(SIGPIPE, SIG_IGN);
+	int descriptor = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+	if (descriptor < 0)
+		fail(error, "cannot make a signalfd: %s; raise the limit on open files",
+		     strerror(errno));
+	return descriptor;
+}
+
+static void reload_keys(struct dataplane *dataplane)
+{
+	struct fleet_keys keys;
+	struct error error;
+	if (!fleet_keys_load(&keys, dataplane->config.node.secret_file, &error)) {
+		log_error("%s; the old keys stay in use", error.text);
+		return;
+	}
+	bool offered = true;
+	for (unsigned i = 0; i < dataplane->crew.count; i++)
+		offered &= core_offer_keys(&dataplane->crew.cores[i], &keys);
+	if (offered)
+		log_info("reloaded the fleet's keys: %u", keys.count);
+	else
+		log_error("no memory to give every core the new keys; send SIGHUP again");
+	sodium_memzero(&keys, sizeof keys);
+}
+
+/* False if it is time to stop. */
+static bool take_signal(struct dataplane *dataplane)
+{
+	struct signalfd_siginfo caught;
+	if (read(dataplane->signals, &caught, sizeof caught) != sizeof caught)
+		return true;
+	if (caught.ssi_signo == SIGHUP)
+		reload_keys(dataplane);
+	return caught.ssi_signo == SIGHUP;
+}
+
+static void greet_control(struct dataplane *dataplane)
+{
+	int socket = accept4(dataplane->listener.socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+	if (socket < 0)
+		return;
+	uint8_t buffer[BULLETIN_BYTES_MAX];
+	struct writer writer = writer_of(buffer, sizeof buffer);
+	control_link_adopt(
+		&dataplane->control, socket,
+		write_hello(&writer, &dataplane->config, dataplane->device, dataplane->boot_id));
+}
+
+static void report_stats(struct dataplane *dataplane)
+{
+	bool link_up = dataplane->device->watch_link(dataplane->device);
+	uint8_t buffer[BULLETIN_BYTES_MAX];
+	struct writer writer = writer_of(buffer, sizeof buffer);
+	control_link_offer(&dataplane->control,
+			   write_stats(&writer, &dataplane->config, dataplane->device,
+				       clock_now_us() - dataplane->started_us, link_up));
+}
+
+void main_thread_serve(struct dataplane *dataplane)
+{
+	for (uint64_t stats_due_us = 0;;) {
+		uint64_t now_us = clock_now_us();
+		if (now_us >= stats_due_us) {
+			report_stats(dataplane);
+			stats_due_us = now_us + (uint64_t)STATS_INTERVAL_MS * US_PER_MS;
+		}
+		control_link_pump(&dataplane->control);
+
+		struct pollfd watched[WATCH_COUNT] = {
+			[WATCH_SIGNALS] = {.fd = dataplane->signals, .events = POLLIN},
+			[WATCH_LISTENER] = {.fd = dataplane->listener.socket, .events = POLLIN},
+			[WATCH_CONTROL] = control_link_interest(&dataplane->control),
+		};
+		bool rung_by_cores = dataplane->config.dataplane.idle_sleep;
+		doorbell_wait(&dataplane->crew.main_doorbell, watched, WATCH_COUNT,
+			      rung_by_cores ? stats_due_us - now_us : RING_CHECK_US);
+
+		if (watched[WATCH_SIGNALS].revents && !take_signal(dataplane))
+			return;
+		if (watched[WATCH_LISTENER].revents)
+			greet_control(dataplane);
+	}
+}

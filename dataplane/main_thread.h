@@ -1,0 +1,23 @@
+/* All that is not on the packet path: signals, control's connection, the link and the statistics.
+ */
+#pragma once
+
+#include "dataplane/control_link.h"
+#include "dataplane/crew.h"
+#include "dataplane/listener.h"
+
+struct dataplane {
+	struct config config;
+	struct listener listener;
+	struct device *device;
+	struct crew crew;
+	struct control_link control;
+	int signals; /* from main_thread_catch_signals() */
+	uint64_t boot_id, started_us;
+};
+
+/* Call it before any other thread starts. Returns a descriptor, or -1. */
+int main_thread_catch_signals(struct error *error);
+
+/* Returns at SIGTERM or SIGINT. */
+void main_thread_serve(struct dataplane *dataplane);

@@ -1,0 +1,258 @@
+/* device = socket: each core has a kernel UDP socket for each address, used in batches. */
+#include "dataplane/device.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+	/* A tick's worth of a busy core's datagrams. */
+	SOCKET_BUFFER_BYTES = 16 * 1024 * 1024,
+	/* More than any datagram of ours, so that one which is cut short is seen to be too long. */
+	RECEIVE_BYTES = DATAGRAM_BYTES_MAX + 16,
+	IPV4_SOCKET = 0,
+	IPV6_SOCKET = 1,
+};
+
+union socket_address {
+	struct sockaddr any;
+	struct sockaddr_in ipv4;
+	struct sockaddr_in6 ipv6;
+};
+
+struct socket_queue {
+	struct queue queue;
+	struct mmsghdr messages[RECEIVE_BATCH_MAX];
+	struct iovec vectors[RECEIVE_BATCH_MAX];
+	union socket_address senders[RECEIVE_BATCH_MAX];
+	uint8_t buffers[RECEIVE_BATCH_MAX][RECEIVE_BYTES];
+};
+
+static socklen_t to_socket_address(union socket_address *out, const struct address *address)
+{
+	if (address_is_ipv4(address)) {
+		out->ipv4 = (struct sockaddr_in){.sin_family = AF_INET,
+						 .sin_port = htons(address->port)};
+		memcpy(&out->ipv4.sin_addr, address->ip + 12, sizeof out->ipv4.sin_addr);
+		return sizeof out->ipv4;
+	}
+	out->ipv6 =
+		(struct sockaddr_in6){.sin6_family = AF_INET6, .sin6_port = htons(address->port)};
+	memcpy(&out->ipv6.sin6_addr, address->ip, sizeof address->ip);
+	return sizeof out->ipv6;
+}
+
+static struct address from_socket_address(const union socket_address *from)
+{
+	if (from->any.sa_family == AF_INET)
+		return address_from_ipv4((const uint8_t *)&from->ipv4.sin_addr,
+					 ntohs(from->ipv4.sin_port));
+	struct address address = {.port = ntohs(from->ipv6.sin6_port)};
+	memcpy(address.ip, &from->ipv6.sin6_addr, sizeof address.ip);
+	return address;
+}
+
+static void receive_from(struct socket_queue *self, int socket, unsigned most,
+			 struct inbound_batch *batch)
+{
+	int count = recvmmsg(socket, self->messages + batch->count, most, MSG_DONTWAIT, NULL);
+	for (; count > 0; count--) {
+		unsigned i = batch->count++;
+		struct mmsghdr *message = &self->messages[i];
+		batch->datagrams[i] = (struct inbound){
+			.data = self->buffers[i],
+			.size = message->msg_len,
+			.from.address = from_socket_address(&self->senders[i]),
+		};
+		message->msg_hdr.msg_namelen = sizeof self->senders[i];
+		self->queue.counters.rx_packets++;
+		self->queue.counters.rx_bytes += message->msg_len;
+	}
+}
+
+static bool receive_batch(struct queue *queue, struct inbound_batch *batch, uint64_t now_us)
+{
+	(void)now_us;
+	for (unsigned i = 0; i < queue->descriptor_count; i++)
+		receive_from((struct socket_queue *)queue, queue->descriptors[i],
+			     RECEIVE_BATCH_MAX / queue->descriptor_count, batch);
+	return batch->count;
+}
+
+/* The kernel stops at a datagram that it can't send: skip that one, unless the socket is full. */
+static void send_messages(struct queue *queue, int socket, struct mmsghdr *messages, unsigned count)
+{
+	while (count) {
+		int sent = sendmmsg(socket, messages, count, MSG_DONTWAIT);
+		unsigned done = (unsigned)sent;
+		if (sent <= 0) {
+			done = errno == EAGAIN ? count : 1;
+			queue->counters.drops[DROP_TX_FULL] += done;
+		}
+		for (int i = 0; i < sent; i++) {
+			queue->counters.tx_packets++;
+			queue->counters.tx_bytes += messages[i].msg_len;
+		}
+		messages += done;
+		count -= done;
+	}
+}
+
+static size_t gather(struct iovec pieces[3], const struct send_batch *batch,
+		     const struct outbound *datagram)
+{
+	pieces[0] = (struct iovec){(void *)datagram->head, datagram->head_size};
+	if (datagram->body == NO_BODY)
+		return 1;
+	const struct slice *slices = batch->bodies[datagram->body].slices;
+	pieces[1] = (struct iovec){(void *)slices[0].data, slices[0].size};
+	pieces[2] = (struct iovec){(void *)slices[1].data, slices[1].size};
+	return slices[1].size ? 3 : 2;
+}
+
+static void send_batch(struct queue *queue, const struct send_batch *batch)
+{
+	struct mmsghdr messages[QUEUE_DESCRIPTORS_MAX][SEND_BATCH_MAX];
+	unsigned counts[QUEUE_DESCRIPTORS_MAX] = {0};
+	struct iovec pieces[SEND_BATCH_MAX][3];
+	union socket_address addresses[SEND_BATCH_MAX];
+
+	for (unsigned i = 0; i < batch->datagram_count; i++) {
+		const struct outbound *datagram = &batch->datagrams[i];
+		socklen_t address_size = to_socket_address(&addresses[i], &datagram->to.address);
+		unsigned socket = addresses[i].any.sa_family == AF_INET ? IPV4_SOCKET : IPV6_SOCKET;
+		messages[socket][counts[socket]++].msg_hdr = (struct msghdr){
+			.msg_name = &addresses[i],
+			.msg_namelen = address_size,
+			.msg_iov = pieces[i],
+			.msg_iovlen = gather(pieces[i], batch, datagram),
+		};
+	}
+	for (unsigned i = 0; i < QUEUE_DESCRIPTORS_MAX; i++)
+		send_messages(queue, queue->descriptors[i], messages[i], counts[i]);
+}
+
+static void set_option(int socket, int level, int name, int value)
+{
+	setsockopt(socket, level, name, &value, sizeof value);
+}
+
+static void tune(int socket, int family)
+{
+	/* Only a privileged process may go beyond net.core.rmem_max and wmem_max. */
+	static const int BUFFERS[] = {SO_RCVBUF, SO_RCVBUFFORCE, SO_SNDBUF, SO_SNDBUFFORCE};
+	for (size_t i = 0; i < sizeof BUFFERS / sizeof *BUFFERS; i++)
+		set_option(socket, SOL_SOCKET, BUFFERS[i], SOCKET_BUFFER_BYTES);
+	/* No fragments, so no packet ids to draw, and no forged ICMP can shrink the path. */
+	if (family == AF_INET)
+		set_option(socket, IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_PROBE);
+	else
+		set_option(socket, IPPROTO_IPV6, IPV6_V6ONLY, true);
+}
+
+static bool add_socket(struct queue *queue, const struct config *config, enum config_key key,
+		       const struct address *address, struct error *error)
+{
+	union socket_address local;
+	socklen_t size = to_socket_address(&local, address);
+	int descriptor = socket(local.any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	if (descriptor >= 0) {
+		queue->descriptors[queue->descriptor_count++] = descriptor;
+		tune(descriptor, local.any.sa_family);
+		if (bind(descriptor, &local.any, size) == 0)
+			return true;
+	}
+	int cause = errno;
+	bool port_at_fault = cause == EADDRINUSE || cause == EACCES;
+	char text[ADDRESS_TEXT_BYTES];
+	return config_fail(
+		config, port_at_fault ? CONFIG_dataplane_udp_port : key, error,
+		"cannot listen on %s: %s; %s", address_format(address, text), strerror(cause),
+		port_at_fault ? "choose another port" : "use an address of this machine");
+}
+
+static bool bind_queue(struct queue *queue, const struct config *config, unsigned index,
+		       struct error *error)
+{
+	uint16_t port = (uint16_t)(config->dataplane.udp_port + index);
+	struct address ipv4 = address_from_ipv4(config->dataplane.address.ip, port);
+	struct address ipv6 = config->dataplane.address6;
+	ipv6.port = port;
+	return add_socket(queue, config, CONFIG_dataplane_address, &ipv4, error) &&
+	       (!config->lines[CONFIG_dataplane_address6] ||
+		add_socket(queue, config, CONFIG_dataplane_address6, &ipv6, error));
+}
+
+static struct queue *new_queue(void)
+{
+	static const struct queue_ops OPS = {.receive = receive_batch, .send = send_batch};
+	struct socket_queue *self = aligned_alloc(CACHE_LINE_BYTES, sizeof *self);
+	if (!self)
+		return NULL;
+	*self = (struct socket_queue){.queue = {.ops = &OPS, .descriptors = {-1, -1}}};
+	for (unsigned i = 0; i < RECEIVE_BATCH_MAX; i++) {
+		self->vectors[i] = (struct iovec){self->buffers[i], RECEIVE_BYTES};
+		self->messages[i].msg_hdr = (struct msghdr){
+			.msg_name = &self->senders[i],
+			.msg_namelen = sizeof self->senders[i],
+			.msg_iov = &self->vectors[i],
+			.msg_iovlen = 1,
+		};
+	}
+	return &self->queue;
+}
+
+static bool watch_link(struct device *device)
+{
+	(void)device;
+	return true;
+}
+
+static bool close_device(struct device *device)
+{
+	for (unsigned i = 0; i < CORES_MAX && device->queues[i]; i++) {
+		for (unsigned j = 0; j < device->queues[i]->descriptor_count; j++)
+			close(device->queues[i]->descriptors[j]);
+		free(device->queues[i]);
+	}
+	free(device);
+	return true;
+}
+
+bool socket_device_check(const struct config *config, struct error *error)
+{
+	static const uint8_t ANY[16];
+	const struct address *ipv6 = &config->dataplane.address6;
+	if (config->lines[CONFIG_dataplane_address6] &&
+	    (address_is_ipv4(ipv6) || ipv6->port || memcmp(ipv6->ip, ANY, sizeof ANY) == 0))
+		return config_fail(config, CONFIG_dataplane_address6, error,
+				   "is not one IPv6 address without a port; write it as in "
+				   "[2001:db8::10]");
+	return true;
+}
+
+struct device *socket_device_open(const struct config *config, struct error *error)
+{
+	struct device *device = malloc(sizeof *device);
+	if (!device) {
+		fail(error, "out of memory");
+		return NULL;
+	}
+	*device = (struct device){
+		.driver = "socket",
+		.steering = config->dataplane.cores.count > 1 ? "kernel" : "none",
+		.fan_out = "copy",
+		.checksums = "kernel",
+		.watch_link = watch_link,
+		.close = close_device,
+	};
+	for (unsigned i = 0; i < config->dataplane.cores.count; i++) {
+		struct queue *queue = device->queues[i] = new_queue();
+		if (!(queue ? bind_queue(queue, config, i, error) : fail(error, "out of memory"))) {
+			close_device(device);
+			return NULL;
+		}
+	}
+	return device;
+}
