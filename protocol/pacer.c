@@ -98,3 +98,8 @@ void pacer_note_repaired(struct pacer *pacer, struct range repaired)
 	else
 		pacer->repaired = repaired.end;
 }
+
+void pacer_change_stream(struct pacer *pacer)
+{
+	pacer->repaired = pacer->maturing = pacer->overdue = pacer->retried = 0;
+}

@@ -42,3 +42,6 @@ void pacer_note_sent(struct pacer *pacer, size_t bytes, uint32_t kbps, uint64_t 
 bool pacer_next_repair(struct pacer *pacer, const struct link *link, const struct receipt *receipt,
 		       uint32_t sent, uint64_t now_us, struct range *repair);
 void pacer_note_repaired(struct pacer *pacer, struct range repaired);
+
+/* Keeps what is known of the link for a transfer of other units. */
+void pacer_change_stream(struct pacer *pacer);

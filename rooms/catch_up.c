@@ -1,0 +1,149 @@
+#include "rooms/catch_up.h"
+
+#include "rooms/core.h"
+#include "rooms/snapshots.h"
+
+enum {
+	/* Clients are built to hold this much beyond a gap. */
+	AHEAD_BYTES_MAX = 512 * 1024,
+	WAKE_INTERVAL_US = US_PER_MS,
+	/* Whatever the rate allows, other rooms get a turn after this many. */
+	BURST_DATAGRAMS = 32,
+};
+
+uint32_t catch_up_oldest_frame(const struct room *room)
+{
+	const struct log *log = &room->log;
+	/* The oldest record may be the tail of a frame, so that frame does not count. */
+	return log->oldest_record ? log_record(log, log->oldest_record).frame + 1 : 0;
+}
+
+enum reason catch_up_choose_start(const struct room *room, const struct join *join,
+				  struct starting_point *start)
+{
+	bool resuming = join->flags & JOIN_FROM_FRAME;
+	uint32_t frame = resuming ? join->from_frame : 0, oldest = catch_up_oldest_frame(room);
+	const struct snapshot *snapshot = snapshots_newest(room);
+	if (frame > room->head.frame)
+		return REASON_NO_SUCH_FRAME;
+	if (snapshot && snapshot->frame + 1 >= oldest && (!resuming || frame < oldest)) {
+		frame = snapshot->frame + 1;
+	} else {
+		snapshot = NULL;
+		if (frame < oldest)
+			return REASON_HISTORY_GONE;
+	}
+	*start = (struct starting_point){snapshot, frame, log_find_frame(&room->log, frame)};
+	return REASON_NONE;
+}
+
+void catch_up_begin(struct room *room, struct seat *seat, const struct starting_point *start)
+{
+	struct seat_detail *detail = seat_detail(room, seat);
+	seat->acked = seat->sent = start->record;
+	seat->flags |= SEAT_BEHIND;
+	detail->first_frame = start->frame;
+	detail->loading = start->snapshot;
+	detail->next_piece = 0;
+	detail->pacer = pacer_start(&seat->link);
+}
+
+/* Sends one datagram of the seat's stream from `units.first`, and returns the unit after it. */
+static uint32_t send_units(struct room *room, struct seat *seat, struct range units)
+{
+	struct seat_detail *detail = seat_detail(room, seat);
+	size_t size;
+	if (detail->loading) {
+		struct writer parts = notice_begin(room);
+		piece_write(&parts, STREAM_SNAPSHOT, detail->loading->frame,
+			    snapshot_bytes(detail->loading), units.first);
+		size = notice_send(room, seat, &parts);
+		units.end = units.first + 1;
+	} else {
+		struct parcel parcel;
+		parcel_pack(&parcel, &room->log, units.first, units.end);
+		frames_send(room, seat, &parcel);
+		size = FRAMES_HEAD_BYTES + parcel.span.body.size;
+		units.end = parcel.span.end;
+	}
+	pacer_note_sent(&detail->pacer, size, room->settings.catch_up_kbps, room->engine->now_us);
+	room->engine->counters->history_datagrams++;
+	return units.end;
+}
+
+/* The units that may follow those sent. Empty when the seat must acknowledge first. */
+static struct range unsent(const struct room *room, const struct seat *seat)
+{
+	const struct seat_detail *detail = seat_detail(room, seat);
+	if (detail->loading)
+		return (struct range){detail->next_piece, piece_count(detail->loading->size)};
+	bool too_far = log_bytes_between(&room->log, seat->acked, seat->sent) > AHEAD_BYTES_MAX;
+	return (struct range){seat->sent, too_far ? seat->sent : seat_horizon(room, seat)->record};
+}
+
+void catch_up_continue(struct room *room, struct seat *seat)
+{
+	struct seat_detail *detail = seat_detail(room, seat);
+	uint32_t *sent = detail->loading ? &detail->next_piece : &seat->sent;
+	uint32_t horizon = seat_horizon(room, seat)->record;
+	uint64_t now_us = room->engine->now_us, due_us = now_us + room->period_us;
+	if (seat->acked < room->log.oldest_record)
+		return; /* the next tick tells it so */
+
+	/* A spectator that starts from a snapshot first waits for the delay to reach it. */
+	for (unsigned burst = 0; seat->sent <= horizon && burst < BURST_DATAGRAMS; burst++) {
+		if (!detail->loading && seat->sent == horizon) {
+			seat->flags &= ~SEAT_BEHIND;
+			return;
+		}
+		struct range units = unsent(room, seat);
+		bool blocked = units.first == units.end;
+		due_us = blocked ? pacer_stall_time(&detail->pacer, &seat->link)
+				 : pacer_send_time(&detail->pacer, &seat->link);
+		if (due_us > now_us)
+			break;
+		units.first -= blocked;
+		*sent = send_units(room, seat, units);
+	}
+	room_wake_by(room, most(due_us, now_us + WAKE_INTERVAL_US));
+}
+
+static void repair(struct room *room, struct seat *seat, const struct receipt *receipt,
+		   struct range sent)
+{
+	struct pacer *pacer = &seat_detail(room, seat)->pacer;
+	struct range gap;
+	for (unsigned burst = 0;
+	     burst < BURST_DATAGRAMS &&
+	     pacer_next_repair(pacer, &seat->link, receipt, sent.end, room->engine->now_us, &gap) &&
+	     gap.first >= sent.first;
+	     burst++) {
+		gap.end = send_units(room, seat, gap);
+		pacer_note_repaired(pacer, gap);
+	}
+}
+
+void catch_up_receipt(struct room *room, struct seat *seat, struct reader *body)
+{
+	struct seat_detail *detail = seat_detail(room, seat);
+	const struct snapshot *loading = detail->loading;
+	struct receipt receipt;
+	if (!receipt_read(&receipt, body)) {
+		engine_drop(room->engine, DROP_MALFORMED);
+		return;
+	}
+	if (!(seat->flags & SEAT_BEHIND))
+		pacer_adapt(&detail->pacer, &seat->link);
+
+	if (!loading && receipt.stream == STREAM_LOG) {
+		repair(room, seat, &receipt, (struct range){room->log.oldest_record, seat->sent});
+	} else if (loading && receipt.stream == STREAM_SNAPSHOT &&
+		   receipt.frame == loading->frame) {
+		if (receipt.next < piece_count(loading->size)) {
+			repair(room, seat, &receipt, (struct range){0, detail->next_piece});
+		} else {
+			detail->loading = NULL;
+			pacer_change_stream(&detail->pacer);
+		}
+	}
+}

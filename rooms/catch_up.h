@@ -1,0 +1,24 @@
+/* A snapshot and history for a seat that is behind, and repairs for any, at the seat's own pace. */
+#pragma once
+
+#include "rooms/room.h"
+
+/* Where a connection begins. */
+struct starting_point {
+	const struct snapshot *snapshot; /* sent first, if not NULL */
+	uint32_t frame, record;
+};
+
+/* REASON_NONE, or why the room cannot serve this join. */
+enum reason catch_up_choose_start(const struct room *room, const struct join *join,
+				  struct starting_point *start);
+
+void catch_up_begin(struct room *room, struct seat *seat, const struct starting_point *start);
+
+/* Sends what the pace allows to a seat that is behind, and asks to be woken for the rest. */
+void catch_up_continue(struct room *room, struct seat *seat);
+
+void catch_up_receipt(struct room *room, struct seat *seat, struct reader *body);
+
+/* The first frame of which the log still has every record. */
+uint32_t catch_up_oldest_frame(const struct room *room);

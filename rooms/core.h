@@ -1,0 +1,70 @@
+/* The engine's own state, which only rooms/ sees. */
+#pragma once
+
+#include "rooms/extents.h"
+#include "rooms/outbox.h"
+#include "rooms/room.h"
+#include "rooms/wheel.h"
+
+enum { MESSAGE_BUFFER_BYTES = MESSAGE_BYTES_MAX / 4, MAPPINGS_MAX = 16 };
+
+/* When each kind of unauthenticated work is next allowed. */
+struct rate_limits {
+	uint64_t joins_us, stray_joins_us, pings_us;
+};
+
+struct mapping {
+	void *start;
+	size_t size;
+};
+
+struct engine {
+	/* The time of the call in progress, in each unit that is needed. */
+	uint64_t now_us;
+	uint32_t now_ms;
+	uint16_t stamp;
+	struct core_counters *counters;
+	struct seat *seats;
+	struct room *rooms;
+	struct engine_host host;
+	struct engine_config config;
+
+	struct seat_detail *details;
+	struct extents free_seats, free_rooms, free_pages;
+	uint8_t *pages;
+	struct cell_pool cells;
+	uint32_t *buckets; /* rooms by instance: an index plus one */
+	uint32_t bucket_mask;
+	uint32_t rooms_created;
+
+	uint64_t random_count;
+	struct rate_limits limits;
+
+	uint32_t feed_generation; /* a SYNC raises it, which stops every feed */
+	uint32_t sync_room;
+	uint64_t sync_at_us;
+
+	struct mapping mappings[MAPPINGS_MAX];
+	unsigned mapping_count;
+
+	struct outbox outbox;
+	struct wheel wheel;
+	uint8_t message[MESSAGE_BUFFER_BYTES];
+};
+
+static inline void engine_set_time(struct engine *engine, uint64_t now_us)
+{
+	engine->now_us = now_us;
+	engine->now_ms = (uint32_t)(now_us / US_PER_MS);
+	engine->stamp = stamp_of(now_us);
+}
+
+static inline void engine_drop(struct engine *engine, enum drop reason)
+{
+	engine->counters->drops[reason]++;
+}
+
+/* At most 32 bytes. */
+void engine_random(struct engine *engine, void *out, size_t size);
+
+void engine_update_gauges(struct engine *engine);

@@ -1,0 +1,23 @@
+/* Comparing the actors' state hashes, and what follows when they differ. */
+#pragma once
+
+#include "rooms/frame.h"
+
+size_t desyncs_bytes(const struct room_settings *settings, unsigned actors);
+void desyncs_init(struct room *room, void *memory);
+
+void desyncs_note_hash(struct room *room, struct seat *seat, struct reader *report);
+
+/* The seat starts its simulation afresh, so its earlier hashes no longer count. */
+void desyncs_forget(struct room *room, const struct seat *seat);
+
+/* Judges the earliest dispute when it is ready. Returns when to call again. */
+uint64_t desyncs_review(struct room *room);
+
+void desyncs_log(struct room *room, struct frame *frame);
+
+/* Passes a piece of a client's log on to control, and fills in the receipt if it is wanted. */
+void desyncs_take_piece(struct room *room, const struct seat *seat, const struct piece *piece,
+			struct receipt *receipt);
+
+uint32_t desyncs_count(const struct room *room);

@@ -1,0 +1,145 @@
+/* The engine's memory, from start to stop. */
+#include <sodium.h>
+#include <sys/mman.h>
+
+#include "rooms/core.h"
+
+enum {
+	PAGES_PER_MB = 1024 * 1024 / LOG_PAGE_BYTES,
+	/* Beside one a seat, so that a small node still has room for bursts of large inputs. */
+	SPARE_CELLS = 32768,
+};
+
+enum residence { ON_DEMAND, HUGE_PAGES };
+
+static void *map_zeroed(size_t size, enum residence residence, bool prefault)
+{
+	uint8_t *start = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			      MAP_PRIVATE | MAP_ANONYMOUS | (prefault ? 0 : MAP_NORESERVE), -1, 0);
+	if (start == MAP_FAILED)
+		return NULL;
+	/* Seats are visited at random, so with small pages each visit would also miss the TLB. */
+	if (residence == HUGE_PAGES || prefault)
+		madvise(start, size, MADV_HUGEPAGE);
+	for (size_t offset = 0; prefault && offset < size; offset += LOG_PAGE_BYTES)
+		start[offset] = 0;
+	return start;
+}
+
+static void *allocate(struct engine *engine, size_t count, size_t size, enum residence residence)
+{
+	struct mapping *mapping = &engine->mappings[engine->mapping_count++];
+	mapping->size = most(count * size, 1);
+	mapping->start = map_zeroed(mapping->size, residence, engine->config.prefault);
+	return mapping->start;
+}
+
+static struct extents allocate_extents(struct engine *engine, uint32_t count)
+{
+	return (struct extents){
+		.taken = allocate(engine, BIT_WORDS((size_t)count), sizeof(uint64_t), ON_DEMAND),
+		.count = count,
+		.free = count,
+	};
+}
+
+static bool allocate_pools(struct engine *engine)
+{
+	uint32_t rooms = engine->config.max_rooms, seats = engine->config.max_seats;
+	uint32_t pages = engine->config.history_mb * PAGES_PER_MB;
+	while (engine->bucket_mask < rooms)
+		engine->bucket_mask = engine->bucket_mask * 2 + 1;
+
+	engine->seats = allocate(engine, seats, sizeof(struct seat), HUGE_PAGES);
+	engine->details = allocate(engine, seats, sizeof(struct seat_detail), ON_DEMAND);
+	engine->rooms = allocate(engine, rooms, sizeof(struct room), HUGE_PAGES);
+	engine->pages = allocate(engine, pages, LOG_PAGE_BYTES, ON_DEMAND);
+	engine->buckets = allocate(engine, engine->bucket_mask + 1, sizeof(uint32_t), ON_DEMAND);
+	engine->cells.free = seats + SPARE_CELLS;
+	engine->cells.cells = allocate(engine, engine->cells.free, sizeof(struct cell), ON_DEMAND);
+	engine->free_seats = allocate_extents(engine, seats);
+	engine->free_rooms = allocate_extents(engine, rooms);
+	engine->free_pages = allocate_extents(engine, pages);
+	wheel_init(&engine->wheel, allocate(engine, rooms, sizeof(struct timer), ON_DEMAND),
+		   engine->now_us);
+
+	for (unsigned i = 0; i < engine->mapping_count; i++)
+		if (!engine->mappings[i].start)
+			return false;
+	return true;
+}
+
+static void unmap_all(struct engine *engine)
+{
+	for (unsigned i = 0; i < engine->mapping_count; i++)
+		if (engine->mappings[i].start)
+			munmap(engine->mappings[i].start, engine->mappings[i].size);
+	munmap(engine, sizeof *engine);
+}
+
+struct engine *engine_new(const struct engine_config *config, const struct engine_host *host,
+			  uint64_t now_us)
+{
+	if (sodium_init() < 0 || config->max_seats > CONNECTIONS_MAX ||
+	    config->max_rooms > CONNECTIONS_MAX || config->history_mb > INT32_MAX / PAGES_PER_MB)
+		return NULL;
+	struct engine *engine = map_zeroed(sizeof *engine, ON_DEMAND, config->prefault);
+	if (!engine)
+		return NULL;
+	engine->config = *config;
+	engine->host = *host;
+	engine->counters = config->counters;
+	engine->outbox.batch_number = 1;
+	engine->feed_generation = 1;
+	engine->sync_at_us = NEVER;
+	engine_set_time(engine, now_us);
+	if (!allocate_pools(engine)) {
+		unmap_all(engine);
+		return NULL;
+	}
+	engine_update_gauges(engine);
+	return engine;
+}
+
+void engine_free(struct engine *engine)
+{
+	if (!engine)
+		return;
+	for (uint32_t i = 0; i < engine->config.max_rooms; i++)
+		if (bit_test(engine->free_rooms.taken, i))
+			room_destroy(&engine->rooms[i]);
+	unmap_all(engine);
+}
+
+void engine_say_goodbye(struct engine *engine, uint64_t now_us)
+{
+	engine_set_time(engine, now_us);
+	for (uint32_t i = 0; i < engine->config.max_seats; i++) {
+		struct seat *seat = &engine->seats[i];
+		if (bit_test(engine->free_seats.taken, i) && seat->state == SEAT_CONNECTED)
+			seat_send_close(&engine->rooms[seat->room], seat, REASON_SHUTDOWN);
+	}
+	outbox_flush(engine);
+}
+
+void engine_set_keys(struct engine *engine, const struct fleet_keys *keys)
+{
+	engine->config.keys = *keys;
+}
+
+void engine_random(struct engine *engine, void *out, size_t size)
+{
+	uint8_t block[KEY_BYTES];
+	uint64_t count = engine->random_count++;
+	key_derive(block, sizeof block, engine->config.entropy, "random",
+		   (struct bytes){(const uint8_t *)&count, sizeof count});
+	memcpy(out, block, size);
+}
+
+void engine_update_gauges(struct engine *engine)
+{
+	engine->counters->rooms_free = engine->free_rooms.free;
+	engine->counters->seats_free = engine->free_seats.free;
+	engine->counters->history_kb_free =
+		(uint64_t)engine->free_pages.free * (LOG_PAGE_BYTES / 1024);
+}

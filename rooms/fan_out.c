@@ -1,0 +1,187 @@
+#include "rooms/fan_out.h"
+
+#include "rooms/core.h"
+
+enum {
+	/* Earlier records in a datagram: three on a clean link, one more for each 5% lost. */
+	DEPTH_LEAST = 3,
+	LOSS_PER_DEPTH = LOSS_ONE / 20,
+	PLANS = 4,
+};
+
+/* What seats get that have been sent all before `fresh` and want repeats from `earliest`. */
+struct plan {
+	uint32_t earliest, fresh, end;
+	struct parcel parcel;
+};
+
+/* One round of datagrams. Most seats want the same, so a few plans are remembered. */
+struct round {
+	struct room *room;
+	bool all_repeated; /* even the newest frame counts against the redundancy budget */
+	struct plan plans[PLANS];
+};
+
+static inline void round_begin(struct round *round, struct room *room, bool all_repeated)
+{
+	round->room = room;
+	round->all_repeated = all_repeated;
+	for (unsigned i = 0; i < PLANS; i++)
+		round->plans[i].end = 0;
+}
+
+/* Repeats never cost a datagram of their own: they fill the one that the new frame needs. */
+static void plan_parcel(const struct round *round, struct plan *plan)
+{
+	const struct log *log = &round->room->log;
+	uint32_t budget = round->room->repeat_bytes;
+	for (uint32_t first = plan->earliest;; first++) {
+		parcel_pack(&plan->parcel, log, first, plan->end);
+		const struct span *span = &plan->parcel.span;
+		if (first == plan->fresh)
+			return;
+		if (span->end == plan->end &&
+		    (span->body.size <= budget ||
+		     (!round->all_repeated &&
+		      log_bytes_between(log, first, plan->fresh) <= budget)))
+			return;
+	}
+}
+
+static void send_rest(struct room *room, struct seat *seat, uint32_t first, uint32_t end)
+{
+	for (struct parcel parcel; first < end; first = parcel.span.end) {
+		parcel_pack(&parcel, &room->log, first, end);
+		frames_send(room, seat, &parcel);
+	}
+}
+
+static inline void send_window(struct round *round, struct seat *seat, uint32_t fresh, uint32_t end)
+{
+	struct room *room = round->room;
+	uint32_t depth = DEPTH_LEAST + seat->link.loss / LOSS_PER_DEPTH;
+	uint32_t earliest = fresh - (uint32_t)least(fresh - seat->acked, depth);
+
+	struct plan *plan = &round->plans[earliest % PLANS];
+	if (plan->end != end || plan->earliest != earliest || plan->fresh != fresh) {
+		plan->earliest = earliest;
+		plan->fresh = fresh;
+		plan->end = end;
+		plan_parcel(round, plan);
+	}
+	frames_send(room, seat, &plan->parcel);
+	if (__builtin_expect(plan->parcel.span.end < end, 0))
+		send_rest(room, seat, plan->parcel.span.end, end);
+}
+
+static bool has_unacknowledged(const struct room *room, const struct seat *seat)
+{
+	return seat_is_live(seat) && seat->acked < seat->sent &&
+	       seat->acked >= room->log.oldest_record;
+}
+
+static void send_status(struct room *room, struct seat *seat)
+{
+	struct writer parts = notice_begin(room);
+	if (room->holding && !(seat->flags & SEAT_SPECTATING)) {
+		uint8_t buffer[sizeof(uint32_t) + ACTORS_MAX];
+		struct writer body = writer_of(buffer, sizeof buffer);
+		write_u32(&body, room->head.frame);
+		for_each_actor (other, room)
+			if (other->flags & SEAT_AWAITED)
+				write_u8(&body, (uint8_t)other->number);
+		write_part(&parts, PART_WAITING, buffer, writer_size(&body));
+	}
+	notice_send(room, seat, &parts);
+}
+
+void fan_out_remind(struct room *room, struct seat *seat)
+{
+	if (!has_unacknowledged(room, seat)) {
+		send_status(room, seat);
+		return;
+	}
+	struct round round;
+	round_begin(&round, room, false);
+	send_window(&round, seat, seat->sent - 1, seat->sent);
+}
+
+/* With no new frame to follow it, only a repeat can mend the loss of the last one. */
+static void serve_idle_seat(struct room *room, struct seat *seat, bool heartbeat_due)
+{
+	bool repeats = has_unacknowledged(room, seat);
+	if (repeats)
+		fan_out_remind(room, seat);
+	if (room->holding || (heartbeat_due && !repeats))
+		send_status(room, seat);
+}
+
+static inline bool may_be_served(struct room *room, struct seat *seat)
+{
+	if (seat->state != SEAT_CONNECTED)
+		return false;
+	bool silent = room->engine->now_ms - seat->heard_ms > room->away_after_ms;
+	if (__builtin_expect(!silent && seat->acked >= room->log.oldest_record, 1))
+		return true;
+	if (!silent)
+		seat_send_close(room, seat, REASON_HISTORY_GONE);
+	seat_go_away(room, seat);
+	return false;
+}
+
+static inline void serve_seat(struct round *round, struct seat *seat, uint32_t end,
+			      bool heartbeat_due)
+{
+	struct room *room = round->room;
+	if (!may_be_served(room, seat))
+		return;
+	if (seat->acked == seat->sent)
+		seat->progress_ms = room->engine->now_ms;
+	if (__builtin_expect(seat->sent == end || seat->flags & SEAT_BEHIND, 0)) {
+		serve_idle_seat(room, seat, heartbeat_due);
+		return;
+	}
+	send_window(round, seat, seat->sent, end);
+	seat->sent = end;
+	if (link_is_lossy(&seat->link))
+		room->repeat_at_us = room->engine->now_us + room->period_us / EARLY_REPEAT_DIVISOR;
+}
+
+static bool take_heartbeat(struct room *room)
+{
+	if (room->engine->now_us < room->heartbeat_at_us)
+		return false;
+	room->heartbeat_at_us = room->engine->now_us + HEARTBEAT_US;
+	return true;
+}
+
+void fan_out_tick(struct room *room, bool sealed)
+{
+	struct round round;
+	round_begin(&round, room, false);
+	/* On most ticks a frame is the heartbeat, and its timer stays out of the cache. */
+	bool heartbeat_due =
+		(!sealed || room->first_spectator < room->seat_count) && take_heartbeat(room);
+	for_each_actor (seat, room)
+		serve_seat(&round, seat, room->head.record, heartbeat_due);
+	for_each_spectator (seat, room)
+		serve_seat(&round, seat, room->delayed.record, heartbeat_due);
+}
+
+void fan_out_early_repeats(struct room *room)
+{
+	struct round round;
+	round_begin(&round, room, true);
+	room->repeat_at_us = NEVER;
+	for_each_seat (seat, room) {
+		if (!link_is_lossy(&seat->link) || !has_unacknowledged(room, seat))
+			continue;
+		uint32_t fresh =
+			(uint32_t)most(seat_horizon(room, seat)->fresh_record, seat->acked);
+		if (fresh >= seat->sent ||
+		    log_bytes_between(&room->log, fresh, seat->sent) > room->repeat_bytes)
+			continue;
+		send_window(&round, seat, fresh, seat->sent);
+		room->engine->counters->early_repeats++;
+	}
+}

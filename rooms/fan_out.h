@@ -1,0 +1,13 @@
+/* Live frames to a room's seats, each with as many repeats as the seat's link calls for. */
+#pragma once
+
+#include "rooms/room.h"
+
+/* After each tick, whether or not it sealed a frame. */
+void fan_out_tick(struct room *room, bool sealed);
+
+/* Part-way through a tick: the newest frame again, to seats on lossy links. */
+void fan_out_early_repeats(struct room *room);
+
+/* What a live seat has not acknowledged, again, or failing that a sign of life. */
+void fan_out_remind(struct room *room, struct seat *seat);

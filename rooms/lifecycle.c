@@ -1,0 +1,207 @@
+#include "rooms/lifecycle.h"
+
+#include "rooms/core.h"
+#include "rooms/inputs.h"
+#include "rooms/reports.h"
+
+enum {
+	/* After the last frame: time to report a result, and the most that a slow seat is given. */
+	RESULT_WAIT_US = 1500 * US_PER_MS,
+	CLOSING_US_MAX = 10 * US_PER_S,
+	CLOSING_REVIEW_US = 100 * US_PER_MS,
+	RELEASE_WAIT_US = 600 * US_PER_S,
+};
+
+/* Record numbers are nonces and never wrap. At 240 Hz this is half a year. */
+#define RECORDS_MAX UINT32_C(0xf0000000)
+
+/* A pause and a resume between the same two frames cancel out in the log. */
+enum engine_error lifecycle_pause(struct room *room)
+{
+	if (room->state != ROOM_RUNNING && room->state != ROOM_PAUSED)
+		return ENGINE_WRONG_STATE;
+	if (room->state == ROOM_PAUSED)
+		return ENGINE_OK;
+	room->state = ROOM_PAUSED;
+	room->news =
+		room->news & NEWS_RESUMED ? room->news & ~NEWS_RESUMED : room->news | NEWS_PAUSED;
+	report_room_event(room, EVENT_PAUSED);
+	return ENGINE_OK;
+}
+
+enum engine_error lifecycle_resume(struct room *room)
+{
+	if (room->state != ROOM_RUNNING && room->state != ROOM_PAUSED)
+		return ENGINE_WRONG_STATE;
+	if (room->state == ROOM_RUNNING)
+		return ENGINE_OK;
+	room->state = ROOM_RUNNING;
+	room->news =
+		room->news & NEWS_PAUSED ? room->news & ~NEWS_PAUSED : room->news | NEWS_RESUMED;
+	report_room_event(room, EVENT_RESUMED);
+	return ENGINE_OK;
+}
+
+void lifecycle_end(struct room *room, enum reason reason)
+{
+	if (room->state >= ROOM_CLOSING)
+		return;
+	/* A match that never began has no log to end. */
+	room->news = room->state == ROOM_WAITING ? 0 : room->news | NEWS_END;
+	room->state = ROOM_CLOSING;
+	room->end_reason = reason;
+	room->ended_us = room->engine->now_us;
+	room_wake_by(room, room->engine->now_us);
+}
+
+static void start(struct room *room)
+{
+	room->state = ROOM_RUNNING;
+	room->news |= NEWS_ROSTER;
+	if (room->settings.time_limit_s)
+		room->end_by_us =
+			room->engine->now_us + (uint64_t)room->settings.time_limit_s * US_PER_S;
+	report_room_event(room, EVENT_STARTED);
+}
+
+struct census {
+	unsigned present, expected, ever_joined; /* actors; the away count as present */
+	uint64_t next_expiry_us;
+};
+
+static struct census expire_seats(struct room *room)
+{
+	struct census census = {.next_expiry_us = NEVER};
+	for_each_seat (seat, room) {
+		const struct seat_detail *detail = seat_detail(room, seat);
+		if (seat->state == SEAT_RESERVED || seat->state == SEAT_AWAY) {
+			if (room->engine->now_us >= detail->held_until_us)
+				seat_leave(room, seat,
+					   seat->state == SEAT_AWAY ? REASON_TIMED_OUT
+								    : REASON_TICKET_EXPIRED);
+			else
+				census.next_expiry_us =
+					least(census.next_expiry_us, detail->held_until_us);
+		}
+		if (seat->number < room->actor_end) {
+			census.present += seat->state == SEAT_CONNECTED || seat->state == SEAT_AWAY;
+			census.expected += seat->state == SEAT_RESERVED;
+			census.ever_joined += detail->ever_joined;
+		}
+	}
+	if (census.present)
+		room->empty_since_us = NEVER;
+	else
+		room->empty_since_us = least(room->empty_since_us, room->engine->now_us);
+	return census;
+}
+
+static uint64_t empty_until_us(const struct room *room)
+{
+	if (room->empty_since_us == NEVER)
+		return NEVER;
+	return room->empty_since_us + (uint64_t)room->settings.empty_timeout_ms * US_PER_MS;
+}
+
+static uint64_t review_waiting(struct room *room, const struct census *census)
+{
+	uint64_t now_us = room->engine->now_us;
+	if (census->present && (!census->expected || now_us >= room->start_by_us)) {
+		start(room);
+		return now_us;
+	}
+	if (census->present)
+		return room->start_by_us;
+	/* A room that starts without waiting still gives its first player the ticket's life to
+	 * come. */
+	uint64_t close_at_us = most(room->start_by_us, empty_until_us(room));
+	if (!room->settings.start_timeout_ms && census->expected)
+		return NEVER;
+	if (now_us >= close_at_us)
+		lifecycle_end(room,
+			      census->ever_joined ? REASON_EVERYONE_LEFT : REASON_NOBODY_JOINED);
+	return close_at_us;
+}
+
+static bool inputs_remain(const struct room *room)
+{
+	for_each_actor (seat, room)
+		if (seat->flags & SEAT_QUEUED)
+			return true;
+	return false;
+}
+
+static uint64_t review_running(struct room *room)
+{
+	uint64_t now_us = room->engine->now_us;
+	if (now_us >= room->end_by_us || room->log.end_record > RECORDS_MAX) {
+		lifecycle_end(room, REASON_TIME_LIMIT);
+	} else if (now_us >= empty_until_us(room)) {
+		if (room->state == ROOM_RUNNING && inputs_remain(room))
+			return now_us + room->period_us;
+		lifecycle_end(room, REASON_EVERYONE_LEFT);
+	}
+	return least(room->end_by_us, empty_until_us(room));
+}
+
+/* Whether the seat has all frames and has had time to answer, or has had all the time it gets. */
+static bool is_finished(const struct room *room, const struct seat *seat)
+{
+	uint64_t waited_us = room->engine->now_us - room->ended_us;
+	uint64_t delay_us = seat->flags & SEAT_SPECTATING
+				    ? (uint64_t)room->settings.spectator_delay_ms * US_PER_MS
+				    : 0;
+	return !room->head.frame || waited_us >= delay_us + CLOSING_US_MAX ||
+	       (seat->acked == room->log.end_record && !seat_detail(room, seat)->loading &&
+		waited_us >= RESULT_WAIT_US + room->period_us);
+}
+
+static uint64_t review_closing(struct room *room)
+{
+	struct engine *engine = room->engine;
+	bool anyone_connected = false;
+	if (room->news & NEWS_END)
+		return room->tick_at_us;
+	for_each_seat (seat, room) {
+		if (seat->state == SEAT_CONNECTED && is_finished(room, seat))
+			seat_leave(room, seat, room->end_reason);
+		anyone_connected |= seat->state == SEAT_CONNECTED;
+	}
+	if (anyone_connected)
+		return engine->now_us + CLOSING_REVIEW_US;
+
+	for_each_seat (seat, room) {
+		if (seat_is_held(seat))
+			seat_leave(room, seat, room->end_reason);
+		inputs_discard(room, seat);
+	}
+	outbox_flush(engine);
+	log_close(&room->log, &engine->host);
+	room->state = ROOM_CLOSED;
+	room->tick_at_us = room->repeat_at_us = NEVER;
+	room->release_at_us = engine->now_us + RELEASE_WAIT_US;
+	engine->counters->rooms--;
+	return engine->now_us;
+}
+
+uint64_t lifecycle_review(struct room *room)
+{
+	if (room->state == ROOM_CLOSING)
+		return review_closing(room);
+	struct census census = expire_seats(room);
+	return least(census.next_expiry_us, room->state == ROOM_WAITING
+						    ? review_waiting(room, &census)
+						    : review_running(room));
+}
+
+bool lifecycle_linger(struct room *room)
+{
+	uint64_t now_us = room->engine->now_us;
+	uint64_t due_us = least(report_records(room), now_us + US_PER_S);
+	bool fed = room->feed_generation != room->engine->feed_generation ||
+		   room->fed_record >= room->log.end_record;
+	if (fed && !room->last_word_sent)
+		room->last_word_sent = report_room(room, 0);
+	room->chores_at_us = due_us;
+	return now_us < room->release_at_us;
+}

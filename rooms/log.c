@@ -1,0 +1,185 @@
+#include "rooms/log.h"
+
+#include "protocol/numbers.h"
+
+/* Positions wrap within the first page, so a mistake there shows at once. */
+#define FIRST_POSITION (UINT32_MAX - 2048)
+
+/* A page, and the records on it. */
+struct page {
+	struct chunk chunk;
+	uint32_t first, end;
+};
+
+static uint8_t *ring_slot(const struct log *log, uint32_t page_number)
+{
+	return log->ring + (size_t)(page_number % log->page_count) * LOG_PAGE_BYTES;
+}
+
+static struct page_head *head_of(uint8_t *page)
+{
+	return (struct page_head *)page;
+}
+
+static uint32_t oldest_page_number(const struct log *log)
+{
+	return log->newest_number < log->page_count ? 0 : log->newest_number - log->page_count + 1;
+}
+
+static void begin_page(struct log *log, const struct engine_host *host, struct mark start)
+{
+	log->newest = host->chunk_acquire ? host->chunk_acquire(host->context) : (struct chunk){0};
+	if (!log->newest.data)
+		log->newest = (struct chunk){ring_slot(log, log->newest_number), NULL};
+	log->newest_first_record = log->end_record;
+	log->newest_used = sizeof(struct page_head);
+	*page_mark(log->newest.data, 0) = start;
+}
+
+void log_open(struct log *log, const struct engine_host *host, uint8_t *ring, uint32_t page_count)
+{
+	*log = (struct log){.ring = ring, .page_count = page_count};
+	begin_page(log, host, (struct mark){.position = FIRST_POSITION});
+}
+
+static void archive_newest(struct log *log)
+{
+	*head_of(log->newest.data) = (struct page_head){log->newest_first_record, log->end_record};
+	if (log->newest.handle)
+		memcpy(ring_slot(log, log->newest_number), log->newest.data, LOG_PAGE_BYTES);
+}
+
+static void release(struct chunk *chunk, const struct engine_host *host, uint8_t *copy)
+{
+	if (chunk->handle) {
+		host->chunk_release(host->context, chunk->handle);
+		*chunk = (struct chunk){copy, NULL};
+	}
+}
+
+void log_close(struct log *log, const struct engine_host *host)
+{
+	archive_newest(log);
+	release(&log->previous, host, ring_slot(log, log->newest_number - 1));
+	release(&log->newest, host, ring_slot(log, log->newest_number));
+}
+
+void log_turn_page(struct log *log, const struct engine_host *host, struct writer *draft)
+{
+	struct mark last = *log_last_mark(log);
+	archive_newest(log);
+	release(&log->previous, host, NULL);
+	log->previous = log->newest;
+	log->newest_number++;
+	if (oldest_page_number(log))
+		log->oldest_record = head_of(ring_slot(log, oldest_page_number(log)))->first_record;
+	begin_page(log, host, last);
+
+	struct bytes written = writer_bytes(draft);
+	*draft = log_draft(log);
+	write_bytes(draft, written.data, written.size);
+}
+
+static struct page full_page(struct chunk chunk)
+{
+	return (struct page){chunk, head_of(chunk.data)->first_record,
+			     head_of(chunk.data)->end_record};
+}
+
+static struct page find_older_page(const struct log *log, uint32_t record)
+{
+	if (record >= head_of(log->previous.data)->first_record)
+		return full_page(log->previous);
+	uint32_t low = oldest_page_number(log), high = log->newest_number - 1;
+	while (high - low > 1) {
+		uint32_t middle = low + (high - low) / 2;
+		if (head_of(ring_slot(log, middle))->first_record <= record)
+			low = middle;
+		else
+			high = middle;
+	}
+	return full_page((struct chunk){ring_slot(log, low), NULL});
+}
+
+static inline struct page find_page(const struct log *log, uint32_t record)
+{
+	if (__builtin_expect(record >= log->newest_first_record, 1))
+		return (struct page){log->newest, log->newest_first_record, log->end_record};
+	return find_older_page(log, record);
+}
+
+static inline const struct mark *mark_before(const struct page *page, uint32_t record)
+{
+	return page_mark(page->chunk.data, record - page->first);
+}
+
+static inline struct slice page_slice(const struct page *page, uint32_t first, uint32_t end)
+{
+	uint32_t position = mark_before(page, first)->position;
+	uint32_t offset = position - mark_before(page, page->first)->position;
+	return (struct slice){page->chunk.data + sizeof(struct page_head) + offset,
+			      page->chunk.handle, mark_before(page, end)->position - position};
+}
+
+uint32_t log_bytes_between(const struct log *log, uint32_t first, uint32_t end)
+{
+	struct page first_page = find_page(log, first), end_page = find_page(log, end);
+	return mark_before(&end_page, end)->position - mark_before(&first_page, first)->position;
+}
+
+/* Adds a slice of the page's records, from the span's end on, if any fit. */
+static inline void extend_span(struct span *span, struct slice *slice, const struct page *page,
+			       uint32_t limit)
+{
+	uint32_t first = span->end;
+	limit = (uint32_t)least(limit, page->end);
+	while (span->end < limit &&
+	       mark_before(page, span->end + 1)->position - span->before->position <=
+		       RECORD_BYTES_MAX)
+		span->end++;
+	*slice = page_slice(page, first, span->end);
+	span->after = mark_before(page, span->end);
+	span->body.size += slice->size;
+}
+
+void log_span(const struct log *log, uint32_t first, uint32_t limit, struct span *span)
+{
+	struct page page = find_page(log, first);
+	*span = (struct span){.first = first, .end = first, .before = mark_before(&page, first)};
+	extend_span(span, &span->body.slices[0], &page, limit);
+	if (span->end == page.end && span->end < limit) {
+		page = find_page(log, span->end);
+		extend_span(span, &span->body.slices[1], &page, limit);
+	}
+}
+
+uint32_t log_rest_of_page(const struct log *log, uint32_t first, struct bytes *records)
+{
+	struct page page = find_page(log, first);
+	struct slice slice = page_slice(&page, first, page.end);
+	*records = (struct bytes){slice.data, slice.size};
+	return page.end;
+}
+
+struct record log_record(const struct log *log, uint32_t number)
+{
+	struct bytes records;
+	log_rest_of_page(log, number, &records);
+	struct reader reader = reader_of(records.data, records.size);
+	struct record record = {0};
+	record_read(&reader, &record);
+	return record;
+}
+
+uint32_t log_find_frame(const struct log *log, uint32_t frame)
+{
+	uint32_t low = log->oldest_record, high = log->end_record;
+	while (low < high) {
+		uint32_t middle = low + (high - low) / 2;
+		if (log_record(log, middle).frame < frame)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}

@@ -1,0 +1,125 @@
+/* The way in: a batch of datagrams is sorted, authenticated together, and acted on. */
+#include "rooms/admission.h"
+#include "rooms/core.h"
+#include "rooms/inputs.h"
+#include "rooms/uplink.h"
+
+enum { UPLINK_BYTES_LEAST = PARTS_OFFSET + TAG_BYTES, STALL_MS = 500 };
+
+struct batch {
+	unsigned uplink_count, other_count;
+	struct inbound *uplinks[RECEIVE_BATCH_MAX], *others[RECEIVE_BATCH_MAX];
+	struct seat *seats[RECEIVE_BATCH_MAX];
+	struct tag_job jobs[RECEIVE_BATCH_MAX];
+	uint64_t tags[RECEIVE_BATCH_MAX];
+};
+
+/* Asks for each seat's memory long before it is needed, so that the waits overlap. */
+static inline void sort(struct engine *engine, struct batch *batch, struct inbound *datagram)
+{
+	if (datagram->size < UPLINK_BYTES_LEAST || datagram->size > DATAGRAM_BYTES_MAX) {
+		engine_drop(engine, DROP_MALFORMED);
+		return;
+	}
+	uint32_t word;
+	memcpy(&word, datagram->data, sizeof word);
+	if (__builtin_expect((uint8_t)word != DATAGRAM_UPLINK, 0)) {
+		batch->others[batch->other_count++] = datagram;
+		return;
+	}
+	if (word >> 8 >= engine->config.max_seats) {
+		engine_drop(engine, DROP_UNKNOWN_CONNECTION);
+		return;
+	}
+	struct seat *seat = &engine->seats[word >> 8];
+	for (size_t line = 0; line < sizeof *seat; line += 64)
+		__builtin_prefetch((char *)seat + line, 1);
+
+	unsigned index = batch->uplink_count++;
+	batch->uplinks[index] = datagram;
+	batch->seats[index] = seat;
+	batch->jobs[index] =
+		(struct tag_job){seat->up_key, {datagram->data, datagram->size - TAG_BYTES}};
+}
+
+static inline void note_acknowledgement(struct engine *engine, struct seat *seat, uint32_t next)
+{
+	if (next <= seat->acked || next > seat->sent)
+		return;
+	if (__builtin_expect(engine->now_ms - seat->progress_ms > STALL_MS, 0))
+		uplink_note_stall(&engine->rooms[seat->room], seat, STALL_MS);
+	seat->acked = next;
+	seat->progress_ms = engine->now_ms;
+}
+
+static inline void accept_uplink(struct engine *engine, struct seat *seat, struct inbound *datagram)
+{
+	struct uplink_head head;
+	memcpy(&head, datagram->data, sizeof head);
+	enum arrival arrival = link_receive(&seat->link, &head.link, engine->stamp);
+	if (__builtin_expect(arrival == ARRIVAL_REPLAYED, 0)) {
+		engine_drop(engine, DROP_REPLAYED);
+		return;
+	}
+	size_t parts_size = datagram->size - UPLINK_BYTES_LEAST;
+	if (seat->flags & SEAT_ENCRYPTED)
+		cipher_apply(datagram->data + PARTS_OFFSET, parts_size,
+			     engine->details[seat - engine->seats].up_cipher, head.link.packet);
+	struct reader parts = reader_of(datagram->data + PARTS_OFFSET, parts_size);
+
+	/* Nearly every datagram is acknowledgements and inputs, and needs only the seat's own
+	 * lines. */
+	if (seat->state == SEAT_CONNECTED) {
+		seat->heard_ms = engine->now_ms;
+		note_acknowledgement(engine, seat, head.next_record);
+		struct part part;
+		if (parts_size && *parts.at == PART_INPUTS && read_part(&parts, &part))
+			inputs_receive(engine, seat, part.body);
+	}
+	bool moved = memcmp(&seat->peer, &datagram->from, sizeof seat->peer) != 0;
+	if (__builtin_expect(reader_left(&parts) || parts.failed || moved || !seat_is_live(seat),
+			     0))
+		uplink_handle(&engine->rooms[seat->room], seat, parts,
+			      arrival == ARRIVAL_NEWEST ? &datagram->from : NULL);
+}
+
+static inline void check_uplink(struct engine *engine, const struct batch *batch, unsigned index)
+{
+	struct inbound *datagram = batch->uplinks[index];
+	uint64_t tag;
+	memcpy(&tag, datagram->data + datagram->size - TAG_BYTES, sizeof tag);
+	if (!(batch->seats[index]->flags & SEAT_KEYED))
+		engine_drop(engine, DROP_UNKNOWN_CONNECTION);
+	else if (tag != batch->tags[index])
+		engine_drop(engine, DROP_BAD_TAG);
+	else
+		accept_uplink(engine, batch->seats[index], datagram);
+}
+
+static void handle_other(struct engine *engine, const struct inbound *datagram)
+{
+	if (datagram->data[0] == DATAGRAM_JOIN)
+		admission_join(engine, datagram);
+	else if (datagram->data[0] == DATAGRAM_PING)
+		admission_ping(engine, datagram);
+	else
+		engine_drop(engine, DROP_MALFORMED);
+}
+
+void engine_receive(struct engine *engine, struct inbound *datagrams, unsigned count,
+		    uint64_t now_us)
+{
+	struct batch batch;
+	batch.uplink_count = batch.other_count = 0;
+	engine_set_time(engine, now_us);
+
+	for (unsigned i = 0; i < count; i++)
+		sort(engine, &batch, &datagrams[i]);
+	lanes_tag(batch.jobs, batch.tags, batch.uplink_count);
+	for (unsigned i = 0; i < batch.uplink_count; i++)
+		check_uplink(engine, &batch, i);
+	/* Last, because a join changes keys under which tags above were computed. */
+	for (unsigned i = 0; i < batch.other_count; i++)
+		handle_other(engine, batch.others[i]);
+	outbox_flush(engine);
+}

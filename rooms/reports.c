@@ -1,0 +1,197 @@
+#include "rooms/reports.h"
+
+#include "rooms/catch_up.h"
+#include "rooms/core.h"
+#include "rooms/desyncs.h"
+#include "rooms/roster.h"
+#include "rooms/snapshots.h"
+
+enum {
+	FEED_LAG_US = 5 * US_PER_S,
+	FEED_BURST_PAGES = 8,
+	SYNC_BURST_ROOMS = 16,
+	RETRY_US = 20 * US_PER_MS,
+	/* While control is away, thousands of rooms must not keep asking. */
+	FEED_RETRY_US = 500 * US_PER_MS,
+};
+
+static struct writer begin(struct engine *engine, enum message_type type, uint32_t request)
+{
+	struct writer writer = writer_of(engine->message, sizeof engine->message);
+	message_begin(&writer, type, engine->config.core, request);
+	return writer;
+}
+
+static bool tell(struct engine *engine, struct writer *head, struct bytes tail)
+{
+	uint32_t size = (uint32_t)(writer_size(head) + tail.size);
+	memcpy(head->start + offsetof(struct message_header, size), &size, sizeof size);
+	return engine->host.tell_control(engine->host.context, writer_bytes(head), tail);
+}
+
+void report_error(struct engine *engine, enum engine_error error, uint32_t request)
+{
+	struct writer writer = begin(engine, MESSAGE_ERROR, request);
+	write_bytes(&writer, &(struct error_message){error}, sizeof(struct error_message));
+	tell(engine, &writer, (struct bytes){0});
+}
+
+static void write_seat(struct writer *writer, const struct room *room, const struct seat *seat)
+{
+	const struct seat_detail *detail = seat_detail(room, seat);
+	const struct result *result =
+		detail->role == ROLE_SPECTATOR ? NULL : &room->results[seat->number];
+	struct seat_report report = {
+		.expires_unix_s = detail->expires_unix_s,
+		.generation = detail->generation,
+		.quality = seat_quality(room, seat),
+		.seat = seat->number,
+		.role = detail->role,
+		.state = seat->state,
+		.reason = detail->reason,
+		.ever_joined = detail->ever_joined,
+		.has_result = result && result->reported,
+		.desynced = detail->desynced,
+	};
+	report.result_size = report.has_result ? result->size : 0;
+	roster_name(room, seat, report.name);
+	write_bytes(writer, &report, sizeof report);
+	if (report.has_result)
+		write_bytes(writer, result->data, result->size);
+}
+
+bool report_room(const struct room *room, uint32_t request)
+{
+	const struct snapshot *snapshot = snapshots_newest(room);
+	struct room_message message = {
+		.identity = room->identity,
+		.settings = room->settings,
+		.frames = room->head.frame,
+		.records = room->log.end_record,
+		.oldest_frame = catch_up_oldest_frame(room),
+		.snapshot_frame = snapshot ? snapshot->frame : 0,
+		.snapshot_size = snapshot ? snapshot->size : 0,
+		.desyncs = desyncs_count(room),
+		.seats = room->seat_count,
+		.seat_count = room->actor_end + room->seat_count - room->first_spectator,
+		.state = room->state,
+		.reason = room->end_reason,
+	};
+	struct writer writer = begin(room->engine, MESSAGE_ROOM, request);
+	write_bytes(&writer, &message, sizeof message);
+	for_each_seat (seat, room)
+		if (seat->state != SEAT_FREE)
+			write_seat(&writer, room, seat);
+	return tell(room->engine, &writer, (struct bytes){0});
+}
+
+static void report_event(struct room *room, struct event_message event, const uint16_t *seats)
+{
+	memcpy(event.instance, room->identity.instance, INSTANCE_BYTES);
+	event.serial = room->event_serial++;
+	struct writer writer = begin(room->engine, MESSAGE_EVENT, 0);
+	write_bytes(&writer, &event, sizeof event);
+	for (unsigned i = 0; i < event.seat_count; i++) {
+		struct event_seat named = {.seat = seats[i]};
+		roster_name(room, &room->seats[seats[i]], named.name);
+		write_bytes(&writer, &named, sizeof named);
+	}
+	room->engine->counters->events_lost += !tell(room->engine, &writer, (struct bytes){0});
+}
+
+void report_room_event(struct room *room, enum event_kind kind)
+{
+	struct event_message event = {.kind = kind, .frame = room->head.frame};
+	uint16_t absent[ACTORS_MAX];
+	for_each_actor (seat, room)
+		if (kind == EVENT_STARTED && !seat_detail(room, seat)->ever_joined)
+			absent[event.seat_count++] = seat->number;
+	report_event(room, event, absent);
+}
+
+void report_seat_event(struct room *room, enum event_kind kind, const struct seat *seat)
+{
+	struct event_message event = {.kind = kind,
+				      .frame = room->head.frame,
+				      .reason = seat_detail(room, seat)->reason,
+				      .seat_count = 1};
+	report_event(room, event, &seat->number);
+}
+
+void report_desync(struct room *room, const struct entry *verdict)
+{
+	struct event_message event = {
+		.kind = EVENT_DESYNC, .frame = verdict->frame, .tie = verdict->tie};
+	uint16_t odd[ACTORS_MAX];
+	for (; event.seat_count < verdict->data.size; event.seat_count++)
+		odd[event.seat_count] = verdict->data.data[event.seat_count];
+	report_event(room, event, odd);
+}
+
+bool report_desync_log(const struct room *room, const struct seat *seat, const struct piece *piece)
+{
+	struct desync_log_message message = {.frame = piece->frame,
+					     .offset = (uint32_t)piece->index * PIECE_BYTES,
+					     .total_size = piece->total_size,
+					     .seat = seat->number};
+	memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
+	struct writer writer = begin(room->engine, MESSAGE_DESYNC_LOG, 0);
+	write_bytes(&writer, &message, sizeof message);
+	return tell(room->engine, &writer, piece->data);
+}
+
+static bool feed_page(struct room *room)
+{
+	struct records_message message = {.first_record = room->fed_record};
+	struct bytes records;
+	uint32_t end = log_rest_of_page(&room->log, room->fed_record, &records);
+	memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
+	struct writer writer = begin(room->engine, MESSAGE_RECORDS, 0);
+	write_bytes(&writer, &message, sizeof message);
+	if (!tell(room->engine, &writer, records))
+		return false;
+	room->fed_record = end;
+	return true;
+}
+
+uint64_t report_records(struct room *room)
+{
+	uint64_t now_us = room->engine->now_us;
+	if (room->feed_generation != room->engine->feed_generation)
+		return NEVER;
+	/* Whole pages make few messages; a slow room's part page follows before it gets stale. */
+	bool flush = now_us >= room->feed_at_us || room->state >= ROOM_CLOSING;
+	uint32_t end = flush ? room->log.end_record : room->log.newest_first_record;
+	room->fed_record = (uint32_t)most(room->fed_record, room->log.oldest_record);
+
+	unsigned pages = 0;
+	for (; room->fed_record < end; pages++) {
+		if (pages == FEED_BURST_PAGES)
+			return now_us + US_PER_MS;
+		if (!feed_page(room))
+			return now_us + FEED_RETRY_US;
+	}
+	if (pages || flush)
+		room->feed_at_us = now_us + FEED_LAG_US;
+	return room->feed_at_us;
+}
+
+void report_all_rooms(struct engine *engine)
+{
+	uint32_t room_count = engine->config.max_rooms;
+	engine->sync_at_us = engine->now_us + RETRY_US;
+	for (unsigned burst = 0; burst < SYNC_BURST_ROOMS; burst++) {
+		engine->sync_room =
+			bit_find(engine->free_rooms.taken, engine->sync_room, room_count, true);
+		if (engine->sync_room == room_count) {
+			struct writer writer = begin(engine, MESSAGE_SYNCED, 0);
+			if (tell(engine, &writer, (struct bytes){0}))
+				engine->sync_at_us = NEVER;
+			return;
+		}
+		if (!report_room(&engine->rooms[engine->sync_room], 0))
+			return;
+		engine->sync_room++;
+	}
+	engine->sync_at_us = engine->now_us + WHEEL_SLOT_US;
+}

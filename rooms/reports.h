@@ -1,0 +1,20 @@
+/* What the engine tells control. Each that returns false could not tell it now. */
+#pragma once
+
+#include "protocol/entry.h"
+#include "rooms/room.h"
+
+bool report_room(const struct room *room, uint32_t request);
+void report_error(struct engine *engine, enum engine_error error, uint32_t request);
+
+/* STARTED names the players who have not come; the other room events name nobody. */
+void report_room_event(struct room *room, enum event_kind kind);
+void report_seat_event(struct room *room, enum event_kind kind, const struct seat *seat);
+void report_desync(struct room *room, const struct entry *verdict);
+bool report_desync_log(const struct room *room, const struct seat *seat, const struct piece *piece);
+
+/* Sends the log from `fed_record` on, for the replay. Returns when to call again. */
+uint64_t report_records(struct room *room);
+
+/* Goes on with the answer to a SYNC, a few rooms at a time. */
+void report_all_rooms(struct engine *engine);

@@ -1,0 +1,225 @@
+#include "rooms/roster.h"
+
+#include "rooms/core.h"
+#include "rooms/frame.h"
+
+static struct bytes entry_at(const struct room *room, uint32_t offset, struct entry *entry)
+{
+	const uint8_t *start = room->roster.entries + offset;
+	struct reader reader = reader_of(start, room->roster.size - offset);
+	entry_read(&reader, entry);
+	return (struct bytes){start, (size_t)(reader.at - start)};
+}
+
+static struct bytes encoded_at(const struct room *room, uint32_t offset)
+{
+	struct entry entry;
+	return entry_at(room, offset, &entry);
+}
+
+static void append(struct roster *roster, const struct entry *entry)
+{
+	struct writer writer =
+		writer_of(roster->entries + roster->size, roster->capacity - roster->size);
+	entry_write(&writer, entry);
+	roster->size += writer_size(&writer);
+}
+
+static void remove_entry(struct room *room, const struct seat *seat)
+{
+	uint32_t offset = seat_detail(room, seat)->roster_offset;
+	size_t size = encoded_at(room, offset).size;
+	room->roster.size -= size;
+	memmove(room->roster.entries + offset, room->roster.entries + offset + size,
+		room->roster.size - offset);
+	for_each_seat (other, room)
+		if (seat_detail(room, other)->roster_offset > offset)
+			seat_detail(room, other)->roster_offset -= size;
+}
+
+void roster_start(struct room *room, struct bytes metadata)
+{
+	uint8_t seed[SEED_BYTES];
+	engine_random(room->engine, seed, sizeof seed);
+	append(&room->roster,
+	       &(struct entry){.kind = ENTRY_START, .seed = {seed, sizeof seed}, .data = metadata});
+}
+
+void roster_name(const struct room *room, const struct seat *seat, char name[NAME_BYTES_MAX + 1])
+{
+	struct entry entry;
+	entry_at(room, seat_detail(room, seat)->roster_offset, &entry);
+	memset(name, 0, NAME_BYTES_MAX + 1);
+	memcpy(name, entry.name.data, entry.name.size);
+}
+
+static struct seat *find_name(struct room *room, const char *name)
+{
+	for_each_seat (seat, room) {
+		struct entry entry;
+		if (seat->state == SEAT_FREE)
+			continue;
+		entry_at(room, seat_detail(room, seat)->roster_offset, &entry);
+		if (entry.name.size == strlen(name) && !memcmp(entry.name.data, name, strlen(name)))
+			return seat;
+	}
+	return NULL;
+}
+
+static bool suits(const struct seat *seat, enum role role)
+{
+	return (role == ROLE_SPECTATOR) == !!(seat->flags & SEAT_SPECTATING);
+}
+
+/* A seat whose last inputs are still to be logged is not ready for another holder. */
+static bool is_reusable(const struct seat *seat, enum role role)
+{
+	return seat->state == SEAT_LEFT && suits(seat, role) && !seat_has_inputs(seat);
+}
+
+static unsigned players_seated(const struct room *room)
+{
+	unsigned players = 0;
+	for_each_actor (seat, room)
+		players += seat_is_held(seat) && seat_detail(room, seat)->role == ROLE_PLAYER;
+	return players;
+}
+
+/* Unused seats go first, so that the closing event can speak of as many players as possible. */
+static struct seat *find_vacancy(struct room *room, enum role role, struct seat *former)
+{
+	if (role == ROLE_PLAYER && players_seated(room) == PLAYERS_MAX)
+		return NULL;
+	if (former && is_reusable(former, role))
+		return former;
+	if (room->actor_end < room->first_spectator) {
+		if (role == ROLE_SPECTATOR)
+			return &room->seats[room->first_spectator - 1];
+		if (room->actor_end < ACTORS_MAX)
+			return &room->seats[room->actor_end];
+	}
+	for_each_seat (seat, room)
+		if (is_reusable(seat, role))
+			return seat;
+	return NULL;
+}
+
+static enum engine_error give_seat(struct room *room, struct seat *seat,
+				   const struct seat_request *request, struct bytes metadata)
+{
+	struct bytes name = {(const uint8_t *)request->name, strlen(request->name)};
+	struct seat_detail *detail = seat_detail(room, seat);
+	size_t freed = seat->state == SEAT_FREE ? 0 : encoded_at(room, detail->roster_offset).size;
+	size_t needed = least(roster_entry_bytes(name.size + metadata.size), ENTRY_BYTES_MAX);
+	if (room->roster.size - freed + needed > room->roster.capacity)
+		return ENGINE_ROSTER_FULL;
+
+	if (seat->state != SEAT_FREE) {
+		seat_evict(room, seat, REASON_REPLACED);
+		remove_entry(room, seat);
+	} else if (request->role == ROLE_SPECTATOR) {
+		room->first_spectator--;
+	} else {
+		room->actor_end++;
+	}
+	seat_reserve(room, seat, request);
+	detail->roster_offset = room->roster.size;
+	append(&room->roster, &(struct entry){.kind = ENTRY_SEAT,
+					      .seat = seat->number,
+					      .role = request->role,
+					      .name = name,
+					      .data = metadata});
+	return ENGINE_OK;
+}
+
+static enum engine_error renew(struct room *room, struct seat *seat,
+			       const struct seat_request *request)
+{
+	struct seat_detail *detail = seat_detail(room, seat);
+	if (detail->role != request->role)
+		return ENGINE_WRONG_ROLE;
+	if (seat->state == SEAT_RESERVED) {
+		detail->expires_unix_s = request->expires_unix_s;
+		detail->held_until_us =
+			room->engine->now_us + (uint64_t)room->settings.ticket_ttl_s * US_PER_S;
+	}
+	return ENGINE_OK;
+}
+
+enum engine_error roster_admit(struct room *room, const struct seat_request *request,
+			       struct bytes metadata, uint16_t replaces)
+{
+	struct seat *former = find_name(room, request->name);
+	if (former && seat_is_held(former) && former->number != replaces)
+		return renew(room, former, request);
+	if (replaces == NO_SEAT) {
+		struct seat *vacancy = find_vacancy(room, request->role, former);
+		return vacancy ? give_seat(room, vacancy, request, metadata) : ENGINE_ROOM_FULL;
+	}
+	if (replaces >= room->seat_count || room->seats[replaces].state == SEAT_FREE)
+		return ENGINE_NO_SUCH_SEAT;
+	if (room->details[replaces].role != request->role)
+		return ENGINE_WRONG_ROLE;
+	return give_seat(room, &room->seats[replaces], request, metadata);
+}
+
+static void log_change(struct frame *frame, enum entry_kind kind, const struct seat *seat,
+		       enum reason reason)
+{
+	frame_add(frame, &(struct entry){.kind = kind, .seat = seat->number, .reason = reason});
+}
+
+void roster_log_arrivals(struct room *room, struct frame *frame)
+{
+	if (room->head.frame == 0)
+		frame_add_encoded(frame, encoded_at(room, 0));
+	for_each_actor (seat, room) {
+		struct seat_detail *detail = seat_detail(room, seat);
+		if (detail->unlogged_departure)
+			log_change(frame, ENTRY_LEFT, seat, detail->unlogged_departure);
+		detail->unlogged_departure = REASON_NONE;
+		if (detail->logged_state == SEAT_FREE) {
+			frame_add_encoded(frame, encoded_at(room, detail->roster_offset));
+			detail->logged_state = SEAT_RESERVED;
+		}
+		bool first_time = detail->logged_state == SEAT_RESERVED && detail->ever_joined;
+		if (first_time ||
+		    (detail->logged_state == SEAT_AWAY && seat->state == SEAT_CONNECTED)) {
+			log_change(frame, ENTRY_JOINED, seat, REASON_NONE);
+			detail->logged_state = SEAT_CONNECTED;
+		}
+	}
+}
+
+void roster_log_departures(struct room *room, struct frame *frame)
+{
+	for_each_actor (seat, room) {
+		struct seat_detail *detail = seat_detail(room, seat);
+		if (detail->logged_state == seat->state)
+			continue;
+		if (seat->state == SEAT_LEFT && seat_has_inputs(seat)) {
+			room->news |= NEWS_ROSTER;
+			continue;
+		}
+		log_change(frame, seat->state == SEAT_AWAY ? ENTRY_AWAY : ENTRY_LEFT, seat,
+			   detail->reason);
+		detail->logged_state = seat->state;
+	}
+}
+
+void roster_describe(const struct room *room, struct writer *entries)
+{
+	struct bytes encoded = encoded_at(room, 0);
+	write_bytes(entries, encoded.data, encoded.size);
+	for_each_actor (seat, room) {
+		const struct seat_detail *detail = seat_detail(room, seat);
+		if (detail->logged_state == SEAT_LEFT)
+			continue;
+		encoded = encoded_at(room, detail->roster_offset);
+		write_bytes(entries, encoded.data, encoded.size);
+		if (detail->logged_state != SEAT_RESERVED)
+			entry_write(entries, &(struct entry){ENTRY_JOINED, .seat = seat->number});
+		if (detail->logged_state == SEAT_AWAY)
+			entry_write(entries, &(struct entry){ENTRY_AWAY, .seat = seat->number});
+	}
+}

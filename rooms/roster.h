@@ -1,0 +1,30 @@
+/* Who sits where. The roster is the room's START and SEAT entries, packed, ready for the log. */
+#pragma once
+
+#include "protocol/entry.h"
+#include "rooms/room.h"
+
+struct frame;
+
+/* The most that the roster needs for a START or SEAT entry with this much name and metadata. */
+static inline size_t roster_entry_bytes(size_t text_size)
+{
+	return 3 + SEED_BYTES + 2 + text_size;
+}
+
+/* Draws the room's seed. */
+void roster_start(struct room *room, struct bytes metadata);
+
+/* As seat_message says. */
+enum engine_error roster_admit(struct room *room, const struct seat_request *request,
+			       struct bytes metadata, uint16_t replaces);
+
+/* Of a seat that is not free. */
+void roster_name(const struct room *room, const struct seat *seat, char name[NAME_BYTES_MAX + 1]);
+
+/* Bring the log up to date: arrivals stand before a frame's inputs, and departures after them. */
+void roster_log_arrivals(struct room *room, struct frame *frame);
+void roster_log_departures(struct room *room, struct frame *frame);
+
+/* The entries that describe the room as its log does now, for those who start from a snapshot. */
+void roster_describe(const struct room *room, struct writer *entries);

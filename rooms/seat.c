@@ -1,0 +1,112 @@
+#include "rooms/core.h"
+#include "rooms/desyncs.h"
+#include "rooms/inputs.h"
+#include "rooms/record_keys.h"
+#include "rooms/reports.h"
+
+static void set_state(struct room *room, struct seat *seat, enum seat_state state)
+{
+	struct engine *engine = room->engine;
+	engine->counters->players -= seat->state == SEAT_CONNECTED;
+	engine->counters->players += state == SEAT_CONNECTED;
+	seat->state = state;
+	if (state != SEAT_CONNECTED) {
+		seat->flags &= ~SEAT_BEHIND;
+		seat_detail(room, seat)->loading = NULL;
+		inputs_stop_awaiting(room, seat);
+	}
+	if (!(seat->flags & SEAT_SPECTATING))
+		room->news |= NEWS_ROSTER;
+	room_wake_by(room, engine->now_us);
+}
+
+void seat_reserve(struct room *room, struct seat *seat, const struct seat_request *request)
+{
+	struct seat_detail *detail = seat_detail(room, seat);
+	bool in_log = detail->logged_state != SEAT_FREE && detail->logged_state != SEAT_LEFT;
+	outbox_flush(room->engine);
+	*detail = (struct seat_detail){
+		.generation = detail->generation + 1,
+		.role = request->role,
+		.unlogged_departure = in_log ? detail->reason : detail->unlogged_departure,
+		.expires_unix_s = request->expires_unix_s,
+		.held_until_us =
+			room->engine->now_us + (uint64_t)room->settings.ticket_ttl_s * US_PER_S,
+	};
+	*seat = (struct seat){
+		.room = seat->room,
+		.number = seat->number,
+		.credit = room->credit_limit,
+		.link = link_start(0),
+		.flags = (request->role == ROLE_SPECTATOR ? SEAT_SPECTATING : 0) |
+			 (room->encrypted ? SEAT_ENCRYPTED : 0),
+	};
+	if (request->role != ROLE_SPECTATOR) {
+		room->results[seat->number].reported = false;
+		desyncs_forget(room, seat);
+	}
+	set_state(room, seat, SEAT_RESERVED);
+}
+
+void seat_connect(struct room *room, struct seat *seat)
+{
+	struct seat_detail *detail = seat_detail(room, seat);
+	detail->quality.reconnects += detail->ever_joined;
+	detail->ever_joined = true;
+	seat->flags |= SEAT_KEYED;
+	seat->heard_ms = seat->progress_ms = room->engine->now_ms;
+	room->engine->counters->joins++;
+	if (seat->state != SEAT_CONNECTED) {
+		set_state(room, seat, SEAT_CONNECTED);
+		report_seat_event(room, EVENT_JOINED, seat);
+	}
+}
+
+void seat_go_away(struct room *room, struct seat *seat)
+{
+	seat->flags &= ~SEAT_KEYED;
+	seat_detail(room, seat)->held_until_us =
+		room->engine->now_us + (uint64_t)room->settings.grace_ms * US_PER_MS;
+	set_state(room, seat, SEAT_AWAY);
+	report_seat_event(room, EVENT_AWAY, seat);
+}
+
+void seat_leave(struct room *room, struct seat *seat, enum reason reason)
+{
+	if (seat->state == SEAT_CONNECTED)
+		seat_send_close(room, seat, reason);
+	seat_detail(room, seat)->reason = reason;
+	set_state(room, seat, SEAT_LEFT);
+	/* The closing event speaks for all who stayed to the end. */
+	if (room->state < ROOM_CLOSING)
+		report_seat_event(room, EVENT_LEFT, seat);
+}
+
+void seat_evict(struct room *room, struct seat *seat, enum reason reason)
+{
+	inputs_discard(room, seat);
+	if (!seat_is_held(seat))
+		return;
+	seat_leave(room, seat, reason);
+	record_keys_change(room);
+}
+
+void seat_send_close(struct room *room, struct seat *seat, enum reason reason)
+{
+	struct writer parts = notice_begin(room);
+	write_part(&parts, PART_CLOSE, &(uint8_t){reason}, 1);
+	notice_send(room, seat, &parts);
+}
+
+struct seat_quality seat_quality(const struct room *room, const struct seat *seat)
+{
+	const struct link *link = &seat->link;
+	struct seat_quality quality = seat_detail(room, seat)->quality;
+	quality.packets_up += link->highest - LINK_ORIGIN;
+	quality.lost_up += link->highest - link->received;
+	quality.packets_down += link->acked - LINK_ORIGIN;
+	quality.lost_down += link->acked - least(link->delivered, link->acked);
+	quality.rtt_us = link->rtt_us;
+	quality.jitter_us = link->jitter_us;
+	return quality;
+}

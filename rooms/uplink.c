@@ -1,0 +1,128 @@
+#include "rooms/uplink.h"
+
+#include "rooms/catch_up.h"
+#include "rooms/core.h"
+#include "rooms/desyncs.h"
+#include "rooms/inputs.h"
+#include "rooms/record_keys.h"
+#include "rooms/roaming.h"
+#include "rooms/snapshots.h"
+
+void uplink_note_stall(struct room *room, struct seat *seat, uint32_t limit_ms)
+{
+	if (room->engine->now_ms - seat->progress_ms > limit_ms + room->period_us / US_PER_MS)
+		seat_detail(room, seat)->quality.stalls++;
+}
+
+static void keep_result(struct result *result, struct reader *body)
+{
+	if (reader_left(body) > RESULT_BYTES_MAX)
+		return;
+	result->reported = true;
+	result->size = (uint16_t)reader_left(body);
+	read_into(body, result->data, result->size);
+}
+
+static void handle_report(struct room *room, struct seat *seat, struct part *item)
+{
+	if (item->kind == REPORT_LEAVE)
+		seat_leave(room, seat,
+			   room->state == ROOM_CLOSING ? room->end_reason : REASON_QUIT);
+	else if (seat->flags & SEAT_SPECTATING)
+		return;
+	else if (item->kind == REPORT_HASH)
+		desyncs_note_hash(room, seat, &item->body);
+	else if (item->kind == REPORT_SNAPSHOT)
+		snapshots_note_vote(room, seat, &item->body);
+	else if (item->kind == REPORT_RESULT)
+		keep_result(&room->results[seat->number], &item->body);
+}
+
+static void handle_reports(struct room *room, struct seat *seat, struct reader *body)
+{
+	uint8_t known = (uint8_t)(seat->next_report - read_u16(body));
+	if (known > REPORTS_IN_FLIGHT_MAX)
+		return;
+	for (struct part item; seat->state == SEAT_CONNECTED && read_part(body, &item);) {
+		if (known) {
+			known--;
+		} else {
+			seat->next_report++;
+			handle_report(room, seat, &item);
+		}
+	}
+}
+
+static void handle_piece(struct room *room, struct seat *seat, struct reader *body)
+{
+	struct piece piece;
+	if (!piece_read(&piece, body) || seat->flags & SEAT_SPECTATING) {
+		engine_drop(room->engine, DROP_MALFORMED);
+		return;
+	}
+	struct receipt receipt = {piece.stream, piece.frame, .next = TRANSFER_UNWANTED};
+	if (piece.stream == STREAM_SNAPSHOT)
+		snapshots_take_piece(room, seat, &piece, &receipt);
+	else if (piece.stream == STREAM_DESYNC_LOG)
+		desyncs_take_piece(room, seat, &piece, &receipt);
+
+	struct writer parts = notice_begin(room);
+	receipt_write(&parts, &receipt);
+	notice_send(room, seat, &parts);
+}
+
+static void handle_part(struct room *room, struct seat *seat, struct part *part,
+			const struct peer *from)
+{
+	switch (part->kind) {
+	case PART_INPUTS:
+		inputs_receive(room->engine, seat, part->body);
+		break;
+	case PART_REPORTS:
+		/* Eight bits of sequence are safe only among datagrams that are in order. */
+		if (from)
+			handle_reports(room, seat, &part->body);
+		break;
+	case PART_PATH:
+		if (from)
+			roaming_confirm(room, seat, from, read_u64(&part->body));
+		break;
+	case PART_KEY_WANTED:
+		record_keys_tell(room, seat, read_u32(&part->body));
+		break;
+	case PART_RECEIPT:
+		catch_up_receipt(room, seat, &part->body);
+		break;
+	case PART_PIECE:
+		handle_piece(room, seat, &part->body);
+		break;
+	default:
+		break;
+	}
+}
+
+void uplink_handle(struct room *room, struct seat *seat, struct reader parts,
+		   const struct peer *from)
+{
+	struct seat_detail *detail = seat_detail(room, seat);
+	if (seat->state == SEAT_LEFT) {
+		seat_send_close(room, seat, detail->reason);
+		return;
+	}
+	if (seat->flags & SEAT_BEHIND)
+		pacer_adapt(&detail->pacer, &seat->link);
+
+	/* One part of each kind, so that one datagram cannot ask for many answers. */
+	uint64_t kinds_seen[BIT_WORDS(UINT8_MAX + 1)] = {0};
+	for (struct part part; seat->state == SEAT_CONNECTED && read_part(&parts, &part);) {
+		if (!bit_test(kinds_seen, part.kind))
+			handle_part(room, seat, &part, from);
+		bit_set(kinds_seen, part.kind);
+	}
+	if (parts.failed)
+		engine_drop(room->engine, DROP_MALFORMED);
+	if (from && seat->state == SEAT_CONNECTED)
+		roaming_check(room, seat, from);
+	if (seat->flags & SEAT_BEHIND)
+		catch_up_continue(room, seat);
+}
