@@ -60,6 +60,8 @@ enum {
 	HEARTBEAT_US = 250 * US_PER_MS,
 	JOIN_RETRY_US = 100 * US_PER_MS,
 	COOKIE_LIFE_US = 10 * US_PER_S,
+	/* State hashes are kept this long for slower seats to be compared with. */
+	HASH_WINDOW_S = 4,
 	/* A client that hears nothing for this long and three ticks joins again. */
 	RECONNECT_AFTER_US = 2 * US_PER_S,
 };

@@ -6,8 +6,6 @@
 #include "rooms/vote.h"
 
 enum {
-	/* Hashes are kept this long for slower seats to be compared with. */
-	WINDOW_S = 4,
 	ROWS_LEAST = 8,
 	DISPUTE_WAIT_US = 2 * US_PER_S,
 };
@@ -44,7 +42,8 @@ static uint32_t rows_needed(const struct room_settings *settings)
 {
 	if (!settings->hash_interval)
 		return 0;
-	return (uint32_t)most(WINDOW_S * settings->tick_hz / settings->hash_interval, ROWS_LEAST);
+	return (uint32_t)most(HASH_WINDOW_S * settings->tick_hz / settings->hash_interval,
+			      ROWS_LEAST);
 }
 
 static size_t row_bytes(unsigned actors)

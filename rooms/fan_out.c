@@ -27,7 +27,7 @@ static inline void round_begin(struct round *round, struct room *room, bool all_
 	round->room = room;
 	round->all_repeated = all_repeated;
 	for (unsigned i = 0; i < PLANS; i++)
-		round->plans[i].end = 0;
+		round->plans[i].earliest = round->plans[i].fresh = round->plans[i].end = 0;
 }
 
 /* Repeats never cost a datagram of their own: they fill the one that the new frame needs. */

@@ -1,0 +1,105 @@
+/* From records, in any order and with repeats, to whole frames in order. */
+#include "client/client.h"
+#include "protocol/entry.h"
+#include "protocol/record.h"
+
+static const uint8_t *find_key(const struct connection *connection, uint32_t label)
+{
+	for (unsigned i = 0; i < least(connection->key_count, RECORD_KEYS_KEPT); i++)
+		if (connection->record_keys[i].label == label)
+			return connection->record_keys[i].key;
+	return NULL;
+}
+
+/* The entries that the library acts on without waiting for the game to reach them. */
+static void notice_entries(tickrelay_client *client, struct bytes entries)
+{
+	struct upload *upload = &client->snapshot_upload;
+	struct reader reader = reader_of(entries.data, entries.size);
+	for (struct entry entry; entry_read(&reader, &entry);) {
+		if (entry.kind == ENTRY_END)
+			client->reason = entry.reason;
+		if (!upload->data || entry.frame != upload->frame)
+			continue;
+		if (entry.kind == ENTRY_SNAPSHOT_DONOR && entry.seat == client->ticket.pass.seat)
+			upload_start(upload, &client->connection.link);
+		else if (entry.kind == ENTRY_SNAPSHOT_KEPT)
+			upload_drop(upload);
+	}
+}
+
+/*
+ * With a playout buffer frames leave a period apart, as long as none waits longer than the buffer.
+ * The period is stretched a little, so that the buffer refills after the path has got slower.
+ */
+static uint64_t release_time(tickrelay_client *client)
+{
+	uint64_t buffer_us = (uint64_t)client->options.playout_ms * US_PER_MS;
+	uint64_t period_us = client->clock.period_us;
+	if (!buffer_us || !client->connection.caught_up)
+		return 0;
+	uint64_t even_us = client->last_release_us + period_us + period_us / 256;
+	bool after_pause = even_us + most(buffer_us, 4 * period_us) < client->now_us;
+	client->last_release_us = after_pause ? client->now_us + buffer_us
+					      : least(even_us, client->now_us + buffer_us);
+	return client->last_release_us;
+}
+
+static bool use_record(tickrelay_client *client, const struct record *record)
+{
+	struct connection *connection = &client->connection;
+	const uint8_t *key = record->encrypted ? find_key(connection, record->key_label) : NULL;
+	if (record->encrypted && !key && !connection->key_missing)
+		uplink_answer_soon(client);
+	connection->key_missing = record->encrypted && !key;
+	if (connection->key_missing || record->frame != client->next_frame)
+		return false;
+
+	uint8_t *entries = frame_queue_append(client->frames, record->entries);
+	if (!entries)
+		return false;
+	if (key)
+		cipher_apply(entries, record->entries.size, key, connection->next_record);
+	notice_entries(client, (struct bytes){entries, record->entries.size});
+	if (record->ends_frame)
+		frame_queue_finish(client->frames, client->next_frame++, release_time(client));
+	connection->next_record++;
+	return true;
+}
+
+/* True if none of the records is needed any more. */
+static bool use_records(tickrelay_client *client, struct range records, struct bytes data)
+{
+	struct reader reader = reader_of(data.data, data.size);
+	struct record record;
+	for (uint32_t number = records.first;
+	     number <= client->connection.next_record && record_read(&reader, &record); number++)
+		if (number == client->connection.next_record && !use_record(client, &record))
+			break;
+	return records.end <= client->connection.next_record;
+}
+
+void assembly_resume(tickrelay_client *client)
+{
+	for (const struct backlog_slot *slot;
+	     (slot = backlog_first(client->backlog)) &&
+	     use_records(client, slot->records, (struct bytes){slot->data, slot->size});)
+		backlog_drop_first(client->backlog);
+}
+
+void assembly_take(tickrelay_client *client, struct range records, struct bytes data)
+{
+	struct connection *connection = &client->connection;
+	uint32_t next_before = connection->next_record;
+	bool had_gaps = client->backlog->count, gaps_changed;
+	if (use_records(client, records, data))
+		gaps_changed = had_gaps && connection->next_record > next_before;
+	else
+		gaps_changed = backlog_add(client->backlog, connection->next_record, records, data);
+	assembly_resume(client);
+
+	/* The relay paces history by acknowledgements, and repeats a last frame until it has one.
+	 */
+	if (gaps_changed || !connection->caught_up || !client->clock.sealing)
+		uplink_answer_soon(client);
+}

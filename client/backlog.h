@@ -1,0 +1,31 @@
+/* Records that have arrived but cannot be used yet, mostly because an earlier one is missing. */
+#pragma once
+
+#include "protocol/transfer.h"
+
+enum { BACKLOG_SLOTS = 1024 };
+
+struct backlog_slot {
+	struct range records;
+	uint16_t size;
+	uint8_t data[RECORD_BYTES_MAX];
+};
+
+struct backlog {
+	unsigned count;
+	uint16_t order[BACKLOG_SLOTS]; /* slots in use by first record, then the free ones */
+	struct backlog_slot slots[BACKLOG_SLOTS];
+};
+
+void backlog_init(struct backlog *backlog);
+
+/* When full, keeps the earliest. True if the records start a new gap or shorten one. */
+bool backlog_add(struct backlog *backlog, uint32_t next_record, struct range records,
+		 struct bytes data);
+
+/* NULL if empty. */
+const struct backlog_slot *backlog_first(const struct backlog *backlog);
+void backlog_drop_first(struct backlog *backlog);
+
+/* Adds the gaps after `receipt->next`. */
+void backlog_describe(const struct backlog *backlog, struct receipt *receipt);

@@ -1,0 +1,142 @@
+/* A client's life, and its timers. */
+#include "client/client.h"
+
+#include <sodium.h>
+#include <stdlib.h>
+
+enum { JOIN_TIMEOUT_MS = 10000, LEAVE_WAIT_US = 5 * US_PER_S };
+
+tickrelay_status tickrelay_new(tickrelay_client **created, const char *ticket,
+			       const tickrelay_options *options)
+{
+	*created = NULL;
+	if (sodium_init() < 0)
+		return TICKRELAY_SYSTEM_ERROR;
+	tickrelay_client *client = calloc(1, sizeof *client);
+	if (!client)
+		return TICKRELAY_NO_MEMORY;
+	client->backlog = calloc(1, sizeof *client->backlog);
+	client->frames = calloc(1, sizeof *client->frames);
+	enum ticket_status status =
+		ticket ? ticket_decode(&client->ticket, ticket) : TICKET_MALFORMED;
+	if (status != TICKET_OK || !client->backlog || !client->frames) {
+		tickrelay_free(client);
+		return status == TICKET_OK        ? TICKRELAY_NO_MEMORY
+		       : status == TICKET_TOO_NEW ? TICKRELAY_TOO_NEW
+						  : TICKRELAY_BAD_TICKET;
+	}
+	if (options)
+		memcpy(&client->options, options, least(options->size, sizeof *options));
+	if (!client->options.join_timeout_ms)
+		client->options.join_timeout_ms = JOIN_TIMEOUT_MS;
+
+	client->has_position = client->options.resume;
+	client->next_frame = client->frames_given =
+		client->has_position ? client->options.from_frame : 0;
+	client->snapshot_upload.stream = STREAM_SNAPSHOT;
+	client->log_upload.stream = STREAM_DESYNC_LOG;
+	client->leave_by_us = NEVER;
+	memcpy(client->handshake.seat_key, client->ticket.seat_key, KEY_BYTES);
+	client->handshake.join.pass = client->ticket.pass;
+	randombytes_buf(&client->handshake.join.session, sizeof client->handshake.join.session);
+	joining_begin(client);
+	*created = client;
+	return TICKRELAY_OK;
+}
+
+void tickrelay_free(tickrelay_client *client)
+{
+	if (!client)
+		return;
+	upload_drop(&client->snapshot_upload);
+	upload_drop(&client->log_upload);
+	download_drop(&client->connection.download);
+	download_drop(&client->notices.snapshot);
+	free(client->notices.snapshot_shown);
+	free(client->backlog);
+	free(client->frames);
+	sodium_memzero(client, sizeof *client);
+	free(client);
+}
+
+void client_close(tickrelay_client *client, enum reason reason)
+{
+	client->phase = PHASE_CLOSED;
+	client->reason = reason;
+	client->notices.closed = true;
+}
+
+void tickrelay_reload(tickrelay_client *client)
+{
+	if (client->phase == PHASE_CLOSED)
+		return;
+	frame_queue_clear(client->frames);
+	download_drop(&client->notices.snapshot);
+	client->has_position = false;
+	client->reason = REASON_NONE;
+	/* Hashes of the state that is being thrown away would only start the same desync again. */
+	if (!client->leaving)
+		client->reports.count = client->reports.size = 0;
+	joining_begin(client);
+}
+
+void tickrelay_leave(tickrelay_client *client)
+{
+	client->leaving = client->flush = true;
+}
+
+static uint64_t silence_limit_us(const tickrelay_client *client)
+{
+	return client->connection.heard_us + RECONNECT_AFTER_US +
+	       3 * (uint64_t)client->clock.period_us;
+}
+
+static void run_timers(tickrelay_client *client)
+{
+	if (client->leaving && client->leave_by_us == NEVER)
+		client->leave_by_us = client->now_us + LEAVE_WAIT_US;
+	if (client->now_us >= client->leave_by_us) {
+		client_close(client, client->reason ? client->reason : REASON_QUIT);
+	} else if (client->phase == PHASE_CONNECTED &&
+		   (client->now_us >= silence_limit_us(client) ||
+		    client->connection.link.sent > LINK_PACKETS_MAX ||
+		    client->connection.link.highest > LINK_PACKETS_MAX)) {
+		if (client->reason) {
+			client_close(client, client->reason);
+			return;
+		}
+		client->notices.reconnecting = true;
+		joining_begin(client);
+	}
+}
+
+size_t tickrelay_transmit(tickrelay_client *client, uint8_t datagram[TICKRELAY_DATAGRAM_MAX],
+			  tickrelay_address *to, uint64_t now_us)
+{
+	client->now_us = now_us;
+	if (client->phase != PHASE_CLOSED)
+		run_timers(client);
+	size_t size = client->phase == PHASE_JOINING     ? joining_transmit(client, datagram)
+		      : client->phase == PHASE_CONNECTED ? uplink_transmit(client, datagram)
+							 : 0;
+	const struct address *relay = &client->ticket.nodes[client->address_index];
+	memcpy(to->ip, relay->ip, sizeof to->ip);
+	to->port = relay->port;
+	client->datagrams_sent += size > 0;
+	client->bytes_sent += size;
+	return size;
+}
+
+uint64_t tickrelay_deadline(const tickrelay_client *client)
+{
+	struct queued_frame frame;
+	uint64_t deadline = NEVER;
+	if (frame_queue_peek(client->frames, &frame) && frame.release_us > client->now_us)
+		deadline = frame.release_us;
+	if (client->phase == PHASE_CLOSED)
+		return deadline;
+	deadline = least(deadline, client->leave_by_us);
+	if (client->phase == PHASE_JOINING)
+		return least(deadline, client->join_at_us);
+	return least(deadline, least(uplink_deadline(client), silence_limit_us(client)));
+}

@@ -1,0 +1,126 @@
+/* The client's state, and the calls between the files of its core. */
+#pragma once
+
+#include "client/backlog.h"
+#include "client/frame_queue.h"
+#include "client/include/tickrelay.h"
+#include "client/send_queue.h"
+#include "client/tick_clock.h"
+#include "client/upload.h"
+#include "protocol/handshake.h"
+#include "protocol/reasons.h"
+#include "protocol/ticket.h"
+
+enum phase { PHASE_JOINING, PHASE_CONNECTED, PHASE_CLOSED };
+
+enum { RECORD_KEYS_KEPT = 4 };
+
+struct record_key {
+	uint32_t label;
+	uint8_t key[KEY_BYTES];
+};
+
+struct download {
+	uint8_t *data; /* owned; NULL if there is none */
+	uint32_t size, frame;
+	uint32_t pieces_missing;
+	uint64_t arrived[BIT_WORDS(PIECES_MAX)];
+};
+
+/* What lasts from one WELCOME to the next. */
+struct connection {
+	struct welcome welcome;
+	struct connection_keys keys;
+	struct link link;
+	uint16_t loss_down;
+	uint64_t heard_us;
+	uint32_t next_record;
+	bool caught_up;
+	bool key_missing; /* for `next_record` */
+	unsigned key_count;
+	struct record_key record_keys[RECORD_KEYS_KEPT];
+	struct download download;
+	bool snapshot_unconfirmed; /* it is all here, and the relay may not know */
+
+	/* Reasons to send before the tick's datagram is due. */
+	uint64_t answer_at_us, repeat_at_us;
+	uint64_t answered_us;
+	bool probed;
+	uint64_t path_token;
+	unsigned pass_datagrams_left;
+};
+
+/* The events other than frames that the game has yet to be given. */
+struct notices {
+	bool joined, reconnecting, closed, waiting;
+	uint32_t waiting_frame;
+	size_t waiting_count;
+	uint8_t waiting_for[ACTORS_MAX], waiting_shown[ACTORS_MAX];
+	struct download snapshot;
+	uint8_t *snapshot_shown;
+};
+
+struct tickrelay_client {
+	struct ticket ticket;
+	tickrelay_options options;
+	enum phase phase;
+	enum reason reason; /* of the close; before that, of the END entry if one has arrived */
+	uint64_t now_us;    /* of the last call that told the time */
+
+	struct handshake handshake;
+	uint64_t join_at_us, give_up_at_us; /* the latter is 0 until an attempt's first datagram */
+	unsigned attempts, address_index;
+	uint64_t challenged_us;
+	bool ever_joined;
+	uint32_t reconnects;
+
+	bool flush, leaving, leave_queued;
+	uint64_t leave_by_us;
+
+	bool has_position;
+	uint32_t next_frame;   /* the next to be put together */
+	uint32_t frames_given; /* the next that the game will get */
+	uint64_t last_release_us;
+	uint64_t datagrams_sent, datagrams_received, bytes_sent, bytes_received;
+
+	struct connection connection;
+	struct tick_clock clock;
+	struct notices notices;
+	struct upload snapshot_upload, log_upload;
+	struct send_queue inputs, reports;
+
+	/* Large, and mostly never touched. */
+	struct backlog *backlog;
+	struct frame_queue *frames;
+};
+
+static inline bool client_is_encrypted(const tickrelay_client *client)
+{
+	return client->connection.welcome.flags & WELCOME_ENCRYPTED;
+}
+
+/* client.c */
+void client_close(tickrelay_client *client, enum reason reason);
+
+/* joining.c */
+void joining_begin(tickrelay_client *client);
+size_t joining_transmit(tickrelay_client *client, uint8_t *datagram);
+void joining_receive(tickrelay_client *client, struct bytes datagram);
+
+/* uplink.c */
+size_t uplink_transmit(tickrelay_client *client, uint8_t *datagram);
+uint64_t uplink_deadline(const tickrelay_client *client);
+
+/* Sends an acknowledgement without waiting for the tick, though not one for every datagram. */
+void uplink_answer_soon(tickrelay_client *client);
+
+/* assembly.c */
+void assembly_take(tickrelay_client *client, struct range records, struct bytes data);
+
+/* Goes on with the backlog, after a key has come or the game has made space. */
+void assembly_resume(tickrelay_client *client);
+
+/* download.c */
+bool download_begin(struct download *download, uint32_t frame, uint32_t size);
+void download_take_piece(tickrelay_client *client, const struct piece *piece);
+void download_drop(struct download *download);

@@ -1,0 +1,152 @@
+/* What a connected client sends, and when. */
+#include "client/client.h"
+
+enum {
+	PASS_DATAGRAMS_MAX = 8,
+	ANSWER_INTERVAL_US = 4 * US_PER_MS,
+};
+
+void uplink_answer_soon(tickrelay_client *client)
+{
+	struct connection *connection = &client->connection;
+	connection->answer_at_us =
+		least(connection->answer_at_us, connection->answered_us + ANSWER_INTERVAL_US);
+}
+
+static bool may_leave(const tickrelay_client *client)
+{
+	return client->leaving && !client->leave_queued && !client->inputs.count &&
+	       !client->log_upload.active && client->reports.size < SEND_QUEUE_BYTES / 2;
+}
+
+static bool is_urgent(const tickrelay_client *client)
+{
+	return client->flush || may_leave(client);
+}
+
+uint64_t uplink_deadline(const tickrelay_client *client)
+{
+	const struct connection *connection = &client->connection;
+	if (is_urgent(client) || connection->pass_datagrams_left)
+		return client->now_us;
+	return least(least(client->clock.send_at_us,
+			   least(connection->answer_at_us, connection->repeat_at_us)),
+		     least(upload_deadline(&client->snapshot_upload, &connection->link),
+			   upload_deadline(&client->log_upload, &connection->link)));
+}
+
+static void write_receipt(const tickrelay_client *client, struct writer *parts)
+{
+	const struct connection *connection = &client->connection;
+	const struct download *download = &connection->download;
+	struct receipt receipt = {.stream = STREAM_LOG, .next = connection->next_record};
+	if (download->data || connection->snapshot_unconfirmed) {
+		receipt = (struct receipt){.stream = STREAM_SNAPSHOT, .frame = download->frame};
+		receipt_describe(&receipt, download->arrived, piece_count(download->size));
+	} else {
+		backlog_describe(client->backlog, &receipt);
+		if (!receipt.gap_count)
+			return;
+	}
+	receipt_write(parts, &receipt);
+}
+
+static void write_answers(tickrelay_client *client, struct writer *parts)
+{
+	struct connection *connection = &client->connection;
+	if (connection->probed)
+		write_part(parts, PART_PATH, &connection->path_token,
+			   sizeof connection->path_token);
+	if (connection->key_missing)
+		write_part(parts, PART_KEY_WANTED, &connection->next_record,
+			   sizeof connection->next_record);
+	write_receipt(client, parts);
+	connection->probed = false;
+	connection->answer_at_us = NEVER;
+	connection->answered_us = client->now_us;
+}
+
+static bool pass_is_over(const tickrelay_client *client)
+{
+	return client->inputs.position == client->inputs.count &&
+	       client->reports.position >= least(client->reports.count, REPORTS_IN_FLIGHT_MAX);
+}
+
+/* Inputs go first, where the relay looks for them, but must leave space for the answers. */
+static void write_pass(tickrelay_client *client, struct writer *parts)
+{
+	struct connection *connection = &client->connection;
+	uint8_t buffer[PARTS_BYTES_MAX];
+	struct writer answers = writer_of(buffer, sizeof buffer);
+	if (connection->pass_datagrams_left == PASS_DATAGRAMS_MAX)
+		write_answers(client, &answers);
+
+	parts->end -= writer_size(&answers);
+	send_queue_write(&client->inputs, parts, PART_INPUTS, client->inputs.count);
+	send_queue_write(&client->reports, parts, PART_REPORTS, REPORTS_IN_FLIGHT_MAX);
+	parts->end += writer_size(&answers);
+	write_bytes(parts, buffer, writer_size(&answers));
+
+	connection->pass_datagrams_left =
+		pass_is_over(client) ? 0 : connection->pass_datagrams_left - 1;
+}
+
+/* A pass sends what is unacknowledged, in as many datagrams as that takes: nearly always one. */
+static void begin_pass_if_due(tickrelay_client *client)
+{
+	struct connection *connection = &client->connection;
+	uint64_t now_us = client->now_us;
+	bool on_tick = now_us >= client->clock.send_at_us, urgent = is_urgent(client);
+	bool repeating = now_us >= connection->repeat_at_us;
+	if (repeating)
+		connection->repeat_at_us = NEVER;
+	if (!on_tick && !urgent && !(repeating && client->inputs.sent))
+		return;
+
+	if (may_leave(client))
+		client->leave_queued = send_queue_push(&client->reports, REPORT_LEAVE,
+						       (struct bytes){0}, (struct bytes){0});
+	if (on_tick)
+		tick_clock_step(&client->clock, &connection->link, now_us);
+	if ((on_tick || urgent) && client->inputs.count && link_is_lossy(&connection->link))
+		connection->repeat_at_us = now_us + client->clock.period_us / EARLY_REPEAT_DIVISOR;
+	else if (!client->clock.sealing && client->inputs.count)
+		connection->repeat_at_us =
+			now_us + link_timeout_us(&connection->link) + client->clock.period_us;
+	client->flush = false;
+	send_queue_begin_pass(&client->inputs, &connection->link, now_us);
+	send_queue_begin_pass(&client->reports, &connection->link, now_us);
+	connection->pass_datagrams_left = PASS_DATAGRAMS_MAX;
+}
+
+static bool write_parts(tickrelay_client *client, struct writer *parts)
+{
+	struct connection *connection = &client->connection;
+	if (!connection->pass_datagrams_left)
+		begin_pass_if_due(client);
+	if (connection->pass_datagrams_left)
+		write_pass(client, parts);
+	else if (client->now_us >= connection->answer_at_us)
+		write_answers(client, parts);
+	else
+		return upload_write(&client->snapshot_upload, &connection->link, parts,
+				    client->now_us) ||
+		       upload_write(&client->log_upload, &connection->link, parts, client->now_us);
+	return true;
+}
+
+size_t uplink_transmit(tickrelay_client *client, uint8_t *datagram)
+{
+	struct connection *connection = &client->connection;
+	struct writer parts = parts_writer(datagram);
+	if (!write_parts(client, &parts))
+		return 0;
+	struct uplink_head head = {
+		.type_and_connection = DATAGRAM_UPLINK | connection->welcome.connection << 8,
+		.link = link_send(&connection->link, stamp_of(client->now_us)),
+		.next_record = connection->next_record,
+	};
+	memcpy(datagram, &head, sizeof head);
+	return parts_seal(datagram, writer_size(&parts), connection->keys.up_tag,
+			  client_is_encrypted(client) ? connection->keys.up_cipher : NULL);
+}
