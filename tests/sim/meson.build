@@ -1,0 +1,8 @@
+simulator = declare_dependency(
+  link_with: static_library('simulator',
+                            files('control.c', 'ledger.c', 'network.c', 'player.c', 'world.c'),
+                            dependencies: [rooms, client]),
+  dependencies: [rooms, client])
+
+chaos = executable('chaos', 'chaos.c', dependencies: simulator)
+test('chaos', chaos, args: ['1', '300'], suite: 'sim', timeout: 240)

@@ -1,0 +1,245 @@
+/* Random matches under random faults, one for each seed: chaos FIRST_SEED COUNT. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "rooms/room.h"
+#include "tests/sim/world.h"
+
+#define PICK(world, ...) \
+	((const uint32_t[]){ \
+		__VA_ARGS__}[random_next(&(world)->random) % \
+			     (sizeof((const uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t))])
+
+struct totals {
+	uint64_t frames, inputs, joins, roams, snapshots_loaded;
+};
+
+static bool chance(struct world *world, double probability)
+{
+	return random_chance(&world->random, probability);
+}
+
+static struct room_settings pick_settings(struct world *world)
+{
+	struct room_settings settings = room_settings_default();
+	settings.tick_hz = PICK(world, 1, 5, 15, 15, 15, 20, 30, 30, 60, 240);
+	settings.encrypt = chance(world, 0.3);
+	settings.late = chance(world, 0.2) ? LATE_DROP : LATE_NEXT;
+	settings.wait_ms = PICK(world, 0, 0, 0, 0, 50, 300);
+	settings.spectator_delay_ms = PICK(world, 0, 1000);
+	settings.snapshot_kb = PICK(world, 0, 64);
+	settings.snapshot_interval_ms = PICK(world, 500, 3000);
+	settings.history_kb = 32768;
+	settings.start_timeout_ms = 3000;
+	settings.away_after_ms = PICK(world, 1000, 5000);
+	return settings;
+}
+
+static struct impairment pick_link(struct world *world)
+{
+	return (struct impairment){
+		.delay_us = PICK(world, 100, 10000, 30000, 75000, 150000),
+		.jitter_us = PICK(world, 0, 2000, 20000, 100000),
+		.loss = PICK(world, 0, 0, 1, 5, 10, 20, 30) / 100.0,
+		.duplication = PICK(world, 0, 0, 10) / 100.0,
+		.burst_start = PICK(world, 0, 0, 1, 2) / 100.0,
+		.burst_end = 0.25,
+		.kbps = PICK(world, 0, 0, 20000),
+		.queue_us = 100000,
+	};
+}
+
+static struct player *add_player(struct match *match, uint16_t seat, size_t snapshot_bytes)
+{
+	struct world *world = match->world;
+	bool fast = match->description.settings.tick_hz >= 60;
+	struct behaviour behaviour = {
+		.inputs_per_tick = PICK(world, 1, 1, 1, 1, 0, 3),
+		.input_bytes =
+			fast ? PICK(world, 16, 17, 40) : PICK(world, 16, 16, 17, 61, 200, 1024),
+		.input_lead = PICK(world, 0, 0, 0, 1, 3),
+		.snapshot_bytes = snapshot_bytes,
+		.reports_hashes = true,
+		.pump_interval_us = PICK(world, 0, 0, 16667),
+		.drift_ppm = (int)PICK(world, 0, 100, 900, 1000) - 500,
+		.playout_ms = PICK(world, 0, 0, 0, 80),
+	};
+	struct impairment link = pick_link(world);
+	struct player *player = player_add(match, seat, &behaviour, &link);
+	player->up.impairment = pick_link(world);
+	return player;
+}
+
+static void add_latecomer(struct match *match, enum role role, uint16_t replaces)
+{
+	struct world *world = match->world;
+	char name[16];
+	snprintf(name, sizeof name, "late%u", world->player_count);
+	uint16_t seat = match_add_seat(match, name, role, replaces);
+	if (seat != NO_SEAT)
+		add_player(match, seat, world->players[0]->behaviour.snapshot_bytes);
+}
+
+/* Player 0 always stays, so that the room does. */
+static void make_trouble(struct match *match, bool *put_out)
+{
+	struct world *world = match->world;
+	unsigned index = (unsigned)random_between(&world->random, 0, world->player_count - 1);
+	struct player *player = world->players[index];
+	uint64_t duration_us = MS(PICK(world, 100, 400, 1500, 3000, 7000));
+	unsigned trouble = (unsigned)random_between(&world->random, 0, 19);
+	if (put_out[index] || (trouble >= 17 && !index))
+		return;
+	if (trouble < 3) {
+		player_change_address(player);
+	} else if (trouble < 5) {
+		player_cut_off(player, duration_us);
+	} else if (trouble < 7) {
+		(trouble == 5 ? &player->up : &player->down)->down_until_us =
+			world->now_us + duration_us;
+	} else if (trouble < 9) {
+		player->asleep_until_us = world->now_us + duration_us;
+	} else if (trouble < 11) {
+		/* A killed app's datagrams die with its socket's last moments, not seconds later.
+		 */
+		path_clear(&player->up);
+		player_restart(player, trouble == 9);
+	} else if (trouble < 13) {
+		add_latecomer(match, PICK(world, ROLE_PLAYER, ROLE_SPECTATOR, ROLE_AUTHORITY),
+			      NO_SEAT);
+	} else if (trouble < 16) {
+		match_command(match, trouble == 13 ? MESSAGE_PAUSE : MESSAGE_RESUME, 0);
+	} else if (trouble == 16) {
+		world->control_away = true;
+		world_run(world, duration_us / 4);
+		control_return(world);
+	} else {
+		put_out[index] = true;
+		if (trouble == 17)
+			match_command(match, MESSAGE_KICK, player->seat);
+		else if (trouble == 18)
+			add_latecomer(match, match->seats[player->seat].role, player->seat);
+		else
+			player_leave(player);
+	}
+}
+
+static bool is_settled(const struct match *match, const bool *put_out)
+{
+	const struct world *world = match->world;
+	for (unsigned i = 0; i < world->player_count; i++) {
+		const struct player *player = world->players[i];
+		tickrelay_info info = player_info(player);
+		CHECK(world, put_out[i] || !player->closed);
+		if (!put_out[i] &&
+		    (info.state != TICKRELAY_LIVE || info.inputs_queued || !player->next_frame ||
+		     player->asleep_until_us > world->now_us ||
+		     most(player->up.down_until_us, player->down.down_until_us) + SECONDS(1) >
+			     world->now_us))
+			return false;
+	}
+	const struct room *room = room_find(world->engine, match->description.identity.instance);
+	for_each_seat (seat, room)
+		if (seat_has_inputs(seat) || seat->state == SEAT_AWAY) {
+			bool stays = false;
+			for (unsigned i = 0; i < world->player_count; i++)
+				stays |= !put_out[i] && world->players[i]->seat == seat->number;
+			if (stays)
+				return false;
+		}
+	return true;
+}
+
+/* Faults go on to the end, except those long enough to outlast the room's closing. */
+static void finish(struct match *match, const bool *put_out)
+{
+	struct world *world = match->world;
+	for (unsigned i = 0; i < world->player_count; i++) {
+		struct player *player = world->players[i];
+		player_stop_inputs(player);
+		if (match->description.settings.tick_hz <= 5)
+			player->up.impairment.burst_start = player->down.impairment.burst_start =
+				player->up.impairment.loss = player->down.impairment.loss = 0;
+	}
+	RUN_UNTIL(world, match->frames_sealed, SECONDS(60));
+	match_command(match, MESSAGE_RESUME, 0);
+	RUN_UNTIL(world, is_settled(match, put_out), SECONDS(120));
+	for (unsigned i = 0; i < world->player_count; i++)
+		world->players[i]->up.impairment.burst_start =
+			world->players[i]->down.impairment.burst_start = 0;
+	world_run(world, SECONDS(1));
+	RUN_UNTIL(world, is_settled(match, put_out), SECONDS(120));
+	match_command(match, MESSAGE_CLOSE, 0);
+	RUN_UNTIL(world, match->closed, SECONDS(20));
+	world_run(world, MS(500));
+}
+
+static void judge(const struct match *match, const bool *put_out)
+{
+	const struct world *world = match->world;
+	bool drops = match->description.settings.late == LATE_DROP;
+	CHECK(world, match->next_record == match->description.records);
+	CHECK(world, world->counters.desyncs == 0 && world->counters.snapshots_rejected == 0);
+	CHECK(world, world->counters.drops[DROP_MALFORMED] == 0);
+	CHECK(world, world->counters.inputs >= match->entry_counts[ENTRY_INPUT] +
+						       match->entry_counts[ENTRY_INPUT_DROPPED]);
+	for (unsigned i = 0; i < world->player_count; i++) {
+		const struct player *player = world->players[i];
+		const struct session *session = player->session;
+		if (put_out[i])
+			continue;
+		CHECK(world, player->saw_end && player->next_frame == match->description.frames);
+		CHECK(world, player->state == world->players[0]->state);
+		if (!drops && player_info(player).role != TICKRELAY_SPECTATOR)
+			CHECK(world, session->logged == session->sent);
+	}
+}
+
+static void run_seed(uint64_t seed, struct totals *totals)
+{
+	struct world *world = world_new(seed);
+	struct room_settings settings = pick_settings(world);
+	unsigned players = PICK(world, 1, 2, 2, 3, 4, 4, 6, 10);
+	size_t snapshot_bytes = PICK(world, 8, 1024, 5000, 60000);
+	bool put_out[WORLD_PLAYERS_MAX] = {0};
+	world->chunk_shortage = PICK(world, 0, 0, 30) / 100.0;
+
+	struct match *match = match_create(world, &settings, players, PICK(world, 0, 20, 1024));
+	struct room *room = room_find(world->engine, match->description.identity.instance);
+	for_each_actor (seat, room) {
+		seat->next_input = (uint16_t)(UINT16_MAX - random_between(&world->random, 0, 40));
+		add_player(match, seat->number, snapshot_bytes);
+	}
+	for (unsigned step = settings.tick_hz == 240 ? 5 : 14; step--;) {
+		world_run(world, MS(random_between(&world->random, 50, 1200)));
+		make_trouble(match, put_out);
+	}
+	finish(match, put_out);
+	judge(match, put_out);
+
+	totals->frames += world->counters.frames;
+	totals->inputs += world->counters.inputs;
+	totals->joins += world->counters.joins;
+	totals->roams += world->counters.roams;
+	for (unsigned i = 0; i < world->player_count; i++)
+		totals->snapshots_loaded += world->players[i]->snapshots_loaded;
+	world_free(world);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc != 3) {
+		fprintf(stderr, "usage: chaos FIRST_SEED COUNT\n");
+		return 2;
+	}
+	uint64_t first = strtoull(argv[1], NULL, 10), count = strtoull(argv[2], NULL, 10);
+	struct totals totals = {0};
+	for (uint64_t seed = first; seed < first + count; seed++)
+		run_seed(seed, &totals);
+	printf("%" PRIu64 " seeds agree: %" PRIu64 " frames, %" PRIu64 " inputs, %" PRIu64
+	       " joins, %" PRIu64 " roams, %" PRIu64 " snapshots loaded\n",
+	       count, totals.frames, totals.inputs, totals.joins, totals.roams,
+	       totals.snapshots_loaded);
+	return 0;
+}

@@ -1,0 +1,189 @@
+/* Control's side of the engine's messages. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tests/sim/world.h"
+
+static struct writer begin(enum message_type type)
+{
+	static uint8_t buffer[MESSAGE_BYTES_MAX];
+	struct writer writer = writer_of(buffer, sizeof buffer);
+	message_begin(&writer, type, 0, 1);
+	return writer;
+}
+
+static enum engine_error send_message(struct world *world, struct writer *writer)
+{
+	world->last_error = ENGINE_OK;
+	engine_command(world->engine, message_finish(writer), world->now_us);
+	return world->last_error;
+}
+
+static void write_metadata(struct writer *writer, size_t size, unsigned salt)
+{
+	for (size_t i = 0; i < size; i++)
+		write_u8(writer, (uint8_t)(i + salt));
+}
+
+struct match *match_create(struct world *world, const struct room_settings *settings,
+			   unsigned players, size_t metadata_bytes)
+{
+	struct create_message request = {.identity.name = "match",
+					 .settings = *settings,
+					 .metadata_size = (uint16_t)metadata_bytes,
+					 .seat_count = (uint16_t)players};
+	for (size_t i = 0; i < INSTANCE_BYTES; i++)
+		request.identity.instance[i] = request.identity.secret[i] =
+			(uint8_t)random_next(&world->random);
+	struct writer writer = begin(MESSAGE_CREATE);
+	write_bytes(&writer, &request, sizeof request);
+	write_metadata(&writer, metadata_bytes, UINT8_MAX);
+	for (unsigned i = 0; i < players; i++) {
+		struct seat_request seat = {.metadata_size = (uint16_t)metadata_bytes};
+		snprintf(seat.name, sizeof seat.name, "p%u", i);
+		write_bytes(&writer, &seat, sizeof seat);
+		write_metadata(&writer, metadata_bytes, i);
+	}
+
+	struct match *match = calloc(1, sizeof *match);
+	match->world = world;
+	match->description.identity = request.identity;
+	world->matches[world->match_count++] = match;
+	if (!send_message(world, &writer))
+		return match;
+	free(world->matches[--world->match_count]);
+	return NULL;
+}
+
+enum engine_error match_command(struct match *match, enum message_type type, uint16_t seat)
+{
+	struct room_command command = {.record = match->next_record, .seat = seat};
+	memcpy(command.instance, match->description.identity.instance, INSTANCE_BYTES);
+	struct writer writer = begin(type);
+	write_bytes(&writer, &command, sizeof command);
+	return send_message(match->world, &writer);
+}
+
+uint16_t match_add_seat(struct match *match, const char *name, enum role role, uint16_t replaces)
+{
+	struct seat_message request = {.replaces = replaces, .seat.role = role};
+	memcpy(request.instance, match->description.identity.instance, INSTANCE_BYTES);
+	snprintf(request.seat.name, sizeof request.seat.name, "%s", name);
+	struct writer writer = begin(MESSAGE_SEAT);
+	write_bytes(&writer, &request, sizeof request);
+	if (send_message(match->world, &writer))
+		return NO_SEAT;
+	uint16_t seat = 0;
+	while (strcmp(match->seats[seat].name, name) != 0 || match->seats[seat].state == SEAT_LEFT)
+		seat++;
+	return seat;
+}
+
+void match_write_ticket(struct match *match, uint16_t seat, char text[TICKET_TEXT_BYTES_MAX])
+{
+	const struct fleet_key *key = &match->world->keys.keys[0];
+	struct ticket ticket = {
+		.pass = {.key_id = key->id,
+			 .seat = seat,
+			 .generation = match->seats[seat].generation},
+		.node_count = 1,
+		.nodes = {address_from_ipv4((const uint8_t[]){192, 0, 2, 255}, 7700)},
+	};
+	memcpy(ticket.pass.instance, match->description.identity.instance, INSTANCE_BYTES);
+	seat_key_derive(ticket.seat_key, key, &ticket.pass);
+	ticket_encode(&ticket, text);
+}
+
+const struct room_event *match_find_event(const struct match *match, enum event_kind kind,
+					  unsigned skip)
+{
+	for (unsigned i = 0; i < match->event_count; i++)
+		if (match->events[i].message.kind == kind && !skip--)
+			return &match->events[i];
+	return NULL;
+}
+
+/* Every message about a room starts with its instance. */
+static struct match *match_of(struct world *world, const struct reader *body)
+{
+	for (unsigned i = 0; i < world->match_count; i++)
+		if (!memcmp(world->matches[i]->description.identity.instance, body->at,
+			    INSTANCE_BYTES))
+			return world->matches[i];
+	world_fail(world, __FILE__, __LINE__, "a message names a room that was created");
+}
+
+static void take_room(struct match *match, struct reader *body)
+{
+	read_into(body, &match->description, sizeof match->description);
+	for (unsigned i = 0; i < match->description.seat_count; i++) {
+		struct seat_report report;
+		read_into(body, &report, sizeof report);
+		match->seats[report.seat] = report;
+		if (report.has_result)
+			read_into(body, match->results[report.seat], report.result_size);
+	}
+	match->closed = match->description.state == ROOM_CLOSED;
+}
+
+static void take_event(struct match *match, struct reader *body)
+{
+	struct room_event event;
+	read_into(body, &event.message, sizeof event.message);
+	for (unsigned i = 0; i < event.message.seat_count; i++) {
+		struct event_seat seat;
+		read_into(body, &seat, sizeof seat);
+		event.seats[i] = seat.seat;
+	}
+	if (match->event_count < WORLD_EVENTS_MAX)
+		match->events[match->event_count++] = event;
+}
+
+static void take_records(struct match *match, struct reader *body)
+{
+	struct records_message message;
+	read_into(body, &message, sizeof message);
+	ledger_note_records(match, message.first_record, read_rest(body));
+}
+
+static void take_desync_log(struct match *match, struct reader *body)
+{
+	struct desync_log_message message;
+	read_into(body, &message, sizeof message);
+	struct bytes piece = read_rest(body);
+	for (size_t i = 0; i < piece.size; i++)
+		CHECK(match->world, piece.data[i] == (uint8_t)((message.offset + i) % 251));
+	match->desync_log_bytes[message.seat] += piece.size;
+}
+
+bool control_receive(struct world *world, struct bytes message)
+{
+	struct reader body = reader_of(message.data, message.size);
+	struct message_header header;
+	read_into(&body, &header, sizeof header);
+	CHECK(world, header.size == message.size);
+	if (world->control_away)
+		return false;
+
+	if (header.type == MESSAGE_ERROR)
+		world->last_error = read_u32(&body);
+	else if (header.type == MESSAGE_ROOM)
+		take_room(match_of(world, &body), &body);
+	else if (header.type == MESSAGE_EVENT)
+		take_event(match_of(world, &body), &body);
+	else if (header.type == MESSAGE_RECORDS)
+		take_records(match_of(world, &body), &body);
+	else if (header.type == MESSAGE_DESYNC_LOG)
+		take_desync_log(match_of(world, &body), &body);
+	CHECK(world, !body.failed && !reader_left(&body));
+	return true;
+}
+
+void control_return(struct world *world)
+{
+	world->control_away = false;
+	struct writer writer = begin(MESSAGE_SYNC);
+	send_message(world, &writer);
+	for (unsigned i = 0; i < world->match_count; i++)
+		match_command(world->matches[i], MESSAGE_FEED, 0);
+}

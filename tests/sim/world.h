@@ -1,0 +1,178 @@
+/*
+ * The simulator: the real engine and real clients, joined by simulated links, on a simulated clock.
+ * The world also plays control, and keeps each room's log as the replay feed tells it.
+ */
+#pragma once
+
+#include "client/include/tickrelay.h"
+#include "protocol/entry.h"
+#include "protocol/message.h"
+#include "protocol/ticket.h"
+#include "rooms/engine.h"
+#include "tests/sim/network.h"
+#include "tests/sim/random.h"
+
+enum { WORLD_PLAYERS_MAX = 160, WORLD_ROOMS_MAX = 4, WORLD_EVENTS_MAX = 1024 };
+
+#define MS(count) ((uint64_t)(count)*US_PER_MS)
+#define SECONDS(count) ((uint64_t)(count)*US_PER_S)
+
+/* Stops the run, with its seed, unless the condition holds. */
+#define CHECK(world, condition) \
+	((condition) ? (void)0 : world_fail(world, __FILE__, __LINE__, #condition))
+
+struct logged_frame {
+	uint64_t sealed_us;
+	uint64_t digest; /* of its entries, as the first to see them saw them; 0 if nobody has */
+};
+
+struct room_event {
+	struct event_message message;
+	uint16_t seats[ACTORS_MAX];
+};
+
+struct match {
+	struct world *world;
+	struct room_message description; /* the latest */
+	struct seat_report seats[SEATS_MAX];
+	char results[ACTORS_MAX][RESULT_BYTES_MAX + 1];
+	bool closed;
+
+	struct logged_frame *frames;
+	size_t frame_capacity;
+	uint32_t frames_sealed;
+	uint32_t next_record;
+	uint64_t fed_digest;
+	uint64_t log_bytes;
+	unsigned entry_counts[ENTRY_KIND_END];
+	uint16_t next_sequence[ACTORS_MAX];
+	bool has_sequence[ACTORS_MAX], present[ACTORS_MAX];
+
+	unsigned event_count;
+	struct room_event events[WORLD_EVENTS_MAX];
+	size_t desync_log_bytes[ACTORS_MAX];
+};
+
+/* One client object's inputs. A restarted app begins another. */
+struct session {
+	uint32_t sent;
+	uint32_t acknowledged; /* at least */
+	uint32_t logged, dropped;
+	uint64_t delay_us; /* from sending to sealing, summed over those logged */
+};
+
+struct behaviour {
+	unsigned inputs_per_tick, input_bytes; /* at least 16 bytes */
+	unsigned input_lead;                   /* if not 0, addresses inputs this far ahead */
+	size_t snapshot_bytes, log_bytes;
+	bool reports_hashes, reloads_when_odd;
+	uint32_t pump_interval_us; /* 0: pumps whenever the client asks */
+	int drift_ppm;
+	uint32_t playout_ms;
+};
+
+struct player {
+	struct match *match;
+	uint16_t seat;
+	char ticket[TICKET_TEXT_BYTES_MAX];
+	struct behaviour behaviour;
+	struct path up, down;
+	struct address address;
+	tickrelay_client *client;
+	struct session *session;
+	uint64_t clock_offset_us;
+	uint64_t wake_us, input_at_us, asleep_until_us;
+
+	uint64_t state;
+	uint32_t next_frame;
+	uint32_t corrupt_at_frame; /* 0: never */
+	bool corrupted, ignores_events, saw_end, closed;
+	tickrelay_reason reason;
+	unsigned snapshots_loaded, times_full, times_waiting;
+	uint8_t last_waited_for;
+	uint64_t last_frame_us, longest_stall_us;
+	/* Called for each frame before it is simulated. */
+	void (*observe)(struct player *player, tickrelay_frame frame);
+	void *observations;
+};
+
+struct world {
+	uint64_t seed, random;
+	uint64_t now_us;
+	struct engine *engine;
+	struct core_counters counters;
+	struct fleet_keys keys;
+	unsigned chunks_out;
+	double chunk_shortage; /* the chance that none is free */
+	bool control_away;
+	enum engine_error last_error;
+	/* Called for each datagram from the relay, before the link has its way with it. */
+	void (*tap)(struct world *world, const struct address *to, struct bytes datagram);
+	void *tapped;
+
+	unsigned match_count, player_count, session_count;
+	struct match *matches[WORLD_ROOMS_MAX];
+	struct player *players[WORLD_PLAYERS_MAX];
+	struct session sessions[4 * WORLD_PLAYERS_MAX];
+};
+
+/* world.c */
+struct world *world_new(uint64_t seed);
+void world_free(struct world *world);
+void world_run(struct world *world, uint64_t duration_us);
+void world_inject(struct world *world, struct address from, struct bytes datagram);
+_Noreturn void world_fail(const struct world *world, const char *file, int line, const char *what);
+
+#define RUN_UNTIL(world, condition, limit_us) \
+	do { \
+		uint64_t end_us_ = (world)->now_us + (limit_us); \
+		while (!(condition) && (world)->now_us < end_us_) \
+			world_run(world, MS(5)); \
+		CHECK(world, condition); \
+	} while (0)
+
+/* control.c. Seats are named "p0", "p1" and so on. NULL or an error if the engine refuses. */
+struct match *match_create(struct world *world, const struct room_settings *settings,
+			   unsigned players, size_t metadata_bytes);
+enum engine_error match_command(struct match *match, enum message_type type, uint16_t seat);
+uint16_t match_add_seat(struct match *match, const char *name, enum role role, uint16_t replaces);
+void match_write_ticket(struct match *match, uint16_t seat, char text[TICKET_TEXT_BYTES_MAX]);
+const struct room_event *match_find_event(const struct match *match, enum event_kind kind,
+					  unsigned skip);
+bool control_receive(struct world *world, struct bytes message);
+
+/* Comes back after being away, as the real one does. */
+void control_return(struct world *world);
+
+/* ledger.c */
+void ledger_note_seals(struct match *match);
+void ledger_note_records(struct match *match, uint32_t first_record, struct bytes records);
+
+/* Fails unless everyone else who has seen this frame saw the same. */
+void ledger_check_frame(struct match *match, uint32_t frame, uint64_t digest);
+uint64_t digest_more(uint64_t digest, const void *data, size_t size);
+
+/* What every input starts with. */
+struct input_head {
+	uint16_t session;
+	uint16_t for_frame; /* the low bits, plus one; 0 if it names none */
+	uint32_t count;
+	uint64_t sent_us;
+};
+
+/* player.c */
+extern const struct behaviour REFERENCE_BEHAVIOUR;
+struct player *player_add(struct match *match, uint16_t seat, const struct behaviour *behaviour,
+			  const struct impairment *link);
+
+/* As an app that was killed: a new client, with or without the state that it had. */
+void player_restart(struct player *player, bool keeps_state);
+void player_change_address(struct player *player);
+void player_cut_off(struct player *player, uint64_t duration_us);
+void player_stop_inputs(struct player *player);
+void player_leave(struct player *player);
+tickrelay_info player_info(const struct player *player);
+uint64_t player_clock(const struct player *player);
+uint64_t player_deadline(const struct player *player);
+void player_pump(struct player *player);
+void player_free(struct player *player);
