@@ -1,0 +1,152 @@
+/* create: a new room on the least loaded core, or the live room again if the request is a repeat.
+ */
+#include <sodium.h>
+
+#include "control/api/operations.h"
+#include "control/basics.h"
+#include "control/fleet/directory.h"
+
+static void try_next_core(struct job *job);
+
+static void reply_with_tickets(struct job *job, const struct report *report)
+{
+	json_t *reply = operation_reply(job, report), *tickets = json_object();
+	for (unsigned i = 0; i < job->request.entrant_count; i++) {
+		const char *name = job->request.entrants[i].name;
+		const struct seat_report *seat = report_find_holder(report, name);
+		if (seat)
+			put(tickets, name, ticket_issue(job->node, report, seat));
+	}
+	put(reply, "tickets", tickets);
+	job_succeed(job, reply);
+}
+
+static uint32_t weight_of(const struct request *request)
+{
+	return room_weight(&request->settings,
+			   request->entrant_count + request->settings.spare_seats);
+}
+
+static const char *shortage_of(enum engine_error error)
+{
+	switch (error) {
+	case ENGINE_NO_ROOMS_LEFT:
+		return "has no room left; try later, or raise its max_rooms";
+	case ENGINE_NO_SEATS_LEFT:
+		return "has too few seats left; try later, lower spare_seats or raise its "
+		       "max_players";
+	case ENGINE_NO_HISTORY_LEFT:
+		return "has too little history memory left; try later, lower history_kb and "
+		       "snapshot_kb, or raise its history_mb";
+	default:
+		return NULL;
+	}
+}
+
+static void on_created(void *context, const struct report *report, enum engine_error error)
+{
+	struct job *job = context;
+	struct node *node = job->node;
+
+	node->rooms.load[job->core] -= weight_of(&job->request);
+	if (report) {
+		reply_with_tickets(job, report);
+	} else if (shortage_of(error)) {
+		fail(&job->problem, "node %s %s", node->config.node.name, shortage_of(error));
+		job->full_cores |= 1ULL << job->core;
+		try_next_core(job);
+	} else {
+		directory_update(node, job->request.room);
+		operation_refused(job, NULL, error);
+	}
+}
+
+static void ask_core(struct job *job)
+{
+	const struct request *request = &job->request;
+	struct create_message message = {
+		.identity = job->identity,
+		.settings = request->settings,
+		.metadata_size = (uint16_t)request->metadata.size,
+		.seat_count = (uint16_t)request->entrant_count,
+	};
+	size_t capacity =
+		sizeof message + METADATA_BYTES_MAX +
+		request->entrant_count * (sizeof(struct seat_request) + METADATA_BYTES_MAX);
+	struct writer writer = writer_of(must(malloc(capacity)), capacity);
+
+	write_bytes(&writer, &message, sizeof message);
+	write_bytes(&writer, request->metadata.data, request->metadata.size);
+	for (unsigned i = 0; i < request->entrant_count; i++)
+		seat_request_write(&writer, &request->entrants[i], &request->settings);
+	/* Counted from now, so that a burst of creates spreads over the cores. */
+	job->node->rooms.load[job->core] += weight_of(request);
+	dataplane_ask(job->node->dataplane, MESSAGE_CREATE, job->core, writer_bytes(&writer),
+		      on_created, job);
+	free(writer.start);
+}
+
+static void try_next_core(struct job *job)
+{
+	struct node *node = job->node;
+	int core = rooms_least_loaded_core(&node->rooms, node->stats.core_count, job->full_cores);
+	if (core < 0) {
+		job_place_elsewhere(job);
+		return;
+	}
+	job->core = (unsigned)core;
+	ask_core(job);
+}
+
+static void create_anew(struct job *job)
+{
+	struct room_identity *identity = &job->identity;
+	randombytes_buf(identity->instance, sizeof identity->instance);
+	randombytes_buf(identity->secret, sizeof identity->secret);
+	request_roster_digest(&job->request, identity->roster_digest);
+	identity->created_unix_ms = unix_ms();
+	format_into(identity->name, sizeof identity->name, "%s", job->request.room);
+	try_next_core(job);
+}
+
+/* What the request asks otherwise than the live room was asked, or NULL. */
+static const char *find_difference(const struct request *request, const struct room_message *room)
+{
+	uint8_t digest[DIGEST_BYTES];
+	for (unsigned i = 0; i < ROOM_SETTING_COUNT; i++)
+		if (room_settings_get(&request->settings, i) !=
+		    room_settings_get(&room->settings, i))
+			return ROOM_SETTING_TABLE[i].name;
+	request_roster_digest(request, digest);
+	return memcmp(digest, room->identity.roster_digest, DIGEST_BYTES) ? "players or metadata"
+									  : NULL;
+}
+
+static void on_described(void *context, const struct report *report, enum engine_error error)
+{
+	struct job *job = context;
+	if (report ? !report_is_open(report) : error == ENGINE_NO_SUCH_ROOM) {
+		create_anew(job);
+		return;
+	}
+	if (!report) {
+		operation_refused(job, NULL, error);
+		return;
+	}
+	const char *difference = find_difference(&job->request, &report->room);
+	if (difference)
+		job_refuse(job, "conflict",
+			   "room: \"%s\" is open already, with different %s; use another name, or "
+			   "close it first",
+			   job->request.room, difference);
+	else
+		reply_with_tickets(job, report);
+}
+
+void create_run(struct job *job, const struct room *room)
+{
+	if (room)
+		operation_ask(job, MESSAGE_DESCRIBE, room, on_described);
+	else
+		create_anew(job);
+}

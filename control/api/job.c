@@ -1,0 +1,205 @@
+#include "control/api/job.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+
+#include "control/api/operations.h"
+#include "control/basics.h"
+#include "control/fleet/directory.h"
+#include "control/fleet/intake.h"
+#include "control/fleet/redis.h"
+
+enum { FINGERPRINT_CHARS = 2 * DIGEST_BYTES };
+
+struct job *job_new(struct node *node, const struct delivery *delivery)
+{
+	struct job *job = allocate_zeroed(sizeof *job);
+	job->node = node;
+	job->stream = delivery->stream;
+	job->full_nodes = must(strdup(delivery->full_nodes));
+	format_into(job->id, sizeof job->id, "%s", delivery->id);
+	format_into(job->origin, sizeof job->origin, "%s", delivery->origin);
+	job->valid = request_read(&job->request, delivery->json, delivery->json_size,
+				  &node->keyspace, &job->problem);
+	if (job->valid)
+		job->json = must(strdup(delivery->json));
+	return job;
+}
+
+void job_free(struct job *job)
+{
+	request_free(&job->request);
+	free(job->json);
+	free(job->full_nodes);
+	free(job);
+}
+
+/* Without an answer, the request stays pending in Redis, and the next session takes it again. */
+static void retire(struct job *job)
+{
+	intake_retire(job->node->intake, job);
+}
+
+/* Only what changes something needs to be kept from acting twice. */
+static bool is_remembered(const struct request *request)
+{
+	return request->request_id && request->op != OP_GET && request->op != OP_LIST;
+}
+
+static struct key done_key(const struct job *job)
+{
+	const struct request *request = &job->request;
+	return keyspace_done(&job->node->keyspace,
+			     is_remembered(request) ? request->request_id : "");
+}
+
+static void deliver(struct job *job, const char *reply, const char *memo)
+{
+	struct key list = keyspace_reply(&job->node->keyspace, job->origin), done = done_key(job);
+	const char *reply_to = job->request.reply_to ? job->request.reply_to : list.name;
+
+	redis_run(job->node->redis, SCRIPT_finish,
+		  WORDS(job->stream, list.name, reply_to, done.name),
+		  WORDS(job->id, job->origin, reply, memo), NULL, NULL);
+	retire(job);
+}
+
+static void answer(struct job *job, bool ok, json_t *fields)
+{
+	json_t *reply = json_pack("{sb}", "ok", ok);
+	json_object_update_new(reply, fields);
+	if (job->request.request_id)
+		put_text(reply, "request_id", job->request.request_id);
+
+	char *text = json_into_text(reply), *memo = NULL;
+	if (ok && is_remembered(&job->request)) {
+		char fingerprint[FINGERPRINT_CHARS + 1];
+		request_fingerprint(&job->request, fingerprint);
+		memo = allocate_text("%s%s", fingerprint, text);
+	}
+	deliver(job, text, memo ? memo : "");
+	free(text);
+	free(memo);
+}
+
+void job_succeed(struct job *job, json_t *fields)
+{
+	answer(job, true, fields);
+}
+
+void job_refuse(struct job *job, const char *code, const char *format, ...)
+{
+	struct error message;
+	va_list arguments;
+	va_start(arguments, format);
+	(void)vsnprintf(message.text, sizeof message.text, format, arguments);
+	va_end(arguments);
+
+	json_t *fields = json_object();
+	put_text(fields, "error", code);
+	put_text(fields, "message", message.text);
+	answer(job, false, fields);
+}
+
+void job_refuse_missing_room(struct job *job)
+{
+	job_refuse(job, "not_found", "room: no open room is named \"%s\"; it may have ended",
+		   job->request.room);
+}
+
+static void repeat_reply(struct job *job, const char *memo)
+{
+	char fingerprint[FINGERPRINT_CHARS + 1];
+	request_fingerprint(&job->request, fingerprint);
+	if (strncmp(memo, fingerprint, FINGERPRINT_CHARS) == 0)
+		deliver(job, memo + FINGERPRINT_CHARS, "");
+	else
+		job_refuse(job, "conflict",
+			   "request_id: \"%s\" was used for another request; give each its own",
+			   job->request.request_id);
+}
+
+static void forward(struct job *job, const char *owner)
+{
+	struct key inbox = keyspace_inbox(&job->node->keyspace, owner);
+	redis_run(job->node->redis, SCRIPT_forward, WORDS(job->stream, inbox.name),
+		  WORDS(job->id, job->origin, job->json, job->full_nodes), NULL, NULL);
+	retire(job);
+}
+
+static void refuse_for_capacity(struct job *job)
+{
+	const char *cause = "no node is ready; see `tickrelay status` on each";
+	if (*job->problem.text)
+		cause = job->problem.text;
+	else if (*job->full_nodes)
+		cause = "every node is full; try later, or add a node";
+	job_refuse(job, "no_capacity", "%s", cause);
+}
+
+static void refuse_as_stale(struct job *job, const char *late_ms)
+{
+	/* Another node may have placed the room here for this request. */
+	if (job->request.op == OP_CREATE && job->node->rooms_known)
+		directory_update(job->node, job->request.room);
+	job_refuse(job, "deadline_exceeded",
+		   "deadline_ms: passed %s ms ago, so nothing was done; send it again", late_ms);
+}
+
+static void on_routed(void *context, const redisReply *reply)
+{
+	struct job *job = context;
+	const char *verdict = reply ? reply_text(reply, 0) : "gone";
+	const char *detail = reply ? reply_text(reply, 1) : "";
+
+	if (strcmp(verdict, "here") == 0)
+		operation_run(job);
+	else if (strcmp(verdict, "forward") == 0)
+		forward(job, detail);
+	else if (strcmp(verdict, "done") == 0)
+		repeat_reply(job, detail);
+	else if (strcmp(verdict, "missing") == 0)
+		job_refuse_missing_room(job);
+	else if (strcmp(verdict, "no_capacity") == 0)
+		refuse_for_capacity(job);
+	else if (strcmp(verdict, "expired") == 0)
+		refuse_as_stale(job, detail);
+	else if (strcmp(verdict, "owner_away") == 0)
+		job_refuse(job, "unavailable",
+			   "room: \"%s\" is on node %s, whose control is away; try again shortly",
+			   job->request.room, detail);
+	else
+		retire(job);
+}
+
+static void route(struct job *job)
+{
+	const struct request *request = &job->request;
+	const char *want = request->op == OP_CREATE ? "place" : "find";
+	struct key done = done_key(job);
+	char deadline[24];
+
+	if (!request->room || rooms_find_named(&job->node->rooms, request->room))
+		want = "here";
+	format_into(deadline, sizeof deadline, "%" PRIu64, request_deadline(request, job->origin));
+	redis_run(
+		job->node->redis, SCRIPT_route, WORDS(job->stream, done.name),
+		WORDS(job->id, request->room ? request->room : "", want, deadline, job->full_nodes),
+		on_routed, job);
+}
+
+void job_start(struct job *job)
+{
+	if (job->valid)
+		route(job);
+	else
+		job_refuse(job, "invalid_request", "%s", job->problem.text);
+}
+
+void job_place_elsewhere(struct job *job)
+{
+	char *full_nodes = allocate_text("%s%s\t", job->full_nodes, job->node->config.node.name);
+	free(job->full_nodes);
+	job->full_nodes = full_nodes;
+	route(job);
+}

@@ -1,0 +1,47 @@
+/* One request on its way: routed in Redis, then served here or passed on, then answered. */
+#pragma once
+
+#include "control/api/request.h"
+#include "control/node.h"
+
+enum { ENTRY_ID_BYTES = 48 };
+
+/* A stream entry. */
+struct delivery {
+	const char *stream, *id;
+	const char *origin;     /* the id that the matchmaker's XADD returned */
+	const char *full_nodes; /* those that had no space for the room, each followed by a tab */
+	const char *json;
+	size_t json_size;
+};
+
+struct job {
+	struct node *node;
+	struct request request;
+	bool valid;
+	struct error problem; /* why it is not valid, or why the last core had no space */
+	const char *stream;
+	char id[ENTRY_ID_BYTES], origin[ENTRY_ID_BYTES];
+	char *json, *full_nodes;
+	struct job *next; /* waits for the same room */
+
+	/* While a create looks for a core: */
+	struct room_identity identity;
+	unsigned core;
+	uint64_t full_cores;
+};
+
+struct job *job_new(struct node *node, const struct delivery *delivery);
+void job_start(struct job *job);
+void job_free(struct job *job);
+
+/* Each of these ends the caller's use of the job. */
+
+/* Takes `fields`, which follow "ok": true. */
+void job_succeed(struct job *job, json_t *fields);
+void job_refuse(struct job *job, const char *code, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+void job_refuse_missing_room(struct job *job);
+
+/* For a create that no core of this node has space for. */
+void job_place_elsewhere(struct job *job);

@@ -1,0 +1,130 @@
+#include "control/api/operations.h"
+
+#include "control/basics.h"
+#include "control/fleet/directory.h"
+#include "control/fleet/redis.h"
+#include "control/report_json.h"
+
+static const struct {
+	const char *code, *message;
+} REFUSALS[] = {
+	[ENGINE_OK] = {"unavailable", "the node's dataplane does not answer; try again shortly"},
+	[ENGINE_NO_SEATS_LEFT] = {"no_capacity", "the node has no seat left; raise max_players"},
+	[ENGINE_NO_SUCH_SEAT] = {"not_found", "player: holds no seat in the room any more"},
+	[ENGINE_ROOM_FULL] = {"room_full", "room: has no free seat for this role; name a player in "
+					   "\"replaces\", or create rooms with more spare_seats"},
+	[ENGINE_ROSTER_FULL] = {"room_full",
+				"metadata: the room has no space for so much; send less"},
+	[ENGINE_WRONG_STATE] =
+		{"wrong_state",
+		 "room: has not started yet, or is closing; \"get\" shows its state"},
+	[ENGINE_WRONG_ROLE] = {"conflict", "role: the seat has another role, which can't change; "
+					   "leave \"role\" out, or use another name"},
+};
+
+bool operation_refused(struct job *job, const struct report *report, enum engine_error error)
+{
+	if (report)
+		return false;
+	if (error == ENGINE_NO_SUCH_ROOM)
+		job_refuse_missing_room(job);
+	else if (error < COUNT_OF(REFUSALS) && REFUSALS[error].code)
+		job_refuse(job, REFUSALS[error].code, "%s", REFUSALS[error].message);
+	else
+		job_refuse(job, "internal", "the dataplane refused with error %u; report this",
+			   error);
+	return true;
+}
+
+json_t *operation_reply(const struct job *job, const struct report *report)
+{
+	const struct room_identity *identity = &report->room.identity;
+	json_t *reply = json_object();
+	put_text(reply, "room", identity->name);
+	put_text(reply, "node", job->node->config.node.name);
+	put(reply, "instance", hex_to_json((struct bytes){identity->instance, INSTANCE_BYTES}));
+	put_text(reply, "state", room_state_name(report->room.state));
+	return reply;
+}
+
+void operation_ask(struct job *job, enum message_type type, const struct room *room,
+		   dataplane_answered *answered)
+{
+	struct room_command command = room_command_for(&room->identity);
+	dataplane_ask(job->node->dataplane, type, room->core, BYTES_OF(command), answered, job);
+}
+
+static void reply_with_state(void *job, const struct report *report, enum engine_error error)
+{
+	if (!operation_refused(job, report, error))
+		job_succeed(job, operation_reply(job, report));
+}
+
+static void reply_with_room(void *context, const struct report *report, enum engine_error error)
+{
+	struct job *job = context;
+	if (!operation_refused(job, report, error))
+		job_succeed(job, report_json(job->node, report));
+}
+
+/* The page was asked for with one room too many, which shows whether another follows. */
+static void reply_with_list(void *context, const redisReply *page)
+{
+	struct job *job = context;
+	if (!page) {
+		job_refuse(job, "unavailable", "Redis went away; try again");
+		return;
+	}
+	json_t *reply = json_object(), *rooms = json_array(), *last = NULL;
+	for (size_t i = 1; i < page->elements && i <= job->request.limit; i++) {
+		last = json_loads(reply_text(page, i), 0, NULL);
+		json_array_append_new(rooms, last);
+	}
+	put_number(reply, "total", strtoull(reply_text(page, 0), NULL, 10));
+	put_text(reply, "next",
+		 page->elements > job->request.limit + 1 ? text_at(last, "room") : NULL);
+	put(reply, "rooms", rooms);
+	job_succeed(job, reply);
+}
+
+static void list_run(struct job *job)
+{
+	char limit[24];
+	format_into(limit, sizeof limit, "%u", (unsigned)job->request.limit + 1);
+	redis_run(job->node->redis, SCRIPT_list, NO_WORDS,
+		  WORDS(job->request.after ? job->request.after : "", limit), reply_with_list, job);
+}
+
+static const struct {
+	enum message_type message;
+	dataplane_answered *then;
+} STEPS[OP_COUNT] = {
+	[OP_TICKET] = {MESSAGE_DESCRIBE, ticket_run},
+	[OP_GET] = {MESSAGE_DESCRIBE, reply_with_room},
+	[OP_KICK] = {MESSAGE_DESCRIBE, kick_run},
+	[OP_PAUSE] = {MESSAGE_PAUSE, reply_with_state},
+	[OP_RESUME] = {MESSAGE_RESUME, reply_with_state},
+	[OP_CLOSE] = {MESSAGE_CLOSE, reply_with_state},
+};
+
+void operation_run(struct job *job)
+{
+	struct node *node = job->node;
+	enum op op = job->request.op;
+
+	if (op == OP_LIST) {
+		list_run(job);
+		return;
+	}
+	const struct room *room = rooms_find_named(&node->rooms, job->request.room);
+	if (!node->rooms_known) {
+		operation_refused(job, NULL, ENGINE_OK);
+	} else if (op == OP_CREATE) {
+		create_run(job, room);
+	} else if (room) {
+		operation_ask(job, STEPS[op].message, room, STEPS[op].then);
+	} else {
+		directory_update(node, job->request.room);
+		job_refuse_missing_room(job);
+	}
+}

@@ -1,0 +1,30 @@
+/* What each op does on the node that serves it. Each ends by answering its job. */
+#pragma once
+
+#include "control/api/job.h"
+#include "control/dataplane.h"
+
+void operation_run(struct job *job);
+
+/* In create.c. `room` is the open room of that name, or NULL. */
+void create_run(struct job *job, const struct room *room);
+
+/* In seats.c: each goes on from a DESCRIBE. */
+dataplane_answered ticket_run, kick_run;
+
+void operation_ask(struct job *job, enum message_type type, const struct room *room,
+		   dataplane_answered *answered);
+
+/* Refuses the job, in the user's terms, unless there is a report. */
+bool operation_refused(struct job *job, const struct report *report, enum engine_error error);
+
+/* `room`, `node`, `instance` and `state`. */
+json_t *operation_reply(const struct job *job, const struct report *report);
+
+/* The same seat always yields the same text. */
+json_t *ticket_issue(const struct node *node, const struct report *report,
+		     const struct seat_report *seat);
+
+/* Writes a seat_request and the metadata that follows it. */
+void seat_request_write(struct writer *writer, const struct entrant *entrant,
+			const struct room_settings *settings);

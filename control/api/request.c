@@ -1,0 +1,280 @@
+#include "control/api/request.h"
+
+#include <sodium.h>
+
+#include "common/text.h"
+#include "control/api/roster.h"
+#include "control/api/values.h"
+#include "control/basics.h"
+
+enum { REQUEST_ID_BYTES_MAX = 128 };
+
+/* A deadline from here on, which is the year 2001, is a Unix time and not a duration. */
+static const uint64_t ABSOLUTE_FROM_MS = 1000000000000, DEADLINE_MS_MAX = 100000000000000;
+
+#define AS_WORD(symbol, word) word,
+static const char *const OP_NAMES[] = {OPS(AS_WORD) NULL};
+
+#define FIELD_READER(field) \
+	static bool read_##field(struct request *request, const json_t *value, struct error *error)
+
+FIELD_READER(op)
+{
+	return value_to_choice(&request->op, value, OP_NAMES, error);
+}
+
+FIELD_READER(request_id)
+{
+	return value_to_name(&request->request_id, value, REQUEST_ID_BYTES_MAX, error);
+}
+
+FIELD_READER(reply_to)
+{
+	const char *name, *prefix = request->keyspace->prefix.name;
+	if (!value_to_name(&name, value, KEY_SUFFIX_BYTES_MAX, error))
+		return false;
+	if (!keyspace_is_for_users(request->keyspace, name))
+		return fail(error,
+			    "must begin with %s and be none of the relay's own keys; use one such "
+			    "as %sreplies:matchmaker-1",
+			    prefix, prefix);
+	request->reply_to = name;
+	return true;
+}
+
+FIELD_READER(deadline_ms)
+{
+	return value_to_number(&request->deadline_ms, value, 1, DEADLINE_MS_MAX, error);
+}
+
+FIELD_READER(room)
+{
+	return value_to_name(&request->room, value, NAME_BYTES_MAX, error);
+}
+
+FIELD_READER(mode)
+{
+	static const char *const MODES[] = {"lockstep", NULL};
+	unsigned mode;
+	(void)request;
+	return value_to_choice(&mode, value, MODES, error);
+}
+
+FIELD_READER(metadata)
+{
+	return value_to_metadata(&request->metadata, value, request->encoded, error);
+}
+
+FIELD_READER(player)
+{
+	return value_to_name(&request->entrant.name, value, NAME_BYTES_MAX, error);
+}
+
+FIELD_READER(role)
+{
+	return value_to_role(&request->entrant, value, error);
+}
+
+FIELD_READER(replaces)
+{
+	return value_to_name(&request->replaces, value, NAME_BYTES_MAX, error);
+}
+
+FIELD_READER(after)
+{
+	return value_to_name(&request->after, value, NAME_BYTES_MAX, error);
+}
+
+FIELD_READER(limit)
+{
+	return value_to_number(&request->limit, value, 1, LIST_LIMIT_MAX, error);
+}
+
+#define ON(op) (1U << OP_##op)
+enum { EVERY_OP = (1U << OP_COUNT) - 1, ROOM_OPS = EVERY_OP & ~ON(LIST) };
+
+/* Read in this order. Create also takes every row of ROOM_SETTING_TABLE. */
+static const struct field {
+	const char *name;
+	bool (*read)(struct request *request, const json_t *value, struct error *error);
+	unsigned taken_by, needed_by;
+	const char *example; /* of a needed one */
+} FIELDS[] = {
+	{"reply_to", read_reply_to, EVERY_OP, 0, NULL},
+	{"request_id", read_request_id, EVERY_OP, 0, NULL},
+	{"op", read_op, EVERY_OP, EVERY_OP, "\"create\""},
+	{"deadline_ms", read_deadline_ms, EVERY_OP, 0, NULL},
+	{"room", read_room, ROOM_OPS, ROOM_OPS, "\"m42\""},
+	{"players", roster_read, ON(CREATE), ON(CREATE), "[\"ann\",\"bob\"]"},
+	{"mode", read_mode, ON(CREATE), 0, NULL},
+	{"metadata", read_metadata, ON(CREATE) | ON(TICKET), 0, NULL},
+	{"player", read_player, ON(TICKET) | ON(KICK), ON(TICKET) | ON(KICK), "\"ann\""},
+	{"role", read_role, ON(TICKET), 0, NULL},
+	{"replaces", read_replaces, ON(TICKET), 0, NULL},
+	{"after", read_after, ON(LIST), 0, NULL},
+	{"limit", read_limit, ON(LIST), 0, NULL},
+};
+
+/* The fields up to `op`, which say how to answer and what else may follow. */
+enum { ENVELOPE_FIELDS = 3 };
+
+/* Many encoders write null for a field that is not set. */
+static const json_t *given(const struct request *request, const char *name)
+{
+	const json_t *value = json_object_get(request->json, name);
+	return json_is_null(value) ? NULL : value;
+}
+
+static bool read_fields(struct request *request, size_t first, size_t end, struct error *error)
+{
+	for (const struct field *field = FIELDS + first; field < FIELDS + end; field++) {
+		const json_t *value = given(request, field->name);
+		if (!value && field->needed_by >> request->op & 1)
+			return fail(error, "%s: missing; add it, as in \"%s\":%s", field->name,
+				    field->name, field->example);
+		if (value && !field->read(request, value, error))
+			return field->read != roster_read &&
+			       fail(error, "%s: %s", field->name, error->text);
+	}
+	return true;
+}
+
+static bool read_settings(struct request *request, struct error *error)
+{
+	for (unsigned i = 0; i < ROOM_SETTING_COUNT; i++) {
+		const struct room_setting *setting = &ROOM_SETTING_TABLE[i];
+		const json_t *value = given(request, setting->name);
+		uint32_t number = setting->preset;
+		if (value && !value_to_setting(&number, value, setting, error))
+			return fail(error, "%s: %s", setting->name, error->text);
+		room_settings_set(&request->settings, i, number);
+	}
+	if (request->entrant_count + request->settings.spare_seats <= SEATS_MAX)
+		return true;
+	return fail(error, "spare_seats: %u and %u players exceed a room's %d seats; lower it",
+		    request->settings.spare_seats, request->entrant_count, SEATS_MAX);
+}
+
+static bool check_name(const struct request *request, const char *name, struct error *error)
+{
+	struct suggestion suggestion = {.typed = name};
+	bool known = false;
+
+	for (size_t i = 0; i < COUNT_OF(FIELDS) + ROOM_SETTING_COUNT; i++) {
+		bool is_field = i < COUNT_OF(FIELDS);
+		const char *candidate =
+			is_field ? FIELDS[i].name : ROOM_SETTING_TABLE[i - COUNT_OF(FIELDS)].name;
+		bool taken = (is_field ? FIELDS[i].taken_by : ON(CREATE)) >> request->op & 1;
+		bool same = strcmp(name, candidate) == 0;
+		if (same && (taken || !given(request, name)))
+			return true;
+		known |= same;
+		if (taken)
+			suggestion_consider(&suggestion, candidate);
+	}
+	fail(error, "%.64s: %s %s", name, known ? "not a field of" : "unknown field for",
+	     OP_NAMES[request->op]);
+	if (suggestion.best)
+		return fail(error, "%s; did you mean \"%s\"?", error->text, suggestion.best);
+	return fail(error, "%s; remove it", error->text);
+}
+
+static bool check_names(const struct request *request, struct error *error)
+{
+	json_t *json = request->json;
+	for (void *at = json_object_iter(json); at; at = json_object_iter_next(json, at))
+		if (!check_name(request, json_object_iter_key(at), error))
+			return false;
+	return true;
+}
+
+static bool parse(struct request *request, const char *text, size_t size, struct error *error)
+{
+	json_error_t problem;
+	if (!text)
+		return fail(error, "json: the entry has no such field; send XADD %s * json '{...}'",
+			    request->keyspace->requests.name);
+	if (size > REQUEST_BYTES_MAX)
+		return fail(error, "json: is %zu bytes; shorten it to %d", size, REQUEST_BYTES_MAX);
+	request->json = json_loadb(
+		text, size, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
+	if (!request->json)
+		return fail(error, "json: not valid JSON at byte %d: %s", problem.position,
+			    problem.text);
+	return json_is_object(request->json) ||
+	       fail(error, "json: got %s; give an object, such as {\"op\":\"list\"}",
+		    value_kind(request->json));
+}
+
+bool request_read(struct request *request, const char *text, size_t size,
+		  const struct keyspace *keyspace, struct error *error)
+{
+	*request = (struct request){
+		.limit = LIST_LIMIT_DEFAULT, .keyspace = keyspace, .encoded = json_array()};
+	return parse(request, text, size, error) &&
+	       read_fields(request, 0, ENVELOPE_FIELDS, error) && check_names(request, error) &&
+	       read_fields(request, ENVELOPE_FIELDS, COUNT_OF(FIELDS), error) &&
+	       read_settings(request, error);
+}
+
+void request_free(struct request *request)
+{
+	json_decref(request->json);
+	json_decref(request->encoded);
+	free(request->entrants);
+}
+
+uint64_t request_deadline(const struct request *request, const char *entry_id)
+{
+	if (!request->deadline_ms || request->deadline_ms >= ABSOLUTE_FROM_MS)
+		return request->deadline_ms;
+	return strtoull(entry_id, NULL, 10) + request->deadline_ms;
+}
+
+static void hash_sized(crypto_generichash_state *state, const void *data, size_t size)
+{
+	crypto_generichash_update(state, (const uint8_t *)&size, sizeof size);
+	if (size)
+		crypto_generichash_update(state, data, size);
+}
+
+static void hash_text(crypto_generichash_state *state, const char *text)
+{
+	hash_sized(state, text, text ? strlen(text) : 0);
+}
+
+void request_roster_digest(const struct request *request, uint8_t digest[DIGEST_BYTES])
+{
+	crypto_generichash(digest, DIGEST_BYTES, request->metadata.data, request->metadata.size,
+			   NULL, 0);
+	for (unsigned i = 0; i < request->entrant_count; i++) {
+		const struct entrant *entrant = &request->entrants[i];
+		crypto_generichash_state state;
+		uint8_t term[DIGEST_BYTES];
+
+		crypto_generichash_init(&state, NULL, 0, DIGEST_BYTES);
+		hash_text(&state, entrant->name);
+		hash_text(&state, role_name(entrant->role));
+		hash_sized(&state, entrant->metadata.data, entrant->metadata.size);
+		crypto_generichash_final(&state, term, DIGEST_BYTES);
+		sodium_add(digest, term, DIGEST_BYTES); /* a sum, so that order plays no part */
+	}
+}
+
+void request_fingerprint(const struct request *request, char text[2 * DIGEST_BYTES + 1])
+{
+	crypto_generichash_state state;
+	uint8_t digest[DIGEST_BYTES];
+
+	request_roster_digest(request, digest);
+	crypto_generichash_init(&state, NULL, 0, DIGEST_BYTES);
+	hash_sized(&state, digest, sizeof digest);
+	hash_sized(&state, &request->settings, sizeof request->settings);
+	hash_text(&state, OP_NAMES[request->op]);
+	hash_text(&state, request->room);
+	hash_text(&state, request->entrant.name);
+	hash_text(&state, role_name(request->entrant.role));
+	hash_text(&state, request->replaces);
+	crypto_generichash_final(&state, digest, DIGEST_BYTES);
+	sodium_bin2hex(text, 2 * DIGEST_BYTES + 1, digest, sizeof digest);
+}

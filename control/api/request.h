@@ -1,0 +1,68 @@
+/* A request of the Redis API: read from JSON and checked, with errors that say what to mend. */
+#pragma once
+
+#include "common/error.h"
+#include "control/fleet/keyspace.h"
+#include "control/json.h"
+#include "protocol/reasons.h"
+#include "protocol/room_settings.h"
+
+#define OPS(X) \
+	X(OP_CREATE, "create") \
+	X(OP_TICKET, "ticket") \
+	X(OP_GET, "get") \
+	X(OP_LIST, "list") \
+	X(OP_KICK, "kick") \
+	X(OP_PAUSE, "pause") \
+	X(OP_RESUME, "resume") \
+	X(OP_CLOSE, "close")
+
+enum op { OPS(AS_ENUMERATOR) OP_COUNT };
+
+enum { REQUEST_BYTES_MAX = 2 * 1024 * 1024, LIST_LIMIT_MAX = 1000, LIST_LIMIT_DEFAULT = 1000 };
+
+struct entrant {
+	const char *name;
+	enum role role;
+	bool role_given;
+	struct bytes metadata;
+};
+
+/* Texts are NULL where the request has none. */
+struct request {
+	enum op op;
+	const char *room, *request_id, *reply_to;
+	uint64_t deadline_ms;  /* 0: none */
+	struct bytes metadata; /* the room's for create, the player's for ticket */
+
+	/* create */
+	struct room_settings settings;
+	struct entrant *entrants;
+	unsigned entrant_count;
+	/* ticket and kick */
+	struct entrant entrant;
+	const char *replaces;
+	/* list */
+	const char *after;
+	uint64_t limit;
+
+	const struct keyspace *keyspace;
+	json_t *json, *encoded; /* own what the rest points to */
+};
+
+/*
+ * `text` is NULL if the entry had no `json` field. Even after a failure, `request_id` and
+ * `reply_to` are set if they are sound, and the request must be freed.
+ */
+bool request_read(struct request *request, const char *text, size_t size,
+		  const struct keyspace *keyspace, struct error *error);
+void request_free(struct request *request);
+
+/* `deadline_ms` on Redis's clock, for a request that was added as `entry_id`. 0: none. */
+uint64_t request_deadline(const struct request *request, const char *entry_id);
+
+/* The same for requests that ask the same, however they are spelt and wherever replies go. */
+void request_fingerprint(const struct request *request, char text[2 * DIGEST_BYTES + 1]);
+
+/* Of a create's entrants, in any order, and all its metadata. */
+void request_roster_digest(const struct request *request, uint8_t digest[DIGEST_BYTES]);

@@ -1,0 +1,74 @@
+#include "control/api/roster.h"
+
+#include "control/api/values.h"
+#include "control/basics.h"
+
+static bool read_member(struct entrant *entrant, const char *key, const json_t *value,
+			json_t *encoded, struct error *error)
+{
+	if (strcmp(key, "name") == 0)
+		return value_to_name(&entrant->name, value, NAME_BYTES_MAX, error);
+	if (strcmp(key, "role") == 0)
+		return json_is_null(value) || value_to_role(entrant, value, error);
+	if (strcmp(key, "metadata") == 0)
+		return json_is_null(value) ||
+		       value_to_metadata(&entrant->metadata, value, encoded, error);
+	return fail(error, "unknown field; a player has name, role and metadata");
+}
+
+static bool read_entrant(struct request *request, size_t index, json_t *value, struct error *error)
+{
+	struct entrant *entrant = &request->entrants[index];
+
+	if (!json_is_object(value))
+		return value_to_name(&entrant->name, value, NAME_BYTES_MAX, error) ||
+		       fail(error, "players[%zu]: %s", index, error->text);
+	for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {
+		const char *key = json_object_iter_key(at);
+		if (!read_member(entrant, key, json_object_iter_value(at), request->encoded, error))
+			return fail(error, "players[%zu].%.64s: %s", index, key, error->text);
+	}
+	return entrant->name || fail(error, "players[%zu].name: missing; name the player", index);
+}
+
+static bool check_roster(const struct request *request, struct error *error)
+{
+	unsigned counts[ROLE_COUNT] = {0};
+	for (unsigned i = 0; i < request->entrant_count; i++) {
+		const struct entrant *entrant = &request->entrants[i];
+		counts[entrant->role]++;
+		for (unsigned earlier = 0; earlier < i; earlier++)
+			if (strcmp(request->entrants[earlier].name, entrant->name) == 0)
+				return fail(error,
+					    "players[%u]: \"%s\" is there twice; names must differ",
+					    i, entrant->name);
+	}
+	unsigned actors = counts[ROLE_PLAYER] + counts[ROLE_AUTHORITY];
+	if (!actors)
+		return fail(error, "players: has no player; name 1 to %d", PLAYERS_MAX);
+	if (counts[ROLE_PLAYER] > PLAYERS_MAX)
+		return fail(error, "players: %u players is outside 1..%d; split the match",
+			    counts[ROLE_PLAYER], PLAYERS_MAX);
+	if (actors > ACTORS_MAX)
+		return fail(error, "players: has %u players and authorities; name at most %d",
+			    actors, ACTORS_MAX);
+	return true;
+}
+
+bool roster_read(struct request *request, const json_t *players, struct error *error)
+{
+	size_t count = json_array_size(players);
+	if (!json_is_array(players))
+		return fail(error, "players: got %s; give an array, such as [\"ann\",\"bob\"]",
+			    value_kind(players));
+	if (count > SEATS_MAX)
+		return fail(error, "players: has %zu names; a room seats %d, of which %d players",
+			    count, SEATS_MAX, PLAYERS_MAX);
+
+	request->entrants = allocate_zeroed(count * sizeof *request->entrants);
+	request->entrant_count = (unsigned)count;
+	for (size_t i = 0; i < count; i++)
+		if (!read_entrant(request, i, json_array_get(players, i), error))
+			return false;
+	return check_roster(request, error);
+}

@@ -1,0 +1,7 @@
+/* The `players` of a create. */
+#pragma once
+
+#include "control/api/request.h"
+
+/* An error begins with the place, such as "players[2].role". */
+bool roster_read(struct request *request, const json_t *players, struct error *error);

@@ -1,0 +1,142 @@
+/* ticket and kick: users name players, and the engine numbers seats. */
+#include <sodium.h>
+
+#include "control/api/operations.h"
+#include "control/basics.h"
+#include "protocol/ticket.h"
+
+json_t *ticket_issue(const struct node *node, const struct report *report,
+		     const struct seat_report *seat)
+{
+	const struct fleet_key *key = &node->keys.keys[0];
+	char text[TICKET_TEXT_BYTES_MAX];
+	struct ticket ticket = {
+		.pass = {.key_id = key->id, .seat = seat->seat, .generation = seat->generation},
+		.expires_unix_s = seat->expires_unix_s,
+		.node_count = node->hello.address_count,
+	};
+
+	memcpy(ticket.pass.instance, report->room.identity.instance, INSTANCE_BYTES);
+	memcpy(ticket.room, report->room.identity.name, sizeof ticket.room);
+	memcpy(ticket.player, seat->name, sizeof ticket.player);
+	for (unsigned i = 0; i < ticket.node_count; i++) {
+		ticket.nodes[i] = node->hello.addresses[i];
+		ticket.nodes[i].port += report->core;
+	}
+	seat_key_derive(ticket.seat_key, key, &ticket.pass);
+	ticket_encode(&ticket, text);
+	return json_string(text);
+}
+
+void seat_request_write(struct writer *writer, const struct entrant *entrant,
+			const struct room_settings *settings)
+{
+	struct seat_request seat = {
+		.expires_unix_s = unix_ms() / MS_PER_S + settings->ticket_ttl_s,
+		.metadata_size = (uint16_t)entrant->metadata.size,
+		.role = entrant->role,
+	};
+	format_into(seat.name, sizeof seat.name, "%s", entrant->name);
+	write_bytes(writer, &seat, sizeof seat);
+	write_bytes(writer, entrant->metadata.data, entrant->metadata.size);
+}
+
+static json_t *seat_reply(const struct job *job, const struct report *report)
+{
+	json_t *reply = operation_reply(job, report);
+	put_text(reply, "player", job->request.entrant.name);
+	return reply;
+}
+
+static void refuse_stranger(struct job *job, const char *field, const char *name)
+{
+	job_refuse(job, "not_found", "%s: \"%s\" has no seat in room \"%s\"; \"get\" lists who has",
+		   field, name, job->request.room);
+}
+
+static void on_seated(void *context, const struct report *report, enum engine_error error)
+{
+	struct job *job = context;
+	const char *name = job->request.entrant.name;
+	if (operation_refused(job, report, error))
+		return;
+	const struct seat_report *seat = report_find_holder(report, name);
+	if (!seat) {
+		refuse_stranger(job, "player", name);
+		return;
+	}
+	json_t *reply = seat_reply(job, report), *ticket = ticket_issue(job->node, report, seat);
+	put_number(reply, "seat", seat->seat);
+	put_text(reply, "role", role_name(seat->role));
+	put(reply, "ticket", ticket);
+	put(reply, "tickets", json_pack("{sO}", name, ticket));
+	job_succeed(job, reply);
+}
+
+static void ask_for_seat(struct job *job, const struct report *report,
+			 const struct entrant *entrant, uint16_t replaces)
+{
+	uint8_t buffer[sizeof(struct seat_message) + METADATA_BYTES_MAX];
+	struct writer writer = writer_of(buffer, sizeof buffer);
+	struct seat_message message = {.replaces = replaces};
+
+	memcpy(message.instance, report->room.identity.instance, INSTANCE_BYTES);
+	write_bytes(&writer, &message, offsetof(struct seat_message, seat));
+	seat_request_write(&writer, entrant, &report->room.settings);
+	dataplane_ask(job->node->dataplane, MESSAGE_SEAT, report->core, writer_bytes(&writer),
+		      on_seated, job);
+}
+
+void ticket_run(void *context, const struct report *report, enum engine_error error)
+{
+	struct job *job = context;
+	const char *replaces = job->request.replaces;
+	struct entrant entrant = job->request.entrant;
+	if (operation_refused(job, report, error))
+		return;
+
+	const struct seat_report *own = report_find_holder(report, entrant.name);
+	const struct seat_report *other = replaces ? report_find(report, replaces) : NULL;
+	if (replaces && !other && !own) {
+		refuse_stranger(job, "replaces", replaces);
+		return;
+	}
+	if (own && other && other->state != SEAT_LEFT) {
+		job_refuse(
+			job, "conflict",
+			"player: \"%s\" has a seat already; kick them first, or leave \"replaces\" "
+			"out to get their ticket again",
+			entrant.name);
+		return;
+	}
+	const struct seat_report *seat = own ? own : other;
+	if (seat && !entrant.role_given)
+		entrant.role = seat->role;
+	entrant.metadata = job->request.metadata;
+	ask_for_seat(job, report, &entrant, other && !own ? other->seat : NO_SEAT);
+}
+
+static void on_kicked(void *job, const struct report *report, enum engine_error error)
+{
+	if (!operation_refused(job, report, error))
+		job_succeed(job, seat_reply(job, report));
+}
+
+void kick_run(void *context, const struct report *report, enum engine_error error)
+{
+	struct job *job = context;
+	if (operation_refused(job, report, error))
+		return;
+
+	const struct seat_report *seat = report_find(report, job->request.entrant.name);
+	if (!seat) {
+		refuse_stranger(job, "player", job->request.entrant.name);
+	} else if (seat->state == SEAT_LEFT) {
+		on_kicked(job, report, ENGINE_OK);
+	} else {
+		struct room_command command = room_command_for(&report->room.identity);
+		command.seat = seat->seat;
+		dataplane_ask(job->node->dataplane, MESSAGE_KICK, report->core, BYTES_OF(command),
+			      on_kicked, job);
+	}
+}

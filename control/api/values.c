@@ -1,0 +1,139 @@
+#include "control/api/values.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "control/basics.h"
+
+const char *value_kind(const json_t *value)
+{
+	static const char *const KINDS[] = {
+		[JSON_OBJECT] = "an object", [JSON_ARRAY] = "an array", [JSON_STRING] = "a string",
+		[JSON_INTEGER] = "a number", [JSON_REAL] = "a number",  [JSON_TRUE] = "true",
+		[JSON_FALSE] = "false",      [JSON_NULL] = "null",
+	};
+	return KINDS[json_typeof(value)];
+}
+
+bool value_to_number(uint64_t *number, const json_t *value, uint64_t least, uint64_t most,
+		     struct error *error)
+{
+	double real = json_number_value(value);
+	if (!json_is_number(value))
+		return fail(error, "got %s; give a whole number in %" PRIu64 "..%" PRIu64 "%s",
+			    value_kind(value), least, most,
+			    json_is_string(value) ? ", without quotes" : "");
+	if (real < (double)least || real > (double)most)
+		return fail(error, "%.15g is outside %" PRIu64 "..%" PRIu64, real, least, most);
+	if (real != floor(real))
+		return fail(error, "%.15g is not a whole number; round it", real);
+	*number = (uint64_t)real;
+	return true;
+}
+
+static bool has_control_character(const uint8_t *text, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		if (text[i] < 0x20 || text[i] == 0x7f || (text[i] == 0xc2 && text[i + 1] < 0xa0))
+			return true;
+	return false;
+}
+
+bool value_to_name(const char **name, const json_t *value, size_t most, struct error *error)
+{
+	size_t size = json_string_length(value);
+	if (!json_is_string(value))
+		return fail(error, "got %s; give a string%s", value_kind(value),
+			    json_is_number(value) ? ", by putting it in quotes" : "");
+	if (!size)
+		return fail(error, "is empty; give 1 to %zu bytes", most);
+	if (size > most)
+		return fail(error, "is %zu bytes of UTF-8; shorten it to %zu", size, most);
+	if (has_control_character((const uint8_t *)json_string_value(value), size))
+		return fail(error, "has a control character, such as a line break; remove it");
+	*name = json_string_value(value);
+	return true;
+}
+
+bool value_to_choice(unsigned *choice, const json_t *value, const char *const *words,
+		     struct error *error)
+{
+	const char *text = json_string_value(value);
+	for (unsigned i = 0; text && words[i]; i++) {
+		if (strcmp(text, words[i]) == 0 && strlen(text) == json_string_length(value)) {
+			*choice = i;
+			return true;
+		}
+	}
+	if (text)
+		fail(error, "\"%.64s\" is unknown; use", text);
+	else
+		fail(error, "got %s; use", value_kind(value));
+	for (unsigned i = 0; words[i]; i++) {
+		const char *joint = words[i + 1] ? "," : " or";
+		fail(error, "%s%s \"%s\"", error->text, i ? joint : "", words[i]);
+	}
+	return false;
+}
+
+bool value_to_role(struct entrant *entrant, const json_t *value, struct error *error)
+{
+#define AS_WORD(symbol, word) word,
+	static const char *const WORDS[] = {ROLES(AS_WORD) NULL};
+	unsigned role = 0;
+	entrant->role_given = value_to_choice(&role, value, WORDS, error);
+	entrant->role = role;
+	return entrant->role_given;
+}
+
+bool value_to_setting(uint32_t *number, const json_t *value, const struct room_setting *setting,
+		      struct error *error)
+{
+	static const char *const LATE[] = {[LATE_NEXT] = "next", [LATE_DROP] = "drop", NULL};
+	uint64_t wide = json_is_true(value);
+
+	if (setting->type == SETTING_LATE)
+		return value_to_choice(number, value, LATE, error);
+	if (setting->type == SETTING_FLAG && !json_is_boolean(value))
+		return fail(error, "got %s; give true or false", value_kind(value));
+	if (setting->type == SETTING_NUMBER &&
+	    !value_to_number(&wide, value, setting->least, setting->most, error))
+		return false;
+	*number = (uint32_t)wide;
+	return true;
+}
+
+/* With the fewest digits that keep every number, so that 0.1 stays 0.1. */
+static json_t *encode(const json_t *value)
+{
+	enum { SAFE_DIGITS = 15, EXACT_DIGITS = 17 };
+	json_t *encoded = NULL;
+
+	for (unsigned digits = SAFE_DIGITS; !encoded; digits++) {
+		char *text = must(json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY |
+							    JSON_REAL_PRECISION(digits)));
+		json_t *back = json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+		if (digits == EXACT_DIGITS || json_equal(value, back))
+			encoded = must(json_string(text));
+		json_decref(back);
+		free(text);
+	}
+	return encoded;
+}
+
+bool value_to_metadata(struct bytes *metadata, const json_t *value, json_t *encoded,
+		       struct error *error)
+{
+	if (!json_is_string(value)) {
+		json_t *text = encode(value);
+		json_array_append_new(encoded, text);
+		value = text;
+	}
+	*metadata = (struct bytes){(const uint8_t *)json_string_value(value),
+				   json_string_length(value)};
+	if (metadata->size <= METADATA_BYTES_MAX)
+		return true;
+	return fail(error, "is %zu bytes; shorten it to %d, or pass a key to the data instead",
+		    metadata->size, METADATA_BYTES_MAX);
+}

@@ -1,0 +1,27 @@
+/* The kinds of value in a request. An error has the cause and the mend; callers add the field. */
+#pragma once
+
+#include "control/api/request.h"
+
+/* Also 15.0, since some languages have no other way to write 15. */
+bool value_to_number(uint64_t *number, const json_t *value, uint64_t least, uint64_t most,
+		     struct error *error);
+
+/* Text in any script, of 1 to `most` bytes, without control characters. */
+bool value_to_name(const char **name, const json_t *value, size_t most, struct error *error);
+
+/* `words` ends with NULL. */
+bool value_to_choice(unsigned *choice, const json_t *value, const char *const *words,
+		     struct error *error);
+
+bool value_to_role(struct entrant *entrant, const json_t *value, struct error *error);
+
+bool value_to_setting(uint32_t *number, const json_t *value, const struct room_setting *setting,
+		      struct error *error);
+
+/* A string's bytes, or any other value's compact text, which the array `encoded` then holds. */
+bool value_to_metadata(struct bytes *metadata, const json_t *value, json_t *encoded,
+		       struct error *error);
+
+/* "a string", "an array" and so on. */
+const char *value_kind(const json_t *value);

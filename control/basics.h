@@ -1,0 +1,26 @@
+/* Memory, clocks and timers. Control aborts when memory runs out: a restart loses no match. */
+#pragma once
+
+#include <event2/event.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+enum { MS_PER_S = 1000 };
+
+/* Passes on what an allocating call returned. */
+void *must(void *allocated) __attribute__((returns_nonnull));
+void *allocate_zeroed(size_t size) __attribute__((returns_nonnull));
+char *allocate_text(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+/* Like snprintf(), for text that is known to fit or may be cut. */
+void format_into(char *out, size_t size, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+
+uint64_t monotonic_ms(void);
+uint64_t unix_ms(void);
+
+struct timeval interval_of_ms(unsigned ms);
+void timer_set(struct event *timer, unsigned ms);
+void timer_repeat(struct event_base *loop, unsigned ms, event_callback_fn callback, void *context);

@@ -1,0 +1,8 @@
+-- Returns the number of rooms in the fleet, then the summaries of `limit` rooms after `after`.
+local after, limit = unpack(ARGV, 3)
+
+local page = { tostring(redis.call('HLEN', rooms)) }
+for _, room in ipairs(redis.call('ZRANGEBYLEX', room_names, '(' .. after, '+', 'LIMIT', 0, limit)) do
+  page[#page + 1] = redis.call('HGET', rooms, room) or nil
+end
+return page

@@ -1,0 +1,45 @@
+/*
+ * Control's session with Redis: one connection for scripts and one that blocks for requests. They
+ * fail and come back together, and each new session loads the scripts again.
+ */
+#pragma once
+
+#include "control/fleet/connection.h"
+#include "control/fleet/keyspace.h"
+
+#define SCRIPTS(X) X(beat) X(claim) X(claims) X(finish) X(forward) X(list) X(publish) X(route)
+
+#define AS_SCRIPT(name) SCRIPT_##name,
+enum script { SCRIPTS(AS_SCRIPT) SCRIPT_COUNT };
+#undef AS_SCRIPT
+
+struct redis;
+
+/* Told of each session's start and end. */
+typedef void redis_changed(void *context, bool up);
+
+/* Refuses what this build can't connect to. */
+bool redis_check_url(const struct config *config, struct error *error);
+
+struct redis *redis_new(struct event_base *loop, const struct config *config,
+			const struct keyspace *keyspace, redis_changed *changed, void *context);
+
+bool redis_is_up(const struct redis *redis);
+
+/* Why the last session ended. */
+const char *redis_problem(const struct redis *redis);
+
+/* Ends the session; another is tried shortly. */
+void redis_fail(struct redis *redis, const char *cause);
+
+/* Says that the session does its job, so that the next failure is news. */
+void redis_confirm(struct redis *redis);
+
+/* Scripts run in the order of these calls. prelude.lua says what precedes `keys` and `values`. */
+void redis_run(struct redis *redis, enum script script, const char **keys, const char **values,
+	       redis_replied *replied, void *context);
+
+/* For commands that block, for less than REDIS_SILENCE_MS. */
+void redis_read(struct redis *redis, const char **words, redis_replied *replied, void *context);
+
+#define NO_WORDS ((const char *[]){NULL})

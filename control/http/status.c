@@ -1,0 +1,145 @@
+#include "control/http/status.h"
+
+#include <math.h>
+
+#include "control/fleet/lease.h"
+#include "control/fleet/outbox.h"
+#include "control/fleet/redis.h"
+#include "control/health.h"
+#include "control/replay/replays.h"
+
+/* The counters of one core or of all, now and about a second ago. */
+struct window {
+	const struct core_counters *now, *then;
+	uint64_t elapsed_us;
+	unsigned cores;
+};
+
+static double per_us(const struct window *window, uint64_t now, uint64_t then)
+{
+	return window->elapsed_us ? (double)(now - then) / (double)window->elapsed_us : 0;
+}
+
+static void put_rate(json_t *json, const char *key, const struct window *window, uint64_t now,
+		     uint64_t then)
+{
+	put_number(json, key, (uint64_t)llround(per_us(window, now, then) * US_PER_S));
+}
+
+static json_t *lateness_json(const uint64_t buckets[LATENESS_BUCKETS])
+{
+	json_t *json = json_object();
+	put_number(json, "p50", lateness_quantile_us(buckets, 0.5));
+	put_number(json, "p99", lateness_quantile_us(buckets, 0.99));
+	put_number(json, "p999", lateness_quantile_us(buckets, 0.999));
+	return json;
+}
+
+static json_t *drops_json(const struct core_counters *counters)
+{
+	json_t *json = json_object();
+#define PUT_DROP(symbol, name, help) put_number(json, name, counters->drops[symbol]);
+	DROPS(PUT_DROP)
+	return json;
+}
+
+static json_t *put_counters(json_t *json, const struct window *window)
+{
+	const struct core_counters *now = window->now, *then = window->then;
+	double busy = per_us(window, now->busy_us, then->busy_us) / fmax(window->cores, 1);
+	uint64_t recent[LATENESS_BUCKETS];
+
+#define PUT_COUNTER(name, help) put_number(json, #name, now->name);
+	GAUGES(PUT_COUNTER)
+	put_fraction(json, "busy", fmin(busy, 1));
+	put_rate(json, "rx_pps", window, now->rx_packets, then->rx_packets);
+	put_rate(json, "tx_pps", window, now->tx_packets, then->tx_packets);
+	put_rate(json, "rx_bps", window, 8 * now->rx_bytes, 8 * then->rx_bytes);
+	put_rate(json, "tx_bps", window, 8 * now->tx_bytes, 8 * then->tx_bytes);
+	TOTALS(PUT_COUNTER)
+
+	for (unsigned i = 0; i < LATENESS_BUCKETS; i++)
+		recent[i] = now->lateness[i] - then->lateness[i];
+	put(json, "tick_lateness_us", lateness_json(now->lateness));
+	put(json, "recent_tick_lateness_us", lateness_json(recent));
+	put(json, "drops", drops_json(now));
+	return json;
+}
+
+static json_t *cores_json(const struct node *node, uint64_t elapsed_us)
+{
+	const struct stats_sample *now = stats_newest(&node->stats);
+	const struct stats_sample *then = stats_oldest(&node->stats);
+	json_t *cores = json_array();
+
+	for (unsigned i = 0; i < node->stats.core_count; i++) {
+		json_t *core = json_object();
+		put_number(core, "core", node->hello.cpus[i]);
+		put_number(core, "queue", i);
+		put_number(core, "udp_port", node->config.dataplane.udp_port + i);
+		put_counters(core,
+			     &(struct window){&now->cores[i], &then->cores[i], elapsed_us, 1});
+		json_array_append_new(cores, core);
+	}
+	return cores;
+}
+
+static json_t *port_json(const struct node *node)
+{
+	const struct hello_message *hello = &node->hello;
+	char address[ADDRESS_TEXT_BYTES];
+
+	if (!node->stats.core_count)
+		return json_null();
+	json_t *json = json_object(), *addresses = json_array();
+#define PUT_FIELD(name) \
+	put(json, #name, json_stringn(hello->name, strnlen(hello->name, sizeof hello->name)))
+	PUT_FIELD(driver);
+	put_text(json, "link", stats_newest(&node->stats)->head.link_up ? "up" : "down");
+	PUT_FIELD(steering);
+	PUT_FIELD(fan_out);
+	PUT_FIELD(checksums);
+	for (unsigned i = 0; i < hello->address_count; i++)
+		json_array_append_new(addresses,
+				      json_string(address_format(&hello->addresses[i], address)));
+	put(json, "addresses", addresses);
+	return json;
+}
+
+static json_t *redis_json(const struct node *node)
+{
+	bool held = lease_is_held(node->lease);
+	json_t *json = json_object();
+	put(json, "connected", json_boolean(held));
+	put_text(json, "url", node->config.redis.url.shown);
+	put_text(json, "fleet", node->config.redis.fleet);
+	put_text(json, "error", held ? NULL : redis_problem(node->redis));
+	return json;
+}
+
+json_t *status_json(const struct node *node)
+{
+	const struct stats_sample *newest = stats_newest(&node->stats);
+	const struct stats_sample *oldest = stats_oldest(&node->stats);
+	unsigned cores = node->stats.core_count;
+	struct core_counters now = stats_sum(newest, cores), then = stats_sum(oldest, cores);
+	struct window all = {&now, &then, newest->head.uptime_us - oldest->head.uptime_us, cores};
+	struct health health = health_of(node);
+	json_t *json = json_object();
+
+	put_text(json, "node", node->config.node.name);
+	put_text(json, "version", TICKRELAY_VERSION);
+	put_text(json, "state", health.state);
+	put_text(json, "problem", *health.problem ? health.problem : NULL);
+	put_number(json, "uptime_s", newest->head.uptime_us / US_PER_S);
+	put_number(json, "rooms", now.rooms);
+	put_number(json, "players", now.players);
+	put_fraction(json, "load", load_of(node));
+	put(json, "port", port_json(node));
+	put(json, "cores", cores_json(node, all.elapsed_us));
+	put(json, "totals", put_counters(json_object(), &all));
+	put(json, "redis", redis_json(node));
+	put(json, "events", outbox_json(node->outbox));
+	put(json, "replays", replays_json(node->replays));
+	return json;
+}

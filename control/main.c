@@ -1,0 +1,88 @@
+/* tickrelay-control: the Redis API, replays and HTTP for one dataplane. */
+#include <signal.h>
+#include <sodium.h>
+
+#include "common/flags.h"
+#include "common/fleet_keys.h"
+#include "common/log.h"
+#include "control/basics.h"
+#include "control/fleet/intake.h"
+#include "control/fleet/lease.h"
+#include "control/fleet/outbox.h"
+#include "control/fleet/redis.h"
+#include "control/http/server.h"
+#include "control/mirror.h"
+#include "control/replay/replays.h"
+
+/* Enough for the requests under way to be answered, and for Redis to hear the farewell. */
+enum { FAREWELL_MS = 100 };
+
+static const struct usage USAGE = {
+	.command = "tickrelay-control",
+	.summary = "Serves the Redis API, writes replays and answers HTTP for one dataplane.",
+	.daemon = true,
+};
+
+static void on_stop_signal(evutil_socket_t number, short what, void *context)
+{
+	struct node *node = context;
+	struct timeval farewell = interval_of_ms(FAREWELL_MS);
+	(void)number, (void)what;
+	log_info("stopping; matches go on");
+	lease_give_up(node->lease);
+	event_base_loopexit(node->loop, &farewell);
+}
+
+static void watch_signals(struct node *node)
+{
+	/* A closed socket and a file size limit are errors to handle, not reasons to die. */
+	(void)signal(SIGPIPE, SIG_IGN);
+	(void)signal(SIGXFSZ, SIG_IGN);
+	event_add(must(evsignal_new(node->loop, SIGTERM, on_stop_signal, node)), NULL);
+	event_add(must(evsignal_new(node->loop, SIGINT, on_stop_signal, node)), NULL);
+}
+
+static bool load_settings(struct node *node, const char *path, struct error *error)
+{
+	if (!config_load(&node->config, path, CONFIG_FOR_CONTROL, error) ||
+	    !redis_check_url(&node->config, error))
+		return false;
+	keyspace_init(&node->keyspace, node->config.redis.fleet, node->config.node.name);
+	return fleet_keys_load(&node->keys, node->config.node.secret_file, error);
+}
+
+static bool serve(struct node *node, struct error *error)
+{
+	node->loop = must(event_base_new());
+	watch_signals(node);
+	node->http = http_new(node, error);
+	if (!node->http || !mirror_start(node, error))
+		return false;
+	node->replays = replays_new(node, error);
+	if (!node->replays)
+		return false;
+	node->outbox = outbox_new(node);
+	node->intake = intake_new(node);
+	lease_start(node);
+
+	event_base_dispatch(node->loop);
+	replays_stop(node->replays);
+	return true;
+}
+
+int main(int argc, char **argv)
+{
+	static struct node node;
+	struct arguments arguments;
+	struct error error = {"libsodium did not start"};
+
+	flags_parse(&arguments, &USAGE, argc, argv);
+	if (sodium_init() < 0 || !load_settings(&node, arguments.config, &error) ||
+	    (!arguments.check && !serve(&node, &error))) {
+		log_error("%s", error.text);
+		return EXIT_FAILURE;
+	}
+	if (arguments.check)
+		printf("%s: ok\n", node.config.path);
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,180 @@
+#include "control/mirror.h"
+
+#include "common/log.h"
+#include "control/basics.h"
+#include "control/dataplane.h"
+#include "control/events.h"
+#include "control/fleet/directory.h"
+#include "control/http/server.h"
+#include "control/replay/desync.h"
+#include "control/replay/recorder.h"
+
+static void on_hello(void *context, const struct hello_message *hello)
+{
+	struct node *node = context;
+	node->hello = *hello;
+	node->rooms_known = false;
+	node->cores_syncing = hello->core_count;
+	stats_reset(&node->stats, hello->core_count);
+	for (unsigned core = 0; core < hello->core_count; core++)
+		dataplane_tell(node->dataplane, MESSAGE_SYNC, core, (struct bytes){0});
+}
+
+static void set_state(struct node *node, struct room *room, enum room_state state)
+{
+	bool listed = room->named;
+	if (state == room->state)
+		return;
+	room->state = state;
+	if (state >= ROOM_CLOSING)
+		rooms_retire(&node->rooms, room);
+	if (listed)
+		directory_update(node, room->identity.name);
+}
+
+/* Whatever the dataplane did not report went down with an earlier one. */
+static void finish_sync(struct node *node)
+{
+	struct room *next;
+	for (struct room *room = LIST_FIRST(&node->rooms.all); room; room = next) {
+		next = LIST_NEXT(room, link);
+		if (room->unconfirmed) {
+			set_state(node, room, ROOM_CLOSED);
+			events_room_lost(node, room);
+		}
+	}
+	node->rooms_known = true;
+	directory_rebuild(node);
+}
+
+static void on_away(void *context, bool stopped)
+{
+	struct node *node = context;
+	if (node->stats.core_count) {
+		stats_reset(&node->stats, 0);
+		node->rooms_known = false;
+		for (struct room *room = LIST_FIRST(&node->rooms.all); room;
+		     room = LIST_NEXT(room, link)) {
+			room->unconfirmed = true;
+			recorder_suspend(room->recorder);
+		}
+	}
+	if (stopped && !node->rooms_known)
+		finish_sync(node);
+}
+
+static struct room *adopt(struct node *node, const struct report *report, bool just_created)
+{
+	struct room *room = rooms_add(&node->rooms, report);
+	if (report->room.settings.replay && node->config.replays.enabled)
+		room->recorder = recorder_new(node, room);
+	room->unconfirmed = !just_created;
+	if (just_created) {
+		directory_update(node, room->identity.name);
+		events_room_created(node, room);
+	}
+	return room;
+}
+
+static void on_report(void *context, const struct report *report, bool asked)
+{
+	struct node *node = context;
+	struct room *room = rooms_find(&node->rooms, report->room.identity.instance);
+
+	if (!room && asked && !report_is_open(report))
+		return;
+	if (!room)
+		room = adopt(node, report, asked);
+	set_state(node, room, report->room.state);
+	if (asked)
+		return;
+	if (room->unconfirmed)
+		recorder_resume(room->recorder);
+	room->unconfirmed = false;
+	if (room->state == ROOM_CLOSED)
+		events_room_closed(node, room, report);
+}
+
+static bool take_synced(struct node *node)
+{
+	if (!node->cores_syncing)
+		return false;
+	if (--node->cores_syncing == 0) {
+		finish_sync(node);
+		log_info("dataplane connected: %u cores, %u open rooms", node->hello.core_count,
+			 node->rooms.open_count);
+	}
+	return true;
+}
+
+static bool take_event(struct node *node, struct reader body)
+{
+	struct event_message event;
+	read_into(&body, &event, sizeof event);
+	if (body.failed || reader_left(&body) < event.seat_count * sizeof(struct event_seat))
+		return false;
+	struct room *room = rooms_find(&node->rooms, event.instance);
+	if (!room)
+		return true;
+
+	if (room->state < ROOM_CLOSING && event.kind == EVENT_PAUSED)
+		set_state(node, room, ROOM_PAUSED);
+	if (room->state < ROOM_CLOSING &&
+	    (event.kind == EVENT_STARTED || event.kind == EVENT_RESUMED))
+		set_state(node, room, ROOM_RUNNING);
+	events_pass_on(node, room, &event, body);
+	return true;
+}
+
+static bool take_records(struct node *node, struct reader body)
+{
+	struct records_message message;
+	read_into(&body, &message, sizeof message);
+	struct room *room = rooms_find(&node->rooms, message.instance);
+	if (room)
+		recorder_take(room->recorder, message.first_record, read_rest(&body));
+	return !body.failed;
+}
+
+static bool take_desync_log(struct node *node, struct reader body)
+{
+	struct desync_log_message message;
+	read_into(&body, &message, sizeof message);
+	struct room *room = rooms_find(&node->rooms, message.instance);
+	if (room)
+		desync_store_log(node->replays, room, &message, read_rest(&body));
+	return !body.failed;
+}
+
+static bool take_stats(struct node *node, struct reader body)
+{
+	if (!stats_take(&node->stats, body, monotonic_ms()))
+		return false;
+	http_answer_waiting(node->http);
+	return true;
+}
+
+static bool on_message(void *context, const struct message_header *header, struct reader body)
+{
+	switch (header->type) {
+	case MESSAGE_STATS:
+		return take_stats(context, body);
+	case MESSAGE_SYNCED:
+		return take_synced(context);
+	case MESSAGE_EVENT:
+		return take_event(context, body);
+	case MESSAGE_RECORDS:
+		return take_records(context, body);
+	case MESSAGE_DESYNC_LOG:
+		return take_desync_log(context, body);
+	default:
+		return true;
+	}
+}
+
+bool mirror_start(struct node *node, struct error *error)
+{
+	struct dataplane_listener listener = {node, on_hello, on_report, on_message, on_away};
+	node->dataplane = dataplane_new(node->loop, node->config.node.run_dir, &listener, error);
+	return node->dataplane != NULL;
+}

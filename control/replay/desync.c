@@ -1,0 +1,92 @@
+#include "control/replay/desync.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "control/basics.h"
+
+/* A room that never agrees again must not fill the folder. */
+enum { EVENTS_STORED_MAX = 16, SUFFIX_BYTES = 48 };
+
+struct piece {
+	struct disk_task task;
+	struct replays *replays;
+	struct stem stem;
+	char suffix[SUFFIX_BYTES];
+	uint32_t offset;
+	int error;
+	uint64_t used_bytes;
+	uint8_t data[];
+};
+
+static void write_piece(struct disk_task *task)
+{
+	struct piece *piece = (struct piece *)task;
+	struct store *store = &piece->replays->store;
+	struct path path = store_path(store, &piece->stem, piece->suffix);
+	struct bytes data = {piece->data, task->size - sizeof *piece};
+
+	int file = store_open(&path, O_WRONLY);
+	piece->error = file < 0 ? errno : store_write(store, file, data, piece->offset);
+	piece->used_bytes = store->used_bytes;
+	if (file >= 0)
+		close(file);
+}
+
+static void on_written(struct disk_task *task)
+{
+	struct piece *piece = (struct piece *)task;
+	replays_note_write(piece->replays, piece->error, piece->used_bytes);
+}
+
+static void store_piece(struct replays *replays, const struct room *room, const char *suffix,
+			uint32_t offset, struct bytes data)
+{
+	if (disk_is_behind(replays->disk)) {
+		replays->overruns++;
+		return;
+	}
+	size_t size = sizeof(struct piece) + data.size;
+	struct piece *piece = allocate_zeroed(size);
+	piece->task = (struct disk_task){.work = write_piece, .done = on_written, .size = size};
+	piece->replays = replays;
+	piece->stem = stem_of(&room->identity);
+	piece->offset = offset;
+	format_into(piece->suffix, sizeof piece->suffix, "%s", suffix);
+	memcpy(piece->data, data.data, data.size);
+	disk_submit(replays->disk, &piece->task);
+}
+
+void desync_store_event(struct replays *replays, struct room *room, json_t *event)
+{
+	struct stem stem = stem_of(&room->identity);
+	unsigned frame = (unsigned)number_at(event, "frame");
+	char suffix[SUFFIX_BYTES];
+
+	if (!replays->node->config.replays.enabled || room->desyncs_stored >= EVENTS_STORED_MAX) {
+		put(event, "logs", json_null());
+		return;
+	}
+	room->desyncs_stored++;
+	format_into(suffix, sizeof suffix, DESYNC_SUFFIX "-%u.", frame);
+	struct path start = store_path(&replays->store, &stem, suffix);
+	put_text(event, "logs", start.text);
+
+	char *text = json_into_text(json_incref(event));
+	format_into(suffix, sizeof suffix, DESYNC_SUFFIX "-%u.json", frame);
+	store_piece(replays, room, suffix, 0, (struct bytes){(const uint8_t *)text, strlen(text)});
+	free(text);
+}
+
+void desync_store_log(struct replays *replays, const struct room *room,
+		      const struct desync_log_message *message, struct bytes piece)
+{
+	char suffix[SUFFIX_BYTES];
+	if (!replays->node->config.replays.enabled ||
+	    message->offset + piece.size > DESYNC_LOG_BYTES_MAX)
+		return;
+	format_into(suffix, sizeof suffix, DESYNC_SUFFIX "-%u.seat-%u.log", message->frame,
+		    message->seat);
+	store_piece(replays, room, suffix, message->offset, piece);
+}

@@ -1,0 +1,123 @@
+#include "control/replay/disk.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+
+#include "control/basics.h"
+
+enum { QUEUE_BYTES_MAX = 64 << 20, STOP_WAIT_S = 2 };
+
+STAILQ_HEAD(tasks, disk_task);
+
+struct disk {
+	pthread_t thread;
+	int doorbell; /* tells the event loop of finished tasks */
+	size_t queued_bytes;
+
+	pthread_mutex_t lock; /* guards the rest */
+	pthread_cond_t wake;
+	struct tasks waiting, finished;
+	bool stopping;
+};
+
+/* NULL once the disk is stopping and nothing waits. */
+static struct disk_task *take_next(struct disk *disk)
+{
+	pthread_mutex_lock(&disk->lock);
+	while (STAILQ_EMPTY(&disk->waiting) && !disk->stopping)
+		pthread_cond_wait(&disk->wake, &disk->lock);
+	struct disk_task *task = STAILQ_FIRST(&disk->waiting);
+	if (task)
+		STAILQ_REMOVE_HEAD(&disk->waiting, link);
+	pthread_mutex_unlock(&disk->lock);
+	return task;
+}
+
+static void *run_tasks(void *context)
+{
+	struct disk *disk = context;
+	for (struct disk_task *task; (task = take_next(disk));) {
+		task->work(task);
+		pthread_mutex_lock(&disk->lock);
+		if (STAILQ_EMPTY(&disk->finished))
+			eventfd_write(disk->doorbell, 1);
+		STAILQ_INSERT_TAIL(&disk->finished, task, link);
+		pthread_mutex_unlock(&disk->lock);
+	}
+	return NULL;
+}
+
+static void on_doorbell(evutil_socket_t doorbell, short what, void *context)
+{
+	struct disk *disk = context;
+	eventfd_t rings;
+	(void)what;
+
+	eventfd_read(doorbell, &rings);
+	pthread_mutex_lock(&disk->lock);
+	struct disk_task *next = STAILQ_FIRST(&disk->finished);
+	STAILQ_INIT(&disk->finished);
+	pthread_mutex_unlock(&disk->lock);
+
+	for (struct disk_task *task; (task = next);) {
+		next = STAILQ_NEXT(task, link);
+		disk->queued_bytes -= task->size;
+		task->done(task);
+		free(task);
+	}
+}
+
+struct disk *disk_new(struct event_base *loop, struct error *error)
+{
+	struct disk *disk = allocate_zeroed(sizeof *disk);
+	STAILQ_INIT(&disk->waiting);
+	STAILQ_INIT(&disk->finished);
+	pthread_mutex_init(&disk->lock, NULL);
+	pthread_cond_init(&disk->wake, NULL);
+
+	disk->doorbell = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+	int cause =
+		disk->doorbell < 0 ? errno : pthread_create(&disk->thread, NULL, run_tasks, disk);
+	if (cause) {
+		fail(error, "cannot start the thread that writes replays: %s", strerror(cause));
+		free(disk);
+		return NULL;
+	}
+	event_add(must(event_new(loop, disk->doorbell, EV_READ | EV_PERSIST, on_doorbell, disk)),
+		  NULL);
+	return disk;
+}
+
+void disk_stop(struct disk *disk)
+{
+	struct timespec deadline;
+	pthread_mutex_lock(&disk->lock);
+	disk->stopping = true;
+	pthread_cond_signal(&disk->wake);
+	pthread_mutex_unlock(&disk->lock);
+
+	clock_gettime(CLOCK_REALTIME, &deadline);
+	deadline.tv_sec += STOP_WAIT_S;
+	pthread_timedjoin_np(disk->thread, NULL, &deadline);
+}
+
+void disk_submit(struct disk *disk, struct disk_task *task)
+{
+	disk->queued_bytes += task->size;
+	pthread_mutex_lock(&disk->lock);
+	STAILQ_INSERT_TAIL(&disk->waiting, task, link);
+	pthread_cond_signal(&disk->wake);
+	pthread_mutex_unlock(&disk->lock);
+}
+
+size_t disk_queued_bytes(const struct disk *disk)
+{
+	return disk->queued_bytes;
+}
+
+bool disk_is_behind(const struct disk *disk)
+{
+	return disk->queued_bytes >= QUEUE_BYTES_MAX;
+}

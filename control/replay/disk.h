@@ -1,0 +1,30 @@
+/* A thread that does all file work, in order, so that a slow disk never holds up the event loop. */
+#pragma once
+
+#include <event2/event.h>
+#include <sys/queue.h>
+
+#include "common/error.h"
+#include "protocol/cursor.h"
+
+/* Embed it first in a struct from malloc(), which the disk frees after `done`. */
+struct disk_task {
+	void (*work)(struct disk_task *task); /* on the disk's thread */
+	void (*done)(struct disk_task *task); /* then on the event loop */
+	size_t size;                          /* of the whole struct */
+	STAILQ_ENTRY(disk_task) link;
+};
+
+struct disk;
+
+struct disk *disk_new(struct event_base *loop, struct error *error);
+
+/* Waits a short while for the queue to empty. No more tasks may follow. */
+void disk_stop(struct disk *disk);
+
+void disk_submit(struct disk *disk, struct disk_task *task);
+
+size_t disk_queued_bytes(const struct disk *disk);
+
+/* While it is, callers must hold bulk data back. */
+bool disk_is_behind(const struct disk *disk);

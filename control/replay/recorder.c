@@ -1,0 +1,279 @@
+#include "control/replay/recorder.h"
+
+#include <errno.h>
+#include <sodium.h>
+
+#include "control/basics.h"
+#include "control/dataplane.h"
+#include "control/replay/replay_file.h"
+#include "control/replay/replays.h"
+#include "protocol/record.h"
+
+/* A closed room keeps its share of the node until its replay ends, so the wait has a limit. */
+enum { RETRY_MS = 1000, FINISH_PATIENCE_MS = 8000 };
+
+enum phase {
+	FOLLOWING,
+	STALLED,   /* until the retry */
+	SUSPENDED, /* until the dataplane is back */
+	CHECKING,  /* the disk is finding the file's end */
+	REWINDING, /* FEED was sent, and what the old feed sent may still arrive */
+	ENDING,
+};
+
+enum step_kind { STEP_APPEND, STEP_RESUME, STEP_END, STEP_FREE };
+
+struct recorder {
+	struct replays *replays;
+	struct room *room; /* NULL once it is being freed */
+	enum phase phase;
+	uint32_t wanted_record; /* the first that the disk has not been given */
+	uint32_t feed_record;   /* where the last message stopped */
+	struct event *retry, *patience;
+
+	recorder_finished *finished; /* set once the room has closed */
+	struct replay_end end;
+	uint32_t record_count;
+
+	/* Of the file, as last heard. */
+	struct replay_progress progress;
+	uint64_t size;
+	int error;
+
+	struct replay_file file; /* the disk's thread alone touches more than its stem */
+};
+
+struct step {
+	struct disk_task task;
+	struct recorder *recorder;
+	enum step_kind kind;
+	int error;
+	struct replay_progress progress;
+	uint64_t size, used_bytes;
+	uint32_t first_record;
+	uint8_t records[];
+};
+
+static void do_step(struct disk_task *task)
+{
+	struct step *step = (struct step *)task;
+	struct replay_file *file = &step->recorder->file;
+	struct store *store = &step->recorder->replays->store;
+	struct bytes records = {step->records, task->size - sizeof *step};
+
+	if (step->kind == STEP_APPEND)
+		step->error = replay_file_append(file, store, step->first_record, records);
+	else if (step->kind == STEP_RESUME)
+		step->error = replay_file_resume(file, store);
+	else if (step->kind == STEP_END)
+		step->error = replay_file_end(file, store, &step->recorder->end);
+	else
+		store_let_go(store, &file->stem);
+	step->progress = file->progress;
+	step->size = file->size;
+	step->used_bytes = store->used_bytes;
+}
+
+static void on_step_done(struct disk_task *task);
+
+static void submit(struct recorder *recorder, enum step_kind kind, uint32_t first_record,
+		   struct bytes records)
+{
+	size_t size = sizeof(struct step) + records.size;
+	struct step *step = allocate_zeroed(size);
+	step->task = (struct disk_task){.work = do_step, .done = on_step_done, .size = size};
+	step->recorder = recorder;
+	step->kind = kind;
+	step->first_record = first_record;
+	if (records.size)
+		memcpy(step->records, records.data, records.size);
+	disk_submit(recorder->replays->disk, &step->task);
+}
+
+static void enter(struct recorder *recorder, enum phase phase)
+{
+	recorder->phase = phase;
+	if (phase == STALLED)
+		timer_set(recorder->retry, RETRY_MS);
+	else if (phase == CHECKING)
+		submit(recorder, STEP_RESUME, 0, (struct bytes){0});
+	else if (phase == ENDING)
+		submit(recorder, STEP_END, 0, (struct bytes){0});
+}
+
+static bool is_fed(const struct recorder *recorder)
+{
+	return recorder->phase == FOLLOWING || recorder->phase == REWINDING;
+}
+
+static void end_if_whole(struct recorder *recorder)
+{
+	if (recorder->finished && is_fed(recorder) &&
+	    recorder->wanted_record >= recorder->record_count)
+		enter(recorder, ENDING);
+}
+
+static void rewind_feed(struct recorder *recorder)
+{
+	struct room_command command = room_command_for(&recorder->room->identity);
+	command.record = recorder->wanted_record = recorder->progress.next_record;
+	dataplane_tell(recorder->replays->node->dataplane, MESSAGE_FEED, recorder->room->core,
+		       BYTES_OF(command));
+	enter(recorder, REWINDING);
+	end_if_whole(recorder);
+}
+
+static void go_on_after(struct recorder *recorder, const struct step *step)
+{
+	bool checked = step->kind == STEP_RESUME && recorder->phase == CHECKING;
+
+	if (recorder->finished && (step->kind == STEP_END || (checked && step->error)))
+		recorder->finished(recorder->replays->node, recorder->room);
+	else if (step->error && (checked || is_fed(recorder)))
+		enter(recorder, STALLED);
+	else if (checked)
+		rewind_feed(recorder);
+}
+
+static void on_step_done(struct disk_task *task)
+{
+	struct step *step = (struct step *)task;
+	struct recorder *recorder = step->recorder;
+
+	if (step->kind == STEP_FREE) {
+		sodium_memzero(recorder->file.secret, KEY_BYTES);
+		free(recorder);
+		return;
+	}
+	replays_note_write(recorder->replays, step->error, step->used_bytes);
+	if (!recorder->room)
+		return;
+	if (recorder->finished && step->size > recorder->size)
+		timer_set(recorder->patience, FINISH_PATIENCE_MS);
+	recorder->progress = step->progress;
+	recorder->size = step->size;
+	recorder->error = step->error;
+	go_on_after(recorder, step);
+}
+
+static void on_retry(evutil_socket_t unused, short what, void *context)
+{
+	struct recorder *recorder = context;
+	(void)unused, (void)what;
+	if (recorder->phase == STALLED)
+		enter(recorder, disk_is_behind(recorder->replays->disk) ? STALLED : CHECKING);
+}
+
+static void on_patience_over(evutil_socket_t unused, short what, void *context)
+{
+	struct recorder *recorder = context;
+	(void)unused, (void)what;
+	if (!recorder->error)
+		recorder->error = ETIMEDOUT;
+	enter(recorder, ENDING); /* so that the file says what it lacks, should the disk wake up */
+	recorder->finished(recorder->replays->node, recorder->room);
+}
+
+struct recorder *recorder_new(struct node *node, struct room *room)
+{
+	struct recorder *recorder = allocate_zeroed(sizeof *recorder);
+	recorder->replays = node->replays;
+	recorder->room = room;
+	recorder->retry = must(evtimer_new(node->loop, on_retry, recorder));
+	recorder->patience = must(evtimer_new(node->loop, on_patience_over, recorder));
+	replay_file_init(&recorder->file, &room->identity, room->tick_hz);
+	return recorder;
+}
+
+static bool has_nothing_to_record(const struct recorder *recorder)
+{
+	return recorder->finished && !recorder->record_count;
+}
+
+void recorder_free(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	if (replay_is_complete(&recorder->progress))
+		recorder->replays->complete++;
+	else if (!has_nothing_to_record(recorder))
+		recorder->replays->incomplete++;
+	event_free(recorder->retry);
+	event_free(recorder->patience);
+	recorder->room = NULL;
+	submit(recorder, STEP_FREE, 0, (struct bytes){0}); /* behind its other steps */
+}
+
+static uint32_t count_records(struct bytes records)
+{
+	struct reader reader = reader_of(records.data, records.size);
+	uint32_t count = 0;
+	for (struct record record; record_read(&reader, &record);)
+		count++;
+	return count;
+}
+
+void recorder_take(struct recorder *recorder, uint32_t first_record, struct bytes records)
+{
+	if (!recorder)
+		return;
+	/* The old feed goes on where it was. A jump to anywhere else is a true gap. */
+	bool from_old_feed = recorder->phase == REWINDING &&
+			     first_record == recorder->feed_record &&
+			     first_record > recorder->wanted_record;
+	recorder->feed_record = first_record + count_records(records);
+	if (!is_fed(recorder) || from_old_feed || recorder->feed_record <= recorder->wanted_record)
+		return;
+	if (disk_is_behind(recorder->replays->disk)) {
+		recorder->replays->overruns++;
+		enter(recorder, STALLED);
+		return;
+	}
+	enter(recorder, FOLLOWING);
+	recorder->wanted_record = recorder->feed_record;
+	submit(recorder, STEP_APPEND, first_record, records);
+	end_if_whole(recorder);
+}
+
+void recorder_suspend(struct recorder *recorder)
+{
+	if (recorder && recorder->phase != ENDING)
+		enter(recorder, SUSPENDED);
+}
+
+void recorder_resume(struct recorder *recorder)
+{
+	if (recorder && recorder->phase != ENDING)
+		enter(recorder, CHECKING);
+}
+
+void recorder_finish(struct recorder *recorder, const struct room_message *last_word,
+		     recorder_finished *finished)
+{
+	recorder->finished = finished;
+	recorder->end = (struct replay_end){last_word->frames, last_word->reason};
+	recorder->record_count = last_word->records;
+	timer_set(recorder->patience, FINISH_PATIENCE_MS);
+	end_if_whole(recorder);
+}
+
+json_t *recorder_json(const struct recorder *recorder)
+{
+	if (!recorder || has_nothing_to_record(recorder))
+		return json_null();
+	const struct replay_progress *progress = &recorder->progress;
+	struct path path =
+		store_path(&recorder->replays->store, &recorder->file.stem, REPLAY_SUFFIX);
+	uint32_t unwritten = recorder->finished && recorder->end.frames > progress->next_frame
+				     ? recorder->end.frames - progress->next_frame
+				     : 0;
+	const char *error = recorder->error ? strerror(recorder->error) : NULL;
+	json_t *json = json_object();
+
+	put_text(json, "path", path.text);
+	put_number(json, "bytes", recorder->size);
+	put(json, "complete", json_boolean(replay_is_complete(progress)));
+	put_number(json, "frames_missing", progress->frames_missing + unwritten);
+	put_text(json, "error", recorder->error == ETIMEDOUT ? "The disk was too slow" : error);
+	return json;
+}

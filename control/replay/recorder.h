@@ -1,0 +1,29 @@
+/*
+ * Follows one room's feed into its replay. It buffers nothing: when the disk fails or falls behind,
+ * it lets records pass, and later has the dataplane send them again from the room's history.
+ *
+ * All but recorder_finish() do nothing with NULL, which stands for a room without a replay.
+ */
+#pragma once
+
+#include "control/json.h"
+#include "control/node.h"
+
+typedef void recorder_finished(struct node *node, struct room *room);
+
+/* Expects the feed of a new room. For an older one, call recorder_resume() next. */
+struct recorder *recorder_new(struct node *node, struct room *room);
+void recorder_free(struct recorder *recorder);
+
+void recorder_take(struct recorder *recorder, uint32_t first_record, struct bytes records);
+
+/* When the dataplane's socket closes, and when the room is reported over a new one. */
+void recorder_suspend(struct recorder *recorder);
+void recorder_resume(struct recorder *recorder);
+
+/* Calls `finished` once the file is whole or can't be made so, and never inside this call. */
+void recorder_finish(struct recorder *recorder, const struct room_message *last_word,
+		     recorder_finished *finished);
+
+/* Where the replay is and what it lacks; null if there is none, and none was due. */
+json_t *recorder_json(const struct recorder *recorder);

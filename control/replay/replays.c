@@ -1,0 +1,113 @@
+#include "control/replay/replays.h"
+
+#include <time.h>
+#include <unistd.h>
+
+#include "common/log.h"
+#include "control/basics.h"
+
+enum { CHECK_MS = 1000, SWEEP_EVERY_MS = 600000, CROWDED_SWEEP_EVERY_MS = 2000 };
+enum { LOG_EVERY_MS = 60000, S_PER_DAY = 86400 };
+
+struct sweep {
+	struct disk_task task;
+	struct replays *replays;
+	unsigned deleted;
+	uint64_t used_bytes;
+};
+
+static void do_sweep(struct disk_task *task)
+{
+	struct sweep *sweep = (struct sweep *)task;
+	sweep->deleted = store_sweep(&sweep->replays->store, time(NULL));
+	sweep->used_bytes = sweep->replays->store.used_bytes;
+}
+
+static void on_swept(struct disk_task *task)
+{
+	struct sweep *sweep = (struct sweep *)task;
+	struct replays *replays = sweep->replays;
+	replays->files_deleted += sweep->deleted;
+	replays->used_bytes = sweep->used_bytes;
+	replays->swept_ms = monotonic_ms();
+	replays->sweeping = false;
+}
+
+static void on_check(evutil_socket_t unused, short what, void *context)
+{
+	struct replays *replays = context;
+	bool crowded = replays->store.max_bytes && replays->used_bytes > replays->store.max_bytes;
+	unsigned pause_ms = crowded ? CROWDED_SWEEP_EVERY_MS : SWEEP_EVERY_MS;
+	(void)unused, (void)what;
+
+	/* Until the rooms are known, so is nothing about which files are in use. */
+	if (replays->sweeping || !replays->node->rooms_known ||
+	    (replays->swept_ms && monotonic_ms() - replays->swept_ms < pause_ms))
+		return;
+	struct sweep *sweep = allocate_zeroed(sizeof *sweep);
+	sweep->task = (struct disk_task){.work = do_sweep, .done = on_swept, .size = sizeof *sweep};
+	sweep->replays = replays;
+	replays->sweeping = true;
+	disk_submit(replays->disk, &sweep->task);
+}
+
+/* Absolute, since events hand it to other programs. */
+static char *root_of(const char *data_dir)
+{
+	char here[CONFIG_PATH_BYTES];
+	if (*data_dir != '/' && getcwd(here, sizeof here))
+		return allocate_text("%s/%s/replays", here, data_dir);
+	return allocate_text("%s/replays", data_dir);
+}
+
+struct replays *replays_new(struct node *node, struct error *error)
+{
+	struct disk *disk = disk_new(node->loop, error);
+	if (!disk)
+		return NULL;
+	struct replays *replays = allocate_zeroed(sizeof *replays);
+	replays->node = node;
+	replays->disk = disk;
+	replays->store = (struct store){
+		.root = root_of(node->config.node.data_dir),
+		.max_bytes = (uint64_t)node->config.replays.max_mb << 20,
+		.max_age_s = (uint64_t)node->config.replays.max_age_days * S_PER_DAY,
+		.zstd = must(ZSTD_createCCtx()),
+	};
+	timer_repeat(node->loop, CHECK_MS, on_check, replays);
+	return replays;
+}
+
+void replays_stop(struct replays *replays)
+{
+	disk_stop(replays->disk);
+}
+
+void replays_note_write(struct replays *replays, int error, uint64_t used_bytes)
+{
+	replays->used_bytes = used_bytes;
+	replays->last_error = error;
+	if (!error)
+		return;
+	replays->write_errors++;
+	if (replays->logged_ms && monotonic_ms() - replays->logged_ms < LOG_EVERY_MS)
+		return;
+	replays->logged_ms = monotonic_ms();
+	log_warning("%s: cannot write replays: %s; matches go on. Free space, or mend data_dir",
+		    replays->store.root, strerror(error));
+}
+
+json_t *replays_json(const struct replays *replays)
+{
+	json_t *json = json_object();
+	put(json, "enabled", json_boolean(replays->node->config.replays.enabled));
+	put_number(json, "complete", replays->complete);
+	put_number(json, "incomplete", replays->incomplete);
+	put_number(json, "write_errors", replays->write_errors);
+	put_number(json, "overruns", replays->overruns);
+	put_number(json, "queued_bytes", disk_queued_bytes(replays->disk));
+	put_number(json, "stored_bytes", replays->used_bytes);
+	put_number(json, "files_deleted", replays->files_deleted);
+	put_text(json, "error", replays->last_error ? strerror(replays->last_error) : NULL);
+	return json;
+}

@@ -1,0 +1,28 @@
+/* What all of a node's replays share: the disk, the folder, its upkeep and the counts. */
+#pragma once
+
+#include "control/json.h"
+#include "control/node.h"
+#include "control/replay/disk.h"
+#include "control/replay/store.h"
+
+struct replays {
+	struct node *node;
+	struct disk *disk;
+	struct store store;
+
+	uint64_t complete, incomplete; /* matches that have ended */
+	uint64_t write_errors, overruns, files_deleted;
+	uint64_t used_bytes; /* the store's, as last heard */
+	int last_error;      /* of the latest write; 0 once one succeeds */
+	uint64_t logged_ms, swept_ms;
+	bool sweeping;
+};
+
+struct replays *replays_new(struct node *node, struct error *error);
+void replays_stop(struct replays *replays);
+
+/* On the event loop, after each write: its errno or 0, and the store's size at that time. */
+void replays_note_write(struct replays *replays, int error, uint64_t used_bytes);
+
+json_t *replays_json(const struct replays *replays);

@@ -1,0 +1,49 @@
+/*
+ * The folder of replays: where a match's files go, and which are deleted. A match's files share a
+ * stem. Only the disk's thread may call what takes a store that is not const.
+ */
+#pragma once
+
+#include <limits.h>
+#include <time.h>
+
+#include "protocol/message.h"
+#include "protocol/replay.h"
+
+#define REPLAY_SUFFIX ".replay"
+#define DESYNC_SUFFIX ".desync"
+
+enum { STEM_BYTES = 96 };
+
+/* "2026-12-25/093803-m42-0123456789abcdef". It has no dot, and nothing unsafe from the name. */
+struct stem {
+	char text[STEM_BYTES];
+};
+
+struct path {
+	char text[PATH_MAX];
+};
+
+struct store {
+	char *root;
+	uint64_t max_bytes, max_age_s; /* 0: no limit */
+	uint64_t used_bytes;           /* at the last sweep, plus all written since */
+	void *in_use;                  /* a search tree of stems */
+	ZSTD_CCtx *zstd;
+};
+
+struct stem stem_of(const struct room_identity *identity);
+struct path store_path(const struct store *store, const struct stem *stem, const char *suffix);
+
+/* Opens or creates a file, and its folders if need be. Sets errno on failure. */
+int store_open(const struct path *path, int flags);
+
+/* Returns 0 or an errno. */
+int store_write(struct store *store, int file, struct bytes data, off_t offset);
+
+/* Keeps sweeps off a match's files. `stem` must stay where it is until it is let go. */
+void store_hold(struct store *store, const struct stem *stem);
+void store_let_go(struct store *store, const struct stem *stem);
+
+/* Deletes what is too old, then the oldest while there is too much. Counts the files deleted. */
+unsigned store_sweep(struct store *store, time_t now);

@@ -1,0 +1,49 @@
+#include "control/report.h"
+
+#include <stdlib.h>
+
+#include "control/basics.h"
+
+bool report_read(struct report *report, unsigned core, struct reader body)
+{
+	*report = (struct report){.core = core};
+	read_into(&body, &report->room, sizeof report->room);
+	report->room.identity.name[NAME_BYTES_MAX] = '\0';
+	report->seats = allocate_zeroed(report->room.seat_count * sizeof *report->seats);
+
+	for (unsigned i = 0; i < report->room.seat_count; i++) {
+		struct report_seat *entry = &report->seats[i];
+		read_into(&body, &entry->seat, sizeof entry->seat);
+		entry->seat.name[NAME_BYTES_MAX] = '\0';
+		entry->result = read_bytes(&body, entry->seat.result_size);
+	}
+	if (body.failed)
+		report_free(report);
+	return !body.failed;
+}
+
+void report_free(struct report *report)
+{
+	free(report->seats);
+	report->seats = NULL;
+}
+
+const struct seat_report *report_find(const struct report *report, const char *player)
+{
+	const struct seat_report *found = NULL;
+	for (unsigned i = 0; i < report->room.seat_count; i++) {
+		const struct seat_report *seat = &report->seats[i].seat;
+		if (strcmp(seat->name, player) != 0)
+			continue;
+		if (seat->state != SEAT_LEFT)
+			return seat;
+		found = seat;
+	}
+	return found;
+}
+
+const struct seat_report *report_find_holder(const struct report *report, const char *player)
+{
+	const struct seat_report *seat = report_find(report, player);
+	return seat && seat->state != SEAT_LEFT ? seat : NULL;
+}

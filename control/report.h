@@ -1,0 +1,30 @@
+/* A ROOM message, checked: what the dataplane says of one room. */
+#pragma once
+
+#include "protocol/message.h"
+
+struct report_seat {
+	struct seat_report seat;
+	struct bytes result;
+};
+
+struct report {
+	struct room_message room;
+	unsigned core;
+	struct report_seat *seats; /* room.seat_count of them */
+};
+
+/* Results point into the message. There is nothing to free after a failure. */
+bool report_read(struct report *report, unsigned core, struct reader body);
+void report_free(struct report *report);
+
+/* The seat that `player` holds, or else the one that they left, or NULL. */
+const struct seat_report *report_find(const struct report *report, const char *player);
+
+/* Like report_find(), but never a seat that was left. */
+const struct seat_report *report_find_holder(const struct report *report, const char *player);
+
+static inline bool report_is_open(const struct report *report)
+{
+	return report->room.state < ROOM_CLOSING;
+}

@@ -1,0 +1,16 @@
+/* A room as replies, events and HTTP show it. Nothing here is secret. */
+#pragma once
+
+#include "control/json.h"
+#include "control/node.h"
+
+/* The few facts that listings and the fleet's directory have. */
+json_t *room_summary_json(const struct node *node, const struct room *room);
+
+/* The summary, with settings, progress and each seat. */
+json_t *report_json(const struct node *node, const struct report *report);
+
+json_t *report_seats_json(const struct report *report);
+
+/* Adds `results`, `results_agree` and `never_joined`. */
+void report_put_outcome(json_t *event, const struct report *report);

@@ -1,0 +1,55 @@
+/* This node's rooms, as far as control must know them. The dataplane is the truth. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "control/report.h"
+
+struct room {
+	struct room_identity identity;
+	unsigned core;
+	uint32_t tick_hz;
+	uint32_t weight; /* what it adds to its core's load; 0 once it is closing */
+	enum room_state state;
+	bool named; /* requests find it. A closing room gives its name up for the next match. */
+	bool unconfirmed; /* not reported since the dataplane's socket last opened */
+	bool ending;      /* its closing event is on the way */
+	unsigned desyncs_stored;
+	struct recorder *recorder;   /* NULL without a replay */
+	struct json_t *closed_event; /* while it waits for the replay */
+	LIST_ENTRY(room) link;
+};
+
+struct rooms {
+	LIST_HEAD(, room) all;
+	void *by_instance, *by_name; /* search trees */
+	uint64_t load[CORES_MAX];
+	unsigned open_count;
+};
+
+/* Player-ticks a second, were every seat taken. */
+static inline uint32_t room_weight(const struct room_settings *settings, unsigned seats)
+{
+	return settings->tick_hz * seats;
+}
+
+/* The facts alone, in no table. */
+struct room room_of_report(const struct report *report);
+
+/* An open room gets its name unless another has it. */
+struct room *rooms_add(struct rooms *rooms, const struct report *report);
+
+/* Gives up the room's name and its share of the load. */
+void rooms_retire(struct rooms *rooms, struct room *room);
+void rooms_remove(struct rooms *rooms, struct room *room);
+
+struct room *rooms_find(const struct rooms *rooms, const uint8_t instance[INSTANCE_BYTES]);
+struct room *rooms_find_named(const struct rooms *rooms, const char *name);
+
+typedef void room_visitor(const struct room *room, void *context);
+
+/* In the order of the names' bytes. */
+void rooms_visit_named(const struct rooms *rooms, room_visitor *visit, void *context);
+
+/* Of the first `core_count` cores, leaving out the bits of `excluded`. -1 if none is left. */
+int rooms_least_loaded_core(const struct rooms *rooms, unsigned core_count, uint64_t excluded);
