@@ -80,8 +80,7 @@ static void free_queue(struct dpdk_queue *queue)
 static bool watch_link(struct device *device)
 {
 	struct dpdk_device *self = (struct dpdk_device *)device;
-	struct rte_eth_link link;
-	bool up = rte_eth_link_get_nowait(self->port.id, &link) == 0 && link.link_status;
+	bool up = port_link_is_up(&self->port);
 	if (up != (self->watches_while_up > 0))
 		log_info("the link is %s", up ? "up" : "down");
 

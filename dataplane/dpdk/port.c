@@ -1,7 +1,10 @@
 #include "dataplane/dpdk/port.h"
 
+#include <net/if.h>
 #include <rte_flow.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "common/log.h"
 
@@ -79,6 +82,7 @@ bool port_negotiate(struct port *port, uint16_t id, const struct config *config,
 	*port = (struct port){
 		.id = id,
 		.driver = info.driver_name,
+		.name = config->dataplane.device.name,
 		.quirks = quirks_of(info.driver_name),
 		/* Without hugepages DPDK has all its memory in one place. */
 		.numa_node =
@@ -158,6 +162,27 @@ void port_close(struct port *port)
 		rte_flow_flush(port->id, &ignored);
 	if (rte_eth_dev_stop(port->id) || rte_eth_dev_close(port->id))
 		log_warning("%s did not stop cleanly", port->driver);
+}
+
+static bool interface_is_running(const char *name)
+{
+	struct ifreq request = {0};
+	snprintf(request.ifr_name, sizeof request.ifr_name, "%s", name);
+	int any_socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	if (any_socket < 0)
+		return false;
+	bool known = ioctl(any_socket, SIOCGIFFLAGS, &request) == 0;
+	close(any_socket);
+	return known && request.ifr_flags & IFF_RUNNING;
+}
+
+bool port_link_is_up(const struct port *port)
+{
+	/* Drivers that borrow an interface call its link up whatever it is. */
+	if (port->quirks.socket_family)
+		return interface_is_running(port->name);
+	struct rte_eth_link link;
+	return rte_eth_link_get_nowait(port->id, &link) == 0 && link.link_status;
 }
 
 /* These drivers don't tell their sockets, but open them in the order of the queues. */

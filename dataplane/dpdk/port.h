@@ -18,7 +18,7 @@ struct quirks {
 
 struct port {
 	uint16_t id;
-	const char *driver;
+	const char *driver, *name;
 	struct quirks quirks;
 	int numa_node;
 	struct station station;
@@ -37,6 +37,9 @@ bool port_start(struct port *port, const struct config *config, const struct poo
 
 /* Makes the driver give back the mbufs that it holds, all but `kept_mbufs`. */
 void port_close(struct port *port);
+
+/* Never waits for the link to settle. */
+bool port_link_is_up(const struct port *port);
 
 /* A descriptor that is readable when the queue has packets, or -1. */
 int port_queue_descriptor(const struct port *port, uint16_t queue);

@@ -128,11 +128,24 @@ static void transmit(struct dpdk_queue *self, struct rte_mbuf **packets, uint16_
 	counters->drops[DROP_TX_FULL] += count - sent;
 }
 
+/* A chunk's mbuf was last touched a tick ago, and attaching to it needs both of its lines. */
+static void prefetch_chunks(const struct send_batch *batch)
+{
+	for (unsigned i = 0; i < batch->body_count; i++) {
+		struct rte_mbuf *chunk = batch->bodies[i].slices[0].chunk;
+		if (chunk) {
+			rte_mbuf_prefetch_part1(chunk);
+			rte_mbuf_prefetch_part2(chunk);
+		}
+	}
+}
+
 void dpdk_send(struct queue *queue, const struct send_batch *batch)
 {
 	struct dpdk_queue *self = dpdk_queue_of(queue);
 	struct rte_mbuf *packets[SEND_BATCH_MAX];
 	unsigned count = batch->datagram_count;
+	prefetch_chunks(batch);
 	if (unlikely(rte_pktmbuf_alloc_bulk(self->pools.of[POOL_PACKETS], packets, count))) {
 		queue->counters.drops[DROP_NO_BUFFER] += count;
 		return;
