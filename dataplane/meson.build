@@ -33,10 +33,6 @@ else
   dataplane_sources += files('dpdk/absent.c')
 endif
 
-if not is_variable('rooms')
-  subdir_done()
-endif
-
 dataplane_dependencies = [common, rooms, dpdk, dependency('threads')]
 dataplane_library = static_library('dataplane', dataplane_sources,
                                    dependencies: dataplane_dependencies)

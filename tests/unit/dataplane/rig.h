@@ -1,0 +1,68 @@
+/*
+ * The shipped dataplane on a port made of rings, run turn by turn in virtual time. Its user plays
+ * the NIC, control and the players. The benchmark stands on it too. A mishap ends the program.
+ */
+#pragma once
+
+#include <rte_ether.h>
+
+#include "client/include/tickrelay.h"
+#include "dataplane/core.h"
+#include "dataplane/dpdk/queue.h"
+#include "protocol/message.h"
+#include "protocol/ticket.h"
+
+enum { RIG_CORES_MAX = 2, RIG_RING_SLOTS = 4096, FRAME_HEADERS_BYTES = 42 };
+
+struct rig {
+	struct config config;
+	struct fleet_keys keys;
+	struct device *device;
+	struct core cores[RIG_CORES_MAX];
+	struct rte_ring *rx[RIG_CORES_MAX], *tx[RIG_CORES_MAX];
+	bool prefault; /* the engines touch their memory first, as they do with hugepages */
+	uint64_t now_us;
+};
+
+#define REQUIRE(condition) ((condition) ? (void)0 : rig_abort(#condition, __FILE__, __LINE__))
+_Noreturn void rig_abort(const char *what, const char *file, int line);
+
+/* Sets defaults, which may be changed before rig_start(). */
+void rig_init(struct rig *rig);
+void rig_start(struct rig *rig);
+
+/* A test that holds mbufs frees them between these two. True if no mbuf was lost. */
+void rig_stop_cores(struct rig *rig);
+bool rig_close(struct rig *rig);
+
+static inline struct dpdk_queue *rig_queue(const struct rig *rig, unsigned core)
+{
+	return dpdk_queue_of(rig->device->queues[core]);
+}
+
+/* Takes all that a pool has, as one chain for rte_pktmbuf_free(). */
+struct rte_mbuf *rig_hoard(const struct rig *rig, enum pool_kind kind);
+
+/* Has `core` create a room, and gives a ticket for each of its players. */
+void rig_create_room(struct rig *rig, unsigned core, const struct room_settings *settings,
+		     unsigned players, struct ticket *tickets);
+
+/* Drops what the core has told control, and returns how many bytes that was. */
+size_t rig_drain_reports(struct rig *rig, unsigned core);
+
+/* A frame from the host with this number to `core`'s port. It has no UDP checksum. */
+struct rte_mbuf *rig_frame(const struct rig *rig, uint32_t host, unsigned core,
+			   struct bytes payload);
+
+/* The number of the host that a sent frame is for. */
+uint32_t rig_host_of(const struct rte_mbuf *frame);
+
+struct flat_frame {
+	size_t size;
+	uint8_t bytes[RTE_ETHER_MAX_LEN];
+};
+
+void rig_flatten(struct flat_frame *flat, const struct rte_mbuf *frame);
+
+/* Judged by DPDK's own code, which shares nothing with the dataplane's. */
+bool rig_is_sound_udp(const struct flat_frame *flat);
