@@ -1,0 +1,157 @@
+"""The dataplane on each kind of device, with the kernel at the other end, and its life cycle."""
+
+import os
+import secrets
+import signal
+import socket
+import struct
+from pathlib import Path
+
+import pytest
+
+from harness import program, run, wait_until
+
+DPDK_PORTS = [("tap", 1), ("tap", 2), ("af_packet", 2), ("af_xdp", 1)]
+
+
+def checksum_errors():
+    lines = [line.split() for line in Path("/proc/thread-self/net/snmp").read_text().splitlines()]
+    counters = {names[0] + name: int(value) for names, values in zip(lines[::2], lines[1::2])
+                for name, value in zip(names[1:], values[1:])}
+    return counters["Udp:InCsumErrors"] + counters["Ip:InHdrErrors"]
+
+
+def play(fleet, room):
+    """Inputs of every length from 1 to 40, and the longest, reach both players unchanged."""
+    players = fleet.match(room, ["ann", "bob"], tick_hz=120)
+    inputs = [secrets.token_bytes(size) for size in [*range(1, 41), 1023, 1024]]
+    for data in inputs:
+        assert players[0].send(data) == "ok"
+        players[0].play_on(1)
+    for player in players:
+        player.wait_entry("input", data=inputs[-1])
+        assert [entry.data for entry in player.entries("input")] == inputs
+        player.leave()
+
+
+def run_dataplane(node, *flags):
+    return run(program("tickrelay-dataplane"), "--config", node.config, *flags, check=False)
+
+
+@pytest.mark.parametrize("device, cores", DPDK_PORTS)
+def test_the_kernel_gets_correct_packets(fleet, device, cores):
+    if device == "af_xdp" and Path("/proc/self/uid_map").read_text().split()[2] == "1":
+        pytest.skip("af_xdp loads a BPF program, which only the machine's root may do")
+    node = fleet.add_node(device, cores)
+    for number in range(cores):
+        play(fleet, f"room-{number}")
+    assert checksum_errors() == 0
+    assert (node.total("tx_zero_copy") > 0) == (device != "af_xdp")
+
+    def counts_agree():
+        kernel = node.kernel_counts()
+        return ((node.total("rx_packets"), node.total("tx_packets"))
+                == (kernel["tx"]["packets"], kernel["rx"]["packets"]))
+    wait_until(counts_agree, "the same packet counts as the kernel's")
+
+    ann, _ = fleet.match("cut-short", ["ann", "bob"], tick_hz=120)
+    node.dataplane.stop()
+    assert "mbufs accounted for" in node.dataplane.log()
+    assert ann.wait_event("closed").reason == "shutdown"
+    assert not list(node.run_dir.iterdir())
+
+
+def test_cores_that_never_sleep(fleet):
+    fleet.add_node(settings={"dataplane": {"idle_sleep": "no"}})
+    play(fleet, "room")
+
+
+def test_kernel_sockets(fleet):
+    node = fleet.add_node("socket", cores=2)
+    play(fleet, "room")
+    assert node.status()["port"]["driver"] == "socket"
+    assert node.total("tx_packets") > 40 and node.total("tx_zero_copy") == 0
+
+
+def test_kernel_sockets_over_ipv6(fleet):
+    if not Path("/proc/thread-self/net/if_inet6").exists():
+        pytest.skip("this kernel has no IPv6")
+    fleet.add_node("socket", settings={"dataplane": {"address6": "::1",
+                                                     "public_address": "[::1]"}})
+    play(fleet, "room")
+
+
+def test_an_idle_core_sleeps(node):
+    def sample():
+        status = node.status()
+        return status["uptime_s"], status["cores"][0]["polls"]
+    since, polls = sample()
+    node.wait_status(lambda status: status["uptime_s"] >= since + 2)
+    until, later_polls = sample()
+    assert later_polls - polls < 200 * (until - since)
+
+
+def test_poll_cores_are_pinned(fleet):
+    node = fleet.add_node(cores=2)
+    tasks = Path(f"/proc/{node.dataplane.process.pid}/task").iterdir()
+    cpus = {(task / "comm").read_text().strip(): os.sched_getaffinity(int(task.name))
+            for task in tasks}
+    first, second = sorted(os.sched_getaffinity(0))[-2:]
+    assert (cpus["poll-0"], cpus["poll-1"]) == ({first}, {second})
+
+
+def test_a_second_dataplane_is_refused_and_a_check_is_not(fleet, node):
+    second = run_dataplane(node)
+    assert second.returncode == 1 and "another dataplane is running" in second.stderr
+    assert run_dataplane(node, "--check").returncode == 0
+    node.control.stop()
+    node.control.start()
+    node.wait_ready()
+
+
+@pytest.mark.parametrize("settings, complaint", [
+    ({"device": "af_packet:absent0"}, "device: there is no interface absent0"),
+    ({"device": "ffff:ff:1f.7"}, "device: there is no PCI device ffff:ff:1f.7"),
+    ({"address6": "2001:db8::10"}, "address6: a DPDK port speaks only IPv4"),
+    ({"device": "socket", "address6": "127.0.0.1"}, "address6: is not one IPv6 address"),
+])
+def test_a_check_names_the_fault(fleet, settings, complaint):
+    checked = run_dataplane(fleet.add_node(settings={"dataplane": settings}, start=False),
+                            "--check")
+    assert checked.returncode == 1 and complaint in checked.stderr
+
+
+def test_a_port_in_use_is_named(fleet):
+    node = fleet.add_node("socket", start=False)
+    with socket.socket(type=socket.SOCK_DGRAM) as squatter:
+        squatter.bind((node.address, node.udp_ports[0]))
+        started = run_dataplane(node)
+    assert started.returncode == 1
+    assert "udp_port: cannot listen on 127.0.0.1:7700" in started.stderr
+
+
+def test_a_control_that_never_reads_costs_no_frame(fleet, node):
+    ann, _ = fleet.match("room", ["ann", "bob"], tick_hz=120)
+    node.control.stop()
+    with socket.socket(socket.AF_UNIX) as stalled:
+        stalled.connect(str(node.run_dir / "dataplane.sock"))
+        describe_unknown_room = struct.pack("<IHHI24x", 36, 7, 0, 1)
+        stalled.sendall(describe_unknown_room * 50000)
+        ann.play_on(30)
+        node.control.start()
+        node.wait_ready()
+    assert fleet.ask("get", room="room")
+
+
+def test_sighup_reloads_the_keys_or_keeps_the_old(fleet, node):
+    tickets = fleet.create("room", ["ann", "bob"])
+    fleet.key_file.write_text("not a key\n")
+    node.dataplane.signal(signal.SIGHUP)
+    wait_until(lambda: "the old keys stay in use" in node.dataplane.log())
+    fleet.player(tickets["ann"]).wait_event("joined")
+
+    fleet.key_file.write_text(secrets.token_hex(32) + "\n")
+    node.dataplane.signal(signal.SIGHUP)
+    wait_until(lambda: "reloaded the fleet's keys" in node.dataplane.log())
+    fleet.player(tickets["bob"])
+    wait_until(lambda: node.total("unknown_key"), "a join under the old key to be dropped")
