@@ -250,13 +250,13 @@ uint32_t rig_host_of(const struct rte_mbuf *frame)
 void rig_flatten(struct flat_frame *flat, const struct rte_mbuf *frame)
 {
 	struct writer writer = writer_of(flat->bytes, sizeof flat->bytes);
-	unsigned segments = 0;
+	unsigned segments = 0, segment_count = frame->nb_segs, size = frame->pkt_len;
 	for (const struct rte_mbuf *segment = frame; segment; segment = segment->next, segments++) {
 		REQUIRE(segment->data_len);
 		write_bytes(&writer, rte_pktmbuf_mtod(segment, void *), segment->data_len);
 	}
 	flat->size = writer_size(&writer);
-	REQUIRE(flat->size == frame->pkt_len && segments == frame->nb_segs);
+	REQUIRE(flat->size == size && segments == segment_count);
 }
 
 bool rig_is_sound_udp(const struct flat_frame *flat)
