@@ -87,7 +87,8 @@ static double play_tick(void)
 static void start(void)
 {
 	uint32_t seats = workload.seats + room_settings_default().spare_seats;
-	uint64_t room_kb = crowd_history_kb(&workload) + 16 + 2 * seats;
+	/* Beside its log, a room keeps a roster and some seconds of state hashes. */
+	uint64_t room_kb = crowd_history_kb(&workload) + 16 + seats + seats * workload.tick_hz / 8;
 	rig.config.dataplane.max_rooms = workload.rooms;
 	rig.config.dataplane.max_players = workload.rooms * seats;
 	rig.config.dataplane.history_mb = (uint32_t)divide_up(workload.rooms * room_kb, 1024);
@@ -125,7 +126,9 @@ static void verify(const struct core_counters *before, const struct core_counter
 	REQUIRE((double)(after->inputs - before->inputs) >= share * crowd.size * ticks);
 	for (uint32_t i = 0; i < crowd.sample_count; i++)
 		REQUIRE(crowd.samples[i].inputs_seen >= share * workload.seats * ticks);
-	REQUIRE(feed_bytes > 0);
+	/* The feed may be a page behind in each room. */
+	REQUIRE(feed_bytes + (uint64_t)workload.rooms * LOG_PAGE_BYTES >=
+		(after->inputs - before->inputs) * workload.input_bytes);
 }
 
 static int by_size(const void *a, const void *b)

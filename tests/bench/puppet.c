@@ -79,16 +79,15 @@ static unsigned take_frames(struct puppet *puppet, struct reader *reader)
 	read_into(reader, &head, sizeof head);
 	unsigned frames = 0;
 	uint32_t number = head.first_record;
-	bool starts_frame = true;
 	for (struct record record; record_read(reader, &record); number++) {
-		if (number == puppet->next_record_soon) {
-			if (starts_frame) {
+		if (number >= puppet->next_record_soon) {
+			if (!puppet->mid_frame) {
 				puppet->next_record = number;
 				puppet->inputs_acked = puppet->inputs_acked_soon;
 			}
-			puppet->next_record_soon++;
+			puppet->next_record_soon = number + 1;
+			puppet->mid_frame = !record.ends_frame;
 		}
-		starts_frame = record.ends_frame;
 		frames += record.ends_frame;
 	}
 	puppet->inputs_acked_soon = head.downlink.next_input;

@@ -1,7 +1,8 @@
 /*
  * A player cut down to what it sends, so that 100,000 of them fit beside the relay. It joins like
  * any client, but checks nothing, and learns of each frame one tick late: its acknowledgements lag
- * by a frame, and each input goes out twice. It has no early repeats for a lossy link.
+ * by a frame, and each input goes out twice. On a lossy link it sends no early repeats, and skips
+ * a gap that redundancy does not fill.
  */
 #pragma once
 
@@ -22,6 +23,7 @@ struct puppet {
 	uint32_t type_and_connection; /* 0 until it has joined */
 	uint32_t next_record, next_record_soon;
 	uint16_t next_input, inputs_acked, inputs_acked_soon;
+	bool mid_frame;
 };
 
 void puppet_init(struct puppet_secrets *secrets, const struct ticket *ticket);
