@@ -8,14 +8,14 @@
 
 #include "common/log.h"
 
-enum { DESCRIPTORS_SEARCHED = 4096, LAST_PACKETS_MS = 10 };
+enum { DESCRIPTORS_SEARCHED = 4096, LAST_PACKETS_MS = 10, OVERHEARD_MAX = 4096 };
 
 static struct quirks quirks_of(const char *driver)
 {
 	static const struct quirks TABLE[] = {
 		{"net_tap", .feigns_checksums = true, .shares_mac = true,
 		 .has_rx_descriptors = true},
-		{"net_af_packet", .socket_family = AF_PACKET},
+		{"net_af_packet", .overhears = true, .socket_family = AF_PACKET},
 		{"net_af_xdp", .keeps_rx_mbufs = true, .socket_family = AF_XDP},
 	};
 	for (size_t i = 0; i < RTE_DIM(TABLE); i++)
@@ -129,6 +129,15 @@ static int set_up_queues(const struct port *port, const struct config *config,
 	return status;
 }
 
+static void discard_overheard(const struct port *port)
+{
+	struct rte_mbuf *packet;
+	for (uint16_t queue = 0; queue < port->station.port_count; queue++)
+		for (unsigned i = 0;
+		     i < OVERHEARD_MAX && rte_eth_rx_burst(port->id, queue, &packet, 1); i++)
+			rte_pktmbuf_free(packet);
+}
+
 bool port_start(struct port *port, const struct config *config, const struct pools *pools,
 		struct error *error)
 {
@@ -142,6 +151,8 @@ bool port_start(struct port *port, const struct config *config, const struct poo
 	if (status)
 		return refuse(config, "start", status, error);
 
+	if (port->quirks.overhears)
+		discard_overheard(port);
 	if (port->quirks.keeps_rx_mbufs)
 		port->kept_mbufs = pools_in_use(pools);
 	if (port->station.port_count > 1 && config->dataplane.steering == STEERING_CHOICE_AUTO)

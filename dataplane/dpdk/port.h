@@ -9,9 +9,10 @@
 /* What a driver does that its capabilities don't tell. */
 struct quirks {
 	const char *driver;
-	bool feigns_checksums;   /* it sums in software, and wrongly over odd segments */
-	bool shares_mac;         /* the kernel's side of it has the port's MAC */
-	bool keeps_rx_mbufs;     /* it never gives back those that wait for packets */
+	bool feigns_checksums; /* it sums in software, and wrongly over odd segments */
+	bool shares_mac;       /* the kernel's side of it has the port's MAC */
+	bool keeps_rx_mbufs;   /* it never gives back those that wait for packets */
+	bool overhears;        /* its queues get every interface's packets while they are set up */
 	bool has_rx_descriptors; /* through DPDK's calls for receive interrupts */
 	int socket_family;       /* each queue is a socket of this family; or 0 */
 };

@@ -50,8 +50,9 @@ def test_the_kernel_gets_correct_packets(fleet, device, cores):
 
     def counts_agree():
         kernel = node.kernel_counts()
-        return ((node.total("rx_packets"), node.total("tx_packets"))
-                == (kernel["tx"]["packets"], kernel["rx"]["packets"]))
+        ours = node.total("rx_packets"), node.total("tx_packets")
+        print("ours", ours, "the kernel's", kernel)
+        return ours == (kernel["tx"]["packets"], kernel["rx"]["packets"])
     wait_until(counts_agree, "the same packet counts as the kernel's")
 
     ann, _ = fleet.match("cut-short", ["ann", "bob"], tick_hz=120)
@@ -155,3 +156,17 @@ def test_sighup_reloads_the_keys_or_keeps_the_old(fleet, node):
     wait_until(lambda: "reloaded the fleet's keys" in node.dataplane.log())
     fleet.player(tickets["bob"])
     wait_until(lambda: node.total("unknown_key"), "a join under the old key to be dropped")
+
+
+def test_af_packet_counts_nothing_from_other_interfaces(fleet):
+    node = fleet.add_node("af_packet", cores=2, start=False)
+    node.dataplane.start()
+
+    def ready_amid_chatter():
+        for _ in range(200):
+            fleet.redis.ping()
+        return "ready" in node.dataplane.log()
+    wait_until(ready_amid_chatter)
+    node.control.start()
+    node.wait_ready()
+    assert node.total("rx_packets") == 0
