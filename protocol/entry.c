@@ -1,36 +1,23 @@
 #include "protocol/entry.h"
 
-/* In the order in which they stand in an entry's body. */
-enum field {
-	SEAT = 1 << 0,
-	SEQUENCE = 1 << 1,
-	ROLE = 1 << 2,
-	REASON = 1 << 3,
-	FRAME = 1 << 4,
-	TIE = 1 << 5,
-	SEED = 1 << 6,
-	NAME = 1 << 7,
-	DATA = 1 << 8,
-};
-
 static const struct {
 	const char *name;
 	unsigned fields;
 } KINDS[ENTRY_KIND_END] = {
-	[ENTRY_INPUT] = {"input", 0},
-	[ENTRY_START] = {"start", SEED | DATA},
-	[ENTRY_SEAT] = {"seat", SEAT | ROLE | NAME | DATA},
-	[ENTRY_JOINED] = {"joined", SEAT},
-	[ENTRY_AWAY] = {"away", SEAT},
-	[ENTRY_LEFT] = {"left", SEAT | REASON},
-	[ENTRY_INPUT_DROPPED] = {"input_dropped", SEAT | SEQUENCE},
+	[ENTRY_INPUT] = {"input", ENTRY_HAS_SEAT | ENTRY_HAS_SEQUENCE | ENTRY_HAS_DATA},
+	[ENTRY_START] = {"start", ENTRY_HAS_SEED | ENTRY_HAS_DATA},
+	[ENTRY_SEAT] = {"seat", ENTRY_HAS_SEAT | ENTRY_HAS_ROLE | ENTRY_HAS_NAME | ENTRY_HAS_DATA},
+	[ENTRY_JOINED] = {"joined", ENTRY_HAS_SEAT},
+	[ENTRY_AWAY] = {"away", ENTRY_HAS_SEAT},
+	[ENTRY_LEFT] = {"left", ENTRY_HAS_SEAT | ENTRY_HAS_REASON},
+	[ENTRY_INPUT_DROPPED] = {"input_dropped", ENTRY_HAS_SEAT | ENTRY_HAS_SEQUENCE},
 	[ENTRY_PAUSED] = {"paused", 0},
 	[ENTRY_RESUMED] = {"resumed", 0},
-	[ENTRY_END] = {"end", REASON},
+	[ENTRY_END] = {"end", ENTRY_HAS_REASON},
 	[ENTRY_SNAPSHOT_WANTED] = {"snapshot_wanted", 0},
-	[ENTRY_SNAPSHOT_DONOR] = {"snapshot_donor", SEAT | FRAME},
-	[ENTRY_SNAPSHOT_KEPT] = {"snapshot_kept", FRAME},
-	[ENTRY_DESYNC] = {"desync", FRAME | TIE | DATA},
+	[ENTRY_SNAPSHOT_DONOR] = {"snapshot_donor", ENTRY_HAS_SEAT | ENTRY_HAS_FRAME},
+	[ENTRY_SNAPSHOT_KEPT] = {"snapshot_kept", ENTRY_HAS_FRAME},
+	[ENTRY_DESYNC] = {"desync", ENTRY_HAS_FRAME | ENTRY_HAS_TIE | ENTRY_HAS_DATA},
 };
 
 const char *entry_kind_name(enum entry_kind kind)
@@ -38,26 +25,31 @@ const char *entry_kind_name(enum entry_kind kind)
 	return KINDS[kind].name;
 }
 
+unsigned entry_kind_fields(enum entry_kind kind)
+{
+	return KINDS[kind].fields;
+}
+
 static void read_fields(struct reader *body, struct entry *entry)
 {
 	unsigned fields = KINDS[entry->kind].fields;
-	if (fields & SEAT)
+	if (fields & ENTRY_HAS_SEAT)
 		entry->seat = read_u16(body);
-	if (fields & SEQUENCE)
+	if (fields & ENTRY_HAS_SEQUENCE)
 		entry->sequence = read_u16(body);
-	if (fields & ROLE)
+	if (fields & ENTRY_HAS_ROLE)
 		entry->role = read_u8(body);
-	if (fields & REASON)
+	if (fields & ENTRY_HAS_REASON)
 		entry->reason = read_u8(body);
-	if (fields & FRAME)
+	if (fields & ENTRY_HAS_FRAME)
 		entry->frame = read_u32(body);
-	if (fields & TIE)
+	if (fields & ENTRY_HAS_TIE)
 		entry->tie = read_u8(body);
-	if (fields & SEED)
+	if (fields & ENTRY_HAS_SEED)
 		entry->seed = read_bytes(body, SEED_BYTES);
-	if (fields & NAME)
+	if (fields & ENTRY_HAS_NAME)
 		entry->name = read_sized(body);
-	if (fields & DATA)
+	if (fields & ENTRY_HAS_DATA)
 		entry->data = read_sized(body);
 }
 
@@ -84,23 +76,23 @@ bool entry_read(struct reader *reader, struct entry *entry)
 static void write_fields(struct writer *body, const struct entry *entry)
 {
 	unsigned fields = KINDS[entry->kind].fields;
-	if (fields & SEAT)
+	if (fields & ENTRY_HAS_SEAT)
 		write_u16(body, entry->seat);
-	if (fields & SEQUENCE)
+	if (fields & ENTRY_HAS_SEQUENCE)
 		write_u16(body, entry->sequence);
-	if (fields & ROLE)
+	if (fields & ENTRY_HAS_ROLE)
 		write_u8(body, entry->role);
-	if (fields & REASON)
+	if (fields & ENTRY_HAS_REASON)
 		write_u8(body, entry->reason);
-	if (fields & FRAME)
+	if (fields & ENTRY_HAS_FRAME)
 		write_u32(body, entry->frame);
-	if (fields & TIE)
+	if (fields & ENTRY_HAS_TIE)
 		write_u8(body, entry->tie);
-	if (fields & SEED)
+	if (fields & ENTRY_HAS_SEED)
 		write_bytes(body, entry->seed.data, SEED_BYTES);
-	if (fields & NAME)
+	if (fields & ENTRY_HAS_NAME)
 		write_sized(body, entry->name);
-	if (fields & DATA)
+	if (fields & ENTRY_HAS_DATA)
 		write_sized(body, entry->data);
 }
 

@@ -22,6 +22,19 @@ enum entry_kind {
 	ENTRY_KIND_END,
 };
 
+/* In the order in which they stand in an entry's body. */
+enum entry_field {
+	ENTRY_HAS_SEAT = 1 << 0,
+	ENTRY_HAS_SEQUENCE = 1 << 1,
+	ENTRY_HAS_ROLE = 1 << 2,
+	ENTRY_HAS_REASON = 1 << 3,
+	ENTRY_HAS_FRAME = 1 << 4,
+	ENTRY_HAS_TIE = 1 << 5,
+	ENTRY_HAS_SEED = 1 << 6,
+	ENTRY_HAS_NAME = 1 << 7,
+	ENTRY_HAS_DATA = 1 << 8,
+};
+
 enum { ENTRY_BYTES_MAX = 3 + 5 + NAME_BYTES_MAX + METADATA_BYTES_MAX + 2 };
 
 /* A kind uses the fields that name it. */
@@ -46,6 +59,9 @@ void entry_write(struct writer *writer, const struct entry *entry);
 
 /* "input", "start", "seat" and so on. */
 const char *entry_kind_name(enum entry_kind kind);
+
+/* The entry_field bits of the fields that a kind uses. */
+unsigned entry_kind_fields(enum entry_kind kind);
 
 static inline size_t input_entry_bytes(size_t input_size)
 {
