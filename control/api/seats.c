@@ -101,7 +101,7 @@ void ticket_run(void *context, const struct report *report, enum engine_error er
 		refuse_stranger(job, "replaces", replaces);
 		return;
 	}
-	if (own && other && other->state != SEAT_LEFT) {
+	if (own && other && other != own && other->state != SEAT_LEFT) {
 		job_refuse(
 			job, "conflict",
 			"player: \"%s\" has a seat already; kick them first, or leave \"replaces\" "
@@ -113,7 +113,7 @@ void ticket_run(void *context, const struct report *report, enum engine_error er
 	if (seat && !entrant.role_given)
 		entrant.role = seat->role;
 	entrant.metadata = job->request.metadata;
-	ask_for_seat(job, report, &entrant, other && !own ? other->seat : NO_SEAT);
+	ask_for_seat(job, report, &entrant, other && other == seat ? other->seat : NO_SEAT);
 }
 
 static void on_kicked(void *job, const struct report *report, enum engine_error error)

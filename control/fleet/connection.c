@@ -129,6 +129,15 @@ struct connection *connection_new(struct event_base *loop, const struct redis_ur
 	return connection;
 }
 
+void connection_free(struct connection *connection)
+{
+	connection_close(connection);
+	event_free(connection->silence);
+	if (connection->resolver)
+		evdns_base_free(connection->resolver, 0);
+	free(connection);
+}
+
 static int connect_to_host(struct connection *connection)
 {
 	const struct redis_url *url = connection->url;

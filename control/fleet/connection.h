@@ -24,6 +24,7 @@ struct connection;
 
 struct connection *connection_new(struct event_base *loop, const struct redis_url *url,
 				  connection_failed *failed, void *context);
+void connection_free(struct connection *connection);
 
 /* Also logs in and selects the database. Commands may follow at once. */
 void connection_open(struct connection *connection);

@@ -202,17 +202,22 @@ static void on_request(struct evhttp_request *request, void *context)
 	}
 }
 
+const char *http_host(const struct address *address, char host[ADDRESS_TEXT_BYTES])
+{
+	if (address_is_ipv4(address))
+		inet_ntop(AF_INET, address->ip + sizeof address->ip - 4, host, ADDRESS_TEXT_BYTES);
+	else
+		inet_ntop(AF_INET6, address->ip, host, ADDRESS_TEXT_BYTES);
+	return host;
+}
+
 static bool listen_on(struct evhttp *server, const struct config *config, struct error *error)
 {
 	const struct address *address = &config->status.listen;
-	char host[INET6_ADDRSTRLEN], shown[ADDRESS_TEXT_BYTES];
+	char host[ADDRESS_TEXT_BYTES], shown[ADDRESS_TEXT_BYTES];
 
-	if (address_is_ipv4(address))
-		inet_ntop(AF_INET, address->ip + sizeof address->ip - 4, host, sizeof host);
-	else
-		inet_ntop(AF_INET6, address->ip, host, sizeof host);
 	address_format(address, shown);
-	if (evhttp_bind_socket(server, host, address->port) != 0)
+	if (evhttp_bind_socket(server, http_host(address, host), address->port) != 0)
 		return config_fail(config, CONFIG_status_listen, error,
 				   "cannot listen on %s: %s; stop what does, or choose another",
 				   shown, strerror(errno));

@@ -1,0 +1,16 @@
+/* The command as a matchmaker: it uses the Redis API and nothing else. */
+#pragma once
+
+#include "common/config.h"
+#include "control/json.h"
+
+/*
+ * Sends an array of requests, and returns the array of their replies. Where Redis or the fleet gave
+ * none, there is a refusal in a reply's shape that says why.
+ */
+json_t *ask_fleet(const struct config *config, json_t *requests);
+
+static inline bool reply_is_ok(const json_t *reply)
+{
+	return json_is_true(json_object_get(reply, "ok"));
+}

@@ -1,0 +1,158 @@
+/* tickrelay bots */
+#include "client/bots/bots.h"
+
+#include <sodium.h>
+
+#include "control/basics.h"
+#include "control/cli/ask.h"
+#include "control/cli/commands.h"
+#include "control/cli/output.h"
+
+struct wishes {
+	uint32_t rooms, players, seconds, tick_hz, input_bytes;
+	const char *mode, *settings;
+};
+
+static volatile sig_atomic_t stop_asked;
+
+static void on_stop_signal(int number)
+{
+	(void)number;
+	stop_asked = 1;
+}
+
+static json_t *create_requests(const struct invocation *call, const struct wishes *wishes)
+{
+	json_t *requests = json_array(), *players = json_array(), *common = json_object();
+	uint32_t run = randombytes_random();
+
+	for (unsigned i = 1; i <= wishes->players; i++)
+		json_array_append_new(players, json_sprintf("bot-%u", i));
+	put(common, "players", players);
+	put_text(common, "mode", wishes->mode);
+	put_number(common, "tick_hz", wishes->tick_hz);
+	invocation_add_settings(call, common, wishes->settings);
+	put_text(common, "op", "create");
+	for (unsigned i = 1; i <= wishes->rooms; i++) {
+		json_t *request = json_copy(common);
+		put(request, "room", json_sprintf("bots-%08x-%u", run, i));
+		json_array_append_new(requests, request);
+	}
+	json_decref(common);
+	return requests;
+}
+
+/* Rooms that bots did not play to the end would hold their seats for minutes. */
+static void close_rooms(const struct config *config, const json_t *replies)
+{
+	json_t *requests = json_array();
+	for (size_t i = 0; i < json_array_size(replies); i++) {
+		const json_t *reply = json_array_get(replies, i);
+		if (reply_is_ok(reply))
+			json_array_append_new(requests, json_pack("{ssss}", "op", "close", "room",
+								  text_at(reply, "room")));
+	}
+	json_decref(ask_fleet(config, requests));
+	json_decref(requests);
+}
+
+static struct bots_room room_of(const json_t *reply)
+{
+	json_t *tickets = json_object_get(reply, "tickets");
+	const char **texts = allocate_zeroed(json_object_size(tickets) * sizeof *texts);
+	struct bots_room room = {.tickets = texts};
+
+	for (void *at = json_object_iter(tickets); at; at = json_object_iter_next(tickets, at))
+		texts[room.ticket_count++] = json_string_value(json_object_iter_value(at));
+	return room;
+}
+
+static bool play(const struct wishes *wishes, const json_t *replies, struct bots_verdict *verdict)
+{
+	struct bots_room *rooms = allocate_zeroed(wishes->rooms * sizeof *rooms);
+	struct bots_plan plan = {wishes->rooms, rooms, wishes->seconds, wishes->input_bytes,
+				 &stop_asked};
+
+	for (unsigned i = 0; i < wishes->rooms; i++)
+		rooms[i] = room_of(json_array_get(replies, i));
+	signal(SIGINT, on_stop_signal);
+	signal(SIGTERM, on_stop_signal);
+	bool played = bots_play(&plan, verdict);
+	for (unsigned i = 0; i < wishes->rooms; i++)
+		free((void *)rooms[i].tickets);
+	free(rooms);
+	return played;
+}
+
+static int report(const struct invocation *call, const struct bots_verdict *verdict)
+{
+#define AS_COLUMN(name, help) {help, #name},
+	static const struct column FIGURES[] = {BOTS_FIGURES(AS_COLUMN){0}};
+	json_t *json = json_pack("{sb}", "ok", verdict->passed);
+
+#define PUT_FIGURE(name, help) put_number(json, #name, verdict->name);
+	BOTS_FIGURES(PUT_FIGURE)
+	put_text(json, "problem", verdict->passed ? NULL : verdict->problem);
+	if (call->json) {
+		print_json(json);
+	} else {
+		print_facts(FIGURES, json);
+		if (verdict->passed)
+			print_line(
+				"Passed: every bot stayed to the end, and each room's bots agree.");
+		else
+			print_line("Failed: %s", verdict->problem);
+	}
+	json_decref(json);
+	return verdict->passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int play_and_report(const struct invocation *call, const struct wishes *wishes,
+			   const json_t *replies)
+{
+	struct bots_verdict verdict;
+	for (size_t i = 0; i < json_array_size(replies); i++) {
+		const json_t *reply = json_array_get(replies, i);
+		if (!reply_is_ok(reply))
+			return invocation_fail(call, text_at(reply, "error"),
+					       "cannot create room %zu of %u: %s", i + 1,
+					       wishes->rooms, text_at(reply, "message"));
+	}
+	if (!play(wishes, replies, &verdict))
+		return invocation_fail(call, "cannot_play", "%s", verdict.problem);
+	return report(call, &verdict);
+}
+
+int run_bots(struct invocation *call)
+{
+	struct wishes wishes = {.rooms = 1,
+				.players = 10,
+				.seconds = 10,
+				.tick_hz = 15,
+				.input_bytes = 16,
+				.mode = "lockstep"};
+	const struct flag flags[] = {
+		{"rooms", "N", "Rooms to create (default 1)", .number = &wishes.rooms, 1, 100000},
+		{"players", "N", "Bots in each (default 10)", .number = &wishes.players, 1,
+		 PLAYERS_MAX},
+		{"seconds", "N", "Length of play (default 10)", .number = &wishes.seconds, 1,
+		 8640000},
+		{"tick-hz", "N", "Frames a second (default 15)", .number = &wishes.tick_hz, 1, 240},
+		{"input-bytes", "N", "Size of each input (default 16)",
+		 .number = &wishes.input_bytes, 1, INPUT_BYTES_MAX},
+		{"mode", "MODE", "The rooms' mode (default lockstep)", .text = &wishes.mode},
+		{"settings", "JSON", "More fields for each create request",
+		 .text = &wishes.settings},
+		{0},
+	};
+	invocation_parse(call, flags);
+
+	const struct config *config = invocation_config(call);
+	json_t *requests = create_requests(call, &wishes), *replies = ask_fleet(config, requests);
+	int status = play_and_report(call, &wishes, replies);
+	if (status != EXIT_SUCCESS)
+		close_rooms(config, replies);
+	json_decref(requests);
+	json_decref(replies);
+	return status;
+}

@@ -1,0 +1,36 @@
+/* The subcommands. Each returns the exit status. */
+#pragma once
+
+#include "common/config.h"
+#include "common/flags.h"
+#include "control/json.h"
+
+struct invocation {
+	struct usage usage; /* without flags */
+	unsigned operands_least, operands_most;
+	int argc;
+	char **argv;
+
+	/* Set by invocation_parse(): */
+	struct arguments arguments;
+	bool json;
+};
+
+typedef int command(struct invocation *call);
+
+command room_create, room_ticket, room_list, room_show, room_kick, room_pause, room_resume,
+	room_close, show_status, run_bots, make_key, ping_relays, replay_info, replay_verify,
+	replay_export;
+
+/* `flags` may be NULL; --json is added. Exits after --help, and after a mistake. */
+void invocation_parse(struct invocation *call, const struct flag *flags);
+
+/* Exits if the file is wrong. */
+const struct config *invocation_config(const struct invocation *call);
+
+/* Tells of a failure, with --json in a reply's shape too. Returns the exit status. */
+int invocation_fail(const struct invocation *call, const char *code, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+
+/* Adds the members of the --settings object `text`, if given. Exits if it is no object. */
+void invocation_add_settings(const struct invocation *call, json_t *request, const char *text);

@@ -1,0 +1,16 @@
+executable(
+  'tickrelay',
+  files(
+    'ask.c',
+    'bots.c',
+    'invocation.c',
+    'keygen.c',
+    'main.c',
+    'output.c',
+    'ping.c',
+    'replay.c',
+    'room.c',
+    'status.c',
+  ),
+  dependencies: [control, bots],
+  install: true)
