@@ -87,6 +87,13 @@ static struct chunk chunk_acquire(void *context)
 	return core->queue->ops->chunk_acquire(core->queue);
 }
 
+/* A relay on sockets is likely on someone's laptop, so it does this only when told to. */
+static bool takes_memory_at_start(const struct config *config)
+{
+	return config->dataplane.hugepages && (config->dataplane.device.kind != DEVICE_SOCKET ||
+					       config->lines[CONFIG_dataplane_hugepages]);
+}
+
 bool core_start_engine(struct core *core, unsigned index, const struct config *config,
 		       const struct fleet_keys *keys, uint64_t now_us)
 {
@@ -103,7 +110,7 @@ bool core_start_engine(struct core *core, unsigned index, const struct config *c
 		.max_rooms = share_of_core(config, config->dataplane.max_rooms),
 		.max_seats = share_of_core(config, config->dataplane.max_players),
 		.history_mb = share_of_core(config, config->dataplane.history_mb),
-		.prefault = config->dataplane.hugepages,
+		.prefault = takes_memory_at_start(config),
 		.keys = *keys,
 		.counters = &core->queue->counters,
 	};

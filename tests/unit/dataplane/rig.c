@@ -93,6 +93,7 @@ void rig_start(struct rig *rig)
 	require_success(rig->device, &error);
 	struct config for_engines = rig->config;
 	for_engines.dataplane.hugepages = rig->prefault;
+	for_engines.lines[CONFIG_dataplane_hugepages] = 1;
 	for (unsigned i = 0; i < cores; i++) {
 		struct core *core = &rig->cores[i];
 		require_success(core_open(core, rig->device->queues[i], &error), &error);
