@@ -11,7 +11,7 @@
 #include "common/log.h"
 #include "control/basics.h"
 
-enum { RETRY_MS = 100, ANSWER_TIMEOUT_MS = 3000, READ_BYTES = 256 * 1024 };
+enum { RETRY_MS = 100, ANSWER_TIMEOUT_MS = 3000 };
 
 struct question {
 	uint32_t request;
@@ -169,7 +169,6 @@ static void try_to_connect(struct dataplane *dataplane)
 	dataplane->socket =
 		must(bufferevent_socket_new(dataplane->loop, descriptor, BEV_OPT_CLOSE_ON_FREE));
 	bufferevent_setcb(dataplane->socket, on_readable, NULL, on_closed, dataplane);
-	bufferevent_set_max_single_read(dataplane->socket, READ_BYTES);
 	bufferevent_enable(dataplane->socket, EV_READ);
 }
 

@@ -145,14 +145,18 @@ static void on_step_done(struct disk_task *task)
 		free(recorder);
 		return;
 	}
-	replays_note_write(recorder->replays, step->error, step->used_bytes);
+	/* Only a write shows that an error is over: a resume passes on a disk beyond its quota. */
+	bool telling = step->error || step->kind != STEP_RESUME;
+	if (telling)
+		replays_note_write(recorder->replays, step->error, step->used_bytes);
 	if (!recorder->room)
 		return;
 	if (recorder->finished && step->size > recorder->size)
 		timer_set(recorder->patience, FINISH_PATIENCE_MS);
 	recorder->progress = step->progress;
 	recorder->size = step->size;
-	recorder->error = step->error;
+	if (telling)
+		recorder->error = step->error;
 	go_on_after(recorder, step);
 }
 
