@@ -75,7 +75,8 @@ def test_a_replay_holds_the_frames_that_players_got(fleet, encrypt):
 
     library, replay, frame, numbers = sdk.library(), ctypes.c_void_p(), sdk.Frame(), []
     assert library.tickrelay_replay_open(ctypes.byref(replay), bytes(path)) == 0
-    while library.tickrelay_replay_next(replay, ctypes.byref(frame)) & 1:
+    library.tickrelay_replay_next.restype = ctypes.c_bool
+    while library.tickrelay_replay_next(replay, ctypes.byref(frame)):
         numbers.append(frame.number)
     library.tickrelay_replay_close(replay)
     assert numbers == list(ann.frames)

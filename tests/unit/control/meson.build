@@ -1,0 +1,5 @@
+foreach name : ['replay', 'request', 'rooms', 'stats']
+  test(name,
+       executable('test_' + name, 'test_' + name + '.c', dependencies: [control, client, cmocka]),
+       suite: 'control', protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
+endforeach

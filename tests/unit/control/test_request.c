@@ -1,0 +1,157 @@
+#include "control/api/request.h"
+#include "control/basics.h"
+
+/* cmocka has a fail() of its own, so it comes after the header that declares ours. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#define CREATE "{'op':'create','room':'m','players':['a']"
+
+static struct keyspace keyspace;
+static struct error problem;
+
+/* Single quotes stand for double ones. */
+static bool read_quoted(struct request *request, const char *quoted)
+{
+	char text[8192];
+	format_into(text, sizeof text, "%s", quoted);
+	for (char *at = text; (at = strchr(at, '\''));)
+		*at = '"';
+	keyspace_init(&keyspace, "f", "n");
+	return request_read(request, text, strlen(text), &keyspace, &problem);
+}
+
+static void assert_refused(const char *quoted, const char *message_start)
+{
+	struct request request;
+	assert_false(read_quoted(&request, quoted));
+	request_free(&request);
+	problem.text[strlen(message_start)] = '\0';
+	assert_string_equal(problem.text, message_start);
+}
+
+static void errors_name_the_field_and_the_cause(void **state)
+{
+	static const char *const CASES[][2] = {
+		{"[]", "json: got an array"},
+		{"{'op':'list','op':'get'}", "json: not valid JSON"},
+		{"{}", "op: missing"},
+		{"{'op':'make'}", "op: \"make\" is unknown; use \"create\", \"ticket\""},
+		{"{'op':'list\\u0000'}", "op: \"list\" is unknown"},
+		{"{'op':'get'}", "room: missing"},
+		{"{'op':'get','rom':'m'}", "rom: unknown field for get; did you mean \"room\"?"},
+		{"{'op':'get','room':7}", "room: got a number; give a string"},
+		{"{'op':'get','room':''}", "room: is empty"},
+		{"{'op':'get','room':'a\\tb'}", "room: has a control character"},
+		{"{'op':'get','room':'a\\u0000'}", "room: has a control character"},
+		{"{'op':'get','room':'a\\u009b'}", "room: has a control character"},
+		{"{'op':'get','room':'m','tick_hz':1}", "tick_hz: not a field of get"},
+		{"{'op':'kick','room':'m'}", "player: missing"},
+		{"{'op':'list','reply_to':'{f}:events'}", "reply_to: must begin with {f}:"},
+		{"{'op':'list','limit':1001}", "limit: 1001 is outside 1..1000"},
+		{CREATE ",'tickhz':1}",
+		 "tickhz: unknown field for create; did you mean \"tick_hz\"?"},
+		{CREATE ",'tick_hz':-1}", "tick_hz: -1 is outside 1..240"},
+		{CREATE ",'tick_hz':4294967311}", "tick_hz: 4294967311 is outside"},
+		{CREATE ",'tick_hz':15.5}", "tick_hz: 15.5 is not a whole number"},
+		{CREATE ",'tick_hz':'15'}", "tick_hz: got a string"},
+		{CREATE ",'encrypt':1}", "encrypt: got a number; give true or false"},
+		{CREATE ",'late':'x'}", "late: \"x\" is unknown; use \"next\" or \"drop\""},
+		{CREATE ",'mode':'state'}", "mode: \"state\" is unknown"},
+		{CREATE ",'spare_seats':1024}", "spare_seats: 1024 and 1 players exceed"},
+		{"{'op':'create','room':'m','players':2}", "players: got a number"},
+		{"{'op':'create','room':'m','players':[]}", "players: has no player"},
+		{"{'op':'create','room':'m','players':['a',{'name':'a'}]}",
+		 "players[1]: \"a\" is there"},
+		{"{'op':'create','room':'m','players':[{}]}", "players[0].name: missing"},
+		{"{'op':'create','room':'m','players':[{'nick':'a'}]}", "players[0].nick: unknown"},
+		{"{'op':'create','room':'m','players':[{'role':'x'}]}", "players[0].role: \"x\""},
+	};
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(CASES); i++)
+		assert_refused(CASES[i][0], CASES[i][1]);
+}
+
+static void assert_read(const char *quoted)
+{
+	struct request request;
+	assert_true(read_quoted(&request, quoted));
+	request_free(&request);
+}
+
+static void limits_are_exact(void **state)
+{
+	char text[4096], players[2048] = "'0'";
+	(void)state;
+
+	format_into(text, sizeof text, "{'op':'get','room':'%064d'}", 0);
+	assert_read(text);
+	format_into(text, sizeof text, "{'op':'get','room':'%065d'}", 0);
+	assert_refused(text, "room: is 65 bytes");
+	format_into(text, sizeof text, CREATE ",'metadata':'%01024d'}", 0);
+	assert_read(text);
+	format_into(text, sizeof text, CREATE ",'metadata':['%01021d']}", 0);
+	assert_refused(text, "metadata: is 1025 bytes");
+
+	for (unsigned i = 1; i < PLAYERS_MAX; i++)
+		format_into(strchr(players, '\0'), 16, ",'%u'", i);
+	format_into(text, sizeof text, "{'op':'create','room':'m','players':[%s]}", players);
+	assert_read(text);
+	format_into(text, sizeof text, "{'op':'create','room':'m','players':[%s,'x']}", players);
+	assert_refused(text, "players: 129 players is outside 1..128");
+}
+
+static void values_are_read_as_other_languages_write_them(void **state)
+{
+	static const char METADATA[] = "{\"z\":[0.1,\"é\"],\"a\":null}";
+	struct request request;
+	(void)state;
+
+	assert_true(read_quoted(&request,
+				CREATE ",'tick_hz':3e1,'wait_ms':15.0,'late':null,'role':null,"
+				       "'metadata':{'z':[0.1, '\\u00e9'], 'a':null}}"));
+	assert_int_equal(request.settings.tick_hz, 30);
+	assert_int_equal(request.settings.wait_ms, 15);
+	assert_int_equal(request.metadata.size, strlen(METADATA));
+	assert_memory_equal(request.metadata.data, METADATA, strlen(METADATA));
+	request_free(&request);
+}
+
+static bool ask_the_same(const char *a, const char *b)
+{
+	char fingerprints[2][2 * DIGEST_BYTES + 1];
+	for (unsigned i = 0; i < 2; i++) {
+		struct request request;
+		assert_true(read_quoted(&request, i ? b : a));
+		request_fingerprint(&request, fingerprints[i]);
+		request_free(&request);
+	}
+	return strcmp(fingerprints[0], fingerprints[1]) == 0;
+}
+
+static void fingerprints_follow_meaning_not_spelling(void **state)
+{
+	(void)state;
+	assert_true(ask_the_same(CREATE "}", CREATE ",'tick_hz':15.0,'deadline_ms':5}"));
+	assert_false(ask_the_same(CREATE "}", CREATE ",'tick_hz':16}"));
+	assert_false(ask_the_same(CREATE "}", CREATE ",'metadata':'x'}"));
+	assert_false(ask_the_same(
+		CREATE "}",
+		"{'op':'create','room':'m','players':[{'name':'a','role':'authority'}]}"));
+	assert_false(ask_the_same("{'op':'pause','room':'m'}", "{'op':'resume','room':'m'}"));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(errors_name_the_field_and_the_cause),
+		cmocka_unit_test(limits_are_exact),
+		cmocka_unit_test(values_are_read_as_other_languages_write_them),
+		cmocka_unit_test(fingerprints_follow_meaning_not_spelling),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
