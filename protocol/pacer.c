@@ -2,11 +2,11 @@
 
 enum {
 	WINDOW_FIRST = 48,
-	WINDOW_LEAST = 4,
+	WINDOW_LEAST = 8,
 	WINDOW_MOST = 1024,
 	QUEUE_HIGH_US = 30 * US_PER_MS,
 	QUEUE_GOAL_US = 20 * US_PER_MS,
-	EXTREME_LOSS = LOSS_ONE * 35 / 100,
+	EXTREME_LOSS = LOSS_ONE * 40 / 100,
 	/* Timers are coarse, so a little unused time is kept, and repairs may borrow a little. */
 	CREDIT_US = 2 * US_PER_MS,
 	REPAIR_DEBT_US = 4 * US_PER_MS,
@@ -31,7 +31,7 @@ void pacer_adapt(struct pacer *pacer, const struct link *link)
 	pacer->acked = link->acked;
 	pacer->least_rtt_us = (uint32_t)least(pacer->least_rtt_us, link->rtt_us);
 
-	bool queueing = link->rtt_us > pacer->least_rtt_us + QUEUE_HIGH_US;
+	bool queueing = link->rtt_us > pacer->least_rtt_us + QUEUE_HIGH_US + 2 * link->jitter_us;
 	if (!queueing && link->loss < EXTREME_LOSS) {
 		/* Doubles each round trip at first, and later grows by a quarter. */
 		uint32_t growth = pacer->shrunk_at
@@ -79,20 +79,24 @@ static bool first_overlap(const struct receipt *receipt, struct range within, st
 bool pacer_next_repair(struct pacer *pacer, const struct link *link, const struct receipt *receipt,
 		       uint32_t sent, uint64_t now_us, struct range *repair)
 {
-	if (pacer_send_time(pacer, link) > now_us + REPAIR_DEBT_US)
-		return false;
 	if (now_us >= pacer->sweep_at_us) {
 		pacer->sweep_at_us = now_us + link_timeout_us(link);
 		pacer->overdue = pacer->maturing;
 		pacer->maturing = pacer->repaired;
 		pacer->retried = 0;
+		pacer->repairs_left = pacer->window;
 	}
+	/* Counted by themselves: live frames may fill the window, and must not starve their
+	 * repairs. */
+	if (!pacer->repairs_left || pacer->send_at_us > now_us + REPAIR_DEBT_US)
+		return false;
 	return first_overlap(receipt, (struct range){pacer->retried, pacer->overdue}, repair) ||
 	       first_overlap(receipt, (struct range){pacer->repaired, sent}, repair);
 }
 
 void pacer_note_repaired(struct pacer *pacer, struct range repaired)
 {
+	pacer->repairs_left--;
 	if (repaired.first < pacer->overdue)
 		pacer->retried = repaired.end;
 	else

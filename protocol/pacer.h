@@ -21,6 +21,7 @@ struct pacer {
 	 * ago, and get another, up to `retried` so far. `maturing` becomes the next `overdue`.
 	 */
 	uint32_t repaired, maturing, overdue, retried;
+	uint32_t repairs_left; /* until `sweep_at_us` */
 };
 
 struct pacer pacer_start(const struct link *link);

@@ -1,6 +1,7 @@
 /* The way out: rooms whose time has come are sealed, hashed together, and fanned out. */
 #include "rooms/catch_up.h"
 #include "rooms/core.h"
+#include "rooms/delay_line.h"
 #include "rooms/desyncs.h"
 #include "rooms/fan_out.h"
 #include "rooms/inputs.h"
@@ -61,21 +62,6 @@ static inline enum tick take_tick(struct room *room)
 	return room->waits && inputs_hold_frame(room) ? IDLE_TICK : SEALING_TICK;
 }
 
-/* Spectators stay a fixed number of frames behind, and after the end see the rest on the clock. */
-static void move_delayed_horizon(struct room *room)
-{
-	uint64_t frames = (uint64_t)room->head.frame;
-	if (room->state == ROOM_CLOSING)
-		frames += (room->engine->now_us - room->ended_us) / (room->period_us + 1);
-	uint32_t frame =
-		(uint32_t)least(frames - least(frames, room->delay_frames), room->head.frame);
-	if (frame == room->delayed.frame)
-		return;
-	uint32_t record =
-		frame == room->head.frame ? room->head.record : log_find_frame(&room->log, frame);
-	room->delayed = (struct horizon){frame, record, room->delayed.record};
-}
-
 /* All that is not on every tick's path. Each step says when it next needs a turn. */
 static void do_chores(struct room *room)
 {
@@ -93,8 +79,8 @@ static inline void serve(struct room *room, enum tick tick)
 {
 	uint64_t now_us = room->engine->now_us;
 	if (tick != NO_TICK) {
-		if (room->first_spectator < room->seat_count)
-			move_delayed_horizon(room);
+		if (room->delays)
+			delay_line_step(room);
 		room->repeat_at_us = NEVER;
 		fan_out_tick(room, tick == SEALING_TICK);
 	} else if (now_us >= room->repeat_at_us) {

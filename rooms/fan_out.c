@@ -165,7 +165,7 @@ void fan_out_tick(struct room *room, bool sealed)
 	for_each_actor (seat, room)
 		serve_seat(&round, seat, room->head.record, heartbeat_due);
 	for_each_spectator (seat, room)
-		serve_seat(&round, seat, room->delayed.record, heartbeat_due);
+		serve_seat(&round, seat, seat_horizon(room, seat)->record, heartbeat_due);
 }
 
 void fan_out_early_repeats(struct room *room)

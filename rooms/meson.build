@@ -6,6 +6,7 @@ rooms_library = static_library(
     'byte_queue.c',
     'catch_up.c',
     'commands.c',
+    'delay_line.c',
     'desyncs.c',
     'engine.c',
     'extents.c',

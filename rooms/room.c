@@ -1,4 +1,5 @@
 #include "rooms/core.h"
+#include "rooms/delay_line.h"
 #include "rooms/desyncs.h"
 #include "rooms/inputs.h"
 #include "rooms/record_keys.h"
@@ -12,7 +13,7 @@
 /* Where each thing lies in the room's pages. The log's ring comes first. */
 struct layout {
 	uint32_t log_pages, page_count;
-	size_t desyncs, results, snapshots, roster;
+	size_t desyncs, results, snapshots, roster, delay_line;
 	size_t roster_bytes;
 };
 
@@ -37,6 +38,7 @@ static struct layout lay_out(const struct room_settings *settings, unsigned seat
 	layout.roster = claim(&end, layout.roster_bytes);
 	layout.desyncs = claim(&end, desyncs_bytes(settings, actors));
 	layout.results = claim(&end, actors * sizeof(struct result));
+	layout.delay_line = claim(&end, delay_line_bytes(settings));
 	layout.snapshots = claim(&end, snapshots_bytes(settings, layout.roster_bytes));
 	layout.page_count = (uint32_t)divide_up(end, LOG_PAGE_BYTES);
 	return layout;
@@ -83,7 +85,6 @@ static void apply_settings(struct room *room)
 	room->waits = settings->wait_ms > 0;
 	room->repeat_bytes = settings->repeat_bytes_per_s / hz / 2;
 	room->away_after_ms = settings->away_after_ms + 2 * room->period_us / US_PER_MS;
-	room->delay_frames = (uint32_t)divide_up((uint64_t)settings->spectator_delay_ms * hz, 1000);
 	room->feed_generation = settings->replay ? engine->feed_generation : 0;
 	inputs_set_budgets(room);
 }
@@ -96,6 +97,7 @@ static void furnish(struct room *room, const struct layout *layout)
 	room->roster = (struct roster){memory + layout->roster, 0, (uint32_t)layout->roster_bytes};
 	room->results = (struct result *)(memory + layout->results);
 	desyncs_init(room, memory + layout->desyncs);
+	delay_line_init(room, memory + layout->delay_line);
 	snapshots_init(room, memory + layout->snapshots);
 
 	for (uint16_t number = 0; number < room->seat_count; number++) {

@@ -40,7 +40,7 @@ struct room {
 	 */
 	uint16_t actor_end, first_spectator, seat_count;
 	uint8_t news;
-	bool encrypted, waits, holding;
+	bool encrypted, waits, holding, delays;
 	uint16_t frame_share; /* bytes of one frame that a seat may fill */
 	uint32_t credit_per_tick, credit_limit;
 	uint32_t repeat_bytes; /* for each of a tick's two datagrams */
@@ -48,8 +48,8 @@ struct room {
 	struct horizon head;
 	struct log log;
 
-	struct horizon delayed; /* for spectators */
-	uint32_t delay_frames;
+	struct horizon delayed; /* what spectators see, if the room delays them */
+	struct delay_line *delay_line;
 	struct seat_detail *details;
 	uint32_t first_page, page_count;
 	uint32_t next_in_bucket;
@@ -87,7 +87,7 @@ static inline struct seat_detail *seat_detail(const struct room *room, const str
 
 static inline const struct horizon *seat_horizon(const struct room *room, const struct seat *seat)
 {
-	return seat->flags & SEAT_SPECTATING ? &room->delayed : &room->head;
+	return seat->flags & SEAT_SPECTATING && room->delays ? &room->delayed : &room->head;
 }
 
 static inline unsigned room_actor_capacity(const struct room *room)
@@ -100,7 +100,8 @@ static inline unsigned room_actor_capacity(const struct room *room)
 	for (struct seat *name = (room)->seats + (first); name < (room)->seats + (end); name++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 #define for_each_actor(name, room) for_seats(name, room, 0, (room)->actor_end)
-#define for_each_spectator(name, room) for_seats(name, room, (room)->first_spectator, (room)->seat_count)
+#define for_each_spectator(name, room) \
+	for_seats(name, room, (room)->first_spectator, (room)->seat_count)
 #define for_each_seat(name, room) for_seats(name, room, 0, (room)->seat_count)
 
 /* Reserves all that the room will need. `roster_bytes` is for the seats it starts with. */

@@ -32,6 +32,7 @@ static struct room_settings pick_settings(struct world *world)
 	settings.snapshot_interval_ms = PICK(world, 500, 3000);
 	settings.history_kb = 32768;
 	settings.start_timeout_ms = 3000;
+	settings.empty_timeout_ms = 600000;
 	settings.away_after_ms = PICK(world, 1000, 5000);
 	return settings;
 }

@@ -10,6 +10,20 @@
 void world_fail(const struct world *world, const char *file, int line, const char *what)
 {
 	fprintf(stderr, "%s:%d: seed %" PRIu64 ": failed: %s\n", file, line, world->seed, what);
+	for (unsigned i = 0; i < world->match_count; i++) {
+		const struct room_message *room = &world->matches[i]->description;
+		fprintf(stderr, "  room %u: %u Hz, %u frames, %s (%s)\n", i, room->settings.tick_hz,
+			world->matches[i]->frames_sealed, room_state_name(room->state),
+			reason_name(room->reason));
+	}
+	for (unsigned i = 0; i < world->player_count; i++) {
+		const struct player *player = world->players[i];
+		tickrelay_info info = player_info(player);
+		fprintf(stderr,
+			"  seat %u: state %d (%s), at frame %u, %u inputs queued, %u reconnects\n",
+			player->seat, info.state, reason_name(player->reason), player->next_frame,
+			info.inputs_queued, info.reconnects);
+	}
 	abort();
 }
 

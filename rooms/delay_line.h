@@ -1,0 +1,10 @@
+/* Keeps spectators behind by time, not by frames, which stop when a room pauses or waits. */
+#pragma once
+
+#include "rooms/room.h"
+
+size_t delay_line_bytes(const struct room_settings *settings);
+void delay_line_init(struct room *room, void *memory);
+
+/* After each tick of a room that has a spectator delay: moves `room->delayed` on. */
+void delay_line_step(struct room *room);

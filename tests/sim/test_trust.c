@@ -1,0 +1,234 @@
+/* Clients that disagree or lie, and what an encrypted room hides. */
+#include "client/client.h"
+#include "tests/sim/stage.h"
+
+static const struct behaviour HASHING = {
+	.inputs_per_tick = 1, .input_bytes = 16, .reports_hashes = true, .log_bytes = 100000};
+
+static void assert_desync(const struct match *match, unsigned ordinal, uint32_t frame, bool tie,
+			  const char *odd_seats)
+{
+	const struct room_event *event = match_find_event(match, EVENT_DESYNC, ordinal);
+	assert_non_null(event);
+	assert_int_equal(event->message.frame, frame);
+	assert_int_equal(event->message.tie, tie);
+	assert_int_equal(event->message.seat_count, strlen(odd_seats));
+	for (size_t i = 0; odd_seats[i]; i++)
+		assert_int_equal(event->seats[i], odd_seats[i] - '0');
+}
+
+static void the_minority_is_named_its_log_collected_and_it_reloads(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	settings.snapshot_kb = 4;
+	struct behaviour behaviour = HASHING;
+	behaviour.reloads_when_odd = true;
+	struct match *match = stage_match(world, &settings, 5, &behaviour);
+	struct player *odd = world->players[3];
+	odd->corrupt_at_frame = 40;
+	odd->up.impairment = (struct impairment){.delay_us = 200000, .loss = 0.2};
+	world_run(world, SECONDS(20));
+	stage_finish(match);
+
+	assert_desync(match, 0, 40, false, "3");
+	assert_int_equal(match->description.desyncs, 1);
+	assert_int_equal(match->entry_counts[ENTRY_DESYNC], 1);
+	assert_int_equal(match->entry_counts[ENTRY_LEFT] + match->entry_counts[ENTRY_AWAY], 0);
+	for (unsigned seat = 0; seat < 5; seat++)
+		assert_int_equal(match->desync_log_bytes[seat], HASHING.log_bytes);
+	assert_int_equal(odd->snapshots_loaded, 1);
+	assert_int_equal(odd->state, world->players[0]->state);
+	assert_int_equal(odd->session->logged, odd->session->sent);
+	assert_false(match->seats[3].desynced);
+}
+
+static void two_desyncs_each_get_their_own_first_frame(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct match *match = stage_match(world, &settings, 5, &HASHING);
+	world->players[0]->corrupt_at_frame = 31;
+	world->players[4]->corrupt_at_frame = 30;
+	world->players[4]->up.impairment.delay_us = 400000;
+	world_run(world, SECONDS(10));
+	stage_finish(match);
+	assert_desync(match, 0, 30, false, "4");
+	assert_desync(match, 1, 31, false, "0");
+	assert_int_equal(match->description.desyncs, 2);
+	assert_string_not_equal(match->results[0], match->results[1]);
+}
+
+static void a_tie_is_reported_once_as_a_tie(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	settings.hash_interval = 10;
+	settings.snapshot_kb = 4;
+	struct match *match = stage_match(world, &settings, 2, &HASHING);
+	world->players[1]->corrupt_at_frame = 23;
+	world_run(world, SECONDS(40));
+	assert_desync(match, 0, 30, true, "01");
+	assert_int_equal(world->counters.desyncs, 1);
+	assert_int_equal(world->counters.snapshots_kept, 0);
+}
+
+static void an_authority_overrules_a_majority(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct match *match = stage_match(world, &settings, 3, &HASHING);
+	stage_latecomer(match, "referee", ROLE_AUTHORITY, &HASHING)->corrupt_at_frame = 50;
+	world_run(world, SECONDS(10));
+	assert_desync(match, 0, 50, false, "012");
+}
+
+static void a_donor_whose_bytes_differ_from_its_vote_is_passed_over(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	settings.snapshot_kb = 64;
+	settings.snapshot_interval_ms = 2000;
+	struct behaviour behaviour = REFERENCE_BEHAVIOUR;
+	behaviour.snapshot_bytes = 50000;
+	struct match *match = stage_match(world, &settings, 3, &behaviour);
+	struct player *liar = world->players[1];
+	liar->up.impairment.delay_us = liar->down.impairment.delay_us = 5000;
+	RUN_UNTIL(world, liar->client->snapshot_upload.data, SECONDS(3));
+	liar->client->snapshot_upload.data[40000] ^= 1;
+	RUN_UNTIL(world, world->counters.snapshots_kept, SECONDS(2));
+	assert_int_equal(world->counters.snapshots_rejected, 1);
+
+	struct player *late = stage_latecomer(match, "late", ROLE_PLAYER, &behaviour);
+	stage_finish(match);
+	assert_int_equal(late->snapshots_loaded, 1);
+	assert_int_equal(late->state, liar->state);
+}
+
+/* An input's filler counts up byte by byte, which ciphertext does not. */
+static bool shows_an_input(struct bytes datagram)
+{
+	size_t run = 0;
+	for (size_t i = 1; i < datagram.size && run < 16; i++)
+		run = datagram.data[i] == (uint8_t)(datagram.data[i - 1] + 1) ? run + 1 : 0;
+	return run == 16;
+}
+
+static void count_plaintext(struct world *world, const struct address *to, struct bytes datagram)
+{
+	(void)to;
+	*(unsigned *)world->tapped += shows_an_input(datagram);
+	for (const struct packet *packet = world->players[0]->up.first; packet;
+	     packet = packet->next)
+		*(unsigned *)world->tapped +=
+			shows_an_input((struct bytes){packet->data, packet->size});
+}
+
+static unsigned plaintext_seen(struct world *world, bool encrypt)
+{
+	struct room_settings settings = room_settings_default();
+	settings.encrypt = encrypt;
+	struct behaviour behaviour = {.inputs_per_tick = 1, .input_bytes = 48};
+	unsigned seen = 0;
+	struct match *match = stage_match(world, &settings, 2, &behaviour);
+	world->tap = count_plaintext;
+	world->tapped = &seen;
+	world_run(world, SECONDS(5));
+	stage_finish(match);
+	world->tap = NULL;
+	assert_true(match->entry_counts[ENTRY_INPUT] > 100);
+	return seen;
+}
+
+static void only_an_encrypted_room_hides_inputs(void **state)
+{
+	assert_int_equal(plaintext_seen(*state, true), 0);
+	assert_true(plaintext_seen(*state, false) > 100);
+}
+
+static void a_kick_changes_the_key_and_delays_no_frame(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	settings.encrypt = 1;
+	struct match *match = stage_match(world, &settings, 7, &REFERENCE_BEHAVIOUR);
+	const struct connection *stays = &world->players[0]->client->connection;
+	uint64_t longest_us;
+	stage_watch_delay(world->players[0], &longest_us);
+	for (uint16_t seat = 1; seat < 7; seat++) {
+		match_command(match, MESSAGE_KICK, seat);
+		world_run(world, SECONDS(1));
+		assert_int_equal(stays->key_count, seat + 1);
+		assert_int_equal(world->players[seat]->client->connection.key_count, seat);
+	}
+	assert_int_equal(longest_us, CLEAN_LINK.delay_us);
+
+	struct player *late = stage_latecomer(match, "late", ROLE_PLAYER, &REFERENCE_BEHAVIOUR);
+	stage_finish(match);
+	assert_int_equal(late->state, world->players[0]->state);
+}
+
+static void a_change_to_any_byte_is_noticed_at_either_end(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	stage_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
+	struct player *player = world->players[0];
+	world_run(world, SECONDS(1));
+
+	RUN_UNTIL(world, player->up.first, SECONDS(1));
+	struct packet *packet = player->up.first;
+	uint64_t inputs = world->counters.inputs, dropped = 0;
+	for (size_t i = 0; i < packet->size; i++) {
+		packet->data[i] ^= 0x10;
+		world_inject(world, packet->client, (struct bytes){packet->data, packet->size});
+		packet->data[i] ^= 0x10;
+		world_inject(world, packet->client, (struct bytes){packet->data, i});
+	}
+	for (unsigned reason = 0; reason < DROP_COUNT; reason++)
+		dropped += world->counters.drops[reason];
+	assert_int_equal(dropped, 2 * packet->size);
+	assert_int_equal(world->counters.inputs, inputs);
+
+	RUN_UNTIL(world, player->down.first, SECONDS(1));
+	packet = player->down.first;
+	uint32_t received = player->client->connection.link.received;
+	for (size_t i = 0; i < packet->size; i++) {
+		packet->data[i] ^= 0x10;
+		tickrelay_receive(player->client, packet->data, packet->size, player_clock(player));
+		packet->data[i] ^= 0x10;
+		tickrelay_receive(player->client, packet->data, i, player_clock(player));
+	}
+	assert_int_equal(player->client->connection.link.received, received);
+}
+
+static void a_replayed_join_does_not_displace_a_newer_connection(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	stage_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
+	struct player *player = world->players[0];
+	uint8_t old_join[HANDSHAKE_BYTES_MAX];
+	struct bytes datagram = {old_join, join_write(old_join, &player->client->handshake)};
+	struct address old_address = player->address;
+	player_restart(player, true);
+	world_run(world, SECONDS(1));
+	world_inject(world, old_address, datagram);
+	assert_int_equal(world->counters.joins, 2);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		SCENARIO(the_minority_is_named_its_log_collected_and_it_reloads),
+		SCENARIO(two_desyncs_each_get_their_own_first_frame),
+		SCENARIO(a_tie_is_reported_once_as_a_tie),
+		SCENARIO(an_authority_overrules_a_majority),
+		SCENARIO(a_donor_whose_bytes_differ_from_its_vote_is_passed_over),
+		SCENARIO(only_an_encrypted_room_hides_inputs),
+		SCENARIO(a_kick_changes_the_key_and_delays_no_frame),
+		SCENARIO(a_change_to_any_byte_is_noticed_at_either_end),
+		SCENARIO(a_replayed_join_does_not_displace_a_newer_connection),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
