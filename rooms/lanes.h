@@ -1,4 +1,7 @@
-/* Tags and digests in batches, so that a processor with vector lanes can do several at once. */
+/*
+ * Tags and digests in batches. Both hashes are serial chains of 64-bit operations, so the way to
+ * speed them up is to run one message in each lane of a vector.
+ */
 #pragma once
 
 #include "protocol/cursor.h"
@@ -17,5 +20,12 @@ struct digest_job {
 	struct bytes record;
 };
 
+/* These use vector lanes where the processor has them, and libsodium elsewhere. */
 void lanes_tag(const struct tag_job *jobs, uint64_t *tags, unsigned count);
 void lanes_digest(const struct digest_job *jobs, unsigned count);
+
+/* "avx2" or "portable". */
+const char *lanes_name(void);
+
+/* For tests and benchmarks, before any other thread hashes. */
+void lanes_allow_vectors(bool allowed);

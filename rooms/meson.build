@@ -1,3 +1,10 @@
+# Only these two files are built for AVX2, and lanes.c calls them if the processor has it.
+vector_hashes = []
+if host_machine.cpu_family() == 'x86_64'
+  vector_hashes = static_library('vector_hashes', files('blake2b_avx2.c', 'siphash_avx2.c'),
+                                 c_args: '-mavx2', dependencies: protocol)
+endif
+
 rooms_library = static_library(
   'rooms',
   files(
@@ -30,6 +37,7 @@ rooms_library = static_library(
     'vote.c',
     'wheel.c',
   ),
+  link_with: vector_hashes,
   dependencies: protocol)
 
 rooms = declare_dependency(link_with: rooms_library, dependencies: protocol)

@@ -1,6 +1,7 @@
 cmocka = dependency('cmocka')
 
 subdir('unit/protocol')
+subdir('unit/rooms')
 subdir('unit/common')
 subdir('unit/dataplane')
 subdir('unit/control')

@@ -1,0 +1,4 @@
+foreach name : ['lanes', 'structures']
+  test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: [rooms, cmocka]),
+       suite: 'rooms', protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
+endforeach
