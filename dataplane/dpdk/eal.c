@@ -134,7 +134,7 @@ bool eal_find_port(const struct config *config, uint16_t *port_id, struct error 
 	static const char *const MENDS[] = {
 		[DEVICE_PCI] = "bind it to vfio-pci, and install DPDK's driver for it",
 		[DEVICE_TAP] = "a tap needs CAP_NET_ADMIN, /dev/net/tun and a name that is free",
-		[DEVICE_AF_PACKET] = "af_packet needs CAP_NET_RAW",
+		[DEVICE_AF_PACKET] = "af_packet needs CAP_NET_RAW, and memory to lock (ulimit -l)",
 		[DEVICE_AF_XDP] =
 			"af_xdp needs root, DPDK's af-xdp driver, and a queue for each core",
 	};

@@ -12,6 +12,7 @@ from .processes import run
 CLONE_NEWUSER = 0x10000000
 CLONE_NEWNET = 0x40000000
 ETH_P_ALL = 3
+STARTED_AS_ROOT = os.geteuid() == 0
 
 
 def _unshare(flags):

@@ -21,6 +21,8 @@ class Node:
         cpus = sorted(os.sched_getaffinity(0))
         if len(cpus) < cores:
             pytest.skip(f"needs {cores} cores, and this machine has {len(cpus)}")
+        if device.startswith("af_") and not network.STARTED_AS_ROOT:
+            pytest.skip(f"{device} locks more memory than a user namespace may: run as root")
         self.fleet, self.number, self.device = fleet, number, device
         self.name = f"relay-{number}"
         self.folder = fleet.folder / self.name
