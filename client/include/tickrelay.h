@@ -290,7 +290,10 @@ TICKRELAY_API void tickrelay_socket_close(tickrelay_socket *socket);
 /* Receives what has arrived and sends what is due. Network errors count as loss. */
 TICKRELAY_API void tickrelay_socket_pump(tickrelay_socket *socket);
 
-/* To sleep between pumps: wait for this descriptor to be readable, or for the timeout. */
+/*
+ * To sleep between pumps: wait for this descriptor to be readable, or for the timeout. Ask again
+ * after each pump, which replaces a socket that the system has broken.
+ */
 TICKRELAY_API int tickrelay_socket_descriptor(const tickrelay_socket *socket);
 TICKRELAY_API int tickrelay_socket_timeout_ms(const tickrelay_socket *socket);
 
