@@ -61,10 +61,14 @@ static void send_input(struct bot *bot)
 	struct ledger *ledger = &bot->ledger;
 	uint8_t input[TICKRELAY_INPUT_MAX];
 	game_make_input(input, ledger->input_bytes, ledger->seat, ledger->sent);
-	if (tickrelay_send_input(bot->client, input, ledger->input_bytes) == TICKRELAY_OK)
+	tickrelay_status status = tickrelay_send_input(bot->client, input, ledger->input_bytes);
+	if (status == TICKRELAY_OK) {
 		ledger->sent++;
-	else
+	} else if (status == TICKRELAY_FULL) {
 		bot->verdict->inputs_refused++;
+		complain(bot, "could not send an input a tick",
+			 "; the link or the room's input_bytes_per_s is too slow for them");
+	}
 }
 
 static void on_joined(struct bot *bot)

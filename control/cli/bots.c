@@ -8,6 +8,9 @@
 #include "control/cli/commands.h"
 #include "control/cli/output.h"
 
+/* Beyond an input's own bytes: its header, and slack to catch up after a loss. */
+enum { INPUT_ALLOWANCE_BYTES = 128 };
+
 struct wishes {
 	uint32_t rooms, players, seconds, tick_hz, input_bytes;
 	const char *mode, *settings;
@@ -31,6 +34,9 @@ static json_t *create_requests(const struct invocation *call, const struct wishe
 	put(common, "players", players);
 	put_text(common, "mode", wishes->mode);
 	put_number(common, "tick_hz", wishes->tick_hz);
+	uint32_t input_rate = wishes->tick_hz * (wishes->input_bytes + INPUT_ALLOWANCE_BYTES);
+	if (input_rate > room_settings_default().input_bytes_per_s)
+		put_number(common, "input_bytes_per_s", input_rate);
 	invocation_add_settings(call, common, wishes->settings);
 	put_text(common, "op", "create");
 	for (unsigned i = 1; i <= wishes->rooms; i++) {

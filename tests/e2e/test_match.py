@@ -42,7 +42,8 @@ def test_twenty_rooms_of_ten_on_two_cores_and_status_agrees_with_the_kernel(flee
 
 
 @pytest.mark.parametrize("players, tick_hz, input_bytes, seconds", [
-    (1, 15, 16, 1), (128, 15, 16, 2), (2, 1, 16, 2), (4, 240, 1, 1), (10, 15, 1024, 2)])
+    (1, 15, 16, 1), (128, 15, 16, 2), (2, 1, 16, 2), (4, 240, 1, 1), (10, 15, 1024, 2),
+    (2, 40, 1024, 3)])
 def test_the_limits_of_a_room(fleet, node, players, tick_hz, input_bytes, seconds):
     verdict = fleet.bots(rooms=1, players=players, seconds=seconds, tick_hz=tick_hz,
                          input_bytes=input_bytes)
@@ -131,6 +132,13 @@ def test_bots_that_lose_their_relay_do_not_pass(fleet, node):
     wait_until(lambda: node.total("inputs") > 4, "the match to start")
     node.dataplane.stop()
     assert bots.verdict(passes=False)["players_finished"] == 0
+
+
+def test_bots_that_cannot_send_an_input_a_tick_do_not_pass(fleet, node):
+    bots = fleet.start_bots(players=1, seconds=1, tick_hz=120, input_bytes=1024,
+                            settings='{"input_bytes_per_s": 32768}')
+    verdict = bots.verdict(passes=False)
+    assert verdict["inputs_refused"] > 0 and "input_bytes_per_s" in verdict["problem"]
 
 
 def test_bots_report_a_stall(fleet, node):
