@@ -102,7 +102,6 @@ bool eal_start(const struct config *config, struct error *error)
 	add(&options, "tickrelay-dataplane");
 	add(&options, "--lcores=0@%d", sched_getcpu());
 	add(&options, "--no-telemetry");
-	add(&options, "--log-level=*:error");
 	/* tap calls it an error that it can't steer, or has no secondary process to tell. */
 	add(&options, "--log-level=pmd.net.tap:critical");
 	add_memory(&options, config);
