@@ -64,10 +64,12 @@ static void answer(struct dataplane *dataplane, uint32_t request, const struct r
 
 static void give_up_on_questions(struct dataplane *dataplane, unsigned age_ms)
 {
-	struct question *oldest;
-	while ((oldest = TAILQ_FIRST(&dataplane->questions)) &&
-	       monotonic_ms() - oldest->asked_ms >= age_ms)
+	struct question *oldest = TAILQ_FIRST(&dataplane->questions);
+	while (oldest && monotonic_ms() - oldest->asked_ms >= age_ms) {
+		struct question *next = TAILQ_NEXT(oldest, link);
 		settle(dataplane, oldest, NULL, ENGINE_OK);
+		oldest = next;
+	}
 }
 
 static void disconnect(struct dataplane *dataplane, const char *cause)

@@ -99,8 +99,8 @@ static int find_and_run(const char *typed, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	const char *group = argc > 1 && is_group(argv[1]) ? argv[1] : NULL;
-	int words = group ? 2 : 1;
+	int words = argc > 1 && is_group(argv[1]) ? 2 : 1;
+	const char *group = words == 2 ? argv[1] : NULL;
 	char typed[128];
 
 	if (argc <= words) {

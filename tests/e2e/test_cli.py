@@ -46,7 +46,8 @@ def test_a_rooms_life(fleet):
     shown = fleet.cli("room", "show", "m").stdout
     assert "  ann     player  connected" in shown and "  李雷    player  connected" in shown
 
-    fleet.player(fleet.cli("room", "ticket", "m", "eye", "--role", "spectator").stdout).wait_frame(0)
+    printed = fleet.cli("room", "ticket", "m", "eye", "--role", "spectator").stdout
+    fleet.player(printed).wait_frame(0)
     assert ask("pause", "m")["ok"] and ann.wait_entry("paused")
     assert ask("resume", "m")["ok"] and ann.wait_entry("resumed")
     assert ask("kick", "m", "李雷")["ok"] and ann.wait_entry("left", reason="kicked")
@@ -72,7 +73,8 @@ def test_status_and_ping(fleet, node):
     assert json.loads(fleet.cli("status", "--json").stdout)["node"] == "relay-1"
     assert f"{node.address}:7700" in fleet.cli("ping", "--count", "1").stdout
 
-    done = fleet.cli("ping", node.address, f"{node.address}:9", "--count", "3", "--json", check=False)
+    done = fleet.cli("ping", node.address, f"{node.address}:9", "--count", "3", "--json",
+                     check=False)
     answering, silent = json.loads(done.stdout)["relays"]
     assert (done.returncode, answering["received"], silent["received"]) == (1, 3, 0)
     assert 0 < answering["min_ms"] <= answering["mean_ms"] <= answering["max_ms"]

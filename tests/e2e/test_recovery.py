@@ -31,7 +31,8 @@ def test_killing_control_and_redis_in_mid_match_costs_no_frame(fleet, node):
         if kill_redis:
             fleet.start_redis()
         assert fleet.ask("create", **create) == {**created, "state": "running"}
-        assert fleet.request("create", **{**create, "players": ["ann", "bob"]})["error"] == "conflict"
+        without_metadata = {**create, "players": ["ann", "bob"]}
+        assert fleet.request("create", **without_metadata)["error"] == "conflict"
         assert [room["room"] for room in fleet.ask("list")["rooms"]] == ["m"]
 
     fleet.ask("close", room="m")

@@ -115,6 +115,16 @@ def test_frames_that_history_lost_while_control_was_away_are_a_reported_gap(flee
     assert verify(fleet, replay["path"])["frames_missing"] == replay["frames_missing"]
 
 
+def test_there_can_be_far_more_open_replays_than_descriptors(fleet):
+    node = fleet.add_node("socket", start=False)
+    node.control.command[:0] = ["prlimit", "--nofile=32"]
+    node.start()
+    fleet.bots(rooms=100, players=1, seconds=1, input_bytes=600)
+    status = node.wait_status(lambda status: status["replays"]["complete"] == 100)
+    assert status["replays"]["write_errors"] == 0
+    fleet.cli("replay", "verify", *node.data_dir.glob("replays/*/*"))
+
+
 def test_a_full_disk_harms_no_match_and_a_replay_recovers_when_space_returns(fleet):
     node = fleet.add_node("socket", start=False)
     node.control.command[:0] = [

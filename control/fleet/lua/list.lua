@@ -2,7 +2,8 @@
 local after, limit = unpack(ARGV, 3)
 
 local page = { tostring(redis.call('HLEN', rooms)) }
-for _, room in ipairs(redis.call('ZRANGEBYLEX', room_names, '(' .. after, '+', 'LIMIT', 0, limit)) do
+local names = redis.call('ZRANGEBYLEX', room_names, '(' .. after, '+', 'LIMIT', 0, limit)
+for _, room in ipairs(names) do
   page[#page + 1] = redis.call('HGET', rooms, room) or nil
 end
 return page
