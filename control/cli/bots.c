@@ -7,6 +7,7 @@
 #include "control/cli/ask.h"
 #include "control/cli/commands.h"
 #include "control/cli/output.h"
+#include "protocol/room_settings.h"
 
 /* Beyond an input's own bytes: its header, and slack to catch up after a loss. */
 enum { INPUT_ALLOWANCE_BYTES = 128 };
