@@ -136,7 +136,9 @@ void catch_up_receipt(struct room *room, struct seat *seat, struct reader *body)
 		pacer_adapt(&detail->pacer, &seat->link);
 
 	if (!loading && receipt.stream == STREAM_LOG) {
-		repair(room, seat, &receipt, (struct range){room->log.oldest_record, seat->sent});
+		/* A spectator may have started beyond what its delay lets it see. */
+		uint32_t end = (uint32_t)least(seat->sent, seat_horizon(room, seat)->record);
+		repair(room, seat, &receipt, (struct range){room->log.oldest_record, end});
 	} else if (loading && receipt.stream == STREAM_SNAPSHOT &&
 		   receipt.frame == loading->frame) {
 		if (receipt.next < piece_count(loading->size)) {
