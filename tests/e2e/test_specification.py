@@ -1,0 +1,209 @@
+"""docs/protocol.md is true: a client that follows it agrees with the vectors and the real relay."""
+
+import json
+import socket
+from contextlib import suppress
+
+import pytest
+
+from harness import ROOT, wait_until
+from specification import wire
+from specification.client import Client, Refused
+
+VECTORS = json.loads((ROOT / "docs/protocol-vectors.json").read_text())
+GIVEN, DERIVED = ({name: bytes.fromhex(value) if isinstance(value, str) else value
+                   for name, value in VECTORS[section].items()} for section in ("given", "derived"))
+DATAGRAMS = {name: bytes.fromhex(value) for name, value in VECTORS["datagrams"].items()}
+TICKET = wire.read_ticket(VECTORS["ticket"]["text"])
+KEYS = wire.connection_keys(TICKET.seat_key, GIVEN["client_nonce"], GIVEN["relay_nonce"])
+
+
+def shown(fields, names=None):
+    """As the vectors show them."""
+    return {name: value.hex() if isinstance(value, bytes) else value
+            for name, value in vars(fields).items() if name in (names or vars(fields))}
+
+
+def flipped(datagram, index):
+    altered = bytearray(datagram)
+    altered[index] ^= 1
+    return bytes(altered)
+
+
+def test_vectors_of_keys_and_ticket():
+    key_id = wire.derive(16, GIVEN["fleet_key"], "key id", b"")[:4]
+    seat_pass = key_id + GIVEN["instance"] + wire.pack("HI", GIVEN["seat"], GIVEN["generation"])
+    assert DERIVED == {
+        "key_id": key_id, "pass": seat_pass, **vars(KEYS),
+        "seat_key": wire.derive(32, GIVEN["fleet_key"], "seat", seat_pass),
+        "record_key": wire.derive(32, GIVEN["room_secret"], "records",
+                                  wire.pack("I", GIVEN["label"]))}
+    assert (TICKET.seat_pass, TICKET.seat_key) == (seat_pass, DERIVED["seat_key"])
+    assert [f"{ip}:{port}" for ip, port in TICKET.nodes] == [VECTORS["ticket"]["node"]]
+    for field in "expiry", "room", "player":
+        assert getattr(TICKET, field) == VECTORS["ticket"][field]
+
+
+def test_vectors_of_the_join_exchange_and_ping():
+    join = TICKET, GIVEN["client_nonce"], GIVEN["session"], GIVEN["join_flags"], GIVEN["from_frame"]
+    assert wire.join(*join) == DATAGRAMS["join"]
+    assert wire.join(*join, GIVEN["cookie"]) == DATAGRAMS["join_with_cookie"]
+    challenge, welcome, refusal = (
+        wire.read_handshake(TICKET, GIVEN["client_nonce"], DATAGRAMS[name])
+        for name in ("challenge", "welcome", "refusal"))
+    assert (challenge.cookie, refusal.reason) == (GIVEN["cookie"], GIVEN["reason"])
+    assert shown(welcome) == {"type": wire.WELCOME, "relay_nonce": GIVEN["relay_nonce"].hex(),
+                              **VECTORS["welcome"]}
+    assert wire.ping(GIVEN["token"]) == DATAGRAMS["ping"]
+    assert wire.read_pong(DATAGRAMS["pong"]) == GIVEN["token"]
+    assert wire.read_probe(KEYS, DATAGRAMS["probe"]) == GIVEN["token"]
+
+
+@pytest.mark.parametrize("suffix", ["", "_encrypted"])
+def test_vectors_of_a_connection(suffix):
+    up, down, log = VECTORS["uplink"], VECTORS["downlink"], VECTORS["log"]
+    link = [VECTORS["link"][name] for name in ("packet", "highest", "received", "stamp", "echo")]
+    item = wire.part(wire.NEXT, bytes.fromhex(up["input"]))
+    arrived = [unit for unit, mark in enumerate(up["records_arrived"]) if mark == "x"]
+    parts = (wire.numbered(wire.INPUTS, up["sequence"], [item])
+             + wire.receipt(wire.LOG_STREAM, 0, up["next_record"], arrived[up["next_record"]:]))
+    assert parts.hex() == up["parts"]
+    assert DATAGRAMS["uplink" + suffix] == wire.uplink(
+        KEYS, bool(suffix), VECTORS["welcome"]["connection"], link, up["next_record"], parts)
+
+    notice = wire.read_notice(KEYS, bool(suffix), DATAGRAMS["notice" + suffix])
+    frames = wire.read_frames(KEYS, DATAGRAMS["frames" + suffix])
+    head = {**down, **VECTORS["link"]}
+    assert shown(notice, head) == shown(frames, head) == head
+    assert notice.parts == [(wire.KEY, wire.pack("I", GIVEN["label"]) + DERIVED["record_key"])]
+    assert (frames.first_record, frames.anchor.hex()) == (log["first_record"], log["anchor"])
+    for record, expected in zip(frames.records, log["records"], strict=True):
+        plain = record.entries
+        if suffix:
+            assert record.label == GIVEN["label"]
+            plain = wire.cipher(DERIVED["record_key"], record.number, plain)
+        assert (record.frame, record.ends_frame) == (log["frame"], expected["ends_frame"])
+        assert [shown(entry) for entry in wire.read_entries(plain)] == expected["entries"]
+
+
+@pytest.fixture
+def client(fleet, node):
+    """Makes a Client of a ticket."""
+    def make(ticket):
+        made = Client(ticket)
+        fleet.callback(lambda: made.socket.close())
+        return made
+    return make
+
+
+def inputs_of(client):
+    return [entry.data for entry in client.entries("input") if entry.seat == client.ticket.seat]
+
+
+@pytest.mark.parametrize("encrypt", [False, True])
+def test_it_plays_beside_the_sdk_through_loss_a_move_and_a_kick(fleet, node, client, encrypt):
+    tickets = fleet.create("m", ["ann", "bob"], tick_hz=60, encrypt=encrypt)
+    bob, ann = fleet.player(tickets["bob"]), client(tickets["ann"]).join()
+    ann.run_until(lambda: ann.frames)
+    assert (ann.encrypted, ann.welcome.tick_hz) == (encrypt, 60)
+    assert [entry.name for entry in ann.entries("seat")] == [b"ann", b"bob"]
+    assert ann.frames[0][0].seed == bob.wait_entry("start").seed
+
+    loss = node.lose(0, 30)
+    sent = [b"", b"a secret move", *(bytes([size % 256]) * size for size in (125, 126, 1024, 1024))]
+    for data in sent:
+        ann.send_input(data)
+    bob.send(b"from bob")
+    ann.run_until(lambda: len(ann.entries("input")) == len(sent) + 1)
+    loss.end()
+    assert inputs_of(ann) == sent
+    assert any(b"a secret move" in datagram for datagram in ann.heard) != encrypt
+    bob.wait_frame(max(ann.frames))
+    for number, entries in ann.frames.items():
+        assert [(entry.kind, getattr(entry, "data", b"")) for entry in entries] == [
+            (entry.type, entry.data) for entry in bob.frames[number]]
+
+    ann.change_port()
+    fleet.ask("kick", room="m", player="bob")
+    ann.send_input(b"moved")
+    ann.run_until(lambda: b"moved" in inputs_of(ann) and ann.entries("left"))
+    assert wire.REASONS[ann.entries("left")[0].reason] == "kicked"
+    assert len(ann.record_keys) == (2 if encrypt else 0)
+    with pytest.raises(Refused, match="kicked"):
+        client(tickets["bob"]).join()
+
+    ann.report(99, b"of a later version")
+    ann.report(wire.LEAVE)
+    assert ann.run_until(lambda: ann.closed) == "quit"
+
+
+def test_it_starts_from_a_snapshot_or_from_a_frame(fleet, client):
+    tickets = fleet.create("m", ["bob"], tick_hz=60, snapshot_kb=8, snapshot_interval_ms=100,
+                           encrypt=True)
+    bob = fleet.player(tickets["bob"], snapshot_bytes=4096)
+    bob.wait_entry("snapshot_kept")
+    ticket = fleet.ticket("m", "ann")
+    ann = client(ticket).join()
+    ann.run_until(lambda: ann.frames)
+    assert min(ann.frames) == ann.welcome.first_frame
+    assert ann.state == bob.states[ann.welcome.first_frame - 1] * 128
+    assert [entry.kind for entry in ann.description[:3]] == ["start", "seat", "joined"]
+
+    again = client(ticket).join(from_frame=2)
+    assert min(again.run_until(lambda: again.frames)) == 2
+    assert ann.run_until(lambda: ann.closed) == "replaced"
+    with pytest.raises(Refused, match="no_such_frame"):
+        client(ticket).join(from_frame=1 << 30)
+
+
+def test_a_spectator_cannot_ask_for_frames_within_its_delay(fleet, client):
+    [bob] = fleet.match("m", ["bob"], tick_hz=60, spectator_delay_ms=600_000)
+    live_frame = bob.play_on(5)
+    eve = client(fleet.ticket("m", "eve", role="spectator")).join(from_frame=live_frame)
+    eve.socket.send(eve.uplink(wire.receipt(wire.LOG_STREAM, 0, 0, [eve.next_record])))
+    eve.report(wire.LEAVE)
+    eve.run_until(lambda: eve.closed)
+    assert wire.FRAMES not in [datagram[0] for datagram in eve.heard]
+
+
+def bad_datagrams(ann, accepted):
+    """By the reason for which the relay must drop them."""
+    forged_input = wire.numbered(wire.INPUTS, ann.inputs.first, [wire.part(wire.NEXT, b"forged")])
+    fresh, join = ann.uplink(forged_input), ann.join_datagram()
+    return {
+        "replayed": [accepted],
+        "bad_tag": [*(flipped(fresh, index) for index in range(4, len(fresh))), fresh[:-1],
+                    fresh + b"\0", fresh[:-8] + wire.tag(ann.keys.down_tag, fresh[:-8]),
+                    flipped(join, 40), flipped(join, -1)],
+        "unknown_connection": [flipped(fresh, 2), flipped(fresh, 3)],
+        "unknown_version": [flipped(join, 1), flipped(join, 2)],
+        "unknown_key": [flipped(join, 4)],
+        "malformed": [b"", fresh[:27], join[:97], wire.ping(1)[:31], fresh.ljust(1201),
+                      bytes([wire.NOTICE]) + fresh[1:]],
+    }
+
+
+@pytest.mark.parametrize("encrypt", [False, True])
+def test_bad_datagrams_are_counted_and_get_no_answer(fleet, node, client, encrypt):
+    ann = client(fleet.create("m", ["ann"], encrypt=encrypt, away_after_ms=60_000)["ann"]).join()
+    ann.socket.send(accepted := ann.uplink())
+    ann.run_until(lambda: ann.frames)
+    bad = bad_datagrams(ann, accepted)
+
+    # From another port, where anything that the relay accepted would draw a PROBE.
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as other:
+        other.connect(ann.ticket.nodes[0])
+        other.settimeout(20)
+        for datagram in sum(bad.values(), []):
+            other.send(datagram)
+        other.send(wire.ping(7))
+        assert wire.read_pong(other.recv(2048)) == 7
+
+        expected = {reason: len(datagrams) for reason, datagrams in bad.items()}
+        wait_until(lambda: {reason: node.total(reason) for reason in bad} == expected, expected)
+        other.setblocking(False)
+        with suppress(BlockingIOError):
+            pytest.fail(f"the relay answered {other.recv(2048).hex()}")
+
+    ann.send_input(b"honest")
+    assert ann.run_until(lambda: inputs_of(ann)) == [b"honest"]
