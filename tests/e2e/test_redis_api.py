@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import time
 
 import redis
@@ -209,9 +210,14 @@ def test_two_nodes_share_a_redis(fleet):
     for room, owner in [*owners.items()] * 2:
         assert fleet.ask("get", room=room)["node"] == owner
 
+    # The first node to find Redis empty must not give away the other's names.
+    second.control.signal(signal.SIGSTOP)
     fleet.redis.flushall()
-    for room, owner in owners.items():
-        assert fleet.ask("create", room=room, players=["ann"])["node"] == owner
+    sent = [fleet.send(json.dumps({"op": "create", "room": room, "players": ["ann"]}))
+            for room in owners]
+    wait_until(lambda: fleet.redis.hlen(fleet.key("rooms")) >= 4, "the first node's rooms")
+    second.control.signal(signal.SIGCONT)
+    assert [fleet.reply(request).get("node") for request in sent] == list(owners.values())
 
     room = next(room for room, owner in owners.items() if owner == second.name)
     second.control.stop()
