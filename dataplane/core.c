@@ -15,6 +15,7 @@ static bool receive_datagrams(struct core *core, uint64_t now_us)
 {
 	struct queue *queue = core->queue;
 	struct inbound_batch batch;
+	batch.engine = core->engine;
 	batch.count = 0;
 	if (!queue->ops->receive(queue, &batch, now_us))
 		return false;

@@ -18,6 +18,7 @@ struct queue {
 };
 
 struct inbound_batch {
+	const struct engine *engine; /* for engine_expect() */
 	unsigned count;
 	struct inbound datagrams[RECEIVE_BATCH_MAX];
 };

@@ -11,9 +11,10 @@
 #include "rooms/snapshots.h"
 
 enum {
-	/* Enough to fill vector lanes and overlap cache misses; few enough not to starve receiving.
-	 */
-	BURST_ROOMS = 16,
+	/* As many as are hashed at once. */
+	GROUP_ROOMS = 4,
+	/* Enough to overlap cache misses; few enough not to starve receiving. */
+	BURST_ROOMS = 32,
 	/* After a longer stop the schedule starts afresh, instead of racing through empty frames.
 	 */
 	BACKLOG_US_MAX = US_PER_S,
@@ -21,19 +22,18 @@ enum {
 
 enum tick { NO_TICK, IDLE_TICK, SEALING_TICK };
 
-static inline void prefetch_lines(const void *start, size_t size)
-{
-	for (size_t offset = 0; offset < size; offset += 64)
-		__builtin_prefetch((const char *)start + offset, 1);
-}
+/* The rooms of one call. Each is taken two groups before its turn, and warmed one group before. */
+struct burst {
+	unsigned count;
+	struct room *rooms[BURST_ROOMS];
+};
 
-static inline void prefetch_tick(const struct room *room)
+static inline void take_room(struct engine *engine, struct burst *burst)
 {
-	const struct log *log = &room->log;
-	prefetch_lines(room->seats, least(room->actor_end, 16) * sizeof *room->seats);
-	prefetch_lines(log->newest.data + log->newest_used - 256, 512 + 64);
-	prefetch_lines(log_last_mark(log) - 1, 128);
-	__builtin_prefetch(page_mark(log->newest.data, 0));
+	uint32_t index;
+	if (burst->count < BURST_ROOMS && wheel_take(&engine->wheel, engine->now_us, &index))
+		prefetch_lines(burst->rooms[burst->count++] = &engine->rooms[index],
+			       ROOM_HOT_BYTES);
 }
 
 /* The schedule is absolute, and carries the period's fraction, so that it never drifts. */
@@ -69,23 +69,24 @@ static void do_chores(struct room *room)
 	room_wake_by(room, lifecycle_review(room));
 	room_wake_by(room, desyncs_review(room));
 	room_wake_by(room, snapshots_review(room));
-	room_wake_by(room, report_records(room));
 	for_each_seat (seat, room)
 		if (seat->flags & SEAT_BEHIND)
 			catch_up_continue(room, seat);
 }
 
-static inline void serve(struct room *room, enum tick tick)
+static inline void serve(struct room *room, enum tick tick, const struct seat *ahead)
 {
 	uint64_t now_us = room->engine->now_us;
 	if (tick != NO_TICK) {
 		if (room->delays)
 			delay_line_step(room);
 		room->repeat_at_us = NEVER;
-		fan_out_tick(room, tick == SEALING_TICK);
+		fan_out_tick(room, tick == SEALING_TICK, ahead);
 	} else if (now_us >= room->repeat_at_us) {
 		fan_out_early_repeats(room);
 	}
+	if (now_us >= room->feed_at_us)
+		room->feed_at_us = report_records(room);
 	if (__builtin_expect(now_us >= room->chores_at_us, 0)) {
 		if (room->state != ROOM_CLOSED) {
 			do_chores(room);
@@ -97,43 +98,58 @@ static inline void serve(struct room *room, enum tick tick)
 	room_schedule(room);
 }
 
-static void run_rooms(struct engine *engine, const uint32_t *due, unsigned count)
+/* While a group computes, the memory of the next is on its way. Returns the group's size. */
+static unsigned run_group(struct engine *engine, struct burst *burst, unsigned first)
 {
-	struct room *rooms[BURST_ROOMS];
-	enum tick ticks[BURST_ROOMS];
-	struct digest_job digests[BURST_ROOMS];
-	unsigned sealed = 0;
+	struct room **rooms = burst->rooms + first;
+	unsigned count = (unsigned)least(burst->count - first, GROUP_ROOMS), sealed = 0;
+	enum tick ticks[GROUP_ROOMS];
+	struct digest_job digests[GROUP_ROOMS];
 
-	for (unsigned i = 0; i < count; i++)
-		prefetch_lines(rooms[i] = &engine->rooms[due[i]], ROOM_HOT_BYTES);
-	prefetch_tick(rooms[0]);
 	for (unsigned i = 0; i < count; i++) {
-		if (i + 1 < count)
-			prefetch_tick(rooms[i + 1]);
+		if (first + GROUP_ROOMS + i < burst->count)
+			log_prefetch(&rooms[GROUP_ROOMS + i]->log);
 		ticks[i] = take_tick(rooms[i]);
 		if (ticks[i] == SEALING_TICK)
 			digests[sealed++] = seal_frame(rooms[i]);
 	}
 	if (sealed)
 		lanes_digest(digests, sealed);
-	for (unsigned i = 0; i < count; i++)
-		serve(rooms[i], ticks[i]);
+	for (unsigned i = 0; i < count; i++) {
+		take_room(engine, burst);
+		bool followed = first + GROUP_ROOMS + i < burst->count;
+		serve(rooms[i], ticks[i], rooms[followed ? GROUP_ROOMS + i : i]->seats);
+	}
+	return count;
+}
+
+static bool run_burst(struct engine *engine)
+{
+	struct burst burst;
+	burst.count = 0;
+	take_room(engine, &burst);
+	if (!burst.count)
+		return false;
+	for (unsigned i = 1; i < 2 * GROUP_ROOMS; i++)
+		take_room(engine, &burst);
+	for (unsigned i = 0; i < least(burst.count, GROUP_ROOMS); i++) {
+		const struct room *room = burst.rooms[i];
+		prefetch_lines(room->seats, least(room->actor_end, 16) * sizeof *room->seats);
+		log_prefetch(&room->log);
+	}
+	for (unsigned done = 0; done < burst.count;)
+		done += run_group(engine, &burst, done);
 	outbox_flush(engine);
+	return true;
 }
 
 bool engine_advance(struct engine *engine, uint64_t now_us)
 {
-	uint32_t due[BURST_ROOMS];
-	unsigned count = wheel_take(&engine->wheel, now_us, due, BURST_ROOMS);
-	bool syncing = now_us >= engine->sync_at_us;
-	if (!count && !syncing)
-		return false;
 	engine_set_time(engine, now_us);
-	if (count)
-		run_rooms(engine, due, count);
+	bool syncing = now_us >= engine->sync_at_us;
 	if (syncing)
 		report_all_rooms(engine);
-	return true;
+	return run_burst(engine) || syncing;
 }
 
 uint64_t engine_deadline(const struct engine *engine)

@@ -95,8 +95,8 @@ static void restart_feed(struct room *room, uint32_t record)
 {
 	room->fed_record = (uint32_t)least(record, room->log.end_record);
 	room->feed_generation = room->engine->feed_generation;
-	room->feed_at_us = 0;
-	room_wake_by(room, room->engine->now_us);
+	room->feed_at_us = room->flush_feed_at_us = 0;
+	room_schedule(room);
 }
 
 static enum engine_error command_room(struct engine *engine, enum message_type type,

@@ -64,6 +64,12 @@ static inline void engine_drop(struct engine *engine, enum drop reason)
 	engine->counters->drops[reason]++;
 }
 
+static inline void prefetch_lines(const void *start, size_t size)
+{
+	for (size_t offset = 0; offset < size; offset += 64)
+		__builtin_prefetch((const char *)start + offset, 1);
+}
+
 /* At most 32 bytes. */
 void engine_random(struct engine *engine, void *out, size_t size);
 

@@ -60,7 +60,7 @@ static bool allocate_pools(struct engine *engine)
 	engine->free_seats = allocate_extents(engine, seats);
 	engine->free_rooms = allocate_extents(engine, rooms);
 	engine->free_pages = allocate_extents(engine, pages);
-	wheel_init(&engine->wheel, allocate(engine, rooms, sizeof(struct timer), ON_DEMAND),
+	wheel_init(&engine->wheel, allocate(engine, rooms, sizeof(struct timer), HUGE_PAGES),
 		   engine->now_us);
 
 	for (unsigned i = 0; i < engine->mapping_count; i++)

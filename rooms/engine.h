@@ -92,6 +92,12 @@ struct engine *engine_new(const struct engine_config *config, const struct engin
 /* Releases every chunk. */
 void engine_free(struct engine *engine);
 
+/*
+ * A hint that this datagram will be in the next batch. Its seat is rarely in cache, so a host that
+ * says this as it parses each packet lets the wait overlap with the parsing.
+ */
+void engine_expect(const struct engine *engine, const struct inbound *datagram);
+
 /* At most RECEIVE_BATCH_MAX datagrams, of any size. The engine keeps no pointer into them. */
 void engine_receive(struct engine *engine, struct inbound *datagrams, unsigned count,
 		    uint64_t now_us);

@@ -155,15 +155,17 @@ static bool take_heartbeat(struct room *room)
 	return true;
 }
 
-void fan_out_tick(struct room *room, bool sealed)
+void fan_out_tick(struct room *room, bool sealed, const struct seat *ahead)
 {
 	struct round round;
 	round_begin(&round, room, false);
 	/* On most ticks a frame is the heartbeat, and its timer stays out of the cache. */
 	bool heartbeat_due =
 		(!sealed || room->first_spectator < room->seat_count) && take_heartbeat(room);
-	for_each_actor (seat, room)
+	for_each_actor (seat, room) {
+		prefetch_lines(ahead++, sizeof *ahead);
 		serve_seat(&round, seat, room->head.record, heartbeat_due);
+	}
 	for_each_spectator (seat, room)
 		serve_seat(&round, seat, seat_horizon(room, seat)->record, heartbeat_due);
 }

@@ -3,8 +3,11 @@
 
 #include "rooms/room.h"
 
-/* After each tick, whether or not it sealed a frame. */
-void fan_out_tick(struct room *room, bool sealed);
+/*
+ * After each tick, whether or not it sealed a frame. For each actor served, one seat from `ahead`
+ * on is prefetched: spread out like that, a later room's cache misses hide behind this one's work.
+ */
+void fan_out_tick(struct room *room, bool sealed, const struct seat *ahead);
 
 /* Part-way through a tick: the newest frame again, to seats on lossy links. */
 void fan_out_early_repeats(struct room *room);

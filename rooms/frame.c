@@ -14,7 +14,9 @@ static void turn_page(struct frame *frame)
 	engine->counters->chunks_unavailable +=
 		engine->host.chunk_acquire && !room->log.newest.handle;
 	/* The full page is in cache now, so this is the cheap moment to feed it to control. */
-	room->chores_at_us = 0;
+	room->feed_at_us = 0;
+	if (room->snapshots)
+		room->chores_at_us = 0;
 }
 
 void frame_begin(struct frame *frame, struct room *room)

@@ -95,8 +95,9 @@ static inline bool take(struct engine *engine, struct seat *seat, struct part *i
 	return true;
 }
 
-void inputs_receive(struct engine *engine, struct seat *seat, struct reader body)
+void inputs_receive(struct engine *engine, struct seat *seat, struct bytes part)
 {
+	struct reader body = reader_of(part.data, part.size);
 	int known = distance16(seat->next_input, read_u16(&body));
 	if (known < 0 || seat->flags & SEAT_SPECTATING)
 		return;

@@ -6,7 +6,7 @@
 void inputs_set_budgets(struct room *room);
 
 /* The body of a PART_INPUTS. What cannot be taken now is not acknowledged, and so comes again. */
-void inputs_receive(struct engine *engine, struct seat *seat, struct reader body);
+void inputs_receive(struct engine *engine, struct seat *seat, struct bytes part);
 
 /* Moves every input that is due into the frame. */
 void inputs_log(struct room *room, struct frame *frame);

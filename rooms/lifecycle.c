@@ -197,11 +197,11 @@ uint64_t lifecycle_review(struct room *room)
 bool lifecycle_linger(struct room *room)
 {
 	uint64_t now_us = room->engine->now_us;
-	uint64_t due_us = least(report_records(room), now_us + US_PER_S);
+	room->feed_at_us = report_records(room);
 	bool fed = room->feed_generation != room->engine->feed_generation ||
 		   room->fed_record >= room->log.end_record;
 	if (fed && !room->last_word_sent)
 		room->last_word_sent = report_room(room, 0);
-	room->chores_at_us = due_us;
+	room->chores_at_us = now_us + (fed ? US_PER_S : CLOSING_REVIEW_US);
 	return now_us < room->release_at_us;
 }

@@ -9,6 +9,7 @@
 struct page {
 	struct chunk chunk;
 	uint32_t first, end;
+	uint32_t position; /* of its first record */
 };
 
 static uint8_t *ring_slot(const struct log *log, uint32_t page_number)
@@ -32,6 +33,7 @@ static void begin_page(struct log *log, const struct engine_host *host, struct m
 	if (!log->newest.data)
 		log->newest = (struct chunk){ring_slot(log, log->newest_number), NULL};
 	log->newest_first_record = log->end_record;
+	log->newest_position = start.position;
 	log->newest_used = sizeof(struct page_head);
 	*page_mark(log->newest.data, 0) = start;
 }
@@ -80,10 +82,24 @@ void log_turn_page(struct log *log, const struct engine_host *host, struct write
 	write_bytes(draft, written.data, written.size);
 }
 
+/* Taking the next frame to be like the last, which is sent again with it. */
+void log_prefetch(const struct log *log)
+{
+	enum { REACH_BYTES = 256 };
+	const uint8_t *end = log->newest.data + log->newest_used;
+	__builtin_prefetch(log_last_mark(log) - 1, 1);
+	__builtin_prefetch((const uint8_t *)(log_last_mark(log) + 2) - 1);
+	for (const uint8_t *at = end - least(log->newest_used, REACH_BYTES - 48);
+	     at < end + REACH_BYTES; at += 64)
+		__builtin_prefetch(at, 1);
+	/* The host counts its references to the chunk there. */
+	__builtin_prefetch(log->newest.handle, 1);
+}
+
 static struct page full_page(struct chunk chunk)
 {
 	return (struct page){chunk, head_of(chunk.data)->first_record,
-			     head_of(chunk.data)->end_record};
+			     head_of(chunk.data)->end_record, page_mark(chunk.data, 0)->position};
 }
 
 static struct page find_older_page(const struct log *log, uint32_t record)
@@ -104,7 +120,8 @@ static struct page find_older_page(const struct log *log, uint32_t record)
 static inline struct page find_page(const struct log *log, uint32_t record)
 {
 	if (__builtin_expect(record >= log->newest_first_record, 1))
-		return (struct page){log->newest, log->newest_first_record, log->end_record};
+		return (struct page){log->newest, log->newest_first_record, log->end_record,
+				     log->newest_position};
 	return find_older_page(log, record);
 }
 
@@ -116,7 +133,7 @@ static inline const struct mark *mark_before(const struct page *page, uint32_t r
 static inline struct slice page_slice(const struct page *page, uint32_t first, uint32_t end)
 {
 	uint32_t position = mark_before(page, first)->position;
-	uint32_t offset = position - mark_before(page, page->first)->position;
+	uint32_t offset = position - page->position;
 	return (struct slice){page->chunk.data + sizeof(struct page_head) + offset,
 			      page->chunk.handle, mark_before(page, end)->position - position};
 }

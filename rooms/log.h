@@ -24,7 +24,7 @@ struct mark {
 struct log {
 	struct chunk newest, previous; /* without a handle, they are in the ring */
 	uint32_t end_record;
-	uint32_t newest_first_record;
+	uint32_t newest_first_record, newest_position;
 	uint32_t newest_used; /* bytes, with its head */
 	uint32_t oldest_record;
 	uint32_t newest_number, page_count;
@@ -62,6 +62,9 @@ static inline struct writer log_draft(const struct log *log)
 				: space < RECORD_BYTES_MAX ? space
 							   : RECORD_BYTES_MAX);
 }
+
+/* Asks for the memory that sealing and sending the next frame will touch. */
+void log_prefetch(const struct log *log);
 
 /* Starts a new page, and moves the draft there. */
 void log_turn_page(struct log *log, const struct engine_host *host, struct writer *draft);

@@ -8,8 +8,12 @@ void outbox_flush(struct engine *engine)
 
 	uint64_t tags[SEND_BATCH_MAX];
 	lanes_tag(outbox->tag_jobs, tags, outbox->frames_count);
-	for (unsigned i = 0; i < outbox->frames_count; i++)
+	for (unsigned i = 0; i < outbox->frames_count; i++) {
+		/* Copied only now: a wide load of fields that were just stored one by one stalls.
+		 */
+		memcpy(&outbox->heads[i], &outbox->claims[i], offsetof(struct frames_head, anchor));
 		outbox->heads[i].tag = tags[i];
+	}
 	engine->host.send(engine->host.context, &outbox->batch);
 
 	outbox->batch.datagram_count = outbox->batch.body_count = outbox->frames_count = 0;
@@ -88,8 +92,8 @@ void frames_send(struct room *room, struct seat *seat, struct parcel *parcel)
 	unsigned index = outbox->frames_count++;
 	struct frames_claim *claim = &outbox->claims[index];
 	struct frames_head *head = &outbox->heads[index];
-	head->downlink = claim->downlink = downlink_head(room, seat, DATAGRAM_FRAMES);
-	head->first_record = claim->first_record = parcel->span.first;
+	claim->downlink = downlink_head(room, seat, DATAGRAM_FRAMES);
+	claim->first_record = parcel->span.first;
 	memcpy(head->anchor, parcel->span.before->digest, DIGEST_BYTES);
 	memcpy(claim->digest, parcel->span.after->digest, DIGEST_BYTES);
 

@@ -14,15 +14,27 @@ struct batch {
 	uint64_t tags[RECEIVE_BATCH_MAX];
 };
 
-/* Asks for each seat's memory long before it is needed, so that the waits overlap. */
+static inline uint32_t first_word(const struct inbound *datagram)
+{
+	uint32_t word;
+	memcpy(&word, datagram->data, sizeof word);
+	return word;
+}
+
+void engine_expect(const struct engine *engine, const struct inbound *datagram)
+{
+	if (datagram->size >= UPLINK_BYTES_LEAST &&
+	    first_word(datagram) >> 8 < engine->config.max_seats)
+		prefetch_lines(&engine->seats[first_word(datagram) >> 8], sizeof(struct seat));
+}
+
 static inline void sort(struct engine *engine, struct batch *batch, struct inbound *datagram)
 {
 	if (datagram->size < UPLINK_BYTES_LEAST || datagram->size > DATAGRAM_BYTES_MAX) {
 		engine_drop(engine, DROP_MALFORMED);
 		return;
 	}
-	uint32_t word;
-	memcpy(&word, datagram->data, sizeof word);
+	uint32_t word = first_word(datagram);
 	if (__builtin_expect((uint8_t)word != DATAGRAM_UPLINK, 0)) {
 		batch->others[batch->other_count++] = datagram;
 		return;
@@ -32,9 +44,6 @@ static inline void sort(struct engine *engine, struct batch *batch, struct inbou
 		return;
 	}
 	struct seat *seat = &engine->seats[word >> 8];
-	for (size_t line = 0; line < sizeof *seat; line += 64)
-		__builtin_prefetch((char *)seat + line, 1);
-
 	unsigned index = batch->uplink_count++;
 	batch->uplinks[index] = datagram;
 	batch->seats[index] = seat;
@@ -74,7 +83,7 @@ static inline void accept_uplink(struct engine *engine, struct seat *seat, struc
 		note_acknowledgement(engine, seat, head.next_record);
 		struct part part;
 		if (parts_size && *parts.at == PART_INPUTS && read_part(&parts, &part))
-			inputs_receive(engine, seat, part.body);
+			inputs_receive(engine, seat, read_rest(&part.body));
 	}
 	bool moved = memcmp(&seat->peer, &datagram->from, sizeof seat->peer) != 0;
 	if (__builtin_expect(reader_left(&parts) || parts.failed || moved || !seat_is_live(seat),

@@ -160,7 +160,7 @@ uint64_t report_records(struct room *room)
 	if (room->feed_generation != room->engine->feed_generation)
 		return NEVER;
 	/* Whole pages make few messages; a slow room's part page follows before it gets stale. */
-	bool flush = now_us >= room->feed_at_us || room->state >= ROOM_CLOSING;
+	bool flush = now_us >= room->flush_feed_at_us || room->state >= ROOM_CLOSING;
 	uint32_t end = flush ? room->log.end_record : room->log.newest_first_record;
 	room->fed_record = (uint32_t)most(room->fed_record, room->log.oldest_record);
 
@@ -172,8 +172,8 @@ uint64_t report_records(struct room *room)
 			return now_us + FEED_RETRY_US;
 	}
 	if (pages || flush)
-		room->feed_at_us = now_us + FEED_LAG_US;
-	return room->feed_at_us;
+		room->flush_feed_at_us = now_us + FEED_LAG_US;
+	return room->flush_feed_at_us;
 }
 
 void report_all_rooms(struct engine *engine)

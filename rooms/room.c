@@ -184,7 +184,8 @@ void room_destroy(struct room *room)
 void room_schedule(struct room *room)
 {
 	wheel_set(&room->engine->wheel, index_of(room),
-		  least(room->tick_at_us, least(room->repeat_at_us, room->chores_at_us)));
+		  least(least(room->tick_at_us, room->repeat_at_us),
+			least(room->feed_at_us, room->chores_at_us)));
 }
 
 void room_wake_by(struct room *room, uint64_t due_us)

@@ -32,7 +32,7 @@ struct room {
 	_Alignas(64) struct engine *engine;
 	struct seat *seats;
 	uint64_t tick_at_us;
-	uint64_t repeat_at_us, chores_at_us;
+	uint64_t repeat_at_us, feed_at_us, chores_at_us;
 	uint32_t period_us;
 	uint8_t tick_hz, period_remainder, remainders;
 	uint8_t state; /* enum room_state */
@@ -60,7 +60,7 @@ struct room {
 	uint64_t empty_since_us; /* NEVER while an actor is connected or away */
 	uint32_t event_serial;
 	uint32_t fed_record, feed_generation;
-	uint64_t feed_at_us;
+	uint64_t flush_feed_at_us;
 	uint32_t key_label;
 	uint8_t record_key[KEY_BYTES];
 	uint64_t run;

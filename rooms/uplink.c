@@ -76,7 +76,7 @@ static void handle_part(struct room *room, struct seat *seat, struct part *part,
 {
 	switch (part->kind) {
 	case PART_INPUTS:
-		inputs_receive(room->engine, seat, part->body);
+		inputs_receive(room->engine, seat, read_rest(&part->body));
 		break;
 	case PART_REPORTS:
 		/* Eight bits of sequence are safe only among datagrams that are in order. */

@@ -50,24 +50,19 @@ static uint32_t empty_slots(const struct wheel *wheel, uint32_t limit)
 	return end - from + bit_find(wheel->occupied, 0, limit - (end - from), true);
 }
 
-unsigned wheel_take(struct wheel *wheel, uint64_t now_us, uint32_t *due, unsigned capacity)
+bool wheel_take(struct wheel *wheel, uint64_t now_us, uint32_t *timer)
 {
 	uint64_t now = now_us / WHEEL_SLOT_US;
-	unsigned count = 0;
-	while (count < capacity) {
-		uint32_t slot = wheel->position % WHEEL_SLOTS;
-		if (bit_test(wheel->occupied, slot)) {
-			due[count] = wheel->first[slot];
-			wheel_cancel(wheel, due[count++]);
-		} else if (wheel->position < now) {
-			uint32_t limit = (uint32_t)least(now - wheel->position, WHEEL_SLOTS);
-			uint32_t empty = empty_slots(wheel, limit);
-			wheel->position = empty == limit ? now : wheel->position + empty;
-		} else {
-			break;
-		}
+	while (!bit_test(wheel->occupied, wheel->position % WHEEL_SLOTS)) {
+		if (wheel->position >= now)
+			return false;
+		uint32_t limit = (uint32_t)least(now - wheel->position, WHEEL_SLOTS);
+		uint32_t empty = empty_slots(wheel, limit);
+		wheel->position = empty == limit ? now : wheel->position + empty;
 	}
-	return count;
+	*timer = wheel->first[wheel->position % WHEEL_SLOTS];
+	wheel_cancel(wheel, *timer);
+	return true;
 }
 
 uint64_t wheel_deadline(const struct wheel *wheel)

@@ -25,7 +25,7 @@ void wheel_init(struct wheel *wheel, struct timer *timers, uint64_t now_us);
 void wheel_set(struct wheel *wheel, uint32_t timer, uint64_t due_us);
 void wheel_cancel(struct wheel *wheel, uint32_t timer);
 
-/* Takes up to `capacity` timers that are due, earliest slot first. */
-unsigned wheel_take(struct wheel *wheel, uint64_t now_us, uint32_t *due, unsigned capacity);
+/* Takes a timer that is due, earliest slot first. False if none is. */
+bool wheel_take(struct wheel *wheel, uint64_t now_us, uint32_t *timer);
 
 uint64_t wheel_deadline(const struct wheel *wheel);

@@ -110,7 +110,7 @@ bool dpdk_receive(struct queue *queue, struct inbound_batch *batch, uint64_t now
 			answer_or_drop(self, packet, verdict, now_us);
 		} else if (likely(verdict.owner == self->index)) {
 			self->held[self->held_count++] = packet;
-			batch->count++;
+			engine_expect(batch->engine, &batch->datagrams[batch->count++]);
 		} else {
 			strays.owners |= UINT64_C(1) << verdict.owner;
 			strays.owner_of[strays.count] = (uint8_t)verdict.owner;

@@ -24,7 +24,7 @@ static void timers_fire_once_never_early_and_within_a_slot(void **state)
 	wheel_init(&wheel, timers, now_us);
 
 	for (unsigned step = 0; step < 100000; step++) {
-		uint32_t timer = (uint32_t)random_between(&random, 0, TIMERS - 1), fired[4];
+		uint32_t timer = (uint32_t)random_between(&random, 0, TIMERS - 1);
 		due_us[timer] = now_us + random_between(&random, 0, step % 2 ? 1000 : US_PER_S);
 		wheel_set(&wheel, timer, due_us[timer]);
 		if (step % 7 == 0) {
@@ -32,11 +32,10 @@ static void timers_fire_once_never_early_and_within_a_slot(void **state)
 			due_us[timer] = NEVER;
 		}
 		now_us += random_between(&random, 0, step % 1000 ? 2000 : 5 * US_PER_S);
-		for (unsigned count; (count = wheel_take(&wheel, now_us, fired, 4));)
-			while (count--) {
-				assert_true(due_us[fired[count]] <= now_us);
-				due_us[fired[count]] = NEVER;
-			}
+		while (wheel_take(&wheel, now_us, &timer)) {
+			assert_true(due_us[timer] <= now_us);
+			due_us[timer] = NEVER;
+		}
 		uint64_t first_us = NEVER;
 		for (unsigned i = 0; i < TIMERS; i++)
 			first_us = least(first_us, due_us[i]);
