@@ -49,14 +49,15 @@ static bool begins_with(const char *text, const char *start)
 
 bool keyspace_is_for_users(const struct keyspace *keyspace, const char *name)
 {
-	const struct key *kept[] = {&keyspace->prefix,     &keyspace->requests,  &keyspace->events,
-				    &keyspace->nodes,      &keyspace->load,      &keyspace->rooms,
-				    &keyspace->room_names, &keyspace->node_rooms};
+	const char *kept[] = {keyspace->prefix.name,     keyspace->requests.name,
+			      keyspace->events.name,     keyspace->nodes.name,
+			      keyspace->load.name,       keyspace->rooms.name,
+			      keyspace->room_names.name, keyspace->node_rooms.name};
 
 	if (!begins_with(name, keyspace->prefix.name))
 		return false;
 	for (size_t i = 0; i < COUNT_OF(kept); i++)
-		if (strcmp(name, kept[i]->name) == 0)
+		if (strcmp(name, kept[i]) == 0)
 			return false;
 	const char *rest = name + strlen(keyspace->prefix.name);
 	return !begins_with(rest, LEASE) && !begins_with(rest, INBOX) && !begins_with(rest, DONE);
