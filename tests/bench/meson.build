@@ -9,3 +9,4 @@ if dpdk.found()
   test('bench-lossy-encrypted', bench_dpdk,
        args: ['--rooms', '50', '--ticks', '90', '--loss', '5', '--encrypt'])
 endif
+subdir('link')
