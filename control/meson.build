@@ -46,6 +46,7 @@ control_library = static_library(
     'fleet/lease.c',
     'fleet/outbox.c',
     'fleet/redis.c',
+    'fleet/succession.c',
     'health.c',
     'http/server.c',
     'http/status.c',

@@ -108,6 +108,7 @@ bool core_start_engine(struct core *core, unsigned index, const struct config *c
 	};
 	struct engine_config settings = {
 		.core = index,
+		.boot_id = core->boot_id,
 		.max_rooms = share_of_core(config, config->dataplane.max_rooms),
 		.max_seats = share_of_core(config, config->dataplane.max_players),
 		.history_mb = share_of_core(config, config->dataplane.history_mb),

@@ -6,6 +6,7 @@
 struct core {
 	struct queue *queue;
 	struct engine *engine;
+	uint64_t boot_id;
 	bool has_news; /* it has used a ring since it last woke the main thread */
 
 	/* Shared with the main thread. */

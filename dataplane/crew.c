@@ -134,7 +134,7 @@ static void step_aside(const struct config *config)
 }
 
 bool crew_start(struct crew *crew, const struct config *config, struct device *device,
-		const struct fleet_keys *keys, struct error *error)
+		uint64_t boot_id, const struct fleet_keys *keys, struct error *error)
 {
 	crew->config = config;
 	crew->first_keys = keys;
@@ -143,9 +143,11 @@ bool crew_start(struct crew *crew, const struct config *config, struct device *d
 	if (!doorbell_open(&crew->main_doorbell, error))
 		return false;
 	/* All are opened before any runs, since one core can ring another's doorbell. */
-	for (unsigned i = 0; i < crew->count; i++)
+	for (unsigned i = 0; i < crew->count; i++) {
+		crew->cores[i].boot_id = boot_id;
 		if (!core_open(&crew->cores[i], device->queues[i], error))
 			return false;
+	}
 	for (unsigned i = 0; i < crew->count; i++)
 		if (!start_core(crew, i, error))
 			return false;

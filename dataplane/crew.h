@@ -25,7 +25,7 @@ struct crew {
 
 /* Returns when every core polls. `crew` starts zeroed, and needs crew_close() even on failure. */
 bool crew_start(struct crew *crew, const struct config *config, struct device *device,
-		const struct fleet_keys *keys, struct error *error);
+		uint64_t boot_id, const struct fleet_keys *keys, struct error *error);
 
 /* Ends the threads. Their last reports can be read until crew_close(). */
 void crew_stop(struct crew *crew);

@@ -42,7 +42,8 @@ static void log_readiness(const struct dataplane *dataplane)
 static bool run_cores(struct dataplane *dataplane, struct fleet_keys *keys, struct error *error)
 {
 	struct crew *crew = &dataplane->crew;
-	bool ready = crew_start(crew, &dataplane->config, dataplane->device, keys, error) &&
+	bool ready = crew_start(crew, &dataplane->config, dataplane->device, dataplane->boot_id,
+				keys, error) &&
 		     listener_listen(&dataplane->listener, error) &&
 		     control_link_open(&dataplane->control, crew->cores, crew->count, error);
 	sodium_memzero(keys, sizeof *keys);

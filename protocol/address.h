@@ -4,11 +4,19 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "protocol/limits.h"
+
 enum { ADDRESS_TEXT_BYTES = 56 };
 
 struct address {
 	uint8_t ip[16]; /* IPv4 is mapped: ::ffff:a.b.c.d */
 	uint16_t port;  /* host order */
+};
+
+/* Where one core of a node is reached. */
+struct node_addresses {
+	uint32_t count;
+	struct address addresses[TICKET_ADDRESSES_MAX];
 };
 
 struct address address_from_ipv4(const uint8_t ip[4], uint16_t port);

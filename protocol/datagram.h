@@ -80,7 +80,8 @@ enum {
 	PARTS_BYTES_MAX = DATAGRAM_BYTES_MAX - PARTS_OFFSET - TAG_BYTES,
 	PROBE_BYTES = 1 + sizeof(uint64_t) + TAG_BYTES,
 	PING_BYTES = 32,
-	PONG_BYTES = 1 + sizeof(uint64_t),
+	/* Type, the ping's token, and the dataplane's boot id. */
+	PONG_BYTES = 1 + 2 * sizeof(uint64_t),
 	/* Under half the range of `next_report`, so that an acknowledgement is never ambiguous. */
 	REPORTS_IN_FLIGHT_MAX = 127,
 	/* A lossy link repeats itself this far into a tick. */

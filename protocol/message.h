@@ -37,6 +37,28 @@ enum message_type {
 	 */
 	MESSAGE_SYNC,
 
+	/*
+	 * From control, to move a room. The owner FREEZEs it, and answers with HANDOVER or ERROR.
+	 * The next node ADOPTs those bytes, and seals nothing until a seat joins. Once Redis names
+	 * the new owner, the old one is told MOVED; if the move fails, it is told to THAW, as it
+	 * does by itself after FREEZE_US_MAX. All but FREEZE are answered by ROOM or ERROR.
+	 */
+	MESSAGE_FREEZE, /* room_command */
+	MESSAGE_THAW,   /* room_command */
+	MESSAGE_ADOPT,  /* handover_message, with the new run's epoch */
+	/*
+	 * whereabouts_message, with an epoch above the room's. The room stops, frozen or not, and
+	 * sends its players on, to their standby if there is no address. It stays, as ROOM_MOVED,
+	 * until RELEASE or for ten minutes.
+	 */
+	MESSAGE_MOVED,
+	/* room_command. Answered by HISTORY that ends before `record`, with no records if none is
+	   left. */
+	MESSAGE_FETCH_HISTORY,
+	/* whereabouts_message: where players knock if this node falls silent. Not answered. */
+	MESSAGE_STANDBY,
+	MESSAGE_VERDICT, /* verdict_message: the answer to a KNOCK */
+
 	/* From the dataplane. */
 	MESSAGE_HELLO = 64, /* hello_message */
 	MESSAGE_STATS,      /* stats_message, every STATS_INTERVAL_MS */
@@ -50,7 +72,17 @@ enum message_type {
 	MESSAGE_EVENT,      /* event_message */
 	MESSAGE_RECORDS,    /* records_message */
 	MESSAGE_DESYNC_LOG, /* desync_log_message */
+	MESSAGE_HANDOVER,   /* handover_message */
+	/*
+	 * history_message. Control also passes it on as it is, newest first, to the node that
+	 * adopted the room, which does not answer. What does not come that way is fetched from the
+	 * players.
+	 */
+	MESSAGE_HISTORY,
+	MESSAGE_KNOCK, /* knock_message */
 };
+
+enum { FREEZE_US_MAX = 2 * US_PER_S };
 
 struct message_header {
 	uint32_t size; /* of the whole message */
@@ -153,7 +185,13 @@ struct room_message {
 	uint32_t oldest_frame;
 	uint32_t snapshot_frame, snapshot_size; /* size 0: none */
 	uint32_t desyncs;
-	uint16_t seats; /* all, free ones too */
+	uint32_t epoch; /* of this run: 1 where the room was created */
+	uint32_t first_frame_of_run;
+	uint64_t run;
+	struct node_addresses standby;
+	uint8_t backfilling; /* it is still fetching its history, and feeds RECORDS only after that
+			      */
+	uint16_t seats;      /* all, free ones too */
 	uint16_t seat_count;
 	uint8_t state;
 	uint8_t reason; /* if ROOM_CLOSING or ROOM_CLOSED */
@@ -168,9 +206,11 @@ enum engine_error {
 	ENGINE_NO_SUCH_ROOM,
 	ENGINE_NO_SUCH_SEAT,
 	ENGINE_ROOM_FULL,
-	ENGINE_ROSTER_FULL, /* no space for this much metadata */
-	ENGINE_WRONG_STATE, /* pausing a room that has not started, or changing one that ended */
-	ENGINE_WRONG_ROLE,  /* the name, or the seat to replace, has another role */
+	ENGINE_ROSTER_FULL,  /* no space for this much metadata */
+	ENGINE_WRONG_STATE,  /* pausing a room that has not started, or changing one that ended */
+	ENGINE_BAD_HANDOVER, /* damaged, from a later release, or under a key that this node lacks
+			      */
+	ENGINE_WRONG_ROLE,   /* the name, or the seat to replace, has another role */
 };
 
 struct error_message {
@@ -184,7 +224,8 @@ struct error_message {
 	X(EVENT_LEFT, "left") \
 	X(EVENT_PAUSED, "paused") \
 	X(EVENT_RESUMED, "resumed") \
-	X(EVENT_DESYNC, "desync")
+	X(EVENT_DESYNC, "desync") \
+	X(EVENT_FORK, "fork")
 
 enum event_kind { EVENT_KINDS(AS_ENUMERATOR) EVENT_KIND_COUNT };
 
@@ -195,7 +236,8 @@ enum event_kind { EVENT_KINDS(AS_ENUMERATOR) EVENT_KIND_COUNT };
  */
 struct event_message {
 	uint8_t instance[INSTANCE_BYTES];
-	uint32_t serial; /* counts the room's events */
+	uint32_t serial; /* counts the events of the room's run */
+	uint32_t epoch;
 	uint32_t frame;
 	uint16_t seat_count;
 	uint8_t kind;
@@ -224,6 +266,55 @@ struct desync_log_message {
 	uint32_t frame; /* of the desync */
 	uint32_t offset, total_size;
 	uint16_t seat;
+};
+
+/* Followed by a sealed checkpoint and the newest records, which control only carries. */
+struct handover_message {
+	uint8_t instance[INSTANCE_BYTES];
+	uint32_t epoch;
+};
+
+/* Followed by consecutive records. */
+struct history_message {
+	uint8_t instance[INSTANCE_BYTES];
+	uint32_t first_record;
+	uint8_t anchor[DIGEST_BYTES];
+};
+
+/* The addresses have the port of the core that has the room, or would take it. */
+struct whereabouts_message {
+	uint8_t instance[INSTANCE_BYTES];
+	uint32_t epoch; /* not for STANDBY */
+	struct node_addresses node;
+};
+
+/*
+ * Someone with a good ticket asks for a room that this core does not have. It is repeated every
+ * KNOCK_INTERVAL_US while they keep asking. With no verdict for a second, they are refused.
+ */
+struct knock_message {
+	uint8_t instance[INSTANCE_BYTES];
+	uint32_t epoch; /* the highest of which one of them has a checkpoint and proof; 0 if none
+			   has */
+};
+
+enum { KNOCK_INTERVAL_US = 100 * US_PER_MS };
+
+enum verdict_kind {
+	VERDICT_UNKNOWN,   /* no such room, or one that has ended */
+	VERDICT_WAIT,      /* nothing is certain yet */
+	VERDICT_ELSEWHERE, /* the room is at that node, in that epoch */
+	/*
+	 * Take it over from its players, in that epoch. Success is a ROOM with `request` 0, which
+	 * then feeds RECORDS as a new room does. Until then the knocks go on, and may get this
+	 * again.
+	 */
+	VERDICT_ADOPT,
+};
+
+struct verdict_message {
+	struct whereabouts_message whereabouts;
+	uint32_t kind;
 };
 
 const char *event_kind_name(unsigned kind);

@@ -37,7 +37,8 @@
 	X(ROOM_RUNNING, "running") \
 	X(ROOM_PAUSED, "paused") \
 	X(ROOM_CLOSING, "closing") \
-	X(ROOM_CLOSED, "closed")
+	X(ROOM_CLOSED, "closed") \
+	X(ROOM_MOVED, "moved")
 
 #define AS_ENUMERATOR(symbol, ...) symbol,
 enum role { ROLES(AS_ENUMERATOR) ROLE_COUNT };

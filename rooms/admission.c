@@ -32,9 +32,10 @@ void admission_ping(struct engine *engine, const struct inbound *datagram)
 	if (datagram->size < PING_BYTES) {
 		engine_drop(engine, DROP_MALFORMED);
 	} else if (within_rate(engine, &engine->limits.pings_us, PING_US)) {
-		uint8_t *pong = outbox_buffer(engine);
-		memcpy(pong, datagram->data, PONG_BYTES);
-		pong[0] = DATAGRAM_PONG;
+		struct writer pong = writer_of(outbox_buffer(engine), PONG_BYTES);
+		write_u8(&pong, DATAGRAM_PONG);
+		write_bytes(&pong, datagram->data + 1, sizeof(uint64_t));
+		write_u64(&pong, engine->config.boot_id);
 		outbox_send(engine, &datagram->from, PONG_BYTES);
 	}
 }

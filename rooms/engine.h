@@ -74,7 +74,8 @@ struct engine_host {
 };
 
 struct engine_config {
-	unsigned core; /* for message headers */
+	unsigned core;    /* for message headers */
+	uint64_t boot_id; /* for pongs */
 	uint32_t max_rooms, max_seats;
 	uint32_t history_mb;
 	bool prefault; /* touch all memory now, so that no tick waits for the kernel */

@@ -72,6 +72,8 @@ bool report_room(const struct room *room, uint32_t request)
 		.snapshot_frame = snapshot ? snapshot->frame : 0,
 		.snapshot_size = snapshot ? snapshot->size : 0,
 		.desyncs = desyncs_count(room),
+		.epoch = 1,
+		.run = room->run,
 		.seats = room->seat_count,
 		.seat_count = room->actor_end + room->seat_count - room->first_spectator,
 		.state = room->state,
@@ -89,6 +91,7 @@ static void report_event(struct room *room, struct event_message event, const ui
 {
 	memcpy(event.instance, room->identity.instance, INSTANCE_BYTES);
 	event.serial = room->event_serial++;
+	event.epoch = 1;
 	struct writer writer = begin(room->engine, MESSAGE_EVENT, 0);
 	write_bytes(&writer, &event, sizeof event);
 	for (unsigned i = 0; i < event.seat_count; i++) {
