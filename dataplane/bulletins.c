@@ -1,5 +1,9 @@
 #include "dataplane/bulletins.h"
 
+#define WRITE_CHOICE(what) \
+	(snprintf(hello.what, sizeof hello.what, "%s", device->what.name), \
+	 snprintf(hello.what##_reason, CHOICE_REASON_BYTES, "%s", device->what.reason))
+
 struct bytes write_hello(struct writer *writer, const struct config *config,
 			 const struct device *device, uint64_t boot_id)
 {
@@ -16,9 +20,9 @@ struct bytes write_hello(struct writer *writer, const struct config *config,
 	}
 	memcpy(hello.cpus, config->dataplane.cores.cpus, sizeof hello.cpus);
 	snprintf(hello.driver, sizeof hello.driver, "%s", device->driver);
-	snprintf(hello.steering, sizeof hello.steering, "%s", device->steering);
-	snprintf(hello.fan_out, sizeof hello.fan_out, "%s", device->fan_out);
-	snprintf(hello.checksums, sizeof hello.checksums, "%s", device->checksums);
+	WRITE_CHOICE(steering);
+	WRITE_CHOICE(fan_out);
+	WRITE_CHOICE(checksums);
 
 	message_begin(writer, MESSAGE_HELLO, 0, 0);
 	write_bytes(writer, &hello, sizeof hello);
@@ -34,15 +38,10 @@ static void write_counters(struct writer *writer, const struct core_counters *co
 }
 
 struct bytes write_stats(struct writer *writer, const struct config *config,
-			 const struct device *device, uint64_t uptime_us, bool link_up)
+			 const struct device *device, const struct stats_message *stats)
 {
-	struct stats_message stats;
-	memset(&stats, 0, sizeof stats);
-	stats.uptime_us = uptime_us;
-	stats.link_up = link_up;
-
 	message_begin(writer, MESSAGE_STATS, 0, 0);
-	write_bytes(writer, &stats, sizeof stats);
+	write_bytes(writer, stats, sizeof *stats);
 	for (unsigned i = 0; i < config->dataplane.cores.count; i++)
 		write_counters(writer, &device->queues[i]->counters);
 	return message_finish(writer);

@@ -13,4 +13,4 @@ struct bytes write_hello(struct writer *writer, const struct config *config,
 			 const struct device *device, uint64_t boot_id);
 
 struct bytes write_stats(struct writer *writer, const struct config *config,
-			 const struct device *device, uint64_t uptime_us, bool link_up);
+			 const struct device *device, const struct stats_message *stats);

@@ -3,6 +3,7 @@
 
 #include "common/config.h"
 #include "dataplane/doorbell.h"
+#include "protocol/message.h"
 #include "rooms/engine.h"
 
 enum { QUEUE_DESCRIPTORS_MAX = 2 };
@@ -36,12 +37,17 @@ struct queue_ops {
 	void (*adopt_thread)(struct queue *queue);
 };
 
+/* In the words of hello_message. */
+struct choice {
+	const char *name, *reason;
+};
+
 struct device {
-	/* In the words of hello_message. */
-	const char *driver, *steering, *fan_out, *checksums;
+	const char *driver;
+	struct choice steering, fan_out, checksums;
 	struct queue *queues[CORES_MAX];
-	/* For the main thread, which calls it regularly. Says whether the link is up. */
-	bool (*watch_link)(struct device *device);
+	/* For the main thread, which calls it regularly. `stats` has only the uptime so far. */
+	void (*watch)(struct device *device, struct stats_message *stats);
 	/* Once the cores have ended. False if a packet buffer was lost. */
 	bool (*close)(struct device *device);
 };

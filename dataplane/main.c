@@ -34,9 +34,11 @@ static void log_readiness(const struct dataplane *dataplane)
 	const struct device *device = dataplane->device;
 	struct address address = config_public_address(&dataplane->config);
 	char text[ADDRESS_TEXT_BYTES];
-	log_info("ready on %s: driver %s, cores %u, steering %s, fan-out %s, checksums %s",
-		 address_format(&address, text), device->driver, dataplane->crew.count,
-		 device->steering, device->fan_out, device->checksums);
+	log_info("steering %s: %s", device->steering.name, device->steering.reason);
+	log_info("fan-out %s: %s", device->fan_out.name, device->fan_out.reason);
+	log_info("checksums %s: %s", device->checksums.name, device->checksums.reason);
+	log_info("ready on %s: driver %s, cores %u", address_format(&address, text), device->driver,
+		 dataplane->crew.count);
 }
 
 static bool run_cores(struct dataplane *dataplane, struct fleet_keys *keys, struct error *error)

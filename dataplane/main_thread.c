@@ -76,12 +76,12 @@ static void greet_control(struct dataplane *dataplane)
 
 static void report_stats(struct dataplane *dataplane)
 {
-	bool link_up = dataplane->device->watch_link(dataplane->device);
+	struct stats_message stats = {.uptime_us = clock_now_us() - dataplane->started_us};
+	dataplane->device->watch(dataplane->device, &stats);
 	uint8_t buffer[BULLETIN_BYTES_MAX];
 	struct writer writer = writer_of(buffer, sizeof buffer);
 	control_link_offer(&dataplane->control,
-			   write_stats(&writer, &dataplane->config, dataplane->device,
-				       clock_now_us() - dataplane->started_us, link_up));
+			   write_stats(&writer, &dataplane->config, dataplane->device, &stats));
 }
 
 void main_thread_serve(struct dataplane *dataplane)

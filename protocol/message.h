@@ -137,6 +137,8 @@ struct room_command {
 	uint16_t seat;
 };
 
+enum { CHOICE_REASON_BYTES = 160 };
+
 struct hello_message {
 	uint32_t version;
 	uint32_t core_count;
@@ -149,12 +151,58 @@ struct hello_message {
 	char steering[16];  /* "hardware", "ring", "kernel", or "none" for one core */
 	char fan_out[16];   /* "zero_copy" or "copy" */
 	char checksums[16]; /* "offloaded", "software" or "kernel" */
+	/* Why each was chosen: a clause for people to read, which may quote a driver. */
+	char steering_reason[CHOICE_REASON_BYTES];
+	char fan_out_reason[CHOICE_REASON_BYTES];
+	char checksums_reason[CHOICE_REASON_BYTES];
 };
+
+/* clang-format off */
+#define NIC_TOTALS(X) \
+	X(rx_packets, "Packets that the NIC received") \
+	X(rx_bytes, "Bytes that the NIC received") \
+	X(tx_packets, "Packets that the NIC sent") \
+	X(tx_bytes, "Bytes that the NIC sent") \
+	X(rx_missed, "Packets that the NIC dropped because a receive queue was full") \
+	X(rx_errors, "Damaged packets that the NIC received") \
+	X(rx_no_buffer, "Times the driver found no free packet buffer") \
+	X(tx_errors, "Packets that the NIC failed to send")
+
+#define POOLS(X) \
+	X(POOL_PACKETS, "packets", "Received frames, private headers and copies") \
+	X(POOL_SLICES, "slices", "References to a log page, each shared by a room's seats") \
+	X(POOL_CHUNKS, "chunks", "The newest pages of the rooms' logs")
+/* clang-format on */
+
+#define AS_POOL(symbol, name, help) symbol,
+enum pool_kind { POOLS(AS_POOL) POOL_COUNT };
+#undef AS_POOL
+
+struct nic_counters {
+#define AS_FIELD(name, help) uint64_t name;
+	NIC_TOTALS(AS_FIELD)
+#undef AS_FIELD
+};
+
+/* In buffers. The size is 0 if the device has no such pool. */
+struct pool_use {
+	uint32_t size, in_use;
+};
+
+enum gateway_state { GATEWAY_NONE, GATEWAY_UNRESOLVED, GATEWAY_RESOLVED };
 
 /* Followed by one core_counters for each core. */
 struct stats_message {
 	uint64_t uptime_us;
 	uint32_t link_up;
+	/* The rest is 0 for kernel sockets. */
+	uint32_t has_nic;
+	uint32_t link_mbps;           /* 0 if unknown */
+	uint32_t link_losses;         /* times that the link has gone down */
+	uint32_t members, members_up; /* of a bond */
+	uint32_t gateway, gateway6;   /* each a gateway_state */
+	struct nic_counters nic;
+	struct pool_use pools[POOL_COUNT];
 };
 
 /* Over all of a seat holder's connections. */

@@ -15,7 +15,7 @@ struct dpdk_device {
 	struct port port;
 	struct pools pools;
 	bool owns_eal;
-	unsigned watches_while_up;
+	unsigned watches_while_up, link_losses;
 };
 
 /* A thread needs an lcore id to have caches in the pools. */
@@ -32,11 +32,6 @@ static const struct queue_ops COPYING = {
 	dpdk_receive, dpdk_send, dpdk_release, NULL, NULL, adopt_thread,
 };
 
-static bool shares_bodies(const struct port *port, const struct config *config)
-{
-	return port->segments_max > 1 && config->dataplane.copy_below <= RECORD_BYTES_MAX;
-}
-
 static bool add_queue(struct dpdk_device *self, const struct config *config, uint16_t index)
 {
 	const struct port *port = &self->port;
@@ -45,7 +40,7 @@ static bool add_queue(struct dpdk_device *self, const struct config *config, uin
 		return false;
 	self->device.queues[index] = &queue->queue;
 	*queue = (struct dpdk_queue){
-		.queue.ops = shares_bodies(port, config) ? &SHARING : &COPYING,
+		.queue.ops = port->shares_bodies ? &SHARING : &COPYING,
 		.port_id = port->id,
 		.index = index,
 		.station = port->station,
@@ -77,10 +72,14 @@ static void free_queue(struct dpdk_queue *queue)
 	rte_free(queue);
 }
 
-static bool watch_link(struct device *device)
+static void watch(struct device *device, struct stats_message *stats)
 {
 	struct dpdk_device *self = (struct dpdk_device *)device;
-	bool up = port_link_is_up(&self->port);
+	port_measure(&self->port, stats);
+	pools_measure(&self->pools, stats->pools);
+	bool up = stats->link_up;
+	self->link_losses += !up && self->watches_while_up;
+	stats->link_losses = self->link_losses;
 	if (up != (self->watches_while_up > 0))
 		log_info("the link is %s", up ? "up" : "down");
 
@@ -91,7 +90,6 @@ static bool watch_link(struct device *device)
 		atomic_store(&dpdk_queue_of(device->queues[0])->must_announce, true);
 		doorbell_ring(&device->queues[0]->doorbell);
 	}
-	return up;
 }
 
 static bool account_for_mbufs(const struct dpdk_device *self)
@@ -126,19 +124,14 @@ static bool close_device(struct device *device)
 	return whole;
 }
 
-static void describe(struct dpdk_device *self, const struct config *config)
+static void describe(struct dpdk_device *self)
 {
 	const struct port *port = &self->port;
 	struct device *device = &self->device;
 	device->driver = port->driver;
-	device->steering = port->steers ? "hardware" : "ring";
-	if (port->station.port_count == 1)
-		device->steering = "none";
-	device->fan_out = shares_bodies(port, config) ? "zero_copy" : "copy";
-	device->checksums =
-		port->tx_offloads & RTE_ETH_TX_OFFLOAD_UDP_CKSUM ? "offloaded" : "software";
-	if (port->segments_max == 1)
-		log_info("%s cannot chain buffers, so bodies are copied", port->driver);
+	device->steering = port->steering;
+	device->fan_out = port->fan_out;
+	device->checksums = port->checksums;
 }
 
 static bool set_up(struct dpdk_device *self, uint16_t port_id, const struct config *config,
@@ -146,14 +139,13 @@ static bool set_up(struct dpdk_device *self, uint16_t port_id, const struct conf
 {
 	struct port *port = &self->port;
 	if (!port_negotiate(port, port_id, config, error) ||
-	    !pools_create(&self->pools, config, shares_bodies(port, config), port->numa_node,
-			  error) ||
+	    !pools_create(&self->pools, config, port->shares_bodies, port->numa_node, error) ||
 	    !port_start(port, config, &self->pools, error))
 		return false;
 	for (uint16_t i = 0; i < port->station.port_count; i++)
 		if (!add_queue(self, config, i))
 			return fail(error, "no memory for queue %u; reserve more hugepages", i);
-	describe(self, config);
+	describe(self);
 	return true;
 }
 
@@ -164,7 +156,7 @@ struct device *dpdk_device_adopt(uint16_t port_id, const struct config *config, 
 		fail(error, "out of memory");
 		return NULL;
 	}
-	self->device.watch_link = watch_link;
+	self->device.watch = watch;
 	self->device.close = close_device;
 	if (set_up(self, port_id, config, error))
 		return &self->device;

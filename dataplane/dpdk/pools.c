@@ -128,6 +128,13 @@ void pools_free(struct pools *pools)
 		rte_mempool_free(pools->of[kind]);
 }
 
+void pools_measure(const struct pools *pools, struct pool_use use[POOL_COUNT])
+{
+	for (enum pool_kind kind = 0; kind < POOL_COUNT && pools->of[kind]; kind++)
+		use[kind] = (struct pool_use){pools->of[kind]->size,
+					      rte_mempool_in_use_count(pools->of[kind])};
+}
+
 unsigned pools_in_use(const struct pools *pools)
 {
 	unsigned count = 0;

@@ -5,15 +5,9 @@
 #include <rte_mempool.h>
 
 #include "common/config.h"
+#include "protocol/message.h"
 
 enum { HANDOFF_RING_SLOTS = 1024 };
-
-enum pool_kind {
-	POOL_PACKETS, /* received frames, private headers and copies */
-	POOL_SLICES,  /* no data of their own: attached to a chunk, and shared by seats */
-	POOL_CHUNKS,  /* the newest pages of the rooms' logs */
-	POOL_COUNT,
-};
 
 struct pools {
 	struct rte_mempool *of[POOL_COUNT]; /* only POOL_PACKETS if the port can't chain */
@@ -26,6 +20,8 @@ size_t pools_eal_mb(const struct config *config);
 bool pools_create(struct pools *pools, const struct config *config, bool chains, int numa_node,
 		  struct error *error);
 void pools_free(struct pools *pools);
+
+void pools_measure(const struct pools *pools, struct pool_use use[POOL_COUNT]);
 
 /* Exact only while no core runs. */
 unsigned pools_in_use(const struct pools *pools);

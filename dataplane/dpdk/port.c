@@ -50,6 +50,32 @@ static void choose_offloads(struct port *port, const struct config *config,
 		port->segments_max = 1;
 }
 
+static struct choice fan_out_of(const struct port *port, const struct config *config)
+{
+	if (port->segments_max == 1)
+		return (struct choice){"copy", "the driver cannot chain buffers"};
+	if (config->dataplane.copy_below > RECORD_BYTES_MAX)
+		return (struct choice){"copy", "copy_below is above the size of any record"};
+	if (port->segments_max == 2)
+		return (struct choice){"zero_copy", "the driver chains two buffers, so only a body "
+						    "that crosses a page is copied"};
+	return (struct choice){"zero_copy", "the driver can chain buffers"};
+}
+
+static struct choice checksums_of(const struct port *port, const struct config *config)
+{
+	bool ip = port->tx_offloads & RTE_ETH_TX_OFFLOAD_IPV4_CKSUM;
+	if (port->tx_offloads & RTE_ETH_TX_OFFLOAD_UDP_CKSUM)
+		return (struct choice){"offloaded", ip ? "the NIC sums UDP and IPv4 headers"
+						       : "the NIC sums UDP, but not IPv4 headers"};
+	if (!config->dataplane.checksum_offload)
+		return (struct choice){"software", "checksum_offload is no"};
+	if (port->quirks.feigns_checksums)
+		return (struct choice){"software", "the driver's own sums are wrong for chains"};
+	return (struct choice){"software", ip ? "the NIC sums IPv4 headers, but not UDP"
+					      : "the driver offers no checksum offload"};
+}
+
 static void find_station(struct port *port, const struct config *config)
 {
 	struct rte_ether_addr mac = {0};
@@ -89,6 +115,10 @@ bool port_negotiate(struct port *port, uint16_t id, const struct config *config,
 			numa_node >= 0 && config->dataplane.hugepages ? numa_node : SOCKET_ID_ANY,
 	};
 	choose_offloads(port, config, &info);
+	port->shares_bodies =
+		port->segments_max > 1 && config->dataplane.copy_below <= RECORD_BYTES_MAX;
+	port->fan_out = fan_out_of(port, config);
+	port->checksums = checksums_of(port, config);
 	find_station(port, config);
 	return true;
 }
@@ -155,8 +185,7 @@ bool port_start(struct port *port, const struct config *config, const struct poo
 		discard_overheard(port);
 	if (port->quirks.keeps_rx_mbufs)
 		port->kept_mbufs = pools_in_use(pools);
-	if (port->station.port_count > 1 && config->dataplane.steering == STEERING_CHOICE_AUTO)
-		port->steers = port_steer(port);
+	port_steer(port, config);
 	return true;
 }
 
@@ -187,13 +216,30 @@ static bool interface_is_running(const char *name)
 	return known && request.ifr_flags & IFF_RUNNING;
 }
 
-bool port_link_is_up(const struct port *port)
+void port_measure(const struct port *port, struct stats_message *stats)
 {
-	/* Drivers that borrow an interface call its link up whatever it is. */
-	if (port->quirks.socket_family)
-		return interface_is_running(port->name);
 	struct rte_eth_link link;
-	return rte_eth_link_get_nowait(port->id, &link) == 0 && link.link_status;
+	/* Drivers that borrow an interface call its link up whatever it is. */
+	if (port->quirks.socket_family) {
+		stats->link_up = interface_is_running(port->name);
+	} else if (rte_eth_link_get_nowait(port->id, &link) == 0 && link.link_status) {
+		stats->link_up = true;
+		stats->link_mbps =
+			link.link_speed == RTE_ETH_SPEED_NUM_UNKNOWN ? 0 : link.link_speed;
+	}
+	struct rte_eth_stats nic;
+	stats->has_nic = rte_eth_stats_get(port->id, &nic) == 0;
+	if (stats->has_nic)
+		stats->nic = (struct nic_counters){
+			.rx_packets = nic.ipackets,
+			.rx_bytes = nic.ibytes,
+			.tx_packets = nic.opackets,
+			.tx_bytes = nic.obytes,
+			.rx_missed = nic.imissed,
+			.rx_errors = nic.ierrors,
+			.rx_no_buffer = nic.rx_nombuf,
+			.tx_errors = nic.oerrors,
+		};
 }
 
 /* These drivers don't tell their sockets, but open them in the order of the queues. */

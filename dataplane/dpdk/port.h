@@ -3,6 +3,7 @@
 
 #include <rte_ethdev.h>
 
+#include "dataplane/device.h"
 #include "dataplane/dpdk/pools.h"
 #include "dataplane/wire/headers.h"
 
@@ -27,6 +28,9 @@ struct port {
 	unsigned segments_max; /* 1 if it can't chain */
 	bool steers;           /* every UDP port reaches its own queue */
 	unsigned kept_mbufs;   /* by a driver that keeps_rx_mbufs */
+	bool shares_bodies;
+	struct choice steering, fan_out, checksums;
+	char flow_refusal[CHOICE_REASON_BYTES];
 };
 
 /* Learns what the port can do and chooses from it. Changes nothing. */
@@ -39,11 +43,11 @@ bool port_start(struct port *port, const struct config *config, const struct poo
 /* Makes the driver give back the mbufs that it holds, all but `kept_mbufs`. */
 void port_close(struct port *port);
 
-/* Never waits for the link to settle. */
-bool port_link_is_up(const struct port *port);
+/* Fills in the link and the NIC's counters. Never waits for the link to settle. */
+void port_measure(const struct port *port, struct stats_message *stats);
 
 /* A descriptor that is readable when the queue has packets, or -1. */
 int port_queue_descriptor(const struct port *port, uint16_t queue);
 
 /* Asks for one exact rule for each core's UDP port, and keeps them only if all were taken. */
-bool port_steer(const struct port *port);
+void port_steer(struct port *port, const struct config *config);

@@ -1,7 +1,6 @@
 /* Flow rules that put each core's UDP port on that core's queue. */
 #include <rte_flow.h>
 
-#include "common/log.h"
 #include "dataplane/dpdk/port.h"
 
 /* One exact port for each rule: i40e ignores a mask and ice refuses it. */
@@ -26,17 +25,33 @@ static bool add_rule(const struct port *port, uint16_t queue, struct rte_flow_er
 	return rte_flow_create(port->id, &attributes, pattern, actions, error);
 }
 
-bool port_steer(const struct port *port)
+static bool add_rules(struct port *port)
 {
 	struct rte_flow_error error = {0};
 	for (uint16_t queue = 0; queue < port->station.port_count; queue++) {
 		if (add_rule(port, queue, &error))
 			continue;
-		log_info("%s takes no flow rule (%s), so cores pass packets to each other",
-			 port->driver, error.message ? error.message : "it gave no reason");
+		snprintf(port->flow_refusal, sizeof port->flow_refusal,
+			 "the driver takes no flow rule (%s)",
+			 error.message ? error.message : "it gave no reason");
 		if (queue)
 			rte_flow_flush(port->id, &error);
 		return false;
 	}
 	return true;
+}
+
+void port_steer(struct port *port, const struct config *config)
+{
+	if (port->station.port_count == 1) {
+		port->steering = (struct choice){"none", "there is one core"};
+	} else if (config->dataplane.steering == STEERING_CHOICE_RING) {
+		port->steering = (struct choice){"ring", "steering is set to ring"};
+	} else if (add_rules(port)) {
+		port->steers = true;
+		port->steering =
+			(struct choice){"hardware", "the NIC took a flow rule for each core"};
+	} else {
+		port->steering = (struct choice){"ring", port->flow_refusal};
+	}
 }

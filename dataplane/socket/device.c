@@ -203,10 +203,10 @@ static struct queue *new_queue(void)
 	return &self->queue;
 }
 
-static bool watch_link(struct device *device)
+static void watch(struct device *device, struct stats_message *stats)
 {
 	(void)device;
-	return true;
+	stats->link_up = true;
 }
 
 static bool close_device(struct device *device)
@@ -241,10 +241,11 @@ struct device *socket_device_open(const struct config *config, struct error *err
 	}
 	*device = (struct device){
 		.driver = "socket",
-		.steering = config->dataplane.cores.count > 1 ? "kernel" : "none",
-		.fan_out = "copy",
-		.checksums = "kernel",
-		.watch_link = watch_link,
+		.steering = {config->dataplane.cores.count > 1 ? "kernel" : "none",
+			     "each core has sockets of its own"},
+		.fan_out = {"copy", "the kernel copies what a socket sends"},
+		.checksums = {"kernel", "sockets leave them to the kernel"},
+		.watch = watch,
 		.close = close_device,
 	};
 	for (unsigned i = 0; i < config->dataplane.cores.count; i++) {
