@@ -2,7 +2,22 @@
 
 #include <stdlib.h>
 
-enum { JOINS_PER_S = 20000, SAMPLE_POLL_US = 1000, HISTORY_KB = 32 };
+#include "tests/bench/medium.h"
+
+enum { WITNESS_POLL_US = 1000, HISTORY_KB = 32, PREFETCH_AHEAD = 8 };
+
+struct for_puppet {
+	uint32_t due_us; /* its low bits */
+	uint32_t player;
+	struct tidings tidings;
+};
+
+struct for_witness {
+	uint32_t due_us;
+	struct witness *witness;
+	size_t size;
+	uint8_t datagram[DATAGRAM_BYTES_MAX];
+};
 
 /* A fixed sequence, so that runs differ only by their keys. */
 static uint32_t random_below(struct crowd *crowd, uint32_t limit)
@@ -17,57 +32,46 @@ static bool is_lost(struct crowd *crowd)
 	return percent && random_below(crowd, 100) < percent;
 }
 
-static struct rig_player *sample_of(struct crowd *crowd, uint32_t player)
+struct room_settings crowd_room_settings(const struct workload *workload)
 {
-	uint32_t room = player / crowd->workload.seats, seat = player % crowd->workload.seats;
-	if (seat >= SAMPLE_SEATS || room % crowd->rooms_per_sample)
-		return NULL;
-	return &crowd->samples[room / crowd->rooms_per_sample * SAMPLE_SEATS + seat];
-}
-
-static void open_room(struct crowd *crowd, uint32_t first_player, uint32_t frames_max)
-{
-	static struct ticket tickets[PLAYERS_MAX];
-	const struct workload *workload = &crowd->workload;
+	uint32_t seat_bytes_per_s = (workload->input_bytes + 5) * workload->tick_hz;
 	struct room_settings settings = room_settings_default();
 	settings.tick_hz = workload->tick_hz;
 	settings.encrypt = workload->encrypt;
-	settings.history_kb = crowd_history_kb(workload);
-	settings.input_bytes_per_s = (uint32_t)most(settings.input_bytes_per_s,
-						    2 * workload->tick_hz * workload->input_bytes);
-	rig_create_room(crowd->rig, 0, &settings, workload->seats, tickets);
+	settings.history_kb = most(HISTORY_KB, 2 * workload->seats * seat_bytes_per_s / 1024);
+	settings.input_bytes_per_s = most(settings.input_bytes_per_s, 2 * seat_bytes_per_s);
+	return settings;
+}
 
-	for (uint32_t seat = 0; seat < workload->seats; seat++) {
-		uint32_t player = first_player + seat;
-		struct rig_player *sample = sample_of(crowd, player);
-		if (!sample) {
-			puppet_init(&crowd->secrets[player], &tickets[seat]);
-			continue;
-		}
-		*sample = (struct rig_player){
-			.host = player,
-			.input_bytes = workload->input_bytes,
-			.agreed = seat ? sample[-1].agreed : calloc(frames_max, sizeof(uint64_t)),
-			.agreed_count = frames_max,
-		};
-		REQUIRE(sample->agreed);
-		rig_player_open(sample, &tickets[seat]);
-		crowd->sample_count++;
+static void open_room(struct crowd *crowd, struct rig *rig, uint32_t first_player)
+{
+	static struct ticket tickets[PLAYERS_MAX];
+	struct room_settings settings = crowd_room_settings(&crowd->workload);
+	rig_create_room(rig, crowd->core, &settings, crowd->workload.seats, tickets);
+	for (uint32_t seat = 0; seat < crowd->workload.seats; seat++)
+		puppet_init(&crowd->secrets[first_player + seat], &tickets[seat]);
+	if (crowd_is_witness(crowd, first_player)) {
+		crowd->puppets[first_player].replaced = true;
+		witness_open(&crowd->witnesses[crowd->witness_count++], first_player, &tickets[0]);
 	}
 }
 
-void crowd_open(struct crowd *crowd, struct rig *rig, const struct workload *workload,
-		uint32_t frames_max)
+void crowd_open(struct crowd *crowd, struct rig *rig, unsigned core,
+		const struct workload *workload)
 {
 	uint32_t size = workload->rooms * workload->seats;
 	*crowd = (struct crowd){
-		.rig = rig,
 		.workload = *workload,
+		.core = core,
 		.size = size,
 		.puppets = calloc(size, sizeof *crowd->puppets),
 		.secrets = calloc(size, sizeof *crowd->secrets),
 		.order = calloc(size, sizeof *crowd->order),
-		.rooms_per_sample = (uint32_t)divide_up(workload->rooms, SAMPLE_ROOMS_MAX),
+		.players_per_witness = workload->seats * divide_up(workload->rooms, WITNESSES_MAX),
+		.to_puppets.item_bytes = sizeof(struct for_puppet),
+		.to_witnesses.item_bytes = sizeof(struct for_witness),
+		.answering.item_bytes = sizeof(uint32_t),
+		.now_us = rig->now_us,
 		.began_us = rig->now_us,
 	};
 	REQUIRE(crowd->puppets && crowd->secrets && crowd->order);
@@ -77,95 +81,182 @@ void crowd_open(struct crowd *crowd, struct rig *rig, const struct workload *wor
 		crowd->order[place] = player;
 	}
 	for (uint32_t player = 0; player < size; player += workload->seats)
-		open_room(crowd, player, frames_max);
+		open_room(crowd, rig, player);
 }
 
 void crowd_close(struct crowd *crowd)
 {
-	for (uint32_t i = 0; i < crowd->sample_count; i++) {
-		tickrelay_free(crowd->samples[i].client);
-		if (i % SAMPLE_SEATS == 0)
-			free(crowd->samples[i].agreed);
-	}
+	for (uint32_t i = 0; i < crowd->witness_count; i++)
+		tickrelay_free(crowd->witnesses[i].client);
 	free(crowd->puppets);
 	free(crowd->secrets);
 	free(crowd->order);
+	free(crowd->to_puppets.items);
+	free(crowd->to_witnesses.items);
+	free(crowd->answering.items);
 }
 
-static void put_on_wire(struct crowd *crowd, struct rte_mbuf *frame)
+static void send_up(struct crowd *crowd, struct traffic *traffic, uint32_t player,
+		    struct bytes datagram)
 {
-	if (is_lost(crowd))
-		rte_pktmbuf_free(frame);
-	else
-		REQUIRE(rte_ring_enqueue(crowd->rig->rx[0], frame) == 0);
+	traffic->datagrams_up++;
+	traffic->bytes_up += datagram.size;
+	if (!is_lost(crowd))
+		medium_send(crowd->core, player, datagram);
 }
 
-static void let_samples_speak(struct crowd *crowd, uint64_t arrived)
+static void let_puppet_speak(struct crowd *crowd, uint32_t player, enum occasion occasion)
 {
-	for (uint32_t i = 0; i < crowd->sample_count && crowd->samples[i].host < arrived; i++)
-		for (struct rte_mbuf *frame;
-		     (frame = rig_player_transmit(&crowd->samples[i], crowd->rig));)
-			put_on_wire(crowd, frame);
+	uint8_t datagram[DATAGRAM_BYTES_MAX];
+	size_t size = puppet_transmit(&crowd->puppets[player], &crowd->secrets[player],
+				      &crowd->workload, occasion, datagram, crowd->now_us);
+	if (size)
+		send_up(crowd, &crowd->tally.of_puppets, player, (struct bytes){datagram, size});
 }
 
-void crowd_speak(struct crowd *crowd)
+static bool is_due(const struct crowd *crowd, uint32_t due_us)
 {
-	uint64_t now_us = crowd->rig->now_us, elapsed_us = now_us - crowd->began_us;
-	uint64_t arrived = elapsed_us * JOINS_PER_S / US_PER_S;
-	uint64_t turns_due = elapsed_us * crowd->workload.tick_hz * crowd->size / US_PER_S;
-	for (; crowd->turns < turns_due; crowd->turns++) {
-		uint32_t player = crowd->order[crowd->turns % crowd->size];
-		if (player >= arrived || sample_of(crowd, player))
-			continue;
+	return (int32_t)((uint32_t)crowd->now_us - due_us) >= 0;
+}
+
+static void prefetch_puppet(const struct crowd *crowd, uint32_t player)
+{
+	__builtin_prefetch(&crowd->puppets[player]);
+	__builtin_prefetch(&crowd->puppets[player].replaced);
+}
+
+static void let_puppets_learn(struct crowd *crowd)
+{
+	for (const struct for_puppet *item;
+	     (item = fifo_at(&crowd->to_puppets, 0)) && is_due(crowd, item->due_us);
+	     fifo_pop(&crowd->to_puppets)) {
+		const struct for_puppet *later = fifo_at(&crowd->to_puppets, 2 * PREFETCH_AHEAD);
+		if (later)
+			prefetch_puppet(crowd, later->player);
+		struct puppet *puppet = &crowd->puppets[item->player];
+		uint32_t frames_before = puppet->frames;
+		puppet_learn(puppet, &item->tidings, crowd->now_us);
+		crowd->playing += !frames_before && puppet->frames;
+		crowd->tally.frames_played += puppet->frames - frames_before;
+		if (puppet->answer_due)
+			*(uint32_t *)fifo_push(&crowd->answering) = item->player;
+	}
+	/* Afterwards, since a client answers once for datagrams that come together. */
+	for (uint32_t *player; (player = fifo_at(&crowd->answering, 0));
+	     fifo_pop(&crowd->answering))
+		let_puppet_speak(crowd, *player, ON_GAP);
+}
+
+static uint32_t player_at(const struct crowd *crowd, uint64_t turn)
+{
+	return crowd->order[turn % crowd->size];
+}
+
+static void take_turn(struct crowd *crowd, uint64_t turn)
+{
+	prefetch_puppet(crowd, player_at(crowd, turn + PREFETCH_AHEAD));
+	uint32_t player = player_at(crowd, turn);
+	if (player <= turn / ARRIVAL_TICKS)
+		let_puppet_speak(crowd, player, ON_TICK);
+	if (!crowd->workload.loss_percent)
+		return;
+	uint64_t repeating = turn + crowd->size - crowd->size / EARLY_REPEAT_DIVISOR;
+	prefetch_puppet(crowd, player_at(crowd, repeating + PREFETCH_AHEAD));
+	let_puppet_speak(crowd, player_at(crowd, repeating), ON_REPEAT);
+}
+
+static void serve_witnesses(struct crowd *crowd)
+{
+	for (const struct for_witness *item;
+	     (item = fifo_at(&crowd->to_witnesses, 0)) && is_due(crowd, item->due_us);
+	     fifo_pop(&crowd->to_witnesses))
+		witness_receive(item->witness, &crowd->workload,
+				(struct bytes){item->datagram, item->size}, crowd->now_us);
+	if (crowd->now_us < crowd->witnesses_due_us)
+		return;
+	crowd->witnesses_due_us = crowd->now_us + WITNESS_POLL_US;
+
+	uint8_t datagram[TICKRELAY_DATAGRAM_MAX];
+	tickrelay_address to;
+	for (uint32_t i = 0; i < crowd->witness_count; i++) {
+		struct witness *witness = &crowd->witnesses[i];
+		for (size_t size;
+		     (size = tickrelay_transmit(witness->client, datagram, &to, crowd->now_us));)
+			send_up(crowd, &crowd->tally.of_witnesses, witness->player,
+				(struct bytes){datagram, size});
+	}
+}
+
+void crowd_speak(struct crowd *crowd, uint64_t now_us)
+{
+	crowd->now_us = now_us;
+	let_puppets_learn(crowd);
+	uint64_t turns_due =
+		(now_us - crowd->began_us) * crowd->workload.tick_hz * crowd->size / US_PER_S;
+	for (; crowd->turns < turns_due; crowd->turns++)
+		take_turn(crowd, crowd->turns);
+	serve_witnesses(crowd);
+	medium_flush();
+}
+
+void crowd_forge(struct crowd *crowd, unsigned count)
+{
+	for (unsigned i = 0; i < count; i++) {
+		uint32_t player = player_at(crowd, crowd->turns + crowd->size / 2 + i);
+		struct puppet copy = crowd->puppets[player];
 		uint8_t datagram[DATAGRAM_BYTES_MAX];
-		size_t size = puppet_transmit(&crowd->puppets[player], &crowd->secrets[player],
-					      &crowd->workload, datagram, now_us);
-		put_on_wire(crowd,
-			    rig_frame(crowd->rig, player, 0, (struct bytes){datagram, size}));
+		size_t size = puppet_transmit(&copy, &crowd->secrets[player], &crowd->workload,
+					      ON_TICK, datagram, crowd->now_us);
+		if (!size)
+			continue;
+		datagram[size - 1] ^= 1;
+		medium_send(crowd->core, player, (struct bytes){datagram, size});
+		crowd->tally.forgeries++;
 	}
-	if (now_us >= crowd->samples_due_us) {
-		crowd->samples_due_us = now_us + SAMPLE_POLL_US;
-		let_samples_speak(crowd, arrived);
-	}
+	medium_flush();
 }
 
-void crowd_hear(struct crowd *crowd, const struct rte_mbuf *frame)
+void crowd_hear(struct crowd *crowd, uint32_t player, struct bytes datagram)
 {
-	uint32_t player = rig_host_of(frame);
-	REQUIRE(player < crowd->size);
+	REQUIRE(player < crowd->size && datagram.size && datagram.size <= DATAGRAM_BYTES_MAX);
+	bool for_witness = crowd_is_witness(crowd, player);
+	struct traffic *traffic =
+		for_witness ? &crowd->tally.of_witnesses : &crowd->tally.of_puppets;
+	traffic->datagrams_down++;
+	traffic->bytes_down += datagram.size;
 	if (is_lost(crowd))
 		return;
-	struct flat_frame flat;
-	rig_flatten(&flat, frame);
-	struct rig_player *sample = sample_of(crowd, player);
-	if (sample) {
-		rig_player_receive(sample, &flat, crowd->rig->now_us);
-		return;
+
+	uint32_t period_us = US_PER_S / crowd->workload.tick_hz;
+	uint32_t due_us = (uint32_t)crowd->now_us + period_us;
+	/*
+	 * A real client sends just before the seal, so its acknowledgement never forestalls an
+	 * early repeat. A puppet sends at any moment, and would, unless it heard that much later.
+	 */
+	if (crowd->workload.loss_percent && !for_witness)
+		due_us += period_us / EARLY_REPEAT_DIVISOR;
+	struct tidings tidings;
+	if (for_witness) {
+		struct for_witness *item = fifo_push(&crowd->to_witnesses);
+		item->due_us = due_us;
+		item->witness = &crowd->witnesses[player / crowd->players_per_witness];
+		item->size = datagram.size;
+		memcpy(item->datagram, datagram.data, datagram.size);
+	} else if (!tidings_read(&tidings, datagram)) {
+		puppet_continue_join(&crowd->puppets[player], &crowd->secrets[player], datagram);
+	} else if (crowd->playing + crowd->witness_count == crowd->size ||
+		   crowd->puppets[player].type_and_connection) {
+		*(struct for_puppet *)fifo_push(&crowd->to_puppets) =
+			(struct for_puppet){due_us, player, tidings};
+		crowd->tally.frame_datagrams += tidings.records > 0;
+		crowd->tally.frames_carried += tidings.frames;
 	}
-	struct puppet *puppet = &crowd->puppets[player];
-	bool waited = !puppet->next_record_soon;
-	struct bytes datagram = {flat.bytes + FRAME_HEADERS_BYTES, flat.size - FRAME_HEADERS_BYTES};
-	crowd->frames_carried +=
-		puppet_receive(puppet, &crowd->secrets[player], datagram, crowd->rig->now_us);
-	crowd->frame_datagrams += datagram.data[0] == DATAGRAM_FRAMES;
-	crowd->playing += waited && puppet->next_record_soon;
-}
-
-uint32_t crowd_history_kb(const struct workload *workload)
-{
-	uint32_t bytes_per_s = workload->seats * (workload->input_bytes + 5) * workload->tick_hz;
-	return (uint32_t)most(HISTORY_KB, 2 * bytes_per_s / 1024);
-}
-
-uint64_t crowd_joining_us(const struct workload *workload)
-{
-	return (uint64_t)workload->rooms * workload->seats * US_PER_S / JOINS_PER_S;
 }
 
 bool crowd_is_playing(const struct crowd *crowd)
 {
-	for (uint32_t i = 0; i < crowd->sample_count; i++)
-		if (!crowd->samples[i].frames)
+	for (uint32_t i = 0; i < crowd->witness_count; i++)
+		if (!crowd->witnesses[i].frames)
 			return false;
-	return crowd->playing + crowd->sample_count == crowd->size;
+	return crowd->playing + crowd->witness_count == crowd->size;
 }

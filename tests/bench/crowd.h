@@ -1,46 +1,68 @@
 /*
- * All the players of a run. Each sends once a tick, at a moment of its own that has nothing to do
- * with its room. Most are puppets; two in each of a few rooms are real clients, which check all
- * that they are sent.
+ * All the players of one core. Most are puppets, which each send at a moment of the tick that has
+ * nothing to do with their room; a few rooms have a witness. All that the relay sends takes a tick
+ * to arrive, so acknowledgements lag by a frame, and each input and frame travels twice.
  */
 #pragma once
 
+#include "tests/bench/fifo.h"
 #include "tests/bench/puppet.h"
-#include "tests/unit/dataplane/rig_player.h"
+#include "tests/bench/witness.h"
+#include "tests/unit/dataplane/rig.h"
 
-enum { SAMPLE_ROOMS_MAX = 16, SAMPLE_SEATS = 2 };
+enum {
+	WITNESSES_MAX = 32,
+	/* Rooms start over about as long as a log page lasts, so they don't turn pages together. */
+	ARRIVAL_TICKS = 20,
+};
+
+struct traffic {
+	uint64_t datagrams_up, bytes_up, datagrams_down, bytes_down;
+};
+
+struct tally {
+	struct traffic of_puppets, of_witnesses;
+	uint64_t frame_datagrams, frames_carried; /* to puppets */
+	uint64_t frames_played;                   /* by puppets */
+	uint64_t forgeries;
+};
 
 struct crowd {
-	struct rig *rig;
 	struct workload workload;
-	uint32_t size; /* players are numbered room by room, and the number is the host's */
+	unsigned core;
+	uint32_t size; /* players are numbered room by room */
 	struct puppet *puppets;
 	struct puppet_secrets *secrets;
 	uint32_t *order;
+	uint32_t players_per_witness, witness_count;
+	struct witness witnesses[WITNESSES_MAX];
+	struct fifo to_puppets, to_witnesses, answering;
 
-	uint32_t rooms_per_sample, sample_count;
-	struct rig_player samples[SAMPLE_ROOMS_MAX * SAMPLE_SEATS];
-
-	uint64_t began_us, samples_due_us;
+	uint64_t now_us, began_us, witnesses_due_us;
 	uint64_t turns; /* of players to send, so far */
 	uint64_t random;
 	uint32_t playing; /* puppets that have had a frame */
-	uint64_t frame_datagrams, frames_carried;
+	struct tally tally;
 };
 
-/* Creates the rooms, whose matches may last `frames_max`. */
-void crowd_open(struct crowd *crowd, struct rig *rig, const struct workload *workload,
-		uint32_t frames_max);
+/* History is small, so that many rooms fit in memory, but at least two seconds of frames. */
+struct room_settings crowd_room_settings(const struct workload *workload);
+
+/* Creates the rooms. */
+void crowd_open(struct crowd *crowd, struct rig *rig, unsigned core,
+		const struct workload *workload);
 void crowd_close(struct crowd *crowd);
 
-/* Puts on the receive queue all that players send up to the rig's time. */
-void crowd_speak(struct crowd *crowd);
-void crowd_hear(struct crowd *crowd, const struct rte_mbuf *frame);
+/* Moves the crowd's clock, and sends all that players send until then. */
+void crowd_speak(struct crowd *crowd, uint64_t now_us);
 
-/* Small, so that many rooms fit in memory, but at least two seconds of frames. */
-uint32_t crowd_history_kb(const struct workload *workload);
+/* Sends what `count` puppets would send half a tick from now, each with a wrong tag. */
+void crowd_forge(struct crowd *crowd, unsigned count);
 
-/* How long the relay's limit on joins makes the start take. */
-uint64_t crowd_joining_us(const struct workload *workload);
-
+void crowd_hear(struct crowd *crowd, uint32_t player, struct bytes datagram);
 bool crowd_is_playing(const struct crowd *crowd);
+
+static inline bool crowd_is_witness(const struct crowd *crowd, uint32_t player)
+{
+	return player % crowd->players_per_witness == 0;
+}

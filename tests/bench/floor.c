@@ -2,11 +2,10 @@
  * The floor: the least that an authenticated player-tick can cost on DPDK with libsodium's calls.
  * In: find the seat, check a tag over two inputs, keep one. Out: hash the new frame, sum the body,
  * and give each seat a tagged header chained to one shared slice. It has no protocol, timer or
- * driver, and reports its best pass in each direction.
+ * driver. Prints one JSON object.
  *
  *	bench-floor EAL-OPTIONS -- ROOMS SEATS FRAMES-PER-DATAGRAM
  */
-#include <rte_cycles.h>
 #include <rte_eal.h>
 #include <rte_ip.h>
 #include <rte_mbuf.h>
@@ -14,6 +13,7 @@
 #include <stdlib.h>
 
 #include "protocol/limits.h"
+#include "tests/bench/stopwatch.h"
 
 enum {
 	WIRE_BYTES = 42,
@@ -22,7 +22,8 @@ enum {
 	PRIVATE_BYTES = WIRE_BYTES + HEAD_BYTES + TAG_BYTES,
 	LOG_BYTES = 8192,
 	BURST = 32,
-	PASSES = 20,
+	SETTLING_PASSES = 4,
+	PASSES = 60,
 };
 
 struct __rte_cache_aligned seat {
@@ -36,6 +37,7 @@ static uint32_t *arrivals;
 static struct rte_mbuf **logs;
 static struct rte_mempool *packet_pool, *slice_pool;
 static volatile uint64_t tags_seen;
+static struct stopwatch watch;
 
 static void require(bool condition, const char *complaint)
 {
@@ -75,17 +77,17 @@ static void take_burst(struct rte_mbuf **packets)
 
 static uint64_t time_way_in(void)
 {
-	uint64_t cycles = 0;
+	uint64_t ns = 0;
 	for (unsigned done = 0; done + BURST <= room_count * room_size; done += BURST) {
 		struct rte_mbuf *packets[BURST];
 		require(!rte_pktmbuf_alloc_bulk(packet_pool, packets, BURST), "out of mbufs");
 		for (unsigned i = 0; i < BURST; i++)
 			memcpy(payload_of(packets[i]), &arrivals[done + i], sizeof *arrivals);
-		uint64_t began = rte_rdtsc();
+		stopwatch_lap(&watch);
 		take_burst(packets);
-		cycles += rte_rdtsc() - began;
+		ns += stopwatch_lap(&watch);
 	}
-	return cycles;
+	return ns;
 }
 
 static void write_header(struct rte_mbuf *packet, const struct seat *seat,
@@ -130,10 +132,10 @@ static void tick_room(struct rte_mbuf *log, const struct seat *members, unsigned
 
 static uint64_t time_way_out(unsigned pass)
 {
-	uint64_t began = rte_rdtsc();
+	stopwatch_lap(&watch);
 	for (unsigned room = 0; room < room_count; room++)
 		tick_room(logs[room], &seats[room * room_size], pass);
-	return rte_rdtsc() - began;
+	return stopwatch_lap(&watch);
 }
 
 static void populate(void)
@@ -170,14 +172,13 @@ int main(int argc, char **argv)
 		"no such room fits the floor's log");
 	populate();
 
-	uint64_t best_in = UINT64_MAX, best_out = UINT64_MAX;
-	for (unsigned pass = 0; pass < PASSES; pass++) {
-		uint64_t in = time_way_in(), out = time_way_out(pass);
-		best_in = RTE_MIN(best_in, in);
-		best_out = RTE_MIN(best_out, out);
+	double costs[SETTLING_PASSES + PASSES];
+	for (unsigned pass = 0; pass < SETTLING_PASSES + PASSES; pass++) {
+		uint64_t in_ns = time_way_in();
+		costs[pass] = (double)(in_ns + time_way_out(pass)) / room_count / room_size;
 	}
-	double ns = 1e9 / (double)rte_get_tsc_hz() / room_count / room_size;
-	printf("tag-digest slice-shared in %.1f out %.1f total %.1f ns per player-tick\n",
-	       (double)best_in * ns, (double)best_out * ns, (double)(best_in + best_out) * ns);
+	printf("{\"rooms\": %u, \"seats\": %u, ", room_count, room_size);
+	print_costs("ns", costs + SETTLING_PASSES, PASSES);
+	printf("}\n");
 	return rte_eal_cleanup();
 }

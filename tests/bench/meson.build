@@ -1,12 +1,24 @@
+# The small runs are for the benchmarks' own checks of their output. No time is judged.
+bench_enet = executable('bench-enet', 'enet_relay.c', 'stopwatch.c',
+                        dependencies: [common, dependency('libenet')])
+test('bench-enet', bench_enet, args: ['--hosts', '2', '--ticks', '20'])
+
 if dpdk.found()
-  executable('bench-floor', 'floor.c', dependencies: [dpdk, protocol],
+  executable('bench-floor', 'floor.c', 'stopwatch.c', dependencies: [dpdk, protocol],
              c_args: cc.get_supported_arguments('-march=native'))
 
-  bench_dpdk = executable('bench-dpdk', 'crowd.c', 'dpdk_path.c', 'puppet.c', dependencies: rig)
+  bench = static_library('bench', 'audit.c', 'crowd.c', 'fifo.c', 'footprint.c', 'main.c',
+                         'puppet.c', 'real_time.c', 'shard.c', 'stopwatch.c', 'threads.c',
+                         'witness.c', dependencies: rig)
+  bench_dpdk = executable('bench-dpdk', 'medium_rings.c', link_whole: bench, dependencies: rig)
+  bench_kernel = executable('bench-kernel', 'medium_kernel.c', link_whole: bench,
+                            dependencies: rig)
 
-  # Small runs, for the benchmark's own checks of its output. No time is judged.
-  test('bench-reference', bench_dpdk, args: ['--rooms', '100', '--ticks', '90'])
+  test('bench-reference', bench_dpdk, args: ['--rooms', '100', '--forge'])
   test('bench-lossy-encrypted', bench_dpdk,
-       args: ['--rooms', '50', '--ticks', '90', '--loss', '5', '--encrypt'])
+       args: ['--rooms', '64', '--ticks', '90', '--loss', '5', '--encrypt', '--hashes'])
+  test('bench-repairs', bench_dpdk, args: ['--rooms', '8', '--seats', '128', '--loss', '5'])
+  test('bench-sockets', bench_kernel, args: ['--rooms', '32', '--ticks', '30'])
 endif
+
 subdir('link')

@@ -3,6 +3,9 @@
 #include <sodium.h>
 
 #include "protocol/record.h"
+#include "protocol/transfer.h"
+
+enum { WINDOW_RECORDS = 64, HASHES_AT_ONCE_MAX = 16, INPUTS_BYTES_MAX = 768 };
 
 void puppet_init(struct puppet_secrets *secrets, const struct ticket *ticket)
 {
@@ -12,42 +15,7 @@ void puppet_init(struct puppet_secrets *secrets, const struct ticket *ticket)
 	randombytes_buf(handshake->join.nonce, NONCE_BYTES);
 }
 
-/* Every input that is not acknowledged, or the oldest that fit. */
-static void write_inputs(struct writer *parts, const struct puppet *puppet, size_t input_bytes)
-{
-	enum { PART_HEAD_BYTES_MAX = 3 + sizeof(uint16_t) };
-	size_t fitting = (PARTS_BYTES_MAX - PART_HEAD_BYTES_MAX) / part_bytes(input_bytes);
-	size_t count = least((uint16_t)(puppet->next_input - puppet->inputs_acked), fitting);
-	write_part_head(parts, PART_INPUTS, sizeof(uint16_t) + count * part_bytes(input_bytes));
-	write_u16(parts, puppet->inputs_acked);
-	for (size_t i = 0; i < count; i++) {
-		write_part_head(parts, INPUT_NEXT, input_bytes);
-		memset(parts->at, (int)(puppet->up_tag[0] + puppet->inputs_acked + i), input_bytes);
-		parts->at += input_bytes;
-	}
-}
-
-size_t puppet_transmit(struct puppet *puppet, const struct puppet_secrets *secrets,
-		       const struct workload *workload, uint8_t datagram[DATAGRAM_BYTES_MAX],
-		       uint64_t now_us)
-{
-	if (!puppet->type_and_connection)
-		return join_write(datagram, &secrets->handshake);
-
-	struct uplink_head head = {puppet->type_and_connection,
-				   link_send(&puppet->link, stamp_of(now_us)), puppet->next_record};
-	memcpy(datagram, &head, sizeof head);
-	struct writer parts = parts_writer(datagram);
-	/* A game has no input before its first frame. */
-	if (puppet->next_record_soon) {
-		puppet->next_input++;
-		write_inputs(&parts, puppet, workload->input_bytes);
-	}
-	return parts_seal(datagram, writer_size(&parts), puppet->up_tag,
-			  workload->encrypt ? secrets->up_cipher : NULL);
-}
-
-static void continue_join(struct puppet *puppet, struct puppet_secrets *secrets,
+void puppet_continue_join(struct puppet *puppet, struct puppet_secrets *secrets,
 			  struct bytes datagram)
 {
 	struct handshake *handshake = &secrets->handshake;
@@ -67,46 +35,138 @@ static void continue_join(struct puppet *puppet, struct puppet_secrets *secrets,
 		.type_and_connection = DATAGRAM_UPLINK | welcome.connection << 8,
 		.next_input = welcome.next_input,
 		.inputs_acked = welcome.next_input,
-		.inputs_acked_soon = welcome.next_input,
 	};
 	memcpy(puppet->up_tag, keys.up_tag, TAG_KEY_BYTES);
 	memcpy(secrets->up_cipher, keys.up_cipher, KEY_BYTES);
 }
 
-static unsigned take_frames(struct puppet *puppet, struct reader *reader)
+/* Each input is filled with its sequence number, which is what witnesses check. */
+static void write_inputs(struct writer *parts, const struct puppet *puppet, size_t input_bytes)
 {
-	struct frames_head head;
-	read_into(reader, &head, sizeof head);
-	unsigned frames = 0;
-	uint32_t number = head.first_record;
-	for (struct record record; record_read(reader, &record); number++) {
-		if (number >= puppet->next_record_soon) {
-			if (!puppet->mid_frame) {
-				puppet->next_record = number;
-				puppet->inputs_acked = puppet->inputs_acked_soon;
-			}
-			puppet->next_record_soon = number + 1;
-			puppet->mid_frame = !record.ends_frame;
-		}
-		frames += record.ends_frame;
+	size_t count = least((uint16_t)(puppet->next_input - puppet->inputs_acked),
+			     INPUTS_BYTES_MAX / part_bytes(input_bytes));
+	if (!count)
+		return;
+	write_part_head(parts, PART_INPUTS, sizeof(uint16_t) + count * part_bytes(input_bytes));
+	write_u16(parts, puppet->inputs_acked);
+	for (size_t i = 0; i < count; i++) {
+		write_part_head(parts, INPUT_NEXT, input_bytes);
+		memset(parts->at, (int)(puppet->inputs_acked + i), input_bytes);
+		parts->at += input_bytes;
 	}
-	puppet->inputs_acked_soon = head.downlink.next_input;
-	return frames;
 }
 
-unsigned puppet_receive(struct puppet *puppet, struct puppet_secrets *secrets,
-			struct bytes datagram, uint64_t now_us)
+static void write_hashes(struct writer *parts, const struct puppet *puppet)
+{
+	enum { HASH_BYTES = sizeof(uint32_t) + sizeof(uint64_t) };
+	size_t count = least(puppet->frames - puppet->hashes_acked, HASHES_AT_ONCE_MAX);
+	if (!count)
+		return;
+	write_part_head(parts, PART_REPORTS, sizeof(uint16_t) + count * part_bytes(HASH_BYTES));
+	write_u16(parts, (uint16_t)puppet->hashes_acked);
+	for (uint32_t frame = puppet->hashes_acked; count--; frame++) {
+		write_part_head(parts, REPORT_HASH, HASH_BYTES);
+		write_u32(parts, frame);
+		write_u64(parts, state_hash_at(frame));
+	}
+}
+
+static void write_receipt(struct writer *parts, const struct puppet *puppet)
+{
+	struct receipt receipt = {.stream = STREAM_LOG};
+	receipt_describe(&receipt, &puppet->arrived, WINDOW_RECORDS);
+	receipt.next = puppet->next_record;
+	for (unsigned i = 0; i < receipt.gap_count; i++) {
+		receipt.gaps[i].first += receipt.next;
+		receipt.gaps[i].end += receipt.next;
+	}
+	receipt_write(parts, &receipt);
+}
+
+static bool take_occasion(struct puppet *puppet, enum occasion occasion)
+{
+	if (occasion == ON_GAP)
+		return puppet->answer_due;
+	bool repeat_was_due = puppet->repeat_due;
+	puppet->repeat_due = occasion == ON_TICK && link_is_lossy(&puppet->link);
+	if (occasion == ON_REPEAT)
+		return repeat_was_due && puppet->inputs_acked != puppet->next_input;
+	/* A game has no input before its first frame. */
+	puppet->next_input += puppet->frames > 0;
+	return true;
+}
+
+size_t puppet_transmit(struct puppet *puppet, const struct puppet_secrets *secrets,
+		       const struct workload *workload, enum occasion occasion,
+		       uint8_t datagram[DATAGRAM_BYTES_MAX], uint64_t now_us)
+{
+	if (puppet->replaced || !take_occasion(puppet, occasion))
+		return 0;
+	if (!puppet->type_and_connection)
+		return join_write(datagram, &secrets->handshake);
+
+	struct uplink_head head = {puppet->type_and_connection,
+				   link_send(&puppet->link, stamp_of(now_us)), puppet->next_record};
+	memcpy(datagram, &head, sizeof head);
+	struct writer parts = parts_writer(datagram);
+	if (occasion != ON_GAP)
+		write_inputs(&parts, puppet, workload->input_bytes);
+	if (occasion != ON_GAP && workload->hashes)
+		write_hashes(&parts, puppet);
+	if (puppet->arrived)
+		write_receipt(&parts, puppet);
+	puppet->answer_due = false;
+	return parts_seal(datagram, writer_size(&parts), puppet->up_tag,
+			  workload->encrypt ? secrets->up_cipher : NULL);
+}
+
+bool tidings_read(struct tidings *tidings, struct bytes datagram)
 {
 	uint8_t type = datagram.data[0];
-	if (!puppet->type_and_connection) {
-		continue_join(puppet, secrets, datagram);
-		return 0;
-	}
 	if (type != DATAGRAM_FRAMES && type != DATAGRAM_NOTICE)
-		return 0;
-	struct downlink_head head;
-	memcpy(&head, datagram.data, sizeof head);
-	link_receive(&puppet->link, &head.link, stamp_of(now_us));
+		return false;
 	struct reader reader = reader_of(datagram.data, datagram.size);
-	return type == DATAGRAM_FRAMES ? take_frames(puppet, &reader) : 0;
+	struct frames_head head = {0};
+	if (type == DATAGRAM_FRAMES)
+		read_into(&reader, &head, sizeof head);
+	else
+		read_into(&reader, &head.downlink, sizeof head.downlink);
+	*tidings = (struct tidings){head.downlink.link, head.first_record, head.downlink.next_input,
+				    .next_report = head.downlink.next_report};
+	for (struct record record; type == DATAGRAM_FRAMES && record_read(&reader, &record);) {
+		tidings->records++;
+		tidings->frames += record.ends_frame;
+		tidings->next_frame = (uint16_t)(record.frame + record.ends_frame);
+	}
+	return true;
+}
+
+/* A new gap, or one that shrinks, is told at once. Records that only follow a gap are not. */
+static void take_records(struct puppet *puppet, const struct tidings *tidings)
+{
+	uint64_t before = puppet->arrived, fresh = 0;
+	for (uint32_t i = 0; i < tidings->records; i++) {
+		uint32_t place = tidings->first_record + i - puppet->next_record;
+		if (place < WINDOW_RECORDS)
+			fresh |= UINT64_C(1) << place & ~before;
+	}
+	if (!fresh)
+		return;
+	uint64_t after_newest = before ? UINT64_C(2) << (63 - __builtin_clzll(before)) : 1;
+	puppet->answer_due |= (fresh & -fresh) != after_newest;
+	for (puppet->arrived |= fresh; puppet->arrived & 1; puppet->arrived >>= 1)
+		puppet->next_record++;
+
+	int frames = distance16(tidings->next_frame, puppet->frames);
+	if (fresh & 1 && frames > 0)
+		puppet->frames += (uint32_t)frames;
+}
+
+void puppet_learn(struct puppet *puppet, const struct tidings *tidings, uint64_t now_us)
+{
+	if (link_receive(&puppet->link, &tidings->link, stamp_of(now_us)) == ARRIVAL_NEWEST) {
+		puppet->inputs_acked = tidings->next_input;
+		puppet->hashes_acked += (uint8_t)(tidings->next_report - puppet->hashes_acked);
+	}
+	take_records(puppet, tidings);
 }

@@ -1,8 +1,6 @@
 /*
- * A player cut down to what it sends, so that 100,000 of them fit beside the relay. It joins like
- * any client, but checks nothing, and learns of each frame one tick late: its acknowledgements lag
- * by a frame, and each input goes out twice. On a lossy link it sends no early repeats, and skips
- * a gap that redundancy does not fill.
+ * A player cut down to what it sends, so that a million of them fit beside the relay. It joins,
+ * acknowledges, repeats and asks for repairs as libtickrelay does, but checks nothing.
  */
 #pragma once
 
@@ -20,19 +18,46 @@ struct puppet_secrets {
 struct puppet {
 	struct link link;
 	uint8_t up_tag[TAG_KEY_BYTES];
+	uint64_t arrived;             /* bit i: record `next_record + i` */
 	uint32_t type_and_connection; /* 0 until it has joined */
-	uint32_t next_record, next_record_soon;
-	uint16_t next_input, inputs_acked, inputs_acked_soon;
-	bool mid_frame;
+	uint32_t next_record;
+	uint32_t frames, hashes_acked;
+	uint16_t next_input, inputs_acked;
+	bool repeat_due, answer_due;
+	bool replaced; /* a real client has its seat */
+};
+
+/* All that a puppet needs of a datagram, small enough to be held back for a tick. */
+struct tidings {
+	struct link_head link;
+	uint32_t first_record;
+	uint16_t next_input;
+	uint8_t next_report;
+	uint8_t records, frames; /* that it holds, and that it ends */
+	uint16_t next_frame;     /* the low bits of the frame after those */
+};
+
+enum occasion {
+	ON_TICK,   /* a join, or one new input and all that is not acknowledged */
+	ON_REPEAT, /* the same again, a little later, on a lossy link */
+	ON_GAP,    /* only acknowledgements */
 };
 
 void puppet_init(struct puppet_secrets *secrets, const struct ticket *ticket);
+void puppet_continue_join(struct puppet *puppet, struct puppet_secrets *secrets,
+			  struct bytes datagram);
 
-/* This tick's datagram: a join, or an uplink with one new input. Returns its size. */
+/* Returns the datagram's size, or 0 if it has none for this occasion. */
 size_t puppet_transmit(struct puppet *puppet, const struct puppet_secrets *secrets,
-		       const struct workload *workload, uint8_t datagram[DATAGRAM_BYTES_MAX],
-		       uint64_t now_us);
+		       const struct workload *workload, enum occasion occasion,
+		       uint8_t datagram[DATAGRAM_BYTES_MAX], uint64_t now_us);
 
-/* Returns how many frames the datagram ended. */
-unsigned puppet_receive(struct puppet *puppet, struct puppet_secrets *secrets,
-			struct bytes datagram, uint64_t now_us);
+/* False for a datagram that is not of a connection. */
+bool tidings_read(struct tidings *tidings, struct bytes datagram);
+void puppet_learn(struct puppet *puppet, const struct tidings *tidings, uint64_t now_us);
+
+/* What every player of the benchmark reports, so that no room falls out of step. */
+static inline uint64_t state_hash_at(uint32_t frame)
+{
+	return (frame + 1) * UINT64_C(0x9e3779b97f4a7c15);
+}

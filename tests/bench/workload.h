@@ -1,4 +1,4 @@
-/* What the benchmark's players do. The defaults are the reference workload. */
+/* What the benchmark's players do. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,4 +8,7 @@ struct workload {
 	uint32_t rooms, seats, tick_hz, input_bytes;
 	uint32_t loss_percent; /* each way */
 	bool encrypt;
+	bool hashes; /* each player reports a state hash for each frame */
 };
+
+#define REFERENCE_WORKLOAD .rooms = 10000, .seats = 10, .tick_hz = 15, .input_bytes = 16

@@ -1,0 +1,82 @@
+#include "tests/bench/audit.h"
+
+/* Witnesses are few, so on a lossy link their average is rough. */
+static const double LIKENESS_TOLERANCE = 0.1;
+/* What may still be on its way at the end, and a seat's luck with loss. */
+enum { TICKS_IN_FLIGHT = 1, LOSSY_TICKS_IN_FLIGHT = 4 };
+
+static void require_alike(const struct crowd *crowd, const char *what, uint64_t of_puppets,
+			  uint64_t of_witnesses)
+{
+	double puppet = (double)of_puppets / (crowd->size - crowd->witness_count);
+	double witness = (double)of_witnesses / crowd->witness_count;
+	if (__builtin_fabs(puppet - witness) <= LIKENESS_TOLERANCE * witness)
+		return;
+	fprintf(stderr, "%s: %.0f for a puppet, but %.0f for a real client\n", what, puppet,
+		witness);
+	REQUIRE(!"puppets behave like real clients");
+}
+
+static void audit_likeness(const struct crowd *crowd)
+{
+	const struct traffic *puppets = &crowd->tally.of_puppets;
+	const struct traffic *witnesses = &crowd->tally.of_witnesses;
+	require_alike(crowd, "datagrams up", puppets->datagrams_up, witnesses->datagrams_up);
+	require_alike(crowd, "bytes up", puppets->bytes_up, witnesses->bytes_up);
+	require_alike(crowd, "datagrams down", puppets->datagrams_down, witnesses->datagrams_down);
+	require_alike(crowd, "bytes down", puppets->bytes_down, witnesses->bytes_down);
+}
+
+static void audit_drops(const struct shard *shard)
+{
+	for (enum drop reason = 0; reason < DROP_COUNT; reason++) {
+		uint64_t expected = reason == DROP_BAD_TAG ? shard->crowd.tally.forgeries : 0;
+		if (GAINED(shard, drops[reason]) != expected)
+			fprintf(stderr, "the relay's count of drop reason %u is off\n", reason);
+		REQUIRE(GAINED(shard, drops[reason]) == expected);
+	}
+}
+
+void audit(const struct shard *shard, uint32_t ticks)
+{
+	const struct crowd *crowd = &shard->crowd;
+	const struct workload *workload = &crowd->workload;
+	uint64_t done = ticks - (workload->loss_percent ? LOSSY_TICKS_IN_FLIGHT : TICKS_IN_FLIGHT);
+	audit_drops(shard);
+	REQUIRE(shard_counters(shard)->players == crowd->size && !shard_counters(shard)->desyncs);
+	REQUIRE(GAINED(shard, frames) >= workload->rooms * done);
+	REQUIRE(GAINED(shard, inputs) >= crowd->size * done);
+	REQUIRE(crowd->tally.frames_played >= (crowd->size - crowd->witness_count) * done);
+	for (uint32_t i = 0; i < crowd->witness_count; i++)
+		REQUIRE(crowd->witnesses[i].inputs_seen >= workload->seats * (done - 1));
+	/* The feed may be a page behind in each room. */
+	REQUIRE(shard->feed_bytes + (uint64_t)workload->rooms * LOG_PAGE_BYTES >=
+		GAINED(shard, inputs) * workload->input_bytes);
+	audit_likeness(crowd);
+}
+
+static void print_payloads(const char *name, const struct traffic *traffic, double player_ticks)
+{
+	printf("\"%s\": {\"datagrams_up\": %.3f, \"bytes_up\": %.1f, ", name,
+	       (double)traffic->datagrams_up / player_ticks,
+	       (double)traffic->bytes_up / player_ticks);
+	printf("\"datagrams_down\": %.3f, \"bytes_down\": %.1f}, ",
+	       (double)traffic->datagrams_down / player_ticks,
+	       (double)traffic->bytes_down / player_ticks);
+}
+
+void print_traffic(const struct shard *shard, uint32_t ticks)
+{
+	const struct crowd *crowd = &shard->crowd;
+	const struct tally *tally = &crowd->tally;
+	double player_ticks = (double)crowd->size * ticks;
+	double witness_ticks = (double)crowd->witness_count * ticks;
+	print_payloads("puppet", &tally->of_puppets, player_ticks - witness_ticks);
+	print_payloads("real_client", &tally->of_witnesses, witness_ticks);
+	printf("\"verifying_clients\": %u, \"bytes_fed\": %.1f, \"repairs\": %.4f, ",
+	       crowd->witness_count, (double)shard->feed_bytes / player_ticks,
+	       (double)GAINED(shard, history_datagrams) / player_ticks);
+	printf("\"frames_per_datagram\": %.2f, \"zero_copy_share\": %.3f",
+	       (double)tally->frames_carried / (double)most(tally->frame_datagrams, 1),
+	       (double)GAINED(shard, tx_zero_copy) / (double)most(GAINED(shard, tx_packets), 1));
+}

@@ -1,0 +1,10 @@
+/* A figure counts only if all the work was done, and the puppets behaved like the real clients. */
+#pragma once
+
+#include "tests/bench/shard.h"
+
+/* Ends the program unless that is so for the `ticks` since the warm-up. */
+void audit(const struct shard *shard, uint32_t ticks);
+
+/* Prints what crossed the wire in a player-tick, as members of a JSON object. */
+void print_traffic(const struct shard *shard, uint32_t ticks);

@@ -1,0 +1,39 @@
+#include "tests/bench/footprint.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+static bool receive_nothing(struct queue *queue, struct inbound_batch *batch, uint64_t now_us)
+{
+	(void)queue, (void)batch, (void)now_us;
+	return false;
+}
+
+uint64_t room_budget_bytes(const struct workload *workload)
+{
+	static const struct queue_ops NO_NETWORK = {.receive = receive_nothing};
+	static struct queue queue = {.ops = &NO_NETWORK};
+	static struct ticket tickets[PLAYERS_MAX];
+	static struct rig rig;
+	struct error error;
+	rig_init(&rig);
+	REQUIRE(core_open(&rig.cores[0], &queue, &error));
+	REQUIRE(core_start_engine(&rig.cores[0], 0, &rig.config, &rig.keys, rig.now_us));
+	rig.cores[0].control_listens = true;
+
+	uint64_t free_kb = queue.counters.history_kb_free;
+	struct room_settings settings = crowd_room_settings(workload);
+	rig_create_room(&rig, 0, &settings, workload->seats, tickets);
+	uint64_t taken_kb = free_kb - queue.counters.history_kb_free;
+	rig_stop_cores(&rig);
+	return taken_kb * 1024;
+}
+
+uint64_t resident_bytes(void)
+{
+	char line[128];
+	FILE *file = fopen("/proc/self/statm", "r");
+	REQUIRE(file && fgets(line, sizeof line, file) && strchr(line, ' '));
+	fclose(file);
+	return strtoull(strchr(line, ' '), NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE);
+}

@@ -1,0 +1,24 @@
+/*
+ * What lies between the players and the relay. bench-dpdk is linked with medium_rings.c, and
+ * bench-kernel with medium_kernel.c.
+ */
+#pragma once
+
+#include "tests/bench/crowd.h"
+#include "tests/bench/options.h"
+#include "tests/bench/stopwatch.h"
+
+extern const char MEDIUM_PROGRAM[], MEDIUM_SUMMARY[];
+
+/* Opens the rig's device, and starts its cores. */
+void medium_open(struct rig *rig, const struct options *options);
+
+/* After the cores have stopped. */
+void medium_close(struct rig *rig);
+
+/* The datagram may wait for medium_flush(). */
+void medium_send(unsigned core, uint32_t player, struct bytes datagram);
+void medium_flush(void);
+
+/* Gives the crowd what its core has sent. Returns the nanoseconds of this that are the relay's. */
+uint64_t medium_deliver(struct crowd *crowd, struct stopwatch *watch);

@@ -1,0 +1,11 @@
+/* A warmed-up shard against the real clock: the relay polls on one processor, the crowd on another.
+ */
+#pragma once
+
+#include "tests/bench/shard.h"
+
+/*
+ * Prints its findings as members of a JSON object, and says whether the players were held: no tick
+ * ran a period late, and the crowd never fell a period behind.
+ */
+bool play_in_real_time(struct shard *shard, const struct rig *rig, uint32_t ticks);

@@ -1,0 +1,118 @@
+"""What is measured. Each section holds both sides of its ratios, so it can be run alone."""
+
+import os
+from pathlib import Path
+
+from programs import CPUS, dpdk, enet, floor, kernel, over_veth
+
+PLAYERS = 100_000
+SEATS = 10
+TICKS = 40
+ROUNDS = 3
+# About as many as one core can hold through the kernel. More would only make it slower.
+KERNEL_ROOMS = 1000
+# As copy_below: the log is never put in packet memory.
+NEVER_SHARE = 1200
+REAL_TIME_ROOMS_FIRST = 8000
+REAL_TIME_TRIALS = 7
+REAL_TIME_SHARE = 0.7
+
+
+def mean(run, series="ns"):
+    return run[series]["mean"]
+
+
+def middle(runs):
+    return sorted(runs, key=mean)[len(runs) // 2]
+
+
+def beside_the_floor(*flags):
+    """In turns, so that a busy spell of the machine falls on both."""
+    paths, floors = [], []
+    for _ in range(ROUNDS):
+        paths.append(dpdk(*flags))
+        floors.append(floor(paths[0]["rooms"], paths[0]["seats"]))
+    return {"floor": middle(floors), "dpdk": middle(paths)}
+
+
+def reference():
+    return {**beside_the_floor(), "sockets": kernel(rooms=KERNEL_ROOMS, ticks=TICKS),
+            "enet": enet(), "forged": dpdk(forge=True, ticks=20)}
+
+
+def rooms():
+    return [{"dpdk": dpdk(rooms=count, ticks=TICKS), "floor": floor(count, SEATS)}
+            for count in (1000, 3000, 10_000, 30_000, 100_000)]
+
+
+def seats():
+    return [dpdk(rooms=PLAYERS // count, seats=count, ticks=TICKS) for count in (2, 10, 64, 128)]
+
+
+def rates():
+    return [dpdk(tick_hz=tick_hz, ticks=TICKS) for tick_hz in (15, 30, 60)]
+
+
+def features():
+    return {"reference": dpdk(ticks=TICKS), "loss": dpdk(loss=5, ticks=TICKS),
+            "encrypt": dpdk(encrypt=True, ticks=TICKS), "hashes": dpdk(hashes=True, ticks=TICKS),
+            "never_share": dpdk(copy_below=NEVER_SHARE, ticks=TICKS)}
+
+
+def lanes():
+    return dpdk(versus_portable=True, ticks=2 * TICKS)
+
+
+def copy():
+    shapes = [(SEATS, size) for size in (1, 4, 8, 16, 32, 52)] + [(2, 16), (2, 128)]
+    return [dpdk(versus_copy=True, copy_below=0, seats=count, input_bytes=size, ticks=TICKS)
+            for count, size in shapes]
+
+
+def cores():
+    if len(CPUS) < 2:
+        return {"skipped": "it needs two processors"}
+    return {"one": dpdk(ticks=TICKS), "two": dpdk(cores=2, ticks=TICKS),
+            "hand_off": dpdk(cores=2, hand_off=True, ticks=TICKS)}
+
+
+def memory():
+    """The slope between two sizes, which leaves out what a relay needs however small it is."""
+    small, large = dpdk(rooms=1000, ticks=20), dpdk(rooms=11_000, ticks=20)
+    sizes = large["memory"]
+    room = ((sizes["resident_bytes"] - small["memory"]["resident_bytes"])
+            / (large["rooms"] - small["rooms"]))
+    history = sizes["room_log_bytes"] + sizes["room_chunk_bytes"]
+    records = sizes["room_budget_bytes"] - sizes["room_log_bytes"]
+    return {"room_seats": sizes["room_seats"], "room_log_bytes": sizes["room_log_bytes"],
+            "room_bytes": round(room), "room_history_bytes": history,
+            "room_records_bytes": records, "room_tables_bytes": round(room - history - records),
+            "base_bytes": round(sizes["resident_bytes"] - room * large["rooms"])}
+
+
+def veth():
+    if os.geteuid() or Path("/proc/self/uid_map").read_text().split()[2] == "1":
+        return {"skipped": "af_xdp loads a BPF program, which only the machine's root may do"}
+    return {name: over_veth(name == "af_xdp", rooms=KERNEL_ROOMS, ticks=TICKS)
+            for name in ("af_xdp", "sockets")}
+
+
+def real_time():
+    """Doubles the rooms until a trial fails, then halves the difference."""
+    if len(CPUS) < 2:
+        return {"skipped": "it needs two processors"}
+    trials, held, failed = [], None, None
+    for _ in range(REAL_TIME_TRIALS):
+        most = held["rooms"] if held else 0
+        count = (most + failed["rooms"]) // 2 if failed else 2 * most or REAL_TIME_ROOMS_FIRST
+        trials.append(dpdk(real_time=True, rooms=count, ticks=60))
+        held, failed = (trials[-1], failed) if trials[-1]["held"] else (held, trials[-1])
+    if not held:
+        return {"skipped": "the machine was too busy to hold any load"}
+    eased = dpdk(real_time=True, rooms=round(REAL_TIME_SHARE * held["rooms"]), ticks=150)
+    return {"most": held, "too_many": failed, "eased": eased,
+            "trials": [[trial["rooms"], trial["held"]] for trial in trials]}
+
+
+SECTIONS = {section.__name__: section for section in (
+    reference, rooms, seats, rates, features, lanes, copy, cores, memory, veth, real_time)}

@@ -1,0 +1,125 @@
+#include "tests/bench/shard.h"
+
+#include <unistd.h>
+
+#include "dataplane/clock.h"
+#include "rooms/core.h"
+
+enum {
+	STEP_US_MAX = 1000,
+	JOIN_PATIENCE_TICKS = 200,
+	SETTLING_TICKS = 10,
+	/* Long enough for nearly every link to have seen a loss, and so to repeat early. */
+	LOSSY_SETTLING_TICKS = 60,
+	/* Keeps what one thread sends to the other's queue well within the rings. */
+	LEAD_STEPS_MAX = 4,
+	SPINS_BEFORE_SLEEP = 100000,
+};
+
+void shard_drain_feed(struct shard *shard)
+{
+	size_t size = byte_ring_size(&shard->core->reports);
+	byte_ring_consume(&shard->core->reports, size);
+	shard->feed_bytes += size;
+}
+
+/* Runs the poll loop until it is idle, and returns the nanoseconds that were the relay's. */
+static uint64_t run_core(struct shard *shard, uint64_t now_us)
+{
+	const struct core_counters *counters = shard_counters(shard);
+	uint64_t ns = 0;
+	for (bool working = true; working;) {
+		uint64_t enough = counters->tx_packets + 2 * ARRIVALS_PER_STEP;
+		stopwatch_lap(&shard->watch);
+		/* The real loop reads the clock at each turn, so that is paid for too. */
+		do
+			working = core_turn(shard->core, now_us) && clock_now_us();
+		while (working && counters->tx_packets < enough);
+		shard_drain_feed(shard);
+		ns += stopwatch_lap(&shard->watch);
+		ns += medium_deliver(&shard->crowd, &shard->watch);
+	}
+	return ns;
+}
+
+uint64_t shard_step_us(const struct shard *shard)
+{
+	const struct crowd *crowd = &shard->crowd;
+	return least(divide_up((uint64_t)US_PER_S * ARRIVALS_PER_STEP,
+			       (uint64_t)crowd->size * crowd->workload.tick_hz),
+		     STEP_US_MAX);
+}
+
+static uint64_t end_of_tick(const struct shard *shard)
+{
+	return shard->crowd.now_us + US_PER_S / shard->crowd.workload.tick_hz;
+}
+
+static void keep_pace(struct shard *shard)
+{
+	uint64_t steps = ++shard->steps;
+	for (unsigned spins = 0; steps > shard->partner->steps + LEAD_STEPS_MAX; spins++)
+		if (spins > SPINS_BEFORE_SLEEP)
+			usleep(1);
+}
+
+struct tick_cost shard_play_tick(struct shard *shard, bool with_forgeries)
+{
+	struct crowd *crowd = &shard->crowd;
+	uint64_t received = shard_counters(shard)->rx_packets, forged = crowd->tally.forgeries;
+	uint64_t ns = 0, accepting_ns = 0, rejecting_ns = 0;
+	for (uint64_t end_us = end_of_tick(shard); crowd->now_us < end_us;) {
+		uint64_t before_us = crowd->now_us;
+		if (shard->partner)
+			keep_pace(shard);
+		/* With its clock held back, the relay does nothing but receive. */
+		if (with_forgeries) {
+			crowd_forge(crowd, ARRIVALS_PER_STEP);
+			rejecting_ns += run_core(shard, before_us);
+		}
+		crowd_speak(crowd, least(before_us + shard_step_us(shard), end_us));
+		if (with_forgeries)
+			accepting_ns += run_core(shard, before_us);
+		ns += run_core(shard, crowd->now_us);
+	}
+	forged = crowd->tally.forgeries - forged;
+	received = shard_counters(shard)->rx_packets - received - forged;
+	return (struct tick_cost){(double)(ns + accepting_ns) / crowd->size,
+				  (double)accepting_ns / (double)most(received, 1),
+				  (double)rejecting_ns / (double)most(forged, 1)};
+}
+
+/* Step by step, since each core may receive the other's packets. */
+static bool warm_up_for_a_tick(struct shard *shards, unsigned count)
+{
+	for (uint64_t end_us = end_of_tick(shards); shards->crowd.now_us < end_us;) {
+		uint64_t now_us = least(shards->crowd.now_us + shard_step_us(shards), end_us);
+		for (struct shard *shard = shards; shard < shards + count; shard++) {
+			/* At the rate that the relay allows, joining would be most of a run. */
+			shard->core->engine->limits.joins_us = 0;
+			crowd_speak(&shard->crowd, now_us);
+			run_core(shard, now_us);
+		}
+	}
+	bool playing = true;
+	for (unsigned i = 0; i < count; i++)
+		playing &= crowd_is_playing(&shards[i].crowd);
+	return playing;
+}
+
+void shards_warm_up(struct shard *shards, unsigned count)
+{
+	for (unsigned tick = 0; !warm_up_for_a_tick(shards, count); tick++)
+		REQUIRE(tick < JOIN_PATIENCE_TICKS);
+	bool lossy = shards->crowd.workload.loss_percent;
+	for (unsigned left = lossy ? LOSSY_SETTLING_TICKS : SETTLING_TICKS; left; left--)
+		warm_up_for_a_tick(shards, count);
+
+	for (struct shard *shard = shards; shard < shards + count; shard++) {
+		shard->before = *shard_counters(shard);
+		shard->feed_bytes = 0;
+		shard->crowd.tally = (struct tally){0};
+		for (uint32_t i = 0; i < shard->crowd.witness_count; i++)
+			shard->crowd.witnesses[i].inputs_seen = 0;
+	}
+}
