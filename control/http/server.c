@@ -5,6 +5,7 @@
 #include <event2/buffer.h>
 #include <event2/http.h>
 #include <event2/keyvalq_struct.h>
+#include <event2/listener.h>
 
 #include "common/log.h"
 #include "common/text.h"
@@ -211,13 +212,26 @@ const char *http_host(const struct address *address, char host[ADDRESS_TEXT_BYTE
 	return host;
 }
 
-static bool listen_on(struct evhttp *server, const struct config *config, struct error *error)
+/* evhttp_bind_socket() refuses even 127.0.0.1 on a host whose other addresses are all IPv6. */
+static bool bind_to(struct evhttp *server, struct event_base *loop, const char *endpoint)
+{
+	struct sockaddr_storage name;
+	int size = sizeof name;
+	if (evutil_parse_sockaddr_port(endpoint, (struct sockaddr *)&name, &size) != 0)
+		return false;
+	unsigned options = LEV_OPT_REUSEABLE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_CLOSE_ON_FREE;
+	struct evconnlistener *listener = evconnlistener_new_bind(loop, NULL, NULL, options, -1,
+								  (struct sockaddr *)&name, size);
+	return listener && evhttp_bind_listener(server, listener);
+}
+
+static bool listen_on(struct evhttp *server, struct event_base *loop, const struct config *config,
+		      struct error *error)
 {
 	const struct address *address = &config->status.listen;
-	char host[ADDRESS_TEXT_BYTES], shown[ADDRESS_TEXT_BYTES];
+	char shown[ADDRESS_TEXT_BYTES];
 
-	address_format(address, shown);
-	if (evhttp_bind_socket(server, http_host(address, host), address->port) != 0)
+	if (!bind_to(server, loop, address_format(address, shown)))
 		return config_fail(config, CONFIG_status_listen, error,
 				   "cannot listen on %s: %s; stop what does, or choose another",
 				   shown, strerror(errno));
@@ -228,7 +242,7 @@ static bool listen_on(struct evhttp *server, const struct config *config, struct
 struct http *http_new(struct node *node, struct error *error)
 {
 	struct evhttp *server = must(evhttp_new(node->loop));
-	if (!listen_on(server, &node->config, error)) {
+	if (!listen_on(server, node->loop, &node->config, error)) {
 		evhttp_free(server);
 		return NULL;
 	}
