@@ -13,6 +13,7 @@ common_library = static_library(
     'fleet_keys.c',
     'lines.c',
     'log.c',
+    'notify.c',
     'text.c',
   ),
   dependencies: common_dependencies)

@@ -5,6 +5,7 @@
 #include "common/flags.h"
 #include "common/fleet_keys.h"
 #include "common/log.h"
+#include "common/notify.h"
 #include "control/basics.h"
 #include "control/fleet/intake.h"
 #include "control/fleet/lease.h"
@@ -29,6 +30,7 @@ static void on_stop_signal(evutil_socket_t number, short what, void *context)
 	struct timeval farewell = interval_of_ms(FAREWELL_MS);
 	(void)number, (void)what;
 	log_info("stopping; matches go on");
+	notify_stopping();
 	lease_give_up(node->lease);
 	event_base_loopexit(node->loop, &farewell);
 }
@@ -40,6 +42,21 @@ static void watch_signals(struct node *node)
 	(void)signal(SIGXFSZ, SIG_IGN);
 	event_add(must(evsignal_new(node->loop, SIGTERM, on_stop_signal, node)), NULL);
 	event_add(must(evsignal_new(node->loop, SIGINT, on_stop_signal, node)), NULL);
+}
+
+static void on_watchdog_due(evutil_socket_t unused, short what, void *context)
+{
+	(void)unused, (void)what, (void)context;
+	notify_alive();
+}
+
+static void report_to_systemd(struct node *node)
+{
+	struct timeval interval = interval_of_ms(notify_interval_us() / US_PER_MS);
+	if (evutil_timerisset(&interval))
+		event_add(must(event_new(node->loop, -1, EV_PERSIST, on_watchdog_due, NULL)),
+			  &interval);
+	notify_ready();
 }
 
 static bool load_settings(struct node *node, const char *path, struct error *error)
@@ -64,6 +81,7 @@ static bool serve(struct node *node, struct error *error)
 	node->outbox = outbox_new(node);
 	node->intake = intake_new(node);
 	lease_start(node);
+	report_to_systemd(node);
 
 	event_base_dispatch(node->loop);
 	replays_stop(node->replays);

@@ -5,6 +5,7 @@
 #include "common/flags.h"
 #include "common/fleet_keys.h"
 #include "common/log.h"
+#include "common/notify.h"
 #include "dataplane/clock.h"
 #include "dataplane/main_thread.h"
 
@@ -51,7 +52,9 @@ static bool run_cores(struct dataplane *dataplane, struct fleet_keys *keys, stru
 	sodium_memzero(keys, sizeof *keys);
 	if (ready) {
 		log_readiness(dataplane);
+		notify_ready();
 		main_thread_serve(dataplane);
+		notify_stopping();
 		log_info("stopping");
 		crew_stop(crew);
 		control_link_close(&dataplane->control);

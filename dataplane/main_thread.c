@@ -11,6 +11,7 @@
 #include "common/log.h"
 #include "dataplane/bulletins.h"
 #include "dataplane/clock.h"
+#include "dataplane/watchdog.h"
 
 /* Cores that never sleep make no system calls either, so their rings are looked at this often. */
 enum { RING_CHECK_US = 1000 };
@@ -86,8 +87,10 @@ static void report_stats(struct dataplane *dataplane)
 
 void main_thread_serve(struct dataplane *dataplane)
 {
+	struct watchdog watchdog = watchdog_start(clock_now_us());
 	for (uint64_t stats_due_us = 0;;) {
 		uint64_t now_us = clock_now_us();
+		watchdog_feed(&watchdog, &dataplane->crew, now_us);
 		if (now_us >= stats_due_us) {
 			report_stats(dataplane);
 			stats_due_us = now_us + (uint64_t)STATS_INTERVAL_MS * US_PER_MS;

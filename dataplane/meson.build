@@ -12,6 +12,7 @@ dataplane_sources = files(
   'listener.c',
   'main_thread.c',
   'socket/device.c',
+  'watchdog.c',
   'wire/answers.c',
   'wire/classify.c',
   'wire/envelope.c',
