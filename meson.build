@@ -23,6 +23,7 @@ if get_option('relay')
   subdir('rooms')
   subdir('dataplane')
   subdir('control')
+  subdir('nic-config')
   if get_option('tests')
     subdir('tests')
   endif

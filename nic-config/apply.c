@@ -1,0 +1,220 @@
+/* tickrelay-nic plan, apply, doctor, restore and revert: each makes a plan, and some follow it. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "nic-config/commands.h"
+#include "nic-config/output.h"
+#include "nic-config/plan.h"
+#include "nic-config/record.h"
+
+#define DAEMONS "tickrelay-control", "tickrelay-dataplane"
+
+static struct job {
+	struct setup setup;
+	bool whole_group, start;
+	struct changes recorded, wanted;
+	struct findings findings;
+	struct plan plan;
+} job = {.setup.user = SERVICE_USER};
+
+/* Only `apply` takes the first. */
+static const struct flag FLAGS[] = {
+	{"start", NULL, "Then start the relay, now and at each boot", .on = &job.start},
+	{"whole-group", NULL, "Also take idle ports of the same IOMMU group",
+	 .on = &job.whole_group},
+	{"user", "NAME", "Who runs the dataplane (default " SERVICE_USER ")",
+	 .text = &job.setup.user},
+	{0},
+};
+
+static bool examine(const struct invocation *call, struct error *error)
+{
+	const char *path = call->config_path.chars;
+	if (access(path, F_OK))
+		return fail(error, "%s does not exist; `tickrelay-nic init` writes it", path);
+	if (!config_load(&job.setup.config, path, CONFIG_FOR_CLI, error) ||
+	    !record_load(&job.recorded, error) ||
+	    !setup_find_ports(&job.setup, &job.recorded, job.whole_group, error))
+		return false;
+	check_ports(&job.setup, &job.findings);
+	check_machine(&job.setup, &job.findings);
+	setup_list_changes(&job.setup, &job.recorded, &job.wanted);
+	plan_make(&job.plan, &job.recorded, &job.wanted);
+	return true;
+}
+
+static bool report_findings(struct error *error)
+{
+	output_findings(&job.findings);
+	unsigned errors = job.findings.errors;
+	return !errors || fail(error, "%u %s in the way; nothing was changed", errors,
+			       errors == 1 ? "problem is" : "problems are");
+}
+
+static void report_steps(void)
+{
+	static const struct column COLUMNS[] = {
+		{"change", .title = "CHANGE"},
+		{"of", .title = "OF"},
+		{"from", .title = "FROM"},
+		{"to", .title = "TO"},
+		{0},
+	};
+	static struct row rows[COUNT_OF(job.plan.steps)];
+	for (unsigned i = 0; i < job.plan.count; i++) {
+		const struct step *step = &job.plan.steps[i];
+		rows[i] = (struct row){{text_of("%s", CHANGE_METHODS[step->kind].name),
+					step->target, step->from, step->to}};
+	}
+	output_table("steps", COLUMNS, rows, job.plan.count);
+	if (!job.plan.count)
+		output_line("Nothing to change.");
+}
+
+/* A dataplane keeps its run_dir locked. */
+static bool relay_is_running(void)
+{
+	struct text path = host_path("%s", job.setup.config.node.run_dir);
+	int folder = open(path.chars, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (folder < 0)
+		return false;
+	bool locked = flock(folder, LOCK_SH | LOCK_NB) != 0;
+	close(folder);
+	return locked;
+}
+
+static bool follow_plan(struct error *error)
+{
+	/* What is given back comes first in a plan. */
+	if (job.plan.count && job.plan.steps[0].gives_back && relay_is_running())
+		return fail(error, "the relay is running on what would be given back; first run "
+				   "`systemctl stop tickrelay-dataplane`");
+	if (!plan_carry_out(&job.plan, &job.recorded, &job.wanted, error))
+		return false;
+	report_steps();
+	return true;
+}
+
+static bool while_locked(command *work, struct invocation *call, struct error *error)
+{
+	int lock = record_lock(error);
+	if (lock < 0)
+		return false;
+	bool done = work(call, error);
+	close(lock);
+	return done;
+}
+
+bool show_plan(struct invocation *call, struct error *error)
+{
+	invocation_parse(call, FLAGS + 1);
+	if (!examine(call, error) || !report_findings(error))
+		return false;
+	report_steps();
+	return true;
+}
+
+bool examine_host(struct invocation *call, struct error *error)
+{
+	invocation_parse(call, FLAGS + 1);
+	if (!examine(call, error))
+		return false;
+	bool applicable = !job.findings.errors;
+	for (unsigned i = 0; applicable && i < job.plan.count; i++) {
+		const struct step *step = &job.plan.steps[i];
+		findings_add(&job.findings, SEVERITY_ERROR, "not_applied",
+			     text_of("%s of %s: %s, where the settings need %s",
+				     CHANGE_METHODS[step->kind].name, step->target.chars,
+				     step->from.chars, step->to.chars),
+			     text_of("tickrelay-nic apply"));
+	}
+	if (!report_findings(error))
+		return fail(error, "the host is not ready for the relay");
+	output_line("The host is ready for the relay.");
+	return true;
+}
+
+static bool apply(struct invocation *call, struct error *error)
+{
+	return examine(call, error) && report_findings(error) && follow_plan(error);
+}
+
+static bool start_relay(struct error *error)
+{
+	if (!host_run((const char *[]){"systemctl", "enable", "--quiet", "--now", DAEMONS, NULL},
+		      error))
+		return fail(error,
+			    "the host is prepared, but %s; see `journalctl -u 'tickrelay-*'`",
+			    error->text);
+	output_line("The relay is running. `tickrelay status` shows it.");
+	return true;
+}
+
+bool apply_plan(struct invocation *call, struct error *error)
+{
+	invocation_parse(call, FLAGS);
+	if (job.start &&
+	    (!host_is_real() || strcmp(call->config_path.chars, CONFIG_DEFAULT_PATH) != 0))
+		return fail(error, "--start: the services read only " CONFIG_DEFAULT_PATH
+				   "; leave out --config and --root");
+	/* The lock is let go first, since starting the relay runs `restore`. */
+	return while_locked(apply, call, error) && (!job.start || start_relay(error));
+}
+
+static bool is_same_and_idle(const struct change *change, struct error *error)
+{
+	struct port port;
+	if (!port_find(&port, change->target.chars, error))
+		return false;
+	bool macs_known = *port.mac.chars && strcmp(change->mac.chars, NONE) != 0;
+	if (strcmp(port.ids.chars, change->ids.chars) != 0 ||
+	    (macs_known && strcmp(port.mac.chars, change->mac.chars) != 0))
+		return fail(
+			error,
+			"%s is no longer the port that was applied (%s, MAC %s); check `device` "
+			"against `tickrelay-nic list`, and run `tickrelay-nic apply`",
+			port.address.chars, change->ids.chars, change->mac.chars);
+	return !*port.use.chars ||
+	       fail(error, "the host now uses %s: %s; free it, or run `tickrelay-nic revert`",
+		    port.address.chars, port.use.chars);
+}
+
+/* From the record and not the settings: early in a boot, the host's own port looks idle too. */
+static bool restore(struct invocation *call, struct error *error)
+{
+	(void)call;
+	if (!record_load(&job.recorded, error))
+		return false;
+	for (unsigned i = 0; i < job.recorded.count; i++)
+		if (job.recorded.list[i].kind == CHANGE_DRIVER &&
+		    !is_same_and_idle(&job.recorded.list[i], error))
+			return false;
+	job.wanted = job.recorded;
+	plan_make(&job.plan, &job.recorded, &job.wanted);
+	return follow_plan(error);
+}
+
+bool restore_host(struct invocation *call, struct error *error)
+{
+	invocation_parse(call, NULL);
+	return while_locked(restore, call, error);
+}
+
+/* The settings only say where to look for a running relay, so it works without them. */
+static bool revert(struct invocation *call, struct error *error)
+{
+	config_load(&job.setup.config, call->config_path.chars, CONFIG_FOR_CLI, error);
+	if (!record_load(&job.recorded, error))
+		return false;
+	plan_make(&job.plan, &job.recorded, &job.wanted);
+	return follow_plan(error);
+}
+
+bool revert_host(struct invocation *call, struct error *error)
+{
+	invocation_parse(call, NULL);
+	return while_locked(revert, call, error);
+}

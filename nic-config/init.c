@@ -1,0 +1,224 @@
+/* tickrelay-nic init */
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/config_table.h"
+#include "nic-config/commands.h"
+#include "nic-config/draft.h"
+#include "nic-config/machine.h"
+#include "nic-config/output.h"
+#include "nic-config/sizing.h"
+#include "protocol/room_settings.h"
+
+struct request {
+	const char *port, *address;
+	struct load load;
+	bool force;
+};
+
+static void parse(struct invocation *call, struct request *request)
+{
+	struct room_settings room = room_settings_default();
+	struct load *load = &request->load;
+	*request = (struct request){
+		.load = {1000, 10, room.tick_hz, room.history_kb, room.snapshot_kb}};
+	const struct flag flags[] = {
+		{"port", "PORT",
+		 "An interface or PCI address; or socket, af_xdp:IFACE and the like",
+		 .text = &request->port},
+		{"address", "IP/PREFIX", "The relay's own IPv4 address", .text = &request->address},
+		{"players", "N", "Players at one time (default 1000)", .number = &load->players, 1,
+		 CONNECTIONS_MAX},
+		{"room-size", "N", "Players in a room (default 10)", .number = &load->room_size, 1,
+		 PLAYERS_MAX},
+		{"tick-hz", "N", "The rooms' tick_hz", .number = &load->tick_hz, 1, 240},
+		{"history-kb", "N", "The rooms' history_kb", .number = &load->history_kb, 32,
+		 1 << 20},
+		{"snapshot-kb", "N", "The rooms' snapshot_kb", .number = &load->snapshot_kb, 0,
+		 SNAPSHOT_BYTES_MAX / 1024},
+		{"force", NULL, "Replace the file, and keep the old one as FILE.old",
+		 .on = &request->force},
+		{0},
+	};
+	invocation_parse(call, flags);
+}
+
+static bool set_device(struct draft *draft, const char *name, struct error *error)
+{
+	struct device_name device;
+	if (config_read_device(&device, (struct config_value){.text = name}, error) &&
+	    device.kind != DEVICE_PCI)
+		return draft_set(draft, CONFIG_dataplane_device, name, error);
+	struct port port;
+	return port_find(&port, name, error) &&
+	       draft_set(draft, CONFIG_dataplane_device, port.address.chars, error);
+}
+
+static bool take_request(struct draft *draft, const struct request *request,
+			 const struct arguments *arguments, struct error *error)
+{
+	if (!request->port || !request->address)
+		return fail(error, "--port and --address are needed, as in --port ens2 --address "
+				   "203.0.113.10/24; `tickrelay-nic list` shows the ports");
+	if (!set_device(draft, request->port, error) ||
+	    !draft_set(draft, CONFIG_dataplane_address, request->address, error))
+		return false;
+	const struct config *config = draft->config;
+	if (config->dataplane.device.kind != DEVICE_SOCKET && !config->dataplane.address.prefix)
+		return fail(error, "--address: has no prefix; write it as in 203.0.113.10/24");
+	for (unsigned i = 0; i < arguments->operand_count; i++)
+		if (!draft_assign(draft, arguments->operands[i], error))
+			return false;
+	return true;
+}
+
+static bool choose_cores(struct draft *draft, const struct setup *setup, const struct load *load,
+			 struct error *error)
+{
+	if (setup->config.dataplane.cores.count)
+		return true;
+	uint64_t needed = sizing_cores(load);
+	int node = setup_numa_node(setup);
+	struct core_list cores = cores_choose((unsigned)needed, node);
+	if (cores.count < needed)
+		return fail(
+			error,
+			"this machine is too small: %u players at %u Hz need %" PRIu64
+			" poll %s, and it has %u to spare%s; lower --players, or name the cores "
+			"yourself, as in cores=0-1 idle_sleep=yes",
+			load->players, load->tick_hz, needed, needed == 1 ? "core" : "cores",
+			cores.count, node < 0 ? "" : " on the port's NUMA node");
+	return draft_set(draft, CONFIG_dataplane_cores, cores_format(&cores).chars, error);
+}
+
+static uint32_t narrow(uint64_t number)
+{
+	return number < UINT32_MAX ? (uint32_t)number : UINT32_MAX;
+}
+
+/* Limits that the operator gave stay as they are. */
+static uint64_t memory_for(const struct config *given, const struct load *load)
+{
+	struct limits limits = sizing_limits(load, given->dataplane.cores.count);
+	struct config config = *given;
+	if (!config.lines[CONFIG_dataplane_max_rooms])
+		config.dataplane.max_rooms = narrow(limits.max_rooms);
+	if (!config.lines[CONFIG_dataplane_max_players])
+		config.dataplane.max_players = narrow(limits.max_players);
+	if (!config.lines[CONFIG_dataplane_history_mb])
+		config.dataplane.history_mb = narrow(limits.history_mb);
+	return sizing_dpdk_mb(&config) + sizing_engines_mb(&config);
+}
+
+static uint32_t players_that_fit(const struct config *config, struct load load, uint64_t usable_mb)
+{
+	uint32_t fit = 0, too_many = load.players;
+	while (too_many - fit > 1) {
+		load.players = fit + (too_many - fit) / 2;
+		*(memory_for(config, &load) <= usable_mb ? &fit : &too_many) = load.players;
+	}
+	return fit;
+}
+
+static bool set_limit(struct draft *draft, enum config_key key, uint64_t value, struct error *error)
+{
+	return draft->config->lines[key] ||
+	       draft_set(draft, key, text_of("%" PRIu64, value).chars, error);
+}
+
+static bool choose_limits(struct draft *draft, const struct load *load, struct error *error)
+{
+	const struct config *config = draft->config;
+	uint64_t needed = memory_for(config, load), usable = memory_usable_mb();
+	if (needed > usable)
+		return fail(error,
+			    "this machine is too small: %u players need %" PRIu64 " MB, and it can "
+			    "spare %" PRIu64 " of its %" PRIu64
+			    "; use --players %u or fewer, or create "
+			    "rooms with less than %u KB of history and say so with --history-kb",
+			    load->players, needed, usable, memory_total_mb(-1),
+			    players_that_fit(config, *load, usable), load->history_kb);
+	struct limits limits = sizing_limits(load, config->dataplane.cores.count);
+	return set_limit(draft, CONFIG_dataplane_max_rooms, limits.max_rooms, error) &&
+	       set_limit(draft, CONFIG_dataplane_max_players, limits.max_players, error) &&
+	       set_limit(draft, CONFIG_dataplane_history_mb, limits.history_mb, error);
+}
+
+/* What only the host must mend is told, and left for `apply` to insist on. */
+static bool review(const struct setup *setup, struct error *error)
+{
+	static struct findings findings;
+	check_ports(setup, &findings);
+	check_machine(setup, &findings);
+	output_findings(&findings);
+	for (const struct finding *finding = findings.list;
+	     finding < findings.list + findings.count; finding++)
+		if (strstr(finding->code, "_in_use") || strcmp(finding->code, "core_missing") == 0)
+			return fail(error, "%s; nothing was written", finding->problem.chars);
+	return true;
+}
+
+static bool keep_old_file(const char *path, struct error *error)
+{
+	struct text old = text_of("%s.old", path);
+	if (access(path, F_OK))
+		return true;
+	unlink(old.chars);
+	return link(path, old.chars) == 0 ||
+	       fail(error, "cannot keep the old file as %s: %s", old.chars, strerror(errno));
+}
+
+static void report(const struct draft *draft)
+{
+	static const struct column COLUMNS[] = {
+		{"file", .title = "WROTE"},
+		{"device", .title = "DEVICE"},
+		{"cores", .title = "CORES"},
+		{"max_rooms", .title = "ROOMS", .bare = true},
+		{"max_players", .title = "SEATS", .bare = true},
+		{"memory_mb", .title = "MEMORY MB", .bare = true},
+		{"packet_memory_mb", .title = "PACKET MEMORY MB", .bare = true},
+		{0},
+	};
+	const struct config *config = draft->config;
+	struct row row = {{
+		text_of("%s", config->path),
+		draft->values[CONFIG_dataplane_device],
+		draft->values[CONFIG_dataplane_cores],
+		text_of("%u", config->dataplane.max_rooms),
+		text_of("%u", config->dataplane.max_players),
+		text_of("%" PRIu64, sizing_engines_mb(config)),
+		text_of("%" PRIu64, sizing_dpdk_mb(config)),
+	}};
+	output_table("written", COLUMNS, &row, 1);
+	output_line("Next: tickrelay-nic apply --start");
+}
+
+bool write_settings(struct invocation *call, struct error *error)
+{
+	static struct setup setup = {.user = SERVICE_USER};
+	static struct draft draft;
+	static const struct changes NO_CHANGES;
+	struct request request;
+	parse(call, &request);
+
+	const char *path = call->config_path.chars;
+	if (!request.force && access(path, F_OK) == 0)
+		return fail(error, "%s exists; edit it, or replace it with --force", path);
+	const struct load *load = &request.load;
+	struct text heading =
+		text_of("Sized for %u players in rooms of %u, at %u Hz, with %u KB of "
+			"history each.",
+			load->players, load->room_size, load->tick_hz, load->history_kb);
+	if (!draft_begin(&draft, &setup.config, path, error) ||
+	    !take_request(&draft, &request, &call->arguments, error) ||
+	    !setup_find_ports(&setup, &NO_CHANGES, false, error) ||
+	    !choose_cores(&draft, &setup, load, error) || !choose_limits(&draft, load, error) ||
+	    !review(&setup, error) || !keep_old_file(path, error) ||
+	    !draft_save(&draft, heading.chars, error))
+		return false;
+	report(&draft);
+	return true;
+}
