@@ -24,6 +24,7 @@ if get_option('relay')
   subdir('dataplane')
   subdir('control')
   subdir('nic-config')
+  subdir('deploy')
   if get_option('tests')
     subdir('tests')
   endif

@@ -49,7 +49,8 @@ static bool is_group(const char *word)
 
 static void print_help(FILE *out, const char *group)
 {
-	fprintf(out, "Usage: tickrelay COMMAND [--config FILE] [--json] ...\n\n");
+	fprintf(out, "Usage: tickrelay COMMAND [--config FILE] [--json] ...\n\n"
+		     "Runs rooms, and inspects relays and replays.\n\n");
 	for (const struct subcommand *row = SUBCOMMANDS; row < SUBCOMMANDS + COUNT_OF(SUBCOMMANDS);
 	     row++)
 		if (!group || is_in_group(row, group))
