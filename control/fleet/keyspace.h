@@ -17,6 +17,10 @@ struct keyspace {
 	struct key lease, inbox; /* this node's */
 };
 
+#define KEYS_OF_EVERY_SCRIPT(keys) \
+	WORDS((keys)->nodes.name, (keys)->load.name, (keys)->rooms.name, (keys)->room_names.name, \
+	      (keys)->node_rooms.name)
+
 void keyspace_init(struct keyspace *keyspace, const char *fleet, const char *node);
 
 struct key keyspace_reply(const struct keyspace *keyspace, const char *entry_id);

@@ -142,9 +142,7 @@ void redis_run(struct redis *redis, enum script script, const char **keys, const
 		return;
 	}
 	unsigned head = append(words, 0, WORDS("EVALSHA", redis->digests[script], key_count));
-	unsigned count = append(words, head,
-				WORDS(fleet->nodes.name, fleet->load.name, fleet->rooms.name,
-				      fleet->room_names.name, fleet->node_rooms.name));
+	unsigned count = append(words, head, KEYS_OF_EVERY_SCRIPT(fleet));
 	count = append(words, count, keys);
 	format_into(key_count, sizeof key_count, "%u", count - head);
 	count = append(words, count, WORDS(redis->config->node.name, CONSUMER_GROUP));

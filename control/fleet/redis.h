@@ -6,12 +6,7 @@
 
 #include "control/fleet/connection.h"
 #include "control/fleet/keyspace.h"
-
-#define SCRIPTS(X) X(beat) X(claim) X(claims) X(finish) X(forward) X(list) X(publish) X(route)
-
-#define AS_SCRIPT(name) SCRIPT_##name,
-enum script { SCRIPTS(AS_SCRIPT) SCRIPT_COUNT };
-#undef AS_SCRIPT
+#include "control/fleet/scripts.h"
 
 struct redis;
 
