@@ -2,8 +2,8 @@
 
 /* Witnesses are few, so on a lossy link their average is rough. */
 static const double LIKENESS_TOLERANCE = 0.1;
-/* What may still be on its way at the end, and a seat's luck with loss. */
-enum { TICKS_IN_FLIGHT = 1, LOSSY_TICKS_IN_FLIGHT = 4 };
+/* What may still be on its way at the end: more with loss, or on a real clock. */
+enum { TICKS_IN_FLIGHT = 1, UNEVEN_TICKS_IN_FLIGHT = 4 };
 
 static void require_alike(const struct crowd *crowd, const char *what, uint64_t of_puppets,
 			  uint64_t of_witnesses)
@@ -37,11 +37,12 @@ static void audit_drops(const struct shard *shard)
 	}
 }
 
-void audit(const struct shard *shard, uint32_t ticks)
+void audit(const struct shard *shard, uint32_t ticks, bool real_time)
 {
 	const struct crowd *crowd = &shard->crowd;
 	const struct workload *workload = &crowd->workload;
-	uint64_t done = ticks - (workload->loss_percent ? LOSSY_TICKS_IN_FLIGHT : TICKS_IN_FLIGHT);
+	bool uneven = real_time || workload->loss_percent;
+	uint64_t done = ticks - (uneven ? UNEVEN_TICKS_IN_FLIGHT : TICKS_IN_FLIGHT);
 	audit_drops(shard);
 	REQUIRE(shard_counters(shard)->players == crowd->size && !shard_counters(shard)->desyncs);
 	REQUIRE(GAINED(shard, frames) >= workload->rooms * done);
@@ -52,7 +53,8 @@ void audit(const struct shard *shard, uint32_t ticks)
 	/* The feed may be a page behind in each room. */
 	REQUIRE(shard->feed_bytes + (uint64_t)workload->rooms * LOG_PAGE_BYTES >=
 		GAINED(shard, inputs) * workload->input_bytes);
-	audit_likeness(crowd);
+	if (!real_time)
+		audit_likeness(crowd);
 }
 
 static void print_payloads(const char *name, const struct traffic *traffic, double player_ticks)

@@ -175,7 +175,7 @@ int main(int argc, char **argv)
 	print_traffic(&shards[0], options.ticks);
 	for (unsigned core = 0; core < options.cores; core++) {
 		if (finished)
-			audit(&shards[core], options.ticks);
+			audit(&shards[core], options.ticks, options.real_time);
 		crowd_close(&shards[core].crowd);
 	}
 	rig.now_us = shards[0].crowd.now_us + US_PER_S;

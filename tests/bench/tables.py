@@ -1,0 +1,182 @@
+"""The tables of docs/performance.md, head first. One named for a section is given only that."""
+
+import math
+
+from sections import REAL_TIME_SHARE, mean
+
+PATHS = {"floor": "Floor", "dpdk": "DPDK, in memory", "sockets": "Sockets, on loopback",
+         "enet": "ENet, on loopback"}
+FEATURES = {"reference": "Reference", "loss": "5% loss each way", "encrypt": "Encryption",
+            "hashes": "A state hash each tick", "never_share": "`copy_below = 1200`"}
+FRAMES_HEAD_BYTES = 48
+# Ethernet, IPv4 and UDP headers; then the checksum, preamble and gap of each frame.
+WIRE_BYTES = 42 + 24
+SIZING_PLAYERS = (10_000, 100_000, 250_000, 1_000_000, 2_000_000, 8_000_000)
+SIZING_HISTORY_KB = (4096, 256)
+SERVER = {"cores": 32, "NIC": 100e9, "memory": 256 * 2**30}
+
+
+def ns(run, series="ns"):
+    return f"{mean(run, series):,.0f}"
+
+
+def times(cost, base):
+    return f"{cost / base:.2f}"
+
+
+def players(run):
+    return run["rooms"] * run["seats"]
+
+
+def players_per_core(run, tick_hz):
+    return f"{round(1e9 / mean(run) / tick_hz, -2):,.0f}"
+
+
+def machine(result):
+    about = result["machine"]
+    yield "Processor", "CPUs", "Linux", "DPDK", "Hashes", "Highest load average"
+    yield (about["processor"], about["cpus"], about["kernel"], about["dpdk"],
+           result["sections"]["reference"]["dpdk"]["lanes"], max(result["load"].values()))
+
+
+def goals(result):
+    yield "Goal", "Measured", "At most", "Verdict"
+    for goal in result["goals"]:
+        yield (goal["name"], f"{goal['value']:.3f}", f"{goal['at_most']:.3f}",
+               "met" if goal["met"] else f"missed by {goal['value'] / goal['at_most'] - 1:.0%}")
+
+
+def reference(runs):
+    yield "Path", "Rooms", "Mean ns", "Median", "Best", "Times the floor", "Players a busy core"
+    for name, title in PATHS.items():
+        run = runs[name]
+        yield (title, f"{run['rooms']:,}", *(f"{cost:,.0f}" for cost in run["ns"].values()),
+               times(mean(run), mean(runs["floor"])), players_per_core(run, 15))
+
+
+def forgeries(result):
+    run = result["sections"]["reference"]["forged"]
+    yield "Datagram", "ns to receive"
+    yield "Good, with a new input", ns(run, "accept_ns")
+    yield "The same with a bad tag", ns(run, "reject_ns")
+
+
+def rooms(rows):
+    yield "Rooms", "ns", "Floor", "Times the floor"
+    for row in rows:
+        yield (f"{row['dpdk']['rooms']:,}", ns(row["dpdk"]), ns(row["floor"]),
+               times(mean(row["dpdk"]), mean(row["floor"])))
+
+
+def seats(runs):
+    yield "Players a room", "ns", "Datagrams out", "Bytes out", "Players a busy core"
+    for run in runs:
+        yield (run["seats"], ns(run), f"{run['puppet']['datagrams_down']:.2f}",
+               f"{run['puppet']['bytes_down']:,.0f}", players_per_core(run, run["tick_hz"]))
+
+
+def rates(runs):
+    yield "Ticks a second", "ns", "Players a busy core"
+    for run in runs:
+        yield run["tick_hz"], ns(run), players_per_core(run, run["tick_hz"])
+
+
+def features(runs):
+    def traffic(sent):
+        return f"{sent['datagrams_up']:.2f}, {sent['bytes_up']:.0f}"
+
+    yield ("Workload", "ns", "Times the reference", "Datagrams and bytes out",
+           "In, from a generated player", "In, from a real client")
+    for name, title in FEATURES.items():
+        run = runs[name]
+        yield (title, ns(run), times(mean(run), mean(runs["reference"])),
+               "{datagrams_down:.2f}, {bytes_down:.0f}".format(**run["puppet"]),
+               traffic(run["puppet"]), traffic(run["real_client"]))
+
+
+def lanes(run):
+    yield "Hashes", "ns", "Ratio"
+    yield f"As chosen at run time ({run['lanes']})", ns(run), "1.00"
+    yield "Portable (libsodium)", ns(run, "versus_ns"), times(mean(run, "versus_ns"), mean(run))
+
+
+def copy(runs):
+    yield "Players a room", "Body bytes", "Shared, ns", "Copied, ns", "Copied / shared"
+    for run in runs:
+        body = run["puppet"]["bytes_down"] / run["puppet"]["datagrams_down"] - FRAMES_HEAD_BYTES
+        yield (run["seats"], f"{body:,.0f}", ns(run), ns(run, "versus_ns"),
+               times(mean(run, "versus_ns"), mean(run)))
+
+
+def cores(runs):
+    yield "Cores", "ns on each", "Throughput, times one core's"
+    for name, count, title in (("one", 1, "One"), ("two", 2, "Two, steered directly"),
+                               ("hand_off", 2, "Two, every packet handed off")):
+        yield title, ns(runs[name]), times(count * mean(runs["one"]), mean(runs[name]))
+
+
+def memory(sizes):
+    yield "Part", "Bytes a room", f"Bytes a seat, of {sizes['room_seats']}"
+    for title, size in (
+            ("Tables", sizes["room_tables_bytes"]), ("Records", sizes["room_records_bytes"]),
+            ("All but history", sizes["room_bytes"] - sizes["room_history_bytes"]),
+            (f"History, at `history_kb` {sizes['room_log_bytes'] // 1024}",
+             sizes["room_history_bytes"])):
+        yield title, f"{size:,}", f"{size / sizes['room_seats']:,.0f}"
+
+
+def veth(runs):
+    yield "Device", "ns", "Times af_xdp"
+    for name, title in (("af_xdp", "`af_xdp`"), ("sockets", "`socket`")):
+        yield title, ns(runs[name]), times(mean(runs[name]), mean(runs["af_xdp"]))
+
+
+def outcome(run):
+    if run["held"]:
+        return "held"
+    if max(run["relay_busy"], run["generator_busy"]) < 0.9:
+        return "a thread stalled"
+    return "generator saturated" if run["generator_busy"] > run["relay_busy"] else "relay saturated"
+
+
+def real_time(runs):
+    yield ("Load", "Players", "Outcome", "Relay busy", "Generator busy", "Lateness p50, µs", "p99",
+           "p99.9")
+    for name, title in (("too_many", "The least that failed"), ("most", "The most held"),
+                        ("eased", f"{REAL_TIME_SHARE:.0%} of that")):
+        if run := runs[name]:
+            yield (title, f"{players(run):,}", outcome(run), f"{run['relay_busy']:.0%}",
+                   f"{run['generator_busy']:.0%}",
+                   *(f"{late:,}" for late in run["lateness_us"].values()))
+
+
+def sizing(result):
+    run, sizes = result["sections"]["reference"]["dpdk"], result["sections"]["memory"]
+    yield ("Players", "Cores", "Mpps each way", "Gbit/s in", "Gbit/s out",
+           *(title for history_kb in SIZING_HISTORY_KB
+             for title in (f"GiB at `history_kb` {history_kb}", "Servers; first to run out")))
+    for count in SIZING_PLAYERS:
+        rate = count * run["tick_hz"]
+        bits_in, bits_out = (8 * rate * (run["puppet"][way] + WIRE_BYTES)
+                             for way in ("bytes_up", "bytes_down"))
+        needs = {"cores": rate * mean(run) / 1e9 / REAL_TIME_SHARE, "NIC": bits_out}
+        row = [f"{count:,}", math.ceil(needs["cores"]), f"{rate / 1e6:,.2f}",
+               f"{bits_in / 1e9:,.1f}", f"{bits_out / 1e9:,.1f}"]
+        for history_kb in SIZING_HISTORY_KB:
+            room = sizes["room_bytes"] - sizes["room_log_bytes"] + 1024 * history_kb
+            needs["memory"] = sizes["base_bytes"] + room * count / run["seats"]
+            shares = {name: needs[name] / SERVER[name] for name in SERVER}
+            first = max(shares, key=shares.get)
+            row += [f"{needs['memory'] / 2**30:,.1f}", f"{math.ceil(shares[first])}; {first}"]
+        yield row
+
+
+def server(_):
+    yield "A server's poll cores", "NIC, Gbit/s", "Memory, GiB", "Core load"
+    yield (SERVER["cores"], f"{SERVER['NIC'] / 1e9:.0f}", SERVER["memory"] // 2**30,
+           f"{REAL_TIME_SHARE:.0%}")
+
+
+TABLES = {table.__name__: table for table in (
+    machine, goals, reference, forgeries, rooms, seats, rates, features, lanes, copy, cores, memory,
+    veth, real_time, sizing, server)}
