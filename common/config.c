@@ -82,7 +82,7 @@ bool config_load(struct config *config, const char *path, enum config_use use, s
 		return use == CONFIG_FOR_CLI ||
 		       fail(error, "%s does not exist; name the settings with --config FILE",
 			    config->path);
-	if (!config_read_file(config, error))
+	if (!config_read_file(config, error) || !config_check_redis(config, error))
 		return false;
 	if (!config->status.listen.port)
 		return config_fail(config, CONFIG_status_listen, error,

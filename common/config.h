@@ -45,6 +45,14 @@
 #define CONFIG_REDIS(X) \
 	X(redis, url, redis, 0, 0, "redis://127.0.0.1:6379", \
 	  "redis://user:password@host:port, rediss://... or unix:///path") \
+	X(redis, sentinels, sentinels, 0, 0, NULL, \
+	  "redis://host:port,host:port; the host in url is then the master's name") \
+	X(redis, tls_ca_file, path, 0, 0, NULL, \
+	  "The authorities that rediss:// trusts (default: the system's)") \
+	X(redis, tls_name, host, 0, 0, NULL, \
+	  "The name that certificates must bear (default: each server's host)") \
+	X(redis, tls_cert_file, path, 0, 0, NULL, "A certificate for servers that ask for one") \
+	X(redis, tls_key_file, path, 0, 0, NULL, "Its private key (default: in tls_cert_file)") \
 	X(redis, fleet, name, 0, 0, "tickrelay", "The hash tag that all of the fleet's keys share")
 
 #define CONFIG_STATUS(X) \

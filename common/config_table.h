@@ -17,5 +17,8 @@ bool config_set(struct config *config, enum config_key key, const char *text, st
 /* Sets what the file at `config->path` names. */
 bool config_read_file(struct config *config, struct error *error);
 
+/* Checks the settings of [redis] against each other. */
+bool config_check_redis(const struct config *config, struct error *error);
+
 /* Checks the dataplane's settings against each other and the machine. */
 bool config_check_dataplane(struct config *config, struct error *error);

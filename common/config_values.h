@@ -1,6 +1,8 @@
 /* The types of value that settings have, and how each is read. */
 #pragma once
 
+#include <stddef.h>
+
 #include "common/error.h"
 #include "protocol/address.h"
 #include "protocol/limits.h"
@@ -24,10 +26,16 @@ struct interface_address {
 	uint8_t prefix; /* 0 if none was written */
 };
 
-struct redis_url {
-	char socket_path[108];        /* for unix://, else empty */
-	char host[CONFIG_TEXT_BYTES]; /* IPv6 without brackets */
+enum { REDIS_SERVERS_MAX = 8 };
+
+struct redis_server {
+	char host[CONFIG_TEXT_BYTES]; /* IPv6 without brackets; with port 0, a Unix socket's path */
 	uint16_t port;
+};
+
+struct redis_url {
+	struct redis_server servers[REDIS_SERVERS_MAX];
+	unsigned server_count;
 	bool tls;
 	char user[CONFIG_TEXT_BYTES], password[2 * CONFIG_TEXT_BYTES]; /* decoded; may be empty */
 	uint32_t database;
@@ -47,6 +55,8 @@ typedef struct core_list config_cores;
 typedef struct interface_address config_interface;
 typedef struct address config_endpoint; /* port 0 if none was written */
 typedef struct redis_url config_redis;
+typedef struct redis_url config_sentinels;
+typedef char config_host[CONFIG_TEXT_BYTES];
 
 /* A value as written, and the range that the setting allows if it is a number. */
 struct config_value {
@@ -59,10 +69,14 @@ typedef bool config_reader(void *field, struct config_value value, struct error 
 
 config_reader config_read_name, config_read_path, config_read_number, config_read_flag,
 	config_read_offload, config_read_steering, config_read_device, config_read_cores,
-	config_read_interface, config_read_endpoint, config_read_redis;
+	config_read_interface, config_read_endpoint, config_read_redis, config_read_sentinels,
+	config_read_host;
 
 /* Takes "2" or "2-5" and a comma off the front of a list. False if it starts otherwise. */
 bool core_range_take(const char **list, unsigned *first, unsigned *last);
 
 /* Splits "host", "host:port" or "[host]:port" in place. Leaves `port` alone if there is none. */
 bool host_and_port_split(char **host, uint16_t *port, struct error *error);
+
+/* As in "[::1]:6379". Returns `out`. */
+const char *redis_server_format(const struct redis_server *server, char *out, size_t size);

@@ -87,8 +87,7 @@ static void exchange(struct session *session, json_t *requests, struct errand *e
 	size_t sent = 0, count = json_array_size(requests);
 
 	session->loop = must(event_base_new());
-	session->connection =
-		connection_new(session->loop, &session->config->redis.url, on_failure, session);
+	session->connection = connection_new(session->loop, session->config, on_failure, session);
 	connection_open(session->connection);
 	while ((sent < count || session->unanswered) && !*session->problem.text) {
 		for (; sent < count && session->unanswered < BATCH_REQUESTS; sent++) {

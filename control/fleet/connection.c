@@ -1,219 +1,264 @@
 #include "control/fleet/connection.h"
 
-#include <errno.h>
-#include <event2/buffer.h>
-#include <event2/bufferevent.h>
-#include <event2/dns.h>
-#include <netinet/tcp.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/queue.h>
-#include <sys/un.h>
 
 #include "control/basics.h"
+#include "control/fleet/master.h"
+#include "control/fleet/redirect.h"
 
-struct waiter {
+enum { RESEND_AFTER_MS = 20, REDIRECTED_MS_MAX = 5000 };
+
+enum flow {
+	FLOW_CLOSED,
+	FLOW_HELD,       /* until the wire is ready, or the pause is over */
+	FLOW_REDIRECTED, /* until all that was sent is back */
+	FLOW_PROBING,    /* one command, until it gets through */
+	FLOW_FREE,
+};
+
+struct command {
+	struct encoded encoded;
+	bool sets_up;
 	redis_replied *replied;
 	void *context;
-	STAILQ_ENTRY(waiter) link;
+	STAILQ_ENTRY(command) link;
 };
+
+STAILQ_HEAD(commands, command);
 
 struct connection {
-	struct event_base *loop;
-	const struct redis_url *url;
 	connection_failed *failed;
 	void *context;
-	struct evdns_base *resolver;
-	int family; /* to try for a host name; it changes when a connect fails */
-	bool connected;
-	struct bufferevent *socket;
-	redisReader *parser;
-	struct event *silence;
-	STAILQ_HEAD(, waiter) waiters;
+	struct master *master;
+	enum flow flow;
+	struct commands turned_away, sent, unsent; /* the oldest first */
+	struct commands setup;                     /* answered, and kept for other servers */
+	unsigned own_replies;                      /* to come before those to `sent` */
+	struct redirect redirect;
+	uint64_t redirected_ms; /* since when nothing has got through, or 0 */
+	bool asking;
+	struct event *pause;
 };
 
-static void fail_connection(struct connection *connection, const char *cause)
+static struct command *take_first(struct commands *commands)
 {
-	if (!connection->connected)
-		connection->family = connection->family == AF_INET ? AF_INET6 : AF_INET;
-	connection->failed(connection->context, cause);
-	connection_close(connection);
+	struct command *command = STAILQ_FIRST(commands);
+	if (command)
+		STAILQ_REMOVE_HEAD(commands, link);
+	return command;
 }
 
-static void answer_next(struct connection *connection, const redisReply *reply)
+static void free_command(struct command *command)
 {
-	struct waiter *waiter = STAILQ_FIRST(&connection->waiters);
-	STAILQ_REMOVE_HEAD(&connection->waiters, link);
-	if (STAILQ_EMPTY(&connection->waiters))
-		evtimer_del(connection->silence);
-	if (waiter->replied)
-		waiter->replied(waiter->context, reply);
-	free(waiter);
+	redisFreeCommand(command->encoded.bytes);
+	free(command);
+}
+
+static void answer(struct connection *connection, struct command *command, const redisReply *reply)
+{
+	redis_replied *replied = command->replied;
+	void *context = command->context;
+
+	if (reply && command->sets_up)
+		STAILQ_INSERT_TAIL(&connection->setup, command, link);
+	else
+		free_command(command);
+	if (replied)
+		replied(context, reply);
+}
+
+static void take_all_back(struct connection *connection)
+{
+	STAILQ_CONCAT(&connection->turned_away, &connection->sent);
+	STAILQ_CONCAT(&connection->turned_away, &connection->unsent);
+	STAILQ_CONCAT(&connection->unsent, &connection->turned_away);
 }
 
 void connection_close(struct connection *connection)
 {
-	if (!connection->socket)
-		return;
-	bufferevent_free(connection->socket);
-	redisReaderFree(connection->parser);
-	connection->socket = NULL;
-	connection->connected = false;
-	while (!STAILQ_EMPTY(&connection->waiters))
-		answer_next(connection, NULL);
+	connection->flow = FLOW_CLOSED;
+	master_leave(connection->master);
+	evtimer_del(connection->pause);
+	take_all_back(connection);
+	for (struct command *command; (command = take_first(&connection->setup));)
+		free_command(command);
+	for (struct command *command; (command = take_first(&connection->unsent));)
+		answer(connection, command, NULL);
 }
 
-static bool take_reply(struct connection *connection)
+static void send_next(struct connection *connection)
 {
-	redisReply *reply = NULL;
-	if (redisReaderGetReply(connection->parser, (void **)&reply) != REDIS_OK) {
-		fail_connection(connection, "the answer is not Redis's; check the host and port");
-		return false;
-	}
-	if (!reply)
-		return false;
-	if (reply->type == REDIS_REPLY_ERROR)
-		fail_connection(connection, reply->str);
-	else if (!STAILQ_EMPTY(&connection->waiters))
-		answer_next(connection, reply);
-	freeReplyObject(reply);
-	return connection->socket != NULL;
+	struct command *command = take_first(&connection->unsent);
+	wire_write(master_wire(connection->master), command->encoded);
+	STAILQ_INSERT_TAIL(&connection->sent, command, link);
 }
 
-static void on_readable(struct bufferevent *socket, void *context)
+static void flow_freely(struct connection *connection)
+{
+	connection->flow = FLOW_FREE;
+	connection->redirected_ms = 0;
+	connection->asking = false;
+	while (!STAILQ_EMPTY(&connection->unsent))
+		send_next(connection);
+}
+
+static void probe(struct connection *connection)
+{
+	connection->flow = FLOW_PROBING;
+	if (connection->asking) {
+		wire_send(master_wire(connection->master), WORDS("ASKING"));
+		connection->own_replies++;
+	}
+	send_next(connection);
+}
+
+static void on_ready(void *context)
 {
 	struct connection *connection = context;
-	struct evbuffer *input = bufferevent_get_input(socket);
-	size_t size = evbuffer_get_length(input);
-
-	redisReaderFeed(connection->parser, (const char *)evbuffer_pullup(input, -1), size);
-	evbuffer_drain(input, size);
-	if (!STAILQ_EMPTY(&connection->waiters))
-		timer_set(connection->silence, REDIS_SILENCE_MS);
-	while (take_reply(connection))
-		continue;
+	for (struct command *command = STAILQ_FIRST(&connection->setup); command;
+	     command = STAILQ_NEXT(command, link)) {
+		wire_write(master_wire(connection->master), command->encoded);
+		connection->own_replies++;
+	}
+	if (connection->redirected_ms)
+		probe(connection);
+	else
+		flow_freely(connection);
 }
 
-static void on_socket_event(struct bufferevent *socket, short what, void *context)
+/*
+ * All of a fleet's keys share a slot, so one wire is enough. After an ASK it stays at the slot's
+ * next owner, which sends the following command back if the move is not over by then.
+ */
+static void follow_redirect(evutil_socket_t unused, short what, void *context)
 {
 	struct connection *connection = context;
-	int cause = errno, on = 1;
-
-	if (what & BEV_EVENT_CONNECTED) {
-		connection->connected = true;
-		setsockopt(bufferevent_getfd(socket), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-	} else if (bufferevent_socket_get_dns_error(socket)) {
-		fail_connection(connection, "the host's name has no address; check the url");
-	} else if (!connection->connected) {
-		fail_connection(connection, "cannot connect; start Redis, or check the url");
-	} else {
-		fail_connection(connection,
-				what & BEV_EVENT_EOF ? "the connection closed" : strerror(cause));
-	}
-}
-
-static void on_silence(evutil_socket_t unused, short what, void *context)
-{
+	enum redirect_kind kind = connection->redirect.kind;
 	(void)unused, (void)what;
-	fail_connection(context, "no answer for 3 seconds");
+
+	if (kind == REDIRECT_LATER) {
+		probe(connection);
+	} else if (kind == REDIRECT_SET_UP) {
+		on_ready(connection);
+	} else {
+		connection->asking = kind == REDIRECT_ASK;
+		master_move(connection->master, &connection->redirect.server);
+	}
 }
 
-struct connection *connection_new(struct event_base *loop, const struct redis_url *url,
+static void hold_for_redirect(struct connection *connection)
+{
+	connection->flow = FLOW_HELD;
+	take_all_back(connection);
+	timer_set(connection->pause, connection->redirected_ms ? RESEND_AFTER_MS : 0);
+	if (!connection->redirected_ms)
+		connection->redirected_ms = monotonic_ms();
+}
+
+static void take_error(struct connection *connection, const char *error)
+{
+	struct redirect redirect = redirect_of(error, master_server(connection->master));
+	bool stuck = connection->redirected_ms &&
+		     monotonic_ms() - connection->redirected_ms > REDIRECTED_MS_MAX;
+
+	if (redirect.kind == REDIRECT_NONE || connection->own_replies || stuck) {
+		master_reject(connection->master, error);
+		return;
+	}
+	struct command *command = take_first(&connection->sent);
+	STAILQ_INSERT_TAIL(&connection->turned_away, command, link);
+	if (connection->flow != FLOW_REDIRECTED)
+		connection->redirect = redirect;
+	connection->flow = FLOW_REDIRECTED;
+}
+
+static void on_replied(void *context, const redisReply *reply)
+{
+	struct connection *connection = context;
+
+	if (reply->type == REDIS_REPLY_ERROR)
+		take_error(connection, reply->str);
+	else if (connection->own_replies)
+		connection->own_replies--;
+	else
+		answer(connection, take_first(&connection->sent), reply);
+
+	if (!STAILQ_EMPTY(&connection->sent))
+		return;
+	if (connection->flow == FLOW_REDIRECTED)
+		hold_for_redirect(connection);
+	else if (connection->flow == FLOW_PROBING)
+		flow_freely(connection);
+}
+
+static void on_failed(void *context, const char *cause)
+{
+	struct connection *connection = context;
+	struct error problem;
+
+	fail(&problem, "%s%s", cause, mend_for_reply(cause));
+	connection->flow = FLOW_HELD;
+	connection->failed(connection->context, problem.text);
+	connection_close(connection);
+}
+
+struct connection *connection_new(struct event_base *loop, const struct config *config,
 				  connection_failed *failed, void *context)
 {
+	static const struct wire_handlers HANDLERS = {on_ready, on_replied, on_failed};
 	struct connection *connection = allocate_zeroed(sizeof *connection);
-	*connection = (struct connection){
-		.loop = loop, .url = url, .failed = failed, .context = context, .family = AF_INET};
-	connection->silence = must(evtimer_new(loop, on_silence, connection));
-	STAILQ_INIT(&connection->waiters);
+
+	connection->failed = failed;
+	connection->context = context;
+	connection->master = master_new(loop, config, &HANDLERS, connection);
+	connection->pause = must(evtimer_new(loop, follow_redirect, connection));
+	STAILQ_INIT(&connection->turned_away);
+	STAILQ_INIT(&connection->sent);
+	STAILQ_INIT(&connection->unsent);
+	STAILQ_INIT(&connection->setup);
 	return connection;
 }
 
 void connection_free(struct connection *connection)
 {
 	connection_close(connection);
-	event_free(connection->silence);
-	if (connection->resolver)
-		evdns_base_free(connection->resolver, 0);
+	master_free(connection->master);
+	event_free(connection->pause);
 	free(connection);
-}
-
-static int connect_to_host(struct connection *connection)
-{
-	const struct redis_url *url = connection->url;
-	struct in6_addr numeric;
-	bool is_name = evutil_inet_pton(AF_INET, url->host, &numeric) != 1 &&
-		       evutil_inet_pton(AF_INET6, url->host, &numeric) != 1;
-
-	if (is_name && !connection->resolver)
-		connection->resolver =
-			evdns_base_new(connection->loop, EVDNS_BASE_INITIALIZE_NAMESERVERS |
-								 EVDNS_BASE_DISABLE_WHEN_INACTIVE);
-	return bufferevent_socket_connect_hostname(connection->socket, connection->resolver,
-						   is_name ? connection->family : AF_UNSPEC,
-						   url->host, url->port);
-}
-
-static int connect_to_path(struct connection *connection)
-{
-	struct sockaddr_un address = {.sun_family = AF_UNIX};
-	format_into(address.sun_path, sizeof address.sun_path, "%s", connection->url->socket_path);
-	return bufferevent_socket_connect(connection->socket, (struct sockaddr *)&address,
-					  sizeof address);
-}
-
-static void log_in(struct connection *connection)
-{
-	const struct redis_url *url = connection->url;
-	char database[16];
-
-	if (*url->user)
-		connection_send(connection, WORDS("AUTH", url->user, url->password), NULL, NULL);
-	else if (*url->password)
-		connection_send(connection, WORDS("AUTH", url->password), NULL, NULL);
-	format_into(database, sizeof database, "%u", url->database);
-	if (url->database)
-		connection_send(connection, WORDS("SELECT", database), NULL, NULL);
 }
 
 void connection_open(struct connection *connection)
 {
-	/* Deferred, so that no failure is reported from inside this call. */
-	connection->socket = must(bufferevent_socket_new(
-		connection->loop, -1, BEV_OPT_CLOSE_ON_FREE | BEV_OPT_DEFER_CALLBACKS));
-	connection->parser = must(redisReaderCreate());
-	bufferevent_setcb(connection->socket, on_readable, NULL, on_socket_event, connection);
-	bufferevent_enable(connection->socket, EV_READ);
-	log_in(connection);
-	if ((*connection->url->socket_path ? connect_to_path : connect_to_host)(connection) != 0)
-		bufferevent_trigger_event(connection->socket, BEV_EVENT_ERROR, 0);
+	connection->flow = FLOW_HELD;
+	connection->own_replies = 0;
+	connection->redirected_ms = 0;
+	master_find(connection->master);
+}
+
+static void submit(struct connection *connection, const char **words, struct command wanted)
+{
+	struct command *command = allocate_zeroed(sizeof *command);
+	*command = wanted;
+	command->encoded = wire_encode(words);
+	if (connection->flow == FLOW_CLOSED) {
+		answer(connection, command, NULL);
+		return;
+	}
+	STAILQ_INSERT_TAIL(&connection->unsent, command, link);
+	if (connection->flow == FLOW_FREE)
+		send_next(connection);
 }
 
 void connection_send(struct connection *connection, const char **words, redis_replied *replied,
 		     void *context)
 {
-	if (!connection->socket) {
-		if (replied)
-			replied(context, NULL);
-		return;
-	}
-	int count = 0;
-	while (words[count])
-		count++;
-	char *command = NULL;
-	size_t size = (size_t)redisFormatCommandArgv(&command, count, words, NULL);
-	bufferevent_write(connection->socket, must(command), size);
-	redisFreeCommand(command);
-
-	struct waiter *waiter = allocate_zeroed(sizeof *waiter);
-	*waiter = (struct waiter){.replied = replied, .context = context};
-	if (STAILQ_EMPTY(&connection->waiters))
-		timer_set(connection->silence, REDIS_SILENCE_MS);
-	STAILQ_INSERT_TAIL(&connection->waiters, waiter, link);
+	submit(connection, words, (struct command){.replied = replied, .context = context});
 }
 
-const char *reply_text(const redisReply *array, size_t index)
+void connection_set_up(struct connection *connection, const char **words, redis_replied *replied,
+		       void *context)
 {
-	bool present = array->type == REDIS_REPLY_ARRAY && index < array->elements;
-	return present && array->element[index]->str ? array->element[index]->str : "";
+	submit(connection, words,
+	       (struct command){.sets_up = true, .replied = replied, .context = context});
 }

@@ -1,28 +1,20 @@
 /*
- * One pipelined connection to Redis. hiredis encodes and parses; libevent connects, resolves names
- * and keeps time, none of which hiredis 0.14 can do without blocking.
+ * One pipelined connection to the Redis that holds the fleet's keys, wherever that is: it tries
+ * each host of the url or asks the Sentinels, and follows a Cluster's redirections.
  */
 #pragma once
 
-#include <event2/event.h>
-#include <hiredis/hiredis.h>
-
-#include "common/config.h"
-
-/* A command, or a script's keys or arguments. */
-#define WORDS(...) ((const char *[]){__VA_ARGS__, NULL})
-
-enum { WORDS_MAX = 32, REDIS_SILENCE_MS = 3000 };
+#include "control/fleet/wire.h"
 
 /* Called exactly once. `reply` is never an error: it is NULL if the connection failed. */
 typedef void redis_replied(void *context, const redisReply *reply);
 
-/* An error reply fails the connection too, so that all trouble has one way of recovery. */
+/* Errors other than redirections fail it too, so that all trouble has one way of recovery. */
 typedef void connection_failed(void *context, const char *cause);
 
 struct connection;
 
-struct connection *connection_new(struct event_base *loop, const struct redis_url *url,
+struct connection *connection_new(struct event_base *loop, const struct config *config,
 				  connection_failed *failed, void *context);
 void connection_free(struct connection *connection);
 
@@ -36,5 +28,6 @@ void connection_close(struct connection *connection);
 void connection_send(struct connection *connection, const char **words, redis_replied *replied,
 		     void *context);
 
-/* The text of an array's element, or "". */
-const char *reply_text(const redisReply *array, size_t index);
+/* Like connection_send(), and repeated without `replied` for each server that the keys move to. */
+void connection_set_up(struct connection *connection, const char **words, redis_replied *replied,
+		       void *context);

@@ -5,6 +5,7 @@
 
 #include "common/log.h"
 #include "control/basics.h"
+#include "control/fleet/tls.h"
 
 enum { RETRY_MS = 200, SHA_TEXT_BYTES = 41 };
 
@@ -21,6 +22,11 @@ struct redis {
 	void *context;
 	struct connection *runner, *reader;
 	struct event *retry;
+	/*
+	 * Each script's last key, which never exists. While a Cluster moves the slot, it then turns
+	 * away every script and not just some, so that none overtakes another.
+	 */
+	struct key absent;
 	unsigned loaded;
 	char digests[SCRIPT_COUNT][SHA_TEXT_BYTES];
 	struct error problem;
@@ -28,11 +34,7 @@ struct redis {
 
 bool redis_check_url(const struct config *config, struct error *error)
 {
-	if (!config->redis.url.tls)
-		return true;
-	return config_fail(config, CONFIG_redis_url, error,
-			   "rediss:// (TLS) is not supported; use redis:// or unix://, through a "
-			   "local TLS tunnel such as stunnel if the server insists");
+	return tls_check(config, error);
 }
 
 bool redis_is_up(const struct redis *redis)
@@ -52,17 +54,10 @@ void redis_confirm(struct redis *redis)
 	redis->problem.text[0] = '\0';
 }
 
-static const char *mend_for(const char *cause)
-{
-	if (strstr(cause, "NOAUTH") || strstr(cause, "WRONGPASS"))
-		return " Check the user and password in [redis] url.";
-	return "";
-}
-
 void redis_fail(struct redis *redis, const char *cause)
 {
 	struct error problem;
-	fail(&problem, "%s%s", cause, mend_for(cause));
+	fail(&problem, "%s", cause);
 	if (strcmp(problem.text, redis->problem.text) != 0)
 		log_warning("Redis at %s: %s", redis->config->redis.url.shown, problem.text);
 	redis->problem = problem;
@@ -98,8 +93,8 @@ static void on_retry(evutil_socket_t unused, short what, void *context)
 	(void)unused, (void)what;
 	connection_open(redis->runner);
 	for (unsigned i = 0; i < SCRIPT_COUNT; i++)
-		connection_send(redis->runner, WORDS("SCRIPT", "LOAD", SOURCES[i]), on_loaded,
-				redis);
+		connection_set_up(redis->runner, WORDS("SCRIPT", "LOAD", SOURCES[i]), on_loaded,
+				  redis);
 }
 
 struct redis *redis_new(struct event_base *loop, const struct config *config,
@@ -111,11 +106,12 @@ struct redis *redis_new(struct event_base *loop, const struct config *config,
 		.keyspace = keyspace,
 		.changed = changed,
 		.context = context,
-		.runner = connection_new(loop, &config->redis.url, on_failure, redis),
-		.reader = connection_new(loop, &config->redis.url, on_failure, redis),
+		.runner = connection_new(loop, config, on_failure, redis),
+		.reader = connection_new(loop, config, on_failure, redis),
 		.retry = must(evtimer_new(loop, on_retry, redis)),
 		.problem = {"not connected yet"},
 	};
+	format_into(redis->absent.name, KEY_NAME_BYTES, "%s:absent", keyspace->lease.name);
 	timer_set(redis->retry, 0);
 	return redis;
 }
@@ -144,6 +140,7 @@ void redis_run(struct redis *redis, enum script script, const char **keys, const
 	unsigned head = append(words, 0, WORDS("EVALSHA", redis->digests[script], key_count));
 	unsigned count = append(words, head, KEYS_OF_EVERY_SCRIPT(fleet));
 	count = append(words, count, keys);
+	count = append(words, count, WORDS(redis->absent.name));
 	format_into(key_count, sizeof key_count, "%u", count - head);
 	count = append(words, count, WORDS(redis->config->node.name, CONSUMER_GROUP));
 	append(words, count, values);

@@ -13,7 +13,7 @@ struct redis;
 /* Told of each session's start and end. */
 typedef void redis_changed(void *context, bool up);
 
-/* Refuses what this build can't connect to. */
+/* Refuses TLS files that can't be used. */
 bool redis_check_url(const struct config *config, struct error *error);
 
 struct redis *redis_new(struct event_base *loop, const struct config *config,

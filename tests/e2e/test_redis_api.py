@@ -258,6 +258,3 @@ def test_a_password_a_user_a_database_a_host_name_and_a_unix_socket(fleet):
     node.configure({"redis": {"url": "redis://:wrong@127.0.0.1:6380"}})
     node.control.start()
     node.wait_status(lambda status: "password" in status["redis"]["error"])
-    node.configure({"redis": {"url": "rediss://127.0.0.1:6380"}})
-    refused = run(*node.control.command, "--check", check=False)
-    assert refused.returncode == 1 and "TLS" in refused.stderr

@@ -113,14 +113,18 @@ static void redis_urls_come_apart(void **state)
 	must_load("[redis]\nurl = rediss://ann:p%40s:s#@[::1]:7000/3", CONFIG_FOR_CLI);
 	assert_string_equal(url->user, "ann");
 	assert_string_equal(url->password, "p@s:s#");
-	assert_string_equal(url->host, "::1");
+	assert_string_equal(url->servers[0].host, "::1");
 	assert_int_equal(url->database, 3);
 	assert_string_equal(url->shown, "rediss://[::1]:7000");
 	must_load("[redis]\nurl = redis://secret@cache/", CONFIG_FOR_CLI);
 	assert_string_equal(url->password, "secret");
 	assert_string_equal(url->shown, "redis://cache:6379");
 	must_load("[redis]\nurl = unix:///run/a@b.sock", CONFIG_FOR_CLI);
-	assert_string_equal(url->socket_path, "/run/a@b.sock");
+	assert_string_equal(url->servers[0].host, "/run/a@b.sock");
+	must_load("[redis]\nurl = redis://main\nsentinels = rediss://p,w@a, [::1]:2",
+		  CONFIG_FOR_CLI);
+	assert_string_equal(config.redis.sentinels.password, "p,w");
+	assert_string_equal(config.redis.sentinels.shown, "rediss://a:26379,[::1]:2");
 	assert_false(load("[redis]\nurl = redis://ann:hunter2", CONFIG_FOR_CLI));
 	assert_null(strstr(error.text, "hunter2"));
 }
@@ -155,6 +159,12 @@ static void mistakes_are_named_with_their_mend(void **state)
 		{"[redis]\nfleet = a}b", "is not a name"},
 		{"[redis]\nurl = cache:6379", "must start with redis://"},
 		{"[redis]\nurl = redis://a:1%@b", "as %25"},
+		{"[redis]\nurl = redis://a,,b", "expected a host"},
+		{"[redis]\nurl = redis://a,b,c,d,e,f,g,h,i", "at most 8"},
+		{"[redis]\nsentinels = redis://a", ":2: sentinels: needs the master's name"},
+		{"[redis]\nsentinels = redis://a/1", "has no databases"},
+		{"[redis]\ntls_ca_file = ca.pem", ":2: tls_ca_file: has no effect without TLS"},
+		{"[redis]\nurl = rediss://a\ntls_key_file = k", "set tls_cert_file"},
 		{"[status]\nlisten = 127.0.0.1", ":2: listen: has no port"},
 		{"[status]\nlisten = here:80", "is not an IP address"},
 		{"", "test.conf: [dataplane] device: is missing"},
