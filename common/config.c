@@ -92,14 +92,27 @@ bool config_load(struct config *config, const char *path, enum config_use use, s
 	return use != CONFIG_FOR_DATAPLANE || config_check_dataplane(config, error);
 }
 
+struct node_addresses config_public_addresses(const struct config *config)
+{
+	struct address families[] = {address_from_ipv4(config->dataplane.address.ip, 0), {{0}, 0}};
+	memcpy(families[1].ip, config->dataplane.address6.ip, sizeof families[1].ip);
+	if (config->lines[CONFIG_dataplane_public_address])
+		families[!address_is_ipv4(&config->dataplane.public_address)] =
+			config->dataplane.public_address;
+
+	struct node_addresses public = {0};
+	for (size_t i = 0; i < sizeof families / sizeof *families; i++) {
+		if (!families[i].port)
+			families[i].port = (uint16_t)config->dataplane.udp_port;
+		if (ip_names_one_host(&families[i]))
+		public.addresses[public.count++] = families[i];
+	}
+	return public;
+}
+
 struct address config_public_address(const struct config *config)
 {
-	struct address address = config->lines[CONFIG_dataplane_public_address]
-					 ? config->dataplane.public_address
-					 : address_from_ipv4(config->dataplane.address.ip, 0);
-	if (!address.port)
-		address.port = (uint16_t)config->dataplane.udp_port;
-	return address;
+	return config_public_addresses(config).addresses[0];
 }
 
 void config_print_help(FILE *out)

@@ -18,12 +18,17 @@
 
 #define CONFIG_DATAPLANE(X) \
 	X(dataplane, device, device, 0, 0, NULL, \
-	  "A PCI address, tap:NAME, af_packet:IFACE, af_xdp:IFACE or socket") \
+	  "A PCI address, tap:NAME, af_packet:IFACE, af_xdp:IFACE, bond:A,B or socket") \
 	X(dataplane, cores, cores, 0, 0, NULL, \
 	  "One poll core per queue, such as 2-5 or 2,4 (default: the last core)") \
 	X(dataplane, address, interface, 0, 0, NULL, \
 	  "The relay's IPv4 address and prefix, such as 203.0.113.10/24") \
-	X(dataplane, address6, endpoint, 0, 0, NULL, "An IPv6 address as well, for device = socket") \
+	X(dataplane, gateway, ipv4, 0, 0, NULL, "The router for IPv4 players on other networks") \
+	X(dataplane, address6, interface6, 0, 0, NULL, \
+	  "The relay's IPv6 address and prefix, such as 2001:db8::10/64") \
+	X(dataplane, gateway6, ipv6, 0, 0, NULL, "The router for IPv6 players on other networks") \
+	X(dataplane, vlan, number, 1, 4094, NULL, "The 802.1Q tag of the relay's network") \
+	X(dataplane, dscp, number, 0, 63, "0", "The DiffServ code point of sent datagrams") \
 	X(dataplane, public_address, endpoint, 0, 0, NULL, \
 	  "What tickets name instead, behind NAT; a port is optional") \
 	X(dataplane, udp_port, number, 1, 65535, "7700", "The first core's port; core i adds i") \
@@ -97,7 +102,10 @@ bool config_load(struct config *config, const char *path, enum config_use use, s
 bool config_fail(const struct config *config, enum config_key key, struct error *error,
 		 const char *format, ...) __attribute__((format(printf, 4, 5)));
 
-/* Where players reach the first core: public_address, or else address, with the port filled in. */
+/* Where players reach the first core, IPv4 first. public_address stands in for its own family's. */
+struct node_addresses config_public_addresses(const struct config *config);
+
+/* The first of those; its port is 0 if there is none. */
 struct address config_public_address(const struct config *config);
 
 void config_print_help(FILE *out);

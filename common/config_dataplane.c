@@ -50,22 +50,76 @@ static bool check_cores(struct config *config, struct error *error)
 	return true;
 }
 
-static bool check_address(const struct config *config, struct error *error)
+/* The settings of IPv4 or of IPv6. */
+struct family {
+	enum config_key address_key, gateway_key;
+	struct address address, gateway;
+	uint8_t prefix;
+	const char *example;
+};
+
+static bool check_gateway(const struct config *config, const struct family *family,
+			  struct error *error)
 {
-	static const uint8_t ANY[4];
-	const struct interface_address *address = &config->dataplane.address;
+	enum config_key key = family->gateway_key;
+	if (!config->lines[key])
+		return true;
+	if (!config->lines[family->address_key])
+		return config_fail(config, key, error, "is of no use alone; set %s too",
+				   CONFIG_TABLE[family->address_key].key);
+	if (!ip_names_one_host(&family->gateway) ||
+	    memcmp(family->gateway.ip, family->address.ip, sizeof family->address.ip) == 0)
+		return config_fail(config, key, error, "is not another host; name the router");
+	return true;
+}
+
+static bool check_address(const struct config *config, const struct family *family,
+			  struct error *error)
+{
+	enum config_key key = family->address_key;
 	bool socket = config->dataplane.device.kind == DEVICE_SOCKET;
-	bool any = memcmp(address->ip, ANY, sizeof ANY) == 0;
-	const char *problem = NULL;
-	if (!config->lines[CONFIG_dataplane_address])
-		problem = "is missing; set the IPv4 address that players send to";
-	else if (any && !socket)
-		problem = "a DPDK port needs an address of its own, as in 203.0.113.10/24";
-	else if (any && !config->lines[CONFIG_dataplane_public_address])
-		problem = "tickets can't name 0.0.0.0; set public_address too";
-	else if (!socket && !address->prefix)
-		problem = "has no prefix; write it as in 203.0.113.10/24";
-	return !problem || config_fail(config, CONFIG_dataplane_address, error, "%s", problem);
+	if (!config->lines[key])
+		return true;
+	if (!socket && !ip_names_one_host(&family->address))
+		return config_fail(config, key, error,
+				   "a DPDK port needs an address of its own, as in %s",
+				   family->example);
+	if (!socket && !family->prefix)
+		return config_fail(config, key, error, "has no prefix; write it as in %s",
+				   family->example);
+	return config_public_addresses(config).count ||
+	       config_fail(config, key, error, "tickets can't name it; set public_address too");
+}
+
+static bool check_families(const struct config *config, struct error *error)
+{
+	struct family ipv4 = {
+		CONFIG_dataplane_address,
+		CONFIG_dataplane_gateway,
+		address_from_ipv4(config->dataplane.address.ip, 0),
+		address_from_ipv4(config->dataplane.gateway, 0),
+		config->dataplane.address.prefix,
+		"203.0.113.10/24",
+	};
+	struct family ipv6 = {
+		CONFIG_dataplane_address6,
+		CONFIG_dataplane_gateway6,
+		.prefix = config->dataplane.address6.prefix,
+		.example = "2001:db8::10/64",
+	};
+	memcpy(ipv6.address.ip, config->dataplane.address6.ip, sizeof ipv6.address.ip);
+	memcpy(ipv6.gateway.ip, config->dataplane.gateway6, sizeof ipv6.gateway.ip);
+
+	if (!config->lines[ipv4.address_key] && !config->lines[ipv6.address_key])
+		return config_fail(
+			config, ipv4.address_key, error,
+			"is missing; set the IPv4 address that players send to, or address6");
+	if (config->lines[CONFIG_dataplane_public_address] &&
+	    !ip_names_one_host(&config->dataplane.public_address))
+		return config_fail(config, CONFIG_dataplane_public_address, error,
+				   "is not one host; name the address that players send to");
+	return check_address(config, &ipv4, error) && check_gateway(config, &ipv4, error) &&
+	       check_address(config, &ipv6, error) && check_gateway(config, &ipv6, error);
 }
 
 static bool check_ports(const struct config *config, enum config_key key, uint32_t first,
@@ -91,8 +145,8 @@ bool config_check_dataplane(struct config *config, struct error *error)
 	if (!config->lines[CONFIG_dataplane_device])
 		return config_fail(config, CONFIG_dataplane_device, error,
 				   "is missing; set a PCI address, tap:NAME, af_packet:IFACE, "
-				   "af_xdp:IFACE or socket");
-	return check_cores(config, error) && check_address(config, error) &&
+				   "af_xdp:IFACE, bond:A,B or socket");
+	return check_cores(config, error) && check_families(config, error) &&
 	       check_ports(config, CONFIG_dataplane_udp_port, config->dataplane.udp_port, error) &&
 	       check_ports(config, CONFIG_dataplane_public_address,
 			   config->dataplane.public_address.port, error) &&

@@ -80,45 +80,85 @@ bool config_read_steering(void *field, struct config_value value, struct error *
 #define PCI_SLOT HEX HEX ":" HEX HEX ".[0-7]"
 
 /* lspci leaves out a domain of 0. */
-static bool read_pci_address(struct device_name *device, const char *text)
+static bool read_pci_address(struct port_name *port, const char *text)
 {
 	bool bare = fnmatch(PCI_SLOT, text, 0) == 0;
 	if (!bare && fnmatch(HEX HEX HEX HEX ":" PCI_SLOT, text, 0) != 0)
 		return false;
-	device->kind = DEVICE_PCI;
-	snprintf(device->name, sizeof device->name, "%s%s", bare ? "0000:" : "", text);
-	for (char *at = device->name; *at; at++)
+	port->kind = DEVICE_PCI;
+	snprintf(port->name, sizeof port->name, "%s%s", bare ? "0000:" : "", text);
+	for (char *at = port->name; *at; at++)
 		*at = (char)tolower((unsigned char)*at);
 	return true;
 }
 
-bool config_read_device(void *field, struct config_value value, struct error *error)
+static bool read_port(struct port_name *port, const char *text, struct error *error)
 {
 	static const char *const PREFIXES[] = {
 		[DEVICE_TAP] = "tap:",
 		[DEVICE_AF_PACKET] = "af_packet:",
 		[DEVICE_AF_XDP] = "af_xdp:",
 	};
-	struct device_name *device = field;
-	*device = (struct device_name){.kind = DEVICE_SOCKET};
-	if (strcasecmp(value.text, "socket") == 0 || read_pci_address(device, value.text))
+	if (read_pci_address(port, text))
 		return true;
 	for (enum device_kind kind = DEVICE_TAP; kind <= DEVICE_AF_XDP; kind++) {
-		if (strncasecmp(value.text, PREFIXES[kind], strlen(PREFIXES[kind])) != 0)
+		if (strncasecmp(text, PREFIXES[kind], strlen(PREFIXES[kind])) != 0)
 			continue;
-		const char *interface = value.text + strlen(PREFIXES[kind]);
-		device->kind = kind;
-		snprintf(device->name, sizeof device->name, "%s", interface);
-		return is_plain_name(interface, sizeof device->name - 1) ||
+		const char *interface = text + strlen(PREFIXES[kind]);
+		port->kind = kind;
+		snprintf(port->name, sizeof port->name, "%s", interface);
+		return is_plain_name(interface, sizeof port->name - 1) ||
 		       fail(error,
 			    "\"%.64s\" is not an interface's name; use 1 to %zu letters, digits, "
 			    "dots, dashes and underscores",
-			    interface, sizeof device->name - 1);
+			    interface, sizeof port->name - 1);
 	}
 	return fail(error,
 		    "\"%.64s\" is not a device; use a PCI address such as 0000:3b:00.0, tap:NAME, "
-		    "af_packet:IFACE, af_xdp:IFACE or socket",
-		    value.text);
+		    "af_packet:IFACE, af_xdp:IFACE, bond:A,B of two such ports, or socket",
+		    text);
+}
+
+static bool read_bond(struct device_name *device, const char *members, struct error *error)
+{
+	*device = (struct device_name){DEVICE_BOND, "the bond", .port_count = BOND_MEMBERS};
+	char first[CONFIG_TEXT_BYTES];
+	snprintf(first, sizeof first, "%s", members);
+	char *second = strchr(first, ',');
+	if (!second || strchr(second + 1, ','))
+		return fail(error,
+			    "a bond has two ports; write it as bond:0000:3b:00.0,0000:3b:00.1");
+	*second++ = '\0';
+	struct port_name *ports = device->ports;
+	if (!read_port(&ports[0], text_trim(first), error) ||
+	    !read_port(&ports[1], text_trim(second), error))
+		return false;
+	return strcmp(ports[0].name, ports[1].name) != 0 ||
+	       fail(error, "%s is in the bond twice; name two different ports", ports[0].name);
+}
+
+bool config_read_device(void *field, struct config_value value, struct error *error)
+{
+	static const char BOND[] = "bond:";
+	struct device_name *device = field;
+	*device = (struct device_name){.kind = DEVICE_SOCKET};
+	if (strcasecmp(value.text, "socket") == 0)
+		return true;
+	if (strncasecmp(value.text, BOND, strlen(BOND)) == 0)
+		return read_bond(device, value.text + strlen(BOND), error);
+	if (!read_port(&device->ports[device->port_count++], value.text, error))
+		return false;
+	device->kind = device->ports[0].kind;
+	memcpy(device->name, device->ports[0].name, sizeof device->name);
+	return true;
+}
+
+bool device_has_port(const struct device_name *device, enum device_kind kind)
+{
+	for (unsigned i = 0; i < device->port_count; i++)
+		if (device->ports[i].kind == kind)
+			return true;
+	return false;
 }
 
 static bool take_core(const char **list, unsigned *core)
@@ -174,20 +214,58 @@ bool config_read_cores(void *field, struct config_value value, struct error *err
 	return true;
 }
 
+bool config_read_ipv4(void *field, struct config_value value, struct error *error)
+{
+	return inet_pton(AF_INET, value.text, field) == 1 ||
+	       fail(error, "\"%.64s\" is not an IPv4 address; write it as 203.0.113.10",
+		    value.text);
+}
+
+bool config_read_ipv6(void *field, struct config_value value, struct error *error)
+{
+	struct address address;
+	if (inet_pton(AF_INET6, value.text, address.ip) != 1 || address_is_ipv4(&address))
+		return fail(error, "\"%.64s\" is not an IPv6 address; write it as 2001:db8::10",
+			    value.text);
+	memcpy(field, address.ip, sizeof address.ip);
+	return true;
+}
+
+static bool read_with_prefix(config_reader *read, uint8_t *ip, uint8_t *prefix, uint32_t bits,
+			     const char *text, struct error *error)
+{
+	char before_slash[CONFIG_TEXT_BYTES];
+	const char *slash = strchrnul(text, '/');
+	snprintf(before_slash, sizeof before_slash, "%.*s", (int)(slash - text), text);
+	if (!read(ip, (struct config_value){.text = before_slash}, error))
+		return false;
+	uint32_t number = 0;
+	if (*slash && !text_to_number(&number, slash + 1, 1, bits, error))
+		return fail(error, "the prefix %s", error->text);
+	*prefix = (uint8_t)number;
+	return true;
+}
+
 bool config_read_interface(void *field, struct config_value value, struct error *error)
 {
 	struct interface_address *address = field;
-	char ip[CONFIG_TEXT_BYTES];
-	const char *slash = strchrnul(value.text, '/');
-	snprintf(ip, sizeof ip, "%.*s", (int)(slash - value.text), value.text);
-	if (inet_pton(AF_INET, ip, address->ip) != 1)
-		return fail(error, "\"%.64s\" is not an IPv4 address; write it as 203.0.113.10/24",
-			    value.text);
-	uint32_t prefix = 0;
-	if (*slash && !text_to_number(&prefix, slash + 1, 1, 32, error))
-		return fail(error, "the prefix %s", error->text);
-	address->prefix = (uint8_t)prefix;
-	return true;
+	return read_with_prefix(config_read_ipv4, address->ip, &address->prefix, 32, value.text,
+				error);
+}
+
+bool config_read_interface6(void *field, struct config_value value, struct error *error)
+{
+	struct interface6_address *address = field;
+	return read_with_prefix(config_read_ipv6, address->ip, &address->prefix, 128, value.text,
+				error);
+}
+
+bool ip_names_one_host(const struct address *address)
+{
+	static const uint8_t ANY[sizeof address->ip];
+	if (address_is_ipv4(address))
+		return address->ip[12] != 0 && address->ip[12] < 224;
+	return address->ip[0] != 0xff && memcmp(address->ip, ANY, sizeof ANY) != 0;
 }
 
 bool host_and_port_split(char **host, uint16_t *port, struct error *error)

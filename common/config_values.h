@@ -9,11 +9,27 @@
 
 enum { CONFIG_PATH_BYTES = 1024, CONFIG_TEXT_BYTES = 256, DEVICE_NAME_BYTES = 16 };
 
-enum device_kind { DEVICE_PCI, DEVICE_TAP, DEVICE_AF_PACKET, DEVICE_AF_XDP, DEVICE_SOCKET };
+enum device_kind {
+	DEVICE_PCI,
+	DEVICE_TAP,
+	DEVICE_AF_PACKET,
+	DEVICE_AF_XDP,
+	DEVICE_SOCKET,
+	DEVICE_BOND
+};
+
+enum { BOND_MEMBERS = 2 };
+
+struct port_name {
+	enum device_kind kind;
+	char name[DEVICE_NAME_BYTES]; /* the full PCI address, or the interface */
+};
 
 struct device_name {
 	enum device_kind kind;
-	char name[DEVICE_NAME_BYTES]; /* the full PCI address, or the interface */
+	char name[DEVICE_NAME_BYTES]; /* its one port's, or "the bond" */
+	unsigned port_count;          /* 0 for sockets */
+	struct port_name ports[BOND_MEMBERS];
 };
 
 struct core_list {
@@ -23,6 +39,11 @@ struct core_list {
 
 struct interface_address {
 	uint8_t ip[4];
+	uint8_t prefix; /* 0 if none was written */
+};
+
+struct interface6_address {
+	uint8_t ip[16];
 	uint8_t prefix; /* 0 if none was written */
 };
 
@@ -53,6 +74,9 @@ typedef enum steering_choice config_steering;
 typedef struct device_name config_device;
 typedef struct core_list config_cores;
 typedef struct interface_address config_interface;
+typedef struct interface6_address config_interface6;
+typedef uint8_t config_ipv4[4];
+typedef uint8_t config_ipv6[16];
 typedef struct address config_endpoint; /* port 0 if none was written */
 typedef struct redis_url config_redis;
 typedef struct redis_url config_sentinels;
@@ -69,8 +93,13 @@ typedef bool config_reader(void *field, struct config_value value, struct error 
 
 config_reader config_read_name, config_read_path, config_read_number, config_read_flag,
 	config_read_offload, config_read_steering, config_read_device, config_read_cores,
-	config_read_interface, config_read_endpoint, config_read_redis, config_read_sentinels,
-	config_read_host;
+	config_read_interface, config_read_interface6, config_read_ipv4, config_read_ipv6,
+	config_read_endpoint, config_read_redis, config_read_sentinels, config_read_host;
+
+bool device_has_port(const struct device_name *device, enum device_kind kind);
+
+/* False for 0.0.0.0, ::, multicast and broadcast. */
+bool ip_names_one_host(const struct address *address);
 
 /* Takes "2" or "2-5" and a comma off the front of a list. False if it starts otherwise. */
 bool core_range_take(const char **list, unsigned *first, unsigned *last);

@@ -12,12 +12,9 @@ struct bytes write_hello(struct writer *writer, const struct config *config,
 	hello.version = MESSAGE_VERSION;
 	hello.core_count = config->dataplane.cores.count;
 	hello.boot_id = boot_id;
-	hello.addresses[hello.address_count++] = config_public_address(config);
-	if (config->lines[CONFIG_dataplane_address6]) {
-		struct address *ipv6 = &hello.addresses[hello.address_count++];
-		*ipv6 = config->dataplane.address6;
-		ipv6->port = (uint16_t)config->dataplane.udp_port;
-	}
+	struct node_addresses public = config_public_addresses(config);
+	hello.address_count = public.count;
+	memcpy(hello.addresses, public.addresses, sizeof hello.addresses);
 	memcpy(hello.cpus, config->dataplane.cores.cpus, sizeof hello.cpus);
 	snprintf(hello.driver, sizeof hello.driver, "%s", device->driver);
 	WRITE_CHOICE(steering);

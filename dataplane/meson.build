@@ -14,16 +14,24 @@ dataplane_sources = files(
   'socket/device.c',
   'watchdog.c',
   'wire/answers.c',
+  'wire/answers_ipv6.c',
   'wire/classify.c',
+  'wire/classify_ipv6.c',
   'wire/envelope.c',
+  'wire/errands.c',
+  'wire/station.c',
 )
 
 if dpdk.found()
   # DPDK has a macro US_PER_S, of the same value, which must come after our constant.
-  dpdk = declare_dependency(dependencies: dpdk, compile_args: ['-include', 'protocol/limits.h'])
+  dpdk = declare_dependency(dependencies: [dpdk, cc.find_library('rte_net_bond')],
+                            compile_args: ['-include', 'protocol/limits.h'])
   dataplane_sources += files(
+    'dpdk/bond.c',
     'dpdk/device.c',
     'dpdk/eal.c',
+    'dpdk/link.c',
+    'dpdk/negotiation.c',
     'dpdk/pools.c',
     'dpdk/port.c',
     'dpdk/receive.c',

@@ -151,7 +151,7 @@ int ping_relays(struct invocation *call)
 	const struct config *config = invocation_config(call);
 	if (!arguments->operand_count) {
 		struct address address = config_public_address(config);
-		if (!config->lines[CONFIG_dataplane_address])
+		if (!address.port)
 			return invocation_fail(
 				call, "invalid_request",
 				"no relay to ping; name one, or its settings with --config");

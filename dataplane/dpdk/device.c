@@ -7,15 +7,13 @@
 #include "dataplane/dpdk/port.h"
 #include "dataplane/dpdk/queue.h"
 
-/* An announcement just after link-up is often lost, while the switch's port is still learning. */
-enum { ANNOUNCEMENTS = 3, WATCHES_BETWEEN_ANNOUNCEMENTS = 20 };
-
 struct dpdk_device {
 	struct device device;
 	struct port port;
 	struct pools pools;
 	bool owns_eal;
-	unsigned watches_while_up, link_losses;
+	struct queue_ops ops;
+	struct schedule schedule;
 };
 
 /* A thread needs an lcore id to have caches in the pools. */
@@ -25,12 +23,17 @@ static void adopt_thread(struct queue *queue)
 	rte_thread_register();
 }
 
-static const struct queue_ops SHARING = {
-	dpdk_receive, dpdk_send, dpdk_release, dpdk_chunk_acquire, dpdk_chunk_release, adopt_thread,
-};
-static const struct queue_ops COPYING = {
-	dpdk_receive, dpdk_send, dpdk_release, NULL, NULL, adopt_thread,
-};
+static struct queue_ops ops_for(const struct port *port)
+{
+	return (struct queue_ops){
+		.receive = port_is_bond(port) ? dpdk_receive_on_bond : dpdk_receive,
+		.send = dpdk_send,
+		.release = dpdk_release,
+		.chunk_acquire = port->shares_bodies ? dpdk_chunk_acquire : NULL,
+		.chunk_release = port->shares_bodies ? dpdk_chunk_release : NULL,
+		.adopt_thread = adopt_thread,
+	};
+}
 
 static bool add_queue(struct dpdk_device *self, const struct config *config, uint16_t index)
 {
@@ -40,7 +43,7 @@ static bool add_queue(struct dpdk_device *self, const struct config *config, uin
 		return false;
 	self->device.queues[index] = &queue->queue;
 	*queue = (struct dpdk_queue){
-		.queue.ops = port->shares_bodies ? &SHARING : &COPYING,
+		.queue.ops = &self->ops,
 		.port_id = port->id,
 		.index = index,
 		.station = port->station,
@@ -77,17 +80,9 @@ static void watch(struct device *device, struct stats_message *stats)
 	struct dpdk_device *self = (struct dpdk_device *)device;
 	port_measure(&self->port, stats);
 	pools_measure(&self->pools, stats->pools);
-	bool up = stats->link_up;
-	self->link_losses += !up && self->watches_while_up;
-	stats->link_losses = self->link_losses;
-	if (up != (self->watches_while_up > 0))
-		log_info("the link is %s", up ? "up" : "down");
-
-	unsigned watch = self->watches_while_up;
-	bool announcing = watch < ANNOUNCEMENTS * WATCHES_BETWEEN_ANNOUNCEMENTS;
-	self->watches_while_up = up ? watch + announcing : 0;
-	if (up && announcing && watch % WATCHES_BETWEEN_ANNOUNCEMENTS == 0) {
-		atomic_store(&dpdk_queue_of(device->queues[0])->must_announce, true);
+	unsigned errands = errands_due(&self->schedule, &self->port.station, stats);
+	if (errands) {
+		atomic_fetch_or(&dpdk_queue_of(device->queues[0])->errands, errands);
 		doorbell_ring(&device->queues[0]->doorbell);
 	}
 }
@@ -134,14 +129,15 @@ static void describe(struct dpdk_device *self)
 	device->checksums = port->checksums;
 }
 
-static bool set_up(struct dpdk_device *self, uint16_t port_id, const struct config *config,
+static bool set_up(struct dpdk_device *self, const uint16_t *port_ids, const struct config *config,
 		   struct error *error)
 {
 	struct port *port = &self->port;
-	if (!port_negotiate(port, port_id, config, error) ||
+	if (!port_negotiate(port, port_ids, config, error) ||
 	    !pools_create(&self->pools, config, port->shares_bodies, port->numa_node, error) ||
 	    !port_start(port, config, &self->pools, error))
 		return false;
+	self->ops = ops_for(port);
 	for (uint16_t i = 0; i < port->station.port_count; i++)
 		if (!add_queue(self, config, i))
 			return fail(error, "no memory for queue %u; reserve more hugepages", i);
@@ -149,7 +145,8 @@ static bool set_up(struct dpdk_device *self, uint16_t port_id, const struct conf
 	return true;
 }
 
-struct device *dpdk_device_adopt(uint16_t port_id, const struct config *config, struct error *error)
+struct device *dpdk_device_adopt(const uint16_t *port_ids, const struct config *config,
+				 struct error *error)
 {
 	struct dpdk_device *self = calloc(1, sizeof *self);
 	if (!self) {
@@ -158,7 +155,7 @@ struct device *dpdk_device_adopt(uint16_t port_id, const struct config *config, 
 	}
 	self->device.watch = watch;
 	self->device.close = close_device;
-	if (set_up(self, port_id, config, error))
+	if (set_up(self, port_ids, config, error))
 		return &self->device;
 	close_device(&self->device);
 	return NULL;
@@ -168,10 +165,10 @@ struct device *dpdk_device_open(const struct config *config, struct error *error
 {
 	if (!eal_start(config, error))
 		return NULL;
-	uint16_t port_id;
+	uint16_t port_ids[BOND_MEMBERS];
 	struct device *device = NULL;
-	if (eal_find_port(config, &port_id, error))
-		device = dpdk_device_adopt(port_id, config, error);
+	if (eal_find_ports(config, port_ids, error))
+		device = dpdk_device_adopt(port_ids, config, error);
 	if (device)
 		((struct dpdk_device *)device)->owns_eal = true;
 	else

@@ -38,23 +38,42 @@ __attribute__((format(printf, 2, 3))) static void add(struct options *options, c
 	options->list[options->count++] = text;
 }
 
-static void add_device(struct options *options, const struct config *config)
+/* DPDK knows a PCI device by its address, and a virtual one by its driver and a number. */
+static const char *dpdk_name(const struct device_name *device, unsigned index,
+			     char name[RTE_ETH_NAME_MAX_LEN])
 {
-	const char *name = config->dataplane.device.name;
-	unsigned queues = config->dataplane.cores.count;
-	enum device_kind kind = config->dataplane.device.kind;
-	if (kind == DEVICE_PCI)
-		add(options, "-a%s", name);
-	else
-		add(options, "--no-pci");
+	static const char *const DRIVERS[] = {
+		[DEVICE_TAP] = "net_tap",
+		[DEVICE_AF_PACKET] = "net_af_packet",
+		[DEVICE_AF_XDP] = "net_af_xdp",
+	};
+	const struct port_name *port = &device->ports[index];
+	if (port->kind == DEVICE_PCI)
+		return port->name;
+	snprintf(name, RTE_ETH_NAME_MAX_LEN, "%s%u", DRIVERS[port->kind], index);
+	return name;
+}
 
-	if (kind == DEVICE_TAP)
-		add(options, "--vdev=net_tap0,iface=%s", name);
-	if (kind == DEVICE_AF_PACKET)
-		add(options, "--vdev=net_af_packet0,iface=%s,qpairs=%u,framecnt=%u", name, queues,
-		    AF_PACKET_FRAMES);
-	if (kind == DEVICE_AF_XDP)
-		add(options, "--vdev=net_af_xdp0,iface=%s,queue_count=%u", name, queues);
+static void add_ports(struct options *options, const struct config *config)
+{
+	const struct device_name *device = &config->dataplane.device;
+	unsigned queues = config->dataplane.cores.count;
+	if (!device_has_port(device, DEVICE_PCI))
+		add(options, "--no-pci");
+	for (unsigned i = 0; i < device->port_count; i++) {
+		char buffer[RTE_ETH_NAME_MAX_LEN];
+		const char *name = dpdk_name(device, i, buffer), *interface = device->ports[i].name;
+		enum device_kind kind = device->ports[i].kind;
+		if (kind == DEVICE_PCI)
+			add(options, "-a%s", name);
+		if (kind == DEVICE_TAP)
+			add(options, "--vdev=%s,iface=%s", name, interface);
+		if (kind == DEVICE_AF_PACKET)
+			add(options, "--vdev=%s,iface=%s,qpairs=%u,framecnt=%u", name, interface,
+			    queues, AF_PACKET_FRAMES);
+		if (kind == DEVICE_AF_XDP)
+			add(options, "--vdev=%s,iface=%s,queue_count=%u", name, interface, queues);
+	}
 }
 
 static void add_memory(struct options *options, const struct config *config)
@@ -105,7 +124,7 @@ bool eal_start(const struct config *config, struct error *error)
 	/* tap calls it an error that it can't steer, or has no secondary process to tell. */
 	add(&options, "--log-level=pmd.net.tap:critical");
 	add_memory(&options, config);
-	add_device(&options, config);
+	add_ports(&options, config);
 
 	rte_openlog_stream(fopencookie(NULL, "w", (cookie_io_functions_t){.write = relay_log}));
 	rte_log_set_global_level(RTE_LOG_WARNING);
@@ -128,7 +147,18 @@ bool eal_start(const struct config *config, struct error *error)
 			   "DPDK did not start: %s; see its messages above", rte_strerror(cause));
 }
 
-bool eal_find_port(const struct config *config, uint16_t *port_id, struct error *error)
+/* Not by the port's name, which some drivers make up themselves. */
+static bool find_port(const char *device_name, uint16_t *id)
+{
+	struct rte_eth_dev_info info;
+	for (*id = rte_eth_find_next(0); *id < RTE_MAX_ETHPORTS; *id = rte_eth_find_next(*id + 1))
+		if (rte_eth_dev_info_get(*id, &info) == 0 &&
+		    strcmp(rte_dev_name(info.device), device_name) == 0)
+			return true;
+	return false;
+}
+
+bool eal_find_ports(const struct config *config, uint16_t ids[BOND_MEMBERS], struct error *error)
 {
 	static const char *const MENDS[] = {
 		[DEVICE_PCI] = "bind it to vfio-pci, and install DPDK's driver for it",
@@ -137,12 +167,15 @@ bool eal_find_port(const struct config *config, uint16_t *port_id, struct error 
 		[DEVICE_AF_XDP] =
 			"af_xdp needs root, DPDK's af-xdp driver, and a queue for each core",
 	};
-	*port_id = rte_eth_find_next(0);
-	if (*port_id < RTE_MAX_ETHPORTS)
-		return true;
 	const struct device_name *device = &config->dataplane.device;
-	return config_fail(config, CONFIG_dataplane_device, error, "DPDK cannot open %s; %s",
-			   device->name, MENDS[device->kind]);
+	for (unsigned i = 0; i < device->port_count; i++) {
+		char name[RTE_ETH_NAME_MAX_LEN];
+		if (!find_port(dpdk_name(device, i, name), &ids[i]))
+			return config_fail(config, CONFIG_dataplane_device, error,
+					   "DPDK cannot open %s; %s", device->ports[i].name,
+					   MENDS[device->ports[i].kind]);
+	}
+	return true;
 }
 
 void eal_stop(void)
@@ -150,23 +183,27 @@ void eal_stop(void)
 	rte_eal_cleanup();
 }
 
+static bool check_port(const struct config *config, const struct port_name *port,
+		       struct error *error)
+{
+	char path[64];
+	snprintf(path, sizeof path, "/sys/bus/pci/devices/%s", port->name);
+	if (port->kind == DEVICE_PCI && access(path, F_OK))
+		return config_fail(config, CONFIG_dataplane_device, error,
+				   "there is no PCI device %s; lspci -D lists them", port->name);
+
+	bool borrows_interface = port->kind == DEVICE_AF_PACKET || port->kind == DEVICE_AF_XDP;
+	if (borrows_interface && !if_nametoindex(port->name))
+		return config_fail(config, CONFIG_dataplane_device, error,
+				   "there is no interface %s; ip link lists them", port->name);
+	return true;
+}
+
 bool dpdk_device_check(const struct config *config, struct error *error)
 {
 	const struct device_name *device = &config->dataplane.device;
-	if (config->lines[CONFIG_dataplane_address6])
-		return config_fail(
-			config, CONFIG_dataplane_address6, error,
-			"a DPDK port speaks only IPv4; remove it, or use device = socket");
-
-	char path[64];
-	snprintf(path, sizeof path, "/sys/bus/pci/devices/%s", device->name);
-	if (device->kind == DEVICE_PCI && access(path, F_OK))
-		return config_fail(config, CONFIG_dataplane_device, error,
-				   "there is no PCI device %s; lspci -D lists them", device->name);
-
-	bool borrows_interface = device->kind == DEVICE_AF_PACKET || device->kind == DEVICE_AF_XDP;
-	if (borrows_interface && !if_nametoindex(device->name))
-		return config_fail(config, CONFIG_dataplane_device, error,
-				   "there is no interface %s; ip link lists them", device->name);
+	for (unsigned i = 0; i < device->port_count; i++)
+		if (!check_port(config, &device->ports[i], error))
+			return false;
 	return true;
 }

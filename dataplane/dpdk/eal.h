@@ -6,6 +6,6 @@
 /* Keeps the caller's CPU affinity, leaves no file, and sends DPDK's messages to the log. */
 bool eal_start(const struct config *config, struct error *error);
 
-bool eal_find_port(const struct config *config, uint16_t *port_id, struct error *error);
+bool eal_find_ports(const struct config *config, uint16_t ids[BOND_MEMBERS], struct error *error);
 
 void eal_stop(void);

@@ -25,11 +25,13 @@ struct shape {
 static struct shape shape_of(const struct config *config, enum pool_kind kind)
 {
 	unsigned cores = config->dataplane.cores.count;
-	unsigned spare = config->dataplane.tx_descriptors + 2 * SEND_BATCH_MAX + 2 * CACHE_MBUFS;
-	unsigned received = config->dataplane.rx_descriptors + HANDOFF_RING_SLOTS;
+	unsigned ports = config->dataplane.device.kind == DEVICE_BOND ? BOND_MEMBERS : 1;
+	unsigned spare =
+		ports * config->dataplane.tx_descriptors + 2 * SEND_BATCH_MAX + 2 * CACHE_MBUFS;
+	unsigned received = ports * config->dataplane.rx_descriptors + HANDOFF_RING_SLOTS;
 	unsigned pages = CHUNKS_PER_ROOM * share_of_core(config, config->dataplane.max_rooms);
-	if (config->dataplane.device.kind == DEVICE_AF_XDP)
-		received += DRIVER_SPARE_MBUFS;
+	if (device_has_port(&config->dataplane.device, DEVICE_AF_XDP))
+		received += ports * DRIVER_SPARE_MBUFS;
 
 	if (kind == POOL_PACKETS)
 		return (struct shape){"packets", cores * (received + spare),
@@ -45,8 +47,9 @@ static struct shape shape_of(const struct config *config, enum pool_kind kind)
  */
 static bool wants_private_memory(const struct config *config)
 {
-	enum device_kind kind = config->dataplane.device.kind;
-	return !config->dataplane.hugepages && kind != DEVICE_PCI && kind != DEVICE_AF_XDP;
+	const struct device_name *device = &config->dataplane.device;
+	return !config->dataplane.hugepages && !device_has_port(device, DEVICE_PCI) &&
+	       !device_has_port(device, DEVICE_AF_XDP);
 }
 
 size_t pools_eal_mb(const struct config *config)

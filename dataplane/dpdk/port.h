@@ -5,7 +5,7 @@
 
 #include "dataplane/device.h"
 #include "dataplane/dpdk/pools.h"
-#include "dataplane/wire/headers.h"
+#include "dataplane/wire/station.h"
 
 /* What a driver does that its capabilities don't tell. */
 struct quirks {
@@ -18,24 +18,44 @@ struct quirks {
 	int socket_family;       /* each queue is a socket of this family; or 0 */
 };
 
+struct member {
+	uint16_t id;
+	const char *name;
+	struct quirks quirks;
+	bool agreed; /* with the bond's switch, when last seen */
+};
+
 struct port {
 	uint16_t id;
-	const char *driver, *name;
-	struct quirks quirks;
+	const char *driver;
+	/* A bond's ports; or else the port itself. */
+	unsigned member_count;
+	struct member members[BOND_MEMBERS];
+	struct quirks quirks; /* those of any member that bear on the whole */
+	bool promiscuous;
 	int numa_node;
 	struct station station;
+	struct neighbours neighbours;
 	uint64_t rx_offloads, tx_offloads;
 	unsigned segments_max; /* 1 if it can't chain */
-	bool steers;           /* every UDP port reaches its own queue */
+	bool steers;           /* it has flow rules */
 	unsigned kept_mbufs;   /* by a driver that keeps_rx_mbufs */
 	bool shares_bodies;
 	struct choice steering, fan_out, checksums;
 	char flow_refusal[CHOICE_REASON_BYTES];
 };
 
-/* Learns what the port can do and chooses from it. Changes nothing. */
-bool port_negotiate(struct port *port, uint16_t id, const struct config *config,
+static inline bool port_is_bond(const struct port *port)
+{
+	return port->member_count > 1;
+}
+
+/* Learns what the ports can do and chooses from it. `ids` has two for a bond, which this makes. */
+bool port_negotiate(struct port *port, const uint16_t *ids, const struct config *config,
 		    struct error *error);
+
+/* Like fail(), for a `step` that DPDK refused with `status`. */
+bool port_fail(const struct config *config, const char *step, int status, struct error *error);
 
 bool port_start(struct port *port, const struct config *config, const struct pools *pools,
 		struct error *error);
@@ -44,10 +64,10 @@ bool port_start(struct port *port, const struct config *config, const struct poo
 void port_close(struct port *port);
 
 /* Fills in the link and the NIC's counters. Never waits for the link to settle. */
-void port_measure(const struct port *port, struct stats_message *stats);
+void port_measure(struct port *port, struct stats_message *stats);
 
 /* A descriptor that is readable when the queue has packets, or -1. */
 int port_queue_descriptor(const struct port *port, uint16_t queue);
 
-/* Asks for one exact rule for each core's UDP port, and keeps them only if all were taken. */
+/* Asks for one exact rule for each core's UDP port in each family. */
 void port_steer(struct port *port, const struct config *config);

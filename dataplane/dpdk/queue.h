@@ -7,6 +7,7 @@
 #include "dataplane/device.h"
 #include "dataplane/dpdk/pools.h"
 #include "dataplane/wire/envelope.h"
+#include "dataplane/wire/errands.h"
 
 struct dpdk_queue {
 	struct queue queue;
@@ -15,13 +16,13 @@ struct dpdk_queue {
 	struct pools pools;
 
 	struct queue *const *siblings; /* all of the port's queues, by index */
-	atomic_bool must_announce;     /* set by the main thread */
-	uint64_t ping_budget_us;
+	atomic_uint errands;           /* a bit for each, set by the main thread */
+	uint64_t ping_budget_us, lacp_due_us;
 	unsigned held_count; /* mbufs that the engine is reading, or that were junk */
 	struct rte_mbuf *held[RECEIVE_BATCH_MAX];
 
 	unsigned segments_max, copy_below;
-	uint64_t offload_flags;
+	uint64_t offload_flags[FAMILY_COUNT];
 	struct envelope_template envelope;
 
 	/* Packets for this core that other cores received. They read this line, so it is apart. */
@@ -35,17 +36,17 @@ static inline struct dpdk_queue *dpdk_queue_of(struct queue *queue)
 
 /* These are the queue_ops of the same names. */
 bool dpdk_receive(struct queue *queue, struct inbound_batch *batch, uint64_t now_us);
+bool dpdk_receive_on_bond(struct queue *queue, struct inbound_batch *batch, uint64_t now_us);
 void dpdk_release(struct queue *queue);
 void dpdk_send(struct queue *queue, const struct send_batch *batch);
 struct chunk dpdk_chunk_acquire(struct queue *queue);
 void dpdk_chunk_release(void *context, void *handle);
 
-/* Sends and gives up a finished frame of `size` bytes. */
-void dpdk_send_frame(struct dpdk_queue *self, struct rte_mbuf *frame, size_t size);
+void dpdk_send_frame(struct dpdk_queue *self, const struct link_frame *frame);
 
 /* Has the NIC fill in the checksums that `tx_offloads` names. */
 void dpdk_queue_set_offloads(struct dpdk_queue *self, uint64_t tx_offloads);
 
-/* Takes over a port that DPDK has probed. Closing the device closes the port, but not DPDK. */
-struct device *dpdk_device_adopt(uint16_t port_id, const struct config *config,
+/* Takes over what DPDK has probed: a port, or a bond's two. Closing it does not stop DPDK. */
+struct device *dpdk_device_adopt(const uint16_t *port_ids, const struct config *config,
 				 struct error *error);

@@ -2,11 +2,12 @@
 #include <rte_ethdev.h>
 
 #include "dataplane/dpdk/queue.h"
-#include "dataplane/wire/answers.h"
 #include "dataplane/wire/classify.h"
 
 /* Vector drivers round a burst down to a multiple of 8, so the batch is split in halves. */
 enum { HALF_BATCH = RECEIVE_BATCH_MAX / 2 };
+
+enum { LACP_BURST_INTERVAL_US = 10 * US_PER_MS };
 
 struct strays {
 	unsigned count;
@@ -14,6 +15,14 @@ struct strays {
 	struct rte_mbuf *packets[RECEIVE_BATCH_MAX];
 	uint8_t owner_of[RECEIVE_BATCH_MAX];
 };
+
+/* Some drivers take a VLAN tag out unasked. It goes back, so that there is one way to read it. */
+static __rte_noinline void restore_tags(struct rte_mbuf **packets, unsigned count)
+{
+	for (unsigned i = 0; i < count; i++)
+		if (packets[i]->ol_flags & RTE_MBUF_F_RX_VLAN_STRIPPED)
+			rte_vlan_insert(&packets[i]);
+}
 
 static unsigned take_packets(struct dpdk_queue *self, struct rte_mbuf **packets)
 {
@@ -23,13 +32,16 @@ static unsigned take_packets(struct dpdk_queue *self, struct rte_mbuf **packets)
 						   NULL);
 	unsigned fresh = rte_eth_rx_burst(self->port_id, self->index, packets + handed,
 					  handed ? HALF_BATCH : RECEIVE_BATCH_MAX);
-	uint64_t bytes = 0;
+	uint64_t bytes = 0, flags = 0;
 	for (unsigned i = handed; i < handed + fresh; i++) {
 		const uint8_t *frame = rte_pktmbuf_mtod(packets[i], uint8_t *);
 		rte_prefetch0(frame);
 		rte_prefetch0(frame + CACHE_LINE_BYTES);
 		bytes += packets[i]->pkt_len;
+		flags |= packets[i]->ol_flags;
 	}
+	if (unlikely(flags & RTE_MBUF_F_RX_VLAN_STRIPPED))
+		restore_tags(packets + handed, fresh);
 	self->queue.counters.rx_packets += fresh;
 	self->queue.counters.rx_bytes += bytes;
 	return handed + fresh;
@@ -43,24 +55,25 @@ static unsigned nic_findings(const struct rte_mbuf *packet)
 	       (udp == RTE_MBUF_F_RX_L4_CKSUM_BAD ? NIC_UDP_BAD : 0);
 }
 
-static void drop(struct dpdk_queue *self, struct rte_mbuf *packet, enum drop reason)
+static __rte_noinline void answer_or_drop(struct dpdk_queue *self, struct rte_mbuf *packet,
+					  struct verdict verdict, const struct inbound *message,
+					  uint64_t now_us)
 {
-	self->queue.counters.drops[reason]++;
+	static enum drop (*const HEARERS[])(const struct hearing *, struct link_frame *) = {
+		[FRAME_ARP] = hear_arp,
+		[FRAME_ICMP] = hear_ping,
+		[FRAME_ICMP6] = hear_icmp6,
+	};
+	struct hearing hearing = {&self->station, verdict, message, now_us, &self->ping_budget_us};
+	struct link_frame answer;
+	answer.size = 0;
+	enum drop reason = verdict.kind == FRAME_JUNK ? verdict.drop
+						      : HEARERS[verdict.kind](&hearing, &answer);
+	if (answer.size)
+		dpdk_send_frame(self, &answer);
+	if (reason != NOT_DROPPED)
+		self->queue.counters.drops[reason]++;
 	self->held[self->held_count++] = packet;
-}
-
-static void answer_or_drop(struct dpdk_queue *self, struct rte_mbuf *packet, struct verdict verdict,
-			   uint64_t now_us)
-{
-	uint8_t *frame = rte_pktmbuf_mtod(packet, uint8_t *);
-	if (verdict.kind == FRAME_JUNK)
-		drop(self, packet, verdict.drop);
-	else if (verdict.kind == FRAME_ARP_REQUEST)
-		dpdk_send_frame(self, packet, answer_arp(&self->station, frame));
-	else if (ping_is_affordable(&self->ping_budget_us, now_us))
-		dpdk_send_frame(self, packet, answer_ping(&self->station, frame));
-	else
-		drop(self, packet, DROP_RATE_LIMITED);
 }
 
 static void hand_off_to(struct dpdk_queue *self, const struct strays *strays, unsigned owner)
@@ -75,25 +88,26 @@ static void hand_off_to(struct dpdk_queue *self, const struct strays *strays, un
 	unsigned taken = rte_ring_mp_enqueue_burst(sibling->handoff, (void **)packets, count, NULL);
 	doorbell_ring(&sibling->queue.doorbell);
 	self->queue.counters.handed_off += taken;
+	self->queue.counters.drops[DROP_HANDOFF_FULL] += count - taken;
 	for (unsigned i = taken; i < count; i++)
-		drop(self, packets[i], DROP_HANDOFF_FULL);
+		self->held[self->held_count++] = packets[i];
 }
 
-static void announce(struct dpdk_queue *self)
+static __rte_noinline void run_errands(struct dpdk_queue *self)
 {
-	struct rte_mbuf *packet = rte_pktmbuf_alloc(self->pools.of[POOL_PACKETS]);
-	if (!packet)
-		return;
-	atomic_store(&self->must_announce, false);
-	dpdk_send_frame(self, packet,
-			announce_address(&self->station, rte_pktmbuf_mtod(packet, uint8_t *)));
+	struct link_frame frame;
+	for (unsigned errands = atomic_exchange(&self->errands, 0); errands;
+	     errands &= errands - 1) {
+		errand_write((enum errand)__builtin_ctz(errands), &self->station, &frame);
+		dpdk_send_frame(self, &frame);
+	}
 }
 
 bool dpdk_receive(struct queue *queue, struct inbound_batch *batch, uint64_t now_us)
 {
 	struct dpdk_queue *self = dpdk_queue_of(queue);
-	if (unlikely(atomic_load_explicit(&self->must_announce, memory_order_relaxed)))
-		announce(self);
+	if (unlikely(atomic_load_explicit(&self->errands, memory_order_relaxed)))
+		run_errands(self);
 
 	struct rte_mbuf *packets[RECEIVE_BATCH_MAX];
 	unsigned count = take_packets(self, packets);
@@ -107,7 +121,8 @@ bool dpdk_receive(struct queue *queue, struct inbound_batch *batch, uint64_t now
 			&self->station, rte_pktmbuf_mtod(packet, uint8_t *), packet->data_len,
 			nic_findings(packet), &batch->datagrams[batch->count]);
 		if (unlikely(verdict.kind != FRAME_DATAGRAM)) {
-			answer_or_drop(self, packet, verdict, now_us);
+			answer_or_drop(self, packet, verdict, &batch->datagrams[batch->count],
+				       now_us);
 		} else if (likely(verdict.owner == self->index)) {
 			self->held[self->held_count++] = packet;
 			engine_expect(batch->engine, &batch->datagrams[batch->count++]);
@@ -120,6 +135,18 @@ bool dpdk_receive(struct queue *queue, struct inbound_batch *batch, uint64_t now
 	for (uint64_t owners = strays.owners; owners; owners &= owners - 1)
 		hand_off_to(self, &strays, (unsigned)__builtin_ctzll(owners));
 	return count;
+}
+
+/* A bond's own LACP frames leave only with a transmit burst, so an idle one needs empty ones. */
+bool dpdk_receive_on_bond(struct queue *queue, struct inbound_batch *batch, uint64_t now_us)
+{
+	struct dpdk_queue *self = dpdk_queue_of(queue);
+	if (now_us >= self->lacp_due_us) {
+		struct rte_mbuf *none = NULL;
+		rte_eth_tx_burst(self->port_id, self->index, &none, 0);
+		self->lacp_due_us = now_us + LACP_BURST_INTERVAL_US;
+	}
+	return dpdk_receive(queue, batch, now_us);
 }
 
 void dpdk_release(struct queue *queue)

@@ -4,7 +4,8 @@
 #include "dataplane/dpdk/port.h"
 
 /* One exact port for each rule: i40e ignores a mask and ice refuses it. */
-static bool add_rule(const struct port *port, uint16_t queue, struct rte_flow_error *error)
+static struct rte_flow *add_rule(const struct port *port, enum ip_family family, uint16_t queue,
+				 struct rte_flow_error *error)
 {
 	uint16_t udp_port = port->station.first_port + queue;
 	const struct rte_flow_attr attributes = {.ingress = 1};
@@ -12,7 +13,7 @@ static bool add_rule(const struct port *port, uint16_t queue, struct rte_flow_er
 	const struct rte_flow_item_udp mask = {.hdr.dst_port = UINT16_MAX};
 	const struct rte_flow_item pattern[] = {
 		{.type = RTE_FLOW_ITEM_TYPE_ETH},
-		{.type = RTE_FLOW_ITEM_TYPE_IPV4},
+		{.type = family == IPV4 ? RTE_FLOW_ITEM_TYPE_IPV4 : RTE_FLOW_ITEM_TYPE_IPV6},
 		{.type = RTE_FLOW_ITEM_TYPE_UDP, .spec = &udp, .mask = &mask},
 		{.type = RTE_FLOW_ITEM_TYPE_END},
 	};
@@ -25,33 +26,43 @@ static bool add_rule(const struct port *port, uint16_t queue, struct rte_flow_er
 	return rte_flow_create(port->id, &attributes, pattern, actions, error);
 }
 
-static bool add_rules(struct port *port)
+/* All of a family's rules or none. Some NICs, such as the 82599, take only IPv4's. */
+static bool steer_family(struct port *port, enum ip_family family)
 {
+	struct rte_flow *rules[CORES_MAX];
 	struct rte_flow_error error = {0};
-	for (uint16_t queue = 0; queue < port->station.port_count; queue++) {
-		if (add_rule(port, queue, &error))
-			continue;
-		snprintf(port->flow_refusal, sizeof port->flow_refusal,
-			 "the driver takes no flow rule (%s)",
-			 error.message ? error.message : "it gave no reason");
-		if (queue)
-			rte_flow_flush(port->id, &error);
-		return false;
-	}
-	return true;
+	uint16_t count = 0;
+	while (count < port->station.port_count &&
+	       (rules[count] = add_rule(port, family, count, &error)))
+		count++;
+	if (count == port->station.port_count)
+		return true;
+
+	snprintf(port->flow_refusal, sizeof port->flow_refusal,
+		 "cores pass packets to each other where the driver takes no flow rule, as for %s "
+		 "(%s)",
+		 family == IPV4 ? "IPv4" : "IPv6",
+		 error.message ? error.message : "it gave no reason");
+	while (count)
+		rte_flow_destroy(port->id, rules[--count], &error);
+	return false;
 }
 
 void port_steer(struct port *port, const struct config *config)
 {
 	if (port->station.port_count == 1) {
 		port->steering = (struct choice){"none", "there is one core"};
-	} else if (config->dataplane.steering == STEERING_CHOICE_RING) {
-		port->steering = (struct choice){"ring", "steering is set to ring"};
-	} else if (add_rules(port)) {
-		port->steers = true;
-		port->steering =
-			(struct choice){"hardware", "the NIC took a flow rule for each core"};
-	} else {
-		port->steering = (struct choice){"ring", port->flow_refusal};
+		return;
 	}
+	if (config->dataplane.steering == STEERING_CHOICE_RING) {
+		port->steering = (struct choice){"ring", "steering is set to ring"};
+		return;
+	}
+	for (enum ip_family family = 0; family < FAMILY_COUNT; family++)
+		if (port->station.speaks[family])
+			port->steers |= steer_family(port, family);
+	port->steering.name = port->steers ? "hardware" : "ring";
+	port->steering.reason = port->flow_refusal[0]
+					? port->flow_refusal
+					: "the NIC took a flow rule for each core and family";
 }

@@ -6,7 +6,8 @@
 
 #include "dataplane/dpdk/queue.h"
 
-_Static_assert(sizeof(struct ipv4_envelope) + FRAMES_HEAD_BYTES >= RTE_ETHER_MIN_LEN,
+_Static_assert(sizeof(struct ethernet_header) + sizeof(struct ipv4_envelope) + FRAMES_HEAD_BYTES >=
+		       RTE_ETHER_MIN_LEN,
 	       "bnxt pads a short chain by writing to its shared tail");
 
 struct ready_body {
@@ -57,12 +58,16 @@ static struct ready_body make_ready(const struct dpdk_queue *self, const struct 
 	return ready;
 }
 
-static void copy_body(uint8_t *to, const struct body *body)
+static inline void ask_for_offloads(const struct dpdk_queue *self, struct rte_mbuf *packet,
+				    enum ip_family family)
 {
-	const struct slice *first = &body->slices[0], *second = &body->slices[1];
-	memcpy(to, first->data, first->size);
-	if (second->size)
-		memcpy(to + first->size, second->data, second->size);
+	if (!self->offload_flags[family])
+		return;
+	packet->ol_flags = self->offload_flags[family];
+	packet->tx_offload = rte_mbuf_tx_offload(self->envelope.link_size,
+						 family == IPV4 ? sizeof(struct ipv4_header)
+								: sizeof(struct ipv6_header),
+						 sizeof(struct udp_header), 0, 0, 0, 0);
 }
 
 /* Always inlined, so that the head of a frame datagram is copied and summed at a fixed size. */
@@ -73,18 +78,20 @@ static __rte_always_inline uint8_t *write_headers(const struct dpdk_queue *self,
 {
 	uint8_t *frame = rte_pktmbuf_mtod(packet, uint8_t *);
 	uint64_t sum = body_sum + checksum_sum(datagram->head, head_size);
-	size_t size =
-		envelope_write(&self->envelope, frame, &datagram->to, head_size + body_size, sum);
-	memcpy(frame + size, datagram->head, head_size);
-	packet->data_len = (uint16_t)(size + head_size);
-	packet->pkt_len = (uint32_t)(size + head_size + body_size);
-	if (self->offload_flags) {
-		packet->ol_flags = self->offload_flags;
-		packet->l2_len = sizeof(struct ethernet_header);
-		packet->l3_len = sizeof(struct ipv4_header);
-		packet->l4_len = sizeof(struct udp_header);
+	uint8_t *payload;
+	if (likely(is_mapped(datagram->to.address.ip))) {
+		payload = envelope_write_ipv4(&self->envelope, frame, &datagram->to,
+					      head_size + body_size, sum);
+		ask_for_offloads(self, packet, IPV4);
+	} else {
+		payload = envelope_write_ipv6(&self->envelope, frame, &datagram->to,
+					      head_size + body_size, sum);
+		ask_for_offloads(self, packet, IPV6);
 	}
-	return frame + packet->data_len;
+	uint8_t *end = mempcpy(payload, datagram->head, head_size);
+	packet->data_len = (uint16_t)(end - frame);
+	packet->pkt_len = (uint32_t)(end - frame + body_size);
+	return end;
 }
 
 static void build_with_body(const struct dpdk_queue *self, struct rte_mbuf *packet,
@@ -97,7 +104,7 @@ static void build_with_body(const struct dpdk_queue *self, struct rte_mbuf *pack
 		packet->next = ready->slices;
 		packet->nb_segs = 1 + ready->slice_count;
 	} else {
-		copy_body(end, body);
+		body_copy(end, body);
 		packet->data_len = (uint16_t)packet->pkt_len;
 	}
 }
@@ -113,7 +120,7 @@ static void transmit(struct dpdk_queue *self, struct rte_mbuf **packets, uint16_
 		chained += packets[i]->nb_segs > 1;
 	}
 	uint16_t sent = count;
-	if (self->offload_flags)
+	if (self->offload_flags[IPV4])
 		sent = rte_eth_tx_prepare(self->port_id, self->index, packets, count);
 	sent = rte_eth_tx_burst(self->port_id, self->index, packets, sent);
 
@@ -165,23 +172,25 @@ void dpdk_send(struct queue *queue, const struct send_batch *batch)
 	transmit(self, packets, (uint16_t)count);
 }
 
-void dpdk_send_frame(struct dpdk_queue *self, struct rte_mbuf *frame, size_t size)
+void dpdk_send_frame(struct dpdk_queue *self, const struct link_frame *frame)
 {
-	/* A received frame may have been a chain, whose first segment held all that mattered. */
-	rte_pktmbuf_free(frame->next);
-	frame->next = NULL;
-	frame->nb_segs = 1;
-	frame->ol_flags = 0;
-	frame->pkt_len = frame->data_len = (uint16_t)size;
-	transmit(self, &frame, 1);
+	struct rte_mbuf *packet = rte_pktmbuf_alloc(self->pools.of[POOL_PACKETS]);
+	if (!packet) {
+		self->queue.counters.drops[DROP_NO_BUFFER]++;
+		return;
+	}
+	memcpy(rte_pktmbuf_mtod(packet, void *), frame->bytes, frame->size);
+	packet->pkt_len = packet->data_len = (uint16_t)frame->size;
+	transmit(self, &packet, 1);
 }
 
 void dpdk_queue_set_offloads(struct dpdk_queue *self, uint64_t tx_offloads)
 {
 	bool ip = tx_offloads & RTE_ETH_TX_OFFLOAD_IPV4_CKSUM;
 	bool udp = tx_offloads & RTE_ETH_TX_OFFLOAD_UDP_CKSUM;
-	self->offload_flags = (ip ? RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IP_CKSUM : 0) |
-			      (udp ? RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_UDP_CKSUM : 0);
+	self->offload_flags[IPV6] = udp ? RTE_MBUF_F_TX_IPV6 | RTE_MBUF_F_TX_UDP_CKSUM : 0;
+	self->offload_flags[IPV4] = (ip ? RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IP_CKSUM : 0) |
+				    (udp ? RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_UDP_CKSUM : 0);
 	envelope_template_init(&self->envelope, &self->station,
 			       self->station.first_port + self->index, ip, udp);
 }

@@ -6,13 +6,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/log.h"
+
 enum {
 	/* A tick's worth of a busy core's datagrams. */
 	SOCKET_BUFFER_BYTES = 16 * 1024 * 1024,
 	/* More than any datagram of ours, so that one which is cut short is seen to be too long. */
 	RECEIVE_BYTES = DATAGRAM_BYTES_MAX + 16,
-	IPV4_SOCKET = 0,
-	IPV6_SOCKET = 1,
 };
 
 union socket_address {
@@ -121,7 +121,9 @@ static void send_batch(struct queue *queue, const struct send_batch *batch)
 	for (unsigned i = 0; i < batch->datagram_count; i++) {
 		const struct outbound *datagram = &batch->datagrams[i];
 		socklen_t address_size = to_socket_address(&addresses[i], &datagram->to.address);
-		unsigned socket = addresses[i].any.sa_family == AF_INET ? IPV4_SOCKET : IPV6_SOCKET;
+		/* IPv4's socket is the first and IPv6's the last, whether or not both exist. */
+		unsigned socket =
+			addresses[i].any.sa_family == AF_INET ? 0 : queue->descriptor_count - 1;
 		messages[socket][counts[socket]++].msg_hdr = (struct msghdr){
 			.msg_name = &addresses[i],
 			.msg_namelen = address_size,
@@ -138,28 +140,33 @@ static void set_option(int socket, int level, int name, int value)
 	setsockopt(socket, level, name, &value, sizeof value);
 }
 
-static void tune(int socket, int family)
+static void tune(int socket, int family, uint32_t dscp)
 {
 	/* Only a privileged process may go beyond net.core.rmem_max and wmem_max. */
 	static const int BUFFERS[] = {SO_RCVBUF, SO_RCVBUFFORCE, SO_SNDBUF, SO_SNDBUFFORCE};
 	for (size_t i = 0; i < sizeof BUFFERS / sizeof *BUFFERS; i++)
 		set_option(socket, SOL_SOCKET, BUFFERS[i], SOCKET_BUFFER_BYTES);
 	/* No fragments, so no packet ids to draw, and no forged ICMP can shrink the path. */
-	if (family == AF_INET)
+	if (family == AF_INET) {
 		set_option(socket, IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_PROBE);
-	else
+		set_option(socket, IPPROTO_IP, IP_TOS, (int)dscp << 2);
+	} else {
 		set_option(socket, IPPROTO_IPV6, IPV6_V6ONLY, true);
+		set_option(socket, IPPROTO_IPV6, IPV6_TCLASS, (int)dscp << 2);
+	}
 }
 
 static bool add_socket(struct queue *queue, const struct config *config, enum config_key key,
 		       const struct address *address, struct error *error)
 {
+	if (!config->lines[key])
+		return true;
 	union socket_address local;
 	socklen_t size = to_socket_address(&local, address);
 	int descriptor = socket(local.any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	if (descriptor >= 0) {
 		queue->descriptors[queue->descriptor_count++] = descriptor;
-		tune(descriptor, local.any.sa_family);
+		tune(descriptor, local.any.sa_family, config->dataplane.dscp);
 		if (bind(descriptor, &local.any, size) == 0)
 			return true;
 	}
@@ -177,11 +184,10 @@ static bool bind_queue(struct queue *queue, const struct config *config, unsigne
 {
 	uint16_t port = (uint16_t)(config->dataplane.udp_port + index);
 	struct address ipv4 = address_from_ipv4(config->dataplane.address.ip, port);
-	struct address ipv6 = config->dataplane.address6;
-	ipv6.port = port;
+	struct address ipv6 = {.port = port};
+	memcpy(ipv6.ip, config->dataplane.address6.ip, sizeof ipv6.ip);
 	return add_socket(queue, config, CONFIG_dataplane_address, &ipv4, error) &&
-	       (!config->lines[CONFIG_dataplane_address6] ||
-		add_socket(queue, config, CONFIG_dataplane_address6, &ipv6, error));
+	       add_socket(queue, config, CONFIG_dataplane_address6, &ipv6, error);
 }
 
 static struct queue *new_queue(void)
@@ -222,13 +228,12 @@ static bool close_device(struct device *device)
 
 bool socket_device_check(const struct config *config, struct error *error)
 {
-	static const uint8_t ANY[16];
-	const struct address *ipv6 = &config->dataplane.address6;
-	if (config->lines[CONFIG_dataplane_address6] &&
-	    (address_is_ipv4(ipv6) || ipv6->port || memcmp(ipv6->ip, ANY, sizeof ANY) == 0))
-		return config_fail(config, CONFIG_dataplane_address6, error,
-				   "is not one IPv6 address without a port; write it as in "
-				   "[2001:db8::10]");
+	if (config->lines[CONFIG_dataplane_vlan])
+		return config_fail(config, CONFIG_dataplane_vlan, error,
+				   "sockets cannot tag packets; remove it, and give the address to "
+				   "a VLAN interface of the kernel");
+	if (config->lines[CONFIG_dataplane_gateway] || config->lines[CONFIG_dataplane_gateway6])
+		log_warning("device = socket follows the kernel's routes, not gateway or gateway6");
 	return true;
 }
 

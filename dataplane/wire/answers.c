@@ -1,23 +1,16 @@
+/* IPv4's share of the answers: ARP and echo. */
 #include "dataplane/wire/answers.h"
 
 #include "dataplane/wire/checksum.h"
-#include "protocol/limits.h"
+#include "protocol/numbers.h"
 
-/* `to` may be the frame's own source. Returns what follows the header. */
-static void *write_ethernet(const struct station *station, uint8_t *frame,
-			    const uint8_t to[MAC_BYTES], uint16_t type)
-{
-	struct ethernet_header *ethernet = (void *)frame;
-	memcpy(ethernet->to, to, MAC_BYTES);
-	memcpy(ethernet->from, station->mac, MAC_BYTES);
-	ethernet->type = htobe16(type);
-	return ethernet + 1;
-}
+static const uint8_t EVERYONE[MAC_BYTES] = {0xff, 0xff, 0xff, 0xff, 0xff, 0xff};
 
-static struct arp_packet arp_from(const struct station *station, uint16_t operation,
-				  uint32_t target_ip)
+static void write_arp(const struct station *station, struct link_frame *frame, uint16_t operation,
+		      const uint8_t to[MAC_BYTES], uint32_t target_ip)
 {
-	struct arp_packet arp = {
+	struct arp_packet *arp = station_begin_frame(station, frame->bytes, to, ETHERNET_ARP);
+	*arp = (struct arp_packet){
 		.link_type = htobe16(ARP_ETHERNET),
 		.protocol = htobe16(ETHERNET_IPV4),
 		.link_size = MAC_BYTES,
@@ -26,57 +19,75 @@ static struct arp_packet arp_from(const struct station *station, uint16_t operat
 		.sender_ip = station->ipv4,
 		.target_ip = target_ip,
 	};
-	memcpy(arp.sender_mac, station->mac, MAC_BYTES);
-	return arp;
+	memcpy(arp->sender_mac, station->mac, MAC_BYTES);
+	if (operation == ARP_REPLY)
+		memcpy(arp->target_mac, to, MAC_BYTES);
+	frame->size = (size_t)((uint8_t *)(arp + 1) - frame->bytes);
 }
 
-static size_t write_arp(const struct station *station, uint8_t *frame, const uint8_t to[MAC_BYTES],
-			const struct arp_packet *arp)
+void announce_ipv4(const struct station *station, struct link_frame *frame)
 {
-	memcpy(write_ethernet(station, frame, to, ETHERNET_ARP), arp, sizeof *arp);
-	return sizeof(struct ethernet_header) + sizeof *arp;
+	write_arp(station, frame, ARP_REQUEST, EVERYONE, station->ipv4);
 }
 
-size_t answer_arp(const struct station *station, uint8_t *frame)
+void ask_for_gateway(const struct station *station, struct link_frame *frame)
 {
-	const struct arp_packet *request = (const void *)(frame + sizeof(struct ethernet_header));
-	struct arp_packet reply = arp_from(station, ARP_REPLY, request->sender_ip);
-	memcpy(reply.target_mac, request->sender_mac, MAC_BYTES);
-	return write_arp(station, frame, reply.target_mac, &reply);
+	write_arp(station, frame, ARP_REQUEST, EVERYONE, station->gateway);
 }
 
-size_t announce_address(const struct station *station, uint8_t *frame)
+enum drop hear_arp(const struct hearing *hearing, struct link_frame *answer)
 {
-	static const uint8_t EVERYONE[MAC_BYTES] = {0xff, 0xff, 0xff, 0xff, 0xff, 0xff};
-	struct arp_packet request = arp_from(station, ARP_REQUEST, station->ipv4);
-	return write_arp(station, frame, EVERYONE, &request);
+	const struct station *station = hearing->station;
+	const struct arp_packet *arp = (const void *)hearing->message->data;
+	if (arp->sender_ip == station->ipv4) {
+		if (memcmp(arp->sender_mac, station->mac, MAC_BYTES) != 0)
+			atomic_store(&station->neighbours->rivals[IPV4],
+				     mac_to_word(arp->sender_mac));
+		return DROP_NOT_FOR_US;
+	}
+	/* The MAC inside the message counts, not the frame's: under VRRP they differ. */
+	bool from_gateway = station->has_gateway[IPV4] && arp->sender_ip == station->gateway;
+	if (from_gateway)
+		gateway_learn(station->neighbours, IPV4, arp->sender_mac);
+
+	bool for_us = arp->target_ip == station->ipv4;
+	if (for_us && arp->operation == htobe16(ARP_REQUEST))
+		write_arp(station, answer, ARP_REPLY, arp->sender_mac, arp->sender_ip);
+	else if (!from_gateway)
+		return for_us ? DROP_OTHER_PROTOCOL : DROP_NOT_FOR_US;
+	return NOT_DROPPED;
 }
 
-size_t answer_ping(const struct station *station, uint8_t *frame)
-{
-	const struct ethernet_header *request = (const void *)frame;
-	struct ipv4_header *ip = write_ethernet(station, frame, request->from, ETHERNET_IPV4);
-	ip->to = ip->from;
-	ip->from = station->ipv4;
-	ip->hop_limit = HOP_LIMIT;
-	ip->checksum = 0;
-	ip->checksum = checksum_finish(checksum_sum(ip, sizeof *ip));
-
-	size_t total_size = be16toh(ip->total_size);
-	struct icmp_header *icmp = (void *)(ip + 1);
-	icmp->type = ECHO_REPLY;
-	icmp->checksum = 0;
-	icmp->checksum = checksum_finish(checksum_sum(icmp, total_size - sizeof *ip));
-	return sizeof *request + total_size;
-}
-
-bool ping_is_affordable(uint64_t *budget_us, uint64_t now_us)
+bool ping_is_affordable(const struct hearing *hearing)
 {
 	const uint64_t cost_us = US_PER_S / PINGS_PER_S;
-	if (*budget_us < now_us)
-		*budget_us = now_us;
-	if (*budget_us - now_us >= PING_BURST * cost_us)
+	uint64_t spent_until_us = most(*hearing->ping_budget_us, hearing->now_us);
+	if (spent_until_us - hearing->now_us >= PING_BURST * cost_us)
 		return false;
-	*budget_us += cost_us;
+	*hearing->ping_budget_us = spent_until_us + cost_us;
 	return true;
+}
+
+enum drop hear_ping(const struct hearing *hearing, struct link_frame *answer)
+{
+	const struct inbound *request = hearing->message;
+	const struct icmp_header *asked = (const void *)request->data;
+	if (asked->type != ECHO_REQUEST || asked->code)
+		return DROP_OTHER_PROTOCOL;
+	if (!ping_is_affordable(hearing))
+		return DROP_RATE_LIMITED;
+
+	struct ipv4_header *ip = station_begin_frame(hearing->station, answer->bytes,
+						     request->from.link, ETHERNET_IPV4);
+	*ip = station_ipv4_header(hearing->station, IPPROTO_ICMP);
+	ip->to = ipv4_of(&request->from.address);
+	ip->total_size = htobe16((uint16_t)(sizeof *ip + request->size));
+	ip->checksum = checksum_finish(checksum_sum(ip, sizeof *ip));
+
+	struct icmp_header *icmp = memcpy(ip + 1, asked, request->size);
+	icmp->type = ECHO_REPLY;
+	icmp->checksum = 0;
+	icmp->checksum = checksum_finish(checksum_sum(icmp, request->size));
+	answer->size = (size_t)((uint8_t *)icmp - answer->bytes) + request->size;
+	return NOT_DROPPED;
 }

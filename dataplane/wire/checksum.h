@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "protocol/cursor.h"
+#include "dataplane/wire/headers.h"
 
 /* As if `data` began at an even offset of the packet. */
 static inline uint64_t checksum_sum(const void *data, size_t size)
@@ -53,4 +53,13 @@ static inline uint16_t checksum_finish_udp(uint64_t sum)
 static inline bool checksum_holds(const void *data, size_t size)
 {
 	return checksum_finish(checksum_sum(data, size)) == 0;
+}
+
+/* What belongs in a message whose checksum is 0; and 0 for one whose checksum is right. */
+static inline uint16_t icmp6_checksum(const struct ipv6_header *ip, const void *message,
+				      size_t size)
+{
+	return checksum_finish(checksum_sum(ip->from, IPV6_BYTES) +
+			       checksum_sum(ip->to, IPV6_BYTES) + htobe16((uint16_t)size) +
+			       htobe16(IPPROTO_ICMPV6) + checksum_sum(message, size));
 }

@@ -1,119 +1,97 @@
 #include "dataplane/wire/classify.h"
 
-#include "dataplane/wire/checksum.h"
+#include <netinet/ip.h>
 
-static struct verdict junk(enum drop drop)
+/* Options are passed over. A source route would bind the answer, so it is refused (RFC 7126). */
+static bool pass_options(struct reader options, enum drop *drop)
 {
-	return (struct verdict){FRAME_JUNK, {.drop = drop}};
+	while (reader_left(&options)) {
+		uint8_t type = read_u8(&options);
+		if (type == IPOPT_END)
+			break;
+		if (type == IPOPT_NOP)
+			continue;
+		uint8_t size = read_u8(&options);
+		*drop = DROP_BAD_FRAME;
+		if (size < 2 || size - 2U > reader_left(&options))
+			return false;
+		*drop = DROP_OTHER_PROTOCOL;
+		if (type == IPOPT_LSRR || type == IPOPT_SSRR)
+			return false;
+		read_bytes(&options, size - 2U);
+	}
+	return true;
 }
 
-static bool is_group(const uint8_t mac[MAC_BYTES])
-{
-	return mac[0] & 1;
-}
-
-/* An answer to any of these would go to many hosts, or to the relay itself. */
-static bool is_impossible_sender(const struct station *station, uint32_t ip)
-{
-	uint32_t first_byte = be32toh(ip) >> 24;
-	return first_byte == 0 || first_byte == 127 || first_byte >= 224 || ip == station->ipv4;
-}
-
-/*
- * The UDP checksum is not summed here. The datagram's tag covers the payload far better, a damaged
- * source port only starts a path check, and a veth delivers good packets with the sum unfinished.
- */
-static struct verdict classify_udp(const struct station *station, uint8_t *packet, size_t size,
-				   unsigned nic_findings, struct inbound *datagram)
-{
-	const struct udp_header *udp = (const void *)packet;
-	if (size < sizeof *udp || be16toh(udp->size) < sizeof *udp || be16toh(udp->size) > size ||
-	    !udp->from)
-		return junk(DROP_BAD_FRAME);
-	/* Some NICs call the absence of a checksum a bad one. */
-	if (nic_findings & NIC_UDP_BAD && udp->checksum)
-		return junk(DROP_BAD_CHECKSUM);
-	unsigned owner = (unsigned)be16toh(udp->to) - station->first_port;
-	if (owner >= station->port_count)
-		return junk(DROP_CLOSED_PORT);
-
-	datagram->data = packet + sizeof *udp;
-	datagram->size = be16toh(udp->size) - sizeof *udp;
-	datagram->from.address.port = be16toh(udp->from);
-	return (struct verdict){FRAME_DATAGRAM, {.owner = owner}};
-}
-
-static struct verdict classify_icmp(const uint8_t *packet, size_t size)
-{
-	const struct icmp_header *icmp = (const void *)packet;
-	if (size < sizeof *icmp)
-		return junk(DROP_BAD_FRAME);
-	if (icmp->type != ECHO_REQUEST || icmp->code)
-		return junk(DROP_OTHER_PROTOCOL);
-	if (!checksum_holds(packet, size))
-		return junk(DROP_BAD_CHECKSUM);
-	return (struct verdict){.kind = FRAME_PING};
-}
-
-static struct verdict classify_ipv4(const struct station *station, uint8_t *packet, size_t size,
-				    unsigned nic_findings, struct inbound *datagram)
+struct verdict classify_rare_ipv4(const struct station *station, uint8_t *packet, size_t size,
+				  unsigned nic_findings, struct inbound *message)
 {
 	const struct ipv4_header *ip = (const void *)packet;
-	if (size < sizeof *ip || ip->version_and_size != IPV4_WITHOUT_OPTIONS)
+	size_t header_size = (size_t)4 * (ip->version_and_size & 0xf);
+	if (ip->version_and_size >> 4 != 4 || header_size < sizeof *ip || header_size > size)
 		return junk(DROP_BAD_FRAME);
-	if (!(nic_findings & NIC_IP_GOOD) && !checksum_holds(ip, sizeof *ip))
+	if (!checksum_holds(ip, header_size))
 		return junk(DROP_BAD_CHECKSUM);
-	if (ip->to != station->ipv4)
-		return junk(DROP_NOT_FOR_US);
-	size_t total_size = be16toh(ip->total_size);
-	if (total_size < sizeof *ip || total_size > size || is_impossible_sender(station, ip->from))
-		return junk(DROP_BAD_FRAME);
-	if (ip->fragment & htobe16(IPV4_FRAGMENT_MASK))
-		return junk(DROP_FRAGMENT);
+	enum drop drop;
+	if (!pass_options(reader_of(packet + sizeof *ip, header_size - sizeof *ip), &drop))
+		return junk(drop);
 
-	uint8_t *payload = packet + sizeof *ip;
-	size_t payload_size = total_size - sizeof *ip;
-	if (ip->protocol == IPPROTO_UDP) {
-		static const uint8_t MAPPED[IPV4_OFFSET] = {[10] = 0xff, [11] = 0xff};
-		memcpy(datagram->from.address.ip, MAPPED, IPV4_OFFSET);
-		memcpy(datagram->from.address.ip + IPV4_OFFSET, &ip->from, IPV4_BYTES);
-		return classify_udp(station, payload, payload_size, nic_findings, datagram);
-	}
-	if (ip->protocol == IPPROTO_ICMP)
-		return classify_icmp(payload, payload_size);
-	return junk(DROP_OTHER_PROTOCOL);
+	message->data = packet + header_size;
+	message->size = size - header_size;
+	if (ip->protocol == IPPROTO_UDP)
+		return classify_udp(station, message->data, message->size, nic_findings, message);
+	if (ip->protocol != IPPROTO_ICMP)
+		return junk(DROP_OTHER_PROTOCOL);
+	if (message->size < sizeof(struct icmp_header) || size > MTU_BYTES)
+		return junk(DROP_BAD_FRAME);
+	if (!checksum_holds(message->data, message->size))
+		return junk(DROP_BAD_CHECKSUM);
+	return (struct verdict){.kind = FRAME_ICMP};
 }
 
-static struct verdict classify_arp(const struct station *station, const uint8_t *packet,
-				   size_t size)
+static struct verdict classify_arp(uint8_t *packet, size_t size, struct inbound *message)
 {
 	const struct arp_packet *arp = (const void *)packet;
 	if (size < sizeof *arp || arp->link_type != htobe16(ARP_ETHERNET) ||
 	    arp->protocol != htobe16(ETHERNET_IPV4) || arp->link_size != MAC_BYTES ||
-	    arp->protocol_size != IPV4_BYTES || is_group(arp->sender_mac))
+	    arp->protocol_size != IPV4_BYTES || mac_is_group(arp->sender_mac))
 		return junk(DROP_BAD_FRAME);
-	if (arp->target_ip != station->ipv4)
-		return junk(DROP_NOT_FOR_US);
-	if (arp->operation != htobe16(ARP_REQUEST))
-		return junk(DROP_OTHER_PROTOCOL);
-	return (struct verdict){.kind = FRAME_ARP_REQUEST};
+	message->data = packet;
+	message->size = sizeof *arp;
+	return (struct verdict){.kind = FRAME_ARP};
 }
 
-struct verdict classify(const struct station *station, uint8_t *frame, size_t size,
-			unsigned nic_findings, struct inbound *datagram)
+struct verdict classify_any(const struct station *station, uint8_t *frame, size_t size,
+			    unsigned nic_findings, struct inbound *message)
 {
 	const struct ethernet_header *ethernet = (const void *)frame;
-	if (size < sizeof *ethernet || is_group(ethernet->from))
+	if (size < sizeof *ethernet || mac_is_group(ethernet->from))
 		return junk(DROP_BAD_FRAME);
-	bool to_us = memcmp(ethernet->to, station->mac, MAC_BYTES) == 0;
-	uint8_t *packet = frame + sizeof *ethernet;
-	size -= sizeof *ethernet;
-
-	if (to_us && ethernet->type == htobe16(ETHERNET_IPV4)) {
-		memcpy(datagram->from.link, ethernet->from, MAC_BYTES);
-		return classify_ipv4(station, packet, size, nic_findings, datagram);
+	/* A tag of 0 carries only a priority, and so counts as none. */
+	struct vlan_tag tag = {.type = ethernet->type};
+	size_t link_size = sizeof *ethernet;
+	if (tag.type == htobe16(ETHERNET_VLAN)) {
+		link_size += sizeof tag;
+		if (size < link_size)
+			return junk(DROP_BAD_FRAME);
+		memcpy(&tag, ethernet + 1, sizeof tag);
 	}
-	if ((to_us || is_group(ethernet->to)) && ethernet->type == htobe16(ETHERNET_ARP))
-		return classify_arp(station, packet, size);
+	bool to_us = memcmp(ethernet->to, station->mac, MAC_BYTES) == 0;
+	if ((be16toh(tag.id) & VLAN_ID_MASK) != station->vlan ||
+	    !(to_us || mac_is_group(ethernet->to)))
+		return junk(DROP_NOT_FOR_US);
+
+	memcpy(message->from.link, ethernet->from, MAC_BYTES);
+	uint8_t *packet = frame + link_size;
+	size -= link_size;
+	if (tag.type == htobe16(ETHERNET_IPV4) && to_us && station->speaks[IPV4])
+		return classify_ipv4(station, packet, size, nic_findings, message);
+	if (tag.type == htobe16(ETHERNET_ARP) && station->speaks[IPV4])
+		return classify_arp(packet, size, message);
+	if (tag.type == htobe16(ETHERNET_IPV6) && station->speaks[IPV6]) {
+		struct verdict verdict =
+			classify_ipv6(station, packet, size, nic_findings, message);
+		return to_us || verdict.kind != FRAME_DATAGRAM ? verdict : junk(DROP_NOT_FOR_US);
+	}
 	return junk(to_us ? DROP_OTHER_PROTOCOL : DROP_NOT_FOR_US);
 }

@@ -3,22 +3,19 @@
 void envelope_template_init(struct envelope_template *template, const struct station *station,
 			    uint16_t port, bool nic_sums_ip, bool nic_sums_udp)
 {
-	struct ipv4_envelope ipv4 = {
-		.ethernet.type = htobe16(ETHERNET_IPV4),
-		/* A packet that is never fragmented needs no id (RFC 6864). */
-		.ip = {.version_and_size = IPV4_WITHOUT_OPTIONS,
-		       .fragment = htobe16(IPV4_DONT_FRAGMENT),
-		       .hop_limit = HOP_LIMIT,
-		       .protocol = IPPROTO_UDP,
-		       .from = station->ipv4},
-		.udp.from = htobe16(port),
-	};
-	memcpy(ipv4.ethernet.from, station->mac, MAC_BYTES);
+	static const uint8_t NOBODY[MAC_BYTES];
+	struct udp_header udp = {.from = htobe16(port)};
 	*template = (struct envelope_template){
-		.ipv4 = ipv4,
-		.ip_sum = checksum_sum(&ipv4.ip, sizeof ipv4.ip),
-		.pseudo_header_sum = (uint64_t)station->ipv4 + htobe16(IPPROTO_UDP),
+		.ipv4 = {station_ipv4_header(station, IPPROTO_UDP), udp},
+		.ipv6 = {station_ipv6_header(station, IPPROTO_UDP), udp},
+		.pseudo_header_sums[IPV4] = (uint64_t)station->ipv4 + htobe16(IPPROTO_UDP),
+		.pseudo_header_sums[IPV6] =
+			checksum_sum(station->ipv6, IPV6_BYTES) + htobe16(IPPROTO_UDP),
 		.nic_sums_ip = nic_sums_ip,
 		.nic_sums_udp = nic_sums_udp,
 	};
+	template->ip_sum = checksum_sum(&template->ipv4.ip, sizeof template->ipv4.ip);
+	station_begin_frame(station, template->links[IPV6], NOBODY, ETHERNET_IPV6);
+	uint8_t *end = station_begin_frame(station, template->links[IPV4], NOBODY, ETHERNET_IPV4);
+	template->link_size = (size_t)(end - template->links[IPV4]);
 }

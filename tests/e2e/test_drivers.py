@@ -77,8 +77,7 @@ def test_kernel_sockets(fleet):
 def test_kernel_sockets_over_ipv6(fleet):
     if not Path("/proc/thread-self/net/if_inet6").exists():
         pytest.skip("this kernel has no IPv6")
-    fleet.add_node("socket", settings={"dataplane": {"address6": "::1",
-                                                     "public_address": "[::1]"}})
+    fleet.add_node("socket", settings={"dataplane": {"address": None, "address6": "::1"}})
     play(fleet, "room")
 
 
@@ -113,8 +112,16 @@ def test_a_second_dataplane_is_refused_and_a_check_is_not(fleet, node):
 @pytest.mark.parametrize("settings, complaint", [
     ({"device": "af_packet:absent0"}, "device: there is no interface absent0"),
     ({"device": "ffff:ff:1f.7"}, "device: there is no PCI device ffff:ff:1f.7"),
-    ({"address6": "2001:db8::10"}, "address6: a DPDK port speaks only IPv4"),
-    ({"device": "socket", "address6": "127.0.0.1"}, "address6: is not one IPv6 address"),
+    ({"address6": "2001:db8::10"}, "address6: has no prefix"),
+    ({"device": "socket", "address6": "127.0.0.1"}, "is not an IPv6 address"),
+    ({"address": "224.0.0.1/24"}, "address: a DPDK port needs an address of its own"),
+    ({"gateway6": "fe80::1"}, "gateway6: is of no use alone; set address6 too"),
+    ({"gateway": "198.18.1.2"}, "gateway: is not another host"),
+    ({"public_address": "0.0.0.0"}, "public_address: is not one host"),
+    ({"device": "socket", "vlan": 7}, "vlan: sockets cannot tag packets"),
+    ({"device": "bond:tap:a"}, "device: a bond has two ports"),
+    ({"device": "bond:tap:a,tap:a"}, "device: a is in the bond twice"),
+    ({"device": "bond:tap:a, af_packet:absent0"}, "device: there is no interface absent0"),
 ])
 def test_a_check_names_the_fault(fleet, settings, complaint):
     checked = run_dataplane(fleet.add_node(settings={"dataplane": settings}, start=False),

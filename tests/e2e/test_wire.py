@@ -1,46 +1,13 @@
 """The relay as a host on its link, with the kernel's stack and scapy as the other hosts."""
 
-import select
-import socket
-
 import pytest
-from scapy.layers.inet import ICMP, IP, TCP, UDP, IPOption_NOP
-from scapy.layers.l2 import ARP, Ether
+from scapy.layers.inet import ICMP, IP, TCP, UDP, IPOption_LSRR, IPOption_NOP, IPOption_RR
+from scapy.layers.inet6 import ICMPv6EchoReply, ICMPv6EchoRequest
+from scapy.layers.l2 import ARP, Dot1Q
+from scapy.packet import Padding
 
 from harness import network, run, wait_until
-
-ETH_P_ALL = 3
-EVERYONE = "ff:ff:ff:ff:ff:ff"
-
-
-class Neighbour:
-    """A host on the node's link that is not the kernel."""
-
-    mac, address = "02:00:00:00:01:99", "198.18.1.99"
-
-    def __init__(self, node):
-        self.node = node
-        self.socket = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, socket.htons(ETH_P_ALL))
-        self.socket.bind((node.interface, ETH_P_ALL))
-        node.fleet.callback(self.socket.close)
-
-    def send(self, packet, to):
-        self.socket.send(bytes(Ether(src=self.mac, dst=to) / packet))
-
-    def next_frame(self, to=mac):
-        def arrived():
-            while select.select([self.socket], [], [], 0)[0]:
-                frame = Ether(self.socket.recv(2048))
-                if frame.dst == to:
-                    return frame
-        return wait_until(arrived, f"a frame to {to}")
-
-    def resolve(self):
-        self.send(ARP(hwsrc=self.mac, psrc=self.address, pdst=self.node.address), EVERYONE)
-        return self.next_frame()
-
-    def ip(self, **fields):
-        return IP(**{"src": self.address, "dst": self.node.address, **fields})
+from harness.link import EVERYONE, PING, RELAY6, Neighbour, is_sound
 
 
 def test_arp_is_answered_with_a_mac_that_is_not_the_kernels(fleet):
@@ -77,12 +44,13 @@ def test_junk_is_dropped_in_silence_and_counted(node):
     relay_mac = neighbour.resolve().hwsrc
     ip, udp = neighbour.ip, UDP(sport=5000, dport=node.udp_ports[0])
     junk = {
-        "bad_frame": [ip(len=999) / udp, ip(options=[IPOption_NOP()] * 4) / udp],
+        "bad_frame": [ip(len=999) / udp, ip(options=b"\x07\x09\x00\x00") / udp],
         "bad_checksum": [ip(chksum=1) / udp, ip() / ICMP(chksum=1)],
         "not_for_us": [ip(dst="198.18.1.3") / udp,
                        ARP(hwsrc=neighbour.mac, psrc=neighbour.address, pdst="198.18.1.3")],
-        "other_protocol": [ip() / TCP(), ip() / ICMP(type="echo-reply")],
-        "fragment": [ip(flags="MF") / udp],
+        "other_protocol": [ip() / TCP(), ip() / ICMP(type="echo-reply"),
+                           ip(options=IPOption_LSRR(routers=[node.address])) / udp],
+        "fragment": [ip(flags="MF") / udp, ip(frag=1) / udp],
         "closed_port": [ip() / UDP(sport=5000, dport=node.udp_ports[0] + 1)],
         "malformed": [ip() / udp, ip() / udp / bytes(1400)],
     }
@@ -97,3 +65,50 @@ def test_junk_is_dropped_in_silence_and_counted(node):
     wait_until(lambda: node.total("malformed") == 2, "the counters")
     assert {reason: node.total(reason) for reason in junk} == {
         reason: len(packets) for reason, packets in junk.items()}
+
+
+def test_options_and_padding_are_passed_over(node):
+    neighbour = Neighbour(node)
+    relay_mac = neighbour.resolve().hwsrc
+    options = [IPOption_NOP(), IPOption_RR(routers=["0.0.0.0"])]
+    neighbour.send(neighbour.ip(options=options) / UDP(sport=5000, dport=7700) / PING, relay_mac)
+    assert neighbour.next_frame(having=UDP).load[1:9] == PING[1:9]
+    neighbour.send(neighbour.ip(options=options) / ICMP() / b"x" / Padding(bytes(30)), relay_mac)
+    answer = neighbour.next_frame(having=ICMP)
+    assert (answer[IP].len, answer.load) == (29, b"x") and is_sound(answer)
+
+
+@pytest.mark.parametrize("device", ["tap", "af_packet"])
+def test_every_frame_has_the_vlan_and_the_code_point(fleet, device):
+    node = fleet.add_node(device, settings={"dataplane": {
+        "vlan": 42, "dscp": 46, "address6": f"{RELAY6}/64"}})
+    neighbour = Neighbour(node, vlan=42)
+    answers = [neighbour.resolve(), neighbour.resolve6()]
+    relay_mac, udp = answers[0].src, UDP(sport=5000, dport=7700) / PING
+    for stranger in Neighbour(node), Neighbour(node, vlan=43):
+        stranger.send(stranger.ip() / ICMP(), relay_mac)
+    for packet, layer in [(neighbour.ip() / udp, UDP), (neighbour.ip6() / udp, UDP),
+                          (neighbour.ip() / ICMP() / bytes(1472), ICMP),
+                          (neighbour.ip6() / ICMPv6EchoRequest(), ICMPv6EchoReply)]:
+        neighbour.send(packet, relay_mac)
+        answer = neighbour.next_frame()
+        assert layer in answer and is_sound(answer)
+        assert (answer.tos if IP in answer else answer.tc) == 46 << 2
+        answers.append(answer)
+    assert [answer[Dot1Q].vlan for answer in answers] == [42] * 6
+    wait_until(lambda: node.total("not_for_us") == 2, "other VLANs' packets to be counted")
+
+
+def test_sockets_mark_their_datagrams_too(fleet):
+    node = fleet.add_node("socket", settings={"dataplane": {"dscp": 46}})
+    observer = Neighbour(node)
+    fleet.cli("ping", "--count", 1)
+    assert [frame.tos for frame in observer.arrivals()
+            if UDP in frame and frame.sport == 7700] == [46 << 2]
+
+
+def test_a_rival_for_the_address_is_named(node):
+    rival = Neighbour(node)
+    rival.send(ARP(hwsrc=rival.mac, psrc=node.address, pdst=node.address), EVERYONE)
+    wait_until(lambda: f"address is also claimed by the host at {rival.mac}"
+               in node.dataplane.log())

@@ -89,7 +89,7 @@ void rig_start(struct rig *rig)
 	int port = rte_eth_from_rings(rig->rx[0]->name, rig->rx, cores, rig->tx, cores, 0);
 	REQUIRE(port >= 0);
 	struct error error;
-	rig->device = dpdk_device_adopt((uint16_t)port, &rig->config, &error);
+	rig->device = dpdk_device_adopt(&(uint16_t){(uint16_t)port}, &rig->config, &error);
 	require_success(rig->device, &error);
 	struct config for_engines = rig->config;
 	for_engines.dataplane.hugepages = rig->prefault;

@@ -73,7 +73,7 @@ TEST(each_fault_is_counted_under_its_reason)
 		{"IPv6", 12, 2, {0x86, 0xdd}, DROP_OTHER_PROTOCOL},
 		{"not ARP, though it says so", 12, 2, {0x08, 0x06}, DROP_BAD_FRAME},
 		{"IP version 5", 14, 1, {0x55}, DROP_BAD_FRAME},
-		{"IP options", 14, 1, {0x46}, DROP_BAD_FRAME},
+		{"a header shorter than any", 14, 1, {0x44}, DROP_BAD_FRAME},
 		{"an IP length beyond the frame", 16, 2, {0, 36}, DROP_BAD_FRAME},
 		{"an IP length within its header", 16, 2, {0, 19}, DROP_BAD_FRAME},
 		{"a first fragment", 20, 1, {0x20}, DROP_FRAGMENT},

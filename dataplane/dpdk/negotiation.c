@@ -1,0 +1,136 @@
+/* What to ask of a driver, given what it offers and what is known of it, and the reasons. */
+#include "dataplane/dpdk/bond.h"
+#include "dataplane/dpdk/port.h"
+
+static struct quirks quirks_of(const char *driver)
+{
+	static const struct quirks TABLE[] = {
+		{"net_tap", .feigns_checksums = true, .shares_mac = true,
+		 .has_rx_descriptors = true},
+		{"net_af_packet", .overhears = true, .socket_family = AF_PACKET},
+		{"net_af_xdp", .keeps_rx_mbufs = true, .socket_family = AF_XDP},
+	};
+	for (size_t i = 0; i < RTE_DIM(TABLE); i++)
+		if (strcmp(TABLE[i].driver, driver) == 0)
+			return TABLE[i];
+	return (struct quirks){.driver = driver};
+}
+
+/* MBUF_FAST_FREE is never asked for: it frees shared mbufs without looking at their counts. */
+static void choose_offloads(struct port *port, const struct config *config,
+			    const struct rte_eth_dev_info *info)
+{
+	uint64_t rx = 0, tx = RTE_ETH_TX_OFFLOAD_MULTI_SEGS;
+	/* A virtual function passes only the tags that it has been told of. */
+	if (config->dataplane.vlan)
+		rx |= RTE_ETH_RX_OFFLOAD_VLAN_FILTER;
+	if (config->dataplane.checksum_offload && !port->quirks.feigns_checksums) {
+		rx |= RTE_ETH_RX_OFFLOAD_IPV4_CKSUM | RTE_ETH_RX_OFFLOAD_UDP_CKSUM;
+		tx |= RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_UDP_CKSUM;
+	}
+	port->rx_offloads = rx & info->rx_offload_capa;
+	port->tx_offloads = tx & info->tx_offload_capa;
+
+	/* Drivers that have no limit leave it at 0 or at the highest number. */
+	unsigned limit = info->tx_desc_lim.nb_mtu_seg_max;
+	port->segments_max = limit ? limit : UINT16_MAX;
+	if (!(port->tx_offloads & RTE_ETH_TX_OFFLOAD_MULTI_SEGS))
+		port->segments_max = 1;
+}
+
+static struct choice fan_out_of(const struct port *port, const struct config *config)
+{
+	if (port->segments_max == 1)
+		return (struct choice){"copy", "the driver cannot chain buffers"};
+	if (config->dataplane.copy_below > RECORD_BYTES_MAX)
+		return (struct choice){"copy", "copy_below is above the size of any record"};
+	if (port->segments_max == 2)
+		return (struct choice){"zero_copy", "the driver chains two buffers, so only a body "
+						    "that crosses a page is copied"};
+	return (struct choice){"zero_copy", "the driver can chain buffers"};
+}
+
+static struct choice checksums_of(const struct port *port, const struct config *config)
+{
+	bool ip = port->tx_offloads & RTE_ETH_TX_OFFLOAD_IPV4_CKSUM;
+	if (port->tx_offloads & RTE_ETH_TX_OFFLOAD_UDP_CKSUM)
+		return (struct choice){"offloaded", ip ? "the NIC sums UDP and IPv4 headers"
+						       : "the NIC sums UDP, but not IPv4 headers"};
+	if (!config->dataplane.checksum_offload)
+		return (struct choice){"software", "checksum_offload is no"};
+	if (port->quirks.feigns_checksums)
+		return (struct choice){"software", "the driver's own sums are wrong for chains"};
+	return (struct choice){"software", ip ? "the NIC sums IPv4 headers, but not UDP"
+					      : "the driver offers no checksum offload"};
+}
+
+static void find_station(struct port *port, const struct config *config)
+{
+	struct rte_ether_addr mac = {0};
+	rte_eth_macaddr_get(port->id, &mac);
+	/* A tap passes frames for any MAC, so the relay leaves the port's own to the kernel. */
+	if (port->quirks.shares_mac)
+		mac.addr_bytes[MAC_BYTES - 1] ^= 1;
+	station_init(&port->station, config, mac.addr_bytes, &port->neighbours);
+}
+
+static bool add_member(struct port *port, uint16_t id, const struct config *config,
+		       struct error *error)
+{
+	const char *name = config->dataplane.device.ports[port->member_count].name;
+	struct rte_eth_dev_info info;
+	int status = rte_eth_dev_info_get(id, &info);
+	if (status)
+		return port_fail(config, "query", status, error);
+	unsigned queues_max = RTE_MIN(info.max_rx_queues, info.max_tx_queues);
+	if (config->dataplane.cores.count > queues_max)
+		return config_fail(
+			config, CONFIG_dataplane_cores, error,
+			"each core needs a queue and %s has %u; name no more cores than that", name,
+			queues_max);
+
+	struct quirks quirks = quirks_of(info.driver_name);
+	port->members[port->member_count++] =
+		(struct member){.id = id, .name = name, .quirks = quirks};
+	port->quirks.feigns_checksums |= quirks.feigns_checksums;
+	port->quirks.shares_mac |= quirks.shares_mac;
+	port->quirks.keeps_rx_mbufs |= quirks.keeps_rx_mbufs;
+	return true;
+}
+
+static bool assemble(struct port *port, const uint16_t *ids, const struct config *config,
+		     struct error *error)
+{
+	if (config->dataplane.device.kind == DEVICE_BOND)
+		return add_member(port, ids[0], config, error) &&
+		       add_member(port, ids[1], config, error) &&
+		       bond_create(&port->id, ids, config, error);
+	bool added = add_member(port, ids[0], config, error);
+	port->id = ids[0];
+	port->quirks = port->members[0].quirks;
+	return added;
+}
+
+bool port_negotiate(struct port *port, const uint16_t *ids, const struct config *config,
+		    struct error *error)
+{
+	if (!assemble(port, ids, config, error))
+		return false;
+	/* A bond offers what both of its members do. */
+	struct rte_eth_dev_info info;
+	int status = rte_eth_dev_info_get(port->id, &info);
+	if (status)
+		return port_fail(config, "query", status, error);
+	port->driver = info.driver_name;
+	/* Without hugepages DPDK has all its memory in one place. */
+	int numa_node = rte_eth_dev_socket_id(ids[0]);
+	port->numa_node = numa_node >= 0 && config->dataplane.hugepages ? numa_node : SOCKET_ID_ANY;
+
+	choose_offloads(port, config, &info);
+	port->shares_bodies =
+		port->segments_max > 1 && config->dataplane.copy_below <= RECORD_BYTES_MAX;
+	port->fan_out = fan_out_of(port, config);
+	port->checksums = checksums_of(port, config);
+	find_station(port, config);
+	return true;
+}
