@@ -59,9 +59,11 @@ static void open_players_socket(const char *netns)
 
 static struct device *open_af_xdp(struct config *config, const char *interface, struct error *error)
 {
-	struct device_name *name = &config->dataplane.device;
-	name->kind = DEVICE_AF_XDP;
-	snprintf(name->name, sizeof name->name, "%s", interface);
+	char name[CONFIG_TEXT_BYTES];
+	snprintf(name, sizeof name, "af_xdp:%s", interface);
+	if (!config_read_device(&config->dataplane.device, (struct config_value){.text = name},
+				error))
+		return NULL;
 	snprintf(config->node.run_dir, sizeof config->node.run_dir, "/tmp/tickrelay-XXXXXX");
 	REQUIRE(mkdtemp(config->node.run_dir));
 	struct device *device = dpdk_device_open(config, error);
