@@ -2,19 +2,29 @@
 
 #include <errno.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
-static uint8_t *map_twice(size_t size)
+static uint8_t *map_file_twice(int file, size_t size)
 {
-	uint8_t *first =
-		mmap(NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	uint8_t *first = mmap(NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
 	if (first == MAP_FAILED)
 		return NULL;
-	/* With an old size of 0, mremap() maps the same shared pages again. */
-	if (mremap(first, 0, size, MREMAP_MAYMOVE | MREMAP_FIXED, first + size) == MAP_FAILED) {
+	if (mmap(first + size, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) ==
+	    MAP_FAILED) {
 		munmap(first, 2 * size);
 		return NULL;
 	}
 	return first;
+}
+
+static uint8_t *map_twice(size_t size)
+{
+	int file = memfd_create("ring", MFD_CLOEXEC);
+	if (file < 0)
+		return NULL;
+	uint8_t *data = ftruncate(file, (off_t)size) ? NULL : map_file_twice(file, size);
+	close(file);
+	return data;
 }
 
 bool byte_ring_open(struct byte_ring *ring, size_t capacity, struct error *error)
