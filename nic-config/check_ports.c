@@ -1,4 +1,5 @@
 #include <string.h>
+#include <sys/socket.h>
 
 #include "nic-config/checks.h"
 #include "nic-config/traffic.h"
@@ -109,9 +110,9 @@ static void check_use(const struct port *port, struct findings *findings)
 				"socket"));
 }
 
-static void check_address(const struct config *config, struct findings *findings)
+static void check_address(int family, const uint8_t *ip, struct findings *findings)
 {
-	struct text interface = interface_with_address(config->dataplane.address.ip);
+	struct text interface = interface_with_address(family, ip);
 	if (*interface.chars)
 		findings_add(
 			findings, SEVERITY_ERROR, "address_in_use",
@@ -125,20 +126,24 @@ void check_ports(const struct setup *setup, struct findings *findings)
 		[DEVICE_TAP] = "net_tap",
 		[DEVICE_AF_PACKET] = "net_af_packet",
 		[DEVICE_AF_XDP] = "net_af_xdp",
+		[DEVICE_BOND] = "net_bond",
 	};
-	enum device_kind kind = setup->config.dataplane.device.kind;
-	if (kind == DEVICE_SOCKET)
+	const struct device_name *device = &setup->config.dataplane.device;
+	if (device->kind == DEVICE_SOCKET)
 		return;
 	for (unsigned i = 0; i < setup->ports.count; i++)
 		check_use(&setup->ports.list[i], findings);
-	check_address(&setup->config, findings);
+	check_address(AF_INET, setup->config.dataplane.address.ip, findings);
+	check_address(AF_INET6, setup->config.dataplane.address6.ip, findings);
 	for (unsigned i = 0; i < setup->own_ports; i++) {
 		const struct port *port = &setup->ports.list[i];
 		check_driver(port, findings);
 		if (!port_stays_on_kernel(port))
 			check_group(port, &setup->ports, findings);
 	}
-	if (kind < COUNT_OF(VIRTUAL_PLUG_INS) && VIRTUAL_PLUG_INS[kind])
-		check_plug_in(VIRTUAL_PLUG_INS[kind], findings);
+	for (enum device_kind kind = 0; kind < COUNT_OF(VIRTUAL_PLUG_INS); kind++)
+		if (VIRTUAL_PLUG_INS[kind] &&
+		    (device->kind == kind || device_has_port(device, kind)))
+			check_plug_in(VIRTUAL_PLUG_INS[kind], findings);
 	check_plug_in("mempool_ring", findings);
 }

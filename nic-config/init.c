@@ -13,7 +13,7 @@
 #include "protocol/room_settings.h"
 
 struct request {
-	const char *port, *address;
+	const char *port, *address, *gateway;
 	struct load load;
 	bool force;
 };
@@ -25,10 +25,11 @@ static void parse(struct invocation *call, struct request *request)
 	*request = (struct request){
 		.load = {1000, 10, room.tick_hz, room.history_kb, room.snapshot_kb}};
 	const struct flag flags[] = {
-		{"port", "PORT",
-		 "An interface or PCI address; or socket, af_xdp:IFACE and the like",
+		{"port", "PORT", "An interface or PCI address, two for a bond (A,B), or socket",
 		 .text = &request->port},
-		{"address", "IP/PREFIX", "The relay's own IPv4 address", .text = &request->address},
+		{"address", "IP/PREFIX", "The relay's own address", .text = &request->address},
+		{"gateway", "IP", "The router, for players on other networks",
+		 .text = &request->gateway},
 		{"players", "N", "Players at one time (default 1000)", .number = &load->players, 1,
 		 CONNECTIONS_MAX},
 		{"room-size", "N", "Players in a room (default 10)", .number = &load->room_size, 1,
@@ -45,15 +46,35 @@ static void parse(struct invocation *call, struct request *request)
 	invocation_parse(call, flags);
 }
 
+/* An interface becomes its PCI address, which it keeps when the kernel no longer has it. */
+static bool name_device(struct text *device, const char *name, struct error *error)
+{
+	struct device_name parsed;
+	struct port port;
+	if (config_read_device(&parsed, (struct config_value){.text = name}, error) &&
+	    parsed.kind != DEVICE_PCI) {
+		*device = text_of("%s", name);
+		return true;
+	}
+	if (!port_find(&port, name, error))
+		return false;
+	*device = port.address;
+	return true;
+}
+
 static bool set_device(struct draft *draft, const char *name, struct error *error)
 {
-	struct device_name device;
-	if (config_read_device(&device, (struct config_value){.text = name}, error) &&
-	    device.kind != DEVICE_PCI)
-		return draft_set(draft, CONFIG_dataplane_device, name, error);
-	struct port port;
-	return port_find(&port, name, error) &&
-	       draft_set(draft, CONFIG_dataplane_device, port.address.chars, error);
+	static const char BOND[] = "bond:";
+	struct text device, first, second;
+	const char *comma = strchr(name, ',');
+	if (!comma)
+		return name_device(&device, name, error) &&
+		       draft_set(draft, CONFIG_dataplane_device, device.chars, error);
+	name += strncmp(name, BOND, strlen(BOND)) == 0 ? strlen(BOND) : 0;
+	return name_device(&first, text_of("%.*s", (int)(comma - name), name).chars, error) &&
+	       name_device(&second, comma + 1, error) &&
+	       draft_set(draft, CONFIG_dataplane_device,
+			 text_of("%s%s,%s", BOND, first.chars, second.chars).chars, error);
 }
 
 static bool take_request(struct draft *draft, const struct request *request,
@@ -62,12 +83,18 @@ static bool take_request(struct draft *draft, const struct request *request,
 	if (!request->port || !request->address)
 		return fail(error, "--port and --address are needed, as in --port ens2 --address "
 				   "203.0.113.10/24; `tickrelay-nic list` shows the ports");
+	enum config_key address = strchr(request->address, ':') ? CONFIG_dataplane_address6
+								: CONFIG_dataplane_address;
 	if (!set_device(draft, request->port, error) ||
-	    !draft_set(draft, CONFIG_dataplane_address, request->address, error))
+	    !draft_set(draft, address, request->address, error))
 		return false;
-	const struct config *config = draft->config;
-	if (config->dataplane.device.kind != DEVICE_SOCKET && !config->dataplane.address.prefix)
+	if (draft->config->dataplane.device.kind != DEVICE_SOCKET && !strchr(request->address, '/'))
 		return fail(error, "--address: has no prefix; write it as in 203.0.113.10/24");
+	if (request->gateway && !draft_set(draft,
+					   strchr(request->gateway, ':') ? CONFIG_dataplane_gateway6
+									 : CONFIG_dataplane_gateway,
+					   request->gateway, error))
+		return false;
 	for (unsigned i = 0; i < arguments->operand_count; i++)
 		if (!draft_assign(draft, arguments->operands[i], error))
 			return false;

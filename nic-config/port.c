@@ -127,8 +127,12 @@ bool ports_of_config(struct ports *ports, const struct config *config, struct er
 	if (!config->lines[CONFIG_dataplane_device])
 		return config_fail(config, CONFIG_dataplane_device, error,
 				   "is missing; `tickrelay-nic init` writes a whole file");
-	return device->kind != DEVICE_PCI || ports_add(ports, device->name, error) ||
-	       config_fail(config, CONFIG_dataplane_device, error, "%s", error->text);
+	for (const struct port_name *port = device->ports;
+	     port < device->ports + device->port_count; port++)
+		if (port->kind == DEVICE_PCI && !ports_add(ports, port->name, error))
+			return config_fail(config, CONFIG_dataplane_device, error, "%s",
+					   error->text);
+	return true;
 }
 
 static bool lets_vfio_have_group(const char *driver)

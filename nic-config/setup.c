@@ -64,20 +64,18 @@ static void add_hugepages(const struct setup *setup, const struct changes *recor
 	change->after = text_of("%ld", strtol(change->before.chars, NULL, 10) + pages);
 }
 
+/* NULL if it needs none. */
 static const char *capabilities_for(const struct setup *setup)
 {
-	switch (setup->config.dataplane.device.kind) {
-	case DEVICE_TAP:
-		return "CAP_NET_ADMIN";
-	case DEVICE_AF_PACKET:
-		return "CAP_NET_ADMIN,CAP_NET_RAW";
-	case DEVICE_AF_XDP:
+	const struct device_name *device = &setup->config.dataplane.device;
+	if (device_has_port(device, DEVICE_AF_XDP))
 		return "CAP_NET_ADMIN,CAP_NET_RAW,CAP_SYS_ADMIN";
-	default:
-		return setup->ports.count && port_stays_on_kernel(&setup->ports.list[0])
-			       ? "CAP_NET_ADMIN,CAP_NET_RAW"
-			       : NULL;
-	}
+	bool raw = device_has_port(device, DEVICE_AF_PACKET);
+	for (unsigned i = 0; i < setup->own_ports; i++)
+		raw |= port_stays_on_kernel(&setup->ports.list[i]);
+	if (raw)
+		return "CAP_NET_ADMIN,CAP_NET_RAW";
+	return device_has_port(device, DEVICE_TAP) ? "CAP_NET_ADMIN" : NULL;
 }
 
 void setup_list_changes(const struct setup *setup, const struct changes *recorded,

@@ -65,8 +65,9 @@ uint64_t sizing_dpdk_mb(const struct config *config)
 	if (config->dataplane.device.kind == DEVICE_SOCKET)
 		return 0;
 	uint64_t cores = core_count(config);
-	uint64_t sent = cores * (config->dataplane.tx_descriptors + SPARE_MBUFS);
-	uint64_t received = cores * (config->dataplane.rx_descriptors + QUEUED_MBUFS);
+	uint64_t ports = config->dataplane.device.kind == DEVICE_BOND ? BOND_MEMBERS : 1;
+	uint64_t sent = cores * (ports * config->dataplane.tx_descriptors + SPARE_MBUFS);
+	uint64_t received = cores * ports * (config->dataplane.rx_descriptors + QUEUED_MBUFS);
 	uint64_t chunks = CHUNKS_OF_ROOM * (config->dataplane.max_rooms + cores);
 	uint64_t bytes = (received + sent) * PACKET_MBUF_BYTES + sent * SLICE_MBUF_BYTES +
 			 (chunks + sent) * CHUNK_MBUF_BYTES;

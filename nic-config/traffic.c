@@ -35,17 +35,20 @@ static bool has_tcp_connection(const struct in6_addr *address)
 	return found;
 }
 
+static const void *ip_of(const struct sockaddr *address)
+{
+	if (address->sa_family == AF_INET6)
+		return &((const struct sockaddr_in6 *)address)->sin6_addr;
+	return &((const struct sockaddr_in *)address)->sin_addr;
+}
+
 /* Every link that is up has a link-local address, so that counts only while it is being used. */
 static struct text describe_address(const struct sockaddr *address)
 {
 	char shown[INET6_ADDRSTRLEN];
-	const void *ip = &((const struct sockaddr_in *)address)->sin_addr;
-	if (address->sa_family == AF_INET6) {
-		const struct in6_addr *ipv6 = ip =
-			&((const struct sockaddr_in6 *)address)->sin6_addr;
-		if (IN6_IS_ADDR_LINKLOCAL(ipv6) && !has_tcp_connection(ipv6))
-			return NOTHING;
-	}
+	const void *ip = ip_of(address);
+	if (address->sa_family == AF_INET6 && IN6_IS_ADDR_LINKLOCAL(ip) && !has_tcp_connection(ip))
+		return NOTHING;
 	if (!inet_ntop(address->sa_family, ip, shown, sizeof shown))
 		return NOTHING;
 	return text_of("has the address %s", shown);
@@ -165,17 +168,17 @@ struct text traffic_through(const char *interface)
 	return *use.chars ? text_of("%s %s", interface, use.chars) : use;
 }
 
-struct text interface_with_address(const uint8_t ip[4])
+struct text interface_with_address(int family, const uint8_t *ip)
 {
+	size_t size = family == AF_INET ? sizeof(struct in_addr) : sizeof(struct in6_addr);
 	struct text found = NOTHING;
 	struct ifaddrs *all;
 	if (getifaddrs(&all))
 		return found;
-	for (const struct ifaddrs *one = all; one; one = one->ifa_next) {
-		const struct sockaddr_in *address = (const struct sockaddr_in *)one->ifa_addr;
-		if (address && address->sin_family == AF_INET && !memcmp(&address->sin_addr, ip, 4))
+	for (const struct ifaddrs *one = all; one; one = one->ifa_next)
+		if (one->ifa_addr && one->ifa_addr->sa_family == family &&
+		    memcmp(ip_of(one->ifa_addr), ip, size) == 0)
 			found = text_of("%s", one->ifa_name);
-	}
 	freeifaddrs(all);
 	return found;
 }

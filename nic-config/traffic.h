@@ -6,5 +6,5 @@
 /* How it does, as in "eno1 has the address 192.0.2.7". Empty if it doesn't. */
 struct text traffic_through(const char *interface);
 
-/* The interface that has this IPv4 address, or empty. */
-struct text interface_with_address(const uint8_t ip[4]);
+/* The interface that has this address, of AF_INET or AF_INET6, or empty. */
+struct text interface_with_address(int family, const uint8_t *ip);

@@ -103,6 +103,11 @@ def test_a_link_local_address_counts_only_with_a_connection(host):
 def test_the_hosts_own_address_is_refused(host):
     ip("address add 203.0.113.10/24 dev ens1-far")
     assert "the host's own, on ens1-far" in host.init("ens1", ok=False)["message"]
+    ip("address add 2001:db8::10/64 dev ens1-far")
+    assert "own" in host.init("ens1", "--address", "2001:db8::10/64", ok=False)["message"]
+    host.init("ens1", "--address", "2001:db8::11/64", "--gateway", "2001:db8::1")
+    assert (written(host)["address6"], written(host)["gateway6"]) == ("2001:db8::11/64",
+                                                                      "2001:db8::1")
 
 
 def test_init_chooses_local_physical_cores_and_prefers_isolated_ones(host):
@@ -254,6 +259,22 @@ def test_revert_waits_for_the_relay_and_needs_no_settings(host):
     os.close(lock)
     host.nic("revert")
     assert host.driver_of(PORT) == "i40e"
+
+
+def test_a_bond_takes_both_ports_or_neither(host):
+    host.add_device(OTHER, "i40e", "ens2", group=7)
+    single = host.init("ens1")["written"][0]["packet_memory_mb"]
+    assert host.init("ens1,ens2")["written"][0]["packet_memory_mb"] > single
+    assert written(host)["device"] == f"bond:{PORT},{OTHER}"
+    before = host.files()
+    host.refused.add((OTHER, "vfio-pci"))
+    host.nic("apply", ok=False)
+    assert host.files() == before
+    host.refused.clear()
+    host.nic("apply")
+    assert host.driver_of(PORT) == host.driver_of(OTHER) == "vfio-pci"
+    host.nic("revert")
+    assert host.files() == before
 
 
 def test_mlx5_stays_on_its_kernel_driver(host):

@@ -8,18 +8,19 @@
 
 static const struct size {
 	uint32_t cores, rooms, seats, descriptors;
+	enum device_kind kind;
 } SIZES[] = {
-	{1, 1, 1, 64},
-	{1, 105, 1470, 1024},
-	{4, 10000, 140000, 4096},
-	{2, 100000, 100000, 1024},
-	{8, 4000, 500000, 32768},
+	{1, 1, 1, 64, DEVICE_PCI},
+	{1, 105, 1470, 1024, DEVICE_PCI},
+	{4, 10000, 140000, 4096, DEVICE_PCI},
+	{2, 100000, 100000, 1024, DEVICE_PCI},
+	{8, 4000, 500000, 32768, DEVICE_BOND},
 };
 
 static struct config config_of(const struct size *size)
 {
 	return (struct config){.dataplane = {
-				       .device.kind = DEVICE_PCI,
+				       .device.kind = size->kind,
 				       .hugepages = true,
 				       .cores.count = size->cores,
 				       .max_rooms = size->rooms,
