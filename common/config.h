@@ -14,7 +14,11 @@
 	X(node, run_dir, path, 0, 0, "/run/tickrelay", "Where control and the dataplane meet") \
 	X(node, data_dir, path, 0, 0, "/var/lib/tickrelay", "Where replays are kept") \
 	X(node, secret_file, path, 0, 0, "/etc/tickrelay/fleet.key", \
-	  "The fleet's keys, the same on every node")
+	  "The fleet's keys, the same on every node") \
+	X(node, region, name, 0, 0, NULL, "Where this node is, for requests that ask for a region") \
+	X(node, labels, labels, 0, 0, NULL, "What requests may ask of a node, such as ssd, tier=gold") \
+	X(node, lost_after_s, number, 1, 600, "10", \
+	  "How long a dead dataplane's rooms may be taken over before they are reported lost")
 
 #define CONFIG_DATAPLANE(X) \
 	X(dataplane, device, device, 0, 0, NULL, \

@@ -28,6 +28,35 @@ bool config_read_name(void *field, struct config_value value, struct error *erro
 	return true;
 }
 
+static bool is_label(const char *text, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		if (!isalnum((unsigned char)text[i]) && !strchr("._-=", text[i]))
+			return false;
+	return size <= NAME_BYTES_MAX;
+}
+
+bool config_read_labels(void *field, struct config_value value, struct error *error)
+{
+	static const char SEPARATORS[] = ", \t";
+	config_labels *list = field;
+	size_t size;
+
+	list->count = 0;
+	for (const char *at = value.text; *(at += strspn(at, SEPARATORS)); at += size) {
+		size = strcspn(at, SEPARATORS);
+		if (!is_label(at, size))
+			return fail(error,
+				    "\"%.*s\" is not a label; use 1 to %d letters, digits, dots, "
+				    "dashes, underscores and equals signs",
+				    size < 80 ? (int)size : 80, at, NAME_BYTES_MAX);
+		if (list->count == LABELS_MAX)
+			return fail(error, "more than %d labels; remove some", LABELS_MAX);
+		snprintf(list->labels[list->count++], sizeof *list->labels, "%.*s", (int)size, at);
+	}
+	return true;
+}
+
 bool config_read_path(void *field, struct config_value value, struct error *error)
 {
 	if (value.text[0] == '~')

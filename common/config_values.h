@@ -63,10 +63,18 @@ struct redis_url {
 	char shown[2 * CONFIG_TEXT_BYTES]; /* without the credentials, for messages */
 };
 
+enum { LABELS_MAX = 8 };
+
+struct label_list {
+	unsigned count;
+	char labels[LABELS_MAX][NAME_BYTES_MAX + 1];
+};
+
 enum steering_choice { STEERING_CHOICE_AUTO, STEERING_CHOICE_RING };
 
 typedef char config_name[NAME_BYTES_MAX + 1];
 typedef char config_path[CONFIG_PATH_BYTES];
+typedef struct label_list config_labels;
 typedef uint32_t config_number;
 typedef bool config_flag;
 typedef bool config_offload; /* true for auto */
@@ -94,7 +102,8 @@ typedef bool config_reader(void *field, struct config_value value, struct error 
 config_reader config_read_name, config_read_path, config_read_number, config_read_flag,
 	config_read_offload, config_read_steering, config_read_device, config_read_cores,
 	config_read_interface, config_read_interface6, config_read_ipv4, config_read_ipv6,
-	config_read_endpoint, config_read_redis, config_read_sentinels, config_read_host;
+	config_read_endpoint, config_read_redis, config_read_sentinels, config_read_host,
+	config_read_labels;
 
 bool device_has_port(const struct device_name *device, enum device_kind kind);
 

@@ -1,5 +1,6 @@
 #include "control/basics.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,6 +41,13 @@ void format_into(char *out, size_t size, const char *format, ...)
 	va_end(arguments);
 }
 
+struct number_text number_to_text(uint64_t number)
+{
+	struct number_text out;
+	format_into(out.text, sizeof out.text, "%" PRIu64, number);
+	return out;
+}
+
 static uint64_t clock_ms(clockid_t clock)
 {
 	struct timespec now;
@@ -71,4 +79,11 @@ void timer_set(struct event *timer, unsigned ms)
 void timer_repeat(struct event_base *loop, unsigned ms, event_callback_fn callback, void *context)
 {
 	timer_set(must(event_new(loop, -1, EV_PERSIST, callback, context)), ms);
+}
+
+void timer_once(struct event_base *loop, unsigned ms, event_callback_fn callback, void *context)
+{
+	struct timeval interval = interval_of_ms(ms);
+	if (event_base_once(loop, -1, EV_TIMEOUT, callback, context, &interval) != 0)
+		must(NULL);
 }

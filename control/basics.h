@@ -18,9 +18,16 @@ char *allocate_text(const char *format, ...) __attribute__((format(printf, 1, 2)
 void format_into(char *out, size_t size, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 
+struct number_text {
+	char text[24];
+};
+
+struct number_text number_to_text(uint64_t number);
+
 uint64_t monotonic_ms(void);
 uint64_t unix_ms(void);
 
 struct timeval interval_of_ms(unsigned ms);
 void timer_set(struct event *timer, unsigned ms);
 void timer_repeat(struct event_base *loop, unsigned ms, event_callback_fn callback, void *context);
+void timer_once(struct event_base *loop, unsigned ms, event_callback_fn callback, void *context);

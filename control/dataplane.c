@@ -16,9 +16,17 @@ enum { RETRY_MS = 100, ANSWER_TIMEOUT_MS = 3000 };
 struct question {
 	uint32_t request;
 	uint64_t asked_ms;
-	dataplane_answered *answered;
+	dataplane_answered *answered; /* or else: */
+	dataplane_fetched *fetched;
 	void *context;
 	TAILQ_ENTRY(question) link;
+};
+
+/* All zeros if none came. */
+struct answer {
+	const struct report *report;
+	enum engine_error error;
+	struct bytes body;
 };
 
 struct dataplane {
@@ -44,22 +52,24 @@ static void complain(struct dataplane *dataplane, const char *cause)
 	fail(&dataplane->complaint, "%s", cause);
 }
 
-static void settle(struct dataplane *dataplane, struct question *question,
-		   const struct report *report, enum engine_error error)
+static void settle(struct question *question, struct answer answer)
 {
-	TAILQ_REMOVE(&dataplane->questions, question, link);
-	question->answered(question->context, report, error);
+	if (question->answered)
+		question->answered(question->context, answer.report, answer.error);
+	else
+		question->fetched(question->context, answer.body);
 	free(question);
 }
 
-static void answer(struct dataplane *dataplane, uint32_t request, const struct report *report,
-		   enum engine_error error)
+static void take_answer(struct dataplane *dataplane, uint32_t request, struct answer answer)
 {
 	struct question *question = TAILQ_FIRST(&dataplane->questions);
 	while (question && question->request != request)
 		question = TAILQ_NEXT(question, link);
-	if (question)
-		settle(dataplane, question, report, error);
+	if (!question)
+		return;
+	TAILQ_REMOVE(&dataplane->questions, question, link);
+	settle(question, answer);
 }
 
 static void give_up_on_questions(struct dataplane *dataplane, unsigned age_ms)
@@ -67,7 +77,8 @@ static void give_up_on_questions(struct dataplane *dataplane, unsigned age_ms)
 	struct question *oldest = TAILQ_FIRST(&dataplane->questions);
 	while (oldest && monotonic_ms() - oldest->asked_ms >= age_ms) {
 		struct question *next = TAILQ_NEXT(oldest, link);
-		settle(dataplane, oldest, NULL, ENGINE_OK);
+		TAILQ_REMOVE(&dataplane->questions, oldest, link);
+		settle(oldest, (struct answer){0});
 		oldest = next;
 	}
 }
@@ -103,7 +114,7 @@ static bool take_report(struct dataplane *dataplane, const struct message_header
 		return false;
 	dataplane->listener.report(dataplane->listener.context, &report, header->request != 0);
 	if (header->request)
-		answer(dataplane, header->request, &report, ENGINE_OK);
+		take_answer(dataplane, header->request, (struct answer){.report = &report});
 	report_free(&report);
 	return true;
 }
@@ -117,9 +128,12 @@ static bool take_message(struct dataplane *dataplane, const struct message_heade
 		return false;
 	if (header->type == MESSAGE_ROOM)
 		return take_report(dataplane, header, body);
-	if (header->type != MESSAGE_ERROR)
+	if (header->type == MESSAGE_ERROR)
+		take_answer(dataplane, header->request, (struct answer){.error = read_u32(&body)});
+	else if (header->type == MESSAGE_HANDOVER || header->type == MESSAGE_HISTORY)
+		take_answer(dataplane, header->request, (struct answer){.body = read_rest(&body)});
+	else
 		return dataplane->listener.message(dataplane->listener.context, header, body);
-	answer(dataplane, header->request, NULL, read_u32(&body));
 	return true;
 }
 
@@ -213,23 +227,35 @@ static void send_message(struct dataplane *dataplane, enum message_type type, un
 		bufferevent_write(dataplane->socket, body.data, body.size);
 }
 
-void dataplane_ask(struct dataplane *dataplane, enum message_type type, unsigned core,
-		   struct bytes body, dataplane_answered *answered, void *context)
+static void pose(struct dataplane *dataplane, enum message_type type, unsigned core,
+		 struct bytes body, struct question posed)
 {
+	struct question *question = allocate_zeroed(sizeof *question);
+	*question = posed;
 	if (core >= dataplane->core_count) {
-		answered(context, NULL, ENGINE_OK);
+		settle(question, (struct answer){0});
 		return;
 	}
 	if (++dataplane->last_request == 0)
 		dataplane->last_request = 1;
-
-	struct question *question = allocate_zeroed(sizeof *question);
-	*question = (struct question){.request = dataplane->last_request,
-				      .asked_ms = monotonic_ms(),
-				      .answered = answered,
-				      .context = context};
+	question->request = dataplane->last_request;
+	question->asked_ms = monotonic_ms();
 	TAILQ_INSERT_TAIL(&dataplane->questions, question, link);
 	send_message(dataplane, type, core, question->request, body);
+}
+
+void dataplane_ask(struct dataplane *dataplane, enum message_type type, unsigned core,
+		   struct bytes body, dataplane_answered *answered, void *context)
+{
+	pose(dataplane, type, core, body,
+	     (struct question){.answered = answered, .context = context});
+}
+
+void dataplane_fetch(struct dataplane *dataplane, enum message_type type, unsigned core,
+		     struct bytes body, dataplane_fetched *fetched, void *context)
+{
+	pose(dataplane, type, core, body,
+	     (struct question){.fetched = fetched, .context = context});
 }
 
 void dataplane_tell(struct dataplane *dataplane, enum message_type type, unsigned core,

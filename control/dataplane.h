@@ -32,6 +32,13 @@ bool dataplane_is_connected(const struct dataplane *dataplane);
 void dataplane_ask(struct dataplane *dataplane, enum message_type type, unsigned core,
 		   struct bytes body, dataplane_answered *answered, void *context);
 
+/* Empty after an ERROR, and if the dataplane was away or silent. */
+typedef void dataplane_fetched(void *context, struct bytes body);
+
+/* Like dataplane_ask(), for the messages that HANDOVER or HISTORY answers. */
+void dataplane_fetch(struct dataplane *dataplane, enum message_type type, unsigned core,
+		     struct bytes body, dataplane_fetched *fetched, void *context);
+
 /* For messages that have no answer. They are lost while the dataplane is away. */
 void dataplane_tell(struct dataplane *dataplane, enum message_type type, unsigned core,
 		    struct bytes body);
@@ -44,4 +51,11 @@ static inline struct room_command room_command_for(const struct room_identity *i
 	memset(&command, 0, sizeof command); /* the padding too, since it is sent */
 	memcpy(command.instance, identity->instance, INSTANCE_BYTES);
 	return command;
+}
+
+/* Whether another core might have space for the room. */
+static inline bool engine_is_short(enum engine_error error)
+{
+	return error == ENGINE_NO_ROOMS_LEFT || error == ENGINE_NO_SEATS_LEFT ||
+	       error == ENGINE_NO_HISTORY_LEFT;
 }

@@ -1,42 +1,44 @@
 #include "control/events.h"
 
-#include <sodium.h>
-
 #include "control/basics.h"
-#include "control/dataplane.h"
 #include "control/fleet/outbox.h"
+#include "control/fleet/record.h"
+#include "control/mirror.h"
 #include "control/replay/desync.h"
 #include "control/replay/recorder.h"
 #include "control/report_json.h"
 
-static const char REASON_LOST[] = "relay_lost";
-
 /* The id is the same whenever, and by whichever control, the event is published. */
-static json_t *event_begin(const struct node *node, const char *kind, const char *room,
-			   const char *instance, const char *id_suffix)
-{
-	json_t *event = json_object();
-	put_text(event, "event", kind);
-	put_text(event, "room", room);
-	put(event, "id", json_sprintf("%s:%s", instance, id_suffix));
-	put_text(event, "instance", instance);
-	put_text(event, "node", node->config.node.name);
-	put_number(event, "unix_ms", unix_ms());
-	return event;
-}
-
 static json_t *room_event_begin(const struct node *node, const char *kind, const struct room *room,
 				const char *id_suffix)
 {
-	char instance[2 * INSTANCE_BYTES + 1];
-	sodium_bin2hex(instance, sizeof instance, room->identity.instance, INSTANCE_BYTES);
-	return event_begin(node, kind, room->identity.name, instance, id_suffix);
+	struct instance_text instance = instance_to_text(room->identity.instance);
+	json_t *event = json_object();
+	put_text(event, "event", kind);
+	put_text(event, "room", room->identity.name);
+	put(event, "id", json_sprintf("%s:%s", instance.text, id_suffix));
+	put_text(event, "instance", instance.text);
+	put_text(event, "node", node->config.node.name);
+	put_number(event, "epoch", room->epoch);
+	put_number(event, "unix_ms", unix_ms());
+	return event;
 }
 
 void events_room_created(struct node *node, const struct room *room)
 {
 	outbox_publish(node->outbox, room_event_begin(node, "created", room, "created"), NULL,
 		       NULL);
+}
+
+void events_room_moved(struct node *node, const struct room *room, const char *from,
+		       const char *cause)
+{
+	char suffix[24];
+	format_into(suffix, sizeof suffix, "%u.moved", room->epoch);
+	json_t *event = room_event_begin(node, "moved", room, suffix);
+	put_text(event, "from", from);
+	put_text(event, "cause", cause);
+	outbox_publish(node->outbox, event, NULL, NULL);
 }
 
 static struct event_seat read_seat(struct reader *seats)
@@ -63,8 +65,8 @@ static void put_seat_list(json_t *event, const char *names_key, const char *seat
 void events_pass_on(struct node *node, struct room *room, const struct event_message *message,
 		    struct reader seats)
 {
-	char serial[16];
-	format_into(serial, sizeof serial, "%u", message->serial);
+	char serial[24];
+	format_into(serial, sizeof serial, "%u.%u", message->epoch, message->serial);
 	json_t *event = room_event_begin(node, event_kind_name(message->kind), room, serial);
 	put_number(event, "frame", message->frame);
 
@@ -84,12 +86,9 @@ void events_pass_on(struct node *node, struct room *room, const struct event_mes
 	outbox_publish(node->outbox, event, NULL, NULL);
 }
 
-static void release(struct node *node, void *context)
+static void release(struct node *node, void *room)
 {
-	struct room *room = context;
-	struct room_command command = room_command_for(&room->identity);
-	dataplane_tell(node->dataplane, MESSAGE_RELEASE, room->core, BYTES_OF(command));
-	rooms_remove(&node->rooms, room);
+	mirror_release(node, room);
 }
 
 static void publish_closed(struct node *node, struct room *room)
@@ -102,20 +101,14 @@ static void publish_closed(struct node *node, struct room *room)
 	outbox_publish(node->outbox, event, release, room);
 }
 
-static json_t *begin_ending(struct node *node, struct room *room, const char *reason)
-{
-	room->ending = true;
-	room->closed_event = room_event_begin(node, "closed", room, "closed");
-	put_text(room->closed_event, "reason", reason);
-	put_number(room->closed_event, "created_unix_ms", room->identity.created_unix_ms);
-	return room->closed_event;
-}
-
 void events_room_closed(struct node *node, struct room *room, const struct report *report)
 {
 	if (room->ending)
 		return;
-	json_t *event = begin_ending(node, room, reason_name(report->room.reason));
+	json_t *event = room->closed_event = room_event_begin(node, "closed", room, "closed");
+	room->ending = true;
+	put_text(event, "reason", reason_name(report->room.reason));
+	put_number(event, "created_unix_ms", room->identity.created_unix_ms);
 	put_number(event, "frames", report->room.frames);
 	put_number(event, "desyncs", report->room.desyncs);
 	report_put_outcome(event, report);
@@ -126,20 +119,8 @@ void events_room_closed(struct node *node, struct room *room, const struct repor
 		publish_closed(node, room);
 }
 
-void events_room_lost(struct node *node, struct room *room)
+void events_hurry_closing(struct node *node, struct room *room)
 {
-	if (!room->ending)
-		begin_ending(node, room, REASON_LOST);
 	if (room->closed_event)
 		publish_closed(node, room);
-}
-
-void events_listed_room_lost(struct node *node, const json_t *summary)
-{
-	json_t *event = event_begin(node, "closed", text_at(summary, "room"),
-				    text_at(summary, "instance"), "closed");
-	put_text(event, "reason", REASON_LOST);
-	put_number(event, "created_unix_ms", (uint64_t)number_at(summary, "created_unix_ms"));
-	put(event, "replay", json_null());
-	outbox_publish(node->outbox, event, NULL, NULL);
 }

@@ -10,12 +10,15 @@ void events_room_created(struct node *node, const struct room *room);
 void events_pass_on(struct node *node, struct room *room, const struct event_message *message,
 		    struct reader seats);
 
+/* `cause` is "drain" or "failover". */
+void events_room_moved(struct node *node, const struct room *room, const char *from,
+		       const char *cause);
+
 /*
- * Each of these finishes the replay, publishes the closing event, and only then frees the room here
- * and in the dataplane. A second call for one room publishes nothing more.
+ * Finishes the replay, publishes the closing event, and only then frees the room here and in the
+ * dataplane. A second call for one room publishes nothing more.
  */
 void events_room_closed(struct node *node, struct room *room, const struct report *report);
-void events_room_lost(struct node *node, struct room *room);
 
-/* For a room that only the fleet's directory remembers. */
-void events_listed_room_lost(struct node *node, const json_t *summary);
+/* For a closed room whose dataplane is gone, and with it the rest of the replay. */
+void events_hurry_closing(struct node *node, struct room *room);

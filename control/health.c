@@ -5,6 +5,7 @@
 #include "control/basics.h"
 #include "control/dataplane.h"
 #include "control/fleet/lease.h"
+#include "control/moves/drain.h"
 
 static struct health verdict(bool healthy, const char *state, const char *problem)
 {
@@ -35,7 +36,10 @@ struct health health_of(const struct node *node)
 	if (!lease_is_held(node->lease))
 		return verdict(true, "no_redis",
 			       "Redis is away: matches go on, but none can start");
-	if (!lease_offers_rooms(node->lease))
+	if (drain_is_on(node->drain))
+		return verdict(true, "draining",
+			       "rooms move to other nodes; `tickrelay undrain` ends that");
+	if (!lease_has_joined(node->lease))
 		return verdict(true, "starting", "joining the fleet");
 	return verdict(true, "ready", "");
 }

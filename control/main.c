@@ -13,6 +13,8 @@
 #include "control/fleet/redis.h"
 #include "control/http/server.h"
 #include "control/mirror.h"
+#include "control/moves/drain.h"
+#include "control/moves/probes.h"
 #include "control/replay/replays.h"
 
 /* Enough for the requests under way to be answered, and for Redis to hear the farewell. */
@@ -35,12 +37,26 @@ static void on_stop_signal(evutil_socket_t number, short what, void *context)
 	event_base_loopexit(node->loop, &farewell);
 }
 
+static void on_reload_signal(evutil_socket_t number, short what, void *context)
+{
+	struct node *node = context;
+	struct error error;
+	(void)number, (void)what;
+	if (!fleet_keys_load(&node->keys, node->config.node.secret_file, &error)) {
+		log_error("%s; the old keys stay in use", error.text);
+		return;
+	}
+	log_info("reloaded the fleet's keys: %u", node->keys.count);
+	lease_announce(node->lease);
+}
+
 static void watch_signals(struct node *node)
 {
 	/* A closed socket and a file size limit are errors to handle, not reasons to die. */
 	(void)signal(SIGPIPE, SIG_IGN);
 	(void)signal(SIGXFSZ, SIG_IGN);
 	event_add(must(evsignal_new(node->loop, SIGTERM, on_stop_signal, node)), NULL);
+	event_add(must(evsignal_new(node->loop, SIGHUP, on_reload_signal, node)), NULL);
 	event_add(must(evsignal_new(node->loop, SIGINT, on_stop_signal, node)), NULL);
 }
 
@@ -80,6 +96,8 @@ static bool serve(struct node *node, struct error *error)
 		return false;
 	node->outbox = outbox_new(node);
 	node->intake = intake_new(node);
+	node->drain = drain_new(node);
+	node->probes = probes_new(node->loop);
 	lease_start(node);
 	report_to_systemd(node);
 

@@ -6,8 +6,27 @@
 #include "control/events.h"
 #include "control/fleet/directory.h"
 #include "control/http/server.h"
+#include "control/moves/departure.h"
+#include "control/moves/drain.h"
+#include "control/moves/knocks.h"
 #include "control/replay/desync.h"
 #include "control/replay/recorder.h"
+#include "control/replay/replays.h"
+
+void mirror_forget(struct node *node, struct room *room)
+{
+	rooms_retire(&node->rooms, room);
+	departure_free(room);
+	recorder_free(room->recorder);
+	rooms_remove(&node->rooms, room);
+}
+
+void mirror_release(struct node *node, struct room *room)
+{
+	struct room_command command = room_command_for(&room->identity);
+	dataplane_tell(node->dataplane, MESSAGE_RELEASE, room->core, BYTES_OF(command));
+	mirror_forget(node, room);
+}
 
 static void on_hello(void *context, const struct hello_message *hello)
 {
@@ -16,20 +35,35 @@ static void on_hello(void *context, const struct hello_message *hello)
 	node->rooms_known = false;
 	node->cores_syncing = hello->core_count;
 	stats_reset(&node->stats, hello->core_count);
+	drain_recall(node->drain);
 	for (unsigned core = 0; core < hello->core_count; core++)
 		dataplane_tell(node->dataplane, MESSAGE_SYNC, core, (struct bytes){0});
 }
 
 static void set_state(struct node *node, struct room *room, enum room_state state)
 {
-	bool listed = room->named;
-	if (state == room->state)
+	if (state == room->state || room->state == ROOM_MOVED)
 		return;
+	if (state == ROOM_MOVED) {
+		departure_note_stopped(node, room);
+		return;
+	}
 	room->state = state;
 	if (state >= ROOM_CLOSING)
 		rooms_retire(&node->rooms, room);
-	if (listed)
-		directory_update(node, room->identity.name);
+	directory_list(node, room, NULL, NULL);
+}
+
+/* Its players still hold the match, so Redis is told that any node may take it over. */
+static void orphan(struct node *node, struct room *room)
+{
+	room->orphaned = true;
+	room->state = ROOM_CLOSED;
+	room->last_replay = recorder_json(room->recorder);
+	rooms_retire(&node->rooms, room);
+	departure_free(room);
+	recorder_free(room->recorder);
+	room->recorder = NULL;
 }
 
 /* Whatever the dataplane did not report went down with an earlier one. */
@@ -38,10 +72,14 @@ static void finish_sync(struct node *node)
 	struct room *next;
 	for (struct room *room = LIST_FIRST(&node->rooms.all); room; room = next) {
 		next = LIST_NEXT(room, link);
-		if (room->unconfirmed) {
-			set_state(node, room, ROOM_CLOSED);
-			events_room_lost(node, room);
-		}
+		if (!room->unconfirmed || room->orphaned)
+			continue;
+		if (room->ending)
+			events_hurry_closing(node, room);
+		else if (room->state == ROOM_MOVED)
+			mirror_forget(node, room);
+		else
+			orphan(node, room);
 	}
 	node->rooms_known = true;
 	directory_rebuild(node);
@@ -63,16 +101,28 @@ static void on_away(void *context, bool stopped)
 		finish_sync(node);
 }
 
-static struct room *adopt(struct node *node, const struct report *report, bool just_created)
+/* A room that was created, handed over, taken over from its players, or there before control. */
+static struct room *add_room(struct node *node, const struct report *report, bool asked)
 {
 	struct room *room = rooms_add(&node->rooms, report);
-	if (report->room.settings.replay && node->config.replays.enabled)
-		room->recorder = recorder_new(node, room);
-	room->unconfirmed = !just_created;
-	if (just_created) {
-		directory_update(node, room->identity.name);
+	bool found = !asked && node->cores_syncing;
+
+	room->unconfirmed = found;
+	room->unamended = room->epoch > 1;
+	if (room->state == ROOM_MOVED) {
+		departure_note_stopped(node, room);
+		return room;
+	}
+	if (!found && room->epoch > 1) {
+		room->standby.count = 0; /* which was probably this node */
+		replays_set_aside(node->replays, &room->identity, room->epoch - 1);
+	} else if (!found) {
 		events_room_created(node, room);
 	}
+	if (report->room.settings.replay && node->config.replays.enabled)
+		room->recorder = recorder_new(node, room);
+	if (!asked && !found) /* whoever asked lists it, and so does the end of a sync */
+		directory_list(node, room, NULL, NULL);
 	return room;
 }
 
@@ -81,10 +131,15 @@ static void on_report(void *context, const struct report *report, bool asked)
 	struct node *node = context;
 	struct room *room = rooms_find(&node->rooms, report->room.identity.instance);
 
+	if (room && !room->ending && report->room.epoch > room->epoch &&
+	    report->room.state != ROOM_MOVED) {
+		mirror_forget(node, room);
+		room = NULL;
+	}
 	if (!room && asked && !report_is_open(report))
 		return;
 	if (!room)
-		room = adopt(node, report, asked);
+		room = add_room(node, report, asked);
 	set_state(node, room, report->room.state);
 	if (asked)
 		return;
@@ -146,6 +201,15 @@ static bool take_desync_log(struct node *node, struct reader body)
 	return !body.failed;
 }
 
+static bool take_knock(struct node *node, unsigned core, struct reader body)
+{
+	struct knock_message knock;
+	read_into(&body, &knock, sizeof knock);
+	if (!body.failed)
+		knocks_answer(node, core, &knock);
+	return !body.failed;
+}
+
 static bool take_stats(struct node *node, struct reader body)
 {
 	if (!stats_take(&node->stats, body, monotonic_ms()))
@@ -167,6 +231,8 @@ static bool on_message(void *context, const struct message_header *header, struc
 		return take_records(context, body);
 	case MESSAGE_DESYNC_LOG:
 		return take_desync_log(context, body);
+	case MESSAGE_KNOCK:
+		return take_knock(context, header->core, body);
 	default:
 		return true;
 	}

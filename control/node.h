@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/config.h"
+#include "control/basics.h"
 #include "control/fleet/keyspace.h"
 #include "control/rooms.h"
 #include "control/stats.h"
@@ -25,6 +26,34 @@ struct node {
 	struct lease *lease;
 	struct intake *intake;
 	struct outbox *outbox;
+	struct drain *drain;
+	struct probes *probes;
 	struct replays *replays;
 	struct http *http;
 };
+
+/* lost_after_s, as scripts take it. */
+static inline struct number_text node_patience(const struct node *node)
+{
+	return number_to_text((uint64_t)node->config.node.lost_after_s * MS_PER_S);
+}
+
+/* What a callback keeps instead of a room, which may be gone by then. */
+struct room_ref {
+	struct node *node;
+	uint8_t instance[INSTANCE_BYTES];
+	uint32_t epoch;
+};
+
+static inline struct room_ref room_ref_to(struct node *node, const struct room *room)
+{
+	struct room_ref ref = {.node = node, .epoch = room->epoch};
+	memcpy(ref.instance, room->identity.instance, INSTANCE_BYTES);
+	return ref;
+}
+
+static inline struct room *room_of_ref(const struct room_ref *ref)
+{
+	struct room *room = rooms_find(&ref->node->rooms, ref->instance);
+	return room && room->epoch == ref->epoch ? room : NULL;
+}

@@ -12,6 +12,8 @@ json_t *room_summary_json(const struct node *node, const struct room *room)
 	put_text(json, "state", room_state_name(room->state));
 	put_number(json, "tick_hz", room->tick_hz);
 	put_number(json, "queue", room->core);
+	put_number(json, "epoch", room->epoch);
+	put_text(json, "standby", *room->standby_name ? room->standby_name : NULL);
 	put_number(json, "created_unix_ms", room->identity.created_unix_ms);
 	return json;
 }
@@ -88,6 +90,8 @@ json_t *report_json(const struct node *node, const struct report *report)
 	const struct room_message *message = &report->room;
 	const struct room *known = rooms_find(&node->rooms, message->identity.instance);
 	struct room reported = room_of_report(report);
+	if (known)
+		memcpy(reported.standby_name, known->standby_name, sizeof reported.standby_name);
 	json_t *json = room_summary_json(node, &reported);
 
 	put_number(json, "players", count_connected(report));

@@ -1,5 +1,6 @@
 #include "control/rooms.h"
 
+#include <jansson.h>
 #include <search.h>
 #include <sodium.h>
 
@@ -24,6 +25,11 @@ struct room room_of_report(const struct report *report)
 		.identity = report->room.identity,
 		.core = report->core,
 		.tick_hz = report->room.settings.tick_hz,
+		.seats = report->room.seats,
+		.history_kb = report->room.settings.history_kb,
+		.epoch = report->room.epoch,
+		.established = report->room.frames > report->room.first_frame_of_run,
+		.standby = report->room.standby,
 		.state = report->room.state,
 	};
 }
@@ -61,6 +67,8 @@ void rooms_remove(struct rooms *rooms, struct room *room)
 	tdelete(room->identity.instance, &rooms->by_instance, compare_instances);
 	LIST_REMOVE(room, link);
 	sodium_memzero(room->identity.secret, KEY_BYTES);
+	json_decref(room->labels);
+	json_decref(room->last_replay);
 	free(room);
 }
 

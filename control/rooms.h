@@ -8,7 +8,8 @@
 struct room {
 	struct room_identity identity;
 	unsigned core;
-	uint32_t tick_hz;
+	uint32_t tick_hz, seats, history_kb;
+	uint32_t epoch;
 	uint32_t weight; /* what it adds to its core's load; 0 once it is closing */
 	enum room_state state;
 	bool named; /* requests find it. A closing room gives its name up for the next match. */
@@ -17,6 +18,23 @@ struct room {
 	unsigned desyncs_stored;
 	struct recorder *recorder;   /* NULL without a replay */
 	struct json_t *closed_event; /* while it waits for the replay */
+
+	/* Its place in the fleet's directory. */
+	bool listed, name_taken;
+	bool established;              /* this run may replace an earlier one's record */
+	uint64_t handover_deadline_ms; /* until a handover is committed; by Redis's clock */
+	bool unamended;                /* it may lack changes that Redis knows of */
+	bool orphaned;                 /* its dataplane is gone; it stays until Redis knows */
+	struct json_t *last_replay;    /* of an orphan */
+	struct json_t *labels;         /* that its nodes must have; NULL if none */
+	char standby_name[NAME_BYTES_MAX + 1];
+	struct node_addresses standby;
+	bool has_ready_standby;
+	uint64_t review_ms;
+
+	struct departure *departure; /* while it leaves */
+	unsigned last_departure;     /* a departure_outcome */
+	uint64_t depart_ms;          /* when a drain may try again */
 	LIST_ENTRY(room) link;
 };
 
@@ -32,6 +50,9 @@ static inline uint32_t room_weight(const struct room_settings *settings, unsigne
 {
 	return settings->tick_hz * seats;
 }
+
+/* For a room that is on its way, of which nothing more is known. */
+enum { ROOM_WEIGHT_GUESS = 200 };
 
 /* The facts alone, in no table. */
 struct room room_of_report(const struct report *report);

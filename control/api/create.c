@@ -35,12 +35,39 @@ static const char *shortage_of(enum engine_error error)
 	case ENGINE_NO_SEATS_LEFT:
 		return "has too few seats left; try later, lower spare_seats or raise its "
 		       "max_players";
-	case ENGINE_NO_HISTORY_LEFT:
+	default:
 		return "has too little history memory left; try later, lower history_kb and "
 		       "snapshot_kb, or raise its history_mb";
-	default:
-		return NULL;
 	}
+}
+
+/* A duplicate, made while a node that held the request seemed dead. No ticket for it exists. */
+static void on_duplicate_closed(void *job, const struct report *report, enum engine_error error)
+{
+	(void)report, (void)error;
+	job_reroute(job);
+}
+
+static void on_listed(void *context, struct room *room, enum listing listing)
+{
+	struct job *job = context;
+	if (listing == LISTING_NAME_TAKEN)
+		operation_ask(job, MESSAGE_CLOSE, room, on_duplicate_closed);
+	else
+		reply_with_tickets(job, &job->created);
+}
+
+/* Tickets name the standby, which the listing chooses. */
+static void list_then_reply(struct job *job, const struct report *report)
+{
+	struct room *room = rooms_find(&job->node->rooms, report->room.identity.instance);
+	size_t size = report->room.seat_count * sizeof *report->seats;
+
+	report_free(&job->created);
+	job->created = *report;
+	job->created.seats = memcpy(allocate_zeroed(size), report->seats, size);
+	room->labels = json_incref(job->request.labels);
+	directory_list(job->node, room, on_listed, job);
 }
 
 static void on_created(void *context, const struct report *report, enum engine_error error)
@@ -49,14 +76,14 @@ static void on_created(void *context, const struct report *report, enum engine_e
 	struct node *node = job->node;
 
 	node->rooms.load[job->core] -= weight_of(&job->request);
-	if (report) {
-		reply_with_tickets(job, report);
-	} else if (shortage_of(error)) {
+	if (report && report_is_open(report)) {
+		list_then_reply(job, report);
+	} else if (engine_is_short(error)) {
 		fail(&job->problem, "node %s %s", node->config.node.name, shortage_of(error));
 		job->full_cores |= 1ULL << job->core;
 		try_next_core(job);
 	} else {
-		directory_update(node, job->request.room);
+		directory_unpromise(node, job->request.room);
 		operation_refused(job, NULL, error);
 	}
 }

@@ -1,15 +1,17 @@
 #include "control/api/job.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 
 #include "control/api/operations.h"
+#include "control/api/wish.h"
 #include "control/basics.h"
 #include "control/fleet/directory.h"
 #include "control/fleet/intake.h"
+#include "control/fleet/lease.h"
+#include "control/fleet/record.h"
 #include "control/fleet/redis.h"
 
-enum { FINGERPRINT_CHARS = 2 * DIGEST_BYTES };
+enum { FINGERPRINT_CHARS = 2 * DIGEST_BYTES, DETOURS_MAX = 3 };
 
 struct job *job_new(struct node *node, const struct delivery *delivery)
 {
@@ -29,6 +31,7 @@ struct job *job_new(struct node *node, const struct delivery *delivery)
 void job_free(struct job *job)
 {
 	request_free(&job->request);
+	report_free(&job->created);
 	free(job->json);
 	free(job->full_nodes);
 	free(job);
@@ -43,7 +46,8 @@ static void retire(struct job *job)
 /* Only what changes something needs to be kept from acting twice. */
 static bool is_remembered(const struct request *request)
 {
-	return request->request_id && request->op != OP_GET && request->op != OP_LIST;
+	return request->request_id && request->op != OP_GET && request->op != OP_LIST &&
+	       request->op != OP_NODES;
 }
 
 static struct key done_key(const struct job *job)
@@ -129,19 +133,78 @@ static void forward(struct job *job, const char *owner)
 
 static void refuse_for_capacity(struct job *job)
 {
-	const char *cause = "no node is ready; see `tickrelay status` on each";
+	struct error wished;
+	wish_describe(&job->request, &wished);
 	if (*job->problem.text)
-		cause = job->problem.text;
-	else if (*job->full_nodes)
-		cause = "every node is full; try later, or add a node";
-	job_refuse(job, "no_capacity", "%s", cause);
+		job_refuse(job, "no_capacity", "%s", job->problem.text);
+	else
+		job_refuse(job, "no_capacity",
+			   "no node%s is ready and has space; try later, or add a node. `tickrelay "
+			   "nodes` shows them",
+			   wished.text);
+}
+
+static void refuse_as_missing(struct job *job)
+{
+	if (job->request.node)
+		job_refuse(job, "not_found",
+			   "node: the fleet has none named \"%s\"; `tickrelay nodes` lists them",
+			   job->request.node);
+	else
+		job_refuse_missing_room(job);
+}
+
+static void turn_away(struct job *job, const char *node)
+{
+	if (job->request.node)
+		job_refuse(job, "unavailable",
+			   "node: the control of %s is away; start tickrelay-control there", node);
+	else if (!lease_trusts_directory(job->node->lease))
+		forward(job, node); /* after an outage of Redis, it may just be slower to return */
+	else
+		job_refuse(job, "unavailable",
+			   "room: \"%s\" is on node %s, whose control is away; try again shortly",
+			   job->request.room, node);
+}
+
+static void refuse_as_adrift(struct job *job)
+{
+	job_refuse(job, "unavailable", "room: \"%s\" is between nodes; try again shortly",
+		   job->request.room);
+}
+
+void job_reroute(struct job *job)
+{
+	if (job->detours++ < DETOURS_MAX)
+		job_start(job);
+	else
+		refuse_as_adrift(job);
+}
+
+/* `listed` is the instance that Redis has here under the room's name, if any. */
+static void serve(struct job *job, const char *listed)
+{
+	struct node *node = job->node;
+	uint8_t instance[INSTANCE_BYTES];
+	if (!node->rooms_known || !instance_from_text(instance, listed) ||
+	    rooms_find_named(&node->rooms, job->request.room)) {
+		operation_run(job);
+		return;
+	}
+	/* It has just left or ended, or else the record is wrong. */
+	struct room *room = rooms_find(&node->rooms, instance);
+	if (room)
+		directory_list(node, room, NULL, NULL);
+	else
+		directory_disown(node, listed);
+	job_reroute(job);
 }
 
 static void refuse_as_stale(struct job *job, const char *late_ms)
 {
 	/* Another node may have placed the room here for this request. */
 	if (job->request.op == OP_CREATE && job->node->rooms_known)
-		directory_update(job->node, job->request.room);
+		directory_unpromise(job->node, job->request.room);
 	job_refuse(job, "deadline_exceeded",
 		   "deadline_ms: passed %s ms ago, so nothing was done; send it again", late_ms);
 }
@@ -153,39 +216,48 @@ static void on_routed(void *context, const redisReply *reply)
 	const char *detail = reply ? reply_text(reply, 1) : "";
 
 	if (strcmp(verdict, "here") == 0)
-		operation_run(job);
+		serve(job, detail);
 	else if (strcmp(verdict, "forward") == 0)
 		forward(job, detail);
 	else if (strcmp(verdict, "done") == 0)
 		repeat_reply(job, detail);
 	else if (strcmp(verdict, "missing") == 0)
-		job_refuse_missing_room(job);
+		refuse_as_missing(job);
 	else if (strcmp(verdict, "no_capacity") == 0)
 		refuse_for_capacity(job);
 	else if (strcmp(verdict, "expired") == 0)
 		refuse_as_stale(job, detail);
-	else if (strcmp(verdict, "owner_away") == 0)
-		job_refuse(job, "unavailable",
-			   "room: \"%s\" is on node %s, whose control is away; try again shortly",
-			   job->request.room, detail);
+	else if (strcmp(verdict, "away") == 0)
+		turn_away(job, detail);
+	else if (strcmp(verdict, "adrift") == 0)
+		refuse_as_adrift(job);
 	else
 		retire(job);
+}
+
+static const char *want_of(const struct job *job)
+{
+	const struct request *request = &job->request;
+	if (!request->room)
+		return request->node ? "node" : "any";
+	if (rooms_find_named(&job->node->rooms, request->room))
+		return "have";
+	return request->op == OP_CREATE ? "place" : "find";
 }
 
 static void route(struct job *job)
 {
 	const struct request *request = &job->request;
-	const char *want = request->op == OP_CREATE ? "place" : "find";
+	const char *subject = request->room ? request->room : request->node;
+	struct number_text deadline = number_to_text(request_deadline(request, job->origin));
 	struct key done = done_key(job);
-	char deadline[24];
+	char *wish = wish_text(request);
 
-	if (!request->room || rooms_find_named(&job->node->rooms, request->room))
-		want = "here";
-	format_into(deadline, sizeof deadline, "%" PRIu64, request_deadline(request, job->origin));
-	redis_run(
-		job->node->redis, SCRIPT_route, WORDS(job->stream, done.name),
-		WORDS(job->id, request->room ? request->room : "", want, deadline, job->full_nodes),
-		on_routed, job);
+	redis_run(job->node->redis, SCRIPT_route, WORDS(job->stream, done.name),
+		  WORDS(job->id, subject ? subject : "", want_of(job), deadline.text,
+			job->full_nodes, wish),
+		  on_routed, job);
+	free(wish);
 }
 
 void job_start(struct job *job)

@@ -23,12 +23,14 @@ struct job {
 	const char *stream;
 	char id[ENTRY_ID_BYTES], origin[ENTRY_ID_BYTES];
 	char *json, *full_nodes;
+	unsigned detours; /* times that Redis and this node disagreed about its room */
 	struct job *next; /* waits for the same room */
 
 	/* While a create looks for a core: */
 	struct room_identity identity;
 	unsigned core;
 	uint64_t full_cores;
+	struct report created; /* while the room is being listed; without results */
 };
 
 struct job *job_new(struct node *node, const struct delivery *delivery);
@@ -42,6 +44,9 @@ void job_succeed(struct job *job, json_t *fields);
 void job_refuse(struct job *job, const char *code, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 void job_refuse_missing_room(struct job *job);
+
+/* For a job whose room turned out to be elsewhere. */
+void job_reroute(struct job *job);
 
 /* For a create that no core of this node has space for. */
 void job_place_elsewhere(struct job *job);

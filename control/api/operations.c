@@ -3,6 +3,8 @@
 #include "control/basics.h"
 #include "control/fleet/directory.h"
 #include "control/fleet/redis.h"
+#include "control/moves/departure.h"
+#include "control/moves/drain.h"
 #include "control/report_json.h"
 
 static const struct {
@@ -80,7 +82,7 @@ static void reply_with_list(void *context, const redisReply *page)
 		last = json_loads(reply_text(page, i), 0, NULL);
 		json_array_append_new(rooms, last);
 	}
-	put_number(reply, "total", strtoull(reply_text(page, 0), NULL, 10));
+	put_number(reply, "total", reply_number(page, 0));
 	put_text(reply, "next",
 		 page->elements > job->request.limit + 1 ? text_at(last, "room") : NULL);
 	put(reply, "rooms", rooms);
@@ -89,10 +91,10 @@ static void reply_with_list(void *context, const redisReply *page)
 
 static void list_run(struct job *job)
 {
-	char limit[24];
-	format_into(limit, sizeof limit, "%u", (unsigned)job->request.limit + 1);
+	struct number_text limit = number_to_text(job->request.limit + 1);
 	redis_run(job->node->redis, SCRIPT_list, NO_WORDS,
-		  WORDS(job->request.after ? job->request.after : "", limit), reply_with_list, job);
+		  WORDS(job->request.after ? job->request.after : "", limit.text), reply_with_list,
+		  job);
 }
 
 static const struct {
@@ -107,15 +109,24 @@ static const struct {
 	[OP_CLOSE] = {MESSAGE_CLOSE, reply_with_state},
 };
 
+static void (*const ROOMLESS[OP_COUNT])(struct job *job) = {
+	[OP_LIST] = list_run,
+	[OP_NODES] = nodes_run,
+	[OP_DRAIN] = drain_run,
+	[OP_UNDRAIN] = undrain_run,
+};
+
 void operation_run(struct job *job)
 {
 	struct node *node = job->node;
 	enum op op = job->request.op;
 
-	if (op == OP_LIST) {
-		list_run(job);
+	if (ROOMLESS[op]) {
+		ROOMLESS[op](job);
 		return;
 	}
+	if (departure_holds(job))
+		return;
 	const struct room *room = rooms_find_named(&node->rooms, job->request.room);
 	if (!node->rooms_known) {
 		operation_refused(job, NULL, ENGINE_OK);
@@ -124,7 +135,7 @@ void operation_run(struct job *job)
 	} else if (room) {
 		operation_ask(job, STEPS[op].message, room, STEPS[op].then);
 	} else {
-		directory_update(node, job->request.room);
+		directory_unpromise(node, job->request.room);
 		job_refuse_missing_room(job);
 	}
 }

@@ -9,6 +9,8 @@ void operation_run(struct job *job);
 /* In create.c. `room` is the open room of that name, or NULL. */
 void create_run(struct job *job, const struct room *room);
 
+void nodes_run(struct job *job);
+
 /* In seats.c: each goes on from a DESCRIBE. */
 dataplane_answered ticket_run, kick_run;
 
@@ -24,6 +26,9 @@ json_t *operation_reply(const struct job *job, const struct report *report);
 /* The same seat always yields the same text. */
 json_t *ticket_issue(const struct node *node, const struct report *report,
 		     const struct seat_report *seat);
+
+void seat_ask(struct node *node, const struct report *report, const struct entrant *entrant,
+	      uint16_t replaces, dataplane_answered *answered, void *context);
 
 /* Writes a seat_request and the metadata that follows it. */
 void seat_request_write(struct writer *writer, const struct entrant *entrant,

@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "control/api/roster.h"
 #include "control/api/values.h"
+#include "control/api/wish.h"
 #include "control/basics.h"
 
 enum { REQUEST_ID_BYTES_MAX = 128 };
@@ -90,8 +91,24 @@ FIELD_READER(limit)
 	return value_to_number(&request->limit, value, 1, LIST_LIMIT_MAX, error);
 }
 
+FIELD_READER(node)
+{
+	return value_to_name(&request->node, value, NAME_BYTES_MAX, error);
+}
+
+FIELD_READER(wait)
+{
+	request->wait = json_is_true(value);
+	return json_is_boolean(value) ||
+	       fail(error, "got %s; give true or false", value_kind(value));
+}
+
 #define ON(op) (1U << OP_##op)
-enum { EVERY_OP = (1U << OP_COUNT) - 1, ROOM_OPS = EVERY_OP & ~ON(LIST) };
+enum {
+	EVERY_OP = (1U << OP_COUNT) - 1,
+	NODE_OPS = ON(DRAIN) | ON(UNDRAIN),
+	ROOM_OPS = EVERY_OP & ~(ON(LIST) | ON(NODES) | NODE_OPS),
+};
 
 /* Read in this order. Create also takes every row of ROOM_SETTING_TABLE. */
 static const struct field {
@@ -107,12 +124,16 @@ static const struct field {
 	{"room", read_room, ROOM_OPS, ROOM_OPS, "\"m42\""},
 	{"players", roster_read, ON(CREATE), ON(CREATE), "[\"ann\",\"bob\"]"},
 	{"mode", read_mode, ON(CREATE), 0, NULL},
+	{"region", wish_read_region, ON(CREATE), 0, NULL},
+	{"labels", wish_read_labels, ON(CREATE), 0, NULL},
 	{"metadata", read_metadata, ON(CREATE) | ON(TICKET), 0, NULL},
 	{"player", read_player, ON(TICKET) | ON(KICK), ON(TICKET) | ON(KICK), "\"ann\""},
 	{"role", read_role, ON(TICKET), 0, NULL},
 	{"replaces", read_replaces, ON(TICKET), 0, NULL},
 	{"after", read_after, ON(LIST), 0, NULL},
 	{"limit", read_limit, ON(LIST), 0, NULL},
+	{"node", read_node, NODE_OPS, NODE_OPS, "\"relay-1\""},
+	{"wait", read_wait, ON(DRAIN), 0, NULL},
 };
 
 /* The fields up to `op`, which say how to answer and what else may follow. */
@@ -214,13 +235,15 @@ bool request_read(struct request *request, const char *text, size_t size,
 	return parse(request, text, size, error) &&
 	       read_fields(request, 0, ENVELOPE_FIELDS, error) && check_names(request, error) &&
 	       read_fields(request, ENVELOPE_FIELDS, COUNT_OF(FIELDS), error) &&
-	       read_settings(request, error);
+	       read_settings(request, error) && wish_rank_regions(request, error);
 }
 
 void request_free(struct request *request)
 {
 	json_decref(request->json);
 	json_decref(request->encoded);
+	json_decref(request->regions);
+	json_decref(request->labels);
 	free(request->entrants);
 }
 
@@ -275,6 +298,7 @@ void request_fingerprint(const struct request *request, char text[2 * DIGEST_BYT
 	hash_text(&state, request->entrant.name);
 	hash_text(&state, role_name(request->entrant.role));
 	hash_text(&state, request->replaces);
+	hash_text(&state, request->node);
 	crypto_generichash_final(&state, digest, DIGEST_BYTES);
 	sodium_bin2hex(text, 2 * DIGEST_BYTES + 1, digest, sizeof digest);
 }

@@ -15,7 +15,10 @@
 	X(OP_KICK, "kick") \
 	X(OP_PAUSE, "pause") \
 	X(OP_RESUME, "resume") \
-	X(OP_CLOSE, "close")
+	X(OP_CLOSE, "close") \
+	X(OP_NODES, "nodes") \
+	X(OP_DRAIN, "drain") \
+	X(OP_UNDRAIN, "undrain")
 
 enum op { OPS(AS_ENUMERATOR) OP_COUNT };
 
@@ -26,6 +29,7 @@ struct entrant {
 	enum role role;
 	bool role_given;
 	struct bytes metadata;
+	json_t *pings; /* milliseconds by region; NULL if none were given */
 };
 
 /* Texts are NULL where the request has none. */
@@ -39,12 +43,16 @@ struct request {
 	struct room_settings settings;
 	struct entrant *entrants;
 	unsigned entrant_count;
+	json_t *regions, *labels; /* arrays, the best region first; NULL if any node will do */
 	/* ticket and kick */
 	struct entrant entrant;
 	const char *replaces;
 	/* list */
 	const char *after;
 	uint64_t limit;
+	/* drain and undrain */
+	const char *node;
+	bool wait;
 
 	const struct keyspace *keyspace;
 	json_t *json, *encoded; /* own what the rest points to */

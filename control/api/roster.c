@@ -1,6 +1,7 @@
 #include "control/api/roster.h"
 
 #include "control/api/values.h"
+#include "control/api/wish.h"
 #include "control/basics.h"
 
 static bool read_member(struct entrant *entrant, const char *key, const json_t *value,
@@ -13,7 +14,9 @@ static bool read_member(struct entrant *entrant, const char *key, const json_t *
 	if (strcmp(key, "metadata") == 0)
 		return json_is_null(value) ||
 		       value_to_metadata(&entrant->metadata, value, encoded, error);
-	return fail(error, "unknown field; a player has name, role and metadata");
+	if (strcmp(key, "pings") == 0)
+		return json_is_null(value) || wish_read_pings(entrant, value, error);
+	return fail(error, "unknown field; a player has name, role, metadata and pings");
 }
 
 static bool read_entrant(struct request *request, size_t index, json_t *value, struct error *error)

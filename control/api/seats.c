@@ -3,6 +3,8 @@
 
 #include "control/api/operations.h"
 #include "control/basics.h"
+#include "control/moves/amendments.h"
+#include "control/moves/departure.h"
 #include "protocol/ticket.h"
 
 json_t *ticket_issue(const struct node *node, const struct report *report,
@@ -22,6 +24,11 @@ json_t *ticket_issue(const struct node *node, const struct report *report,
 	for (unsigned i = 0; i < ticket.node_count; i++) {
 		ticket.nodes[i] = node->hello.addresses[i];
 		ticket.nodes[i].port += report->core;
+	}
+	const struct room *room = rooms_find(&node->rooms, ticket.pass.instance);
+	if (room) {
+		ticket.standby_count = room->standby.count;
+		memcpy(ticket.standbys, room->standby.addresses, sizeof ticket.standbys);
 	}
 	seat_key_derive(ticket.seat_key, key, &ticket.pass);
 	ticket_encode(&ticket, text);
@@ -65,6 +72,7 @@ static void on_seated(void *context, const struct report *report, enum engine_er
 		refuse_stranger(job, "player", name);
 		return;
 	}
+	amendments_note(job->node, report, seat, job->request.metadata);
 	json_t *reply = seat_reply(job, report), *ticket = ticket_issue(job->node, report, seat);
 	put_number(reply, "seat", seat->seat);
 	put_text(reply, "role", role_name(seat->role));
@@ -73,8 +81,8 @@ static void on_seated(void *context, const struct report *report, enum engine_er
 	job_succeed(job, reply);
 }
 
-static void ask_for_seat(struct job *job, const struct report *report,
-			 const struct entrant *entrant, uint16_t replaces)
+void seat_ask(struct node *node, const struct report *report, const struct entrant *entrant,
+	      uint16_t replaces, dataplane_answered *answered, void *context)
 {
 	uint8_t buffer[sizeof(struct seat_message) + METADATA_BYTES_MAX];
 	struct writer writer = writer_of(buffer, sizeof buffer);
@@ -83,8 +91,8 @@ static void ask_for_seat(struct job *job, const struct report *report,
 	memcpy(message.instance, report->room.identity.instance, INSTANCE_BYTES);
 	write_bytes(&writer, &message, offsetof(struct seat_message, seat));
 	seat_request_write(&writer, entrant, &report->room.settings);
-	dataplane_ask(job->node->dataplane, MESSAGE_SEAT, report->core, writer_bytes(&writer),
-		      on_seated, job);
+	dataplane_ask(node->dataplane, MESSAGE_SEAT, report->core, writer_bytes(&writer), answered,
+		      context);
 }
 
 void ticket_run(void *context, const struct report *report, enum engine_error error)
@@ -92,7 +100,7 @@ void ticket_run(void *context, const struct report *report, enum engine_error er
 	struct job *job = context;
 	const char *replaces = job->request.replaces;
 	struct entrant entrant = job->request.entrant;
-	if (operation_refused(job, report, error))
+	if (operation_refused(job, report, error) || departure_holds(job))
 		return;
 
 	const struct seat_report *own = report_find_holder(report, entrant.name);
@@ -113,19 +121,25 @@ void ticket_run(void *context, const struct report *report, enum engine_error er
 	if (seat && !entrant.role_given)
 		entrant.role = seat->role;
 	entrant.metadata = job->request.metadata;
-	ask_for_seat(job, report, &entrant, other && other == seat ? other->seat : NO_SEAT);
+	seat_ask(job->node, report, &entrant, other && other == seat ? other->seat : NO_SEAT,
+		 on_seated, job);
 }
 
-static void on_kicked(void *job, const struct report *report, enum engine_error error)
+static void on_kicked(void *context, const struct report *report, enum engine_error error)
 {
-	if (!operation_refused(job, report, error))
-		job_succeed(job, seat_reply(job, report));
+	struct job *job = context;
+	if (operation_refused(job, report, error))
+		return;
+	const struct seat_report *seat = report_find(report, job->request.entrant.name);
+	if (seat)
+		amendments_note(job->node, report, seat, (struct bytes){0});
+	job_succeed(job, seat_reply(job, report));
 }
 
 void kick_run(void *context, const struct report *report, enum engine_error error)
 {
 	struct job *job = context;
-	if (operation_refused(job, report, error))
+	if (operation_refused(job, report, error) || departure_holds(job))
 		return;
 
 	const struct seat_report *seat = report_find(report, job->request.entrant.name);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "control/basics.h"
+#include "control/cli/output.h"
 #include "control/fleet/redis.h"
 
 /* A request that nobody takes in time must not act later, when its sender has given up. */
@@ -122,4 +123,28 @@ json_t *ask_fleet(const struct config *config, json_t *requests)
 	}
 	free(errands);
 	return replies;
+}
+
+json_t *ask(const struct invocation *call, json_t *request)
+{
+	json_t *requests = json_pack("[o]", request);
+	json_t *replies = ask_fleet(invocation_config(call), requests);
+	json_t *reply = json_incref(json_array_get(replies, 0));
+	json_decref(requests);
+	json_decref(replies);
+	return reply;
+}
+
+int conclude(const struct invocation *call, json_t *reply, reply_printer *print)
+{
+	int status = EXIT_SUCCESS;
+	if (!reply_is_ok(reply))
+		status = invocation_fail(call, text_at(reply, "error"), "%s",
+					 text_at(reply, "message"));
+	else if (call->json)
+		print_json(reply);
+	else
+		print(reply);
+	json_decref(reply);
+	return status;
 }

@@ -3,6 +3,7 @@ executable(
   files(
     'ask.c',
     'bots.c',
+    'fleet.c',
     'invocation.c',
     'keygen.c',
     'main.c',

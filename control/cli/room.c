@@ -7,8 +7,6 @@
 #include "control/cli/output.h"
 #include "protocol/room_settings.h"
 
-typedef void reply_printer(json_t *reply);
-
 static json_t *text_to_json(const struct invocation *call, const char *text)
 {
 	json_t *value = json_string(text);
@@ -31,32 +29,6 @@ static json_t *request_for(const struct invocation *call, const char *op)
 	if (call->arguments.operand_count)
 		put_if_given(call, request, "room", call->arguments.operands[0]);
 	return request;
-}
-
-/* Takes `request`. */
-static json_t *ask(const struct invocation *call, json_t *request)
-{
-	json_t *requests = json_pack("[o]", request);
-	json_t *replies = ask_fleet(invocation_config(call), requests);
-	json_t *reply = json_incref(json_array_get(replies, 0));
-	json_decref(requests);
-	json_decref(replies);
-	return reply;
-}
-
-/* Takes `reply`. */
-static int conclude(const struct invocation *call, json_t *reply, reply_printer *print)
-{
-	int status = EXIT_SUCCESS;
-	if (!reply_is_ok(reply))
-		status = invocation_fail(call, text_at(reply, "error"), "%s",
-					 text_at(reply, "message"));
-	else if (call->json)
-		print_json(reply);
-	else
-		print(reply);
-	json_decref(reply);
-	return status;
 }
 
 static void print_state(json_t *reply)
@@ -115,11 +87,13 @@ static void put_settings(const struct invocation *call, json_t *request,
 
 int room_create(struct invocation *call)
 {
-	enum { OWN_FLAGS = 2 };
-	const char *metadata = NULL, *more = NULL;
+	enum { OWN_FLAGS = 4 };
+	const char *metadata = NULL, *more = NULL, *region = NULL, *label = NULL;
 	struct setting_flags settings = {0};
 	struct flag flags[OWN_FLAGS + ROOM_SETTING_COUNT + 1] = {
 		{"metadata", "TEXT", "What every player is given at the start", .text = &metadata},
+		{"region", "NAME", "Only a node in this region", .text = &region},
+		{"label", "LABEL", "Only a node with this label", .text = &label},
 		{"settings", "JSON", "More fields for the request", .text = &more},
 	};
 	add_setting_flags(flags + OWN_FLAGS, &settings);
@@ -130,6 +104,8 @@ int room_create(struct invocation *call)
 		json_array_append_new(players, text_to_json(call, call->arguments.operands[i]));
 	put(request, "players", players);
 	put_if_given(call, request, "metadata", metadata);
+	put_if_given(call, request, "region", region);
+	put_if_given(call, request, "labels", label);
 	put_settings(call, request, &settings);
 	invocation_add_settings(call, request, more);
 	return conclude(call, ask(call, request), print_tickets);
@@ -196,6 +172,7 @@ static void print_room(json_t *reply)
 		{"Room", "room"},
 		{"State", "state"},
 		{"Node", "node"},
+		{"Standby", "standby"},
 		{"Created", "created"},
 		{"Hz", "tick_hz"},
 		{"Frames", "frames"},

@@ -3,6 +3,7 @@
 #include <search.h>
 
 #include "control/basics.h"
+#include "control/fleet/letters.h"
 #include "control/fleet/redis.h"
 
 #define BATCH_REQUESTS "64"
@@ -11,7 +12,7 @@
 #define ABANDONED_AFTER_MS "8000"
 
 enum { JOBS_MAX = 256, RESCUE_EVERY_MS = 2000 };
-enum { SHARED, INBOX, STREAM_COUNT };
+enum { SHARED, INBOX, LETTERS, STREAM_COUNT };
 
 static const char NEW_ENTRIES[] = ">";
 
@@ -72,6 +73,10 @@ static void take_entry(struct intake *intake, unsigned stream, const redisReply 
 	if (entry->elements < 2)
 		return;
 	const redisReply *json = field_of(entry, "json");
+	if (stream == LETTERS) {
+		letters_receive(intake->node, reply_text(entry, 0), json ? json->str : "");
+		return;
+	}
 	const redisReply *origin = stream == INBOX ? field_of(entry, "origin") : NULL;
 	const redisReply *full = stream == INBOX ? field_of(entry, "full") : NULL;
 	struct delivery delivery = {
@@ -88,7 +93,9 @@ static void take_entry(struct intake *intake, unsigned stream, const redisReply 
 
 static void take_stream(struct intake *intake, const redisReply *named)
 {
-	unsigned stream = strcmp(reply_text(named, 0), intake->streams[INBOX]) ? SHARED : INBOX;
+	unsigned stream = LETTERS;
+	while (stream > SHARED && strcmp(reply_text(named, 0), intake->streams[stream]) != 0)
+		stream--;
 	const redisReply *entries = named->element[1];
 	char *cursor = intake->cursors[stream];
 
@@ -137,7 +144,8 @@ static void read_more(struct intake *intake)
 	redis_read(node->redis,
 		   WORDS("XREADGROUP", "GROUP", CONSUMER_GROUP, node->config.node.name, "COUNT",
 			 BATCH_REQUESTS, "BLOCK", BLOCK_MS, "STREAMS", intake->streams[SHARED],
-			 intake->streams[INBOX], intake->cursors[SHARED], intake->cursors[INBOX]),
+			 intake->streams[INBOX], intake->streams[LETTERS], intake->cursors[SHARED],
+			 intake->cursors[INBOX], intake->cursors[LETTERS]),
 		   on_read, intake);
 }
 
@@ -161,6 +169,7 @@ struct intake *intake_new(struct node *node)
 	intake->node = node;
 	intake->streams[SHARED] = node->keyspace.requests.name;
 	intake->streams[INBOX] = node->keyspace.inbox.name;
+	intake->streams[LETTERS] = node->keyspace.letters.name;
 	intake_rewind(intake);
 	return intake;
 }

@@ -4,7 +4,7 @@
 
 #include "control/basics.h"
 
-static const char LEASE[] = "node:", INBOX[] = "inbox:", DONE[] = "done:";
+static const char INBOX[] = "inbox:", LETTERS[] = "letters:", DONE[] = "done:";
 
 static struct key key_of(const struct keyspace *keyspace, const char *kind, const char *which)
 {
@@ -15,16 +15,16 @@ static struct key key_of(const struct keyspace *keyspace, const char *kind, cons
 
 void keyspace_init(struct keyspace *keyspace, const char *fleet, const char *node)
 {
+	const char **listed = keyspace->script_keys;
+
 	format_into(keyspace->prefix.name, KEY_NAME_BYTES, "{%s}:", fleet);
-	keyspace->requests = key_of(keyspace, "requests", "");
-	keyspace->events = key_of(keyspace, "events", "");
-	keyspace->nodes = key_of(keyspace, "nodes", "");
-	keyspace->load = key_of(keyspace, "load", "");
-	keyspace->rooms = key_of(keyspace, "rooms", "");
-	keyspace->room_names = key_of(keyspace, "room-names", "");
-	keyspace->node_rooms = key_of(keyspace, "node-rooms", "");
-	keyspace->lease = key_of(keyspace, LEASE, node);
+#define NAME_KEY(member, suffix) keyspace->member = key_of(keyspace, suffix, "");
+	FLEET_KEYS(NAME_KEY)
+#define LIST_KEY(member, suffix) *listed++ = keyspace->member.name;
+	SCRIPT_KEYS(LIST_KEY)
+	*listed = NULL;
 	keyspace->inbox = keyspace_inbox(keyspace, node);
+	keyspace->letters = keyspace_letters(keyspace, node);
 }
 
 struct key keyspace_reply(const struct keyspace *keyspace, const char *entry_id)
@@ -42,6 +42,11 @@ struct key keyspace_inbox(const struct keyspace *keyspace, const char *node)
 	return key_of(keyspace, INBOX, node);
 }
 
+struct key keyspace_letters(const struct keyspace *keyspace, const char *node)
+{
+	return key_of(keyspace, LETTERS, node);
+}
+
 static bool begins_with(const char *text, const char *start)
 {
 	return strncmp(text, start, strlen(start)) == 0;
@@ -49,16 +54,14 @@ static bool begins_with(const char *text, const char *start)
 
 bool keyspace_is_for_users(const struct keyspace *keyspace, const char *name)
 {
-	const char *kept[] = {keyspace->prefix.name,     keyspace->requests.name,
-			      keyspace->events.name,     keyspace->nodes.name,
-			      keyspace->load.name,       keyspace->rooms.name,
-			      keyspace->room_names.name, keyspace->node_rooms.name};
+#define AS_SUFFIX(member, suffix) suffix,
+	static const char *const KEPT[] = {FLEET_KEYS(AS_SUFFIX) ""};
 
 	if (!begins_with(name, keyspace->prefix.name))
 		return false;
-	for (size_t i = 0; i < COUNT_OF(kept); i++)
-		if (strcmp(name, kept[i]) == 0)
-			return false;
 	const char *rest = name + strlen(keyspace->prefix.name);
-	return !begins_with(rest, LEASE) && !begins_with(rest, INBOX) && !begins_with(rest, DONE);
+	for (size_t i = 0; i < COUNT_OF(KEPT); i++)
+		if (strcmp(rest, KEPT[i]) == 0)
+			return false;
+	return !begins_with(rest, INBOX) && !begins_with(rest, LETTERS) && !begins_with(rest, DONE);
 }

@@ -11,21 +11,35 @@ struct key {
 	char name[KEY_NAME_BYTES];
 };
 
+/* clang-format off */
+/* In the order of lua/prelude/basics.lua. */
+#define SCRIPT_KEYS(X) \
+	X(nodes, "nodes") X(profiles, "profiles") X(pools, "pools") X(turns, "turns") \
+	X(instances, "instances") X(rooms, "rooms") X(room_names, "room-names") \
+	X(node_rooms, "node-rooms") X(deadlines, "deadlines")
+#define FLEET_KEYS(X) \
+	SCRIPT_KEYS(X) X(requests, "requests") X(events, "events") X(offers, "offers") \
+	X(visits, "visits")
+/* clang-format on */
+
 struct keyspace {
 	struct key prefix; /* "{fleet}:" */
-	struct key requests, events, nodes, load, rooms, room_names, node_rooms;
-	struct key lease, inbox; /* this node's */
+#define AS_KEY(member, suffix) struct key member;
+	FLEET_KEYS(AS_KEY)
+#undef AS_KEY
+	struct key inbox, letters; /* this node's */
+	/* Points into this struct, and ends with NULL. */
+	const char *script_keys[16];
 };
 
-#define KEYS_OF_EVERY_SCRIPT(keys) \
-	WORDS((keys)->nodes.name, (keys)->load.name, (keys)->rooms.name, (keys)->room_names.name, \
-	      (keys)->node_rooms.name)
+#define KEYS_OF_EVERY_SCRIPT(keys) ((const char **)(keys)->script_keys)
 
 void keyspace_init(struct keyspace *keyspace, const char *fleet, const char *node);
 
 struct key keyspace_reply(const struct keyspace *keyspace, const char *entry_id);
 struct key keyspace_done(const struct keyspace *keyspace, const char *request_id);
 struct key keyspace_inbox(const struct keyspace *keyspace, const char *node);
+struct key keyspace_letters(const struct keyspace *keyspace, const char *node);
 
 /* Whether a key lies inside the fleet, and is none of those that control keeps. */
 bool keyspace_is_for_users(const struct keyspace *keyspace, const char *name);

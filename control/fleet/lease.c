@@ -7,15 +7,21 @@
 #include "control/fleet/directory.h"
 #include "control/fleet/intake.h"
 #include "control/fleet/outbox.h"
+#include "control/fleet/profile.h"
 #include "control/fleet/redis.h"
+#include "control/fleet/undertaker.h"
 #include "control/health.h"
 #include "control/json.h"
+#include "control/moves/drain.h"
 
-#define LEASE_LIFE_MS "3000"
+/* Three beats. With an adoption it makes up the time for which a crash stalls a match. */
+#define LEASE_LIFE_MS "1500"
 
 enum {
 	CHECK_MS = 50,
 	BEAT_MS = 500,
+	/* Longer than BEAT_MS, and shorter than players wait for a verdict. */
+	FRESH_MS = 900,
 	/* Requests wait this long for a dataplane that is starting, and are then refused. */
 	PATIENCE_MS = 2000,
 	/* After Redis lost its data: time for the other nodes to list their rooms again. */
@@ -25,9 +31,10 @@ enum {
 struct lease {
 	struct node *node;
 	char holder[2 * DIGEST_BYTES + 1];
-	bool held, offers_rooms, given_up;
+	bool held, given_up;
+	bool told_healthy, told_takes_rooms;
 	bool has_peers;
-	uint64_t beat_ms, healthy_ms, settled_ms;
+	uint64_t beat_ms, answered_ms, healthy_ms, settled_ms, trusted_ms;
 };
 
 bool lease_is_held(const struct lease *lease)
@@ -35,15 +42,25 @@ bool lease_is_held(const struct lease *lease)
 	return lease->held;
 }
 
-bool lease_offers_rooms(const struct lease *lease)
+bool lease_is_fresh(const struct lease *lease)
 {
-	return lease->offers_rooms;
+	return lease->held && monotonic_ms() - lease->answered_ms < FRESH_MS;
+}
+
+bool lease_has_joined(const struct lease *lease)
+{
+	return lease->told_healthy;
+}
+
+bool lease_trusts_directory(const struct lease *lease)
+{
+	return lease->held && monotonic_ms() >= lease->trusted_ms;
 }
 
 static void gate_intake(struct lease *lease)
 {
 	uint64_t now = monotonic_ms();
-	bool decided = lease->offers_rooms || now - lease->healthy_ms >= PATIENCE_MS;
+	bool decided = lease->told_healthy || now - lease->healthy_ms >= PATIENCE_MS;
 	intake_allow(lease->node->intake,
 		     lease->held && !lease->given_up && decided && now >= lease->settled_ms);
 }
@@ -60,35 +77,30 @@ static void on_beat(void *context, const redisReply *reply)
 		return;
 	}
 	bool joining = !lease->held, forgotten = strcmp(reply_text(reply, 0), "new") == 0;
+	uint64_t now = lease->answered_ms = monotonic_ms();
+	if (forgotten || joining)
+		lease->trusted_ms = now + SETTLE_MS;
 	if (forgotten && lease->has_peers)
-		lease->settled_ms = monotonic_ms() + SETTLE_MS;
-	if (monotonic_ms() >= lease->settled_ms)
-		lease->has_peers = strcmp(reply_text(reply, 1), "1") != 0;
+		lease->settled_ms = now + SETTLE_MS;
+	if (now >= lease->settled_ms)
+		lease->has_peers = reply_number(reply, 1) > 1;
 	lease->held = true;
 	if (joining)
 		redis_confirm(node->redis);
-	if (joining || forgotten)
+	if (joining || strcmp(reply_text(reply, 0), "renewed") != 0)
 		directory_rebuild(node);
 	if (joining)
 		outbox_resend(node->outbox);
+	directory_review(node, reply_text(reply, 3), reply_number(reply, 2) > 0);
+	if (*reply_text(reply, 4) && lease_trusts_directory(lease))
+		undertaker_visit(node, reply_text(reply, 4));
 	gate_intake(lease);
 }
 
-static char *describe(const struct lease *lease, const struct health *health, double load)
+static bool takes_rooms(const struct lease *lease, bool healthy)
 {
-	const struct node *node = lease->node;
-	struct core_counters sum = stats_sum(stats_newest(&node->stats), node->stats.core_count);
-	json_t *json = json_object();
-
-	put_text(json, "node", node->config.node.name);
-	put_text(json, "holder", lease->holder);
-	put_text(json, "version", TICKRELAY_VERSION);
-	put_text(json, "state", health->healthy ? "ready" : health->state);
-	put_fraction(json, "load", load);
-#define PUT_GAUGE(name, help) put_number(json, #name, sum.name);
-	GAUGES(PUT_GAUGE)
-#undef PUT_GAUGE
-	return json_into_text(json);
+	return healthy && !lease->given_up && !drain_is_on(lease->node->drain) &&
+	       profile_has_space(lease->node);
 }
 
 static void beat(struct lease *lease)
@@ -96,33 +108,44 @@ static void beat(struct lease *lease)
 	struct node *node = lease->node;
 	const struct keyspace *keys = &node->keyspace;
 	struct health health = health_of(node);
-	double load = load_of(node);
-	char *description = describe(lease, &health, load);
-	char score[32] = "";
 
+	/* The other states of a healthy node last only until this beat arrives. */
+	if (health.healthy)
+		health.state = drain_is_on(node->drain) ? "draining" : "ready";
 	lease->beat_ms = monotonic_ms();
-	lease->offers_rooms = health.healthy && !lease->given_up;
-	if (lease->offers_rooms)
-		format_into(score, sizeof score, "%.6f", load);
+	lease->told_healthy = health.healthy;
+	lease->told_takes_rooms = takes_rooms(lease, health.healthy);
+
+	json_t *profile = profile_json(node, &health, lease->told_takes_rooms);
+	put_text(profile, "holder", lease->holder);
+	char *description = json_into_text(profile);
 	redis_run(node->redis, SCRIPT_beat,
-		  WORDS(keys->lease.name, keys->requests.name, keys->inbox.name, keys->events.name),
-		  WORDS(lease->holder, lease->given_up ? "0" : LEASE_LIFE_MS, score, description,
+		  WORDS(keys->offers.name, keys->visits.name, keys->requests.name, keys->inbox.name,
+			keys->letters.name, keys->events.name),
+		  WORDS(lease->given_up ? "0" : LEASE_LIFE_MS, description,
 			lease->held ? "again" : "first"),
 		  on_beat, lease);
 	free(description);
+}
+
+void lease_announce(struct lease *lease)
+{
+	if (lease->held)
+		beat(lease);
 }
 
 static void on_check(evutil_socket_t unused, short what, void *context)
 {
 	struct lease *lease = context;
 	bool healthy = health_of(lease->node).healthy;
+	bool changed = healthy != lease->told_healthy ||
+		       takes_rooms(lease, healthy) != lease->told_takes_rooms;
 	(void)unused, (void)what;
 
 	if (healthy)
 		lease->healthy_ms = monotonic_ms();
-	if (lease->held && !lease->given_up &&
-	    (healthy != lease->offers_rooms || monotonic_ms() - lease->beat_ms >= BEAT_MS))
-		beat(lease);
+	if (!lease->given_up && (changed || monotonic_ms() - lease->beat_ms >= BEAT_MS))
+		lease_announce(lease);
 	gate_intake(lease);
 }
 
@@ -163,6 +186,5 @@ void lease_give_up(struct lease *lease)
 {
 	lease->given_up = true;
 	gate_intake(lease);
-	if (lease->held)
-		beat(lease);
+	lease_announce(lease);
 }

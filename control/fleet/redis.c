@@ -111,7 +111,7 @@ struct redis *redis_new(struct event_base *loop, const struct config *config,
 		.retry = must(evtimer_new(loop, on_retry, redis)),
 		.problem = {"not connected yet"},
 	};
-	format_into(redis->absent.name, KEY_NAME_BYTES, "%s:absent", keyspace->lease.name);
+	format_into(redis->absent.name, KEY_NAME_BYTES, "%s:absent", keyspace->inbox.name);
 	timer_set(redis->retry, 0);
 	return redis;
 }

@@ -200,7 +200,7 @@ void recorder_free(struct recorder *recorder)
 		return;
 	if (replay_is_complete(&recorder->progress))
 		recorder->replays->complete++;
-	else if (!has_nothing_to_record(recorder))
+	else if (!has_nothing_to_record(recorder) && recorder->room->state != ROOM_MOVED)
 		recorder->replays->incomplete++;
 	event_free(recorder->retry);
 	event_free(recorder->patience);

@@ -51,6 +51,39 @@ static void on_check(evutil_socket_t unused, short what, void *context)
 	disk_submit(replays->disk, &sweep->task);
 }
 
+struct renaming {
+	struct disk_task task;
+	const struct store *store;
+	struct stem stem;
+	char suffix[32];
+};
+
+static void do_rename(struct disk_task *task)
+{
+	struct renaming *renaming = (struct renaming *)task;
+	struct path from = store_path(renaming->store, &renaming->stem, REPLAY_SUFFIX);
+	struct path to = store_path(renaming->store, &renaming->stem, renaming->suffix);
+	(void)rename(from.text, to.text); /* mostly there is no such file */
+}
+
+static void on_renamed(struct disk_task *task)
+{
+	(void)task;
+}
+
+void replays_set_aside(struct replays *replays, const struct room_identity *identity,
+		       uint32_t epoch)
+{
+	struct renaming *renaming = allocate_zeroed(sizeof *renaming);
+	*renaming = (struct renaming){
+		.task = {.work = do_rename, .done = on_renamed, .size = sizeof *renaming},
+		.store = &replays->store,
+		.stem = stem_of(identity),
+	};
+	format_into(renaming->suffix, sizeof renaming->suffix, MOVED_SUFFIX "-%u", epoch);
+	disk_submit(replays->disk, &renaming->task);
+}
+
 /* Absolute, since events hand it to other programs. */
 static char *root_of(const char *data_dir)
 {

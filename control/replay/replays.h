@@ -25,4 +25,11 @@ void replays_stop(struct replays *replays);
 /* On the event loop, after each write: its errno or 0, and the store's size at that time. */
 void replays_note_write(struct replays *replays, int error, uint64_t used_bytes);
 
+/*
+ * Renames what this node has recorded of a match that went on elsewhere, or anew, after `epoch`.
+ * It is kept, since it may have a start that the room's history has let go.
+ */
+void replays_set_aside(struct replays *replays, const struct room_identity *identity,
+		       uint32_t epoch);
+
 json_t *replays_json(const struct replays *replays);

@@ -117,7 +117,7 @@ static void find_files(const struct store *store, glob_t *found)
 	}
 	*out = '\0';
 	char *pattern = allocate_text("%s/[0-9]*-[0-9][0-9]-[0-9][0-9]/[0-9]*-*-*{" REPLAY_SUFFIX
-				      "," DESYNC_SUFFIX "*}",
+				      "," MOVED_SUFFIX "*," DESYNC_SUFFIX "*}",
 				      root);
 	glob(pattern, GLOB_BRACE | GLOB_NOSORT, NULL, found);
 	free(pattern);

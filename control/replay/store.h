@@ -11,6 +11,7 @@
 #include "protocol/replay.h"
 
 #define REPLAY_SUFFIX ".replay"
+#define MOVED_SUFFIX ".moved"
 #define DESYNC_SUFFIX ".desync"
 
 enum { STEM_BYTES = 96 };

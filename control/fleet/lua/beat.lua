@@ -1,20 +1,19 @@
--- Renews this node's lease, or ends it if `life_ms` is 0, and tidies up after dead nodes.
--- Returns {'taken'}, or {'new' or 'renewed', the number of nodes with a lease}.
-local lease, requests, inbox, events = unpack(KEYS, 6)
-local holder, life_ms, my_load, description, first = unpack(ARGV, 3)
+-- Renews this node's lease, or ends it if `life_ms` is 0, and does a share of the fleet's chores.
+-- Returns {'taken'}, or {'new', 'lapsed' or 'renewed'; the number of nodes with a lease; how many of
+-- the others take rooms; those that don't, each between tabs; a dead node to visit, or ''}.
+local offers, visits, requests, inbox, letters, events = unpack(KEYS, OWN_KEYS)
+local life_ms, description, first = unpack(ARGV, 3)
 
--- As long as the dataplane keeps a closed room for its control.
-local FORGET_AFTER_MS = 600000
+local FIRST_VISIT_MS, VISIT_EVERY_MS = 500, 2000
 local SWEEP_ROOMS = 500
 
-local now = now_ms()
-local previous = redis.call('GET', lease)
-if previous and cjson.decode(previous).holder ~= holder then
+local profile, previous, was_live = cjson.decode(description), profile_of(me), is_live(me)
+if previous and was_live and previous.holder ~= profile.holder then
   return { 'taken' }
 end
 
 if first == 'first' or not previous then
-  for _, stream in ipairs({ requests, inbox }) do
+  for _, stream in ipairs({ requests, inbox, letters }) do
     local made = redis.pcall('XGROUP', 'CREATE', stream, group, 0, 'MKSTREAM')
     if made.err and not made.err:find('BUSYGROUP') then
       return redis.error_reply(made.err .. ' (' .. stream .. ')')
@@ -22,31 +21,61 @@ if first == 'first' or not previous then
   end
 end
 
+redis.call('HSET', profiles, me, description)
 redis.call('ZADD', nodes, now + life_ms, me)
-if life_ms == '0' then
-  redis.call('DEL', lease)
-else
-  redis.call('SET', lease, description, 'PX', life_ms)
+redis.call('ZADD', offers, profile.takes_rooms and now + life_ms or 0, me)
+redis.call('ZADD', visits, now + life_ms + FIRST_VISIT_MS, me)
+if previous and (first == 'first' or not profile.takes_rooms) then
+  leave_pools(previous)
 end
-if my_load == '' then
-  redis.call('ZREM', load, me)
-else
-  redis.call('ZADD', load, my_load, me)
+if profile.takes_rooms then
+  for _, member in ipairs(memberships(profile)) do
+    redis.call('ZADD', pools, 0, member)
+  end
 end
-keep(nodes, load, rooms, room_names, node_rooms, requests, inbox)
+keep(offers, visits, requests, inbox, letters, unpack(KEYS, 1, OWN_KEYS - 1))
 redis.call('EXPIRE', events, EVENTS_LIFE_S)
 
-local dead = redis.call('ZRANGEBYSCORE', nodes, '-inf', now - FORGET_AFTER_MS, 'LIMIT', 0, 1)[1]
-if dead then
-  local orphans = rooms_of(dead, '', SWEEP_ROOMS)
-  for _, room in ipairs(orphans) do
-    release(dead, room)
-  end
-  if #orphans == 0 and #redis.call('XPENDING', requests, group, '-', '+', 1, dead) == 0 then
-    redis.call('XGROUP', 'DELCONSUMER', requests, group, dead)
-    redis.call('ZREM', nodes, dead)
-    redis.call('ZREM', load, dead)
+local function report_lost(record)
+  publish(events, cjson.encode({
+    event = 'closed',
+    room = record.room,
+    id = record.instance .. ':lost',
+    instance = record.instance,
+    node = record.node,
+    epoch = record.epoch,
+    unix_ms = now,
+    reason = 'relay_lost',
+    created_unix_ms = record.created_unix_ms,
+    replay = record.replay or cjson.null,
+  }))
+end
+
+local function due(set, limit)
+  return redis.call('ZRANGEBYSCORE', set, '-inf', now, 'LIMIT', 0, limit)
+end
+
+for _, instance in ipairs(due(deadlines, SWEEP_ROOMS)) do
+  local record = record_of(instance)
+  redis.call('ZREM', deadlines, instance)
+  if record then
+    drop(record)
+    if record.state ~= 'ended' then
+      report_lost(record)
+    end
   end
 end
 
-return { previous and 'renewed' or 'new', tostring(redis.call('ZCOUNT', nodes, now, '+inf')) }
+local dead = life_ms ~= '0' and due(visits, 1)[1]
+if dead then
+  redis.call('ZADD', visits, now + VISIT_EVERY_MS, dead)
+end
+
+local later = '(' .. string.format('%d', now)
+return {
+  not previous and 'new' or was_live and 'renewed' or 'lapsed',
+  tostring(redis.call('ZCOUNT', nodes, later, '+inf')),
+  tostring(redis.call('ZCOUNT', offers, later, '+inf') - (profile.takes_rooms and 1 or 0)),
+  '\t' .. table.concat(due(offers, -1), '\t') .. '\t',
+  dead or '',
+}

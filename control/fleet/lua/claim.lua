@@ -1,18 +1,81 @@
--- Lists a room as this node's, or with no summary takes it off the list.
--- Returns {room, node} if a live node has that name already, which then keeps it.
-local room, summary = unpack(ARGV, 3)
+-- Lists a room as this node's, and sees that it has a standby. A room replaces an earlier epoch
+-- only with a `right`: 'established' if it was listed or played before, or a handover's deadline.
+-- Returns {'superseded', the other's record}, or {'listed', 'arrived' (from another run) or
+-- 'unnamed' (another room has the name); the record; the standby's profile or ''; amendments or ''}.
+local summary, right, patience_ms = unpack(ARGV, 3)
 
-if summary == '' then
-  release(me, room)
-  return {}
-end
+local mine = cjson.decode(summary)
+local listed = record_of(mine.instance)
+local same_run = listed and listed.node == me and listed.epoch == mine.epoch
+local deadline = tonumber(right)
 
-local owner = owner_of(room)
-if owner and owner ~= me then
-  if tonumber(redis.call('ZSCORE', nodes, owner) or 0) > now_ms() then
-    return { room, owner }
+local function is_superseded()
+  if listed and listed.epoch >= mine.epoch then
+    return not same_run
+  elseif deadline then
+    return now >= deadline
   end
-  release(owner, room)
+  return listed and right ~= 'established'
 end
-claim(me, room, summary)
-return {}
+
+if is_superseded() then
+  return { 'superseded', cjson.encode(listed or {}) }
+end
+-- Its closing event has removed the record already.
+if (listed and listed.state == 'ended' and same_run) or (not listed and mine.state == 'closed') then
+  return { 'listed', summary }
+end
+
+local verdict = 'listed'
+if listed then
+  unindex(listed)
+  mine.labels, mine.close = mine.labels or listed.labels, listed.close
+  if listed.state == 'adopting' or not same_run then
+    verdict, mine.from = 'arrived', same_run and listed.from or listed.node
+    mine.cause = deadline and 'drain' or 'failover'
+  elseif mine.standby == cjson.null then
+    mine.standby = listed.standby
+  end
+end
+
+local function find_standby()
+  local present = type(mine.standby) == 'string' and profile_of(mine.standby)
+  if present and present.takes_rooms and is_live(present.node) then
+    return present
+  end
+  return choose_successor(mine, '', 'standby')
+end
+
+local function find_name()
+  local holder = holder_of(mine.room)
+  if holder and holder.instance == mine.instance then
+    return true
+  elseif holder and holder.state ~= 'placing' then
+    return false
+  elseif holder then
+    drop(holder)
+  end
+  take_name(mine)
+  return true
+end
+
+local standby
+mine.close = mine.close or mine.state == 'closing' or mine.state == 'closed' or nil
+if mine.state == 'orphaned' then
+  mine.due_ms = now + patience_ms
+elseif not mine.close then
+  standby = find_standby()
+  mine.standby = standby and standby.node or mine.standby
+end
+if mine.close then
+  give_up_name(mine)
+elseif not find_name() and verdict == 'listed' then
+  verdict = 'unnamed'
+end
+
+return {
+  verdict,
+  store(mine),
+  standby and redis.call('HGET', profiles, standby.node) or '',
+  redis.call('HGET', instances, amendments_field(mine.instance)) or '',
+}

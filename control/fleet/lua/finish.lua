@@ -1,5 +1,5 @@
 -- Delivers a reply, remembers it under its request_id if asked to, and consumes the request.
-local stream, reply_list, reply_to, done = unpack(KEYS, 6)
+local stream, reply_list, reply_to, done = unpack(KEYS, OWN_KEYS)
 local id, origin, reply, memo = unpack(ARGV, 3)
 
 local REPLY_LIFE_S, MEMO_LIFE_S, REPLY_STREAM_LIFE_S = 60, 300, 3600

@@ -1,9 +1,9 @@
--- Returns the number of rooms in the fleet, then the summaries of `limit` rooms after `after`.
+-- Returns the number of rooms in the fleet, then the records of `limit` rooms after `after`.
 local after, limit = unpack(ARGV, 3)
 
 local page = { tostring(redis.call('HLEN', rooms)) }
 local names = redis.call('ZRANGEBYLEX', room_names, '(' .. after, '+', 'LIMIT', 0, limit)
 for _, room in ipairs(names) do
-  page[#page + 1] = redis.call('HGET', rooms, room) or nil
+  page[#page + 1] = redis.call('HGET', instances, redis.call('HGET', rooms, room) or '') or nil
 end
 return page

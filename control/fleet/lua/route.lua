@@ -1,45 +1,37 @@
--- Decides, atomically, who serves a request. `want` is 'here' if this node can serve it, 'find' if
--- the room's owner must, or 'place' if a room that has no owner is to get one.
+-- Decides, atomically, who serves a request. `want` is 'any' if any node can, 'node' if the node
+-- named `subject` must, 'find' if the owner of the room of that name must, 'have' if that is this
+-- node as far as it knows, or 'place' if a room that has no owner is to get one that fits `wish`.
 -- Returns {verdict, detail}; job.c acts on each verdict.
-local stream, done = unpack(KEYS, 6)
-local id, room, want, deadline_ms, full_nodes = unpack(ARGV, 3)
+local stream, done = unpack(KEYS, OWN_KEYS)
+local id, subject, want, deadline_ms, full_nodes, wish = unpack(ARGV, 3)
 
-local CANDIDATES = 8
-local now = now_ms()
+wish = cjson.decode(wish)
+wish.shunned = full_nodes
 
-local function is_live(node)
-  return tonumber(redis.call('ZSCORE', nodes, node) or 0) > now
-end
-
-local function is_full(node)
-  return ('\t' .. full_nodes):find('\t' .. node .. '\t', 1, true)
-end
-
--- The least loaded nodes that may take the room, lightest first.
-local function candidates()
-  local found, rank = {}, 0
-  while #found < CANDIDATES do
-    local node = redis.call('ZRANGE', load, rank, rank)[1]
-    if not node then
-      break
-    elseif not is_live(node) then
-      redis.call('ZREM', load, node)
-    else
-      rank = rank + 1
-      found[#found + 1] = not is_full(node) and node or nil
-    end
+local function served_by(node, instance)
+  if node == me then
+    return { 'here', instance }
   end
-  return found
+  return { is_live(node) and 'forward' or 'away', node }
 end
 
--- Loads are up to a beat old. The lighter of two picks keeps a burst from piling onto one node.
-local function choose()
-  local found, dice = candidates(), redis.sha1hex(room)
-  if #found == 0 then
-    return nil
+-- This node's figures may be a moment old, and its dataplane can say exactly what it lacks.
+local function last_resort()
+  local profile = profile_of(me)
+  return profile and profile.state == 'ready' and is_eligible(profile, wish)
+    and (not wish.regions or contains(wish.regions, profile.region)) and profile
+end
+
+local function place()
+  local chosen = choose(wish, 'room') or last_resort()
+  if not chosen then
+    return { 'no_capacity' }
   end
-  local first, second = tonumber(dice:sub(1, 4), 16), tonumber(dice:sub(5, 8), 16)
-  return found[math.min(first % #found, second % #found) + 1]
+  local promise = { room = subject, node = chosen.node, state = 'placing' }
+  promise.instance = 'placing:' .. subject
+  store(promise)
+  take_name(promise)
+  return served_by(promise.node, promise.instance)
 end
 
 if #redis.call('XRANGE', stream, id, id) == 0 then
@@ -50,31 +42,25 @@ end
 local memo = redis.call('GET', done)
 if memo then
   return { 'done', memo }
-end
-if deadline_ms ~= '0' and now > tonumber(deadline_ms) then
+elseif deadline_ms ~= '0' and now > tonumber(deadline_ms) then
   return { 'expired', tostring(now - deadline_ms) }
-end
-if want == 'here' then
+elseif want == 'any' then
   return { 'here' }
+elseif want == 'node' then
+  return redis.call('ZSCORE', nodes, subject) and served_by(subject) or { 'missing' }
 end
 
-local owner = owner_of(room)
-if owner and is_full(owner) then
-  release(owner, room)
-  owner = nil
-end
-if not owner then
-  if want == 'find' then
-    return { 'missing' }
+local record = holder_of(subject)
+if record and record.state == 'placing' then
+  local promised = profile_of(record.node)
+  if not promised or promised.state ~= 'ready' or not is_eligible(promised, wish) then
+    drop(record)
+    record = nil
   end
-  owner = choose()
-  if not owner then
-    return { 'no_capacity' }
-  end
-  claim(owner, room, cjson.encode({ room = room, node = owner, state = 'placing' }))
 end
-
-if owner == me then
-  return { 'here' }
+if record then
+  return record.due_ms and { 'adrift' } or served_by(record.node, record.instance)
+elseif want == 'place' then
+  return place()
 end
-return { is_live(owner) and 'forward' or 'owner_away', owner }
+return { want == 'have' and 'here' or 'missing' }

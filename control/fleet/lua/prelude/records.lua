@@ -1,0 +1,84 @@
+
+-- Rooms' records. Beside a room's own states, a record can be `placing` (a name that is promised
+-- to a node), `orphaned` (its dataplane is gone), `adopting` (a node is taking it over from its
+-- players) or `ended`. The last three have `due_ms`, and count among no node's rooms.
+
+local function record_of(instance)
+  return instance and decoded(redis.call('HGET', instances, instance)) or nil
+end
+
+local function holder_of(name)
+  return record_of(redis.call('HGET', rooms, name))
+end
+
+local function amendments_field(instance)
+  return instance .. ':amendments'
+end
+
+local function take_name(record)
+  redis.call('HSET', rooms, record.room, record.instance)
+  redis.call('ZADD', room_names, 0, record.room)
+  keep(rooms, room_names)
+end
+
+local function give_up_name(record)
+  if redis.call('HGET', rooms, record.room) == record.instance then
+    redis.call('HDEL', rooms, record.room)
+    redis.call('ZREM', room_names, record.room)
+  end
+end
+
+-- Call it before a stored record's node or due_ms changes.
+local function unindex(record)
+  if record.due_ms then
+    redis.call('ZREM', deadlines, record.instance)
+  else
+    redis.call('ZREM', node_rooms, record.node .. '\t' .. record.instance)
+  end
+end
+
+local function store(record)
+  local text = cjson.encode(record)
+  redis.call('HSET', instances, record.instance, text)
+  if record.due_ms then
+    redis.call('ZADD', deadlines, record.due_ms, record.instance)
+  else
+    redis.call('ZADD', node_rooms, 0, record.node .. '\t' .. record.instance)
+  end
+  keep(instances, record.due_ms and deadlines or node_rooms)
+  return text
+end
+
+local function drop(record)
+  unindex(record)
+  give_up_name(record)
+  redis.call('HDEL', instances, record.instance, amendments_field(record.instance))
+end
+
+local function orphan(record, patience_ms)
+  if record.state == 'placing' then
+    return drop(record)
+  end
+  unindex(record)
+  record.state, record.due_ms = 'orphaned', now + patience_ms
+  store(record)
+end
+
+-- At most `limit` of a node's instances that sort after `after`.
+local function instances_of(node, after, limit)
+  local found = redis.call('ZRANGEBYLEX', node_rooms, '(' .. node .. '\t' .. after,
+    '(' .. node .. '\n', 'LIMIT', 0, limit)
+  for i, member in ipairs(found) do
+    found[i] = member:sub(#node + 2)
+  end
+  return found
+end
+
+-- 'gone' if the room's dataplane is known to be, 'held' if a control vouches for it, or 'lapsed'.
+local function tenure_of(record)
+  local owner = profile_of(record.node)
+  if record.state == 'orphaned' or (owner and owner.boot and owner.boot ~= record.boot) then
+    return 'gone'
+  end
+  return owner and owner.healthy and is_live(record.node) and 'held' or 'lapsed'
+end

@@ -1,0 +1,68 @@
+-- Tidies up after a node whose lease has lapsed: takes over the requests that it held, and forgets
+-- it once it has no rooms. Returns {the record of one of its rooms} if it has been silent for
+-- `patience_ms`, so that the caller may find out whether its dataplane lives; else {}.
+local offers, visits, requests, inbox, dead_inbox = unpack(KEYS, OWN_KEYS)
+local dead, patience_ms = unpack(ARGV, 3)
+
+-- So long a dead node stays in the list of nodes.
+local FORGET_AFTER_MS = 600000
+local BATCH = 1000
+
+if is_live(dead) then
+  return {}
+end
+local lapsed_ms = tonumber(redis.call('ZSCORE', nodes, dead) or 0)
+local profile = profile_of(dead)
+if profile then
+  leave_pools(profile)
+end
+
+local function field_of(entry, name)
+  for i = 1, #entry[2], 2 do
+    if entry[2][i] == name then
+      return entry[2][i + 1]
+    end
+  end
+  return ''
+end
+
+local function take_over(entry, origin, full_nodes)
+  redis.call('XADD', inbox, '*', 'json', field_of(entry, 'json'), 'origin', origin,
+    'full', full_nodes)
+end
+
+local held = redis.call('XPENDING', requests, group, '-', '+', BATCH, dead)
+for _, pending in ipairs(held) do
+  local entry = redis.call('XRANGE', requests, pending[1], pending[1])[1]
+  if entry then
+    take_over(entry, entry[1], '')
+  end
+  consume(requests, pending[1])
+end
+local forwarded = redis.call('XRANGE', dead_inbox, '-', '+', 'COUNT', BATCH)
+for _, entry in ipairs(forwarded) do
+  take_over(entry, field_of(entry, 'origin'), field_of(entry, 'full'))
+  consume(dead_inbox, entry[1])
+end
+
+local instance = instances_of(dead, '', 1)[1]
+if instance then
+  local record = record_of(instance)
+  if not record then
+    redis.call('ZREM', node_rooms, dead .. '\t' .. instance)
+  end
+  return record and now >= lapsed_ms + patience_ms and { cjson.encode(record) } or {}
+elseif #held + #forwarded > 0 then
+  return {}
+elseif now < lapsed_ms + FORGET_AFTER_MS then
+  redis.call('ZADD', visits, lapsed_ms + FORGET_AFTER_MS, dead)
+  return {}
+end
+
+redis.call('XGROUP', 'DELCONSUMER', requests, group, dead)
+redis.call('DEL', dead_inbox)
+redis.call('HDEL', profiles, dead)
+for _, set in ipairs({ nodes, offers, visits }) do
+  redis.call('ZREM', set, dead)
+end
+return {}

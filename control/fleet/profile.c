@@ -1,0 +1,87 @@
+#include "control/fleet/profile.h"
+
+#include "control/fleet/record.h"
+
+/* A core that is busier than this takes no more rooms, since its ticks would come late. */
+static const double BUSY_MAX = 0.9;
+
+struct room_size {
+	uint64_t seats, history_kb;
+};
+
+static bool is_too_busy(const struct stats *stats, unsigned core)
+{
+	const struct stats_sample *now = stats_newest(stats), *then = stats_oldest(stats);
+	return (double)(now->cores[core].busy_us - then->cores[core].busy_us) >
+	       BUSY_MAX * (double)(now->head.uptime_us - then->head.uptime_us);
+}
+
+static uint32_t least_history_kb(void)
+{
+	return ROOM_SETTING_TABLE[offsetof(struct room_settings, history_kb) / sizeof(uint32_t)]
+		.least;
+}
+
+/* A room lives on one core, so what the cores have free does not add up. */
+static struct room_size largest_room(const struct stats *stats)
+{
+	struct room_size largest = {0};
+	for (unsigned i = 0; i < stats->core_count; i++) {
+		const struct core_counters *core = &stats_newest(stats)->cores[i];
+		if (!core->rooms_free || !core->seats_free || is_too_busy(stats, i) ||
+		    core->history_kb_free < least_history_kb())
+			continue;
+		if (core->seats_free > largest.seats)
+			largest.seats = core->seats_free;
+		if (core->history_kb_free > largest.history_kb)
+			largest.history_kb = core->history_kb_free;
+	}
+	return largest;
+}
+
+bool profile_has_space(const struct node *node)
+{
+	return largest_room(&node->stats).seats > 0;
+}
+
+static json_t *labels_json(const struct label_list *list)
+{
+	json_t *labels = json_array();
+	for (unsigned i = 0; i < list->count; i++)
+		json_array_append_new(labels, json_string(list->labels[i]));
+	return labels;
+}
+
+/* Ids are public: every ticket has one. */
+static json_t *key_ids_json(const struct fleet_keys *keys)
+{
+	json_t *ids = json_array();
+	for (unsigned i = 0; i < keys->count; i++)
+		json_array_append_new(ids, json_sprintf("%08x", keys->keys[i].id));
+	return ids;
+}
+
+json_t *profile_json(const struct node *node, const struct health *health, bool takes_rooms)
+{
+	struct core_counters sum = stats_sum(stats_newest(&node->stats), node->stats.core_count);
+	struct room_size largest = largest_room(&node->stats);
+	const char *region = node->config.node.region;
+	json_t *json = json_object();
+
+	put_location(json, node, 0);
+	put_text(json, "version", TICKRELAY_VERSION);
+	put_text(json, "state", health->state);
+	put(json, "healthy", json_boolean(health->healthy));
+	put(json, "takes_rooms", json_boolean(takes_rooms));
+	put_text(json, "region", *region ? region : NULL);
+	put(json, "labels", labels_json(&node->config.node.labels));
+	put(json, "key_ids", key_ids_json(&node->keys));
+	put_number(json, "cores", node->hello.core_count);
+	put_fraction(json, "load", load_of(node));
+#define PUT_GAUGE(name, help) put_number(json, #name, sum.name);
+	GAUGES(PUT_GAUGE)
+	put(json, "largest_room",
+	    json_pack("{sIsI}", "seats", (json_int_t)largest.seats, "history_kb",
+		      (json_int_t)largest.history_kb));
+	return json;
+}

@@ -1,0 +1,28 @@
+/* A room's record in Redis, and the parts of it that say where the room is. */
+#pragma once
+
+#include "control/json.h"
+#include "control/node.h"
+
+struct instance_text {
+	char text[2 * INSTANCE_BYTES + 1];
+};
+
+struct instance_text instance_to_text(const uint8_t instance[INSTANCE_BYTES]);
+
+/* False, with zeros in `instance`, if the text is none. */
+bool instance_from_text(uint8_t instance[INSTANCE_BYTES], const char *text);
+
+/* Adds `node`, `boot` and `addresses`: this node's, with the ports of that core. */
+void put_location(json_t *object, const struct node *node, unsigned core);
+
+/* An object's `addresses`, with `cores_on` added to each port. */
+struct node_addresses addresses_at(const json_t *object, unsigned cores_on);
+
+/* An object's `boot`. */
+uint64_t boot_at(const json_t *object);
+
+json_t *record_json(const struct node *node, const struct room *room);
+
+/* Where a record says that its room is. No address if it is nowhere. */
+struct whereabouts_message record_whereabouts(const json_t *record);

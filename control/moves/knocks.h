@@ -1,0 +1,6 @@
+/* Players at a core that lacks their room: sends them on, has them wait, or takes the room over. */
+#pragma once
+
+#include "control/node.h"
+
+void knocks_answer(struct node *node, unsigned core, const struct knock_message *knock);
