@@ -14,7 +14,7 @@ static const uint8_t *find_key(const struct connection *connection, uint32_t lab
 /* The entries that the library acts on without waiting for the game to reach them. */
 static void notice_entries(tickrelay_client *client, struct bytes entries)
 {
-	struct upload *upload = &client->snapshot_upload;
+	struct upload *upload = &client->uploads[UPLOAD_SNAPSHOT];
 	struct reader reader = reader_of(entries.data, entries.size);
 	for (struct entry entry; entry_read(&reader, &entry);) {
 		if (entry.kind == ENTRY_END)
@@ -61,41 +61,55 @@ static bool use_record(tickrelay_client *client, const struct record *record)
 	if (key)
 		cipher_apply(entries, record->entries.size, key, connection->next_record);
 	notice_entries(client, (struct bytes){entries, record->entries.size});
-	if (record->ends_frame)
-		frame_queue_finish(client->frames, client->next_frame++, release_time(client));
+	history_append(&client->evidence.history, record->whole);
+	if (record->ends_frame) {
+		client->fingerprint = fingerprint_of(client->evidence.history.digest);
+		frame_queue_finish(client->frames,
+				   (struct queued_frame){.number = client->next_frame++,
+							 .release_us = release_time(client),
+							 .fingerprint = client->fingerprint});
+	}
 	connection->next_record++;
 	return true;
 }
 
 /* True if none of the records is needed any more. */
-static bool use_records(tickrelay_client *client, struct range records, struct bytes data)
+static bool use_records(tickrelay_client *client, const struct delivery *delivery,
+			struct bytes data)
 {
+	struct connection *connection = &client->connection;
 	struct reader reader = reader_of(data.data, data.size);
 	struct record record;
-	for (uint32_t number = records.first;
-	     number <= client->connection.next_record && record_read(&reader, &record); number++)
-		if (number == client->connection.next_record && !use_record(client, &record))
+	for (uint32_t number = delivery->records.first;
+	     number <= connection->next_record && record_read(&reader, &record); number++) {
+		if (number == connection->next_record && !use_record(client, &record))
 			break;
-	return records.end <= client->connection.next_record;
+		if (delivery->proof && number + 1 == delivery->proven_end &&
+		    number + 1 == connection->next_record)
+			evidence_note_proof(&client->evidence, &connection->welcome.run,
+					    delivery->proof);
+	}
+	return delivery->records.end <= connection->next_record;
 }
 
 void assembly_resume(tickrelay_client *client)
 {
 	for (const struct backlog_slot *slot;
 	     (slot = backlog_first(client->backlog)) &&
-	     use_records(client, slot->records, (struct bytes){slot->data, slot->size});)
+	     use_records(client, &slot->delivery, (struct bytes){slot->data, slot->size});)
 		backlog_drop_first(client->backlog);
 }
 
-void assembly_take(tickrelay_client *client, struct range records, struct bytes data)
+void assembly_take(tickrelay_client *client, const struct delivery *delivery, struct bytes data)
 {
 	struct connection *connection = &client->connection;
 	uint32_t next_before = connection->next_record;
 	bool had_gaps = client->backlog->count, gaps_changed;
-	if (use_records(client, records, data))
+	if (use_records(client, delivery, data))
 		gaps_changed = had_gaps && connection->next_record > next_before;
 	else
-		gaps_changed = backlog_add(client->backlog, connection->next_record, records, data);
+		gaps_changed =
+			backlog_add(client->backlog, connection->next_record, delivery, data);
 	assembly_resume(client);
 
 	/* The relay paces history by acknowledgements, and repeats a last frame until it has one.

@@ -9,12 +9,13 @@ void backlog_init(struct backlog *backlog)
 
 static struct range range_at(const struct backlog *backlog, unsigned position)
 {
-	return backlog->slots[backlog->order[position]].records;
+	return backlog->slots[backlog->order[position]].delivery.records;
 }
 
-bool backlog_add(struct backlog *backlog, uint32_t next_record, struct range records,
+bool backlog_add(struct backlog *backlog, uint32_t next_record, const struct delivery *delivery,
 		 struct bytes data)
 {
+	struct range records = delivery->records;
 	unsigned position = backlog->count;
 	while (position && range_at(backlog, position - 1).first > records.first)
 		position--;
@@ -30,7 +31,7 @@ bool backlog_add(struct backlog *backlog, uint32_t next_record, struct range rec
 	backlog->order[position] = index;
 
 	struct backlog_slot *slot = &backlog->slots[index];
-	slot->records = records;
+	slot->delivery = *delivery;
 	slot->size = (uint16_t)data.size;
 	memcpy(slot->data, data.data, data.size);
 	return changes_gaps;

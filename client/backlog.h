@@ -5,8 +5,15 @@
 
 enum { BACKLOG_SLOTS = 1024 };
 
-struct backlog_slot {
+/* The records of one datagram. */
+struct delivery {
 	struct range records;
+	uint32_t proven_end; /* where its last whole frame ends */
+	uint64_t proof;
+};
+
+struct backlog_slot {
+	struct delivery delivery;
 	uint16_t size;
 	uint8_t data[RECORD_BYTES_MAX];
 };
@@ -20,7 +27,7 @@ struct backlog {
 void backlog_init(struct backlog *backlog);
 
 /* When full, keeps the earliest. True if the records start a new gap or shorten one. */
-bool backlog_add(struct backlog *backlog, uint32_t next_record, struct range records,
+bool backlog_add(struct backlog *backlog, uint32_t next_record, const struct delivery *delivery,
 		 struct bytes data);
 
 /* NULL if empty. */

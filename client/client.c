@@ -6,6 +6,22 @@
 
 enum { JOIN_TIMEOUT_MS = 10000, LEAVE_WAIT_US = 5 * US_PER_S };
 
+static void take_ticket(tickrelay_client *client)
+{
+	const struct ticket *ticket = &client->ticket;
+	struct handshake *handshake = &client->home.handshake;
+	memcpy(handshake->seat_key, ticket->seat_key, KEY_BYTES);
+	handshake->join.pass = ticket->pass;
+	randombytes_buf(&handshake->join.session, sizeof handshake->join.session);
+	client->standby.handshake = *handshake;
+
+	struct node_addresses standby = {.count = ticket->standby_count};
+	memcpy(standby.addresses, ticket->standbys, sizeof standby.addresses);
+	client->home.node.count = ticket->node_count;
+	memcpy(client->home.node.addresses, ticket->nodes, sizeof ticket->nodes);
+	joining_set_standby(client, &standby);
+}
+
 tickrelay_status tickrelay_new(tickrelay_client **created, const char *ticket,
 			       const tickrelay_options *options)
 {
@@ -33,12 +49,12 @@ tickrelay_status tickrelay_new(tickrelay_client **created, const char *ticket,
 	client->has_position = client->options.resume;
 	client->next_frame = client->frames_given =
 		client->has_position ? client->options.from_frame : 0;
-	client->snapshot_upload.stream = STREAM_SNAPSHOT;
-	client->log_upload.stream = STREAM_DESYNC_LOG;
+	client->fingerprint = client->options.from_fingerprint;
+	client->uploads[UPLOAD_SNAPSHOT].stream = STREAM_SNAPSHOT;
+	client->uploads[UPLOAD_LOG].stream = STREAM_DESYNC_LOG;
+	client->uploads[UPLOAD_HISTORY].stream = STREAM_HISTORY;
 	client->leave_by_us = NEVER;
-	memcpy(client->handshake.seat_key, client->ticket.seat_key, KEY_BYTES);
-	client->handshake.join.pass = client->ticket.pass;
-	randombytes_buf(&client->handshake.join.session, sizeof client->handshake.join.session);
+	take_ticket(client);
 	joining_begin(client);
 	*created = client;
 	return TICKRELAY_OK;
@@ -48,8 +64,11 @@ void tickrelay_free(tickrelay_client *client)
 {
 	if (!client)
 		return;
-	upload_drop(&client->snapshot_upload);
-	upload_drop(&client->log_upload);
+	for (unsigned i = 0; i < UPLOAD_COUNT; i++)
+		upload_drop(&client->uploads[i]);
+	attempt_end(&client->home);
+	attempt_end(&client->standby);
+	evidence_free(&client->evidence);
 	download_drop(&client->connection.download);
 	download_drop(&client->notices.snapshot);
 	free(client->notices.snapshot_shown);
@@ -66,17 +85,20 @@ void client_close(tickrelay_client *client, enum reason reason)
 	client->notices.closed = true;
 }
 
-void tickrelay_reload(tickrelay_client *client)
+void client_forget_position(tickrelay_client *client)
 {
-	if (client->phase == PHASE_CLOSED)
-		return;
 	frame_queue_clear(client->frames);
 	download_drop(&client->notices.snapshot);
 	client->has_position = false;
 	client->reason = REASON_NONE;
-	/* Hashes of the state that is being thrown away would only start the same desync again. */
-	if (!client->leaving)
-		client->reports.count = client->reports.size = 0;
+}
+
+void tickrelay_reload(tickrelay_client *client)
+{
+	if (client->phase == PHASE_CLOSED)
+		return;
+	client_forget_position(client);
+	attempt_end(&client->standby);
 	joining_begin(client);
 }
 
@@ -101,11 +123,7 @@ static void run_timers(tickrelay_client *client)
 		   (client->now_us >= silence_limit_us(client) ||
 		    client->connection.link.sent > LINK_PACKETS_MAX ||
 		    client->connection.link.highest > LINK_PACKETS_MAX)) {
-		if (client->reason) {
-			client_close(client, client->reason);
-			return;
-		}
-		client->notices.reconnecting = true;
+		client->notices.reconnecting = !client->reason;
 		joining_begin(client);
 	}
 }
@@ -116,12 +134,12 @@ size_t tickrelay_transmit(tickrelay_client *client, uint8_t datagram[TICKRELAY_D
 	client->now_us = now_us;
 	if (client->phase != PHASE_CLOSED)
 		run_timers(client);
-	size_t size = client->phase == PHASE_JOINING     ? joining_transmit(client, datagram)
-		      : client->phase == PHASE_CONNECTED ? uplink_transmit(client, datagram)
-							 : 0;
-	const struct address *relay = &client->ticket.nodes[client->address_index];
-	memcpy(to->ip, relay->ip, sizeof to->ip);
-	to->port = relay->port;
+	struct address relay = client->relay;
+	size_t size = client->phase == PHASE_CONNECTED ? uplink_transmit(client, datagram) : 0;
+	if (!size && client->phase != PHASE_CLOSED)
+		size = joining_transmit(client, datagram, &relay);
+	memcpy(to->ip, relay.ip, sizeof to->ip);
+	to->port = relay.port;
 	client->datagrams_sent += size > 0;
 	client->bytes_sent += size;
 	return size;
@@ -135,8 +153,8 @@ uint64_t tickrelay_deadline(const tickrelay_client *client)
 		deadline = frame.release_us;
 	if (client->phase == PHASE_CLOSED)
 		return deadline;
-	deadline = least(deadline, client->leave_by_us);
+	deadline = least(deadline, least(client->leave_by_us, joining_deadline(client)));
 	if (client->phase == PHASE_JOINING)
-		return least(deadline, client->join_at_us);
+		return deadline;
 	return least(deadline, least(uplink_deadline(client), silence_limit_us(client)));
 }

@@ -1,7 +1,9 @@
 /* The client's state, and the calls between the files of its core. */
 #pragma once
 
+#include "client/attempt.h"
 #include "client/backlog.h"
+#include "client/evidence.h"
 #include "client/frame_queue.h"
 #include "client/include/tickrelay.h"
 #include "client/send_queue.h"
@@ -15,6 +17,8 @@ enum phase { PHASE_JOINING, PHASE_CONNECTED, PHASE_CLOSED };
 
 enum { RECORD_KEYS_KEPT = 4 };
 
+enum { UPLOAD_SNAPSHOT, UPLOAD_LOG, UPLOAD_HISTORY, UPLOAD_COUNT };
+
 struct record_key {
 	uint32_t label;
 	uint8_t key[KEY_BYTES];
@@ -24,6 +28,7 @@ struct download {
 	uint8_t *data; /* owned; NULL if there is none */
 	uint32_t size, frame;
 	uint32_t pieces_missing;
+	uint64_t fingerprint;
 	uint64_t arrived[BIT_WORDS(PIECES_MAX)];
 };
 
@@ -45,15 +50,15 @@ struct connection {
 	/* Reasons to send before the tick's datagram is due. */
 	uint64_t answer_at_us, repeat_at_us;
 	uint64_t answered_us;
-	bool probed;
+	bool probed, checkpoint_unconfirmed;
 	uint64_t path_token;
 	unsigned pass_datagrams_left;
 };
 
 /* The events other than frames that the game has yet to be given. */
 struct notices {
-	bool joined, reconnecting, closed, waiting;
-	uint32_t waiting_frame;
+	bool joined, reconnecting, forked, closed, waiting;
+	uint32_t fork_restart_frame, waiting_frame;
 	size_t waiting_count;
 	uint8_t waiting_for[ACTORS_MAX], waiting_shown[ACTORS_MAX];
 	struct download snapshot;
@@ -67,26 +72,33 @@ struct tickrelay_client {
 	enum reason reason; /* of the close; before that, of the END entry if one has arrived */
 	uint64_t now_us;    /* of the last call that told the time */
 
-	struct handshake handshake;
-	uint64_t join_at_us, give_up_at_us; /* the latter is 0 until an attempt's first datagram */
-	unsigned attempts, address_index;
-	uint64_t challenged_us;
+	struct attempt home, standby;
+	struct address relay, old_relay;
+	uint32_t epoch;                   /* the latest that the room is known to have */
+	uint64_t began_us, give_up_at_us; /* of joining; the latter is 0 until its first datagram */
+	unsigned farewells;
+	uint64_t farewell_at_us;
 	bool ever_joined;
 	uint32_t reconnects;
 
+	bool has_result;
+	size_t result_size;
+	uint8_t result[RESULT_BYTES_MAX];
 	bool flush, leaving, leave_queued;
 	uint64_t leave_by_us;
 
 	bool has_position;
 	uint32_t next_frame;   /* the next to be put together */
 	uint32_t frames_given; /* the next that the game will get */
+	uint64_t fingerprint;  /* of the log before `next_frame` */
 	uint64_t last_release_us;
 	uint64_t datagrams_sent, datagrams_received, bytes_sent, bytes_received;
 
 	struct connection connection;
 	struct tick_clock clock;
 	struct notices notices;
-	struct upload snapshot_upload, log_upload;
+	struct evidence evidence;
+	struct upload uploads[UPLOAD_COUNT];
 	struct send_queue inputs, reports;
 
 	/* Large, and mostly never touched. */
@@ -102,9 +114,21 @@ static inline bool client_is_encrypted(const tickrelay_client *client)
 /* client.c */
 void client_close(tickrelay_client *client, enum reason reason);
 
-/* joining.c */
+/* Drops the frames that the game has not taken, so that the next join starts afresh. */
+void client_forget_position(tickrelay_client *client);
+
+/* connection.c. False if the client must ask again. */
+bool connection_open(tickrelay_client *client, const struct attempt *attempt,
+		     const struct welcome *welcome);
+
+/* joining.c. A connected client joins too: it asks the standby while its relay is silent. */
 void joining_begin(tickrelay_client *client);
-size_t joining_transmit(tickrelay_client *client, uint8_t *datagram);
+
+/* Goes after a room that has moved, to the standby if `node` has no address. */
+void joining_follow(tickrelay_client *client, uint32_t epoch, const struct node_addresses *node);
+void joining_set_standby(tickrelay_client *client, const struct node_addresses *standby);
+uint64_t joining_deadline(const tickrelay_client *client);
+size_t joining_transmit(tickrelay_client *client, uint8_t *datagram, struct address *to);
 void joining_receive(tickrelay_client *client, struct bytes datagram);
 
 /* uplink.c */
@@ -115,7 +139,7 @@ uint64_t uplink_deadline(const tickrelay_client *client);
 void uplink_answer_soon(tickrelay_client *client);
 
 /* assembly.c */
-void assembly_take(tickrelay_client *client, struct range records, struct bytes data);
+void assembly_take(tickrelay_client *client, const struct delivery *delivery, struct bytes data);
 
 /* Goes on with the backlog, after a key has come or the game has made space. */
 void assembly_resume(tickrelay_client *client);

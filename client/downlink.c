@@ -1,4 +1,6 @@
 /* What a connected client receives. */
+#include <stdlib.h>
+
 #include "client/client.h"
 #include "protocol/record.h"
 
@@ -17,6 +19,8 @@ static bool take_head(tickrelay_client *client, const struct downlink_head *head
 	*newest = arrival == ARRIVAL_NEWEST;
 	if (*newest) {
 		connection->heard_us = client->now_us;
+		if (client->standby.active)
+			attempt_end(&client->standby);
 		send_queue_acknowledge(&client->inputs,
 				       (uint16_t)(head->next_input - client->inputs.first_sequence),
 				       client->now_us);
@@ -35,20 +39,24 @@ static void receive_frames(tickrelay_client *client, struct bytes datagram)
 	struct frames_head head;
 	read_into(&reader, &head, sizeof head);
 	struct bytes data = {reader.at, reader_left(&reader)};
-	struct range records = {head.first_record, head.first_record};
+	struct delivery delivery = {{head.first_record, head.first_record}, 0, head.proof};
 
-	struct frames_claim claim = {head.downlink, head.first_record, {0}};
+	struct frames_claim claim = {head.downlink, head.first_record, head.proof, {0}};
 	memcpy(claim.digest, head.anchor, DIGEST_BYTES);
-	for (struct record record; record_read(&reader, &record); records.end++)
+	for (struct record record; record_read(&reader, &record);) {
 		record_chain(claim.digest, claim.digest, record.whole);
+		delivery.records.end++;
+		if (record.ends_frame)
+			delivery.proven_end = delivery.records.end;
+	}
 	bool newest;
-	if (reader.failed || records.end <= records.first ||
+	if (reader.failed || delivery.records.end <= delivery.records.first ||
 	    tag_compute(client->connection.keys.down_tag, &claim, sizeof claim) != head.tag ||
 	    !take_head(client, &head.downlink, &newest))
 		return;
 	client->connection.snapshot_unconfirmed = false;
 	if (!client->connection.download.data)
-		assembly_take(client, records, data);
+		assembly_take(client, &delivery, data);
 }
 
 static void take_key(tickrelay_client *client, struct reader *body)
@@ -91,22 +99,66 @@ static void take_close(tickrelay_client *client, enum reason reason)
 	}
 }
 
-static void take_part(tickrelay_client *client, struct part *part, bool newest)
+static void take_move(tickrelay_client *client, struct reader *body)
+{
+	uint32_t epoch = read_u32(body);
+	struct node_addresses node = node_addresses_read(body);
+	if (!body->failed)
+		joining_follow(client, epoch, &node);
+}
+
+static void take_piece(tickrelay_client *client, struct reader *body)
+{
+	struct piece piece;
+	if (!piece_read(&piece, body))
+		return;
+	if (piece.stream != STREAM_CHECKPOINT) {
+		download_take_piece(client, &piece);
+		return;
+	}
+	const struct checkpoint_head *head = evidence_take_piece(&client->evidence, &piece);
+	if (head)
+		joining_set_standby(client, &head->standby);
+	client->connection.checkpoint_unconfirmed = true;
+}
+
+static void take_receipt(tickrelay_client *client, struct reader *body)
 {
 	struct receipt receipt;
-	struct piece piece;
-	if (part->kind == PART_KEY) {
+	if (!receipt_read(&receipt, body))
+		return;
+	for (unsigned i = 0; i < UPLOAD_COUNT; i++)
+		upload_note_receipt(&client->uploads[i], &client->connection.link, &receipt);
+}
+
+static void give_history(tickrelay_client *client, uint32_t end)
+{
+	struct upload *upload = &client->uploads[UPLOAD_HISTORY];
+	if (upload->active && upload->frame == end)
+		return;
+	struct bytes block =
+		history_block(&client->evidence.history, 0, end, HISTORY_BLOCK_BYTES_MAX, 0);
+	if (block.data && upload_hold(upload, end, block))
+		upload_start(upload, &client->connection.link);
+	free((void *)block.data);
+}
+
+static void take_part(tickrelay_client *client, struct part *part, bool newest)
+{
+	if (part->kind == PART_KEY)
 		take_key(client, &part->body);
-	} else if (part->kind == PART_WAITING && newest) {
-		take_waiting(client, &part->body);
-	} else if (part->kind == PART_CLOSE) {
+	else if (part->kind == PART_CLOSE)
 		take_close(client, read_u8(&part->body));
-	} else if (part->kind == PART_PIECE && piece_read(&piece, &part->body)) {
-		download_take_piece(client, &piece);
-	} else if (part->kind == PART_RECEIPT && newest && receipt_read(&receipt, &part->body)) {
-		upload_note_receipt(&client->snapshot_upload, &client->connection.link, &receipt);
-		upload_note_receipt(&client->log_upload, &client->connection.link, &receipt);
-	}
+	else if (part->kind == PART_MOVE)
+		take_move(client, &part->body);
+	else if (part->kind == PART_PIECE)
+		take_piece(client, &part->body);
+	else if (part->kind == PART_WAITING && newest)
+		take_waiting(client, &part->body);
+	else if (part->kind == PART_RECEIPT && newest)
+		take_receipt(client, &part->body);
+	else if (part->kind == PART_HISTORY_WANTED && newest)
+		give_history(client, read_u32(&part->body));
 }
 
 static void receive_notice(tickrelay_client *client, struct bytes datagram)
@@ -152,13 +204,16 @@ void tickrelay_receive(tickrelay_client *client, const void *data, size_t size, 
 	client->bytes_received += size;
 	if (!size || size > DATAGRAM_BYTES_MAX || client->phase == PHASE_CLOSED)
 		return;
-	if (client->phase == PHASE_JOINING)
+	uint8_t type = datagram.data[0];
+	if (type != DATAGRAM_FRAMES && type != DATAGRAM_NOTICE && type != DATAGRAM_PROBE)
 		joining_receive(client, datagram);
-	else if (datagram.data[0] == DATAGRAM_FRAMES)
+	else if (client->phase != PHASE_CONNECTED)
+		return;
+	else if (type == DATAGRAM_FRAMES)
 		receive_frames(client, datagram);
-	else if (datagram.data[0] == DATAGRAM_NOTICE)
+	else if (type == DATAGRAM_NOTICE)
 		receive_notice(client, datagram);
-	else if (datagram.data[0] == DATAGRAM_PROBE)
+	else
 		receive_probe(client, datagram);
 
 	struct connection *connection = &client->connection;

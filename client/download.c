@@ -5,7 +5,8 @@
 
 bool download_begin(struct download *download, uint32_t frame, uint32_t size)
 {
-	*download = (struct download){malloc(size), size, frame, piece_count(size), {0}};
+	*download =
+		(struct download){malloc(size), size, frame, piece_count(size), .fingerprint = 0};
 	return download->data;
 }
 
@@ -21,6 +22,8 @@ static void finish(tickrelay_client *client)
 	struct download *download = &client->connection.download;
 	frame_queue_clear(client->frames);
 	download_drop(&client->notices.snapshot);
+	client->fingerprint = download->fingerprint =
+		fingerprint_of(client->connection.welcome.anchor);
 	client->notices.snapshot = *download;
 	download->data = NULL;
 	client->connection.snapshot_unconfirmed = true;

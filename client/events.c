@@ -64,17 +64,20 @@ static tickrelay_event show_snapshot(tickrelay_client *client)
 	tickrelay_event event = {.type = TICKRELAY_EVENT_SNAPSHOT, .frame.number = snapshot->frame};
 	event.frame.entries = public_bytes(read_bytes(&reader, read_u32(&reader)));
 	event.data = public_bytes(read_rest(&reader));
+	event.fingerprint = snapshot->fingerprint;
 	client->notices.snapshot_shown = snapshot->data;
 	client->frames_given = snapshot->frame + 1;
 	snapshot->data = NULL;
 	return event;
 }
 
-static tickrelay_event show_frame(tickrelay_client *client, uint32_t number)
+static tickrelay_event show_frame(tickrelay_client *client, const struct queued_frame *frame)
 {
-	client->frames_given = number + 1;
-	return (tickrelay_event){.type = TICKRELAY_EVENT_FRAME,
-				 .frame = {number, public_bytes(frame_queue_take(client->frames))}};
+	client->frames_given = frame->number + 1;
+	return (tickrelay_event){
+		.type = TICKRELAY_EVENT_FRAME,
+		.frame = {frame->number, public_bytes(frame_queue_take(client->frames))},
+		.fingerprint = frame->fingerprint};
 }
 
 static tickrelay_event show_waiting(struct notices *notices)
@@ -97,10 +100,13 @@ static bool choose_event(tickrelay_client *client, tickrelay_event *event)
 		event->type = TICKRELAY_EVENT_RECONNECTING;
 	else if (take_flag(&notices->joined))
 		event->type = TICKRELAY_EVENT_JOINED;
+	else if (take_flag(&notices->forked))
+		*event = (tickrelay_event){.type = TICKRELAY_EVENT_FORKED,
+					   .frame.number = notices->fork_restart_frame};
 	else if (notices->snapshot.data)
 		*event = show_snapshot(client);
 	else if (has_frame && frame.release_us <= client->now_us)
-		*event = show_frame(client, frame.number);
+		*event = show_frame(client, &frame);
 	else if (!has_frame && take_flag(&notices->waiting) &&
 		 notices->waiting_frame >= client->next_frame)
 		*event = show_waiting(notices);
@@ -177,6 +183,7 @@ void tickrelay_get_info(const tickrelay_client *client, tickrelay_info *out)
 		.datagrams_received = client->datagrams_received,
 		.bytes_sent = client->bytes_sent,
 		.bytes_received = client->bytes_received,
+		.epoch = connection->welcome.run.epoch,
 	};
 	copy_out(out, &info, sizeof info);
 }

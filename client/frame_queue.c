@@ -11,9 +11,9 @@ uint8_t *frame_queue_append(struct frame_queue *queue, struct bytes entries)
 	return memcpy(queue->data + offset, entries.data, entries.size);
 }
 
-void frame_queue_finish(struct frame_queue *queue, uint32_t number, uint64_t release_us)
+void frame_queue_finish(struct frame_queue *queue, struct queued_frame frame)
 {
-	struct queued_frame frame = {number, (uint32_t)queue->partial, release_us};
+	frame.size = (uint32_t)queue->partial;
 	memcpy(queue->data + queue->written, &frame, sizeof frame);
 	queue->written += HEAD_BYTES + queue->partial;
 	queue->partial = 0;

@@ -6,7 +6,7 @@
 
 struct queued_frame {
 	uint32_t number, size;
-	uint64_t release_us;
+	uint64_t release_us, fingerprint;
 };
 
 struct frame_queue {
@@ -17,7 +17,7 @@ struct frame_queue {
 
 /* Appends to the unfinished frame and returns the copy, or NULL until the game has made space. */
 uint8_t *frame_queue_append(struct frame_queue *queue, struct bytes entries);
-void frame_queue_finish(struct frame_queue *queue, uint32_t number, uint64_t release_us);
+void frame_queue_finish(struct frame_queue *queue, struct queued_frame frame);
 
 /* Neither moves nor overwrites the frame that was taken last. */
 void frame_queue_clear(struct frame_queue *queue);

@@ -1,126 +1,234 @@
-/* The client's side of the join exchange, for the first connection and each later one. */
-#include <sodium.h>
+/* Finding the room and joining it: at first, after a silence, and after it has moved. */
+#include <stdlib.h>
 
 #include "client/client.h"
 
-/* A rejoin that drags on asks less often, since thousands of clients may be asking one relay. */
-enum { QUICK_ATTEMPTS = 20, SLOW_RETRY_US = 500 * US_PER_MS, ATTEMPTS_PER_ADDRESS = 3 };
+enum {
+	/* Silence, beyond two of the relay's expected datagrams, after which the standby is asked.
+	 */
+	KNOCK_AFTER_US = 300 * US_PER_MS,
+	FIRST_KNOCK_AFTER_US = US_PER_S,
+	/* A standby says "no such room" also while its control is away, so that must last. */
+	REFUSED_FOR_US = 3 * US_PER_S,
+	REFUSAL_LIFE_US = US_PER_S,
+	/* With the last frame in hand, only the room's closing is left to help with. */
+	PATIENCE_AFTER_END_US = 3 * US_PER_S,
+	FAREWELLS = 3,
+};
+
+static bool is_same_node(const struct node_addresses *a, const struct node_addresses *b)
+{
+	return a->count && b->count && !memcmp(a->addresses, b->addresses, sizeof *a->addresses);
+}
+
+void joining_set_standby(tickrelay_client *client, const struct node_addresses *standby)
+{
+	/* Two attempts at one node would displace each other. */
+	if (!standby->count || is_same_node(standby, &client->home.node) ||
+	    is_same_node(standby, &client->standby.node))
+		return;
+	attempt_end(&client->standby);
+	client->standby.node = *standby;
+}
 
 void joining_begin(tickrelay_client *client)
 {
-	struct join *join = &client->handshake.join;
-	join->flags = (client->has_position ? JOIN_FROM_FRAME : 0) |
-		      (client->ever_joined ? JOIN_SAME_SESSION : 0);
-	join->from_frame = client->next_frame;
-	randombytes_buf(join->nonce, NONCE_BYTES);
-	memset(join->cookie, 0, COOKIE_BYTES);
-
 	download_drop(&client->connection.download);
 	backlog_init(client->backlog);
 	client->frames->partial = 0;
 	client->phase = PHASE_JOINING;
-	client->join_at_us = client->give_up_at_us = 0;
-	client->attempts = 0;
+	client->give_up_at_us = 0;
+	client->farewells = 0;
+	attempt_begin(&client->home, 0);
 }
 
-size_t joining_transmit(tickrelay_client *client, uint8_t *datagram)
+/* The node that the room has left serves as standby until the new one names another. */
+static void set_home(tickrelay_client *client, const struct node_addresses *node)
 {
-	if (client->now_us < client->join_at_us)
+	struct node_addresses old = client->home.node;
+	client->home.node = *node;
+	attempt_end(&client->standby);
+	if (is_same_node(node, &client->standby.node) || !client->standby.node.count)
+		client->standby.node = is_same_node(node, &old) ? (struct node_addresses){0} : old;
+}
+
+void joining_follow(tickrelay_client *client, uint32_t epoch, const struct node_addresses *node)
+{
+	if (node->count) {
+		client->epoch = epoch;
+		set_home(client, node);
+	}
+	joining_begin(client);
+	if (!node->count && !client->standby.active)
+		attempt_begin(&client->standby, 0);
+}
+
+static uint64_t knock_time(const tickrelay_client *client)
+{
+	if (client->standby.active || !client->standby.node.count)
+		return NEVER;
+	if (client->phase == PHASE_JOINING)
+		return client->home.refusal_us ? 0 : client->began_us + FIRST_KNOCK_AFTER_US;
+	uint64_t gap_us =
+		client->clock.period_us +
+		(client->clock.sealing && client->connection.welcome.role != ROLE_SPECTATOR
+			 ? 0
+			 : HEARTBEAT_US);
+	return client->connection.heard_us + KNOCK_AFTER_US + 2 * gap_us;
+}
+
+uint64_t joining_deadline(const tickrelay_client *client)
+{
+	if (client->farewells)
+		return client->farewell_at_us;
+	return least(least(attempt_deadline(&client->home), attempt_deadline(&client->standby)),
+		     knock_time(client));
+}
+
+static size_t write_join(const tickrelay_client *client, struct attempt *attempt, uint8_t *datagram)
+{
+	struct join *join = &attempt->handshake.join;
+	join->flags = (client->has_position ? JOIN_FROM_FRAME : 0) |
+		      (client->ever_joined ? JOIN_SAME_SESSION : 0);
+	join->from_frame = client->next_frame;
+	join->fingerprint = client->fingerprint;
+	join->claim = evidence_claim(&client->evidence);
+	return join_write(datagram, &attempt->handshake);
+}
+
+static size_t transmit_attempt(tickrelay_client *client, struct attempt *attempt, uint8_t *datagram,
+			       struct address *to)
+{
+	size_t size = attempt_write_evidence(attempt, datagram);
+	if (!size && attempt_take_turn(attempt, client->now_us))
+		size = write_join(client, attempt, datagram);
+	if (size)
+		*to = attempt->node.addresses[attempt->address];
+	return size;
+}
+
+/* Shows the old owner the new epoch. If it is alive after all, that makes it stop. */
+static size_t transmit_farewell(tickrelay_client *client, uint8_t *datagram, struct address *to)
+{
+	if (client->now_us < client->farewell_at_us)
 		return 0;
+	client->farewell_at_us = client->now_us + HEARTBEAT_US;
+	client->farewells--;
+	memset(client->home.handshake.join.cookie, 0, COOKIE_BYTES);
+	*to = client->old_relay;
+	return write_join(client, &client->home, datagram);
+}
+
+static uint64_t patience_us(const tickrelay_client *client)
+{
+	if (client->reason)
+		return PATIENCE_AFTER_END_US;
+	return US_PER_MS *
+	       most(client->options.join_timeout_ms, client->connection.welcome.patience_ms);
+}
+
+size_t joining_transmit(tickrelay_client *client, uint8_t *datagram, struct address *to)
+{
 	/* Counted from the first attempt, so an app that wakes from suspension still gets to ask.
 	 */
-	if (!client->give_up_at_us)
-		client->give_up_at_us =
-			client->now_us + US_PER_MS * most(client->options.join_timeout_ms,
-							  client->connection.welcome.patience_ms);
-	if (client->now_us >= client->give_up_at_us) {
-		client_close(client, REASON_UNREACHABLE);
+	if (client->phase == PHASE_JOINING && !client->give_up_at_us) {
+		client->began_us = client->now_us;
+		client->give_up_at_us = client->now_us + patience_us(client);
+	}
+	if (client->phase == PHASE_JOINING && client->now_us >= client->give_up_at_us) {
+		client_close(client, client->reason ? client->reason : REASON_UNREACHABLE);
 		return 0;
 	}
-	if (++client->attempts % ATTEMPTS_PER_ADDRESS == 0)
-		client->address_index = (client->address_index + 1) % client->ticket.node_count;
-	client->join_at_us = client->now_us +
-			     (client->attempts < QUICK_ATTEMPTS ? JOIN_RETRY_US : SLOW_RETRY_US);
-	return join_write(datagram, &client->handshake);
+	if (client->farewells)
+		return transmit_farewell(client, datagram, to);
+	if (client->now_us >= knock_time(client))
+		attempt_begin(&client->standby, 0);
+	size_t size = transmit_attempt(client, &client->home, datagram, to);
+	return size ? size : transmit_attempt(client, &client->standby, datagram, to);
 }
 
-static void resume_sending(tickrelay_client *client, const struct welcome *welcome)
+static bool keeps_refusing(const tickrelay_client *client, const struct attempt *attempt)
 {
-	struct send_queue *inputs = &client->inputs;
-	if (client->ever_joined)
-		send_queue_acknowledge(inputs,
-				       (uint16_t)(welcome->next_input - inputs->first_sequence),
-				       client->now_us);
-	inputs->first_sequence = welcome->next_input;
-	inputs->sent = inputs->position = 0;
-	if (welcome->role == ROLE_SPECTATOR)
-		inputs->count = inputs->size = 0;
-	client->reports.first_sequence = 0;
-	client->reports.sent = client->reports.position = 0;
-
-	if (client->snapshot_upload.active)
-		upload_start(&client->snapshot_upload, &client->connection.link);
-	if (client->log_upload.active)
-		upload_start(&client->log_upload, &client->connection.link);
+	bool in_haste = !client->ever_joined || client->reason;
+	return attempt->active && attempt->refusal_us &&
+	       client->now_us - attempt->refusal_us < REFUSAL_LIFE_US &&
+	       (in_haste || client->now_us - attempt->first_refusal_us >= REFUSED_FOR_US);
 }
 
-static void take_welcome(tickrelay_client *client, const struct welcome *welcome)
+static void take_refusal(tickrelay_client *client, struct attempt *attempt, enum reason reason)
 {
-	struct connection *connection = &client->connection;
-	*connection = (struct connection){
-		.welcome = *welcome,
-		.link = link_start(
-			(uint32_t)least(client->now_us - client->challenged_us, US_PER_S)),
-		.heard_us = client->now_us,
-		.next_record = welcome->first_record,
-		.answer_at_us = NEVER,
-		.repeat_at_us = NEVER,
-	};
-	connection_keys_derive(&connection->keys, client->handshake.seat_key,
-			       client->handshake.join.nonce, welcome->nonce);
-	if (welcome->snapshot_size) {
-		if (!download_begin(&connection->download, welcome->first_frame - 1,
-				    welcome->snapshot_size)) {
-			joining_begin(client);
+	if (reason == REASON_NO_SUCH_ROOM) {
+		if (!attempt->refusal_us || client->now_us - attempt->refusal_us >= REFUSAL_LIFE_US)
+			attempt->first_refusal_us = client->now_us;
+		attempt->refusal_us = most(client->now_us, 1);
+		if (client->standby.node.count && !(keeps_refusing(client, &client->home) &&
+						    keeps_refusing(client, &client->standby)))
 			return;
-		}
-	} else if (!client->has_position) {
-		client->has_position = true;
-		client->next_frame = client->frames_given = welcome->first_frame;
 	}
-	tick_clock_start(&client->clock, welcome->tick_hz, welcome->next_frame, client->now_us);
-	resume_sending(client, welcome);
-	client->reconnects += client->ever_joined;
-	client->ever_joined = client->notices.joined = true;
-	client->phase = PHASE_CONNECTED;
+	client_close(client, client->reason ? client->reason : reason);
 }
 
-static void take_challenge(tickrelay_client *client, struct reader *fields)
+static void take_redirect(tickrelay_client *client, struct reader *fields)
 {
-	uint8_t *cookie = client->handshake.join.cookie;
-	struct bytes offered = read_bytes(fields, COOKIE_BYTES);
-	if (fields->failed || memcmp(cookie, offered.data, COOKIE_BYTES) == 0)
+	uint32_t epoch = read_u32(fields);
+	struct node_addresses node = node_addresses_read(fields);
+	if (!fields->failed && node.count && epoch > client->epoch &&
+	    (client->epoch || !is_same_node(&node, &client->home.node)))
+		joining_follow(client, epoch, &node);
+}
+
+static void take_summons(tickrelay_client *client, struct attempt *attempt, struct reader *fields)
+{
+	struct summons summons;
+	struct claim claim = evidence_claim(&client->evidence);
+	if (!summons_read(&summons, fields) || !claim.proof || summons.record != claim.record)
 		return;
-	if (sodium_is_zero(cookie, COOKIE_BYTES)) {
-		client->challenged_us = client->now_us;
-		client->join_at_us = 0;
-		client->attempts = 0;
+	if (!attempt->evidence.data || attempt->summons.record != summons.record) {
+		free((void *)attempt->evidence.data);
+		attempt->evidence = evidence_gather(&client->evidence);
 	}
-	memcpy(cookie, offered.data, COOKIE_BYTES);
+	if (attempt->evidence.data)
+		attempt->summons = summons;
+}
+
+static void take_welcome(tickrelay_client *client, struct attempt *attempt, struct reader *fields)
+{
+	struct welcome welcome;
+	if (!welcome_read(&welcome, fields) || welcome.run.epoch < client->epoch)
+		return;
+	struct address relay = attempt->node.addresses[attempt->address], old_relay = client->relay;
+	bool failed_over = attempt == &client->standby && client->ever_joined;
+	bool connected = connection_open(client, attempt, &welcome);
+	if (attempt == &client->standby) {
+		struct node_addresses node = attempt->node;
+		set_home(client, &node);
+	}
+	client->epoch = welcome.run.epoch;
+	if (!connected) {
+		joining_begin(client);
+		return;
+	}
+	attempt_end(&client->home);
+	attempt_end(&client->standby);
+	client->relay = relay;
+	client->old_relay = old_relay;
+	client->farewells = failed_over ? FAREWELLS : 0;
+	client->farewell_at_us = client->now_us + HEARTBEAT_US;
 }
 
 void joining_receive(tickrelay_client *client, struct bytes datagram)
 {
 	struct reader fields;
-	struct welcome welcome;
-	uint8_t type = datagram.data[0];
-	if (type < DATAGRAM_CHALLENGE || type > DATAGRAM_REFUSAL ||
-	    !handshake_open(&client->handshake, datagram, &fields))
+	struct attempt *attempt = &client->home;
+	if (!attempt_open(attempt, datagram, &fields, client->now_us) &&
+	    !attempt_open(attempt = &client->standby, datagram, &fields, client->now_us))
 		return;
-	if (type == DATAGRAM_CHALLENGE)
-		take_challenge(client, &fields);
-	else if (type == DATAGRAM_REFUSAL)
-		client_close(client, read_u8(&fields));
-	else if (welcome_read(&welcome, &fields))
-		take_welcome(client, &welcome);
+	if (datagram.data[0] == DATAGRAM_WELCOME)
+		take_welcome(client, attempt, &fields);
+	else if (datagram.data[0] == DATAGRAM_REFUSAL)
+		take_refusal(client, attempt, read_u8(&fields));
+	else if (datagram.data[0] == DATAGRAM_REDIRECT)
+		take_redirect(client, &fields);
+	else if (datagram.data[0] == DATAGRAM_SUMMONS)
+		take_summons(client, attempt, &fields);
 }

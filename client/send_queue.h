@@ -3,7 +3,7 @@
 
 #include "protocol/datagram.h"
 
-enum { SEND_QUEUE_BYTES = 16 * 1024 };
+enum { SEND_QUEUE_BYTES = 16 * 1024, KEPT_BYTES_LEAST = 16 * 1024 };
 
 struct send_queue {
 	uint16_t first_sequence;
@@ -12,7 +12,12 @@ struct send_queue {
 	unsigned position;         /* the next item of the current pass */
 	uint64_t waiting_since_us; /* for the oldest item's acknowledgement */
 	size_t size;
-	uint8_t items[SEND_QUEUE_BYTES]; /* parts, as they go on the wire */
+	/* Acknowledged items stay a while, before the others: a relay may crash before it logs
+	 * them. */
+	unsigned kept_count;
+	size_t kept_size;
+	uint8_t items[2 * KEPT_BYTES_LEAST +
+		      2 * SEND_QUEUE_BYTES]; /* parts, as they go on the wire */
 };
 
 /* The item's body is `head` then `tail`. False if the queue is full. */
@@ -20,6 +25,10 @@ bool send_queue_push(struct send_queue *queue, uint8_t kind, struct bytes head, 
 
 /* Drops the first `count` items, unless fewer were ever sent. */
 void send_queue_acknowledge(struct send_queue *queue, unsigned count, uint64_t now_us);
+
+/* Makes `sequence` the first item to send, going back to kept ones if need be. */
+void send_queue_seek(struct send_queue *queue, uint16_t sequence);
+void send_queue_clear(struct send_queue *queue);
 
 /*
  * Starts a pass. It repeats all unacknowledged items if they fit one datagram, if they are overdue

@@ -90,7 +90,7 @@ tickrelay_status tickrelay_offer_snapshot(tickrelay_client *client, uint32_t fra
 		check_may_send(client, size, client->connection.welcome.snapshot_limit);
 	if (status || is_old(client, frame))
 		return status;
-	if (!upload_hold(&client->snapshot_upload, frame, (struct bytes){state, size}))
+	if (!upload_hold(&client->uploads[UPLOAD_SNAPSHOT], frame, (struct bytes){state, size}))
 		return TICKRELAY_NO_MEMORY;
 
 	uint8_t buffer[2 * sizeof(uint32_t) + DIGEST_BYTES], digest[DIGEST_BYTES];
@@ -108,11 +108,11 @@ tickrelay_status tickrelay_send_log(tickrelay_client *client, uint32_t frame, co
 	tickrelay_status status = check_may_send(client, size, DESYNC_LOG_BYTES_MAX);
 	if (status)
 		return status;
-	if (client->log_upload.active)
+	if (client->uploads[UPLOAD_LOG].active)
 		return TICKRELAY_FULL;
-	if (!upload_hold(&client->log_upload, frame, (struct bytes){log, size}))
+	if (!upload_hold(&client->uploads[UPLOAD_LOG], frame, (struct bytes){log, size}))
 		return TICKRELAY_NO_MEMORY;
-	upload_start(&client->log_upload, &client->connection.link);
+	upload_start(&client->uploads[UPLOAD_LOG], &client->connection.link);
 	return TICKRELAY_OK;
 }
 
@@ -121,6 +121,12 @@ tickrelay_status tickrelay_report_result(tickrelay_client *client, const void *r
 	tickrelay_status status = check_may_send(client, size, RESULT_BYTES_MAX);
 	if (!status)
 		status = queue_report(client, REPORT_RESULT, (struct bytes){result, size});
+	if (!status) {
+		client->has_result = true;
+		client->result_size = size;
+		if (size)
+			memcpy(client->result, result, size);
+	}
 	tickrelay_flush(client);
 	return status;
 }

@@ -16,7 +16,7 @@ void uplink_answer_soon(tickrelay_client *client)
 static bool may_leave(const tickrelay_client *client)
 {
 	return client->leaving && !client->leave_queued && !client->inputs.count &&
-	       !client->log_upload.active && client->reports.size < SEND_QUEUE_BYTES / 2;
+	       !client->uploads[UPLOAD_LOG].active && client->reports.size < SEND_QUEUE_BYTES / 2;
 }
 
 static bool is_urgent(const tickrelay_client *client)
@@ -29,10 +29,11 @@ uint64_t uplink_deadline(const tickrelay_client *client)
 	const struct connection *connection = &client->connection;
 	if (is_urgent(client) || connection->pass_datagrams_left)
 		return client->now_us;
-	return least(least(client->clock.send_at_us,
-			   least(connection->answer_at_us, connection->repeat_at_us)),
-		     least(upload_deadline(&client->snapshot_upload, &connection->link),
-			   upload_deadline(&client->log_upload, &connection->link)));
+	uint64_t deadline = least(client->clock.send_at_us,
+				  least(connection->answer_at_us, connection->repeat_at_us));
+	for (unsigned i = 0; i < UPLOAD_COUNT; i++)
+		deadline = least(deadline, upload_deadline(&client->uploads[i], &connection->link));
+	return deadline;
 }
 
 static void write_receipt(const tickrelay_client *client, struct writer *parts)
@@ -60,8 +61,13 @@ static void write_answers(tickrelay_client *client, struct writer *parts)
 	if (connection->key_missing)
 		write_part(parts, PART_KEY_WANTED, &connection->next_record,
 			   sizeof connection->next_record);
+	if (connection->checkpoint_unconfirmed) {
+		write_part_head(parts, PART_CHECKPOINT_HELD, sizeof(uint32_t) + sizeof(uint16_t));
+		write_u32(parts, client->evidence.incoming_serial);
+		write_u16(parts, (uint16_t)client->evidence.pieces_held);
+	}
 	write_receipt(client, parts);
-	connection->probed = false;
+	connection->probed = connection->checkpoint_unconfirmed = false;
 	connection->answer_at_us = NEVER;
 	connection->answered_us = client->now_us;
 }
@@ -119,6 +125,15 @@ static void begin_pass_if_due(tickrelay_client *client)
 	connection->pass_datagrams_left = PASS_DATAGRAMS_MAX;
 }
 
+static bool write_upload(tickrelay_client *client, struct writer *parts)
+{
+	for (unsigned i = 0; i < UPLOAD_COUNT; i++)
+		if (upload_write(&client->uploads[i], &client->connection.link, parts,
+				 client->now_us))
+			return true;
+	return false;
+}
+
 static bool write_parts(tickrelay_client *client, struct writer *parts)
 {
 	struct connection *connection = &client->connection;
@@ -129,9 +144,7 @@ static bool write_parts(tickrelay_client *client, struct writer *parts)
 	else if (client->now_us >= connection->answer_at_us)
 		write_answers(client, parts);
 	else
-		return upload_write(&client->snapshot_upload, &connection->link, parts,
-				    client->now_us) ||
-		       upload_write(&client->log_upload, &connection->link, parts, client->now_us);
+		return write_upload(client, parts);
 	return true;
 }
 

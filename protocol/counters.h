@@ -44,6 +44,9 @@
 	X(history_datagrams, "Datagrams of repair, catch-up and snapshots") \
 	X(joins, "Connections made") \
 	X(roams, "Seats that moved to a new address") \
+	X(adoptions, "Rooms taken over from another node") \
+	X(evidence_rejected, "Checkpoints or history from a player that were forged or damaged") \
+	X(forks, "Clients told to reload because their frames were on a dead branch") \
 	X(snapshots_kept, "Snapshots that matched the agreed digest") \
 	X(snapshots_rejected, "Snapshots that did not") \
 	X(desyncs, "Disagreements between state hashes") \

@@ -16,18 +16,24 @@ enum datagram_type {
 	DATAGRAM_PROBE,  /* type, path token, tag */
 	DATAGRAM_PING,
 	DATAGRAM_PONG,
+	DATAGRAM_REDIRECT,
+	DATAGRAM_SUMMONS,
+	DATAGRAM_EVIDENCE,
 };
 
 enum part_kind {
-	PART_INPUTS = 1, /* up: first sequence, input items */
-	PART_REPORTS,    /* up: first sequence, report items */
-	PART_PATH,       /* up: a probe's token */
-	PART_KEY_WANTED, /* up: record */
-	PART_RECEIPT,    /* both ways: see transfer.h */
-	PART_PIECE,      /* both ways */
-	PART_KEY,        /* down: label, record key */
-	PART_WAITING,    /* down: frame, seats */
-	PART_CLOSE,      /* down: reason */
+	PART_INPUTS = 1,      /* up: first sequence, input items */
+	PART_REPORTS,         /* up: first sequence, report items */
+	PART_PATH,            /* up: a probe's token */
+	PART_KEY_WANTED,      /* up: record */
+	PART_RECEIPT,         /* both ways: see transfer.h */
+	PART_PIECE,           /* both ways */
+	PART_KEY,             /* down: label, record key */
+	PART_WAITING,         /* down: frame, seats */
+	PART_CLOSE,           /* down: reason */
+	PART_MOVE,            /* down: epoch, addresses */
+	PART_CHECKPOINT_HELD, /* up: serial, next piece */
+	PART_HISTORY_WANTED,  /* down: the record that the block must end before */
 };
 
 enum input_item { INPUT_NEXT, INPUT_AT_FRAME };
@@ -60,18 +66,20 @@ struct downlink_head {
 struct frames_claim {
 	struct downlink_head downlink;
 	uint32_t first_record;
+	uint64_t proof;
 	uint8_t digest[DIGEST_BYTES]; /* of the chain, after the last record */
 };
 
 struct frames_head {
 	struct downlink_head downlink;
 	uint32_t first_record;
+	uint64_t proof; /* of the last frame that ends in it, or 0: see checkpoint.h */
 	uint8_t anchor[DIGEST_BYTES]; /* the chain's digest before the first record */
 	uint64_t tag;
 };
 
 _Static_assert(sizeof(struct uplink_head) == 20 && sizeof(struct downlink_head) == 20 &&
-		       sizeof(struct frames_claim) == 40 &&
+		       sizeof(struct frames_claim) == 48 &&
 		       sizeof(struct frames_head) == FRAMES_HEAD_BYTES,
 	       "heads are copied to and from the wire as they are");
 

@@ -6,7 +6,8 @@ static const struct {
 } KINDS[ENTRY_KIND_END] = {
 	[ENTRY_INPUT] = {"input", ENTRY_HAS_SEAT | ENTRY_HAS_SEQUENCE | ENTRY_HAS_DATA},
 	[ENTRY_START] = {"start", ENTRY_HAS_SEED | ENTRY_HAS_DATA},
-	[ENTRY_SEAT] = {"seat", ENTRY_HAS_SEAT | ENTRY_HAS_ROLE | ENTRY_HAS_NAME | ENTRY_HAS_DATA},
+	[ENTRY_SEAT] = {"seat", ENTRY_HAS_SEAT | ENTRY_HAS_ROLE | ENTRY_HAS_NAME | ENTRY_HAS_DATA |
+					ENTRY_HAS_GENERATION},
 	[ENTRY_JOINED] = {"joined", ENTRY_HAS_SEAT},
 	[ENTRY_AWAY] = {"away", ENTRY_HAS_SEAT},
 	[ENTRY_LEFT] = {"left", ENTRY_HAS_SEAT | ENTRY_HAS_REASON},
@@ -51,6 +52,8 @@ static void read_fields(struct reader *body, struct entry *entry)
 		entry->name = read_sized(body);
 	if (fields & ENTRY_HAS_DATA)
 		entry->data = read_sized(body);
+	if (fields & ENTRY_HAS_GENERATION)
+		entry->generation = read_u32(body);
 }
 
 bool entry_read(struct reader *reader, struct entry *entry)
@@ -94,6 +97,8 @@ static void write_fields(struct writer *body, const struct entry *entry)
 		write_sized(body, entry->name);
 	if (fields & ENTRY_HAS_DATA)
 		write_sized(body, entry->data);
+	if (fields & ENTRY_HAS_GENERATION)
+		write_u32(body, entry->generation);
 }
 
 void entry_write(struct writer *writer, const struct entry *entry)

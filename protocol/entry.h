@@ -33,9 +33,10 @@ enum entry_field {
 	ENTRY_HAS_SEED = 1 << 6,
 	ENTRY_HAS_NAME = 1 << 7,
 	ENTRY_HAS_DATA = 1 << 8,
+	ENTRY_HAS_GENERATION = 1 << 9,
 };
 
-enum { ENTRY_BYTES_MAX = 3 + 5 + NAME_BYTES_MAX + METADATA_BYTES_MAX + 2 };
+enum { ENTRY_BYTES_MAX = 3 + 9 + NAME_BYTES_MAX + METADATA_BYTES_MAX + 2 };
 
 /* A kind uses the fields that name it. */
 struct entry {
@@ -50,6 +51,7 @@ struct entry {
 	struct bytes name; /* SEAT */
 	/* INPUT: the input. START, SEAT: metadata. DESYNC: the odd seats, a byte each. */
 	struct bytes data;
+	uint32_t generation; /* SEAT: of its holder's ticket */
 };
 
 /* Skips unknown kinds. False at the end, and on a malformed entry, which also fails the reader. */

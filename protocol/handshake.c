@@ -17,7 +17,8 @@ static void sign(uint8_t signature[SIGNATURE_BYTES], const struct handshake *han
 
 static struct writer begin(uint8_t *datagram, enum datagram_type type)
 {
-	struct writer writer = writer_of(datagram, HANDSHAKE_BYTES_MAX);
+	struct writer writer = writer_of(datagram, type == DATAGRAM_EVIDENCE ? DATAGRAM_BYTES_MAX
+									     : HANDSHAKE_BYTES_MAX);
 	write_u8(&writer, type);
 	return writer;
 }
@@ -53,6 +54,8 @@ size_t join_write(uint8_t *datagram, const struct handshake *handshake)
 	write_u64(&writer, join->session);
 	write_u32(&writer, join->from_frame);
 	write_bytes(&writer, join->cookie, COOKIE_BYTES);
+	write_u64(&writer, join->fingerprint);
+	claim_write(&writer, &join->claim);
 	return finish(&writer, handshake);
 }
 
@@ -69,6 +72,8 @@ enum join_status join_read(struct join *join, struct bytes datagram)
 	join->session = read_u64(&reader);
 	join->from_frame = read_u32(&reader);
 	read_into(&reader, join->cookie, COOKIE_BYTES);
+	join->fingerprint = read_u64(&reader);
+	join->claim = claim_read(&reader);
 	return reader_left(&reader) < SIGNATURE_BYTES ? JOIN_MALFORMED : JOIN_OK;
 }
 
@@ -87,12 +92,13 @@ size_t refusal_write(uint8_t *datagram, const struct handshake *handshake, uint8
 	return finish(&writer, handshake);
 }
 
-/* After the nonce, in wire order. */
+/* Between the nonce and the anchor, in wire order. */
 /* clang-format off */
 #define WELCOME_FIELDS(X) \
 	X(32, connection) X(8, role) X(8, flags) X(16, tick_hz) X(16, hash_interval) \
-	X(16, next_input) X(32, epoch) X(64, run) X(32, first_frame) X(32, first_record) \
-	X(32, snapshot_size) X(32, next_frame) X(32, snapshot_limit) X(32, patience_ms)
+	X(16, next_input) X(32, run.epoch) X(64, run.id) X(32, first_frame) X(32, first_record) \
+	X(32, snapshot_size) X(32, next_frame) X(32, snapshot_limit) X(32, patience_ms) \
+	X(32, run.key_id) X(32, history_kb)
 /* clang-format on */
 #define WRITE_FIELD(bits, name) write_u##bits(&writer, welcome->name);
 #define READ_FIELD(bits, name) welcome->name = read_u##bits(fields);
@@ -103,6 +109,7 @@ size_t welcome_write(uint8_t *datagram, const struct handshake *handshake,
 	struct writer writer = begin(datagram, DATAGRAM_WELCOME);
 	write_bytes(&writer, welcome->nonce, NONCE_BYTES);
 	WELCOME_FIELDS(WRITE_FIELD)
+	write_bytes(&writer, welcome->anchor, DIGEST_BYTES);
 	return finish(&writer, handshake);
 }
 
@@ -110,6 +117,55 @@ bool welcome_read(struct welcome *welcome, struct reader *fields)
 {
 	read_into(fields, welcome->nonce, NONCE_BYTES);
 	WELCOME_FIELDS(READ_FIELD)
+	read_into(fields, welcome->anchor, DIGEST_BYTES);
 	return !fields->failed && welcome->tick_hz > 0 && welcome->connection < CONNECTIONS_MAX &&
 	       welcome->snapshot_size <= PIECES_MAX * PIECE_BYTES;
+}
+
+size_t redirect_write(uint8_t *datagram, const struct handshake *handshake, uint32_t epoch,
+		      const struct node_addresses *node)
+{
+	struct writer writer = begin(datagram, DATAGRAM_REDIRECT);
+	write_u32(&writer, epoch);
+	node_addresses_write(&writer, node);
+	return finish(&writer, handshake);
+}
+
+size_t summons_write(uint8_t *datagram, const struct handshake *handshake,
+		     const struct summons *summons)
+{
+	struct writer writer = begin(datagram, DATAGRAM_SUMMONS);
+	write_u32(&writer, summons->record);
+	write_u16(&writer, summons->first_piece);
+	write_u32(&writer, summons->wanted);
+	return finish(&writer, handshake);
+}
+
+bool summons_read(struct summons *summons, struct reader *fields)
+{
+	summons->record = read_u32(fields);
+	summons->first_piece = read_u16(fields);
+	summons->wanted = read_u32(fields);
+	return !fields->failed;
+}
+
+size_t evidence_write(uint8_t *datagram, const struct handshake *handshake, uint32_t record,
+		      struct bytes whole, uint32_t index)
+{
+	struct writer writer = begin(datagram, DATAGRAM_EVIDENCE);
+	pass_write(&writer, &handshake->join.pass);
+	write_bytes(&writer, handshake->join.nonce, NONCE_BYTES);
+	piece_write(&writer, STREAM_EVIDENCE, record, whole, index);
+	return finish(&writer, handshake);
+}
+
+bool evidence_read(struct join *join, struct piece *piece, struct bytes datagram)
+{
+	struct reader reader = reader_of(datagram.data, datagram.size);
+	struct part part;
+	read_u8(&reader);
+	join->pass = pass_read(&reader);
+	read_into(&reader, join->nonce, NONCE_BYTES);
+	return read_part(&reader, &part) && reader_left(&reader) >= SIGNATURE_BYTES &&
+	       piece_read(piece, &part.body) && piece->stream == STREAM_EVIDENCE;
 }

@@ -1,12 +1,14 @@
 /*
- * The join exchange: JOIN, CHALLENGE, JOIN with the cookie, then WELCOME or REFUSAL. Each ends in a
+ * The join exchange: JOIN, CHALLENGE, JOIN with the cookie, then WELCOME, REFUSAL or REDIRECT. A
+ * node that is taking a room over may first answer SUMMONS, to get EVIDENCE. Each ends in a
  * signature under the seat key that also covers the client's nonce.
  */
 #pragma once
 
-#include "protocol/keys.h"
+#include "protocol/checkpoint.h"
+#include "protocol/transfer.h"
 
-enum { SIGNATURE_BYTES = 16, COOKIE_BYTES = 24, HANDSHAKE_BYTES_MAX = 128 };
+enum { SIGNATURE_BYTES = 16, COOKIE_BYTES = 24, HANDSHAKE_BYTES_MAX = 192 };
 
 enum join_flag {
 	JOIN_FROM_FRAME = 1,   /* else from the newest snapshot, or frame 0 */
@@ -20,9 +22,16 @@ struct join {
 	uint64_t session;
 	uint32_t from_frame;
 	uint8_t cookie[COOKIE_BYTES]; /* zeros until challenged */
+	uint64_t fingerprint;         /* of the log before `from_frame`; 0 if not known */
+	struct claim claim;           /* how far the client's evidence goes */
 };
 
-enum welcome_flag { WELCOME_ENCRYPTED = 1, WELCOME_DROPS_LATE = 2, WELCOME_WAITS = 4 };
+enum welcome_flag {
+	WELCOME_ENCRYPTED = 1,
+	WELCOME_DROPS_LATE = 2,
+	WELCOME_WAITS = 4,
+	WELCOME_FORKED = 8, /* the client has frames that this log does not, and must start over */
+};
 
 struct welcome {
 	uint8_t nonce[NONCE_BYTES];
@@ -30,15 +39,30 @@ struct welcome {
 	uint8_t role, flags;
 	uint16_t tick_hz, hash_interval;
 	uint16_t next_input;
-	uint32_t epoch; /* with `run`, names the room's stay on this node */
-	uint64_t run;
+	struct run run;
 	uint32_t first_frame, first_record;
 	uint32_t snapshot_size; /* if not 0, a snapshot of the frame before `first_frame` comes
 				   first */
 	uint32_t next_frame;
 	uint32_t snapshot_limit;
 	uint32_t patience_ms; /* how long the seat is kept for a silent client */
+	uint32_t history_kb;
+	uint8_t anchor[DIGEST_BYTES]; /* the chain's digest before `first_record` */
 };
+
+/* Asks for some pieces of the evidence for a claim. */
+struct summons {
+	uint32_t record;
+	uint16_t first_piece;
+	uint32_t wanted; /* bit i: piece `first_piece + i` */
+};
+
+static inline uint64_t fingerprint_of(const uint8_t digest[DIGEST_BYTES])
+{
+	uint64_t fingerprint;
+	memcpy(&fingerprint, digest, sizeof fingerprint);
+	return fingerprint;
+}
 
 /* What both ends know while a join is under way. */
 struct handshake {
@@ -55,6 +79,17 @@ size_t challenge_write(uint8_t *datagram, const struct handshake *handshake,
 size_t welcome_write(uint8_t *datagram, const struct handshake *handshake,
 		     const struct welcome *welcome);
 size_t refusal_write(uint8_t *datagram, const struct handshake *handshake, uint8_t reason);
+size_t redirect_write(uint8_t *datagram, const struct handshake *handshake, uint32_t epoch,
+		      const struct node_addresses *node);
+size_t summons_write(uint8_t *datagram, const struct handshake *handshake,
+		     const struct summons *summons);
+
+/* This one needs DATAGRAM_BYTES_MAX. `whole` is the checkpoint's size, it, and a history block. */
+size_t evidence_write(uint8_t *datagram, const struct handshake *handshake, uint32_t record,
+		      struct bytes whole, uint32_t index);
+
+/* Fills in only the pass and nonce of `join`, and like join_read() checks no signature. */
+bool evidence_read(struct join *join, struct piece *piece, struct bytes datagram);
 
 /* Does not check the signature: the key comes from the pass that it reads. */
 enum join_status join_read(struct join *join, struct bytes datagram);
@@ -64,3 +99,4 @@ bool handshake_open(const struct handshake *handshake, struct bytes datagram,
 		    struct reader *fields);
 
 bool welcome_read(struct welcome *welcome, struct reader *fields);
+bool summons_read(struct summons *summons, struct reader *fields);

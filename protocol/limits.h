@@ -21,7 +21,7 @@ enum {
 enum {
 	/* UDP payload that crosses any IPv6 path, and most tunnels, unfragmented. */
 	DATAGRAM_BYTES_MAX = 1200,
-	FRAMES_HEAD_BYTES = 48,
+	FRAMES_HEAD_BYTES = 56,
 	RECORD_BYTES_MAX = DATAGRAM_BYTES_MAX - FRAMES_HEAD_BYTES,
 	FRAME_BYTES_MAX = 512 * 1024,
 	INPUT_BYTES_MAX = 1024,

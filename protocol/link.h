@@ -8,6 +8,8 @@ enum {
 	REPLAY_WINDOW_PACKETS = 64,
 	/* Every connection crosses its 16-bit wraps within seconds, so a mistake there shows. */
 	LINK_ORIGIN = 65500,
+	/* A join may have waited for a retry, so it makes only a rough first sample. */
+	FIRST_RTT_US_MAX = 300000,
 	LOSS_ONE = 65536,
 	LOSS_MEMORY_PACKETS = 128,
 };
@@ -35,7 +37,7 @@ struct link {
 
 enum arrival { ARRIVAL_REPLAYED, ARRIVAL_LATE, ARRIVAL_NEWEST };
 
-static inline struct link link_start(uint32_t rtt_us)
+static inline struct link link_start(uint64_t rtt_us)
 {
 	return (struct link){
 		.seen = UINT64_MAX,
@@ -44,7 +46,7 @@ static inline struct link link_start(uint32_t rtt_us)
 		.sent = LINK_ORIGIN,
 		.acked = LINK_ORIGIN,
 		.delivered = LINK_ORIGIN,
-		.rtt_us = rtt_us,
+		.rtt_us = (uint32_t)least(rtt_us, FIRST_RTT_US_MAX),
 	};
 }
 
@@ -82,7 +84,10 @@ static inline void link_learn(struct link *link, const struct link_head *head, u
 	link->loss = loss_update(link->loss, sent, arrived);
 
 	int sample_us = distance16(stamp, head->echo) * STAMP_US;
-	int error_us = (sample_us < 0 ? 0 : sample_us) - (int)link->rtt_us;
+	sample_us = sample_us < 0 ? 0 : sample_us;
+	if (__builtin_expect(link->acked - sent == LINK_ORIGIN, 0))
+		link->rtt_us = (uint32_t)sample_us;
+	int error_us = sample_us - (int)link->rtt_us;
 	link->rtt_us += (uint32_t)(error_us / 8);
 	link->jitter_us += (uint32_t)((__builtin_abs(error_us) - (int)link->jitter_us) / 8);
 }

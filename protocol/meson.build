@@ -2,6 +2,7 @@ protocol_library = static_library(
   'protocol',
   files(
     'address.c',
+    'checkpoint.c',
     'counters.c',
     'datagram.c',
     'entry.c',

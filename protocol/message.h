@@ -259,6 +259,8 @@ enum engine_error {
 	ENGINE_BAD_HANDOVER, /* damaged, from a later release, or under a key that this node lacks
 			      */
 	ENGINE_WRONG_ROLE,   /* the name, or the seat to replace, has another role */
+	ENGINE_MOVING, /* frozen or moved, so a change would be lost: ask the room's owner again
+			  soon */
 };
 
 struct error_message {

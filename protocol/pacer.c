@@ -6,6 +6,7 @@ enum {
 	WINDOW_MOST = 1024,
 	QUEUE_HIGH_US = 30 * US_PER_MS,
 	QUEUE_GOAL_US = 20 * US_PER_MS,
+	TIMEOUT_SLACK_US_MAX = 150 * US_PER_MS,
 	EXTREME_LOSS = LOSS_ONE * 40 / 100,
 	/* Timers are coarse, so a little unused time is kept, and repairs may borrow a little. */
 	CREDIT_US = 2 * US_PER_MS,
@@ -48,9 +49,15 @@ void pacer_adapt(struct pacer *pacer, const struct link *link)
 	pacer->window = (uint32_t)least(most(window, WINDOW_LEAST), WINDOW_MOST);
 }
 
+/* One hiccup inflates the estimates for seconds, just when there is most to repair. */
+static uint64_t timeout_us(const struct pacer *pacer, const struct link *link)
+{
+	return least(link_timeout_us(link), pacer->least_rtt_us + TIMEOUT_SLACK_US_MAX);
+}
+
 uint64_t pacer_stall_time(const struct pacer *pacer, const struct link *link)
 {
-	return pacer->send_at_us + link_timeout_us(link) + CREDIT_US;
+	return pacer->send_at_us + timeout_us(pacer, link) + CREDIT_US;
 }
 
 uint64_t pacer_send_time(const struct pacer *pacer, const struct link *link)
@@ -79,8 +86,8 @@ static bool first_overlap(const struct receipt *receipt, struct range within, st
 bool pacer_next_repair(struct pacer *pacer, const struct link *link, const struct receipt *receipt,
 		       uint32_t sent, uint64_t now_us, struct range *repair)
 {
-	if (now_us >= pacer->sweep_at_us) {
-		pacer->sweep_at_us = now_us + link_timeout_us(link);
+	if (now_us >= pacer->swept_us + timeout_us(pacer, link)) {
+		pacer->swept_us = now_us;
 		pacer->overdue = pacer->maturing;
 		pacer->maturing = pacer->repaired;
 		pacer->retried = 0;

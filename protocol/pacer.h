@@ -10,8 +10,8 @@
 #include "protocol/transfer.h"
 
 struct pacer {
-	uint64_t send_at_us;  /* when the rate allows the next datagram */
-	uint64_t sweep_at_us; /* when repairs are next given up for lost */
+	uint64_t send_at_us; /* when the rate allows the next datagram */
+	uint64_t swept_us;   /* when repairs were last given up for lost */
 	uint32_t least_rtt_us;
 	uint32_t window;    /* packets in flight */
 	uint32_t acked;     /* the link's, when last looked at */
@@ -21,7 +21,7 @@ struct pacer {
 	 * ago, and get another, up to `retried` so far. `maturing` becomes the next `overdue`.
 	 */
 	uint32_t repaired, maturing, overdue, retried;
-	uint32_t repairs_left; /* until `sweep_at_us` */
+	uint32_t repairs_left; /* until the next sweep */
 };
 
 struct pacer pacer_start(const struct link *link);

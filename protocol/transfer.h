@@ -5,8 +5,15 @@
 #include "protocol/limits.h"
 #include "protocol/numbers.h"
 
-/* The log's unit is the record; the others are cut into pieces, and named by a frame. */
-enum stream { STREAM_LOG, STREAM_SNAPSHOT, STREAM_DESYNC_LOG };
+/* The log's unit is the record. The others are cut into pieces, and each transfer has an id. */
+enum stream {
+	STREAM_LOG,
+	STREAM_SNAPSHOT,   /* by frame */
+	STREAM_DESYNC_LOG, /* by frame */
+	STREAM_CHECKPOINT, /* by serial number */
+	STREAM_HISTORY,    /* by the record after its last */
+	STREAM_EVIDENCE,   /* likewise */
+};
 
 enum { RECEIPT_GAPS_MAX = 64 };
 

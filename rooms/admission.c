@@ -1,21 +1,33 @@
 #include "rooms/admission.h"
 
-#include <sodium.h>
-
+#include "rooms/applicant.h"
 #include "rooms/catch_up.h"
 #include "rooms/core.h"
 #include "rooms/desyncs.h"
+#include "rooms/moving.h"
 #include "rooms/record_keys.h"
+#include "rooms/reports.h"
 #include "rooms/snapshots.h"
+#include "rooms/visits.h"
 
 /*
- * Time between datagrams of each kind, at the most that a core serves. Joins for rooms that are not
- * here have their own limit, so that a flood from someone without a ticket keeps no player out.
+ * Time between datagrams of each kind, at the most that a core serves. Each room has a limit of its
+ * own, and so have rooms that nobody has shown a ticket for: a flood at one keeps no other's
+ * players out.
  */
-enum { JOIN_US = 20, STRAY_JOIN_US = 200, PING_US = 20, BURST_US = 200 * US_PER_MS };
+enum {
+	JOIN_US = 10,
+	ROOM_JOIN_US = 200,
+	STRAY_JOIN_US = 100,
+	PING_US = 20,
+	BURST_US = 200 * US_PER_MS
+};
 
-/* A cookie may have waited for a retry, so it makes only a rough first sample. */
-enum { FIRST_RTT_US_MAX = 300 * US_PER_MS };
+enum {
+
+	/* Snapshots do not move with a room, but its players soon give it another. */
+	SNAPSHOT_WAIT_US = 30 * US_PER_S,
+};
 
 static bool within_rate(struct engine *engine, uint64_t *next_us, uint64_t interval_us)
 {
@@ -40,58 +52,6 @@ void admission_ping(struct engine *engine, const struct inbound *datagram)
 	}
 }
 
-/* A join whose signature is good. */
-struct applicant {
-	struct engine *engine;
-	const struct peer *from;
-	struct handshake handshake;
-	uint64_t cookie_us;
-};
-
-/* Hashes the join's nonce with a time and, for a cookie, an address, under the core's secret. */
-static void derive(uint8_t out[DIGEST_BYTES], const struct applicant *applicant,
-		   const char *purpose, uint64_t time_us, const struct address *address)
-{
-	uint8_t context[NONCE_BYTES + sizeof time_us + sizeof *address];
-	struct writer writer = writer_of(context, sizeof context);
-	write_bytes(&writer, applicant->handshake.join.nonce, NONCE_BYTES);
-	write_u64(&writer, time_us);
-	if (address)
-		write_bytes(&writer, address, sizeof *address);
-	key_derive(out, DIGEST_BYTES, applicant->engine->config.entropy, purpose,
-		   writer_bytes(&writer));
-}
-
-static void challenge(const struct applicant *applicant)
-{
-	struct engine *engine = applicant->engine;
-	uint8_t cookie[COOKIE_BYTES];
-	memcpy(cookie, &engine->now_us, sizeof engine->now_us);
-	derive(cookie + sizeof engine->now_us, applicant, "cookie", engine->now_us,
-	       &applicant->from->address);
-	outbox_send(engine, applicant->from,
-		    challenge_write(outbox_buffer(engine), &applicant->handshake, cookie));
-}
-
-static bool has_good_cookie(struct applicant *applicant)
-{
-	const uint8_t *cookie = applicant->handshake.join.cookie;
-	uint8_t expected[DIGEST_BYTES];
-	memcpy(&applicant->cookie_us, cookie, sizeof applicant->cookie_us);
-	if (applicant->engine->now_us - applicant->cookie_us > COOKIE_LIFE_US)
-		return false;
-	derive(expected, applicant, "cookie", applicant->cookie_us, &applicant->from->address);
-	return crypto_verify_16(expected, cookie + sizeof applicant->cookie_us) == 0;
-}
-
-static void refuse(const struct applicant *applicant, enum reason reason)
-{
-	struct engine *engine = applicant->engine;
-	engine_drop(engine, DROP_JOIN_REFUSED);
-	outbox_send(engine, applicant->from,
-		    refusal_write(outbox_buffer(engine), &applicant->handshake, reason));
-}
-
 static void welcome(const struct applicant *applicant, struct room *room, struct seat *seat)
 {
 	struct engine *engine = room->engine;
@@ -102,11 +62,10 @@ static void welcome(const struct applicant *applicant, struct room *room, struct
 		.role = detail->role,
 		.flags = (room->encrypted ? WELCOME_ENCRYPTED : 0) |
 			 (settings->late == LATE_DROP ? WELCOME_DROPS_LATE : 0) |
-			 (room->waits ? WELCOME_WAITS : 0),
+			 (room->waits ? WELCOME_WAITS : 0) | (detail->forked ? WELCOME_FORKED : 0),
 		.tick_hz = room->tick_hz,
 		.hash_interval = (uint16_t)settings->hash_interval,
 		.next_input = seat->next_input,
-		.epoch = 1,
 		.run = room->run,
 		.first_frame = detail->first_frame,
 		.first_record = seat->acked,
@@ -114,8 +73,10 @@ static void welcome(const struct applicant *applicant, struct room *room, struct
 		.next_frame = seat_horizon(room, seat)->frame,
 		.snapshot_limit = settings->snapshot_kb * 1024,
 		.patience_ms = room->away_after_ms + settings->grace_ms,
+		.history_kb = settings->history_kb,
 	};
-	derive(welcome.nonce, applicant, "nonce", detail->cookie_us, NULL);
+	memcpy(welcome.anchor, log_digest(&room->log, seat->acked), DIGEST_BYTES);
+	applicant_relay_nonce(applicant, detail->cookie_us, welcome.nonce);
 	outbox_send(engine, &seat->peer,
 		    welcome_write(outbox_buffer(engine), &applicant->handshake, &welcome));
 	record_keys_tell(room, seat, seat->acked);
@@ -127,7 +88,7 @@ static void install_keys(const struct applicant *applicant, struct seat *seat,
 	const struct handshake *handshake = &applicant->handshake;
 	uint8_t relay_nonce[NONCE_BYTES];
 	struct connection_keys keys;
-	derive(relay_nonce, applicant, "nonce", applicant->cookie_us, NULL);
+	applicant_relay_nonce(applicant, applicant->cookie_us, relay_nonce);
 	connection_keys_derive(&keys, handshake->seat_key, handshake->join.nonce, relay_nonce);
 
 	outbox_flush(applicant->engine);
@@ -144,40 +105,67 @@ static void connect_seat(const struct applicant *applicant, struct room *room, s
 {
 	const struct join *join = &applicant->handshake.join;
 	struct seat_detail *detail = seat_detail(room, seat);
-	bool new_session = join->session != detail->session;
-	if (new_session && seat->state == SEAT_CONNECTED)
+	bool starts_over =
+		!(join->flags & JOIN_SAME_SESSION) || start->snapshot || start->frame == 0;
+	if (join->session != detail->session && seat->state == SEAT_CONNECTED)
 		seat_send_close(room, seat, REASON_REPLACED);
-	if (new_session || start->snapshot || start->frame == 0)
+	if (starts_over)
 		desyncs_forget(room, seat);
+	if (start->forked) {
+		room->engine->counters->forks++;
+		report_seat_event(room, EVENT_FORK, seat);
+	}
 
 	install_keys(applicant, seat, detail);
 	detail->session = join->session;
 	detail->quality = seat_quality(room, seat);
-	seat->link = link_start(
-		(uint32_t)least(room->engine->now_us - applicant->cookie_us, FIRST_RTT_US_MAX));
+	seat->link = link_start(room->engine->now_us - applicant->cookie_us);
 	seat->peer = *applicant->from;
 	seat->next_report = 0;
+	moving_note_join(room);
 	seat_connect(room, seat);
 	catch_up_begin(room, seat, start);
 	welcome(applicant, room, seat);
 	catch_up_continue(room, seat);
+	checkpoints_greet(room, seat, !starts_over);
 }
 
 static enum reason check_seat(const struct room *room, const struct join *join)
 {
 	uint16_t number = join->pass.seat;
-	if (!room)
-		return REASON_NO_SUCH_ROOM;
 	if (number >= room->seat_count || room->seats[number].state == SEAT_FREE ||
 	    room->details[number].generation != join->pass.generation)
 		return REASON_TICKET_REVOKED;
+	const struct seat_detail *detail = &room->details[number];
 	if (room->seats[number].state == SEAT_LEFT)
-		return room->details[number].reason;
+		return detail->reason;
 	if (room->state == ROOM_CLOSING && room->seats[number].state == SEAT_RESERVED)
 		return room->end_reason;
-	if (join->flags & JOIN_SAME_SESSION && join->session != room->details[number].session)
+	/* A seat that has not been joined in this run has no session to defend. */
+	if (join->flags & JOIN_SAME_SESSION && detail->cookie_us &&
+	    join->session != detail->session)
 		return REASON_REPLACED;
 	return REASON_NONE;
+}
+
+/* Whether a room that has just moved may yet get what a join needs. The client keeps asking. */
+static bool may_yet_have_history(struct room *room)
+{
+	backfill_hurry(room);
+	return room->backfill.active ||
+	       (room->run.epoch > 1 && room->snapshots && !snapshots_newest(room) &&
+		room->engine->now_us - room->run_began_us < SNAPSHOT_WAIT_US);
+}
+
+/* The same attempt again means that its WELCOME was lost, unless the client has spoken since. */
+static void repeat_welcome(const struct applicant *applicant, struct room *room, struct seat *seat)
+{
+	if (seat->link.highest != LINK_ORIGIN || seat->acked < room->log.oldest_record) {
+		engine_drop(room->engine, DROP_REPLAYED);
+		return;
+	}
+	seat->peer = *applicant->from;
+	welcome(applicant, room, seat);
 }
 
 static void admit(const struct applicant *applicant, struct room *room)
@@ -185,62 +173,70 @@ static void admit(const struct applicant *applicant, struct room *room)
 	const struct join *join = &applicant->handshake.join;
 	enum reason reason = check_seat(room, join);
 	if (reason) {
-		refuse(applicant, reason);
+		applicant_refuse(applicant, reason);
 		return;
 	}
 	struct seat *seat = &room->seats[join->pass.seat];
 	const struct seat_detail *detail = seat_detail(room, seat);
 	struct starting_point start;
 
-	if (seat->state == SEAT_CONNECTED &&
-	    !memcmp(join->nonce, detail->client_nonce, NONCE_BYTES)) {
-		/* The same attempt again: its WELCOME was lost, unless the client has spoken since.
-		 */
-		if (seat->link.highest == LINK_ORIGIN) {
-			seat->peer = *applicant->from;
-			welcome(applicant, room, seat);
-		}
-	} else if (applicant->cookie_us <= detail->cookie_us) {
-		/* A replayed join must not displace a newer connection. */
-		challenge(applicant);
-	} else if ((reason = catch_up_choose_start(room, join, &start))) {
-		refuse(applicant, reason);
-	} else {
+	if (seat->state == SEAT_CONNECTED && seat->flags & SEAT_KEYED &&
+	    !memcmp(join->nonce, detail->client_nonce, NONCE_BYTES))
+		repeat_welcome(applicant, room, seat);
+	else if (applicant->cookie_us <= detail->cookie_us)
+		applicant_challenge(applicant); /* a replayed join must not displace a newer one */
+	else if (!(reason = catch_up_choose_start(room, join, &start)))
 		connect_seat(applicant, room, seat, &start);
-	}
+	else if (reason != REASON_HISTORY_GONE || !may_yet_have_history(room))
+		applicant_refuse(applicant, reason);
 }
 
-static bool authenticate(struct applicant *applicant, struct bytes datagram)
+/* A room that has left knows where it went, but only control knows whether it is still there. */
+static void send_elsewhere(const struct applicant *applicant, const struct room *moved)
 {
-	struct handshake *handshake = &applicant->handshake;
-	const struct fleet_key *key =
-		fleet_keys_find(&applicant->engine->config.keys, handshake->join.pass.key_id);
-	struct reader fields;
-	if (key)
-		seat_key_derive(handshake->seat_key, key, &handshake->join.pass);
-	if (key && handshake_open(handshake, datagram, &fields))
-		return true;
-	engine_drop(applicant->engine, key ? DROP_BAD_TAG : DROP_UNKNOWN_KEY);
-	return false;
+	if (moved && moved->next_node.count &&
+	    applicant->handshake.join.claim.run.epoch < moved->next_epoch)
+		applicant_redirect(applicant, moved->next_epoch, &moved->next_node);
+	visits_knock(applicant);
+}
+
+/* Only a later owner can have made such a proof, so this run is a dead branch. */
+static void yield_to_later_epoch(struct room *room, const struct claim *claim)
+{
+	if (room && room->state < ROOM_CLOSED && claim->run.epoch > room->run.epoch &&
+	    claim_is_proven(claim, &room->engine->config.keys, room->identity.instance))
+		moving_depart(room, claim->run.epoch, &(struct node_addresses){0});
+}
+
+static bool within_join_rates(struct engine *engine, struct room *room, const struct join *join)
+{
+	if (room && !within_rate(engine, &room->joins_us, ROOM_JOIN_US))
+		return false;
+	return room || visits_know(engine, join->pass.instance)
+		       ? within_rate(engine, &engine->limits.joins_us, JOIN_US)
+		       : within_rate(engine, &engine->limits.stray_joins_us, STRAY_JOIN_US);
 }
 
 void admission_join(struct engine *engine, const struct inbound *datagram)
 {
 	struct bytes bytes = {datagram->data, datagram->size};
 	struct applicant applicant = {.engine = engine, .from = &datagram->from};
+	const struct join *join = &applicant.handshake.join;
 	enum join_status status = join_read(&applicant.handshake.join, bytes);
 	if (status != JOIN_OK) {
 		engine_drop(engine,
 			    status == JOIN_MALFORMED ? DROP_MALFORMED : DROP_UNKNOWN_VERSION);
 		return;
 	}
-	struct room *room = room_find(engine, applicant.handshake.join.pass.instance);
-	if (!(room ? within_rate(engine, &engine->limits.joins_us, JOIN_US)
-		   : within_rate(engine, &engine->limits.stray_joins_us, STRAY_JOIN_US)) ||
-	    !authenticate(&applicant, bytes))
+	struct room *room = room_find(engine, join->pass.instance);
+	if (!within_join_rates(engine, room, join) || !applicant_authenticate(&applicant, bytes))
 		return;
-	if (has_good_cookie(&applicant))
+	yield_to_later_epoch(room, &join->claim);
+
+	if (!applicant_has_good_cookie(&applicant))
+		applicant_challenge(&applicant);
+	else if (room && room->state != ROOM_MOVED)
 		admit(&applicant, room);
 	else
-		challenge(&applicant);
+		send_elsewhere(&applicant, room);
 }

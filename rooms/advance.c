@@ -6,6 +6,7 @@
 #include "rooms/fan_out.h"
 #include "rooms/inputs.h"
 #include "rooms/lifecycle.h"
+#include "rooms/moving.h"
 #include "rooms/reports.h"
 #include "rooms/seal.h"
 #include "rooms/snapshots.h"
@@ -57,7 +58,8 @@ static inline enum tick take_tick(struct room *room)
 	if (room->engine->now_us < room->tick_at_us)
 		return NO_TICK;
 	step_clock(room);
-	if (room->state != ROOM_RUNNING && !(room->news & (NEWS_PAUSED | NEWS_END)))
+	if (room->frozen ||
+	    (room->state != ROOM_RUNNING && !(room->news & (NEWS_PAUSED | NEWS_END))))
 		return IDLE_TICK;
 	return room->waits && inputs_hold_frame(room) ? IDLE_TICK : SEALING_TICK;
 }
@@ -66,9 +68,14 @@ static inline enum tick take_tick(struct room *room)
 static void do_chores(struct room *room)
 {
 	room->chores_at_us = NEVER;
+	room_wake_by(room, moving_review(room));
 	room_wake_by(room, lifecycle_review(room));
+	if (room->state == ROOM_CLOSED)
+		return;
 	room_wake_by(room, desyncs_review(room));
 	room_wake_by(room, snapshots_review(room));
+	room_wake_by(room, checkpoints_review(room));
+	room_wake_by(room, backfill_review(room));
 	for_each_seat (seat, room)
 		if (seat->flags & SEAT_BEHIND)
 			catch_up_continue(room, seat);
@@ -88,7 +95,7 @@ static inline void serve(struct room *room, enum tick tick, const struct seat *a
 	if (now_us >= room->feed_at_us)
 		room->feed_at_us = report_records(room);
 	if (__builtin_expect(now_us >= room->chores_at_us, 0)) {
-		if (room->state != ROOM_CLOSED) {
+		if (room->state < ROOM_CLOSED) {
 			do_chores(room);
 		} else if (!lifecycle_linger(room)) {
 			room_destroy(room);

@@ -14,15 +14,29 @@ enum {
 uint32_t catch_up_oldest_frame(const struct room *room)
 {
 	const struct log *log = &room->log;
+	if (log->oldest_record == log->end_record)
+		return room->head.frame;
 	/* The oldest record may be the tail of a frame, so that frame does not count. */
 	return log->oldest_record ? log_record(log, log->oldest_record).frame + 1 : 0;
+}
+
+static bool is_on_another_branch(const struct room *room, const struct join *join, uint32_t oldest)
+{
+	if (!(join->flags & JOIN_FROM_FRAME) || !join->fingerprint || join->from_frame < oldest)
+		return false;
+	return join->from_frame > room->head.frame ||
+	       join->fingerprint !=
+		       fingerprint_of(log_digest(&room->log,
+						 log_find_frame(&room->log, join->from_frame)));
 }
 
 enum reason catch_up_choose_start(const struct room *room, const struct join *join,
 				  struct starting_point *start)
 {
-	bool resuming = join->flags & JOIN_FROM_FRAME;
-	uint32_t frame = resuming ? join->from_frame : 0, oldest = catch_up_oldest_frame(room);
+	uint32_t oldest = catch_up_oldest_frame(room);
+	bool forked = is_on_another_branch(room, join, oldest);
+	bool resuming = join->flags & JOIN_FROM_FRAME && !forked;
+	uint32_t frame = resuming ? join->from_frame : 0;
 	const struct snapshot *snapshot = snapshots_newest(room);
 	if (frame > room->head.frame)
 		return REASON_NO_SUCH_FRAME;
@@ -33,7 +47,8 @@ enum reason catch_up_choose_start(const struct room *room, const struct join *jo
 		if (frame < oldest)
 			return REASON_HISTORY_GONE;
 	}
-	*start = (struct starting_point){snapshot, frame, log_find_frame(&room->log, frame)};
+	*start =
+		(struct starting_point){snapshot, frame, log_find_frame(&room->log, frame), forked};
 	return REASON_NONE;
 }
 
@@ -43,6 +58,7 @@ void catch_up_begin(struct room *room, struct seat *seat, const struct starting_
 	seat->acked = seat->sent = start->record;
 	seat->flags |= SEAT_BEHIND;
 	detail->first_frame = start->frame;
+	detail->forked = start->forked;
 	detail->loading = start->snapshot;
 	detail->next_piece = 0;
 	detail->pacer = pacer_start(&seat->link);
@@ -87,8 +103,9 @@ void catch_up_continue(struct room *room, struct seat *seat)
 	uint32_t *sent = detail->loading ? &detail->next_piece : &seat->sent;
 	uint32_t horizon = seat_horizon(room, seat)->record;
 	uint64_t now_us = room->engine->now_us, due_us = now_us + room->period_us;
-	if (seat->acked < room->log.oldest_record)
-		return; /* the next tick tells it so */
+	/* One that is too far behind hears so at the next tick. */
+	if (!(seat->flags & SEAT_KEYED) || seat->acked < room->log.oldest_record)
+		return;
 
 	/* A spectator that starts from a snapshot first waits for the delay to reach it. */
 	for (unsigned burst = 0; seat->sent <= horizon && burst < BURST_DATAGRAMS; burst++) {

@@ -7,6 +7,7 @@
 struct starting_point {
 	const struct snapshot *snapshot; /* sent first, if not NULL */
 	uint32_t frame, record;
+	bool forked; /* the client has frames that this log does not */
 };
 
 /* REASON_NONE, or why the room cannot serve this join. */

@@ -1,8 +1,10 @@
 /* Acting on control's messages. One that is refused changes nothing. */
 #include "rooms/core.h"
 #include "rooms/lifecycle.h"
+#include "rooms/moving.h"
 #include "rooms/reports.h"
 #include "rooms/roster.h"
+#include "rooms/visits.h"
 
 static bool is_name(const char name[NAME_BYTES_MAX + 1])
 {
@@ -57,7 +59,7 @@ static enum engine_error create(struct engine *engine, struct reader *reader, st
 	if ((*room = room_find(engine, request.identity.instance)))
 		return ENGINE_OK;
 
-	enum engine_error error = room_create(engine, &request, roster_bytes, room);
+	enum engine_error error = room_create(engine, &request, roster_bytes, 1, room);
 	if (error)
 		return error;
 	roster_start(*room, metadata);
@@ -75,6 +77,8 @@ static enum engine_error add_seat(struct engine *engine, struct reader *reader, 
 		return ENGINE_MALFORMED;
 	if (!(*room = room_find(engine, request.instance)))
 		return ENGINE_NO_SUCH_ROOM;
+	if ((*room)->handed_over)
+		return ENGINE_MOVING;
 	if ((*room)->state >= ROOM_CLOSING)
 		return ENGINE_WRONG_STATE;
 	return roster_admit(*room, &request.seat, metadata, request.replaces);
@@ -99,15 +103,19 @@ static void restart_feed(struct room *room, uint32_t record)
 	room_schedule(room);
 }
 
-static enum engine_error command_room(struct engine *engine, enum message_type type,
+static enum engine_error command_room(struct engine *engine, const struct message_header *header,
 				      struct reader *reader, struct room **room)
 {
+	enum message_type type = header->type;
 	struct room_command command;
 	read_into(reader, &command, sizeof command);
 	if (reader->failed)
 		return ENGINE_MALFORMED;
 	if (!(*room = room_find(engine, command.instance)))
 		return ENGINE_NO_SUCH_ROOM;
+
+	if ((*room)->handed_over && type >= MESSAGE_KICK && type <= MESSAGE_CLOSE)
+		return ENGINE_MOVING;
 
 	switch (type) {
 	case MESSAGE_KICK:
@@ -125,42 +133,112 @@ static enum engine_error command_room(struct engine *engine, enum message_type t
 		restart_feed(*room, command.record);
 		return ENGINE_OK;
 	case MESSAGE_RELEASE:
-		if ((*room)->state == ROOM_CLOSED)
+		if ((*room)->state >= ROOM_CLOSED)
 			room_destroy(*room);
+		return ENGINE_OK;
+	case MESSAGE_FREEZE:
+		return moving_freeze(*room, header->request);
+	case MESSAGE_THAW:
+		return moving_thaw(*room);
+	case MESSAGE_FETCH_HISTORY:
+		moving_report_history(*room, command.record, header->request);
 		return ENGINE_OK;
 	default:
 		return ENGINE_MALFORMED;
 	}
 }
 
-static void begin_sync(struct engine *engine)
+static enum engine_error adopt(struct engine *engine, struct reader *reader, struct room **room)
+{
+	struct handover_message message;
+	read_into(reader, &message, sizeof message);
+	return reader->failed ? ENGINE_MALFORMED
+			      : moving_adopt(engine, &message, read_rest(reader), room);
+}
+
+static enum engine_error take_history(struct engine *engine, struct reader *reader)
+{
+	struct bytes instance = read_bytes(reader, INSTANCE_BYTES);
+	struct history_block block;
+	if (!history_block_read(&block, reader))
+		return ENGINE_MALFORMED;
+	struct room *room = room_find(engine, instance.data);
+	if (room)
+		backfill_take_block(room, &block);
+	return ENGINE_OK;
+}
+
+static enum engine_error take_whereabouts(struct engine *engine, enum message_type type,
+					  struct reader *reader, struct room **room)
+{
+	struct whereabouts_message message;
+	read_into(reader, &message, sizeof message);
+	uint32_t verdict = type == MESSAGE_VERDICT ? read_u32(reader) : 0;
+	if (reader->failed || message.node.count > TICKET_ADDRESSES_MAX || verdict > VERDICT_ADOPT)
+		return ENGINE_MALFORMED;
+	if (type == MESSAGE_VERDICT) {
+		visits_take_verdict(engine, verdict, &message);
+		return ENGINE_OK;
+	}
+	if (!(*room = room_find(engine, message.instance)))
+		return ENGINE_NO_SUCH_ROOM;
+	if (type == MESSAGE_MOVED)
+		return moving_depart(*room, message.epoch, &message.node);
+	checkpoints_set_standby(*room, &message.node);
+	return ENGINE_OK;
+}
+
+static enum engine_error begin_sync(struct engine *engine)
 {
 	engine->feed_generation++;
 	engine->sync_room = 0;
 	engine->sync_at_us = engine->now_us;
+	return ENGINE_OK;
+}
+
+static enum engine_error act(struct engine *engine, const struct message_header *header,
+			     struct reader *reader, struct room **room)
+{
+	switch (header->type) {
+	case MESSAGE_CREATE:
+		return create(engine, reader, room);
+	case MESSAGE_SEAT:
+		return add_seat(engine, reader, room);
+	case MESSAGE_SYNC:
+		return begin_sync(engine);
+	case MESSAGE_ADOPT:
+		return adopt(engine, reader, room);
+	case MESSAGE_HISTORY:
+		return take_history(engine, reader);
+	case MESSAGE_MOVED:
+	case MESSAGE_STANDBY:
+	case MESSAGE_VERDICT:
+		return take_whereabouts(engine, header->type, reader, room);
+	default:
+		return command_room(engine, header, reader, room);
+	}
+}
+
+static bool is_answered(enum message_type type)
+{
+	return type != MESSAGE_SYNC && type != MESSAGE_FEED && type != MESSAGE_RELEASE &&
+	       type != MESSAGE_HISTORY && type != MESSAGE_STANDBY && type != MESSAGE_VERDICT;
 }
 
 void engine_command(struct engine *engine, struct bytes message, uint64_t now_us)
 {
 	struct reader reader = reader_of(message.data, message.size);
 	struct message_header header;
+	struct room *room = NULL;
 	read_into(&reader, &header, sizeof header);
 	engine_set_time(engine, now_us);
-	if (header.type == MESSAGE_SYNC) {
-		begin_sync(engine);
-		return;
-	}
-
-	struct room *room = NULL;
-	enum engine_error error = header.type == MESSAGE_CREATE ? create(engine, &reader, &room)
-				  : header.type == MESSAGE_SEAT
-					  ? add_seat(engine, &reader, &room)
-					  : command_room(engine, header.type, &reader, &room);
+	enum engine_error error = act(engine, &header, &reader, &room);
 	outbox_flush(engine);
-	if (header.type == MESSAGE_FEED || header.type == MESSAGE_RELEASE)
+
+	if (!is_answered(header.type))
 		return;
 	if (error)
 		report_error(engine, error, header.request);
-	else
+	else if (header.type != MESSAGE_FREEZE && header.type != MESSAGE_FETCH_HISTORY)
 		report_room(room, header.request);
 }

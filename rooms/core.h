@@ -37,6 +37,11 @@ struct engine {
 	uint32_t bucket_mask;
 	uint32_t rooms_created;
 
+	/* Rooms that are asked for and not here, and memory for what their players upload. */
+	struct visit *visits;
+	struct extents free_scratch;
+	uint8_t *scratch;
+
 	uint64_t random_count;
 	struct rate_limits limits;
 
@@ -50,6 +55,7 @@ struct engine {
 	struct outbox outbox;
 	struct wheel wheel;
 	uint8_t message[MESSAGE_BUFFER_BYTES];
+	uint8_t checkpoint_body[CHECKPOINT_BYTES_MAX];
 };
 
 static inline void engine_set_time(struct engine *engine, uint64_t now_us)
@@ -72,5 +78,9 @@ static inline void prefetch_lines(const void *start, size_t size)
 
 /* At most 32 bytes. */
 void engine_random(struct engine *engine, void *out, size_t size);
+
+/* Memory for an upload, or NULL if too much is in use. */
+uint8_t *engine_borrow(struct engine *engine, size_t size);
+void engine_return(struct engine *engine, uint8_t *memory, size_t size);
 
 void engine_update_gauges(struct engine *engine);

@@ -8,3 +8,6 @@ void delay_line_init(struct room *room, void *memory);
 
 /* After each tick of a room that has a spectator delay: moves `room->delayed` on. */
 void delay_line_step(struct room *room);
+
+/* Fills the line for a room that has come here with frames already sealed. */
+void delay_line_resume(struct room *room);

@@ -71,6 +71,12 @@ uint32_t desyncs_count(const struct room *room)
 	return room->desyncs->count;
 }
 
+void desyncs_inherit(struct room *room, uint32_t count)
+{
+	room->desyncs->count += count;
+	memset(room->desyncs->frames_with_logs, 0xff, sizeof room->desyncs->frames_with_logs);
+}
+
 static struct row *row_at(const struct room *room, uint32_t index)
 {
 	struct desyncs *desyncs = room->desyncs;
@@ -188,7 +194,7 @@ uint64_t desyncs_review(struct room *room)
 		struct entry verdict = judge(room, row);
 		if (verdict.data.size) {
 			if (now_us < desyncs->judge_by_us &&
-			    !vote_is_complete(room, &row->reporters))
+			    !vote_is_complete(room, &row->reporters, true))
 				return desyncs->judge_by_us;
 			announce(room, &verdict);
 			desyncs->judge_by_us = now_us + DISPUTE_WAIT_US;
@@ -220,7 +226,8 @@ void desyncs_take_piece(struct room *room, const struct seat *seat, const struct
 {
 	struct log_upload *upload = &room->desyncs->uploads[seat->number];
 	uint32_t ordinal = ordinal_of(room->desyncs, piece->frame);
-	if (!ordinal || ordinal < upload->ordinal || piece->total_size > DESYNC_LOG_BYTES_MAX)
+	if (!ordinal || !room->desyncs->cleared || ordinal < upload->ordinal ||
+	    piece->total_size > DESYNC_LOG_BYTES_MAX)
 		return;
 	if (ordinal > upload->ordinal)
 		*upload = (struct log_upload){.ordinal = ordinal, .size = piece->total_size};

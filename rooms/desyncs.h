@@ -21,3 +21,6 @@ void desyncs_take_piece(struct room *room, const struct seat *seat, const struct
 			struct receipt *receipt);
 
 uint32_t desyncs_count(const struct room *room);
+
+/* Adds those of earlier runs. Their logs are no longer collected. */
+void desyncs_inherit(struct room *room, uint32_t count);

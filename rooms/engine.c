@@ -3,14 +3,18 @@
 #include <sys/mman.h>
 
 #include "rooms/core.h"
+#include "rooms/moving.h"
+#include "rooms/visits.h"
 
 enum {
 	PAGES_PER_MB = 1024 * 1024 / LOG_PAGE_BYTES,
 	/* Beside one a seat, so that a small node still has room for bursts of large inputs. */
 	SPARE_CELLS = 32768,
+	SCRATCH_PAGES = 256 * PAGES_PER_MB,
 };
 
-enum residence { ON_DEMAND, HUGE_PAGES };
+/* What only a failover uses is never touched in advance. */
+enum residence { ON_DEMAND, HUGE_PAGES, FAILOVER_ONLY };
 
 static void *map_zeroed(size_t size, enum residence residence, bool prefault)
 {
@@ -30,7 +34,8 @@ static void *allocate(struct engine *engine, size_t count, size_t size, enum res
 {
 	struct mapping *mapping = &engine->mappings[engine->mapping_count++];
 	mapping->size = most(count * size, 1);
-	mapping->start = map_zeroed(mapping->size, residence, engine->config.prefault);
+	mapping->start = map_zeroed(mapping->size, residence,
+				    engine->config.prefault && residence != FAILOVER_ONLY);
 	return mapping->start;
 }
 
@@ -57,6 +62,10 @@ static bool allocate_pools(struct engine *engine)
 	engine->buckets = allocate(engine, engine->bucket_mask + 1, sizeof(uint32_t), ON_DEMAND);
 	engine->cells.free = seats + SPARE_CELLS;
 	engine->cells.cells = allocate(engine, engine->cells.free, sizeof(struct cell), ON_DEMAND);
+	engine->visits = allocate(engine, engine->bucket_mask + VISIT_PROBES, sizeof(struct visit),
+				  FAILOVER_ONLY);
+	engine->scratch = allocate(engine, SCRATCH_PAGES, LOG_PAGE_BYTES, FAILOVER_ONLY);
+	engine->free_scratch = allocate_extents(engine, SCRATCH_PAGES);
 	engine->free_seats = allocate_extents(engine, seats);
 	engine->free_rooms = allocate_extents(engine, rooms);
 	engine->free_pages = allocate_extents(engine, pages);
@@ -116,8 +125,13 @@ void engine_say_goodbye(struct engine *engine, uint64_t now_us)
 	engine_set_time(engine, now_us);
 	for (uint32_t i = 0; i < engine->config.max_seats; i++) {
 		struct seat *seat = &engine->seats[i];
-		if (bit_test(engine->free_seats.taken, i) && seat->state == SEAT_CONNECTED)
-			seat_send_close(&engine->rooms[seat->room], seat, REASON_SHUTDOWN);
+		if (!bit_test(engine->free_seats.taken, i) || seat->state != SEAT_CONNECTED)
+			continue;
+		struct room *room = &engine->rooms[seat->room];
+		if (room->has_standby)
+			moving_send_on(room, seat);
+		else
+			seat_send_close(room, seat, REASON_SHUTDOWN);
 	}
 	outbox_flush(engine);
 }
@@ -134,6 +148,27 @@ void engine_random(struct engine *engine, void *out, size_t size)
 	key_derive(block, sizeof block, engine->config.entropy, "random",
 		   (struct bytes){(const uint8_t *)&count, sizeof count});
 	memcpy(out, block, size);
+}
+
+static uint32_t pages_for(size_t size)
+{
+	return (uint32_t)most(divide_up(size, LOG_PAGE_BYTES), 1);
+}
+
+uint8_t *engine_borrow(struct engine *engine, size_t size)
+{
+	uint32_t first;
+	if (!extents_take(&engine->free_scratch, pages_for(size), &first))
+		return NULL;
+	return engine->scratch + (size_t)first * LOG_PAGE_BYTES;
+}
+
+void engine_return(struct engine *engine, uint8_t *memory, size_t size)
+{
+	if (memory)
+		extents_give_back(&engine->free_scratch,
+				  (uint32_t)((size_t)(memory - engine->scratch) / LOG_PAGE_BYTES),
+				  pages_for(size));
 }
 
 void engine_update_gauges(struct engine *engine)

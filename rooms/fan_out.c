@@ -123,6 +123,8 @@ static inline bool may_be_served(struct room *room, struct seat *seat)
 	bool silent = room->engine->now_ms - seat->heard_ms > room->away_after_ms;
 	if (__builtin_expect(!silent && seat->acked >= room->log.oldest_record, 1))
 		return true;
+	if (!silent && !(seat->flags & SEAT_KEYED))
+		return false;
 	if (!silent)
 		seat_send_close(room, seat, REASON_HISTORY_GONE);
 	seat_go_away(room, seat);
@@ -137,7 +139,7 @@ static inline void serve_seat(struct round *round, struct seat *seat, uint32_t e
 		return;
 	if (seat->acked == seat->sent)
 		seat->progress_ms = room->engine->now_ms;
-	if (__builtin_expect(seat->sent == end || seat->flags & SEAT_BEHIND, 0)) {
+	if (__builtin_expect(seat->sent >= end || seat->flags & SEAT_BEHIND, 0)) {
 		serve_idle_seat(room, seat, heartbeat_due);
 		return;
 	}

@@ -15,7 +15,7 @@ static void turn_page(struct frame *frame)
 		engine->host.chunk_acquire && !room->log.newest.handle;
 	/* The full page is in cache now, so this is the cheap moment to feed it to control. */
 	room->feed_at_us = 0;
-	if (room->snapshots)
+	if (room->snapshots || (room->has_standby && checkpoints_are_stale(room)))
 		room->chores_at_us = 0;
 }
 

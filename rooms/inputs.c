@@ -104,6 +104,8 @@ void inputs_receive(struct engine *engine, struct seat *seat, struct bytes part)
 	for (struct part item; read_part(&body, &item);)
 		if (known-- <= 0 && !take(engine, seat, &item))
 			break;
+	if (body.failed)
+		engine_drop(engine, DROP_MALFORMED);
 	if (__builtin_expect(seat->flags & SEAT_AWAITED, 0) && seat_has_inputs(seat))
 		inputs_stop_awaiting(&engine->rooms[seat->room], seat);
 }
@@ -149,6 +151,21 @@ void inputs_log(struct room *room, struct frame *frame)
 	}
 }
 
+uint16_t inputs_next_to_log(const struct room *room, const struct seat *seat)
+{
+	uint8_t queued[sizeof(struct queued_input) + ENTRY_BYTES_MAX];
+	struct reader waiting = reader_of(seat->stage, seat->staged);
+	if (!seat->staged && seat->flags & SEAT_QUEUED) {
+		const struct byte_queue *queue = &seat_detail(room, seat)->queue;
+		size_t size = least(queue->size, sizeof queued);
+		byte_queue_peek(queue, &room->engine->cells, queued, size);
+		waiting = reader_of(queued, size);
+		read_bytes(&waiting, sizeof(struct queued_input));
+	}
+	struct entry first;
+	return entry_read(&waiting, &first) ? first.sequence : seat->next_input;
+}
+
 void inputs_discard(struct room *room, struct seat *seat)
 {
 	struct byte_queue *queue = &seat_detail(room, seat)->queue;
@@ -160,7 +177,8 @@ void inputs_discard(struct room *room, struct seat *seat)
 /* An input for a later frame counts too: it shows that the player has none for this one. */
 static bool is_missing(const struct room *room, const struct seat *seat)
 {
-	return seat_is_live(seat) && !seat_has_inputs(seat) &&
+	bool on_its_way = seat->state == SEAT_CONNECTED && !(seat->flags & SEAT_KEYED);
+	return (seat_is_live(seat) || on_its_way) && !seat_has_inputs(seat) &&
 	       seat_detail(room, seat)->role == ROLE_PLAYER;
 }
 

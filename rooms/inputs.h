@@ -11,6 +11,9 @@ void inputs_receive(struct engine *engine, struct seat *seat, struct bytes part)
 /* Moves every input that is due into the frame. */
 void inputs_log(struct room *room, struct frame *frame);
 
+/* The sequence number after the last input that is in the log. */
+uint16_t inputs_next_to_log(const struct room *room, const struct seat *seat);
+
 void inputs_discard(struct room *room, struct seat *seat);
 
 /* In a room that waits: whether this tick's frame is held for someone's input. */

@@ -9,7 +9,6 @@ enum {
 	RESULT_WAIT_US = 1500 * US_PER_MS,
 	CLOSING_US_MAX = 10 * US_PER_S,
 	CLOSING_REVIEW_US = 100 * US_PER_MS,
-	RELEASE_WAIT_US = 600 * US_PER_S,
 };
 
 /* Record numbers are nonces and never wrap. At 240 Hz this is half a year. */
@@ -25,6 +24,7 @@ enum engine_error lifecycle_pause(struct room *room)
 	room->state = ROOM_PAUSED;
 	room->news =
 		room->news & NEWS_RESUMED ? room->news & ~NEWS_RESUMED : room->news | NEWS_PAUSED;
+	checkpoints_renew(room);
 	report_room_event(room, EVENT_PAUSED);
 	return ENGINE_OK;
 }
@@ -38,6 +38,7 @@ enum engine_error lifecycle_resume(struct room *room)
 	room->state = ROOM_RUNNING;
 	room->news =
 		room->news & NEWS_PAUSED ? room->news & ~NEWS_PAUSED : room->news | NEWS_RESUMED;
+	checkpoints_renew(room);
 	report_room_event(room, EVENT_RESUMED);
 	return ENGINE_OK;
 }
@@ -151,8 +152,10 @@ static bool is_finished(const struct room *room, const struct seat *seat)
 	uint64_t delay_us = seat->flags & SEAT_SPECTATING
 				    ? (uint64_t)room->settings.spectator_delay_ms * US_PER_MS
 				    : 0;
+	/* The players may still have history to give for the replay. */
 	return !room->head.frame || waited_us >= delay_us + CLOSING_US_MAX ||
-	       (seat->acked == room->log.end_record && !seat_detail(room, seat)->loading &&
+	       (!room->backfill.active && seat->flags & SEAT_KEYED &&
+		seat->acked == room->log.end_record && !seat_detail(room, seat)->loading &&
 		waited_us >= RESULT_WAIT_US + room->period_us);
 }
 
@@ -175,17 +178,14 @@ static uint64_t review_closing(struct room *room)
 			seat_leave(room, seat, room->end_reason);
 		inputs_discard(room, seat);
 	}
-	outbox_flush(engine);
-	log_close(&room->log, &engine->host);
-	room->state = ROOM_CLOSED;
-	room->tick_at_us = room->repeat_at_us = NEVER;
-	room->release_at_us = engine->now_us + RELEASE_WAIT_US;
-	engine->counters->rooms--;
+	room_stop(room, ROOM_CLOSED);
 	return engine->now_us;
 }
 
 uint64_t lifecycle_review(struct room *room)
 {
+	if (room->frozen)
+		return NEVER;
 	if (room->state == ROOM_CLOSING)
 		return review_closing(room);
 	struct census census = expire_seats(room);
@@ -200,7 +200,7 @@ bool lifecycle_linger(struct room *room)
 	room->feed_at_us = report_records(room);
 	bool fed = room->feed_generation != room->engine->feed_generation ||
 		   room->fed_record >= room->log.end_record;
-	if (fed && !room->last_word_sent)
+	if (fed && room->state == ROOM_CLOSED && !room->last_word_sent)
 		room->last_word_sent = report_room(room, 0);
 	room->chores_at_us = now_us + (fed ? US_PER_S : CLOSING_REVIEW_US);
 	return now_us < room->release_at_us;

@@ -10,5 +10,5 @@ void lifecycle_end(struct room *room, enum reason reason);
 /* Acts on whatever has timed out or become true. Returns when to call again. */
 uint64_t lifecycle_review(struct room *room);
 
-/* The same for a closed room. False once it may be destroyed. */
+/* The same for a room that has closed or moved. False once it may be destroyed. */
 bool lifecycle_linger(struct room *room);

@@ -12,26 +12,11 @@ struct page {
 	uint32_t position; /* of its first record */
 };
 
-static uint8_t *ring_slot(const struct log *log, uint32_t page_number)
-{
-	return log->ring + (size_t)(page_number % log->page_count) * LOG_PAGE_BYTES;
-}
-
-static struct page_head *head_of(uint8_t *page)
-{
-	return (struct page_head *)page;
-}
-
-static uint32_t oldest_page_number(const struct log *log)
-{
-	return log->newest_number < log->page_count ? 0 : log->newest_number - log->page_count + 1;
-}
-
 static void begin_page(struct log *log, const struct engine_host *host, struct mark start)
 {
 	log->newest = host->chunk_acquire ? host->chunk_acquire(host->context) : (struct chunk){0};
 	if (!log->newest.data)
-		log->newest = (struct chunk){ring_slot(log, log->newest_number), NULL};
+		log->newest = (struct chunk){log_ring_slot(log, log->newest_number), NULL};
 	log->newest_first_record = log->end_record;
 	log->newest_position = start.position;
 	log->newest_used = sizeof(struct page_head);
@@ -40,15 +25,26 @@ static void begin_page(struct log *log, const struct engine_host *host, struct m
 
 void log_open(struct log *log, const struct engine_host *host, uint8_t *ring, uint32_t page_count)
 {
-	*log = (struct log){.ring = ring, .page_count = page_count};
+	/* Page numbers start high enough for a ring's worth to be put before them. */
+	*log = (struct log){.ring = ring,
+			    .page_count = page_count,
+			    .newest_number = page_count,
+			    .oldest_number = page_count};
 	begin_page(log, host, (struct mark){.position = FIRST_POSITION});
+}
+
+void log_continue_from(struct log *log, uint32_t record, const uint8_t digest[DIGEST_BYTES])
+{
+	log->oldest_record = log->newest_first_record = log->end_record = record;
+	memcpy(log_last_mark(log)->digest, digest, DIGEST_BYTES);
 }
 
 static void archive_newest(struct log *log)
 {
-	*head_of(log->newest.data) = (struct page_head){log->newest_first_record, log->end_record};
+	*page_head(log->newest.data) =
+		(struct page_head){log->newest_first_record, log->end_record};
 	if (log->newest.handle)
-		memcpy(ring_slot(log, log->newest_number), log->newest.data, LOG_PAGE_BYTES);
+		memcpy(log_ring_slot(log, log->newest_number), log->newest.data, LOG_PAGE_BYTES);
 }
 
 static void release(struct chunk *chunk, const struct engine_host *host, uint8_t *copy)
@@ -62,8 +58,8 @@ static void release(struct chunk *chunk, const struct engine_host *host, uint8_t
 void log_close(struct log *log, const struct engine_host *host)
 {
 	archive_newest(log);
-	release(&log->previous, host, ring_slot(log, log->newest_number - 1));
-	release(&log->newest, host, ring_slot(log, log->newest_number));
+	release(&log->previous, host, log_ring_slot(log, log->newest_number - 1));
+	release(&log->newest, host, log_ring_slot(log, log->newest_number));
 }
 
 void log_turn_page(struct log *log, const struct engine_host *host, struct writer *draft)
@@ -73,8 +69,9 @@ void log_turn_page(struct log *log, const struct engine_host *host, struct write
 	release(&log->previous, host, NULL);
 	log->previous = log->newest;
 	log->newest_number++;
-	if (oldest_page_number(log))
-		log->oldest_record = head_of(ring_slot(log, oldest_page_number(log)))->first_record;
+	if (log->newest_number - log->oldest_number == log->page_count)
+		log->oldest_record =
+			page_head(log_ring_slot(log, ++log->oldest_number))->first_record;
 	begin_page(log, host, last);
 
 	struct bytes written = writer_bytes(draft);
@@ -98,23 +95,23 @@ void log_prefetch(const struct log *log)
 
 static struct page full_page(struct chunk chunk)
 {
-	return (struct page){chunk, head_of(chunk.data)->first_record,
-			     head_of(chunk.data)->end_record, page_mark(chunk.data, 0)->position};
+	return (struct page){chunk, page_head(chunk.data)->first_record,
+			     page_head(chunk.data)->end_record, page_mark(chunk.data, 0)->position};
 }
 
 static struct page find_older_page(const struct log *log, uint32_t record)
 {
-	if (record >= head_of(log->previous.data)->first_record)
+	if (record >= page_head(log->previous.data)->first_record)
 		return full_page(log->previous);
-	uint32_t low = oldest_page_number(log), high = log->newest_number - 1;
+	uint32_t low = log->oldest_number, high = log->newest_number - 1;
 	while (high - low > 1) {
 		uint32_t middle = low + (high - low) / 2;
-		if (head_of(ring_slot(log, middle))->first_record <= record)
+		if (page_head(log_ring_slot(log, middle))->first_record <= record)
 			low = middle;
 		else
 			high = middle;
 	}
-	return full_page((struct chunk){ring_slot(log, low), NULL});
+	return full_page((struct chunk){log_ring_slot(log, low), NULL});
 }
 
 static inline struct page find_page(const struct log *log, uint32_t record)
@@ -136,6 +133,26 @@ static inline struct slice page_slice(const struct page *page, uint32_t first, u
 	uint32_t offset = position - page->position;
 	return (struct slice){page->chunk.data + sizeof(struct page_head) + offset,
 			      page->chunk.handle, mark_before(page, end)->position - position};
+}
+
+const uint8_t *log_digest(const struct log *log, uint32_t record)
+{
+	struct page page = find_page(log, record);
+	return mark_before(&page, record)->digest;
+}
+
+void log_write_block(const struct log *log, uint32_t end, unsigned pages, struct writer *block)
+{
+	uint32_t first = end;
+	for (; pages && first > log->oldest_record; pages--)
+		first = find_page(log, first - 1).first;
+	history_block_write_head(block, first, log_digest(log, first));
+	while (first < end) {
+		struct page page = find_page(log, first);
+		struct slice slice = page_slice(&page, first, (uint32_t)least(page.end, end));
+		write_bytes(block, slice.data, slice.size);
+		first = page.end;
+	}
 }
 
 uint32_t log_bytes_between(const struct log *log, uint32_t first, uint32_t end)

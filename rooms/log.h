@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "protocol/checkpoint.h"
 #include "protocol/record.h"
 #include "rooms/engine.h"
 #include "rooms/lanes.h"
@@ -27,7 +28,7 @@ struct log {
 	uint32_t newest_first_record, newest_position;
 	uint32_t newest_used; /* bytes, with its head */
 	uint32_t oldest_record;
-	uint32_t newest_number, page_count;
+	uint32_t newest_number, oldest_number, page_count;
 	uint8_t *ring;
 };
 
@@ -40,8 +41,32 @@ struct span {
 
 void log_open(struct log *log, const struct engine_host *host, uint8_t *ring, uint32_t page_count);
 
+/* Makes a log that was just opened carry on from another. Its past comes by log_prepend(). */
+void log_continue_from(struct log *log, uint32_t record, const uint8_t digest[DIGEST_BYTES]);
+
+/*
+ * Puts a block's records before the oldest, as many as the ring has space for. False, with nothing
+ * changed, unless they chain up to it. Records that the log has already are ignored.
+ */
+bool log_prepend(struct log *log, const struct history_block *block);
+
+static inline bool log_is_full(const struct log *log)
+{
+	return log->newest_number - log->oldest_number + 1 == log->page_count;
+}
+
 /* Gives the chunks back, and leaves the log readable. */
 void log_close(struct log *log, const struct engine_host *host);
+
+static inline uint8_t *log_ring_slot(const struct log *log, uint32_t page_number)
+{
+	return log->ring + (size_t)(page_number % log->page_count) * LOG_PAGE_BYTES;
+}
+
+static inline struct page_head *page_head(uint8_t *page)
+{
+	return (struct page_head *)page;
+}
 
 static inline struct mark *page_mark(uint8_t *page, uint32_t index)
 {
@@ -80,6 +105,12 @@ static inline struct digest_job log_append(struct log *log, struct bytes record)
 }
 
 /* In what follows, records are from `oldest_record` to `end_record`. */
+
+/* The chain's digest before the record. */
+const uint8_t *log_digest(const struct log *log, uint32_t record);
+
+/* Writes a history block that ends before `end` and starts with a page, of at most `pages`. */
+void log_write_block(const struct log *log, uint32_t end, unsigned pages, struct writer *block);
 
 uint32_t log_bytes_between(const struct log *log, uint32_t first, uint32_t end);
 

@@ -42,7 +42,7 @@ void outbox_send(struct engine *engine, const struct peer *to, size_t size)
 
 static inline uint16_t stamps_until_seal(const struct room *room)
 {
-	if (room->state != ROOM_RUNNING || room->holding)
+	if (room->state != ROOM_RUNNING || room->holding || room->frozen)
 		return NOT_SEALING;
 	uint64_t now_us = room->engine->now_us;
 	return (uint16_t)((uint32_t)(most(room->tick_at_us, now_us) - now_us) / STAMP_US);
@@ -68,6 +68,8 @@ struct writer notice_begin(struct room *room)
 
 size_t notice_send(struct room *room, struct seat *seat, const struct writer *parts)
 {
+	if (!(seat->flags & SEAT_KEYED))
+		return 0;
 	uint8_t *datagram = parts->start - PARTS_OFFSET;
 	struct downlink_head head = downlink_head(room, seat, DATAGRAM_NOTICE);
 	memcpy(datagram, &head, sizeof head);
@@ -86,6 +88,7 @@ void frames_send(struct room *room, struct seat *seat, struct parcel *parcel)
 		parcel->batch = outbox->batch_number;
 		parcel->body = (uint16_t)batch->body_count++;
 		batch->bodies[parcel->body] = parcel->span.body;
+		parcel->proof = room->has_standby ? checkpoints_prove(room, &parcel->span) : 0;
 	}
 	batch->bodies[parcel->body].users++;
 
@@ -94,6 +97,7 @@ void frames_send(struct room *room, struct seat *seat, struct parcel *parcel)
 	struct frames_head *head = &outbox->heads[index];
 	claim->downlink = downlink_head(room, seat, DATAGRAM_FRAMES);
 	claim->first_record = parcel->span.first;
+	claim->proof = parcel->proof;
 	memcpy(head->anchor, parcel->span.before->digest, DIGEST_BYTES);
 	memcpy(claim->digest, parcel->span.after->digest, DIGEST_BYTES);
 

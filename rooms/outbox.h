@@ -12,6 +12,7 @@ struct parcel {
 	struct span span;
 	uint64_t batch; /* the batch in which it has the index `body`; 0 for none */
 	uint16_t body;
+	uint64_t proof;
 };
 
 struct outbox {

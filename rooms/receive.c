@@ -3,6 +3,7 @@
 #include "rooms/core.h"
 #include "rooms/inputs.h"
 #include "rooms/uplink.h"
+#include "rooms/visits.h"
 
 enum { UPLINK_BYTES_LEAST = PARTS_OFFSET + TAG_BYTES, STALL_MS = 500 };
 
@@ -109,6 +110,8 @@ static void handle_other(struct engine *engine, const struct inbound *datagram)
 {
 	if (datagram->data[0] == DATAGRAM_JOIN)
 		admission_join(engine, datagram);
+	else if (datagram->data[0] == DATAGRAM_EVIDENCE)
+		visits_take_evidence(engine, datagram);
 	else if (datagram->data[0] == DATAGRAM_PING)
 		admission_ping(engine, datagram);
 	else

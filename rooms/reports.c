@@ -15,14 +15,14 @@ enum {
 	FEED_RETRY_US = 500 * US_PER_MS,
 };
 
-static struct writer begin(struct engine *engine, enum message_type type, uint32_t request)
+struct writer report_begin(struct engine *engine, enum message_type type, uint32_t request)
 {
 	struct writer writer = writer_of(engine->message, sizeof engine->message);
 	message_begin(&writer, type, engine->config.core, request);
 	return writer;
 }
 
-static bool tell(struct engine *engine, struct writer *head, struct bytes tail)
+bool report_send(struct engine *engine, struct writer *head, struct bytes tail)
 {
 	uint32_t size = (uint32_t)(writer_size(head) + tail.size);
 	memcpy(head->start + offsetof(struct message_header, size), &size, sizeof size);
@@ -31,9 +31,9 @@ static bool tell(struct engine *engine, struct writer *head, struct bytes tail)
 
 void report_error(struct engine *engine, enum engine_error error, uint32_t request)
 {
-	struct writer writer = begin(engine, MESSAGE_ERROR, request);
+	struct writer writer = report_begin(engine, MESSAGE_ERROR, request);
 	write_bytes(&writer, &(struct error_message){error}, sizeof(struct error_message));
-	tell(engine, &writer, (struct bytes){0});
+	report_send(engine, &writer, (struct bytes){0});
 }
 
 static void write_seat(struct writer *writer, const struct room *room, const struct seat *seat)
@@ -72,34 +72,38 @@ bool report_room(const struct room *room, uint32_t request)
 		.snapshot_frame = snapshot ? snapshot->frame : 0,
 		.snapshot_size = snapshot ? snapshot->size : 0,
 		.desyncs = desyncs_count(room),
-		.epoch = 1,
-		.run = room->run,
+		.epoch = room->run.epoch,
+		.first_frame_of_run = room->first_frame_of_run,
+		.run = room->run.id,
+		.standby = room->checkpoints.standby,
+		.backfilling = room->backfill.active,
 		.seats = room->seat_count,
 		.seat_count = room->actor_end + room->seat_count - room->first_spectator,
 		.state = room->state,
 		.reason = room->end_reason,
 	};
-	struct writer writer = begin(room->engine, MESSAGE_ROOM, request);
+	struct writer writer = report_begin(room->engine, MESSAGE_ROOM, request);
 	write_bytes(&writer, &message, sizeof message);
 	for_each_seat (seat, room)
 		if (seat->state != SEAT_FREE)
 			write_seat(&writer, room, seat);
-	return tell(room->engine, &writer, (struct bytes){0});
+	return report_send(room->engine, &writer, (struct bytes){0});
 }
 
 static void report_event(struct room *room, struct event_message event, const uint16_t *seats)
 {
 	memcpy(event.instance, room->identity.instance, INSTANCE_BYTES);
 	event.serial = room->event_serial++;
-	event.epoch = 1;
-	struct writer writer = begin(room->engine, MESSAGE_EVENT, 0);
+	event.epoch = room->run.epoch;
+	struct writer writer = report_begin(room->engine, MESSAGE_EVENT, 0);
 	write_bytes(&writer, &event, sizeof event);
 	for (unsigned i = 0; i < event.seat_count; i++) {
 		struct event_seat named = {.seat = seats[i]};
 		roster_name(room, &room->seats[seats[i]], named.name);
 		write_bytes(&writer, &named, sizeof named);
 	}
-	room->engine->counters->events_lost += !tell(room->engine, &writer, (struct bytes){0});
+	room->engine->counters->events_lost +=
+		!report_send(room->engine, &writer, (struct bytes){0});
 }
 
 void report_room_event(struct room *room, enum event_kind kind)
@@ -138,9 +142,9 @@ bool report_desync_log(const struct room *room, const struct seat *seat, const s
 					     .total_size = piece->total_size,
 					     .seat = seat->number};
 	memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
-	struct writer writer = begin(room->engine, MESSAGE_DESYNC_LOG, 0);
+	struct writer writer = report_begin(room->engine, MESSAGE_DESYNC_LOG, 0);
 	write_bytes(&writer, &message, sizeof message);
-	return tell(room->engine, &writer, piece->data);
+	return report_send(room->engine, &writer, piece->data);
 }
 
 static bool feed_page(struct room *room)
@@ -149,9 +153,9 @@ static bool feed_page(struct room *room)
 	struct bytes records;
 	uint32_t end = log_rest_of_page(&room->log, room->fed_record, &records);
 	memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
-	struct writer writer = begin(room->engine, MESSAGE_RECORDS, 0);
+	struct writer writer = report_begin(room->engine, MESSAGE_RECORDS, 0);
 	write_bytes(&writer, &message, sizeof message);
-	if (!tell(room->engine, &writer, records))
+	if (!report_send(room->engine, &writer, records))
 		return false;
 	room->fed_record = end;
 	return true;
@@ -160,7 +164,7 @@ static bool feed_page(struct room *room)
 uint64_t report_records(struct room *room)
 {
 	uint64_t now_us = room->engine->now_us;
-	if (room->feed_generation != room->engine->feed_generation)
+	if (room->feed_generation != room->engine->feed_generation || room->backfill.active)
 		return NEVER;
 	/* Whole pages make few messages; a slow room's part page follows before it gets stale. */
 	bool flush = now_us >= room->flush_feed_at_us || room->state >= ROOM_CLOSING;
@@ -187,8 +191,8 @@ void report_all_rooms(struct engine *engine)
 		engine->sync_room =
 			bit_find(engine->free_rooms.taken, engine->sync_room, room_count, true);
 		if (engine->sync_room == room_count) {
-			struct writer writer = begin(engine, MESSAGE_SYNCED, 0);
-			if (tell(engine, &writer, (struct bytes){0}))
+			struct writer writer = report_begin(engine, MESSAGE_SYNCED, 0);
+			if (report_send(engine, &writer, (struct bytes){0}))
 				engine->sync_at_us = NEVER;
 			return;
 		}

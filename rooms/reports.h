@@ -4,6 +4,10 @@
 #include "protocol/entry.h"
 #include "rooms/room.h"
 
+/* Any message: add its body to the writer, with no other report in between. */
+struct writer report_begin(struct engine *engine, enum message_type type, uint32_t request);
+bool report_send(struct engine *engine, struct writer *head, struct bytes tail);
+
 bool report_room(const struct room *room, uint32_t request);
 void report_error(struct engine *engine, enum engine_error error, uint32_t request);
 

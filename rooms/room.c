@@ -10,10 +10,12 @@
 /* Multiples of the golden ratio spread any number of phases evenly over a period. */
 #define GOLDEN_RATIO_32 UINT32_C(0x9e3779b9)
 
+enum { RELEASE_WAIT_US = 600 * US_PER_S };
+
 /* Where each thing lies in the room's pages. The log's ring comes first. */
 struct layout {
 	uint32_t log_pages, page_count;
-	size_t desyncs, results, snapshots, roster, delay_line;
+	size_t desyncs, results, snapshots, roster, delay_line, checkpoint;
 	size_t roster_bytes;
 };
 
@@ -39,6 +41,7 @@ static struct layout lay_out(const struct room_settings *settings, unsigned seat
 	layout.desyncs = claim(&end, desyncs_bytes(settings, actors));
 	layout.results = claim(&end, actors * sizeof(struct result));
 	layout.delay_line = claim(&end, delay_line_bytes(settings));
+	layout.checkpoint = claim(&end, checkpoints_bytes(seats, layout.roster_bytes));
 	layout.snapshots = claim(&end, snapshots_bytes(settings, layout.roster_bytes));
 	layout.page_count = (uint32_t)divide_up(end, LOG_PAGE_BYTES);
 	return layout;
@@ -94,7 +97,8 @@ static void furnish(struct room *room, const struct layout *layout)
 	struct engine *engine = room->engine;
 	uint8_t *memory = engine->pages + (size_t)room->first_page * LOG_PAGE_BYTES;
 	log_open(&room->log, &engine->host, memory, layout->log_pages);
-	room->roster = (struct roster){memory + layout->roster, 0, (uint32_t)layout->roster_bytes};
+	room->roster.entries = memory + layout->roster;
+	room->roster.capacity = (uint32_t)layout->roster_bytes;
 	room->results = (struct result *)(memory + layout->results);
 	desyncs_init(room, memory + layout->desyncs);
 	delay_line_init(room, memory + layout->delay_line);
@@ -104,12 +108,12 @@ static void furnish(struct room *room, const struct layout *layout)
 		room->seats[number] = (struct seat){.room = index_of(room), .number = number};
 		room->details[number] = (struct seat_detail){0};
 	}
-	engine_random(engine, &room->run, sizeof room->run);
+	checkpoints_init(room, memory + layout->checkpoint);
 	record_keys_change(room);
 }
 
 enum engine_error room_create(struct engine *engine, const struct create_message *request,
-			      size_t roster_bytes, struct room **created)
+			      size_t roster_bytes, uint32_t epoch, struct room **created)
 {
 	uint16_t seats =
 		(uint16_t)least(request->seat_count + request->settings.spare_seats, SEATS_MAX);
@@ -139,6 +143,9 @@ enum engine_error room_create(struct engine *engine, const struct create_message
 		.page_count = layout.page_count,
 		.next_in_bucket = *bucket,
 		.state = ROOM_WAITING,
+		.roster.first_bytes = (uint32_t)roster_bytes,
+		.run.epoch = epoch,
+		.run_began_us = engine->now_us,
 		.repeat_at_us = NEVER,
 		.end_by_us = NEVER,
 		.empty_since_us = engine->now_us,
@@ -154,6 +161,20 @@ enum engine_error room_create(struct engine *engine, const struct create_message
 	return ENGINE_OK;
 }
 
+void room_stop(struct room *room, enum room_state state)
+{
+	struct engine *engine = room->engine;
+	outbox_flush(engine);
+	backfill_stop(room);
+	log_close(&room->log, &engine->host);
+	room->state = state;
+	room->tick_at_us = room->repeat_at_us = NEVER;
+	room->feed_at_us = room->chores_at_us = engine->now_us;
+	room->release_at_us = engine->now_us + RELEASE_WAIT_US;
+	engine->counters->rooms--;
+	room_schedule(room);
+}
+
 void room_destroy(struct room *room)
 {
 	struct engine *engine = room->engine;
@@ -163,10 +184,8 @@ void room_destroy(struct room *room)
 		inputs_discard(room, seat);
 		*seat = (struct seat){0};
 	}
-	if (room->state != ROOM_CLOSED) {
-		engine->counters->rooms--;
-		log_close(&room->log, &engine->host);
-	}
+	if (room->state < ROOM_CLOSED)
+		room_stop(room, ROOM_CLOSED);
 
 	uint32_t *link = bucket_of(engine, room->identity.instance);
 	while (*link != index_of(room) + 1)

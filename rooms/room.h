@@ -1,6 +1,8 @@
 /* A room: its seats, its log and its clock, from creation to release. */
 #pragma once
 
+#include "rooms/backfill.h"
+#include "rooms/checkpoints.h"
 #include "rooms/log.h"
 #include "rooms/seat.h"
 
@@ -25,6 +27,7 @@ struct horizon {
 struct roster {
 	uint8_t *entries;
 	uint32_t size, capacity;
+	uint32_t first_bytes; /* what its capacity was worked out from */
 };
 
 struct room {
@@ -41,6 +44,8 @@ struct room {
 	uint16_t actor_end, first_spectator, seat_count;
 	uint8_t news;
 	bool encrypted, waits, holding, delays;
+	bool has_standby;
+	bool frozen;          /* on its way to or from another node */
 	uint16_t frame_share; /* bytes of one frame that a seat may fill */
 	uint32_t credit_per_tick, credit_limit;
 	uint32_t repeat_bytes; /* for each of a tick's two datagrams */
@@ -63,7 +68,15 @@ struct room {
 	uint64_t flush_feed_at_us;
 	uint32_t key_label;
 	uint8_t record_key[KEY_BYTES];
-	uint64_t run;
+	struct run run;
+	uint32_t first_frame_of_run;
+	uint64_t run_began_us, thaw_at_us;
+	bool handed_over;
+	uint64_t joins_us; /* a rate limit */
+	struct checkpoints checkpoints;
+	struct backfill backfill;
+	uint32_t next_epoch; /* if ROOM_MOVED */
+	struct node_addresses next_node;
 	struct roster roster;
 	struct desyncs *desyncs;
 	struct snapshots *snapshots; /* NULL if the room takes none */
@@ -106,7 +119,9 @@ static inline unsigned room_actor_capacity(const struct room *room)
 
 /* Reserves all that the room will need. `roster_bytes` is for the seats it starts with. */
 enum engine_error room_create(struct engine *engine, const struct create_message *request,
-			      size_t roster_bytes, struct room **created);
+			      size_t roster_bytes, uint32_t epoch, struct room **created);
+/* Ends the room's clock. It stays, closed or moved, until control releases it. */
+void room_stop(struct room *room, enum room_state state);
 void room_destroy(struct room *room);
 struct room *room_find(struct engine *engine, const uint8_t instance[INSTANCE_BYTES]);
 

@@ -17,8 +17,14 @@ static struct bytes encoded_at(const struct room *room, uint32_t offset)
 	return entry_at(room, offset, &entry);
 }
 
-static void append(struct roster *roster, const struct entry *entry)
+struct bytes roster_entry(const struct room *room, const struct seat *seat)
 {
+	return encoded_at(room, seat ? seat_detail(room, seat)->roster_offset : 0);
+}
+
+void roster_append(struct room *room, const struct entry *entry)
+{
+	struct roster *roster = &room->roster;
 	struct writer writer =
 		writer_of(roster->entries + roster->size, roster->capacity - roster->size);
 	entry_write(&writer, entry);
@@ -41,8 +47,9 @@ void roster_start(struct room *room, struct bytes metadata)
 {
 	uint8_t seed[SEED_BYTES];
 	engine_random(room->engine, seed, sizeof seed);
-	append(&room->roster,
-	       &(struct entry){.kind = ENTRY_START, .seed = {seed, sizeof seed}, .data = metadata});
+	roster_append(room, &(struct entry){.kind = ENTRY_START,
+					    .seed = {seed, sizeof seed},
+					    .data = metadata});
 }
 
 void roster_name(const struct room *room, const struct seat *seat, char name[NAME_BYTES_MAX + 1])
@@ -104,32 +111,56 @@ static struct seat *find_vacancy(struct room *room, enum role role, struct seat 
 	return NULL;
 }
 
+static bool has_space(const struct room *room, const struct seat *seat, const struct entry *entry)
+{
+	size_t freed = seat->state == SEAT_FREE ? 0 : roster_entry(room, seat).size;
+	size_t needed =
+		least(roster_entry_bytes(entry->name.size + entry->data.size), ENTRY_BYTES_MAX);
+	return room->roster.size - freed + needed <= room->roster.capacity;
+}
+
+static void list_seat(struct room *room, struct seat *seat, const struct entry *entry)
+{
+	if (entry->role == ROLE_SPECTATOR)
+		room->first_spectator = (uint16_t)least(room->first_spectator, seat->number);
+	else
+		room->actor_end = (uint16_t)most(room->actor_end, seat->number + 1);
+	seat_detail(room, seat)->roster_offset = room->roster.size;
+	roster_append(room, entry);
+}
+
 static enum engine_error give_seat(struct room *room, struct seat *seat,
 				   const struct seat_request *request, struct bytes metadata)
 {
-	struct bytes name = {(const uint8_t *)request->name, strlen(request->name)};
-	struct seat_detail *detail = seat_detail(room, seat);
-	size_t freed = seat->state == SEAT_FREE ? 0 : encoded_at(room, detail->roster_offset).size;
-	size_t needed = least(roster_entry_bytes(name.size + metadata.size), ENTRY_BYTES_MAX);
-	if (room->roster.size - freed + needed > room->roster.capacity)
+	struct entry entry = {.kind = ENTRY_SEAT,
+			      .seat = seat->number,
+			      .role = request->role,
+			      .name = {(const uint8_t *)request->name, strlen(request->name)}};
+	/* Spectators are not in the log, so nobody would ever see theirs. */
+	if (request->role != ROLE_SPECTATOR)
+		entry.data = metadata;
+	if (!has_space(room, seat, &entry))
 		return ENGINE_ROSTER_FULL;
-
 	if (seat->state != SEAT_FREE) {
 		seat_evict(room, seat, REASON_REPLACED);
 		remove_entry(room, seat);
-	} else if (request->role == ROLE_SPECTATOR) {
-		room->first_spectator--;
-	} else {
-		room->actor_end++;
 	}
 	seat_reserve(room, seat, request);
-	detail->roster_offset = room->roster.size;
-	append(&room->roster, &(struct entry){.kind = ENTRY_SEAT,
-					      .seat = seat->number,
-					      .role = request->role,
-					      .name = name,
-					      .data = metadata});
+	entry.generation = seat_detail(room, seat)->generation;
+	list_seat(room, seat, &entry);
 	return ENGINE_OK;
+}
+
+struct seat *roster_restore(struct room *room, const struct entry *entry)
+{
+	struct seat *seat = entry->seat < room->seat_count ? &room->seats[entry->seat] : NULL;
+	if (!seat || !has_space(room, seat, entry))
+		return NULL;
+	if (seat->state != SEAT_FREE)
+		remove_entry(room, seat);
+	seat_reset(room, seat, entry->role, entry->generation);
+	list_seat(room, seat, entry);
+	return seat;
 }
 
 static enum engine_error renew(struct room *room, struct seat *seat,

@@ -19,6 +19,13 @@ void roster_start(struct room *room, struct bytes metadata);
 enum engine_error roster_admit(struct room *room, const struct seat_request *request,
 			       struct bytes metadata, uint16_t replaces);
 
+/* For a room that comes from another node: its START entry, then each holder's SEAT entry. */
+void roster_append(struct room *room, const struct entry *entry);
+struct seat *roster_restore(struct room *room, const struct entry *entry);
+
+/* The seat's entry, or for NULL the START entry. */
+struct bytes roster_entry(const struct room *room, const struct seat *seat);
+
 /* Of a seat that is not free. */
 void roster_name(const struct room *room, const struct seat *seat, char name[NAME_BYTES_MAX + 1]);
 

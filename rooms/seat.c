@@ -4,6 +4,8 @@
 #include "rooms/record_keys.h"
 #include "rooms/reports.h"
 
+enum { GENERATIONS_PER_EPOCH = 1 << 16 };
+
 static void set_state(struct room *room, struct seat *seat, enum seat_state state)
 {
 	struct engine *engine = room->engine;
@@ -20,32 +22,44 @@ static void set_state(struct room *room, struct seat *seat, enum seat_state stat
 	room_wake_by(room, engine->now_us);
 }
 
-void seat_reserve(struct room *room, struct seat *seat, const struct seat_request *request)
+void seat_reset(struct room *room, struct seat *seat, enum role role, uint32_t generation)
 {
-	struct seat_detail *detail = seat_detail(room, seat);
-	bool in_log = detail->logged_state != SEAT_FREE && detail->logged_state != SEAT_LEFT;
-	outbox_flush(room->engine);
-	*detail = (struct seat_detail){
-		.generation = detail->generation + 1,
-		.role = request->role,
-		.unlogged_departure = in_log ? detail->reason : detail->unlogged_departure,
-		.expires_unix_s = request->expires_unix_s,
+	*seat_detail(room, seat) = (struct seat_detail){
+		.generation = generation,
+		.role = role,
 		.held_until_us =
 			room->engine->now_us + (uint64_t)room->settings.ticket_ttl_s * US_PER_S,
 	};
 	*seat = (struct seat){
 		.room = seat->room,
 		.number = seat->number,
+		.state = SEAT_RESERVED,
 		.credit = room->credit_limit,
 		.link = link_start(0),
-		.flags = (request->role == ROLE_SPECTATOR ? SEAT_SPECTATING : 0) |
+		.flags = (role == ROLE_SPECTATOR ? SEAT_SPECTATING : 0) |
 			 (room->encrypted ? SEAT_ENCRYPTED : 0),
 	};
-	if (request->role != ROLE_SPECTATOR) {
+	if (role != ROLE_SPECTATOR) {
 		room->results[seat->number].reported = false;
 		desyncs_forget(room, seat);
 	}
+}
+
+void seat_reserve(struct room *room, struct seat *seat, const struct seat_request *request)
+{
+	struct seat_detail *detail = seat_detail(room, seat);
+	bool in_log = detail->logged_state != SEAT_FREE && detail->logged_state != SEAT_LEFT;
+	uint8_t departure = in_log ? detail->reason : detail->unlogged_departure;
+	/* A crash may have hidden tickets that the last run gave out; theirs are never used again.
+	 */
+	uint32_t first_of_run = (room->run.epoch - 1) * GENERATIONS_PER_EPOCH;
+
+	outbox_flush(room->engine);
+	seat_reset(room, seat, request->role, (uint32_t)most(detail->generation, first_of_run) + 1);
+	detail->unlogged_departure = departure;
+	detail->expires_unix_s = request->expires_unix_s;
 	set_state(room, seat, SEAT_RESERVED);
+	checkpoints_renew(room);
 }
 
 void seat_connect(struct room *room, struct seat *seat)
@@ -89,6 +103,7 @@ void seat_evict(struct room *room, struct seat *seat, enum reason reason)
 		return;
 	seat_leave(room, seat, reason);
 	record_keys_change(room);
+	checkpoints_renew(room);
 }
 
 void seat_send_close(struct room *room, struct seat *seat, enum reason reason)
@@ -106,7 +121,9 @@ struct seat_quality seat_quality(const struct room *room, const struct seat *sea
 	quality.lost_up += link->highest - link->received;
 	quality.packets_down += link->acked - LINK_ORIGIN;
 	quality.lost_down += link->acked - least(link->delivered, link->acked);
-	quality.rtt_us = link->rtt_us;
-	quality.jitter_us = link->jitter_us;
+	if (link->acked != LINK_ORIGIN) {
+		quality.rtt_us = link->rtt_us;
+		quality.jitter_us = link->jitter_us;
+	}
 	return quality;
 }

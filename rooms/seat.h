@@ -10,7 +10,11 @@
 enum { STAGE_BYTES = 64 };
 
 enum seat_flag {
-	SEAT_KEYED = 1 << 0, /* the connection's keys are good, if only to say that it is closed */
+	/*
+	 * The connection's keys are good, if only to say that it is closed. A room that has just
+	 * come here has seats that count as connected and have none yet.
+	 */
+	SEAT_KEYED = 1 << 0,
 	SEAT_ENCRYPTED = 1 << 1,
 	SEAT_SPECTATING = 1 << 2,
 	SEAT_BEHIND = 1 << 3,  /* being sent a snapshot or history, not live frames */
@@ -65,9 +69,16 @@ struct seat_detail {
 	struct pacer pacer;
 	const struct snapshot *loading;
 	uint32_t next_piece;
+
+	uint32_t checkpoint_pieces; /* that it has of the newest */
+	bool forked;
+	uint8_t backfill_strikes;
 };
 
 struct room;
+
+/* Wipes the seat for a new holder, and tells nobody. */
+void seat_reset(struct room *room, struct seat *seat, enum role role, uint32_t generation);
 
 /* Each change of state also tells control, and marks the room's roster for the next frame. */
 void seat_reserve(struct room *room, struct seat *seat, const struct seat_request *request);

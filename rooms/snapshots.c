@@ -67,6 +67,7 @@ void snapshots_init(struct room *room, void *memory)
 	struct snapshots *snapshots = room->snapshots = memory;
 	*snapshots =
 		(struct snapshots){.kept = &snapshots->buffers[0], .spare = &snapshots->buffers[1]};
+	snapshots->asked_at_page = room->log.newest_number;
 	snapshots->kept->data = (uint8_t *)(snapshots + 1);
 	snapshots->spare->data =
 		snapshots->kept->data + buffer_bytes(&room->settings, room->roster.capacity);
@@ -267,7 +268,8 @@ uint64_t snapshots_review(struct room *room)
 	bool overdue = room->engine->now_us >= snapshots->due_us;
 	if (snapshots->phase == IDLE)
 		return consider_asking(room);
-	if (snapshots->phase == VOTING && (overdue || vote_is_complete(room, &snapshots->voters)))
+	if (snapshots->phase == VOTING &&
+	    (overdue || vote_is_complete(room, &snapshots->voters, false)))
 		close_vote(room);
 	else if (snapshots->phase == UPLOADING &&
 		 (overdue || room->seats[snapshots->donor].state != SEAT_CONNECTED))

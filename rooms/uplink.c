@@ -4,6 +4,7 @@
 #include "rooms/core.h"
 #include "rooms/desyncs.h"
 #include "rooms/inputs.h"
+#include "rooms/moving.h"
 #include "rooms/record_keys.h"
 #include "rooms/roaming.h"
 #include "rooms/snapshots.h"
@@ -41,15 +42,21 @@ static void handle_report(struct room *room, struct seat *seat, struct part *ite
 static void handle_reports(struct room *room, struct seat *seat, struct reader *body)
 {
 	uint8_t known = (uint8_t)(seat->next_report - read_u16(body));
-	if (known > REPORTS_IN_FLIGHT_MAX)
+	/* What is left unacknowledged goes to the next node instead. */
+	if (known > REPORTS_IN_FLIGHT_MAX || room->handed_over)
 		return;
 	for (struct part item; seat->state == SEAT_CONNECTED && read_part(body, &item);) {
 		if (known) {
 			known--;
-		} else {
-			seat->next_report++;
-			handle_report(room, seat, &item);
+			continue;
 		}
+		/* Its last inputs are logged first, so that none is lost if the room moves just
+		 * now. */
+		if (item.kind == REPORT_LEAVE && room->state == ROOM_RUNNING &&
+		    seat_has_inputs(seat))
+			return;
+		seat->next_report++;
+		handle_report(room, seat, &item);
 	}
 }
 
@@ -65,6 +72,8 @@ static void handle_piece(struct room *room, struct seat *seat, struct reader *bo
 		snapshots_take_piece(room, seat, &piece, &receipt);
 	else if (piece.stream == STREAM_DESYNC_LOG)
 		desyncs_take_piece(room, seat, &piece, &receipt);
+	else if (piece.stream == STREAM_HISTORY)
+		backfill_take_piece(room, seat, &piece, &receipt);
 
 	struct writer parts = notice_begin(room);
 	receipt_write(&parts, &receipt);
@@ -96,6 +105,9 @@ static void handle_part(struct room *room, struct seat *seat, struct part *part,
 	case PART_PIECE:
 		handle_piece(room, seat, &part->body);
 		break;
+	case PART_CHECKPOINT_HELD:
+		checkpoints_note_held(room, seat, &part->body);
+		break;
 	default:
 		break;
 	}
@@ -107,6 +119,10 @@ void uplink_handle(struct room *room, struct seat *seat, struct reader parts,
 	struct seat_detail *detail = seat_detail(room, seat);
 	if (seat->state == SEAT_LEFT) {
 		seat_send_close(room, seat, detail->reason);
+		return;
+	}
+	if (room->state == ROOM_MOVED) {
+		moving_send_on(room, seat);
 		return;
 	}
 	if (seat->flags & SEAT_BEHIND)

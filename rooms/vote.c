@@ -40,10 +40,10 @@ bool vote_tally(const struct room *room, const struct actor_set *voters, const v
 	return !tie;
 }
 
-bool vote_is_complete(const struct room *room, const struct actor_set *voters)
+bool vote_is_complete(const struct room *room, const struct actor_set *voters, bool excuse_desynced)
 {
 	for_each_actor (seat, room)
-		if (seat_is_live(seat) && !seat_detail(room, seat)->desynced &&
+		if (seat_is_live(seat) && !(excuse_desynced && seat_detail(room, seat)->desynced) &&
 		    !bit_test(voters->bits, seat->number))
 			return false;
 	return true;

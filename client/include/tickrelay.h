@@ -156,6 +156,9 @@ typedef struct tickrelay_options {
 	uint32_t playout_ms;
 	/* How long the first join may take; 0 means 10 seconds. */
 	uint32_t join_timeout_ms;
+	/* With `resume`: that of the event before `from_frame`. Without it a fork goes unnoticed.
+	 */
+	uint64_t from_fingerprint;
 } tickrelay_options;
 
 /* `options` may be NULL. */
@@ -177,7 +180,13 @@ typedef enum tickrelay_event_type {
 	/* `frame.number` is held for the seats in `data`, a byte each. */
 	TICKRELAY_EVENT_WAITING,
 	TICKRELAY_EVENT_RECONNECTING, /* the relay is silent; inputs are kept */
-	TICKRELAY_EVENT_CLOSED        /* reason; always the last event */
+	TICKRELAY_EVENT_CLOSED,       /* reason; always the last event */
+	/*
+	 * The relay crashed, and the match went on without frames that this client was given. Throw
+	 * the game's state away. `frame.number` comes next: frame 0, or else a SNAPSHOT of the one
+	 * before.
+	 */
+	TICKRELAY_EVENT_FORKED
 } tickrelay_event_type;
 
 typedef struct tickrelay_event {
@@ -186,6 +195,8 @@ typedef struct tickrelay_event {
 	tickrelay_reason reason;
 	tickrelay_frame frame;
 	tickrelay_bytes data;
+	uint64_t
+		fingerprint; /* FRAME, SNAPSHOT: of the log so far; save it with the game's state */
 } tickrelay_event;
 
 /* False if there is none. What an event points to lasts until the next call of this function. */
@@ -252,6 +263,7 @@ typedef struct tickrelay_info {
 	uint32_t inputs_queued; /* not yet acknowledged */
 	uint32_t reconnects;
 	uint64_t datagrams_sent, datagrams_received, bytes_sent, bytes_received;
+	uint32_t epoch; /* 1, and one more each time that the room has moved to another relay */
 } tickrelay_info;
 
 TICKRELAY_API void tickrelay_get_info(const tickrelay_client *client, tickrelay_info *info);

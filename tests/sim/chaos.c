@@ -1,19 +1,14 @@
-/* Random matches under random faults, one for each seed: chaos FIRST_SEED COUNT. */
+/* Random matches under random faults, one for each seed. */
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "rooms/room.h"
+#include "tests/sim/seeds.h"
 #include "tests/sim/world.h"
 
-#define PICK(world, ...) \
-	((const uint32_t[]){ \
-		__VA_ARGS__}[random_next(&(world)->random) % \
-			     (sizeof((const uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t))])
-
-struct totals {
+static struct {
 	uint64_t frames, inputs, joins, roams, snapshots_loaded;
-};
+} totals;
 
 static bool chance(struct world *world, double probability)
 {
@@ -140,7 +135,7 @@ static bool is_settled(const struct match *match, const bool *put_out)
 			     world->now_us))
 			return false;
 	}
-	const struct room *room = room_find(world->engine, match->description.identity.instance);
+	const struct room *room = match_room(match);
 	for_each_seat (seat, room)
 		if (seat_has_inputs(seat) || seat->state == SEAT_AWAY) {
 			bool stays = false;
@@ -197,7 +192,7 @@ static void judge(const struct match *match, const bool *put_out)
 	}
 }
 
-static void run_seed(uint64_t seed, struct totals *totals)
+static void run_seed(uint64_t seed)
 {
 	struct world *world = world_new(seed);
 	struct room_settings settings = pick_settings(world);
@@ -207,7 +202,7 @@ static void run_seed(uint64_t seed, struct totals *totals)
 	world->chunk_shortage = PICK(world, 0, 0, 30) / 100.0;
 
 	struct match *match = match_create(world, &settings, players, PICK(world, 0, 20, 1024));
-	struct room *room = room_find(world->engine, match->description.identity.instance);
+	struct room *room = match_room(match);
 	for_each_actor (seat, room) {
 		seat->next_input = (uint16_t)(UINT16_MAX - random_between(&world->random, 0, 40));
 		add_player(match, seat->number, snapshot_bytes);
@@ -219,25 +214,18 @@ static void run_seed(uint64_t seed, struct totals *totals)
 	finish(match, put_out);
 	judge(match, put_out);
 
-	totals->frames += world->counters.frames;
-	totals->inputs += world->counters.inputs;
-	totals->joins += world->counters.joins;
-	totals->roams += world->counters.roams;
+	totals.frames += world->counters.frames;
+	totals.inputs += world->counters.inputs;
+	totals.joins += world->counters.joins;
+	totals.roams += world->counters.roams;
 	for (unsigned i = 0; i < world->player_count; i++)
-		totals->snapshots_loaded += world->players[i]->snapshots_loaded;
+		totals.snapshots_loaded += world->players[i]->snapshots_loaded;
 	world_free(world);
 }
 
 int main(int argc, char **argv)
 {
-	if (argc != 3) {
-		fprintf(stderr, "usage: chaos FIRST_SEED COUNT\n");
-		return 2;
-	}
-	uint64_t first = strtoull(argv[1], NULL, 10), count = strtoull(argv[2], NULL, 10);
-	struct totals totals = {0};
-	for (uint64_t seed = first; seed < first + count; seed++)
-		run_seed(seed, &totals);
+	uint64_t count = run_seeds(argc, argv, run_seed);
 	printf("%" PRIu64 " seeds agree: %" PRIu64 " frames, %" PRIu64 " inputs, %" PRIu64
 	       " joins, %" PRIu64 " roams, %" PRIu64 " snapshots loaded\n",
 	       count, totals.frames, totals.inputs, totals.joins, totals.roams,

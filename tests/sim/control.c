@@ -2,9 +2,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "tests/sim/world.h"
+#include "rooms/room.h"
+#include "tests/sim/fleet.h"
 
-static struct writer begin(enum message_type type)
+struct writer control_begin(enum message_type type)
 {
 	static uint8_t buffer[MESSAGE_BYTES_MAX];
 	struct writer writer = writer_of(buffer, sizeof buffer);
@@ -12,11 +13,19 @@ static struct writer begin(enum message_type type)
 	return writer;
 }
 
-static enum engine_error send_message(struct world *world, struct writer *writer)
+enum engine_error control_send(struct node *node, struct writer *message)
 {
+	struct world *world = node->world;
 	world->last_error = ENGINE_OK;
-	engine_command(world->engine, message_finish(writer), world->now_us);
-	return world->last_error;
+	if (node->engine)
+		engine_command(node->engine, message_finish(message), world->now_us);
+	return node->outputs_left ? world->last_error : ENGINE_NO_SUCH_ROOM;
+}
+
+struct room *match_room(const struct match *match)
+{
+	struct engine *engine = match->owner->engine;
+	return engine ? room_find(engine, match->description.identity.instance) : NULL;
 }
 
 static void write_metadata(struct writer *writer, size_t size, unsigned salt)
@@ -35,7 +44,7 @@ struct match *match_create(struct world *world, const struct room_settings *sett
 	for (size_t i = 0; i < INSTANCE_BYTES; i++)
 		request.identity.instance[i] = request.identity.secret[i] =
 			(uint8_t)random_next(&world->random);
-	struct writer writer = begin(MESSAGE_CREATE);
+	struct writer writer = control_begin(MESSAGE_CREATE);
 	write_bytes(&writer, &request, sizeof request);
 	write_metadata(&writer, metadata_bytes, UINT8_MAX);
 	for (unsigned i = 0; i < players; i++) {
@@ -47,9 +56,10 @@ struct match *match_create(struct world *world, const struct room_settings *sett
 
 	struct match *match = calloc(1, sizeof *match);
 	match->world = world;
+	match->owner = &world->nodes[0];
 	match->description.identity = request.identity;
 	world->matches[world->match_count++] = match;
-	if (!send_message(world, &writer))
+	if (!control_send(&world->nodes[0], &writer))
 		return match;
 	free(world->matches[--world->match_count]);
 	return NULL;
@@ -59,9 +69,9 @@ enum engine_error match_command(struct match *match, enum message_type type, uin
 {
 	struct room_command command = {.record = match->next_record, .seat = seat};
 	memcpy(command.instance, match->description.identity.instance, INSTANCE_BYTES);
-	struct writer writer = begin(type);
+	struct writer writer = control_begin(type);
 	write_bytes(&writer, &command, sizeof command);
-	return send_message(match->world, &writer);
+	return control_send(match->owner, &writer);
 }
 
 uint16_t match_add_seat(struct match *match, const char *name, enum role role, uint16_t replaces)
@@ -69,9 +79,9 @@ uint16_t match_add_seat(struct match *match, const char *name, enum role role, u
 	struct seat_message request = {.replaces = replaces, .seat.role = role};
 	memcpy(request.instance, match->description.identity.instance, INSTANCE_BYTES);
 	snprintf(request.seat.name, sizeof request.seat.name, "%s", name);
-	struct writer writer = begin(MESSAGE_SEAT);
+	struct writer writer = control_begin(MESSAGE_SEAT);
 	write_bytes(&writer, &request, sizeof request);
-	if (send_message(match->world, &writer))
+	if (control_send(match->owner, &writer))
 		return NO_SEAT;
 	uint16_t seat = 0;
 	while (strcmp(match->seats[seat].name, name) != 0 || match->seats[seat].state == SEAT_LEFT)
@@ -87,7 +97,9 @@ void match_write_ticket(struct match *match, uint16_t seat, char text[TICKET_TEX
 			 .seat = seat,
 			 .generation = match->seats[seat].generation},
 		.node_count = 1,
-		.nodes = {address_from_ipv4((const uint8_t[]){192, 0, 2, 255}, 7700)},
+		.nodes = {node_addresses_of(match->owner).addresses[0]},
+		.standby_count = match->description.standby.count,
+		.standbys = {match->description.standby.addresses[0]},
 	};
 	memcpy(ticket.pass.instance, match->description.identity.instance, INSTANCE_BYTES);
 	seat_key_derive(ticket.seat_key, key, &ticket.pass);
@@ -156,8 +168,9 @@ static void take_desync_log(struct match *match, struct reader *body)
 	match->desync_log_bytes[message.seat] += piece.size;
 }
 
-bool control_receive(struct world *world, struct bytes message)
+bool control_receive(struct node *node, struct bytes message)
 {
+	struct world *world = node->world;
 	struct reader body = reader_of(message.data, message.size);
 	struct message_header header;
 	read_into(&body, &header, sizeof header);
@@ -165,6 +178,10 @@ bool control_receive(struct world *world, struct bytes message)
 	if (world->control_away)
 		return false;
 
+	if (world->fleet && fleet_take_message(node, header.type, &body))
+		return true;
+	if (header.type == MESSAGE_KNOCK)
+		return false;
 	if (header.type == MESSAGE_ERROR)
 		world->last_error = read_u32(&body);
 	else if (header.type == MESSAGE_ROOM)
@@ -182,8 +199,8 @@ bool control_receive(struct world *world, struct bytes message)
 void control_return(struct world *world)
 {
 	world->control_away = false;
-	struct writer writer = begin(MESSAGE_SYNC);
-	send_message(world, &writer);
+	struct writer writer = control_begin(MESSAGE_SYNC);
+	control_send(&world->nodes[0], &writer);
 	for (unsigned i = 0; i < world->match_count; i++)
 		match_command(world->matches[i], MESSAGE_FEED, 0);
 }

@@ -28,8 +28,7 @@ static struct logged_frame *frame_at(struct match *match, uint32_t frame)
 
 void ledger_note_seals(struct match *match)
 {
-	const struct room *room =
-		room_find(match->world->engine, match->description.identity.instance);
+	const struct room *room = match_room(match);
 	while (room && match->frames_sealed < room->head.frame)
 		frame_at(match, match->frames_sealed++)->sealed_us = match->world->now_us;
 }
@@ -37,7 +36,7 @@ void ledger_note_seals(struct match *match)
 void ledger_check_frame(struct match *match, uint32_t frame, uint64_t digest)
 {
 	struct logged_frame *logged = frame_at(match, frame);
-	CHECK(match->world, !logged->digest || logged->digest == (digest | 1));
+	CHECK(match->world, match->may_fork || !logged->digest || logged->digest == (digest | 1));
 	logged->digest = digest | 1;
 }
 
@@ -109,6 +108,7 @@ void ledger_note_records(struct match *match, uint32_t first_record, struct byte
 		match->fed_digest = digest_more(match->fed_digest, entries, record.entries.size);
 		if (record.ends_frame) {
 			ledger_check_frame(match, record.frame, match->fed_digest);
+			match->fed_state = mix(match->fed_state + match->fed_digest);
 			match->fed_digest = 0;
 		}
 	}

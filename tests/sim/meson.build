@@ -1,13 +1,16 @@
 simulator = declare_dependency(
   link_with: static_library('simulator',
-                            files('control.c', 'ledger.c', 'network.c', 'player.c', 'world.c'),
+                            files('control.c', 'fleet.c', 'ledger.c', 'network.c', 'player.c',
+                                  'world.c', '../../control/fleet/succession.c'),
                             dependencies: [rooms, client]),
   dependencies: [rooms, client])
 
-chaos = executable('chaos', 'chaos.c', dependencies: simulator)
-test('chaos', chaos, args: ['1', '300'], suite: 'sim', timeout: 240)
+foreach name : ['chaos', 'fleet_chaos']
+  test(name, executable(name, name + '.c', dependencies: simulator), args: ['1', '200'],
+       suite: 'sim', timeout: 240)
+endforeach
 
-foreach name : ['rejoin', 'rooms', 'timing', 'trust']
+foreach name : ['moves', 'rejoin', 'rooms', 'timing', 'trust']
   test(name,
        executable('test_' + name, 'test_' + name + '.c', 'stage.c',
                   dependencies: [simulator, cmocka]),

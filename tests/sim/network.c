@@ -10,7 +10,7 @@ static void insert(struct path *path, uint64_t arrival_us, struct address client
 	struct packet *packet = malloc(sizeof *packet + data.size), **link = &path->first;
 	while (*link && (*link)->arrival_us <= arrival_us)
 		link = &(*link)->next;
-	*packet = (struct packet){*link, arrival_us, client, data.size};
+	*packet = (struct packet){*link, arrival_us, client, path->node, data.size};
 	memcpy(packet->data, data.data, data.size);
 	*link = packet;
 }

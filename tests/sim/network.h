@@ -20,6 +20,7 @@ struct packet {
 	uint64_t arrival_us;
 	struct address
 		client; /* the source of an uplink packet, the destination of a downlink one */
+	unsigned node;
 	size_t size;
 	uint8_t data[];
 };
@@ -27,6 +28,7 @@ struct packet {
 struct path {
 	struct impairment impairment;
 	uint64_t down_until_us;
+	unsigned node;           /* the relay that packets sent now are for */
 	uint64_t packets, bytes; /* offered, lost ones too */
 	bool in_burst;
 	uint64_t busy_until_ns;

@@ -32,10 +32,11 @@ void player_restart(struct player *player, bool keeps_state)
 	tickrelay_options options = TICKRELAY_INIT(tickrelay_options);
 	options.resume = keeps_state;
 	options.from_frame = player->next_frame;
+	options.from_fingerprint = keeps_state ? player->fingerprint : 0;
 	options.playout_ms = player->behaviour.playout_ms;
 	options.join_timeout_ms = 60000;
 	if (!keeps_state)
-		player->state = player->next_frame = player->corrupted = 0;
+		player->state = player->fingerprint = player->next_frame = player->corrupted = 0;
 	tickrelay_free(player->client);
 	CHECK(world, tickrelay_new(&player->client, player->ticket, &options) == TICKRELAY_OK);
 	player->session = &world->sessions[world->session_count++];
@@ -58,7 +59,9 @@ struct player *player_add(struct match *match, uint16_t seat, const struct behav
 		.address =
 			address_from_ipv4((const uint8_t[]){192, 0, 2, world->player_count}, 1000),
 		.clock_offset_us = random_between(&world->random, 0, SECONDS(100000)),
-		.input_at_us = world->now_us + random_between(&world->random, 0, MS(100)),
+		.input_at_us = world->now_us +
+			       random_between(&world->random, 0,
+					      US_PER_S / match->description.settings.tick_hz),
 	};
 	world->players[world->player_count++] = player;
 	match_write_ticket(match, seat, player->ticket);
@@ -196,7 +199,13 @@ static void take_events(struct player *player)
 	tickrelay_event event = TICKRELAY_INIT(tickrelay_event);
 	while (!player->ignores_events && tickrelay_next_event(player->client, &event)) {
 		CHECK(world_of(player), !player->closed);
-		if (event.type == TICKRELAY_EVENT_FRAME) {
+		if (event.type == TICKRELAY_EVENT_FRAME || event.type == TICKRELAY_EVENT_SNAPSHOT)
+			player->fingerprint = event.fingerprint;
+		if (event.type == TICKRELAY_EVENT_FORKED) {
+			player->state = player->fingerprint = player->next_frame = player->saw_end =
+				0;
+			player->times_forked++;
+		} else if (event.type == TICKRELAY_EVENT_FRAME) {
 			simulate(player, event.frame);
 		} else if (event.type == TICKRELAY_EVENT_SNAPSHOT) {
 			load_snapshot(player, &event);
@@ -258,12 +267,18 @@ void player_pump(struct player *player)
 			tickrelay_receive(player->client, packet->data, packet->size, clock_us);
 	take_events(player);
 	send_inputs(player);
+	if (player->tamper)
+		player->tamper(player);
 
 	uint8_t datagram[TICKRELAY_DATAGRAM_MAX];
 	tickrelay_address to;
-	for (size_t size; (size = tickrelay_transmit(player->client, datagram, &to, clock_us));)
-		path_send(&player->up, &world->random, world->now_us, player->address,
-			  (struct bytes){datagram, size});
+	for (size_t size; (size = tickrelay_transmit(player->client, datagram, &to, clock_us));) {
+		player->up.node = to.ip[15];
+		if (player->up.node < WORLD_NODES_MAX &&
+		    world->now_us >= player->cut_until_us[player->up.node])
+			path_send(&player->up, &world->random, world->now_us, player->address,
+				  (struct bytes){datagram, size});
+	}
 	take_events(player);
 
 	uint64_t wait_us =

@@ -98,6 +98,44 @@ static void quality_counts_loss_each_way_and_stalls(void **state)
 	assert_int_equal(match->seats[1].quality.stalls, 3);
 }
 
+static void a_relay_that_was_starved_recovers_at_once_on_lossy_links(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	stage_match(world, &settings, 10, &REFERENCE_BEHAVIOUR);
+	for (unsigned i = 0; i < 10; i++)
+		world->players[i]->up.impairment.loss = world->players[i]->down.impairment.loss =
+			0.2;
+	for (unsigned hiccup = 0; hiccup < 100; hiccup++) {
+		world->starved_until_us = world->now_us + SECONDS(1);
+		world_run(world, SECONDS(4));
+	}
+	for (unsigned i = 0; i < 10; i++)
+		assert_in_range(world->players[i]->longest_stall_us, SECONDS(1), SECONDS(2));
+}
+
+static void a_client_keeps_to_the_address_that_answered(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct match *match = match_create(world, &settings, 8, 0);
+	for (uint16_t seat = 0; seat < 8; seat++) {
+		struct player *player =
+			player_add(match, seat, &REFERENCE_BEHAVIOUR,
+				   &(struct impairment){.delay_us = 40000 * (seat + 1U)});
+		struct ticket ticket;
+		ticket_decode(&ticket, player->ticket);
+		ticket.nodes[1] = ticket.nodes[0];
+		ticket.nodes[seat % 2] = node_addresses_of(&world->nodes[1]).addresses[0];
+		ticket.node_count = 2;
+		ticket_encode(&ticket, player->ticket);
+		player_restart(player, false);
+	}
+	world_run(world, SECONDS(10));
+	assert_int_equal(world->counters.joins, 8);
+	assert_int_equal(world->counters.players, 8);
+}
+
 /* The time from a client's creation until it is live, over the time the link needs for the log. */
 static double catch_up(struct match *match, const char *name, struct impairment link)
 {
@@ -179,6 +217,7 @@ static void without_snapshots_a_room_plays_on_and_refuses_what_is_gone(void **st
 	struct player *late = stage_latecomer(match, "late", ROLE_PLAYER, &REFERENCE_BEHAVIOUR);
 	player_restart(world->players[1], true);
 	world->players[2]->next_frame += 1000;
+	world->players[2]->fingerprint = 0;
 	player_restart(world->players[2], true);
 	stage_finish(match);
 	assert_int_equal(late->reason, TICKRELAY_REASON_HISTORY_GONE);
@@ -254,6 +293,8 @@ int main(void)
 		SCENARIO(a_copied_datagram_from_elsewhere_moves_nothing),
 		SCENARIO(a_suspended_app_resumes_within_the_grace_time_only),
 		SCENARIO(quality_counts_loss_each_way_and_stalls),
+		SCENARIO(a_relay_that_was_starved_recovers_at_once_on_lossy_links),
+		SCENARIO(a_client_keeps_to_the_address_that_answered),
 		SCENARIO(twenty_minutes_are_caught_up_at_the_speed_of_the_link),
 		SCENARIO(a_drop_in_room_runs_on_in_a_small_history),
 		SCENARIO(without_snapshots_a_room_plays_on_and_refuses_what_is_gone),

@@ -67,6 +67,7 @@ static void a_tie_is_reported_once_as_a_tie(void **state)
 	settings.snapshot_kb = 4;
 	struct match *match = stage_match(world, &settings, 2, &HASHING);
 	world->players[1]->corrupt_at_frame = 23;
+	world->players[1]->up.impairment.delay_us = 200000;
 	world_run(world, SECONDS(40));
 	assert_desync(match, 0, 30, true, "01");
 	assert_int_equal(world->counters.desyncs, 1);
@@ -94,8 +95,8 @@ static void a_donor_whose_bytes_differ_from_its_vote_is_passed_over(void **state
 	struct match *match = stage_match(world, &settings, 3, &behaviour);
 	struct player *liar = world->players[1];
 	liar->up.impairment.delay_us = liar->down.impairment.delay_us = 5000;
-	RUN_UNTIL(world, liar->client->snapshot_upload.data, SECONDS(3));
-	liar->client->snapshot_upload.data[40000] ^= 1;
+	RUN_UNTIL(world, liar->client->uploads[UPLOAD_SNAPSHOT].data, SECONDS(3));
+	liar->client->uploads[UPLOAD_SNAPSHOT].data[40000] ^= 1;
 	RUN_UNTIL(world, world->counters.snapshots_kept, SECONDS(2));
 	assert_int_equal(world->counters.snapshots_rejected, 1);
 
@@ -209,7 +210,7 @@ static void a_replayed_join_does_not_displace_a_newer_connection(void **state)
 	stage_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
 	struct player *player = world->players[0];
 	uint8_t old_join[HANDSHAKE_BYTES_MAX];
-	struct bytes datagram = {old_join, join_write(old_join, &player->client->handshake)};
+	struct bytes datagram = {old_join, join_write(old_join, &player->client->home.handshake)};
 	struct address old_address = player->address;
 	player_restart(player, true);
 	world_run(world, SECONDS(1));

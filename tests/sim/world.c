@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "protocol/numbers.h"
+#include "tests/sim/fleet.h"
 
 void world_fail(const struct world *world, const char *file, int line, const char *what)
 {
@@ -20,9 +21,10 @@ void world_fail(const struct world *world, const char *file, int line, const cha
 		const struct player *player = world->players[i];
 		tickrelay_info info = player_info(player);
 		fprintf(stderr,
-			"  seat %u: state %d (%s), at frame %u, %u inputs queued, %u reconnects\n",
-			player->seat, info.state, reason_name(player->reason), player->next_frame,
-			info.inputs_queued, info.reconnects);
+			"  seat %u: epoch %u, state %d (%s), at frame %u, %u inputs queued, %u "
+			"reconnects\n",
+			player->seat, info.epoch, info.state, reason_name(player->reason),
+			player->next_frame, info.inputs_queued, info.reconnects);
 	}
 	abort();
 }
@@ -33,9 +35,16 @@ static struct player *player_at(struct world *world, const struct address *addre
 	return index < world->player_count ? world->players[index] : NULL;
 }
 
+static bool gets_out(struct node *node)
+{
+	node->outputs_left -= node->outputs_left > 0;
+	return node->outputs_left != 0;
+}
+
 static void send_batch(void *context, const struct send_batch *batch)
 {
-	struct world *world = context;
+	struct node *node = context;
+	struct world *world = node->world;
 	unsigned users[SEND_BATCH_MAX] = {0};
 	for (unsigned i = 0; i < batch->datagram_count; i++) {
 		const struct outbound *outbound = &batch->datagrams[i];
@@ -53,7 +62,7 @@ static void send_batch(void *context, const struct send_batch *batch)
 		if (world->tap)
 			world->tap(world, &outbound->to.address, writer_bytes(&writer));
 		struct player *player = player_at(world, &outbound->to.address);
-		if (player)
+		if (gets_out(node) && player && world->now_us >= player->cut_until_us[node->index])
 			path_send(&player->down, &world->random, world->now_us,
 				  outbound->to.address, writer_bytes(&writer));
 	}
@@ -67,25 +76,56 @@ static bool tell_control(void *context, struct bytes head, struct bytes tail)
 	struct writer writer = writer_of(message, sizeof message);
 	write_bytes(&writer, head.data, head.size);
 	write_bytes(&writer, tail.data, tail.size);
-	return control_receive(context, writer_bytes(&writer));
+	return !gets_out(context) || control_receive(context, writer_bytes(&writer));
 }
 
 static struct chunk acquire_chunk(void *context)
 {
-	struct world *world = context;
+	struct world *world = ((struct node *)context)->world;
 	if (random_chance(&world->random, world->chunk_shortage))
 		return (struct chunk){0};
 	uint8_t *data = aligned_alloc(64, LOG_PAGE_BYTES);
 	world->chunks_out++;
-	CHECK(world, world->chunks_out <= CHUNKS_PER_ROOM * (world->match_count + 1));
+	CHECK(world, world->chunks_out <= CHUNKS_PER_ROOM * WORLD_ROOMS_MAX);
 	return (struct chunk){memset(data, 0xa5, LOG_PAGE_BYTES), data};
 }
 
 static void release_chunk(void *context, void *handle)
 {
-	struct world *world = context;
+	struct world *world = ((struct node *)context)->world;
 	world->chunks_out--;
 	free(handle);
+}
+
+void node_boot(struct node *node)
+{
+	struct world *world = node->world;
+	struct engine_config config = {.boot_id = random_next(&world->random),
+				       .max_rooms = WORLD_ROOMS_MAX,
+				       .max_seats = 512,
+				       .history_mb = 64,
+				       .keys = world->keys,
+				       .counters = &world->counters};
+	for (size_t i = 0; i < KEY_BYTES; i++)
+		config.entropy[i] = (uint8_t)random_next(&world->random);
+	struct engine_host host = {node, send_batch, tell_control, acquire_chunk, release_chunk};
+	node->boot_id = config.boot_id;
+	node->outputs_left = -1;
+	node->engine = engine_new(&config, &host, world->now_us);
+	CHECK(world, node->engine);
+}
+
+void node_crash(struct node *node)
+{
+	node->outputs_left = 0;
+	engine_free(node->engine);
+	node->engine = NULL;
+}
+
+struct node_addresses node_addresses_of(const struct node *node)
+{
+	return (struct node_addresses){
+		1, {address_from_ipv4((const uint8_t[]){203, 0, 113, node->index}, 7700)}};
 }
 
 struct world *world_new(uint64_t seed)
@@ -94,23 +134,19 @@ struct world *world_new(uint64_t seed)
 	world->seed = world->random = seed;
 	/* Soon after the start, the engine's 32-bit milliseconds wrap. */
 	world->now_us = MS((UINT64_C(1) << 32) - random_between(&world->random, 500, 8000));
-
-	struct engine_config config = {.max_rooms = WORLD_ROOMS_MAX,
-				       .max_seats = 512,
-				       .history_mb = 64,
-				       .counters = &world->counters};
-	for (size_t i = 0; i < KEY_BYTES; i++)
-		config.entropy[i] = (uint8_t)random_next(&world->random);
-	world->keys = config.keys = (struct fleet_keys){1, {fleet_key_from_secret(config.entropy)}};
-	struct engine_host host = {world, send_batch, tell_control, acquire_chunk, release_chunk};
-	world->engine = engine_new(&config, &host, world->now_us);
-	CHECK(world, world->engine);
+	world->keys = (struct fleet_keys){
+		1, {fleet_key_from_secret((const uint8_t[KEY_BYTES]){(uint8_t)seed})}};
+	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
+		world->nodes[i] = (struct node){.world = world, .index = i};
+	node_boot(&world->nodes[0]);
 	return world;
 }
 
 void world_free(struct world *world)
 {
-	engine_free(world->engine);
+	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
+		node_crash(&world->nodes[i]);
+	free(world->fleet);
 	CHECK(world, world->chunks_out == 0);
 	CHECK(world, world->counters.players == 0 && world->counters.rooms == 0);
 	for (unsigned i = 0; i < world->player_count; i++)
@@ -127,37 +163,55 @@ void world_inject(struct world *world, struct address from, struct bytes datagra
 	uint8_t *copy = malloc(datagram.size + 1);
 	struct inbound inbound = {
 		memcpy(copy, datagram.data, datagram.size), datagram.size, {from, {0}}};
-	engine_receive(world->engine, &inbound, 1, world->now_us);
+	engine_receive(world->nodes[0].engine, &inbound, 1, world->now_us);
 	free(copy);
 }
 
-static void deliver_uplinks(struct world *world)
+static void deliver(struct node *node, struct packet **packets, unsigned count)
+{
+	struct inbound batch[RECEIVE_BATCH_MAX];
+	unsigned taken = 0;
+	for (unsigned i = 0; i < count; i++)
+		if (packets[i]->node == node->index)
+			batch[taken++] = (struct inbound){
+				packets[i]->data, packets[i]->size, {packets[i]->client, {0}}};
+	if (taken)
+		engine_receive(node->engine, batch, taken, node->world->now_us);
+}
+
+static void run_nodes(struct world *world)
 {
 	struct packet *packets[RECEIVE_BATCH_MAX];
-	struct inbound batch[RECEIVE_BATCH_MAX];
 	unsigned count = 0;
-	for (unsigned i = 0; i < world->player_count; i++) {
+	for (unsigned i = 0; i < world->player_count; i++)
 		while (count < RECEIVE_BATCH_MAX &&
-		       (packets[count] = path_receive(&world->players[i]->up, world->now_us))) {
-			batch[count] = (struct inbound){packets[count]->data,
-							packets[count]->size,
-							{packets[count]->client, {0}}};
+		       (packets[count] = path_receive(&world->players[i]->up, world->now_us)))
 			count++;
-		}
+	for (struct node *node = world->nodes; node < world->nodes + WORLD_NODES_MAX; node++) {
+		if (!node->engine)
+			continue;
+		deliver(node, packets, count);
+		if (engine_advance(node->engine, world->now_us))
+			for (unsigned i = 0; i < world->match_count; i++)
+				ledger_note_seals(world->matches[i]);
+		if (!node->outputs_left)
+			node_crash(node);
 	}
-	if (count)
-		engine_receive(world->engine, batch, count, world->now_us);
 	while (count)
 		free(packets[--count]);
 }
 
 static uint64_t next_moment(const struct world *world)
 {
-	uint64_t next_us = engine_deadline(world->engine);
-	for (unsigned i = 0; i < world->player_count; i++)
-		next_us = least(next_us, least(player_deadline(world->players[i]),
-					       path_deadline(&world->players[i]->up)));
-	return most(next_us, world->now_us);
+	uint64_t nodes_us = NEVER, players_us = world->fleet ? fleet_deadline(world->fleet) : NEVER;
+	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
+		if (world->nodes[i].engine)
+			nodes_us = least(nodes_us, engine_deadline(world->nodes[i].engine));
+	for (unsigned i = 0; i < world->player_count; i++) {
+		nodes_us = least(nodes_us, path_deadline(&world->players[i]->up));
+		players_us = least(players_us, player_deadline(world->players[i]));
+	}
+	return most(least(most(nodes_us, world->starved_until_us), players_us), world->now_us);
 }
 
 void world_run(struct world *world, uint64_t duration_us)
@@ -168,10 +222,10 @@ void world_run(struct world *world, uint64_t duration_us)
 		turns_without_time = next_us == world->now_us ? turns_without_time + 1 : 0;
 		CHECK(world, turns_without_time < 1000);
 		world->now_us = next_us;
-		deliver_uplinks(world);
-		if (engine_advance(world->engine, world->now_us))
-			for (unsigned i = 0; i < world->match_count; i++)
-				ledger_note_seals(world->matches[i]);
+		if (world->now_us >= world->starved_until_us)
+			run_nodes(world);
+		if (world->fleet && world->now_us >= fleet_deadline(world->fleet))
+			fleet_step(world->fleet);
 		for (unsigned i = 0; i < world->player_count; i++)
 			if (player_deadline(world->players[i]) <= world->now_us)
 				player_pump(world->players[i]);

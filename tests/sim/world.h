@@ -12,7 +12,7 @@
 #include "tests/sim/network.h"
 #include "tests/sim/random.h"
 
-enum { WORLD_PLAYERS_MAX = 160, WORLD_ROOMS_MAX = 4, WORLD_EVENTS_MAX = 1024 };
+enum { WORLD_PLAYERS_MAX = 160, WORLD_ROOMS_MAX = 4, WORLD_NODES_MAX = 4, WORLD_EVENTS_MAX = 1024 };
 
 #define MS(count) ((uint64_t)(count)*US_PER_MS)
 #define SECONDS(count) ((uint64_t)(count)*US_PER_S)
@@ -20,6 +20,11 @@ enum { WORLD_PLAYERS_MAX = 160, WORLD_ROOMS_MAX = 4, WORLD_EVENTS_MAX = 1024 };
 /* Stops the run, with its seed, unless the condition holds. */
 #define CHECK(world, condition) \
 	((condition) ? (void)0 : world_fail(world, __FILE__, __LINE__, #condition))
+
+#define PICK(world, ...) \
+	((const uint32_t[]){ \
+		__VA_ARGS__}[random_next(&(world)->random) % \
+			     (sizeof((const uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t))])
 
 struct logged_frame {
 	uint64_t sealed_us;
@@ -33,6 +38,8 @@ struct room_event {
 
 struct match {
 	struct world *world;
+	struct node *owner;
+	bool may_fork; /* so frames are compared, and the feed is read, only at the end */
 	struct room_message description; /* the latest */
 	struct seat_report seats[SEATS_MAX];
 	char results[ACTORS_MAX][RESULT_BYTES_MAX + 1];
@@ -42,7 +49,8 @@ struct match {
 	size_t frame_capacity;
 	uint32_t frames_sealed;
 	uint32_t next_record;
-	uint64_t fed_digest;
+	uint64_t fed_digest,
+		fed_state; /* the latter as a game that played the feed would have it */
 	uint64_t log_bytes;
 	unsigned entry_counts[ENTRY_KIND_END];
 	uint16_t next_sequence[ACTORS_MAX];
@@ -83,12 +91,15 @@ struct player {
 	uint64_t clock_offset_us;
 	uint64_t wake_us, input_at_us, asleep_until_us;
 
-	uint64_t state;
+	uint64_t cut_until_us[WORLD_NODES_MAX];
+	void (*tamper)(struct player *player); /* called before it transmits */
+
+	uint64_t state, fingerprint;
 	uint32_t next_frame;
 	uint32_t corrupt_at_frame; /* 0: never */
 	bool corrupted, ignores_events, saw_end, closed;
 	tickrelay_reason reason;
-	unsigned snapshots_loaded, times_full, times_waiting;
+	unsigned snapshots_loaded, times_forked, times_full, times_waiting;
 	uint8_t last_waited_for;
 	uint64_t last_frame_us, longest_stall_us;
 	/* Called for each frame before it is simulated. */
@@ -96,15 +107,25 @@ struct player {
 	void *observations;
 };
 
+struct node {
+	struct world *world;
+	unsigned index;
+	struct engine *engine; /* NULL while it is down */
+	uint64_t boot_id;
+	int outputs_left; /* if not negative, it crashes after this many datagrams and messages */
+};
+
 struct world {
 	uint64_t seed, random;
 	uint64_t now_us;
-	struct engine *engine;
-	struct core_counters counters;
+	struct node nodes[WORLD_NODES_MAX]; /* only the first is up at the start */
+	struct fleet *fleet;                /* plays every node's control, if there are several */
+	struct core_counters counters;      /* of all nodes together */
 	struct fleet_keys keys;
 	unsigned chunks_out;
 	double chunk_shortage; /* the chance that none is free */
 	bool control_away;
+	uint64_t starved_until_us; /* the relay gets no CPU, and its packets wait */
 	enum engine_error last_error;
 	/* Called for each datagram from the relay, before the link has its way with it. */
 	void (*tap)(struct world *world, const struct address *to, struct bytes datagram);
@@ -120,6 +141,9 @@ struct world {
 struct world *world_new(uint64_t seed);
 void world_free(struct world *world);
 void world_run(struct world *world, uint64_t duration_us);
+void node_boot(struct node *node);
+void node_crash(struct node *node);
+struct node_addresses node_addresses_of(const struct node *node);
 void world_inject(struct world *world, struct address from, struct bytes datagram);
 _Noreturn void world_fail(const struct world *world, const char *file, int line, const char *what);
 
@@ -139,7 +163,12 @@ uint16_t match_add_seat(struct match *match, const char *name, enum role role, u
 void match_write_ticket(struct match *match, uint16_t seat, char text[TICKET_TEXT_BYTES_MAX]);
 const struct room_event *match_find_event(const struct match *match, enum event_kind kind,
 					  unsigned skip);
-bool control_receive(struct world *world, struct bytes message);
+bool control_receive(struct node *node, struct bytes message);
+struct writer control_begin(enum message_type type);
+enum engine_error control_send(struct node *node, struct writer *message);
+
+/* The engine's own state of the room on its owner, or NULL. */
+struct room *match_room(const struct match *match);
 
 /* Comes back after being away, as the real one does. */
 void control_return(struct world *world);

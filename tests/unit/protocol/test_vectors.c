@@ -109,11 +109,20 @@ TEST(ticket_text)
 TEST(join_exchange)
 {
 	const json_t *fields = SECTION("welcome");
-	struct welcome welcome = {FIELD(connection),     FIELD(role),          FIELD(flags),
-				  FIELD(tick_hz),        FIELD(hash_interval), FIELD(next_input),
-				  FIELD(epoch),          FIELD(run),           FIELD(first_frame),
-				  FIELD(first_record),   FIELD(snapshot_size), FIELD(next_frame),
-				  FIELD(snapshot_limit), FIELD(patience_ms)};
+	struct welcome welcome = {FIELD(connection),
+				  FIELD(role),
+				  FIELD(flags),
+				  FIELD(tick_hz),
+				  FIELD(hash_interval),
+				  FIELD(next_input),
+				  .run.epoch = number(fields, "epoch"),
+				  .run.id = number(fields, "run"),
+				  FIELD(first_frame),
+				  FIELD(first_record),
+				  FIELD(snapshot_size),
+				  FIELD(next_frame),
+				  FIELD(snapshot_limit),
+				  FIELD(patience_ms)};
 	memcpy(welcome.nonce, hex(given, "relay_nonce").data, NONCE_BYTES);
 	struct handshake challenged = handshake;
 	memcpy(challenged.join.cookie, hex(given, "cookie").data, COOKIE_BYTES);

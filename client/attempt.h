@@ -1,0 +1,35 @@
+/* One side of the join exchange, with one node: its addresses, retries and cookie. */
+#pragma once
+
+#include "protocol/handshake.h"
+
+struct attempt {
+	struct node_addresses node;
+	bool active;
+	struct handshake handshake;
+	unsigned address; /* in `node`: the one asked last, or once challenged the one that answered
+			   */
+	unsigned sent, sent_unanswered;
+	uint64_t send_at_us;
+	uint64_t challenged_us;                /* 0 until then */
+	uint64_t first_refusal_us, refusal_us; /* for having no such room */
+
+	/* The answer to a summons. */
+	struct bytes evidence; /* owned */
+	struct summons summons;
+};
+
+void attempt_begin(struct attempt *attempt, uint64_t at_us);
+void attempt_end(struct attempt *attempt);
+
+/* True if a JOIN is due, for which it has then chosen the address and nonce. */
+bool attempt_take_turn(struct attempt *attempt, uint64_t now_us);
+
+/* Whether the datagram answers this attempt. A CHALLENGE is dealt with here. */
+bool attempt_open(struct attempt *attempt, struct bytes datagram, struct reader *fields,
+		  uint64_t now_us);
+
+/* The next piece that was summoned, as a whole datagram; 0 if there is none. */
+size_t attempt_write_evidence(struct attempt *attempt, uint8_t *datagram);
+
+uint64_t attempt_deadline(const struct attempt *attempt);

@@ -1,0 +1,110 @@
+/*
+ * What lets a room outlive its relay: proofs of how far its log got, sealed checkpoints of its
+ * state, and blocks of its history. Players carry all three, and can forge none.
+ */
+#pragma once
+
+#include "protocol/keys.h"
+#include "protocol/message.h"
+
+/* A run is a room's stay on one node. */
+struct run {
+	uint32_t key_id; /* the fleet key that its proofs come from */
+	uint32_t epoch;
+	uint64_t id;
+};
+
+/* That a run's log had this digest at a frame's end. */
+struct claim {
+	struct run run;
+	uint32_t record;
+	uint8_t digest[DIGEST_BYTES];
+	uint64_t proof; /* 0: no claim */
+};
+
+enum {
+	CLAIM_BYTES = 44,
+	EVIDENCE_BYTES_MAX = 2 * 1024 * 1024,
+	HISTORY_BLOCK_BYTES_MAX = 128 * 1024
+};
+
+void proof_key_derive(uint8_t proof_key[TAG_KEY_BYTES], const struct fleet_key *key,
+		      const uint8_t instance[INSTANCE_BYTES], const struct run *run);
+
+/* Never 0. */
+uint64_t proof_compute(const uint8_t proof_key[TAG_KEY_BYTES], uint32_t record,
+		       const uint8_t digest[DIGEST_BYTES]);
+
+bool claim_is_proven(const struct claim *claim, const struct fleet_keys *keys,
+		     const uint8_t instance[INSTANCE_BYTES]);
+void claim_write(struct writer *writer, const struct claim *claim);
+struct claim claim_read(struct reader *reader);
+
+void node_addresses_write(struct writer *writer, const struct node_addresses *node);
+struct node_addresses node_addresses_read(struct reader *reader);
+
+/* Consecutive records, and the chain's digest before them. */
+struct history_block {
+	uint32_t first_record;
+	const uint8_t *anchor;
+	struct bytes records;
+};
+
+enum { HISTORY_BLOCK_HEAD_BYTES = sizeof(uint32_t) + DIGEST_BYTES };
+
+/* The records follow. */
+void history_block_write_head(struct writer *writer, uint32_t first_record,
+			      const uint8_t anchor[DIGEST_BYTES]);
+bool history_block_read(struct history_block *block, struct reader *reader);
+
+/* The part of a checkpoint that players can read. */
+struct checkpoint_head {
+	uint32_t key_id;
+	struct claim position;
+	struct node_addresses standby;
+};
+
+enum { CHECKPOINT_ENVELOPE_BYTES_MAX = 192, CHECKPOINT_BYTES_MAX = 384 * 1024 };
+
+/* Encrypts and signs `body`, under a nonce that is drawn from `entropy`. */
+void checkpoint_seal(struct writer *writer, const struct checkpoint_head *head,
+		     const struct fleet_key *key, const uint8_t entropy[KEY_BYTES],
+		     struct bytes body);
+bool checkpoint_read_head(struct checkpoint_head *head, struct bytes checkpoint);
+
+/* Fills `plain`, which must be as large as the checkpoint, and points `body` at it. */
+bool checkpoint_open(struct checkpoint_head *head, struct reader *body, uint8_t *plain,
+		     struct bytes checkpoint, const struct fleet_keys *keys);
+
+/* A body is parts: a ROOM, and a SEAT for each that is not free. */
+enum { CHECKPOINT_ROOM, CHECKPOINT_SEAT };
+
+struct checkpoint_room {
+	struct room_identity identity;
+	struct room_settings settings;
+	uint32_t frame, desyncs, roster_bytes;
+	uint32_t ms_left; /* of the time limit */
+	uint16_t seat_count;
+	uint8_t state;
+	uint8_t log_is_paused;
+	struct bytes start_entry;
+};
+
+struct checkpoint_seat {
+	uint64_t expires_unix_s;
+	struct seat_quality quality;
+	uint16_t next_input; /* after the last one that is in the log */
+	uint8_t state, reason, ever_joined;
+	uint8_t logged_state, unlogged_departure;
+	uint8_t has_result;
+	struct bytes result, seat_entry;
+};
+
+/* Beside the entry and the result. */
+enum { CHECKPOINT_ROOM_BYTES_MAX = 512, CHECKPOINT_SEAT_BYTES_MAX = 64 };
+
+/* Each writes a whole part, and reads a part's body. */
+void checkpoint_write_room(struct writer *body, const struct checkpoint_room *room);
+bool checkpoint_read_room(struct checkpoint_room *room, struct reader *part);
+void checkpoint_write_seat(struct writer *body, const struct checkpoint_seat *seat);
+bool checkpoint_read_seat(struct checkpoint_seat *seat, struct reader *part);

@@ -1,0 +1,77 @@
+#include "rooms/applicant.h"
+
+#include <sodium.h>
+
+#include "rooms/core.h"
+
+bool applicant_authenticate(struct applicant *applicant, struct bytes datagram)
+{
+	struct handshake *handshake = &applicant->handshake;
+	const struct fleet_key *key =
+		fleet_keys_find(&applicant->engine->config.keys, handshake->join.pass.key_id);
+	struct reader fields;
+	if (key)
+		seat_key_derive(handshake->seat_key, key, &handshake->join.pass);
+	if (key && handshake_open(handshake, datagram, &fields))
+		return true;
+	engine_drop(applicant->engine, key ? DROP_BAD_TAG : DROP_UNKNOWN_KEY);
+	return false;
+}
+
+/* Hashes the join's nonce with a time and, for a cookie, an address, under the core's secret. */
+static void derive(uint8_t out[DIGEST_BYTES], const struct applicant *applicant,
+		   const char *purpose, uint64_t time_us, const struct address *address)
+{
+	uint8_t context[NONCE_BYTES + sizeof time_us + sizeof *address];
+	struct writer writer = writer_of(context, sizeof context);
+	write_bytes(&writer, applicant->handshake.join.nonce, NONCE_BYTES);
+	write_u64(&writer, time_us);
+	if (address)
+		write_bytes(&writer, address, sizeof *address);
+	key_derive(out, DIGEST_BYTES, applicant->engine->config.entropy, purpose,
+		   writer_bytes(&writer));
+}
+
+void applicant_relay_nonce(const struct applicant *applicant, uint64_t cookie_us,
+			   uint8_t nonce[NONCE_BYTES])
+{
+	derive(nonce, applicant, "nonce", cookie_us, NULL);
+}
+
+void applicant_challenge(const struct applicant *applicant)
+{
+	struct engine *engine = applicant->engine;
+	uint8_t cookie[COOKIE_BYTES];
+	memcpy(cookie, &engine->now_us, sizeof engine->now_us);
+	derive(cookie + sizeof engine->now_us, applicant, "cookie", engine->now_us,
+	       &applicant->from->address);
+	outbox_send(engine, applicant->from,
+		    challenge_write(outbox_buffer(engine), &applicant->handshake, cookie));
+}
+
+bool applicant_has_good_cookie(struct applicant *applicant)
+{
+	const uint8_t *cookie = applicant->handshake.join.cookie;
+	uint8_t expected[DIGEST_BYTES];
+	memcpy(&applicant->cookie_us, cookie, sizeof applicant->cookie_us);
+	if (applicant->engine->now_us - applicant->cookie_us > COOKIE_LIFE_US)
+		return false;
+	derive(expected, applicant, "cookie", applicant->cookie_us, &applicant->from->address);
+	return crypto_verify_16(expected, cookie + sizeof applicant->cookie_us) == 0;
+}
+
+void applicant_refuse(const struct applicant *applicant, enum reason reason)
+{
+	struct engine *engine = applicant->engine;
+	engine_drop(engine, DROP_JOIN_REFUSED);
+	outbox_send(engine, applicant->from,
+		    refusal_write(outbox_buffer(engine), &applicant->handshake, reason));
+}
+
+void applicant_redirect(const struct applicant *applicant, uint32_t epoch,
+			const struct node_addresses *node)
+{
+	struct engine *engine = applicant->engine;
+	outbox_send(engine, applicant->from,
+		    redirect_write(outbox_buffer(engine), &applicant->handshake, epoch, node));
+}

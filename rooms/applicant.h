@@ -1,0 +1,27 @@
+/* Someone who is joining: their signature, their cookie, and the answers that need no room. */
+#pragma once
+
+#include "protocol/handshake.h"
+#include "rooms/engine.h"
+
+struct applicant {
+	struct engine *engine;
+	const struct peer *from;
+	struct handshake handshake;
+	uint64_t cookie_us;
+};
+
+/* Derives the seat key from the pass, and checks the datagram with it. Counts a failure. */
+bool applicant_authenticate(struct applicant *applicant, struct bytes datagram);
+
+/* Whether the join's cookie proves its address. Sets `cookie_us`. */
+bool applicant_has_good_cookie(struct applicant *applicant);
+
+/* The relay's nonce for the connection that the cookie of `cookie_us` made. */
+void applicant_relay_nonce(const struct applicant *applicant, uint64_t cookie_us,
+			   uint8_t nonce[NONCE_BYTES]);
+
+void applicant_challenge(const struct applicant *applicant);
+void applicant_refuse(const struct applicant *applicant, enum reason reason);
+void applicant_redirect(const struct applicant *applicant, uint32_t epoch,
+			const struct node_addresses *node);

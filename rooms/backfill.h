@@ -1,0 +1,33 @@
+/* A room that has moved gets its older history back: from control, or failing that from players. */
+#pragma once
+
+#include "protocol/checkpoint.h"
+#include "protocol/transfer.h"
+
+struct room;
+struct seat;
+
+struct backfill {
+	bool active;
+	bool awaited;   /* someone cannot join without it, so no time is left between blocks */
+	uint16_t donor; /* NO_SEAT between blocks */
+	uint32_t end;   /* the record that the donor's block ends before */
+	uint32_t size, turn;
+	uint8_t *block; /* borrowed */
+	uint64_t ask_at_us, give_up_at_us, donor_done_by_us;
+	uint64_t arrived[BIT_WORDS(HISTORY_BLOCK_BYTES_MAX / PIECE_BYTES)];
+};
+
+void backfill_start(struct room *room);
+void backfill_stop(struct room *room);
+void backfill_hurry(struct room *room);
+
+/* From control. */
+void backfill_take_block(struct room *room, const struct history_block *block);
+
+/* From a player. Fills in the receipt if the piece is wanted. */
+void backfill_take_piece(struct room *room, const struct seat *seat, const struct piece *piece,
+			 struct receipt *receipt);
+
+/* Returns when to call again. */
+uint64_t backfill_review(struct room *room);

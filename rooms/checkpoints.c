@@ -1,0 +1,214 @@
+#include "rooms/checkpoints.h"
+
+#include "rooms/core.h"
+#include "rooms/desyncs.h"
+#include "rooms/inputs.h"
+#include "rooms/roster.h"
+
+enum {
+	/* The tail is what a failover uploads; about 15 seconds of the reference match. */
+	TAIL_PAGES_LEAST = 12,
+	TAIL_PER_CHECKPOINT = 4,
+	RENEWAL_US_LEAST = 100 * US_PER_MS,
+	RESEND_US = 400 * US_PER_MS,
+	BURST_PIECES = 8,
+};
+
+size_t checkpoints_bytes(unsigned seats, size_t roster_bytes)
+{
+	return least(CHECKPOINT_ENVELOPE_BYTES_MAX + CHECKPOINT_ROOM_BYTES_MAX + roster_bytes +
+			     (size_t)seats * CHECKPOINT_SEAT_BYTES_MAX +
+			     least(seats, ACTORS_MAX) * RESULT_BYTES_MAX,
+		     CHECKPOINT_BYTES_MAX);
+}
+
+void checkpoints_init(struct room *room, void *memory)
+{
+	const struct fleet_key *key = &room->engine->config.keys.keys[0];
+	room->run.key_id = key->id;
+	engine_random(room->engine, &room->run.id, sizeof room->run.id);
+	proof_key_derive(room->checkpoints.proof_key, key, room->identity.instance, &room->run);
+	room->checkpoints.newest = memory;
+}
+
+void checkpoints_set_standby(struct room *room, const struct node_addresses *standby)
+{
+	if (room->state >= ROOM_CLOSED ||
+	    !memcmp(standby, &room->checkpoints.standby, sizeof *standby))
+		return;
+	room->checkpoints.standby = *standby;
+	/* Once players have had a standby they keep their evidence fresh, for the next one. */
+	room->has_standby |= standby->count > 0;
+	checkpoints_renew(room);
+}
+
+void checkpoints_renew(struct room *room)
+{
+	room->checkpoints.outdated = true;
+	if (room->has_standby)
+		room_wake_by(room, room->engine->now_us);
+}
+
+bool checkpoints_are_stale(const struct room *room)
+{
+	return room->checkpoints.outdated || room->log.newest_number >= room->checkpoints.due_page;
+}
+
+uint64_t checkpoints_prove(const struct room *room, const struct span *span)
+{
+	const uint8_t *key = room->checkpoints.proof_key;
+	if (span->end == room->head.record)
+		return proof_compute(key, span->end, span->after->digest);
+	for (uint32_t end = span->end; end > span->first; end--)
+		if (log_record(&room->log, end - 1).ends_frame)
+			return proof_compute(key, end, log_digest(&room->log, end));
+	return 0;
+}
+
+static void write_room(struct writer *body, const struct room *room)
+{
+	uint64_t now_us = room->engine->now_us;
+	bool pause_pending = room->news & (NEWS_PAUSED | NEWS_RESUMED);
+	checkpoint_write_room(
+		body,
+		&(struct checkpoint_room){
+			.identity = room->identity,
+			.settings = room->settings,
+			.frame = room->head.frame,
+			.desyncs = desyncs_count(room),
+			.roster_bytes = room->roster.first_bytes,
+			.ms_left = (uint32_t)least(
+				(most(room->end_by_us, now_us) - now_us) / US_PER_MS, UINT32_MAX),
+			.seat_count = room->seat_count,
+			.state = room->state,
+			.log_is_paused = (room->state == ROOM_PAUSED) != pause_pending,
+			.start_entry = roster_entry(room, NULL),
+		});
+}
+
+static void write_seat(struct writer *body, const struct room *room, const struct seat *seat)
+{
+	const struct seat_detail *detail = seat_detail(room, seat);
+	struct checkpoint_seat saved = {
+		.expires_unix_s = detail->expires_unix_s,
+		.quality = seat_quality(room, seat),
+		.next_input = inputs_next_to_log(room, seat),
+		.state = seat->state,
+		.reason = detail->reason,
+		.ever_joined = detail->ever_joined,
+		.logged_state = detail->logged_state,
+		.unlogged_departure = detail->unlogged_departure,
+		.has_result =
+			detail->role != ROLE_SPECTATOR && room->results[seat->number].reported,
+		.seat_entry = roster_entry(room, seat),
+	};
+	if (saved.has_result)
+		saved.result = (struct bytes){room->results[seat->number].data,
+					      room->results[seat->number].size};
+	checkpoint_write_seat(body, &saved);
+}
+
+struct bytes checkpoints_make(struct room *room)
+{
+	struct engine *engine = room->engine;
+	struct checkpoints *checkpoints = &room->checkpoints;
+	struct writer body = writer_of(engine->checkpoint_body, sizeof engine->checkpoint_body);
+	write_room(&body, room);
+	for_each_seat (seat, room) {
+		if (seat->state != SEAT_FREE)
+			write_seat(&body, room, seat);
+		seat_detail(room, seat)->checkpoint_pieces = 0;
+	}
+
+	struct checkpoint_head head = {.position = {room->run, room->head.record},
+				       .standby = checkpoints->standby};
+	memcpy(head.position.digest, log_last_mark(&room->log)->digest, DIGEST_BYTES);
+	head.position.proof =
+		proof_compute(checkpoints->proof_key, room->head.record, head.position.digest);
+	uint8_t entropy[KEY_BYTES];
+	engine_random(engine, entropy, sizeof entropy);
+	struct writer sealed = writer_of(
+		checkpoints->newest, checkpoints_bytes(room->seat_count, room->roster.capacity));
+	checkpoint_seal(&sealed, &head, &engine->config.keys.keys[0], entropy, writer_bytes(&body));
+
+	checkpoints->size = (uint32_t)writer_size(&sealed);
+	checkpoints->serial++;
+	checkpoints->record = room->head.record;
+	checkpoints->due_page =
+		room->log.newest_number +
+		(uint32_t)most(TAIL_PAGES_LEAST,
+			       TAIL_PER_CHECKPOINT * checkpoints->size / LOG_PAGE_BYTES);
+	checkpoints->outdated = false;
+	checkpoints->undelivered = true;
+	checkpoints->made_us = checkpoints->send_at_us = engine->now_us;
+	return writer_bytes(&sealed);
+}
+
+/* Sends the next few pieces that the seat lacks, and says whether there were any. */
+static bool send_pieces(struct room *room, struct seat *seat)
+{
+	const struct checkpoints *checkpoints = &room->checkpoints;
+	uint32_t first = seat_detail(room, seat)->checkpoint_pieces;
+	uint32_t end = (uint32_t)least(first + BURST_PIECES, piece_count(checkpoints->size));
+	for (uint32_t index = first; index < end; index++) {
+		struct writer parts = notice_begin(room);
+		piece_write(&parts, STREAM_CHECKPOINT, checkpoints->serial,
+			    (struct bytes){checkpoints->newest, checkpoints->size}, index);
+		notice_send(room, seat, &parts);
+	}
+	return first < end;
+}
+
+static uint64_t deliver(struct room *room)
+{
+	struct checkpoints *checkpoints = &room->checkpoints;
+	if (checkpoints->undelivered && room->engine->now_us >= checkpoints->send_at_us) {
+		checkpoints->undelivered = false;
+		checkpoints->send_at_us = room->engine->now_us + RESEND_US + room->period_us;
+		for_each_seat (seat, room)
+			if (seat->state == SEAT_CONNECTED && seat->flags & SEAT_KEYED)
+				checkpoints->undelivered |= send_pieces(room, seat);
+	}
+	return checkpoints->undelivered ? checkpoints->send_at_us : NEVER;
+}
+
+uint64_t checkpoints_review(struct room *room)
+{
+	if (!room->has_standby || room->handed_over)
+		return NEVER;
+	uint64_t renew_at_us = room->checkpoints.made_us + RENEWAL_US_LEAST;
+	if (room->state == ROOM_CLOSING || !checkpoints_are_stale(room))
+		renew_at_us = NEVER;
+	if (room->engine->now_us >= renew_at_us) {
+		checkpoints_make(room);
+		renew_at_us = NEVER;
+	}
+	return least(renew_at_us, deliver(room));
+}
+
+void checkpoints_greet(struct room *room, struct seat *seat, bool has_history)
+{
+	struct checkpoints *checkpoints = &room->checkpoints;
+	seat_detail(room, seat)->checkpoint_pieces = 0;
+	if (!has_history && seat->acked > checkpoints->record)
+		checkpoints_renew(room);
+	if (!room->has_standby || !checkpoints->size)
+		return;
+	send_pieces(room, seat);
+	if (!checkpoints->undelivered)
+		checkpoints->send_at_us = room->engine->now_us + RESEND_US + room->period_us;
+	checkpoints->undelivered = true;
+	room_wake_by(room, checkpoints->send_at_us);
+}
+
+void checkpoints_note_held(struct room *room, struct seat *seat, struct reader *body)
+{
+	struct seat_detail *detail = seat_detail(room, seat);
+	uint32_t serial = read_u32(body), held = read_u16(body), before = detail->checkpoint_pieces;
+	if (body->failed || serial != room->checkpoints.serial || held <= before ||
+	    !room->checkpoints.size)
+		return;
+	detail->checkpoint_pieces = held;
+	if (held >= before + BURST_PIECES)
+		send_pieces(room, seat);
+}

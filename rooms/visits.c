@@ -1,0 +1,288 @@
+#include "rooms/visits.h"
+
+#include "rooms/core.h"
+#include "rooms/reports.h"
+#include "rooms/restore.h"
+
+enum {
+	VISIT_LIFE_US = 3 * US_PER_S,
+	VERDICT_LIFE_US = US_PER_S,
+	/* Claims are collected this long, which mostly passes while the owner's lease runs out. */
+	WINDOW_US = 600 * US_PER_MS,
+	WITNESS_SILENCE_US = 1500 * US_PER_MS,
+	WITNESS_US_PER_PIECE = 50 * US_PER_MS,
+	SUMMONS_PIECES = 32,
+	/* Its players need a moment to join, and their first inputs should not be late for that. */
+	GATHER_US = 150 * US_PER_MS,
+};
+
+static bool is_current(const struct engine *engine, const struct visit *visit)
+{
+	return visit->last_us && engine->now_us - visit->last_us < VISIT_LIFE_US;
+}
+
+static struct visit *first_slot(struct engine *engine, const uint8_t instance[INSTANCE_BYTES])
+{
+	return &engine->visits[fingerprint_of(instance) & engine->bucket_mask];
+}
+
+static struct visit *find(struct engine *engine, const uint8_t instance[INSTANCE_BYTES])
+{
+	struct visit *visit = first_slot(engine, instance);
+	for (unsigned i = 0; i < VISIT_PROBES; i++, visit++)
+		if (is_current(engine, visit) && !memcmp(visit->instance, instance, INSTANCE_BYTES))
+			return visit;
+	return NULL;
+}
+
+bool visits_know(struct engine *engine, const uint8_t instance[INSTANCE_BYTES])
+{
+	return find(engine, instance);
+}
+
+static void end_hearing(struct engine *engine, struct visit *visit)
+{
+	engine_return(engine, visit->hearing.bytes, visit->hearing.size);
+	visit->hearing = (struct hearing){0};
+}
+
+static struct visit *find_or_add(struct engine *engine, const uint8_t instance[INSTANCE_BYTES])
+{
+	struct visit *visit = find(engine, instance);
+	if (visit)
+		return visit;
+	visit = first_slot(engine, instance);
+	for (unsigned i = 0; i < VISIT_PROBES; i++, visit++) {
+		if (is_current(engine, visit))
+			continue;
+		end_hearing(engine, visit);
+		*visit = (struct visit){.first_us = engine->now_us};
+		memcpy(visit->instance, instance, INSTANCE_BYTES);
+		return visit;
+	}
+	return NULL;
+}
+
+void visits_take_verdict(struct engine *engine, enum verdict_kind verdict,
+			 const struct whereabouts_message *message)
+{
+	struct visit *visit = find(engine, message->instance);
+	if (!visit)
+		return;
+	visit->verdict = verdict;
+	visit->verdict_us = engine->now_us;
+	visit->epoch = message->epoch;
+	visit->node = message->node;
+}
+
+static bool outranks(const struct claim *a, const struct claim *b)
+{
+	return a->run.epoch != b->run.epoch ? a->run.epoch > b->run.epoch : a->record > b->record;
+}
+
+static void remove_witness(struct engine *engine, struct visit *visit, unsigned index)
+{
+	if (index == 0)
+		end_hearing(engine, visit);
+	memmove(&visit->witnesses[index], &visit->witnesses[index + 1],
+		(--visit->witness_count - index) * sizeof *visit->witnesses);
+}
+
+static void note_claim(struct engine *engine, struct visit *visit, const struct join *join)
+{
+	for (unsigned i = 0; i < visit->witness_count; i++) {
+		struct witness *witness = &visit->witnesses[i];
+		if (witness->seat != join->pass.seat)
+			continue;
+		witness->heard_us = engine->now_us;
+		if (witness->claim.proof == join->claim.proof)
+			return;
+		remove_witness(engine, visit, i);
+		break;
+	}
+	if (join->pass.seat >= SEATS_MAX || bit_test(visit->failed_seats, join->pass.seat) ||
+	    !claim_is_proven(&join->claim, &engine->config.keys, visit->instance))
+		return;
+
+	unsigned rank = 0;
+	while (rank < visit->witness_count &&
+	       !outranks(&join->claim, &visit->witnesses[rank].claim))
+		rank++;
+	if (rank == VISIT_WITNESSES)
+		return;
+	if (rank == 0)
+		end_hearing(engine, visit);
+	visit->witness_count = (unsigned)least(visit->witness_count + 1, VISIT_WITNESSES);
+	memmove(&visit->witnesses[rank + 1], &visit->witnesses[rank],
+		(visit->witness_count - 1 - rank) * sizeof *visit->witnesses);
+	visit->witnesses[rank] = (struct witness){join->claim, engine->now_us, join->pass.seat};
+}
+
+/* The others get their turn first; with nobody else left, everyone gets another. */
+static void dismiss_first_witness(struct engine *engine, struct visit *visit)
+{
+	bit_set(visit->failed_seats, visit->witnesses[0].seat);
+	remove_witness(engine, visit, 0);
+	visit->first_us = most(visit->first_us, engine->now_us - WINDOW_US / 2);
+	visit->forgive_at_us = engine->now_us + VISIT_LIFE_US;
+}
+
+static bool first_witness_is_failing(const struct engine *engine, const struct visit *visit)
+{
+	const struct hearing *hearing = &visit->hearing;
+	if (!hearing->began_us)
+		return engine->now_us - visit->witnesses[0].heard_us > WITNESS_SILENCE_US;
+	return engine->now_us - hearing->progress_us > WITNESS_SILENCE_US ||
+	       engine->now_us - hearing->began_us >
+		       WITNESS_SILENCE_US +
+			       (uint64_t)piece_count(hearing->size) * WITNESS_US_PER_PIECE;
+}
+
+static void summon(const struct applicant *applicant, struct visit *visit)
+{
+	struct engine *engine = applicant->engine;
+	struct hearing *hearing = &visit->hearing;
+	uint32_t count = hearing->bytes ? piece_count(hearing->size) : SUMMONS_PIECES;
+	uint32_t first = bit_find(hearing->arrived, 0, count, false);
+	struct summons summons = {visit->witnesses[0].claim.record, (uint16_t)first, 0};
+	for (uint32_t index = first; index < least(first + SUMMONS_PIECES, count); index++) {
+		if (!bit_test(hearing->arrived, index)) {
+			summons.wanted |= UINT32_C(1) << (index - first);
+			hearing->last_asked = index;
+		}
+	}
+	if (!hearing->began_us)
+		hearing->began_us = hearing->progress_us = engine->now_us;
+	outbox_send(engine, applicant->from,
+		    summons_write(outbox_buffer(engine), &applicant->handshake, &summons));
+}
+
+static void work_towards_adoption(const struct applicant *applicant, struct visit *visit)
+{
+	struct engine *engine = applicant->engine;
+	if (visit->witness_count && first_witness_is_failing(engine, visit))
+		dismiss_first_witness(engine, visit);
+	if (!visit->witness_count && engine->now_us >= visit->forgive_at_us)
+		memset(visit->failed_seats, 0, sizeof visit->failed_seats);
+	if (visit->witness_count && engine->now_us - visit->first_us >= WINDOW_US &&
+	    visit->witnesses[0].seat == applicant->handshake.join.pass.seat)
+		summon(applicant, visit);
+}
+
+static void tell_control(struct engine *engine, struct visit *visit)
+{
+	if (engine->now_us - visit->told_us < KNOCK_INTERVAL_US)
+		return;
+	struct knock_message message = {
+		.epoch = visit->witness_count ? visit->witnesses[0].claim.run.epoch : 0};
+	memcpy(message.instance, visit->instance, INSTANCE_BYTES);
+	struct writer writer = report_begin(engine, MESSAGE_KNOCK, 0);
+	write_bytes(&writer, &message, sizeof message);
+	visit->told_us = engine->now_us;
+	report_send(engine, &writer, (struct bytes){0});
+}
+
+static enum verdict_kind verdict_of(const struct engine *engine, const struct visit *visit)
+{
+	if (engine->now_us - visit->verdict_us < VERDICT_LIFE_US)
+		return visit->verdict;
+	/* Control has had its time since it was last asked in earnest. */
+	bool unanswered =
+		engine->now_us - most(visit->first_us, visit->verdict_us + VERDICT_LIFE_US) >
+		VERDICT_LIFE_US;
+	return unanswered ? VERDICT_UNKNOWN : VERDICT_WAIT;
+}
+
+void visits_knock(const struct applicant *applicant)
+{
+	struct engine *engine = applicant->engine;
+	struct visit *visit = find_or_add(engine, applicant->handshake.join.pass.instance);
+	if (!visit) {
+		engine_drop(engine, DROP_RATE_LIMITED);
+		return;
+	}
+	visit->last_us = engine->now_us;
+	note_claim(engine, visit, &applicant->handshake.join);
+	tell_control(engine, visit);
+
+	enum verdict_kind verdict = verdict_of(engine, visit);
+	if (verdict == VERDICT_UNKNOWN)
+		applicant_refuse(applicant, REASON_NO_SUCH_ROOM);
+	else if (verdict == VERDICT_ELSEWHERE)
+		applicant_redirect(applicant, visit->epoch, &visit->node);
+	else if (verdict == VERDICT_ADOPT)
+		work_towards_adoption(applicant, visit);
+}
+
+static uint8_t *borrow_for_hearing(struct engine *engine, size_t size)
+{
+	uint8_t *bytes = engine_borrow(engine, size);
+	if (bytes)
+		return bytes;
+	for (uint32_t i = 0; i < engine->bucket_mask + VISIT_PROBES; i++)
+		if (engine->visits[i].hearing.bytes && !is_current(engine, &engine->visits[i]))
+			end_hearing(engine, &engine->visits[i]);
+	return engine_borrow(engine, size);
+}
+
+static void adopt(struct engine *engine, struct visit *visit)
+{
+	struct evidence evidence = {visit->instance,
+				    visit->epoch,
+				    {visit->hearing.bytes, visit->hearing.size},
+				    &visit->witnesses[0].claim};
+	struct room *room;
+	enum engine_error error = room_restore(engine, &evidence, &room);
+	if (error) {
+		engine->counters->evidence_rejected += error == ENGINE_BAD_HANDOVER;
+		dismiss_first_witness(engine, visit);
+		return;
+	}
+	end_hearing(engine, visit);
+	visit->last_us = 0;
+	room->tick_at_us = engine->now_us + GATHER_US;
+	room_schedule(room);
+	report_room(room, 0);
+}
+
+static bool is_expected(const struct engine *engine, const struct visit *visit,
+			const struct join *join, const struct piece *piece)
+{
+	return visit && visit->hearing.began_us && verdict_of(engine, visit) == VERDICT_ADOPT &&
+	       join->pass.seat == visit->witnesses[0].seat &&
+	       piece->frame == visit->witnesses[0].claim.record &&
+	       piece->total_size <= EVIDENCE_BYTES_MAX &&
+	       (!visit->hearing.bytes || piece->total_size == visit->hearing.size);
+}
+
+void visits_take_evidence(struct engine *engine, const struct inbound *datagram)
+{
+	struct bytes bytes = {datagram->data, datagram->size};
+	struct applicant applicant = {.engine = engine, .from = &datagram->from};
+	struct piece piece;
+	if (!evidence_read(&applicant.handshake.join, &piece, bytes)) {
+		engine_drop(engine, DROP_MALFORMED);
+		return;
+	}
+	struct visit *visit = find(engine, applicant.handshake.join.pass.instance);
+	if (!is_expected(engine, visit, &applicant.handshake.join, &piece)) {
+		engine_drop(engine, DROP_UNKNOWN_CONNECTION);
+		return;
+	}
+	struct hearing *hearing = &visit->hearing;
+	if (!applicant_authenticate(&applicant, bytes) || bit_test(hearing->arrived, piece.index))
+		return;
+	hearing->size = piece.total_size;
+	if (!hearing->bytes && !(hearing->bytes = borrow_for_hearing(engine, hearing->size)))
+		return;
+	memcpy(hearing->bytes + (size_t)piece.index * PIECE_BYTES, piece.data.data,
+	       piece.data.size);
+	bit_set(hearing->arrived, piece.index);
+	hearing->progress_us = engine->now_us;
+
+	uint32_t count = piece_count(hearing->size);
+	if (bit_find(hearing->arrived, 0, count, false) == count)
+		adopt(engine, visit);
+	else if (piece.index == least(hearing->last_asked, count - 1))
+		summon(&applicant, visit);
+}

@@ -1,0 +1,45 @@
+/*
+ * Players who knock for a room that this core does not have. Control says whether it is gone,
+ * elsewhere, or ours to adopt. To adopt it, the core takes the highest claim that is proven and
+ * summons that player's evidence.
+ */
+#pragma once
+
+#include "rooms/applicant.h"
+
+enum { VISIT_PROBES = 8, VISIT_WITNESSES = 4 };
+
+struct witness {
+	struct claim claim;
+	uint64_t heard_us;
+	uint16_t seat;
+};
+
+/* The upload of the first witness's evidence. */
+struct hearing {
+	uint64_t began_us, progress_us; /* both 0 until it is summoned */
+	uint32_t size, last_asked;
+	uint8_t *bytes; /* borrowed */
+	uint64_t arrived[BIT_WORDS(EVIDENCE_BYTES_MAX / PIECE_BYTES)];
+};
+
+struct visit {
+	uint8_t instance[INSTANCE_BYTES];
+	uint64_t first_us, last_us; /* of the knocks */
+	uint64_t told_us, verdict_us, forgive_at_us;
+	enum verdict_kind verdict;
+	uint32_t epoch;
+	struct node_addresses node;
+	unsigned witness_count;
+	struct witness witnesses[VISIT_WITNESSES]; /* best first */
+	uint64_t failed_seats[BIT_WORDS(SEATS_MAX)];
+	struct hearing hearing;
+};
+
+bool visits_know(struct engine *engine, const uint8_t instance[INSTANCE_BYTES]);
+
+/* A join with a good signature and cookie. */
+void visits_knock(const struct applicant *applicant);
+void visits_take_evidence(struct engine *engine, const struct inbound *datagram);
+void visits_take_verdict(struct engine *engine, enum verdict_kind verdict,
+			 const struct whereabouts_message *message);

@@ -1,0 +1,291 @@
+#include "tests/sim/fleet.h"
+
+#include <stdlib.h>
+
+#include "rooms/room.h"
+
+enum { STEP_US = 5 * US_PER_MS, LEASE_US = 1500 * US_PER_MS };
+
+static struct agent *agent_of(const struct node *node)
+{
+	return &node->world->fleet->agents[node->index];
+}
+
+static bool reaches_redis(const struct node *node)
+{
+	return node->engine && node->world->now_us >= agent_of(node)->redis_cut_until_us;
+}
+
+static const uint8_t *instance_of(const struct fleet *fleet)
+{
+	return fleet->match->description.identity.instance;
+}
+
+static struct room *room_on(const struct node *node)
+{
+	return node->engine ? room_find(node->engine, instance_of(node->world->fleet)) : NULL;
+}
+
+static enum engine_error send_whereabouts(struct node *node, enum message_type type, uint32_t epoch,
+					  const struct node *where, enum verdict_kind verdict)
+{
+	struct verdict_message message = {{.epoch = epoch}, verdict};
+	memcpy(message.whereabouts.instance, instance_of(node->world->fleet), INSTANCE_BYTES);
+	if (where)
+		message.whereabouts.node = node_addresses_of(where);
+	struct writer writer = control_begin(type);
+	write_bytes(&writer, &message, sizeof message);
+	return control_send(node, &writer);
+}
+
+static enum engine_error send_command(struct node *node, enum message_type type, uint32_t record)
+{
+	struct room_command command = {.record = record};
+	memcpy(command.instance, instance_of(node->world->fleet), INSTANCE_BYTES);
+	struct writer writer = control_begin(type);
+	write_bytes(&writer, &command, sizeof command);
+	return control_send(node, &writer);
+}
+
+static enum engine_error send_parcel(struct fleet *fleet, enum message_type type)
+{
+	struct writer writer = control_begin(type);
+	write_bytes(&writer, fleet->parcel, fleet->parcel_size);
+	return control_send(fleet->to, &writer);
+}
+
+bool fleet_take_message(struct node *node, enum message_type type, struct reader *body)
+{
+	struct fleet *fleet = node->world->fleet;
+	struct knock_message knock;
+	if (type == MESSAGE_KNOCK) {
+		read_into(body, &knock, sizeof knock);
+		agent_of(node)->knocked = true;
+		agent_of(node)->knock_epoch = knock.epoch;
+	} else if (type == MESSAGE_HANDOVER || type == MESSAGE_HISTORY) {
+		fleet->parcel_size = reader_left(body);
+		read_into(body, fleet->parcel, fleet->parcel_size);
+	} else if (type == MESSAGE_RECORDS) {
+		return !fleet->reading_feed || node != fleet->match->owner;
+	} else {
+		return type == MESSAGE_ROOM && node != fleet->match->owner;
+	}
+	return true;
+}
+
+static void name_owner(struct fleet *fleet, struct node *node, uint32_t epoch)
+{
+	fleet->match->owner = node;
+	fleet->owner_boot = node->boot_id;
+	fleet->epoch = epoch;
+	fleet->standby = NULL;
+}
+
+static bool owner_lives(const struct fleet *fleet)
+{
+	return fleet->match->owner->engine && fleet->match->owner->boot_id == fleet->owner_boot;
+}
+
+static bool lease_is_held(const struct fleet *fleet)
+{
+	const struct node *owner = fleet->match->owner;
+	return owner->boot_id == fleet->owner_boot &&
+	       fleet->world->now_us < agent_of(owner)->lease_until_us;
+}
+
+static void watch_owner(struct fleet *fleet, struct agent *agent)
+{
+	struct world *world = fleet->world;
+	if (agent->watched_boot != fleet->owner_boot)
+		agent->succession = (struct succession){0};
+	agent->watched_boot = fleet->owner_boot;
+	bool reachable = owner_lives(fleet) &&
+			 world->now_us >= agent_of(fleet->match->owner)->probe_cut_until_us;
+	if (succession_take_probe(&agent->succession, world->now_us) && reachable &&
+	    !random_chance(&world->random, 0.2))
+		succession_note_answer(&agent->succession);
+}
+
+/* Healthy is alive, and either in touch with Redis or within the standby's reach. */
+static void check_owner_is_unhealthy(const struct fleet *fleet)
+{
+	const struct agent *owner = agent_of(fleet->match->owner);
+	uint64_t now_us = fleet->world->now_us;
+	CHECK(fleet->world, !owner_lives(fleet) || (now_us <= owner->redis_cut_until_us + STEP_US &&
+						    now_us < owner->probe_cut_until_us + MS(300)));
+}
+
+static enum verdict_kind judge_knock(struct fleet *fleet, struct node *node)
+{
+	struct agent *agent = agent_of(node);
+	uint64_t now_us = fleet->world->now_us;
+	if (!reaches_redis(node))
+		return VERDICT_WAIT;
+	if (fleet->match->closed)
+		return VERDICT_UNKNOWN;
+	if (node == fleet->match->owner && owner_lives(fleet))
+		return agent->knock_epoch ? VERDICT_ADOPT : VERDICT_WAIT;
+	bool held = lease_is_held(fleet);
+	succession_note_lease(&agent->succession, held, now_us);
+	if (!agent->knock_epoch || !succession_may_adopt(&agent->succession, now_us))
+		return held ? VERDICT_ELSEWHERE : VERDICT_WAIT;
+	check_owner_is_unhealthy(fleet);
+	name_owner(fleet, node, (uint32_t)most(fleet->epoch, agent->knock_epoch) + 1);
+	fleet->failovers++;
+	return VERDICT_ADOPT;
+}
+
+static void choose_standby(struct fleet *fleet)
+{
+	struct node *owner = fleet->match->owner;
+	if (fleet->standby && fleet->world->now_us < agent_of(fleet->standby)->lease_until_us)
+		return;
+	for (unsigned i = 1; i < WORLD_NODES_MAX; i++) {
+		struct node *node = &fleet->world->nodes[(owner->index + i) % WORLD_NODES_MAX];
+		if (fleet->world->now_us < agent_of(node)->lease_until_us) {
+			fleet->standby = node;
+			send_whereabouts(owner, MESSAGE_STANDBY, 0, node, 0);
+			send_command(owner, MESSAGE_DESCRIBE, 0);
+			return;
+		}
+	}
+}
+
+static void run_agent(struct fleet *fleet, struct node *node)
+{
+	struct agent *agent = agent_of(node);
+	const struct room *room = room_on(node);
+	if (reaches_redis(node)) {
+		agent->lease_until_us = fleet->world->now_us + LEASE_US;
+		bool runs_here = room && room->state < ROOM_CLOSED;
+		if (runs_here && node == fleet->match->owner && room->run.epoch >= fleet->epoch) {
+			fleet->epoch = room->run.epoch;
+			choose_standby(fleet);
+		} else if (runs_here && room->run.epoch <= fleet->epoch &&
+			   !(fleet->drain_step && node == fleet->from)) {
+			send_whereabouts(node, MESSAGE_MOVED,
+					 (uint32_t)most(fleet->epoch, room->run.epoch + 1),
+					 node == fleet->match->owner ||
+							 room->run.epoch == fleet->epoch
+						 ? NULL
+						 : fleet->match->owner,
+					 0);
+		}
+	}
+	watch_owner(fleet, agent);
+	if (agent->knocked) {
+		agent->knocked = false;
+		enum verdict_kind verdict = judge_knock(fleet, node);
+		send_whereabouts(node, MESSAGE_VERDICT, fleet->epoch, fleet->match->owner, verdict);
+	}
+}
+
+void fleet_drain(struct fleet *fleet, struct node *to)
+{
+	if (!fleet_is_steady(fleet) || to == fleet->match->owner || !reaches_redis(to))
+		return;
+	fleet->from = fleet->match->owner;
+	fleet->from_boot = fleet->from->boot_id;
+	fleet->to = to;
+	fleet->to_boot = to->boot_id;
+	fleet->drain_epoch = fleet->epoch + 1;
+	fleet->drain_step = DRAIN_FREEZE;
+}
+
+static bool pass_history_on(struct fleet *fleet)
+{
+	struct history_message block;
+	if (send_command(fleet->from, MESSAGE_FETCH_HISTORY, fleet->history_end))
+		return false;
+	memcpy(&block, fleet->parcel, sizeof block);
+	fleet->history_end = block.first_record;
+	send_parcel(fleet, MESSAGE_HISTORY);
+	return fleet->parcel_size > sizeof block;
+}
+
+static bool take_drain_step(struct fleet *fleet)
+{
+	switch (fleet->drain_step++) {
+	case DRAIN_FREEZE:
+		return !send_command(fleet->from, MESSAGE_FREEZE, 0);
+	case DRAIN_ADOPT:
+		memcpy(fleet->parcel + offsetof(struct handover_message, epoch),
+		       &fleet->drain_epoch, sizeof fleet->drain_epoch);
+		return !send_parcel(fleet, MESSAGE_ADOPT);
+	case DRAIN_COMMIT:
+		if (fleet->epoch + 1 != fleet->drain_epoch)
+			return false;
+		name_owner(fleet, fleet->to, fleet->drain_epoch);
+		fleet->drains++;
+		return true;
+	case DRAIN_MOVED:
+		fleet->history_end = UINT32_MAX;
+		return !send_whereabouts(fleet->from, MESSAGE_MOVED, fleet->drain_epoch, fleet->to,
+					 0);
+	default:
+		fleet->drain_step = DRAIN_HISTORY;
+		return pass_history_on(fleet);
+	}
+}
+
+static void run_drain(struct fleet *fleet)
+{
+	bool both_there = reaches_redis(fleet->from) && fleet->from->boot_id == fleet->from_boot &&
+			  reaches_redis(fleet->to) && fleet->to->boot_id == fleet->to_boot;
+	if (both_there && take_drain_step(fleet))
+		return;
+	fleet->drain_step = DRAIN_IDLE;
+	if (fleet->match->owner == fleet->from)
+		send_command(fleet->from, MESSAGE_THAW, 0);
+	const struct room *copy = room_on(fleet->to);
+	if (fleet->match->owner != fleet->to && copy && copy->frozen) {
+		send_whereabouts(fleet->to, MESSAGE_MOVED, fleet->drain_epoch + 1, NULL, 0);
+		send_command(fleet->to, MESSAGE_RELEASE, 0);
+	}
+}
+
+uint64_t fleet_deadline(const struct fleet *fleet)
+{
+	return fleet->step_at_us;
+}
+
+void fleet_step(struct fleet *fleet)
+{
+	fleet->step_at_us = fleet->world->now_us + STEP_US;
+	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
+		if (fleet->world->nodes[i].engine)
+			run_agent(fleet, &fleet->world->nodes[i]);
+	if (fleet->drain_step)
+		run_drain(fleet);
+}
+
+bool fleet_is_steady(const struct fleet *fleet)
+{
+	const struct room *room = owner_lives(fleet) ? match_room(fleet->match) : NULL;
+	return room && room->state < ROOM_CLOSED && !room->frozen && !fleet->drain_step;
+}
+
+struct fleet *fleet_start(struct match *match, unsigned node_count)
+{
+	struct world *world = match->world;
+	struct fleet *fleet = world->fleet = calloc(1, sizeof *fleet);
+	fleet->world = world;
+	fleet->match = match;
+	match->may_fork = true;
+	name_owner(fleet, match->owner, 1);
+	for (unsigned i = 1; i < node_count; i++)
+		node_boot(&world->nodes[i]);
+	world_run(world, 2 * (uint64_t)STEP_US);
+	return fleet;
+}
+
+bool fleet_read_replay(struct fleet *fleet)
+{
+	struct match *match = fleet->match;
+	if (match_room(match)->log.oldest_record)
+		return false;
+	fleet->reading_feed = true;
+	match_command(match, MESSAGE_FEED, 0);
+	RUN_UNTIL(fleet->world, match->next_record == match->description.records, SECONDS(5));
+	return true;
+}

@@ -1,0 +1,280 @@
+/* Matches on a fleet whose nodes crash, drain and lose touch, with players who lie. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "client/client.h"
+#include "rooms/room.h"
+#include "tests/sim/fleet.h"
+#include "tests/sim/seeds.h"
+
+static struct {
+	uint64_t failovers, drains, forks, rejected, whole_replays;
+} totals;
+
+static void forge_log(struct player *player)
+{
+	struct history *history = &player->client->evidence.history;
+	if (history->count && player->client->standby.active)
+		history->segments[(history->oldest + history->count - 1) % history->capacity]
+			.records[7] = 0x5a;
+}
+
+static void forge_claim(struct player *player)
+{
+	if (player->client->standby.active)
+		player->client->evidence.proven.record |= 1 << 20;
+}
+
+static void forge_checkpoint(struct player *player)
+{
+	struct held_checkpoint *checkpoint = &player->client->evidence.usable;
+	if (checkpoint->data)
+		memset(checkpoint->data + checkpoint->size / 2, 0, 4);
+}
+
+/* A true claim, but only as far as its checkpoint. */
+static void cut_log_short(struct player *player)
+{
+	struct evidence *evidence = &player->client->evidence;
+	if (evidence->usable.data)
+		evidence->proven = evidence->usable.head.position;
+}
+
+/* Keeps to its first checkpoint, from before any kick or move. */
+static void stay_stale(struct player *player)
+{
+	if (player->client->evidence.usable.data)
+		player->client->evidence.incoming_serial = UINT32_MAX;
+	cut_log_short(player);
+}
+
+static struct room_settings pick_settings(struct world *world)
+{
+	struct room_settings settings = room_settings_default();
+	settings.tick_hz = PICK(world, 5, 15, 15, 30, 60);
+	settings.encrypt = random_chance(&world->random, 0.3);
+	settings.wait_ms = PICK(world, 0, 0, 0, 100);
+	settings.spectator_delay_ms = PICK(world, 0, 1000);
+	settings.snapshot_kb = PICK(world, 0, 0, 4);
+	settings.snapshot_interval_ms = 3000;
+	settings.history_kb = 16384;
+	settings.empty_timeout_ms = 600000;
+	settings.away_after_ms = PICK(world, 2000, 5000);
+	return settings;
+}
+
+/* Player 0 is honest and never loses its history, so there is always someone to recover from. */
+static void add_player(struct match *match, uint16_t seat)
+{
+	static void (*const LIES[])(struct player *) = {forge_log, forge_claim, forge_checkpoint,
+							cut_log_short, stay_stale};
+	struct world *world = match->world;
+	struct behaviour behaviour = {
+		.inputs_per_tick = 1,
+		.input_bytes = PICK(world, 16, 16, 16, 100, 400),
+		.reports_hashes = true,
+		.pump_interval_us = PICK(world, 0, 0, 16667),
+	};
+	/* Inputs are kept for a fork by size, and these runs have forks that last for seconds. */
+	behaviour.input_bytes = (unsigned)least(
+		behaviour.input_bytes, most(16, 500 / match->description.settings.tick_hz));
+	struct impairment link = {
+		.delay_us = PICK(world, 1000, 30000, 30000, 80000),
+		.jitter_us = PICK(world, 0, 0, 20000),
+		.loss = PICK(world, 0, 0, 5, 20) / 100.0,
+		.duplication = PICK(world, 0, 0, 10) / 100.0,
+	};
+	struct player *player = player_add(match, seat, &behaviour, &link);
+	if (world->player_count > 1 && random_chance(&world->random, 0.25))
+		player->tamper = LIES[random_between(&world->random, 0, 4)];
+}
+
+static struct node *any_node(struct world *world)
+{
+	return &world->nodes[random_between(&world->random, 0, WORLD_NODES_MAX - 1)];
+}
+
+static void crash_soon(struct node *node)
+{
+	if (node->engine && node->outputs_left < 0)
+		node->outputs_left =
+			(int)random_between(&node->world->random, 1, PICK(node->world, 3, 12, 40));
+}
+
+static void partition(struct fleet *fleet, struct node *node)
+{
+	struct world *world = fleet->world;
+	uint64_t until_us = world->now_us + MS(PICK(world, 300, 1000, 2500, 5000));
+	struct agent *agent = &fleet->agents[node->index];
+	if (random_chance(&world->random, 0.7))
+		agent->redis_cut_until_us = most(agent->redis_cut_until_us, until_us);
+	if (random_chance(&world->random, 0.7))
+		agent->probe_cut_until_us = most(agent->probe_cut_until_us, until_us);
+	double share = PICK(world, 0, 50, 50, 100) / 100.0;
+	for (unsigned i = 0; i < world->player_count; i++)
+		if (random_chance(&world->random, share))
+			world->players[i]->cut_until_us[node->index] = until_us;
+}
+
+static void trouble_a_player(struct fleet *fleet)
+{
+	struct world *world = fleet->world;
+	unsigned index = (unsigned)random_between(&world->random, 0, world->player_count - 1);
+	struct player *player = world->players[index];
+	unsigned trouble = (unsigned)random_between(&world->random, 0, 3);
+	char name[16];
+	snprintf(name, sizeof name, "late%u", world->player_count);
+
+	if (trouble == 0) {
+		player->asleep_until_us = world->now_us + MS(PICK(world, 500, 4000));
+	} else if (trouble == 1) {
+		player_change_address(player);
+	} else if (trouble == 2 && index && !player->closed && fleet_is_steady(fleet)) {
+		path_clear(&player->up);
+		match_write_ticket(fleet->match, player->seat, player->ticket);
+		player_restart(player, fleet->match->description.settings.snapshot_kb);
+	} else if (trouble == 3 && fleet_is_steady(fleet)) {
+		uint16_t seat = match_add_seat(fleet->match, name,
+					       PICK(world, ROLE_PLAYER, ROLE_SPECTATOR), NO_SEAT);
+		if (seat != NO_SEAT)
+			add_player(fleet->match, seat);
+	}
+}
+
+static void make_trouble(struct fleet *fleet)
+{
+	struct world *world = fleet->world;
+	struct node *node = any_node(world);
+	unsigned trouble = (unsigned)random_between(&world->random, 0, 11);
+	if (trouble < 3) {
+		crash_soon(trouble ? fleet->match->owner : node);
+	} else if (trouble < 6) {
+		fleet_drain(fleet, node);
+		if (trouble == 5) {
+			world_run(world, MS(random_between(&world->random, 0, 40)));
+			crash_soon(random_chance(&world->random, 0.5) ? node : fleet->match->owner);
+		}
+	} else if (trouble < 9) {
+		partition(fleet, trouble == 6 ? node : fleet->match->owner);
+	} else if (trouble < 11) {
+		trouble_a_player(fleet);
+	} else if (fleet_is_steady(fleet)) {
+		match_command(fleet->match, MESSAGE_PAUSE, 0);
+	}
+}
+
+static void reboot_nodes(struct world *world, double chance)
+{
+	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
+		if (!world->nodes[i].engine && random_chance(&world->random, chance))
+			node_boot(&world->nodes[i]);
+}
+
+static bool is_settled(struct fleet *fleet)
+{
+	const struct world *world = fleet->world;
+	if (!fleet_is_steady(fleet))
+		return false;
+	const struct room *room = match_room(fleet->match);
+	if (room->state == ROOM_PAUSED)
+		match_command(fleet->match, MESSAGE_RESUME, 0);
+	for (unsigned i = 0; i < world->player_count; i++) {
+		const struct player *player = world->players[i];
+		tickrelay_info info = player_info(player);
+		const struct seat *seat = &room->seats[player->seat];
+		if (!player->closed &&
+		    (info.state != TICKRELAY_LIVE || info.epoch != room->run.epoch ||
+		     info.inputs_queued || !seat_is_live(seat) || seat_has_inputs(seat)))
+			return false;
+	}
+	return room->state == ROOM_RUNNING && !room->backfill.active;
+}
+
+static void finish(struct fleet *fleet)
+{
+	struct world *world = fleet->world;
+	for (unsigned i = 0; i < world->player_count; i++)
+		player_stop_inputs(world->players[i]);
+	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
+		world->nodes[i].outputs_left = -1;
+	reboot_nodes(world, 1);
+	world_run(world, SECONDS(5));
+	RUN_UNTIL(world, is_settled(fleet), SECONDS(90));
+	match_command(fleet->match, MESSAGE_CLOSE, 0);
+	RUN_UNTIL(world, fleet->match->closed, SECONDS(20));
+	world_run(world, MS(500));
+}
+
+/*
+ * A game's state is a digest of all its frames, and starts again only when it is told of a fork or
+ * given a snapshot. So equal states mean that nobody held another frame without being told.
+ */
+static void judge(struct fleet *fleet)
+{
+	const struct world *world = fleet->world;
+	const struct match *match = fleet->match;
+	bool whole = fleet_read_replay(fleet), anyone_lied = false;
+	const struct player *witness = NULL;
+	for (unsigned i = 0; i < world->player_count; i++)
+		anyone_lied |= world->players[i]->tamper != NULL;
+	CHECK(world, whole || anyone_lied || match->description.settings.snapshot_kb);
+	CHECK(world, anyone_lied || !world->counters.evidence_rejected);
+	CHECK(world, world->counters.desyncs == 0);
+
+	for (unsigned i = 0; i < world->player_count; i++) {
+		const struct player *player = world->players[i];
+		if (!player->saw_end) {
+			/* A ticket from just before a crash may be lost, or a liar the only one
+			 * with history. */
+			bool latecomer =
+				player->seat >=
+				match->description.seats - match->description.settings.spare_seats;
+			CHECK(world,
+			      player->closed && (latecomer ||
+						 (player->reason == TICKRELAY_REASON_HISTORY_GONE &&
+						  !whole)));
+			continue;
+		}
+		witness = witness ? witness : player;
+		CHECK(world, player->state == (whole ? match->fed_state : witness->state));
+		CHECK(world, !whole || player->session->logged == player->session->sent ||
+				     player_info(player).role == TICKRELAY_SPECTATOR);
+	}
+	CHECK(world, witness);
+	totals.failovers += fleet->failovers;
+	totals.drains += fleet->drains;
+	totals.forks += world->counters.forks;
+	totals.rejected += world->counters.evidence_rejected;
+	totals.whole_replays += whole;
+}
+
+static void run_seed(uint64_t seed)
+{
+	struct world *world = world_new(seed);
+	struct room_settings settings = pick_settings(world);
+	unsigned players = PICK(world, 1, 2, 3, 4, 6);
+	struct match *match = match_create(world, &settings, players, PICK(world, 0, 20, 1024));
+	struct fleet *fleet = fleet_start(match, WORLD_NODES_MAX);
+	for (unsigned seat = 0; seat < players; seat++)
+		add_player(match, (uint16_t)seat);
+	RUN_UNTIL(world, evidence_claim(&world->players[0]->client->evidence).proof, SECONDS(20));
+
+	for (unsigned step = 0; step < 10; step++) {
+		world_run(world, MS(random_between(&world->random, 20, 2500)));
+		reboot_nodes(world, 0.3);
+		make_trouble(fleet);
+	}
+	finish(fleet);
+	judge(fleet);
+	world_free(world);
+}
+
+int main(int argc, char **argv)
+{
+	uint64_t count = run_seeds(argc, argv, run_seed);
+	printf("%" PRIu64 " seeds agree: %" PRIu64 " failovers, %" PRIu64 " drains, %" PRIu64
+	       " forks told, %" PRIu64 " forgeries rejected, %" PRIu64 " replays whole\n",
+	       count, totals.failovers, totals.drains, totals.forks, totals.rejected,
+	       totals.whole_replays);
+	return 0;
+}
