@@ -65,7 +65,8 @@
 	X(redis, fleet, name, 0, 0, "tickrelay", "The hash tag that all of the fleet's keys share")
 
 #define CONFIG_STATUS(X) \
-	X(status, listen, endpoint, 0, 0, "127.0.0.1:8780", "Where control answers HTTP")
+	X(status, listen, endpoint, 0, 0, "127.0.0.1:8780", "Where control answers HTTP") \
+	X(status, token_file, path, 0, 0, NULL, "A file with the bearer token that HTTP asks for")
 
 #define CONFIG_REPLAYS(X) \
 	X(replays, enabled, flag, 0, 0, "yes", "Write matches to replay files") \

@@ -78,7 +78,7 @@ static void report_to_systemd(struct node *node)
 static bool load_settings(struct node *node, const char *path, struct error *error)
 {
 	if (!config_load(&node->config, path, CONFIG_FOR_CONTROL, error) ||
-	    !redis_check_url(&node->config, error))
+	    !redis_check_url(&node->config, error) || !http_check_settings(&node->config, error))
 		return false;
 	keyspace_init(&node->keyspace, node->config.redis.fleet, node->config.node.name);
 	return fleet_keys_load(&node->keys, node->config.node.secret_file, error);

@@ -39,8 +39,11 @@ lua_scripts = custom_target(
   command: [find_program('embed-lua'), '@INPUT@'],
   capture: true)
 
+subdir('http')
+
 control_library = static_library(
   'control',
+  http_sources,
   lua_scripts,
   files(
     'api/create.c',
@@ -74,8 +77,6 @@ control_library = static_library(
     'fleet/undertaker.c',
     'fleet/wire.c',
     'health.c',
-    'http/server.c',
-    'http/status.c',
     'json.c',
     'mirror.c',
     'moves/amendments.c',

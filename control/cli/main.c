@@ -23,6 +23,7 @@ static const struct subcommand {
 	{"room resume", room_resume, "ROOM", 1, 1, "Lets a paused room go on."},
 	{"room close", room_close, "ROOM", 1, 1, "Ends a match."},
 	{"status", show_status, NULL, 0, 0, "Shows this node's health, and each core's traffic."},
+	{"top", run_top, NULL, 0, 0, "Shows this node's traffic, drops and rooms, live."},
 	{"nodes", show_nodes, NULL, 0, 0, "Shows the fleet's nodes."},
 	{"drain", drain_node, "[NODE]", 0, 1,
 	 "Moves a node's rooms away, and waits until it is empty."},

@@ -12,6 +12,9 @@ executable(
     'replay.c',
     'room.c',
     'status.c',
+    'top.c',
+    'top_terminal.c',
+    'top_view.c',
   ),
   dependencies: [control, bots],
   install: true)

@@ -1,48 +1,9 @@
 /* tickrelay status */
-#include <event2/buffer.h>
-#include <event2/http.h>
 #include <stdlib.h>
 
-#include "control/basics.h"
 #include "control/cli/commands.h"
 #include "control/cli/output.h"
-#include "control/http/server.h"
-
-enum { TIMEOUT_S = 5 };
-
-struct fetch {
-	struct event_base *loop;
-	json_t *status;
-};
-
-static void on_response(struct evhttp_request *response, void *context)
-{
-	struct fetch *fetch = context;
-	event_base_loopexit(fetch->loop, NULL);
-	if (!response || evhttp_request_get_response_code(response) != HTTP_OK)
-		return;
-	struct evbuffer *body = evhttp_request_get_input_buffer(response);
-	fetch->status = json_loadb((const char *)evbuffer_pullup(body, -1),
-				   evbuffer_get_length(body), 0, NULL);
-}
-
-static json_t *fetch_status(const struct address *address)
-{
-	char host[ADDRESS_TEXT_BYTES], authority[ADDRESS_TEXT_BYTES];
-	struct fetch fetch = {.loop = must(event_base_new())};
-	struct evhttp_connection *connection = must(evhttp_connection_base_new(
-		fetch.loop, NULL, http_host(address, host), address->port));
-	struct evhttp_request *request = must(evhttp_request_new(on_response, &fetch));
-
-	evhttp_connection_set_timeout(connection, TIMEOUT_S);
-	evhttp_add_header(evhttp_request_get_output_headers(request), "Host",
-			  address_format(address, authority));
-	if (evhttp_make_request(connection, request, EVHTTP_REQ_GET, "/status") == 0)
-		event_base_dispatch(fetch.loop);
-	evhttp_connection_free(connection);
-	event_base_free(fetch.loop);
-	return fetch.status;
-}
+#include "control/http/client.h"
 
 static void print_drops(json_t *drops)
 {
@@ -104,16 +65,12 @@ static void print_status(const json_t *status)
 
 int show_status(struct invocation *call)
 {
-	char shown[ADDRESS_TEXT_BYTES];
+	struct error error;
 	invocation_parse(call, NULL);
-	const struct address *address = &invocation_config(call)->status.listen;
 
-	json_t *status = fetch_status(address);
+	json_t *status = http_fetch_json(invocation_config(call), "/status", &error);
 	if (!status)
-		return invocation_fail(call, "unavailable",
-				       "no status at http://%s/status; start tickrelay-control, or "
-				       "name its settings with --config",
-				       address_format(address, shown));
+		return invocation_fail(call, "unavailable", "%s", error.text);
 	if (call->json)
 		print_json(status);
 	else

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "control/basics.h"
 #include "control/fleet/lease.h"
 #include "control/fleet/outbox.h"
 #include "control/fleet/redis.h"
@@ -84,6 +85,43 @@ static json_t *cores_json(const struct node *node, uint64_t elapsed_us)
 	return cores;
 }
 
+static void put_field(json_t *json, const char *key, const char *field, size_t size)
+{
+	char *text = must(strndup(field, size));
+	put_text(json, key, text);
+	free(text);
+}
+
+static void put_choices(json_t *json, const struct hello_message *hello)
+{
+#define PUT_FIELD(name) put_field(json, #name, hello->name, sizeof hello->name)
+	PUT_FIELD(driver);
+	PUT_FIELD(steering);
+	PUT_FIELD(steering_reason);
+	PUT_FIELD(fan_out);
+	PUT_FIELD(fan_out_reason);
+	PUT_FIELD(checksums);
+	PUT_FIELD(checksums_reason);
+}
+
+static const char *gateway_state_name(enum gateway_state state)
+{
+	if (state == GATEWAY_NONE)
+		return NULL;
+	return state == GATEWAY_RESOLVED ? "resolved" : "unresolved";
+}
+
+static void put_link(json_t *json, const struct stats_message *head)
+{
+	put_text(json, "link", head->link_up ? "up" : "down");
+	put(json, "link_mbps", head->link_mbps ? json_integer(head->link_mbps) : json_null());
+	put_number(json, "link_losses", head->link_losses);
+	put_number(json, "members", head->members);
+	put_number(json, "members_up", head->members_up);
+	put_text(json, "gateway", gateway_state_name(head->gateway));
+	put_text(json, "gateway6", gateway_state_name(head->gateway6));
+}
+
 static json_t *port_json(const struct node *node)
 {
 	const struct hello_message *hello = &node->hello;
@@ -92,17 +130,38 @@ static json_t *port_json(const struct node *node)
 	if (!node->stats.core_count)
 		return json_null();
 	json_t *json = json_object(), *addresses = json_array();
-#define PUT_FIELD(name) \
-	put(json, #name, json_stringn(hello->name, strnlen(hello->name, sizeof hello->name)))
-	PUT_FIELD(driver);
-	put_text(json, "link", stats_newest(&node->stats)->head.link_up ? "up" : "down");
-	PUT_FIELD(steering);
-	PUT_FIELD(fan_out);
-	PUT_FIELD(checksums);
+	put_choices(json, hello);
+	put_link(json, &stats_newest(&node->stats)->head);
 	for (unsigned i = 0; i < hello->address_count; i++)
 		json_array_append_new(addresses,
 				      json_string(address_format(&hello->addresses[i], address)));
 	put(json, "addresses", addresses);
+	return json;
+}
+
+static json_t *nic_json(const struct stats_message *head)
+{
+	if (!head->has_nic)
+		return json_null();
+	json_t *json = json_object();
+#define PUT_NIC_COUNTER(name, help) put_number(json, #name, head->nic.name);
+	NIC_TOTALS(PUT_NIC_COUNTER)
+	return json;
+}
+
+static void put_pool(json_t *json, const char *name, struct pool_use pool)
+{
+	if (pool.size)
+		put(json, name,
+		    json_pack("{sIsI}", "size", (json_int_t)pool.size, "in_use",
+			      (json_int_t)pool.in_use));
+}
+
+static json_t *pools_json(const struct stats_message *head)
+{
+	json_t *json = json_object();
+#define PUT_POOL(symbol, name, help) put_pool(json, name, head->pools[symbol]);
+	POOLS(PUT_POOL)
 	return json;
 }
 
@@ -130,12 +189,15 @@ json_t *status_json(const struct node *node)
 	put_text(json, "node", node->config.node.name);
 	put_text(json, "version", TICKRELAY_VERSION);
 	put_text(json, "state", health.state);
+	put(json, "healthy", json_boolean(health.healthy));
 	put_text(json, "problem", *health.problem ? health.problem : NULL);
 	put_number(json, "uptime_s", newest->head.uptime_us / US_PER_S);
 	put_number(json, "rooms", now.rooms);
 	put_number(json, "players", now.players);
 	put_fraction(json, "load", load_of(node));
 	put(json, "port", port_json(node));
+	put(json, "nic", nic_json(&newest->head));
+	put(json, "pools", pools_json(&newest->head));
 	put(json, "cores", cores_json(node, all.elapsed_us));
 	put(json, "totals", put_counters(json_object(), &all));
 	put(json, "redis", redis_json(node));

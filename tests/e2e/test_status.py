@@ -5,7 +5,15 @@ import signal
 import socket
 from urllib.parse import quote
 
-from harness import run, wait_until
+import jsonschema
+import pytest
+
+from harness import ROOT, run, wait_until
+
+
+def check_schema(status):
+    schema = json.loads((ROOT / "deploy/monitoring/status.schema.json").read_text())
+    jsonschema.validate(status, schema)
 
 
 def test_status_shows_the_traffic_and_no_secret(fleet, node):
@@ -22,10 +30,37 @@ def test_status_shows_the_traffic_and_no_secret(fleet, node):
     assert lateness["p50"] <= lateness["p99"] <= lateness["p999"] and lateness["p999"] > 0
     assert status["totals"]["rx_packets"] == core["rx_packets"]
 
-    pages = "".join(node.get(path)[1] for path in ["/status", "/healthz", "/rooms", "/rooms/m"])
+    check_schema(status)
+
+    paths = ["/", "/status", "/metrics", "/healthz", "/rooms", "/rooms/m"]
+    pages = "".join(node.get(path)[1] for path in paths)
     shown = pages + json.dumps(fleet.events()) + node.control.log()
     for secret in [ann.ticket, bob.ticket, fleet.key_file.read_text().strip()]:
         assert secret[:24] not in shown
+
+
+def test_status_shows_the_nic_its_pools_and_what_was_negotiated(fleet, node):
+    fleet.match("m", ["ann"])
+    status = node.wait_status(lambda status: status["nic"] and status["nic"]["tx_packets"] > 2)
+    assert status["nic"]["rx_bytes"] > status["nic"]["rx_packets"] > 0
+    assert 0 < status["pools"]["chunks"]["in_use"] < status["pools"]["chunks"]["size"]
+    assert all(status["port"][f"{part}_reason"] for part in ["steering", "fan_out", "checksums"])
+
+    fleet.redis_server.kill()
+    status = node.wait_status(lambda status: not status["redis"]["connected"])
+    assert status["redis"]["error"]
+    check_schema(status)
+
+
+def test_the_schema_takes_new_counters_and_refuses_wrong_ones(fleet):
+    status = fleet.add_node("socket").status()
+    assert (status["nic"], status["pools"]) == (None, {})
+    core, = status["cores"]
+    status["new"] = core["new"] = core["drops"]["new"] = 1
+    check_schema(status)
+    for wrong in [{"rx_pps": "1"}, {"busy": 2}, {"drops": {}}]:
+        with pytest.raises(jsonschema.ValidationError):
+            check_schema({**status, "cores": [{**core, **wrong}]})
 
 
 def test_drops_are_counted_by_reason(node):
@@ -42,7 +77,9 @@ def test_health_follows_the_poll_loop_and_the_dataplane(fleet):
     def wait_health(code, state):
         wait_until(lambda: json.loads(node.get("/healthz")[1])["state"] == state, state)
         assert node.get("/healthz")[0] == code
-        assert node.status()["state"] == state
+        status = node.status()
+        assert (status["state"], status["healthy"]) == (state, code == 200)
+        check_schema(status)
 
     wait_health(200, "ready")
     fleet.create("m", ["ann"])
@@ -74,6 +111,8 @@ def test_a_room_shows_each_seats_quality_live(fleet, node):
     assert (first["total"], first["next"], first["rooms"][0]["state"]) == (2, name, "running")
     rest = json.loads(node.get("/rooms?after=" + quote(name, safe=""))[1])
     assert ([room["room"] for room in rest["rooms"]], rest["next"]) == (["z"], None)
+    found = json.loads(node.get("/rooms?match=Z")[1])
+    assert (found["total"], found["matching"], found["rooms"][0]["room"]) == (2, 1, "z")
 
 
 def test_wrong_and_abandoned_http_requests_do_no_harm(fleet):

@@ -7,7 +7,7 @@ import os
 import pytest
 
 from . import network
-from .processes import program, wait_until
+from .processes import program, run, wait_until
 
 
 class Node:
@@ -29,6 +29,7 @@ class Node:
         self.run_dir, self.data_dir = self.folder / "run", self.folder / "data"
         self.config = self.folder / "tickrelay.conf"
         self.status_port = 8779 + number
+        self.token = None
         self.udp_ports = range(7700, 7700 + cores)
         self._make_link()
         self.settings = self._usual_settings(cpus[-cores:])
@@ -80,6 +81,13 @@ class Node:
             lines += [f"{key} = {value}" for key, value in values.items() if value is not None]
         self.config.write_text("\n".join(lines) + "\n")
 
+    def require_token(self):
+        """Has HTTP ask for `token`, from the next start."""
+        path = self.folder / "status.token"
+        run(program("tickrelay"), "keygen", path)
+        self.token = path.read_text().strip()
+        self.configure({"status": {"token_file": path}})
+
     def start(self):
         self.control.start()
         self.start_dataplane()
@@ -115,11 +123,13 @@ class Node:
             return condition(status) and status
         return self._wait(satisfying, "a status")
 
-    def get(self, path, method="GET"):
-        """(HTTP status, body)"""
+    def get(self, path, method="GET", headers=None):
+        """(HTTP status, body). Without `headers` it sends the token, if one is required."""
+        if headers is None:
+            headers = {"Authorization": f"Bearer {self.token}"} if self.token else {}
         connection = http.client.HTTPConnection("127.0.0.1", self.status_port, timeout=10)
         try:
-            connection.request(method, path)
+            connection.request(method, path, headers=headers)
             response = connection.getresponse()
             return response.status, response.read().decode()
         finally:

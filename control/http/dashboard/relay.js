@@ -1,0 +1,17 @@
+// Reads the relay's pages. Paths are relative, so that a proxy may serve them under a prefix.
+
+const PATIENCE_MS = 3000;
+
+export const storedToken = () => sessionStorage.getItem("token");
+export const storeToken = (token) => sessionStorage.setItem("token", token);
+
+// Gives null for what does not exist. An error has the answer's `status`, if there was an answer.
+export async function read(path, query = {}) {
+  const response = await fetch(`${path}?${new URLSearchParams(query)}`, {
+    headers: storedToken() ? { Authorization: `Bearer ${storedToken()}` } : {},
+    signal: AbortSignal.timeout(PATIENCE_MS),
+  });
+  if (response.status === 404) return null;
+  if (!response.ok) throw Object.assign(new Error(response.statusText), { status: response.status });
+  return response.json();
+}

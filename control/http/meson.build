@@ -1,0 +1,33 @@
+dashboard = custom_target(
+  'dashboard',
+  input: files(
+    'dashboard/chart.js',
+    'dashboard/dom.js',
+    'dashboard/format.js',
+    'dashboard/icon.svg',
+    'dashboard/index.html',
+    'dashboard/main.js',
+    'dashboard/overview.js',
+    'dashboard/plots.js',
+    'dashboard/relay.js',
+    'dashboard/rooms.js',
+    'dashboard/style.css',
+  ),
+  output: 'assets.c',
+  command: [find_program('embed-assets'), '@INPUT@'],
+  capture: true)
+
+http_sources = [
+  dashboard,
+  files(
+    'client.c',
+    'exposition.c',
+    'metrics.c',
+    'reply.c',
+    'room_pages.c',
+    'server.c',
+    'status.c',
+    'token.c',
+    'visitors.c',
+  ),
+]

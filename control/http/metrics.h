@@ -1,0 +1,8 @@
+/* The page at /metrics. Nothing in it is per room or per player, so its size is bounded. */
+#pragma once
+
+#include <event2/buffer.h>
+
+#include "control/node.h"
+
+void metrics_write(struct evbuffer *out, const struct node *node);

@@ -1,0 +1,45 @@
+"""A headless Chromium, in the test's network namespace."""
+
+import os
+import shutil
+
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+
+from .processes import wait_until
+
+FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
+         "--disable-background-networking", "--disable-component-update", "--no-proxy-server",
+         "--disable-dev-shm-usage", "--hide-scrollbars", "--window-size=1280,1000"]
+
+
+def on_path(name):
+    path = shutil.which(name)
+    assert path, f"{name} is not on PATH: run deploy/install-deps test"
+    return path
+
+
+class Browser(webdriver.Chrome):
+    def __init__(self):
+        options = webdriver.ChromeOptions()
+        options.binary_location = on_path("chromium")
+        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+        for flag in FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
+            options.add_argument(flag)
+        super().__init__(service=Service(on_path("chromedriver")), options=options)
+
+    def find(self, selector):
+        return self.find_element("css selector", selector)
+
+    def read(self, selector, expression="node.textContent"):
+        """A value for each visible match, all from one moment of a page that keeps changing."""
+        return self.execute_script(
+            "return [...document.querySelectorAll(arguments[0])]"
+            f".filter((node) => node.checkVisibility()).map((node) => {expression})", selector)
+
+    def wait_texts(self, selector, texts):
+        wait_until(lambda: self.read(selector) == texts, f"{texts} in {selector}")
+
+    def prefer(self, scheme):
+        self.execute_cdp_cmd("Emulation.setEmulatedMedia",
+                             {"features": [{"name": "prefers-color-scheme", "value": scheme}]})

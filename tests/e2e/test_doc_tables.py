@@ -1,0 +1,31 @@
+"""The manual's tables of counters and room settings say what the headers' tables do."""
+
+import re
+
+import pytest
+
+from harness import ROOT
+
+
+def rows_of(header, table):
+    """(name, help) for each X(...) of a macro."""
+    text = (ROOT / "protocol" / header).read_text().replace("\\\n", "")
+    body = re.search(rf"#define {table}\(X\)(.*)", text)[1]
+    rows = re.findall(r'X\((?:[A-Z0-9_]+, )?"?(\w+)"?,[^"]*"([^"]*)"\)', body)
+    assert len(rows) == len(re.findall(r"\bX\(", body))
+    return rows
+
+
+@pytest.mark.parametrize("header, table, page", [
+    ("counters.h", "DROPS", "monitoring.md"),
+    ("counters.h", "TOTALS", "monitoring.md"),
+    ("counters.h", "GAUGES", "monitoring.md"),
+    ("message.h", "NIC_TOTALS", "monitoring.md"),
+    ("message.h", "POOLS", "monitoring.md"),
+    ("room_settings.h", "ROOM_SETTINGS", "redis-api.md")])
+def test_the_manual_has_every_row(header, table, page):
+    documented = re.findall(r"^\| `(\w+)` \|(?:.*\|)? (.*) \|$",
+                            (ROOT / "docs" / page).read_text(), re.M)
+    missing = [f"| `{name}` | {meaning} |" for name, meaning in rows_of(header, table)
+               if (name, meaning) not in documented]
+    assert not missing, f"add to docs/{page}:\n" + "\n".join(missing)
