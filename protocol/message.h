@@ -254,7 +254,7 @@ enum engine_error {
 	ENGINE_NO_SUCH_ROOM,
 	ENGINE_NO_SUCH_SEAT,
 	ENGINE_ROOM_FULL,
-	ENGINE_ROSTER_FULL,  /* no space for this much metadata */
+	ENGINE_ROSTER_FULL,  /* no memory for this much metadata just now */
 	ENGINE_WRONG_STATE,  /* pausing a room that has not started, or changing one that ended */
 	ENGINE_BAD_HANDOVER, /* damaged, from a later release, or under a key that this node lacks
 			      */

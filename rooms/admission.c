@@ -127,7 +127,7 @@ static void connect_seat(const struct applicant *applicant, struct room *room, s
 	catch_up_begin(room, seat, start);
 	welcome(applicant, room, seat);
 	catch_up_continue(room, seat);
-	checkpoints_greet(room, seat, !starts_over);
+	checkpoints_renew(room);
 }
 
 static enum reason check_seat(const struct room *room, const struct join *join)

@@ -3,6 +3,7 @@
 #include "rooms/core.h"
 #include "rooms/desyncs.h"
 #include "rooms/inputs.h"
+#include "rooms/results.h"
 #include "rooms/roster.h"
 
 enum {
@@ -14,21 +15,21 @@ enum {
 	BURST_PIECES = 8,
 };
 
-size_t checkpoints_bytes(unsigned seats, size_t roster_bytes)
-{
-	return least(CHECKPOINT_ENVELOPE_BYTES_MAX + CHECKPOINT_ROOM_BYTES_MAX + roster_bytes +
-			     (size_t)seats * CHECKPOINT_SEAT_BYTES_MAX +
-			     least(seats, ACTORS_MAX) * RESULT_BYTES_MAX,
-		     CHECKPOINT_BYTES_MAX);
-}
-
-void checkpoints_init(struct room *room, void *memory)
+void checkpoints_init(struct room *room)
 {
 	const struct fleet_key *key = &room->engine->config.keys.keys[0];
 	room->run.key_id = key->id;
 	engine_random(room->engine, &room->run.id, sizeof room->run.id);
 	proof_key_derive(room->checkpoints.proof_key, key, room->identity.instance, &room->run);
-	room->checkpoints.newest = memory;
+}
+
+void checkpoints_free(struct room *room)
+{
+	struct checkpoints *checkpoints = &room->checkpoints;
+	engine_return(room->engine, checkpoints->newest, checkpoints->capacity);
+	checkpoints->newest = NULL;
+	checkpoints->size = 0;
+	checkpoints->undelivered = false;
 }
 
 void checkpoints_set_standby(struct room *room, const struct node_addresses *standby)
@@ -98,13 +99,10 @@ static void write_seat(struct writer *body, const struct room *room, const struc
 		.ever_joined = detail->ever_joined,
 		.logged_state = detail->logged_state,
 		.unlogged_departure = detail->unlogged_departure,
-		.has_result =
-			detail->role != ROLE_SPECTATOR && room->results[seat->number].reported,
+
 		.seat_entry = roster_entry(room, seat),
 	};
-	if (saved.has_result)
-		saved.result = (struct bytes){room->results[seat->number].data,
-					      room->results[seat->number].size};
+	saved.has_result = results_find(room, seat, &saved.result);
 	checkpoint_write_seat(body, &saved);
 }
 
@@ -127,20 +125,24 @@ struct bytes checkpoints_make(struct room *room)
 		proof_compute(checkpoints->proof_key, room->head.record, head.position.digest);
 	uint8_t entropy[KEY_BYTES];
 	engine_random(engine, entropy, sizeof entropy);
-	struct writer sealed = writer_of(
-		checkpoints->newest, checkpoints_bytes(room->seat_count, room->roster.capacity));
+	checkpoints_free(room);
+	checkpoints->made_us = engine->now_us;
+	checkpoints->capacity = (uint32_t)writer_size(&body) + CHECKPOINT_ENVELOPE_BYTES_MAX;
+	if (!(checkpoints->newest = engine_borrow(engine, checkpoints->capacity)))
+		return (struct bytes){0};
+	struct writer sealed = writer_of(checkpoints->newest, checkpoints->capacity);
 	checkpoint_seal(&sealed, &head, &engine->config.keys.keys[0], entropy, writer_bytes(&body));
 
 	checkpoints->size = (uint32_t)writer_size(&sealed);
 	checkpoints->serial++;
-	checkpoints->record = room->head.record;
+
 	checkpoints->due_page =
 		room->log.newest_number +
 		(uint32_t)most(TAIL_PAGES_LEAST,
 			       TAIL_PER_CHECKPOINT * checkpoints->size / LOG_PAGE_BYTES);
 	checkpoints->outdated = false;
 	checkpoints->undelivered = true;
-	checkpoints->made_us = checkpoints->send_at_us = engine->now_us;
+	checkpoints->send_at_us = engine->now_us;
 	return writer_bytes(&sealed);
 }
 
@@ -169,7 +171,10 @@ static uint64_t deliver(struct room *room)
 			if (seat->state == SEAT_CONNECTED && seat->flags & SEAT_KEYED)
 				checkpoints->undelivered |= send_pieces(room, seat);
 	}
-	return checkpoints->undelivered ? checkpoints->send_at_us : NEVER;
+	if (checkpoints->undelivered)
+		return checkpoints->send_at_us;
+	checkpoints_free(room);
+	return NEVER;
 }
 
 uint64_t checkpoints_review(struct room *room)
@@ -180,25 +185,10 @@ uint64_t checkpoints_review(struct room *room)
 	if (room->state == ROOM_CLOSING || !checkpoints_are_stale(room))
 		renew_at_us = NEVER;
 	if (room->engine->now_us >= renew_at_us) {
-		checkpoints_make(room);
-		renew_at_us = NEVER;
+		renew_at_us = checkpoints_make(room).size ? NEVER
+							  : room->engine->now_us + RENEWAL_US_LEAST;
 	}
 	return least(renew_at_us, deliver(room));
-}
-
-void checkpoints_greet(struct room *room, struct seat *seat, bool has_history)
-{
-	struct checkpoints *checkpoints = &room->checkpoints;
-	seat_detail(room, seat)->checkpoint_pieces = 0;
-	if (!has_history && seat->acked > checkpoints->record)
-		checkpoints_renew(room);
-	if (!room->has_standby || !checkpoints->size)
-		return;
-	send_pieces(room, seat);
-	if (!checkpoints->undelivered)
-		checkpoints->send_at_us = room->engine->now_us + RESEND_US + room->period_us;
-	checkpoints->undelivered = true;
-	room_wake_by(room, checkpoints->send_at_us);
 }
 
 void checkpoints_note_held(struct room *room, struct seat *seat, struct reader *body)

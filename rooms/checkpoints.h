@@ -10,19 +10,17 @@ struct span;
 struct checkpoints {
 	uint8_t proof_key[TAG_KEY_BYTES];
 	struct node_addresses standby;
-	uint8_t *newest;
-	uint32_t size, serial;
-	uint32_t record;   /* that the newest was made at */
+	uint8_t *newest; /* borrowed, until every seat has it */
+	uint32_t size, capacity, serial;
 	uint32_t due_page; /* of the log, by which its tail has grown too long */
 	bool outdated;     /* by something that is not in the log */
 	bool undelivered;
 	uint64_t made_us, send_at_us;
 };
 
-size_t checkpoints_bytes(unsigned seats, size_t roster_bytes);
-
 /* Begins the room's run. */
-void checkpoints_init(struct room *room, void *memory);
+void checkpoints_init(struct room *room);
+void checkpoints_free(struct room *room);
 
 void checkpoints_set_standby(struct room *room, const struct node_addresses *standby);
 
@@ -30,14 +28,12 @@ void checkpoints_set_standby(struct room *room, const struct node_addresses *sta
 void checkpoints_renew(struct room *room);
 bool checkpoints_are_stale(const struct room *room);
 
-/* Of the room as it is between two frames. It lasts until the next is made. */
+/* Of the room as it is between two frames. Empty if there is no memory for it now. */
 struct bytes checkpoints_make(struct room *room);
 
 /* Makes one if it is due, and sends it to the seats that lack it. Returns when to call again. */
 uint64_t checkpoints_review(struct room *room);
 
-/* For a new connection. One that has no earlier frames needs a checkpoint from after its start. */
-void checkpoints_greet(struct room *room, struct seat *seat, bool has_history);
 void checkpoints_note_held(struct room *room, struct seat *seat, struct reader *body);
 
 /* The proof of the last frame that ends in the span, or 0. */

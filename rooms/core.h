@@ -37,8 +37,7 @@ struct engine {
 	uint32_t bucket_mask;
 	uint32_t rooms_created;
 
-	/* Rooms that are asked for and not here, and memory for what their players upload. */
-	struct visit *visits;
+	struct visit *visits; /* rooms that are asked for and not here */
 	struct extents free_scratch;
 	uint8_t *scratch;
 
@@ -79,8 +78,13 @@ static inline void prefetch_lines(const void *start, size_t size)
 /* At most 32 bytes. */
 void engine_random(struct engine *engine, void *out, size_t size);
 
-/* Memory for an upload, or NULL if too much is in use. */
-uint8_t *engine_borrow(struct engine *engine, size_t size);
-void engine_return(struct engine *engine, uint8_t *memory, size_t size);
+/*
+ * Memory that few rooms need at any one time, so that none has to reserve it: for uploads,
+ * disputes, results and checkpoints. NULL if too much is in use, in which case the work is done
+ * later.
+ */
+void *engine_borrow(struct engine *engine, size_t size);
+void *engine_borrow_zeroed(struct engine *engine, size_t size);
+void engine_return(struct engine *engine, void *memory, size_t size);
 
 void engine_update_gauges(struct engine *engine);

@@ -10,13 +10,12 @@ enum {
 	DISPUTE_WAIT_US = 2 * US_PER_S,
 };
 
-/* The hashes of one frame. */
+/* Who has reported on one frame. Unless it is disputed, they all gave `hash`. */
 struct row {
 	uint32_t frame;
 	bool disputed;
-	uint64_t first_hash;
+	uint64_t hash;
 	struct actor_set reporters;
-	uint64_t hashes[];
 };
 
 struct log_upload {
@@ -25,17 +24,15 @@ struct log_upload {
 	uint64_t arrived[BIT_WORDS(DESYNC_LOG_BYTES_MAX / PIECE_BYTES)];
 };
 
-/* Followed in memory by an upload for each actor, then the rows. */
+/* Followed in memory by an upload for each actor. */
 struct desyncs {
-	uint32_t count, disputed_rows;
-	uint32_t row_count, row_bytes;
-	bool cleared; /* rows are cleared on first use, so a game without hashes never touches them
-		       */
+	uint32_t count, disputed_rows, row_count;
+	uint64_t *hashes; /* for each row and actor; borrowed while there is a dispute */
 	uint64_t judge_by_us;
 	uint32_t frames_with_logs[DESYNCS_WITH_LOGS_MAX];
 	struct entry verdict;
 	uint8_t odd_seats[ACTORS_MAX];
-	struct log_upload uploads[];
+	struct row rows[];
 };
 
 static uint32_t rows_needed(const struct room_settings *settings)
@@ -46,24 +43,28 @@ static uint32_t rows_needed(const struct room_settings *settings)
 			      ROWS_LEAST);
 }
 
-static size_t row_bytes(unsigned actors)
-{
-	return sizeof(struct row) + actors * sizeof(uint64_t);
-}
-
 size_t desyncs_bytes(const struct room_settings *settings, unsigned actors)
 {
-	return sizeof(struct desyncs) + actors * sizeof(struct log_upload) +
-	       rows_needed(settings) * row_bytes(actors);
+	return sizeof(struct desyncs) + rows_needed(settings) * sizeof(struct row) +
+	       actors * sizeof(struct log_upload);
 }
 
 void desyncs_init(struct room *room, void *memory)
 {
-	room->desyncs = memory;
-	*room->desyncs = (struct desyncs){
-		.row_count = rows_needed(&room->settings),
-		.row_bytes = (uint32_t)row_bytes(room_actor_capacity(room)),
-	};
+	room->desyncs =
+		memset(memory, 0, desyncs_bytes(&room->settings, room_actor_capacity(room)));
+	room->desyncs->row_count = rows_needed(&room->settings);
+}
+
+static size_t hashes_bytes(const struct room *room)
+{
+	return (size_t)room->desyncs->row_count * room_actor_capacity(room) * sizeof(uint64_t);
+}
+
+void desyncs_free(struct room *room)
+{
+	engine_return(room->engine, room->desyncs->hashes, hashes_bytes(room));
+	room->desyncs->hashes = NULL;
 }
 
 uint32_t desyncs_count(const struct room *room)
@@ -77,19 +78,9 @@ void desyncs_inherit(struct room *room, uint32_t count)
 	memset(room->desyncs->frames_with_logs, 0xff, sizeof room->desyncs->frames_with_logs);
 }
 
-static struct row *row_at(const struct room *room, uint32_t index)
+static uint64_t *hashes_of(const struct room *room, const struct row *row)
 {
-	struct desyncs *desyncs = room->desyncs;
-	uint8_t *rows = (uint8_t *)&desyncs->uploads[room_actor_capacity(room)];
-	return (struct row *)(rows + (size_t)index * desyncs->row_bytes);
-}
-
-static void clear_tables(struct room *room)
-{
-	struct desyncs *desyncs = room->desyncs;
-	memset(desyncs->uploads, 0,
-	       desyncs_bytes(&room->settings, room_actor_capacity(room)) - sizeof *desyncs);
-	desyncs->cleared = true;
+	return room->desyncs->hashes + (row - room->desyncs->rows) * room_actor_capacity(room);
 }
 
 static bool is_empty(const struct actor_set *set)
@@ -97,43 +88,51 @@ static bool is_empty(const struct actor_set *set)
 	return bit_find(set->bits, 0, ACTORS_MAX, true) == ACTORS_MAX;
 }
 
-void desyncs_note_hash(struct room *room, struct seat *seat, struct reader *report)
+static bool open_dispute(struct room *room, struct row *row)
 {
 	struct desyncs *desyncs = room->desyncs;
-	uint32_t frame = read_u32(report), interval = room->settings.hash_interval;
-	uint64_t hash = read_u64(report);
-	if (report->failed || !interval || frame % interval || frame >= room->head.frame ||
-	    seat_detail(room, seat)->desynced)
-		return;
-	if (!desyncs->cleared)
-		clear_tables(room);
+	if (!desyncs->hashes &&
+	    !(desyncs->hashes = engine_borrow(room->engine, hashes_bytes(room))))
+		return false;
+	for (unsigned seat = 0; seat < room->actor_end; seat++)
+		hashes_of(room, row)[seat] = row->hash;
+	row->disputed = true;
+	if (!desyncs->disputed_rows++)
+		desyncs->judge_by_us = room->engine->now_us + DISPUTE_WAIT_US;
+	return true;
+}
 
-	struct row *row = row_at(room, frame / interval % desyncs->row_count);
+void desyncs_take_staged(struct room *room, struct seat *seat)
+{
+	uint32_t frame = seat->staged_hash_frame, interval = room->settings.hash_interval;
+	bool counts = (seat->flags & (SEAT_HASH_STAGED | SEAT_DESYNCED)) == SEAT_HASH_STAGED;
+	seat->flags &= ~SEAT_HASH_STAGED;
+	if (!counts || !interval || frame % interval || frame >= room->head.frame)
+		return;
+
+	struct row *row = &room->desyncs->rows[frame / interval % room->desyncs->row_count];
 	if (frame != row->frame && (frame < row->frame || row->disputed))
 		return;
 	if (frame != row->frame || (!row->disputed && is_empty(&row->reporters)))
-		*row = (struct row){.frame = frame, .first_hash = hash};
-	row->hashes[seat->number] = hash;
+		*row = (struct row){.frame = frame, .hash = seat->staged_hash};
+	if (!row->disputed && seat->staged_hash != row->hash && !open_dispute(room, row))
+		return;
 	bit_set(row->reporters.bits, seat->number);
-
-	if (hash != row->first_hash && !row->disputed) {
-		row->disputed = true;
-		if (!desyncs->disputed_rows++)
-			desyncs->judge_by_us = room->engine->now_us + DISPUTE_WAIT_US;
-	}
-	if (row->disputed)
+	if (row->disputed) {
+		hashes_of(room, row)[seat->number] = seat->staged_hash;
 		room_wake_by(room, room->engine->now_us);
+	}
 }
 
 static void strike_hashes(struct room *room, unsigned seat)
 {
-	for (uint32_t i = 0; room->desyncs->cleared && i < room->desyncs->row_count; i++)
-		bit_clear(row_at(room, i)->reporters.bits, seat);
+	for (uint32_t i = 0; i < room->desyncs->row_count; i++)
+		bit_clear(room->desyncs->rows[i].reporters.bits, seat);
 }
 
-void desyncs_forget(struct room *room, const struct seat *seat)
+void desyncs_forget(struct room *room, struct seat *seat)
 {
-	seat_detail(room, seat)->desynced = false;
+	seat->flags &= ~(SEAT_DESYNCED | SEAT_HASH_STAGED);
 	if (!(seat->flags & SEAT_SPECTATING))
 		strike_hashes(room, seat->number);
 }
@@ -142,7 +141,7 @@ static struct row *earliest_dispute(const struct room *room)
 {
 	struct row *earliest = NULL;
 	for (uint32_t i = 0; i < room->desyncs->row_count; i++) {
-		struct row *row = row_at(room, i);
+		struct row *row = &room->desyncs->rows[i];
 		if (row->disputed && (!earliest || row->frame < earliest->frame))
 			earliest = row;
 	}
@@ -155,8 +154,8 @@ static struct entry judge(const struct room *room, const struct row *row)
 	uint8_t *odd_seats = room->desyncs->odd_seats;
 	struct actor_set winners;
 	struct entry verdict = {.kind = ENTRY_DESYNC, .frame = row->frame, .data = {odd_seats, 0}};
-	verdict.tie =
-		!vote_tally(room, &row->reporters, row->hashes, sizeof *row->hashes, &winners);
+	verdict.tie = !vote_tally(room, &row->reporters, hashes_of(room, row), sizeof(uint64_t),
+				  &winners);
 	for (unsigned seat = 0; seat < room->actor_end; seat++)
 		if (bit_test(row->reporters.bits, seat) &&
 		    (verdict.tie || !bit_test(winners.bits, seat)))
@@ -169,7 +168,7 @@ static void announce(struct room *room, const struct entry *verdict)
 {
 	struct desyncs *desyncs = room->desyncs;
 	for (size_t i = 0; i < verdict->data.size; i++) {
-		room->details[verdict->data.data[i]].desynced = true;
+		room->seats[verdict->data.data[i]].flags |= SEAT_DESYNCED;
 		strike_hashes(room, verdict->data.data[i]);
 	}
 	if (desyncs->count < DESYNCS_WITH_LOGS_MAX)
@@ -201,10 +200,11 @@ uint64_t desyncs_review(struct room *room)
 		}
 		unsigned survivor = bit_find(row->reporters.bits, 0, ACTORS_MAX, true);
 		if (survivor < ACTORS_MAX)
-			row->first_hash = row->hashes[survivor];
+			row->hash = hashes_of(room, row)[survivor];
 		row->disputed = false;
 		desyncs->disputed_rows--;
 	}
+	desyncs_free(room);
 	return NEVER;
 }
 
@@ -224,10 +224,10 @@ static uint32_t ordinal_of(const struct desyncs *desyncs, uint32_t frame)
 void desyncs_take_piece(struct room *room, const struct seat *seat, const struct piece *piece,
 			struct receipt *receipt)
 {
-	struct log_upload *upload = &room->desyncs->uploads[seat->number];
+	struct log_upload *upload =
+		(struct log_upload *)&room->desyncs->rows[room->desyncs->row_count] + seat->number;
 	uint32_t ordinal = ordinal_of(room->desyncs, piece->frame);
-	if (!ordinal || !room->desyncs->cleared || ordinal < upload->ordinal ||
-	    piece->total_size > DESYNC_LOG_BYTES_MAX)
+	if (!ordinal || ordinal < upload->ordinal || piece->total_size > DESYNC_LOG_BYTES_MAX)
 		return;
 	if (ordinal > upload->ordinal)
 		*upload = (struct log_upload){.ordinal = ordinal, .size = piece->total_size};

@@ -13,8 +13,8 @@ enum {
 	SCRATCH_PAGES = 256 * PAGES_PER_MB,
 };
 
-/* What only a failover uses is never touched in advance. */
-enum residence { ON_DEMAND, HUGE_PAGES, FAILOVER_ONLY };
+/* What is rarely used is never touched in advance. */
+enum residence { ON_DEMAND, HUGE_PAGES, RARELY_USED };
 
 static void *map_zeroed(size_t size, enum residence residence, bool prefault)
 {
@@ -35,7 +35,7 @@ static void *allocate(struct engine *engine, size_t count, size_t size, enum res
 	struct mapping *mapping = &engine->mappings[engine->mapping_count++];
 	mapping->size = most(count * size, 1);
 	mapping->start = map_zeroed(mapping->size, residence,
-				    engine->config.prefault && residence != FAILOVER_ONLY);
+				    engine->config.prefault && residence != RARELY_USED);
 	return mapping->start;
 }
 
@@ -63,9 +63,9 @@ static bool allocate_pools(struct engine *engine)
 	engine->cells.free = seats + SPARE_CELLS;
 	engine->cells.cells = allocate(engine, engine->cells.free, sizeof(struct cell), ON_DEMAND);
 	engine->visits = allocate(engine, engine->bucket_mask + VISIT_PROBES, sizeof(struct visit),
-				  FAILOVER_ONLY);
-	engine->scratch = allocate(engine, SCRATCH_PAGES, LOG_PAGE_BYTES, FAILOVER_ONLY);
-	engine->free_scratch = allocate_extents(engine, SCRATCH_PAGES);
+				  RARELY_USED);
+	engine->scratch = allocate(engine, SCRATCH_PAGES + rooms, LOG_PAGE_BYTES, RARELY_USED);
+	engine->free_scratch = allocate_extents(engine, SCRATCH_PAGES + rooms);
 	engine->free_seats = allocate_extents(engine, seats);
 	engine->free_rooms = allocate_extents(engine, rooms);
 	engine->free_pages = allocate_extents(engine, pages);
@@ -155,7 +155,7 @@ static uint32_t pages_for(size_t size)
 	return (uint32_t)most(divide_up(size, LOG_PAGE_BYTES), 1);
 }
 
-uint8_t *engine_borrow(struct engine *engine, size_t size)
+void *engine_borrow(struct engine *engine, size_t size)
 {
 	uint32_t first;
 	if (!extents_take(&engine->free_scratch, pages_for(size), &first))
@@ -163,12 +163,19 @@ uint8_t *engine_borrow(struct engine *engine, size_t size)
 	return engine->scratch + (size_t)first * LOG_PAGE_BYTES;
 }
 
-void engine_return(struct engine *engine, uint8_t *memory, size_t size)
+void *engine_borrow_zeroed(struct engine *engine, size_t size)
+{
+	void *memory = engine_borrow(engine, size);
+	return memory ? memset(memory, 0, size) : NULL;
+}
+
+void engine_return(struct engine *engine, void *memory, size_t size)
 {
 	if (memory)
-		extents_give_back(&engine->free_scratch,
-				  (uint32_t)((size_t)(memory - engine->scratch) / LOG_PAGE_BYTES),
-				  pages_for(size));
+		extents_give_back(
+			&engine->free_scratch,
+			(uint32_t)((size_t)((uint8_t *)memory - engine->scratch) / LOG_PAGE_BYTES),
+			pages_for(size));
 }
 
 void engine_update_gauges(struct engine *engine)

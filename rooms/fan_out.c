@@ -1,6 +1,7 @@
 #include "rooms/fan_out.h"
 
 #include "rooms/core.h"
+#include "rooms/desyncs.h"
 
 enum {
 	/* Earlier records in a datagram: three on a clean link, one more for each 5% lost. */
@@ -135,6 +136,8 @@ static inline void serve_seat(struct round *round, struct seat *seat, uint32_t e
 			      bool heartbeat_due)
 {
 	struct room *room = round->room;
+	if (seat->flags & SEAT_HASH_STAGED)
+		desyncs_take_staged(room, seat);
 	if (!may_be_served(room, seat))
 		return;
 	if (seat->acked == seat->sent)

@@ -34,6 +34,7 @@ rooms_library = static_library(
     'reports.c',
     'restore.c',
     'roaming.c',
+    'results.c',
     'room.c',
     'roster.c',
     'seal.c',

@@ -19,6 +19,8 @@ enum engine_error moving_freeze(struct room *room, uint32_t request)
 	if (room->state >= ROOM_CLOSING)
 		return ENGINE_WRONG_STATE;
 	struct bytes checkpoint = checkpoints_make(room);
+	if (!checkpoint.size)
+		return ENGINE_NO_HISTORY_LEFT;
 	struct handover_message message = {.epoch = room->run.epoch};
 	memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
 

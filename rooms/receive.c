@@ -1,6 +1,7 @@
 /* The way in: a batch of datagrams is sorted, authenticated together, and acted on. */
 #include "rooms/admission.h"
 #include "rooms/core.h"
+#include "rooms/desyncs.h"
 #include "rooms/inputs.h"
 #include "rooms/uplink.h"
 #include "rooms/visits.h"
@@ -62,6 +63,23 @@ static inline void note_acknowledgement(struct engine *engine, struct seat *seat
 	seat->progress_ms = engine->now_ms;
 }
 
+/* Many games report a hash each tick. Any other reports are left in `parts`, for the slow path. */
+static inline void stage_lone_hash(struct seat *seat, struct reader *parts)
+{
+	struct reader rest = *parts;
+	struct part part, item;
+	if (!read_part(&rest, &part) || !reports_skip_known(seat, &part.body))
+		return;
+	if (read_part(&part.body, &item)) {
+		if (item.kind != REPORT_HASH || reader_left(&part.body) ||
+		    seat->flags & (SEAT_HASH_STAGED | SEAT_SPECTATING))
+			return;
+		desyncs_stage(seat, &item.body);
+		seat->next_report++;
+	}
+	*parts = rest;
+}
+
 static inline void accept_uplink(struct engine *engine, struct seat *seat, struct inbound *datagram)
 {
 	struct uplink_head head;
@@ -85,6 +103,8 @@ static inline void accept_uplink(struct engine *engine, struct seat *seat, struc
 		struct part part;
 		if (parts_size && *parts.at == PART_INPUTS && read_part(&parts, &part))
 			inputs_receive(engine, seat, read_rest(&part.body));
+		if (reader_left(&parts) && *parts.at == PART_REPORTS && arrival == ARRIVAL_NEWEST)
+			stage_lone_hash(seat, &parts);
 	}
 	bool moved = memcmp(&seat->peer, &datagram->from, sizeof seat->peer) != 0;
 	if (__builtin_expect(reader_left(&parts) || parts.failed || moved || !seat_is_live(seat),

@@ -3,6 +3,7 @@
 #include "rooms/catch_up.h"
 #include "rooms/core.h"
 #include "rooms/desyncs.h"
+#include "rooms/results.h"
 #include "rooms/roster.h"
 #include "rooms/snapshots.h"
 
@@ -39,8 +40,7 @@ void report_error(struct engine *engine, enum engine_error error, uint32_t reque
 static void write_seat(struct writer *writer, const struct room *room, const struct seat *seat)
 {
 	const struct seat_detail *detail = seat_detail(room, seat);
-	const struct result *result =
-		detail->role == ROLE_SPECTATOR ? NULL : &room->results[seat->number];
+	struct bytes result;
 	struct seat_report report = {
 		.expires_unix_s = detail->expires_unix_s,
 		.generation = detail->generation,
@@ -50,14 +50,13 @@ static void write_seat(struct writer *writer, const struct room *room, const str
 		.state = seat->state,
 		.reason = detail->reason,
 		.ever_joined = detail->ever_joined,
-		.has_result = result && result->reported,
-		.desynced = detail->desynced,
+		.has_result = results_find(room, seat, &result),
+		.desynced = (seat->flags & SEAT_DESYNCED) != 0,
 	};
-	report.result_size = report.has_result ? result->size : 0;
+	report.result_size = (uint16_t)result.size;
 	roster_name(room, seat, report.name);
 	write_bytes(writer, &report, sizeof report);
-	if (report.has_result)
-		write_bytes(writer, result->data, result->size);
+	write_bytes(writer, result.data, result.size);
 }
 
 bool report_room(const struct room *room, uint32_t request)

@@ -3,6 +3,7 @@
 #include "rooms/core.h"
 #include "rooms/delay_line.h"
 #include "rooms/desyncs.h"
+#include "rooms/results.h"
 #include "rooms/roster.h"
 #include "rooms/snapshots.h"
 
@@ -83,12 +84,7 @@ static bool restore_seat(struct room *room, struct reader *part)
 	detail->ever_joined = saved.ever_joined;
 	detail->logged_state = saved.logged_state;
 	detail->unlogged_departure = saved.unlogged_departure;
-	if (saved.has_result && entry.role != ROLE_SPECTATOR) {
-		struct result *result = &room->results[seat->number];
-		*result = (struct result){.reported = true, .size = (uint16_t)saved.result.size};
-		memcpy(result->data, saved.result.data, saved.result.size);
-	}
-	return true;
+	return !saved.has_result || results_keep(room, seat, saved.result);
 }
 
 static bool restore_roster(struct room *room, struct testimony *testimony)

@@ -3,23 +3,23 @@
 #include "rooms/desyncs.h"
 #include "rooms/inputs.h"
 #include "rooms/record_keys.h"
+#include "rooms/results.h"
+#include "rooms/roster.h"
 #include "rooms/snapshots.h"
-
-#include "protocol/entry.h"
 
 /* Multiples of the golden ratio spread any number of phases evenly over a period. */
 #define GOLDEN_RATIO_32 UINT32_C(0x9e3779b9)
 
 enum { RELEASE_WAIT_US = 600 * US_PER_S };
 
-/* Where each thing lies in the room's pages. The log's ring comes first. */
+/* Where each thing lies in the room's pages. The log's ring is first, and the roster has the rest.
+ */
 struct layout {
 	uint32_t log_pages, page_count;
-	size_t desyncs, results, snapshots, roster, delay_line, checkpoint;
-	size_t roster_bytes;
+	size_t desyncs, delay_line, snapshots, roster;
 };
 
-static size_t claim(size_t *end, size_t size)
+static size_t set_aside(size_t *end, size_t size)
 {
 	size_t offset = *end;
 	*end = divide_up(offset + size, 64) * 64;
@@ -30,19 +30,13 @@ static struct layout lay_out(const struct room_settings *settings, unsigned seat
 			     size_t roster_bytes)
 {
 	unsigned actors = (unsigned)least(seats, ACTORS_MAX);
-	struct layout layout = {
-		.log_pages =
-			(uint32_t)divide_up((size_t)settings->history_kb * 1024, LOG_PAGE_BYTES),
-		/* The one more is for replacements that bring more metadata. */
-		.roster_bytes = roster_bytes + most(settings->spare_seats, 1) * ENTRY_BYTES_MAX,
-	};
+	struct layout layout = {.log_pages = (uint32_t)divide_up(
+					(size_t)settings->history_kb * 1024, LOG_PAGE_BYTES)};
 	size_t end = (size_t)layout.log_pages * LOG_PAGE_BYTES;
-	layout.roster = claim(&end, layout.roster_bytes);
-	layout.desyncs = claim(&end, desyncs_bytes(settings, actors));
-	layout.results = claim(&end, actors * sizeof(struct result));
-	layout.delay_line = claim(&end, delay_line_bytes(settings));
-	layout.checkpoint = claim(&end, checkpoints_bytes(seats, layout.roster_bytes));
-	layout.snapshots = claim(&end, snapshots_bytes(settings, layout.roster_bytes));
+	layout.desyncs = set_aside(&end, desyncs_bytes(settings, actors));
+	layout.delay_line = set_aside(&end, delay_line_bytes(settings));
+	layout.snapshots = set_aside(&end, snapshots_bytes(settings, actors));
+	layout.roster = set_aside(&end, roster_bytes);
 	layout.page_count = (uint32_t)divide_up(end, LOG_PAGE_BYTES);
 	return layout;
 }
@@ -98,8 +92,8 @@ static void furnish(struct room *room, const struct layout *layout)
 	uint8_t *memory = engine->pages + (size_t)room->first_page * LOG_PAGE_BYTES;
 	log_open(&room->log, &engine->host, memory, layout->log_pages);
 	room->roster.entries = memory + layout->roster;
-	room->roster.capacity = (uint32_t)layout->roster_bytes;
-	room->results = (struct result *)(memory + layout->results);
+	room->roster.capacity =
+		(uint32_t)((size_t)layout->page_count * LOG_PAGE_BYTES - layout->roster);
 	desyncs_init(room, memory + layout->desyncs);
 	delay_line_init(room, memory + layout->delay_line);
 	snapshots_init(room, memory + layout->snapshots);
@@ -108,7 +102,7 @@ static void furnish(struct room *room, const struct layout *layout)
 		room->seats[number] = (struct seat){.room = index_of(room), .number = number};
 		room->details[number] = (struct seat_detail){0};
 	}
-	checkpoints_init(room, memory + layout->checkpoint);
+	checkpoints_init(room);
 	record_keys_change(room);
 }
 
@@ -186,6 +180,11 @@ void room_destroy(struct room *room)
 	}
 	if (room->state < ROOM_CLOSED)
 		room_stop(room, ROOM_CLOSED);
+
+	checkpoints_free(room);
+	desyncs_free(room);
+	results_free(room);
+	roster_free(room);
 
 	uint32_t *link = bucket_of(engine, room->identity.instance);
 	while (*link != index_of(room) + 1)

@@ -27,6 +27,7 @@ struct horizon {
 struct roster {
 	uint8_t *entries;
 	uint32_t size, capacity;
+	bool borrowed;        /* it has outgrown its place in the room's pages */
 	uint32_t first_bytes; /* what its capacity was worked out from */
 };
 
@@ -80,15 +81,9 @@ struct room {
 	struct roster roster;
 	struct desyncs *desyncs;
 	struct snapshots *snapshots; /* NULL if the room takes none */
-	struct result *results;
+	struct result *results;      /* NULL until there is one */
 	struct room_settings settings;
 	struct room_identity identity;
-};
-
-struct result {
-	bool reported;
-	uint16_t size;
-	uint8_t data[RESULT_BYTES_MAX];
 };
 
 enum { ROOM_HOT_BYTES = offsetof(struct room, delayed) };

@@ -111,12 +111,33 @@ static struct seat *find_vacancy(struct room *room, enum role role, struct seat 
 	return NULL;
 }
 
-static bool has_space(const struct room *room, const struct seat *seat, const struct entry *entry)
+void roster_free(struct room *room)
+{
+	if (room->roster.borrowed)
+		engine_return(room->engine, room->roster.entries, room->roster.capacity);
+}
+
+static bool grow(struct room *room)
+{
+	struct roster *roster = &room->roster;
+	size_t capacity = 2 * (size_t)roster->capacity + ENTRY_BYTES_MAX;
+	uint8_t *entries = engine_borrow(room->engine, capacity);
+	if (!entries)
+		return false;
+	memcpy(entries, roster->entries, roster->size);
+	roster_free(room);
+	roster->entries = entries;
+	roster->capacity = (uint32_t)capacity;
+	roster->borrowed = true;
+	return true;
+}
+
+static bool make_space(struct room *room, const struct seat *seat, const struct entry *entry)
 {
 	size_t freed = seat->state == SEAT_FREE ? 0 : roster_entry(room, seat).size;
 	size_t needed =
 		least(roster_entry_bytes(entry->name.size + entry->data.size), ENTRY_BYTES_MAX);
-	return room->roster.size - freed + needed <= room->roster.capacity;
+	return room->roster.size - freed + needed <= room->roster.capacity || grow(room);
 }
 
 static void list_seat(struct room *room, struct seat *seat, const struct entry *entry)
@@ -139,7 +160,7 @@ static enum engine_error give_seat(struct room *room, struct seat *seat,
 	/* Spectators are not in the log, so nobody would ever see theirs. */
 	if (request->role != ROLE_SPECTATOR)
 		entry.data = metadata;
-	if (!has_space(room, seat, &entry))
+	if (!make_space(room, seat, &entry))
 		return ENGINE_ROSTER_FULL;
 	if (seat->state != SEAT_FREE) {
 		seat_evict(room, seat, REASON_REPLACED);
@@ -154,7 +175,7 @@ static enum engine_error give_seat(struct room *room, struct seat *seat,
 struct seat *roster_restore(struct room *room, const struct entry *entry)
 {
 	struct seat *seat = entry->seat < room->seat_count ? &room->seats[entry->seat] : NULL;
-	if (!seat || !has_space(room, seat, entry))
+	if (!seat || !make_space(room, seat, entry))
 		return NULL;
 	if (seat->state != SEAT_FREE)
 		remove_entry(room, seat);

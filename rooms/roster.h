@@ -15,6 +15,8 @@ static inline size_t roster_entry_bytes(size_t text_size)
 /* Draws the room's seed. */
 void roster_start(struct room *room, struct bytes metadata);
 
+void roster_free(struct room *room);
+
 /* As seat_message says. */
 enum engine_error roster_admit(struct room *room, const struct seat_request *request,
 			       struct bytes metadata, uint16_t replaces);

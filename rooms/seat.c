@@ -3,6 +3,7 @@
 #include "rooms/inputs.h"
 #include "rooms/record_keys.h"
 #include "rooms/reports.h"
+#include "rooms/results.h"
 
 enum { GENERATIONS_PER_EPOCH = 1 << 16 };
 
@@ -39,10 +40,8 @@ void seat_reset(struct room *room, struct seat *seat, enum role role, uint32_t g
 		.flags = (role == ROLE_SPECTATOR ? SEAT_SPECTATING : 0) |
 			 (room->encrypted ? SEAT_ENCRYPTED : 0),
 	};
-	if (role != ROLE_SPECTATOR) {
-		room->results[seat->number].reported = false;
-		desyncs_forget(room, seat);
-	}
+	results_forget(room, seat);
+	desyncs_forget(room, seat);
 }
 
 void seat_reserve(struct room *room, struct seat *seat, const struct seat_request *request)

@@ -7,7 +7,7 @@
 #include "rooms/byte_queue.h"
 #include "rooms/engine.h"
 
-enum { STAGE_BYTES = 64 };
+enum { STAGE_BYTES = 48 };
 
 enum seat_flag {
 	/*
@@ -20,6 +20,8 @@ enum seat_flag {
 	SEAT_BEHIND = 1 << 3,  /* being sent a snapshot or history, not live frames */
 	SEAT_QUEUED = 1 << 4,  /* its input queue is not empty */
 	SEAT_AWAITED = 1 << 5, /* a frame is held for its input */
+	SEAT_HASH_STAGED = 1 << 6,
+	SEAT_DESYNCED = 1 << 7,
 };
 
 /* All that a tick needs of a seat, in three cache lines. Its index is the connection's id. */
@@ -39,6 +41,9 @@ struct seat {
 	uint8_t flags;
 	uint8_t staged;
 	uint8_t stage[STAGE_BYTES]; /* input entries for the next frame, ready to copy */
+	/* A state hash waits here for the tick, when its room is in cache. */
+	uint64_t staged_hash;
+	uint32_t staged_hash_frame;
 };
 
 _Static_assert(sizeof(struct seat) == 192, "a tick's cost is mostly the lines that it touches");
@@ -49,7 +54,7 @@ struct snapshot;
 struct seat_detail {
 	uint32_t generation;
 	uint8_t role, reason;
-	bool ever_joined, desynced;
+	bool ever_joined;
 	/* The seat as the log last described it, and why its last holder left, if not logged yet.
 	 */
 	uint8_t logged_state, unlogged_departure;

@@ -39,18 +39,17 @@ struct snapshots {
 	uint64_t arrived[BIT_WORDS(PIECES_MAX)];
 };
 
-static size_t buffer_bytes(const struct room_settings *settings, size_t roster_bytes)
+static size_t buffer_bytes(const struct room_settings *settings, unsigned actors)
 {
-	size_t description = least(roster_bytes, (size_t)(1 + ACTORS_MAX) * ENTRY_BYTES_MAX) +
-			     (size_t)ACTORS_MAX * PRESENCE_BYTES_MAX;
+	size_t description = (size_t)(1 + actors) * (ENTRY_BYTES_MAX + PRESENCE_BYTES_MAX);
 	return sizeof(uint32_t) + description + (size_t)settings->snapshot_kb * 1024;
 }
 
-size_t snapshots_bytes(const struct room_settings *settings, size_t roster_bytes)
+size_t snapshots_bytes(const struct room_settings *settings, unsigned actors)
 {
 	if (!settings->snapshot_kb)
 		return 0;
-	return sizeof(struct snapshots) + 2 * buffer_bytes(settings, roster_bytes);
+	return sizeof(struct snapshots) + 2 * buffer_bytes(settings, actors);
 }
 
 static void rest(struct room *room)
@@ -70,7 +69,7 @@ void snapshots_init(struct room *room, void *memory)
 	snapshots->asked_at_page = room->log.newest_number;
 	snapshots->kept->data = (uint8_t *)(snapshots + 1);
 	snapshots->spare->data =
-		snapshots->kept->data + buffer_bytes(&room->settings, room->roster.capacity);
+		snapshots->kept->data + buffer_bytes(&room->settings, room_actor_capacity(room));
 	rest(room);
 }
 
@@ -119,8 +118,9 @@ static void open_vote(struct room *room)
 {
 	struct snapshots *snapshots = room->snapshots;
 	struct snapshot *spare = snapshots->spare;
-	struct writer description = writer_of(spare->data + sizeof(uint32_t),
-					      buffer_bytes(&room->settings, room->roster.capacity));
+	struct writer description =
+		writer_of(spare->data + sizeof(uint32_t),
+			  buffer_bytes(&room->settings, room_actor_capacity(room)));
 	roster_describe(room, &description);
 	uint32_t size = (uint32_t)writer_size(&description);
 	memcpy(spare->data, &size, sizeof size);

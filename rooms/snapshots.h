@@ -19,7 +19,7 @@ static inline struct bytes snapshot_bytes(const struct snapshot *snapshot)
 	return (struct bytes){snapshot->data, snapshot->size};
 }
 
-size_t snapshots_bytes(const struct room_settings *settings, size_t roster_bytes);
+size_t snapshots_bytes(const struct room_settings *settings, unsigned actors);
 void snapshots_init(struct room *room, void *memory);
 
 /* NULL if there is none. */

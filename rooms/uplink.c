@@ -6,6 +6,7 @@
 #include "rooms/inputs.h"
 #include "rooms/moving.h"
 #include "rooms/record_keys.h"
+#include "rooms/results.h"
 #include "rooms/roaming.h"
 #include "rooms/snapshots.h"
 
@@ -15,49 +16,37 @@ void uplink_note_stall(struct room *room, struct seat *seat, uint32_t limit_ms)
 		seat_detail(room, seat)->quality.stalls++;
 }
 
-static void keep_result(struct result *result, struct reader *body)
+/* False leaves the report unacknowledged, so that it comes again. */
+static bool take_report(struct room *room, struct seat *seat, struct part *item)
 {
-	if (reader_left(body) > RESULT_BYTES_MAX)
-		return;
-	result->reported = true;
-	result->size = (uint16_t)reader_left(body);
-	read_into(body, result->data, result->size);
-}
-
-static void handle_report(struct room *room, struct seat *seat, struct part *item)
-{
-	if (item->kind == REPORT_LEAVE)
+	if (item->kind == REPORT_LEAVE) {
+		/* Its last inputs are logged first, so that none is lost if the room moves just
+		 * now. */
+		if (room->state == ROOM_RUNNING && seat_has_inputs(seat))
+			return false;
 		seat_leave(room, seat,
 			   room->state == ROOM_CLOSING ? room->end_reason : REASON_QUIT);
-	else if (seat->flags & SEAT_SPECTATING)
-		return;
-	else if (item->kind == REPORT_HASH)
-		desyncs_note_hash(room, seat, &item->body);
-	else if (item->kind == REPORT_SNAPSHOT)
+	} else if (seat->flags & SEAT_SPECTATING) {
+		return true;
+	} else if (item->kind == REPORT_HASH) {
+		desyncs_take_staged(room, seat);
+		desyncs_stage(seat, &item->body);
+	} else if (item->kind == REPORT_SNAPSHOT) {
 		snapshots_note_vote(room, seat, &item->body);
-	else if (item->kind == REPORT_RESULT)
-		keep_result(&room->results[seat->number], &item->body);
+	} else if (item->kind == REPORT_RESULT) {
+		return results_keep(room, seat, read_rest(&item->body));
+	}
+	return true;
 }
 
 static void handle_reports(struct room *room, struct seat *seat, struct reader *body)
 {
-	uint8_t known = (uint8_t)(seat->next_report - read_u16(body));
-	/* What is left unacknowledged goes to the next node instead. */
-	if (known > REPORTS_IN_FLIGHT_MAX || room->handed_over)
+	/* A room that has been handed over leaves them to the next node. */
+	if (!reports_skip_known(seat, body) || room->handed_over)
 		return;
-	for (struct part item; seat->state == SEAT_CONNECTED && read_part(body, &item);) {
-		if (known) {
-			known--;
-			continue;
-		}
-		/* Its last inputs are logged first, so that none is lost if the room moves just
-		 * now. */
-		if (item.kind == REPORT_LEAVE && room->state == ROOM_RUNNING &&
-		    seat_has_inputs(seat))
-			return;
+	for (struct part item; seat->state == SEAT_CONNECTED && read_part(body, &item) &&
+			       take_report(room, seat, &item);)
 		seat->next_report++;
-		handle_report(room, seat, &item);
-	}
 }
 
 static void handle_piece(struct room *room, struct seat *seat, struct reader *body)

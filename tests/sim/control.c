@@ -76,11 +76,14 @@ enum engine_error match_command(struct match *match, enum message_type type, uin
 
 uint16_t match_add_seat(struct match *match, const char *name, enum role role, uint16_t replaces)
 {
-	struct seat_message request = {.replaces = replaces, .seat.role = role};
+	struct seat_message request = {
+		.replaces = replaces,
+		.seat = {.role = role, .metadata_size = match->seat_metadata_bytes}};
 	memcpy(request.instance, match->description.identity.instance, INSTANCE_BYTES);
 	snprintf(request.seat.name, sizeof request.seat.name, "%s", name);
 	struct writer writer = control_begin(MESSAGE_SEAT);
 	write_bytes(&writer, &request, sizeof request);
+	write_metadata(&writer, match->seat_metadata_bytes, 0);
 	if (control_send(match->owner, &writer))
 		return NO_SEAT;
 	uint16_t seat = 0;

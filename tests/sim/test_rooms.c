@@ -178,6 +178,27 @@ static void a_second_client_on_one_ticket_displaces_the_first_for_good(void **st
 	assert_int_equal(player_info(second).reconnects, 0);
 }
 
+static void latecomers_may_bring_more_metadata_than_the_first_players(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	settings.spare_seats = 100;
+	settings.snapshot_kb = 1;
+	settings.snapshot_interval_ms = 1000;
+	struct match *match = stage_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
+	match->seat_metadata_bytes = METADATA_BYTES_MAX;
+	for (uint16_t seat = 1; seat < 100; seat++)
+		assert_int_equal(
+			match_add_seat(match, (char[]){'n', (char)seat, 0}, ROLE_PLAYER, NO_SEAT),
+			seat);
+	world_run(world, SECONDS(3));
+	struct player *last = stage_latecomer(match, "last", ROLE_PLAYER, &REFERENCE_BEHAVIOUR);
+	stage_finish(match);
+	assert_int_equal(last->snapshots_loaded, 1);
+	assert_int_equal(last->state, world->players[0]->state);
+	assert_true(match->log_bytes > 100 * (uint64_t)METADATA_BYTES_MAX);
+}
+
 static void the_room_ends_with_results_when_everyone_has_left(void **state)
 {
 	struct world *world = *state;
@@ -248,6 +269,7 @@ int main(void)
 		SCENARIO(the_clock_does_not_drift_and_frame_numbers_outgrow_16_bits),
 		SCENARIO(a_kicked_or_replaced_ticket_is_dead),
 		SCENARIO(a_second_client_on_one_ticket_displaces_the_first_for_good),
+		SCENARIO(latecomers_may_bring_more_metadata_than_the_first_players),
 		SCENARIO(the_room_ends_with_results_when_everyone_has_left),
 		SCENARIO(a_time_limit_ends_the_match_and_a_late_control_still_hears),
 		SCENARIO(a_pause_stops_frames_and_loses_no_input),

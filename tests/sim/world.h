@@ -44,6 +44,7 @@ struct match {
 	struct seat_report seats[SEATS_MAX];
 	char results[ACTORS_MAX][RESULT_BYTES_MAX + 1];
 	bool closed;
+	uint16_t seat_metadata_bytes; /* for seats that are added */
 
 	struct logged_frame *frames;
 	size_t frame_capacity;
