@@ -118,8 +118,8 @@ void client_close(tickrelay_client *client, enum reason reason);
 void client_forget_position(tickrelay_client *client);
 
 /* connection.c. False if the client must ask again. */
-bool connection_open(tickrelay_client *client, const struct attempt *attempt,
-		     const struct welcome *welcome);
+bool connection_begin(tickrelay_client *client, const struct attempt *attempt,
+		      const struct welcome *welcome);
 
 /* joining.c. A connected client joins too: it asks the standby while its relay is silent. */
 void joining_begin(tickrelay_client *client);

@@ -60,8 +60,8 @@ static bool take_position(tickrelay_client *client, const struct welcome *welcom
 	return true;
 }
 
-bool connection_open(tickrelay_client *client, const struct attempt *attempt,
-		     const struct welcome *welcome)
+bool connection_begin(tickrelay_client *client, const struct attempt *attempt,
+		      const struct welcome *welcome)
 {
 	struct connection *connection = &client->connection;
 	bool starts_over =

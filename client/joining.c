@@ -198,7 +198,7 @@ static void take_welcome(tickrelay_client *client, struct attempt *attempt, stru
 		return;
 	struct address relay = attempt->node.addresses[attempt->address], old_relay = client->relay;
 	bool failed_over = attempt == &client->standby && client->ever_joined;
-	bool connected = connection_open(client, attempt, &welcome);
+	bool connected = connection_begin(client, attempt, &welcome);
 	if (attempt == &client->standby) {
 		struct node_addresses node = attempt->node;
 		set_home(client, &node);
