@@ -162,8 +162,6 @@ static void work_towards_adoption(const struct applicant *applicant, struct visi
 	struct engine *engine = applicant->engine;
 	if (visit->witness_count && first_witness_is_failing(engine, visit))
 		dismiss_first_witness(engine, visit);
-	if (!visit->witness_count && engine->now_us >= visit->forgive_at_us)
-		memset(visit->failed_seats, 0, sizeof visit->failed_seats);
 	if (visit->witness_count && engine->now_us - visit->first_us >= WINDOW_US &&
 	    visit->witnesses[0].seat == applicant->handshake.join.pass.seat)
 		summon(applicant, visit);
@@ -202,6 +200,8 @@ void visits_knock(const struct applicant *applicant)
 		return;
 	}
 	visit->last_us = engine->now_us;
+	if (!visit->witness_count && engine->now_us >= visit->forgive_at_us)
+		memset(visit->failed_seats, 0, sizeof visit->failed_seats);
 	note_claim(engine, visit, &applicant->handshake.join);
 	tell_control(engine, visit);
 
