@@ -3,6 +3,7 @@
 #include <sodium.h>
 #include <stdlib.h>
 
+#include "dataplane/capture/sniffer.h"
 #include "protocol/message.h"
 
 enum {
@@ -11,7 +12,22 @@ enum {
 	ANSWER_BYTES_MAX = MESSAGE_BYTES_MAX / 4,
 };
 
-static bool receive_datagrams(struct core *core, uint64_t now_us)
+/* NULL unless a capture wants something of this core. */
+static struct sniffer *sniffer_of(struct core *core)
+{
+	return atomic_load_explicit(&core->sniffer, memory_order_acquire);
+}
+
+static struct sniffer *attend_to_capture(struct core *core)
+{
+	struct sniffer *sniffer = sniffer_of(core);
+	if (__builtin_expect(!sniffer, 1) || sniffer_attend(sniffer, core->engine, core->index))
+		return sniffer;
+	atomic_store(&core->sniffer, NULL);
+	return NULL;
+}
+
+static bool receive_datagrams(struct core *core, struct sniffer *sniffer, uint64_t now_us)
 {
 	struct queue *queue = core->queue;
 	struct inbound_batch batch;
@@ -19,6 +35,8 @@ static bool receive_datagrams(struct core *core, uint64_t now_us)
 	batch.count = 0;
 	if (!queue->ops->receive(queue, &batch, now_us))
 		return false;
+	if (sniffer)
+		sniffer_received(sniffer, core->engine, batch.datagrams, batch.count);
 	if (batch.count)
 		engine_receive(core->engine, batch.datagrams, batch.count, now_us);
 	if (queue->ops->release)
@@ -61,7 +79,7 @@ bool core_turn(struct core *core, uint64_t now_us)
 {
 	core->queue->counters.polls++;
 	take_new_keys(core);
-	bool worked = receive_datagrams(core, now_us);
+	bool worked = receive_datagrams(core, attend_to_capture(core), now_us);
 	worked |= engine_advance(core->engine, now_us);
 	worked |= obey_control(core, now_us);
 	return worked;
@@ -70,6 +88,9 @@ bool core_turn(struct core *core, uint64_t now_us)
 static void send_batch(void *context, const struct send_batch *batch)
 {
 	struct core *core = context;
+	struct sniffer *sniffer = sniffer_of(core);
+	if (__builtin_expect(sniffer != NULL, 0))
+		sniffer_sent(sniffer, core->engine, batch);
 	core->queue->ops->send(core->queue, batch);
 }
 
@@ -117,6 +138,7 @@ bool core_start_engine(struct core *core, unsigned index, const struct config *c
 		.counters = &core->queue->counters,
 	};
 	randombytes_buf(settings.entropy, sizeof settings.entropy);
+	core->index = index;
 	core->engine = engine_new(&settings, &host, now_us);
 	sodium_memzero(&settings, sizeof settings);
 	return core->engine;

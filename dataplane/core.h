@@ -6,12 +6,14 @@
 struct core {
 	struct queue *queue;
 	struct engine *engine;
+	unsigned index;
 	uint64_t boot_id;
 	bool has_news; /* it has used a ring since it last woke the main thread */
 
 	/* Shared with the main thread. */
 	atomic_bool control_listens;
 	_Atomic(struct fleet_keys *) new_keys;
+	_Atomic(struct sniffer *) sniffer; /* set there, and cleared by the core when it is done */
 	struct byte_ring commands, reports;
 };
 

@@ -51,12 +51,15 @@ static bool run_cores(struct dataplane *dataplane, struct fleet_keys *keys, stru
 		     control_link_open(&dataplane->control, crew->cores, crew->count, error);
 	sodium_memzero(keys, sizeof *keys);
 	if (ready) {
+		dataplane->capture =
+			capture_service_of(crew, dataplane->listener.doors[DOOR_CAPTURE].socket);
 		log_readiness(dataplane);
 		notify_ready();
 		main_thread_serve(dataplane);
 		notify_stopping();
 		log_info("stopping");
 		crew_stop(crew);
+		capture_service_close(&dataplane->capture);
 		control_link_close(&dataplane->control);
 	}
 	crew_close(crew);

@@ -16,7 +16,7 @@
 /* Cores that never sleep make no system calls either, so their rings are looked at this often. */
 enum { RING_CHECK_US = 1000 };
 
-enum { WATCH_DOORBELL, WATCH_SIGNALS, WATCH_LISTENER, WATCH_CONTROL, WATCH_COUNT };
+enum { WATCH_DOORBELL, WATCH_SIGNALS, WATCH_LISTENER, WATCH_CONTROL, WATCH_CAPTURE, WATCH_COUNT };
 
 int main_thread_catch_signals(struct error *error)
 {
@@ -65,7 +65,8 @@ static bool take_signal(struct dataplane *dataplane)
 
 static void greet_control(struct dataplane *dataplane)
 {
-	int socket = accept4(dataplane->listener.socket, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+	int socket = accept4(dataplane->listener.doors[DOOR_CONTROL].socket, NULL, NULL,
+			     SOCK_NONBLOCK | SOCK_CLOEXEC);
 	if (socket < 0)
 		return;
 	uint8_t buffer[BULLETIN_BYTES_MAX];
@@ -99,10 +100,13 @@ void main_thread_serve(struct dataplane *dataplane)
 
 		struct pollfd watched[WATCH_COUNT] = {
 			[WATCH_SIGNALS] = {.fd = dataplane->signals, .events = POLLIN},
-			[WATCH_LISTENER] = {.fd = dataplane->listener.socket, .events = POLLIN},
+			[WATCH_LISTENER] = {.fd = dataplane->listener.doors[DOOR_CONTROL].socket,
+					    .events = POLLIN},
+			[WATCH_CAPTURE] = {.fd = dataplane->capture.listener, .events = POLLIN},
 			[WATCH_CONTROL] = control_link_interest(&dataplane->control),
 		};
-		bool rung_by_cores = dataplane->config.dataplane.idle_sleep;
+		bool rung_by_cores = dataplane->config.dataplane.idle_sleep &&
+				     !capture_service_is_busy(&dataplane->capture);
 		doorbell_wait(&dataplane->crew.main_doorbell, watched, WATCH_COUNT,
 			      rung_by_cores ? stats_due_us - now_us : RING_CHECK_US);
 
@@ -110,5 +114,7 @@ void main_thread_serve(struct dataplane *dataplane)
 			return;
 		if (watched[WATCH_LISTENER].revents)
 			greet_control(dataplane);
+		capture_service_pump(&dataplane->capture, watched[WATCH_CAPTURE].revents,
+				     clock_now_us());
 	}
 }

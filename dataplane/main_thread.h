@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "dataplane/capture/service.h"
 #include "dataplane/control_link.h"
 #include "dataplane/crew.h"
 #include "dataplane/listener.h"
@@ -12,6 +13,7 @@ struct dataplane {
 	struct device *device;
 	struct crew crew;
 	struct control_link control;
+	struct capture_service capture;
 	int signals; /* from main_thread_catch_signals() */
 	uint64_t boot_id, started_us;
 };

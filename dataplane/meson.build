@@ -5,6 +5,8 @@ dpdk = dependency('libdpdk', version: '>= 22.11', required: get_option('dpdk'),
 dataplane_sources = files(
   'bulletins.c',
   'byte_ring.c',
+  'capture/service.c',
+  'capture/sniffer.c',
   'control_link.c',
   'core.c',
   'crew.c',

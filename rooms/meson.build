@@ -25,6 +25,7 @@ rooms_library = static_library(
     'inputs.c',
     'lanes.c',
     'lifecycle.c',
+    'location.c',
     'log.c',
     'log_prepend.c',
     'moving.c',

@@ -31,6 +31,7 @@ static const struct subcommand {
 	{"bots", run_bots, NULL, 0, 0, "Has bots play, and checks what the relay gave them."},
 	{"ping", ping_relays, "[HOST[:PORT]...]", 0, OPERANDS_MAX,
 	 "Measures the round trip to relays, or to this node."},
+	{"capture", capture_room, NULL, 0, 0, "Writes a room's datagrams to a pcap file."},
 	{"keygen", make_key, "[FILE]", 0, 1, "Prints a fleet key, or writes it to a new file."},
 	{"replay info", replay_info, "FILE", 1, 1, "Describes a replay."},
 	{"replay verify", replay_verify, "FILE...", 1, OPERANDS_MAX,

@@ -3,6 +3,7 @@ executable(
   files(
     'ask.c',
     'bots.c',
+    'capture.c',
     'fleet.c',
     'invocation.c',
     'keygen.c',

@@ -1,0 +1,165 @@
+#include "dataplane/capture/sniffer.h"
+
+#include <time.h>
+
+#include "protocol/datagram.h"
+#include "protocol/handshake.h"
+
+enum { PAYLOAD_BYTES_MAX = CAPTURE_PACKET_BYTES_MAX - sizeof(struct ipv6_envelope) };
+
+/* The address's own slot, or the free one where it would go. */
+static struct peer_slot *slot_of(struct sniffer *self, const struct address *address)
+{
+	uint64_t halves[2], hash = address->port;
+	memcpy(halves, address->ip, sizeof halves);
+	for (unsigned i = 0; i < 2; i++) {
+		hash = (hash ^ halves[i]) * (self->hash_key | 1);
+		hash ^= hash >> 32;
+	}
+	for (hash = hash * (self->hash_key | 1) >> 32;; hash++) {
+		struct peer_slot *slot = &self->slots[hash % PEER_SLOTS];
+		if (!slot->used || memcmp(&slot->address, address, sizeof *address) == 0)
+			return slot;
+	}
+}
+
+static void add_peer(struct sniffer *self, const struct address *address)
+{
+	struct peer_slot *slot = slot_of(self, address);
+	self->slots_used += !slot->used;
+	*slot = (struct peer_slot){*address, .used = true, .in_room = true};
+}
+
+static void list_peers_afresh(struct sniffer *self, const struct engine *engine)
+{
+	struct address peers[SEATS_MAX];
+	memset(self->slots, 0, sizeof self->slots);
+	self->slots_used = 0;
+	if (engine_locate_room(engine, self->room, &self->location, peers))
+		for (unsigned i = 0; i < self->location.peer_count; i++)
+			add_peer(self, &peers[i]);
+}
+
+static bool push(struct sniffer *self, enum capture_kind kind, struct bytes packet)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_REALTIME, &now);
+	struct capture_item item = {
+		.kind = kind,
+		.size = (uint32_t)packet.size,
+		.unix_us = (uint64_t)now.tv_sec * US_PER_S + (uint64_t)now.tv_nsec / 1000,
+		.skipped = self->skipped,
+	};
+	return byte_ring_push(&self->items, (struct bytes){(const uint8_t *)&item, sizeof item},
+			      packet);
+}
+
+static bool claim(struct sniffer *self, const struct engine *engine, unsigned core)
+{
+	struct room_location location = {0};
+	const struct engine *nobody = NULL;
+	if (!engine_locate_room(engine, self->room, &location, NULL) ||
+	    !atomic_compare_exchange_strong(&self->engine, &nobody, engine))
+		return false;
+	self->location = location;
+	list_peers_afresh(self, engine);
+	envelope_template_init(&self->envelope, &self->station,
+			       (uint16_t)(self->station.first_port + core), false, false);
+	return push(self, CAPTURE_STARTED, (struct bytes){0});
+}
+
+bool sniffer_attend(struct sniffer *sniffer, const struct engine *engine, unsigned core)
+{
+	if (atomic_load(&sniffer->must_stop))
+		return false;
+	if (atomic_load(&sniffer->engine) != engine)
+		return claim(sniffer, engine, core);
+	return engine_locate_room(engine, sniffer->room, &sniffer->location, NULL);
+}
+
+static void swap_halves(uint8_t *pair, size_t half_size)
+{
+	uint8_t first[IPV6_BYTES];
+	memcpy(first, pair, half_size);
+	memcpy(pair, pair + half_size, half_size);
+	memcpy(pair + half_size, first, half_size);
+}
+
+/* A received packet is written as a sent one and turned round, which leaves its checksums right. */
+static void record(struct sniffer *self, const struct peer *peer, struct bytes payload,
+		   bool received)
+{
+	uint8_t frame[LINK_HEADER_BYTES_MAX + CAPTURE_PACKET_BYTES_MAX];
+	if (payload.size > PAYLOAD_BYTES_MAX) {
+		self->skipped++;
+		return;
+	}
+	bool ipv4 = is_mapped(peer->address.ip);
+	uint8_t *at = (ipv4 ? envelope_write_ipv4
+			    : envelope_write_ipv6)(&self->envelope, frame, peer, payload.size,
+						   checksum_sum(payload.data, payload.size));
+	if (received) {
+		uint8_t *udp = at - sizeof(struct udp_header);
+		size_t address_size = ipv4 ? IPV4_BYTES : IPV6_BYTES;
+		swap_halves(udp - 2 * address_size, address_size);
+		swap_halves(udp, sizeof(uint16_t));
+	}
+	const uint8_t *packet = frame + self->envelope.link_size,
+		      *end = mempcpy(at, payload.data, payload.size);
+	self->skipped +=
+		!push(self, CAPTURE_PACKET, (struct bytes){packet, (size_t)(end - packet)});
+}
+
+/* By what it says of itself: a datagram that will fail its tag is worth seeing too. */
+static bool is_for_room(const struct sniffer *self, const struct inbound *datagram, bool otherwise)
+{
+	struct reader reader = reader_of(datagram->data, datagram->size);
+	uint32_t word = read_u32(&reader);
+	if ((uint8_t)word == DATAGRAM_UPLINK)
+		return (word >> 8) - self->location.first_connection <
+		       self->location.connection_count;
+	struct join join;
+	if ((uint8_t)word == DATAGRAM_JOIN &&
+	    join_read(&join, (struct bytes){datagram->data, datagram->size}) == JOIN_OK)
+		return memcmp(join.pass.instance, self->location.instance, INSTANCE_BYTES) == 0;
+	return otherwise;
+}
+
+/* What is sent names no room, so an address counts as the room's until it speaks to another. */
+void sniffer_received(struct sniffer *sniffer, const struct engine *engine,
+		      const struct inbound *datagrams, unsigned count)
+{
+	if (atomic_load(&sniffer->engine) != engine)
+		return;
+	if (sniffer->slots_used > PEER_SLOTS / 2)
+		list_peers_afresh(sniffer, engine);
+	for (const struct inbound *datagram = datagrams; datagram < datagrams + count; datagram++) {
+		struct peer_slot *slot = slot_of(sniffer, &datagram->from.address);
+		slot->in_room = is_for_room(sniffer, datagram, slot->in_room);
+		if (!slot->in_room)
+			continue;
+		add_peer(sniffer, &datagram->from.address);
+		record(sniffer, &datagram->from, (struct bytes){datagram->data, datagram->size},
+		       true);
+	}
+}
+
+void sniffer_sent(struct sniffer *sniffer, const struct engine *engine,
+		  const struct send_batch *batch)
+{
+	if (atomic_load(&sniffer->engine) != engine)
+		return;
+	for (unsigned i = 0; i < batch->datagram_count; i++) {
+		const struct outbound *datagram = &batch->datagrams[i];
+		if (!slot_of(sniffer, &datagram->to.address)->in_room)
+			continue;
+		uint8_t payload[DATAGRAM_BYTES_MAX];
+		size_t size = datagram->head_size;
+		memcpy(payload, datagram->head, size);
+		if (datagram->body != NO_BODY) {
+			body_copy(payload + size, &batch->bodies[datagram->body]);
+			size += batch->bodies[datagram->body].size;
+		}
+		record(sniffer, &datagram->to, (struct bytes){payload, size}, false);
+	}
+}
