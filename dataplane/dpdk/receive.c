@@ -59,16 +59,10 @@ static __rte_noinline void answer_or_drop(struct dpdk_queue *self, struct rte_mb
 					  struct verdict verdict, const struct inbound *message,
 					  uint64_t now_us)
 {
-	static enum drop (*const HEARERS[])(const struct hearing *, struct link_frame *) = {
-		[FRAME_ARP] = hear_arp,
-		[FRAME_ICMP] = hear_ping,
-		[FRAME_ICMP6] = hear_icmp6,
-	};
 	struct hearing hearing = {&self->station, verdict, message, now_us, &self->ping_budget_us};
 	struct link_frame answer;
 	answer.size = 0;
-	enum drop reason = verdict.kind == FRAME_JUNK ? verdict.drop
-						      : HEARERS[verdict.kind](&hearing, &answer);
+	enum drop reason = hear(&hearing, &answer);
 	if (answer.size)
 		dpdk_send_frame(self, &answer);
 	if (reason != NOT_DROPPED)

@@ -35,7 +35,7 @@ void ask_for_gateway(const struct station *station, struct link_frame *frame)
 	write_arp(station, frame, ARP_REQUEST, EVERYONE, station->gateway);
 }
 
-enum drop hear_arp(const struct hearing *hearing, struct link_frame *answer)
+static enum drop hear_arp(const struct hearing *hearing, struct link_frame *answer)
 {
 	const struct station *station = hearing->station;
 	const struct arp_packet *arp = (const void *)hearing->message->data;
@@ -68,7 +68,7 @@ bool ping_is_affordable(const struct hearing *hearing)
 	return true;
 }
 
-enum drop hear_ping(const struct hearing *hearing, struct link_frame *answer)
+static enum drop hear_ping(const struct hearing *hearing, struct link_frame *answer)
 {
 	const struct inbound *request = hearing->message;
 	const struct icmp_header *asked = (const void *)request->data;
@@ -90,4 +90,18 @@ enum drop hear_ping(const struct hearing *hearing, struct link_frame *answer)
 	icmp->checksum = checksum_finish(checksum_sum(icmp, request->size));
 	answer->size = (size_t)((uint8_t *)icmp - answer->bytes) + request->size;
 	return NOT_DROPPED;
+}
+
+enum drop hear(const struct hearing *hearing, struct link_frame *answer)
+{
+	switch (hearing->verdict.kind) {
+	case FRAME_ARP:
+		return hear_arp(hearing, answer);
+	case FRAME_ICMP:
+		return hear_ping(hearing, answer);
+	case FRAME_ICMP6:
+		return hear_icmp6(hearing, answer);
+	default:
+		return hearing->verdict.drop;
+	}
 }

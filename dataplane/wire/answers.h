@@ -23,9 +23,8 @@ struct hearing {
 				     spent */
 };
 
-/* Each learns from the message, and may write an answer. */
-enum drop hear_arp(const struct hearing *hearing, struct link_frame *answer);
-enum drop hear_ping(const struct hearing *hearing, struct link_frame *answer);
+/* Learns from a frame that is no datagram, and may write an answer. */
+enum drop hear(const struct hearing *hearing, struct link_frame *answer);
 enum drop hear_icmp6(const struct hearing *hearing, struct link_frame *answer);
 
 /* One budget serves both families. */

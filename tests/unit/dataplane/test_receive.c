@@ -70,7 +70,7 @@ TEST(each_fault_is_counted_under_its_reason)
 		{"another MAC", 0, 2, {0x06, 0x66}, DROP_NOT_FOR_US},
 		{"a multicast MAC", 0, 1, {0x01}, DROP_NOT_FOR_US},
 		{"from a multicast MAC", 6, 1, {0x01}, DROP_BAD_FRAME},
-		{"IPv6", 12, 2, {0x86, 0xdd}, DROP_OTHER_PROTOCOL},
+		{"IPv6, which is not set up", 12, 2, {0x86, 0xdd}, DROP_OTHER_PROTOCOL},
 		{"not ARP, though it says so", 12, 2, {0x08, 0x06}, DROP_BAD_FRAME},
 		{"IP version 5", 14, 1, {0x55}, DROP_BAD_FRAME},
 		{"a header shorter than any", 14, 1, {0x44}, DROP_BAD_FRAME},
