@@ -3,6 +3,7 @@
 import json
 import socket
 from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
 
@@ -16,6 +17,8 @@ GIVEN, DERIVED = ({name: bytes.fromhex(value) if isinstance(value, str) else val
 DATAGRAMS = {name: bytes.fromhex(value) for name, value in VECTORS["datagrams"].items()}
 TICKET = wire.read_ticket(VECTORS["ticket"]["text"])
 KEYS = wire.connection_keys(TICKET.seat_key, GIVEN["client_nonce"], GIVEN["relay_nonce"])
+RUN = SimpleNamespace(**VECTORS["welcome"])
+JOIN = TICKET, GIVEN["client_nonce"], GIVEN["session"], GIVEN["join_flags"], GIVEN["from_frame"]
 
 
 def shown(fields, names=None):
@@ -36,6 +39,9 @@ def test_vectors_of_keys_and_ticket():
     assert DERIVED == {
         "key_id": key_id, "pass": seat_pass, **vars(KEYS),
         "seat_key": wire.derive(32, GIVEN["fleet_key"], "seat", seat_pass),
+        "checkpoint_key": wire.derive(32, GIVEN["fleet_key"], "checkpoint", b""),
+        "proof_key": wire.derive(16, GIVEN["fleet_key"], "proof",
+                                 GIVEN["instance"] + wire.pack("IQ", RUN.epoch, RUN.run)),
         "record_key": wire.derive(32, GIVEN["room_secret"], "records",
                                   wire.pack("I", GIVEN["label"]))}
     assert (TICKET.seat_pass, TICKET.seat_key) == (seat_pass, DERIVED["seat_key"])
@@ -45,9 +51,8 @@ def test_vectors_of_keys_and_ticket():
 
 
 def test_vectors_of_the_join_exchange_and_ping():
-    join = TICKET, GIVEN["client_nonce"], GIVEN["session"], GIVEN["join_flags"], GIVEN["from_frame"]
-    assert wire.join(*join) == DATAGRAMS["join"]
-    assert wire.join(*join, GIVEN["cookie"]) == DATAGRAMS["join_with_cookie"]
+    assert wire.join(*JOIN, fingerprint=GIVEN["fingerprint"]) == DATAGRAMS["join"]
+    assert wire.join(*JOIN, GIVEN["cookie"], GIVEN["fingerprint"]) == DATAGRAMS["join_with_cookie"]
     challenge, welcome, refusal = (
         wire.read_handshake(TICKET, GIVEN["client_nonce"], DATAGRAMS[name])
         for name in ("challenge", "welcome", "refusal"))
@@ -55,7 +60,8 @@ def test_vectors_of_the_join_exchange_and_ping():
     assert shown(welcome) == {"type": wire.WELCOME, "relay_nonce": GIVEN["relay_nonce"].hex(),
                               **VECTORS["welcome"]}
     assert wire.ping(GIVEN["token"]) == DATAGRAMS["ping"]
-    assert wire.read_pong(DATAGRAMS["pong"]) == GIVEN["token"]
+    pong = wire.read_pong(DATAGRAMS["pong"])
+    assert (pong.token, pong.boot_id) == (GIVEN["token"], GIVEN["boot_id"])
     assert wire.read_probe(KEYS, DATAGRAMS["probe"]) == GIVEN["token"]
 
 
@@ -77,6 +83,7 @@ def test_vectors_of_a_connection(suffix):
     assert shown(notice, head) == shown(frames, head) == head
     assert notice.parts == [(wire.KEY, wire.pack("I", GIVEN["label"]) + DERIVED["record_key"])]
     assert (frames.first_record, frames.anchor.hex()) == (log["first_record"], log["anchor"])
+    assert wire.pack("Q", frames.proof).hex() == log["proof" + suffix]
     for record, expected in zip(frames.records, log["records"], strict=True):
         plain = record.entries
         if suffix:
@@ -84,6 +91,32 @@ def test_vectors_of_a_connection(suffix):
             plain = wire.cipher(DERIVED["record_key"], record.number, plain)
         assert (record.frame, record.ends_frame) == (log["frame"], expected["ends_frame"])
         assert [shown(entry) for entry in wire.read_entries(plain)] == expected["entries"]
+
+
+def test_vectors_of_moving():
+    moving, frames = VECTORS["moving"], wire.read_frames(KEYS, DATAGRAMS["frames"])
+    chain = bytes.fromhex(VECTORS["log"]["records"][-1]["chain"])
+    end, nonce = frames.records[-1].number + 1, GIVEN["client_nonce"]
+    proof = wire.Reader(wire.tag(DERIVED["proof_key"], chain + wire.pack("I", end))).read("Q") | 1
+    claim = wire.claim(RUN, end, chain, proof)
+    assert (frames.proof, claim.hex()) == (proof, moving["claim"])
+    assert DATAGRAMS["join_with_claim"] == wire.join(*JOIN, GIVEN["cookie"], GIVEN["fingerprint"],
+                                                     claim)
+
+    checkpoint = bytes.fromhex(moving["checkpoint"])
+    head = wire.read_checkpoint_head(checkpoint)
+    redirect, summons = (wire.read_handshake(TICKET, nonce, DATAGRAMS[name])
+                         for name in ("redirect", "summons"))
+    assert (head.run, head.record, head.digest) == (RUN.run, frames.first_record, frames.anchor)
+    assert [f"{ip}:{port}" for ip, port in head.standby + redirect.node] == [moving["node"]] * 2
+    assert redirect.epoch == moving["epoch"]
+    assert shown(summons) == {"type": wire.SUMMONS, "record": end, "wanted": moving["wanted"],
+                              "first_piece": moving["first_piece"]}
+
+    whole = wire.evidence(checkpoint, wire.history_block(
+        frames.first_record, frames.anchor, [record.whole for record in frames.records]))
+    assert whole.hex() == moving["evidence"]
+    assert wire.evidence_datagram(TICKET, nonce, end, whole, 0) == DATAGRAMS["evidence"]
 
 
 @pytest.fixture
@@ -178,7 +211,7 @@ def bad_datagrams(ann, accepted):
         "unknown_connection": [flipped(fresh, 2), flipped(fresh, 3)],
         "unknown_version": [flipped(join, 1), flipped(join, 2)],
         "unknown_key": [flipped(join, 4)],
-        "malformed": [b"", fresh[:27], join[:97], wire.ping(1)[:31], fresh.ljust(1201),
+        "malformed": [b"", fresh[:27], join[:-1], wire.ping(1)[:31], fresh.ljust(1201),
                       bytes([wire.NOTICE]) + fresh[1:]],
     }
 
@@ -197,7 +230,7 @@ def test_bad_datagrams_are_counted_and_get_no_answer(fleet, node, client, encryp
         for datagram in sum(bad.values(), []):
             other.send(datagram)
         other.send(wire.ping(7))
-        assert wire.read_pong(other.recv(2048)) == 7
+        assert wire.read_pong(other.recv(2048)).token == 7
 
         expected = {reason: len(datagrams) for reason, datagrams in bad.items()}
         wait_until(lambda: {reason: node.total(reason) for reason in bad} == expected, expected)

@@ -33,6 +33,7 @@ class Player:
         self.ticket, self.state, self.snapshot_bytes = ticket, state, snapshot_bytes
         self.frames = {}  # lists of entries, by number
         self.states = {}  # the state after each frame
+        self.fingerprints = {}  # of the log after each frame
         self.arrivals = {}  # time.monotonic() at each frame
         self.events = []  # all but frames
         self.last_frame = -1
@@ -66,11 +67,19 @@ class Player:
         while self._sdk.tickrelay_next_event(self._client, byref(event)):
             kind, number = sdk.EVENT_TYPES[event.type], event.frame.number
             if kind == "frame":
+                self.fingerprints[number] = event.fingerprint
                 self._simulate(number, list(_entries_of(event.frame)))
                 continue
             if kind == "snapshot":
                 self.state = event.data.copy()[:len(self.state)]
+            elif kind == "forked":
+                self._start_over()
             self.events.append(Event(kind, sdk.REASONS[event.reason], number, event.data.copy()))
+
+    def _start_over(self):
+        self.state, self.last_frame = bytes(len(self.state)), -1
+        for by_frame in self.frames, self.states, self.fingerprints, self.arrivals:
+            by_frame.clear()
 
     def _simulate(self, number, entries):
         self.state = hashlib.sha256(self.state + repr((number, entries)).encode()).digest()

@@ -48,11 +48,12 @@ class Entry(Sized):
 
 class Options(Sized):
     _fields_ = [("resume", c_bool), ("from_frame", c_uint32), ("playout_ms", c_uint32),
-                ("join_timeout_ms", c_uint32)]
+                ("join_timeout_ms", c_uint32), ("from_fingerprint", c_uint64)]
 
 
 class Event(Sized):
-    _fields_ = [("type", c_int), ("reason", c_int), ("frame", Frame), ("data", Bytes)]
+    _fields_ = [("type", c_int), ("reason", c_int), ("frame", Frame), ("data", Bytes),
+                ("fingerprint", c_uint64)]
 
 
 class Info(Sized):
@@ -63,7 +64,7 @@ class Info(Sized):
                 ("next_seal_us", c_uint64), ("input_frame", c_uint32), ("input_delay", c_uint32),
                 ("inputs_queued", c_uint32), ("reconnects", c_uint32),
                 ("datagrams_sent", c_uint64), ("datagrams_received", c_uint64),
-                ("bytes_sent", c_uint64), ("bytes_received", c_uint64)]
+                ("bytes_sent", c_uint64), ("bytes_received", c_uint64), ("epoch", c_uint32)]
 
 
 @functools.cache

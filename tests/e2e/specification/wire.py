@@ -10,12 +10,14 @@ import nacl.bindings
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
 
 JOIN, CHALLENGE, WELCOME, REFUSAL, UPLINK, FRAMES, NOTICE, PROBE, PING, PONG = range(1, 11)
+REDIRECT, SUMMONS, EVIDENCE = range(11, 14)
 INPUTS, REPORTS, PATH, KEY_WANTED, RECEIPT, PIECE, KEY, WAITING, CLOSE = range(1, 10)
+MOVE, CHECKPOINT_HELD, HISTORY_WANTED = range(10, 13)
 NEXT, AT_FRAME = range(2)
 HASH, SNAPSHOT, RESULT, LEAVE = range(4)
-LOG_STREAM, SNAPSHOT_STREAM = range(2)
+LOG_STREAM, SNAPSHOT_STREAM, _, CHECKPOINT_STREAM, HISTORY_STREAM, EVIDENCE_STREAM = range(6)
 FROM_FRAME, SAME_SESSION = 1, 2
-ENCRYPTED = 1
+ENCRYPTED, FORKED = 1, 8
 ORIGIN = 65500
 PIECE_BYTES = 1024
 
@@ -25,16 +27,20 @@ REASONS = ("none quit timed_out kicked replaced ticket_expired ticket_revoked no
 
 LINK_HEAD = "packet:I highest:H received:H stamp:H echo:H"
 DOWNLINK_HEAD = f"type:B next_report:B next_input:H {LINK_HEAD} next_frame:H until_seal:H"
+CLAIM = "key_id:I epoch:I run:Q record:I digest:16s proof:Q"
+WHEREABOUTS = "epoch:I node:node"
 HANDSHAKE_FIELDS = {
     CHALLENGE: "cookie:24s",
     REFUSAL: "reason:B",
     WELCOME: "relay_nonce:16s connection:I role:B flags:B tick_hz:H hash_interval:H next_input:H "
              "epoch:I run:Q first_frame:I first_record:I snapshot_size:I next_frame:I "
-             "snapshot_limit:I patience_ms:I",
+             "snapshot_limit:I patience_ms:I key_id:I history_kb:I anchor:16s",
+    REDIRECT: WHEREABOUTS,
+    SUMMONS: "record:I first_piece:H wanted:I",
 }
 ENTRIES = {
     192: ("start", "seed:16s data:sized"),
-    193: ("seat", "seat:H role:B name:sized data:sized"),
+    193: ("seat", "seat:H role:B name:sized data:sized generation:I"),
     194: ("joined", "seat:H"),
     195: ("away", "seat:H"),
     196: ("left", "seat:H reason:B"),
@@ -72,7 +78,12 @@ class Reader:
         return taken
 
     def read(self, code):
-        """`code` is one of struct's, or sized, or rest."""
+        """`code` is one of struct's, or sized, rest, address or node."""
+        if code == "node":
+            return [self.read("address") for _ in range(self.read("B"))]
+        if code == "address":
+            ip = ipaddress.IPv6Address(self.take(16))
+            return str(ip.ipv4_mapped or ip), self.read("H")
         if code == "rest":
             return self.take(len(self.left))
         if code == "sized":
@@ -123,14 +134,13 @@ def read_ticket(text):
     binary = base64.urlsafe_b64decode(text[3:] + "==")
     require(digest(binary[:-4])[:4] == binary[-4:], "check")
     reader = Reader(binary[:-4])
-    ticket = reader.fields("version:B suite:B seat_pass:26s seat_key:32s expiry:Q", nodes=[])
+    ticket = reader.fields("version:B suite:B seat_pass:26s seat_key:32s expiry:Q",
+                           nodes=[], standby=[])
     require(ticket.version <= 1 and ticket.suite <= 1, "too new")
     ticket.seat = Reader(ticket.seat_pass).fields("key_id:I instance:16s seat:H").seat
     for kind, body in reader.parts():
-        if kind == 1:
-            node = Reader(body).fields("ip:16s port:H")
-            ip = ipaddress.IPv6Address(node.ip)
-            ticket.nodes.append((str(ip.ipv4_mapped or ip), node.port))
+        if kind in (1, 2):
+            (ticket.nodes if kind == 1 else ticket.standby).append(Reader(body).read("address"))
         elif kind in (4, 5):
             setattr(ticket, "room" if kind == 4 else "player", body.decode())
     require(ticket.nodes, "no node")
@@ -141,9 +151,10 @@ def signed(ticket, nonce, data):
     return data + derive(16, ticket.seat_key, "handshake", nonce + data)
 
 
-def join(ticket, nonce, session, flags=0, from_frame=0, cookie=bytes(24)):
-    return signed(ticket, nonce, pack("4B26s16sQI24s", JOIN, 1, 1, flags, ticket.seat_pass, nonce,
-                                      session, from_frame, cookie))
+def join(ticket, nonce, session, flags=0, from_frame=0, cookie=bytes(24), fingerprint=b"",
+         claim=b""):
+    return signed(ticket, nonce, pack("4B26s16sQI24s8s44s", JOIN, 1, 1, flags, ticket.seat_pass,
+                                      nonce, session, from_frame, cookie, fingerprint, claim))
 
 
 def read_handshake(ticket, nonce, datagram):
@@ -180,19 +191,20 @@ def read_probe(keys, datagram):
 
 def read_frames(keys, datagram):
     reader = Reader(datagram)
-    frames = reader.fields(f"{DOWNLINK_HEAD} first_record:I anchor:16s tag:8s", records=[])
+    frames = reader.fields(f"{DOWNLINK_HEAD} first_record:I proof:Q anchor:16s tag:8s",
+                           records=[])
     chain = frames.anchor
     while reader.left:
         whole = reader.take(Reader(reader.left).read("H") & 0x7ff)
         frames.records.append(read_record(whole, frames.first_record + len(frames.records)))
         chain = digest(chain + whole)
-    require(frames.records and tag(keys.down_tag, datagram[:24] + chain) == frames.tag, "tag")
+    require(frames.records and tag(keys.down_tag, datagram[:32] + chain) == frames.tag, "tag")
     return frames
 
 
 def read_record(whole, number):
     reader = Reader(whole)
-    record = reader.fields("head:H frame:I", number=number)
+    record = reader.fields("head:H frame:I", number=number, whole=whole)
     record.ends_frame = bool(record.head & 0x8000)
     record.label = reader.read("I") if record.head & 0x4000 else None
     record.entries = reader.left
@@ -230,11 +242,39 @@ def read_piece(body):
     return Reader(body).fields("stream:B frame:I total_size:I index:H data:rest")
 
 
+def piece(stream, name, whole, index):
+    return part(PIECE, pack("BIIH", stream, name, len(whole), index)
+                + whole[index * PIECE_BYTES:][:PIECE_BYTES])
+
+
+def claim(run, record, chain, proof):
+    """`run` is a WELCOME, or a checkpoint's position."""
+    return pack("IIQI16sQ", run.key_id, run.epoch, run.run, record, chain, proof)
+
+
+def read_checkpoint_head(checkpoint):
+    _version, head = next(Reader(checkpoint).parts())
+    return Reader(head).fields(f"sealing_key_id:I {CLAIM} standby:node")
+
+
+def history_block(first_record, anchor, records):
+    return pack("I16s", first_record, anchor) + b"".join(records)
+
+
+def evidence(checkpoint, block):
+    return pack("I", len(checkpoint)) + checkpoint + block
+
+
+def evidence_datagram(ticket, nonce, record, whole, index):
+    return signed(ticket, nonce, pack("B26s16s", EVIDENCE, ticket.seat_pass, nonce)
+                  + piece(EVIDENCE_STREAM, record, whole, index))
+
+
 def ping(token):
     return pack("BQ23x", PING, token)
 
 
 def read_pong(datagram):
-    pong = Reader(datagram).fields("type:B token:Q")
+    pong = Reader(datagram).fields("type:B token:Q boot_id:Q")
     require(pong.type == PONG, "type")
-    return pong.token
+    return pong

@@ -71,9 +71,9 @@ static bool is_read(size_t claimed, unsigned flags, size_t present)
 TEST(a_record_must_hold_its_head_and_fit_a_datagram)
 {
 	for (size_t size = 0; size <= RECORD_SIZE_MASK; size++) {
-		assert_int_equal(is_read(size, 0, RECORD_SIZE_MASK), size >= 6 && size <= 1152);
+		assert_int_equal(is_read(size, 0, RECORD_SIZE_MASK), size >= 6 && size <= 1144);
 		assert_int_equal(is_read(size, RECORD_ENCRYPTED, RECORD_SIZE_MASK),
-				 size >= 10 && size <= 1152);
+				 size >= 10 && size <= 1144);
 	}
 }
 

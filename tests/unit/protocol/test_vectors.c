@@ -17,8 +17,10 @@
 
 static json_t *vectors, *given;
 static struct handshake handshake;
+static struct fleet_keys fleet;
+static struct run run;
 static struct connection_keys keys;
-static uint8_t record_key[KEY_BYTES], datagram[DATAGRAM_BYTES_MAX];
+static uint8_t record_key[KEY_BYTES], proof_key[TAG_KEY_BYTES], datagram[DATAGRAM_BYTES_MAX];
 
 /* Each gives 0 or nothing for a field that is absent. */
 static uint64_t number(const json_t *object, const char *name)
@@ -60,6 +62,11 @@ static int load(void **state __attribute__((unused)))
 	};
 	memcpy(join->pass.instance, hex(given, "instance").data, INSTANCE_BYTES);
 	memcpy(join->nonce, hex(given, "client_nonce").data, NONCE_BYTES);
+	join->fingerprint = fingerprint_of(hex(SECTION("log"), "anchor").data);
+	fleet = (struct fleet_keys){.count = 1, .keys = {key}};
+	run = (struct run){key.id, number(SECTION("welcome"), "epoch"),
+			   number(SECTION("welcome"), "run")};
+	proof_key_derive(proof_key, &key, join->pass.instance, &run);
 	seat_key_derive(handshake.seat_key, &key, &join->pass);
 	connection_keys_derive(&keys, handshake.seat_key, join->nonce,
 			       hex(given, "relay_nonce").data);
@@ -85,6 +92,7 @@ TEST(derived_keys)
 	assert_bytes_equal(WHOLE(keys.up_cipher), hex(derived, "up_cipher"));
 	assert_bytes_equal(WHOLE(keys.down_cipher), hex(derived, "down_cipher"));
 	assert_bytes_equal(WHOLE(record_key), hex(derived, "record_key"));
+	assert_bytes_equal(WHOLE(proof_key), hex(derived, "proof_key"));
 }
 
 TEST(ticket_text)
@@ -109,20 +117,12 @@ TEST(ticket_text)
 TEST(join_exchange)
 {
 	const json_t *fields = SECTION("welcome");
-	struct welcome welcome = {FIELD(connection),
-				  FIELD(role),
-				  FIELD(flags),
-				  FIELD(tick_hz),
-				  FIELD(hash_interval),
-				  FIELD(next_input),
-				  .run.epoch = number(fields, "epoch"),
-				  .run.id = number(fields, "run"),
-				  FIELD(first_frame),
-				  FIELD(first_record),
-				  FIELD(snapshot_size),
-				  FIELD(next_frame),
-				  FIELD(snapshot_limit),
-				  FIELD(patience_ms)};
+	struct welcome welcome = {FIELD(connection),    FIELD(role),          FIELD(flags),
+				  FIELD(tick_hz),       FIELD(hash_interval), FIELD(next_input),
+				  .run = run,           FIELD(first_frame),   FIELD(first_record),
+				  FIELD(snapshot_size), FIELD(next_frame),    FIELD(snapshot_limit),
+				  FIELD(patience_ms),   FIELD(history_kb)};
+	memcpy(welcome.anchor, hex(fields, "anchor").data, DIGEST_BYTES);
 	memcpy(welcome.nonce, hex(given, "relay_nonce").data, NONCE_BYTES);
 	struct handshake challenged = handshake;
 	memcpy(challenged.join.cookie, hex(given, "cookie").data, COOKIE_BYTES);
@@ -206,6 +206,7 @@ static void write_entry(struct writer *record, const json_t *fields)
 			      FIELD(reason),
 			      FIELD(tie),
 			      FIELD(frame),
+			      FIELD(generation),
 			      .seed = hex(fields, "seed"),
 			      .name = hex(fields, "name"),
 			      .data = hex(fields, "data")};
@@ -252,6 +253,8 @@ static size_t write_frames(bool encrypted)
 		assert_bytes_equal(WHOLE(claim.digest),
 				   hex(record, encrypted ? "chain_encrypted" : "chain"));
 	}
+	head.proof = claim.proof = proof_compute(
+		proof_key, head.first_record + json_array_size(records), claim.digest);
 	head.tag = tag_compute(keys.down_tag, &claim, sizeof claim);
 	memcpy(datagram, &head, sizeof head);
 	return sizeof head + writer_size(&out);
@@ -263,6 +266,42 @@ TEST(frames_with_every_kind_of_entry)
 	assert_datagram("frames_encrypted", write_frames(true));
 }
 
+static struct claim claim_at(uint32_t record, struct bytes digest)
+{
+	struct claim claim = {run, record, .proof = proof_compute(proof_key, record, digest.data)};
+	memcpy(claim.digest, digest.data, DIGEST_BYTES);
+	return claim;
+}
+
+TEST(moving)
+{
+	const json_t *fields = SECTION("moving"), *log = SECTION("log");
+	const json_t *last = json_array_get(json_object_get(log, "records"), 1);
+	struct checkpoint_head head = {
+		.position = claim_at(number(log, "first_record"), hex(log, "anchor")),
+		.standby = {.count = 1,
+			    .addresses = {address_from_ipv4((const uint8_t[]){203, 0, 113, 11},
+							    7701)}},
+	};
+	uint8_t entropy[KEY_BYTES] = {0};
+	struct bytes nonce = hex(fields, "checkpoint_nonce");
+	memcpy(entropy, nonce.data, nonce.size);
+	struct writer sealed = writer_of(datagram, sizeof datagram);
+	checkpoint_seal(&sealed, &head, fleet.keys, entropy, hex(fields, "checkpoint_body"));
+	assert_bytes_equal(writer_bytes(&sealed), hex(fields, "checkpoint"));
+
+	struct handshake witness = handshake;
+	memcpy(witness.join.cookie, hex(given, "cookie").data, COOKIE_BYTES);
+	witness.join.claim = claim_at(head.position.record + 2, hex(last, "chain"));
+	struct summons summons = {witness.join.claim.record, FIELD(first_piece), FIELD(wanted)};
+	assert_datagram("join_with_claim", join_write(datagram, &witness));
+	assert_datagram("redirect", redirect_write(datagram, &handshake, number(fields, "epoch"),
+						   &head.standby));
+	assert_datagram("summons", summons_write(datagram, &handshake, &summons));
+	assert_datagram("evidence", evidence_write(datagram, &handshake, summons.record,
+						   hex(fields, "evidence"), 0));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -271,6 +310,7 @@ int main(void)
 		cmocka_unit_test(join_exchange),
 		cmocka_unit_test(uplinks_notices_and_probe),
 		cmocka_unit_test(frames_with_every_kind_of_entry),
+		cmocka_unit_test(moving),
 	};
 	return cmocka_run_group_tests(tests, load, unload);
 }
