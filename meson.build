@@ -26,6 +26,7 @@ if get_option('relay')
   subdir('nic-config')
   subdir('deploy')
   if get_option('tests')
+    subdir('examples')
     subdir('tests')
   endif
 endif

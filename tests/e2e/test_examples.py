@@ -1,10 +1,10 @@
-"""The example matchmakers run a match on the real relay."""
+"""The examples run a match on the real relay."""
 
 import json
 
 import pytest
 
-from harness import ROOT, run, wait_until
+from harness import ROOT, program, run, wait_until
 from harness.redis_servers import PASSWORD, documented_user
 
 EXAMPLES = ROOT / "examples/matchmaker"
@@ -65,3 +65,18 @@ def test_a_refusal_is_shown_and_not_retried(fleet, example):
     refused = run(example, "m", 2, "ann", "ann", check=False)
     assert refused.returncode == 1 and refused.stderr.startswith("matchmaker: invalid_request: ")
     assert fleet.redis.xinfo_stream(fleet.key("requests"))["entries-added"] == 1
+
+
+def test_the_example_player_plays_a_match_to_its_end(fleet):
+    fleet.add_node()
+    tickets = fleet.create("m", ["ann", "bob"], tick_hz=30, time_limit_s=1)
+    players = [fleet.daemon(name, program("example-player"), ticket)
+               for name, ticket in tickets.items()]
+    for player in players:
+        player.start()
+    assert [player.wait() for player in players] == [0, 0]
+
+    reason, _, total = players[0].log().partition(", with the sum ")
+    assert reason == "time_limit" and int(total) > 0 and int(total) % 7 == 0
+    assert players[1].log() == players[0].log()
+    assert wait_until(lambda: fleet.events(event="closed"), "the closing event")[0]["results_agree"]

@@ -1,0 +1,1 @@
+executable('example-player', 'player.c', dependencies: client)
