@@ -51,10 +51,17 @@ const SEAT_COLUMNS = [
   ["Rejoins", "number", measured((link) => link.reconnects)],
 ];
 
+const factsOf = (room) => [
+  `${room.players} connected`,
+  `${whole(room.frames)} frames`,
+  `queue ${room.queue}`,
+  room.epoch > 1 && `epoch ${room.epoch}`,
+  room.standby && `standby ${room.standby}`,
+].filter(Boolean).join(" · ");
+
 function showSeats(name, room) {
   byId("room-name").textContent = name;
-  byId("room-facts").textContent =
-    room ? `${room.players} connected · ${whole(room.frames)} frames · queue ${room.queue}` : "";
+  byId("room-facts").textContent = room ? factsOf(room) : "";
   fillTable("seats", SEAT_COLUMNS, room ? room.seats : [],
     name ? "This room is not open on this node" : "A room's seats appear here");
 }
