@@ -12,6 +12,7 @@ def assert_in_step(*players):
     assert len({player.states[frame] for player in players}) == 1
 
 
+@pytest.mark.alone
 def test_fifty_bots_finish_with_a_fifth_of_all_datagrams_dropped(fleet, node):
     loss = node.lose(20, 20)
     verdict = fleet.bots(rooms=5, players=10, seconds=10)
@@ -22,6 +23,7 @@ def test_fifty_bots_finish_with_a_fifth_of_all_datagrams_dropped(fleet, node):
     assert verdict["longest_stall_ms"] < 500
 
 
+@pytest.mark.alone
 def test_frames_larger_than_a_datagram_survive_loss(fleet, node):
     node.lose(20, 20)
     assert fleet.bots(rooms=1, players=6, seconds=2, input_bytes=1000)["inputs_sent"] == 6 * 30

@@ -12,7 +12,8 @@ from .processes import run
 CLONE_NEWUSER = 0x10000000
 CLONE_NEWNET = 0x40000000
 ETH_P_ALL = 3
-STARTED_AS_ROOT = os.geteuid() == 0
+# A parallel worker may already be the root of the namespace that gain_privileges() made.
+STARTED_AS_ROOT = os.geteuid() == 0 and Path("/proc/self/uid_map").read_text().split()[2] != "1"
 
 
 def _unshare(flags):
