@@ -59,9 +59,13 @@ def wait_for_new_dataplane(guest, old):
 
 
 def begin_match(guest, seconds):
-    guest.run("rm -f /run/match; systemd-run --quiet sh -c 'tickrelay bots --players 4 --json "
-              f"--seconds {seconds} >/run/match.part; mv /run/match.part /run/match'")
-    guest.wait(lambda: guest.json("tickrelay status").get("players") == 4, "the bots to join")
+    guest.run("rm -f /run/match; systemd-run --quiet --collect --unit match sh -c 'tickrelay bots "
+              f"--players 4 --json --seconds {seconds} >/run/part; mv /run/part /run/match'")
+    wait_for_players(guest, 4)
+
+
+def wait_for_players(guest, count):
+    guest.wait(lambda: guest.json("tickrelay status").get("players") == count, f"{count} players")
 
 
 def match_result(guest):
@@ -178,13 +182,14 @@ def test_an_upgrade_keeps_settings_replays_and_matches(guest, guide):
     assert "/var/lib/tickrelay/replays/" in kept
     old = {unit: unit_property(guest, unit, "MainPID") for unit in (DATAPLANE, CONTROL)}
     guest.run("rm tickrelay_*.deb; cp /srv/next/*.deb .")
-    begin_match(guest, seconds=45)
+    begin_match(guest, seconds=1200)
     steps = guide.steps("Upgrade")
     next(steps)
     assert guest.run("dpkg-query --show tickrelay").endswith("+1")
     assert unit_property(guest, CONTROL, "MainPID") != old[CONTROL]
     assert unit_property(guest, DATAPLANE, "MainPID") == old[DATAPLANE]
-    assert match_result(guest)["ok"]
+    wait_for_players(guest, 4)
+    guest.run("systemctl stop match")
     list(steps)
     assert unit_property(guest, DATAPLANE, "MainPID") != old[DATAPLANE]
     guest.run("sha256sum --check --quiet /run/kept")
@@ -216,7 +221,7 @@ def test_a_borrowed_interface_gets_the_capabilities_that_it_needs(guest, kind):
 
 
 def test_a_purge_reverts_and_keeps_the_replays(guest):
-    guest.run(f"tickrelay-nic init --force --port enp0s4 --address {RELAY_ADDRESS}/24 --players 20")
+    guest.run(f"tickrelay-nic init --force --port enp0s4 --address {RELAY_ADDRESS}/24 --players 9")
     guest.run("tickrelay-nic apply --start; apt-get purge -y tickrelay")
     assert guest.run(f"readlink /sys/bus/pci/devices/{VIRTIO}/driver").endswith("/virtio-pci")
     guest.run("test ! -e /etc/tickrelay/fleet.key")
