@@ -17,9 +17,8 @@ install_data('systemd/sysusers.conf', rename: 'tickrelay.conf', install_dir: 'li
 
 install_subdir('../docs', install_dir: get_option('datadir') / 'doc/tickrelay',
                strip_directory: true)
-if import('fs').is_dir('monitoring')
-  install_subdir('monitoring', install_dir: get_option('datadir') / 'tickrelay')
-endif
+install_subdir('monitoring', install_dir: get_option('datadir') / 'tickrelay',
+               exclude_files: 'alerts.test.yml')
 
 if meson.can_run_host_binaries()
   meson.add_install_script('manuals/install.py', get_option('bindir'), get_option('mandir'),

@@ -1,15 +1,17 @@
-"""Readiness and the watchdog, with a socket in systemd's place."""
+"""Readiness, the watchdog and the drain at a stop, with the test in systemd's place."""
 
 import ctypes
 import os
+import re
 import secrets
+import shlex
 import socket
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
 
-from harness import wait_until
+from harness import ROOT, program, run, wait_until
 
 PTRACE_DETACH, PTRACE_SEIZE, PTRACE_INTERRUPT, WAIT_ALL = 17, 0x4206, 0x4207, 0x40000000
 
@@ -79,3 +81,19 @@ def test_one_stuck_core_starves_the_watchdog(fleet, manager):
         wait_for_complaints(2)
         assert waiting_messages(manager) == []
     assert manager.recv(64) == b"WATCHDOG=1"
+
+
+def test_a_stop_moves_the_matches_away_and_a_crash_does_not_try(fleet):
+    first = fleet.add_node("socket")
+    fleet.match("m", ["ann", "bob"])
+    second = fleet.add_node("socket")
+    unit = (ROOT / "deploy/systemd/tickrelay-dataplane.service.in").read_text()
+    *shell, script = shlex.split(re.search(r"^ExecStop=-(.*)", unit, re.M)[1].replace("$$", "$"))
+    script = script.replace("@bindir@/tickrelay", program("tickrelay"))
+    stop = [*shell, f"{script} --config {first.config}"]
+
+    run(*stop)
+    assert first.status()["rooms"] == 1
+    run("env", f"MAINPID={first.dataplane.process.pid}", *stop)
+    first.dataplane.stop()
+    second.wait_status(lambda status: status["players"] == 2)
