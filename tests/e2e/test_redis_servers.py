@@ -57,7 +57,7 @@ def unbroken_match(fleet):
 
 
 @pytest.mark.parametrize("program", ["redis-server", "valkey-server"])
-def test_a_whole_match_with_the_least_rights(fleet, program):
+def test_a_whole_match_and_a_drain_with_the_least_rights(fleet, program):
     if not shutil.which(program):
         pytest.skip(f"{program} is not on PATH; tests/run installs it if micromamba is")
     server = guarded(fleet, 6380, program=program)
@@ -69,6 +69,10 @@ def test_a_whole_match_with_the_least_rights(fleet, program):
         server.client.script_flush()
         fleet.cli("room", "ticket", "match", "cy")
         fleet.ask("kick", room="match", player="cy", request_id="once")
+        owner, successor = sorted(nodes, key=lambda node: "match" not in node.get("/rooms")[1])
+        fleet.cli("drain", node=owner)
+        assert fleet.ask("get", room="match")["node"] == successor.name
+        assert successor.name in fleet.cli("nodes").stdout
     assert server.client.acl_log() == []
     for node in nodes:
         assert "Redis at" not in node.control.log().split("serving fleet")[1]
