@@ -176,23 +176,34 @@ static bool read_settings(struct request *request, struct error *error)
 		    request->settings.spare_seats, request->entrant_count, SEATS_MAX);
 }
 
+enum { NAME_COUNT = COUNT_OF(FIELDS) + ROOM_SETTING_COUNT };
+
+/* The fields' names, then the room settings'. */
+static const char *name_at(size_t i)
+{
+	return i < COUNT_OF(FIELDS) ? FIELDS[i].name
+				    : ROOM_SETTING_TABLE[i - COUNT_OF(FIELDS)].name;
+}
+
+static bool takes_name_at(const struct request *request, size_t i)
+{
+	return (i < COUNT_OF(FIELDS) ? FIELDS[i].taken_by : ON(CREATE)) >> request->op & 1;
+}
+
 static bool check_name(const struct request *request, const char *name, struct error *error)
 {
 	struct suggestion suggestion = {.typed = name};
 	bool known = false;
 
-	for (size_t i = 0; i < COUNT_OF(FIELDS) + ROOM_SETTING_COUNT; i++) {
-		bool is_field = i < COUNT_OF(FIELDS);
-		const char *candidate =
-			is_field ? FIELDS[i].name : ROOM_SETTING_TABLE[i - COUNT_OF(FIELDS)].name;
-		bool taken = (is_field ? FIELDS[i].taken_by : ON(CREATE)) >> request->op & 1;
-		bool same = strcmp(name, candidate) == 0;
-		if (same && (taken || !given(request, name)))
+	for (size_t i = 0; i < NAME_COUNT; i++) {
+		bool same = strcmp(name, name_at(i)) == 0;
+		if (same && (takes_name_at(request, i) || !given(request, name)))
 			return true;
 		known |= same;
-		if (taken)
-			suggestion_consider(&suggestion, candidate);
 	}
+	for (size_t i = 0; i < NAME_COUNT; i++)
+		if (takes_name_at(request, i))
+			suggestion_consider(&suggestion, name_at(i));
 	fail(error, "%.64s: %s %s", name, known ? "not a field of" : "unknown field for",
 	     OP_NAMES[request->op]);
 	if (suggestion.best)
