@@ -53,7 +53,11 @@ local function find_name()
   elseif holder and holder.state ~= 'placing' then
     return false
   elseif holder then
-    drop(holder)
+    -- Only the promise goes: its name stays listed.
+    unindex(holder)
+    redis.call('HDEL', instances, holder.instance)
+    redis.call('HSET', rooms, mine.room, mine.instance)
+    return true
   end
   take_name(mine)
   return true

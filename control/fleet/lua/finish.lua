@@ -2,8 +2,8 @@
 local stream, reply_list, reply_to, done = unpack(KEYS, OWN_KEYS)
 local id, origin, reply, memo = unpack(ARGV, 3)
 
-local REPLY_LIFE_S, MEMO_LIFE_S, REPLY_STREAM_LIFE_S = 60, 300, 3600
-local REPLIES_KEPT = 10000
+local REPLY_LIFE_S, MEMO_LIFE_S, REPLY_STREAM_LIFE_S = '60', '300', '3600'
+local REPLIES_KEPT = '10000'
 
 local function failed(result)
   return type(result) == 'table' and result.err

@@ -12,8 +12,9 @@ local OWN_KEYS = 10
 local me, group = ARGV[1], ARGV[2]
 
 -- Each beat renews this, so a fleet that has stopped leaves nothing behind.
-local FLEET_LIFE_S = 3600
-local EVENTS_LIFE_S, EVENTS_KEPT = 7 * 86400, 100000
+-- These are text because Redis prints each number that it is passed, slowly.
+local FLEET_LIFE_S = '3600'
+local EVENTS_LIFE_S, EVENTS_KEPT = '604800', '100000'
 
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
@@ -32,8 +33,12 @@ local function is_live(node)
   return tonumber(redis.call('ZSCORE', nodes, node) or 0) > now
 end
 
+-- Decoding is the dearest part of a placement, which comes to the same node again and again.
+local decoded_profiles = {}
+
 local function profile_of(node)
-  return decoded(redis.call('HGET', profiles, node))
+  decoded_profiles[node] = decoded_profiles[node] or decoded(redis.call('HGET', profiles, node))
+  return decoded_profiles[node]
 end
 
 -- A request leaves its stream once it is dealt with, so the streams need no trimming.

@@ -60,7 +60,7 @@ local function smallest_pool(region, labels)
 end
 
 local function member_of(pool, position)
-  local rank = pool.first_rank + position % pool.size
+  local rank = string.format('%d', pool.first_rank + position % pool.size)
   return profile_of(redis.call('ZRANGE', pools, rank, rank)[1]:sub(#pool.name + 2))
 end
 
@@ -77,9 +77,11 @@ local function choose_in(region, wish, purpose)
   local TOO_SMALL_MAX = 64
   local pool, too_small = smallest_pool(region, wish.labels), 0
   for _ = 1, pool.size do
-    local turn = redis.call('HINCRBY', turns, purpose .. ' ' .. pool.name, 1)
+    local turn = redis.call('HINCRBY', turns, purpose .. ' ' .. pool.name, '1')
     local profile = member_of(pool, turn)
-    keep(turns)
+    if turn == 1 then
+      keep(turns)
+    end
     if profile and is_eligible(profile, wish) then
       if has_space(profile, wish) then
         return with_rival(pool, turn, profile, wish)

@@ -17,7 +17,7 @@ end
 
 local function take_name(record)
   redis.call('HSET', rooms, record.room, record.instance)
-  redis.call('ZADD', room_names, 0, record.room)
+  redis.call('ZADD', room_names, '0', record.room)
   keep(rooms, room_names)
 end
 
@@ -43,7 +43,7 @@ local function store(record)
   if record.due_ms then
     redis.call('ZADD', deadlines, record.due_ms, record.instance)
   else
-    redis.call('ZADD', node_rooms, 0, record.node .. '\t' .. record.instance)
+    redis.call('ZADD', node_rooms, '0', record.node .. '\t' .. record.instance)
   end
   keep(instances, record.due_ms and deadlines or node_rooms)
   return text
