@@ -10,7 +10,7 @@ from harness.redis_servers import PASSWORD, documented_user
 EXAMPLES = ROOT / "examples/matchmaker"
 
 
-@pytest.fixture(params=["matchmaker.py", "matchmaker.cjs"])
+@pytest.fixture(params=["matchmaker.py", "matchmaker.js"])
 def example(request, fleet, monkeypatch):
     fleet.redis.execute_command("ACL", "SETUSER", *documented_user("matchmaker").split()[1:])
     monkeypatch.setenv("REDIS_URL", f"redis://matchmaker:{PASSWORD}@127.0.0.1:6379")

@@ -1,10 +1,11 @@
 #!/usr/bin/env node
 // A matchmaker to copy. It needs only node-redis: `npm install redis`.
 //
-// Usage: matchmaker.cjs ROOM SEATS PLAYER...
+// Usage: matchmaker.js ROOM SEATS PLAYER...
 //
 // The first SEATS players get tickets. The others wait, and take the seats of those who leave or
 // never come. REDIS_URL and TICKRELAY_FLEET say where the fleet is.
+/* eslint-env node */
 "use strict";
 
 const { randomUUID } = require("node:crypto");
@@ -16,81 +17,78 @@ const WAIT_MS = 2000;
 const PAUSE_MS = 500;
 
 class Fleet {
-  #url;
-  #prefix;
-  #idle = [];
-
   constructor(url, name = "tickrelay") {
-    this.#url = url;
-    this.#prefix = `{${name}}:`;
+    this.url = url;
+    this.prefix = `{${name}}:`;
+    this.idle = [];
   }
 
   // A blocking command holds its connection, so each caller borrows one of its own.
-  async #withRedis(work) {
-    this.#idle = this.#idle.filter((client) => client.isReady);
-    const client = this.#idle.pop() ?? this.#newClient();
+  async withRedis(work) {
+    this.idle = this.idle.filter((client) => client.isReady);
+    const client = this.idle.pop() || this.newClient();
     const silence = setTimeout(() => client.disconnect().catch(() => {}), 2 * WAIT_MS);
     try {
       if (!client.isReady) await client.connect();
       return await work(client);
     } finally {
       clearTimeout(silence);
-      this.#idle.push(client);
+      this.idle.push(client);
     }
   }
 
-  #newClient() {
+  newClient() {
     const socket = { reconnectStrategy: () => new Error("cannot reach Redis") };
-    return createClient({ url: this.#url, socket }).on("error", () => {}); // commands fail too
+    return createClient({ url: this.url, socket }).on("error", () => {}); // commands fail too
   }
 
   async close() {
-    await Promise.allSettled(this.#idle.splice(0).map((client) => client.disconnect()));
+    await Promise.allSettled(this.idle.splice(0).map((client) => client.disconnect()));
   }
 
   async request(op, fields) {
     // Every attempt has the same request_id, so the request acts once. The deadline keeps it
     // from acting after we have given up.
     const json = JSON.stringify({ op, request_id: randomUUID(), deadline_ms: WAIT_MS, ...fields });
-    for (let attempt = 1; ; attempt++) {
-      const reply = await this.#attempt(json).catch(({ message }) => ({
+    for (let attempts = 1; ; attempts++) {
+      const reply = await this.attempt(json).catch(({ message }) => ({
         error: "unavailable",
         message,
       }));
       if (reply.ok) return reply;
-      if (attempt === ATTEMPTS || !["unavailable", "deadline_exceeded"].includes(reply.error)) {
+      if (attempts === ATTEMPTS || !["unavailable", "deadline_exceeded"].includes(reply.error)) {
         throw Object.assign(new Error(`${reply.error}: ${reply.message}`), { code: reply.error });
       }
       await sleep(PAUSE_MS);
     }
   }
 
-  #attempt(json) {
-    return this.#withRedis(async (redis) => {
-      const entry = await redis.xAdd(`${this.#prefix}requests`, "*", { json });
-      const popped = await redis.blPop(`${this.#prefix}reply:${entry}`, WAIT_MS / 1000);
+  attempt(json) {
+    return this.withRedis(async (redis) => {
+      const entry = await redis.xAdd(`${this.prefix}requests`, "*", { json });
+      const popped = await redis.blPop(`${this.prefix}reply:${entry}`, WAIT_MS / 1000);
       if (!popped) throw new Error("no relay answered");
       return JSON.parse(popped.element);
     });
   }
 
   async lastEvent() {
-    const [newest] = await this.#withRedis((redis) =>
-      redis.xRevRange(`${this.#prefix}events`, "+", "-", { COUNT: 1 }),
+    const [newest] = await this.withRedis((redis) =>
+      redis.xRevRange(`${this.prefix}events`, "+", "-", { COUNT: 1 }),
     );
-    return newest?.id ?? "0";
+    return newest ? newest.id : "0";
   }
 
   // An event can come twice, with the same `id`.
   async *events(after) {
     for (;;) {
-      const streams = await this.#withRedis((redis) =>
-        redis.xRead({ key: `${this.#prefix}events`, id: after }, { BLOCK: WAIT_MS }),
+      const streams = await this.withRedis((redis) =>
+        redis.xRead({ key: `${this.prefix}events`, id: after }, { BLOCK: WAIT_MS }),
       ).catch((error) => {
         console.error(`matchmaker: waiting for events: ${error.message}`);
         return sleep(PAUSE_MS);
       });
-      for (const { id, message } of streams?.[0].messages ?? []) {
+      for (const { id, message } of streams ? streams[0].messages : []) {
         after = id;
         yield JSON.parse(message.json);
       }
@@ -123,7 +121,7 @@ async function runMatch(fleet, room, players, waiting) {
       console.log(JSON.stringify({ closed: event.reason, results: event.results }));
       return;
     }
-    for (const gone of event.event === "left" ? [event.player] : (event.missing ?? [])) {
+    for (const gone of event.event === "left" ? [event.player] : event.missing || []) {
       if (waiting.length > 0 && !replaced.has(gone)) {
         replaced.add(gone);
         await backfill(fleet, room, gone, waiting.shift());
@@ -134,7 +132,7 @@ async function runMatch(fleet, room, players, waiting) {
 
 async function main([room, seats, ...names]) {
   if (names.length === 0 || !/^\d+$/.test(seats)) {
-    throw new Error("Usage: matchmaker.cjs ROOM SEATS PLAYER...");
+    throw new Error("Usage: matchmaker.js ROOM SEATS PLAYER...");
   }
   const { REDIS_URL = "redis://127.0.0.1:6379", TICKRELAY_FLEET } = process.env;
   const fleet = new Fleet(REDIS_URL, TICKRELAY_FLEET);
