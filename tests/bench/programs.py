@@ -23,13 +23,13 @@ def output_of(*command, **options):
     return done.stdout
 
 
-def build():
+def build(*targets):
     """With the project's default options, as a package is."""
     output_of(ROOT / "deploy/install-deps", "test")
     if not (BUILD / "build.ninja").exists():
         output_of("meson", "setup", BUILD, ROOT, "-Dtests=true")
-    output_of("ninja", "-C", BUILD,
-              *(f"tests/bench/bench-{name}" for name in ("floor", "dpdk", "kernel", "enet")))
+    usual = [f"tests/bench/bench-{name}" for name in ("floor", "dpdk", "kernel", "enet")]
+    output_of("ninja", "-C", BUILD, *(targets or usual))
 
 
 def flags_of(settings):
