@@ -147,24 +147,27 @@ static bool is_settled(const struct match *match, const bool *put_out)
 	return true;
 }
 
-/* Faults go on to the end, except those long enough to outlast the room's closing. */
+/* A seat that is away when its room closes misses the end, so faults that could cause that stop. */
+static void calm(struct path *path, unsigned tick_hz)
+{
+	path->in_burst = false;
+	path->impairment.burst_start = 0;
+	if (tick_hz <= 5)
+		path->impairment.loss = 0;
+}
+
 static void finish(struct match *match, const bool *put_out)
 {
 	struct world *world = match->world;
 	for (unsigned i = 0; i < world->player_count; i++) {
-		struct player *player = world->players[i];
-		player_stop_inputs(player);
-		if (match->description.settings.tick_hz <= 5)
-			player->up.impairment.burst_start = player->down.impairment.burst_start =
-				player->up.impairment.loss = player->down.impairment.loss = 0;
+		player_stop_inputs(world->players[i]);
+		calm(&world->players[i]->up, match->description.settings.tick_hz);
+		calm(&world->players[i]->down, match->description.settings.tick_hz);
 	}
 	RUN_UNTIL(world, match->frames_sealed, SECONDS(60));
 	match_command(match, MESSAGE_RESUME, 0);
 	RUN_UNTIL(world, is_settled(match, put_out), SECONDS(120));
-	for (unsigned i = 0; i < world->player_count; i++)
-		world->players[i]->up.impairment.burst_start =
-			world->players[i]->down.impairment.burst_start = 0;
-	world_run(world, SECONDS(1));
+	world_run(world, SECONDS(2));
 	RUN_UNTIL(world, is_settled(match, put_out), SECONDS(120));
 	match_command(match, MESSAGE_CLOSE, 0);
 	RUN_UNTIL(world, match->closed, SECONDS(20));
