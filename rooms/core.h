@@ -16,6 +16,7 @@ struct rate_limits {
 struct mapping {
 	void *start;
 	size_t size;
+	bool rarely_used; /* so it is address space, and mostly not memory */
 };
 
 struct engine {

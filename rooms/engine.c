@@ -34,8 +34,9 @@ static void *allocate(struct engine *engine, size_t count, size_t size, enum res
 {
 	struct mapping *mapping = &engine->mappings[engine->mapping_count++];
 	mapping->size = most(count * size, 1);
+	mapping->rarely_used = residence == RARELY_USED;
 	mapping->start = map_zeroed(mapping->size, residence,
-				    engine->config.prefault && residence != RARELY_USED);
+				    engine->config.prefault && !mapping->rarely_used);
 	return mapping->start;
 }
 

@@ -44,7 +44,7 @@ static uint64_t bytes_of_one_engine(const struct config *config)
 	assert_non_null(engine);
 	uint64_t bytes = sizeof *engine;
 	for (unsigned i = 0; i < engine->mapping_count; i++)
-		bytes += engine->mappings[i].size;
+		bytes += engine->mappings[i].rarely_used ? 0 : engine->mappings[i].size;
 	engine_free(engine);
 	return bytes;
 }
