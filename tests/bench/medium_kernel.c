@@ -75,6 +75,7 @@ static struct device *open_af_xdp(struct config *config, const char *interface, 
 static struct device *open_on_free_port(struct config *config, struct error *error)
 {
 	config->dataplane.udp_port = 0;
+	config->lines[CONFIG_dataplane_address] = 1;
 	struct device *device = socket_device_open(config, error);
 	socklen_t size = sizeof relay_address;
 	REQUIRE(!device || !getsockname(device->queues[0]->descriptors[0],
