@@ -154,7 +154,7 @@ static double catch_up(struct match *match, const char *name, struct impairment 
 	double needed_s = (double)match->log_bytes * 8 / (link.kbps * 1000.0);
 	double taken_s = (double)(world->now_us - start_us) / US_PER_S;
 	print_message(
-		"%s: %.2f MB in %.2f s, %.2f times the link's %.2f s; %.2f times the bytes sent\n",
+		"# %s: %.2f MB in %.2f s, %.2f times the link's %.2f s; %.2f times the bytes\n",
 		name, (double)match->log_bytes / 1e6, taken_s, taken_s / needed_s, needed_s,
 		(double)player->down.bytes / (double)match->log_bytes);
 	return taken_s / needed_s;
