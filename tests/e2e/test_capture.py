@@ -23,8 +23,8 @@ class Capture:
 
     def __init__(self, fleet, node, *flags, name="room.pcap"):
         self.path = fleet.folder / name
-        self.daemon = fleet.daemon(name, program("tickrelay"), "capture", "--room", "room", "--json",
-                                   "--output", self.path, "--config", node.config, *flags)
+        self.daemon = fleet.daemon(name, program("tickrelay"), "capture", "--room", "room",
+                                   "--json", "--output", self.path, "--config", node.config, *flags)
         self.daemon.start()
         wait_until(lambda: self.path.exists() or self.daemon.assert_alive(), "the file")
 

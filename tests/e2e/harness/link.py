@@ -1,4 +1,4 @@
-"""Other hosts on a node's link: scapy as a neighbour or a switch, and the kernel behind a router."""
+"""Other hosts on a node's link: scapy as a neighbour, and the kernel behind a router."""
 
 import ctypes
 import os

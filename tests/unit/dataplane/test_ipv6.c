@@ -61,10 +61,10 @@ TEST(a_nic_is_told_where_ipv6_begins_and_what_to_sum)
 
 TEST(a_tag_that_the_nic_took_out_still_counts)
 {
-	for (uint16_t vlan = VLAN - 1; vlan <= VLAN; vlan++) {
+	for (int vlan = VLAN - 1; vlan <= VLAN; vlan++) {
 		struct rte_mbuf *frame = rig_frame(&rig, 1, 0, (struct bytes){0});
 		frame->ol_flags = RTE_MBUF_F_RX_VLAN | RTE_MBUF_F_RX_VLAN_STRIPPED;
-		frame->vlan_tci = vlan;
+		frame->vlan_tci = (uint16_t)vlan;
 		rte_ring_enqueue(rig.rx[0], frame);
 		struct inbound_batch batch = {0};
 		dpdk_receive(&queue->queue, &batch, rig.now_us);
