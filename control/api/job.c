@@ -11,7 +11,7 @@
 #include "control/fleet/record.h"
 #include "control/fleet/redis.h"
 
-enum { FINGERPRINT_CHARS = 2 * DIGEST_BYTES, DETOURS_MAX = 3 };
+enum { FINGERPRINT_CHARS = 2 * DIGEST_BYTES, DETOURS_MAX = 3, AFTER_STALL_MS = 500 };
 
 struct job *job_new(struct node *node, const struct delivery *delivery)
 {
@@ -209,12 +209,31 @@ static void refuse_as_stale(struct job *job, const char *late_ms)
 		   "deadline_ms: passed %s ms ago, so nothing was done; send it again", late_ms);
 }
 
+static void on_stall_over(evutil_socket_t unused, short what, void *job)
+{
+	(void)unused, (void)what;
+	job_start(job);
+}
+
+/* A stalled Redis makes every node look dead until its next beat. That is worth one more try. */
+static bool wait_out_stall(struct job *job, const char *verdict)
+{
+	bool blames_nodes = strcmp(verdict, "away") == 0 || strcmp(verdict, "no_capacity") == 0;
+	if (!blames_nodes || job->waited || !lease_saw_stall(job->node->lease))
+		return false;
+	job->waited = true;
+	timer_once(job->node->loop, AFTER_STALL_MS, on_stall_over, job);
+	return true;
+}
+
 static void on_routed(void *context, const redisReply *reply)
 {
 	struct job *job = context;
 	const char *verdict = reply ? reply_text(reply, 0) : "gone";
 	const char *detail = reply ? reply_text(reply, 1) : "";
 
+	if (wait_out_stall(job, verdict))
+		return;
 	if (strcmp(verdict, "here") == 0)
 		serve(job, detail);
 	else if (strcmp(verdict, "forward") == 0)

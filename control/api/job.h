@@ -19,6 +19,7 @@ struct job {
 	struct node *node;
 	struct request request;
 	bool valid;
+	bool waited;          /* for the leases, after Redis stalled */
 	struct error problem; /* why it is not valid, or why the last core had no space */
 	const char *stream;
 	char id[ENTRY_ID_BYTES], origin[ENTRY_ID_BYTES];

@@ -34,7 +34,7 @@ struct lease {
 	bool held, given_up;
 	bool told_healthy, told_takes_rooms;
 	bool has_peers;
-	uint64_t beat_ms, answered_ms, healthy_ms, settled_ms, trusted_ms;
+	uint64_t beat_ms, answered_ms, healthy_ms, settled_ms, trusted_ms, recovered_ms;
 };
 
 bool lease_is_held(const struct lease *lease)
@@ -45,6 +45,11 @@ bool lease_is_held(const struct lease *lease)
 bool lease_is_fresh(const struct lease *lease)
 {
 	return lease->held && monotonic_ms() - lease->answered_ms < FRESH_MS;
+}
+
+bool lease_saw_stall(const struct lease *lease)
+{
+	return !lease_is_fresh(lease) || monotonic_ms() < lease->recovered_ms;
 }
 
 bool lease_has_joined(const struct lease *lease)
@@ -77,7 +82,10 @@ static void on_beat(void *context, const redisReply *reply)
 		return;
 	}
 	bool joining = !lease->held, forgotten = strcmp(reply_text(reply, 0), "new") == 0;
-	uint64_t now = lease->answered_ms = monotonic_ms();
+	uint64_t now = monotonic_ms();
+	if (lease->answered_ms && !lease_is_fresh(lease))
+		lease->recovered_ms = now + BEAT_MS;
+	lease->answered_ms = now;
 	if (forgotten || joining)
 		lease->trusted_ms = now + SETTLE_MS;
 	if (forgotten && lease->has_peers)

@@ -17,6 +17,9 @@ bool lease_is_held(const struct lease *lease);
 /* Whether it is held, and Redis has answered the beats in good time. */
 bool lease_is_fresh(const struct lease *lease);
 
+/* Whether Redis was slow or away just now, so that live nodes' leases may have lapsed. */
+bool lease_saw_stall(const struct lease *lease);
+
 /* Whether the fleet has been told that this node is healthy. */
 bool lease_has_joined(const struct lease *lease);
 

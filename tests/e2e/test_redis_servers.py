@@ -3,6 +3,7 @@
 import re
 import shutil
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
@@ -217,13 +218,18 @@ def test_a_cluster_moves_the_fleets_slot_under_load(fleet):
     def times_given(code):
         return sum(server.errors_given(code) for server in cluster.servers)
 
+    def live_nodes():
+        return fleet.redis.zcount(fleet.key("nodes"), time.time() * 1000, "+inf")
+
     fleet.redis = cluster.owner.client
     with unbroken_match(fleet), Load(fleet, submit) as load, ThreadPoolExecutor() as background:
-        for _ in range(3):
+        for outlasts_leases in False, True:
             load.go_on()
             cluster.begin_move()
             before = times_given("TRYAGAIN")
             wait_until(lambda: times_given("TRYAGAIN") > before + 4, "TRYAGAIN")
+            if outlasts_leases:
+                wait_until(lambda: not live_nodes(), "the leases to lapse")
             cluster.move_keys()
             before = cluster.other.errors_given("TRYAGAIN")
             command = background.submit(fleet.cli, "room", "show", "match")
