@@ -10,7 +10,7 @@ foreach name : ['chaos', 'fleet_chaos']
        suite: 'sim', timeout: 240)
 endforeach
 
-foreach name : ['moves', 'rejoin', 'rooms', 'timing', 'trust']
+foreach name : ['moves', 'rejoin', 'rooms', 'timing', 'trust', 'witnesses']
   test(name,
        executable('test_' + name, 'test_' + name + '.c', 'stage.c',
                   dependencies: [simulator, cmocka]),

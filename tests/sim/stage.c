@@ -27,6 +27,15 @@ struct match *stage_match(struct world *world, const struct room_settings *setti
 	return match;
 }
 
+struct fleet *stage_fleet(struct world *world, const struct room_settings *settings,
+			  unsigned players)
+{
+	struct fleet *fleet =
+		fleet_start(stage_match(world, settings, players, &REFERENCE_BEHAVIOUR), 3);
+	world_run(world, SECONDS(2));
+	return fleet;
+}
+
 struct player *stage_latecomer(struct match *match, const char *name, enum role role,
 			       const struct behaviour *behaviour)
 {

@@ -9,7 +9,7 @@
 #include <cmocka.h>
 
 #include "protocol/datagram.h"
-#include "tests/sim/world.h"
+#include "tests/sim/fleet.h"
 
 #define SCENARIO(test) cmocka_unit_test_setup_teardown(test, stage_set_up, stage_tear_down)
 
@@ -23,6 +23,10 @@ int stage_tear_down(void **state);
 /* Seats `players` on clean links, and runs until each has had a frame. */
 struct match *stage_match(struct world *world, const struct room_settings *settings,
 			  unsigned players, const struct behaviour *behaviour);
+
+/* A match of reference players on the first of three nodes, once all know its standby. */
+struct fleet *stage_fleet(struct world *world, const struct room_settings *settings,
+			  unsigned players);
 
 /* Adds a seat and a player for it, on a clean link. */
 struct player *stage_latecomer(struct match *match, const char *name, enum role role,

@@ -1,16 +1,6 @@
 /* Rooms that change nodes: by a drain, after a crash, and across a partition. */
 #include "rooms/room.h"
-#include "tests/sim/fleet.h"
 #include "tests/sim/stage.h"
-
-static struct fleet *stage_fleet(struct world *world, const struct room_settings *settings,
-				 unsigned players)
-{
-	struct fleet *fleet =
-		fleet_start(stage_match(world, settings, players, &REFERENCE_BEHAVIOUR), 3);
-	world_run(world, SECONDS(2));
-	return fleet;
-}
 
 /* Nobody was told of a fork, nothing was lost or doubled, and the replay has it all. */
 static void assert_seamless(struct fleet *fleet, unsigned players, uint64_t stall_us_max)
