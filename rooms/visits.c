@@ -88,21 +88,31 @@ static void remove_witness(struct engine *engine, struct visit *visit, unsigned 
 		(--visit->witness_count - index) * sizeof *visit->witnesses);
 }
 
+static bool is_from(const struct witness *witness, const struct join *join)
+{
+	return witness->seat == join->pass.seat && witness->generation == join->pass.generation;
+}
+
+static bool stands_by(const struct witness *witness, const struct join *join)
+{
+	return is_from(witness, join) && witness->claim.proof == join->claim.proof;
+}
+
+/* A seat's claim can only rise. One that is withdrawn fails like any other that falls silent. */
 static void note_claim(struct engine *engine, struct visit *visit, const struct join *join)
 {
-	for (unsigned i = 0; i < visit->witness_count; i++) {
-		struct witness *witness = &visit->witnesses[i];
-		if (witness->seat != join->pass.seat)
-			continue;
+	unsigned former = 0;
+	while (former < visit->witness_count && visit->witnesses[former].seat != join->pass.seat)
+		former++;
+	struct witness *witness = former < visit->witness_count ? &visit->witnesses[former] : NULL;
+	if (witness && stands_by(witness, join))
 		witness->heard_us = engine->now_us;
-		if (witness->claim.proof == join->claim.proof)
-			return;
-		remove_witness(engine, visit, i);
-		break;
-	}
-	if (join->pass.seat >= SEATS_MAX || bit_test(visit->failed_seats, join->pass.seat) ||
+	if ((witness && !outranks(&join->claim, &witness->claim)) || join->pass.seat >= SEATS_MAX ||
+	    bit_test(visit->failed_seats, join->pass.seat) ||
 	    !claim_is_proven(&join->claim, &engine->config.keys, visit->instance))
 		return;
+	if (witness)
+		remove_witness(engine, visit, former);
 
 	unsigned rank = 0;
 	while (rank < visit->witness_count &&
@@ -115,7 +125,8 @@ static void note_claim(struct engine *engine, struct visit *visit, const struct 
 	visit->witness_count = (unsigned)least(visit->witness_count + 1, VISIT_WITNESSES);
 	memmove(&visit->witnesses[rank + 1], &visit->witnesses[rank],
 		(visit->witness_count - 1 - rank) * sizeof *visit->witnesses);
-	visit->witnesses[rank] = (struct witness){join->claim, engine->now_us, join->pass.seat};
+	visit->witnesses[rank] = (struct witness){join->claim, engine->now_us,
+						  join->pass.generation, join->pass.seat};
 }
 
 /* The others get their turn first; with nobody else left, everyone gets another. */
@@ -163,7 +174,7 @@ static void work_towards_adoption(const struct applicant *applicant, struct visi
 	if (visit->witness_count && first_witness_is_failing(engine, visit))
 		dismiss_first_witness(engine, visit);
 	if (visit->witness_count && engine->now_us - visit->first_us >= WINDOW_US &&
-	    visit->witnesses[0].seat == applicant->handshake.join.pass.seat)
+	    stands_by(&visit->witnesses[0], &applicant->handshake.join))
 		summon(applicant, visit);
 }
 
@@ -249,7 +260,7 @@ static bool is_expected(const struct engine *engine, const struct visit *visit,
 			const struct join *join, const struct piece *piece)
 {
 	return visit && visit->hearing.began_us && verdict_of(engine, visit) == VERDICT_ADOPT &&
-	       join->pass.seat == visit->witnesses[0].seat &&
+	       is_from(&visit->witnesses[0], join) &&
 	       piece->frame == visit->witnesses[0].claim.record &&
 	       piece->total_size <= EVIDENCE_BYTES_MAX &&
 	       (!visit->hearing.bytes || piece->total_size == visit->hearing.size);

@@ -12,6 +12,7 @@ enum { VISIT_PROBES = 8, VISIT_WITNESSES = 4 };
 struct witness {
 	struct claim claim;
 	uint64_t heard_us;
+	uint32_t generation;
 	uint16_t seat;
 };
 

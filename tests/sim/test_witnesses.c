@@ -6,6 +6,55 @@
 #include "rooms/room.h"
 #include "tests/sim/stage.h"
 
+/* Player 0 alone gets the last frames, so its claim is the best. */
+static void crash_with_a_liar_ahead(struct world *world, void (*lie)(struct player *))
+{
+	struct room_settings settings = room_settings_default();
+	struct fleet *fleet = stage_fleet(world, &settings, 3);
+	world->players[0]->tamper = lie;
+	world->players[1]->cut_until_us[0] = world->players[2]->cut_until_us[0] = NEVER;
+	world_run(world, MS(300));
+	node_crash(fleet->match->owner);
+	RUN_UNTIL(world, player_info(world->players[1]).epoch == 2, SECONDS(15));
+	assert_int_equal(world->players[1]->times_forked, 0);
+}
+
+static void waver(struct player *player)
+{
+	static struct claim last[2];
+	struct claim *proven = &player->client->evidence.proven;
+	if (proven->record > last[1].record) {
+		last[0] = last[1];
+		last[1] = *proven;
+	}
+	*proven = last[player->match->world->now_us / MS(500) % 2];
+	player->client->standby.summons.wanted = 0;
+}
+
+static void a_witness_cannot_keep_its_turn_by_changing_its_claim(void **state)
+{
+	crash_with_a_liar_ahead(*state, waver);
+}
+
+static void a_seats_last_holder_does_not_silence_its_new_one(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	settings.empty_timeout_ms = 10000;
+	struct fleet *fleet = stage_fleet(world, &settings, 1);
+	struct player *replaced = world->players[0];
+	replaced->cut_until_us[0] = NEVER;
+	assert_int_equal(match_add_seat(fleet->match, "sub", ROLE_PLAYER, 0), 0);
+	struct player *substitute = player_add(fleet->match, 0, &REFERENCE_BEHAVIOUR,
+					       &(struct impairment){.delay_us = MS(150)});
+	world_run(world, SECONDS(3));
+	node_crash(fleet->match->owner);
+	RUN_UNTIL(world, replaced->closed || substitute->closed, SECONDS(10));
+	assert_int_equal(replaced->reason, TICKRELAY_REASON_TICKET_REVOKED);
+	RUN_UNTIL(world, player_info(substitute).epoch == 2, SECONDS(2));
+	assert_int_equal(substitute->times_forked, 0);
+}
+
 static void scribble(struct player *player)
 {
 	const struct history *history = &player->client->evidence.history;
@@ -43,6 +92,8 @@ static void scribbled_history_is_refused_and_a_delayed_spectator_stays_behind(vo
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		SCENARIO(a_witness_cannot_keep_its_turn_by_changing_its_claim),
+		SCENARIO(a_seats_last_holder_does_not_silence_its_new_one),
 		SCENARIO(scribbled_history_is_refused_and_a_delayed_spectator_stays_behind),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
