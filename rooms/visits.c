@@ -11,6 +11,8 @@ enum {
 	WINDOW_US = 600 * US_PER_MS,
 	WITNESS_SILENCE_US = 1500 * US_PER_MS,
 	WITNESS_US_PER_PIECE = 50 * US_PER_MS,
+	/* Whatever size it announces, if another witness is waiting. */
+	WITNESS_TURN_US = 8 * US_PER_S,
 	SUMMONS_PIECES = 32,
 	/* Its players need a moment to join, and their first inputs should not be late for that. */
 	GATHER_US = 150 * US_PER_MS,
@@ -143,10 +145,12 @@ static bool first_witness_is_failing(const struct engine *engine, const struct v
 	const struct hearing *hearing = &visit->hearing;
 	if (!hearing->began_us)
 		return engine->now_us - visit->witnesses[0].heard_us > WITNESS_SILENCE_US;
+	uint64_t allowed_us =
+		WITNESS_SILENCE_US + (uint64_t)piece_count(hearing->size) * WITNESS_US_PER_PIECE;
+	if (visit->witness_count > 1)
+		allowed_us = least(allowed_us, WITNESS_TURN_US);
 	return engine->now_us - hearing->progress_us > WITNESS_SILENCE_US ||
-	       engine->now_us - hearing->began_us >
-		       WITNESS_SILENCE_US +
-			       (uint64_t)piece_count(hearing->size) * WITNESS_US_PER_PIECE;
+	       engine->now_us - hearing->began_us > allowed_us;
 }
 
 static void summon(const struct applicant *applicant, struct visit *visit)

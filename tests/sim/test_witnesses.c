@@ -36,6 +36,36 @@ static void a_witness_cannot_keep_its_turn_by_changing_its_claim(void **state)
 	crash_with_a_liar_ahead(*state, waver);
 }
 
+/* Swaps the summoned evidence for the largest allowed: its checkpoint, and the smallest records. */
+static bool inflate(struct player *player)
+{
+	struct attempt *attempt = &player->client->standby;
+	const struct held_checkpoint *checkpoint = &player->client->evidence.usable;
+	if (!attempt->evidence.data || attempt->evidence.size == EVIDENCE_BYTES_MAX)
+		return attempt->evidence.data;
+	struct writer writer = writer_of(calloc(1, EVIDENCE_BYTES_MAX), EVIDENCE_BYTES_MAX);
+	write_bytes(&writer, attempt->evidence.data,
+		    sizeof(uint32_t) + checkpoint->size + HISTORY_BLOCK_HEAD_BYTES);
+	while (writer_left(&writer) >= RECORD_HEAD_BYTES)
+		write_bytes(&writer, (const uint8_t[RECORD_HEAD_BYTES]){RECORD_HEAD_BYTES},
+			    RECORD_HEAD_BYTES);
+	free((void *)attempt->evidence.data);
+	attempt->evidence = (struct bytes){writer.start, EVIDENCE_BYTES_MAX};
+	return true;
+}
+
+static void dawdle(struct player *player)
+{
+	uint32_t *wanted = &player->client->standby.summons.wanted;
+	if (inflate(player))
+		*wanted &= -*wanted;
+}
+
+static void a_witness_cannot_keep_the_others_waiting_with_a_slow_upload(void **state)
+{
+	crash_with_a_liar_ahead(*state, dawdle);
+}
+
 static void a_seats_last_holder_does_not_silence_its_new_one(void **state)
 {
 	struct world *world = *state;
@@ -93,6 +123,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		SCENARIO(a_witness_cannot_keep_its_turn_by_changing_its_claim),
+		SCENARIO(a_witness_cannot_keep_the_others_waiting_with_a_slow_upload),
 		SCENARIO(a_seats_last_holder_does_not_silence_its_new_one),
 		SCENARIO(scribbled_history_is_refused_and_a_delayed_spectator_stays_behind),
 	};
