@@ -33,11 +33,11 @@ static bool check_chain(struct testimony *testimony)
 			passed = true;
 			testimony->tail = reader;
 		}
-		if (!record_read(&reader, &record))
+		if (number >= end->record || !record_read(&reader, &record))
 			break;
 		record_chain(digest, digest, record.whole);
 	}
-	return passed && !reader.failed && number == end->record &&
+	return passed && !reader.failed && !reader_left(&reader) && number == end->record &&
 	       !memcmp(digest, end->digest, DIGEST_BYTES);
 }
 

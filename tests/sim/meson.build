@@ -13,6 +13,7 @@ endforeach
 foreach name : ['moves', 'rejoin', 'rooms', 'timing', 'trust', 'witnesses']
   test(name,
        executable('test_' + name, 'test_' + name + '.c', 'stage.c',
-                  dependencies: [simulator, cmocka]),
+                  dependencies: [simulator, cmocka],
+                  link_args: name == 'witnesses' ? ['-Wl,--wrap=record_chain'] : []),
        suite: 'sim', protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}, timeout: 240)
 endforeach

@@ -6,6 +6,18 @@
 #include "rooms/room.h"
 #include "tests/sim/stage.h"
 
+/* The linker sends every call here, so that work can be counted instead of timed. */
+__typeof__(record_chain) counted_chain __asm__("__wrap_record_chain"), real_chain
+	__asm__("__real_record_chain");
+static unsigned records_hashed;
+
+void counted_chain(uint8_t next[DIGEST_BYTES], const uint8_t previous[DIGEST_BYTES],
+		   struct bytes record)
+{
+	records_hashed++;
+	real_chain(next, previous, record);
+}
+
 /* Player 0 alone gets the last frames, so its claim is the best. */
 static void crash_with_a_liar_ahead(struct world *world, void (*lie)(struct player *))
 {
@@ -66,6 +78,20 @@ static void a_witness_cannot_keep_the_others_waiting_with_a_slow_upload(void **s
 	crash_with_a_liar_ahead(*state, dawdle);
 }
 
+static void flood(struct player *player)
+{
+	inflate(player);
+}
+
+static void evidence_costs_no_more_hashing_than_the_log_that_it_claims(void **state)
+{
+	struct world *world = *state;
+	records_hashed = 0;
+	crash_with_a_liar_ahead(world, flood);
+	assert_int_equal(world->counters.evidence_rejected, 1);
+	assert_in_range(records_hashed, 1, 2000);
+}
+
 static void a_seats_last_holder_does_not_silence_its_new_one(void **state)
 {
 	struct world *world = *state;
@@ -124,6 +150,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		SCENARIO(a_witness_cannot_keep_its_turn_by_changing_its_claim),
 		SCENARIO(a_witness_cannot_keep_the_others_waiting_with_a_slow_upload),
+		SCENARIO(evidence_costs_no_more_hashing_than_the_log_that_it_claims),
 		SCENARIO(a_seats_last_holder_does_not_silence_its_new_one),
 		SCENARIO(scribbled_history_is_refused_and_a_delayed_spectator_stays_behind),
 	};
