@@ -76,19 +76,19 @@ static void welcome(const struct applicant *applicant, struct room *room, struct
 		.history_kb = settings->history_kb,
 	};
 	memcpy(welcome.anchor, log_digest(&room->log, seat->acked), DIGEST_BYTES);
-	applicant_relay_nonce(applicant, detail->cookie_us, welcome.nonce);
+	applicant_relay_nonce(applicant, &room->run, detail->cookie_us, welcome.nonce);
 	outbox_send(engine, &seat->peer,
 		    welcome_write(outbox_buffer(engine), &applicant->handshake, &welcome));
 	record_keys_tell(room, seat, seat->acked);
 }
 
-static void install_keys(const struct applicant *applicant, struct seat *seat,
-			 struct seat_detail *detail)
+static void install_keys(const struct applicant *applicant, struct room *room, struct seat *seat)
 {
+	struct seat_detail *detail = seat_detail(room, seat);
 	const struct handshake *handshake = &applicant->handshake;
 	uint8_t relay_nonce[NONCE_BYTES];
 	struct connection_keys keys;
-	applicant_relay_nonce(applicant, applicant->cookie_us, relay_nonce);
+	applicant_relay_nonce(applicant, &room->run, applicant->cookie_us, relay_nonce);
 	connection_keys_derive(&keys, handshake->seat_key, handshake->join.nonce, relay_nonce);
 
 	outbox_flush(applicant->engine);
@@ -116,7 +116,7 @@ static void connect_seat(const struct applicant *applicant, struct room *room, s
 		report_seat_event(room, EVENT_FORK, seat);
 	}
 
-	install_keys(applicant, seat, detail);
+	install_keys(applicant, room, seat);
 	detail->session = join->session;
 	detail->quality = seat_quality(room, seat);
 	seat->link = link_start(room->engine->now_us - applicant->cookie_us);

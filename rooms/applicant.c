@@ -18,24 +18,29 @@ bool applicant_authenticate(struct applicant *applicant, struct bytes datagram)
 	return false;
 }
 
-/* Hashes the join's nonce with a time and, for a cookie, an address, under the core's secret. */
+/* Hashes the join's nonce with a time and an address or run, under the core's secret. */
 static void derive(uint8_t out[DIGEST_BYTES], const struct applicant *applicant,
-		   const char *purpose, uint64_t time_us, const struct address *address)
+		   const char *purpose, uint64_t time_us, struct bytes scope)
 {
-	uint8_t context[NONCE_BYTES + sizeof time_us + sizeof *address];
+	uint8_t context[NONCE_BYTES + sizeof time_us + sizeof(struct address)];
 	struct writer writer = writer_of(context, sizeof context);
 	write_bytes(&writer, applicant->handshake.join.nonce, NONCE_BYTES);
 	write_u64(&writer, time_us);
-	if (address)
-		write_bytes(&writer, address, sizeof *address);
+	write_bytes(&writer, scope.data, scope.size);
 	key_derive(out, DIGEST_BYTES, applicant->engine->config.entropy, purpose,
 		   writer_bytes(&writer));
 }
 
-void applicant_relay_nonce(const struct applicant *applicant, uint64_t cookie_us,
-			   uint8_t nonce[NONCE_BYTES])
+static struct bytes address_of(const struct applicant *applicant)
 {
-	derive(nonce, applicant, "nonce", cookie_us, NULL);
+	return (struct bytes){(const uint8_t *)&applicant->from->address, sizeof(struct address)};
+}
+
+void applicant_relay_nonce(const struct applicant *applicant, const struct run *run,
+			   uint64_t cookie_us, uint8_t nonce[NONCE_BYTES])
+{
+	derive(nonce, applicant, "nonce", cookie_us,
+	       (struct bytes){(const uint8_t *)&run->id, sizeof run->id});
 }
 
 void applicant_challenge(const struct applicant *applicant)
@@ -44,7 +49,7 @@ void applicant_challenge(const struct applicant *applicant)
 	uint8_t cookie[COOKIE_BYTES];
 	memcpy(cookie, &engine->now_us, sizeof engine->now_us);
 	derive(cookie + sizeof engine->now_us, applicant, "cookie", engine->now_us,
-	       &applicant->from->address);
+	       address_of(applicant));
 	outbox_send(engine, applicant->from,
 		    challenge_write(outbox_buffer(engine), &applicant->handshake, cookie));
 }
@@ -56,7 +61,7 @@ bool applicant_has_good_cookie(struct applicant *applicant)
 	memcpy(&applicant->cookie_us, cookie, sizeof applicant->cookie_us);
 	if (applicant->engine->now_us - applicant->cookie_us > COOKIE_LIFE_US)
 		return false;
-	derive(expected, applicant, "cookie", applicant->cookie_us, &applicant->from->address);
+	derive(expected, applicant, "cookie", applicant->cookie_us, address_of(applicant));
 	return crypto_verify_16(expected, cookie + sizeof applicant->cookie_us) == 0;
 }
 

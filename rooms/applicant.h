@@ -17,9 +17,12 @@ bool applicant_authenticate(struct applicant *applicant, struct bytes datagram);
 /* Whether the join's cookie proves its address. Sets `cookie_us`. */
 bool applicant_has_good_cookie(struct applicant *applicant);
 
-/* The relay's nonce for the connection that the cookie of `cookie_us` made. */
-void applicant_relay_nonce(const struct applicant *applicant, uint64_t cookie_us,
-			   uint8_t nonce[NONCE_BYTES]);
+/*
+ * The relay's nonce for the connection that the cookie of `cookie_us` made. A room that leaves and
+ * comes back forgets which cookies were used, so the nonce depends on the run too.
+ */
+void applicant_relay_nonce(const struct applicant *applicant, const struct run *run,
+			   uint64_t cookie_us, uint8_t nonce[NONCE_BYTES]);
 
 void applicant_challenge(const struct applicant *applicant);
 void applicant_refuse(const struct applicant *applicant, enum reason reason);

@@ -111,6 +111,32 @@ static void a_seats_last_holder_does_not_silence_its_new_one(void **state)
 	assert_int_equal(substitute->times_forked, 0);
 }
 
+static void drain_to(struct fleet *fleet, unsigned node)
+{
+	fleet_drain(fleet, &fleet->world->nodes[node]);
+	world_run(fleet->world, SECONDS(1));
+	assert_ptr_equal(fleet->match->owner, &fleet->world->nodes[node]);
+}
+
+static void a_join_replayed_to_a_room_that_came_back_gets_other_keys(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	settings.encrypt = 1;
+	struct fleet *fleet = stage_fleet(world, &settings, 2);
+	struct player *victim = world->players[0];
+	uint8_t join[HANDSHAKE_BYTES_MAX];
+	size_t size = join_write(join, &victim->client->home.handshake);
+	struct connection_keys keys = victim->client->connection.keys;
+	victim->asleep_until_us = NEVER;
+	drain_to(fleet, 1);
+	drain_to(fleet, 0);
+
+	world_inject(world, victim->address, (struct bytes){join, size});
+	const struct room *room = match_room(fleet->match);
+	assert_memory_not_equal(room->details[0].down_cipher, keys.down_cipher, KEY_BYTES);
+}
+
 static void scribble(struct player *player)
 {
 	const struct history *history = &player->client->evidence.history;
@@ -152,6 +178,7 @@ int main(void)
 		SCENARIO(a_witness_cannot_keep_the_others_waiting_with_a_slow_upload),
 		SCENARIO(evidence_costs_no_more_hashing_than_the_log_that_it_claims),
 		SCENARIO(a_seats_last_holder_does_not_silence_its_new_one),
+		SCENARIO(a_join_replayed_to_a_room_that_came_back_gets_other_keys),
 		SCENARIO(scribbled_history_is_refused_and_a_delayed_spectator_stays_behind),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
