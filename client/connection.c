@@ -40,6 +40,7 @@ static void resume_uploads(tickrelay_client *client)
 static void abandon_branch(tickrelay_client *client, const struct welcome *welcome)
 {
 	client_forget_position(client);
+	client->has_result = false;
 	client->notices.forked = true;
 	client->notices.fork_restart_frame = welcome->first_frame;
 }

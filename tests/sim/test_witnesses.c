@@ -137,6 +137,23 @@ static void a_join_replayed_to_a_room_that_came_back_gets_other_keys(void **stat
 	assert_memory_not_equal(room->details[0].down_cipher, keys.down_cipher, KEY_BYTES);
 }
 
+static void a_result_from_a_dead_branch_is_not_reported_again(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct fleet *fleet = stage_fleet(world, &settings, 2);
+	struct player *stranded = world->players[1];
+	fleet->agents[0].redis_cut_until_us = fleet->agents[0].probe_cut_until_us = NEVER / 2;
+	world->players[0]->cut_until_us[0] = NEVER;
+	RUN_UNTIL(world, player_info(world->players[0]).epoch == 2, SECONDS(4));
+	assert_int_equal(tickrelay_report_result(stranded->client, "I won", 5), TICKRELAY_OK);
+	node_crash(&world->nodes[0]);
+	RUN_UNTIL(world, stranded->times_forked, SECONDS(3));
+	world_run(world, SECONDS(1));
+	const struct room *room = match_room(fleet->match);
+	assert_false(results_find(room, &room->seats[1], &(struct bytes){0}));
+}
+
 static void scribble(struct player *player)
 {
 	const struct history *history = &player->client->evidence.history;
@@ -179,6 +196,7 @@ int main(void)
 		SCENARIO(evidence_costs_no_more_hashing_than_the_log_that_it_claims),
 		SCENARIO(a_seats_last_holder_does_not_silence_its_new_one),
 		SCENARIO(a_join_replayed_to_a_room_that_came_back_gets_other_keys),
+		SCENARIO(a_result_from_a_dead_branch_is_not_reported_again),
 		SCENARIO(scribbled_history_is_refused_and_a_delayed_spectator_stays_behind),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
