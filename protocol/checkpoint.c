@@ -177,7 +177,7 @@ bool checkpoint_open(struct checkpoint_head *head, struct reader *body, uint8_t 
 	X(expires_unix_s) X(quality.packets_up) X(quality.lost_up) X(quality.packets_down) \
 	X(quality.lost_down) X(quality.rtt_us) X(quality.jitter_us) X(quality.stalls) \
 	X(quality.reconnects) X(quality.roams) X(next_input) X(state) X(reason) X(ever_joined) \
-	X(logged_state) X(unlogged_departure) X(has_result)
+	X(logged_state) X(unlogged_departure) X(has_result) X(held_ms)
 /* clang-format on */
 #define WRITE_ROOM_FIELD(name) write_bytes(&part, &room->name, sizeof room->name);
 #define READ_ROOM_FIELD(name) read_into(part, &room->name, sizeof room->name);

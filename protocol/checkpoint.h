@@ -93,6 +93,7 @@ struct checkpoint_room {
 struct checkpoint_seat {
 	uint64_t expires_unix_s;
 	struct seat_quality quality;
+	uint32_t held_ms;    /* left, if it is reserved or away */
 	uint16_t next_input; /* after the last one that is in the log */
 	uint8_t state, reason, ever_joined;
 	uint8_t logged_state, unlogged_departure;

@@ -90,9 +90,11 @@ static void write_room(struct writer *body, const struct room *room)
 static void write_seat(struct writer *body, const struct room *room, const struct seat *seat)
 {
 	const struct seat_detail *detail = seat_detail(room, seat);
+	uint64_t now_us = room->engine->now_us;
 	struct checkpoint_seat saved = {
 		.expires_unix_s = detail->expires_unix_s,
 		.quality = seat_quality(room, seat),
+		.held_ms = (uint32_t)((most(detail->held_until_us, now_us) - now_us) / US_PER_MS),
 		.next_input = inputs_next_to_log(room, seat),
 		.state = seat->state,
 		.reason = detail->reason,

@@ -79,6 +79,7 @@ static bool restore_seat(struct room *room, struct reader *part)
 	seat->state = saved.state;
 	seat->next_input = saved.next_input;
 	detail->expires_unix_s = saved.expires_unix_s;
+	detail->held_until_us = room->engine->now_us + (uint64_t)saved.held_ms * US_PER_MS;
 	detail->quality = saved.quality;
 	detail->reason = saved.reason;
 	detail->ever_joined = saved.ever_joined;
@@ -122,6 +123,8 @@ static void replay_seat_entry(struct room *room, const struct entry *entry)
 	} else if (entry->kind == ENTRY_JOINED || entry->kind == ENTRY_AWAY) {
 		replay_presence(seat, detail,
 				entry->kind == ENTRY_JOINED ? SEAT_CONNECTED : SEAT_AWAY);
+		detail->held_until_us =
+			room->engine->now_us + (uint64_t)room->settings.grace_ms * US_PER_MS;
 	} else if (entry->kind == ENTRY_LEFT && detail->unlogged_departure) {
 		detail->unlogged_departure = REASON_NONE; /* of the holder before this one */
 	} else if (entry->kind == ENTRY_LEFT) {
@@ -178,9 +181,6 @@ static void expect_seats(struct room *room)
 		if (seat->state == SEAT_CONNECTED) {
 			seat->flags |= SEAT_BEHIND;
 			engine->counters->players++;
-		} else if (seat->state == SEAT_AWAY) {
-			seat_detail(room, seat)->held_until_us =
-				engine->now_us + (uint64_t)room->settings.grace_ms * US_PER_MS;
 		}
 	}
 }

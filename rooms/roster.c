@@ -194,6 +194,7 @@ static enum engine_error renew(struct room *room, struct seat *seat,
 		detail->expires_unix_s = request->expires_unix_s;
 		detail->held_until_us =
 			room->engine->now_us + (uint64_t)room->settings.ticket_ttl_s * US_PER_S;
+		checkpoints_renew(room);
 	}
 	return ENGINE_OK;
 }

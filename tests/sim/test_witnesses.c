@@ -154,6 +154,26 @@ static void a_result_from_a_dead_branch_is_not_reported_again(void **state)
 	assert_false(results_find(room, &room->seats[1], &(struct bytes){0}));
 }
 
+static void a_move_gives_no_more_time_to_a_ticket_or_an_absent_player(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	settings.ticket_ttl_s = 10;
+	settings.away_after_ms = 1000;
+	settings.grace_ms = 9000;
+	struct fleet *fleet = stage_fleet(world, &settings, 2);
+	uint16_t unused = match_add_seat(fleet->match, "late", ROLE_PLAYER, NO_SEAT);
+	world->players[1]->asleep_until_us = NEVER;
+	world_run(world, SECONDS(8));
+	drain_to(fleet, 1);
+	const struct room *room = match_room(fleet->match);
+	assert_int_equal(room->seats[unused].state, SEAT_RESERVED);
+	assert_int_equal(room->seats[1].state, SEAT_AWAY);
+	world_run(world, SECONDS(2));
+	assert_int_equal(room->details[unused].reason, REASON_TICKET_EXPIRED);
+	assert_int_equal(room->details[1].reason, REASON_TIMED_OUT);
+}
+
 static void scribble(struct player *player)
 {
 	const struct history *history = &player->client->evidence.history;
@@ -197,6 +217,7 @@ int main(void)
 		SCENARIO(a_seats_last_holder_does_not_silence_its_new_one),
 		SCENARIO(a_join_replayed_to_a_room_that_came_back_gets_other_keys),
 		SCENARIO(a_result_from_a_dead_branch_is_not_reported_again),
+		SCENARIO(a_move_gives_no_more_time_to_a_ticket_or_an_absent_player),
 		SCENARIO(scribbled_history_is_refused_and_a_delayed_spectator_stays_behind),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
