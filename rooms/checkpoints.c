@@ -179,11 +179,20 @@ static uint64_t deliver(struct room *room)
 	return NEVER;
 }
 
+/* A new checkpoint starts every seat's download again, so a large one is given time to arrive. */
+static uint64_t earliest_renewal(const struct room *room)
+{
+	const struct checkpoints *checkpoints = &room->checkpoints;
+	uint64_t bursts =
+		checkpoints->undelivered ? piece_count(checkpoints->size) / BURST_PIECES : 0;
+	return checkpoints->made_us + RENEWAL_US_LEAST + bursts * (RESEND_US + room->period_us);
+}
+
 uint64_t checkpoints_review(struct room *room)
 {
 	if (!room->has_standby || room->handed_over)
 		return NEVER;
-	uint64_t renew_at_us = room->checkpoints.made_us + RENEWAL_US_LEAST;
+	uint64_t renew_at_us = earliest_renewal(room);
 	if (room->state == ROOM_CLOSING || !checkpoints_are_stale(room))
 		renew_at_us = NEVER;
 	if (room->engine->now_us >= renew_at_us) {

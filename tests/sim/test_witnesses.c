@@ -174,6 +174,23 @@ static void a_move_gives_no_more_time_to_a_ticket_or_an_absent_player(void **sta
 	assert_int_equal(room->details[1].reason, REASON_TIMED_OUT);
 }
 
+static void a_stream_of_joins_does_not_keep_a_large_checkpoint_from_arriving(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	settings.start_timeout_ms = 0;
+	struct match *match = match_create(world, &settings, 60, METADATA_BYTES_MAX);
+	fleet_start(match, 2);
+	struct player *player = player_add(match, 0, &REFERENCE_BEHAVIOUR, &CLEAN_LINK);
+	struct player *fan = stage_latecomer(match, "fan", ROLE_SPECTATOR, &REFERENCE_BEHAVIOUR);
+	for (unsigned i = 0; i < 20; i++) {
+		world_run(world, MS(300));
+		player_restart(fan, false);
+	}
+	node_crash(match->owner);
+	RUN_UNTIL(world, player_info(player).epoch == 2, SECONDS(5));
+}
+
 static void scribble(struct player *player)
 {
 	const struct history *history = &player->client->evidence.history;
@@ -218,6 +235,7 @@ int main(void)
 		SCENARIO(a_join_replayed_to_a_room_that_came_back_gets_other_keys),
 		SCENARIO(a_result_from_a_dead_branch_is_not_reported_again),
 		SCENARIO(a_move_gives_no_more_time_to_a_ticket_or_an_absent_player),
+		SCENARIO(a_stream_of_joins_does_not_keep_a_large_checkpoint_from_arriving),
 		SCENARIO(scribbled_history_is_refused_and_a_delayed_spectator_stays_behind),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
