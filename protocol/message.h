@@ -103,6 +103,7 @@ struct room_identity {
 /* Followed by `metadata_size` bytes. */
 struct seat_request {
 	uint64_t expires_unix_s; /* only handed back: the engine counts ticket_ttl_s itself */
+	uint32_t generation;     /* of a ticket that an earlier run gave out; 0 for a new one */
 	uint16_t metadata_size;
 	uint8_t role;
 	char name[NAME_BYTES_MAX + 1];

@@ -52,9 +52,12 @@ void seat_reserve(struct room *room, struct seat *seat, const struct seat_reques
 	/* A crash may have hidden tickets that the last run gave out; theirs are never used again.
 	 */
 	uint32_t first_of_run = (room->run.epoch - 1) * GENERATIONS_PER_EPOCH;
+	uint32_t generation = request->generation > detail->generation
+				      ? request->generation
+				      : (uint32_t)most(detail->generation, first_of_run) + 1;
 
 	outbox_flush(room->engine);
-	seat_reset(room, seat, request->role, (uint32_t)most(detail->generation, first_of_run) + 1);
+	seat_reset(room, seat, request->role, generation);
 	detail->unlogged_departure = departure;
 	detail->expires_unix_s = request->expires_unix_s;
 	set_state(room, seat, SEAT_RESERVED);
