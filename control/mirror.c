@@ -108,6 +108,7 @@ static struct room *add_room(struct node *node, const struct report *report, boo
 	bool found = !asked && node->cores_syncing;
 
 	room->unconfirmed = found;
+	room->established = !asked && !found;
 	room->unamended = room->epoch > 1;
 	if (room->state == ROOM_MOVED) {
 		departure_note_stopped(node, room);

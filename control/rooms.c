@@ -28,7 +28,6 @@ struct room room_of_report(const struct report *report)
 		.seats = report->room.seats,
 		.history_kb = report->room.settings.history_kb,
 		.epoch = report->room.epoch,
-		.established = report->room.frames > report->room.first_frame_of_run,
 		.standby = report->room.standby,
 		.state = report->room.state,
 	};

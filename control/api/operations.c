@@ -20,6 +20,7 @@ static const struct {
 	[ENGINE_WRONG_STATE] =
 		{"wrong_state",
 		 "room: has not started yet, or is closing; \"get\" shows its state"},
+	[ENGINE_MOVING] = {"unavailable", "room: is between nodes; try again shortly"},
 	[ENGINE_WRONG_ROLE] = {"conflict", "role: the seat has another role, which can't change; "
 					   "leave \"role\" out, or use another name"},
 };

@@ -29,7 +29,8 @@ struct entrant {
 	enum role role;
 	bool role_given;
 	struct bytes metadata;
-	json_t *pings; /* milliseconds by region; NULL if none were given */
+	uint32_t generation; /* only where a ticket that exists is to be honoured */
+	json_t *pings;       /* milliseconds by region; NULL if none were given */
 };
 
 /* Texts are NULL where the request has none. */

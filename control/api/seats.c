@@ -40,6 +40,7 @@ void seat_request_write(struct writer *writer, const struct entrant *entrant,
 {
 	struct seat_request seat = {
 		.expires_unix_s = unix_ms() / MS_PER_S + settings->ticket_ttl_s,
+		.generation = entrant->generation,
 		.metadata_size = (uint16_t)entrant->metadata.size,
 		.role = entrant->role,
 	};

@@ -59,6 +59,7 @@ static void seat_again(struct mending *mending, const struct report *report, con
 	uint8_t metadata[METADATA_BYTES_MAX];
 	struct entrant entrant = {.name = text_at(change, "player"),
 				  .role = (enum role)number_at(change, "role"),
+				  .generation = (uint32_t)number_at(change, "generation"),
 				  .metadata.data = metadata};
 
 	sodium_hex2bin(metadata, sizeof metadata, hex, strlen(hex), NULL, &entrant.metadata.size,

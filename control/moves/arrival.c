@@ -6,6 +6,7 @@
 #include "control/events.h"
 #include "control/fleet/directory.h"
 #include "control/health.h"
+#include "control/mirror.h"
 #include "control/moves/drain.h"
 
 struct offer {
@@ -86,10 +87,13 @@ void arrival_take_handover(struct node *node, const struct letter *letter)
 	memcpy((uint8_t *)offer + offsetof(struct offer, head), letter->body.data, offer->size);
 	offer->head.epoch = (uint32_t)number_at(letter->fields, "epoch");
 
+	struct room *earlier = rooms_find(&node->rooms, offer->head.instance);
+	if (earlier && earlier->state == ROOM_MOVED)
+		mirror_release(node, earlier);
 	if (!health_of(node).healthy || drain_is_on(node->drain))
 		refuse(offer, "it is not ready");
 	else if (rooms_find(&node->rooms, offer->head.instance))
-		refuse(offer, "it is still seeing off an earlier run of the room");
+		refuse(offer, "it has another run of the room");
 	else
 		try_next_core(offer);
 }

@@ -272,9 +272,10 @@ void departure_take_notice(struct node *node, const struct letter *letter)
 	struct room *room = rooms_find(&node->rooms, letter->instance);
 	uint32_t epoch = (uint32_t)number_at(record, "epoch");
 
-	if (room && epoch > room->epoch) {
-		departure_yield(node, room, record);
-	} else if (!room) {
+	if (room && !room->orphaned) {
+		if (epoch > room->epoch)
+			departure_yield(node, room, record);
+	} else {
 		/* It went down with a dataplane, and may have left a part of its replay here. */
 		struct room_identity identity = {
 			.created_unix_ms = (uint64_t)number_at(record, "created_unix_ms")};

@@ -1,7 +1,6 @@
 #include "control/moves/drain.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <unistd.h>
 
 #include "common/log.h"
@@ -41,24 +40,19 @@ bool drain_is_on(const struct drain *drain)
 	return drain->on;
 }
 
-/* An empty file in run_dir, which says that this run of the dataplane is being drained. */
+/* A link in run_dir whose text is the boot id of the dataplane that is being drained. */
 static char *marker_path(const struct node *node)
 {
-	return allocate_text("%s/draining-%016" PRIx64, node->config.node.run_dir,
-			     node->hello.boot_id);
+	return allocate_text("%s/draining", node->config.node.run_dir);
 }
 
 static void mark(const struct drain *drain)
 {
 	char *path = marker_path(drain->node);
-	FILE *file = drain->on ? fopen(path, "we") : NULL;
-	if (file)
-		(void)fclose(file);
-	else if (drain->on)
+	unlink(path);
+	if (drain->on && symlink(number_to_text(drain->node->hello.boot_id).text, path) != 0)
 		log_warning("%s: %s; a restart of control will end the drain", path,
 			    strerror(errno));
-	else
-		unlink(path);
 	free(path);
 }
 
@@ -76,7 +70,9 @@ static void turn(struct drain *drain, bool on)
 void drain_recall(struct drain *drain)
 {
 	char *path = marker_path(drain->node);
-	drain->on = access(path, F_OK) == 0;
+	struct number_text marked = {0};
+	drain->on = readlink(path, marked.text, sizeof marked.text - 1) > 0 &&
+		    strcmp(marked.text, number_to_text(drain->node->hello.boot_id).text) == 0;
 	free(path);
 	timer_set(drain->timer, 0);
 }

@@ -124,7 +124,7 @@ def test_requests_that_a_dead_control_had_taken_are_served(fleet):
 
 @pytest.mark.parametrize("control_dies_too", [False, True])
 def test_rooms_that_died_with_the_dataplane_are_reported_lost(fleet, control_dies_too):
-    node = fleet.add_node("socket", settings={"node": {"lost_after_s": 1}})
+    node = fleet.add_node("socket")
     instance = fleet.ask("create", room="m", players=["ann"])["instance"]
     if control_dies_too:
         node.control.kill()

@@ -1,5 +1,6 @@
--- Lists a room as this node's, and sees that it has a standby. A room replaces an earlier epoch
--- only with a `right`: 'established' if it was listed or played before, or a handover's deadline.
+-- Lists a room as this node's, and sees that it has a standby. To replace an earlier epoch that a
+-- control vouches for, it needs a `right`: a handover's deadline, or 'established' if Redis has
+-- granted it before. With neither, it is a copy from a handover that was never committed.
 -- Returns {'superseded', the other's record}, or {'listed', 'arrived' (from another run) or
 -- 'unnamed' (another room has the name); the record; the standby's profile or ''; amendments or ''}.
 local summary, right, patience_ms = unpack(ARGV, 3)
@@ -15,7 +16,7 @@ local function is_superseded()
   elseif deadline then
     return now >= deadline
   end
-  return listed and right ~= 'established'
+  return listed and right ~= 'established' and tenure_of(listed) == 'held'
 end
 
 if is_superseded() then
@@ -31,7 +32,7 @@ if listed then
   unindex(listed)
   mine.labels, mine.close = mine.labels or listed.labels, listed.close
   if listed.state == 'adopting' or not same_run then
-    verdict, mine.from = 'arrived', same_run and listed.from or listed.node
+    verdict, mine.from = 'arrived', listed.state == 'adopting' and listed.from or listed.node
     mine.cause = deadline and 'drain' or 'failover'
   elseif mine.standby == cjson.null then
     mine.standby = listed.standby
@@ -66,7 +67,7 @@ end
 local standby
 mine.close = mine.close or mine.state == 'closing' or mine.state == 'closed' or nil
 if mine.state == 'orphaned' then
-  mine.due_ms = now + patience_ms
+  mine.due_ms = adoption_deadline(mine, patience_ms)
 elseif not mine.close then
   standby = find_standby()
   mine.standby = standby and standby.node or mine.standby

@@ -55,12 +55,17 @@ local function drop(record)
   redis.call('HDEL', instances, record.instance, amendments_field(record.instance))
 end
 
+-- Players keep what an adoption needs only once their room has had a standby.
+local function adoption_deadline(record, patience_ms)
+  return now + ((record.epoch > 1 or record.standby ~= cjson.null) and patience_ms or 0)
+end
+
 local function orphan(record, patience_ms)
   if record.state == 'placing' then
     return drop(record)
   end
   unindex(record)
-  record.state, record.due_ms = 'orphaned', now + patience_ms
+  record.state, record.due_ms = 'orphaned', adoption_deadline(record, patience_ms)
   store(record)
 end
 
