@@ -32,6 +32,16 @@ struct node {
 	struct http *http;
 };
 
+static inline struct node_addresses node_core_addresses(const struct node *node, unsigned core)
+{
+	struct node_addresses found = {.count = node->hello.address_count};
+	for (unsigned i = 0; i < found.count; i++) {
+		found.addresses[i] = node->hello.addresses[i];
+		found.addresses[i].port += core;
+	}
+	return found;
+}
+
 /* lost_after_s, as scripts take it. */
 static inline struct number_text node_patience(const struct node *node)
 {

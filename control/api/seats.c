@@ -11,22 +11,20 @@ json_t *ticket_issue(const struct node *node, const struct report *report,
 		     const struct seat_report *seat)
 {
 	const struct fleet_key *key = &node->keys.keys[0];
+	struct node_addresses owner = node_core_addresses(node, report->core);
 	char text[TICKET_TEXT_BYTES_MAX];
 	struct ticket ticket = {
 		.pass = {.key_id = key->id, .seat = seat->seat, .generation = seat->generation},
 		.expires_unix_s = seat->expires_unix_s,
-		.node_count = node->hello.address_count,
+		.node_count = owner.count,
 	};
 
 	memcpy(ticket.pass.instance, report->room.identity.instance, INSTANCE_BYTES);
 	memcpy(ticket.room, report->room.identity.name, sizeof ticket.room);
 	memcpy(ticket.player, seat->name, sizeof ticket.player);
-	for (unsigned i = 0; i < ticket.node_count; i++) {
-		ticket.nodes[i] = node->hello.addresses[i];
-		ticket.nodes[i].port += report->core;
-	}
+	memcpy(ticket.nodes, owner.addresses, sizeof ticket.nodes);
 	const struct room *room = rooms_find(&node->rooms, ticket.pass.instance);
-	if (room) {
+	if (room && *room->standby_name) {
 		ticket.standby_count = room->standby.count;
 		memcpy(ticket.standbys, room->standby.addresses, sizeof ticket.standbys);
 	}

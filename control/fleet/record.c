@@ -32,11 +32,10 @@ void put_location(json_t *object, const struct node *node, unsigned core)
 		return;
 
 	json_t *addresses = json_array();
-	for (unsigned i = 0; i < node->hello.address_count; i++) {
-		struct address address = node->hello.addresses[i];
-		address.port += core;
-		json_array_append_new(addresses, json_string(address_format(&address, text)));
-	}
+	struct node_addresses own = node_core_addresses(node, core);
+	for (unsigned i = 0; i < own.count; i++)
+		json_array_append_new(addresses,
+				      json_string(address_format(&own.addresses[i], text)));
 	put(object, "addresses", addresses);
 	put(object, "boot", json_sprintf("%016" PRIx64, node->hello.boot_id));
 }
