@@ -93,18 +93,19 @@ struct claim evidence_claim(const struct evidence *evidence)
 	return backed ? evidence->proven : (struct claim){0};
 }
 
-struct bytes evidence_gather(const struct evidence *evidence)
+struct bytes evidence_gather(const struct evidence *evidence, uint32_t end)
 {
-	const struct held_checkpoint *checkpoint = &evidence->usable;
-	uint32_t record = checkpoint->head.position.record;
-	size_t headroom = sizeof checkpoint->size + checkpoint->size;
-	struct bytes whole =
-		history_block(&evidence->history, record - (uint32_t)least(record, LEAD_RECORDS),
-			      evidence->proven.record, EVIDENCE_BYTES_MAX, headroom);
+	struct claim claim = evidence_claim(evidence);
+	bool backs_claim = claim.proof && claim.record == end;
+	uint32_t size = backs_claim ? evidence->usable.size : 0;
+	uint32_t from = backs_claim ? evidence->usable.head.position.record : 0;
+	struct bytes whole = history_block(
+		&evidence->history, from - (uint32_t)least(from, LEAD_RECORDS), end,
+		backs_claim ? EVIDENCE_BYTES_MAX : HISTORY_BLOCK_BYTES_MAX, sizeof size + size);
 	if (whole.data) {
-		struct writer front = writer_of((uint8_t *)whole.data, headroom);
-		write_u32(&front, checkpoint->size);
-		write_bytes(&front, checkpoint->data, checkpoint->size);
+		struct writer front = writer_of((uint8_t *)whole.data, sizeof size + size);
+		write_u32(&front, size);
+		write_bytes(&front, evidence->usable.data, size);
 	}
 	return whole;
 }

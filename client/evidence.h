@@ -37,5 +37,8 @@ const struct checkpoint_head *evidence_take_piece(struct evidence *evidence,
 /* With a `proof` of 0 if the client could not back it up. */
 struct claim evidence_claim(const struct evidence *evidence);
 
-/* All that backs the claim up, for the caller to free. */
-struct bytes evidence_gather(const struct evidence *evidence);
+/*
+ * The answer to a summons, for the caller to free: all that backs the claim up if `end` is its
+ * record, else no checkpoint and a block of history that ends there.
+ */
+struct bytes evidence_gather(const struct evidence *evidence, uint32_t end);

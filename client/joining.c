@@ -180,12 +180,11 @@ static void take_redirect(tickrelay_client *client, struct reader *fields)
 static void take_summons(tickrelay_client *client, struct attempt *attempt, struct reader *fields)
 {
 	struct summons summons;
-	struct claim claim = evidence_claim(&client->evidence);
-	if (!summons_read(&summons, fields) || !claim.proof || summons.record != claim.record)
+	if (!summons_read(&summons, fields))
 		return;
 	if (!attempt->evidence.data || attempt->summons.record != summons.record) {
 		free((void *)attempt->evidence.data);
-		attempt->evidence = evidence_gather(&client->evidence);
+		attempt->evidence = evidence_gather(&client->evidence, summons.record);
 	}
 	if (attempt->evidence.data)
 		attempt->summons = summons;

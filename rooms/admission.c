@@ -149,9 +149,9 @@ static enum reason check_seat(const struct room *room, const struct join *join)
 }
 
 /* Whether a room that has just moved may yet get what a join needs. The client keeps asking. */
-static bool may_yet_have_history(struct room *room)
+static bool may_yet_have_history(const struct applicant *applicant, struct room *room)
 {
-	backfill_hurry(room);
+	backfill_hurry(room, applicant);
 	return room->backfill.active ||
 	       (room->run.epoch > 1 && room->snapshots && !snapshots_newest(room) &&
 		room->engine->now_us - room->run_began_us < SNAPSHOT_WAIT_US);
@@ -187,7 +187,7 @@ static void admit(const struct applicant *applicant, struct room *room)
 		applicant_challenge(applicant); /* a replayed join must not displace a newer one */
 	else if (!(reason = catch_up_choose_start(room, join, &start)))
 		connect_seat(applicant, room, seat, &start);
-	else if (reason != REASON_HISTORY_GONE || !may_yet_have_history(room))
+	else if (reason != REASON_HISTORY_GONE || !may_yet_have_history(applicant, room))
 		applicant_refuse(applicant, reason);
 }
 

@@ -80,3 +80,20 @@ void applicant_redirect(const struct applicant *applicant, uint32_t epoch,
 	outbox_send(engine, applicant->from,
 		    redirect_write(outbox_buffer(engine), &applicant->handshake, epoch, node));
 }
+
+uint32_t applicant_summon(const struct applicant *applicant, uint32_t record,
+			  const uint64_t *arrived, uint32_t count)
+{
+	struct engine *engine = applicant->engine;
+	uint32_t first = bit_find(arrived, 0, count, false), last = first;
+	struct summons summons = {record, (uint16_t)first, 0};
+	for (uint32_t index = first; index < least(first + SUMMONS_PIECES, count); index++) {
+		if (!bit_test(arrived, index)) {
+			summons.wanted |= UINT32_C(1) << (index - first);
+			last = index;
+		}
+	}
+	outbox_send(engine, applicant->from,
+		    summons_write(outbox_buffer(engine), &applicant->handshake, &summons));
+	return last;
+}

@@ -4,6 +4,8 @@
 #include "protocol/handshake.h"
 #include "rooms/engine.h"
 
+enum { SUMMONS_PIECES = 32 };
+
 struct applicant {
 	struct engine *engine;
 	const struct peer *from;
@@ -23,6 +25,11 @@ bool applicant_has_good_cookie(struct applicant *applicant);
  */
 void applicant_relay_nonce(const struct applicant *applicant, const struct run *run,
 			   uint64_t cookie_us, uint8_t nonce[NONCE_BYTES]);
+
+/* Asks for the next pieces that have not arrived, of `count`. Returns the last that it asked for.
+ */
+uint32_t applicant_summon(const struct applicant *applicant, uint32_t record,
+			  const uint64_t *arrived, uint32_t count);
 
 void applicant_challenge(const struct applicant *applicant);
 void applicant_refuse(const struct applicant *applicant, enum reason reason);

@@ -1,5 +1,6 @@
 #include "rooms/backfill.h"
 
+#include "rooms/applicant.h"
 #include "rooms/core.h"
 
 enum {
@@ -12,8 +13,7 @@ enum {
 	DONOR_US_MAX = 30 * US_PER_S,
 	/* For someone to connect who has what is missing. */
 	DONOR_WAIT_US = 30 * US_PER_S,
-	/* Silence is one strike, as it may be the network's fault. A useless block is all of them.
-	 */
+	/* Silence, which may be the network's fault, is one strike. A useless block is all. */
 	STRIKES_MAX = 4,
 };
 
@@ -51,16 +51,6 @@ void backfill_start(struct room *room)
 {
 	room->backfill.active = true;
 	note_progress(room, FIRST_PAUSE_US);
-}
-
-void backfill_hurry(struct room *room)
-{
-	struct backfill *backfill = &room->backfill;
-	if (backfill->active && !backfill->awaited && backfill->donor == NO_SEAT) {
-		backfill->ask_at_us = room->engine->now_us;
-		room_wake_by(room, backfill->ask_at_us);
-	}
-	backfill->awaited = true;
 }
 
 static bool extend_log(struct room *room, const struct history_block *block)
@@ -105,10 +95,26 @@ void backfill_take_piece(struct room *room, const struct seat *seat, const struc
 
 	struct reader reader = reader_of(backfill->block, backfill->size);
 	struct history_block block;
+	if (backfill->summoned)
+		read_bytes(
+			&reader,
+			read_u32(
+				&reader)); /* evidence starts with a checkpoint, here mostly none */
 	if (history_block_read(&block, &reader) && extend_log(room, &block))
 		note_progress(room, BLOCK_PAUSE_US);
 	else
 		pass_over_donor(room, STRIKES_MAX);
+}
+
+static void appoint_donor(struct room *room, uint16_t seat, bool summoned)
+{
+	struct backfill *backfill = &room->backfill;
+	backfill->donor = seat;
+	backfill->summoned = summoned;
+	backfill->end = room->log.oldest_record;
+	backfill->give_up_at_us = room->engine->now_us + DONOR_SILENCE_US;
+	backfill->donor_done_by_us = room->engine->now_us + DONOR_US_MAX;
+	memset(backfill->arrived, 0, sizeof backfill->arrived);
 }
 
 /* Donors take turns, so that the cost is shared. */
@@ -119,14 +125,44 @@ static bool choose_donor(struct room *room)
 		struct seat *seat = &room->seats[backfill->turn++ % room->actor_end];
 		if (!seat_is_live(seat) || seat_detail(room, seat)->backfill_strikes >= STRIKES_MAX)
 			continue;
-		backfill->donor = seat->number;
-		backfill->end = room->log.oldest_record;
-		backfill->give_up_at_us = room->engine->now_us + DONOR_SILENCE_US;
-		backfill->donor_done_by_us = room->engine->now_us + DONOR_US_MAX;
-		memset(backfill->arrived, 0, sizeof backfill->arrived);
+		appoint_donor(room, seat->number, false);
 		return true;
 	}
 	return false;
+}
+
+static bool is_summoned(const struct room *room, const struct applicant *applicant)
+{
+	const struct pass *pass = &applicant->handshake.join.pass;
+	return room->backfill.donor != NO_SEAT && room->backfill.summoned &&
+	       room->backfill.donor == pass->seat &&
+	       room->details[pass->seat].generation == pass->generation;
+}
+
+void backfill_hurry(struct room *room, const struct applicant *applicant)
+{
+	struct backfill *backfill = &room->backfill;
+	uint16_t seat = applicant->handshake.join.pass.seat;
+	if (!backfill->active)
+		return;
+	backfill->awaited = true;
+	if (backfill->donor == NO_SEAT) {
+		if (!choose_donor(room) && room->details[seat].backfill_strikes < STRIKES_MAX)
+			appoint_donor(room, seat, true);
+		backfill->ask_at_us = room->engine->now_us;
+		room_wake_by(room, backfill->ask_at_us);
+	}
+	if (is_summoned(room, applicant))
+		applicant_summon(applicant, backfill->end, backfill->arrived,
+				 backfill->block ? piece_count(backfill->size) : SUMMONS_PIECES);
+}
+
+void backfill_take_evidence(struct room *room, const struct applicant *applicant,
+			    const struct piece *piece)
+{
+	struct receipt unsent;
+	if (is_summoned(room, applicant))
+		backfill_take_piece(room, &room->seats[room->backfill.donor], piece, &unsent);
 }
 
 static bool anyone_might_come(const struct room *room)
@@ -146,13 +182,16 @@ uint64_t backfill_review(struct room *room)
 		backfill_stop(room);
 	if (!backfill->active)
 		return NEVER;
-	if (backfill->donor != NO_SEAT && (now_us >= backfill->give_up_at_us ||
-					   room->seats[backfill->donor].state != SEAT_CONNECTED))
+	if (backfill->donor != NO_SEAT &&
+	    (now_us >= backfill->give_up_at_us ||
+	     (!backfill->summoned && room->seats[backfill->donor].state != SEAT_CONNECTED)))
 		pass_over_donor(room, 1);
 	if (now_us < backfill->ask_at_us)
 		return backfill->ask_at_us;
 
 	backfill->ask_at_us = now_us + ASK_AGAIN_US;
+	if (backfill->donor != NO_SEAT && backfill->summoned)
+		return backfill->ask_at_us;
 	if (backfill->donor != NO_SEAT || choose_donor(room)) {
 		struct writer parts = notice_begin(room);
 		write_part(&parts, PART_HISTORY_WANTED, &backfill->end, sizeof backfill->end);

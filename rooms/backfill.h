@@ -4,12 +4,14 @@
 #include "protocol/checkpoint.h"
 #include "protocol/transfer.h"
 
+struct applicant;
 struct room;
 struct seat;
 
 struct backfill {
 	bool active;
 	bool awaited;   /* someone cannot join without it, so no time is left between blocks */
+	bool summoned;  /* the donor has no connection, and answers as a witness does */
 	uint16_t donor; /* NO_SEAT between blocks */
 	uint32_t end;   /* the record that the donor's block ends before */
 	uint32_t size, turn;
@@ -20,7 +22,13 @@ struct backfill {
 
 void backfill_start(struct room *room);
 void backfill_stop(struct room *room);
-void backfill_hurry(struct room *room);
+/*
+ * For a seat that cannot join until there is more history. If no connected seat can give it, this
+ * one is summoned: after a fork, those who have the history may be just those who wait for it.
+ */
+void backfill_hurry(struct room *room, const struct applicant *applicant);
+void backfill_take_evidence(struct room *room, const struct applicant *applicant,
+			    const struct piece *piece);
 
 /* From control. */
 void backfill_take_block(struct room *room, const struct history_block *block);

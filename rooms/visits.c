@@ -13,7 +13,6 @@ enum {
 	WITNESS_US_PER_PIECE = 50 * US_PER_MS,
 	/* Whatever size it announces, if another witness is waiting. */
 	WITNESS_TURN_US = 8 * US_PER_S,
-	SUMMONS_PIECES = 32,
 	/* Its players need a moment to join, and their first inputs should not be late for that. */
 	GATHER_US = 150 * US_PER_MS,
 };
@@ -158,18 +157,10 @@ static void summon(const struct applicant *applicant, struct visit *visit)
 	struct engine *engine = applicant->engine;
 	struct hearing *hearing = &visit->hearing;
 	uint32_t count = hearing->bytes ? piece_count(hearing->size) : SUMMONS_PIECES;
-	uint32_t first = bit_find(hearing->arrived, 0, count, false);
-	struct summons summons = {visit->witnesses[0].claim.record, (uint16_t)first, 0};
-	for (uint32_t index = first; index < least(first + SUMMONS_PIECES, count); index++) {
-		if (!bit_test(hearing->arrived, index)) {
-			summons.wanted |= UINT32_C(1) << (index - first);
-			hearing->last_asked = index;
-		}
-	}
+	hearing->last_asked = applicant_summon(applicant, visit->witnesses[0].claim.record,
+					       hearing->arrived, count);
 	if (!hearing->began_us)
 		hearing->began_us = hearing->progress_us = engine->now_us;
-	outbox_send(engine, applicant->from,
-		    summons_write(outbox_buffer(engine), &applicant->handshake, &summons));
 }
 
 static void work_towards_adoption(const struct applicant *applicant, struct visit *visit)
@@ -277,6 +268,12 @@ void visits_take_evidence(struct engine *engine, const struct inbound *datagram)
 	struct piece piece;
 	if (!evidence_read(&applicant.handshake.join, &piece, bytes)) {
 		engine_drop(engine, DROP_MALFORMED);
+		return;
+	}
+	struct room *room = room_find(engine, applicant.handshake.join.pass.instance);
+	if (room && room->backfill.active) {
+		if (applicant_authenticate(&applicant, bytes))
+			backfill_take_evidence(room, &applicant, &piece);
 		return;
 	}
 	struct visit *visit = find(engine, applicant.handshake.join.pass.instance);

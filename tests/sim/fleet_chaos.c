@@ -237,7 +237,8 @@ static void judge(struct fleet *fleet)
 		}
 		witness = witness ? witness : player;
 		CHECK(world, player->state == (whole ? match->fed_state : witness->state));
-		CHECK(world, !whole || player->session->logged == player->session->sent ||
+		CHECK(world, !whole || player->session->unaccountable ||
+				     player->session->logged == player->session->sent ||
 				     player_info(player).role == TICKRELAY_SPECTATOR);
 	}
 	CHECK(world, witness);

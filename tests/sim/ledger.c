@@ -60,8 +60,9 @@ static void check_input(struct match *match, const struct entry *entry, uint32_t
 	struct session *session = &world->sessions[head.session];
 	bool drops = match->description.settings.late == LATE_DROP;
 	CHECK(world, head.count < session->sent);
-	CHECK(world, drops ? head.count >= session->logged + session->dropped
-			   : head.count == session->logged);
+	CHECK(world,
+	      session->unaccountable || (drops ? head.count >= session->logged + session->dropped
+					       : head.count == session->logged));
 	if (head.for_frame)
 		CHECK(world, distance16(frame + 1, head.for_frame) >= 0);
 	session->dropped = head.count - session->logged;

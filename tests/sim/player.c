@@ -39,6 +39,7 @@ void player_restart(struct player *player, bool keeps_state)
 		player->state = player->fingerprint = player->next_frame = player->corrupted = 0;
 	tickrelay_free(player->client);
 	CHECK(world, tickrelay_new(&player->client, player->ticket, &options) == TICKRELAY_OK);
+	world->sessions[world->session_count].restarted = player->session;
 	player->session = &world->sessions[world->session_count++];
 	player->closed = false;
 	player->wake_us = world->now_us;
@@ -205,6 +206,7 @@ static void take_events(struct player *player)
 			player->state = player->fingerprint = player->next_frame = player->saw_end =
 				0;
 			player->times_forked++;
+			player->session->unaccountable = player->session->restarted;
 		} else if (event.type == TICKRELAY_EVENT_FRAME) {
 			simulate(player, event.frame);
 		} else if (event.type == TICKRELAY_EVENT_SNAPSHOT) {

@@ -1,4 +1,5 @@
 /* Rooms that change nodes: by a drain, after a crash, and across a partition. */
+#include "client/client.h"
 #include "rooms/room.h"
 #include "tests/sim/stage.h"
 
@@ -143,6 +144,28 @@ static void a_fork_is_told_and_the_old_owner_stops_on_seeing_the_new_epoch(void 
 	assert_int_equal(cut_off->times_forked, 0);
 }
 
+static void claim_only_the_checkpoint(struct player *player)
+{
+	struct evidence *evidence = &player->client->evidence;
+	evidence->proven = evidence->usable.head.position;
+}
+
+static void history_comes_back_even_if_everyone_is_on_a_dead_branch(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct fleet *fleet = stage_fleet(world, &settings, 4);
+	world_run(world, SECONDS(200));
+	for (unsigned i = 0; i < 4; i++)
+		world->players[i]->tamper = claim_only_the_checkpoint;
+	node_crash(fleet->match->owner);
+	RUN_UNTIL(world, world->counters.forks == 4, SECONDS(10));
+	stage_finish(fleet->match);
+	assert_true(fleet_read_replay(fleet));
+	assert_int_equal(world->players[0]->state, fleet->match->fed_state);
+	assert_int_equal(world->players[0]->session->logged, world->players[0]->session->sent);
+}
+
 static void a_relay_that_stops_sends_its_players_to_the_standby(void **state)
 {
 	struct world *world = *state;
@@ -179,6 +202,7 @@ int main(void)
 		SCENARIO(tickets_keep_their_worth_after_a_move),
 		SCENARIO(an_owner_that_answers_or_holds_its_lease_is_kept),
 		SCENARIO(a_fork_is_told_and_the_old_owner_stops_on_seeing_the_new_epoch),
+		SCENARIO(history_comes_back_even_if_everyone_is_on_a_dead_branch),
 		SCENARIO(a_relay_that_stops_sends_its_players_to_the_standby),
 		SCENARIO(a_drop_in_room_takes_newcomers_again_after_a_crash),
 	};

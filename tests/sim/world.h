@@ -67,6 +67,10 @@ struct session {
 	uint32_t sent;
 	uint32_t acknowledged; /* at least */
 	uint32_t logged, dropped;
+	bool restarted;
+	/* Restarted, then forked: the branches may number its inputs differently, which is not
+	 * promised. */
+	bool unaccountable;
 	uint64_t delay_us; /* from sending to sealing, summed over those logged */
 };
 
