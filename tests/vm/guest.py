@@ -35,7 +35,9 @@ def qemu_command(bare_root, image, folder):
         "-device", "intel-iommu,intremap=on,caching-mode=on",
         "-kernel", max(bare_root.glob("boot/vmlinuz-*")),
         "-initrd", bare_root / "boot/initrd.small",
-        "-append", "root=/dev/vda rw console=ttyS0 quiet intel_iommu=on iommu=pt mitigations=off "
+        # On a busy host, the kernel's check of its timer fails and it panics.
+        "-append", "no_timer_check "
+                   "root=/dev/vda rw console=ttyS0 quiet intel_iommu=on iommu=pt mitigations=off "
                    "systemd.journald.forward_to_console systemd.mask=serial-getty@ttyS0.service",
         "-drive", f"file={image},format=raw,if=none,id=disk,cache=unsafe",
         "-device", "virtio-blk-pci,drive=disk,addr=5", "-serial", "stdio",
