@@ -2,6 +2,7 @@
 
 import json
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from types import SimpleNamespace
 
@@ -10,6 +11,7 @@ import pytest
 from harness import ROOT, wait_until
 from specification import wire
 from specification.client import Client, Refused
+from specification.witness import Witness
 
 VECTORS = json.loads((ROOT / "docs/protocol-vectors.json").read_text())
 GIVEN, DERIVED = ({name: bytes.fromhex(value) if isinstance(value, str) else value
@@ -122,8 +124,8 @@ def test_vectors_of_moving():
 @pytest.fixture
 def client(fleet, node):
     """Makes a Client of a ticket."""
-    def make(ticket):
-        made = Client(ticket)
+    def make(ticket, kind=Client):
+        made = kind(ticket)
         fleet.callback(lambda: made.socket.close())
         return made
     return make
@@ -197,6 +199,62 @@ def test_a_spectator_cannot_ask_for_frames_within_its_delay(fleet, client):
     eve.report(wire.LEAVE)
     eve.run_until(lambda: eve.closed)
     assert wire.FRAMES not in [datagram[0] for datagram in eve.heard]
+
+
+def test_it_is_told_of_a_fork(fleet, client):
+    ann = client(fleet.create("m", ["ann"], tick_hz=60)["ann"]).join()
+    ann.run_until(lambda: len(ann.frames) > 2)
+    assert ann.rejoin([ann.relay]).welcome.first_frame > 2
+    ann.fingerprint = flipped(ann.fingerprint, 0)
+    welcome = ann.rejoin([ann.relay]).welcome
+    assert (welcome.flags, welcome.first_frame) == (wire.FORKED, 0)
+    fleet.wait_event("fork", room="m")
+
+
+def test_it_follows_a_drain(fleet, node, client):
+    tickets = fleet.create("m", ["ann", "bob"], tick_hz=60, encrypt=True, start_timeout_ms=0)
+    ann = client(tickets["ann"]).join()
+    ann.run_until(lambda: ann.frames)
+    fleet.add_node()
+    ann.rejoin([ann.relay])
+    sent = []
+
+    def play():
+        sent.append(b"move %d" % len(sent))
+        ann.send_input(sent[-1])
+        return ann.moved
+
+    with ThreadPoolExecutor() as pool:
+        drain = pool.submit(fleet.cli, "drain", node=node)
+        ann.rejoin(ann.run_until(play).node)
+        ann.run_until(lambda: drain.done() and sent[-1] in inputs_of(ann))
+        drain.result()
+    assert (ann.epoch, inputs_of(ann)) == (2, sent)
+    assert not ann.welcome.flags & wire.FORKED
+    assert client(tickets["bob"]).join().relay == ann.relay != ann.ticket.nodes[0]
+
+
+def test_a_room_is_restored_from_its_evidence_and_history(fleet, node, client):
+    fleet.add_node()
+    tickets = fleet.create("m", ["ann"], tick_hz=60, encrypt=True, metadata="x" * 1000)
+    ann = client(tickets["ann"], Witness).join()
+    ann.send_input(b"before")
+    ann.run_until(lambda: inputs_of(ann) and ann.checkpoints)
+    bob_ticket = fleet.ticket("m", "bob")
+    ann.run_until(lambda: len(ann.entries("seat")) == 2 and ann.checkpoints[-1][0].record
+                  and ann.claim())
+
+    owner = next(each for each in fleet.nodes if each.status()["rooms"])
+    owner.dataplane.kill()
+    owner.control.kill()
+    ann.send_input(b"after")
+    ann.rejoin(ann.standby).run_until(lambda: b"after" in inputs_of(ann) and ann.blocks_given)
+    assert (ann.epoch, inputs_of(ann)) == (2, [b"before", b"after"])
+    assert not ann.welcome.flags & wire.FORKED
+
+    bob = fleet.player(bob_ticket)
+    ann.run_until(lambda: bob.entries("input", data=b"after"))
+    assert bob.entries("start")[0].seed == ann.entries("start")[0].seed
 
 
 def bad_datagrams(ann, accepted):

@@ -44,15 +44,25 @@ class Link:
 
 
 class Outgoing:
-    """Inputs or reports, kept until they are acknowledged."""
+    """Inputs or reports. Acknowledged ones are kept, since a room's next run may lack them."""
 
     def __init__(self, kind, modulus, first):
         self.kind, self.modulus, self.first, self.items = kind, modulus, first, []
+        self.kept = []
 
     def acknowledge(self, next_sequence):
         count = (next_sequence - self.first) % self.modulus
         self.first += count
+        self.kept += self.items[:count]
         del self.items[:count]
+
+    def resume(self, next_sequence):
+        back = (self.first - next_sequence) % self.modulus
+        for _ in range(min(back, len(self.kept)) if back < self.modulus // 2 else 0):
+            self.items.insert(0, self.kept.pop())
+        if back >= self.modulus // 2:
+            self.acknowledge(next_sequence)
+        self.first = next_sequence
 
     def part(self, space):
         sizes = itertools.accumulate(map(len, self.items[:127]))
@@ -61,24 +71,25 @@ class Outgoing:
 
 
 class Client:
-    """One connection. It runs only inside join() and run_until()."""
+    """It runs only inside join(), rejoin() and run_until()."""
 
     def __init__(self, ticket):
         self.ticket = wire.read_ticket(ticket)
-        self.socket = None
+        self.relay, self.socket = self.ticket.nodes[0], None
         self.change_port()
-        self.link = Link()
+        self.session, self.epoch, self.inputs = secrets.randbits(64), 0, None
+        self.log, self.chains = {}, {}  # each record that was used, and the chain before it
+        self.moved = None  # the last MOVE
         self.frames = {}  # lists of entries, by number
         self.closed = None  # the reason
         self.records, self.record_keys, self.pieces = {}, {}, {}
         self.description = self.state = None  # of the snapshot that it started from
         self.heard = []  # every datagram, as it came
-        self._entries = b""
-        self._path = b""
+        self.answers = {}  # bodies for the next UPLINK, by kind of part
 
     def change_port(self):
         fresh = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-        fresh.connect(self.ticket.nodes[0])
+        fresh.connect(self.relay)
         if self.socket:
             self.socket.close()
         self.socket = fresh
@@ -94,16 +105,25 @@ class Client:
                 with suppress(wire.Invalid):
                     take(self.heard[-1])
 
-    def join(self, from_frame=None):
+    def join(self, from_frame=None, flags=0, **fields):
         self.nonce, self.welcome = secrets.token_bytes(16), None
-        self._join_fields = {"session": secrets.randbits(64)}
         if from_frame is not None:
-            self._join_fields.update(flags=wire.FROM_FRAME, from_frame=from_frame)
+            flags, fields["from_frame"] = flags | wire.FROM_FRAME, from_frame
+        self._join_fields = {"flags": flags, **fields}
         self._repeat(self.join_datagram, lambda: self.welcome)
         return self
 
+    def rejoin(self, node):
+        self.relay = node[0]
+        self.change_port()
+        return self.join(max(self.frames) + 1, wire.SAME_SESSION, fingerprint=self.fingerprint,
+                         claim=self.claim())
+
+    def claim(self):
+        return b""
+
     def join_datagram(self):
-        return wire.join(self.ticket, self.nonce, **self._join_fields)
+        return wire.join(self.ticket, self.nonce, self.session, **self._join_fields)
 
     def run_until(self, condition):
         return self._repeat(lambda: self.uplink(self._parts()), condition)
@@ -130,7 +150,8 @@ class Client:
                            self.link.next_head(), self.next_record, parts)
 
     def _parts(self):
-        parts, self._path = self._path, b""
+        parts = b"".join(wire.part(*answer) for answer in self.answers.items())
+        self.answers = {}
         if self.next_record in self.records:
             parts += wire.part(wire.KEY_WANTED, wire.pack("I", self.next_record))
         if self.welcome.snapshot_size and not self.records and not self.frames:
@@ -147,11 +168,9 @@ class Client:
         if not self.welcome:
             self._take_handshake(wire.read_handshake(self.ticket, self.nonce, datagram))
         elif datagram[0] == wire.PROBE:
-            self._path = wire.part(wire.PATH, wire.pack("Q", wire.read_probe(self.keys, datagram)))
+            self.answers[wire.PATH] = wire.pack("Q", wire.read_probe(self.keys, datagram))
         elif datagram[0] == wire.FRAMES:
-            frames = self._take_head(wire.read_frames(self.keys, datagram))
-            self.records.update((record.number, record) for record in frames.records
-                                if record.number >= self.next_record)
+            self._take_frames(self._take_head(wire.read_frames(self.keys, datagram)))
         elif datagram[0] == wire.NOTICE:
             notice = self._take_head(wire.read_notice(self.keys, self.encrypted, datagram))
             for kind, body in notice.parts:
@@ -163,11 +182,25 @@ class Client:
             raise Refused(wire.REASONS[answer.reason])
         if answer.type == wire.CHALLENGE:
             self._join_fields["cookie"] = answer.cookie
-            return
-        self.welcome, self.next_record = answer, answer.first_record
-        self.encrypted = bool(answer.flags & wire.ENCRYPTED)
-        self.keys = wire.connection_keys(self.ticket.seat_key, self.nonce, answer.relay_nonce)
-        self.inputs = Outgoing(wire.INPUTS, 65536, answer.next_input)
+        elif answer.type == wire.REDIRECT and answer.epoch > self.epoch:
+            self.epoch, self.relay = answer.epoch, answer.node[0]
+            self.nonce = secrets.token_bytes(16)
+            self.socket.connect(self.relay)
+        elif answer.type == wire.WELCOME and answer.epoch >= self.epoch:
+            self._open(answer)
+
+    def _open(self, welcome):
+        self.welcome, self.epoch, self.next_record = welcome, welcome.epoch, welcome.first_record
+        self.link, self.records, self.answers, self._entries = Link(), {}, {}, b""
+        if welcome.flags & wire.FORKED or welcome.snapshot_size:
+            self.frames, self.pieces, self.log, self.chains = {}, {}, {}, {}
+        self.chains = {number: chain for number, chain in self.chains.items()
+                       if number < self.next_record} | {self.next_record: welcome.anchor}
+        self.fingerprint = welcome.anchor[:8]
+        self.encrypted = bool(welcome.flags & wire.ENCRYPTED)
+        self.keys = wire.connection_keys(self.ticket.seat_key, self.nonce, welcome.relay_nonce)
+        self.inputs = self.inputs or Outgoing(wire.INPUTS, 65536, welcome.next_input)
+        self.inputs.resume(welcome.next_input)
         self.reports = Outgoing(wire.REPORTS, 256, 0)
 
     def _take_head(self, head):
@@ -176,13 +209,19 @@ class Client:
             self.reports.acknowledge(head.next_report)
         return head
 
+    def _take_frames(self, frames):
+        self.records.update((record.number, record) for record in frames.records
+                            if record.number >= self.next_record)
+
     def _take_part(self, kind, body):
         if kind == wire.KEY:
             key = wire.Reader(body).fields("label:I key:32s")
             self.record_keys[key.label] = key.key
         elif kind == wire.CLOSE:
             self.closed = wire.REASONS[body[0]]
-        elif kind == wire.PIECE:
+        elif kind == wire.MOVE:
+            self.moved = wire.Reader(body).fields(wire.WHEREABOUTS)
+        elif kind == wire.PIECE and body[0] == wire.SNAPSHOT_STREAM:
             piece = wire.read_piece(body)
             self.pieces[piece.index] = piece.data
             if len(self.pieces) * wire.PIECE_BYTES >= piece.total_size:
@@ -200,5 +239,7 @@ class Client:
                 return
             if record.ends_frame:
                 self.frames[record.frame], self._entries = wire.read_entries(self._entries), b""
+                self.fingerprint = record.chain[:8]
             del self.records[record.number]
             self.next_record += 1
+            self.log[record.number], self.chains[self.next_record] = record.whole, record.chain

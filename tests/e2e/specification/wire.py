@@ -197,7 +197,7 @@ def read_frames(keys, datagram):
     while reader.left:
         whole = reader.take(Reader(reader.left).read("H") & 0x7ff)
         frames.records.append(read_record(whole, frames.first_record + len(frames.records)))
-        chain = digest(chain + whole)
+        chain = frames.records[-1].chain = digest(chain + whole)
     require(frames.records and tag(keys.down_tag, datagram[:32] + chain) == frames.tag, "tag")
     return frames
 
@@ -239,7 +239,11 @@ def receipt(stream, frame, next_unit, arrived=()):
 
 
 def read_piece(body):
-    return Reader(body).fields("stream:B frame:I total_size:I index:H data:rest")
+    return Reader(body).fields("stream:B name:I total_size:I index:H data:rest")
+
+
+def piece_indexes(whole):
+    return range(max(1, -(-len(whole) // PIECE_BYTES)))
 
 
 def piece(stream, name, whole, index):
