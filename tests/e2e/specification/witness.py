@@ -26,6 +26,12 @@ class Witness(Client):
         return wire.history_block(first, self.chains[first],
                                   [self.log[number] for number in range(first, end)])
 
+    def _evidence(self, end):
+        if self.claims.get(end) != self.claim():
+            return wire.evidence(b"", self._block(min(self.chains), end))
+        head, checkpoint = self._checkpoint_for(end)
+        return wire.evidence(checkpoint, self._block(head.record, end))
+
     def _open(self, welcome):
         super()._open(welcome)
         self.claims = {end: claim for end, claim in self.claims.items() if end in self.chains}
@@ -41,8 +47,7 @@ class Witness(Client):
     def _take_handshake(self, answer):
         super()._take_handshake(answer)
         if answer.type == wire.SUMMONS:
-            head, checkpoint = self._checkpoint_for(answer.record)
-            whole = wire.evidence(checkpoint, self._block(head.record, answer.record))
+            whole = self._evidence(answer.record)
             for index in wire.piece_indexes(whole)[answer.first_piece:]:
                 if answer.wanted >> index - answer.first_piece & 1:
                     self.socket.send(wire.evidence_datagram(self.ticket, self.nonce, answer.record,
