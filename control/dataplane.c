@@ -56,7 +56,7 @@ static void settle(struct question *question, struct answer answer)
 {
 	if (question->answered)
 		question->answered(question->context, answer.report, answer.error);
-	else
+	else if (question->fetched)
 		question->fetched(question->context, answer.body);
 	free(question);
 }

@@ -28,7 +28,7 @@ struct dataplane *dataplane_new(struct event_base *loop, const char *run_dir,
 
 bool dataplane_is_connected(const struct dataplane *dataplane);
 
-/* `answered` is called exactly once, perhaps before this returns. */
+/* `answered`, unless it is NULL, is called exactly once, perhaps before this returns. */
 void dataplane_ask(struct dataplane *dataplane, enum message_type type, unsigned core,
 		   struct bytes body, dataplane_answered *answered, void *context);
 

@@ -77,16 +77,11 @@ static void stay(struct departure *departure, enum departure_outcome outcome)
 	ended(node, room, outcome);
 }
 
-static void ignore_answer(void *context, const struct report *report, enum engine_error error)
-{
-	(void)context, (void)report, (void)error;
-}
-
 static void thaw(const struct departure *departure)
 {
 	struct room_command command = room_command_for(&departure->room->identity);
 	dataplane_ask(departure->node->dataplane, MESSAGE_THAW, departure->room->core,
-		      BYTES_OF(command), ignore_answer, NULL);
+		      BYTES_OF(command), NULL, NULL);
 }
 
 static void on_frozen(void *ref, struct bytes handover)
