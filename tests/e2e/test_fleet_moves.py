@@ -169,6 +169,7 @@ def test_an_owner_without_control_keeps_its_rooms_until_its_dataplane_dies(fleet
     ann, bob = fleet.match("m", ["ann", "bob"], tick_hz=30)
     owner = owner_of(fleet, "m")
     standby, = set(nodes) - {owner}
+    bob.play_on(15)  # so that he has a checkpoint to knock with
     owner.control.kill()
 
     # Bob alone can't reach the owner, so he knocks, while its lease has long lapsed.
