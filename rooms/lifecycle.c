@@ -66,7 +66,8 @@ static void start(struct room *room)
 }
 
 struct census {
-	unsigned present, expected, ever_joined; /* actors; the away count as present */
+	unsigned present, expected,
+		ever_joined; /* actors; the away and substitutes count as present */
 	uint64_t next_expiry_us;
 };
 
@@ -85,7 +86,9 @@ static struct census expire_seats(struct room *room)
 					least(census.next_expiry_us, detail->held_until_us);
 		}
 		if (seat->number < room->actor_end) {
-			census.present += seat->state == SEAT_CONNECTED || seat->state == SEAT_AWAY;
+			census.present += seat_is_held(seat) &&
+					  (detail->ever_joined ||
+					   (detail->substitutes && room->state != ROOM_WAITING));
 			census.expected += seat->state == SEAT_RESERVED;
 			census.ever_joined += detail->ever_joined;
 		}

@@ -162,11 +162,13 @@ static enum engine_error give_seat(struct room *room, struct seat *seat,
 		entry.data = metadata;
 	if (!make_space(room, seat, &entry))
 		return ENGINE_ROSTER_FULL;
+	bool substitutes = seat->state == SEAT_CONNECTED || seat->state == SEAT_AWAY;
 	if (seat->state != SEAT_FREE) {
 		seat_evict(room, seat, REASON_REPLACED);
 		remove_entry(room, seat);
 	}
 	seat_reserve(room, seat, request);
+	seat_detail(room, seat)->substitutes = substitutes;
 	entry.generation = seat_detail(room, seat)->generation;
 	list_seat(room, seat, &entry);
 	return ENGINE_OK;

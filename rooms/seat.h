@@ -55,6 +55,7 @@ struct seat_detail {
 	uint32_t generation;
 	uint8_t role, reason;
 	bool ever_joined;
+	bool substitutes; /* for a player who was there, so the room stays open for it */
 	/* The seat as the log last described it, and why its last holder left, if not logged yet.
 	 */
 	uint8_t logged_state, unlogged_departure;

@@ -8,7 +8,7 @@ PATHS = {"floor": "Floor", "dpdk": "DPDK, in memory", "sockets": "Sockets, on lo
          "enet": "ENet, on loopback"}
 FEATURES = {"reference": "Reference", "loss": "5% loss each way", "encrypt": "Encryption",
             "hashes": "A state hash each tick", "never_share": "`copy_below = 1200`"}
-FRAMES_HEAD_BYTES = 48
+FRAMES_HEAD_BYTES = 56
 # Ethernet, IPv4 and UDP headers; then the checksum, preamble and gap of each frame.
 WIRE_BYTES = 42 + 24
 SIZING_PLAYERS = (10_000, 100_000, 250_000, 1_000_000, 2_000_000, 8_000_000)

@@ -164,6 +164,18 @@ static void a_kicked_or_replaced_ticket_is_dead(void **state)
 	assert_int_equal(substitute->session->logged, substitute->session->sent);
 }
 
+static void the_room_waits_for_the_substitute_of_its_only_player(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct match *match = stage_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
+	assert_int_equal(match_add_seat(match, "sub", ROLE_PLAYER, 0), 0);
+	world_run(world, SECONDS(10));
+	struct player *substitute = player_add(match, 0, &REFERENCE_BEHAVIOUR, &CLEAN_LINK);
+	RUN_UNTIL(world, substitute->next_frame > 150, SECONDS(2));
+	assert_false(match->closed);
+}
+
 static void a_second_client_on_one_ticket_displaces_the_first_for_good(void **state)
 {
 	struct world *world = *state;
@@ -268,6 +280,7 @@ int main(void)
 		SCENARIO(a_full_node_refuses_a_room_and_changes_nothing),
 		SCENARIO(the_clock_does_not_drift_and_frame_numbers_outgrow_16_bits),
 		SCENARIO(a_kicked_or_replaced_ticket_is_dead),
+		SCENARIO(the_room_waits_for_the_substitute_of_its_only_player),
 		SCENARIO(a_second_client_on_one_ticket_displaces_the_first_for_good),
 		SCENARIO(latecomers_may_bring_more_metadata_than_the_first_players),
 		SCENARIO(the_room_ends_with_results_when_everyone_has_left),
