@@ -218,7 +218,8 @@ static void judge(struct fleet *fleet)
 	for (unsigned i = 0; i < world->player_count; i++)
 		anyone_lied |= world->players[i]->tamper != NULL;
 	CHECK(world, whole || anyone_lied || match->description.settings.snapshot_kb);
-	CHECK(world, anyone_lied || !world->counters.evidence_rejected);
+	/* An honest client's history is wrong too, where it is of a dead branch. */
+	CHECK(world, anyone_lied || world->counters.forks || !world->counters.evidence_rejected);
 	CHECK(world, world->counters.desyncs == 0);
 
 	for (unsigned i = 0; i < world->player_count; i++) {
