@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 from harness import run
 
 MANAGEMENT, E1000E, VIRTIO = "0000:00:02.0", "0000:00:03.0", "0000:00:04.0"
@@ -211,12 +209,12 @@ def test_revert_gives_the_port_back(guest, guide):
     guest.run("ip address flush dev enp0s4")
 
 
-@pytest.mark.parametrize("kind", ["af_packet", "af_xdp"])
-def test_a_borrowed_interface_gets_the_capabilities_that_it_needs(guest, kind):
+def test_a_borrowed_interface_gets_the_capabilities_that_it_needs(guest):
+    """Not af_xdp, which needs native XDP: the kernel's e1000e has none."""
     guest.run("ip link set enp0s3 arp off up;"
-              f"tickrelay-nic init --force --port {kind}:enp0s3 --address {RELAY_ADDRESS}/24 "
+              f"tickrelay-nic init --force --port af_packet:enp0s3 --address {RELAY_ADDRESS}/24 "
               "--players 20 idle_sleep=yes; tickrelay-nic apply --start")
-    assert status_when(guest)["port"]["driver"] == f"net_{kind}"
+    assert status_when(guest)["port"]["driver"] == "net_af_packet"
     guest.run(f"tickrelay bots --players 2 --seconds 1; systemctl stop {DATAPLANE} {CONTROL}")
 
 
