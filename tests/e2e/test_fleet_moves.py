@@ -91,6 +91,7 @@ def assert_in_step(players):
     assert len({player.states[last] for player in players}) == 1
 
 
+@pytest.mark.alone
 def test_a_drain_stalls_no_bot_for_300_ms(fleet):
     first, second = add_nodes(fleet, 2)
     bots = start_playing(fleet, seconds=4)
@@ -103,6 +104,7 @@ def test_a_drain_stalls_no_bot_for_300_ms(fleet):
     assert_played_through(fleet, bots, 300)
 
 
+@pytest.mark.alone
 def test_a_killed_node_stalls_no_bot_for_3_s(fleet):
     first, *others = add_nodes(fleet, 3)
     bots = start_playing(fleet, seconds=5)
