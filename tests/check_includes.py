@@ -26,7 +26,7 @@ MAY_USE = {
     "control": {"protocol", "common", "client", "hiredis", "jansson", "libevent", "sodium",
                 "zstd", "io"},
     "nic-config": {"protocol", "common", "io"},
-    "examples": set(),
+    "examples": {"io"},
     "gateway": {"protocol", "common", "libwebsockets", "sodium", "io"},
 }
 
