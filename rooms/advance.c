@@ -58,6 +58,8 @@ static inline enum tick take_tick(struct room *room)
 	if (room->engine->now_us < room->tick_at_us)
 		return NO_TICK;
 	step_clock(room);
+	if (__builtin_expect(room->state == ROOM_WAITING, 0))
+		lifecycle_doze(room);
 	if (room->frozen ||
 	    (room->state != ROOM_RUNNING && !(room->news & (NEWS_PAUSED | NEWS_END))))
 		return IDLE_TICK;

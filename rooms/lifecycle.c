@@ -55,8 +55,26 @@ void lifecycle_end(struct room *room, enum reason reason)
 	room_wake_by(room, room->engine->now_us);
 }
 
+void lifecycle_doze(struct room *room)
+{
+	for_each_seat (seat, room)
+		if (seat->state == SEAT_CONNECTED)
+			return;
+	room->tick_at_us += (uint64_t)(room->tick_hz - 1) * room->period_us;
+}
+
+void lifecycle_rouse(struct room *room)
+{
+	uint64_t now_us = room->engine->now_us;
+	if (room->state != ROOM_WAITING || room->tick_at_us <= now_us)
+		return;
+	room->tick_at_us = now_us + (room->tick_at_us - now_us) % room->period_us;
+	room_schedule(room);
+}
+
 static void start(struct room *room)
 {
+	lifecycle_rouse(room);
 	room->state = ROOM_RUNNING;
 	room->news |= NEWS_ROSTER;
 	if (room->settings.time_limit_s)

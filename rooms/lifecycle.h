@@ -7,6 +7,10 @@ enum engine_error lifecycle_pause(struct room *room);
 enum engine_error lifecycle_resume(struct room *room);
 void lifecycle_end(struct room *room, enum reason reason);
 
+/* A room that is waiting with nobody connected ticks once a second, keeping its phase. */
+void lifecycle_doze(struct room *room);
+void lifecycle_rouse(struct room *room);
+
 /* Acts on whatever has timed out or become true. Returns when to call again. */
 uint64_t lifecycle_review(struct room *room);
 

@@ -1,6 +1,7 @@
 #include "rooms/core.h"
 #include "rooms/desyncs.h"
 #include "rooms/inputs.h"
+#include "rooms/lifecycle.h"
 #include "rooms/record_keys.h"
 #include "rooms/reports.h"
 #include "rooms/results.h"
@@ -72,6 +73,7 @@ void seat_connect(struct room *room, struct seat *seat)
 	seat->flags |= SEAT_KEYED;
 	seat->heard_ms = seat->progress_ms = room->engine->now_ms;
 	room->engine->counters->joins++;
+	lifecycle_rouse(room);
 	if (seat->state != SEAT_CONNECTED) {
 		set_state(room, seat, SEAT_CONNECTED);
 		report_seat_event(room, EVENT_JOINED, seat);
