@@ -218,8 +218,6 @@ static void judge(struct fleet *fleet)
 	for (unsigned i = 0; i < world->player_count; i++)
 		anyone_lied |= world->players[i]->tamper != NULL;
 	CHECK(world, whole || anyone_lied || match->description.settings.snapshot_kb);
-	/* An honest client's history is wrong too, where it is of a dead branch. */
-	CHECK(world, anyone_lied || world->counters.forks || !world->counters.evidence_rejected);
 	CHECK(world, world->counters.desyncs == 0);
 
 	for (unsigned i = 0; i < world->player_count; i++) {
@@ -275,7 +273,7 @@ int main(int argc, char **argv)
 {
 	uint64_t count = run_seeds(argc, argv, run_seed);
 	printf("%" PRIu64 " seeds agree: %" PRIu64 " failovers, %" PRIu64 " drains, %" PRIu64
-	       " forks told, %" PRIu64 " forgeries rejected, %" PRIu64 " replays whole\n",
+	       " forks told, %" PRIu64 " uploads rejected, %" PRIu64 " replays whole\n",
 	       count, totals.failovers, totals.drains, totals.forks, totals.rejected,
 	       totals.whole_replays);
 	return 0;

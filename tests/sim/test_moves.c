@@ -12,6 +12,7 @@ static void assert_seamless(struct fleet *fleet, unsigned players, uint64_t stal
 	stage_finish(fleet->match);
 	assert_true(fleet_read_replay(fleet));
 	assert_int_equal(world->counters.forks, 0);
+	assert_int_equal(world->counters.evidence_rejected, 0);
 	uint64_t stall_us = 0;
 	for (unsigned i = 0; i < players; i++) {
 		const struct player *player = world->players[i];
