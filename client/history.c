@@ -85,7 +85,7 @@ static struct segment *segment_with_space(struct history *history, size_t size)
 
 void history_append(struct history *history, struct bytes record)
 {
-	if (history->segments) {
+	if (history->segments && history->capacity) {
 		struct segment *segment = segment_with_space(history, record.size);
 		memcpy(segment->records + segment->size, record.data, record.size);
 		segment->size += record.size;

@@ -13,7 +13,6 @@ struct batch {
 	struct inbound *uplinks[RECEIVE_BATCH_MAX], *others[RECEIVE_BATCH_MAX];
 	struct seat *seats[RECEIVE_BATCH_MAX];
 	struct tag_job jobs[RECEIVE_BATCH_MAX];
-	uint64_t tags[RECEIVE_BATCH_MAX];
 };
 
 static inline uint32_t first_word(const struct inbound *datagram)
@@ -113,14 +112,15 @@ static inline void accept_uplink(struct engine *engine, struct seat *seat, struc
 			      arrival == ARRIVAL_NEWEST ? &datagram->from : NULL);
 }
 
-static inline void check_uplink(struct engine *engine, const struct batch *batch, unsigned index)
+static inline void check_uplink(struct engine *engine, const struct batch *batch, unsigned index,
+				uint64_t expected_tag)
 {
 	struct inbound *datagram = batch->uplinks[index];
 	uint64_t tag;
 	memcpy(&tag, datagram->data + datagram->size - TAG_BYTES, sizeof tag);
 	if (!(batch->seats[index]->flags & SEAT_KEYED))
 		engine_drop(engine, DROP_UNKNOWN_CONNECTION);
-	else if (tag != batch->tags[index])
+	else if (tag != expected_tag)
 		engine_drop(engine, DROP_BAD_TAG);
 	else
 		accept_uplink(engine, batch->seats[index], datagram);
@@ -142,14 +142,15 @@ void engine_receive(struct engine *engine, struct inbound *datagrams, unsigned c
 		    uint64_t now_us)
 {
 	struct batch batch;
+	uint64_t tags[RECEIVE_BATCH_MAX];
 	batch.uplink_count = batch.other_count = 0;
 	engine_set_time(engine, now_us);
 
 	for (unsigned i = 0; i < count; i++)
 		sort(engine, &batch, &datagrams[i]);
-	lanes_tag(batch.jobs, batch.tags, batch.uplink_count);
+	lanes_tag(batch.jobs, tags, batch.uplink_count);
 	for (unsigned i = 0; i < batch.uplink_count; i++)
-		check_uplink(engine, &batch, i);
+		check_uplink(engine, &batch, i, tags[i]);
 	/* Last, because a join changes keys under which tags above were computed. */
 	for (unsigned i = 0; i < batch.other_count; i++)
 		handle_other(engine, batch.others[i]);

@@ -108,7 +108,7 @@ static void report_event(struct room *room, struct event_message event, const ui
 void report_room_event(struct room *room, enum event_kind kind)
 {
 	struct event_message event = {.kind = kind, .frame = room->head.frame};
-	uint16_t absent[ACTORS_MAX];
+	uint16_t absent[ACTORS_MAX] = {0};
 	for_each_actor (seat, room)
 		if (kind == EVENT_STARTED && !seat_detail(room, seat)->ever_joined)
 			absent[event.seat_count++] = seat->number;
@@ -128,7 +128,7 @@ void report_desync(struct room *room, const struct entry *verdict)
 {
 	struct event_message event = {
 		.kind = EVENT_DESYNC, .frame = verdict->frame, .tie = verdict->tie};
-	uint16_t odd[ACTORS_MAX];
+	uint16_t odd[ACTORS_MAX] = {0};
 	for (; event.seat_count < verdict->data.size; event.seat_count++)
 		odd[event.seat_count] = verdict->data.data[event.seat_count];
 	report_event(room, event, odd);

@@ -30,8 +30,8 @@ static void the_largest_room_starts_with_its_seed_seats_and_metadata(void **stat
 	struct room_settings settings = room_settings_default();
 	struct match *match = match_create(world, &settings, PLAYERS_MAX, METADATA_BYTES_MAX);
 	struct opening opening = {0};
-	for (uint16_t seat = 0; seat < PLAYERS_MAX - 1; seat++)
-		player_add(match, seat, &REFERENCE_BEHAVIOUR, &CLEAN_LINK);
+	for (unsigned seat = 0; seat < PLAYERS_MAX - 1; seat++)
+		player_add(match, (uint16_t)seat, &REFERENCE_BEHAVIOUR, &CLEAN_LINK);
 	world_run(world, SECONDS(2));
 	assert_int_equal(match->frames_sealed, 0);
 
