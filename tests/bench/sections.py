@@ -41,8 +41,11 @@ def reference():
 
 
 def rooms():
-    return [{"dpdk": dpdk(rooms=count, ticks=TICKS), "floor": floor(count, SEATS)}
-            for count in (1000, 3000, 10_000, 30_000, 100_000)]
+    """The two sizes that a goal compares take turns, as one run of a size varies by a fifth."""
+    runs = {count: [] for count in (1000, 3000, 10_000, 30_000, 100_000)}
+    for count in [*runs, *[10_000, 100_000] * (ROUNDS - 1)]:
+        runs[count].append(dpdk(rooms=count, ticks=TICKS))
+    return [{"dpdk": middle(tries), "floor": floor(count, SEATS)} for count, tries in runs.items()]
 
 
 def seats():
