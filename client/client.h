@@ -6,6 +6,7 @@
 #include "client/evidence.h"
 #include "client/frame_queue.h"
 #include "client/include/tickrelay.h"
+#include "client/mailbox/mailbox.h"
 #include "client/send_queue.h"
 #include "client/tick_clock.h"
 #include "client/upload.h"
@@ -104,6 +105,7 @@ struct tickrelay_client {
 	/* Large, and mostly never touched. */
 	struct backlog *backlog;
 	struct frame_queue *frames;
+	struct mailbox *mailbox; /* NULL until it is needed */
 };
 
 static inline bool client_is_encrypted(const tickrelay_client *client)

@@ -88,6 +88,7 @@ bool connection_begin(tickrelay_client *client, const struct attempt *attempt,
 	resume_inputs(client, welcome);
 	resume_reports(client, starts_over);
 	resume_uploads(client);
+	mailbox_connect(client, welcome);
 
 	client->reconnects += client->ever_joined;
 	client->ever_joined = client->notices.joined = true;

@@ -159,6 +159,8 @@ static void take_part(tickrelay_client *client, struct part *part, bool newest)
 		take_receipt(client, &part->body);
 	else if (part->kind == PART_HISTORY_WANTED && newest)
 		give_history(client, read_u32(&part->body));
+	else
+		mailbox_take_part(client, part, newest);
 }
 
 static void receive_notice(tickrelay_client *client, struct bytes datagram)

@@ -107,6 +107,8 @@ static bool choose_event(tickrelay_client *client, tickrelay_event *event)
 		*event = show_snapshot(client);
 	else if (has_frame && frame.release_us <= client->now_us)
 		*event = show_frame(client, &frame);
+	else if (mailbox_next_event(client, event))
+		return true;
 	else if (!has_frame && take_flag(&notices->waiting) &&
 		 notices->waiting_frame >= client->next_frame)
 		*event = show_waiting(notices);

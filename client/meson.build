@@ -1,3 +1,5 @@
+subdir('mailbox')
+
 client_library = both_libraries(
   'tickrelay',
   files(
@@ -24,6 +26,7 @@ client_library = both_libraries(
     'uplink.c',
     'upload.c',
   ),
+  mailbox_sources,
   dependencies: replay,
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),

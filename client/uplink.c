@@ -16,7 +16,8 @@ void uplink_answer_soon(tickrelay_client *client)
 static bool may_leave(const tickrelay_client *client)
 {
 	return client->leaving && !client->leave_queued && !client->inputs.count &&
-	       !client->uploads[UPLOAD_LOG].active && client->reports.size < SEND_QUEUE_BYTES / 2;
+	       !client->uploads[UPLOAD_LOG].active && mailbox_is_flushed(client) &&
+	       client->reports.size < SEND_QUEUE_BYTES / 2;
 }
 
 static bool is_urgent(const tickrelay_client *client)
@@ -33,7 +34,7 @@ uint64_t uplink_deadline(const tickrelay_client *client)
 				  least(connection->answer_at_us, connection->repeat_at_us));
 	for (unsigned i = 0; i < UPLOAD_COUNT; i++)
 		deadline = least(deadline, upload_deadline(&client->uploads[i], &connection->link));
-	return deadline;
+	return least(deadline, mailbox_deadline(client));
 }
 
 static void write_receipt(const tickrelay_client *client, struct writer *parts)
@@ -139,12 +140,14 @@ static bool write_parts(tickrelay_client *client, struct writer *parts)
 	struct connection *connection = &client->connection;
 	if (!connection->pass_datagrams_left)
 		begin_pass_if_due(client);
-	if (connection->pass_datagrams_left)
+	bool with_tick = connection->pass_datagrams_left > 0;
+	if (with_tick)
 		write_pass(client, parts);
-	else if (client->now_us >= connection->answer_at_us)
+	else if (client->now_us >= least(connection->answer_at_us, mailbox_deadline(client)))
 		write_answers(client, parts);
 	else
 		return write_upload(client, parts);
+	mailbox_write(client, parts, with_tick);
 	return true;
 }
 

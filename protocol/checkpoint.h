@@ -76,8 +76,15 @@ bool checkpoint_read_head(struct checkpoint_head *head, struct bytes checkpoint)
 bool checkpoint_open(struct checkpoint_head *head, struct reader *body, uint8_t *plain,
 		     struct bytes checkpoint, const struct fleet_keys *keys);
 
-/* A body is parts: a ROOM, and a SEAT for each that is not free. */
-enum { CHECKPOINT_ROOM, CHECKPOINT_SEAT };
+/* A body is parts: a ROOM, a SEAT for each that is not free, and then the others. */
+enum {
+	CHECKPOINT_ROOM,
+	CHECKPOINT_SEAT,
+	CHECKPOINT_SCENE,
+	CHECKPOINT_SCENE_KEPT,
+	CHECKPOINT_ENTITY,
+	CHECKPOINT_MAIL, /* and the kinds after it, which rooms/mail/ defines */
+};
 
 struct checkpoint_room {
 	struct room_identity identity;

@@ -50,6 +50,14 @@
 	X(snapshots_kept, "Snapshots that matched the agreed digest") \
 	X(snapshots_rejected, "Snapshots that did not") \
 	X(desyncs, "Disagreements between state hashes") \
+	X(edits, "Edits of entities that were applied") \
+	X(edits_refused, "Edits that a guard refused") \
+	X(updates, "Entity updates sent") \
+	X(updates_deferred, "Times an update had to wait for its seat's budget or for memory") \
+	X(host_changes, "Hosts elected") \
+	X(messages, "Messages accepted") \
+	X(messages_dropped, "Unreliable messages that a newer one replaced, or that found no space") \
+	X(slow_readers, "Seats disconnected because their messages piled up") \
 	X(chunks_unavailable, "Log pages that found no packet memory, and are sent by copy") \
 	X(events_lost, "Events that control was away or too slow for")
 

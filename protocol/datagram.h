@@ -34,6 +34,9 @@ enum part_kind {
 	PART_MOVE,            /* down: epoch, addresses */
 	PART_CHECKPOINT_HELD, /* up: serial, next piece */
 	PART_HISTORY_WANTED,  /* down: the record that the block must end before */
+	PART_SCHEMA,          /* down: see schema.h */
+	PART_STATE,           /* down: see state.h */
+	PART_STATE_HELD,      /* up: newest serial, those before it */
 };
 
 enum input_item { INPUT_NEXT, INPUT_AT_FRAME };
@@ -43,6 +46,7 @@ enum report_item {
 	REPORT_SNAPSHOT, /* frame, size, digest */
 	REPORT_RESULT,
 	REPORT_LEAVE,
+	REPORT_PLAYER, /* seat, text */
 };
 
 struct uplink_head {

@@ -110,6 +110,8 @@ size_t welcome_write(uint8_t *datagram, const struct handshake *handshake,
 	write_bytes(&writer, welcome->nonce, NONCE_BYTES);
 	WELCOME_FIELDS(WRITE_FIELD)
 	write_bytes(&writer, welcome->anchor, DIGEST_BYTES);
+	if (welcome->flags & WELCOME_STATE)
+		write_u32(&writer, welcome->era);
 	return finish(&writer, handshake);
 }
 
@@ -118,6 +120,7 @@ bool welcome_read(struct welcome *welcome, struct reader *fields)
 	read_into(fields, welcome->nonce, NONCE_BYTES);
 	WELCOME_FIELDS(READ_FIELD)
 	read_into(fields, welcome->anchor, DIGEST_BYTES);
+	welcome->era = welcome->flags & WELCOME_STATE ? read_u32(fields) : 0;
 	return !fields->failed && welcome->tick_hz > 0 && welcome->connection < CONNECTIONS_MAX &&
 	       welcome->snapshot_size <= PIECES_MAX * PIECE_BYTES;
 }

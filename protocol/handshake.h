@@ -31,6 +31,7 @@ enum welcome_flag {
 	WELCOME_DROPS_LATE = 2,
 	WELCOME_WAITS = 4,
 	WELCOME_FORKED = 8, /* the client has frames that this log does not, and must start over */
+	WELCOME_STATE = 16,
 };
 
 struct welcome {
@@ -48,6 +49,7 @@ struct welcome {
 	uint32_t patience_ms; /* how long the seat is kept for a silent client */
 	uint32_t history_kb;
 	uint8_t anchor[DIGEST_BYTES]; /* the chain's digest before `first_record` */
+	uint32_t era;                 /* only with WELCOME_STATE */
 };
 
 /* Asks for some pieces of the evidence for a claim. */

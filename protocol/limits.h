@@ -48,6 +48,20 @@ enum {
 };
 
 enum {
+	STATE_PLAYERS_MAX = 2048,
+	ENTITIES_MAX = 16384,
+	PROPERTIES_MAX = 32,
+	PROPERTY_NAME_BYTES_MAX = 24,
+	/* All of an entity's values, so that it fits one input and one datagram. */
+	ENTITY_BYTES_MAX = 1000,
+	GRID_SIDE_MAX = 255,
+	WALL_CELLS_MAX = 128 * 1024,
+	/* A seat that sees more entities than this borrows the memory to track them. */
+	SIGHTINGS_RESERVED = 256,
+	MAIL_BYTES_MAX = 64 * 1024,
+};
+
+enum {
 	TICKET_ADDRESSES_MAX = 4,
 	TICKET_GATEWAYS_MAX = 2,
 	GATEWAY_URL_BYTES_MAX = 255,

@@ -13,6 +13,7 @@ protocol_library = static_library(
     'reasons.c',
     'record.c',
     'room_settings.c',
+    'schema.c',
     'ticket.c',
     'transfer.c',
   ),

@@ -110,14 +110,14 @@ struct seat_request {
 };
 
 /*
- * Followed by the room's metadata, then `seat_count` seat_requests. Players and authorities get
- * seats from 0 up in that order, spectators from the last seat down. A room with `replay` feeds
- * RECORDS from 0 without being asked.
+ * Followed by the room's metadata, a state room's schema, then `seat_count` seat_requests. Players
+ * and authorities get seats from 0 up in that order, spectators from the last seat down. A room
+ * with `replay` feeds RECORDS from 0 without being asked.
  */
 struct create_message {
 	struct room_identity identity;
 	struct room_settings settings;
-	uint16_t metadata_size, seat_count;
+	uint16_t metadata_size, seat_count, schema_size;
 };
 
 enum { NO_SEAT = UINT16_MAX };
@@ -276,14 +276,18 @@ struct error_message {
 	X(EVENT_PAUSED, "paused") \
 	X(EVENT_RESUMED, "resumed") \
 	X(EVENT_DESYNC, "desync") \
-	X(EVENT_FORK, "fork")
+	X(EVENT_FORK, "fork") \
+	X(EVENT_HOST, "host") \
+	X(EVENT_VIOLATION, "violation") \
+	X(EVENT_REPORT, "report")
 
 enum event_kind { EVENT_KINDS(AS_ENUMERATOR) EVENT_KIND_COUNT };
 
 /*
  * Followed by `seat_count` event_seats: the one it happened to; for STARTED, the players who had
- * not come; for DESYNC, the odd ones (in a tie, all who reported). Events are lost while control is
- * away. A repeated PAUSE, RESUME or CLOSE changes nothing and is no error.
+ * not come; for DESYNC, the odd ones (in a tie, all who reported); for HOST, the new one if there
+ * is one; for REPORT, who reports and then whom. Events are lost while control is away. A repeated
+ * PAUSE, RESUME or CLOSE changes nothing and is no error.
  */
 struct event_message {
 	uint8_t instance[INSTANCE_BYTES];
@@ -292,8 +296,12 @@ struct event_message {
 	uint32_t frame;
 	uint16_t seat_count;
 	uint8_t kind;
-	uint8_t reason; /* LEFT */
-	uint8_t tie;    /* DESYNC */
+	uint8_t reason;     /* LEFT */
+	uint8_t tie;        /* DESYNC */
+	uint8_t fault;      /* VIOLATION, with the entity, and the property's name as the text */
+	uint16_t text_size; /* VIOLATION, REPORT: any bytes, which follow the seats */
+	uint32_t entity;
+	uint32_t count; /* VIOLATION: of the seat's, since its last such event */
 };
 
 struct event_seat {

@@ -1,5 +1,7 @@
 #include "protocol/reasons.h"
 
+#include "protocol/state.h"
+
 #define AS_NAME(symbol, name) name,
 #define NAME_FUNCTION(function, parameter, TABLE) \
 	const char *function(unsigned parameter) \
@@ -12,3 +14,4 @@ NAME_FUNCTION(role_name, role, ROLES)
 NAME_FUNCTION(reason_name, reason, REASONS)
 NAME_FUNCTION(seat_state_name, state, SEAT_STATES)
 NAME_FUNCTION(room_state_name, state, ROOM_STATES)
+NAME_FUNCTION(fault_name, fault, FAULTS)

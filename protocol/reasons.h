@@ -23,7 +23,8 @@
 	X(REASON_NOBODY_JOINED, "nobody_joined") \
 	X(REASON_TIME_LIMIT, "time_limit") \
 	X(REASON_UNREACHABLE, "unreachable") \
-	X(REASON_SHUTDOWN, "shutdown")
+	X(REASON_SHUTDOWN, "shutdown") \
+	X(REASON_TOO_SLOW, "too_slow")
 
 #define SEAT_STATES(X) \
 	X(SEAT_FREE, "free") \

@@ -9,10 +9,13 @@
 enum setting_type {
 	SETTING_NUMBER,
 	SETTING_FLAG,
-	SETTING_LATE, /* enum late_policy, spelt "next" or "drop" */
+	SETTING_LATE,  /* enum late_policy, spelt "next" or "drop" */
+	SETTING_MODE,  /* enum room_mode, spelt "lockstep" or "state" */
+	SETTING_KINDS, /* a bit for each message kind below 32, spelt as a list of numbers */
 };
 
 enum late_policy { LATE_NEXT, LATE_DROP };
+enum room_mode { MODE_LOCKSTEP, MODE_STATE };
 
 /* name, type, least, most, default, help */
 /* clang-format off */
@@ -42,7 +45,21 @@ enum late_policy { LATE_NEXT, LATE_DROP };
 	X(repeat_bytes_per_s, NUMBER, 0, 16777216, 131072, "What one seat may be sent as redundancy") \
 	X(catch_up_kbps, NUMBER, 100, 1000000, 25000, "The fastest that one seat is sent history") \
 	X(encrypt, FLAG, 0, 1, 0, "Hide payloads as well as authenticating them") \
-	X(replay, FLAG, 0, 1, 1, "Write the match to a replay file")
+	X(replay, FLAG, 0, 1, 1, "Write the match to a replay file") \
+	X(mode, MODE, MODE_LOCKSTEP, MODE_STATE, MODE_LOCKSTEP, \
+	  "Whether the room relays inputs or keeps entities") \
+	X(held_kinds, KINDS, 0, UINT32_MAX, 0, "Message kinds that wait for an authority's approval") \
+	X(mail_queue_kb, NUMBER, 128, 4096, 512, "Reliable messages that may wait for one seat") \
+	X(mail_bytes_per_s, NUMBER, 2048, 16777216, 262144, "Messages that one seat may send") \
+	X(entities, NUMBER, 1, ENTITIES_MAX, 256, "The most entities that a state room holds") \
+	X(entities_per_seat, NUMBER, 1, ENTITIES_MAX, 64, "The most that a player may spawn and own") \
+	X(view_bytes_per_s, NUMBER, 2048, 16777216, 65536, \
+	  "Entity updates that one player may be sent") \
+	X(speed_slack_ms, NUMBER, 100, 60000, 1000, \
+	  "How much unused movement an entity may save up, for moves that arrive together") \
+	X(host, FLAG, 0, 1, 0, "Elect a player as host") \
+	X(host_timeout_ms, NUMBER, 200, 60000, 400, "Silence after which the host is replaced") \
+	X(host_rotate_s, NUMBER, 0, 86400, 0, "How long one player stays host; 0: as long as it can")
 /* clang-format on */
 
 struct room_settings {

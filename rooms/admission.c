@@ -4,9 +4,11 @@
 #include "rooms/catch_up.h"
 #include "rooms/core.h"
 #include "rooms/desyncs.h"
+#include "rooms/mail/mail.h"
 #include "rooms/moving.h"
 #include "rooms/record_keys.h"
 #include "rooms/reports.h"
+#include "rooms/scene/scene.h"
 #include "rooms/snapshots.h"
 #include "rooms/visits.h"
 
@@ -62,7 +64,8 @@ static void welcome(const struct applicant *applicant, struct room *room, struct
 		.role = detail->role,
 		.flags = (room->encrypted ? WELCOME_ENCRYPTED : 0) |
 			 (settings->late == LATE_DROP ? WELCOME_DROPS_LATE : 0) |
-			 (room->waits ? WELCOME_WAITS : 0) | (detail->forked ? WELCOME_FORKED : 0),
+			 (room->waits ? WELCOME_WAITS : 0) | (detail->forked ? WELCOME_FORKED : 0) |
+			 (room->scene ? WELCOME_STATE : 0),
 		.tick_hz = room->tick_hz,
 		.hash_interval = (uint16_t)settings->hash_interval,
 		.next_input = seat->next_input,
@@ -74,6 +77,7 @@ static void welcome(const struct applicant *applicant, struct room *room, struct
 		.snapshot_limit = settings->snapshot_kb * 1024,
 		.patience_ms = room->away_after_ms + settings->grace_ms,
 		.history_kb = settings->history_kb,
+		.era = room->scene ? scene_era(room) : 0,
 	};
 	memcpy(welcome.anchor, log_digest(&room->log, seat->acked), DIGEST_BYTES);
 	applicant_relay_nonce(applicant, &room->run, detail->cookie_us, welcome.nonce);
@@ -116,6 +120,7 @@ static void connect_seat(const struct applicant *applicant, struct room *room, s
 		report_seat_event(room, EVENT_FORK, seat);
 	}
 
+	bool new_session = join->session != detail->session;
 	install_keys(applicant, room, seat);
 	detail->session = join->session;
 	detail->quality = seat_quality(room, seat);
@@ -125,6 +130,9 @@ static void connect_seat(const struct applicant *applicant, struct room *room, s
 	moving_note_join(room);
 	seat_connect(room, seat);
 	catch_up_begin(room, seat, start);
+	mail_note_connection(room, seat, new_session);
+	if (room->scene)
+		scene_note_connection(room, seat);
 	welcome(applicant, room, seat);
 	catch_up_continue(room, seat);
 	checkpoints_renew(room);

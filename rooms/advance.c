@@ -6,8 +6,10 @@
 #include "rooms/fan_out.h"
 #include "rooms/inputs.h"
 #include "rooms/lifecycle.h"
+#include "rooms/mail/mail.h"
 #include "rooms/moving.h"
 #include "rooms/reports.h"
+#include "rooms/scene/scene.h"
 #include "rooms/seal.h"
 #include "rooms/snapshots.h"
 
@@ -74,6 +76,9 @@ static void do_chores(struct room *room)
 	room_wake_by(room, lifecycle_review(room));
 	if (room->state == ROOM_CLOSED)
 		return;
+	if (room->scene)
+		room_wake_by(room, scene_review(room));
+	room_wake_by(room, mail_review(room));
 	room_wake_by(room, desyncs_review(room));
 	room_wake_by(room, snapshots_review(room));
 	room_wake_by(room, checkpoints_review(room));
@@ -91,9 +96,12 @@ static inline void serve(struct room *room, enum tick tick, const struct seat *a
 			delay_line_step(room);
 		room->repeat_at_us = NEVER;
 		fan_out_tick(room, tick == SEALING_TICK, ahead);
-	} else if (now_us >= room->repeat_at_us) {
+	} else if (now_us >= room->repeat_at_us && !room->has_scene) {
 		fan_out_early_repeats(room);
 	}
+	/* A state room has no early repeats, and uses their timer to spread its tick out. */
+	if (__builtin_expect(room->has_scene, 0))
+		room->repeat_at_us = scene_serve(room, tick != NO_TICK);
 	if (now_us >= room->feed_at_us)
 		room->feed_at_us = report_records(room);
 	if (__builtin_expect(now_us >= room->chores_at_us, 0)) {

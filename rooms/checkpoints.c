@@ -3,8 +3,10 @@
 #include "rooms/core.h"
 #include "rooms/desyncs.h"
 #include "rooms/inputs.h"
+#include "rooms/mail/mail.h"
 #include "rooms/results.h"
 #include "rooms/roster.h"
+#include "rooms/scene/scene.h"
 
 enum {
 	/* The tail is what a failover uploads; about 15 seconds of the reference match. */
@@ -108,7 +110,7 @@ static void write_seat(struct writer *body, const struct room *room, const struc
 	checkpoint_write_seat(body, &saved);
 }
 
-struct bytes checkpoints_make(struct room *room)
+struct bytes checkpoints_make(struct room *room, bool handover)
 {
 	struct engine *engine = room->engine;
 	struct checkpoints *checkpoints = &room->checkpoints;
@@ -119,6 +121,10 @@ struct bytes checkpoints_make(struct room *room)
 			write_seat(&body, room, seat);
 		seat_detail(room, seat)->checkpoint_pieces = 0;
 	}
+
+	if (room->scene)
+		scene_save(room, &body, handover);
+	mail_save(room, &body, handover);
 
 	struct checkpoint_head head = {.position = {room->run, room->head.record},
 				       .standby = checkpoints->standby};
@@ -196,8 +202,9 @@ uint64_t checkpoints_review(struct room *room)
 	if (room->state == ROOM_CLOSING || !checkpoints_are_stale(room))
 		renew_at_us = NEVER;
 	if (room->engine->now_us >= renew_at_us) {
-		renew_at_us = checkpoints_make(room).size ? NEVER
-							  : room->engine->now_us + RENEWAL_US_LEAST;
+		renew_at_us = checkpoints_make(room, false).size
+				      ? NEVER
+				      : room->engine->now_us + RENEWAL_US_LEAST;
 	}
 	return least(renew_at_us, deliver(room));
 }

@@ -29,7 +29,7 @@ void checkpoints_renew(struct room *room);
 bool checkpoints_are_stale(const struct room *room);
 
 /* Of the room as it is between two frames. Empty if there is no memory for it now. */
-struct bytes checkpoints_make(struct room *room);
+struct bytes checkpoints_make(struct room *room, bool handover);
 
 /* Makes one if it is due, and sends it to the seats that lack it. Returns when to call again. */
 uint64_t checkpoints_review(struct room *room);

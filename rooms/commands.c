@@ -4,6 +4,7 @@
 #include "rooms/moving.h"
 #include "rooms/reports.h"
 #include "rooms/roster.h"
+#include "rooms/scene/scene.h"
 #include "rooms/visits.h"
 
 static bool is_name(const char name[NAME_BYTES_MAX + 1])
@@ -50,6 +51,7 @@ static enum engine_error create(struct engine *engine, struct reader *reader, st
 	struct create_message request;
 	read_into(reader, &request, sizeof request);
 	struct bytes metadata = read_bytes(reader, request.metadata_size);
+	struct bytes schema = read_bytes(reader, request.schema_size);
 	size_t roster_bytes = roster_entry_bytes(metadata.size);
 	if (reader->failed || metadata.size > METADATA_BYTES_MAX ||
 	    request.seat_count > SEATS_MAX || !is_name(request.identity.name) ||
@@ -63,7 +65,8 @@ static enum engine_error create(struct engine *engine, struct reader *reader, st
 	if (error)
 		return error;
 	roster_start(*room, metadata);
-	if ((error = seat_everyone(*room, reader, request.seat_count)))
+	if ((request.settings.mode == MODE_STATE && (error = scene_create(*room, schema))) ||
+	    (error = seat_everyone(*room, reader, request.seat_count)))
 		room_destroy(*room);
 	return error;
 }

@@ -5,6 +5,9 @@ if host_machine.cpu_family() == 'x86_64'
                                  c_args: '-mavx2', dependencies: protocol)
 endif
 
+subdir('mail')
+subdir('scene')
+
 rooms_library = static_library(
   'rooms',
   files(
@@ -46,6 +49,8 @@ rooms_library = static_library(
     'vote.c',
     'wheel.c',
   ),
+  mail_sources,
+  scene_sources,
   link_with: vector_hashes,
   dependencies: protocol)
 

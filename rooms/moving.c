@@ -18,7 +18,7 @@ enum engine_error moving_freeze(struct room *room, uint32_t request)
 {
 	if (room->state >= ROOM_CLOSING)
 		return ENGINE_WRONG_STATE;
-	struct bytes checkpoint = checkpoints_make(room);
+	struct bytes checkpoint = checkpoints_make(room, true);
 	if (!checkpoint.size)
 		return ENGINE_NO_HISTORY_LEFT;
 	struct handover_message message = {.epoch = room->run.epoch};

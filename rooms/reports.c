@@ -89,8 +89,10 @@ bool report_room(const struct room *room, uint32_t request)
 	return report_send(room->engine, &writer, (struct bytes){0});
 }
 
-static void report_event(struct room *room, struct event_message event, const uint16_t *seats)
+void report_event(struct room *room, struct event_message event, const uint16_t *seats,
+		  struct bytes text)
 {
+	event.text_size = (uint16_t)text.size;
 	memcpy(event.instance, room->identity.instance, INSTANCE_BYTES);
 	event.serial = room->event_serial++;
 	event.epoch = room->run.epoch;
@@ -101,8 +103,7 @@ static void report_event(struct room *room, struct event_message event, const ui
 		roster_name(room, &room->seats[seats[i]], named.name);
 		write_bytes(&writer, &named, sizeof named);
 	}
-	room->engine->counters->events_lost +=
-		!report_send(room->engine, &writer, (struct bytes){0});
+	room->engine->counters->events_lost += !report_send(room->engine, &writer, text);
 }
 
 void report_room_event(struct room *room, enum event_kind kind)
@@ -112,7 +113,7 @@ void report_room_event(struct room *room, enum event_kind kind)
 	for_each_actor (seat, room)
 		if (kind == EVENT_STARTED && !seat_detail(room, seat)->ever_joined)
 			absent[event.seat_count++] = seat->number;
-	report_event(room, event, absent);
+	report_event(room, event, absent, (struct bytes){0});
 }
 
 void report_seat_event(struct room *room, enum event_kind kind, const struct seat *seat)
@@ -121,7 +122,7 @@ void report_seat_event(struct room *room, enum event_kind kind, const struct sea
 				      .frame = room->head.frame,
 				      .reason = seat_detail(room, seat)->reason,
 				      .seat_count = 1};
-	report_event(room, event, &seat->number);
+	report_event(room, event, &seat->number, (struct bytes){0});
 }
 
 void report_desync(struct room *room, const struct entry *verdict)
@@ -131,7 +132,7 @@ void report_desync(struct room *room, const struct entry *verdict)
 	uint16_t odd[ACTORS_MAX] = {0};
 	for (; event.seat_count < verdict->data.size; event.seat_count++)
 		odd[event.seat_count] = verdict->data.data[event.seat_count];
-	report_event(room, event, odd);
+	report_event(room, event, odd, (struct bytes){0});
 }
 
 bool report_desync_log(const struct room *room, const struct seat *seat, const struct piece *piece)

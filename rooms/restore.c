@@ -3,8 +3,10 @@
 #include "rooms/core.h"
 #include "rooms/delay_line.h"
 #include "rooms/desyncs.h"
+#include "rooms/mail/mail.h"
 #include "rooms/results.h"
 #include "rooms/roster.h"
+#include "rooms/scene/scene.h"
 #include "rooms/snapshots.h"
 
 /* Evidence that has been checked. */
@@ -95,7 +97,9 @@ static bool restore_roster(struct room *room, struct testimony *testimony)
 		return false;
 	roster_append(room, &start);
 	for (struct part part; read_part(&testimony->seats, &part);)
-		if (part.kind == CHECKPOINT_SEAT && !restore_seat(room, &part.body))
+		if (part.kind == CHECKPOINT_SEAT
+			    ? !restore_seat(room, &part.body)
+			    : !scene_load(room, &part) || !mail_load(room, &part))
 			return false;
 	return !testimony->seats.failed;
 }

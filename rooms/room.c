@@ -2,9 +2,11 @@
 #include "rooms/delay_line.h"
 #include "rooms/desyncs.h"
 #include "rooms/inputs.h"
+#include "rooms/mail/mail.h"
 #include "rooms/record_keys.h"
 #include "rooms/results.h"
 #include "rooms/roster.h"
+#include "rooms/scene/scene.h"
 #include "rooms/snapshots.h"
 
 /* Multiples of the golden ratio spread any number of phases evenly over a period. */
@@ -181,6 +183,8 @@ void room_destroy(struct room *room)
 	if (room->state < ROOM_CLOSED)
 		room_stop(room, ROOM_CLOSED);
 
+	mail_free(room);
+	scene_free(room);
 	checkpoints_free(room);
 	desyncs_free(room);
 	results_free(room);

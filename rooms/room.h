@@ -45,7 +45,7 @@ struct room {
 	uint16_t actor_end, first_spectator, seat_count;
 	uint8_t news;
 	bool encrypted, waits, holding, delays;
-	bool has_standby;
+	bool has_standby, has_scene;
 	bool frozen;          /* on its way to or from another node */
 	uint16_t frame_share; /* bytes of one frame that a seat may fill */
 	uint32_t credit_per_tick, credit_limit;
@@ -79,6 +79,8 @@ struct room {
 	uint32_t next_epoch; /* if ROOM_MOVED */
 	struct node_addresses next_node;
 	struct roster roster;
+	struct scene *scene; /* NULL in a lockstep room */
+	struct mail *mail;   /* NULL until it is needed */
 	struct desyncs *desyncs;
 	struct snapshots *snapshots; /* NULL if the room takes none */
 	struct result *results;      /* NULL until there is one */

@@ -2,9 +2,11 @@
 #include "rooms/desyncs.h"
 #include "rooms/inputs.h"
 #include "rooms/lifecycle.h"
+#include "rooms/mail/mail.h"
 #include "rooms/record_keys.h"
 #include "rooms/reports.h"
 #include "rooms/results.h"
+#include "rooms/scene/scene.h"
 
 enum { GENERATIONS_PER_EPOCH = 1 << 16 };
 
@@ -95,6 +97,9 @@ void seat_leave(struct room *room, struct seat *seat, enum reason reason)
 		seat_send_close(room, seat, reason);
 	seat_detail(room, seat)->reason = reason;
 	set_state(room, seat, SEAT_LEFT);
+	mail_note_departure(room, seat);
+	if (room->scene)
+		scene_note_departure(room, seat);
 	/* The closing event speaks for all who stayed to the end. */
 	if (room->state < ROOM_CLOSING)
 		report_seat_event(room, EVENT_LEFT, seat);

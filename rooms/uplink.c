@@ -8,6 +8,7 @@
 #include "rooms/record_keys.h"
 #include "rooms/results.h"
 #include "rooms/roaming.h"
+#include "rooms/scene/scene.h"
 #include "rooms/snapshots.h"
 
 void uplink_note_stall(struct room *room, struct seat *seat, uint32_t limit_ms)
@@ -96,6 +97,10 @@ static void handle_part(struct room *room, struct seat *seat, struct part *part,
 		break;
 	case PART_CHECKPOINT_HELD:
 		checkpoints_note_held(room, seat, &part->body);
+		break;
+	case PART_STATE_HELD:
+		if (room->scene)
+			scene_take_held(room, seat, &part->body);
 		break;
 	default:
 		break;

@@ -50,6 +50,9 @@ extern "C" {
 #define TICKRELAY_RESULT_MAX 256
 #define TICKRELAY_LOG_MAX (256 * 1024)
 #define TICKRELAY_SEED_BYTES 16
+#define TICKRELAY_MESSAGE_MAX (64 * 1024)
+#define TICKRELAY_LATEST_MAX 1024
+#define TICKRELAY_NO_SEAT 0xffff
 
 typedef enum tickrelay_status {
 	TICKRELAY_OK,
@@ -62,7 +65,10 @@ typedef enum tickrelay_status {
 	TICKRELAY_TOO_NEW, /* a ticket or replay from a later release */
 	TICKRELAY_BAD_REPLAY,
 	TICKRELAY_NO_MEMORY,
-	TICKRELAY_SYSTEM_ERROR /* see errno */
+	TICKRELAY_SYSTEM_ERROR, /* see errno */
+	TICKRELAY_INVALID, /* no such channel, seat or property, or a value of the wrong size */
+	TICKRELAY_NO_SUCH_ENTITY,
+	TICKRELAY_EXISTS
 } tickrelay_status;
 
 typedef enum tickrelay_role {
@@ -88,7 +94,8 @@ typedef enum tickrelay_reason {
 	TICKRELAY_REASON_NOBODY_JOINED,
 	TICKRELAY_REASON_TIME_LIMIT,
 	TICKRELAY_REASON_UNREACHABLE,
-	TICKRELAY_REASON_SHUTDOWN
+	TICKRELAY_REASON_SHUTDOWN,
+	TICKRELAY_REASON_TOO_SLOW
 } tickrelay_reason;
 
 TICKRELAY_API const char *tickrelay_status_text(tickrelay_status status);
@@ -168,6 +175,29 @@ TICKRELAY_API tickrelay_status tickrelay_new(tickrelay_client **client, const ch
 /* Says nothing to the relay, so the seat can be resumed. See tickrelay_leave(). */
 TICKRELAY_API void tickrelay_free(tickrelay_client *client);
 
+/* Channels never wait for each other. */
+typedef enum tickrelay_channel {
+	TICKRELAY_ORDERED,   /* once each, in the order in which their sender sent them */
+	TICKRELAY_UNORDERED, /* once each, as soon as they are whole */
+	TICKRELAY_LATEST     /* may be lost; never after a newer one of the same sender and kind */
+} tickrelay_channel;
+
+/* Why the relay refused a change to an entity. */
+typedef enum tickrelay_fault {
+	TICKRELAY_FAULT_NONE,
+	TICKRELAY_FAULT_MALFORMED,
+	TICKRELAY_FAULT_FORBIDDEN,
+	TICKRELAY_FAULT_OUT_OF_RANGE,
+	TICKRELAY_FAULT_TOO_FAST,
+	TICKRELAY_FAULT_BLOCKED,
+	TICKRELAY_FAULT_DEPOSED,
+	TICKRELAY_FAULT_NO_SUCH_ENTITY,
+	TICKRELAY_FAULT_EXISTS,
+	TICKRELAY_FAULT_TOO_MANY
+} tickrelay_fault;
+
+TICKRELAY_API const char *tickrelay_fault_name(tickrelay_fault fault);
+
 typedef enum tickrelay_event_type {
 	TICKRELAY_EVENT_JOINED, /* also after RECONNECTING */
 	TICKRELAY_EVENT_FRAME,  /* frame */
@@ -186,7 +216,25 @@ typedef enum tickrelay_event_type {
 	 * the game's state away. `frame.number` comes next: frame 0, or else a SNAPSHOT of the one
 	 * before.
 	 */
-	TICKRELAY_EVENT_FORKED
+	TICKRELAY_EVENT_FORKED,
+
+	/* seat (the sender), channel, kind, data. With `held`, call tickrelay_judge_message(). */
+	TICKRELAY_EVENT_MESSAGE,
+	/* Reliable messages to or from this client may be missing, as after a relay's crash. */
+	TICKRELAY_EVENT_MESSAGES_LOST,
+
+	/* The rest come in state rooms, and never for this client's own calls. */
+	TICKRELAY_EVENT_SCHEMA, /* once: properties can be looked up, and entities spawned */
+	TICKRELAY_EVENT_ENTER,  /* entity: it has come into sight, with all its values */
+	TICKRELAY_EVENT_CHANGE, /* entity, properties (none if only its owner changed) */
+	TICKRELAY_EVENT_LEAVE,  /* entity, removed (or else only out of sight) */
+	TICKRELAY_EVENT_SYNCED, /* all that was in sight at a join or change of host is here */
+	/* entity, fault, properties. The entity is back at the relay's values. */
+	TICKRELAY_EVENT_REFUSED,
+	/* seat, or TICKRELAY_NO_SEAT. A new host is told once it holds all the state. */
+	TICKRELAY_EVENT_HOST,
+	/* The relay crashed and its successor is empty. The library spawns our entities again. */
+	TICKRELAY_EVENT_EMPTIED
 } tickrelay_event_type;
 
 typedef struct tickrelay_event {
@@ -195,8 +243,16 @@ typedef struct tickrelay_event {
 	tickrelay_reason reason;
 	tickrelay_frame frame;
 	tickrelay_bytes data;
-	uint64_t
-		fingerprint; /* FRAME, SNAPSHOT: of the log so far; save it with the game's state */
+	/* FRAME, SNAPSHOT: of the log so far; save it with the game's state. */
+	uint64_t fingerprint;
+	uint16_t seat;
+	uint8_t kind;
+	bool removed;
+	tickrelay_channel channel;
+	uint32_t held;
+	uint32_t entity;
+	uint32_t properties; /* bit i: property i */
+	tickrelay_fault fault;
 } tickrelay_event;
 
 /* False if there is none. What an event points to lasts until the next call of this function. */
@@ -264,9 +320,122 @@ typedef struct tickrelay_info {
 	uint32_t reconnects;
 	uint64_t datagrams_sent, datagrams_received, bytes_sent, bytes_received;
 	uint32_t epoch; /* 1, and one more each time that the room has moved to another relay */
+	bool state_room;
+	uint16_t host; /* as of the last HOST event */
+	uint32_t tick; /* of a state room, as last heard */
 } tickrelay_info;
 
 TICKRELAY_API void tickrelay_get_info(const tickrelay_client *client, tickrelay_info *info);
+
+/* Messages, in any room. They are not in frames or replays, so keep them out of a simulation. */
+
+typedef enum tickrelay_audience {
+	TICKRELAY_TO_EVERYONE, /* but the sender */
+	TICKRELAY_TO_SEATS,
+	TICKRELAY_TO_HOST,
+	TICKRELAY_TO_AUTHORITY,
+	TICKRELAY_TO_NEARBY /* those who see the sender's avatar */
+} tickrelay_audience;
+
+typedef struct tickrelay_message {
+	size_t size;
+	tickrelay_channel channel;
+	tickrelay_audience to;
+	const uint16_t *seats; /* for TICKRELAY_TO_SEATS */
+	size_t seat_count;
+	uint8_t kind;         /* the game's own */
+	bool at_once;         /* otherwise it travels with the next tick */
+	tickrelay_bytes data; /* up to TICKRELAY_MESSAGE_MAX, or TICKRELAY_LATEST_MAX */
+} tickrelay_message;
+
+/* The message is copied. */
+TICKRELAY_API tickrelay_status tickrelay_send_message(tickrelay_client *client,
+						      const tickrelay_message *message);
+
+/* For an authority: passes a held message on to its audience, or throws it away. */
+TICKRELAY_API tickrelay_status tickrelay_judge_message(tickrelay_client *client, uint32_t held,
+						       bool approved);
+
+/* Becomes an event for the matchmaker, with up to TICKRELAY_RESULT_MAX bytes. It kicks nobody. */
+TICKRELAY_API tickrelay_status tickrelay_report_player(tickrelay_client *client, uint16_t seat,
+						       const void *text, size_t size);
+
+/*
+ * Entities, in state rooms. Changes show here at once and leave with the next tick. Only the relay
+ * judges them: what it refuses is put back, with a REFUSED event.
+ */
+
+/* The ids that a player may spawn. The host and authorities may use any but 0. */
+#define TICKRELAY_ENTITY_ID(seat, number) (((uint32_t)(seat) + 1) << 16 | (uint16_t)(number))
+/* A player sees the world from this entity. */
+#define TICKRELAY_AVATAR(seat) TICKRELAY_ENTITY_ID(seat, 0)
+/* The owner of entities that pass from host to host. */
+#define TICKRELAY_OWNER_HOST 0xfffe
+
+#define TICKRELAY_GLOBAL 1   /* seen from everywhere */
+#define TICKRELAY_OUTLIVES 2 /* passes to the host when its owner leaves, and is not removed */
+
+typedef enum tickrelay_type {
+	TICKRELAY_BOOL,
+	TICKRELAY_U8,
+	TICKRELAY_I8,
+	TICKRELAY_U16,
+	TICKRELAY_I16,
+	TICKRELAY_U32,
+	TICKRELAY_I32,
+	TICKRELAY_F32,
+	TICKRELAY_BYTES
+} tickrelay_type;
+
+typedef struct tickrelay_property {
+	size_t size;
+	const char *name;
+	tickrelay_type type;
+	uint16_t length; /* elements; for TICKRELAY_BYTES, the most */
+} tickrelay_property;
+
+/* Properties are numbered in the schema's order. -1 if there is no such name, or no schema yet. */
+TICKRELAY_API int tickrelay_find_property(const tickrelay_client *client, const char *name);
+TICKRELAY_API bool tickrelay_get_property(const tickrelay_client *client, int number,
+					  tickrelay_property *property);
+
+/* Values that are set before the next pump are part of the spawn. */
+TICKRELAY_API tickrelay_status tickrelay_spawn(tickrelay_client *client, uint32_t entity,
+					       uint16_t owner, unsigned flags);
+TICKRELAY_API tickrelay_status tickrelay_remove(tickrelay_client *client, uint32_t entity);
+
+/* The owner changes here only once the relay says so. */
+TICKRELAY_API tickrelay_status tickrelay_give(tickrelay_client *client, uint32_t entity,
+					      uint16_t owner);
+
+/* `value` is the property's elements. Never FULL: a value that has not left yet is replaced. */
+TICKRELAY_API tickrelay_status tickrelay_set(tickrelay_client *client, uint32_t entity,
+					     int property, const void *value, size_t size);
+
+/* Copies at most `capacity` bytes and gives the value's size, or 0. What is hidden reads as zeros.
+ */
+TICKRELAY_API size_t tickrelay_get(const tickrelay_client *client, uint32_t entity, int property,
+				   void *value, size_t capacity);
+
+typedef struct tickrelay_entity {
+	size_t size;
+	uint16_t owner;
+	unsigned flags;
+} tickrelay_entity;
+
+TICKRELAY_API bool tickrelay_get_entity(const tickrelay_client *client, uint32_t id,
+					tickrelay_entity *entity);
+
+/* Fills in at most `capacity` ids, in no order, and gives the number of entities in sight. */
+TICKRELAY_API size_t tickrelay_list_entities(const tickrelay_client *client, uint32_t *ids,
+					     size_t capacity);
+
+/*
+ * Where to draw an entity at `now_us`: between the positions that have arrived, a little in the
+ * past. For one that this client moves, it is the position last set. A missing third element is 0.
+ */
+TICKRELAY_API bool tickrelay_interpolate(const tickrelay_client *client, uint32_t entity,
+					 uint64_t now_us, float position[3]);
 
 /* For a transport of your own. Times are microseconds on any clock that does not go back. */
 

@@ -1,0 +1,1 @@
+mailbox_sources = files('mailbox.c')

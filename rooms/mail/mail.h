@@ -1,0 +1,21 @@
+/* Messages between a room's seats, on three channels. */
+#pragma once
+
+#include "rooms/seat.h"
+
+void mail_free(struct room *room);
+
+/* A chore. Returns when it next needs a turn. */
+uint64_t mail_review(struct room *room);
+
+/* Before the WELCOME. `new_session` if another run of the app had the seat, or none in this run. */
+void mail_note_connection(struct room *room, struct seat *seat, bool new_session);
+
+/* The holder has left for good. */
+void mail_note_departure(struct room *room, struct seat *seat);
+
+/* Checkpoint parts, after the seats'. Only a `handover` can be sure to be the room's last. */
+void mail_save(const struct room *room, struct writer *body, bool handover);
+
+/* Takes any part of a checkpoint. False if it is one of these, and bad. */
+bool mail_load(struct room *room, struct part *part);

@@ -1,0 +1,1 @@
+mail_sources = files('mail.c')
