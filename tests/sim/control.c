@@ -34,19 +34,21 @@ static void write_metadata(struct writer *writer, size_t size, unsigned salt)
 		write_u8(writer, (uint8_t)(i + salt));
 }
 
-struct match *match_create(struct world *world, const struct room_settings *settings,
-			   unsigned players, size_t metadata_bytes)
+static struct match *create(struct world *world, const struct room_settings *settings,
+			    unsigned players, size_t metadata_bytes, struct bytes schema)
 {
 	struct create_message request = {.identity.name = "match",
 					 .settings = *settings,
 					 .metadata_size = (uint16_t)metadata_bytes,
-					 .seat_count = (uint16_t)players};
+					 .seat_count = (uint16_t)players,
+					 .schema_size = (uint16_t)schema.size};
 	for (size_t i = 0; i < INSTANCE_BYTES; i++)
 		request.identity.instance[i] = request.identity.secret[i] =
 			(uint8_t)random_next(&world->random);
 	struct writer writer = control_begin(MESSAGE_CREATE);
 	write_bytes(&writer, &request, sizeof request);
 	write_metadata(&writer, metadata_bytes, UINT8_MAX);
+	write_bytes(&writer, schema.data, schema.size);
 	for (unsigned i = 0; i < players; i++) {
 		struct seat_request seat = {.metadata_size = (uint16_t)metadata_bytes};
 		snprintf(seat.name, sizeof seat.name, "p%u", i);
@@ -63,6 +65,24 @@ struct match *match_create(struct world *world, const struct room_settings *sett
 		return match;
 	free(world->matches[--world->match_count]);
 	return NULL;
+}
+
+struct match *match_create(struct world *world, const struct room_settings *settings,
+			   unsigned players, size_t metadata_bytes)
+{
+	return create(world, settings, players, metadata_bytes, (struct bytes){0});
+}
+
+struct match *match_create_state(struct world *world, const struct room_settings *settings,
+				 const struct schema *schema, unsigned players)
+{
+	uint8_t encoded[SCHEMA_BYTES_MAX];
+	struct writer writer = writer_of(encoded, sizeof encoded);
+	schema_write(&writer, schema);
+	CHECK(world, !writer.failed);
+	struct room_settings state_settings = *settings;
+	state_settings.mode = MODE_STATE;
+	return create(world, &state_settings, players, 0, writer_bytes(&writer));
 }
 
 enum engine_error match_command(struct match *match, enum message_type type, uint16_t seat)
@@ -143,13 +163,16 @@ static void take_room(struct match *match, struct reader *body)
 
 static void take_event(struct match *match, struct reader *body)
 {
-	struct room_event event;
+	struct room_event event = {0};
 	read_into(body, &event.message, sizeof event.message);
 	for (unsigned i = 0; i < event.message.seat_count; i++) {
 		struct event_seat seat;
 		read_into(body, &seat, sizeof seat);
-		event.seats[i] = seat.seat;
+		if (i < ACTORS_MAX)
+			event.seats[i] = seat.seat;
 	}
+	CHECK(match->world, event.message.text_size < sizeof event.text);
+	read_into(body, event.text, event.message.text_size);
 	if (match->event_count < WORLD_EVENTS_MAX)
 		match->events[match->event_count++] = event;
 }

@@ -38,7 +38,7 @@ struct fleet {
 	uint64_t from_boot, to_boot;
 	uint32_t drain_epoch, history_end;
 	size_t parcel_size;
-	uint8_t parcel[MESSAGE_BYTES_MAX / 4];
+	uint8_t parcel[MESSAGE_BYTES_MAX];
 };
 
 /* Boots the other nodes and gives the match a standby. */

@@ -6,10 +6,16 @@
 #include "tests/sim/world.h"
 
 const struct behaviour REFERENCE_BEHAVIOUR = {.inputs_per_tick = 1, .input_bytes = 16};
+const struct behaviour IDLE_BEHAVIOUR = {0};
 
 static struct world *world_of(const struct player *player)
 {
 	return player->match->world;
+}
+
+static bool is_in_state_room(const struct player *player)
+{
+	return player->match->description.settings.mode == MODE_STATE;
 }
 
 uint64_t player_clock(const struct player *player)
@@ -57,13 +63,18 @@ struct player *player_add(struct match *match, uint16_t seat, const struct behav
 		.behaviour = *behaviour,
 		.up.impairment = *link,
 		.down.impairment = *link,
-		.address =
-			address_from_ipv4((const uint8_t[]){192, 0, 2, world->player_count}, 1000),
+		.address = address_from_ipv4((const uint8_t[]){198, 18, world->player_count >> 8,
+							       (uint8_t)world->player_count},
+					     1000),
 		.clock_offset_us = random_between(&world->random, 0, SECONDS(100000)),
 		.input_at_us = world->now_us +
 			       random_between(&world->random, 0,
 					      US_PER_S / match->description.settings.tick_hz),
 	};
+	if (is_in_state_room(player)) {
+		player->behaviour.inputs_per_tick = 0;
+		player->behaviour.reports_hashes = false;
+	}
 	world->players[world->player_count++] = player;
 	match_write_ticket(match, seat, player->ticket);
 	player_restart(player, false);
@@ -129,13 +140,21 @@ static uint8_t *snapshot_of(const struct player *player)
 		      sizeof player->state);
 }
 
+static void load_state(struct player *player, tickrelay_bytes state)
+{
+	CHECK(world_of(player), state.size == snapshot_size(player));
+	memcpy(&player->state, state.data, sizeof player->state);
+	uint8_t *expected = snapshot_of(player);
+	CHECK(world_of(player), memcmp(expected, state.data, state.size) == 0);
+	free(expected);
+}
+
 static void load_snapshot(struct player *player, const tickrelay_event *event)
 {
-	CHECK(world_of(player), event->data.size == snapshot_size(player));
-	memcpy(&player->state, event->data.data, sizeof player->state);
-	uint8_t *expected = snapshot_of(player);
-	CHECK(world_of(player), memcmp(expected, event->data.data, event->data.size) == 0);
-	free(expected);
+	if (is_in_state_room(player))
+		CHECK(world_of(player), !event->data.size);
+	else
+		load_state(player, event->data);
 
 	tickrelay_frame description = event->frame;
 	tickrelay_entry entry = TICKRELAY_INIT(tickrelay_entry);
@@ -200,6 +219,8 @@ static void take_events(struct player *player)
 	tickrelay_event event = TICKRELAY_INIT(tickrelay_event);
 	while (!player->ignores_events && tickrelay_next_event(player->client, &event)) {
 		CHECK(world_of(player), !player->closed);
+		if (player->on_event)
+			player->on_event(player, &event);
 		if (event.type == TICKRELAY_EVENT_FRAME || event.type == TICKRELAY_EVENT_SNAPSHOT)
 			player->fingerprint = event.fingerprint;
 		if (event.type == TICKRELAY_EVENT_FORKED) {
@@ -269,6 +290,8 @@ void player_pump(struct player *player)
 			tickrelay_receive(player->client, packet->data, packet->size, clock_us);
 	take_events(player);
 	send_inputs(player);
+	if (player->act && !player->closed)
+		player->act(player);
 	if (player->tamper)
 		player->tamper(player);
 

@@ -17,7 +17,7 @@ void world_fail(const struct world *world, const char *file, int line, const cha
 			world->matches[i]->frames_sealed, room_state_name(room->state),
 			reason_name(room->reason));
 	}
-	for (unsigned i = 0; i < world->player_count; i++) {
+	for (unsigned i = 0; i < least(world->player_count, ACTORS_MAX); i++) {
 		const struct player *player = world->players[i];
 		tickrelay_info info = player_info(player);
 		fprintf(stderr,
@@ -29,9 +29,9 @@ void world_fail(const struct world *world, const char *file, int line, const cha
 	abort();
 }
 
-static struct player *player_at(struct world *world, const struct address *address)
+struct player *world_player_at(struct world *world, const struct address *address)
 {
-	unsigned index = address->ip[15];
+	unsigned index = address->ip[14] << 8 | address->ip[15];
 	return index < world->player_count ? world->players[index] : NULL;
 }
 
@@ -61,7 +61,7 @@ static void send_batch(void *context, const struct send_batch *batch)
 		CHECK(world, !writer.failed);
 		if (world->tap)
 			world->tap(world, &outbound->to.address, writer_bytes(&writer));
-		struct player *player = player_at(world, &outbound->to.address);
+		struct player *player = world_player_at(world, &outbound->to.address);
 		if (gets_out(node) && player && world->now_us >= player->cut_until_us[node->index])
 			path_send(&player->down, &world->random, world->now_us,
 				  outbound->to.address, writer_bytes(&writer));
@@ -102,8 +102,8 @@ void node_boot(struct node *node)
 	struct world *world = node->world;
 	struct engine_config config = {.boot_id = random_next(&world->random),
 				       .max_rooms = WORLD_ROOMS_MAX,
-				       .max_seats = 512,
-				       .history_mb = 64,
+				       .max_seats = world->max_seats,
+				       .history_mb = world->history_mb,
 				       .keys = world->keys,
 				       .counters = &world->counters};
 	for (size_t i = 0; i < KEY_BYTES; i++)
@@ -132,6 +132,9 @@ struct world *world_new(uint64_t seed)
 {
 	struct world *world = calloc(1, sizeof *world);
 	world->seed = world->random = seed;
+	world->grain_us = 1;
+	world->max_seats = 512;
+	world->history_mb = 64;
 	/* Soon after the start, the engine's 32-bit milliseconds wrap. */
 	world->now_us = MS((UINT64_C(1) << 32) - random_between(&world->random, 500, 8000));
 	world->keys = (struct fleet_keys){
@@ -140,6 +143,16 @@ struct world *world_new(uint64_t seed)
 		world->nodes[i] = (struct node){.world = world, .index = i};
 	node_boot(&world->nodes[0]);
 	return world;
+}
+
+void world_enlarge(struct world *world)
+{
+	CHECK(world, !world->match_count);
+	world->grain_us = MS(1);
+	world->max_seats = 2 * WORLD_SEATS_MAX;
+	world->history_mb = 512;
+	node_crash(&world->nodes[0]);
+	node_boot(&world->nodes[0]);
 }
 
 void world_free(struct world *world)
@@ -211,7 +224,10 @@ static uint64_t next_moment(const struct world *world)
 		nodes_us = least(nodes_us, path_deadline(&world->players[i]->up));
 		players_us = least(players_us, player_deadline(world->players[i]));
 	}
-	return most(least(most(nodes_us, world->starved_until_us), players_us), world->now_us);
+	uint64_t next_us = least(most(nodes_us, world->starved_until_us), players_us);
+	if (next_us <= world->now_us || next_us == NEVER)
+		return most(next_us, world->now_us);
+	return divide_up(next_us, world->grain_us) * world->grain_us;
 }
 
 void world_run(struct world *world, uint64_t duration_us)

@@ -7,12 +7,19 @@
 #include "client/include/tickrelay.h"
 #include "protocol/entry.h"
 #include "protocol/message.h"
+#include "protocol/schema.h"
 #include "protocol/ticket.h"
 #include "rooms/engine.h"
 #include "tests/sim/network.h"
 #include "tests/sim/random.h"
 
-enum { WORLD_PLAYERS_MAX = 160, WORLD_ROOMS_MAX = 4, WORLD_NODES_MAX = 4, WORLD_EVENTS_MAX = 1024 };
+enum {
+	WORLD_SEATS_MAX = 2 * STATE_PLAYERS_MAX,
+	WORLD_PLAYERS_MAX = STATE_PLAYERS_MAX + 256,
+	WORLD_ROOMS_MAX = 4,
+	WORLD_NODES_MAX = 4,
+	WORLD_EVENTS_MAX = 4096,
+};
 
 #define MS(count) ((uint64_t)(count)*US_PER_MS)
 #define SECONDS(count) ((uint64_t)(count)*US_PER_S)
@@ -33,7 +40,8 @@ struct logged_frame {
 
 struct room_event {
 	struct event_message message;
-	uint16_t seats[ACTORS_MAX];
+	uint16_t seats[ACTORS_MAX]; /* the first ones, if it names more */
+	char text[RESULT_BYTES_MAX + 1];
 };
 
 struct match {
@@ -41,8 +49,8 @@ struct match {
 	struct node *owner;
 	bool may_fork; /* so frames are compared, and the feed is read, only at the end */
 	struct room_message description; /* the latest */
-	struct seat_report seats[SEATS_MAX];
-	char results[ACTORS_MAX][RESULT_BYTES_MAX + 1];
+	struct seat_report seats[WORLD_SEATS_MAX];
+	char results[WORLD_SEATS_MAX][RESULT_BYTES_MAX + 1];
 	bool closed;
 	uint16_t seat_metadata_bytes; /* for seats that are added */
 
@@ -54,8 +62,8 @@ struct match {
 		fed_state; /* the latter as a game that played the feed would have it */
 	uint64_t log_bytes;
 	unsigned entry_counts[ENTRY_KIND_END];
-	uint16_t next_sequence[ACTORS_MAX];
-	bool has_sequence[ACTORS_MAX], present[ACTORS_MAX];
+	uint16_t next_sequence[WORLD_SEATS_MAX];
+	bool has_sequence[WORLD_SEATS_MAX], present[WORLD_SEATS_MAX];
 
 	unsigned event_count;
 	struct room_event events[WORLD_EVENTS_MAX];
@@ -75,7 +83,7 @@ struct session {
 };
 
 struct behaviour {
-	unsigned inputs_per_tick, input_bytes; /* at least 16 bytes */
+	unsigned inputs_per_tick, input_bytes; /* none, or at least 16 bytes each */
 	unsigned input_lead;                   /* if not 0, addresses inputs this far ahead */
 	size_t snapshot_bytes, log_bytes;
 	bool reports_hashes, reloads_when_odd;
@@ -110,6 +118,11 @@ struct player {
 	/* Called for each frame before it is simulated. */
 	void (*observe)(struct player *player, tickrelay_frame frame);
 	void *observations;
+	/* Called for every event, before the player itself deals with it. */
+	void (*on_event)(struct player *player, const tickrelay_event *event);
+	/* Called at each pump, between receiving and sending, so at least once a tick. */
+	void (*act)(struct player *player);
+	void *game; /* for those two */
 };
 
 struct node {
@@ -123,6 +136,8 @@ struct node {
 struct world {
 	uint64_t seed, random;
 	uint64_t now_us;
+	uint32_t grain_us;                  /* things happen only at multiples of this */
+	uint32_t max_seats, history_mb;     /* of each node that boots */
 	struct node nodes[WORLD_NODES_MAX]; /* only the first is up at the start */
 	struct fleet *fleet;                /* plays every node's control, if there are several */
 	struct core_counters counters;      /* of all nodes together */
@@ -144,8 +159,12 @@ struct world {
 
 /* world.c */
 struct world *world_new(uint64_t seed);
+
+/* Before any match: makes room for STATE_PLAYERS_MAX, and coarsens time so that they run fast. */
+void world_enlarge(struct world *world);
 void world_free(struct world *world);
 void world_run(struct world *world, uint64_t duration_us);
+struct player *world_player_at(struct world *world, const struct address *address);
 void node_boot(struct node *node);
 void node_crash(struct node *node);
 struct node_addresses node_addresses_of(const struct node *node);
@@ -163,6 +182,10 @@ _Noreturn void world_fail(const struct world *world, const char *file, int line,
 /* control.c. Seats are named "p0", "p1" and so on. NULL or an error if the engine refuses. */
 struct match *match_create(struct world *world, const struct room_settings *settings,
 			   unsigned players, size_t metadata_bytes);
+
+/* Sets the mode itself. Its players send no inputs and no hashes, whatever their behaviour. */
+struct match *match_create_state(struct world *world, const struct room_settings *settings,
+				 const struct schema *schema, unsigned players);
 enum engine_error match_command(struct match *match, enum message_type type, uint16_t seat);
 uint16_t match_add_seat(struct match *match, const char *name, enum role role, uint16_t replaces);
 void match_write_ticket(struct match *match, uint16_t seat, char text[TICKET_TEXT_BYTES_MAX]);
@@ -196,6 +219,7 @@ struct input_head {
 
 /* player.c */
 extern const struct behaviour REFERENCE_BEHAVIOUR;
+extern const struct behaviour IDLE_BEHAVIOUR; /* sends no inputs */
 struct player *player_add(struct match *match, uint16_t seat, const struct behaviour *behaviour,
 			  const struct impairment *link);
 
