@@ -5,6 +5,8 @@ simulator = declare_dependency(
                             dependencies: [rooms, client]),
   dependencies: [rooms, client])
 
+stage = declare_dependency(sources: files('stage.c'), dependencies: [simulator, cmocka])
+
 foreach name : ['chaos', 'fleet_chaos']
   test(name, executable(name, name + '.c', dependencies: simulator), args: ['1', '200'],
        suite: 'sim', timeout: 240)
@@ -12,8 +14,7 @@ endforeach
 
 foreach name : ['moves', 'rejoin', 'rooms', 'timing', 'trust', 'witnesses']
   test(name,
-       executable('test_' + name, 'test_' + name + '.c', 'stage.c',
-                  dependencies: [simulator, cmocka],
+       executable('test_' + name, 'test_' + name + '.c', dependencies: stage,
                   link_args: name == 'witnesses' ? ['-Wl,--wrap=record_chain'] : []),
        suite: 'sim', protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}, timeout: 240)
 endforeach
