@@ -1,5 +1,6 @@
 #include "control/report_json.h"
 
+#include "control/api/settings.h"
 #include "control/replay/recorder.h"
 
 json_t *room_summary_json(const struct node *node, const struct room *room)
@@ -8,29 +9,13 @@ json_t *room_summary_json(const struct node *node, const struct room *room)
 	put_text(json, "room", room->identity.name);
 	put_text(json, "node", node->config.node.name);
 	put(json, "instance", hex_to_json((struct bytes){room->identity.instance, INSTANCE_BYTES}));
-	put_text(json, "mode", "lockstep");
+	put_text(json, "mode", room_mode_name(room->mode));
 	put_text(json, "state", room_state_name(room->state));
 	put_number(json, "tick_hz", room->tick_hz);
 	put_number(json, "queue", room->core);
 	put_number(json, "epoch", room->epoch);
 	put_text(json, "standby", *room->standby_name ? room->standby_name : NULL);
 	put_number(json, "created_unix_ms", room->identity.created_unix_ms);
-	return json;
-}
-
-static json_t *settings_json(const struct room_settings *settings)
-{
-	json_t *json = json_object();
-	for (unsigned i = 0; i < ROOM_SETTING_COUNT; i++) {
-		const struct room_setting *setting = &ROOM_SETTING_TABLE[i];
-		uint32_t value = room_settings_get(settings, i);
-		if (setting->type == SETTING_FLAG)
-			put(json, setting->name, json_boolean(value));
-		else if (setting->type == SETTING_LATE)
-			put_text(json, setting->name, value == LATE_DROP ? "drop" : "next");
-		else
-			put_number(json, setting->name, value);
-	}
 	return json;
 }
 

@@ -29,6 +29,7 @@ struct room room_of_report(const struct report *report)
 		.history_kb = report->room.settings.history_kb,
 		.epoch = report->room.epoch,
 		.standby = report->room.standby,
+		.mode = report->room.settings.mode,
 		.state = report->room.state,
 	};
 }

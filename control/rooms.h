@@ -11,6 +11,7 @@ struct room {
 	uint32_t tick_hz, seats, history_kb;
 	uint32_t epoch;
 	uint32_t weight; /* what it adds to its core's load; 0 once it is closing */
+	enum room_mode mode;
 	enum room_state state;
 	bool named; /* requests find it. A closing room gives its name up for the next match. */
 	bool unconfirmed; /* not reported since the dataplane's socket last opened */

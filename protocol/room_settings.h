@@ -1,6 +1,7 @@
 /* A room's numeric settings: one table for the struct, the request fields, checks and help. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -78,7 +79,18 @@ enum { ROOM_SETTING_COUNT = sizeof(struct room_settings) / sizeof(uint32_t) };
 
 extern const struct room_setting ROOM_SETTING_TABLE[ROOM_SETTING_COUNT];
 
+#define ROOM_SETTING_INDEX(name) (offsetof(struct room_settings, name) / sizeof(uint32_t))
+
+/* For lockstep. */
 struct room_settings room_settings_default(void);
+
+/* For a state room with this many seats, spare ones included. */
+struct room_settings room_settings_default_state(unsigned seats);
+
+const char *room_mode_name(enum room_mode mode);
+
+/* Whether the setting at this index in the table means anything in that mode. */
+bool room_setting_applies(unsigned index, enum room_mode mode);
 
 /* By index in the table. */
 uint32_t room_settings_get(const struct room_settings *settings, unsigned index);

@@ -23,8 +23,7 @@ static void reply_with_tickets(struct job *job, const struct report *report)
 
 static uint32_t weight_of(const struct request *request)
 {
-	return room_weight(&request->settings,
-			   request->entrant_count + request->settings.spare_seats);
+	return room_weight(&request->settings, request_seats(request));
 }
 
 static const char *shortage_of(enum engine_error error)
@@ -37,7 +36,7 @@ static const char *shortage_of(enum engine_error error)
 		       "max_players";
 	default:
 		return "has too little history memory left; try later, lower history_kb and "
-		       "snapshot_kb, or raise its history_mb";
+		       "snapshot_kb or entities, or raise its history_mb";
 	}
 }
 
@@ -96,14 +95,16 @@ static void ask_core(struct job *job)
 		.settings = request->settings,
 		.metadata_size = (uint16_t)request->metadata.size,
 		.seat_count = (uint16_t)request->entrant_count,
+		.schema_size = (uint16_t)request->schema.size,
 	};
 	size_t capacity =
-		sizeof message + METADATA_BYTES_MAX +
+		sizeof message + METADATA_BYTES_MAX + request->schema.size +
 		request->entrant_count * (sizeof(struct seat_request) + METADATA_BYTES_MAX);
 	struct writer writer = writer_of(must(malloc(capacity)), capacity);
 
 	write_bytes(&writer, &message, sizeof message);
 	write_bytes(&writer, request->metadata.data, request->metadata.size);
+	write_bytes(&writer, request->schema.data, request->schema.size);
 	for (unsigned i = 0; i < request->entrant_count; i++)
 		seat_request_write(&writer, &request->entrants[i], &request->settings);
 	/* Counted from now, so that a burst of creates spreads over the cores. */
@@ -139,14 +140,20 @@ static void create_anew(struct job *job)
 /* What the request asks otherwise than the live room was asked, or NULL. */
 static const char *find_difference(const struct request *request, const struct room_message *room)
 {
+	bool is_state = request->settings.mode == MODE_STATE;
 	uint8_t digest[DIGEST_BYTES];
+
+	/* These two come first, since defaults follow from them. */
+	if (request->settings.mode != room->settings.mode)
+		return "mode";
+	request_roster_digest(request, digest);
+	if (memcmp(digest, room->identity.roster_digest, DIGEST_BYTES) != 0)
+		return is_state ? "players, metadata or schema" : "players or metadata";
 	for (unsigned i = 0; i < ROOM_SETTING_COUNT; i++)
 		if (room_settings_get(&request->settings, i) !=
 		    room_settings_get(&room->settings, i))
 			return ROOM_SETTING_TABLE[i].name;
-	request_roster_digest(request, digest);
-	return memcmp(digest, room->identity.roster_digest, DIGEST_BYTES) ? "players or metadata"
-									  : NULL;
+	return NULL;
 }
 
 static void on_described(void *context, const struct report *report, enum engine_error error)

@@ -4,6 +4,8 @@
 
 #include "common/text.h"
 #include "control/api/roster.h"
+#include "control/api/schema_field.h"
+#include "control/api/settings.h"
 #include "control/api/values.h"
 #include "control/api/wish.h"
 #include "control/basics.h"
@@ -51,14 +53,6 @@ FIELD_READER(deadline_ms)
 FIELD_READER(room)
 {
 	return value_to_name(&request->room, value, NAME_BYTES_MAX, error);
-}
-
-FIELD_READER(mode)
-{
-	static const char *const MODES[] = {"lockstep", NULL};
-	unsigned mode;
-	(void)request;
-	return value_to_choice(&mode, value, MODES, error);
 }
 
 FIELD_READER(metadata)
@@ -123,7 +117,7 @@ static const struct field {
 	{"deadline_ms", read_deadline_ms, EVERY_OP, 0, NULL},
 	{"room", read_room, ROOM_OPS, ROOM_OPS, "\"m42\""},
 	{"players", roster_read, ON(CREATE), ON(CREATE), "[\"ann\",\"bob\"]"},
-	{"mode", read_mode, ON(CREATE), 0, NULL},
+	{"schema", NULL, ON(CREATE), 0, NULL}, /* read after the settings */
 	{"region", wish_read_region, ON(CREATE), 0, NULL},
 	{"labels", wish_read_labels, ON(CREATE), 0, NULL},
 	{"metadata", read_metadata, ON(CREATE) | ON(TICKET), 0, NULL},
@@ -139,41 +133,18 @@ static const struct field {
 /* The fields up to `op`, which say how to answer and what else may follow. */
 enum { ENVELOPE_FIELDS = 3 };
 
-/* Many encoders write null for a field that is not set. */
-static const json_t *given(const struct request *request, const char *name)
-{
-	const json_t *value = json_object_get(request->json, name);
-	return json_is_null(value) ? NULL : value;
-}
-
 static bool read_fields(struct request *request, size_t first, size_t end, struct error *error)
 {
 	for (const struct field *field = FIELDS + first; field < FIELDS + end; field++) {
-		const json_t *value = given(request, field->name);
+		const json_t *value = value_at(request->json, field->name);
 		if (!value && field->needed_by >> request->op & 1)
 			return fail(error, "%s: missing; add it, as in \"%s\":%s", field->name,
 				    field->name, field->example);
-		if (value && !field->read(request, value, error))
+		if (value && field->read && !field->read(request, value, error))
 			return field->read != roster_read &&
 			       fail(error, "%s: %s", field->name, error->text);
 	}
 	return true;
-}
-
-static bool read_settings(struct request *request, struct error *error)
-{
-	for (unsigned i = 0; i < ROOM_SETTING_COUNT; i++) {
-		const struct room_setting *setting = &ROOM_SETTING_TABLE[i];
-		const json_t *value = given(request, setting->name);
-		uint32_t number = setting->preset;
-		if (value && !value_to_setting(&number, value, setting, error))
-			return fail(error, "%s: %s", setting->name, error->text);
-		room_settings_set(&request->settings, i, number);
-	}
-	if (request->entrant_count + request->settings.spare_seats <= SEATS_MAX)
-		return true;
-	return fail(error, "spare_seats: %u and %u players exceed a room's %d seats; lower it",
-		    request->settings.spare_seats, request->entrant_count, SEATS_MAX);
 }
 
 enum { NAME_COUNT = COUNT_OF(FIELDS) + ROOM_SETTING_COUNT };
@@ -197,7 +168,7 @@ static bool check_name(const struct request *request, const char *name, struct e
 
 	for (size_t i = 0; i < NAME_COUNT; i++) {
 		bool same = strcmp(name, name_at(i)) == 0;
-		if (same && (takes_name_at(request, i) || !given(request, name)))
+		if (same && (takes_name_at(request, i) || !value_at(request->json, name)))
 			return true;
 		known |= same;
 	}
@@ -238,6 +209,13 @@ static bool parse(struct request *request, const char *text, size_t size, struct
 		    value_kind(request->json));
 }
 
+/* What depends on the mode. */
+static bool read_create(struct request *request, struct error *error)
+{
+	return settings_read(request, error) && roster_check(request, error) &&
+	       schema_field_read(request, error) && wish_rank_regions(request, error);
+}
+
 bool request_read(struct request *request, const char *text, size_t size,
 		  const struct keyspace *keyspace, struct error *error)
 {
@@ -246,7 +224,7 @@ bool request_read(struct request *request, const char *text, size_t size,
 	return parse(request, text, size, error) &&
 	       read_fields(request, 0, ENVELOPE_FIELDS, error) && check_names(request, error) &&
 	       read_fields(request, ENVELOPE_FIELDS, COUNT_OF(FIELDS), error) &&
-	       read_settings(request, error) && wish_rank_regions(request, error);
+	       (request->op != OP_CREATE || read_create(request, error));
 }
 
 void request_free(struct request *request)
@@ -256,6 +234,7 @@ void request_free(struct request *request)
 	json_decref(request->regions);
 	json_decref(request->labels);
 	free(request->entrants);
+	free((void *)request->schema.data);
 }
 
 uint64_t request_deadline(const struct request *request, const char *entry_id)
@@ -281,6 +260,12 @@ void request_roster_digest(const struct request *request, uint8_t digest[DIGEST_
 {
 	crypto_generichash(digest, DIGEST_BYTES, request->metadata.data, request->metadata.size,
 			   NULL, 0);
+	if (request->schema.size) {
+		uint8_t key[DIGEST_BYTES];
+		memcpy(key, digest, sizeof key);
+		crypto_generichash(digest, DIGEST_BYTES, request->schema.data, request->schema.size,
+				   key, sizeof key);
+	}
 	for (unsigned i = 0; i < request->entrant_count; i++) {
 		const struct entrant *entrant = &request->entrants[i];
 		crypto_generichash_state state;

@@ -22,7 +22,7 @@
 
 enum op { OPS(AS_ENUMERATOR) OP_COUNT };
 
-enum { REQUEST_BYTES_MAX = 2 * 1024 * 1024, LIST_LIMIT_MAX = 1000, LIST_LIMIT_DEFAULT = 1000 };
+enum { REQUEST_BYTES_MAX = 8 * 1024 * 1024, LIST_LIMIT_MAX = 1000, LIST_LIMIT_DEFAULT = 1000 };
 
 struct entrant {
 	const char *name;
@@ -44,6 +44,8 @@ struct request {
 	struct room_settings settings;
 	struct entrant *entrants;
 	unsigned entrant_count;
+	struct bytes schema;      /* as schema_write() has it; empty in lockstep */
+	uint32_t state_kb;        /* the history memory that it takes beside history_kb */
 	json_t *regions, *labels; /* arrays, the best region first; NULL if any node will do */
 	/* ticket and kick */
 	struct entrant entrant;
@@ -67,11 +69,16 @@ bool request_read(struct request *request, const char *text, size_t size,
 		  const struct keyspace *keyspace, struct error *error);
 void request_free(struct request *request);
 
+static inline unsigned request_seats(const struct request *request)
+{
+	return request->entrant_count + request->settings.spare_seats;
+}
+
 /* `deadline_ms` on Redis's clock, for a request that was added as `entry_id`. 0: none. */
 uint64_t request_deadline(const struct request *request, const char *entry_id);
 
 /* The same for requests that ask the same, however they are spelt and wherever replies go. */
 void request_fingerprint(const struct request *request, char text[2 * DIGEST_BYTES + 1]);
 
-/* Of a create's entrants, in any order, and all its metadata. */
+/* Of a create's entrants, in any order, all its metadata, and its schema. */
 void request_roster_digest(const struct request *request, uint8_t digest[DIGEST_BYTES]);

@@ -34,28 +34,45 @@ static bool read_entrant(struct request *request, size_t index, json_t *value, s
 	return entrant->name || fail(error, "players[%zu].name: missing; name the player", index);
 }
 
-static bool check_roster(const struct request *request, struct error *error)
+static bool check_names_differ(const struct request *request, struct error *error)
 {
+	json_t *names = json_object(); /* a set */
+	unsigned i = 0;
+	for (; i < request->entrant_count && !json_object_get(names, request->entrants[i].name);
+	     i++)
+		put(names, request->entrants[i].name, json_null());
+	json_decref(names);
+	return i == request->entrant_count ||
+	       fail(error, "players[%u]: \"%s\" is there twice; names must differ", i,
+		    request->entrants[i].name);
+}
+
+bool roster_check(const struct request *request, struct error *error)
+{
+	bool is_state = request->settings.mode == MODE_STATE;
+	unsigned players_most = is_state ? STATE_PLAYERS_MAX : PLAYERS_MAX;
+	unsigned actors_most = players_most + ACTORS_MAX - PLAYERS_MAX;
+	unsigned seats_most = SEATS_MAX;
 	unsigned counts[ROLE_COUNT] = {0};
-	for (unsigned i = 0; i < request->entrant_count; i++) {
-		const struct entrant *entrant = &request->entrants[i];
-		counts[entrant->role]++;
-		for (unsigned earlier = 0; earlier < i; earlier++)
-			if (strcmp(request->entrants[earlier].name, entrant->name) == 0)
-				return fail(error,
-					    "players[%u]: \"%s\" is there twice; names must differ",
-					    i, entrant->name);
-	}
+
+	for (unsigned i = 0; i < request->entrant_count; i++)
+		counts[request->entrants[i].role]++;
 	unsigned actors = counts[ROLE_PLAYER] + counts[ROLE_AUTHORITY];
 	if (!actors)
-		return fail(error, "players: has no player; name 1 to %d", PLAYERS_MAX);
-	if (counts[ROLE_PLAYER] > PLAYERS_MAX)
-		return fail(error, "players: %u players is outside 1..%d; split the match",
-			    counts[ROLE_PLAYER], PLAYERS_MAX);
-	if (actors > ACTORS_MAX)
-		return fail(error, "players: has %u players and authorities; name at most %d",
-			    actors, ACTORS_MAX);
-	return true;
+		return fail(error, "players: has no player; name 1 to %u", players_most);
+	if (counts[ROLE_PLAYER] > players_most)
+		return fail(error, "players: %u players is outside 1..%u; split the match",
+			    counts[ROLE_PLAYER], players_most);
+	if (actors > actors_most)
+		return fail(error, "players: has %u players and authorities; name at most %u",
+			    actors, actors_most);
+	if (request->entrant_count > seats_most)
+		return fail(error, "players: has %u names; name at most %u", request->entrant_count,
+			    seats_most);
+	return request_seats(request) <= seats_most ||
+	       fail(error, "spare_seats: %u and %u players exceed a %s room's %u seats; lower it",
+		    request->settings.spare_seats, request->entrant_count,
+		    room_mode_name(request->settings.mode), seats_most);
 }
 
 bool roster_read(struct request *request, const json_t *players, struct error *error)
@@ -65,13 +82,14 @@ bool roster_read(struct request *request, const json_t *players, struct error *e
 		return fail(error, "players: got %s; give an array, such as [\"ann\",\"bob\"]",
 			    value_kind(players));
 	if (count > SEATS_MAX)
-		return fail(error, "players: has %zu names; a room seats %d, of which %d players",
-			    count, SEATS_MAX, PLAYERS_MAX);
+		return fail(error,
+			    "players: has %zu names, and no room seats more than %d; split it",
+			    count, SEATS_MAX);
 
 	request->entrants = allocate_zeroed(count * sizeof *request->entrants);
 	request->entrant_count = (unsigned)count;
 	for (size_t i = 0; i < count; i++)
 		if (!read_entrant(request, i, json_array_get(players, i), error))
 			return false;
-	return check_roster(request, error);
+	return check_names_differ(request, error);
 }

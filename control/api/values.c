@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "common/text.h"
 #include "control/basics.h"
 
 const char *value_kind(const json_t *value)
@@ -87,20 +88,41 @@ bool value_to_role(struct entrant *entrant, const json_t *value, struct error *e
 	return entrant->role_given;
 }
 
-bool value_to_setting(uint32_t *number, const json_t *value, const struct room_setting *setting,
-		      struct error *error)
+bool value_to_real(double *real, const json_t *value, double least, double most,
+		   struct error *error)
 {
-	static const char *const LATE[] = {[LATE_NEXT] = "next", [LATE_DROP] = "drop", NULL};
-	uint64_t wide = json_is_true(value);
+	*real = json_number_value(value);
+	if (!json_is_number(value))
+		return fail(error, "got %s; give a number%s", value_kind(value),
+			    json_is_string(value) ? ", without quotes" : "");
+	return (*real >= least && *real <= most) ||
+	       fail(error, "%.15g is outside %.10g..%.10g", *real, least, most);
+}
 
-	if (setting->type == SETTING_LATE)
-		return value_to_choice(number, value, LATE, error);
-	if (setting->type == SETTING_FLAG && !json_is_boolean(value))
-		return fail(error, "got %s; give true or false", value_kind(value));
-	if (setting->type == SETTING_NUMBER &&
-	    !value_to_number(&wide, value, setting->least, setting->most, error))
+const json_t *value_at(const json_t *object, const char *key)
+{
+	const json_t *value = json_object_get(object, key);
+	return json_is_null(value) ? NULL : value;
+}
+
+bool value_check_keys(const json_t *object, const char *const *keys, struct error *error)
+{
+	json_t *members = (json_t *)object;
+	for (void *at = json_object_iter(members); at; at = json_object_iter_next(members, at)) {
+		struct suggestion suggestion = {.typed = json_object_iter_key(at)};
+		const char *const *key = keys;
+		for (; *key && strcmp(*key, suggestion.typed) != 0; key++)
+			suggestion_consider(&suggestion, *key);
+		if (*key)
+			continue;
+		if (suggestion.best)
+			return fail(error, "%.64s: unknown field; did you mean \"%s\"?",
+				    suggestion.typed, suggestion.best);
+		fail(error, "%.64s: unknown field; remove it, or use one of", suggestion.typed);
+		for (key = keys; *key; key++)
+			fail(error, "%s%s %s", error->text, key == keys ? "" : ",", *key);
 		return false;
-	*number = (uint32_t)wide;
+	}
 	return true;
 }
 

@@ -16,8 +16,14 @@ bool value_to_choice(unsigned *choice, const json_t *value, const char *const *w
 
 bool value_to_role(struct entrant *entrant, const json_t *value, struct error *error);
 
-bool value_to_setting(uint32_t *number, const json_t *value, const struct room_setting *setting,
-		      struct error *error);
+bool value_to_real(double *real, const json_t *value, double least, double most,
+		   struct error *error);
+
+/* NULL also for null, which many encoders write for a field that is not set. */
+const json_t *value_at(const json_t *object, const char *key);
+
+/* `keys` ends with NULL. The error begins with the member that is not among them. */
+bool value_check_keys(const json_t *object, const char *const *keys, struct error *error);
 
 /* A string's bytes, or any other value's compact text, which the array `encoded` then holds. */
 bool value_to_metadata(struct bytes *metadata, const json_t *value, json_t *encoded,

@@ -153,8 +153,8 @@ char *wish_text(const struct request *request)
 		json_object_set(wish, "regions", request->regions);
 	if (request->labels)
 		json_object_set(wish, "labels", request->labels);
-	put_number(wish, "seats", request->entrant_count + request->settings.spare_seats);
-	put_number(wish, "history_kb", request->settings.history_kb);
+	put_number(wish, "seats", request_seats(request));
+	put_number(wish, "history_kb", request->settings.history_kb + request->state_kb);
 	return json_into_text(wish);
 }
 

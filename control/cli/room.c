@@ -1,4 +1,5 @@
 /* tickrelay room ... */
+#include <errno.h>
 #include <stdlib.h>
 
 #include "control/basics.h"
@@ -60,7 +61,9 @@ static void add_setting_flags(struct flag *flags, struct setting_flags *settings
 {
 	static const char *const VALUE_NAMES[] = {[SETTING_NUMBER] = "N",
 						  [SETTING_FLAG] = "true|false",
-						  [SETTING_LATE] = "next|drop"};
+						  [SETTING_LATE] = "next|drop",
+						  [SETTING_MODE] = "lockstep|state",
+						  [SETTING_KINDS] = "N,N..."};
 
 	for (unsigned i = 0; i < ROOM_SETTING_COUNT; i++) {
 		const struct room_setting *setting = &ROOM_SETTING_TABLE[i];
@@ -78,22 +81,43 @@ static void put_settings(const struct invocation *call, json_t *request,
 {
 	for (unsigned i = 0; i < ROOM_SETTING_COUNT; i++) {
 		const char *text = settings->values[i];
-		json_t *value = text ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
-		if (text)
-			put(request, ROOM_SETTING_TABLE[i].name,
-			    value ? value : text_to_json(call, text));
+		if (!text)
+			continue;
+		bool bare_list = ROOM_SETTING_TABLE[i].type == SETTING_KINDS && *text != '[';
+		char *spelt = allocate_text(bare_list ? "[%s]" : "%s", text);
+		json_t *value = json_loads(spelt, JSON_DECODE_ANY, NULL);
+		put(request, ROOM_SETTING_TABLE[i].name, value ? value : text_to_json(call, text));
+		free(spelt);
 	}
+}
+
+/* Only a state room has a schema, so the mode may be left out. */
+static void put_schema(const struct invocation *call, json_t *request, const char *path)
+{
+	json_error_t problem;
+	FILE *file = fopen(path, "re");
+	if (!file)
+		exit(invocation_fail(call, "invalid_request", "--schema: %s: %s; name a JSON file",
+				     path, strerror(errno)));
+	json_t *schema = json_loadf(file, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
+	(void)fclose(file);
+	if (!schema)
+		exit(invocation_fail(call, "invalid_request", "--schema: %s:%d: not valid JSON: %s",
+				     path, problem.line, problem.text));
+	put(request, "schema", schema);
+	put_text(request, "mode", "state");
 }
 
 int room_create(struct invocation *call)
 {
-	enum { OWN_FLAGS = 4 };
-	const char *metadata = NULL, *more = NULL, *region = NULL, *label = NULL;
+	enum { OWN_FLAGS = 5 };
+	const char *metadata = NULL, *more = NULL, *region = NULL, *label = NULL, *schema = NULL;
 	struct setting_flags settings = {0};
 	struct flag flags[OWN_FLAGS + ROOM_SETTING_COUNT + 1] = {
 		{"metadata", "TEXT", "What every player is given at the start", .text = &metadata},
 		{"region", "NAME", "Only a node in this region", .text = &region},
 		{"label", "LABEL", "Only a node with this label", .text = &label},
+		{"schema", "FILE", "Make it a state room, with this schema", .text = &schema},
 		{"settings", "JSON", "More fields for the request", .text = &more},
 	};
 	add_setting_flags(flags + OWN_FLAGS, &settings);
@@ -106,6 +130,8 @@ int room_create(struct invocation *call)
 	put_if_given(call, request, "metadata", metadata);
 	put_if_given(call, request, "region", region);
 	put_if_given(call, request, "labels", label);
+	if (schema)
+		put_schema(call, request, schema);
 	put_settings(call, request, &settings);
 	invocation_add_settings(call, request, more);
 	return conclude(call, ask(call, request), print_tickets);
@@ -137,9 +163,13 @@ int room_ticket(struct invocation *call)
 
 static void print_list(json_t *reply)
 {
-	static const struct column COLUMNS[] = {{"ROOM", "room"},       {"STATE", "state"},
-						{"NODE", "node"},       {"HZ", "tick_hz"},
-						{"CREATED", "created"}, {0}};
+	static const struct column COLUMNS[] = {{"ROOM", "room"},
+						{"MODE", "mode"},
+						{"STATE", "state"},
+						{"NODE", "node"},
+						{"HZ", "tick_hz"},
+						{"CREATED", "created"},
+						{0}};
 	json_t *rooms = json_object_get(reply, "rooms");
 	for (size_t i = 0; i < json_array_size(rooms); i++)
 		put_creation_time(json_array_get(rooms, i), "created");
@@ -170,6 +200,7 @@ static void print_room(json_t *reply)
 {
 	static const struct column FACTS[] = {
 		{"Room", "room"},
+		{"Mode", "mode"},
 		{"State", "state"},
 		{"Node", "node"},
 		{"Standby", "standby"},

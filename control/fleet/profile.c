@@ -18,8 +18,7 @@ static bool is_too_busy(const struct stats *stats, unsigned core)
 
 static uint32_t least_history_kb(void)
 {
-	return ROOM_SETTING_TABLE[offsetof(struct room_settings, history_kb) / sizeof(uint32_t)]
-		.least;
+	return ROOM_SETTING_TABLE[ROOM_SETTING_INDEX(history_kb)].least;
 }
 
 /* A room lives on one core, so what the cores have free does not add up. */

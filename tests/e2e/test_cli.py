@@ -42,7 +42,7 @@ def test_a_rooms_life(fleet):
     ann, _ = [fleet.player(ticket) for ticket in tickets.values()]
     assert ann.wait_entry("start").data == b"x"
     assert ask("show", "m")["settings"]["late"] == "drop"
-    assert re.search(r"^m +running +relay-1 +60 ", fleet.cli("room", "list").stdout, re.M)
+    assert re.search(r"^m +lockstep +running +relay-1 +60 ", fleet.cli("room", "list").stdout, re.M)
     shown = fleet.cli("room", "show", "m").stdout
     assert "  ann     player  connected" in shown and "  李雷    player  connected" in shown
 

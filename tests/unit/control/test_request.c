@@ -61,7 +61,7 @@ static void errors_name_the_field_and_the_cause(void **state)
 		{CREATE ",'tick_hz':'15'}", "tick_hz: got a string"},
 		{CREATE ",'encrypt':1}", "encrypt: got a number; give true or false"},
 		{CREATE ",'late':'x'}", "late: \"x\" is unknown; use \"next\" or \"drop\""},
-		{CREATE ",'mode':'state'}", "mode: \"state\" is unknown"},
+		{CREATE ",'mode':'turns'}", "mode: \"turns\" is unknown"},
 		{CREATE ",'spare_seats':1024}", "spare_seats: 1024 and 1 players exceed"},
 		{"{'op':'create','room':'m','players':2}", "players: got a number"},
 		{"{'op':'create','room':'m','players':[]}", "players: has no player"},

@@ -1,0 +1,126 @@
+#include "control/api/settings.h"
+
+#include "control/api/values.h"
+
+enum { KIND_BITS = 32 };
+
+static const char *const LATE_WORDS[] = {[LATE_NEXT] = "next", [LATE_DROP] = "drop", NULL};
+
+static bool read_kinds(uint32_t *kinds, const json_t *value, struct error *error)
+{
+	if (!json_is_array(value))
+		return fail(error, "got %s; give an array of kinds in 0..%d, such as [1,2]",
+			    value_kind(value), KIND_BITS - 1);
+	*kinds = 0;
+	for (size_t i = 0; i < json_array_size(value); i++) {
+		uint64_t kind;
+		if (!value_to_number(&kind, json_array_get(value, i), 0, KIND_BITS - 1, error))
+			return false;
+		*kinds |= UINT32_C(1) << kind;
+	}
+	return true;
+}
+
+static bool read_value(uint32_t *number, const json_t *value, const struct room_setting *setting,
+		       struct error *error)
+{
+	const char *const modes[] = {room_mode_name(MODE_LOCKSTEP), room_mode_name(MODE_STATE),
+				     NULL};
+	uint64_t wide = 0;
+
+	switch (setting->type) {
+	case SETTING_LATE:
+		return value_to_choice(number, value, LATE_WORDS, error);
+	case SETTING_MODE:
+		return value_to_choice(number, value, modes, error);
+	case SETTING_KINDS:
+		return read_kinds(number, value, error);
+	case SETTING_FLAG:
+		*number = json_is_true(value);
+		return json_is_boolean(value) ||
+		       fail(error, "got %s; give true or false", value_kind(value));
+	default:
+		if (!value_to_number(&wide, value, setting->least, setting->most, error))
+			return false;
+		*number = (uint32_t)wide;
+		return true;
+	}
+}
+
+static bool lacks_its_host(const struct room_settings *settings, unsigned index)
+{
+	return !settings->host && (index == ROOM_SETTING_INDEX(host_timeout_ms) ||
+				   index == ROOM_SETTING_INDEX(host_rotate_s));
+}
+
+static bool read_setting(struct request *request, unsigned index, struct error *error)
+{
+	const struct room_setting *setting = &ROOM_SETTING_TABLE[index];
+	const json_t *value = value_at(request->json, setting->name);
+	enum room_mode mode = request->settings.mode;
+	uint32_t number = 0;
+
+	if (!value)
+		return true;
+	if (!room_setting_applies(index, mode))
+		return fail(error,
+			    "%s: means nothing in a %s room; remove it, or set \"mode\":\"%s\"",
+			    setting->name, room_mode_name(mode),
+			    room_mode_name(mode == MODE_STATE ? MODE_LOCKSTEP : MODE_STATE));
+	if (lacks_its_host(&request->settings, index))
+		return fail(error, "%s: the room has no host; remove it, or add \"host\":true",
+			    setting->name);
+	if (!read_value(&number, value, setting, error))
+		return fail(error, "%s: %s", setting->name, error->text);
+	room_settings_set(&request->settings, index, number);
+	return true;
+}
+
+bool settings_read(struct request *request, struct error *error)
+{
+	request->settings = room_settings_default();
+	if (!read_setting(request, ROOM_SETTING_INDEX(mode), error) ||
+	    !read_setting(request, ROOM_SETTING_INDEX(spare_seats), error))
+		return false;
+	if (request->settings.mode == MODE_STATE)
+		request->settings = room_settings_default_state(request_seats(request));
+	for (unsigned i = 0; i < ROOM_SETTING_COUNT; i++)
+		if (!read_setting(request, i, error))
+			return false;
+	return true;
+}
+
+static json_t *kinds_json(uint32_t kinds)
+{
+	json_t *list = json_array();
+	for (unsigned kind = 0; kind < KIND_BITS; kind++)
+		if (kinds >> kind & 1)
+			json_array_append_new(list, json_integer(kind));
+	return list;
+}
+
+static json_t *value_json(enum setting_type type, uint32_t value)
+{
+	switch (type) {
+	case SETTING_LATE:
+		return json_string(LATE_WORDS[value == LATE_DROP]);
+	case SETTING_MODE:
+		return json_string(room_mode_name(value));
+	case SETTING_KINDS:
+		return kinds_json(value);
+	case SETTING_FLAG:
+		return json_boolean(value);
+	default:
+		return json_integer(value);
+	}
+}
+
+json_t *settings_json(const struct room_settings *settings)
+{
+	json_t *json = json_object();
+	for (unsigned i = 0; i < ROOM_SETTING_COUNT; i++)
+		if (room_setting_applies(i, settings->mode) && !lacks_its_host(settings, i))
+			put(json, ROOM_SETTING_TABLE[i].name,
+			    value_json(ROOM_SETTING_TABLE[i].type, room_settings_get(settings, i)));
+	return json;
+}
