@@ -4,7 +4,7 @@
 
 #include "rooms/room.h"
 #include "tests/sim/seeds.h"
-#include "tests/sim/world.h"
+#include "tests/sim/trouble.h"
 
 static struct {
 	uint64_t frames, inputs, joins, roams, snapshots_loaded;
@@ -32,20 +32,6 @@ static struct room_settings pick_settings(struct world *world)
 	return settings;
 }
 
-static struct impairment pick_link(struct world *world)
-{
-	return (struct impairment){
-		.delay_us = PICK(world, 100, 10000, 30000, 75000, 150000),
-		.jitter_us = PICK(world, 0, 2000, 20000, 100000),
-		.loss = PICK(world, 0, 0, 1, 5, 10, 20, 30) / 100.0,
-		.duplication = PICK(world, 0, 0, 10) / 100.0,
-		.burst_start = PICK(world, 0, 0, 1, 2) / 100.0,
-		.burst_end = 0.25,
-		.kbps = PICK(world, 0, 0, 20000),
-		.queue_us = 100000,
-	};
-}
-
 static struct player *add_player(struct match *match, uint16_t seat, size_t snapshot_bytes)
 {
 	struct world *world = match->world;
@@ -61,74 +47,25 @@ static struct player *add_player(struct match *match, uint16_t seat, size_t snap
 		.drift_ppm = (int)PICK(world, 0, 100, 900, 1000) - 500,
 		.playout_ms = PICK(world, 0, 0, 0, 80),
 	};
-	struct impairment link = pick_link(world);
+	struct impairment link = trouble_pick_link(world);
 	struct player *player = player_add(match, seat, &behaviour, &link);
-	player->up.impairment = pick_link(world);
+	player->up.impairment = trouble_pick_link(world);
 	return player;
 }
 
-static void add_latecomer(struct match *match, enum role role, uint16_t replaces)
+static void add_latecomer(struct match *match, uint16_t seat)
 {
-	struct world *world = match->world;
-	char name[16];
-	snprintf(name, sizeof name, "late%u", world->player_count);
-	uint16_t seat = match_add_seat(match, name, role, replaces);
-	if (seat != NO_SEAT)
-		add_player(match, seat, world->players[0]->behaviour.snapshot_bytes);
+	add_player(match, seat, match->world->players[0]->behaviour.snapshot_bytes);
 }
 
-/* Player 0 always stays, so that the room does. */
-static void make_trouble(struct match *match, bool *put_out)
-{
-	struct world *world = match->world;
-	unsigned index = (unsigned)random_between(&world->random, 0, world->player_count - 1);
-	struct player *player = world->players[index];
-	uint64_t duration_us = MS(PICK(world, 100, 400, 1500, 3000, 7000));
-	unsigned trouble = (unsigned)random_between(&world->random, 0, 19);
-	if (put_out[index] || (trouble >= 17 && !index))
-		return;
-	if (trouble < 3) {
-		player_change_address(player);
-	} else if (trouble < 5) {
-		player_cut_off(player, duration_us);
-	} else if (trouble < 7) {
-		(trouble == 5 ? &player->up : &player->down)->down_until_us =
-			world->now_us + duration_us;
-	} else if (trouble < 9) {
-		player->asleep_until_us = world->now_us + duration_us;
-	} else if (trouble < 11) {
-		/* A killed app's datagrams die with its socket's last moments, not seconds later.
-		 */
-		path_clear(&player->up);
-		player_restart(player, trouble == 9);
-	} else if (trouble < 13) {
-		add_latecomer(match, PICK(world, ROLE_PLAYER, ROLE_SPECTATOR, ROLE_AUTHORITY),
-			      NO_SEAT);
-	} else if (trouble < 16) {
-		match_command(match, trouble == 13 ? MESSAGE_PAUSE : MESSAGE_RESUME, 0);
-	} else if (trouble == 16) {
-		world->control_away = true;
-		world_run(world, duration_us / 4);
-		control_return(world);
-	} else {
-		put_out[index] = true;
-		if (trouble == 17)
-			match_command(match, MESSAGE_KICK, player->seat);
-		else if (trouble == 18)
-			add_latecomer(match, match->seats[player->seat].role, player->seat);
-		else
-			player_leave(player);
-	}
-}
-
-static bool is_settled(const struct match *match, const bool *put_out)
+static bool is_settled(const struct match *match)
 {
 	const struct world *world = match->world;
 	for (unsigned i = 0; i < world->player_count; i++) {
 		const struct player *player = world->players[i];
 		tickrelay_info info = player_info(player);
-		CHECK(world, put_out[i] || !player->closed);
-		if (!put_out[i] &&
+		CHECK(world, player->put_out || !player->closed);
+		if (!player->put_out &&
 		    (info.state != TICKRELAY_LIVE || info.inputs_queued || !player->next_frame ||
 		     player->asleep_until_us > world->now_us ||
 		     most(player->up.down_until_us, player->down.down_until_us) + SECONDS(1) >
@@ -140,7 +77,8 @@ static bool is_settled(const struct match *match, const bool *put_out)
 		if (seat_has_inputs(seat) || seat->state == SEAT_AWAY) {
 			bool stays = false;
 			for (unsigned i = 0; i < world->player_count; i++)
-				stays |= !put_out[i] && world->players[i]->seat == seat->number;
+				stays |= !world->players[i]->put_out &&
+					 world->players[i]->seat == seat->number;
 			if (stays)
 				return false;
 		}
@@ -156,7 +94,7 @@ static void calm(struct path *path, unsigned tick_hz)
 		path->impairment.loss = 0;
 }
 
-static void finish(struct match *match, const bool *put_out)
+static void finish(struct match *match)
 {
 	struct world *world = match->world;
 	for (unsigned i = 0; i < world->player_count; i++) {
@@ -166,15 +104,15 @@ static void finish(struct match *match, const bool *put_out)
 	}
 	RUN_UNTIL(world, match->frames_sealed, SECONDS(60));
 	match_command(match, MESSAGE_RESUME, 0);
-	RUN_UNTIL(world, is_settled(match, put_out), SECONDS(120));
+	RUN_UNTIL(world, is_settled(match), SECONDS(120));
 	world_run(world, SECONDS(2));
-	RUN_UNTIL(world, is_settled(match, put_out), SECONDS(120));
+	RUN_UNTIL(world, is_settled(match), SECONDS(120));
 	match_command(match, MESSAGE_CLOSE, 0);
 	RUN_UNTIL(world, match->closed, SECONDS(20));
 	world_run(world, MS(500));
 }
 
-static void judge(const struct match *match, const bool *put_out)
+static void judge(const struct match *match)
 {
 	const struct world *world = match->world;
 	bool drops = match->description.settings.late == LATE_DROP;
@@ -186,7 +124,7 @@ static void judge(const struct match *match, const bool *put_out)
 	for (unsigned i = 0; i < world->player_count; i++) {
 		const struct player *player = world->players[i];
 		const struct session *session = player->session;
-		if (put_out[i])
+		if (player->put_out)
 			continue;
 		CHECK(world, player->saw_end && player->next_frame == match->description.frames);
 		CHECK(world, player->state == world->players[0]->state);
@@ -201,7 +139,6 @@ static void run_seed(uint64_t seed)
 	struct room_settings settings = pick_settings(world);
 	unsigned players = PICK(world, 1, 2, 2, 3, 4, 4, 6, 10);
 	size_t snapshot_bytes = PICK(world, 8, 1024, 5000, 60000);
-	bool put_out[WORLD_PLAYERS_MAX] = {0};
 	world->chunk_shortage = PICK(world, 0, 0, 30) / 100.0;
 
 	struct match *match = match_create(world, &settings, players, PICK(world, 0, 20, 1024));
@@ -212,10 +149,10 @@ static void run_seed(uint64_t seed)
 	}
 	for (unsigned step = settings.tick_hz == 240 ? 5 : 14; step--;) {
 		world_run(world, MS(random_between(&world->random, 50, 1200)));
-		make_trouble(match, put_out);
+		trouble_room(match, add_latecomer);
 	}
-	finish(match, put_out);
-	judge(match, put_out);
+	finish(match);
+	judge(match);
 
 	totals.frames += world->counters.frames;
 	totals.inputs += world->counters.inputs;

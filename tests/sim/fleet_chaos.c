@@ -4,8 +4,8 @@
 
 #include "client/client.h"
 #include "rooms/room.h"
-#include "tests/sim/fleet.h"
 #include "tests/sim/seeds.h"
+#include "tests/sim/trouble.h"
 
 static struct {
 	uint64_t failovers, drains, forks, rejected, whole_replays;
@@ -89,87 +89,6 @@ static void add_player(struct match *match, uint16_t seat)
 		player->tamper = LIES[random_between(&world->random, 0, 4)];
 }
 
-static struct node *any_node(struct world *world)
-{
-	return &world->nodes[random_between(&world->random, 0, WORLD_NODES_MAX - 1)];
-}
-
-static void crash_soon(struct node *node)
-{
-	if (node->engine && node->outputs_left < 0)
-		node->outputs_left =
-			(int)random_between(&node->world->random, 1, PICK(node->world, 3, 12, 40));
-}
-
-static void partition(struct fleet *fleet, struct node *node)
-{
-	struct world *world = fleet->world;
-	uint64_t until_us = world->now_us + MS(PICK(world, 300, 1000, 2500, 5000));
-	struct agent *agent = &fleet->agents[node->index];
-	if (random_chance(&world->random, 0.7))
-		agent->redis_cut_until_us = most(agent->redis_cut_until_us, until_us);
-	if (random_chance(&world->random, 0.7))
-		agent->probe_cut_until_us = most(agent->probe_cut_until_us, until_us);
-	double share = PICK(world, 0, 50, 50, 100) / 100.0;
-	for (unsigned i = 0; i < world->player_count; i++)
-		if (random_chance(&world->random, share))
-			world->players[i]->cut_until_us[node->index] = until_us;
-}
-
-static void trouble_a_player(struct fleet *fleet)
-{
-	struct world *world = fleet->world;
-	unsigned index = (unsigned)random_between(&world->random, 0, world->player_count - 1);
-	struct player *player = world->players[index];
-	unsigned trouble = (unsigned)random_between(&world->random, 0, 3);
-	char name[16];
-	snprintf(name, sizeof name, "late%u", world->player_count);
-
-	if (trouble == 0) {
-		player->asleep_until_us = world->now_us + MS(PICK(world, 500, 4000));
-	} else if (trouble == 1) {
-		player_change_address(player);
-	} else if (trouble == 2 && index && !player->closed && fleet_is_steady(fleet)) {
-		path_clear(&player->up);
-		match_write_ticket(fleet->match, player->seat, player->ticket);
-		player_restart(player, fleet->match->description.settings.snapshot_kb);
-	} else if (trouble == 3 && fleet_is_steady(fleet)) {
-		uint16_t seat = match_add_seat(fleet->match, name,
-					       PICK(world, ROLE_PLAYER, ROLE_SPECTATOR), NO_SEAT);
-		if (seat != NO_SEAT)
-			add_player(fleet->match, seat);
-	}
-}
-
-static void make_trouble(struct fleet *fleet)
-{
-	struct world *world = fleet->world;
-	struct node *node = any_node(world);
-	unsigned trouble = (unsigned)random_between(&world->random, 0, 11);
-	if (trouble < 3) {
-		crash_soon(trouble ? fleet->match->owner : node);
-	} else if (trouble < 6) {
-		fleet_drain(fleet, node);
-		if (trouble == 5) {
-			world_run(world, MS(random_between(&world->random, 0, 40)));
-			crash_soon(random_chance(&world->random, 0.5) ? node : fleet->match->owner);
-		}
-	} else if (trouble < 9) {
-		partition(fleet, trouble == 6 ? node : fleet->match->owner);
-	} else if (trouble < 11) {
-		trouble_a_player(fleet);
-	} else if (fleet_is_steady(fleet)) {
-		match_command(fleet->match, MESSAGE_PAUSE, 0);
-	}
-}
-
-static void reboot_nodes(struct world *world, double chance)
-{
-	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
-		if (!world->nodes[i].engine && random_chance(&world->random, chance))
-			node_boot(&world->nodes[i]);
-}
-
 static bool is_settled(struct fleet *fleet)
 {
 	const struct world *world = fleet->world;
@@ -197,7 +116,7 @@ static void finish(struct fleet *fleet)
 		player_stop_inputs(world->players[i]);
 	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
 		world->nodes[i].outputs_left = -1;
-	reboot_nodes(world, 1);
+	trouble_reboot_nodes(world, 1);
 	world_run(world, SECONDS(5));
 	RUN_UNTIL(world, is_settled(fleet), SECONDS(90));
 	match_command(fleet->match, MESSAGE_CLOSE, 0);
@@ -261,8 +180,8 @@ static void run_seed(uint64_t seed)
 
 	for (unsigned step = 0; step < 10; step++) {
 		world_run(world, MS(random_between(&world->random, 20, 2500)));
-		reboot_nodes(world, 0.3);
-		make_trouble(fleet);
+		trouble_reboot_nodes(world, 0.3);
+		trouble_fleet(fleet, add_player);
 	}
 	finish(fleet);
 	judge(fleet);

@@ -1,7 +1,7 @@
 simulator = declare_dependency(
   link_with: static_library('simulator',
                             files('control.c', 'fleet.c', 'ledger.c', 'network.c', 'player.c',
-                                  'world.c', '../../control/fleet/succession.c'),
+                                  'trouble.c', 'world.c', '../../control/fleet/succession.c'),
                             dependencies: [rooms, client]),
   dependencies: [rooms, client])
 

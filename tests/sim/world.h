@@ -111,6 +111,7 @@ struct player {
 	uint32_t next_frame;
 	uint32_t corrupt_at_frame; /* 0: never */
 	bool corrupted, ignores_events, saw_end, closed;
+	bool put_out; /* by a random fault: kicked, replaced or told to leave */
 	tickrelay_reason reason;
 	unsigned snapshots_loaded, times_forked, times_full, times_waiting;
 	uint8_t last_waited_for;
