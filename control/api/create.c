@@ -11,12 +11,19 @@ static void try_next_core(struct job *job);
 static void reply_with_tickets(struct job *job, const struct report *report)
 {
 	json_t *reply = operation_reply(job, report), *tickets = json_object();
+	json_t *holders = json_object(); /* indexes by name, since there may be thousands */
+
+	for (unsigned i = 0; i < report->room.seat_count; i++)
+		if (report->seats[i].seat.state != SEAT_LEFT)
+			put_number(holders, report->seats[i].seat.name, i);
 	for (unsigned i = 0; i < job->request.entrant_count; i++) {
 		const char *name = job->request.entrants[i].name;
-		const struct seat_report *seat = report_find_holder(report, name);
-		if (seat)
-			put(tickets, name, ticket_issue(job->node, report, seat));
+		if (json_object_get(holders, name))
+			put(tickets, name,
+			    ticket_issue(job->node, report,
+					 &report->seats[number_at(holders, name)].seat));
 	}
+	json_decref(holders);
 	put(reply, "tickets", tickets);
 	job_succeed(job, reply);
 }

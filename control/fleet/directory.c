@@ -109,7 +109,7 @@ void directory_list(struct node *node, struct room *room, directory_listed *list
 	room->review_ms = monotonic_ms() + REVIEW_AGAIN_MS;
 	redis_run(node->redis, SCRIPT_claim, NO_WORDS,
 		  WORDS(record, room->handover_deadline_ms ? deadline.text : right,
-			node_patience(node).text),
+			node_patience(node).text, room->unamended ? "unamended" : ""),
 		  on_claimed, claim);
 	free(record);
 }

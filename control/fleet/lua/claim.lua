@@ -3,7 +3,7 @@
 -- granted it before. With neither, it is a copy from a handover that was never committed.
 -- Returns {'superseded', the other's record}, or {'listed', 'arrived' (from another run) or
 -- 'unnamed' (another room has the name); the record; the standby's profile or ''; amendments or ''}.
-local summary, right, patience_ms = unpack(ARGV, 3)
+local summary, right, patience_ms, unamended = unpack(ARGV, 3)
 
 local mine = cjson.decode(summary)
 local listed = record_of(mine.instance)
@@ -64,6 +64,14 @@ local function find_name()
   return true
 end
 
+local function amendments()
+  local texts = {}
+  for seat in amended_seats(mine.instance) do
+    texts[#texts + 1] = redis.call('HGET', instances, amendment_field(mine.instance, seat))
+  end
+  return texts[1] and '[' .. table.concat(texts, ',') .. ']'
+end
+
 local standby
 mine.close = mine.close or mine.state == 'closing' or mine.state == 'closed' or nil
 if mine.state == 'orphaned' then
@@ -82,5 +90,5 @@ return {
   verdict,
   store(mine),
   standby and redis.call('HGET', profiles, standby.node) or '',
-  redis.call('HGET', instances, amendments_field(mine.instance)) or '',
+  unamended ~= '' and amendments() or '',
 }

@@ -11,8 +11,18 @@ local function holder_of(name)
   return record_of(redis.call('HGET', rooms, name))
 end
 
-local function amendments_field(instance)
-  return instance .. ':amendments'
+-- A field for each amended seat keeps a ticket cheap in a large room. This one lists those seats,
+-- in the order of their first amendments.
+local function amended_field(instance)
+  return instance .. ':amended'
+end
+
+local function amendment_field(instance, seat)
+  return instance .. ':seat:' .. seat
+end
+
+local function amended_seats(instance)
+  return (redis.call('HGET', instances, amended_field(instance)) or ''):gmatch('%d+')
 end
 
 local function take_name(record)
@@ -52,7 +62,10 @@ end
 local function drop(record)
   unindex(record)
   give_up_name(record)
-  redis.call('HDEL', instances, record.instance, amendments_field(record.instance))
+  for seat in amended_seats(record.instance) do
+    redis.call('HDEL', instances, amendment_field(record.instance, seat))
+  end
+  redis.call('HDEL', instances, record.instance, amended_field(record.instance))
 end
 
 -- Players keep what an adoption needs only once their room has had a standby.
