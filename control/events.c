@@ -7,6 +7,7 @@
 #include "control/replay/desync.h"
 #include "control/replay/recorder.h"
 #include "control/report_json.h"
+#include "protocol/state.h"
 
 /* The id is the same whenever, and by whichever control, the event is published. */
 static json_t *room_event_begin(const struct node *node, const char *kind, const struct room *room,
@@ -62,14 +63,47 @@ static void put_seat_list(json_t *event, const char *names_key, const char *seat
 	put(event, seats_key, numbers);
 }
 
+/* Both are null if no seat is left to read. */
+static void put_seat(json_t *event, const char *name_key, const char *seat_key,
+		     struct reader *seats)
+{
+	struct event_seat seat = read_seat(seats);
+	put_text(event, name_key, seats->failed ? NULL : seat.name);
+	put(event, seat_key, seats->failed ? json_null() : json_integer(seat.seat));
+}
+
+/* False if the event is of another kind. */
+static bool put_provoked(json_t *event, const struct event_message *message, struct reader seats,
+			 struct bytes text)
+{
+	if (message->kind != EVENT_HOST && message->kind != EVENT_VIOLATION &&
+	    message->kind != EVENT_REPORT)
+		return false;
+	put_seat(event, "player", "seat", &seats);
+	if (message->kind == EVENT_VIOLATION) {
+		put_text(event, "fault", fault_name(message->fault));
+		put_number(event, "entity", message->entity);
+		put(event, "property", text.size ? opaque_to_json(text) : json_null());
+		put_number(event, "count", message->count);
+	} else if (message->kind == EVENT_REPORT) {
+		put_seat(event, "reported", "reported_seat", &seats);
+		put(event, "text", untrusted_to_json(text));
+	}
+	return true;
+}
+
 void events_pass_on(struct node *node, struct room *room, const struct event_message *message,
-		    struct reader seats)
+		    struct reader seats, struct bytes text)
 {
 	char serial[24];
 	format_into(serial, sizeof serial, "%u.%u", message->epoch, message->serial);
 	json_t *event = room_event_begin(node, event_kind_name(message->kind), room, serial);
 	put_number(event, "frame", message->frame);
 
+	if (put_provoked(event, message, seats, text)) {
+		outbox_publish_provoked(node->outbox, event);
+		return;
+	}
 	if (message->kind == EVENT_STARTED) {
 		put_seat_list(event, "missing", "missing_seats", message->seat_count, seats);
 	} else if (message->kind == EVENT_DESYNC) {
@@ -77,9 +111,7 @@ void events_pass_on(struct node *node, struct room *room, const struct event_mes
 		put(event, "tie", json_boolean(message->tie));
 		desync_store_event(node->replays, room, event);
 	} else if (message->seat_count) {
-		struct event_seat seat = read_seat(&seats);
-		put_text(event, "player", seat.name);
-		put_number(event, "seat", seat.seat);
+		put_seat(event, "player", "seat", &seats);
 	}
 	if (message->kind == EVENT_LEFT)
 		put_text(event, "reason", reason_name(message->reason));

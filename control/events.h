@@ -8,7 +8,7 @@ void events_room_created(struct node *node, const struct room *room);
 
 /* `seats` holds the event's event_seats. */
 void events_pass_on(struct node *node, struct room *room, const struct event_message *message,
-		    struct reader seats);
+		    struct reader seats, struct bytes text);
 
 /* `cause` is "drain" or "failover". */
 void events_room_moved(struct node *node, const struct room *room, const char *from,

@@ -20,6 +20,9 @@ json_t *hex_to_json(struct bytes bytes);
 /* A string if the bytes are UTF-8, else {"hex": "..."}. */
 json_t *opaque_to_json(struct bytes bytes);
 
+/* Always a string. What is not UTF-8, and control characters but tab and newline, become U+FFFD. */
+json_t *untrusted_to_json(struct bytes bytes);
+
 /* "" and 0 where the member is missing or of another type. */
 const char *text_at(const json_t *object, const char *key);
 json_int_t number_at(const json_t *object, const char *key);

@@ -30,6 +30,7 @@ lua_scripts = custom_target(
     'fleet/lua/nodes.lua',
     'fleet/lua/post.lua',
     'fleet/lua/publish.lua',
+    'fleet/lua/publish_provoked.lua',
     'fleet/lua/receive.lua',
     'fleet/lua/route.lua',
     'fleet/lua/successor.lua',

@@ -166,7 +166,9 @@ static bool take_event(struct node *node, struct reader body)
 {
 	struct event_message event;
 	read_into(&body, &event, sizeof event);
-	if (body.failed || reader_left(&body) < event.seat_count * sizeof(struct event_seat))
+	struct bytes seats = read_bytes(&body, event.seat_count * sizeof(struct event_seat));
+	struct bytes text = read_bytes(&body, event.text_size);
+	if (body.failed)
 		return false;
 	struct room *room = rooms_find(&node->rooms, event.instance);
 	if (!room)
@@ -177,7 +179,7 @@ static bool take_event(struct node *node, struct reader body)
 	if (room->state < ROOM_CLOSING &&
 	    (event.kind == EVENT_STARTED || event.kind == EVENT_RESUMED))
 		set_state(node, room, ROOM_RUNNING);
-	events_pass_on(node, room, &event, body);
+	events_pass_on(node, room, &event, reader_of(seats.data, seats.size), text);
 	return true;
 }
 

@@ -4,10 +4,11 @@
 #include "control/fleet/lease.h"
 #include "control/fleet/redis.h"
 
-enum { WAITING_MAX = 100000 };
+enum { WAITING_MAX = 100000, PROVOKED_WAITING_MAX = 10000 };
 
 struct letter {
 	char *text;
+	bool provoked;
 	outbox_published *published;
 	void *context;
 	STAILQ_ENTRY(letter) link;
@@ -17,6 +18,7 @@ struct outbox {
 	struct node *node;
 	STAILQ_HEAD(, letter) letters;
 	uint64_t waiting, published, dropped;
+	uint64_t provoked; /* among those that wait */
 };
 
 struct outbox *outbox_new(struct node *node)
@@ -36,6 +38,7 @@ static void on_published(void *context, const redisReply *reply)
 		return;
 	STAILQ_REMOVE_HEAD(&outbox->letters, link);
 	outbox->waiting--;
+	outbox->provoked -= letter->provoked;
 	outbox->published++;
 	if (letter->published)
 		letter->published(outbox->node, letter->context);
@@ -46,25 +49,39 @@ static void on_published(void *context, const redisReply *reply)
 static void send_letter(struct outbox *outbox, const struct letter *letter)
 {
 	struct node *node = outbox->node;
-	redis_run(node->redis, SCRIPT_publish, WORDS(node->keyspace.events.name),
+	redis_run(node->redis, letter->provoked ? SCRIPT_publish_provoked : SCRIPT_publish,
+		  WORDS(node->keyspace.events.name, node->keyspace.provoked.name),
 		  WORDS(letter->text), on_published, outbox);
 }
 
-void outbox_publish(struct outbox *outbox, json_t *event, outbox_published *published,
-		    void *context)
+static void add_letter(struct outbox *outbox, json_t *event, struct letter draft, bool has_space)
 {
-	if (!published && outbox->waiting >= WAITING_MAX) {
+	if (!has_space) {
 		outbox->dropped++;
 		json_decref(event);
 		return;
 	}
 	struct letter *letter = allocate_zeroed(sizeof *letter);
-	*letter = (struct letter){
-		.text = json_into_text(event), .published = published, .context = context};
+	*letter = draft;
+	letter->text = json_into_text(event);
 	STAILQ_INSERT_TAIL(&outbox->letters, letter, link);
 	outbox->waiting++;
+	outbox->provoked += letter->provoked;
 	if (lease_is_held(outbox->node->lease))
 		send_letter(outbox, letter);
+}
+
+void outbox_publish(struct outbox *outbox, json_t *event, outbox_published *published,
+		    void *context)
+{
+	add_letter(outbox, event, (struct letter){.published = published, .context = context},
+		   published || outbox->waiting - outbox->provoked < WAITING_MAX);
+}
+
+void outbox_publish_provoked(struct outbox *outbox, json_t *event)
+{
+	add_letter(outbox, event, (struct letter){.provoked = true},
+		   outbox->provoked < PROVOKED_WAITING_MAX);
 }
 
 void outbox_resend(struct outbox *outbox)

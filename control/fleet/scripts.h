@@ -8,7 +8,8 @@
 /* clang-format off */
 #define SCRIPTS(X) \
 	X(adopt) X(amend) X(beat) X(bury) X(claim) X(claims) X(disown) X(finish) X(forward) X(list) \
-	X(locate) X(nodes) X(post) X(publish) X(receive) X(route) X(successor) X(visit)
+	X(locate) X(nodes) X(post) X(publish) X(publish_provoked) X(receive) X(route) X(successor) \
+	X(visit)
 /* clang-format on */
 
 #define AS_SCRIPT(name) SCRIPT_##name,

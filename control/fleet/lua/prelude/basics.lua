@@ -14,7 +14,9 @@ local me, group = ARGV[1], ARGV[2]
 -- Each beat renews this, so a fleet that has stopped leaves nothing behind.
 -- These are text because Redis prints each number that it is passed, slowly.
 local FLEET_LIFE_S = '3600'
-local EVENTS_LIFE_S, EVENTS_KEPT = '604800', '100000'
+local EVENTS_LIFE_S, EVENTS_KEPT = '604800', '110000'
+-- Of those, at most this many are ones that players provoke.
+local PROVOKED_KEPT = 10000
 
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
