@@ -175,14 +175,15 @@ static void write_rooms(const struct view *view, const json_t *page)
 	if (!json_array_size(rooms))
 		return;
 	fputc('\n', view->out);
-	line(view, HEADING, "%-8s %5s %4s %8s  %-50s", "STATE", "QUEUE", "HZ", "AGE", "ROOM");
+	line(view, HEADING, "%-8s %-8s %5s %4s %8s  %-41s", "MODE", "STATE", "QUEUE", "HZ", "AGE",
+	     "ROOM");
 	for (size_t i = 0; i < json_array_size(rooms); i++) {
 		const json_t *room = json_array_get(rooms, i);
 		json_int_t created_ms = number_at(room, "created_unix_ms");
 		json_int_t age_s = now_ms > created_ms ? (now_ms - created_ms) / MS_PER_S : 0;
-		line(view, PLAIN, "%-8s %5lld %4lld %5lld:%02lld  %s", text_at(room, "state"),
-		     number_at(room, "queue"), number_at(room, "tick_hz"), age_s / 60, age_s % 60,
-		     text_at(room, "room"));
+		line(view, PLAIN, "%-8s %-8s %5lld %4lld %5lld:%02lld  %s", text_at(room, "mode"),
+		     text_at(room, "state"), number_at(room, "queue"), number_at(room, "tick_hz"),
+		     age_s / 60, age_s % 60, text_at(room, "room"));
 	}
 	json_int_t more = number_at(page, "total") - (json_int_t)json_array_size(rooms);
 	if (more > 0)

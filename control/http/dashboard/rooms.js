@@ -5,6 +5,7 @@ import { duration, microseconds, percent, whole, words } from "./format.js";
 import { read } from "./relay.js";
 
 const PAGE_ROOMS = 10;
+const SHOWN_SEATS = 200; // a state room may have thousands, and the table is made anew each second
 const TONES = { running: "good", connected: "good", paused: "warn", away: "warn" };
 
 let pageStarts = [""]; // the name that each page so far comes after
@@ -24,6 +25,7 @@ function roomLink(name, shown) {
 function showPage(page, shown) {
   fillTable("rooms", [
     ["Room", "name", ({ room }) => roomLink(room, shown)],
+    ["Mode", "", (room) => room.mode],
     ["State", "", stateOf],
     ["Hz", "number", (room) => room.tick_hz],
     ["Age", "number", (room) => duration(Math.max(Date.now() - room.created_unix_ms, 0) / 1000)],
@@ -53,7 +55,8 @@ const SEAT_COLUMNS = [
 
 const factsOf = (room) => [
   `${room.players} connected`,
-  `${whole(room.frames)} frames`,
+  room.seats.length > SHOWN_SEATS && `first ${SHOWN_SEATS} of ${whole(room.seats.length)} seats`,
+  room.mode === "state" ? "state room" : `${whole(room.frames)} frames`,
   `queue ${room.queue}`,
   room.epoch > 1 && `epoch ${room.epoch}`,
   room.standby && `standby ${room.standby}`,
@@ -62,7 +65,7 @@ const factsOf = (room) => [
 function showSeats(name, room) {
   byId("room-name").textContent = name;
   byId("room-facts").textContent = room ? factsOf(room) : "";
-  fillTable("seats", SEAT_COLUMNS, room ? room.seats : [],
+  fillTable("seats", SEAT_COLUMNS, room ? room.seats.slice(0, SHOWN_SEATS) : [],
     name ? "This room is not open on this node" : "A room's seats appear here");
 }
 

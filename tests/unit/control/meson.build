@@ -1,5 +1,10 @@
-foreach name : ['replay', 'request', 'rooms', 'stats']
+foreach name : ['json', 'replay', 'request', 'rooms', 'state_request', 'stats']
   test(name,
        executable('test_' + name, 'test_' + name + '.c', dependencies: [control, client, cmocka]),
        suite: 'control', protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
 endforeach
+
+test('outbox',
+     executable('test_outbox', 'test_outbox.c', dependencies: [control, cmocka],
+                link_args: '-Wl,--wrap=lease_is_held'),
+     suite: 'control', protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})

@@ -1,38 +1,6 @@
-#include "control/api/request.h"
-#include "control/basics.h"
-
-/* cmocka has a fail() of its own, so it comes after the header that declares ours. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
+#include "tests/unit/control/requests.h"
 
 #define CREATE "{'op':'create','room':'m','players':['a']"
-
-static struct keyspace keyspace;
-static struct error problem;
-
-/* Single quotes stand for double ones. */
-static bool read_quoted(struct request *request, const char *quoted)
-{
-	char text[8192];
-	format_into(text, sizeof text, "%s", quoted);
-	for (char *at = text; (at = strchr(at, '\''));)
-		*at = '"';
-	keyspace_init(&keyspace, "f", "n");
-	return request_read(request, text, strlen(text), &keyspace, &problem);
-}
-
-static void assert_refused(const char *quoted, const char *message_start)
-{
-	struct request request;
-	assert_false(read_quoted(&request, quoted));
-	request_free(&request);
-	problem.text[strlen(message_start)] = '\0';
-	assert_string_equal(problem.text, message_start);
-}
 
 static void errors_name_the_field_and_the_cause(void **state)
 {
@@ -76,13 +44,6 @@ static void errors_name_the_field_and_the_cause(void **state)
 		assert_refused(CASES[i][0], CASES[i][1]);
 }
 
-static void assert_read(const char *quoted)
-{
-	struct request request;
-	assert_true(read_quoted(&request, quoted));
-	request_free(&request);
-}
-
 static void limits_are_exact(void **state)
 {
 	char text[4096], players[2048] = "'0'";
@@ -119,18 +80,6 @@ static void values_are_read_as_other_languages_write_them(void **state)
 	assert_int_equal(request.metadata.size, strlen(METADATA));
 	assert_memory_equal(request.metadata.data, METADATA, strlen(METADATA));
 	request_free(&request);
-}
-
-static bool ask_the_same(const char *a, const char *b)
-{
-	char fingerprints[2][2 * DIGEST_BYTES + 1];
-	for (unsigned i = 0; i < 2; i++) {
-		struct request request;
-		assert_true(read_quoted(&request, i ? b : a));
-		request_fingerprint(&request, fingerprints[i]);
-		request_free(&request);
-	}
-	return strcmp(fingerprints[0], fingerprints[1]) == 0;
 }
 
 static void fingerprints_follow_meaning_not_spelling(void **state)
