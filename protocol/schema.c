@@ -99,7 +99,7 @@ uint32_t schema_grid_side(const struct schema *schema)
 	return (uint32_t)most(whole + (cells > whole), 1);
 }
 
-/* An upper bound, which rooms/scene/scene.c checks against what it lays out. */
+/* An upper bound, which rooms/scene/memory.c checks against what it lays out. */
 uint32_t schema_memory_kb(const struct schema *schema, const struct room_settings *settings,
 			  unsigned seats)
 {

@@ -72,3 +72,9 @@ static inline uint32_t avatar_of(unsigned seat)
 {
 	return (uint32_t)(seat + 1) << 16;
 }
+
+/* The seat whose ids include this one. Ids below 65,536 give a number that is no seat's. */
+static inline uint32_t seat_of_id(uint32_t id)
+{
+	return (id >> 16) - 1;
+}

@@ -52,6 +52,6 @@ rooms_library = static_library(
   mail_sources,
   scene_sources,
   link_with: vector_hashes,
-  dependencies: protocol)
+  dependencies: [protocol, cc.find_library('m')])
 
 rooms = declare_dependency(link_with: rooms_library, dependencies: protocol)

@@ -1,49 +1,126 @@
-#include "rooms/scene/scene.h"
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-enum engine_error scene_create(struct room *room, struct bytes schema)
-{
-	return 0;
-}
-void scene_free(struct room *room)
-{
-}
+/* A scene's tick, and its seats' comings and goings. */
+#include "rooms/scene/guards.h"
+#include "rooms/scene/host.h"
+#include "rooms/scene/updates.h"
+
+enum {
+	/* A tick is served in slices of about 100 µs, so that a large room delays no other. */
+	SLICE_SIGHTINGS = 4096,
+	SIGHTINGS_PER_SEAT = 32,
+	/* The host sees and moves the whole world, on a player's link. */
+	HOST_SHARES = 4,
+	UNBOUNDED_BYTES = 1 << 28,
+};
+
 uint32_t scene_era(const struct room *room)
 {
-	return 0;
+	return room->scene->era;
 }
+
+static uint64_t allowance(const struct room *room, const struct seat *seat, uint32_t bytes_per_s)
+{
+	unsigned parties = seat_parties(room, seat);
+	return parties & PARTY_AUTHORITY
+		       ? UNBOUNDED_BYTES
+		       : (uint64_t)bytes_per_s * (parties & PARTY_HOST ? HOST_SHARES : 1);
+}
+
+static void top_up(int32_t *credit, uint64_t bytes, uint64_t limit)
+{
+	int64_t sum = *credit + (int64_t)bytes;
+	*credit = (int32_t)(sum < (int64_t)limit ? sum : (int64_t)limit);
+}
+
+/* Edits may come a second's worth at once, as after an outage. Updates never leave so. */
+static void renew_credit(const struct room *room, const struct seat *seat)
+{
+	struct member *member = member_of(room, seat);
+	uint64_t edits = allowance(room, seat, room->settings.input_bytes_per_s);
+	uint64_t updates = allowance(room, seat, room->settings.view_bytes_per_s) / room->tick_hz;
+	top_up(&member->edit_credit, edits / room->tick_hz, edits);
+	top_up(&member->view.credit, updates, updates);
+}
+
+static void send_schema(struct room *room, struct seat *seat)
+{
+	uint8_t buffer[PARTS_BYTES_MAX];
+	struct writer outline = writer_of(buffer, sizeof buffer);
+	schema_write_outline(&outline, &room->scene->schema);
+	struct writer parts = notice_begin(room);
+	write_part(&parts, PART_SCHEMA, buffer, writer_size(&outline));
+	notice_send(room, seat, &parts);
+}
+
+/* Returns the work that it took, in sightings. */
+static unsigned serve_seat(struct room *room, struct seat *seat)
+{
+	if (seat->state == SEAT_FREE)
+		return 0;
+	guards_flush_reports(room, seat);
+	if (seat->state != SEAT_CONNECTED || !(seat->flags & SEAT_KEYED))
+		return 1;
+	const struct view *view = &member_of(room, seat)->view;
+	renew_credit(room, seat);
+	if (!view->has_schema) {
+		send_schema(room, seat);
+	} else if (room->state != ROOM_WAITING) {
+		struct watcher watcher = watcher_of(room, seat);
+		view_scan(room, &watcher);
+		updates_send(room, &watcher);
+	}
+	return SIGHTINGS_PER_SEAT + view->count;
+}
+
+/* A tick that comes before the last was served goes on from there, so that no seat starves. */
+static void begin_tick(struct scene *scene, unsigned seats)
+{
+	scene->tick++;
+	scene->last_tick_version = scene->tick_version;
+	scene->tick_version = ++scene->version;
+	scene->seats_left = (uint16_t)seats;
+}
+
 uint64_t scene_serve(struct room *room, bool ticked)
 {
-	return UINT64_MAX;
+	struct scene *scene = room->scene;
+	if (room->frozen || room->state >= ROOM_CLOSED)
+		return NEVER;
+	if (ticked)
+		begin_tick(scene, room->seat_count);
+	for (unsigned work = 0; scene->seats_left && work < SLICE_SIGHTINGS; scene->seats_left--) {
+		work += serve_seat(room, &room->seats[scene->next_seat]);
+		scene->next_seat = (scene->next_seat + 1) % room->seat_count;
+	}
+	return scene->seats_left ? room->engine->now_us : NEVER;
 }
-uint64_t scene_review(struct room *room)
-{
-	return UINT64_MAX;
-}
+
 void scene_note_connection(struct room *room, struct seat *seat)
 {
+	struct member *member = member_of(room, seat);
+	view_reset(room, seat->number);
+	/* Not on a rejoin, which would be a way round the budget. */
+	if (!member->welcomed)
+		member->edit_credit =
+			(int32_t)allowance(room, seat, room->settings.input_bytes_per_s);
+	member->welcomed = true;
 }
+
 void scene_note_departure(struct room *room, struct seat *seat)
 {
-}
-bool scene_take_edit(struct room *room, struct seat *seat, struct part *edit)
-{
-	return false;
-}
-void scene_take_held(struct room *room, struct seat *seat, struct reader *body)
-{
-}
-struct seat *scene_host(const struct room *room)
-{
-	return 0;
-}
-bool scene_is_near(const struct room *room, const struct seat *seat, const struct seat *other)
-{
-	return false;
-}
-void scene_save(const struct room *room, struct writer *body, bool handover)
-{
-}
-bool scene_load(struct room *room, struct part *part)
-{
-	return true;
+	struct member *member = member_of(room, seat);
+	member->violations.quiet_until_us = 0;
+	guards_flush_reports(room, seat);
+	if (room->state >= ROOM_CLOSING)
+		return;
+	while (member->first_owned != NO_SLOT) {
+		struct entity *entity = &room->scene->entities[member->first_owned];
+		if (entity->flags & ENTITY_OUTLIVES)
+			entity_give(room, entity, OWNER_HOST);
+		else
+			entity_remove(room, entity);
+	}
+	host_note_departure(room, seat);
+	view_reset(room, seat->number);
+	member->hosted = 0;
+	member->welcomed = false;
 }

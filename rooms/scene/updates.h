@@ -1,0 +1,7 @@
+/* Choosing a seat's updates within its budget, and sending them. */
+#pragma once
+
+#include "rooms/scene/view.h"
+
+/* After view_scan(). Sends at least one datagram. */
+void updates_send(struct room *room, const struct watcher *watcher);

@@ -1,0 +1,286 @@
+#include "rooms/scene/view.h"
+
+#include "rooms/scene/entities.h"
+
+/* Beside the link's own timeout: a client answers only with its tick's datagram. */
+enum { ANSWER_TICKS = 2, ANSWER_US = 100 * US_PER_MS };
+
+/* The oldest STATE parts in flight, whose fate is now known. */
+struct landing {
+	unsigned count;
+	uint64_t all, lost;
+};
+
+struct watcher watcher_of(const struct room *room, const struct seat *seat)
+{
+	unsigned parties = seat_parties(room, seat);
+	return (struct watcher){
+		.seat = &room->seats[seat->number],
+		.parties = parties,
+		.sees_all = parties != PARTY_EVERYONE || seat->flags & SEAT_SPECTATING ||
+			    room->scene->schema.cell_size == 0,
+		.avatar = entity_find(room->scene, avatar_of(seat->number)),
+	};
+}
+
+bool scene_is_near(const struct room *room, const struct seat *seat, const struct seat *other)
+{
+	struct watcher watcher = watcher_of(room, seat);
+	const struct entity *avatar = entity_find(room->scene, avatar_of(other->number));
+	return avatar ? watcher_sees(&watcher, avatar) : watcher.sees_all;
+}
+
+static void return_sightings(struct room *room, struct view *view)
+{
+	if (view->capacity > room->scene->reserved_each)
+		engine_return(room->engine, view->sightings,
+			      view->capacity * sizeof *view->sightings);
+}
+
+void view_reset(struct room *room, unsigned seat)
+{
+	struct scene *scene = room->scene;
+	struct view *view = &scene->members[seat].view;
+	return_sightings(room, view);
+	*view = (struct view){.sightings = scene->reserved + (size_t)seat * scene->reserved_each,
+			      .capacity = scene->reserved_each,
+			      .first_serial = 1};
+}
+
+void view_restart(struct view *view)
+{
+	view->count = 0;
+	view->number += view->announced;
+	view->announced = view->gathered = view->synced = false;
+}
+
+static bool grow(struct room *room, struct view *view)
+{
+	uint32_t capacity =
+		(uint32_t)least(2 * (uint64_t)view->capacity, room->scene->sightings_max);
+	struct sighting *sightings =
+		capacity > view->capacity
+			? engine_borrow(room->engine, capacity * sizeof *sightings)
+			: NULL;
+	if (!sightings)
+		return false;
+	memcpy(sightings, view->sightings, view->count * sizeof *sightings);
+	return_sightings(room, view);
+	view->sightings = sightings;
+	view->capacity = capacity;
+	return true;
+}
+
+static struct sighting *add_sighting(struct room *room, struct view *view, uint32_t id,
+				     uint16_t slot)
+{
+	if (view->count == view->capacity && !grow(room, view))
+		return NULL;
+	struct sighting *sighting = &view->sightings[view->count++];
+	*sighting = (struct sighting){.id = id, .slot = slot, .initial = !view->gathered};
+	return sighting;
+}
+
+static void start_over(struct sighting *sighting)
+{
+	sighting->known = sighting->sent = sighting->flight = 0;
+}
+
+unsigned view_correct(struct room *room, struct seat *seat, uint32_t id, enum fault fault,
+		      uint8_t property)
+{
+	struct view *view = &member_of(room, seat)->view;
+	unsigned steps = 0;
+	while (steps < view->count && view->sightings[steps].id != id)
+		steps++;
+	struct sighting *sighting =
+		steps < view->count ? &view->sightings[steps] : add_sighting(room, view, id, 0);
+	if (!sighting) {
+		view_restart(view);
+		return steps;
+	}
+	start_over(sighting);
+	if (fault) {
+		sighting->fault = fault;
+		sighting->faulty_property = property;
+	}
+	return steps;
+}
+
+void scene_take_held(struct room *room, struct seat *seat, struct reader *body)
+{
+	struct view *view = &member_of(room, seat)->view;
+	int newest = distance16(read_u16(body), view->first_serial);
+	uint64_t taken = read_u64(body);
+	view->has_schema |= !body->failed;
+	if (body->failed || newest < 0 || newest >= view->in_flight)
+		return;
+	view->answered = (uint8_t)most(view->answered, (unsigned)newest + 1);
+	for (int age = 0; age <= newest; age++)
+		view->arrived |= (taken >> age & 1) << (newest - age);
+}
+
+uint16_t view_note_sent(struct room *room, struct view *view)
+{
+	uint16_t serial = (uint16_t)(view->first_serial + view->in_flight++);
+	view->versions[serial % STATE_WINDOW] = room->scene->version;
+	view->sent_ms[serial % STATE_WINDOW] = (uint16_t)room->engine->now_ms;
+	view->announced = true;
+	return serial;
+}
+
+static struct landing next_landing(const struct room *room, const struct seat *seat,
+				   const struct view *view)
+{
+	uint64_t timeout_us =
+		link_timeout_us(&seat->link) + (uint64_t)ANSWER_TICKS * room->period_us + ANSWER_US;
+	unsigned count = view->answered;
+	for (; count < view->in_flight; count++) {
+		uint16_t sent_ms = view->sent_ms[(view->first_serial + count) % STATE_WINDOW];
+		if ((uint16_t)(room->engine->now_ms - sent_ms) < timeout_us / US_PER_MS)
+			break;
+	}
+	uint64_t all = count < STATE_WINDOW ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
+	return (struct landing){count, all, all & ~view->arrived};
+}
+
+static inline uint64_t after_landing(uint64_t flight, const struct landing *landing)
+{
+	return landing->count < STATE_WINDOW ? flight >> landing->count : 0;
+}
+
+/* Updates build on those before them, so a loss sends the sighting back to what is known. */
+static inline void land(const struct view *view, struct sighting *sighting,
+			const struct landing *landing)
+{
+	uint64_t landed = sighting->flight & landing->all;
+	sighting->flight = after_landing(sighting->flight, landing);
+	if (__builtin_expect(landed & landing->lost, 0)) {
+		sighting->sent = sighting->known;
+		sighting->flight = 0;
+	} else if (landed) {
+		unsigned newest = 63 - (unsigned)__builtin_clzll(landed);
+		sighting->known = view->versions[(view->first_serial + newest) % STATE_WINDOW];
+		sighting->fault = FAULT_NONE;
+	}
+}
+
+/* An id that was removed and spawned again may have another slot. */
+static inline struct entity *entity_of(const struct scene *scene, struct sighting *sighting)
+{
+	struct entity *entity = &scene->entities[sighting->slot];
+	if (__builtin_expect(entity->id != sighting->id, 0) &&
+	    (entity = entity_find(scene, sighting->id)))
+		sighting->slot = slot_of(scene, entity);
+	return entity;
+}
+
+/* False once the seat knows that the entity has gone. */
+static inline bool look_again(struct scene *scene, const struct watcher *watcher,
+			      struct sighting *sighting)
+{
+	struct entity *entity = entity_of(scene, sighting);
+	bool leaving = !entity || !watcher_sees(watcher, entity);
+	if (leaving != sighting->leaving) {
+		start_over(sighting);
+		sighting->leaving = leaving;
+	}
+	if (!leaving)
+		entity->listed = scene->scan;
+	return !leaving || !sighting->known;
+}
+
+/* These return false if there was no memory for a sighting. */
+static inline bool notice(struct room *room, struct view *view, uint16_t slot)
+{
+	struct entity *entity = &room->scene->entities[slot];
+	if (entity->listed == room->scene->scan || !entity->id)
+		return true;
+	entity->listed = room->scene->scan;
+	return add_sighting(room, view, entity->id, slot);
+}
+
+static bool notice_list(struct room *room, struct view *view, enum list list, uint16_t first)
+{
+	for_each_slot (slot, room->scene, list, first)
+		if (!notice(room, view, slot))
+			return false;
+	return true;
+}
+
+static bool notice_neighbours(struct room *room, struct view *view, const struct entity *avatar)
+{
+	const struct scene *scene = room->scene;
+	unsigned first_column = avatar->column - (avatar->column > 0);
+	unsigned column_end = (unsigned)least(avatar->column + 2, scene->side);
+	unsigned row_end = (unsigned)least(avatar->row + 2, scene->side);
+	for (unsigned row = avatar->row - (avatar->row > 0); row < row_end; row++)
+		for (unsigned column = first_column; column < column_end; column++)
+			if (!notice_list(room, view, BY_CELL,
+					 scene->cells[row * scene->side + column]))
+				return false;
+	return true;
+}
+
+static bool notice_newcomers(struct room *room, const struct watcher *watcher)
+{
+	const struct scene *scene = room->scene;
+	struct member *member = member_of(room, watcher->seat);
+	struct view *view = &member->view;
+	if (!watcher->sees_all)
+		return notice_list(room, view, BY_OWNER, member->first_owned) &&
+		       notice_list(room, view, BY_CELL,
+				   scene->cells[(size_t)scene->side * scene->side]) &&
+		       (!watcher->avatar || notice_neighbours(room, view, watcher->avatar));
+	for (uint16_t slot = 0; slot < scene->slot_end; slot++)
+		if (!notice(room, view, slot))
+			return false;
+	return true;
+}
+
+/* The client drops what is stale at SYNCED, and that must never be a spawn of its own. */
+static bool is_synced(const struct scene *scene, const struct watcher *watcher,
+		      const struct view *view)
+{
+	for (const struct sighting *each = view->sightings; each < view->sightings + view->count;
+	     each++)
+		if (!each->known && !each->leaving &&
+		    (each->initial || scene->entities[each->slot].owner == watcher->seat->number))
+			return false;
+	return view->gathered;
+}
+
+/* When the count wraps, no entity may still bear a number that is about to be used again. */
+static void begin_scan(struct scene *scene)
+{
+	if (++scene->scan)
+		return;
+	scene->scan = 1;
+	for (uint16_t slot = 0; slot < scene->slot_end; slot++)
+		scene->entities[slot].listed = 0;
+}
+
+void view_scan(struct room *room, const struct watcher *watcher)
+{
+	struct scene *scene = room->scene;
+	struct view *view = &member_of(room, watcher->seat)->view;
+	struct landing landing = next_landing(room, watcher->seat, view);
+	begin_scan(scene);
+	for (struct sighting *each = view->sightings; each < view->sightings + view->count;) {
+		land(view, each, &landing);
+		if (look_again(scene, watcher, each))
+			each++;
+		else
+			*each = view->sightings[--view->count];
+	}
+	view->first_serial += landing.count;
+	view->in_flight -= landing.count;
+	view->answered = 0;
+	view->arrived = after_landing(view->arrived, &landing);
+
+	if (notice_newcomers(room, watcher))
+		view->gathered = true;
+	else
+		room->engine->counters->updates_deferred++;
+	view->synced = view->synced || is_synced(scene, watcher, view);
+}
