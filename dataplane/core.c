@@ -9,7 +9,7 @@
 enum {
 	COMMAND_RING_BYTES = MESSAGE_BYTES_MAX,
 	REPORT_RING_BYTES = 2 * MESSAGE_BYTES_MAX,
-	ANSWER_BYTES_MAX = MESSAGE_BYTES_MAX / 4,
+	ANSWER_BYTES_MAX = MESSAGE_BYTES_MAX,
 };
 
 /* NULL unless a capture wants something of this core. */

@@ -64,7 +64,13 @@ struct checkpoint_head {
 	struct node_addresses standby;
 };
 
-enum { CHECKPOINT_ENVELOPE_BYTES_MAX = 192, CHECKPOINT_BYTES_MAX = 384 * 1024 };
+enum {
+	CHECKPOINT_ENVELOPE_BYTES_MAX = 192,
+	/* One that players keep. */
+	CHECKPOINT_BYTES_MAX = 1280 * 1024,
+	/* A drain's also has entities and mail. The rest of its message is for the log's tail. */
+	HANDOVER_CHECKPOINT_BYTES_MAX = MESSAGE_BYTES_MAX - 64 * 1024,
+};
 
 /* Encrypts and signs `body`, under a nonce that is drawn from `entropy`. */
 void checkpoint_seal(struct writer *writer, const struct checkpoint_head *head,

@@ -42,13 +42,18 @@ enum {
 	PLAYERS_MAX = 128,
 	/* Actors are the seats that send inputs: players and authorities. */
 	ACTORS_MAX = 136,
-	SEATS_MAX = 1024,
+	LOCKSTEP_SEATS_MAX = 1024,
+	/* In a room of any mode, with its spectators. */
+	SEATS_MAX = 4096,
 	CONNECTIONS_MAX = 1 << 24,
 	CORES_MAX = 64,
 };
 
 enum {
 	STATE_PLAYERS_MAX = 2048,
+	STATE_ACTORS_MAX = STATE_PLAYERS_MAX + ACTORS_MAX - PLAYERS_MAX,
+	/* All names and metadata, and about 13 bytes a seat, so that they fit one frame. */
+	ROSTER_BYTES_MAX = 448 * 1024,
 	ENTITIES_MAX = 16384,
 	PROPERTIES_MAX = 32,
 	PROPERTY_NAME_BYTES_MAX = 24,

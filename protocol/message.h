@@ -17,7 +17,14 @@
 
 #define DATAPLANE_SOCKET_NAME "dataplane.sock"
 
-enum { MESSAGE_VERSION = 1, MESSAGE_BYTES_MAX = 2 * 1024 * 1024, STATS_INTERVAL_MS = 100 };
+enum { MESSAGE_VERSION = 1, STATS_INTERVAL_MS = 100 };
+
+enum {
+	/* Only HANDOVER and ADOPT come near this. */
+	MESSAGE_BYTES_MAX = 16 * 1024 * 1024,
+	/* Any other message from the dataplane. The largest is a ROOM with every seat's result. */
+	REPORT_BYTES_MAX = 1280 * 1024,
+};
 
 enum message_type {
 	/* From control. These are answered by ROOM or ERROR with the same `request`. */
@@ -121,6 +128,17 @@ struct create_message {
 };
 
 enum { NO_SEAT = UINT16_MAX };
+
+struct seat_limits {
+	unsigned players, actors, seats;
+};
+
+static inline struct seat_limits seat_limits_of(const struct room_settings *settings)
+{
+	return settings->mode == MODE_STATE
+		       ? (struct seat_limits){STATE_PLAYERS_MAX, STATE_ACTORS_MAX, SEATS_MAX}
+		       : (struct seat_limits){PLAYERS_MAX, ACTORS_MAX, LOCKSTEP_SEATS_MAX};
+}
 
 /*
  * Seats a newcomer, in `replaces` if that is a seat, whose holder is put out. A name that already
@@ -234,6 +252,7 @@ struct room_message {
 	uint32_t oldest_frame;
 	uint32_t snapshot_frame, snapshot_size; /* size 0: none */
 	uint32_t desyncs;
+	uint32_t state_kb; /* schema_memory_kb(); 0 in lockstep */
 	uint32_t epoch; /* of this run: 1 where the room was created */
 	uint32_t first_frame_of_run;
 	uint64_t run;
@@ -255,13 +274,14 @@ enum engine_error {
 	ENGINE_NO_SUCH_ROOM,
 	ENGINE_NO_SUCH_SEAT,
 	ENGINE_ROOM_FULL,
-	ENGINE_ROSTER_FULL,  /* no memory for this much metadata just now */
+	ENGINE_ROSTER_FULL,  /* over ROSTER_BYTES_MAX, or no memory for it just now */
 	ENGINE_WRONG_STATE,  /* pausing a room that has not started, or changing one that ended */
 	ENGINE_BAD_HANDOVER, /* damaged, from a later release, or under a key that this node lacks
 			      */
 	ENGINE_WRONG_ROLE,   /* the name, or the seat to replace, has another role */
 	ENGINE_MOVING, /* frozen or moved, so a change would be lost: ask the room's owner again
 			  soon */
+	ENGINE_TOO_LARGE, /* the room's handover would not fit a message */
 };
 
 struct error_message {

@@ -55,6 +55,12 @@ static inline void step_clock(struct room *room)
 	room->tick_at_us += room->period_us + carry;
 }
 
+static bool has_news_to_seal(const struct room *room)
+{
+	return room->news & ~NEWS_ROSTER ||
+	       (room->news && room->engine->now_us >= room->roster.log_at_us);
+}
+
 static inline enum tick take_tick(struct room *room)
 {
 	if (room->engine->now_us < room->tick_at_us)
@@ -65,6 +71,8 @@ static inline enum tick take_tick(struct room *room)
 	if (room->frozen ||
 	    (room->state != ROOM_RUNNING && !(room->news & (NEWS_PAUSED | NEWS_END))))
 		return IDLE_TICK;
+	if (__builtin_expect(room->has_scene, 0))
+		return has_news_to_seal(room) ? SEALING_TICK : IDLE_TICK;
 	return room->waits && inputs_hold_frame(room) ? IDLE_TICK : SEALING_TICK;
 }
 

@@ -110,39 +110,50 @@ static void write_seat(struct writer *body, const struct room *room, const struc
 	checkpoint_write_seat(body, &saved);
 }
 
-struct bytes checkpoints_make(struct room *room, bool handover)
+struct bytes checkpoints_describe(const struct room *room, bool handover)
 {
-	struct engine *engine = room->engine;
-	struct checkpoints *checkpoints = &room->checkpoints;
-	struct writer body = writer_of(engine->checkpoint_body, sizeof engine->checkpoint_body);
+	size_t limit = handover ? HANDOVER_CHECKPOINT_BYTES_MAX : CHECKPOINT_BYTES_MAX;
+	struct writer body =
+		writer_of(room->engine->checkpoint_body, limit - CHECKPOINT_ENVELOPE_BYTES_MAX);
 	write_room(&body, room);
-	for_each_seat (seat, room) {
+	for_each_seat (seat, room)
 		if (seat->state != SEAT_FREE)
 			write_seat(&body, room, seat);
-		seat_detail(room, seat)->checkpoint_pieces = 0;
-	}
-
 	if (room->scene)
 		scene_save(room, &body, handover);
 	mail_save(room, &body, handover);
+	return body.failed ? (struct bytes){0} : writer_bytes(&body);
+}
 
+void checkpoints_seal(const struct room *room, struct bytes body, struct writer *sealed)
+{
+	const struct checkpoints *checkpoints = &room->checkpoints;
 	struct checkpoint_head head = {.position = {room->run, room->head.record},
 				       .standby = checkpoints->standby};
 	memcpy(head.position.digest, log_last_mark(&room->log)->digest, DIGEST_BYTES);
 	head.position.proof =
 		proof_compute(checkpoints->proof_key, room->head.record, head.position.digest);
 	uint8_t entropy[KEY_BYTES];
-	engine_random(engine, entropy, sizeof entropy);
+	engine_random(room->engine, entropy, sizeof entropy);
+	checkpoint_seal(sealed, &head, &room->engine->config.keys.keys[0], entropy, body);
+}
+
+static bool make(struct room *room)
+{
+	struct engine *engine = room->engine;
+	struct checkpoints *checkpoints = &room->checkpoints;
+	struct bytes body = checkpoints_describe(room, false);
 	checkpoints_free(room);
 	checkpoints->made_us = engine->now_us;
-	checkpoints->capacity = (uint32_t)writer_size(&body) + CHECKPOINT_ENVELOPE_BYTES_MAX;
-	if (!(checkpoints->newest = engine_borrow(engine, checkpoints->capacity)))
-		return (struct bytes){0};
+	checkpoints->capacity = (uint32_t)body.size + CHECKPOINT_ENVELOPE_BYTES_MAX;
+	if (!body.size || !(checkpoints->newest = engine_borrow(engine, checkpoints->capacity)))
+		return false;
 	struct writer sealed = writer_of(checkpoints->newest, checkpoints->capacity);
-	checkpoint_seal(&sealed, &head, &engine->config.keys.keys[0], entropy, writer_bytes(&body));
-
+	checkpoints_seal(room, body, &sealed);
 	checkpoints->size = (uint32_t)writer_size(&sealed);
 	checkpoints->serial++;
+	for_each_seat (seat, room)
+		seat_detail(room, seat)->checkpoint_pieces = 0;
 
 	checkpoints->due_page =
 		room->log.newest_number +
@@ -151,7 +162,7 @@ struct bytes checkpoints_make(struct room *room, bool handover)
 	checkpoints->outdated = false;
 	checkpoints->undelivered = true;
 	checkpoints->send_at_us = engine->now_us;
-	return writer_bytes(&sealed);
+	return true;
 }
 
 /* Sends the next few pieces that the seat lacks, and says whether there were any. */
@@ -201,11 +212,8 @@ uint64_t checkpoints_review(struct room *room)
 	uint64_t renew_at_us = earliest_renewal(room);
 	if (room->state == ROOM_CLOSING || !checkpoints_are_stale(room))
 		renew_at_us = NEVER;
-	if (room->engine->now_us >= renew_at_us) {
-		renew_at_us = checkpoints_make(room, false).size
-				      ? NEVER
-				      : room->engine->now_us + RENEWAL_US_LEAST;
-	}
+	if (room->engine->now_us >= renew_at_us)
+		renew_at_us = make(room) ? NEVER : room->engine->now_us + RENEWAL_US_LEAST;
 	return least(renew_at_us, deliver(room));
 }
 

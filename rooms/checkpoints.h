@@ -28,8 +28,11 @@ void checkpoints_set_standby(struct room *room, const struct node_addresses *sta
 void checkpoints_renew(struct room *room);
 bool checkpoints_are_stale(const struct room *room);
 
-/* Of the room as it is between two frames. Empty if there is no memory for it now. */
-struct bytes checkpoints_make(struct room *room, bool handover);
+/* A body, of the room between two frames, in the engine's one buffer. Empty if it is too large. */
+struct bytes checkpoints_describe(const struct room *room, bool handover);
+
+/* Writes at most CHECKPOINT_ENVELOPE_BYTES_MAX more than the body. */
+void checkpoints_seal(const struct room *room, struct bytes body, struct writer *sealed);
 
 /* Makes one if it is due, and sends it to the seats that lack it. Returns when to call again. */
 uint64_t checkpoints_review(struct room *room);

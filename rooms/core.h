@@ -6,7 +6,7 @@
 #include "rooms/room.h"
 #include "rooms/wheel.h"
 
-enum { MESSAGE_BUFFER_BYTES = MESSAGE_BYTES_MAX / 4, MAPPINGS_MAX = 16 };
+enum { MAPPINGS_MAX = 20 };
 
 /* When each kind of unauthenticated work is next allowed. */
 struct rate_limits {
@@ -54,8 +54,8 @@ struct engine {
 
 	struct outbox outbox;
 	struct wheel wheel;
-	uint8_t message[MESSAGE_BUFFER_BYTES];
-	uint8_t checkpoint_body[CHECKPOINT_BYTES_MAX];
+	uint8_t *message;         /* REPORT_BYTES_MAX */
+	uint8_t *checkpoint_body; /* HANDOVER_CHECKPOINT_BYTES_MAX */
 };
 
 static inline void engine_set_time(struct engine *engine, uint64_t now_us)

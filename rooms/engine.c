@@ -66,6 +66,8 @@ static bool allocate_pools(struct engine *engine)
 	engine->visits = allocate(engine, engine->bucket_mask + VISIT_PROBES, sizeof(struct visit),
 				  RARELY_USED);
 	engine->scratch = allocate(engine, SCRATCH_PAGES + rooms, LOG_PAGE_BYTES, RARELY_USED);
+	engine->message = allocate(engine, 1, REPORT_BYTES_MAX, ON_DEMAND);
+	engine->checkpoint_body = allocate(engine, 1, HANDOVER_CHECKPOINT_BYTES_MAX, RARELY_USED);
 	engine->free_scratch = allocate_extents(engine, SCRATCH_PAGES + rooms);
 	engine->free_seats = allocate_extents(engine, seats);
 	engine->free_rooms = allocate_extents(engine, rooms);

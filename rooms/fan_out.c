@@ -154,7 +154,8 @@ static inline void serve_seat(struct round *round, struct seat *seat, uint32_t e
 
 static bool take_heartbeat(struct room *room)
 {
-	if (room->engine->now_us < room->heartbeat_at_us)
+	bool scene_speaks = room->has_scene && room->state == ROOM_RUNNING && !room->frozen;
+	if (scene_speaks || room->engine->now_us < room->heartbeat_at_us)
 		return false;
 	room->heartbeat_at_us = room->engine->now_us + HEARTBEAT_US;
 	return true;

@@ -17,7 +17,7 @@ struct queued_input {
 
 void inputs_set_budgets(struct room *room)
 {
-	uint32_t rate = room->settings.input_bytes_per_s;
+	uint32_t rate = room->has_scene ? 0 : room->settings.input_bytes_per_s;
 	room->credit_per_tick = (uint32_t)divide_up(rate, room->tick_hz);
 	room->credit_limit = (uint32_t)most(room->credit_per_tick, least(rate, QUEUE_BYTES_MAX));
 	room->frame_share =

@@ -14,26 +14,39 @@ enum {
 	GATHER_US = 20 * US_PER_MS,
 };
 
-enum engine_error moving_freeze(struct room *room, uint32_t request)
+enum { TAIL_BYTES_MAX = HISTORY_BLOCK_HEAD_BYTES + TAIL_PAGES * LOG_PAGE_BYTES };
+
+static bool send_handover(struct room *room, uint32_t request, struct bytes body,
+			  struct writer evidence)
 {
-	if (room->state >= ROOM_CLOSING)
-		return ENGINE_WRONG_STATE;
-	struct bytes checkpoint = checkpoints_make(room, true);
-	if (!checkpoint.size)
-		return ENGINE_NO_HISTORY_LEFT;
+	checkpoints_seal(room, body, &evidence);
 	struct handover_message message = {.epoch = room->run.epoch};
 	memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
+	struct writer head = report_begin(room->engine, MESSAGE_HANDOVER, request);
+	write_bytes(&head, &message, sizeof message);
+	write_u32(&head, (uint32_t)writer_size(&evidence));
+	log_write_block(&room->log, room->log.end_record, TAIL_PAGES, &evidence);
+	return report_send(room->engine, &head, writer_bytes(&evidence));
+}
 
-	struct writer writer = report_begin(room->engine, MESSAGE_HANDOVER, request);
-	write_bytes(&writer, &message, sizeof message);
-	write_u32(&writer, (uint32_t)checkpoint.size);
-	write_bytes(&writer, checkpoint.data, checkpoint.size);
-	log_write_block(&room->log, room->log.end_record, TAIL_PAGES, &writer);
-	if (report_send(room->engine, &writer, (struct bytes){0})) {
+enum engine_error moving_freeze(struct room *room, uint32_t request)
+{
+	struct engine *engine = room->engine;
+	if (room->state >= ROOM_CLOSING)
+		return ENGINE_WRONG_STATE;
+	struct bytes body = checkpoints_describe(room, true);
+	if (!body.size)
+		return ENGINE_TOO_LARGE;
+	size_t capacity = body.size + CHECKPOINT_ENVELOPE_BYTES_MAX + TAIL_BYTES_MAX;
+	void *evidence = engine_borrow(engine, capacity);
+	if (!evidence)
+		return ENGINE_NO_HISTORY_LEFT;
+	if (send_handover(room, request, body, writer_of(evidence, capacity))) {
 		room->frozen = room->handed_over = true;
-		room->thaw_at_us = room->engine->now_us + FREEZE_US_MAX;
+		room->thaw_at_us = engine->now_us + FREEZE_US_MAX;
 	}
-	room_wake_by(room, room->engine->now_us);
+	engine_return(engine, evidence, capacity);
+	room_wake_by(room, engine->now_us);
 	return ENGINE_OK;
 }
 

@@ -16,9 +16,15 @@ enum {
 	FEED_RETRY_US = 500 * US_PER_MS,
 };
 
+_Static_assert(sizeof(struct message_header) + sizeof(struct room_message) +
+			       SEATS_MAX * sizeof(struct seat_report) +
+			       (size_t)STATE_ACTORS_MAX * RESULT_BYTES_MAX <=
+		       REPORT_BYTES_MAX,
+	       "any room's report fits");
+
 struct writer report_begin(struct engine *engine, enum message_type type, uint32_t request)
 {
-	struct writer writer = writer_of(engine->message, sizeof engine->message);
+	struct writer writer = writer_of(engine->message, REPORT_BYTES_MAX);
 	message_begin(&writer, type, engine->config.core, request);
 	return writer;
 }
@@ -71,13 +77,14 @@ bool report_room(const struct room *room, uint32_t request)
 		.snapshot_frame = snapshot ? snapshot->frame : 0,
 		.snapshot_size = snapshot ? snapshot->size : 0,
 		.desyncs = desyncs_count(room),
+		.state_kb = room->state_kb,
 		.epoch = room->run.epoch,
 		.first_frame_of_run = room->first_frame_of_run,
 		.run = room->run.id,
 		.standby = room->checkpoints.standby,
 		.backfilling = room->backfill.active,
 		.seats = room->seat_count,
-		.seat_count = room->actor_end + room->seat_count - room->first_spectator,
+		.seat_count = (uint16_t)room_seats_used(room),
 		.state = room->state,
 		.reason = room->end_reason,
 	};
@@ -109,7 +116,7 @@ void report_event(struct room *room, struct event_message event, const uint16_t 
 void report_room_event(struct room *room, enum event_kind kind)
 {
 	struct event_message event = {.kind = kind, .frame = room->head.frame};
-	uint16_t absent[ACTORS_MAX] = {0};
+	uint16_t absent[STATE_ACTORS_MAX] = {0};
 	for_each_actor (seat, room)
 		if (kind == EVENT_STARTED && !seat_detail(room, seat)->ever_joined)
 			absent[event.seat_count++] = seat->number;

@@ -50,7 +50,7 @@ static bool examine(struct engine *engine, const struct evidence *evidence,
 	struct bytes checkpoint = read_bytes(&reader, read_u32(&reader));
 	struct part first;
 	if (!history_block_read(&testimony->block, &reader) ||
-	    checkpoint.size > CHECKPOINT_BYTES_MAX ||
+	    checkpoint.size > HANDOVER_CHECKPOINT_BYTES_MAX ||
 	    !checkpoint_open(&testimony->head, &testimony->seats, engine->checkpoint_body,
 			     checkpoint, &engine->config.keys) ||
 	    !read_part(&testimony->seats, &first) || first.kind != CHECKPOINT_ROOM ||
@@ -195,6 +195,7 @@ static void resume_clocks(struct room *room, const struct checkpoint_room *saved
 	uint64_t left_us = saved->ms_left == UINT32_MAX
 				   ? (uint64_t)room->settings.time_limit_s * US_PER_S
 				   : (uint64_t)saved->ms_left * US_PER_MS;
+	/* A state room's frames say less of the time, so it renews its checkpoints instead. */
 	uint64_t played_us = (uint64_t)(room->head.frame - saved->frame) * room->period_us;
 	if (room->settings.time_limit_s && room->state != ROOM_WAITING)
 		room->end_by_us = now_us + left_us - least(left_us, played_us);

@@ -31,7 +31,7 @@ static size_t set_aside(size_t *end, size_t size)
 static struct layout lay_out(const struct room_settings *settings, unsigned seats,
 			     size_t roster_bytes)
 {
-	unsigned actors = (unsigned)least(seats, ACTORS_MAX);
+	unsigned actors = (unsigned)least(seats, seat_limits_of(settings).actors);
 	struct layout layout = {.log_pages = (uint32_t)divide_up(
 					(size_t)settings->history_kb * 1024, LOG_PAGE_BYTES)};
 	size_t end = (size_t)layout.log_pages * LOG_PAGE_BYTES;
@@ -66,6 +66,16 @@ static uint32_t index_of(const struct room *room)
 	return (uint32_t)(room - room->engine->rooms);
 }
 
+/* A state room's frames neither count time nor carry a game, which these settings are about. */
+static struct room_settings settings_in_force(struct room_settings settings)
+{
+	if (settings.mode == MODE_STATE) {
+		settings.wait_ms = settings.spectator_delay_ms = 0;
+		settings.hash_interval = settings.snapshot_kb = 0;
+	}
+	return settings;
+}
+
 static void apply_settings(struct room *room)
 {
 	const struct room_settings *settings = &room->settings;
@@ -81,6 +91,7 @@ static void apply_settings(struct room *room)
 	room->start_by_us = engine->now_us + (uint64_t)settings->start_timeout_ms * US_PER_MS;
 
 	room->encrypted = settings->encrypt;
+	room->has_scene = settings->mode == MODE_STATE;
 	room->waits = settings->wait_ms > 0;
 	room->repeat_bytes = settings->repeat_bytes_per_s / hz / 2;
 	room->away_after_ms = settings->away_after_ms + 2 * room->period_us / US_PER_MS;
@@ -111,9 +122,10 @@ static void furnish(struct room *room, const struct layout *layout)
 enum engine_error room_create(struct engine *engine, const struct create_message *request,
 			      size_t roster_bytes, uint32_t epoch, struct room **created)
 {
-	uint16_t seats =
-		(uint16_t)least(request->seat_count + request->settings.spare_seats, SEATS_MAX);
-	struct layout layout = lay_out(&request->settings, seats, roster_bytes);
+	struct room_settings settings = settings_in_force(request->settings);
+	uint16_t seats = (uint16_t)least((uint16_t)(request->seat_count + settings.spare_seats),
+					 seat_limits_of(&settings).seats);
+	struct layout layout = lay_out(&settings, seats, roster_bytes);
 	uint32_t index, first_seat, first_page;
 	if (!seats)
 		return ENGINE_MALFORMED;
@@ -145,7 +157,7 @@ enum engine_error room_create(struct engine *engine, const struct create_message
 		.repeat_at_us = NEVER,
 		.end_by_us = NEVER,
 		.empty_since_us = engine->now_us,
-		.settings = request->settings,
+		.settings = settings,
 		.identity = request->identity,
 	};
 	*bucket = index + 1;

@@ -29,6 +29,7 @@ struct roster {
 	uint32_t size, capacity;
 	bool borrowed;        /* it has outgrown its place in the room's pages */
 	uint32_t first_bytes; /* what its capacity was worked out from */
+	uint64_t log_at_us;   /* a state room's changes wait for this */
 };
 
 struct room {
@@ -58,6 +59,7 @@ struct room {
 	struct delay_line *delay_line;
 	struct seat_detail *details;
 	uint32_t first_page, page_count;
+	uint32_t state_kb; /* that the scene has reserved */
 	uint32_t next_in_bucket;
 	bool last_word_sent;
 	uint8_t end_reason;
@@ -102,7 +104,12 @@ static inline const struct horizon *seat_horizon(const struct room *room, const 
 
 static inline unsigned room_actor_capacity(const struct room *room)
 {
-	return (unsigned)least(room->seat_count, ACTORS_MAX);
+	return (unsigned)least(room->seat_count, seat_limits_of(&room->settings).actors);
+}
+
+static inline unsigned room_seats_used(const struct room *room)
+{
+	return room->actor_end + room->seat_count - room->first_spectator;
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `name` is a declarator */

@@ -3,6 +3,9 @@
 #include "rooms/core.h"
 #include "rooms/frame.h"
 
+/* A frame goes to every seat, so a larger room gathers its changes for longer. */
+enum { GATHER_US_PER_SEAT = 250 };
+
 static struct bytes entry_at(const struct room *room, uint32_t offset, struct entry *entry)
 {
 	const uint8_t *start = room->roster.entries + offset;
@@ -95,14 +98,16 @@ static unsigned players_seated(const struct room *room)
 /* Unused seats go first, so that the closing event can speak of as many players as possible. */
 static struct seat *find_vacancy(struct room *room, enum role role, struct seat *former)
 {
-	if (role == ROLE_PLAYER && players_seated(room) == PLAYERS_MAX)
+	struct seat_limits limits = seat_limits_of(&room->settings);
+	if (role == ROLE_PLAYER && room->actor_end >= limits.players &&
+	    players_seated(room) == limits.players)
 		return NULL;
 	if (former && is_reusable(former, role))
 		return former;
 	if (room->actor_end < room->first_spectator) {
 		if (role == ROLE_SPECTATOR)
 			return &room->seats[room->first_spectator - 1];
-		if (room->actor_end < ACTORS_MAX)
+		if (room->actor_end < limits.actors)
 			return &room->seats[room->actor_end];
 	}
 	for_each_seat (seat, room)
@@ -137,7 +142,8 @@ static bool make_space(struct room *room, const struct seat *seat, const struct 
 	size_t freed = seat->state == SEAT_FREE ? 0 : roster_entry(room, seat).size;
 	size_t needed =
 		least(roster_entry_bytes(entry->name.size + entry->data.size), ENTRY_BYTES_MAX);
-	return room->roster.size - freed + needed <= room->roster.capacity || grow(room);
+	size_t size = room->roster.size - freed + needed;
+	return size <= ROSTER_BYTES_MAX && (size <= room->roster.capacity || grow(room));
 }
 
 static void list_seat(struct room *room, struct seat *seat, const struct entry *entry)
@@ -226,6 +232,8 @@ static void log_change(struct frame *frame, enum entry_kind kind, const struct s
 
 void roster_log_arrivals(struct room *room, struct frame *frame)
 {
+	room->roster.log_at_us =
+		room->engine->now_us + (uint64_t)room_seats_used(room) * GATHER_US_PER_SEAT;
 	if (room->head.frame == 0)
 		frame_add_encoded(frame, encoded_at(room, 0));
 	for_each_actor (seat, room) {
