@@ -81,6 +81,20 @@ void entity_move_to_cell(struct scene *scene, struct entity *entity, unsigned co
 	list_add(scene, BY_CELL, cell_of(scene, entity), entity);
 }
 
+struct neighbourhood neighbourhood_of(const struct scene *scene, const struct entity *centre)
+{
+	struct neighbourhood cells = {1, {scene->cells[(size_t)scene->side * scene->side]}};
+	if (!centre)
+		return cells;
+	unsigned first_column = centre->column - (centre->column > 0);
+	unsigned column_end = (unsigned)least(centre->column + 2, scene->side);
+	unsigned row_end = (unsigned)least(centre->row + 2, scene->side);
+	for (unsigned row = centre->row - (centre->row > 0); row < row_end; row++)
+		for (unsigned column = first_column; column < column_end; column++)
+			cells.firsts[cells.count++] = scene->cells[row * scene->side + column];
+	return cells;
+}
+
 static unsigned cell_along(const struct scene *scene, double cells)
 {
 	return cells < 0 ? 0 : cells < scene->side ? (unsigned)cells : scene->side - 1;

@@ -29,6 +29,20 @@ void entity_give(struct room *room, struct entity *entity, uint16_t owner);
 void entity_write(struct scene *scene, struct entity *entity, const struct values *values);
 void entity_move_to_cell(struct scene *scene, struct entity *entity, unsigned column, unsigned row);
 
+/* The first entities of a cell and the eight around it, and the first that is global. */
+struct neighbourhood {
+	unsigned count;
+	uint16_t firsts[10];
+};
+
+/* `centre` may be NULL. */
+struct neighbourhood neighbourhood_of(const struct scene *scene, const struct entity *centre);
+
+static inline bool are_neighbours(const struct entity *a, const struct entity *b)
+{
+	return (unsigned)(a->column - b->column + 1) <= 2 && (unsigned)(a->row - b->row + 1) <= 2;
+}
+
 /* The schema must have a position. */
 struct point entity_position(const struct scene *scene, const struct entity *entity);
 

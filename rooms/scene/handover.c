@@ -23,6 +23,9 @@ static bool load_rules(struct room *room, struct reader *part)
 	if (room->scene || (host != NO_HOST && host >= room->actor_end) ||
 	    scene_create(room, read_rest(part)))
 		return false;
+	for_each_seat (seat, room)
+		if (seat_is_held(seat) && seat_detail(room, seat)->ever_joined)
+			note_role(room, seat);
 	room->scene->tick = tick;
 	room->scene->republish_until_us = room->engine->now_us + REPUBLISH_US;
 	host_restore(room, host, term + TERMS_PER_CRASH);

@@ -106,6 +106,7 @@ struct scene {
 	uint32_t side, bucket_mask;
 	uint64_t hash_factor;
 	struct host host;
+	uint64_t overseers[BIT_WORDS(SEATS_MAX)]; /* authorities and spectators that have come */
 	uint32_t era;
 	uint64_t republish_until_us;
 
@@ -148,4 +149,12 @@ static inline unsigned with_ownership(unsigned parties, uint16_t seat, uint16_t 
 {
 	bool owns = owner == seat || (owner == OWNER_HOST && parties & PARTY_HOST);
 	return parties | (owns ? PARTY_OWNER : 0);
+}
+
+static inline void note_role(const struct room *room, const struct seat *seat)
+{
+	if (seat_detail(room, seat)->role == ROLE_PLAYER)
+		bit_clear(room->scene->overseers, seat->number);
+	else
+		bit_set(room->scene->overseers, seat->number);
 }

@@ -98,6 +98,7 @@ void scene_note_connection(struct room *room, struct seat *seat)
 {
 	struct member *member = member_of(room, seat);
 	view_reset(room, seat->number);
+	note_role(room, seat);
 	/* Not on a rejoin, which would be a way round the budget. */
 	if (!member->welcomed)
 		member->edit_credit =
@@ -121,6 +122,7 @@ void scene_note_departure(struct room *room, struct seat *seat)
 	}
 	host_note_departure(room, seat);
 	view_reset(room, seat->number);
+	bit_clear(room->scene->overseers, seat->number);
 	member->hosted = 0;
 	member->welcomed = false;
 }

@@ -34,6 +34,9 @@ struct seat *scene_host(const struct room *room);
 /* Whether `other`'s avatar is where `seat` would see it. */
 bool scene_is_near(const struct room *room, const struct seat *seat, const struct seat *other);
 
+/* The other held seats that see `sender`'s avatar, in order. Returns how many. */
+unsigned scene_list_near(const struct room *room, const struct seat *sender, uint16_t *seats);
+
 /* Checkpoint parts, after the seats': the schema, and for a `handover` the entities too. */
 void scene_save(const struct room *room, struct writer *body, bool handover);
 

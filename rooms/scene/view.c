@@ -1,7 +1,5 @@
 #include "rooms/scene/view.h"
 
-#include "rooms/scene/entities.h"
-
 /* Beside the link's own timeout: a client answers only with its tick's datagram. */
 enum { ANSWER_TICKS = 2, ANSWER_US = 100 * US_PER_MS };
 
@@ -210,15 +208,10 @@ static bool notice_list(struct room *room, struct view *view, enum list list, ui
 
 static bool notice_neighbours(struct room *room, struct view *view, const struct entity *avatar)
 {
-	const struct scene *scene = room->scene;
-	unsigned first_column = avatar->column - (avatar->column > 0);
-	unsigned column_end = (unsigned)least(avatar->column + 2, scene->side);
-	unsigned row_end = (unsigned)least(avatar->row + 2, scene->side);
-	for (unsigned row = avatar->row - (avatar->row > 0); row < row_end; row++)
-		for (unsigned column = first_column; column < column_end; column++)
-			if (!notice_list(room, view, BY_CELL,
-					 scene->cells[row * scene->side + column]))
-				return false;
+	struct neighbourhood cells = neighbourhood_of(room->scene, avatar);
+	for (unsigned i = 0; i < cells.count; i++)
+		if (!notice_list(room, view, BY_CELL, cells.firsts[i]))
+			return false;
 	return true;
 }
 
@@ -229,9 +222,7 @@ static bool notice_newcomers(struct room *room, const struct watcher *watcher)
 	struct view *view = &member->view;
 	if (!watcher->sees_all)
 		return notice_list(room, view, BY_OWNER, member->first_owned) &&
-		       notice_list(room, view, BY_CELL,
-				   scene->cells[(size_t)scene->side * scene->side]) &&
-		       (!watcher->avatar || notice_neighbours(room, view, watcher->avatar));
+		       notice_neighbours(room, view, watcher->avatar);
 	for (uint16_t slot = 0; slot < scene->slot_end; slot++)
 		if (!notice(room, view, slot))
 			return false;

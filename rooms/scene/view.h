@@ -1,7 +1,7 @@
 /* What one seat can see, what it has been told of that, and what has arrived. */
 #pragma once
 
-#include "rooms/scene/model.h"
+#include "rooms/scene/entities.h"
 
 /* A seat's eyes, for one scan. */
 struct watcher {
@@ -15,11 +15,8 @@ struct watcher watcher_of(const struct room *room, const struct seat *seat);
 
 static inline bool watcher_sees(const struct watcher *watcher, const struct entity *entity)
 {
-	const struct entity *avatar = watcher->avatar;
-	return (avatar && (unsigned)(entity->column - avatar->column + 1) <= 2 &&
-		(unsigned)(entity->row - avatar->row + 1) <= 2) ||
-	       watcher->sees_all || entity->flags & ENTITY_GLOBAL ||
-	       entity->owner == watcher->seat->number;
+	return (watcher->avatar && are_neighbours(watcher->avatar, entity)) || watcher->sees_all ||
+	       entity->flags & ENTITY_GLOBAL || entity->owner == watcher->seat->number;
 }
 
 /* For a new connection, or for none: gives back what was borrowed. */
