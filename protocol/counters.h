@@ -57,6 +57,8 @@
 	X(host_changes, "Hosts elected") \
 	X(messages, "Messages accepted") \
 	X(messages_dropped, "Unreliable messages that a newer one replaced, or that found no space") \
+	X(messages_refused, "Held messages that an authority refused") \
+	X(messages_unclaimed, "Messages given up for want of an authority, a host or a verdict") \
 	X(slow_readers, "Seats disconnected because their messages piled up") \
 	X(chunks_unavailable, "Log pages that found no packet memory, and are sent by copy") \
 	X(events_lost, "Events that control was away or too slow for")

@@ -37,6 +37,7 @@ enum part_kind {
 	PART_SCHEMA,          /* down: see schema.h */
 	PART_STATE,           /* down: see state.h */
 	PART_STATE_HELD,      /* up: newest serial, those before it */
+	PART_MAIL,            /* both ways: edition, items of mail_stream.h */
 };
 
 enum input_item { INPUT_NEXT, INPUT_AT_FRAME };

@@ -4,6 +4,7 @@
 #include "rooms/core.h"
 #include "rooms/desyncs.h"
 #include "rooms/inputs.h"
+#include "rooms/mail/mail.h"
 #include "rooms/moving.h"
 #include "rooms/record_keys.h"
 #include "rooms/results.h"
@@ -36,6 +37,8 @@ static bool take_report(struct room *room, struct seat *seat, struct part *item)
 		snapshots_note_vote(room, seat, &item->body);
 	} else if (item->kind == REPORT_RESULT) {
 		return results_keep(room, seat, read_rest(&item->body));
+	} else if (item->kind == REPORT_PLAYER) {
+		return mail_take_complaint(room, seat, &item->body);
 	}
 	return true;
 }
@@ -101,6 +104,9 @@ static void handle_part(struct room *room, struct seat *seat, struct part *part,
 	case PART_STATE_HELD:
 		if (room->scene)
 			scene_take_held(room, seat, &part->body);
+		break;
+	case PART_MAIL:
+		mail_take(room, seat, &part->body);
 		break;
 	default:
 		break;

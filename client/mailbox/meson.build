@@ -1,1 +1,1 @@
-mailbox_sources = files('mailbox.c')
+mailbox_sources = files('mailbox.c', 'posting.c')

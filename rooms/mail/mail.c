@@ -1,22 +1,99 @@
-#include "rooms/mail/mail.h"
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-void mail_free(struct room *room)
+/* Serving the boxes that have work. */
+#include "rooms/mail/office.h"
+
+enum {
+	ASK_US = 250 * US_PER_MS,
+	/* A large audience is served in turns, between which other rooms have theirs. */
+	REVIEW_DATAGRAMS = 256,
+	BOX_DATAGRAMS = 16,
+	REVIEW_GAP_US = US_PER_MS,
+};
+
+static uint64_t deadline_of(const struct box *box, const struct seat *seat)
 {
+	if (!seat_is_reachable(seat))
+		return box->sort_at_us;
+	return least(least(box->sort_at_us, box->confirmed ? NEVER : box->ask_at_us),
+		     mail_end_deadline(&box->end, &seat->link));
 }
+
+void box_schedule(struct room *room, const struct seat *seat)
+{
+	uint64_t due_us = deadline_of(box_of(room, seat), seat);
+	if (due_us == NEVER)
+		return;
+	bit_set(room->mail->busy, seat->number);
+	room_wake_by(room, most(due_us, room->engine->now_us));
+}
+
+void box_owe_receipt(struct room *room, struct box *box, enum channel channel)
+{
+	mail_end_owe_receipt(&box->end, channel, room->engine->now_us);
+	mail_end_send_by(&box->end, room->tick_at_us);
+}
+
+static void ask(struct room *room, struct seat *seat, struct box *box)
+{
+	struct writer parts = notice_begin(room);
+	write_part(&parts, PART_MAIL, &box->end.edition, sizeof box->end.edition);
+	notice_send(room, seat, &parts);
+	box->ask_at_us = room->engine->now_us + ASK_US;
+}
+
+/* Returns the number of datagrams sent. */
+static unsigned serve(struct room *room, struct seat *seat)
+{
+	struct box *box = box_of(room, seat);
+	uint64_t now_us = room->engine->now_us;
+	unsigned sent = 0;
+	if (now_us >= box->sort_at_us)
+		sorting_run(room, seat);
+	if (!seat_is_reachable(seat))
+		return 0;
+	if (!box->confirmed && now_us >= box->ask_at_us)
+		ask(room, seat, box);
+	for (; sent < BOX_DATAGRAMS && now_us >= mail_end_deadline(&box->end, &seat->link); sent++) {
+		struct writer parts = notice_begin(room);
+		if (!mail_end_write(&box->end, &room->mail->letters, &seat->link, &parts, now_us))
+			break;
+		notice_send(room, seat, &parts);
+	}
+	return sent;
+}
+
+struct review {
+	unsigned datagrams;
+	uint64_t next_us;
+};
+
+static void review_seats(struct room *room, struct review *review, uint32_t first, uint32_t end)
+{
+	struct mail *mail = room->mail;
+	for (uint32_t number = first; review->datagrams < REVIEW_DATAGRAMS &&
+				      (number = bit_find(mail->busy, number, end, true)) < end;
+	     number++) {
+		struct seat *seat = &room->seats[number];
+		review->datagrams += serve(room, seat);
+		uint64_t due_us = deadline_of(box_of(room, seat), seat);
+		if (due_us == NEVER)
+			bit_clear(mail->busy, number);
+		review->next_us = least(review->next_us, due_us);
+		if (review->datagrams >= REVIEW_DATAGRAMS) {
+			mail->turn = number + 1;
+			review->next_us = 0;
+		}
+	}
+}
+
+/* Once the queues are handed over they must stay as they were saved. A thaw wakes the room. */
 uint64_t mail_review(struct room *room)
 {
-	return UINT64_MAX;
-}
-void mail_note_connection(struct room *room, struct seat *seat, bool new_session)
-{
-}
-void mail_note_departure(struct room *room, struct seat *seat)
-{
-}
-void mail_save(const struct room *room, struct writer *body, bool handover)
-{
-}
-bool mail_load(struct room *room, struct part *part)
-{
-	return true;
+	if (!room->mail || room->handed_over)
+		return NEVER;
+	struct review review = {.next_us = NEVER};
+	uint32_t turn = room->mail->turn;
+	review_seats(room, &review, turn, room->seat_count);
+	review_seats(room, &review, 0, turn);
+	uint64_t now_us = room->engine->now_us;
+	return review.next_us > now_us ? review.next_us : now_us + REVIEW_GAP_US;
 }

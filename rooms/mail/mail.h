@@ -8,6 +8,12 @@ void mail_free(struct room *room);
 /* A chore. Returns when it next needs a turn. */
 uint64_t mail_review(struct room *room);
 
+/* A MAIL part's body. */
+void mail_take(struct room *room, struct seat *seat, struct reader *body);
+
+/* A REPORT_PLAYER item's body. False leaves it unacknowledged, so that it comes again. */
+bool mail_take_complaint(struct room *room, struct seat *seat, struct reader *body);
+
 /* Before the WELCOME. `new_session` if another run of the app had the seat, or none in this run. */
 void mail_note_connection(struct room *room, struct seat *seat, bool new_session);
 

@@ -1,0 +1,24 @@
+/* What the files of the mailbox share. */
+#pragma once
+
+#include "client/client.h"
+#include "protocol/mail_end.h"
+
+enum { SERIAL_BUCKETS = 1024 };
+
+struct mailbox {
+	struct mail_store store;
+	struct mail_end end;
+	bool lost; /* the game has yet to be told */
+	uint8_t turn;
+	uint64_t rest_until_us, complaints_us;
+	struct letter_queue latest_in;
+	/* The highest serial of each sender and kind. Sharing one can only drop a late letter. */
+	uint32_t serials[SERIAL_BUCKETS];
+	/* What the last event points to. */
+	struct parcel_in *parcel_shown;
+	struct letter *letter_shown;
+};
+
+/* NULL if there is no memory. */
+struct mailbox *mailbox_open(tickrelay_client *client);

@@ -1,0 +1,55 @@
+/* One end of a seat's three channels: what goes into a MAIL part, and when. Both ends are alike. */
+#pragma once
+
+#include "protocol/mail_stream.h"
+#include "protocol/pacer.h"
+
+struct mail_end {
+	uint32_t edition; /* changes when the channels start over */
+	uint32_t period_us, kbps;
+	uint32_t latest_serial;
+	uint64_t send_at_us, repeat_at_us;
+	uint64_t sent_us;
+	bool left_over; /* something waits for the pacer */
+	bool receipt_owed[RELIABLE_CHANNELS];
+	uint8_t turn;
+	uint32_t bytes_unanswered;
+	struct pacer pacer;
+	struct letter_queue latest;
+	struct mail_in in[RELIABLE_CHANNELS];
+	struct mail_out out[RELIABLE_CHANNELS];
+};
+
+/* At each connection. All that is unacknowledged is due at once. */
+void mail_end_connect(struct mail_end *end, const struct link *link, uint32_t period_us,
+		      uint32_t kbps);
+
+/* `arrivals` is the store that pieces were taken into. */
+void mail_end_clear(struct mail_end *end, struct mail_store *store, struct mail_store *arrivals);
+
+static inline void mail_end_send_by(struct mail_end *end, uint64_t due_us)
+{
+	end->send_at_us = least(end->send_at_us, due_us);
+}
+
+/* After any piece, new or not. */
+void mail_end_note_piece(struct mail_end *end, enum channel channel, const struct mail_piece *piece,
+			 uint64_t now_us);
+
+/* After a letter is dealt with. Mostly the tick's datagram is in time. */
+void mail_end_owe_receipt(struct mail_end *end, enum channel channel, uint64_t now_us);
+
+static inline bool mail_item_is_receipt(const struct part *item)
+{
+	return item->kind >= MAIL_RECEIPT && item->kind < MAIL_RECEIPT + RELIABLE_CHANNELS;
+}
+
+/* False if it speaks of pieces that were never sent. */
+bool mail_end_take_receipt(struct mail_end *end, struct mail_store *store, const struct link *link,
+			   struct part *item);
+
+uint64_t mail_end_deadline(const struct mail_end *end, const struct link *link);
+
+/* Adds a MAIL part, if there is anything to say and space for it. */
+bool mail_end_write(struct mail_end *end, struct mail_store *store, const struct link *link,
+		    struct writer *parts, uint64_t now_us);

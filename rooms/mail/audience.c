@@ -1,0 +1,75 @@
+/* Who a letter is for. */
+#include "rooms/mail/office.h"
+#include "rooms/scene/scene.h"
+
+/* Letters are not delayed as frames are, so a delayed spectator gets none. */
+static unsigned add(struct room *room, const struct seat *seat, unsigned count)
+{
+	if (seat && seat_is_held(seat) && !(room->delays && seat->flags & SEAT_SPECTATING))
+		room->mail->audience[count++] = seat->number;
+	return count;
+}
+
+static unsigned list_everyone(struct room *room, const struct seat *sender)
+{
+	unsigned count = 0;
+	for_each_seat (seat, room)
+		if (seat != sender)
+			count = add(room, seat, count);
+	return count;
+}
+
+static unsigned list_nearby(struct room *room, const struct seat *sender)
+{
+	unsigned count = 0;
+	for_each_seat (seat, room)
+		if (seat != sender && seat_is_held(seat) && scene_is_near(room, seat, sender))
+			count = add(room, seat, count);
+	return count;
+}
+
+static unsigned list_chosen(struct room *room, struct bytes seats)
+{
+	unsigned count = 0;
+	for (struct reader reader = reader_of(seats.data, seats.size); reader_left(&reader);) {
+		uint16_t number = read_u16(&reader);
+		if (number < room->seat_count)
+			count = add(room, &room->seats[number], count);
+	}
+	return count;
+}
+
+/* They are looked for at most once a tick, and when somebody comes or goes. */
+unsigned audience_list_authorities(struct room *room, const struct seat *sender)
+{
+	struct mail *mail = room->mail;
+	if (room->engine->now_us >= mail->authorities_until_us) {
+		mail->authorities_until_us = room->engine->now_us + room->period_us;
+		mail->authority_count = 0;
+		for_each_actor (seat, room)
+			if (seat_is_held(seat) && seat_detail(room, seat)->role == ROLE_AUTHORITY)
+				mail->authorities[mail->authority_count++] = seat->number;
+	}
+	unsigned count = 0;
+	for (unsigned i = 0; i < mail->authority_count; i++)
+		if (mail->authorities[i] != sender->number)
+			count = add(room, &room->seats[mail->authorities[i]], count);
+	return count;
+}
+
+unsigned audience_list(struct room *room, const struct seat *sender,
+		       const struct envelope *envelope)
+{
+	switch (envelope->to) {
+	case TO_EVERYONE:
+		return list_everyone(room, sender);
+	case TO_SEATS:
+		return list_chosen(room, envelope->seats);
+	case TO_AUTHORITY:
+		return audience_list_authorities(room, sender);
+	case TO_HOST:
+		return room->scene ? add(room, scene_host(room), 0) : 0;
+	default:
+		return room->scene ? list_nearby(room, sender) : 0;
+	}
+}

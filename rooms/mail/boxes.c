@@ -1,0 +1,150 @@
+/* A room's mail and its seats' boxes, from their first use to their end. */
+#include "rooms/mail/office.h"
+
+enum {
+	LETTERS_BYTES_LEAST = 2 * 1024 * 1024,
+	LETTERS_BYTES_PER_SEAT = 4096,
+	/* Editions and tickets' generations both start each epoch at a multiple of this. */
+	EPOCH_STRIDE = 1 << 16,
+};
+
+static size_t mail_bytes(size_t seats)
+{
+	return sizeof(struct mail) + seats * (sizeof(struct box *) + 2 * sizeof(uint16_t)) +
+	       BIT_WORDS(seats) * sizeof(uint64_t);
+}
+
+struct mail *mail_open(struct room *room)
+{
+	size_t seats = room->seat_count;
+	if (room->mail)
+		return room->mail;
+	struct mail *mail = room->mail = engine_borrow_zeroed(room->engine, mail_bytes(seats));
+	if (!mail)
+		return NULL;
+	mail->boxes = (struct box **)(mail + 1);
+	mail->busy = (uint64_t *)(mail->boxes + seats);
+	mail->audience = (uint16_t *)(mail->busy + BIT_WORDS(seats));
+	mail->authorities = mail->audience + seats;
+	mail->letters = mail->arrivals = (struct mail_store){heap_take, heap_give, &mail->heap, 0};
+	mail->letters_limit = LETTERS_BYTES_LEAST + seats * LETTERS_BYTES_PER_SEAT +
+			      4 * (size_t)room->settings.mail_queue_kb * 1024;
+	/* The stores' limits come first, unless pages are very badly filled. */
+	mail->heap.limit = 3 * (mail->letters_limit + ARRIVALS_BYTES_MAX);
+	mail->heap.engine = room->engine;
+	/* A verdict from before a crash must not fit a letter from after it. */
+	engine_random(room->engine, &mail->held_serial, sizeof mail->held_serial);
+	return mail;
+}
+
+/* A seat that was given out after the crash has missed nothing. */
+static uint32_t first_edition(const struct room *room, const struct seat *seat)
+{
+	uint32_t era = room->mail->era;
+	return era && seat_detail(room, seat)->generation <= (era - 1) * EPOCH_STRIDE
+		       ? era * EPOCH_STRIDE
+		       : 0;
+}
+
+void box_connect(struct room *room, const struct seat *seat)
+{
+	struct box *box = box_of(room, seat);
+	queue_clear(&box->end.latest, &room->mail->letters);
+	mail_end_connect(&box->end, &seat->link, room->period_us, room->settings.catch_up_kbps);
+	memset(box->serials, 0, sizeof box->serials);
+	if (seat_is_reachable(seat))
+		box->session = seat_detail(room, seat)->session;
+	box->shut = false;
+}
+
+struct box *box_open(struct room *room, const struct seat *seat)
+{
+	struct mail *mail = mail_open(room);
+	if (!mail || box_of(room, seat))
+		return mail ? box_of(room, seat) : NULL;
+	struct box *box = mail->boxes[seat->number] = heap_take(&mail->heap, sizeof *box);
+	if (!box)
+		return NULL;
+	*box = (struct box){.end.edition = first_edition(room, seat), .sort_at_us = NEVER};
+	box->confirmed = !box->end.edition;
+	box_connect(room, seat);
+	return box;
+}
+
+static void empty(struct mail *mail, struct box *box)
+{
+	mail_end_clear(&box->end, &mail->letters, &mail->arrivals);
+	mail_in_clear(&box->held_latest, &mail->arrivals);
+	box->held_latest_end = 0;
+}
+
+void box_start_over(struct room *room, struct box *box)
+{
+	empty(room->mail, box);
+	memset(box->strains, 0, sizeof box->strains);
+	box->end.edition =
+		(uint32_t)most(box->end.edition, (uint64_t)room->run.epoch * EPOCH_STRIDE) + 1;
+	box->confirmed = box->owes_loss = false;
+}
+
+void box_shut(struct room *room, struct seat *seat)
+{
+	struct box *box = box_of(room, seat);
+	for (unsigned channel = 0; channel < RELIABLE_CHANNELS; channel++) {
+		queue_clear(&box->end.out[channel].queue, &room->mail->letters);
+		mail_out_restart(&box->end.out[channel], &room->mail->letters, false);
+	}
+	box->shut = true;
+	if (seat->state == SEAT_CONNECTED)
+		seat_go_away(room, seat);
+}
+
+void mail_note_connection(struct room *room, struct seat *seat, bool new_session)
+{
+	/* The box remembers its session, as the seat does not through a drain. */
+	(void)new_session;
+	const struct seat_detail *detail = seat_detail(room, seat);
+	if (!room->mail)
+		return;
+	room->mail->authorities_until_us = 0;
+	struct box *box = first_edition(room, seat) ? box_open(room, seat) : box_of(room, seat);
+	if (!box)
+		return;
+	/* A client that comes from a dead branch may have got further than the box knows. */
+	if (box->shut || (box->session && (box->session != detail->session || detail->forked)))
+		box_start_over(room, box);
+	box_connect(room, seat);
+	box->ask_at_us = 0;
+	box_schedule(room, seat);
+}
+
+void mail_note_departure(struct room *room, struct seat *seat)
+{
+	struct mail *mail = room->mail;
+	if (!mail)
+		return;
+	mail->authorities_until_us = 0;
+	if (!box_of(room, seat))
+		return;
+	empty(mail, box_of(room, seat));
+	heap_give(&mail->heap, box_of(room, seat), sizeof(struct box));
+	mail->boxes[seat->number] = NULL;
+	bit_clear(mail->busy, seat->number);
+}
+
+void mail_free(struct room *room)
+{
+	struct mail *mail = room->mail;
+	if (!mail)
+		return;
+	for (unsigned number = 0; number < room->seat_count; number++)
+		if (mail->boxes[number]) {
+			empty(mail, mail->boxes[number]);
+			heap_give(&mail->heap, mail->boxes[number], sizeof(struct box));
+		}
+	if (mail->incoming.start)
+		engine_return(room->engine, mail->incoming.start,
+			      (size_t)(mail->incoming.end - mail->incoming.start));
+	engine_return(room->engine, mail, mail_bytes(room->seat_count));
+	room->mail = NULL;
+}

@@ -1,0 +1,16 @@
+/* A room's small allocations, cut from borrowed pages that go back as soon as they are empty. */
+#pragma once
+
+#include "rooms/engine.h"
+
+enum { HEAP_SIZES = 6 };
+
+struct heap {
+	struct engine *engine;
+	size_t borrowed, limit;
+	struct slab *open[HEAP_SIZES]; /* the pages that have a free block */
+};
+
+/* As a mail_store calls them. */
+void *heap_take(void *context, size_t size);
+void heap_give(void *context, void *memory, size_t size);
