@@ -20,6 +20,7 @@ void mail_end_connect(struct mail_end *end, const struct link *link, uint32_t pe
 	end->kbps = kbps;
 	end->pacer = pacer_start(link);
 	end->latest_serial = 0;
+	end->start_over_owed = false;
 	end->send_at_us = end->repeat_at_us = NEVER;
 	end->left_over = end->latest.count > 0;
 	for (unsigned channel = 0; channel < RELIABLE_CHANNELS; channel++) {
@@ -59,12 +60,12 @@ void mail_end_note_piece(struct mail_end *end, enum channel channel, const struc
 }
 
 bool mail_end_take_receipt(struct mail_end *end, struct mail_store *store, const struct link *link,
-			   struct part *item)
+			   struct part *item, bool newest)
 {
 	struct mail_out *out = &end->out[item->kind - MAIL_RECEIPT];
 	bool window_was_full = out->sent_end - out->next == MAIL_WINDOW;
 	pacer_adapt(&end->pacer, link);
-	if (!mail_out_take_receipt(out, store, &item->body))
+	if (!mail_out_take_receipt(out, store, &item->body, newest))
 		return false;
 	end->left_over |= window_was_full && out->queue.count;
 	if (!end->out[CHANNEL_ORDERED].queue.count && !end->out[CHANNEL_UNORDERED].queue.count)
@@ -124,6 +125,9 @@ static void write_letters(struct mail_end *end, struct mail_store *store, const 
 static bool write_receipts(struct mail_end *end, struct writer *items)
 {
 	end->bytes_unanswered = 0;
+	if (end->start_over_owed && writer_left(items) >= part_bytes(0))
+		write_part_head(items, MAIL_START_OVER, 0);
+	end->start_over_owed = false;
 	for (unsigned channel = 0; channel < RELIABLE_CHANNELS; channel++)
 		if (end->receipt_owed[channel])
 			end->receipt_owed[channel] =

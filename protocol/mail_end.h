@@ -11,6 +11,7 @@ struct mail_end {
 	uint64_t send_at_us, repeat_at_us;
 	uint64_t sent_us;
 	bool left_over; /* something waits for the pacer */
+	bool start_over_owed;
 	bool receipt_owed[RELIABLE_CHANNELS];
 	uint8_t turn;
 	uint32_t bytes_unanswered;
@@ -44,9 +45,9 @@ static inline bool mail_item_is_receipt(const struct part *item)
 	return item->kind >= MAIL_RECEIPT && item->kind < MAIL_RECEIPT + RELIABLE_CHANNELS;
 }
 
-/* False if it speaks of pieces that were never sent. */
+/* False if the two ends disagree, which only a new edition can mend. */
 bool mail_end_take_receipt(struct mail_end *end, struct mail_store *store, const struct link *link,
-			   struct part *item);
+			   struct part *item, bool newest);
 
 uint64_t mail_end_deadline(const struct mail_end *end, const struct link *link);
 

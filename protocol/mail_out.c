@@ -77,11 +77,11 @@ static void drop_first(struct mail_out *out, struct mail_store *store)
 	queue_pop(&out->queue, store);
 }
 
-bool mail_out_take_receipt(struct mail_out *out, struct mail_store *store, struct reader *body)
+bool mail_out_take_receipt(struct mail_out *out, struct mail_store *store, struct reader *body, bool newest)
 {
 	uint32_t next = read_u32(body);
 	struct bytes bits = read_rest(body);
-	if (body->failed || (int32_t)(next - out->next) < 0)
+	if (body->failed || (!newest && (int32_t)(next - out->next) < 0))
 		return true;
 	if (next - out->next > out->sent_end - out->next)
 		return false;

@@ -8,6 +8,7 @@ enum mail_item {
 	MAIL_PIECE,                   /* plus the channel: number, letter's size, index, bytes */
 	MAIL_LATEST = CHANNEL_LATEST, /* serial, letter */
 	MAIL_RECEIPT,                 /* plus the channel: next, a bit for each piece from there */
+	MAIL_START_OVER = MAIL_RECEIPT + RELIABLE_CHANNELS, /* up */
 };
 
 enum { MAIL_WINDOW = 256, MAIL_WINDOW_WORDS = MAIL_WINDOW / 64 };
@@ -40,8 +41,9 @@ struct mail_round {
 void mail_out_write(struct mail_out *out, enum channel channel, bool large,
 		    struct mail_round *round);
 
-/* False if it speaks of pieces that were never sent. */
-bool mail_out_take_receipt(struct mail_out *out, struct mail_store *store, struct reader *body);
+/* False if it speaks of pieces that were never sent, or is the `newest` and goes back. */
+bool mail_out_take_receipt(struct mail_out *out, struct mail_store *store, struct reader *body,
+			   bool newest);
 
 /* For a new connection: the peer may have dropped what it had not dealt with. */
 void mail_out_rewind(struct mail_out *out);

@@ -106,7 +106,7 @@ static void handle_part(struct room *room, struct seat *seat, struct part *part,
 			scene_take_held(room, seat, &part->body);
 		break;
 	case PART_MAIL:
-		mail_take(room, seat, &part->body);
+		mail_take(room, seat, &part->body, from != NULL);
 		break;
 	default:
 		break;

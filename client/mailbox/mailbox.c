@@ -90,7 +90,7 @@ static void take_latest(struct mailbox *mailbox, struct reader *body)
 	letter_release(&mailbox->store, letter);
 }
 
-static void take_item(tickrelay_client *client, struct part *item)
+static void take_item(tickrelay_client *client, struct part *item, bool newest)
 {
 	struct mailbox *mailbox = client->mailbox;
 	struct mail_end *end = &mailbox->end;
@@ -101,13 +101,12 @@ static void take_item(tickrelay_client *client, struct part *item)
 	} else if (item->kind == MAIL_LATEST) {
 		take_latest(mailbox, &item->body);
 	} else if (mail_item_is_receipt(item)) {
-		mail_end_take_receipt(end, &mailbox->store, &client->connection.link, item);
+		end->start_over_owed |= !mail_end_take_receipt(end, &mailbox->store, &client->connection.link, item, newest);
 	}
 }
 
 void mailbox_take_part(tickrelay_client *client, struct part *part, bool newest)
 {
-	(void)newest;
 	if (part->kind != PART_MAIL)
 		return;
 	uint32_t edition = read_u32(&part->body);
@@ -119,7 +118,7 @@ void mailbox_take_part(tickrelay_client *client, struct part *part, bool newest)
 	if (!reader_left(&part->body))
 		mail_end_owe_receipt(&mailbox->end, CHANNEL_ORDERED, client->now_us);
 	for (struct part item; read_part(&part->body, &item);)
-		take_item(client, &item);
+		take_item(client, &item, newest);
 }
 
 uint64_t mailbox_deadline(const tickrelay_client *client)

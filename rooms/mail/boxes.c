@@ -4,8 +4,7 @@
 enum {
 	LETTERS_BYTES_LEAST = 2 * 1024 * 1024,
 	LETTERS_BYTES_PER_SEAT = 4096,
-	/* Editions and tickets' generations both start each epoch at a multiple of this. */
-	EPOCH_STRIDE = 1 << 16,
+	GENERATIONS_PER_EPOCH = 1 << 16,
 };
 
 static size_t mail_bytes(size_t seats)
@@ -38,12 +37,18 @@ struct mail *mail_open(struct room *room)
 }
 
 /* A seat that was given out after the crash has missed nothing. */
-static uint32_t first_edition(const struct room *room, const struct seat *seat)
+static bool suffered_crash(const struct room *room, const struct seat *seat)
 {
 	uint32_t era = room->mail->era;
-	return era && seat_detail(room, seat)->generation <= (era - 1) * EPOCH_STRIDE
-		       ? era * EPOCH_STRIDE
-		       : 0;
+	return era && seat_detail(room, seat)->generation <= (era - 1) * GENERATIONS_PER_EPOCH;
+}
+
+/* Random, as a run cannot know which editions the runs before it used. Never 0. */
+static uint32_t new_edition(struct room *room)
+{
+	uint32_t edition;
+	engine_random(room->engine, &edition, sizeof edition);
+	return edition | 1;
 }
 
 void box_connect(struct room *room, const struct seat *seat)
@@ -65,7 +70,8 @@ struct box *box_open(struct room *room, const struct seat *seat)
 	struct box *box = mail->boxes[seat->number] = heap_take(&mail->heap, sizeof *box);
 	if (!box)
 		return NULL;
-	*box = (struct box){.end.edition = first_edition(room, seat), .sort_at_us = NEVER};
+	*box = (struct box){.end.edition = suffered_crash(room, seat) ? new_edition(room) : 0,
+			    .sort_at_us = NEVER};
 	box->confirmed = !box->end.edition;
 	box_connect(room, seat);
 	return box;
@@ -78,12 +84,12 @@ static void empty(struct mail *mail, struct box *box)
 	box->held_latest_end = 0;
 }
 
-void box_start_over(struct room *room, struct box *box)
+/* The client learns of the loss from the new edition. */
+static void start_over(struct room *room, struct box *box)
 {
 	empty(room->mail, box);
 	memset(box->strains, 0, sizeof box->strains);
-	box->end.edition =
-		(uint32_t)most(box->end.edition, (uint64_t)room->run.epoch * EPOCH_STRIDE) + 1;
+	box->end.edition = new_edition(room);
 	box->confirmed = box->owes_loss = false;
 }
 
@@ -107,12 +113,12 @@ void mail_note_connection(struct room *room, struct seat *seat, bool new_session
 	if (!room->mail)
 		return;
 	room->mail->authorities_until_us = 0;
-	struct box *box = first_edition(room, seat) ? box_open(room, seat) : box_of(room, seat);
+	struct box *box = suffered_crash(room, seat) ? box_open(room, seat) : box_of(room, seat);
 	if (!box)
 		return;
 	/* A client that comes from a dead branch may have got further than the box knows. */
 	if (box->shut || (box->session && (box->session != detail->session || detail->forked)))
-		box_start_over(room, box);
+		start_over(room, box);
 	box_connect(room, seat);
 	box->ask_at_us = 0;
 	box_schedule(room, seat);

@@ -39,15 +39,13 @@ static bool take_latest(struct room *room, struct seat *seat, struct reader *bod
 	return true;
 }
 
-static bool take_item(struct room *room, struct seat *seat, struct part *item)
+static bool take_item(struct room *room, struct seat *seat, struct part *item, bool newest)
 {
 	struct box *box = box_of(room, seat);
-	if (mail_item_is_receipt(item)) {
-		/* The two ends disagree, and only a new edition can mend that. */
-		if (!mail_end_take_receipt(&box->end, &room->mail->letters, &seat->link, item))
-			box_shut(room, seat);
-		return !box->shut;
-	}
+	if (item->kind == MAIL_START_OVER ||
+	    (mail_item_is_receipt(item) &&
+	     !mail_end_take_receipt(&box->end, &room->mail->letters, &seat->link, item, newest)))
+		box_shut(room, seat);
 	if (item->kind > MAIL_LATEST)
 		return true;
 	if (seat->flags & SEAT_SPECTATING)
@@ -56,7 +54,7 @@ static bool take_item(struct room *room, struct seat *seat, struct part *item)
 					 : take_piece(room, box, item);
 }
 
-void mail_take(struct room *room, struct seat *seat, struct reader *body)
+void mail_take(struct room *room, struct seat *seat, struct reader *body, bool newest)
 {
 	uint32_t edition = read_u32(body);
 	struct box *box = room->handed_over ? NULL : box_open(room, seat);
@@ -64,8 +62,8 @@ void mail_take(struct room *room, struct seat *seat, struct reader *body)
 		return;
 	box->confirmed = edition == box->end.edition;
 	bool good = !body->failed;
-	for (struct part item; good && box->confirmed && read_part(body, &item);)
-		good = take_item(room, seat, &item);
+	for (struct part item; good && box->confirmed && !box->shut && read_part(body, &item);)
+		good = take_item(room, seat, &item, newest);
 	if (!good || body->failed)
 		engine_drop(room->engine, DROP_MALFORMED);
 	sorting_run(room, seat);

@@ -9,7 +9,7 @@ void mail_free(struct room *room);
 uint64_t mail_review(struct room *room);
 
 /* A MAIL part's body. */
-void mail_take(struct room *room, struct seat *seat, struct reader *body);
+void mail_take(struct room *room, struct seat *seat, struct reader *body, bool newest);
 
 /* A REPORT_PLAYER item's body. False leaves it unacknowledged, so that it comes again. */
 bool mail_take_complaint(struct room *room, struct seat *seat, struct reader *body);

@@ -69,9 +69,6 @@ struct mail *mail_open(struct room *room);
 struct box *box_open(struct room *room, const struct seat *seat);
 void box_connect(struct room *room, const struct seat *seat);
 
-/* Empties the box under a new edition, from which its client learns of the loss. */
-void box_start_over(struct room *room, struct box *box);
-
 /*
  * Ends the seat's connection, as an edition lasts for a whole one, and drops the letters for it.
  * Its own may be in the middle of being sorted, and go when it is back.

@@ -1,0 +1,169 @@
+/* Random messages under random faults: of one relay for odd seeds, and of a fleet for even ones. */
+#include <inttypes.h>
+
+#include "client/client.h"
+#include "rooms/mail/office.h"
+#include "tests/sim/mail/register.h"
+#include "tests/sim/seeds.h"
+#include "tests/sim/trouble.h"
+
+static struct {
+	uint64_t sent, received, full, losses, slow_readers, drains, failovers;
+} totals;
+
+static struct room_settings pick_settings(struct world *world)
+{
+	struct room_settings settings = room_settings_default();
+	settings.tick_hz = PICK(world, 5, 15, 15, 30, 60);
+	settings.encrypt = random_chance(&world->random, 0.3);
+	settings.spectator_delay_ms = PICK(world, 0, 1000);
+	settings.history_kb = 16384;
+	settings.start_timeout_ms = 3000;
+	settings.empty_timeout_ms = 600000;
+	settings.away_after_ms = PICK(world, 2000, 5000);
+	settings.held_kinds = PICK(world, 0, 0, 2);
+	settings.mail_queue_kb = PICK(world, 128, 512, 4096);
+	settings.mail_bytes_per_s = PICK(world, 65536, 262144);
+	return settings;
+}
+
+static void add_player(struct match *match, uint16_t seat)
+{
+	struct world *world = match->world;
+	struct behaviour behaviour = REFERENCE_BEHAVIOUR;
+	behaviour.pump_interval_us = PICK(world, 0, 0, 16667);
+	struct impairment link = trouble_pick_link(world);
+	struct player *player = player_add(match, seat, &behaviour, &link);
+	player->up.impairment = trouble_pick_link(world);
+	register_watch(player);
+}
+
+static struct player *any_player(struct world *world)
+{
+	return world->players[random_between(&world->random, 0, world->player_count - 1)];
+}
+
+static void send_some(struct world *world)
+{
+	struct player *player = any_player(world);
+	uint16_t seat = any_player(world)->seat;
+	tickrelay_message message = {
+		.channel = PICK(world, TICKRELAY_ORDERED, TICKRELAY_UNORDERED, TICKRELAY_LATEST),
+		.to = PICK(world, TICKRELAY_TO_EVERYONE, TICKRELAY_TO_EVERYONE, TICKRELAY_TO_SEATS),
+		.seats = &seat,
+		.seat_count = 1,
+		.kind = (uint8_t)PICK(world, 0, 1, 2, 3),
+		.at_once = random_chance(&world->random, 0.3),
+		.data.size = PICK(world, POST_BYTES_LEAST, 20, 20, 300, 1020, 1021, 1024),
+	};
+	if (message.channel != TICKRELAY_LATEST && random_chance(&world->random, 0.1))
+		message.data.size = PICK(world, 2044, 5000, 30000, TICKRELAY_MESSAGE_MAX);
+	unsigned count = random_chance(&world->random, 0.02) && message.data.size <= 1024 ? 300 : 1;
+	while (count--)
+		totals.full += register_send(player, message) == TICKRELAY_FULL;
+}
+
+/* A reader that was put out comes back, as a game would. */
+static void play(struct world *world, uint64_t duration_us, bool sending)
+{
+	for (uint64_t end_us = world->now_us + duration_us; world->now_us < end_us;) {
+		world_run(world, MS(random_between(&world->random, 1, 60)));
+		if (sending)
+			send_some(world);
+		struct player *player = any_player(world);
+		if (player->closed && !player->put_out && player->reason == TICKRELAY_REASON_TOO_SLOW)
+			player_restart(player, true);
+	}
+}
+
+static bool is_settled(struct match *match)
+{
+	struct world *world = match->world;
+	play(world, MS(300), false);
+	if ((world->fleet && !fleet_is_steady(world->fleet)) || !register_is_settled())
+		return false;
+	for (unsigned i = 0; i < world->player_count; i++) {
+		const struct player *player = world->players[i];
+		if (!player->closed && !player->put_out && !mailbox_is_flushed(player->client))
+			return false;
+	}
+	return true;
+}
+
+/* A client is told of a loss only if there is a cause, or it could be told so of everything. */
+static void judge_losses(struct world *world)
+{
+	const struct core_counters *counters = &world->counters;
+	bool caused = counters->slow_readers || counters->messages_unclaimed || counters->forks ||
+		      (world->fleet && world->fleet->failovers);
+	for (unsigned i = 0; i < world->session_count; i++) {
+		const struct pen *pen = &mail_register.pens[i];
+		CHECK(world, caused || pen->losses <= world->sessions[i].restarted);
+		totals.losses += pen->losses;
+		totals.received += pen->received;
+	}
+}
+
+static void finish(struct match *match)
+{
+	struct world *world = match->world;
+	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
+		world->nodes[i].outputs_left = -1;
+	if (world->fleet)
+		trouble_reboot_nodes(world, 1);
+	RUN_UNTIL(world, is_settled(match), SECONDS(180));
+	judge_losses(world);
+	/* Once all is well, all channels work for everybody, whatever went before. */
+	for (unsigned i = 0; i < 2 * world->player_count; i++)
+		register_send(world->players[i / 2],
+			      (tickrelay_message){.channel = i % 2, .data.size = 2000});
+	RUN_UNTIL(world, is_settled(match), SECONDS(180));
+	CHECK(world, world->counters.drops[DROP_MALFORMED] == 0);
+}
+
+static void run_seed(uint64_t seed)
+{
+	struct world *world = world_new(seed);
+	struct room_settings settings = pick_settings(world);
+	unsigned players = PICK(world, 2, 2, 3, 4, 6);
+	struct match *match = match_create(world, &settings, players, 0);
+	register_reset();
+	if (settings.held_kinds)
+		add_player(match, match_add_seat(match, "referee", ROLE_AUTHORITY, NO_SEAT));
+	struct fleet *fleet = seed % 2 ? NULL : fleet_start(match, WORLD_NODES_MAX);
+	for (unsigned seat = 0; seat < players; seat++)
+		add_player(match, (uint16_t)seat);
+	RUN_UNTIL(world, !fleet || evidence_claim(&world->players[0]->client->evidence).proof,
+		  SECONDS(60));
+
+	for (unsigned step = 0; step < 12; step++) {
+		play(world, MS(random_between(&world->random, 20, 1500)), true);
+		if (!fleet) {
+			trouble_room(match, add_player);
+		} else if (seed % 4) {
+			trouble_reboot_nodes(world, 0.3);
+			trouble_fleet(fleet, add_player);
+		} else {
+			fleet_drain(fleet, &world->nodes[step % WORLD_NODES_MAX]);
+			player_cut_off(any_player(world), MS(PICK(world, 0, 0, 300, 2500)));
+		}
+	}
+	finish(match);
+
+	totals.sent += mail_register.post_count;
+	totals.slow_readers += world->counters.slow_readers;
+	totals.drains += fleet ? fleet->drains : 0;
+	totals.failovers += fleet ? fleet->failovers : 0;
+	world_free(world);
+}
+
+int main(int argc, char **argv)
+{
+	uint64_t count = run_seeds(argc, argv, run_seed);
+	printf("%" PRIu64 " seeds keep the promises: %" PRIu64 " messages sent, %" PRIu64
+	       " received, %" PRIu64 " times full, %" PRIu64 " losses told, %" PRIu64
+	       " slow readers, %" PRIu64 " drains, %" PRIu64 " failovers\n",
+	       count, totals.sent, totals.received, totals.full, totals.losses, totals.slow_readers,
+	       totals.drains, totals.failovers);
+	return 0;
+}

@@ -1,0 +1,12 @@
+register = static_library('register', 'register.c', dependencies: simulator)
+
+test('mail_chaos',
+     executable('mail_chaos', 'mail_chaos.c', link_with: register, dependencies: simulator),
+     args: ['1', '60'], suite: 'sim', timeout: 240)
+
+foreach name : ['messages', 'message_guards']
+  test(name,
+       executable('test_' + name, 'test_' + name + '.c', 'parlour.c', link_with: register,
+                  dependencies: stage),
+       suite: 'sim', protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}, timeout: 240)
+endforeach

@@ -1,0 +1,251 @@
+/* The channels' promises, one at a time. */
+#include <stdlib.h>
+
+#include "tests/sim/mail/parlour.h"
+
+enum { ONE_WAY_US = 60 * US_PER_MS /* from a player to another, on clean links */ };
+
+static void assert_arrives_within(struct world *world, const struct post *post, uint64_t limit_us)
+{
+	RUN_UNTIL(world, post->reached, SECONDS(5));
+	assert_in_range(post->arrived_us - post->sent_us, 0, limit_us);
+}
+
+static void a_room_without_messages_holds_no_mail_and_an_idle_one_no_letters(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct room *room = match_room(parlour_open(world, &settings, 3));
+	uint32_t free_pages = room->engine->free_scratch.free;
+	assert_null(room->mail);
+	for (unsigned channel = 0; channel < CHANNELS; channel++)
+		parlour_send(world->players[0], channel, 0, 1000);
+	parlour_send(world->players[1], TICKRELAY_ORDERED, 0, TICKRELAY_MESSAGE_MAX);
+	world_run(world, SECONDS(1));
+	assert_int_equal(pen_of(world->players[2])->received, 4);
+	assert_int_equal(room->mail->letters.used + room->mail->arrivals.used, 0);
+
+	struct engine *engine = room->engine;
+	mail_free(room);
+	assert_int_equal(engine->free_scratch.free, free_pages);
+}
+
+static void a_message_goes_at_once_or_with_the_tick(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	parlour_open(world, &settings, 2);
+	struct player *sender = world->players[0], *reader = world->players[1];
+	for (unsigned i = 0; i < 9; i++)
+		assert_arrives_within(world, parlour_send(sender, i % CHANNELS, 0, 20),
+				      ONE_WAY_US + MS(3));
+	world_run(world, SECONDS(1));
+
+	enum { TICKS = 150 };
+	uint64_t up = sender->up.packets + reader->up.packets, down = reader->down.packets;
+	for (unsigned i = 0; i < 5 * TICKS; i++) {
+		register_send(sender, (tickrelay_message){.channel = i % CHANNELS, .data.size = 20});
+		world_run(world, US_PER_S / settings.tick_hz / 5);
+	}
+	assert_in_range(sender->up.packets + reader->up.packets - up, 0, 2 * TICKS + 2);
+	assert_in_range(reader->down.packets - down, 0, 2 * TICKS + 2);
+	RUN_UNTIL(world, register_is_settled(), MS(200));
+}
+
+/* Large datagrams only, so a large message can be lost while all else arrives. */
+static void lose_large_packets(struct path *path)
+{
+	for (struct packet **link = &path->first; *link;) {
+		struct packet *packet = *link;
+		if (packet->size < PIECE_BYTES) {
+			link = &packet->next;
+			continue;
+		}
+		*link = packet->next;
+		free(packet);
+	}
+}
+
+static void run_with_losses(struct world *world, struct path *path, unsigned duration_ms)
+{
+	for (unsigned i = 0; i < duration_ms; i++) {
+		world_run(world, MS(1));
+		lose_large_packets(path);
+	}
+}
+
+static void a_lost_large_message_delays_only_its_own_order(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	parlour_open(world, &settings, 2);
+	struct player *sender = world->players[0];
+	for (unsigned round = 0; round < 4; round++) {
+		struct path *path = round / 2 ? &world->players[1]->down : &sender->up;
+		tickrelay_channel lost = round % 2;
+		const struct post *large = parlour_send(sender, lost, 0, TICKRELAY_MESSAGE_MAX);
+		run_with_losses(world, path, 400);
+		const struct post *small[CHANNELS];
+		for (unsigned channel = 0; channel < CHANNELS; channel++)
+			small[channel] = parlour_send(sender, channel, 0, 20);
+		run_with_losses(world, path, 70);
+		assert_false(large->reached);
+		assert_int_equal(small[TICKRELAY_ORDERED]->reached != 0, lost != TICKRELAY_ORDERED);
+		assert_true(small[TICKRELAY_UNORDERED]->reached && small[TICKRELAY_LATEST]->reached);
+		RUN_UNTIL(world, register_is_settled(), SECONDS(3));
+		world_run(world, SECONDS(1));
+	}
+}
+
+static void each_audience_gets_its_own_and_spectators_only_listen(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct match *match = parlour_open(world, &settings, 3);
+	struct player *sender = world->players[0];
+	struct player *referee = parlour_add(match, "referee", ROLE_AUTHORITY);
+	struct player *fan = parlour_add(match, "fan", ROLE_SPECTATOR);
+	const uint16_t twice[] = {2, 4000, 2};
+	tickrelay_message message = {.seats = twice, .seat_count = 3, .data.size = 20};
+	for (message.to = 0; message.to <= TICKRELAY_TO_NEARBY; message.to++)
+		assert_int_equal(register_send(sender, message),
+				 message.to == TICKRELAY_TO_HOST || message.to == TICKRELAY_TO_NEARBY
+					 ? TICKRELAY_NOT_ALLOWED
+					 : TICKRELAY_OK);
+	assert_int_equal(register_send(fan, (tickrelay_message){.data.size = 20}),
+			 TICKRELAY_NOT_ALLOWED);
+	world_run(world, SECONDS(1));
+	assert_int_equal(pen_of(sender)->received, 0);
+	assert_int_equal(pen_of(world->players[1])->received, 1);
+	assert_int_equal(pen_of(world->players[2])->received, 2);
+	assert_int_equal(pen_of(referee)->received, 2);
+	assert_int_equal(pen_of(fan)->received, 1);
+}
+
+static void a_delayed_spectator_hears_nothing(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	settings.spectator_delay_ms = 500;
+	struct player *fan = parlour_add(parlour_open(world, &settings, 2), "fan", ROLE_SPECTATOR);
+	for (unsigned channel = 0; channel < CHANNELS; channel++)
+		parlour_send(world->players[0], channel, 0, 20);
+	register_send(world->players[0], (tickrelay_message){.to = TICKRELAY_TO_SEATS,
+							     .seats = &fan->seat,
+							     .seat_count = 1,
+							     .data.size = 20});
+	world_run(world, SECONDS(2));
+	assert_int_equal(pen_of(world->players[1])->received, CHANNELS);
+	assert_int_equal(pen_of(fan)->received, 0);
+}
+
+static void letters_wait_for_a_seat_that_is_away_through_a_drain_and_are_kept_once(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct match *match = parlour_open(world, &settings, 6);
+	struct fleet *fleet = fleet_start(match, 3);
+	for (unsigned i = 1; i < 6; i++)
+		player_cut_off(world->players[i], SECONDS(12));
+	for (unsigned i = 0; i < 4; i++)
+		parlour_send(world->players[0], i % 2, 0, 50000);
+	world_run(world, SECONDS(8));
+	assert_int_equal(match_room(match)->seats[1].state, SEAT_AWAY);
+	fleet_drain(fleet, &world->nodes[1]);
+	world_run(world, SECONDS(1));
+	assert_int_equal(fleet->drains, 1);
+	assert_in_range(match_room(match)->mail->letters.used, 200000, 202000);
+	RUN_UNTIL(world, register_is_settled(), SECONDS(10));
+	for (unsigned i = 0; i < 6; i++) {
+		assert_int_equal(pen_of(world->players[i])->losses, 0);
+		assert_int_equal(pen_of(world->players[i])->received, i ? 4 : 0);
+	}
+}
+
+static void a_crash_is_told_to_those_who_were_there_and_doubles_nothing(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct match *match = parlour_open(world, &settings, 3);
+	struct fleet *fleet = fleet_start(match, 3);
+	world_run(world, SECONDS(2));
+	/* It arrives, and its sender never hears so. */
+	world->players[0]->down.down_until_us = world->now_us + MS(200);
+	parlour_send(world->players[0], TICKRELAY_ORDERED, 0, 20);
+	world_run(world, MS(100));
+	node_crash(match->owner);
+	RUN_UNTIL(world, fleet_is_steady(fleet), SECONDS(5));
+	world_run(world, SECONDS(2));
+	struct player *late = parlour_add(match, "late", ROLE_PLAYER);
+	parlour_send(world->players[0], TICKRELAY_ORDERED, 0, 20);
+	world_run(world, SECONDS(1));
+	for (unsigned i = 0; i < 3; i++)
+		assert_int_equal(pen_of(world->players[i])->losses, 1);
+	assert_int_equal(pen_of(world->players[1])->received, 2);
+	assert_int_equal(pen_of(late)->losses, 0);
+	assert_int_equal(pen_of(late)->received, 1);
+}
+
+static void a_restarted_app_is_told_and_its_first_message_arrives(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	parlour_open(world, &settings, 2);
+	struct player *player = world->players[0];
+	parlour_send(player, TICKRELAY_ORDERED, 0, 20);
+	world_run(world, SECONDS(1));
+	player_restart(player, true);
+	RUN_UNTIL(world, player_info(player).state != TICKRELAY_JOINING, SECONDS(1));
+	const struct post *post = parlour_send(player, TICKRELAY_ORDERED, 0, 20);
+	RUN_UNTIL(world, post->reached, SECONDS(1));
+	assert_int_equal(pen_of(player)->losses, 1);
+	assert_int_equal(pen_of(world->players[1])->losses, 0);
+}
+
+static void a_player_who_leaves_sends_its_last_words_first(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	parlour_open(world, &settings, 2);
+	world->players[0]->up.impairment.loss = 0.2;
+	const struct post *post =
+		parlour_send(world->players[0], TICKRELAY_ORDERED, 0, TICKRELAY_MESSAGE_MAX);
+	player_leave(world->players[0]);
+	RUN_UNTIL(world, world->players[0]->closed && post->reached, SECONDS(4));
+}
+
+static void ends_that_disagree_start_over(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct room *room = match_room(parlour_open(world, &settings, 2));
+	for (unsigned i = 0; i < 2; i++)
+		parlour_send(world->players[0], TICKRELAY_ORDERED, 0, 20);
+	world_run(world, SECONDS(1));
+	/* As if the room had been restored from before those two. */
+	room->mail->boxes[0]->end.in[0].next = 0;
+	room->mail->boxes[1]->end.out[0].next = room->mail->boxes[1]->end.out[0].sent_end = 0;
+	for (unsigned i = 0; i < 2; i++) {
+		parlour_send(world->players[0], TICKRELAY_ORDERED, 0, 20);
+		RUN_UNTIL(world, pen_of(world->players[i])->losses, SECONDS(5));
+	}
+	assert_arrives_within(world, parlour_send(world->players[0], TICKRELAY_ORDERED, 0, 20),
+			      MS(100));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		SCENARIO(a_room_without_messages_holds_no_mail_and_an_idle_one_no_letters),
+		SCENARIO(a_message_goes_at_once_or_with_the_tick),
+		SCENARIO(a_lost_large_message_delays_only_its_own_order),
+		SCENARIO(each_audience_gets_its_own_and_spectators_only_listen),
+		SCENARIO(a_delayed_spectator_hears_nothing),
+		SCENARIO(letters_wait_for_a_seat_that_is_away_through_a_drain_and_are_kept_once),
+		SCENARIO(a_crash_is_told_to_those_who_were_there_and_doubles_nothing),
+		SCENARIO(a_restarted_app_is_told_and_its_first_message_arrives),
+		SCENARIO(a_player_who_leaves_sends_its_last_words_first),
+		SCENARIO(ends_that_disagree_start_over),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
