@@ -151,8 +151,9 @@ bool mail_end_write(struct mail_end *end, struct mail_store *store, const struct
 	struct mail_round round = {
 		.items = &items,
 		.now_ms = (uint16_t)(now_us / US_PER_MS),
-		.timeout_ms = (uint16_t)least(
-			(link_timeout_us(link) + receipt_delay_us(end)) / US_PER_MS, TIMEOUT_MS_MAX),
+		.timeout_ms =
+			(uint16_t)least((link_timeout_us(link) + receipt_delay_us(end)) / US_PER_MS,
+					TIMEOUT_MS_MAX),
 		.wait_ms = UINT32_MAX,
 	};
 	/* What the link carried while the channels were idle says nothing of their window. */

@@ -107,8 +107,8 @@ bool mail_in_write_receipt(const struct mail_in *in, enum channel channel, struc
 {
 	uint8_t bits[MAIL_WINDOW / 8] = {0};
 	size_t size = 0;
-	for (uint32_t slot = 0; (slot = bit_find(in->arrived, slot, MAIL_WINDOW, true)) < MAIL_WINDOW;
-	     slot++) {
+	for (uint32_t slot = 0;
+	     (slot = bit_find(in->arrived, slot, MAIL_WINDOW, true)) < MAIL_WINDOW; slot++) {
 		uint32_t offset = (slot - in->next) % MAIL_WINDOW;
 		bits[offset / 8] |= (uint8_t)(1 << offset % 8);
 		size = most(size, offset / 8 + 1);

@@ -77,7 +77,8 @@ static void drop_first(struct mail_out *out, struct mail_store *store)
 	queue_pop(&out->queue, store);
 }
 
-bool mail_out_take_receipt(struct mail_out *out, struct mail_store *store, struct reader *body, bool newest)
+bool mail_out_take_receipt(struct mail_out *out, struct mail_store *store, struct reader *body,
+			   bool newest)
 {
 	uint32_t next = read_u32(body);
 	struct bytes bits = read_rest(body);

@@ -101,7 +101,8 @@ static void take_item(tickrelay_client *client, struct part *item, bool newest)
 	} else if (item->kind == MAIL_LATEST) {
 		take_latest(mailbox, &item->body);
 	} else if (mail_item_is_receipt(item)) {
-		end->start_over_owed |= !mail_end_take_receipt(end, &mailbox->store, &client->connection.link, item, newest);
+		end->start_over_owed |= !mail_end_take_receipt(
+			end, &mailbox->store, &client->connection.link, item, newest);
 	}
 }
 
@@ -145,9 +146,9 @@ void mailbox_write(tickrelay_client *client, struct writer *parts, bool with_tic
 bool mailbox_is_flushed(const tickrelay_client *client)
 {
 	const struct mailbox *mailbox = client->mailbox;
-	return !mailbox || (!mailbox->end.out[CHANNEL_ORDERED].queue.count &&
-			    !mailbox->end.out[CHANNEL_UNORDERED].queue.count &&
-			    !mailbox->end.latest.count);
+	return !mailbox ||
+	       (!mailbox->end.out[CHANNEL_ORDERED].queue.count &&
+		!mailbox->end.out[CHANNEL_UNORDERED].queue.count && !mailbox->end.latest.count);
 }
 
 static struct bytes show_latest(struct mailbox *mailbox)

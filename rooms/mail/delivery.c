@@ -71,17 +71,17 @@ static void relieve(struct room *room)
 		wait_for(room, fullest, fullest_channel);
 }
 
-static struct letter *write_letter(struct mail *mail, const struct delivery *delivery)
+static struct letter *write_letter(struct mail *mail, const struct dispatch *dispatch)
 {
 	uint8_t buffer[POSTMARK_BYTES_MAX];
 	struct writer postmark = writer_of(buffer, sizeof buffer);
-	postmark_write(&postmark, &delivery->postmark);
+	postmark_write(&postmark, &dispatch->postmark);
 	struct letter *letter =
-		letter_new(&mail->letters, writer_size(&postmark) + delivery->data.size);
+		letter_new(&mail->letters, writer_size(&postmark) + dispatch->data.size);
 	if (letter) {
 		struct writer writer = writer_of(letter->bytes, letter->size);
 		write_bytes(&writer, buffer, writer_size(&postmark));
-		write_bytes(&writer, delivery->data.data, delivery->data.size);
+		write_bytes(&writer, dispatch->data.data, dispatch->data.size);
 	}
 	return letter;
 }
@@ -93,66 +93,66 @@ static void hasten(struct room *room, const struct seat *reader, bool at_once)
 	box_schedule(room, reader);
 }
 
-static void deliver_latest(struct room *room, const struct delivery *delivery)
+static void deliver_latest(struct room *room, const struct dispatch *dispatch)
 {
 	struct mail *mail = room->mail;
 	uint64_t *dropped = &room->engine->counters->messages_dropped;
 	struct letter *letter = mail->letters.used < mail->letters_limit + LATEST_BYTES_SPARE
-					? write_letter(mail, delivery)
+					? write_letter(mail, dispatch)
 					: NULL;
 	*dropped += !letter;
-	for (unsigned i = 0; letter && i < delivery->readers; i++) {
+	for (unsigned i = 0; letter && i < dispatch->readers; i++) {
 		const struct seat *reader = &room->seats[mail->audience[i]];
 		struct box *box = seat_is_reachable(reader) ? box_open(room, reader) : NULL;
 		if (!box)
 			continue;
 		*dropped += queue_put_latest(&box->end.latest, &mail->letters, letter,
 					     POSTMARK_KEY_BYTES);
-		hasten(room, reader, delivery->at_once);
+		hasten(room, reader, dispatch->at_once);
 	}
 	letter_release(&mail->letters, letter);
 }
 
-static bool make_space(struct room *room, const struct delivery *delivery, uint16_t *blocker)
+static bool make_space(struct room *room, const struct dispatch *dispatch, uint16_t *blocker)
 {
 	struct mail *mail = room->mail;
-	if (mail->letters.used >= mail->letters_limit / 4 * (delivery->modest ? 4 : 3)) {
+	if (mail->letters.used >= mail->letters_limit / 4 * (dispatch->modest ? 4 : 3)) {
 		relieve(room);
 		return false;
 	}
-	for (unsigned i = 0; i < delivery->readers; i++) {
+	for (unsigned i = 0; i < dispatch->readers; i++) {
 		struct seat *reader = &room->seats[mail->audience[i]];
-		if (delivery_is_blocked(room, reader, delivery->channel, delivery->modest)) {
+		if (delivery_is_blocked(room, reader, dispatch->channel, dispatch->modest)) {
 			*blocker = reader->number + 1;
 			return false;
 		}
 		struct box *box = box_open(room, reader);
-		if (!box || (!box->shut &&
-			     !queue_reserve(&box->end.out[delivery->channel].queue, &mail->letters)))
+		if (!box || (!box->shut && !queue_reserve(&box->end.out[dispatch->channel].queue,
+							  &mail->letters)))
 			return false;
 	}
 	return true;
 }
 
-bool delivery_make(struct room *room, const struct delivery *delivery, uint16_t *blocker)
+bool delivery_make(struct room *room, const struct dispatch *dispatch, uint16_t *blocker)
 {
 	struct mail *mail = room->mail;
 	*blocker = 0;
-	if (delivery->channel == CHANNEL_LATEST) {
-		deliver_latest(room, delivery);
+	if (dispatch->channel == CHANNEL_LATEST) {
+		deliver_latest(room, dispatch);
 		return true;
 	}
 	struct letter *letter =
-		make_space(room, delivery, blocker) ? write_letter(mail, delivery) : NULL;
+		make_space(room, dispatch, blocker) ? write_letter(mail, dispatch) : NULL;
 	if (!letter)
 		return false;
-	for (unsigned i = 0; i < delivery->readers; i++) {
+	for (unsigned i = 0; i < dispatch->readers; i++) {
 		const struct seat *reader = &room->seats[mail->audience[i]];
 		struct box *box = box_of(room, reader);
 		if (box->shut)
 			continue;
-		queue_push(&box->end.out[delivery->channel].queue, letter);
-		hasten(room, reader, delivery->at_once);
+		queue_push(&box->end.out[dispatch->channel].queue, letter);
+		hasten(room, reader, dispatch->at_once);
 	}
 	letter_release(&mail->letters, letter);
 	return true;

@@ -140,7 +140,8 @@ static struct letter *load_letter(struct loading *loading)
 		return loading->letters[mark - 1];
 	}
 	struct bytes bytes = read_bytes(&loading->text, read_u32(&loading->text));
-	if (!bytes.size || bytes.size > LETTER_BYTES_MAX || loading->letter_count == loading->places)
+	if (!bytes.size || bytes.size > LETTER_BYTES_MAX ||
+	    loading->letter_count == loading->places)
 		return NULL;
 	struct letter *letter = letter_new(&loading->room->mail->letters, bytes.size);
 	if (letter) {

@@ -52,7 +52,8 @@ static unsigned serve(struct room *room, struct seat *seat)
 		return 0;
 	if (!box->confirmed && now_us >= box->ask_at_us)
 		ask(room, seat, box);
-	for (; sent < BOX_DATAGRAMS && now_us >= mail_end_deadline(&box->end, &seat->link); sent++) {
+	for (; sent < BOX_DATAGRAMS && now_us >= mail_end_deadline(&box->end, &seat->link);
+	     sent++) {
 		struct writer parts = notice_begin(room);
 		if (!mail_end_write(&box->end, &room->mail->letters, &seat->link, &parts, now_us))
 			break;

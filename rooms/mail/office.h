@@ -31,10 +31,10 @@ struct strain {
 };
 
 struct box {
-	uint64_t session;  /* 0 until one has had it */
-	bool confirmed;    /* the client knows the edition */
-	bool shut;         /* it takes no letters until its holder, who will be told, is back */
-	bool owes_loss;    /* one of its letters was given up */
+	uint64_t session; /* 0 until one has had it */
+	bool confirmed;   /* the client knows the edition */
+	bool shut;        /* it takes no letters until its holder, who will be told, is back */
+	bool owes_loss;   /* one of its letters was given up */
 	uint64_t ask_at_us, sort_at_us, complaints_us;
 	struct allowance allowances[CHANNELS];
 	struct strain strains[RELIABLE_CHANNELS];
@@ -100,7 +100,7 @@ unsigned audience_list(struct room *room, const struct seat *sender,
 unsigned audience_list_authorities(struct room *room, const struct seat *sender);
 
 /* A letter for those in `mail->audience`. */
-struct delivery {
+struct dispatch {
 	struct postmark postmark;
 	struct bytes data;
 	enum channel channel;
@@ -110,7 +110,7 @@ struct delivery {
 };
 
 /* delivery.c. To all readers or to none. `blocker` then is the seat in the way plus one, or 0. */
-bool delivery_make(struct room *room, const struct delivery *delivery, uint16_t *blocker);
+bool delivery_make(struct room *room, const struct dispatch *dispatch, uint16_t *blocker);
 bool delivery_is_blocked(struct room *room, struct seat *reader, enum channel channel, bool modest);
 
 /* sorting.c */

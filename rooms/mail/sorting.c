@@ -64,7 +64,7 @@ static bool send_on(const struct item *item, enum channel route, uint32_t held, 
 		    uint16_t *blocker)
 {
 	const struct envelope *envelope = &item->envelope;
-	struct delivery delivery = {
+	struct dispatch dispatch = {
 		.postmark = {held ? POSTMARK_HELD : POSTMARK_MESSAGE, item->sender->number,
 			     envelope->kind, held, item->channel},
 		.data = envelope->data,
@@ -73,7 +73,7 @@ static bool send_on(const struct item *item, enum channel route, uint32_t held, 
 		.at_once = held || envelope->flags & ENVELOPE_AT_ONCE,
 		.modest = is_modest(item),
 	};
-	if (readers && !delivery_make(item->room, &delivery, blocker))
+	if (readers && !delivery_make(item->room, &dispatch, blocker))
 		return false;
 	charge(item, envelope->data.size + envelope->seats.size + LETTER_OVERHEAD_BYTES + readers);
 	return true;
@@ -133,7 +133,8 @@ static void take_verdict(const struct item *item)
 			if (parcel->state == PARCEL_HELD && parcel->held == held) {
 				parcel->state =
 					item->envelope.approved ? PARCEL_APPROVED : PARCEL_REFUSED;
-				room->engine->counters->messages_refused += !item->envelope.approved;
+				room->engine->counters->messages_refused +=
+					!item->envelope.approved;
 				box->sort_at_us = 0;
 				box_schedule(room, &room->seats[number]);
 			}
@@ -199,7 +200,7 @@ static bool tell_loss(struct room *room, const struct seat *seat)
 	uint16_t blocker;
 	room->mail->audience[0] = seat->number;
 	return delivery_make(room,
-			     &(struct delivery){.postmark = {POSTMARK_LOST, seat->number},
+			     &(struct dispatch){.postmark = {POSTMARK_LOST, seat->number},
 						.readers = 1,
 						.modest = true},
 			     &blocker);

@@ -18,3 +18,5 @@ foreach name : ['moves', 'rejoin', 'rooms', 'timing', 'trust', 'witnesses']
                   link_args: name == 'witnesses' ? ['-Wl,--wrap=record_chain'] : []),
        suite: 'sim', protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}, timeout: 240)
 endforeach
+
+subdir('mail')

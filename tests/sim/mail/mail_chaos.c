@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "client/client.h"
-#include "rooms/mail/office.h"
+#include "rooms/room.h"
 #include "tests/sim/mail/register.h"
 #include "tests/sim/seeds.h"
 #include "tests/sim/trouble.h"
@@ -71,7 +71,8 @@ static void play(struct world *world, uint64_t duration_us, bool sending)
 		if (sending)
 			send_some(world);
 		struct player *player = any_player(world);
-		if (player->closed && !player->put_out && player->reason == TICKRELAY_REASON_TOO_SLOW)
+		if (player->closed && !player->put_out &&
+		    player->reason == TICKRELAY_REASON_TOO_SLOW)
 			player_restart(player, true);
 	}
 }

@@ -7,10 +7,11 @@
 
 /* Reference players on clean links, whom the register watches. */
 struct match *parlour_open(struct world *world, const struct room_settings *settings,
-			       unsigned players);
+			   unsigned players);
 
 /* Runs until it has joined. */
 struct player *parlour_add(struct match *match, const char *name, enum role role);
 
 /* To everyone, and it must be taken. */
-struct post *parlour_send(struct player *player, tickrelay_channel channel, uint8_t kind, size_t size);
+struct post *parlour_send(struct player *player, tickrelay_channel channel, uint8_t kind,
+			  size_t size);

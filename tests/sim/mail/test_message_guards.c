@@ -71,7 +71,8 @@ static void a_flood_holds_up_only_its_sender(void **state)
 	assert_int_equal(world->counters.slow_readers + pen_of(reader)->losses, 0);
 	assert_in_range(reader->longest_stall_us, 0, MS(400));
 	for (unsigned i = 2; i < 20; i++)
-		assert_in_range(quiet[i]->arrived_us - quiet[i]->sent_us, 0, MS(i % 2 ? 400 : 1000));
+		assert_in_range(quiet[i]->arrived_us - quiet[i]->sent_us, 0,
+				MS(i % 2 ? 400 : 1000));
 }
 
 static void a_sender_keeps_to_its_rate(void **state)
@@ -119,11 +120,9 @@ static void a_held_message_that_nobody_judges_is_given_up_and_its_sender_told(vo
 	const struct post *behind = parlour_send(sender, TICKRELAY_ORDERED, 0, 20);
 	world_run(world, SECONDS(1));
 	/* A player's verdict counts for nothing, even with the right id. */
-	uint8_t verdict[6] = {TO_RELAY_VERDICT, [5] = true};
-	struct room *room = match_room(match);
-	memcpy(verdict + 1, &room->mail->boxes[0]->end.in[0].oldest->held, sizeof(uint32_t));
-	mail_in_put(&room->mail->boxes[0]->end.in[1], &room->mail->arrivals, 0,
-		    (struct bytes){verdict, sizeof verdict});
+	uint32_t held = match_room(match)->mail->boxes[0]->end.in[0].oldest->held;
+	sender->client->connection.welcome.role = ROLE_AUTHORITY;
+	assert_int_equal(tickrelay_judge_message(sender->client, held, true), TICKRELAY_OK);
 	world_run(world, SECONDS(8));
 	assert_false(behind->reached);
 	RUN_UNTIL(world, pen_of(sender)->losses == 2 && behind->reached, SECONDS(2));

@@ -3,7 +3,10 @@
 
 #include "tests/sim/mail/parlour.h"
 
-enum { ONE_WAY_US = 60 * US_PER_MS /* from a player to another, on clean links */ };
+enum {
+	ONE_WAY_US = 60 * US_PER_MS, /* from a player to another, on clean links */
+	SMALL_BYTES = 200,
+};
 
 static void assert_arrives_within(struct world *world, const struct post *post, uint64_t limit_us)
 {
@@ -44,7 +47,8 @@ static void a_message_goes_at_once_or_with_the_tick(void **state)
 	enum { TICKS = 150 };
 	uint64_t up = sender->up.packets + reader->up.packets, down = reader->down.packets;
 	for (unsigned i = 0; i < 5 * TICKS; i++) {
-		register_send(sender, (tickrelay_message){.channel = i % CHANNELS, .data.size = 20});
+		register_send(sender,
+			      (tickrelay_message){.channel = i % CHANNELS, .data.size = 20});
 		world_run(world, US_PER_S / settings.tick_hz / 5);
 	}
 	assert_in_range(sender->up.packets + reader->up.packets - up, 0, 2 * TICKS + 2);
@@ -52,7 +56,7 @@ static void a_message_goes_at_once_or_with_the_tick(void **state)
 	RUN_UNTIL(world, register_is_settled(), MS(200));
 }
 
-/* Large datagrams only, so a large message can be lost while all else arrives. */
+/* A small message is too large to share a datagram with a whole piece, and so is spared. */
 static void lose_large_packets(struct path *path)
 {
 	for (struct packet **link = &path->first; *link;) {
@@ -87,11 +91,12 @@ static void a_lost_large_message_delays_only_its_own_order(void **state)
 		run_with_losses(world, path, 400);
 		const struct post *small[CHANNELS];
 		for (unsigned channel = 0; channel < CHANNELS; channel++)
-			small[channel] = parlour_send(sender, channel, 0, 20);
+			small[channel] = parlour_send(sender, channel, 0, SMALL_BYTES);
 		run_with_losses(world, path, 70);
 		assert_false(large->reached);
 		assert_int_equal(small[TICKRELAY_ORDERED]->reached != 0, lost != TICKRELAY_ORDERED);
-		assert_true(small[TICKRELAY_UNORDERED]->reached && small[TICKRELAY_LATEST]->reached);
+		assert_true(small[TICKRELAY_UNORDERED]->reached &&
+			    small[TICKRELAY_LATEST]->reached);
 		RUN_UNTIL(world, register_is_settled(), SECONDS(3));
 		world_run(world, SECONDS(1));
 	}
@@ -109,7 +114,8 @@ static void each_audience_gets_its_own_and_spectators_only_listen(void **state)
 	tickrelay_message message = {.seats = twice, .seat_count = 3, .data.size = 20};
 	for (message.to = 0; message.to <= TICKRELAY_TO_NEARBY; message.to++)
 		assert_int_equal(register_send(sender, message),
-				 message.to == TICKRELAY_TO_HOST || message.to == TICKRELAY_TO_NEARBY
+				 message.to == TICKRELAY_TO_HOST ||
+						 message.to == TICKRELAY_TO_NEARBY
 					 ? TICKRELAY_NOT_ALLOWED
 					 : TICKRELAY_OK);
 	assert_int_equal(register_send(fan, (tickrelay_message){.data.size = 20}),
