@@ -21,10 +21,11 @@ static unsigned list_everyone(struct room *room, const struct seat *sender)
 
 static unsigned list_nearby(struct room *room, const struct seat *sender)
 {
-	unsigned count = 0;
-	for_each_seat (seat, room)
-		if (seat != sender && seat_is_held(seat) && scene_is_near(room, seat, sender))
-			count = add(room, seat, count);
+	uint16_t *audience = room->mail->audience;
+	unsigned near = scene_list_near(room, sender, audience), count = 0;
+	for (unsigned i = 0; i < near; i++)
+		if (audience[i] != sender->number)
+			count = add(room, &room->seats[audience[i]], count);
 	return count;
 }
 
