@@ -25,6 +25,7 @@ struct room room_of_report(const struct report *report)
 		.identity = report->room.identity,
 		.core = report->core,
 		.tick_hz = report->room.settings.tick_hz,
+		.ticket_ttl_s = report->room.settings.ticket_ttl_s,
 		.seats = report->room.seats,
 		.history_kb = report->room.settings.history_kb,
 		.epoch = report->room.epoch,

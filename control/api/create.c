@@ -113,7 +113,7 @@ static void ask_core(struct job *job)
 	write_bytes(&writer, request->metadata.data, request->metadata.size);
 	write_bytes(&writer, request->schema.data, request->schema.size);
 	for (unsigned i = 0; i < request->entrant_count; i++)
-		seat_request_write(&writer, &request->entrants[i], &request->settings);
+		seat_request_write(&writer, &request->entrants[i], request->settings.ticket_ttl_s);
 	/* Counted from now, so that a burst of creates spreads over the cores. */
 	job->node->rooms.load[job->core] += weight_of(request);
 	dataplane_ask(job->node->dataplane, MESSAGE_CREATE, job->core, writer_bytes(&writer),

@@ -102,7 +102,6 @@ static const struct {
 	enum message_type message;
 	dataplane_answered *then;
 } STEPS[OP_COUNT] = {
-	[OP_TICKET] = {MESSAGE_DESCRIBE, ticket_run},
 	[OP_GET] = {MESSAGE_DESCRIBE, reply_with_room},
 	[OP_KICK] = {MESSAGE_DESCRIBE, kick_run},
 	[OP_PAUSE] = {MESSAGE_PAUSE, reply_with_state},
@@ -133,6 +132,8 @@ void operation_run(struct job *job)
 		operation_refused(job, NULL, ENGINE_OK);
 	} else if (op == OP_CREATE) {
 		create_run(job, room);
+	} else if (room && op == OP_TICKET) {
+		ticket_run(job, room);
 	} else if (room) {
 		operation_ask(job, STEPS[op].message, room, STEPS[op].then);
 	} else {

@@ -11,8 +11,9 @@ void create_run(struct job *job, const struct room *room);
 
 void nodes_run(struct job *job);
 
-/* In seats.c: each goes on from a DESCRIBE. */
-dataplane_answered ticket_run, kick_run;
+/* In seats.c. A kick goes on from a DESCRIBE. */
+void ticket_run(struct job *job, const struct room *room);
+dataplane_answered kick_run;
 
 void operation_ask(struct job *job, enum message_type type, const struct room *room,
 		   dataplane_answered *answered);
@@ -27,9 +28,9 @@ json_t *operation_reply(const struct job *job, const struct report *report);
 json_t *ticket_issue(const struct node *node, const struct report *report,
 		     const struct seat_report *seat);
 
-void seat_ask(struct node *node, const struct report *report, const struct entrant *entrant,
+void seat_ask(struct node *node, const struct room *room, const struct entrant *entrant,
 	      uint16_t replaces, dataplane_answered *answered, void *context);
 
 /* Writes a seat_request and the metadata that follows it. */
 void seat_request_write(struct writer *writer, const struct entrant *entrant,
-			const struct room_settings *settings);
+			uint32_t ticket_ttl_s);

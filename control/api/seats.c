@@ -33,11 +33,10 @@ json_t *ticket_issue(const struct node *node, const struct report *report,
 	return json_string(text);
 }
 
-void seat_request_write(struct writer *writer, const struct entrant *entrant,
-			const struct room_settings *settings)
+void seat_request_write(struct writer *writer, const struct entrant *entrant, uint32_t ticket_ttl_s)
 {
 	struct seat_request seat = {
-		.expires_unix_s = unix_ms() / MS_PER_S + settings->ticket_ttl_s,
+		.expires_unix_s = unix_ms() / MS_PER_S + ticket_ttl_s,
 		.generation = entrant->generation,
 		.metadata_size = (uint16_t)entrant->metadata.size,
 		.role = entrant->role,
@@ -80,21 +79,21 @@ static void on_seated(void *context, const struct report *report, enum engine_er
 	job_succeed(job, reply);
 }
 
-void seat_ask(struct node *node, const struct report *report, const struct entrant *entrant,
+void seat_ask(struct node *node, const struct room *room, const struct entrant *entrant,
 	      uint16_t replaces, dataplane_answered *answered, void *context)
 {
 	uint8_t buffer[sizeof(struct seat_message) + METADATA_BYTES_MAX];
 	struct writer writer = writer_of(buffer, sizeof buffer);
 	struct seat_message message = {.replaces = replaces};
 
-	memcpy(message.instance, report->room.identity.instance, INSTANCE_BYTES);
+	memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
 	write_bytes(&writer, &message, offsetof(struct seat_message, seat));
-	seat_request_write(&writer, entrant, &report->room.settings);
-	dataplane_ask(node->dataplane, MESSAGE_SEAT, report->core, writer_bytes(&writer), answered,
+	seat_request_write(&writer, entrant, room->ticket_ttl_s);
+	dataplane_ask(node->dataplane, MESSAGE_SEAT, room->core, writer_bytes(&writer), answered,
 		      context);
 }
 
-void ticket_run(void *context, const struct report *report, enum engine_error error)
+static void on_described(void *context, const struct report *report, enum engine_error error)
 {
 	struct job *job = context;
 	const char *replaces = job->request.replaces;
@@ -120,8 +119,35 @@ void ticket_run(void *context, const struct report *report, enum engine_error er
 	if (seat && !entrant.role_given)
 		entrant.role = seat->role;
 	entrant.metadata = job->request.metadata;
-	seat_ask(job->node, report, &entrant, other && other == seat ? other->seat : NO_SEAT,
+	struct room room = room_of_report(report);
+	seat_ask(job->node, &room, &entrant, other && other == seat ? other->seat : NO_SEAT,
 		 on_seated, job);
+}
+
+/* A name that holds a seat keeps its role, unless the request gives another. */
+static void on_seated_unseen(void *context, const struct report *report, enum engine_error error)
+{
+	struct job *job = context;
+	if (report || error != ENGINE_WRONG_ROLE || job->request.entrant.role_given) {
+		on_seated(job, report, error);
+		return;
+	}
+	const struct room *room = rooms_find_named(&job->node->rooms, job->request.room);
+	if (room)
+		operation_ask(job, MESSAGE_DESCRIBE, room, on_described);
+	else
+		job_reroute(job);
+}
+
+/* Describing thousands of seats takes the poll core's time, and most tickets can do without. */
+void ticket_run(struct job *job, const struct room *room)
+{
+	struct entrant entrant = job->request.entrant;
+	entrant.metadata = job->request.metadata;
+	if (job->request.replaces)
+		operation_ask(job, MESSAGE_DESCRIBE, room, on_described);
+	else
+		seat_ask(job->node, room, &entrant, NO_SEAT, on_seated_unseen, job);
 }
 
 static void on_kicked(void *context, const struct report *report, enum engine_error error)

@@ -15,6 +15,7 @@ struct mending {
 	struct room_command command;
 	size_t next;
 	uint64_t tried; /* the seat's standing when `next` was last worked on, plus 1; or 0 */
+	uint64_t standings[SEATS_MAX]; /* as last reported; 0 if free */
 };
 
 void amendments_note(struct node *node, const struct report *report, const struct seat_report *seat,
@@ -42,14 +43,14 @@ static uint64_t standing(uint64_t generation, bool left)
 	return 2 * generation + left;
 }
 
-static uint64_t standing_in(const struct report *report, json_int_t number)
+static void note_standings(struct mending *mending, const struct report *report)
 {
 	for (unsigned i = 0; i < report->room.seat_count; i++) {
 		const struct seat_report *seat = &report->seats[i].seat;
-		if (seat->seat == number)
-			return standing(seat->generation, seat->state == SEAT_LEFT);
+		if (seat->seat < SEATS_MAX)
+			mending->standings[seat->seat] =
+				standing(seat->generation, seat->state == SEAT_LEFT);
 	}
-	return 0;
 }
 
 static void seat_again(struct mending *mending, const struct report *report, const json_t *change,
@@ -64,20 +65,22 @@ static void seat_again(struct mending *mending, const struct report *report, con
 
 	sodium_hex2bin(metadata, sizeof metadata, hex, strlen(hex), NULL, &entrant.metadata.size,
 		       NULL);
-	seat_ask(mending->node, report, &entrant, replaces, go_on, mending);
+	struct room room = room_of_report(report);
+	seat_ask(mending->node, &room, &entrant, replaces, go_on, mending);
 }
 
 /* Takes a seat one step towards the change. False if it is there, or the last step did nothing. */
 static bool step(struct mending *mending, const struct report *report, const json_t *change)
 {
 	uint64_t generation = (uint64_t)number_at(change, "generation");
-	uint64_t present = standing_in(report, number_at(change, "seat"));
+	uint64_t seat = (uint64_t)number_at(change, "seat");
+	uint64_t present = seat < SEATS_MAX ? mending->standings[seat] : UINT64_MAX;
 
 	if (present >= standing(generation, json_is_true(json_object_get(change, "kicked"))) ||
 	    present < mending->tried)
 		return false;
 	mending->tried = present + 1;
-	mending->command.seat = (uint16_t)number_at(change, "seat");
+	mending->command.seat = (uint16_t)seat;
 	if (present < standing(generation, false))
 		seat_again(mending, report, change, present ? mending->command.seat : NO_SEAT);
 	else
@@ -101,6 +104,8 @@ static void go_on(void *context, const struct report *report, enum engine_error 
 		ask(mending, MESSAGE_DESCRIBE);
 		return;
 	}
+	if (report)
+		note_standings(mending, report);
 	for (; report && mending->next < json_array_size(mending->changes); mending->next++) {
 		if (step(mending, report, json_array_get(mending->changes, mending->next)))
 			return;
