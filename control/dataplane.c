@@ -57,7 +57,7 @@ static void settle(struct question *question, struct answer answer)
 	if (question->answered)
 		question->answered(question->context, answer.report, answer.error);
 	else if (question->fetched)
-		question->fetched(question->context, answer.body);
+		question->fetched(question->context, answer.body, answer.error);
 	free(question);
 }
 

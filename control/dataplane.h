@@ -33,7 +33,7 @@ void dataplane_ask(struct dataplane *dataplane, enum message_type type, unsigned
 		   struct bytes body, dataplane_answered *answered, void *context);
 
 /* Empty after an ERROR, and if the dataplane was away or silent. */
-typedef void dataplane_fetched(void *context, struct bytes body);
+typedef void dataplane_fetched(void *context, struct bytes body, enum engine_error error);
 
 /* Like dataplane_ask(), for the messages that HANDOVER or HISTORY answers. */
 void dataplane_fetch(struct dataplane *dataplane, enum message_type type, unsigned core,

@@ -27,7 +27,7 @@ struct room room_of_report(const struct report *report)
 		.tick_hz = report->room.settings.tick_hz,
 		.ticket_ttl_s = report->room.settings.ticket_ttl_s,
 		.seats = report->room.seats,
-		.history_kb = report->room.settings.history_kb,
+		.history_kb = report->room.settings.history_kb + report->room.state_kb,
 		.epoch = report->room.epoch,
 		.standby = report->room.standby,
 		.mode = report->room.settings.mode,

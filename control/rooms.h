@@ -8,7 +8,8 @@
 struct room {
 	struct room_identity identity;
 	unsigned core;
-	uint32_t tick_hz, ticket_ttl_s, seats, history_kb;
+	uint32_t tick_hz, ticket_ttl_s, seats;
+	uint32_t history_kb; /* of history memory: its log and its entities */
 	uint32_t epoch;
 	uint32_t weight; /* what it adds to its core's load; 0 once it is closing */
 	enum room_mode mode;

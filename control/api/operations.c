@@ -15,8 +15,9 @@ static const struct {
 	[ENGINE_NO_SUCH_SEAT] = {"not_found", "player: holds no seat in the room any more"},
 	[ENGINE_ROOM_FULL] = {"room_full", "room: has no free seat for this role; name a player in "
 					   "\"replaces\", or create rooms with more spare_seats"},
-	[ENGINE_ROSTER_FULL] = {"room_full",
-				"metadata: the room has no space for so much; send less"},
+	[ENGINE_ROSTER_FULL] =
+		{"room_full",
+		 "metadata: the room has no space for more names and metadata; send less"},
 	[ENGINE_WRONG_STATE] =
 		{"wrong_state",
 		 "room: has not started yet, or is closing; \"get\" shows its state"},

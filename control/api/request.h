@@ -22,7 +22,7 @@
 
 enum op { OPS(AS_ENUMERATOR) OP_COUNT };
 
-enum { REQUEST_BYTES_MAX = 8 * 1024 * 1024, LIST_LIMIT_MAX = 1000, LIST_LIMIT_DEFAULT = 1000 };
+enum { REQUEST_BYTES_MAX = 2 * 1024 * 1024, LIST_LIMIT_MAX = 1000, LIST_LIMIT_DEFAULT = 1000 };
 
 struct entrant {
 	const char *name;

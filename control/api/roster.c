@@ -3,6 +3,7 @@
 #include "control/api/values.h"
 #include "control/api/wish.h"
 #include "control/basics.h"
+#include "protocol/message.h"
 
 static bool read_member(struct entrant *entrant, const char *key, const json_t *value,
 			json_t *encoded, struct error *error)
@@ -47,32 +48,45 @@ static bool check_names_differ(const struct request *request, struct error *erro
 		    request->entrants[i].name);
 }
 
+static bool check_bytes(const struct request *request, struct error *error)
+{
+	enum { ENTRY_HEAD_BYTES = 5 + SEED_BYTES }; /* at most */
+	size_t size = ENTRY_HEAD_BYTES + request->metadata.size;
+	for (unsigned i = 0; i < request->entrant_count; i++)
+		size += ENTRY_HEAD_BYTES + strlen(request->entrants[i].name) +
+			request->entrants[i].metadata.size;
+	return size <= ROSTER_BYTES_MAX ||
+	       fail(error,
+		    "players: their names and metadata take %zu bytes, and a room holds %d; "
+		    "pass keys to the data instead",
+		    size, ROSTER_BYTES_MAX);
+}
+
 bool roster_check(const struct request *request, struct error *error)
 {
-	bool is_state = request->settings.mode == MODE_STATE;
-	unsigned players_most = is_state ? STATE_PLAYERS_MAX : PLAYERS_MAX;
-	unsigned actors_most = players_most + ACTORS_MAX - PLAYERS_MAX;
-	unsigned seats_most = SEATS_MAX;
+	struct seat_limits limits = seat_limits_of(&request->settings);
 	unsigned counts[ROLE_COUNT] = {0};
 
 	for (unsigned i = 0; i < request->entrant_count; i++)
 		counts[request->entrants[i].role]++;
 	unsigned actors = counts[ROLE_PLAYER] + counts[ROLE_AUTHORITY];
 	if (!actors)
-		return fail(error, "players: has no player; name 1 to %u", players_most);
-	if (counts[ROLE_PLAYER] > players_most)
+		return fail(error, "players: has no player; name 1 to %u", limits.players);
+	if (counts[ROLE_PLAYER] > limits.players)
 		return fail(error, "players: %u players is outside 1..%u; split the match",
-			    counts[ROLE_PLAYER], players_most);
-	if (actors > actors_most)
+			    counts[ROLE_PLAYER], limits.players);
+	if (actors > limits.actors)
 		return fail(error, "players: has %u players and authorities; name at most %u",
-			    actors, actors_most);
-	if (request->entrant_count > seats_most)
+			    actors, limits.actors);
+	if (request->entrant_count > limits.seats)
 		return fail(error, "players: has %u names; name at most %u", request->entrant_count,
-			    seats_most);
-	return request_seats(request) <= seats_most ||
-	       fail(error, "spare_seats: %u and %u players exceed a %s room's %u seats; lower it",
-		    request->settings.spare_seats, request->entrant_count,
-		    room_mode_name(request->settings.mode), seats_most);
+			    limits.seats);
+	if (request_seats(request) > limits.seats)
+		return fail(error,
+			    "spare_seats: %u and %u players exceed a %s room's %u seats; lower it",
+			    request->settings.spare_seats, request->entrant_count,
+			    room_mode_name(request->settings.mode), limits.seats);
+	return check_bytes(request, error);
 }
 
 bool roster_read(struct request *request, const json_t *players, struct error *error)

@@ -84,12 +84,19 @@ static void thaw(const struct departure *departure)
 		      BYTES_OF(command), NULL, NULL);
 }
 
-static void on_frozen(void *ref, struct bytes handover)
+static void on_frozen(void *ref, struct bytes handover, enum engine_error error)
 {
 	struct departure *departure = resume(ref, FREEZING);
 	if (!departure)
 		return;
 	struct room *room = departure->room;
+	if (error == ENGINE_TOO_LARGE) {
+		log_warning("room %s: can't move, since its state exceeds %d MiB; let it end, or "
+			    "close it",
+			    room->identity.name, MESSAGE_BYTES_MAX >> 20);
+		stay(departure, DEPARTURE_REFUSED);
+		return;
+	}
 	if (!handover.size) {
 		thaw(departure);
 		stay(departure, DEPARTURE_PUT_OFF);

@@ -15,7 +15,7 @@ enum departure_outcome {
 	DEPARTURE_DONE,
 	DEPARTURE_PUT_OFF, /* worth another try soon */
 	DEPARTURE_NOWHERE, /* no node has space for it */
-	DEPARTURE_REFUSED, /* those that have did not take it */
+	DEPARTURE_REFUSED, /* those that have did not take it, or it is too large to send */
 };
 
 typedef void departure_ended(struct node *node, struct room *room, enum departure_outcome outcome);

@@ -137,8 +137,9 @@ static void call_off(struct job *job, struct tally tally)
 		   "node: %s has %u rooms with nowhere to go, so the drain is called off: %s, or "
 		   "drain with \"wait\" to let them play to their end",
 		   job->node->config.node.name, tally.nowhere + tally.refused,
-		   tally.refused ? "other nodes refused them; see this node's log for why"
-				 : "no other ready node has their labels and space; add a node");
+		   tally.refused
+			   ? "they were refused, or are too large; see this node's log for why"
+			   : "no other ready node has their labels and space; add a node");
 }
 
 /* Returns false if it is too early to say. */

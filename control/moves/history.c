@@ -46,8 +46,9 @@ static void on_posted(void *context, const redisReply *reply)
 		fetch_next(sending);
 }
 
-static void on_fetched(void *context, struct bytes history)
+static void on_fetched(void *context, struct bytes history, enum engine_error error)
 {
+	(void)error;
 	struct sending *sending = context;
 	struct node *node = sending->ref.node;
 	struct reader reader = reader_of(history.data, history.size);
