@@ -50,8 +50,10 @@ enum room_mode { MODE_LOCKSTEP, MODE_STATE };
 	X(mode, MODE, MODE_LOCKSTEP, MODE_STATE, MODE_LOCKSTEP, \
 	  "Whether the room relays inputs or keeps entities") \
 	X(held_kinds, KINDS, 0, UINT32_MAX, 0, "Message kinds that wait for an authority's approval") \
-	X(mail_queue_kb, NUMBER, 128, 4096, 512, "Reliable messages that may wait for one seat") \
-	X(mail_bytes_per_s, NUMBER, 2048, 16777216, 262144, "Messages that one seat may send") \
+	X(mail_queue_kb, NUMBER, 128, 4096, 512, \
+	  "Reliable messages that may wait for one seat, on each channel") \
+	X(mail_bytes_per_s, NUMBER, 2048, 16777216, 262144, \
+	  "Messages that one seat may send, on each channel") \
 	X(entities, NUMBER, 1, ENTITIES_MAX, 256, "The most entities that a state room holds") \
 	X(entities_per_seat, NUMBER, 1, ENTITIES_MAX, 64, "The most that a player may spawn and own") \
 	X(view_bytes_per_s, NUMBER, 2048, 16777216, 65536, \
