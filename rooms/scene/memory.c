@@ -73,9 +73,8 @@ enum engine_error scene_create(struct room *room, struct bytes encoded_schema)
 	struct schema schema;
 	if (!schema_read(&schema, &reader))
 		return ENGINE_MALFORMED;
-	uint32_t first_page,
-		page_count = schema_memory_kb(&schema, &room->settings, room->seat_count) /
-			     (LOG_PAGE_BYTES / 1024);
+	uint32_t state_kb = schema_memory_kb(&schema, &room->settings, room->seat_count);
+	uint32_t first_page, page_count = state_kb / (LOG_PAGE_BYTES / 1024);
 	if (!extents_take(&engine->free_pages, page_count, &first_page))
 		return ENGINE_NO_HISTORY_LEFT;
 	engine_update_gauges(engine);
@@ -89,6 +88,7 @@ enum engine_error scene_create(struct room *room, struct bytes encoded_schema)
 				.page_count = page_count,
 				.schema = schema};
 	room->has_scene = true;
+	room->state_kb = state_kb;
 	engine_random(engine, &scene->hash_factor, sizeof scene->hash_factor);
 	scene->hash_factor |= 1;
 	size_up(scene, room);
