@@ -31,9 +31,6 @@ void scene_take_held(struct room *room, struct seat *seat, struct reader *body);
 /* NULL if there is none. */
 struct seat *scene_host(const struct room *room);
 
-/* Whether `other`'s avatar is where `seat` would see it. */
-bool scene_is_near(const struct room *room, const struct seat *seat, const struct seat *other);
-
 /* The other held seats that see `sender`'s avatar, in order. Returns how many. */
 unsigned scene_list_near(const struct room *room, const struct seat *sender, uint16_t *seats);
 

@@ -21,13 +21,6 @@ struct watcher watcher_of(const struct room *room, const struct seat *seat)
 	};
 }
 
-bool scene_is_near(const struct room *room, const struct seat *seat, const struct seat *other)
-{
-	struct watcher watcher = watcher_of(room, seat);
-	const struct entity *avatar = entity_find(room->scene, avatar_of(other->number));
-	return avatar ? watcher_sees(&watcher, avatar) : watcher.sees_all;
-}
-
 static void return_sightings(struct room *room, struct view *view)
 {
 	if (view->capacity > room->scene->reserved_each)
