@@ -24,8 +24,7 @@ static unsigned list_nearby(struct room *room, const struct seat *sender)
 	uint16_t *audience = room->mail->audience;
 	unsigned near = scene_list_near(room, sender, audience), count = 0;
 	for (unsigned i = 0; i < near; i++)
-		if (audience[i] != sender->number)
-			count = add(room, &room->seats[audience[i]], count);
+		count = add(room, &room->seats[audience[i]], count);
 	return count;
 }
 

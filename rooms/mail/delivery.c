@@ -116,10 +116,8 @@ static void deliver_latest(struct room *room, const struct dispatch *dispatch)
 static bool make_space(struct room *room, const struct dispatch *dispatch, uint16_t *blocker)
 {
 	struct mail *mail = room->mail;
-	if (mail->letters.used >= mail->letters_limit / 4 * (dispatch->modest ? 4 : 3)) {
-		relieve(room);
+	if (mail->letters.used >= mail->letters_limit / 4 * (dispatch->modest ? 4 : 3))
 		return false;
-	}
 	for (unsigned i = 0; i < dispatch->readers; i++) {
 		struct seat *reader = &room->seats[mail->audience[i]];
 		if (delivery_is_blocked(room, reader, dispatch->channel, dispatch->modest)) {
@@ -144,8 +142,11 @@ bool delivery_make(struct room *room, const struct dispatch *dispatch, uint16_t 
 	}
 	struct letter *letter =
 		make_space(room, dispatch, blocker) ? write_letter(mail, dispatch) : NULL;
-	if (!letter)
+	if (!letter) {
+		if (!*blocker)
+			relieve(room);
 		return false;
+	}
 	for (unsigned i = 0; i < dispatch->readers; i++) {
 		const struct seat *reader = &room->seats[mail->audience[i]];
 		struct box *box = box_of(room, reader);

@@ -30,11 +30,13 @@ static size_t whole_pages(size_t size)
 	return divide_up(size, LOG_PAGE_BYTES) * LOG_PAGE_BYTES;
 }
 
+/* All rooms' mail together leaves a quarter of the core's pool to checkpoints and uploads. */
 static void *borrow(struct heap *heap, size_t size)
 {
-	void *memory = heap->borrowed + whole_pages(size) <= heap->limit
-			       ? engine_borrow(heap->engine, size)
-			       : NULL;
+	const struct extents *pool = &heap->engine->free_scratch;
+	if (heap->borrowed + whole_pages(size) > heap->limit || pool->free < pool->count / 4)
+		return NULL;
+	void *memory = engine_borrow(heap->engine, size);
 	heap->borrowed += memory ? whole_pages(size) : 0;
 	return memory;
 }

@@ -77,10 +77,8 @@ static void play(struct world *world, uint64_t duration_us, bool sending)
 	}
 }
 
-static bool is_settled(struct match *match)
+static bool is_settled(const struct world *world)
 {
-	struct world *world = match->world;
-	play(world, MS(300), false);
 	if ((world->fleet && !fleet_is_steady(world->fleet)) || !register_is_settled())
 		return false;
 	for (unsigned i = 0; i < world->player_count; i++) {
@@ -89,6 +87,13 @@ static bool is_settled(struct match *match)
 			return false;
 	}
 	return true;
+}
+
+static void settle(struct world *world)
+{
+	for (unsigned tries = 0; tries < 600 && !is_settled(world); tries++)
+		play(world, MS(300), false);
+	CHECK(world, is_settled(world));
 }
 
 /* A client is told of a loss only if there is a cause, or it could be told so of everything. */
@@ -112,13 +117,13 @@ static void finish(struct match *match)
 		world->nodes[i].outputs_left = -1;
 	if (world->fleet)
 		trouble_reboot_nodes(world, 1);
-	RUN_UNTIL(world, is_settled(match), SECONDS(180));
+	settle(world);
 	judge_losses(world);
 	/* Once all is well, all channels work for everybody, whatever went before. */
 	for (unsigned i = 0; i < 2 * world->player_count; i++)
 		register_send(world->players[i / 2],
 			      (tickrelay_message){.channel = i % 2, .data.size = 2000});
-	RUN_UNTIL(world, is_settled(match), SECONDS(180));
+	settle(world);
 	CHECK(world, world->counters.drops[DROP_MALFORMED] == 0);
 }
 

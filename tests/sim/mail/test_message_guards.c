@@ -75,6 +75,28 @@ static void a_flood_holds_up_only_its_sender(void **state)
 				MS(i % 2 ? 400 : 1000));
 }
 
+static void a_full_room_gives_up_its_longest_queue(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	settings.mail_bytes_per_s = 16 * 1024 * 1024;
+	struct room *room = match_room(parlour_open(world, &settings, 16));
+	for (unsigned i = 2; i < 16; i++)
+		player_cut_off(world->players[i], SECONDS(60));
+	world_run(world, SECONDS(6));
+	/* Each of these queues is within its own limit. */
+	for (uint16_t i = 0, seat; i < 14 * 7; world_run(world, MS(20))) {
+		seat = 2 + i % 14;
+		i += !register_send(world->players[0], (tickrelay_message){.to = TICKRELAY_TO_SEATS,
+			.seats = &seat, .seat_count = 1, .data.size = TICKRELAY_MESSAGE_MAX});
+		assert_in_range(room->mail ? room->mail->letters.used : 0, 0, 4400 * 1024);
+		assert_int_equal(room->seats[seat].state, SEAT_AWAY);
+	}
+	const struct post *post = parlour_send(world->players[1], TICKRELAY_ORDERED, 0, 20);
+	RUN_UNTIL(world, post->reached, MS(100));
+	assert_in_range(world->counters.slow_readers, 1, 13);
+}
+
 static void a_sender_keeps_to_its_rate(void **state)
 {
 	struct world *world = *state;
@@ -211,6 +233,7 @@ int main(void)
 		SCENARIO(a_reader_that_stays_too_slow_is_put_out_and_can_come_back),
 		SCENARIO(a_seat_that_is_away_holds_nobody_up_and_is_told_what_it_missed),
 		SCENARIO(a_flood_holds_up_only_its_sender),
+		SCENARIO(a_full_room_gives_up_its_longest_queue),
 		SCENARIO(a_sender_keeps_to_its_rate),
 		SCENARIO(held_messages_wait_for_a_verdict_and_keep_their_order),
 		SCENARIO(a_held_message_that_nobody_judges_is_given_up_and_its_sender_told),
