@@ -70,6 +70,7 @@ void tickrelay_free(tickrelay_client *client)
 	attempt_end(&client->standby);
 	evidence_free(&client->evidence);
 	mailbox_free(client);
+	replica_free(client);
 	download_drop(&client->connection.download);
 	download_drop(&client->notices.snapshot);
 	free(client->notices.snapshot_shown);

@@ -7,6 +7,7 @@
 #include "client/frame_queue.h"
 #include "client/include/tickrelay.h"
 #include "client/mailbox/mailbox.h"
+#include "client/replica/replica.h"
 #include "client/send_queue.h"
 #include "client/tick_clock.h"
 #include "client/upload.h"
@@ -106,11 +107,34 @@ struct tickrelay_client {
 	struct backlog *backlog;
 	struct frame_queue *frames;
 	struct mailbox *mailbox; /* NULL until it is needed */
+	struct replica *replica; /* NULL until a state room's schema has come */
 };
 
 static inline bool client_is_encrypted(const tickrelay_client *client)
 {
 	return client->connection.welcome.flags & WELCOME_ENCRYPTED;
+}
+
+static inline bool client_is_in_state_room(const tickrelay_client *client)
+{
+	return client->connection.welcome.flags & WELCOME_STATE;
+}
+
+/* Fills in as much of a public struct as the caller was built with. */
+static inline void copy_out(void *out, const void *full, size_t full_size)
+{
+	size_t size;
+	memcpy(&size, out, sizeof size);
+	if (size > sizeof size)
+		memcpy((char *)out + sizeof size, (const char *)full + sizeof size,
+		       least(size, full_size) - sizeof size);
+}
+
+static inline bool take_flag(bool *flag)
+{
+	bool was_set = *flag;
+	*flag = false;
+	return was_set;
 }
 
 /* client.c */

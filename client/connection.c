@@ -85,10 +85,12 @@ bool connection_begin(tickrelay_client *client, const struct attempt *attempt,
 	history_reserve(&client->evidence.history, welcome->history_kb);
 	evidence_resume(&client->evidence, welcome->first_record, welcome->anchor);
 	tick_clock_start(&client->clock, welcome->tick_hz, welcome->next_frame, client->now_us);
+	client->clock.skips_frames = welcome->flags & WELCOME_STATE;
 	resume_inputs(client, welcome);
 	resume_reports(client, starts_over);
 	resume_uploads(client);
 	mailbox_connect(client, welcome);
+	replica_connect(client, welcome);
 
 	client->reconnects += client->ever_joined;
 	client->ever_joined = client->notices.joined = true;

@@ -143,7 +143,8 @@ static void give_history(tickrelay_client *client, uint32_t end)
 	free((void *)block.data);
 }
 
-static void take_part(tickrelay_client *client, struct part *part, bool newest)
+static void take_part(tickrelay_client *client, const struct downlink_head *head, struct part *part,
+		      bool newest)
 {
 	if (part->kind == PART_KEY)
 		take_key(client, &part->body);
@@ -159,6 +160,10 @@ static void take_part(tickrelay_client *client, struct part *part, bool newest)
 		take_receipt(client, &part->body);
 	else if (part->kind == PART_HISTORY_WANTED && newest)
 		give_history(client, read_u32(&part->body));
+	else if (part->kind == PART_SCHEMA)
+		replica_take_schema(client, &part->body);
+	else if (part->kind == PART_STATE)
+		replica_take_state(client, &part->body, head->next_input);
 	else
 		mailbox_take_part(client, part, newest);
 }
@@ -181,7 +186,7 @@ static void receive_notice(tickrelay_client *client, struct bytes datagram)
 		cipher_apply(plain, size, keys->down_cipher, head.link.packet);
 	struct reader parts = reader_of(plain, size);
 	for (struct part part; client->phase == PHASE_CONNECTED && read_part(&parts, &part);)
-		take_part(client, &part, newest);
+		take_part(client, &head, &part, newest);
 }
 
 static void receive_probe(tickrelay_client *client, struct bytes datagram)

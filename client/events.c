@@ -10,16 +10,6 @@ _Static_assert((int)TICKRELAY_REASON_SHUTDOWN == REASON_SHUTDOWN &&
 			       ENTRY_DESYNC - ENTRY_START + TICKRELAY_ENTRY_START,
 	       "the public enumerations follow the wire's");
 
-/* Fills in as much of a public struct as the caller was built with. */
-static void copy_out(void *out, const void *full, size_t full_size)
-{
-	size_t size;
-	memcpy(&size, out, sizeof size);
-	if (size > sizeof size)
-		memcpy((char *)out + sizeof size, (const char *)full + sizeof size,
-		       least(size, full_size) - sizeof size);
-}
-
 static tickrelay_bytes public_bytes(struct bytes bytes)
 {
 	return (tickrelay_bytes){bytes.data, bytes.size};
@@ -48,13 +38,6 @@ bool tickrelay_next_entry(tickrelay_frame *frame, tickrelay_entry *out)
 	};
 	copy_out(out, &full, sizeof full);
 	return true;
-}
-
-static bool take_flag(bool *flag)
-{
-	bool was_set = *flag;
-	*flag = false;
-	return was_set;
 }
 
 static tickrelay_event show_snapshot(tickrelay_client *client)
@@ -107,7 +90,7 @@ static bool choose_event(tickrelay_client *client, tickrelay_event *event)
 		*event = show_snapshot(client);
 	else if (has_frame && frame.release_us <= client->now_us)
 		*event = show_frame(client, &frame);
-	else if (mailbox_next_event(client, event))
+	else if (replica_next_event(client, event) || mailbox_next_event(client, event))
 		return true;
 	else if (!has_frame && take_flag(&notices->waiting) &&
 		 notices->waiting_frame >= client->next_frame)
@@ -187,5 +170,6 @@ void tickrelay_get_info(const tickrelay_client *client, tickrelay_info *out)
 		.bytes_received = client->bytes_received,
 		.epoch = connection->welcome.run.epoch,
 	};
+	replica_describe(client, &info);
 	copy_out(out, &info, sizeof info);
 }

@@ -1,4 +1,5 @@
 subdir('mailbox')
+subdir('replica')
 
 client_library = both_libraries(
   'tickrelay',
@@ -27,6 +28,7 @@ client_library = both_libraries(
     'upload.c',
   ),
   mailbox_sources,
+  replica_sources,
   dependencies: replay,
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),

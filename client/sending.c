@@ -20,6 +20,8 @@ static tickrelay_status queue_input(tickrelay_client *client, const uint32_t *fr
 		return status;
 	if (client->reason)
 		return TICKRELAY_NOT_JOINED;
+	if (client_is_in_state_room(client))
+		return TICKRELAY_NOT_ALLOWED;
 	if (!send_queue_push(&client->inputs, frame ? INPUT_AT_FRAME : INPUT_NEXT,
 			     (struct bytes){(const uint8_t *)frame, frame ? sizeof *frame : 0},
 			     input))
@@ -50,7 +52,7 @@ tickrelay_status tickrelay_send_input_at(tickrelay_client *client, uint32_t fram
 void tickrelay_flush(tickrelay_client *client)
 {
 	client->flush |= client->inputs.sent < client->inputs.count ||
-			 client->reports.sent < client->reports.count;
+			 client->reports.sent < client->reports.count || replica_has_edits(client);
 }
 
 static tickrelay_status queue_report(tickrelay_client *client, enum report_item kind,

@@ -45,7 +45,10 @@ void tick_clock_observe(struct tick_clock *clock, const struct link *link,
 		return;
 
 	int64_t observed_us = (int64_t)now_us + (int64_t)head->until_seal * STAMP_US;
-	int64_t expected_us = clock->arrival_us + (int64_t)frames * clock->period_us;
+	int64_t ticks = clock->skips_frames ? periods_past(clock, clock->arrival_us,
+							   observed_us - clock->period_us / 2)
+					    : frames;
+	int64_t expected_us = clock->arrival_us + ticks * clock->period_us;
 	int64_t error_us = observed_us - expected_us;
 	bool plausible = (uint64_t)(error_us < 0 ? -error_us : error_us) <
 			 clock->period_us / 2 + 4 * (uint64_t)link->jitter_us;

@@ -17,12 +17,18 @@ static bool may_leave(const tickrelay_client *client)
 {
 	return client->leaving && !client->leave_queued && !client->inputs.count &&
 	       !client->uploads[UPLOAD_LOG].active && mailbox_is_flushed(client) &&
-	       client->reports.size < SEND_QUEUE_BYTES / 2;
+	       !replica_has_edits(client) && client->reports.size < SEND_QUEUE_BYTES / 2;
 }
 
 static bool is_urgent(const tickrelay_client *client)
 {
 	return client->flush || may_leave(client);
+}
+
+static uint64_t answer_time_us(const tickrelay_client *client)
+{
+	return least(client->connection.answer_at_us,
+		     least(mailbox_deadline(client), replica_deadline(client)));
 }
 
 uint64_t uplink_deadline(const tickrelay_client *client)
@@ -31,10 +37,10 @@ uint64_t uplink_deadline(const tickrelay_client *client)
 	if (is_urgent(client) || connection->pass_datagrams_left)
 		return client->now_us;
 	uint64_t deadline = least(client->clock.send_at_us,
-				  least(connection->answer_at_us, connection->repeat_at_us));
+				  least(answer_time_us(client), connection->repeat_at_us));
 	for (unsigned i = 0; i < UPLOAD_COUNT; i++)
 		deadline = least(deadline, upload_deadline(&client->uploads[i], &connection->link));
-	return least(deadline, mailbox_deadline(client));
+	return deadline;
 }
 
 static void write_receipt(const tickrelay_client *client, struct writer *parts)
@@ -68,6 +74,7 @@ static void write_answers(tickrelay_client *client, struct writer *parts)
 		write_u16(parts, (uint16_t)client->evidence.pieces_held);
 	}
 	write_receipt(client, parts);
+	replica_write_held(client, parts);
 	connection->probed = connection->checkpoint_unconfirmed = false;
 	connection->answer_at_us = NEVER;
 	connection->answered_us = client->now_us;
@@ -110,6 +117,8 @@ static void begin_pass_if_due(tickrelay_client *client)
 	if (!on_tick && !urgent && !(repeating && client->inputs.sent))
 		return;
 
+	if (on_tick || urgent)
+		replica_queue_edits(client);
 	if (may_leave(client))
 		client->leave_queued = send_queue_push(&client->reports, REPORT_LEAVE,
 						       (struct bytes){0}, (struct bytes){0});
@@ -143,7 +152,7 @@ static bool write_parts(tickrelay_client *client, struct writer *parts)
 	bool with_tick = connection->pass_datagrams_left > 0;
 	if (with_tick)
 		write_pass(client, parts);
-	else if (client->now_us >= least(connection->answer_at_us, mailbox_deadline(client)))
+	else if (client->now_us >= answer_time_us(client))
 		write_answers(client, parts);
 	else
 		return write_upload(client, parts);
