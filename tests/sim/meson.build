@@ -20,3 +20,4 @@ foreach name : ['moves', 'rejoin', 'rooms', 'timing', 'trust', 'witnesses']
 endforeach
 
 subdir('mail')
+subdir('state')

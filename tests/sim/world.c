@@ -46,6 +46,7 @@ static void send_batch(void *context, const struct send_batch *batch)
 	struct node *node = context;
 	struct world *world = node->world;
 	unsigned users[SEND_BATCH_MAX] = {0};
+	world->sender = node;
 	for (unsigned i = 0; i < batch->datagram_count; i++) {
 		const struct outbound *outbound = &batch->datagrams[i];
 		uint8_t datagram[DATAGRAM_BYTES_MAX];

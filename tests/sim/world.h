@@ -151,6 +151,7 @@ struct world {
 	/* Called for each datagram from the relay, before the link has its way with it. */
 	void (*tap)(struct world *world, const struct address *to, struct bytes datagram);
 	void *tapped;
+	const struct node *sender; /* of the datagram that is being tapped */
 
 	unsigned match_count, player_count, session_count;
 	struct match *matches[WORLD_ROOMS_MAX];

@@ -1,0 +1,109 @@
+#include "tests/sim/state/arena.h"
+
+#include <stdio.h>
+
+struct schema arena_schema(void)
+{
+	return (struct schema){
+		.count = RANK + 1,
+		.position = POSITION,
+		.spawners = PARTY_EVERYONE,
+		.cell_size = ARENA_CELL,
+		.properties = {
+			{"position", TYPE_F32, PARTY_OWNER, PARTY_EVERYONE, 2, 0, 1000},
+			{"health", TYPE_U8, PARTY_OWNER, PARTY_EVERYONE, 1, 0, 100},
+			{"hand", TYPE_BYTES, PARTY_OWNER, PARTY_OWNER, 40, 0, 0},
+			{"score", TYPE_U32, PARTY_HOST, PARTY_EVERYONE, 1, 0, UINT32_MAX},
+			{"plan", TYPE_BYTES, PARTY_HOST, PARTY_HOST, 40, 0, 0},
+			{"rank", TYPE_I16, PARTY_AUTHORITY, PARTY_EVERYONE, 1, -10, 10},
+		}};
+}
+
+struct room_settings arena_settings(void)
+{
+	struct room_settings settings = room_settings_default();
+	settings.tick_hz = ARENA_HZ;
+	return settings;
+}
+
+int arena_tear_down(void **state)
+{
+	audit_end(*state);
+	return stage_tear_down(state);
+}
+
+struct match *arena_open(struct world *world, const struct room_settings *settings,
+			 const struct schema *schema, unsigned players)
+{
+	struct match *match = audit_start(world, settings, schema, players)->match;
+	for (unsigned seat = 0; seat < players; seat++)
+		game_join(match, (uint16_t)seat, &IDLE_BEHAVIOUR, &CLEAN_LINK);
+	arena_settle(match);
+	return match;
+}
+
+struct match *arena_open_plain(struct world *world, unsigned players)
+{
+	struct room_settings settings = arena_settings();
+	struct schema schema = arena_schema();
+	return arena_open(world, &settings, &schema, players);
+}
+
+struct player *arena_latecomer(struct match *match, enum role role)
+{
+	char name[16];
+	snprintf(name, sizeof name, "late%u", match->world->player_count);
+	uint16_t seat = match_add_seat(match, name, role, NO_SEAT);
+	assert_int_not_equal(seat, NO_SEAT);
+	struct player *player = game_join(match, seat, &IDLE_BEHAVIOUR, &CLEAN_LINK);
+	RUN_UNTIL(match->world, game_of(player)->synced, SECONDS(10));
+	return player;
+}
+
+void arena_settle(struct match *match)
+{
+	world_run(match->world, MS(200));
+	audit_await_agreement(match, SECONDS(20));
+}
+
+uint32_t arena_spawn(struct player *player, uint16_t number, struct point at, unsigned flags)
+{
+	uint32_t id = TICKRELAY_ENTITY_ID(player->seat, number);
+	assert_int_equal(game_spawn(player, id, player->seat, flags), TICKRELAY_OK);
+	arena_move(player, id, at);
+	return id;
+}
+
+void arena_set(struct player *player, uint32_t id, unsigned property, double number)
+{
+	assert_int_equal(game_set_number(player, id, property, number), TICKRELAY_OK);
+}
+
+void arena_set_canary(struct player *player, uint32_t id, unsigned property)
+{
+	struct bytes canary = {(const uint8_t *)CANARY, strlen(CANARY)};
+	assert_int_equal(game_set(player, id, property, canary), TICKRELAY_OK);
+}
+
+void arena_move(struct player *player, uint32_t id, struct point to)
+{
+	assert_int_equal(game_move(player, id, to), TICKRELAY_OK);
+}
+
+double arena_get(struct player *player, uint32_t id, unsigned property)
+{
+	uint8_t value[ENTITY_BYTES_MAX];
+	assert_true(tickrelay_get(player->client, id, (int)property, value, sizeof value));
+	return property_element(&game_schema(player)->properties[property], value, 0);
+}
+
+struct player *arena_host(struct match *match)
+{
+	const struct model *model = audit_model_on(match->owner);
+	for (unsigned i = 0; model && i < match->world->player_count; i++) {
+		struct player *player = match->world->players[i];
+		if (player->seat == model->host && game_of(player)->host == model->host)
+			return player;
+	}
+	return NULL;
+}

@@ -1,0 +1,211 @@
+#include "tests/sim/state/audit.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "rooms/room.h"
+#include "rooms/scene/scene.h"
+#include "tests/sim/state/game.h"
+
+/* The wrapped calls have no other way to it. */
+static struct audit *current;
+
+struct audit *audit_of(const struct world *world)
+{
+	return world->tapped;
+}
+
+struct audit *audit_start(struct world *world, const struct room_settings *settings,
+			  const struct schema *schema, unsigned players)
+{
+	struct audit *audit = calloc(1, sizeof *audit);
+	audit->schema = *schema;
+	audit->settings = *settings;
+	if (schema->walls.columns)
+		audit->schema.walls.blocked =
+			memcpy(audit->walls, schema->walls.blocked,
+			       divide_up((uint64_t)schema->walls.columns * schema->walls.rows, 8));
+	audit->match = match_create_state(world, settings, schema, players);
+	CHECK(world, audit->match && audit->match->description.seats <= MODEL_SEATS_MAX);
+	world->tap = wire_check;
+	world->tapped = current = audit;
+	return audit;
+}
+
+void audit_end(struct world *world)
+{
+	if (!current)
+		return;
+	for (unsigned i = 0; i < world->player_count; i++)
+		game_free(world->players[i]);
+	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
+		things_clear(&current->runs[i].model.things);
+	things_clear(&current->handover.things);
+	free(current);
+	world->tap = NULL;
+	world->tapped = current = NULL;
+}
+
+static void copy_model(struct model *to, const struct model *from)
+{
+	struct things things = to->things;
+	things_copy(&things, &from->things);
+	*to = *from;
+	to->things = things;
+}
+
+static void begin_run(struct model *model, const struct room *room)
+{
+	if (scene_era(room) != room->run.epoch) {
+		copy_model(model, &current->handover);
+		for_each_thing (thing, &model->things) {
+			thing->least_reach = 0;
+			thing->changed_us = current->match->world->now_us;
+		}
+		return;
+	}
+	things_clear(&model->things);
+	*model = (struct model){
+		.schema = &current->schema,
+		.settings = &current->settings,
+		.republish_until_us = room->run.epoch > 1 ? room->run_began_us + REPUBLISH_US : 0,
+	};
+}
+
+static struct model *model_of(const struct room *room)
+{
+	struct world *world = current->match->world;
+	const struct node *node = world->nodes;
+	while (node->engine != room->engine)
+		node++;
+	struct audited_run *run = &current->runs[node->index];
+	struct model *model = &run->model;
+	if (run->boot_id != node->boot_id || run->epoch != room->run.epoch ||
+	    run->began_us != room->run_began_us)
+		begin_run(model, room);
+	run->boot_id = node->boot_id;
+	run->epoch = room->run.epoch;
+	run->began_us = room->run_began_us;
+
+	const struct seat *host = scene_host(room);
+	model->host = host ? host->number : NO_HOST;
+	model->now_us = world->now_us;
+	for_each_seat (seat, room) {
+		model->seats[seat->number].held = seat_is_held(seat);
+		model->seats[seat->number].role = seat_detail(room, seat)->role;
+	}
+	return model;
+}
+
+struct model *audit_model_on(const struct node *node)
+{
+	const uint8_t *instance = current->match->description.identity.instance;
+	const struct room *room = node->engine ? room_find(node->engine, instance) : NULL;
+	return room && room->scene ? model_of(room) : NULL;
+}
+
+struct model *audit_model(const struct match *match)
+{
+	struct model *model = audit_model_on(match->owner);
+	CHECK(match->world, model);
+	return model;
+}
+
+static void check_ruling(const struct model *model, const struct edit *edit, bool refused)
+{
+	enum ruling ruling = model_rule(model, edit);
+	current->rulings[ruling]++;
+	if (ruling != (refused ? MUST_APPLY : MUST_REFUSE))
+		return;
+	fprintf(stderr, "edit %u with mask %#x from seat %u (role %u; the host is %u) was %s\n",
+		edit->kind, edit->mask, edit->seat, model->seats[edit->seat].role, model->host,
+		refused ? "refused" : "applied");
+	thing_print(model->schema, "before", edit->before);
+	thing_print(model->schema, "after", &edit->after);
+	world_fail(current->match->world, __FILE__, __LINE__, "the relay rules as the model does");
+}
+
+#define WRAP(function) __typeof__(function) __real_##function, __wrap_##function
+WRAP(scene_take_edit);
+WRAP(scene_note_departure);
+WRAP(scene_save);
+
+bool __wrap_scene_take_edit(struct room *room, struct seat *seat, struct part *item)
+{
+	const struct core_counters *counters = &current->match->world->counters;
+	uint64_t refused_before = counters->edits_refused;
+	struct model *model = model_of(room);
+	struct edit edit = model_read_edit(model, seat->number, *item);
+	if (!__real_scene_take_edit(room, seat, item))
+		return false;
+	bool refused = counters->edits_refused != refused_before;
+	check_ruling(model, &edit, refused);
+	if (!refused)
+		model_apply(model, &edit);
+	return true;
+}
+
+void __wrap_scene_note_departure(struct room *room, struct seat *seat)
+{
+	model_note_departure(model_of(room), seat->number);
+	__real_scene_note_departure(room, seat);
+}
+
+void __wrap_scene_save(const struct room *room, struct writer *body, bool handover)
+{
+	if (handover)
+		copy_model(&current->handover, model_of(room));
+	__real_scene_save(room, body, handover);
+}
+
+static bool view_agrees(const struct model *model, struct player *player, bool explain)
+{
+	struct things expected = {0};
+	for_each_thing (thing, &model->things)
+		if (model_sees(model, player->seat, thing)) {
+			struct thing view = model_view(model, player->seat, thing);
+			things_add(&expected, &view);
+		}
+	bool agrees = game_holds(player, &expected, explain ? "model" : NULL);
+	things_clear(&expected);
+	return agrees;
+}
+
+static bool is_at_rest(const struct model *model, struct player *player, bool explain)
+{
+	tickrelay_info info = player_info(player);
+	const struct game *game = game_of(player);
+	bool at_rest = info.state == TICKRELAY_LIVE && !info.inputs_queued && game->synced &&
+		       info.host == model->host && game->host == model->host &&
+		       info.epoch == match_room(player->match)->run.epoch;
+	if (!at_rest && explain)
+		fprintf(stderr, "seat %u is not at rest: synced %d, takes %u for host %u\n",
+			player->seat, game->synced, game->host, model->host);
+	return at_rest;
+}
+
+bool audit_views_agree(const struct match *match, bool explain)
+{
+	const struct world *world = match->world;
+	const struct model *model = audit_model_on(match->owner);
+	for (unsigned i = 0; model && i < world->player_count; i++) {
+		struct player *player = world->players[i];
+		if (!player->closed && !player->put_out &&
+		    !(is_at_rest(model, player, explain) && view_agrees(model, player, explain)))
+			return false;
+	}
+	return model != NULL;
+}
+
+void audit_await_agreement(const struct match *match, uint64_t limit_us)
+{
+	struct world *world = match->world;
+	uint64_t end_us = world->now_us + limit_us;
+	/* A client's edits join its queue only with its next tick. */
+	world_run(world, 2 * (uint64_t)US_PER_S / current->settings.tick_hz);
+	while (world->now_us < end_us && !audit_views_agree(match, false))
+		world_run(world, MS(20));
+	CHECK(world, audit_views_agree(match, true));
+	for (unsigned i = 0; i < world->player_count; i++)
+		game_check_mirror(world->players[i]);
+}

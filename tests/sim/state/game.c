@@ -1,0 +1,225 @@
+#include "tests/sim/state/game.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "client/client.h"
+#include "tests/sim/state/audit.h"
+
+/* Comparing at every pump would take most of a run's time. */
+enum { PUMPS_PER_COMPARISON = 16 };
+
+const struct schema *game_schema(const struct player *player)
+{
+	return &audit_of(player->match->world)->schema;
+}
+
+struct game *game_of(struct player *player)
+{
+	struct game *game = player->game;
+	if (game->session != player->session) {
+		things_clear(&game->mirror);
+		*game = (struct game){.session = player->session,
+				      .host = NO_HOST,
+				      .wire = game->wire,
+				      .play = game->play};
+	}
+	return game;
+}
+
+void game_free(struct player *player)
+{
+	things_clear(&game_of(player)->mirror);
+	free(player->game);
+}
+
+struct thing *game_find(struct player *player, uint32_t id)
+{
+	return things_find(&game_of(player)->mirror, id);
+}
+
+/* False if the client has no such entity. */
+static bool fetch(const struct player *player, struct thing *thing, uint32_t properties)
+{
+	const struct schema *schema = game_schema(player);
+	tickrelay_entity entity = TICKRELAY_INIT(tickrelay_entity);
+	if (!tickrelay_get_entity(player->client, thing->id, &entity))
+		return false;
+	thing->owner = entity.owner;
+	thing->flags = (uint8_t)entity.flags;
+	for_each_bit (i, properties & (uint32_t)((UINT64_C(1) << schema->count) - 1)) {
+		uint8_t value[ENTITY_BYTES_MAX];
+		size_t size = tickrelay_get(player->client, thing->id, (int)i, value, sizeof value);
+		thing_set(schema, thing, i, (struct bytes){value, size});
+	}
+	return true;
+}
+
+static void name_extras(struct player *player, const struct things *expected, const char *name)
+{
+	static uint32_t ids[ENTITIES_MAX];
+	size_t count = tickrelay_list_entities(player->client, ids, ENTITIES_MAX);
+	for (size_t i = 0; i < count; i++)
+		if (!things_find(expected, ids[i]))
+			fprintf(stderr, "seat %u has %#x, and the %s has not\n", player->seat,
+				ids[i], name);
+}
+
+bool game_holds(struct player *player, const struct things *expected, const char *name)
+{
+	const struct schema *schema = game_schema(player);
+	for_each_thing (thing, expected) {
+		struct thing held = {.id = thing->id};
+		bool found = fetch(player, &held, UINT32_MAX);
+		if (found && held.owner == thing->owner && held.flags == thing->flags &&
+		    !thing_compare(schema, &held, thing))
+			continue;
+		if (name) {
+			fprintf(stderr, "seat %u differs from the %s\n", player->seat, name);
+			thing_print(schema, "client", found ? &held : NULL);
+			thing_print(schema, name, thing);
+		}
+		return false;
+	}
+	bool has_no_more = tickrelay_list_entities(player->client, NULL, 0) == expected->count;
+	if (!has_no_more && name)
+		name_extras(player, expected, name);
+	return has_no_more;
+}
+
+void game_check_mirror(struct player *player)
+{
+	CHECK(player->match->world,
+	      player->closed || game_holds(player, &game_of(player)->mirror, "mirror"));
+}
+
+static void mirror_event(struct player *player, const tickrelay_event *event)
+{
+	struct world *world = player->match->world;
+	struct things *mirror = &game_of(player)->mirror;
+	struct thing *thing = things_find(mirror, event->entity);
+	if (event->type == TICKRELAY_EVENT_ENTER) {
+		CHECK(world, !thing);
+		thing = things_add(mirror,
+				   &(struct thing){.id = event->entity, .changed_us = world->now_us});
+		CHECK(world, fetch(player, thing, UINT32_MAX));
+	} else if (event->type == TICKRELAY_EVENT_CHANGE) {
+		CHECK(world, thing && fetch(player, thing, event->properties));
+		thing->changes++;
+		thing->longest_wait_us =
+			most(thing->longest_wait_us, world->now_us - thing->changed_us);
+		thing->changed_us = world->now_us;
+	} else if (event->type == TICKRELAY_EVENT_LEAVE) {
+		CHECK(world, thing);
+		things_remove(mirror, thing);
+		game_of(player)->last_leave = *event;
+	}
+}
+
+static void take_event(struct player *player, const tickrelay_event *event)
+{
+	struct world *world = player->match->world;
+	struct game *game = game_of(player);
+	CHECK(world, event->type <= TICKRELAY_EVENT_EMPTIED);
+	game->events[event->type]++;
+	if (event->type == TICKRELAY_EVENT_SCHEMA) {
+		CHECK(world, !game->has_schema);
+		game->has_schema = true;
+	} else if (event->type == TICKRELAY_EVENT_SYNCED) {
+		game->synced = true;
+	} else if (event->type == TICKRELAY_EVENT_HOST) {
+		game->host = event->seat;
+		game->host_told_us = world->now_us;
+	} else if (event->type == TICKRELAY_EVENT_REFUSED) {
+		CHECK(world, event->fault && (unsigned)event->fault < FAULT_COUNT);
+		game->faults[event->fault]++;
+		game->last_refusal = *event;
+		if (event->entity == TICKRELAY_ENTITY_ID(player->seat, TALLY_NUMBER))
+			game->tally = 0;
+	} else {
+		mirror_event(player, event);
+	}
+}
+
+static void act(struct player *player)
+{
+	struct world *world = player->match->world;
+	struct game *game = game_of(player);
+	if (++game->pumps % PUMPS_PER_COMPARISON == 0)
+		game_check_mirror(player);
+	if (!game->play || !game->has_schema || world->now_us < game->play_at_us)
+		return;
+	uint64_t period_us = US_PER_S / player->match->description.settings.tick_hz;
+	game->play_at_us += period_us;
+	if (game->play_at_us <= world->now_us)
+		game->play_at_us = world->now_us + period_us;
+	game->play(player);
+}
+
+struct player *game_join(struct match *match, uint16_t seat, const struct behaviour *behaviour,
+			 const struct impairment *link)
+{
+	struct player *player = player_add(match, seat, behaviour, link);
+	player->game = calloc(1, sizeof(struct game));
+	player->on_event = take_event;
+	player->act = act;
+	return player;
+}
+
+tickrelay_status game_spawn(struct player *player, uint32_t id, uint16_t owner, unsigned flags)
+{
+	tickrelay_status status = tickrelay_spawn(player->client, id, owner, flags);
+	if (status == TICKRELAY_OK) {
+		struct thing thing = thing_blank(game_schema(player), id, owner, (uint8_t)flags);
+		CHECK(player->match->world, !game_find(player, id));
+		things_add(&game_of(player)->mirror, &thing);
+	}
+	return status;
+}
+
+tickrelay_status game_remove(struct player *player, uint32_t id)
+{
+	tickrelay_status status = tickrelay_remove(player->client, id);
+	if (status == TICKRELAY_OK) {
+		CHECK(player->match->world, game_find(player, id));
+		things_remove(&game_of(player)->mirror, game_find(player, id));
+	}
+	return status;
+}
+
+tickrelay_status game_set(struct player *player, uint32_t id, unsigned property, struct bytes value)
+{
+	tickrelay_status status =
+		tickrelay_set(player->client, id, (int)property, value.data, value.size);
+	if (status == TICKRELAY_OK) {
+		CHECK(player->match->world, game_find(player, id));
+		thing_set(game_schema(player), game_find(player, id), property, value);
+	}
+	return status;
+}
+
+tickrelay_status game_set_number(struct player *player, uint32_t id, unsigned property,
+				 double number)
+{
+	const struct property *kind = &game_schema(player)->properties[property];
+	uint8_t value[ENTITY_BYTES_MAX];
+	for (unsigned i = 0; i < kind->length; i++)
+		element_store(kind, value, i, number);
+	return game_set(player, id, property, (struct bytes){value, property_bytes(kind)});
+}
+
+tickrelay_status game_move(struct player *player, uint32_t id, struct point to)
+{
+	const struct schema *schema = game_schema(player);
+	const struct property *position = &schema->properties[schema->position];
+	uint8_t value[ENTITY_BYTES_MAX];
+	for (unsigned i = 0; i < position->length; i++)
+		element_store(position, value, i, i == 0 ? to.x : i == 1 ? to.y : position->least);
+	return game_set(player, id, schema->position,
+			(struct bytes){value, property_bytes(position)});
+}
+
+bool game_forge(struct player *player, uint8_t kind, struct bytes body)
+{
+	return send_queue_push(&player->client->inputs, kind, body, (struct bytes){0});
+}

@@ -1,0 +1,23 @@
+# The audit follows the relay's calls into a room's scene.
+wrapped = []
+foreach function : ['scene_take_edit', 'scene_note_departure', 'scene_save']
+  wrapped += '-Wl,--wrap=' + function
+endforeach
+
+audit = declare_dependency(
+  link_whole: static_library('audit',
+                             files('audit.c', 'game.c', 'model.c', 'rulings.c', 'things.c', 'wire.c'),
+                             dependencies: simulator),
+  link_args: wrapped,
+  dependencies: [simulator, meson.get_compiler('c').find_library('m')])
+
+test('state_chaos',
+     executable('state_chaos', 'state_chaos.c', 'random_play.c', 'random_schema.c',
+                dependencies: audit),
+     args: ['1', '48'], suite: 'sim', timeout: 240)
+
+foreach name : ['guards', 'hosts', 'survival', 'views']
+  test('state_' + name,
+       executable('test_' + name, 'test_' + name + '.c', 'arena.c', dependencies: [audit, stage]),
+       suite: 'sim', protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}, timeout: 240)
+endforeach

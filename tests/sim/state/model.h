@@ -1,0 +1,59 @@
+/*
+ * What a state room must hold and who may see it, by brute force from docs/protocol-state.md. It
+ * is told only the edits in the order in which the relay took them, who left, and who is host.
+ */
+#pragma once
+
+#include "protocol/message.h"
+#include "tests/sim/state/things.h"
+
+enum { MODEL_SEATS_MAX = 256 };
+
+struct model {
+	const struct schema *schema;
+	const struct room_settings *settings;
+	struct things things;
+	uint64_t now_us, republish_until_us;
+	uint16_t host, term;
+	struct model_seat {
+		bool held, claims_term;
+		uint8_t role;
+		uint16_t term;
+	} seats[MODEL_SEATS_MAX];
+};
+
+/* The specification leaves a margin to the guards on movement, and to a few corner cases. */
+enum ruling { MUST_APPLY, MAY_REFUSE, MUST_REFUSE };
+
+static inline enum ruling stricter(enum ruling a, enum ruling b)
+{
+	return a > b ? a : b;
+}
+
+struct edit {
+	uint8_t kind;
+	bool malformed, unknown;
+	uint16_t seat, term;
+	uint32_t mask;
+	struct thing *before; /* in the model, or NULL */
+	struct thing after;
+};
+
+/* model.c */
+struct edit model_read_edit(const struct model *model, uint16_t seat, struct part item);
+void model_apply(struct model *model, const struct edit *edit);
+void model_note_departure(struct model *model, uint16_t seat);
+unsigned model_parties(const struct model *model, uint16_t seat, uint16_t owner, bool is_host);
+bool model_sees(const struct model *model, uint16_t seat, const struct thing *thing);
+uint32_t model_readable(const struct model *model, uint16_t seat, const struct thing *thing);
+
+/* The thing without what is hidden from the seat. */
+struct thing model_view(const struct model *model, uint16_t seat, const struct thing *thing);
+
+/* rulings.c */
+enum ruling model_rule(const struct model *model, const struct edit *edit);
+bool model_is_blocked(const struct schema *schema, struct point point);
+
+/* Brings the thing's bounds up to now, less what a move uses. */
+void model_spend_reach(const struct model *model, struct thing *thing, double distance);
+double point_distance(struct point a, struct point b);

@@ -1,0 +1,80 @@
+#include <math.h>
+#include <stdio.h>
+
+#include "tests/sim/state/random_game.h"
+
+enum { WALL_SIDE = 16 };
+
+static uint8_t pick_parties(struct world *world)
+{
+	return (uint8_t)PICK(world, PARTY_EVERYONE, PARTY_OWNER, PARTY_OWNER, PARTY_HOST,
+			     PARTY_AUTHORITY, PARTY_OWNER | PARTY_HOST);
+}
+
+static struct property pick_property(struct world *world)
+{
+	struct property property = {.type = (uint8_t)random_between(&world->random, 0, TYPE_BYTES)};
+	property.writers = pick_parties(world);
+	property.readers = random_chance(&world->random, 0.5) ? PARTY_EVERYONE : pick_parties(world);
+	property.length = (uint16_t)(property.type == TYPE_BYTES ? PICK(world, 1, 12, 130, 700)
+								 : PICK(world, 1, 1, 1, 2, 5));
+	property_type_range(property.type, &property.least, &property.most);
+	if (property.type != TYPE_BYTES && random_chance(&world->random, 0.6)) {
+		property.least = fmax(property.least, -20);
+		property.most = fmin(property.most, 100);
+	}
+	return property;
+}
+
+static struct property pick_position(struct world *world)
+{
+	struct property position = {.type = (uint8_t)PICK(world, TYPE_F32, TYPE_I16, TYPE_U16)};
+	position.writers =
+		(uint8_t)PICK(world, PARTY_OWNER, PARTY_OWNER, PARTY_OWNER | PARTY_HOST, PARTY_EVERYONE);
+	position.readers = (uint8_t)PICK(world, PARTY_EVERYONE, PARTY_EVERYONE, PARTY_OWNER);
+	position.length = (uint16_t)PICK(world, 2, 2, 3);
+	position.least = position.type == TYPE_U16 ? 0 : -(double)PICK(world, 0, 64);
+	position.most = position.least + 128;
+	return position;
+}
+
+static void pick_map(struct world *world, struct schema *schema)
+{
+	static uint8_t blocked[WALL_SIDE * WALL_SIDE / 8];
+	schema->cell_size = (float)PICK(world, 0, 8, 16, 24, 24, 32, 40);
+	schema->max_speed = (float)PICK(world, 0, 0, 20, 100);
+	if (!random_chance(&world->random, 0.3))
+		return;
+	memset(blocked, 0, sizeof blocked);
+	for (unsigned bit = 0; bit < WALL_SIDE * WALL_SIDE; bit++)
+		blocked[bit / 8] |= random_chance(&world->random, 0.1) << bit % 8;
+	schema->walls = (struct walls){8, WALL_SIDE, (uint16_t)PICK(world, 12, WALL_SIDE), blocked};
+}
+
+static void add_if_it_fits(struct schema *schema, struct property property)
+{
+	if (schema_entity_bytes(schema) + property_bytes(&property) > ENTITY_BYTES_MAX)
+		return;
+	snprintf(property.name, sizeof property.name, "property%u", schema->count);
+	schema->properties[schema->count++] = property;
+}
+
+struct schema random_schema(struct world *world)
+{
+	struct schema schema = {.position = NO_PROPERTY};
+	schema.spawners = (uint8_t)PICK(world, PARTY_EVERYONE, PARTY_EVERYONE, PARTY_EVERYONE,
+					PARTY_EVERYONE, PARTY_HOST, PARTY_AUTHORITY);
+	add_if_it_fits(&schema, (struct property){.type = TYPE_U32,
+						  .writers = PARTY_OWNER,
+						  .readers = PARTY_EVERYONE,
+						  .length = 1,
+						  .most = UINT32_MAX});
+	if (random_chance(&world->random, 0.85)) {
+		schema.position = schema.count;
+		add_if_it_fits(&schema, pick_position(world));
+		pick_map(world, &schema);
+	}
+	for (unsigned more = PICK(world, 0, 2, 4, 6, 7, 15, PROPERTIES_MAX - 2); more--;)
+		add_if_it_fits(&schema, pick_property(world));
+	return schema;
+}

@@ -1,0 +1,190 @@
+/* Which edits the relay must apply, and which it must refuse. */
+#include <math.h>
+
+#include "tests/sim/state/model.h"
+
+static enum ruling refuse_if(bool condition)
+{
+	return condition ? MUST_REFUSE : MUST_APPLY;
+}
+
+static enum ruling doubt_if(bool condition)
+{
+	return condition ? MAY_REFUSE : MUST_APPLY;
+}
+
+double point_distance(struct point a, struct point b)
+{
+	return hypot(a.x - b.x, a.y - b.y);
+}
+
+void model_spend_reach(const struct model *model, struct thing *thing, double distance)
+{
+	double speed = model->schema->max_speed;
+	double earned = speed * (double)(model->now_us - thing->changed_us) / US_PER_S;
+	double savings = speed * model->settings->speed_slack_ms / 1000;
+	double tick = speed / model->settings->tick_hz;
+	thing->least_reach = fmax(0, fmin(thing->least_reach + earned, savings) - distance);
+	thing->most_reach = fmin(thing->most_reach + earned, savings + tick);
+	thing->changed_us = model->now_us;
+}
+
+static enum ruling rule_on_speed(const struct model *model, struct thing thing, double distance)
+{
+	if (!(model->schema->max_speed > 0) || distance == 0)
+		return MUST_APPLY;
+	model_spend_reach(model, &thing, 0);
+	double margin = model->schema->max_speed / model->settings->tick_hz;
+	return stricter(refuse_if(distance > thing.most_reach * 1.01),
+			doubt_if(distance > thing.least_reach * 0.99 - margin));
+}
+
+static int wall_index(const struct schema *schema, double coordinate)
+{
+	return (int)floor((coordinate - schema->properties[schema->position].least) /
+			  schema->walls.cell_size);
+}
+
+/* The specification does not say what lies beyond the map. */
+static enum ruling rule_on_cell(const struct walls *walls, int column, int row)
+{
+	if (column < 0 || row < 0 || column >= walls->columns || row >= walls->rows)
+		return MAY_REFUSE;
+	int bit = row * walls->columns + column;
+	return refuse_if(walls->blocked[bit / 8] >> bit % 8 & 1);
+}
+
+bool model_is_blocked(const struct schema *schema, struct point point)
+{
+	return schema->walls.columns && rule_on_cell(&schema->walls, wall_index(schema, point.x),
+						     wall_index(schema, point.y)) == MUST_REFUSE;
+}
+
+/* A move must not end in a wall, and is safe if there is none in the box around it. */
+static enum ruling rule_on_walls(const struct schema *schema, struct point from, struct point to)
+{
+	if (!schema->walls.columns)
+		return MUST_APPLY;
+	if (model_is_blocked(schema, to) && !model_is_blocked(schema, from))
+		return MUST_REFUSE;
+	for (int row = wall_index(schema, fmin(from.y, to.y));
+	     row <= wall_index(schema, fmax(from.y, to.y)); row++)
+		for (int column = wall_index(schema, fmin(from.x, to.x));
+		     column <= wall_index(schema, fmax(from.x, to.x)); column++)
+			if (rule_on_cell(&schema->walls, column, row))
+				return MAY_REFUSE;
+	return MUST_APPLY;
+}
+
+static enum ruling rule_on_move(const struct model *model, const struct edit *edit,
+				unsigned parties)
+{
+	const struct schema *schema = model->schema;
+	if (schema->position == NO_PROPERTY || parties & PARTY_AUTHORITY ||
+	    edit->after.owner == OWNER_HOST)
+		return MUST_APPLY;
+	struct point to = thing_position(schema, &edit->after);
+	if (edit->kind == EDIT_SPAWN)
+		return doubt_if(rule_on_walls(schema, to, to));
+	if (!(edit->mask >> schema->position & 1))
+		return MUST_APPLY;
+	struct point from = thing_position(schema, edit->before);
+	return stricter(rule_on_speed(model, *edit->before, point_distance(from, to)),
+			rule_on_walls(schema, from, to));
+}
+
+static bool is_in_range(const struct property *property, struct bytes value)
+{
+	for (unsigned i = 0; property->type != TYPE_BYTES && i < property->length; i++) {
+		double element = property_element(property, value.data, i);
+		if (!(element >= property->least && element <= property->most))
+			return false;
+	}
+	return true;
+}
+
+static enum ruling rule_on_values(const struct model *model, const struct edit *edit,
+				  unsigned parties)
+{
+	for_each_bit (i, edit->mask) {
+		const struct property *property = &model->schema->properties[i];
+		if (!(parties & (property->writers | PARTY_AUTHORITY)) ||
+		    !is_in_range(property, thing_get(model->schema, &edit->after, i)))
+			return MUST_REFUSE;
+	}
+	return rule_on_move(model, edit, parties);
+}
+
+static bool may_own(const struct model *model, uint16_t owner)
+{
+	return owner == OWNER_HOST || (owner < MODEL_SEATS_MAX && model->seats[owner].held &&
+				       model->seats[owner].role != ROLE_SPECTATOR);
+}
+
+static bool is_at_quota(const struct model *model, uint16_t owner)
+{
+	unsigned owned = 0;
+	for_each_thing (thing, &model->things)
+		owned += thing->owner == owner;
+	return owned >= model->settings->entities_per_seat;
+}
+
+static enum ruling rule_on_new_owner(const struct model *model, uint16_t owner, unsigned parties)
+{
+	if (!may_own(model, owner))
+		return MUST_REFUSE;
+	bool binds = !(parties & (PARTY_HOST | PARTY_AUTHORITY)) && owner != OWNER_HOST &&
+		     model->seats[owner].role == ROLE_PLAYER;
+	return is_at_quota(model, owner) ? binds ? MUST_REFUSE : MAY_REFUSE : MUST_APPLY;
+}
+
+static bool may_spawn(const struct model *model, unsigned parties)
+{
+	return parties & (model->schema->spawners | PARTY_AUTHORITY);
+}
+
+static enum ruling rule_on_spawn(const struct model *model, const struct edit *edit,
+				 unsigned parties)
+{
+	const struct thing *thing = &edit->after;
+	if (!thing->id || edit->before || model->things.count >= model->settings->entities)
+		return MUST_REFUSE;
+	bool for_itself = thing->owner == edit->seat;
+	bool allowed = may_spawn(model, parties) &&
+		       (parties & (PARTY_HOST | PARTY_AUTHORITY) ||
+			(for_itself && thing->id >> 16 == edit->seat + 1U));
+	enum ruling ruling = refuse_if(!allowed);
+	if (!allowed && parties & PARTY_OWNER && model->now_us < model->republish_until_us + US_PER_S)
+		ruling = doubt_if(!for_itself || model->now_us + US_PER_S > model->republish_until_us);
+	return stricter(ruling, stricter(rule_on_new_owner(model, thing->owner, parties),
+					 rule_on_values(model, edit, parties)));
+}
+
+static enum ruling rule_on_kind(const struct model *model, const struct edit *edit)
+{
+	const struct model_seat *seat = &model->seats[edit->seat];
+	bool is_host = model->host == edit->seat && seat->claims_term && seat->term == model->term;
+	if (edit->kind == EDIT_SPAWN)
+		return rule_on_spawn(model, edit,
+				     model_parties(model, edit->seat, edit->after.owner, is_host));
+	if (!edit->before)
+		return MUST_REFUSE;
+	unsigned parties = model_parties(model, edit->seat, edit->before->owner, is_host);
+	if (edit->kind == EDIT_WRITE)
+		return stricter(doubt_if(!edit->mask), rule_on_values(model, edit, parties));
+	if (parties == PARTY_EVERYONE)
+		return MUST_REFUSE;
+	if (edit->kind == EDIT_REMOVE)
+		return refuse_if(!may_spawn(model, parties));
+	if (edit->after.owner == edit->before->owner)
+		return MAY_REFUSE;
+	return rule_on_new_owner(model, edit->after.owner, parties);
+}
+
+enum ruling model_rule(const struct model *model, const struct edit *edit)
+{
+	if (edit->malformed)
+		return MUST_REFUSE;
+	return stricter(doubt_if(edit->unknown),
+			edit->kind < EDIT_TERM ? rule_on_kind(model, edit) : MUST_APPLY);
+}

@@ -1,0 +1,273 @@
+/* Edits that the relay refuses, and honest ones that it must not. */
+#include <math.h>
+
+#include "tests/sim/state/arena.h"
+
+/* One wall cell, from 500 to 510 on both axes. */
+enum { WALL_CELL = 10, WALL_SIDE = 100, WALL_BIT = 50 * WALL_SIDE + 50, SPEED = 50 };
+
+static const struct point START = {495, 505};
+
+/* Two players with avatars beside the wall, who have saved up all the movement that they can. */
+static struct match *open_guarded(struct world *world, const struct room_settings *settings)
+{
+	static const uint8_t blocked[WALL_SIDE * WALL_SIDE / 8] = {[WALL_BIT / 8] = 1 << WALL_BIT % 8};
+	struct room_settings plain = arena_settings();
+	struct schema schema = arena_schema();
+	schema.max_speed = SPEED;
+	schema.walls = (struct walls){WALL_CELL, WALL_SIDE, WALL_SIDE, blocked};
+	struct match *match = arena_open(world, settings ?: &plain, &schema, 2);
+	for (unsigned i = 0; i < 2; i++)
+		arena_spawn(world->players[i], 0, START, 0);
+	world_run(world, SECONDS(5));
+	return match;
+}
+
+static const struct room_event *last_violation(const struct match *match)
+{
+	const struct room_event *last = NULL, *next;
+	for (unsigned i = 0; (next = match_find_event(match, EVENT_VIOLATION, i)); i++)
+		last = next;
+	return last;
+}
+
+/* The edit just made is refused, put right at its sender, reported, and shown to nobody else. */
+static void assert_refused(struct player *cheat, enum fault fault, uint32_t id, const char *property)
+{
+	struct match *match = cheat->match;
+	struct game *game = game_of(cheat), *bystander = game_of(match->world->players[!cheat->seat]);
+	unsigned refusals = game->events[TICKRELAY_EVENT_REFUSED];
+	uint64_t shown = bystander->wire.update_bytes;
+	const struct room_event *earlier = last_violation(match);
+	world_run(match->world, MS(1500));
+	arena_settle(match);
+	assert_int_equal(game->events[TICKRELAY_EVENT_REFUSED], refusals + 1);
+	assert_int_equal(game->last_refusal.fault, fault);
+	assert_int_equal(game->last_refusal.entity, id);
+	assert_int_equal(game->last_refusal.properties,
+			 *property ? 1U << tickrelay_find_property(cheat->client, property) : 0);
+	assert_int_equal(bystander->wire.update_bytes, shown);
+
+	const struct room_event *event = last_violation(match);
+	assert_ptr_not_equal(event, earlier);
+	assert_int_equal(event->seats[0], cheat->seat);
+	assert_int_equal(event->message.fault, fault);
+	assert_int_equal(event->message.entity, id);
+	assert_string_equal(event->text, property);
+}
+
+static void a_value_out_of_range_is_refused_with_all_of_its_edit(void **state)
+{
+	struct world *world = *state;
+	open_guarded(world, NULL);
+	struct player *cheat = world->players[0];
+	arena_move(cheat, avatar_of(0), (struct point){START.x - 1, START.y});
+	arena_set(cheat, avatar_of(0), HEALTH, 101);
+	assert_refused(cheat, FAULT_OUT_OF_RANGE, avatar_of(0), "health");
+	assert_int_equal(arena_get(cheat, avatar_of(0), POSITION), START.x);
+	static const double BAD[] = {NAN, INFINITY, -0.5};
+	for (unsigned i = 0; i < 3; i++) {
+		arena_move(cheat, avatar_of(0), (struct point){START.x, BAD[i]});
+		assert_refused(cheat, FAULT_OUT_OF_RANGE, avatar_of(0), "position");
+	}
+}
+
+static void what_belongs_to_another_party_is_refused(void **state)
+{
+	struct world *world = *state;
+	open_guarded(world, NULL);
+	struct player *cheat = world->players[0];
+	arena_set(cheat, avatar_of(1), HEALTH, 1);
+	assert_refused(cheat, FAULT_FORBIDDEN, avatar_of(1), "health");
+	arena_set(cheat, avatar_of(0), SCORE, 1);
+	assert_refused(cheat, FAULT_FORBIDDEN, avatar_of(0), "score");
+	arena_set(cheat, avatar_of(0), RANK, 1);
+	assert_refused(cheat, FAULT_FORBIDDEN, avatar_of(0), "rank");
+	game_remove(cheat, avatar_of(1));
+	assert_refused(cheat, FAULT_FORBIDDEN, avatar_of(1), "");
+	tickrelay_give(cheat->client, avatar_of(1), 0);
+	assert_refused(cheat, FAULT_FORBIDDEN, avatar_of(1), "");
+	game_spawn(cheat, avatar_of(1) + 1, 0, 0);
+	assert_refused(cheat, FAULT_FORBIDDEN, avatar_of(1) + 1, "");
+	game_spawn(cheat, avatar_of(0) + 1, 1, 0);
+	assert_refused(cheat, FAULT_FORBIDDEN, avatar_of(0) + 1, "");
+}
+
+static void a_leap_is_refused_however_long_the_wait_before_it(void **state)
+{
+	struct world *world = *state;
+	struct match *match = open_guarded(world, NULL);
+	struct player *cheat = world->players[0];
+	arena_move(cheat, avatar_of(0), (struct point){START.x - 1.2 * SPEED, START.y});
+	assert_refused(cheat, FAULT_TOO_FAST, avatar_of(0), "position");
+	arena_move(cheat, avatar_of(0), (struct point){START.x - 0.95 * SPEED, START.y});
+	arena_settle(match);
+	assert_int_equal(world->counters.edits_refused, 1);
+}
+
+static void sprint(struct player *player)
+{
+	double x = arena_get(player, avatar_of(0), POSITION);
+	arena_move(player, avatar_of(0), (struct point){x - 2.0 * SPEED / ARENA_HZ, START.y});
+}
+
+static void a_sprinter_is_held_to_the_limit_and_reported_once_a_second(void **state)
+{
+	struct world *world = *state;
+	struct match *match = open_guarded(world, NULL);
+	game_of(world->players[0])->play = sprint;
+	world_run(world, SECONDS(6));
+	game_of(world->players[0])->play = NULL;
+	world_run(world, SECONDS(2));
+	arena_settle(match);
+	assert_in_range(START.x - arena_get(world->players[0], avatar_of(0), POSITION), SPEED,
+			(6 + 1.1) * SPEED);
+	unsigned events = 0, counted = 0;
+	for (const struct room_event *event;
+	     (event = match_find_event(match, EVENT_VIOLATION, events)); events++)
+		counted += event->message.count;
+	assert_in_range(events, 4, 7);
+	assert_true(counted > 2 * events);
+	assert_int_equal(counted, world->counters.edits_refused);
+}
+
+static void a_move_into_or_through_a_wall_is_refused(void **state)
+{
+	struct world *world = *state;
+	open_guarded(world, NULL);
+	struct player *cheat = world->players[0];
+	static const struct point ENDS[] = {{501, 505}, {515, 505}, {512, 502}};
+	for (unsigned i = 0; i < 3; i++) {
+		arena_move(cheat, avatar_of(0), ENDS[i]);
+		assert_refused(cheat, FAULT_BLOCKED, avatar_of(0), "position");
+	}
+	uint32_t id = arena_spawn(cheat, 1, ENDS[0], 0);
+	assert_refused(cheat, FAULT_BLOCKED, id, "position");
+}
+
+static void an_authority_and_the_host_s_own_entities_move_freely(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = arena_settings();
+	settings.host = 1;
+	struct match *match = open_guarded(world, &settings);
+	struct player *host = arena_host(match), *referee = arena_latecomer(match, ROLE_AUTHORITY);
+	game_spawn(host, BALL, TICKRELAY_OWNER_HOST, 0);
+	arena_move(host, BALL, START);
+	arena_settle(match);
+	arena_move(host, BALL, (struct point){900, START.y});
+	arena_move(referee, avatar_of(!host->seat), (struct point){800, START.y});
+	arena_settle(match);
+	assert_int_equal(world->counters.edits_refused, 0);
+	assert_int_equal(arena_get(referee, BALL, POSITION), 900);
+	assert_int_equal(arena_get(host, avatar_of(!host->seat), POSITION), 800);
+
+	arena_move(host, avatar_of(host->seat), (struct point){100, START.y});
+	assert_refused(host, FAULT_TOO_FAST, avatar_of(host->seat), "position");
+}
+
+/* Laps of the wall at full speed, so close that a line between two ticks' places cuts corners. */
+static void run_laps(struct player *player)
+{
+	const double low = 499.9, side = WALL_CELL + 0.2;
+	double run = fmod((double)player->match->world->now_us * SPEED / US_PER_S, 4 * side);
+	double x = fmin(run, side) - fmin(fmax(run - 2 * side, 0), side);
+	double y = fmin(fmax(run - side, 0), side) - fmax(run - 3 * side, 0);
+	struct point to = {low + x, low + y};
+	if (game_find(player, avatar_of(player->seat) + 1))
+		arena_move(player, avatar_of(player->seat) + 1, to);
+	else
+		arena_spawn(player, 1, to, 0);
+}
+
+static void honest_laps_at_full_speed_are_never_refused_on_a_bad_link(void **state)
+{
+	struct world *world = *state;
+	struct match *match = open_guarded(world, NULL);
+	struct player *unlucky = world->players[1];
+	unlucky->up.impairment = unlucky->down.impairment = (struct impairment){
+		.delay_us = 50000, .jitter_us = 100000, .loss = 0.2, .duplication = 0.1};
+	for (unsigned i = 0; i < 2; i++)
+		game_of(world->players[i])->play = run_laps;
+	for (unsigned outage = 0; outage < 12; outage++) {
+		world_run(world, SECONDS(10));
+		player_cut_off(unlucky, MS(400));
+	}
+	for (unsigned i = 0; i < 2; i++)
+		game_of(world->players[i])->play = NULL;
+	arena_settle(match);
+	assert_int_equal(world->counters.edits_refused, 0);
+	assert_true(world->counters.edits > 2 * 100 * ARENA_HZ);
+}
+
+static void a_seat_s_quota_and_the_room_s_are_kept_and_freed_by_removal(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = arena_settings();
+	settings.entities = 5;
+	settings.entities_per_seat = 3;
+	struct match *match = open_guarded(world, &settings);
+	struct player *first = world->players[0], *second = world->players[1];
+	uint32_t spare = arena_spawn(first, 1, START, 0);
+	arena_spawn(first, 2, START, 0);
+	world_run(world, SECONDS(1));
+	assert_refused(first, FAULT_TOO_MANY, arena_spawn(first, 3, START, 0), "");
+	tickrelay_give(second->client, avatar_of(1), first->seat);
+	assert_refused(second, FAULT_TOO_MANY, avatar_of(1), "");
+	arena_spawn(second, 1, START, 0);
+	world_run(world, SECONDS(1));
+	assert_refused(second, FAULT_TOO_MANY, arena_spawn(second, 2, START, 0), "");
+
+	game_remove(first, spare);
+	arena_settle(match);
+	uint32_t last = arena_spawn(second, 2, START, 0);
+	arena_settle(match);
+	assert_non_null(game_find(first, last));
+}
+
+static void malformed_edits_are_refused_and_those_after_them_are_taken(void **state)
+{
+	static const struct {
+		uint8_t kind, fault, size, body[48];
+	} EDITS[] = {
+		{EDIT_WRITE, FAULT_MALFORMED, 3, {0, 0, 1}},
+		{EDIT_WRITE, FAULT_MALFORMED, 5, {0, 0, 1, 0, 1 << HEALTH}},
+		{EDIT_WRITE, FAULT_MALFORMED, 6, {0, 0, 1, 0, 1 << (RANK + 1), 1}},
+		{EDIT_WRITE, FAULT_MALFORMED, 47, {0, 0, 1, 0, 1 << HAND, 41}},
+		{EDIT_SPAWN, FAULT_MALFORMED, 8, {0}},
+		{EDIT_SPAWN, FAULT_MALFORMED, 6, {9, 0, 1, 0}},
+		{EDIT_GIVE, FAULT_MALFORMED, 5, {0, 0, 1, 0, 1}},
+		{EDIT_REMOVE, FAULT_MALFORMED, 0, {0}},
+		{EDIT_SPAWN, FAULT_EXISTS, 8, {0, 0, 1, 0}},
+		{EDIT_WRITE, FAULT_NO_SUCH_ENTITY, 6, {9, 0, 1, 0, 1 << HEALTH, 1}},
+	};
+	struct world *world = *state;
+	struct match *match = open_guarded(world, NULL);
+	struct player *cheat = world->players[0];
+	for (unsigned i = 0; i < sizeof EDITS / sizeof *EDITS; i++) {
+		assert_true(
+			game_forge(cheat, EDITS[i].kind, (struct bytes){EDITS[i].body, EDITS[i].size}));
+		arena_set(cheat, avatar_of(0), HEALTH, 10 + i);
+		arena_settle(match);
+		assert_int_equal(world->counters.edits_refused, i + 1);
+		assert_int_equal(game_of(cheat)->events[TICKRELAY_EVENT_REFUSED], i + 1);
+		assert_int_equal(game_of(cheat)->last_refusal.fault, EDITS[i].fault);
+		assert_int_equal(arena_get(world->players[1], avatar_of(0), HEALTH), 10 + i);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		STATE_SCENARIO(a_value_out_of_range_is_refused_with_all_of_its_edit),
+		STATE_SCENARIO(what_belongs_to_another_party_is_refused),
+		STATE_SCENARIO(a_leap_is_refused_however_long_the_wait_before_it),
+		STATE_SCENARIO(a_sprinter_is_held_to_the_limit_and_reported_once_a_second),
+		STATE_SCENARIO(a_move_into_or_through_a_wall_is_refused),
+		STATE_SCENARIO(an_authority_and_the_host_s_own_entities_move_freely),
+		STATE_SCENARIO(honest_laps_at_full_speed_are_never_refused_on_a_bad_link),
+		STATE_SCENARIO(a_seat_s_quota_and_the_room_s_are_kept_and_freed_by_removal),
+		STATE_SCENARIO(malformed_edits_are_refused_and_those_after_them_are_taken),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

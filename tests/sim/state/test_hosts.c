@@ -1,0 +1,201 @@
+/* Electing the host, and replacing it. */
+#include "tests/sim/state/arena.h"
+
+static const struct point CORNER = {950, 950};
+
+/* The host spawns a ball with a secret plan, far from everyone's sight. */
+static struct player *kick_off(struct match *match)
+{
+	RUN_UNTIL(match->world, arena_host(match), SECONDS(10));
+	struct player *host = arena_host(match);
+	assert_int_equal(game_spawn(host, BALL, TICKRELAY_OWNER_HOST, 0), TICKRELAY_OK);
+	arena_move(host, BALL, CORNER);
+	arena_set(host, BALL, SCORE, 1);
+	arena_set_canary(host, BALL, PLAN);
+	arena_settle(match);
+	return host;
+}
+
+static struct match *open_hosted(struct world *world, unsigned players, unsigned rotate_s)
+{
+	struct room_settings settings = arena_settings();
+	struct schema schema = arena_schema();
+	settings.host = 1;
+	settings.host_rotate_s = rotate_s;
+	return arena_open(world, &settings, &schema, players);
+}
+
+static struct player *await_successor(struct match *match, const struct player *host)
+{
+	RUN_UNTIL(match->world, arena_host(match) && arena_host(match) != host, SECONDS(10));
+	struct player *successor = arena_host(match);
+	assert_non_null(game_find(successor, BALL));
+	assert_int_equal(game_find(successor, BALL)->sizes[PLAN], strlen(CANARY));
+	return successor;
+}
+
+static void the_best_link_is_elected_and_loss_counts_as_well_as_delay(void **state)
+{
+	static const struct impairment LINKS[] = {{.delay_us = 120000},
+						  {.delay_us = 25000, .loss = 0.3},
+						  {.delay_us = 10000},
+						  {.delay_us = 35000}};
+	struct world *world = *state;
+	struct room_settings settings = arena_settings();
+	struct schema schema = arena_schema();
+	settings.host = 1;
+	struct match *match = audit_start(world, &settings, &schema, 4)->match;
+	for (uint16_t seat = 0; seat < 4; seat++)
+		game_join(match, seat, &IDLE_BEHAVIOUR, &LINKS[seat]);
+	struct player *host = kick_off(match);
+	assert_int_equal(host->seat, 2);
+	world_run(world, SECONDS(10));
+	assert_int_equal(world->counters.host_changes, 1);
+
+	player_leave(host);
+	assert_int_equal(await_successor(match, host)->seat, 3);
+	assert_int_equal(match_find_event(match, EVENT_HOST, 0)->seats[0], 2);
+	assert_int_equal(match_find_event(match, EVENT_HOST, 1)->seats[0], 3);
+}
+
+/* From the moment of silence to the successor's HOST event, at every phase of the tick. */
+static void silence_hosts(struct world *world, double loss)
+{
+	struct match *match = open_hosted(world, 4, 0);
+	struct player *host = kick_off(match);
+	for (unsigned i = 0; i < 4; i++)
+		world->players[i]->up.impairment.loss = world->players[i]->down.impairment.loss = loss;
+	uint64_t longest_us = 0, total_us = 0;
+	enum { ROUNDS = 100 };
+	for (unsigned round = 2; round < 2 + ROUNDS; round++) {
+		arena_set(host, BALL, SCORE, round);
+		arena_settle(match);
+		world_run(world, random_between(&world->random, 0, ARENA_TICK_US));
+		uint64_t silent_us = world->now_us;
+		player_cut_off(host, MS(1500));
+		host = await_successor(match, host);
+		assert_int_equal(arena_get(host, BALL, SCORE), round);
+		longest_us = most(longest_us, game_of(host)->host_told_us - silent_us);
+		total_us += game_of(host)->host_told_us - silent_us;
+		world_run(world, SECONDS(1));
+		arena_settle(match);
+	}
+	print_message("# replaced in %u ms on average, %u ms at most\n",
+		      (unsigned)(total_us / ROUNDS / US_PER_MS), (unsigned)(longest_us / US_PER_MS));
+	assert_in_range(longest_us, 0, SECONDS(1));
+	assert_int_equal(world->counters.host_changes, 1 + ROUNDS);
+}
+
+static void a_silent_host_is_replaced_within_a_second_with_no_state_lost(void **state)
+{
+	silence_hosts(*state, 0);
+}
+
+static void so_it_is_at_ten_percent_loss(void **state)
+{
+	silence_hosts(*state, 0.1);
+}
+
+static void a_host_that_leaves_is_replaced_at_once_and_its_last_write_counts(void **state)
+{
+	struct world *world = *state;
+	struct match *match = open_hosted(world, 3, 0);
+	struct player *host = kick_off(match);
+	arena_set(host, BALL, SCORE, 2);
+	player_leave(host);
+	uint64_t left_us = world->now_us;
+	struct player *successor = await_successor(match, host);
+	assert_in_range(world->now_us - left_us, 0, MS(400));
+	assert_int_equal(arena_get(successor, BALL, SCORE), 2);
+	arena_set(successor, BALL, SCORE, 3);
+	arena_settle(match);
+	assert_int_equal(arena_get(successor, BALL, SCORE), 3);
+}
+
+static void rotation_gives_everyone_a_turn_and_takes_the_secrets_back(void **state)
+{
+	struct world *world = *state;
+	struct match *match = open_hosted(world, 3, 2);
+	struct player *host = await_successor(match, kick_off(match));
+	unsigned turns[3] = {0};
+	for (unsigned turn = 0; turn < 6; turn++) {
+		uint64_t began_us = world->now_us;
+		struct player *successor = await_successor(match, host);
+		assert_in_range(world->now_us - began_us, MS(1800), MS(2200));
+		RUN_UNTIL(world, !game_find(host, BALL), MS(200));
+		host = successor;
+		turns[host->seat]++;
+	}
+	for (unsigned i = 0; i < 3; i++)
+		assert_int_equal(turns[i], 2);
+}
+
+static void a_deposed_host_s_late_writes_are_refused(void **state)
+{
+	struct world *world = *state;
+	struct match *match = open_hosted(world, 2, 0);
+	struct player *host = kick_off(match);
+	player_cut_off(host, MS(1200));
+	arena_set(host, BALL, SCORE, 99);
+	struct player *successor = await_successor(match, host);
+	arena_set(successor, BALL, SCORE, 2);
+	arena_settle(match);
+	assert_int_equal(arena_get(successor, BALL, SCORE), 2);
+	assert_int_equal(game_of(host)->faults[FAULT_DEPOSED], 1);
+	assert_int_equal(game_of(host)->host, successor->seat);
+}
+
+static void a_host_elected_again_has_no_rights_from_its_old_term(void **state)
+{
+	struct world *world = *state;
+	struct match *match = open_hosted(world, 2, 0);
+	struct player *host = kick_off(match);
+	/* It is heard again before it hears, so it never learns that it was deposed. */
+	host->up.down_until_us = world->now_us + MS(700);
+	host->down.down_until_us = world->now_us + MS(1800);
+	struct player *successor = await_successor(match, host);
+	arena_set(successor, BALL, SCORE, 2);
+	player_leave(successor);
+	RUN_UNTIL(world, audit_model(match)->host == host->seat, SECONDS(1));
+	assert_true(world->now_us + MS(200) < host->down.down_until_us);
+
+	arena_set(host, BALL, SCORE, 99);
+	world_run(world, SECONDS(2));
+	arena_settle(match);
+	assert_int_equal(game_of(host)->faults[FAULT_DEPOSED], 1);
+	assert_int_equal(arena_get(host, BALL, SCORE), 2);
+	arena_set(host, BALL, SCORE, 3);
+	arena_settle(match);
+	assert_int_equal(arena_get(host, BALL, SCORE), 3);
+}
+
+static void only_a_player_is_ever_host(void **state)
+{
+	struct world *world = *state;
+	struct match *match = open_hosted(world, 1, 0);
+	struct player *host = kick_off(match);
+	struct player *spectator = arena_latecomer(match, ROLE_SPECTATOR);
+	arena_latecomer(match, ROLE_AUTHORITY);
+	player_cut_off(host, SECONDS(8));
+	world_run(world, SECONDS(7));
+	assert_int_equal(game_of(spectator)->host, TICKRELAY_NO_SEAT);
+	world_run(world, SECONDS(1));
+	arena_settle(match);
+	assert_ptr_equal(arena_host(match), host);
+	assert_int_equal(arena_get(host, BALL, SCORE), 1);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		STATE_SCENARIO(the_best_link_is_elected_and_loss_counts_as_well_as_delay),
+		STATE_SCENARIO(a_silent_host_is_replaced_within_a_second_with_no_state_lost),
+		STATE_SCENARIO(so_it_is_at_ten_percent_loss),
+		STATE_SCENARIO(a_host_that_leaves_is_replaced_at_once_and_its_last_write_counts),
+		STATE_SCENARIO(rotation_gives_everyone_a_turn_and_takes_the_secrets_back),
+		STATE_SCENARIO(a_deposed_host_s_late_writes_are_refused),
+		STATE_SCENARIO(a_host_elected_again_has_no_rights_from_its_old_term),
+		STATE_SCENARIO(only_a_player_is_ever_host),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

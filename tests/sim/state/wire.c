@@ -1,0 +1,93 @@
+/* Opens every datagram to a seat, and fails on anything in it that the seat must not know. */
+#include <stdio.h>
+
+#include "protocol/datagram.h"
+#include "rooms/room.h"
+#include "tests/sim/state/audit.h"
+#include "tests/sim/state/game.h"
+
+static void check_values(struct player *player, const struct model *model, uint8_t kind,
+			 struct reader *updates)
+{
+	struct world *world = player->match->world;
+	struct thing sent = thing_blank(model->schema, read_u32(updates), 0, 0);
+	const struct thing *truth = things_find(&model->things, sent.id);
+	if (kind == UPDATE_ENTER) {
+		sent.owner = read_u16(updates);
+		sent.flags = read_u8(updates);
+	}
+	uint32_t mask = thing_read(model->schema, &sent, updates);
+	bool in_sight = truth && model_sees(model, player->seat, truth);
+	uint32_t readable = truth ? model_readable(model, player->seat, truth) : 0;
+	uint32_t told = kind == UPDATE_ENTER ? readable : mask;
+	bool current = truth && !(thing_compare(model->schema, &sent, truth) & told);
+	if (!in_sight || mask & ~readable || !current) {
+		fprintf(stderr, "update %u to seat %u has mask %#x; it may read %#x\n", kind,
+			player->seat, mask, readable);
+		thing_print(model->schema, "sent", &sent);
+		thing_print(model->schema, "model", truth);
+	}
+	CHECK(world, in_sight);
+	CHECK(world, !(mask & ~readable));
+	CHECK(world, current);
+	CHECK(world,
+	      kind != UPDATE_ENTER || (sent.owner == truth->owner && sent.flags == truth->flags));
+	game_of(player)->wire.properties |= mask;
+}
+
+static void check_state(struct player *player, struct model *model, struct reader *body)
+{
+	struct world *world = player->match->world;
+	struct traffic *wire = &game_of(player)->wire;
+	struct state_head head;
+	read_into(body, &head, sizeof head);
+	CHECK(world, head.host == model->host);
+	model->term = head.term;
+	wire->states++;
+	wire->update_bytes += reader_left(body);
+	while (reader_left(body)) {
+		uint8_t kind = read_u8(body);
+		CHECK(world, kind <= UPDATE_FAULT);
+		if (kind == UPDATE_CHANGE || kind == UPDATE_ENTER)
+			check_values(player, model, kind, body);
+		else
+			read_bytes(body, sizeof(uint32_t) + (kind == UPDATE_FAULT ? 2 : 1));
+		wire->updates[kind]++;
+		audit_of(world)->updates_checked++;
+	}
+	CHECK(world, !body->failed);
+}
+
+static void check_notice(struct player *player, const struct node *node, const struct room *room,
+			 struct bytes datagram)
+{
+	struct downlink_head head;
+	uint8_t plain[PARTS_BYTES_MAX];
+	size_t size = datagram.size - sizeof head - TAG_BYTES;
+	memcpy(&head, datagram.data, sizeof head);
+	memcpy(plain, datagram.data + sizeof head, size);
+	if (room->settings.encrypt)
+		cipher_apply(plain, size, room->details[player->seat].down_cipher, head.link.packet);
+	game_of(player)->wire.canaries += memmem(plain, size, CANARY, strlen(CANARY)) != NULL;
+
+	struct reader parts = reader_of(plain, size);
+	for (struct part part; read_part(&parts, &part);)
+		if (part.kind == PART_STATE)
+			check_state(player, audit_model_on(node), &part.body);
+	CHECK(node->world, !parts.failed);
+}
+
+void wire_check(struct world *world, const struct address *to, struct bytes datagram)
+{
+	struct player *player = world_player_at(world, to);
+	const uint8_t *instance = player->match->description.identity.instance;
+	struct traffic *wire = &game_of(player)->wire;
+	wire->datagrams++;
+	wire->bytes += datagram.size;
+	wire->bare_canaries += memmem(datagram.data, datagram.size, CANARY, strlen(CANARY)) != NULL;
+	if (datagram.data[0] != DATAGRAM_NOTICE)
+		return;
+	const struct room *room = room_find(world->sender->engine, instance);
+	CHECK(world, room && tag_matches(room->seats[player->seat].down_key, datagram));
+	check_notice(player, world->sender, room, datagram);
+}
