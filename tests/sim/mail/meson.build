@@ -4,7 +4,7 @@ test('mail_chaos',
      executable('mail_chaos', 'mail_chaos.c', link_with: register, dependencies: simulator),
      args: ['1', '60'], suite: 'sim', timeout: 240)
 
-foreach name : ['messages', 'message_guards']
+foreach name : ['messages', 'message_guards', 'state_messages']
   test(name,
        executable('test_' + name, 'test_' + name + '.c', 'parlour.c', link_with: register,
                   dependencies: stage),
