@@ -94,6 +94,19 @@ static struct verdict judge_spawn(const struct edit *edit, unsigned parties)
 	return verdict;
 }
 
+/* A gift is held to the quota too, or players could pool theirs. */
+static enum fault judge_gift(const struct edit *edit, unsigned parties)
+{
+	const struct room *room = edit->room;
+	if (!may_own(room, edit->owner))
+		return FAULT_FORBIDDEN;
+	if (is_trusted(parties) || edit->owner == OWNER_HOST || edit->owner == edit->entity->owner)
+		return FAULT_NONE;
+	bool is_full = seat_detail(room, &room->seats[edit->owner])->role == ROLE_PLAYER &&
+		       room->scene->members[edit->owner].owned >= room->settings.entities_per_seat;
+	return is_full ? FAULT_TOO_MANY : FAULT_NONE;
+}
+
 /* All but the move, and so it changes nothing. */
 static struct verdict judge(const struct edit *edit, unsigned parties)
 {
@@ -105,10 +118,11 @@ static struct verdict judge(const struct edit *edit, unsigned parties)
 	parties = with_ownership(parties, edit->seat->number, edit->entity->owner);
 	if (edit->kind == EDIT_WRITE)
 		return guards_check_values(scene, parties, &edit->values);
-	bool allowed = (is_trusted(parties) || parties & PARTY_OWNER) &&
-		       (edit->kind == EDIT_GIVE ? may_own(edit->room, edit->owner)
-						: may_spawn(scene, parties));
-	return verdict_of(allowed ? FAULT_NONE : FAULT_FORBIDDEN);
+	if (!is_trusted(parties) && !(parties & PARTY_OWNER))
+		return verdict_of(FAULT_FORBIDDEN);
+	if (edit->kind == EDIT_GIVE)
+		return verdict_of(judge_gift(edit, parties));
+	return verdict_of(may_spawn(scene, parties) ? FAULT_NONE : FAULT_FORBIDDEN);
 }
 
 static struct verdict write_values(struct edit *edit, unsigned parties)
@@ -178,7 +192,7 @@ static unsigned take(struct room *room, struct seat *seat, struct part *item)
 		room->engine->counters->edits++;
 	}
 	/* The seat shows its spawn already, and must be told even if that is gone by the tick. */
-	if (edit.id && (verdict.fault || edit.kind == EDIT_SPAWN))
+	if (verdict.fault || edit.kind == EDIT_SPAWN)
 		edit.work += view_correct(room, seat, edit.id, verdict.fault, verdict.property);
 	return edit.work;
 }

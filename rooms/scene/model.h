@@ -61,12 +61,14 @@ struct view {
 	uint8_t number;
 	bool has_schema;
 	bool announced; /* a STATE has gone out with this number */
+	bool heard;     /* and one has been acknowledged */
 	bool gathered;  /* all that was in sight at its start has a sighting */
 	bool synced;
 
 	/* STATE parts that are not yet counted as arrived or lost. */
 	uint16_t first_serial;
 	uint8_t in_flight, answered;
+	uint8_t outdated; /* the first so many are of an earlier view */
 	uint64_t arrived;
 	uint64_t versions[STATE_WINDOW];
 	uint16_t sent_ms[STATE_WINDOW];

@@ -42,7 +42,8 @@ void view_restart(struct view *view)
 {
 	view->count = 0;
 	view->number += view->announced;
-	view->announced = view->gathered = view->synced = false;
+	view->announced = view->gathered = view->heard = view->synced = false;
+	view->outdated = view->in_flight;
 }
 
 static bool grow(struct room *room, struct view *view)
@@ -91,6 +92,8 @@ unsigned view_correct(struct room *room, struct seat *seat, uint32_t id, enum fa
 		return steps;
 	}
 	start_over(sighting);
+	/* A spawn that is no longer pending at the view's first STATE is stale to the client. */
+	sighting->initial |= !view->heard;
 	if (fault) {
 		sighting->fault = fault;
 		sighting->faulty_property = property;
@@ -106,6 +109,7 @@ void scene_take_held(struct room *room, struct seat *seat, struct reader *body)
 	view->has_schema |= !body->failed;
 	if (body->failed || newest < 0 || newest >= view->in_flight)
 		return;
+	view->heard |= newest >= view->outdated;
 	view->answered = (uint8_t)most(view->answered, (unsigned)newest + 1);
 	for (int age = 0; age <= newest; age++)
 		view->arrived |= (taken >> age & 1) << (newest - age);
@@ -171,7 +175,8 @@ static inline bool look_again(struct scene *scene, const struct watcher *watcher
 			      struct sighting *sighting)
 {
 	struct entity *entity = entity_of(scene, sighting);
-	bool leaving = !entity || !watcher_sees(watcher, entity);
+	/* A malformed edit's FAULT may bear the id 0, as free slots do. */
+	bool leaving = !entity || !entity->id || !watcher_sees(watcher, entity);
 	if (leaving != sighting->leaving) {
 		start_over(sighting);
 		sighting->leaving = leaving;
@@ -222,16 +227,13 @@ static bool notice_newcomers(struct room *room, const struct watcher *watcher)
 	return true;
 }
 
-/* The client drops what is stale at SYNCED, and that must never be a spawn of its own. */
-static bool is_synced(const struct scene *scene, const struct watcher *watcher,
-		      const struct view *view)
+static bool is_synced(const struct view *view)
 {
 	for (const struct sighting *each = view->sightings; each < view->sightings + view->count;
 	     each++)
-		if (!each->known && !each->leaving &&
-		    (each->initial || scene->entities[each->slot].owner == watcher->seat->number))
+		if (each->initial && !each->known && !each->leaving)
 			return false;
-	return view->gathered;
+	return view->gathered && view->heard;
 }
 
 /* When the count wraps, no entity may still bear a number that is about to be used again. */
@@ -259,6 +261,7 @@ void view_scan(struct room *room, const struct watcher *watcher)
 	}
 	view->first_serial += landing.count;
 	view->in_flight -= landing.count;
+	view->outdated -= least(view->outdated, landing.count);
 	view->answered = 0;
 	view->arrived = after_landing(view->arrived, &landing);
 
@@ -266,5 +269,5 @@ void view_scan(struct room *room, const struct watcher *watcher)
 		view->gathered = true;
 	else
 		room->engine->counters->updates_deferred++;
-	view->synced = view->synced || is_synced(scene, watcher, view);
+	view->synced = view->synced || is_synced(view);
 }
