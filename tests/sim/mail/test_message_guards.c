@@ -87,8 +87,11 @@ static void a_full_room_gives_up_its_longest_queue(void **state)
 	/* Each of these queues is within its own limit. */
 	for (uint16_t i = 0, seat; i < 14 * 7; world_run(world, MS(20))) {
 		seat = 2 + i % 14;
-		i += !register_send(world->players[0], (tickrelay_message){.to = TICKRELAY_TO_SEATS,
-			.seats = &seat, .seat_count = 1, .data.size = TICKRELAY_MESSAGE_MAX});
+		i += !register_send(world->players[0],
+				    (tickrelay_message){.to = TICKRELAY_TO_SEATS,
+							.seats = &seat,
+							.seat_count = 1,
+							.data.size = TICKRELAY_MESSAGE_MAX});
 		assert_in_range(room->mail ? room->mail->letters.used : 0, 0, 4400 * 1024);
 		assert_int_equal(room->seats[seat].state, SEAT_AWAY);
 	}

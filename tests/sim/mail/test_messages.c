@@ -20,12 +20,13 @@ static void a_room_without_messages_holds_no_mail_and_an_idle_one_no_letters(voi
 	struct room_settings settings = room_settings_default();
 	struct room *room = match_room(parlour_open(world, &settings, 3));
 	uint32_t free_pages = room->engine->free_scratch.free;
-	assert_null(room->mail);
+	CHECK(world, !room->mail);
 	for (unsigned channel = 0; channel < CHANNELS; channel++)
 		parlour_send(world->players[0], channel, 0, 1000);
 	parlour_send(world->players[1], TICKRELAY_ORDERED, 0, TICKRELAY_MESSAGE_MAX);
 	world_run(world, SECONDS(1));
 	assert_int_equal(pen_of(world->players[2])->received, 4);
+	CHECK(world, room->mail);
 	assert_int_equal(room->mail->letters.used + room->mail->arrivals.used, 0);
 
 	struct engine *engine = room->engine;

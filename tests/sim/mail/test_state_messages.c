@@ -73,7 +73,8 @@ static void a_message_to_the_host_waits_for_the_election(void **state)
 	assert_int_equal(losses, 0);
 }
 
-static void the_largest_room_keeps_a_message_once_and_opens_boxes_only_for_its_audience(void **state)
+static void
+the_largest_room_keeps_a_message_once_and_opens_boxes_only_for_its_audience(void **state)
 {
 	struct world *world = *state;
 	world_enlarge(world);
@@ -94,7 +95,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		SCENARIO(a_message_to_those_nearby_reaches_only_them),
 		SCENARIO(a_message_to_the_host_waits_for_the_election),
-		SCENARIO(the_largest_room_keeps_a_message_once_and_opens_boxes_only_for_its_audience),
+		SCENARIO(
+			the_largest_room_keeps_a_message_once_and_opens_boxes_only_for_its_audience),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

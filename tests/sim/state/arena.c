@@ -21,9 +21,7 @@ struct schema arena_schema(void)
 
 struct room_settings arena_settings(void)
 {
-	struct room_settings settings = room_settings_default();
-	settings.tick_hz = ARENA_HZ;
-	return settings;
+	return room_settings_default_state(MODEL_SEATS_MAX);
 }
 
 int arena_tear_down(void **state)

@@ -58,7 +58,8 @@ static void begin_run(struct model *model, const struct room *room)
 {
 	if (scene_era(room) != room->run.epoch) {
 		copy_model(model, &current->handover);
-		for_each_thing (thing, &model->things) {
+		for_each_thing(thing, &model->things)
+		{
 			thing->least_reach = 0;
 			thing->changed_us = current->match->world->now_us;
 		}
@@ -161,11 +162,11 @@ void __wrap_scene_save(const struct room *room, struct writer *body, bool handov
 static bool view_agrees(const struct model *model, struct player *player, bool explain)
 {
 	struct things expected = {0};
-	for_each_thing (thing, &model->things)
-		if (model_sees(model, player->seat, thing)) {
-			struct thing view = model_view(model, player->seat, thing);
-			things_add(&expected, &view);
-		}
+	for_each_thing(thing, &model->things) if (model_sees(model, player->seat, thing))
+	{
+		struct thing view = model_view(model, player->seat, thing);
+		things_add(&expected, &view);
+	}
 	bool agrees = game_holds(player, &expected, explain ? "model" : NULL);
 	things_clear(&expected);
 	return agrees;

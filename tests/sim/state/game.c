@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "client/client.h"
+#include "client/replica/state.h"
 #include "tests/sim/state/audit.h"
 
 /* Comparing at every pump would take most of a run's time. */
@@ -68,7 +68,8 @@ static void name_extras(struct player *player, const struct things *expected, co
 bool game_holds(struct player *player, const struct things *expected, const char *name)
 {
 	const struct schema *schema = game_schema(player);
-	for_each_thing (thing, expected) {
+	for_each_thing(thing, expected)
+	{
 		struct thing held = {.id = thing->id};
 		bool found = fetch(player, &held, UINT32_MAX);
 		if (found && held.owner == thing->owner && held.flags == thing->flags &&
@@ -100,8 +101,8 @@ static void mirror_event(struct player *player, const tickrelay_event *event)
 	struct thing *thing = things_find(mirror, event->entity);
 	if (event->type == TICKRELAY_EVENT_ENTER) {
 		CHECK(world, !thing);
-		thing = things_add(mirror,
-				   &(struct thing){.id = event->entity, .changed_us = world->now_us});
+		thing = things_add(
+			mirror, &(struct thing){.id = event->entity, .changed_us = world->now_us});
 		CHECK(world, fetch(player, thing, UINT32_MAX));
 	} else if (event->type == TICKRELAY_EVENT_CHANGE) {
 		CHECK(world, thing && fetch(player, thing, event->properties));
@@ -221,5 +222,7 @@ tickrelay_status game_move(struct player *player, uint32_t id, struct point to)
 
 bool game_forge(struct player *player, uint8_t kind, struct bytes body)
 {
-	return send_queue_push(&player->client->inputs, kind, body, (struct bytes){0});
+	bool pushed = send_queue_push(&player->client->inputs, kind, body, (struct bytes){0});
+	player->client->replica->edits += pushed;
+	return pushed;
 }

@@ -75,7 +75,8 @@ static void write_property(struct player *player, const struct thing *thing, uns
 	const struct schema *schema = game_schema(player);
 	const struct property *property = &schema->properties[index];
 	if (index == schema->position && !cheats(player)) {
-		bool leaps = is_new || cheats(player) || chance(player, schema->max_speed > 0 ? 0 : 0.1);
+		bool leaps =
+			is_new || cheats(player) || chance(player, schema->max_speed > 0 ? 0 : 0.1);
 		struct point at = thing_position(schema, thing);
 		at.x = step(player, at.x, leaps);
 		at.y = step(player, at.y, leaps);
@@ -121,9 +122,10 @@ static void forge(struct player *player)
 	struct writer body = writer_of(buffer, sizeof buffer);
 	write_u32(&body, id_of(player, any_seat(player)));
 	for (unsigned size = below(player, 12); size--;)
-		write_u8(&body, (uint8_t)(chance(player, 0.6) ? below(player, 2) : below(player, 256)));
-	uint8_t kind = (uint8_t)PICK(world_of(player), EDIT_SPAWN, EDIT_WRITE, EDIT_WRITE, EDIT_GIVE,
-				     EDIT_REMOVE, 99);
+		write_u8(&body,
+			 (uint8_t)(chance(player, 0.6) ? below(player, 2) : below(player, 256)));
+	uint8_t kind = (uint8_t)PICK(world_of(player), EDIT_SPAWN, EDIT_WRITE, EDIT_WRITE,
+				     EDIT_GIVE, EDIT_REMOVE);
 	game_forge(player, kind, (struct bytes){buffer, writer_size(&body) - below(player, 2)});
 }
 

@@ -15,7 +15,8 @@ static struct property pick_property(struct world *world)
 {
 	struct property property = {.type = (uint8_t)random_between(&world->random, 0, TYPE_BYTES)};
 	property.writers = pick_parties(world);
-	property.readers = random_chance(&world->random, 0.5) ? PARTY_EVERYONE : pick_parties(world);
+	property.readers =
+		random_chance(&world->random, 0.5) ? PARTY_EVERYONE : pick_parties(world);
 	property.length = (uint16_t)(property.type == TYPE_BYTES ? PICK(world, 1, 12, 130, 700)
 								 : PICK(world, 1, 1, 1, 2, 5));
 	property_type_range(property.type, &property.least, &property.most);
@@ -29,8 +30,8 @@ static struct property pick_property(struct world *world)
 static struct property pick_position(struct world *world)
 {
 	struct property position = {.type = (uint8_t)PICK(world, TYPE_F32, TYPE_I16, TYPE_U16)};
-	position.writers =
-		(uint8_t)PICK(world, PARTY_OWNER, PARTY_OWNER, PARTY_OWNER | PARTY_HOST, PARTY_EVERYONE);
+	position.writers = (uint8_t)PICK(world, PARTY_OWNER, PARTY_OWNER, PARTY_OWNER | PARTY_HOST,
+					 PARTY_EVERYONE);
 	position.readers = (uint8_t)PICK(world, PARTY_EVERYONE, PARTY_EVERYONE, PARTY_OWNER);
 	position.length = (uint16_t)PICK(world, 2, 2, 3);
 	position.least = position.type == TYPE_U16 ? 0 : -(double)PICK(world, 0, 64);

@@ -1,6 +1,7 @@
 /* Which edits the relay must apply, and which it must refuse. */
 #include <math.h>
 
+#include "protocol/numbers.h"
 #include "tests/sim/state/model.h"
 
 static enum ruling refuse_if(bool condition)
@@ -81,7 +82,7 @@ static enum ruling rule_on_move(const struct model *model, const struct edit *ed
 {
 	const struct schema *schema = model->schema;
 	if (schema->position == NO_PROPERTY || parties & PARTY_AUTHORITY ||
-	    edit->after.owner == OWNER_HOST)
+	    (parties & PARTY_HOST && edit->after.owner == OWNER_HOST))
 		return MUST_APPLY;
 	struct point to = thing_position(schema, &edit->after);
 	if (edit->kind == EDIT_SPAWN)
@@ -121,21 +122,26 @@ static bool may_own(const struct model *model, uint16_t owner)
 				       model->seats[owner].role != ROLE_SPECTATOR);
 }
 
-static bool is_at_quota(const struct model *model, uint16_t owner)
+static bool is_at_quota(const struct model *model, const struct edit *edit)
 {
-	unsigned owned = 0;
-	for_each_thing (thing, &model->things)
-		owned += thing->owner == owner;
-	return owned >= model->settings->entities_per_seat;
+	unsigned owned = 0, spawned = 0;
+	for_each_thing(thing, &model->things)
+	{
+		owned += thing->owner == edit->after.owner;
+		spawned += edit->kind == EDIT_SPAWN && thing->id >> 16 == edit->seat + 1U;
+	}
+	return most(owned, spawned) >= model->settings->entities_per_seat;
 }
 
-static enum ruling rule_on_new_owner(const struct model *model, uint16_t owner, unsigned parties)
+static enum ruling rule_on_new_owner(const struct model *model, const struct edit *edit,
+				     unsigned parties)
 {
+	uint16_t owner = edit->after.owner;
 	if (!may_own(model, owner))
 		return MUST_REFUSE;
 	bool binds = !(parties & (PARTY_HOST | PARTY_AUTHORITY)) && owner != OWNER_HOST &&
 		     model->seats[owner].role == ROLE_PLAYER;
-	return is_at_quota(model, owner) ? binds ? MUST_REFUSE : MAY_REFUSE : MUST_APPLY;
+	return refuse_if(binds && is_at_quota(model, edit));
 }
 
 static bool may_spawn(const struct model *model, unsigned parties)
@@ -150,13 +156,15 @@ static enum ruling rule_on_spawn(const struct model *model, const struct edit *e
 	if (!thing->id || edit->before || model->things.count >= model->settings->entities)
 		return MUST_REFUSE;
 	bool for_itself = thing->owner == edit->seat;
-	bool allowed = may_spawn(model, parties) &&
-		       (parties & (PARTY_HOST | PARTY_AUTHORITY) ||
-			(for_itself && thing->id >> 16 == edit->seat + 1U));
+	bool allowed =
+		may_spawn(model, parties) && (parties & (PARTY_HOST | PARTY_AUTHORITY) ||
+					      (for_itself && thing->id >> 16 == edit->seat + 1U));
 	enum ruling ruling = refuse_if(!allowed);
-	if (!allowed && parties & PARTY_OWNER && model->now_us < model->republish_until_us + US_PER_S)
-		ruling = doubt_if(!for_itself || model->now_us + US_PER_S > model->republish_until_us);
-	return stricter(ruling, stricter(rule_on_new_owner(model, thing->owner, parties),
+	bool is_others_avatar = !(uint16_t)thing->id && thing->id != avatar_of(edit->seat);
+	if (!allowed && parties & PARTY_OWNER && !is_others_avatar && model->republish_until_us &&
+	    model->now_us < model->republish_until_us + US_PER_S)
+		ruling = doubt_if(model->now_us + US_PER_S > model->republish_until_us);
+	return stricter(ruling, stricter(rule_on_new_owner(model, edit, parties),
 					 rule_on_values(model, edit, parties)));
 }
 
@@ -178,7 +186,7 @@ static enum ruling rule_on_kind(const struct model *model, const struct edit *ed
 		return refuse_if(!may_spawn(model, parties));
 	if (edit->after.owner == edit->before->owner)
 		return MAY_REFUSE;
-	return rule_on_new_owner(model, edit->after.owner, parties);
+	return rule_on_new_owner(model, edit, parties);
 }
 
 enum ruling model_rule(const struct model *model, const struct edit *edit)

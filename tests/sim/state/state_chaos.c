@@ -1,4 +1,5 @@
-/* Random state rooms under random faults, on one node for an even seed and a fleet for an odd one. */
+/* Random state rooms under random faults, on one node for an even seed and a fleet for an odd one.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -15,10 +16,10 @@ static struct {
 
 static struct room_settings pick_settings(struct world *world)
 {
-	struct room_settings settings = room_settings_default();
+	struct room_settings settings = room_settings_default_state(MODEL_SEATS_MAX);
 	settings.tick_hz = PICK(world, 5, 10, 20, 20, 20, 20, 30, 60, 240);
 	settings.encrypt = random_chance(&world->random, 0.3);
-	settings.start_timeout_ms = 3000;
+	settings.start_timeout_ms = PICK(world, 0, 3000);
 	settings.empty_timeout_ms = 600000;
 	settings.away_after_ms = PICK(world, 2000, 5000);
 	settings.entities = PICK(world, 8, 40, 256, 256);

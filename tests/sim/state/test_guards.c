@@ -11,7 +11,8 @@ static const struct point START = {495, 505};
 /* Two players with avatars beside the wall, who have saved up all the movement that they can. */
 static struct match *open_guarded(struct world *world, const struct room_settings *settings)
 {
-	static const uint8_t blocked[WALL_SIDE * WALL_SIDE / 8] = {[WALL_BIT / 8] = 1 << WALL_BIT % 8};
+	static const uint8_t blocked[WALL_SIDE * WALL_SIDE / 8] = {[WALL_BIT / 8] =
+									   1 << WALL_BIT % 8};
 	struct room_settings plain = arena_settings();
 	struct schema schema = arena_schema();
 	schema.max_speed = SPEED;
@@ -31,11 +32,14 @@ static const struct room_event *last_violation(const struct match *match)
 	return last;
 }
 
-/* The edit just made is refused, put right at its sender, reported, and shown to nobody else. */
-static void assert_refused(struct player *cheat, enum fault fault, uint32_t id, const char *property)
+/* The edit just made is refused, put right at its sender, and shown to nobody else. It is
+ * reported, unless an honest player could have made it. */
+static void assert_refused(struct player *cheat, enum fault fault, uint32_t id,
+			   const char *property)
 {
 	struct match *match = cheat->match;
-	struct game *game = game_of(cheat), *bystander = game_of(match->world->players[!cheat->seat]);
+	struct game *game = game_of(cheat),
+		    *bystander = game_of(match->world->players[!cheat->seat]);
 	unsigned refusals = game->events[TICKRELAY_EVENT_REFUSED];
 	uint64_t shown = bystander->wire.update_bytes;
 	const struct room_event *earlier = last_violation(match);
@@ -49,7 +53,9 @@ static void assert_refused(struct player *cheat, enum fault fault, uint32_t id, 
 	assert_int_equal(bystander->wire.update_bytes, shown);
 
 	const struct room_event *event = last_violation(match);
-	assert_ptr_not_equal(event, earlier);
+	assert_int_equal(event == earlier, fault == FAULT_TOO_MANY);
+	if (event == earlier)
+		return;
 	assert_int_equal(event->seats[0], cheat->seat);
 	assert_int_equal(event->message.fault, fault);
 	assert_int_equal(event->message.entity, id);
@@ -245,8 +251,8 @@ static void malformed_edits_are_refused_and_those_after_them_are_taken(void **st
 	struct match *match = open_guarded(world, NULL);
 	struct player *cheat = world->players[0];
 	for (unsigned i = 0; i < sizeof EDITS / sizeof *EDITS; i++) {
-		assert_true(
-			game_forge(cheat, EDITS[i].kind, (struct bytes){EDITS[i].body, EDITS[i].size}));
+		assert_true(game_forge(cheat, EDITS[i].kind,
+				       (struct bytes){EDITS[i].body, EDITS[i].size}));
 		arena_set(cheat, avatar_of(0), HEALTH, 10 + i);
 		arena_settle(match);
 		assert_int_equal(world->counters.edits_refused, i + 1);

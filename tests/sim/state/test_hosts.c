@@ -44,6 +44,7 @@ static void the_best_link_is_elected_and_loss_counts_as_well_as_delay(void **sta
 	struct room_settings settings = arena_settings();
 	struct schema schema = arena_schema();
 	settings.host = 1;
+	settings.start_timeout_ms = 10000;
 	struct match *match = audit_start(world, &settings, &schema, 4)->match;
 	for (uint16_t seat = 0; seat < 4; seat++)
 		game_join(match, seat, &IDLE_BEHAVIOUR, &LINKS[seat]);
@@ -64,7 +65,8 @@ static void silence_hosts(struct world *world, double loss)
 	struct match *match = open_hosted(world, 4, 0);
 	struct player *host = kick_off(match);
 	for (unsigned i = 0; i < 4; i++)
-		world->players[i]->up.impairment.loss = world->players[i]->down.impairment.loss = loss;
+		world->players[i]->up.impairment.loss = world->players[i]->down.impairment.loss =
+			loss;
 	uint64_t longest_us = 0, total_us = 0;
 	enum { ROUNDS = 100 };
 	for (unsigned round = 2; round < 2 + ROUNDS; round++) {
@@ -81,7 +83,8 @@ static void silence_hosts(struct world *world, double loss)
 		arena_settle(match);
 	}
 	print_message("# replaced in %u ms on average, %u ms at most\n",
-		      (unsigned)(total_us / ROUNDS / US_PER_MS), (unsigned)(longest_us / US_PER_MS));
+		      (unsigned)(total_us / ROUNDS / US_PER_MS),
+		      (unsigned)(longest_us / US_PER_MS));
 	assert_in_range(longest_us, 0, SECONDS(1));
 	assert_int_equal(world->counters.host_changes, 1 + ROUNDS);
 }
@@ -169,6 +172,27 @@ static void a_host_elected_again_has_no_rights_from_its_old_term(void **state)
 	assert_int_equal(arena_get(host, BALL, SCORE), 3);
 }
 
+static void shoot(struct player *player)
+{
+	uint16_t shot = (uint16_t)++game_of(player)->tally;
+	game_remove(player, TICKRELAY_ENTITY_ID(player->seat, shot - 10));
+	arena_spawn(player, shot, CORNER, 0);
+}
+
+static void a_player_who_spawns_at_every_tick_still_becomes_host(void **state)
+{
+	struct world *world = *state;
+	struct match *match = open_hosted(world, 2, 0);
+	struct player *host = kick_off(match), *shooter = world->players[!host->seat];
+	game_of(shooter)->play = shoot;
+	world_run(world, SECONDS(1));
+	uint64_t silent_us = world->now_us;
+	player_cut_off(host, SECONDS(3));
+	await_successor(match, host);
+	assert_in_range(world->now_us - silent_us, 0, SECONDS(1));
+	assert_int_equal(game_of(shooter)->events[TICKRELAY_EVENT_LEAVE], 0);
+}
+
 static void only_a_player_is_ever_host(void **state)
 {
 	struct world *world = *state;
@@ -195,6 +219,7 @@ int main(void)
 		STATE_SCENARIO(rotation_gives_everyone_a_turn_and_takes_the_secrets_back),
 		STATE_SCENARIO(a_deposed_host_s_late_writes_are_refused),
 		STATE_SCENARIO(a_host_elected_again_has_no_rights_from_its_old_term),
+		STATE_SCENARIO(a_player_who_spawns_at_every_tick_still_becomes_host),
 		STATE_SCENARIO(only_a_player_is_ever_host),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

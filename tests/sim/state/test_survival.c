@@ -14,8 +14,9 @@ static struct fleet *open_on_fleet(struct world *world)
 	for (unsigned i = 0; i < PLAYERS; i++) {
 		struct player *player = world->players[i];
 		arena_set_canary(player, arena_spawn(player, 0, (struct point){550, 550}, 0), HAND);
-		for (uint16_t number = 1; number <= PROPS_EACH; number++)
-			arena_spawn(player, number, (struct point){24 * number, 250 * i}, number % 4);
+		for (unsigned number = 1; number <= PROPS_EACH; number++)
+			arena_spawn(player, (uint16_t)number, (struct point){24 * number, 250 * i},
+				    number % 4);
 	}
 	RUN_UNTIL(world, arena_host(match), SECONDS(5));
 	game_spawn(arena_host(match), BALL, TICKRELAY_OWNER_HOST, 0);

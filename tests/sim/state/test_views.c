@@ -16,15 +16,15 @@ static void a_still_room_costs_only_heads_and_a_change_only_itself(void **state)
 	world_run(world, SECONDS(5));
 	assert_int_equal(wire->datagrams, 5 * ARENA_HZ);
 	assert_int_equal(wire->bytes,
-			 wire->datagrams *
-				 (PARTS_OFFSET + part_bytes(sizeof(struct state_head)) + TAG_BYTES));
+			 wire->datagrams * (PARTS_OFFSET + part_bytes(sizeof(struct state_head)) +
+					    TAG_BYTES));
 
 	arena_set(world->players[0], avatar_of(0), HEALTH, 42);
 	world_run(world, SECONDS(2));
 	assert_int_equal(arena_get(world->players[1], avatar_of(0), HEALTH), 42);
 	assert_int_equal(wire->properties, 1 << HEALTH);
-	/* Kind, id, mask and value, once. */
-	assert_int_equal(wire->update_bytes, 1 + 4 + 1 + 1);
+	/* Id, mask and value, once. */
+	assert_int_equal(wire->update_bytes, part_bytes(4 + 1 + 1));
 }
 
 static void a_newcomer_gets_the_present_and_not_the_past(void **state)
@@ -203,17 +203,14 @@ static void in_a_crowd_the_nearest_go_first_within_the_budget_and_none_starves(v
 	world_run(world, SECONDS(2));
 	struct game *game = game_of(watcher);
 	game->wire = (struct traffic){0};
-	for_each_thing (thing, &game->mirror)
-		thing->changes = thing->longest_wait_us = 0;
+	for_each_thing(thing, &game->mirror) thing->changes = thing->longest_wait_us = 0;
 	world_run(world, SECONDS(CROWD_SECONDS));
 
 	unsigned near = changes_among(watcher, owner, 1);
 	unsigned far = changes_among(watcher, owner, CROWD - CROWD / 4 + 1);
 	uint64_t wait_us = 0;
-	for_each_thing (thing, &game->mirror)
-		if (thing->id != avatar_of(0))
-			wait_us = most(wait_us, most(thing->longest_wait_us,
-						     world->now_us - thing->changed_us));
+	for_each_thing(thing, &game->mirror) if (thing->id != avatar_of(0)) wait_us =
+		most(wait_us, most(thing->longest_wait_us, world->now_us - thing->changed_us));
 	print_message("# changes: %u near, %u far; longest wait: %u ms; %u bytes a second\n", near,
 		      far, (unsigned)(wait_us / US_PER_MS),
 		      (unsigned)(game->wire.update_bytes / CROWD_SECONDS));

@@ -5,9 +5,7 @@
 
 struct thing *things_find(const struct things *things, uint32_t id)
 {
-	for_each_thing (thing, things)
-		if (thing->id == id)
-			return thing;
+	for_each_thing(thing, things) if (thing->id == id) return thing;
 	return NULL;
 }
 
@@ -32,8 +30,7 @@ void things_remove(struct things *things, struct thing *thing)
 void things_copy(struct things *to, const struct things *from)
 {
 	to->count = 0;
-	for_each_thing (thing, from)
-		things_add(to, thing);
+	for_each_thing(thing, from) things_add(to, thing);
 }
 
 void things_clear(struct things *things)

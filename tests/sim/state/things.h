@@ -1,4 +1,5 @@
-/* Entities as the tests keep them: a plain list that shares nothing with the relay or the client. */
+/* Entities as the tests keep them: a plain list that shares nothing with the relay or the client.
+ */
 #pragma once
 
 #include "protocol/schema.h"
@@ -33,7 +34,8 @@ struct things {
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `name` is a declarator */
 #define for_each_thing(name, things) \
-	for (struct thing *name = (things)->all; name && name < (things)->all + (things)->count; name++)
+	for (struct thing *name = (things)->all; name && name < (things)->all + (things)->count; \
+	     name++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 struct thing *things_find(const struct things *things, uint32_t id);

@@ -45,14 +45,15 @@ static void check_state(struct player *player, struct model *model, struct reade
 	model->term = head.term;
 	wire->states++;
 	wire->update_bytes += reader_left(body);
-	while (reader_left(body)) {
-		uint8_t kind = read_u8(body);
-		CHECK(world, kind <= UPDATE_FAULT);
-		if (kind == UPDATE_CHANGE || kind == UPDATE_ENTER)
-			check_values(player, model, kind, body);
+	for (struct part update; read_part(body, &update);) {
+		CHECK(world, update.kind <= UPDATE_FAULT);
+		if (update.kind == UPDATE_CHANGE || update.kind == UPDATE_ENTER)
+			check_values(player, model, update.kind, &update.body);
 		else
-			read_bytes(body, sizeof(uint32_t) + (kind == UPDATE_FAULT ? 2 : 1));
-		wire->updates[kind]++;
+			read_bytes(&update.body,
+				   sizeof(uint32_t) + (update.kind == UPDATE_FAULT ? 2 : 1));
+		CHECK(world, !update.body.failed && !reader_left(&update.body));
+		wire->updates[update.kind]++;
 		audit_of(world)->updates_checked++;
 	}
 	CHECK(world, !body->failed);
@@ -67,7 +68,8 @@ static void check_notice(struct player *player, const struct node *node, const s
 	memcpy(&head, datagram.data, sizeof head);
 	memcpy(plain, datagram.data + sizeof head, size);
 	if (room->settings.encrypt)
-		cipher_apply(plain, size, room->details[player->seat].down_cipher, head.link.packet);
+		cipher_apply(plain, size, room->details[player->seat].down_cipher,
+			     head.link.packet);
 	game_of(player)->wire.canaries += memmem(plain, size, CANARY, strlen(CANARY)) != NULL;
 
 	struct reader parts = reader_of(plain, size);
