@@ -21,6 +21,7 @@ struct turn {
 	struct view *view;
 	struct due *due_end;
 	size_t due_bytes;
+	unsigned copies; /* of each datagram */
 	struct writer state;
 	uint8_t buffer[STATE_BYTES_MAX];
 };
@@ -226,7 +227,8 @@ static const struct due *send_state(struct turn *turn, const struct due *first)
 	turn->state.at += sizeof(struct state_head);
 	for (; due < turn->due_end && due->size <= writer_left(&turn->state); due++)
 		write_update(turn, due);
-	view->credit -= (int32_t)(writer_size(&turn->state) - sizeof(struct state_head));
+	view->credit -=
+		(int32_t)(turn->copies * (writer_size(&turn->state) - sizeof(struct state_head)));
 	turn->room->engine->counters->updates += (uint64_t)(due - first);
 
 	struct state_head head = {.tick = turn->scene->tick,
@@ -236,10 +238,19 @@ static const struct due *send_state(struct turn *turn, const struct due *first)
 				  .view = view->number,
 				  .flags = view->synced ? STATE_SYNCED : 0};
 	memcpy(turn->buffer, &head, sizeof head);
-	struct writer parts = notice_begin(turn->room);
-	write_part(&parts, PART_STATE, turn->buffer, writer_size(&turn->state));
-	notice_send(turn->room, turn->watcher->seat, &parts);
+	for (unsigned copy = 0; copy < turn->copies; copy++) {
+		struct writer parts = notice_begin(turn->room);
+		write_part(&parts, PART_STATE, turn->buffer, writer_size(&turn->state));
+		notice_send(turn->room, turn->watcher->seat, &parts);
+	}
 	return due;
+}
+
+/* The game stands still until a new host has all the state, and a loss would cost a round trip. */
+static bool is_worth_doubling(const struct turn *turn, int64_t budget)
+{
+	return !turn->view->synced && turn->watcher->parties & PARTY_HOST &&
+	       link_is_lossy(&turn->watcher->seat->link) && 2 * (int64_t)turn->due_bytes <= budget;
 }
 
 void updates_send(struct room *room, const struct watcher *watcher)
@@ -259,6 +270,7 @@ void updates_send(struct room *room, const struct watcher *watcher)
 	int64_t budget = view->credit < window ? view->credit : window;
 	if ((int64_t)turn.due_bytes > budget)
 		keep_the_most_urgent(&turn, budget);
+	turn.copies = is_worth_doubling(&turn, budget) ? 2 : 1;
 
 	const struct due *next = send_state(&turn, turn.scene->due);
 	while (next < turn.due_end && view->in_flight < STATE_WINDOW)

@@ -38,9 +38,22 @@ void view_reset(struct room *room, unsigned seat)
 			      .first_serial = 1};
 }
 
+static void start_over(struct sighting *sighting)
+{
+	sighting->known = sighting->sent = sighting->flight = 0;
+}
+
 void view_restart(struct view *view)
 {
-	view->count = 0;
+	struct sighting *kept = view->sightings;
+	for (uint32_t i = 0; i < view->count; i++) {
+		struct sighting *each = &view->sightings[i];
+		start_over(each);
+		each->initial = true;
+		if (each->fault)
+			*kept++ = *each;
+	}
+	view->count = (uint32_t)(kept - view->sightings);
 	view->number += view->announced;
 	view->announced = view->gathered = view->heard = view->synced = false;
 	view->outdated = view->in_flight;
@@ -71,11 +84,6 @@ static struct sighting *add_sighting(struct room *room, struct view *view, uint3
 	struct sighting *sighting = &view->sightings[view->count++];
 	*sighting = (struct sighting){.id = id, .slot = slot, .initial = !view->gathered};
 	return sighting;
-}
-
-static void start_over(struct sighting *sighting)
-{
-	sighting->known = sighting->sent = sighting->flight = 0;
 }
 
 unsigned view_correct(struct room *room, struct seat *seat, uint32_t id, enum fault fault,

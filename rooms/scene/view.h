@@ -22,7 +22,7 @@ static inline bool watcher_sees(const struct watcher *watcher, const struct enti
 /* For a new connection, or for none: gives back what was borrowed. */
 void view_reset(struct room *room, unsigned seat);
 
-/* Forgets what the seat knows, so that it is sent everything again. */
+/* Forgets what the seat knows, so that it is sent everything again. Untold faults are kept. */
 void view_restart(struct view *view);
 
 /* Has the entity sent again whole, or taken away. Returns the steps that this took. */
