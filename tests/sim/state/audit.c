@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "rooms/room.h"
+#include "rooms/core.h"
 #include "rooms/scene/scene.h"
 #include "tests/sim/state/game.h"
 
@@ -89,7 +89,9 @@ static struct model *model_of(const struct room *room)
 	run->began_us = room->run_began_us;
 
 	const struct seat *host = scene_host(room);
-	model->host = host ? host->number : NO_HOST;
+	uint16_t host_seat = host ? host->number : NO_HOST;
+	model->term += host_seat != model->host;
+	model->host = host_seat;
 	model->now_us = world->now_us;
 	for_each_seat (seat, room) {
 		model->seats[seat->number].held = seat_is_held(seat);
@@ -129,6 +131,7 @@ static void check_ruling(const struct model *model, const struct edit *edit, boo
 #define WRAP(function) __typeof__(function) __real_##function, __wrap_##function
 WRAP(scene_take_edit);
 WRAP(scene_note_departure);
+WRAP(scene_review);
 WRAP(scene_save);
 
 bool __wrap_scene_take_edit(struct room *room, struct seat *seat, struct part *item)
@@ -141,13 +144,25 @@ bool __wrap_scene_take_edit(struct room *room, struct seat *seat, struct part *i
 		return false;
 	bool refused = counters->edits_refused != refused_before;
 	check_ruling(model, &edit, refused);
+	if (edit.kind == EDIT_SPAWN &&
+	    edit.after.id == TICKRELAY_ENTITY_ID(seat->number, TALLY_NUMBER))
+		current->tally_refused[seat->number] = refused;
 	if (!refused)
 		model_apply(model, &edit);
 	return true;
 }
 
+/* What was written before a change is flushed first, to be judged by the model of its time. */
+uint64_t __wrap_scene_review(struct room *room)
+{
+	outbox_flush(room->engine);
+	model_of(room);
+	return __real_scene_review(room);
+}
+
 void __wrap_scene_note_departure(struct room *room, struct seat *seat)
 {
+	outbox_flush(room->engine);
 	model_note_departure(model_of(room), seat->number);
 	__real_scene_note_departure(room, seat);
 }

@@ -19,6 +19,7 @@ struct audit {
 		struct model model;
 	} runs[WORLD_NODES_MAX];
 	struct model handover;
+	bool tally_refused[MODEL_SEATS_MAX]; /* its last SPAWN was, as the model allowed */
 	uint64_t updates_checked, rulings[MUST_REFUSE + 1];
 };
 

@@ -1,6 +1,6 @@
 # The audit follows the relay's calls into a room's scene.
 wrapped = []
-foreach function : ['scene_take_edit', 'scene_note_departure', 'scene_save']
+foreach function : ['scene_take_edit', 'scene_note_departure', 'scene_review', 'scene_save']
   wrapped += '-Wl,--wrap=' + function
 endforeach
 

@@ -5,10 +5,10 @@
 struct edit model_read_edit(const struct model *model, uint16_t seat, struct part item)
 {
 	struct reader *body = &item.body;
-	struct edit edit = {.kind = item.kind, .seat = seat, .unknown = item.kind > EDIT_TERM};
+	struct edit edit = {.kind = item.kind, .seat = seat};
 	if (edit.kind == EDIT_TERM) {
 		edit.term = read_u16(body);
-	} else if (!edit.unknown) {
+	} else {
 		uint32_t id = read_u32(body);
 		edit.before = things_find(&model->things, id);
 		edit.after = edit.before && edit.kind != EDIT_SPAWN
@@ -18,11 +18,10 @@ struct edit model_read_edit(const struct model *model, uint16_t seat, struct par
 	if (edit.kind == EDIT_SPAWN || edit.kind == EDIT_GIVE)
 		edit.after.owner = read_u16(body);
 	if (edit.kind == EDIT_SPAWN)
-		edit.after.flags = read_u8(body);
+		edit.after.flags = read_u8(body) & ENTITY_FLAGS;
 	if (edit.kind == EDIT_SPAWN || edit.kind == EDIT_WRITE)
 		edit.mask = thing_read(model->schema, &edit.after, body);
 	edit.malformed = body->failed;
-	edit.unknown |= reader_left(body) || edit.after.flags & ~ENTITY_FLAGS;
 	return edit;
 }
 

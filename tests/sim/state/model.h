@@ -32,7 +32,7 @@ static inline enum ruling stricter(enum ruling a, enum ruling b)
 
 struct edit {
 	uint8_t kind;
-	bool malformed, unknown;
+	bool malformed;
 	uint16_t seat, term;
 	uint32_t mask;
 	struct thing *before; /* in the model, or NULL */

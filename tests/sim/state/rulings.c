@@ -193,6 +193,5 @@ enum ruling model_rule(const struct model *model, const struct edit *edit)
 {
 	if (edit->malformed)
 		return MUST_REFUSE;
-	return stricter(doubt_if(edit->unknown),
-			edit->kind < EDIT_TERM ? rule_on_kind(model, edit) : MUST_APPLY);
+	return edit->kind == EDIT_TERM ? MUST_APPLY : rule_on_kind(model, edit);
 }

@@ -112,6 +112,9 @@ static void judge_player(struct player *player, const struct model *model)
 		return;
 	const struct thing *thing =
 		things_find(&model->things, TICKRELAY_ENTITY_ID(player->seat, TALLY_NUMBER));
+	/* A FAULT does not outlive its connection. */
+	if (!thing && audit_of(world)->tally_refused[player->seat])
+		return;
 	CHECK(world, thing);
 	CHECK(world,
 	      !memcmp(thing_get(model->schema, thing, TALLY_PROPERTY).data, &tally, sizeof tally));
