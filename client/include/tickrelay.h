@@ -226,7 +226,7 @@ typedef enum tickrelay_event_type {
 	/* The rest come in state rooms, and never for this client's own calls. */
 	TICKRELAY_EVENT_SCHEMA, /* once: properties can be looked up, and entities spawned */
 	TICKRELAY_EVENT_ENTER,  /* entity: it has come into sight, with all its values */
-	TICKRELAY_EVENT_CHANGE, /* entity, properties (none if only its owner changed) */
+	TICKRELAY_EVENT_CHANGE, /* entity, properties (none for a new owner or flags) */
 	TICKRELAY_EVENT_LEAVE,  /* entity, removed (or else only out of sight) */
 	TICKRELAY_EVENT_SYNCED, /* all that was in sight at a join or change of host is here */
 	/* entity, fault, properties. The entity is back at the relay's values. */

@@ -62,7 +62,7 @@ static bool take_enter(tickrelay_client *client, struct copy *copy, struct reade
 	}
 	bool glides = copy->exists && !copy->fault;
 	if (copy->exists)
-		copy->given |= copy->owner != owner;
+		copy->given |= copy->owner != owner || copy->flags != flags;
 	else
 		copy_begin(copies, copy);
 	copy->owner = owner;
