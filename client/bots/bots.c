@@ -26,7 +26,8 @@ struct crowd {
 	unsigned count, present;
 	struct bot *bots;
 	struct alarm *alarms;
-	struct agreement *agreements;
+	const struct script *script;
+	void **rooms;
 	uint64_t next_due_us;
 	int epoll;
 };
@@ -44,6 +45,25 @@ static bool allow_descriptors(const struct crowd *crowd)
 			    crowd->count, (uintmax_t)needed, (uintmax_t)limit.rlim_max);
 }
 
+static bool fill_room(struct crowd *crowd, unsigned index)
+{
+	const struct bots_room *room = &crowd->plan->rooms[index];
+	crowd->rooms[index] = crowd->script->open_room(room->ticket_count);
+	if (!crowd->rooms[index])
+		return verdict_fail(crowd->verdict, "bots could not start: %s", strerror(errno));
+	for (unsigned i = 0; i < room->ticket_count; i++) {
+		crowd->alarms[crowd->present].descriptor = -1;
+		struct bot *bot = &crowd->bots[crowd->present++];
+		*bot = (struct bot){.plan = crowd->plan,
+				    .verdict = crowd->verdict,
+				    .script = crowd->script,
+				    .room = crowd->rooms[index]};
+		if (!bot_start(bot, room->tickets[i]))
+			return false;
+	}
+	return true;
+}
+
 static bool assemble(struct crowd *crowd)
 {
 	const struct bots_plan *plan = crowd->plan;
@@ -56,21 +76,14 @@ static bool assemble(struct crowd *crowd)
 		return false;
 	crowd->bots = calloc(crowd->count, sizeof *crowd->bots);
 	crowd->alarms = calloc(crowd->count, sizeof *crowd->alarms);
-	crowd->agreements = calloc(plan->room_count, sizeof *crowd->agreements);
+	crowd->rooms = calloc(plan->room_count, sizeof *crowd->rooms);
 	crowd->epoll = epoll_create1(EPOLL_CLOEXEC);
-	if (!crowd->bots || !crowd->alarms || !crowd->agreements || crowd->epoll < 0)
+	if (!crowd->bots || !crowd->alarms || !crowd->rooms || crowd->epoll < 0)
 		return verdict_fail(crowd->verdict, "bots could not start: %s", strerror(errno));
 
 	for (unsigned room = 0; room < plan->room_count; room++)
-		for (unsigned seat = 0; seat < plan->rooms[room].ticket_count; seat++) {
-			crowd->alarms[crowd->present].descriptor = -1;
-			struct bot *bot = &crowd->bots[crowd->present++];
-			*bot = (struct bot){.plan = plan,
-					    .verdict = crowd->verdict,
-					    .agreement = &crowd->agreements[room]};
-			if (!bot_start(bot, plan->rooms[room].tickets[seat]))
-				return false;
-		}
+		if (!fill_room(crowd, room))
+			return false;
 	return true;
 }
 
@@ -151,13 +164,11 @@ static void disperse(struct crowd *crowd)
 {
 	for (unsigned i = 0; crowd->bots && i < crowd->count; i++)
 		bot_finish(&crowd->bots[i]);
-	for (unsigned i = 0; crowd->agreements && i < crowd->plan->room_count; i++) {
-		crowd->verdict->mismatched_rooms += crowd->agreements[i].broken;
-		agreement_free(&crowd->agreements[i]);
-	}
+	for (unsigned i = 0; crowd->rooms && i < crowd->plan->room_count && crowd->rooms[i]; i++)
+		crowd->script->close_room(crowd->rooms[i], crowd->verdict);
 	free(crowd->bots);
 	free(crowd->alarms);
-	free(crowd->agreements);
+	free(crowd->rooms);
 	if (crowd->epoll >= 0)
 		close(crowd->epoll);
 }
@@ -165,6 +176,7 @@ static void disperse(struct crowd *crowd)
 bool bots_play(const struct bots_plan *plan, struct bots_verdict *verdict)
 {
 	struct crowd crowd = {.plan = plan, .verdict = verdict, .epoll = -1};
+	crowd.script = plan->mode == BOTS_STATE ? &STATE_SCRIPT : &LOCKSTEP_SCRIPT;
 	for (unsigned room = 0; room < plan->room_count; room++)
 		crowd.count += plan->rooms[room].ticket_count;
 	*verdict = (struct bots_verdict){.rooms = plan->room_count, .players = crowd.count};
@@ -177,6 +189,9 @@ bool bots_play(const struct bots_plan *plan, struct bots_verdict *verdict)
 	if (verdict->inputs_lost || verdict->inputs_misplaced)
 		verdict_fail(verdict, "%" PRIu64 " inputs were lost and %" PRIu64 " misplaced",
 			     verdict->inputs_lost, verdict->inputs_misplaced);
+	if (verdict->messages_lost || verdict->messages_misplaced)
+		verdict_fail(verdict, "%" PRIu64 " messages were lost and %" PRIu64 " misplaced",
+			     verdict->messages_lost, verdict->messages_misplaced);
 	verdict->passed = !verdict->problem[0] && verdict->players_finished == verdict->players;
 	return assembled;
 }

@@ -1,6 +1,6 @@
 /*
- * Bots: they play a small deterministic game through libtickrelay's public API, each from a UDP
- * socket of its own, all in the caller's thread, and then judge what the relay gave them.
+ * Bots: they play a small game through libtickrelay's public API, each from a UDP socket of its
+ * own, all in the caller's thread, and then judge what the relay gave them.
  */
 #pragma once
 
@@ -11,9 +11,17 @@
 /* The least `snapshot_kb` that a room needs if it is to keep the bots' snapshots. */
 enum { BOTS_SNAPSHOT_KB = 4 };
 
+enum bots_mode { BOTS_LOCKSTEP = 1, BOTS_STATE = 2, BOTS_BOTH = BOTS_LOCKSTEP | BOTS_STATE };
+
+/* What a state room must allow for. */
+enum { BOTS_CELL_SIZE = 50, BOTS_SPEED = 60, BOTS_NOTE_BYTES = 24, BOTS_ENTITIES_EACH = 2 };
+
+/* The side of the square map, which grows so that the crowd is about as dense in any room. */
+unsigned bots_map_side(unsigned players);
+
 struct bots_room {
 	unsigned ticket_count;
-	const char *const *tickets; /* unused so far; of any role: spectators only watch */
+	const char *const *tickets; /* unused so far; in lockstep, of any role */
 };
 
 struct bots_plan {
@@ -23,29 +31,41 @@ struct bots_plan {
 	uint32_t input_bytes; /* 1 to TICKRELAY_INPUT_MAX */
 	/* May be NULL. Once it is set, as by a signal, the bots leave early, and don't pass. */
 	const volatile sig_atomic_t *stop;
+	enum bots_mode mode;
 };
 
+/* name, the modes in which it means something, help */
 /* clang-format off */
 #define BOTS_FIGURES(X) \
-	X(rooms, "Rooms played") \
-	X(players, "Bots in all rooms") \
-	X(players_finished, "Bots that stayed to the end") \
-	X(frames_received, "Frames, summed over all bots") \
-	X(mismatched_rooms, "Rooms whose bots disagreed on a frame") \
-	X(inputs_sent, "Inputs sent") \
-	X(inputs_lost, "Inputs that never appeared in a frame") \
-	X(inputs_dropped, "Late inputs that a room with late = drop said it dropped") \
-	X(inputs_refused, "Inputs not sent, because the queue was full") \
-	X(inputs_misplaced, "Inputs that appeared twice, out of order or changed") \
-	X(longest_stall_ms, "Any bot's longest wait between two frames") \
-	X(snapshots_loaded, "Snapshots that bots started from") \
-	X(reconnects, "Times a bot had to join again") \
-	X(datagrams_sent, "Datagrams that bots sent") \
-	X(datagrams_received, "Datagrams that bots received")
+	X(rooms, BOTH, "Rooms played") \
+	X(players, BOTH, "Bots in all rooms") \
+	X(players_finished, BOTH, "Bots that stayed to the end") \
+	X(frames_received, BOTH, "Frames or ticks, summed over all bots") \
+	X(mismatched_rooms, BOTH, "Rooms whose bots disagreed") \
+	X(inputs_sent, BOTH, "Inputs or moves sent") \
+	X(inputs_lost, BOTH, "Inputs that never appeared, or edits that were refused") \
+	X(inputs_dropped, LOCKSTEP, "Late inputs that a room with late = drop said it dropped") \
+	X(inputs_refused, BOTH, "Inputs not sent, because the queue was full") \
+	X(inputs_misplaced, LOCKSTEP, "Inputs that appeared twice, out of order or changed") \
+	X(longest_stall_ms, BOTH, "Any bot's longest wait between two frames or ticks") \
+	X(snapshots_loaded, LOCKSTEP, "Snapshots that bots started from") \
+	X(entities_entered, STATE, "Times an entity came into a bot's sight") \
+	X(entities_left, STATE, "Times one left it") \
+	X(entities_compared, STATE, "Entities in the final views that were found right") \
+	X(longest_convergence_ms, STATE, "Any room's longest wait, once at rest, until all was right") \
+	X(views_emptied, STATE, "Times a bot was told that a crash had emptied its room") \
+	X(messages_sent, STATE, "Messages sent") \
+	X(messages_received, STATE, "Messages received") \
+	X(messages_lost, STATE, "Reliable messages that went missing without notice") \
+	X(messages_excused, STATE, "Reliable messages that went missing with notice, as in a crash") \
+	X(messages_misplaced, STATE, "Messages that came twice, out of order or changed") \
+	X(reconnects, BOTH, "Times a bot had to join again") \
+	X(datagrams_sent, BOTH, "Datagrams that bots sent") \
+	X(datagrams_received, BOTH, "Datagrams that bots received")
 /* clang-format on */
 
 struct bots_verdict {
-#define AS_FIELD(name, help) uint64_t name;
+#define AS_FIELD(name, ...) uint64_t name;
 	BOTS_FIGURES(AS_FIELD)
 #undef AS_FIELD
 	bool passed;

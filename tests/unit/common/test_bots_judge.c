@@ -1,7 +1,11 @@
 /* The bots' verdict must notice each way in which a relay could wrong them. */
 #include "client/bots/judge.h"
 
+#include <string.h>
+
 #include "client/bots/game.h"
+#include "client/bots/letters.h"
+#include "client/bots/world.h"
 #include "tests/unit/common/scratch.h"
 
 enum { SEAT = 3, SENT = 4, DROPPED = -1, CHANGED = -2, END = -3 };
@@ -78,11 +82,116 @@ static void one_changed_byte_breaks_a_rooms_agreement(void **state)
 	agreement_free(&agreement);
 }
 
+static struct bots_verdict judge_letters(tickrelay_channel channel, uint32_t excused,
+					 const int *seen)
+{
+	struct letters letters = {.sender = 15, .channel = channel, .excused = excused};
+	uint8_t sent[SENT][LETTER_BYTES_MAX];
+	size_t sizes[SENT];
+	for (; letters.sent < SENT; letters.sent++)
+		sizes[letters.sent] = letters_write(&letters, sent[letters.sent]);
+	for (; *seen != END; seen++) {
+		int index = *seen == CHANGED ? 1 : *seen;
+		sent[index][sizes[index] - 1] ^= *seen == CHANGED;
+		letters_note(&letters, (tickrelay_bytes){sent[index], sizes[index]});
+	}
+	bool all_in = letters_are_in(&letters);
+	struct bots_verdict verdict = {0};
+	letters_close(&letters, &verdict);
+	assert_int_equal(all_in, !verdict.messages_lost);
+	return verdict;
+}
+
+static void each_channel_is_held_to_its_own_promise(void **state)
+{
+	(void)state;
+	static const struct {
+		tickrelay_channel channel;
+		uint32_t excused;
+		uint64_t lost, misplaced;
+		int seen[6];
+	} CASES[] = {
+		{TICKRELAY_ORDERED, 0, 0, 0, {0, 1, 2, 3, END}},
+		{TICKRELAY_ORDERED, 0, 0, 1, {0, 2, 1, 3, END}},
+		{TICKRELAY_ORDERED, 0, 1, 0, {0, 1, 2, END}},
+		{TICKRELAY_ORDERED, 0, 1, 1, {0, CHANGED, 2, 3, END}},
+		{TICKRELAY_ORDERED, 2, 0, 0, {2, 3, END}},
+		{TICKRELAY_ORDERED, 2, 1, 0, {0, 3, END}},
+		{TICKRELAY_UNORDERED, 0, 0, 0, {3, 0, 2, 1, END}},
+		{TICKRELAY_UNORDERED, 0, 0, 1, {3, 0, 2, 1, 0, END}},
+		{TICKRELAY_UNORDERED, 0, 1, 0, {3, 0, 1, END}},
+		{TICKRELAY_LATEST, 0, 0, 0, {0, 2, END}},
+		{TICKRELAY_LATEST, 0, 0, 1, {2, 1, END}},
+	};
+	for (size_t i = 0; i < COUNT(CASES); i++) {
+		struct bots_verdict verdict =
+			judge_letters(CASES[i].channel, CASES[i].excused, CASES[i].seen);
+		assert_int_equal(verdict.messages_lost, CASES[i].lost);
+		assert_int_equal(verdict.messages_misplaced, CASES[i].misplaced);
+	}
+}
+
+enum { OWN, OWN_FAR, NEAR, GLOBAL_FAR, FAR, REMOVED, THINGS };
+
+static struct thing written[THINGS] = {
+	[OWN] = {TICKRELAY_AVATAR(0), 0, .position = {10, 10}, .secret = 5},
+	[OWN_FAR] = {TICKRELAY_ENTITY_ID(0, 1), 0, .position = {190, 190}},
+	[NEAR] = {TICKRELAY_AVATAR(1), 1, .position = {90, 90}, .secret = 7, .note_size = 2},
+	[GLOBAL_FAR] = {TICKRELAY_ENTITY_ID(1, 1), 1, TICKRELAY_GLOBAL, .position = {190, 10}},
+	[FAR] = {TICKRELAY_AVATAR(2), 2, .position = {10, 110}},
+};
+
+static const char *flaw_in(const struct thing *seen, size_t count, bool is_host)
+{
+	uint32_t id;
+	struct world world = {THINGS / BOTS_ENTITIES_EACH, written};
+	const char *flaw = world_judge(&world, &(struct view){0, is_host, count, seen}, &id);
+	return flaw ? flaw : "";
+}
+
+static void a_view_must_have_exactly_the_entities_in_sight(void **state)
+{
+	(void)state;
+	struct thing seen[THINGS];
+	memcpy(seen, written, sizeof seen);
+	seen[NEAR].secret = 0;
+	seen[REMOVED].id = TICKRELAY_ENTITY_ID(2, 1);
+	assert_string_equal(flaw_in(seen, FAR, false), "");
+	assert_string_equal(flaw_in(seen, FAR - 1, false), "is missing");
+	assert_string_equal(flaw_in(seen, FAR + 1, false), "should not be in sight");
+	assert_string_equal(flaw_in(seen, FAR + 1, true), "");
+	assert_string_equal(flaw_in(seen, FAR, true), "is missing");
+	assert_string_equal(flaw_in(seen, THINGS, true), "should not be in sight");
+	seen[REMOVED].id = 1;
+	assert_string_equal(flaw_in(seen, THINGS, true), "should not be in sight");
+}
+
+static void any_wrong_value_spoils_a_view(void **state)
+{
+	(void)state;
+	static const size_t FIELDS[] = {
+		offsetof(struct thing, owner),       offsetof(struct thing, flags),
+		offsetof(struct thing, position[0]), offsetof(struct thing, position[1]),
+		offsetof(struct thing, score),       offsetof(struct thing, secret),
+		offsetof(struct thing, note_size),   offsetof(struct thing, note[1]),
+	};
+	for (size_t i = 0; i < COUNT(FIELDS); i++) {
+		struct thing seen[THINGS];
+		memcpy(seen, written, sizeof seen);
+		seen[NEAR].secret = 0;
+		((uint8_t *)&seen[NEAR])[FIELDS[i]] ^= 7;
+		assert_string_not_equal(flaw_in(seen, FAR, false), "");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_input_is_accounted_for),
 		cmocka_unit_test(one_changed_byte_breaks_a_rooms_agreement),
+		cmocka_unit_test(each_channel_is_held_to_its_own_promise),
+		cmocka_unit_test(a_view_must_have_exactly_the_entities_in_sight),
+		cmocka_unit_test(any_wrong_value_spoils_a_view),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
