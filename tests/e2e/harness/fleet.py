@@ -137,8 +137,3 @@ class Bots(Daemon):
         log = self.log()
         assert (status == 0) == passes and status >= 0 and "{" in log, self._obituary(status)
         return json.JSONDecoder().raw_decode(log, log.index("{"))[0]
-
-    def abandon(self):
-        if self.process:
-            self.process.kill()
-            self.wait()

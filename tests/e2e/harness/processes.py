@@ -75,6 +75,11 @@ class Daemon:
         self.signal(signal.SIGKILL)
         self.wait()
 
+    def abandon(self):
+        if self.process:
+            self.process.kill()
+            self.wait()
+
     def stop(self):
         """SIGTERM, which must end it with status 0."""
         if self.process:
