@@ -103,6 +103,12 @@ static bool tell_control(void *context, struct bytes head, struct bytes tail)
 	return true;
 }
 
+static size_t control_backlog(void *context)
+{
+	struct core *core = context;
+	return byte_ring_size(&core->reports);
+}
+
 static struct chunk chunk_acquire(void *context)
 {
 	struct core *core = context;
@@ -124,6 +130,7 @@ bool core_start_engine(struct core *core, unsigned index, const struct config *c
 		.context = core,
 		.send = send_batch,
 		.tell_control = tell_control,
+		.control_backlog = control_backlog,
 		.chunk_acquire = ops->chunk_acquire ? chunk_acquire : NULL,
 		.chunk_release = ops->chunk_release,
 	};

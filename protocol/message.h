@@ -244,7 +244,10 @@ struct seat_report {
 	char name[NAME_BYTES_MAX + 1];
 };
 
-/* Followed by `seat_count` seat_reports: one for each seat that is not free. */
+/*
+ * Followed by `seat_count` seat_reports: one for each seat that is not free, or in the answer to a
+ * SEAT or KICK, only that seat's.
+ */
 struct room_message {
 	struct room_identity identity;
 	struct room_settings settings;
@@ -253,7 +256,7 @@ struct room_message {
 	uint32_t snapshot_frame, snapshot_size; /* size 0: none */
 	uint32_t desyncs;
 	uint32_t state_kb; /* schema_memory_kb(); 0 in lockstep */
-	uint32_t epoch; /* of this run: 1 where the room was created */
+	uint32_t epoch;    /* of this run: 1 where the room was created */
 	uint32_t first_frame_of_run;
 	uint64_t run;
 	struct node_addresses standby;
@@ -279,8 +282,8 @@ enum engine_error {
 	ENGINE_BAD_HANDOVER, /* damaged, from a later release, or under a key that this node lacks
 			      */
 	ENGINE_WRONG_ROLE,   /* the name, or the seat to replace, has another role */
-	ENGINE_MOVING, /* frozen or moved, so a change would be lost: ask the room's owner again
-			  soon */
+	ENGINE_MOVING,    /* frozen or moved, so a change would be lost: ask the room's owner again
+			     soon */
 	ENGINE_TOO_LARGE, /* the room's handover would not fit a message */
 };
 

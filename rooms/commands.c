@@ -39,9 +39,10 @@ static enum engine_error seat_everyone(struct room *room, struct reader *reader,
 	enum engine_error error = ENGINE_OK;
 	for (unsigned i = 0; !error && i < count; i++) {
 		struct seat_request request;
+		struct seat *seat;
 		read_into(reader, &request, sizeof request);
 		error = roster_admit(room, &request, read_bytes(reader, request.metadata_size),
-				     NO_SEAT);
+				     NO_SEAT, &seat);
 	}
 	return error;
 }
@@ -55,8 +56,7 @@ static enum engine_error create(struct engine *engine, struct reader *reader, st
 	size_t roster_bytes = roster_entry_bytes(metadata.size);
 	if (reader->failed || metadata.size > METADATA_BYTES_MAX ||
 	    request.seat_count > seat_limits_of(&request.settings).seats ||
-	    !is_name(request.identity.name) ||
-	    room_settings_check(&request.settings) ||
+	    !is_name(request.identity.name) || room_settings_check(&request.settings) ||
 	    !measure_seats(*reader, request.seat_count, &roster_bytes))
 		return ENGINE_MALFORMED;
 	if ((*room = room_find(engine, request.identity.instance)))
@@ -72,7 +72,8 @@ static enum engine_error create(struct engine *engine, struct reader *reader, st
 	return error;
 }
 
-static enum engine_error add_seat(struct engine *engine, struct reader *reader, struct room **room)
+static enum engine_error add_seat(struct engine *engine, struct reader *reader, struct room **room,
+				  struct seat **seat)
 {
 	struct seat_message request;
 	struct bytes metadata;
@@ -85,17 +86,18 @@ static enum engine_error add_seat(struct engine *engine, struct reader *reader, 
 		return ENGINE_MOVING;
 	if ((*room)->state >= ROOM_CLOSING)
 		return ENGINE_WRONG_STATE;
-	return roster_admit(*room, &request.seat, metadata, request.replaces);
+	return roster_admit(*room, &request.seat, metadata, request.replaces, seat);
 }
 
-static enum engine_error kick(struct room *room, uint16_t number)
+static enum engine_error kick(struct room *room, uint16_t number, struct seat **seat)
 {
 	if (room->state >= ROOM_CLOSING)
 		return ENGINE_WRONG_STATE;
 	if (number >= room->seat_count || room->seats[number].state == SEAT_FREE)
 		return ENGINE_NO_SUCH_SEAT;
-	if (seat_is_held(&room->seats[number]))
-		seat_evict(room, &room->seats[number], REASON_KICKED);
+	*seat = &room->seats[number];
+	if (seat_is_held(*seat))
+		seat_evict(room, *seat, REASON_KICKED);
 	return ENGINE_OK;
 }
 
@@ -108,7 +110,7 @@ static void restart_feed(struct room *room, uint32_t record)
 }
 
 static enum engine_error command_room(struct engine *engine, const struct message_header *header,
-				      struct reader *reader, struct room **room)
+				      struct reader *reader, struct room **room, struct seat **seat)
 {
 	enum message_type type = header->type;
 	struct room_command command;
@@ -123,7 +125,7 @@ static enum engine_error command_room(struct engine *engine, const struct messag
 
 	switch (type) {
 	case MESSAGE_KICK:
-		return kick(*room, command.seat);
+		return kick(*room, command.seat, seat);
 	case MESSAGE_PAUSE:
 		return lifecycle_pause(*room);
 	case MESSAGE_RESUME:
@@ -200,14 +202,15 @@ static enum engine_error begin_sync(struct engine *engine)
 	return ENGINE_OK;
 }
 
+/* Sets `*seat` too if the message is about one. */
 static enum engine_error act(struct engine *engine, const struct message_header *header,
-			     struct reader *reader, struct room **room)
+			     struct reader *reader, struct room **room, struct seat **seat)
 {
 	switch (header->type) {
 	case MESSAGE_CREATE:
 		return create(engine, reader, room);
 	case MESSAGE_SEAT:
-		return add_seat(engine, reader, room);
+		return add_seat(engine, reader, room, seat);
 	case MESSAGE_SYNC:
 		return begin_sync(engine);
 	case MESSAGE_ADOPT:
@@ -219,7 +222,7 @@ static enum engine_error act(struct engine *engine, const struct message_header 
 	case MESSAGE_VERDICT:
 		return take_whereabouts(engine, header->type, reader, room);
 	default:
-		return command_room(engine, header, reader, room);
+		return command_room(engine, header, reader, room, seat);
 	}
 }
 
@@ -234,15 +237,18 @@ void engine_command(struct engine *engine, struct bytes message, uint64_t now_us
 	struct reader reader = reader_of(message.data, message.size);
 	struct message_header header;
 	struct room *room = NULL;
+	struct seat *seat = NULL;
 	read_into(&reader, &header, sizeof header);
 	engine_set_time(engine, now_us);
-	enum engine_error error = act(engine, &header, &reader, &room);
+	enum engine_error error = act(engine, &header, &reader, &room, &seat);
 	outbox_flush(engine);
 
 	if (!is_answered(header.type))
 		return;
 	if (error)
 		report_error(engine, error, header.request);
+	else if (seat)
+		report_seat(room, seat, header.request);
 	else if (header.type != MESSAGE_FREEZE && header.type != MESSAGE_FETCH_HISTORY)
 		report_room(room, header.request);
 }

@@ -15,6 +15,8 @@ enum {
 	LOG_PAGE_BYTES = 4096,
 	/* A room's newest pages live in the host's chunks; older ones in ordinary memory. */
 	CHUNKS_PER_ROOM = 2,
+	/* While more than this waits for control, violations and players' reports are dropped. */
+	PROVOKED_BACKLOG_BYTES_MAX = 2 * 1024 * 1024,
 };
 
 struct peer {
@@ -68,6 +70,8 @@ struct engine_host {
 	void (*send)(void *context, const struct send_batch *batch);
 	/* Passes on one whole message. False if control is away or behind: the engine copes. */
 	bool (*tell_control)(void *context, struct bytes head, struct bytes tail);
+	/* The bytes that were told and that control has not taken. NULL if there is no queue. */
+	size_t (*control_backlog)(void *context);
 	/* Both NULL in a host that copies anyway. A chunk with NULL data means none is free. */
 	struct chunk (*chunk_acquire)(void *context);
 	void (*chunk_release)(void *context, void *handle);

@@ -65,7 +65,7 @@ static void write_seat(struct writer *writer, const struct room *room, const str
 	write_bytes(writer, result.data, result.size);
 }
 
-bool report_room(const struct room *room, uint32_t request)
+static struct writer begin_room(const struct room *room, unsigned seat_count, uint32_t request)
 {
 	const struct snapshot *snapshot = snapshots_newest(room);
 	struct room_message message = {
@@ -84,21 +84,45 @@ bool report_room(const struct room *room, uint32_t request)
 		.standby = room->checkpoints.standby,
 		.backfilling = room->backfill.active,
 		.seats = room->seat_count,
-		.seat_count = (uint16_t)room_seats_used(room),
+		.seat_count = (uint16_t)seat_count,
 		.state = room->state,
 		.reason = room->end_reason,
 	};
 	struct writer writer = report_begin(room->engine, MESSAGE_ROOM, request);
 	write_bytes(&writer, &message, sizeof message);
+	return writer;
+}
+
+bool report_room(const struct room *room, uint32_t request)
+{
+	struct writer writer = begin_room(room, room_seats_used(room), request);
 	for_each_seat (seat, room)
 		if (seat->state != SEAT_FREE)
 			write_seat(&writer, room, seat);
 	return report_send(room->engine, &writer, (struct bytes){0});
 }
 
+void report_seat(const struct room *room, const struct seat *seat, uint32_t request)
+{
+	struct writer writer = begin_room(room, 1, request);
+	write_seat(&writer, room, seat);
+	report_send(room->engine, &writer, (struct bytes){0});
+}
+
+/* Players can provoke these at will, so they must leave the queue to everything else. */
+static bool must_yield(const struct engine_host *host, enum event_kind kind)
+{
+	return (kind == EVENT_VIOLATION || kind == EVENT_REPORT) && host->control_backlog &&
+	       host->control_backlog(host->context) > PROVOKED_BACKLOG_BYTES_MAX;
+}
+
 void report_event(struct room *room, struct event_message event, const uint16_t *seats,
 		  struct bytes text)
 {
+	if (must_yield(&room->engine->host, event.kind)) {
+		room->engine->counters->events_lost++;
+		return;
+	}
 	event.text_size = (uint16_t)text.size;
 	memcpy(event.instance, room->identity.instance, INSTANCE_BYTES);
 	event.serial = room->event_serial++;

@@ -9,6 +9,8 @@ struct writer report_begin(struct engine *engine, enum message_type type, uint32
 bool report_send(struct engine *engine, struct writer *head, struct bytes tail);
 
 bool report_room(const struct room *room, uint32_t request);
+/* A ROOM that describes only this seat. */
+void report_seat(const struct room *room, const struct seat *seat, uint32_t request);
 void report_error(struct engine *engine, enum engine_error error, uint32_t request);
 
 /* STARTED names the players who have not come; the other room events name nobody. */

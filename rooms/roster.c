@@ -63,11 +63,21 @@ void roster_name(const struct room *room, const struct seat *seat, char name[NAM
 	memcpy(name, entry.name.data, entry.name.size);
 }
 
+/* FNV-1a. It only spares comparisons, so a collision costs little. */
+static uint32_t hash_name(struct bytes name)
+{
+	uint32_t hash = UINT32_C(0x811c9dc5);
+	for (size_t i = 0; i < name.size; i++)
+		hash = (hash ^ name.data[i]) * UINT32_C(0x01000193);
+	return hash;
+}
+
 static struct seat *find_name(struct room *room, const char *name)
 {
+	uint32_t hash = hash_name((struct bytes){(const uint8_t *)name, strlen(name)});
 	for_each_seat (seat, room) {
 		struct entry entry;
-		if (seat->state == SEAT_FREE)
+		if (seat_detail(room, seat)->name_hash != hash || seat->state == SEAT_FREE)
 			continue;
 		entry_at(room, seat_detail(room, seat)->roster_offset, &entry);
 		if (entry.name.size == strlen(name) && !memcmp(entry.name.data, name, strlen(name)))
@@ -153,6 +163,7 @@ static void list_seat(struct room *room, struct seat *seat, const struct entry *
 	else
 		room->actor_end = (uint16_t)most(room->actor_end, seat->number + 1);
 	seat_detail(room, seat)->roster_offset = room->roster.size;
+	seat_detail(room, seat)->name_hash = hash_name(entry->name);
 	roster_append(room, entry);
 }
 
@@ -208,20 +219,21 @@ static enum engine_error renew(struct room *room, struct seat *seat,
 }
 
 enum engine_error roster_admit(struct room *room, const struct seat_request *request,
-			       struct bytes metadata, uint16_t replaces)
+			       struct bytes metadata, uint16_t replaces, struct seat **seat)
 {
-	struct seat *former = find_name(room, request->name);
+	struct seat *former = *seat = find_name(room, request->name);
 	if (former && seat_is_held(former) && former->number != replaces)
 		return renew(room, former, request);
 	if (replaces == NO_SEAT) {
-		struct seat *vacancy = find_vacancy(room, request->role, former);
-		return vacancy ? give_seat(room, vacancy, request, metadata) : ENGINE_ROOM_FULL;
+		*seat = find_vacancy(room, request->role, former);
+		return *seat ? give_seat(room, *seat, request, metadata) : ENGINE_ROOM_FULL;
 	}
 	if (replaces >= room->seat_count || room->seats[replaces].state == SEAT_FREE)
 		return ENGINE_NO_SUCH_SEAT;
 	if (room->details[replaces].role != request->role)
 		return ENGINE_WRONG_ROLE;
-	return give_seat(room, &room->seats[replaces], request, metadata);
+	*seat = &room->seats[replaces];
+	return give_seat(room, *seat, request, metadata);
 }
 
 static void log_change(struct frame *frame, enum entry_kind kind, const struct seat *seat,
@@ -276,7 +288,7 @@ void roster_describe(const struct room *room, struct writer *entries)
 	write_bytes(entries, encoded.data, encoded.size);
 	for_each_actor (seat, room) {
 		const struct seat_detail *detail = seat_detail(room, seat);
-		if (detail->logged_state == SEAT_LEFT)
+		if (detail->logged_state == SEAT_LEFT || detail->logged_state == SEAT_FREE)
 			continue;
 		encoded = encoded_at(room, detail->roster_offset);
 		write_bytes(entries, encoded.data, encoded.size);

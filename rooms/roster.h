@@ -6,6 +6,9 @@
 
 struct frame;
 
+/* A seat's JOINED and AWAY entries. */
+enum { ROSTER_PRESENCE_BYTES_MAX = 8 };
+
 /* The most that the roster needs for a START or SEAT entry with this much name and metadata. */
 static inline size_t roster_entry_bytes(size_t text_size)
 {
@@ -17,9 +20,9 @@ void roster_start(struct room *room, struct bytes metadata);
 
 void roster_free(struct room *room);
 
-/* As seat_message says. */
+/* As seat_message says. Unless it refuses, `*seat` is the one that the name now holds. */
 enum engine_error roster_admit(struct room *room, const struct seat_request *request,
-			       struct bytes metadata, uint16_t replaces);
+			       struct bytes metadata, uint16_t replaces, struct seat **seat);
 
 /* For a room that comes from another node: its START entry, then each holder's SEAT entry. */
 void roster_append(struct room *room, const struct entry *entry);
@@ -35,5 +38,8 @@ void roster_name(const struct room *room, const struct seat *seat, char name[NAM
 void roster_log_arrivals(struct room *room, struct frame *frame);
 void roster_log_departures(struct room *room, struct frame *frame);
 
-/* The entries that describe the room as its log does now, for those who start from a snapshot. */
+/*
+ * The entries that describe the room as its log does now, for those who start from a snapshot.
+ * Between frames, a holder who has just been replaced is left out.
+ */
 void roster_describe(const struct room *room, struct writer *entries);

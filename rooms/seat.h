@@ -60,6 +60,7 @@ struct seat_detail {
 	 */
 	uint8_t logged_state, unlogged_departure;
 	uint32_t roster_offset;
+	uint32_t name_hash;
 	uint64_t expires_unix_s;
 	uint64_t held_until_us; /* while reserved or away */
 	struct byte_queue
@@ -77,6 +78,7 @@ struct seat_detail {
 	uint32_t next_piece;
 
 	uint32_t checkpoint_pieces; /* that it has of the newest */
+	bool keeper;                /* of whole checkpoints */
 	bool forked;
 	uint8_t backfill_strikes;
 };

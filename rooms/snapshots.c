@@ -14,7 +14,6 @@ enum {
 	READER_WAIT_US = 60 * US_PER_S,
 	/* Hashed at one go, so that a large snapshot makes no tick late. */
 	CHECK_STEP_BYTES = 16 * 1024,
-	PRESENCE_BYTES_MAX = 8,
 };
 
 enum phase { IDLE, ASKING, VOTING, UPLOADING, CHECKING };
@@ -41,7 +40,7 @@ struct snapshots {
 
 static size_t buffer_bytes(const struct room_settings *settings, unsigned actors)
 {
-	size_t description = (size_t)(1 + actors) * (ENTRY_BYTES_MAX + PRESENCE_BYTES_MAX);
+	size_t description = (size_t)(1 + actors) * (ENTRY_BYTES_MAX + ROSTER_PRESENCE_BYTES_MAX);
 	return sizeof(uint32_t) + description + (size_t)settings->snapshot_kb * 1024;
 }
 

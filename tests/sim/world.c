@@ -80,6 +80,11 @@ static bool tell_control(void *context, struct bytes head, struct bytes tail)
 	return !gets_out(context) || control_receive(context, writer_bytes(&writer));
 }
 
+static size_t control_backlog(void *context)
+{
+	return ((struct node *)context)->world->control_backlog;
+}
+
 static struct chunk acquire_chunk(void *context)
 {
 	struct world *world = ((struct node *)context)->world;
@@ -109,7 +114,8 @@ void node_boot(struct node *node)
 				       .counters = &world->counters};
 	for (size_t i = 0; i < KEY_BYTES; i++)
 		config.entropy[i] = (uint8_t)random_next(&world->random);
-	struct engine_host host = {node, send_batch, tell_control, acquire_chunk, release_chunk};
+	struct engine_host host = {node,          send_batch,   tell_control, control_backlog,
+				   acquire_chunk, release_chunk};
 	node->boot_id = config.boot_id;
 	node->outputs_left = -1;
 	node->engine = engine_new(&config, &host, world->now_us);

@@ -146,6 +146,7 @@ struct world {
 	unsigned chunks_out;
 	double chunk_shortage; /* the chance that none is free */
 	bool control_away;
+	size_t control_backlog;    /* as the engine is told it */
 	uint64_t starved_until_us; /* the relay gets no CPU, and its packets wait */
 	enum engine_error last_error;
 	/* Called for each datagram from the relay, before the link has its way with it. */
