@@ -81,6 +81,13 @@ const struct checkpoint_head *evidence_take_piece(struct evidence *evidence,
 	if (++evidence->pieces_held < piece_count(incoming->size) ||
 	    !checkpoint_read_head(&incoming->head, (struct bytes){incoming->data, incoming->size}))
 		return NULL;
+	if (checkpoint_head_alone((struct bytes){incoming->data, incoming->size}).size ==
+	    incoming->size) {
+		/* Others keep this room's checkpoints now, and ours would only grow stale. */
+		drop(&evidence->usable);
+		drop(&evidence->newest);
+		drop(incoming);
+	}
 	move(&evidence->newest, incoming);
 	promote_newest(evidence);
 	return &incoming->head;

@@ -149,6 +149,13 @@ bool checkpoint_read_head(struct checkpoint_head *head, struct bytes checkpoint)
 	return read_head(head, &reader, &version);
 }
 
+struct bytes checkpoint_head_alone(struct bytes checkpoint)
+{
+	struct reader reader = reader_of(checkpoint.data, checkpoint.size);
+	read_part(&reader, &(struct part){0});
+	return (struct bytes){checkpoint.data, checkpoint.size - reader_left(&reader)};
+}
+
 bool checkpoint_open(struct checkpoint_head *head, struct reader *body, uint8_t *plain,
 		     struct bytes checkpoint, const struct fleet_keys *keys)
 {

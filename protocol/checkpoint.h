@@ -78,6 +78,9 @@ void checkpoint_seal(struct writer *writer, const struct checkpoint_head *head,
 		     struct bytes body);
 bool checkpoint_read_head(struct checkpoint_head *head, struct bytes checkpoint);
 
+/* Its first part. A seat that is sent only this learns the standby, and can back no claim. */
+struct bytes checkpoint_head_alone(struct bytes checkpoint);
+
 /* Fills `plain`, which must be as large as the checkpoint, and points `body` at it. */
 bool checkpoint_open(struct checkpoint_head *head, struct reader *body, uint8_t *plain,
 		     struct bytes checkpoint, const struct fleet_keys *keys);

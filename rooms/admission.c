@@ -135,7 +135,7 @@ static void connect_seat(const struct applicant *applicant, struct room *room, s
 		scene_note_connection(room, seat);
 	welcome(applicant, room, seat);
 	catch_up_continue(room, seat);
-	checkpoints_renew(room);
+	checkpoints_note_connection(room, seat, join->claim.proof);
 }
 
 static enum reason check_seat(const struct room *room, const struct join *join)
@@ -156,11 +156,14 @@ static enum reason check_seat(const struct room *room, const struct join *join)
 	return REASON_NONE;
 }
 
-/* Whether a room that has just moved may yet get what a join needs. The client keeps asking. */
+/*
+ * Whether a room that has just moved may yet get what a join needs, or a state room the memory for
+ * a snapshot. The client keeps asking.
+ */
 static bool may_yet_have_history(const struct applicant *applicant, struct room *room)
 {
 	backfill_hurry(room, applicant);
-	return room->backfill.active ||
+	return room->backfill.active || room->has_scene ||
 	       (room->run.epoch > 1 && room->snapshots && !snapshots_newest(room) &&
 		room->engine->now_us - room->run_began_us < SNAPSHOT_WAIT_US);
 }

@@ -9,6 +9,7 @@
 #include "rooms/mail/mail.h"
 #include "rooms/moving.h"
 #include "rooms/reports.h"
+#include "rooms/roster_snapshot.h"
 #include "rooms/scene/scene.h"
 #include "rooms/seal.h"
 #include "rooms/snapshots.h"
@@ -21,6 +22,8 @@ enum {
 	/* After a longer stop the schedule starts afresh, instead of racing through empty frames.
 	 */
 	BACKLOG_US_MAX = US_PER_S,
+	/* A room rests a millisecond between its seats' chores for each so many seats. */
+	SEATS_PER_REST_MS = 256,
 };
 
 enum tick { NO_TICK, IDLE_TICK, SEALING_TICK };
@@ -76,12 +79,32 @@ static inline enum tick take_tick(struct room *room)
 	return room->waits && inputs_hold_frame(room) ? IDLE_TICK : SEALING_TICK;
 }
 
+/* These walk every seat and any seat may ask for them, so a large room spaces them out. */
+static void do_seat_chores(struct room *room)
+{
+	uint64_t now_us = room->engine->now_us;
+	if (now_us < room->seat_chores_at_us) {
+		room_wake_by(room, room->seat_chores_at_us);
+		return;
+	}
+	room->seat_chores_at_us =
+		now_us + (uint64_t)(room->seat_count / SEATS_PER_REST_MS) * US_PER_MS;
+	room_wake_by(room, lifecycle_review(room));
+	if (room->state == ROOM_CLOSED)
+		return;
+	room_wake_by(room, checkpoints_review(room));
+	roster_snapshot_review(room);
+	for_each_seat (seat, room)
+		if (seat->flags & SEAT_BEHIND)
+			catch_up_continue(room, seat);
+}
+
 /* All that is not on every tick's path. Each step says when it next needs a turn. */
 static void do_chores(struct room *room)
 {
 	room->chores_at_us = NEVER;
 	room_wake_by(room, moving_review(room));
-	room_wake_by(room, lifecycle_review(room));
+	do_seat_chores(room);
 	if (room->state == ROOM_CLOSED)
 		return;
 	if (room->scene)
@@ -89,11 +112,7 @@ static void do_chores(struct room *room)
 	room_wake_by(room, mail_review(room));
 	room_wake_by(room, desyncs_review(room));
 	room_wake_by(room, snapshots_review(room));
-	room_wake_by(room, checkpoints_review(room));
 	room_wake_by(room, backfill_review(room));
-	for_each_seat (seat, room)
-		if (seat->flags & SEAT_BEHIND)
-			catch_up_continue(room, seat);
 }
 
 static inline void serve(struct room *room, enum tick tick, const struct seat *ahead)

@@ -1,7 +1,7 @@
 #include "rooms/catch_up.h"
 
 #include "rooms/core.h"
-#include "rooms/snapshots.h"
+#include "rooms/roster_snapshot.h"
 
 enum {
 	/* Clients are built to hold this much beyond a gap. */
@@ -30,17 +30,26 @@ static bool is_on_another_branch(const struct room *room, const struct join *joi
 						 log_find_frame(&room->log, join->from_frame)));
 }
 
-enum reason catch_up_choose_start(const struct room *room, const struct join *join,
+static const struct snapshot *snapshot_for(struct room *room, bool resuming, bool history_gone)
+{
+	if (!room->has_scene)
+		return !resuming || history_gone ? snapshots_newest(room) : NULL;
+	return history_gone || (!resuming && roster_snapshot_is_shorter(room))
+		       ? roster_snapshot_get(room)
+		       : NULL;
+}
+
+enum reason catch_up_choose_start(struct room *room, const struct join *join,
 				  struct starting_point *start)
 {
 	uint32_t oldest = catch_up_oldest_frame(room);
 	bool forked = is_on_another_branch(room, join, oldest);
 	bool resuming = join->flags & JOIN_FROM_FRAME && !forked;
 	uint32_t frame = resuming ? join->from_frame : 0;
-	const struct snapshot *snapshot = snapshots_newest(room);
 	if (frame > room->head.frame)
 		return REASON_NO_SUCH_FRAME;
-	if (snapshot && snapshot->frame + 1 >= oldest && (!resuming || frame < oldest)) {
+	const struct snapshot *snapshot = snapshot_for(room, resuming, frame < oldest);
+	if (snapshot && snapshot->frame + 1 >= oldest) {
 		frame = snapshot->frame + 1;
 	} else {
 		snapshot = NULL;
@@ -163,6 +172,7 @@ void catch_up_receipt(struct room *room, struct seat *seat, struct reader *body)
 		} else {
 			detail->loading = NULL;
 			pacer_change_stream(&detail->pacer);
+			room_wake_by(room, room->engine->now_us);
 		}
 	}
 }

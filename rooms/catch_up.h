@@ -11,7 +11,7 @@ struct starting_point {
 };
 
 /* REASON_NONE, or why the room cannot serve this join. */
-enum reason catch_up_choose_start(const struct room *room, const struct join *join,
+enum reason catch_up_choose_start(struct room *room, const struct join *join,
 				  struct starting_point *start);
 
 void catch_up_begin(struct room *room, struct seat *seat, const struct starting_point *start);

@@ -3,6 +3,7 @@
 #include "rooms/core.h"
 #include "rooms/desyncs.h"
 #include "rooms/inputs.h"
+#include "rooms/keepers.h"
 #include "rooms/mail/mail.h"
 #include "rooms/results.h"
 #include "rooms/roster.h"
@@ -13,6 +14,10 @@ enum {
 	TAIL_PAGES_LEAST = 12,
 	TAIL_PER_CHECKPOINT = 4,
 	RENEWAL_US_LEAST = 100 * US_PER_MS,
+	/* A large room's keepers are each sent about 32 KB a second at most. */
+	RENEWAL_US_PER_BYTE = 32,
+	/* How much of its time limit a state room may get back in a crash. */
+	CLOCK_RENEWAL_US = 5 * US_PER_S,
 	RESEND_US = 400 * US_PER_MS,
 	BURST_PIECES = 8,
 };
@@ -40,9 +45,24 @@ void checkpoints_set_standby(struct room *room, const struct node_addresses *sta
 	    !memcmp(standby, &room->checkpoints.standby, sizeof *standby))
 		return;
 	room->checkpoints.standby = *standby;
+	room->checkpoints.has_new_standby = true;
 	/* Once players have had a standby they keep their evidence fresh, for the next one. */
 	room->has_standby |= standby->count > 0;
 	checkpoints_renew(room);
+}
+
+void checkpoints_note_connection(struct room *room, struct seat *seat, bool has_claim)
+{
+	struct seat_detail *detail = seat_detail(room, seat);
+	detail->keeper = has_claim || keepers_must_include(room, seat);
+	detail->checkpoint_pieces = 0;
+	checkpoints_renew(room);
+}
+
+void checkpoints_note_absence(struct room *room, struct seat *seat)
+{
+	if (seat_detail(room, seat)->keeper && room_seats_used(room) > KEEPERS_MOST)
+		checkpoints_renew(room);
 }
 
 void checkpoints_renew(struct room *room)
@@ -71,7 +91,6 @@ uint64_t checkpoints_prove(const struct room *room, const struct span *span)
 static void write_room(struct writer *body, const struct room *room)
 {
 	uint64_t now_us = room->engine->now_us;
-	bool pause_pending = room->news & (NEWS_PAUSED | NEWS_RESUMED);
 	checkpoint_write_room(
 		body,
 		&(struct checkpoint_room){
@@ -84,7 +103,7 @@ static void write_room(struct writer *body, const struct room *room)
 				(most(room->end_by_us, now_us) - now_us) / US_PER_MS, UINT32_MAX),
 			.seat_count = room->seat_count,
 			.state = room->state,
-			.log_is_paused = (room->state == ROOM_PAUSED) != pause_pending,
+			.log_is_paused = room_log_is_paused(room),
 			.start_entry = roster_entry(room, NULL),
 		});
 }
@@ -152,6 +171,7 @@ static bool make(struct room *room)
 	checkpoints_seal(room, body, &sealed);
 	checkpoints->size = (uint32_t)writer_size(&sealed);
 	checkpoints->serial++;
+	keepers_choose(room);
 	for_each_seat (seat, room)
 		seat_detail(room, seat)->checkpoint_pieces = 0;
 
@@ -159,7 +179,7 @@ static bool make(struct room *room)
 		room->log.newest_number +
 		(uint32_t)most(TAIL_PAGES_LEAST,
 			       TAIL_PER_CHECKPOINT * checkpoints->size / LOG_PAGE_BYTES);
-	checkpoints->outdated = false;
+	checkpoints->outdated = checkpoints->has_new_standby = false;
 	checkpoints->undelivered = true;
 	checkpoints->send_at_us = engine->now_us;
 	return true;
@@ -169,12 +189,14 @@ static bool make(struct room *room)
 static bool send_pieces(struct room *room, struct seat *seat)
 {
 	const struct checkpoints *checkpoints = &room->checkpoints;
-	uint32_t first = seat_detail(room, seat)->checkpoint_pieces;
-	uint32_t end = (uint32_t)least(first + BURST_PIECES, piece_count(checkpoints->size));
+	const struct seat_detail *detail = seat_detail(room, seat);
+	struct bytes whole = {checkpoints->newest, checkpoints->size};
+	struct bytes share = detail->keeper ? whole : checkpoint_head_alone(whole);
+	uint32_t first = detail->checkpoint_pieces;
+	uint32_t end = (uint32_t)least(first + BURST_PIECES, piece_count(share.size));
 	for (uint32_t index = first; index < end; index++) {
 		struct writer parts = notice_begin(room);
-		piece_write(&parts, STREAM_CHECKPOINT, checkpoints->serial,
-			    (struct bytes){checkpoints->newest, checkpoints->size}, index);
+		piece_write(&parts, STREAM_CHECKPOINT, checkpoints->serial, share, index);
 		notice_send(room, seat, &parts);
 	}
 	return first < end;
@@ -196,25 +218,45 @@ static uint64_t deliver(struct room *room)
 	return NEVER;
 }
 
+/* A large room is always changing, and its log tells of most of that. */
+static uint64_t rest_us(const struct room *room)
+{
+	const struct checkpoints *checkpoints = &room->checkpoints;
+	bool at_leisure = room_seats_used(room) > KEEPERS_MOST && !checkpoints->has_new_standby &&
+			  keepers_count(room) > KEEPERS_WANTED / 2;
+	return RENEWAL_US_LEAST +
+	       (at_leisure ? (uint64_t)checkpoints->capacity * RENEWAL_US_PER_BYTE : 0);
+}
+
 /* A new checkpoint starts every seat's download again, so a large one is given time to arrive. */
 static uint64_t earliest_renewal(const struct room *room)
 {
 	const struct checkpoints *checkpoints = &room->checkpoints;
 	uint64_t bursts =
 		checkpoints->undelivered ? piece_count(checkpoints->size) / BURST_PIECES : 0;
-	return checkpoints->made_us + RENEWAL_US_LEAST + bursts * (RESEND_US + room->period_us);
+	return checkpoints->made_us + rest_us(room) + bursts * (RESEND_US + room->period_us);
+}
+
+static uint64_t next_renewal(const struct room *room)
+{
+	if (room->state == ROOM_CLOSING)
+		return NEVER;
+	if (checkpoints_are_stale(room))
+		return earliest_renewal(room);
+	if (room->has_scene && room->end_by_us != NEVER)
+		return most(earliest_renewal(room), room->checkpoints.made_us + CLOCK_RENEWAL_US);
+	return NEVER;
 }
 
 uint64_t checkpoints_review(struct room *room)
 {
 	if (!room->has_standby || room->handed_over)
 		return NEVER;
-	uint64_t renew_at_us = earliest_renewal(room);
-	if (room->state == ROOM_CLOSING || !checkpoints_are_stale(room))
-		renew_at_us = NEVER;
-	if (room->engine->now_us >= renew_at_us)
-		renew_at_us = make(room) ? NEVER : room->engine->now_us + RENEWAL_US_LEAST;
-	return least(renew_at_us, deliver(room));
+	if (room->engine->now_us >= next_renewal(room) && !make(room))
+		return room->engine->now_us + RENEWAL_US_LEAST;
+	/* First, since the end of a delivery brings the next renewal forward. */
+	uint64_t send_at_us = deliver(room);
+	return least(send_at_us, next_renewal(room));
 }
 
 void checkpoints_note_held(struct room *room, struct seat *seat, struct reader *body)

@@ -15,6 +15,7 @@ struct checkpoints {
 	uint32_t due_page; /* of the log, by which its tail has grown too long */
 	bool outdated;     /* by something that is not in the log */
 	bool undelivered;
+	bool has_new_standby;
 	uint64_t made_us, send_at_us;
 };
 
@@ -23,6 +24,10 @@ void checkpoints_init(struct room *room);
 void checkpoints_free(struct room *room);
 
 void checkpoints_set_standby(struct room *room, const struct node_addresses *standby);
+
+/* A seat that `has_claim` keeps a checkpoint already, and is a good one to keep the next. */
+void checkpoints_note_connection(struct room *room, struct seat *seat, bool has_claim);
+void checkpoints_note_absence(struct room *room, struct seat *seat);
 
 /* Asks for a new one soon. */
 void checkpoints_renew(struct room *room);

@@ -6,6 +6,7 @@
 #include "rooms/record_keys.h"
 #include "rooms/results.h"
 #include "rooms/roster.h"
+#include "rooms/roster_snapshot.h"
 #include "rooms/scene/scene.h"
 #include "rooms/snapshots.h"
 
@@ -200,6 +201,7 @@ void room_destroy(struct room *room)
 	checkpoints_free(room);
 	desyncs_free(room);
 	results_free(room);
+	roster_snapshot_free(room);
 	roster_free(room);
 
 	uint32_t *link = bucket_of(engine, room->identity.instance);

@@ -64,6 +64,7 @@ struct room {
 	bool last_word_sent;
 	uint8_t end_reason;
 	uint64_t start_by_us, end_by_us, hold_until_us, heartbeat_at_us;
+	uint64_t seat_chores_at_us; /* not before */
 	uint64_t ended_us, release_at_us;
 	uint64_t empty_since_us; /* NEVER while an actor is connected or away */
 	uint32_t event_serial;
@@ -81,8 +82,9 @@ struct room {
 	uint32_t next_epoch; /* if ROOM_MOVED */
 	struct node_addresses next_node;
 	struct roster roster;
-	struct scene *scene; /* NULL in a lockstep room */
-	struct mail *mail;   /* NULL until it is needed */
+	struct roster_snapshot *roster_snapshot; /* NULL unless a seat is loading it */
+	struct scene *scene;                     /* NULL in a lockstep room */
+	struct mail *mail;                       /* NULL until it is needed */
 	struct desyncs *desyncs;
 	struct snapshots *snapshots; /* NULL if the room takes none */
 	struct result *results;      /* NULL until there is one */
@@ -110,6 +112,12 @@ static inline unsigned room_actor_capacity(const struct room *room)
 static inline unsigned room_seats_used(const struct room *room)
 {
 	return room->actor_end + room->seat_count - room->first_spectator;
+}
+
+static inline bool room_log_is_paused(const struct room *room)
+{
+	bool unlogged = room->news & (NEWS_PAUSED | NEWS_RESUMED);
+	return (room->state == ROOM_PAUSED) != unlogged;
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `name` is a declarator */

@@ -20,6 +20,7 @@ static void set_state(struct room *room, struct seat *seat, enum seat_state stat
 		seat->flags &= ~SEAT_BEHIND;
 		seat_detail(room, seat)->loading = NULL;
 		inputs_stop_awaiting(room, seat);
+		checkpoints_note_absence(room, seat);
 	}
 	if (!(seat->flags & SEAT_SPECTATING))
 		room->news |= NEWS_ROSTER;

@@ -19,5 +19,10 @@ foreach name : ['moves', 'rejoin', 'rooms', 'timing', 'trust', 'witnesses']
        suite: 'sim', protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}, timeout: 240)
 endforeach
 
+# Perturbing would touch the 2 MB that each of its 2,000 clients reserves for history.
+test('large_rooms', executable('test_large_rooms', 'test_large_rooms.c', dependencies: stage),
+     suite: 'sim', protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP', 'MALLOC_PERTURB_': '0'},
+     timeout: 240)
+
 subdir('mail')
 subdir('state')
