@@ -37,14 +37,10 @@ static void audit_drops(const struct shard *shard)
 	}
 }
 
-void audit(const struct shard *shard, uint32_t ticks, bool real_time)
+static void audit_lockstep(const struct shard *shard, uint64_t done)
 {
 	const struct crowd *crowd = &shard->crowd;
 	const struct workload *workload = &crowd->workload;
-	bool uneven = real_time || workload->loss_percent;
-	uint64_t done = ticks - (uneven ? UNEVEN_TICKS_IN_FLIGHT : TICKS_IN_FLIGHT);
-	audit_drops(shard);
-	REQUIRE(shard_counters(shard)->players == crowd->size && !shard_counters(shard)->desyncs);
 	REQUIRE(GAINED(shard, frames) >= workload->rooms * done);
 	REQUIRE(GAINED(shard, inputs) >= crowd->size * done);
 	REQUIRE(crowd->tally.frames_played >= (crowd->size - crowd->witness_count) * done);
@@ -53,6 +49,34 @@ void audit(const struct shard *shard, uint32_t ticks, bool real_time)
 	/* The feed may be a page behind in each room. */
 	REQUIRE(shard->feed_bytes + (uint64_t)workload->rooms * LOG_PAGE_BYTES >=
 		GAINED(shard, inputs) * workload->input_bytes);
+}
+
+static uint64_t poses_seen(const struct crowd *crowd)
+{
+	uint64_t poses = 0;
+	for (uint32_t i = 0; i < crowd->witness_count; i++)
+		poses += crowd->witnesses[i].poses_seen;
+	return poses;
+}
+
+static void audit_state(const struct shard *shard, uint64_t done)
+{
+	REQUIRE(GAINED(shard, edits) >= shard->crowd.size * done);
+	REQUIRE(!shard_counters(shard)->edits_refused && !GAINED(shard, updates_deferred));
+	REQUIRE(poses_seen(&shard->crowd) >= shard->crowd.witness_count * done);
+}
+
+void audit(const struct shard *shard, uint32_t ticks, bool real_time)
+{
+	const struct crowd *crowd = &shard->crowd;
+	bool uneven = real_time || crowd->workload.loss_percent;
+	uint64_t done = ticks - (uneven ? UNEVEN_TICKS_IN_FLIGHT : TICKS_IN_FLIGHT);
+	audit_drops(shard);
+	REQUIRE(shard_counters(shard)->players == crowd->size && !shard_counters(shard)->desyncs);
+	if (workload_is_state(&crowd->workload))
+		audit_state(shard, done);
+	else
+		audit_lockstep(shard, done);
 	if (!real_time)
 		audit_likeness(crowd);
 }
@@ -75,6 +99,10 @@ void print_traffic(const struct shard *shard, uint32_t ticks)
 	double witness_ticks = (double)crowd->witness_count * ticks;
 	print_payloads("puppet", &tally->of_puppets, player_ticks - witness_ticks);
 	print_payloads("real_client", &tally->of_witnesses, witness_ticks);
+	if (workload_is_state(&crowd->workload))
+		printf("\"per_cell\": %u, \"updates\": %.1f, \"poses_verified\": %" PRIu64 ", ",
+		       crowd->workload.per_cell, (double)GAINED(shard, updates) / player_ticks,
+		       poses_seen(crowd));
 	printf("\"verifying_clients\": %u, \"bytes_fed\": %.1f, \"repairs\": %.4f, ",
 	       crowd->witness_count, (double)shard->feed_bytes / player_ticks,
 	       (double)GAINED(shard, history_datagrams) / player_ticks);

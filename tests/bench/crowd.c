@@ -34,6 +34,8 @@ static bool is_lost(struct crowd *crowd)
 
 struct room_settings crowd_room_settings(const struct workload *workload)
 {
+	if (workload_is_state(workload))
+		return world_settings(workload);
 	uint32_t seat_bytes_per_s = (workload->input_bytes + 5) * workload->tick_hz;
 	struct room_settings settings = room_settings_default();
 	settings.tick_hz = workload->tick_hz;
@@ -43,17 +45,35 @@ struct room_settings crowd_room_settings(const struct workload *workload)
 	return settings;
 }
 
+const struct ticket *crowd_create_room(struct rig *rig, unsigned core,
+				       const struct workload *workload)
+{
+	static struct ticket tickets[STATE_PLAYERS_MAX];
+	struct room_settings settings = crowd_room_settings(workload);
+	struct schema schema =
+		workload_is_state(workload) ? world_schema(workload) : (struct schema){0};
+	rig_create_room(rig, core, &settings, &schema, workload->seats, tickets);
+	return tickets;
+}
+
 static void open_room(struct crowd *crowd, struct rig *rig, uint32_t first_player)
 {
-	static struct ticket tickets[PLAYERS_MAX];
-	struct room_settings settings = crowd_room_settings(&crowd->workload);
-	rig_create_room(rig, crowd->core, &settings, crowd->workload.seats, tickets);
-	for (uint32_t seat = 0; seat < crowd->workload.seats; seat++)
-		puppet_init(&crowd->secrets[first_player + seat], &tickets[seat]);
-	if (crowd_is_witness(crowd, first_player)) {
-		crowd->puppets[first_player].replaced = true;
-		witness_open(&crowd->witnesses[crowd->witness_count++], first_player, &tickets[0]);
+	const struct ticket *ticket = crowd_create_room(rig, crowd->core, &crowd->workload);
+	uint32_t end = first_player + crowd->workload.seats;
+	for (uint32_t player = first_player; player < end; player++, ticket++) {
+		puppet_init(&crowd->secrets[player], ticket);
+		if (crowd_is_witness(crowd, player)) {
+			crowd->puppets[player].replaced = true;
+			witness_open(&crowd->witnesses[crowd->witness_count++], player, ticket);
+		}
 	}
+}
+
+/* All players of a lockstep room get the same, so one witness speaks for it. */
+static uint32_t players_per_witness(const struct workload *workload)
+{
+	uint32_t alike = workload_is_state(workload) ? 1 : workload->seats;
+	return alike * divide_up(workload->rooms * workload->seats / alike, WITNESSES_MAX);
 }
 
 void crowd_open(struct crowd *crowd, struct rig *rig, unsigned core,
@@ -67,7 +87,7 @@ void crowd_open(struct crowd *crowd, struct rig *rig, unsigned core,
 		.puppets = calloc(size, sizeof *crowd->puppets),
 		.secrets = calloc(size, sizeof *crowd->secrets),
 		.order = calloc(size, sizeof *crowd->order),
-		.players_per_witness = workload->seats * divide_up(workload->rooms, WITNESSES_MAX),
+		.players_per_witness = players_per_witness(workload),
 		.to_puppets.item_bytes = sizeof(struct for_puppet),
 		.to_witnesses.item_bytes = sizeof(struct for_witness),
 		.answering.item_bytes = sizeof(uint32_t),
@@ -135,8 +155,9 @@ static void let_puppets_learn(struct crowd *crowd)
 			prefetch_puppet(crowd, later->player);
 		struct puppet *puppet = &crowd->puppets[item->player];
 		uint32_t frames_before = puppet->frames;
+		bool was_playing = puppet_is_playing(puppet);
 		puppet_learn(puppet, &item->tidings, crowd->now_us);
-		crowd->playing += !frames_before && puppet->frames;
+		crowd->playing += !was_playing && puppet_is_playing(puppet);
 		crowd->tally.frames_played += puppet->frames - frames_before;
 		if (puppet->answer_due)
 			*(uint32_t *)fifo_push(&crowd->answering) = item->player;
@@ -246,6 +267,9 @@ void crowd_hear(struct crowd *crowd, uint32_t player, struct bytes datagram)
 		puppet_continue_join(&crowd->puppets[player], &crowd->secrets[player], datagram);
 	} else if (crowd->playing + crowd->witness_count == crowd->size ||
 		   crowd->puppets[player].type_and_connection) {
+		if (workload_is_state(&crowd->workload) && datagram.data[0] == DATAGRAM_NOTICE)
+			tidings_read_scene(&tidings, datagram, &crowd->secrets[player],
+					   &crowd->workload);
 		*(struct for_puppet *)fifo_push(&crowd->to_puppets) =
 			(struct for_puppet){due_us, player, tidings};
 		crowd->tally.frame_datagrams += tidings.records > 0;

@@ -1,6 +1,6 @@
 /*
  * All the players of one core. Most are puppets, which each send at a moment of the tick that has
- * nothing to do with their room; a few rooms have a witness. All that the relay sends takes a tick
+ * nothing to do with their room; a few are witnesses. All that the relay sends takes a tick
  * to arrive, so acknowledgements lag by a frame, and each input and frame travels twice.
  */
 #pragma once
@@ -41,12 +41,16 @@ struct crowd {
 	uint64_t now_us, began_us, witnesses_due_us;
 	uint64_t turns; /* of players to send, so far */
 	uint64_t random;
-	uint32_t playing; /* puppets that have had a frame */
+	uint32_t playing; /* puppets that have had a frame or a STATE */
 	struct tally tally;
 };
 
-/* History is small, so that many rooms fit in memory, but at least two seconds of frames. */
+/* A lockstep history is small, so that many rooms fit in memory, but at least two seconds long. */
 struct room_settings crowd_room_settings(const struct workload *workload);
+
+/* One room, and a ticket for each player, which lasts until the next call. */
+const struct ticket *crowd_create_room(struct rig *rig, unsigned core,
+				       const struct workload *workload);
 
 /* Creates the rooms. */
 void crowd_open(struct crowd *crowd, struct rig *rig, unsigned core,

@@ -13,17 +13,16 @@ uint64_t room_budget_bytes(const struct workload *workload)
 {
 	static const struct queue_ops NO_NETWORK = {.receive = receive_nothing};
 	static struct queue queue = {.ops = &NO_NETWORK};
-	static struct ticket tickets[PLAYERS_MAX];
 	static struct rig rig;
 	struct error error;
 	rig_init(&rig);
+	rig.config.dataplane.max_players = SEATS_MAX;
 	REQUIRE(core_open(&rig.cores[0], &queue, &error));
 	REQUIRE(core_start_engine(&rig.cores[0], 0, &rig.config, &rig.keys, rig.now_us));
 	rig.cores[0].control_listens = true;
 
 	uint64_t free_kb = queue.counters.history_kb_free;
-	struct room_settings settings = crowd_room_settings(workload);
-	rig_create_room(&rig, 0, &settings, workload->seats, tickets);
+	crowd_create_room(&rig, 0, workload);
 	uint64_t taken_kb = free_kb - queue.counters.history_kb_free;
 	rig_stop_cores(&rig);
 	return taken_kb * 1024;

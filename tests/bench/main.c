@@ -10,6 +10,7 @@
 #include "tests/bench/footprint.h"
 #include "tests/bench/real_time.h"
 #include "tests/bench/threads.h"
+#include "tests/bench/views.h"
 
 enum { TICKS_MAX = 10000 };
 
@@ -17,7 +18,8 @@ static struct options options = {.workload = {REFERENCE_WORKLOAD}, .cores = 1, .
 
 static const struct flag FLAGS[] = {
 	{"rooms", "N", "Rooms on each core (10000)", .number = &options.workload.rooms, 1, 1 << 20},
-	{"seats", "N", "Players in each (10)", .number = &options.workload.seats, 2, PLAYERS_MAX},
+	{"seats", "N", "Players in each (10)", .number = &options.workload.seats, 2,
+	 STATE_PLAYERS_MAX},
 	{"tick-hz", "N", "Frames a second (15)", .number = &options.workload.tick_hz, 1, 120},
 	{"input-bytes", "N", "Size of an input (16)", .number = &options.workload.input_bytes, 1,
 	 128},
@@ -25,6 +27,8 @@ static const struct flag FLAGS[] = {
 	 0, 20},
 	{"encrypt", NULL, "Encrypt payloads", .on = &options.workload.encrypt},
 	{"hashes", NULL, "Report a state hash for each frame", .on = &options.workload.hashes},
+	{"state", "N", "Play in state rooms, with N moving avatars to a cell",
+	 .number = &options.workload.per_cell, 1, 12},
 	{"ticks", "N", "Ticks to measure (60)", .number = &options.ticks, 20, TICKS_MAX},
 	{"copy-below", "BYTES", "Copy smaller bodies (as the setting's default)",
 	 .number = &options.copy_below, 0, DATAGRAM_BYTES_MAX},
@@ -90,6 +94,8 @@ static void *play(void *argument)
 		if (options.versus_portable)
 			lanes_allow_vectors(!is_versus(tick));
 		costs[core][tick] = shard_play_tick(shard, options.forge);
+		if (workload_is_state(&options.workload))
+			views_check(&shard->crowd);
 	}
 	return NULL;
 }
@@ -138,16 +144,25 @@ static void play_in_virtual_time(void)
 	print_series("reject_ns", &rejected);
 }
 
+static void refuse(const char *why)
+{
+	fprintf(stderr, "%s\n", why);
+	exit(EXIT_USAGE);
+}
+
 static void read_flags(int argc, char **argv)
 {
 	const struct usage usage = {MEDIUM_PROGRAM, .summary = MEDIUM_SUMMARY, .flags = FLAGS};
 	struct arguments arguments;
 	options.copy_below = rig.config.dataplane.copy_below;
 	flags_parse(&arguments, &usage, argc, argv);
-	if (options.cores > 1 && (options.real_time || options.versus_portable || options.forge)) {
-		fprintf(stderr, "--real-time, --versus-portable and --forge need --cores 1\n");
-		exit(EXIT_USAGE);
-	}
+	bool state = workload_is_state(&options.workload);
+	if (options.cores > 1 && (options.real_time || options.versus_portable || options.forge))
+		refuse("--real-time, --versus-portable and --forge need --cores 1");
+	if (!state && options.workload.seats > PLAYERS_MAX)
+		refuse("--seats: only a state room holds so many; add --state");
+	if (state && (options.cores > 1 || options.real_time || options.workload.hashes))
+		refuse("--state does not go with --cores 2, --real-time or --hashes");
 }
 
 int main(int argc, char **argv)

@@ -9,7 +9,8 @@ if dpdk.found()
 
   bench = static_library('bench', 'audit.c', 'crowd.c', 'fifo.c', 'footprint.c', 'main.c',
                          'puppet.c', 'real_time.c', 'shard.c', 'stopwatch.c', 'threads.c',
-                         'witness.c', dependencies: rig)
+                         'views.c', 'witness.c', 'witness_state.c', 'world.c',
+                         dependencies: [rig, cc.find_library('m')])
   bench_dpdk = executable('bench-dpdk', 'medium_rings.c', link_whole: bench, dependencies: rig)
   bench_kernel = executable('bench-kernel', 'medium_kernel.c', link_whole: bench,
                             dependencies: rig)
@@ -18,6 +19,10 @@ if dpdk.found()
   test('bench-lossy-encrypted', bench_dpdk,
        args: ['--rooms', '64', '--ticks', '90', '--loss', '5', '--encrypt', '--hashes'])
   test('bench-repairs', bench_dpdk, args: ['--rooms', '8', '--seats', '128', '--loss', '5'])
+  state = ['--state', '4', '--rooms', '1', '--tick-hz', '20']
+  test('bench-state', bench_dpdk, args: state + ['--seats', '2000', '--ticks', '20'])
+  test('bench-state-lossy-encrypted', bench_dpdk,
+       args: state + ['--seats', '200', '--loss', '5', '--encrypt'])
   test('bench-sockets', bench_kernel, args: ['--rooms', '32', '--ticks', '30'])
 endif
 

@@ -4,8 +4,10 @@
 
 #include "protocol/record.h"
 #include "protocol/transfer.h"
+#include "tests/bench/world.h"
 
 enum { WINDOW_RECORDS = 64, HASHES_AT_ONCE_MAX = 16, INPUTS_BYTES_MAX = 768 };
+enum { WINDOW_STATES = 32, EDITS_AT_ONCE_MAX = 16 };
 
 void puppet_init(struct puppet_secrets *secrets, const struct ticket *ticket)
 {
@@ -38,6 +40,7 @@ void puppet_continue_join(struct puppet *puppet, struct puppet_secrets *secrets,
 	};
 	memcpy(puppet->up_tag, keys.up_tag, TAG_KEY_BYTES);
 	memcpy(secrets->up_cipher, keys.up_cipher, KEY_BYTES);
+	memcpy(secrets->down_cipher, keys.down_cipher, KEY_BYTES);
 }
 
 /* Each input is filled with its sequence number, which is what witnesses check. */
@@ -54,6 +57,29 @@ static void write_inputs(struct writer *parts, const struct puppet *puppet, size
 		memset(parts->at, (int)(puppet->inputs_acked + i), input_bytes);
 		parts->at += input_bytes;
 	}
+}
+
+/* An edit's sequence number is its step. */
+static void write_edits(struct writer *parts, const struct puppet *puppet,
+			const struct workload *workload, unsigned seat)
+{
+	size_t count =
+		least((uint16_t)(puppet->next_input - puppet->inputs_acked), EDITS_AT_ONCE_MAX);
+	if (!count)
+		return;
+	uint8_t buffer[INPUTS_BYTES_MAX];
+	struct writer items = writer_of(buffer, sizeof buffer);
+	write_u16(&items, puppet->inputs_acked);
+	for (size_t i = 0; i < count; i++)
+		world_write_edit(&items, workload, seat, (uint16_t)(puppet->inputs_acked + i));
+	write_part(parts, PART_INPUTS, buffer, writer_size(&items));
+}
+
+static void write_states_held(struct writer *parts, const struct puppet *puppet)
+{
+	write_part_head(parts, PART_STATE_HELD, sizeof(uint16_t) + sizeof(uint64_t));
+	write_u16(parts, puppet->newest_state);
+	write_u64(parts, puppet->states_taken);
 }
 
 static void write_hashes(struct writer *parts, const struct puppet *puppet)
@@ -91,8 +117,8 @@ static bool take_occasion(struct puppet *puppet, enum occasion occasion)
 	puppet->repeat_due = occasion == ON_TICK && link_is_lossy(&puppet->link);
 	if (occasion == ON_REPEAT)
 		return repeat_was_due && puppet->inputs_acked != puppet->next_input;
-	/* A game has no input before its first frame. */
-	puppet->next_input += puppet->frames > 0;
+	/* A game has no input before its first frame or STATE. */
+	puppet->next_input += puppet_is_playing(puppet);
 	return true;
 }
 
@@ -109,10 +135,14 @@ size_t puppet_transmit(struct puppet *puppet, const struct puppet_secrets *secre
 				   link_send(&puppet->link, stamp_of(now_us)), puppet->next_record};
 	memcpy(datagram, &head, sizeof head);
 	struct writer parts = parts_writer(datagram);
-	if (occasion != ON_GAP)
+	if (occasion != ON_GAP && workload_is_state(workload))
+		write_edits(&parts, puppet, workload, secrets->handshake.join.pass.seat);
+	else if (occasion != ON_GAP)
 		write_inputs(&parts, puppet, workload->input_bytes);
 	if (occasion != ON_GAP && workload->hashes)
 		write_hashes(&parts, puppet);
+	if (puppet->has_schema)
+		write_states_held(&parts, puppet);
 	if (puppet->arrived)
 		write_receipt(&parts, puppet);
 	puppet->answer_due = false;
@@ -139,6 +169,34 @@ bool tidings_read(struct tidings *tidings, struct bytes datagram)
 		tidings->next_frame = (uint16_t)(record.frame + record.ends_frame);
 	}
 	return true;
+}
+
+void tidings_read_scene(struct tidings *tidings, struct bytes datagram,
+			const struct puppet_secrets *secrets, const struct workload *workload)
+{
+	uint8_t plain[PARTS_BYTES_MAX];
+	size_t size = datagram.size - PARTS_OFFSET - TAG_BYTES;
+	memcpy(plain, datagram.data + PARTS_OFFSET, size);
+	if (workload->encrypt)
+		cipher_apply(plain, size, secrets->down_cipher, tidings->link.packet);
+	struct reader parts = reader_of(plain, size);
+	for (struct part part; read_part(&parts, &part);) {
+		tidings->has_schema |= part.kind == PART_SCHEMA;
+		if (part.kind != PART_STATE)
+			continue;
+		struct state_head head;
+		read_into(&part.body, &head, sizeof head);
+		tidings->has_state = true;
+		tidings->state_serial = head.serial;
+	}
+}
+
+/* Nothing is reordered here, so each is newer than the last. */
+static void take_state(struct puppet *puppet, uint16_t serial)
+{
+	uint16_t ahead = serial - puppet->newest_state;
+	puppet->states_taken = (ahead < WINDOW_STATES ? puppet->states_taken << ahead : 0) | 1;
+	puppet->newest_state = serial;
 }
 
 /* A new gap, or one that shrinks, is told at once. Records that only follow a gap are not. */
@@ -168,5 +226,8 @@ void puppet_learn(struct puppet *puppet, const struct tidings *tidings, uint64_t
 		puppet->inputs_acked = tidings->next_input;
 		puppet->hashes_acked += (uint8_t)(tidings->next_report - puppet->hashes_acked);
 	}
+	puppet->has_schema |= tidings->has_schema;
+	if (tidings->has_state)
+		take_state(puppet, tidings->state_serial);
 	take_records(puppet, tidings);
 }

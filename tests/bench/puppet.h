@@ -9,10 +9,10 @@
 #include "protocol/ticket.h"
 #include "tests/bench/workload.h"
 
-/* Kept apart, since a joined puppet without encryption never reads it. */
+/* Kept apart, since in lockstep without encryption a joined puppet never reads it. */
 struct puppet_secrets {
 	struct handshake handshake;
-	uint8_t up_cipher[KEY_BYTES];
+	uint8_t up_cipher[KEY_BYTES], down_cipher[KEY_BYTES];
 };
 
 struct puppet {
@@ -22,8 +22,10 @@ struct puppet {
 	uint32_t type_and_connection; /* 0 until it has joined */
 	uint32_t next_record;
 	uint32_t frames, hashes_acked;
+	uint32_t states_taken; /* bit i: STATE `newest_state - i` */
+	uint16_t newest_state;
 	uint16_t next_input, inputs_acked;
-	bool repeat_due, answer_due;
+	bool has_schema, repeat_due, answer_due;
 	bool replaced; /* a real client has its seat */
 };
 
@@ -35,6 +37,8 @@ struct tidings {
 	uint8_t next_report;
 	uint8_t records, frames; /* that it holds, and that it ends */
 	uint16_t next_frame;     /* the low bits of the frame after those */
+	uint16_t state_serial;
+	bool has_schema, has_state;
 };
 
 enum occasion {
@@ -54,7 +58,16 @@ size_t puppet_transmit(struct puppet *puppet, const struct puppet_secrets *secre
 
 /* False for a datagram that is not of a connection. */
 bool tidings_read(struct tidings *tidings, struct bytes datagram);
+
+/* Adds what a NOTICE of a state room says. */
+void tidings_read_scene(struct tidings *tidings, struct bytes datagram,
+			const struct puppet_secrets *secrets, const struct workload *workload);
 void puppet_learn(struct puppet *puppet, const struct tidings *tidings, uint64_t now_us);
+
+static inline bool puppet_is_playing(const struct puppet *puppet)
+{
+	return puppet->frames || puppet->states_taken;
+}
 
 /* What every player of the benchmark reports, so that no room falls out of step. */
 static inline uint64_t state_hash_at(uint32_t frame)

@@ -9,8 +9,11 @@ enum {
 	STEP_US_MAX = 1000,
 	JOIN_PATIENCE_TICKS = 200,
 	SETTLING_TICKS = 10,
-	/* Long enough for nearly every link to have seen a loss, and so to repeat early. */
-	LOSSY_SETTLING_TICKS = 60,
+	/*
+	 * Long enough for nearly every lossy link to have seen a loss, and so to repeat early, and
+	 * for a state room to have logged its last arrivals.
+	 */
+	SLOW_SETTLING_TICKS = 60,
 	/* Keeps what one thread sends to the other's queue well within the rings. */
 	LEAD_STEPS_MAX = 4,
 	SPINS_BEFORE_SLEEP = 100000,
@@ -90,9 +93,9 @@ struct tick_cost shard_play_tick(struct shard *shard, bool with_forgeries)
 }
 
 /* Step by step, since each core may receive the other's packets. */
-static bool warm_up_for_a_tick(struct shard *shards, unsigned count)
+static void warm_up_until(struct shard *shards, unsigned count, uint64_t end_us)
 {
-	for (uint64_t end_us = end_of_tick(shards); shards->crowd.now_us < end_us;) {
+	while (shards->crowd.now_us < end_us) {
 		uint64_t now_us = least(shards->crowd.now_us + shard_step_us(shards), end_us);
 		for (struct shard *shard = shards; shard < shards + count; shard++) {
 			/* At the rate that the relay allows, joining would be most of a run. */
@@ -101,6 +104,11 @@ static bool warm_up_for_a_tick(struct shard *shards, unsigned count)
 			run_core(shard, now_us);
 		}
 	}
+}
+
+static bool warm_up_for_a_tick(struct shard *shards, unsigned count)
+{
+	warm_up_until(shards, count, end_of_tick(shards));
 	bool playing = true;
 	for (unsigned i = 0; i < count; i++)
 		playing &= crowd_is_playing(&shards[i].crowd);
@@ -111,15 +119,21 @@ void shards_warm_up(struct shard *shards, unsigned count)
 {
 	for (unsigned tick = 0; !warm_up_for_a_tick(shards, count); tick++)
 		REQUIRE(tick < JOIN_PATIENCE_TICKS);
-	bool lossy = shards->crowd.workload.loss_percent;
-	for (unsigned left = lossy ? LOSSY_SETTLING_TICKS : SETTLING_TICKS; left; left--)
+	const struct workload *workload = &shards->crowd.workload;
+	bool slow = workload->loss_percent || workload_is_state(workload);
+	for (unsigned left = slow ? SLOW_SETTLING_TICKS : SETTLING_TICKS; left; left--)
 		warm_up_for_a_tick(shards, count);
+	/* A lone room ticks on the edge of the measured ticks, and would fall to either side. */
+	if (workload_is_state(workload))
+		warm_up_until(shards, count, (shards->crowd.now_us + end_of_tick(shards)) / 2);
 
 	for (struct shard *shard = shards; shard < shards + count; shard++) {
 		shard->before = *shard_counters(shard);
 		shard->feed_bytes = 0;
 		shard->crowd.tally = (struct tally){0};
-		for (uint32_t i = 0; i < shard->crowd.witness_count; i++)
-			shard->crowd.witnesses[i].inputs_seen = 0;
+		for (uint32_t i = 0; i < shard->crowd.witness_count; i++) {
+			struct witness *witness = &shard->crowd.witnesses[i];
+			witness->inputs_seen = witness->poses_seen = 0;
+		}
 	}
 }

@@ -43,6 +43,10 @@ void witness_receive(struct witness *witness, const struct workload *workload,
 		     struct bytes datagram, uint64_t now_us)
 {
 	tickrelay_receive(witness->client, datagram.data, datagram.size, now_us);
+	if (workload_is_state(workload)) {
+		witness_play_state(witness, workload);
+		return;
+	}
 	tickrelay_event event = TICKRELAY_INIT(tickrelay_event);
 	while (tickrelay_next_event(witness->client, &event))
 		if (event.type == TICKRELAY_EVENT_FRAME)

@@ -151,11 +151,17 @@ size_t rig_drain_reports(struct rig *rig, unsigned core)
 }
 
 static void ask_for_room(struct rig *rig, unsigned core, const struct room_settings *settings,
-			 unsigned players)
+			 const struct schema *schema, unsigned players)
 {
 	static uint32_t serial;
 	static uint8_t buffer[MESSAGE_BYTES_MAX];
-	struct create_message create = {.settings = *settings, .seat_count = (uint16_t)players};
+	uint8_t schema_buffer[SCHEMA_BYTES_MAX];
+	struct writer encoded = writer_of(schema_buffer, sizeof schema_buffer);
+	if (settings->mode == MODE_STATE)
+		schema_write(&encoded, schema);
+	struct create_message create = {.settings = *settings,
+					.seat_count = (uint16_t)players,
+					.schema_size = (uint16_t)writer_size(&encoded)};
 	randombytes_buf(create.identity.instance, sizeof create.identity.instance);
 	randombytes_buf(create.identity.secret, sizeof create.identity.secret);
 	snprintf(create.identity.name, sizeof create.identity.name, "room-%u", ++serial);
@@ -163,6 +169,7 @@ static void ask_for_room(struct rig *rig, unsigned core, const struct room_setti
 	struct writer writer = writer_of(buffer, sizeof buffer);
 	message_begin(&writer, MESSAGE_CREATE, core, serial);
 	write_bytes(&writer, &create, sizeof create);
+	write_bytes(&writer, schema_buffer, create.schema_size);
 	for (unsigned i = 0; i < players; i++) {
 		struct seat_request seat = {.role = TICKRELAY_PLAYER};
 		snprintf(seat.name, sizeof seat.name, "player-%u", i);
@@ -188,9 +195,9 @@ static struct reader await_answer(struct rig *rig, unsigned core)
 }
 
 void rig_create_room(struct rig *rig, unsigned core, const struct room_settings *settings,
-		     unsigned players, struct ticket *tickets)
+		     const struct schema *schema, unsigned players, struct ticket *tickets)
 {
-	ask_for_room(rig, core, settings, players);
+	ask_for_room(rig, core, settings, schema, players);
 	struct reader answer = await_answer(rig, core);
 	struct room_message room;
 	read_into(&answer, &room, sizeof room);

@@ -10,6 +10,7 @@
 #include "dataplane/core.h"
 #include "dataplane/dpdk/queue.h"
 #include "protocol/message.h"
+#include "protocol/schema.h"
 #include "protocol/ticket.h"
 
 enum { RIG_CORES_MAX = 2, RIG_RING_SLOTS = 4096, FRAME_HEADERS_BYTES = 42 };
@@ -43,9 +44,9 @@ static inline struct dpdk_queue *rig_queue(const struct rig *rig, unsigned core)
 /* Takes all that a pool has, as one chain for rte_pktmbuf_free(). */
 struct rte_mbuf *rig_hoard(const struct rig *rig, enum pool_kind kind);
 
-/* Has `core` create a room, and gives a ticket for each of its players. */
+/* Has `core` create a room, and gives a ticket for each player. Only a state room needs `schema`. */
 void rig_create_room(struct rig *rig, unsigned core, const struct room_settings *settings,
-		     unsigned players, struct ticket *tickets);
+		     const struct schema *schema, unsigned players, struct ticket *tickets);
 
 /* Drops what the core has told control, and returns how many bytes that was. */
 size_t rig_drain_reports(struct rig *rig, unsigned core);

@@ -75,7 +75,7 @@ static void start_match(unsigned core, bool encrypt)
 	settings.tick_hz = 60;
 	settings.encrypt = encrypt;
 	struct ticket tickets[PLAYERS];
-	rig_create_room(&rig, core, &settings, PLAYERS, tickets);
+	rig_create_room(&rig, core, &settings, NULL, PLAYERS, tickets);
 	for (unsigned i = 0; i < PLAYERS; i++) {
 		match.players[i] = (struct rig_player){.host = i,
 						       .core = core,
