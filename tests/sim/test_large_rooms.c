@@ -346,12 +346,20 @@ static void check_kept_checkpoints(struct player *player)
 					 PUBLIC_KINDS);
 }
 
+static void spawn_avatar(struct player *player, uint8_t hp)
+{
+	uint32_t id = TICKRELAY_AVATAR(player->seat);
+	assert_int_equal(tickrelay_spawn(player->client, id, player->seat, 0), TICKRELAY_OK);
+	assert_int_equal(tickrelay_set(player->client, id, 0, &hp, sizeof hp), TICKRELAY_OK);
+}
+
 static void a_handover_never_reaches_players(void **state)
 {
 	struct world *world = *state;
 	struct fleet *fleet = run_zone(world, room_settings_default_state(3), 3);
 	for (unsigned i = 0; i < 3; i++)
 		world->players[i]->act = check_kept_checkpoints;
+	spawn_avatar(world->players[0], 77);
 	player_cut_off(world->players[2], SECONDS(2));
 	tickrelay_message letter = {.size = sizeof letter,
 				    .channel = TICKRELAY_ORDERED,
@@ -364,7 +372,7 @@ static void a_handover_never_reaches_players(void **state)
 	struct reader parcel = reader_of(fleet->parcel, fleet->parcel_size);
 	read_bytes(&parcel, sizeof(struct handover_message));
 	unsigned kinds = kinds_in(world, read_bytes(&parcel, read_u32(&parcel)));
-	assert_true(kinds & 1 << CHECKPOINT_SCENE_KEPT && kinds >> CHECKPOINT_MAIL);
+	assert_true(kinds & 1 << CHECKPOINT_ENTITY && kinds >> CHECKPOINT_MAIL);
 	assert_int_equal(match_command(fleet->match, MESSAGE_KICK, 1), ENGINE_MOVING);
 	world_run(world, SECONDS(3));
 	fleet_drain(fleet, &world->nodes[1]);
@@ -373,17 +381,19 @@ static void a_handover_never_reaches_players(void **state)
 	assert_int_equal(count_claimants(world), 3);
 }
 
-static void players_reports_yield_to_other_events_when_control_is_behind(void **state)
+static void violations_and_reports_yield_when_control_is_behind(void **state)
 {
 	struct world *world = *state;
 	struct match *match = run_zone(world, room_settings_default_state(3), 3)->match;
 	world->control_backlog = PROVOKED_BACKLOG_BYTES_MAX + 1;
 	tickrelay_report_player(world->players[0]->client, 1, "rude", 4);
+	spawn_avatar(world->players[1], 101);
 	player_leave(world->players[2]);
 	world_run(world, SECONDS(1));
 	assert_non_null(match_find_event(match, EVENT_LEFT, 0));
 	assert_null(match_find_event(match, EVENT_REPORT, 0));
-	assert_int_equal(world->counters.events_lost, 1);
+	assert_null(match_find_event(match, EVENT_VIOLATION, 0));
+	assert_int_equal(world->counters.events_lost, 2);
 
 	world->control_backlog = 0;
 	tickrelay_report_player(world->players[0]->client, 1, "rude", 4);
@@ -403,7 +413,7 @@ int main(void)
 		SCENARIO(a_crash_gives_back_little_of_the_time_limit),
 		SCENARIO(answers_about_a_seat_describe_only_that_seat),
 		SCENARIO(a_handover_never_reaches_players),
-		SCENARIO(players_reports_yield_to_other_events_when_control_is_behind),
+		SCENARIO(violations_and_reports_yield_when_control_is_behind),
 		SCENARIO(a_crowd_joins_at_once_idles_cheaply_and_outlives_a_crash),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
