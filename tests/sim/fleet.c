@@ -170,6 +170,10 @@ static void run_agent(struct fleet *fleet, struct node *node)
 						 ? NULL
 						 : fleet->match->owner,
 					 0);
+		} else if (runs_here && !room->frozen && !fleet->drain_step &&
+			   !lease_is_held(fleet)) {
+			/* As claim.lua does for a handover whose sender died before its commit. */
+			name_owner(fleet, node, room->run.epoch);
 		}
 	}
 	watch_owner(fleet, agent);
