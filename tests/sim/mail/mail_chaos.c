@@ -127,12 +127,28 @@ static void finish(struct match *match)
 	CHECK(world, world->counters.drops[DROP_MALFORMED] == 0);
 }
 
+/* Every third is a state room, whose ticks seal no frames and whose handover has more in it. */
+static struct match *create_room(struct world *world, const struct room_settings *settings,
+				 unsigned players)
+{
+	static const struct schema SCHEMA = {
+		.count = 1,
+		.position = NO_PROPERTY,
+		.properties = {{"score", TYPE_U8, PARTY_OWNER, PARTY_EVERYONE, 1, 0, 100}},
+	};
+	if (world->seed % 3)
+		return match_create(world, settings, players, 0);
+	struct room_settings state_settings = *settings;
+	state_settings.spectator_delay_ms = 0;
+	return match_create_state(world, &state_settings, &SCHEMA, players);
+}
+
 static void run_seed(uint64_t seed)
 {
 	struct world *world = world_new(seed);
 	struct room_settings settings = pick_settings(world);
 	unsigned players = PICK(world, 2, 2, 3, 4, 6);
-	struct match *match = match_create(world, &settings, players, 0);
+	struct match *match = create_room(world, &settings, players);
 	register_reset();
 	if (settings.held_kinds)
 		add_player(match, match_add_seat(match, "referee", ROLE_AUTHORITY, NO_SEAT));

@@ -144,6 +144,7 @@ static void run_seed(uint64_t seed)
 	struct room_settings settings = pick_settings(world);
 	struct schema schema = random_schema(world);
 	unsigned players = PICK(world, 1, 2, 3, 4, 4, 6, 8);
+	world->chunk_shortage = seed % 6 ? 0 : 0.3;
 	struct audit *audit = audit_start(world, &settings, &schema, players);
 	struct match *match = audit->match;
 	if (seed % 2)
