@@ -5,6 +5,7 @@
 
 #include "client/client.h"
 #include "rooms/room.h"
+#include "rooms/scene/scene.h"
 #include "tests/sim/seeds.h"
 #include "tests/sim/state/audit.h"
 #include "tests/sim/state/random_game.h"
@@ -126,6 +127,8 @@ static void judge(const struct audit *audit)
 	struct world *world = audit->match->world;
 	const struct model *model = audit_model(audit->match);
 	CHECK(world, world->counters.drops[DROP_MALFORMED] == 0);
+	/* Only a crash may empty the room. */
+	CHECK(world, scene_era(match_room(audit->match)) == 1 || world->fleet->failovers);
 	CHECK(world, audit->settings.host || model->host == NO_HOST);
 	for (unsigned i = 0; i < world->player_count; i++)
 		judge_player(world->players[i], model);

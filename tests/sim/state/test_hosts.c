@@ -172,6 +172,19 @@ static void a_host_elected_again_has_no_rights_from_its_old_term(void **state)
 	assert_int_equal(arena_get(host, BALL, SCORE), 3);
 }
 
+static void a_refusal_is_told_even_if_the_view_starts_afresh_first(void **state)
+{
+	struct world *world = *state;
+	struct match *match = open_hosted(world, 2, 0);
+	struct player *host = kick_off(match), *cheat = world->players[!host->seat];
+	cheat->down.down_until_us = world->now_us + MS(700);
+	game_spawn(cheat, BALL + 1, cheat->seat, 0);
+	RUN_UNTIL(world, world->counters.edits_refused, MS(200));
+	player_leave(host);
+	await_successor(match, host);
+	assert_int_equal(game_of(cheat)->faults[FAULT_FORBIDDEN], 1);
+}
+
 static void shoot(struct player *player)
 {
 	uint16_t shot = (uint16_t)++game_of(player)->tally;
@@ -219,6 +232,7 @@ int main(void)
 		STATE_SCENARIO(rotation_gives_everyone_a_turn_and_takes_the_secrets_back),
 		STATE_SCENARIO(a_deposed_host_s_late_writes_are_refused),
 		STATE_SCENARIO(a_host_elected_again_has_no_rights_from_its_old_term),
+		STATE_SCENARIO(a_refusal_is_told_even_if_the_view_starts_afresh_first),
 		STATE_SCENARIO(a_player_who_spawns_at_every_tick_still_becomes_host),
 		STATE_SCENARIO(only_a_player_is_ever_host),
 	};

@@ -163,6 +163,75 @@ static void a_leaver_takes_its_entities_but_for_those_that_outlive_it(void **sta
 	assert_int_equal(game_find(stayer, house)->owner, OWNER_HOST);
 }
 
+static void glide(struct player *player)
+{
+	double x = arena_get(player, avatar_of(0), POSITION);
+	arena_move(player, avatar_of(0), (struct point){x + 1, MIDDLE.y});
+}
+
+static double drawn_x(const struct player *player)
+{
+	float position[3];
+	assert_true(tickrelay_interpolate(player->client, avatar_of(0), player_clock(player),
+					  position));
+	return position[0];
+}
+
+static void a_steady_walk_is_drawn_smoothly_through_loss_and_ends_where_it_stopped(void **state)
+{
+	struct world *world = *state;
+	struct match *match = arena_open_plain(world, 1);
+	struct player *walker = world->players[0],
+		      *watcher = arena_latecomer(match, ROLE_SPECTATOR);
+	arena_spawn(walker, 0, MIDDLE, 0);
+	watcher->down.impairment.jitter_us = 10000;
+	watcher->down.impairment.loss = 0.03;
+	game_of(walker)->play = glide;
+	world_run(world, SECONDS(2));
+	/* It moves by 1 a tick, and is drawn five times a tick. */
+	unsigned uneven = 0;
+	for (unsigned frame = 0; frame < 1000; frame++) {
+		double before = drawn_x(watcher);
+		world_run(world, ARENA_TICK_US / 5);
+		double step = drawn_x(watcher) - before;
+		assert_true(step >= 0 && step < 1);
+		uneven += step < 0.1 || step > 0.3;
+	}
+	assert_in_range(uneven, 0, 20);
+	game_of(walker)->play = NULL;
+	world_run(world, SECONDS(1));
+	assert_true(drawn_x(watcher) == arena_get(walker, avatar_of(0), POSITION));
+}
+
+static void events_that_are_read_late_merge_and_still_tell_the_whole_story(void **state)
+{
+	struct world *world = *state;
+	struct match *match = arena_open_plain(world, 1);
+	struct player *busy = world->players[0], *late = arena_latecomer(match, ROLE_SPECTATOR);
+	uint32_t changed = arena_spawn(busy, 1, MIDDLE, 0),
+		 reborn = arena_spawn(busy, 2, MIDDLE, 0);
+	arena_settle(match);
+	void (*act)(struct player *) = late->act;
+	late->act = NULL;
+	late->ignores_events = true;
+	for (unsigned round = 1; round <= 10; round++) {
+		arena_set(busy, changed, HEALTH, round);
+		game_remove(busy, reborn);
+		uint32_t brief = arena_spawn(busy, 3, MIDDLE, 0);
+		world_run(world, MS(300));
+		game_remove(busy, brief);
+		arena_spawn(busy, 2, MIDDLE, 0);
+		world_run(world, MS(300));
+	}
+	late->ignores_events = false;
+	late->act = act;
+	arena_settle(match);
+	const unsigned *events = game_of(late)->events;
+	assert_int_equal(events[TICKRELAY_EVENT_CHANGE], 1);
+	assert_int_equal(events[TICKRELAY_EVENT_LEAVE], 1);
+	assert_int_equal(events[TICKRELAY_EVENT_ENTER], 2 + 1);
+}
+
 enum { CROWD = 120, CROWD_BYTES_PER_S = 8192, CROWD_SECONDS = 10 };
 
 /* The higher its number, the further from the middle. */
@@ -232,6 +301,9 @@ int main(void)
 		STATE_SCENARIO(an_encrypted_room_hides_a_secret_from_the_network_too),
 		STATE_SCENARIO(a_hand_over_moves_the_rights_and_the_secrets),
 		STATE_SCENARIO(a_leaver_takes_its_entities_but_for_those_that_outlive_it),
+		STATE_SCENARIO(
+			a_steady_walk_is_drawn_smoothly_through_loss_and_ends_where_it_stopped),
+		STATE_SCENARIO(events_that_are_read_late_merge_and_still_tell_the_whole_story),
 		STATE_SCENARIO(in_a_crowd_the_nearest_go_first_within_the_budget_and_none_starves),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
