@@ -1,6 +1,5 @@
 /* State rooms that are large or long-lived: what they cost, and that they still move and mend. */
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "client/client.h"
 #include "rooms/core.h"
@@ -322,14 +321,13 @@ static void answers_about_a_seat_describe_only_that_seat(void **state)
 /* A bit for each kind of part in it. */
 static unsigned kinds_in(const struct world *world, struct bytes checkpoint)
 {
-	uint8_t *plain = malloc(checkpoint.size);
+	static uint8_t plain[CHECKPOINT_BYTES_MAX];
 	struct checkpoint_head head;
 	struct reader body;
 	unsigned kinds = 0;
 	assert_true(checkpoint_open(&head, &body, plain, checkpoint, &world->keys));
 	for (struct part part; read_part(&body, &part);)
 		kinds |= (reader_left(&part.body) ? 1U : 0) << part.kind;
-	free(plain);
 	return kinds;
 }
 
