@@ -75,13 +75,14 @@ static bool take_for_frame(struct engine *engine, struct seat *seat, uint32_t fr
 	return taken;
 }
 
-static bool take_edit(struct room *room, struct seat *seat, struct part *item)
+/* By value: an address that escaped would keep the item of every lockstep input in memory. */
+static bool take_edit(struct room *room, struct seat *seat, struct part item)
 {
 	if (!room->scene) {
 		engine_drop(room->engine, DROP_MALFORMED);
 		return false;
 	}
-	bool taken = scene_take_edit(room, seat, item);
+	bool taken = scene_take_edit(room, seat, &item);
 	seat->next_input += taken;
 	return taken;
 }
@@ -89,7 +90,7 @@ static bool take_edit(struct room *room, struct seat *seat, struct part *item)
 static inline bool take(struct engine *engine, struct seat *seat, struct part *item)
 {
 	if (__builtin_expect(item->kind > INPUT_AT_FRAME, 0))
-		return take_edit(&engine->rooms[seat->room], seat, item);
+		return take_edit(&engine->rooms[seat->room], seat, *item);
 	uint32_t frame = item->kind == INPUT_AT_FRAME ? read_u32(&item->body) : 0;
 	struct bytes input = read_rest(&item->body);
 	if (item->body.failed || input.size > INPUT_BYTES_MAX) {
