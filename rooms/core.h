@@ -36,7 +36,7 @@ struct engine {
 	struct cell_pool cells;
 	uint32_t *buckets; /* rooms by instance: an index plus one */
 	uint32_t bucket_mask;
-	uint32_t rooms_created;
+	uint32_t rooms_created, scene_count;
 
 	struct visit *visits; /* rooms that are asked for and not here */
 	struct extents free_scratch;
@@ -74,6 +74,8 @@ static inline void prefetch_lines(const void *start, size_t size)
 {
 	for (size_t offset = 0; offset < size; offset += 64)
 		__builtin_prefetch((const char *)start + offset, 1);
+	/* Or GCC judges a function that only prefetches to have no effect, and drops its calls. */
+	__asm__ volatile("");
 }
 
 /* At most 32 bytes. */

@@ -3,6 +3,7 @@
 #include "rooms/core.h"
 #include "rooms/desyncs.h"
 #include "rooms/inputs.h"
+#include "rooms/scene/scene.h"
 #include "rooms/uplink.h"
 #include "rooms/visits.h"
 
@@ -138,6 +139,15 @@ static void handle_other(struct engine *engine, const struct inbound *datagram)
 		engine_drop(engine, DROP_MALFORMED);
 }
 
+static void expect_edits(const struct engine *engine, const struct batch *batch)
+{
+	for (unsigned i = 0; i < batch->uplink_count; i++) {
+		const struct seat *seat = batch->seats[i];
+		if (seat->in_scene && seat->flags & SEAT_KEYED)
+			scene_expect(&engine->rooms[seat->room], seat);
+	}
+}
+
 void engine_receive(struct engine *engine, struct inbound *datagrams, unsigned count,
 		    uint64_t now_us)
 {
@@ -148,6 +158,8 @@ void engine_receive(struct engine *engine, struct inbound *datagrams, unsigned c
 
 	for (unsigned i = 0; i < count; i++)
 		sort(engine, &batch, &datagrams[i]);
+	if (engine->scene_count)
+		expect_edits(engine, &batch);
 	lanes_tag(batch.jobs, tags, batch.uplink_count);
 	for (unsigned i = 0; i < batch.uplink_count; i++)
 		check_uplink(engine, &batch, i, tags[i]);

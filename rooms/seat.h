@@ -44,6 +44,7 @@ struct seat {
 	/* A state hash waits here for the tick, when its room is in cache. */
 	uint64_t staged_hash;
 	uint32_t staged_hash_frame;
+	bool in_scene; /* it has connected to a state room */
 };
 
 _Static_assert(sizeof(struct seat) == 192, "a tick's cost is mostly the lines that it touches");

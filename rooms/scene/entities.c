@@ -169,6 +169,17 @@ struct entity *entity_find(const struct scene *scene, uint32_t id)
 	return NULL;
 }
 
+void entity_prefetch(const struct scene *scene, uint32_t id)
+{
+	size_t slot = *bucket_of(scene, id);
+	if (slot == NO_SLOT)
+		return;
+	prefetch_lines(&scene->entities[slot], sizeof(struct entity));
+	prefetch_lines(scene->versions + slot * scene->schema.count, 1);
+	prefetch_lines(scene->values + slot * scene->value_bytes, 1);
+	prefetch_lines(scene->encodings + slot * scene->encoding_bytes, 1);
+}
+
 static struct member *member_at(const struct room *room, uint32_t seat)
 {
 	return seat < room->seat_count ? &room->scene->members[seat] : NULL;

@@ -21,6 +21,9 @@ bool values_position(const struct values *values, const struct schema *schema, s
 void entities_init(struct scene *scene);
 struct entity *entity_find(const struct scene *scene, uint32_t id);
 
+/* So as not to wait, it guesses: the first entity in the id's bucket. */
+void entity_prefetch(const struct scene *scene, uint32_t id);
+
 /* The id must be new, and the room not full. */
 struct entity *entity_spawn(struct room *room, uint32_t id, uint16_t owner, uint8_t flags,
 			    const struct values *values);

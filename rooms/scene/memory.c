@@ -2,6 +2,7 @@
 #include <assert.h>
 
 #include "rooms/scene/entities.h"
+#include "rooms/scene/route.h"
 #include "rooms/scene/view.h"
 
 /* A CHANGE's head, id and mask. */
@@ -25,6 +26,7 @@ static void lay_out(struct scene *scene, const struct room *room, uint8_t **at)
 	scene->cells = carve(at, side * side + 1, sizeof *scene->cells);
 	scene->due = carve(at, scene->sightings_max, sizeof *scene->due);
 	scene->members = carve(at, room->seat_count, sizeof *scene->members);
+	scene->route = carve(at, room->seat_count, sizeof *scene->route);
 	scene->reserved =
 		carve(at, (size_t)room->seat_count * scene->reserved_each, sizeof *scene->reserved);
 
@@ -87,6 +89,7 @@ enum engine_error scene_create(struct room *room, struct bytes encoded_schema)
 				.first_page = first_page,
 				.page_count = page_count,
 				.schema = schema};
+	engine->scene_count++;
 	room->has_scene = true;
 	room->state_kb = state_kb;
 	engine_random(engine, &scene->hash_factor, sizeof scene->hash_factor);
@@ -98,6 +101,7 @@ enum engine_error scene_create(struct room *room, struct bytes encoded_schema)
 	entities_init(scene);
 	for (unsigned seat = 0; seat < room->seat_count; seat++)
 		scene->members[seat] = (struct member){.first_owned = NO_SLOT};
+	route_plan(room);
 	return ENGINE_OK;
 }
 
@@ -109,5 +113,6 @@ void scene_free(struct room *room)
 		view_reset(room, seat);
 	extents_give_back(&room->engine->free_pages, room->scene->first_page,
 			  room->scene->page_count);
+	room->engine->scene_count--;
 	room->scene = NULL;
 }

@@ -1,2 +1,2 @@
 scene_sources = files('edits.c', 'entities.c', 'guards.c', 'handover.c', 'host.c', 'memory.c',
-                      'nearby.c', 'scene.c', 'updates.c', 'view.c')
+                      'nearby.c', 'route.c', 'scene.c', 'updates.c', 'view.c')

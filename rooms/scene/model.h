@@ -83,13 +83,19 @@ struct violations {
 
 /* A seat's part in the scene. */
 struct member {
-	int32_t edit_credit;
+	_Alignas(64) int32_t edit_credit;
 	uint16_t first_owned;
 	uint16_t owned, spawned; /* entities that it owns, and that have its ids */
 	uint32_t hosted;         /* when it last was host, by `elections`; 0 if never */
 	bool welcomed;
 	struct violations violations;
 	struct view view;
+};
+
+/* A seat's place on the route. */
+struct stop {
+	uint16_t seat;
+	uint8_t cell[2]; /* its avatar's column and row */
 };
 
 struct host {
@@ -103,7 +109,7 @@ struct scene {
 	uint64_t version;
 	uint64_t tick_version, last_tick_version; /* as each began */
 	uint32_t tick, scan;
-	uint16_t next_seat, seats_left; /* of the tick that is being served */
+	uint16_t next_stop, seats_left; /* of the tick that is being served */
 	uint16_t slot_end, first_free, entity_count;
 	uint32_t side, bucket_mask;
 	uint64_t hash_factor;
@@ -118,6 +124,7 @@ struct scene {
 	uint16_t *buckets;
 	uint16_t *cells; /* each one's first entity, and last the first that is global */
 	struct member *members;
+	struct stop *route;
 	struct sighting *reserved;
 	struct due *due;
 	uint32_t reserved_each, sightings_max;

@@ -1,12 +1,15 @@
 /* A scene's tick, and its seats' comings and goings. */
 #include "rooms/scene/guards.h"
 #include "rooms/scene/host.h"
+#include "rooms/scene/route.h"
 #include "rooms/scene/updates.h"
 
 enum {
 	/* A tick is served in slices of about 100 µs, so that a large room delays no other. */
 	SLICE_SIGHTINGS = 4096,
 	SIGHTINGS_PER_SEAT = 32,
+	/* Avatars change cells slowly, and an old route costs only cache misses. */
+	ROUTE_TICKS = 8,
 	/* The host sees and moves the whole world, on a player's link. */
 	HOST_SHARES = 4,
 	UNBOUNDED_BYTES = 1 << 28,
@@ -52,7 +55,7 @@ static void send_schema(struct room *room, struct seat *seat)
 }
 
 /* Returns the work that it took, in sightings. */
-static unsigned serve_seat(struct room *room, struct seat *seat)
+static unsigned serve_seat(struct room *room, struct seat *seat, const struct view *next)
 {
 	if (seat->state == SEAT_FREE)
 		return 0;
@@ -66,18 +69,49 @@ static unsigned serve_seat(struct room *room, struct seat *seat)
 	} else if (room->state != ROOM_WAITING) {
 		struct watcher watcher = watcher_of(room, seat);
 		view_scan(room, &watcher);
-		updates_send(room, &watcher);
+		updates_send(room, &watcher, next);
 	}
 	return SIGHTINGS_PER_SEAT + view->count;
 }
 
-/* A tick that comes before the last was served goes on from there, so that no seat starves. */
-static void begin_tick(struct scene *scene, unsigned seats)
+static void prefetch_member(const struct room *room, unsigned seat)
 {
+	prefetch_lines(&room->details[seat].role, 1);
+	prefetch_lines(&room->scene->members[seat], offsetof(struct member, view.versions));
+}
+
+void scene_expect(const struct room *room, const struct seat *seat)
+{
+	prefetch_member(room, seat->number);
+	entity_prefetch(room->scene, avatar_of(seat->number));
+}
+
+static unsigned seat_ahead(const struct room *room, unsigned stops)
+{
+	return room->scene->route[least(room->scene->next_stop + stops, room->seat_count - 1)].seat;
+}
+
+/* A large room outgrows the cache. Avatars are fetched before the row above them sees them. */
+static void prefetch_ahead(const struct room *room)
+{
+	const struct scene *scene = room->scene;
+	unsigned beyond_next_row = 3 * room->seat_count / (2 * scene->side);
+	entity_prefetch(scene, avatar_of(seat_ahead(room, beyond_next_row)));
+	prefetch_lines(&room->seats[seat_ahead(room, 2)], sizeof(struct seat));
+	prefetch_member(room, seat_ahead(room, 2));
+	view_prefetch(&scene->members[seat_ahead(room, 1)].view);
+}
+
+/* A tick that comes before the last was served goes on from there, so that no seat starves. */
+static void begin_tick(struct room *room)
+{
+	struct scene *scene = room->scene;
+	if (!scene->seats_left && scene->tick % ROUTE_TICKS == 0)
+		route_plan(room);
 	scene->tick++;
 	scene->last_tick_version = scene->tick_version;
 	scene->tick_version = ++scene->version;
-	scene->seats_left = (uint16_t)seats;
+	scene->seats_left = room->seat_count;
 }
 
 uint64_t scene_serve(struct room *room, bool ticked)
@@ -86,10 +120,12 @@ uint64_t scene_serve(struct room *room, bool ticked)
 	if (room->frozen || room->state >= ROOM_CLOSED)
 		return NEVER;
 	if (ticked)
-		begin_tick(scene, room->seat_count);
+		begin_tick(room);
 	for (unsigned work = 0; scene->seats_left && work < SLICE_SIGHTINGS; scene->seats_left--) {
-		work += serve_seat(room, &room->seats[scene->next_seat]);
-		scene->next_seat = (scene->next_seat + 1) % room->seat_count;
+		prefetch_ahead(room);
+		work += serve_seat(room, &room->seats[seat_ahead(room, 0)],
+				   &scene->members[seat_ahead(room, 1)].view);
+		scene->next_stop = (scene->next_stop + 1) % room->seat_count;
 	}
 	return scene->seats_left ? room->engine->now_us : NEVER;
 }
@@ -99,6 +135,7 @@ void scene_note_connection(struct room *room, struct seat *seat)
 	struct member *member = member_of(room, seat);
 	view_reset(room, seat->number);
 	note_role(room, seat);
+	seat->in_scene = true;
 	/* Not on a rejoin, which would be a way round the budget. */
 	if (!member->welcomed)
 		member->edit_credit =

@@ -24,6 +24,9 @@ void scene_note_connection(struct room *room, struct seat *seat);
 /* The holder has left for good. */
 void scene_note_departure(struct room *room, struct seat *seat);
 
+/* Fetches into the cache what the seat's next datagram is likely to need. */
+void scene_expect(const struct room *room, const struct seat *seat);
+
 /* False leaves the edit unacknowledged, so that it comes again. */
 bool scene_take_edit(struct room *room, struct seat *seat, struct part *edit);
 void scene_take_held(struct room *room, struct seat *seat, struct reader *body);

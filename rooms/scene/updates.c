@@ -106,12 +106,15 @@ static inline bool plan(const struct turn *turn, struct sighting *sighting, stru
 	return true;
 }
 
-static void plan_all(struct turn *turn)
+/* The prefetches are spread over the loop, since a burst of them stalls. */
+static void plan_all(struct turn *turn, const struct view *next)
 {
 	const struct view *view = turn->view;
 	struct due *due = turn->scene->due;
 	size_t bytes = 0;
 	for (uint32_t index = 0; index < view->count; index++) {
+		if (index < next->count)
+			prefetch_lines(&next->sightings[index], 1);
 		if (!plan(turn, &view->sightings[index], due))
 			continue;
 		due->sighting = (uint16_t)index;
@@ -253,7 +256,7 @@ static bool is_worth_doubling(const struct turn *turn, int64_t budget)
 	       link_is_lossy(&turn->watcher->seat->link) && 2 * (int64_t)turn->due_bytes <= budget;
 }
 
-void updates_send(struct room *room, const struct watcher *watcher)
+void updates_send(struct room *room, const struct watcher *watcher, const struct view *next)
 {
 	struct turn turn;
 	struct view *view = turn.view = &member_of(room, watcher->seat)->view;
@@ -265,16 +268,16 @@ void updates_send(struct room *room, const struct watcher *watcher)
 		notice_send(room, watcher->seat, &heartbeat);
 		return;
 	}
-	plan_all(&turn);
+	plan_all(&turn, next);
 	int64_t window = (int64_t)(STATE_WINDOW - view->in_flight) * ENTITY_BYTES_MAX;
 	int64_t budget = view->credit < window ? view->credit : window;
 	if ((int64_t)turn.due_bytes > budget)
 		keep_the_most_urgent(&turn, budget);
 	turn.copies = is_worth_doubling(&turn, budget) ? 2 : 1;
 
-	const struct due *next = send_state(&turn, turn.scene->due);
-	while (next < turn.due_end && view->in_flight < STATE_WINDOW)
-		next = send_state(&turn, next);
-	for (; next < turn.due_end; next++)
-		defer(&turn, next);
+	const struct due *rest = send_state(&turn, turn.scene->due);
+	while (rest < turn.due_end && view->in_flight < STATE_WINDOW)
+		rest = send_state(&turn, rest);
+	for (; rest < turn.due_end; rest++)
+		defer(&turn, rest);
 }

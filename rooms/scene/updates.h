@@ -3,5 +3,5 @@
 
 #include "rooms/scene/view.h"
 
-/* After view_scan(). Sends at least one datagram. */
-void updates_send(struct room *room, const struct watcher *watcher);
+/* After view_scan(). Sends at least one datagram, and prefetches the sightings of `next`. */
+void updates_send(struct room *room, const struct watcher *watcher, const struct view *next);

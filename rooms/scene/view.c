@@ -254,6 +254,14 @@ static void begin_scan(struct scene *scene)
 		scene->entities[slot].listed = 0;
 }
 
+void view_prefetch(const struct view *view)
+{
+	unsigned oldest = view->first_serial % STATE_WINDOW;
+	prefetch_lines(&view->versions[oldest], 1);
+	prefetch_lines(&view->versions[(oldest + view->in_flight) % STATE_WINDOW], 1);
+	prefetch_lines(&view->sent_ms[oldest], 1);
+}
+
 void view_scan(struct room *room, const struct watcher *watcher)
 {
 	struct scene *scene = room->scene;

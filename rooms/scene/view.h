@@ -29,6 +29,9 @@ void view_restart(struct view *view);
 unsigned view_correct(struct room *room, struct seat *seat, uint32_t id, enum fault fault,
 		      uint8_t property);
 
+/* What a scan needs of the STATE parts in flight. */
+void view_prefetch(const struct view *view);
+
 /* Counts what has arrived or is lost, and gives each entity in sight a sighting. */
 void view_scan(struct room *room, const struct watcher *watcher);
 
