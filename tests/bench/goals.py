@@ -1,6 +1,6 @@
 """The ratios that the project aims at, judged on whichever sections were measured."""
 
-from sections import mean
+from sections import core_share, mean
 
 STATISTIC = "mean CPU time over all measured ticks, on both sides of each ratio"
 
@@ -27,4 +27,9 @@ def judge(sections):
         sizes = sections["memory"]
         seat = (sizes["room_bytes"] - sizes["room_history_bytes"]) / sizes["room_seats"]
         goals.append(goal("KB a seat, beside history", seat / 1024, 1))
+    if "state" in sections:
+        small, large = sections["state"]["small"], sections["state"]["large"]
+        goals.append(goal("cores for a state room of 2,000", core_share(large), 0.5))
+        goals.append(goal("a player in a state room of 2,000 / of 200", mean(large) / mean(small),
+                          1.3))
     return goals

@@ -24,7 +24,7 @@ def output_of(*command, **options):
 
 
 def build(*targets):
-    """With the project's default options, as a package is."""
+    """With the project's default options."""
     output_of(ROOT / "deploy/install-deps", "test")
     if not (BUILD / "build.ninja").exists():
         output_of("meson", "setup", BUILD, ROOT, "-Dtests=true")

@@ -13,6 +13,8 @@ ROUNDS = 3
 KERNEL_ROOMS = 1000
 # As copy_below: the log is never put in packet memory.
 NEVER_SHARE = 1200
+STATE_ROOM = {"state": 4, "tick_hz": 20, "rooms": 1, "seats": 2000, "ticks": 100}
+STATE_ROUNDS = 9
 REAL_TIME_ROOMS_FIRST = 8000
 REAL_TIME_TRIALS = 7
 REAL_TIME_SHARE = 0.7
@@ -20,6 +22,10 @@ REAL_TIME_SHARE = 0.7
 
 def mean(run, series="ns"):
     return run[series]["mean"]
+
+
+def core_share(run):
+    return mean(run) * run["rooms"] * run["seats"] * run["tick_hz"] / 1e9
 
 
 def middle(runs):
@@ -60,6 +66,17 @@ def features():
     return {"reference": dpdk(ticks=TICKS), "loss": dpdk(loss=5, ticks=TICKS),
             "encrypt": dpdk(encrypt=True, ticks=TICKS), "hashes": dpdk(hashes=True, ticks=TICKS),
             "never_share": dpdk(copy_below=NEVER_SHARE, ticks=TICKS)}
+
+
+def state():
+    """The shapes take turns, so that a busy spell of the machine falls on all."""
+    shapes = {"small": {"seats": 200, "ticks": 500}, "many_small": {"seats": 200, "rooms": 10},
+              "large": {}, "dense": {"state": 12}, "loss": {"loss": 5},
+              "encrypt": {"encrypt": True}}
+    runs = {name: [] for name in shapes}
+    for name in [*shapes] * ROUNDS + ["small", "large"] * (STATE_ROUNDS - ROUNDS):
+        runs[name].append(dpdk(**STATE_ROOM | shapes[name]))
+    return {name: middle(tries) for name, tries in runs.items()}
 
 
 def lanes():
@@ -118,4 +135,5 @@ def real_time():
 
 
 SECTIONS = {section.__name__: section for section in (
-    reference, rooms, seats, rates, features, lanes, copy, cores, memory, veth, real_time)}
+    reference, rooms, seats, rates, features, state, lanes, copy, cores, memory, veth,
+    real_time)}

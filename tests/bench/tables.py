@@ -2,12 +2,15 @@
 
 import math
 
-from sections import REAL_TIME_SHARE, mean
+from sections import REAL_TIME_SHARE, core_share, mean
 
 PATHS = {"floor": "Floor", "dpdk": "DPDK, in memory", "sockets": "Sockets, on loopback",
          "enet": "ENet, on loopback"}
 FEATURES = {"reference": "Reference", "loss": "5% loss each way", "encrypt": "Encryption",
             "hashes": "A state hash each tick", "never_share": "`copy_below = 1200`"}
+STATE_SHAPES = {"small": "A room of 200", "many_small": "Ten rooms of 200",
+                "large": "A room of 2,000", "dense": "2,000, three times as dense",
+                "loss": "2,000, 5% loss each way", "encrypt": "2,000, encrypted"}
 FRAMES_HEAD_BYTES = 56
 # Ethernet, IPv4 and UDP headers; then the checksum, preamble and gap of each frame.
 WIRE_BYTES = 42 + 24
@@ -94,6 +97,15 @@ def features(runs):
                traffic(run["puppet"]), traffic(run["real_client"]))
 
 
+def state(runs):
+    yield ("Workload", "ns", "Times a room of 200", "Share of a core", "Updates out",
+           "Datagrams and bytes out")
+    for name, title in STATE_SHAPES.items():
+        run = runs[name]
+        yield (title, ns(run), times(mean(run), mean(runs["small"])), f"{core_share(run):.1%}",
+               run["updates"], "{datagrams_down:.2f}, {bytes_down:,.0f}".format(**run["puppet"]))
+
+
 def lanes(run):
     yield "Hashes", "ns", "Ratio"
     yield f"As chosen at run time ({run['lanes']})", ns(run), "1.00"
@@ -178,5 +190,5 @@ def server(_):
 
 
 TABLES = {table.__name__: table for table in (
-    machine, goals, reference, forgeries, rooms, seats, rates, features, lanes, copy, cores, memory,
-    veth, real_time, sizing, server)}
+    machine, goals, reference, forgeries, rooms, seats, rates, features, state, lanes, copy, cores,
+    memory, veth, real_time, sizing, server)}

@@ -18,7 +18,8 @@ static struct pose true_pose(const struct crowd *crowd, uint32_t player)
 
 static double metres_apart(const struct pose *a, const struct pose *b)
 {
-	return fmaxf(fabsf(a->position[0] - b->position[0]), fabsf(a->position[1] - b->position[1]));
+	return fmaxf(fabsf(a->position[0] - b->position[0]),
+		     fabsf(a->position[1] - b->position[1]));
 }
 
 static void check_view(const struct witness *witness, const struct workload *workload,
@@ -26,7 +27,8 @@ static void check_view(const struct witness *witness, const struct workload *wor
 {
 	double drift = 2.0 * METRES_PER_S_MAX * lag_ticks / workload->tick_hz;
 	for (unsigned seat = 0; seat < workload->seats; seat++) {
-		double metres = metres_apart(&poses[seat], &poses[witness->player % workload->seats]);
+		double metres =
+			metres_apart(&poses[seat], &poses[witness->player % workload->seats]);
 		struct pose seen;
 		if (witness_sees(witness, seat, &seen))
 			REQUIRE(metres < FAR_CELLS * CELL_METRES + drift &&

@@ -44,7 +44,8 @@ static inline struct dpdk_queue *rig_queue(const struct rig *rig, unsigned core)
 /* Takes all that a pool has, as one chain for rte_pktmbuf_free(). */
 struct rte_mbuf *rig_hoard(const struct rig *rig, enum pool_kind kind);
 
-/* Has `core` create a room, and gives a ticket for each player. Only a state room needs `schema`. */
+/* Has `core` create a room, and gives a ticket for each player. Only a state room needs `schema`.
+ */
 void rig_create_room(struct rig *rig, unsigned core, const struct room_settings *settings,
 		     const struct schema *schema, unsigned players, struct ticket *tickets);
 
