@@ -28,7 +28,7 @@ static const struct flag FLAGS[] = {
 	{"encrypt", NULL, "Encrypt payloads", .on = &options.workload.encrypt},
 	{"hashes", NULL, "Report a state hash for each frame", .on = &options.workload.hashes},
 	{"state", "N", "Play in state rooms, with N moving avatars to a cell",
-	 .number = &options.workload.per_cell, 1, 12},
+	 .number = &options.workload.per_cell, 1, 8},
 	{"ticks", "N", "Ticks to measure (60)", .number = &options.ticks, 20, TICKS_MAX},
 	{"copy-below", "BYTES", "Copy smaller bodies (as the setting's default)",
 	 .number = &options.copy_below, 0, DATAGRAM_BYTES_MAX},

@@ -71,7 +71,7 @@ def features():
 def state():
     """The shapes take turns, so that a busy spell of the machine falls on all."""
     shapes = {"small": {"seats": 200, "ticks": 500}, "many_small": {"seats": 200, "rooms": 10},
-              "large": {}, "dense": {"state": 12}, "loss": {"loss": 5},
+              "large": {}, "dense": {"state": 8}, "loss": {"loss": 5},
               "encrypt": {"encrypt": True}}
     runs = {name: [] for name in shapes}
     for name in [*shapes] * ROUNDS + ["small", "large"] * (STATE_ROUNDS - ROUNDS):

@@ -9,7 +9,7 @@ PATHS = {"floor": "Floor", "dpdk": "DPDK, in memory", "sockets": "Sockets, on lo
 FEATURES = {"reference": "Reference", "loss": "5% loss each way", "encrypt": "Encryption",
             "hashes": "A state hash each tick", "never_share": "`copy_below = 1200`"}
 STATE_SHAPES = {"small": "A room of 200", "many_small": "Ten rooms of 200",
-                "large": "A room of 2,000", "dense": "2,000, three times as dense",
+                "large": "A room of 2,000", "dense": "2,000, twice as dense",
                 "loss": "2,000, 5% loss each way", "encrypt": "2,000, encrypted"}
 FRAMES_HEAD_BYTES = 56
 # Ethernet, IPv4 and UDP headers; then the checksum, preamble and gap of each frame.
