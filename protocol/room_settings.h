@@ -29,7 +29,7 @@ enum room_mode { MODE_LOCKSTEP, MODE_STATE };
 	X(away_after_ms, NUMBER, 1000, 60000, 5000, "Silence after which a seat is away") \
 	X(grace_ms, NUMBER, 0, 86400000, 120000, "How long an away seat may come back") \
 	X(empty_timeout_ms, NUMBER, 0, 604800000, 0, \
-	  "How long a room stays open with no player, for drop-in games") \
+	  "How long a room stays open with no player or authority, for drop-in games") \
 	X(time_limit_s, NUMBER, 0, 8640000, 0, "Closes the room this long after its start; 0: never") \
 	X(late, LATE, LATE_NEXT, LATE_DROP, LATE_NEXT, \
 	  "Whether an input that missed its frame joins the next one or is dropped") \
