@@ -1,3 +1,4 @@
+subdir('determinism')
 subdir('mailbox')
 subdir('replica')
 
@@ -27,6 +28,7 @@ client_library = both_libraries(
     'uplink.c',
     'upload.c',
   ),
+  determinism_sources,
   mailbox_sources,
   replica_sources,
   dependencies: replay,

@@ -1,0 +1,1 @@
+determinism_sources = files('angles.c', 'fixed.c', 'hash.c', 'random.c')
