@@ -1,14 +1,11 @@
 /* protocol/ makes the bytes of docs/protocol-vectors.json from the values given there. */
-#include <jansson.h>
-#include <sodium.h>
-
 #include "protocol/datagram.h"
 #include "protocol/entry.h"
 #include "protocol/handshake.h"
 #include "protocol/record.h"
 #include "protocol/ticket.h"
 #include "protocol/transfer.h"
-#include "tests/unit/protocol/checks.h"
+#include "tests/unit/protocol/vectors.h"
 
 #define SECTION(name) json_object_get(vectors, name)
 #define WHOLE(array) ((struct bytes){array, sizeof(array)})
@@ -21,30 +18,6 @@ static struct fleet_keys fleet;
 static struct run run;
 static struct connection_keys keys;
 static uint8_t record_key[KEY_BYTES], proof_key[TAG_KEY_BYTES], datagram[DATAGRAM_BYTES_MAX];
-
-/* Each gives 0 or nothing for a field that is absent. */
-static uint64_t number(const json_t *object, const char *name)
-{
-	return (uint64_t)json_integer_value(json_object_get(object, name));
-}
-
-static const char *text(const json_t *object, const char *name)
-{
-	return json_string_value(json_object_get(object, name)) ?: "";
-}
-
-static struct bytes hex(const json_t *object, const char *name)
-{
-	static uint8_t arena[64 * 1024];
-	static size_t used;
-	const char *digits = text(object, name);
-	struct bytes bytes = {arena + used, 0};
-	assert_int_equal(sodium_hex2bin(arena + used, sizeof arena - used, digits, strlen(digits),
-					NULL, &bytes.size, NULL),
-			 0);
-	used += bytes.size;
-	return bytes;
-}
 
 static int load(void **state __attribute__((unused)))
 {
