@@ -5,7 +5,6 @@
 //
 // The first SEATS players get tickets. The others wait, and take the seats of those who leave or
 // never come. REDIS_URL and TICKRELAY_FLEET say where the fleet is.
-/* eslint-env node */
 "use strict";
 
 const { randomUUID } = require("node:crypto");
