@@ -1,3 +1,4 @@
+export * from "./determinism/index.js";
 export { type ErrorCode, TickrelayError } from "./errors.js";
 export type { Frame, RoomEvent, RoomEvents, Snapshot } from "./events.js";
 export type { Address } from "./wire/address.js";
