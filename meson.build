@@ -15,10 +15,18 @@ add_project_arguments(
 root_include = include_directories('.')
 sodium = dependency('libsodium')
 
+relay_option = get_option('relay')
+with_relay = relay_option.enabled() or (
+  relay_option.auto() and host_machine.system() == 'linux' and not meson.is_subproject())
+if with_relay and get_option('replays').disabled()
+  error('The relay records replays: add -Drelay=disabled to build the library without them')
+endif
+zstd = dependency('libzstd', required: with_relay ? true : get_option('replays'))
+
 subdir('protocol')
 subdir('client')
 
-if get_option('relay')
+if with_relay
   subdir('common')
   subdir('rooms')
   subdir('dataplane')

@@ -26,6 +26,8 @@ tickrelay_status tickrelay_new(tickrelay_client **created, const char *ticket,
 			       const tickrelay_options *options)
 {
 	*created = NULL;
+	if (options && options->size <= sizeof options->size)
+		return TICKRELAY_INVALID;
 	if (sodium_init() < 0)
 		return TICKRELAY_SYSTEM_ERROR;
 	tickrelay_client *client = calloc(1, sizeof *client);

@@ -78,6 +78,7 @@ struct tickrelay_client {
 	struct address relay, old_relay;
 	uint32_t epoch;                   /* the latest that the room is known to have */
 	uint64_t began_us, give_up_at_us; /* of joining; the latter is 0 until its first datagram */
+	uint64_t tended_us;               /* when joining was last given a turn */
 	unsigned farewells;
 	uint64_t farewell_at_us;
 	bool ever_joined;

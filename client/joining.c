@@ -13,6 +13,8 @@ enum {
 	REFUSAL_LIFE_US = US_PER_S,
 	/* With the last frame in hand, only the room's closing is left to help with. */
 	PATIENCE_AFTER_END_US = 3 * US_PER_S,
+	/* Longer than any wait between two JOINs. */
+	SUSPENDED_AFTER_US = 500 * US_PER_MS,
 	FAREWELLS = 3,
 };
 
@@ -127,14 +129,23 @@ static uint64_t patience_us(const tickrelay_client *client)
 	       most(client->options.join_timeout_ms, client->connection.welcome.patience_ms);
 }
 
-size_t joining_transmit(tickrelay_client *client, uint8_t *datagram, struct address *to)
+/* Only time spent asking counts, so an app that wakes from suspension still gets to ask. */
+static void spend_patience(tickrelay_client *client)
 {
-	/* Counted from the first attempt, so an app that wakes from suspension still gets to ask.
-	 */
-	if (client->phase == PHASE_JOINING && !client->give_up_at_us) {
+	uint64_t gap_us = client->now_us - client->tended_us;
+	client->tended_us = client->now_us;
+	if (!client->give_up_at_us) {
 		client->began_us = client->now_us;
 		client->give_up_at_us = client->now_us + patience_us(client);
+	} else if (gap_us > SUSPENDED_AFTER_US) {
+		client->give_up_at_us += gap_us - SUSPENDED_AFTER_US;
 	}
+}
+
+size_t joining_transmit(tickrelay_client *client, uint8_t *datagram, struct address *to)
+{
+	if (client->phase == PHASE_JOINING)
+		spend_patience(client);
 	if (client->phase == PHASE_JOINING && client->now_us >= client->give_up_at_us) {
 		client_close(client, client->reason ? client->reason : REASON_UNREACHABLE);
 		return 0;

@@ -2,8 +2,7 @@ subdir('determinism')
 subdir('mailbox')
 subdir('replica')
 
-client_library = both_libraries(
-  'tickrelay',
+client_sources = [
   files(
     'assembly.c',
     'attempt.c',
@@ -18,9 +17,9 @@ client_library = both_libraries(
     'history.c',
     'joining.c',
     'names.c',
+    'nat64.c',
     'ping.c',
     'platform.c',
-    'replay.c',
     'send_queue.c',
     'sending.c',
     'socket.c',
@@ -31,17 +30,77 @@ client_library = both_libraries(
   determinism_sources,
   mailbox_sources,
   replica_sources,
-  dependencies: replay,
-  gnu_symbol_visibility: 'hidden',
-  version: meson.project_version(),
-  install: true)
+  files(zstd.found() ? 'replay.c' : 'replay_absent.c'),
+]
+
+on_windows = host_machine.system() == 'windows'
+winsock = on_windows ? [cc.find_library('ws2_32')] : []
+client_needs = [zstd.found() ? replay : protocol, winsock]
+client_include = include_directories('include')
+static_arguments = on_windows ? ['-DTICKRELAY_STATIC'] : []
+
+# With its inner names in sight, for the project's own programs and tests.
+client_library = static_library('client', client_sources, dependencies: client_needs,
+                                c_args: static_arguments, gnu_symbol_visibility: 'hidden',
+                                pic: true)
+client = declare_dependency(link_with: client_library, include_directories: client_include,
+                            dependencies: client_needs)
+
+if with_relay
+  subdir('bots')
+endif
+
+# libtickrelay as games get it: shared and static, with only tickrelay_ names in sight.
+
+client_objects = client_library.extract_all_objects(recursive: false)
+outside_needs = [sodium, winsock, zstd.found() ? zstd : []]
+
+if on_windows
+  # Only a DLL's objects may be marked for export, so they are compiled again.
+  tickrelay_shared = shared_library('tickrelay', client_sources, dependencies: client_needs,
+                                    c_args: '-DTICKRELAY_BUILDING_DLL', name_prefix: '',
+                                    install: true)
+else
+  tickrelay_shared = shared_library('tickrelay', objects: client_objects,
+                                    dependencies: client_needs,
+                                    version: meson.project_version(), install: true)
+endif
+
+# An archive can't hide a name that its members share, so they become one object first.
+merge = [cc.cmd_array(), get_option('c_args'), '-r', '-nostdlib', '-o', '@OUTPUT@', '@INPUT@']
+if get_option('b_lto') or ' '.join(get_option('c_args')).contains('-flto')
+  # Names can't be hidden in bytecode, so it is compiled here.
+  merge += cc.get_id() == 'gcc' ? '-flinker-output=nolto-rel' : '-flto'
+endif
+merged = custom_target(
+  input: [client_objects, zstd.found() ? replay_library : [], protocol_library],
+  output: 'merged.o', command: merge)
+
+# Apple's linker has made the hidden names local already. Elsewhere the compiler's own helpers
+# stay global, since the linker keeps one copy of each.
+if cc.get_define('__APPLE__') == ''
+  c_prefix = cc.symbols_have_underscore_prefix() ? '_' : ''
+  merged = custom_target(
+    input: merged, output: 'tickrelay.o',
+    command: [find_program('objcopy', 'llvm-objcopy'), '--wildcard',
+              '--keep-global-symbol=@0@tickrelay_*'.format(c_prefix),
+              '--keep-global-symbol=__x86.*', '--keep-global-symbol=.refptr.*',
+              '@INPUT@', '@OUTPUT@'])
+endif
+tickrelay_static = static_library('tickrelay', merged, install: true)
 
 install_headers('include/tickrelay.h')
-import('pkgconfig').generate(client_library.get_shared_lib(),
-                             description: 'A game\'s connection to a tickrelay room')
+import('pkgconfig').generate(name: 'tickrelay',
+                             description: 'A game\'s connection to a tickrelay room',
+                             libraries: ['-L${libdir}', '-ltickrelay'],
+                             libraries_private: outside_needs)
 
-client = declare_dependency(link_with: client_library.get_static_lib(),
-                            include_directories: include_directories('include'),
-                            dependencies: replay)
-
-subdir('bots')
+if get_option('default_library') == 'shared'
+  tickrelay_dep = declare_dependency(link_with: tickrelay_shared,
+                                     include_directories: client_include)
+else
+  tickrelay_dep = declare_dependency(link_with: tickrelay_static, dependencies: outside_needs,
+                                     include_directories: client_include,
+                                     compile_args: static_arguments)
+endif
+meson.override_dependency('tickrelay', tickrelay_dep)

@@ -2,6 +2,11 @@
 #include "protocol/reasons.h"
 #include "protocol/state.h"
 
+uint32_t tickrelay_version(void)
+{
+	return TICKRELAY_VERSION_NUMBER;
+}
+
 const char *tickrelay_status_text(tickrelay_status status)
 {
 	static const char *const TEXTS[] = {
@@ -17,9 +22,10 @@ const char *tickrelay_status_text(tickrelay_status status)
 		[TICKRELAY_NO_MEMORY] = "out of memory",
 		[TICKRELAY_SYSTEM_ERROR] = "a system call failed; see errno",
 		[TICKRELAY_INVALID] =
-			"no such channel, seat or property, or a value of the wrong size",
+			"no such channel, seat or property, or a value of the wrong size or form",
 		[TICKRELAY_NO_SUCH_ENTITY] = "no entity with that id is in sight",
 		[TICKRELAY_EXISTS] = "an entity has that id already",
+		[TICKRELAY_UNSUPPORTED] = "this library was built without zstd, which replays need",
 	};
 	return (size_t)status < sizeof TEXTS / sizeof *TEXTS ? TEXTS[status] : "unknown";
 }

@@ -1,12 +1,12 @@
 /* Playback: the public face of protocol/replay_reader.h. */
-#include "client/include/tickrelay.h"
-
+#include "client/client.h"
+#include "client/platform.h"
 #include "protocol/replay_reader.h"
 
 tickrelay_status tickrelay_replay_open(tickrelay_replay **replay, const char *path)
 {
 	struct replay_reader *reader = NULL;
-	enum replay_status status = replay_reader_open(&reader, path);
+	enum replay_status status = replay_reader_adopt(&reader, platform_file_open(path));
 
 	*replay = (tickrelay_replay *)reader;
 	switch (status) {
@@ -39,12 +39,11 @@ void tickrelay_replay_get_info(const tickrelay_replay *replay, tickrelay_replay_
 {
 	const struct replay_reader *reader = (const struct replay_reader *)replay;
 	tickrelay_replay_info known = {
-		.size = info->size < sizeof known ? info->size : sizeof known,
 		.room = reader->header.room,
 		.tick_hz = reader->header.tick_hz,
 		.frames_missing = reader->progress.frames_missing,
 		.damaged = replay_reader_damaged(reader),
 		.complete = replay_is_complete(&reader->progress),
 	};
-	memcpy(info, &known, known.size);
+	copy_out(info, &known, sizeof known);
 }

@@ -2,12 +2,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/nat64.h"
 #include "client/platform.h"
+#include "protocol/address.h"
 #include "protocol/limits.h"
 
 enum {
-	/* A ticket's nodes and standbys. */
-	RELAYS_MAX = 2 * TICKET_ADDRESSES_MAX,
+	/* A ticket's nodes and standbys, each also through NAT64. */
+	RELAYS_MAX = 4 * TICKET_ADDRESSES_MAX,
 	/* So that a flood can't keep the game inside a pump. */
 	RECEIVES_PER_PUMP_MAX = 1024,
 	TIMEOUT_MS_MAX = 1000,
@@ -19,6 +21,8 @@ struct tickrelay_socket {
 	/* The addresses last sent to, which alone are listened to. */
 	tickrelay_address relays[RELAYS_MAX];
 	unsigned relays_noted;
+	struct nat64 nat64;
+	bool needs_nat64;
 };
 
 tickrelay_status tickrelay_socket_open(tickrelay_socket **socket, tickrelay_client *client)
@@ -32,7 +36,7 @@ tickrelay_status tickrelay_socket_open(tickrelay_socket **socket, tickrelay_clie
 		platform_udp_close(&udp);
 		return TICKRELAY_NO_MEMORY;
 	}
-	**socket = (tickrelay_socket){.client = client, .udp = udp};
+	**socket = (tickrelay_socket){.client = client, .udp = udp, .nat64 = NAT64_WELL_KNOWN};
 	return TICKRELAY_OK;
 }
 
@@ -58,8 +62,7 @@ static void reopen(tickrelay_socket *socket)
 	struct platform_udp fresh;
 	if (!platform_udp_open(&fresh))
 		return;
-	if (fresh.descriptor != socket->udp.descriptor)
-		platform_udp_close(&socket->udp);
+	platform_udp_close(&socket->udp);
 	socket->udp = fresh;
 }
 
@@ -80,18 +83,41 @@ static void receive_all(tickrelay_socket *socket)
 	}
 }
 
+/* False if this host has no route there. */
+static bool send_to(tickrelay_socket *socket, const uint8_t *datagram, size_t size,
+		    const tickrelay_address *to)
+{
+	enum platform_result result = platform_udp_send(&socket->udp, datagram, size, to);
+	if (result == PLATFORM_BROKEN) {
+		reopen(socket);
+		result = platform_udp_send(&socket->udp, datagram, size, to);
+	}
+	if (result == PLATFORM_DONE && !is_relay(socket, to))
+		socket->relays[socket->relays_noted++ % RELAYS_MAX] = *to;
+	return result != PLATFORM_NO_ROUTE;
+}
+
+/* IPv4 is tried each time, so that a change of network is followed at once. */
+static void send_to_ipv4(tickrelay_socket *socket, const uint8_t *datagram, size_t size,
+			 const tickrelay_address *to)
+{
+	socket->needs_nat64 = !send_to(socket, datagram, size, to);
+	if (socket->needs_nat64) {
+		tickrelay_address translated = nat64_translate(&socket->nat64, to);
+		send_to(socket, datagram, size, &translated);
+	}
+}
+
 static void send_all(tickrelay_socket *socket)
 {
 	uint8_t datagram[TICKRELAY_DATAGRAM_MAX];
 	tickrelay_address to;
 	uint64_t now_us = platform_now_us();
 	for (size_t size; (size = tickrelay_transmit(socket->client, datagram, &to, now_us));) {
-		if (!is_relay(socket, &to))
-			socket->relays[socket->relays_noted++ % RELAYS_MAX] = to;
-		if (platform_udp_send(&socket->udp, datagram, size, &to) == PLATFORM_BROKEN) {
-			reopen(socket);
-			platform_udp_send(&socket->udp, datagram, size, &to);
-		}
+		if (ip_is_ipv4(to.ip))
+			send_to_ipv4(socket, datagram, size, &to);
+		else
+			send_to(socket, datagram, size, &to);
 	}
 }
 
@@ -101,7 +127,17 @@ void tickrelay_socket_pump(tickrelay_socket *socket)
 	send_all(socket);
 }
 
-int tickrelay_socket_descriptor(const tickrelay_socket *socket)
+bool tickrelay_socket_needs_nat64(const tickrelay_socket *socket)
+{
+	return socket->needs_nat64;
+}
+
+tickrelay_status tickrelay_socket_set_nat64(tickrelay_socket *socket, const uint8_t ip[16])
+{
+	return nat64_learn(&socket->nat64, ip) ? TICKRELAY_OK : TICKRELAY_INVALID;
+}
+
+tickrelay_descriptor tickrelay_socket_descriptor(const tickrelay_socket *socket)
 {
 	return socket->udp.descriptor;
 }

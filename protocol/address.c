@@ -1,10 +1,8 @@
 #include "protocol/address.h"
 
-#include <arpa/inet.h>
-#include <stdio.h>
 #include <string.h>
 
-static const uint8_t IPV4_PREFIX[12] = {[10] = 0xff, [11] = 0xff};
+static const uint8_t IPV4_PREFIX[MAPPED_IPV4_AT] = {[10] = 0xff, [11] = 0xff};
 
 struct address address_from_ipv4(const uint8_t ip[4], uint16_t port)
 {
@@ -14,20 +12,12 @@ struct address address_from_ipv4(const uint8_t ip[4], uint16_t port)
 	return address;
 }
 
-bool address_is_ipv4(const struct address *address)
+bool ip_is_ipv4(const uint8_t ip[16])
 {
-	return memcmp(address->ip, IPV4_PREFIX, sizeof IPV4_PREFIX) == 0;
+	return memcmp(ip, IPV4_PREFIX, sizeof IPV4_PREFIX) == 0;
 }
 
-const char *address_format(const struct address *address, char text[ADDRESS_TEXT_BYTES])
+bool address_is_ipv4(const struct address *address)
 {
-	char ip[INET6_ADDRSTRLEN];
-	if (address_is_ipv4(address)) {
-		inet_ntop(AF_INET, address->ip + sizeof IPV4_PREFIX, ip, sizeof ip);
-		snprintf(text, ADDRESS_TEXT_BYTES, "%s:%u", ip, address->port);
-	} else {
-		inet_ntop(AF_INET6, address->ip, ip, sizeof ip);
-		snprintf(text, ADDRESS_TEXT_BYTES, "[%s]:%u", ip, address->port);
-	}
-	return text;
+	return ip_is_ipv4(address->ip);
 }

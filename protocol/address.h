@@ -6,7 +6,7 @@
 
 #include "protocol/limits.h"
 
-enum { ADDRESS_TEXT_BYTES = 56 };
+enum { ADDRESS_TEXT_BYTES = 56, MAPPED_IPV4_AT = 12 };
 
 struct address {
 	uint8_t ip[16]; /* IPv4 is mapped: ::ffff:a.b.c.d */
@@ -20,6 +20,7 @@ struct node_addresses {
 };
 
 struct address address_from_ipv4(const uint8_t ip[4], uint16_t port);
+bool ip_is_ipv4(const uint8_t ip[16]);
 bool address_is_ipv4(const struct address *address);
 
 /* "203.0.113.10:7700" or "[2001:db8::1]:7700". Returns `text`. */

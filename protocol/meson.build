@@ -21,6 +21,7 @@ protocol_library = static_library(
     'ticket.c',
     'transfer.c',
   ),
+  with_relay ? files('address_text.c') : [],
   include_directories: root_include,
   dependencies: sodium,
   gnu_symbol_visibility: 'hidden',
@@ -30,9 +31,9 @@ protocol = declare_dependency(link_with: protocol_library, include_directories: 
                               dependencies: sodium)
 
 # Apart from the rest, so that the dataplane needs no zstd.
-replay_dependencies = [protocol, dependency('libzstd')]
-replay = declare_dependency(
-  link_with: static_library('replay', files('replay.c', 'replay_reader.c'),
-                            dependencies: replay_dependencies,
-                            gnu_symbol_visibility: 'hidden', pic: true),
-  dependencies: replay_dependencies)
+if zstd.found()
+  replay_library = static_library('replay', files('replay.c', 'replay_reader.c'),
+                                  dependencies: [protocol, zstd],
+                                  gnu_symbol_visibility: 'hidden', pic: true)
+  replay = declare_dependency(link_with: replay_library, dependencies: [protocol, zstd])
+endif

@@ -7,14 +7,23 @@
 
 enum replay_status replay_reader_open(struct replay_reader **reader, const char *path)
 {
-	struct replay_reader *opened = calloc(1, sizeof *opened);
-	if (!opened)
+	return replay_reader_adopt(reader, fopen(path, "rbe"));
+}
+
+enum replay_status replay_reader_adopt(struct replay_reader **reader, FILE *file)
+{
+	if (!file)
 		return REPLAY_SYSTEM_ERROR;
+	struct replay_reader *opened = calloc(1, sizeof *opened);
+	if (!opened) {
+		(void)fclose(file);
+		return REPLAY_SYSTEM_ERROR;
+	}
+	opened->file = file;
 	opened->zstd = ZSTD_createDCtx();
-	opened->file = opened->zstd ? fopen(path, "rbe") : NULL;
 
 	enum replay_status status = REPLAY_SYSTEM_ERROR;
-	if (opened->file)
+	if (opened->zstd)
 		status = replay_read_header(opened->file, opened->block, &opened->header);
 	if (status != REPLAY_OK) {
 		int cause = errno;
@@ -31,8 +40,7 @@ void replay_reader_close(struct replay_reader *reader)
 {
 	if (!reader)
 		return;
-	if (reader->file)
-		(void)fclose(reader->file);
+	(void)fclose(reader->file);
 	ZSTD_freeDCtx(reader->zstd);
 	free(reader);
 }

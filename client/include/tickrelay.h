@@ -17,7 +17,8 @@
  * The client does no I/O and reads no clock; tickrelay_socket does both for it, or the game can use
  * its own transport. Nothing blocks or starts a thread. Use a client from one thread at a time.
  *
- * Structs that begin with `size` grow only at the end: start them with TICKRELAY_INIT.
+ * Structs that begin with `size` grow only at the end: start them with TICKRELAY_INIT. The other
+ * structs never change. Enumerations grow at the end too, so pass over values that you don't know.
  */
 #ifndef TICKRELAY_H
 #define TICKRELAY_H
@@ -27,11 +28,17 @@
 #include <stdint.h>
 
 #ifdef __cplusplus
+/* Braces would draw a warning about the fields that they leave out. */
+extern "C++" {
+template <typename Struct> inline Struct tickrelay_init()
+{
+	Struct value = Struct();
+	value.size = sizeof value;
+	return value;
+}
+}
+#define TICKRELAY_INIT(type) tickrelay_init<type>()
 extern "C" {
-#define TICKRELAY_INIT(type) \
-	{ \
-		sizeof(type) \
-	}
 #else
 #define TICKRELAY_INIT(type) \
 	{ \
@@ -39,11 +46,20 @@ extern "C" {
 	}
 #endif
 
-#if defined(__GNUC__)
+/* On Windows, define TICKRELAY_STATIC to link the static library. */
+#if defined(_WIN32) && defined(TICKRELAY_BUILDING_DLL)
+#define TICKRELAY_API __declspec(dllexport)
+#elif defined(_WIN32) && !defined(TICKRELAY_STATIC)
+#define TICKRELAY_API __declspec(dllimport)
+#elif !defined(_WIN32) && defined(__GNUC__)
 #define TICKRELAY_API __attribute__((visibility("default")))
 #else
 #define TICKRELAY_API
 #endif
+
+/* 10000 * major + 100 * minor + patch: of this header, and of the library that is running. */
+#define TICKRELAY_VERSION_NUMBER 100
+TICKRELAY_API uint32_t tickrelay_version(void);
 
 #define TICKRELAY_DATAGRAM_MAX 1200
 #define TICKRELAY_INPUT_MAX 1024
@@ -65,11 +81,15 @@ typedef enum tickrelay_status {
 	TICKRELAY_TOO_NEW, /* a ticket or replay from a later release */
 	TICKRELAY_BAD_REPLAY,
 	TICKRELAY_NO_MEMORY,
-	TICKRELAY_SYSTEM_ERROR, /* see errno */
-	TICKRELAY_INVALID, /* no such channel, seat or property, or a value of the wrong size */
+	TICKRELAY_SYSTEM_ERROR, /* see errno, or for a socket on Windows WSAGetLastError() */
+	TICKRELAY_INVALID, /* no such channel, seat or property, or a malformed value */
 	TICKRELAY_NO_SUCH_ENTITY,
-	TICKRELAY_EXISTS
+	TICKRELAY_EXISTS,
+	TICKRELAY_UNSUPPORTED /* replays, in a library that was built without zstd */
 } tickrelay_status;
+
+/* Fails under -fshort-enums, which would lay the structs out differently from the library's. */
+typedef char tickrelay_enums_must_have_32_bits[sizeof(tickrelay_status) == 4 ? 1 : -1];
 
 typedef enum tickrelay_role {
 	TICKRELAY_PLAYER,
@@ -98,6 +118,7 @@ typedef enum tickrelay_reason {
 	TICKRELAY_REASON_TOO_SLOW
 } tickrelay_reason;
 
+/* These, and tickrelay_fault_name(), give static text for any value. */
 TICKRELAY_API const char *tickrelay_status_text(tickrelay_status status);
 TICKRELAY_API const char *tickrelay_reason_name(tickrelay_reason reason);
 
@@ -168,7 +189,7 @@ typedef struct tickrelay_options {
 	uint64_t from_fingerprint;
 } tickrelay_options;
 
-/* `options` may be NULL. */
+/* `options` may be NULL. Neither it nor the ticket is kept. A failure sets `client` to NULL. */
 TICKRELAY_API tickrelay_status tickrelay_new(tickrelay_client **client, const char *ticket,
 					     const tickrelay_options *options);
 
@@ -303,7 +324,7 @@ typedef enum tickrelay_state {
 typedef struct tickrelay_info {
 	size_t size;
 	tickrelay_state state;
-	const char *room, *player;
+	const char *room, *player; /* they last as long as the client */
 	uint16_t seat;
 	/* The rest is known once joined. */
 	tickrelay_role role;
@@ -464,6 +485,12 @@ TICKRELAY_API bool tickrelay_pong_read(const void *datagram, size_t size, uint64
 
 typedef struct tickrelay_socket tickrelay_socket;
 
+#ifdef _WIN32
+typedef uintptr_t tickrelay_descriptor; /* a SOCKET */
+#else
+typedef int tickrelay_descriptor;
+#endif
+
 TICKRELAY_API tickrelay_status tickrelay_socket_open(tickrelay_socket **socket,
 						     tickrelay_client *client);
 TICKRELAY_API void tickrelay_socket_close(tickrelay_socket *socket);
@@ -475,13 +502,23 @@ TICKRELAY_API void tickrelay_socket_pump(tickrelay_socket *socket);
  * To sleep between pumps: wait for this descriptor to be readable, or for the timeout. Ask again
  * after each pump, which replaces a socket that the system has broken.
  */
-TICKRELAY_API int tickrelay_socket_descriptor(const tickrelay_socket *socket);
+TICKRELAY_API tickrelay_descriptor tickrelay_socket_descriptor(const tickrelay_socket *socket);
 TICKRELAY_API int tickrelay_socket_timeout_ms(const tickrelay_socket *socket);
+
+/*
+ * True while IPv4 has no route. The socket then sends through NAT64, at 64:ff9b::/96 unless it was
+ * told better: have the system resolve TICKRELAY_NAT64_NAME, and pass on an IPv6 address from the
+ * answer. Any other address is INVALID and changes nothing.
+ */
+#define TICKRELAY_NAT64_NAME "ipv4only.arpa"
+TICKRELAY_API bool tickrelay_socket_needs_nat64(const tickrelay_socket *socket);
+TICKRELAY_API tickrelay_status tickrelay_socket_set_nat64(tickrelay_socket *socket,
+							  const uint8_t ip[16]);
 
 /* The clock that sockets use. */
 TICKRELAY_API uint64_t tickrelay_now_us(void);
 
-/* Playback of a replay file. */
+/* Playback of a replay file, whose path is UTF-8. These calls alone wait, for the disk. */
 
 typedef struct tickrelay_replay tickrelay_replay;
 

@@ -5,7 +5,7 @@ foreach name, sources : {
                  client_folder / 'bots/letters.c', client_folder / 'bots/world.c'],
   'config': ['scratch.c'],
   'fleet_keys': ['scratch.c'],
-  'socket': [client_folder / 'socket.c', client_folder / 'platform.c'],
+  'socket': [client_folder / 'socket.c', client_folder / 'platform.c', client_folder / 'nat64.c'],
   'text': [],
 }
   test(name,

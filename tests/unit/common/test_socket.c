@@ -1,11 +1,14 @@
 /* The socket layer over loopback, around a stand-in client that sends on request and counts. */
 #include "client/include/tickrelay.h"
 
+#include <arpa/inet.h>
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "client/nat64.h"
 #include "tests/unit/common/scratch.h"
 
 enum { PATIENCE_MS = 10000 };
@@ -118,6 +121,56 @@ static void a_broken_socket_is_replaced_and_loses_nothing(void **state)
 	close(relay);
 }
 
+static void a_closed_sockets_number_is_left_to_its_new_owner(void **state)
+{
+	(void)state;
+	tickrelay_client client = {.relay = IPV4};
+	int relay = listen_on(&client.relay), file = open("/dev/null", O_RDONLY);
+	tickrelay_socket *socket;
+	assert_int_equal(tickrelay_socket_open(&socket, &client), TICKRELAY_OK);
+
+	int taken = dup2(file, tickrelay_socket_descriptor(socket));
+	answer(socket, relay, knock(socket, &client, relay), 7);
+	assert_int_equal(client.bytes_received, 7);
+	tickrelay_socket_close(socket);
+	assert_int_equal(close(taken), 0);
+
+	close(file);
+	close(relay);
+}
+
+static tickrelay_address parsed(const char *text)
+{
+	tickrelay_address address = {.port = 7700};
+	assert_int_equal(inet_pton(AF_INET6, text, address.ip), 1);
+	return address;
+}
+
+static void nat64_prefixes_of_each_length_are_learned(void **state)
+{
+	(void)state;
+	/* The address of ipv4only.arpa, and then that of 192.0.2.33. */
+	static const char *const CASES[][2] = {
+		{"2001:db8:c000:aa::", "2001:db8:c000:221::"},
+		{"2001:db8:1c0:0:ab::", "2001:db8:1c0:2:21::"},
+		{"2001:db8:122:c000:0:aa00::", "2001:db8:122:c000:2:2100::"},
+		{"2001:db8:122:3c0:0:ab::", "2001:db8:122:3c0:0:221::"},
+		{"2001:db8:122:344:c0:0:aa00:0", "2001:db8:122:344:c0:2:2100:0"},
+		{"2001:db8:122:344::192.0.0.171", "2001:db8:122:344::192.0.2.33"},
+		{"2001:db8:c000:aa::192.0.0.170", "2001:db8:c000:aa::192.0.2.33"},
+	};
+	tickrelay_address relay = parsed("::ffff:192.0.2.33");
+	for (size_t i = 0; i < sizeof CASES / sizeof *CASES; i++) {
+		struct nat64 nat64 = NAT64_WELL_KNOWN;
+		tickrelay_address answer = parsed(CASES[i][0]), expected = parsed(CASES[i][1]);
+		assert_true(nat64_learn(&nat64, answer.ip));
+		assert_false(nat64_learn(&nat64, parsed("::ffff:192.0.0.170").ip));
+		assert_false(nat64_learn(&nat64, parsed("2001:db8::1").ip));
+		tickrelay_address translated = nat64_translate(&nat64, &relay);
+		assert_memory_equal(&translated, &expected, sizeof expected);
+	}
+}
+
 static void the_timeout_follows_the_deadline(void **state)
 {
 	(void)state;
@@ -138,6 +191,8 @@ int main(void)
 		{"over_ipv6", only_the_relays_datagrams_get_through,
 		 .initial_state = (void *)&IPV6},
 		cmocka_unit_test(a_broken_socket_is_replaced_and_loses_nothing),
+		cmocka_unit_test(a_closed_sockets_number_is_left_to_its_new_owner),
+		cmocka_unit_test(nat64_prefixes_of_each_length_are_learned),
 		cmocka_unit_test(the_timeout_follows_the_deadline),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
