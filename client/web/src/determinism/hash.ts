@@ -27,7 +27,7 @@ export class StateHash {
 
   /** Of all that was added so far. More may follow. */
   value(): bigint {
-    return (BigInt(this.high >>> 0) << BigInt(32)) | BigInt(this.low >>> 0);
+    return (BigInt(this.high >>> 0) << 32n) | BigInt(this.low >>> 0);
   }
 
   private byte(byte: number): void {

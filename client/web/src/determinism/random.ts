@@ -15,7 +15,7 @@ export class Random {
   /** `seed` is the room's, or what save() gave. */
   constructor(seed: Uint8Array) {
     if (seed.length !== SEED_BYTES) {
-      throw new RangeError(`a seed has ${String(SEED_BYTES)} bytes, not ${String(seed.length)}`);
+      throw new RangeError(`a seed has ${SEED_BYTES} bytes, not ${seed.length}`);
     }
     const words = new DataView(seed.buffer, seed.byteOffset, SEED_BYTES);
     this.a = words.getInt32(0, true);
@@ -51,7 +51,7 @@ export class Random {
   /** From 0 to `bound` - 1, each as likely; 0 if `bound` is 0. */
   below(bound: number): number {
     if (bound !== bound >>> 0) {
-      throw new RangeError(`a bound is an unsigned 32-bit integer, not ${String(bound)}`);
+      throw new RangeError(`a bound is an unsigned 32-bit integer, not ${bound}`);
     }
     return bound === 0 ? 0 : this.pick(bound);
   }
@@ -59,7 +59,7 @@ export class Random {
   /** An integer or a Fixed from `min` to `max`, both included; `min` if `max` is below it. */
   between(min: number, max: number): number {
     if (min !== (min | 0) || max !== (max | 0)) {
-      throw new RangeError(`a range's ends are 32-bit integers, not ${[min, max].join(" and ")}`);
+      throw new RangeError(`a range's ends are 32-bit integers, not ${min} and ${max}`);
     }
     return max < min ? min : min + this.pick(max - min + 1);
   }
