@@ -2,7 +2,6 @@ using System;
 using System.Globalization;
 using System.IO;
 using System.Linq;
-using Tickrelay.Determinism;
 
 namespace Tickrelay.Tests {
 	static class DeterminismTests {
@@ -41,9 +40,9 @@ namespace Tickrelay.Tests {
 		public static void ASeedMayLieInsideASnapshot()
 		{
 			var snapshot = new byte[20];
-			random.Save(snapshot, 4);
-			Check.Equal(random.Next(), new RoomRandom(snapshot, 4).Next());
-			Check.Throws<ArgumentException>(() => random.Save(snapshot, 5));
+			random.Save(snapshot.AsSpan(4));
+			Check.Equal(random.Next(), new RoomRandom(snapshot.AsSpan(4)).Next());
+			Check.Throws<ArgumentException>(() => random.Save(snapshot));
 		}
 
 		[Test]

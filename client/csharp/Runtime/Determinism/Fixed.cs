@@ -1,7 +1,7 @@
 using System;
 using System.Globalization;
 
-namespace Tickrelay.Determinism {
+namespace Tickrelay {
 	/// <summary>
 	/// A number that counts 65,536ths. Results round toward zero, stop at MinValue and MaxValue,
 	/// and are the same as in C and TypeScript.

@@ -1,6 +1,7 @@
 using System;
+using static System.Buffers.Binary.BinaryPrimitives;
 
-namespace Tickrelay.Determinism {
+namespace Tickrelay {
 	/// <summary>Blackman and Vigna's xoshiro128**, version 1.1. Every player can predict it.</summary>
 	// A class, since a struct in a property or a readonly field would silently repeat one number.
 	public sealed class RoomRandom {
@@ -9,32 +10,32 @@ namespace Tickrelay.Determinism {
 		uint a, b, c, d;
 
 		/// <summary>The seed is the room's, or what Save wrote.</summary>
-		public RoomRandom(byte[] seed, int offset = 0)
+		public RoomRandom(ReadOnlySpan<byte> seed)
 		{
-			Restore(seed, offset);
+			Restore(seed);
 		}
 
 		/// <summary>Starts again from a seed, as after a rollback.</summary>
-		public void Restore(byte[] seed, int offset = 0)
+		public void Restore(ReadOnlySpan<byte> seed)
 		{
-			CheckRoom(seed, offset);
-			a = Read(seed, offset);
-			b = Read(seed, offset + 4);
-			c = Read(seed, offset + 8);
-			d = Read(seed, offset + 12);
+			CheckSize(seed.Length);
+			a = ReadUInt32LittleEndian(seed);
+			b = ReadUInt32LittleEndian(seed.Slice(4));
+			c = ReadUInt32LittleEndian(seed.Slice(8));
+			d = ReadUInt32LittleEndian(seed.Slice(12));
 			// A state of zeros would stay so.
 			if ((a | b | c | d) == 0)
 				a = b = c = d = 0x9e3779b9;
 		}
 
 		/// <summary>Writes the seed that goes on from here, for snapshots and hashes.</summary>
-		public void Save(byte[] seed, int offset = 0)
+		public void Save(Span<byte> seed)
 		{
-			CheckRoom(seed, offset);
-			Write(seed, offset, a);
-			Write(seed, offset + 4, b);
-			Write(seed, offset + 8, c);
-			Write(seed, offset + 12, d);
+			CheckSize(seed.Length);
+			WriteUInt32LittleEndian(seed, a);
+			WriteUInt32LittleEndian(seed.Slice(4), b);
+			WriteUInt32LittleEndian(seed.Slice(8), c);
+			WriteUInt32LittleEndian(seed.Slice(12), d);
 		}
 
 		public uint Next()
@@ -68,26 +69,10 @@ namespace Tickrelay.Determinism {
 
 		static uint Rotate(uint word, int bits) => word << bits | word >> (32 - bits);
 
-		static void CheckRoom(byte[] seed, int offset)
+		static void CheckSize(int size)
 		{
-			if (seed == null)
-				throw new ArgumentNullException(nameof(seed));
-			if (offset < 0 || offset > seed.Length - SeedBytes)
-				throw new ArgumentException("a seed takes 16 bytes from the offset on", nameof(seed));
-		}
-
-		static uint Read(byte[] bytes, int at)
-		{
-			uint word = 0;
-			for (int i = 0; i < 4; i++)
-				word |= (uint)bytes[at + i] << 8 * i;
-			return word;
-		}
-
-		static void Write(byte[] bytes, int at, uint word)
-		{
-			for (int i = 0; i < 4; i++)
-				bytes[at + i] = (byte)(word >> 8 * i & 0xff);
+			if (size != SeedBytes)
+				throw new ArgumentException($"a seed has {SeedBytes} bytes, not {size}", "seed");
 		}
 	}
 }

@@ -1,6 +1,6 @@
 using System;
 
-namespace Tickrelay.Determinism {
+namespace Tickrelay {
 	/// <summary>A hash of a game's state, for ReportHash: FNV-1a, 64 bits.</summary>
 	public sealed class StateHash {
 		const ulong Start = 0xcbf29ce484222325, Prime = 0x100000001b3;
@@ -14,12 +14,10 @@ namespace Tickrelay.Determinism {
 			return this;
 		}
 
-		public StateHash Add(byte[] bytes) => Add(new ArraySegment<byte>(bytes));
-
-		public StateHash Add(ArraySegment<byte> bytes)
+		public StateHash Add(ReadOnlySpan<byte> bytes)
 		{
-			for (int i = 0; i < bytes.Count; i++)
-				AddByte(bytes.Array[bytes.Offset + i]);
+			for (int i = 0; i < bytes.Length; i++)
+				AddByte(bytes[i]);
 			return this;
 		}
 
