@@ -31,6 +31,7 @@ if with_relay
   subdir('rooms')
   subdir('dataplane')
   subdir('control')
+  subdir('gateway')
   subdir('nic-config')
   subdir('deploy')
   if get_option('tests')

@@ -73,6 +73,14 @@ static bool check_node(struct config *config, struct error *error)
 	return config->lines[CONFIG_node_name] || name_after_host(config, error);
 }
 
+static bool check_port(const struct config *config, enum config_key key, struct error *error)
+{
+	const struct config_setting *setting = &CONFIG_TABLE[key];
+	const config_endpoint *endpoint = (const void *)((const char *)config + setting->offset);
+	return endpoint->port ||
+	       config_fail(config, key, error, "has no port; write it as in %s", setting->preset);
+}
+
 bool config_load(struct config *config, const char *path, enum config_use use, struct error *error)
 {
 	*config = (struct config){.path = path ? path : CONFIG_DEFAULT_PATH};
@@ -84,9 +92,10 @@ bool config_load(struct config *config, const char *path, enum config_use use, s
 			    config->path);
 	if (!config_read_file(config, error) || !config_check_redis(config, error))
 		return false;
-	if (!config->status.listen.port)
-		return config_fail(config, CONFIG_status_listen, error,
-				   "has no port; write it as in 127.0.0.1:8780");
+	if (!check_port(config, CONFIG_status_listen, error) ||
+	    !check_port(config, CONFIG_gateway_bind, error) ||
+	    !check_port(config, CONFIG_gateway_status_listen, error))
+		return false;
 	if (use != CONFIG_FOR_CLI && !check_node(config, error))
 		return false;
 	return use != CONFIG_FOR_DATAPLANE || config_check_dataplane(config, error);

@@ -74,8 +74,28 @@
 	  "The oldest replays are deleted beyond this; 0: no limit") \
 	X(replays, max_age_days, number, 0, 36500, "30", "Older replays are deleted; 0: no limit")
 
+#define CONFIG_GATEWAY(X) \
+	X(gateway, public_url, url, 0, 0, NULL, \
+	  "Where browsers reach this node's gateway, for tickets: wss://relay-1.example.com") \
+	X(gateway, bind, endpoint, 0, 0, "[::]:7780", \
+	  "Where the gateway takes WebSockets; [::] is every address, IPv4 too") \
+	X(gateway, cert_file, path, 0, 0, NULL, "The certificate and its chain, which turn TLS on") \
+	X(gateway, key_file, path, 0, 0, NULL, "Its private key (default: in cert_file)") \
+	X(gateway, origins, origins, 0, 0, NULL, \
+	  "The sites that may connect: https://game.example, https://*.game.example (default: any)") \
+	X(gateway, max_connections, number, 1, 500000, "8192", "Connections in all") \
+	X(gateway, max_per_address, number, 0, 500000, "256", \
+	  "Connections from one IPv4 address or IPv6 /64; 0: no limit") \
+	X(gateway, datagrams_per_s, number, 10, 1000000, "2000", "What one connection may send") \
+	X(gateway, buffer_kb, number, 4, 4096, "64", "Each connection's TCP buffer, each way") \
+	X(gateway, handshake_s, number, 1, 60, "10", "How long TLS and the upgrade may take") \
+	X(gateway, idle_s, number, 1, 3600, "90", "How long a connection may send no datagram") \
+	X(gateway, status_listen, endpoint, 0, 0, "127.0.0.1:8781", \
+	  "Where the gateway answers /status, /metrics and /healthz")
+
 #define CONFIG_SETTINGS(X) \
-	CONFIG_NODE(X) CONFIG_DATAPLANE(X) CONFIG_REDIS(X) CONFIG_STATUS(X) CONFIG_REPLAYS(X)
+	CONFIG_NODE(X) CONFIG_DATAPLANE(X) CONFIG_REDIS(X) CONFIG_STATUS(X) CONFIG_REPLAYS(X) \
+	CONFIG_GATEWAY(X)
 
 #define AS_INDEX(section, key, ...) CONFIG_##section##_##key,
 enum config_key { CONFIG_SETTINGS(AS_INDEX) CONFIG_KEY_COUNT };
@@ -88,6 +108,7 @@ struct config {
 	struct { CONFIG_REDIS(AS_FIELD) } redis;
 	struct { CONFIG_STATUS(AS_FIELD) } status;
 	struct { CONFIG_REPLAYS(AS_FIELD) } replays;
+	struct { CONFIG_GATEWAY(AS_FIELD) } gateway;
 #undef AS_FIELD
 	const char *path;
 	unsigned lines[CONFIG_KEY_COUNT]; /* where each was set; 0 if it was not */
@@ -95,7 +116,7 @@ struct config {
 /* clang-format on */
 
 /* Every program checks each value. Only the dataplane needs a device, and cores that exist. */
-enum config_use { CONFIG_FOR_CLI, CONFIG_FOR_CONTROL, CONFIG_FOR_DATAPLANE };
+enum config_use { CONFIG_FOR_CLI, CONFIG_FOR_CONTROL, CONFIG_FOR_DATAPLANE, CONFIG_FOR_GATEWAY };
 
 /*
  * `path` must outlive the config. NULL means CONFIG_DEFAULT_PATH, which the CLI can do without.

@@ -70,6 +70,14 @@ struct label_list {
 	char labels[LABELS_MAX][NAME_BYTES_MAX + 1];
 };
 
+enum { ORIGINS_MAX = 32 };
+
+/* Each as a browser spells it: in lower case, and without a default port. */
+struct origin_list {
+	unsigned count;
+	char origins[ORIGINS_MAX][CONFIG_TEXT_BYTES];
+};
+
 enum steering_choice { STEERING_CHOICE_AUTO, STEERING_CHOICE_RING };
 
 typedef char config_name[NAME_BYTES_MAX + 1];
@@ -89,6 +97,8 @@ typedef struct address config_endpoint; /* port 0 if none was written */
 typedef struct redis_url config_redis;
 typedef struct redis_url config_sentinels;
 typedef char config_host[CONFIG_TEXT_BYTES];
+typedef char config_url[GATEWAY_URL_BYTES_MAX + 1];
+typedef struct origin_list config_origins;
 
 /* A value as written, and the range that the setting allows if it is a number. */
 struct config_value {
@@ -103,7 +113,7 @@ config_reader config_read_name, config_read_path, config_read_number, config_rea
 	config_read_offload, config_read_steering, config_read_device, config_read_cores,
 	config_read_interface, config_read_interface6, config_read_ipv4, config_read_ipv6,
 	config_read_endpoint, config_read_redis, config_read_sentinels, config_read_host,
-	config_read_labels;
+	config_read_labels, config_read_url, config_read_origins;
 
 bool device_has_port(const struct device_name *device, enum device_kind kind);
 

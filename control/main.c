@@ -7,6 +7,7 @@
 #include "common/log.h"
 #include "common/notify.h"
 #include "control/basics.h"
+#include "control/fleet/gateways.h"
 #include "control/fleet/intake.h"
 #include "control/fleet/lease.h"
 #include "control/fleet/outbox.h"
@@ -96,6 +97,7 @@ static bool serve(struct node *node, struct error *error)
 		return false;
 	node->outbox = outbox_new(node);
 	node->intake = intake_new(node);
+	node->gateways = gateways_new(node);
 	node->drain = drain_new(node);
 	node->probes = probes_new(node->loop);
 	lease_start(node);

@@ -66,6 +66,7 @@ control_library = static_library(
     'fleet/connection.c',
     'fleet/dial.c',
     'fleet/directory.c',
+    'fleet/gateways.c',
     'fleet/intake.c',
     'fleet/keyspace.c',
     'fleet/lease.c',

@@ -26,6 +26,7 @@ struct node {
 	struct lease *lease;
 	struct intake *intake;
 	struct outbox *outbox;
+	struct gateways *gateways;
 	struct drain *drain;
 	struct probes *probes;
 	struct replays *replays;

@@ -11,6 +11,7 @@ LIBRARIES = {
     "inih": r"ini\.h",
     "jansson": r"jansson",
     "libevent": r"event2/",
+    "libuv": r"uv\.h",
     "libwebsockets": r"libwebsockets",
     "sodium": r"sodium",
     "zstd": r"zstd",
@@ -27,7 +28,7 @@ MAY_USE = {
                 "zstd", "io"},
     "nic-config": {"protocol", "common", "io"},
     "examples": {"io"},
-    "gateway": {"protocol", "common", "libwebsockets", "sodium", "io"},
+    "gateway": {"protocol", "common", "libuv", "libwebsockets", "io"},
 }
 
 

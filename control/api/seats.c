@@ -3,6 +3,7 @@
 
 #include "control/api/operations.h"
 #include "control/basics.h"
+#include "control/fleet/gateways.h"
 #include "control/moves/amendments.h"
 #include "control/moves/departure.h"
 #include "protocol/ticket.h"
@@ -28,6 +29,7 @@ json_t *ticket_issue(const struct node *node, const struct report *report,
 		ticket.standby_count = room->standby.count;
 		memcpy(ticket.standbys, room->standby.addresses, sizeof ticket.standbys);
 	}
+	gateways_name_in(node->gateways, &ticket, room ? room->standby_name : "");
 	seat_key_derive(ticket.seat_key, key, &ticket.pass);
 	ticket_encode(&ticket, text);
 	return json_string(text);

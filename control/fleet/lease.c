@@ -5,6 +5,7 @@
 
 #include "control/basics.h"
 #include "control/fleet/directory.h"
+#include "control/fleet/gateways.h"
 #include "control/fleet/intake.h"
 #include "control/fleet/outbox.h"
 #include "control/fleet/profile.h"
@@ -100,6 +101,7 @@ static void on_beat(void *context, const redisReply *reply)
 	if (joining)
 		outbox_resend(node->outbox);
 	directory_review(node, reply_text(reply, 3), reply_number(reply, 2) > 0);
+	gateways_review(node->gateways, reply_number(reply, 1), reply_text(reply, 3));
 	if (*reply_text(reply, 4) && lease_trusts_directory(lease))
 		undertaker_visit(node, reply_text(reply, 4));
 	gate_intake(lease);

@@ -64,7 +64,8 @@ json_t *profile_json(const struct node *node, const struct health *health, bool 
 {
 	struct core_counters sum = stats_sum(stats_newest(&node->stats), node->stats.core_count);
 	struct room_size largest = largest_room(&node->stats);
-	const char *region = node->config.node.region;
+	const char *region = node->config.node.region,
+		   *gateway_url = node->config.gateway.public_url;
 	json_t *json = json_object();
 
 	put_location(json, node, 0);
@@ -73,6 +74,7 @@ json_t *profile_json(const struct node *node, const struct health *health, bool 
 	put(json, "healthy", json_boolean(health->healthy));
 	put(json, "takes_rooms", json_boolean(takes_rooms));
 	put_text(json, "region", *region ? region : NULL);
+	put_text(json, "gateway_url", *gateway_url ? gateway_url : NULL);
 	put(json, "labels", labels_json(&node->config.node.labels));
 	put(json, "key_ids", key_ids_json(&node->keys));
 	put_number(json, "cores", node->hello.core_count);

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 import redis
 
+from .gateway import Gateway
 from .node import Node
 from .player import Player
 from .processes import PATIENCE_S, Daemon, program, run, wait_until
@@ -57,6 +58,13 @@ class Fleet(ExitStack):
         if start:
             node.start()
         return node
+
+    def add_gateway(self, node, tls=False, start=True, **settings):
+        """A gateway beside `node`, which tickets name from now on. `settings` are [gateway]'s."""
+        gateway = Gateway(node, tls, settings)
+        if start:
+            gateway.start()
+        return gateway
 
     def key(self, suffix):
         return f"{{{self.name}}}:{suffix}"

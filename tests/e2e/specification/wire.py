@@ -135,12 +135,14 @@ def read_ticket(text):
     require(digest(binary[:-4])[:4] == binary[-4:], "check")
     reader = Reader(binary[:-4])
     ticket = reader.fields("version:B suite:B seat_pass:26s seat_key:32s expiry:Q",
-                           nodes=[], standby=[])
+                           nodes=[], standby=[], gateways=[])
     require(ticket.version <= 1 and ticket.suite <= 1, "too new")
     ticket.seat = Reader(ticket.seat_pass).fields("key_id:I instance:16s seat:H").seat
     for kind, body in reader.parts():
         if kind in (1, 2):
             (ticket.nodes if kind == 1 else ticket.standby).append(Reader(body).read("address"))
+        elif kind == 3:
+            ticket.gateways.append(body.decode())
         elif kind in (4, 5):
             setattr(ticket, "room" if kind == 4 else "player", body.decode())
     require(ticket.nodes, "no node")

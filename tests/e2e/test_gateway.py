@@ -1,0 +1,262 @@
+"""One gateway, with a real WebSocket client. A socket of the test's stands in for the node."""
+
+import re
+import signal
+import socket
+import ssl
+import urllib.request
+from pathlib import Path
+
+import pytest
+from websocket import ABNF, WebSocketBadStatusException, WebSocketException
+
+from harness import program, run, wait_until
+from harness.processes import PATIENCE_S
+from specification.tunnel import Tunnel, addressed
+
+EITHER_TRANSPORT = pytest.mark.parametrize("tls", [False, True], ids=["plain", "tls"])
+
+
+class Rig:
+    def __init__(self, fleet, tls=False, host="127.0.0.1", **settings):
+        self.fleet, self.node = fleet, fleet.add_node("socket", start=False)
+        self.gateway = fleet.add_gateway(self.node, tls, start=False, **settings)
+        self.port = self.udp_socket(host)
+        self.address = self.port.getsockname()[:2]
+        self.list_file = self.node.run_dir / "game-ports"
+        self.list_file.write_text(f"[{host}]:{self.address[1]}\n")
+        fleet.key_file.unlink()
+        self.gateway.start()
+
+    def udp_socket(self, host="127.0.0.1"):
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        opened = self.fleet.enter_context(socket.socket(family, socket.SOCK_DGRAM))
+        opened.bind((host, 0))
+        opened.settimeout(PATIENCE_S)
+        return opened
+
+    def tunnel(self, host="127.0.0.1", **options):
+        tunnel = Tunnel(self.gateway.url.replace("127.0.0.1", host), self.gateway.certificate,
+                        **options)
+        self.fleet.callback(tunnel.close)
+        tunnel.connect(self.address)
+        return tunnel
+
+    def echo(self, tunnel, datagram=b"hello"):
+        """Returns the address at which the node sees the client."""
+        tunnel.send(datagram)
+        arrived, client = self.port.recvfrom(2048)
+        self.port.sendto(arrived[::-1], client)
+        assert (arrived, tunnel.recv()) == (datagram, datagram[::-1])
+        return client
+
+    def wait_count(self, group, reason, count=1):
+        return self.gateway.wait_status(lambda status: status[group][reason] == count)
+
+    def resident_kb(self):
+        status = Path(f"/proc/{self.gateway.daemon.process.pid}/status").read_text()
+        return int(re.search(r"RssAnon:\s*(\d+)", status)[1])
+
+
+@EITHER_TRANSPORT
+@pytest.mark.parametrize("client, node", [("127.0.0.1", "::1"), ("[::1]", "127.0.0.1")])
+def test_each_client_exchanges_its_own_datagrams(fleet, tls, client, node):
+    rig = Rig(fleet, tls, node)
+    first, second = rig.tunnel(client), rig.tunnel(client)
+    assert rig.echo(first, b"1") != rig.echo(second, bytes(range(240)) * 5)
+    first.websocket.close()
+    status = rig.wait_count("closes", "peer")
+    assert (status["connections"], status["up_bytes"], status["down_bytes"]) == (1, 1201, 1201)
+
+
+def test_only_game_ports_are_reached_or_heard(fleet):
+    rig = Rig(fleet)
+    tunnel, stranger = rig.tunnel(), rig.udp_socket()
+    tunnel.websocket.send_binary(addressed(stranger.getsockname(), b"out"))
+    client = rig.echo(tunnel)
+    stranger.setblocking(False)
+    with pytest.raises(BlockingIOError):
+        stranger.recv(2048)
+
+    stranger.sendto(b"in", client)
+    rig.port.sendto(bytes(1201), client)
+    rig.port.sendto(b"fine", client)
+    assert tunnel.websocket.recv() == addressed(rig.address, b"fine")
+    drops = rig.gateway.status()["drops"]
+    assert (drops["foreign_target"], drops["foreign_source"], drops["too_long"]) == (1, 1, 1)
+
+
+def test_a_port_that_leaves_the_list_is_kept_until_it_falls_silent(fleet):
+    rig = Rig(fleet)
+    tunnel = rig.tunnel()
+    both = rig.list_file.read_text() + f"127.0.0.1:{rig.udp_socket().getsockname()[1]}\n"
+    rig.list_file.write_text(both)
+    rig.gateway.wait_status(lambda status: status["game_ports"] == 2)
+    rig.list_file.write_text("")
+    rig.gateway.wait_status(lambda status: rig.echo(tunnel) and status["game_ports"] == 1)
+    rig.echo(tunnel)
+
+    rig.list_file.write_text("nonsense\n")
+    wait_until(lambda: "the old list of game ports stays" in rig.gateway.daemon.log())
+    rig.echo(tunnel)
+
+
+def test_fragments_are_joined_and_short_messages_dropped(fleet):
+    rig = Rig(fleet)
+    tunnel = rig.tunnel()
+    message = addressed(rig.address, bytes(range(200)) * 6)
+    for size in 0, 17, 18:
+        tunnel.websocket.send_binary(message[:size])
+    tunnel.websocket.send_frame(ABNF.create_frame(message[:5], ABNF.OPCODE_BINARY, fin=0))
+    tunnel.websocket.ping()
+    tunnel.websocket.send_frame(ABNF.create_frame(message[5:], ABNF.OPCODE_CONT, fin=0))
+    tunnel.websocket.send_frame(ABNF.create_frame(b"", ABNF.OPCODE_CONT))
+    assert rig.port.recv(2048) == message[18:]
+    rig.wait_count("drops", "too_short", 3)
+    rig.echo(tunnel)
+
+
+@pytest.mark.parametrize("frames, code, reason", [
+    ([(b"hello", ABNF.OPCODE_TEXT, 1)], 1003, "text"),
+    ([(bytes(1219), ABNF.OPCODE_BINARY, 1)], 1009, "oversized"),
+    ([(bytes(20000), ABNF.OPCODE_BINARY, 1)], 1009, "oversized"),
+    ([(bytes(700), ABNF.OPCODE_BINARY, 0), (bytes(700), ABNF.OPCODE_CONT, 1)], 1009, "oversized"),
+], ids=["text", "a byte over", "far over", "in fragments"])
+def test_a_wrong_message_ends_only_its_connection(fleet, frames, code, reason):
+    rig = Rig(fleet)
+    wrong, other = rig.tunnel(), rig.tunnel()
+    for frame in frames:
+        wrong.websocket.send_frame(ABNF.create_frame(*frame))
+    assert wrong.close_code() == code
+    assert rig.wait_count("closes", reason)["up_datagrams"] == 0
+    rig.echo(other)
+
+
+def test_origins_and_the_subprotocol(fleet):
+    rig = Rig(fleet, origins="https://Game.example:443/, https://*.cdn.example")
+    for origin in "https://game.example", "https://a.b.cdn.example", None:
+        rig.echo(rig.tunnel(origin=origin, subprotocols=["tickrelay.9", "tickrelay.1"]))
+    strangers = ["http://game.example", "https://game.example.org", "https://game.example:8443",
+                 "https://mycdn.example", "null", "https://" + "a" * 300]
+    for origin in strangers:
+        with pytest.raises(WebSocketBadStatusException, match="403"):
+            rig.tunnel(origin=origin)
+    for offered in [], ["tickrelay.10"]:
+        with pytest.raises(WebSocketBadStatusException, match="400"):
+            rig.tunnel(subprotocols=offered)
+    rig.wait_count("closes", "origin", len(strangers))
+    rig.wait_count("closes", "subprotocol", 2)
+
+
+def test_sighup_renews_the_certificate_and_keeps_connections(fleet):
+    rig = Rig(fleet, tls=True)
+    gateway, old = rig.gateway, rig.tunnel()
+    old_key = gateway.key.read_text()
+    gateway.renew_certificate()
+    with pytest.raises(ssl.SSLCertVerificationError):
+        rig.tunnel()
+    gateway.daemon.signal(signal.SIGHUP)
+    gateway.wait_status(lambda status: status["certificate_reloads"] == 1)
+    rig.echo(rig.tunnel())
+
+    gateway.key.write_text(old_key)
+    gateway.daemon.signal(signal.SIGHUP)
+    gateway.wait_status(lambda status: status["certificate_failures"] == 1)
+    assert "the old certificate stays in use" in gateway.daemon.log()
+    rig.echo(old)
+    rig.echo(rig.tunnel())
+    with pytest.raises((WebSocketException, ConnectionError)):
+        Tunnel(gateway.url.replace("wss:", "ws:"))
+
+
+@EITHER_TRANSPORT
+def test_a_slow_reader_loses_whole_datagrams_and_takes_no_memory(fleet, tls):
+    rig = Rig(fleet, tls, buffer_kb=8, datagrams_per_s=100000)
+    slow, other = rig.tunnel(), rig.tunnel()
+    client, before_kb, count = rig.echo(slow), rig.resident_kb(), 4000
+    for number in range(count):
+        rig.port.sendto(number.to_bytes(4, "big") * 300, client)
+        if number % 10 == 0:
+            rig.echo(other)
+    echoes = 1 + count // 10
+    status = rig.gateway.wait_status(
+        lambda status: status["down_datagrams"] + status["drops"]["slow_reader"] == count + echoes)
+    assert status["drops"]["slow_reader"] > count / 2
+    assert rig.resident_kb() - before_kb < 500
+
+    kept = [slow.recv() for _ in range(status["down_datagrams"] - echoes)]
+    assert kept == sorted(set(kept)) and all(each == each[:4] * 300 for each in kept)
+    rig.echo(slow)
+
+
+def test_connections_are_limited_in_all_and_by_address(fleet):
+    rig = Rig(fleet, max_connections=3, max_per_address=2)
+    first, _ = rig.tunnel(), rig.tunnel()
+    with pytest.raises((WebSocketException, ConnectionError)):
+        rig.tunnel()
+    rig.tunnel(source="127.0.0.2")
+    with pytest.raises((WebSocketException, ConnectionError)):
+        rig.tunnel(source="127.0.0.3")
+    first.close()
+    closes = rig.wait_count("closes", "peer")["closes"]
+    assert (closes["address_full"], closes["full"]) == (1, 1)
+    rig.echo(rig.tunnel())
+
+
+def test_the_rate_is_limited_and_a_flood_is_cut_off(fleet):
+    rig = Rig(fleet, datagrams_per_s=10)
+    hasty, flooding = rig.tunnel(), rig.tunnel()
+    frame = ABNF.create_frame(addressed(rig.address, b"x"), ABNF.OPCODE_BINARY).format()
+    hasty.stream.sendall(frame * 25)
+    assert rig.wait_count("drops", "rate_limited", 15)["up_datagrams"] == 10
+    flooding.stream.sendall(frame * 50)
+    assert flooding.close_code() == 1008
+    rig.wait_count("closes", "flood")
+    rig.gateway.wait_status(lambda status: status["uptime_seconds"] >= 2)
+    rig.gateway.wait_status(lambda status: hasty.send(b"x") or status["up_datagrams"] > 20)
+
+
+@EITHER_TRANSPORT
+def test_silent_clients_time_out_and_others_do_not(fleet, tls):
+    rig = Rig(fleet, tls, handshake_s=1, idle_s=2)
+    with socket.create_connection(("127.0.0.1", rig.gateway.port), PATIENCE_S) as mute:
+        busy, idle = rig.tunnel(), rig.tunnel()
+        status = rig.gateway.wait_status(lambda status: rig.echo(busy) and status["closes"]["idle"])
+        assert (status["closes"]["handshake_timeout"], status["connections"]) == (1, 1)
+        assert idle.close_code() == 1000 and mute.recv(1) == b""
+
+
+def test_status_metrics_and_a_clean_stop(fleet):
+    rig = Rig(fleet, tls=True)
+    tunnel = rig.tunnel()
+    rig.echo(tunnel)
+    metrics = rig.gateway.get("/metrics")
+    run("promtool", "check", "metrics", input=metrics)
+    assert "tickrelay_gateway_up_bytes_total 5\n" in metrics
+    assert 'tickrelay_gateway_drops_total{reason="slow_reader"} 0\n' in metrics
+    assert rig.gateway.status()["certificate_expiry_seconds"] > 0
+
+    trust = ssl.create_default_context(cafile=rig.gateway.certificate)
+    public = urllib.request.build_opener(urllib.request.ProxyHandler({}),
+                                         urllib.request.HTTPSHandler(context=trust))
+    site = rig.gateway.url.replace("wss:", "https:")
+    assert public.open(f"{site}/healthz").read().decode() == rig.gateway.get("/healthz")
+    with pytest.raises(OSError, match="400"):
+        public.open(f"{site}/status")
+
+    rig.gateway.daemon.stop()
+    assert tunnel.close_code() == 1001
+
+
+@pytest.mark.parametrize("settings, complaint", [
+    ({"public_url": "https://a.example"}, "public_url: \"https://a.example\" is not a WebSocket's"),
+    ({"origins": "game.example"}, 'origins: "game.example" is not an origin'),
+    ({"origins": "https://a.example/play"}, "is not an origin"),
+    ({"bind": "127.0.0.1"}, "bind: has no port"),
+    ({"cert_file": "absent.pem"}, "absent.pem: No such file or directory"),
+    ({"key_file": "gateway.key"}, "key_file: is of no use alone")])
+def test_check_explains_bad_settings(fleet, settings, complaint):
+    node = fleet.add_node("socket", start=False)
+    fleet.add_gateway(node, start=False, **settings)
+    refused = run(program("tickrelay-gateway"), "--check", "--config", node.config, check=False)
+    assert refused.returncode == 1 and complaint in refused.stderr
