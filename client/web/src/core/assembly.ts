@@ -1,0 +1,71 @@
+/** Puts one connection's records in order, decrypts them, and joins them into frames. */
+
+import { concat } from "../wire/bytes.js";
+import { cipher } from "../wire/crypto.js";
+import type { LogRecord } from "../wire/datagram.js";
+import { STREAM, writeReceipt } from "../wire/transfer.js";
+
+/** Well above the 512 KB that a relay sends beyond `next`. */
+const EARLY_BYTES_MAX = 1024 * 1024;
+const KEYS_MAX = 16;
+
+export interface WholeFrame {
+  number: number;
+  entries: Uint8Array;
+  chain: Uint8Array;
+  records: LogRecord[];
+}
+
+export class Assembly {
+  private readonly early = new Map<number, LogRecord>();
+  private earlyBytes = 0;
+  private highest = -1;
+  private readonly keys = new Map<number, Uint8Array>();
+  private records: LogRecord[] = [];
+  private entries: Uint8Array[] = [];
+
+  /** `next` is the first record that has not been used. */
+  constructor(public next: number) {}
+
+  get lacksKey(): boolean {
+    const label = this.early.get(this.next)?.label;
+    return label !== undefined && !this.keys.has(label);
+  }
+
+  /** Whether it opened a new gap. */
+  takeRecord(record: LogRecord): boolean {
+    const { number } = record;
+    if (number < this.next || this.early.has(number)) return false;
+    if (number > this.highest && this.earlyBytes > EARLY_BYTES_MAX) return false;
+    const opensGap = number > Math.max(this.next, this.highest + 1);
+    this.early.set(number, record);
+    this.earlyBytes += record.bytes.length;
+    this.highest = Math.max(this.highest, number);
+    return opensGap;
+  }
+
+  takeKey(label: number, key: Uint8Array): void {
+    if (this.keys.size >= KEYS_MAX) this.keys.clear(); // KEY_WANTED brings back any that is still needed.
+    this.keys.set(label, key);
+  }
+
+  nextFrame(): WholeFrame | undefined {
+    for (let record; !this.lacksKey && (record = this.early.get(this.next));) {
+      this.early.delete(this.next++);
+      this.earlyBytes -= record.bytes.length;
+      const key = record.label === undefined ? undefined : this.keys.get(record.label);
+      this.records.push(record);
+      this.entries.push(key ? cipher(key, record.number, record.entries) : record.entries);
+      if (!record.endsFrame) continue;
+      const entries = concat(...this.entries.splice(0));
+      return { number: record.frame, entries, chain: record.chain, records: this.records.splice(0) };
+    }
+    return undefined;
+  }
+
+  /** Undefined unless a gap is what holds the log up. */
+  receipt(): Uint8Array | undefined {
+    if (this.early.size === 0 || this.early.has(this.next)) return undefined;
+    return writeReceipt(STREAM.log, 0, this.next, this.early.keys());
+  }
+}

@@ -1,0 +1,348 @@
+/**
+ * A seat in a room, with no I/O and no clock: give it datagrams and the time, and take datagrams and events.
+ * Times are milliseconds on any clock that does not go back.
+ */
+
+import { TickrelayError } from "../errors.js";
+import type { RoomEvent } from "../events.js";
+import { Malformed } from "../wire/bytes.js";
+import { DATAGRAM_MAX, TYPE } from "../wire/datagram.js";
+import type { Welcome } from "../wire/handshake.js";
+import type { Reason } from "../wire/names.js";
+import { readTicket, type Ticket } from "../wire/ticket.js";
+import type { Outgoing, RandomBytes } from "./attempt.js";
+import { Connection } from "./connection.js";
+import { checkDuration, checkFrame, copyOf, type Data } from "./arguments.js";
+import type { Extension, Session } from "./extension.js";
+import { type Admission, Joining } from "./joining.js";
+import type { Link } from "./link.js";
+import { Log, type Resume } from "./log.js";
+import { Outbox } from "./outbox.js";
+import type { SendQueue } from "./send-queue.js";
+import { LONGEST_QUIET_MS } from "./sender.js";
+import type { Stats, Status } from "./stats.js";
+
+const JOIN_TIMEOUT_MS = 10_000;
+const LEAVE_TIMEOUT_MS = 3000;
+const SUSPECT_AFTER = { ms: 300, ticks: 2, msIfIdle: 800 };
+const REJOIN_AFTER = { ms: 2000, ticks: 3 };
+/** After a stall, so long is allowed for reading what has piled up. */
+const BACKLOG_MS = 100;
+/** A background tab's timers may fire this seldom while it is still running. */
+const THROTTLED_MS = 1500;
+const INPUT_LEAD_FRAMES_MAX = 1024;
+/** The relay has no use for older hashes and snapshots. */
+const REPORT_AGE_S = 4;
+const NEWS_MAX = 64;
+
+export interface ClientOptions {
+  /** Go on from a saved state. Otherwise the room starts from its newest snapshot, or from frame 0. */
+  resume?: Resume;
+  /** Holds live frames back this long, and releases them evenly. By default they come as they arrive. */
+  playoutMs?: number;
+  /** How long the first join may take. The default is 10 seconds. */
+  timeoutMs?: number;
+  /** Unpredictable bytes. */
+  random: RandomBytes;
+}
+
+export class Client implements Session {
+  readonly ticket: Ticket;
+  now: number;
+  /** Why it has closed, once it has. */
+  reason: Reason | undefined;
+  /** Called when the game has queued something, so that `deadline()` may have moved. */
+  wake: () => void = () => undefined;
+  private readonly log: Log;
+  private readonly outbox = new Outbox();
+  private readonly joining: Joining;
+  private readonly extensions: Extension[];
+  private connection: Connection | undefined;
+  /** The same, but it stays when the connection has ended. */
+  private latest: Connection | undefined;
+  /** When silence ends the connection or, without one, the search for the room. */
+  private expiresAt: number;
+  private stalledAt = -Infinity;
+  private mayExcuseSilence = false;
+  private isLeaving = false;
+  private hasToldClosed = false;
+  private readonly news: RoomEvent[] = [];
+  private readonly counts = { reconnects: 0, datagramsSent: 0, datagramsReceived: 0, bytesSent: 0, bytesReceived: 0 };
+
+  constructor(ticket: string, options: ClientOptions, now: number) {
+    this.ticket = readTicket(ticket);
+    this.now = now;
+    this.expiresAt = now + checkDuration("timeoutMs", options.timeoutMs ?? JOIN_TIMEOUT_MS);
+    this.log = new Log(options.resume, checkDuration("playoutMs", options.playoutMs ?? 0));
+    this.joining = new Joining(this.ticket, this.log, options.random);
+    this.joining.start(now);
+    this.extensions = [];
+  }
+
+  get seat(): number {
+    return this.ticket.seat;
+  }
+
+  get welcome(): Welcome | undefined {
+    return this.latest?.welcome;
+  }
+
+  get link(): Link | undefined {
+    return this.connection?.link;
+  }
+
+  get inputs(): SendQueue {
+    return this.outbox.inputs;
+  }
+
+  get reports(): SendQueue {
+    return this.outbox.reports;
+  }
+
+  get status(): Status {
+    if (this.reason) return "closed";
+    if (!this.connection) return this.latest ? "reconnecting" : "joining";
+    return this.log.delivery.progress < 1 ? "catchingUp" : "live";
+  }
+
+  get stats(): Stats {
+    const { link, clock, sender, welcome } = this.joined;
+    const { nextFrame, progress } = this.log.delivery;
+    const { rttMs, jitterMs, lossUp, lossDown } = link;
+    return {
+      ...this.counts, rttMs, jitterMs, lossUp, lossDown, nextFrame, progress,
+      relayFrame: clock.relayFrame,
+      inputFrame: clock.frameDueFrom(this.now + sender.leadMs),
+      inputDelay: Math.ceil(sender.leadMs / clock.periodMs) + 1,
+      inputsQueued: this.inputs.count,
+      epoch: welcome.epoch,
+    };
+  }
+
+  /** Anything that is not an authentic datagram for this client is ignored. */
+  receive(bytes: Uint8Array, now: number): void {
+    this.advance(now);
+    if (this.reason || bytes.length > DATAGRAM_MAX) return;
+    this.counts.datagramsReceived++;
+    this.counts.bytesReceived += bytes.length;
+    const datagram = new Uint8Array(bytes);
+    try {
+      if (datagram[0] < TYPE.frames || datagram[0] > TYPE.probe) this.takeAnswer(datagram);
+      else this.connection?.receive(datagram, this.now, this.now > this.stalledAt + BACKLOG_MS);
+    } catch (error) {
+      if (!(error instanceof Malformed)) throw error;
+    }
+  }
+
+  /** Runs the timers, and gives the next datagram. Call it until there is none. */
+  transmit(now: number): Outgoing | undefined {
+    this.advance(now);
+    if (!this.reason && (this.now >= this.expiresAt || this.link?.isWornOut)) this.expire();
+    if (this.reason) return undefined;
+    if (this.isLeaving && this.inputs.count === 0 && this.extensions.every((extension) => extension.isFlushed())) {
+      if (!this.outbox.saidLeave) this.flush();
+      this.outbox.addLeave();
+    }
+    const outgoing = this.connection?.transmit(this.now) ?? this.joining.transmit(this.now);
+    if (outgoing) {
+      this.counts.datagramsSent++;
+      this.counts.bytesSent += outgoing.datagram.length;
+    }
+    return outgoing;
+  }
+
+  /** When to transmit, and look for events, if nothing arrives before. */
+  deadline(withFrames = true): number {
+    if (this.reason) return Infinity;
+    const frameAt = withFrames ? this.log.delivery.deadline : Infinity;
+    return Math.min(this.expiresAt, this.joining.deadline, this.connection?.sender.deadline ?? Infinity, frameAt);
+  }
+
+  /** Without `withFrames`, frames, snapshots, forks and progress stay queued. */
+  nextEvent(withFrames = true): RoomEvent | undefined {
+    if (this.hasToldClosed) return undefined;
+    let event = this.news.shift() ?? (withFrames ? this.nextOfLog() : undefined);
+    for (const extension of this.extensions) event ??= extension.nextEvent();
+    if (event || !this.reason) return event;
+    this.hasToldClosed = true;
+    return { type: "closed", reason: this.reason };
+  }
+
+  checkMaySend(): void {
+    if (this.joined.welcome.role === "spectator") throw new TickrelayError("not_allowed", "a spectator cannot send");
+    if (this.isOver) throw new TickrelayError("not_joined", "the room is closed, or is being left");
+  }
+
+  sendInput(input: Data, frame?: number): boolean {
+    if (this.isOver) return false;
+    this.checkMaySend();
+    const { welcome, clock } = this.joined;
+    if (welcome.stateRoom) throw new TickrelayError("not_allowed", "a state room takes no inputs");
+    if (frame !== undefined && checkFrame(frame) > clock.relayFrame + INPUT_LEAD_FRAMES_MAX) {
+      throw new TickrelayError("too_far_ahead", `frame ${frame} is over ${INPUT_LEAD_FRAMES_MAX} frames ahead`);
+    }
+    // Where late inputs are dropped, one that names no frame could never be late.
+    const target = frame ?? (welcome.dropsLate ? this.stats.inputFrame : undefined);
+    const isQueued = this.outbox.addInput(copyOf(input), target);
+    if (welcome.waits) this.flush();
+    return isQueued;
+  }
+
+  flush(): void {
+    this.connection?.sender.flush();
+    this.wake();
+  }
+
+  reportHash(frame: number, hash: bigint | number): void {
+    if (typeof hash !== "bigint" && !Number.isInteger(hash)) {
+      throw new TickrelayError("invalid", `a hash is a bigint or an integer, not ${String(hash)}`);
+    }
+    if (this.mayReportOn(frame) && frame % this.joined.welcome.hashInterval === 0) this.outbox.addHash(frame, BigInt(hash));
+  }
+
+  offerSnapshot(frame: number, state: Data): void {
+    if (this.mayReportOn(frame)) this.outbox.addSnapshot(frame, copyOf(state), this.joined.welcome.snapshotLimit);
+  }
+
+  sendLog(frame: number, log: Data): void {
+    if (this.mayReport) this.outbox.addDesyncLog(checkFrame(frame), copyOf(log));
+    this.wake();
+  }
+
+  reportResult(result: Data): void {
+    if (this.mayReport) this.outbox.addResult(copyOf(result));
+    this.flush();
+  }
+
+  reload(): void {
+    if (this.isOver) return;
+    this.log.startOver();
+    this.joining.standDown();
+    this.rejoin();
+    this.wake();
+  }
+
+  leave(): void {
+    this.isLeaving = true;
+    if (!this.connection) this.expiresAt = Math.min(this.expiresAt, this.now + LEAVE_TIMEOUT_MS);
+    this.wake();
+  }
+
+  /** Says nothing to the relay, so the seat can be resumed. */
+  disconnect(): void {
+    this.log.delivery.drop();
+    this.close("none");
+    this.wake();
+  }
+
+  private get joined(): Connection {
+    if (!this.latest) throw new TickrelayError("not_joined", "the room has not been joined yet");
+    return this.latest;
+  }
+
+  private get isOver(): boolean {
+    return this.isLeaving || this.reason !== undefined;
+  }
+
+  /** Reports are dropped rather than refused, so that a spectator can run the players' code. */
+  private get mayReport(): boolean {
+    return this.joined.welcome.role !== "spectator" && !this.isOver;
+  }
+
+  private mayReportOn(frame: number): boolean {
+    const { clock, welcome } = this.joined;
+    return checkFrame(frame) >= clock.relayFrame - REPORT_AGE_S * welcome.tickHz && this.mayReport;
+  }
+
+  private nextOfLog(): RoomEvent | undefined {
+    const { delivery } = this.log;
+    this.connection?.assemble(this.now);
+    const { clock, snapshot } = this.connection ?? {};
+    const progress = clock && delivery.nextProgress(clock.relayFrame, clock.periodMs, snapshot?.progress);
+    return progress ?? delivery.next(this.reason ? Infinity : this.now);
+  }
+
+  /** Gives the time. That in which the program did not run says nothing about the relay. */
+  advance(now: number): void {
+    const gapMs = now - this.now;
+    this.now = Math.max(this.now, now);
+    if (gapMs <= LONGEST_QUIET_MS + BACKLOG_MS) return;
+    this.stalledAt = now;
+    if (!this.connection) {
+      this.expiresAt += Math.max(0, gapMs - THROTTLED_MS);
+    } else if (this.mayExcuseSilence) {
+      this.mayExcuseSilence = false;
+      this.expiresAt = Math.max(this.expiresAt, now + BACKLOG_MS);
+      this.joining.standDown(now + BACKLOG_MS);
+    }
+  }
+
+  private takeAnswer(datagram: Uint8Array): void {
+    const outcome = this.joining.receive(datagram, this.now);
+    if (outcome?.type === "admitted") this.connect(outcome.admission);
+    else if (outcome?.type === "moved") this.rejoin();
+    else if (outcome) this.giveUp(outcome.reason);
+  }
+
+  private connect(admission: Admission): void {
+    const { welcome } = admission;
+    const { ticket, log, outbox, extensions } = this;
+    if (this.connection) this.tell({ type: "reconnecting" });
+    if (this.latest) this.counts.reconnects++;
+    log.connect(welcome);
+    outbox.connect(welcome, this.welcome);
+    this.connection = this.latest = new Connection({
+      ticket, log, outbox, extensions,
+      heard: () => this.heard(),
+      tell: (event) => this.tell(event),
+      nameStandby: (standby) => this.joining.nameStandby(standby),
+      move: (epoch, node) => {
+        this.joining.follow(epoch, node, this.now);
+        this.rejoin();
+      },
+      close: (reason) => {
+        if (reason === "history_gone") this.rejoin(); // There may be a snapshot.
+        else this.close(reason);
+      },
+    }, admission);
+    for (const extension of extensions) extension.connect(welcome);
+    this.heard();
+    this.tell({ type: "joined", epoch: welcome.epoch });
+  }
+
+  private heard(): void {
+    const { periodMs, isTicking } = this.joined.clock;
+    const suspectMs = (isTicking ? SUSPECT_AFTER.ms : SUSPECT_AFTER.msIfIdle) + SUSPECT_AFTER.ticks * periodMs;
+    this.joining.standDown(this.now + suspectMs);
+    this.expiresAt = this.now + REJOIN_AFTER.ms + REJOIN_AFTER.ticks * periodMs;
+    this.mayExcuseSilence = true;
+  }
+
+  private expire(): void {
+    const mayHaveMissedClose = this.outbox.saidLeave || this.log.endReason !== undefined;
+    if (this.connection && !mayHaveMissedClose) this.rejoin();
+    else this.giveUp(this.joining.failure);
+  }
+
+  private rejoin(): void {
+    if (this.connection) {
+      this.expiresAt = this.now + (this.isLeaving ? LEAVE_TIMEOUT_MS : this.connection.welcome.patienceMs);
+      this.connection = undefined;
+      this.tell({ type: "reconnecting" });
+    }
+    this.joining.start(this.now);
+  }
+
+  private giveUp(reason: Reason): void {
+    this.close(this.log.endReason ?? (this.isLeaving ? "quit" : reason));
+  }
+
+  private close(reason: Reason): void {
+    this.reason ??= reason;
+    this.connection = undefined;
+  }
+
+  private tell(event: RoomEvent): void {
+    if (this.news.push(event) > NEWS_MAX) this.news.shift();
+  }
+}

@@ -1,0 +1,199 @@
+/** One connection, from WELCOME on: acts on the relay's datagrams, and says what it is owed in return. */
+
+import type { RoomEvent } from "../events.js";
+import { type Address, readNode } from "../wire/address.js";
+import { equal, NO_BYTES, Reader, Writer } from "../wire/bytes.js";
+import { connectionKeys } from "../wire/crypto.js";
+import { type Downlink, Envelope, PART, TYPE } from "../wire/datagram.js";
+import { readCheckpoint } from "../wire/failover.js";
+import type { Welcome } from "../wire/handshake.js";
+import { type Reason, reasonOf } from "../wire/names.js";
+import type { Ticket } from "../wire/ticket.js";
+import { type Piece, readPiece, readReceipt, STREAM } from "../wire/transfer.js";
+import { Assembly } from "./assembly.js";
+import type { Outgoing } from "./attempt.js";
+import { Download } from "./download.js";
+import type { Arrival, Extension } from "./extension.js";
+import type { Admission } from "./joining.js";
+import { Link } from "./link.js";
+import type { Log } from "./log.js";
+import type { Outbox } from "./outbox.js";
+import { Sender } from "./sender.js";
+import { TickClock } from "./tick-clock.js";
+
+const PROMPTLY_MS = 4;
+/** Further behind than this, the relay sends at the pace of the acknowledgements. */
+const LIVE_FRAMES = 2;
+
+/** What outlives a connection, and whom it tells. */
+export interface Owner {
+  ticket: Ticket;
+  log: Log;
+  outbox: Outbox;
+  extensions: Extension[];
+  heard(): void;
+  tell(event: RoomEvent): void;
+  nameStandby(standby: Address[]): void;
+  move(epoch: number, node: Address[]): void;
+  close(reason: Reason): void;
+}
+
+export class Connection {
+  readonly welcome: Welcome;
+  readonly link: Link;
+  readonly clock: TickClock;
+  readonly sender: Sender;
+  readonly snapshot: Download | undefined;
+  private readonly to: Address;
+  private readonly envelope: Envelope;
+  private readonly assembly: Assembly;
+  private hasHadRecords = false;
+  private checkpoint: Download | undefined;
+  private owesCheckpointHeld = false;
+  private pathToken = NO_BYTES;
+  private owesPath = false;
+  private lastWaiting = NO_BYTES;
+
+  constructor(private readonly owner: Owner, { welcome, nonce, to, rttMs }: Admission) {
+    const keys = connectionKeys(owner.ticket.seatKey, nonce, welcome.relayNonce);
+    this.welcome = welcome;
+    this.to = to;
+    this.envelope = new Envelope(keys, welcome.connection, welcome.encrypted);
+    this.link = new Link(rttMs);
+    this.clock = new TickClock(welcome.tickHz, welcome.nextFrame);
+    this.assembly = new Assembly(welcome.firstRecord);
+    this.sender = new Sender(owner.outbox, owner.extensions, this.link, this.clock, (parts) => this.writeAnswers(parts));
+    if (welcome.snapshotSize > 0) {
+      this.snapshot = new Download(STREAM.snapshot, welcome.firstFrame - 1, welcome.snapshotSize);
+    }
+  }
+
+  transmit(now: number): Outgoing | undefined {
+    const parts = this.sender.nextParts(now);
+    if (!parts) return undefined;
+    return { datagram: this.envelope.writeUplink(this.link.nextHead(now), this.assembly.next, parts), to: this.to };
+  }
+
+  /** FRAMES, NOTICE or PROBE. */
+  receive(datagram: Uint8Array, now: number, timely: boolean): void {
+    if (datagram[0] === TYPE.probe) {
+      this.takeProbe(this.envelope.readProbe(datagram), now);
+      return;
+    }
+    const downlink = datagram[0] === TYPE.frames ? this.envelope.readFrames(datagram) : this.envelope.readNotice(datagram);
+    if (!downlink) return;
+    const order = this.link.accept(downlink.link, now, timely);
+    if (order === "replayed") return;
+    const arrival = { newest: order === "newest", nextInput: downlink.nextInput };
+    if (arrival.newest) {
+      this.owner.outbox.acknowledge(downlink.nextInput, downlink.nextReport);
+      this.clock.observe(downlink, now);
+    }
+    this.owner.heard();
+    this.takeRecords(downlink, now);
+    for (const { kind, body } of new Reader(downlink.parts).parts()) this.takePart(kind, body, arrival, now);
+  }
+
+  /** Moves whole frames on to the log, while the game keeps up. */
+  assemble(now: number): void {
+    const { log, outbox, ticket } = this.owner;
+    for (let frame; !log.delivery.isFull && (frame = this.assembly.nextFrame());) {
+      for (const entry of log.takeFrame(frame, this.welcome, Math.min(now, this.clock.arrivalOf(frame.number)))) {
+        if (entry.type === "snapshotDonor" && entry.seat === ticket.seat) outbox.donateSnapshot(entry.frame);
+      }
+      if (this.clock.relayFrame - frame.number > LIVE_FRAMES) this.sender.answerBy(now + PROMPTLY_MS);
+    }
+  }
+
+  private takeProbe(token: Uint8Array | undefined, now: number): void {
+    if (!token) return;
+    // A PROBE can be replayed, so a known token waits for an UPLINK that is due anyway.
+    if (!equal(token, this.pathToken)) this.sender.answerBy(now);
+    this.pathToken = token;
+    this.owesPath = true;
+  }
+
+  private takeRecords({ records }: Downlink, now: number): void {
+    if (records.length === 0) return;
+    this.hasHadRecords = true;
+    for (const record of records) {
+      if (this.assembly.takeRecord(record)) this.sender.answerBy(now + PROMPTLY_MS);
+    }
+    this.assemble(now);
+    if (this.assembly.lacksKey) this.sender.answerBy(now + PROMPTLY_MS);
+  }
+
+  private takePart(kind: number, bytes: Uint8Array, arrival: Arrival, now: number): void {
+    const body = new Reader(bytes);
+    switch (kind) {
+      case PART.key:
+        this.assembly.takeKey(body.u32(), body.bytes(32));
+        this.assemble(now);
+        break;
+      case PART.piece:
+        this.takePiece(readPiece(body));
+        this.sender.answerBy(now + PROMPTLY_MS);
+        break;
+      case PART.receipt: {
+        const receipt = readReceipt(body);
+        if (arrival.newest) this.owner.outbox.uploads.get(receipt.stream)?.takeReceipt(receipt, now - this.link.rttMs);
+        break;
+      }
+      case PART.waiting:
+        if (arrival.newest) this.takeWaiting(bytes);
+        break;
+      case PART.historyWanted:
+        if (arrival.newest) this.giveHistory(body.u32());
+        break;
+      case PART.move:
+        this.owner.move(body.u32(), readNode(body));
+        break;
+      case PART.close:
+        this.owner.close(reasonOf(body.u8()));
+        break;
+      default:
+        for (const extension of this.owner.extensions) extension.takePart(kind, new Reader(bytes), arrival);
+    }
+  }
+
+  private takePiece(piece: Piece): void {
+    if (piece.stream === STREAM.snapshot) {
+      const whole = this.snapshot?.take(piece);
+      if (whole) this.owner.log.takeSnapshot(whole, this.welcome);
+    } else if (piece.stream === STREAM.checkpoint) {
+      if (!this.checkpoint || piece.name > this.checkpoint.name) {
+        this.checkpoint = new Download(piece.stream, piece.name, piece.totalSize);
+      }
+      this.owesCheckpointHeld = true;
+      const whole = this.checkpoint.take(piece);
+      if (!whole) return;
+      const checkpoint = readCheckpoint(whole);
+      this.owner.log.evidence.takeCheckpoint(checkpoint);
+      this.owner.nameStandby(checkpoint.standby);
+    }
+  }
+
+  private takeWaiting(bytes: Uint8Array): void {
+    if (equal(bytes, this.lastWaiting)) return;
+    this.lastWaiting = bytes;
+    const body = new Reader(bytes);
+    this.owner.tell({ type: "waiting", frame: body.u32(), seats: [...body.rest()] });
+  }
+
+  private giveHistory(end: number): void {
+    const { outbox, log } = this.owner;
+    if (outbox.isUploading(STREAM.history, end)) return;
+    outbox.upload({ stream: STREAM.history, name: end, data: log.evidence.historyBefore(end) });
+  }
+
+  private writeAnswers(parts: Writer): void {
+    const receipt = this.hasHadRecords ? this.assembly.receipt() : this.snapshot?.receipt();
+    if (receipt) parts.part(PART.receipt, receipt);
+    if (this.owesPath) parts.part(PART.path, this.pathToken);
+    if (this.assembly.lacksKey) parts.part(PART.keyWanted, new Writer().u32(this.assembly.next).finish());
+    if (this.checkpoint && this.owesCheckpointHeld) {
+      parts.part(PART.checkpointHeld, new Writer().u32(this.checkpoint.name).u16(this.checkpoint.next).finish());
+    }
+    this.owesPath = this.owesCheckpointHeld = false;
+  }
+}

@@ -1,0 +1,77 @@
+/** The room's log as this client has it, across connections. It feeds the game and the evidence. */
+
+import { TickrelayError } from "../errors.js";
+import { Reader } from "../wire/bytes.js";
+import { type Entry, readEntries } from "../wire/entries.js";
+import { FINGERPRINT_BYTES, type Position, type Welcome } from "../wire/handshake.js";
+import type { Reason } from "../wire/names.js";
+import type { WholeFrame } from "./assembly.js";
+import { Delivery } from "./delivery.js";
+import { Evidence } from "./evidence.js";
+
+/** The last frame that a saved state includes, and that frame's fingerprint. */
+export interface Resume {
+  frame: number;
+  /** Without it, a fork goes unnoticed. */
+  fingerprint?: string;
+}
+
+function positionAfter({ frame, fingerprint = "00".repeat(FINGERPRINT_BYTES) }: Resume): Position {
+  if (frame !== frame >>> 0 || !/^[0-9a-f]{16}$/.test(fingerprint)) {
+    throw new TickrelayError("invalid", "resume: give the number and the fingerprint of a frame or snapshot event");
+  }
+  return { frame: frame + 1, fingerprint: Uint8Array.from(fingerprint.match(/../g) ?? [], (hex) => parseInt(hex, 16)) };
+}
+
+export class Log {
+  readonly delivery: Delivery;
+  readonly evidence = new Evidence();
+  /** Where a join goes on from. Undefined if the game has no state to go on with. */
+  position: Position | undefined;
+  /** Why the room ended, once the log says that it has. */
+  endReason: Reason | undefined;
+
+  constructor(resume: Resume | undefined, playoutMs: number) {
+    this.position = resume && positionAfter(resume);
+    this.delivery = new Delivery(this.position?.frame ?? 0, playoutMs);
+  }
+
+  connect(welcome: Welcome): void {
+    if (welcome.forked) {
+      this.startOver();
+      this.delivery.push({ type: "forked", frame: welcome.firstFrame });
+    }
+    this.evidence.connect(welcome);
+    if (welcome.snapshotSize === 0) this.moveTo(welcome.firstFrame, welcome.anchor);
+  }
+
+  startOver(): void {
+    this.position = this.endReason = undefined;
+    this.delivery.startOver();
+  }
+
+  takeSnapshot(bytes: Uint8Array, { firstFrame, anchor }: Welcome): void {
+    const reader = new Reader(bytes);
+    const entries = readEntries(reader.bytes(reader.u32()));
+    const fingerprint = this.moveTo(firstFrame, anchor);
+    this.delivery.push({ type: "snapshot", frame: firstFrame - 1, state: reader.rest().slice(), entries, fingerprint });
+  }
+
+  /** `arrival` is when the frame came, or would have if nothing had delayed it. */
+  takeFrame({ number, entries: bytes, chain, records }: WholeFrame, welcome: Welcome, arrival: number): Entry[] {
+    const entries = readEntries(bytes);
+    const inputs = entries.filter((entry) => entry.type === "input");
+    const fingerprint = this.moveTo(number + 1, chain);
+    const dueAt = arrival + this.delivery.playoutMs;
+    this.delivery.push({ type: "frame", number, entries, inputs, fingerprint }, bytes.length, dueAt);
+    this.evidence.takeFrame(records, welcome);
+    this.endReason ??= entries.find((entry) => entry.type === "end")?.reason;
+    return entries;
+  }
+
+  /** Gives the fingerprint as the game sees it. */
+  private moveTo(frame: number, chain: Uint8Array): string {
+    this.position = { frame, fingerprint: chain.subarray(0, FINGERPRINT_BYTES) };
+    return Array.from(this.position.fingerprint, (byte) => byte.toString(16).padStart(2, "0")).join("");
+  }
+}

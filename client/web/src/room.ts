@@ -1,0 +1,130 @@
+/** A joined room, as a game uses it. */
+
+import type { Data } from "./core/arguments.js";
+import type { Client } from "./core/client.js";
+import type { Stats, Status } from "./core/stats.js";
+import type { Driver } from "./driver.js";
+import { TickrelayError } from "./errors.js";
+import type { RoomEvent, RoomEvents } from "./events.js";
+import type { Welcome } from "./wire/handshake.js";
+import type { Reason, Role } from "./wire/names.js";
+
+type Listener<Type extends keyof RoomEvents> = (event: RoomEvents[Type]) => void;
+
+export class Room {
+  readonly name: string;
+  readonly player: string;
+  readonly seat: number;
+  readonly role: Role;
+  readonly tickHz: number;
+  readonly mode: "lockstep" | "state";
+  /** Resolves after the last event. It never rejects. */
+  readonly closed: Promise<Reason>;
+  private readonly client: Client;
+  private readonly listeners = new Map<keyof RoomEvents, Set<(event: never) => void>>();
+  private resolveClosed: ((reason: Reason) => void) | undefined;
+
+  /** Rooms come from `join()`. */
+  constructor(private readonly driver: Driver, welcome: Welcome) {
+    this.client = driver.client;
+    ({ room: this.name, player: this.player, seat: this.seat } = this.client.ticket);
+    ({ role: this.role, tickHz: this.tickHz } = welcome);
+    this.mode = welcome.stateRoom ? "state" : "lockstep";
+    this.closed = new Promise((resolve) => this.resolveClosed = resolve);
+    driver.audience = { wants: () => this.wants(), deliver: (event) => this.deliver(event) };
+    driver.wake();
+  }
+
+  get status(): Status {
+    return this.client.status;
+  }
+
+  get stats(): Stats {
+    return this.present.stats;
+  }
+
+  /**
+   * Gives a function that removes the listener. Events wait for the room's first listener, and lockstep frames
+   * for a `frame` listener, so none is missed while the game loads.
+   */
+  on<Type extends keyof RoomEvents>(type: Type, listener: Listener<Type>): () => void {
+    const listeners = this.listeners.get(type) ?? new Set();
+    this.listeners.set(type, listeners.add(listener));
+    this.driver.wake();
+    return () => listeners.delete(listener);
+  }
+
+  /**
+   * Queues up to 1,024 bytes for the first frame that they can make, or for `frame` and no earlier one. They
+   * appear once, in order. False if they were not taken: the queue is full, or the room is closed.
+   */
+  sendInput(input: Data, options: { frame?: number } = {}): boolean {
+    return this.present.sendInput(input, options.frame);
+  }
+
+  /** Inputs normally leave once a tick, just in time for the seal. This sends them now. */
+  flush(): void {
+    this.client.flush();
+  }
+
+  /** A hash of the game's state after `frame`. Call it for every frame: those not wanted cost nothing. */
+  reportHash(frame: number, hash: bigint | number): void {
+    this.client.reportHash(frame, hash);
+  }
+
+  /** The state after a frame that has `snapshotWanted`. Clients that agree must give identical bytes. */
+  offerSnapshot(frame: number, state: Data): void {
+    this.client.offerSnapshot(frame, state);
+  }
+
+  /** Up to 256 KB that explain the desync at `frame`. They are stored beside the replay. */
+  sendLog(frame: number, log: Data): void {
+    this.client.sendLog(frame, log);
+  }
+
+  /** The outcome as this client sees it, in up to 256 bytes, at most a second after the `end` entry. */
+  reportResult(result: Data): void {
+    this.client.reportResult(result);
+  }
+
+  /** Drops undelivered frames, and starts again from the newest snapshot, or from frame 0. */
+  reload(): void {
+    this.present.reload();
+  }
+
+  /** Gives the seat up for good, once all that is queued has arrived. */
+  leave(): Promise<Reason> {
+    this.present.leave();
+    return this.closed;
+  }
+
+  /** Closes at once and says nothing to the relay, so the same ticket can join again. */
+  disconnect(): void {
+    this.client.disconnect();
+  }
+
+  /** The client, having been told the time. */
+  private get present(): Client {
+    this.client.advance(this.driver.now());
+    return this.client;
+  }
+
+  private hears(type: keyof RoomEvents): boolean {
+    return (this.listeners.get(type)?.size ?? 0) > 0;
+  }
+
+  private wants(): "nothing" | "news" | "all" {
+    if (this.listeners.size === 0 && this.status !== "closed") return "nothing";
+    return this.hears("frame") || this.mode === "state" ? "all" : "news";
+  }
+
+  private deliver(event: RoomEvent): void {
+    const replacesState = this.mode === "lockstep" && (event.type === "snapshot" || event.type === "forked");
+    if (replacesState && !this.hears(event.type)) {
+      this.disconnect();
+      throw new TickrelayError("no_listener", `the game's state must be replaced: add room.on("${event.type}", ...)`);
+    }
+    if (event.type === "closed") this.resolveClosed?.(event.reason);
+    for (const listener of [...this.listeners.get(event.type) ?? []]) listener(event as never);
+  }
+}
