@@ -111,9 +111,10 @@ void tickrelay_leave(tickrelay_client *client)
 	client->leaving = client->flush = true;
 }
 
+/* Our own silence counts too: what waited in a suspended app's socket is no sign of life. */
 static uint64_t silence_limit_us(const tickrelay_client *client)
 {
-	return client->connection.heard_us + RECONNECT_AFTER_US +
+	return least(client->connection.heard_us, client->tended_us) + RECONNECT_AFTER_US +
 	       3 * (uint64_t)client->clock.period_us;
 }
 
@@ -142,6 +143,7 @@ size_t tickrelay_transmit(tickrelay_client *client, uint8_t datagram[TICKRELAY_D
 	size_t size = client->phase == PHASE_CONNECTED ? uplink_transmit(client, datagram) : 0;
 	if (!size && client->phase != PHASE_CLOSED)
 		size = joining_transmit(client, datagram, &relay);
+	client->tended_us = now_us;
 	memcpy(to->ip, relay.ip, sizeof to->ip);
 	to->port = relay.port;
 	client->datagrams_sent += size > 0;

@@ -73,12 +73,12 @@ struct tickrelay_client {
 	enum phase phase;
 	enum reason reason; /* of the close; before that, of the END entry if one has arrived */
 	uint64_t now_us;    /* of the last call that told the time */
+	uint64_t tended_us; /* of the last transmit or WELCOME */
 
 	struct attempt home, standby;
 	struct address relay, old_relay;
 	uint32_t epoch;                   /* the latest that the room is known to have */
 	uint64_t began_us, give_up_at_us; /* of joining; the latter is 0 until its first datagram */
-	uint64_t tended_us;               /* when joining was last given a turn */
 	unsigned farewells;
 	uint64_t farewell_at_us;
 	bool ever_joined;

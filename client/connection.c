@@ -92,6 +92,7 @@ bool connection_begin(tickrelay_client *client, const struct attempt *attempt,
 	mailbox_connect(client, welcome);
 	replica_connect(client, welcome);
 
+	client->tended_us = client->now_us;
 	client->reconnects += client->ever_joined;
 	client->ever_joined = client->notices.joined = true;
 	client->phase = PHASE_CONNECTED;

@@ -133,7 +133,6 @@ static uint64_t patience_us(const tickrelay_client *client)
 static void spend_patience(tickrelay_client *client)
 {
 	uint64_t gap_us = client->now_us - client->tended_us;
-	client->tended_us = client->now_us;
 	if (!client->give_up_at_us) {
 		client->began_us = client->now_us;
 		client->give_up_at_us = client->now_us + patience_us(client);

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import program, run, wait_until
+from harness import program, run, sdk, wait_until
 from harness.game import Game
 
 # tayga refuses private and test addresses under the well-known prefix, but not this range.
@@ -109,6 +109,16 @@ def test_it_plays_on_after_suspension(fleet, clock_counts_sleep):
     game.assert_plays()
     assert len(game.peer.entries("joined", seat=0)) == 2
     game.finish()
+
+
+def test_a_long_sleep_is_followed_by_a_join_at_once(fleet):
+    fleet.add_node("socket")
+    ann, bob = fleet.match("m", ["ann", "bob"], away_after_ms=2500)
+    with ann.lock:
+        bob.wait_entry("away")
+        ann._pump()
+        assert sdk.STATES[ann.info().state] == "reconnecting"
+    ann.wait_frame(bob.play_on(3))
 
 
 def test_it_plays_on_when_its_socket_is_closed_under_it(fleet):
