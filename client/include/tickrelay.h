@@ -82,7 +82,7 @@ typedef enum tickrelay_status {
 	TICKRELAY_BAD_REPLAY,
 	TICKRELAY_NO_MEMORY,
 	TICKRELAY_SYSTEM_ERROR, /* see errno, or for a socket on Windows WSAGetLastError() */
-	TICKRELAY_INVALID, /* no such channel, seat or property, or a malformed value */
+	TICKRELAY_INVALID,      /* no such channel, seat or property, or a malformed value */
 	TICKRELAY_NO_SUCH_ENTITY,
 	TICKRELAY_EXISTS,
 	TICKRELAY_UNSUPPORTED /* replays, in a library that was built without zstd */

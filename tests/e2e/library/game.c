@@ -56,7 +56,8 @@ int main(int argc, char **argv)
 	tickrelay_client *client;
 	tickrelay_socket *udp;
 	describe_library();
-	if (argc < 2 || tickrelay_new(&client, argv[1], NULL) || tickrelay_socket_open(&udp, client))
+	if (argc < 2 || tickrelay_new(&client, argv[1], NULL) ||
+	    tickrelay_socket_open(&udp, client))
 		return 1;
 	uint8_t answer[16];
 	bool has_answer = argc > 2 && inet_pton(AF_INET6, argv[2], answer) == 1;
