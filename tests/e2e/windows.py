@@ -1,4 +1,4 @@
-"""The Windows build under Wine. tests/windows/run makes it and names this file; tests/run doesn't."""
+"""The Windows build under Wine. Only tests/windows/run, which makes it, runs this file."""
 
 import re
 
@@ -38,7 +38,8 @@ def test_only_tickrelay_names_are_exported():
 def test_a_match(wine, fleet, linking):
     libraries = {
         "shared": [f"-L{PREFIX}/lib", "-ltickrelay"],
-        "static": ["-DTICKRELAY_STATIC", PREFIX / "lib/libtickrelay.a", PREFIX / "bin/libsodium.dll"],
+        "static": ["-DTICKRELAY_STATIC", PREFIX / "lib/libtickrelay.a",
+                   PREFIX / "bin/libsodium.dll"],
     }[linking]
     program = PREFIX / f"bin/game-{linking}.exe"
     mingw("gcc", "-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", f"-I{PREFIX}/include",
