@@ -1,5 +1,7 @@
 /** What a room tells its game. */
 
+import type { MailEvents } from "./mail/letters.js";
+import type { StateEvents } from "./state/events.js";
 import type { Entry, Input } from "./wire/entries.js";
 import type { Reason } from "./wire/names.js";
 
@@ -21,7 +23,7 @@ export interface Snapshot {
   fingerprint: string;
 }
 
-export interface RoomEvents {
+export interface RoomEvents extends MailEvents, StateEvents {
   /** Simulate it. */
   frame: Frame;
   /** Replace the game's state. */

@@ -1,0 +1,77 @@
+/** `room.messages`: what a game calls to send messages. */
+
+import { checkInteger, checkSize } from "../checks.js";
+import type { Session } from "../core/extension.js";
+import { TickrelayError } from "../errors.js";
+import { NO_BYTES, Writer } from "../wire/bytes.js";
+import { encodeText } from "../wire/text.js";
+import {
+  type Audience, type Channel, CHANNELS, LATEST_MAX, MESSAGE_MAX, SEATS_MAX, writeEnvelope, writeVerdict,
+} from "./letters.js";
+import type { Mailbox } from "./mailbox.js";
+
+const REPORT_PLAYER = 4;
+const REPORT_TEXT_MAX = 256;
+/** Half of the relay's burst, as a report that it made wait would hold up the state hashes behind it. */
+const REPORT_BURST = 16;
+const REPORT_INTERVAL_MS = 1000;
+
+export interface SendOptions {
+  /** "ordered" by default. */
+  channel?: Channel;
+  /** "everyone" by default, which leaves out the sender. */
+  to?: Audience;
+  /** Otherwise it travels with the next tick. */
+  atOnce?: boolean;
+}
+
+function bytesOf(data: Uint8Array | string): Uint8Array {
+  if (typeof data === "string") return encodeText(data);
+  if (data instanceof Uint8Array) return data;
+  throw new TickrelayError("invalid", "data: expected a Uint8Array or a string");
+}
+
+export class Messages {
+  private reportsPaidUntil = 0;
+
+  constructor(private readonly session: Session, private readonly mailbox: Mailbox) {}
+
+  /** `kind` is the game's own, from 0 to 255. The data is copied. False if the channel's queue is full. */
+  send(kind: number, data: Uint8Array | string, options: SendOptions = {}): boolean {
+    const { channel = "ordered", to = "everyone", atOnce = false } = options;
+    this.session.checkMaySend();
+    if (!CHANNELS.includes(channel)) {
+      throw new TickrelayError("invalid", `channel: "${channel}" is not one of ${CHANNELS.join(", ")}`);
+    }
+    if ((to === "host" || to === "nearby") && !this.session.welcome?.stateRoom) {
+      throw new TickrelayError("not_allowed", `to: only a state room has "${to}"`);
+    }
+    const bytes = bytesOf(data);
+    checkSize(`the bytes of a message on "${channel}"`, bytes.length, channel === "latest" ? LATEST_MAX : MESSAGE_MAX);
+    return this.mailbox.post(channel, writeEnvelope(kind, channel, to, atOnce), bytes, atOnce);
+  }
+
+  /** For an authority: passes a held message on to its audience, or throws it away. False if the queue is full. */
+  judge(held: number, approved: boolean): boolean {
+    this.session.checkMaySend();
+    if (this.session.welcome?.role !== "authority") {
+      throw new TickrelayError("not_allowed", "only an authority judges messages");
+    }
+    return this.mailbox.post("unordered", writeVerdict(held, approved), NO_BYTES, true);
+  }
+
+  /** Becomes an event for the matchmaker, and kicks nobody. False beyond 16 in a row and then one a second. */
+  reportPlayer(seat: number, text: Uint8Array | string): boolean {
+    this.session.checkMaySend();
+    const bytes = bytesOf(text);
+    checkSize("the bytes of a report", bytes.length, REPORT_TEXT_MAX);
+    const report = new Writer().u16(checkInteger("seat", seat, 0, SEATS_MAX - 1)).bytes(bytes).finish();
+    const { now, reports } = this.session;
+    const paidUntil = Math.max(this.reportsPaidUntil, now) + REPORT_INTERVAL_MS;
+    if (paidUntil > now + REPORT_BURST * REPORT_INTERVAL_MS) return false;
+    if (reports.push(REPORT_PLAYER, report) === undefined) return false;
+    this.reportsPaidUntil = paidUntil;
+    this.session.wake();
+    return true;
+  }
+}

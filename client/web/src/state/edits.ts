@@ -1,0 +1,108 @@
+/** Turning the game's changes into input items, and knowing which of them the relay has yet to take. */
+
+import type { SendQueue } from "../core/send-queue.js";
+import { Writer } from "../wire/bytes.js";
+import { type Copy, UNSENT } from "./copy.js";
+import type { Hosting } from "./hosting.js";
+import type { EncodedValues, Property, Schema } from "./schema.js";
+
+const EDIT = { spawn: 2, write: 3, give: 4, remove: 5, term: 6 } as const;
+/** Beyond this, values wait in their entities, where newer ones replace them. */
+const QUEUED_BYTES_ENOUGH = 8 * 1024;
+
+export class Edits {
+  private readonly unsent = new Set<Copy>();
+  /** The number of each pending REMOVE, by id. */
+  private readonly removals = new Map<number, number>();
+  private queued = 0;
+  private taken = 0;
+
+  constructor(
+    private readonly schema: Schema,
+    private readonly inputs: SendQueue,
+    private readonly hosting: Hosting,
+  ) {}
+
+  get hasUnsent(): boolean {
+    return this.unsent.size > 0;
+  }
+
+  /** Sets what is pending for the STATE in a datagram with this `next_input`. */
+  noteTaken(nextInput: number): void {
+    this.taken = Math.max(0, this.queued - ((this.inputs.next - nextInput) & 0xffff));
+    for (const [id, edit] of this.removals) if (!this.isPending(edit)) this.removals.delete(id);
+  }
+
+  isPending(edit = 0): boolean {
+    return edit > this.taken;
+  }
+
+  isRemoving(id: number): boolean {
+    return this.removals.has(id);
+  }
+
+  spawn(copy: Copy): void {
+    copy.spawnedBy = UNSENT;
+    this.unsent.add(copy);
+  }
+
+  write(copy: Copy, property: Property): void {
+    copy.writtenBy.set(property, UNSENT);
+    this.unsent.add(copy);
+  }
+
+  /** False if the queue is full. */
+  give(copy: Copy, owner: number): boolean {
+    return this.queueChanges(copy) && this.push(EDIT.give, new Writer().u32(copy.id).u16(owner));
+  }
+
+  /** False if the queue is full. */
+  remove(copy: Copy): boolean {
+    const queued = this.queueChanges(copy) && this.push(EDIT.remove, new Writer().u32(copy.id));
+    if (queued) this.removals.set(copy.id, this.queued);
+    return queued;
+  }
+
+  /** Forgets the entity's changes that have not left. */
+  drop(copy: Copy): void {
+    copy.writtenBy.clear();
+    this.unsent.delete(copy);
+  }
+
+  /** Before each UPLINK. */
+  queueAll(): void {
+    if (!this.queueTerm()) return;
+    for (const copy of this.unsent)
+      if (this.inputs.size >= QUEUED_BYTES_ENOUGH || !this.queueChanges(copy)) return;
+  }
+
+  private queueTerm(): boolean {
+    const term = this.hosting.termOwed;
+    if (term !== undefined && !this.push(EDIT.term, new Writer().u16(term))) return false;
+    this.hosting.termOwed = undefined;
+    return true;
+  }
+
+  private queueChanges(copy: Copy): boolean {
+    if (!this.queueTerm()) return false;
+    const spawns = copy.spawnedBy === UNSENT;
+    const values: EncodedValues = this.schema.properties
+      .filter((property) => copy.writtenBy.get(property) === UNSENT)
+      .map((property) => [property, copy.bytesOf(property)]);
+    const body = new Writer().u32(copy.id);
+    if (spawns) body.u16(copy.ownerSeat).u8(copy.flags);
+    this.schema.writeValues(body, values);
+    if ((spawns || values.length) && !this.push(spawns ? EDIT.spawn : EDIT.write, body)) return false;
+
+    if (spawns) copy.spawnedBy = this.queued;
+    for (const [property] of values) copy.writtenBy.set(property, this.queued);
+    this.unsent.delete(copy);
+    return true;
+  }
+
+  private push(kind: number, body: Writer): boolean {
+    const pushed = this.inputs.push(kind, body.finish()) !== undefined;
+    if (pushed) this.queued++;
+    return pushed;
+  }
+}

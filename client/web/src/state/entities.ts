@@ -1,0 +1,129 @@
+/** `room.entities`: what a game calls to read and change a state room. */
+
+import { checkInteger } from "../checks.js";
+import type { Session } from "../core/extension.js";
+import { TickrelayError } from "../errors.js";
+import { type Copy, type Entity, FLAG, type Owner, OWNER_HOST } from "./copy.js";
+import type { Replica } from "./replica.js";
+import type { Scene } from "./scene.js";
+import type { Declaration, Values, ValuesOf } from "./schema.js";
+
+export interface SpawnOptions {
+  /** This seat by default. */
+  owner?: Owner;
+  global?: boolean;
+  outlives?: boolean;
+}
+
+/** The ids that a player may spawn. Number 0 is its avatar, from which it sees the world. */
+export function entityId(seat: number, number = 0): number {
+  return (checkInteger("seat", seat, 0, OWNER_HOST - 1) + 1) * 0x10000 + checkInteger("number", number, 0, 0xffff);
+}
+
+function seatOf(owner: Owner): number {
+  return owner === "host" ? OWNER_HOST : checkInteger("owner", owner, 0, OWNER_HOST - 1);
+}
+
+/** Changes show here at once and leave with the next tick. What the relay refuses is put back. */
+export class Entities<V = Values> implements Iterable<Entity<V>> {
+  constructor(
+    private readonly session: Session,
+    private readonly replica: Replica,
+    private readonly clock: () => number,
+  ) {}
+
+  /** The room's properties; none until the `schema` event. */
+  get properties(): Required<Declaration>[] {
+    return this.replica.scene?.schema.properties.map(({ name, type, length }) => ({ name, type, length })) ?? [];
+  }
+
+  /** The id of this seat's avatar. */
+  get avatar(): number {
+    return entityId(this.session.seat);
+  }
+
+  get host(): number | undefined {
+    return this.replica.hosting.host;
+  }
+
+  get isHost(): boolean {
+    return this.replica.hosting.isHost;
+  }
+
+  /** As last heard on this connection. */
+  get tick(): number {
+    return this.replica.feed.tick;
+  }
+
+  /** How many are in sight. */
+  get size(): number {
+    return this.replica.scene?.copies.size ?? 0;
+  }
+
+  /** The same entities, with the types of these properties. Throws if the room has others by their names. */
+  typed<const Properties extends readonly Declaration[]>(properties: Properties): Entities<ValuesOf<Properties>> {
+    for (const declared of properties) this.scene.schema.check(declared);
+    return new Entities(this.session, this.replica, this.clock);
+  }
+
+  get(id: number): Entity<V> | undefined {
+    return this.replica.scene?.copies.get(id) as Entity<V> | undefined;
+  }
+
+  [Symbol.iterator](): Iterator<Entity<V>> {
+    return (this.replica.scene?.copies ?? new Map<number, Copy>()).values() as Iterator<Entity<V>>;
+  }
+
+  /**
+   * Where to draw an entity now: between the positions that have arrived, a little in the past. For one that
+   * this client moves, it is the position last set. Undefined if it is not in sight, or the room has no position.
+   */
+  interpolate(id: number): number[] | undefined {
+    const { scene } = this.replica;
+    return scene?.schema.position && scene.copies.get(id)?.trail.positionAt(this.clock());
+  }
+
+  spawn(id: number, values: Partial<V> = {}, options: SpawnOptions = {}): Entity<V> {
+    const scene = this.sceneToEdit();
+    checkInteger("id", id, 1, 0xffffffff);
+    if (scene.copies.has(id)) throw new TickrelayError("exists", `entity ${id} exists already`);
+    const owner = seatOf(options.owner ?? this.session.seat);
+    const flags = (options.global ? FLAG.global : 0) | (options.outlives ? FLAG.outlives : 0);
+    const entity: Entity<unknown> = scene.spawn(id, owner, flags, scene.schema.encode(values));
+    return entity as Entity<V>;
+  }
+
+  /** Never full: a value that has not left yet is replaced. */
+  set(id: number, values: Partial<V>): void {
+    const scene = this.sceneToEdit();
+    scene.write(this.find(id), scene.schema.encode(values));
+  }
+
+  /** The owner changes here only once the relay says so. False if the queue is full. */
+  give(id: number, owner: Owner): boolean {
+    return this.sceneToEdit().edits.give(this.find(id), seatOf(owner));
+  }
+
+  /** False if the queue is full. */
+  remove(id: number): boolean {
+    return this.sceneToEdit().remove(this.find(id));
+  }
+
+  private get scene(): Scene {
+    if (this.replica.scene) return this.replica.scene;
+    throw this.session.welcome?.stateRoom
+      ? new TickrelayError("not_joined", "the schema has yet to come: wait for the \"schema\" or \"synced\" event")
+      : new TickrelayError("not_allowed", "only a state room has entities");
+  }
+
+  private sceneToEdit(): Scene {
+    this.session.checkMaySend();
+    return this.scene;
+  }
+
+  private find(id: number): Copy {
+    const copy = this.scene.copies.get(id);
+    if (copy) return copy;
+    throw new TickrelayError("no_such_entity", `entity ${id} is not in sight`);
+  }
+}
