@@ -1,0 +1,122 @@
+// The structs of tickrelay.h, field for field. All are blittable, so a bool is a byte.
+using System;
+using System.Runtime.InteropServices;
+
+namespace Tickrelay.Native {
+	[StructLayout(LayoutKind.Sequential)]
+	unsafe struct CBytes {
+		public byte* Data;
+		public UIntPtr Size;
+
+		public CBytes(byte* data, int size)
+		{
+			Data = data;
+			Size = (UIntPtr)size;
+		}
+
+		public ReadOnlySpan<byte> AsSpan() => new ReadOnlySpan<byte>(Data, (int)Size);
+	}
+
+	[StructLayout(LayoutKind.Sequential)]
+	struct CFrame {
+		public uint Number;
+		public CBytes Entries;
+	}
+
+	[StructLayout(LayoutKind.Sequential)]
+	struct CEntry {
+		public UIntPtr Size;
+		public EntryType Type;
+		public ushort Seat, Sequence;
+		public Role Role;
+		public Reason Reason;
+		public uint Frame;
+		public byte Tie;
+		public CBytes Seed, Name, Data;
+	}
+
+	[StructLayout(LayoutKind.Sequential)]
+	struct COptions {
+		public UIntPtr Size;
+		public byte Resume;
+		public uint FromFrame, PlayoutMs, JoinTimeoutMs;
+		public ulong FromFingerprint;
+	}
+
+	[StructLayout(LayoutKind.Sequential)]
+	struct CEvent {
+		public UIntPtr Size;
+		public RelayEventType Type;
+		public Reason Reason;
+		public CFrame Frame;
+		public CBytes Data;
+		public ulong Fingerprint;
+		public ushort Seat;
+		public byte Kind, Removed;
+		public Channel Channel;
+		public uint Held, Entity, Properties;
+		public Fault Fault;
+	}
+
+	[StructLayout(LayoutKind.Sequential)]
+	struct CInfo {
+		public UIntPtr Size;
+		public ClientState State;
+		public IntPtr Room, Player;
+		public ushort Seat;
+		public Role Role;
+		public uint TickHz, NextFrame, RelayFrame;
+		public float Progress;
+		public uint RttUs, JitterUs;
+		public float LossUp, LossDown;
+		public ulong NextSealUs;
+		public uint InputFrame, InputDelay, InputsQueued, Reconnects;
+		public ulong DatagramsSent, DatagramsReceived, BytesSent, BytesReceived;
+		public uint Epoch;
+		public byte StateRoom;
+		public ushort Host;
+		public uint Tick;
+	}
+
+	[StructLayout(LayoutKind.Sequential)]
+	unsafe struct CMessage {
+		public UIntPtr Size;
+		public Channel Channel;
+		public Audience To;
+		public ushort* Seats;
+		public UIntPtr SeatCount;
+		public byte Kind, AtOnce;
+		public CBytes Data;
+	}
+
+	[StructLayout(LayoutKind.Sequential)]
+	struct CProperty {
+		public UIntPtr Size;
+		public IntPtr Name;
+		public PropertyType Type;
+		public ushort Length;
+	}
+
+	[StructLayout(LayoutKind.Sequential)]
+	struct CEntity {
+		public UIntPtr Size;
+		public ushort Owner;
+		public uint Flags;
+	}
+
+	[StructLayout(LayoutKind.Sequential)]
+	unsafe struct CAddress {
+		public const int IpBytes = 16;
+
+		public fixed byte Ip[IpBytes];
+		public ushort Port;
+	}
+
+	[StructLayout(LayoutKind.Sequential)]
+	struct CReplayInfo {
+		public UIntPtr Size;
+		public IntPtr Room;
+		public uint TickHz, FramesMissing;
+		public byte Damaged, Complete;
+	}
+}

@@ -1,0 +1,74 @@
+"""The C# binding under Mono. The tests are in client/csharp/Tests~, and this gives them rooms."""
+
+import pytest
+
+from harness import ROOT, run, wait_until
+
+PACKAGE = ROOT / "client/csharp"
+SCHEMA = {"spawn": "everyone", "properties": [
+    {"name": "position", "type": "f32", "length": 2, "min": 0, "max": 1000},
+    {"name": "hp", "type": "u8"},
+    {"name": "label", "type": "bytes", "length": 16}]}
+
+
+def csharp(*words):
+    print(run(PACKAGE / "Tests~/run", *words, timeout=180).stdout)
+
+
+@pytest.fixture
+def room(fleet):
+    fleet.add_node("socket")
+
+    def create(name="m", players=("ann", "zoë"), **settings):
+        tickets = fleet.create(name, players, **{"tick_hz": 60, "metadata": "dunes", **settings})
+        return [tickets[player] for player in players]
+    return create
+
+
+def test_all_that_needs_no_relay():
+    csharp()
+
+
+def test_every_asset_has_its_meta_file():
+    run(PACKAGE / "Tools~/write-metas", "--check")
+
+
+def test_a_match_and_its_replay(fleet, room):
+    csharp("PlayAndLeave", *room(encrypt=True))
+    closed = fleet.wait_event("closed")
+    assert closed["results"] == {"ann": "az", "zoë": "az"} and not fleet.events(event="desync")
+    csharp("ReplayTheMatch", closed["replay"]["path"])
+
+
+def test_snapshots_and_resuming(fleet, room):
+    tickets = room(players=["ann"], spare_seats=1, snapshot_kb=256, snapshot_interval_ms=200)
+    csharp("SnapshotsAndResuming", *tickets, fleet.ticket("m", "zoë"))
+
+
+def test_a_desync_and_its_log(fleet, room):
+    csharp("LockstepTests.Desync", *room())
+    files = fleet.nodes[0].data_dir.rglob
+    wait_until(lambda: any(b"ann's log" in path.read_bytes() for path in files("*.log")), "the log")
+
+
+def test_messages(fleet, room):
+    csharp("MessageTests", *room(held_kinds=[3], spare_seats=1),
+           fleet.ticket("m", "judge", role="authority"))
+    assert fleet.wait_event("report", player="zoë", reported="ann")["text"] == "cheats"
+
+
+def test_entities(room):
+    csharp("EntityTests", *room(mode="state", schema=SCHEMA))
+
+
+@pytest.mark.parametrize("tests", ["TransportTests", "MisuseTests", "SampleTests"])
+def test_with_two_tickets(fleet, room, tests):
+    csharp(tests, *room())
+    assert not fleet.events(event="desync")
+
+
+def test_playing_makes_no_garbage(room):
+    players = [f"player{number}" for number in range(12)]
+    lockstep = room("lockstep", players, tick_hz=120, snapshot_kb=1, snapshot_interval_ms=200)
+    state = room("state", players[:4], mode="state", schema=SCHEMA)
+    csharp("GarbageTests", " ".join(lockstep), " ".join(state))
