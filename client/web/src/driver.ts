@@ -36,6 +36,7 @@ export class Driver {
       },
     });
     client.wake = () => this.wake();
+    client.drawTime = now;
     this.wake();
   }
 

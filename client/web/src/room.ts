@@ -6,6 +6,8 @@ import type { Stats, Status } from "./core/stats.js";
 import type { Driver } from "./driver.js";
 import { TickrelayError } from "./errors.js";
 import type { RoomEvent, RoomEvents } from "./events.js";
+import type { Messages } from "./mail/messages.js";
+import type { Entities } from "./state/entities.js";
 import type { Welcome } from "./wire/handshake.js";
 import type { Reason, Role } from "./wire/names.js";
 
@@ -18,6 +20,9 @@ export class Room {
   readonly role: Role;
   readonly tickHz: number;
   readonly mode: "lockstep" | "state";
+  readonly messages: Messages;
+  /** Of a state room. */
+  readonly entities: Entities;
   /** Resolves after the last event. It never rejects. */
   readonly closed: Promise<Reason>;
   private readonly client: Client;
@@ -29,6 +34,7 @@ export class Room {
     this.client = driver.client;
     ({ room: this.name, player: this.player, seat: this.seat } = this.client.ticket);
     ({ role: this.role, tickHz: this.tickHz } = welcome);
+    ({ messages: this.messages, entities: this.entities } = this.client);
     this.mode = welcome.stateRoom ? "state" : "lockstep";
     this.closed = new Promise((resolve) => this.resolveClosed = resolve);
     driver.audience = { wants: () => this.wants(), deliver: (event) => this.deliver(event) };

@@ -170,7 +170,7 @@ test("a wrong call names its cause, and queues nothing", () => {
   const crowd = [...Array(33).keys()];
   const calls: [() => unknown, string, RegExp][] = [
     [() => messages.send(256, ""), "invalid", /kind: 256/],
-    [() => messages.send(1, [1] as never), "invalid", /data/],
+    [() => messages.send(1, [1] as never), "invalid", /typed array/],
     [() => messages.send(1, new Uint8Array(65537)), "too_large", /65536/],
     [() => messages.send(1, new Uint8Array(1025), { channel: "latest" }), "too_large", /1024/],
     [() => messages.send(1, "", { channel: "latest", to: crowd }), "too_large", /32/],
@@ -183,5 +183,7 @@ test("a wrong call names its cause, and queues nothing", () => {
     [() => messages.reportPlayer(1, "x".repeat(257)), "too_large", /256/],
   ];
   for (const [call, code, message] of calls) assert.throws(call, { code, message });
+  session.isOver = true;
+  assert.equal(messages.send(1, "too late"), false);
   assert.ok(mailbox.isFlushed());
 });

@@ -22,6 +22,7 @@ export class FakeSession implements Session {
   now = 1000;
   welcome = { role: "authority", stateRoom: true, tickHz: 20, era: 0, nextInput: 0 } as Welcome;
   link = undefined;
+  isOver = false;
   inputs = new SendQueue(0x7fff);
   reports = new SendQueue(127);
 

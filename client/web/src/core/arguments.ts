@@ -24,3 +24,13 @@ export function checkDuration(name: string, ms: number): number {
   if (!Number.isFinite(ms) || ms < 0) throw new TickrelayError("invalid", `${name}: ${ms} is not a duration`);
   return ms;
 }
+
+export function checkInteger(what: string, value: number, least: number, most: number): number {
+  if (Number.isInteger(value) && value >= least && value <= most) return value;
+  throw new TickrelayError("invalid", `${what}: ${value} is not an integer from ${least} to ${most}`);
+}
+
+export function checkSize(what: string, data: Uint8Array, limit: number): void {
+  if (data.length <= limit) return;
+  throw new TickrelayError("too_large", `${what} has ${data.length} bytes; the most is ${limit}`);
+}

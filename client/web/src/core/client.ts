@@ -5,6 +5,10 @@
 
 import { TickrelayError } from "../errors.js";
 import type { RoomEvent } from "../events.js";
+import { Mailbox } from "../mail/mailbox.js";
+import { Messages } from "../mail/messages.js";
+import { Entities } from "../state/entities.js";
+import { Replica } from "../state/replica.js";
 import { Malformed } from "../wire/bytes.js";
 import { DATAGRAM_MAX, TYPE } from "../wire/datagram.js";
 import type { Welcome } from "../wire/handshake.js";
@@ -48,11 +52,15 @@ export interface ClientOptions {
 
 export class Client implements Session {
   readonly ticket: Ticket;
+  readonly messages: Messages;
+  readonly entities: Entities;
   now: number;
   /** Why it has closed, once it has. */
   reason: Reason | undefined;
   /** Called when the game has queued something, so that `deadline()` may have moved. */
   wake: () => void = () => undefined;
+  /** The time for which entities are interpolated. */
+  drawTime: () => number = () => this.now;
   private readonly log: Log;
   private readonly outbox = new Outbox();
   private readonly joining: Joining;
@@ -76,7 +84,10 @@ export class Client implements Session {
     this.log = new Log(options.resume, checkDuration("playoutMs", options.playoutMs ?? 0));
     this.joining = new Joining(this.ticket, this.log, options.random);
     this.joining.start(now);
-    this.extensions = [];
+    const [replica, mailbox] = [new Replica(this), new Mailbox(this)];
+    this.extensions = [replica, mailbox];
+    this.messages = new Messages(this, mailbox);
+    this.entities = new Entities(this, replica, () => this.drawTime());
   }
 
   get seat(): number {
@@ -240,7 +251,7 @@ export class Client implements Session {
     return this.latest;
   }
 
-  private get isOver(): boolean {
+  get isOver(): boolean {
     return this.isLeaving || this.reason !== undefined;
   }
 

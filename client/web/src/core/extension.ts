@@ -17,6 +17,8 @@ export interface Session {
   readonly link: Link | undefined;
   readonly inputs: SendQueue;
   readonly reports: SendQueue;
+  /** Whether the room is closed, or is being left. */
+  readonly isOver: boolean;
   /** Throws `not_joined` before the first join and once leaving, and `not_allowed` for a spectator. */
   checkMaySend(): void;
   /** Call it when the game has queued something, since a deadline may have moved. */

@@ -1,10 +1,10 @@
 /** What the game has for the relay, across connections: inputs, reports and uploads. */
 
-import { TickrelayError } from "../errors.js";
 import { NO_BYTES, Writer } from "../wire/bytes.js";
 import { digest } from "../wire/crypto.js";
 import type { Welcome } from "../wire/handshake.js";
 import { STREAM, type Transfer } from "../wire/transfer.js";
+import { checkSize } from "./arguments.js";
 import { SendQueue } from "./send-queue.js";
 import { Upload } from "./upload.js";
 
@@ -14,10 +14,6 @@ const INPUT_MAX = 1024;
 const RESULT_MAX = 256;
 const DESYNC_LOG_MAX = 256 * 1024;
 const OFFERS_KEPT = 2;
-
-function checkSize(what: string, data: Uint8Array, limit: number): void {
-  if (data.length > limit) throw new TickrelayError("too_large", `${what} has ${data.length} bytes; the most is ${limit}`);
-}
 
 export class Outbox {
   readonly inputs = new SendQueue(0x7fff);

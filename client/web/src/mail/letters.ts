@@ -1,6 +1,6 @@
 /** Messages in their envelopes, as in "Letters" of docs/protocol-messages.md. */
 
-import { checkInteger, checkSize } from "../checks.js";
+import { checkInteger } from "../core/arguments.js";
 import { TickrelayError } from "../errors.js";
 import { Reader, Writer } from "../wire/bytes.js";
 
@@ -49,7 +49,9 @@ export type MailEvent = ({ type: "message" } & Message) | { type: "messagesLost"
 function writeSeats(envelope: Writer, listed: readonly number[], channel: Channel): void {
   const seats = [...new Set(listed)].sort((a, b) => a - b);
   if (seats.length === 0) throw new TickrelayError("invalid", "to: the list of seats is empty");
-  if (channel === "latest") checkSize("the seats of a message on \"latest\"", seats.length, LATEST_SEATS_MAX);
+  if (channel === "latest" && seats.length > LATEST_SEATS_MAX) {
+    throw new TickrelayError("too_large", `to: ${seats.length} seats; the most on "latest" is ${LATEST_SEATS_MAX}`);
+  }
   envelope.u16(seats.length);
   for (const seat of seats) envelope.u16(checkInteger("seat", seat, 0, SEATS_MAX - 1));
 }

@@ -1,10 +1,9 @@
 /** `room.messages`: what a game calls to send messages. */
 
-import { checkInteger, checkSize } from "../checks.js";
+import { checkInteger, checkSize, copyOf, type Data } from "../core/arguments.js";
 import type { Session } from "../core/extension.js";
 import { TickrelayError } from "../errors.js";
 import { NO_BYTES, Writer } from "../wire/bytes.js";
-import { encodeText } from "../wire/text.js";
 import {
   type Audience, type Channel, CHANNELS, LATEST_MAX, MESSAGE_MAX, SEATS_MAX, writeEnvelope, writeVerdict,
 } from "./letters.js";
@@ -25,20 +24,16 @@ export interface SendOptions {
   atOnce?: boolean;
 }
 
-function bytesOf(data: Uint8Array | string): Uint8Array {
-  if (typeof data === "string") return encodeText(data);
-  if (data instanceof Uint8Array) return data;
-  throw new TickrelayError("invalid", "data: expected a Uint8Array or a string");
-}
-
+/** Each call gives false, and takes nothing, if its queue is full or the room is closed. */
 export class Messages {
   private reportsPaidUntil = 0;
 
   constructor(private readonly session: Session, private readonly mailbox: Mailbox) {}
 
-  /** `kind` is the game's own, from 0 to 255. The data is copied. False if the channel's queue is full. */
-  send(kind: number, data: Uint8Array | string, options: SendOptions = {}): boolean {
+  /** `kind` is the game's own, from 0 to 255. The data is copied. */
+  send(kind: number, data: Data, options: SendOptions = {}): boolean {
     const { channel = "ordered", to = "everyone", atOnce = false } = options;
+    if (this.session.isOver) return false;
     this.session.checkMaySend();
     if (!CHANNELS.includes(channel)) {
       throw new TickrelayError("invalid", `channel: "${channel}" is not one of ${CHANNELS.join(", ")}`);
@@ -46,13 +41,14 @@ export class Messages {
     if ((to === "host" || to === "nearby") && !this.session.welcome?.stateRoom) {
       throw new TickrelayError("not_allowed", `to: only a state room has "${to}"`);
     }
-    const bytes = bytesOf(data);
-    checkSize(`the bytes of a message on "${channel}"`, bytes.length, channel === "latest" ? LATEST_MAX : MESSAGE_MAX);
+    const bytes = copyOf(data);
+    checkSize("the message", bytes, channel === "latest" ? LATEST_MAX : MESSAGE_MAX);
     return this.mailbox.post(channel, writeEnvelope(kind, channel, to, atOnce), bytes, atOnce);
   }
 
-  /** For an authority: passes a held message on to its audience, or throws it away. False if the queue is full. */
+  /** For an authority: passes a held message on to its audience, or throws it away. */
   judge(held: number, approved: boolean): boolean {
+    if (this.session.isOver) return false;
     this.session.checkMaySend();
     if (this.session.welcome?.role !== "authority") {
       throw new TickrelayError("not_allowed", "only an authority judges messages");
@@ -60,11 +56,12 @@ export class Messages {
     return this.mailbox.post("unordered", writeVerdict(held, approved), NO_BYTES, true);
   }
 
-  /** Becomes an event for the matchmaker, and kicks nobody. False beyond 16 in a row and then one a second. */
-  reportPlayer(seat: number, text: Uint8Array | string): boolean {
+  /** Becomes an event for the matchmaker, and kicks nobody. It takes 16 in a row, and then one a second. */
+  reportPlayer(seat: number, text: Data): boolean {
+    if (this.session.isOver) return false;
     this.session.checkMaySend();
-    const bytes = bytesOf(text);
-    checkSize("the bytes of a report", bytes.length, REPORT_TEXT_MAX);
+    const bytes = copyOf(text);
+    checkSize("the report", bytes, REPORT_TEXT_MAX);
     const report = new Writer().u16(checkInteger("seat", seat, 0, SEATS_MAX - 1)).bytes(bytes).finish();
     const { now, reports } = this.session;
     const paidUntil = Math.max(this.reportsPaidUntil, now) + REPORT_INTERVAL_MS;

@@ -1,6 +1,6 @@
 /** `room.entities`: what a game calls to read and change a state room. */
 
-import { checkInteger } from "../checks.js";
+import { checkInteger } from "../core/arguments.js";
 import type { Session } from "../core/extension.js";
 import { TickrelayError } from "../errors.js";
 import { type Copy, type Entity, FLAG, type Owner, OWNER_HOST } from "./copy.js";
@@ -93,20 +93,21 @@ export class Entities<V = Values> implements Iterable<Entity<V>> {
     return entity as Entity<V>;
   }
 
-  /** Never full: a value that has not left yet is replaced. */
+  /** Never full: a value that has not left yet is replaced. Once the room is closed it does nothing. */
   set(id: number, values: Partial<V>): void {
+    if (this.session.isOver) return;
     const scene = this.sceneToEdit();
     scene.write(this.find(id), scene.schema.encode(values));
   }
 
-  /** The owner changes here only once the relay says so. False if the queue is full. */
+  /** The owner changes here only once the relay says so. False if the queue is full or the room is closed. */
   give(id: number, owner: Owner): boolean {
-    return this.sceneToEdit().edits.give(this.find(id), seatOf(owner));
+    return !this.session.isOver && this.sceneToEdit().edits.give(this.find(id), seatOf(owner));
   }
 
-  /** False if the queue is full. */
+  /** False if the queue is full or the room is closed. */
   remove(id: number): boolean {
-    return this.sceneToEdit().remove(this.find(id));
+    return !this.session.isOver && this.sceneToEdit().remove(this.find(id));
   }
 
   private get scene(): Scene {

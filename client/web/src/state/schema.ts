@@ -1,6 +1,6 @@
 /** A room's properties, and their values on the wire. */
 
-import { checkInteger, checkSize } from "../checks.js";
+import { checkInteger, checkSize, copyOf } from "../core/arguments.js";
 import { TickrelayError } from "../errors.js";
 import { Malformed, type Reader, type Writer } from "../wire/bytes.js";
 import { decodeText } from "../wire/text.js";
@@ -80,9 +80,10 @@ export class Property implements Declaration {
   /** Throws for a value that the type cannot hold. The schema's own range is the relay's to judge. */
   encode(value: unknown): Uint8Array {
     if (this.type === "bytes") {
-      if (!(value instanceof Uint8Array)) throw this.expected("a Uint8Array");
-      checkSize(`the bytes of ${this.name}`, value.length, this.length);
-      return new Uint8Array(value);
+      if (!ArrayBuffer.isView(value)) throw this.expected("a Uint8Array");
+      const copy = copyOf(value);
+      checkSize(this.name, copy, this.length);
+      return copy;
     }
     const elements = this.length === 1 ? [value] : (value as ArrayLike<unknown> | null | undefined);
     if (elements?.length !== this.length) throw this.expected(`an array of ${this.length} elements`);
