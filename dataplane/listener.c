@@ -21,7 +21,7 @@ static const char *const NAMES[] = {
 bool listener_claim(struct listener *listener, const char *run_dir, struct error *error)
 {
 	/* The lock is on the folder itself, so no file outlives the process. */
-	if ((mkdir(run_dir, 0750) && errno != EEXIST) ||
+	if ((mkdir(run_dir, 0751) && errno != EEXIST) ||
 	    (listener->lock = open(run_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
 		return fail(error,
 			    "run_dir: cannot use %s: %s; name a folder that this user can write",

@@ -1,14 +1,16 @@
 unit_dir = get_option('unit_dir')
 unit_paths = {'bindir': get_option('prefix') / get_option('bindir')}
 
-foreach unit : ['tickrelay-control', 'tickrelay-dataplane', 'tickrelay-nic']
+foreach unit : ['tickrelay-control', 'tickrelay-dataplane', 'tickrelay-gateway', 'tickrelay-nic']
   configure_file(input: 'systemd' / unit + '.service.in', output: unit + '.service',
                  configuration: unit_paths, install_dir: unit_dir)
 endforeach
 
 foreach daemon : ['tickrelay-control', 'tickrelay-dataplane']
-  install_data('systemd/sandbox.conf', install_dir: unit_dir / daemon + '.service.d')
+  install_data('systemd/relay.conf', 'systemd/sandbox.conf',
+               install_dir: unit_dir / daemon + '.service.d')
 endforeach
+install_data('systemd/sandbox.conf', install_dir: unit_dir / 'tickrelay-gateway.service.d')
 
 # Always wanted, and it does nothing until `tickrelay-nic apply` has left a record.
 install_symlink('tickrelay-nic.service', pointing_to: '../tickrelay-nic.service',

@@ -10,3 +10,7 @@ scrape_configs:
     # With [status] token_file:
     # authorization:
     #   credentials_file: /etc/prometheus/tickrelay.token
+  # Where there are WebSocket gateways:
+  # - job_name: tickrelay-gateway
+  #   static_configs:
+  #     - targets: ["127.0.0.1:8781"]

@@ -6,7 +6,7 @@ import pytest
 
 from harness import ROOT, program, run
 
-DAEMONS = ["tickrelay-dataplane", "tickrelay-control"]
+DAEMONS = ["tickrelay-dataplane", "tickrelay-control", "tickrelay-gateway"]
 
 
 @pytest.mark.parametrize("name", [*DAEMONS, "tickrelay"])
@@ -27,7 +27,7 @@ def test_a_wrong_flag_is_explained(words, complaint):
 
 @pytest.mark.parametrize("name", DAEMONS)
 def test_check_passes_a_good_file_and_names_the_line_of_a_bad_one(fleet, name):
-    node = fleet.add_node(start=False)
+    node = fleet.add_node(settings={"gateway": {"max_connections": 100}}, start=False)
     run(program(name), "--check", f"--config={node.config}")
     node.configure({"dataplane": {"udp_port": 0}})
     line = node.config.read_text().splitlines().index("udp_port = 0") + 1

@@ -63,6 +63,16 @@ def test_control_is_ready_when_it_answers(fleet, manager):
     assert b"STOPPING=1" in waiting_messages(manager)
 
 
+def test_the_gateway_is_ready_when_it_answers(fleet, manager):
+    gateway = fleet.add_gateway(fleet.add_node("socket", start=False), start=False)
+    gateway.daemon.start()
+    assert manager.recv(64) == b"READY=1"
+    assert gateway.status()["state"] == "no_nodes"
+    assert manager.recv(64) == b"WATCHDOG=1"
+    gateway.daemon.stop()
+    assert b"STOPPING=1" in waiting_messages(manager)
+
+
 def test_one_stuck_core_starves_the_watchdog(fleet, manager):
     node = fleet.add_node("socket", cores=2, start=False)
     node.start_dataplane()
