@@ -27,3 +27,4 @@ if dpdk.found()
 endif
 
 subdir('link')
+subdir('gateway')

@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from programs import CPUS, dpdk, enet, floor, kernel, over_veth
+from gateway_trial import TARGETS, gateway_trial
+from programs import CPUS, build, dpdk, enet, floor, kernel, over_veth
 
 PLAYERS = 100_000
 SEATS = 10
@@ -134,6 +135,16 @@ def real_time():
             "trials": [[trial["rooms"], trial["held"]] for trial in trials]}
 
 
+def gateway():
+    if len(CPUS) < 2:
+        return {"skipped": "it needs two processors"}
+    build(*TARGETS)
+    runs = {(players, tls): [] for players in (100, 1000) for tls in (False, True)}
+    for shape in [*runs] * ROUNDS:
+        runs[shape].append(gateway_trial(*shape))
+    return [sorted(tries, key=lambda run: run["cpu_ns"])[ROUNDS // 2] for tries in runs.values()]
+
+
 SECTIONS = {section.__name__: section for section in (
     reference, rooms, seats, rates, features, state, lanes, copy, cores, memory, veth,
-    real_time)}
+    real_time, gateway)}

@@ -162,6 +162,20 @@ def real_time(runs):
                    *(f"{late:,}" for late in run["lateness_us"].values()))
 
 
+def gateway(runs):
+    yield ("Connections", "CPU per player-tick, µs", "Core busy", "Bytes a connection",
+           "Direct round trip p50, µs", "p99", "Added p50, µs", "p99", "Lost")
+    for run in runs:
+        direct, relayed = run["direct"], run["gateway"]
+        yield (f"{run['players']:,}, {'TLS' if run['tls'] else 'plain'}",
+               f"{run['cpu_ns'] / 1000:.1f}",
+               f"{run['cpu_ns'] * run['players'] * run['tick_hz'] / 1e9:.0%}",
+               f"{run['connection_bytes']:,}",
+               *(f"{direct[rank]:,.0f}" for rank in ("p50_us", "p99_us")),
+               *(f"{relayed[rank] - direct[rank]:,.0f}" for rank in ("p50_us", "p99_us")),
+               f"{1 - relayed['answered'] / relayed['sent']:.1%}")
+
+
 def sizing(result):
     run, sizes = result["sections"]["reference"]["dpdk"], result["sections"]["memory"]
     yield ("Players", "Cores", "Mpps each way", "Gbit/s in", "Gbit/s out",
@@ -191,4 +205,4 @@ def server(_):
 
 TABLES = {table.__name__: table for table in (
     machine, goals, reference, forgeries, rooms, seats, rates, features, state, lanes, copy, cores,
-    memory, veth, real_time, sizing, server)}
+    memory, veth, real_time, gateway, sizing, server)}
