@@ -144,11 +144,20 @@ static int on_event(struct lws *stream, enum lws_callback_reasons event, void *u
 		    size_t size)
 {
 	(void)user, (void)size;
-	if (event == LWS_CALLBACK_HTTP)
+	switch (event) {
+	case LWS_CALLBACK_HTTP:
 		answer(stream, in);
-	if (event == LWS_CALLBACK_WSI_DESTROY && lws_get_opaque_user_data(stream))
-		gateway_of(stream)->status_visitor_count--;
-	return event == LWS_CALLBACK_HTTP || event == LWS_CALLBACK_HTTP_CONFIRM_UPGRADE ? -1 : 0;
+		return -1;
+	case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
+	case LWS_CALLBACK_RAW_ADOPT: /* what libwebsockets makes of CONNECT */
+		return -1;
+	case LWS_CALLBACK_WSI_DESTROY:
+		if (lws_get_opaque_user_data(stream))
+			gateway_of(stream)->status_visitor_count--;
+		return 0;
+	default:
+		return 0;
+	}
 }
 
 void status_accept(struct gateway *gateway, int socket, const struct address *peer)

@@ -9,7 +9,7 @@ from harness import ROOT
 
 def rows_of(header, table):
     """(name, help) for each X(...) of a macro."""
-    text = (ROOT / "protocol" / header).read_text().replace("\\\n", "")
+    text = (ROOT / header).read_text().replace("\\\n", "")
     body = re.search(rf"#define {table}\(X\)(.*)", text)[1]
     rows = re.findall(r'X\((?:[A-Z0-9_]+, )?"?(\w+)"?,[^"]*"([^"]*)"\)', body)
     assert len(rows) == len(re.findall(r"\bX\(", body))
@@ -17,12 +17,15 @@ def rows_of(header, table):
 
 
 @pytest.mark.parametrize("header, table, page", [
-    ("counters.h", "DROPS", "monitoring.md"),
-    ("counters.h", "TOTALS", "monitoring.md"),
-    ("counters.h", "GAUGES", "monitoring.md"),
-    ("message.h", "NIC_TOTALS", "monitoring.md"),
-    ("message.h", "POOLS", "monitoring.md"),
-    ("room_settings.h", "ROOM_SETTINGS", "redis-api.md")])
+    ("protocol/counters.h", "DROPS", "monitoring.md"),
+    ("protocol/counters.h", "TOTALS", "monitoring.md"),
+    ("protocol/counters.h", "GAUGES", "monitoring.md"),
+    ("protocol/message.h", "NIC_TOTALS", "monitoring.md"),
+    ("protocol/message.h", "POOLS", "monitoring.md"),
+    ("gateway/counters.h", "GATEWAY_TOTALS", "gateway.md"),
+    ("gateway/counters.h", "GATEWAY_DROPS", "gateway.md"),
+    ("gateway/counters.h", "GATEWAY_CLOSES", "gateway.md"),
+    ("protocol/room_settings.h", "ROOM_SETTINGS", "redis-api.md")])
 def test_the_manual_has_every_row(header, table, page):
     documented = re.findall(r"^\| `(\w+)` \|(?:.*\|)? (.*) \|$",
                             (ROOT / "docs" / page).read_text(), re.M)

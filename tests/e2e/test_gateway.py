@@ -1,61 +1,15 @@
-"""One gateway, with a real WebSocket client. A socket of the test's stands in for the node."""
+"""One gateway, with a real WebSocket client: forwarding, origins, TLS, status and settings."""
 
-import re
 import signal
-import socket
 import ssl
 import urllib.request
-from pathlib import Path
 
 import pytest
 from websocket import ABNF, WebSocketBadStatusException, WebSocketException
 
+from gateway_rig import EITHER_TRANSPORT, Rig
 from harness import program, run, wait_until
-from harness.processes import PATIENCE_S
 from specification.tunnel import Tunnel, addressed
-
-EITHER_TRANSPORT = pytest.mark.parametrize("tls", [False, True], ids=["plain", "tls"])
-
-
-class Rig:
-    def __init__(self, fleet, tls=False, host="127.0.0.1", **settings):
-        self.fleet, self.node = fleet, fleet.add_node("socket", start=False)
-        self.gateway = fleet.add_gateway(self.node, tls, start=False, **settings)
-        self.port = self.udp_socket(host)
-        self.address = self.port.getsockname()[:2]
-        self.list_file = self.node.run_dir / "game-ports"
-        self.list_file.write_text(f"[{host}]:{self.address[1]}\n")
-        fleet.key_file.unlink()
-        self.gateway.start()
-
-    def udp_socket(self, host="127.0.0.1"):
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        opened = self.fleet.enter_context(socket.socket(family, socket.SOCK_DGRAM))
-        opened.bind((host, 0))
-        opened.settimeout(PATIENCE_S)
-        return opened
-
-    def tunnel(self, host="127.0.0.1", **options):
-        tunnel = Tunnel(self.gateway.url.replace("127.0.0.1", host), self.gateway.certificate,
-                        **options)
-        self.fleet.callback(tunnel.close)
-        tunnel.connect(self.address)
-        return tunnel
-
-    def echo(self, tunnel, datagram=b"hello"):
-        """Returns the address at which the node sees the client."""
-        tunnel.send(datagram)
-        arrived, client = self.port.recvfrom(2048)
-        self.port.sendto(arrived[::-1], client)
-        assert (arrived, tunnel.recv()) == (datagram, datagram[::-1])
-        return client
-
-    def wait_count(self, group, reason, count=1):
-        return self.gateway.wait_status(lambda status: status[group][reason] == count)
-
-    def resident_kb(self):
-        status = Path(f"/proc/{self.gateway.daemon.process.pid}/status").read_text()
-        return int(re.search(r"RssAnon:\s*(\d+)", status)[1])
 
 
 @EITHER_TRANSPORT
@@ -167,63 +121,6 @@ def test_sighup_renews_the_certificate_and_keeps_connections(fleet):
     rig.echo(rig.tunnel())
     with pytest.raises((WebSocketException, ConnectionError)):
         Tunnel(gateway.url.replace("wss:", "ws:"))
-
-
-@EITHER_TRANSPORT
-def test_a_slow_reader_loses_whole_datagrams_and_takes_no_memory(fleet, tls):
-    rig = Rig(fleet, tls, buffer_kb=8, datagrams_per_s=100000)
-    slow, other = rig.tunnel(), rig.tunnel()
-    client, before_kb, count = rig.echo(slow), rig.resident_kb(), 4000
-    for number in range(count):
-        rig.port.sendto(number.to_bytes(4, "big") * 300, client)
-        if number % 10 == 0:
-            rig.echo(other)
-    echoes = 1 + count // 10
-    status = rig.gateway.wait_status(
-        lambda status: status["down_datagrams"] + status["drops"]["slow_reader"] == count + echoes)
-    assert status["drops"]["slow_reader"] > count / 2
-    assert rig.resident_kb() - before_kb < 500
-
-    kept = [slow.recv() for _ in range(status["down_datagrams"] - echoes)]
-    assert kept == sorted(set(kept)) and all(each == each[:4] * 300 for each in kept)
-    rig.echo(slow)
-
-
-def test_connections_are_limited_in_all_and_by_address(fleet):
-    rig = Rig(fleet, max_connections=3, max_per_address=2)
-    first, _ = rig.tunnel(), rig.tunnel()
-    with pytest.raises((WebSocketException, ConnectionError)):
-        rig.tunnel()
-    rig.tunnel(source="127.0.0.2")
-    with pytest.raises((WebSocketException, ConnectionError)):
-        rig.tunnel(source="127.0.0.3")
-    first.close()
-    closes = rig.wait_count("closes", "peer")["closes"]
-    assert (closes["address_full"], closes["full"]) == (1, 1)
-    rig.echo(rig.tunnel())
-
-
-def test_the_rate_is_limited_and_a_flood_is_cut_off(fleet):
-    rig = Rig(fleet, datagrams_per_s=10)
-    hasty, flooding = rig.tunnel(), rig.tunnel()
-    frame = ABNF.create_frame(addressed(rig.address, b"x"), ABNF.OPCODE_BINARY).format()
-    hasty.stream.sendall(frame * 25)
-    assert rig.wait_count("drops", "rate_limited", 15)["up_datagrams"] == 10
-    flooding.stream.sendall(frame * 50)
-    assert flooding.close_code() == 1008
-    rig.wait_count("closes", "flood")
-    rig.gateway.wait_status(lambda status: status["uptime_seconds"] >= 2)
-    rig.gateway.wait_status(lambda status: hasty.send(b"x") or status["up_datagrams"] > 20)
-
-
-@EITHER_TRANSPORT
-def test_silent_clients_time_out_and_others_do_not(fleet, tls):
-    rig = Rig(fleet, tls, handshake_s=1, idle_s=2)
-    with socket.create_connection(("127.0.0.1", rig.gateway.port), PATIENCE_S) as mute:
-        busy, idle = rig.tunnel(), rig.tunnel()
-        status = rig.gateway.wait_status(lambda status: rig.echo(busy) and status["closes"]["idle"])
-        assert (status["closes"]["handshake_timeout"], status["connections"]) == (1, 1)
-        assert idle.close_code() == 1000 and mute.recv(1) == b""
 
 
 def test_status_metrics_and_a_clean_stop(fleet):
