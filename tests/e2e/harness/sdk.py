@@ -2,8 +2,8 @@
 
 import functools
 import re
-from ctypes import (CDLL, Structure, c_bool, c_char_p, c_float, c_int, c_size_t, c_uint16,
-                    c_uint32, c_uint64, c_void_p, sizeof, string_at)
+from ctypes import (CDLL, Structure, c_bool, c_char_p, c_float, c_int, c_size_t, c_uint8,
+                    c_uint16, c_uint32, c_uint64, c_void_p, sizeof, string_at)
 
 from .processes import ROOT, program
 
@@ -20,6 +20,9 @@ STATES = _enumerators("state", "")
 REASONS = _enumerators("reason", "REASON_")
 ENTRY_TYPES = _enumerators("entry_type", "ENTRY_")
 EVENT_TYPES = _enumerators("event_type", "EVENT_")
+CHANNELS = _enumerators("channel", "")
+AUDIENCES = _enumerators("audience", "TO_")
+FAULTS = _enumerators("fault", "FAULT_")
 
 
 class Bytes(Structure):
@@ -53,7 +56,18 @@ class Options(Sized):
 
 class Event(Sized):
     _fields_ = [("type", c_int), ("reason", c_int), ("frame", Frame), ("data", Bytes),
-                ("fingerprint", c_uint64)]
+                ("fingerprint", c_uint64), ("seat", c_uint16), ("kind", c_uint8),
+                ("removed", c_bool), ("channel", c_int), ("held", c_uint32), ("entity", c_uint32),
+                ("properties", c_uint32), ("fault", c_int)]
+
+
+class Message(Sized):
+    _fields_ = [("channel", c_int), ("to", c_int), ("seats", c_void_p), ("seat_count", c_size_t),
+                ("kind", c_uint8), ("at_once", c_bool), ("data", Bytes)]
+
+
+class Entity(Sized):
+    _fields_ = [("owner", c_uint16), ("flags", c_uint32)]
 
 
 class Info(Sized):
