@@ -1,0 +1,18 @@
+/** The package as a mini-game has it: one script, with no global but the language's own and two timers. */
+
+import { buildSync } from "esbuild";
+import { randomBytes } from "node:crypto";
+import { fileURLToPath } from "node:url";
+import { runInNewContext } from "node:vm";
+import type * as Package from "tickrelay";
+
+export function loadOnBarePlatform(leastTimerMs = 0): Pick<typeof Package, "join"> {
+  const { outputFiles: [script] } = buildSync({
+    entryPoints: [fileURLToPath(new URL("../dist/index.js", import.meta.url))],
+    bundle: true, minify: true, write: false, platform: "browser", globalName: "tickrelay",
+  });
+  const globals = { setTimeout: (action: () => void, ms: number) => setTimeout(action, Math.max(ms, leastTimerMs)), clearTimeout };
+  const contextCodeGeneration = { strings: false, wasm: false };
+  const { join } = runInNewContext(`${script.text}; tickrelay`, globals, { contextCodeGeneration }) as typeof Package;
+  return { join: (ticket, options) => join(ticket, { ...options, random: randomBytes }) };
+}
