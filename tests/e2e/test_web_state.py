@@ -248,3 +248,10 @@ def test_a_restarted_app_finds_its_entities_and_is_told_of_lost_messages(fleet, 
     restarted.wait_for("messagesLost")
     restarted.post(1, b"after")
     wait_until(lambda: c.messages() == [b"before", b"after"], "the channel to go on")
+
+
+def test_a_player_can_leave_a_paused_room_that_takes_no_edits(fleet, node):
+    web, = state_room(fleet, ["web"])
+    fleet.ask("pause", room="z")
+    web.set(avatar(0), {"step": 1})
+    assert web.call("leave") == "quit"

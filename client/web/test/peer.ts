@@ -1,4 +1,4 @@
-/** A player for tests/e2e/harness/peers.py: a JSON line in is a call, and each line out an answer or an event. */
+/** The harness's WebPeer: each JSON line in is a call, and each line out an answer or an event. */
 
 import { createInterface } from "node:readline";
 

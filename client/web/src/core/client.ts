@@ -28,6 +28,8 @@ import type { Stats, Status } from "./stats.js";
 
 const JOIN_TIMEOUT_MS = 10_000;
 const LEAVE_TIMEOUT_MS = 3000;
+/** A held message, or an edit in a paused room, must not keep a leaving player for ever. */
+const FLUSH_TIMEOUT_MS = 5000;
 const SUSPECT_AFTER = { ms: 300, ticks: 2, msIfIdle: 800 };
 const REJOIN_AFTER = { ms: 2000, ticks: 3 };
 /** After a stall, so long is allowed for reading what has piled up. */
@@ -73,6 +75,7 @@ export class Client implements Session {
   private stalledAt = -Infinity;
   private mayExcuseSilence = false;
   private isLeaving = false;
+  private flushUntil = Infinity;
   private hasToldClosed = false;
   private readonly news: RoomEvent[] = [];
   private readonly counts = { reconnects: 0, datagramsSent: 0, datagramsReceived: 0, bytesSent: 0, bytesReceived: 0 };
@@ -150,7 +153,7 @@ export class Client implements Session {
     this.advance(now);
     if (!this.reason && (this.now >= this.expiresAt || this.link?.isWornOut)) this.expire();
     if (this.reason) return undefined;
-    if (this.isLeaving && this.inputs.count === 0 && this.extensions.every((extension) => extension.isFlushed())) {
+    if (this.isLeaving && (this.isFlushed || this.now >= this.flushUntil)) {
       if (!this.outbox.saidLeave) this.flush();
       this.outbox.addLeave();
     }
@@ -235,6 +238,7 @@ export class Client implements Session {
 
   leave(): void {
     this.isLeaving = true;
+    this.flushUntil = Math.min(this.flushUntil, this.now + FLUSH_TIMEOUT_MS);
     if (!this.connection) this.expiresAt = Math.min(this.expiresAt, this.now + LEAVE_TIMEOUT_MS);
     this.wake();
   }
@@ -253,6 +257,10 @@ export class Client implements Session {
 
   get isOver(): boolean {
     return this.isLeaving || this.reason !== undefined;
+  }
+
+  private get isFlushed(): boolean {
+    return this.inputs.count === 0 && this.extensions.every((extension) => extension.isFlushed());
   }
 
   /** Reports are dropped rather than refused, so that a spectator can run the players' code. */
