@@ -3,6 +3,7 @@
 import pytest
 
 from harness import ROOT, run, wait_until
+from test_library_phones import RELAY, Phone
 
 PACKAGE = ROOT / "client/csharp"
 SCHEMA = {"spawn": "everyone", "properties": [
@@ -72,3 +73,14 @@ def test_playing_makes_no_garbage(room):
     lockstep = room("lockstep", players, tick_hz=120, snapshot_kb=1, snapshot_interval_ms=200)
     state = room("state", players[:4], mode="state", schema=SCHEMA)
     csharp("GarbageTests", " ".join(lockstep), " ".join(state))
+
+
+def test_it_finds_the_nat64_prefix(fleet):
+    phone = Phone(fleet, "2001:db8:122::/48")
+    phone.outside(f"address add {RELAY}/32 dev lo")
+    fleet.add_node("socket", settings={"dataplane": {"address": RELAY}})
+    hosts = fleet.folder / "hosts"
+    hosts.write_text("2001:db8:122:c000:0:aa00:: ipv4only.arpa\n")
+    with_hosts = ["unshare", "--mount", "sh", "-c", 'mount --bind "$0" /etc/hosts && "$@"', hosts]
+    run(*phone.enter, *with_hosts, PACKAGE / "Tests~/run", "Nat64Tests",
+        fleet.create("m", ["ann"])["ann"])

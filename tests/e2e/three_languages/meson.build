@@ -1,0 +1,1 @@
+executable('three-languages-player', 'player.c', dependencies: client)
