@@ -41,9 +41,9 @@ def test_a_match_and_its_replay(fleet, room):
     csharp("ReplayTheMatch", closed["replay"]["path"])
 
 
-def test_snapshots_and_resuming(fleet, room):
-    tickets = room(players=["ann"], spare_seats=1, snapshot_kb=256, snapshot_interval_ms=200)
-    csharp("SnapshotsAndResuming", *tickets, fleet.ticket("m", "zoë"))
+def test_snapshots_and_resuming(room):
+    csharp("SnapshotsAndResuming",
+           *room(start="first", snapshot_kb=256, snapshot_interval_ms=200))
 
 
 def test_a_desync_and_its_log(fleet, room):

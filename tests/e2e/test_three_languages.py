@@ -18,8 +18,8 @@ SOURCES = ROOT / "tests/e2e/three_languages"
 @pytest.fixture
 def commands(tmp_path):
     assembly = tmp_path / "Player.exe"
-    run("mcs", "-unsafe", "-warnaserror", f"-out:{assembly}", SOURCES / "Player.cs",
-        *(ROOT / "client/csharp/Runtime").rglob("*.cs"))
+    run("mcs", "-langversion:7.2", "-unsafe", "-warnaserror", f"-out:{assembly}",
+        SOURCES / "Player.cs", *(ROOT / "client/csharp/Runtime").rglob("*.cs"))
     run(ROOT / "node_modules/.bin/tsc", "--build", SOURCES)
     libraries = Path(program("libtickrelay.so")).parent
     return {"c": [program("three-languages-player")],
