@@ -43,7 +43,7 @@ def test_a_match_and_its_replay(fleet, room):
 
 def test_snapshots_and_resuming(room):
     csharp("SnapshotsAndResuming",
-           *room(start="first", snapshot_kb=256, snapshot_interval_ms=200))
+           *room(start_timeout_ms=0, snapshot_kb=256, snapshot_interval_ms=200))
 
 
 def test_a_desync_and_its_log(fleet, room):

@@ -8,7 +8,7 @@ namespace Tickrelay.Samples {
 		const int SeatsMax = 64;
 		static readonly Fixed Step = Fixed.One / Fixed.FromInt(8);
 
-		[Tooltip("From your matchmaker, or from `tickrelay create`")]
+		[Tooltip("From your matchmaker")]
 		public string Ticket = "";
 
 		// The whole simulation. It has no padding, so its bytes are its snapshot.
