@@ -57,4 +57,8 @@ def test_two_crashes_lose_no_input_and_no_history(fleet, via):
     assert_in_step(ann, bob, cy)
     assert ann.ask("stats")["epoch"] == 3 and not fleet.events(event="fork")
     fleet.ask("close", room="m")
-    assert fleet.wait_event("closed")["replay"]["complete"]
+    path = fleet.wait_event("closed")["replay"]["path"]
+    whole = {"room": "m", "inputs": sent, "complete": True, "damaged": False}
+    assert ann.ask("readReplay", path, 0) == whole
+    assert ann.ask("readReplay", path, 1) == whole | {"complete": False, "damaged": True}
+    assert ann.ask("readReplay", __file__, 0) == {"code": "bad_replay"}

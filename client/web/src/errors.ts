@@ -4,6 +4,7 @@ import type { Reason } from "./wire/names.js";
 export type ErrorCode =
   | Reason
   | "bad_ticket"
+  | "bad_replay"
   | "too_new"
   | "unsupported"
   | "no_listener"

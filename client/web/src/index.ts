@@ -21,3 +21,4 @@ export type { Entity, Owner } from "./state/copy.js";
 export { type Entities, entityId, type SpawnOptions } from "./state/entities.js";
 export type { Fault } from "./state/events.js";
 export type { Declaration, PropertyType, Value, Values, ValuesOf } from "./state/schema.js";
+export { readPong, writePing } from "./ping.js";

@@ -4,8 +4,10 @@
  */
 
 import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { decodeText, type Frame, join, type Resume, type TickrelayError } from "tickrelay";
+import { Replay } from "tickrelay/replay";
 import { loadOnBarePlatform } from "./bare-platform.js";
 import { hostileTransport, nodeWebSocketTransport, roam, roamingTransport } from "./transports.js";
 
@@ -70,6 +72,13 @@ for (const type of ["forked", "progress", "waiting", "reconnecting", "joined", "
   room.on(type, (event) => events.push(event));
 }
 
+function readReplay(path: string, bytesCut: number) {
+  const file = readFileSync(path);
+  const replay = new Replay(file.subarray(0, file.length - bytesCut));
+  const inputs = [...replay.frames()].flatMap((frame) => frame.inputs.map(({ data }) => decodeText(data)));
+  return { room: replay.room, inputs, complete: replay.complete, damaged: replay.damaged };
+}
+
 const commands: Record<string, (...parameters: never[]) => unknown> = {
   last: () => frames.at(-1) ?? { number: -1 },
   frames: () => frames,
@@ -80,6 +89,7 @@ const commands: Record<string, (...parameters: never[]) => unknown> = {
   corrupt: () => void state.reverse(),
   stall: (ms: number) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms),
   roam,
+  readReplay,
   reload: () => room.reload(),
   leave: () => room.leave(),
 };

@@ -73,7 +73,8 @@ export class Client implements Session {
   /** When silence ends the connection or, without one, the search for the room. */
   private expiresAt: number;
   private stalledAt = -Infinity;
-  private mayExcuseSilence = false;
+  /** When a connection that was neglected for too long is replaced, whatever is heard. */
+  private staleAt = Infinity;
   private isLeaving = false;
   private flushUntil = Infinity;
   private hasToldClosed = false;
@@ -250,6 +251,10 @@ export class Client implements Session {
     this.wake();
   }
 
+  private get silenceLimitMs(): number {
+    return REJOIN_AFTER.ms + REJOIN_AFTER.ticks * this.joined.clock.periodMs;
+  }
+
   private get joined(): Connection {
     if (!this.latest) throw new TickrelayError("not_joined", "the room has not been joined yet");
     return this.latest;
@@ -289,10 +294,9 @@ export class Client implements Session {
     this.stalledAt = now;
     if (!this.connection) {
       this.expiresAt += Math.max(0, gapMs - THROTTLED_MS);
-    } else if (this.mayExcuseSilence) {
-      this.mayExcuseSilence = false;
-      this.expiresAt = Math.max(this.expiresAt, now + BACKLOG_MS);
-      this.joining.standDown(now + BACKLOG_MS);
+    } else if (gapMs > this.silenceLimitMs) {
+      // The relay may have forgotten the connection, and datagrams that have waited are no sign of life.
+      this.expiresAt = this.staleAt = Math.min(this.staleAt, now + BACKLOG_MS);
     }
   }
 
@@ -325,6 +329,7 @@ export class Client implements Session {
       },
     }, admission);
     for (const extension of extensions) extension.connect(welcome);
+    this.staleAt = Infinity;
     this.heard();
     this.tell({ type: "joined", epoch: welcome.epoch });
   }
@@ -333,8 +338,7 @@ export class Client implements Session {
     const { periodMs, isTicking } = this.joined.clock;
     const suspectMs = (isTicking ? SUSPECT_AFTER.ms : SUSPECT_AFTER.msIfIdle) + SUSPECT_AFTER.ticks * periodMs;
     this.joining.standDown(this.now + suspectMs);
-    this.expiresAt = this.now + REJOIN_AFTER.ms + REJOIN_AFTER.ticks * periodMs;
-    this.mayExcuseSilence = true;
+    this.expiresAt = Math.min(this.now + this.silenceLimitMs, this.staleAt);
   }
 
   private expire(): void {

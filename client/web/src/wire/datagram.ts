@@ -94,9 +94,9 @@ export class Envelope {
     const claimedTag = reader.bytes(TAG_BYTES);
     const records: LogRecord[] = [];
     do {
-      const record = readRecord(takeRecord(reader), number++, chain);
-      records.push(record);
-      chain = record.chain;
+      const bytes = takeRecord(reader);
+      chain = digest(chain, bytes);
+      records.push({ ...readRecord(bytes), number: number++, bytes, chain });
     } while (reader.left > 0);
     const tagged = concat(datagram.subarray(0, FRAMES_TAGGED_BYTES), chain);
     if (!equal(tag(this.keys.downTag, tagged), claimedTag)) return undefined;
@@ -134,16 +134,13 @@ export function takeRecord(reader: Reader): Uint8Array {
   return new Writer().u16(head).bytes(reader.bytes((head & RECORD.sizeMask) - 2)).finish();
 }
 
-function readRecord(bytes: Uint8Array, number: number, chainBefore: Uint8Array): LogRecord {
+export function readRecord(bytes: Uint8Array): Pick<LogRecord, "frame" | "endsFrame" | "label" | "entries"> {
   const reader = new Reader(bytes);
   const head = reader.u16();
   return {
-    number,
     frame: reader.u32(),
     endsFrame: (head & RECORD.endsFrame) !== 0,
     label: head & RECORD.encrypted ? reader.u32() : undefined,
     entries: reader.rest(),
-    bytes,
-    chain: digest(chainBefore, bytes),
   };
 }

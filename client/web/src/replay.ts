@@ -1,0 +1,112 @@
+/** Playback of a replay file. It is an entry point of its own, so that only its users load zstd. */
+
+import { decompress } from "fzstd";
+import { TickrelayError } from "./errors.js";
+import type { Frame } from "./events.js";
+import { concat, equal, Malformed, type Part, Reader } from "./wire/bytes.js";
+import { digest, DIGEST_BYTES } from "./wire/crypto.js";
+import { readRecord, takeRecord } from "./wire/datagram.js";
+import { readEntries } from "./wire/entries.js";
+import { decodeText, encodeText } from "./wire/text.js";
+
+const MAGIC = "TRREPLAY";
+const VERSION = 1;
+const BLOCK = { header: 1, records: 2, end: 3 };
+const BLOCK_HEAD_BYTES = 5;
+const BEFORE_TICK_RATE_BYTES = 24;
+
+export type ReplayFrame = Omit<Frame, "fingerprint">;
+
+export class Replay {
+  readonly room: string;
+  readonly tickHz: number;
+  /** Of what has been read so far, as are `damaged` and `complete`. */
+  framesMissing = 0;
+  /** Reading stopped at a cut or corrupt block. */
+  damaged = false;
+  /** The match's end was reached, with no frame missing. */
+  complete = false;
+  private readonly blocks: Uint8Array;
+  private nextFrame = 0;
+
+  /** Throws `bad_replay` or `too_new`. */
+  constructor(file: Uint8Array) {
+    const reader = new Reader(new Uint8Array(file.buffer, file.byteOffset, file.length));
+    try {
+      if (!equal(reader.bytes(MAGIC.length), encodeText(MAGIC))) throw new Malformed(`it does not start with ${MAGIC}`);
+      if (reader.u32() > VERSION) throw new TickrelayError("too_new", "the replay is from a later release");
+      const { kind, body } = readBlock(reader);
+      if (kind !== BLOCK.header) throw new Malformed("it has no header");
+      const header = new Reader(body.subarray(BEFORE_TICK_RATE_BYTES));
+      this.tickHz = header.u32();
+      this.room = decodeText(header.bytes(header.u8()));
+    } catch (error) {
+      throw error instanceof Malformed ? new TickrelayError("bad_replay", `this is not a replay: ${error.message}`) : error;
+    }
+    this.blocks = reader.rest();
+  }
+
+  /** From the start, each time. */
+  *frames(): Generator<ReplayFrame> {
+    this.framesMissing = this.nextFrame = 0;
+    this.damaged = this.complete = false;
+    try {
+      yield* this.readFrames(new Reader(this.blocks));
+    } catch (error) {
+      if (!(error instanceof Malformed)) throw error;
+      this.damaged = true;
+    }
+  }
+
+  private *readFrames(reader: Reader): Generator<ReplayFrame> {
+    const pieces: Uint8Array[] = [];
+    let nextRecord = 0;
+    let firstWholeFrame = 0;
+    while (reader.left > 0) {
+      const block = readBlock(reader);
+      const body = new Reader(block.body);
+      if (block.kind === BLOCK.end) {
+        this.skipTo(body.u32());
+        this.complete = this.framesMissing === 0;
+      }
+      if (block.kind !== BLOCK.records) continue;
+      const [firstRecord, endRecord, firstFrame] = [body.u32(), body.u32(), body.u32(), body.u32()];
+      // After a gap, the first frame may have lost its start.
+      if (firstRecord !== nextRecord) [firstWholeFrame, pieces.length] = [firstFrame + 1, 0];
+      nextRecord = endRecord;
+      for (const records = new Reader(unpack(body.rest())); records.left > 0;) {
+        const { frame, entries, endsFrame } = readRecord(takeRecord(records));
+        if (frame < firstWholeFrame) continue;
+        pieces.push(entries);
+        if (endsFrame) yield this.finishFrame(frame, concat(...pieces.splice(0)));
+      }
+    }
+  }
+
+  private finishFrame(number: number, bytes: Uint8Array): ReplayFrame {
+    const entries = readEntries(bytes);
+    this.skipTo(number);
+    this.nextFrame++;
+    return { number, entries, inputs: entries.filter((entry) => entry.type === "input") };
+  }
+
+  private skipTo(frame: number): void {
+    this.framesMissing += Math.max(0, frame - this.nextFrame);
+    this.nextFrame = frame;
+  }
+}
+
+function readBlock(reader: Reader): Part {
+  const head = reader.bytes(BLOCK_HEAD_BYTES);
+  const body = reader.bytes(new Reader(head.subarray(1)).u32());
+  if (!equal(digest(head, body), reader.bytes(DIGEST_BYTES))) throw new Malformed("a block is corrupt");
+  return { kind: head[0], body };
+}
+
+function unpack(packed: Uint8Array): Uint8Array {
+  try {
+    return decompress(packed);
+  } catch {
+    throw new Malformed("a block is not zstd");
+  }
+}
