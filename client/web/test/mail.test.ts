@@ -119,6 +119,19 @@ test("a message waits for the tick unless it is to go at once, and is repeated l
   assert.deepEqual(piecesIn(written(mailbox, false)), [[0, 1], [1, 2]]);
 });
 
+test("a piece that has arrived is repeated only as a reminder, or on a new connection", () => {
+  const { session, mailbox, messages } = open();
+  for (const kind of [1, 2]) messages.send(kind, "");
+  written(mailbox);
+  give(mailbox, mail(0, [3, new Writer().u32(0).u8(0b11)]));
+  session.now += 400;
+  assert.deepEqual(piecesIn(written(mailbox)), []);
+  session.now += 400;
+  assert.deepEqual(piecesIn(written(mailbox)), [[0, 1]]);
+  mailbox.connect();
+  assert.deepEqual(piecesIn(written(mailbox, false)), [[0, 1], [1, 2]]);
+});
+
 test("a queue is bounded, and a full one holds up no other channel", () => {
   const { mailbox, messages } = open();
   const accepted = Array.from({ length: 5 }, () => messages.send(1, new Uint8Array(65536)));

@@ -36,9 +36,9 @@ class Fixture {
   entities = new Entities(this.session, this.replica, () => this.session.now);
   tick = 0;
 
-  constructor() {
+  constructor(schema = vectors.schema) {
     this.replica.connect(this.session.welcome);
-    give(this.replica, unhex(vectors.schema));
+    give(this.replica, unhex(schema));
     assert.deepEqual(this.events(), [{ type: "schema" }]);
   }
 
@@ -183,6 +183,15 @@ for (const host of [3, 1]) {
   });
 }
 
+test("after a crash a player leaves out the values that only others may write", () => {
+  const hpOfAuthority = vectors.schema.replace("0102010100026870", "0108010100026870");
+  const room = new Fixture(hpOfAuthority);
+  room.session.welcome.role = "player";
+  room.hear([enter(ME, 3, 7)]);
+  room.replica.connect({ ...room.session.welcome, era: 1 });
+  assert.equal(room.queued(), "0209000004000300000000");
+});
+
 test("a steady walk is drawn steadily through a lost STATE, two ticks late, and never ahead", () => {
   const room = new Fixture();
   room.hear([enter(1)]);
@@ -224,7 +233,7 @@ test("a wrong call names its cause, and changes nothing", () => {
     [() => entities.spawn(0), "invalid", /id: 0/],
     [() => entities.spawn(ME, { tilt: 128 }), "invalid", /tilt/],
     [() => entities.give(1, -1), "invalid", /owner/],
-    [() => entities.typed([{ name: "hp", type: "u16" }]), "invalid", /hp: the room has 1 of u8/],
+    [() => entities.typed([{ name: "hp", type: "u16" }]).get(1), "invalid", /hp: the room has 1 of u8/],
   ];
   for (const [call, code, message] of calls) assert.throws(call, { code, message });
   assert.deepEqual([entities.size, room.hp(1), room.queued()], [1, 1, ""]);

@@ -30,11 +30,12 @@ export class Entities<V = Values> implements Iterable<Entity<V>> {
     private readonly session: Session,
     private readonly replica: Replica,
     private readonly clock: () => number,
+    private unchecked: readonly Declaration[] = [],
   ) {}
 
   /** The room's properties; none until the `schema` event. */
   get properties(): Required<Declaration>[] {
-    return this.replica.scene?.schema.properties.map(({ name, type, length }) => ({ name, type, length })) ?? [];
+    return this.scene?.schema.properties.map(({ name, type, length }) => ({ name, type, length })) ?? [];
   }
 
   /** The id of this seat's avatar. */
@@ -57,21 +58,20 @@ export class Entities<V = Values> implements Iterable<Entity<V>> {
 
   /** How many are in sight. */
   get size(): number {
-    return this.replica.scene?.copies.size ?? 0;
+    return this.scene?.copies.size ?? 0;
   }
 
-  /** The same entities, with the types of these properties. Throws if the room has others by their names. */
+  /** The same entities, with the types of these properties. If the room's differ, using them throws. */
   typed<const Properties extends readonly Declaration[]>(properties: Properties): Entities<ValuesOf<Properties>> {
-    for (const declared of properties) this.scene.schema.check(declared);
-    return new Entities(this.session, this.replica, this.clock);
+    return new Entities(this.session, this.replica, this.clock, properties);
   }
 
   get(id: number): Entity<V> | undefined {
-    return this.replica.scene?.copies.get(id) as Entity<V> | undefined;
+    return this.scene?.copies.get(id) as Entity<V> | undefined;
   }
 
   [Symbol.iterator](): Iterator<Entity<V>> {
-    return (this.replica.scene?.copies ?? new Map<number, Copy>()).values() as Iterator<Entity<V>>;
+    return (this.scene?.copies ?? new Map<number, Copy>()).values() as Iterator<Entity<V>>;
   }
 
   /**
@@ -79,7 +79,7 @@ export class Entities<V = Values> implements Iterable<Entity<V>> {
    * this client moves, it is the position last set. Undefined if it is not in sight, or the room has no position.
    */
   interpolate(id: number): number[] | undefined {
-    const { scene } = this.replica;
+    const { scene } = this;
     return scene?.schema.position && scene.copies.get(id)?.trail.positionAt(this.clock());
   }
 
@@ -110,20 +110,26 @@ export class Entities<V = Values> implements Iterable<Entity<V>> {
     return !this.session.isOver && this.sceneToEdit().remove(this.find(id));
   }
 
-  private get scene(): Scene {
-    if (this.replica.scene) return this.replica.scene;
+  /** Undefined until the schema has come. */
+  private get scene(): Scene | undefined {
+    const { scene } = this.replica;
+    if (scene && this.unchecked.length > 0) {
+      for (const declared of this.unchecked) scene.schema.check(declared);
+      this.unchecked = [];
+    }
+    return scene;
+  }
+
+  private sceneToEdit(): Scene {
+    this.session.checkMaySend();
+    if (this.scene) return this.scene;
     throw this.session.welcome?.stateRoom
       ? new TickrelayError("not_joined", "the schema has yet to come: wait for the \"schema\" or \"synced\" event")
       : new TickrelayError("not_allowed", "only a state room has entities");
   }
 
-  private sceneToEdit(): Scene {
-    this.session.checkMaySend();
-    return this.scene;
-  }
-
   private find(id: number): Copy {
-    const copy = this.scene.copies.get(id);
+    const copy = this.scene?.copies.get(id);
     if (copy) return copy;
     throw new TickrelayError("no_such_entity", `entity ${id} is not in sight`);
   }
