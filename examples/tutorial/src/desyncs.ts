@@ -7,15 +7,19 @@ const KEPT_SECONDS = 8;
 export function explainDesyncs(room: Room, currentState: () => Uint8Array): void {
   const recent: Uint8Array[] = [];
   const kept = KEPT_SECONDS * room.tickHz;
+  let loadedAt = -1;
   let oddSince = Infinity;
 
-  room.on("snapshot", () => oddSince = Infinity);
+  room.on("snapshot", ({ frame }) => {
+    loadedAt = frame;
+    oddSince = Infinity;
+  });
   room.on("frame", ({ number, entries }) => {
     recent[number % kept] = currentState();
-    if (room.status !== "live") return;
     for (const entry of entries) {
-      if (entry.type === "desync") {
-        if (entry.frame % kept in recent) room.sendLog(entry.frame, recent[entry.frame % kept]);
+      // A snapshot has mended all that came before it.
+      if (entry.type === "desync" && entry.frame > loadedAt) {
+        if (room.status === "live") room.sendLog(entry.frame, recent[entry.frame % kept]);
         if (entry.seats.includes(room.seat)) oddSince = entry.frame;
       }
       if (entry.type === "snapshotKept" && entry.frame >= oddSince) room.reload();

@@ -27,4 +27,5 @@ async function play(ticket: string): Promise<void> {
 }
 
 addEventListener("hashchange", () => location.reload());
-play(location.hash.slice(1)).catch((error: unknown) => say(String(error)));
+if (location.hash) play(location.hash.slice(1)).catch((error: unknown) => say(String(error)));
+else say("Add # and a ticket to this page's address.");
