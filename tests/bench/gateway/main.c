@@ -190,8 +190,9 @@ static void measure(struct bench *bench)
 	       bench->tls ? "true" : "false");
 	print_trips("direct", &bench->direct);
 	print_trips("gateway", &bench->relayed);
-	printf(", \"cpu_ns\": %.0f, \"connection_bytes\": %ld}\n",
-	       (double)cpu_ns / (double)bench->relayed.count, resident / (bench->players - 1));
+	printf(", \"cpu_ns\": %.0f, \"connection_bytes\": %.0f}\n",
+	       (double)cpu_ns / (double)bench->relayed.count,
+	       (double)resident / (bench->players - 1));
 }
 
 int main(int argc, char **argv)
