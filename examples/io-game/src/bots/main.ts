@@ -1,0 +1,31 @@
+// Usage: node dist/bots.js MATCHMAKER_URL COUNT
+// Each bot is a client like any other, with its own ticket, connection and simulation.
+import { setTimeout as sleep } from "node:timers/promises";
+import { join } from "tickrelay";
+import { Match } from "../match.js";
+import { requestTicket } from "../ticket.js";
+import { chooseInput } from "./pilot.js";
+
+const NAMES = ["Halley", "Encke", "Biela", "Kohoutek", "Hyakutake", "Lovejoy", "Borrelly", "Tempel"];
+const PAUSE_MS = 1000;
+
+async function keepPlaying(matchmaker: string, name: string): Promise<never> {
+  for (;;) {
+    try {
+      const room = await join(await requestTicket(matchmaker, name));
+      new Match(room, { steer: chooseInput });
+      console.log(`${name} plays in ${room.name}`);
+      console.log(`${name} is out: ${await room.closed}`);
+    } catch (error) {
+      console.error(`${name} cannot join: ${(error as Error).message}`);
+    }
+    await sleep(PAUSE_MS);
+  }
+}
+
+const [matchmaker = "", count = ""] = process.argv.slice(2);
+if (!/^https?:\/\//.test(matchmaker) || !/^[1-9]\d{0,2}$/.test(count)) {
+  console.error("Usage: bots.js MATCHMAKER_URL COUNT    (COUNT is 1 to 999)");
+  process.exit(2);
+}
+for (let i = 0; i < Number(count); i++) void keepPlaying(matchmaker, `${NAMES[i % NAMES.length]} (bot)`);

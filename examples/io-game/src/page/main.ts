@@ -1,0 +1,84 @@
+// The page's flow: the menu, joining, playing, and back to the menu with the reason.
+import { join } from "tickrelay";
+import { Match } from "../match.js";
+import { requestTicket } from "../ticket.js";
+import { Controls } from "./controls.js";
+import { arena, element, nameField, progressBar, radar, write } from "./elements.js";
+import { showNetwork, showNews, showStandings } from "./hud.js";
+import { explainError, explainReason } from "./problems.js";
+import { Scene } from "./scene.js";
+
+const HUD_INTERVAL_MS = 100;
+const LONGEST_PICTURE_S = 0.25;
+
+const scene = new Scene(arena, radar);
+const controls = new Controls(arena, element("boost"));
+let match: Match | undefined;
+
+function show(screen: "menu" | "joining" | "playing"): void {
+  document.body.dataset.screen = screen;
+}
+
+function showProgress(stage: string, share: number): void {
+  write("stage", stage);
+  progressBar.value = share;
+  show("joining");
+}
+
+/** Resolves to why it ended. The tab keeps the ticket, so a reload comes back to the same seat. */
+async function play(): Promise<string> {
+  showProgress("Finding a room…", 0);
+  const ticket = sessionStorage.getItem("ticket") ?? (await requestTicket(location.href, nameField.value));
+  sessionStorage.setItem("ticket", ticket);
+  showProgress("Connecting…", 0);
+  const room = await join(ticket);
+  const joined = new Match(room, {
+    steer: (_, me) => controls.read(me.course),
+    watch(world, happenings) {
+      scene.record(world, happenings);
+      showNews(joined, happenings);
+    },
+  });
+  match = joined;
+  return explainReason(await room.closed);
+}
+
+async function playThenShowMenu(): Promise<void> {
+  write("problem", await play().catch(explainError));
+  sessionStorage.removeItem("ticket");
+  match = undefined;
+  show("menu");
+  nameField.focus();
+}
+
+function refresh(): void {
+  if (!match) return;
+  const { room, world } = match;
+  element("trouble").hidden = room.status !== "reconnecting";
+  if (!world || room.status === "catchingUp") {
+    showProgress(`Catching up with the match… ${Math.floor(100 * room.stats.progress)}%`, room.stats.progress);
+  } else {
+    show("playing");
+    showStandings(match, world);
+    showNetwork(match);
+  }
+}
+
+function animate(before: number): void {
+  requestAnimationFrame((now) => {
+    const seconds = Math.min((now - before) / 1000, LONGEST_PICTURE_S);
+    scene.draw(seconds, document.body.dataset.screen === "playing" ? match : undefined);
+    animate(now);
+  });
+}
+
+element("menu").addEventListener("submit", (event) => {
+  event.preventDefault();
+  sessionStorage.setItem("name", nameField.value);
+  nameField.blur();
+  void playThenShowMenu();
+});
+nameField.value = sessionStorage.getItem("name") ?? "";
+if (sessionStorage.getItem("ticket")) void playThenShowMenu();
+setInterval(refresh, HUD_INTERVAL_MS);
+requestAnimationFrame(animate);

@@ -1,0 +1,86 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { fixed } from "tickrelay";
+import { chooseInput } from "../src/bots/pilot.js";
+import { decodeInput, encodeInput } from "../src/simulation/input.js";
+import { arrive, goAway, step, type Happening } from "../src/simulation/rules.js";
+import { hashWorld, loadWorld, saveWorld } from "../src/simulation/snapshot.js";
+import {
+  ARENA_RADIUS, CENTRE, SEATS, SNAPSHOT_KB, START_MASS, isWithin, newWorld, type World,
+} from "../src/simulation/world.js";
+
+function worldOf(players: number): World {
+  const world = newWorld(Uint8Array.from({ length: 16 }, (_, i) => i + 1));
+  for (let seat = 0; seat < players; seat++) arrive(world, seat);
+  step(world);
+  return world;
+}
+
+function playFrame(world: World): Happening[] {
+  for (const comet of world.comets.filter(({ tail }) => tail.length > 0)) {
+    Object.assign(comet, decodeInput(encodeInput(chooseInput(world, comet))));
+  }
+  world.frame++;
+  return step(world);
+}
+
+test("a world loaded from a snapshot goes on as the original does", () => {
+  const world = worldOf(SEATS);
+  let bursts = 0;
+  for (let round = 0; round < 10; round++) {
+    const copy = loadWorld(saveWorld(world));
+    const before = hashWorld(world);
+    for (let frame = 0; frame < 50; frame++) {
+      bursts += playFrame(world).filter(({ type }) => type === "burst").length;
+      playFrame(copy);
+    }
+    assert.deepEqual(copy, world);
+    assert.equal(hashWorld(copy), hashWorld(world));
+    assert.notEqual(hashWorld(world), before);
+  }
+  assert.ok(bursts > 0);
+});
+
+test("a room full of the longest tails, all shedding dust, fits a snapshot", () => {
+  const world = worldOf(SEATS);
+  for (const comet of world.comets) Object.assign(comet, { mass: 100_000, boost: true, shield: 1000 });
+  for (let frame = 0; frame < 300; frame++) {
+    step(world);
+    assert.ok(saveWorld(world).length <= SNAPSHOT_KB * 1024);
+  }
+});
+
+test("a head-on crash bursts both comets", () => {
+  const world = worldOf(2);
+  for (const [i, comet] of world.comets.entries()) {
+    const heading = i * fixed.HALF;
+    Object.assign(comet, { mass: 99, shield: 0, heading, course: heading, tail: [{ x: fixed.fromInt(20 * i), y: 0 }] });
+  }
+  step(world);
+  assert.deepEqual(world.comets.map(({ mass, tail }) => [mass, tail]), [[START_MASS, []], [START_MASS, []]]);
+});
+
+test("the rim turns a comet back", () => {
+  const world = worldOf(1);
+  for (let frame = 0; frame < 600; frame++) {
+    step(world);
+    assert.ok(isWithin(world.comets[0].tail[0], CENTRE, ARENA_RADIUS + fixed.fromInt(100)));
+  }
+});
+
+test("a player who was away comes back with their mass", () => {
+  const world = worldOf(1);
+  const [comet] = world.comets;
+  comet.mass = 500;
+  goAway(world, 0);
+  step(world);
+  assert.equal(comet.tail.length, 0);
+  arrive(world, 0);
+  step(world);
+  assert.ok(comet.mass >= 500 && world.comets[0].tail.length === 1);
+});
+
+test("any bytes are an input", () => {
+  assert.deepEqual(decodeInput(new Uint8Array()), { course: 0, boost: false });
+  assert.deepEqual(decodeInput(new Uint8Array(1024).fill(128)), { course: fixed.HALF, boost: true });
+});
