@@ -16,8 +16,11 @@ pytestmark = pytest.mark.alone
 BOTS, SEATS, ROOMS = 6, 16, 4
 NAMES = ["<img src=x>", "流れ星", "مذنب"]
 FIRST_SNAPSHOT_FRAME = 150
-# Small, since there is no GPU to draw with.
+# There is no GPU to draw with, so the pictures are small and few.
 SCREEN = {"width": 400, "height": 400, "deviceScaleFactor": 0.25, "mobile": False}
+SLOW_PICTURES = """
+window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 500);
+"""
 
 # Keeps all that the page shows of its hashes and its progress, however briefly.
 WATCHER = """
@@ -34,9 +37,11 @@ class Page:
 
     def __init__(self, browser, url):
         browser.switch_to.new_window("window")
+        browser.set_window_size(400, 400)
         self.browser, self.handle = browser, browser.current_window_handle
         browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", SCREEN)
-        browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": WATCHER})
+        browser.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument",
+                                {"source": SLOW_PICTURES + WATCHER})
         browser.get(url)
 
     @property
@@ -59,15 +64,17 @@ class Page:
 
     def wait_flight(self, description):
         """The description is of the simulation, so the input has been through the relay."""
-        wait_until(lambda: self.window.find("#radar").get_attribute("aria-label") == description,
+        wait_until(lambda: self.window.read("#radar", "node.ariaLabel") == [description],
                    description)
 
     def hold(self, keys, description):
         self.shown("#frame")
+        presses = ActionChains(self.window)
         for key in keys:
-            ActionChains(self.window).key_down(key).perform()
+            presses.key_down(key)
+        presses.perform()
         self.wait_flight(description)
-        ActionChains(self.window).reset_actions()
+        presses.reset_actions()
 
     def touch(self, kind, *points):
         fingers = [{"id": i, "x": x, "y": y} for i, (x, y) in enumerate(points)]
@@ -115,7 +122,7 @@ def test_pages_play_join_late_reload_sleep_and_agree(demo):
         ann.hold([Keys.ARROW_RIGHT, Keys.SPACE], "Boosting east")
         bob.hold("s", "Flying south")
         bob.hold("a", "Flying west")
-        ActionChains(ann.window).move_to_element_with_offset(
+        ActionChains(ann.window, duration=0).move_to_element_with_offset(
             browser.find("#arena"), 60, 60).perform()
         ann.wait_flight("Flying south-east")
         bob.touch("touchStart", (200, 250))
@@ -127,7 +134,7 @@ def test_pages_play_join_late_reload_sleep_and_agree(demo):
         wait_until(lambda: ann.frame() > FIRST_SNAPSHOT_FRAME + 15, "a snapshot to join from")
         cy = Page(browser, url).enter(NAMES[2])
         cy.hold("d", "Flying east")
-        assert any(stage.startswith("Catching up") for stage in cy.seen("stages"))
+        assert cy.seen("stages")[-1].startswith("Catching up")
         pages = [ann, bob, cy]
         assert [page.shown("#leaderboard .me bdi") for page in pages] == NAMES
 

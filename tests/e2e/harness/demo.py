@@ -70,7 +70,8 @@ def tidy_demo(programs):
         try:
             yield demo
         finally:
-            demo.process.kill()
+            demo.process.terminate()
+            demo.process.wait(60)
         assert not os.listdir(folder)
     assert len(demo.children) == programs
     assert not [child for child in demo.children if child.exists()]

@@ -12,8 +12,10 @@ const CLEARANCE = fixed.fromInt(42);
 const SIGHT = fixed.fromInt(320);
 const LEAD = fixed.fromInt(150);
 const HUNTING_MASS = 60;
+const REACTION_FRAMES = 3;
 
 export function chooseInput(world: World, me: Comet): Input {
+  if ((world.frame + me.seat) % REACTION_FRAMES !== 0) return me;
   const head = me.tail[0];
   const others = world.comets.filter((comet) => comet !== me && comet.tail.length > 0);
   const prey = others.find((other) => isWithin(head, other.tail[0], SIGHT));

@@ -14,5 +14,6 @@ export const progressBar = find("progress", HTMLProgressElement);
 
 /** Always as text, since names are whatever players typed. */
 export function write(id: string, text: string | number): void {
-  element(id).textContent = String(text);
+  const target = element(id);
+  if (target.textContent !== String(text)) target.textContent = String(text);
 }

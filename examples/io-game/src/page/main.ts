@@ -1,6 +1,7 @@
 // The page's flow: the menu, joining, playing, and back to the menu with the reason.
 import { join } from "tickrelay";
 import { Match } from "../match.js";
+import { TICK_HZ } from "../simulation/world.js";
 import { requestTicket } from "../ticket.js";
 import { Controls } from "./controls.js";
 import { arena, element, nameField, progressBar, radar, write } from "./elements.js";
@@ -8,7 +9,9 @@ import { showNetwork, showNews, showStandings } from "./hud.js";
 import { explainError, explainReason } from "./problems.js";
 import { Scene } from "./scene.js";
 
-const HUD_INTERVAL_MS = 100;
+const HUD_INTERVAL_MS = 200;
+/** Less than this is caught up on without the progress bar. */
+const HICCUP_FRAMES = 2 * TICK_HZ;
 const LONGEST_PICTURE_S = 0.25;
 
 const scene = new Scene(arena, radar);
@@ -17,6 +20,10 @@ let match: Match | undefined;
 
 function show(screen: "menu" | "joining" | "playing"): void {
   document.body.dataset.screen = screen;
+}
+
+function isPlaying(): boolean {
+  return document.body.dataset.screen === "playing";
 }
 
 function showProgress(stage: string, share: number): void {
@@ -40,6 +47,11 @@ async function play(): Promise<string> {
     },
   });
   match = joined;
+  room.on("progress", ({ progress }) => {
+    const { relayFrame, nextFrame } = room.stats;
+    if (isPlaying() && relayFrame - nextFrame < HICCUP_FRAMES) return;
+    showProgress(`Catching up with the match… ${Math.floor(100 * progress)}%`, progress);
+  });
   return explainReason(await room.closed);
 }
 
@@ -55,9 +67,7 @@ function refresh(): void {
   if (!match) return;
   const { room, world } = match;
   element("trouble").hidden = room.status !== "reconnecting";
-  if (!world || room.status === "catchingUp") {
-    showProgress(`Catching up with the match… ${Math.floor(100 * room.stats.progress)}%`, room.stats.progress);
-  } else {
+  if (world && (isPlaying() || room.status === "live")) {
     show("playing");
     showStandings(match, world);
     showNetwork(match);
@@ -67,7 +77,7 @@ function refresh(): void {
 function animate(before: number): void {
   requestAnimationFrame((now) => {
     const seconds = Math.min((now - before) / 1000, LONGEST_PICTURE_S);
-    scene.draw(seconds, document.body.dataset.screen === "playing" ? match : undefined);
+    scene.draw(seconds, isPlaying() ? match : undefined);
     animate(now);
   });
 }

@@ -108,9 +108,10 @@ function eat(world: World, comet: Comet): Happening[] {
 
 /** A tail thins towards its tip. */
 function hits(comet: Comet, other: Comet): boolean {
+  const head = comet.tail[0];
   const touching = fixed.add(headRadius(comet), headRadius(other)) - GRAZE;
   const thinning = fixed.div(headRadius(other), fixed.fromInt(other.tail.length));
-  return other !== comet && other.tail.some((point, i) => isWithin(comet.tail[0], point, touching - i * thinning));
+  return other !== comet && other.tail.some((point, i) => isWithin(head, point, touching - i * thinning));
 }
 
 /** All hits are found before any comet bursts, so that a head-on crash takes both. */
