@@ -4,6 +4,7 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default typescript.config(
+  { ignores: ["**/dist", "**/build", "build*"] },
   js.configs.recommended,
   {
     plugins: { "@stylistic": stylistic },

@@ -18,8 +18,8 @@ def test_it_gets_the_c_clients_inputs_through_loss_and_garbage(fleet, node, encr
     wait_until(lambda: (bob.inputs(0), ann.inputs(1)) == sent, "all inputs")
     assert_in_step(ann, bob)
     cy.wait_frame(ann.last_frame)
-    assert ([(entry.in_frame, entry.seat, entry.data.decode()) for entry in cy.entries("input")]
-            == [(entry["in_frame"], entry["seat"], entry["data"]) for entry in bob.entries("input")])
+    assert [(entry.in_frame, entry.seat, entry.data.decode()) for entry in cy.entries("input")] == [
+        (entry["in_frame"], entry["seat"], entry["data"]) for entry in bob.entries("input")]
     assert ann.ask("stats")["lossDown"] > 0 and not bob.events("reconnecting")
 
 
@@ -75,7 +75,8 @@ def test_a_stalled_event_loop_loses_no_frame_and_no_input(fleet, node):
     ann.wait_entry("away", seat=1)
     wait_until(lambda: ann.inputs(1) == sent, "the inputs")
     assert_in_step(ann, bob)
-    assert list(bob.states) == list(range(len(bob.states)))
+    numbers = [frame["number"] for frame in bob.ask("frames")]
+    assert numbers == list(range(len(numbers)))
 
 
 def test_a_bare_platform_with_throttled_timers_keeps_its_seat_and_roams(fleet, node):
@@ -102,7 +103,9 @@ def test_a_waiting_room_names_who_is_missing_and_takes_inputs_for_later(fleet, n
 
 
 def test_mistakes_get_errors_that_name_them(fleet, node):
-    ann, bob = web_match(fleet, ["ann", "bob"], encrypt=True)
+    ann, bob = web_match(fleet, ["ann", "bob"], encrypt=True, late="drop")
+    ann.ask("send", ["too late"], 0)
+    assert bob.wait_entry("inputDropped")["seat"] == 0
     assert ann.ask("send", ["x" * 1025]) == {"code": "too_large"}
     assert ann.ask("send", ["x"], 10 ** 6) == {"code": "too_far_ahead"}
     assert ann.ask("send", ["x"], -1) == {"code": "invalid"}
@@ -114,6 +117,6 @@ def test_mistakes_get_errors_that_name_them(fleet, node):
     assert bob.ask("send", ["x"]) == [False]
     assert WebPlayer(fleet, bob.ticket).greeting["code"] == "kicked"
     assert_in_step(ann, eve)
-    assert "ws://127.0.0.1:7780 is down" in WebPlayer(
+    assert "the gateway ws://127.0.0.1:7780" in WebPlayer(
         fleet, ann.ticket, via="gateway", gateways=["ws://127.0.0.1:7780"],
         timeoutMs=300).greeting["message"]

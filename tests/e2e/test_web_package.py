@@ -8,6 +8,7 @@ GAME = """
 import { decodeText, join, type Reason } from "tickrelay";
 import { Replay } from "tickrelay/replay";
 
+declare const console: { log(...words: string[]): void };
 declare const process: { argv: string[] };
 
 const room = await join(process.argv[2]);
@@ -37,7 +38,7 @@ def test_the_tarball_plays_and_has_types(fleet, tmp_path):
 
     (tmp_path / "game.ts").write_text(GAME)
     run(ROOT / "node_modules/.bin/tsc", "--strict", "--module", "nodenext", "--target", "es2022",
-        "game.ts", cwd=tmp_path)
+        "--lib", "es2022", "--skipDefaultLibCheck", "game.ts", cwd=tmp_path)
     fleet.add_node("socket")
     ticket = fleet.create("m", ["ann"])["ann"]
     assert run("node", "game.js", ticket, cwd=tmp_path).stdout == "ann hello Replay\nquit\n"

@@ -41,7 +41,8 @@ export class Replay {
       this.tickHz = header.u32();
       this.room = decodeText(header.bytes(header.u8()));
     } catch (error) {
-      throw error instanceof Malformed ? new TickrelayError("bad_replay", `this is not a replay: ${error.message}`) : error;
+      if (!(error instanceof Malformed)) throw error;
+      throw new TickrelayError("bad_replay", `this is not a replay: ${error.message}`);
     }
     this.blocks = reader.rest();
   }

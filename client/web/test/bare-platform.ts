@@ -11,7 +11,10 @@ export function loadOnBarePlatform(leastTimerMs = 0): Pick<typeof Package, "join
     entryPoints: [fileURLToPath(new URL("../dist/index.js", import.meta.url))],
     bundle: true, minify: true, write: false, platform: "browser", globalName: "tickrelay",
   });
-  const globals = { setTimeout: (action: () => void, ms: number) => setTimeout(action, Math.max(ms, leastTimerMs)), clearTimeout };
+  const globals = {
+    setTimeout: (action: () => void, ms: number) => setTimeout(action, Math.max(ms, leastTimerMs)),
+    clearTimeout,
+  };
   const contextCodeGeneration = { strings: false, wasm: false };
   const { join } = runInNewContext(`${script.text}; tickrelay`, globals, { contextCodeGeneration }) as typeof Package;
   return { join: (ticket, options) => join(ticket, { ...options, random: randomBytes }) };

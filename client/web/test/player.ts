@@ -26,6 +26,7 @@ interface Options {
 const [ticket, optionsText] = process.argv.slice(2);
 const options = JSON.parse(optionsText) as Options;
 const STATE_BYTES = 32;
+const { snapshotBytes = STATE_BYTES } = options;
 
 let state = options.state ? Buffer.from(options.state, "hex") : Buffer.alloc(STATE_BYTES);
 let frames: { number: number; state: string; fingerprint: string; at: number }[] = [];
@@ -34,9 +35,9 @@ const events: object[] = [];
 
 function enter() {
   const { via, throttleMs } = options;
-  const transport = { gateway: nodeWebSocketTransport, hostile: hostileTransport, bare: roamingTransport }[via ?? "bare"];
-  if (via === "bare") return loadOnBarePlatform(throttleMs).join(ticket, { ...options, transport });
-  return join(ticket, { ...options, transport: via && transport });
+  const transports = { gateway: nodeWebSocketTransport, hostile: hostileTransport, bare: roamingTransport };
+  const joinHere = via === "bare" ? loadOnBarePlatform(throttleMs).join : join;
+  return joinHere(ticket, { ...options, transport: via && transports[via] });
 }
 
 const room = await enter().catch((error: unknown) => {
@@ -50,7 +51,7 @@ function simulate({ number, entries: found, fingerprint }: Frame): void {
   state = createHash("sha256").update(state).update(JSON.stringify([number, readable])).digest();
   room.reportHash(number, state.readBigUInt64LE());
   for (const entry of found) {
-    if (entry.type === "snapshotWanted") room.offerSnapshot(number, Buffer.alloc(options.snapshotBytes ?? STATE_BYTES, state));
+    if (entry.type === "snapshotWanted") room.offerSnapshot(number, Buffer.alloc(snapshotBytes, state));
     if (entry.type === "desync") room.sendLog(entry.frame, `${room.player}'s log `.repeat(500));
     if (entry.type === "end") room.reportResult("ann won");
   }

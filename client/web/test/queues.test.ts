@@ -38,7 +38,8 @@ test("acknowledged inputs are sent again after a move, across the wrap", () => {
 
 test("the replay window takes each recent packet once", () => {
   const link = new Link(0);
-  const accept = (packet: number) => link.accept({ packet, highest: 65500, received: 65500, stamp: 0, echo: 0 }, 0, true);
+  const head = { highest: 65500, received: 65500, stamp: 0, echo: 0 };
+  const accept = (packet: number) => link.accept({ ...head, packet }, 0, true);
   assert.deepEqual(
     [65500, 65600, 65600, 65537, 65537, 65536].map(accept),
     ["replayed", "newest", "replayed", "older", "replayed", "replayed"],

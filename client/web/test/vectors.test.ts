@@ -36,7 +36,8 @@ const envelope = (encrypted: boolean) => new Envelope(keys, welcome.connection, 
 
 test("the ticket", () => {
   const { room, player, expiry, gateways: [gateway], node: [{ host, port }] } = ticket;
-  assert.deepEqual({ text: vectors.ticket.text, room, player, expiry, gateway, node: `${host}:${port}` }, vectors.ticket);
+  const { text } = vectors.ticket;
+  assert.deepEqual({ text, room, player, expiry, gateway, node: `${host}:${port}` }, vectors.ticket);
   assert.deepEqual([ticket.seat, hex(ticket.pass), hex(ticket.seatKey)], [given.seat, derived.pass, derived.seat_key]);
 });
 
@@ -85,14 +86,15 @@ for (const [encrypted, suffix] of [[false, ""], [true, "_encrypted"]] as const) 
     inputs.write(parts, PART.inputs);
     const arrived = Array.from(String(marks).matchAll(/x/g), ({ index }) => index).filter((record) => record > +next);
     parts.part(PART.receipt, writeReceipt(STREAM.log, 0, +next, arrived));
-    assert.equal(hex(envelope(encrypted).writeUplink(vectors.link, +next, parts.finish())), datagrams[`uplink${suffix}`]);
+    const uplink = envelope(encrypted).writeUplink(vectors.link, +next, parts.finish());
+    assert.equal(hex(uplink), datagrams[`uplink${suffix}`]);
   });
 
   test(`notice${suffix}`, () => {
-    const { next_report: nextReport, next_input: nextInput, next_frame: nextFrame, until_seal: until } = vectors.downlink;
+    const { next_report: nextReport, next_input: nextInput, next_frame: nextFrame } = vectors.downlink;
     const key = new Writer().u32(Number(given.label)).bytes(bytes(derived.record_key)).finish();
     assert.deepEqual(envelope(encrypted).readNotice(bytes(datagrams[`notice${suffix}`])), {
-      nextReport, nextInput, nextFrame, untilSealMs: +until / 4, link: vectors.link, records: [],
+      nextReport, nextInput, nextFrame, untilSealMs: +vectors.downlink.until_seal / 4, link: vectors.link, records: [],
       parts: new Writer().part(PART.key, key).finish(),
     });
   });
@@ -161,7 +163,9 @@ test("no datagram passes with a bit flipped", () => {
 test("a bad ticket's error says what is wrong", () => {
   const text = String(vectors.ticket.text);
   assert.deepEqual(readTicket(` ${text.slice(0, 40)}\n${text.slice(40)}\n`), ticket);
-  const causes = { "cut or changed": text.slice(0, -3), "does not start": "", "character": `${text}"`, "undefined": undefined };
+  const causes = {
+    "cut or changed": text.slice(0, -3), "does not start": "", "character": `${text}"`, "undefined": undefined,
+  };
   for (const [cause, bad] of Object.entries(causes)) {
     assert.throws(() => readTicket(bad as string), { code: "bad_ticket", message: new RegExp(cause) });
   }

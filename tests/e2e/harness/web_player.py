@@ -88,8 +88,8 @@ def send_all(player, label, count, size=0):
     waiting = list(texts)
 
     def queue_more():
-        while waiting and player.ask("send", waiting[:1]) == [True]:
-            waiting.pop(0)
+        # Once the queue is full it takes none of the rest, which are no shorter.
+        del waiting[:player.ask("send", waiting).count(True)]
         return not waiting
     wait_until(queue_more, "room in the queue")
     return texts

@@ -43,7 +43,8 @@ export class Attempt {
   private evidence: Transfer | undefined;
 
   constructor(private readonly ticket: Ticket, readonly node: Address[], random: RandomBytes) {
-    this.routes = node.map((to) => ({ to, nonce: random(NONCE_BYTES), cookie: new Uint8Array(COOKIE_BYTES), sentAt: 0 }));
+    const cookie = new Uint8Array(COOKIE_BYTES);
+    this.routes = node.map((to) => ({ to, nonce: random(NONCE_BYTES), cookie, sentAt: 0 }));
     this.route = this.routes[0];
   }
 

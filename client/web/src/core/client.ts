@@ -212,7 +212,8 @@ export class Client implements Session {
     if (typeof hash !== "bigint" && !Number.isInteger(hash)) {
       throw new TickrelayError("invalid", `a hash is a bigint or an integer, not ${String(hash)}`);
     }
-    if (this.mayReportOn(frame) && frame % this.joined.welcome.hashInterval === 0) this.outbox.addHash(frame, BigInt(hash));
+    const { hashInterval } = this.joined.welcome;
+    if (this.mayReportOn(frame) && frame % hashInterval === 0) this.outbox.addHash(frame, BigInt(hash));
   }
 
   offerSnapshot(frame: number, state: Data): void {

@@ -62,7 +62,7 @@ export class Connection {
     this.link = new Link(rttMs);
     this.clock = new TickClock(welcome.tickHz, welcome.nextFrame);
     this.assembly = new Assembly(welcome.firstRecord);
-    this.sender = new Sender(owner.outbox, owner.extensions, this.link, this.clock, (parts) => this.writeAnswers(parts));
+    this.sender = new Sender(owner.outbox, owner.extensions, this.link, this.clock, this.writeAnswers.bind(this));
     if (welcome.snapshotSize > 0) {
       this.snapshot = new Download(STREAM.snapshot, welcome.firstFrame - 1, welcome.snapshotSize);
     }
@@ -80,7 +80,8 @@ export class Connection {
       this.takeProbe(this.envelope.readProbe(datagram), now);
       return;
     }
-    const downlink = datagram[0] === TYPE.frames ? this.envelope.readFrames(datagram) : this.envelope.readNotice(datagram);
+    const { envelope } = this;
+    const downlink = datagram[0] === TYPE.frames ? envelope.readFrames(datagram) : envelope.readNotice(datagram);
     if (!downlink) return;
     const order = this.link.accept(downlink.link, now, timely);
     if (order === "replayed") return;

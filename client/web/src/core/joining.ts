@@ -19,7 +19,10 @@ export interface Admission {
   rttMs: number;
 }
 
-export type Outcome = { type: "admitted"; admission: Admission } | { type: "refused"; reason: Reason } | { type: "moved" };
+export type Outcome =
+  | { type: "admitted"; admission: Admission }
+  | { type: "refused"; reason: Reason }
+  | { type: "moved" };
 
 export class Joining {
   private node: Address[];

@@ -71,7 +71,7 @@ class GatewayTransport implements Transport {
 
   private sendWaiting(): void {
     if (!this.socket || !this.isOpen || !this.waiting) return;
-    if ((this.socket.bufferedAmount ?? 0) < BUFFERED_BYTES_MAX) this.socket.send(this.waiting.buffer as ArrayBuffer);
+    if ((this.socket.bufferedAmount ?? 0) < BUFFERED_BYTES_MAX) this.socket.send(this.waiting.buffer);
     this.waiting = undefined;
   }
 
@@ -83,15 +83,16 @@ class GatewayTransport implements Transport {
       this.fail(`cannot be opened (${String(error)})`);
       return;
     }
+    this.problem ??= `the gateway ${this.url} did not open`;
     this.socket.binaryType = "arraybuffer";
     this.socket.onopen = () => {
       this.isOpen = true;
+      this.problem = undefined;
       this.sendWaiting();
     };
     this.socket.onmessage = ({ data }: { data: ArrayBuffer | string }) => {
       if (typeof data === "string") return;
       this.failures = 0;
-      this.problem = undefined;
       this.unansweredSince = Infinity;
       this.context.receive(new Uint8Array(data).subarray(ADDRESS_BYTES));
     };
