@@ -50,7 +50,7 @@ def play(demo: Demo, seconds: int) -> int:
     wait_for_listener(demo, page_port)
     url = f"http://127.0.0.1:{page_port}/"
     start(demo, "bots", ["node", str(GAME / "bots.js"), url, str(BOTS)])
-    demo.wait_until(lambda: demo.status().get("players", 0) >= BOTS)
+    demo.wait_until(lambda: int(demo.status().get("players", 0)) >= BOTS)
 
     print(f"Status: http://127.0.0.1:{demo.status_port}/")
     print(f"Play:   {url}")

@@ -79,14 +79,8 @@ export class Match {
 }
 
 function apply(world: World, entry: Entry): void {
-  switch (entry.type) {
-    case "joined":
-      return arrive(world, entry.seat);
-    case "away":
-      return goAway(world, entry.seat);
-    case "left":
-      return leave(world, entry.seat);
-    case "input":
-      Object.assign(cometOf(world, entry.seat) ?? {}, decodeInput(entry.data));
-  }
+  if (entry.type === "joined") arrive(world, entry.seat);
+  else if (entry.type === "away") goAway(world, entry.seat);
+  else if (entry.type === "left") leave(world, entry.seat);
+  else if (entry.type === "input") Object.assign(cometOf(world, entry.seat) ?? {}, decodeInput(entry.data));
 }
