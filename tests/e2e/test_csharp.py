@@ -1,5 +1,7 @@
 """The C# binding under Mono. The tests are in client/csharp/Tests~, and this gives them rooms."""
 
+import os
+
 import pytest
 
 from harness import ROOT, run, wait_until
@@ -75,6 +77,8 @@ def test_playing_makes_no_garbage(room):
     csharp("GarbageTests", " ".join(lockstep), " ".join(state))
 
 
+@pytest.mark.skipif(not os.access("/dev/net/tun", os.W_OK) or not os.path.exists("/proc/net/snmp6"),
+                    reason="needs /dev/net/tun and IPv6")
 def test_it_finds_the_nat64_prefix(fleet):
     phone = Phone(fleet, "2001:db8:122::/48")
     phone.outside(f"address add {RELAY}/32 dev lo")
