@@ -6,10 +6,12 @@ import { Assembly } from "../dist/core/assembly.js";
 import { Delivery } from "../dist/core/delivery.js";
 import { History } from "../dist/core/history.js";
 import { Link } from "../dist/core/link.js";
+import { Outbox } from "../dist/core/outbox.js";
 import { SendQueue } from "../dist/core/send-queue.js";
 import { Reader, Writer } from "../dist/wire/bytes.js";
 import { digest } from "../dist/wire/crypto.js";
 import type { LogRecord } from "../dist/wire/datagram.js";
+import type { Welcome } from "../dist/wire/handshake.js";
 
 function makeRecords(count: number, size: number): LogRecord[] {
   let chain: Uint8Array = new Uint8Array(16);
@@ -34,6 +36,17 @@ test("acknowledged inputs are sent again after a move, across the wrap", () => {
   const parts = new Writer();
   queue.write(parts, 1);
   assert.deepEqual([...parts.finish()], [1, 11, 255, 255, 0, 1, 2, 0, 1, 3, 0, 1, 4]);
+});
+
+test("hashes outlive a rejoin, but not one that replaces the state", () => {
+  const outbox = new Outbox();
+  const welcome = { nextInput: 0, epoch: 1, firstFrame: 20, snapshotSize: 0 } as Welcome;
+  outbox.addHash(19, 1n);
+  outbox.addLeave();
+  outbox.connect(welcome, welcome);
+  assert.equal(outbox.reports.count, 2);
+  outbox.connect({ ...welcome, snapshotSize: 100 }, welcome);
+  assert.equal(outbox.reports.count, 1);
 });
 
 test("the replay window takes each recent packet once", () => {

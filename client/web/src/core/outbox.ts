@@ -26,6 +26,8 @@ export class Outbox {
 
   connect(welcome: Welcome, previous: Welcome | undefined): void {
     this.inputs.resume(welcome.nextInput);
+    // Hashes of a state that is being replaced would be taken for those of the new one.
+    if (welcome.snapshotSize > 0 || welcome.firstFrame === 0) this.reports.discard(REPORT.hash, REPORT.snapshot);
     this.reports.renumber(0);
     this.uploads.delete(STREAM.history);
     if (welcome.forked) {

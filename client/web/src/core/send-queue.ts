@@ -74,6 +74,12 @@ export class SendQueue {
     this.first = next;
   }
 
+  /** Forgets the unacknowledged items of these kinds. The others must then be renumbered. */
+  discard(...kinds: number[]): void {
+    this.items = this.items.filter(({ kind }) => !kinds.includes(kind));
+    this.size = sizeOf(this.items);
+  }
+
   /** Forgets all items, and numbers new ones from `next`. */
   clear(next: number): void {
     this.items = [];

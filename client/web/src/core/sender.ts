@@ -13,7 +13,8 @@ export const LONGEST_QUIET_MS = 400;
 /** The protocol's advice, and as much again for JavaScript's late timers. */
 const MARGIN_MS = 4;
 const DATAGRAMS_A_PASS = 8;
-const UPLOAD_SLACK_MS = 50;
+/** Capped, so that one hiccup does not slow a whole upload. */
+const UPLOAD_SLACK_MS = { least: 20, most: 150 };
 
 export class Sender {
   private lastTickAt = -Infinity;
@@ -51,7 +52,7 @@ export class Sender {
   }
 
   private get uploadTimeoutMs(): number {
-    return this.link.rttMs + 4 * this.link.jitterMs + UPLOAD_SLACK_MS;
+    return this.link.rttMs + Math.min(UPLOAD_SLACK_MS.least + 4 * this.link.jitterMs, UPLOAD_SLACK_MS.most);
   }
 
   private get tickAt(): number {
