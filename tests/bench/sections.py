@@ -139,10 +139,7 @@ def gateway():
     if len(CPUS) < 2:
         return {"skipped": "it needs two processors"}
     build(*TARGETS)
-    runs = {(players, tls): [] for players in (100, 1000) for tls in (False, True)}
-    for shape in [*runs] * ROUNDS:
-        runs[shape].append(gateway_trial(*shape))
-    return [sorted(tries, key=lambda run: run["cpu_ns"])[ROUNDS // 2] for tries in runs.values()]
+    return [gateway_trial(players, tls) for players in (100, 1000) for tls in (False, True)]
 
 
 SECTIONS = {section.__name__: section for section in (

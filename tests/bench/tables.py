@@ -164,7 +164,8 @@ def real_time(runs):
 
 def gateway(runs):
     yield ("Connections", "CPU per player-tick, µs", "Core busy", "Bytes a connection",
-           "Direct round trip p50, µs", "p99", "Added p50, µs", "p99", "Lost")
+           "Direct round trip p50, µs", "p99", "Added p50, µs", "p99", "Lost",
+           "Kept waiting")
     for run in runs:
         direct, relayed = run["direct"], run["gateway"]
         yield (f"{run['players']:,}, {'TLS' if run['tls'] else 'plain'}",
@@ -173,7 +174,7 @@ def gateway(runs):
                f"{run['connection_bytes']:,}",
                *(f"{direct[rank]:,.0f}" for rank in ("p50_us", "p99_us")),
                *(f"{relayed[rank] - direct[rank]:,.0f}" for rank in ("p50_us", "p99_us")),
-               f"{1 - relayed['answered'] / relayed['sent']:.1%}")
+               f"{1 - relayed['answered'] / relayed['sent']:.1%}", f"{run['waited']:.0%}")
 
 
 def sizing(result):

@@ -60,6 +60,17 @@ static long gateway_resident_bytes(const struct bench *bench)
 	return kb * 1024;
 }
 
+/* How long it has been ready to run while other work had its processor. */
+static uint64_t gateway_waited_ns(const struct bench *bench)
+{
+	char line[256];
+	snprintf(line, sizeof line, "/proc/%u/schedstat", bench->pid);
+	FILE *times = fopen(line, "re");
+	require(times && fgets(line, sizeof line, times), "read the gateway's schedstat");
+	fclose(times);
+	return strtoull(line + strcspn(line, " "), NULL, 10);
+}
+
 static void watch(const struct bench *bench, int socket, int who)
 {
 	struct epoll_event event = {.events = EPOLLIN, .data.fd = who};
@@ -181,13 +192,17 @@ static void print_trips(const char *name, struct trips *trips)
 static void measure(struct bench *bench)
 {
 	long resident = connect_players(bench);
-	uint64_t cpu_ns = gateway_cpu_ns(bench);
+	uint64_t cpu_ns = gateway_cpu_ns(bench), waited_ns = gateway_waited_ns(bench);
+	uint64_t began_ns = read_clock(CLOCK_MONOTONIC);
 	play(bench);
+	double waited = (double)(gateway_waited_ns(bench) - waited_ns) /
+			(double)(read_clock(CLOCK_MONOTONIC) - began_ns);
 	cpu_ns = gateway_cpu_ns(bench) - cpu_ns;
 	resident = gateway_resident_bytes(bench) - resident;
 
 	printf("{\"players\": %u, \"tick_hz\": %d, \"tls\": %s", bench->players, TICK_HZ,
 	       bench->tls ? "true" : "false");
+	printf(", \"waited\": %.3f", waited);
 	print_trips("direct", &bench->direct);
 	print_trips("gateway", &bench->relayed);
 	printf(", \"cpu_ns\": %.0f, \"connection_bytes\": %.0f}\n",
