@@ -21,7 +21,7 @@ export class Controls {
     addEventListener("blur", () => [this.keys, this.boosters].forEach((held) => held.clear()));
     boostButton.addEventListener("pointerdown", (event) => this.boosters.add(event.pointerId));
     arena.addEventListener("pointerdown", (event) => this.touch(event));
-    arena.addEventListener("pointermove", (event) => this.drag(event));
+    addEventListener("pointermove", (event) => this.drag(event));
     arena.addEventListener("contextmenu", (event) => event.preventDefault());
     addEventListener("pointerup", (event) => this.lift(event));
     addEventListener("pointercancel", (event) => this.lift(event));
