@@ -130,8 +130,12 @@ static void on_described(void *context, const struct report *report, enum engine
 static void on_seated_unseen(void *context, const struct report *report, enum engine_error error)
 {
 	struct job *job = context;
-	if (report || error != ENGINE_WRONG_ROLE || job->request.entrant.role_given) {
+	if (report) {
 		on_seated(job, report, error);
+		return;
+	}
+	if (error != ENGINE_WRONG_ROLE || job->request.entrant.role_given) {
+		operation_refused(job, report, error);
 		return;
 	}
 	const struct room *room = rooms_find_named(&job->node->rooms, job->request.room);
