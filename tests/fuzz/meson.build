@@ -1,0 +1,17 @@
+# A target is NAME.c, its inputs in corpus/NAME/, perhaps a NAME.dict, and what it links with.
+fuzz_targets = {
+}
+
+if get_option('fuzz')
+  fuzz_main = declare_dependency(link_args: '-fsanitize=fuzzer')
+else
+  fuzz_main = declare_dependency(
+    link_whole: static_library('corpus_main', 'corpus_main.c', include_directories: root_include))
+endif
+
+foreach name, needs : fuzz_targets
+  program = executable('fuzz-' + name, name + '.c', dependencies: [needs, fuzz_main])
+  if not get_option('fuzz')
+    test('fuzz-' + name, program, args: meson.current_source_dir() / 'corpus' / name, suite: 'fuzz')
+  endif
+endforeach
