@@ -59,7 +59,7 @@ def test_the_kernel_gets_correct_packets(fleet, device, cores):
     node.dataplane.stop()
     assert "mbufs accounted for" in node.dataplane.log()
     assert ann.wait_event("closed").reason == "shutdown"
-    assert not list(node.run_dir.iterdir())
+    assert [path.name for path in node.run_dir.iterdir()] == ["game-ports"]  # control's
 
 
 def test_cores_that_never_sleep(fleet):

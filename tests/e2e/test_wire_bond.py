@@ -1,7 +1,7 @@
 """An LACP bond of two ports. Scapy is the switch, since a kernel may have no bonding."""
 
 import threading
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import pytest
@@ -47,17 +47,22 @@ class Switch:
             actor_system=Neighbour.mac, actor_key=1, actor_port_number=number + 1,
             actor_state=state, **partner), SLOW_PROTOCOLS)
 
-    def ports_that_answer(self, relay_mac, entry):
-        """Pings from many UDP ports, in both families. Every one must be answered."""
-        self.frames.clear()
-        port = self.ports[entry]
-        for source in range(5000, 5008):
-            for header in port.ip(), port.ip6():
-                port.send(header / UDP(sport=source, dport=7700) / PING, relay_mac)
-
+    def ports_that_answer(self, relay_mac, entry, rounds=1):
+        """Pings from many UDP ports, in both families. Every one of a round must be answered."""
         def pongs():
-            return [(number, frame) for number, frame in self.frames if UDP in frame]
-        wait_until(lambda: len(pongs()) == 16, "the pongs")
+            return [(number, frame) for number, frame in self.frames
+                    if UDP in frame and frame[UDP].dport in sources]
+
+        port = self.ports[entry]
+        for left in reversed(range(rounds)):
+            self.frames.clear()
+            sources = range(5000 + 8 * left, 5008 + 8 * left)
+            for source in sources:
+                for header in port.ip(), port.ip6():
+                    port.send(header / UDP(sport=source, dport=7700) / PING, relay_mac)
+            with suppress(AssertionError) if left else nullcontext():
+                wait_until(lambda: len(pongs()) == 16, "the pongs", 2 if left else 20)
+                break
         assert all(is_sound(frame) for _, frame in pongs())
         return {number for number, _ in pongs()}
 
@@ -82,7 +87,8 @@ def test_a_bond_uses_both_members_and_outlives_one(fleet):
 
     run("ip", "link", "set", "left", "down")
     wait_until(lambda: "left has left the bond" in node.dataplane.log())
-    assert switch.ports_that_answer(relay_mac, 1) == {1}
+    # The log follows the link, and DPDK's bond may notice a moment later.
+    assert switch.ports_that_answer(relay_mac, 1, rounds=2) == {1}
     assert "the link is down" not in node.dataplane.log()
 
     run("ip", "link", "set", "left", "up")

@@ -7,6 +7,10 @@ simulator = declare_dependency(
 
 stage = declare_dependency(sources: files('stage.c'), dependencies: [simulator, cmocka])
 
+tap_env = {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}
+# Perturbing would touch the 2 MB that each of a crowd's clients reserves for history.
+crowd_env = tap_env + {'MALLOC_PERTURB_': '0'}
+
 foreach name : ['chaos', 'fleet_chaos']
   test(name, executable(name, name + '.c', dependencies: simulator), args: ['1', '200'],
        suite: 'sim', timeout: 240)
@@ -16,13 +20,11 @@ foreach name : ['moves', 'rejoin', 'rooms', 'timing', 'trust', 'witnesses']
   test(name,
        executable('test_' + name, 'test_' + name + '.c', dependencies: stage,
                   link_args: name == 'witnesses' ? ['-Wl,--wrap=record_chain'] : []),
-       suite: 'sim', protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}, timeout: 240)
+       suite: 'sim', protocol: 'tap', env: tap_env, timeout: 240)
 endforeach
 
-# Perturbing would touch the 2 MB that each of its 2,000 clients reserves for history.
 test('large_rooms', executable('test_large_rooms', 'test_large_rooms.c', dependencies: stage),
-     suite: 'sim', protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP', 'MALLOC_PERTURB_': '0'},
-     timeout: 240)
+     suite: 'sim', protocol: 'tap', env: crowd_env, timeout: 240)
 
 subdir('mail')
 subdir('state')

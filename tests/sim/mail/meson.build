@@ -8,5 +8,6 @@ foreach name : ['messages', 'message_guards', 'state_messages']
   test(name,
        executable('test_' + name, 'test_' + name + '.c', 'parlour.c', link_with: register,
                   dependencies: stage),
-       suite: 'sim', protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}, timeout: 240)
+       suite: 'sim', protocol: 'tap', env: name == 'state_messages' ? crowd_env : tap_env,
+       timeout: 240)
 endforeach

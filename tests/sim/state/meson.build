@@ -19,5 +19,5 @@ test('state_chaos',
 foreach name : ['guards', 'hosts', 'survival', 'views']
   test('state_' + name,
        executable('test_' + name, 'test_' + name + '.c', 'arena.c', dependencies: [audit, stage]),
-       suite: 'sim', protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}, timeout: 240)
+       suite: 'sim', protocol: 'tap', env: tap_env, timeout: 240)
 endforeach
