@@ -184,6 +184,7 @@ static bool run_burst(struct engine *engine)
 	for (unsigned done = 0; done < burst.count;)
 		done += run_group(engine, &burst, done);
 	outbox_flush(engine);
+	engine_update_gauges(engine);
 	return true;
 }
 
