@@ -13,6 +13,7 @@
 #include "rooms/scene/scene.h"
 #include "rooms/seal.h"
 #include "rooms/snapshots.h"
+#include "rooms/visits.h"
 
 enum {
 	/* As many as are hashed at once. */
@@ -191,6 +192,8 @@ static bool run_burst(struct engine *engine)
 bool engine_advance(struct engine *engine, uint64_t now_us)
 {
 	engine_set_time(engine, now_us);
+	if (now_us >= engine->sweep_at_us)
+		visits_sweep(engine);
 	bool syncing = now_us >= engine->sync_at_us;
 	if (syncing)
 		report_all_rooms(engine);
@@ -199,5 +202,5 @@ bool engine_advance(struct engine *engine, uint64_t now_us)
 
 uint64_t engine_deadline(const struct engine *engine)
 {
-	return least(wheel_deadline(&engine->wheel), engine->sync_at_us);
+	return least(wheel_deadline(&engine->wheel), least(engine->sync_at_us, engine->sweep_at_us));
 }

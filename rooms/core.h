@@ -1,6 +1,8 @@
 /* The engine's own state, which only rooms/ sees. */
 #pragma once
 
+#include <sys/queue.h>
+
 #include "rooms/extents.h"
 #include "rooms/outbox.h"
 #include "rooms/room.h"
@@ -39,6 +41,8 @@ struct engine {
 	uint32_t rooms_created, scene_count;
 
 	struct visit *visits; /* rooms that are asked for and not here */
+	LIST_HEAD(, visit) uploading_visits;
+	uint64_t sweep_at_us;
 	struct extents free_scratch;
 	uint8_t *scratch;
 

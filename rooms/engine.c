@@ -103,7 +103,7 @@ struct engine *engine_new(const struct engine_config *config, const struct engin
 	engine->counters = config->counters;
 	engine->outbox.batch_number = 1;
 	engine->feed_generation = 1;
-	engine->sync_at_us = NEVER;
+	engine->sync_at_us = engine->sweep_at_us = NEVER;
 	engine_set_time(engine, now_us);
 	if (!allocate_pools(engine)) {
 		unmap_all(engine);

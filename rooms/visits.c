@@ -43,6 +43,8 @@ bool visits_know(struct engine *engine, const uint8_t instance[INSTANCE_BYTES])
 
 static void end_hearing(struct engine *engine, struct visit *visit)
 {
+	if (visit->hearing.bytes)
+		LIST_REMOVE(visit, uploading);
 	engine_return(engine, visit->hearing.bytes, visit->hearing.size);
 	visit->hearing = (struct hearing){0};
 }
@@ -220,15 +222,27 @@ void visits_knock(const struct applicant *applicant)
 		work_towards_adoption(applicant, visit);
 }
 
-static uint8_t *borrow_for_hearing(struct engine *engine, size_t size)
+static bool begin_upload(struct engine *engine, struct visit *visit)
 {
-	uint8_t *bytes = engine_borrow(engine, size);
-	if (bytes)
-		return bytes;
-	for (uint32_t i = 0; i < engine->bucket_mask + VISIT_PROBES; i++)
-		if (engine->visits[i].hearing.bytes && !is_current(engine, &engine->visits[i]))
-			end_hearing(engine, &engine->visits[i]);
-	return engine_borrow(engine, size);
+	visit->hearing.bytes = engine_borrow(engine, visit->hearing.size);
+	if (!visit->hearing.bytes)
+		return false;
+	LIST_INSERT_HEAD(&engine->uploading_visits, visit, uploading);
+	engine->sweep_at_us = least(engine->sweep_at_us, engine->now_us + VISIT_LIFE_US);
+	return true;
+}
+
+void visits_sweep(struct engine *engine)
+{
+	for (struct visit *visit = LIST_FIRST(&engine->uploading_visits), *next; visit;
+	     visit = next) {
+		next = LIST_NEXT(visit, uploading);
+		if (engine->now_us - visit->hearing.progress_us >= VISIT_LIFE_US)
+			end_hearing(engine, visit);
+	}
+	engine->sweep_at_us =
+		LIST_EMPTY(&engine->uploading_visits) ? NEVER : engine->now_us + VISIT_LIFE_US;
+	engine_update_gauges(engine);
 }
 
 static void adopt(struct engine *engine, struct visit *visit)
@@ -285,7 +299,7 @@ void visits_take_evidence(struct engine *engine, const struct inbound *datagram)
 	if (!applicant_authenticate(&applicant, bytes) || bit_test(hearing->arrived, piece.index))
 		return;
 	hearing->size = piece.total_size;
-	if (!hearing->bytes && !(hearing->bytes = borrow_for_hearing(engine, hearing->size)))
+	if (!hearing->bytes && !begin_upload(engine, visit))
 		return;
 	memcpy(hearing->bytes + (size_t)piece.index * PIECE_BYTES, piece.data.data,
 	       piece.data.size);

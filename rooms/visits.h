@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <sys/queue.h>
+
 #include "rooms/applicant.h"
 
 enum { VISIT_PROBES = 8, VISIT_WITNESSES = 4 };
@@ -35,6 +37,7 @@ struct visit {
 	struct witness witnesses[VISIT_WITNESSES]; /* best first */
 	uint64_t failed_seats[BIT_WORDS(SEATS_MAX)];
 	struct hearing hearing;
+	LIST_ENTRY(visit) uploading; /* while the hearing has bytes */
 };
 
 bool visits_know(struct engine *engine, const uint8_t instance[INSTANCE_BYTES]);
@@ -44,3 +47,6 @@ void visits_knock(const struct applicant *applicant);
 void visits_take_evidence(struct engine *engine, const struct inbound *datagram);
 void visits_take_verdict(struct engine *engine, enum verdict_kind verdict,
 			 const struct whereabouts_message *message);
+
+/* Takes back the memory of uploads that have stopped, and sets `sweep_at_us`. */
+void visits_sweep(struct engine *engine);

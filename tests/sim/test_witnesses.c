@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "client/client.h"
+#include "rooms/core.h"
 #include "rooms/results.h"
 #include "rooms/room.h"
 #include "tests/sim/stage.h"
@@ -76,6 +77,19 @@ static void dawdle(struct player *player)
 static void a_witness_cannot_keep_the_others_waiting_with_a_slow_upload(void **state)
 {
 	crash_with_a_liar_ahead(*state, dawdle);
+}
+
+static void an_upload_that_is_abandoned_gives_its_memory_back(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct fleet *fleet = stage_fleet(world, &settings, 1);
+	const struct extents *scratch = &fleet->standby->engine->free_scratch;
+	world->players[0]->tamper = dawdle;
+	node_crash(fleet->match->owner);
+	RUN_UNTIL(world, scratch->free < scratch->count, SECONDS(5));
+	world->players[0]->asleep_until_us = NEVER;
+	RUN_UNTIL(world, scratch->free == scratch->count, SECONDS(7));
 }
 
 static void flood(struct player *player)
@@ -230,6 +244,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		SCENARIO(a_witness_cannot_keep_its_turn_by_changing_its_claim),
 		SCENARIO(a_witness_cannot_keep_the_others_waiting_with_a_slow_upload),
+		SCENARIO(an_upload_that_is_abandoned_gives_its_memory_back),
 		SCENARIO(evidence_costs_no_more_hashing_than_the_log_that_it_claims),
 		SCENARIO(a_seats_last_holder_does_not_silence_its_new_one),
 		SCENARIO(a_join_replayed_to_a_room_that_came_back_gets_other_keys),
