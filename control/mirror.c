@@ -6,12 +6,12 @@
 #include "control/events.h"
 #include "control/fleet/directory.h"
 #include "control/http/server.h"
-#include "control/moves/arrival.h"
 #include "control/moves/departure.h"
 #include "control/moves/drain.h"
 #include "control/moves/knocks.h"
 #include "control/replay/desync.h"
 #include "control/replay/recorder.h"
+#include "control/replay/replays.h"
 
 void mirror_forget(struct node *node, struct room *room)
 {
@@ -115,7 +115,7 @@ static struct room *add_room(struct node *node, const struct report *report, boo
 		return room;
 	}
 	if (!found && room->epoch > 1) {
-		arrival_begin_run(node, room);
+		replays_set_aside(node->replays, &room->identity, room->epoch - 1);
 	} else if (!found) {
 		events_room_created(node, room);
 	}

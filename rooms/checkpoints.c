@@ -25,6 +25,8 @@ enum {
 void checkpoints_init(struct room *room)
 {
 	const struct fleet_key *key = &room->engine->config.keys.keys[0];
+	/* Its players hold evidence, which must not grow stale while it has no standby. */
+	room->has_standby = room->run.epoch > 1;
 	room->run.key_id = key->id;
 	engine_random(room->engine, &room->run.id, sizeof room->run.id);
 	proof_key_derive(room->checkpoints.proof_key, key, room->identity.instance, &room->run);

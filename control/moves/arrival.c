@@ -8,7 +8,6 @@
 #include "control/health.h"
 #include "control/mirror.h"
 #include "control/moves/drain.h"
-#include "control/replay/replays.h"
 
 struct offer {
 	struct node *node;
@@ -104,18 +103,6 @@ void arrival_take_history(struct node *node, const struct letter *letter)
 	const struct room *room = rooms_find(&node->rooms, letter->instance);
 	if (room)
 		dataplane_tell(node->dataplane, MESSAGE_HISTORY, room->core, letter->body);
-}
-
-/*
- * Players keep their evidence fresh only if the run has a standby. Without one, a crash would take
- * the match back to where this run began; so until there is another, the core stands by for itself.
- */
-void arrival_begin_run(struct node *node, struct room *room)
-{
-	struct whereabouts_message itself = {.node = node_core_addresses(node, room->core)};
-	memcpy(itself.instance, room->identity.instance, INSTANCE_BYTES);
-	dataplane_tell(node->dataplane, MESSAGE_STANDBY, room->core, BYTES_OF(itself));
-	replays_set_aside(node->replays, &room->identity, room->epoch - 1);
 }
 
 void arrival_announce(struct node *node, const struct room *room, const json_t *record)

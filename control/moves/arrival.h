@@ -5,8 +5,5 @@
 
 letter_reader arrival_take_handover, arrival_take_history;
 
-/* For a room that the dataplane has just adopted, either way. */
-void arrival_begin_run(struct node *node, struct room *room);
-
 /* Once Redis has the new run's `record`: tells the former owner and the matchmakers. */
 void arrival_announce(struct node *node, const struct room *room, const json_t *record);

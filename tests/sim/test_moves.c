@@ -79,6 +79,21 @@ static void a_room_survives_a_crash_before_its_start_and_while_paused(void **sta
 	assert_seamless(fleet, 2, SECONDS(8));
 }
 
+static void a_room_on_the_last_node_keeps_its_evidence_fresh_and_names_no_standby(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct fleet *fleet = stage_fleet(world, &settings, 2);
+	node_crash(&world->nodes[2]);
+	node_crash(&world->nodes[0]);
+	world_run(world, SECONDS(10));
+	assert_int_equal(fleet->match->description.epoch, 2);
+	assert_int_equal(fleet->match->description.standby.count, 0);
+	node_crash(&world->nodes[1]);
+	node_boot(&world->nodes[1]);
+	assert_seamless(fleet, 2, SECONDS(4));
+}
+
 static void tickets_keep_their_worth_after_a_move(void **state)
 {
 	struct world *world = *state;
@@ -200,6 +215,7 @@ int main(void)
 		SCENARIO(drains_stall_nobody_for_300_ms_and_leave_no_trace_in_the_log),
 		SCENARIO(two_crashes_in_a_row_lose_nothing_of_a_long_encrypted_match),
 		SCENARIO(a_room_survives_a_crash_before_its_start_and_while_paused),
+		SCENARIO(a_room_on_the_last_node_keeps_its_evidence_fresh_and_names_no_standby),
 		SCENARIO(tickets_keep_their_worth_after_a_move),
 		SCENARIO(an_owner_that_answers_or_holds_its_lease_is_kept),
 		SCENARIO(a_fork_is_told_and_the_old_owner_stops_on_seeing_the_new_epoch),
