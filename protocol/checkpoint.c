@@ -219,6 +219,8 @@ void checkpoint_write_seat(struct writer *body, const struct checkpoint_seat *se
 	SEAT_FIELDS(WRITE_SEAT_FIELD)
 	write_sized(&part, seat->result);
 	write_sized(&part, seat->seat_entry);
+	write_u8(&part, seat->sessions.count);
+	write_bytes(&part, seat->sessions.ids, seat->sessions.count * sizeof *seat->sessions.ids);
 	write_part(body, CHECKPOINT_SEAT, buffer, writer_size(&part));
 }
 
@@ -227,5 +229,8 @@ bool checkpoint_read_seat(struct checkpoint_seat *seat, struct reader *part)
 	SEAT_FIELDS(READ_SEAT_FIELD)
 	seat->result = read_sized(part);
 	seat->seat_entry = read_sized(part);
+	seat->sessions.count = (uint8_t)least(read_u8(part), SESSIONS_KEPT);
+	for (unsigned i = 0; i < seat->sessions.count; i++)
+		seat->sessions.ids[i] = read_u32(part);
 	return !part->failed && seat->result.size <= RESULT_BYTES_MAX;
 }

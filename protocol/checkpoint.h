@@ -106,6 +106,14 @@ struct checkpoint_room {
 	struct bytes start_entry;
 };
 
+enum { SESSIONS_KEPT = 4 };
+
+/* The low halves of the last sessions that had a seat, the newest first. */
+struct sessions {
+	uint32_t ids[SESSIONS_KEPT];
+	uint8_t count;
+};
+
 struct checkpoint_seat {
 	uint64_t expires_unix_s;
 	struct seat_quality quality;
@@ -115,10 +123,11 @@ struct checkpoint_seat {
 	uint8_t logged_state, unlogged_departure;
 	uint8_t has_result;
 	struct bytes result, seat_entry;
+	struct sessions sessions;
 };
 
 /* Beside the entry and the result. */
-enum { CHECKPOINT_ROOM_BYTES_MAX = 512, CHECKPOINT_SEAT_BYTES_MAX = 64 };
+enum { CHECKPOINT_ROOM_BYTES_MAX = 512, CHECKPOINT_SEAT_BYTES_MAX = 80 };
 
 /* Each writes a whole part, and reads a part's body. */
 void checkpoint_write_room(struct writer *body, const struct checkpoint_room *room);

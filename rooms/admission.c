@@ -104,6 +104,32 @@ static void install_keys(const struct applicant *applicant, struct room *room, s
 	detail->cookie_us = applicant->cookie_us;
 }
 
+/* 0 for the newest, and `count` for one that is not there. */
+static unsigned age_of(const struct sessions *sessions, uint64_t session)
+{
+	unsigned age = 0;
+	while (age < sessions->count && sessions->ids[age] != (uint32_t)session)
+		age++;
+	return age;
+}
+
+static void note_session(struct sessions *sessions, uint64_t session)
+{
+	size_t newer = least(age_of(sessions, session), SESSIONS_KEPT - 1);
+	memmove(&sessions->ids[1], &sessions->ids[0], newer * sizeof *sessions->ids);
+	sessions->ids[0] = (uint32_t)session;
+	sessions->count = (uint8_t)most(sessions->count, newer + 1);
+}
+
+/* After a crash, a session that the checkpoint does not know may be newer than all that it does. */
+static bool is_displaced(const struct seat_detail *detail, uint64_t session)
+{
+	if (detail->cookie_us)
+		return session != detail->session;
+	unsigned age = age_of(&detail->sessions, session);
+	return age > 0 && age < detail->sessions.count;
+}
+
 static void connect_seat(const struct applicant *applicant, struct room *room, struct seat *seat,
 			 const struct starting_point *start)
 {
@@ -123,6 +149,7 @@ static void connect_seat(const struct applicant *applicant, struct room *room, s
 	bool new_session = join->session != detail->session;
 	install_keys(applicant, room, seat);
 	detail->session = join->session;
+	note_session(&detail->sessions, join->session);
 	detail->quality = seat_quality(room, seat);
 	seat->link = link_start(room->engine->now_us - applicant->cookie_us);
 	seat->peer = *applicant->from;
@@ -149,9 +176,7 @@ static enum reason check_seat(const struct room *room, const struct join *join)
 		return detail->reason;
 	if (room->state == ROOM_CLOSING && room->seats[number].state == SEAT_RESERVED)
 		return room->end_reason;
-	/* A seat that has not been joined in this run has no session to defend. */
-	if (join->flags & JOIN_SAME_SESSION && detail->cookie_us &&
-	    join->session != detail->session)
+	if (join->flags & JOIN_SAME_SESSION && is_displaced(detail, join->session))
 		return REASON_REPLACED;
 	return REASON_NONE;
 }

@@ -124,8 +124,8 @@ static void write_seat(struct writer *body, const struct room *room, const struc
 		.ever_joined = detail->ever_joined,
 		.logged_state = detail->logged_state,
 		.unlogged_departure = detail->unlogged_departure,
-
 		.seat_entry = roster_entry(room, seat),
+		.sessions = detail->sessions,
 	};
 	saved.has_result = results_find(room, seat, &saved.result);
 	checkpoint_write_seat(body, &saved);

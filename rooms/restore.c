@@ -87,6 +87,7 @@ static bool restore_seat(struct room *room, struct reader *part)
 	detail->ever_joined = saved.ever_joined;
 	detail->logged_state = saved.logged_state;
 	detail->unlogged_departure = saved.unlogged_departure;
+	detail->sessions = saved.sessions;
 	return !saved.has_result || results_keep(room, seat, saved.result);
 }
 

@@ -1,6 +1,7 @@
 /* A seat: one holder's place in a room, and its connection. */
 #pragma once
 
+#include "protocol/checkpoint.h"
 #include "protocol/handshake.h"
 #include "protocol/message.h"
 #include "protocol/pacer.h"
@@ -69,6 +70,7 @@ struct seat_detail {
 	struct seat_quality quality; /* packet counts are of earlier connections only */
 
 	uint64_t session;
+	struct sessions sessions; /* which move with the room */
 	uint64_t cookie_us; /* of the join that made the connection */
 	uint8_t client_nonce[NONCE_BYTES];
 	uint8_t up_cipher[KEY_BYTES], down_cipher[KEY_BYTES];

@@ -151,6 +151,31 @@ static void a_join_replayed_to_a_room_that_came_back_gets_other_keys(void **stat
 	assert_memory_not_equal(room->details[0].down_cipher, keys.down_cipher, KEY_BYTES);
 }
 
+/* Each device misses the news that it was displaced, and is the first to join the next run. */
+static void a_displaced_device_does_not_get_its_seat_back_after_a_move(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct fleet *fleet = stage_fleet(world, &settings, 2);
+	struct player *devices[3] = {world->players[1]};
+	for (unsigned i = 1; i < 3; i++) {
+		player_cut_off(devices[i - 1], SECONDS(100));
+		devices[i] = player_add(fleet->match, 1, &IDLE_BEHAVIOUR, &CLEAN_LINK);
+		world_run(world, SECONDS(1));
+	}
+	player_cut_off(devices[2], SECONDS(100));
+	drain_to(fleet, 1);
+	player_cut_off(devices[0], 0);
+	RUN_UNTIL(world, devices[0]->closed, SECONDS(5));
+	node_crash(fleet->match->owner);
+	player_cut_off(devices[1], 0);
+	RUN_UNTIL(world, devices[1]->closed, SECONDS(10));
+	player_cut_off(devices[2], 0);
+	RUN_UNTIL(world, player_info(devices[2]).epoch == 3, SECONDS(10));
+	assert_int_equal(devices[0]->reason, TICKRELAY_REASON_REPLACED);
+	assert_int_equal(devices[1]->reason, TICKRELAY_REASON_REPLACED);
+}
+
 static void a_result_from_a_dead_branch_is_not_reported_again(void **state)
 {
 	struct world *world = *state;
@@ -248,6 +273,7 @@ int main(void)
 		SCENARIO(evidence_costs_no_more_hashing_than_the_log_that_it_claims),
 		SCENARIO(a_seats_last_holder_does_not_silence_its_new_one),
 		SCENARIO(a_join_replayed_to_a_room_that_came_back_gets_other_keys),
+		SCENARIO(a_displaced_device_does_not_get_its_seat_back_after_a_move),
 		SCENARIO(a_result_from_a_dead_branch_is_not_reported_again),
 		SCENARIO(a_move_gives_no_more_time_to_a_ticket_or_an_absent_player),
 		SCENARIO(a_stream_of_joins_does_not_keep_a_large_checkpoint_from_arriving),
