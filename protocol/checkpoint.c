@@ -42,6 +42,14 @@ bool claim_is_proven(const struct claim *claim, const struct fleet_keys *keys,
 	return claim->proof == proof_compute(proof_key, claim->record, claim->digest);
 }
 
+bool claim_outranks(const struct claim *a, const struct claim *b)
+{
+	if (a->run.epoch != b->run.epoch)
+		return a->run.epoch > b->run.epoch;
+	return a->record != b->record ? a->record > b->record
+				      : claim_revision(a) > claim_revision(b);
+}
+
 void claim_write(struct writer *writer, const struct claim *claim)
 {
 	write_u32(writer, claim->run.key_id);

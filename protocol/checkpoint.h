@@ -22,6 +22,20 @@ struct claim {
 	uint64_t proof; /* 0: no claim */
 };
 
+/*
+ * A run's id ends in these bits of zeros. The position of a checkpoint has the run's evictions so
+ * far there, since in a room that seals nothing no record tells a stale checkpoint from a new one.
+ */
+enum { RUN_REVISION_MAX = 0xffff };
+
+static inline unsigned claim_revision(const struct claim *claim)
+{
+	return claim->run.id & RUN_REVISION_MAX;
+}
+
+/* By epoch, then record, then revision. */
+bool claim_outranks(const struct claim *a, const struct claim *b);
+
 enum {
 	CLAIM_BYTES = 44,
 	EVIDENCE_BYTES_MAX = 2 * 1024 * 1024,

@@ -29,6 +29,7 @@ void checkpoints_init(struct room *room)
 	room->has_standby = room->run.epoch > 1;
 	room->run.key_id = key->id;
 	engine_random(room->engine, &room->run.id, sizeof room->run.id);
+	room->run.id &= ~(uint64_t)RUN_REVISION_MAX;
 	proof_key_derive(room->checkpoints.proof_key, key, room->identity.instance, &room->run);
 }
 
@@ -146,14 +147,25 @@ struct bytes checkpoints_describe(const struct room *room, bool handover)
 	return body.failed ? (struct bytes){0} : writer_bytes(&body);
 }
 
+/* 0 if the run's key has been removed, which has voided its other proofs too. */
+static uint64_t prove_revised(const struct room *room, const struct claim *position)
+{
+	const struct fleet_key *key = fleet_keys_find(&room->engine->config.keys, room->run.key_id);
+	uint8_t proof_key[TAG_KEY_BYTES];
+	if (!key)
+		return 0;
+	proof_key_derive(proof_key, key, room->identity.instance, &position->run);
+	return proof_compute(proof_key, position->record, position->digest);
+}
+
 void checkpoints_seal(const struct room *room, struct bytes body, struct writer *sealed)
 {
 	const struct checkpoints *checkpoints = &room->checkpoints;
 	struct checkpoint_head head = {.position = {room->run, room->head.record},
 				       .standby = checkpoints->standby};
+	head.position.run.id |= checkpoints->revision;
 	memcpy(head.position.digest, log_last_mark(&room->log)->digest, DIGEST_BYTES);
-	head.position.proof =
-		proof_compute(checkpoints->proof_key, room->head.record, head.position.digest);
+	head.position.proof = prove_revised(room, &head.position);
 	uint8_t entropy[KEY_BYTES];
 	engine_random(room->engine, entropy, sizeof entropy);
 	checkpoint_seal(sealed, &head, &room->engine->config.keys.keys[0], entropy, body);

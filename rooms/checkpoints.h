@@ -12,6 +12,7 @@ struct checkpoints {
 	struct node_addresses standby;
 	uint8_t *newest; /* borrowed, until every seat has it */
 	uint32_t size, capacity, serial;
+	uint16_t revision; /* the evictions of this run */
 	uint32_t due_page; /* of the log, by which its tail has grown too long */
 	bool outdated;     /* by something that is not in the log */
 	bool undelivered;

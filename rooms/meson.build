@@ -22,6 +22,7 @@ rooms_library = static_library(
     'delay_line.c',
     'desyncs.c',
     'engine.c',
+  'evictions.c',
     'extents.c',
     'fan_out.c',
     'frame.c',

@@ -3,6 +3,7 @@
 #include "rooms/core.h"
 #include "rooms/delay_line.h"
 #include "rooms/desyncs.h"
+#include "rooms/evictions.h"
 #include "rooms/mail/mail.h"
 #include "rooms/results.h"
 #include "rooms/roster.h"
@@ -57,6 +58,10 @@ static bool examine(struct engine *engine, const struct evidence *evidence,
 	    !checkpoint_read_room(&testimony->room, &first.body))
 		return false;
 	testimony->end = evidence->claim ? *evidence->claim : testimony->head.position;
+	/* A claim with a revision came with a checkpoint, and no older one will do. */
+	if (claim_revision(&testimony->end) &&
+	    claim_outranks(&testimony->end, &testimony->head.position))
+		return false;
 	return !memcmp(testimony->room.identity.instance, evidence->instance, INSTANCE_BYTES) &&
 	       check_chain(testimony);
 }
@@ -166,6 +171,7 @@ static void replay_tail(struct room *room, struct testimony *testimony)
 		struct reader reader = reader_of(entries, record.entries.size);
 		for (struct entry entry; entry_read(&reader, &entry);)
 			replay_entry(room, &entry, &log_is_paused);
+		evictions_replay(room, (struct bytes){entries, record.entries.size});
 		room->head.frame = record.frame + 1;
 		room->state = room->end_reason ? ROOM_CLOSING
 			      : log_is_paused  ? ROOM_PAUSED

@@ -2,6 +2,7 @@
 
 #include "rooms/core.h"
 #include "rooms/desyncs.h"
+#include "rooms/evictions.h"
 #include "rooms/inputs.h"
 #include "rooms/roster.h"
 #include "rooms/snapshots.h"
@@ -16,8 +17,10 @@ static void log_news_before_inputs(struct room *room, struct frame *frame, unsig
 
 static void log_news_after_inputs(struct room *room, struct frame *frame, unsigned news)
 {
-	if (news & NEWS_ROSTER)
+	if (news & NEWS_ROSTER) {
 		roster_log_departures(room, frame);
+		evictions_log(room, frame);
+	}
 	if (news & NEWS_DESYNC)
 		desyncs_log(room, frame);
 	snapshots_log(room, frame, news);

@@ -1,5 +1,6 @@
 #include "rooms/core.h"
 #include "rooms/desyncs.h"
+#include "rooms/evictions.h"
 #include "rooms/inputs.h"
 #include "rooms/lifecycle.h"
 #include "rooms/mail/mail.h"
@@ -113,7 +114,7 @@ void seat_evict(struct room *room, struct seat *seat, enum reason reason)
 		return;
 	seat_leave(room, seat, reason);
 	record_keys_change(room);
-	checkpoints_renew(room);
+	evictions_note(room, seat, reason);
 }
 
 void seat_send_close(struct room *room, struct seat *seat, enum reason reason)

@@ -78,11 +78,6 @@ void visits_take_verdict(struct engine *engine, enum verdict_kind verdict,
 	visit->node = message->node;
 }
 
-static bool outranks(const struct claim *a, const struct claim *b)
-{
-	return a->run.epoch != b->run.epoch ? a->run.epoch > b->run.epoch : a->record > b->record;
-}
-
 static void remove_witness(struct engine *engine, struct visit *visit, unsigned index)
 {
 	if (index == 0)
@@ -110,7 +105,7 @@ static void note_claim(struct engine *engine, struct visit *visit, const struct 
 	struct witness *witness = former < visit->witness_count ? &visit->witnesses[former] : NULL;
 	if (witness && stands_by(witness, join))
 		witness->heard_us = engine->now_us;
-	if ((witness && !outranks(&join->claim, &witness->claim)) || join->pass.seat >= SEATS_MAX ||
+	if ((witness && !claim_outranks(&join->claim, &witness->claim)) || join->pass.seat >= SEATS_MAX ||
 	    bit_test(visit->failed_seats, join->pass.seat) ||
 	    !claim_is_proven(&join->claim, &engine->config.keys, visit->instance))
 		return;
@@ -119,7 +114,7 @@ static void note_claim(struct engine *engine, struct visit *visit, const struct 
 
 	unsigned rank = 0;
 	while (rank < visit->witness_count &&
-	       !outranks(&join->claim, &visit->witnesses[rank].claim))
+	       !claim_outranks(&join->claim, &visit->witnesses[rank].claim))
 		rank++;
 	if (rank == VISIT_WITNESSES)
 		return;

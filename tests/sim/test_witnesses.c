@@ -176,6 +176,69 @@ static void a_displaced_device_does_not_get_its_seat_back_after_a_move(void **st
 	assert_int_equal(devices[1]->reason, TICKRELAY_REASON_REPLACED);
 }
 
+static void refuse_new_checkpoints(struct player *player)
+{
+	player->client->evidence.incoming_serial = UINT32_MAX;
+}
+
+/* The model of control repeats no kick after a takeover, as if Redis had forgotten it. */
+static void assert_kept_out_after_a_crash(struct fleet *fleet, struct player *kicked)
+{
+	struct world *world = fleet->world;
+	player_cut_off(kicked, SECONDS(1));
+	match_command(fleet->match, MESSAGE_KICK, kicked->seat);
+	world_run(world, MS(900));
+	node_crash(fleet->match->owner);
+	RUN_UNTIL(world, kicked->closed, SECONDS(10));
+	assert_int_equal(kicked->reason, TICKRELAY_REASON_KICKED);
+	RUN_UNTIL(world, player_info(world->players[0]).epoch == 2, SECONDS(2));
+}
+
+static void a_stale_checkpoint_does_not_bring_a_kicked_spectator_back(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	settings.encrypt = 1;
+	struct fleet *fleet = stage_fleet(world, &settings, 1);
+	struct player *fan =
+		stage_latecomer(fleet->match, "fan", ROLE_SPECTATOR, &REFERENCE_BEHAVIOUR);
+	world_run(world, SECONDS(1));
+	refuse_new_checkpoints(world->players[0]);
+	assert_kept_out_after_a_crash(fleet, fan);
+}
+
+static struct fleet *stage_pause(struct world *world)
+{
+	struct room_settings settings = room_settings_default();
+	struct fleet *fleet = stage_fleet(world, &settings, 3);
+	match_command(fleet->match, MESSAGE_PAUSE, 0);
+	world_run(world, SECONDS(1));
+	return fleet;
+}
+
+static void a_player_who_was_kicked_in_a_pause_is_not_the_witness(void **state)
+{
+	struct world *world = *state;
+	struct fleet *fleet = stage_pause(world);
+	assert_kept_out_after_a_crash(fleet, world->players[2]);
+	assert_int_equal(world->counters.evidence_rejected, 0);
+}
+
+static void borrow_a_room_mates_claim(struct player *player)
+{
+	const struct player *mate = player->match->world->players[0];
+	player->client->evidence.proven = mate->client->evidence.proven;
+}
+
+static void a_claim_from_after_a_kick_needs_a_checkpoint_from_after_it(void **state)
+{
+	struct world *world = *state;
+	struct fleet *fleet = stage_pause(world);
+	world->players[2]->tamper = borrow_a_room_mates_claim;
+	assert_kept_out_after_a_crash(fleet, world->players[2]);
+	assert_int_equal(world->counters.evidence_rejected, 1);
+}
+
 static void a_result_from_a_dead_branch_is_not_reported_again(void **state)
 {
 	struct world *world = *state;
@@ -274,6 +337,9 @@ int main(void)
 		SCENARIO(a_seats_last_holder_does_not_silence_its_new_one),
 		SCENARIO(a_join_replayed_to_a_room_that_came_back_gets_other_keys),
 		SCENARIO(a_displaced_device_does_not_get_its_seat_back_after_a_move),
+		SCENARIO(a_stale_checkpoint_does_not_bring_a_kicked_spectator_back),
+		SCENARIO(a_player_who_was_kicked_in_a_pause_is_not_the_witness),
+		SCENARIO(a_claim_from_after_a_kick_needs_a_checkpoint_from_after_it),
 		SCENARIO(a_result_from_a_dead_branch_is_not_reported_again),
 		SCENARIO(a_move_gives_no_more_time_to_a_ticket_or_an_absent_player),
 		SCENARIO(a_stream_of_joins_does_not_keep_a_large_checkpoint_from_arriving),
