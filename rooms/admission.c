@@ -26,7 +26,8 @@ enum {
 };
 
 enum {
-
+	/* After a crash, control gives out again the seats that the checkpoint had not heard of. */
+	AMENDMENTS_WAIT_US = 3 * US_PER_S,
 	/* Snapshots do not move with a room, but its players soon give it another. */
 	SNAPSHOT_WAIT_US = 30 * US_PER_S,
 };
@@ -193,6 +194,13 @@ static bool may_yet_have_history(const struct applicant *applicant, struct room 
 		room->engine->now_us - room->run_began_us < SNAPSHOT_WAIT_US);
 }
 
+static bool may_yet_have_seat(const struct room *room, const struct pass *pass)
+{
+	return room->run.epoch > 1 && pass->seat < room->seat_count &&
+	       pass->generation > room->details[pass->seat].generation &&
+	       room->engine->now_us - room->run_began_us < AMENDMENTS_WAIT_US;
+}
+
 /* The same attempt again means that its WELCOME was lost, unless the client has spoken since. */
 static void repeat_welcome(const struct applicant *applicant, struct room *room, struct seat *seat)
 {
@@ -207,6 +215,8 @@ static void repeat_welcome(const struct applicant *applicant, struct room *room,
 static void admit(const struct applicant *applicant, struct room *room)
 {
 	const struct join *join = &applicant->handshake.join;
+	if (may_yet_have_seat(room, &join->pass))
+		return;
 	enum reason reason = check_seat(room, join);
 	if (reason) {
 		applicant_refuse(applicant, reason);

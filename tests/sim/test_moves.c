@@ -124,6 +124,23 @@ static void tickets_keep_their_worth_after_a_move(void **state)
 	assert_int_equal(replaced->reason, TICKRELAY_REASON_TICKET_REVOKED);
 }
 
+static void a_ticket_from_just_before_a_crash_waits_for_control_to_restore_its_seat(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct fleet *fleet = stage_fleet(world, &settings, 2);
+	world->players[0]->cut_until_us[0] = world->players[1]->cut_until_us[0] = NEVER;
+	struct player *late =
+		stage_latecomer(fleet->match, "late", ROLE_PLAYER, &REFERENCE_BEHAVIOUR);
+	node_crash(fleet->match->owner);
+	RUN_UNTIL(world, fleet_is_steady(fleet), SECONDS(3));
+	world_run(world, SECONDS(1));
+	assert_false(late->closed);
+	/* The model of control never does. */
+	RUN_UNTIL(world, late->closed, SECONDS(3));
+	assert_int_equal(late->reason, TICKRELAY_REASON_TICKET_REVOKED);
+}
+
 static void an_owner_that_answers_or_holds_its_lease_is_kept(void **state)
 {
 	struct world *world = *state;
@@ -217,6 +234,7 @@ int main(void)
 		SCENARIO(a_room_survives_a_crash_before_its_start_and_while_paused),
 		SCENARIO(a_room_on_the_last_node_keeps_its_evidence_fresh_and_names_no_standby),
 		SCENARIO(tickets_keep_their_worth_after_a_move),
+		SCENARIO(a_ticket_from_just_before_a_crash_waits_for_control_to_restore_its_seat),
 		SCENARIO(an_owner_that_answers_or_holds_its_lease_is_kept),
 		SCENARIO(a_fork_is_told_and_the_old_owner_stops_on_seeing_the_new_epoch),
 		SCENARIO(history_comes_back_even_if_everyone_is_on_a_dead_branch),
