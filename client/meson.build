@@ -65,6 +65,7 @@ else
                                     dependencies: client_needs,
                                     version: meson.project_version(), install: true)
 endif
+alias_target('shared-library', tickrelay_shared)
 
 # An archive can't hide a name that its members share, so they become one object first.
 merge = [cc.cmd_array(), get_option('c_args'), '-r', '-nostdlib', '-o', '@OUTPUT@', '@INPUT@']

@@ -1,0 +1,1 @@
+"""The parts of tests/soak. Start at trial.py."""

@@ -1,0 +1,91 @@
+"""What the daemons hold: memory as the run goes on, and pools and descriptors when at rest."""
+
+import os
+import re
+import threading
+from contextlib import suppress
+from pathlib import Path
+from statistics import median
+
+from .patience import eventually
+
+SAMPLE_S = 2
+# Memory is touched as it is first needed, so a new peak of rooms on one node adds a little.
+GROWTH_KB_MAX = {"dataplane": 1024, "control": 256}
+
+
+def name_of(daemon):
+    return daemon.log_path.stem
+
+
+def private_kb(daemon):
+    """Without files, and the shared rings and DPDK's own memory, which have a fixed size."""
+    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
+    return sum(map(int, re.findall(r"^(?:RssAnon|VmSwap):\s+(\d+)", status, re.M)))
+
+
+class MemoryWatch:
+    def __init__(self, daemons):
+        self.samples = {daemon: [] for daemon in daemons}
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(target=self._sample, daemon=True)
+        self._thread.start()
+
+    def _sample(self):
+        while not self._stopped.wait(SAMPLE_S):
+            for daemon, samples in self.samples.items():
+                samples.append(private_kb(daemon))
+
+    def stop(self):
+        self._stopped.set()
+        self._thread.join()
+
+    def check(self, journal, daemon):
+        """Of six equal parts of the run, the first two are its warm-up."""
+        samples = self.samples[daemon]
+        sixths = [round(median(samples[len(samples) * i // 6:len(samples) * (i + 1) // 6]))
+                  for i in range(6)]
+        growth = sixths[-1] - sixths[2]
+        journal.state("Private memory in KB: the median of each sixth of the run", name_of(daemon),
+                      f"{' '.join(map(str, sixths))} ({growth:+} after warm-up)")
+        allowed = GROWTH_KB_MAX[name_of(daemon).rpartition("-")[2]]
+        assert growth <= allowed, f"it grew by {growth} KB after warm-up; {allowed} are allowed"
+
+
+def holdings(node):
+    status = node.status()
+    return {
+        **{f"{pool} mbufs in use": use["in_use"] for pool, use in status["pools"].items()},
+        **{gauge: value for gauge, value in status["totals"].items()
+           if gauge in ("rooms", "players") or gauge.endswith("_free")},
+        "events waiting": status["events"]["waiting"],
+        "replay bytes queued": status["replays"]["queued_bytes"],
+        **{f"descriptors of {kind}": len(os.listdir(f"/proc/{daemon.process.pid}/fd"))
+           for kind, daemon in [("the dataplane", node.dataplane), ("control", node.control)]},
+    }
+
+
+def holdings_at_rest(node):
+    """The least of a few looks, since control may not have closed the last look's connection."""
+    looks = [holdings(node) for _ in range(3)]
+    return {name: min(look[name] for look in looks) for name in looks[0]}
+
+
+def check_holdings(journal, node, before):
+    with suppress(AssertionError):
+        eventually(lambda: holdings_at_rest(node) == before, "rest")
+    after = holdings_at_rest(node)
+    for name in before:
+        journal.count("At rest, all nodes: before", name, before[name])
+        journal.count("At rest, all nodes: after", name, after[name])
+    changes = {name: (before[name], after[name]) for name in before if before[name] != after[name]}
+    assert not changes, f"before and after the run: {changes}"
+
+
+def check_mbufs(journal, node):
+    """A dataplane counts them as it stops, and fails if one is missing."""
+    node.dataplane.stop()
+    counts = re.findall(r"all (\d+) mbufs accounted for", node.dataplane.log())
+    assert counts, "the dataplane did not count its mbufs"
+    journal.count("Mbufs", "stops of a dataplane", len(counts))
+    journal.count("Mbufs", "accounted for at those", sum(map(int, counts)))

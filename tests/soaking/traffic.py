@@ -1,0 +1,77 @@
+"""Keeps some rooms of every kind going, and holds what is known of them against the events."""
+
+import itertools
+import threading
+import time
+
+from .lockstep import LockstepMatch
+from .state import StateMatch
+
+ROOMS_AT_ONCE = 8
+KINDS = {
+    "lockstep": (LockstepMatch, {}),
+    "waiting": (LockstepMatch, {"wait_ms": 300}),
+    "late-drop": (LockstepMatch, {"late": "drop"}),
+    "encrypted": (LockstepMatch, {"encrypt": True}),
+    "delayed-spectators": (LockstepMatch, {"spectator_delay_ms": 2000}),
+    "drop-in": (LockstepMatch, {"snapshot_kb": 2, "snapshot_interval_ms": 2000, "history_kb": 48,
+                                "empty_timeout_ms": 3000, "replay": False}),
+    "state": (StateMatch, {}),
+    "state-with-host": (StateMatch, {"host": True, "host_rotate_s": 10}),
+    "state-encrypted": (StateMatch, {"encrypt": True}),
+}
+# So long can a room stay open for a player whose farewell a crash has swallowed.
+ABSENCE_S = 60
+COMMON_SETTINGS = {"grace_ms": 1000 * ABSENCE_S, "ticket_ttl_s": ABSENCE_S}
+
+
+class Traffic:
+    def __init__(self, fleet, journal, end):
+        self.fleet, self.journal, self.end = fleet, journal, end
+        # A crash may end a room that nobody has joined yet, so a fault holds this until it strikes.
+        self.opening = threading.Lock()
+        self.played = []
+        self._numbers = itertools.count()
+        self._threads = [threading.Thread(target=self._keep_playing, daemon=True)
+                         for _ in range(ROOMS_AT_ONCE)]
+        for thread in self._threads:
+            thread.start()
+
+    def finish(self):
+        for thread in self._threads:
+            thread.join()
+
+    def _keep_playing(self):
+        while time.monotonic() < self.end:
+            self._play(next(self._numbers))
+
+    def _play(self, number):
+        kind = list(KINDS)[number % len(KINDS)]
+        kind_of_match, settings = KINDS[kind]
+        room = f"{kind}-{number}"
+        match = kind_of_match(self.fleet, self.journal, self.journal.dice(room), room,
+                              {**COMMON_SETTINGS, **settings})
+        with self.journal.watching(f"room {room}"), match:
+            with self.opening:
+                match.open()
+            match.play()
+            self.played.append(match.room)
+            self.journal.count("Rooms played to their end", kind)
+
+    def check_events(self):
+        events = {event["id"]: event for event in self.fleet.events()}.values()
+        for event in events:
+            detail = event.get("cause") or event["event"] == "closed" and event["reason"]
+            self.journal.count("Events", event["event"] + (f": {detail}" if detail else ""))
+        desyncs = [event["room"] for event in events if event["event"] == "desync"]
+        assert not desyncs, f"the relay saw mismatches in {desyncs}"
+        endings = {event["room"]: event for event in events if event["event"] == "closed"}
+        # A long run's first events have been trimmed.
+        oldest = min(map(self.played.index, endings.keys() & set(self.played)))
+        unended = set(self.played[oldest:]) - endings.keys()
+        assert not unended, f"no closing event for {unended}"
+        for ending in endings.values():
+            if ending["replay"] and ending["reason"] != "relay_lost":
+                assert ending["replay"]["complete"], f"a replay is not whole: {ending}"
+                self.fleet.cli("replay", "verify", ending["replay"]["path"])
+                self.journal.count("Lockstep", "replays verified")

@@ -1,0 +1,42 @@
+"""The run from start to end, and its checks."""
+
+import os
+import time
+
+from .faults import Faults
+from .keys import check_keys
+from .patience import PATIENCE_S, eventually, open_rooms
+from .resources import MemoryWatch, check_holdings, check_mbufs, holdings_at_rest, name_of
+from .traffic import ABSENCE_S, Traffic
+
+
+def soak(fleet, journal, seconds):
+    for cores in min(2, len(os.sched_getaffinity(0))), 1, 1, 1:
+        fleet.add_node(cores=cores)
+    before = {node: holdings_at_rest(node) for node in fleet.nodes}
+
+    end = time.monotonic() + seconds
+    traffic = Traffic(fleet, journal, end)
+    faults = Faults(fleet, journal, traffic.opening)
+    memory = MemoryWatch(faults.survivors)
+    faults.inflict_until(end)
+    memory.stop()
+    journal.note("letting the last rooms end")
+    traffic.finish()
+
+    with journal.watching("the end"):
+        eventually(lambda: not open_rooms(fleet), "every room to close", ABSENCE_S + PATIENCE_S)
+    for daemon in faults.survivors:
+        with journal.watching(f"memory of {name_of(daemon)}"):
+            memory.check(journal, daemon)
+    for node in fleet.nodes:
+        with journal.watching(f"pools and descriptors of {node.name}"):
+            check_holdings(journal, node, before[node])
+    with journal.watching("Redis"):
+        check_keys(fleet, journal)
+    with journal.watching("events"):
+        traffic.check_events()
+    for node in fleet.nodes:
+        with journal.watching(f"mbufs of {node.name}"):
+            check_mbufs(journal, node)
+        node.control.stop()
