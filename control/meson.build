@@ -78,6 +78,7 @@ control_library = static_library(
     'fleet/redirect.c',
     'fleet/redis.c',
     'fleet/sentinel.c',
+    'fleet/sieve.c',
     'fleet/succession.c',
     'fleet/tls.c',
     'fleet/undertaker.c',

@@ -21,11 +21,18 @@ struct job *job_new(struct node *node, const struct delivery *delivery)
 	job->full_nodes = must(strdup(delivery->full_nodes));
 	format_into(job->id, sizeof job->id, "%s", delivery->id);
 	format_into(job->origin, sizeof job->origin, "%s", delivery->origin);
-	job->valid = request_read(&job->request, delivery->json, delivery->json_size,
-				  &node->keyspace, &job->problem);
-	if (job->valid)
-		job->json = must(strdup(delivery->json));
+	job->json_size = delivery->json_size;
+	if (delivery->json) {
+		size_t kept = job->json_size > REQUEST_BYTES_MAX ? 0 : job->json_size;
+		job->json = memcpy(allocate_zeroed(kept + 1), delivery->json, kept);
+	}
 	return job;
+}
+
+void job_read(struct job *job)
+{
+	job->valid = request_read(&job->request, job->json, job->json_size, &job->node->keyspace,
+				  &job->problem);
 }
 
 void job_free(struct job *job)

@@ -11,7 +11,7 @@ struct delivery {
 	const char *stream, *id;
 	const char *origin;     /* the id that the matchmaker's XADD returned */
 	const char *full_nodes; /* those that had no space for the room, each followed by a tab */
-	const char *json;
+	const char *json;       /* NULL if there is none, and empty if it was too long to keep */
 	size_t json_size;
 };
 
@@ -24,8 +24,9 @@ struct job {
 	const char *stream;
 	char id[ENTRY_ID_BYTES], origin[ENTRY_ID_BYTES];
 	char *json, *full_nodes;
+	size_t json_size;
 	unsigned detours; /* times that Redis and this node disagreed about its room */
-	struct job *next; /* waits for the same room */
+	struct job *next; /* waits for the same room, or to be read */
 
 	/* While a create looks for a core: */
 	struct room_identity identity;
@@ -35,6 +36,9 @@ struct job {
 };
 
 struct job *job_new(struct node *node, const struct delivery *delivery);
+
+/* Parses the request, which then takes many times the memory of its text. */
+void job_read(struct job *job);
 void job_start(struct job *job);
 void job_free(struct job *job);
 

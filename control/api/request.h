@@ -3,6 +3,7 @@
 
 #include "common/error.h"
 #include "control/fleet/keyspace.h"
+#include "control/fleet/sieve.h"
 #include "control/json.h"
 #include "protocol/reasons.h"
 #include "protocol/room_settings.h"
@@ -22,7 +23,7 @@
 
 enum op { OPS(AS_ENUMERATOR) OP_COUNT };
 
-enum { REQUEST_BYTES_MAX = 2 * 1024 * 1024, LIST_LIMIT_MAX = 1000, LIST_LIMIT_DEFAULT = 1000 };
+enum { LIST_LIMIT_MAX = 1000, LIST_LIMIT_DEFAULT = 1000 };
 
 struct entrant {
 	const char *name;
@@ -62,8 +63,9 @@ struct request {
 };
 
 /*
- * `text` is NULL if the entry had no `json` field. Even after a failure, `request_id` and
- * `reply_to` are set if they are sound, and the request must be freed.
+ * `text` is NULL if the entry had no `json` field, and is not looked at if `size` is past
+ * REQUEST_BYTES_MAX. Even after a failure, `request_id` and `reply_to` are set if they are sound,
+ * and the request must be freed.
  */
 bool request_read(struct request *request, const char *text, size_t size,
 		  const struct keyspace *keyspace, struct error *error);

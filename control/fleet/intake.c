@@ -11,7 +11,7 @@
 /* Longer than a live control holds a request. */
 #define ABANDONED_AFTER_MS "8000"
 
-enum { JOBS_MAX = 256, RESCUE_EVERY_MS = 2000 };
+enum { JOBS_MAX = 256, JOB_BYTES_MAX = 2 * REQUEST_BYTES_MAX, RESCUE_EVERY_MS = 2000 };
 enum { SHARED, INBOX, LETTERS, STREAM_COUNT };
 
 static const char NEW_ENTRIES[] = ">";
@@ -23,6 +23,8 @@ struct intake {
 	char cursors[STREAM_COUNT][ENTRY_ID_BYTES];
 	uint64_t rescued_ms;
 	unsigned job_count;
+	size_t job_bytes; /* of the texts of the jobs that have been read */
+	struct job *unread, **unread_end;
 	void *busy_rooms; /* a search tree of the job that each room is at */
 };
 
@@ -47,15 +49,38 @@ static void start_in_turn(struct intake *intake, struct job *job)
 	last->next = job;
 }
 
+static struct job *take_unread(struct intake *intake)
+{
+	struct job *job = intake->unread;
+	intake->unread = job->next;
+	if (!intake->unread)
+		intake->unread_end = &intake->unread;
+	job->next = NULL;
+	return job;
+}
+
+static void start_unread(struct intake *intake)
+{
+	while (intake->unread && intake->job_bytes < JOB_BYTES_MAX) {
+		struct job *job = take_unread(intake);
+		intake->job_count++;
+		intake->job_bytes += job->json_size;
+		job_read(job);
+		start_in_turn(intake, job);
+	}
+}
+
 void intake_retire(struct intake *intake, struct job *job)
 {
 	struct job *next = job->next;
 	if (job->request.room)
 		tdelete(job, &intake->busy_rooms, compare_rooms);
-	job_free(job);
 	intake->job_count--;
+	intake->job_bytes -= job->json_size;
+	job_free(job);
 	if (next)
 		start_in_turn(intake, next);
+	start_unread(intake);
 	read_more(intake);
 }
 
@@ -68,27 +93,40 @@ static const redisReply *field_of(const redisReply *entry, const char *name)
 	return NULL;
 }
 
+static const char *text_of(const redisReply *field, const char *otherwise)
+{
+	return field && field->str ? field->str : otherwise;
+}
+
+/* The sieve leaves only the size of a string that is too long. */
+static size_t size_of(const redisReply *field)
+{
+	return field->str ? (size_t)field->len : (size_t)field->integer;
+}
+
 static void take_entry(struct intake *intake, unsigned stream, const redisReply *entry)
 {
 	if (entry->elements < 2)
 		return;
-	const redisReply *json = field_of(entry, "json");
 	if (stream == LETTERS) {
-		letters_receive(intake->node, reply_text(entry, 0), json ? json->str : "");
+		letters_receive(intake->node, reply_text(entry, 0),
+				text_of(field_of(entry, "letter"), ""));
 		return;
 	}
+	const redisReply *json = field_of(entry, REQUEST_FIELD);
 	const redisReply *origin = stream == INBOX ? field_of(entry, "origin") : NULL;
 	const redisReply *full = stream == INBOX ? field_of(entry, "full") : NULL;
 	struct delivery delivery = {
 		.stream = intake->streams[stream],
 		.id = reply_text(entry, 0),
-		.origin = origin ? origin->str : reply_text(entry, 0),
-		.full_nodes = full ? full->str : "",
-		.json = json ? json->str : NULL,
-		.json_size = json ? (size_t)json->len : 0,
+		.origin = text_of(origin, reply_text(entry, 0)),
+		.full_nodes = text_of(full, ""),
+		.json = json ? text_of(json, "") : NULL,
+		.json_size = json ? size_of(json) : 0,
 	};
-	intake->job_count++;
-	start_in_turn(intake, job_new(intake->node, &delivery));
+	struct job *job = *intake->unread_end = job_new(intake->node, &delivery);
+	intake->unread_end = &job->next;
+	start_unread(intake);
 }
 
 static void take_stream(struct intake *intake, const redisReply *named)
@@ -129,7 +167,7 @@ static void on_rescued(void *context, const redisReply *reply)
 static void read_more(struct intake *intake)
 {
 	struct node *node = intake->node;
-	if (!intake->allowed || intake->reading || intake->job_count >= JOBS_MAX)
+	if (!intake->allowed || intake->reading || intake->unread || intake->job_count >= JOBS_MAX)
 		return;
 	intake->reading = true;
 	if (monotonic_ms() - intake->rescued_ms >= RESCUE_EVERY_MS) {
@@ -158,6 +196,8 @@ void intake_allow(struct intake *intake, bool allowed)
 void intake_rewind(struct intake *intake)
 {
 	intake->allowed = false;
+	while (intake->unread)
+		job_free(take_unread(intake));
 	intake->rescued_ms = monotonic_ms();
 	for (unsigned i = 0; i < STREAM_COUNT; i++)
 		format_into(intake->cursors[i], ENTRY_ID_BYTES, "0");
@@ -167,6 +207,7 @@ struct intake *intake_new(struct node *node)
 {
 	struct intake *intake = allocate_zeroed(sizeof *intake);
 	intake->node = node;
+	intake->unread_end = &intake->unread;
 	intake->streams[SHARED] = node->keyspace.requests.name;
 	intake->streams[INBOX] = node->keyspace.inbox.name;
 	intake->streams[LETTERS] = node->keyspace.letters.name;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "control/basics.h"
+#include "control/fleet/sieve.h"
 #include "control/fleet/tls.h"
 
 enum stage { STAGE_CONNECTING, STAGE_LOGGING_IN, STAGE_SELECTING, STAGE_READY };
@@ -20,6 +21,7 @@ struct wire {
 	struct redis_server server;
 	struct dial *dial;
 	struct bufferevent *stream;
+	struct sieve sieve;
 	redisReader *parser;
 	struct event *silence;
 	enum stage stage;
@@ -104,8 +106,8 @@ static void on_readable(struct bufferevent *stream, void *context)
 	struct evbuffer *input = bufferevent_get_input(stream);
 	size_t size = evbuffer_get_length(input);
 
-	redisReaderFeed(wire->parser, (const char *)evbuffer_pullup(input, -1), size);
-	evbuffer_drain(input, size);
+	evbuffer_drain(input, sieve_feed(&wire->sieve, wire->parser,
+					 (const char *)evbuffer_pullup(input, -1), size));
 	if (wire->unanswered)
 		timer_set(wire->silence, REDIS_SILENCE_MS);
 	while (wire->stream) {
@@ -170,6 +172,7 @@ static void on_dialled(void *context, int socket, const char *cause)
 		fail_wire(wire, error.text);
 		return;
 	}
+	wire->sieve = (struct sieve){0};
 	wire->parser = must(redisReaderCreate());
 	bufferevent_setcb(wire->stream, on_readable, NULL, on_stream_event, wire);
 	bufferevent_enable(wire->stream, EV_READ);
