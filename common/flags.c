@@ -103,9 +103,7 @@ static bool take_operand(struct parser *parser, const char *word, struct error *
 	struct arguments *arguments = parser->arguments;
 	if (!parser->usage->operands)
 		return fail(error, "%s: not expected here", word);
-	if (arguments->operand_count == OPERANDS_MAX)
-		return fail(error, "%s: more than %d arguments", word, OPERANDS_MAX);
-	arguments->operands[arguments->operand_count++] = word;
+	arguments->operands[arguments->operand_count++] = parser->next[-1];
 	return true;
 }
 
@@ -125,7 +123,7 @@ static bool take_words(struct parser *parser, struct error *error)
 
 void flags_parse(struct arguments *arguments, const struct usage *usage, int argc, char **argv)
 {
-	*arguments = (struct arguments){0};
+	*arguments = (struct arguments){.operands = argv + 1};
 	struct parser parser = {usage, arguments, .next = argv + 1, .end = argv + argc};
 	for (const struct flag *flag = usage->flags; flag && flag->name; flag++)
 		add_flag(&parser, *flag);

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { EXIT_USAGE = 2, OPERANDS_MAX = 256 };
+enum { EXIT_USAGE = 2 };
 
 /* Set one of `on`, `text` and `number`. What it points to is left alone if the flag is absent. */
 struct flag {
@@ -29,11 +29,11 @@ struct arguments {
 	const char *config; /* NULL unless given, as config_load() takes it */
 	bool check;
 	unsigned operand_count;
-	const char *operands[OPERANDS_MAX];
+	char **operands;
 };
 
 /*
- * Reads argv from 1 on; flags and operands may be mixed. Exits with 0 after --help or --version,
- * and with EXIT_USAGE after explaining a mistake.
+ * Reads argv from 1 on, and gathers the operands there; flags and operands may be mixed. Exits with
+ * 0 after --help or --version, and with EXIT_USAGE after explaining a mistake.
  */
 void flags_parse(struct arguments *arguments, const struct usage *usage, int argc, char **argv);

@@ -5,6 +5,8 @@
 #include "common/flags.h"
 #include "control/json.h"
 
+enum { PING_TARGETS_MAX = 256 };
+
 struct invocation {
 	struct usage usage; /* without flags */
 	unsigned operands_least, operands_most;

@@ -1,4 +1,5 @@
 /* tickrelay: the operator's and developer's command. */
+#include <limits.h>
 #include <locale.h>
 #include <sodium.h>
 
@@ -13,7 +14,7 @@ static const struct subcommand {
 	unsigned least, most;
 	const char *summary;
 } SUBCOMMANDS[] = {
-	{"room create", room_create, "ROOM PLAYER...", 2, OPERANDS_MAX,
+	{"room create", room_create, "ROOM PLAYER...", 2, UINT_MAX,
 	 "Creates a room and prints its tickets."},
 	{"room list", room_list, NULL, 0, 0, "Lists the fleet's open rooms."},
 	{"room show", room_show, "ROOM", 1, 1, "Shows a room's seats and their link quality."},
@@ -29,12 +30,12 @@ static const struct subcommand {
 	 "Moves a node's rooms away, and waits until it is empty."},
 	{"undrain", undrain_node, "[NODE]", 0, 1, "Lets a drained node take rooms again."},
 	{"bots", run_bots, NULL, 0, 0, "Has bots play, and checks what the relay gave them."},
-	{"ping", ping_relays, "[HOST[:PORT]...]", 0, OPERANDS_MAX,
+	{"ping", ping_relays, "[HOST[:PORT]...]", 0, PING_TARGETS_MAX,
 	 "Measures the round trip to relays, or to this node."},
 	{"capture", capture_room, NULL, 0, 0, "Writes a room's datagrams to a pcap file."},
 	{"keygen", make_key, "[FILE]", 0, 1, "Prints a fleet key, or writes it to a new file."},
 	{"replay info", replay_info, "FILE", 1, 1, "Describes a replay."},
-	{"replay verify", replay_verify, "FILE...", 1, OPERANDS_MAX,
+	{"replay verify", replay_verify, "FILE...", 1, UINT_MAX,
 	 "Checks that replays are undamaged and complete."},
 	{"replay export", replay_export, "FILE", 1, 1, "Prints a replay as JSON, a frame a line."},
 };

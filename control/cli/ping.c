@@ -8,6 +8,7 @@
 #include "control/basics.h"
 #include "control/cli/commands.h"
 #include "control/cli/output.h"
+#include "protocol/numbers.h"
 
 enum { PINGS_MAX = 100, INTERVAL_US = 100 * US_PER_MS, LINGER_US = US_PER_S };
 
@@ -21,8 +22,8 @@ struct target {
 struct survey {
 	unsigned count, rounds, unanswered;
 	uint64_t first_token;
-	struct target targets[OPERANDS_MAX];
-	struct pollfd sockets[OPERANDS_MAX];
+	struct target targets[PING_TARGETS_MAX];
+	struct pollfd sockets[PING_TARGETS_MAX];
 };
 
 /* A connected socket, so that only the relay's own answers count. */
@@ -155,10 +156,11 @@ int ping_relays(struct invocation *call)
 			return invocation_fail(
 				call, "invalid_request",
 				"no relay to ping; name one, or its settings with --config");
-		arguments->operands[arguments->operand_count++] = address_format(&address, own);
+		address_format(&address, own);
 	}
-	for (; survey.count < arguments->operand_count; survey.count++) {
-		const char *name = arguments->operands[survey.count];
+	for (; survey.count < most(arguments->operand_count, 1); survey.count++) {
+		const char *name =
+			arguments->operand_count ? arguments->operands[survey.count] : own;
 		int descriptor = open_socket(name, (uint16_t)config->dataplane.udp_port, &error);
 		if (descriptor < 0)
 			return invocation_fail(call, "invalid_request", "%s: %s", name, error.text);

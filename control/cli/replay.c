@@ -75,8 +75,11 @@ static json_t *entry_json(const struct entry *entry)
 	return json;
 }
 
+/* A drop-in game seats players without end. */
+enum { SEATS_LISTED_MAX = 16384 };
+
 struct tally {
-	uint64_t frames, inputs, desyncs;
+	uint64_t frames, inputs, desyncs, seats_given;
 	json_t *seats;
 };
 
@@ -86,7 +89,7 @@ static bool count_frame(struct tally *tally, const struct replay_frame *frame)
 	for (struct entry entry; entry_read(&entries, &entry);) {
 		tally->inputs += entry.kind == ENTRY_INPUT;
 		tally->desyncs += entry.kind == ENTRY_DESYNC;
-		if (entry.kind == ENTRY_SEAT)
+		if (entry.kind == ENTRY_SEAT && ++tally->seats_given <= SEATS_LISTED_MAX)
 			json_array_append_new(tally->seats,
 					      json_pack("{sisoss}", "seat", entry.seat, "player",
 							opaque_to_json(entry.name), "role",
@@ -119,6 +122,7 @@ static json_t *describe(struct replay_reader *reader, const char *path)
 	put(json, "damaged", json_boolean(replay_reader_damaged(reader)));
 	put_number(json, "frames_missing", reader->progress.frames_missing);
 	put_text(json, "problem", whole ? NULL : problem.text);
+	put_number(json, "seats_given", tally.seats_given);
 	put(json, "seats", tally.seats);
 	return json;
 }
@@ -144,10 +148,19 @@ static json_t *read_through(const struct invocation *call, const char *path)
 int replay_info(struct invocation *call)
 {
 	static const struct column FACTS[] = {
-		{"Room", "room"},         {"Created", "created"}, {"Hz", "tick_hz"},
-		{"Frames", "frames"},     {"Seconds", "seconds"}, {"Inputs", "inputs"},
-		{"Desyncs", "desyncs"},   {"Ended as", "reason"}, {"Bytes", "bytes"},
-		{"Complete", "complete"}, {"Problem", "problem"}, {0},
+		{"Room", "room"},
+		{"Created", "created"},
+		{"Hz", "tick_hz"},
+		{"Frames", "frames"},
+		{"Seconds", "seconds"},
+		{"Inputs", "inputs"},
+		{"Desyncs", "desyncs"},
+		{"Ended as", "reason"},
+		{"Bytes", "bytes"},
+		{"Complete", "complete"},
+		{"Problem", "problem"},
+		{"Seats given", "seats_given"},
+		{0},
 	};
 	static const struct column SEATS[] = {
 		{"SEAT", "seat"}, {"PLAYER", "player"}, {"ROLE", "role"}, {0}};

@@ -6,6 +6,7 @@
 #include "control/cli/ask.h"
 #include "control/cli/commands.h"
 #include "control/cli/output.h"
+#include "control/fleet/sieve.h"
 #include "protocol/room_settings.h"
 
 static json_t *text_to_json(const struct invocation *call, const char *text)
@@ -99,8 +100,15 @@ static void put_schema(const struct invocation *call, json_t *request, const cha
 	if (!file)
 		exit(invocation_fail(call, "invalid_request", "--schema: %s: %s; name a JSON file",
 				     path, strerror(errno)));
-	json_t *schema = json_loadf(file, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
+	char *text = must(malloc(REQUEST_BYTES_MAX + 1));
+	size_t size = fread(text, 1, REQUEST_BYTES_MAX + 1, file);
 	(void)fclose(file);
+	if (size > REQUEST_BYTES_MAX)
+		exit(invocation_fail(call, "invalid_request",
+				     "--schema: %s: is over %d bytes; is it the right file?", path,
+				     REQUEST_BYTES_MAX));
+	json_t *schema = json_loadb(text, size, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
+	free(text);
 	if (!schema)
 		exit(invocation_fail(call, "invalid_request", "--schema: %s:%d: not valid JSON: %s",
 				     path, problem.line, problem.text));

@@ -6,11 +6,12 @@
 #include "control/http/reply.h"
 #include "control/http/token.h"
 
-enum { TIMEOUT_S = 5 };
+enum { TIMEOUT_S = 5, FETCHED_HEADERS_BYTES_MAX = 8192, FETCHED_BYTES_MAX = 8 * 1024 * 1024 };
 
 struct fetch {
 	struct event_base *loop;
 	int code;
+	bool too_long;
 	json_t *body;
 };
 
@@ -24,6 +25,12 @@ static void on_response(struct evhttp_request *response, void *context)
 	struct evbuffer *body = evhttp_request_get_input_buffer(response);
 	fetch->body = json_loadb((const char *)evbuffer_pullup(body, -1), evbuffer_get_length(body),
 				 0, NULL);
+}
+
+static void on_error(enum evhttp_request_error error, void *context)
+{
+	struct fetch *fetch = context;
+	fetch->too_long = error == EVREQ_HTTP_DATA_TOO_LONG;
 }
 
 /* An address without its port, as libevent takes it. */
@@ -46,7 +53,10 @@ static struct fetch get(const struct address *address, const char *path, const s
 	struct evhttp_request *request = must(evhttp_request_new(on_response, &fetch));
 	struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
 
+	evhttp_request_set_error_cb(request, on_error);
 	evhttp_connection_set_timeout(connection, TIMEOUT_S);
+	evhttp_connection_set_max_headers_size(connection, FETCHED_HEADERS_BYTES_MAX);
+	evhttp_connection_set_max_body_size(connection, FETCHED_BYTES_MAX);
 	evhttp_add_header(headers, "Host", address_format(address, authority));
 	format_into(authorization, sizeof authorization, "Bearer %s", token->text);
 	if (*token->text)
@@ -70,6 +80,10 @@ json_t *http_fetch_json(const struct config *config, const char *path, struct er
 	if (fetch.code == HTTP_UNAUTHORIZED)
 		fail(error, "http://%s wants %s token; set [status] token_file as control has it",
 		     shown, *token.text ? "another" : "a");
+	else if (fetch.too_long)
+		fail(error,
+		     "the answer of http://%s%s is over %d bytes; is that tickrelay-control?",
+		     shown, path, FETCHED_BYTES_MAX);
 	else if (!fetch.body)
 		fail(error,
 		     "no status at http://%s%s; start tickrelay-control, or name its settings with "
