@@ -39,10 +39,8 @@ static enum engine_error seat_everyone(struct room *room, struct reader *reader,
 	enum engine_error error = ENGINE_OK;
 	for (unsigned i = 0; !error && i < count; i++) {
 		struct seat_request request;
-		struct seat *seat;
 		read_into(reader, &request, sizeof request);
-		error = roster_admit(room, &request, read_bytes(reader, request.metadata_size),
-				     NO_SEAT, &seat);
+		error = roster_enrol(room, &request, read_bytes(reader, request.metadata_size));
 	}
 	return error;
 }

@@ -218,6 +218,13 @@ static enum engine_error renew(struct room *room, struct seat *seat,
 	return ENGINE_OK;
 }
 
+enum engine_error roster_enrol(struct room *room, const struct seat_request *request,
+			       struct bytes metadata)
+{
+	struct seat *seat = find_vacancy(room, request->role, NULL);
+	return seat ? give_seat(room, seat, request, metadata) : ENGINE_ROOM_FULL;
+}
+
 enum engine_error roster_admit(struct room *room, const struct seat_request *request,
 			       struct bytes metadata, uint16_t replaces, struct seat **seat)
 {

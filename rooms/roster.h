@@ -20,6 +20,10 @@ void roster_start(struct room *room, struct bytes metadata);
 
 void roster_free(struct room *room);
 
+/* For a room's first seats. Control has seen to it that their names differ. */
+enum engine_error roster_enrol(struct room *room, const struct seat_request *request,
+			       struct bytes metadata);
+
 /* As seat_message says. Unless it refuses, `*seat` is the one that the name now holds. */
 enum engine_error roster_admit(struct room *room, const struct seat_request *request,
 			       struct bytes metadata, uint16_t replaces, struct seat **seat);
