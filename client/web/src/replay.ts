@@ -1,18 +1,20 @@
 /** Playback of a replay file. It is an entry point of its own, so that only its users load zstd. */
 
-import { decompress } from "fzstd";
 import { TickrelayError } from "./errors.js";
 import type { Frame } from "./events.js";
-import { concat, equal, Malformed, type Part, Reader } from "./wire/bytes.js";
+import { equal, Malformed, type Part, Reader, Writer } from "./wire/bytes.js";
 import { digest, DIGEST_BYTES } from "./wire/crypto.js";
-import { readRecord, takeRecord } from "./wire/datagram.js";
+import { FRAME_BYTES_MAX, readRecord, takeRecord } from "./wire/datagram.js";
 import { readEntries } from "./wire/entries.js";
 import { decodeText, encodeText } from "./wire/text.js";
+import { unpack } from "./wire/zstd.js";
 
 const MAGIC = "TRREPLAY";
 const VERSION = 1;
 const BLOCK = { header: 1, records: 2, end: 3 };
 const BLOCK_HEAD_BYTES = 5;
+const REPLAY_RECORDS_BYTES_MAX = 64 * 1024;
+const REPLAY_BLOCK_BYTES_MAX = REPLAY_RECORDS_BYTES_MAX + 1024;
 const BEFORE_TICK_RATE_BYTES = 24;
 
 export type ReplayFrame = Omit<Frame, "fingerprint">;
@@ -60,7 +62,7 @@ export class Replay {
   }
 
   private *readFrames(reader: Reader): Generator<ReplayFrame> {
-    const pieces: Uint8Array[] = [];
+    let unfinished = new Writer(FRAME_BYTES_MAX);
     let nextRecord = 0;
     let firstWholeFrame = 0;
     while (reader.left > 0) {
@@ -73,13 +75,16 @@ export class Replay {
       if (block.kind !== BLOCK.records) continue;
       const [firstRecord, endRecord, firstFrame] = [body.u32(), body.u32(), body.u32(), body.u32()];
       // After a gap, the first frame may have lost its start.
-      if (firstRecord !== nextRecord) [firstWholeFrame, pieces.length] = [firstFrame + 1, 0];
+      if (firstRecord !== nextRecord) [firstWholeFrame, unfinished] = [firstFrame + 1, new Writer(FRAME_BYTES_MAX)];
       nextRecord = endRecord;
-      for (const records = new Reader(unpack(body.rest())); records.left > 0;) {
+      for (const records = new Reader(unpack(body.rest(), REPLAY_RECORDS_BYTES_MAX)); records.left > 0;) {
         const { frame, entries, endsFrame } = readRecord(takeRecord(records));
         if (frame < firstWholeFrame) continue;
-        pieces.push(entries);
-        if (endsFrame) yield this.finishFrame(frame, concat(...pieces.splice(0)));
+        if (entries.length > unfinished.left) throw new Malformed("a frame is too long");
+        unfinished.bytes(entries);
+        if (!endsFrame) continue;
+        yield this.finishFrame(frame, unfinished.finish());
+        unfinished = new Writer(FRAME_BYTES_MAX);
       }
     }
   }
@@ -99,15 +104,9 @@ export class Replay {
 
 function readBlock(reader: Reader): Part {
   const head = reader.bytes(BLOCK_HEAD_BYTES);
-  const body = reader.bytes(new Reader(head.subarray(1)).u32());
+  const size = new Reader(head.subarray(1)).u32();
+  if (BLOCK_HEAD_BYTES + size + DIGEST_BYTES > REPLAY_BLOCK_BYTES_MAX) throw new Malformed("a block is too long");
+  const body = reader.bytes(size);
   if (!equal(digest(head, body), reader.bytes(DIGEST_BYTES))) throw new Malformed("a block is corrupt");
   return { kind: head[0], body };
-}
-
-function unpack(packed: Uint8Array): Uint8Array {
-  try {
-    return decompress(packed);
-  } catch {
-    throw new Malformed("a block is not zstd");
-  }
 }

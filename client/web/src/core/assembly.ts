@@ -2,11 +2,13 @@
 
 import { concat } from "../wire/bytes.js";
 import { cipher } from "../wire/crypto.js";
-import type { LogRecord } from "../wire/datagram.js";
+import { FRAME_BYTES_MAX, type LogRecord } from "../wire/datagram.js";
 import { STREAM, writeReceipt } from "../wire/transfer.js";
 
 /** Well above the 512 KB that a relay sends beyond `next`. */
 const EARLY_BYTES_MAX = 1024 * 1024;
+/** With the heads of its records. A longer one is never finished. */
+const UNFINISHED_BYTES_MAX = 2 * FRAME_BYTES_MAX;
 const KEYS_MAX = 16;
 
 export interface WholeFrame {
@@ -23,6 +25,7 @@ export class Assembly {
   private readonly keys = new Map<number, Uint8Array>();
   private records: LogRecord[] = [];
   private entries: Uint8Array[] = [];
+  private unfinishedBytes = 0;
 
   /** `next` is the first record that has not been used. */
   constructor(public next: number) {}
@@ -36,7 +39,8 @@ export class Assembly {
   takeRecord(record: LogRecord): boolean {
     const { number } = record;
     if (number < this.next || this.early.has(number)) return false;
-    if (number > this.highest && this.earlyBytes > EARLY_BYTES_MAX) return false;
+    const bytesMax = number > this.highest ? EARLY_BYTES_MAX : 2 * EARLY_BYTES_MAX; // Gaps get a share of their own.
+    if (number > this.next && this.earlyBytes > bytesMax) return false;
     const opensGap = number > Math.max(this.next, this.highest + 1);
     this.early.set(number, record);
     this.earlyBytes += record.bytes.length;
@@ -51,6 +55,8 @@ export class Assembly {
 
   nextFrame(): WholeFrame | undefined {
     for (let record; !this.lacksKey && (record = this.early.get(this.next));) {
+      if (this.unfinishedBytes > UNFINISHED_BYTES_MAX) return undefined;
+      this.unfinishedBytes = record.endsFrame ? 0 : this.unfinishedBytes + record.bytes.length;
       this.early.delete(this.next++);
       this.earlyBytes -= record.bytes.length;
       const key = record.label === undefined ? undefined : this.keys.get(record.label);

@@ -4,6 +4,7 @@ import { concat, equal, NO_BYTES, Reader, Writer } from "./bytes.js";
 import { cipher, type ConnectionKeys, digest, DIGEST_BYTES, tag, TAG_BYTES } from "./crypto.js";
 
 export const DATAGRAM_MAX = 1200;
+export const FRAME_BYTES_MAX = 512 * 1024;
 export const UPLINK_PARTS_MAX = DATAGRAM_MAX - 28;
 export const STAMPS_PER_MS = 4;
 

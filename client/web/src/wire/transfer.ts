@@ -4,6 +4,8 @@ import { Malformed, type Reader, Writer } from "./bytes.js";
 
 export const STREAM = { log: 0, snapshot: 1, desyncLog: 2, checkpoint: 3, history: 4, evidence: 5 } as const;
 const PIECE_BYTES = 1024;
+/** The largest snapshot, with the description of the room's seats before it. */
+const PIECES_MAX = 4096 + 256;
 const GAPS_MAX = 64;
 const RUN_MAX = 0xffff;
 
@@ -36,6 +38,7 @@ export function writePiece({ stream, name, data }: Transfer, index: number): Uin
 
 export function readPiece(body: Reader): Piece {
   const piece = { stream: body.u8(), name: body.u32(), totalSize: body.u32(), index: body.u16(), data: body.rest() };
+  if (pieceCount(piece.totalSize) > PIECES_MAX) throw new Malformed("too long");
   const size = Math.min(PIECE_BYTES, piece.totalSize - piece.index * PIECE_BYTES);
   if (piece.index >= pieceCount(piece.totalSize) || piece.data.length !== size) throw new Malformed("a wrong size");
   return piece;
