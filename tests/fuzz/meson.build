@@ -1,5 +1,11 @@
+subdir('match')
+
 # A target is NAME.c, its inputs in corpus/NAME/, perhaps a NAME.dict, and what it links with.
 fuzz_targets = {
+  'wire': [dataplane],
+  'strangers': [scripted_match],
+  'players': [scripted_match],
+  'client': [scripted_match],
 }
 
 if get_option('fuzz')

@@ -1,0 +1,205 @@
+/* As much of control as it takes to create the room, and to move it. */
+#include "protocol/record.h"
+#include "protocol/schema.h"
+#include "tests/fuzz/match/match.h"
+
+enum { PARCEL_BYTES_MAX = 4 * 1024 * 1024 };
+
+/* The body of the last HANDOVER or HISTORY. */
+static uint8_t parcel[PARCEL_BYTES_MAX];
+static size_t parcel_size;
+
+static enum engine_error last_error;
+
+static void check_records(struct reader *body)
+{
+	read_bytes(body, sizeof(struct records_message));
+	for (struct record record; record_read(body, &record);)
+		continue;
+	REQUIRE(!body->failed);
+}
+
+bool control_hear(void *context, struct bytes head, struct bytes tail)
+{
+	static uint8_t message[PARCEL_BYTES_MAX];
+	struct node *node = context;
+	struct writer writer = writer_of(message, sizeof message);
+	write_bytes(&writer, head.data, head.size);
+	write_bytes(&writer, tail.data, tail.size);
+	struct reader body = reader_of(message, writer_size(&writer));
+	struct message_header header;
+	read_into(&body, &header, sizeof header);
+	REQUIRE(header.size == head.size + tail.size && !writer.failed);
+
+	if (header.type == MESSAGE_KNOCK) {
+		struct knock_message knock;
+		read_into(&body, &knock, sizeof knock);
+		node->knocked |= !memcmp(knock.instance, INSTANCE, INSTANCE_BYTES);
+		node->knock_epoch = knock.epoch;
+	} else if (header.type == MESSAGE_HANDOVER || header.type == MESSAGE_HISTORY) {
+		parcel_size = reader_left(&body);
+		read_into(&body, parcel, parcel_size);
+	} else if (header.type == MESSAGE_RECORDS) {
+		check_records(&body);
+	} else if (header.type == MESSAGE_ERROR) {
+		last_error = read_u32(&body);
+	}
+	return true;
+}
+
+static enum engine_error tell(struct node *node, enum message_type type, const void *body,
+			      size_t size)
+{
+	size_t capacity = sizeof(struct message_header) + size;
+	struct writer writer = writer_of(malloc(capacity), capacity);
+	message_begin(&writer, type, 0, 1);
+	write_bytes(&writer, body, size);
+	last_error = ENGINE_OK;
+	engine_command(node->engine, message_finish(&writer), node->match->now_us);
+	free(writer.start);
+	return last_error;
+}
+
+static enum engine_error tell_command(struct node *node, enum message_type type,
+				      struct room_command command)
+{
+	memcpy(command.instance, INSTANCE, INSTANCE_BYTES);
+	return tell(node, type, &command, sizeof command);
+}
+
+static void tell_whereabouts(struct node *node, enum message_type type, const struct node *where,
+			     enum verdict_kind verdict)
+{
+	struct verdict_message message = {
+		{.epoch = node->match->epoch, .node = node_addresses_of(where)}, verdict};
+	memcpy(message.whereabouts.instance, INSTANCE, INSTANCE_BYTES);
+	tell(node, type, &message,
+	     type == MESSAGE_VERDICT ? sizeof message : sizeof message.whereabouts);
+}
+
+void control_command(struct node *node, enum message_type type, uint16_t seat)
+{
+	tell_command(node, type, (struct room_command){.seat = seat});
+}
+
+static struct room_settings settings_for(unsigned options)
+{
+	struct room_settings settings = room_settings_default();
+	settings.mode = options & WITH_STATE ? MODE_STATE : MODE_LOCKSTEP;
+	settings.spare_seats = 1;
+	settings.start_timeout_ms = 100;
+	settings.empty_timeout_ms = 600000;
+	settings.away_after_ms = 1000;
+	settings.encrypt = !!(options & WITH_ENCRYPTION);
+	settings.host = !!(options & WITH_HOST);
+	settings.held_kinds = options & WITH_AUTHORITY ? 1 << HELD_KIND : 0;
+	settings.snapshot_kb = options & WITH_SNAPSHOTS ? 4 : 0;
+	settings.snapshot_interval_ms = 400;
+	settings.wait_ms = options & WITH_WAITING ? 200 : 0;
+	settings.late = options & WITH_DROPS ? LATE_DROP : LATE_NEXT;
+	settings.spectator_delay_ms = options & WITH_DELAYS ? 300 : 0;
+	settings.history_kb = options & WITH_SCARCITY ? 32 : 512;
+	settings.mail_queue_kb = options & WITH_SCARCITY ? 128 : 512;
+	settings.view_bytes_per_s = options & WITH_SCARCITY ? 2048 : 65536;
+	settings.entities = options & WITH_SCARCITY ? 8 : SIGHTINGS_RESERVED + 32;
+	settings.entities_per_seat = settings.entities - 2;
+	return settings;
+}
+
+static void write_schema(struct writer *writer)
+{
+	static const uint8_t BLOCKED[8] = {[1] = 0x0c, [4] = 0x18};
+	static const struct schema SCHEMA = {
+		.count = PROPERTY_COUNT,
+		.position = POSITION,
+		.spawners = PARTY_EVERYONE,
+		.cell_size = 16,
+		.max_speed = 50,
+		.walls = {MAP_SIDE / 8.0F, 8, 8, BLOCKED},
+		.properties = {
+			{"position", TYPE_F32, PARTY_OWNER, PARTY_EVERYONE, 2, 0, MAP_SIDE},
+			{"health", TYPE_U8, PARTY_HOST, PARTY_EVERYONE, 1, 0, HEALTH_MAX},
+			{"secret", TYPE_I16, PARTY_OWNER, PARTY_OWNER, 1, -1000, 1000},
+			{"label", TYPE_BYTES, PARTY_OWNER, PARTY_EVERYONE, 200, 0, 0},
+			{"switch", TYPE_BOOL, PARTY_EVERYONE, PARTY_EVERYONE, 1, 0, 1},
+		}};
+	schema_write(writer, &SCHEMA);
+}
+
+void control_create_room(struct match *match)
+{
+	struct create_message request = {.identity = {.name = "match", .secret = {7}},
+					 .settings = settings_for(match->options),
+					 .seat_count = PLAYER_COUNT};
+	memcpy(request.identity.instance, INSTANCE, INSTANCE_BYTES);
+	struct writer tail = writer_of(parcel + sizeof request, sizeof parcel - sizeof request);
+	if (match->options & WITH_STATE)
+		write_schema(&tail);
+	request.schema_size = (uint16_t)writer_size(&tail);
+	memcpy(parcel, &request, sizeof request);
+	for (unsigned i = 0; i < PLAYER_COUNT; i++) {
+		struct seat_request seat = {.name = {'p', (char)('0' + i)}};
+		if (i == SPECTATOR)
+			seat.role = ROLE_SPECTATOR;
+		else if (i == 1 && match->options & WITH_AUTHORITY)
+			seat.role = ROLE_AUTHORITY;
+		write_bytes(&tail, &seat, sizeof seat);
+		match->players[i].seat = i == SPECTATOR ? i + request.settings.spare_seats : i;
+	}
+	REQUIRE(!tell(match->owner, MESSAGE_CREATE, parcel, sizeof request + writer_size(&tail)));
+}
+
+static struct node *other_than(const struct node *node)
+{
+	return &node->match->nodes[node == node->match->nodes];
+}
+
+void control_tend(struct node *node)
+{
+	struct match *match = node->match;
+	const struct room *room = node_room(node);
+	if (match->options & WITH_STANDBY && room && room->state < ROOM_CLOSING &&
+	    !room->has_standby)
+		tell_whereabouts(node, MESSAGE_STANDBY, other_than(node), 0);
+	if (take_flag(&node->knocked))
+		tell_whereabouts(node, MESSAGE_VERDICT, match->owner,
+				 node != match->owner ? VERDICT_ELSEWHERE
+				 : node->knock_epoch  ? VERDICT_ADOPT
+						      : VERDICT_WAIT);
+}
+
+void control_depose(struct match *match)
+{
+	match->disturbed = match->may_fork = true;
+	match->owner = other_than(match->owner);
+	match->epoch++;
+}
+
+static void pass_history(struct node *from, struct node *to)
+{
+	struct history_message block = {.first_record = UINT32_MAX};
+	while (!tell_command(from, MESSAGE_FETCH_HISTORY,
+			     (struct room_command){.record = block.first_record}) &&
+	       parcel_size > sizeof block) {
+		memcpy(&block, parcel, sizeof block);
+		tell(to, MESSAGE_HISTORY, parcel, parcel_size);
+	}
+}
+
+/* Whatever players have made of a room, the next node must be able to take it. */
+void control_drain(struct match *match, bool passes_history)
+{
+	struct node *from = match->owner, *to = other_than(from);
+	match->disturbed = true;
+	if ((node_room(to) && node_room(to)->state != ROOM_MOVED) ||
+	    tell_command(from, MESSAGE_FREEZE, (struct room_command){0}))
+		return;
+	match->epoch = (uint32_t)most(match->epoch, node_room(from)->run.epoch) + 1;
+	match->owner = to;
+	memcpy(parcel + offsetof(struct handover_message, epoch), &match->epoch,
+	       sizeof match->epoch);
+	REQUIRE(!tell(to, MESSAGE_ADOPT, parcel, parcel_size));
+	tell_whereabouts(from, MESSAGE_MOVED, to, 0);
+	if (passes_history)
+		pass_history(from, to);
+}

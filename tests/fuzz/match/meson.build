@@ -1,0 +1,16 @@
+pool_wraps = []
+foreach function : ['engine_borrow', 'engine_borrow_zeroed', 'engine_return', 'heap_take',
+                    'heap_give', 'mmap64', 'munmap']
+  pool_wraps += '-Wl,--wrap=' + function
+endforeach
+
+scripted_match = declare_dependency(
+  link_whole: static_library(
+    'scripted_match',
+    files('control.c', 'forger.c', 'game.c', 'match.c', 'mutator.c', 'node.c', 'player.c',
+          'pools.c', 'script.c', 'seals.c', 'verbs.c'),
+    # Coverage of the harness would only distract the fuzzer, and slow it.
+    c_args: get_option('fuzz') ? ['-fno-sanitize=fuzzer-no-link'] : [],
+    dependencies: [rooms, client]),
+  link_args: pool_wraps,
+  dependencies: [rooms, client])

@@ -1,0 +1,15 @@
+/* The engine against players who have a connection and its keys. */
+#include "tests/fuzz/match/match.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const uint8_t SUBJECTS[] = {
+		DATAGRAM_UPLINK,   PART + PART_INPUTS,          PART + PART_REPORTS,
+		PART + PART_PATH,  PART + PART_KEY_WANTED,      PART + PART_RECEIPT,
+		PART + PART_PIECE, PART + PART_CHECKPOINT_HELD, PART + PART_STATE_HELD,
+		PART + PART_MAIL,
+	};
+	match_play(&(struct threat){.downwards = false, sizeof SUBJECTS, SUBJECTS},
+		   (struct bytes){data, size});
+	return 0;
+}
