@@ -12,6 +12,8 @@ from .patience import eventually
 SAMPLE_S = 2
 # Memory is touched as it is first needed, so a new peak of rooms on one node adds a little.
 GROWTH_KB_MAX = {"dataplane": 1024, "control": 256}
+# A shorter run is still warming up as it ends, and so is allowed more.
+SHORT_RUN_S, SHORT_RUN_FACTOR = 15 * 60, 4
 
 
 def name_of(daemon):
@@ -49,6 +51,8 @@ class MemoryWatch:
         journal.state("Private memory in KB: the median of each sixth of the run", name_of(daemon),
                       f"{' '.join(map(str, sixths))} ({growth:+} after warm-up)")
         allowed = GROWTH_KB_MAX[name_of(daemon).rpartition("-")[2]]
+        if len(samples) * SAMPLE_S < SHORT_RUN_S:
+            allowed *= SHORT_RUN_FACTOR
         assert growth <= allowed, f"it grew by {growth} KB after warm-up; {allowed} are allowed"
 
 

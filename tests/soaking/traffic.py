@@ -5,9 +5,11 @@ import threading
 import time
 
 from .lockstep import LockstepMatch
+from .patience import PATIENCE_S
 from .state import StateMatch
 
 ROOMS_AT_ONCE = 8
+EVENTS_KEPT = 100_000
 KINDS = {
     "lockstep": (LockstepMatch, {}),
     "waiting": (LockstepMatch, {"wait_ms": 300}),
@@ -30,7 +32,7 @@ class Traffic:
         self.fleet, self.journal, self.end = fleet, journal, end
         # A crash may end a room that nobody has joined yet, so a fault holds this until it strikes.
         self.opening = threading.Lock()
-        self.played = []
+        self.played = {}  # when each room's players were done
         self._numbers = itertools.count()
         self._threads = [threading.Thread(target=self._keep_playing, daemon=True)
                          for _ in range(ROOMS_AT_ONCE)]
@@ -55,7 +57,7 @@ class Traffic:
             with self.opening:
                 match.open()
             match.play()
-            self.played.append(match.room)
+            self.played[match.room] = time.time()
             self.journal.count("Rooms played to their end", kind)
 
     def check_events(self):
@@ -66,12 +68,20 @@ class Traffic:
         desyncs = [event["room"] for event in events if event["event"] == "desync"]
         assert not desyncs, f"the relay saw mismatches in {desyncs}"
         endings = {event["room"]: event for event in events if event["event"] == "closed"}
-        # A long run's first events have been trimmed.
-        oldest = min(map(self.played.index, endings.keys() & set(self.played)))
-        unended = set(self.played[oldest:]) - endings.keys()
+        trimmed = len(events) >= EVENTS_KEPT
+        since = min(event["unix_ms"] for event in events) / 1000 + PATIENCE_S * trimmed
+        unended = {room for room, done in self.played.items() if done > since} - endings.keys()
         assert not unended, f"no closing event for {unended}"
         for ending in endings.values():
-            if ending["replay"] and ending["reason"] != "relay_lost":
+            if ending["reason"] == "relay_lost":
+                self._note_loss(ending)
+            elif ending["replay"]:
                 assert ending["replay"]["complete"], f"a replay is not whole: {ending}"
                 self.fleet.cli("replay", "verify", ending["replay"]["path"])
                 self.journal.count("Lockstep", "replays verified")
+
+    def _note_loss(self, ending):
+        """A crash takes with it a room that is closing, or empty. Its players saw no harm."""
+        if ending["room"] in self.played:
+            after_s = ending["unix_ms"] / 1000 - self.played[ending["room"]]
+            self.journal.note(f"{ending['room']} was reported lost {after_s:.1f} s after its end")
