@@ -1,5 +1,4 @@
 /* The file's syntax: sections and keys by inih, and values with their quotes and comments. */
-#include <ctype.h>
 #include <ini.h>
 #include <string.h>
 
@@ -20,6 +19,22 @@ static bool starts_comment(char c)
 	return c == '#' || c == ';';
 }
 
+static bool holds_nothing(char *rest)
+{
+	rest = text_skip_space(rest);
+	return !*rest || starts_comment(*rest);
+}
+
+/* inih would pass over a setting that stands there. */
+static bool check_after_section(const struct reading *reading)
+{
+	char *bracket = *reading->line == '[' ? strchr(reading->line, ']') : NULL;
+	return !bracket || holds_nothing(bracket + 1) ||
+	       fail(reading->error,
+		    "%s:%u: text follows the section's name; give it a line of its own",
+		    reading->config->path, reading->lines.number);
+}
+
 /* inih gets the start of a line, which has the key. Its buffer is too small for a long value. */
 static char *give_line(char *buffer, int size, void *context)
 {
@@ -27,6 +42,7 @@ static char *give_line(char *buffer, int size, void *context)
 	reading->line = reading->failed ? NULL : lines_next(&reading->lines);
 	if (!reading->line)
 		return NULL;
+	reading->failed = !check_after_section(reading);
 	snprintf(buffer, (size_t)size, "%.*s\n", size - 3, reading->line);
 	return buffer;
 }
@@ -39,27 +55,50 @@ static char *unquote(char *value, struct error *error)
 		return NULL;
 	}
 	*end = '\0';
-	const char *rest = text_trim(end + 1);
-	if (*rest && !starts_comment(*rest)) {
+	if (!holds_nothing(end + 1)) {
 		fail(error, "text follows the closing quote; move it inside, or start it with #");
 		return NULL;
 	}
 	return value + 1;
 }
 
+/* A path or a password would take these in without a word. */
+static bool check_unquoted(const char *value, struct error *error)
+{
+	static const char *const CURLY_QUOTES[] = {"“", "”", "„", "‘", "’", "«", "`"};
+	for (size_t i = 0; i < sizeof CURLY_QUOTES / sizeof *CURLY_QUOTES; i++)
+		if (text_starts_with(value, CURLY_QUOTES[i]))
+			return fail(error, "%s is not a quote here; use \" or none",
+				    CURLY_QUOTES[i]);
+	if (*value == '=' || *value == '>')
+		return fail(error, "the value starts with %c; write `key = value`", *value);
+	if (*value == '$' || strstr(value, "${"))
+		return fail(error, "variables are not expanded; write the value out, or quote it");
+	for (const char *at = value; *at; at++) {
+		size_t space = text_space_bytes(at);
+		if (space > 1)
+			return fail(error,
+				    "holds a non-breaking or invisible space; type it again, "
+				    "or quote it");
+		if (space && text_starts_with(at + 1, "//"))
+			return fail(error, "// starts no comment; use #");
+	}
+	return true;
+}
+
 /* A comment needs white space before it, since passwords and paths may hold # and ;. */
 static char *value_of(char *line, struct error *error)
 {
 	char *value = line + strcspn(line, "=:") + 1;
-	char *start = value + strspn(value, " \t");
+	char *start = text_skip_space(value);
 	if (*start == '"' || *start == '\'')
 		return unquote(start, error);
-	for (char *at = value; *at; at++)
-		if (starts_comment(*at) && isspace((unsigned char)at[-1])) {
-			*at = '\0';
-			break;
-		}
-	return text_trim(value);
+	char *end = value;
+	while (*end && !(text_space_bytes(end) && starts_comment(end[text_space_bytes(end)])))
+		end++;
+	*end = '\0';
+	value = text_trim(value);
+	return check_unquoted(value, error) ? value : NULL;
 }
 
 static bool explain_unknown(const char *section, const char *key, struct error *error)
@@ -116,9 +155,10 @@ static int on_setting(void *context, const char *section, const char *key, const
 {
 	(void)cut_value;
 	struct reading *reading = context;
-	char padded[CONFIG_TEXT_BYTES];
-	snprintf(padded, sizeof padded, "%s", section);
-	reading->failed = !take_setting(reading, text_trim(padded), key);
+	char padded_section[CONFIG_TEXT_BYTES], padded_key[CONFIG_TEXT_BYTES];
+	snprintf(padded_section, sizeof padded_section, "%s", section);
+	snprintf(padded_key, sizeof padded_key, "%s", key);
+	reading->failed = !take_setting(reading, text_trim(padded_section), text_trim(padded_key));
 	return true; /* so that inih reports only errors of syntax */
 }
 

@@ -35,13 +35,36 @@ const char *text_escape(char *out, size_t size, const char *text)
 	return out;
 }
 
+size_t text_space_bytes(const char *text)
+{
+	/* Web pages, word processors and East Asian keyboards; the last is the byte order mark. */
+	static const char *const WIDE[] = {"\u00a0", "\u2002", "\u2003", "\u2007", "\u2009",
+					   "\u200b", "\u202f", "\u2060", "\u3000", "\ufeff"};
+	for (size_t i = 0; *text & 0x80 && i < sizeof WIDE / sizeof *WIDE; i++)
+		if (text_starts_with(text, WIDE[i]))
+			return strlen(WIDE[i]);
+	return isspace((unsigned char)*text) != 0;
+}
+
+bool text_starts_with(const char *text, const char *start)
+{
+	return strncmp(text, start, strlen(start)) == 0;
+}
+
+char *text_skip_space(char *text)
+{
+	for (size_t size; (size = text_space_bytes(text));)
+		text += size;
+	return text;
+}
+
 char *text_trim(char *text)
 {
-	while (isspace((unsigned char)*text))
-		text++;
-	for (size_t end = strlen(text); end && isspace((unsigned char)text[end - 1]); end--)
-		text[end - 1] = '\0';
-	return text;
+	char *start = text_skip_space(text), *end = start;
+	for (char *at = start; *at; at = text_skip_space(at))
+		end = ++at;
+	*end = '\0';
+	return start;
 }
 
 bool text_to_number(uint32_t *number, const char *text, uint32_t least, uint32_t most,

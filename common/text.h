@@ -11,6 +11,12 @@ enum { ESCAPE_GROWTH = 4 };
 /* Spells control characters as \xNN, so that text can't steer a terminal. Returns `out`. */
 const char *text_escape(char *out, size_t size, const char *text);
 
+bool text_starts_with(const char *text, const char *start);
+
+/* The size of the white space character that `text` starts with, or 0. Unicode's count too. */
+size_t text_space_bytes(const char *text);
+char *text_skip_space(char *text);
+
 /* Cuts white space off both ends, in place, and returns the new start. */
 char *text_trim(char *text);
 

@@ -7,7 +7,6 @@ enum { BASE64 = sodium_base64_VARIANT_URLSAFE_NO_PADDING };
 enum { FIELD_NODE = 1, FIELD_STANDBY, FIELD_GATEWAY, FIELD_ROOM, FIELD_PLAYER };
 
 static const char PREFIX[] = "tr.";
-static const char WHITE_SPACE[] = " \t\r\n";
 
 /* Not a signature: it turns a cut or mistyped ticket into an error instead of a silent relay. */
 static void compute_check(uint8_t check[DIGEST_BYTES], const uint8_t *binary, size_t size)
@@ -94,16 +93,26 @@ static bool read_fields(struct reader *reader, struct ticket *ticket)
 	return !reader->failed && ticket->node_count > 0;
 }
 
+/* Pasting adds line breaks, quotes, and spaces and marks from beyond ASCII. False if too long. */
+static bool unwrap(char *out, size_t capacity, const char *pasted)
+{
+	size_t size = 0;
+	for (const uint8_t *at = (const uint8_t *)pasted; *at && size < capacity - 1; at++)
+		if (*at > ' ' && *at < 0x80 && !strchr("\"'`", *at))
+			out[size++] = (char)*at;
+	out[size] = '\0';
+	return size < capacity - 1;
+}
+
 enum ticket_status ticket_decode(struct ticket *ticket, const char *text)
 {
 	uint8_t binary[BINARY_BYTES_MAX], check[DIGEST_BYTES];
+	char bare[2 * BINARY_BYTES_MAX];
+	const char *digits = bare + strlen(PREFIX);
 	size_t size;
 
-	text += strspn(text, WHITE_SPACE);
-	if (strncmp(text, PREFIX, strlen(PREFIX)) != 0)
-		return TICKET_MALFORMED;
-	text += strlen(PREFIX);
-	if (sodium_base642bin(binary, sizeof binary, text, strlen(text), WHITE_SPACE, &size, NULL,
+	if (!unwrap(bare, sizeof bare, text) || strncmp(bare, PREFIX, strlen(PREFIX)) != 0 ||
+	    sodium_base642bin(binary, sizeof binary, digits, strlen(digits), NULL, &size, NULL,
 			      BASE64) != 0 ||
 	    size < CHECK_BYTES)
 		return TICKET_MALFORMED;

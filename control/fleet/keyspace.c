@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/text.h"
 #include "control/basics.h"
 
 static const char INBOX[] = "inbox:", LETTERS[] = "letters:", DONE[] = "done:";
@@ -47,21 +48,17 @@ struct key keyspace_letters(const struct keyspace *keyspace, const char *node)
 	return key_of(keyspace, LETTERS, node);
 }
 
-static bool begins_with(const char *text, const char *start)
-{
-	return strncmp(text, start, strlen(start)) == 0;
-}
-
 bool keyspace_is_for_users(const struct keyspace *keyspace, const char *name)
 {
 #define AS_SUFFIX(member, suffix) suffix,
 	static const char *const KEPT[] = {FLEET_KEYS(AS_SUFFIX) ""};
 
-	if (!begins_with(name, keyspace->prefix.name))
+	if (!text_starts_with(name, keyspace->prefix.name))
 		return false;
 	const char *rest = name + strlen(keyspace->prefix.name);
 	for (size_t i = 0; i < COUNT_OF(KEPT); i++)
 		if (strcmp(rest, KEPT[i]) == 0)
 			return false;
-	return !begins_with(rest, INBOX) && !begins_with(rest, LETTERS) && !begins_with(rest, DONE);
+	return !text_starts_with(rest, INBOX) && !text_starts_with(rest, LETTERS) &&
+	       !text_starts_with(rest, DONE);
 }

@@ -20,12 +20,17 @@ int scratch_leave(void **state)
 	return rmdir(folder);
 }
 
-void scratch_write(const char *text)
+void scratch_write_bytes(const void *data, size_t size)
 {
 	FILE *file = fopen(SCRATCH_FILE, "w");
 	assert_non_null(file);
-	fputs(text, file);
+	assert_int_equal(fwrite(data, 1, size, file), size);
 	assert_int_equal(fclose(file), 0);
+}
+
+void scratch_write(const char *text)
+{
+	scratch_write_bytes(text, strlen(text));
 }
 
 void assert_contains(const char *text, const char *part)

@@ -16,5 +16,6 @@ int scratch_leave(void **state);
 
 #define SCRATCH_FILE "test.conf"
 void scratch_write(const char *text);
+void scratch_write_bytes(const void *data, size_t size);
 
 void assert_contains(const char *text, const char *part);

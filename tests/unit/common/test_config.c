@@ -1,6 +1,8 @@
 #include "common/config.h"
 
 #include <string.h>
+#include <uchar.h>
+#include <unistd.h>
 
 #include "tests/unit/common/scratch.h"
 
@@ -75,6 +77,9 @@ static void files_may_be_written_as_people_write_them(void **state)
 		"[node]\nname = a ; the first\n",
 		"[node]\nname = \"a\" # the \"first\"\n",
 		"; old\n[node]\nname: 'a'",
+		"\u00a0[node]\u00a0# pasted\n\u00a0\u00a0name\u00a0=\u00a0a\u00a0# from a page\n",
+		"[node]\n\u3000\nname\u3000=\u3000'a'\u200b\n",
+		"\ufeff[redis]\n\ufeff[node]\nname = a",
 	};
 	for (size_t i = 0; i < COUNT(SPELLINGS); i++) {
 		must_load(SPELLINGS[i], CONFIG_FOR_CONTROL);
@@ -83,6 +88,28 @@ static void files_may_be_written_as_people_write_them(void **state)
 	must_load("[node]\ndata_dir = \"/a #b\"\nrun_dir = /c#d;e", CONFIG_FOR_CONTROL);
 	assert_string_equal(config.node.data_dir, "/a #b");
 	assert_string_equal(config.node.run_dir, "/c#d;e");
+}
+
+static void utf16_is_read_in_either_byte_order(void **state)
+{
+	(void)state;
+	static const char16_t TEXT[] = u"\ufeff[node]\r\ndata_dir = /録画/🎮\r\n";
+	char bytes[sizeof TEXT - sizeof *TEXT];
+
+	scratch_write_bytes(TEXT, sizeof bytes);
+	assert_true(config_load(&config, SCRATCH_FILE, CONFIG_FOR_CLI, &error));
+	assert_string_equal(config.node.data_dir, "/録画/🎮");
+	swab(TEXT, bytes, sizeof bytes);
+	scratch_write_bytes(bytes, sizeof bytes);
+	assert_true(config_load(&config, SCRATCH_FILE, CONFIG_FOR_CLI, &error));
+	assert_string_equal(config.node.data_dir, "/録画/🎮");
+
+	scratch_write_bytes(TEXT, sizeof bytes - 1);
+	assert_false(config_load(&config, SCRATCH_FILE, CONFIG_FOR_CLI, &error));
+	assert_contains(error.text, "save it as UTF-8");
+	scratch_write_bytes(TEXT + 1, sizeof bytes);
+	assert_false(config_load(&config, SCRATCH_FILE, CONFIG_FOR_CLI, &error));
+	assert_contains(error.text, "save it as UTF-8");
 }
 
 static void long_lines_are_read_whole(void **state)
@@ -156,6 +183,13 @@ static void mistakes_are_named_with_their_mend(void **state)
 		{"[node]\nname = \"a", "the quote is never closed"},
 		{"[node]\nname = \"a\" b", "text follows the closing quote"},
 		{"[node]\ndata_dir = ~/a", "write the path in full"},
+		{"[node] name = a", ":1: text follows the section's name"},
+		{"[node]\ndata_dir = “/a”", "“ is not a quote here"},
+		{"[node]\ndata_dir = $HOME/a", "variables are not expanded"},
+		{"[redis]\nurl = redis://:${PASSWORD}@a", "variables are not expanded"},
+		{"[node]\ndata_dir => /a", "the value starts with >"},
+		{"[node]\ndata_dir = /a // replays", "// starts no comment"},
+		{"[node]\nlabels = a,\u00a0b", "non-breaking or invisible space"},
 		{"[redis]\nfleet = a}b", "is not a name"},
 		{"[redis]\nurl = cache:6379", "must start with redis://"},
 		{"[redis]\nurl = redis://a:1%@b", "as %25"},
@@ -190,7 +224,7 @@ static void unreadable_files_are_explained(void **state)
 	assert_false(config_load(&config, ".", CONFIG_FOR_CLI, &error));
 	assert_contains(error.text, "Is a directory");
 	assert_false(config_load(&config, "/dev/zero", CONFIG_FOR_CLI, &error));
-	assert_contains(error.text, "save it as UTF-8");
+	assert_contains(error.text, "is it the right file?");
 }
 
 int main(void)
@@ -199,6 +233,7 @@ int main(void)
 		cmocka_unit_test(a_full_file_loads),
 		cmocka_unit_test(a_program_requires_only_what_it_needs),
 		cmocka_unit_test(files_may_be_written_as_people_write_them),
+		cmocka_unit_test(utf16_is_read_in_either_byte_order),
 		cmocka_unit_test(long_lines_are_read_whole),
 		cmocka_unit_test(relative_paths_count_from_the_file),
 		cmocka_unit_test(redis_urls_come_apart),

@@ -14,7 +14,7 @@ static struct error error;
 static void keys_load_in_order(void **state)
 {
 	(void)state;
-	scratch_write("\xef\xbb\xbf# rotated\r\n " KEY_B "  # new\r\n\r\n" KEY_A);
+	scratch_write("\xef\xbb\xbf# rotated\r\n " KEY_B "\u00a0 # new\r\n\r\n" KEY_A "\u200b");
 	assert_true(fleet_keys_load(&keys, SCRATCH_FILE, &error));
 	assert_int_equal(keys.count, 2);
 	assert_int_equal(keys.keys[0].secret[KEY_BYTES - 1], 0x0b);

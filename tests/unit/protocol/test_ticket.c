@@ -46,11 +46,13 @@ TEST(the_largest_ticket_comes_back)
 	assert_string_equal(decoded.player, ticket.player);
 }
 
-TEST(pasted_white_space_is_ignored)
+TEST(what_pasting_adds_is_ignored)
 {
 	char pasted[2 * TICKET_TEXT_BYTES_MAX];
 	ticket_encode(&PLAIN, text);
 	snprintf(pasted, sizeof pasted, " \t%.40s\r\n%s\n", text, text + 40);
+	assert_int_equal(ticket_decode(&decoded, pasted), TICKET_OK);
+	snprintf(pasted, sizeof pasted, "\ufeff\"%.40s\u200b%s\"\u00a0", text, text + 40);
 	assert_int_equal(ticket_decode(&decoded, pasted), TICKET_OK);
 }
 
@@ -102,7 +104,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_largest_ticket_comes_back),
-		cmocka_unit_test(pasted_white_space_is_ignored),
+		cmocka_unit_test(what_pasting_adds_is_ignored),
 		cmocka_unit_test(a_cut_or_mistyped_ticket_is_malformed),
 		cmocka_unit_test(endless_text_is_malformed),
 		cmocka_unit_test(a_later_version_or_suite_is_too_new),

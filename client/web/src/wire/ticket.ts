@@ -10,6 +10,8 @@ export const VERSION = 1;
 export const SUITE = 1;
 const PREFIX = "tr.";
 const BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
+/** Line breaks, quotes, and spaces and marks from beyond ASCII. */
+const PASTED_IN = /[^!-\x7f]|["'`]/g;
 const CHECK_BYTES = 4;
 const PASS_BYTES = 26;
 const SEAT_OFFSET = 20;
@@ -72,7 +74,7 @@ function readFields(reader: Reader): Ticket {
 /** Throws `bad_ticket` or `too_new`. */
 export function readTicket(text: string): Ticket {
   if (typeof text !== "string") throw bad(`a string was expected, and its type is ${typeof text}`);
-  const compact = text.replace(/\s/g, "");
+  const compact = text.replace(PASTED_IN, "");
   if (!compact.startsWith(PREFIX)) throw bad(`it does not start with "${PREFIX}"`);
   const bytes = decodeBase64(compact.slice(PREFIX.length));
   const body = bytes.subarray(0, -CHECK_BYTES);
