@@ -20,21 +20,13 @@ void put_fraction(json_t *object, const char *key, double fraction)
 	put(object, key, json_real(round(fraction * 1e4) / 1e4));
 }
 
-static json_t *ascii_to_json(const char *text)
-{
-	char *copy = must(strdup(text));
-	for (char *at = copy; *at; at++)
-		if (*at & 0x80)
-			*at = '?';
-	json_t *value = json_string(copy);
-	free(copy);
-	return value;
-}
-
+/* A message that quotes the start of a name may end it in the middle of a character. */
 void put_text(json_t *object, const char *key, const char *text)
 {
 	json_t *value = text ? json_string(text) : json_null();
-	put(object, key, value || !text ? value : ascii_to_json(text));
+	if (text && !value)
+		value = untrusted_to_json((struct bytes){(const uint8_t *)text, strlen(text)});
+	put(object, key, value);
 }
 
 json_t *hex_to_json(struct bytes bytes)

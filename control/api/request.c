@@ -14,6 +14,8 @@ enum { REQUEST_ID_BYTES_MAX = 128 };
 
 /* A deadline from here on, which is the year 2001, is a Unix time and not a duration. */
 static const uint64_t ABSOLUTE_FROM_MS = 1000000000000, DEADLINE_MS_MAX = 100000000000000;
+/* From here to there it is no duration that anyone means, but most likely a time in seconds. */
+static const uint64_t UNIX_SECONDS_FROM = 1000000000;
 
 #define AS_WORD(symbol, word) word,
 static const char *const OP_NAMES[] = {OPS(AS_WORD) NULL};
@@ -28,7 +30,8 @@ FIELD_READER(op)
 
 FIELD_READER(request_id)
 {
-	return value_to_name(&request->request_id, value, REQUEST_ID_BYTES_MAX, error);
+	return value_to_id(&request->request_id, value, REQUEST_ID_BYTES_MAX, request->encoded,
+			   error);
 }
 
 FIELD_READER(reply_to)
@@ -47,12 +50,16 @@ FIELD_READER(reply_to)
 
 FIELD_READER(deadline_ms)
 {
-	return value_to_number(&request->deadline_ms, value, 1, DEADLINE_MS_MAX, error);
+	if (!value_to_number(&request->deadline_ms, value, 1, DEADLINE_MS_MAX, error))
+		return false;
+	return request->deadline_ms < UNIX_SECONDS_FROM ||
+	       request->deadline_ms >= ABSOLUTE_FROM_MS ||
+	       fail(error, "looks like a Unix time in seconds; give milliseconds");
 }
 
 FIELD_READER(room)
 {
-	return value_to_name(&request->room, value, NAME_BYTES_MAX, error);
+	return value_to_id(&request->room, value, NAME_BYTES_MAX, request->encoded, error);
 }
 
 FIELD_READER(metadata)
@@ -62,7 +69,7 @@ FIELD_READER(metadata)
 
 FIELD_READER(player)
 {
-	return value_to_name(&request->entrant.name, value, NAME_BYTES_MAX, error);
+	return value_to_id(&request->entrant.name, value, NAME_BYTES_MAX, request->encoded, error);
 }
 
 FIELD_READER(role)
@@ -72,12 +79,12 @@ FIELD_READER(role)
 
 FIELD_READER(replaces)
 {
-	return value_to_name(&request->replaces, value, NAME_BYTES_MAX, error);
+	return value_to_id(&request->replaces, value, NAME_BYTES_MAX, request->encoded, error);
 }
 
 FIELD_READER(after)
 {
-	return value_to_name(&request->after, value, NAME_BYTES_MAX, error);
+	return value_to_id(&request->after, value, NAME_BYTES_MAX, request->encoded, error);
 }
 
 FIELD_READER(limit)
@@ -87,7 +94,7 @@ FIELD_READER(limit)
 
 FIELD_READER(node)
 {
-	return value_to_name(&request->node, value, NAME_BYTES_MAX, error);
+	return value_to_id(&request->node, value, NAME_BYTES_MAX, request->encoded, error);
 }
 
 FIELD_READER(wait)
@@ -167,9 +174,9 @@ static bool check_name(const struct request *request, const char *name, struct e
 	bool known = false;
 
 	for (size_t i = 0; i < NAME_COUNT; i++) {
-		bool same = strcmp(name, name_at(i)) == 0;
-		if (same && (takes_name_at(request, i) || !value_at(request->json, name)))
-			return true;
+		bool same = value_spells(name, name_at(i));
+		if (same && (takes_name_at(request, i) || !value_at(request->json, name_at(i))))
+			return value_check_once(request->json, name, name_at(i), error);
 		known |= same;
 	}
 	for (size_t i = 0; i < NAME_COUNT; i++)
@@ -191,19 +198,37 @@ static bool check_names(const struct request *request, struct error *error)
 	return true;
 }
 
+static const char *mend_for(const json_error_t *problem)
+{
+	if (json_error_code(problem) == json_error_numeric_overflow)
+		return "; put a number of this size in quotes";
+	if (json_error_code(problem) == json_error_invalid_utf8)
+		return "; send it as UTF-8";
+	if (json_error_code(problem) == json_error_duplicate_key)
+		return "; remove one";
+	if (text_starts_with(problem->text, "invalid Unicode"))
+		return "; a character was cut in half, perhaps by shortening a name";
+	return "";
+}
+
 static bool parse(struct request *request, const char *text, size_t size, struct error *error)
 {
+	static const char BOM[] = "\ufeff"; /* as .NET's writers put first */
 	json_error_t problem;
 	if (!text)
 		return fail(error, "json: the entry has no such field; send XADD %s * json '{...}'",
 			    request->keyspace->requests.name);
 	if (size > REQUEST_BYTES_MAX)
 		return fail(error, "json: is %zu bytes; shorten it to %d", size, REQUEST_BYTES_MAX);
-	request->json = json_loadb(
-		text, size, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
+	size_t skipped = size >= strlen(BOM) && text_starts_with(text, BOM) ? strlen(BOM) : 0;
+	request->json =
+		json_loadb(text + skipped, size - skipped,
+			   JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
 	if (!request->json)
-		return fail(error, "json: not valid JSON at byte %d: %s", problem.position,
-			    problem.text);
+		return fail(error, "json: not valid JSON at byte %d: %s%s", problem.position,
+			    problem.text, mend_for(&problem));
+	if (json_is_string(request->json))
+		return fail(error, "json: got a string; give an object, and encode it only once");
 	return json_is_object(request->json) ||
 	       fail(error, "json: got %s; give an object, such as {\"op\":\"list\"}",
 		    value_kind(request->json));

@@ -5,34 +5,35 @@
 #include "control/basics.h"
 #include "protocol/message.h"
 
-static bool read_member(struct entrant *entrant, const char *key, const json_t *value,
-			json_t *encoded, struct error *error)
+static bool read_members(struct entrant *entrant, const json_t *object, json_t *encoded,
+			 struct error *error)
 {
-	if (strcmp(key, "name") == 0)
-		return value_to_name(&entrant->name, value, NAME_BYTES_MAX, error);
-	if (strcmp(key, "role") == 0)
-		return json_is_null(value) || value_to_role(entrant, value, error);
-	if (strcmp(key, "metadata") == 0)
-		return json_is_null(value) ||
-		       value_to_metadata(&entrant->metadata, value, encoded, error);
-	if (strcmp(key, "pings") == 0)
-		return json_is_null(value) || wish_read_pings(entrant, value, error);
-	return fail(error, "unknown field; a player has name, role, metadata and pings");
+	static const char *const KEYS[] = {"name", "role", "metadata", "pings", NULL};
+	const json_t *name = value_at(object, "name"), *role = value_at(object, "role");
+	const json_t *metadata = value_at(object, "metadata"), *pings = value_at(object, "pings");
+
+	if (!value_check_keys(object, KEYS, error))
+		return false;
+	if (role && !value_to_role(entrant, role, error))
+		return fail(error, "role: %s", error->text);
+	if (metadata && !value_to_metadata(&entrant->metadata, metadata, encoded, error))
+		return fail(error, "metadata: %s", error->text);
+	if (pings && !wish_read_pings(entrant, pings, error))
+		return fail(error, "pings: %s", error->text);
+	if (!name)
+		return fail(error, "name: missing; name the player");
+	return value_to_id(&entrant->name, name, NAME_BYTES_MAX, encoded, error) ||
+	       fail(error, "name: %s", error->text);
 }
 
 static bool read_entrant(struct request *request, size_t index, json_t *value, struct error *error)
 {
 	struct entrant *entrant = &request->entrants[index];
-
-	if (!json_is_object(value))
-		return value_to_name(&entrant->name, value, NAME_BYTES_MAX, error) ||
-		       fail(error, "players[%zu]: %s", index, error->text);
-	for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at)) {
-		const char *key = json_object_iter_key(at);
-		if (!read_member(entrant, key, json_object_iter_value(at), request->encoded, error))
-			return fail(error, "players[%zu].%.64s: %s", index, key, error->text);
-	}
-	return entrant->name || fail(error, "players[%zu].name: missing; name the player", index);
+	if (json_is_object(value))
+		return read_members(entrant, value, request->encoded, error) ||
+		       fail(error, "players[%zu].%s", index, error->text);
+	return value_to_id(&entrant->name, value, NAME_BYTES_MAX, request->encoded, error) ||
+	       fail(error, "players[%zu]: %s", index, error->text);
 }
 
 static bool check_names_differ(const struct request *request, struct error *error)

@@ -8,7 +8,7 @@ static const char *const LATE_WORDS[] = {[LATE_NEXT] = "next", [LATE_DROP] = "dr
 
 static bool read_kinds(uint32_t *kinds, const json_t *value, struct error *error)
 {
-	if (!json_is_array(value))
+	if (!json_is_array(value) && !value_is_empty(value))
 		return fail(error, "got %s; give an array of kinds in 0..%d, such as [1,2]",
 			    value_kind(value), KIND_BITS - 1);
 	*kinds = 0;

@@ -1,5 +1,6 @@
 #include "control/api/values.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -57,12 +58,45 @@ bool value_to_name(const char **name, const json_t *value, size_t most, struct e
 	return true;
 }
 
+bool value_to_id(const char **name, const json_t *value, size_t most, json_t *encoded,
+		 struct error *error)
+{
+	/* Lua's cjson rounds to 14 digits, and then writes an exponent. */
+	static const double EXACT_BELOW = 1e14;
+	double real = json_number_value(value);
+
+	if (json_is_real(value) && (real != floor(real) || fabs(real) >= EXACT_BELOW))
+		return fail(error,
+			    "%.15g is not whole, or may have lost digits; give the id as a string",
+			    real);
+	if (json_is_number(value)) {
+		json_t *digits =
+			must(json_sprintf("%lld", json_is_real(value) ? (json_int_t)real
+								      : json_integer_value(value)));
+		json_array_append_new(encoded, digits);
+		value = digits;
+	}
+	return value_to_name(name, value, most, error);
+}
+
+bool value_spells(const char *written, const char *word)
+{
+	for (;; written++, word++) {
+		written += *written == '_' || *written == '-';
+		word += *word == '_';
+		if (tolower((unsigned char)*written) != *word)
+			return false;
+		if (!*word)
+			return true;
+	}
+}
+
 bool value_to_choice(unsigned *choice, const json_t *value, const char *const *words,
 		     struct error *error)
 {
 	const char *text = json_string_value(value);
 	for (unsigned i = 0; text && words[i]; i++) {
-		if (strcmp(text, words[i]) == 0 && strlen(text) == json_string_length(value)) {
+		if (value_spells(text, words[i]) && strlen(text) == json_string_length(value)) {
 			*choice = i;
 			return true;
 		}
@@ -99,10 +133,35 @@ bool value_to_real(double *real, const json_t *value, double least, double most,
 	       fail(error, "%.15g is outside %.10g..%.10g", *real, least, most);
 }
 
+bool value_is_empty(const json_t *value)
+{
+	return json_is_array(value) ? !json_array_size(value)
+				    : json_is_object(value) && !json_object_size(value);
+}
+
+/* The first member that spells `key`, as an iterator. */
+static void *find_member(const json_t *object, const char *key)
+{
+	json_t *members = (json_t *)object;
+	void *at = json_object_iter(members);
+	while (at && !value_spells(json_object_iter_key(at), key))
+		at = json_object_iter_next(members, at);
+	return at;
+}
+
 const json_t *value_at(const json_t *object, const char *key)
 {
-	const json_t *value = json_object_get(object, key);
+	const json_t *value = json_object_iter_value(find_member(object, key));
 	return json_is_null(value) ? NULL : value;
+}
+
+bool value_check_once(const json_t *object, const char *written, const char *key,
+		      struct error *error)
+{
+	const char *first = json_object_iter_key(find_member(object, key));
+	return strcmp(first, written) == 0 ||
+	       fail(error, "%s: is there twice, as \"%s\" and \"%s\"; remove one", key, first,
+		    written);
 }
 
 bool value_check_keys(const json_t *object, const char *const *keys, struct error *error)
@@ -111,8 +170,10 @@ bool value_check_keys(const json_t *object, const char *const *keys, struct erro
 	for (void *at = json_object_iter(members); at; at = json_object_iter_next(members, at)) {
 		struct suggestion suggestion = {.typed = json_object_iter_key(at)};
 		const char *const *key = keys;
-		for (; *key && strcmp(*key, suggestion.typed) != 0; key++)
+		for (; *key && !value_spells(suggestion.typed, *key); key++)
 			suggestion_consider(&suggestion, *key);
+		if (*key && !value_check_once(object, suggestion.typed, *key, error))
+			return false;
 		if (*key)
 			continue;
 		if (suggestion.best)

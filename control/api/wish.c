@@ -24,6 +24,8 @@ static bool check_word(const char *word, config_reader *read, struct error *erro
 static bool read_words(json_t **words, const json_t *value, size_t most, config_reader *read,
 		       struct error *error)
 {
+	if (value_is_empty(value))
+		return true;
 	*words = json_is_array(value) ? json_deep_copy(value) : json_pack("[O]", value);
 	if (json_array_size(*words) > most)
 		return fail(error, "has %zu entries; give at most %zu", json_array_size(*words),
@@ -35,10 +37,6 @@ static bool read_words(json_t **words, const json_t *value, size_t most, config_
 			return false;
 		if (strpbrk(word, ", "))
 			return fail(error, "\"%s\" is more than one; give an array", word);
-	}
-	if (!json_array_size(*words)) {
-		json_decref(*words);
-		*words = NULL;
 	}
 	return true;
 }
@@ -68,6 +66,8 @@ bool wish_read_labels(struct request *request, const json_t *value, struct error
 bool wish_read_pings(struct entrant *entrant, const json_t *value, struct error *error)
 {
 	json_t *pings = (json_t *)value;
+	if (value_is_empty(pings))
+		return true;
 	if (!json_is_object(pings))
 		return fail(error, "got %s; give milliseconds by region, such as {\"eu\":24}",
 			    value_kind(pings));
@@ -80,7 +80,7 @@ bool wish_read_pings(struct entrant *entrant, const json_t *value, struct error 
 			return fail(error, "%s: give a number of milliseconds in 0..%d",
 				    json_object_iter_key(at), PING_MS_MAX);
 	}
-	entrant->pings = json_object_size(pings) ? pings : NULL;
+	entrant->pings = pings;
 	return true;
 }
 

@@ -12,7 +12,19 @@ static void errors_name_the_field_and_the_cause(void **state)
 		{"{'op':'list\\u0000'}", "op: \"list\" is unknown"},
 		{"{'op':'get'}", "room: missing"},
 		{"{'op':'get','rom':'m'}", "rom: unknown field for get; did you mean \"room\"?"},
-		{"{'op':'get','room':7}", "room: got a number; give a string"},
+		{"{'op':'get','room':true}", "room: got true; give a string"},
+		{"{'op':'get','room':7.5}", "room: 7.5 is not whole"},
+		{"{'op':'get','room':7.6561198012346e+16}",
+		 "room: 7.6561198012346e+16 is not whole, or may have lost digits"},
+		{"{'op':'get','room':'m','Room':'n'}",
+		 "room: is there twice, as \"room\" and \"Room\""},
+		{"{'op':'list','deadline_ms':1798214400}", "deadline_ms: looks like a Unix time"},
+		{"'{}'", "json: got a string; give an object, and encode it only once"},
+		{"{'op':'create','room':'m','players':[7,'7']}",
+		 "players[1]: \"7\" is there twice"},
+		{"{'op':'create','room':'m','players':[{'Name':null,'name':'a'}]}",
+		 "players[0].name: is there twice"},
+		{CREATE ",'tick_hz':[]}", "tick_hz: got an array"},
 		{"{'op':'get','room':''}", "room: is empty"},
 		{"{'op':'get','room':'a\\tb'}", "room: has a control character"},
 		{"{'op':'get','room':'a\\u0000'}", "room: has a control character"},
@@ -21,8 +33,8 @@ static void errors_name_the_field_and_the_cause(void **state)
 		{"{'op':'kick','room':'m'}", "player: missing"},
 		{"{'op':'list','reply_to':'{f}:events'}", "reply_to: must begin with {f}:"},
 		{"{'op':'list','limit':1001}", "limit: 1001 is outside 1..1000"},
-		{CREATE ",'tickhz':1}",
-		 "tickhz: unknown field for create; did you mean \"tick_hz\"?"},
+		{CREATE ",'tik_hz':1}",
+		 "tik_hz: unknown field for create; did you mean \"tick_hz\"?"},
 		{CREATE ",'tick_hz':-1}", "tick_hz: -1 is outside 1..240"},
 		{CREATE ",'tick_hz':4294967311}", "tick_hz: 4294967311 is outside"},
 		{CREATE ",'tick_hz':15.5}", "tick_hz: 15.5 is not a whole number"},
@@ -82,6 +94,45 @@ static void values_are_read_as_other_languages_write_them(void **state)
 	request_free(&request);
 }
 
+static void encoders_may_spell_it_their_own_way(void **state)
+{
+	static const char *const SAME[][2] = {
+		{CREATE ",'tick_hz':30,'late':'drop'}",
+		 "\ufeff{'Op':'Create','Room':'m','Players':[{'Name':'a','Role':'Player'}],"
+		 "'TickHz':30,'Late':'DROP'}\r\n"},
+		{CREATE ",'tick_hz':30,'wait_ms':5}", CREATE ",'tickHz':30,'wait-ms':5}"},
+		{CREATE "}", CREATE ",'held_kinds':{},'region':{},'labels':[]}"},
+		{CREATE "}", "{'op':'create','room':'m','players':[{'name':'a','pings':[]}]}"},
+		{"{'op':'create','room':'42','players':['76561198012345679','7','-1']}",
+		 "{'op':'create','room':42,'players':[76561198012345679,7.0,{'name':-1}]}"},
+		{"{'op':'ticket','room':'m','player':'8','replaces':'7'}",
+		 "{'op':'ticket','room':'m','player':8,'replaces':7,'request_id':1}"},
+		{"{'op':'get','room':'🎮/部屋'}",
+		 "{'op':'get','room':'\\ud83c\\uDFAE\\/\\u90e8\\u5c4b'}"},
+	};
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(SAME); i++)
+		assert_true(ask_the_same(SAME[i][0], SAME[i][1]));
+	assert_false(ask_the_same("{'op':'get','room':'m'}", "{'op':'get','room':'M'}"));
+}
+
+static void what_is_not_json_is_told_with_its_mend(void **state)
+{
+	static const char *const CASES[][2] = {
+		{"{'room':18446744073709551615}", "put a number of this size in quotes"},
+		{"{'room':'caf\xe9'}", "send it as UTF-8"},
+		{"{'room':'a\\ud83c'}", "cut in half"},
+		{"{'room':'a','room':'b'}", "duplicate object key near '\"room\"'; remove one"},
+	};
+	(void)state;
+	for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+		struct request request;
+		assert_false(read_quoted(&request, CASES[i][0]));
+		request_free(&request);
+		assert_non_null(strstr(problem.text, CASES[i][1]));
+	}
+}
+
 static void fingerprints_follow_meaning_not_spelling(void **state)
 {
 	(void)state;
@@ -100,6 +151,8 @@ int main(void)
 		cmocka_unit_test(errors_name_the_field_and_the_cause),
 		cmocka_unit_test(limits_are_exact),
 		cmocka_unit_test(values_are_read_as_other_languages_write_them),
+		cmocka_unit_test(encoders_may_spell_it_their_own_way),
+		cmocka_unit_test(what_is_not_json_is_told_with_its_mend),
 		cmocka_unit_test(fingerprints_follow_meaning_not_spelling),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
