@@ -63,7 +63,9 @@ if on_windows
 else
   tickrelay_shared = shared_library('tickrelay', objects: client_objects,
                                     dependencies: client_needs,
-                                    version: meson.project_version(), install: true)
+                                    version: meson.project_version(),
+                                    soversion: '0', # for good, since the ABI only grows
+                                    install: true)
 endif
 alias_target('shared-library', tickrelay_shared)
 

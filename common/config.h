@@ -10,6 +10,7 @@
 /* section, key, type, least, most, default, help */
 /* clang-format off */
 #define CONFIG_NODE(X) \
+	X(node, format, format, 1, 1, "1", "The version of this file's format") \
 	X(node, name, name, 0, 0, NULL, "This node's name in the fleet (default: the host's name)") \
 	X(node, run_dir, path, 0, 0, "/run/tickrelay", "Where control and the dataplane meet") \
 	X(node, data_dir, path, 0, 0, "/var/lib/tickrelay", "Where replays are kept") \

@@ -72,6 +72,15 @@ bool config_read_number(void *field, struct config_value value, struct error *er
 	return text_to_number(field, value.text, value.least, value.most, error);
 }
 
+bool config_read_format(void *field, struct config_value value, struct error *error)
+{
+	config_format *format = field;
+	return text_to_number(format, value.text, value.least, UINT32_MAX, error) &&
+	       (*format <= value.most ||
+		fail(error, "%u is from a later release, and this one reads %u; upgrade tickrelay",
+		     *format, value.most));
+}
+
 static bool read_yes_or_no(bool *flag, const char *text)
 {
 	static const char *const WORDS[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};

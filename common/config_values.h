@@ -84,6 +84,7 @@ typedef char config_name[NAME_BYTES_MAX + 1];
 typedef char config_path[CONFIG_PATH_BYTES];
 typedef struct label_list config_labels;
 typedef uint32_t config_number;
+typedef uint32_t config_format; /* `most` is the newest that this release reads */
 typedef bool config_flag;
 typedef bool config_offload; /* true for auto */
 typedef enum steering_choice config_steering;
@@ -109,11 +110,11 @@ struct config_value {
 /* config_read_TYPE fills a config_TYPE. Its error has the cause and the mend, but no name. */
 typedef bool config_reader(void *field, struct config_value value, struct error *error);
 
-config_reader config_read_name, config_read_path, config_read_number, config_read_flag,
-	config_read_offload, config_read_steering, config_read_device, config_read_cores,
-	config_read_interface, config_read_interface6, config_read_ipv4, config_read_ipv6,
-	config_read_endpoint, config_read_redis, config_read_sentinels, config_read_host,
-	config_read_labels, config_read_url, config_read_origins;
+config_reader config_read_name, config_read_path, config_read_number, config_read_format,
+	config_read_flag, config_read_offload, config_read_steering, config_read_device,
+	config_read_cores, config_read_interface, config_read_interface6, config_read_ipv4,
+	config_read_ipv6, config_read_endpoint, config_read_redis, config_read_sentinels,
+	config_read_host, config_read_labels, config_read_url, config_read_origins;
 
 bool device_has_port(const struct device_name *device, enum device_kind kind);
 

@@ -157,6 +157,11 @@ bool checkpoint_read_head(struct checkpoint_head *head, struct bytes checkpoint)
 	return read_head(head, &reader, &version);
 }
 
+bool checkpoint_is_too_new(struct bytes checkpoint)
+{
+	return checkpoint.size && checkpoint.data[0] > CHECKPOINT_VERSION;
+}
+
 struct bytes checkpoint_head_alone(struct bytes checkpoint)
 {
 	struct reader reader = reader_of(checkpoint.data, checkpoint.size);

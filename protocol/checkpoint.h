@@ -92,6 +92,9 @@ void checkpoint_seal(struct writer *writer, const struct checkpoint_head *head,
 		     struct bytes body);
 bool checkpoint_read_head(struct checkpoint_head *head, struct bytes checkpoint);
 
+/* Whether it says that it is of a version that only a later release can open. */
+bool checkpoint_is_too_new(struct bytes checkpoint);
+
 /* Its first part. A seat that is sent only this learns the standby, and can back no claim. */
 struct bytes checkpoint_head_alone(struct bytes checkpoint);
 

@@ -279,12 +279,12 @@ enum engine_error {
 	ENGINE_ROOM_FULL,
 	ENGINE_ROSTER_FULL,  /* over ROSTER_BYTES_MAX, or no memory for it just now */
 	ENGINE_WRONG_STATE,  /* pausing a room that has not started, or changing one that ended */
-	ENGINE_BAD_HANDOVER, /* damaged, from a later release, or under a key that this node lacks
-			      */
+	ENGINE_BAD_HANDOVER, /* damaged, or under a key that this node lacks */
 	ENGINE_WRONG_ROLE,   /* the name, or the seat to replace, has another role */
 	ENGINE_MOVING,    /* frozen or moved, so a change would be lost: ask the room's owner again
 			     soon */
 	ENGINE_TOO_LARGE, /* the room's handover would not fit a message */
+	ENGINE_TOO_NEW,   /* the handover is from a later release */
 };
 
 struct error_message {

@@ -10,7 +10,7 @@
 #include "control/api/wish.h"
 #include "control/basics.h"
 
-enum { REQUEST_ID_BYTES_MAX = 128 };
+enum { API_VERSION = 1, REQUEST_ID_BYTES_MAX = 128 };
 
 /* A deadline from here on, which is the year 2001, is a Unix time and not a duration. */
 static const uint64_t ABSOLUTE_FROM_MS = 1000000000000, DEADLINE_MS_MAX = 100000000000000;
@@ -22,6 +22,16 @@ static const char *const OP_NAMES[] = {OPS(AS_WORD) NULL};
 
 #define FIELD_READER(field) \
 	static bool read_##field(struct request *request, const json_t *value, struct error *error)
+
+FIELD_READER(api_version)
+{
+	uint64_t version;
+	(void)request;
+	return value_to_number(&version, value, 1, UINT32_MAX, error) &&
+	       (version <= API_VERSION ||
+		fail(error, "%u is from a later release, and this node speaks %d; upgrade it",
+		     (unsigned)version, API_VERSION));
+}
 
 FIELD_READER(op)
 {
@@ -120,6 +130,7 @@ static const struct field {
 } FIELDS[] = {
 	{"reply_to", read_reply_to, EVERY_OP, 0, NULL},
 	{"request_id", read_request_id, EVERY_OP, 0, NULL},
+	{"api_version", read_api_version, EVERY_OP, 0, NULL},
 	{"op", read_op, EVERY_OP, EVERY_OP, "\"create\""},
 	{"deadline_ms", read_deadline_ms, EVERY_OP, 0, NULL},
 	{"room", read_room, ROOM_OPS, ROOM_OPS, "\"m42\""},
@@ -138,7 +149,7 @@ static const struct field {
 };
 
 /* The fields up to `op`, which say how to answer and what else may follow. */
-enum { ENVELOPE_FIELDS = 3 };
+enum { ENVELOPE_FIELDS = 4 };
 
 static bool read_fields(struct request *request, size_t first, size_t end, struct error *error)
 {
@@ -305,6 +316,22 @@ void request_roster_digest(const struct request *request, uint8_t digest[DIGEST_
 	}
 }
 
+/* Only those that were changed, so that a release with more settings knows a retry too. */
+static void hash_settings(crypto_generichash_state *state, const struct request *request)
+{
+	struct room_settings usual = request->settings.mode == MODE_STATE
+					     ? room_settings_default_state(request_seats(request))
+					     : room_settings_default();
+	hash_text(state, room_mode_name(usual.mode));
+	for (unsigned i = 0; i < ROOM_SETTING_COUNT; i++) {
+		uint32_t value = room_settings_get(&request->settings, i);
+		if (value == room_settings_get(&usual, i))
+			continue;
+		hash_text(state, ROOM_SETTING_TABLE[i].name);
+		hash_sized(state, &value, sizeof value);
+	}
+}
+
 void request_fingerprint(const struct request *request, char text[2 * DIGEST_BYTES + 1])
 {
 	crypto_generichash_state state;
@@ -313,7 +340,8 @@ void request_fingerprint(const struct request *request, char text[2 * DIGEST_BYT
 	request_roster_digest(request, digest);
 	crypto_generichash_init(&state, NULL, 0, DIGEST_BYTES);
 	hash_sized(&state, digest, sizeof digest);
-	hash_sized(&state, &request->settings, sizeof request->settings);
+	if (request->op == OP_CREATE)
+		hash_settings(&state, request);
 	hash_text(&state, OP_NAMES[request->op]);
 	hash_text(&state, request->room);
 	hash_text(&state, request->entrant.name);

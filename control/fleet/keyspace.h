@@ -19,7 +19,7 @@ struct key {
 	X(node_rooms, "node-rooms") X(deadlines, "deadlines")
 #define FLEET_KEYS(X) \
 	SCRIPT_KEYS(X) X(requests, "requests") X(events, "events") X(offers, "offers") \
-	X(visits, "visits") X(provoked, "provoked")
+	X(visits, "visits") X(provoked, "provoked") X(format, "format")
 /* clang-format on */
 
 struct keyspace {

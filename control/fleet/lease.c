@@ -77,6 +77,15 @@ static void on_beat(void *context, const redisReply *reply)
 	struct node *node = lease->node;
 	if (!reply || lease->given_up)
 		return;
+	if (strcmp(reply_text(reply, 0), "later") == 0) {
+		struct error cause;
+		fail(&cause,
+		     "the fleet's keys are in format %.16s, from a later release; upgrade this "
+		     "node",
+		     reply_text(reply, 1));
+		redis_fail(node->redis, cause.text);
+		return;
+	}
 	if (strcmp(reply_text(reply, 0), "taken") == 0) {
 		redis_fail(node->redis, "another control holds this node's name; give each node a "
 					"[node] name of its own");
@@ -131,7 +140,7 @@ static void beat(struct lease *lease)
 	char *description = json_into_text(profile);
 	redis_run(node->redis, SCRIPT_beat,
 		  WORDS(keys->offers.name, keys->visits.name, keys->requests.name, keys->inbox.name,
-			keys->letters.name, keys->events.name),
+			keys->letters.name, keys->events.name, keys->format.name),
 		  WORDS(lease->given_up ? "0" : LEASE_LIFE_MS, description,
 			lease->held ? "again" : "first"),
 		  on_beat, lease);

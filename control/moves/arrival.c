@@ -50,10 +50,10 @@ static void on_adopted(void *context, const struct report *report, enum engine_e
 	} else if (engine_is_short(error)) {
 		offer->full_cores |= 1ULL << offer->core;
 		try_next_core(offer);
+	} else if (error == ENGINE_TOO_NEW) {
+		refuse(offer, "the handover is from a later release than its own; upgrade it");
 	} else if (error == ENGINE_BAD_HANDOVER) {
-		refuse(offer,
-		       "it can't read the handover; give it the same keys, and a release that "
-		       "is no older");
+		refuse(offer, "it can't read the handover; give it the same keys");
 	} else {
 		refuse(offer, "its dataplane refused, or did not answer");
 	}

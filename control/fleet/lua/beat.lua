@@ -1,11 +1,20 @@
 -- Renews this node's lease, or ends it if `life_ms` is 0, and does a share of the fleet's chores.
--- Returns {'taken'}, or {'new', 'lapsed' or 'renewed'; the number of nodes with a lease; how many of
--- the others take rooms; those that don't, each between tabs; a dead node to visit, or ''}.
-local offers, visits, requests, inbox, letters, events = unpack(KEYS, OWN_KEYS)
+-- Returns {'later', the format that the keys are in}, {'taken'}, or {'new', 'lapsed' or 'renewed';
+-- the number of nodes with a lease; how many of the others take rooms; those that don't, each
+-- between tabs; a dead node to visit, or ''}.
+local offers, visits, requests, inbox, letters, events, format = unpack(KEYS, OWN_KEYS)
 local life_ms, description, first = unpack(ARGV, 3)
 
 local FIRST_VISIT_MS, VISIT_EVERY_MS = 500, 2000
 local SWEEP_ROOMS = 500
+-- Of all that controls keep in Redis or send through it. Adding a key or a member leaves it as it is.
+local FORMAT = '1'
+
+local stored_format = redis.call('GET', format) or FORMAT
+if stored_format ~= FORMAT then
+  return { 'later', stored_format }
+end
+redis.call('SET', format, FORMAT, 'EX', FLEET_LIFE_S)
 
 local profile, previous, was_live = cjson.decode(description), profile_of(me), is_live(me)
 if previous and was_live and previous.holder ~= profile.holder then
