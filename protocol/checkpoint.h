@@ -39,6 +39,8 @@ bool claim_outranks(const struct claim *a, const struct claim *b);
 enum {
 	CLAIM_BYTES = 44,
 	EVIDENCE_BYTES_MAX = 2 * 1024 * 1024,
+	/* A standby hashes them in one turn. Twice the empty frames between two checkpoints. */
+	EVIDENCE_RECORDS_MAX = 16384,
 	HISTORY_BLOCK_BYTES_MAX = 128 * 1024
 };
 

@@ -29,6 +29,8 @@ static bool check_chain(struct testimony *testimony)
 	uint32_t number = testimony->block.first_record;
 	uint8_t digest[DIGEST_BYTES];
 	bool passed = false;
+	if (end->record - number > EVIDENCE_RECORDS_MAX)
+		return false;
 	memcpy(digest, testimony->block.anchor, DIGEST_BYTES);
 	for (struct record record;; number++) {
 		if (number == checkpoint->record &&

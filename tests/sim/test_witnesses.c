@@ -106,6 +106,32 @@ static void evidence_costs_no_more_hashing_than_the_log_that_it_claims(void **st
 	assert_in_range(records_hashed, 1, 2000);
 }
 
+static void flood_from_the_first_record(struct player *player)
+{
+	size_t block_at = sizeof(uint32_t) + player->client->evidence.usable.size;
+	if (inflate(player))
+		memset((uint8_t *)player->client->standby.evidence.data + block_at, 0,
+		       sizeof(uint32_t));
+}
+
+static void a_long_match_lets_no_more_be_hashed_in_one_turn(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	settings.tick_hz = 240;
+	struct match *match = stage_match(world, &settings, 2, &IDLE_BEHAVIOUR);
+	fleet_start(match, 2);
+	RUN_UNTIL(world, match->frames_sealed > EVIDENCE_RECORDS_MAX, SECONDS(100));
+	world->players[0]->tamper = flood_from_the_first_record;
+	world->players[1]->cut_until_us[0] = NEVER;
+	world_run(world, MS(300));
+	node_crash(match->owner);
+	records_hashed = 0;
+	RUN_UNTIL(world, world->counters.evidence_rejected, SECONDS(15));
+	assert_in_range(records_hashed, 0, EVIDENCE_RECORDS_MAX); /* by the clients too */
+	RUN_UNTIL(world, player_info(world->players[1]).epoch == 2, SECONDS(15));
+}
+
 static void a_seats_last_holder_does_not_silence_its_new_one(void **state)
 {
 	struct world *world = *state;
@@ -334,6 +360,7 @@ int main(void)
 		SCENARIO(a_witness_cannot_keep_the_others_waiting_with_a_slow_upload),
 		SCENARIO(an_upload_that_is_abandoned_gives_its_memory_back),
 		SCENARIO(evidence_costs_no_more_hashing_than_the_log_that_it_claims),
+		SCENARIO(a_long_match_lets_no_more_be_hashed_in_one_turn),
 		SCENARIO(a_seats_last_holder_does_not_silence_its_new_one),
 		SCENARIO(a_join_replayed_to_a_room_that_came_back_gets_other_keys),
 		SCENARIO(a_displaced_device_does_not_get_its_seat_back_after_a_move),
