@@ -89,6 +89,7 @@ static bool serve(struct node *node, struct error *error)
 {
 	node->loop = must(event_base_new());
 	watch_signals(node);
+	wall_clock_watch(&node->wall_clock, node->loop);
 	node->http = http_new(node, error);
 	if (!node->http || !mirror_start(node, error))
 		return false;

@@ -103,6 +103,7 @@ control_library = static_library(
     'report_json.c',
     'rooms.c',
     'stats.c',
+    'wall_clock.c',
   ),
   dependencies: control_dependencies)
 

@@ -6,6 +6,7 @@
 #include "control/fleet/keyspace.h"
 #include "control/rooms.h"
 #include "control/stats.h"
+#include "control/wall_clock.h"
 #include "protocol/keys.h"
 
 struct node {
@@ -13,6 +14,7 @@ struct node {
 	struct fleet_keys keys;
 	struct keyspace keyspace;
 	struct event_base *loop;
+	struct wall_clock wall_clock;
 
 	/* What the dataplane has said. */
 	struct dataplane *dataplane;
@@ -31,6 +33,7 @@ struct node {
 	struct probes *probes;
 	struct replays *replays;
 	struct http *http;
+	struct visitors *visitors;
 };
 
 static inline struct node_addresses node_core_addresses(const struct node *node, unsigned core)

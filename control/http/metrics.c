@@ -26,6 +26,8 @@ static const struct figure {
 	{"replays", "queued_bytes", "replay_queued_bytes", "gauge", "What waits for the disk"},
 	{"replays", "stored_bytes", "replay_stored_bytes", "gauge", "The size of all replays"},
 	{"replays", "files_deleted", "replays_deleted", "counter", "Old replays deleted"},
+	{NULL, "http_cut_off", "http_cut_off", "counter", "HTTP clients too slow or too many"},
+	{NULL, "clock_steps", "clock_steps", "counter", "Times that the wall clock was stepped"},
 #define AS_NIC_FIGURE(name, help) {"nic", #name, "nic_" #name, "counter", help},
 	NIC_TOTALS(AS_NIC_FIGURE)};
 

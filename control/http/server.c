@@ -190,7 +190,7 @@ struct http *http_new(struct node *node, struct error *error)
 	http->node = node;
 	http->token = token;
 	http->sample_overdue = must(evtimer_new(node->loop, on_sample_overdue, http));
-	visitors_limit(server, node->loop);
+	node->visitors = visitors_limit(server, node->loop);
 	evhttp_set_gencb(server, on_request, http);
 	return http;
 }

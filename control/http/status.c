@@ -7,6 +7,7 @@
 #include "control/fleet/outbox.h"
 #include "control/fleet/redis.h"
 #include "control/health.h"
+#include "control/http/visitors.h"
 #include "control/replay/replays.h"
 
 /* The counters of one core or of all, now and about a second ago. */
@@ -203,5 +204,7 @@ json_t *status_json(const struct node *node)
 	put(json, "redis", redis_json(node));
 	put(json, "events", outbox_json(node->outbox));
 	put(json, "replays", replays_json(node->replays));
+	put_number(json, "http_cut_off", visitors_cut_off(node->visitors));
+	put_number(json, "clock_steps", node->wall_clock.steps);
 	return json;
 }

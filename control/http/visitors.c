@@ -13,6 +13,11 @@ struct visitor {
 	uint64_t arrived_ms;
 };
 
+struct visitors {
+	struct visitor places[VISITORS_MAX];
+	uint64_t cut_off;
+};
+
 /* libevent does not say when it is done with a stream, but it takes its callbacks off. */
 static bool has_left(const struct visitor *visitor)
 {
@@ -22,20 +27,22 @@ static bool has_left(const struct visitor *visitor)
 }
 
 /* As a timeout, so that libevent cleans up as it does after its own. */
-static void see_out(struct visitor *visitor)
+static void see_out(struct visitors *visitors, struct visitor *visitor)
 {
+	visitors->cut_off += !has_left(visitor);
 	bufferevent_trigger_event(visitor->stream, BEV_EVENT_READING | BEV_EVENT_TIMEOUT, 0);
 	bufferevent_decref(visitor->stream);
 	*visitor = (struct visitor){0};
 }
 
-static void sweep(struct visitor *visitors)
+static void sweep(struct visitors *visitors)
 {
 	uint64_t now_ms = monotonic_ms();
-	for (struct visitor *visitor = visitors; visitor < visitors + VISITORS_MAX; visitor++)
+	for (struct visitor *visitor = visitors->places; visitor < visitors->places + VISITORS_MAX;
+	     visitor++)
 		if (visitor->stream &&
 		    (has_left(visitor) || now_ms - visitor->arrived_ms >= VISIT_MS_MAX))
-			see_out(visitor);
+			see_out(visitors, visitor);
 }
 
 static void on_sweep_due(evutil_socket_t unused, short what, void *visitors)
@@ -45,17 +52,18 @@ static void on_sweep_due(evutil_socket_t unused, short what, void *visitors)
 }
 
 /* The oldest makes way, so that idle connections can't lock a health check out. */
-static struct visitor *make_place(struct visitor *visitors)
+static struct visitor *make_place(struct visitors *visitors)
 {
-	struct visitor *oldest = visitors;
+	struct visitor *oldest = visitors->places;
 	sweep(visitors);
-	for (struct visitor *visitor = visitors; visitor < visitors + VISITORS_MAX; visitor++) {
+	for (struct visitor *visitor = visitors->places; visitor < visitors->places + VISITORS_MAX;
+	     visitor++) {
 		if (!visitor->stream)
 			return visitor;
 		if (visitor->arrived_ms < oldest->arrived_ms)
 			oldest = visitor;
 	}
-	see_out(oldest);
+	see_out(visitors, oldest);
 	return oldest;
 }
 
@@ -68,11 +76,17 @@ static struct bufferevent *on_arrival(struct event_base *loop, void *visitors)
 	return stream;
 }
 
-void visitors_limit(struct evhttp *server, struct event_base *loop)
+struct visitors *visitors_limit(struct evhttp *server, struct event_base *loop)
 {
-	struct visitor *visitors = allocate_zeroed(VISITORS_MAX * sizeof *visitors);
+	struct visitors *visitors = allocate_zeroed(sizeof *visitors);
 	evhttp_set_max_headers_size(server, HEADERS_BYTES_MAX);
 	evhttp_set_max_body_size(server, BODY_BYTES_MAX);
 	evhttp_set_bevcb(server, on_arrival, visitors);
 	timer_repeat(loop, SWEEP_MS, on_sweep_due, visitors);
+	return visitors;
+}
+
+uint64_t visitors_cut_off(const struct visitors *visitors)
+{
+	return visitors->cut_off;
 }

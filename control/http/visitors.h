@@ -6,4 +6,7 @@
 
 #include <event2/http.h>
 
-void visitors_limit(struct evhttp *server, struct event_base *loop);
+struct visitors *visitors_limit(struct evhttp *server, struct event_base *loop);
+
+/* Connections that were closed for their age, or to make way. */
+uint64_t visitors_cut_off(const struct visitors *visitors);

@@ -98,9 +98,9 @@ void disk_stop(struct disk *disk)
 	pthread_cond_signal(&disk->wake);
 	pthread_mutex_unlock(&disk->lock);
 
-	clock_gettime(CLOCK_REALTIME, &deadline);
+	clock_gettime(CLOCK_MONOTONIC, &deadline);
 	deadline.tv_sec += STOP_WAIT_S;
-	pthread_timedjoin_np(disk->thread, NULL, &deadline);
+	pthread_clockjoin_np(disk->thread, NULL, CLOCK_MONOTONIC, &deadline);
 }
 
 void disk_submit(struct disk *disk, struct disk_task *task)

@@ -12,6 +12,7 @@ enum { LOG_EVERY_MS = 60000, S_PER_DAY = 86400 };
 struct sweep {
 	struct disk_task task;
 	struct replays *replays;
+	time_t now;
 	unsigned deleted;
 	uint64_t used_bytes;
 };
@@ -19,7 +20,7 @@ struct sweep {
 static void do_sweep(struct disk_task *task)
 {
 	struct sweep *sweep = (struct sweep *)task;
-	sweep->deleted = store_sweep(&sweep->replays->store, time(NULL));
+	sweep->deleted = store_sweep(&sweep->replays->store, sweep->now);
 	sweep->used_bytes = sweep->replays->store.used_bytes;
 }
 
@@ -47,6 +48,9 @@ static void on_check(evutil_socket_t unused, short what, void *context)
 	struct sweep *sweep = allocate_zeroed(sizeof *sweep);
 	sweep->task = (struct disk_task){.work = do_sweep, .done = on_swept, .size = sizeof *sweep};
 	sweep->replays = replays;
+	sweep->now = time(NULL);
+	if (!wall_clock_is_settled(&replays->node->wall_clock))
+		sweep->now = 0; /* when no file is old */
 	replays->sweeping = true;
 	disk_submit(replays->disk, &sweep->task);
 }

@@ -72,4 +72,5 @@ def test_slow_large_and_many_requests_are_cut_off(fleet):
         assert not drip()
         wait_until(drip, "the end of a request that is never silent")
         wait_until(lambda: all(map(is_closed, clients)), "the end of the idle ones")
-    assert node.status()["state"] == "ready"
+    status = node.status()
+    assert (status["state"], status["http_cut_off"]) == ("ready", len(clients))
