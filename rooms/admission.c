@@ -12,15 +12,12 @@
 #include "rooms/snapshots.h"
 #include "rooms/visits.h"
 
-/*
- * Time between datagrams of each kind, at the most that a core serves. Each room has a limit of its
- * own, and so have rooms that nobody has shown a ticket for: a flood at one keeps no other's
- * players out.
- */
+/* Time between requests of each kind, at the most that a core serves. */
 enum {
 	JOIN_US = 10,
 	ROOM_JOIN_US = 200,
-	STRAY_JOIN_US = 100,
+	ROOM_CONNECTION_US = 200,
+	SEAT_CONNECTION_US = 20 * US_PER_MS,
 	PING_US = 20,
 	BURST_US = 200 * US_PER_MS
 };
@@ -32,14 +29,20 @@ enum {
 	SNAPSHOT_WAIT_US = 30 * US_PER_S,
 };
 
-static bool within_rate(struct engine *engine, uint64_t *next_us, uint64_t interval_us)
+static bool take_turn(const struct engine *engine, uint64_t *next_us, uint64_t interval_us)
 {
-	if (*next_us > engine->now_us + BURST_US) {
-		engine_drop(engine, DROP_RATE_LIMITED);
+	if (*next_us > engine->now_us + BURST_US)
 		return false;
-	}
 	*next_us = most(*next_us, engine->now_us) + interval_us;
 	return true;
+}
+
+static bool within_rate(struct engine *engine, uint64_t *next_us, uint64_t interval_us)
+{
+	if (take_turn(engine, next_us, interval_us))
+		return true;
+	engine_drop(engine, DROP_RATE_LIMITED);
+	return false;
 }
 
 void admission_ping(struct engine *engine, const struct inbound *datagram)
@@ -212,6 +215,22 @@ static void repeat_welcome(const struct applicant *applicant, struct room *room,
 	welcome(applicant, room, seat);
 }
 
+/* The seat's rate comes first, so that one player cannot use up the room's. */
+static void start_connection(const struct applicant *applicant, struct room *room,
+			     struct seat *seat)
+{
+	struct engine *engine = room->engine;
+	if (!within_rate(engine, &seat_detail(room, seat)->connections_us, SEAT_CONNECTION_US) ||
+	    !within_rate(engine, &room->connections_us, ROOM_CONNECTION_US))
+		return;
+	struct starting_point start;
+	enum reason reason = catch_up_choose_start(room, &applicant->handshake.join, &start);
+	if (!reason)
+		connect_seat(applicant, room, seat, &start);
+	else if (reason != REASON_HISTORY_GONE || !may_yet_have_history(applicant, room))
+		applicant_refuse(applicant, reason);
+}
+
 static void admit(const struct applicant *applicant, struct room *room)
 {
 	const struct join *join = &applicant->handshake.join;
@@ -224,17 +243,14 @@ static void admit(const struct applicant *applicant, struct room *room)
 	}
 	struct seat *seat = &room->seats[join->pass.seat];
 	const struct seat_detail *detail = seat_detail(room, seat);
-	struct starting_point start;
 
 	if (seat->state == SEAT_CONNECTED && seat->flags & SEAT_KEYED &&
 	    !memcmp(join->nonce, detail->client_nonce, NONCE_BYTES))
 		repeat_welcome(applicant, room, seat);
 	else if (applicant->cookie_us <= detail->cookie_us)
 		applicant_challenge(applicant); /* a replayed join must not displace a newer one */
-	else if (!(reason = catch_up_choose_start(room, join, &start)))
-		connect_seat(applicant, room, seat, &start);
-	else if (reason != REASON_HISTORY_GONE || !may_yet_have_history(applicant, room))
-		applicant_refuse(applicant, reason);
+	else
+		start_connection(applicant, room, seat);
 }
 
 /* A room that has left knows where it went, but only control knows whether it is still there. */
@@ -254,13 +270,16 @@ static void yield_to_later_epoch(struct room *room, const struct claim *claim)
 		moving_depart(room, claim->run.epoch, &(struct node_addresses){0});
 }
 
+/*
+ * These come before the signature, so anyone can use them up. Each room has a share, which a flood
+ * at another leaves alone. Joins beyond it, and those for unknown rooms, compete for a common one.
+ */
 static bool within_join_rates(struct engine *engine, struct room *room, const struct join *join)
 {
-	if (room && !within_rate(engine, &room->joins_us, ROOM_JOIN_US))
-		return false;
-	return room || visits_know(engine, join->pass.instance)
-		       ? within_rate(engine, &engine->limits.joins_us, JOIN_US)
-		       : within_rate(engine, &engine->limits.stray_joins_us, STRAY_JOIN_US);
+	bool has_share = room ? take_turn(engine, &room->joins_us, ROOM_JOIN_US)
+			      : visits_know(engine, join->pass.instance);
+	return (has_share && take_turn(engine, &engine->limits.joins_us, JOIN_US)) ||
+	       within_rate(engine, &engine->limits.stray_joins_us, JOIN_US);
 }
 
 void admission_join(struct engine *engine, const struct inbound *datagram)

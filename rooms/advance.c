@@ -95,9 +95,7 @@ static void do_seat_chores(struct room *room)
 		return;
 	room_wake_by(room, checkpoints_review(room));
 	roster_snapshot_review(room);
-	for_each_seat (seat, room)
-		if (seat->flags & SEAT_BEHIND)
-			catch_up_continue(room, seat);
+	catch_up_review(room);
 }
 
 /* All that is not on every tick's path. Each step says when it next needs a turn. */
@@ -127,6 +125,8 @@ static inline void serve(struct room *room, enum tick tick, const struct seat *a
 	} else if (now_us >= room->repeat_at_us && !room->has_scene) {
 		fan_out_early_repeats(room);
 	}
+	if (__builtin_expect(room->seats_unserved, 0))
+		fan_out_continue(room);
 	/* A state room has no early repeats, and uses their timer to spread its tick out. */
 	if (__builtin_expect(room->has_scene, 0))
 		room->repeat_at_us = scene_serve(room, tick != NO_TICK);

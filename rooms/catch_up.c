@@ -134,6 +134,23 @@ void catch_up_continue(struct room *room, struct seat *seat)
 	room_wake_by(room, most(due_us, now_us + WAKE_INTERVAL_US));
 }
 
+void catch_up_review(struct room *room)
+{
+	const struct outbox *outbox = &room->engine->outbox;
+	uint64_t began = outbox_total(outbox);
+	for (unsigned left = room->seat_count; left; left--) {
+		if (outbox_turn_is_over(outbox, began)) {
+			room_wake_by(room, room->engine->now_us + TURN_GAP_US);
+			return;
+		}
+		struct seat *seat = &room->seats[room->catch_up_seat];
+		if (seat->flags & SEAT_BEHIND)
+			catch_up_continue(room, seat);
+		if (++room->catch_up_seat == room->seat_count)
+			room->catch_up_seat = 0;
+	}
+}
+
 static void repair(struct room *room, struct seat *seat, const struct receipt *receipt,
 		   struct range sent)
 {

@@ -19,6 +19,9 @@ void catch_up_begin(struct room *room, struct seat *seat, const struct starting_
 /* Sends what the pace allows to a seat that is behind, and asks to be woken for the rest. */
 void catch_up_continue(struct room *room, struct seat *seat);
 
+/* The same for all seats that are behind, or as many as one turn allows. */
+void catch_up_review(struct room *room);
+
 void catch_up_receipt(struct room *room, struct seat *seat, struct reader *body);
 
 /* The first frame of which the log still has every record. */

@@ -38,7 +38,7 @@ void checkpoints_free(struct room *room)
 	struct checkpoints *checkpoints = &room->checkpoints;
 	engine_return(room->engine, checkpoints->newest, checkpoints->capacity);
 	checkpoints->newest = NULL;
-	checkpoints->size = 0;
+	checkpoints->size = checkpoints->next_seat = 0;
 	checkpoints->undelivered = false;
 }
 
@@ -216,16 +216,32 @@ static bool send_pieces(struct room *room, struct seat *seat)
 	return first < end;
 }
 
+/* A round goes to every seat, over as many turns as that takes. */
+static void continue_round(struct room *room)
+{
+	struct engine *engine = room->engine;
+	struct checkpoints *checkpoints = &room->checkpoints;
+	uint64_t began = outbox_total(&engine->outbox);
+	checkpoints->undelivered = checkpoints->next_seat > 0;
+	for (uint16_t number = checkpoints->next_seat; number < room->seat_count; number++) {
+		struct seat *seat = &room->seats[number];
+		if (outbox_turn_is_over(&engine->outbox, began)) {
+			checkpoints->next_seat = number;
+			checkpoints->send_at_us = engine->now_us + TURN_GAP_US;
+			return;
+		}
+		if (seat->state == SEAT_CONNECTED && seat->flags & SEAT_KEYED)
+			checkpoints->undelivered |= send_pieces(room, seat);
+	}
+	checkpoints->next_seat = 0;
+	checkpoints->send_at_us = engine->now_us + RESEND_US + room->period_us;
+}
+
 static uint64_t deliver(struct room *room)
 {
 	struct checkpoints *checkpoints = &room->checkpoints;
-	if (checkpoints->undelivered && room->engine->now_us >= checkpoints->send_at_us) {
-		checkpoints->undelivered = false;
-		checkpoints->send_at_us = room->engine->now_us + RESEND_US + room->period_us;
-		for_each_seat (seat, room)
-			if (seat->state == SEAT_CONNECTED && seat->flags & SEAT_KEYED)
-				checkpoints->undelivered |= send_pieces(room, seat);
-	}
+	if (checkpoints->undelivered && room->engine->now_us >= checkpoints->send_at_us)
+		continue_round(room);
 	if (checkpoints->undelivered)
 		return checkpoints->send_at_us;
 	checkpoints_free(room);

@@ -12,9 +12,10 @@ struct checkpoints {
 	struct node_addresses standby;
 	uint8_t *newest; /* borrowed, until every seat has it */
 	uint32_t size, capacity, serial;
-	uint16_t revision; /* the evictions of this run */
-	uint32_t due_page; /* of the log, by which its tail has grown too long */
-	bool outdated;     /* by something that is not in the log */
+	uint16_t revision;  /* the evictions of this run */
+	uint32_t due_page;  /* of the log, by which its tail has grown too long */
+	bool outdated;      /* by something that is not in the log */
+	uint16_t next_seat; /* in a round of sending that takes several turns */
 	bool undelivered;
 	bool has_new_standby;
 	uint64_t made_us, send_at_us;

@@ -161,6 +161,46 @@ static bool take_heartbeat(struct room *room)
 	return true;
 }
 
+static inline bool tick_is_long(const struct room *room)
+{
+	uint32_t records = room->head.record - room->head.fresh_record;
+	if (room->delays)
+		records =
+			(uint32_t)most(records, room->delayed.record - room->delayed.fresh_record);
+	return (uint64_t)room_seats_used(room) * most(records, 1) > TURN_DATAGRAMS ||
+	       room->seats_unserved;
+}
+
+/* One that comes before the last is done goes on from the same seat, so that none starves. */
+static void begin_long_tick(struct room *room, bool heartbeat_due)
+{
+	if (!room->seats_unserved)
+		room->long_tick = (struct long_tick){0};
+	room->long_tick.heartbeat_due |= heartbeat_due;
+	room->seats_unserved = room->seat_count;
+}
+
+void fan_out_continue(struct room *room)
+{
+	struct engine *engine = room->engine;
+	struct long_tick *tick = &room->long_tick;
+	if (engine->now_us < tick->resume_at_us)
+		return;
+	struct round round;
+	round_begin(&round, room, false);
+	uint64_t began = outbox_total(&engine->outbox);
+	for (; room->seats_unserved && !outbox_turn_is_over(&engine->outbox, began);
+	     room->seats_unserved--) {
+		struct seat *seat = &room->seats[tick->next_seat];
+		if (tick->next_seat < room->actor_end || tick->next_seat >= room->first_spectator)
+			serve_seat(&round, seat, seat_horizon(room, seat)->record,
+				   tick->heartbeat_due);
+		if (++tick->next_seat == room->seat_count)
+			tick->next_seat = 0;
+	}
+	tick->resume_at_us = engine->now_us + TURN_GAP_US;
+}
+
 void fan_out_tick(struct room *room, bool sealed, const struct seat *ahead)
 {
 	struct round round;
@@ -168,6 +208,10 @@ void fan_out_tick(struct room *room, bool sealed, const struct seat *ahead)
 	/* On most ticks a frame is the heartbeat, and its timer stays out of the cache. */
 	bool heartbeat_due =
 		(!sealed || room->first_spectator < room->seat_count) && take_heartbeat(room);
+	if (__builtin_expect(tick_is_long(room), 0)) {
+		begin_long_tick(room, heartbeat_due);
+		return;
+	}
 	for_each_actor (seat, room) {
 		prefetch_lines(ahead++, sizeof *ahead);
 		serve_seat(&round, seat, room->head.record, heartbeat_due);

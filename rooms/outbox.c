@@ -16,6 +16,7 @@ void outbox_flush(struct engine *engine)
 	}
 	engine->host.send(engine->host.context, &outbox->batch);
 
+	outbox->flushed += outbox->batch.datagram_count;
 	outbox->batch.datagram_count = outbox->batch.body_count = outbox->frames_count = 0;
 	outbox->batch_number++;
 }

@@ -7,6 +7,12 @@
 struct room;
 struct seat;
 
+/*
+ * A core makes full datagrams faster than a link takes them, so a room sends about this many in a
+ * turn, and then gives a link of 10 Gbit/s the time to empty its ring.
+ */
+enum { TURN_DATAGRAMS = 256, TURN_GAP_US = 256 };
+
 /* Seats that are sent one parcel share its body. */
 struct parcel {
 	struct span span;
@@ -17,6 +23,7 @@ struct parcel {
 
 struct outbox {
 	uint64_t batch_number; /* from 1 */
+	uint64_t flushed;      /* datagrams, ever */
 	unsigned frames_count;
 	struct send_batch batch;
 	struct tag_job tag_jobs[SEND_BATCH_MAX];
@@ -37,6 +44,17 @@ struct writer notice_begin(struct room *room);
 size_t notice_send(struct room *room, struct seat *seat, const struct writer *parts);
 
 void frames_send(struct room *room, struct seat *seat, struct parcel *parcel);
+
+static inline uint64_t outbox_total(const struct outbox *outbox)
+{
+	return outbox->flushed + outbox->batch.datagram_count;
+}
+
+/* For a turn that began when outbox_total() was `began`. */
+static inline bool outbox_turn_is_over(const struct outbox *outbox, uint64_t began)
+{
+	return outbox_total(outbox) - began >= TURN_DATAGRAMS;
+}
 
 static inline void parcel_pack(struct parcel *parcel, const struct log *log, uint32_t first,
 			       uint32_t limit)

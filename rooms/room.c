@@ -178,6 +178,7 @@ void room_stop(struct room *room, enum room_state state)
 	log_close(&room->log, &engine->host);
 	room->state = state;
 	room->tick_at_us = room->repeat_at_us = NEVER;
+	room->seats_unserved = 0;
 	room->feed_at_us = room->chores_at_us = engine->now_us;
 	room->release_at_us = engine->now_us + RELEASE_WAIT_US;
 	engine->counters->rooms--;
@@ -219,9 +220,11 @@ void room_destroy(struct room *room)
 
 void room_schedule(struct room *room)
 {
-	wheel_set(&room->engine->wheel, index_of(room),
-		  least(least(room->tick_at_us, room->repeat_at_us),
-			least(room->feed_at_us, room->chores_at_us)));
+	uint64_t due_us = least(least(room->tick_at_us, room->repeat_at_us),
+				least(room->feed_at_us, room->chores_at_us));
+	if (__builtin_expect(room->seats_unserved, 0))
+		due_us = least(due_us, room->long_tick.resume_at_us);
+	wheel_set(&room->engine->wheel, index_of(room), due_us);
 }
 
 void room_wake_by(struct room *room, uint64_t due_us)

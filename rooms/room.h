@@ -32,6 +32,13 @@ struct roster {
 	uint64_t log_at_us;   /* a state room's changes wait for this */
 };
 
+/* A tick with more datagrams than one turn may send. */
+struct long_tick {
+	uint64_t resume_at_us;
+	uint16_t next_seat;
+	bool heartbeat_due;
+};
+
 struct room {
 	/* What an ordinary tick uses comes first. */
 	_Alignas(64) struct engine *engine;
@@ -52,6 +59,7 @@ struct room {
 	uint32_t credit_per_tick, credit_limit;
 	uint32_t repeat_bytes; /* for each of a tick's two datagrams */
 	uint32_t away_after_ms;
+	uint16_t seats_unserved; /* in a long tick */
 	struct horizon head;
 	struct log log;
 
@@ -76,7 +84,9 @@ struct room {
 	uint32_t first_frame_of_run;
 	uint64_t run_began_us, thaw_at_us;
 	bool handed_over;
-	uint64_t joins_us; /* a rate limit */
+	uint64_t joins_us, connections_us; /* rate limits */
+	struct long_tick long_tick;
+	uint16_t catch_up_seat; /* the first in the next turn */
 	struct checkpoints checkpoints;
 	struct backfill backfill;
 	uint32_t next_epoch; /* if ROOM_MOVED */

@@ -71,7 +71,8 @@ struct seat_detail {
 
 	uint64_t session;
 	struct sessions sessions; /* which move with the room */
-	uint64_t cookie_us; /* of the join that made the connection */
+	uint64_t connections_us;  /* a rate limit */
+	uint64_t cookie_us;       /* of the join that made the connection */
 	uint8_t client_nonce[NONCE_BYTES];
 	uint8_t up_cipher[KEY_BYTES], down_cipher[KEY_BYTES];
 	uint32_t first_frame;

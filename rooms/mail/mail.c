@@ -3,8 +3,6 @@
 
 enum {
 	ASK_US = 250 * US_PER_MS,
-	/* A large audience is served in turns, between which other rooms have theirs. */
-	REVIEW_DATAGRAMS = 256,
 	BOX_DATAGRAMS = 16,
 	REVIEW_GAP_US = US_PER_MS,
 };
@@ -70,7 +68,7 @@ struct review {
 static void review_seats(struct room *room, struct review *review, uint32_t first, uint32_t end)
 {
 	struct mail *mail = room->mail;
-	for (uint32_t number = first; review->datagrams < REVIEW_DATAGRAMS &&
+	for (uint32_t number = first; review->datagrams < TURN_DATAGRAMS &&
 				      (number = bit_find(mail->busy, number, end, true)) < end;
 	     number++) {
 		struct seat *seat = &room->seats[number];
@@ -79,7 +77,7 @@ static void review_seats(struct room *room, struct review *review, uint32_t firs
 		if (due_us == NEVER)
 			bit_clear(mail->busy, number);
 		review->next_us = least(review->next_us, due_us);
-		if (review->datagrams >= REVIEW_DATAGRAMS) {
+		if (review->datagrams >= TURN_DATAGRAMS) {
 			mail->turn = number + 1;
 			review->next_us = 0;
 		}

@@ -6,6 +6,9 @@
 #include "rooms/keepers.h"
 #include "tests/sim/stage.h"
 
+/* The default of tx_descriptors. */
+enum { TX_RING_SLOTS = 1024 };
+
 static const struct schema SCHEMA = {
 	.count = 1,
 	.position = NO_PROPERTY,
@@ -238,6 +241,7 @@ static void a_crowd_joins_at_once_idles_cheaply_and_outlives_a_crash(void **stat
 	print_message("# %u frames, and %u bytes a player; a checkpoint has %u\n", room->head.frame,
 		      (unsigned)joining, room->checkpoints.capacity);
 	assert_in_range(room->head.frame, 1, 10);
+	assert_in_range(world->largest_turn, 1, TX_RING_SLOTS);
 	assert_in_range(joining, 1, room->checkpoints.capacity / 2);
 
 	uint32_t frames = room->head.frame;

@@ -47,6 +47,7 @@ static void send_batch(void *context, const struct send_batch *batch)
 	struct world *world = node->world;
 	unsigned users[SEND_BATCH_MAX] = {0};
 	world->sender = node;
+	world->datagrams_sent += batch->datagram_count;
 	for (unsigned i = 0; i < batch->datagram_count; i++) {
 		const struct outbound *outbound = &batch->datagrams[i];
 		uint8_t datagram[DATAGRAM_BYTES_MAX];
@@ -178,13 +179,18 @@ void world_free(struct world *world)
 	free(world);
 }
 
-void world_inject(struct world *world, struct address from, struct bytes datagram)
+void node_inject(struct node *node, struct address from, struct bytes datagram)
 {
 	uint8_t *copy = malloc(datagram.size + 1);
 	struct inbound inbound = {
 		memcpy(copy, datagram.data, datagram.size), datagram.size, {from, {0}}};
-	engine_receive(world->nodes[0].engine, &inbound, 1, world->now_us);
+	engine_receive(node->engine, &inbound, 1, node->world->now_us);
 	free(copy);
+}
+
+void world_inject(struct world *world, struct address from, struct bytes datagram)
+{
+	node_inject(&world->nodes[0], from, datagram);
 }
 
 static void deliver(struct node *node, struct packet **packets, unsigned count)
@@ -210,10 +216,13 @@ static void run_nodes(struct world *world)
 	for (struct node *node = world->nodes; node < world->nodes + WORLD_NODES_MAX; node++) {
 		if (!node->engine)
 			continue;
+		uint64_t sent_before = world->datagrams_sent;
 		deliver(node, packets, count);
 		if (engine_advance(node->engine, world->now_us))
 			for (unsigned i = 0; i < world->match_count; i++)
 				ledger_note_seals(world->matches[i]);
+		world->largest_turn =
+			most(world->largest_turn, world->datagrams_sent - sent_before);
 		if (!node->outputs_left)
 			node_crash(node);
 	}

@@ -153,6 +153,8 @@ struct world {
 	void (*tap)(struct world *world, const struct address *to, struct bytes datagram);
 	void *tapped;
 	const struct node *sender; /* of the datagram that is being tapped */
+	uint64_t datagrams_sent;
+	uint64_t largest_turn; /* the most that a node has sent in one turn of its poll loop */
 
 	unsigned match_count, player_count, session_count;
 	struct match *matches[WORLD_ROOMS_MAX];
@@ -171,6 +173,7 @@ struct player *world_player_at(struct world *world, const struct address *addres
 void node_boot(struct node *node);
 void node_crash(struct node *node);
 struct node_addresses node_addresses_of(const struct node *node);
+void node_inject(struct node *node, struct address from, struct bytes datagram);
 void world_inject(struct world *world, struct address from, struct bytes datagram);
 _Noreturn void world_fail(const struct world *world, const char *file, int line, const char *what);
 

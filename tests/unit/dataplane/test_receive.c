@@ -179,6 +179,12 @@ TEST(a_stalled_owner_costs_only_its_own_packets)
 	assert_int_equal(drops()[DROP_HANDOFF_FULL], 7);
 	assert_int_equal(rig_queue(&rig, 0)->queue.counters.handed_off, capacity);
 	assert_int_equal(deliver(rig_frame(&rig, 1, 0, PAYLOAD)), 1);
+
+	for (unsigned taken; (taken = receive(1));)
+		capacity -= taken;
+	assert_int_equal(capacity, 0);
+	deliver(rig_frame(&rig, 1, 1, PAYLOAD));
+	assert_int_equal(receive(1), 1);
 }
 
 int main(void)

@@ -177,6 +177,10 @@ TEST(what_a_full_queue_refuses_is_freed_and_counted)
 	assert_int_equal(counters->tx_zero_copy, room);
 	assert_int_equal(counters->tx_bytes, room * (FRAME_HEADERS_BYTES + sizeof head + 110));
 	assert_int_equal(counters->drops[DROP_TX_FULL], 12 * SEATS - room);
+
+	for (void *sent; rte_ring_dequeue(rig.tx[0], &sent) == 0;)
+		rte_pktmbuf_free(sent);
+	send_and_expect(3);
 }
 
 TEST(a_lost_mbuf_is_noticed_at_the_stop)
