@@ -253,6 +253,7 @@ void entity_remove(struct room *room, struct entity *entity)
 		link = &scene->entities[*link].next_in_bucket;
 	*link = entity->next_in_bucket;
 
+	note_ghost(scene, entity->id);
 	entity->id = 0;
 	entity->next_in_bucket = scene->first_free;
 	scene->first_free = slot_of(scene, entity);

@@ -5,7 +5,7 @@
 #include "rooms/core.h"
 #include "rooms/scene/scene.h"
 
-enum { NO_SLOT = UINT16_MAX };
+enum { NO_SLOT = UINT16_MAX, GHOST_BUCKETS = 512 };
 
 /* The doubly linked lists that each entity is in. */
 enum list { BY_CELL, BY_OWNER, LIST_COUNT };
@@ -57,6 +57,7 @@ struct due {
 struct view {
 	struct sighting *sightings;
 	uint32_t count, capacity;
+	uint32_t scanned_tick;
 	int32_t credit; /* bytes that it may still be sent */
 	uint8_t number;
 	bool has_schema;
@@ -135,7 +136,19 @@ struct scene {
 	/* The properties that each set of parties may see, and write. */
 	uint32_t readable[PARTY_AUTHORITY << 1], writable[PARTY_AUTHORITY << 1];
 	struct schema schema;
+	/* By the hash of an id: the last tick at which a view may have had it without an entity. */
+	uint32_t ghost_ticks[GHOST_BUCKETS];
 };
+
+static inline uint32_t *ghost_tick_of(struct scene *scene, uint32_t id)
+{
+	return &scene->ghost_ticks[(id * scene->hash_factor >> 32) % GHOST_BUCKETS];
+}
+
+static inline void note_ghost(struct scene *scene, uint32_t id)
+{
+	*ghost_tick_of(scene, id) = scene->tick;
+}
 
 static inline struct member *member_of(const struct room *room, const struct seat *seat)
 {

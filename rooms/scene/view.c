@@ -35,6 +35,7 @@ void view_reset(struct room *room, unsigned seat)
 	return_sightings(room, view);
 	*view = (struct view){.sightings = scene->reserved + (size_t)seat * scene->reserved_each,
 			      .capacity = scene->reserved_each,
+			      .scanned_tick = scene->tick,
 			      .first_serial = 1};
 }
 
@@ -86,15 +87,21 @@ static struct sighting *add_sighting(struct room *room, struct view *view, uint3
 	return sighting;
 }
 
+/* A view has an id that is just spawned only if it has lately had that id without an entity. */
+static bool may_have_ghost(struct scene *scene, const struct view *view, uint32_t id)
+{
+	return (int32_t)(*ghost_tick_of(scene, id) - view->scanned_tick) >= 0;
+}
+
 unsigned view_correct(struct room *room, struct seat *seat, uint32_t id, enum fault fault,
 		      uint8_t property)
 {
 	struct view *view = &member_of(room, seat)->view;
-	unsigned steps = 0;
-	while (steps < view->count && view->sightings[steps].id != id)
+	unsigned steps = 0, end = fault || may_have_ghost(room->scene, view, id) ? view->count : 0;
+	while (steps < end && view->sightings[steps].id != id)
 		steps++;
 	struct sighting *sighting =
-		steps < view->count ? &view->sightings[steps] : add_sighting(room, view, id, 0);
+		steps < end ? &view->sightings[steps] : add_sighting(room, view, id, 0);
 	if (!sighting) {
 		view_restart(view);
 		return steps;
@@ -103,6 +110,7 @@ unsigned view_correct(struct room *room, struct seat *seat, uint32_t id, enum fa
 	/* A spawn that is no longer pending at the view's first STATE is stale to the client. */
 	sighting->initial |= !view->heard;
 	if (fault) {
+		note_ghost(room->scene, id);
 		sighting->fault = fault;
 		sighting->faulty_property = property;
 	}
@@ -189,6 +197,8 @@ static inline bool look_again(struct scene *scene, const struct watcher *watcher
 		start_over(sighting);
 		sighting->leaving = leaving;
 	}
+	if (!entity || !entity->id)
+		note_ghost(scene, sighting->id);
 	if (!leaving)
 		entity->listed = scene->scan;
 	return !leaving || !sighting->known;
@@ -268,6 +278,7 @@ void view_scan(struct room *room, const struct watcher *watcher)
 	struct view *view = &member_of(room, watcher->seat)->view;
 	struct landing landing = next_landing(room, watcher->seat, view);
 	begin_scan(scene);
+	view->scanned_tick = scene->tick;
 	for (struct sighting *each = view->sightings; each < view->sightings + view->count;) {
 		land(view, each, &landing);
 		if (look_again(scene, watcher, each))

@@ -25,7 +25,10 @@ void view_reset(struct room *room, unsigned seat);
 /* Forgets what the seat knows, so that it is sent everything again. Untold faults are kept. */
 void view_restart(struct view *view);
 
-/* Has the entity sent again whole, or taken away. Returns the steps that this took. */
+/*
+ * After a fault, or else a spawn: has the entity sent again whole, or taken away. Returns the steps
+ * that this took.
+ */
 unsigned view_correct(struct room *room, struct seat *seat, uint32_t id, enum fault fault,
 		      uint8_t property);
 

@@ -402,9 +402,31 @@ static void violations_and_reports_yield_when_control_is_behind(void **state)
 	RUN_UNTIL(world, match_find_event(match, EVENT_REPORT, 0), SECONDS(1));
 }
 
+static void a_spawn_costs_its_bytes_however_much_is_in_sight(void **state)
+{
+	enum { SPAWNS = 8000 };
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default_state(1);
+	struct schema schema = {
+		.count = 1,
+		.position = NO_PROPERTY,
+		.spawners = PARTY_EVERYONE,
+		.properties = {{"hp", TYPE_U8, PARTY_OWNER, PARTY_EVERYONE, 1, 0, 9}}};
+	settings.entities = settings.entities_per_seat = SPAWNS;
+	struct match *match = match_create_state(world, &settings, &schema, 1);
+	struct player *player = player_add(match, 0, &IDLE_BEHAVIOUR, &CLEAN_LINK);
+	world_run(world, SECONDS(1));
+	for (unsigned number = 0; number < SPAWNS; number++)
+		assert_int_equal(
+			tickrelay_spawn(player->client, TICKRELAY_ENTITY_ID(0, number), 0, 0),
+			TICKRELAY_OK);
+	RUN_UNTIL(world, world->counters.edits == SPAWNS, SECONDS(8));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		SCENARIO(a_spawn_costs_its_bytes_however_much_is_in_sight),
 		SCENARIO(newcomers_learn_the_seats_after_thousands_have_come_and_gone),
 		SCENARIO(one_who_was_away_for_longer_than_the_log_starts_afresh),
 		SCENARIO(a_stalled_download_keeps_no_newcomer_out),
