@@ -1,0 +1,1 @@
+"""What the tests of tests/compat's fixtures share with the program that records them."""

@@ -1,0 +1,198 @@
+"""Programs written for a release still work, and what it stored opens: docs/compatibility.md."""
+
+import ctypes
+import hashlib
+import json
+import time
+
+import pytest
+
+from compat import abi, interfaces, redis_state
+from compat.releases import RELEASES, losses
+from harness import ROOT, program, run, wait_until
+from specification import wire
+from specification.client import Client
+from specification.witness import Witness
+
+# Of each release's SHA256SUMS. Never change one: mend the product.
+FROZEN = {"0.1": "90a9591ba658fcebc69e971e8f66c70ccb390b9de4de7585ed3b2e79be29737a"}
+
+MAIL = 16
+LEASE_LAPSED_MS = 2000
+MODES = ["lockstep", "state"]
+
+pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+
+
+@pytest.fixture
+def old_fleet(fleet, release):
+    fleet.key_file.write_text(release.text("fleet.key"))
+    return fleet
+
+
+def start_game(fleet, release, ticket):
+    game = fleet.daemon("game", release.build_game(fleet.folder), "live", ticket)
+    fleet.callback(game.abandon)
+    game.start()
+    return game
+
+
+def test_the_fixtures_are_as_they_were_recorded(release):
+    assert set(FROZEN) == {each.name for each in RELEASES}
+    assert hashlib.sha256(release.text("SHA256SUMS").encode()).hexdigest() == FROZEN[release.name]
+    run("sha256sum", "--check", "--quiet", "SHA256SUMS", cwd=release.folder)
+
+
+def test_the_library_keeps_its_abi(release):
+    header, include = release.text("tickrelay.h.txt"), ROOT / "client/include"
+    run("cc", "-fsyntax-only", "-Werror", "-I", include, "-x", "c", "-",
+        input=abi.check_in_c(header, (include / "tickrelay.h").read_text()))
+    library, functions = ctypes.CDLL(program("libtickrelay.so.0")), abi.prototypes(header)
+    assert len(functions) == header.count("\nTICKRELAY_API ")
+    assert [name for name in functions if not hasattr(library, name)] == []
+
+
+def test_flags_defaults_and_the_wire_s_vectors_stay(release):
+    today = {"flags": interfaces.flags(), "defaults": interfaces.defaults()}
+    assert not losses(release.json("commands.json"), today)
+    vectors = json.loads((ROOT / "docs/protocol-vectors.json").read_text())
+    assert not losses(release.json("protocol-vectors.json"), vectors)
+
+
+def test_an_old_game_understands_an_old_relay_and_its_replay(release, tmp_path):
+    game = release.build_game(tmp_path)
+    for mode in MODES:
+        told = run(game, "recording", release.folder / f"{mode}.listener.wire").stdout
+        assert told == release.text(f"{mode}.told.txt")
+    replay = release.folder / "lockstep.replay"
+    assert run(game, "replay", replay).stdout == release.text("lockstep.told.txt").replace(
+        "closed closed", "replay dünes 30 complete")
+    run(program("tickrelay"), "replay", "verify", replay)
+
+
+def deeds_in(recording):
+    """The parts in which an old client sent inputs, edits and letters, datagram by datagram."""
+    ticket, *lines = recording.splitlines()
+    ticket, datagrams = wire.read_ticket(ticket), [bytes.fromhex(line.split()[2]) for line in lines]
+    nonce = datagrams[0][30:46]
+    welcome = wire.read_handshake(ticket, nonce, next(
+        datagram for datagram in datagrams if datagram[0] == wire.WELCOME))
+    keys = wire.connection_keys(ticket.seat_key, nonce, welcome.relay_nonce)
+    encrypted = welcome.flags & wire.ENCRYPTED
+    for datagram in filter(lambda datagram: datagram[0] == wire.UPLINK, datagrams):
+        reader = wire.Reader(datagram[4:-8])
+        link, next_record = [reader.read(code) for code in "IHHHH"], reader.read("I")
+        parts = wire.cipher(keys.up_cipher, link[0], reader.left) if encrypted else reader.left
+        # So the client that sends them again frames them just as the old one did.
+        assert datagram == wire.uplink(keys, encrypted, welcome.connection, link, next_record,
+                                       parts)
+        yield b"".join(wire.part(kind, body) for kind, body in wire.Reader(parts).parts()
+                       if kind in (wire.INPUTS, MAIL))
+
+
+def outcome(told):
+    """What does not depend on timing: the inputs, the messages, and how each entity ended."""
+    lines = [line.split() for line in told.splitlines() if line]
+    entities = {line[1]: line for line in lines if line[0] == "entity" and len(line) > 2}
+    return ([line for line in lines if line[0] == "input"],
+            sorted(line for line in lines if line[0] == "message"),
+            {entity: line for entity, line in entities.items() if line[2] != "gone"})
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_the_relay_understands_an_old_client(old_fleet, release, mode):
+    node, request = old_fleet.add_node("socket"), release.json(f"{mode}.request.json")
+    recording = release.text(f"{mode}.actor.wire")
+    ticket, first_line, *_ = recording.splitlines()
+    tickets = old_fleet.ask(**request)["tickets"]
+    game = start_game(old_fleet, release, tickets["玩家"])
+    old_fleet.wait_event("joined", player="玩家")
+    actor = Client(tickets["ann"])
+
+    join = bytes.fromhex(first_line.split()[2])
+    actor.socket.settimeout(20)
+    actor.socket.send(join)
+    answer = wire.read_handshake(wire.read_ticket(ticket), join[30:46], actor.socket.recv(2048))
+    assert answer.type == wire.CHALLENGE
+
+    actor.join()
+    old_fleet.wait_event("started")
+    for parts in deeds_in(recording):
+        actor.socket.send(actor.uplink(parts))
+    expected = outcome(release.text(f"{mode}.told.txt"))
+    wait_until(lambda: outcome(game.log()) == expected, "what the old listener was told")
+    assert node.total("malformed") == 0
+
+
+def test_requests_get_their_replies_events_and_pages(fleet, release):
+    conversation = interfaces.Conversation(fleet)
+    for kind, subject, answer in release.json("conversation.json"):
+        exact = not kind.endswith("page") or subject == "/metrics"
+        assert not losses(answer, conversation.take(kind, subject), exact), subject
+
+
+def start_successor(fleet, release, **dataplane):
+    """Today's relay-2, in a Redis that the release filled, just after its relay-1 fell silent."""
+    redis_state.restore(fleet.redis, release.json("redis.json"), LEASE_LAPSED_MS)
+    fleet.add_node("socket", start=False)
+    return fleet.add_node("socket", settings={"dataplane": dataplane})
+
+
+def assert_inputs_are_whole(client, count):
+    client.run_until(lambda: len(client.entries("input")) == count)
+    assert [entry.data for entry in client.entries("input")] == [
+        bytes([number]) * 1000 for number in range(count)]
+
+
+def test_an_old_node_s_drain_arrives(old_fleet, release):
+    stored = release.json("fleet.json")
+    start_successor(old_fleet, release, address="127.0.0.1")
+    for letter in stored["letters"]:
+        head, body = letter.split("\n")
+        head = json.loads(head)
+        if head["kind"] == "handover":
+            head["deadline_ms"] = int(time.time() + 60) * 1000
+        else:
+            old_fleet.wait_event("moved", instance=head["instance"])
+        old_fleet.redis.xadd(old_fleet.key("letters:relay-2"),
+                             {"letter": f"{json.dumps(head)}\n{body}"})
+    assert not losses(stored["moved"], old_fleet.wait_event("moved", room="m42"))
+
+    game = start_game(old_fleet, release, stored["zone_tickets"]["玩家"])
+    wait_until(lambda: set(stored["entities"]) <= set(game.log().splitlines()), "the entities")
+    ann = Client(stored["remembered"][0][1]["tickets"]["ann"]).join()
+    assert_inputs_are_whole(ann, stored["inputs"])
+
+
+class OldWitness(Witness):
+    """Holds nothing but the claim and the evidence that were recorded."""
+
+    def __init__(self, ticket, stored):
+        super().__init__(ticket)
+        self.stored, self.relay = stored, self.ticket.standby[0]
+        self.change_port()
+
+    def claim(self):
+        return bytes.fromhex(self.stored["claim"])
+
+    def _evidence(self, end):
+        return bytes.fromhex(self.stored["evidence"])
+
+    def _take_part(self, kind, body):
+        if kind != wire.HISTORY_WANTED:
+            super()._take_part(kind, body)
+
+
+def test_redis_and_a_checkpoint_outlive_an_old_node_s_crash(old_fleet, release):
+    stored = release.json("fleet.json")
+    start_successor(old_fleet, release)
+    assert not losses(stored["list"], old_fleet.ask("list"))
+    for request, reply in stored["remembered"]:
+        assert old_fleet.request(**request) == reply
+
+    ann = OldWitness(stored["remembered"][0][1]["tickets"]["ann"], stored)
+    ann.join(stored["next_frame"], fingerprint=bytes.fromhex(stored["fingerprint"]),
+             claim=ann.claim())
+    assert (ann.epoch, ann.welcome.flags & wire.FORKED) == (2, 0)
+    kicked = ann.run_until(lambda: ann.entries("left"))
+    assert [(entry.seat, wire.REASONS[entry.reason]) for entry in kicked] == [(1, "kicked")]
