@@ -1,0 +1,34 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Assembly } from "../dist/core/assembly.js";
+import { Malformed, NO_BYTES, Reader, Writer } from "../dist/wire/bytes.js";
+import type { LogRecord } from "../dist/wire/datagram.js";
+import { readPiece, STREAM } from "../dist/wire/transfer.js";
+
+const KB = new Uint8Array(1024);
+
+function record(number: number, endsFrame: boolean): LogRecord {
+  return { number, frame: 0, endsFrame, label: undefined, entries: KB, bytes: KB, chain: NO_BYTES };
+}
+
+test("a frame that never ends is not gathered for ever", () => {
+  const assembly = new Assembly(0);
+  for (let number = 0; number < 100000; number++) {
+    assembly.takeRecord(record(number, false));
+    assert.equal(assembly.nextFrame(), undefined);
+  }
+  assert.ok(assembly.next > 512 && assembly.next < 2048);
+});
+
+test("records behind one that is far ahead are not all kept", () => {
+  const assembly = new Assembly(0);
+  for (let number = 100000; number >= 0; number--) assembly.takeRecord(record(number, true));
+  assert.ok(assembly.nextFrame());
+  assert.equal(assembly.nextFrame(), undefined);
+});
+
+test("a transfer that is larger than any snapshot is malformed", () => {
+  const first = (size: number) => new Reader(new Writer().u8(STREAM.checkpoint).u32(1).u32(size).u16(0).bytes(KB).finish());
+  assert.equal(readPiece(first(4352 * 1024)).index, 0);
+  assert.throws(() => readPiece(first(4352 * 1024 + 1)), Malformed);
+});
