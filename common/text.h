@@ -13,12 +13,16 @@ const char *text_escape(char *out, size_t size, const char *text);
 
 bool text_starts_with(const char *text, const char *start);
 
-/* The size of the white space character that `text` starts with, or 0. Unicode's count too. */
+/* The size of the white space character that `text` starts with, or 0. Unicode's, and a BOM, count.
+ */
 size_t text_space_bytes(const char *text);
 char *text_skip_space(char *text);
 
 /* Cuts white space off both ends, in place, and returns the new start. */
 char *text_trim(char *text);
+
+/* Makes a file's bytes a string, in place; `capacity` exceeds `size`. UTF-16 needs its mark. */
+bool text_from_file(char *text, size_t size, size_t capacity, struct error *error);
 
 /* A whole decimal number within least..most. */
 bool text_to_number(uint32_t *number, const char *text, uint32_t least, uint32_t most,

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "common/text.h"
 #include "control/basics.h"
 #include "control/cli/ask.h"
 #include "control/cli/commands.h"
@@ -107,7 +108,12 @@ static void put_schema(const struct invocation *call, json_t *request, const cha
 		exit(invocation_fail(call, "invalid_request",
 				     "--schema: %s: is over %d bytes; is it the right file?", path,
 				     REQUEST_BYTES_MAX));
-	json_t *schema = json_loadb(text, size, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
+	struct error error;
+	if (!text_from_file(text, size, REQUEST_BYTES_MAX + 1, &error))
+		exit(invocation_fail(call, "invalid_request", "--schema: %s: %s", path,
+				     error.text));
+	json_t *schema = json_loads(text_skip_space(text), JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL,
+				    &problem);
 	free(text);
 	if (!schema)
 		exit(invocation_fail(call, "invalid_request", "--schema: %s:%d: not valid JSON: %s",

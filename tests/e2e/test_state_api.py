@@ -53,8 +53,9 @@ def test_the_command_takes_a_schema_from_a_file(fleet):
     for text, hint in [("{\n}}", "schema.json:2: not valid JSON"), ("{}", "schema.properties: ")]:
         path.write_text(text)
         assert hint in fleet.cli(*create, check=False).stderr
-    path.write_text(json.dumps(SCHEMA))
-    fleet.cli(*create)
+    for encoding in "utf-8", "utf-8-sig", "utf-16":
+        path.write_text(json.dumps(SCHEMA, indent="\t"), encoding, newline="\r\n")
+        fleet.cli(*create)
     assert fleet.ask("get", room="z")["settings"]["held_kinds"] == [1, 2]
     assert re.search(r"^z +state ", fleet.cli("room", "list").stdout, re.M)
     assert re.search(r"^Mode +state$", fleet.cli("room", "show", "z").stdout, re.M)

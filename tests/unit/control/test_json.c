@@ -35,8 +35,20 @@ static void any_bytes_become_harmless_text(void **state)
 	json_decref(text);
 }
 
+static void a_cut_character_spoils_only_itself(void **state)
+{
+	json_t *reply = json_object();
+	(void)state;
+	put_text(reply, "message", "界\xe7\x95: unknown field");
+	assert_string_equal(text_at(reply, "message"), "界" BAD BAD ": unknown field");
+	json_decref(reply);
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = {cmocka_unit_test(any_bytes_become_harmless_text)};
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(any_bytes_become_harmless_text),
+		cmocka_unit_test(a_cut_character_spoils_only_itself),
+	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
