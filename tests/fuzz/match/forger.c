@@ -5,6 +5,8 @@
 /* The numbers of a `forge` or `tamper` step. */
 enum { SUBJECT = 1, MANNER, EDIT, OFFSET, VALUES };
 
+enum { SUBJECTS_MAX = 16, VARIANTS_MAX = 12 };
+
 enum manner { SEALED, SEALED_BY_STRANGER, BOGUS, MANNER_COUNT };
 enum edit { OVERWRITE, ADD, INSERT, END_WITH, EDIT_COUNT };
 
@@ -125,9 +127,16 @@ static struct packet *counterfeit(struct player *player, unsigned node, struct d
 	return packet;
 }
 
+static bool is_numbered(const struct draft *draft)
+{
+	return draft->data[0] >= DATAGRAM_UPLINK && draft->data[0] <= DATAGRAM_NOTICE;
+}
+
 /* Takes the sender's next packet number, so that this datagram and later ones are all accepted. */
 static void renumber(struct player *player, struct draft *draft)
 {
+	if (!is_numbered(draft))
+		return;
 	struct room *room = node_room(player->match->owner);
 	struct link *link = &player->client->connection.link;
 	if (player->match->threat->downwards && room)
@@ -151,14 +160,11 @@ void forger_forge(struct player *player, const struct step *step)
 		draft = draft_of(specimen);
 	else if (subject >= PART && player->specimens[type])
 		memcpy(draft.data, player->specimens[type]->data, PARTS_OFFSET);
-	if (type == type_with_parts(match->threat) || type == DATAGRAM_FRAMES)
-		renumber(player, &draft);
+	renumber(player, &draft);
 	unsigned node = specimen ? specimen->node : (unsigned)(match->owner - match->nodes);
 	match_carry(match, counterfeit(player, node, draft, subject, step),
 		    match->threat->downwards);
 }
-
-enum { SUBJECTS_MAX = 16 };
 
 /* Those that the datagram holds and the threat covers. Each gets it as its specimen. */
 static unsigned note_subjects(struct player *player, unsigned node, const struct draft *draft,
@@ -182,22 +188,32 @@ static unsigned note_subjects(struct player *player, unsigned node, const struct
 	return count;
 }
 
-/* It spares most heads, since one wrong packet number costs the connection. */
+/* It spares the packet number, since a wrong one costs the connection. */
 static struct packet *garble(struct player *player, unsigned node, const struct draft *draft,
 			     const uint8_t *subjects, unsigned count)
 {
 	uint64_t *random = &player->garble_random;
-	struct step step = {.count = (unsigned)random_between(random, VALUES, VALUES + 2)};
+	struct step step = {.count = (unsigned)random_between(random, VALUES + 1, VALUES + 2)};
 	for (unsigned i = EDIT; i < step.count; i++)
 		step.numbers[i] = number_pick(random);
 	unsigned index = (unsigned)random_between(random, count > 1, count - 1);
-	bool has_link = draft->data[0] == DATAGRAM_FRAMES ||
-			draft->data[0] == type_with_parts(player->match->threat);
-	if (!index && has_link)
+	if (!index && is_numbered(draft))
 		step.numbers[OFFSET] = (uint32_t)random_between(
 			random, offsetof(struct uplink_head, link.highest), draft->size);
-	player->garbles_left--;
 	return counterfeit(player, node, *draft, subjects[index], &step);
+}
+
+/* Most variants are refused and use no sequence number up, so several go together. */
+static struct packet *garble_variously(struct player *player, unsigned node, struct draft draft,
+				       const uint8_t *subjects, unsigned count)
+{
+	for (uint64_t more = random_next(&player->garble_random) % VARIANTS_MAX; more--;) {
+		match_carry(player->match, garble(player, node, &draft, subjects, count),
+			    player->match->threat->downwards);
+		renumber(player, &draft);
+	}
+	player->garbles_left--;
+	return garble(player, node, &draft, subjects, count);
 }
 
 struct packet *forger_intercept(struct player *player, struct packet *packet)
@@ -216,7 +232,7 @@ struct packet *forger_intercept(struct player *player, struct packet *packet)
 		player->tampering = NULL;
 		forgery = counterfeit(player, packet->node, draft, wanted, step);
 	} else if (count && player->garbles_left && random_chance(&player->garble_random, 0.5)) {
-		forgery = garble(player, packet->node, &draft, subjects, count);
+		forgery = garble_variously(player, packet->node, draft, subjects, count);
 	} else {
 		return packet;
 	}

@@ -4,6 +4,7 @@
  */
 #include <math.h>
 
+#include "protocol/entry.h"
 #include "tests/fuzz/match/match.h"
 
 enum { SNAPSHOT_BYTES = 2500, LOG_BYTES = 1500 };
@@ -36,6 +37,13 @@ static void react(struct player *player, const tickrelay_entry *entry, uint32_t 
 		tickrelay_report_result(player->client, bytes, sizeof player->state);
 }
 
+static bool is_only_unknown_entries(tickrelay_bytes rest)
+{
+	struct reader reader = reader_of(rest.data, rest.size);
+	struct entry entry;
+	return !entry_read(&reader, &entry) && !reader.failed;
+}
+
 static void read_entries(struct player *player, const tickrelay_event *event)
 {
 	tickrelay_frame frame = event->frame;
@@ -45,7 +53,7 @@ static void read_entries(struct player *player, const tickrelay_event *event)
 			entry.seed.size == TICKRELAY_SEED_BYTES);
 		react(player, &entry, frame.number);
 	}
-	REQUIRE(player->compromised || !frame.entries.size);
+	REQUIRE(player->compromised || is_only_unknown_entries(frame.entries));
 	player->fingerprint = event->fingerprint;
 	player->next_frame = frame.number + 1;
 	player->knows_next_frame = true;
