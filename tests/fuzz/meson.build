@@ -1,4 +1,10 @@
+scratch_folder = declare_dependency(
+  link_with: static_library('scratch_folder', 'scratch.c', include_directories: root_include))
+replay_commands = declare_dependency(
+  sources: files('../../control/cli/invocation.c', '../../control/cli/output.c',
+                 '../../control/cli/replay.c'))
 subdir('match')
+subdir('node')
 
 # A target is NAME.c, its inputs in corpus/NAME/, perhaps a NAME.dict, and what it links with.
 fuzz_targets = {
@@ -6,6 +12,11 @@ fuzz_targets = {
   'strangers': [scripted_match],
   'players': [scripted_match],
   'client': [scripted_match],
+  'messages': [whole_node],
+  'redis': [whole_node],
+  'replay': [control, replay_commands, scratch_folder],
+  'settings': [control, nic, scratch_folder],
+  'ticket': [protocol],
 }
 
 if get_option('fuzz')

@@ -1,0 +1,196 @@
+/* Takes the place of control/fleet/connection.c, and answers as a Redis with one node would. */
+#include <event2/buffer.h>
+
+#include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/node/node.h"
+
+#define STANDBY \
+	"{\"node\":\"there\",\"cores\":2,\"addresses\":[\"192.0.2.2:7700\"]," \
+	"\"gateway_url\":\"wss://there.example\"}"
+
+/* Among the values of these scripts. */
+enum { FINISH_REPLY = 2, POST_LETTER = 0 };
+
+static const char *const USUAL_REPLIES[SCRIPT_COUNT] = {
+	[SCRIPT_beat] = "renewed\t2\t1",
+	[SCRIPT_claim] = "listed\t{}\t" STANDBY,
+	[SCRIPT_nodes] = STANDBY "\t1000",
+	[SCRIPT_route] = "here",
+	[SCRIPT_successor] = "there\t1000",
+};
+
+struct connection {
+	bool open;
+};
+
+struct call {
+	redis_replied *replied;
+	void *context;
+	redisReply *reply;
+	STAILQ_ENTRY(call) link;
+};
+
+static STAILQ_HEAD(, call) calls = STAILQ_HEAD_INITIALIZER(calls);
+static struct call blocked_read;
+static struct bytes forged[SCRIPT_COUNT];
+static unsigned scripts_loaded;
+static char *handover, *last_reply;
+
+static void answer_oldest(evutil_socket_t unused, short what, void *context)
+{
+	struct call *call = STAILQ_FIRST(&calls);
+	(void)unused, (void)what, (void)context;
+	if (!call)
+		return;
+	STAILQ_REMOVE_HEAD(&calls, link);
+	if (call->replied)
+		call->replied(call->context, call->reply);
+	freeReplyObject(call->reply);
+	free(call);
+}
+
+/* Takes `encoded`. */
+static void answer_soon(redis_replied *replied, void *context, struct evbuffer *encoded)
+{
+	struct call *call = allocate_zeroed(sizeof *call);
+	redisReader *reader = must(redisReaderCreate());
+
+	*call = (struct call){.replied = replied, .context = context};
+	redisReaderFeed(reader, (char *)evbuffer_pullup(encoded, -1), evbuffer_get_length(encoded));
+	REQUIRE(redisReaderGetReply(reader, (void **)&call->reply) == REDIS_OK && call->reply);
+	redisReaderFree(reader);
+	evbuffer_free(encoded);
+	STAILQ_INSERT_TAIL(&calls, call, link);
+	timer_once(fuzzed_node.loop, 0, answer_oldest, NULL);
+}
+
+static void add_string(struct evbuffer *encoded, const void *text, size_t size)
+{
+	evbuffer_add_printf(encoded, "$%zu\r\n", size);
+	evbuffer_add(encoded, text, size);
+	evbuffer_add_printf(encoded, "\r\n");
+}
+
+static struct evbuffer *encode_words(struct bytes words)
+{
+	struct evbuffer *encoded = must(evbuffer_new()), *strings = must(evbuffer_new());
+	unsigned count = 0;
+	for (size_t at = 0, end; at < words.size; at = end + 1, count++) {
+		for (end = at; end < words.size && words.data[end] != '\t';)
+			end++;
+		add_string(strings, words.data + at, end - at);
+	}
+	evbuffer_add_printf(encoded, "*%u\r\n", count);
+	evbuffer_add_buffer(encoded, strings);
+	evbuffer_free(strings);
+	return encoded;
+}
+
+static void keep(char **kept, const char *text)
+{
+	free(*kept);
+	*kept = text ? must(strdup(text)) : NULL;
+}
+
+static struct evbuffer *run_script(const char **words)
+{
+	enum script script = (enum script)strtoul(words[1], NULL, 10);
+	/* After EVALSHA, the digest, the count, the keys, the node's name and its group. */
+	const char **values = words + 3 + strtoul(words[2], NULL, 10) + 2;
+	const char *usual = USUAL_REPLIES[script] ? USUAL_REPLIES[script] : "";
+	struct bytes reply = forged[script];
+
+	forged[script] = (struct bytes){0};
+	if (script == SCRIPT_finish)
+		keep(&last_reply, values[FINISH_REPLY]);
+	if (script == SCRIPT_post && strstr(values[POST_LETTER], "\"handover\""))
+		keep(&handover, values[POST_LETTER]);
+	return encode_words(reply.data ? reply
+				       : (struct bytes){(const uint8_t *)usual, strlen(usual)});
+}
+
+struct connection *connection_new(struct event_base *loop, const struct config *config,
+				  connection_failed *failed, void *context)
+{
+	(void)loop, (void)config, (void)failed, (void)context;
+	return allocate_zeroed(sizeof(struct connection));
+}
+
+void connection_open(struct connection *connection)
+{
+	connection->open = true;
+}
+
+void connection_close(struct connection *connection)
+{
+	struct call read = blocked_read;
+	connection->open = false;
+	blocked_read.replied = NULL;
+	for (struct call *call; (call = STAILQ_FIRST(&calls));) {
+		freeReplyObject(call->reply);
+		call->reply = NULL;
+		answer_oldest(-1, 0, NULL);
+	}
+	if (read.replied)
+		read.replied(read.context, NULL);
+}
+
+void connection_send(struct connection *connection, const char **words, redis_replied *replied,
+		     void *context)
+{
+	if (!connection->open && replied)
+		replied(context, NULL);
+	else if (!strcmp(words[0], "XREADGROUP"))
+		blocked_read = (struct call){.replied = replied, .context = context};
+	else if (!strcmp(words[0], "EVALSHA"))
+		answer_soon(replied, context, run_script(words));
+	else
+		answer_soon(replied, context, encode_words((struct bytes){0}));
+}
+
+/* Scripts are loaded in their order, so a script's number serves as its digest. */
+void connection_set_up(struct connection *connection, const char **words, redis_replied *replied,
+		       void *context)
+{
+	struct evbuffer *encoded = must(evbuffer_new());
+	(void)connection, (void)words;
+	evbuffer_add_printf(encoded, "+%u\r\n", scripts_loaded++ % SCRIPT_COUNT);
+	answer_soon(replied, context, encoded);
+}
+
+/* It is lost if control is not reading. */
+void fake_redis_add_entry(const struct key *stream, struct bytes json)
+{
+	keep(&last_reply, NULL);
+	if (!blocked_read.replied)
+		return;
+	struct evbuffer *encoded = must(evbuffer_new());
+	evbuffer_add_printf(encoded, "*1\r\n*2\r\n+%s\r\n*1\r\n*2\r\n+1000-0\r\n*2\r\n+%s\r\n",
+			    stream->name, stream == &fuzzed_node.keyspace.letters ? "letter" : "json");
+	add_string(encoded, json.data, json.size);
+	answer_soon(blocked_read.replied, blocked_read.context, encoded);
+	blocked_read.replied = NULL;
+}
+
+void fake_redis_forge(enum script script, struct bytes words)
+{
+	forged[script] = words;
+}
+
+bool fake_redis_settle(void)
+{
+	memset(forged, 0, sizeof forged);
+	keep(&handover, NULL);
+	keep(&last_reply, NULL);
+	return blocked_read.replied && STAILQ_EMPTY(&calls);
+}
+
+const char *fake_redis_handover(void)
+{
+	return handover ? handover : "";
+}
+
+const char *fake_redis_reply(void)
+{
+	return last_reply ? last_reply : "";
+}

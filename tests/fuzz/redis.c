@@ -1,0 +1,170 @@
+/*
+ * All that control reads from Redis. Each line of an input is one of these:
+ *
+ *   SCRIPT WORD<tab>WORD...   the next reply of that script, with its records and profiles
+ *   letter JSON<tab>BASE64    a letter from another node
+ *   return                    the newest handover that this node sent comes back to it
+ *   knock                     a player asks for the room whose instance is all 01s
+ *   wait                      half a second passes
+ *   -ERROR                    an error reply
+ *   anything else             a request
+ */
+#include "control/api/settings.h"
+#include "control/dataplane.h"
+#include "control/fleet/redirect.h"
+#include "protocol/ticket.h"
+#include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/node/node.h"
+
+enum { LINES_MAX = 24, WAIT_MS = 500 };
+
+#define AS_PREFIX(name) #name " ",
+static const char *const SCRIPT_PREFIXES[SCRIPT_COUNT] = {SCRIPTS(AS_PREFIX)};
+
+static bool take_prefix(struct bytes *line, const char *prefix)
+{
+	size_t size = strlen(prefix);
+	if (line->size < size || memcmp(line->data, prefix, size) != 0)
+		return false;
+	*line = (struct bytes){line->data + size, line->size - size};
+	return true;
+}
+
+static char *text_of(struct bytes line)
+{
+	return must(strndup((const char *)line.data, line.size));
+}
+
+static void deliver_letter(const char *text)
+{
+	fake_redis_add_entry(&fuzzed_node.keyspace.letters,
+			     (struct bytes){(const uint8_t *)text, strlen(text)});
+}
+
+static void try_letter(struct bytes line)
+{
+	char *text = text_of(line), *tab = strchr(text, '\t');
+	if (tab)
+		*tab = '\n';
+	deliver_letter(text);
+	free(text);
+}
+
+static void try_error(struct bytes line)
+{
+	char *text = text_of(line);
+	struct redirect redirect = redirect_of(text, &(struct redis_server){"sender", 6379});
+	REQUIRE(*redirect.server.host && redirect.server.port && mend_for_reply(text));
+	free(text);
+}
+
+static void knock(void)
+{
+	struct knock_message message = {.epoch = 1};
+	memset(message.instance, 1, INSTANCE_BYTES);
+	fake_dataplane_forge(MESSAGE_KNOCK, BYTES_OF(message));
+}
+
+/* A room's settings, as `get` shows them, ask for the same room. */
+static void check_settings(const struct request *request)
+{
+	struct request again;
+	struct error error;
+	json_t *json = json_deep_copy(request->json);
+	json_object_update_new(json, settings_json(&request->settings));
+	char *text = must(json_dumps(json, JSON_COMPACT));
+
+	REQUIRE(request_read(&again, text, strlen(text), request->keyspace, &error));
+	REQUIRE(!memcmp(&again.settings, &request->settings, sizeof again.settings));
+	request_free(&again);
+	json_decref(json);
+	free(text);
+}
+
+static void check_tickets(json_t *tickets, const char *room)
+{
+	for (void *at = json_object_iter(tickets); at; at = json_object_iter_next(tickets, at)) {
+		struct ticket ticket;
+		const char *text = json_string_value(json_object_iter_value(at));
+		REQUIRE(text && ticket_decode(&ticket, text) == TICKET_OK);
+		REQUIRE(!strcmp(ticket.player, json_object_iter_key(at)));
+		REQUIRE(!strcmp(ticket.room, room));
+	}
+}
+
+/* The engine must take all that control lets through. */
+static void check_reply(const char *text, const struct request *request, bool valid)
+{
+	json_t *reply = json_loads(text, JSON_ALLOW_NUL, NULL);
+	const char *error = text_at(reply, "error");
+
+	REQUIRE(json_is_boolean(json_object_get(reply, "ok")));
+	REQUIRE(json_is_true(json_object_get(reply, "ok")) || *text_at(reply, "message"));
+	REQUIRE(valid || !strcmp(error, "invalid_request"));
+	REQUIRE(strcmp(error, "internal") != 0);
+	check_tickets(json_object_get(reply, "tickets"), request->room);
+	json_decref(reply);
+}
+
+/* The reply is this request's own only if no earlier one can still be under way. */
+static void try_request(struct bytes line, bool *alone)
+{
+	struct request request;
+	struct error error;
+	bool valid = request_read(&request, (const char *)line.data, line.size,
+				  &fuzzed_node.keyspace, &error);
+	if (valid && request.op == OP_CREATE)
+		check_settings(&request);
+	*alone &= !valid || request.op != OP_DRAIN;
+
+	fake_redis_add_entry(&fuzzed_node.keyspace.requests, line);
+	node_run(0);
+	if (*alone)
+		check_reply(fake_redis_reply(), &request, valid);
+	request_free(&request);
+}
+
+static bool try_forging(struct bytes line)
+{
+	for (enum script script = 0; script < SCRIPT_COUNT; script++)
+		if (take_prefix(&line, SCRIPT_PREFIXES[script])) {
+			fake_redis_forge(script, line);
+			return true;
+		}
+	return false;
+}
+
+static void try_line(struct bytes line, bool *alone)
+{
+	if (try_forging(line))
+		*alone = false;
+	else if (take_prefix(&line, "letter "))
+		try_letter(line);
+	else if (take_prefix(&line, "return"))
+		deliver_letter(fake_redis_handover());
+	else if (take_prefix(&line, "knock"))
+		knock();
+	else if (take_prefix(&line, "wait"))
+		node_run(WAIT_MS);
+	else if (take_prefix(&line, "-"))
+		try_error(line);
+	else
+		try_request(line, alone);
+	node_run(0);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct reader input = reader_of(data, size);
+	bool alone = true;
+
+	node_begin();
+	for (unsigned lines = 0; lines < LINES_MAX && reader_left(&input); lines++) {
+		const uint8_t *end = memchr(input.at, '\n', reader_left(&input));
+		try_line(end ? read_bytes(&input, (size_t)(end - input.at)) : read_rest(&input),
+			 &alone);
+		read_u8(&input);
+	}
+	node_end();
+	return 0;
+}

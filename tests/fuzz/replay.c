@@ -1,0 +1,122 @@
+/*
+ * Replay files, as the library, `tickrelay replay` and a resuming recorder read them. An input is
+ * parts. Each becomes a block of its kind with a good checksum, but for the two kinds below.
+ */
+#include <sodium.h>
+
+#include "control/cli/commands.h"
+#include "control/replay/replay_file.h"
+#include "protocol/replay_reader.h"
+#include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/scratch.h"
+
+enum {
+	AS_IT_IS = 0,
+	TO_COMPRESS = 4, /* a RECORDS block, with plain records after its span */
+};
+
+enum { FILE_BYTES_MAX = 1 << 20 };
+
+static void add_block(struct writer *file, uint8_t kind, struct bytes body)
+{
+	const uint8_t *start = file->at;
+	uint8_t checksum[DIGEST_BYTES];
+	write_u8(file, kind);
+	write_u32(file, (uint32_t)body.size);
+	write_bytes(file, body.data, body.size);
+	crypto_generichash(checksum, sizeof checksum, start, (size_t)(file->at - start), NULL, 0);
+	write_bytes(file, checksum, sizeof checksum);
+}
+
+static void add_compressed(struct writer *file, struct reader plain)
+{
+	static uint8_t body[REPLAY_BLOCK_BYTES_MAX];
+	size_t head = sizeof(struct replay_span);
+	read_into(&plain, body, head);
+	size_t size = ZSTD_compress(body + head, sizeof body - head, plain.at, reader_left(&plain), 1);
+	REQUIRE(!ZSTD_isError(size));
+	add_block(file, REPLAY_RECORDS, (struct bytes){body, head + size});
+}
+
+static struct bytes assemble(struct reader input)
+{
+	static uint8_t buffer[FILE_BYTES_MAX];
+	struct writer file = writer_of(buffer, sizeof buffer);
+	for (struct part part; read_part(&input, &part);)
+		if (part.kind == AS_IT_IS)
+			write_bytes(&file, part.body.at, reader_left(&part.body));
+		else if (part.kind == TO_COMPRESS)
+			add_compressed(&file, part.body);
+		else
+			add_block(&file, part.kind, read_rest(&part.body));
+	return writer_bytes(&file);
+}
+
+struct playback {
+	unsigned frames;
+	bool complete;
+	long good_bytes;
+};
+
+static struct playback play(const char *path)
+{
+	struct playback playback = {0};
+	struct replay_reader *reader;
+	uint64_t next = 0;
+	if (replay_reader_open(&reader, path) != REPLAY_OK)
+		return playback;
+	for (struct replay_frame frame; replay_reader_next(reader, &frame); playback.frames++) {
+		REQUIRE(frame.number >= next && frame.entries.size <= FRAME_BYTES_MAX);
+		next = frame.number + 1ULL;
+	}
+	playback.complete = replay_is_complete(&reader->progress) && !replay_reader_damaged(reader);
+	playback.good_bytes = reader->good_bytes;
+	REQUIRE(!playback.complete || playback.frames == reader->end.frames);
+	replay_reader_close(reader);
+	return playback;
+}
+
+static int run(command *subcommand, char *path)
+{
+	return subcommand(&(struct invocation){.usage = {.command = "replay", .operands = "FILE"},
+					       .operands_most = 1,
+					       .argc = 2,
+					       .argv = (char *[]){"replay", path, NULL}});
+}
+
+static void try_commands(char *path, bool complete)
+{
+	static FILE *nowhere;
+	FILE *out = stdout, *errors = stderr;
+	if (!nowhere)
+		REQUIRE((nowhere = fopen("/dev/null", "we")));
+
+	stdout = stderr = nowhere;
+	run(replay_info, path);
+	int verified = run(replay_verify, path), exported = run(replay_export, path);
+	stdout = out;
+	stderr = errors;
+	REQUIRE(verified == exported && (complete || verified != EXIT_SUCCESS));
+}
+
+static void resume_recording(void)
+{
+	struct scratch_path root = scratch_path("");
+	struct store store = {.root = root.text};
+	struct replay_file file = {.stem = {"match"}};
+	replay_file_resume(&file, &store);
+	store_let_go(&store, &file.stem);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct bytes file = assemble(reader_of(data, size));
+	struct scratch_path path = scratch_write("match" REPLAY_SUFFIX, file);
+	struct playback playback = play(path.text);
+
+	REQUIRE((size_t)playback.good_bytes <= file.size);
+	try_commands(path.text, playback.complete);
+	resume_recording();
+	REQUIRE(play(path.text).frames == playback.frames);
+	return 0;
+}
