@@ -46,6 +46,13 @@ static bool check_chain(struct testimony *testimony)
 	       !memcmp(digest, end->digest, DIGEST_BYTES);
 }
 
+/* The seal shows that a node wrote it, but not that the node was in good order. */
+static bool is_sound(const struct checkpoint_room *room)
+{
+	return room->state < ROOM_CLOSED && !room->identity.name[NAME_BYTES_MAX] &&
+	       room->seat_count <= seat_limits_of(&room->settings).seats;
+}
+
 static bool examine(struct engine *engine, const struct evidence *evidence,
 		    struct testimony *testimony)
 {
@@ -57,7 +64,7 @@ static bool examine(struct engine *engine, const struct evidence *evidence,
 	    !checkpoint_open(&testimony->head, &testimony->seats, engine->checkpoint_body,
 			     checkpoint, &engine->config.keys) ||
 	    !read_part(&testimony->seats, &first) || first.kind != CHECKPOINT_ROOM ||
-	    !checkpoint_read_room(&testimony->room, &first.body))
+	    !checkpoint_read_room(&testimony->room, &first.body) || !is_sound(&testimony->room))
 		return false;
 	testimony->end = evidence->claim ? *evidence->claim : testimony->head.position;
 	/* A claim with a revision came with a checkpoint, and no older one will do. */
@@ -78,7 +85,8 @@ static bool restore_seat(struct room *room, struct reader *part)
 {
 	struct checkpoint_seat saved;
 	struct entry entry;
-	if (!checkpoint_read_seat(&saved, part) ||
+	if (!checkpoint_read_seat(&saved, part) || saved.state == SEAT_FREE ||
+	    most(saved.state, saved.logged_state) >= SEAT_STATE_COUNT ||
 	    !read_one_entry(saved.seat_entry, ENTRY_SEAT, &entry))
 		return false;
 	struct seat *seat = roster_restore(room, &entry);
@@ -101,7 +109,9 @@ static bool restore_seat(struct room *room, struct reader *part)
 static bool restore_roster(struct room *room, struct testimony *testimony)
 {
 	struct entry start;
-	if (!read_one_entry(testimony->room.start_entry, ENTRY_START, &start))
+	if (!read_one_entry(testimony->room.start_entry, ENTRY_START, &start) ||
+	    start.data.size > METADATA_BYTES_MAX ||
+	    roster_entry_bytes(start.data.size) > room->roster.capacity)
 		return false;
 	roster_append(room, &start);
 	for (struct part part; read_part(&testimony->seats, &part);)
@@ -109,7 +119,11 @@ static bool restore_roster(struct room *room, struct testimony *testimony)
 			    ? !restore_seat(room, &part.body)
 			    : !scene_load(room, &part) || !mail_load(room, &part))
 			return false;
-	return !testimony->seats.failed;
+	for_each_spectator (seat, room)
+		if (seat->state == SEAT_FREE)
+			return false;
+	return !testimony->seats.failed &&
+	       (room->settings.mode == MODE_STATE) == (room->scene != NULL);
 }
 
 static void replay_presence(struct seat *seat, struct seat_detail *detail, enum seat_state state)
@@ -126,6 +140,8 @@ static void replay_seat_entry(struct room *room, const struct entry *entry)
 		return;
 	struct seat *seat = &room->seats[entry->seat];
 	struct seat_detail *detail = seat_detail(room, seat);
+	if (entry->kind != ENTRY_SEAT && entry->seat >= room->actor_end)
+		return;
 	if (entry->kind == ENTRY_INPUT || entry->kind == ENTRY_INPUT_DROPPED) {
 		seat->next_input = entry->sequence + 1;
 	} else if (entry->kind == ENTRY_SEAT) {

@@ -191,9 +191,21 @@ static enum engine_error give_seat(struct room *room, struct seat *seat,
 	return ENGINE_OK;
 }
 
+/* Actors have no gap between them, and stay below the spectators. */
+static bool can_be_listed(const struct room *room, const struct entry *entry)
+{
+	if (entry->role >= ROLE_COUNT || entry->name.size > NAME_BYTES_MAX ||
+	    entry->data.size > METADATA_BYTES_MAX)
+		return false;
+	if (entry->role == ROLE_SPECTATOR)
+		return entry->seat >= room->actor_end && entry->seat < room->seat_count;
+	return entry->seat <= room->actor_end &&
+	       entry->seat < least(room->first_spectator, room_actor_capacity(room));
+}
+
 struct seat *roster_restore(struct room *room, const struct entry *entry)
 {
-	struct seat *seat = entry->seat < room->seat_count ? &room->seats[entry->seat] : NULL;
+	struct seat *seat = can_be_listed(room, entry) ? &room->seats[entry->seat] : NULL;
 	if (!seat || !make_space(room, seat, entry))
 		return NULL;
 	if (seat->state != SEAT_FREE)
