@@ -47,7 +47,7 @@ void replay_write_header(struct writer *writer, const struct replay_header *head
 	finish_block(writer, start);
 }
 
-static struct replay_span span_of(uint32_t first_record, struct bytes records)
+struct replay_span replay_span_of(uint32_t first_record, struct bytes records)
 {
 	struct replay_span span = {.first_record = first_record, .next_record = first_record};
 	struct reader reader = reader_of(records.data, records.size);
@@ -63,7 +63,7 @@ static struct replay_span span_of(uint32_t first_record, struct bytes records)
 struct replay_span replay_write_records(struct writer *writer, ZSTD_CCtx *zstd,
 					uint32_t first_record, struct bytes records)
 {
-	struct replay_span span = span_of(first_record, records);
+	struct replay_span span = replay_span_of(first_record, records);
 	uint8_t *start = begin_block(writer, REPLAY_RECORDS);
 
 	write_bytes(writer, &span, sizeof span);

@@ -66,6 +66,8 @@ struct replay_progress {
 /* Writes the signature too, so it comes first. */
 void replay_write_header(struct writer *writer, const struct replay_header *header);
 
+struct replay_span replay_span_of(uint32_t first_record, struct bytes records);
+
 /* `records` are whole, consecutive and not encrypted. Gives what the block covers. */
 struct replay_span replay_write_records(struct writer *writer, ZSTD_CCtx *zstd,
 					uint32_t first_record, struct bytes records);

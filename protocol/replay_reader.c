@@ -49,7 +49,11 @@ static bool unpack_records(struct replay_reader *reader, const struct replay_blo
 {
 	size_t size = ZSTD_decompressDCtx(reader->zstd, reader->plain, sizeof reader->plain,
 					  block->compressed.data, block->compressed.size);
-	if (ZSTD_isError(size) || block->span.first_record < reader->progress.next_record)
+	if (ZSTD_isError(size))
+		return false;
+	struct replay_span span =
+		replay_span_of(block->span.first_record, (struct bytes){reader->plain, size});
+	if (memcmp(&span, &block->span, sizeof span) != 0)
 		return false;
 	if (block->span.first_record != reader->progress.next_record) {
 		reader->wanted_frame = block->span.first_frame + 1;
@@ -59,13 +63,26 @@ static bool unpack_records(struct replay_reader *reader, const struct replay_blo
 	return true;
 }
 
+/* A checksum shows only that a block is whole, not that it belongs here. */
+static bool follows_on(const struct replay_reader *reader, const struct replay_block *block)
+{
+	const struct replay_progress *progress = &reader->progress;
+	if (block->kind == REPLAY_END)
+		return !progress->ended && block->end.frames >= progress->next_frame;
+	return block->kind != REPLAY_RECORDS ||
+	       (!progress->ended && block->span.first_record >= progress->next_record &&
+		block->span.first_frame < UINT32_MAX &&
+		block->span.first_frame + 1 >= reader->wanted_frame);
+}
+
 static enum replay_status load_block(struct replay_reader *reader)
 {
 	struct replay_block block;
 	enum replay_status status = replay_read_block(reader->file, reader->block, &block);
 	if (status != REPLAY_OK)
 		return status;
-	if (block.kind == REPLAY_RECORDS && !unpack_records(reader, &block))
+	if (!follows_on(reader, &block) ||
+	    (block.kind == REPLAY_RECORDS && !unpack_records(reader, &block)))
 		return REPLAY_CORRUPT;
 	if (block.kind == REPLAY_END)
 		reader->end = block.end;
@@ -77,6 +94,7 @@ static enum replay_status load_block(struct replay_reader *reader)
 static bool add_to_frame(struct replay_reader *reader, const struct record *record)
 {
 	if (record->encrypted || record->frame != reader->wanted_frame ||
+	    record->frame == UINT32_MAX ||
 	    record->entries.size > sizeof reader->frame - reader->frame_size)
 		return false;
 	memcpy(reader->frame + reader->frame_size, record->entries.data, record->entries.size);
