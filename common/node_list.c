@@ -46,6 +46,8 @@ static bool read_ports(FILE *file, FILE *ports, struct error *error)
 		if (!config_read_endpoint(&port, (struct config_value){.text = text_trim(line)},
 					  error))
 			return false;
+		if (!port.port)
+			return fail(error, "a line has no port; write it as in 203.0.113.10:7700");
 		fwrite(&port, sizeof port, 1, ports);
 	}
 	return (!ferror(file) && !ferror(ports)) || fail(error, "%s", strerror(errno));

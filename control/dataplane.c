@@ -93,6 +93,8 @@ static void disconnect(struct dataplane *dataplane, const char *cause)
 	give_up_on_questions(dataplane, 0);
 }
 
+#define END_TEXT(array) ((array)[sizeof(array) - 1] = '\0')
+
 static bool take_hello(struct dataplane *dataplane, struct reader body)
 {
 	struct hello_message hello;
@@ -100,6 +102,13 @@ static bool take_hello(struct dataplane *dataplane, struct reader body)
 	if (hello.version != MESSAGE_VERSION || !hello.core_count || hello.core_count > CORES_MAX ||
 	    hello.address_count > TICKET_ADDRESSES_MAX)
 		return false;
+	END_TEXT(hello.driver);
+	END_TEXT(hello.steering);
+	END_TEXT(hello.fan_out);
+	END_TEXT(hello.checksums);
+	END_TEXT(hello.steering_reason);
+	END_TEXT(hello.fan_out_reason);
+	END_TEXT(hello.checksums_reason);
 	dataplane->core_count = hello.core_count;
 	dataplane->complaint.text[0] = '\0';
 	dataplane->listener.hello(dataplane->listener.context, &hello);

@@ -16,7 +16,7 @@ static json_t *node_json(const char *profile, long long lease_left_ms)
 		put_text(node, "state", "away");
 		put(node, "healthy", json_false());
 		put(node, "takes_rooms", json_false());
-		put_number(node, "away_s", (uint64_t)-lease_left_ms / MS_PER_S);
+		put_number(node, "away_s", -(uint64_t)lease_left_ms / MS_PER_S);
 	}
 	return node;
 }

@@ -65,10 +65,14 @@ struct node_addresses addresses_at(const json_t *object, unsigned cores_on)
 {
 	const json_t *texts = json_object_get(object, "addresses");
 	struct node_addresses found = {0};
-	for (size_t i = 0; i < TICKET_ADDRESSES_MAX; i++)
-		if (read_address(&found.addresses[found.count],
-				 json_string_value(json_array_get(texts, i))))
-			found.addresses[found.count++].port += cores_on;
+	for (size_t i = 0; i < TICKET_ADDRESSES_MAX; i++) {
+		struct address address;
+		if (!read_address(&address, json_string_value(json_array_get(texts, i))) ||
+		    !address.port || cores_on > (unsigned)(UINT16_MAX - address.port))
+			continue;
+		address.port += cores_on;
+		found.addresses[found.count++] = address;
+	}
 	return found;
 }
 
