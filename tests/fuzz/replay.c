@@ -33,7 +33,8 @@ static void add_compressed(struct writer *file, struct reader plain)
 	static uint8_t body[REPLAY_BLOCK_BYTES_MAX];
 	size_t head = sizeof(struct replay_span);
 	read_into(&plain, body, head);
-	size_t size = ZSTD_compress(body + head, sizeof body - head, plain.at, reader_left(&plain), 1);
+	size_t size =
+		ZSTD_compress(body + head, sizeof body - head, plain.at, reader_left(&plain), 1);
 	REQUIRE(!ZSTD_isError(size));
 	add_block(file, REPLAY_RECORDS, (struct bytes){body, head + size});
 }

@@ -69,7 +69,9 @@ bool hosted_write_ticket(uint16_t seat, char text[TICKET_TEXT_BYTES_MAX])
 	if (!room || seat >= room->seat_count)
 		return false;
 	struct ticket ticket = {
-		.pass = {.key_id = key->id, .seat = seat, .generation = room->details[seat].generation},
+		.pass = {.key_id = key->id,
+			 .seat = seat,
+			 .generation = room->details[seat].generation},
 		.node_count = 1,
 		.nodes = {address_from_ipv4((uint8_t[]){192, 0, 2, 1}, 7700)},
 	};
@@ -97,7 +99,8 @@ static struct claim write_evidence(struct writer *evidence, const struct remains
 	static const uint8_t ZEROS[KEY_BYTES];
 	static uint8_t buffer[ADOPT_BYTES_MAX];
 	struct writer sealed = writer_of(buffer, sizeof buffer);
-	struct checkpoint_head head = {.position = {.run.epoch = 1, .record = remains->first_record}};
+	struct checkpoint_head head = {
+		.position = {.run.epoch = 1, .record = remains->first_record}};
 	struct bytes before = follow(&head.position, remains->before);
 	struct claim end = head.position;
 	struct bytes after = follow(&end, remains->after);

@@ -42,6 +42,7 @@ int clock_gettime(clockid_t clock, struct timespec *time)
 void __wrap_randombytes_buf(void *buffer, size_t size);
 bool __wrap_probes_find_dead(struct probes *, const json_t *, bool lease_held, uint64_t asked_ms);
 void __wrap_http_answer_waiting(struct http *http);
+uint64_t __wrap_visitors_cut_off(const struct visitors *visitors);
 void __wrap_disk_submit(struct disk *disk, struct disk_task *task);
 __attribute__((format(printf, 1, 2))) void __wrap_log_info(const char *format, ...);
 
@@ -59,9 +60,16 @@ bool __wrap_probes_find_dead(struct probes *probes, const json_t *record, bool l
 	return !lease_held;
 }
 
+/* There is no HTTP server. */
 void __wrap_http_answer_waiting(struct http *http)
 {
 	(void)http;
+}
+
+uint64_t __wrap_visitors_cut_off(const struct visitors *visitors)
+{
+	(void)visitors;
+	return 0;
 }
 
 static void do_disk_task(evutil_socket_t unused, short what, void *context)

@@ -65,9 +65,11 @@ static void act(struct player *player)
 static void transmit(unsigned index)
 {
 	uint8_t data[TICKRELAY_DATAGRAM_MAX];
-	struct peer from = {address_from_ipv4((uint8_t[]){192, 0, 2, 9}, (uint16_t)(index + 1)), {0}};
+	struct peer from = {address_from_ipv4((uint8_t[]){192, 0, 2, 9}, (uint16_t)(index + 1)),
+			    {0}};
 	tickrelay_address to;
-	for (size_t size; (size = tickrelay_transmit(players[index].client, data, &to, node_now_us()));)
+	for (size_t size;
+	     (size = tickrelay_transmit(players[index].client, data, &to, node_now_us()));)
 		hosted_receive((struct inbound){data, size, from});
 }
 

@@ -12,10 +12,8 @@
 enum { FINISH_REPLY = 2, POST_LETTER = 0 };
 
 static const char *const USUAL_REPLIES[SCRIPT_COUNT] = {
-	[SCRIPT_beat] = "renewed\t2\t1",
-	[SCRIPT_claim] = "listed\t{}\t" STANDBY,
-	[SCRIPT_nodes] = STANDBY "\t1000",
-	[SCRIPT_route] = "here",
+	[SCRIPT_beat] = "renewed\t2\t1",    [SCRIPT_claim] = "listed\t{}\t" STANDBY,
+	[SCRIPT_nodes] = STANDBY "\t1000",  [SCRIPT_route] = "here",
 	[SCRIPT_successor] = "there\t1000",
 };
 
@@ -166,7 +164,8 @@ void fake_redis_add_entry(const struct key *stream, struct bytes json)
 		return;
 	struct evbuffer *encoded = must(evbuffer_new());
 	evbuffer_add_printf(encoded, "*1\r\n*2\r\n+%s\r\n*1\r\n*2\r\n+1000-0\r\n*2\r\n+%s\r\n",
-			    stream->name, stream == &fuzzed_node.keyspace.letters ? "letter" : "json");
+			    stream->name,
+			    stream == &fuzzed_node.keyspace.letters ? "letter" : "json");
 	add_string(encoded, json.data, json.size);
 	answer_soon(blocked_read.replied, blocked_read.context, encoded);
 	blocked_read.replied = NULL;
