@@ -31,14 +31,17 @@ class MemoryWatch:
         self.samples = {daemon: [] for daemon in daemons}
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._sample, daemon=True)
+
+    def __enter__(self):
         self._thread.start()
+        return self
 
     def _sample(self):
         while not self._stopped.wait(SAMPLE_S):
             for daemon, samples in self.samples.items():
                 samples.append(private_kb(daemon))
 
-    def stop(self):
+    def __exit__(self, *_):
         self._stopped.set()
         self._thread.join()
 

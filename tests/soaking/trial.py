@@ -18,9 +18,8 @@ def soak(fleet, journal, seconds):
     end = time.monotonic() + seconds
     traffic = Traffic(fleet, journal, end)
     faults = Faults(fleet, journal, traffic.opening)
-    memory = MemoryWatch(faults.survivors)
-    faults.inflict_until(end)
-    memory.stop()
+    with MemoryWatch(faults.survivors) as memory:
+        faults.inflict_until(end)
     journal.note("letting the last rooms end")
     traffic.finish()
 
