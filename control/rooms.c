@@ -85,21 +85,26 @@ struct room *rooms_find_named(const struct rooms *rooms, const char *name)
 	return found ? ROOM_OF(*found, identity.name) : NULL;
 }
 
-struct walk {
-	room_visitor *visit;
-	void *context;
+struct search {
+	const char *after;
+	const char **least; /* the least name above `after` so far */
 };
 
-static void visit_in_order(const void *tree_node, VISIT moment, void *context)
+/* It never finds, so tfind() goes all the way down, past the name that is wanted. */
+static int note_if_above(const void *key, const void *name)
 {
-	const struct walk *walk = context;
-	if (moment == postorder || moment == leaf)
-		walk->visit(ROOM_OF(*(void *const *)tree_node, identity.name), walk->context);
+	const struct search *search = key;
+	if (strcmp(search->after, name) >= 0)
+		return 1;
+	*search->least = name;
+	return -1;
 }
 
-void rooms_visit_named(const struct rooms *rooms, room_visitor *visit, void *context)
+struct room *rooms_find_after(const struct rooms *rooms, const char *name)
 {
-	twalk_r(rooms->by_name, visit_in_order, &(struct walk){visit, context});
+	const char *least = NULL;
+	(void)tfind(&(struct search){name, &least}, &rooms->by_name, note_if_above);
+	return least ? ROOM_OF(least, identity.name) : NULL;
 }
 
 int rooms_least_loaded_core(const struct rooms *rooms, unsigned core_count, uint64_t excluded)

@@ -69,10 +69,8 @@ void rooms_remove(struct rooms *rooms, struct room *room);
 struct room *rooms_find(const struct rooms *rooms, const uint8_t instance[INSTANCE_BYTES]);
 struct room *rooms_find_named(const struct rooms *rooms, const char *name);
 
-typedef void room_visitor(const struct room *room, void *context);
-
-/* In the order of the names' bytes. */
-void rooms_visit_named(const struct rooms *rooms, room_visitor *visit, void *context);
+/* The named room that follows, in the order of the names' bytes. All follow "". */
+struct room *rooms_find_after(const struct rooms *rooms, const char *name);
 
 /* Of the first `core_count` cores, leaving out the bits of `excluded`. -1 if none is left. */
 int rooms_least_loaded_core(const struct rooms *rooms, unsigned core_count, uint64_t excluded);

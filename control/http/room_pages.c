@@ -10,51 +10,56 @@
 
 enum { ROOMS_PAGE_MAX = 1000 };
 
-struct page {
-	const struct node *node;
-	const char *after, *match, *last, *next;
-	uint32_t limit, matching;
-	json_t *rooms;
-};
-
-static void add_to_page(const struct room *room, void *context)
+static bool matches(const struct room *room, const char *match)
 {
-	struct page *page = context;
-	if (page->match && !strcasestr(room->identity.name, page->match))
-		return;
-	page->matching++;
-	if (page->after && strcmp(room->identity.name, page->after) <= 0)
-		return;
-	if (json_array_size(page->rooms) == page->limit) {
-		page->next = page->last;
-		return;
+	return !match || strcasestr(room->identity.name, match);
+}
+
+static unsigned count_matching(const struct rooms *rooms, const char *match)
+{
+	unsigned count = 0;
+	if (!match || !*match)
+		return rooms->open_count;
+	for (const struct room *room = LIST_FIRST(&rooms->all); room; room = LIST_NEXT(room, link))
+		count += room->named && matches(room, match);
+	return count;
+}
+
+/* Returns the name that the next page comes after, or NULL if this one is the last. */
+static const char *fill_page(json_t *page, const struct node *node, const char *after,
+			     const char *match, uint32_t limit)
+{
+	for (const struct room *room = rooms_find_after(&node->rooms, after); room;
+	     room = rooms_find_after(&node->rooms, room->identity.name)) {
+		if (!matches(room, match))
+			continue;
+		if (json_array_size(page) == limit)
+			return after;
+		json_array_append_new(page, room_summary_json(node, room));
+		after = room->identity.name;
 	}
-	json_array_append_new(page->rooms, room_summary_json(page->node, room));
-	page->last = room->identity.name;
+	return NULL;
 }
 
 static void serve_list(const struct node *node, struct evhttp_request *request,
 		       const struct evkeyvalq *query)
 {
-	const char *limit = evhttp_find_header(query, "limit");
-	struct page page = {.node = node,
-			    .after = evhttp_find_header(query, "after"),
-			    .match = evhttp_find_header(query, "match"),
-			    .limit = ROOMS_PAGE_MAX};
+	const char *limit_text = evhttp_find_header(query, "limit");
+	const char *after = evhttp_find_header(query, "after");
+	const char *match = evhttp_find_header(query, "match");
+	uint32_t limit = ROOMS_PAGE_MAX;
 	struct error error;
 
-	if (limit && !text_to_number(&page.limit, limit, 1, ROOMS_PAGE_MAX, &error)) {
+	if (limit_text && !text_to_number(&limit, limit_text, 1, ROOMS_PAGE_MAX, &error)) {
 		fail(&error, "limit: %s", error.text);
 		reply_refusal(request, HTTP_BADREQUEST, "invalid_request", error.text);
 		return;
 	}
-	json_t *body = json_object();
-	page.rooms = json_array();
-	rooms_visit_named(&node->rooms, add_to_page, &page);
+	json_t *body = json_object(), *page = json_array();
 	put_number(body, "total", node->rooms.open_count);
-	put_number(body, "matching", page.matching);
-	put_text(body, "next", page.next);
-	put(body, "rooms", page.rooms);
+	put_number(body, "matching", count_matching(&node->rooms, match));
+	put_text(body, "next", fill_page(page, node, after ? after : "", match, limit));
+	put(body, "rooms", page);
 	reply_json(request, HTTP_OK, body);
 }
 

@@ -130,7 +130,8 @@ def test_rooms(compare, fleet):
                 [node.control, fleet.redis_server],
                 lambda: list_all(lambda after: fleet.ask("list", after=after)), 5),
             "Rooms in `/rooms`, all pages": spent([node.control], lambda: list_all(
-                lambda after: json.loads(node.get(f"/rooms?after={after or ''}")[1])), 20),
+                lambda after: json.loads(node.get(f"/rooms?limit=400&after={after or ''}")[1])),
+                20),
             "Rooms behind `/status`": spent([node.control], node.status, 5),
             "Rooms behind `/metrics`": spent([node.control], lambda: node.get("/metrics"), 5)}
     small, large = costs(range(400)), costs(range(400, 4000))
