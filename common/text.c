@@ -130,6 +130,8 @@ static unsigned edit_distance(const char *from, const char *to)
 
 bool suggestion_consider(struct suggestion *suggestion, const char *candidate)
 {
+	if (strnlen(suggestion->typed, WORD_BYTES_MAX + 1) > WORD_BYTES_MAX)
+		return false;
 	unsigned distance = edit_distance(suggestion->typed, candidate);
 	bool close = distance <= (strlen(candidate) + 2) / 3 ||
 		     (strlen(suggestion->typed) >= 3 && strcasestr(candidate, suggestion->typed));

@@ -10,7 +10,7 @@
 #include "control/api/wish.h"
 #include "control/basics.h"
 
-enum { API_VERSION = 1, REQUEST_ID_BYTES_MAX = 128 };
+enum { API_VERSION = 1, REQUEST_ID_BYTES_MAX = 128, REQUEST_VALUES_MAX = 256 * 1024 };
 
 /* A deadline from here on, which is the year 2001, is a Unix time and not a duration. */
 static const uint64_t ABSOLUTE_FROM_MS = 1000000000000, DEADLINE_MS_MAX = 100000000000000;
@@ -222,6 +222,19 @@ static const char *mend_for(const json_error_t *problem)
 	return "";
 }
 
+/* Parsed, a value takes up to a hundred times its text. Each follows a comma or a bracket. */
+static size_t count_values(const char *text, size_t size)
+{
+	size_t count = 0;
+	bool quoted = false;
+	for (size_t i = 0; i < size; i++) {
+		count += !quoted && (text[i] == ',' || text[i] == '[' || text[i] == '{');
+		quoted ^= text[i] == '"';
+		i += text[i] == '\\';
+	}
+	return count;
+}
+
 static bool parse(struct request *request, const char *text, size_t size, struct error *error)
 {
 	static const char BOM[] = "\ufeff"; /* as .NET's writers put first */
@@ -231,6 +244,8 @@ static bool parse(struct request *request, const char *text, size_t size, struct
 			    request->keyspace->requests.name);
 	if (size > REQUEST_BYTES_MAX)
 		return fail(error, "json: is %zu bytes; shorten it to %d", size, REQUEST_BYTES_MAX);
+	if (count_values(text, size) > REQUEST_VALUES_MAX)
+		return fail(error, "json: has more than %d values; send less", REQUEST_VALUES_MAX);
 	size_t skipped = size >= strlen(BOM) && text_starts_with(text, BOM) ? strlen(BOM) : 0;
 	request->json =
 		json_loadb(text + skipped, size - skipped,

@@ -196,8 +196,10 @@ static json_t *encode(const json_t *value)
 	for (unsigned digits = SAFE_DIGITS; !encoded; digits++) {
 		char *text = must(json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY |
 							    JSON_REAL_PRECISION(digits)));
-		json_t *back = json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
-		if (digits == EXACT_DIGITS || json_equal(value, back))
+		bool last = digits == EXACT_DIGITS || strlen(text) > METADATA_BYTES_MAX;
+		json_t *back =
+			last ? NULL : json_loads(text, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+		if (last || json_equal(value, back))
 			encoded = must(json_string(text));
 		json_decref(back);
 		free(text);

@@ -49,15 +49,16 @@ def huge_file(folder, start=b""):
 
 
 def test_requests(fleet, relay):
-    cap(relay.control, more_mb=32, cpu_s=3)
+    cap(relay.control, more_mb=32, cpu_s=2)
     assert fleet.reply(fleet.send('{"op":"list"}'.ljust(2 * MB)))["ok"]
     for size in 2 * MB + 1, HUGE:
         assert f"is {size} bytes; shorten it to {2 * MB}" in refusal(fleet, b" " * size)
     misnamed = fleet.redis.xadd(fleet.key("requests"), {"data": bytes(25 * MB)})
     assert fleet.reply(misnamed)["error"] == "invalid_request"
     assert "depth" in refusal(fleet, create(metadata="?").replace('"?"', DEEP))
+    assert "more than 262144 values" in refusal(fleet, create(metadata=[{}] * 500000))
     assert "4096" in refusal(fleet, create(players=list(map(str, range(100000)))))
-    assert "shorten it to 1024" in refusal(fleet, create(metadata="x" * MB))
+    assert "shorten it to 1024" in refusal(fleet, create(metadata='",' * 300000))
     assert "shorten it to 64" in refusal(fleet, create(room="x" * MB))
     assert "unknown field" in refusal(fleet, create(**{"x" * MB: 1}))
     assert "at most 64" in refusal(fleet, create(region=["eu"] * 100000))
@@ -65,8 +66,8 @@ def test_requests(fleet, relay):
 
 
 def test_a_batch_of_long_requests_is_parsed_a_few_at_a_time(fleet, relay):
-    """Each takes 15 MB once it is parsed, and all wait for the same room."""
-    cap(relay.control, more_mb=160, cpu_s=5)
+    """Each takes over 10 MB once it is parsed, and all wait for the same room."""
+    cap(relay.control, more_mb=128, cpu_s=5)
     wide = create(metadata=[[]] * 100000).ljust(MB)
     batch = fleet.redis.pipeline()
     for text in [create()] + [wide] * 16:
