@@ -1,16 +1,17 @@
-pool_wraps = []
+match_wraps = []
 foreach function : ['engine_borrow', 'engine_borrow_zeroed', 'engine_return', 'heap_take',
-                    'heap_give', 'mmap64', 'munmap']
-  pool_wraps += '-Wl,--wrap=' + function
+                    'heap_give', 'malloc', 'calloc', 'free', 'mmap64', 'munmap',
+                    '__sanitizer_cov_trace_cmp8', '__sanitizer_cov_trace_const_cmp8']
+  match_wraps += '-Wl,--wrap=' + function
 endforeach
 
 scripted_match = declare_dependency(
   link_whole: static_library(
     'scripted_match',
     files('control.c', 'forger.c', 'game.c', 'match.c', 'mutator.c', 'node.c', 'player.c',
-          'pools.c', 'script.c', 'seals.c', 'verbs.c'),
+          'pools.c', 'script.c', 'seals.c', 'spares.c', 'verbs.c'),
     # Coverage of the harness would only distract the fuzzer, and slow it.
     c_args: get_option('fuzz') ? ['-fno-sanitize=fuzzer-no-link'] : [],
     dependencies: [rooms, client]),
-  link_args: pool_wraps,
+  link_args: match_wraps,
   dependencies: [rooms, client])

@@ -1,11 +1,22 @@
 /* libFuzzer changes scripts by whole steps and numbers, since a run costs too much to waste. */
 #include "protocol/numbers.h"
 #include "tests/fuzz/match/script.h"
+#include "tests/fuzz/match/wrap.h"
 #include "tests/sim/random.h"
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsigned seed);
 size_t LLVMFuzzerCustomCrossOver(const uint8_t *first, size_t first_size, const uint8_t *second,
 				 size_t second_size, uint8_t *out, size_t capacity, unsigned seed);
+
+/* This mutator has no use for compared values, and noting them would take a quarter of the time. */
+#define IGNORE_COMPARISONS(hook) \
+	WRAP(void, hook, uint64_t one, uint64_t other) \
+	{ \
+		(void)one; \
+		(void)other; \
+	}
+IGNORE_COMPARISONS(__sanitizer_cov_trace_cmp8)
+IGNORE_COMPARISONS(__sanitizer_cov_trace_const_cmp8)
 
 static unsigned below(uint64_t *random, size_t bound)
 {

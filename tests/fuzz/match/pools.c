@@ -2,18 +2,9 @@
  * ASan can't see inside the engine's pools, so the linker sends their users here. The pool still
  * keeps its accounts, but the memory that is handed out is malloc's, of the exact size.
  */
-#include <sys/mman.h>
-
 #include "rooms/core.h"
 #include "tests/fuzz/fuzz.h"
-
-#define WRAP(result, name, ...) \
-	result __real_##name(__VA_ARGS__); \
-	result __wrap_##name(__VA_ARGS__); \
-	result __wrap_##name(__VA_ARGS__)
-
-/* Larger mappings would take ASan too long to set up for every input. */
-enum { SMALL_MAPPING_BYTES = 256 * 1024 };
+#include "tests/fuzz/match/wrap.h"
 
 /* It stands just before the memory. */
 struct loan {
@@ -64,20 +55,4 @@ WRAP(void *, heap_take, void *heap, size_t size)
 WRAP(void, heap_give, void *heap, void *memory, size_t size)
 {
 	__real_heap_give(heap, redeem(memory), size);
-}
-
-WRAP(void *, mmap64, void *start, size_t size, int protection, int flags, int file, off_t offset)
-{
-	if (size > SMALL_MAPPING_BYTES)
-		return __real_mmap64(start, size, protection, flags, file, offset);
-	REQUIRE(posix_memalign(&start, 64, size) == 0);
-	return memset(start, 0, size);
-}
-
-WRAP(int, munmap, void *start, size_t size)
-{
-	if (size > SMALL_MAPPING_BYTES)
-		return __real_munmap(start, size);
-	free(start);
-	return 0;
 }
