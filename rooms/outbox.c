@@ -50,7 +50,7 @@ static inline uint16_t stamps_until_seal(const struct room *room)
 }
 
 static inline struct downlink_head downlink_head(const struct room *room, struct seat *seat,
-						 enum datagram_type type)
+						 enum datagram_type type, uint16_t until_seal)
 {
 	return (struct downlink_head){
 		.type = type,
@@ -58,7 +58,7 @@ static inline struct downlink_head downlink_head(const struct room *room, struct
 		.next_input = seat->next_input,
 		.link = link_send(&seat->link, room->engine->stamp),
 		.next_frame = (uint16_t)seat_horizon(room, seat)->frame,
-		.until_seal = stamps_until_seal(room),
+		.until_seal = until_seal,
 	};
 }
 
@@ -72,7 +72,8 @@ size_t notice_send(struct room *room, struct seat *seat, const struct writer *pa
 	if (!(seat->flags & SEAT_KEYED))
 		return 0;
 	uint8_t *datagram = parts->start - PARTS_OFFSET;
-	struct downlink_head head = downlink_head(room, seat, DATAGRAM_NOTICE);
+	struct downlink_head head =
+		downlink_head(room, seat, DATAGRAM_NOTICE, stamps_until_seal(room));
 	memcpy(datagram, &head, sizeof head);
 	size_t size = parts_seal(datagram, writer_size(parts), seat->down_key,
 				 room->encrypted ? seat_detail(room, seat)->down_cipher : NULL);
@@ -89,6 +90,7 @@ void frames_send(struct room *room, struct seat *seat, struct parcel *parcel)
 		parcel->batch = outbox->batch_number;
 		parcel->body = (uint16_t)batch->body_count++;
 		batch->bodies[parcel->body] = parcel->span.body;
+		parcel->until_seal = stamps_until_seal(room);
 		parcel->proof = room->has_standby ? checkpoints_prove(room, &parcel->span) : 0;
 	}
 	batch->bodies[parcel->body].users++;
@@ -96,7 +98,7 @@ void frames_send(struct room *room, struct seat *seat, struct parcel *parcel)
 	unsigned index = outbox->frames_count++;
 	struct frames_claim *claim = &outbox->claims[index];
 	struct frames_head *head = &outbox->heads[index];
-	claim->downlink = downlink_head(room, seat, DATAGRAM_FRAMES);
+	claim->downlink = downlink_head(room, seat, DATAGRAM_FRAMES, parcel->until_seal);
 	claim->first_record = parcel->span.first;
 	claim->proof = parcel->proof;
 	memcpy(head->anchor, parcel->span.before->digest, DIGEST_BYTES);

@@ -17,7 +17,7 @@ enum { TURN_DATAGRAMS = 256, TURN_GAP_US = 256 };
 struct parcel {
 	struct span span;
 	uint64_t batch; /* the batch in which it has the index `body`; 0 for none */
-	uint16_t body;
+	uint16_t body, until_seal;
 	uint64_t proof;
 };
 
