@@ -18,8 +18,9 @@ class WallClock:
         self.set(0)
         library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))
         for daemon in daemons:
+            # With libc's malloc, since Redis's own reads the clock while libfaketime starts.
             daemon.command[:0] = [
-                "env", f"LD_PRELOAD={library}", f"FAKETIME_TIMESTAMP_FILE={self.path}",
+                "env", f"LD_PRELOAD={library} libc.so.6", f"FAKETIME_TIMESTAMP_FILE={self.path}",
                 "FAKETIME_NO_CACHE=1", "DONT_FAKE_MONOTONIC=1", "NO_FAKE_STAT=1"]
 
     def set(self, ahead_s):
@@ -49,6 +50,20 @@ def test_a_stepped_wall_clock_ends_no_match_and_voids_no_ticket(fleet):
         fleet.player(ticket).wait_frame(ann.play_on(5))
         ticket = fleet.ticket("m", f"guest{steps}")
     assert f"stepped by {-800 * DAY_S} s" in node.control.log()
+    assert_unbroken(fleet, ann)
+
+
+def test_a_step_of_redis_s_clock_ends_no_match(fleet):
+    fleet.redis_server.kill()
+    clock = WallClock(fleet.folder, fleet.redis_server)
+    fleet.start_redis()
+    fleet.add_node("socket")
+    ann, = fleet.match("m", ["ann"], tick_hz=60)
+    for ahead_s in [400 * DAY_S, 0]:
+        clock.set(ahead_s)
+        assert abs(fleet.redis.time()[0] - time.time() - ahead_s) < 60
+        wait_until(lambda: fleet.request("get", room="m")["ok"], "the room to be listed")
+        fleet.create(f"at-{ahead_s}", ["bob"])
     assert_unbroken(fleet, ann)
 
 
