@@ -140,7 +140,9 @@ static void replay_seat_entry(struct room *room, const struct entry *entry)
 		return;
 	struct seat *seat = &room->seats[entry->seat];
 	struct seat_detail *detail = seat_detail(room, seat);
-	if (entry->kind != ENTRY_SEAT && entry->seat >= room->actor_end)
+	/* The log seats only actors, and speaks only of those whom it has seated. */
+	if (entry->kind == ENTRY_SEAT ? entry->role == ROLE_SPECTATOR
+				      : entry->seat >= room->actor_end)
 		return;
 	if (entry->kind == ENTRY_INPUT || entry->kind == ENTRY_INPUT_DROPPED) {
 		seat->next_input = entry->sequence + 1;
