@@ -1,5 +1,6 @@
 /*
- * All that control reads from Redis. Each line of an input is one of these:
+ * All that control reads from Redis. An input is tried as the bytes of a connection. Then each of
+ * its lines is one of these:
  *
  *   SCRIPT WORD<tab>WORD...   the next reply of that script, with its records and profiles
  *   letter JSON<tab>BASE64    a letter from another node
@@ -12,11 +13,13 @@
 #include "control/api/settings.h"
 #include "control/dataplane.h"
 #include "control/fleet/redirect.h"
+#include "control/fleet/sieve.h"
+#include "protocol/numbers.h"
 #include "protocol/ticket.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/node/node.h"
 
-enum { LINES_MAX = 24, WAIT_MS = 500 };
+enum { LINES_MAX = 24, WAIT_MS = 500, PIECE_OF_STREAM_BYTES = 3 };
 
 #define AS_PREFIX(name) #name " ",
 static const char *const SCRIPT_PREFIXES[SCRIPT_COUNT] = {SCRIPTS(AS_PREFIX)};
@@ -153,11 +156,35 @@ static void try_line(struct bytes line, bool *alone)
 	node_run(0);
 }
 
+static redisReader *sift(struct bytes stream, size_t piece)
+{
+	redisReader *parser = must(redisReaderCreate());
+	struct sieve sieve = {0};
+	for (size_t taken = 0, arrived = 0; arrived < stream.size;) {
+		arrived = least(arrived + piece, stream.size);
+		taken += sieve_feed(&sieve, parser, (const char *)stream.data + taken,
+				    arrived - taken);
+	}
+	return parser;
+}
+
+/* What hiredis is given must not depend on how the bytes arrive. */
+static void try_stream(struct bytes stream)
+{
+	redisReader *whole = sift(stream, stream.size),
+		    *pieces = sift(stream, PIECE_OF_STREAM_BYTES);
+	REQUIRE(whole->len <= stream.size && whole->len == pieces->len);
+	REQUIRE(!memcmp(whole->buf, pieces->buf, whole->len));
+	redisReaderFree(whole);
+	redisReaderFree(pieces);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct reader input = reader_of(data, size);
 	bool alone = true;
 
+	try_stream((struct bytes){data, size});
 	node_begin();
 	for (unsigned lines = 0; lines < LINES_MAX && reader_left(&input); lines++) {
 		const uint8_t *end = memchr(input.at, '\n', reader_left(&input));
