@@ -202,5 +202,6 @@ bool engine_advance(struct engine *engine, uint64_t now_us)
 
 uint64_t engine_deadline(const struct engine *engine)
 {
-	return least(wheel_deadline(&engine->wheel), least(engine->sync_at_us, engine->sweep_at_us));
+	return least(wheel_deadline(&engine->wheel),
+		     least(engine->sync_at_us, engine->sweep_at_us));
 }

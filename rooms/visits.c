@@ -105,8 +105,8 @@ static void note_claim(struct engine *engine, struct visit *visit, const struct 
 	struct witness *witness = former < visit->witness_count ? &visit->witnesses[former] : NULL;
 	if (witness && stands_by(witness, join))
 		witness->heard_us = engine->now_us;
-	if ((witness && !claim_outranks(&join->claim, &witness->claim)) || join->pass.seat >= SEATS_MAX ||
-	    bit_test(visit->failed_seats, join->pass.seat) ||
+	if ((witness && !claim_outranks(&join->claim, &witness->claim)) ||
+	    join->pass.seat >= SEATS_MAX || bit_test(visit->failed_seats, join->pass.seat) ||
 	    !claim_is_proven(&join->claim, &engine->config.keys, visit->instance))
 		return;
 	if (witness)
