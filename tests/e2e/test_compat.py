@@ -45,11 +45,13 @@ def test_the_fixtures_are_as_they_were_recorded(release):
 
 def test_the_library_keeps_its_abi(release):
     header, include = release.text("tickrelay.h.txt"), ROOT / "client/include"
+    todays = (include / "tickrelay.h").read_text()
     run("cc", "-fsyntax-only", "-Werror", "-I", include, "-x", "c", "-",
-        input=abi.check_in_c(header, (include / "tickrelay.h").read_text()))
+        input=abi.check_in_c(header, todays))
     library, functions = ctypes.CDLL(program("libtickrelay.so.0")), abi.prototypes(header)
     assert len(functions) == header.count("\nTICKRELAY_API ")
-    assert [name for name in functions if not hasattr(library, name)] == []
+    assert not functions.keys() - abi.prototypes(todays).keys()
+    assert not [name for name in functions if not hasattr(library, name)]
 
 
 def test_flags_defaults_and_the_wire_s_vectors_stay(release):
@@ -138,10 +140,16 @@ def start_successor(fleet, release, **dataplane):
     return fleet.add_node("socket", settings={"dataplane": dataplane})
 
 
-def assert_inputs_are_whole(client, count):
-    client.run_until(lambda: len(client.entries("input")) == count)
-    assert [entry.data for entry in client.entries("input")] == [
-        bytes([number]) * 1000 for number in range(count)]
+def assert_the_match_goes_on(fleet, stored, ann):
+    ann.send_input(b"next")
+    ann.run_until(lambda: any(entry.data == b"next" for entry in ann.entries("input")))
+    assert ann.entries("input")[-1].sequence == stored["inputs"]
+    assert sorted(ann.frames) == list(range(min(ann.frames), max(ann.frames) + 1))
+    assert min(ann.frames) <= stored["next_frame"]
+
+    # A create is repeated without a conflict only if the roster and the settings came whole.
+    create, created = stored["remembered"][0]
+    assert fleet.ask(**create | {"request_id": None})["instance"] == created["instance"]
 
 
 def test_an_old_node_s_drain_arrives(old_fleet, release):
@@ -161,7 +169,9 @@ def test_an_old_node_s_drain_arrives(old_fleet, release):
     game = start_game(old_fleet, release, stored["zone_tickets"]["玩家"])
     wait_until(lambda: set(stored["entities"]) <= set(game.log().splitlines()), "the entities")
     ann = Client(stored["remembered"][0][1]["tickets"]["ann"]).join()
-    assert_inputs_are_whole(ann, stored["inputs"])
+    assert_the_match_goes_on(old_fleet, stored, ann)
+    assert [entry.data for entry in ann.entries("input")[:-1]] == [
+        bytes([number]) * 1000 for number in range(stored["inputs"])]
 
 
 class OldWitness(Witness):
@@ -196,3 +206,4 @@ def test_redis_and_a_checkpoint_outlive_an_old_node_s_crash(old_fleet, release):
     assert (ann.epoch, ann.welcome.flags & wire.FORKED) == (2, 0)
     kicked = ann.run_until(lambda: ann.entries("left"))
     assert [(entry.seat, wire.REASONS[entry.reason]) for entry in kicked] == [(1, "kicked")]
+    assert_the_match_goes_on(old_fleet, stored, ann)
