@@ -8,7 +8,7 @@ import time
 import pytest
 
 from compat import abi, interfaces, redis_state
-from compat.releases import RELEASES, losses
+from compat.releases import RELEASES, VARYING, losses
 from harness import ROOT, program, run, wait_until
 from specification import wire
 from specification.client import Client
@@ -130,7 +130,7 @@ def test_requests_get_their_replies_events_and_pages(fleet, release):
     conversation = interfaces.Conversation(fleet)
     for kind, subject, answer in release.json("conversation.json"):
         exact = not kind.endswith("page") or subject == "/metrics"
-        assert not losses(answer, conversation.take(kind, subject), exact), subject
+        assert not losses(answer, conversation.take(kind, subject), VARYING, exact), subject
 
 
 def start_successor(fleet, release, **dataplane):
@@ -164,7 +164,7 @@ def test_an_old_node_s_drain_arrives(old_fleet, release):
             old_fleet.wait_event("moved", instance=head["instance"])
         old_fleet.redis.xadd(old_fleet.key("letters:relay-2"),
                              {"letter": f"{json.dumps(head)}\n{body}"})
-    assert not losses(stored["moved"], old_fleet.wait_event("moved", room="m42"))
+    assert not losses(stored["moved"], old_fleet.wait_event("moved", room="m42"), VARYING)
 
     game = start_game(old_fleet, release, stored["zone_tickets"]["玩家"])
     wait_until(lambda: set(stored["entities"]) <= set(game.log().splitlines()), "the entities")
@@ -196,7 +196,7 @@ class OldWitness(Witness):
 def test_redis_and_a_checkpoint_outlive_an_old_node_s_crash(old_fleet, release):
     stored = release.json("fleet.json")
     start_successor(old_fleet, release)
-    assert not losses(stored["list"], old_fleet.ask("list"))
+    assert not losses(stored["list"], old_fleet.ask("list"), VARYING)
     for request, reply in stored["remembered"]:
         assert old_fleet.request(**request) == reply
 

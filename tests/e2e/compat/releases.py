@@ -40,8 +40,11 @@ def _kind(value):
     return float if type(value) is int else type(value)
 
 
-def losses(old, new, exact=True, path=""):
-    """What `new` lacks of `old`. It may have more members, and longer lists."""
+def losses(old, new, varying=(), exact=True, path=""):
+    """
+    What `new` lacks of `old`. It may have more members, and longer lists. Inside the members
+    that are `varying`, and everywhere unless `exact`, only types count.
+    """
     if not exact and None in (old, new):
         return []
     if _kind(old) != _kind(new) or (exact and _kind(old) not in (dict, list) and old != new):
@@ -51,5 +54,5 @@ def losses(old, new, exact=True, path=""):
     if not isinstance(old, dict):
         return []
     return [loss for key, value in old.items() for loss in (
-        losses(value, new[key], exact and key not in VARYING, f"{path}/{key}") if key in new
-        else [f"{path}/{key}: is gone"])]
+        losses(value, new[key], varying, exact and key not in varying, f"{path}/{key}")
+        if key in new else [f"{path}/{key}: is gone"])]
