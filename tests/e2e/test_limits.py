@@ -72,7 +72,8 @@ def test_a_batch_of_long_requests_is_parsed_a_few_at_a_time(fleet, relay):
     batch = fleet.redis.pipeline()
     for text in [create()] + [wide] * 16:
         batch.xadd(fleet.key("requests"), {"json": text})
-    assert [fleet.reply(each)["ok"] for each in batch.execute()] == [True] + [False] * 16
+    first, *rest = map(fleet.reply, batch.execute())
+    assert first["ok"] and all("shorten it to 1024" in reply["message"] for reply in rest)
 
 
 def send_without_end(stream, start):

@@ -85,7 +85,7 @@ static bool spawn(struct player *player, unsigned number)
 	       !tickrelay_set(player->client, id, 0, at, sizeof at);
 }
 
-/* For the same time at any size: one player spawns them, another watches, and a third comes late. */
+/* For the same time at any size: one player spawns them, one watches, and one comes late. */
 static void share_entities(struct world *world, unsigned entities)
 {
 	static struct tally early = {.type = TICKRELAY_EVENT_ENTER},

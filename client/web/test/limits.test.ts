@@ -28,7 +28,8 @@ test("records behind one that is far ahead are not all kept", () => {
 });
 
 test("a transfer that is larger than any snapshot is malformed", () => {
-  const first = (size: number) => new Reader(new Writer().u8(STREAM.checkpoint).u32(1).u32(size).u16(0).bytes(KB).finish());
+  const first = (size: number) =>
+    new Reader(new Writer().u8(STREAM.checkpoint).u32(1).u32(size).u16(0).bytes(KB).finish());
   assert.equal(readPiece(first(4352 * 1024)).index, 0);
   assert.throws(() => readPiece(first(4352 * 1024 + 1)), Malformed);
 });
