@@ -12,8 +12,8 @@
 enum { FINISH_REPLY = 2, POST_LETTER = 0 };
 
 static const char *const USUAL_REPLIES[SCRIPT_COUNT] = {
-	[SCRIPT_beat] = "renewed\t2\t1",    [SCRIPT_claim] = "listed\t{}\t" STANDBY,
-	[SCRIPT_nodes] = STANDBY "\t1000",  [SCRIPT_route] = "here",
+	[SCRIPT_beat] = "renewed\t2\t1",     [SCRIPT_claim] = ("listed\t{}\t" STANDBY),
+	[SCRIPT_nodes] = (STANDBY "\t1000"), [SCRIPT_route] = "here",
 	[SCRIPT_successor] = "there\t1000",
 };
 
