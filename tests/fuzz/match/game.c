@@ -114,7 +114,8 @@ static void look_at(const struct player *player, uint32_t id)
 
 void game_take_event(struct player *player, const tickrelay_event *event)
 {
-	bool has_excuse = player->compromised || player->match->disturbed;
+	bool has_excuse =
+		player->seat != BYSTANDER || player->compromised || player->match->disturbed;
 	REQUIRE(!player->closed);
 	switch (event->type) {
 	case TICKRELAY_EVENT_FRAME:
@@ -131,11 +132,13 @@ void game_take_event(struct player *player, const tickrelay_event *event)
 		player->knows_next_frame = false;
 		break;
 	case TICKRELAY_EVENT_RECONNECTING:
+		REQUIRE(has_excuse);
+		break;
 	case TICKRELAY_EVENT_MESSAGES_LOST:
-		REQUIRE(has_excuse || player->seat != BYSTANDER);
+		REQUIRE(has_excuse || player->posted); /* perhaps to a host who is not there */
 		break;
 	case TICKRELAY_EVENT_CLOSED:
-		REQUIRE(has_excuse || player->seat != BYSTANDER);
+		REQUIRE(has_excuse);
 		REQUIRE(*tickrelay_reason_name(event->reason));
 		player->closed = true;
 		break;

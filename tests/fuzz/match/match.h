@@ -45,7 +45,7 @@ struct player {
 
 	uint64_t state, fingerprint;
 	uint32_t next_frame;
-	bool knows_next_frame, edited, closed;
+	bool knows_next_frame, edited, posted, closed;
 
 	struct packet *specimens[SUBJECT_END]; /* the latest genuine one of each, opened */
 	const struct step *tampering;          /* waits for its subject */

@@ -100,6 +100,7 @@ static void message(struct player *player, const struct step *step)
 		.seats = seats,
 		.seat_count = 2,
 	};
+	player->posted = true;
 	for (unsigned i = 0; player->client && i <= numbers[2] % BURST_MAX; i++)
 		tickrelay_send_message(player->client, &letter);
 }
