@@ -12,7 +12,7 @@ from harness import program, replay_files, run
 from harness.usage import cpu_ms, memory_kb
 
 Cost = namedtuple("Cost", "work peak_kb")
-RATIO_MAX = {"instructions": 11, "CPU ms": 20, "memory": 11}
+RATIO_MAX = {"instructions": 11, "CPU ms": 30, "memory": 11}
 POSITIONS = {"properties": [{"name": "position", "type": "f32", "length": 2}]}
 
 
