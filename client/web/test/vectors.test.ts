@@ -164,7 +164,7 @@ test("a bad ticket's error says what is wrong", () => {
   const text = String(vectors.ticket.text);
   assert.deepEqual(readTicket(` ${text.slice(0, 40)}\n${text.slice(40)}\n`), ticket);
   const causes = {
-    "cut or changed": text.slice(0, -3), "does not start": "", "character": `${text}"`, "undefined": undefined,
+    "cut or changed": text.slice(0, -3), "does not start": "", "character": `${text},`, "undefined": undefined,
   };
   for (const [cause, bad] of Object.entries(causes)) {
     assert.throws(() => readTicket(bad as string), { code: "bad_ticket", message: new RegExp(cause) });
