@@ -25,19 +25,15 @@ struct packet *packet_new(unsigned node, struct address client, struct bytes dat
 	return packet;
 }
 
-static struct player *player_at(struct match *match, const struct address *address)
-{
-	return address->ip[15] < PLAYER_COUNT ? &match->players[address->ip[15]] : NULL;
-}
-
 void match_carry(struct match *match, struct packet *packet, bool downwards)
 {
-	const struct player *player = player_at(match, &packet->client);
-	if (!player)
+	unsigned index = packet->client.ip[15];
+	bool is_player = index < PLAYER_COUNT;
+	if (!is_player)
 		*(downwards ? &match->stranger_got : &match->stranger_sent) += packet->size;
 	REQUIRE(match->stranger_got <= match->stranger_sent);
 	if (packet->node >= NODE_COUNT ||
-	    (player ? match->now_us < player->cut_until_us : downwards)) {
+	    (is_player ? match->now_us < match->players[index].cut_until_us : downwards)) {
 		free(packet);
 		return;
 	}
@@ -83,7 +79,7 @@ static void deliver_down(struct match *match)
 {
 	struct packet *all = take_all(&match->down);
 	for (const struct packet *packet = all; packet; packet = packet->next)
-		player_receive(player_at(match, &packet->client), packet);
+		player_receive(&match->players[packet->client.ip[15]], packet);
 	free_all(all);
 }
 
