@@ -140,6 +140,13 @@ def zstd_of_zeros(head, blocks, size=128 * 1024):
     return ZSTD_MAGIC + head + b"".join(repeated)
 
 
+def zstd_of_matches(blocks):
+    """Each block has one literal, and then 98,047 matches of 64 KB that take no bytes to state."""
+    body = b"\x08a\xff\xff\xff\x54\x00\x00\x34\x01"
+    heads = [struct.pack("<I", len(body) << 3 | 4 | last)[:3] for last in [0] * (blocks - 1) + [1]]
+    return ZSTD_MAGIC + b"\x60\x00\xff" + b"".join(head + body for head in heads)
+
+
 def endless_frame():
     packed = compress(record(0, b"\0\x7f".ljust(129, b"\0") * 8, ends_frame=False) * 60)
     return b"".join(packed_block(packed, (60 * i, 60 * i + 60, 0, 0)) for i in range(10000))
@@ -151,7 +158,9 @@ def endless_frame():
     lambda: packed_block(zstd_of_zeros(b"\x60\x00\xff", 1, 65536) * 6000),
     lambda: replay_files.block(replay_files.RECORDS, bytes(MB)),
     endless_frame,
-], ids=["2 GB stated", "2 GB unstated", "many zstd frames", "a long block", "an endless frame"])
+    lambda: packed_block(zstd_of_matches(8)),
+], ids=["2 GB stated", "2 GB unstated", "many zstd frames", "a long block", "an endless frame",
+        "endless matches"])
 def test_a_replay_that_inflates_is_damaged(tmp_path, blocks):
     path = tmp_path / "m.replay"
     path.write_bytes(beginning() + blocks())
@@ -159,6 +168,14 @@ def test_a_replay_that_inflates_is_damaged(tmp_path, blocks):
     assert in_c.returncode == 1 and "a block is corrupt" in in_c.stdout
     in_typescript = run(*capped(256, 2), *replay_files.TYPESCRIPT_READER, path)
     assert json.loads(in_typescript.stdout) == {"frames": 0, "damaged": True}
+
+
+def test_a_replay_that_repeats_a_block_is_damaged(tmp_path):
+    path = tmp_path / "m.replay"
+    path.write_bytes(beginning() + packed_block(compress(record(0, b""))) * 2)
+    assert "a block is corrupt" in command("replay", "verify", path).stdout
+    in_typescript = run(*replay_files.TYPESCRIPT_READER, path)
+    assert json.loads(in_typescript.stdout) == {"frames": 1, "damaged": True}
 
 
 def test_a_replay_of_a_million_seats_lists_the_first(tmp_path):

@@ -7,7 +7,7 @@ import { digest, DIGEST_BYTES } from "./wire/crypto.js";
 import { FRAME_BYTES_MAX, readRecord, takeRecord } from "./wire/datagram.js";
 import { readEntries } from "./wire/entries.js";
 import { decodeText, encodeText } from "./wire/text.js";
-import { unpack } from "./wire/zstd.js";
+import { loadZstd, unpack } from "./wire/zstd.js";
 
 const MAGIC = "TRREPLAY";
 const VERSION = 1;
@@ -31,8 +31,14 @@ export class Replay {
   private readonly blocks: Uint8Array;
   private nextFrame = 0;
 
-  /** Throws `bad_replay` or `too_new`. */
-  constructor(file: Uint8Array) {
+  /** Rejects with `bad_replay` or `too_new`. */
+  static async open(file: Uint8Array): Promise<Replay> {
+    const replay = new Replay(file);
+    await loadZstd();
+    return replay;
+  }
+
+  private constructor(file: Uint8Array) {
     const reader = new Reader(new Uint8Array(file.buffer, file.byteOffset, file.length));
     try {
       if (!equal(reader.bytes(MAGIC.length), encodeText(MAGIC))) throw new Malformed(`it does not start with ${MAGIC}`);
@@ -58,6 +64,7 @@ export class Replay {
     } catch (error) {
       if (!(error instanceof Malformed)) throw error;
       this.damaged = true;
+      this.complete = false;
     }
   }
 
@@ -65,15 +72,19 @@ export class Replay {
     let unfinished = new Writer(FRAME_BYTES_MAX);
     let nextRecord = 0;
     let firstWholeFrame = 0;
+    let ended = false;
     while (reader.left > 0) {
       const block = readBlock(reader);
       const body = new Reader(block.body);
+      if (ended && (block.kind === BLOCK.end || block.kind === BLOCK.records)) throw new Malformed("it ends early");
       if (block.kind === BLOCK.end) {
+        ended = true;
         this.skipTo(body.u32());
         this.complete = this.framesMissing === 0;
       }
       if (block.kind !== BLOCK.records) continue;
       const [firstRecord, endRecord, firstFrame] = [body.u32(), body.u32(), body.u32(), body.u32()];
+      if (firstRecord < nextRecord) throw new Malformed("a block is out of order");
       // After a gap, the first frame may have lost its start.
       if (firstRecord !== nextRecord) [firstWholeFrame, unfinished] = [firstFrame + 1, new Writer(FRAME_BYTES_MAX)];
       nextRecord = endRecord;
@@ -97,7 +108,8 @@ export class Replay {
   }
 
   private skipTo(frame: number): void {
-    this.framesMissing += Math.max(0, frame - this.nextFrame);
+    if (frame < this.nextFrame) throw new Malformed("a frame is out of order");
+    this.framesMissing += frame - this.nextFrame;
     this.nextFrame = frame;
   }
 }

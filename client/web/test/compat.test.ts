@@ -70,13 +70,13 @@ for (const release of readdirSync(FOLDER).filter((name) => /^\d/.test(name))) {
     assert.deepEqual(entities.sort(), [...last.values()].filter((line) => !line.endsWith("gone")).sort());
   });
 
-  test(`a replay of ${release} opens whole, and a later version is too new`, () => {
+  test(`a replay of ${release} opens whole, and a later version is too new`, async () => {
     const file = read("lockstep.replay");
-    const replay = new Replay(file);
+    const replay = await Replay.open(file);
     assert.deepEqual([...replay.frames()].flatMap(describeFrame), frames);
     assert.ok(replay.complete);
     file.writeUInt32LE(0xffff, "TRREPLAY".length);
-    assert.throws(() => new Replay(file), { code: "too_new", message: /later release/ });
+    await assert.rejects(Replay.open(file), { code: "too_new", message: /later release/ });
   });
 
   test(`a ticket of ${release} may be pasted or gain a field, and a later version is too new`, () => {

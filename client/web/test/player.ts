@@ -73,9 +73,9 @@ for (const type of ["forked", "progress", "waiting", "reconnecting", "joined", "
   room.on(type, (event) => events.push(event));
 }
 
-function readReplay(path: string, bytesCut: number) {
+async function readReplay(path: string, bytesCut: number) {
   const file = readFileSync(path);
-  const replay = new Replay(file.subarray(0, file.length - bytesCut));
+  const replay = await Replay.open(file.subarray(0, file.length - bytesCut));
   const inputs = [...replay.frames()].flatMap((frame) => frame.inputs.map(({ data }) => decodeText(data)));
   return { room: replay.room, inputs, complete: replay.complete, damaged: replay.damaged };
 }

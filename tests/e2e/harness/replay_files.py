@@ -13,7 +13,7 @@ ZSTD_MAGIC = bytes.fromhex("28b52ffd")
 _READ_IN_TYPESCRIPT = f"""
 import {{ readFileSync }} from "node:fs";
 import {{ Replay }} from "{ROOT}/client/web/dist/replay.js";
-const replay = new Replay(readFileSync(process.argv[1]));
+const replay = await Replay.open(readFileSync(process.argv[1]));
 let frames = 0;
 for (const _ of replay.frames()) frames++;
 console.log(JSON.stringify({{ frames, damaged: replay.damaged }}));
