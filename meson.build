@@ -37,8 +37,8 @@ if with_relay
   subdir('gateway')
   subdir('nic-config')
   subdir('deploy')
+  subdir('examples')
   if get_option('tests')
-    subdir('examples')
     subdir('tests')
   endif
 endif
