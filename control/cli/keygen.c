@@ -44,7 +44,7 @@ int make_key(struct invocation *call)
 		print_json(reply);
 		json_decref(reply);
 	} else if (path) {
-		print_line("Wrote a new key to %s. Give every node the same file.", path);
+		print_line("Wrote a new key to %s. A fleet key goes to every node.", path);
 	} else {
 		puts(key);
 	}
