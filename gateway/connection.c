@@ -70,7 +70,7 @@ static void on_udp_readable(uv_poll_t *readable, int status, int events)
 	forward_down(readable->data);
 }
 
-int connection_open(struct connection *connection)
+int connection_upgrade(struct connection *connection)
 {
 	struct gateway *gateway = connection->gateway;
 	int udp = socket_open(SOCK_DGRAM);

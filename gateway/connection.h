@@ -30,7 +30,7 @@ struct connection {
 void connection_accept(struct gateway *gateway, int socket, const struct address *peer);
 
 /* Once it is a WebSocket. Not 0 if it can have no UDP socket, and must end. */
-int connection_open(struct connection *connection);
+int connection_upgrade(struct connection *connection);
 
 /* Puts off its idle timeout. */
 void connection_keep_alive(struct connection *connection);

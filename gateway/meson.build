@@ -1,5 +1,12 @@
-executable(
-  'tickrelay-gateway',
+gateway_dependencies = [
+  common,
+  dependency('libuv'),
+  dependency('libwebsockets'),
+  dependency('openssl'),
+]
+
+gateway_library = static_library(
+  'gateway',
   files(
     'admission.c',
     'certificate.c',
@@ -7,11 +14,13 @@ executable(
     'forward.c',
     'http.c',
     'listener.c',
-    'main.c',
     'sockets.c',
     'status.c',
     'targets.c',
     'websocket.c',
   ),
-  dependencies: [common, dependency('libuv'), dependency('libwebsockets'), dependency('openssl')],
-  install: true)
+  dependencies: gateway_dependencies)
+
+gateway = declare_dependency(link_with: gateway_library, dependencies: gateway_dependencies)
+
+executable('tickrelay-gateway', 'main.c', dependencies: gateway, install: true)

@@ -69,7 +69,7 @@ static int on_event(struct lws *stream, enum lws_callback_reasons event, void *u
 	case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
 		return judge_upgrade(lws_get_opaque_user_data(stream), in);
 	case LWS_CALLBACK_ESTABLISHED:
-		return connection_open(lws_get_opaque_user_data(stream));
+		return connection_upgrade(lws_get_opaque_user_data(stream));
 	case LWS_CALLBACK_RECEIVE:
 		return forward_up(lws_get_opaque_user_data(stream), in, size);
 	case LWS_CALLBACK_WS_PEER_INITIATED_CLOSE:

@@ -3,6 +3,8 @@ scratch_folder = declare_dependency(
 replay_commands = declare_dependency(
   sources: files('../../control/cli/invocation.c', '../../control/cli/output.c',
                  '../../control/cli/replay.c'))
+web_visitors = declare_dependency(sources: files('visitors/page.c', 'visitors/websocket.c'),
+                                  link_args: '-Wl,--wrap=sendto')
 subdir('match')
 subdir('node')
 
@@ -17,6 +19,7 @@ fuzz_targets = {
   'replay': [control, replay_commands, scratch_folder],
   'settings': [control, nic, scratch_folder],
   'ticket': [protocol],
+  'web': [whole_node, gateway, web_visitors],
 }
 
 if get_option('fuzz')

@@ -1,6 +1,7 @@
 #include "tests/fuzz/scratch.h"
 
 #include <ftw.h>
+#include <sys/socket.h>
 
 #include "tests/fuzz/fuzz.h"
 
@@ -21,6 +22,15 @@ struct scratch_path scratch_path(const char *name)
 	made = true;
 	snprintf(path.text, sizeof path.text, "%s/%s", folder, name);
 	return path;
+}
+
+struct sockaddr_un scratch_socket(const char *name)
+{
+	struct sockaddr_un address = {.sun_family = AF_UNIX};
+	struct scratch_path path = scratch_path(name);
+	REQUIRE(strlen(path.text) < sizeof address.sun_path);
+	memcpy(address.sun_path, path.text, strlen(path.text));
+	return address;
 }
 
 struct scratch_path scratch_write(const char *name, struct bytes content)

@@ -3,7 +3,6 @@
 #include <event2/bufferevent.h>
 #include <event2/listener.h>
 #include <signal.h>
-#include <sys/un.h>
 
 #include "control/dataplane.h"
 #include "tests/fuzz/fuzz.h"
@@ -111,10 +110,8 @@ static void on_connect(struct evconnlistener *from, evutil_socket_t socket, stru
 
 void fake_dataplane_listen(void)
 {
-	struct sockaddr_un address = {.sun_family = AF_UNIX};
+	struct sockaddr_un address = scratch_socket(DATAPLANE_SOCKET_NAME);
 	(void)signal(SIGPIPE, SIG_IGN);
-	format_into(address.sun_path, sizeof address.sun_path, "%s",
-		    scratch_path(DATAPLANE_SOCKET_NAME).text);
 	listener = evconnlistener_new_bind(fuzzed_node.loop, on_connect, NULL, 0, -1,
 					   (struct sockaddr *)&address, sizeof address);
 	REQUIRE(listener);

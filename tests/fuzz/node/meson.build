@@ -1,6 +1,6 @@
 node_wraps = []
-foreach function : ['disk_submit', 'http_answer_waiting', 'log_info', 'log_warning',
-                    'probes_find_dead', 'randombytes_buf', 'visitors_cut_off']
+foreach function : ['disk_submit', 'evutil_parse_sockaddr_port', 'log_info', 'log_warning',
+                    'probes_find_dead', 'randombytes_buf']
   node_wraps += '-Wl,--wrap=' + function
 endforeach
 

@@ -11,15 +11,18 @@
 #include "control/fleet/lease.h"
 #include "control/fleet/outbox.h"
 #include "control/health.h"
+#include "control/http/server.h"
 #include "control/mirror.h"
 #include "control/moves/drain.h"
 #include "control/replay/replays.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/node/clock.h"
 #include "tests/fuzz/scratch.h"
 
 enum { STEP_MS = STATS_INTERVAL_MS, RESTART_EVERY_MS = 3000, SETTLE_MS_MAX = 30000 };
 
 struct node fuzzed_node;
+bool node_clock_creeps;
 
 static uint64_t now_us = 1000ULL * US_PER_S;
 static uint8_t random_draws;
@@ -34,6 +37,7 @@ int clock_gettime(clockid_t clock, struct timespec *time)
 {
 	if (clock != CLOCK_MONOTONIC && clock != CLOCK_MONOTONIC_COARSE)
 		return (int)syscall(SYS_clock_gettime, clock, time);
+	now_us += node_clock_creeps;
 	*time = (struct timespec){(time_t)(now_us / US_PER_S), (long)(now_us % US_PER_S) * 1000};
 	return 0;
 }
@@ -41,8 +45,8 @@ int clock_gettime(clockid_t clock, struct timespec *time)
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
 void __wrap_randombytes_buf(void *buffer, size_t size);
 bool __wrap_probes_find_dead(struct probes *, const json_t *, bool lease_held, uint64_t asked_ms);
-void __wrap_http_answer_waiting(struct http *http);
-uint64_t __wrap_visitors_cut_off(const struct visitors *visitors);
+__typeof__(evutil_parse_sockaddr_port) __wrap_evutil_parse_sockaddr_port,
+	__real_evutil_parse_sockaddr_port;
 void __wrap_disk_submit(struct disk *disk, struct disk_task *task);
 __attribute__((format(printf, 1, 2))) void __wrap_log_info(const char *format, ...);
 
@@ -60,15 +64,13 @@ bool __wrap_probes_find_dead(struct probes *probes, const json_t *record, bool l
 	return !lease_held;
 }
 
-/* There is no HTTP server. */
-void __wrap_http_answer_waiting(struct http *http)
+/* The first address is the HTTP server's. It listens in the scratch folder, and on no port. */
+int __wrap_evutil_parse_sockaddr_port(const char *text, struct sockaddr *name, int *size)
 {
-	(void)http;
-}
-
-uint64_t __wrap_visitors_cut_off(const struct visitors *visitors)
-{
-	(void)visitors;
+	if (fuzzed_node.http)
+		return __real_evutil_parse_sockaddr_port(text, name, size);
+	*(struct sockaddr_un *)name = scratch_socket(NODE_HTTP_SOCKET);
+	*size = sizeof(struct sockaddr_un);
 	return 0;
 }
 
@@ -113,18 +115,21 @@ void node_run(unsigned ms)
 
 static void start(struct node *node)
 {
-	static const char SETTINGS[] = "[node]\nname = here\nrun_dir = .\ndata_dir = data\n";
+	static const char SETTINGS[] = "[node]\nname = here\nrun_dir = .\ndata_dir = data\n"
+				       "[status]\ntoken_file = token\n";
 	static struct scratch_path path;
 	struct error error;
 
 	path = scratch_write("tickrelay.conf",
 			     (struct bytes){(const uint8_t *)SETTINGS, strlen(SETTINGS)});
+	scratch_write("token", (struct bytes){(const uint8_t *)NODE_TOKEN, strlen(NODE_TOKEN)});
 	REQUIRE(sodium_init() >= 0);
 	REQUIRE(config_load(&node->config, path.text, CONFIG_FOR_CONTROL, &error));
 	keyspace_init(&node->keyspace, node->config.redis.fleet, node->config.node.name);
 	node->keys = (struct fleet_keys){1, {fleet_key_from_secret((uint8_t[KEY_BYTES]){1})}};
 	node->loop = must(event_base_new());
-	REQUIRE(mirror_start(node, &error));
+	node->http = http_new(node, &error);
+	REQUIRE(node->http && mirror_start(node, &error));
 	node->replays = must(replays_new(node, &error));
 	node->outbox = outbox_new(node);
 	node->intake = intake_new(node);

@@ -9,6 +9,9 @@
 #include "tests/fuzz/node/engine.h"
 
 /* node.c */
+#define NODE_HTTP_SOCKET "http.sock"
+#define NODE_TOKEN "0123456789abcdef"
+
 extern struct node fuzzed_node;
 
 /* Around each input. Control lives on, as it does through restarts of the dataplane. */
