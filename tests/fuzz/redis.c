@@ -1,6 +1,6 @@
 /*
- * All that control reads from Redis. An input is tried as the bytes of a connection. Then each of
- * its lines is one of these:
+ * All that control reads from Redis. An input is tried as the bytes of a connection, and as a
+ * Sentinel's. Then each of its lines is one of these:
  *
  *   SCRIPT WORD<tab>WORD...   the next reply of that script, with its records and profiles
  *   letter JSON<tab>BASE64    a letter from another node
@@ -186,6 +186,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	try_stream((struct bytes){data, size});
 	node_begin();
+	fake_sentinel_answer((struct bytes){data, size});
 	for (unsigned lines = 0; lines < LINES_MAX && reader_left(&input); lines++) {
 		const uint8_t *end = memchr(input.at, '\n', reader_left(&input));
 		try_line(end ? read_bytes(&input, (size_t)(end - input.at)) : read_rest(&input),

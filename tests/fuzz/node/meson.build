@@ -1,12 +1,13 @@
 node_wraps = []
-foreach function : ['disk_submit', 'evutil_parse_sockaddr_port', 'log_info', 'log_warning',
-                    'probes_find_dead', 'randombytes_buf']
+foreach function : ['dial_start', 'disk_submit', 'evutil_parse_sockaddr_port', 'log_info',
+                    'log_warning', 'probes_find_dead', 'randombytes_buf']
   node_wraps += '-Wl,--wrap=' + function
 endforeach
 
 whole_node = declare_dependency(
   link_whole: static_library('whole_node',
-                             files('dataplane.c', 'engine.c', 'node.c', 'players.c', 'redis.c'),
+                             files('dataplane.c', 'engine.c', 'node.c', 'players.c', 'redis.c',
+                                   'sentinel.c'),
                              dependencies: [client, control_dependencies]),
   link_args: node_wraps,
   dependencies: [client, control, rooms, scratch_folder])

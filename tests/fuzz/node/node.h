@@ -47,3 +47,8 @@ bool fake_redis_settle(void);
 /* The newest handover that control has posted, and its newest reply to a request; or "". */
 const char *fake_redis_handover(void);
 const char *fake_redis_reply(void);
+
+/* sentinel.c */
+
+/* Control asks for the master, and must learn from these bytes its address or a cause. */
+void fake_sentinel_answer(struct bytes stream);
