@@ -156,6 +156,32 @@ static struct bufferevent *stream_over(struct wire *wire, int socket, struct err
 	return must(bufferevent_socket_new(wire->loop, socket, BEV_OPT_CLOSE_ON_FREE));
 }
 
+/* hiredis makes space for as many elements as an array announces, before any has come. */
+enum { REPLY_ELEMENTS_MAX = 1 << 22 };
+
+#if HIREDIS_MAJOR == 0
+static redisReplyObjectFunctions usual_makers;
+
+static void *make_bounded_array(const redisReadTask *task, int count)
+{
+	return count <= REPLY_ELEMENTS_MAX ? usual_makers.createArray(task, count) : NULL;
+}
+#endif
+
+static redisReader *parser_new(void)
+{
+	redisReader *parser = must(redisReaderCreate());
+#if HIREDIS_MAJOR == 0
+	static redisReplyObjectFunctions makers;
+	makers = usual_makers = *parser->fn;
+	makers.createArray = make_bounded_array;
+	parser->fn = &makers;
+#else
+	parser->maxelements = REPLY_ELEMENTS_MAX;
+#endif
+	return parser;
+}
+
 static void on_dialled(void *context, int socket, const char *cause)
 {
 	struct wire *wire = context;
@@ -173,7 +199,7 @@ static void on_dialled(void *context, int socket, const char *cause)
 		return;
 	}
 	wire->sieve = (struct sieve){0};
-	wire->parser = must(redisReaderCreate());
+	wire->parser = parser_new();
 	bufferevent_setcb(wire->stream, on_readable, NULL, on_stream_event, wire);
 	bufferevent_enable(wire->stream, EV_READ);
 	if (wire->url->tls)
