@@ -3,6 +3,7 @@
 import os
 import re
 import threading
+from collections import namedtuple
 from contextlib import suppress
 from pathlib import Path
 from statistics import median
@@ -10,20 +11,34 @@ from statistics import median
 from .patience import eventually
 
 SAMPLE_S = 2
-# Memory is touched as it is first needed, so a new peak of rooms on one node adds a little.
-GROWTH_KB_MAX = {"dataplane": 1024, "control": 256}
+GROWTH_KB_MAX = 256
 # A shorter run is still warming up as it ends, and so is allowed more.
 SHORT_RUN_S, SHORT_RUN_FACTOR = 15 * 60, 4
+# Only the engine's history is this large. The kernel merges its smaller pools with it.
+POOLS_KB_LEAST = 1024 * 1024
+
+Memory = namedtuple("Memory", "pools_kb other_kb")
 
 
 def name_of(daemon):
     return daemon.log_path.stem
 
 
-def private_kb(daemon):
-    """Without files, and the shared rings and DPDK's own memory, which have a fixed size."""
-    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-    return sum(map(int, re.findall(r"^(?:RssAnon|VmSwap):\s+(\d+)", status, re.M)))
+def private_memory(daemon):
+    """
+    The engine's pools have a fixed size, and become resident a page at a time as rooms land on new
+    ones. So their gauges judge them, in check_holdings(), and not their resident size.
+    """
+    maps = Path(f"/proc/{daemon.process.pid}/smaps").read_text()
+    found = re.findall(r"^Size: +(\d+).*?^Anonymous: +(\d+).*?^Swap: +(\d+)", maps, re.M | re.S)
+    mappings = [(int(size), int(resident) + int(swapped)) for size, resident, swapped in found]
+    return Memory(sum(used for size, used in mappings if size >= POOLS_KB_LEAST),
+                  sum(used for size, used in mappings if size < POOLS_KB_LEAST))
+
+
+def sixths_of(samples):
+    return [round(median(samples[len(samples) * i // 6:len(samples) * (i + 1) // 6]))
+            for i in range(6)]
 
 
 class MemoryWatch:
@@ -39,7 +54,7 @@ class MemoryWatch:
     def _sample(self):
         while not self._stopped.wait(SAMPLE_S):
             for daemon, samples in self.samples.items():
-                samples.append(private_kb(daemon))
+                samples.append(private_memory(daemon))
 
     def __exit__(self, *_):
         self._stopped.set()
@@ -47,15 +62,14 @@ class MemoryWatch:
 
     def check(self, journal, daemon):
         """Of six equal parts of the run, the first two are its warm-up."""
-        samples = self.samples[daemon]
-        sixths = [round(median(samples[len(samples) * i // 6:len(samples) * (i + 1) // 6]))
-                  for i in range(6)]
-        growth = sixths[-1] - sixths[2]
-        journal.state("Private memory in KB: the median of each sixth of the run", name_of(daemon),
-                      f"{' '.join(map(str, sixths))} ({growth:+} after warm-up)")
-        allowed = GROWTH_KB_MAX[name_of(daemon).rpartition("-")[2]]
-        if len(samples) * SAMPLE_S < SHORT_RUN_S:
-            allowed *= SHORT_RUN_FACTOR
+        section = "Private memory in KB: the median of each sixth of the run"
+        pools, other = map(sixths_of, zip(*self.samples[daemon]))
+        journal.state(section, name_of(daemon), other)
+        if any(pools):
+            journal.state(section, f"{name_of(daemon)}, in its pools", pools)
+        is_short = len(self.samples[daemon]) * SAMPLE_S < SHORT_RUN_S
+        growth = other[-1] - other[2]
+        allowed = GROWTH_KB_MAX * (SHORT_RUN_FACTOR if is_short else 1)
         assert growth <= allowed, f"it grew by {growth} KB after warm-up; {allowed} are allowed"
 
 
