@@ -13,6 +13,8 @@ enum {
 	DONOR_US_MAX = 30 * US_PER_S,
 	/* For someone to connect who has what is missing. */
 	DONOR_WAIT_US = 30 * US_PER_S,
+	/* Less than a client waits for its LEAVE to be answered. */
+	LEAVERS_WAIT_US = 2 * US_PER_S,
 	/* Silence, which may be the network's fault, is one strike. A useless block is all. */
 	STRIKES_MAX = 4,
 };
@@ -163,6 +165,22 @@ void backfill_take_evidence(struct room *room, const struct applicant *applicant
 	struct receipt unsent;
 	if (is_summoned(room, applicant))
 		backfill_take_piece(room, &room->seats[room->backfill.donor], piece, &unsent);
+}
+
+bool backfill_detains(struct room *room, const struct seat *seat)
+{
+	struct backfill *backfill = &room->backfill;
+	uint64_t now_us = room->engine->now_us;
+	if (!backfill->active || room->scene || seat->flags & SEAT_SPECTATING ||
+	    seat_detail(room, seat)->backfill_strikes >= STRIKES_MAX)
+		return false;
+	if (!backfill->leavers_wait_until_us) {
+		backfill->leavers_wait_until_us = now_us + LEAVERS_WAIT_US;
+		backfill->awaited = true;
+		backfill->ask_at_us = now_us;
+		room_wake_by(room, now_us);
+	}
+	return now_us < backfill->leavers_wait_until_us;
 }
 
 static bool anyone_might_come(const struct room *room)

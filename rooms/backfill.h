@@ -17,6 +17,7 @@ struct backfill {
 	uint32_t size, turn;
 	uint8_t *block; /* borrowed */
 	uint64_t ask_at_us, give_up_at_us, donor_done_by_us;
+	uint64_t leavers_wait_until_us; /* 0 until one has wanted to go */
 	uint64_t arrived[BIT_WORDS(HISTORY_BLOCK_BYTES_MAX / PIECE_BYTES)];
 };
 
@@ -29,6 +30,9 @@ void backfill_stop(struct room *room);
 void backfill_hurry(struct room *room, const struct applicant *applicant);
 void backfill_take_evidence(struct room *room, const struct applicant *applicant,
 			    const struct piece *piece);
+
+/* Whether a seat that wants to leave must wait a moment, as the history may go with it. */
+bool backfill_detains(struct room *room, const struct seat *seat);
 
 /* From control. */
 void backfill_take_block(struct room *room, const struct history_block *block);

@@ -24,7 +24,8 @@ static bool take_report(struct room *room, struct seat *seat, struct part *item)
 	if (item->kind == REPORT_LEAVE) {
 		/* Its last inputs are logged first, so that none is lost if the room moves just
 		 * now. */
-		if (room->state == ROOM_RUNNING && seat_has_inputs(seat))
+		if ((room->state == ROOM_RUNNING && seat_has_inputs(seat)) ||
+		    backfill_detains(room, seat))
 			return false;
 		seat_leave(room, seat,
 			   room->state == ROOM_CLOSING ? room->end_reason : REASON_QUIT);

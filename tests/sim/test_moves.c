@@ -55,6 +55,23 @@ static void two_crashes_in_a_row_lose_nothing_of_a_long_encrypted_match(void **s
 	assert_int_equal(fleet->match->description.epoch, 3);
 }
 
+static void players_who_quit_just_after_a_crash_leave_their_history_behind(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct fleet *fleet = stage_fleet(world, &settings, 4);
+	world_run(world, SECONDS(60));
+	node_crash(fleet->match->owner);
+	RUN_UNTIL(world, fleet_is_steady(fleet), SECONDS(3));
+	world_run(world, MS(300));
+	assert_true(match_room(fleet->match)->backfill.active);
+	for (unsigned i = 0; i < 4; i++)
+		player_leave(world->players[i]);
+	RUN_UNTIL(world, fleet->match->closed, SECONDS(5));
+	assert_true(fleet_read_replay(fleet));
+	assert_int_equal(fleet->match->entry_counts[ENTRY_LEFT], 4);
+}
+
 static void a_room_survives_a_crash_before_its_start_and_while_paused(void **state)
 {
 	struct world *world = *state;
@@ -231,6 +248,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		SCENARIO(drains_stall_nobody_for_300_ms_and_leave_no_trace_in_the_log),
 		SCENARIO(two_crashes_in_a_row_lose_nothing_of_a_long_encrypted_match),
+		SCENARIO(players_who_quit_just_after_a_crash_leave_their_history_behind),
 		SCENARIO(a_room_survives_a_crash_before_its_start_and_while_paused),
 		SCENARIO(a_room_on_the_last_node_keeps_its_evidence_fresh_and_names_no_standby),
 		SCENARIO(tickets_keep_their_worth_after_a_move),
