@@ -50,6 +50,14 @@ void property_write(const struct property *property, struct writer *values, stru
 	write_bytes(values, value.data, value.size);
 }
 
+bool values_read(struct values *values, const struct schema *schema, struct reader *reader)
+{
+	values->properties = mask_read(schema, reader);
+	for_each_bit (index, values->properties)
+		values->of[index] = property_read(&schema->properties[index], reader);
+	return !reader->failed;
+}
+
 static float read_float(struct reader *reader)
 {
 	float value;

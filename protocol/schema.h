@@ -71,6 +71,14 @@ size_t property_bytes(const struct property *property);
 struct bytes property_read(const struct property *property, struct reader *values);
 void property_write(const struct property *property, struct writer *values, struct bytes value);
 
+/* Some of an entity's values, as an edit or an update gives them. */
+struct values {
+	uint32_t properties;
+	struct bytes of[PROPERTIES_MAX];
+};
+
+bool values_read(struct values *values, const struct schema *schema, struct reader *reader);
+
 /* Element `index` of a numeric value. */
 double property_element(const struct property *property, const uint8_t *value, unsigned index);
 

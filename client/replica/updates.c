@@ -1,19 +1,6 @@
 /* Applying the relay's updates to the copies. */
 #include "client/replica/state.h"
 
-struct values {
-	uint32_t properties;
-	struct bytes of[PROPERTIES_MAX];
-};
-
-static bool read_values(struct values *values, const struct schema *schema, struct reader *body)
-{
-	values->properties = mask_read(schema, body);
-	for_each_bit (index, values->properties)
-		values->of[index] = property_read(&schema->properties[index], body);
-	return !body->failed;
-}
-
 static void apply(tickrelay_client *client, struct copy *copy, const struct values *values,
 		  bool glides)
 {
@@ -40,7 +27,7 @@ static void apply(tickrelay_client *client, struct copy *copy, const struct valu
 static bool take_change(tickrelay_client *client, struct copy *copy, struct reader *body)
 {
 	struct values values;
-	if (!read_values(&values, &client->replica->copies.schema, body))
+	if (!values_read(&values, &client->replica->copies.schema, body))
 		return false;
 	if (copy->exists)
 		apply(client, copy, &values, true);
@@ -53,7 +40,7 @@ static bool take_enter(tickrelay_client *client, struct copy *copy, struct reade
 	uint16_t owner = read_u16(body);
 	uint8_t flags = read_u8(body);
 	struct values values;
-	if (!read_values(&values, &copies->schema, body))
+	if (!values_read(&values, &copies->schema, body))
 		return false;
 	for (unsigned index = 0; index < copies->schema.count; index++) {
 		if (!(values.properties >> index & 1))

@@ -3,14 +3,6 @@
 /* An entity keeps its cell until it is this many cells outside it, so that it does not flap. */
 static const double CELL_MARGIN = 0.125;
 
-bool values_read(struct values *values, const struct schema *schema, struct reader *reader)
-{
-	values->properties = mask_read(schema, reader);
-	for_each_bit (index, values->properties)
-		values->of[index] = property_read(&schema->properties[index], reader);
-	return !reader->failed;
-}
-
 static struct point point_of(const struct schema *schema, const uint8_t *value)
 {
 	const struct property *position = &schema->properties[schema->position];

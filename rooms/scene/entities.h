@@ -7,14 +7,6 @@ struct point {
 	double x, y;
 };
 
-/* Some of an entity's values, as an edit gives them. */
-struct values {
-	uint32_t properties;
-	struct bytes of[PROPERTIES_MAX];
-};
-
-bool values_read(struct values *values, const struct schema *schema, struct reader *reader);
-
 /* False if they hold no position. */
 bool values_position(const struct values *values, const struct schema *schema, struct point *point);
 
