@@ -7,6 +7,7 @@
  *   return                    the newest handover that this node sent comes back to it
  *   knock                     a player asks for the room whose instance is all 01s
  *   wait                      half a second passes
+ *   rest                      control comes to rest, as it does between two inputs
  *   -ERROR                    an error reply
  *   anything else             a request
  */
@@ -137,6 +138,13 @@ static bool try_forging(struct bytes line)
 	return false;
 }
 
+static void rest(bool *alone)
+{
+	node_end();
+	node_begin();
+	*alone = true;
+}
+
 static void try_line(struct bytes line, bool *alone)
 {
 	if (try_forging(line))
@@ -149,6 +157,8 @@ static void try_line(struct bytes line, bool *alone)
 		knock();
 	else if (take_prefix(&line, "wait"))
 		node_run(WAIT_MS);
+	else if (take_prefix(&line, "rest"))
+		rest(alone);
 	else if (take_prefix(&line, "-"))
 		try_error(line);
 	else

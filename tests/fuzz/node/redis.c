@@ -1,6 +1,7 @@
 /* Takes the place of control/fleet/connection.c, and answers as a Redis with one node would. */
 #include <event2/buffer.h>
 
+#include "control/api/job.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/node/node.h"
 
@@ -31,8 +32,25 @@ struct call {
 static STAILQ_HEAD(, call) calls = STAILQ_HEAD_INITIALIZER(calls);
 static struct call blocked_read;
 static struct bytes forged[SCRIPT_COUNT];
-static unsigned scripts_loaded;
+static unsigned scripts_loaded, jobs_under_way;
 static char *handover, *last_reply;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+__typeof__(job_new) __wrap_job_new, __real_job_new;
+__typeof__(job_free) __wrap_job_free, __real_job_free;
+
+struct job *__wrap_job_new(struct node *node, const struct delivery *delivery)
+{
+	jobs_under_way++;
+	return __real_job_new(node, delivery);
+}
+
+void __wrap_job_free(struct job *job)
+{
+	jobs_under_way--;
+	__real_job_free(job);
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 static void answer_oldest(evutil_socket_t unused, short what, void *context)
 {
@@ -156,6 +174,13 @@ void connection_set_up(struct connection *connection, const char **words, redis_
 	answer_soon(replied, context, encoded);
 }
 
+/* Takes `encoded`. */
+static void end_blocked_read(struct evbuffer *encoded)
+{
+	answer_soon(blocked_read.replied, blocked_read.context, encoded);
+	blocked_read.replied = NULL;
+}
+
 /* It is lost if control is not reading. */
 void fake_redis_add_entry(const struct key *stream, struct bytes json)
 {
@@ -167,8 +192,7 @@ void fake_redis_add_entry(const struct key *stream, struct bytes json)
 			    stream->name,
 			    stream == &fuzzed_node.keyspace.letters ? "letter" : "json");
 	add_string(encoded, json.data, json.size);
-	answer_soon(blocked_read.replied, blocked_read.context, encoded);
-	blocked_read.replied = NULL;
+	end_blocked_read(encoded);
 }
 
 void fake_redis_forge(enum script script, struct bytes words)
@@ -179,9 +203,13 @@ void fake_redis_forge(enum script script, struct bytes words)
 bool fake_redis_settle(void)
 {
 	memset(forged, 0, sizeof forged);
+	/* The read times out, since it may be the last of a control that has paused its intake. */
+	if (blocked_read.replied)
+		end_blocked_read(encode_words((struct bytes){0}));
+	node_run(0);
 	keep(&handover, NULL);
 	keep(&last_reply, NULL);
-	return blocked_read.replied && STAILQ_EMPTY(&calls);
+	return blocked_read.replied && STAILQ_EMPTY(&calls) && !jobs_under_way;
 }
 
 const char *fake_redis_handover(void)
