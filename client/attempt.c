@@ -36,7 +36,7 @@ void attempt_end(struct attempt *attempt)
 	free((void *)attempt->evidence.data);
 	attempt->evidence = (struct bytes){0};
 	attempt->summons.wanted = 0;
-	attempt->active = false;
+	attempt->active = attempt->other_version = false;
 }
 
 /* Each address has its own nonce, so an answer tells which of them works. */
@@ -79,6 +79,7 @@ bool attempt_open(struct attempt *attempt, struct bytes datagram, struct reader 
 	if (!attempt->active || !is_signed(attempt, datagram, fields))
 		return false;
 	attempt->sent_unanswered = 0;
+	attempt->other_version = false;
 	if (datagram.data[0] != DATAGRAM_CHALLENGE)
 		return true;
 	read_into(fields, attempt->handshake.join.cookie, COOKIE_BYTES);
@@ -87,6 +88,15 @@ bool attempt_open(struct attempt *attempt, struct bytes datagram, struct reader 
 		attempt->send_at_us = attempt->sent = 0;
 	}
 	return true;
+}
+
+void attempt_take_versions(struct attempt *attempt, struct bytes datagram)
+{
+	uint8_t nonce[NONCE_BYTES];
+	/* The first byte only tells the node's addresses apart. */
+	if (attempt->active && versions_exclude_ours(nonce, datagram) &&
+	    !sodium_memcmp(nonce + 1, attempt->handshake.join.nonce + 1, NONCE_BYTES - 1))
+		attempt->other_version = true;
 }
 
 size_t attempt_write_evidence(struct attempt *attempt, uint8_t *datagram)

@@ -13,6 +13,7 @@ struct attempt {
 	uint64_t send_at_us;
 	uint64_t challenged_us;                /* 0 until then */
 	uint64_t first_refusal_us, refusal_us; /* for having no such room */
+	bool other_version;                    /* said last, and by nobody proven */
 
 	/* The answer to a summons. */
 	struct bytes evidence; /* owned */
@@ -28,6 +29,9 @@ bool attempt_take_turn(struct attempt *attempt, uint64_t now_us);
 /* Whether the datagram answers this attempt. A CHALLENGE is dealt with here. */
 bool attempt_open(struct attempt *attempt, struct bytes datagram, struct reader *fields,
 		  uint64_t now_us);
+
+/* Notes a VERSIONS that answers this attempt. It is unsigned, so the attempt goes on. */
+void attempt_take_versions(struct attempt *attempt, struct bytes datagram);
 
 /* The next piece that was summoned, as a whole datagram; 0 if there is none. */
 size_t attempt_write_evidence(struct attempt *attempt, uint8_t *datagram);

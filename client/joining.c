@@ -141,12 +141,20 @@ static void spend_patience(tickrelay_client *client)
 	}
 }
 
+static enum reason reason_for_giving_up(const tickrelay_client *client)
+{
+	if (client->reason)
+		return client->reason;
+	return client->home.other_version || client->standby.other_version ? REASON_VERSION_MISMATCH
+									   : REASON_UNREACHABLE;
+}
+
 size_t joining_transmit(tickrelay_client *client, uint8_t *datagram, struct address *to)
 {
 	if (client->phase == PHASE_JOINING)
 		spend_patience(client);
 	if (client->phase == PHASE_JOINING && client->now_us >= client->give_up_at_us) {
-		client_close(client, client->reason ? client->reason : REASON_UNREACHABLE);
+		client_close(client, reason_for_giving_up(client));
 		return 0;
 	}
 	if (client->farewells)
@@ -227,6 +235,11 @@ static void take_welcome(tickrelay_client *client, struct attempt *attempt, stru
 
 void joining_receive(tickrelay_client *client, struct bytes datagram)
 {
+	if (datagram.data[0] == DATAGRAM_VERSIONS) {
+		attempt_take_versions(&client->home, datagram);
+		attempt_take_versions(&client->standby, datagram);
+		return;
+	}
 	struct reader fields;
 	struct attempt *attempt = &client->home;
 	if (!attempt_open(attempt, datagram, &fields, client->now_us) &&

@@ -157,8 +157,10 @@ bool checkpoint_read_head(struct checkpoint_head *head, struct bytes checkpoint)
 	return read_head(head, &reader, &version);
 }
 
-bool checkpoint_is_too_new(struct bytes checkpoint)
+bool evidence_is_too_new(struct bytes evidence)
 {
+	struct reader reader = reader_of(evidence.data, evidence.size);
+	struct bytes checkpoint = read_bytes(&reader, read_u32(&reader));
 	return checkpoint.size && checkpoint.data[0] > CHECKPOINT_VERSION;
 }
 

@@ -94,8 +94,8 @@ void checkpoint_seal(struct writer *writer, const struct checkpoint_head *head,
 		     struct bytes body);
 bool checkpoint_read_head(struct checkpoint_head *head, struct bytes checkpoint);
 
-/* Whether it says that it is of a version that only a later release can open. */
-bool checkpoint_is_too_new(struct bytes checkpoint);
+/* Whether the checkpoint in a handover, or in a player's evidence, is of a later version. */
+bool evidence_is_too_new(struct bytes evidence);
 
 /* Its first part. A seat that is sent only this learns the standby, and can back no claim. */
 struct bytes checkpoint_head_alone(struct bytes checkpoint);

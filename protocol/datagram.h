@@ -19,6 +19,7 @@ enum datagram_type {
 	DATAGRAM_REDIRECT,
 	DATAGRAM_SUMMONS,
 	DATAGRAM_EVIDENCE,
+	DATAGRAM_VERSIONS,
 };
 
 enum part_kind {

@@ -59,22 +59,50 @@ size_t join_write(uint8_t *datagram, const struct handshake *handshake)
 	return finish(&writer, handshake);
 }
 
+static bool is_ours(uint8_t version, uint8_t suite)
+{
+	return version == PROTOCOL_VERSION && suite == CRYPTO_SUITE;
+}
+
 enum join_status join_read(struct join *join, struct bytes datagram)
 {
 	struct reader reader = reader_of(datagram.data, datagram.size);
 	read_u8(&reader);
 	uint8_t version = read_u8(&reader), suite = read_u8(&reader);
-	if (!reader.failed && (version != PROTOCOL_VERSION || suite != CRYPTO_SUITE))
-		return JOIN_OTHER_VERSION;
 	join->flags = read_u8(&reader);
 	join->pass = pass_read(&reader);
 	read_into(&reader, join->nonce, NONCE_BYTES);
+	if (!reader.failed && !is_ours(version, suite))
+		return JOIN_OTHER_VERSION;
 	join->session = read_u64(&reader);
 	join->from_frame = read_u32(&reader);
 	read_into(&reader, join->cookie, COOKIE_BYTES);
 	join->fingerprint = read_u64(&reader);
 	join->claim = claim_read(&reader);
 	return reader_left(&reader) < SIGNATURE_BYTES ? JOIN_MALFORMED : JOIN_OK;
+}
+
+size_t versions_write(uint8_t *datagram, const uint8_t nonce[NONCE_BYTES])
+{
+	struct writer writer = begin(datagram, DATAGRAM_VERSIONS);
+	write_bytes(&writer, nonce, NONCE_BYTES);
+	write_u8(&writer, PROTOCOL_VERSION);
+	write_u8(&writer, CRYPTO_SUITE);
+	return writer_size(&writer);
+}
+
+bool versions_exclude_ours(uint8_t nonce[NONCE_BYTES], struct bytes datagram)
+{
+	struct reader reader = reader_of(datagram.data, datagram.size);
+	if (read_u8(&reader) != DATAGRAM_VERSIONS)
+		return false;
+	read_into(&reader, nonce, NONCE_BYTES);
+	do {
+		uint8_t version = read_u8(&reader), suite = read_u8(&reader);
+		if (reader.failed || is_ours(version, suite))
+			return false;
+	} while (reader_left(&reader));
+	return true;
 }
 
 size_t challenge_write(uint8_t *datagram, const struct handshake *handshake,

@@ -1,7 +1,8 @@
 /*
  * The join exchange: JOIN, CHALLENGE, JOIN with the cookie, then WELCOME, REFUSAL or REDIRECT. A
  * node that is taking a room over may first answer SUMMONS, to get EVIDENCE. Each ends in a
- * signature under the seat key that also covers the client's nonce.
+ * signature under the seat key that also covers the client's nonce. Only VERSIONS, the answer to a
+ * JOIN of another version, has none.
  */
 #pragma once
 
@@ -85,6 +86,7 @@ size_t redirect_write(uint8_t *datagram, const struct handshake *handshake, uint
 		      const struct node_addresses *node);
 size_t summons_write(uint8_t *datagram, const struct handshake *handshake,
 		     const struct summons *summons);
+size_t versions_write(uint8_t *datagram, const uint8_t nonce[NONCE_BYTES]);
 
 /* This one needs DATAGRAM_BYTES_MAX. `whole` is the checkpoint's size, it, and a history block. */
 size_t evidence_write(uint8_t *datagram, const struct handshake *handshake, uint32_t record,
@@ -93,7 +95,10 @@ size_t evidence_write(uint8_t *datagram, const struct handshake *handshake, uint
 /* Fills in only the pass and nonce of `join`, and like join_read() checks no signature. */
 bool evidence_read(struct join *join, struct piece *piece, struct bytes datagram);
 
-/* Does not check the signature: the key comes from the pass that it reads. */
+/*
+ * Does not check the signature: the key comes from the pass that it reads. Of another version's
+ * JOIN, only the nonce means anything.
+ */
 enum join_status join_read(struct join *join, struct bytes datagram);
 
 /* Checks the signature, and gives a reader of the fields after the type. */
@@ -102,3 +107,6 @@ bool handshake_open(const struct handshake *handshake, struct bytes datagram,
 
 bool welcome_read(struct welcome *welcome, struct reader *fields);
 bool summons_read(struct summons *summons, struct reader *fields);
+
+/* Whether it is a whole VERSIONS that lacks this build's. Gives the nonce that it echoes. */
+bool versions_exclude_ours(uint8_t nonce[NONCE_BYTES], struct bytes datagram);

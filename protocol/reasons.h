@@ -24,7 +24,8 @@
 	X(REASON_TIME_LIMIT, "time_limit") \
 	X(REASON_UNREACHABLE, "unreachable") \
 	X(REASON_SHUTDOWN, "shutdown") \
-	X(REASON_TOO_SLOW, "too_slow")
+	X(REASON_TOO_SLOW, "too_slow") \
+	X(REASON_VERSION_MISMATCH, "version_mismatch")
 
 #define SEAT_STATES(X) \
 	X(SEAT_FREE, "free") \

@@ -282,15 +282,27 @@ static bool within_join_rates(struct engine *engine, struct room *room, const st
 	       within_rate(engine, &engine->limits.stray_joins_us, JOIN_US);
 }
 
+static void name_our_version(const struct applicant *applicant)
+{
+	struct engine *engine = applicant->engine;
+	engine_drop(engine, DROP_UNKNOWN_VERSION);
+	if (take_turn(engine, &engine->limits.stray_joins_us, JOIN_US))
+		outbox_send(engine, applicant->from,
+			    versions_write(outbox_buffer(engine), applicant->handshake.join.nonce));
+}
+
 void admission_join(struct engine *engine, const struct inbound *datagram)
 {
 	struct bytes bytes = {datagram->data, datagram->size};
 	struct applicant applicant = {.engine = engine, .from = &datagram->from};
 	const struct join *join = &applicant.handshake.join;
 	enum join_status status = join_read(&applicant.handshake.join, bytes);
-	if (status != JOIN_OK) {
-		engine_drop(engine,
-			    status == JOIN_MALFORMED ? DROP_MALFORMED : DROP_UNKNOWN_VERSION);
+	if (status == JOIN_MALFORMED) {
+		engine_drop(engine, DROP_MALFORMED);
+		return;
+	}
+	if (status == JOIN_OTHER_VERSION) {
+		name_our_version(&applicant);
 		return;
 	}
 	struct room *room = room_find(engine, join->pass.instance);

@@ -69,9 +69,8 @@ uint64_t moving_review(struct room *room)
 enum engine_error moving_adopt(struct engine *engine, const struct handover_message *message,
 			       struct bytes evidence, struct room **room)
 {
-	struct reader reader = reader_of(evidence.data, evidence.size);
 	*room = room_find(engine, message->instance);
-	if (checkpoint_is_too_new(read_bytes(&reader, read_u32(&reader))))
+	if (evidence_is_too_new(evidence))
 		return ENGINE_TOO_NEW;
 	if (*room && (*room)->state != ROOM_MOVED && (*room)->run.epoch == message->epoch &&
 	    !(*room)->frozen)

@@ -255,7 +255,7 @@ enum engine_error room_restore(struct engine *engine, const struct evidence *evi
 {
 	struct testimony testimony;
 	if (!examine(engine, evidence, &testimony))
-		return ENGINE_BAD_HANDOVER;
+		return evidence_is_too_new(evidence->bytes) ? ENGINE_TOO_NEW : ENGINE_BAD_HANDOVER;
 	uint32_t epoch = (uint32_t)most(
 		evidence->epoch,
 		most(testimony.end.run.epoch, testimony.head.position.run.epoch) + 1);

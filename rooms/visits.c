@@ -250,6 +250,7 @@ static void adopt(struct engine *engine, struct visit *visit)
 	enum engine_error error = room_restore(engine, &evidence, &room);
 	if (error) {
 		engine->counters->evidence_rejected += error == ENGINE_BAD_HANDOVER;
+		engine->counters->evidence_too_new += error == ENGINE_TOO_NEW;
 		dismiss_first_witness(engine, visit);
 		return;
 	}

@@ -2,12 +2,15 @@
 
 import base64
 import json
+import os
 import socket
 import time
+from contextlib import closing
 
 from compat.releases import Release
 from harness import program, run, wait_until
 from specification import wire
+from specification.tunnel import Tunnel
 
 RELEASE = Release("0.1")
 TOO_NEW = "status 7: "
@@ -50,16 +53,28 @@ def test_settings(tmp_path):
     assert refused.returncode and ":2: format: 2 is from a later release" in refused.stderr
 
 
-def test_requests_joins_handovers_and_redis_s_keys(fleet):
+def test_joins_by_udp_and_through_a_gateway(fleet):
+    node = fleet.add_node("socket", start=False)
+    gateway = fleet.add_gateway(node, start=False)
+    node.start()
+    gateway.start()
+    ticket = wire.read_ticket(fleet.create("m", ["ann"])["ann"])
+    gateway.wait_status(lambda status: status["game_ports"])
+    shortest = bytes([wire.JOIN, 2, 1]) + os.urandom(43)
+    for player in socket.socket(type=socket.SOCK_DGRAM), Tunnel(ticket.gateways[0]):
+        with closing(player):
+            player.connect(ticket.nodes[0])
+            player.settimeout(20)
+            player.send(shortest)
+            assert player.recv(2048) == wire.versions(shortest, (1, 1))
+    wait_until(lambda: node.total("unknown_version") == 2)
+
+
+def test_requests_handovers_and_redis_s_keys(fleet):
     fleet.key_file.write_text(RELEASE.text("fleet.key"))
     node = fleet.add_node("socket")
     refusal = fleet.request("of_version_two", api_version=2)
     assert refusal["message"].startswith("api_version: 2 is from a later release")
-
-    join = bytes.fromhex(RELEASE.text("lockstep.actor.wire").split()[3])
-    with socket.socket(type=socket.SOCK_DGRAM) as player:
-        player.sendto(join[:1] + b"\2" + join[2:], (node.address, node.udp_ports[0]))
-    wait_until(lambda: node.total("unknown_version") == 1)
 
     head, body = RELEASE.json("fleet.json")["letters"][0].split("\n")
     head = json.loads(head) | {"from": "later", "deadline_ms": int(time.time() + 60) * 1000}

@@ -61,6 +61,7 @@ def test_vectors_of_the_join_exchange_and_ping():
     assert (challenge.cookie, refusal.reason) == (GIVEN["cookie"], GIVEN["reason"])
     assert shown(welcome) == {"type": wire.WELCOME, "relay_nonce": GIVEN["relay_nonce"].hex(),
                               **VECTORS["welcome"]}
+    assert wire.versions(DATAGRAMS["join"], (1, 1)) == DATAGRAMS["versions"]
     assert wire.ping(GIVEN["token"]) == DATAGRAMS["ping"]
     pong = wire.read_pong(DATAGRAMS["pong"])
     assert (pong.token, pong.boot_id) == (GIVEN["token"], GIVEN["boot_id"])
@@ -270,12 +271,13 @@ def bad_datagrams(ann, accepted):
         "unknown_version": [flipped(join, 1), flipped(join, 2)],
         "unknown_key": [flipped(join, 4)],
         "malformed": [b"", fresh[:27], join[:-1], wire.ping(1)[:31], fresh.ljust(1201),
-                      bytes([wire.NOTICE]) + fresh[1:]],
+                      bytes([wire.NOTICE]) + fresh[1:], flipped(join, 1)[:45],
+                      wire.versions(join, *[(2, 1)] * 20)],
     }
 
 
 @pytest.mark.parametrize("encrypt", [False, True])
-def test_bad_datagrams_are_counted_and_get_no_answer(fleet, node, client, encrypt):
+def test_bad_datagrams_are_counted_and_get_no_answer_but_versions(fleet, node, client, encrypt):
     ann = client(fleet.create("m", ["ann"], encrypt=encrypt, away_after_ms=60_000)["ann"]).join()
     ann.socket.send(accepted := ann.uplink())
     ann.run_until(lambda: ann.frames)
@@ -288,6 +290,8 @@ def test_bad_datagrams_are_counted_and_get_no_answer(fleet, node, client, encryp
         for datagram in sum(bad.values(), []):
             other.send(datagram)
         other.send(wire.ping(7))
+        for join in bad["unknown_version"]:
+            assert other.recv(2048) == wire.versions(join, (1, 1))
         assert wire.read_pong(other.recv(2048)).token == 7
 
         expected = {reason: len(datagrams) for reason, datagrams in bad.items()}

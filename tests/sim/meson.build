@@ -16,7 +16,8 @@ foreach name : ['chaos', 'fleet_chaos']
        suite: 'sim', timeout: 240)
 endforeach
 
-foreach name : ['moves', 'overload', 'reflection', 'rejoin', 'rooms', 'timing', 'trust', 'witnesses']
+foreach name : ['moves', 'overload', 'reflection', 'rejoin', 'rooms', 'timing', 'trust', 'versions',
+                'witnesses']
   test(name,
        executable('test_' + name, 'test_' + name + '.c', dependencies: stage,
                   link_args: name == 'witnesses' ? ['-Wl,--wrap=record_chain'] : []),

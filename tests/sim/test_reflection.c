@@ -2,6 +2,7 @@
  * No address that has proved nothing gets more bytes than it sent. Each datagram of real clients is
  * also sent from a victim's address, just before the original, as only a forger on the path could.
  */
+#include "protocol/handshake.h"
 #include "tests/sim/stage.h"
 
 enum { STEP_US = 5000 };
@@ -53,19 +54,42 @@ static void run_with_forger(struct world *world, uint64_t duration_us)
 	}
 }
 
-static void only_a_ping_is_answered_without_a_ticket(void **state)
+/* Gives the types of the answers. */
+static uint32_t forge_every_type(struct world *world, uint8_t version)
 {
-	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
 	stage_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
 	watch_victim(world);
-	uint8_t datagram[DATAGRAM_BYTES_MAX + 1] = {0, PROTOCOL_VERSION, CRYPTO_SUITE};
+	uint8_t datagram[DATAGRAM_BYTES_MAX + 1] = {0, version, CRYPTO_SUITE};
 	for (unsigned type = 0; type <= UINT8_MAX; type++) {
 		datagram[0] = (uint8_t)type;
 		for (size_t size = 0; size <= sizeof datagram; size += size < 200 ? 1 : 91)
 			forge(world->nodes, (struct bytes){datagram, size});
 	}
-	assert_int_equal(victim.types, 1U << DATAGRAM_PONG);
+	return victim.types;
+}
+
+static void only_a_ping_is_answered_without_a_ticket(void **state)
+{
+	assert_int_equal(forge_every_type(*state, PROTOCOL_VERSION), 1U << DATAGRAM_PONG);
+}
+
+static void and_a_join_of_another_version(void **state)
+{
+	assert_int_equal(forge_every_type(*state, PROTOCOL_VERSION + 1),
+			 1U << DATAGRAM_PONG | 1U << DATAGRAM_VERSIONS);
+}
+
+static void joins_of_another_version_are_answered_at_a_limited_rate(void **state)
+{
+	enum { JOINS = 100000 };
+	struct world *world = *state;
+	const uint8_t join[HANDSHAKE_BYTES_MAX] = {DATAGRAM_JOIN, PROTOCOL_VERSION + 1};
+	watch_victim(world);
+	for (unsigned i = 0; i < JOINS; i++)
+		forge(world->nodes, (struct bytes){join, sizeof join});
+	assert_int_equal(world->counters.drops[DROP_UNKNOWN_VERSION], JOINS);
+	assert_in_range(world->datagrams_sent, 1, JOINS / 4);
 }
 
 static void joins_history_snapshots_keys_and_closes_go_only_to_the_player(void **state)
@@ -136,6 +160,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		SCENARIO(only_a_ping_is_answered_without_a_ticket),
+		SCENARIO(and_a_join_of_another_version),
+		SCENARIO(joins_of_another_version_are_answered_at_a_limited_rate),
 		SCENARIO(joins_history_snapshots_keys_and_closes_go_only_to_the_player),
 		SCENARIO(a_token_moves_a_seat_only_to_the_address_that_it_was_sent_to),
 		SCENARIO(a_drain_and_a_takeover_reflect_no_more),

@@ -67,6 +67,7 @@ namespace Tickrelay {
 		Unreachable,
 		Shutdown,
 		TooSlow,
+		VersionMismatch,
 	}
 
 	/// <summary>Each names the members of <see cref="Entry"/> that it fills.</summary>

@@ -18,6 +18,7 @@ export interface JoinOptions extends Partial<ClientOptions> {
 
 const EXPLANATIONS: Partial<Record<Reason, string>> = {
   unreachable: "the relay did not answer",
+  version_mismatch: "the relay speaks another version of the protocol: upgrade the older of the two",
   no_such_room: "the room has ended, or never existed",
   ticket_expired: "the ticket has expired",
   ticket_revoked: "the ticket is no longer good, since its seat was given up or taken away",

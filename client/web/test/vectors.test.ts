@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { readTicket } from "tickrelay";
+import { Client, readTicket } from "tickrelay";
 import { Assembly } from "../dist/core/assembly.js";
 import { Evidence } from "../dist/core/evidence.js";
 import { SendQueue } from "../dist/core/send-queue.js";
@@ -65,6 +65,23 @@ test("WELCOME", () => {
     const field = name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase()) as keyof Welcome;
     assert.equal(Number(welcome[field]), value, name);
   }
+});
+
+test("VERSIONS is a hint, which names the cause of a join that times out", () => {
+  const outcome = (...answers: string[]) => {
+    const client = new Client(String(vectors.ticket.text), { random: (size) => nonce.slice(0, size) }, 0);
+    for (const each of answers) client.receive(bytes(each), 0);
+    while (!client.reason) client.transmit(client.deadline());
+    assert.equal(client.now, 10_000);
+    return client.reason;
+  };
+  const ours = String(datagrams.versions);
+  const later = `${ours.slice(0, -4)}0201`;
+  assert.deepEqual([outcome(later), outcome(`${later}0102`)], ["version_mismatch", "version_mismatch"]);
+  for (const ignored of [ours, `${later}0101`, later.slice(0, -2), later.replace("3f", "00")]) {
+    assert.equal(outcome(ignored), "unreachable");
+  }
+  assert.equal(outcome(later, String(datagrams.challenge)), "unreachable");
 });
 
 test("the other answers to a JOIN", () => {

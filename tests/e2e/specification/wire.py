@@ -10,7 +10,7 @@ import nacl.bindings
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
 
 JOIN, CHALLENGE, WELCOME, REFUSAL, UPLINK, FRAMES, NOTICE, PROBE, PING, PONG = range(1, 11)
-REDIRECT, SUMMONS, EVIDENCE = range(11, 14)
+REDIRECT, SUMMONS, EVIDENCE, VERSIONS = range(11, 15)
 INPUTS, REPORTS, PATH, KEY_WANTED, RECEIPT, PIECE, KEY, WAITING, CLOSE = range(1, 10)
 MOVE, CHECKPOINT_HELD, HISTORY_WANTED = range(10, 13)
 NEXT, AT_FRAME = range(2)
@@ -23,7 +23,7 @@ PIECE_BYTES = 1024
 
 REASONS = ("none quit timed_out kicked replaced ticket_expired ticket_revoked no_such_room "
            "history_gone no_such_frame closed everyone_left nobody_joined time_limit unreachable "
-           "shutdown").split()
+           "shutdown too_slow version_mismatch").split()
 
 LINK_HEAD = "packet:I highest:H received:H stamp:H echo:H"
 DOWNLINK_HEAD = f"type:B next_report:B next_input:H {LINK_HEAD} next_frame:H until_seal:H"
@@ -274,6 +274,11 @@ def evidence(checkpoint, block):
 def evidence_datagram(ticket, nonce, record, whole, index):
     return signed(ticket, nonce, pack("B26s16s", EVIDENCE, ticket.seat_pass, nonce)
                   + piece(EVIDENCE_STREAM, record, whole, index))
+
+
+def versions(join, *pairs):
+    """A relay's answer to a JOIN of any version but these, each with its suite."""
+    return bytes([VERSIONS]) + join[30:46] + b"".join(map(bytes, pairs))
 
 
 def ping(token):

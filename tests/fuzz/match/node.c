@@ -107,7 +107,11 @@ static void receive_bogus(struct node *node, struct inbound *datagram)
 	engine_receive(engine, datagram, 1, node->match->now_us);
 	REQUIRE(!memcmp(seats, (void *)engine->seats, sizeof seats));
 	REQUIRE(!memcmp(details, (void *)engine->details, sizeof details));
-	REQUIRE(node->match->down == last_sent || datagram->data[0] == DATAGRAM_PING);
+	struct join join;
+	REQUIRE(node->match->down == last_sent || datagram->data[0] == DATAGRAM_PING ||
+		(datagram->data[0] == DATAGRAM_JOIN &&
+		 join_read(&join, (struct bytes){datagram->data, datagram->size}) ==
+			 JOIN_OTHER_VERSION));
 }
 
 void node_receive(struct node *node, struct packet **packets, unsigned count)

@@ -57,8 +57,13 @@ TEST(a_join_may_be_longer_but_not_shorter_or_of_another_version)
 	for (size_t other = 0; other < size + 10; other++)
 		assert_int_equal(join_read(&join, (struct bytes){datagram, other}),
 				 other < size ? JOIN_MALFORMED : JOIN_OK);
-	assert_int_equal(join_read(&join, BYTES(DATAGRAM_JOIN, 2, 1)), JOIN_OTHER_VERSION);
-	assert_int_equal(join_read(&join, BYTES(DATAGRAM_JOIN, 1, 2)), JOIN_OTHER_VERSION);
+	for (unsigned field = 1; field <= 2; field++) {
+		join_write(datagram, &HANDSHAKE);
+		datagram[field]++;
+		assert_int_equal(join_read(&join, (struct bytes){datagram, 45}), JOIN_MALFORMED);
+		assert_int_equal(join_read(&join, (struct bytes){datagram, 46}),
+				 JOIN_OTHER_VERSION);
+	}
 }
 
 static bool is_welcome(struct welcome welcome, size_t cut)

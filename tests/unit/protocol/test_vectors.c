@@ -105,6 +105,7 @@ TEST(join_exchange)
 	assert_datagram("join_with_cookie", join_write(datagram, &challenged));
 	assert_datagram("welcome", welcome_write(datagram, &handshake, &welcome));
 	assert_datagram("refusal", refusal_write(datagram, &handshake, number(given, "reason")));
+	assert_datagram("versions", versions_write(datagram, handshake.join.nonce));
 }
 
 static struct link_head link_head(void)

@@ -2,7 +2,8 @@
 
 import type { Address } from "../wire/address.js";
 import {
-  type Answer, COOKIE_BYTES, type JoinRequest, NONCE_BYTES, readAnswer, type Summons, writeEvidence, writeJoin,
+  type Answer, COOKIE_BYTES, excludesOurVersion, type JoinRequest, NONCE_BYTES, readAnswer, type Summons,
+  writeEvidence, writeJoin,
 } from "../wire/handshake.js";
 import type { Ticket } from "../wire/ticket.js";
 import { pieceCount, STREAM, type Transfer, writePiece } from "../wire/transfer.js";
@@ -35,6 +36,8 @@ export class Attempt {
   deadline = 0;
   /** Since when the relay has been saying `no_such_room`. */
   lacksRoomSince = Infinity;
+  /** The last answer was VERSIONS. That is unsigned, so the attempt goes on. */
+  hasOtherVersion = false;
   /** The one that was tried or has answered last. */
   route: Route;
   private readonly routes: Route[];
@@ -61,8 +64,10 @@ export class Attempt {
   /** Undefined unless the datagram answers this attempt. */
   read(datagram: Uint8Array): Answer | undefined {
     for (const route of this.routes) {
+      if (excludesOurVersion(route.nonce, datagram)) this.hasOtherVersion = true;
       const answer = readAnswer(this.ticket, route.nonce, datagram);
       if (!answer) continue;
+      this.hasOtherVersion = false;
       const isLateRival = route !== this.route && this.triesLeftOnRoute > TRIES_AN_ADDRESS;
       if (isLateRival && answer.type === "challenge") return undefined;
       this.route = route;

@@ -50,6 +50,7 @@ export class Joining {
 
   /** The best explanation, if the search is given up now. */
   get failure(): Reason {
+    if (this.attempts.some((attempt) => attempt.hasOtherVersion)) return "version_mismatch";
     return this.atNode && this.atNode.lacksRoomSince < Infinity ? "no_such_room" : "unreachable";
   }
 

@@ -10,7 +10,7 @@ export const STAMPS_PER_MS = 4;
 
 export const TYPE = {
   join: 1, challenge: 2, welcome: 3, refusal: 4, uplink: 5, frames: 6, notice: 7, probe: 8, ping: 9, pong: 10,
-  redirect: 11, summons: 12, evidence: 13,
+  redirect: 11, summons: 12, evidence: 13, versions: 14,
 } as const;
 
 export const PART = {

@@ -1,4 +1,4 @@
-/** The signed datagrams of a join. */
+/** The datagrams of a join. All but VERSIONS are signed. */
 
 import { type Address, readNode } from "./address.js";
 import { concat, equal, Malformed, Reader, Writer } from "./bytes.js";
@@ -121,6 +121,17 @@ function readWelcome(body: Reader): Welcome {
   };
   if (welcome.tickHz === 0) throw new Malformed("no tick rate");
   return welcome;
+}
+
+/** Whether it is a VERSIONS that answers a JOIN with this nonce, and lacks this package's version. */
+export function excludesOurVersion(nonce: Uint8Array, datagram: Uint8Array): boolean {
+  const body = new Reader(datagram);
+  if (body.u8() !== TYPE.versions || !equal(body.bytes(NONCE_BYTES), nonce)) return false;
+  do {
+    const [version, suite] = body.bytes(2);
+    if (version === VERSION && suite === SUITE) return false;
+  } while (body.left > 0);
+  return true;
 }
 
 /** Undefined unless it is the relay's answer to a JOIN with this nonce. */
