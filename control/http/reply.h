@@ -6,7 +6,7 @@
 
 #include "control/json.h"
 
-enum { HTTP_UNAUTHORIZED = 401 };
+enum { HTTP_UNAUTHORIZED = 401, HTTP_FORBIDDEN = 403 };
 
 void reply_header(struct evhttp_request *request, const char *name, const char *value);
 

@@ -1,5 +1,6 @@
 #include "control/http/server.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
 #include <event2/listener.h>
 
@@ -22,6 +23,7 @@ typedef void page_server(const struct node *node, struct evhttp_request *request
 struct http {
 	struct node *node;
 	struct token token;
+	bool guarded_by_loopback; /* and by nothing else */
 	struct event *sample_overdue;
 	struct waiting {
 		struct evhttp_request *request;
@@ -81,7 +83,15 @@ static void serve_after_sample(struct http *http, struct evhttp_request *request
 		http_answer_waiting(http);
 }
 
-static void serve_with_token(struct http *http, struct evhttp_request *request, const char *path)
+/* A site can point its own name at 127.0.0.1, and its pages may then read what is served there. */
+static bool may_name_a_site(const char *host)
+{
+	struct in_addr ipv4;
+	return host && *host && *host != '[' && inet_pton(AF_INET, host, &ipv4) != 1 &&
+	       strcasecmp(host, "localhost") != 0;
+}
+
+static void serve_private(struct http *http, struct evhttp_request *request, const char *path)
 {
 	static const char ROOM_PREFIX[] = "/rooms/";
 	struct evkeyvalq *headers = evhttp_request_get_input_headers(request);
@@ -90,6 +100,10 @@ static void serve_with_token(struct http *http, struct evhttp_request *request, 
 		reply_header(request, "WWW-Authenticate", "Bearer realm=\"tickrelay\"");
 		reply_refusal(request, HTTP_UNAUTHORIZED, "unauthorized",
 			      "send \"Authorization: Bearer\" and what [status] token_file holds");
+	} else if (http->guarded_by_loopback && may_name_a_site(evhttp_request_get_host(request))) {
+		reply_refusal(request, HTTP_FORBIDDEN, "unauthorized",
+			      "Host: must be localhost or an IP address; to use another name, set "
+			      "[status] token_file");
 	} else if (strcmp(path, "/status") == 0) {
 		serve_after_sample(http, request, serve_status);
 	} else if (strcmp(path, "/metrics") == 0) {
@@ -130,12 +144,14 @@ static void on_request(struct evhttp_request *request, void *context)
 	} else if (strcmp(path, "/healthz") == 0) {
 		serve_health(http->node, request);
 	} else {
-		serve_with_token(http, request, path);
+		serve_private(http, request, path);
 	}
 }
 
-static bool is_loopback(const char *endpoint)
+static bool is_loopback(const struct address *address)
 {
+	char endpoint[ADDRESS_TEXT_BYTES];
+	address_format(address, endpoint);
 	return strstr(endpoint, "127.") == endpoint || strstr(endpoint, "[::1]") == endpoint;
 }
 
@@ -163,7 +179,7 @@ static bool listen_on(struct evhttp *server, struct event_base *loop, const stru
 				   "cannot listen on %s: %s; stop what does, or choose another",
 				   shown, strerror(errno));
 	log_info("status at http://%s/status, dashboard at http://%s/", shown, shown);
-	if (!is_loopback(shown) && !*config->status.token_file)
+	if (!is_loopback(address) && !*config->status.token_file)
 		log_warning("whoever reaches %s can read the names of rooms and players; "
 			    "set [status] token_file",
 			    shown);
@@ -189,6 +205,7 @@ struct http *http_new(struct node *node, struct error *error)
 	struct http *http = allocate_zeroed(sizeof *http);
 	http->node = node;
 	http->token = token;
+	http->guarded_by_loopback = !*token.text && is_loopback(&node->config.status.listen);
 	http->sample_overdue = must(evtimer_new(node->loop, on_sample_overdue, http));
 	node->visitors = visitors_limit(server, node->loop);
 	evhttp_set_gencb(server, on_request, http);

@@ -22,6 +22,8 @@ def test_a_token_guards_all_but_health_and_the_dashboards_files(fleet):
                   f"Bearer {token[:-1]}x", f"Bearer {token * 20}"]:
         assert node.get("/rooms", headers={"Authorization": wrong})[0] == 401
     assert node.get("/rooms", headers={"Authorization": f"bearer  {token}"})[0] == 200
+    by_name = {"Authorization": f"Bearer {token}", "Host": "relay.example"}
+    assert node.get("/rooms", headers=by_name)[0] == 200
     assert token not in node.get("/status")[1] + node.get("/metrics")[1] + node.control.log()
 
     for command in ["status", "top"]:
@@ -30,6 +32,16 @@ def test_a_token_guards_all_but_health_and_the_dashboards_files(fleet):
     for command in ["status", "top"]:
         refused = fleet.cli(command, check=False)
         assert refused.returncode == 1 and "wants a token; set [status] token_f" in refused.stderr
+
+
+def test_loopback_without_a_token_answers_no_other_sites_name(fleet):
+    node = fleet.add_node("socket")
+    for host in ["localhost", "LOCALHOST:9000", "127.0.0.1", "10.0.0.1:80", "[::1]:8780", "[::1]"]:
+        assert node.get("/rooms", headers={"Host": host})[0] == 200
+    for host in ["site.example", "localhost.site.example:8780", "127.0.0.1.site.example"]:
+        code, body = node.get("/rooms", headers={"Host": host})
+        assert code == 403 and "token_file" in json.loads(body)["message"]
+        assert node.get("/healthz", headers={"Host": host})[0] == 200
 
 
 def test_control_does_not_start_with_a_bad_token_file(fleet):
