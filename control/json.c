@@ -88,7 +88,7 @@ json_int_t number_at(const json_t *object, const char *key)
 
 char *json_into_text(json_t *value)
 {
-	char *text = must(json_dumps(value, JSON_COMPACT | JSON_STYLE));
+	char *text = must(json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY | JSON_STYLE));
 	json_decref(value);
 	return text;
 }

@@ -26,12 +26,18 @@ void reply_send(struct evhttp_request *request, int code, const char *content_ty
 	evhttp_send_reply(request, code, NULL, NULL);
 }
 
+void reply_add_json(struct evhttp_request *request, const char *prefix, json_t *value)
+{
+	char *text = json_into_text(value);
+	evbuffer_add_printf(evhttp_request_get_output_buffer(request), "%s%s", prefix, text);
+	free(text);
+}
+
 void reply_json(struct evhttp_request *request, int code, json_t *body)
 {
-	char *text = json_into_text(body);
-	evbuffer_add_printf(evhttp_request_get_output_buffer(request), "%s\n", text);
-	free(text);
-	reply_send(request, code, "application/json");
+	reply_add_json(request, "", body);
+	evbuffer_add_printf(evhttp_request_get_output_buffer(request), "\n");
+	reply_send(request, code, JSON_CONTENT_TYPE);
 }
 
 void reply_refusal(struct evhttp_request *request, int code, const char *error, const char *message)

@@ -8,10 +8,15 @@
 
 enum { HTTP_UNAUTHORIZED = 401, HTTP_FORBIDDEN = 403 };
 
+#define JSON_CONTENT_TYPE "application/json"
+
 void reply_header(struct evhttp_request *request, const char *name, const char *value);
 
 /* Sends what has been added to the request's output buffer. */
 void reply_send(struct evhttp_request *request, int code, const char *content_type);
+
+/* Adds to the output buffer, and takes `value`. */
+void reply_add_json(struct evhttp_request *request, const char *prefix, json_t *value);
 
 void reply_json(struct evhttp_request *request, int code, json_t *body); /* takes `body` */
 

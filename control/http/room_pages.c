@@ -25,17 +25,21 @@ static unsigned count_matching(const struct rooms *rooms, const char *match)
 	return count;
 }
 
-/* Returns the name that the next page comes after, or NULL if this one is the last. */
-static const char *fill_page(json_t *page, const struct node *node, const char *after,
-			     const char *match, uint32_t limit)
+/*
+ * Returns the name that the next page comes after, or NULL if this one is the last. Each room is
+ * written and freed in turn: a tree for the page would be scattered over a busy node's whole heap.
+ */
+static const char *write_page(struct evhttp_request *request, const struct node *node,
+			      const char *after, const char *match, uint32_t limit)
 {
+	uint32_t count = 0;
 	for (const struct room *room = rooms_find_after(&node->rooms, after); room;
 	     room = rooms_find_after(&node->rooms, room->identity.name)) {
 		if (!matches(room, match))
 			continue;
-		if (json_array_size(page) == limit)
+		if (count == limit)
 			return after;
-		json_array_append_new(page, room_summary_json(node, room));
+		reply_add_json(request, count++ ? "," : "", room_summary_json(node, room));
 		after = room->identity.name;
 	}
 	return NULL;
@@ -55,12 +59,13 @@ static void serve_list(const struct node *node, struct evhttp_request *request,
 		reply_refusal(request, HTTP_BADREQUEST, "invalid_request", error.text);
 		return;
 	}
-	json_t *body = json_object(), *page = json_array();
-	put_number(body, "total", node->rooms.open_count);
-	put_number(body, "matching", count_matching(&node->rooms, match));
-	put_text(body, "next", fill_page(page, node, after ? after : "", match, limit));
-	put(body, "rooms", page);
-	reply_json(request, HTTP_OK, body);
+	struct evbuffer *body = evhttp_request_get_output_buffer(request);
+	evbuffer_add_printf(body, "{\"total\":%u,\"matching\":%u,\"rooms\":[",
+			    node->rooms.open_count, count_matching(&node->rooms, match));
+	const char *next = write_page(request, node, after ? after : "", match, limit);
+	reply_add_json(request, "],\"next\":", next ? json_string(next) : json_null());
+	evbuffer_add_printf(body, "}\n");
+	reply_send(request, HTTP_OK, JSON_CONTENT_TYPE);
 }
 
 /* libevent keeps a request until it is answered, even if its client has gone. */

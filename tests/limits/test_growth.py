@@ -4,6 +4,7 @@
 import json
 import re
 from collections import namedtuple
+from statistics import median
 
 import pytest
 
@@ -12,7 +13,7 @@ from harness import program, replay_files, run
 from harness.usage import cpu_ms, memory_kb
 
 Cost = namedtuple("Cost", "work peak_kb")
-RATIO_MAX = {"instructions": 11, "CPU ms": 30, "memory": 11}
+RATIO_MAX = {"instructions": 11, "CPU ms": 15, "memory": 11}
 POSITIONS = {"properties": [{"name": "position", "type": "f32", "length": 2}]}
 
 
@@ -80,10 +81,12 @@ def test_settings(compare, fleet):
 
 
 def spent(daemons, action, times=1):
-    before = sum(map(cpu_ms, daemons))
-    for _ in range(times):
+    """The median, since the daemons' own timers now and then fall into one of the times."""
+    def once():
+        before = sum(map(cpu_ms, daemons))
         action()
-    return Cost((sum(map(cpu_ms, daemons)) - before) / times,
+        return sum(map(cpu_ms, daemons)) - before
+    return Cost(median(once() for _ in range(times)),
                 sum(memory_kb(daemon, "VmHWM") for daemon in daemons))
 
 
@@ -128,7 +131,7 @@ def test_rooms(compare, fleet):
             "Rooms created on a node": spent(everyone, lambda: open_rooms(fleet, numbers)),
             "Rooms in `list`, all pages": spent(
                 [node.control, fleet.redis_server],
-                lambda: list_all(lambda after: fleet.ask("list", after=after)), 5),
+                lambda: list_all(lambda after: fleet.ask("list", after=after)), 20),
             "Rooms in `/rooms`, all pages": spent([node.control], lambda: list_all(
                 lambda after: json.loads(node.get(f"/rooms?limit=400&after={after or ''}")[1])),
                 20),
