@@ -14,10 +14,11 @@ SAMPLE_S = 2
 GROWTH_KB_MAX = 256
 # A shorter run is still warming up as it ends, and so is allowed more.
 SHORT_RUN_S, SHORT_RUN_FACTOR = 15 * 60, 4
-# Only the engine's history is this large. The kernel merges its smaller pools with it.
-POOLS_KB_LEAST = 1024 * 1024
+MAPPING = re.compile(
+    r"^\S+ rw-p .*?^Size: +(\d+).*?^Anonymous: +(\d+).*?^Swap: +(\d+).*?^VmFlags:(.*?)$",
+    re.M | re.S)
 
-Memory = namedtuple("Memory", "pools_kb other_kb")
+Memory = namedtuple("Memory", "mapped_kb pools_kb other_kb")
 
 
 def name_of(daemon):
@@ -26,14 +27,19 @@ def name_of(daemon):
 
 def private_memory(daemon):
     """
-    The engine's pools have a fixed size, and become resident a page at a time as rooms land on new
-    ones. So their gauges judge them, in check_holdings(), and not their resident size.
+    The engine's pools have a fixed size, but without hugepages they become resident a page at a
+    time. They are mapped without a reserve ("nr"), and check_holdings() judges their use. So are
+    malloc's heaps for threads, whose growth shows in what is mapped.
     """
     maps = Path(f"/proc/{daemon.process.pid}/smaps").read_text()
-    found = re.findall(r"^Size: +(\d+).*?^Anonymous: +(\d+).*?^Swap: +(\d+)", maps, re.M | re.S)
-    mappings = [(int(size), int(resident) + int(swapped)) for size, resident, swapped in found]
-    return Memory(sum(used for size, used in mappings if size >= POOLS_KB_LEAST),
-                  sum(used for size, used in mappings if size < POOLS_KB_LEAST))
+    mapped = pools = other = 0
+    for size, resident, swapped, flags in MAPPING.findall(maps):
+        mapped += int(size)
+        if "nr" in flags.split() and name_of(daemon).endswith("dataplane"):
+            pools += int(resident) + int(swapped)
+        else:
+            other += int(resident) + int(swapped)
+    return Memory(mapped, pools, other)
 
 
 def sixths_of(samples):
@@ -63,12 +69,13 @@ class MemoryWatch:
     def check(self, journal, daemon):
         """Of six equal parts of the run, the first two are its warm-up."""
         section = "Private memory in KB: the median of each sixth of the run"
-        pools, other = map(sixths_of, zip(*self.samples[daemon]))
-        journal.state(section, name_of(daemon), other)
+        mapped, pools, other = map(sixths_of, zip(*self.samples[daemon]))
+        journal.state(section, f"{name_of(daemon)}, mapped", mapped)
+        journal.state(section, f"{name_of(daemon)}, resident", other)
         if any(pools):
-            journal.state(section, f"{name_of(daemon)}, in its pools", pools)
+            journal.state(section, f"{name_of(daemon)}, resident in its pools", pools)
         is_short = len(self.samples[daemon]) * SAMPLE_S < SHORT_RUN_S
-        growth = other[-1] - other[2]
+        growth = max(other[-1] - other[2], mapped[-1] - mapped[2])
         allowed = GROWTH_KB_MAX * (SHORT_RUN_FACTOR if is_short else 1)
         assert growth <= allowed, f"it grew by {growth} KB after warm-up; {allowed} are allowed"
 

@@ -72,22 +72,17 @@ class Traffic:
         since = min(event["unix_ms"] for event in events) / 1000 + PATIENCE_S * trimmed
         unended = {room for room, done in self.played.items() if done > since} - endings.keys()
         assert not unended, f"no closing event for {unended}"
-        failed_over = {event["room"] for event in events if event.get("cause") == "failover"}
         for ending in endings.values():
             if ending["reason"] == "relay_lost":
                 self._note_loss(ending)
             elif ending["replay"]:
-                self._check_replay(ending, ending["room"] in failed_over)
+                self._check_replay(ending)
 
-    def _check_replay(self, ending, failed_over):
-        """Players who all quit just after a failover take the older history with them."""
-        if ending["replay"]["complete"]:
-            self.fleet.cli("replay", "verify", ending["replay"]["path"])
-            self.journal.count("Lockstep", "replays verified")
-        else:
-            assert failed_over and ending["reason"] == "everyone_left", \
-                f"the replay of {ending['room']} is not whole: {ending['replay']}"
-            self.journal.count("Lockstep", "replays that say they lack their start")
+    def _check_replay(self, ending):
+        assert ending["replay"]["complete"], \
+            f"the replay of {ending['room']} is not whole: {ending['replay']}"
+        self.fleet.cli("replay", "verify", ending["replay"]["path"])
+        self.journal.count("Lockstep", "replays verified")
 
     def _note_loss(self, ending):
         """A crash takes with it a room that is closing, or empty. Its players saw no harm."""
