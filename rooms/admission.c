@@ -244,8 +244,7 @@ static void admit(const struct applicant *applicant, struct room *room)
 	struct seat *seat = &room->seats[join->pass.seat];
 	const struct seat_detail *detail = seat_detail(room, seat);
 
-	if (seat->state == SEAT_CONNECTED && seat->flags & SEAT_KEYED &&
-	    !memcmp(join->nonce, detail->client_nonce, NONCE_BYTES))
+	if (seat_is_reachable(seat) && !memcmp(join->nonce, detail->client_nonce, NONCE_BYTES))
 		repeat_welcome(applicant, room, seat);
 	else if (applicant->cookie_us <= detail->cookie_us)
 		applicant_challenge(applicant); /* a replayed join must not displace a newer one */

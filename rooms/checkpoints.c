@@ -230,7 +230,7 @@ static void continue_round(struct room *room)
 			checkpoints->send_at_us = engine->now_us + TURN_GAP_US;
 			return;
 		}
-		if (seat->state == SEAT_CONNECTED && seat->flags & SEAT_KEYED)
+		if (seat_is_reachable(seat))
 			checkpoints->undelivered |= send_pieces(room, seat);
 	}
 	checkpoints->next_seat = 0;

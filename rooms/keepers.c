@@ -2,11 +2,6 @@
 
 #include "rooms/core.h"
 
-static bool is_reachable(const struct seat *seat)
-{
-	return seat->state == SEAT_CONNECTED && seat->flags & SEAT_KEYED;
-}
-
 /* Any lockstep actor may be the only one to have seen the last frame, which must not be lost. */
 bool keepers_must_include(const struct room *room, const struct seat *seat)
 {
@@ -23,7 +18,7 @@ static bool recruit(struct room *room, enum role role)
 	for (unsigned i = 0; i < room->seat_count; i++) {
 		struct seat *seat = &room->seats[(start + i) % room->seat_count];
 		struct seat_detail *detail = seat_detail(room, seat);
-		if (is_reachable(seat) && detail->role == role && !detail->keeper) {
+		if (seat_is_reachable(seat) && detail->role == role && !detail->keeper) {
 			detail->keeper = true;
 			return true;
 		}
@@ -36,8 +31,9 @@ void keepers_choose(struct room *room)
 	unsigned count = 0;
 	for_each_seat (seat, room) {
 		struct seat_detail *detail = seat_detail(room, seat);
-		detail->keeper = is_reachable(seat) && (keepers_must_include(room, seat) ||
-							(detail->keeper && count < KEEPERS_MOST));
+		detail->keeper =
+			seat_is_reachable(seat) && (keepers_must_include(room, seat) ||
+						    (detail->keeper && count < KEEPERS_MOST));
 		count += detail->keeper;
 	}
 	if (room_seats_used(room) <= KEEPERS_MOST)
@@ -53,6 +49,6 @@ unsigned keepers_count(const struct room *room)
 {
 	unsigned count = 0;
 	for_each_seat (seat, room)
-		count += is_reachable(seat) && seat_detail(room, seat)->keeper;
+		count += seat_is_reachable(seat) && seat_detail(room, seat)->keeper;
 	return count;
 }

@@ -110,6 +110,11 @@ static inline bool seat_is_held(const struct seat *seat)
 	return seat->state != SEAT_FREE && seat->state != SEAT_LEFT;
 }
 
+static inline bool seat_is_reachable(const struct seat *seat)
+{
+	return seat->state == SEAT_CONNECTED && seat->flags & SEAT_KEYED;
+}
+
 static inline bool seat_is_live(const struct seat *seat)
 {
 	return seat->state == SEAT_CONNECTED && !(seat->flags & SEAT_BEHIND);

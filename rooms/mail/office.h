@@ -85,11 +85,6 @@ static inline struct mail_in *box_stream(struct box *box, enum channel channel)
 	return channel == CHANNEL_LATEST ? &box->held_latest : &box->end.in[channel];
 }
 
-static inline bool seat_is_reachable(const struct seat *seat)
-{
-	return seat->state == SEAT_CONNECTED && seat->flags & SEAT_KEYED;
-}
-
 /* mail.c. After anything that may have given the box work. */
 void box_schedule(struct room *room, const struct seat *seat);
 void box_owe_receipt(struct room *room, struct box *box, enum channel channel);

@@ -36,8 +36,7 @@ static uint64_t slowness_us(const struct seat *seat)
 
 static bool is_candidate(const struct room *room, const struct seat *seat)
 {
-	return seat->state == SEAT_CONNECTED && seat->flags & SEAT_KEYED &&
-	       seat->number != room->scene->host.seat &&
+	return seat_is_reachable(seat) && seat->number != room->scene->host.seat &&
 	       seat_detail(room, seat)->role == ROLE_PLAYER &&
 	       silence_us(room, seat) < timeout_us(room) / 2 + room->period_us;
 }

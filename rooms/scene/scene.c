@@ -60,7 +60,7 @@ static unsigned serve_seat(struct room *room, struct seat *seat, const struct vi
 	if (seat->state == SEAT_FREE)
 		return 0;
 	guards_flush_reports(room, seat);
-	if (seat->state != SEAT_CONNECTED || !(seat->flags & SEAT_KEYED))
+	if (!seat_is_reachable(seat))
 		return 1;
 	const struct view *view = &member_of(room, seat)->view;
 	renew_credit(room, seat);
