@@ -9,6 +9,10 @@ import { encodeText } from "./text.js";
 export const DIGEST_BYTES = 16;
 export const TAG_BYTES = 8;
 
+// Both libraries make objects of the shape {h, l}, and SipHash's hold doubles. If V8 learns that only after it has
+// optimised BLAKE2b, BLAKE2b can be left forty times slower for good.
+tag(new Uint8Array(16), new Uint8Array(0));
+
 export interface ConnectionKeys {
   upTag: Uint8Array;
   downTag: Uint8Array;
