@@ -15,7 +15,7 @@ test("a frame that never ends is not gathered for ever", () => {
   const assembly = new Assembly(0);
   for (let number = 0; number < 100000; number++) {
     assembly.takeRecord(record(number, false));
-    assert.equal(assembly.nextFrame(), undefined);
+    assert.equal(assembly.nextFrame(0), undefined);
   }
   assert.ok(assembly.next > 512 && assembly.next < 2048);
 });
@@ -23,8 +23,8 @@ test("a frame that never ends is not gathered for ever", () => {
 test("records behind one that is far ahead are not all kept", () => {
   const assembly = new Assembly(0);
   for (let number = 100000; number >= 0; number--) assembly.takeRecord(record(number, true));
-  assert.ok(assembly.nextFrame());
-  assert.equal(assembly.nextFrame(), undefined);
+  assert.ok(assembly.nextFrame(0));
+  assert.equal(assembly.nextFrame(0), undefined);
 });
 
 test("a transfer that is larger than any snapshot is malformed", () => {

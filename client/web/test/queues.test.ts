@@ -74,7 +74,7 @@ test("records beyond a gap are bounded, and the gap can still be filled", () => 
   const [first, ...others] = makeRecords(1500, 1000);
   const assembly = new Assembly(0);
   for (const record of [...others, first]) assembly.takeRecord(record);
-  while (assembly.nextFrame());
+  for (let number = first.frame; assembly.nextFrame(number); number++);
   assert(assembly.next > 1000 && assembly.next < 1100);
 });
 

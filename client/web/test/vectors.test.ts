@@ -124,7 +124,7 @@ for (const [encrypted, suffix] of [[false, ""], [true, "_encrypted"]] as const) 
     for (const record of records.reverse()) assembly.takeRecord(record);
     assert.equal(assembly.lacksKey, encrypted);
     assembly.takeKey(Number(given.label), bytes(derived.record_key));
-    assert.deepEqual(readEntries(assembly.nextFrame()?.entries ?? assert.fail("the frame")), [
+    assert.deepEqual(readEntries(assembly.nextFrame(records[0].frame)?.entries ?? assert.fail("the frame")), [
       { type: "start", seed: bytes("a0a1a2a3a4a5a6a7a8a9aaabacadaeaf"), metadata: bytes("6d61703d37") },
       { type: "seat", seat: 3, role: "authority", name: "ann", metadata: bytes("726564") },
       { type: "joined", seat: 3 },

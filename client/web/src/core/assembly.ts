@@ -53,9 +53,10 @@ export class Assembly {
     this.keys.set(label, key);
   }
 
-  nextFrame(): WholeFrame | undefined {
+  /** Any other frame than `number` holds the log up. */
+  nextFrame(number: number | undefined): WholeFrame | undefined {
     for (let record; !this.lacksKey && (record = this.early.get(this.next));) {
-      if (this.unfinishedBytes > UNFINISHED_BYTES_MAX) return undefined;
+      if (record.frame !== number || this.unfinishedBytes > UNFINISHED_BYTES_MAX) return undefined;
       this.unfinishedBytes = record.endsFrame ? 0 : this.unfinishedBytes + record.bytes.length;
       this.early.delete(this.next++);
       this.earlyBytes -= record.bytes.length;

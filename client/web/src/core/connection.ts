@@ -98,7 +98,7 @@ export class Connection {
   /** Moves whole frames on to the log, while the game keeps up. */
   assemble(now: number): void {
     const { log, outbox, ticket } = this.owner;
-    for (let frame; !log.delivery.isFull && (frame = this.assembly.nextFrame());) {
+    for (let frame; !log.delivery.isFull && (frame = this.assembly.nextFrame(log.position?.frame));) {
       for (const entry of log.takeFrame(frame, this.welcome, Math.min(now, this.clock.arrivalOf(frame.number)))) {
         if (entry.type === "snapshotDonor" && entry.seat === ticket.seat) outbox.donateSnapshot(entry.frame);
       }

@@ -102,7 +102,10 @@ export class Joining {
         case "challenge":
           return undefined;
         case "welcome":
-          return answer.epoch < this.epoch ? undefined : this.admit(attempt, answer, now);
+          if (answer.epoch < this.epoch) return undefined;
+          if (this.log.goesOnWith(answer)) return this.admit(attempt, answer, now);
+          this.follow(answer.epoch, attempt.node, now);
+          return { type: "moved" };
         case "refusal":
           if (answer.reason === "no_such_room" && !this.isRoomGone(attempt, now)) return undefined;
           return { type: "refused", reason: answer.reason };

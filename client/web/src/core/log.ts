@@ -36,6 +36,11 @@ export class Log {
     this.delivery = new Delivery(this.position?.frame ?? 0, playoutMs);
   }
 
+  /** It may not, if frames of the old connection have been taken since the JOIN left. */
+  goesOnWith({ forked, snapshotSize, firstFrame }: Welcome): boolean {
+    return forked || snapshotSize > 0 || (this.position?.frame ?? firstFrame) === firstFrame;
+  }
+
   connect(welcome: Welcome): void {
     if (welcome.forked) {
       this.startOver();

@@ -1,6 +1,6 @@
 /** What a frame holds. Every client gets the same entries in the same frames. */
 
-import { Reader } from "./bytes.js";
+import { Malformed, Reader } from "./bytes.js";
 import { type Reason, reasonOf, type Role, roleOf } from "./names.js";
 import { decodeText } from "./text.js";
 
@@ -64,12 +64,19 @@ function readEntry(kind: number, body: Reader): Entry | undefined {
   }
 }
 
-/** Each entry's bytes have a buffer of their own, so `new DataView(entry.data.buffer)` is right. */
+/**
+ * Up to the first that is cut off, as in the C library. Each entry's bytes have a buffer of their own, so
+ * `new DataView(entry.data.buffer)` is right.
+ */
 export function readEntries(bytes: Uint8Array): Entry[] {
   const entries = [];
-  for (const { kind, body } of new Reader(bytes).parts()) {
-    const entry = readEntry(kind, new Reader(body));
-    if (entry) entries.push(entry);
+  try {
+    for (const { kind, body } of new Reader(bytes).parts()) {
+      const entry = readEntry(kind, new Reader(body));
+      if (entry) entries.push(entry);
+    }
+  } catch (error) {
+    if (!(error instanceof Malformed)) throw error;
   }
   return entries;
 }
