@@ -35,3 +35,7 @@ foreach name, needs : fuzz_targets
     test('fuzz-' + name, program, args: meson.current_source_dir() / 'corpus' / name, suite: 'fuzz')
   endif
 endforeach
+
+# Without libFuzzer, its corpus is among the package's own tests.
+executable('fuzz-typescript', 'typescript.c', dependencies: fuzz_main, include_directories: root_include,
+           c_args: '-DWORKER_PATH="@0@/client/web/build/fuzz/worker.js"'.format(meson.project_source_root()))

@@ -7,7 +7,7 @@ import { test } from "node:test";
 import * as tickrelay from "tickrelay";
 import { Replay } from "tickrelay/replay";
 
-import { digest } from "../dist/wire/crypto.js";
+import { ticketOf } from "./fuzz/files.js";
 import { hex, unhex } from "./session.js";
 
 const FOLDER = new URL("../../../tests/compat/", import.meta.url);
@@ -47,8 +47,7 @@ function play(recording: string): { told: string[]; entities: string[] } {
 }
 
 function ticketWith(ticket: string, change: (binary: Buffer) => Buffer): string {
-  const binary = change(Buffer.from(ticket.slice(3), "base64url").subarray(0, -4));
-  return `tr.${Buffer.concat([binary, digest(binary).subarray(0, 4)]).toString("base64url")}`;
+  return ticketOf(change(Buffer.from(ticket.slice(3), "base64url").subarray(0, -4)));
 }
 
 for (const release of readdirSync(FOLDER).filter((name) => /^\d/.test(name))) {

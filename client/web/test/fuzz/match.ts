@@ -1,0 +1,86 @@
+/**
+ * A client at the mercy of its relay. A step is a wait in units of 20 ms, then a datagram for the forger,
+ * or else 0, one of the game's ACTIONS and its bytes.
+ */
+
+import assert from "node:assert/strict";
+
+import { Client, type RoomEvent, TickrelayError } from "tickrelay";
+
+import { DATAGRAM_MAX } from "../../dist/wire/datagram.js";
+import { Forger, NONCE } from "./forger.js";
+
+const WAIT_UNIT_MS = 20;
+const TURN_MAX = 20_000;
+
+const reload = (client: Client) => client.reload();
+const lastFrame = (client: Client) => Math.max(0, client.stats.nextFrame - 1);
+const someEntity = (client: Client, [index = 0]: Uint8Array) => [...client.entities][index]?.id ?? 1;
+
+const ACTIONS: ((client: Client, data: Uint8Array) => unknown)[] = [
+  (client, data) => client.sendInput(data),
+  (client, data) => client.reportHash(lastFrame(client), data.length),
+  (client, data) => client.offerSnapshot(lastFrame(client), data),
+  (client, data) => client.sendLog(lastFrame(client), data),
+  (client, data) => client.reportResult(data),
+  (client, data) => client.messages.send(1, data),
+  (client, data) => client.messages.send(2, data, { channel: "latest" }),
+  (client, [number = 0]) => client.entities.spawn(client.entities.avatar + number),
+  (client, data) => client.entities.set(someEntity(client, data), { hp: data.length }),
+  (client, data) => client.entities.give(someEntity(client, data), "host"),
+  (client, data) => client.entities.remove(someEntity(client, data)),
+  (client) => [...client.entities].map(({ id, values }) => [client.entities.interpolate(id), { ...values }]),
+  reload,
+  (client) => client.leave(),
+];
+
+class Game {
+  /** Undefined until the relay has said where the log starts, and after `reload()`. */
+  nextFrame: number | undefined;
+  private isClosed = false;
+
+  take(event: RoomEvent): void {
+    assert.ok(!this.isClosed, `${event.type} came after closed`);
+    if (event.type === "closed") this.isClosed = true;
+    if (event.type === "progress") assert.ok(event.progress >= 0 && event.progress <= 1, "progress is out of range");
+    if (event.type === "forked") this.nextFrame = undefined;
+    if (event.type === "snapshot") this.nextFrame = event.frame + 1;
+    if (event.type !== "frame") return;
+    assert.equal(event.number, this.nextFrame ?? event.number, "a frame is out of order");
+    this.nextFrame = event.number + 1;
+  }
+}
+
+function act(client: Client, game: Game, [choice, ...data]: Uint8Array): void {
+  const action = ACTIONS.at(choice);
+  if (action === reload) game.nextFrame = undefined;
+  try {
+    action?.(client, Uint8Array.from(data));
+  } catch (error) {
+    if (!(error instanceof TickrelayError)) throw error;
+  }
+}
+
+function takeTurn(client: Client, game: Game, now: number): void {
+  let count = 0;
+  for (let event; (event = client.nextEvent()); game.take(event)) assert.ok(count++ < TURN_MAX, "events never end");
+  for (let outgoing; (outgoing = client.transmit(now));) {
+    assert.ok(count++ < TURN_MAX, "the client never stops sending");
+    assert.ok(outgoing.datagram.length <= DATAGRAM_MAX && outgoing.to, "a datagram cannot be sent");
+  }
+  assert.ok(client.deadline(false) > now, "the client never sleeps");
+}
+
+export function playMatch(ticket: string, steps: Uint8Array[]): void {
+  let now = 1000;
+  const client = new Client(ticket, { random: (size) => NONCE.slice(0, size) }, now);
+  const [forger, game] = [new Forger(client.ticket.seatKey), new Game()];
+  takeTurn(client, game, now);
+  for (const step of steps.filter(({ length }) => length > 2)) {
+    now += step[0] * WAIT_UNIT_MS;
+    client.advance(now);
+    if (step[1] === 0) act(client, game, step.subarray(2));
+    else client.receive(forger.seal(step.subarray(1), client.welcome), now);
+    takeTurn(client, game, now);
+  }
+}
