@@ -20,7 +20,7 @@ static void run_file(int folder, const char *name)
 		err(1, "%s", name);
 	close(file);
 
-	fprintf(stderr, "%s\n", name);
+	dprintf(STDERR_FILENO, "%s\n", name);
 	LLVMFuzzerTestOneInput(data, status.st_size);
 	free(data);
 }

@@ -5,6 +5,8 @@ replay_commands = declare_dependency(
                  '../../control/cli/replay.c'))
 web_visitors = declare_dependency(sources: files('visitors/page.c', 'visitors/websocket.c'),
                                   link_args: '-Wl,--wrap=sendto')
+made_up_host = declare_dependency(
+  link_args: '-Wl,--wrap=exit,--wrap=getifaddrs,--wrap=if_nametoindex,--wrap=recv,--wrap=send')
 subdir('match')
 subdir('node')
 
@@ -15,6 +17,8 @@ fuzz_targets = {
   'players': [scripted_match],
   'client': [scripted_match],
   'messages': [whole_node],
+  'framing': [dataplane],
+  'host': [nic, scratch_folder, made_up_host],
   'redis': [whole_node],
   'replay': [control, replay_commands, scratch_folder],
   'settings': [control, nic, scratch_folder],

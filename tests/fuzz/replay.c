@@ -87,16 +87,9 @@ static int run(command *subcommand, char *path)
 
 static void try_commands(char *path, bool complete)
 {
-	static FILE *nowhere;
-	FILE *out = stdout, *errors = stderr;
-	if (!nowhere)
-		REQUIRE((nowhere = fopen("/dev/null", "we")));
-
-	stdout = stderr = nowhere;
+	fuzz_hush();
 	run(replay_info, path);
 	int verified = run(replay_verify, path), exported = run(replay_export, path);
-	stdout = out;
-	stderr = errors;
 	REQUIRE(verified == exported && (complete || verified != EXIT_SUCCESS));
 }
 
