@@ -5,11 +5,13 @@ import json
 import re
 from collections import namedtuple
 from statistics import median
+from subprocess import PIPE, Popen
 
 import pytest
 
 from conftest import fleet, private_network  # noqa: F401
-from harness import program, replay_files, run
+from harness import program, replay_files, run, wait_until
+from harness.processes import ROOT
 from harness.usage import cpu_ms, memory_kb
 
 Cost = namedtuple("Cost", "work peak_kb")
@@ -68,6 +70,28 @@ def test_replays(compare, tmp_path, verb, frames):
 def test_replays_in_typescript(compare, tmp_path):
     compare("Frames of a replay in TypeScript", 27000, "CPU ms", *[
         timed(*replay_files.TYPESCRIPT_READER, path) for path in replays(tmp_path, 27000)])
+
+
+@pytest.mark.parametrize("job, name, size, settings", [
+    ("A snapshot's bytes", "snapshot", 400000,
+     {"snapshot_kb": 4096, "snapshot_interval_ms": 5000, "start_timeout_ms": 0}),
+    ("The bytes of 50 reliable messages", "messages", 6400, {"mail_bytes_per_s": 1 << 24}),
+    ("Entities", "entities", 1600,
+     {"mode": "state", "schema": POSITIONS, "entities": 16384, "entities_per_seat": 16384,
+      "input_bytes_per_s": 1 << 20, "view_bytes_per_s": 1 << 20})])
+def test_the_client_in_typescript(compare, fleet, job, name, size, settings):
+    fleet.add_node("socket")
+
+    def cost(each):
+        room = f"m{each}"
+        tickets = fleet.create(room, list("abc"), **settings)
+        command = ["timeout", "60", "node", ROOT / "client/web/build/growth.js", name, str(each)]
+        with Popen([*command, *tickets.values()], stdin=PIPE, stdout=PIPE, text=True) as clients:
+            if name == "snapshot":
+                wait_until(lambda: fleet.ask("get", room=room)["snapshot_frame"], "a snapshot")
+            work, peak_kb = clients.communicate("go\n")[0].split()
+        return Cost(float(work), int(peak_kb))
+    compare(f"{job}, in TypeScript", size, "CPU ms", cost(size), cost(10 * size))
 
 
 def test_settings(compare, fleet):
