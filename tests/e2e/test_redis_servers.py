@@ -246,3 +246,18 @@ def test_a_cluster_moves_the_fleets_slot_under_load(fleet):
     assert [server.client.acl_log() for server in cluster.servers] == [[], []]
     assert_refused(fleet, nodes[0], "take the database's number off",
                    url=f"redis://{LOGIN}@127.0.0.1:7001/1")
+
+
+def test_a_clusters_master_crashes(fleet):
+    cluster = Cluster(fleet)
+    replica = cluster.add_replica(fleet)
+    node = add_node(fleet, url=f"redis://{LOGIN}@127.0.0.1:7001,127.0.0.1:7002")
+    fleet.redis = cluster.owner.client
+    with unbroken_match(fleet):
+        cluster.owner.daemon.kill()
+        node.wait_status(lambda status: status["state"] == "no_redis")
+        # Two masters cannot outvote a dead one.
+        replica.ask("CLUSTER", "FAILOVER", "TAKEOVER")
+        fleet.redis = replica.client
+        node.wait_ready()
+        assert "running" in fleet.cli("room", "show", "match").stdout

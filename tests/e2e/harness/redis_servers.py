@@ -87,6 +87,17 @@ class Cluster:
                        all(known in server.ask("CLUSTER", "NODES") for known in self.ids.values()),
                        "the cluster")
 
+    def add_replica(self, fleet):
+        """Of `owner`. Returns once it has all the data, and `other` knows of it."""
+        replica = guarded(fleet, 7003, "cluster-enabled yes")
+        for server in self.servers:
+            replica.ask("CLUSTER", "MEET", "127.0.0.1", server.port)
+        wait_until(lambda: self.ids[self.owner] in replica.ask("CLUSTER", "NODES"), "the owner")
+        replica.ask("CLUSTER", "REPLICATE", self.ids[self.owner])
+        wait_until(lambda: replica.client.info()["master_link_status"] == "up" and
+                   " slave " in self.other.ask("CLUSTER", "NODES"), "the replica")
+        return replica
+
     def begin_move(self):
         self.other.ask("CLUSTER", "SETSLOT", self.slot, "IMPORTING", self.ids[self.owner])
         self.owner.ask("CLUSTER", "SETSLOT", self.slot, "MIGRATING", self.ids[self.other])
