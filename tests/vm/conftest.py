@@ -13,12 +13,13 @@ from harness import ROOT, network
 
 
 class Guide:
-    """The commands of docs/operating.md, by heading."""
+    """The commands of a page of the manual, by heading."""
 
-    def __init__(self, guest):
+    def __init__(self, guest, page):
         self.guest = guest
+        self.text = (ROOT / "docs" / page).read_text()
         self.commands = {}
-        for section in re.split(r"^## ", (ROOT / "docs/operating.md").read_text(), flags=re.M):
+        for section in re.split(r"^## ", self.text, flags=re.M):
             for block in re.findall(r"^```sh\n(.*?)^```", section, re.M | re.S):
                 self.commands.setdefault(section.splitlines()[0], []).extend(block.splitlines())
         self.unread = set(self.commands)
@@ -53,7 +54,12 @@ def guest():
 
 @pytest.fixture(scope="session")
 def guide(guest):
-    return Guide(guest)
+    return Guide(guest, "operating.md")
+
+
+@pytest.fixture
+def gateway_guide(guest):
+    return Guide(guest, "gateway.md")
 
 
 @pytest.fixture(autouse=True)

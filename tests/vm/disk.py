@@ -21,14 +21,14 @@ def write(path, text):
 
 
 def fill_mirror(bare_root, package, mirror):
-    """With all that the package and Redis depend on, and nothing that they only recommend."""
+    """With all that the package, Redis and curl depend on, and nothing that they only recommend."""
     archives = bare_root.with_name(f"{bare_root.name}-archives")
     (archives / "partial").mkdir(parents=True, exist_ok=True)
     apt = ["apt-get", "--yes", "-o", f"Dir={bare_root}", "-o", f"Dir::Cache::Archives={archives}",
            "-o", f"Dir::State::status={bare_root}/var/lib/dpkg/status"]
     run(*apt, "update", timeout=SLOW_S)
     run(*apt, "install", "--download-only", "--no-install-recommends", package, "redis-server",
-        timeout=SLOW_S)
+        "curl", timeout=SLOW_S)
     mirror.mkdir(parents=True)
     for archive in archives.glob("*.deb"):
         shutil.copy(archive, mirror / archive.name.replace("%3a", "-"))

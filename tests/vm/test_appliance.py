@@ -1,13 +1,18 @@
 """A relay's life, from the package to the purge. Each test starts where the last one ended."""
 
 import json
+import re
+from contextlib import closing
 
 from harness import run
+from harness.redis_servers import certificate
+from specification.tunnel import Tunnel
 
 MANAGEMENT, E1000E, VIRTIO = "0000:00:02.0", "0000:00:03.0", "0000:00:04.0"
 HOST_ADDRESS, RELAY_ADDRESS = "203.0.113.2", "203.0.113.10"
 DATAPLANE, CONTROL = "tickrelay-dataplane", "tickrelay-control"
-KEPT = "sha256sum /etc/tickrelay/* $(find /var/lib/tickrelay -type f)"
+PING, PONG = b"\x09my token".ljust(32), b"\x0amy token"
+KEPT = "sha256sum $(find /etc/tickrelay /var/lib/tickrelay -type f)"
 
 
 def answers_ping(address):
@@ -96,6 +101,27 @@ def test_the_daemons_have_no_privileges(guest):
         facts = guest.run(f"grep -E '^(CapEff|CapBnd|NoNewPrivs|Seccomp):' /proc/{process}/status")
         assert [int(word, 16) for word in facts.split()[1::2]] == [0, 0, 1, 2]
         guest.run(f"systemd-analyze security --threshold 25 {unit} >/dev/null")
+
+
+def test_the_gateway_serves_from_its_sandbox(guest, gateway_guide, tmp_path):
+    authority = certificate(tmp_path, "authority")
+    files = certificate(tmp_path, "gateway", f"IP:{HOST_ADDRESS}", authority)
+    for name, path in zip(["fullchain.pem", "privkey.pem"], files):
+        guest.run(f"echo '{path.read_text()}' >{name}")
+    settings = re.search(r"^```ini\n(.*?)^```", gateway_guide.text, re.M | re.S)[1]
+    guest.run("apt-get install -y --no-install-recommends curl; cd /etc/tickrelay;"
+              f"cp -p tickrelay.conf /run/plain.conf; echo '{settings}' >>tickrelay.conf")
+    gateway_guide.follow("Setting it up")
+    guest.wait(lambda: guest.attempt("curl --fail 127.0.0.1:8781/healthz")[0] == 0, "the gateway")
+
+    with closing(Tunnel(f"wss://{HOST_ADDRESS}:443", authority[0])) as tunnel:
+        guest.run("systemctl reload tickrelay-gateway")
+        tunnel.connect((RELAY_ADDRESS, 7700))
+        tunnel.send(PING)
+        assert tunnel.recv().startswith(PONG)
+    assert guest.attempt("runuser -u tickrelay-gateway cat /etc/tickrelay/fleet.key")[0] != 0
+    guest.run("systemctl disable --now tickrelay-gateway;"
+              "cp -p /run/plain.conf /etc/tickrelay/tickrelay.conf")
 
 
 def test_apply_again_changes_nothing(guest):
