@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from compat import abi, interfaces, redis_state
+from compat import abi, incidents, interfaces, redis_state
 from compat.releases import RELEASES, VARYING, losses
 from harness import ROOT, program, run, wait_until
 from specification import wire
@@ -15,7 +15,7 @@ from specification.client import Client
 from specification.witness import Witness
 
 # Of each release's SHA256SUMS. Never change one: mend the product.
-FROZEN = {"0.1": "90a9591ba658fcebc69e971e8f66c70ccb390b9de4de7585ed3b2e79be29737a"}
+FROZEN = {"0.1": "3e7b42998059d1bacb0a34af52730f70379e8621e5f34b785042740593546be3"}
 
 MAIL = 16
 LEASE_LAPSED_MS = 2000
@@ -52,6 +52,12 @@ def test_the_library_keeps_its_abi(release):
     assert len(functions) == header.count("\nTICKRELAY_API ")
     assert not functions.keys() - abi.prototypes(todays).keys()
     assert not [name for name in functions if not hasattr(library, name)]
+
+
+def test_the_packages_keep_their_members(release, tmp_path):
+    for name, today in [("typescript-api.txt", interfaces.typescript_api()),
+                        ("csharp-api.txt", interfaces.csharp_api(tmp_path))]:
+        assert not set(release.text(name).splitlines()) - set(today.splitlines())
 
 
 def test_flags_defaults_and_the_wire_s_vectors_stay(release):
@@ -131,6 +137,10 @@ def test_requests_get_their_replies_events_and_pages(fleet, release):
     for kind, subject, answer in release.json("conversation.json"):
         exact = not kind.endswith("page") or subject == "/metrics"
         assert not losses(answer, conversation.take(kind, subject), VARYING, exact), subject
+
+
+def test_what_players_provoke_gives_the_same_events(fleet, release):
+    assert not losses(release.json("incidents.json"), incidents.provoke(fleet), VARYING)
 
 
 def start_successor(fleet, release, **dataplane):

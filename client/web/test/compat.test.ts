@@ -56,10 +56,6 @@ for (const release of readdirSync(FOLDER).filter((name) => /^\d/.test(name))) {
   const frames = linesOf(text("lockstep.told.txt"), /^(frame|input) /);
   const [ticket] = text("lockstep.listener.wire").split("\n");
 
-  test(`all that ${release} exported is there`, () => {
-    assert.deepEqual(linesOf(text("exports.txt"), /./).filter((name) => !(name in tickrelay)), []);
-  });
-
   test(`a relay of ${release} is understood`, () => {
     assert.deepEqual(play(text("lockstep.listener.wire")).told, frames);
     const { told, entities } = play(text("state.listener.wire"));

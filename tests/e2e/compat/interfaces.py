@@ -4,7 +4,7 @@ import json
 import re
 from collections import defaultdict
 
-from harness import program, run
+from harness import ROOT, program, run
 
 PROGRAMS = ["tickrelay", "tickrelay-control", "tickrelay-dataplane", "tickrelay-gateway",
             "tickrelay-nic"]
@@ -31,6 +31,17 @@ def defaults():
     sections = re.findall(r"^  \[(\w+)\]\n((?:    .*\n)+)", _help("tickrelay-control"), re.M)
     return {section: dict(re.findall(r"^    (\w+) .*?(?:\(default: (\S+)\))?$", rows, re.M))
             for section, rows in sections}
+
+
+def typescript_api():
+    return run("node", ROOT / "tests/compat/list-api.mjs").stdout
+
+
+def csharp_api(folder):
+    lister = folder / "ListApi.exe"
+    run("mcs", "-langversion:7.2", "-unsafe", f"-out:{lister}", ROOT / "tests/compat/ListApi.cs",
+        *ROOT.glob("client/csharp/Runtime/**/*.cs"))
+    return run("mono", lister).stdout
 
 
 def metrics(text):

@@ -98,18 +98,22 @@ export class Client implements Session {
     return this.ticket.seat;
   }
 
+  /** @internal */
   get welcome(): Welcome | undefined {
     return this.latest?.welcome;
   }
 
+  /** @internal */
   get link(): Link | undefined {
     return this.connection?.link;
   }
 
+  /** @internal */
   get inputs(): SendQueue {
     return this.outbox.inputs;
   }
 
+  /** @internal */
   get reports(): SendQueue {
     return this.outbox.reports;
   }
@@ -183,6 +187,7 @@ export class Client implements Session {
     return { type: "closed", reason: this.reason };
   }
 
+  /** @internal */
   checkMaySend(): void {
     if (this.joined.welcome.role === "spectator") throw new TickrelayError("not_allowed", "a spectator cannot send");
     if (this.isOver) throw new TickrelayError("not_joined", "the room is closed, or is being left");
@@ -261,6 +266,7 @@ export class Client implements Session {
     return this.latest;
   }
 
+  /** @internal */
   get isOver(): boolean {
     return this.isLeaving || this.reason !== undefined;
   }
