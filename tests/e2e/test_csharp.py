@@ -5,7 +5,7 @@ import os
 import pytest
 
 from harness import ROOT, run, wait_until
-from test_library_phones import RELAY, Phone
+from harness.phone import RELAY, Phone
 
 PACKAGE = ROOT / "client/csharp"
 SCHEMA = {"spawn": "everyone", "properties": [
