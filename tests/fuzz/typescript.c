@@ -1,6 +1,6 @@
 /*
- * The TypeScript client. Each input goes to client/web/test/fuzz/ in Node.js, which answers with the
- * blocks that V8 has run, and ends if an invariant is broken.
+ * The TypeScript client. Each input goes to client/web/test/fuzz/ in Node.js, which answers with
+ * the blocks that V8 has run, and ends if an invariant is broken.
  */
 #include <errno.h>
 #include <spawn.h>

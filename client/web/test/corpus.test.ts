@@ -9,5 +9,5 @@ import { fuzz } from "./fuzz/target.js";
 const FOLDER = new URL("../../../tests/fuzz/corpus/typescript/", import.meta.url);
 
 for (const name of readdirSync(FOLDER)) {
-  test(`the fuzzed input ${name} breaks nothing`, () => assert.doesNotReject(fuzz(readFileSync(new URL(name, FOLDER)))));
+  test(`the input ${name} breaks nothing`, () => assert.doesNotReject(fuzz(readFileSync(new URL(name, FOLDER)))));
 }

@@ -47,7 +47,8 @@ function blockOf(step: Uint8Array): Uint8Array {
 }
 
 export async function tryReplay(steps: Uint8Array[]): Promise<void> {
-  const replay = await Replay.open(concat(Buffer.from("TRREPLAY\x01\0\0\0"), ...steps.map(blockOf))).catch(allowRefusal);
+  const file = concat(Buffer.from("TRREPLAY\x01\0\0\0"), ...steps.map(blockOf));
+  const replay = await Replay.open(file).catch(allowRefusal);
   if (!replay) return;
   const numbers = Array.from(replay.frames(), ({ number }) => number);
   assert.ok(numbers.every((number, i) => i === 0 || number > numbers[i - 1]), "frames are out of order");

@@ -63,7 +63,10 @@ function act(client: Client, game: Game, [choice, ...data]: Uint8Array): void {
 
 function takeTurn(client: Client, game: Game, now: number): void {
   let count = 0;
-  for (let event; (event = client.nextEvent()); game.take(event)) assert.ok(count++ < TURN_MAX, "events never end");
+  for (let event; (event = client.nextEvent());) {
+    assert.ok(count++ < TURN_MAX, "events never end");
+    game.take(event);
+  }
   for (let outgoing; (outgoing = client.transmit(now));) {
     assert.ok(count++ < TURN_MAX, "the client never stops sending");
     assert.ok(outgoing.datagram.length <= DATAGRAM_MAX && outgoing.to, "a datagram cannot be sent");
