@@ -7,7 +7,7 @@
 
 enum { PCI_CLASS_NETWORK = 0x02 };
 
-bool is_network_port(const char *address)
+static bool is_network_port(const char *address)
 {
 	return host_number(0, PCI_DEVICE "/class", address) >> 16 == PCI_CLASS_NETWORK;
 }
@@ -102,7 +102,7 @@ bool port_stays_on_kernel(const struct port *port)
 	return driver ? driver->stays_on_kernel : strncmp(port->ids.chars, "15b3:", 5) == 0;
 }
 
-bool ports_add(struct ports *ports, const char *name, struct error *error)
+static bool ports_add(struct ports *ports, const char *name, struct error *error)
 {
 	if (ports->count == PORTS_MAX)
 		return fail(error, "%s: more than %d ports; choose another slot", name, PORTS_MAX);

@@ -22,14 +22,11 @@ struct ports {
 	struct port list[PORTS_MAX];
 };
 
-bool is_network_port(const char *address);
-
 /* `name` is a PCI address or an interface. */
 bool port_find(struct port *port, const char *name, struct error *error);
 
 bool port_stays_on_kernel(const struct port *port);
 
-bool ports_add(struct ports *ports, const char *name, struct error *error);
 bool ports_include(const struct ports *ports, const char *address);
 
 /* The ports that `device` names: none unless it is on PCI. */

@@ -37,7 +37,7 @@ bool redis_check_url(const struct config *config, struct error *error)
 	return tls_check(config, error);
 }
 
-bool redis_is_up(const struct redis *redis)
+static bool redis_is_up(const struct redis *redis)
 {
 	return redis->loaded == SCRIPT_COUNT;
 }

@@ -19,8 +19,6 @@ bool redis_check_url(const struct config *config, struct error *error);
 struct redis *redis_new(struct event_base *loop, const struct config *config,
 			const struct keyspace *keyspace, redis_changed *changed, void *context);
 
-bool redis_is_up(const struct redis *redis);
-
 /* Why the last session ended. */
 const char *redis_problem(const struct redis *redis);
 

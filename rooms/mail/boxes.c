@@ -51,7 +51,7 @@ static uint32_t new_edition(struct room *room)
 	return edition | 1;
 }
 
-void box_connect(struct room *room, const struct seat *seat)
+static void box_connect(struct room *room, const struct seat *seat)
 {
 	struct box *box = box_of(room, seat);
 	queue_clear(&box->end.latest, &room->mail->letters);

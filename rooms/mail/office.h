@@ -67,7 +67,6 @@ struct mail {
 /* boxes.c. Both give NULL if there is no memory. */
 struct mail *mail_open(struct room *room);
 struct box *box_open(struct room *room, const struct seat *seat);
-void box_connect(struct room *room, const struct seat *seat);
 
 /*
  * Ends the seat's connection, as an edition lasts for a whole one, and drops the letters for it.
