@@ -103,6 +103,15 @@ def test_the_daemons_have_no_privileges(guest):
         guest.run(f"systemd-analyze security --threshold 25 {unit} >/dev/null")
 
 
+def test_a_reload_reads_the_keys_again(guest):
+    for unit in (DATAPLANE, CONTROL):
+        def lines_on_keys():
+            return guest.run(f"journalctl --boot --unit {unit} --output cat").count("keys")
+        before = lines_on_keys()
+        guest.run(f"systemctl reload {unit}")
+        guest.wait(lambda: lines_on_keys() > before, "the reload")
+
+
 def test_the_gateway_serves_from_its_sandbox(guest, gateway_guide, tmp_path):
     authority = certificate(tmp_path, "authority")
     files = certificate(tmp_path, "gateway", f"IP:{HOST_ADDRESS}", authority)
