@@ -83,12 +83,19 @@ static void serve_after_sample(struct http *http, struct evhttp_request *request
 		http_answer_waiting(http);
 }
 
-/* A site can point its own name at 127.0.0.1, and its pages may then read what is served there. */
-static bool may_name_a_site(const char *host)
+/*
+ * A site can point its own name at 127.0.0.1, and its pages may then read what is served there.
+ * evhttp_request_get_host() would prefer a host in the path, which the page chooses.
+ */
+static bool may_name_a_site(const struct evkeyvalq *headers)
 {
+	const char *host = evhttp_find_header(headers, "Host");
+	if (!host || !*host || *host == '[')
+		return false;
+	char name[INET_ADDRSTRLEN + 1];
 	struct in_addr ipv4;
-	return host && *host && *host != '[' && inet_pton(AF_INET, host, &ipv4) != 1 &&
-	       strcasecmp(host, "localhost") != 0;
+	snprintf(name, sizeof name, "%.*s", (int)strcspn(host, ":"), host);
+	return inet_pton(AF_INET, name, &ipv4) != 1 && strcasecmp(name, "localhost") != 0;
 }
 
 static void serve_private(struct http *http, struct evhttp_request *request, const char *path)
@@ -100,7 +107,7 @@ static void serve_private(struct http *http, struct evhttp_request *request, con
 		reply_header(request, "WWW-Authenticate", "Bearer realm=\"tickrelay\"");
 		reply_refusal(request, HTTP_UNAUTHORIZED, "unauthorized",
 			      "send \"Authorization: Bearer\" and what [status] token_file holds");
-	} else if (http->guarded_by_loopback && may_name_a_site(evhttp_request_get_host(request))) {
+	} else if (http->guarded_by_loopback && may_name_a_site(headers)) {
 		reply_refusal(request, HTTP_FORBIDDEN, "unauthorized",
 			      "Host: must be localhost or an IP address; to use another name, set "
 			      "[status] token_file");

@@ -42,6 +42,8 @@ def test_loopback_without_a_token_answers_no_other_sites_name(fleet):
         code, body = node.get("/rooms", headers={"Host": host})
         assert code == 403 and "token_file" in json.loads(body)["message"]
         assert node.get("/healthz", headers={"Host": host})[0] == 200
+        for path in "//127.0.0.1/rooms", "///rooms":
+            assert node.get(path, headers={"Host": host})[0] == 403
 
 
 def test_control_does_not_start_with_a_bad_token_file(fleet):
