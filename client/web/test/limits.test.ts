@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { Assembly } from "../dist/core/assembly.js";
 import { Malformed, NO_BYTES, Reader, Writer } from "../dist/wire/bytes.js";
 import type { LogRecord } from "../dist/wire/datagram.js";
+import { readEntries, readWholeEntries } from "../dist/wire/entries.js";
 import { readPiece, STREAM } from "../dist/wire/transfer.js";
 
 const KB = new Uint8Array(1024);
@@ -32,4 +33,10 @@ test("a transfer that is larger than any snapshot is malformed", () => {
     new Reader(new Writer().u8(STREAM.checkpoint).u32(1).u32(size).u16(0).bytes(KB).finish());
   assert.equal(readPiece(first(4352 * 1024)).index, 0);
   assert.throws(() => readPiece(first(4352 * 1024 + 1)), Malformed);
+});
+
+test("a frame's entries end at one that is cut off, which a replay counts as damage", () => {
+  const bytes = new Writer().part(194, Uint8Array.of(1, 0)).part(195, Uint8Array.of(1)).part(198, NO_BYTES).finish();
+  assert.deepEqual(readWholeEntries(bytes), [{ type: "joined", seat: 1 }]);
+  assert.throws(() => [...readEntries(bytes)], Malformed);
 });

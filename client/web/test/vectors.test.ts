@@ -11,7 +11,7 @@ import { readPong, writePing } from "../dist/ping.js";
 import { Reader, Writer } from "../dist/wire/bytes.js";
 import { connectionKeys } from "../dist/wire/crypto.js";
 import { Envelope, type LinkHead, PART } from "../dist/wire/datagram.js";
-import { readEntries } from "../dist/wire/entries.js";
+import { readWholeEntries } from "../dist/wire/entries.js";
 import { readCheckpoint, readClaim, writeClaim } from "../dist/wire/failover.js";
 import { readAnswer, type Welcome, writeEvidence, writeJoin } from "../dist/wire/handshake.js";
 import { STREAM, writePiece, writeReceipt } from "../dist/wire/transfer.js";
@@ -124,7 +124,7 @@ for (const [encrypted, suffix] of [[false, ""], [true, "_encrypted"]] as const) 
     for (const record of records.reverse()) assembly.takeRecord(record);
     assert.equal(assembly.lacksKey, encrypted);
     assembly.takeKey(Number(given.label), bytes(derived.record_key));
-    assert.deepEqual(readEntries(assembly.nextFrame(records[0].frame)?.entries ?? assert.fail("the frame")), [
+    assert.deepEqual(readWholeEntries(assembly.nextFrame(records[0].frame)?.entries ?? assert.fail("the frame")), [
       { type: "start", seed: bytes("a0a1a2a3a4a5a6a7a8a9aaabacadaeaf"), metadata: bytes("6d61703d37") },
       { type: "seat", seat: 3, role: "authority", name: "ann", metadata: bytes("726564") },
       { type: "joined", seat: 3 },

@@ -2,7 +2,7 @@
 
 import { TickrelayError } from "../errors.js";
 import { Reader } from "../wire/bytes.js";
-import { type Entry, readEntries } from "../wire/entries.js";
+import { type Entry, readWholeEntries } from "../wire/entries.js";
 import { FINGERPRINT_BYTES, type Position, type Welcome } from "../wire/handshake.js";
 import type { Reason } from "../wire/names.js";
 import type { WholeFrame } from "./assembly.js";
@@ -57,14 +57,14 @@ export class Log {
 
   takeSnapshot(bytes: Uint8Array, { firstFrame, anchor }: Welcome): void {
     const reader = new Reader(bytes);
-    const entries = readEntries(reader.bytes(reader.u32()));
+    const entries = readWholeEntries(reader.bytes(reader.u32()));
     const fingerprint = this.moveTo(firstFrame, anchor);
     this.delivery.push({ type: "snapshot", frame: firstFrame - 1, state: reader.rest().slice(), entries, fingerprint });
   }
 
   /** `arrival` is when the frame came, or would have if nothing had delayed it. */
   takeFrame({ number, entries: bytes, chain, records }: WholeFrame, welcome: Welcome, arrival: number): Entry[] {
-    const entries = readEntries(bytes);
+    const entries = readWholeEntries(bytes);
     const inputs = entries.filter((entry) => entry.type === "input");
     const fingerprint = this.moveTo(number + 1, chain);
     const dueAt = arrival + this.delivery.playoutMs;

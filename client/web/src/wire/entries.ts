@@ -64,17 +64,19 @@ function readEntry(kind: number, body: Reader): Entry | undefined {
   }
 }
 
-/**
- * Up to the first that is cut off, as in the C library. Each entry's bytes have a buffer of their own, so
- * `new DataView(entry.data.buffer)` is right.
- */
-export function readEntries(bytes: Uint8Array): Entry[] {
+/** Each entry's bytes have a buffer of their own, so `new DataView(entry.data.buffer)` is right. */
+export function* readEntries(bytes: Uint8Array): Generator<Entry> {
+  for (const { kind, body } of new Reader(bytes).parts()) {
+    const entry = readEntry(kind, new Reader(body));
+    if (entry) yield entry;
+  }
+}
+
+/** Those before the first that is cut off, which is what the C library gives its game. */
+export function readWholeEntries(bytes: Uint8Array): Entry[] {
   const entries = [];
   try {
-    for (const { kind, body } of new Reader(bytes).parts()) {
-      const entry = readEntry(kind, new Reader(body));
-      if (entry) entries.push(entry);
-    }
+    for (const entry of readEntries(bytes)) entries.push(entry);
   } catch (error) {
     if (!(error instanceof Malformed)) throw error;
   }
