@@ -46,7 +46,7 @@
 	X(roams, "Seats that moved to a new address") \
 	X(adoptions, "Rooms taken over from another node") \
 	X(evidence_rejected, "Checkpoints or history from a player that were forged or damaged") \
-	X(evidence_too_new, "Checkpoints from a player that were of a later release") \
+	X(evidence_too_new, "Checkpoints from a player that claimed to be of a later release") \
 	X(forks, "Clients told to reload because their frames were on a dead branch") \
 	X(snapshots_kept, "Snapshots that matched the agreed digest") \
 	X(snapshots_rejected, "Snapshots that did not") \
