@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <ifaddrs.h>
+#include <limits.h>
 #include <linux/rtnetlink.h>
 #include <net/if.h>
 #include <stdio.h>
@@ -87,7 +88,7 @@ static struct text describe_route(const struct nlmsghdr *message, unsigned index
 	int left = (int)RTM_PAYLOAD(message);
 	for (const struct rtattr *field = RTM_RTA(route); RTA_OK(field, left);
 	     field = RTA_NEXT(field, left)) {
-		if (field->rta_type == RTA_OIF)
+		if (field->rta_type == RTA_OIF && RTA_PAYLOAD(field) == sizeof(uint32_t))
 			through |= *(const uint32_t *)RTA_DATA(field) == index;
 		if (field->rta_type == RTA_MULTIPATH)
 			through |= is_among_hops(field, index);
@@ -104,6 +105,13 @@ static struct text describe_route(const struct nlmsghdr *message, unsigned index
 				  : text_of("has a default route");
 }
 
+static int cause_of(const struct nlmsghdr *message)
+{
+	const int *code = NLMSG_DATA(message);
+	bool is_whole = message->nlmsg_len >= NLMSG_LENGTH(sizeof *code);
+	return is_whole && *code < 0 && *code != INT_MIN ? -*code : EPROTO;
+}
+
 static struct text search_routes(int kernel, unsigned index)
 {
 	static _Alignas(struct nlmsghdr) char dump[DUMP_BYTES];
@@ -113,7 +121,7 @@ static struct text search_routes(int kernel, unsigned index)
 			if (message->nlmsg_type == NLMSG_DONE)
 				return NOTHING;
 			if (message->nlmsg_type == NLMSG_ERROR)
-				return unknowable("routes", -*(const int *)NLMSG_DATA(message));
+				return unknowable("routes", cause_of(message));
 			struct text found = describe_route(message, index);
 			if (*found.chars)
 				return found;
