@@ -93,6 +93,7 @@ endif
 tickrelay_static = static_library('tickrelay', merged, install: true)
 
 install_headers('include/tickrelay.h')
+install_subdir('include/tickrelay', install_dir: get_option('includedir'))
 import('pkgconfig').generate(name: 'tickrelay',
                              description: 'A game\'s connection to a tickrelay room',
                              libraries: ['-L${libdir}', '-ltickrelay'],

@@ -10,6 +10,7 @@ import pytest
 from compat import abi, incidents, interfaces, redis_state
 from compat.releases import RELEASES, VARYING, losses
 from harness import ROOT, program, run, wait_until
+from harness.header import INCLUDE, whole_header
 from specification import wire
 from specification.client import Client
 from specification.witness import Witness
@@ -44,9 +45,8 @@ def test_the_fixtures_are_as_they_were_recorded(release):
 
 
 def test_the_library_keeps_its_abi(release):
-    header, include = release.text("tickrelay.h.txt"), ROOT / "client/include"
-    todays = (include / "tickrelay.h").read_text()
-    run("cc", "-fsyntax-only", "-Werror", "-I", include, "-x", "c", "-",
+    header, todays = release.text("tickrelay.h.txt"), whole_header()
+    run("cc", "-fsyntax-only", "-Werror", "-I", INCLUDE, "-x", "c", "-",
         input=abi.check_in_c(header, todays))
     library, functions = ctypes.CDLL(program("libtickrelay.so.0")), abi.prototypes(header)
     assert len(functions) == header.count("\nTICKRELAY_API ")

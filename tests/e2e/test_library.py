@@ -8,10 +8,11 @@ import pytest
 
 from harness import ROOT, run
 from harness.game import SOURCE, Game
+from harness.header import INCLUDE, whole_header
 
 STRICT = ["-pedantic", "-Wall", "-Wextra", "-Werror"]
 QUICK = ["-Doptimization=0", "-Ddebug=false"]
-HEADER = (ROOT / "client/include/tickrelay.h").read_text()
+HEADER = whole_header()
 
 
 def copy_sources(folder):
@@ -78,11 +79,15 @@ def test_the_header_is_strict_c_and_cpp(compiler):
     assert "tickrelay_event" in structs
     uses = "".join(f"{{ {name} x = TICKRELAY_INIT({name}); (void)x; }}" for name in structs)
     source = f"#include <tickrelay.h>\nint main(void) {{ {uses} return 0; }}\n"
-    check = [compiler, *STRICT, "-fsyntax-only", "-I", ROOT / "client/include"]
+    check = [compiler, *STRICT, "-fsyntax-only", "-I", INCLUDE]
     for language, year in ("c", 99), ("c", 17), ("c++", 11), ("c++", 20):
         run(*check, "-x", language, f"-std={language}{year}", "-", input=source)
     refused = run(*check, "-fshort-enums", "-x", "c", "-", input=source, check=False)
     assert "enums_must_have_32_bits" in refused.stderr
+
+
+def test_the_header_as_a_release_records_it_compiles_alone():
+    run("cc", *STRICT, "-fsyntax-only", "-x", "c", "-", input=HEADER)
 
 
 def test_a_subproject_needs_only_libsodium(fleet, tmp_path):

@@ -11,12 +11,14 @@ namespace Tickrelay.Tests {
 	// Walks tickrelay.h, and has the C compiler confirm what the binding makes of each declaration.
 	static class HeaderTests {
 		const string HeaderPath = "client/include/tickrelay.h";
+		const string PartsFolder = "client/include/tickrelay";
 
 		// Runtime/Determinism has these in C#, and RelayClient.Deadline gives the timeout.
 		static readonly Regex unbound = new Regex("^(fixed_|random|hash_|socket_timeout_ms)");
 		static readonly Assembly binding = typeof(RelayClient).Assembly;
-		static readonly string header =
-			Regex.Replace(File.ReadAllText(HeaderPath), @"/\*.*?\*/", "", RegexOptions.Singleline);
+		static readonly string header = Regex.Replace(
+			string.Concat(Directory.GetFiles(PartsFolder).Select(File.ReadAllText)), @"/\*.*?\*/", "",
+			RegexOptions.Singleline);
 		static readonly Dictionary<string, string> renamedEnums = new Dictionary<string, string> {
 			{ "state", "ClientState" }, { "event_type", "RelayEventType" }, { "type", "PropertyType" },
 		};

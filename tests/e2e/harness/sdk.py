@@ -5,12 +5,12 @@ import re
 from ctypes import (CDLL, Structure, c_bool, c_char_p, c_float, c_int, c_size_t, c_uint8,
                     c_uint16, c_uint32, c_uint64, c_void_p, sizeof, string_at)
 
-from .processes import ROOT, program
+from .header import whole_header
+from .processes import program
 
 
 def _enumerators(enum, prefix):
-    header = (ROOT / "client/include/tickrelay.h").read_text()
-    body = re.search(rf"typedef enum tickrelay_{enum} {{(.*?)}}", header, re.S)[1]
+    body = re.search(rf"typedef enum tickrelay_{enum} {{(.*?)}}", whole_header(), re.S)[1]
     return [name.lower() for name in re.findall(rf"^\tTICKRELAY_{prefix}(\w+)", body, re.M)]
 
 
