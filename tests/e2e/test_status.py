@@ -102,10 +102,13 @@ def test_a_room_shows_each_seats_quality_live(fleet, node):
 
     def lossy_seat():
         seat, = json.loads(node.get("/rooms/" + quote(name, safe=""))[1])["seats"]
-        return min(seat["quality"]["loss_up"], seat["quality"]["loss_down"]) > 0.08 and seat
-    seat = wait_until(lossy_seat, "loss both ways")
+        quality = seat["quality"]
+        # A tap's round trip is below the time stamps' grain, so many samples of it are 0.
+        timed = quality["rtt_ms"] > 0
+        return timed and min(quality["loss_up"], quality["loss_down"]) > 0.08 and seat
+    seat = wait_until(lossy_seat, "a round trip, and loss both ways")
     assert (seat["player"], seat["state"]) == ("ann", "connected")
-    assert seat["quality"]["loss_up"] < 0.6 and seat["quality"]["rtt_ms"] > 0
+    assert seat["quality"]["loss_up"] < 0.6
 
     first = json.loads(node.get("/rooms?limit=1")[1])
     assert (first["total"], first["next"], first["rooms"][0]["state"]) == (2, name, "running")
