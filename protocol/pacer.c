@@ -87,8 +87,10 @@ bool pacer_next_repair(struct pacer *pacer, const struct link *link, const struc
 		       uint32_t sent, uint64_t now_us, struct range *repair)
 {
 	if (now_us >= pacer->swept_us + timeout_us(pacer, link)) {
+		/* Live seats send a receipt a tick, so one more sweep would cost a whole tick. */
+		bool all_overdue = now_us >= pacer_stall_time(pacer, link);
 		pacer->swept_us = now_us;
-		pacer->overdue = pacer->maturing;
+		pacer->overdue = all_overdue ? pacer->repaired : pacer->maturing;
 		pacer->maturing = pacer->repaired;
 		pacer->retried = 0;
 		pacer->repairs_left = pacer->window;

@@ -132,6 +132,18 @@ static inline bool may_be_served(struct room *room, struct seat *seat)
 	return false;
 }
 
+/*
+ * A loss is counted only once a later packet arrives. Until then, its sign is a seat that is still
+ * heard, but without the acknowledgement that it owes.
+ */
+static inline bool wants_early_repeats(const struct seat *seat)
+{
+	int32_t owing_ms = (int32_t)(seat->heard_ms - seat->progress_ms);
+	return link_is_lossy(&seat->link) ||
+	       (__builtin_expect(owing_ms > 0, 0) &&
+		(uint64_t)owing_ms * US_PER_MS > link_timeout_us(&seat->link));
+}
+
 static inline void serve_seat(struct round *round, struct seat *seat, uint32_t end,
 			      bool heartbeat_due)
 {
@@ -148,7 +160,7 @@ static inline void serve_seat(struct round *round, struct seat *seat, uint32_t e
 	}
 	send_window(round, seat, seat->sent, end);
 	seat->sent = end;
-	if (link_is_lossy(&seat->link))
+	if (wants_early_repeats(seat))
 		room->repeat_at_us = room->engine->now_us + room->period_us / EARLY_REPEAT_DIVISOR;
 }
 
@@ -226,7 +238,7 @@ void fan_out_early_repeats(struct room *room)
 	round_begin(&round, room, true);
 	room->repeat_at_us = NEVER;
 	for_each_seat (seat, room) {
-		if (!link_is_lossy(&seat->link) || !has_unacknowledged(room, seat))
+		if (!wants_early_repeats(seat) || !has_unacknowledged(room, seat))
 			continue;
 		uint32_t fresh =
 			(uint32_t)most(seat_horizon(room, seat)->fresh_record, seat->acked);

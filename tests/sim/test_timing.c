@@ -18,6 +18,35 @@ static void a_clean_link_carries_one_datagram_a_tick_each_way(void **state)
 	assert_int_equal(longest_us, CLEAN_LINK.delay_us);
 }
 
+static void far_seats_on_clean_links_get_no_early_repeats(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct match *match = match_create(world, &settings, 20, 0);
+	for (uint16_t seat = 0; seat < 20; seat++)
+		player_add(match, seat, &REFERENCE_BEHAVIOUR,
+			   &(struct impairment){.delay_us = 100 + seat * 7000});
+	world_run(world, SECONDS(20));
+	assert_in_range(match->frames_sealed, 280, 300);
+	assert_int_equal(world->counters.early_repeats, 0);
+}
+
+/* No loss can be counted until a later packet arrives. */
+static void early_repeats_begin_within_a_first_run_of_losses(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	stage_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
+	struct player *deaf = world->players[0], *gone = world->players[1];
+	world_run(world, SECONDS(1));
+	uint64_t to_deaf = deaf->down.packets, to_gone = gone->down.packets;
+	deaf->down.impairment.loss = 1;
+	player_cut_off(gone, SECONDS(1));
+	world_run(world, 6 * (uint64_t)PERIOD_US);
+	assert_in_range(deaf->down.packets - to_deaf, 6 + 3, 6 + 5);
+	assert_int_equal(gone->down.packets - to_gone, 6);
+}
+
 static void the_client_knows_the_link_and_the_next_seal(void **state)
 {
 	struct world *world = *state;
@@ -221,6 +250,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		SCENARIO(a_clean_link_carries_one_datagram_a_tick_each_way),
+		SCENARIO(far_seats_on_clean_links_get_no_early_repeats),
+		SCENARIO(early_repeats_begin_within_a_first_run_of_losses),
 		SCENARIO(the_client_knows_the_link_and_the_next_seal),
 		SCENARIO(sends_are_timed_to_just_make_the_seal),
 		SCENARIO(a_late_input_joins_the_next_frame),
