@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "protocol/entry.h"
+#include "rooms/catch_up.h"
 #include "tests/fuzz/match/match.h"
 
 enum { SNAPSHOT_BYTES = 2500, LOG_BYTES = 1500 };
@@ -112,6 +113,13 @@ static void look_at(const struct player *player, uint32_t id)
 	REQUIRE(values[HEALTH][0] <= HEALTH_MAX && values[SWITCH][0] <= 1);
 }
 
+/* A full lockstep log may drop frames before a latecomer asks for them, or while it catches up. */
+static bool may_lack_history(const struct player *player)
+{
+	struct room *room = node_room(player->match->owner);
+	return player->came_late && room && !room->has_scene && catch_up_oldest_frame(room) > 0;
+}
+
 void game_take_event(struct player *player, const tickrelay_event *event)
 {
 	bool has_excuse =
@@ -132,13 +140,14 @@ void game_take_event(struct player *player, const tickrelay_event *event)
 		player->knows_next_frame = false;
 		break;
 	case TICKRELAY_EVENT_RECONNECTING:
-		REQUIRE(has_excuse);
+		REQUIRE(has_excuse || may_lack_history(player));
 		break;
 	case TICKRELAY_EVENT_MESSAGES_LOST:
 		REQUIRE(has_excuse || player->posted); /* perhaps to a host who is not there */
 		break;
 	case TICKRELAY_EVENT_CLOSED:
-		REQUIRE(has_excuse);
+		REQUIRE(has_excuse || (event->reason == TICKRELAY_REASON_HISTORY_GONE &&
+				       may_lack_history(player)));
 		REQUIRE(*tickrelay_reason_name(event->reason));
 		player->closed = true;
 		break;

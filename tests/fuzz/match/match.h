@@ -42,6 +42,7 @@ struct player {
 	tickrelay_client *client; /* NULL until it joins */
 	uint64_t cut_until_us;
 	bool compromised; /* something was forged with its keys */
+	bool came_late;   /* it joined or reloaded in mid-match */
 
 	uint64_t state, fingerprint;
 	uint32_t next_frame;

@@ -35,6 +35,7 @@ void player_join(struct player *player, bool resumes)
 	tickrelay_free(player->client);
 	REQUIRE(tickrelay_new(&player->client, ticket, &options) == TICKRELAY_OK);
 	player->knows_next_frame = resumes;
+	player->came_late = room->head.frame > 0;
 	player->closed = false;
 }
 

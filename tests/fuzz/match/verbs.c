@@ -124,6 +124,7 @@ static void reload(struct player *player, const struct step *step)
 {
 	(void)step;
 	player->knows_next_frame = false;
+	player->came_late = true;
 	if (player->client)
 		tickrelay_reload(player->client);
 }
