@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { runInNewContext } from "node:vm";
 import type * as Package from "tickrelay";
 
-export function loadOnBarePlatform(leastTimerMs = 0): Pick<typeof Package, "join"> {
+export function loadOnBarePlatform(leastTimerMs = 0): typeof Package {
   const { outputFiles: [script] } = buildSync({
     entryPoints: [fileURLToPath(new URL("../dist/index.js", import.meta.url))],
     bundle: true, minify: true, write: false, platform: "browser", globalName: "tickrelay",
@@ -16,6 +16,6 @@ export function loadOnBarePlatform(leastTimerMs = 0): Pick<typeof Package, "join
     clearTimeout,
   };
   const contextCodeGeneration = { strings: false, wasm: false };
-  const { join } = runInNewContext(`${script.text}; tickrelay`, globals, { contextCodeGeneration }) as typeof Package;
-  return { join: (ticket, options) => join(ticket, { ...options, random: randomBytes }) };
+  const loaded = runInNewContext(`${script.text}; tickrelay`, globals, { contextCodeGeneration }) as typeof Package;
+  return { ...loaded, join: (ticket, options) => loaded.join(ticket, { ...options, random: randomBytes }) };
 }

@@ -1,23 +1,17 @@
-/** UTF-8 by way of the URI functions, since mini-game platforms have no TextEncoder. */
+/** UTF-8 by way of a library, since mini-game platforms have no TextEncoder or TextDecoder. */
 
-const SURROGATES = /[\ud800-\udbff][\udc00-\udfff]|[\ud800-\udfff]/g;
-const REPLACEMENT = "\ufffd";
+import { textDecode, textEncode } from "@borewit/text-codec";
+
+import { concat } from "./bytes.js";
+
+/** A decoder drops one leading byte order mark. It is given this one, so that the text keeps its own. */
+const BYTE_ORDER_MARK = Uint8Array.of(0xef, 0xbb, 0xbf);
 
 export function encodeText(text: string): Uint8Array {
-  const wellFormed = text.replace(SURROGATES, (found) => found.length === 2 ? found : REPLACEMENT);
-  const units = encodeURIComponent(wellFormed).match(/%..|./g) ?? [];
-  return Uint8Array.from(units, (unit) => unit.length === 1 ? unit.charCodeAt(0) : parseInt(unit.slice(1), 16));
+  return textEncode(text);
 }
 
 /** What is not UTF-8 becomes U+FFFD. */
 export function decodeText(bytes: Uint8Array): string {
-  let escaped = "";
-  for (const byte of bytes) escaped += (byte < 16 ? "%0" : "%") + byte.toString(16);
-  return escaped.replace(/%[c-f].(%[89ab].){0,3}|%../g, (character) => {
-    try {
-      return decodeURIComponent(character);
-    } catch {
-      return REPLACEMENT;
-    }
-  });
+  return textDecode(concat(BYTE_ORDER_MARK, bytes));
 }
