@@ -12,6 +12,8 @@ const DATAGRAMS_A_TURN = 64;
 export interface Audience {
   /** What may be delivered now. */
   wants(): "nothing" | "news" | "all";
+  /** An event that was delivered before it had a listener, and has one now. */
+  nextDeferred(): RoomEvent | undefined;
   deliver(event: RoomEvent): void;
 }
 
@@ -69,7 +71,8 @@ export class Driver {
     for (const until = this.now() + SLICE_MS; this.now() < until;) {
       const wanted = this.audience?.wants() ?? "nothing";
       this.client.advance(this.now());
-      const event = wanted === "nothing" ? undefined : this.client.nextEvent(wanted === "all");
+      if (wanted === "nothing") return true;
+      const event = this.audience?.nextDeferred() ?? this.client.nextEvent(wanted === "all");
       if (!event) return true;
       this.audience?.deliver(event);
     }

@@ -6,6 +6,7 @@ import type { Stats, Status } from "./core/stats.js";
 import type { Driver } from "./driver.js";
 import { TickrelayError } from "./errors.js";
 import type { RoomEvent, RoomEvents } from "./events.js";
+import { Backlog } from "./mail/backlog.js";
 import type { Messages } from "./mail/messages.js";
 import type { Entities } from "./state/entities.js";
 import type { Welcome } from "./wire/handshake.js";
@@ -27,6 +28,8 @@ export class Room {
   readonly closed: Promise<Reason>;
   private readonly client: Client;
   private readonly listeners = new Map<keyof RoomEvents, Set<(event: never) => void>>();
+  /** Undefined after `closed`, which is the last event. */
+  private backlog: Backlog | undefined = new Backlog();
   private resolveClosed: ((reason: Reason) => void) | undefined;
 
   /** Rooms come from `join()`. */
@@ -37,7 +40,11 @@ export class Room {
     ({ messages: this.messages, entities: this.entities } = this.client);
     this.mode = welcome.stateRoom ? "state" : "lockstep";
     this.closed = new Promise((resolve) => this.resolveClosed = resolve);
-    driver.audience = { wants: () => this.wants(), deliver: (event) => this.deliver(event) };
+    driver.audience = {
+      wants: () => this.wants(),
+      nextDeferred: () => this.backlog?.next((type) => this.hears(type), this.client.now),
+      deliver: (event) => this.deliver(event),
+    };
     driver.wake();
   }
 
@@ -50,8 +57,8 @@ export class Room {
   }
 
   /**
-   * Gives a function that removes the listener. Events wait for the room's first listener, and lockstep frames
-   * for a `frame` listener, so none is missed while the game loads.
+   * Gives a function that removes the listener. Events wait for the room's first listener. Lockstep frames,
+   * reliable messages and `messagesLost` wait for one of their own, so none is missed while the game loads.
    */
   on<Type extends keyof RoomEvents>(type: Type, listener: Listener<Type>): () => void {
     const listeners = this.listeners.get(type) ?? new Set();
@@ -130,7 +137,12 @@ export class Room {
       this.disconnect();
       throw new TickrelayError("no_listener", `the game's state must be replaced: add room.on("${event.type}", ...)`);
     }
-    if (event.type === "closed") this.resolveClosed?.(event.reason);
+    if ((event.type === "message" || event.type === "messagesLost") && !this.hears(event.type)) {
+      this.backlog?.add(event, this.client.now);
+    } else if (event.type === "closed") {
+      this.backlog = undefined;
+      this.resolveClosed?.(event.reason);
+    }
     for (const listener of [...this.listeners.get(event.type) ?? []]) listener(event as never);
   }
 }
