@@ -45,7 +45,7 @@ enum room_mode { MODE_LOCKSTEP, MODE_STATE };
 	X(input_bytes_per_s, NUMBER, 2048, 1048576, 32768, "What one seat may add to the log") \
 	X(repeat_bytes_per_s, NUMBER, 0, 16777216, 131072, "What one seat may be sent as redundancy") \
 	X(catch_up_kbps, NUMBER, 100, 1000000, 25000, "The fastest that one seat is sent history") \
-	X(encrypt, FLAG, 0, 1, 0, "Hide payloads as well as authenticating them") \
+	X(encrypt, FLAG, 0, 1, 1, "Hide payloads as well as authenticating them") \
 	X(replay, FLAG, 0, 1, 1, "Write the match to a replay file") \
 	X(mode, MODE, MODE_LOCKSTEP, MODE_STATE, MODE_LOCKSTEP, \
 	  "Whether the room relays inputs or keeps entities") \

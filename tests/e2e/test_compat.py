@@ -31,8 +31,8 @@ def old_fleet(fleet, release):
     return fleet
 
 
-def start_game(fleet, release, ticket):
-    game = fleet.daemon("game", release.build_game(fleet.folder), "live", ticket)
+def start_game(fleet, release, ticket, libraries=None):
+    game = fleet.daemon("game", release.build_game(fleet.folder, libraries), "live", ticket)
     fleet.callback(game.abandon)
     game.start()
     return game
@@ -76,6 +76,29 @@ def test_an_old_game_understands_an_old_relay_and_its_replay(release, tmp_path):
     assert run(game, "replay", replay).stdout == release.text("lockstep.told.txt").replace(
         "closed closed", "replay dünes 30 complete")
     run(program("tickrelay"), "replay", "verify", replay)
+
+
+def test_the_release_s_own_library_plays_in_a_default_room(fleet, release):
+    libraries = release.build_library(fleet.folder)
+    fleet.add_node("socket")
+    ann, *others = fleet.match("m", ["ann", "bob", "cy"], tick_hz=60)
+    assert fleet.ask("get", room="m")["settings"]["encrypt"]
+
+    def send_and_lose_a_player(number):
+        ann.send(bytes([number]))
+        ann.wait_entry("input", sequence=number)
+        others[number].leave()
+
+    send_and_lose_a_player(0)
+    game = start_game(fleet, release, fleet.ask("ticket", room="m", player="old")["ticket"],
+                      libraries)
+    fleet.wait_event("joined", player="old")
+    send_and_lose_a_player(1)
+    ann.send(b"\2")
+    ann.wait_entry("input", sequence=2)
+    fleet.ask("close", room="m")
+    wait_until(lambda: "closed closed" in game.log(), "the old game's end")
+    assert [line[-1] for line in outcome(game.log())[0]] == ["00", "01", "02"]
 
 
 def deeds_in(recording):
@@ -208,7 +231,9 @@ def test_redis_and_a_checkpoint_outlive_an_old_node_s_crash(old_fleet, release):
     start_successor(old_fleet, release)
     assert not losses(stored["list"], old_fleet.ask("list"), VARYING)
     for request, reply in stored["remembered"]:
-        assert old_fleet.request(**request) == reply
+        # A create is known by how it differs from the defaults, of which encrypt has changed.
+        answer = old_fleet.request(**request)
+        assert answer["error"] == "conflict" if request.get("encrypt") else answer == reply
 
     ann = OldWitness(stored["remembered"][0][1]["tickets"]["ann"], stored)
     ann.join(stored["next_frame"], fingerprint=bytes.fromhex(stored["fingerprint"]),

@@ -41,12 +41,12 @@ def test_an_outage_costs_no_frame_and_no_input(fleet, node):
     assert set(range(ann.last_frame)) <= set(ann.frames)
 
 
-@pytest.mark.parametrize("encrypt", [False, True])
+@pytest.mark.parametrize("encrypt", [False, None], ids=["unencrypted", "default"])
 def test_a_capture_shows_payloads_only_without_encryption(fleet, node, encrypt):
-    secrets = [b"the-room-metadata", b"the-players-input", b"the-match-result"]
+    secrets = [b"the-room-metadata", b"the-players-input", b"the-match-result", b"the-players-name"]
     with node.capture() as captured:
-        ann, bob = fleet.match("m", ["ann", "bob"], metadata=secrets[0].decode(), tick_hz=60,
-                               encrypt=encrypt, snapshot_kb=1, snapshot_interval_ms=100)
+        ann, bob = fleet.match("m", ["ann", secrets[3].decode()], metadata=secrets[0].decode(),
+                               tick_hz=60, encrypt=encrypt, snapshot_kb=1, snapshot_interval_ms=100)
         ann.send(secrets[1])
         assert bob.wait_entry("input").data == secrets[1]
         secrets.append(bob.states[bob.wait_entry("snapshot_kept").frame])
@@ -54,7 +54,7 @@ def test_a_capture_shows_payloads_only_without_encryption(fleet, node, encrypt):
         ann.leave()
     assert len(captured) > 10
     shown = [any(secret in packet for packet in captured) for secret in secrets]
-    assert shown == [not encrypt] * len(secrets)
+    assert shown == [encrypt is False] * len(secrets)
 
 
 def test_a_player_that_changes_its_port_keeps_its_connection(fleet, node):

@@ -208,7 +208,7 @@ def test_it_is_told_of_a_fork(fleet, client):
     assert ann.rejoin([ann.relay]).welcome.first_frame > 2
     ann.fingerprint = flipped(ann.fingerprint, 0)
     welcome = ann.rejoin([ann.relay]).welcome
-    assert (welcome.flags, welcome.first_frame) == (wire.FORKED, 0)
+    assert (welcome.flags, welcome.first_frame) == (wire.ENCRYPTED | wire.FORKED, 0)
     fleet.wait_event("fork", room="m")
 
 

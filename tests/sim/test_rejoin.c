@@ -164,6 +164,7 @@ static void twenty_minutes_are_caught_up_at_the_speed_of_the_link(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
+	settings.history_kb = 4352;
 	struct match *match = stage_match(world, &settings, 10, &REFERENCE_BEHAVIOUR);
 	world_run(world, SECONDS(20 * 60));
 	uint64_t longest_us;

@@ -4,6 +4,8 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
+
 from harness import ROOT, program, run
 
 FOLDER = ROOT / "tests/compat"
@@ -12,6 +14,11 @@ FOLDER = ROOT / "tests/compat"
 VARYING = {"boot", "bytes", "created_unix_ms", "frame", "frames", "history_kb_free", "id",
            "input_cells_free", "instance", "key_ids", "largest_room", "load", "logs", "message",
            "path", "players", "scratch_kb_free", "seats", "ticket", "tickets", "unix_ms", "version"}
+
+# What CHANGELOG.md changes on purpose: a path's end, with its old and new values.
+CHANGED = [("/settings/encrypt", False, True)]
+
+COMMITS = {"0.1": "a251c59"}
 
 
 class Release:
@@ -24,9 +31,22 @@ class Release:
     def json(self, name):
         return json.loads(self.text(name))
 
-    def build_game(self, folder):
-        """old_game.c with this release's header, on today's library."""
-        libraries = Path(program("libtickrelay.so")).parent
+    def build_library(self, folder):
+        """This release's own libtickrelay, from the repository's history. Gives its folder."""
+        archive = folder / "release.tar"
+        try:
+            run("git", "archive", "--output", archive, COMMITS[self.name], cwd=ROOT)
+        except AssertionError:
+            pytest.skip(f"this checkout's history lacks release {self.name}")
+        shutil.unpack_archive(archive, folder / "release")
+        run("meson", "setup", "build", "-Drelay=disabled", "-Doptimization=0", "-Ddebug=false",
+            cwd=folder / "release")
+        run("meson", "compile", "-C", "build", "tickrelay:shared_library", cwd=folder / "release")
+        return folder / "release/build/client"
+
+    def build_game(self, folder, libraries=None):
+        """old_game.c with this release's header, by default on today's library."""
+        libraries = libraries or Path(program("libtickrelay.so")).parent
         shutil.copy(self.folder / "tickrelay.h.txt", folder / "tickrelay.h")
         run("cc", "-I", folder, "-o", folder / "old_game", FOLDER / "old_game.c", "-L", libraries,
             f"-Wl,-rpath,{libraries}", "-ltickrelay", "-lsodium")
@@ -46,6 +66,8 @@ def losses(old, new, varying=(), exact=True, path=""):
     that are `varying`, and everywhere unless `exact`, only types count.
     """
     if not exact and None in (old, new):
+        return []
+    if any(path.endswith(end) and (old, new) == (was, now) for end, was, now in CHANGED):
         return []
     if _kind(old) != _kind(new) or (exact and _kind(old) not in (dict, list) and old != new):
         return [f"{path}: was {old!r}, is {new!r}"]

@@ -16,7 +16,6 @@ const SETTINGS = {
   away_after_ms: 3000,
   grace_ms: 60_000,
   empty_timeout_ms: 60_000,
-  encrypt: true,
   replay: false,
 };
 
