@@ -118,7 +118,8 @@ struct checkpoint_room {
 	struct room_identity identity;
 	struct room_settings settings;
 	uint32_t frame, desyncs, roster_bytes;
-	uint32_t ms_left; /* of the time limit */
+	/* Until the start if it is waiting, else of the time limit. UINT32_MAX: not counting. */
+	uint32_t ms_left;
 	uint16_t seat_count;
 	uint8_t state;
 	uint8_t log_is_paused;

@@ -16,7 +16,7 @@ enum {
 	RENEWAL_US_LEAST = 100 * US_PER_MS,
 	/* A large room's keepers are each sent about 32 KB a second at most. */
 	RENEWAL_US_PER_BYTE = 32,
-	/* How much of its time limit a state room may get back in a crash. */
+	/* How much of a timeout a room may get back in a crash, if no frames count its time. */
 	CLOCK_RENEWAL_US = 5 * US_PER_S,
 	RESEND_US = 400 * US_PER_MS,
 	BURST_PIECES = 8,
@@ -94,6 +94,7 @@ uint64_t checkpoints_prove(const struct room *room, const struct span *span)
 static void write_room(struct writer *body, const struct room *room)
 {
 	uint64_t now_us = room->engine->now_us;
+	uint64_t due_us = room->state == ROOM_WAITING ? room->start_by_us : room->end_by_us;
 	checkpoint_write_room(
 		body,
 		&(struct checkpoint_room){
@@ -102,8 +103,8 @@ static void write_room(struct writer *body, const struct room *room)
 			.frame = room->head.frame,
 			.desyncs = desyncs_count(room),
 			.roster_bytes = room->roster.first_bytes,
-			.ms_left = (uint32_t)least(
-				(most(room->end_by_us, now_us) - now_us) / US_PER_MS, UINT32_MAX),
+			.ms_left = (uint32_t)least((most(due_us, now_us) - now_us) / US_PER_MS,
+						   UINT32_MAX),
 			.seat_count = room->seat_count,
 			.state = room->state,
 			.log_is_paused = room_log_is_paused(room),
@@ -273,7 +274,9 @@ static uint64_t next_renewal(const struct room *room)
 		return NEVER;
 	if (checkpoints_are_stale(room))
 		return earliest_renewal(room);
-	if (room->has_scene && room->end_by_us != NEVER)
+	bool awaits_start = room->state == ROOM_WAITING && room->start_by_us != NEVER &&
+			    room->start_by_us > room->checkpoints.made_us;
+	if (awaits_start || (room->has_scene && room->end_by_us != NEVER))
 		return most(earliest_renewal(room), room->checkpoints.made_us + CLOCK_RENEWAL_US);
 	return NEVER;
 }

@@ -125,24 +125,32 @@ static uint64_t empty_until_us(const struct room *room)
 	return room->empty_since_us + (uint64_t)room->settings.empty_timeout_ms * US_PER_MS;
 }
 
-static uint64_t review_waiting(struct room *room, const struct census *census)
+static uint64_t review_empty(struct room *room, const struct census *census)
 {
-	uint64_t now_us = room->engine->now_us;
-	if (census->present && (!census->expected || now_us >= room->start_by_us)) {
-		start(room);
-		return now_us;
-	}
-	if (census->present)
-		return room->start_by_us;
-	/* A room that starts without waiting still gives its first player the ticket's life to
-	 * come. */
-	uint64_t close_at_us = most(room->start_by_us, empty_until_us(room));
-	if (!room->settings.start_timeout_ms && census->expected)
+	const struct room_settings *settings = &room->settings;
+	if (census->expected)
 		return NEVER;
-	if (now_us >= close_at_us)
+	/* If a new room's tickets are all voided, its matchmaker needs time to give out others. */
+	uint64_t min_life_us = least((uint64_t)settings->start_timeout_ms * US_PER_MS,
+				     (uint64_t)settings->ticket_ttl_s * US_PER_S);
+	uint64_t close_at_us = most(room->run_began_us + min_life_us, empty_until_us(room));
+	if (room->engine->now_us >= close_at_us)
 		lifecycle_end(room,
 			      census->ever_joined ? REASON_EVERYONE_LEFT : REASON_NOBODY_JOINED);
 	return close_at_us;
+}
+
+static uint64_t review_waiting(struct room *room, const struct census *census)
+{
+	uint64_t now_us = room->engine->now_us;
+	if (!census->present)
+		return review_empty(room, census);
+	if (room->start_by_us == NEVER)
+		room->start_by_us = now_us + (uint64_t)room->settings.start_timeout_ms * US_PER_MS;
+	if (census->expected && now_us < room->start_by_us)
+		return room->start_by_us;
+	start(room);
+	return now_us;
 }
 
 static bool inputs_remain(const struct room *room)

@@ -219,9 +219,11 @@ static void expect_seats(struct room *room)
 static void resume_clocks(struct room *room, const struct checkpoint_room *saved)
 {
 	uint64_t now_us = room->engine->now_us;
-	uint64_t left_us = saved->ms_left == UINT32_MAX
-				   ? (uint64_t)room->settings.time_limit_s * US_PER_S
-				   : (uint64_t)saved->ms_left * US_PER_MS;
+	uint64_t left_us = (uint64_t)saved->ms_left * US_PER_MS;
+	if (room->state == ROOM_WAITING && saved->ms_left != UINT32_MAX)
+		room->start_by_us = now_us + left_us;
+	if (saved->state == ROOM_WAITING || saved->ms_left == UINT32_MAX)
+		left_us = (uint64_t)room->settings.time_limit_s * US_PER_S;
 	/* A state room's frames say less of the time, so it renews its checkpoints instead. */
 	uint64_t played_us = (uint64_t)(room->head.frame - saved->frame) * room->period_us;
 	if (room->settings.time_limit_s && room->state != ROOM_WAITING)

@@ -89,7 +89,6 @@ static void apply_settings(struct room *room)
 	uint32_t phase = engine->rooms_created++ * GOLDEN_RATIO_32;
 	room->tick_at_us = (engine->now_us / room->period_us + 1) * room->period_us +
 			   ((uint64_t)phase * room->period_us >> 32);
-	room->start_by_us = engine->now_us + (uint64_t)settings->start_timeout_ms * US_PER_MS;
 
 	room->encrypted = settings->encrypt;
 	room->has_scene = settings->mode == MODE_STATE;
@@ -156,6 +155,7 @@ enum engine_error room_create(struct engine *engine, const struct create_message
 		.run.epoch = epoch,
 		.run_began_us = engine->now_us,
 		.repeat_at_us = NEVER,
+		.start_by_us = NEVER,
 		.end_by_us = NEVER,
 		.empty_since_us = engine->now_us,
 		.settings = settings,

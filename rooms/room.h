@@ -71,7 +71,8 @@ struct room {
 	uint32_t next_in_bucket;
 	bool last_word_sent;
 	uint8_t end_reason;
-	uint64_t start_by_us, end_by_us, hold_until_us, heartbeat_at_us;
+	uint64_t start_by_us; /* NEVER until an actor has joined */
+	uint64_t end_by_us, hold_until_us, heartbeat_at_us;
 	uint64_t seat_chores_at_us; /* not before */
 	uint64_t ended_us, release_at_us;
 	uint64_t empty_since_us; /* NEVER while an actor is connected or away */

@@ -110,7 +110,7 @@ def test_a_kicked_player_is_out_for_good_and_all_see_it_at_one_frame(fleet, node
 
 def test_a_room_that_nobody_joins_is_freed(fleet):
     node = fleet.add_node(settings={"dataplane": {"max_rooms": 1}})
-    fleet.create("empty", ["ann"], start_timeout_ms=200)
+    fleet.create("empty", ["ann"], ticket_ttl_s=1)
     assert fleet.wait_event("closed", room="empty")["reason"] == "nobody_joined"
     node.wait_status(lambda status: status["rooms"] == 0)
     wait_until(lambda: fleet.request("create", room="next", players=["bob"])["ok"], "a free room")

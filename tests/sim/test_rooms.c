@@ -58,6 +58,7 @@ static void the_start_does_not_wait_for_ever_and_names_who_never_came(void **sta
 	settings.ticket_ttl_s = 4;
 	struct match *match = match_create(world, &settings, 3, 0);
 	player_add(match, 0, &REFERENCE_BEHAVIOUR, &CLEAN_LINK);
+	RUN_UNTIL(world, match_find_event(match, EVENT_JOINED, 0), SECONDS(1));
 	world_run(world, MS(1990));
 	assert_int_equal(match->frames_sealed, 0);
 	RUN_UNTIL(world, match->frames_sealed, MS(100));
@@ -82,7 +83,7 @@ static void a_room_that_nobody_joins_gives_everything_back(void **state)
 	struct room_settings settings = room_settings_default();
 	struct match *match = match_create(world, &settings, 10, 0);
 	assert_int_equal(world->counters.seats_free, before.seats_free - 14);
-	RUN_UNTIL(world, match->closed, SECONDS(31));
+	RUN_UNTIL(world, match->closed, SECONDS(settings.ticket_ttl_s + 1));
 	assert_int_equal(match->description.reason, REASON_NOBODY_JOINED);
 	assert_int_equal(world->chunks_out, 0);
 
