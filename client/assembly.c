@@ -5,10 +5,22 @@
 
 static const uint8_t *find_key(const struct connection *connection, uint32_t label)
 {
-	for (unsigned i = 0; i < least(connection->key_count, RECORD_KEYS_KEPT); i++)
-		if (connection->record_keys[i].label == label)
-			return connection->record_keys[i].key;
+	for (unsigned age = 1; age <= least(connection->key_count, RECORD_KEYS_KEPT); age++) {
+		const struct record_key *known =
+			&connection->record_keys[(connection->key_count - age) % RECORD_KEYS_KEPT];
+		if (known->label == label)
+			return known->key;
+	}
 	return NULL;
+}
+
+void assembly_take_key(tickrelay_client *client, const struct record_key *key)
+{
+	struct connection *connection = &client->connection;
+	if (find_key(connection, key->label))
+		return;
+	connection->record_keys[connection->key_count++ % RECORD_KEYS_KEPT] = *key;
+	assembly_resume(client);
 }
 
 /* The entries that the library acts on without waiting for the game to reach them. */

@@ -17,7 +17,8 @@
 
 enum phase { PHASE_JOINING, PHASE_CONNECTED, PHASE_CLOSED };
 
-enum { RECORD_KEYS_KEPT = 4 };
+/* Each departure changes the key, and a catch-up is sent the keys of all that is in flight. */
+enum { RECORD_KEYS_KEPT = 256 };
 
 enum { UPLOAD_SNAPSHOT, UPLOAD_LOG, UPLOAD_HISTORY, UPLOAD_COUNT };
 
@@ -167,8 +168,9 @@ void uplink_answer_soon(tickrelay_client *client);
 
 /* assembly.c */
 void assembly_take(tickrelay_client *client, const struct delivery *delivery, struct bytes data);
+void assembly_take_key(tickrelay_client *client, const struct record_key *key);
 
-/* Goes on with the backlog, after a key has come or the game has made space. */
+/* Goes on with the backlog, after the game has made space. */
 void assembly_resume(tickrelay_client *client);
 
 /* download.c */

@@ -61,16 +61,10 @@ static void receive_frames(tickrelay_client *client, struct bytes datagram)
 
 static void take_key(tickrelay_client *client, struct reader *body)
 {
-	struct connection *connection = &client->connection;
 	struct record_key key = {.label = read_u32(body)};
 	read_into(body, key.key, KEY_BYTES);
-	for (unsigned i = 0; i < least(connection->key_count, RECORD_KEYS_KEPT); i++)
-		if (connection->record_keys[i].label == key.label)
-			return;
-	if (!body->failed) {
-		connection->record_keys[connection->key_count++ % RECORD_KEYS_KEPT] = key;
-		assembly_resume(client);
-	}
+	if (!body->failed)
+		assembly_take_key(client, &key);
 }
 
 static void take_waiting(tickrelay_client *client, struct reader *body)

@@ -1,6 +1,7 @@
 #include "rooms/catch_up.h"
 
 #include "rooms/core.h"
+#include "rooms/record_keys.h"
 #include "rooms/roster_snapshot.h"
 
 enum {
@@ -87,6 +88,7 @@ static uint32_t send_units(struct room *room, struct seat *seat, struct range un
 	} else {
 		struct parcel parcel;
 		parcel_pack(&parcel, &room->log, units.first, units.end);
+		record_keys_precede(room, seat, &parcel.span);
 		frames_send(room, seat, &parcel);
 		size = FRAMES_HEAD_BYTES + parcel.span.body.size;
 		units.end = parcel.span.end;

@@ -2,6 +2,7 @@
 
 #include "rooms/core.h"
 #include "rooms/desyncs.h"
+#include "rooms/record_keys.h"
 
 enum {
 	/* Earlier records in a datagram: three on a clean link, one more for each 5% lost. */
@@ -53,6 +54,7 @@ static void send_rest(struct room *room, struct seat *seat, uint32_t first, uint
 {
 	for (struct parcel parcel; first < end; first = parcel.span.end) {
 		parcel_pack(&parcel, &room->log, first, end);
+		record_keys_precede(room, seat, &parcel.span);
 		frames_send(room, seat, &parcel);
 	}
 }
@@ -70,6 +72,7 @@ static inline void send_window(struct round *round, struct seat *seat, uint32_t 
 		plan->end = end;
 		plan_parcel(round, plan);
 	}
+	record_keys_precede(room, seat, &plan->parcel.span);
 	frames_send(room, seat, &plan->parcel);
 	if (__builtin_expect(plan->parcel.span.end < end, 0))
 		send_rest(room, seat, plan->parcel.span.end, end);
@@ -160,8 +163,10 @@ static inline void serve_seat(struct round *round, struct seat *seat, uint32_t e
 	}
 	send_window(round, seat, seat->sent, end);
 	seat->sent = end;
-	if (wants_early_repeats(seat))
+	if (wants_early_repeats(seat)) {
 		room->repeat_at_us = room->engine->now_us + room->period_us / EARLY_REPEAT_DIVISOR;
+		room->repeat_seat = 0;
+	}
 }
 
 static bool take_heartbeat(struct room *room)
@@ -236,10 +241,17 @@ void fan_out_early_repeats(struct room *room)
 {
 	struct round round;
 	round_begin(&round, room, true);
+	uint64_t began = outbox_total(&room->engine->outbox);
 	room->repeat_at_us = NEVER;
-	for_each_seat (seat, room) {
+	for (unsigned number = room->repeat_seat; number < room->seat_count; number++) {
+		struct seat *seat = &room->seats[number];
 		if (!wants_early_repeats(seat) || !has_unacknowledged(room, seat))
 			continue;
+		if (outbox_turn_is_over(&room->engine->outbox, began)) {
+			room->repeat_seat = seat->number;
+			room->repeat_at_us = room->engine->now_us + TURN_GAP_US;
+			return;
+		}
 		uint32_t fresh =
 			(uint32_t)most(seat_horizon(room, seat)->fresh_record, seat->acked);
 		if (fresh >= seat->sent ||

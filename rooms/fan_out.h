@@ -12,7 +12,7 @@ void fan_out_tick(struct room *room, bool sealed, const struct seat *ahead);
 /* While `seats_unserved`: the next turn of a long tick, if it is due. */
 void fan_out_continue(struct room *room);
 
-/* Part-way through a tick: the newest frame again, to seats on lossy links. */
+/* Part-way through a tick: the newest frame again, to seats on lossy links, in turns. */
 void fan_out_early_repeats(struct room *room);
 
 /* What a live seat has not acknowledged, again, or failing that a sign of life. */

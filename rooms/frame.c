@@ -25,8 +25,11 @@ void frame_begin(struct frame *frame, struct room *room)
 	if (writer_left(&frame->record) < RECORD_HEAD_BYTES + RECORD_LABEL_BYTES)
 		turn_page(frame);
 	frame->record.at += RECORD_HEAD_BYTES;
-	if (room->encrypted)
+	if (room->encrypted) {
 		write_u32(&frame->record, room->key_label);
+		room->key_first_record =
+			(uint32_t)least(room->key_first_record, room->log.end_record);
+	}
 }
 
 static struct digest_job finish_record(struct frame *frame, unsigned flags)

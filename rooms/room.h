@@ -59,7 +59,9 @@ struct room {
 	uint32_t credit_per_tick, credit_limit;
 	uint32_t repeat_bytes; /* for each of a tick's two datagrams */
 	uint32_t away_after_ms;
-	uint16_t seats_unserved; /* in a long tick */
+	uint16_t seats_unserved;   /* in a long tick */
+	uint16_t repeat_seat;      /* the first in the next turn of early repeats */
+	uint32_t key_first_record; /* under the current record key; UINT32_MAX until there is one */
 	struct horizon head;
 	struct log log;
 

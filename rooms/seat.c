@@ -99,6 +99,8 @@ void seat_leave(struct room *room, struct seat *seat, enum reason reason)
 		seat_send_close(room, seat, reason);
 	seat_detail(room, seat)->reason = reason;
 	set_state(room, seat, SEAT_LEFT);
+	if (seat_detail(room, seat)->ever_joined)
+		record_keys_change(room);
 	mail_note_departure(room, seat);
 	if (room->scene)
 		scene_note_departure(room, seat);
@@ -113,7 +115,6 @@ void seat_evict(struct room *room, struct seat *seat, enum reason reason)
 	if (!seat_is_held(seat))
 		return;
 	seat_leave(room, seat, reason);
-	record_keys_change(room);
 	evictions_note(room, seat, reason);
 }
 

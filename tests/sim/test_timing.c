@@ -1,4 +1,7 @@
 /* Inputs and frames against the clock: sync, late inputs, waiting, budgets and playout. */
+#include <stdio.h>
+
+#include "rooms/outbox.h"
 #include "tests/sim/stage.h"
 
 enum { PERIOD_US = US_PER_S / 15 };
@@ -45,6 +48,29 @@ static void early_repeats_begin_within_a_first_run_of_losses(void **state)
 	world_run(world, 6 * (uint64_t)PERIOD_US);
 	assert_in_range(deaf->down.packets - to_deaf, 6 + 3, 6 + 5);
 	assert_int_equal(gone->down.packets - to_gone, 6);
+}
+
+static void early_repeats_go_out_in_turns(void **state)
+{
+	enum { PLAYERS = 4, SPECTATORS = 600 };
+	struct world *world = *state;
+	world_enlarge(world);
+	struct room_settings settings = room_settings_default();
+	settings.spare_seats = SPECTATORS;
+	struct match *match = stage_match(world, &settings, PLAYERS, &REFERENCE_BEHAVIOUR);
+	for (unsigned i = 0; i < SPECTATORS; i++) {
+		char name[8];
+		snprintf(name, sizeof name, "s%u", i);
+		stage_latecomer(match, name, ROLE_SPECTATOR, &IDLE_BEHAVIOUR)
+			->down.impairment.loss = 0.2;
+	}
+	world_run(world, SECONDS(2));
+	uint64_t repeats = world->counters.early_repeats;
+	world->largest_turn = 0;
+	world_run(world, 5 * (uint64_t)PERIOD_US);
+	assert_in_range(world->counters.early_repeats - repeats, 5 * (SPECTATORS - 20),
+			5 * SPECTATORS);
+	assert_in_range(world->largest_turn, 1, TURN_DATAGRAMS + RECEIVE_BATCH_MAX);
 }
 
 static void the_client_knows_the_link_and_the_next_seal(void **state)
@@ -252,6 +278,7 @@ int main(void)
 		SCENARIO(a_clean_link_carries_one_datagram_a_tick_each_way),
 		SCENARIO(far_seats_on_clean_links_get_no_early_repeats),
 		SCENARIO(early_repeats_begin_within_a_first_run_of_losses),
+		SCENARIO(early_repeats_go_out_in_turns),
 		SCENARIO(the_client_knows_the_link_and_the_next_seal),
 		SCENARIO(sends_are_timed_to_just_make_the_seal),
 		SCENARIO(a_late_input_joins_the_next_frame),

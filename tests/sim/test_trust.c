@@ -1,5 +1,6 @@
 /* Clients that disagree or lie, and what an encrypted room hides. */
 #include "client/client.h"
+#include "rooms/room.h"
 #include "tests/sim/stage.h"
 
 static const struct behaviour HASHING = {
@@ -147,26 +148,75 @@ static void only_an_encrypted_room_hides_inputs(void **state)
 	assert_true(plaintext_seen(*state, false) > 100);
 }
 
-static void a_kick_changes_the_key_and_delays_no_frame(void **state)
+static bool holds_the_current_key(const struct player *player)
+{
+	const struct connection *connection = &player->client->connection;
+	for (unsigned i = 0; i < connection->key_count; i++)
+		if (connection->record_keys[i].label == match_room(player->match)->key_label)
+			return true;
+	return false;
+}
+
+static void every_departure_changes_the_key_and_delays_no_frame(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	settings.encrypt = 1;
-	struct match *match = stage_match(world, &settings, 7, &REFERENCE_BEHAVIOUR);
-	const struct connection *stays = &world->players[0]->client->connection;
+	settings.grace_ms = 1000;
+	struct match *match = stage_match(world, &settings, 5, &REFERENCE_BEHAVIOUR);
+	stage_latecomer(match, "eve", ROLE_SPECTATOR, &IDLE_BEHAVIOUR);
 	uint64_t longest_us;
 	stage_watch_delay(world->players[0], &longest_us);
-	for (uint16_t seat = 1; seat < 7; seat++) {
-		match_command(match, MESSAGE_KICK, seat);
+
+	for (uint16_t leaver = 1; leaver <= 5; leaver++) {
+		struct player *player = world->players[leaver];
 		world_run(world, SECONDS(1));
-		assert_int_equal(stays->key_count, seat + 1);
-		assert_int_equal(world->players[seat]->client->connection.key_count, seat);
+		assert_true(holds_the_current_key(player));
+		if (leaver == 1)
+			match_command(match, MESSAGE_KICK, leaver);
+		else if (leaver == 2)
+			match_add_seat(match, "substitute", ROLE_PLAYER, leaver);
+		else if (leaver == 3)
+			player_cut_off(player, SECONDS(100));
+		else
+			player_leave(player);
+		world_run(world, SECONDS(7));
+		assert_false(holds_the_current_key(player));
+		assert_true(holds_the_current_key(world->players[0]));
 	}
 	assert_int_equal(longest_us, CLEAN_LINK.delay_us);
+}
 
-	struct player *late = stage_latecomer(match, "late", ROLE_PLAYER, &REFERENCE_BEHAVIOUR);
-	stage_finish(match);
-	assert_int_equal(late->state, world->players[0]->state);
+static void a_lost_key_comes_again_with_its_frame(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct match *match = stage_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
+	struct player *stays = world->players[0];
+	stays->up.impairment.delay_us = MS(500);
+	world_run(world, SECONDS(1));
+	uint64_t longest_us;
+	stage_watch_delay(stays, &longest_us);
+	stays->down.down_until_us = match_room(match)->tick_at_us + 1;
+	match_command(match, MESSAGE_KICK, 1);
+	world_run(world, SECONDS(2));
+	assert_in_range(longest_us, 0, CLEAN_LINK.delay_us + US_PER_S / settings.tick_hz + 1);
+}
+
+static void a_latecomer_waits_for_none_of_a_hundred_old_keys(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct match *match = stage_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
+	for (unsigned visit = 0; visit < 100; visit++) {
+		struct player *visitor =
+			stage_latecomer(match, "eve", ROLE_SPECTATOR, &IDLE_BEHAVIOUR);
+		RUN_UNTIL(world, player_info(visitor).state == TICKRELAY_LIVE,
+			  10 * (uint64_t)CLEAN_LINK.delay_us);
+		assert_int_equal(visitor->client->connection.key_count, visit + 1);
+		player_leave(visitor);
+		RUN_UNTIL(world, visitor->closed, SECONDS(1));
+		world_run(world, MS(100));
+	}
 }
 
 static void a_change_to_any_byte_is_noticed_at_either_end(void **state)
@@ -227,7 +277,9 @@ int main(void)
 		SCENARIO(an_authority_overrules_a_majority),
 		SCENARIO(a_donor_whose_bytes_differ_from_its_vote_is_passed_over),
 		SCENARIO(only_an_encrypted_room_hides_inputs),
-		SCENARIO(a_kick_changes_the_key_and_delays_no_frame),
+		SCENARIO(every_departure_changes_the_key_and_delays_no_frame),
+		SCENARIO(a_lost_key_comes_again_with_its_frame),
+		SCENARIO(a_latecomer_waits_for_none_of_a_hundred_old_keys),
 		SCENARIO(a_change_to_any_byte_is_noticed_at_either_end),
 		SCENARIO(a_replayed_join_does_not_displace_a_newer_connection),
 	};

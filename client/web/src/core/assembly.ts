@@ -9,7 +9,8 @@ import { STREAM, writeReceipt } from "../wire/transfer.js";
 const EARLY_BYTES_MAX = 1024 * 1024;
 /** With the heads of its records. A longer one is never finished. */
 const UNFINISHED_BYTES_MAX = 2 * FRAME_BYTES_MAX;
-const KEYS_MAX = 16;
+/** Each departure changes the key, and a catch-up is sent the keys of all that is in flight. */
+const KEYS_MAX = 256;
 
 export interface WholeFrame {
   number: number;
@@ -49,8 +50,9 @@ export class Assembly {
   }
 
   takeKey(label: number, key: Uint8Array): void {
-    if (this.keys.size >= KEYS_MAX) this.keys.clear(); // KEY_WANTED brings back any that is still needed.
     this.keys.set(label, key);
+    const [oldest] = this.keys.keys();
+    if (this.keys.size > KEYS_MAX) this.keys.delete(oldest); // KEY_WANTED brings it back if it is still needed.
   }
 
   /** Any other frame than `number` holds the log up. */
