@@ -1,28 +1,37 @@
 #include "control/events.h"
 
+#include <sodium.h>
+
 #include "control/basics.h"
 #include "control/fleet/outbox.h"
 #include "control/fleet/record.h"
 #include "control/mirror.h"
+#include "control/outcome.h"
 #include "control/replay/desync.h"
 #include "control/replay/recorder.h"
 #include "control/report_json.h"
 #include "protocol/state.h"
 
 /* The id is the same whenever, and by whichever control, the event is published. */
-static json_t *room_event_begin(const struct node *node, const char *kind, const struct room *room,
-				const char *id_suffix)
+static json_t *event_begin(const struct node *node, const char *kind, const char *room,
+			   struct instance_text instance, uint32_t epoch, const char *id_suffix)
 {
-	struct instance_text instance = instance_to_text(room->identity.instance);
 	json_t *event = json_object();
 	put_text(event, "event", kind);
-	put_text(event, "room", room->identity.name);
+	put_text(event, "room", room);
 	put(event, "id", json_sprintf("%s:%s", instance.text, id_suffix));
 	put_text(event, "instance", instance.text);
 	put_text(event, "node", node->config.node.name);
-	put_number(event, "epoch", room->epoch);
+	put_number(event, "epoch", epoch);
 	put_number(event, "unix_ms", unix_ms());
 	return event;
+}
+
+static json_t *room_event_begin(const struct node *node, const char *kind, const struct room *room,
+				const char *id_suffix)
+{
+	return event_begin(node, kind, room->identity.name,
+			   instance_to_text(room->identity.instance), room->epoch, id_suffix);
 }
 
 void events_room_created(struct node *node, const struct room *room)
@@ -118,6 +127,27 @@ void events_pass_on(struct node *node, struct room *room, const struct event_mes
 	outbox_publish(node->outbox, event, NULL, NULL);
 }
 
+void events_result(struct node *node, const struct event_message *message, struct reader seats,
+		   struct bytes result)
+{
+	/* A crash can take the revision back, so the id also depends on the result itself. */
+	uint8_t digest[crypto_generichash_BYTES_MIN];
+	char digest_text[2 * sizeof(uint64_t) + 1], suffix[64];
+	crypto_generichash(digest, sizeof digest, result.data, result.size, NULL, 0);
+	sodium_bin2hex(digest_text, sizeof digest_text, digest, sizeof(uint64_t));
+	struct event_seat seat = read_seat(&seats);
+	format_into(suffix, sizeof suffix, "result.%u.%u.%u.%s", seat.seat, message->generation,
+		    message->revision, digest_text);
+
+	json_t *event = event_begin(node, event_kind_name(message->kind), message->room,
+				    instance_to_text(message->instance), message->epoch, suffix);
+	put_text(event, "player", seat.name);
+	put_number(event, "seat", seat.seat);
+	put_text(event, "role", role_name(message->role));
+	put(event, "result", opaque_to_json(result));
+	outbox_publish_result(node->outbox, event);
+}
+
 static void release(struct node *node, void *room)
 {
 	mirror_release(node, room);
@@ -143,7 +173,8 @@ void events_room_closed(struct node *node, struct room *room, const struct repor
 	put_number(event, "created_unix_ms", room->identity.created_unix_ms);
 	put_number(event, "frames", report->room.frames);
 	put_number(event, "desyncs", report->room.desyncs);
-	report_put_outcome(event, report);
+	outcome_put(event, report);
+	put(event, "never_joined", report_never_joined_json(report));
 	put(event, "seats", report_seats_json(report));
 	if (room->recorder)
 		recorder_finish(room->recorder, &report->room, publish_closed);

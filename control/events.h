@@ -10,6 +10,10 @@ void events_room_created(struct node *node, const struct room *room);
 void events_pass_on(struct node *node, struct room *room, const struct event_message *message,
 		    struct reader seats, struct bytes text);
 
+/* For an EVENT_RESULT, whose room need not be known. */
+void events_result(struct node *node, const struct event_message *message, struct reader seats,
+		   struct bytes result);
+
 /* `cause` is "drain" or "failover". */
 void events_room_moved(struct node *node, const struct room *room, const char *from,
 		       const char *cause);

@@ -93,6 +93,7 @@ control_library = static_library(
     'moves/history.c',
     'moves/knocks.c',
     'moves/probes.c',
+    'outcome.c',
     'replay/desync.c',
     'replay/disk.c',
     'replay/recorder.c',

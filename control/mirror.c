@@ -170,6 +170,11 @@ static bool take_event(struct node *node, struct reader body)
 	struct bytes text = read_bytes(&body, event.text_size);
 	if (body.failed)
 		return false;
+	if (event.kind == EVENT_RESULT) {
+		event.room[NAME_BYTES_MAX] = '\0';
+		events_result(node, &event, reader_of(seats.data, seats.size), text);
+		return true;
+	}
 	struct room *room = rooms_find(&node->rooms, event.instance);
 	if (!room)
 		return true;

@@ -17,6 +17,16 @@ bool report_read(struct report *report, unsigned core, struct reader body)
 		entry->seat.name[NAME_BYTES_MAX] = '\0';
 		entry->result = read_bytes(&body, entry->seat.result_size);
 	}
+	body.failed |= report->room.former_count > FORMER_HOLDERS_MAX;
+	if (report->room.former_count && !body.failed)
+		report->former =
+			allocate_zeroed(report->room.former_count * sizeof *report->former);
+	for (unsigned i = 0; i < report->room.former_count && !body.failed; i++) {
+		struct result_holder *holder = &report->former[i];
+		read_into(&body, holder, sizeof *holder);
+		holder->name[NAME_BYTES_MAX] = '\0';
+		body.failed |= holder->result_size > RESULT_BYTES_MAX;
+	}
 	if (body.failed)
 		report_free(report);
 	return !body.failed;
@@ -25,7 +35,9 @@ bool report_read(struct report *report, unsigned core, struct reader body)
 void report_free(struct report *report)
 {
 	free(report->seats);
+	free(report->former);
 	report->seats = NULL;
+	report->former = NULL;
 }
 
 const struct seat_report *report_find(const struct report *report, const char *player)

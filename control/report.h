@@ -11,7 +11,8 @@ struct report_seat {
 struct report {
 	struct room_message room;
 	unsigned core;
-	struct report_seat *seats; /* room.seat_count of them */
+	struct report_seat *seats;    /* room.seat_count of them */
+	struct result_holder *former; /* room.former_count of them */
 };
 
 /* Results point into the message. There is nothing to free after a failure. */

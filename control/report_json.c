@@ -91,28 +91,11 @@ json_t *report_json(const struct node *node, const struct report *report)
 	return json;
 }
 
-static bool same_bytes(struct bytes a, struct bytes b)
+json_t *report_never_joined_json(const struct report *report)
 {
-	return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
-}
-
-void report_put_outcome(json_t *event, const struct report *report)
-{
-	json_t *results = json_object(), *never_joined = json_array();
-	const struct bytes *first = NULL;
-	bool agree = true;
-
-	for (unsigned i = 0; i < report->room.seat_count; i++) {
-		const struct report_seat *entry = &report->seats[i];
-		if (!entry->seat.ever_joined)
-			json_array_append_new(never_joined, json_string(entry->seat.name));
-		if (!entry->seat.has_result)
-			continue;
-		first = first ? first : &entry->result;
-		agree = agree && same_bytes(*first, entry->result);
-		put(results, entry->seat.name, opaque_to_json(entry->result));
-	}
-	put(event, "results", results);
-	put(event, "results_agree", first ? json_boolean(agree) : json_null());
-	put(event, "never_joined", never_joined);
+	json_t *names = json_array();
+	for (unsigned i = 0; i < report->room.seat_count; i++)
+		if (!report->seats[i].seat.ever_joined)
+			json_array_append_new(names, json_string(report->seats[i].seat.name));
+	return names;
 }

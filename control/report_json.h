@@ -11,6 +11,4 @@ json_t *room_summary_json(const struct node *node, const struct room *room);
 json_t *report_json(const struct node *node, const struct report *report);
 
 json_t *report_seats_json(const struct report *report);
-
-/* Adds `results`, `results_agree` and `never_joined`. */
-void report_put_outcome(json_t *event, const struct report *report);
+json_t *report_never_joined_json(const struct report *report);

@@ -249,3 +249,33 @@ bool checkpoint_read_seat(struct checkpoint_seat *seat, struct reader *part)
 		seat->sessions.ids[i] = read_u32(part);
 	return !part->failed && seat->result.size <= RESULT_BYTES_MAX;
 }
+
+void checkpoint_write_former_holder(struct writer *body, const struct result_holder *holder)
+{
+	uint8_t buffer[sizeof *holder + 2 * sizeof(uint16_t)];
+	struct writer part = writer_of(buffer, sizeof buffer);
+	write_u32(&part, holder->generation);
+	write_u16(&part, holder->seat);
+	write_u8(&part, holder->role);
+	write_u8(&part, holder->revision);
+	write_u8(&part, holder->published_in != 0);
+	write_sized(&part, (struct bytes){(const uint8_t *)holder->name, strlen(holder->name)});
+	write_bytes(&part, holder->result, holder->result_size);
+	write_part(body, CHECKPOINT_FORMER_HOLDER, buffer, writer_size(&part));
+}
+
+bool checkpoint_read_former_holder(struct result_holder *holder, struct reader *part)
+{
+	*holder = (struct result_holder){.generation = read_u32(part)};
+	holder->seat = read_u16(part);
+	holder->role = read_u8(part);
+	holder->revision = read_u8(part);
+	holder->published_in = read_u8(part);
+	struct bytes name = read_sized(part), result = read_rest(part);
+	if (part->failed || name.size > NAME_BYTES_MAX || result.size > RESULT_BYTES_MAX)
+		return false;
+	memcpy(holder->name, name.data, name.size);
+	memcpy(holder->result, result.data, result.size);
+	holder->result_size = (uint16_t)result.size;
+	return true;
+}

@@ -112,6 +112,8 @@ enum {
 	CHECKPOINT_SCENE_KEPT,
 	CHECKPOINT_ENTITY,
 	CHECKPOINT_MAIL, /* and the kinds after it, which rooms/mail/ defines */
+	CHECKPOINT_RESULTS = 32,
+	CHECKPOINT_FORMER_HOLDER,
 };
 
 struct checkpoint_room {
@@ -154,3 +156,5 @@ void checkpoint_write_room(struct writer *body, const struct checkpoint_room *ro
 bool checkpoint_read_room(struct checkpoint_room *room, struct reader *part);
 void checkpoint_write_seat(struct writer *body, const struct checkpoint_seat *seat);
 bool checkpoint_read_seat(struct checkpoint_seat *seat, struct reader *part);
+void checkpoint_write_former_holder(struct writer *body, const struct result_holder *holder);
+bool checkpoint_read_former_holder(struct result_holder *holder, struct reader *part);

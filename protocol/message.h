@@ -17,7 +17,7 @@
 
 #define DATAPLANE_SOCKET_NAME "dataplane.sock"
 
-enum { MESSAGE_VERSION = 1, STATS_INTERVAL_MS = 100 };
+enum { MESSAGE_VERSION = 2, STATS_INTERVAL_MS = 100 };
 
 enum {
 	/* Only HANDOVER and ADOPT come near this. */
@@ -240,13 +240,32 @@ struct seat_report {
 	uint16_t seat, result_size;
 	uint8_t role, state;
 	uint8_t reason; /* if SEAT_LEFT */
-	uint8_t ever_joined, has_result, desynced;
+	uint8_t ever_joined, has_result, result_is_due, desynced;
 	char name[NAME_BYTES_MAX + 1];
+};
+
+enum {
+	/* For one holder of a seat: its first different results, and then its last. */
+	RESULT_EVENTS_MAX = 5,
+	/* Whose results a room remembers after their seats have gone to others. */
+	FORMER_HOLDERS_MAX = 64,
+};
+
+/* A seat's holder, present or former, with what it reported. */
+struct result_holder {
+	uint32_t generation;
+	uint32_t published_in; /* the engine's own */
+	uint16_t seat, result_size;
+	uint8_t role;
+	uint8_t revision; /* 0 if it reported none */
+	char name[NAME_BYTES_MAX + 1];
+	uint8_t result[RESULT_BYTES_MAX];
 };
 
 /*
  * Followed by `seat_count` seat_reports: one for each seat that is not free, or in the answer to a
- * SEAT or KICK, only that seat's.
+ * SEAT or KICK, only that seat's. If the room has closed, `former_count` result_holders follow:
+ * those whose seats went to others, and who reported a result or from whom one is due.
  */
 struct room_message {
 	struct room_identity identity;
@@ -263,7 +282,8 @@ struct room_message {
 	uint8_t backfilling; /* it is still fetching its history, and feeds RECORDS only after that
 			      */
 	uint16_t seats;      /* all, free ones too */
-	uint16_t seat_count;
+	uint16_t seat_count, former_count;
+	uint32_t former_omitted;
 	uint8_t state;
 	uint8_t reason; /* if ROOM_CLOSING or ROOM_CLOSED */
 };
@@ -302,15 +322,17 @@ struct error_message {
 	X(EVENT_FORK, "fork") \
 	X(EVENT_HOST, "host") \
 	X(EVENT_VIOLATION, "violation") \
-	X(EVENT_REPORT, "report")
+	X(EVENT_REPORT, "report") \
+	X(EVENT_RESULT, "result")
 
 enum event_kind { EVENT_KINDS(AS_ENUMERATOR) EVENT_KIND_COUNT };
 
 /*
  * Followed by `seat_count` event_seats: the one it happened to; for STARTED, the players who had
  * not come; for DESYNC, the odd ones (in a tie, all who reported); for HOST, the new one if there
- * is one; for REPORT, who reports and then whom. Events are lost while control is away. A repeated
- * PAUSE, RESUME or CLOSE changes nothing and is no error.
+ * is one; for REPORT, who reports and then whom. Events are lost while control is away, except for
+ * RESULTs: each SYNC brings them again, before their ROOM. A repeated PAUSE, RESUME or CLOSE
+ * changes nothing and is no error.
  */
 struct event_message {
 	uint8_t instance[INSTANCE_BYTES];
@@ -322,9 +344,13 @@ struct event_message {
 	uint8_t reason;     /* LEFT */
 	uint8_t tie;        /* DESYNC */
 	uint8_t fault;      /* VIOLATION, with the entity, and the property's name as the text */
-	uint16_t text_size; /* VIOLATION, REPORT: any bytes, which follow the seats */
+	uint16_t text_size; /* VIOLATION, REPORT, RESULT: any bytes, which follow the seats */
 	uint32_t entity;
 	uint32_t count; /* VIOLATION: of the seat's, since its last such event */
+	/* RESULT. It names its room, of which control may not have heard yet. */
+	uint32_t generation;
+	uint8_t role, revision;
+	char room[NAME_BYTES_MAX + 1];
 };
 
 struct event_seat {

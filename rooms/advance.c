@@ -9,6 +9,7 @@
 #include "rooms/mail/mail.h"
 #include "rooms/moving.h"
 #include "rooms/reports.h"
+#include "rooms/results.h"
 #include "rooms/roster_snapshot.h"
 #include "rooms/scene/scene.h"
 #include "rooms/seal.h"
@@ -93,6 +94,7 @@ static void do_seat_chores(struct room *room)
 	room_wake_by(room, lifecycle_review(room));
 	if (room->state == ROOM_CLOSED)
 		return;
+	room_wake_by(room, results_review(room));
 	room_wake_by(room, checkpoints_review(room));
 	roster_snapshot_review(room);
 	catch_up_review(room);

@@ -96,20 +96,19 @@ static void write_room(struct writer *body, const struct room *room)
 	uint64_t now_us = room->engine->now_us;
 	uint64_t due_us = room->state == ROOM_WAITING ? room->start_by_us : room->end_by_us;
 	checkpoint_write_room(
-		body,
-		&(struct checkpoint_room){
-			.identity = room->identity,
-			.settings = room->settings,
-			.frame = room->head.frame,
-			.desyncs = desyncs_count(room),
-			.roster_bytes = room->roster.first_bytes,
-			.ms_left = (uint32_t)least((most(due_us, now_us) - now_us) / US_PER_MS,
-						   UINT32_MAX),
-			.seat_count = room->seat_count,
-			.state = room->state,
-			.log_is_paused = room_log_is_paused(room),
-			.start_entry = roster_entry(room, NULL),
-		});
+		body, &(struct checkpoint_room){
+			      .identity = room->identity,
+			      .settings = room->settings,
+			      .frame = room->head.frame,
+			      .desyncs = desyncs_count(room),
+			      .roster_bytes = room->roster.first_bytes,
+			      .ms_left = (uint32_t)least(
+				      (most(due_us, now_us) - now_us) / US_PER_MS, UINT32_MAX),
+			      .seat_count = room->seat_count,
+			      .state = room->state,
+			      .log_is_paused = room_log_is_paused(room),
+			      .start_entry = roster_entry(room, NULL),
+		      });
 }
 
 static void write_seat(struct writer *body, const struct room *room, const struct seat *seat)
@@ -142,6 +141,7 @@ struct bytes checkpoints_describe(const struct room *room, bool handover)
 	for_each_seat (seat, room)
 		if (seat->state != SEAT_FREE)
 			write_seat(&body, room, seat);
+	results_save(room, &body, handover);
 	if (room->scene)
 		scene_save(room, &body, handover);
 	mail_save(room, &body, handover);

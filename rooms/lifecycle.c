@@ -3,6 +3,7 @@
 #include "rooms/core.h"
 #include "rooms/inputs.h"
 #include "rooms/reports.h"
+#include "rooms/results.h"
 
 enum {
 	/* After the last frame: time to report a result, and the most that a slow seat is given. */
@@ -230,7 +231,7 @@ bool lifecycle_linger(struct room *room)
 	bool fed = room->feed_generation != room->engine->feed_generation ||
 		   room->fed_record >= room->log.end_record;
 	if (fed && room->state == ROOM_CLOSED && !room->last_word_sent)
-		room->last_word_sent = report_room(room, 0);
+		room->last_word_sent = results_publish(room) && report_room(room, 0);
 	room->chores_at_us = now_us + (fed ? US_PER_S : CLOSING_REVIEW_US);
 	return now_us < room->release_at_us;
 }

@@ -18,7 +18,8 @@ enum {
 
 _Static_assert(sizeof(struct message_header) + sizeof(struct room_message) +
 			       SEATS_MAX * sizeof(struct seat_report) +
-			       (size_t)STATE_ACTORS_MAX * RESULT_BYTES_MAX <=
+			       (size_t)STATE_ACTORS_MAX * RESULT_BYTES_MAX +
+			       FORMER_HOLDERS_MAX * sizeof(struct result_holder) <=
 		       REPORT_BYTES_MAX,
 	       "any room's report fits");
 
@@ -57,6 +58,7 @@ static void write_seat(struct writer *writer, const struct room *room, const str
 		.reason = detail->reason,
 		.ever_joined = detail->ever_joined,
 		.has_result = results_find(room, seat, &result),
+		.result_is_due = results_are_due_from(room, seat),
 		.desynced = (seat->flags & SEAT_DESYNCED) != 0,
 	};
 	report.result_size = (uint16_t)result.size;
@@ -65,7 +67,8 @@ static void write_seat(struct writer *writer, const struct room *room, const str
 	write_bytes(writer, result.data, result.size);
 }
 
-static struct writer begin_room(const struct room *room, unsigned seat_count, uint32_t request)
+static struct writer begin_room(const struct room *room, unsigned seat_count,
+				struct former_holders former, uint32_t request)
 {
 	const struct snapshot *snapshot = snapshots_newest(room);
 	struct room_message message = {
@@ -85,6 +88,8 @@ static struct writer begin_room(const struct room *room, unsigned seat_count, ui
 		.backfilling = room->backfill.active,
 		.seats = room->seat_count,
 		.seat_count = (uint16_t)seat_count,
+		.former_count = former.count,
+		.former_omitted = former.omitted,
 		.state = room->state,
 		.reason = room->end_reason,
 	};
@@ -95,16 +100,20 @@ static struct writer begin_room(const struct room *room, unsigned seat_count, ui
 
 bool report_room(const struct room *room, uint32_t request)
 {
-	struct writer writer = begin_room(room, room_seats_used(room), request);
+	struct former_holders former = room->state == ROOM_CLOSED ? results_former_holders(room)
+								  : (struct former_holders){0};
+	struct writer writer = begin_room(room, room_seats_used(room), former, request);
 	for_each_seat (seat, room)
 		if (seat->state != SEAT_FREE)
 			write_seat(&writer, room, seat);
+	for (unsigned i = 0; i < former.count; i++)
+		write_bytes(&writer, &former.entries[i], sizeof former.entries[i]);
 	return report_send(room->engine, &writer, (struct bytes){0});
 }
 
 void report_seat(const struct room *room, const struct seat *seat, uint32_t request)
 {
-	struct writer writer = begin_room(room, 1, request);
+	struct writer writer = begin_room(room, 1, (struct former_holders){0}, request);
 	write_seat(&writer, room, seat);
 	report_send(room->engine, &writer, (struct bytes){0});
 }
@@ -164,6 +173,26 @@ void report_desync(struct room *room, const struct entry *verdict)
 	for (; event.seat_count < verdict->data.size; event.seat_count++)
 		odd[event.seat_count] = verdict->data.data[event.seat_count];
 	report_event(room, event, odd, (struct bytes){0});
+}
+
+bool report_result(const struct room *room, const struct result_holder *holder)
+{
+	struct event_message event = {.kind = EVENT_RESULT,
+				      .epoch = room->run.epoch,
+				      .seat_count = 1,
+				      .text_size = holder->result_size,
+				      .generation = holder->generation,
+				      .role = holder->role,
+				      .revision = holder->revision};
+	struct event_seat named = {.seat = holder->seat};
+	memcpy(event.instance, room->identity.instance, INSTANCE_BYTES);
+	memcpy(event.room, room->identity.name, sizeof event.room);
+	memcpy(named.name, holder->name, sizeof named.name);
+	struct writer writer = report_begin(room->engine, MESSAGE_EVENT, 0);
+	write_bytes(&writer, &event, sizeof event);
+	write_bytes(&writer, &named, sizeof named);
+	return report_send(room->engine, &writer,
+			   (struct bytes){holder->result, holder->result_size});
 }
 
 bool report_desync_log(const struct room *room, const struct seat *seat, const struct piece *piece)
@@ -227,7 +256,8 @@ void report_all_rooms(struct engine *engine)
 				engine->sync_at_us = NEVER;
 			return;
 		}
-		if (!report_room(&engine->rooms[engine->sync_room], 0))
+		struct room *room = &engine->rooms[engine->sync_room];
+		if (!results_publish(room) || !report_room(room, 0))
 			return;
 		engine->sync_room++;
 	}

@@ -19,6 +19,7 @@ void report_event(struct room *room, struct event_message event, const uint16_t 
 void report_room_event(struct room *room, enum event_kind kind);
 void report_seat_event(struct room *room, enum event_kind kind, const struct seat *seat);
 void report_desync(struct room *room, const struct entry *verdict);
+bool report_result(const struct room *room, const struct result_holder *holder);
 bool report_desync_log(const struct room *room, const struct seat *seat, const struct piece *piece);
 
 /* Sends the log from `fed_record` on, for the replay. Returns when to call again. */

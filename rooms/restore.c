@@ -103,7 +103,14 @@ static bool restore_seat(struct room *room, struct reader *part)
 	detail->logged_state = saved.logged_state;
 	detail->unlogged_departure = saved.unlogged_departure;
 	detail->sessions = saved.sessions;
-	return !saved.has_result || results_keep(room, seat, saved.result);
+	return !saved.has_result || results_restore(room, seat, saved.result);
+}
+
+static bool restore_part(struct room *room, struct part *part)
+{
+	if (part->kind == CHECKPOINT_SEAT)
+		return restore_seat(room, &part->body);
+	return results_load(room, part) && scene_load(room, part) && mail_load(room, part);
 }
 
 static bool restore_roster(struct room *room, struct testimony *testimony)
@@ -115,9 +122,7 @@ static bool restore_roster(struct room *room, struct testimony *testimony)
 		return false;
 	roster_append(room, &start);
 	for (struct part part; read_part(&testimony->seats, &part);)
-		if (part.kind == CHECKPOINT_SEAT
-			    ? !restore_seat(room, &part.body)
-			    : !scene_load(room, &part) || !mail_load(room, &part))
+		if (!restore_part(room, &part))
 			return false;
 	for_each_spectator (seat, room)
 		if (seat->state == SEAT_FREE)

@@ -100,7 +100,7 @@ struct room {
 	struct mail *mail;                       /* NULL until it is needed */
 	struct desyncs *desyncs;
 	struct snapshots *snapshots; /* NULL if the room takes none */
-	struct result *results;      /* NULL until there is one */
+	struct results *results;     /* NULL until there is something to keep */
 	struct room_settings settings;
 	struct room_identity identity;
 };

@@ -2,6 +2,7 @@
 
 #include "rooms/core.h"
 #include "rooms/frame.h"
+#include "rooms/results.h"
 
 /* A frame goes to every seat, so a larger room gathers its changes for longer. */
 enum { GATHER_US_PER_SEAT = 250 };
@@ -177,7 +178,8 @@ static enum engine_error give_seat(struct room *room, struct seat *seat,
 	/* Spectators are not in the log, so nobody would ever see theirs. */
 	if (request->role != ROLE_SPECTATOR)
 		entry.data = metadata;
-	if (!make_space(room, seat, &entry))
+	if (!make_space(room, seat, &entry) ||
+	    (seat->state != SEAT_FREE && !results_vacate(room, seat, request->role)))
 		return ENGINE_ROSTER_FULL;
 	bool substitutes = seat->state == SEAT_CONNECTED || seat->state == SEAT_AWAY;
 	if (seat->state != SEAT_FREE) {
@@ -208,8 +210,11 @@ struct seat *roster_restore(struct room *room, const struct entry *entry)
 	struct seat *seat = can_be_listed(room, entry) ? &room->seats[entry->seat] : NULL;
 	if (!seat || !make_space(room, seat, entry))
 		return NULL;
-	if (seat->state != SEAT_FREE)
+	if (seat->state != SEAT_FREE) {
+		if (!results_vacate(room, seat, entry->role))
+			return NULL;
 		remove_entry(room, seat);
+	}
 	seat_reset(room, seat, entry->role, entry->generation);
 	list_seat(room, seat, entry);
 	return seat;

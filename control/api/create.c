@@ -70,7 +70,7 @@ static void list_then_reply(struct job *job, const struct report *report)
 	size_t size = report->room.seat_count * sizeof *report->seats;
 
 	report_free(&job->created);
-	job->created = *report;
+	job->created = (struct report){.room = report->room, .core = report->core};
 	job->created.seats = memcpy(allocate_zeroed(size), report->seats, size);
 	room->labels = json_incref(job->request.labels);
 	directory_list(job->node, room, on_listed, job);

@@ -78,6 +78,11 @@ void outbox_publish(struct outbox *outbox, json_t *event, outbox_published *publ
 		   published || outbox->waiting - outbox->provoked < WAITING_MAX);
 }
 
+void outbox_publish_result(struct outbox *outbox, json_t *event)
+{
+	add_letter(outbox, event, (struct letter){0}, true);
+}
+
 void outbox_publish_provoked(struct outbox *outbox, json_t *event)
 {
 	add_letter(outbox, event, (struct letter){.provoked = true},

@@ -15,6 +15,9 @@ struct outbox *outbox_new(struct node *node);
 void outbox_publish(struct outbox *outbox, json_t *event, outbox_published *published,
 		    void *context);
 
+/* Never dropped. A ticket yields only a few, and none is given out while Redis is away. */
+void outbox_publish_result(struct outbox *outbox, json_t *event);
+
 /* For an event that players can cause at will. These have their own share, here and in Redis. */
 void outbox_publish_provoked(struct outbox *outbox, json_t *event);
 

@@ -114,10 +114,13 @@ async function runMatch(fleet, room, players, waiting) {
   for (const [player, ticket] of Object.entries(created.tickets)) handOut(player, ticket);
 
   const replaced = new Set();
+  const reported = new Map(); // a room that ends as relay_lost has no results in its last event
   for await (const event of fleet.events(start)) {
     if (event.instance !== created.instance) continue;
+    if (event.event === "result") reported.set(event.player, event.result);
     if (event.event === "closed") {
-      console.log(JSON.stringify({ closed: event.reason, results: event.results }));
+      const results = event.results || Object.fromEntries(reported);
+      console.log(JSON.stringify({ closed: event.reason, results, agreed: event.results_agree === true }));
       return;
     }
     for (const gone of event.event === "left" ? [event.player] : event.missing || []) {

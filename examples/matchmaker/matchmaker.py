@@ -99,11 +99,15 @@ def run_match(fleet: Fleet, room: str, players: list[str], waiting: list[str]) -
         hand_out(player, ticket)
 
     replaced = set()
+    reported = {}  # a room that ends as relay_lost has no results in its last event
     for event in fleet.events(start):
         if event.get("instance") != created["instance"]:
             continue
+        if event["event"] == "result":
+            reported[event["player"]] = event["result"]
         if event["event"] == "closed":
-            print(json.dumps({"closed": event["reason"], "results": event.get("results")}))
+            print(json.dumps({"closed": event["reason"], "results": event.get("results", reported),
+                              "agreed": bool(event.get("results_agree"))}))
             return
         for gone in [event["player"]] if event["event"] == "left" else event.get("missing", []):
             if waiting and gone not in replaced:

@@ -60,6 +60,20 @@ def test_a_match_with_a_retry_and_a_backfill(fleet, example):
     assert len(fleet.events(event="created")) == 1
 
 
+def test_results_are_kept_when_the_relay_is_lost(fleet, example):
+    node = fleet.add_node("socket")
+    matchmaker = fleet.daemon("matchmaker", example, "m", 1, "ann")
+    matchmaker.start()
+    ann = fleet.player(ticket_for(matchmaker, "ann"))
+    ann.wait_frame(0)
+    ann.report_result(b"won")
+    fleet.wait_event("result")
+    node.dataplane.kill()
+    assert matchmaker.wait() == 0
+    assert printed(matchmaker)[-1] == {"closed": "relay_lost", "results": {"ann": "won"},
+                                       "agreed": False}
+
+
 def test_a_refusal_is_shown_and_not_retried(fleet, example):
     fleet.add_node("socket")
     refused = run(example, "m", 2, "ann", "ann", check=False)

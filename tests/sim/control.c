@@ -158,6 +158,7 @@ static void take_room(struct match *match, struct reader *body)
 		if (report.has_result)
 			read_into(body, match->results[report.seat], report.result_size);
 	}
+	read_bytes(body, match->description.former_count * sizeof(struct result_holder));
 	match->closed = match->description.state == ROOM_CLOSED;
 }
 

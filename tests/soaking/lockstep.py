@@ -27,8 +27,10 @@ class LockstepMatch(ExitStack):
             self._linger()
             self._host_visitor(f"visitor-{visit}")
         self.dice.choice(self.founders).change_port()
+        self._report_results()
         self._linger()
         self._audit(self.founders)
+        self._report_results()  # a fork makes a client forget its result
         if self.dice.random() < 0.5:
             self._ask("close")
         else:
@@ -39,6 +41,10 @@ class LockstepMatch(ExitStack):
 
     def _ask(self, op, **fields):
         return insist(self.fleet, op, room=self.room, **fields)
+
+    def _report_results(self):
+        for guest in self.founders:
+            guest.report_result(self.room.encode())
 
     def _linger(self):
         time.sleep(self.dice.uniform(2, 9))

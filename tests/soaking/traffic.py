@@ -4,7 +4,7 @@ import itertools
 import threading
 import time
 
-from .lockstep import LockstepMatch
+from .lockstep import FOUNDERS, LockstepMatch
 from .patience import PATIENCE_S
 from .state import StateMatch
 
@@ -70,13 +70,23 @@ class Traffic:
         endings = {event["room"]: event for event in events if event["event"] == "closed"}
         trimmed = len(events) >= EVENTS_KEPT
         since = min(event["unix_ms"] for event in events) / 1000 + PATIENCE_S * trimmed
-        unended = {room for room, done in self.played.items() if done > since} - endings.keys()
+        recent = {room for room, done in self.played.items() if done > since}
+        unended = recent - endings.keys()
         assert not unended, f"no closing event for {unended}"
+        self._check_results(recent, events)
         for ending in endings.values():
             if ending["reason"] == "relay_lost":
                 self._note_loss(ending)
             elif ending["replay"]:
                 self._check_replay(ending)
+
+    def _check_results(self, rooms, events):
+        """Each founder of a lockstep room reports its name, which no crash may lose."""
+        published = {(event["room"], event["player"]) for event in events
+                     if event["event"] == "result" and event["result"] == event["room"]}
+        lost = {(room, name) for room in rooms for name in FOUNDERS
+                if KINDS[room.rpartition("-")[0]][0] is LockstepMatch} - published
+        assert not lost, f"no result event for {lost}"
 
     def _check_replay(self, ending):
         assert ending["replay"]["complete"], \

@@ -1,4 +1,4 @@
-foreach name : ['json', 'replay', 'request', 'rooms', 'sieve', 'state_request', 'stats']
+foreach name : ['json', 'outcome', 'replay', 'request', 'rooms', 'sieve', 'state_request', 'stats']
   test(name,
        executable('test_' + name, 'test_' + name + '.c', dependencies: [control, client, cmocka]),
        suite: 'control', protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})

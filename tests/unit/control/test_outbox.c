@@ -39,6 +39,8 @@ static void provoked_events_take_no_space_from_the_others(void **state)
 	for (unsigned i = 0; i < 100001; i++)
 		outbox_publish(node.outbox, json_object(), NULL, NULL);
 	assert_counts(node.outbox, 110000, 6);
+	outbox_publish_result(node.outbox, json_object());
+	assert_counts(node.outbox, 110001, 6);
 }
 
 int main(void)

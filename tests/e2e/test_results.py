@@ -1,0 +1,55 @@
+"""What a matchmaker learns of the players' results, and when."""
+
+
+def report_and_leave(player, result):
+    assert player.report_result(result) == "ok"
+    player.leave()
+
+
+def test_one_result_of_three_is_no_agreement(fleet):
+    fleet.add_node("socket")
+    ann, _, cy, early = fleet.match("m", ["ann", "bob", "cy", "early"], tick_hz=60)
+    early.leave()
+    report_and_leave(ann, b"ann won")
+    cy.leave()
+    fleet.ask("close", room="m")
+    closed = fleet.wait_event("closed")
+    assert closed["results"] == {"ann": "ann won"} and closed["results_agree"] is False
+    assert closed["results_missing"] == ["bob", "cy"] and closed["results_differing"] == []
+
+
+def test_a_result_outlives_its_seat_s_reuse(fleet):
+    fleet.add_node("socket")
+    ann, bob = fleet.match("m", ["ann", "bob"], tick_hz=60)
+    report_and_leave(bob, b"bob won")
+    fleet.ticket("m", "cy", replaces="bob")
+    report_and_leave(ann, b"ann won")
+    closed = fleet.wait_event("closed")
+    assert closed["results"] == {"ann": "ann won", "bob": "bob won"}
+    assert closed["results_agree"] is False and len(closed["seats"]) == 2
+
+
+def test_results_are_published_before_their_relay_is_lost(fleet):
+    node = fleet.add_node("socket")
+    ann, bob = fleet.match("m", ["ann", "bob"], tick_hz=60)
+    ann.report_result(b"ann won")
+    first = fleet.wait_event("result", room="m", player="ann", seat=0, role="player",
+                             result="ann won")
+    node.control.kill()
+    report_and_leave(bob, b"\xff")
+    node.control.start()
+    fleet.wait_event("result", player="bob", result={"hex": "ff"})
+    node.dataplane.kill()
+    fleet.wait_event("closed", reason="relay_lost", instance=first["instance"])
+    assert {event["id"] for event in fleet.events(event="result", player="ann")} == {first["id"]}
+
+
+def test_a_room_that_ends_while_control_is_away_has_its_results_before_its_end(fleet):
+    node = fleet.add_node("socket")
+    ann, = fleet.match("m", ["ann"], tick_hz=60)
+    node.control.kill()
+    report_and_leave(ann, b"won")
+    node.control.start()
+    closed = fleet.wait_event("closed")
+    result, last = fleet.events(room="m", instance=closed["instance"])[-2:]
+    assert (result["event"], result["result"], last) == ("result", "won", closed)
