@@ -14,6 +14,7 @@ dataplane_sources = files(
   'listener.c',
   'main_thread.c',
   'socket/device.c',
+  'socket/local_addresses.c',
   'watchdog.c',
   'wire/answers.c',
   'wire/answers_ipv6.c',

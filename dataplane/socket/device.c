@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/log.h"
+#include "dataplane/socket/local_addresses.h"
 
 enum {
 	/* A tick's worth of a busy core's datagrams. */
@@ -26,6 +27,8 @@ struct socket_queue {
 	struct mmsghdr messages[RECEIVE_BATCH_MAX];
 	struct iovec vectors[RECEIVE_BATCH_MAX];
 	union socket_address senders[RECEIVE_BATCH_MAX];
+	struct pktinfo_buffer destinations[RECEIVE_BATCH_MAX];
+	struct local_addresses local_addresses;
 	uint8_t buffers[RECEIVE_BATCH_MAX][RECEIVE_BYTES];
 };
 
@@ -65,7 +68,10 @@ static void receive_from(struct socket_queue *self, int socket, unsigned most,
 			.size = message->msg_len,
 			.from.address = from_socket_address(&self->senders[i]),
 		};
+		local_addresses_note(&self->local_addresses, &message->msg_hdr,
+				     &batch->datagrams[i].from);
 		message->msg_hdr.msg_namelen = sizeof self->senders[i];
+		message->msg_hdr.msg_controllen = sizeof self->destinations[i];
 		self->queue.counters.rx_packets++;
 		self->queue.counters.rx_bytes += message->msg_len;
 	}
@@ -113,10 +119,12 @@ static size_t gather(struct iovec pieces[3], const struct send_batch *batch,
 
 static void send_batch(struct queue *queue, const struct send_batch *batch)
 {
+	struct socket_queue *self = (struct socket_queue *)queue;
 	struct mmsghdr messages[QUEUE_DESCRIPTORS_MAX][SEND_BATCH_MAX];
 	unsigned counts[QUEUE_DESCRIPTORS_MAX] = {0};
 	struct iovec pieces[SEND_BATCH_MAX][3];
 	union socket_address addresses[SEND_BATCH_MAX];
+	struct pktinfo_buffer sources[SEND_BATCH_MAX];
 
 	for (unsigned i = 0; i < batch->datagram_count; i++) {
 		const struct outbound *datagram = &batch->datagrams[i];
@@ -124,12 +132,15 @@ static void send_batch(struct queue *queue, const struct send_batch *batch)
 		/* IPv4's socket is the first and IPv6's the last, whether or not both exist. */
 		unsigned socket =
 			addresses[i].any.sa_family == AF_INET ? 0 : queue->descriptor_count - 1;
-		messages[socket][counts[socket]++].msg_hdr = (struct msghdr){
+		struct msghdr *message = &messages[socket][counts[socket]++].msg_hdr;
+		*message = (struct msghdr){
 			.msg_name = &addresses[i],
 			.msg_namelen = address_size,
 			.msg_iov = pieces[i],
 			.msg_iovlen = gather(pieces[i], batch, datagram),
 		};
+		local_addresses_set_source(&self->local_addresses, &datagram->to, message,
+					   &sources[i]);
 	}
 	for (unsigned i = 0; i < QUEUE_DESCRIPTORS_MAX; i++)
 		send_messages(queue, queue->descriptors[i], messages[i], counts[i]);
@@ -156,6 +167,17 @@ static void tune(int socket, int family, uint32_t dscp)
 	}
 }
 
+static void ask_for_destinations(int socket, int family)
+{
+	if (family == AF_INET) {
+		set_option(socket, IPPROTO_IP, IP_PKTINFO, true);
+	} else {
+		set_option(socket, IPPROTO_IPV6, IPV6_RECVPKTINFO, true);
+		/* Or it could not answer from an address that is the host's only by a route. */
+		set_option(socket, IPPROTO_IPV6, IPV6_FREEBIND, true);
+	}
+}
+
 static bool add_socket(struct queue *queue, const struct config *config, enum config_key key,
 		       const struct address *address, struct error *error)
 {
@@ -167,6 +189,8 @@ static bool add_socket(struct queue *queue, const struct config *config, enum co
 	if (descriptor >= 0) {
 		queue->descriptors[queue->descriptor_count++] = descriptor;
 		tune(descriptor, local.any.sa_family, config->dataplane.dscp);
+		if (!ip_names_one_host(address))
+			ask_for_destinations(descriptor, local.any.sa_family);
 		if (bind(descriptor, &local.any, size) == 0)
 			return true;
 	}
@@ -204,6 +228,8 @@ static struct queue *new_queue(void)
 			.msg_namelen = sizeof self->senders[i],
 			.msg_iov = &self->vectors[i],
 			.msg_iovlen = 1,
+			.msg_control = &self->destinations[i],
+			.msg_controllen = sizeof self->destinations[i],
 		};
 	}
 	return &self->queue;
