@@ -205,5 +205,10 @@ void top_view_write(FILE *out, const struct top_sample *now, const struct top_sa
 	write_device(&view, now->status);
 	write_cores(&view, now->status);
 	write_drops(&view, now, before);
-	write_rooms(&view, now->rooms);
+	if (now->rooms) {
+		write_rooms(&view, now->rooms);
+	} else {
+		fputc('\n', out);
+		line(&view, PLAIN, "%s", now->error.text);
+	}
 }

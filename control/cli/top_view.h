@@ -7,7 +7,7 @@
 #include "control/json.h"
 
 struct top_sample {
-	json_t *status, *rooms; /* NULL if the node did not answer */
+	json_t *status, *rooms; /* NULL if the node did not give it, and `error` says why */
 	struct error error;
 	uint64_t taken_ms;
 };

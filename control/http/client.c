@@ -20,7 +20,7 @@ static void on_response(struct evhttp_request *response, void *context)
 	struct fetch *fetch = context;
 	event_base_loopexit(fetch->loop, NULL);
 	fetch->code = response ? evhttp_request_get_response_code(response) : 0;
-	if (fetch->code != HTTP_OK)
+	if (fetch->code != HTTP_OK && fetch->code != HTTP_FORBIDDEN)
 		return;
 	struct evbuffer *body = evhttp_request_get_input_buffer(response);
 	fetch->body = json_loadb((const char *)evbuffer_pullup(body, -1), evbuffer_get_length(body),
@@ -80,14 +80,19 @@ json_t *http_fetch_json(const struct config *config, const char *path, struct er
 	if (fetch.code == HTTP_UNAUTHORIZED)
 		fail(error, "http://%s wants %s token; set [status] token_file as control has it",
 		     shown, *token.text ? "another" : "a");
+	else if (*text_at(fetch.body, "message") && fetch.code == HTTP_FORBIDDEN)
+		fail(error, "%s", text_at(fetch.body, "message"));
 	else if (fetch.too_long)
 		fail(error,
 		     "the answer of http://%s%s is over %d bytes; is that tickrelay-control?",
 		     shown, path, FETCHED_BYTES_MAX);
-	else if (!fetch.body)
+	else if (!fetch.body || fetch.code != HTTP_OK)
 		fail(error,
 		     "no status at http://%s%s; start tickrelay-control, or name its settings with "
 		     "--config",
 		     shown, path);
-	return fetch.body;
+	else
+		return fetch.body;
+	json_decref(fetch.body);
+	return NULL;
 }

@@ -24,6 +24,7 @@ struct http {
 	struct node *node;
 	struct token token;
 	bool guarded_by_loopback; /* and by nothing else */
+	bool unguarded;           /* so it may serve no name of a room or player */
 	struct event *sample_overdue;
 	struct waiting {
 		struct evhttp_request *request;
@@ -98,6 +99,16 @@ static bool may_name_a_site(const struct evkeyvalq *headers)
 	return inet_pton(AF_INET, name, &ipv4) != 1 && strcasecmp(name, "localhost") != 0;
 }
 
+static void serve_names(const struct http *http, struct evhttp_request *request, const char *room)
+{
+	if (http->unguarded)
+		reply_refusal(request, HTTP_FORBIDDEN, "unauthorized",
+			      "rooms and players are not shown, because control listens beyond "
+			      "loopback with no token; set [status] token_file and restart it");
+	else
+		serve_rooms(http->node, request, room);
+}
+
 static void serve_private(struct http *http, struct evhttp_request *request, const char *path)
 {
 	static const char ROOM_PREFIX[] = "/rooms/";
@@ -116,9 +127,9 @@ static void serve_private(struct http *http, struct evhttp_request *request, con
 	} else if (strcmp(path, "/metrics") == 0) {
 		serve_after_sample(http, request, serve_metrics);
 	} else if (strcmp(path, "/rooms") == 0) {
-		serve_rooms(http->node, request, "");
+		serve_names(http, request, "");
 	} else if (strncmp(path, ROOM_PREFIX, strlen(ROOM_PREFIX)) == 0) {
-		serve_rooms(http->node, request, path + strlen(ROOM_PREFIX));
+		serve_names(http, request, path + strlen(ROOM_PREFIX));
 	} else {
 		reply_refusal(request, HTTP_NOTFOUND, "not_found",
 			      "no such page; there are /, /status, /metrics, /healthz, /rooms and "
@@ -186,10 +197,6 @@ static bool listen_on(struct evhttp *server, struct event_base *loop, const stru
 				   "cannot listen on %s: %s; stop what does, or choose another",
 				   shown, strerror(errno));
 	log_info("status at http://%s/status, dashboard at http://%s/", shown, shown);
-	if (!is_loopback(address) && !*config->status.token_file)
-		log_warning("whoever reaches %s can read the names of rooms and players; "
-			    "set [status] token_file",
-			    shown);
 	return true;
 }
 
@@ -213,6 +220,10 @@ struct http *http_new(struct node *node, struct error *error)
 	http->node = node;
 	http->token = token;
 	http->guarded_by_loopback = !*token.text && is_loopback(&node->config.status.listen);
+	/* Not by the client's address: a container's port forwarder connects from loopback. */
+	http->unguarded = !*token.text && !http->guarded_by_loopback;
+	if (http->unguarded)
+		log_info("HTTP shows no rooms or players beyond loopback without [status] token_file");
 	http->sample_overdue = must(evtimer_new(node->loop, on_sample_overdue, http));
 	node->visitors = visitors_limit(server, node->loop);
 	evhttp_set_gencb(server, on_request, http);

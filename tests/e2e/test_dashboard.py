@@ -105,3 +105,12 @@ def test_behind_a_token_many_rooms_are_paged_and_names_stay_text(fleet, browser)
     assert browser.read("#room-count") == ["10 of 43"]
     fleet.ask("close", room="..")
     browser.wait_texts("#seats td", ["This room is not open on this node"])
+
+
+def test_beyond_loopback_without_a_token_the_page_says_why_it_shows_no_rooms(fleet, browser):
+    node = fleet.add_node("socket", settings={"status": {"listen": "0.0.0.0:8780"}})
+    fleet.create("m", ["ann"])
+    browser.get(url_of(node))
+    browser.wait_texts("#rooms td", ["Not shown without a token"])
+    assert "set [status] token_file" in browser.read("#seats td")[0]
+    assert browser.read("#state") == ["ready"] and browser.read("#tiles .figure")[0] == "1"

@@ -5,6 +5,8 @@ import select
 import socket
 from contextlib import ExitStack, suppress
 
+import pytest
+
 from harness import run, wait_until
 
 
@@ -44,6 +46,26 @@ def test_loopback_without_a_token_answers_no_other_sites_name(fleet):
         assert node.get("/healthz", headers={"Host": host})[0] == 200
         for path in "//127.0.0.1/rooms", "///rooms":
             assert node.get(path, headers={"Host": host})[0] == 403
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "[::]"])
+def test_beyond_loopback_names_need_a_token(fleet, host):
+    node = fleet.add_node("socket", settings={"status": {"listen": f"{host}:8780"}})
+    fleet.match("secret-room", ["secret-player"])
+    for path in ["/rooms", "/rooms/", "/rooms/secret-room", "/rooms?name=secret-room", "/rooms/no"]:
+        code, body = node.get(path)
+        assert code == 403 and "set [status] token_file" in body and "secret" not in body
+    for path in ["/status", "/metrics", "/healthz"]:
+        code, body = node.get(path, headers={"Host": "relay.example"})
+        assert code == 200 and "secret" not in body
+    assert "beyond loopback with no token; set [status] token_file" in fleet.cli("top").stdout
+    assert json.loads(fleet.cli("status", "--json").stdout)["rooms"] == 1
+
+    node.control.stop()
+    node.require_token()
+    node.control.start()
+    node.wait_ready()
+    assert "secret-player" in node.get("/rooms/secret-room")[1]
 
 
 def test_control_does_not_start_with_a_bad_token_file(fleet):

@@ -85,8 +85,16 @@ async function readAndShow() {
   if (question === latest) showSeats(name, room);
 }
 
-// A failure needs no word here: the next reading of /status explains it.
-export const refreshRooms = () => readAndShow().catch(() => {});
+// Any other failure needs no word here: the next reading of /status explains it.
+function showRefusal({ status, message }) {
+  if (status !== 403) return;
+  for (const id of ["room-count", "room-name", "room-facts"]) byId(id).textContent = "";
+  byId("next").disabled = byId("previous").disabled = true;
+  fillTable("rooms", [], [], "Not shown without a token");
+  fillTable("seats", [], [], message);
+}
+
+export const refreshRooms = () => readAndShow().catch(showRefusal);
 
 function turnTo(starts) {
   pageStarts = starts;
