@@ -73,7 +73,7 @@
 	X(replays, enabled, flag, 0, 0, "yes", "Write matches to replay files") \
 	X(replays, max_mb, number, 0, UINT32_MAX, "10240", \
 	  "The oldest replays are deleted beyond this; 0: no limit") \
-	X(replays, max_age_days, number, 0, 36500, "30", "Older replays are deleted; 0: no limit")
+	X(replays, max_age_days, number, 0, 36500, "0", "Older replays are deleted; 0: no limit")
 
 #define CONFIG_GATEWAY(X) \
 	X(gateway, public_url, url, 0, 0, NULL, \

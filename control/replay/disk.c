@@ -1,5 +1,6 @@
 #include "control/replay/disk.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -12,7 +13,8 @@ enum { QUEUE_BYTES_MAX = 64 << 20, STOP_WAIT_S = 2 };
 STAILQ_HEAD(tasks, disk_task);
 
 struct disk {
-	pthread_t thread;
+	pthread_t threads[DISK_THREADS_MAX];
+	unsigned thread_count;
 	int doorbell; /* tells the event loop of finished tasks */
 	size_t queued_bytes;
 
@@ -69,8 +71,9 @@ static void on_doorbell(evutil_socket_t doorbell, short what, void *context)
 	}
 }
 
-struct disk *disk_new(struct event_base *loop, struct error *error)
+struct disk *disk_new(struct event_base *loop, unsigned thread_count, struct error *error)
 {
+	assert(thread_count <= DISK_THREADS_MAX);
 	struct disk *disk = allocate_zeroed(sizeof *disk);
 	STAILQ_INIT(&disk->waiting);
 	STAILQ_INIT(&disk->finished);
@@ -78,10 +81,14 @@ struct disk *disk_new(struct event_base *loop, struct error *error)
 	pthread_cond_init(&disk->wake, NULL);
 
 	disk->doorbell = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
-	int cause =
-		disk->doorbell < 0 ? errno : pthread_create(&disk->thread, NULL, run_tasks, disk);
+	int cause = disk->doorbell < 0 ? errno : 0;
+	while (!cause && disk->thread_count < thread_count) {
+		cause = pthread_create(&disk->threads[disk->thread_count], NULL, run_tasks, disk);
+		disk->thread_count += !cause;
+	}
 	if (cause) {
-		fail(error, "cannot start the thread that writes replays: %s", strerror(cause));
+		fail(error, "cannot start a thread that writes replays: %s", strerror(cause));
+		disk_stop(disk);
 		free(disk);
 		return NULL;
 	}
@@ -95,12 +102,13 @@ void disk_stop(struct disk *disk)
 	struct timespec deadline;
 	pthread_mutex_lock(&disk->lock);
 	disk->stopping = true;
-	pthread_cond_signal(&disk->wake);
+	pthread_cond_broadcast(&disk->wake);
 	pthread_mutex_unlock(&disk->lock);
 
 	clock_gettime(CLOCK_MONOTONIC, &deadline);
 	deadline.tv_sec += STOP_WAIT_S;
-	pthread_clockjoin_np(disk->thread, NULL, CLOCK_MONOTONIC, &deadline);
+	for (unsigned i = 0; i < disk->thread_count; i++)
+		pthread_clockjoin_np(disk->threads[i], NULL, CLOCK_MONOTONIC, &deadline);
 }
 
 void disk_submit(struct disk *disk, struct disk_task *task)

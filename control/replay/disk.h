@@ -1,4 +1,4 @@
-/* A thread that does all file work, in order, so that a slow disk never holds up the event loop. */
+/* Threads that do file work, so that a slow disk never holds up the event loop. */
 #pragma once
 
 #include <event2/event.h>
@@ -9,7 +9,7 @@
 
 /* Embed it first in a struct from malloc(), which the disk frees after `done`. */
 struct disk_task {
-	void (*work)(struct disk_task *task); /* on the disk's thread */
+	void (*work)(struct disk_task *task); /* on one of the disk's threads */
 	void (*done)(struct disk_task *task); /* then on the event loop */
 	size_t size;                          /* of the whole struct */
 	STAILQ_ENTRY(disk_task) link;
@@ -17,7 +17,10 @@ struct disk_task {
 
 struct disk;
 
-struct disk *disk_new(struct event_base *loop, struct error *error);
+enum { DISK_THREADS_MAX = 8 };
+
+/* With one thread, tasks are done in order. */
+struct disk *disk_new(struct event_base *loop, unsigned thread_count, struct error *error);
 
 /* Waits a short while for the queue to empty. No more tasks may follow. */
 void disk_stop(struct disk *disk);

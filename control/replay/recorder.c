@@ -34,6 +34,8 @@ struct recorder {
 	recorder_finished *finished; /* set once the room has closed */
 	struct replay_end end;
 	uint32_t record_count;
+	struct sync *sync; /* under way */
+	bool synced;
 
 	/* Of the file, as last heard. */
 	struct replay_progress progress;
@@ -52,6 +54,13 @@ struct step {
 	uint64_t size, used_bytes;
 	uint32_t first_record;
 	uint8_t records[];
+};
+
+struct sync {
+	struct disk_task task;
+	struct recorder *recorder; /* NULL once it is being freed */
+	struct path path;
+	int error;
 };
 
 static void do_step(struct disk_task *task)
@@ -123,12 +132,50 @@ static void rewind_feed(struct recorder *recorder)
 	end_if_whole(recorder);
 }
 
+static void do_sync(struct disk_task *task)
+{
+	struct sync *sync = (struct sync *)task;
+	sync->error = store_sync(&sync->path);
+}
+
+static void on_synced(struct disk_task *task)
+{
+	struct sync *sync = (struct sync *)task;
+	struct recorder *recorder = sync->recorder;
+	if (!recorder)
+		return;
+	recorder->sync = NULL;
+	recorder->synced = !sync->error;
+	if (sync->error) {
+		recorder->error = sync->error;
+		replays_note_write(recorder->replays, sync->error, recorder->replays->used_bytes);
+	}
+	recorder->finished(recorder->replays->node, recorder->room);
+}
+
+/* A file that lacks frames is synced too, since the closing event says what it has. */
+static void sync_and_finish(struct recorder *recorder)
+{
+	if (!recorder->size) {
+		recorder->finished(recorder->replays->node, recorder->room);
+	} else if (!recorder->sync) {
+		struct sync *sync = recorder->sync = allocate_zeroed(sizeof *sync);
+		*sync = (struct sync){
+			.task = {.work = do_sync, .done = on_synced, .size = sizeof *sync},
+			.recorder = recorder,
+			.path = store_path(&recorder->replays->store, &recorder->file.stem,
+					   REPLAY_SUFFIX),
+		};
+		disk_submit(recorder->replays->sync_disk, &sync->task);
+	}
+}
+
 static void go_on_after(struct recorder *recorder, const struct step *step)
 {
 	bool checked = step->kind == STEP_RESUME && recorder->phase == CHECKING;
 
 	if (recorder->finished && (step->kind == STEP_END || (checked && step->error)))
-		recorder->finished(recorder->replays->node, recorder->room);
+		sync_and_finish(recorder);
 	else if (step->error && (checked || is_fed(recorder)))
 		enter(recorder, STALLED);
 	else if (checked)
@@ -194,11 +241,18 @@ static bool has_nothing_to_record(const struct recorder *recorder)
 	return recorder->finished && !recorder->record_count;
 }
 
+static bool is_complete(const struct recorder *recorder)
+{
+	return recorder->synced && replay_is_complete(&recorder->progress);
+}
+
 void recorder_free(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
-	if (replay_is_complete(&recorder->progress))
+	if (recorder->sync)
+		recorder->sync->recorder = NULL;
+	if (is_complete(recorder))
 		recorder->replays->complete++;
 	else if (!has_nothing_to_record(recorder) && recorder->room->state != ROOM_MOVED)
 		recorder->replays->incomplete++;
@@ -276,7 +330,7 @@ json_t *recorder_json(const struct recorder *recorder)
 
 	put_text(json, "path", path.text);
 	put_number(json, "bytes", recorder->size);
-	put(json, "complete", json_boolean(replay_is_complete(progress)));
+	put(json, "complete", json_boolean(is_complete(recorder)));
 	put_number(json, "frames_missing", progress->frames_missing + unwritten);
 	put_text(json, "error", recorder->error == ETIMEDOUT ? "The disk was too slow" : error);
 	return json;

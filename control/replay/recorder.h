@@ -21,7 +21,7 @@ void recorder_take(struct recorder *recorder, uint32_t first_record, struct byte
 void recorder_suspend(struct recorder *recorder);
 void recorder_resume(struct recorder *recorder);
 
-/* Calls `finished` once the file is whole or can't be made so, and never inside this call. */
+/* Calls `finished` once the file is whole on the disk or can't be, and never inside this call. */
 void recorder_finish(struct recorder *recorder, const struct room_message *last_word,
 		     recorder_finished *finished);
 

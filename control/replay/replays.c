@@ -1,5 +1,6 @@
 #include "control/replay/replays.h"
 
+#include <inttypes.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -13,7 +14,7 @@ struct sweep {
 	struct disk_task task;
 	struct replays *replays;
 	time_t now;
-	unsigned deleted;
+	struct sweep_result deleted;
 	uint64_t used_bytes;
 };
 
@@ -24,11 +25,31 @@ static void do_sweep(struct disk_task *task)
 	sweep->used_bytes = sweep->replays->store.used_bytes;
 }
 
+/* One line for a whole sweep, which may delete thousands of files. */
+static void log_deletions(const struct replays *replays, const struct deletions *deletions,
+			  const char *key, uint32_t limit)
+{
+	char newest[32] = "";
+	struct tm utc;
+	if (!deletions->files)
+		return;
+	if (gmtime_r(&deletions->newest, &utc))
+		(void)strftime(newest, sizeof newest, "%Y-%m-%d %H:%M:%S", &utc);
+	log_info("%s: deleted %u %s of %" PRIu64 " bytes, last written up to %s UTC, because "
+		 "[replays] %s is %u; raise it to keep more",
+		 replays->store.root, deletions->files, deletions->files == 1 ? "file" : "files",
+		 deletions->bytes, newest, key, limit);
+}
+
 static void on_swept(struct disk_task *task)
 {
 	struct sweep *sweep = (struct sweep *)task;
 	struct replays *replays = sweep->replays;
-	replays->files_deleted += sweep->deleted;
+	const struct config *config = &replays->node->config;
+	log_deletions(replays, &sweep->deleted.for_age, "max_age_days",
+		      config->replays.max_age_days);
+	log_deletions(replays, &sweep->deleted.for_space, "max_mb", config->replays.max_mb);
+	replays->files_deleted += sweep->deleted.for_age.files + sweep->deleted.for_space.files;
 	replays->used_bytes = sweep->used_bytes;
 	replays->swept_ms = monotonic_ms();
 	replays->sweeping = false;
@@ -99,12 +120,14 @@ static char *root_of(const char *data_dir)
 
 struct replays *replays_new(struct node *node, struct error *error)
 {
-	struct disk *disk = disk_new(node->loop, error);
-	if (!disk)
+	struct disk *disk = disk_new(node->loop, 1, error);
+	struct disk *sync_disk = disk ? disk_new(node->loop, DISK_THREADS_MAX, error) : NULL;
+	if (!sync_disk)
 		return NULL;
 	struct replays *replays = allocate_zeroed(sizeof *replays);
 	replays->node = node;
 	replays->disk = disk;
+	replays->sync_disk = sync_disk;
 	replays->store = (struct store){
 		.root = root_of(node->config.node.data_dir),
 		.max_bytes = (uint64_t)node->config.replays.max_mb << 20,
@@ -118,6 +141,7 @@ struct replays *replays_new(struct node *node, struct error *error)
 void replays_stop(struct replays *replays)
 {
 	disk_stop(replays->disk);
+	disk_stop(replays->sync_disk);
 }
 
 void replays_note_write(struct replays *replays, int error, uint64_t used_bytes)

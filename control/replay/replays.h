@@ -9,6 +9,7 @@
 struct replays {
 	struct node *node;
 	struct disk *disk;
+	struct disk *sync_disk; /* so that no write waits for a sync, and syncs can overlap */
 	struct store store;
 
 	uint64_t complete, incomplete; /* matches that have ended */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <libgen.h>
 #include <search.h>
 #include <sodium.h>
 #include <sys/stat.h>
@@ -40,11 +41,44 @@ struct path store_path(const struct store *store, const struct stem *stem, const
 	return path;
 }
 
+static int sync_path(const char *path)
+{
+	int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+	if (descriptor < 0)
+		return errno;
+	int error = fsync(descriptor) == 0 ? 0 : errno;
+	close(descriptor);
+	return error;
+}
+
+static int sync_parent(struct path path)
+{
+	int error = sync_path(dirname(path.text));
+	return error == EINVAL ? 0 : error; /* some network file systems sync no folder */
+}
+
+int store_sync(const struct path *path)
+{
+	return sync_path(path->text) ?: sync_parent(*path);
+}
+
+/* A folder exists only once its name is on the disk, so that a file need sync no more than its own. */
+static bool make_folder(const struct path *path)
+{
+	if (mkdir(path->text, FOLDER_MODE) != 0)
+		return errno == EEXIST;
+	int error = sync_parent(*path);
+	if (error)
+		rmdir(path->text);
+	errno = error;
+	return !error;
+}
+
 static bool make_folders(struct path path)
 {
 	for (char *slash = path.text; (slash = strchr(slash + 1, '/'));) {
 		*slash = '\0';
-		if (mkdir(path.text, FOLDER_MODE) != 0 && errno != EEXIST)
+		if (!make_folder(&path))
 			return false;
 		*slash = '/';
 	}
@@ -153,13 +187,13 @@ static bool delete_file(const char *path)
 	return true;
 }
 
-unsigned store_sweep(struct store *store, time_t now)
+struct sweep_result store_sweep(struct store *store, time_t now)
 {
 	glob_t found = {0};
 	find_files(store, &found);
 	struct stored_file *files = allocate_zeroed(found.gl_pathc * sizeof *files);
 	size_t count = weigh_files(store, &found, files);
-	unsigned deleted = 0;
+	struct sweep_result result = {0};
 
 	/* Going a tenth below the limit keeps sweeps rare. */
 	bool too_much = store->max_bytes && store->used_bytes > store->max_bytes;
@@ -169,10 +203,13 @@ unsigned store_sweep(struct store *store, time_t now)
 			store->max_age_s && now - file->written.tv_sec > (time_t)store->max_age_s;
 		if ((too_old || store->used_bytes > target) && delete_file(file->path)) {
 			store->used_bytes -= file->size;
-			deleted++;
+			struct deletions *deletions = too_old ? &result.for_age : &result.for_space;
+			deletions->files++;
+			deletions->bytes += file->size;
+			deletions->newest = file->written.tv_sec;
 		}
 	}
 	free(files);
 	globfree(&found);
-	return deleted;
+	return result;
 }

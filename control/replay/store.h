@@ -42,9 +42,22 @@ int store_open(const struct path *path, int flags);
 /* Returns 0 or an errno. */
 int store_write(struct store *store, int file, struct bytes data, off_t offset);
 
+/* Puts a file and its name on the disk, from any thread. Returns 0 or an errno. */
+int store_sync(const struct path *path);
+
 /* Keeps sweeps off a match's files. `stem` must stay where it is until it is let go. */
 void store_hold(struct store *store, const struct stem *stem);
 void store_let_go(struct store *store, const struct stem *stem);
 
-/* Deletes what is too old, then the oldest while there is too much. Counts the files deleted. */
-unsigned store_sweep(struct store *store, time_t now);
+struct deletions {
+	unsigned files;
+	uint64_t bytes;
+	time_t newest; /* when the newest of them was last written */
+};
+
+struct sweep_result {
+	struct deletions for_age, for_space;
+};
+
+/* Deletes what is too old, then the oldest while there is too much. */
+struct sweep_result store_sweep(struct store *store, time_t now);

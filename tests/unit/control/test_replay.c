@@ -176,7 +176,7 @@ static void a_file_deleted_in_mid_match_is_written_again(void **state)
 	(void)state;
 	append(0, 4);
 	store.max_bytes = 1;
-	assert_int_equal(store_sweep(&store, 0), 0);
+	assert_int_equal(store_sweep(&store, 0).for_space.files, 0);
 	unlink(path.text);
 	assert_int_not_equal(append(4, 8), 0);
 	assert_int_equal(replay_file_resume(&file, &store), 0);
