@@ -14,7 +14,7 @@ static struct health verdict(bool healthy, const char *state, const char *proble
 	return health;
 }
 
-struct health health_of(const struct node *node)
+struct health health_of_dataplane(const struct node *node)
 {
 	if (!dataplane_is_connected(node->dataplane))
 		return verdict(
@@ -33,6 +33,18 @@ struct health health_of(const struct node *node)
 		return verdict(false, "starting", "reading the dataplane's rooms");
 	if (!stats_newest(&node->stats)->head.link_up)
 		return verdict(false, "link_down", "the port has no link; check cable and switch");
+	return verdict(true, "ready", "");
+}
+
+struct health health_of(const struct node *node)
+{
+	const char *conflict = lease_name_conflict(node->lease);
+	if (conflict)
+		return verdict(false, "name_taken", conflict);
+
+	struct health health = health_of_dataplane(node);
+	if (!health.healthy)
+		return health;
 	if (!lease_is_held(node->lease))
 		return verdict(true, "no_redis",
 			       "Redis is away: matches go on, but none can start");
@@ -41,7 +53,7 @@ struct health health_of(const struct node *node)
 			       "rooms move to other nodes; `tickrelay undrain` ends that");
 	if (!lease_has_joined(node->lease))
 		return verdict(true, "starting", "joining the fleet");
-	return verdict(true, "ready", "");
+	return health;
 }
 
 static double used(uint64_t free, uint64_t whole)

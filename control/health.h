@@ -4,12 +4,15 @@
 #include "control/node.h"
 
 struct health {
-	bool healthy;      /* matches run; Redis plays no part in this */
+	bool healthy;      /* it can carry matches, even if Redis is away */
 	const char *state; /* "ready" only if rooms can be created, too */
 	char problem[256]; /* empty when ready */
 };
 
 struct health health_of(const struct node *node);
+
+/* Leaves out the node's standing in the fleet, so a healthy one is "ready". */
+struct health health_of_dataplane(const struct node *node);
 
 /* From 0 to 1: the most used of rooms, seats, history and the cores' time. */
 double load_of(const struct node *node);

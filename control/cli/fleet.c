@@ -6,6 +6,7 @@
 #include "control/cli/ask.h"
 #include "control/cli/commands.h"
 #include "control/cli/output.h"
+#include "control/http/client.h"
 
 /* Turns an array of strings into one, for a table's cell. */
 static void join(json_t *object, const char *key)
@@ -59,6 +60,18 @@ static json_t *request_for_node(const struct invocation *call, const char *op)
 	return request;
 }
 
+/* Requests go by name, so a cloned host would drain the original, as it does at each stop. */
+static bool check_name_is_own(const struct invocation *call, struct error *error)
+{
+	if (call->arguments.operand_count)
+		return true;
+	json_t *status = http_fetch_json(invocation_config(call), "/status", error);
+	bool own = strcmp(text_at(status, "state"), "name_taken") != 0 ||
+		   fail(error, "%s", text_at(status, "problem"));
+	json_decref(status);
+	return own;
+}
+
 static void print_drained(json_t *reply)
 {
 	print_line("Node %s is empty. It takes no rooms until `tickrelay undrain`, or until its "
@@ -85,7 +98,10 @@ int drain_node(struct invocation *call)
 		 .number = &timeout_s, 1, UINT32_MAX},
 		{0},
 	};
+	struct error error;
 	invocation_parse(call, flags);
+	if (!check_name_is_own(call, &error))
+		return invocation_fail(call, "conflict", "%s", error.text);
 
 	uint64_t give_up_ms = monotonic_ms() + (uint64_t)timeout_s * MS_PER_S;
 	for (json_int_t rooms = 0;;) {
@@ -116,6 +132,9 @@ static void print_undrained(json_t *reply)
 
 int undrain_node(struct invocation *call)
 {
+	struct error error;
 	invocation_parse(call, NULL);
+	if (!check_name_is_own(call, &error))
+		return invocation_fail(call, "conflict", "%s", error.text);
 	return conclude(call, ask(call, request_for_node(call, "undrain")), print_undrained);
 }

@@ -1,8 +1,9 @@
 #include "control/fleet/lease.h"
 
 #include <sodium.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
+#include "common/lines.h"
 #include "control/basics.h"
 #include "control/fleet/directory.h"
 #include "control/fleet/gateways.h"
@@ -14,6 +15,7 @@
 #include "control/health.h"
 #include "control/json.h"
 #include "control/moves/drain.h"
+#include "control/moves/probes.h"
 
 /* Three beats. With an adoption it makes up the time for which a crash stalls a match. */
 #define LEASE_LIFE_MS "1500"
@@ -29,8 +31,18 @@ enum {
 	SETTLE_MS = 1500,
 };
 
+/* Another host that has this node's name, or had it last. */
+struct rival {
+	json_t *profile;     /* NULL if there is none */
+	uint64_t lapses_ms;  /* by Redis's clock; 0 if its lease has lapsed */
+	/* It was seen to renew its lease. The name then stays its own, even while it reboots. */
+	bool confirmed;
+	struct error problem;
+};
+
 struct lease {
 	struct node *node;
+	struct rival rival;
 	char holder[2 * DIGEST_BYTES + 1];
 	bool held, given_up;
 	bool told_healthy, told_takes_rooms;
@@ -41,6 +53,11 @@ struct lease {
 bool lease_is_held(const struct lease *lease)
 {
 	return lease->held;
+}
+
+const char *lease_name_conflict(const struct lease *lease)
+{
+	return lease->rival.profile ? lease->rival.problem.text : NULL;
 }
 
 bool lease_is_fresh(const struct lease *lease)
@@ -71,6 +88,41 @@ static void gate_intake(struct lease *lease)
 		     lease->held && !lease->given_up && decided && now >= lease->settled_ms);
 }
 
+static void note_rival(struct rival *rival, const char *name, const redisReply *reply)
+{
+	if (rival->confirmed)
+		return;
+	uint64_t lapses_ms = reply_number(reply, 2);
+	rival->confirmed = lapses_ms && rival->lapses_ms && lapses_ms != rival->lapses_ms;
+	rival->lapses_ms = lapses_ms;
+	json_decref(rival->profile);
+	rival->profile = json_loads(reply_text(reply, 1), 0, NULL) ?: json_object();
+
+	const json_t *addresses = json_object_get(rival->profile, "addresses");
+	const char *address = json_string_value(json_array_get(addresses, 0)) ?: "no known address";
+	if (rival->confirmed)
+		fail(&rival->problem,
+		     "another host, at %s, holds this node's name, %s; give this one a [node] name "
+		     "of its own, or retire the other, and restart control",
+		     address, name);
+	else
+		fail(&rival->problem,
+		     "the dataplane at %s last had this node's name, %s; waiting until it is gone. "
+		     "If that is another host, give this one a [node] name of its own",
+		     address, name);
+}
+
+/* What the script needs to know of the rival. Each call keeps the probes going. */
+static const char *rival_state(const struct lease *lease)
+{
+	const struct rival *rival = &lease->rival;
+	if (rival->confirmed)
+		return "refused";
+	bool dead = rival->profile && !rival->lapses_ms &&
+		    probes_find_dead(lease->node->probes, rival->profile, false, monotonic_ms());
+	return dead ? text_at(rival->profile, "boot") : "";
+}
+
 static void on_beat(void *context, const redisReply *reply)
 {
 	struct lease *lease = context;
@@ -87,10 +139,12 @@ static void on_beat(void *context, const redisReply *reply)
 		return;
 	}
 	if (strcmp(reply_text(reply, 0), "taken") == 0) {
-		redis_fail(node->redis, "another control holds this node's name; give each node a "
-					"[node] name of its own");
+		note_rival(&lease->rival, node->config.node.name, reply);
+		redis_fail(node->redis, lease->rival.problem.text);
 		return;
 	}
+	json_decref(lease->rival.profile);
+	lease->rival = (struct rival){0};
 	bool joining = !lease->held, forgotten = strcmp(reply_text(reply, 0), "new") == 0;
 	uint64_t now = monotonic_ms();
 	if (lease->answered_ms && !lease_is_fresh(lease))
@@ -126,11 +180,10 @@ static void beat(struct lease *lease)
 {
 	struct node *node = lease->node;
 	const struct keyspace *keys = &node->keyspace;
-	struct health health = health_of(node);
+	struct health health = health_of_dataplane(node);
 
-	/* The other states of a healthy node last only until this beat arrives. */
-	if (health.healthy)
-		health.state = drain_is_on(node->drain) ? "draining" : "ready";
+	if (health.healthy && drain_is_on(node->drain))
+		health.state = "draining";
 	lease->beat_ms = monotonic_ms();
 	lease->told_healthy = health.healthy;
 	lease->told_takes_rooms = takes_rooms(lease, health.healthy);
@@ -141,7 +194,7 @@ static void beat(struct lease *lease)
 	redis_run(node->redis, SCRIPT_beat,
 		  WORDS(keys->offers.name, keys->visits.name, keys->requests.name, keys->inbox.name,
 			keys->letters.name, keys->events.name, keys->format.name),
-		  WORDS(lease->given_up ? "0" : LEASE_LIFE_MS, description,
+		  WORDS(rival_state(lease), lease->given_up ? "0" : LEASE_LIFE_MS, description,
 			lease->held ? "again" : "first"),
 		  on_beat, lease);
 	free(description);
@@ -156,7 +209,7 @@ void lease_announce(struct lease *lease)
 static void on_check(evutil_socket_t unused, short what, void *context)
 {
 	struct lease *lease = context;
-	bool healthy = health_of(lease->node).healthy;
+	bool healthy = health_of_dataplane(lease->node).healthy;
 	bool changed = healthy != lease->told_healthy ||
 		       takes_rooms(lease, healthy) != lease->told_takes_rooms;
 	(void)unused, (void)what;
@@ -178,17 +231,32 @@ static void on_session(void *context, bool up)
 		intake_rewind(lease->node->intake);
 }
 
-/* The same after a restart, which may then take over its own lease at once. */
+/*
+ * The same after a restart of control, which may then take over its own lease at once. A cloned
+ * machine has the same names and files, so it is made of what clones do not share: the kernel's
+ * boot, run_dir's inode (for containers on one kernel) and the addresses (for copies of memory).
+ */
 static void name_holder(struct lease *lease)
 {
-	char host[CONFIG_TEXT_BYTES] = "";
+	const struct config *config = &lease->node->config;
+	struct address address = config_public_address(config);
+	char text[ADDRESS_TEXT_BYTES];
 	uint8_t digest[DIGEST_BYTES];
+	struct lines boot_id;
+	struct error unreadable;
+	struct stat folder;
 
-	gethostname(host, sizeof host - 1);
-	char *place = allocate_text("%s:%s", host, lease->node->config.node.run_dir);
-	crypto_generichash(digest, sizeof digest, (const uint8_t *)place, strlen(place), NULL, 0);
+	if (lines_read(&boot_id, "/proc/sys/kernel/random/boot_id", &unreadable) &&
+	    stat(config->node.run_dir, &folder) == 0) {
+		char *place = allocate_text("%s:%ju:%ju:%s", boot_id.text, (uintmax_t)folder.st_dev,
+					    (uintmax_t)folder.st_ino, address_format(&address, text));
+		crypto_generichash(digest, sizeof digest, (const uint8_t *)place, strlen(place),
+				   NULL, 0);
+		free(place);
+	} else {
+		randombytes_buf(digest, sizeof digest); /* a restart waits for the lease to lapse */
+	}
 	sodium_bin2hex(lease->holder, sizeof lease->holder, digest, sizeof digest);
-	free(place);
 }
 
 void lease_start(struct node *node)

@@ -14,6 +14,9 @@ void lease_announce(struct lease *lease);
 
 bool lease_is_held(const struct lease *lease);
 
+/* Why this node is kept out of the fleet, if another host has or may have its name; else NULL. */
+const char *lease_name_conflict(const struct lease *lease);
+
 /* Whether it is held, and Redis has answered the beats in good time. */
 bool lease_is_fresh(const struct lease *lease);
 

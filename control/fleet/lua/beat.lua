@@ -1,9 +1,11 @@
 -- Renews this node's lease, or ends it if `life_ms` is 0, and does a share of the fleet's chores.
--- Returns {'later', the format that the keys are in}, {'taken'}, or {'new', 'lapsed' or 'renewed';
--- the number of nodes with a lease; how many of the others take rooms; those that don't, each
--- between tabs; a dead node to visit, or ''}.
+-- `rival` is 'refused' from a control that has seen another host renew this name's lease, or the
+-- boot id of a dataplane that had the name and was found dead, or ''.
+-- Returns {'later', the format that the keys are in}; {'taken', the other host's profile, when its
+-- lease lapses or '' if it has}; or {'new', 'lapsed' or 'renewed'; the number of nodes with a lease;
+-- how many of the others take rooms; those that don't, each between tabs; a dead node to visit, or ''}.
 local offers, visits, requests, inbox, letters, events, format = unpack(KEYS, OWN_KEYS)
-local life_ms, description, first = unpack(ARGV, 3)
+local rival, life_ms, description, first = unpack(ARGV, 3)
 
 local FIRST_VISIT_MS, VISIT_EVERY_MS = 500, 2000
 local SWEEP_ROOMS = 500
@@ -17,8 +19,16 @@ end
 redis.call('SET', format, FORMAT, 'EX', FLEET_LIFE_S)
 
 local profile, previous, was_live = cjson.decode(description), profile_of(me), is_live(me)
-if previous and was_live and previous.holder ~= profile.holder then
-  return { 'taken' }
+
+-- A lease also lapses while its control restarts, and the rooms go on meanwhile.
+local function other_dataplane_may_run()
+  return previous and previous.boot and previous.state ~= 'no_dataplane'
+    and previous.boot ~= profile.boot and previous.boot ~= rival
+end
+
+if not (previous and previous.holder == profile.holder)
+  and (rival == 'refused' or (previous and was_live) or other_dataplane_may_run()) then
+  return { 'taken', redis.call('HGET', profiles, me) or '', was_live and redis.call('ZSCORE', nodes, me) or '' }
 end
 
 if first == 'first' or not previous then
