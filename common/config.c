@@ -64,13 +64,14 @@ static bool name_after_host(struct config *config, struct error *error)
 	return config_set(config, CONFIG_node_name, host, error);
 }
 
-static bool check_node(struct config *config, struct error *error)
+static bool check_node(struct config *config, enum config_use use, struct error *error)
 {
 	size_t most = sizeof((struct sockaddr_un){0}).sun_path - sizeof "/" DATAPLANE_SOCKET_NAME;
 	if (strlen(config->node.run_dir) > most)
 		return config_fail(config, CONFIG_node_run_dir, error,
 				   "too long for a socket's path; use at most %zu bytes", most);
-	return config->lines[CONFIG_node_name] || name_after_host(config, error);
+	return use == CONFIG_FOR_GATEWAY || config->lines[CONFIG_node_name] ||
+	       name_after_host(config, error);
 }
 
 static bool check_port(const struct config *config, enum config_key key, struct error *error)
@@ -90,13 +91,13 @@ bool config_load(struct config *config, const char *path, enum config_use use, s
 		return use == CONFIG_FOR_CLI ||
 		       fail(error, "%s does not exist; name the settings with --config FILE",
 			    config->path);
-	if (!config_read_file(config, error) || !config_check_redis(config, error))
+	if (!config_read_file(config, NULL, NULL, error) || !config_check_redis(config, error))
 		return false;
 	if (!check_port(config, CONFIG_status_listen, error) ||
 	    !check_port(config, CONFIG_gateway_bind, error) ||
 	    !check_port(config, CONFIG_gateway_status_listen, error))
 		return false;
-	if (use != CONFIG_FOR_CLI && !check_node(config, error))
+	if (use != CONFIG_FOR_CLI && !check_node(config, use, error))
 		return false;
 	return use != CONFIG_FOR_DATAPLANE || config_check_dataplane(config, error);
 }

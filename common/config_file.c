@@ -8,6 +8,8 @@
 
 struct reading {
 	struct config *config;
+	config_visitor *visit;
+	void *context;
 	struct error *error;
 	bool failed;
 	char *line;
@@ -137,7 +139,11 @@ static bool set_from_line(struct reading *reading, enum config_key key)
 	if (!*value)
 		return config_fail(config, key, error,
 				   "has no value; give one, or remove the line");
-	return config_set(config, key, value, error);
+	if (!config_set(config, key, value, error))
+		return false;
+	if (reading->visit)
+		reading->visit(reading->context, config, key, value);
+	return true;
 }
 
 static bool take_setting(struct reading *reading, const char *section, const char *key)
@@ -162,9 +168,10 @@ static int on_setting(void *context, const char *section, const char *key, const
 	return true; /* so that inih reports only errors of syntax */
 }
 
-bool config_read_file(struct config *config, struct error *error)
+bool config_read_file(struct config *config, config_visitor *visit, void *context,
+		      struct error *error)
 {
-	struct reading reading = {.config = config, .error = error};
+	struct reading reading = {config, visit, context, .error = error};
 	if (!lines_read(&reading.lines, config->path, error))
 		return false;
 	int bad_line = ini_parse_stream(give_line, &reading, on_setting, &reading);

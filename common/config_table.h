@@ -14,8 +14,12 @@ extern const struct config_setting CONFIG_TABLE[CONFIG_KEY_COUNT];
 
 bool config_set(struct config *config, enum config_key key, const char *text, struct error *error);
 
-/* Sets what the file at `config->path` names. */
-bool config_read_file(struct config *config, struct error *error);
+typedef void config_visitor(void *context, const struct config *config, enum config_key key,
+			    const char *value);
+
+/* Sets what the file at `config->path` names. `visit`, unless NULL, sees each once it is set. */
+bool config_read_file(struct config *config, config_visitor *visit, void *context,
+		      struct error *error);
 
 /* Checks the settings of [redis] against each other. */
 bool config_check_redis(const struct config *config, struct error *error);

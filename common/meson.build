@@ -5,6 +5,7 @@ common_library = static_library(
   files(
     'config.c',
     'config_dataplane.c',
+    'config_excerpt.c',
     'config_file.c',
     'config_gateway.c',
     'config_redis.c',

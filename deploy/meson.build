@@ -1,7 +1,8 @@
 unit_dir = get_option('unit_dir')
 unit_paths = {'bindir': get_option('prefix') / get_option('bindir')}
 
-foreach unit : ['tickrelay-control', 'tickrelay-dataplane', 'tickrelay-gateway', 'tickrelay-nic']
+foreach unit : ['tickrelay-control', 'tickrelay-dataplane', 'tickrelay-gateway',
+                'tickrelay-gateway-settings', 'tickrelay-nic']
   configure_file(input: 'systemd' / unit + '.service.in', output: unit + '.service',
                  configuration: unit_paths, install_dir: unit_dir)
 endforeach
@@ -10,7 +11,9 @@ foreach daemon : ['tickrelay-control', 'tickrelay-dataplane']
   install_data('systemd/relay.conf', 'systemd/sandbox.conf',
                install_dir: unit_dir / daemon + '.service.d')
 endforeach
-install_data('systemd/sandbox.conf', install_dir: unit_dir / 'tickrelay-gateway.service.d')
+foreach unit : ['tickrelay-gateway', 'tickrelay-gateway-settings']
+  install_data('systemd/sandbox.conf', install_dir: unit_dir / unit + '.service.d')
+endforeach
 
 # Always wanted, and it does nothing until `tickrelay-nic apply` has left a record.
 install_symlink('tickrelay-nic.service', pointing_to: '../tickrelay-nic.service',

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "common/config_excerpt.h"
+#include "common/config_table.h"
 #include "common/flags.h"
 #include "common/log.h"
 #include "common/node_list.h"
@@ -16,9 +18,18 @@
 
 enum { CHORES_MS = 100, FILES_PER_CONNECTION = 2, OTHER_FILES = STATUS_VISITORS_MAX + 48 };
 
+static bool print_settings;
+
+static const struct flag FLAGS[] = {
+	{"print-settings", NULL, "Print only the settings that the gateway reads, and exit",
+	 .on = &print_settings},
+	{0},
+};
+
 static const struct usage USAGE = {
 	.command = "tickrelay-gateway",
 	.summary = "Carries datagrams between browsers' WebSockets and the fleet's nodes.",
+	.flags = FLAGS,
 	.daemon = true,
 };
 
@@ -105,6 +116,12 @@ static bool reserve_files(const struct config *config, struct error *error)
 			   (uintmax_t)files.rlim_cur, (uintmax_t)files.rlim_max);
 }
 
+static bool is_read_by_gateway(enum config_key key)
+{
+	return key == CONFIG_node_run_dir || (strcmp(CONFIG_TABLE[key].section, "gateway") == 0 &&
+					      key != CONFIG_gateway_public_url);
+}
+
 static bool load_settings(struct config *config, const char *path, struct error *error)
 {
 	if (!config_load(config, path, CONFIG_FOR_GATEWAY, error))
@@ -159,6 +176,17 @@ static bool serve(struct gateway *gateway, struct error *error)
 	return true;
 }
 
+static bool run(struct gateway *gateway, const struct arguments *arguments, struct error *error)
+{
+	if (print_settings)
+		return config_print_excerpt(stdout, arguments->config, is_read_by_gateway, error);
+	if (!load_settings(&gateway->config, arguments->config, error))
+		return false;
+	if (arguments->check)
+		printf("%s: ok\n", gateway->config.path);
+	return arguments->check || serve(gateway, error);
+}
+
 int main(int argc, char **argv)
 {
 	static struct gateway gateway;
@@ -166,12 +194,9 @@ int main(int argc, char **argv)
 	struct error error;
 
 	flags_parse(&arguments, &USAGE, argc, argv);
-	if (!load_settings(&gateway.config, arguments.config, &error) ||
-	    (!arguments.check && !serve(&gateway, &error))) {
+	if (!run(&gateway, &arguments, &error)) {
 		log_error("%s", error.text);
 		return EXIT_FAILURE;
 	}
-	if (arguments.check)
-		printf("%s: ok\n", gateway.config.path);
 	return EXIT_SUCCESS;
 }

@@ -129,6 +129,9 @@ def test_the_gateway_serves_from_its_sandbox(guest, gateway_guide, tmp_path):
         tunnel.send(PING)
         assert tunnel.recv().startswith(PONG)
     assert guest.attempt("runuser -u tickrelay-gateway cat /etc/tickrelay/fleet.key")[0] != 0
+    handed = guest.run("cat /proc/$(systemctl show -P MainPID tickrelay-gateway)/root"
+                       "/run/credentials/tickrelay-gateway.service/tickrelay.conf")
+    assert "cert_file" in handed and "[redis]" not in handed
     guest.run("systemctl disable --now tickrelay-gateway;"
               "cp -p /run/plain.conf /etc/tickrelay/tickrelay.conf")
 
