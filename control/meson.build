@@ -85,6 +85,7 @@ control_library = static_library(
     'fleet/wire.c',
     'health.c',
     'json.c',
+    'labels.c',
     'mirror.c',
     'moves/amendments.c',
     'moves/arrival.c',

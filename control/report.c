@@ -9,6 +9,7 @@ bool report_read(struct report *report, unsigned core, struct reader body)
 	*report = (struct report){.core = core};
 	read_into(&body, &report->room, sizeof report->room);
 	report->room.identity.name[NAME_BYTES_MAX] = '\0';
+	report->room.identity.labels[LABELS_TEXT_BYTES - 1] = '\0';
 	report->seats = allocate_zeroed(report->room.seat_count * sizeof *report->seats);
 
 	for (unsigned i = 0; i < report->room.seat_count; i++) {

@@ -68,7 +68,6 @@ void rooms_remove(struct rooms *rooms, struct room *room)
 	tdelete(room->identity.instance, &rooms->by_instance, compare_instances);
 	LIST_REMOVE(room, link);
 	sodium_memzero(room->identity.secret, KEY_BYTES);
-	json_decref(room->labels);
 	json_decref(room->last_replay);
 	free(room);
 }

@@ -28,7 +28,6 @@ struct room {
 	bool unamended;                /* it may lack changes that Redis knows of */
 	bool orphaned;                 /* its dataplane is gone; it stays until Redis knows */
 	struct json_t *last_replay;    /* of an orphan */
-	struct json_t *labels;         /* that its nodes must have; NULL if none */
 	char standby_name[NAME_BYTES_MAX + 1];
 	struct node_addresses standby;
 	bool has_ready_standby;

@@ -114,6 +114,7 @@ enum {
 	CHECKPOINT_MAIL, /* and the kinds after it, which rooms/mail/ defines */
 	CHECKPOINT_RESULTS = 32,
 	CHECKPOINT_FORMER_HOLDER,
+	CHECKPOINT_LABELS, /* the identity's text, if it has any */
 };
 
 struct checkpoint_room {

@@ -98,6 +98,8 @@ struct message_header {
 	uint32_t request;
 };
 
+enum { LABELS_TEXT_BYTES = 520 };
+
 /* What control says of a room at its creation, and can have back after a restart. */
 struct room_identity {
 	uint8_t instance[INSTANCE_BYTES];    /* random */
@@ -105,6 +107,7 @@ struct room_identity {
 	uint8_t roster_digest[DIGEST_BYTES]; /* tells a repeated create from a conflicting one */
 	uint64_t created_unix_ms;
 	char name[NAME_BYTES_MAX + 1];
+	char labels[LABELS_TEXT_BYTES]; /* that its nodes must have, with commas between */
 };
 
 /* Followed by `metadata_size` bytes. */

@@ -138,6 +138,9 @@ struct bytes checkpoints_describe(const struct room *room, bool handover)
 	struct writer body =
 		writer_of(room->engine->checkpoint_body, limit - CHECKPOINT_ENVELOPE_BYTES_MAX);
 	write_room(&body, room);
+	if (*room->identity.labels)
+		write_part(&body, CHECKPOINT_LABELS, room->identity.labels,
+			   strlen(room->identity.labels));
 	for_each_seat (seat, room)
 		if (seat->state != SEAT_FREE)
 			write_seat(&body, room, seat);

@@ -54,7 +54,8 @@ static enum engine_error create(struct engine *engine, struct reader *reader, st
 	size_t roster_bytes = roster_entry_bytes(metadata.size);
 	if (reader->failed || metadata.size > METADATA_BYTES_MAX ||
 	    request.seat_count > seat_limits_of(&request.settings).seats ||
-	    !is_name(request.identity.name) || room_settings_check(&request.settings) ||
+	    !is_name(request.identity.name) || request.identity.labels[LABELS_TEXT_BYTES - 1] ||
+	    room_settings_check(&request.settings) ||
 	    !measure_seats(*reader, request.seat_count, &roster_bytes))
 		return ENGINE_MALFORMED;
 	if ((*room = room_find(engine, request.identity.instance)))

@@ -106,10 +106,20 @@ static bool restore_seat(struct room *room, struct reader *part)
 	return !saved.has_result || results_restore(room, seat, saved.result);
 }
 
+static bool restore_labels(struct room *room, struct bytes text)
+{
+	if (text.size >= sizeof room->identity.labels)
+		return false;
+	memcpy(room->identity.labels, text.data, text.size);
+	return true;
+}
+
 static bool restore_part(struct room *room, struct part *part)
 {
 	if (part->kind == CHECKPOINT_SEAT)
 		return restore_seat(room, &part->body);
+	if (part->kind == CHECKPOINT_LABELS)
+		return restore_labels(room, read_rest(&part->body));
 	return results_load(room, part) && scene_load(room, part) && mail_load(room, part);
 }
 

@@ -5,6 +5,7 @@
 #include "control/api/operations.h"
 #include "control/basics.h"
 #include "control/fleet/directory.h"
+#include "control/labels.h"
 
 static void try_next_core(struct job *job);
 
@@ -72,7 +73,6 @@ static void list_then_reply(struct job *job, const struct report *report)
 	report_free(&job->created);
 	job->created = (struct report){.room = report->room, .core = report->core};
 	job->created.seats = memcpy(allocate_zeroed(size), report->seats, size);
-	room->labels = json_incref(job->request.labels);
 	directory_list(job->node, room, on_listed, job);
 }
 
@@ -141,6 +141,7 @@ static void create_anew(struct job *job)
 	request_roster_digest(&job->request, identity->roster_digest);
 	identity->created_unix_ms = unix_ms();
 	format_into(identity->name, sizeof identity->name, "%s", job->request.room);
+	labels_store(identity, job->request.labels);
 	try_next_core(job);
 }
 
@@ -160,7 +161,8 @@ static const char *find_difference(const struct request *request, const struct r
 		if (room_settings_get(&request->settings, i) !=
 		    room_settings_get(&room->settings, i))
 			return ROOM_SETTING_TABLE[i].name;
-	return NULL;
+	struct label_list labels = labels_of_room(&room->identity);
+	return labels_include(&labels, request->labels) ? NULL : "labels";
 }
 
 static void on_described(void *context, const struct report *report, enum engine_error error)

@@ -48,8 +48,6 @@ static void take_listing(struct node *node, struct room *room, const json_t *rec
 	room->name_taken = name_taken;
 	room->listed = room->established = true;
 	room->handover_deadline_ms = 0;
-	if (!room->labels)
-		room->labels = json_incref(json_object_get(record, "labels"));
 	take_standby(node, room, reply_text(reply, 2));
 	if (strcmp(reply_text(reply, 0), "arrived") == 0)
 		arrival_announce(node, room, record);

@@ -43,14 +43,6 @@ bool profile_has_space(const struct node *node)
 	return largest_room(&node->stats).seats > 0;
 }
 
-static json_t *labels_json(const struct label_list *list)
-{
-	json_t *labels = json_array();
-	for (unsigned i = 0; i < list->count; i++)
-		json_array_append_new(labels, json_string(list->labels[i]));
-	return labels;
-}
-
 /* Ids are public: every ticket has one. */
 static json_t *key_ids_json(const struct fleet_keys *keys)
 {
@@ -75,7 +67,7 @@ json_t *profile_json(const struct node *node, const struct health *health, bool 
 	put(json, "takes_rooms", json_boolean(takes_rooms));
 	put_text(json, "region", *region ? region : NULL);
 	put_text(json, "gateway_url", *gateway_url ? gateway_url : NULL);
-	put(json, "labels", labels_json(&node->config.node.labels));
+	put(json, "labels", labels_to_json(&node->config.node.labels));
 	put(json, "key_ids", key_ids_json(&node->keys));
 	put_number(json, "cores", node->hello.core_count);
 	put_fraction(json, "load", load_of(node));

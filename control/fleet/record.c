@@ -5,6 +5,7 @@
 #include <netinet/in.h>
 #include <sodium.h>
 
+#include "control/labels.h"
 #include "control/report_json.h"
 
 struct instance_text instance_to_text(const uint8_t instance[INSTANCE_BYTES])
@@ -87,8 +88,10 @@ json_t *record_json(const struct node *node, const struct room *room)
 	put_location(record, node, room->core);
 	put_number(record, "seat_count", room->seats);
 	put_number(record, "history_kb", room->history_kb);
-	if (room->labels)
-		json_object_set(record, "labels", room->labels);
+	if (*room->identity.labels) {
+		struct label_list labels = labels_of_room(&room->identity);
+		put(record, "labels", labels_to_json(&labels));
+	}
 	if (room->orphaned) {
 		put_text(record, "state", "orphaned");
 		json_object_set(record, "replay", room->last_replay);

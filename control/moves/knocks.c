@@ -6,6 +6,7 @@
 #include "control/fleet/record.h"
 #include "control/fleet/redis.h"
 #include "control/health.h"
+#include "control/labels.h"
 #include "control/moves/probes.h"
 
 struct inquiry {
@@ -56,6 +57,7 @@ static bool can_adopt(const struct inquiry *inquiry, const json_t *record)
 	const struct core_counters *core = &stats_newest(&node->stats)->cores[inquiry->core];
 	return inquiry->knock.epoch && health_of(node).healthy && core->rooms_free &&
 	       !rooms_find(&node->rooms, inquiry->knock.instance) &&
+	       labels_include(&node->config.node.labels, json_object_get(record, "labels")) &&
 	       core->seats_free >= (uint64_t)number_at(record, "seat_count") &&
 	       core->history_kb_free >= (uint64_t)number_at(record, "history_kb");
 }

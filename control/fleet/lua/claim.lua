@@ -30,6 +30,7 @@ end
 local verdict = 'listed'
 if listed then
   unindex(listed)
+  -- A room that release 0.1 created has its labels only here.
   mine.labels, mine.close = mine.labels or listed.labels, listed.close
   if listed.state == 'adopting' or not same_run then
     verdict, mine.from = 'arrived', listed.state == 'adopting' and listed.from or listed.node
@@ -41,7 +42,8 @@ end
 
 local function find_standby()
   local present = type(mine.standby) == 'string' and profile_of(mine.standby)
-  if present and present.takes_rooms and is_live(present.node) then
+  if present and present.takes_rooms
+      and is_eligible(present, { labels = mine.labels, shunned = '' }) then
     return present
   end
   return choose_successor(mine, '', 'standby')
