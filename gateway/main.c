@@ -14,6 +14,7 @@
 #include "gateway/connection.h"
 #include "gateway/listener.h"
 #include "gateway/status.h"
+#include "gateway/syscall_filter.h"
 #include "gateway/websocket.h"
 
 enum { CHORES_MS = 100, FILES_PER_CONNECTION = 2, OTHER_FILES = STATUS_VISITORS_MAX + 48 };
@@ -156,6 +157,8 @@ static bool open_ports(struct gateway *gateway, struct error *error)
 
 static bool serve(struct gateway *gateway, struct error *error)
 {
+	if (!syscall_filter_install(error))
+		log_warning("%s", error->text);
 	int failure = uv_loop_init(&gateway->loop);
 	if (failure)
 		return fail(error, "libuv did not start: %s", uv_strerror(failure));

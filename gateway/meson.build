@@ -16,6 +16,7 @@ gateway_library = static_library(
     'listener.c',
     'sockets.c',
     'status.c',
+    'syscall_filter.c',
     'targets.c',
     'websocket.c',
   ),

@@ -50,6 +50,14 @@ def test_the_gateway_is_handed_only_what_it_reads_and_serves_with_it(fleet):
     assert status["max_connections"] == 256 and status["certificate_expiry_seconds"]
 
 
+def test_the_gateway_filters_its_own_system_calls(fleet):
+    def filters(process):
+        return int(re.search(r"Seccomp_filters:\s*(\d+)",
+                             Path(f"/proc/{process}/status").read_text())[1])
+    gateway = fleet.add_gateway(fleet.add_node("socket", start=False))
+    assert filters(gateway.daemon.process.pid) == filters("self") + 1
+
+
 def test_a_mistake_in_the_settings_keeps_the_gateway_from_starting(fleet):
     fleet.config.write_text("[gateway]\nidle_s = 5\norigin = https://a.example\n")
     refused = run(program("tickrelay-gateway"), "--print-settings", "--config", fleet.config,
