@@ -60,7 +60,7 @@ void invocation_add_settings(const struct invocation *call, json_t *request, con
 	json_t *settings = json_loads(text, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
 	if (!json_is_object(settings)) {
 		invocation_fail(call, "invalid_request",
-				"--settings: %s; give JSON such as '{\"encrypt\":true}'",
+				"--settings: %s; give JSON such as '{\"encrypt\":false}'",
 				settings ? "is no object" : problem.text);
 		exit(EXIT_USAGE);
 	}
