@@ -33,8 +33,8 @@ enum {
 
 /* Another host that has this node's name, or had it last. */
 struct rival {
-	json_t *profile;     /* NULL if there is none */
-	uint64_t lapses_ms;  /* by Redis's clock; 0 if its lease has lapsed */
+	json_t *profile;    /* NULL if there is none */
+	uint64_t lapses_ms; /* by Redis's clock; 0 if its lease has lapsed */
 	/* It was seen to renew its lease. The name then stays its own, even while it reboots. */
 	bool confirmed;
 	struct error problem;
@@ -248,8 +248,9 @@ static void name_holder(struct lease *lease)
 
 	if (lines_read(&boot_id, "/proc/sys/kernel/random/boot_id", &unreadable) &&
 	    stat(config->node.run_dir, &folder) == 0) {
-		char *place = allocate_text("%s:%ju:%ju:%s", boot_id.text, (uintmax_t)folder.st_dev,
-					    (uintmax_t)folder.st_ino, address_format(&address, text));
+		char *place =
+			allocate_text("%s:%ju:%ju:%s", boot_id.text, (uintmax_t)folder.st_dev,
+				      (uintmax_t)folder.st_ino, address_format(&address, text));
 		crypto_generichash(digest, sizeof digest, (const uint8_t *)place, strlen(place),
 				   NULL, 0);
 		free(place);

@@ -223,7 +223,8 @@ struct http *http_new(struct node *node, struct error *error)
 	/* Not by the client's address: a container's port forwarder connects from loopback. */
 	http->unguarded = !*token.text && !http->guarded_by_loopback;
 	if (http->unguarded)
-		log_info("HTTP shows no rooms or players beyond loopback without [status] token_file");
+		log_info("HTTP shows no rooms or players beyond loopback without [status] "
+			 "token_file");
 	http->sample_overdue = must(evtimer_new(node->loop, on_sample_overdue, http));
 	node->visitors = visitors_limit(server, node->loop);
 	evhttp_set_gencb(server, on_request, http);

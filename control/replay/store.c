@@ -62,7 +62,7 @@ int store_sync(const struct path *path)
 	return sync_path(path->text) ?: sync_parent(*path);
 }
 
-/* A folder exists only once its name is on the disk, so that a file need sync no more than its own. */
+/* Its name is synced at once, so that a file's sync need go no higher than its own folder. */
 static bool make_folder(const struct path *path)
 {
 	if (mkdir(path->text, FOLDER_MODE) != 0)

@@ -10,9 +10,9 @@ from harness import wait_until
 
 @contextmanager
 def syncs_traced(fleet, node, fault=None):
-    """Gives a function that lists the paths which control has begun to sync. Faults are strace's."""
-    strace = fleet.daemon("strace", "strace", "--follow-forks", "--decode-fds=path", "--trace=fsync",
-                          *([f"--inject=fsync:{fault}"] if fault else []),
+    """Gives a function that lists what control has begun to sync. Faults are strace's."""
+    strace = fleet.daemon("strace", "strace", "--follow-forks", "--decode-fds=path",
+                          "--trace=fsync", *([f"--inject=fsync:{fault}"] if fault else []),
                           f"--attach={node.control.process.pid}")
     strace.start()
     try:
