@@ -85,6 +85,11 @@ static void put_seat(json_t *event, const char *name_key, const char *seat_key,
 static bool put_provoked(json_t *event, const struct event_message *message, struct reader seats,
 			 struct bytes text)
 {
+	if (message->kind == EVENT_HELD) {
+		put_seat_list(event, "players", "seats", message->seat_count, seats);
+		put_number(event, "held_ms", message->held_ms);
+		return true;
+	}
 	if (message->kind != EVENT_HOST && message->kind != EVENT_VIOLATION &&
 	    message->kind != EVENT_REPORT)
 		return false;

@@ -49,6 +49,7 @@ static json_t *seat_json(const struct seat_report *seat)
 	if (seat->state == SEAT_LEFT)
 		put_text(json, "reason", reason_name(seat->reason));
 	put(json, "ever_joined", json_boolean(seat->ever_joined));
+	put(json, "awaited", json_boolean(seat->awaited));
 	put(json, "desynced", json_boolean(seat->desynced));
 	put(json, "quality", quality_json(&seat->quality));
 	return json;
@@ -84,6 +85,7 @@ json_t *report_json(const struct node *node, const struct report *report)
 	put_number(json, "oldest_frame", message->oldest_frame);
 	put(json, "snapshot_frame",
 	    message->snapshot_size ? json_integer(message->snapshot_frame) : json_null());
+	put(json, "held_ms", message->holding ? json_integer(message->held_ms) : json_null());
 	put_number(json, "desyncs", message->desyncs);
 	put(json, "replay", recorder_json(known ? known->recorder : NULL));
 	put(json, "settings", settings_json(&message->settings));

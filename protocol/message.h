@@ -244,6 +244,7 @@ struct seat_report {
 	uint8_t role, state;
 	uint8_t reason; /* if SEAT_LEFT */
 	uint8_t ever_joined, has_result, result_is_due, desynced;
+	uint8_t awaited; /* the frame is held for its input */
 	char name[NAME_BYTES_MAX + 1];
 };
 
@@ -287,6 +288,8 @@ struct room_message {
 	uint16_t seats;      /* all, free ones too */
 	uint16_t seat_count, former_count;
 	uint32_t former_omitted;
+	uint32_t held_ms; /* if `holding` its next frame for inputs */
+	uint8_t holding;
 	uint8_t state;
 	uint8_t reason; /* if ROOM_CLOSING or ROOM_CLOSED */
 };
@@ -326,7 +329,8 @@ struct error_message {
 	X(EVENT_HOST, "host") \
 	X(EVENT_VIOLATION, "violation") \
 	X(EVENT_REPORT, "report") \
-	X(EVENT_RESULT, "result")
+	X(EVENT_RESULT, "result") \
+	X(EVENT_HELD, "held")
 
 enum event_kind { EVENT_KINDS(AS_ENUMERATOR) EVENT_KIND_COUNT };
 
@@ -349,7 +353,8 @@ struct event_message {
 	uint8_t fault;      /* VIOLATION, with the entity, and the property's name as the text */
 	uint16_t text_size; /* VIOLATION, REPORT, RESULT: any bytes, which follow the seats */
 	uint32_t entity;
-	uint32_t count; /* VIOLATION: of the seat's, since its last such event */
+	uint32_t count;   /* VIOLATION: of the seat's, since its last such event */
+	uint32_t held_ms; /* HELD, whose seats are the awaited ones */
 	/* RESULT. It names its room, of which control may not have heard yet. */
 	uint32_t generation;
 	uint8_t role, revision;

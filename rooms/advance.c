@@ -78,7 +78,10 @@ static inline enum tick take_tick(struct room *room)
 		return IDLE_TICK;
 	if (__builtin_expect(room->has_scene, 0))
 		return has_news_to_seal(room) ? SEALING_TICK : IDLE_TICK;
-	return room->waits && inputs_hold_frame(room) ? IDLE_TICK : SEALING_TICK;
+	if (!room->waits || !inputs_hold_frame(room))
+		return SEALING_TICK;
+	holds_note_tick(room);
+	return IDLE_TICK;
 }
 
 /* These walk every seat and any seat may ask for them, so a large room spaces them out. */

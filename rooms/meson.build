@@ -26,6 +26,7 @@ rooms_library = static_library(
     'extents.c',
     'fan_out.c',
     'frame.c',
+    'holds.c',
     'inputs.c',
     'keepers.c',
     'lanes.c',

@@ -59,6 +59,7 @@ static void write_seat(struct writer *writer, const struct room *room, const str
 		.ever_joined = detail->ever_joined,
 		.has_result = results_find(room, seat, &result),
 		.result_is_due = results_are_due_from(room, seat),
+		.awaited = room->holding && seat->flags & SEAT_AWAITED,
 		.desynced = (seat->flags & SEAT_DESYNCED) != 0,
 	};
 	report.result_size = (uint16_t)result.size;
@@ -90,6 +91,8 @@ static struct writer begin_room(const struct room *room, unsigned seat_count,
 		.seat_count = (uint16_t)seat_count,
 		.former_count = former.count,
 		.former_omitted = former.omitted,
+		.held_ms = holds_elapsed_ms(room),
+		.holding = room->holding,
 		.state = room->state,
 		.reason = room->end_reason,
 	};
@@ -125,12 +128,12 @@ static bool must_yield(const struct engine_host *host, enum event_kind kind)
 	       host->control_backlog(host->context) > PROVOKED_BACKLOG_BYTES_MAX;
 }
 
-void report_event(struct room *room, struct event_message event, const uint16_t *seats,
+bool report_event(struct room *room, struct event_message event, const uint16_t *seats,
 		  struct bytes text)
 {
 	if (must_yield(&room->engine->host, event.kind)) {
 		room->engine->counters->events_lost++;
-		return;
+		return false;
 	}
 	event.text_size = (uint16_t)text.size;
 	memcpy(event.instance, room->identity.instance, INSTANCE_BYTES);
@@ -143,7 +146,9 @@ void report_event(struct room *room, struct event_message event, const uint16_t 
 		roster_name(room, &room->seats[seats[i]], named.name);
 		write_bytes(&writer, &named, sizeof named);
 	}
-	room->engine->counters->events_lost += !report_send(room->engine, &writer, text);
+	bool sent = report_send(room->engine, &writer, text);
+	room->engine->counters->events_lost += !sent;
+	return sent;
 }
 
 void report_room_event(struct room *room, enum event_kind kind)

@@ -14,7 +14,7 @@ void report_seat(const struct room *room, const struct seat *seat, uint32_t requ
 void report_error(struct engine *engine, enum engine_error error, uint32_t request);
 
 /* STARTED names the players who have not come; the other room events name nobody. */
-void report_event(struct room *room, struct event_message event, const uint16_t *seats,
+bool report_event(struct room *room, struct event_message event, const uint16_t *seats,
 		  struct bytes text);
 void report_room_event(struct room *room, enum event_kind kind);
 void report_seat_event(struct room *room, enum event_kind kind, const struct seat *seat);

@@ -3,6 +3,7 @@
 
 #include "rooms/backfill.h"
 #include "rooms/checkpoints.h"
+#include "rooms/holds.h"
 #include "rooms/log.h"
 #include "rooms/seat.h"
 
@@ -75,6 +76,7 @@ struct room {
 	uint8_t end_reason;
 	uint64_t start_by_us; /* NEVER until an actor has joined */
 	uint64_t end_by_us, hold_until_us, heartbeat_at_us;
+	struct hold hold;
 	uint64_t seat_chores_at_us; /* not before */
 	uint64_t ended_us, release_at_us;
 	uint64_t empty_since_us; /* NEVER while an actor is connected or away */

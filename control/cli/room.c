@@ -221,6 +221,7 @@ static void print_room(json_t *reply)
 		{"Created", "created"},
 		{"Hz", "tick_hz"},
 		{"Frames", "frames"},
+		{"Frame held ms", "held_ms"},
 		{"Players", "players"},
 		{"Desyncs", "desyncs"},
 		{"Replay", "replay.path"},
@@ -243,7 +244,11 @@ static void print_room(json_t *reply)
 	put_creation_time(reply, "created");
 	print_facts(FACTS, reply);
 	putchar('\n');
-	print_table(SEATS, json_object_get(reply, "seats"));
+	json_t *seats = json_object_get(reply, "seats");
+	for (size_t i = 0; i < json_array_size(seats); i++)
+		if (json_is_true(json_object_get(json_array_get(seats, i), "awaited")))
+			put_text(json_array_get(seats, i), "state", "awaited");
+	print_table(SEATS, seats);
 }
 
 static void print_kicked(json_t *reply)

@@ -16,8 +16,8 @@ foreach name : ['chaos', 'fleet_chaos']
        suite: 'sim', timeout: 240)
 endforeach
 
-foreach name : ['moves', 'overload', 'reflection', 'rejoin', 'results', 'rooms', 'start', 'timing',
-                'trust', 'versions', 'witnesses']
+foreach name : ['holds', 'moves', 'overload', 'reflection', 'rejoin', 'results', 'rooms', 'start',
+                'timing', 'trust', 'versions', 'witnesses']
   test(name,
        executable('test_' + name, 'test_' + name + '.c', dependencies: stage,
                   link_args: name == 'witnesses' ? ['-Wl,--wrap=record_chain'] : []),
