@@ -185,6 +185,9 @@ void schema_write(struct writer *writer, const struct schema *schema)
 	write_u16(writer, schema->walls.columns);
 	write_u16(writer, schema->walls.rows);
 	write_bytes(writer, schema->walls.blocked, wall_bytes(&schema->walls));
+	/* Left out by default, since Redis keeps hashes of schemas to recognise retries. */
+	if (schema->respawns_anywhere)
+		write_u8(writer, true);
 }
 
 static bool is_measure(float value)
@@ -224,5 +227,6 @@ bool schema_read(struct schema *schema, struct reader *reader)
 	schema->walls.columns = read_u16(reader);
 	schema->walls.rows = read_u16(reader);
 	schema->walls.blocked = read_bytes(reader, wall_bytes(&schema->walls)).data;
+	schema->respawns_anywhere = reader_left(reader) && read_u8(reader);
 	return !reader->failed && has_a_good_map(schema);
 }

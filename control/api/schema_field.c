@@ -59,10 +59,20 @@ static bool read_spawners(struct schema *schema, const json_t *value, bool has_h
 	       fail(error, "spawn: %s", error->text);
 }
 
+static bool read_respawn(struct schema *schema, const json_t *value, struct error *error)
+{
+	static const char *const WORDS[] = {"move", "anywhere", NULL};
+	unsigned choice = 0;
+	if (value && !value_to_choice(&choice, value, WORDS, error))
+		return fail(error, "respawn: %s", error->text);
+	schema->respawns_anywhere = choice;
+	return true;
+}
+
 static bool read_schema(struct request *request, const json_t *object, struct error *error)
 {
-	static const char *const KEYS[] = {"properties", "position", "spawn", "cell_size",
-					   "max_speed",  "walls",    NULL};
+	static const char *const KEYS[] = {"properties", "position",  "spawn", "respawn",
+					   "cell_size",  "max_speed", "walls", NULL};
 	uint8_t blocked[WALL_CELLS_MAX / 8] = {0};
 	struct schema schema = {0};
 	bool has_host = request->settings.host;
@@ -70,6 +80,7 @@ static bool read_schema(struct request *request, const json_t *object, struct er
 	if (!value_check_keys(object, KEYS, error) ||
 	    !read_properties(&schema, value_at(object, "properties"), has_host, error) ||
 	    !read_spawners(&schema, value_at(object, "spawn"), has_host, error) ||
+	    !read_respawn(&schema, value_at(object, "respawn"), error) ||
 	    !schema_map_read(&schema, object, blocked, error))
 		return false;
 

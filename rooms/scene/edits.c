@@ -131,9 +131,10 @@ static struct verdict write_values(struct edit *edit, unsigned parties)
 	struct entity *entity = edit->entity;
 	struct point to;
 	if (values_position(&edit->values, &scene->schema, &to)) {
-		enum fault fault = is_guarded(parties, entity->owner)
-					   ? guards_move(edit->room, entity, to, &edit->work)
-					   : FAULT_NONE;
+		enum fault fault = FAULT_NONE;
+		if (is_guarded(parties, entity->owner))
+			fault = guards_move(edit->room, &entity->motion,
+					    entity_position(scene, entity), to, &edit->work);
 		if (fault)
 			return (struct verdict){fault, scene->schema.position};
 		if (!(with_ownership(parties, edit->seat->number, entity->owner) & PARTY_OWNER))
@@ -143,15 +144,52 @@ static struct verdict write_values(struct edit *edit, unsigned parties)
 	return verdict_of(FAULT_NONE);
 }
 
+/*
+ * Whoever may place the avatars of others is trusted to. The host's own avatar is a player's,
+ * unless the schema leaves all spawns to the host. A seat that may not write the position chooses
+ * none.
+ */
+static bool is_respawn_guarded(const struct edit *edit, unsigned parties)
+{
+	const struct scene *scene = edit->room->scene;
+	const struct schema *schema = &scene->schema;
+	uint16_t seat = edit->seat->number;
+	if (schema->respawns_anywhere || !is_guarded(parties, edit->owner))
+		return false;
+	if (parties & PARTY_HOST && (edit->id != avatar_of(seat) || schema->spawners == PARTY_HOST))
+		return false;
+	return scene->writable[with_ownership(parties, seat, edit->owner)] >> schema->position & 1;
+}
+
+static struct verdict spawn(struct edit *edit, unsigned parties)
+{
+	struct room *room = edit->room;
+	const struct schema *schema = &room->scene->schema;
+	struct avatar *avatar = avatar_with_id(room, edit->id);
+	struct motion motion = guards_fresh_motion(room);
+	if (avatar && avatar->state == AVATAR_REMOVED && is_respawn_guarded(edit, parties)) {
+		struct point to = {0, 0};
+		values_position(&edit->values, schema, &to);
+		enum fault fault =
+			guards_move(room, &avatar->motion, avatar->position, to, &edit->work);
+		if (fault)
+			return (struct verdict){fault, schema->position};
+		motion = avatar->motion;
+	}
+	entity_spawn(room, edit->id, edit->owner, edit->flags, &edit->values)->motion = motion;
+	if (avatar && seat_is_held(&room->seats[seat_of_id(edit->id)]))
+		avatar->state = AVATAR_SPAWNED;
+	return verdict_of(FAULT_NONE);
+}
+
 static struct verdict apply(struct edit *edit, unsigned parties)
 {
 	struct room *room = edit->room;
 	if (edit->kind == EDIT_WRITE)
 		return write_values(edit, parties);
-	if (edit->kind == EDIT_SPAWN) {
-		guards_note_spawn(room, entity_spawn(room, edit->id, edit->owner, edit->flags,
-						     &edit->values));
-	} else if (edit->kind == EDIT_REMOVE) {
+	if (edit->kind == EDIT_SPAWN)
+		return spawn(edit, parties);
+	if (edit->kind == EDIT_REMOVE) {
 		entity_remove(room, edit->entity);
 	} else if (edit->owner != edit->entity->owner) {
 		entity_give(room, edit->entity, edit->owner);

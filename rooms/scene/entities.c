@@ -235,8 +235,12 @@ void entity_remove(struct room *room, struct entity *entity)
 {
 	struct scene *scene = room->scene;
 	struct member *spawner = member_at(room, seat_of_id(entity->id));
+	struct avatar *avatar = avatar_with_id(room, entity->id);
 	if (spawner)
 		spawner->spawned--;
+	if (avatar && avatar->state == AVATAR_SPAWNED && scene->schema.position != NO_PROPERTY)
+		*avatar = (struct avatar){AVATAR_REMOVED, entity->motion,
+					  entity_position(scene, entity)};
 	take_from_owner(room, entity);
 	list_remove(scene, BY_CELL, cell_of(scene, entity), entity);
 

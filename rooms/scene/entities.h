@@ -3,10 +3,6 @@
 
 #include "rooms/scene/model.h"
 
-struct point {
-	double x, y;
-};
-
 /* False if they hold no position. */
 bool values_position(const struct values *values, const struct schema *schema, struct point *point);
 

@@ -106,20 +106,19 @@ static double reach_in(const struct room *room, uint32_t ms)
 	return room->scene->schema.max_speed * SPEED_TOLERANCE * ms / 1000;
 }
 
-void guards_note_spawn(const struct room *room, struct entity *entity)
+struct motion guards_fresh_motion(const struct room *room)
 {
-	entity->moved_ms = room->engine->now_ms - room->settings.speed_slack_ms;
-	entity->upset_ms = room->engine->now_ms - PARDON_MS;
+	return (struct motion){.moved_ms = room->engine->now_ms - room->settings.speed_slack_ms,
+			       .upset_ms = room->engine->now_ms - PARDON_MS};
 }
 
-enum fault guards_move(const struct room *room, struct entity *entity, struct point to,
-		       unsigned *work)
+enum fault guards_move(const struct room *room, struct motion *motion, struct point from,
+		       struct point to, unsigned *work)
 {
 	const struct schema *schema = &room->scene->schema;
-	struct point from = entity_position(room->scene, entity);
 	/* A slow room's every move is a whole tick long. */
 	uint32_t saved_ms = room->settings.speed_slack_ms + room->period_us / US_PER_MS;
-	double reach = fmin(entity->reach + reach_in(room, room->engine->now_ms - entity->moved_ms),
+	double reach = fmin(motion->reach + reach_in(room, room->engine->now_ms - motion->moved_ms),
 			    reach_in(room, saved_ms));
 	double across = to.x - from.x, down = to.y - from.y;
 	double length = schema->max_speed > 0 ? sqrt(across * across + down * down) : 0;
@@ -127,14 +126,14 @@ enum fault guards_move(const struct room *room, struct entity *entity, struct po
 		return FAULT_TOO_FAST;
 	if (schema->walls.columns && meets_wall(schema, from, to, work))
 		return FAULT_BLOCKED;
-	entity->reach = (float)(reach - length);
-	entity->moved_ms = room->engine->now_ms;
+	motion->reach = (float)(reach - length);
+	motion->moved_ms = room->engine->now_ms;
 	return FAULT_NONE;
 }
 
 void guards_note_upset(const struct room *room, struct entity *entity)
 {
-	entity->upset_ms = room->engine->now_ms;
+	entity->motion.upset_ms = room->engine->now_ms;
 }
 
 static bool is_excusable(const struct room *room, uint32_t id, enum fault fault)
@@ -144,7 +143,11 @@ static bool is_excusable(const struct room *room, uint32_t id, enum fault fault)
 	if (fault != FAULT_FORBIDDEN && fault != FAULT_TOO_FAST && fault != FAULT_BLOCKED)
 		return true;
 	const struct entity *entity = entity_find(room->scene, id);
-	return entity && room->engine->now_ms - entity->upset_ms < PARDON_MS;
+	const struct avatar *avatar = avatar_with_id(room, id);
+	const struct motion *motion = entity ? &entity->motion : NULL;
+	if (!motion && avatar && avatar->state == AVATAR_REMOVED)
+		motion = &avatar->motion;
+	return motion && room->engine->now_ms - motion->upset_ms < PARDON_MS;
 }
 
 void guards_report(struct room *room, struct seat *seat, uint32_t id, struct verdict verdict)

@@ -14,13 +14,13 @@ struct verdict guards_check_values(const struct scene *scene, unsigned parties,
 
 bool guards_is_blocked(const struct schema *schema, struct point point);
 
-/* Gives a new entity all the movement that it can save up. */
-void guards_note_spawn(const struct room *room, struct entity *entity);
+/* That of a new entity, with all the movement that it can save up. */
+struct motion guards_fresh_motion(const struct room *room);
 
 /* Checks speed and walls, and if the move is good spends its length. Adds the walls' cost to
  * `work`. */
-enum fault guards_move(const struct room *room, struct entity *entity, struct point to,
-		       unsigned *work);
+enum fault guards_move(const struct room *room, struct motion *motion, struct point from,
+		       struct point to, unsigned *work);
 
 /* Edits that its owner has under way may now fail, which is not the owner's fault. */
 void guards_note_upset(const struct room *room, struct entity *entity);

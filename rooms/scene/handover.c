@@ -1,4 +1,6 @@
 /* A scene in a checkpoint. Players carry only its schema and host; a drain carries it all. */
+#include <math.h>
+
 #include "rooms/scene/guards.h"
 #include "rooms/scene/host.h"
 
@@ -78,7 +80,28 @@ static bool load_entity(struct room *room, struct reader *part)
 		return false;
 	struct entity *entity = entity_spawn(room, id, owner, flags, &values);
 	entity_move_to_cell(scene, entity, column, row);
-	guards_note_spawn(room, entity);
+	entity->motion = guards_fresh_motion(room);
+	return true;
+}
+
+static void save_avatar(const struct avatar *avatar, uint16_t seat, struct writer *body)
+{
+	write_part_head(body, CHECKPOINT_AVATAR, sizeof seat + 1 + sizeof avatar->position);
+	write_u16(body, seat);
+	write_u8(body, avatar->state);
+	write_bytes(body, &avatar->position, sizeof avatar->position);
+}
+
+static bool load_avatar(struct room *room, struct reader *part)
+{
+	uint16_t seat = read_u16(part);
+	struct avatar avatar = {.state = read_u8(part), .motion = guards_fresh_motion(room)};
+	read_into(part, &avatar.position, sizeof avatar.position);
+	if (part->failed || seat >= room->seat_count || avatar.state > AVATAR_REMOVED ||
+	    !isfinite(avatar.position.x) || !isfinite(avatar.position.y) ||
+	    room->scene->schema.position == NO_PROPERTY)
+		return false;
+	room->scene->members[seat].avatar = avatar;
 	return true;
 }
 
@@ -92,6 +115,9 @@ void scene_save(const struct room *room, struct writer *body, bool handover)
 	for (uint16_t slot = 0; slot < scene->slot_end; slot++)
 		if (scene->entities[slot].id)
 			save_entity(scene, &scene->entities[slot], body);
+	for (uint16_t seat = 0; seat < room->seat_count; seat++)
+		if (scene->members[seat].avatar.state && scene->schema.position != NO_PROPERTY)
+			save_avatar(&scene->members[seat].avatar, seat, body);
 }
 
 bool scene_load(struct room *room, struct part *part)
@@ -103,6 +129,8 @@ bool scene_load(struct room *room, struct part *part)
 		return room->scene && load_continuity(room, &part->body);
 	case CHECKPOINT_ENTITY:
 		return room->scene && load_entity(room, &part->body);
+	case CHECKPOINT_AVATAR:
+		return room->scene && load_avatar(room, &part->body);
 	default:
 		return true;
 	}

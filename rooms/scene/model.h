@@ -10,6 +10,17 @@ enum { NO_SLOT = UINT16_MAX, GHOST_BUCKETS = 512 };
 /* The doubly linked lists that each entity is in. */
 enum list { BY_CELL, BY_OWNER, LIST_COUNT };
 
+struct point {
+	double x, y;
+};
+
+/* What the guards remember of an entity's movement. */
+struct motion {
+	uint32_t moved_ms;
+	float reach;       /* how far it could have moved then */
+	uint32_t upset_ms; /* when it last changed under its owner's feet */
+};
+
 /* A version is the scene's count of changes. It starts at 1, so 0 is before everything. */
 struct entity {
 	uint64_t changed;  /* the version of its last change of any kind */
@@ -27,10 +38,8 @@ struct entity {
 	uint32_t recent;  /* the properties that have changed since the last tick began */
 	uint16_t encoded_size;
 
-	uint32_t moved_ms;
-	uint32_t upset_ms; /* when it last changed under its owner's feet */
-	float reach;       /* how far it could have moved then */
-	float x, y;        /* roughly, for priorities */
+	struct motion motion;
+	float x, y; /* roughly, for priorities */
 };
 
 /* What one seat has been told of one entity. */
@@ -82,6 +91,16 @@ struct violations {
 	uint8_t fault, property;
 };
 
+enum avatar_state { AVATAR_UNSPAWNED, AVATAR_SPAWNED, AVATAR_REMOVED };
+
+/* The avatar of a seat's present holder, so that its next spawn can be judged as a move. */
+struct avatar {
+	uint8_t state;
+	/* As they were when it was removed. */
+	struct motion motion;
+	struct point position;
+};
+
 /* A seat's part in the scene. */
 struct member {
 	_Alignas(64) int32_t edit_credit;
@@ -91,6 +110,7 @@ struct member {
 	bool welcomed;
 	struct violations violations;
 	struct view view;
+	struct avatar avatar;
 };
 
 /* A seat's place on the route. */
@@ -153,6 +173,14 @@ static inline void note_ghost(struct scene *scene, uint32_t id)
 static inline struct member *member_of(const struct room *room, const struct seat *seat)
 {
 	return &room->scene->members[seat->number];
+}
+
+/* NULL unless the id is that of a seat's avatar. */
+static inline struct avatar *avatar_with_id(const struct room *room, uint32_t id)
+{
+	uint32_t seat = seat_of_id(id);
+	return seat < room->seat_count && id == avatar_of(seat) ? &room->scene->members[seat].avatar
+								: NULL;
 }
 
 static inline uint16_t slot_of(const struct scene *scene, const struct entity *entity)

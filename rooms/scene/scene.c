@@ -160,6 +160,7 @@ void scene_note_departure(struct room *room, struct seat *seat)
 	host_note_departure(room, seat);
 	view_reset(room, seat->number);
 	bit_clear(room->scene->overseers, seat->number);
+	member->avatar.state = AVATAR_UNSPAWNED;
 	member->hosted = 0;
 	member->welcomed = false;
 }

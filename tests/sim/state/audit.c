@@ -1,5 +1,6 @@
 #include "tests/sim/state/audit.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -62,6 +63,10 @@ static void begin_run(struct model *model, const struct room *room)
 		{
 			thing->least_reach = 0;
 			thing->changed_us = current->match->world->now_us;
+		}
+		for (unsigned seat = 0; seat < MODEL_SEATS_MAX; seat++) {
+			model->seats[seat].least_reach = 0;
+			model->seats[seat].most_reach = INFINITY;
 		}
 		return;
 	}

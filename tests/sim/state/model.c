@@ -61,22 +61,65 @@ static void write_values(struct model *model, const struct edit *edit)
 	*edit->before = after;
 }
 
+/* MODEL_SEATS_MAX if it is no seat's avatar. */
+static unsigned seat_seeing_from(uint32_t id)
+{
+	return (uint16_t)id || seat_of_id(id) >= MODEL_SEATS_MAX ? MODEL_SEATS_MAX : seat_of_id(id);
+}
+
+struct thing model_removed_avatar(const struct model *model, const struct edit *edit)
+{
+	unsigned number = seat_seeing_from(edit->after.id);
+	if (number == MODEL_SEATS_MAX || !model->seats[number].lost_avatar)
+		return (struct thing){0};
+	const struct model_seat *seat = &model->seats[number];
+	return (struct thing){.id = edit->after.id,
+			      .least_reach = seat->least_reach,
+			      .most_reach = seat->most_reach,
+			      .changed_us = seat->moved_us};
+}
+
+static void spawn(struct model *model, const struct edit *edit)
+{
+	struct thing *thing = things_add(&model->things, &edit->after);
+	unsigned number = seat_seeing_from(thing->id);
+	thing->changed_us = model->now_us;
+	thing->most_reach = INFINITY;
+	place(model->schema, thing, true);
+	if (number < MODEL_SEATS_MAX) {
+		model->seats[number].had_avatar = model->seats[number].held;
+		model->seats[number].lost_avatar = false;
+	}
+}
+
+static void remove_thing(struct model *model, struct thing *thing)
+{
+	unsigned number = seat_seeing_from(thing->id);
+	if (number < MODEL_SEATS_MAX && model->seats[number].had_avatar &&
+	    model->schema->position != NO_PROPERTY) {
+		struct model_seat *seat = &model->seats[number];
+		seat->lost_avatar = true;
+		seat->avatar_at = thing_position(model->schema, thing);
+		seat->least_reach = thing->least_reach;
+		seat->most_reach = thing->most_reach;
+		seat->moved_us = thing->changed_us;
+	}
+	things_remove(&model->things, thing);
+}
+
 void model_apply(struct model *model, const struct edit *edit)
 {
 	if (edit->kind == EDIT_TERM) {
 		model->seats[edit->seat].claims_term = true;
 		model->seats[edit->seat].term = edit->term;
 	} else if (edit->kind == EDIT_SPAWN) {
-		struct thing *thing = things_add(&model->things, &edit->after);
-		thing->changed_us = model->now_us;
-		thing->most_reach = INFINITY;
-		place(model->schema, thing, true);
+		spawn(model, edit);
 	} else if (edit->kind == EDIT_WRITE) {
 		write_values(model, edit);
 	} else if (edit->kind == EDIT_GIVE) {
 		edit->before->owner = edit->after.owner;
 	} else if (edit->kind == EDIT_REMOVE) {
-		things_remove(&model->things, edit->before);
+		remove_thing(model, edit->before);
 	}
 }
 
@@ -88,8 +131,9 @@ void model_note_departure(struct model *model, uint16_t seat)
 		if (thing->owner == seat && thing->flags & ENTITY_OUTLIVES)
 			thing->owner = OWNER_HOST;
 		else if (thing->owner == seat)
-			things_remove(&model->things, thing);
+			remove_thing(model, thing);
 	}
+	model->seats[seat].had_avatar = model->seats[seat].lost_avatar = false;
 }
 
 unsigned model_parties(const struct model *model, uint16_t seat, uint16_t owner, bool is_host)

@@ -19,6 +19,11 @@ struct model {
 		bool held, claims_term;
 		uint8_t role;
 		uint16_t term;
+		/* Whether its holder's avatar has been spawned, and then removed at `avatar_at`. */
+		bool had_avatar, lost_avatar;
+		struct point avatar_at;
+		double least_reach, most_reach;
+		uint64_t moved_us;
 	} seats[MODEL_SEATS_MAX];
 };
 
@@ -46,6 +51,9 @@ void model_note_departure(struct model *model, uint16_t seat);
 unsigned model_parties(const struct model *model, uint16_t seat, uint16_t owner, bool is_host);
 bool model_sees(const struct model *model, uint16_t seat, const struct thing *thing);
 uint32_t model_readable(const struct model *model, uint16_t seat, const struct thing *thing);
+
+/* The avatar that this SPAWN brings back, as it was when it was removed. Else its id is 0. */
+struct thing model_removed_avatar(const struct model *model, const struct edit *edit);
 
 /* The thing without what is hidden from the seat. */
 struct thing model_view(const struct model *model, uint16_t seat, const struct thing *thing);

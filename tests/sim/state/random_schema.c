@@ -44,6 +44,7 @@ static void pick_map(struct world *world, struct schema *schema)
 	static uint8_t blocked[WALL_SIDE * WALL_SIDE / 8];
 	schema->cell_size = (float)PICK(world, 0, 8, 16, 24, 24, 32, 40);
 	schema->max_speed = (float)PICK(world, 0, 0, 20, 100);
+	schema->respawns_anywhere = world->seed % 5 == 0;
 	if (!random_chance(&world->random, 0.3))
 		return;
 	memset(blocked, 0, sizeof blocked);

@@ -77,6 +77,22 @@ static enum ruling rule_on_walls(const struct schema *schema, struct point from,
 	return MUST_APPLY;
 }
 
+static enum ruling rule_on_respawn(const struct model *model, const struct edit *edit,
+				   unsigned parties)
+{
+	const struct schema *schema = model->schema;
+	struct thing removed = model_removed_avatar(model, edit);
+	bool host_places = parties & PARTY_HOST &&
+			   (schema->spawners == PARTY_HOST || removed.id != avatar_of(edit->seat));
+	if (!removed.id || schema->respawns_anywhere || host_places ||
+	    !(parties & schema->properties[schema->position].writers))
+		return MUST_APPLY;
+	struct point from = model->seats[seat_of_id(removed.id)].avatar_at;
+	struct point to = thing_position(schema, &edit->after);
+	return stricter(rule_on_speed(model, removed, point_distance(from, to)),
+			rule_on_walls(schema, from, to));
+}
+
 static enum ruling rule_on_move(const struct model *model, const struct edit *edit,
 				unsigned parties)
 {
@@ -86,7 +102,8 @@ static enum ruling rule_on_move(const struct model *model, const struct edit *ed
 		return MUST_APPLY;
 	struct point to = thing_position(schema, &edit->after);
 	if (edit->kind == EDIT_SPAWN)
-		return doubt_if(rule_on_walls(schema, to, to));
+		return stricter(doubt_if(rule_on_walls(schema, to, to)),
+				rule_on_respawn(model, edit, parties));
 	if (!(edit->mask >> schema->position & 1))
 		return MUST_APPLY;
 	struct point from = thing_position(schema, edit->before);

@@ -8,20 +8,31 @@ enum { WALL_CELL = 10, WALL_SIDE = 100, WALL_BIT = 50 * WALL_SIDE + 50, SPEED = 
 
 static const struct point START = {495, 505};
 
-/* Two players with avatars beside the wall, who have saved up all the movement that they can. */
-static struct match *open_guarded(struct world *world, const struct room_settings *settings)
+static struct schema guarded_schema(void)
 {
 	static const uint8_t blocked[WALL_SIDE * WALL_SIDE / 8] = {[WALL_BIT / 8] =
 									   1 << WALL_BIT % 8};
-	struct room_settings plain = arena_settings();
 	struct schema schema = arena_schema();
 	schema.max_speed = SPEED;
 	schema.walls = (struct walls){WALL_CELL, WALL_SIDE, WALL_SIDE, blocked};
+	return schema;
+}
+
+/* Two players with avatars beside the wall, who have saved up all the movement that they can. */
+static struct match *open_with(struct world *world, const struct room_settings *settings,
+			       struct schema schema)
+{
+	struct room_settings plain = arena_settings();
 	struct match *match = arena_open(world, settings ?: &plain, &schema, 2);
 	for (unsigned i = 0; i < 2; i++)
 		arena_spawn(world->players[i], 0, START, 0);
 	world_run(world, SECONDS(5));
 	return match;
+}
+
+static struct match *open_guarded(struct world *world, const struct room_settings *settings)
+{
+	return open_with(world, settings, guarded_schema());
 }
 
 static const struct room_event *last_violation(const struct match *match)
@@ -172,6 +183,115 @@ static void an_authority_and_the_host_s_own_entities_move_freely(void **state)
 	assert_refused(host, FAULT_TOO_FAST, avatar_of(host->seat), "position");
 }
 
+static const struct point FAR = {100, 100};
+
+static void remove_avatar(struct player *remover, uint16_t seat)
+{
+	assert_int_equal(game_remove(remover, avatar_of(seat)), TICKRELAY_OK);
+	arena_settle(remover->match);
+}
+
+static void assert_spawns(struct player *spawner, uint16_t seat, struct point at)
+{
+	assert_int_equal(game_spawn(spawner, avatar_of(seat), seat, 0), TICKRELAY_OK);
+	arena_move(spawner, avatar_of(seat), at);
+	arena_settle(spawner->match);
+	assert_int_equal(arena_get(spawner, avatar_of(seat), POSITION), at.x);
+}
+
+static void spawning_a_removed_avatar_is_a_move(void **state)
+{
+	struct world *world = *state;
+	open_guarded(world, NULL);
+	struct player *cheat = world->players[0];
+	remove_avatar(cheat, 0);
+	assert_refused(cheat, FAULT_TOO_FAST, arena_spawn(cheat, 0, FAR, 0), "position");
+	assert_refused(cheat, FAULT_BLOCKED, arena_spawn(cheat, 0, (struct point){515, 505}, 0),
+		       "position");
+	/* With no position it would be at zeros. */
+	game_spawn(cheat, avatar_of(0), 0, 0);
+	assert_refused(cheat, FAULT_TOO_FAST, avatar_of(0), "position");
+	assert_spawns(cheat, 0, (struct point){START.x - 0.9 * SPEED, START.y});
+}
+
+static void hop(struct player *player)
+{
+	const struct thing *avatar = things_find(&audit_model(player->match)->things, avatar_of(0));
+	double *x = player->observations;
+	if (avatar)
+		*x = thing_position(game_schema(player), avatar).x;
+	game_remove(player, avatar_of(0));
+	arena_spawn(player, 0, (struct point){*x - 0.2 * SPEED, START.y}, 0);
+}
+
+static void spawning_again_earns_no_movement(void **state)
+{
+	struct world *world = *state;
+	open_guarded(world, NULL);
+	double x = START.x;
+	world->players[0]->observations = &x;
+	game_of(world->players[0])->play = hop;
+	world_run(world, SECONDS(4));
+	world->players[0]->observations = NULL;
+	assert_in_range(START.x - x, SPEED, (4 + 1.1) * SPEED);
+}
+
+static void a_removed_avatar_is_remembered_for_as_long_as_its_holder(void **state)
+{
+	struct world *world = *state;
+	struct match *match = open_guarded(world, NULL);
+	struct fleet *fleet = fleet_start(match, 3);
+	struct player *cheat = world->players[0], *friend = world->players[1];
+	fleet_drain(fleet, &world->nodes[1]);
+	world_run(world, SECONDS(2));
+	tickrelay_give(cheat->client, avatar_of(0), friend->seat);
+	arena_settle(match);
+	remove_avatar(friend, 0);
+	player_restart(cheat, false);
+	fleet_drain(fleet, &world->nodes[2]);
+	world_run(world, SECONDS(2));
+	arena_settle(match);
+	assert_int_equal(fleet->drains, 2);
+	assert_refused(cheat, FAULT_TOO_FAST, arena_spawn(cheat, 0, FAR, 0), "position");
+
+	cheat->put_out = true;
+	assert_int_equal(match_add_seat(match, "next", ROLE_PLAYER, 0), 0);
+	struct player *next = game_join(match, 0, &IDLE_BEHAVIOUR, &CLEAN_LINK);
+	arena_settle(match);
+	assert_spawns(next, 0, FAR);
+}
+
+static void the_schema_can_let_avatars_respawn_anywhere_but_in_a_wall(void **state)
+{
+	struct world *world = *state;
+	struct schema schema = guarded_schema();
+	schema.respawns_anywhere = true;
+	struct fleet *fleet = fleet_start(open_with(world, NULL, schema), 2);
+	struct player *player = world->players[0];
+	fleet_drain(fleet, &world->nodes[1]);
+	world_run(world, SECONDS(2));
+	remove_avatar(player, 0);
+	assert_refused(player, FAULT_BLOCKED, arena_spawn(player, 0, (struct point){505, 505}, 0),
+		       "position");
+	assert_spawns(player, 0, FAR);
+}
+
+static void an_authority_and_the_host_place_the_avatars_of_others_freely(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = arena_settings();
+	struct schema schema = guarded_schema();
+	settings.host = 1;
+	schema.properties[POSITION].writers |= PARTY_HOST;
+	struct match *match = open_with(world, &settings, schema);
+	struct player *host = arena_host(match), *referee = arena_latecomer(match, ROLE_AUTHORITY);
+	remove_avatar(host, !host->seat);
+	assert_spawns(host, !host->seat, FAR);
+	remove_avatar(referee, host->seat);
+	assert_refused(host, FAULT_TOO_FAST, arena_spawn(host, 0, FAR, 0), "position");
+	assert_spawns(referee, host->seat, FAR);
+}
+
 /* Laps of the wall at full speed, so close that a line between two ticks' places cuts corners. */
 static void run_laps(struct player *player)
 {
@@ -271,6 +391,11 @@ int main(void)
 		STATE_SCENARIO(a_sprinter_is_held_to_the_limit_and_reported_once_a_second),
 		STATE_SCENARIO(a_move_into_or_through_a_wall_is_refused),
 		STATE_SCENARIO(an_authority_and_the_host_s_own_entities_move_freely),
+		STATE_SCENARIO(spawning_a_removed_avatar_is_a_move),
+		STATE_SCENARIO(spawning_again_earns_no_movement),
+		STATE_SCENARIO(a_removed_avatar_is_remembered_for_as_long_as_its_holder),
+		STATE_SCENARIO(the_schema_can_let_avatars_respawn_anywhere_but_in_a_wall),
+		STATE_SCENARIO(an_authority_and_the_host_place_the_avatars_of_others_freely),
 		STATE_SCENARIO(honest_laps_at_full_speed_are_never_refused_on_a_bad_link),
 		STATE_SCENARIO(a_seat_s_quota_and_the_room_s_are_kept_and_freed_by_removal),
 		STATE_SCENARIO(malformed_edits_are_refused_and_those_after_them_are_taken),

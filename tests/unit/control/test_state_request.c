@@ -55,6 +55,8 @@ static void each_rule_has_an_error_that_names_its_field(void **state)
 		{TYPED("u8", "'see':['owner','host']"), "schema.properties[1].see: names the host"},
 		{NOWHERE("'spawn':'host'"), "schema.spawn: names the host"},
 		{NOWHERE("'spawn':'owner'"), "schema.spawn: \"owner\" is unknown"},
+		{NOWHERE("'respawn':true"), "schema.respawn: got "},
+		{NOWHERE("'respawn':'free'"), "schema.respawn: \"free\" is unknown; use \"move\""},
 		{NOWHERE("'position':'at'"), "schema.position: no property is named \"at\""},
 		{NOWHERE("'position':'hp'"), "schema.position: the property \"hp\" can't hold"},
 		{SECOND("'name':'position','type':'bool','length':2"),
@@ -110,6 +112,7 @@ static void the_engine_reads_what_the_request_said(void **state)
 			  "{'name':'hp','type':'i8','write':'authority','see':['owner','host']},"
 			  "{'name':'at','type':'f32','length':3,'min':-5,'max':0.1}],"
 			  "'position':'at','spawn':'host','cell_size':2,'max_speed':1.5,"
+			  "'respawn':'anywhere',"
 			  "'walls':{'cell_size':0.5,'rows':['..#.','#','.#']}}}");
 	const struct property *hp = &schema.properties[0], *at = &schema.properties[1];
 	(void)state;
@@ -119,7 +122,7 @@ static void the_engine_reads_what_the_request_said(void **state)
 	assert_true(at->writers == PARTY_OWNER && at->readers == PARTY_EVERYONE);
 	assert_true(at->length == 3 && at->least == -5 && at->most == 0.1F);
 	assert_true(schema.count == 2 && schema.position == 1 && schema.spawners == PARTY_HOST);
-	assert_true(schema.cell_size == 2 && schema.max_speed == 1.5);
+	assert_true(schema.cell_size == 2 && schema.max_speed == 1.5 && schema.respawns_anywhere);
 	assert_true(schema.walls.cell_size == 0.5 && schema.walls.columns == 4 &&
 		    schema.walls.rows == 3);
 	assert_memory_equal(schema.walls.blocked, "\x14\x02", 2);
@@ -128,7 +131,7 @@ static void the_engine_reads_what_the_request_said(void **state)
 
 	schema = schema_of(&request, ENDLESS("'max_speed':1"));
 	assert_true(schema.position == 0 && schema.spawners == PARTY_EVERYONE);
-	assert_true(schema.properties[0].most == FLT_MAX);
+	assert_true(schema.properties[0].most == FLT_MAX && !schema.respawns_anywhere);
 	request_free(&request);
 }
 
