@@ -14,10 +14,13 @@ enum edit_kind {
 
 enum update_kind {
 	UPDATE_CHANGE, /* entity, mask, values */
-	UPDATE_ENTER,  /* entity, owner, flags, mask, values */
+	UPDATE_ENTER,  /* entity, owner, flags, mask, values, and perhaps enum enter_flag */
 	UPDATE_LEAVE,  /* entity, whether it was removed */
 	UPDATE_FAULT,  /* entity, fault, property */
 };
+
+/* The owner got its seat after the last crash, so no value from before that is this entity's. */
+enum enter_flag { ENTER_NEW_OWNER = 1 };
 
 enum entity_flag {
 	ENTITY_GLOBAL = 1 << 0,   /* seen from everywhere */

@@ -87,7 +87,7 @@ struct copy *copies_claim(struct copies *copies, uint32_t id)
 
 void copies_release(struct copies *copies, struct copy *copy)
 {
-	if (copy->exists || ring_is_linked(&copy->places[QUEUE_NEWS]) ||
+	if (copy->exists || copy->retained || ring_is_linked(&copy->places[QUEUE_NEWS]) ||
 	    ring_is_linked(&copy->places[QUEUE_REMOVED]))
 		return;
 	struct copy **link = bucket_of(copies, copy->id);
@@ -102,11 +102,14 @@ void copies_release(struct copies *copies, struct copy *copy)
 
 void copy_begin(const struct copies *copies, struct copy *copy)
 {
-	memset(copy->written_by, 0, copies->copy_bytes - offsetof(struct copy, written_by));
+	memset(copy->written_by, 0, copies->schema.count * sizeof *copy->written_by);
+	for (unsigned index = 0; index < copies->schema.count; index++)
+		if (!(copy->retained >> index & 1))
+			copy_store(copies, copy, index, copy_blank(copies, index));
 	ring_leave(&copy->places[QUEUE_REMOVED]);
 	copy->exists = true;
 	copy->stale = copy->orphan = copy->given = false;
-	copy->changed = 0;
+	copy->changed = copy->retained;
 	copy_jump(copies, copy);
 }
 

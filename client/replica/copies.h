@@ -16,7 +16,7 @@ enum queue {
 /* Edits are numbered from 1, so 0 is never pending. */
 #define EDIT_UNSENT UINT64_MAX
 
-/* It outlasts its entity while it is in another queue than QUEUE_ALL. */
+/* It outlasts its entity while it is in another queue than QUEUE_ALL, or retains values. */
 struct copy {
 	struct ring places[QUEUE_COUNT];
 	struct copy *next_in_bucket;
@@ -24,8 +24,10 @@ struct copy {
 	uint16_t owner;
 	uint8_t flags;
 	bool exists;
-	bool stale;  /* not yet in the current view */
-	bool orphan; /* the host's, from before a crash */
+	bool stale;        /* not yet in the current view */
+	bool orphan;       /* the host's, from before a crash */
+	uint32_t retained; /* properties whose values are from before a crash, and not at the relay
+			    */
 
 	bool shown; /* the game knows of it */
 	bool left, removed, given;
@@ -55,7 +57,7 @@ struct copy *copies_find(const struct copies *copies, uint32_t id);
 /* Also finds or makes one whose entity does not exist. NULL if there is no memory. */
 struct copy *copies_claim(struct copies *copies, uint32_t id);
 
-/* Frees it, unless it exists or is queued. */
+/* Frees it, unless it exists, is queued or retains values. */
 void copies_release(struct copies *copies, struct copy *copy);
 
 static inline void copies_queue(struct copies *copies, enum queue queue, struct copy *copy)
@@ -77,7 +79,7 @@ static inline struct copy *copies_next(const struct copies *copies, enum queue q
 	     each && (next_ = copies_next(copies, QUEUE_ALL, each), true); each = next_)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* Brings the entity into being, with zeros for values. */
+/* Brings the entity into being, with zeros for all values that are not retained. */
 void copy_begin(const struct copies *copies, struct copy *copy);
 
 struct bytes copy_value(const struct copies *copies, const struct copy *copy, unsigned property);

@@ -96,6 +96,7 @@ void edits_republish(tickrelay_client *client, struct copy *copy)
 	copy->reshaped_by = EDIT_UNSENT;
 	copy->stale = copy->orphan = false;
 	copies_queue(copies, QUEUE_UNSENT, copy);
+	retained_write(client, copy);
 }
 
 static tickrelay_status check_may_edit(const tickrelay_client *client)
@@ -130,6 +131,7 @@ tickrelay_status tickrelay_spawn(tickrelay_client *client, uint32_t entity, uint
 	struct copy *copy = copies_claim(copies, entity);
 	if (!copy || copy->exists)
 		return copy ? TICKRELAY_EXISTS : TICKRELAY_NO_MEMORY;
+	copy->retained = 0;
 	copy_begin(copies, copy);
 	copy->owner = owner;
 	copy->flags = (uint8_t)flags;
@@ -194,6 +196,7 @@ tickrelay_status tickrelay_remove(tickrelay_client *client, uint32_t entity)
 	if (status)
 		return status;
 	copy->exists = copy->shown = false;
+	copy->retained = 0;
 	copy->reshaped_by = client->replica->edits;
 	copies_queue(&client->replica->copies, QUEUE_REMOVED, copy);
 	return TICKRELAY_OK;

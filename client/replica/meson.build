@@ -1,2 +1,2 @@
-replica_sources = files('copies.c', 'edits.c', 'news.c', 'reading.c', 'replica.c', 'trail.c',
-                        'updates.c')
+replica_sources = files('copies.c', 'edits.c', 'news.c', 'reading.c', 'replica.c', 'retained.c',
+                        'trail.c', 'updates.c')

@@ -32,6 +32,7 @@ static void start_over(tickrelay_client *client)
 	name_host(replica, own_seat(client), NO_HOST, 0);
 	replica->emptied_due = true;
 	replica->orphans_until_us = client->now_us + REPUBLISH_US;
+	retained_begin(client);
 	for_each_copy (copy, &replica->copies) {
 		bool ours = copy->owner == own_seat(client) || copy->reshaped_by == EDIT_UNSENT;
 		copy->orphan = copy->exists && !ours && copy->owner == OWNER_HOST;
@@ -107,11 +108,13 @@ static void complete_view(struct replica *replica)
 static void settle_orphans(tickrelay_client *client)
 {
 	struct replica *replica = client->replica;
+	bool adopts = replica->hosting || (replica->named_host == NO_HOST &&
+					   client->connection.welcome.role == ROLE_AUTHORITY);
 	replica->orphans_until_us = 0;
 	for_each_copy (copy, &replica->copies) {
 		if (!copy->exists || !copy->orphan)
 			continue;
-		if (replica->hosting)
+		if (adopts)
 			edits_republish(client, copy);
 		else
 			news_note_gone(&replica->copies, copy, false);
@@ -123,13 +126,15 @@ static void take_sync(tickrelay_client *client)
 	struct replica *replica = client->replica;
 	if (!replica->feed.synced)
 		complete_view(replica);
-	if (replica->named_host == own_seat(client) && !replica->hosting) {
+	bool became_host = replica->named_host == own_seat(client) && !replica->hosting;
+	if (became_host) {
 		replica->hosting = replica->term_owed = replica->host_due = true;
 		replica->host = own_seat(client);
 	}
 	if (replica->orphans_until_us &&
 	    (replica->named_host != NO_HOST || client->now_us >= replica->orphans_until_us))
 		settle_orphans(client);
+	retained_review(client, became_host);
 }
 
 static void forget_removed(struct replica *replica)

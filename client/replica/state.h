@@ -20,8 +20,9 @@ struct replica {
 	struct copies copies;
 	struct feed feed;
 	uint32_t era, tick;
-	uint64_t edits;            /* queued so far */
-	uint64_t orphans_until_us; /* 0 if there are none */
+	uint64_t edits;             /* queued so far */
+	uint64_t orphans_until_us;  /* 0 if there are none */
+	uint64_t retained_until_us; /* 0 if no values are retained */
 
 	uint16_t named_host, term; /* by the relay */
 	uint16_t host, host_shown; /* for the game */
@@ -45,6 +46,15 @@ bool updates_take(tickrelay_client *client, struct reader *updates);
 
 /* news.c. It may free the copy. */
 void news_note_gone(struct copies *copies, struct copy *copy, bool removed);
+
+/* retained.c. After a crash. */
+void retained_begin(tickrelay_client *client);
+
+/* Writes the entity's retained values, if the relay has it and this client may. */
+void retained_write(tickrelay_client *client, struct copy *copy);
+
+/* At each STATE that is SYNCED. */
+void retained_review(tickrelay_client *client, bool became_host);
 
 /* edits.c. Has an entity spawned again, in a room that has lost it. */
 void edits_republish(tickrelay_client *client, struct copy *copy);

@@ -29,8 +29,10 @@ static bool take_change(tickrelay_client *client, struct copy *copy, struct read
 	struct values values;
 	if (!values_read(&values, &client->replica->copies.schema, body))
 		return false;
-	if (copy->exists)
-		apply(client, copy, &values, true);
+	if (!copy->exists)
+		return true;
+	copy->retained &= ~values.properties;
+	apply(client, copy, &values, true);
 	return true;
 }
 
@@ -42,9 +44,12 @@ static bool take_enter(tickrelay_client *client, struct copy *copy, struct reade
 	struct values values;
 	if (!values_read(&values, &copies->schema, body))
 		return false;
+	bool has_new_owner = reader_left(body) && read_u8(body) & ENTER_NEW_OWNER;
+	copy->retained &= has_new_owner ? 0 : ~values.properties;
 	for (unsigned index = 0; index < copies->schema.count; index++) {
-		if (!(values.properties >> index & 1))
-			values.of[index] = copy_blank(copies, index);
+		if ((values.properties | copy->retained) >> index & 1)
+			continue;
+		values.of[index] = copy_blank(copies, index);
 		values.properties |= UINT32_C(1) << index;
 	}
 	bool glides = copy->exists && !copy->fault;
@@ -56,6 +61,7 @@ static bool take_enter(tickrelay_client *client, struct copy *copy, struct reade
 	copy->flags = flags;
 	copy->stale = copy->orphan = false;
 	apply(client, copy, &values, glides);
+	retained_write(client, copy);
 	return true;
 }
 
@@ -94,7 +100,11 @@ static bool take_update(tickrelay_client *client, struct part *update)
 	} else if (update->kind == UPDATE_ENTER) {
 		taken = take_enter(client, copy, body);
 	} else if (copy->exists) {
-		news_note_gone(&replica->copies, copy, read_u8(body));
+		bool removed = read_u8(body);
+		/* One that is stale has yet to be published again, and the relay only lacks it. */
+		if (removed && !copy->stale)
+			copy->retained = 0;
+		news_note_gone(&replica->copies, copy, removed);
 		return true;
 	}
 	copies_release(&replica->copies, copy);

@@ -1,10 +1,10 @@
 /* A room's mail and its seats' boxes, from their first use to their end. */
+#include "rooms/generations.h"
 #include "rooms/mail/office.h"
 
 enum {
 	LETTERS_BYTES_LEAST = 2 * 1024 * 1024,
 	LETTERS_BYTES_PER_SEAT = 4096,
-	GENERATIONS_PER_EPOCH = 1 << 16,
 };
 
 static size_t mail_bytes(size_t seats)
@@ -39,8 +39,7 @@ struct mail *mail_open(struct room *room)
 /* A seat that was given out after the crash has missed nothing. */
 static bool suffered_crash(const struct room *room, const struct seat *seat)
 {
-	uint32_t era = room->mail->era;
-	return era && seat_detail(room, seat)->generation <= (era - 1) * GENERATIONS_PER_EPOCH;
+	return room->mail->era && seat_predates(room, seat, room->mail->era);
 }
 
 /* Random, as a run cannot know which editions the runs before it used. Never 0. */

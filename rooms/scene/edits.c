@@ -125,6 +125,14 @@ static struct verdict judge(const struct edit *edit, unsigned parties)
 	return verdict_of(may_spawn(scene, parties) ? FAULT_NONE : FAULT_FORBIDDEN);
 }
 
+/* A position that the owner may not write was not in its spawn after a crash, and comes now. */
+static bool restores_position(const struct scene *scene, const struct entity *entity)
+{
+	uint32_t written = entity_changes_since(scene, entity, 0);
+	uint32_t owners = scene->writable[PARTY_EVERYONE | PARTY_OWNER];
+	return scene->era > 1 && !((written | owners) >> scene->schema.position & 1);
+}
+
 static struct verdict write_values(struct edit *edit, unsigned parties)
 {
 	struct scene *scene = edit->room->scene;
@@ -135,6 +143,8 @@ static struct verdict write_values(struct edit *edit, unsigned parties)
 		if (is_guarded(parties, entity->owner))
 			fault = guards_move(edit->room, &entity->motion,
 					    entity_position(scene, entity), to, &edit->work);
+		if (fault && restores_position(scene, entity))
+			fault = guards_is_blocked(&scene->schema, to) ? FAULT_BLOCKED : FAULT_NONE;
 		if (fault)
 			return (struct verdict){fault, scene->schema.position};
 		if (!(with_ownership(parties, edit->seat->number, entity->owner) & PARTY_OWNER))

@@ -31,6 +31,7 @@ static bool load_rules(struct room *room, struct reader *part)
 	room->scene->tick = tick;
 	room->scene->republish_until_us = room->engine->now_us + REPUBLISH_US;
 	host_restore(room, host, term + TERMS_PER_CRASH);
+	room->scene->host.awaited = true;
 	return true;
 }
 
@@ -44,6 +45,7 @@ static void save_continuity(const struct room *room, struct writer *body)
 	write_u32(&part, (uint32_t)(most(scene->republish_until_us, now_us) - now_us));
 	write_u16(&part, scene->host.term);
 	write_u8(&part, scene->host.ready);
+	write_u8(&part, scene->host.awaited);
 	write_part(body, CHECKPOINT_SCENE_KEPT, buffer, writer_size(&part));
 }
 
@@ -54,6 +56,7 @@ static bool load_continuity(struct room *room, struct reader *part)
 	scene->republish_until_us = room->engine->now_us + read_u32(part);
 	scene->host.term = read_u16(part);
 	scene->host.ready = read_u8(part);
+	scene->host.awaited = reader_left(part) && read_u8(part);
 	return !part->failed;
 }
 

@@ -122,6 +122,8 @@ struct stop {
 struct host {
 	uint16_t seat, term;
 	bool ready; /* it has sent this term's TERM */
+	/* Not back since a crash. Players drop what they kept for a host once another is named. */
+	bool awaited;
 	uint32_t elections;
 	uint64_t safe_until_us, rotate_at_us;
 };

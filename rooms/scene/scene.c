@@ -136,6 +136,8 @@ void scene_note_connection(struct room *room, struct seat *seat)
 	view_reset(room, seat->number);
 	note_role(room, seat);
 	seat->in_scene = true;
+	if (seat == scene_host(room))
+		room->scene->host.awaited = false;
 	/* Not on a rejoin, which would be a way round the budget. */
 	if (!member->welcomed)
 		member->edit_credit =

@@ -1,5 +1,6 @@
 #include "rooms/scene/updates.h"
 
+#include "rooms/generations.h"
 #include "rooms/scene/entities.h"
 
 enum {
@@ -62,6 +63,21 @@ static inline uint32_t readable(const struct turn *turn, const struct entity *en
 		->readable[with_ownership(watcher->parties, watcher->seat->number, entity->owner)];
 }
 
+/* Only those who write values again after a crash need to know. */
+static bool has_new_owner(const struct turn *turn, const struct entity *entity)
+{
+	const struct room *room = turn->room;
+	return turn->scene->era > 1 && turn->watcher->parties & (PARTY_HOST | PARTY_AUTHORITY) &&
+	       entity->owner < room->seat_count &&
+	       !seat_predates(room, &room->seats[entity->owner], turn->scene->era);
+}
+
+static size_t enter_bytes(const struct turn *turn, const struct entity *entity, uint32_t properties)
+{
+	return ENTER_HEAD_BYTES + entity_values_bytes(turn->scene, entity, properties) +
+	       has_new_owner(turn, entity);
+}
+
 /* False if none of the changes is for this seat to see. */
 static inline bool plan_change(const struct turn *turn, struct entity *entity, uint64_t sent,
 			       struct due *due)
@@ -94,7 +110,7 @@ static inline bool plan(const struct turn *turn, struct sighting *sighting, stru
 		*due = (struct due){.kind = UPDATE_ENTER,
 				    .properties = readable(turn, entity) &
 						  entity_changes_since(scene, entity, 0)};
-		size = ENTER_HEAD_BYTES + entity_values_bytes(scene, entity, due->properties);
+		size = enter_bytes(turn, entity, due->properties);
 	} else if (sighting->sent < entity->changed &&
 		   plan_change(turn, entity, sighting->sent, due)) {
 		return true;
@@ -200,10 +216,10 @@ static void write_whole(struct turn *turn, const struct sighting *sighting, cons
 		write_u8(state, entity->id != sighting->id);
 		return;
 	}
-	write_part_head(state, UPDATE_ENTER,
-			ENTER_HEAD_BYTES +
-				entity_values_bytes(turn->scene, entity, due->properties));
+	write_part_head(state, UPDATE_ENTER, enter_bytes(turn, entity, due->properties));
 	entity_describe(turn->scene, entity, due->properties, state);
+	if (has_new_owner(turn, entity))
+		write_u8(state, ENTER_NEW_OWNER);
 }
 
 static inline void write_update(struct turn *turn, const struct due *due)
@@ -236,7 +252,8 @@ static const struct due *send_state(struct turn *turn, const struct due *first)
 
 	struct state_head head = {.tick = turn->scene->tick,
 				  .serial = view_note_sent(turn->room, view),
-				  .host = turn->scene->host.seat,
+				  .host = turn->scene->host.awaited ? NO_HOST
+								    : turn->scene->host.seat,
 				  .term = turn->scene->host.term,
 				  .view = view->number,
 				  .flags = view->synced ? STATE_SYNCED : 0};

@@ -20,7 +20,7 @@ export function vectorsOf(section: string): unknown {
 export class FakeSession implements Session {
   seat = 3;
   now = 1000;
-  welcome = { role: "authority", stateRoom: true, tickHz: 20, era: 0, nextInput: 0 } as Welcome;
+  welcome = { role: "authority", stateRoom: true, tickHz: 20, era: 0, patienceMs: 60_000, nextInput: 0 } as Welcome;
   link = undefined;
   isOver = false;
   inputs = new SendQueue(0x7fff);

@@ -192,6 +192,61 @@ test("after a crash a player leaves out the values that only others may write", 
   assert.equal(room.queued(), "0209000004000300000000");
 });
 
+const WRITE_HP_7 = "030701000000040007";
+const blank = (id: number, ...flags: number[]) =>
+  update(1, new Writer().u32(id).u16(0).u8(0).u16(0).bytes(Uint8Array.from(flags)));
+
+/** Entity 1 of seat 0 had an `hp` of 7, which only `writers` may write, and the relay has crashed. */
+function crashed(role: "player" | "authority", writers: string): Fixture {
+  const room = new Fixture(vectors.schema.replace("0102010100026870", `01${writers}010100026870`));
+  room.session.welcome.role = role;
+  room.hear([enter(1, 0, 7)], { synced: true });
+  room.replica.connect({ ...room.session.welcome, era: 1 });
+  room.events();
+  return room;
+}
+
+for (const lateMs of [0, 60_000]) {
+  test(`after a crash an authority writes its values again, when the owner is ${lateMs} ms late`, () => {
+    const room = crashed("authority", "08");
+    if (lateMs) room.hear([], { synced: true });
+    room.session.now += lateMs;
+    if (lateMs) room.hear([], { synced: true });
+    assert.equal(room.queued(), "");
+    room.hear([blank(1)], { synced: true });
+    assert.deepEqual([room.hp(1), room.queued()], [7, WRITE_HP_7]);
+  });
+}
+
+test("no value from before a crash replaces a newer one, goes to a new owner, or waits for ever", () => {
+  for (const [entered, lateMs, hp] of [[enter(1, 0, 2), 0, 2], [blank(1, 1), 0, 0], [blank(1), 70_000, 0]] as const) {
+    const room = crashed("authority", "08");
+    room.session.now += lateMs;
+    room.hear([], { synced: true });
+    room.hear([entered], { synced: true });
+    assert.deepEqual([room.hp(1), room.queued()], [hp, ""]);
+  }
+});
+
+for (const host of [3, 1]) {
+  test(`after a crash the values of the host ${host === 3 ? "are written by" : "are left to"} the next`, () => {
+    const room = crashed("player", "04");
+    room.hear([blank(1)], { synced: true });
+    assert.equal(room.queued(), "");
+    room.hear([], { host, term: 258, synced: true });
+    assert.deepEqual([room.hp(1), room.queued()], host === 3 ? [7, vectors.term + WRITE_HP_7] : [0, ""]);
+  });
+}
+
+test("if no host is named after a crash, an authority spawns the host's entities again", () => {
+  const room = new Fixture();
+  room.hear([enter(1, HOST, 8)], { synced: true });
+  room.replica.connect({ ...room.session.welcome, era: 1 });
+  room.session.now += 10_000;
+  room.hear([], { synced: true });
+  assert.equal(room.queued(), "020a01000000feff00040008");
+});
+
 test("a steady walk is drawn steadily through a lost STATE, two ticks late, and never ahead", () => {
   const room = new Fixture();
   room.hear([enter(1)]);

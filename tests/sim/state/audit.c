@@ -75,6 +75,9 @@ static void begin_run(struct model *model, const struct room *room)
 		.schema = &current->schema,
 		.settings = &current->settings,
 		.republish_until_us = room->run.epoch > 1 ? room->run_began_us + REPUBLISH_US : 0,
+		.era = room->run.epoch,
+		.host = scene_host(room) ? scene_host(room)->number : NO_HOST,
+		.awaits_host = room->run.epoch > 1,
 	};
 }
 
@@ -96,11 +99,16 @@ static struct model *model_of(const struct room *room)
 	const struct seat *host = scene_host(room);
 	uint16_t host_seat = host ? host->number : NO_HOST;
 	model->term += host_seat != model->host;
+	model->awaits_host &=
+		host && host_seat == model->host && !seat_detail(room, host)->cookie_us;
 	model->host = host_seat;
 	model->now_us = world->now_us;
 	for_each_seat (seat, room) {
 		model->seats[seat->number].held = seat_is_held(seat);
 		model->seats[seat->number].role = seat_detail(room, seat)->role;
+		model->seats[seat->number].given_since_crash =
+			model->era > 1 && seat_detail(room, seat)->generation > (model->era - 1)
+											<< 16;
 	}
 	return model;
 }
@@ -197,7 +205,7 @@ static bool is_at_rest(const struct model *model, struct player *player, bool ex
 	tickrelay_info info = player_info(player);
 	const struct game *game = game_of(player);
 	bool at_rest = info.state == TICKRELAY_LIVE && !info.inputs_queued && game->synced &&
-		       info.host == model->host && game->host == model->host &&
+		       info.host == model_named_host(model) && game->host == info.host &&
 		       info.epoch == match_room(player->match)->run.epoch;
 	if (!at_rest && explain)
 		fprintf(stderr, "seat %u is not at rest: synced %d, takes %u for host %u\n",

@@ -15,8 +15,10 @@ struct model {
 	struct things things;
 	uint64_t now_us, republish_until_us;
 	uint16_t host, term;
+	uint32_t era;
+	bool awaits_host; /* it has not connected since a crash, and so is not named */
 	struct model_seat {
-		bool held, claims_term;
+		bool held, claims_term, given_since_crash;
 		uint8_t role;
 		uint16_t term;
 		/* Whether its holder's avatar has been spawned, and then removed at `avatar_at`. */
@@ -26,6 +28,11 @@ struct model {
 		uint64_t moved_us;
 	} seats[MODEL_SEATS_MAX];
 };
+
+static inline uint16_t model_named_host(const struct model *model)
+{
+	return model->awaits_host ? NO_HOST : model->host;
+}
 
 /* The specification leaves a margin to the guards on movement, and to a few corner cases. */
 enum ruling { MUST_APPLY, MAY_REFUSE, MUST_REFUSE };

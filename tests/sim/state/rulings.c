@@ -107,6 +107,9 @@ static enum ruling rule_on_move(const struct model *model, const struct edit *ed
 	if (!(edit->mask >> schema->position & 1))
 		return MUST_APPLY;
 	struct point from = thing_position(schema, edit->before);
+	if (model->era > 1 && from.x == 0 && from.y == 0 &&
+	    !(schema->properties[schema->position].writers & (PARTY_EVERYONE | PARTY_OWNER)))
+		return stricter(MAY_REFUSE, rule_on_walls(schema, to, to));
 	return stricter(rule_on_speed(model, *edit->before, point_distance(from, to)),
 			rule_on_walls(schema, from, to));
 }

@@ -133,6 +133,150 @@ static void what_nobody_publishes_after_a_crash_is_gone_for_everyone(void **stat
 	assert_non_null(game_find(witness, avatar_of(witness->seat)));
 }
 
+enum { LATE_US = REPUBLISH_US + 2 * US_PER_S };
+
+/* Every avatar has a rank from the authority, and a score and a plan from the host. */
+static struct player *add_referee_and_write(struct match *match)
+{
+	struct player *referee = arena_latecomer(match, ROLE_AUTHORITY), *host = arena_host(match);
+	arena_set(referee, BALL, RANK, -1);
+	for (unsigned seat = 0; seat < PLAYERS; seat++) {
+		arena_set(referee, avatar_of(seat), RANK, 1 + seat);
+		arena_set(host, avatar_of(seat), SCORE, 10 + seat);
+		arena_set_canary(host, avatar_of(seat), PLAN);
+	}
+	world_run(match->world, SECONDS(1));
+	arena_settle(match);
+	return referee;
+}
+
+static struct player *guest_of(struct match *match)
+{
+	return match->world->players[arena_host(match)->seat == 1 ? 2 : 1];
+}
+
+static void crash_and_run(struct fleet *fleet, uint64_t duration_us)
+{
+	node_crash(fleet->match->owner);
+	RUN_UNTIL(fleet->world, fleet_is_steady(fleet), SECONDS(5));
+	world_run(fleet->world, duration_us);
+}
+
+static void assert_values_come_back(struct world *world, bool guest_is_late, bool referee_is_late)
+{
+	struct fleet *fleet = open_on_fleet(world);
+	struct match *match = fleet->match;
+	struct player *referee = add_referee_and_write(match);
+	struct things before = {0};
+	things_copy(&before, &audit_model(match)->things);
+	player_cut_off(guest_of(match), guest_is_late ? LATE_US : 0);
+	player_cut_off(referee, referee_is_late ? LATE_US : 0);
+	crash_and_run(fleet, guest_is_late || referee_is_late ? LATE_US + SECONDS(3) : SECONDS(2));
+	arena_settle(match);
+	assert_int_equal(world->counters.edits_refused, 0);
+	assert_room_holds(match, &before);
+}
+
+static void after_a_crash_the_authority_and_the_host_write_their_values_again(void **state)
+{
+	assert_values_come_back(*state, false, false);
+}
+
+static void values_wait_for_an_owner_that_comes_back_late(void **state)
+{
+	assert_values_come_back(*state, true, false);
+}
+
+static void values_come_back_with_an_authority_that_is_late(void **state)
+{
+	assert_values_come_back(*state, false, true);
+}
+
+static void the_newest_value_comes_back_even_after_a_second_crash(void **state)
+{
+	struct world *world = *state;
+	struct fleet *fleet = open_on_fleet(world);
+	struct player *referee = add_referee_and_write(fleet->match);
+	struct player *guest = guest_of(fleet->match);
+	player_cut_off(guest, LATE_US);
+	node_crash(fleet->match->owner);
+	arena_set(referee, avatar_of(guest->seat), RANK, 9);
+	world_run(world, SECONDS(6));
+	/* The guest knows only the first two nodes. */
+	node_boot(&world->nodes[0]);
+	assert_null(game_find(referee, avatar_of(guest->seat)));
+	crash_and_run(fleet, LATE_US);
+	arena_settle(fleet->match);
+	assert_int_equal(arena_get(guest, avatar_of(guest->seat), RANK), 9);
+}
+
+static void a_seat_s_next_holder_inherits_no_values(void **state)
+{
+	struct world *world = *state;
+	struct fleet *fleet = open_on_fleet(world);
+	struct match *match = fleet->match;
+	struct player *referee = add_referee_and_write(match), *guest = guest_of(match);
+	guest->closed = true;
+	crash_and_run(fleet, SECONDS(2));
+	assert_int_equal(match_add_seat(match, "next", ROLE_PLAYER, guest->seat), guest->seat);
+	struct player *next = game_join(match, guest->seat, &IDLE_BEHAVIOUR, &CLEAN_LINK);
+	arena_settle(match);
+	uint32_t id = arena_spawn(next, 0, (struct point){550, 550}, 0);
+	arena_settle(match);
+	assert_int_equal(arena_get(referee, id, RANK), 0);
+	assert_int_equal(arena_get(referee, id, SCORE), 0);
+}
+
+static void the_successor_of_a_host_that_died_with_the_relay_restores_what_it_saw(void **state)
+{
+	struct world *world = *state;
+	struct fleet *fleet = open_on_fleet(world);
+	struct match *match = fleet->match;
+	struct player *referee = add_referee_and_write(match), *guest = guest_of(match);
+	arena_move(referee, BALL, (struct point){550, 550});
+	arena_settle(match);
+	arena_host(match)->closed = true;
+	crash_and_run(fleet, SECONDS(4));
+	arena_settle(match);
+	assert_int_equal(arena_get(referee, avatar_of(guest->seat), SCORE), 10 + guest->seat);
+	assert_int_equal(arena_get(referee, BALL, SCORE), 3);
+	assert_int_equal(arena_get(referee, BALL, RANK), -1);
+}
+
+static void a_position_that_only_the_host_writes_comes_back_despite_the_speed_limit(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = arena_settings();
+	struct schema schema = arena_schema();
+	settings.host = 1;
+	schema.max_speed = 1;
+	schema.properties[POSITION].writers = PARTY_HOST;
+	struct match *match = arena_open(world, &settings, &schema, PLAYERS);
+	struct fleet *fleet = fleet_start(match, 2);
+	RUN_UNTIL(world, arena_host(match), SECONDS(5));
+	struct player *guest = guest_of(match);
+	game_spawn(arena_host(match), avatar_of(guest->seat), guest->seat, 0);
+	arena_move(arena_host(match), avatar_of(guest->seat), (struct point){550, 550});
+	world_run(world, SECONDS(2));
+	crash_and_run(fleet, SECONDS(2));
+	arena_settle(match);
+	assert_int_equal(arena_get(guest, avatar_of(guest->seat), POSITION), 550);
+}
+
+static void with_no_host_an_authority_publishes_the_host_s_entities(void **state)
+{
+	struct world *world = *state;
+	struct match *match = arena_open_plain(world, 2);
+	struct fleet *fleet = fleet_start(match, 2);
+	struct player *referee = arena_latecomer(match, ROLE_AUTHORITY);
+	game_spawn(referee, BALL, TICKRELAY_OWNER_HOST, ENTITY_GLOBAL);
+	arena_set(referee, BALL, HEALTH, 5);
+	world_run(world, SECONDS(2));
+	crash_and_run(fleet, LATE_US);
+	arena_settle(match);
+	assert_int_equal(arena_get(world->players[0], BALL, HEALTH), 5);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -140,6 +284,16 @@ int main(void)
 		STATE_SCENARIO(the_host_s_writes_go_on_through_drains),
 		STATE_SCENARIO(after_a_crash_the_owners_publish_their_entities_again),
 		STATE_SCENARIO(what_nobody_publishes_after_a_crash_is_gone_for_everyone),
+		STATE_SCENARIO(after_a_crash_the_authority_and_the_host_write_their_values_again),
+		STATE_SCENARIO(values_wait_for_an_owner_that_comes_back_late),
+		STATE_SCENARIO(values_come_back_with_an_authority_that_is_late),
+		STATE_SCENARIO(the_newest_value_comes_back_even_after_a_second_crash),
+		STATE_SCENARIO(a_seat_s_next_holder_inherits_no_values),
+		STATE_SCENARIO(
+			the_successor_of_a_host_that_died_with_the_relay_restores_what_it_saw),
+		STATE_SCENARIO(
+			a_position_that_only_the_host_writes_comes_back_despite_the_speed_limit),
+		STATE_SCENARIO(with_no_host_an_authority_publishes_the_host_s_entities),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -32,6 +32,11 @@ static void check_values(struct player *player, const struct model *model, uint8
 	CHECK(world, current);
 	CHECK(world,
 	      kind != UPDATE_ENTER || (sent.owner == truth->owner && sent.flags == truth->flags));
+	bool restores =
+		player->seat == model->host || model->seats[player->seat].role == ROLE_AUTHORITY;
+	if (kind == UPDATE_ENTER && restores && truth->owner < MODEL_SEATS_MAX &&
+	    model->seats[truth->owner].given_since_crash)
+		CHECK(world, read_u8(updates) == ENTER_NEW_OWNER);
 	game_of(player)->wire.properties |= mask;
 }
 
@@ -41,7 +46,7 @@ static void check_state(struct player *player, struct model *model, struct reade
 	struct traffic *wire = &game_of(player)->wire;
 	struct state_head head;
 	read_into(body, &head, sizeof head);
-	CHECK(world, head.host == model->host);
+	CHECK(world, head.host == model_named_host(model));
 	model->term = head.term;
 	wire->states++;
 	wire->update_bytes += reader_left(body);

@@ -21,6 +21,7 @@ export class Replica implements Extension {
   readonly hosting: Hosting;
   private era: number | undefined;
   private orphansUntil: number | undefined;
+  private retainedUntil: number | undefined;
   private readonly untold = new Set<"schema" | "emptied" | "synced">();
   private answerOwed = false;
   private answeredAt = -Infinity;
@@ -36,7 +37,7 @@ export class Replica implements Extension {
     this.feed = new Feed();
     // Before the first WELCOME, the game could not know that this room takes no inputs.
     if (crashed) this.session.inputs.clear(welcome.nextInput);
-    if (crashed && this.scene) this.startOver(this.scene);
+    if (crashed && this.scene) this.startOver(this.scene, welcome);
     this.hosting.connect();
   }
 
@@ -74,16 +75,23 @@ export class Replica implements Extension {
     return this.untold.delete(type) ? { type } : undefined;
   }
 
+  private get isAuthority(): boolean {
+    return this.session.welcome?.role === "authority";
+  }
+
   /** What this seat is to the entities that it owns. An authority may write everything. */
   private get parties(): number {
-    if (this.session.welcome?.role === "authority") return ~0;
+    if (this.isAuthority) return ~0;
     return PARTY.everyone | PARTY.owner | (this.hosting.isHost ? PARTY.host : 0);
   }
 
-  private startOver(scene: Scene): void {
+  private startOver(scene: Scene, { role, patienceMs }: Welcome): void {
     this.hosting.reset();
     this.untold.add("emptied");
     this.orphansUntil = this.session.now + REPUBLISH_MS;
+    // An owner can come back for as long as its seat is kept.
+    this.retainedUntil = this.orphansUntil + patienceMs;
+    scene.retained.begin(scene.copies.values(), scene.schema, role);
     scene.startOver(this.session.seat, this.parties);
   }
 
@@ -110,6 +118,17 @@ export class Replica implements Extension {
     feed.noteTaken(head.serial);
     if (head.synced) this.takeSync(scene);
     else this.answerOwed = true;
+    this.reviewRetained(scene);
+  }
+
+  private reviewRetained(scene: Scene): void {
+    if (this.retainedUntil === undefined) return;
+    const mayWrite = this.isAuthority || this.hosting.isHost;
+    if (mayWrite) scene.writeRetained();
+    const mayYetWrite = mayWrite || this.orphansUntil !== undefined;
+    if (!this.feed.synced || (mayYetWrite && this.session.now < this.retainedUntil)) return;
+    this.retainedUntil = undefined;
+    scene.discardRetained();
   }
 
   private takeSync(scene: Scene): void {
@@ -122,7 +141,7 @@ export class Replica implements Extension {
     if (this.orphansUntil === undefined) return;
     if (this.hosting.host === undefined && this.session.now < this.orphansUntil) return;
     this.orphansUntil = undefined;
-    if (this.hosting.isHost) scene.adoptOrphans(this.parties);
+    if (this.hosting.isHost || (this.isAuthority && this.hosting.host === undefined)) scene.adoptOrphans(this.parties);
     else scene.dropOrphans();
   }
 }

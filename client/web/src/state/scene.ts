@@ -5,9 +5,12 @@ import { Copy, OWNER_HOST, UNSENT } from "./copy.js";
 import type { Edits } from "./edits.js";
 import { FAULTS } from "./events.js";
 import { News } from "./news.js";
+import { Retained } from "./retained.js";
 import type { EncodedValues, Property, Schema } from "./schema.js";
 
 const UPDATE = { change: 0, enter: 1, leave: 2, fault: 3 } as const;
+/** After an ENTER's values: the owner got its seat after the last crash. */
+const NEW_OWNER = 1;
 
 /** When a STATE arrived, and when its positions are to be drawn. */
 export interface Timing {
@@ -18,6 +21,7 @@ export interface Timing {
 export class Scene {
   readonly copies = new Map<number, Copy>();
   readonly news = new News();
+  readonly retained = new Retained();
   /** The entity of the last FAULT, until the update that corrects it. */
   private correcting: number | undefined;
 
@@ -29,6 +33,7 @@ export class Scene {
   spawn(id: number, owner: number, flags: number, values: EncodedValues): Copy {
     const copy = new Copy(this.schema, id, owner, flags);
     this.copies.set(id, copy);
+    this.retained.release(id);
     this.news.dropLeave(id);
     this.edits.spawn(copy);
     this.write(copy, values);
@@ -46,6 +51,7 @@ export class Scene {
   remove(copy: Copy): boolean {
     if (!this.edits.remove(copy)) return false;
     this.copies.delete(copy.id);
+    this.retained.release(copy.id);
     this.news.dropPresence(copy.id);
     return true;
   }
@@ -84,6 +90,25 @@ export class Scene {
     for (const copy of this.copies.values()) if (copy.orphan) this.lose(copy, false);
   }
 
+  /** Writes the retained values of the entities that the relay has. */
+  writeRetained(): void {
+    for (const id of this.retained.ids) {
+      const copy = this.copies.get(id);
+      if (!copy || copy.stale || copy.orphan) continue;
+      for (const property of this.retained.release(id))
+        if (!copy.has(property, property.blank)) this.edits.write(copy, property);
+    }
+  }
+
+  /** The relay never had those values, so the game is shown what it has. */
+  discardRetained(): void {
+    for (const id of this.retained.ids) {
+      const blanks: EncodedValues = this.retained.release(id).map((property) => [property, property.blank]);
+      const copy = this.copies.get(id);
+      if (copy) this.apply(copy, blanks, undefined);
+    }
+  }
+
   private republish(copy: Copy, parties: number): void {
     copy.stale = copy.orphan = false;
     this.edits.drop(copy);
@@ -107,14 +132,27 @@ export class Scene {
     if (kind === UPDATE.fault) this.takeFault(id, body);
     else if (this.edits.isPending(copy?.spawnedBy) || this.edits.isRemoving(id)) return;
     else if (kind === UPDATE.enter) this.takeEnter(id, body, glide);
-    else if (copy && kind === UPDATE.leave) this.lose(copy, body.u8() !== 0);
-    else if (copy) this.apply(copy, this.schema.readValues(body), glide);
+    else if (copy && kind === UPDATE.leave) this.takeLeave(copy, body.u8() !== 0);
+    else if (copy) this.apply(copy, this.readValues(id, body), glide);
+  }
+
+  private readValues(id: number, body: Reader): EncodedValues {
+    const values = this.schema.readValues(body);
+    for (const [property] of values) this.retained.supersede(id, property);
+    return values;
+  }
+
+  private takeLeave(copy: Copy, removed: boolean): void {
+    // One that is stale has yet to be published again, and the relay only lacks it.
+    if (removed && !copy.stale) this.retained.release(copy.id);
+    this.lose(copy, removed);
   }
 
   private takeEnter(id: number, body: Reader, glide: Timing | undefined): void {
     const owner = body.u16();
     const flags = body.u8();
-    const given = new Map(this.schema.readValues(body));
+    const given = new Map(this.readValues(id, body));
+    if (body.left > 0 && body.u8() & NEW_OWNER) this.retained.release(id);
     const known = this.copies.get(id);
     const copy = known ?? new Copy(this.schema, id, owner, flags);
     this.copies.set(id, copy);
@@ -123,8 +161,10 @@ export class Scene {
     copy.ownerSeat = owner;
     copy.flags = flags;
     copy.stale = copy.orphan = false;
-    const whole: EncodedValues = this.schema.properties.map((each) => [each, given.get(each) ?? each.blank]);
+    const whole: EncodedValues = this.schema.properties
+      .map((each) => [each, given.get(each) ?? this.retained.bytesOf(id, each) ?? each.blank]);
     this.apply(copy, whole, known && glide);
+    this.retained.follow(copy);
   }
 
   private takeFault(id: number, body: Reader): void {

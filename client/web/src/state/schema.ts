@@ -28,7 +28,7 @@ const ELEMENTS = {
 export type PropertyType = keyof typeof ELEMENTS;
 const TYPES = Object.keys(ELEMENTS) as PropertyType[];
 
-export const PARTY = { everyone: 1, owner: 2, host: 4 } as const;
+export const PARTY = { everyone: 1, owner: 2, host: 4, authority: 8 } as const;
 
 /** A property of length 1 is a single number or boolean, and a longer one an array of them. */
 export type Value = number | boolean | readonly number[] | readonly boolean[] | Uint8Array;
