@@ -111,7 +111,8 @@ void events_pass_on(struct node *node, struct room *room, const struct event_mes
 {
 	char serial[24];
 	format_into(serial, sizeof serial, "%u.%u", message->epoch, message->serial);
-	json_t *event = room_event_begin(node, event_kind_name(message->kind), room, serial);
+	json_t *event = event_begin(node, event_kind_name(message->kind), message->room,
+				    instance_to_text(message->instance), message->epoch, serial);
 	put_number(event, "frame", message->frame);
 
 	if (put_provoked(event, message, seats, text)) {
@@ -123,7 +124,10 @@ void events_pass_on(struct node *node, struct room *room, const struct event_mes
 	} else if (message->kind == EVENT_DESYNC) {
 		put_seat_list(event, "players", "seats", message->seat_count, seats);
 		put(event, "tie", json_boolean(message->tie));
-		desync_store_event(node->replays, room, event);
+		if (room)
+			desync_store_event(node->replays, room, event);
+		else
+			put(event, "logs", json_null());
 	} else if (message->seat_count) {
 		put_seat(event, "player", "seat", &seats);
 	}

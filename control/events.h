@@ -6,7 +6,7 @@
 
 void events_room_created(struct node *node, const struct room *room);
 
-/* `seats` holds the event's event_seats. */
+/* `seats` holds the event's event_seats. `room` is NULL if it has not been reported yet. */
 void events_pass_on(struct node *node, struct room *room, const struct event_message *message,
 		    struct reader seats, struct bytes text);
 

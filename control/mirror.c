@@ -170,19 +170,16 @@ static bool take_event(struct node *node, struct reader body)
 	struct bytes text = read_bytes(&body, event.text_size);
 	if (body.failed)
 		return false;
+	event.room[NAME_BYTES_MAX] = '\0';
 	if (event.kind == EVENT_RESULT) {
-		event.room[NAME_BYTES_MAX] = '\0';
 		events_result(node, &event, reader_of(seats.data, seats.size), text);
 		return true;
 	}
 	struct room *room = rooms_find(&node->rooms, event.instance);
-	if (!room)
-		return true;
-
-	if (room->state < ROOM_CLOSING && event.kind == EVENT_PAUSED)
+	bool is_open = room && room->state < ROOM_CLOSING;
+	if (is_open && event.kind == EVENT_PAUSED)
 		set_state(node, room, ROOM_PAUSED);
-	if (room->state < ROOM_CLOSING &&
-	    (event.kind == EVENT_STARTED || event.kind == EVENT_RESUMED))
+	if (is_open && (event.kind == EVENT_STARTED || event.kind == EVENT_RESUMED))
 		set_state(node, room, ROOM_RUNNING);
 	events_pass_on(node, room, &event, reader_of(seats.data, seats.size), text);
 	return true;

@@ -10,6 +10,8 @@ enum {
 	COMMAND_RING_BYTES = MESSAGE_BYTES_MAX,
 	REPORT_RING_BYTES = 2 * MESSAGE_BYTES_MAX,
 	ANSWER_BYTES_MAX = MESSAGE_BYTES_MAX,
+	/* Violations and players' reports may fill only half of it. */
+	DEFERRED_EVENTS_BYTES = 2 * PROVOKED_BACKLOG_BYTES_MAX,
 };
 
 /* NULL unless a capture wants something of this core. */
@@ -94,10 +96,33 @@ static void send_batch(void *context, const struct send_batch *batch)
 	core->queue->ops->send(core->queue, batch);
 }
 
+/* The engine itself repeats all else that a new control needs, results too. */
+static bool defer_event(struct core *core, struct bytes head, struct bytes tail)
+{
+	struct reader reader = reader_of(head.data, head.size);
+	struct message_header header;
+	struct event_message event;
+	read_into(&reader, &header, sizeof header);
+	read_into(&reader, &event, sizeof event);
+	return header.type == MESSAGE_EVENT && event.kind != EVENT_RESULT &&
+	       byte_ring_push(&core->deferred_events, head, tail);
+}
+
+static bool pass_on_deferred_events(struct core *core)
+{
+	struct bytes events = byte_ring_peek(&core->deferred_events);
+	if (events.size && !byte_ring_push(&core->reports, events, (struct bytes){0}))
+		return false;
+	byte_ring_consume(&core->deferred_events, events.size);
+	return true;
+}
+
 static bool tell_control(void *context, struct bytes head, struct bytes tail)
 {
 	struct core *core = context;
-	if (!atomic_load(&core->control_listens) || !byte_ring_push(&core->reports, head, tail))
+	if (!atomic_load(&core->control_listens))
+		return defer_event(core, head, tail);
+	if (!pass_on_deferred_events(core) || !byte_ring_push(&core->reports, head, tail))
 		return false;
 	core->has_news = true;
 	return true;
@@ -106,7 +131,7 @@ static bool tell_control(void *context, struct bytes head, struct bytes tail)
 static size_t control_backlog(void *context)
 {
 	struct core *core = context;
-	return byte_ring_size(&core->reports);
+	return byte_ring_size(&core->reports) + byte_ring_size(&core->deferred_events);
 }
 
 static struct chunk chunk_acquire(void *context)
@@ -173,7 +198,8 @@ bool core_open(struct core *core, struct queue *queue, struct error *error)
 	core->queue = queue;
 	return doorbell_open(&queue->doorbell, error) &&
 	       byte_ring_open(&core->commands, COMMAND_RING_BYTES, error) &&
-	       byte_ring_open(&core->reports, REPORT_RING_BYTES, error);
+	       byte_ring_open(&core->reports, REPORT_RING_BYTES, error) &&
+	       byte_ring_open(&core->deferred_events, DEFERRED_EVENTS_BYTES, error);
 }
 
 void core_close(struct core *core)
@@ -182,5 +208,6 @@ void core_close(struct core *core)
 		doorbell_close(&core->queue->doorbell);
 	byte_ring_close(&core->commands);
 	byte_ring_close(&core->reports);
+	byte_ring_close(&core->deferred_events);
 	forget_keys(atomic_exchange(&core->new_keys, NULL));
 }

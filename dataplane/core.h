@@ -9,6 +9,8 @@ struct core {
 	unsigned index;
 	uint64_t boot_id;
 	bool has_news; /* it has used a ring since it last woke the main thread */
+	/* From while control was away. They go ahead of the first report to the next. */
+	struct byte_ring deferred_events;
 
 	/* Shared with the main thread. */
 	atomic_bool control_listens;

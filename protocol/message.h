@@ -337,9 +337,9 @@ enum event_kind { EVENT_KINDS(AS_ENUMERATOR) EVENT_KIND_COUNT };
 /*
  * Followed by `seat_count` event_seats: the one it happened to; for STARTED, the players who had
  * not come; for DESYNC, the odd ones (in a tie, all who reported); for HOST, the new one if there
- * is one; for REPORT, who reports and then whom. Events are lost while control is away, except for
- * RESULTs: each SYNC brings them again, before their ROOM. A repeated PAUSE, RESUME or CLOSE
- * changes nothing and is no error.
+ * is one; for REPORT, who reports and then whom. Those from while control was away come before
+ * their ROOM, and so do all RESULTs again at each SYNC. A repeated PAUSE, RESUME or CLOSE changes
+ * nothing and is no error.
  */
 struct event_message {
 	uint8_t instance[INSTANCE_BYTES];
@@ -353,12 +353,11 @@ struct event_message {
 	uint8_t fault;      /* VIOLATION, with the entity, and the property's name as the text */
 	uint16_t text_size; /* VIOLATION, REPORT, RESULT: any bytes, which follow the seats */
 	uint32_t entity;
-	uint32_t count;   /* VIOLATION: of the seat's, since its last such event */
-	uint32_t held_ms; /* HELD, whose seats are the awaited ones */
-	/* RESULT. It names its room, of which control may not have heard yet. */
-	uint32_t generation;
+	uint32_t count;      /* VIOLATION: of the seat's, since its last such event */
+	uint32_t held_ms;    /* HELD, whose seats are the awaited ones */
+	uint32_t generation; /* RESULT, as are the next two */
 	uint8_t role, revision;
-	char room[NAME_BYTES_MAX + 1];
+	char room[NAME_BYTES_MAX + 1]; /* of which control may not have heard yet */
 };
 
 struct event_seat {

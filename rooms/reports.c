@@ -137,6 +137,7 @@ bool report_event(struct room *room, struct event_message event, const uint16_t 
 	}
 	event.text_size = (uint16_t)text.size;
 	memcpy(event.instance, room->identity.instance, INSTANCE_BYTES);
+	memcpy(event.room, room->identity.name, sizeof event.room);
 	event.serial = room->event_serial++;
 	event.epoch = room->run.epoch;
 	struct writer writer = report_begin(room->engine, MESSAGE_EVENT, 0);

@@ -88,6 +88,25 @@ def test_a_room_that_ends_unobserved_still_gets_its_closing_event(fleet, absent)
     assert fleet.ask("list")["rooms"] == [] and len(fleet.events(event="closed")) == 1
 
 
+def test_events_wait_in_the_dataplane_while_control_is_away(fleet):
+    node = fleet.add_node("socket")
+    tickets = fleet.create("m", ["ann", "bob", "cy"], tick_hz=60)
+    brief = fleet.create("brief", ["dee"])["dee"]
+    fleet.wait_event("created", room="brief")
+    node.control.kill()
+    ann, bob, _, dee = map(fleet.player, [*tickets.values(), brief])
+    ann.wait_frame(0)
+    ann.corrupt()
+    bob.wait_entry("desync")
+    dee.wait_frame(0)
+    dee.leave()
+    node.control.start()
+    fleet.wait_event("closed")
+    assert [event["event"] for event in fleet.events(room="brief")] == [
+        "created", "joined", "started", "left", "closed"]
+    assert fleet.wait_event("desync")["players"] == ["ann"] and node.total("events_lost") == 0
+
+
 def test_a_hung_redis_is_noticed(fleet):
     node = fleet.add_node("socket")
     fleet.redis_server.signal(signal.SIGSTOP)
