@@ -31,6 +31,9 @@ static void notice_entries(tickrelay_client *client, struct bytes entries)
 	for (struct entry entry; entry_read(&reader, &entry);) {
 		if (entry.kind == ENTRY_END)
 			client->reason = entry.reason;
+		/* A pause has emptied the playout buffer. */
+		if (entry.kind == ENTRY_RESUMED)
+			client->last_release_us = 0;
 		if (!upload->data || entry.frame != upload->frame)
 			continue;
 		if (entry.kind == ENTRY_SNAPSHOT_DONOR && entry.seat == client->ticket.pass.seat)
@@ -48,7 +51,7 @@ static uint64_t release_time(tickrelay_client *client)
 {
 	uint64_t buffer_us = (uint64_t)client->options.playout_ms * US_PER_MS;
 	uint64_t period_us = client->clock.period_us;
-	if (!buffer_us || !client->connection.caught_up)
+	if (!buffer_us || !client->connection.received_all)
 		return 0;
 	uint64_t even_us = client->last_release_us + period_us + period_us / 256;
 	bool after_pause = even_us + most(buffer_us, 4 * period_us) < client->now_us;
@@ -85,11 +88,30 @@ static bool use_record(tickrelay_client *client, const struct record *record)
 	return true;
 }
 
+/* Whether its records from `next_record` on lead from the client's chain to the one in its tag. */
+static bool continues_the_chain(const tickrelay_client *client, const struct delivery *delivery,
+				struct bytes data)
+{
+	uint8_t digest[DIGEST_BYTES];
+	memcpy(digest, client->evidence.history.digest, DIGEST_BYTES);
+	struct reader reader = reader_of(data.data, data.size);
+	struct record record;
+	for (uint32_t number = delivery->records.first; record_read(&reader, &record); number++)
+		if (number >= client->connection.next_record)
+			record_chain(digest, digest, record.whole);
+	return !memcmp(digest, delivery->digest, DIGEST_BYTES);
+}
+
 /* True if none of the records is needed any more. */
-static bool use_records(tickrelay_client *client, const struct delivery *delivery,
-			struct bytes data)
+static bool use_records(tickrelay_client *client, struct delivery *delivery, struct bytes data)
 {
 	struct connection *connection = &client->connection;
+	if (delivery->records.first > connection->next_record)
+		return false;
+	if (!delivery->verified && !continues_the_chain(client, delivery, data))
+		return true;
+	delivery->verified = true;
+
 	struct reader reader = reader_of(data.data, data.size);
 	struct record record;
 	for (uint32_t number = delivery->records.first;
@@ -106,13 +128,14 @@ static bool use_records(tickrelay_client *client, const struct delivery *deliver
 
 void assembly_resume(tickrelay_client *client)
 {
-	for (const struct backlog_slot *slot;
+	for (struct backlog_slot *slot;
 	     (slot = backlog_first(client->backlog)) &&
 	     use_records(client, &slot->delivery, (struct bytes){slot->data, slot->size});)
 		backlog_drop_first(client->backlog);
 }
 
-void assembly_take(tickrelay_client *client, const struct delivery *delivery, struct bytes data)
+void assembly_take(tickrelay_client *client, struct delivery *delivery, struct bytes data,
+		   bool replayed)
 {
 	struct connection *connection = &client->connection;
 	uint32_t next_before = connection->next_record;
@@ -126,6 +149,6 @@ void assembly_take(tickrelay_client *client, const struct delivery *delivery, st
 
 	/* The relay paces history by acknowledgements, and repeats a last frame until it has one.
 	 */
-	if (gaps_changed || !connection->caught_up || !client->clock.sealing)
+	if (gaps_changed || (!replayed && (!connection->received_all || !client->clock.sealing)))
 		uplink_answer_soon(client);
 }

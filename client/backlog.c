@@ -16,13 +16,20 @@ bool backlog_add(struct backlog *backlog, uint32_t next_record, const struct del
 		 struct bytes data)
 {
 	struct range records = delivery->records;
-	unsigned position = backlog->count;
-	while (position && range_at(backlog, position - 1).first > records.first)
-		position--;
-	uint32_t held = position ? range_at(backlog, position - 1).end : next_record;
-	if (held >= records.end || position == BACKLOG_SLOTS)
+	unsigned position = 0;
+	uint32_t held = next_record;
+	for (; position < backlog->count && range_at(backlog, position).first <= records.first;
+	     position++) {
+		const struct delivery *other = &backlog->slots[backlog->order[position]].delivery;
+		if (other->records.first == records.first && other->records.end == records.end &&
+		    !memcmp(other->digest, delivery->digest, DIGEST_BYTES))
+			return false;
+		held = (uint32_t)most(held, other->records.end);
+	}
+	if (position == BACKLOG_SLOTS)
 		return false;
-	bool changes_gaps = held < records.first || position < backlog->count;
+	bool changes_gaps =
+		held < records.first || (held < records.end && position < backlog->count);
 
 	backlog->count = (unsigned)least(backlog->count + 1, BACKLOG_SLOTS);
 	uint16_t index = backlog->order[backlog->count - 1];
@@ -37,7 +44,7 @@ bool backlog_add(struct backlog *backlog, uint32_t next_record, const struct del
 	return changes_gaps;
 }
 
-const struct backlog_slot *backlog_first(const struct backlog *backlog)
+struct backlog_slot *backlog_first(struct backlog *backlog)
 {
 	return backlog->count ? &backlog->slots[backlog->order[0]] : NULL;
 }

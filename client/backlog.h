@@ -5,10 +5,15 @@
 
 enum { BACKLOG_SLOTS = 1024 };
 
-/* The records of one datagram. */
+/*
+ * The records of one datagram. Its tag proves that they lead to `digest`, but not their numbers, as
+ * anyone on the path can drop or add some at the front.
+ */
 struct delivery {
 	struct range records;
-	uint32_t proven_end; /* where its last whole frame ends */
+	uint8_t digest[DIGEST_BYTES]; /* of the chain after them */
+	bool verified;                /* they go on from the client's own chain */
+	uint32_t proven_end;          /* where its last whole frame ends */
 	uint64_t proof;
 };
 
@@ -26,12 +31,15 @@ struct backlog {
 
 void backlog_init(struct backlog *backlog);
 
-/* When full, keeps the earliest. True if the records start a new gap or shorten one. */
+/*
+ * Leaves out only an exact copy, since those that cover the same numbers may be the false ones.
+ * When full, keeps the earliest. True if the records start a new gap or shorten one.
+ */
 bool backlog_add(struct backlog *backlog, uint32_t next_record, const struct delivery *delivery,
 		 struct bytes data);
 
 /* NULL if empty. */
-const struct backlog_slot *backlog_first(const struct backlog *backlog);
+struct backlog_slot *backlog_first(struct backlog *backlog);
 void backlog_drop_first(struct backlog *backlog);
 
 /* Adds the gaps after `receipt->next`. */

@@ -4,7 +4,12 @@
 #include <sodium.h>
 #include <stdlib.h>
 
-enum { JOIN_TIMEOUT_MS = 10000, LEAVE_WAIT_US = 5 * US_PER_S };
+enum {
+	JOIN_TIMEOUT_MS = 10000,
+	LEAVE_WAIT_US = 5 * US_PER_S,
+	/* Silence, beyond two of the relay's expected datagrams, that counts as a stall. */
+	STALL_AFTER_US = 300 * US_PER_MS,
+};
 
 static void take_ticket(tickrelay_client *client)
 {
@@ -89,11 +94,26 @@ void client_close(tickrelay_client *client, enum reason reason)
 	client->notices.closed = true;
 }
 
+void client_note_stall(tickrelay_client *client)
+{
+	if (client->stalled || client->reason)
+		return;
+	client->stalled = client->notices.reconnecting = true;
+}
+
+uint64_t client_stall_time(const tickrelay_client *client)
+{
+	bool gets_frames =
+		client->clock.sealing && client->connection.welcome.role != ROLE_SPECTATOR;
+	uint64_t gap_us = client->clock.period_us + (gets_frames ? 0 : HEARTBEAT_US);
+	return client->connection.heard_us + STALL_AFTER_US + 2 * gap_us;
+}
+
 void client_forget_position(tickrelay_client *client)
 {
 	frame_queue_clear(client->frames);
 	download_drop(&client->notices.snapshot);
-	client->has_position = false;
+	client->has_position = client->game_is_live = false;
 	client->reason = REASON_NONE;
 }
 
@@ -114,6 +134,9 @@ void tickrelay_leave(tickrelay_client *client)
 /* Our own silence counts too: what waited in a suspended app's socket is no sign of life. */
 static uint64_t silence_limit_us(const tickrelay_client *client)
 {
+	/* After the last frame, silence most likely means that the room's CLOSE was lost. */
+	if (client->reason)
+		return client_stall_time(client);
 	return least(client->connection.heard_us, client->tended_us) + RECONNECT_AFTER_US +
 	       3 * (uint64_t)client->clock.period_us;
 }
@@ -128,8 +151,11 @@ static void run_timers(tickrelay_client *client)
 		   (client->now_us >= silence_limit_us(client) ||
 		    client->connection.link.sent > LINK_PACKETS_MAX ||
 		    client->connection.link.highest > LINK_PACKETS_MAX)) {
-		client->notices.reconnecting = !client->reason;
+		client_note_stall(client);
 		joining_begin(client);
+	} else if (client->phase == PHASE_CONNECTED &&
+		   client->now_us >= client_stall_time(client)) {
+		client_note_stall(client);
 	}
 }
 
@@ -162,5 +188,7 @@ uint64_t tickrelay_deadline(const tickrelay_client *client)
 	deadline = least(deadline, least(client->leave_by_us, joining_deadline(client)));
 	if (client->phase == PHASE_JOINING)
 		return deadline;
+	if (!client->stalled)
+		deadline = least(deadline, client_stall_time(client));
 	return least(deadline, least(uplink_deadline(client), silence_limit_us(client)));
 }

@@ -43,8 +43,9 @@ struct connection {
 	uint16_t loss_down;
 	uint64_t heard_us;
 	uint32_t next_record;
-	bool caught_up;
-	bool key_missing; /* for `next_record` */
+	bool received_all;   /* up to the relay's newest frame, at some time */
+	bool game_caught_up; /* likewise, for what the game has taken */
+	bool key_missing;    /* for `next_record` */
 	unsigned key_count;
 	struct record_key record_keys[RECORD_KEYS_KEPT];
 	struct download download;
@@ -83,6 +84,7 @@ struct tickrelay_client {
 	unsigned farewells;
 	uint64_t farewell_at_us;
 	bool ever_joined;
+	bool stalled; /* the game was told RECONNECTING, and is owed JOINED */
 	uint32_t reconnects;
 
 	bool has_result;
@@ -95,6 +97,8 @@ struct tickrelay_client {
 	uint32_t next_frame;   /* the next to be put together */
 	uint32_t frames_given; /* the next that the game will get */
 	uint64_t fingerprint;  /* of the log before `next_frame` */
+	bool game_is_live;
+	uint32_t catch_up_frame; /* where the game began to catch up, while it is not live */
 	uint64_t last_release_us;
 	uint64_t datagrams_sent, datagrams_received, bytes_sent, bytes_received;
 
@@ -142,6 +146,12 @@ static inline bool take_flag(bool *flag)
 /* client.c */
 void client_close(tickrelay_client *client, enum reason reason);
 
+/* Tells the game, once, that its frames have stopped for want of a relay. */
+void client_note_stall(tickrelay_client *client);
+
+/* When the relay's silence is more than a few lost datagrams explain. */
+uint64_t client_stall_time(const tickrelay_client *client);
+
 /* Drops the frames that the game has not taken, so that the next join starts afresh. */
 void client_forget_position(tickrelay_client *client);
 
@@ -167,11 +177,20 @@ uint64_t uplink_deadline(const tickrelay_client *client);
 void uplink_answer_soon(tickrelay_client *client);
 
 /* assembly.c */
-void assembly_take(tickrelay_client *client, const struct delivery *delivery, struct bytes data);
+void assembly_take(tickrelay_client *client, struct delivery *delivery, struct bytes data,
+		   bool replayed);
 void assembly_take_key(tickrelay_client *client, const struct record_key *key);
 
 /* Goes on with the backlog, after the game has made space. */
 void assembly_resume(tickrelay_client *client);
+
+/* progress.c. After anything that moves the relay's frame or the game's. */
+void progress_update(tickrelay_client *client);
+bool progress_is_live(const tickrelay_client *client);
+float progress_fraction(const tickrelay_client *client);
+
+/* Whether the relay must be told not to expect inputs, votes or a result from the game yet. */
+bool progress_game_is_behind(const tickrelay_client *client);
 
 /* download.c */
 bool download_begin(struct download *download, uint32_t frame, uint32_t size);

@@ -50,7 +50,8 @@ static bool take_position(tickrelay_client *client, const struct welcome *welcom
 	if (welcome->flags & WELCOME_FORKED)
 		abandon_branch(client, welcome);
 	if (welcome->snapshot_size)
-		return download_begin(&client->connection.download, welcome->first_frame - 1,
+		return client->connection.download.data ||
+		       download_begin(&client->connection.download, welcome->first_frame - 1,
 				      welcome->snapshot_size);
 	/* Frames from the old connection may have come in since the JOIN left. */
 	if (client->has_position)
@@ -61,13 +62,26 @@ static bool take_position(tickrelay_client *client, const struct welcome *welcom
 	return true;
 }
 
+/* A run keeps one snapshot of a frame. A state room's is made anew when it is needed. */
+static bool resumes_download(const struct connection *connection, const struct welcome *welcome)
+{
+	const struct welcome *last = &connection->welcome;
+	return connection->download.data && !(welcome->flags & WELCOME_STATE) &&
+	       welcome->run.id == last->run.id && welcome->first_frame == last->first_frame &&
+	       welcome->snapshot_size == last->snapshot_size;
+}
+
 bool connection_begin(tickrelay_client *client, const struct attempt *attempt,
 		      const struct welcome *welcome)
 {
 	struct connection *connection = &client->connection;
 	bool starts_over =
 		!client->has_position || welcome->snapshot_size || welcome->flags & WELCOME_FORKED;
-	download_drop(&connection->download);
+	struct download download = {0};
+	if (resumes_download(connection, welcome))
+		download = connection->download;
+	else
+		download_drop(&connection->download);
 	backlog_init(client->backlog);
 	client->frames->partial = 0;
 	*connection = (struct connection){
@@ -75,6 +89,7 @@ bool connection_begin(tickrelay_client *client, const struct attempt *attempt,
 		.link = link_start(client->now_us - attempt->challenged_us),
 		.heard_us = client->now_us,
 		.next_record = welcome->first_record,
+		.download = download,
 		.answer_at_us = NEVER,
 		.repeat_at_us = NEVER,
 	};
@@ -94,7 +109,10 @@ bool connection_begin(tickrelay_client *client, const struct attempt *attempt,
 
 	client->tended_us = client->now_us;
 	client->reconnects += client->ever_joined;
-	client->ever_joined = client->notices.joined = true;
+	client->catch_up_frame = client->frames_given;
+	client->notices.joined |= client->stalled || !client->reason;
+	client->stalled = false;
+	client->ever_joined = true;
 	client->phase = PHASE_CONNECTED;
 	return true;
 }

@@ -19,6 +19,7 @@ static bool take_head(tickrelay_client *client, const struct downlink_head *head
 	*newest = arrival == ARRIVAL_NEWEST;
 	if (*newest) {
 		connection->heard_us = client->now_us;
+		client->notices.joined |= take_flag(&client->stalled);
 		if (client->standby.active)
 			attempt_end(&client->standby);
 		send_queue_acknowledge(&client->inputs,
@@ -39,7 +40,7 @@ static void receive_frames(tickrelay_client *client, struct bytes datagram)
 	struct frames_head head;
 	read_into(&reader, &head, sizeof head);
 	struct bytes data = {reader.at, reader_left(&reader)};
-	struct delivery delivery = {{head.first_record, head.first_record}, 0, head.proof};
+	struct delivery delivery = {{head.first_record, head.first_record}, .proof = head.proof};
 
 	struct frames_claim claim = {head.downlink, head.first_record, head.proof, {0}};
 	memcpy(claim.digest, head.anchor, DIGEST_BYTES);
@@ -49,14 +50,16 @@ static void receive_frames(tickrelay_client *client, struct bytes datagram)
 		if (record.ends_frame)
 			delivery.proven_end = delivery.records.end;
 	}
-	bool newest;
 	if (reader.failed || delivery.records.end <= delivery.records.first ||
-	    tag_compute(client->connection.keys.down_tag, &claim, sizeof claim) != head.tag ||
-	    !take_head(client, &head.downlink, &newest))
+	    tag_compute(client->connection.keys.down_tag, &claim, sizeof claim) != head.tag)
 		return;
+	memcpy(delivery.digest, claim.digest, DIGEST_BYTES);
+
+	/* A replay's records count too: the copy that came first may have been a shortened one. */
+	bool newest, replayed = !take_head(client, &head.downlink, &newest);
 	client->connection.snapshot_unconfirmed = false;
 	if (!client->connection.download.data)
-		assembly_take(client, &delivery, data);
+		assembly_take(client, &delivery, data, replayed);
 }
 
 static void take_key(tickrelay_client *client, struct reader *body)
@@ -86,7 +89,7 @@ static void take_close(tickrelay_client *client, enum reason reason)
 {
 	/* Joining again finds a snapshot, or is refused for this same reason. */
 	if (reason == REASON_HISTORY_GONE) {
-		client->notices.reconnecting = true;
+		client_note_stall(client);
 		joining_begin(client);
 	} else {
 		client_close(client, reason);
@@ -216,8 +219,5 @@ void tickrelay_receive(tickrelay_client *client, const void *data, size_t size, 
 		receive_notice(client, datagram);
 	else
 		receive_probe(client, datagram);
-
-	struct connection *connection = &client->connection;
-	connection->caught_up |= client->phase == PHASE_CONNECTED && !connection->download.data &&
-				 client->next_frame >= client->clock.frame;
+	progress_update(client);
 }

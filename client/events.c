@@ -77,7 +77,7 @@ static bool choose_event(tickrelay_client *client, tickrelay_event *event)
 	struct queued_frame frame;
 	bool has_frame = frame_queue_peek(client->frames, &frame);
 	/* If both happened, the one that is still true comes last. */
-	bool reconnecting_first = !notices->joined || client->phase == PHASE_CONNECTED;
+	bool reconnecting_first = !notices->joined || !client->stalled;
 
 	if (reconnecting_first && take_flag(&notices->reconnecting))
 		event->type = TICKRELAY_EVENT_RECONNECTING;
@@ -111,40 +111,38 @@ bool tickrelay_next_event(tickrelay_client *client, tickrelay_event *out)
 	assembly_resume(client);
 
 	tickrelay_event event = {0};
-	if (!choose_event(client, &event))
-		return false;
-	copy_out(out, &event, sizeof event);
-	return true;
+	bool has_event = choose_event(client, &event);
+	progress_update(client);
+	if (has_event)
+		copy_out(out, &event, sizeof event);
+	return has_event;
 }
 
 static tickrelay_state state_of(const tickrelay_client *client)
 {
 	if (client->phase == PHASE_CLOSED)
 		return TICKRELAY_CLOSED;
-	if (client->phase == PHASE_JOINING)
+	if (client->phase == PHASE_JOINING || client->stalled)
 		return client->ever_joined ? TICKRELAY_RECONNECTING : TICKRELAY_JOINING;
-	return client->connection.caught_up ? TICKRELAY_LIVE : TICKRELAY_CATCHING_UP;
+	return progress_is_live(client) ? TICKRELAY_LIVE : TICKRELAY_CATCHING_UP;
 }
 
-/* By datagrams' worth of work, taking a few frames to one. */
-static float progress_of(const tickrelay_client *client)
+/* It counts from the newest frame that the game was given, which a stall or a buffer makes older.
+ */
+static uint32_t input_delay_of(const tickrelay_client *client, uint32_t input_frame)
 {
-	const struct connection *connection = &client->connection;
-	const struct download *download = &connection->download;
-	if (client->phase != PHASE_CONNECTED || connection->caught_up)
-		return connection->caught_up && client->phase != PHASE_JOINING;
-	float pieces = download->size ? (float)piece_count(download->size) : 0;
-	float first = (float)connection->welcome.first_frame;
-	float done = download->data ? pieces - (float)download->pieces_missing
-				    : pieces + ((float)client->next_frame - first) / 4;
-	float whole = pieces + ((float)client->clock.frame - first) / 4;
-	return done < whole ? done / whole : 1;
+	uint32_t usual = tick_clock_input_delay(&client->clock, &client->connection.link,
+						(uint64_t)client->options.playout_ms * US_PER_MS);
+	if (!client->game_is_live || input_frame < client->frames_given)
+		return usual;
+	return (uint32_t)most(usual, input_frame + 1 - client->frames_given);
 }
 
 void tickrelay_get_info(const tickrelay_client *client, tickrelay_info *out)
 {
 	const struct connection *connection = &client->connection;
 	const struct link *link = &connection->link;
+	uint32_t input_frame = tick_clock_input_frame(&client->clock, link);
 	tickrelay_info info = {
 		.state = state_of(client),
 		.room = client->ticket.room,
@@ -154,14 +152,14 @@ void tickrelay_get_info(const tickrelay_client *client, tickrelay_info *out)
 		.tick_hz = connection->welcome.tick_hz,
 		.next_frame = client->frames_given,
 		.relay_frame = client->clock.frame,
-		.progress = progress_of(client),
+		.progress = progress_fraction(client),
 		.rtt_us = link->rtt_us,
 		.jitter_us = link->jitter_us,
 		.loss_up = (float)link->loss / LOSS_ONE,
 		.loss_down = (float)connection->loss_down / LOSS_ONE,
 		.next_seal_us = tick_clock_next_seal(&client->clock, link, client->now_us),
-		.input_frame = tick_clock_input_frame(&client->clock, link),
-		.input_delay = tick_clock_input_delay(&client->clock, link),
+		.input_frame = input_frame,
+		.input_delay = input_delay_of(client, input_frame),
 		.inputs_queued = client->inputs.count,
 		.reconnects = client->reconnects,
 		.datagrams_sent = client->datagrams_sent,

@@ -4,9 +4,6 @@
 #include "client/client.h"
 
 enum {
-	/* Silence, beyond two of the relay's expected datagrams, after which the standby is asked.
-	 */
-	KNOCK_AFTER_US = 300 * US_PER_MS,
 	FIRST_KNOCK_AFTER_US = US_PER_S,
 	/* A standby says "no such room" also while its control is away, so that must last. */
 	REFUSED_FOR_US = 3 * US_PER_S,
@@ -35,7 +32,6 @@ void joining_set_standby(tickrelay_client *client, const struct node_addresses *
 
 void joining_begin(tickrelay_client *client)
 {
-	download_drop(&client->connection.download);
 	backlog_init(client->backlog);
 	client->frames->partial = 0;
 	client->phase = PHASE_JOINING;
@@ -60,6 +56,8 @@ void joining_follow(tickrelay_client *client, uint32_t epoch, const struct node_
 		client->epoch = epoch;
 		set_home(client, node);
 	}
+	if (client->ever_joined)
+		client_note_stall(client);
 	joining_begin(client);
 	if (!node->count && !client->standby.active)
 		attempt_begin(&client->standby, 0);
@@ -71,12 +69,7 @@ static uint64_t knock_time(const tickrelay_client *client)
 		return NEVER;
 	if (client->phase == PHASE_JOINING)
 		return client->home.refusal_us ? 0 : client->began_us + FIRST_KNOCK_AFTER_US;
-	uint64_t gap_us =
-		client->clock.period_us +
-		(client->clock.sealing && client->connection.welcome.role != ROLE_SPECTATOR
-			 ? 0
-			 : HEARTBEAT_US);
-	return client->connection.heard_us + KNOCK_AFTER_US + 2 * gap_us;
+	return client_stall_time(client);
 }
 
 uint64_t joining_deadline(const tickrelay_client *client)
@@ -183,6 +176,9 @@ static void take_refusal(tickrelay_client *client, struct attempt *attempt, enum
 						    keeps_refusing(client, &client->standby)))
 			return;
 	}
+	/* The room may have ended because this client left it, and the CLOSE been lost. */
+	if (reason == REASON_NO_SUCH_ROOM && client->leave_queued)
+		reason = REASON_QUIT;
 	client_close(client, client->reason ? client->reason : reason);
 }
 

@@ -20,6 +20,7 @@ client_sources = [
     'nat64.c',
     'ping.c',
     'platform.c',
+    'progress.c',
     'send_queue.c',
     'sending.c',
     'socket.c',

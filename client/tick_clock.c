@@ -78,9 +78,13 @@ uint32_t tick_clock_input_frame(const struct tick_clock *clock, const struct lin
 	       (uint32_t)(frames < 0 ? 0 : least((uint64_t)frames, INPUT_LEAD_FRAMES_MAX));
 }
 
-uint32_t tick_clock_input_delay(const struct tick_clock *clock, const struct link *link)
+/* A frame stays the newest for a whole period, so an input may be queued that much later. */
+uint32_t tick_clock_input_delay(const struct tick_clock *clock, const struct link *link,
+				uint64_t playout_us)
 {
-	return clock->period_us ? (uint32_t)(lead_us(clock, link) / clock->period_us + 1) : 0;
+	if (!clock->period_us)
+		return 0;
+	return (uint32_t)(((uint64_t)lead_us(clock, link) + playout_us) / clock->period_us + 2);
 }
 
 uint64_t tick_clock_next_seal(const struct tick_clock *clock, const struct link *link,

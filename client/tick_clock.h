@@ -25,8 +25,9 @@ void tick_clock_step(struct tick_clock *clock, const struct link *link, uint64_t
 /* The frame that the next datagram is timed for. */
 uint32_t tick_clock_input_frame(const struct tick_clock *clock, const struct link *link);
 
-/* Frames between one that has just arrived and the first that an input can safely make. */
-uint32_t tick_clock_input_delay(const struct tick_clock *clock, const struct link *link);
+/* Frames between the game's newest and one that an input can make, at any moment of a tick. */
+uint32_t tick_clock_input_delay(const struct tick_clock *clock, const struct link *link,
+				uint64_t playout_us);
 
 uint64_t tick_clock_next_seal(const struct tick_clock *clock, const struct link *link,
 			      uint64_t now_us);

@@ -3,6 +3,7 @@
 
 enum {
 	PASS_DATAGRAMS_MAX = 8,
+	EMPTY_PART_BYTES = 2,
 	ANSWER_INTERVAL_US = 4 * US_PER_MS,
 };
 
@@ -164,8 +165,13 @@ size_t uplink_transmit(tickrelay_client *client, uint8_t *datagram)
 {
 	struct connection *connection = &client->connection;
 	struct writer parts = parts_writer(datagram);
+	size_t reserved = progress_game_is_behind(client) ? EMPTY_PART_BYTES : 0;
+	parts.end -= reserved;
 	if (!write_parts(client, &parts))
 		return 0;
+	parts.end += reserved;
+	if (reserved)
+		write_part_head(&parts, PART_BEHIND, 0);
 	struct uplink_head head = {
 		.type_and_connection = DATAGRAM_UPLINK | connection->welcome.connection << 8,
 		.link = link_send(&connection->link, stamp_of(client->now_us)),

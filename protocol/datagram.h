@@ -39,6 +39,7 @@ enum part_kind {
 	PART_STATE,           /* down: see state.h */
 	PART_STATE_HELD,      /* up: newest serial, those before it */
 	PART_MAIL,            /* both ways: edition, items of mail_stream.h */
+	PART_BEHIND,          /* up: empty; the game has not caught up */
 };
 
 enum input_item { INPUT_NEXT, INPUT_AT_FRAME };

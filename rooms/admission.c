@@ -151,6 +151,9 @@ static void connect_seat(const struct applicant *applicant, struct room *room, s
 	}
 
 	bool new_session = join->session != detail->session;
+	if (new_session)
+		detail->failed_catch_ups = 0;
+	seat->game_behind = starts_over && room->head.frame > 0;
 	install_keys(applicant, room, seat);
 	detail->session = join->session;
 	note_session(&detail->sessions, join->session);
@@ -182,6 +185,8 @@ static enum reason check_seat(const struct room *room, const struct join *join)
 		return room->end_reason;
 	if (join->flags & JOIN_SAME_SESSION && is_displaced(detail, join->session))
 		return REASON_REPLACED;
+	if (join->flags & JOIN_SAME_SESSION && catch_up_is_hopeless(detail))
+		return REASON_TOO_SLOW;
 	return REASON_NONE;
 }
 
@@ -224,7 +229,7 @@ static void start_connection(const struct applicant *applicant, struct room *roo
 	    !within_rate(engine, &room->connections_us, ROOM_CONNECTION_US))
 		return;
 	struct starting_point start;
-	enum reason reason = catch_up_choose_start(room, &applicant->handshake.join, &start);
+	enum reason reason = catch_up_choose_start(room, seat, &applicant->handshake.join, &start);
 	if (!reason)
 		connect_seat(applicant, room, seat, &start);
 	else if (reason != REASON_HISTORY_GONE || !may_yet_have_history(applicant, room))

@@ -10,6 +10,11 @@ enum {
 	WAKE_INTERVAL_US = US_PER_MS,
 	/* Whatever the rate allows, other rooms get a turn after this many. */
 	BURST_DATAGRAMS = 32,
+	/* The first may have begun with an old snapshot, and so with little time. */
+	FAILED_CATCH_UPS_MAX = 2,
+	/* A seat that is silent for longer has an outage, which says nothing of its link's speed.
+	 */
+	RESPONSIVE_MS = 1000,
 };
 
 uint32_t catch_up_oldest_frame(const struct room *room)
@@ -40,8 +45,8 @@ static const struct snapshot *snapshot_for(struct room *room, bool resuming, boo
 		       : NULL;
 }
 
-enum reason catch_up_choose_start(struct room *room, const struct join *join,
-				  struct starting_point *start)
+enum reason catch_up_choose_start(struct room *room, const struct seat *seat,
+				  const struct join *join, struct starting_point *start)
 {
 	uint32_t oldest = catch_up_oldest_frame(room);
 	bool forked = is_on_another_branch(room, join, oldest);
@@ -50,6 +55,10 @@ enum reason catch_up_choose_start(struct room *room, const struct join *join,
 	if (frame > room->head.frame)
 		return REASON_NO_SUCH_FRAME;
 	const struct snapshot *snapshot = snapshot_for(room, resuming, frame < oldest);
+	/* Its client has a part of the one that it was loading. */
+	const struct snapshot *begun = seat_detail(room, seat)->loading;
+	if (snapshot && begun && join->flags & JOIN_SAME_SESSION && begun->frame + 1 >= oldest)
+		snapshot = begun;
 	if (snapshot && snapshot->frame + 1 >= oldest) {
 		frame = snapshot->frame + 1;
 	} else {
@@ -122,6 +131,7 @@ void catch_up_continue(struct room *room, struct seat *seat)
 	for (unsigned burst = 0; seat->sent <= horizon && burst < BURST_DATAGRAMS; burst++) {
 		if (!detail->loading && seat->sent == horizon) {
 			seat->flags &= ~SEAT_BEHIND;
+			detail->failed_catch_ups = 0;
 			return;
 		}
 		struct range units = unsent(room, seat);
@@ -163,6 +173,9 @@ static void repair(struct room *room, struct seat *seat, const struct receipt *r
 	     pacer_next_repair(pacer, &seat->link, receipt, sent.end, room->engine->now_us, &gap) &&
 	     gap.first >= sent.first;
 	     burst++) {
+		/* A lost repair holds up a catch-up, which may run only so far ahead of a gap. */
+		if (seat->flags & SEAT_BEHIND && receipt->stream == STREAM_LOG)
+			send_units(room, seat, gap);
 		gap.end = send_units(room, seat, gap);
 		pacer_note_repaired(pacer, gap);
 	}
@@ -187,6 +200,7 @@ void catch_up_receipt(struct room *room, struct seat *seat, struct reader *body)
 	} else if (loading && receipt.stream == STREAM_SNAPSHOT &&
 		   receipt.frame == loading->frame) {
 		if (receipt.next < piece_count(loading->size)) {
+			detail->next_piece = (uint32_t)most(detail->next_piece, receipt.next);
 			repair(room, seat, &receipt, (struct range){0, detail->next_piece});
 		} else {
 			detail->loading = NULL;
@@ -194,4 +208,19 @@ void catch_up_receipt(struct room *room, struct seat *seat, struct reader *body)
 			room_wake_by(room, room->engine->now_us);
 		}
 	}
+}
+
+bool catch_up_is_hopeless(const struct seat_detail *detail)
+{
+	return detail->failed_catch_ups >= FAILED_CATCH_UPS_MAX;
+}
+
+void catch_up_abandon(struct room *room, struct seat *seat)
+{
+	struct seat_detail *detail = seat_detail(room, seat);
+	detail->failed_catch_ups +=
+		seat->flags & SEAT_BEHIND && room->engine->now_ms - seat->heard_ms < RESPONSIVE_MS;
+	seat_send_close(room, seat,
+			catch_up_is_hopeless(detail) ? REASON_TOO_SLOW : REASON_HISTORY_GONE);
+	seat_go_away(room, seat);
 }

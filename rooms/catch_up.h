@@ -11,8 +11,8 @@ struct starting_point {
 };
 
 /* REASON_NONE, or why the room cannot serve this join. */
-enum reason catch_up_choose_start(struct room *room, const struct join *join,
-				  struct starting_point *start);
+enum reason catch_up_choose_start(struct room *room, const struct seat *seat,
+				  const struct join *join, struct starting_point *start);
 
 void catch_up_begin(struct room *room, struct seat *seat, const struct starting_point *start);
 
@@ -23,6 +23,12 @@ void catch_up_continue(struct room *room, struct seat *seat);
 void catch_up_review(struct room *room);
 
 void catch_up_receipt(struct room *room, struct seat *seat, struct reader *body);
+
+/* Ends the connection of a seat that needs records or a snapshot that the room no longer has. */
+void catch_up_abandon(struct room *room, struct seat *seat);
+
+/* Whether the session's link has proved too slow for it to try again. */
+bool catch_up_is_hopeless(const struct seat_detail *detail);
 
 /* The first frame of which the log still has every record. */
 uint32_t catch_up_oldest_frame(const struct room *room);

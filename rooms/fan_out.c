@@ -1,5 +1,6 @@
 #include "rooms/fan_out.h"
 
+#include "rooms/catch_up.h"
 #include "rooms/core.h"
 #include "rooms/desyncs.h"
 #include "rooms/record_keys.h"
@@ -127,11 +128,10 @@ static inline bool may_be_served(struct room *room, struct seat *seat)
 	bool silent = room->engine->now_ms - seat->heard_ms > room->away_after_ms;
 	if (__builtin_expect(!silent && seat->acked >= room->log.oldest_record, 1))
 		return true;
-	if (!silent && !(seat->flags & SEAT_KEYED))
-		return false;
-	if (!silent)
-		seat_send_close(room, seat, REASON_HISTORY_GONE);
-	seat_go_away(room, seat);
+	if (silent)
+		seat_go_away(room, seat);
+	else if (seat->flags & SEAT_KEYED)
+		catch_up_abandon(room, seat);
 	return false;
 }
 

@@ -189,12 +189,15 @@ void inputs_discard(struct room *room, struct seat *seat)
 	seat->staged = 0;
 }
 
-/* An input for a later frame counts too: it shows that the player has none for this one. */
+/*
+ * An input for a later frame counts too: it shows that the player has none for this one. A player
+ * who drops out while the frame is held is given the rest of `wait_ms` to come back.
+ */
 static bool is_missing(const struct room *room, const struct seat *seat)
 {
 	bool on_its_way = seat->state == SEAT_CONNECTED && !(seat->flags & SEAT_KEYED);
-	return (seat_is_live(seat) || on_its_way) && !seat_has_inputs(seat) &&
-	       seat_detail(room, seat)->role == ROLE_PLAYER;
+	return (seat_is_playing(seat) || on_its_way || seat->flags & SEAT_AWAITED) &&
+	       !seat_has_inputs(seat) && seat_detail(room, seat)->role == ROLE_PLAYER;
 }
 
 bool inputs_hold_frame(struct room *room)
@@ -207,8 +210,9 @@ bool inputs_hold_frame(struct room *room)
 
 	room->holding = false;
 	for_each_actor (seat, room) {
+		bool missing = may_hold && is_missing(room, seat);
 		seat->flags &= ~SEAT_AWAITED;
-		if (may_hold && is_missing(room, seat)) {
+		if (missing) {
 			seat->flags |= SEAT_AWAITED;
 			room->holding = true;
 			/* Its input may be waiting for credit, which otherwise comes with frames.

@@ -175,6 +175,18 @@ static uint64_t review_running(struct room *room)
 	return least(room->end_by_us, empty_until_us(room));
 }
 
+/* Whether its game has had the last frame for long enough to report a result. */
+static bool had_time_to_report(const struct room *room, const struct seat *seat)
+{
+	uint64_t since_us = room->ended_us;
+	if (!(seat->flags & SEAT_SPECTATING)) {
+		if (seat->game_behind)
+			return false;
+		since_us = most(since_us, seat_detail(room, seat)->game_caught_up_us);
+	}
+	return room->engine->now_us - since_us >= RESULT_WAIT_US + room->period_us;
+}
+
 /* Whether the seat has all frames and has had time to answer, or has had all the time it gets. */
 static bool is_finished(const struct room *room, const struct seat *seat)
 {
@@ -186,7 +198,7 @@ static bool is_finished(const struct room *room, const struct seat *seat)
 	return !room->head.frame || waited_us >= delay_us + CLOSING_US_MAX ||
 	       (!room->backfill.active && seat->flags & SEAT_KEYED &&
 		seat->acked == room->log.end_record && !seat_detail(room, seat)->loading &&
-		waited_us >= RESULT_WAIT_US + room->period_us);
+		had_time_to_report(room, seat));
 }
 
 static uint64_t review_closing(struct room *room)

@@ -107,7 +107,7 @@ static inline void accept_uplink(struct engine *engine, struct seat *seat, struc
 			stage_lone_hash(seat, &parts);
 	}
 	bool moved = memcmp(&seat->peer, &datagram->from, sizeof seat->peer) != 0;
-	if (__builtin_expect(reader_left(&parts) || parts.failed || moved || !seat_is_live(seat),
+	if (__builtin_expect(reader_left(&parts) || parts.failed || moved || !seat_is_playing(seat),
 			     0))
 		uplink_handle(&engine->rooms[seat->room], seat, parts,
 			      arrival == ARRIVAL_NEWEST ? &datagram->from : NULL);

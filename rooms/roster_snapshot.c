@@ -49,12 +49,9 @@ static void drop_if_left_behind(struct room *room)
 {
 	if (room->roster_snapshot->snapshot.frame + 1 >= catch_up_oldest_frame(room))
 		return;
-	for_each_seat (seat, room) {
-		if (seat_detail(room, seat)->loading) {
-			seat_send_close(room, seat, REASON_HISTORY_GONE);
-			seat_go_away(room, seat);
-		}
-	}
+	for_each_seat (seat, room)
+		if (seat_detail(room, seat)->loading)
+			catch_up_abandon(room, seat);
 	roster_snapshot_free(room);
 }
 

@@ -9,7 +9,7 @@
 #include "rooms/results.h"
 #include "rooms/scene/scene.h"
 
-enum { GENERATIONS_PER_EPOCH = 1 << 16 };
+enum { GENERATIONS_PER_EPOCH = 1 << 16, LOSSY_CLOSE_COPIES = 3 };
 
 static void set_state(struct room *room, struct seat *seat, enum seat_state state)
 {
@@ -20,9 +20,10 @@ static void set_state(struct room *room, struct seat *seat, enum seat_state stat
 	if (state != SEAT_CONNECTED) {
 		seat->flags &= ~SEAT_BEHIND;
 		seat_detail(room, seat)->loading = NULL;
-		inputs_stop_awaiting(room, seat);
 		checkpoints_note_absence(room, seat);
 	}
+	if (state == SEAT_LEFT)
+		inputs_stop_awaiting(room, seat);
 	if (!(seat->flags & SEAT_SPECTATING))
 		room->news |= NEWS_ROSTER;
 	room_wake_by(room, engine->now_us);
@@ -120,9 +121,13 @@ void seat_evict(struct room *room, struct seat *seat, enum reason reason)
 
 void seat_send_close(struct room *room, struct seat *seat, enum reason reason)
 {
-	struct writer parts = notice_begin(room);
-	write_part(&parts, PART_CLOSE, &(uint8_t){reason}, 1);
-	notice_send(room, seat, &parts);
+	/* The room may be gone before the client's next datagram could ask for it again. */
+	bool is_last_chance = seat->state == SEAT_CONNECTED && link_is_lossy(&seat->link);
+	for (int copies = is_last_chance ? LOSSY_CLOSE_COPIES : 1; copies; copies--) {
+		struct writer parts = notice_begin(room);
+		write_part(&parts, PART_CLOSE, &(uint8_t){reason}, 1);
+		notice_send(room, seat, &parts);
+	}
 }
 
 struct seat_quality seat_quality(const struct room *room, const struct seat *seat)

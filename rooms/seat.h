@@ -45,7 +45,8 @@ struct seat {
 	/* A state hash waits here for the tick, when its room is in cache. */
 	uint64_t staged_hash;
 	uint32_t staged_hash_frame;
-	bool in_scene; /* it has connected to a state room */
+	bool in_scene;    /* it has connected to a state room */
+	bool game_behind; /* its client says that the game has not taken the frames */
 };
 
 _Static_assert(sizeof(struct seat) == 192, "a tick's cost is mostly the lines that it touches");
@@ -80,6 +81,8 @@ struct seat_detail {
 	struct pacer pacer;
 	const struct snapshot *loading;
 	uint32_t next_piece;
+	uint8_t failed_catch_ups; /* of this session, in a row */
+	uint64_t game_caught_up_us;
 
 	uint32_t checkpoint_pieces; /* that it has of the newest */
 	bool keeper;                /* of whole checkpoints */
@@ -118,6 +121,12 @@ static inline bool seat_is_reachable(const struct seat *seat)
 static inline bool seat_is_live(const struct seat *seat)
 {
 	return seat->state == SEAT_CONNECTED && !(seat->flags & SEAT_BEHIND);
+}
+
+/* Whether it makes sense to wait for its game. */
+static inline bool seat_is_playing(const struct seat *seat)
+{
+	return seat_is_live(seat) && !seat->game_behind;
 }
 
 static inline bool seat_has_inputs(const struct seat *seat)

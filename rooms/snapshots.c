@@ -2,6 +2,7 @@
 
 #include <sodium.h>
 
+#include "rooms/catch_up.h"
 #include "rooms/core.h"
 #include "rooms/roster.h"
 #include "rooms/vote.h"
@@ -93,8 +94,7 @@ static bool free_the_spare(struct room *room)
 			continue;
 		if (room->engine->now_us < snapshots->kept_us + wait_us)
 			return false;
-		seat_send_close(room, seat, REASON_HISTORY_GONE);
-		seat_go_away(room, seat);
+		catch_up_abandon(room, seat);
 	}
 	return true;
 }

@@ -138,8 +138,12 @@ void uplink_handle(struct room *room, struct seat *seat, struct reader parts,
 	}
 	if (parts.failed)
 		engine_drop(room->engine, DROP_MALFORMED);
-	if (from && seat->state == SEAT_CONNECTED)
+	if (from && seat->state == SEAT_CONNECTED) {
+		if (seat->game_behind)
+			detail->game_caught_up_us = room->engine->now_us;
+		seat->game_behind = bit_test(kinds_seen, PART_BEHIND);
 		roaming_check(room, seat, from);
+	}
 	if (seat->flags & SEAT_BEHIND)
 		catch_up_continue(room, seat);
 }

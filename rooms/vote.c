@@ -43,7 +43,7 @@ bool vote_tally(const struct room *room, const struct actor_set *voters, const v
 bool vote_is_complete(const struct room *room, const struct actor_set *voters, bool excuse_desynced)
 {
 	for_each_actor (seat, room)
-		if (seat_is_live(seat) && !(excuse_desynced && seat->flags & SEAT_DESYNCED) &&
+		if (seat_is_playing(seat) && !(excuse_desynced && seat->flags & SEAT_DESYNCED) &&
 		    !bit_test(voters->bits, seat->number))
 			return false;
 	return true;

@@ -27,5 +27,8 @@ endforeach
 test('large_rooms', executable('test_large_rooms', 'test_large_rooms.c', dependencies: stage),
      suite: 'sim', protocol: 'tap', env: crowd_env, timeout: 240)
 
+test('liveness', executable('test_liveness', 'test_liveness.c', dependencies: stage),
+     suite: 'sim', protocol: 'tap', env: tap_env, timeout: 240)
+
 subdir('mail')
 subdir('state')

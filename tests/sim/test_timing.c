@@ -90,7 +90,7 @@ static void the_client_knows_the_link_and_the_next_seal(void **state)
 	assert_in_range(match->frames[frame].sealed_us, predicted_us - 1000, predicted_us + 1000);
 	assert_in_range(info.rtt_us, 59000, 61000);
 	assert_in_range(info.jitter_us, 0, 500);
-	assert_int_equal(info.input_delay, 1);
+	assert_int_equal(info.input_delay, 2);
 
 	player->up.impairment =
 		(struct impairment){.delay_us = 150000, .jitter_us = 20000, .loss = 0.1};
@@ -100,7 +100,7 @@ static void the_client_knows_the_link_and_the_next_seal(void **state)
 	assert_in_range(info.jitter_us, 2000, 10000);
 	assert_in_range((int)(info.loss_up * 100), 4, 16);
 	assert_true(info.loss_down == 0);
-	assert_int_equal(info.input_delay, 4);
+	assert_int_equal(info.input_delay, 5);
 }
 
 /* Sent at a random moment, an input would wait half a tick more: once to leave, once to be sealed.
@@ -125,6 +125,35 @@ static void sends_are_timed_to_just_make_the_seal(void **state)
 	}
 	assert_in_range(delay_us / inputs, 0, CLEAN_LINK.delay_us + PERIOD_US / 2 + MS(10));
 	assert_in_range(coarse->session->dropped, 0, coarse->session->sent / 50);
+}
+
+static void send_by_input_delay(struct player *player)
+{
+	uint64_t now_us = player->match->world->now_us;
+	uint32_t frame = player->next_frame - 1 + player_info(player).input_delay;
+	struct input_head head = {(uint16_t)(player->session - player->match->world->sessions),
+				  (uint16_t)(frame + 1), player->session->sent, now_us};
+	player->session->sent +=
+		tickrelay_send_input_at(player->client, frame, &head, sizeof head) == TICKRELAY_OK;
+}
+
+static void input_delay_is_on_time_at_any_moment_of_a_tick(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	settings.tick_hz = 60;
+	struct match *match = match_create(world, &settings, 16, 0);
+	for (uint16_t seat = 0; seat < 16; seat++)
+		player_add(match, seat,
+			   &(struct behaviour){.pump_interval_us = seat & 1 ? 1000 : 7000,
+					       .playout_ms = seat & 2 ? 100 : 0},
+			   &(struct impairment){.delay_us = 20000 + seat / 4 * 2000});
+	world_run(world, SECONDS(2));
+	for (unsigned i = 0; i < 16; i++)
+		world->players[i]->act = send_by_input_delay;
+	world_run(world, SECONDS(3));
+	assert_in_range(world->counters.inputs, 20000, 30000);
+	assert_int_equal(world->counters.inputs_late, 0);
 }
 
 static void run_with_a_hiccup(struct world *world, enum late_policy late)
@@ -257,6 +286,38 @@ static void a_playout_buffer_evens_out_jitter(void **state)
 	assert_true(worst_us[1] < MS(15));
 }
 
+/* Holds what is on its way for `duration_us`, and keeps its order, as TCP does after a loss. */
+static void hold_downlink(struct player *player, uint64_t duration_us)
+{
+	struct world *world = player->match->world;
+	for (uint64_t end_us = world->now_us + duration_us; world->now_us < end_us;
+	     world_run(world, MS(1)))
+		for (struct packet *packet = player->down.first; packet; packet = packet->next)
+			packet->arrival_us = most(packet->arrival_us, end_us);
+}
+
+static void a_playout_buffer_hides_late_datagrams_also_after_a_pause(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	settings.tick_hz = 30;
+	struct match *match =
+		stage_match(world, &settings, 1, &(struct behaviour){.playout_ms = 300});
+	struct player *player = world->players[0];
+	for (unsigned round = 0; round < 2; round++) {
+		world_run(world, SECONDS(1));
+		player->longest_stall_us = 0;
+		for (unsigned second = 0; second < 5; second++) {
+			hold_downlink(player, MS(200));
+			world_run(world, MS(800));
+		}
+		assert_in_range(player->longest_stall_us, 0, MS(35));
+		match_command(match, MESSAGE_PAUSE, 0);
+		world_run(world, MS(400));
+		match_command(match, MESSAGE_RESUME, 0);
+	}
+}
+
 static void a_game_that_stops_reading_loses_nothing(void **state)
 {
 	struct world *world = *state;
@@ -281,12 +342,14 @@ int main(void)
 		SCENARIO(early_repeats_go_out_in_turns),
 		SCENARIO(the_client_knows_the_link_and_the_next_seal),
 		SCENARIO(sends_are_timed_to_just_make_the_seal),
+		SCENARIO(input_delay_is_on_time_at_any_moment_of_a_tick),
 		SCENARIO(a_late_input_joins_the_next_frame),
 		SCENARIO(a_late_input_is_dropped_openly),
 		SCENARIO(a_waiting_room_names_the_laggard_and_goes_on_without_it),
 		SCENARIO(a_flooder_is_held_to_its_budget_and_told),
 		SCENARIO(large_frames_cross_a_lossy_link),
 		SCENARIO(a_playout_buffer_evens_out_jitter),
+		SCENARIO(a_playout_buffer_hides_late_datagrams_also_after_a_pause),
 		SCENARIO(a_game_that_stops_reading_loses_nothing),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

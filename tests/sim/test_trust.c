@@ -253,6 +253,55 @@ static void a_change_to_any_byte_is_noticed_at_either_end(void **state)
 	assert_int_equal(player->client->connection.link.received, received);
 }
 
+/* A copy of FRAMES without its first `count` records. Its tag is still good. */
+static struct bytes without_leading_records(const struct packet *packet, unsigned count,
+					    uint8_t copy[DATAGRAM_BYTES_MAX])
+{
+	struct reader reader = reader_of(packet->data, packet->size);
+	struct frames_head head;
+	read_into(&reader, &head, sizeof head);
+	for (struct record record; count-- && record_read(&reader, &record);)
+		record_chain(head.anchor, head.anchor, record.whole);
+	struct writer writer = writer_of(copy, DATAGRAM_BYTES_MAX);
+	write_bytes(&writer, &head, sizeof head);
+	write_bytes(&writer, reader.at, reader_left(&reader));
+	return writer_bytes(&writer);
+}
+
+/* Shortened copies of each datagram get to the client first. */
+static void race_with_shortened_copies(struct player *player)
+{
+	uint8_t copy[DATAGRAM_BYTES_MAX];
+	for (const struct packet *packet = player->down.first; packet; packet = packet->next) {
+		for (unsigned count = 1; count <= 3 && packet->data[0] == DATAGRAM_FRAMES;
+		     count++) {
+			struct bytes forged = without_leading_records(packet, count, copy);
+			tickrelay_receive(player->client, forged.data, forged.size,
+					  player_clock(player));
+		}
+	}
+}
+
+static void records_that_were_renumbered_on_the_path_are_never_used(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	/* Frames of several records, some of which share a datagram. */
+	struct behaviour behaviour = {.inputs_per_tick = 1, .input_bytes = 230};
+	struct match *match = stage_match(world, &settings, 5, &behaviour);
+	struct player *victim = world->players[0];
+	victim->tamper = race_with_shortened_copies;
+	for (unsigned second = 0; second < 20; second++) {
+		for (unsigned i = 0; i < 5; i++)
+			world->players[i]->behaviour.input_bytes = second % 2 ? 16 : 230;
+		victim->down.impairment.loss = second < 10 ? 0 : 0.3;
+		world_run(world, SECONDS(1));
+		assert_in_range(match->frames_sealed - victim->next_frame, 0, second < 10 ? 1 : 8);
+	}
+	stage_finish(match);
+	assert_int_equal(victim->state, world->players[1]->state);
+}
+
 static void a_replayed_join_does_not_displace_a_newer_connection(void **state)
 {
 	struct world *world = *state;
@@ -281,6 +330,7 @@ int main(void)
 		SCENARIO(a_lost_key_comes_again_with_its_frame),
 		SCENARIO(a_latecomer_waits_for_none_of_a_hundred_old_keys),
 		SCENARIO(a_change_to_any_byte_is_noticed_at_either_end),
+		SCENARIO(records_that_were_renumbered_on_the_path_are_never_used),
 		SCENARIO(a_replayed_join_does_not_displace_a_newer_connection),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -71,7 +71,8 @@ TICKRELAY_API void tickrelay_leave(tickrelay_client *client);
 typedef enum tickrelay_state {
 	TICKRELAY_JOINING,
 	TICKRELAY_CATCHING_UP,
-	TICKRELAY_LIVE,
+	TICKRELAY_LIVE, /* the game has taken the newest frame, and has not fallen a second behind
+			 */
 	TICKRELAY_RECONNECTING,
 	TICKRELAY_CLOSED
 } tickrelay_state;
@@ -86,13 +87,13 @@ typedef struct tickrelay_info {
 	uint32_t tick_hz;
 	uint32_t next_frame;  /* the next that the game will be given */
 	uint32_t relay_frame; /* the next that the relay will seal, as last heard */
-	float progress;       /* of catching up, from 0 to 1 */
+	float progress;       /* of the game's catching up, from 0; 1 when LIVE */
 	uint32_t rtt_us, jitter_us;
 	float loss_up, loss_down; /* recent, from 0 to 1 */
 	uint64_t next_seal_us;    /* on the client's clock */
 	uint32_t input_frame;     /* the first frame that an input queued now can make */
-	uint32_t input_delay;   /* frames to add to the newest one received to be safely on time */
-	uint32_t inputs_queued; /* not yet acknowledged */
+	uint32_t input_delay;     /* frames to add to the game's newest to be safely on time */
+	uint32_t inputs_queued;   /* not yet acknowledged */
 	uint32_t reconnects;
 	uint64_t datagrams_sent, datagrams_received, bytes_sent, bytes_received;
 	uint32_t epoch; /* 1, and one more each time that the room has moved to another relay */

@@ -21,7 +21,7 @@ typedef enum tickrelay_event_type {
 	TICKRELAY_EVENT_SNAPSHOT,
 	/* `frame.number` is held for the seats in `data`, a byte each. */
 	TICKRELAY_EVENT_WAITING,
-	TICKRELAY_EVENT_RECONNECTING, /* the relay is silent; inputs are kept */
+	TICKRELAY_EVENT_RECONNECTING, /* the relay is silent, or the room moves; inputs are kept */
 	TICKRELAY_EVENT_CLOSED,       /* reason; always the last event */
 	/*
 	 * The relay crashed, and the match went on without frames that this client was given. Throw

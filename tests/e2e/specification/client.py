@@ -210,8 +210,9 @@ class Client:
         return head
 
     def _take_frames(self, frames):
-        self.records.update((record.number, record) for record in frames.records
-                            if record.number >= self.next_record)
+        for record in frames.records:
+            if record.number >= self.next_record:
+                self.records.setdefault(record.number, {})[record.chain_before] = record
 
     def _take_part(self, kind, body):
         if kind == wire.KEY:
@@ -230,7 +231,10 @@ class Client:
                 self.state = whole.left
 
     def _assemble(self):
-        while self.records and (record := self.records.get(self.next_record)):
+        while self.records and (candidates := self.records.get(self.next_record)):
+            if not (record := candidates.get(self.chains[self.next_record])):
+                del self.records[self.next_record]
+                return
             if record.label is None:
                 self._entries += record.entries
             elif key := self.record_keys.get(record.label):

@@ -199,6 +199,7 @@ def read_frames(keys, datagram):
     while reader.left:
         whole = reader.take(Reader(reader.left).read("H") & 0x7ff)
         frames.records.append(read_record(whole, frames.first_record + len(frames.records)))
+        frames.records[-1].chain_before = chain
         chain = frames.records[-1].chain = digest(chain + whole)
     require(frames.records and tag(keys.down_tag, datagram[:32] + chain) == frames.tag, "tag")
     return frames
