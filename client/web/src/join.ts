@@ -23,6 +23,7 @@ const EXPLANATIONS: Partial<Record<Reason, string>> = {
   ticket_expired: "the ticket has expired",
   ticket_revoked: "the ticket is no longer good, since its seat was given up or taken away",
   history_gone: "the room has no snapshot, and no longer has the frames to start from",
+  too_slow: "the link is too slow to catch up with the room",
   no_such_frame: "the room has not reached the frame to resume from",
 };
 

@@ -9,11 +9,12 @@ import { readPiece, STREAM } from "../dist/wire/transfer.js";
 const KB = new Uint8Array(1024);
 
 function record(number: number, endsFrame: boolean): LogRecord {
-  return { number, frame: 0, endsFrame, label: undefined, entries: KB, bytes: KB, chain: NO_BYTES };
+  const chains = { chainBefore: NO_BYTES, chain: NO_BYTES };
+  return { number, frame: 0, endsFrame, label: undefined, entries: KB, bytes: KB, ...chains };
 }
 
 test("a frame that never ends is not gathered for ever", () => {
-  const assembly = new Assembly(0);
+  const assembly = new Assembly(0, NO_BYTES);
   for (let number = 0; number < 100000; number++) {
     assembly.takeRecord(record(number, false));
     assert.equal(assembly.nextFrame(0), undefined);
@@ -22,7 +23,7 @@ test("a frame that never ends is not gathered for ever", () => {
 });
 
 test("records behind one that is far ahead are not all kept", () => {
-  const assembly = new Assembly(0);
+  const assembly = new Assembly(0, NO_BYTES);
   for (let number = 100000; number >= 0; number--) assembly.takeRecord(record(number, true));
   assert.ok(assembly.nextFrame(0));
   assert.equal(assembly.nextFrame(0), undefined);

@@ -18,8 +18,9 @@ function makeRecords(count: number, size: number): LogRecord[] {
   return Array.from({ length: count }, (_, number) => {
     const entries = new Uint8Array(size - 6);
     const bytes = new Writer().u16(0x8000 | size).u32(number).bytes(entries).finish();
+    const chainBefore = chain;
     chain = digest(chain, bytes);
-    return { number, frame: number, endsFrame: true, label: undefined, entries, bytes, chain };
+    return { number, frame: number, endsFrame: true, label: undefined, entries, bytes, chainBefore, chain };
   });
 }
 
@@ -72,7 +73,7 @@ test("history keeps to its budget, and a block starts with the right chain", () 
 
 test("records beyond a gap are bounded, and the gap can still be filled", () => {
   const [first, ...others] = makeRecords(1500, 1000);
-  const assembly = new Assembly(0);
+  const assembly = new Assembly(0, first.chainBefore);
   for (const record of [...others, first]) assembly.takeRecord(record);
   for (let number = first.frame; assembly.nextFrame(number); number++);
   assert(assembly.next > 1000 && assembly.next < 1100);

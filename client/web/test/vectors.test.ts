@@ -120,7 +120,7 @@ for (const [encrypted, suffix] of [[false, ""], [true, "_encrypted"]] as const) 
     const { records } = envelope(encrypted).readFrames(bytes(datagrams[`frames${suffix}`])) ?? assert.fail("the tag");
     assert.deepEqual(records.map(({ chain }) => hex(chain)), log.records.map((record) => record[`chain${suffix}`]));
     assert.deepEqual(records.map(({ proof }) => hex(proof)), [undefined, log[`proof${suffix}`]]);
-    const assembly = new Assembly(log.first_record);
+    const assembly = new Assembly(log.first_record, records[0].chainBefore);
     for (const record of records.reverse()) assembly.takeRecord(record);
     assert.equal(assembly.lacksKey, encrypted);
     assembly.takeKey(Number(given.label), bytes(derived.record_key));

@@ -1,6 +1,6 @@
 /** Puts one connection's records in order, decrypts them, and joins them into frames. */
 
-import { concat } from "../wire/bytes.js";
+import { concat, equal } from "../wire/bytes.js";
 import { cipher } from "../wire/crypto.js";
 import { FRAME_BYTES_MAX, type LogRecord } from "../wire/datagram.js";
 import { STREAM, writeReceipt } from "../wire/transfer.js";
@@ -20,7 +20,8 @@ export interface WholeFrame {
 }
 
 export class Assembly {
-  private readonly early = new Map<number, LogRecord>();
+  /** By their claimed number. Which of them is the true one shows only when the chain gets there. */
+  private readonly early = new Map<number, LogRecord[]>();
   private earlyBytes = 0;
   private highest = -1;
   private readonly keys = new Map<number, Uint8Array>();
@@ -28,22 +29,28 @@ export class Assembly {
   private entries: Uint8Array[] = [];
   private unfinishedBytes = 0;
 
-  /** `next` is the first record that has not been used. */
-  constructor(public next: number) {}
+  /** `next` is the first record that has not been used, and `chain` is the chain before it. */
+  constructor(public next: number, private chain: Uint8Array) {}
 
   get lacksKey(): boolean {
-    const label = this.early.get(this.next)?.label;
+    const label = this.upcoming?.label;
     return label !== undefined && !this.keys.has(label);
+  }
+
+  private get upcoming(): LogRecord | undefined {
+    return this.early.get(this.next)?.find(({ chainBefore }) => equal(chainBefore, this.chain));
   }
 
   /** Whether it opened a new gap. */
   takeRecord(record: LogRecord): boolean {
     const { number } = record;
-    if (number < this.next || this.early.has(number)) return false;
+    const rivals = this.early.get(number) ?? [];
+    if (number < this.next || rivals.some(({ chain }) => equal(chain, record.chain))) return false;
+    if (number === this.next && !equal(record.chainBefore, this.chain)) return false;
     const bytesMax = number > this.highest ? EARLY_BYTES_MAX : 2 * EARLY_BYTES_MAX; // Gaps get a share of their own.
     if (number > this.next && this.earlyBytes > bytesMax) return false;
     const opensGap = number > Math.max(this.next, this.highest + 1);
-    this.early.set(number, record);
+    this.early.set(number, [...rivals, record]);
     this.earlyBytes += record.bytes.length;
     this.highest = Math.max(this.highest, number);
     return opensGap;
@@ -57,11 +64,12 @@ export class Assembly {
 
   /** Any other frame than `number` holds the log up. */
   nextFrame(number: number | undefined): WholeFrame | undefined {
-    for (let record; !this.lacksKey && (record = this.early.get(this.next));) {
+    for (let record; !this.lacksKey && (record = this.upcoming);) {
       if (record.frame !== number || this.unfinishedBytes > UNFINISHED_BYTES_MAX) return undefined;
       this.unfinishedBytes = record.endsFrame ? 0 : this.unfinishedBytes + record.bytes.length;
+      for (const { bytes } of this.early.get(this.next) ?? []) this.earlyBytes -= bytes.length;
       this.early.delete(this.next++);
-      this.earlyBytes -= record.bytes.length;
+      this.chain = record.chain;
       const key = record.label === undefined ? undefined : this.keys.get(record.label);
       this.records.push(record);
       this.entries.push(key ? cipher(key, record.number, record.entries) : record.entries);
@@ -74,7 +82,7 @@ export class Assembly {
 
   /** Undefined unless a gap is what holds the log up. */
   receipt(): Uint8Array | undefined {
-    if (this.early.size === 0 || this.early.has(this.next)) return undefined;
-    return writeReceipt(STREAM.log, 0, this.next, this.early.keys());
+    if (this.early.size === 0 || this.upcoming) return undefined;
+    return writeReceipt(STREAM.log, 0, this.next, [...this.early.keys()].filter((number) => number > this.next));
   }
 }

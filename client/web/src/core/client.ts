@@ -27,7 +27,8 @@ import { LONGEST_QUIET_MS } from "./sender.js";
 import type { Stats, Status } from "./stats.js";
 
 const JOIN_TIMEOUT_MS = 10_000;
-const LEAVE_TIMEOUT_MS = 3000;
+/** For finding the room again when only its closing is left: after the last frame, or while leaving. */
+const CLOSING_TIMEOUT_MS = 3000;
 /** A held message, or an edit in a paused room, must not keep a leaving player for ever. */
 const FLUSH_TIMEOUT_MS = 5000;
 const SUSPECT_AFTER = { ms: 300, ticks: 2, msIfIdle: 800 };
@@ -75,6 +76,11 @@ export class Client implements Session {
   private stalledAt = -Infinity;
   /** When a connection that was neglected for too long is replaced, whatever is heard. */
   private staleAt = Infinity;
+  /** When the relay's silence is more than a few lost datagrams explain, and when the game is told so. */
+  private suspectAt = Infinity;
+  private tellReconnectingAt = Infinity;
+  /** The game was told `reconnecting`, and is owed `joined`. */
+  private isReconnecting = false;
   private isLeaving = false;
   private flushUntil = Infinity;
   private hasToldClosed = false;
@@ -120,19 +126,21 @@ export class Client implements Session {
 
   get status(): Status {
     if (this.reason) return "closed";
-    if (!this.connection) return this.latest ? "reconnecting" : "joining";
+    if (!this.connection || this.isReconnecting) return this.latest ? "reconnecting" : "joining";
     return this.log.delivery.progress < 1 ? "catchingUp" : "live";
   }
 
   get stats(): Stats {
     const { link, clock, sender, welcome } = this.joined;
-    const { nextFrame, progress } = this.log.delivery;
+    const { nextFrame, progress, playoutMs } = this.log.delivery;
+    const inputFrame = clock.frameDueFrom(this.now + sender.leadMs);
+    const usualDelay = Math.ceil((sender.leadMs + playoutMs) / clock.periodMs) + 1;
     const { rttMs, jitterMs, lossUp, lossDown } = link;
     return {
-      ...this.counts, rttMs, jitterMs, lossUp, lossDown, nextFrame, progress,
+      ...this.counts, rttMs, jitterMs, lossUp, lossDown, nextFrame, progress, inputFrame,
       relayFrame: clock.relayFrame,
-      inputFrame: clock.frameDueFrom(this.now + sender.leadMs),
-      inputDelay: Math.ceil(sender.leadMs / clock.periodMs) + 1,
+      // It counts from the newest frame that the game was given, which a stall makes older.
+      inputDelay: progress < 1 ? usualDelay : Math.max(usualDelay, inputFrame + 1 - nextFrame),
       inputsQueued: this.inputs.count,
       epoch: welcome.epoch,
     };
@@ -151,6 +159,7 @@ export class Client implements Session {
     } catch (error) {
       if (!(error instanceof Malformed)) throw error;
     }
+    this.connection?.trackProgress();
   }
 
   /** Runs the timers, and gives the next datagram. Call it until there is none. */
@@ -158,6 +167,7 @@ export class Client implements Session {
     this.advance(now);
     if (!this.reason && (this.now >= this.expiresAt || this.link?.isWornOut)) this.expire();
     if (this.reason) return undefined;
+    this.watchSilence();
     if (this.isLeaving && (this.isFlushed || this.now >= this.flushUntil)) {
       if (!this.outbox.saidLeave) this.flush();
       this.outbox.addLeave();
@@ -174,7 +184,8 @@ export class Client implements Session {
   deadline(withFrames = true): number {
     if (this.reason) return Infinity;
     const frameAt = withFrames ? this.log.delivery.deadline : Infinity;
-    return Math.min(this.expiresAt, this.joining.deadline, this.connection?.sender.deadline ?? Infinity, frameAt);
+    const sendAt = Math.min(this.joining.deadline, this.connection?.sender.deadline ?? Infinity);
+    return Math.min(this.expiresAt, this.suspectAt, this.tellReconnectingAt, sendAt, frameAt);
   }
 
   /** Without `withFrames`, frames, snapshots, forks and progress stay queued. */
@@ -246,7 +257,7 @@ export class Client implements Session {
   leave(): void {
     this.isLeaving = true;
     this.flushUntil = Math.min(this.flushUntil, this.now + FLUSH_TIMEOUT_MS);
-    if (!this.connection) this.expiresAt = Math.min(this.expiresAt, this.now + LEAVE_TIMEOUT_MS);
+    if (!this.connection) this.expiresAt = Math.min(this.expiresAt, this.now + CLOSING_TIMEOUT_MS);
     this.wake();
   }
 
@@ -288,9 +299,9 @@ export class Client implements Session {
   private nextOfLog(): RoomEvent | undefined {
     const { delivery } = this.log;
     this.connection?.assemble(this.now);
-    const { clock, snapshot } = this.connection ?? {};
-    const progress = clock && delivery.nextProgress(clock.relayFrame, clock.periodMs, snapshot?.progress);
-    return progress ?? delivery.next(this.reason ? Infinity : this.now);
+    const event = (this.connection && delivery.nextProgress()) ?? delivery.next(this.reason ? Infinity : this.now);
+    this.connection?.trackProgress();
+    return event;
   }
 
   /** Gives the time. That in which the program did not run says nothing about the relay. */
@@ -317,7 +328,8 @@ export class Client implements Session {
   private connect(admission: Admission): void {
     const { welcome } = admission;
     const { ticket, log, outbox, extensions } = this;
-    if (this.connection) this.tell({ type: "reconnecting" });
+    const isFirst = !this.latest;
+    if (this.connection) this.tellReconnecting();
     if (this.latest) this.counts.reconnects++;
     log.connect(welcome);
     outbox.connect(welcome, this.welcome);
@@ -334,31 +346,54 @@ export class Client implements Session {
         if (reason === "history_gone") this.rejoin(); // There may be a snapshot.
         else this.close(reason);
       },
-    }, admission);
+    }, admission, this.latest);
     for (const extension of extensions) extension.connect(welcome);
     this.staleAt = Infinity;
     this.heard();
-    this.tell({ type: "joined", epoch: welcome.epoch });
+    if (isFirst) this.tell({ type: "joined", epoch: welcome.epoch });
   }
 
   private heard(): void {
     const { periodMs, isTicking } = this.joined.clock;
     const suspectMs = (isTicking ? SUSPECT_AFTER.ms : SUSPECT_AFTER.msIfIdle) + SUSPECT_AFTER.ticks * periodMs;
-    this.joining.standDown(this.now + suspectMs);
+    this.suspectAt = this.now + suspectMs;
+    this.tellReconnectingAt = Infinity;
+    this.joining.standDown(this.suspectAt);
     this.expiresAt = Math.min(this.now + this.silenceLimitMs, this.staleAt);
+    if (this.isReconnecting) this.tell({ type: "joined", epoch: this.joined.welcome.epoch });
+    this.isReconnecting = false;
+  }
+
+  /** In two steps, since after a busy moment a timer can run before the datagrams that have waited. */
+  private watchSilence(): void {
+    if (this.now >= this.suspectAt) {
+      this.suspectAt = Infinity;
+      this.tellReconnectingAt = this.now + BACKLOG_MS;
+    } else if (this.now >= this.tellReconnectingAt) {
+      this.tellReconnectingAt = Infinity;
+      // After the last frame, silence most likely means that the room's CLOSE was lost.
+      if (this.connection && this.log.endReason) this.rejoin();
+      else this.tellReconnecting();
+    }
+  }
+
+  private tellReconnecting(): void {
+    if (this.isReconnecting || this.log.endReason) return;
+    this.isReconnecting = true;
+    this.tell({ type: "reconnecting" });
   }
 
   private expire(): void {
-    const mayHaveMissedClose = this.outbox.saidLeave || this.log.endReason !== undefined;
-    if (this.connection && !mayHaveMissedClose) this.rejoin();
+    if (this.connection && !this.outbox.saidLeave) this.rejoin();
     else this.giveUp(this.joining.failure);
   }
 
   private rejoin(): void {
     if (this.connection) {
-      this.expiresAt = this.now + (this.isLeaving ? LEAVE_TIMEOUT_MS : this.connection.welcome.patienceMs);
+      const isClosing = this.isLeaving || this.log.endReason !== undefined;
+      this.expiresAt = this.now + (isClosing ? CLOSING_TIMEOUT_MS : this.connection.welcome.patienceMs);
       this.connection = undefined;
-      this.tell({ type: "reconnecting" });
+      this.tellReconnecting();
     }
     this.joining.start(this.now);
   }

@@ -48,28 +48,39 @@ export class Connection {
   private readonly envelope: Envelope;
   private readonly assembly: Assembly;
   private hasHadRecords = false;
+  /** Whether the relay's newest frame has arrived at some time, and whether the game has had it. */
+  private hasReceivedAll = false;
+  private hasGameCaughtUp = false;
   private checkpoint: Download | undefined;
   private owesCheckpointHeld = false;
   private pathToken = NO_BYTES;
   private owesPath = false;
   private lastWaiting = NO_BYTES;
 
-  constructor(private readonly owner: Owner, { welcome, nonce, to, rttMs }: Admission) {
+  constructor(private readonly owner: Owner, { welcome, nonce, to, rttMs }: Admission, previous?: Connection) {
     const keys = connectionKeys(owner.ticket.seatKey, nonce, welcome.relayNonce);
     this.welcome = welcome;
     this.to = to;
     this.envelope = new Envelope(keys, welcome.connection, welcome.encrypted);
     this.link = new Link(rttMs);
     this.clock = new TickClock(welcome.tickHz, welcome.nextFrame);
-    this.assembly = new Assembly(welcome.firstRecord);
+    this.assembly = new Assembly(welcome.firstRecord, welcome.anchor);
     this.sender = new Sender(owner.outbox, owner.extensions, this.link, this.clock, this.writeAnswers.bind(this));
     if (welcome.snapshotSize > 0) {
-      this.snapshot = new Download(STREAM.snapshot, welcome.firstFrame - 1, welcome.snapshotSize);
+      this.snapshot = previous?.downloadToResume(welcome)
+        ?? new Download(STREAM.snapshot, welcome.firstFrame - 1, welcome.snapshotSize);
     }
   }
 
+  /** After anything that moves the relay's frame or the game's. */
+  trackProgress(): void {
+    const { delivery } = this.owner.log;
+    delivery.track(this.clock.relayFrame, this.clock.periodMs, this.snapshot?.progress);
+    this.hasGameCaughtUp ||= delivery.progress === 1;
+  }
+
   transmit(now: number): Outgoing | undefined {
-    const parts = this.sender.nextParts(now);
+    const parts = this.sender.nextParts(now, this.isGameBehind);
     if (!parts) return undefined;
     return { datagram: this.envelope.writeUplink(this.link.nextHead(now), this.assembly.next, parts), to: this.to };
   }
@@ -84,7 +95,11 @@ export class Connection {
     const downlink = datagram[0] === TYPE.frames ? envelope.readFrames(datagram) : envelope.readNotice(datagram);
     if (!downlink) return;
     const order = this.link.accept(downlink.link, now, timely);
-    if (order === "replayed") return;
+    if (order === "replayed") {
+      // The copy that came first may have been a shortened one.
+      this.takeRecords(downlink, now);
+      return;
+    }
     const arrival = { newest: order === "newest", nextInput: downlink.nextInput };
     if (arrival.newest) {
       this.owner.outbox.acknowledge(downlink.nextInput, downlink.nextReport);
@@ -99,11 +114,28 @@ export class Connection {
   assemble(now: number): void {
     const { log, outbox, ticket } = this.owner;
     for (let frame; !log.delivery.isFull && (frame = this.assembly.nextFrame(log.position?.frame));) {
-      for (const entry of log.takeFrame(frame, this.welcome, Math.min(now, this.clock.arrivalOf(frame.number)))) {
+      this.hasReceivedAll ||= frame.number + 1 >= this.clock.relayFrame;
+      for (const entry of log.takeFrame(frame, this.welcome, this.hasReceivedAll ? now : undefined)) {
         if (entry.type === "snapshotDonor" && entry.seat === ticket.seat) outbox.donateSnapshot(entry.frame);
       }
       if (this.clock.relayFrame - frame.number > LIVE_FRAMES) this.sender.answerBy(now + PROMPTLY_MS);
     }
+  }
+
+  /**
+   * Whether the relay must not expect inputs, votes or a result from the game yet. One that has caught up and then
+   * lags is not behind in this sense: it is what `wait_ms` is for.
+   */
+  private get isGameBehind(): boolean {
+    const { endReason, delivery } = this.owner.log;
+    return !this.hasGameCaughtUp || endReason !== undefined && delivery.deadline < Infinity;
+  }
+
+  /** A run keeps one snapshot of a frame. A state room's is made anew when it is needed. */
+  private downloadToResume({ run, firstFrame, snapshotSize, stateRoom }: Welcome): Download | undefined {
+    const { welcome, snapshot } = this;
+    const isSame = run === welcome.run && firstFrame === welcome.firstFrame && snapshotSize === welcome.snapshotSize;
+    return isSame && !stateRoom && snapshot && snapshot.progress < 1 ? snapshot : undefined;
   }
 
   private takeProbe(token: Uint8Array | undefined, now: number): void {

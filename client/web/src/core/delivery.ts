@@ -9,16 +9,20 @@ const QUEUED_BYTES_MAX = 8 * 1024 * 1024;
 /** Roughly what the objects of a frame or an entry take. */
 const OBJECT_BYTES = 200;
 const BEHIND_MS = 1000;
+/** Frames leave a little more than a period apart, so that the buffer refills after the path has got slower. */
+const STRETCH = 1 + 1 / 256;
 
 export class Delivery {
   private queue: { event: LogEvent; dueAt: number; size: number }[] = [];
   private size = 0;
   /** Undefined once the game has the present frame. */
   private catchUp: { from: number; percent: number } | undefined;
+  private toldProgress: number | undefined;
+  private lastReleaseAt = -Infinity;
 
   /** `nextFrame` is the next that the game will be given. */
   constructor(public nextFrame: number, readonly playoutMs: number) {
-    this.catchUp = { from: nextFrame, percent: -1 };
+    this.catchUp = { from: nextFrame, percent: 0 };
   }
 
   get isFull(): boolean {
@@ -26,11 +30,19 @@ export class Delivery {
   }
 
   get progress(): number {
-    return this.catchUp ? Math.max(0, this.catchUp.percent) / 100 : 1;
+    return this.catchUp ? this.catchUp.percent / 100 : 1;
   }
 
   get deadline(): number {
     return this.queue.length > 0 ? this.queue[0].dueAt : Infinity;
+  }
+
+  /** With a playout buffer frames leave a period apart, as long as none waits longer than the buffer. */
+  releaseTime(now: number, periodMs: number, afterPause: boolean): number {
+    const evenAt = this.lastReleaseAt + periodMs * STRETCH;
+    const isDrained = afterPause || evenAt + Math.max(this.playoutMs, 4 * periodMs) < now;
+    this.lastReleaseAt = Math.min(isDrained ? Infinity : evenAt, now + this.playoutMs);
+    return this.lastReleaseAt;
   }
 
   push(event: LogEvent, bytes = 0, dueAt = 0): void {
@@ -48,7 +60,8 @@ export class Delivery {
   startOver(): void {
     this.drop();
     this.nextFrame = 0;
-    this.catchUp = { from: 0, percent: -1 };
+    this.toldProgress = undefined;
+    this.catchUp = { from: 0, percent: 0 };
   }
 
   next(now: number): LogEvent | undefined {
@@ -63,24 +76,26 @@ export class Delivery {
     return event;
   }
 
-  /**
-   * An event whenever the progress has grown by a percent. `downloaded` is that of the connection's snapshot,
-   * if it has one, which counts for half.
-   */
-  nextProgress(relayFrame: number, periodMs: number, downloaded: number | undefined): RoomEvent | undefined {
+  /** `downloaded` is the progress of the connection's snapshot, if it has one, which counts for half. */
+  track(relayFrame: number, periodMs: number, downloaded: number | undefined): void {
     const behindMs = (relayFrame - this.nextFrame) * periodMs - this.playoutMs;
-    if (behindMs > BEHIND_MS + periodMs) this.catchUp ??= { from: this.nextFrame, percent: -1 };
-    if (!this.catchUp) return undefined;
     const awaitsSnapshot = (downloaded ?? 1) < 1 || this.queue.length > 0 && this.queue[0].event.type !== "frame";
+    if (awaitsSnapshot || behindMs > BEHIND_MS + periodMs) this.catchUp ??= { from: this.nextFrame, percent: 0 };
+    if (!this.catchUp) return;
     if (!awaitsSnapshot && behindMs < (this.playoutMs > 0 ? 1.5 : 0.5) * periodMs) {
       this.catchUp = undefined;
-      return { type: "progress", progress: 1 };
+      return;
     }
     const { from } = this.catchUp;
     const played = awaitsSnapshot ? 0 : (this.nextFrame - from) / (relayFrame - from);
-    const percent = Math.min(99, Math.floor(100 * (downloaded === undefined ? played : (downloaded + played) / 2)));
-    if (percent <= this.catchUp.percent) return undefined;
-    this.catchUp.percent = percent;
+    const percent = Math.floor(100 * (downloaded === undefined ? played : (downloaded + played) / 2));
+    if (percent > this.catchUp.percent) this.catchUp.percent = Math.min(99, percent);
+  }
+
+  /** An event whenever the progress has changed. */
+  nextProgress(): RoomEvent | undefined {
+    if (this.progress === this.toldProgress) return undefined;
+    this.toldProgress = this.progress;
     return { type: "progress", progress: this.progress };
   }
 }

@@ -131,7 +131,7 @@ export class Joining {
     refused.lacksRoomSince = Math.min(refused.lacksRoomSince, now);
     this.askStandby();
     const since = Math.max(...this.attempts.map((attempt) => attempt.lacksRoomSince));
-    return this.atNode !== undefined && now >= since + (this.hasJoined ? NO_SUCH_ROOM_MS : 0);
+    return this.atNode !== undefined && now >= since + (this.hasJoined && !this.log.endReason ? NO_SUCH_ROOM_MS : 0);
   }
 
   private admit(attempt: Attempt, welcome: Welcome, now: number): Outcome {

@@ -62,12 +62,13 @@ export class Log {
     this.delivery.push({ type: "snapshot", frame: firstFrame - 1, state: reader.rest().slice(), entries, fingerprint });
   }
 
-  /** `arrival` is when the frame came, or would have if nothing had delayed it. */
-  takeFrame({ number, entries: bytes, chain, records }: WholeFrame, welcome: Welcome, arrival: number): Entry[] {
+  /** `liveAt` is when the frame came, unless it is part of a catch-up. */
+  takeFrame({ number, entries: bytes, chain, records }: WholeFrame, welcome: Welcome, liveAt?: number): Entry[] {
     const entries = readWholeEntries(bytes);
     const inputs = entries.filter((entry) => entry.type === "input");
     const fingerprint = this.moveTo(number + 1, chain);
-    const dueAt = arrival + this.delivery.playoutMs;
+    const afterPause = entries.some(({ type }) => type === "resumed");
+    const dueAt = liveAt === undefined ? 0 : this.delivery.releaseTime(liveAt, 1000 / welcome.tickHz, afterPause);
     this.delivery.push({ type: "frame", number, entries, inputs, fingerprint }, bytes.length, dueAt);
     this.evidence.takeFrame(records, welcome);
     this.endReason ??= entries.find((entry) => entry.type === "end")?.reason;

@@ -1,6 +1,6 @@
 /** Decides when a connection sends an UPLINK, and which parts it has. */
 
-import { Writer } from "../wire/bytes.js";
+import { NO_BYTES, Writer } from "../wire/bytes.js";
 import { PART, UPLINK_PARTS_MAX } from "../wire/datagram.js";
 import type { Extension } from "./extension.js";
 import type { Link } from "./link.js";
@@ -71,7 +71,7 @@ export class Sender {
   }
 
   /** The parts of the next UPLINK, if one is due. */
-  nextParts(now: number): Uint8Array | undefined {
+  nextParts(now: number, isGameBehind: boolean): Uint8Array | undefined {
     const { inputs, reports } = this.outbox;
     if (inputs.count === 0 && this.extraPassAt > 0) this.extraPassAt = Infinity;
     if (now < this.deadline) return undefined;
@@ -81,6 +81,8 @@ export class Sender {
     if (startsPass) this.startPass(now);
 
     const answers = new Writer(UPLINK_PARTS_MAX);
+    if (isGameBehind) answers.part(PART.behind, NO_BYTES);
+    const sizeWithoutAnswers = answers.size;
     if (startsPass || now >= this.answerAt) {
       this.answerAt = Infinity;
       this.writeAnswers(answers);
@@ -93,7 +95,7 @@ export class Sender {
       this.passDatagramsLeft = inputs.hasUnsent ? this.passDatagramsLeft - 1 : 0;
     }
     const parts = new Writer(UPLINK_PARTS_MAX).bytes(front.finish()).bytes(answers.finish());
-    if (parts.size === 0) this.writePiece(parts, now);
+    if (parts.size === sizeWithoutAnswers) this.writePiece(parts, now);
     for (const extension of this.extensions) extension.write(parts, withTick);
     return parts.finish();
   }

@@ -14,7 +14,7 @@ export interface Stats {
   progress: number;
   /** The first frame that an input sent now can make. */
   inputFrame: number;
-  /** Frames to add to the newest one received, to be safely on time. */
+  /** Frames to add to the newest one that the game was given, to be safely on time. */
   inputDelay: number;
   /** Not yet acknowledged. */
   inputsQueued: number;

@@ -23,6 +23,7 @@ export class TickClock {
       this.dueAt = undefined;
       return;
     }
+    // Only the phase counts: a state room's ticks need not seal a frame.
     const foretold = now + untilSealMs;
     const sinceLast = foretold - (this.dueAt ?? foretold);
     const lateMs = sinceLast - Math.round(sinceLast / this.periodMs) * this.periodMs;

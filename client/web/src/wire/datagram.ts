@@ -15,7 +15,7 @@ export const TYPE = {
 
 export const PART = {
   inputs: 1, reports: 2, path: 3, keyWanted: 4, receipt: 5, piece: 6, key: 7, waiting: 8, close: 9, move: 10,
-  checkpointHeld: 11, historyWanted: 12,
+  checkpointHeld: 11, historyWanted: 12, behind: 17,
 } as const;
 
 const NOT_TICKING = 0xffff;
@@ -31,6 +31,7 @@ export interface LinkHead {
 }
 
 export interface LogRecord {
+  /** Not covered by the tag, as anyone on the path can drop or add records at a datagram's front. */
   number: number;
   frame: number;
   endsFrame: boolean;
@@ -39,6 +40,7 @@ export interface LogRecord {
   entries: Uint8Array;
   /** The whole record, as it was sent. */
   bytes: Uint8Array;
+  chainBefore: Uint8Array;
   /** The chain after it. */
   chain: Uint8Array;
   /** The relay's proof of that chain, if it came with one. */
@@ -96,8 +98,9 @@ export class Envelope {
     const records: LogRecord[] = [];
     do {
       const bytes = takeRecord(reader);
+      const chainBefore = chain;
       chain = digest(chain, bytes);
-      records.push({ ...readRecord(bytes), number: number++, bytes, chain });
+      records.push({ ...readRecord(bytes), number: number++, bytes, chainBefore, chain });
     } while (reader.left > 0);
     const tagged = concat(datagram.subarray(0, FRAMES_TAGGED_BYTES), chain);
     if (!equal(tag(this.keys.downTag, tagged), claimedTag)) return undefined;
