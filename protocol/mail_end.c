@@ -127,7 +127,9 @@ static bool write_receipts(struct mail_end *end, struct writer *items)
 	end->bytes_unanswered = 0;
 	if (end->start_over_owed && writer_left(items) >= part_bytes(0))
 		write_part_head(items, MAIL_START_OVER, 0);
-	end->start_over_owed = false;
+	if (end->query_owed && writer_left(items) >= part_bytes(0))
+		write_part_head(items, MAIL_DELIVERY_QUERY, 0);
+	end->start_over_owed = end->query_owed = false;
 	for (unsigned channel = 0; channel < RELIABLE_CHANNELS; channel++)
 		if (end->receipt_owed[channel])
 			end->receipt_owed[channel] =
@@ -146,8 +148,9 @@ bool mail_end_write(struct mail_end *end, struct mail_store *store, const struct
 		    struct writer *parts, uint64_t now_us)
 {
 	uint8_t buffer[PARTS_BYTES_MAX];
-	struct writer items =
-		writer_of(buffer, most(writer_left(parts), MAIL_HEAD_BYTES) - MAIL_HEAD_BYTES);
+	size_t recovery_bytes = end->recovering ? part_bytes(0) : 0;
+	size_t head_bytes = MAIL_HEAD_BYTES + recovery_bytes;
+	struct writer items = writer_of(buffer, most(writer_left(parts), head_bytes) - head_bytes);
 	struct mail_round round = {
 		.items = &items,
 		.now_ms = (uint16_t)(now_us / US_PER_MS),
@@ -171,8 +174,11 @@ bool mail_end_write(struct mail_end *end, struct mail_store *store, const struct
 		note_letters_sent(end, writer_size(&items), now_us);
 	if (!writer_size(&items))
 		return false;
-	write_part_head(parts, PART_MAIL, sizeof end->edition + writer_size(&items));
+	write_part_head(parts, PART_MAIL,
+			sizeof end->edition + recovery_bytes + writer_size(&items));
 	write_u32(parts, end->edition);
+	if (end->recovering)
+		write_part_head(parts, MAIL_RECOVERY, 0);
 	write_bytes(parts, buffer, writer_size(&items));
 	return true;
 }

@@ -11,7 +11,8 @@ struct mail_end {
 	uint64_t send_at_us, repeat_at_us;
 	uint64_t sent_us;
 	bool left_over; /* something waits for the pacer */
-	bool start_over_owed;
+	bool start_over_owed, query_owed;
+	bool recovering; /* each MAIL starts with RECOVERY */
 	bool receipt_owed[RELIABLE_CHANNELS];
 	uint8_t turn;
 	uint32_t bytes_unanswered;
@@ -43,6 +44,12 @@ void mail_end_owe_receipt(struct mail_end *end, enum channel channel, uint64_t n
 static inline bool mail_item_is_receipt(const struct part *item)
 {
 	return item->kind >= MAIL_RECEIPT && item->kind < MAIL_RECEIPT + RELIABLE_CHANNELS;
+}
+
+static inline bool mail_starts_with_recovery(struct reader items)
+{
+	struct part item;
+	return read_part(&items, &item) && item.kind == MAIL_RECOVERY;
 }
 
 /* False if the two ends disagree, which only a new edition can mend. */

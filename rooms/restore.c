@@ -168,6 +168,8 @@ static void replay_seat_entry(struct room *room, const struct entry *entry)
 	} else if (entry->kind == ENTRY_JOINED || entry->kind == ENTRY_AWAY) {
 		replay_presence(seat, detail,
 				entry->kind == ENTRY_JOINED ? SEAT_CONNECTED : SEAT_AWAY);
+		if (entry->kind == ENTRY_JOINED)
+			mail_note_past_join(room, seat);
 		detail->held_until_us =
 			room->engine->now_us + (uint64_t)room->settings.grace_ms * US_PER_MS;
 	} else if (entry->kind == ENTRY_LEFT && detail->unlogged_departure) {

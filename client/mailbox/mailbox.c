@@ -3,7 +3,13 @@
 
 #include "client/mailbox/state.h"
 
-enum { UPLOAD_KBPS = 25000, NO_SPACE_WAIT_US = 4 * US_PER_MS };
+enum {
+	UPLOAD_KBPS = 25000,
+	NO_SPACE_WAIT_US = 4 * US_PER_MS,
+	QUERY_INTERVAL_US = 250 * US_PER_MS,
+	/* A query waits this long for a tick's datagram. */
+	QUERY_DELAY_US = 100 * US_PER_MS,
+};
 
 static void *take_memory(void *context, size_t size)
 {
@@ -57,13 +63,35 @@ void mailbox_connect(tickrelay_client *client, const struct welcome *welcome)
 	memset(mailbox->serials, 0, sizeof mailbox->serials);
 }
 
+static bool may_be_undelivered(const struct mailbox *mailbox)
+{
+	for (unsigned channel = 0; channel < RELIABLE_CHANNELS; channel++)
+		if (mailbox->end.out[channel].sent_end != mailbox->delivered[channel])
+			return true;
+	return mailbox->earlier_undelivered;
+}
+
+static bool has_reliable_letters(const struct mailbox *mailbox)
+{
+	return mailbox->end.out[CHANNEL_ORDERED].queue.count ||
+	       mailbox->end.out[CHANNEL_UNORDERED].queue.count;
+}
+
+static bool needs_query(const struct mailbox *mailbox)
+{
+	return !has_reliable_letters(mailbox) && may_be_undelivered(mailbox);
+}
+
 /* An edition lasts a whole connection, so on the first the relay took nothing under another. */
-static void start_over(tickrelay_client *client, uint32_t edition)
+static void start_over(tickrelay_client *client, uint32_t edition, bool after_crash)
 {
 	struct mailbox *mailbox = client->mailbox;
+	mailbox->earlier_undelivered = client->reconnects && may_be_undelivered(mailbox);
 	mailbox->end.edition = edition;
-	mailbox->lost = true;
+	mailbox->end.recovering = after_crash && !mailbox->earlier_undelivered;
+	mailbox->lost |= !mailbox->end.recovering;
 	for (unsigned channel = 0; channel < RELIABLE_CHANNELS; channel++) {
+		mailbox->delivered[channel] = 0;
 		mail_out_restart(&mailbox->end.out[channel], &mailbox->store, !client->reconnects);
 		mail_in_clear(&mailbox->end.in[channel], &mailbox->store);
 		mail_end_owe_receipt(&mailbox->end, channel, client->now_us);
@@ -103,6 +131,10 @@ static void take_item(tickrelay_client *client, struct part *item, bool newest)
 	} else if (mail_item_is_receipt(item)) {
 		end->start_over_owed |= !mail_end_take_receipt(
 			end, &mailbox->store, &client->connection.link, item, newest);
+	} else if (item->kind == MAIL_DELIVERED &&
+		   reader_left(&item->body) >= sizeof mailbox->delivered) {
+		read_into(&item->body, mailbox->delivered, sizeof mailbox->delivered);
+		mailbox->earlier_undelivered = false;
 	}
 }
 
@@ -114,10 +146,13 @@ void mailbox_take_part(tickrelay_client *client, struct part *part, bool newest)
 	struct mailbox *mailbox = part->body.failed ? NULL : mailbox_open(client);
 	if (!mailbox)
 		return;
+	bool after_crash = mail_starts_with_recovery(part->body);
 	if (edition != mailbox->end.edition)
-		start_over(client, edition);
+		start_over(client, edition, after_crash);
 	if (!reader_left(&part->body))
 		mail_end_owe_receipt(&mailbox->end, CHANNEL_ORDERED, client->now_us);
+	else if (!after_crash)
+		mailbox->end.recovering = false; /* the relay has our answer */
 	for (struct part item; read_part(&part->body, &item);)
 		take_item(client, &item, newest);
 }
@@ -127,7 +162,8 @@ uint64_t mailbox_deadline(const tickrelay_client *client)
 	const struct mailbox *mailbox = client->mailbox;
 	if (!mailbox)
 		return NEVER;
-	return most(mail_end_deadline(&mailbox->end, &client->connection.link),
+	uint64_t query_us = needs_query(mailbox) ? mailbox->query_at_us + QUERY_DELAY_US : NEVER;
+	return most(least(mail_end_deadline(&mailbox->end, &client->connection.link), query_us),
 		    mailbox->rest_until_us);
 }
 
@@ -136,6 +172,9 @@ void mailbox_write(tickrelay_client *client, struct writer *parts, bool with_tic
 	struct mailbox *mailbox = client->mailbox;
 	if (!mailbox || (!with_tick && client->now_us < mailbox_deadline(client)))
 		return;
+	mailbox->end.query_owed = needs_query(mailbox) && client->now_us >= mailbox->query_at_us;
+	if (mailbox->end.query_owed || has_reliable_letters(mailbox))
+		mailbox->query_at_us = client->now_us + QUERY_INTERVAL_US;
 	/* Other parts may leave no space, time after time, and must not cause a storm. */
 	if (!mail_end_write(&mailbox->end, &mailbox->store, &client->connection.link, parts,
 			    client->now_us) &&
@@ -146,9 +185,7 @@ void mailbox_write(tickrelay_client *client, struct writer *parts, bool with_tic
 bool mailbox_is_flushed(const tickrelay_client *client)
 {
 	const struct mailbox *mailbox = client->mailbox;
-	return !mailbox ||
-	       (!mailbox->end.out[CHANNEL_ORDERED].queue.count &&
-		!mailbox->end.out[CHANNEL_UNORDERED].queue.count && !mailbox->end.latest.count);
+	return !mailbox || (!has_reliable_letters(mailbox) && !mailbox->end.latest.count);
 }
 
 static struct bytes show_latest(struct mailbox *mailbox)

@@ -10,6 +10,10 @@ struct mailbox {
 	struct mail_store store;
 	struct mail_end end;
 	bool lost; /* the game has yet to be told */
+	/* What the relay has said is delivered, so that a crash need not count as a loss. */
+	uint32_t delivered[RELIABLE_CHANNELS];
+	bool earlier_undelivered; /* something from an earlier edition may not be */
+	uint64_t query_at_us;
 	uint8_t turn;
 	uint64_t rest_until_us, complaints_us;
 	struct letter_queue latest_in;

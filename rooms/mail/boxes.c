@@ -1,5 +1,4 @@
 /* A room's mail and its seats' boxes, from their first use to their end. */
-#include "rooms/generations.h"
 #include "rooms/mail/office.h"
 
 enum {
@@ -9,8 +8,9 @@ enum {
 
 static size_t mail_bytes(size_t seats)
 {
-	return sizeof(struct mail) + seats * (sizeof(struct box *) + 2 * sizeof(uint16_t)) +
-	       BIT_WORDS(seats) * sizeof(uint64_t);
+	return sizeof(struct mail) +
+	       seats * (sizeof(struct box *) + sizeof(uint32_t) + 2 * sizeof(uint16_t)) +
+	       2 * BIT_WORDS(seats) * sizeof(uint64_t);
 }
 
 struct mail *mail_open(struct room *room)
@@ -23,7 +23,9 @@ struct mail *mail_open(struct room *room)
 		return NULL;
 	mail->boxes = (struct box **)(mail + 1);
 	mail->busy = (uint64_t *)(mail->boxes + seats);
-	mail->audience = (uint16_t *)(mail->busy + BIT_WORDS(seats));
+	mail->senders = mail->busy + BIT_WORDS(seats);
+	mail->sender_sessions = (uint32_t *)(mail->senders + BIT_WORDS(seats));
+	mail->audience = (uint16_t *)(mail->sender_sessions + seats);
 	mail->authorities = mail->audience + seats;
 	mail->letters = mail->arrivals = (struct mail_store){heap_take, heap_give, &mail->heap, 0};
 	mail->letters_limit = LETTERS_BYTES_LEAST + seats * LETTERS_BYTES_PER_SEAT +
@@ -34,12 +36,6 @@ struct mail *mail_open(struct room *room)
 	/* A verdict from before a crash must not fit a letter from after it. */
 	engine_random(room->engine, &mail->held_serial, sizeof mail->held_serial);
 	return mail;
-}
-
-/* A seat that was given out after the crash has missed nothing. */
-static bool suffered_crash(const struct room *room, const struct seat *seat)
-{
-	return room->mail->era && seat_predates(room, seat, room->mail->era);
 }
 
 /* Random, as a run cannot know which editions the runs before it used. Never 0. */
@@ -69,8 +65,11 @@ struct box *box_open(struct room *room, const struct seat *seat)
 	struct box *box = mail->boxes[seat->number] = heap_take(&mail->heap, sizeof *box);
 	if (!box)
 		return NULL;
-	*box = (struct box){.end.edition = suffered_crash(room, seat) ? new_edition(room) : 0,
-			    .sort_at_us = NEVER};
+	*box = (struct box){.sort_at_us = NEVER};
+	if (recovery_concerns(room, seat)) {
+		box->end.edition = new_edition(room);
+		box->end.recovering = box->assumes_no_loss = !mail->recovery.lost;
+	}
 	box->confirmed = !box->end.edition;
 	box_connect(room, seat);
 	return box;
@@ -89,7 +88,9 @@ static void start_over(struct room *room, struct box *box)
 	empty(room->mail, box);
 	memset(box->strains, 0, sizeof box->strains);
 	box->end.edition = new_edition(room);
-	box->confirmed = box->owes_loss = false;
+	box->confirmed = box->owes_loss = box->end.recovering = box->assumes_no_loss = false;
+	room->mail->recovery.all_delivered = false;
+	recovery_note_sender_gone(room);
 }
 
 void box_shut(struct room *room, struct seat *seat)
@@ -100,6 +101,7 @@ void box_shut(struct room *room, struct seat *seat)
 		mail_out_restart(&box->end.out[channel], &room->mail->letters, false);
 	}
 	box->shut = true;
+	room->mail->recovery.all_delivered = false;
 	if (seat->state == SEAT_CONNECTED)
 		seat_go_away(room, seat);
 }
@@ -112,11 +114,12 @@ void mail_note_connection(struct room *room, struct seat *seat, bool new_session
 	if (!room->mail)
 		return;
 	room->mail->authorities_until_us = 0;
-	struct box *box = suffered_crash(room, seat) ? box_open(room, seat) : box_of(room, seat);
+	bool was_used = box_of(room, seat) && box_of(room, seat)->session;
+	struct box *box = recovery_concerns(room, seat) ? box_open(room, seat) : box_of(room, seat);
 	if (!box)
 		return;
 	/* A client that comes from a dead branch may have got further than the box knows. */
-	if (box->shut || (box->session && (box->session != detail->session || detail->forked)))
+	if (box->shut || (was_used && (box->session != detail->session || detail->forked)))
 		start_over(room, box);
 	box_connect(room, seat);
 	box->ask_at_us = 0;
@@ -126,11 +129,14 @@ void mail_note_connection(struct room *room, struct seat *seat, bool new_session
 void mail_note_departure(struct room *room, struct seat *seat)
 {
 	struct mail *mail = room->mail;
+	/* Or a standby would wait for its answer, and then assume that it had sent something. */
+	checkpoints_renew(room);
 	if (!mail)
 		return;
 	mail->authorities_until_us = 0;
 	if (!box_of(room, seat))
 		return;
+	recovery_note_sender_gone(room);
 	empty(mail, box_of(room, seat));
 	heap_give(&mail->heap, box_of(room, seat), sizeof(struct box));
 	mail->boxes[seat->number] = NULL;

@@ -140,6 +140,7 @@ bool delivery_make(struct room *room, const struct dispatch *dispatch, uint16_t 
 		deliver_latest(room, dispatch);
 		return true;
 	}
+	mail->recovery.all_delivered = false;
 	struct letter *letter =
 		make_space(room, dispatch, blocker) ? write_letter(mail, dispatch) : NULL;
 	if (!letter) {

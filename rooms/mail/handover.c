@@ -1,10 +1,13 @@
 /*
  * The mail in a checkpoint. A handover holds every box, as one text that is cut into parts. Any
- * other checkpoint holds only a mark, which tells whoever starts from it that the mail is lost.
+ * other checkpoint holds only a mark, which tells whoever starts from it that the mail is lost,
+ * and whether its senders know of all that may have been in it.
  */
 #include "rooms/mail/office.h"
 
-enum { MAIL_LOST = CHECKPOINT_MAIL, MAIL_TEXT_SIZE, MAIL_TEXT };
+enum { MAIL_LOST = CHECKPOINT_MAIL, MAIL_TEXT_SIZE, MAIL_TEXT, MAIL_RECOVERY_STATE };
+
+enum { BOX_OWES_LOSS = 1, BOX_RECOVERING = 2, BOX_ASSUMES_NO_LOSS = 4 };
 
 enum {
 	CUT_BYTES = 32767,
@@ -85,7 +88,9 @@ static void save_text(const struct room *room, struct writer *text)
 		write_u32(text, box->end.edition);
 		write_u8(text, box->confirmed);
 		write_u8(text, box->shut);
-		write_u8(text, box->owes_loss);
+		write_u8(text, (box->owes_loss ? BOX_OWES_LOSS : 0) |
+				       (box->end.recovering ? BOX_RECOVERING : 0) |
+				       (box->assumes_no_loss ? BOX_ASSUMES_NO_LOSS : 0));
 		for (unsigned channel = 0; channel < CHANNELS; channel++)
 			save_in(text, box_stream(box, channel));
 		for (unsigned channel = 0; channel < RELIABLE_CHANNELS; channel++)
@@ -116,10 +121,24 @@ static bool save_boxes(const struct room *room, struct writer *body)
 	return true;
 }
 
+/* All of it or nothing. */
+static bool save_all(const struct room *room, struct writer *body)
+{
+	uint8_t buffer[2 + SEATS_MAX * (sizeof(uint16_t) + sizeof(uint32_t))];
+	struct writer part = writer_of(buffer, sizeof buffer), tried = *body;
+	recovery_save(room, &part);
+	write_part(&tried, MAIL_RECOVERY_STATE, buffer, writer_size(&part));
+	if (tried.failed || !save_boxes(room, &tried))
+		return false;
+	*body = tried;
+	return true;
+}
+
 void mail_save(const struct room *room, struct writer *body, bool handover)
 {
-	if (!handover || (room->mail && !save_boxes(room, body)))
-		write_part_head(body, MAIL_LOST, 0);
+	uint8_t senders_know = recovery_senders_know(room);
+	if (!handover || (room->mail && !save_all(room, body)))
+		write_part(body, MAIL_LOST, &senders_know, sizeof senders_know);
 }
 
 struct loading {
@@ -202,7 +221,10 @@ static bool load_box(struct loading *loading)
 	box->end.edition = read_u32(text);
 	box->confirmed = read_u8(text);
 	box->shut = read_u8(text);
-	box->owes_loss = read_u8(text);
+	uint8_t flags = read_u8(text);
+	box->owes_loss = flags & BOX_OWES_LOSS;
+	box->end.recovering = flags & BOX_RECOVERING;
+	box->assumes_no_loss = flags & BOX_ASSUMES_NO_LOSS;
 	box->sort_at_us = 0;
 	bit_set(room->mail->busy, number);
 	for (unsigned channel = 0; channel < CHANNELS; channel++)
@@ -244,15 +266,17 @@ static bool gather_text(struct room *room, struct bytes cut)
 
 bool mail_load(struct room *room, struct part *part)
 {
-	if (part->kind < MAIL_LOST || part->kind > MAIL_TEXT)
+	if (part->kind < MAIL_LOST || part->kind > MAIL_RECOVERY_STATE)
 		return true;
 	struct mail *mail = mail_open(room);
 	if (!mail)
 		return false;
 	if (part->kind == MAIL_LOST) {
-		mail->era = room->run.epoch;
+		recovery_begin(room, reader_left(&part->body) && read_u8(&part->body));
 		return true;
 	}
+	if (part->kind == MAIL_RECOVERY_STATE)
+		return recovery_load(room, &part->body);
 	if (part->kind == MAIL_TEXT)
 		return gather_text(room, read_rest(&part->body));
 	uint32_t size = read_u32(&part->body);

@@ -46,6 +46,8 @@ static bool take_item(struct room *room, struct seat *seat, struct part *item, b
 	    (mail_item_is_receipt(item) &&
 	     !mail_end_take_receipt(&box->end, &room->mail->letters, &seat->link, item, newest)))
 		box_shut(room, seat);
+	if (item->kind == MAIL_DELIVERY_QUERY)
+		recovery_answer_query(room, seat);
 	if (item->kind > MAIL_LATEST)
 		return true;
 	if (seat->flags & SEAT_SPECTATING)
@@ -62,6 +64,8 @@ void mail_take(struct room *room, struct seat *seat, struct reader *body, bool n
 		return;
 	box->confirmed = edition == box->end.edition;
 	bool good = !body->failed;
+	if (good && box->confirmed && box->end.recovering)
+		recovery_take_answer(room, seat, mail_starts_with_recovery(*body));
 	for (struct part item; good && box->confirmed && !box->shut && read_part(body, &item);)
 		good = take_item(room, seat, &item, newest);
 	if (!good || body->failed)

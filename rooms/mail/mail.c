@@ -33,6 +33,12 @@ void box_owe_receipt(struct room *room, struct box *box, enum channel channel)
 static void ask(struct room *room, struct seat *seat, struct box *box)
 {
 	struct writer parts = notice_begin(room);
+	/* In a part of its own, since it is a MAIL with no items that asks for an answer. */
+	if (box->end.recovering) {
+		write_part_head(&parts, PART_MAIL, sizeof box->end.edition + part_bytes(0));
+		write_u32(&parts, box->end.edition);
+		write_part_head(&parts, MAIL_RECOVERY, 0);
+	}
 	write_part(&parts, PART_MAIL, &box->end.edition, sizeof box->end.edition);
 	notice_send(room, seat, &parts);
 	box->ask_at_us = room->engine->now_us + ASK_US;
@@ -89,7 +95,7 @@ uint64_t mail_review(struct room *room)
 {
 	if (!room->mail || room->handed_over)
 		return NEVER;
-	struct review review = {.next_us = NEVER};
+	struct review review = {.next_us = recovery_review(room)};
 	uint32_t turn = room->mail->turn;
 	review_seats(room, &review, turn, room->seat_count);
 	review_seats(room, &review, 0, turn);

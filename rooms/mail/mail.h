@@ -17,6 +17,9 @@ bool mail_take_complaint(struct room *room, struct seat *seat, struct reader *bo
 /* Before the WELCOME. `new_session` if another run of the app had the seat, or none in this run. */
 void mail_note_connection(struct room *room, struct seat *seat, bool new_session);
 
+/* While a room is restored: its log says that the seat joined after the checkpoint. */
+void mail_note_past_join(struct room *room, const struct seat *seat);
+
 /* The holder has left for good. */
 void mail_note_departure(struct room *room, struct seat *seat);
 

@@ -1,2 +1,2 @@
 mail_sources = files('audience.c', 'boxes.c', 'delivery.c', 'handover.c', 'heap.c', 'intake.c',
-                     'mail.c', 'sorting.c')
+                     'mail.c', 'recovery.c', 'sorting.c')

@@ -31,11 +31,12 @@ struct strain {
 };
 
 struct box {
-	uint64_t session; /* 0 until one has had it */
-	bool confirmed;   /* the client knows the edition */
-	bool shut;        /* it takes no letters until its holder, who will be told, is back */
-	bool owes_loss;   /* one of its letters was given up */
-	uint64_t ask_at_us, sort_at_us, complaints_us;
+	uint64_t session;     /* 0 until one has had it */
+	bool confirmed;       /* the client knows the edition */
+	bool shut;            /* it takes no letters until its holder, who will be told, is back */
+	bool owes_loss;       /* one of its letters was given up */
+	bool assumes_no_loss; /* a crash ended its last edition, and it has been told of no loss */
+	uint64_t ask_at_us, answer_at_us, sort_at_us, complaints_us;
 	struct allowance allowances[CHANNELS];
 	struct strain strains[RELIABLE_CHANNELS];
 	/* The highest serial of each kind. Sharing one can only drop a late letter. */
@@ -46,6 +47,15 @@ struct box {
 	struct mail_end end;
 };
 
+/* What is known of the letters that the last crash lost, and that the next one would. */
+struct recovery {
+	uint64_t answer_by_us, check_at_us;
+	unsigned unanswered; /* of `mail->senders` */
+	bool lost;           /* the last crash may have lost some */
+	bool all_delivered;  /* as last checked, with nothing queued or dropped since */
+	bool has_orphans;    /* something may be undelivered of which no present sender knows */
+};
+
 struct mail {
 	struct heap heap;
 	struct mail_store letters, arrivals;
@@ -54,9 +64,12 @@ struct mail {
 	uint32_t held_serial;
 	uint32_t turn; /* the seat at which the next review starts */
 	uint64_t relieved_us;
+	struct recovery recovery;
 	/* Each has a place for every seat. */
 	struct box **boxes;
 	uint64_t *busy;
+	uint64_t *senders;         /* who may have sent before the crash, and have not answered */
+	uint32_t *sender_sessions; /* the low bits of the session that must answer */
 	uint16_t *audience, *authorities;
 	unsigned authority_count;
 	uint64_t authorities_until_us;
@@ -106,6 +119,31 @@ struct dispatch {
 /* delivery.c. To all readers or to none. `blocker` then is the seat in the way plus one, or 0. */
 bool delivery_make(struct room *room, const struct dispatch *dispatch, uint16_t *blocker);
 bool delivery_is_blocked(struct room *room, struct seat *reader, enum channel channel, bool modest);
+
+/* recovery.c. Whether a seat that is connected knows of anything that may be undelivered. */
+bool recovery_senders_know(const struct room *room);
+
+/* For a room whose mail is lost. `senders_know` is as of its checkpoint. */
+void recovery_begin(struct room *room, bool senders_know);
+
+/* A seat that was given out after the crash has missed nothing. */
+bool recovery_concerns(const struct room *room, const struct seat *seat);
+
+/* From a seat's first MAIL after the crash: whether all that it had sent was delivered. */
+void recovery_take_answer(struct room *room, struct seat *seat, bool all_delivered);
+
+/* Answers a DELIVERY_QUERY, if the answer is yes. */
+void recovery_answer_query(struct room *room, struct seat *seat);
+
+/* A session has ended, and with it the knowledge of what it sent. */
+void recovery_note_sender_gone(struct room *room);
+
+/* Returns when it next needs a turn. */
+uint64_t recovery_review(struct room *room);
+
+/* For a handover. */
+void recovery_save(const struct room *room, struct writer *part);
+bool recovery_load(struct room *room, struct reader *part);
 
 /* sorting.c */
 void sorting_run(struct room *room, struct seat *seat);

@@ -156,6 +156,37 @@ def test_after_a_crash_entities_are_published_again_and_channels_start_over(flee
     assert traffic.assert_views(BALL)[BALL]["step"] == 77
 
 
+def test_a_crash_loses_no_value_of_the_host_and_no_message_that_had_arrived(fleet):
+    for _ in range(2):
+        fleet.add_node()
+    score = {"name": "score", "type": "u16", "write": "host"}
+    web, c = peers = state_room(fleet, ["web", "c"], {"properties": [*PROPERTIES, score]},
+                                host=True, host_timeout_ms=5000)
+    avatars = [avatar(0), avatar(1)]
+    converged(peers, avatars)
+    for entity in avatars:
+        web.set(entity, {"score": 7})
+    for sender, reader in (web, c), (c, web):
+        sender.post(1, b"before")
+        reader.wait_for("message", data=b"before")
+    owner, _ = owner_and_other(fleet)
+    # The senders learn of the delivery well within this many ticks.
+    tick = web.call("tick")
+    wait_until(lambda: web.call("tick") > tick + 30, "a quiet spell")
+    owner.control.signal(signal.SIGKILL)
+    owner.dataplane.kill()
+    owner.control.wait()
+    for peer in peers:
+        peer.wait_for("emptied")
+    for peer in peers:
+        wait_until(lambda: len(peer.heard("synced")) > 1, "the new relay's view")
+    for sender, reader in (web, c), (c, web):
+        sender.post(1, b"after")
+        reader.wait_for("message", data=b"after")
+    wait_until(lambda: [c.view()[entity]["score"] for entity in avatars] == [7, 7], "the scores")
+    assert not [peer for peer in peers if peer.heard("messagesLost")]
+
+
 @pytest.mark.parametrize("languages", [["web", "c"], ["c", "web"]], ids="-then-".join)
 def test_a_silent_host_is_replaced(fleet, node, languages):
     secret = {"name": "secret", "type": "u16", "write": "host", "see": "host"}

@@ -158,6 +158,34 @@ test("a new edition drops what may have been delivered, but nothing on the first
   assert.deepEqual(eventsOf(mailbox), [{ type: "messagesLost" }]);
 });
 
+const RECOVERY: [number, Writer] = [6, new Writer()];
+const kindsIn = (parts: Uint8Array) => itemsIn(parts).map(({ kind }) => kind);
+
+for (const stage of ["unsent", "sent", "acknowledged", "delivered"]) {
+  const isLost = stage === "sent" || stage === "acknowledged";
+  test(`a crash ${isLost ? "is" : "is not"} told as a loss when the last message is ${stage}`, () => {
+    const { session, mailbox, messages } = open();
+    messages.send(1, "");
+    if (stage !== "unsent") written(mailbox);
+    if (stage === "acknowledged" || stage === "delivered") {
+      give(mailbox, mail(0, [3, new Writer().u32(1)]));
+      session.now = mailbox.deadline();
+      assert.deepEqual(kindsIn(written(mailbox, false)), [7]);
+    }
+    if (stage === "delivered") {
+      give(mailbox, mail(0, [8, new Writer().u32(1).u32(0)]));
+      assert.equal(mailbox.deadline(), Infinity);
+    }
+    // A second crash, before the first one's relay has said anything, changes nothing.
+    for (const edition of [5, 7]) {
+      mailbox.connect();
+      give(mailbox, mail(edition, RECOVERY));
+      assert.deepEqual(eventsOf(mailbox), isLost ? [{ type: "messagesLost" }] : []);
+      if (stage !== "unsent" || edition === 7) assert.equal(kindsIn(written(mailbox))[0] === 6, !isLost);
+    }
+  });
+}
+
 test("a receipt that cannot be true is answered with START_OVER", () => {
   const { mailbox } = open();
   const back = mail(0, [3, new Writer().u32(-1)]);

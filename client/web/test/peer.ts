@@ -32,6 +32,7 @@ const calls: Record<string, (...parameters: never[]) => unknown> = {
   remove: entities.remove.bind(entities),
   interpolate: entities.interpolate.bind(entities),
   view: () => [...entities].map(({ id, owner, values }) => [id, owner, values]),
+  tick: () => entities.tick,
   epoch: () => room.stats.epoch,
   leave: () => room.leave(),
 };

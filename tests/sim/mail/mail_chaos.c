@@ -8,7 +8,7 @@
 #include "tests/sim/trouble.h"
 
 static struct {
-	uint64_t sent, received, full, losses, slow_readers, drains, failovers;
+	uint64_t sent, received, full, losses, slow_readers, drains, failovers, quiet_crashes;
 } totals;
 
 static struct room_settings pick_settings(struct world *world)
@@ -127,6 +127,68 @@ static void finish(struct match *match)
 	CHECK(world, world->counters.drops[DROP_MALFORMED] == 0);
 }
 
+static bool is_present(const struct player *player)
+{
+	return !player->closed && !player->put_out;
+}
+
+/* Whether every seat that is given out has a client, which can say what it sent. */
+static bool is_everyone_live(const struct match *match)
+{
+	const struct world *world = match->world;
+	unsigned held = 0, live = 0;
+	for_each_seat (seat, match_room(match))
+		held += seat_is_held(seat);
+	for (unsigned i = 0; i < world->player_count; i++)
+		live += is_present(world->players[i]) &&
+			player_info(world->players[i]).state == TICKRELAY_LIVE;
+	return held == live;
+}
+
+static unsigned count_losses(const struct world *world)
+{
+	unsigned losses = 0;
+	for (unsigned i = 0; i < world->session_count; i++)
+		losses += mail_register.pens[i].losses;
+	return losses;
+}
+
+/*
+ * A crash with nothing on its way is told to nobody, whatever went before. One that catches a
+ * message at any stage is told to each reader that misses it, and not only to its sender.
+ */
+static void crash_when_calm(struct fleet *fleet)
+{
+	struct world *world = fleet->world;
+	for (unsigned i = 0; i < world->player_count; i++) {
+		struct path *paths[] = {&world->players[i]->up, &world->players[i]->down};
+		for (unsigned way = 0; way < 2; way++) {
+			paths[way]->in_burst = false;
+			paths[way]->impairment.burst_start = paths[way]->impairment.loss = 0;
+		}
+	}
+	match_command(fleet->match, MESSAGE_RESUME, 0);
+	world_run(world, SECONDS(12));
+	if (!fleet_is_steady(fleet) || !fleet->standby || !is_everyone_live(fleet->match))
+		return;
+	unsigned losses = count_losses(world), failovers = fleet->failovers;
+	bool sends = random_chance(&world->random, 0.5) &&
+		     !register_send(any_player(world), (tickrelay_message){.data.size = 2000});
+	world_run(world, MS(random_between(&world->random, 0, 400)));
+	node_crash(fleet->match->owner);
+	RUN_UNTIL(world, fleet->failovers > failovers, SECONDS(30));
+	world_run(world, SECONDS(12));
+	CHECK(world, sends || count_losses(world) == losses);
+	const struct post *post = register_last();
+	for (unsigned i = 0; sends && i < world->player_count; i++) {
+		const struct pen *pen = pen_of(world->players[i]);
+		if (is_present(world->players[i]) &&
+		    (post->owed & ~post->reached) >> (pen - mail_register.pens) & 1)
+			CHECK(world, pen->lost_us >= post->sent_us);
+	}
+	totals.quiet_crashes += !sends;
+}
+
 /* Every third is a state room, whose ticks seal no frames and whose handover has more in it. */
 static struct match *create_room(struct world *world, const struct room_settings *settings,
 				 unsigned players)
@@ -171,6 +233,8 @@ static void run_seed(uint64_t seed)
 		}
 	}
 	finish(match);
+	if (fleet)
+		crash_when_calm(fleet);
 
 	totals.sent += mail_register.post_count;
 	totals.slow_readers += world->counters.slow_readers;
@@ -184,8 +248,9 @@ int main(int argc, char **argv)
 	uint64_t count = run_seeds(argc, argv, run_seed);
 	printf("%" PRIu64 " seeds keep the promises: %" PRIu64 " messages sent, %" PRIu64
 	       " received, %" PRIu64 " times full, %" PRIu64 " losses told, %" PRIu64
-	       " slow readers, %" PRIu64 " drains, %" PRIu64 " failovers\n",
+	       " slow readers, %" PRIu64 " drains, %" PRIu64 " failovers, %" PRIu64
+	       " of them with nothing to lose\n",
 	       count, totals.sent, totals.received, totals.full, totals.losses, totals.slow_readers,
-	       totals.drains, totals.failovers);
+	       totals.drains, totals.failovers, totals.quiet_crashes);
 	return 0;
 }

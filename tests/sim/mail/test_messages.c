@@ -193,6 +193,109 @@ static void a_crash_is_told_to_those_who_were_there_and_doubles_nothing(void **s
 	assert_int_equal(pen_of(late)->received, 1);
 }
 
+/* Three players who have exchanged messages, all of which have arrived. */
+static struct fleet *open_after_a_chat(struct world *world)
+{
+	struct room_settings settings = room_settings_default();
+	struct fleet *fleet = fleet_start(parlour_open(world, &settings, 3), 4);
+	for (unsigned i = 0; i < 3; i++)
+		parlour_send(world->players[i], i % 2, 0, 20);
+	world_run(world, SECONDS(2));
+	return fleet;
+}
+
+static void crash(struct fleet *fleet, uint64_t then_us)
+{
+	node_crash(fleet->match->owner);
+	RUN_UNTIL(fleet->world, fleet_is_steady(fleet), SECONDS(5));
+	world_run(fleet->world, then_us);
+}
+
+static void assert_nobody_is_told(struct world *world)
+{
+	for (unsigned i = 0; i < world->player_count; i++)
+		assert_int_equal(pen_of(world->players[i])->losses, 0);
+}
+
+static void a_crash_is_not_told_if_nothing_was_sent(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct match *match = parlour_open(world, &settings, 3);
+	struct fleet *fleet = fleet_start(match, 3);
+	parlour_add(match, "eye", ROLE_SPECTATOR);
+	struct player *quitter = parlour_add(match, "quitter", ROLE_PLAYER);
+	world->players[2]->closed = true;
+	RUN_UNTIL(world, match_room(match)->seats[2].state == SEAT_AWAY, SECONDS(10));
+	player_leave(quitter);
+	world_run(world, SECONDS(2));
+	crash(fleet, SECONDS(12));
+	assert_nobody_is_told(world);
+}
+
+static void a_crash_is_not_told_if_all_had_arrived(void **state)
+{
+	struct world *world = *state;
+	struct fleet *fleet = open_after_a_chat(world);
+	parlour_send(world->players[2], TICKRELAY_ORDERED, 0, 20);
+	player_leave(world->players[2]);
+	world_run(world, SECONDS(2));
+	for (unsigned round = 0; round < 2; round++) {
+		crash(fleet, SECONDS(2));
+		const struct post *post = parlour_send(world->players[0], TICKRELAY_ORDERED, 0, 20);
+		world_run(world, SECONDS(11));
+		assert_true(post->reached);
+	}
+	assert_nobody_is_told(world);
+}
+
+enum sender_fate { STAYS, DIES, LEAVES, RESTARTS, FATES };
+
+/* The relay has acknowledged the message, and only the relay has it. */
+static void lose_a_message(struct fleet *fleet, enum sender_fate fate)
+{
+	struct world *world = fleet->world;
+	struct player *sender = world->players[0];
+	player_cut_off(world->players[1], SECONDS(3));
+	parlour_send(sender, TICKRELAY_ORDERED, 0, 20);
+	world_run(world, MS(500));
+	if (fate == LEAVES)
+		player_leave(sender);
+	else if (fate == RESTARTS)
+		player_restart(sender, true);
+	world_run(world, SECONDS(1));
+	sender->closed |= fate == DIES;
+}
+
+static void a_reader_is_told_of_its_loss_whatever_became_of_the_sender(void **state)
+{
+	for (enum sender_fate fate = 0; fate < FATES; fate++) {
+		struct world *world = *state;
+		struct fleet *fleet = open_after_a_chat(world);
+		lose_a_message(fleet, fate);
+		crash(fleet, 0);
+		RUN_UNTIL(world, pen_of(world->players[1])->losses, SECONDS(fate == DIES ? 12 : 3));
+		stage_tear_down(state);
+		stage_set_up(state);
+	}
+}
+
+static void word_of_a_loss_outlives_a_drain_and_another_crash(void **state)
+{
+	struct world *world = *state;
+	struct fleet *fleet = open_after_a_chat(world);
+	struct player *reader = world->players[1];
+	lose_a_message(fleet, STAYS);
+	player_cut_off(reader, SECONDS(12));
+	crash(fleet, SECONDS(2));
+	node_boot(&world->nodes[0]);
+	fleet_drain(fleet, &world->nodes[3]);
+	world_run(world, SECONDS(3));
+	assert_int_equal(fleet->drains, 1);
+	crash(fleet, 0);
+	RUN_UNTIL(world, pen_of(reader)->losses, SECONDS(15));
+}
+
 static void a_restarted_app_is_told_and_its_first_message_arrives(void **state)
 {
 	struct world *world = *state;
@@ -250,6 +353,10 @@ int main(void)
 		SCENARIO(a_delayed_spectator_hears_nothing),
 		SCENARIO(letters_wait_for_a_seat_that_is_away_through_a_drain_and_are_kept_once),
 		SCENARIO(a_crash_is_told_to_those_who_were_there_and_doubles_nothing),
+		SCENARIO(a_crash_is_not_told_if_nothing_was_sent),
+		SCENARIO(a_crash_is_not_told_if_all_had_arrived),
+		SCENARIO(a_reader_is_told_of_its_loss_whatever_became_of_the_sender),
+		SCENARIO(word_of_a_loss_outlives_a_drain_and_another_crash),
 		SCENARIO(a_restarted_app_is_told_and_its_first_message_arrives),
 		SCENARIO(a_player_who_leaves_sends_its_last_words_first),
 		SCENARIO(ends_that_disagree_start_over),

@@ -16,6 +16,7 @@ const BYTES_PER_RECEIPT = 8 * 1024;
 const TIMEOUT_MS_MOST = 3000;
 /** Other parts may leave no space, time after time, and that must not cause a storm. */
 const NO_SPACE_WAIT_MS = 4;
+const QUERY_INTERVAL_MS = 250;
 
 const openIncoming = () => STREAMS.map((stream) => new IncomingStream(CHANNELS[stream] === "ordered"));
 
@@ -26,6 +27,11 @@ export class Mailbox implements Extension {
   private readonly outgoing = STREAMS.map((stream) => new OutgoingStream(stream));
   private readonly latest = new LatestChannel();
   private lostUntold = false;
+  /** Something that was sent under an earlier edition may not have been delivered. */
+  private earlierUndelivered = false;
+  /** Each MAIL says that the crash lost nothing of this client's, until the relay has heard. */
+  private isRecovering = false;
+  private queryAt = 0;
   private writeTurn = 0;
   private readTurn = 0;
 
@@ -60,29 +66,36 @@ export class Mailbox implements Extension {
   takePart(kind: number, body: Reader, { newest }: Arrival): void {
     if (kind !== PART_MAIL) return;
     const edition = body.u32();
-    if (edition !== this.edition) this.startOver(edition);
-    if (body.left === 0) this.oweReceipt(0);
-    for (const item of body.parts()) this.takeItem(item.kind, new Reader(item.body), newest);
+    const items = body.rest();
+    const afterCrash = items[0] === ITEM.recovery;
+    if (edition !== this.edition) this.startOver(edition, afterCrash);
+    if (items.length === 0) this.oweReceipt(0);
+    else this.isRecovering &&= afterCrash;
+    for (const item of new Reader(items).parts()) this.takeItem(item.kind, new Reader(item.body), newest);
   }
 
   deadline(): number {
     const letters = this.outgoing.map((stream) => stream.deadline(this.timeoutMs, this.flushing));
     const latest = this.flushing && this.latest.hasUnsent ? 0 : Infinity;
-    return Math.max(this.restUntil, Math.min(this.answerAt, latest, ...letters));
+    const query = this.needsQuery ? this.queryAt + this.receiptDelayMs : Infinity;
+    return Math.max(this.restUntil, Math.min(this.answerAt, latest, query, ...letters));
   }
 
   write(parts: Writer, withTick: boolean): void {
     if (!withTick && this.session.now < this.deadline()) return;
-    const items = new Writer(parts.bodyLeft - 4);
+    const head = new Writer().u32(this.edition);
+    if (this.isRecovering) head.part(ITEM.recovery, NO_BYTES);
+    const items = new Writer(parts.bodyLeft - head.size);
+    this.writeQuery(items);
     this.writeAnswers(items);
     this.writeLetters(items);
     this.flushing = this.hasUnsent;
-    if (items.size > 0) parts.part(PART_MAIL, new Writer().u32(this.edition).bytes(items.finish()).finish());
+    if (items.size > 0) parts.part(PART_MAIL, head.bytes(items.finish()).finish());
     else if (!withTick) this.restUntil = this.session.now + NO_SPACE_WAIT_MS;
   }
 
   isFlushed(): boolean {
-    return !this.latest.hasUnsent && this.outgoing.every((stream) => stream.isEmpty);
+    return !this.latest.hasUnsent && this.isAcknowledged;
   }
 
   nextEvent(): MailEvent | undefined {
@@ -102,6 +115,18 @@ export class Mailbox implements Extension {
     return this.latest.hasUnsent || this.outgoing.some((stream) => stream.hasUnsent);
   }
 
+  private get isAcknowledged(): boolean {
+    return this.outgoing.every((stream) => stream.isEmpty);
+  }
+
+  private get mayBeUndelivered(): boolean {
+    return this.earlierUndelivered || this.outgoing.some((stream) => stream.mayBeUndelivered);
+  }
+
+  private get needsQuery(): boolean {
+    return this.isAcknowledged && this.mayBeUndelivered;
+  }
+
   private get receiptDelayMs(): number {
     return Math.min(1000 / (this.session.welcome?.tickHz ?? 1), RECEIPT_DELAY_MS_MOST) + TICK_SLACK_MS;
   }
@@ -111,13 +136,16 @@ export class Mailbox implements Extension {
     return Math.min(rttMs + 4 * jitterMs + 10 + this.receiptDelayMs, TIMEOUT_MS_MOST);
   }
 
-  private startOver(edition: number): void {
+  private startOver(edition: number, afterCrash: boolean): void {
+    // An edition lasts a whole connection, so on the first the relay took nothing under another.
+    const isFirst = this.connections === 1;
     this.edition = edition;
-    this.lostUntold = true;
+    this.earlierUndelivered = !isFirst && this.mayBeUndelivered;
+    this.isRecovering = afterCrash && !this.earlierUndelivered;
+    this.lostUntold ||= !this.isRecovering;
     this.incoming = openIncoming();
     for (const stream of STREAMS) {
-      // An edition lasts a whole connection, so on the first the relay took nothing under another.
-      this.outgoing[stream].restart(this.connections === 1);
+      this.outgoing[stream].restart(isFirst);
       this.receiptsOwed.add(stream);
     }
     this.answerAt = this.session.now;
@@ -130,6 +158,9 @@ export class Mailbox implements Extension {
       this.oweReceipt(kind - ITEM.piece);
     } else if (kind === ITEM.latest) {
       this.latest.takeItem(body);
+    } else if (kind === ITEM.delivered) {
+      for (const stream of this.outgoing) stream.delivered = body.u32();
+      this.earlierUndelivered = false;
     } else if (kind < ITEM.startOver && !this.outgoing[kind - ITEM.receipt].takeReceipt(body, newest)) {
       this.startOverOwed = true;
       this.answerAt = this.session.now;
@@ -149,6 +180,14 @@ export class Mailbox implements Extension {
       if (event) return event;
     }
     return undefined;
+  }
+
+  /** Asks whether all that was sent has been delivered, so that a crash need not count as a loss. */
+  private writeQuery(items: Writer): void {
+    const { now } = this.session;
+    const isDue = this.needsQuery && now >= this.queryAt;
+    if (isDue && partSize(0) <= items.left) items.part(ITEM.deliveryQuery, NO_BYTES);
+    if (isDue || !this.isAcknowledged) this.queryAt = now + QUERY_INTERVAL_MS;
   }
 
   private writeAnswers(items: Writer): void {

@@ -33,6 +33,8 @@ export class OutgoingStream {
   private queuedBytes = 0;
   /** No piece from this index on was ever sent. */
   private sentEnd = 0;
+  /** The relay has said that all before this piece has reached its readers. */
+  delivered = 0;
 
   constructor(
     private readonly stream: number,
@@ -41,6 +43,10 @@ export class OutgoingStream {
 
   get isEmpty(): boolean {
     return this.pieces.length === 0;
+  }
+
+  get mayBeUndelivered(): boolean {
+    return (this.next + this.sentEnd) >>> 0 !== this.delivered;
   }
 
   /** Whether any piece has yet to leave on this connection. */
@@ -104,7 +110,7 @@ export class OutgoingStream {
       const last = this.pieces[this.sentEnd - 1];
       this.drop(this.sentEnd - 1 - last.index + countPieces(last.letterSize));
     }
-    this.next = this.sentEnd = 0;
+    this.next = this.sentEnd = this.delivered = 0;
     this.rewind();
   }
 
