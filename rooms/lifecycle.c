@@ -207,7 +207,10 @@ static uint64_t review_closing(struct room *room)
 	bool anyone_connected = false;
 	if (room->news & NEWS_END)
 		return room->tick_at_us;
+	uint64_t began = outbox_total(&engine->outbox);
 	for_each_seat (seat, room) {
+		if (outbox_turn_is_over(&engine->outbox, began))
+			return engine->now_us + TURN_GAP_US;
 		if (seat->state == SEAT_CONNECTED && is_finished(room, seat))
 			seat_leave(room, seat, room->end_reason);
 		anyone_connected |= seat->state == SEAT_CONNECTED;

@@ -50,7 +50,7 @@ static void early_repeats_begin_within_a_first_run_of_losses(void **state)
 	assert_int_equal(gone->down.packets - to_gone, 6);
 }
 
-static void early_repeats_go_out_in_turns(void **state)
+static void early_repeats_and_closes_go_out_in_turns(void **state)
 {
 	enum { PLAYERS = 4, SPECTATORS = 600 };
 	struct world *world = *state;
@@ -71,6 +71,11 @@ static void early_repeats_go_out_in_turns(void **state)
 	assert_in_range(world->counters.early_repeats - repeats, 5 * (SPECTATORS - 20),
 			5 * SPECTATORS);
 	assert_in_range(world->largest_turn, 1, TURN_DATAGRAMS + RECEIVE_BATCH_MAX);
+
+	/* A turn of a tick and one of closes can come together. */
+	match_command(match, MESSAGE_CLOSE, 0);
+	RUN_UNTIL(world, match->closed, SECONDS(11));
+	assert_in_range(world->largest_turn, 1, 2 * TURN_DATAGRAMS + RECEIVE_BATCH_MAX);
 }
 
 static void the_client_knows_the_link_and_the_next_seal(void **state)
@@ -339,7 +344,7 @@ int main(void)
 		SCENARIO(a_clean_link_carries_one_datagram_a_tick_each_way),
 		SCENARIO(far_seats_on_clean_links_get_no_early_repeats),
 		SCENARIO(early_repeats_begin_within_a_first_run_of_losses),
-		SCENARIO(early_repeats_go_out_in_turns),
+		SCENARIO(early_repeats_and_closes_go_out_in_turns),
 		SCENARIO(the_client_knows_the_link_and_the_next_seal),
 		SCENARIO(sends_are_timed_to_just_make_the_seal),
 		SCENARIO(input_delay_is_on_time_at_any_moment_of_a_tick),
