@@ -112,7 +112,7 @@ enum {
 	CHECKPOINT_SCENE_KEPT,
 	CHECKPOINT_ENTITY,
 	CHECKPOINT_MAIL, /* and the kinds after it, which rooms/mail/ defines */
-	CHECKPOINT_AVATAR = 31,
+	CHECKPOINT_SCENE_SEAT = 31,
 	CHECKPOINT_RESULTS = 32,
 	CHECKPOINT_FORMER_HOLDER,
 	CHECKPOINT_LABELS, /* the identity's text, if it has any */

@@ -57,7 +57,9 @@ static bool may_spawn_this(const struct edit *edit, unsigned parties)
 	if (may_spawn(scene, parties) && (is_trusted(parties) || (own_id && edit->owner == seat)))
 		return true;
 	bool is_others_avatar = !own_id && edit->id == avatar_of(seat_of_id(edit->id));
-	return edit->room->engine->now_us < scene->republish_until_us &&
+	uint64_t until_us =
+		most(scene->republish_until_us, scene->members[seat].republish_until_us);
+	return edit->room->engine->now_us < until_us &&
 	       with_ownership(parties, seat, edit->owner) & PARTY_OWNER && !is_others_avatar;
 }
 

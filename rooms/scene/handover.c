@@ -25,9 +25,12 @@ static bool load_rules(struct room *room, struct reader *part)
 	if (room->scene || (host != NO_HOST && host >= room->actor_end) ||
 	    scene_create(room, read_rest(part)))
 		return false;
-	for_each_seat (seat, room)
-		if (seat_is_held(seat) && seat_detail(room, seat)->ever_joined)
-			note_role(room, seat);
+	for_each_seat (seat, room) {
+		if (!seat_is_held(seat) || !seat_detail(room, seat)->ever_joined)
+			continue;
+		note_role(room, seat);
+		member_of(room, seat)->republish_until_us = NEVER;
+	}
 	room->scene->tick = tick;
 	room->scene->republish_until_us = room->engine->now_us + REPUBLISH_US;
 	host_restore(room, host, term + TERMS_PER_CRASH);
@@ -52,6 +55,8 @@ static void save_continuity(const struct room *room, struct writer *body)
 static bool load_continuity(struct room *room, struct reader *part)
 {
 	struct scene *scene = room->scene;
+	for_each_seat (seat, room)
+		member_of(room, seat)->republish_until_us = 0;
 	scene->era = read_u32(part);
 	scene->republish_until_us = room->engine->now_us + read_u32(part);
 	scene->host.term = read_u16(part);
@@ -87,24 +92,36 @@ static bool load_entity(struct room *room, struct reader *part)
 	return true;
 }
 
-static void save_avatar(const struct avatar *avatar, uint16_t seat, struct writer *body)
+static void save_member(const struct room *room, uint16_t seat, struct writer *body)
 {
-	write_part_head(body, CHECKPOINT_AVATAR, sizeof seat + 1 + sizeof avatar->position);
-	write_u16(body, seat);
-	write_u8(body, avatar->state);
-	write_bytes(body, &avatar->position, sizeof avatar->position);
+	const struct member *member = &room->scene->members[seat];
+	uint64_t now_us = room->engine->now_us;
+	uint64_t left_us = most(member->republish_until_us, now_us) - now_us;
+	if (!member->avatar.state && !left_us)
+		return;
+	uint8_t buffer[32];
+	struct writer part = writer_of(buffer, sizeof buffer);
+	write_u16(&part, seat);
+	write_u32(&part, (uint32_t)least(left_us, UINT32_MAX));
+	write_u8(&part, member->avatar.state);
+	write_bytes(&part, &member->avatar.position, sizeof member->avatar.position);
+	write_part(body, CHECKPOINT_SCENE_SEAT, buffer, writer_size(&part));
 }
 
-static bool load_avatar(struct room *room, struct reader *part)
+static bool load_member(struct room *room, struct reader *part)
 {
 	uint16_t seat = read_u16(part);
+	uint32_t left_us = read_u32(part);
 	struct avatar avatar = {.state = read_u8(part), .motion = guards_fresh_motion(room)};
 	read_into(part, &avatar.position, sizeof avatar.position);
-	if (part->failed || seat >= room->seat_count || avatar.state > AVATAR_REMOVED ||
-	    !isfinite(avatar.position.x) || !isfinite(avatar.position.y) ||
-	    room->scene->schema.position == NO_PROPERTY)
+	bool has_position = room->scene->schema.position != NO_PROPERTY;
+	if (part->failed || seat >= room->seat_count ||
+	    avatar.state > (has_position ? AVATAR_REMOVED : AVATAR_SPAWNED) ||
+	    !isfinite(avatar.position.x) || !isfinite(avatar.position.y))
 		return false;
-	room->scene->members[seat].avatar = avatar;
+	struct member *member = &room->scene->members[seat];
+	member->avatar = avatar;
+	member->republish_until_us = left_us == UINT32_MAX ? NEVER : room->engine->now_us + left_us;
 	return true;
 }
 
@@ -119,8 +136,7 @@ void scene_save(const struct room *room, struct writer *body, bool handover)
 		if (scene->entities[slot].id)
 			save_entity(scene, &scene->entities[slot], body);
 	for (uint16_t seat = 0; seat < room->seat_count; seat++)
-		if (scene->members[seat].avatar.state && scene->schema.position != NO_PROPERTY)
-			save_avatar(&scene->members[seat].avatar, seat, body);
+		save_member(room, seat, body);
 }
 
 bool scene_load(struct room *room, struct part *part)
@@ -132,8 +148,8 @@ bool scene_load(struct room *room, struct part *part)
 		return room->scene && load_continuity(room, &part->body);
 	case CHECKPOINT_ENTITY:
 		return room->scene && load_entity(room, &part->body);
-	case CHECKPOINT_AVATAR:
-		return room->scene && load_avatar(room, &part->body);
+	case CHECKPOINT_SCENE_SEAT:
+		return room->scene && load_member(room, &part->body);
 	default:
 		return true;
 	}

@@ -108,6 +108,8 @@ struct member {
 	uint16_t owned, spawned; /* entities that it owns, and that have its ids */
 	uint32_t hosted;         /* when it last was host, by `elections`; 0 if never */
 	bool welcomed;
+	/* After a crash. NEVER until it is back in a running room, and so can publish. */
+	uint64_t republish_until_us;
 	struct violations violations;
 	struct view view;
 	struct avatar avatar;

@@ -62,7 +62,10 @@ static unsigned serve_seat(struct room *room, struct seat *seat, const struct vi
 	guards_flush_reports(room, seat);
 	if (!seat_is_reachable(seat))
 		return 1;
-	const struct view *view = &member_of(room, seat)->view;
+	struct member *member = member_of(room, seat);
+	const struct view *view = &member->view;
+	if (member->republish_until_us == NEVER && room->state == ROOM_RUNNING)
+		member->republish_until_us = room->engine->now_us + REPUBLISH_US;
 	renew_credit(room, seat);
 	if (!view->has_schema) {
 		send_schema(room, seat);
@@ -163,6 +166,7 @@ void scene_note_departure(struct room *room, struct seat *seat)
 	view_reset(room, seat->number);
 	bit_clear(room->scene->overseers, seat->number);
 	member->avatar.state = AVATAR_UNSPAWNED;
+	member->republish_until_us = 0;
 	member->hosted = 0;
 	member->welcomed = false;
 }

@@ -106,6 +106,9 @@ static struct model *model_of(const struct room *room)
 	for_each_seat (seat, room) {
 		model->seats[seat->number].held = seat_is_held(seat);
 		model->seats[seat->number].role = seat_detail(room, seat)->role;
+		if (!model->seats[seat->number].back_us && room->state == ROOM_RUNNING &&
+		    seat_is_reachable(seat))
+			model->seats[seat->number].back_us = world->now_us;
 		model->seats[seat->number].given_since_crash =
 			model->era > 1 && seat_detail(room, seat)->generation > (model->era - 1)
 											<< 16;

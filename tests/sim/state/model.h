@@ -26,6 +26,7 @@ struct model {
 		struct point avatar_at;
 		double least_reach, most_reach;
 		uint64_t moved_us;
+		uint64_t back_us; /* when it first was connected to a running room since a crash */
 	} seats[MODEL_SEATS_MAX];
 };
 

@@ -181,8 +181,12 @@ static enum ruling rule_on_spawn(const struct model *model, const struct edit *e
 					      (for_itself && thing->id >> 16 == edit->seat + 1U));
 	enum ruling ruling = refuse_if(!allowed);
 	bool is_others_avatar = !(uint16_t)thing->id && thing->id != avatar_of(edit->seat);
+	const struct model_seat *seat = &model->seats[edit->seat];
+	uint64_t until_us = most(model->republish_until_us,
+				 seat->given_since_crash ? 0 : seat->back_us + REPUBLISH_US);
+	/* The model does not know which seats the checkpoint had seen join. */
 	if (!allowed && parties & PARTY_OWNER && !is_others_avatar && model->republish_until_us &&
-	    model->now_us < model->republish_until_us + US_PER_S)
+	    model->now_us < until_us + US_PER_S)
 		ruling = doubt_if(model->now_us + US_PER_S > model->republish_until_us);
 	return stricter(ruling, stricter(rule_on_new_owner(model, edit, parties),
 					 rule_on_values(model, edit, parties)));

@@ -277,6 +277,46 @@ static void with_no_host_an_authority_publishes_the_host_s_entities(void **state
 	assert_int_equal(arena_get(world->players[0], BALL, HEALTH), 5);
 }
 
+/* Its gift is under an id that it may spawn only after a crash. */
+static void assert_gift_comes_back(struct world *world, bool is_paused)
+{
+	struct fleet *fleet = open_on_fleet(world);
+	struct match *match = fleet->match;
+	struct player *guest = guest_of(match);
+	uint32_t gift = TICKRELAY_ENTITY_ID(3, 1);
+	tickrelay_give(world->players[3]->client, gift, guest->seat);
+	arena_settle(match);
+	if (is_paused)
+		match_command(match, MESSAGE_PAUSE, 0);
+	world_run(world, SECONDS(1));
+	player_cut_off(guest, is_paused ? 0 : LATE_US + SECONDS(4));
+	crash_and_run(fleet, SECONDS(2));
+	node_boot(&world->nodes[0]);
+	fleet_drain(fleet, &world->nodes[2]);
+	world_run(world, LATE_US);
+	match_command(match, MESSAGE_RESUME, 0);
+	world_run(world, SECONDS(5));
+	arena_settle(match);
+	assert_int_equal(fleet->drains, 1);
+	assert_non_null(game_find(guest, gift));
+	assert_null(match_find_event(match, EVENT_VIOLATION, 0));
+
+	world_run(world, LATE_US);
+	game_spawn(guest, BALL + 1, guest->seat, 0);
+	arena_settle(match);
+	assert_int_equal(game_of(guest)->faults[FAULT_FORBIDDEN], 1);
+}
+
+static void an_owner_that_comes_back_late_may_still_publish(void **state)
+{
+	assert_gift_comes_back(*state, false);
+}
+
+static void a_pause_does_not_use_up_the_time_to_publish(void **state)
+{
+	assert_gift_comes_back(*state, true);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -294,6 +334,8 @@ int main(void)
 		STATE_SCENARIO(
 			a_position_that_only_the_host_writes_comes_back_despite_the_speed_limit),
 		STATE_SCENARIO(with_no_host_an_authority_publishes_the_host_s_entities),
+		STATE_SCENARIO(an_owner_that_comes_back_late_may_still_publish),
+		STATE_SCENARIO(a_pause_does_not_use_up_the_time_to_publish),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
