@@ -5,7 +5,13 @@
  */
 #include "rooms/mail/office.h"
 
-enum { MAIL_LOST = CHECKPOINT_MAIL, MAIL_TEXT_SIZE, MAIL_TEXT, MAIL_RECOVERY_STATE };
+enum {
+	MAIL_LOST = CHECKPOINT_MAIL,
+	MAIL_TEXT_SIZE,
+	MAIL_TEXT,
+	MAIL_RECOVERY_STATE,
+	MAIL_SENDERS_KNOW, /* in place of MAIL_LOST */
+};
 
 enum { BOX_OWES_LOSS = 1, BOX_RECOVERING = 2, BOX_ASSUMES_NO_LOSS = 4 };
 
@@ -136,9 +142,9 @@ static bool save_all(const struct room *room, struct writer *body)
 
 void mail_save(const struct room *room, struct writer *body, bool handover)
 {
-	uint8_t senders_know = recovery_senders_know(room);
 	if (!handover || (room->mail && !save_all(room, body)))
-		write_part(body, MAIL_LOST, &senders_know, sizeof senders_know);
+		write_part_head(body, recovery_senders_know(room) ? MAIL_SENDERS_KNOW : MAIL_LOST,
+				0);
 }
 
 struct loading {
@@ -266,13 +272,13 @@ static bool gather_text(struct room *room, struct bytes cut)
 
 bool mail_load(struct room *room, struct part *part)
 {
-	if (part->kind < MAIL_LOST || part->kind > MAIL_RECOVERY_STATE)
+	if (part->kind < MAIL_LOST || part->kind > MAIL_SENDERS_KNOW)
 		return true;
 	struct mail *mail = mail_open(room);
 	if (!mail)
 		return false;
-	if (part->kind == MAIL_LOST) {
-		recovery_begin(room, reader_left(&part->body) && read_u8(&part->body));
+	if (part->kind == MAIL_LOST || part->kind == MAIL_SENDERS_KNOW) {
+		recovery_begin(room, part->kind == MAIL_SENDERS_KNOW);
 		return true;
 	}
 	if (part->kind == MAIL_RECOVERY_STATE)
