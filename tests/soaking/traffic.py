@@ -33,6 +33,7 @@ class Traffic:
         # A crash may end a room that nobody has joined yet, so a fault holds this until it strikes.
         self.opening = threading.Lock()
         self.played = {}  # when each room's players were done
+        self.lockstep_rooms = set()
         self._numbers = itertools.count()
         self._threads = [threading.Thread(target=self._keep_playing, daemon=True)
                          for _ in range(ROOMS_AT_ONCE)]
@@ -58,6 +59,8 @@ class Traffic:
                 match.open()
             match.play()
             self.played[match.room] = time.time()
+            if kind_of_match is LockstepMatch:
+                self.lockstep_rooms.add(room)
             self.journal.count("Rooms played to their end", kind)
 
     def check_events(self):
@@ -73,7 +76,7 @@ class Traffic:
         recent = {room for room, done in self.played.items() if done > since}
         unended = recent - endings.keys()
         assert not unended, f"no closing event for {unended}"
-        self._check_results(recent, events)
+        self._check_results(recent & self.lockstep_rooms, events)
         for ending in endings.values():
             if ending["reason"] == "relay_lost":
                 self._note_loss(ending)
@@ -84,8 +87,7 @@ class Traffic:
         """Each founder of a lockstep room reports its name, which no crash may lose."""
         published = {(event["room"], event["player"]) for event in events
                      if event["event"] == "result" and event["result"] == event["room"]}
-        lost = {(room, name) for room in rooms for name in FOUNDERS
-                if KINDS[room.rpartition("-")[0]][0] is LockstepMatch} - published
+        lost = set(itertools.product(rooms, FOUNDERS)) - published
         assert not lost, f"no result event for {lost}"
 
     def _check_replay(self, ending):
