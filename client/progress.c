@@ -2,8 +2,10 @@
 #include "client/client.h"
 
 enum {
-	/* A live game that falls further behind than this is catching up again. */
-	BEHIND_US = US_PER_S,
+	/* A game is live once it is this close, so it need not ever empty its queue of frames. */
+	LIVE_LAG_US = US_PER_S / 2,
+	/* It is catching up again if it falls this far behind. */
+	BEHIND_LAG_US = US_PER_S,
 	/* Progress counts datagrams' worth of work. */
 	FRAMES_PER_PIECE = 4,
 };
@@ -15,12 +17,12 @@ static bool awaits_snapshot(const tickrelay_client *client)
 	return client->connection.download.data || client->notices.snapshot.data;
 }
 
-static bool is_far_behind(const tickrelay_client *client)
+/* Beyond what the playout buffer holds back. */
+static uint64_t lag_us(const tickrelay_client *client)
 {
 	uint64_t frames = client->clock.frame - least(client->frames_given, client->clock.frame);
-	return frames * client->clock.period_us >
-	       BEHIND_US + client->clock.period_us +
-		       (uint64_t)client->options.playout_ms * US_PER_MS;
+	uint64_t behind_us = frames * client->clock.period_us;
+	return behind_us - least(behind_us, (uint64_t)client->options.playout_ms * US_PER_MS);
 }
 
 void progress_update(tickrelay_client *client)
@@ -28,19 +30,16 @@ void progress_update(tickrelay_client *client)
 	struct connection *connection = &client->connection;
 	if (client->phase != PHASE_CONNECTED)
 		return;
-	struct queued_frame frame;
-	bool frame_is_due =
-		frame_queue_peek(client->frames, &frame) && frame.release_us <= client->now_us;
-	bool has_all = !connection->download.data && client->next_frame >= client->clock.frame;
-	connection->received_all |= has_all;
+	connection->received_all |=
+		!connection->download.data && client->next_frame >= client->clock.frame;
 
-	if (has_all && !frame_is_due && !awaits_snapshot(client)) {
-		client->game_is_live = true;
-	} else if (client->game_is_live && (awaits_snapshot(client) || is_far_behind(client))) {
-		client->game_is_live = false;
+	uint64_t limit_us =
+		client->game_is_live ? BEHIND_LAG_US + client->clock.period_us : LIVE_LAG_US;
+	bool is_live = !awaits_snapshot(client) && lag_us(client) <= limit_us;
+	if (client->game_is_live && !is_live)
 		client->catch_up_frame = client->frames_given;
-	}
-	connection->game_caught_up |= client->game_is_live;
+	client->game_is_live = is_live;
+	connection->game_caught_up |= is_live;
 }
 
 bool progress_is_live(const tickrelay_client *client)

@@ -32,10 +32,10 @@ static void live_and_progress_follow_what_the_game_has_taken(void **state)
 		player_pump(slow);
 		world_run(world, MS(10));
 	}
-	assert_in_range(match->frames_sealed - slow->next_frame, 0, 1);
+	assert_in_range(match->frames_sealed - slow->next_frame, 0, 8);
 	assert_true(player_info(slow).progress == 1);
 
-	world_run(world, MS(900));
+	world_run(world, MS(400));
 	assert_true(is_live(slow));
 	world_run(world, MS(400));
 	assert_int_equal(player_info(slow).state, TICKRELAY_CATCHING_UP);

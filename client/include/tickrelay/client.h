@@ -71,7 +71,8 @@ TICKRELAY_API void tickrelay_leave(tickrelay_client *client);
 typedef enum tickrelay_state {
 	TICKRELAY_JOINING,
 	TICKRELAY_CATCHING_UP,
-	TICKRELAY_LIVE, /* the game has taken the newest frame, and has not fallen a second behind
+	TICKRELAY_LIVE, /* the game has come within half a second of the relay, and not fallen a
+			 * second behind
 			 */
 	TICKRELAY_RECONNECTING,
 	TICKRELAY_CLOSED
