@@ -1,6 +1,7 @@
 #include "rooms/core.h"
 #include "rooms/desyncs.h"
 #include "rooms/evictions.h"
+#include "rooms/generations.h"
 #include "rooms/inputs.h"
 #include "rooms/lifecycle.h"
 #include "rooms/mail/mail.h"
@@ -9,7 +10,7 @@
 #include "rooms/results.h"
 #include "rooms/scene/scene.h"
 
-enum { GENERATIONS_PER_EPOCH = 1 << 16, LOSSY_CLOSE_COPIES = 3 };
+enum { LOSSY_CLOSE_COPIES = 3 };
 
 static void set_state(struct room *room, struct seat *seat, enum seat_state state)
 {

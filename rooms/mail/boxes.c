@@ -143,6 +143,15 @@ void mail_note_departure(struct room *room, struct seat *seat)
 	bit_clear(mail->busy, seat->number);
 }
 
+bool mail_is_pending(const struct room *room, const struct seat *seat)
+{
+	if (!room->mail)
+		return false;
+	const struct box *box = box_of(room, seat);
+	return room->mail->arrivals.used || (box && (box->end.out[CHANNEL_ORDERED].queue.count ||
+						     box->end.out[CHANNEL_UNORDERED].queue.count));
+}
+
 void mail_free(struct room *room)
 {
 	struct mail *mail = room->mail;

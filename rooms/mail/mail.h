@@ -8,6 +8,9 @@ void mail_free(struct room *room);
 /* A chore. Returns when it next needs a turn. */
 uint64_t mail_review(struct room *room);
 
+/* Whether a reliable message waits for the seat, or is coming in and may be for it. */
+bool mail_is_pending(const struct room *room, const struct seat *seat);
+
 /* A MAIL part's body. */
 void mail_take(struct room *room, struct seat *seat, struct reader *body, bool newest);
 

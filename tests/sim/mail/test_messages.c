@@ -343,9 +343,24 @@ static void ends_that_disagree_start_over(void **state)
 			      MS(100));
 }
 
+static void a_room_that_has_ended_waits_for_the_messages_on_their_way(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct match *match = parlour_open(world, &settings, 2);
+	struct impairment slow = {.delay_us = 30000, .kbps = 250, .queue_us = 200000};
+	world->players[0]->up.impairment = world->players[1]->down.impairment = slow;
+	const struct post *post =
+		parlour_send(world->players[0], TICKRELAY_ORDERED, 0, TICKRELAY_MESSAGE_MAX);
+	match_command(match, MESSAGE_CLOSE, 0);
+	RUN_UNTIL(world, match->closed, SECONDS(9));
+	assert_true(post->reached);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		SCENARIO(a_room_that_has_ended_waits_for_the_messages_on_their_way),
 		SCENARIO(a_room_without_messages_holds_no_mail_and_an_idle_one_no_letters),
 		SCENARIO(a_message_goes_at_once_or_with_the_tick),
 		SCENARIO(a_lost_large_message_delays_only_its_own_order),
