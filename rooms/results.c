@@ -152,7 +152,7 @@ bool results_keep(struct room *room, const struct seat *seat, struct bytes resul
 	    !memcmp(kept->data, result.data, result.size))
 		return true;
 	store(room, kept, result);
-	/* A holder who then quits is not there to send it again after a crash. */
+	/* A holder who then goes is not there to send it again after a crash. */
 	if (kept->revision < LAST_REVISION)
 		checkpoints_renew(room);
 	if (!publish_seat(room, seat, kept))

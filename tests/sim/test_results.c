@@ -212,12 +212,12 @@ static void a_drain_repeats_no_result_and_a_crash_repeats_it_as_the_same_event(v
 	assert_true(first->generation == again->generation && first->revision == again->revision);
 }
 
-static void the_result_of_a_player_who_has_quit_survives_a_crash(void **state)
+static void the_result_of_a_player_who_has_gone_survives_a_crash(void **state)
 {
 	struct world *world = *state;
 	struct fleet *fleet = stage_with_standby(world, 2);
 	report(world->players[1], "blue");
-	quit(world->players[1]);
+	world->players[1]->asleep_until_us = NEVER;
 	crash(fleet);
 	stage_finish(fleet->match);
 	assert_string_equal(fleet->match->results[1], "blue");
@@ -234,7 +234,7 @@ int main(void)
 		SCENARIO(a_player_who_keeps_reporting_has_only_the_first_and_the_last_published),
 		SCENARIO(a_result_waits_for_a_control_that_is_behind_and_is_repeated_to_a_new_one),
 		SCENARIO(a_drain_repeats_no_result_and_a_crash_repeats_it_as_the_same_event),
-		SCENARIO(the_result_of_a_player_who_has_quit_survives_a_crash),
+		SCENARIO(the_result_of_a_player_who_has_gone_survives_a_crash),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
