@@ -6,7 +6,9 @@
 
 enum {
 	JOIN_TIMEOUT_MS = 10000,
-	LEAVE_WAIT_US = 5 * US_PER_S,
+	/* For what is queued to arrive, and then for the answer to a LEAVE that is sent anyway. */
+	FLUSH_WAIT_US = 5 * US_PER_S,
+	LEAVE_WAIT_US = 2 * US_PER_S,
 	/* Silence, beyond two of the relay's expected datagrams, that counts as a stall. */
 	STALL_AFTER_US = 300 * US_PER_MS,
 };
@@ -144,7 +146,12 @@ static uint64_t silence_limit_us(const tickrelay_client *client)
 static void run_timers(tickrelay_client *client)
 {
 	if (client->leaving && client->leave_by_us == NEVER)
+		client->leave_by_us = client->now_us + FLUSH_WAIT_US;
+	if (client->now_us >= client->leave_by_us && client->phase == PHASE_CONNECTED &&
+	    !client->flush_expired) {
+		client->flush_expired = true;
 		client->leave_by_us = client->now_us + LEAVE_WAIT_US;
+	}
 	if (client->now_us >= client->leave_by_us) {
 		client_close(client, client->reason ? client->reason : REASON_QUIT);
 	} else if (client->phase == PHASE_CONNECTED &&

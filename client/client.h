@@ -90,7 +90,7 @@ struct tickrelay_client {
 	bool has_result;
 	size_t result_size;
 	uint8_t result[RESULT_BYTES_MAX];
-	bool flush, leaving, leave_queued;
+	bool flush, leaving, flush_expired, leave_queued;
 	uint64_t leave_by_us;
 
 	bool has_position;

@@ -16,9 +16,12 @@ void uplink_answer_soon(tickrelay_client *client)
 
 static bool may_leave(const tickrelay_client *client)
 {
-	return client->leaving && !client->leave_queued && !client->inputs.count &&
-	       !client->uploads[UPLOAD_LOG].active && mailbox_is_flushed(client) &&
-	       !replica_has_edits(client) && client->reports.size < SEND_QUEUE_BYTES / 2;
+	if (!client->leaving || client->leave_queued ||
+	    client->reports.size >= SEND_QUEUE_BYTES / 2)
+		return false;
+	return client->flush_expired ||
+	       (!client->inputs.count && !client->uploads[UPLOAD_LOG].active &&
+		mailbox_is_flushed(client) && !replica_has_edits(client));
 }
 
 static bool is_urgent(const tickrelay_client *client)

@@ -286,6 +286,24 @@ static void a_lost_close_costs_about_a_second(void **state)
 	assert_int_equal(notices.reconnecting + notices.joined, 0);
 }
 
+static void a_leaver_that_cannot_flush_still_gives_up_its_seat(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct match *match = stage_match(world, &settings, 2, &IDLE_BEHAVIOUR);
+	struct player *leaver = world->players[1];
+	leaver->up.impairment =
+		(struct impairment){.delay_us = 30000, .kbps = 50, .queue_us = 200000};
+	static const uint8_t large[TICKRELAY_MESSAGE_MAX];
+	tickrelay_message message = {.size = sizeof message, .data = {large, sizeof large}};
+	assert_int_equal(tickrelay_send_message(leaver->client, &message), TICKRELAY_OK);
+	player_leave(leaver);
+	RUN_UNTIL(world, leaver->closed, SECONDS(8));
+	const struct room_event *left = match_find_event(match, EVENT_LEFT, 0);
+	assert_non_null(left);
+	assert_int_equal(left->message.reason, REASON_QUIT);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -299,6 +317,7 @@ int main(void)
 		SCENARIO(a_game_hears_of_a_failover_as_it_begins),
 		SCENARIO(a_silence_that_ends_by_itself_is_followed_by_joined),
 		SCENARIO(closed_follows_the_end_soon_under_loss),
+		SCENARIO(a_leaver_that_cannot_flush_still_gives_up_its_seat),
 		SCENARIO(a_lost_close_costs_about_a_second),
 		SCENARIO(a_download_that_the_log_outruns_twice_ends_in_a_refusal),
 	};

@@ -65,7 +65,8 @@ TICKRELAY_API tickrelay_status tickrelay_report_result(tickrelay_client *client,
 /* Drops undelivered frames and starts again from the newest snapshot, or from frame 0. */
 TICKRELAY_API void tickrelay_reload(tickrelay_client *client);
 
-/* Gives the seat up once all that is queued has arrived. Keep pumping until CLOSED. */
+/* Gives the seat up once all that is queued has arrived, or after 5 s. Keep pumping until CLOSED.
+ */
 TICKRELAY_API void tickrelay_leave(tickrelay_client *client);
 
 typedef enum tickrelay_state {
