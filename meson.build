@@ -34,6 +34,7 @@ if with_relay
   subdir('rooms')
   subdir('dataplane')
   subdir('control')
+  subdir('cli')
   subdir('gateway')
   subdir('nic-config')
   subdir('deploy')

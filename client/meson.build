@@ -1,43 +1,9 @@
-subdir('determinism')
-subdir('mailbox')
-subdir('replica')
-
-client_sources = [
-  files(
-    'assembly.c',
-    'attempt.c',
-    'backlog.c',
-    'client.c',
-    'connection.c',
-    'downlink.c',
-    'download.c',
-    'events.c',
-    'evidence.c',
-    'frame_queue.c',
-    'history.c',
-    'joining.c',
-    'names.c',
-    'nat64.c',
-    'ping.c',
-    'platform.c',
-    'progress.c',
-    'send_queue.c',
-    'sending.c',
-    'socket.c',
-    'tick_clock.c',
-    'uplink.c',
-    'upload.c',
-  ),
-  determinism_sources,
-  mailbox_sources,
-  replica_sources,
-  files(zstd.found() ? 'replay.c' : 'replay_absent.c'),
-]
+subdir('c')
 
 on_windows = host_machine.system() == 'windows'
 winsock = on_windows ? [cc.find_library('ws2_32')] : []
 client_needs = [zstd.found() ? replay : protocol, winsock]
-client_include = include_directories('include')
+client_include = include_directories('c/include')
 static_arguments = on_windows ? ['-DTICKRELAY_STATIC'] : []
 
 # With its inner names in sight, for the project's own programs and tests.
@@ -46,10 +12,6 @@ client_library = static_library('client', client_sources, dependencies: client_n
                                 pic: true)
 client = declare_dependency(link_with: client_library, include_directories: client_include,
                             dependencies: client_needs)
-
-if with_relay
-  subdir('bots')
-endif
 
 # libtickrelay as games get it: shared and static, with only tickrelay_ names in sight.
 
@@ -93,8 +55,8 @@ if cc.get_define('__APPLE__') == ''
 endif
 tickrelay_static = static_library('tickrelay', merged, install: true)
 
-install_headers('include/tickrelay.h')
-install_subdir('include/tickrelay', install_dir: get_option('includedir'))
+install_headers('c/include/tickrelay.h')
+install_subdir('c/include/tickrelay', install_dir: get_option('includedir'))
 import('pkgconfig').generate(name: 'tickrelay',
                              description: 'A game\'s connection to a tickrelay room',
                              libraries: ['-L${libdir}', '-ltickrelay'],

@@ -112,5 +112,3 @@ control_library = static_library(
 control = declare_dependency(link_with: control_library, dependencies: control_dependencies)
 
 executable('tickrelay-control', 'main.c', dependencies: control, install: true)
-
-subdir('cli')

@@ -13,16 +13,16 @@ dataplane_sources = files(
   'doorbell.c',
   'listener.c',
   'main_thread.c',
+  'net/answers.c',
+  'net/answers_ipv6.c',
+  'net/classify.c',
+  'net/classify_ipv6.c',
+  'net/envelope.c',
+  'net/errands.c',
+  'net/station.c',
   'socket/device.c',
   'socket/local_addresses.c',
   'watchdog.c',
-  'wire/answers.c',
-  'wire/answers_ipv6.c',
-  'wire/classify.c',
-  'wire/classify_ipv6.c',
-  'wire/envelope.c',
-  'wire/errands.c',
-  'wire/station.c',
 )
 
 if dpdk.found()

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "dataplane/byte_ring.h"
-#include "dataplane/wire/envelope.h"
+#include "dataplane/net/envelope.h"
 #include "protocol/capture.h"
 #include "rooms/location.h"
 

@@ -5,7 +5,7 @@
 
 #include "dataplane/device.h"
 #include "dataplane/dpdk/pools.h"
-#include "dataplane/wire/station.h"
+#include "dataplane/net/station.h"
 
 /* What a driver does that its capabilities don't tell. */
 struct quirks {

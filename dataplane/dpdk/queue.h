@@ -6,8 +6,8 @@
 
 #include "dataplane/device.h"
 #include "dataplane/dpdk/pools.h"
-#include "dataplane/wire/envelope.h"
-#include "dataplane/wire/errands.h"
+#include "dataplane/net/envelope.h"
+#include "dataplane/net/errands.h"
 
 struct dpdk_queue {
 	struct queue queue;

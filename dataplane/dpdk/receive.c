@@ -2,7 +2,7 @@
 #include <rte_ethdev.h>
 
 #include "dataplane/dpdk/queue.h"
-#include "dataplane/wire/classify.h"
+#include "dataplane/net/classify.h"
 
 /* Vector drivers round a burst down to a multiple of 8, so the batch is split in halves. */
 enum { HALF_BATCH = RECEIVE_BATCH_MAX / 2 };

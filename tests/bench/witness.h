@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "client/include/tickrelay.h"
+#include "client/c/include/tickrelay.h"
 #include "protocol/cursor.h"
 #include "protocol/ticket.h"
 #include "tests/bench/world.h"

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/include/tickrelay.h"
+#include "client/c/include/tickrelay.h"
 
 static tickrelay_random generator;
 

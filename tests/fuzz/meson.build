@@ -1,8 +1,8 @@
 scratch_folder = declare_dependency(
   link_with: static_library('scratch_folder', 'scratch.c', include_directories: root_include))
 replay_commands = declare_dependency(
-  sources: files('../../control/cli/invocation.c', '../../control/cli/output.c',
-                 '../../control/cli/replay.c'))
+  sources: files('../../cli/invocation.c', '../../cli/output.c',
+                 '../../cli/replay.c'))
 web_visitors = declare_dependency(sources: files('visitors/page.c', 'visitors/websocket.c'),
                                   link_args: '-Wl,--wrap=sendto')
 made_up_host = declare_dependency(

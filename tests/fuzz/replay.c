@@ -4,7 +4,7 @@
  */
 #include <sodium.h>
 
-#include "control/cli/commands.h"
+#include "cli/commands.h"
 #include "control/replay/replay_file.h"
 #include "protocol/replay_reader.h"
 #include "tests/fuzz/fuzz.h"

@@ -2,9 +2,9 @@
  * Frames from the link: Ethernet, VLAN, IPv4 and IPv6 to UDP, and ARP, NDP, MLD and echo. An input
  * is a byte of flags, then frames, each after its length.
  */
-#include "dataplane/wire/answers.h"
-#include "dataplane/wire/classify.h"
-#include "dataplane/wire/envelope.h"
+#include "dataplane/net/answers.h"
+#include "dataplane/net/classify.h"
+#include "dataplane/net/envelope.h"
 #include "protocol/numbers.h"
 #include "tests/fuzz/fuzz.h"
 

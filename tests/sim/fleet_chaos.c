@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "client/client.h"
+#include "client/c/client.h"
 #include "rooms/room.h"
 #include "tests/sim/seeds.h"
 #include "tests/sim/trouble.h"

@@ -1,7 +1,7 @@
 /* State rooms that are large or long-lived: what they cost, and that they still move and mend. */
 #include <stdio.h>
 
-#include "client/client.h"
+#include "client/c/client.h"
 #include "rooms/core.h"
 #include "rooms/keepers.h"
 #include "tests/sim/stage.h"

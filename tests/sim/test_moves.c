@@ -1,5 +1,5 @@
 /* Rooms that change nodes: by a drain, after a crash, and across a partition. */
-#include "client/client.h"
+#include "client/c/client.h"
 #include "rooms/room.h"
 #include "tests/sim/stage.h"
 

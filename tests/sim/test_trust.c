@@ -1,5 +1,5 @@
 /* Clients that disagree or lie, and what an encrypted room hides. */
-#include "client/client.h"
+#include "client/c/client.h"
 #include "rooms/room.h"
 #include "tests/sim/stage.h"
 

@@ -1,7 +1,7 @@
 /* Rooms that move while some who hold a ticket lie, dawdle or repeat themselves. */
 #include <stdlib.h>
 
-#include "client/client.h"
+#include "client/c/client.h"
 #include "rooms/core.h"
 #include "rooms/results.h"
 #include "rooms/room.h"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "client/include/tickrelay.h"
+#include "client/c/include/tickrelay.h"
 #include "protocol/entry.h"
 #include "protocol/message.h"
 #include "protocol/schema.h"

@@ -10,8 +10,8 @@ using System.Text.RegularExpressions;
 namespace Tickrelay.Tests {
 	// Walks tickrelay.h, and has the C compiler confirm what the binding makes of each declaration.
 	static class HeaderTests {
-		const string HeaderPath = "client/include/tickrelay.h";
-		const string PartsFolder = "client/include/tickrelay";
+		const string HeaderPath = "client/c/include/tickrelay.h";
+		const string PartsFolder = "client/c/include/tickrelay";
 
 		// Runtime/Determinism has these in C#, and RelayClient.Deadline gives the timeout.
 		static readonly Regex unbound = new Regex("^(fixed_|random|hash_|socket_timeout_ms)");

@@ -4,7 +4,7 @@ import re
 
 from .processes import ROOT
 
-INCLUDE = ROOT / "client/include"
+INCLUDE = ROOT / "client/c/include"
 
 
 def whole_header():

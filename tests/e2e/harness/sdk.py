@@ -1,4 +1,4 @@
-"""libtickrelay through ctypes, as client/include/tickrelay.h declares it."""
+"""libtickrelay through ctypes, as client/c/include/tickrelay.h declares it."""
 
 import functools
 import re

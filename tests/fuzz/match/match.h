@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "client/client.h"
+#include "client/c/client.h"
 #include "protocol/datagram.h"
 #include "rooms/core.h"
 #include "tests/fuzz/fuzz.h"

@@ -1,4 +1,4 @@
-#include "client/include/tickrelay.h"
+#include "client/c/include/tickrelay.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/node/engine.h"
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "client/client.h"
+#include "client/c/client.h"
 #include "rooms/room.h"
 #include "rooms/scene/scene.h"
 #include "tests/sim/seeds.h"

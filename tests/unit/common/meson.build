@@ -1,8 +1,9 @@
-client_folder = meson.project_source_root() / 'client'
+client_folder = meson.project_source_root() / 'client/c'
+bots_folder = meson.project_source_root() / 'cli/bots'
 
 foreach name, sources : {
-  'bots_judge': [client_folder / 'bots/game.c', client_folder / 'bots/judge.c',
-                 client_folder / 'bots/letters.c', client_folder / 'bots/world.c'],
+  'bots_judge': [bots_folder / 'game.c', bots_folder / 'judge.c',
+                 bots_folder / 'letters.c', bots_folder / 'world.c'],
   'config': ['scratch.c'],
   'fleet_keys': ['scratch.c'],
   'socket': [client_folder / 'socket.c', client_folder / 'platform.c', client_folder / 'nat64.c'],

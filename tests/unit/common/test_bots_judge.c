@@ -1,11 +1,11 @@
 /* The bots' verdict must notice each way in which a relay could wrong them. */
-#include "client/bots/judge.h"
+#include "cli/bots/judge.h"
 
 #include <string.h>
 
-#include "client/bots/game.h"
-#include "client/bots/letters.h"
-#include "client/bots/world.h"
+#include "cli/bots/game.h"
+#include "cli/bots/letters.h"
+#include "cli/bots/world.h"
 #include "tests/unit/common/scratch.h"
 
 enum { SEAT = 3, SENT = 4, DROPPED = -1, CHANGED = -2, END = -3 };

@@ -1,5 +1,5 @@
 /* The socket layer over loopback, around a stand-in client that sends on request and counts. */
-#include "client/include/tickrelay.h"
+#include "client/c/include/tickrelay.h"
 
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "client/nat64.h"
+#include "client/c/nat64.h"
 #include "tests/unit/common/scratch.h"
 
 enum { PATIENCE_MS = 10000 };

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "client/include/tickrelay.h"
+#include "client/c/include/tickrelay.h"
 #include "control/basics.h"
 #include "control/replay/replay_file.h"
 #include "protocol/keys.h"

@@ -6,7 +6,7 @@
 
 #include <rte_ether.h>
 
-#include "client/include/tickrelay.h"
+#include "client/c/include/tickrelay.h"
 #include "dataplane/core.h"
 #include "dataplane/dpdk/queue.h"
 #include "protocol/message.h"

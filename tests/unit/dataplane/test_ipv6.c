@@ -3,7 +3,7 @@
 #include <rte_ip.h>
 #include <stdlib.h>
 
-#include "dataplane/wire/classify.h"
+#include "dataplane/net/classify.h"
 #include "tests/unit/dataplane/rig.h"
 #include "tests/unit/dataplane/testing.h"
 

@@ -1,5 +1,5 @@
 /* The client follows the `mail` and `state` sections of docs/protocol-vectors.json. */
-#include "client/client.h"
+#include "client/c/client.h"
 #include "protocol/schema.h"
 #include "tests/unit/protocol/vectors.h"
 

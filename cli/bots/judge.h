@@ -1,0 +1,36 @@
+/* The checks behind the verdict: that a room's bots agree, and that a bot's inputs all appear. */
+#pragma once
+
+#include "cli/bots/bots.h"
+#include "client/c/include/tickrelay.h"
+
+/* The state hash after each frame, from whichever of a room's bots got there first. */
+struct agreement {
+	uint64_t *hashes; /* by frame; 0: none yet */
+	size_t capacity;
+	bool broken;
+};
+
+enum agreement_result { AGREED, DISAGREED, AGREEMENT_NO_MEMORY };
+
+enum agreement_result agreement_check(struct agreement *agreement, uint32_t frame, uint64_t hash);
+void agreement_free(struct agreement *agreement);
+
+/* What became of one seat's inputs. */
+struct ledger {
+	uint16_t seat;
+	uint32_t input_bytes;
+	uint32_t sent;
+	uint32_t next; /* the first not yet accounted for */
+	uint32_t skipped, dropped, misplaced;
+};
+
+/* Takes any entry, and notes those that are the seat's inputs. */
+void ledger_note(struct ledger *ledger, const tickrelay_entry *entry);
+
+/* Adds the ledger to the verdict. What has not appeared by now is lost. */
+void ledger_close(const struct ledger *ledger, struct bots_verdict *verdict);
+
+/* Only the first problem is kept, since later ones mostly follow from it. Returns false. */
+bool verdict_fail(struct bots_verdict *verdict, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));

@@ -1,0 +1,85 @@
+#include "cli/bots/world.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "protocol/limits.h"
+
+enum { CELLS_A_SIDE_MIN = 4, PLAYERS_A_CELL = 2, BORDER = BOTS_CELL_SIZE / 8 + 1 };
+
+unsigned bots_map_side(unsigned players)
+{
+	unsigned cells = CELLS_A_SIDE_MIN;
+	while (cells * cells * PLAYERS_A_CELL < players)
+		cells++;
+	return cells * BOTS_CELL_SIZE;
+}
+
+int world_index(const struct world *world, uint32_t id)
+{
+	uint32_t seat = (id >> 16) - 1, number = id & 0xffff;
+	if (seat >= world->seats || number >= BOTS_ENTITIES_EACH)
+		return -1;
+	return (int)(seat * BOTS_ENTITIES_EACH + number);
+}
+
+static int cell_of(float coordinate)
+{
+	return (int)coordinate / BOTS_CELL_SIZE;
+}
+
+float world_clear_of_borders(float coordinate)
+{
+	float edge = (float)(cell_of(coordinate) * BOTS_CELL_SIZE);
+	return MIN(MAX(coordinate, edge + BORDER), edge + BOTS_CELL_SIZE - BORDER);
+}
+
+static bool should_see(const struct world *world, const struct view *view,
+		       const struct thing *thing)
+{
+	if (!thing->id)
+		return false;
+	if (view->is_host || thing->owner == view->seat || thing->flags & TICKRELAY_GLOBAL)
+		return true;
+	const float *eye = world->things[view->seat * BOTS_ENTITIES_EACH].position;
+	return abs(cell_of(eye[0]) - cell_of(thing->position[0])) <= 1 &&
+	       abs(cell_of(eye[1]) - cell_of(thing->position[1])) <= 1;
+}
+
+static const char *compare(const struct thing *seen, const struct thing *written, uint16_t seat)
+{
+	if (seen->owner != written->owner || seen->flags != written->flags)
+		return "has the wrong owner or flags";
+	if (seen->position[0] != written->position[0] || seen->position[1] != written->position[1])
+		return "has the wrong position";
+	if (seen->score != written->score)
+		return "has the wrong score";
+	if (seen->secret != (written->owner == seat ? written->secret : 0))
+		return written->owner == seat ? "has the wrong secret" : "shows its secret";
+	if (seen->note_size != written->note_size ||
+	    memcmp(seen->note, written->note, written->note_size) != 0)
+		return "has the wrong note";
+	return NULL;
+}
+
+const char *world_judge(const struct world *world, const struct view *view, uint32_t *id)
+{
+	bool listed[STATE_PLAYERS_MAX * BOTS_ENTITIES_EACH] = {0};
+	for (size_t i = 0; i < view->count; i++) {
+		*id = view->things[i].id;
+		int index = world_index(world, *id);
+		if (index < 0 || !should_see(world, view, &world->things[index]))
+			return "should not be in sight";
+		const char *flaw = compare(&view->things[i], &world->things[index], view->seat);
+		if (flaw)
+			return flaw;
+		listed[index] = true;
+	}
+	for (unsigned i = 0; i < world->seats * BOTS_ENTITIES_EACH; i++) {
+		*id = world->things[i].id;
+		if (!listed[i] && should_see(world, view, &world->things[i]))
+			return "is missing";
+	}
+	return NULL;
+}

@@ -1,0 +1,23 @@
+subdir('bots')
+
+executable(
+  'tickrelay',
+  files(
+    'ask.c',
+    'bots.c',
+    'capture.c',
+    'fleet.c',
+    'invocation.c',
+    'keygen.c',
+    'main.c',
+    'output.c',
+    'ping.c',
+    'replay.c',
+    'room.c',
+    'status.c',
+    'top.c',
+    'top_terminal.c',
+    'top_view.c',
+  ),
+  dependencies: [control, bots],
+  install: true)
