@@ -7,6 +7,7 @@ project('tickrelay', 'c',
 cc = meson.get_compiler('c')
 add_project_arguments(
   '-D_GNU_SOURCE',
+  '-DNOMINMAX', # or Windows' headers define min and max
   '-DTICKRELAY_VERSION="@0@"'.format(meson.project_version()),
   cc.get_supported_arguments('-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes',
                              '-Wformat=2', '-Wvla'),

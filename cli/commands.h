@@ -9,7 +9,7 @@ enum { PING_TARGETS_MAX = 256 };
 
 struct invocation {
 	struct usage usage; /* without flags */
-	unsigned operands_least, operands_most;
+	unsigned operands_min, operands_max;
 	int argc;
 	char **argv;
 

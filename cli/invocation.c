@@ -18,9 +18,9 @@ void invocation_parse(struct invocation *call, const struct flag *flags)
 	flags_parse(&call->arguments, &usage, call->argc, call->argv);
 
 	unsigned count = call->arguments.operand_count;
-	if (count < call->operands_least || count > call->operands_most) {
+	if (count < call->operands_min || count > call->operands_max) {
 		fprintf(stderr, "%s: too %s arguments; give %s\n", usage.command,
-			count < call->operands_least ? "few" : "many", usage.operands);
+			count < call->operands_min ? "few" : "many", usage.operands);
 		exit(EXIT_USAGE);
 	}
 }

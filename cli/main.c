@@ -11,7 +11,7 @@ static const struct subcommand {
 	const char *name;
 	command *run;
 	const char *operands;
-	unsigned least, most;
+	unsigned min, max;
 	const char *summary;
 } SUBCOMMANDS[] = {
 	{"room create", room_create, "ROOM PLAYER...", 2, UINT_MAX,
@@ -74,8 +74,8 @@ static int run(const struct subcommand *subcommand, int argc, char **argv)
 	format_into(name, sizeof name, "tickrelay %s", subcommand->name);
 	call = (struct invocation){
 		.usage = {name, subcommand->operands, subcommand->summary},
-		.operands_least = subcommand->least,
-		.operands_most = subcommand->most,
+		.operands_min = subcommand->min,
+		.operands_max = subcommand->max,
 		.argc = argc,
 		.argv = argv,
 	};

@@ -16,7 +16,7 @@ struct target {
 	const char *name;
 	uint64_t sent_us[PINGS_MAX]; /* 0 once answered */
 	unsigned answers;
-	uint64_t least_us, most_us, total_us;
+	uint64_t min_us, max_us, total_us;
 };
 
 struct survey {
@@ -75,10 +75,10 @@ static void take_answer(struct survey *survey, struct target *target, int descri
 		return;
 
 	uint64_t rtt_us = tickrelay_now_us() - target->sent_us[round];
-	if (!target->answers || rtt_us < target->least_us)
-		target->least_us = rtt_us;
-	if (rtt_us > target->most_us)
-		target->most_us = rtt_us;
+	if (!target->answers || rtt_us < target->min_us)
+		target->min_us = rtt_us;
+	if (rtt_us > target->max_us)
+		target->max_us = rtt_us;
 	target->total_us += rtt_us;
 	target->answers++;
 	target->sent_us[round] = 0;
@@ -103,10 +103,10 @@ static json_t *target_json(const struct target *target, unsigned sent)
 	put_number(json, "sent", sent);
 	put_number(json, "received", target->answers);
 	if (target->answers) {
-		put_fraction(json, "min_ms", (double)target->least_us / US_PER_MS);
+		put_fraction(json, "min_ms", (double)target->min_us / US_PER_MS);
 		put_fraction(json, "mean_ms",
 			     (double)target->total_us / target->answers / US_PER_MS);
-		put_fraction(json, "max_ms", (double)target->most_us / US_PER_MS);
+		put_fraction(json, "max_ms", (double)target->max_us / US_PER_MS);
 	}
 	return json;
 }
@@ -158,7 +158,7 @@ int ping_relays(struct invocation *call)
 				"no relay to ping; name one, or its settings with --config");
 		address_format(&address, own);
 	}
-	for (; survey.count < most(arguments->operand_count, 1); survey.count++) {
+	for (; survey.count < max(arguments->operand_count, 1); survey.count++) {
 		const char *name =
 			arguments->operand_count ? arguments->operands[survey.count] : own;
 		int descriptor = open_socket(name, (uint16_t)config->dataplane.udp_port, &error);

@@ -85,9 +85,9 @@ int run_top(struct invocation *call)
 	struct top top = {.interval_ms = MS_PER_S};
 	const struct flag flags[] = {
 		{"interval-ms", "MS", "Time between updates (default: 1000)",
-		 .number = &top.interval_ms, .least = 100, .most = 3600 * MS_PER_S},
+		 .number = &top.interval_ms, .min = 100, .max = 3600 * MS_PER_S},
 		{"count", "N", "Stop after N updates (default: at q, or 1 without a terminal)",
-		 .number = &top.count, .least = 1, .most = UINT32_MAX},
+		 .number = &top.count, .min = 1, .max = UINT32_MAX},
 		{0},
 	};
 	invocation_parse(call, flags);

@@ -11,9 +11,9 @@
 #include "protocol/message.h"
 
 /* clang-format off */
-#define AS_ROW(section, key, type, least, most, preset, help) \
+#define AS_ROW(section, key, type, min, max, preset, help) \
 	{#section, #key, preset, help, config_read_##type, offsetof(struct config, section.key), \
-	 least, most},
+	 min, max},
 /* clang-format on */
 const struct config_setting CONFIG_TABLE[CONFIG_KEY_COUNT] = {CONFIG_SETTINGS(AS_ROW)};
 
@@ -43,7 +43,7 @@ bool config_set(struct config *config, enum config_key key, const char *text, st
 			 config->path, text);
 		text = beside_file;
 	}
-	struct config_value value = {text, setting->least, setting->most};
+	struct config_value value = {text, setting->min, setting->max};
 	return setting->read((char *)config + setting->offset, value, error) ||
 	       config_fail(config, key, error, "%s", error->text);
 }
@@ -66,10 +66,10 @@ static bool name_after_host(struct config *config, struct error *error)
 
 static bool check_node(struct config *config, enum config_use use, struct error *error)
 {
-	size_t most = sizeof((struct sockaddr_un){0}).sun_path - sizeof "/" DATAPLANE_SOCKET_NAME;
-	if (strlen(config->node.run_dir) > most)
+	size_t max = sizeof((struct sockaddr_un){0}).sun_path - sizeof "/" DATAPLANE_SOCKET_NAME;
+	if (strlen(config->node.run_dir) > max)
 		return config_fail(config, CONFIG_node_run_dir, error,
-				   "too long for a socket's path; use at most %zu bytes", most);
+				   "too long for a socket's path; use at most %zu bytes", max);
 	return use == CONFIG_FOR_GATEWAY || config->lines[CONFIG_node_name] ||
 	       name_after_host(config, error);
 }

@@ -125,10 +125,10 @@ static bool check_families(const struct config *config, struct error *error)
 static bool check_ports(const struct config *config, enum config_key key, uint32_t first,
 			struct error *error)
 {
-	unsigned cores = config->dataplane.cores.count, most = UINT16_MAX + 1 - cores;
-	return first <= most ||
+	unsigned cores = config->dataplane.cores.count, max = UINT16_MAX + 1 - cores;
+	return first <= max ||
 	       config_fail(config, key, error, "%u cores need a port each; start at %u or lower",
-			   cores, most);
+			   cores, max);
 }
 
 static bool check_share(const struct config *config, enum config_key key, uint32_t total,

@@ -73,11 +73,11 @@ static void add_server(struct redis_url *url, const char *host, uint16_t port)
 
 static bool read_socket_path(struct redis_url *url, char *text, struct error *error)
 {
-	size_t most = sizeof((struct sockaddr_un){0}).sun_path - 1;
+	size_t max = sizeof((struct sockaddr_un){0}).sun_path - 1;
 	if (*text != '/' && !take_credentials(url, &text, error))
 		return false;
-	if (*text != '/' || strlen(text) > most)
-		return fail(error, "expected unix:///path/to/socket, of at most %zu bytes", most);
+	if (*text != '/' || strlen(text) > max)
+		return fail(error, "expected unix:///path/to/socket, of at most %zu bytes", max);
 	add_server(url, text, 0);
 	return true;
 }

@@ -7,7 +7,7 @@ struct config_setting {
 	const char *section, *key, *preset, *help;
 	config_reader *read;
 	size_t offset;
-	uint32_t least, most;
+	uint32_t min, max;
 };
 
 extern const struct config_setting CONFIG_TABLE[CONFIG_KEY_COUNT];

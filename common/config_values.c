@@ -9,12 +9,12 @@
 
 #include "common/text.h"
 
-static bool is_plain_name(const char *text, size_t most)
+static bool is_plain_name(const char *text, size_t max)
 {
 	for (const char *at = text; *at; at++)
 		if (!isalnum((unsigned char)*at) && !strchr("._-", *at))
 			return false;
-	return *text && strlen(text) <= most;
+	return *text && strlen(text) <= max;
 }
 
 bool config_read_name(void *field, struct config_value value, struct error *error)
@@ -71,16 +71,16 @@ bool config_read_path(void *field, struct config_value value, struct error *erro
 
 bool config_read_number(void *field, struct config_value value, struct error *error)
 {
-	return text_to_number(field, value.text, value.least, value.most, error);
+	return text_to_number(field, value.text, value.min, value.max, error);
 }
 
 bool config_read_format(void *field, struct config_value value, struct error *error)
 {
 	config_format *format = field;
-	return text_to_number(format, value.text, value.least, UINT32_MAX, error) &&
-	       (*format <= value.most ||
+	return text_to_number(format, value.text, value.min, UINT32_MAX, error) &&
+	       (*format <= value.max ||
 		fail(error, "%u is from a later release, and this one reads %u; upgrade tickrelay",
-		     *format, value.most));
+		     *format, value.max));
 }
 
 static bool read_yes_or_no(bool *flag, const char *text)

@@ -84,7 +84,7 @@ typedef char config_name[NAME_BYTES_MAX + 1];
 typedef char config_path[CONFIG_PATH_BYTES];
 typedef struct label_list config_labels;
 typedef uint32_t config_number;
-typedef uint32_t config_format; /* `most` is the newest that this release reads */
+typedef uint32_t config_format; /* `max` is the newest that this release reads */
 typedef bool config_flag;
 typedef bool config_offload; /* true for auto */
 typedef enum steering_choice config_steering;
@@ -104,7 +104,7 @@ typedef struct origin_list config_origins;
 /* A value as written, and the range that the setting allows if it is a number. */
 struct config_value {
 	const char *text;
-	uint32_t least, most;
+	uint32_t min, max;
 };
 
 /* config_read_TYPE fills a config_TYPE. Its error has the cause and the mend, but no name. */

@@ -94,7 +94,7 @@ static bool take_flag(struct parser *parser, const char *word, struct error *err
 		*flag->text = value;
 		return true;
 	}
-	return text_to_number(flag->number, value, flag->least, flag->most, error) ||
+	return text_to_number(flag->number, value, flag->min, flag->max, error) ||
 	       fail(error, "%s: %s", name, error->text);
 }
 

@@ -14,7 +14,7 @@ struct flag {
 	bool *on;
 	const char **text;
 	uint32_t *number;
-	uint32_t least, most;
+	uint32_t min, max;
 };
 
 struct usage {

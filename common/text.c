@@ -96,15 +96,15 @@ bool text_from_file(char *text, size_t size, size_t capacity, struct error *erro
 	       fail(error, "is binary, or in an unknown encoding; save it as UTF-8 text");
 }
 
-bool text_to_number(uint32_t *number, const char *text, uint32_t least, uint32_t most,
+bool text_to_number(uint32_t *number, const char *text, uint32_t min, uint32_t max,
 		    struct error *error)
 {
 	if (!*text || text[strspn(text, "0123456789")])
 		return fail(error, "\"%.64s\" is not a whole number; use digits only, %u..%u", text,
-			    least, most);
+			    min, max);
 	unsigned long long value = strtoull(text, NULL, 10);
-	if (value < least || value > most)
-		return fail(error, "%.64s is outside %u..%u", text, least, most);
+	if (value < min || value > max)
+		return fail(error, "%.64s is outside %u..%u", text, min, max);
 	*number = (uint32_t)value;
 	return true;
 }

@@ -25,7 +25,7 @@ char *text_trim(char *text);
 bool text_from_file(char *text, size_t size, size_t capacity, struct error *error);
 
 /* A whole decimal number within least..most. */
-bool text_to_number(uint32_t *number, const char *text, uint32_t least, uint32_t most,
+bool text_to_number(uint32_t *number, const char *text, uint32_t min, uint32_t max,
 		    struct error *error);
 
 /* Finds the word that `typed` is most likely a slip for. Start it as {.typed = ...}. */

@@ -86,7 +86,7 @@ struct room *rooms_find_named(const struct rooms *rooms, const char *name)
 
 struct search {
 	const char *after;
-	const char **least; /* the least name above `after` so far */
+	const char **min; /* the least name above `after` so far */
 };
 
 /* It never finds, so tfind() goes all the way down, past the name that is wanted. */
@@ -95,15 +95,15 @@ static int note_if_above(const void *key, const void *name)
 	const struct search *search = key;
 	if (strcmp(search->after, name) >= 0)
 		return 1;
-	*search->least = name;
+	*search->min = name;
 	return -1;
 }
 
 struct room *rooms_find_after(const struct rooms *rooms, const char *name)
 {
-	const char *least = NULL;
-	(void)tfind(&(struct search){name, &least}, &rooms->by_name, note_if_above);
-	return least ? ROOM_OF(least, identity.name) : NULL;
+	const char *min = NULL;
+	(void)tfind(&(struct search){name, &min}, &rooms->by_name, note_if_above);
+	return min ? ROOM_OF(min, identity.name) : NULL;
 }
 
 int rooms_least_loaded_core(const struct rooms *rooms, unsigned core_count, uint64_t excluded)

@@ -5,7 +5,7 @@
 #include "common/log.h"
 #include "control/basics.h"
 
-enum { CHECK_MS = 500, STEP_MS_LEAST = 2000, SETTLING_MS = 24 * 3600 * MS_PER_S };
+enum { CHECK_MS = 500, STEP_MS_MIN = 2000, SETTLING_MS = 24 * 3600 * MS_PER_S };
 
 static int64_t offset_ms(void)
 {
@@ -15,10 +15,10 @@ static int64_t offset_ms(void)
 static void look_for_step(struct wall_clock *clock)
 {
 	/* Twice, since a process that is stopped between its two readings sees a false step. */
-	if (llabs(offset_ms() - clock->offset_ms) < STEP_MS_LEAST)
+	if (llabs(offset_ms() - clock->offset_ms) < STEP_MS_MIN)
 		return;
 	int64_t step_ms = offset_ms() - clock->offset_ms;
-	if (llabs(step_ms) < STEP_MS_LEAST)
+	if (llabs(step_ms) < STEP_MS_MIN)
 		return;
 	clock->offset_ms += step_ms;
 	clock->stepped_ms = monotonic_ms();

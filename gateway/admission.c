@@ -32,14 +32,14 @@ static struct network *network_of(struct gateway *gateway, const struct address 
 struct network *admission_enter(struct gateway *gateway, const struct address *peer,
 				enum close_reason *refusal)
 {
-	uint32_t most = gateway->config.gateway.max_per_address;
+	uint32_t max = gateway->config.gateway.max_per_address;
 	if (gateway->stopping ||
 	    gateway->connection_count == gateway->config.gateway.max_connections) {
 		*refusal = gateway->stopping ? CLOSE_stopping : CLOSE_full;
 		return NULL;
 	}
 	struct network *network = network_of(gateway, peer);
-	if (!network || (most && network->connection_count == most)) {
+	if (!network || (max && network->connection_count == max)) {
 		*refusal = network ? CLOSE_address_full : CLOSE_no_resources;
 		return NULL;
 	}

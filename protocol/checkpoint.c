@@ -222,7 +222,7 @@ bool checkpoint_read_room(struct checkpoint_room *room, struct reader *part)
 	ROOM_FIELDS(READ_ROOM_FIELD)
 	/* Settings grow at the end: those that an earlier release lacked keep their defaults. */
 	struct bytes settings = read_sized(part);
-	memcpy(&room->settings, settings.data, least(settings.size, sizeof room->settings));
+	memcpy(&room->settings, settings.data, min(settings.size, sizeof room->settings));
 	room->start_entry = read_sized(part);
 	return !part->failed && !room_settings_check(&room->settings);
 }
@@ -244,7 +244,7 @@ bool checkpoint_read_seat(struct checkpoint_seat *seat, struct reader *part)
 	SEAT_FIELDS(READ_SEAT_FIELD)
 	seat->result = read_sized(part);
 	seat->seat_entry = read_sized(part);
-	seat->sessions.count = (uint8_t)least(read_u8(part), SESSIONS_KEPT);
+	seat->sessions.count = (uint8_t)min(read_u8(part), SESSIONS_KEPT);
 	for (unsigned i = 0; i < seat->sessions.count; i++)
 		seat->sessions.ids[i] = read_u32(part);
 	return !part->failed && seat->result.size <= RESULT_BYTES_MAX;

@@ -46,7 +46,7 @@ static inline struct link link_start(uint64_t rtt_us)
 		.sent = LINK_ORIGIN,
 		.acked = LINK_ORIGIN,
 		.delivered = LINK_ORIGIN,
-		.rtt_us = (uint32_t)least(rtt_us, FIRST_RTT_US_MAX),
+		.rtt_us = (uint32_t)min(rtt_us, FIRST_RTT_US_MAX),
 	};
 }
 

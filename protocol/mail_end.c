@@ -41,7 +41,7 @@ void mail_end_clear(struct mail_end *end, struct mail_store *store, struct mail_
 
 static uint64_t receipt_delay_us(const struct mail_end *end)
 {
-	return least(end->period_us, RECEIPT_DELAY_US_MAX) + TICK_SLACK_US;
+	return min(end->period_us, RECEIPT_DELAY_US_MAX) + TICK_SLACK_US;
 }
 
 void mail_end_owe_receipt(struct mail_end *end, enum channel channel, uint64_t now_us)
@@ -76,12 +76,12 @@ bool mail_end_take_receipt(struct mail_end *end, struct mail_store *store, const
 /* Frames share the window and may fill it, so one datagram a tick goes whatever it says. */
 static uint64_t turn_time(const struct mail_end *end, const struct link *link)
 {
-	return least(pacer_send_time(&end->pacer, link), end->sent_us + end->period_us);
+	return min(pacer_send_time(&end->pacer, link), end->sent_us + end->period_us);
 }
 
 uint64_t mail_end_deadline(const struct mail_end *end, const struct link *link)
 {
-	return least(end->send_at_us, end->left_over ? turn_time(end, link) : end->repeat_at_us);
+	return min(end->send_at_us, end->left_over ? turn_time(end, link) : end->repeat_at_us);
 }
 
 static void write_latest(struct mail_end *end, struct mail_store *store, struct mail_round *round)
@@ -150,13 +150,13 @@ bool mail_end_write(struct mail_end *end, struct mail_store *store, const struct
 	uint8_t buffer[PARTS_BYTES_MAX];
 	size_t recovery_bytes = end->recovering ? part_bytes(0) : 0;
 	size_t head_bytes = MAIL_HEAD_BYTES + recovery_bytes;
-	struct writer items = writer_of(buffer, most(writer_left(parts), head_bytes) - head_bytes);
+	struct writer items = writer_of(buffer, max(writer_left(parts), head_bytes) - head_bytes);
 	struct mail_round round = {
 		.items = &items,
 		.now_ms = (uint16_t)(now_us / US_PER_MS),
 		.timeout_ms =
-			(uint16_t)least((link_timeout_us(link) + receipt_delay_us(end)) / US_PER_MS,
-					TIMEOUT_MS_MAX),
+			(uint16_t)min((link_timeout_us(link) + receipt_delay_us(end)) / US_PER_MS,
+				      TIMEOUT_MS_MAX),
 		.wait_ms = UINT32_MAX,
 	};
 	/* What the link carried while the channels were idle says nothing of their window. */

@@ -31,7 +31,7 @@ void mail_end_clear(struct mail_end *end, struct mail_store *store, struct mail_
 
 static inline void mail_end_send_by(struct mail_end *end, uint64_t due_us)
 {
-	end->send_at_us = least(end->send_at_us, due_us);
+	end->send_at_us = min(end->send_at_us, due_us);
 }
 
 /* After any piece, new or not. */

@@ -10,7 +10,7 @@ bool mail_piece_read(struct mail_piece *piece, struct reader *body)
 	size_t offset = (size_t)piece->index * PIECE_BYTES;
 	return !body->failed && piece->letter_size <= LETTER_BYTES_MAX &&
 	       offset < piece->letter_size &&
-	       piece->data.size == least(piece->letter_size - offset, PIECE_BYTES);
+	       piece->data.size == min(piece->letter_size - offset, PIECE_BYTES);
 }
 
 static bool has_arrived(const struct mail_in *in, uint32_t offset)
@@ -111,7 +111,7 @@ bool mail_in_write_receipt(const struct mail_in *in, enum channel channel, struc
 	     (slot = bit_find(in->arrived, slot, MAIL_WINDOW, true)) < MAIL_WINDOW; slot++) {
 		uint32_t offset = (slot - in->next) % MAIL_WINDOW;
 		bits[offset / 8] |= (uint8_t)(1 << offset % 8);
-		size = most(size, offset / 8 + 1);
+		size = max(size, offset / 8 + 1);
 	}
 	if (part_bytes(sizeof in->next + size) > writer_left(items))
 		return false;

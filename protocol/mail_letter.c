@@ -2,7 +2,7 @@
 
 #include "protocol/numbers.h"
 
-enum { RING_LEAST = 8, LATEST_QUEUE_BYTES = 128 * 1024, LATEST_SEARCH_LETTERS = 64 };
+enum { RING_MIN = 8, LATEST_QUEUE_BYTES = 128 * 1024, LATEST_SEARCH_LETTERS = 64 };
 
 static bool seats_ascend(struct bytes seats)
 {
@@ -103,7 +103,7 @@ bool queue_reserve(struct letter_queue *queue, struct mail_store *store)
 {
 	if (queue->count < queue->capacity)
 		return true;
-	uint32_t capacity = (uint32_t)most(2 * (uint64_t)queue->capacity, RING_LEAST);
+	uint32_t capacity = (uint32_t)max(2 * (uint64_t)queue->capacity, RING_MIN);
 	struct letter **ring = store_take(store, ring_bytes(capacity));
 	if (!ring)
 		return false;
@@ -147,7 +147,7 @@ void queue_clear(struct letter_queue *queue, struct mail_store *store)
 static bool remove_outdated(struct letter_queue *queue, struct mail_store *store,
 			    const struct letter *letter, size_t key_size)
 {
-	uint32_t first = queue->count - (uint32_t)least(queue->count, LATEST_SEARCH_LETTERS);
+	uint32_t first = queue->count - (uint32_t)min(queue->count, LATEST_SEARCH_LETTERS);
 	for (uint32_t i = first; i < queue->count; i++) {
 		struct letter *older = queue_at(queue, i);
 		if (older->size < key_size || memcmp(older->bytes, letter->bytes, key_size) != 0)

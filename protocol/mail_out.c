@@ -7,7 +7,7 @@ static bool write_piece(struct writer *items, enum channel channel, uint32_t num
 			const struct letter *letter, uint32_t index)
 {
 	size_t offset = (size_t)index * PIECE_BYTES;
-	size_t size = least(letter->size - offset, PIECE_BYTES);
+	size_t size = min(letter->size - offset, PIECE_BYTES);
 	if (part_bytes(PIECE_HEAD_BYTES + size) > writer_left(items))
 		return false;
 	write_part_head(items, MAIL_PIECE + channel, PIECE_HEAD_BYTES + size);
@@ -29,7 +29,7 @@ static uint32_t ms_until_due(const struct mail_out *out, uint32_t number,
 	if (!bit_test(out->sent, slot))
 		return 0;
 	uint32_t wait_ms = round->timeout_ms + (arrived ? REMINDER_MS : 0);
-	return wait_ms - (uint32_t)least((uint16_t)(round->now_ms - out->sent_ms[slot]), wait_ms);
+	return wait_ms - (uint32_t)min((uint16_t)(round->now_ms - out->sent_ms[slot]), wait_ms);
 }
 
 static void note_sent(struct mail_out *out, uint32_t number, uint16_t now_ms)
@@ -47,7 +47,7 @@ void mail_out_write(struct mail_out *out, enum channel channel, bool large,
 	for (uint32_t i = 0; i < out->queue.count && offset < MAIL_WINDOW; i++) {
 		const struct letter *letter = queue_at(&out->queue, i);
 		uint32_t pieces = letter_pieces(letter->size);
-		uint32_t end = (pieces > 1) == large ? least(pieces, MAIL_WINDOW - offset) : 0;
+		uint32_t end = (pieces > 1) == large ? min(pieces, MAIL_WINDOW - offset) : 0;
 		for (uint32_t index = 0; index < end; index++) {
 			uint32_t number = out->next + offset + index;
 			uint32_t wait_ms = ms_until_due(out, number, round);
@@ -60,7 +60,7 @@ void mail_out_write(struct mail_out *out, enum channel channel, bool large,
 				note_sent(out, number, round->now_ms);
 				wait_ms = round->timeout_ms;
 			}
-			round->wait_ms = (uint32_t)least(round->wait_ms, wait_ms);
+			round->wait_ms = (uint32_t)min(round->wait_ms, wait_ms);
 		}
 		offset += pieces;
 	}
@@ -89,7 +89,7 @@ bool mail_out_take_receipt(struct mail_out *out, struct mail_store *store, struc
 	while (out->queue.count &&
 	       letter_pieces(queue_at(&out->queue, 0)->size) <= next - out->next)
 		drop_first(out, store);
-	for (uint32_t i = 0; i < least(bits.size * 8, out->sent_end - next); i++)
+	for (uint32_t i = 0; i < min(bits.size * 8, out->sent_end - next); i++)
 		if (bits.data[i / 8] >> i % 8 & 1)
 			bit_set(out->arrived, (next + i) % MAIL_WINDOW);
 	return true;

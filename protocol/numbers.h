@@ -6,12 +6,12 @@
 
 #define NEVER UINT64_MAX
 
-static inline uint64_t least(uint64_t a, uint64_t b)
+static inline uint64_t min(uint64_t a, uint64_t b)
 {
 	return a < b ? a : b;
 }
 
-static inline uint64_t most(uint64_t a, uint64_t b)
+static inline uint64_t max(uint64_t a, uint64_t b)
 {
 	return a > b ? a : b;
 }
@@ -50,7 +50,7 @@ static inline uint32_t bit_find(const uint64_t *words, uint32_t from, uint32_t e
 	for (; from < end; from = (from | 63) + 1) {
 		uint64_t word = (value ? words[from / 64] : ~words[from / 64]) >> from % 64;
 		if (word)
-			return (uint32_t)least(from + (uint32_t)__builtin_ctzll(word), end);
+			return (uint32_t)min(from + (uint32_t)__builtin_ctzll(word), end);
 	}
 	return end;
 }

@@ -2,8 +2,8 @@
 
 enum {
 	WINDOW_FIRST = 48,
-	WINDOW_LEAST = 8,
-	WINDOW_MOST = 1024,
+	WINDOW_MIN = 8,
+	WINDOW_MAX = 1024,
 	QUEUE_HIGH_US = 30 * US_PER_MS,
 	QUEUE_GOAL_US = 20 * US_PER_MS,
 	TIMEOUT_SLACK_US_MAX = 150 * US_PER_MS,
@@ -16,7 +16,7 @@ enum {
 struct pacer pacer_start(const struct link *link)
 {
 	return (struct pacer){
-		.least_rtt_us = link->rtt_us, .window = WINDOW_FIRST, .acked = link->acked};
+		.min_rtt_us = link->rtt_us, .window = WINDOW_FIRST, .acked = link->acked};
 }
 
 static uint32_t in_flight(const struct link *link)
@@ -27,12 +27,12 @@ static uint32_t in_flight(const struct link *link)
 void pacer_adapt(struct pacer *pacer, const struct link *link)
 {
 	uint32_t newly_acked = link->acked - pacer->acked;
-	uint64_t used = least(in_flight(link) + (uint64_t)newly_acked, pacer->window);
+	uint64_t used = min(in_flight(link) + (uint64_t)newly_acked, pacer->window);
 	uint64_t window = pacer->window;
 	pacer->acked = link->acked;
-	pacer->least_rtt_us = (uint32_t)least(pacer->least_rtt_us, link->rtt_us);
+	pacer->min_rtt_us = (uint32_t)min(pacer->min_rtt_us, link->rtt_us);
 
-	bool queueing = link->rtt_us > pacer->least_rtt_us + QUEUE_HIGH_US + 2 * link->jitter_us;
+	bool queueing = link->rtt_us > pacer->min_rtt_us + QUEUE_HIGH_US + 2 * link->jitter_us;
 	if (!queueing && link->loss < EXTREME_LOSS) {
 		/* Doubles each round trip at first, and later grows by a quarter. */
 		uint32_t growth = pacer->shrunk_at
@@ -41,18 +41,18 @@ void pacer_adapt(struct pacer *pacer, const struct link *link)
 		if (2 * used >= window)
 			window += growth;
 	} else if (link->acked > pacer->shrunk_at) {
-		window = queueing ? used * (pacer->least_rtt_us + QUEUE_GOAL_US) / link->rtt_us
+		window = queueing ? used * (pacer->min_rtt_us + QUEUE_GOAL_US) / link->rtt_us
 				  : used * 3 / 4;
-		window = most(window, used / 2);
+		window = max(window, used / 2);
 		pacer->shrunk_at = link->sent;
 	}
-	pacer->window = (uint32_t)least(most(window, WINDOW_LEAST), WINDOW_MOST);
+	pacer->window = (uint32_t)min(max(window, WINDOW_MIN), WINDOW_MAX);
 }
 
 /* One hiccup inflates the estimates for seconds, just when there is most to repair. */
 static uint64_t timeout_us(const struct pacer *pacer, const struct link *link)
 {
-	return least(link_timeout_us(link), pacer->least_rtt_us + TIMEOUT_SLACK_US_MAX);
+	return min(link_timeout_us(link), pacer->min_rtt_us + TIMEOUT_SLACK_US_MAX);
 }
 
 uint64_t pacer_stall_time(const struct pacer *pacer, const struct link *link)
@@ -75,8 +75,8 @@ void pacer_note_sent(struct pacer *pacer, size_t bytes, uint32_t kbps, uint64_t 
 static bool first_overlap(const struct receipt *receipt, struct range within, struct range *overlap)
 {
 	for (unsigned i = 0; i < receipt->gap_count; i++) {
-		overlap->first = (uint32_t)most(receipt->gaps[i].first, within.first);
-		overlap->end = (uint32_t)least(receipt->gaps[i].end, within.end);
+		overlap->first = (uint32_t)max(receipt->gaps[i].first, within.first);
+		overlap->end = (uint32_t)min(receipt->gaps[i].end, within.end);
 		if (overlap->first < overlap->end)
 			return true;
 	}

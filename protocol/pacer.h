@@ -12,7 +12,7 @@
 struct pacer {
 	uint64_t send_at_us; /* when the rate allows the next datagram */
 	uint64_t swept_us;   /* when repairs were last given up for lost */
-	uint32_t least_rtt_us;
+	uint32_t min_rtt_us;
 	uint32_t window;    /* packets in flight */
 	uint32_t acked;     /* the link's, when last looked at */
 	uint32_t shrunk_at; /* the packet sent last before the window shrank; 0 while it doubles */

@@ -4,8 +4,7 @@
 
 #include "protocol/numbers.h"
 
-#define AS_ROW(name, type, least, most, preset, help) \
-	{#name, help, SETTING_##type, least, most, preset},
+#define AS_ROW(name, type, min, max, preset, help) {#name, help, SETTING_##type, min, max, preset},
 const struct room_setting ROOM_SETTING_TABLE[ROOM_SETTING_COUNT] = {ROOM_SETTINGS(AS_ROW)};
 
 uint32_t room_settings_get(const struct room_settings *settings, unsigned index)
@@ -39,7 +38,7 @@ struct room_settings room_settings_default_state(unsigned seats)
 	settings.history_kb = 128 + seats;
 	settings.replay = false;
 	settings.entities =
-		(uint32_t)least(most(settings.entities, 2 * (uint64_t)seats), ENTITIES_MAX);
+		(uint32_t)min(max(settings.entities, 2 * (uint64_t)seats), ENTITIES_MAX);
 	return settings;
 }
 
@@ -75,7 +74,7 @@ const struct room_setting *room_settings_check(const struct room_settings *setti
 {
 	for (unsigned i = 0; i < ROOM_SETTING_COUNT; i++) {
 		uint32_t value = room_settings_get(settings, i);
-		if (value < ROOM_SETTING_TABLE[i].least || value > ROOM_SETTING_TABLE[i].most)
+		if (value < ROOM_SETTING_TABLE[i].min || value > ROOM_SETTING_TABLE[i].max)
 			return &ROOM_SETTING_TABLE[i];
 	}
 	return NULL;

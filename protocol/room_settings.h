@@ -18,7 +18,7 @@ enum setting_type {
 enum late_policy { LATE_NEXT, LATE_DROP };
 enum room_mode { MODE_LOCKSTEP, MODE_STATE };
 
-/* name, type, least, most, default, help */
+/* name, type, min, max, default, help */
 /* clang-format off */
 #define ROOM_SETTINGS(X) \
 	X(tick_hz, NUMBER, 1, 240, 15, "Frames a second") \
@@ -74,7 +74,7 @@ struct room_settings {
 struct room_setting {
 	const char *name, *help;
 	enum setting_type type;
-	uint32_t least, most, preset;
+	uint32_t min, max, preset;
 };
 
 enum { ROOM_SETTING_COUNT = sizeof(struct room_settings) / sizeof(uint32_t) };

@@ -21,12 +21,12 @@ size_t property_element_bytes(enum property_type type)
 	return TYPES[type].bytes;
 }
 
-void property_type_range(enum property_type type, double *least, double *most)
+void property_type_range(enum property_type type, double *min, double *max)
 {
 	double values = (double)(UINT64_C(1) << 8 * TYPES[type].bytes);
 	bool is_signed = type == TYPE_I8 || type == TYPE_I16 || type == TYPE_I32;
-	*least = type == TYPE_F32 ? -FLT_MAX : is_signed ? -values / 2 : 0;
-	*most = type == TYPE_F32 ? FLT_MAX : type == TYPE_BOOL ? 1 : *least + values - 1;
+	*min = type == TYPE_F32 ? -FLT_MAX : is_signed ? -values / 2 : 0;
+	*max = type == TYPE_F32 ? FLT_MAX : type == TYPE_BOOL ? 1 : *min + values - 1;
 }
 
 size_t property_bytes(const struct property *property)
@@ -100,11 +100,11 @@ uint32_t schema_grid_side(const struct schema *schema)
 	if (!(schema->cell_size > 0))
 		return 1;
 	const struct property *position = &schema->properties[schema->position];
-	double cells = (position->most - position->least) / schema->cell_size;
+	double cells = (position->max - position->min) / schema->cell_size;
 	if (!(cells <= UINT16_MAX))
 		return UINT16_MAX;
 	uint32_t whole = (uint32_t)cells;
-	return (uint32_t)most(whole + (cells > whole), 1);
+	return (uint32_t)max(whole + (cells > whole), 1);
 }
 
 /* An upper bound, which rooms/scene/memory.c checks against what it lays out. */
@@ -113,7 +113,7 @@ uint32_t schema_memory_kb(const struct schema *schema, const struct room_setting
 {
 	uint64_t side = schema_grid_side(schema), entities = settings->entities;
 	uint64_t entity = 160 + 10 * (uint64_t)schema->count + 2 * schema_entity_bytes(schema);
-	uint64_t seat = 896 + 40 * least(entities, SIGHTINGS_RESERVED);
+	uint64_t seat = 896 + 40 * min(entities, SIGHTINGS_RESERVED);
 	uint64_t map = 2 * side * side + (uint64_t)schema->walls.columns * schema->walls.rows / 8;
 	return (uint32_t)divide_up(6144 + map + entities * entity + seats * seat, 4096) * 4;
 }
@@ -175,8 +175,8 @@ void schema_write(struct writer *writer, const struct schema *schema)
 {
 	schema_write_outline(writer, schema);
 	for (unsigned i = 0; i < schema->count; i++) {
-		write_bytes(writer, &schema->properties[i].least, sizeof(double));
-		write_bytes(writer, &schema->properties[i].most, sizeof(double));
+		write_bytes(writer, &schema->properties[i].min, sizeof(double));
+		write_bytes(writer, &schema->properties[i].max, sizeof(double));
 	}
 	write_u8(writer, schema->spawners);
 	write_bytes(writer, &schema->cell_size, sizeof(float));
@@ -214,10 +214,10 @@ bool schema_read(struct schema *schema, struct reader *reader)
 		return false;
 	for (unsigned i = 0; i < schema->count; i++) {
 		struct property *property = &schema->properties[i];
-		read_into(reader, &property->least, sizeof(double));
-		read_into(reader, &property->most, sizeof(double));
-		if (!(-FLT_MAX <= property->least && property->least <= property->most &&
-		      property->most <= FLT_MAX))
+		read_into(reader, &property->min, sizeof(double));
+		read_into(reader, &property->max, sizeof(double));
+		if (!(-FLT_MAX <= property->min && property->min <= property->max &&
+		      property->max <= FLT_MAX))
 			return false;
 	}
 	schema->spawners = read_u8(reader);

@@ -35,7 +35,7 @@ struct property {
 	uint8_t type;
 	uint8_t writers, readers; /* parties */
 	uint16_t length;          /* elements; for TYPE_BYTES, the most */
-	double least, most;       /* of each element; finite, and unused for TYPE_BYTES */
+	double min, max;          /* of each element; finite, and unused for TYPE_BYTES */
 };
 
 /* Cell (column, row) is bit `row * columns + column`, low bit first, and set if it is blocked. */
@@ -64,7 +64,7 @@ const char *property_type_name(enum property_type type);
 size_t property_element_bytes(enum property_type type);
 
 /* The widest range that the type holds. */
-void property_type_range(enum property_type type, double *least, double *most);
+void property_type_range(enum property_type type, double *min, double *max);
 
 /* The most that a value takes on the wire. */
 size_t property_bytes(const struct property *property);

@@ -17,7 +17,7 @@ void receipt_write(struct writer *parts, const struct receipt *receipt)
 		struct range gap = receipt->gaps[i];
 		if (gap.first - position > UINT16_MAX)
 			break;
-		uint16_t missing = (uint16_t)least(gap.end - gap.first, UINT16_MAX);
+		uint16_t missing = (uint16_t)min(gap.end - gap.first, UINT16_MAX);
 		write_u16(&body, (uint16_t)(gap.first - position));
 		write_u16(&body, missing);
 		position = gap.first + missing;
@@ -56,7 +56,7 @@ void receipt_describe(struct receipt *receipt, const uint64_t *arrived, uint32_t
 
 static size_t piece_size(size_t total_size, uint32_t index)
 {
-	return least(total_size - (size_t)index * PIECE_BYTES, PIECE_BYTES);
+	return min(total_size - (size_t)index * PIECE_BYTES, PIECE_BYTES);
 }
 
 void piece_write(struct writer *parts, enum stream stream, uint32_t frame, struct bytes whole,

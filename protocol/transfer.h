@@ -42,7 +42,7 @@ struct piece {
 /* An empty transfer still has one piece. */
 static inline uint32_t piece_count(size_t total_size)
 {
-	return (uint32_t)most(divide_up(total_size, PIECE_BYTES), 1);
+	return (uint32_t)max(divide_up(total_size, PIECE_BYTES), 1);
 }
 
 /* Each writes a whole part, and reads a part's body. */

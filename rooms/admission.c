@@ -33,7 +33,7 @@ static bool take_turn(const struct engine *engine, uint64_t *next_us, uint64_t i
 {
 	if (*next_us > engine->now_us + BURST_US)
 		return false;
-	*next_us = most(*next_us, engine->now_us) + interval_us;
+	*next_us = max(*next_us, engine->now_us) + interval_us;
 	return true;
 }
 
@@ -119,10 +119,10 @@ static unsigned age_of(const struct sessions *sessions, uint64_t session)
 
 static void note_session(struct sessions *sessions, uint64_t session)
 {
-	size_t newer = least(age_of(sessions, session), SESSIONS_KEPT - 1);
+	size_t newer = min(age_of(sessions, session), SESSIONS_KEPT - 1);
 	memmove(&sessions->ids[1], &sessions->ids[0], newer * sizeof *sessions->ids);
 	sessions->ids[0] = (uint32_t)session;
-	sessions->count = (uint8_t)most(sessions->count, newer + 1);
+	sessions->count = (uint8_t)max(sessions->count, newer + 1);
 }
 
 /* After a crash, a session that the checkpoint does not know may be newer than all that it does. */

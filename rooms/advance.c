@@ -152,7 +152,7 @@ static inline void serve(struct room *room, enum tick tick, const struct seat *a
 static unsigned run_group(struct engine *engine, struct burst *burst, unsigned first)
 {
 	struct room **rooms = burst->rooms + first;
-	unsigned count = (unsigned)least(burst->count - first, GROUP_ROOMS), sealed = 0;
+	unsigned count = (unsigned)min(burst->count - first, GROUP_ROOMS), sealed = 0;
 	enum tick ticks[GROUP_ROOMS];
 	struct digest_job digests[GROUP_ROOMS];
 
@@ -182,9 +182,9 @@ static bool run_burst(struct engine *engine)
 		return false;
 	for (unsigned i = 1; i < 2 * GROUP_ROOMS; i++)
 		take_room(engine, &burst);
-	for (unsigned i = 0; i < least(burst.count, GROUP_ROOMS); i++) {
+	for (unsigned i = 0; i < min(burst.count, GROUP_ROOMS); i++) {
 		const struct room *room = burst.rooms[i];
-		prefetch_lines(room->seats, least(room->actor_end, 16) * sizeof *room->seats);
+		prefetch_lines(room->seats, min(room->actor_end, 16) * sizeof *room->seats);
 		log_prefetch(&room->log);
 	}
 	for (unsigned done = 0; done < burst.count;)
@@ -207,6 +207,5 @@ bool engine_advance(struct engine *engine, uint64_t now_us)
 
 uint64_t engine_deadline(const struct engine *engine)
 {
-	return least(wheel_deadline(&engine->wheel),
-		     least(engine->sync_at_us, engine->sweep_at_us));
+	return min(wheel_deadline(&engine->wheel), min(engine->sync_at_us, engine->sweep_at_us));
 }

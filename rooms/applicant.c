@@ -87,7 +87,7 @@ uint32_t applicant_summon(const struct applicant *applicant, uint32_t record,
 	struct engine *engine = applicant->engine;
 	uint32_t first = bit_find(arrived, 0, count, false), last = first;
 	struct summons summons = {record, (uint16_t)first, 0};
-	for (uint32_t index = first; index < least(first + SUMMONS_PIECES, count); index++) {
+	for (uint32_t index = first; index < min(first + SUMMONS_PIECES, count); index++) {
 		if (!bit_test(arrived, index)) {
 			summons.wanted |= UINT32_C(1) << (index - first);
 			last = index;

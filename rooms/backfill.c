@@ -90,7 +90,7 @@ void backfill_take_piece(struct room *room, const struct seat *seat, const struc
 	       piece->data.size);
 	bit_set(backfill->arrived, piece->index);
 	backfill->give_up_at_us =
-		least(room->engine->now_us + DONOR_SILENCE_US, backfill->donor_done_by_us);
+		min(room->engine->now_us + DONOR_SILENCE_US, backfill->donor_done_by_us);
 	receipt_describe(receipt, backfill->arrived, piece_count(backfill->size));
 	if (receipt->next < piece_count(backfill->size))
 		return;

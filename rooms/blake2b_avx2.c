@@ -76,7 +76,7 @@ void blake2b_avx2(const struct digest_job *jobs, unsigned count)
 		memset(messages[i] + (size - 1) / BLOCK_BYTES * BLOCK_BYTES, 0, BLOCK_BYTES);
 		memcpy(messages[i], jobs[i].previous, DIGEST_BYTES);
 		memcpy(messages[i] + DIGEST_BYTES, jobs[i].record.data, jobs[i].record.size);
-		longest = most(longest, size);
+		longest = max(longest, size);
 	}
 
 	lanes state[STATE_WORDS], block[BLOCK_WORDS];

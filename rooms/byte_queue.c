@@ -40,7 +40,7 @@ bool byte_queue_push(struct byte_queue *queue, struct cell_pool *pool, const voi
 			*(queue->size ? &pool->cells[queue->last].next : &queue->first) = cell;
 			queue->last = cell;
 		}
-		size_t step = least(size, CELL_BYTES - offset);
+		size_t step = min(size, CELL_BYTES - offset);
 		memcpy(pool->cells[queue->last].data + offset, from, step);
 		queue->size += step;
 		from += step;
@@ -55,7 +55,7 @@ void byte_queue_peek(const struct byte_queue *queue, const struct cell_pool *poo
 	uint32_t cell = queue->first;
 	size_t offset = queue->skip;
 	for (uint8_t *to = out; size; offset = 0, cell = pool->cells[cell].next) {
-		size_t step = least(size, CELL_BYTES - offset);
+		size_t step = min(size, CELL_BYTES - offset);
 		memcpy(to, pool->cells[cell].data + offset, step);
 		to += step;
 		size -= step;

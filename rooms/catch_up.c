@@ -143,7 +143,7 @@ void catch_up_continue(struct room *room, struct seat *seat)
 		units.first -= blocked;
 		*sent = send_units(room, seat, units);
 	}
-	room_wake_by(room, most(due_us, now_us + WAKE_INTERVAL_US));
+	room_wake_by(room, max(due_us, now_us + WAKE_INTERVAL_US));
 }
 
 void catch_up_review(struct room *room)
@@ -195,12 +195,12 @@ void catch_up_receipt(struct room *room, struct seat *seat, struct reader *body)
 
 	if (!loading && receipt.stream == STREAM_LOG) {
 		/* A spectator may have started beyond what its delay lets it see. */
-		uint32_t end = (uint32_t)least(seat->sent, seat_horizon(room, seat)->record);
+		uint32_t end = (uint32_t)min(seat->sent, seat_horizon(room, seat)->record);
 		repair(room, seat, &receipt, (struct range){room->log.oldest_record, end});
 	} else if (loading && receipt.stream == STREAM_SNAPSHOT &&
 		   receipt.frame == loading->frame) {
 		if (receipt.next < piece_count(loading->size)) {
-			detail->next_piece = (uint32_t)most(detail->next_piece, receipt.next);
+			detail->next_piece = (uint32_t)max(detail->next_piece, receipt.next);
 			repair(room, seat, &receipt, (struct range){0, detail->next_piece});
 		} else {
 			detail->loading = NULL;

@@ -11,9 +11,9 @@
 
 enum {
 	/* The tail is what a failover uploads; about 15 seconds of the reference match. */
-	TAIL_PAGES_LEAST = 12,
+	TAIL_PAGES_MIN = 12,
 	TAIL_PER_CHECKPOINT = 4,
-	RENEWAL_US_LEAST = 100 * US_PER_MS,
+	RENEWAL_US_MIN = 100 * US_PER_MS,
 	/* A large room's keepers are each sent about 32 KB a second at most. */
 	RENEWAL_US_PER_BYTE = 32,
 	/* How much of a timeout a room may get back in a crash, if no frames count its time. */
@@ -64,7 +64,7 @@ void checkpoints_note_connection(struct room *room, struct seat *seat, bool has_
 
 void checkpoints_note_absence(struct room *room, struct seat *seat)
 {
-	if (seat_detail(room, seat)->keeper && room_seats_used(room) > KEEPERS_MOST)
+	if (seat_detail(room, seat)->keeper && room_seats_used(room) > KEEPERS_MAX)
 		checkpoints_renew(room);
 }
 
@@ -102,8 +102,8 @@ static void write_room(struct writer *body, const struct room *room)
 			      .frame = room->head.frame,
 			      .desyncs = desyncs_count(room),
 			      .roster_bytes = room->roster.first_bytes,
-			      .ms_left = (uint32_t)least(
-				      (most(due_us, now_us) - now_us) / US_PER_MS, UINT32_MAX),
+			      .ms_left = (uint32_t)min((max(due_us, now_us) - now_us) / US_PER_MS,
+						       UINT32_MAX),
 			      .seat_count = room->seat_count,
 			      .state = room->state,
 			      .log_is_paused = room_log_is_paused(room),
@@ -118,7 +118,7 @@ static void write_seat(struct writer *body, const struct room *room, const struc
 	struct checkpoint_seat saved = {
 		.expires_unix_s = detail->expires_unix_s,
 		.quality = seat_quality(room, seat),
-		.held_ms = (uint32_t)((most(detail->held_until_us, now_us) - now_us) / US_PER_MS),
+		.held_ms = (uint32_t)((max(detail->held_until_us, now_us) - now_us) / US_PER_MS),
 		.next_input = inputs_next_to_log(room, seat),
 		.state = seat->state,
 		.reason = detail->reason,
@@ -195,8 +195,8 @@ static bool make(struct room *room)
 
 	checkpoints->due_page =
 		room->log.newest_number +
-		(uint32_t)most(TAIL_PAGES_LEAST,
-			       TAIL_PER_CHECKPOINT * checkpoints->size / LOG_PAGE_BYTES);
+		(uint32_t)max(TAIL_PAGES_MIN,
+			      TAIL_PER_CHECKPOINT * checkpoints->size / LOG_PAGE_BYTES);
 	checkpoints->outdated = checkpoints->has_new_standby = false;
 	checkpoints->undelivered = true;
 	checkpoints->send_at_us = engine->now_us;
@@ -211,7 +211,7 @@ static bool send_pieces(struct room *room, struct seat *seat)
 	struct bytes whole = {checkpoints->newest, checkpoints->size};
 	struct bytes share = detail->keeper ? whole : checkpoint_head_alone(whole);
 	uint32_t first = detail->checkpoint_pieces;
-	uint32_t end = (uint32_t)least(first + BURST_PIECES, piece_count(share.size));
+	uint32_t end = (uint32_t)min(first + BURST_PIECES, piece_count(share.size));
 	for (uint32_t index = first; index < end; index++) {
 		struct writer parts = notice_begin(room);
 		piece_write(&parts, STREAM_CHECKPOINT, checkpoints->serial, share, index);
@@ -256,9 +256,9 @@ static uint64_t deliver(struct room *room)
 static uint64_t rest_us(const struct room *room)
 {
 	const struct checkpoints *checkpoints = &room->checkpoints;
-	bool at_leisure = room_seats_used(room) > KEEPERS_MOST && !checkpoints->has_new_standby &&
+	bool at_leisure = room_seats_used(room) > KEEPERS_MAX && !checkpoints->has_new_standby &&
 			  keepers_count(room) > KEEPERS_WANTED / 2;
-	return RENEWAL_US_LEAST +
+	return RENEWAL_US_MIN +
 	       (at_leisure ? (uint64_t)checkpoints->capacity * RENEWAL_US_PER_BYTE : 0);
 }
 
@@ -280,7 +280,7 @@ static uint64_t next_renewal(const struct room *room)
 	bool awaits_start = room->state == ROOM_WAITING && room->start_by_us != NEVER &&
 			    room->start_by_us > room->checkpoints.made_us;
 	if (awaits_start || (room->has_scene && room->end_by_us != NEVER))
-		return most(earliest_renewal(room), room->checkpoints.made_us + CLOCK_RENEWAL_US);
+		return max(earliest_renewal(room), room->checkpoints.made_us + CLOCK_RENEWAL_US);
 	return NEVER;
 }
 
@@ -289,10 +289,10 @@ uint64_t checkpoints_review(struct room *room)
 	if (!room->has_standby || room->handed_over)
 		return NEVER;
 	if (room->engine->now_us >= next_renewal(room) && !make(room))
-		return room->engine->now_us + RENEWAL_US_LEAST;
+		return room->engine->now_us + RENEWAL_US_MIN;
 	/* First, since the end of a delivery brings the next renewal forward. */
 	uint64_t send_at_us = deliver(room);
-	return least(send_at_us, next_renewal(room));
+	return min(send_at_us, next_renewal(room));
 }
 
 void checkpoints_note_held(struct room *room, struct seat *seat, struct reader *body)

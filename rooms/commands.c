@@ -102,7 +102,7 @@ static enum engine_error kick(struct room *room, uint16_t number, struct seat **
 
 static void restart_feed(struct room *room, uint32_t record)
 {
-	room->fed_record = (uint32_t)least(record, room->log.end_record);
+	room->fed_record = (uint32_t)min(record, room->log.end_record);
 	room->feed_generation = room->engine->feed_generation;
 	room->feed_at_us = room->flush_feed_at_us = 0;
 	room_schedule(room);

@@ -41,7 +41,7 @@ void delay_line_resume(struct room *room)
 	line->next_period = room->engine->now_us / room->period_us;
 	for (uint32_t i = 0; i < line->length; i++)
 		line->frames[(line->next_period + i) % line->length] =
-			room->head.frame - (uint32_t)least(room->head.frame, line->length - i);
+			room->head.frame - (uint32_t)min(room->head.frame, line->length - i);
 }
 
 void delay_line_step(struct room *room)

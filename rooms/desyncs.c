@@ -6,7 +6,7 @@
 #include "rooms/vote.h"
 
 enum {
-	ROWS_LEAST = 8,
+	ROWS_MIN = 8,
 	DISPUTE_WAIT_US = 2 * US_PER_S,
 };
 
@@ -39,8 +39,7 @@ static uint32_t rows_needed(const struct room_settings *settings)
 {
 	if (!settings->hash_interval)
 		return 0;
-	return (uint32_t)most(HASH_WINDOW_S * settings->tick_hz / settings->hash_interval,
-			      ROWS_LEAST);
+	return (uint32_t)max(HASH_WINDOW_S * settings->tick_hz / settings->hash_interval, ROWS_MIN);
 }
 
 size_t desyncs_bytes(const struct room_settings *settings, unsigned actors)
@@ -215,7 +214,7 @@ void desyncs_log(struct room *room, struct frame *frame)
 
 static uint32_t ordinal_of(const struct desyncs *desyncs, uint32_t frame)
 {
-	uint32_t ordinal = (uint32_t)least(desyncs->count, DESYNCS_WITH_LOGS_MAX);
+	uint32_t ordinal = (uint32_t)min(desyncs->count, DESYNCS_WITH_LOGS_MAX);
 	while (ordinal && desyncs->frames_with_logs[ordinal - 1] != frame)
 		ordinal--;
 	return ordinal;

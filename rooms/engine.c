@@ -33,7 +33,7 @@ static void *map_zeroed(size_t size, enum residence residence, bool prefault)
 static void *allocate(struct engine *engine, size_t count, size_t size, enum residence residence)
 {
 	struct mapping *mapping = &engine->mappings[engine->mapping_count++];
-	mapping->size = most(count * size, 1);
+	mapping->size = max(count * size, 1);
 	mapping->rarely_used = residence == RARELY_USED;
 	mapping->start = map_zeroed(mapping->size, residence,
 				    engine->config.prefault && !mapping->rarely_used);
@@ -155,7 +155,7 @@ void engine_random(struct engine *engine, void *out, size_t size)
 
 static uint32_t pages_for(size_t size)
 {
-	return (uint32_t)most(divide_up(size, LOG_PAGE_BYTES), 1);
+	return (uint32_t)max(divide_up(size, LOG_PAGE_BYTES), 1);
 }
 
 void *engine_borrow(struct engine *engine, size_t size)

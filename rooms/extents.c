@@ -30,5 +30,5 @@ void extents_give_back(struct extents *extents, uint32_t first, uint32_t length)
 		bit_clear(extents->taken, first + i);
 	extents->free += length;
 	/* Memory that has been touched is used again before more becomes resident. */
-	extents->next = (uint32_t)least(extents->next, first);
+	extents->next = (uint32_t)min(extents->next, first);
 }

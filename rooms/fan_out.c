@@ -7,7 +7,7 @@
 
 enum {
 	/* Earlier records in a datagram: three on a clean link, one more for each 5% lost. */
-	DEPTH_LEAST = 3,
+	DEPTH_MIN = 3,
 	LOSS_PER_DEPTH = LOSS_ONE / 20,
 	PLANS = 4,
 };
@@ -63,8 +63,8 @@ static void send_rest(struct room *room, struct seat *seat, uint32_t first, uint
 static inline void send_window(struct round *round, struct seat *seat, uint32_t fresh, uint32_t end)
 {
 	struct room *room = round->room;
-	uint32_t depth = DEPTH_LEAST + seat->link.loss / LOSS_PER_DEPTH;
-	uint32_t earliest = fresh - (uint32_t)least(fresh - seat->acked, depth);
+	uint32_t depth = DEPTH_MIN + seat->link.loss / LOSS_PER_DEPTH;
+	uint32_t earliest = fresh - (uint32_t)min(fresh - seat->acked, depth);
 
 	struct plan *plan = &round->plans[earliest % PLANS];
 	if (plan->end != end || plan->earliest != earliest || plan->fresh != fresh) {
@@ -182,9 +182,8 @@ static inline bool tick_is_long(const struct room *room)
 {
 	uint32_t records = room->head.record - room->head.fresh_record;
 	if (room->delays)
-		records =
-			(uint32_t)most(records, room->delayed.record - room->delayed.fresh_record);
-	return (uint64_t)room_seats_used(room) * most(records, 1) > TURN_DATAGRAMS ||
+		records = (uint32_t)max(records, room->delayed.record - room->delayed.fresh_record);
+	return (uint64_t)room_seats_used(room) * max(records, 1) > TURN_DATAGRAMS ||
 	       room->seats_unserved;
 }
 
@@ -252,8 +251,7 @@ void fan_out_early_repeats(struct room *room)
 			room->repeat_at_us = room->engine->now_us + TURN_GAP_US;
 			return;
 		}
-		uint32_t fresh =
-			(uint32_t)most(seat_horizon(room, seat)->fresh_record, seat->acked);
+		uint32_t fresh = (uint32_t)max(seat_horizon(room, seat)->fresh_record, seat->acked);
 		if (fresh >= seat->sent ||
 		    log_bytes_between(&room->log, fresh, seat->sent) > room->repeat_bytes)
 			continue;

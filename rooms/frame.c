@@ -28,7 +28,7 @@ void frame_begin(struct frame *frame, struct room *room)
 	if (room->encrypted) {
 		write_u32(&frame->record, room->key_label);
 		room->key_first_record =
-			(uint32_t)least(room->key_first_record, room->log.end_record);
+			(uint32_t)min(room->key_first_record, room->log.end_record);
 	}
 }
 

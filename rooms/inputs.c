@@ -19,9 +19,9 @@ void inputs_set_budgets(struct room *room)
 {
 	uint32_t rate = room->has_scene ? 0 : room->settings.input_bytes_per_s;
 	room->credit_per_tick = (uint32_t)divide_up(rate, room->tick_hz);
-	room->credit_limit = (uint32_t)most(room->credit_per_tick, least(rate, QUEUE_BYTES_MAX));
+	room->credit_limit = (uint32_t)max(room->credit_per_tick, min(rate, QUEUE_BYTES_MAX));
 	room->frame_share =
-		(uint16_t)least(FRAME_INPUT_BYTES_MAX / room_actor_capacity(room), QUEUE_BYTES_MAX);
+		(uint16_t)min(FRAME_INPUT_BYTES_MAX / room_actor_capacity(room), QUEUE_BYTES_MAX);
 }
 
 static bool enqueue(struct engine *engine, struct seat *seat, uint32_t frame,
@@ -146,7 +146,7 @@ static void log_queued(struct room *room, struct seat *seat, struct frame *frame
 
 static inline void add_credit(const struct room *room, struct seat *seat)
 {
-	seat->credit = (uint32_t)least(seat->credit + room->credit_per_tick, room->credit_limit);
+	seat->credit = (uint32_t)min(seat->credit + room->credit_per_tick, room->credit_limit);
 }
 
 void inputs_log(struct room *room, struct frame *frame)
@@ -172,7 +172,7 @@ uint16_t inputs_next_to_log(const struct room *room, const struct seat *seat)
 	struct reader waiting = reader_of(seat->stage, seat->staged);
 	if (!seat->staged && seat->flags & SEAT_QUEUED) {
 		const struct byte_queue *queue = &seat_detail(room, seat)->queue;
-		size_t size = least(queue->size, sizeof queued);
+		size_t size = min(queue->size, sizeof queued);
 		byte_queue_peek(queue, &room->engine->cells, queued, size);
 		waiting = reader_of(queued, size);
 		read_bytes(&waiting, sizeof(struct queued_input));
@@ -221,7 +221,7 @@ bool inputs_hold_frame(struct room *room)
 		}
 	}
 	if (room->holding)
-		room->tick_at_us = least(room->tick_at_us, room->hold_until_us);
+		room->tick_at_us = min(room->tick_at_us, room->hold_until_us);
 	return room->holding;
 }
 

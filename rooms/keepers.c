@@ -5,7 +5,7 @@
 /* Any lockstep actor may be the only one to have seen the last frame, which must not be lost. */
 bool keepers_must_include(const struct room *room, const struct seat *seat)
 {
-	return room_seats_used(room) <= KEEPERS_MOST ||
+	return room_seats_used(room) <= KEEPERS_MAX ||
 	       (!room->has_scene && !(seat->flags & SEAT_SPECTATING));
 }
 
@@ -14,7 +14,7 @@ static bool recruit(struct room *room, enum role role)
 {
 	uint32_t start;
 	engine_random(room->engine, &start, sizeof start);
-	start %= role == ROLE_SPECTATOR ? room->seat_count : most(room->actor_end, 1);
+	start %= role == ROLE_SPECTATOR ? room->seat_count : max(room->actor_end, 1);
 	for (unsigned i = 0; i < room->seat_count; i++) {
 		struct seat *seat = &room->seats[(start + i) % room->seat_count];
 		struct seat_detail *detail = seat_detail(room, seat);
@@ -33,12 +33,12 @@ void keepers_choose(struct room *room)
 		struct seat_detail *detail = seat_detail(room, seat);
 		detail->keeper =
 			seat_is_reachable(seat) && (keepers_must_include(room, seat) ||
-						    (detail->keeper && count < KEEPERS_MOST));
+						    (detail->keeper && count < KEEPERS_MAX));
 		count += detail->keeper;
 	}
-	if (room_seats_used(room) <= KEEPERS_MOST)
+	if (room_seats_used(room) <= KEEPERS_MAX)
 		return;
-	while (count < KEEPERS_MOST && recruit(room, ROLE_AUTHORITY))
+	while (count < KEEPERS_MAX && recruit(room, ROLE_AUTHORITY))
 		count++;
 	while (count < KEEPERS_WANTED &&
 	       (recruit(room, ROLE_PLAYER) || recruit(room, ROLE_SPECTATOR)))

@@ -11,7 +11,7 @@ struct seat;
 
 enum {
 	/* In a room of no more seats than this, every seat is a keeper. */
-	KEEPERS_MOST = 16,
+	KEEPERS_MAX = 16,
 	KEEPERS_WANTED = 8,
 };
 

@@ -29,7 +29,7 @@ void lanes_tag(const struct tag_job *jobs, uint64_t *tags, unsigned count)
 {
 	unsigned done = 0;
 	for (; USE_AVX2 && done + TAGS_WORTH_A_VECTOR <= count; done += TAGS_AT_ONCE)
-		siphash_avx2(jobs + done, tags + done, (unsigned)least(count - done, TAGS_AT_ONCE));
+		siphash_avx2(jobs + done, tags + done, (unsigned)min(count - done, TAGS_AT_ONCE));
 	for (; done < count; done++)
 		tags[done] =
 			tag_compute(jobs[done].key, jobs[done].data.data, jobs[done].data.size);
@@ -39,7 +39,7 @@ void lanes_digest(const struct digest_job *jobs, unsigned count)
 {
 	unsigned done = 0;
 	for (; USE_AVX2 && done + DIGESTS_WORTH_A_VECTOR <= count; done += LANES)
-		blake2b_avx2(jobs + done, (unsigned)least(count - done, LANES));
+		blake2b_avx2(jobs + done, (unsigned)min(count - done, LANES));
 	for (; done < count; done++)
 		record_chain(jobs[done].next, jobs[done].previous, jobs[done].record);
 }

@@ -103,7 +103,7 @@ static struct census expire_seats(struct room *room)
 								    : REASON_TICKET_EXPIRED);
 			else
 				census.next_expiry_us =
-					least(census.next_expiry_us, detail->held_until_us);
+					min(census.next_expiry_us, detail->held_until_us);
 		}
 		if (seat->number < room->actor_end) {
 			census.present += seat_is_held(seat) &&
@@ -116,7 +116,7 @@ static struct census expire_seats(struct room *room)
 	if (census.present)
 		room->empty_since_us = NEVER;
 	else
-		room->empty_since_us = least(room->empty_since_us, room->engine->now_us);
+		room->empty_since_us = min(room->empty_since_us, room->engine->now_us);
 	return census;
 }
 
@@ -133,9 +133,9 @@ static uint64_t review_empty(struct room *room, const struct census *census)
 	if (census->expected)
 		return NEVER;
 	/* If a new room's tickets are all voided, its matchmaker needs time to give out others. */
-	uint64_t min_life_us = least((uint64_t)settings->start_timeout_ms * US_PER_MS,
-				     (uint64_t)settings->ticket_ttl_s * US_PER_S);
-	uint64_t close_at_us = most(room->run_began_us + min_life_us, empty_until_us(room));
+	uint64_t min_life_us = min((uint64_t)settings->start_timeout_ms * US_PER_MS,
+				   (uint64_t)settings->ticket_ttl_s * US_PER_S);
+	uint64_t close_at_us = max(room->run_began_us + min_life_us, empty_until_us(room));
 	if (room->engine->now_us >= close_at_us)
 		lifecycle_end(room,
 			      census->ever_joined ? REASON_EVERYONE_LEFT : REASON_NOBODY_JOINED);
@@ -173,7 +173,7 @@ static uint64_t review_running(struct room *room)
 			return now_us + room->period_us;
 		lifecycle_end(room, REASON_EVERYONE_LEFT);
 	}
-	return least(room->end_by_us, empty_until_us(room));
+	return min(room->end_by_us, empty_until_us(room));
 }
 
 /* Whether its game has had the last frame for long enough to report a result. */
@@ -183,7 +183,7 @@ static bool had_time_to_report(const struct room *room, const struct seat *seat)
 	if (!(seat->flags & SEAT_SPECTATING)) {
 		if (seat->game_behind)
 			return false;
-		since_us = most(since_us, seat_detail(room, seat)->game_caught_up_us);
+		since_us = max(since_us, seat_detail(room, seat)->game_caught_up_us);
 	}
 	return room->engine->now_us - since_us >= RESULT_WAIT_US + room->period_us;
 }
@@ -235,9 +235,9 @@ uint64_t lifecycle_review(struct room *room)
 	if (room->state == ROOM_CLOSING)
 		return review_closing(room);
 	struct census census = expire_seats(room);
-	return least(census.next_expiry_us, room->state == ROOM_WAITING
-						    ? review_waiting(room, &census)
-						    : review_running(room));
+	return min(census.next_expiry_us, room->state == ROOM_WAITING
+						  ? review_waiting(room, &census)
+						  : review_running(room));
 }
 
 bool lifecycle_linger(struct room *room)

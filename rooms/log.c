@@ -86,7 +86,7 @@ void log_prefetch(const struct log *log)
 	const uint8_t *end = log->newest.data + log->newest_used;
 	__builtin_prefetch(log_last_mark(log) - 1, 1);
 	__builtin_prefetch((const uint8_t *)(log_last_mark(log) + 2) - 1);
-	for (const uint8_t *at = end - least(log->newest_used, REACH_BYTES - 48);
+	for (const uint8_t *at = end - min(log->newest_used, REACH_BYTES - 48);
 	     at < end + REACH_BYTES; at += 64)
 		__builtin_prefetch(at, 1);
 	/* The host counts its references to the chunk there. */
@@ -149,7 +149,7 @@ void log_write_block(const struct log *log, uint32_t end, unsigned pages, struct
 	history_block_write_head(block, first, log_digest(log, first));
 	while (first < end) {
 		struct page page = find_page(log, first);
-		struct slice slice = page_slice(&page, first, (uint32_t)least(page.end, end));
+		struct slice slice = page_slice(&page, first, (uint32_t)min(page.end, end));
 		write_bytes(block, slice.data, slice.size);
 		first = page.end;
 	}
@@ -166,7 +166,7 @@ static inline void extend_span(struct span *span, struct slice *slice, const str
 			       uint32_t limit)
 {
 	uint32_t first = span->end;
-	limit = (uint32_t)least(limit, page->end);
+	limit = (uint32_t)min(limit, page->end);
 	while (span->end < limit &&
 	       mark_before(page, span->end + 1)->position - span->before->position <=
 		       RECORD_BYTES_MAX)

@@ -75,8 +75,8 @@ bool log_prepend(struct log *log, const struct history_block *offered)
 	bool only_newest = log->oldest_number == log->newest_number;
 	struct mark oldest = *page_mark(
 		only_newest ? log->newest.data : log_ring_slot(log, log->oldest_number), 0);
-	uint32_t kept = (uint32_t)least(pages, log->page_count - 1 -
-						       (log->newest_number - log->oldest_number));
+	uint32_t kept = (uint32_t)min(pages, log->page_count - 1 -
+						     (log->newest_number - log->oldest_number));
 	struct mark first = {.position = oldest.position - (uint32_t)block.records.size};
 	memcpy(first.digest, block.anchor, DIGEST_BYTES);
 	struct mark last = write_pages(log, &block, first, log->oldest_number - kept, pages - kept);

@@ -93,7 +93,7 @@ void moving_note_join(struct room *room)
 	if (!room->frozen || room->handed_over)
 		return;
 	moving_thaw(room);
-	room->tick_at_us = room->engine->now_us + least(GATHER_US, room->period_us);
+	room->tick_at_us = room->engine->now_us + min(GATHER_US, room->period_us);
 	room_schedule(room);
 }
 
@@ -133,7 +133,7 @@ enum engine_error moving_depart(struct room *room, uint32_t epoch,
 
 void moving_report_history(struct room *room, uint32_t end, uint32_t request)
 {
-	end = (uint32_t)most(least(end, room->log.end_record), room->log.oldest_record);
+	end = (uint32_t)max(min(end, room->log.end_record), room->log.oldest_record);
 	struct writer writer = report_begin(room->engine, MESSAGE_HISTORY, request);
 	write_bytes(&writer, room->identity.instance, INSTANCE_BYTES);
 	log_write_block(&room->log, end, HISTORY_PAGES, &writer);

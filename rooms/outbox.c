@@ -46,7 +46,7 @@ static inline uint16_t stamps_until_seal(const struct room *room)
 	if (room->state != ROOM_RUNNING || room->holding || room->frozen)
 		return NOT_SEALING;
 	uint64_t now_us = room->engine->now_us;
-	return (uint16_t)((uint32_t)(most(room->tick_at_us, now_us) - now_us) / STAMP_US);
+	return (uint16_t)((uint32_t)(max(room->tick_at_us, now_us) - now_us) / STAMP_US);
 }
 
 static inline struct downlink_head downlink_head(const struct room *room, struct seat *seat,

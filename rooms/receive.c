@@ -7,7 +7,7 @@
 #include "rooms/uplink.h"
 #include "rooms/visits.h"
 
-enum { UPLINK_BYTES_LEAST = PARTS_OFFSET + TAG_BYTES, STALL_MS = 500 };
+enum { UPLINK_BYTES_MIN = PARTS_OFFSET + TAG_BYTES, STALL_MS = 500 };
 
 struct batch {
 	unsigned uplink_count, other_count;
@@ -25,14 +25,14 @@ static inline uint32_t first_word(const struct inbound *datagram)
 
 void engine_expect(const struct engine *engine, const struct inbound *datagram)
 {
-	if (datagram->size >= UPLINK_BYTES_LEAST &&
+	if (datagram->size >= UPLINK_BYTES_MIN &&
 	    first_word(datagram) >> 8 < engine->config.max_seats)
 		prefetch_lines(&engine->seats[first_word(datagram) >> 8], sizeof(struct seat));
 }
 
 static inline void sort(struct engine *engine, struct batch *batch, struct inbound *datagram)
 {
-	if (datagram->size < UPLINK_BYTES_LEAST || datagram->size > DATAGRAM_BYTES_MAX) {
+	if (datagram->size < UPLINK_BYTES_MIN || datagram->size > DATAGRAM_BYTES_MAX) {
 		engine_drop(engine, DROP_MALFORMED);
 		return;
 	}
@@ -89,7 +89,7 @@ static inline void accept_uplink(struct engine *engine, struct seat *seat, struc
 		engine_drop(engine, DROP_REPLAYED);
 		return;
 	}
-	size_t parts_size = datagram->size - UPLINK_BYTES_LEAST;
+	size_t parts_size = datagram->size - UPLINK_BYTES_MIN;
 	if (seat->flags & SEAT_ENCRYPTED)
 		cipher_apply(datagram->data + PARTS_OFFSET, parts_size,
 			     engine->details[seat - engine->seats].up_cipher, head.link.packet);

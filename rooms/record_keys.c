@@ -68,6 +68,6 @@ void record_keys_tell(struct room *room, struct seat *seat, uint32_t record)
 		return;
 	}
 	struct span span;
-	log_span(&room->log, record, (uint32_t)most(horizon, record + 1), &span);
+	log_span(&room->log, record, (uint32_t)max(horizon, record + 1), &span);
 	send_keys(room, seat, &span, NO_LABEL);
 }

@@ -235,7 +235,7 @@ uint64_t report_records(struct room *room)
 	/* Whole pages make few messages; a slow room's part page follows before it gets stale. */
 	bool flush = now_us >= room->flush_feed_at_us || room->state >= ROOM_CLOSING;
 	uint32_t end = flush ? room->log.end_record : room->log.newest_first_record;
-	room->fed_record = (uint32_t)most(room->fed_record, room->log.oldest_record);
+	room->fed_record = (uint32_t)max(room->fed_record, room->log.oldest_record);
 
 	unsigned pages = 0;
 	for (; room->fed_record < end; pages++) {

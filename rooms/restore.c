@@ -86,7 +86,7 @@ static bool restore_seat(struct room *room, struct reader *part)
 	struct checkpoint_seat saved;
 	struct entry entry;
 	if (!checkpoint_read_seat(&saved, part) || saved.state == SEAT_FREE ||
-	    most(saved.state, saved.logged_state) >= SEAT_STATE_COUNT ||
+	    max(saved.state, saved.logged_state) >= SEAT_STATE_COUNT ||
 	    !read_one_entry(saved.seat_entry, ENTRY_SEAT, &entry))
 		return false;
 	struct seat *seat = roster_restore(room, &entry);
@@ -244,7 +244,7 @@ static void resume_clocks(struct room *room, const struct checkpoint_room *saved
 	/* A state room's frames say less of the time, so it renews its checkpoints instead. */
 	uint64_t played_us = (uint64_t)(room->head.frame - saved->frame) * room->period_us;
 	if (room->settings.time_limit_s && room->state != ROOM_WAITING)
-		room->end_by_us = now_us + left_us - least(left_us, played_us);
+		room->end_by_us = now_us + left_us - min(left_us, played_us);
 	room->ended_us = now_us;
 	room->first_frame_of_run = room->head.frame;
 	delay_line_resume(room);
@@ -275,9 +275,9 @@ enum engine_error room_restore(struct engine *engine, const struct evidence *evi
 	struct testimony testimony;
 	if (!examine(engine, evidence, &testimony))
 		return evidence_is_too_new(evidence->bytes) ? ENGINE_TOO_NEW : ENGINE_BAD_HANDOVER;
-	uint32_t epoch = (uint32_t)most(
-		evidence->epoch,
-		most(testimony.end.run.epoch, testimony.head.position.run.epoch) + 1);
+	uint32_t epoch =
+		(uint32_t)max(evidence->epoch,
+			      max(testimony.end.run.epoch, testimony.head.position.run.epoch) + 1);
 	enum engine_error error = create_from(engine, &testimony, epoch, restored);
 	if (error)
 		return error;

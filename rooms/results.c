@@ -252,7 +252,7 @@ static bool load_table(struct room *room, struct reader *body)
 	for_each_actor (seat, room) {
 		struct result *kept = &room->results->seats[seat->number];
 		uint8_t saved = read_u8(body);
-		kept->revision = (uint8_t)least(saved & SAVED_REVISION, LAST_REVISION);
+		kept->revision = (uint8_t)min(saved & SAVED_REVISION, LAST_REVISION);
 		kept->left_early = saved & SAVED_LEFT_EARLY;
 		kept->published_in = saved & SAVED_PUBLISHED ? room->engine->feed_generation : 0;
 	}

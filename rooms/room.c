@@ -32,7 +32,7 @@ static size_t set_aside(size_t *end, size_t size)
 static struct layout lay_out(const struct room_settings *settings, unsigned seats,
 			     size_t roster_bytes)
 {
-	unsigned actors = (unsigned)least(seats, seat_limits_of(settings).actors);
+	unsigned actors = (unsigned)min(seats, seat_limits_of(settings).actors);
 	struct layout layout = {.log_pages = (uint32_t)divide_up(
 					(size_t)settings->history_kb * 1024, LOG_PAGE_BYTES)};
 	size_t end = (size_t)layout.log_pages * LOG_PAGE_BYTES;
@@ -123,8 +123,8 @@ enum engine_error room_create(struct engine *engine, const struct create_message
 			      size_t roster_bytes, uint32_t epoch, struct room **created)
 {
 	struct room_settings settings = settings_in_force(request->settings);
-	uint16_t seats = (uint16_t)least((uint16_t)(request->seat_count + settings.spare_seats),
-					 seat_limits_of(&settings).seats);
+	uint16_t seats = (uint16_t)min((uint16_t)(request->seat_count + settings.spare_seats),
+				       seat_limits_of(&settings).seats);
 	struct layout layout = lay_out(&settings, seats, roster_bytes);
 	uint32_t index, first_seat, first_page;
 	if (!seats)
@@ -220,10 +220,10 @@ void room_destroy(struct room *room)
 
 void room_schedule(struct room *room)
 {
-	uint64_t due_us = least(least(room->tick_at_us, room->repeat_at_us),
-				least(room->feed_at_us, room->chores_at_us));
+	uint64_t due_us = min(min(room->tick_at_us, room->repeat_at_us),
+			      min(room->feed_at_us, room->chores_at_us));
 	if (__builtin_expect(room->seats_unserved, 0))
-		due_us = least(due_us, room->long_tick.resume_at_us);
+		due_us = min(due_us, room->long_tick.resume_at_us);
 	wheel_set(&room->engine->wheel, index_of(room), due_us);
 }
 

@@ -121,7 +121,7 @@ static inline const struct horizon *seat_horizon(const struct room *room, const 
 
 static inline unsigned room_actor_capacity(const struct room *room)
 {
-	return (unsigned)least(room->seat_count, seat_limits_of(&room->settings).actors);
+	return (unsigned)min(room->seat_count, seat_limits_of(&room->settings).actors);
 }
 
 static inline unsigned room_seats_used(const struct room *room)

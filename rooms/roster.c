@@ -152,7 +152,7 @@ static bool make_space(struct room *room, const struct seat *seat, const struct 
 {
 	size_t freed = seat->state == SEAT_FREE ? 0 : roster_entry(room, seat).size;
 	size_t needed =
-		least(roster_entry_bytes(entry->name.size + entry->data.size), ENTRY_BYTES_MAX);
+		min(roster_entry_bytes(entry->name.size + entry->data.size), ENTRY_BYTES_MAX);
 	size_t size = room->roster.size - freed + needed;
 	return size <= ROSTER_BYTES_MAX && (size <= room->roster.capacity || grow(room));
 }
@@ -160,9 +160,9 @@ static bool make_space(struct room *room, const struct seat *seat, const struct 
 static void list_seat(struct room *room, struct seat *seat, const struct entry *entry)
 {
 	if (entry->role == ROLE_SPECTATOR)
-		room->first_spectator = (uint16_t)least(room->first_spectator, seat->number);
+		room->first_spectator = (uint16_t)min(room->first_spectator, seat->number);
 	else
-		room->actor_end = (uint16_t)most(room->actor_end, seat->number + 1);
+		room->actor_end = (uint16_t)max(room->actor_end, seat->number + 1);
 	seat_detail(room, seat)->roster_offset = room->roster.size;
 	seat_detail(room, seat)->name_hash = hash_name(entry->name);
 	roster_append(room, entry);
@@ -202,7 +202,7 @@ static bool can_be_listed(const struct room *room, const struct entry *entry)
 	if (entry->role == ROLE_SPECTATOR)
 		return entry->seat >= room->actor_end && entry->seat < room->seat_count;
 	return entry->seat <= room->actor_end &&
-	       entry->seat < least(room->first_spectator, room_actor_capacity(room));
+	       entry->seat < min(room->first_spectator, room_actor_capacity(room));
 }
 
 struct seat *roster_restore(struct room *room, const struct entry *entry)

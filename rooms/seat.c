@@ -61,7 +61,7 @@ void seat_reserve(struct room *room, struct seat *seat, const struct seat_reques
 	uint32_t first_of_run = (room->run.epoch - 1) * GENERATIONS_PER_EPOCH;
 	uint32_t generation = request->generation > detail->generation
 				      ? request->generation
-				      : (uint32_t)most(detail->generation, first_of_run) + 1;
+				      : (uint32_t)max(detail->generation, first_of_run) + 1;
 
 	outbox_flush(room->engine);
 	seat_reset(room, seat, request->role, generation);
@@ -138,7 +138,7 @@ struct seat_quality seat_quality(const struct room *room, const struct seat *sea
 	quality.packets_up += link->highest - LINK_ORIGIN;
 	quality.lost_up += link->highest - link->received;
 	quality.packets_down += link->acked - LINK_ORIGIN;
-	quality.lost_down += link->acked - least(link->delivered, link->acked);
+	quality.lost_down += link->acked - min(link->delivered, link->acked);
 	if (link->acked != LINK_ORIGIN) {
 		quality.rtt_us = link->rtt_us;
 		quality.jitter_us = link->jitter_us;

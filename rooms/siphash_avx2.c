@@ -113,8 +113,8 @@ void siphash_avx2(const struct tag_job *jobs, uint64_t *tags, unsigned count)
 		messages.last_word[i] =
 			load_word(job->data.data + size - 8) >> 8 >> (56 - 8 * (size % 8)) |
 			size << 56;
-		shortest = least(shortest, size / 8);
-		longest = most(longest, size / 8);
+		shortest = min(shortest, size / 8);
+		longest = max(longest, size / 8);
 	}
 
 	struct state states[HALVES] = {start(messages.keys), start(messages.keys + LANES)};

@@ -213,7 +213,7 @@ void snapshots_take_piece(struct room *room, const struct seat *seat, const stru
 	memcpy(spare->data + spare->state_offset + (size_t)piece->index * PIECE_BYTES,
 	       piece->data.data, piece->data.size);
 	bit_set(snapshots->arrived, piece->index);
-	snapshots->due_us = least(room->engine->now_us + DONOR_SILENCE_US, snapshots->upload_by_us);
+	snapshots->due_us = min(room->engine->now_us + DONOR_SILENCE_US, snapshots->upload_by_us);
 
 	receipt_describe(receipt, snapshots->arrived, piece_count(piece->total_size));
 	if (receipt->next == piece_count(piece->total_size)) {
@@ -242,7 +242,7 @@ static void check_some(struct room *room)
 	struct snapshots *snapshots = room->snapshots;
 	const struct vote *agreed = &snapshots->votes[snapshots->donor];
 	const uint8_t *state = snapshots->spare->data + snapshots->spare->state_offset;
-	size_t step = least(agreed->size - snapshots->checked, CHECK_STEP_BYTES);
+	size_t step = min(agreed->size - snapshots->checked, CHECK_STEP_BYTES);
 	crypto_generichash_update(&snapshots->hash, state + snapshots->checked, step);
 	snapshots->checked += step;
 	snapshots->due_us = room->engine->now_us + US_PER_MS;

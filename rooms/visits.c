@@ -120,7 +120,7 @@ static void note_claim(struct engine *engine, struct visit *visit, const struct 
 		return;
 	if (rank == 0)
 		end_hearing(engine, visit);
-	visit->witness_count = (unsigned)least(visit->witness_count + 1, VISIT_WITNESSES);
+	visit->witness_count = (unsigned)min(visit->witness_count + 1, VISIT_WITNESSES);
 	memmove(&visit->witnesses[rank + 1], &visit->witnesses[rank],
 		(visit->witness_count - 1 - rank) * sizeof *visit->witnesses);
 	visit->witnesses[rank] = (struct witness){join->claim, engine->now_us,
@@ -132,7 +132,7 @@ static void dismiss_first_witness(struct engine *engine, struct visit *visit)
 {
 	bit_set(visit->failed_seats, visit->witnesses[0].seat);
 	remove_witness(engine, visit, 0);
-	visit->first_us = most(visit->first_us, engine->now_us - WINDOW_US / 2);
+	visit->first_us = max(visit->first_us, engine->now_us - WINDOW_US / 2);
 	visit->forgive_at_us = engine->now_us + VISIT_LIFE_US;
 }
 
@@ -144,7 +144,7 @@ static bool first_witness_is_failing(const struct engine *engine, const struct v
 	uint64_t allowed_us =
 		WITNESS_SILENCE_US + (uint64_t)piece_count(hearing->size) * WITNESS_US_PER_PIECE;
 	if (visit->witness_count > 1)
-		allowed_us = least(allowed_us, WITNESS_TURN_US);
+		allowed_us = min(allowed_us, WITNESS_TURN_US);
 	return engine->now_us - hearing->progress_us > WITNESS_SILENCE_US ||
 	       engine->now_us - hearing->began_us > allowed_us;
 }
@@ -189,7 +189,7 @@ static enum verdict_kind verdict_of(const struct engine *engine, const struct vi
 		return visit->verdict;
 	/* Control has had its time since it was last asked in earnest. */
 	bool unanswered =
-		engine->now_us - most(visit->first_us, visit->verdict_us + VERDICT_LIFE_US) >
+		engine->now_us - max(visit->first_us, visit->verdict_us + VERDICT_LIFE_US) >
 		VERDICT_LIFE_US;
 	return unanswered ? VERDICT_UNKNOWN : VERDICT_WAIT;
 }
@@ -223,7 +223,7 @@ static bool begin_upload(struct engine *engine, struct visit *visit)
 	if (!visit->hearing.bytes)
 		return false;
 	LIST_INSERT_HEAD(&engine->uploading_visits, visit, uploading);
-	engine->sweep_at_us = least(engine->sweep_at_us, engine->now_us + VISIT_LIFE_US);
+	engine->sweep_at_us = min(engine->sweep_at_us, engine->now_us + VISIT_LIFE_US);
 	return true;
 }
 
@@ -305,6 +305,6 @@ void visits_take_evidence(struct engine *engine, const struct inbound *datagram)
 	uint32_t count = piece_count(hearing->size);
 	if (bit_find(hearing->arrived, 0, count, false) == count)
 		adopt(engine, visit);
-	else if (piece.index == least(hearing->last_asked, count - 1))
+	else if (piece.index == min(hearing->last_asked, count - 1))
 		summon(&applicant, visit);
 }

@@ -35,7 +35,7 @@ bool vote_tally(const struct room *room, const struct actor_set *voters, const v
 		if (overrules)
 			return true;
 		tie = count == best || (tie && count < best);
-		best = (unsigned)most(best, count);
+		best = (unsigned)max(best, count);
 	}
 	return !tie;
 }

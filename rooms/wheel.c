@@ -28,8 +28,8 @@ void wheel_cancel(struct wheel *wheel, uint32_t timer)
 void wheel_set(struct wheel *wheel, uint32_t timer, uint64_t due_us)
 {
 	wheel_cancel(wheel, timer);
-	uint64_t position = most(divide_up(due_us, WHEEL_SLOT_US), wheel->position);
-	uint32_t slot = least(position, wheel->position + WHEEL_SLOTS - 1) % WHEEL_SLOTS;
+	uint64_t position = max(divide_up(due_us, WHEEL_SLOT_US), wheel->position);
+	uint32_t slot = min(position, wheel->position + WHEEL_SLOTS - 1) % WHEEL_SLOTS;
 	uint32_t next = bit_test(wheel->occupied, slot) ? wheel->first[slot] : NO_TIMER;
 
 	wheel->timers[timer] = (struct timer){next, NO_TIMER, slot + 1};
@@ -43,7 +43,7 @@ void wheel_set(struct wheel *wheel, uint32_t timer, uint64_t due_us)
 static uint32_t empty_slots(const struct wheel *wheel, uint32_t limit)
 {
 	uint32_t from = wheel->position % WHEEL_SLOTS;
-	uint32_t end = (uint32_t)least(from + limit, WHEEL_SLOTS);
+	uint32_t end = (uint32_t)min(from + limit, WHEEL_SLOTS);
 	uint32_t found = bit_find(wheel->occupied, from, end, true);
 	if (found < end)
 		return found - from;
@@ -56,7 +56,7 @@ bool wheel_take(struct wheel *wheel, uint64_t now_us, uint32_t *timer)
 	while (!bit_test(wheel->occupied, wheel->position % WHEEL_SLOTS)) {
 		if (wheel->position >= now)
 			return false;
-		uint32_t limit = (uint32_t)least(now - wheel->position, WHEEL_SLOTS);
+		uint32_t limit = (uint32_t)min(now - wheel->position, WHEEL_SLOTS);
 		uint32_t empty = empty_slots(wheel, limit);
 		wheel->position = empty == limit ? now : wheel->position + empty;
 	}

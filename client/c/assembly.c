@@ -5,7 +5,7 @@
 
 static const uint8_t *find_key(const struct connection *connection, uint32_t label)
 {
-	for (unsigned age = 1; age <= least(connection->key_count, RECORD_KEYS_KEPT); age++) {
+	for (unsigned age = 1; age <= min(connection->key_count, RECORD_KEYS_KEPT); age++) {
 		const struct record_key *known =
 			&connection->record_keys[(connection->key_count - age) % RECORD_KEYS_KEPT];
 		if (known->label == label)
@@ -54,9 +54,9 @@ static uint64_t release_time(tickrelay_client *client)
 	if (!buffer_us || !client->connection.received_all)
 		return 0;
 	uint64_t even_us = client->last_release_us + period_us + period_us / 256;
-	bool after_pause = even_us + most(buffer_us, 4 * period_us) < client->now_us;
-	client->last_release_us = after_pause ? client->now_us + buffer_us
-					      : least(even_us, client->now_us + buffer_us);
+	bool after_pause = even_us + max(buffer_us, 4 * period_us) < client->now_us;
+	client->last_release_us =
+		after_pause ? client->now_us + buffer_us : min(even_us, client->now_us + buffer_us);
 	return client->last_release_us;
 }
 

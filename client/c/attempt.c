@@ -84,7 +84,7 @@ bool attempt_open(struct attempt *attempt, struct bytes datagram, struct reader 
 		return true;
 	read_into(fields, attempt->handshake.join.cookie, COOKIE_BYTES);
 	if (!attempt->challenged_us) {
-		attempt->challenged_us = most(now_us, 1);
+		attempt->challenged_us = max(now_us, 1);
 		attempt->send_at_us = attempt->sent = 0;
 	}
 	return true;

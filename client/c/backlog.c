@@ -24,14 +24,14 @@ bool backlog_add(struct backlog *backlog, uint32_t next_record, const struct del
 		if (other->records.first == records.first && other->records.end == records.end &&
 		    !memcmp(other->digest, delivery->digest, DIGEST_BYTES))
 			return false;
-		held = (uint32_t)most(held, other->records.end);
+		held = (uint32_t)max(held, other->records.end);
 	}
 	if (position == BACKLOG_SLOTS)
 		return false;
 	bool changes_gaps =
 		held < records.first || (held < records.end && position < backlog->count);
 
-	backlog->count = (unsigned)least(backlog->count + 1, BACKLOG_SLOTS);
+	backlog->count = (unsigned)min(backlog->count + 1, BACKLOG_SLOTS);
 	uint16_t index = backlog->order[backlog->count - 1];
 	memmove(&backlog->order[position + 1], &backlog->order[position],
 		(backlog->count - 1 - position) * sizeof *backlog->order);
@@ -63,6 +63,6 @@ void backlog_describe(const struct backlog *backlog, struct receipt *receipt)
 		struct range records = range_at(backlog, i);
 		if (records.first > held)
 			receipt->gaps[receipt->gap_count++] = (struct range){held, records.first};
-		held = (uint32_t)most(held, records.end);
+		held = (uint32_t)max(held, records.end);
 	}
 }

@@ -51,7 +51,7 @@ tickrelay_status tickrelay_new(tickrelay_client **created, const char *ticket,
 						  : TICKRELAY_BAD_TICKET;
 	}
 	if (options)
-		memcpy(&client->options, options, least(options->size, sizeof *options));
+		memcpy(&client->options, options, min(options->size, sizeof *options));
 	if (!client->options.join_timeout_ms)
 		client->options.join_timeout_ms = JOIN_TIMEOUT_MS;
 
@@ -139,7 +139,7 @@ static uint64_t silence_limit_us(const tickrelay_client *client)
 	/* After the last frame, silence most likely means that the room's CLOSE was lost. */
 	if (client->reason)
 		return client_stall_time(client);
-	return least(client->connection.heard_us, client->tended_us) + RECONNECT_AFTER_US +
+	return min(client->connection.heard_us, client->tended_us) + RECONNECT_AFTER_US +
 	       3 * (uint64_t)client->clock.period_us;
 }
 
@@ -192,10 +192,10 @@ uint64_t tickrelay_deadline(const tickrelay_client *client)
 		deadline = frame.release_us;
 	if (client->phase == PHASE_CLOSED)
 		return deadline;
-	deadline = least(deadline, least(client->leave_by_us, joining_deadline(client)));
+	deadline = min(deadline, min(client->leave_by_us, joining_deadline(client)));
 	if (client->phase == PHASE_JOINING)
 		return deadline;
 	if (!client->stalled)
-		deadline = least(deadline, client_stall_time(client));
-	return least(deadline, least(uplink_deadline(client), silence_limit_us(client)));
+		deadline = min(deadline, client_stall_time(client));
+	return min(deadline, min(uplink_deadline(client), silence_limit_us(client)));
 }

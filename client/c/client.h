@@ -133,7 +133,7 @@ static inline void copy_out(void *out, const void *full, size_t full_size)
 	memcpy(&size, out, sizeof size);
 	if (size > sizeof size)
 		memcpy((char *)out + sizeof size, (const char *)full + sizeof size,
-		       least(size, full_size) - sizeof size);
+		       min(size, full_size) - sizeof size);
 }
 
 static inline bool take_flag(bool *flag)

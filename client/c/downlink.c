@@ -15,7 +15,7 @@ static bool take_head(tickrelay_client *client, const struct downlink_head *head
 		return false;
 	connection->loss_down =
 		loss_update(connection->loss_down,
-			    (int)least(connection->link.highest - highest_before, UINT16_MAX), 1);
+			    (int)min(connection->link.highest - highest_before, UINT16_MAX), 1);
 	*newest = arrival == ARRIVAL_NEWEST;
 	if (*newest) {
 		connection->heard_us = client->now_us;

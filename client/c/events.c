@@ -135,7 +135,7 @@ static uint32_t input_delay_of(const tickrelay_client *client, uint32_t input_fr
 						(uint64_t)client->options.playout_ms * US_PER_MS);
 	if (!client->game_is_live || input_frame < client->frames_given)
 		return usual;
-	return (uint32_t)most(usual, input_frame + 1 - client->frames_given);
+	return (uint32_t)max(usual, input_frame + 1 - client->frames_given);
 }
 
 void tickrelay_get_info(const tickrelay_client *client, tickrelay_info *out)

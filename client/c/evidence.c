@@ -107,7 +107,7 @@ struct bytes evidence_gather(const struct evidence *evidence, uint32_t end)
 	uint32_t size = backs_claim ? evidence->usable.size : 0;
 	uint32_t from = backs_claim ? evidence->usable.head.position.record : 0;
 	struct bytes whole = history_block(
-		&evidence->history, from - (uint32_t)least(from, LEAD_RECORDS), end,
+		&evidence->history, from - (uint32_t)min(from, LEAD_RECORDS), end,
 		backs_claim ? EVIDENCE_BYTES_MAX : HISTORY_BLOCK_BYTES_MAX, sizeof size + size);
 	if (whole.data) {
 		struct writer front = writer_of((uint8_t *)whole.data, sizeof size + size);

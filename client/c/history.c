@@ -6,14 +6,14 @@
 #include "protocol/record.h"
 
 /* Enough for any evidence at the least, and no burden on a phone at the most. */
-enum { HISTORY_BYTES_LEAST = EVIDENCE_BYTES_MAX, HISTORY_BYTES_MOST = 16 * 1024 * 1024 };
+enum { HISTORY_BYTES_MIN = EVIDENCE_BYTES_MAX, HISTORY_BYTES_MAX = 16 * 1024 * 1024 };
 
 void history_reserve(struct history *history, uint32_t history_kb)
 {
 	if (history->segments)
 		return;
 	uint64_t bytes =
-		least(most((uint64_t)history_kb * 1024, HISTORY_BYTES_LEAST), HISTORY_BYTES_MOST);
+		min(max((uint64_t)history_kb * 1024, HISTORY_BYTES_MIN), HISTORY_BYTES_MAX);
 	history->capacity = (uint32_t)(bytes / SEGMENT_BYTES);
 	history->segments = malloc(history->capacity * sizeof *history->segments);
 }

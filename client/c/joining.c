@@ -76,8 +76,8 @@ uint64_t joining_deadline(const tickrelay_client *client)
 {
 	if (client->farewells)
 		return client->farewell_at_us;
-	return least(least(attempt_deadline(&client->home), attempt_deadline(&client->standby)),
-		     knock_time(client));
+	return min(min(attempt_deadline(&client->home), attempt_deadline(&client->standby)),
+		   knock_time(client));
 }
 
 static size_t write_join(const tickrelay_client *client, struct attempt *attempt, uint8_t *datagram)
@@ -119,7 +119,7 @@ static uint64_t patience_us(const tickrelay_client *client)
 	if (client->reason)
 		return PATIENCE_AFTER_END_US;
 	return US_PER_MS *
-	       most(client->options.join_timeout_ms, client->connection.welcome.patience_ms);
+	       max(client->options.join_timeout_ms, client->connection.welcome.patience_ms);
 }
 
 /* Only time spent asking counts, so an app that wakes from suspension still gets to ask. */
@@ -171,7 +171,7 @@ static void take_refusal(tickrelay_client *client, struct attempt *attempt, enum
 	if (reason == REASON_NO_SUCH_ROOM) {
 		if (!attempt->refusal_us || client->now_us - attempt->refusal_us >= REFUSAL_LIFE_US)
 			attempt->first_refusal_us = client->now_us;
-		attempt->refusal_us = most(client->now_us, 1);
+		attempt->refusal_us = max(client->now_us, 1);
 		if (client->standby.node.count && !(keeps_refusing(client, &client->home) &&
 						    keeps_refusing(client, &client->standby)))
 			return;

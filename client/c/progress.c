@@ -20,9 +20,9 @@ static bool awaits_snapshot(const tickrelay_client *client)
 /* Beyond what the playout buffer holds back. */
 static uint64_t lag_us(const tickrelay_client *client)
 {
-	uint64_t frames = client->clock.frame - least(client->frames_given, client->clock.frame);
+	uint64_t frames = client->clock.frame - min(client->frames_given, client->clock.frame);
 	uint64_t behind_us = frames * client->clock.period_us;
-	return behind_us - least(behind_us, (uint64_t)client->options.playout_ms * US_PER_MS);
+	return behind_us - min(behind_us, (uint64_t)client->options.playout_ms * US_PER_MS);
 }
 
 void progress_update(tickrelay_client *client)

@@ -5,7 +5,7 @@ enum { PART_OVERHEAD_BYTES = 3 + sizeof(uint16_t) };
 bool send_queue_push(struct send_queue *queue, uint8_t kind, struct bytes head, struct bytes tail)
 {
 	struct writer writer = writer_of(queue->items + queue->kept_size + queue->size,
-					 SEND_QUEUE_BYTES - least(queue->size, SEND_QUEUE_BYTES));
+					 SEND_QUEUE_BYTES - min(queue->size, SEND_QUEUE_BYTES));
 	write_part_head(&writer, kind, head.size + tail.size);
 	write_bytes(&writer, head.data, head.size);
 	write_bytes(&writer, tail.data, tail.size);
@@ -34,7 +34,7 @@ static struct reader items_from(const struct send_queue *queue, unsigned index)
 static void forget_oldest(struct send_queue *queue)
 {
 	struct reader kept = reader_of(queue->items, queue->kept_size);
-	for (struct part item; reader_left(&kept) > KEPT_BYTES_LEAST && read_part(&kept, &item);)
+	for (struct part item; reader_left(&kept) > KEPT_BYTES_MIN && read_part(&kept, &item);)
 		queue->kept_count--;
 	queue->kept_size = reader_left(&kept);
 	memmove(queue->items, kept.at, queue->kept_size + queue->size);
@@ -51,9 +51,9 @@ void send_queue_acknowledge(struct send_queue *queue, unsigned count, uint64_t n
 	queue->first_sequence += count;
 	queue->count -= count;
 	queue->sent -= count;
-	queue->position -= least(queue->position, count);
+	queue->position -= min(queue->position, count);
 	queue->waiting_since_us = now_us;
-	if (queue->kept_size > 2 * KEPT_BYTES_LEAST)
+	if (queue->kept_size > 2 * KEPT_BYTES_MIN)
 		forget_oldest(queue);
 }
 
@@ -66,7 +66,7 @@ void send_queue_seek(struct send_queue *queue, uint16_t sequence)
 		send_queue_acknowledge(queue, (unsigned)distance, 0);
 		return;
 	}
-	unsigned count = (unsigned)least((unsigned)-distance, queue->kept_count);
+	unsigned count = (unsigned)min((unsigned)-distance, queue->kept_count);
 	size_t still_kept =
 		size_of_items(queue->items, queue->kept_size, queue->kept_count - count);
 	queue->size += queue->kept_size - still_kept;
@@ -106,7 +106,7 @@ void send_queue_write(struct send_queue *queue, struct writer *parts, enum part_
 	}
 	if (!items.size)
 		return;
-	queue->sent = (unsigned)most(queue->sent, queue->position);
+	queue->sent = (unsigned)max(queue->sent, queue->position);
 	write_part_head(parts, kind, sizeof sequence + items.size);
 	write_u16(parts, sequence);
 	write_bytes(parts, items.data, items.size);

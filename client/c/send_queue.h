@@ -3,7 +3,7 @@
 
 #include "protocol/datagram.h"
 
-enum { SEND_QUEUE_BYTES = 16 * 1024, KEPT_BYTES_LEAST = 16 * 1024 };
+enum { SEND_QUEUE_BYTES = 16 * 1024, KEPT_BYTES_MIN = 16 * 1024 };
 
 struct send_queue {
 	uint16_t first_sequence;
@@ -16,7 +16,7 @@ struct send_queue {
 	 * them. */
 	unsigned kept_count;
 	size_t kept_size;
-	uint8_t items[2 * KEPT_BYTES_LEAST +
+	uint8_t items[2 * KEPT_BYTES_MIN +
 		      2 * SEND_QUEUE_BYTES]; /* parts, as they go on the wire */
 };
 

@@ -59,11 +59,11 @@ void tick_clock_observe(struct tick_clock *clock, const struct link *link,
 
 void tick_clock_step(struct tick_clock *clock, const struct link *link, uint64_t now_us)
 {
-	uint64_t late_us = least(now_us - clock->send_at_us, clock->period_us);
-	clock->lateness_us = (uint32_t)most(late_us, clock->lateness_us - clock->lateness_us / 32);
+	uint64_t late_us = min(now_us - clock->send_at_us, clock->period_us);
+	clock->lateness_us = (uint32_t)max(late_us, clock->lateness_us - clock->lateness_us / 32);
 	if (clock->sealing)
 		clock->send_at_us = first_slot_after(
-			clock, link, most(now_us, clock->send_at_us + clock->period_us / 2));
+			clock, link, max(now_us, clock->send_at_us + clock->period_us / 2));
 	else
 		clock->send_at_us = now_us + HEARTBEAT_US;
 }
@@ -75,7 +75,7 @@ uint32_t tick_clock_input_frame(const struct tick_clock *clock, const struct lin
 	int64_t frames = periods_past(clock, clock->arrival_us - lead_us(clock, link),
 				      (int64_t)clock->send_at_us - clock->period_us / 2);
 	return clock->frame +
-	       (uint32_t)(frames < 0 ? 0 : least((uint64_t)frames, INPUT_LEAD_FRAMES_MAX));
+	       (uint32_t)(frames < 0 ? 0 : min((uint64_t)frames, INPUT_LEAD_FRAMES_MAX));
 }
 
 /* A frame stays the newest for a whole period, so an input may be queued that much later. */

@@ -11,7 +11,7 @@ void uplink_answer_soon(tickrelay_client *client)
 {
 	struct connection *connection = &client->connection;
 	connection->answer_at_us =
-		least(connection->answer_at_us, connection->answered_us + ANSWER_INTERVAL_US);
+		min(connection->answer_at_us, connection->answered_us + ANSWER_INTERVAL_US);
 }
 
 static bool may_leave(const tickrelay_client *client)
@@ -31,8 +31,8 @@ static bool is_urgent(const tickrelay_client *client)
 
 static uint64_t answer_time_us(const tickrelay_client *client)
 {
-	return least(client->connection.answer_at_us,
-		     least(mailbox_deadline(client), replica_deadline(client)));
+	return min(client->connection.answer_at_us,
+		   min(mailbox_deadline(client), replica_deadline(client)));
 }
 
 uint64_t uplink_deadline(const tickrelay_client *client)
@@ -40,10 +40,10 @@ uint64_t uplink_deadline(const tickrelay_client *client)
 	const struct connection *connection = &client->connection;
 	if (is_urgent(client) || connection->pass_datagrams_left)
 		return client->now_us;
-	uint64_t deadline = least(client->clock.send_at_us,
-				  least(answer_time_us(client), connection->repeat_at_us));
+	uint64_t deadline = min(client->clock.send_at_us,
+				min(answer_time_us(client), connection->repeat_at_us));
 	for (unsigned i = 0; i < UPLOAD_COUNT; i++)
-		deadline = least(deadline, upload_deadline(&client->uploads[i], &connection->link));
+		deadline = min(deadline, upload_deadline(&client->uploads[i], &connection->link));
 	return deadline;
 }
 
@@ -87,7 +87,7 @@ static void write_answers(tickrelay_client *client, struct writer *parts)
 static bool pass_is_over(const tickrelay_client *client)
 {
 	return client->inputs.position == client->inputs.count &&
-	       client->reports.position >= least(client->reports.count, REPORTS_IN_FLIGHT_MAX);
+	       client->reports.position >= min(client->reports.count, REPORTS_IN_FLIGHT_MAX);
 }
 
 /* Inputs go first, where the relay looks for them, but must leave space for the answers. */

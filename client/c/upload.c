@@ -40,7 +40,7 @@ void upload_note_receipt(struct upload *upload, const struct link *link,
 		return;
 	upload->active = receipt->next < piece_count(upload->size);
 	upload->receipt = *receipt;
-	upload->next_piece = (uint32_t)most(upload->next_piece, receipt->next);
+	upload->next_piece = (uint32_t)max(upload->next_piece, receipt->next);
 	pacer_adapt(&upload->pacer, link);
 }
 
@@ -65,7 +65,7 @@ bool upload_write(struct upload *upload, const struct link *link, struct writer 
 		index = repair.first;
 		pacer_note_repaired(&upload->pacer, (struct range){index, index + 1});
 	} else if (now_us >= upload_deadline(upload, link)) {
-		index = (uint32_t)least(upload->next_piece, piece_count(upload->size) - 1);
+		index = (uint32_t)min(upload->next_piece, piece_count(upload->size) - 1);
 		upload->next_piece = index + 1;
 	} else {
 		return false;

@@ -41,7 +41,7 @@ static bool check_is_bounded(const struct schema *schema, struct error *error)
 	if (!check_has_position(schema, error))
 		return false;
 	const struct property *position = &schema->properties[schema->position];
-	return (position->least > -FLT_MAX && position->most < FLT_MAX) ||
+	return (position->min > -FLT_MAX && position->max < FLT_MAX) ||
 	       fail(error, "needs a bounded position; give the property \"%s\" a min and a max",
 		    position->name);
 }
@@ -65,13 +65,13 @@ static bool read_grid(struct schema *schema, const json_t *value, struct error *
 	if (!check_is_bounded(schema, error))
 		return false;
 	const struct property *position = &schema->properties[schema->position];
-	double span = position->most - position->least;
+	double span = position->max - position->min;
 	return schema_grid_side(schema) <= GRID_SIDE_MAX ||
 	       fail(error,
 		    "%g cuts the position's %.10g..%.10g into more than %d cells a side; raise it "
 		    "to "
 		    "%.10g, or narrow the range",
-		    schema->cell_size, position->least, position->most, GRID_SIDE_MAX,
+		    schema->cell_size, position->min, position->max, GRID_SIDE_MAX,
 		    ceil(span / GRID_SIDE_MAX));
 }
 
@@ -101,11 +101,11 @@ static bool measure_rows(struct walls *walls, const json_t *rows, struct error *
 	for (size_t i = 0; i < count; i++) {
 		if (!check_row(json_array_get(rows, i), error))
 			return fail(error, "rows[%zu]: %s", i, error->text);
-		columns = most(columns, json_string_length(json_array_get(rows, i)));
+		columns = max(columns, json_string_length(json_array_get(rows, i)));
 	}
 	if (!columns)
 		return fail(error, "rows: has no cell; add some, or leave \"walls\" out");
-	if (most(columns, count) > UINT16_MAX || columns * count > WALL_CELLS_MAX)
+	if (max(columns, count) > UINT16_MAX || columns * count > WALL_CELLS_MAX)
 		return fail(
 			error,
 			"rows: has %zu by %zu cells, and the most is %d in all and %d a side; use "

@@ -57,17 +57,17 @@ MEMBER_READER(type)
 	if (!value_to_choice(&type, value, WORDS, error))
 		return false;
 	property->type = (uint8_t)type;
-	property_type_range(type, &property->least, &property->most);
+	property_type_range(type, &property->min, &property->max);
 	return true;
 }
 
 MEMBER_READER(length)
 {
-	uint64_t length = 1, most = ENTITY_BYTES_MAX / property_element_bytes(property->type);
+	uint64_t length = 1, max = ENTITY_BYTES_MAX / property_element_bytes(property->type);
 	if (!value && property->type == TYPE_BYTES)
 		return fail(error,
 			    "missing; give the most bytes that it holds, as in \"length\":32");
-	if (value && !value_to_number(&length, value, 1, most, error))
+	if (value && !value_to_number(&length, value, 1, max, error))
 		return false;
 	property->length = (uint16_t)length;
 	return true;
@@ -76,11 +76,11 @@ MEMBER_READER(length)
 static bool read_bound(double *bound, enum property_type type, const json_t *value,
 		       struct error *error)
 {
-	double least, most;
+	double min, max;
 	if (type == TYPE_BYTES)
 		return fail(error, "bytes have no range; remove it, or use the type \"u8\"");
-	property_type_range(type, &least, &most);
-	if (!value_to_real(bound, value, least, most, error))
+	property_type_range(type, &min, &max);
+	if (!value_to_real(bound, value, min, max, error))
 		return json_is_number(value) &&
 		       fail(error,
 			    "%s, which is all that %s holds; keep within it, or change the type",
@@ -96,16 +96,16 @@ static bool read_bound(double *bound, enum property_type type, const json_t *val
 
 MEMBER_READER(min)
 {
-	return !value || read_bound(&property->least, property->type, value, error);
+	return !value || read_bound(&property->min, property->type, value, error);
 }
 
 MEMBER_READER(max)
 {
-	if (value && !read_bound(&property->most, property->type, value, error))
+	if (value && !read_bound(&property->max, property->type, value, error))
 		return false;
-	return property->least <= property->most ||
-	       fail(error, "%.10g is below min, which is %.10g; swap them", property->most,
-		    property->least);
+	return property->min <= property->max ||
+	       fail(error, "%.10g is below min, which is %.10g; swap them", property->max,
+		    property->min);
 }
 
 static bool read_rights(uint8_t *parties, const json_t *object, const char *key, bool has_host,

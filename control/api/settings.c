@@ -40,7 +40,7 @@ static bool read_value(uint32_t *number, const json_t *value, const struct room_
 		return json_is_boolean(value) ||
 		       fail(error, "got %s; give true or false", value_kind(value));
 	default:
-		if (!value_to_number(&wide, value, setting->least, setting->most, error))
+		if (!value_to_number(&wide, value, setting->min, setting->max, error))
 			return false;
 		*number = (uint32_t)wide;
 		return true;

@@ -18,16 +18,16 @@ const char *value_kind(const json_t *value)
 	return KINDS[json_typeof(value)];
 }
 
-bool value_to_number(uint64_t *number, const json_t *value, uint64_t least, uint64_t most,
+bool value_to_number(uint64_t *number, const json_t *value, uint64_t min, uint64_t max,
 		     struct error *error)
 {
 	double real = json_number_value(value);
 	if (!json_is_number(value))
 		return fail(error, "got %s; give a whole number in %" PRIu64 "..%" PRIu64 "%s",
-			    value_kind(value), least, most,
+			    value_kind(value), min, max,
 			    json_is_string(value) ? ", without quotes" : "");
-	if (real < (double)least || real > (double)most)
-		return fail(error, "%.15g is outside %" PRIu64 "..%" PRIu64, real, least, most);
+	if (real < (double)min || real > (double)max)
+		return fail(error, "%.15g is outside %" PRIu64 "..%" PRIu64, real, min, max);
 	if (real != floor(real))
 		return fail(error, "%.15g is not a whole number; round it", real);
 	*number = (uint64_t)real;
@@ -42,23 +42,23 @@ static bool has_control_character(const uint8_t *text, size_t size)
 	return false;
 }
 
-bool value_to_name(const char **name, const json_t *value, size_t most, struct error *error)
+bool value_to_name(const char **name, const json_t *value, size_t max, struct error *error)
 {
 	size_t size = json_string_length(value);
 	if (!json_is_string(value))
 		return fail(error, "got %s; give a string%s", value_kind(value),
 			    json_is_number(value) ? ", by putting it in quotes" : "");
 	if (!size)
-		return fail(error, "is empty; give 1 to %zu bytes", most);
-	if (size > most)
-		return fail(error, "is %zu bytes of UTF-8; shorten it to %zu", size, most);
+		return fail(error, "is empty; give 1 to %zu bytes", max);
+	if (size > max)
+		return fail(error, "is %zu bytes of UTF-8; shorten it to %zu", size, max);
 	if (has_control_character((const uint8_t *)json_string_value(value), size))
 		return fail(error, "has a control character, such as a line break; remove it");
 	*name = json_string_value(value);
 	return true;
 }
 
-bool value_to_id(const char **name, const json_t *value, size_t most, json_t *encoded,
+bool value_to_id(const char **name, const json_t *value, size_t max, json_t *encoded,
 		 struct error *error)
 {
 	/* Lua's cjson rounds to 14 digits, and then writes an exponent. */
@@ -76,7 +76,7 @@ bool value_to_id(const char **name, const json_t *value, size_t most, json_t *en
 		json_array_append_new(encoded, digits);
 		value = digits;
 	}
-	return value_to_name(name, value, most, error);
+	return value_to_name(name, value, max, error);
 }
 
 bool value_spells(const char *written, const char *word)
@@ -122,15 +122,14 @@ bool value_to_role(struct entrant *entrant, const json_t *value, struct error *e
 	return entrant->role_given;
 }
 
-bool value_to_real(double *real, const json_t *value, double least, double most,
-		   struct error *error)
+bool value_to_real(double *real, const json_t *value, double min, double max, struct error *error)
 {
 	*real = json_number_value(value);
 	if (!json_is_number(value))
 		return fail(error, "got %s; give a number%s", value_kind(value),
 			    json_is_string(value) ? ", without quotes" : "");
-	return (*real >= least && *real <= most) ||
-	       fail(error, "%.15g is outside %.10g..%.10g", *real, least, most);
+	return (*real >= min && *real <= max) ||
+	       fail(error, "%.15g is outside %.10g..%.10g", *real, min, max);
 }
 
 bool value_is_empty(const json_t *value)

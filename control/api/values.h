@@ -4,14 +4,14 @@
 #include "control/api/request.h"
 
 /* Also 15.0, since some languages have no other way to write 15. */
-bool value_to_number(uint64_t *number, const json_t *value, uint64_t least, uint64_t most,
+bool value_to_number(uint64_t *number, const json_t *value, uint64_t min, uint64_t max,
 		     struct error *error);
 
-/* Text in any script, of 1 to `most` bytes, without control characters. */
-bool value_to_name(const char **name, const json_t *value, size_t most, struct error *error);
+/* Text in any script, of 1 to `max` bytes, without control characters. */
+bool value_to_name(const char **name, const json_t *value, size_t max, struct error *error);
 
 /* A name, or a whole number's digits, which the array `encoded` then holds. */
-bool value_to_id(const char **name, const json_t *value, size_t most, json_t *encoded,
+bool value_to_id(const char **name, const json_t *value, size_t max, json_t *encoded,
 		 struct error *error);
 
 /* Encoders write tick_hz as their language would: tickHz, TickHz, TICK_HZ or tick-hz. */
@@ -23,8 +23,7 @@ bool value_to_choice(unsigned *choice, const json_t *value, const char *const *w
 
 bool value_to_role(struct entrant *entrant, const json_t *value, struct error *error);
 
-bool value_to_real(double *real, const json_t *value, double least, double most,
-		   struct error *error);
+bool value_to_real(double *real, const json_t *value, double min, double max, struct error *error);
 
 /* [] or {}, which Lua and PHP can't tell apart. */
 bool value_is_empty(const json_t *value);

@@ -21,15 +21,15 @@ static bool check_word(const char *word, config_reader *read, struct error *erro
 }
 
 /* Takes one word or an array of them, spelt as nodes' settings spell them. */
-static bool read_words(json_t **words, const json_t *value, size_t most, config_reader *read,
+static bool read_words(json_t **words, const json_t *value, size_t max, config_reader *read,
 		       struct error *error)
 {
 	if (value_is_empty(value))
 		return true;
 	*words = json_is_array(value) ? json_deep_copy(value) : json_pack("[O]", value);
-	if (json_array_size(*words) > most)
+	if (json_array_size(*words) > max)
 		return fail(error, "has %zu entries; give at most %zu", json_array_size(*words),
-			    most);
+			    max);
 	for (size_t i = 0; i < json_array_size(*words); i++) {
 		const char *word;
 		if (!value_to_name(&word, json_array_get(*words, i), NAME_BYTES_MAX, error) ||

@@ -17,9 +17,9 @@ static bool is_too_busy(const struct stats *stats, unsigned core)
 	       BUSY_MAX * (double)(now->head.uptime_us - then->head.uptime_us);
 }
 
-static uint32_t least_history_kb(void)
+static uint32_t min_history_kb(void)
 {
-	return ROOM_SETTING_TABLE[ROOM_SETTING_INDEX(history_kb)].least;
+	return ROOM_SETTING_TABLE[ROOM_SETTING_INDEX(history_kb)].min;
 }
 
 /* A room lives on one core, so what the cores have free does not add up. */
@@ -29,7 +29,7 @@ static struct room_size largest_room(const struct stats *stats)
 	for (unsigned i = 0; i < stats->core_count; i++) {
 		const struct core_counters *core = &stats_newest(stats)->cores[i];
 		if (!core->rooms_free || !core->seats_free || is_too_busy(stats, i) ||
-		    core->history_kb_free < least_history_kb())
+		    core->history_kb_free < min_history_kb())
 			continue;
 		if (core->seats_free > largest.seats)
 			largest.seats = core->seats_free;

@@ -14,7 +14,7 @@ _Static_assert(REDIS_STRING_BYTES_MAX > MESSAGE_BYTES_MAX / 3 * 4 + 64 * 1024, "
 
 static size_t take_string(struct sieve *sieve, redisReader *parser, const char *bytes, size_t size)
 {
-	size = least(size, sieve->string_left);
+	size = min(size, sieve->string_left);
 	sieve->string_left -= size;
 	if (!sieve->skipping)
 		redisReaderFeed(parser, bytes, size);
@@ -34,14 +34,14 @@ static size_t take_line(struct sieve *sieve, redisReader *parser, const char *by
 /* "$SIZE\r\n", where a size of -1 stands for no string. */
 static size_t take_head(struct sieve *sieve, redisReader *parser, const char *bytes, size_t size)
 {
-	const char *end = memchr(bytes, '\n', least(size, STRING_HEAD_BYTES_MAX));
+	const char *end = memchr(bytes, '\n', min(size, STRING_HEAD_BYTES_MAX));
 	if (!end && size < STRING_HEAD_BYTES_MAX)
 		return 0;
 	if (!end || bytes[1] < '0' || bytes[1] > '9')
 		return take_line(sieve, parser, bytes, size);
 
 	size_t head = (size_t)(end + 1 - bytes);
-	size_t length = least(strtoull(bytes + 1, NULL, 10), SIZE_MAX - LINE_END_BYTES);
+	size_t length = min(strtoull(bytes + 1, NULL, 10), SIZE_MAX - LINE_END_BYTES);
 	bool may_be_field = length == strlen(REQUEST_FIELD);
 	if (may_be_field && size < head + length)
 		return 0;

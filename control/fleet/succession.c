@@ -5,7 +5,7 @@
 enum {
 	PROBE_INTERVAL_US = 40 * US_PER_MS,
 	/* Enough to outlast a round trip between regions, and bad luck on a lossy route. */
-	UNANSWERED_LEAST = 16,
+	UNANSWERED_MIN = 16,
 	LEASE_NEWS_US = 500 * US_PER_MS,
 	/* After a gap in probing, what was learnt before it no longer counts. */
 	PROBE_GAP_US = US_PER_S,
@@ -35,6 +35,6 @@ void succession_note_lease(struct succession *succession, bool held, uint64_t as
 bool succession_may_adopt(const struct succession *succession, uint64_t now_us)
 {
 	return succession->lapsed_us && now_us < succession->lapsed_us + LEASE_NEWS_US &&
-	       succession->unanswered >= UNANSWERED_LEAST &&
+	       succession->unanswered >= UNANSWERED_MIN &&
 	       now_us <= succession->probe_at_us + PROBE_GAP_US;
 }

@@ -61,7 +61,7 @@ static enum drop hear_arp(const struct hearing *hearing, struct link_frame *answ
 bool ping_is_affordable(const struct hearing *hearing)
 {
 	const uint64_t cost_us = US_PER_S / PINGS_PER_S;
-	uint64_t spent_until_us = most(*hearing->ping_budget_us, hearing->now_us);
+	uint64_t spent_until_us = max(*hearing->ping_budget_us, hearing->now_us);
 	if (spent_until_us - hearing->now_us >= PING_BURST * cost_us)
 		return false;
 	*hearing->ping_budget_us = spent_until_us + cost_us;

@@ -15,7 +15,7 @@ enum { DISCOVERY_HOP_LIMIT = 255, MLD_HOP_LIMIT = 1 };
 
 enum { FLAG_SOLICITED = 0x40, FLAG_OVERRIDE = 0x20 };
 enum { OPTION_SOURCE_MAC = 1, OPTION_TARGET_MAC = 2, OPTION_UNIT_BYTES = 8 };
-enum { MLD_QUERY_V2_BYTES_LEAST = 28, RECORD_IS_LISTENING = 2, RECORD_STARTS_LISTENING = 4 };
+enum { MLD_QUERY_V2_BYTES_MIN = 28, RECORD_IS_LISTENING = 2, RECORD_STARTS_LISTENING = 4 };
 
 /* Solicitations, advertisements, queries and version 1 reports all begin so. */
 struct WIRE_FORMAT subject {
@@ -203,7 +203,7 @@ static enum drop hear_query(const struct hearing *hearing)
 {
 	const struct inbound *message = hearing->message;
 	const struct subject *query = (const void *)message->data;
-	bool is_v2 = message->size >= MLD_QUERY_V2_BYTES_LEAST;
+	bool is_v2 = message->size >= MLD_QUERY_V2_BYTES_MIN;
 	if ((!is_v2 && message->size != sizeof *query) ||
 	    hearing->verdict.hop_limit != MLD_HOP_LIMIT ||
 	    !ipv6_is_link_local(message->from.address.ip))

@@ -56,10 +56,10 @@ static struct address from_socket_address(const union socket_address *from)
 	return address;
 }
 
-static void receive_from(struct socket_queue *self, int socket, unsigned most,
+static void receive_from(struct socket_queue *self, int socket, unsigned max,
 			 struct inbound_batch *batch)
 {
-	int count = recvmmsg(socket, self->messages + batch->count, most, MSG_DONTWAIT, NULL);
+	int count = recvmmsg(socket, self->messages + batch->count, max, MSG_DONTWAIT, NULL);
 	for (; count > 0; count--) {
 		unsigned i = batch->count++;
 		struct mmsghdr *message = &self->messages[i];

@@ -31,16 +31,16 @@ static bool is_walkable(int x, int y)
 /* A scan will do for a map this small. A large one wants a heap. */
 static bool pick_best(struct node nodes[][MAP_WIDTH], struct tile goal, struct tile *best)
 {
-	int least = -1;
+	int min = -1;
 	for (int y = 0; y < MAP_HEIGHT; y++)
 		for (int x = 0; x < MAP_WIDTH; x++) {
 			int estimate = nodes[y][x].cost + abs(goal.x - x) + abs(goal.y - y);
-			if (nodes[y][x].state == OPEN && (least < 0 || estimate < least)) {
-				least = estimate;
+			if (nodes[y][x].state == OPEN && (min < 0 || estimate < min)) {
+				min = estimate;
 				*best = (struct tile){x, y};
 			}
 		}
-	return least >= 0;
+	return min >= 0;
 }
 
 static void expand(struct node nodes[][MAP_WIDTH], struct tile at)

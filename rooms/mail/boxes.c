@@ -2,7 +2,7 @@
 #include "rooms/mail/office.h"
 
 enum {
-	LETTERS_BYTES_LEAST = 2 * 1024 * 1024,
+	LETTERS_BYTES_MIN = 2 * 1024 * 1024,
 	LETTERS_BYTES_PER_SEAT = 4096,
 };
 
@@ -28,7 +28,7 @@ struct mail *mail_open(struct room *room)
 	mail->audience = (uint16_t *)(mail->sender_sessions + seats);
 	mail->authorities = mail->audience + seats;
 	mail->letters = mail->arrivals = (struct mail_store){heap_take, heap_give, &mail->heap, 0};
-	mail->letters_limit = LETTERS_BYTES_LEAST + seats * LETTERS_BYTES_PER_SEAT +
+	mail->letters_limit = LETTERS_BYTES_MIN + seats * LETTERS_BYTES_PER_SEAT +
 			      4 * (size_t)room->settings.mail_queue_kb * 1024;
 	/* The stores' limits come first, unless pages are very badly filled. */
 	mail->heap.limit = 3 * (mail->letters_limit + ARRIVALS_BYTES_MAX);

@@ -29,7 +29,7 @@ static bool wait_for(struct room *room, struct seat *reader, enum channel channe
 	uint32_t done = box->end.out[channel].bytes_done;
 	uint64_t now_us = room->engine->now_us;
 	if (now_us - strain->noted_us > STRAIN_FORGOTTEN_US ||
-	    done - strain->bytes_done >= least(STRAIN_BYTES, box->end.out[channel].queue.bytes))
+	    done - strain->bytes_done >= min(STRAIN_BYTES, box->end.out[channel].queue.bytes))
 		*strain = (struct strain){now_us, now_us, done};
 	strain->noted_us = now_us;
 	if (reader->state == SEAT_CONNECTED && now_us - strain->since_us < STRAIN_US)

@@ -110,15 +110,15 @@ static bool save_boxes(const struct room *room, struct writer *body)
 	size_t gap = part_bytes(sizeof(uint32_t)) + 3 * (writer_left(body) / CUT_BYTES + 1);
 	if (writer_left(body) < gap + SPARE_BYTES)
 		return false;
-	struct writer text = writer_of(
-		body->at + gap, least(writer_left(body) - gap - SPARE_BYTES, TEXT_BYTES_MAX));
+	struct writer text = writer_of(body->at + gap,
+				       min(writer_left(body) - gap - SPARE_BYTES, TEXT_BYTES_MAX));
 	save_text(room, &text);
 	if (text.failed)
 		return false;
 	write_part(body, MAIL_TEXT_SIZE, &(uint32_t){(uint32_t)writer_size(&text)},
 		   sizeof(uint32_t));
 	for (const uint8_t *from = text.start; from < text.at;) {
-		size_t size = least((size_t)(text.at - from), CUT_BYTES);
+		size_t size = min((size_t)(text.at - from), CUT_BYTES);
 		write_part_head(body, MAIL_TEXT, size);
 		memmove(body->at, from, size);
 		body->at += size;

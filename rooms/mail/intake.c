@@ -35,7 +35,7 @@ static bool take_latest(struct room *room, struct seat *seat, struct reader *bod
 		sorting_take_latest(room, seat, letter, &envelope);
 	else
 		room->engine->counters->messages_dropped++;
-	*highest = (uint32_t)most(*highest, serial);
+	*highest = (uint32_t)max(*highest, serial);
 	return true;
 }
 
@@ -87,7 +87,7 @@ bool mail_take_complaint(struct room *room, struct seat *seat, struct reader *bo
 	struct box *box = box_open(room, seat);
 	if (!box || box->complaints_us >= now_us + (uint64_t)COMPLAINT_BURST * COMPLAINT_US)
 		return false;
-	box->complaints_us = most(box->complaints_us, now_us) + COMPLAINT_US;
+	box->complaints_us = max(box->complaints_us, now_us) + COMPLAINT_US;
 	report_event(room,
 		     (struct event_message){
 			     .kind = EVENT_REPORT, .frame = room->head.frame, .seat_count = 2},

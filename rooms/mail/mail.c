@@ -11,8 +11,8 @@ static uint64_t deadline_of(const struct box *box, const struct seat *seat)
 {
 	if (!seat_is_reachable(seat))
 		return box->sort_at_us;
-	return least(least(box->sort_at_us, box->confirmed ? NEVER : box->ask_at_us),
-		     mail_end_deadline(&box->end, &seat->link));
+	return min(min(box->sort_at_us, box->confirmed ? NEVER : box->ask_at_us),
+		   mail_end_deadline(&box->end, &seat->link));
 }
 
 void box_schedule(struct room *room, const struct seat *seat)
@@ -21,7 +21,7 @@ void box_schedule(struct room *room, const struct seat *seat)
 	if (due_us == NEVER)
 		return;
 	bit_set(room->mail->busy, seat->number);
-	room_wake_by(room, most(due_us, room->engine->now_us));
+	room_wake_by(room, max(due_us, room->engine->now_us));
 }
 
 void box_owe_receipt(struct room *room, struct box *box, enum channel channel)
@@ -82,7 +82,7 @@ static void review_seats(struct room *room, struct review *review, uint32_t firs
 		uint64_t due_us = deadline_of(box_of(room, seat), seat);
 		if (due_us == NEVER)
 			bit_clear(mail->busy, number);
-		review->next_us = least(review->next_us, due_us);
+		review->next_us = min(review->next_us, due_us);
 		if (review->datagrams >= TURN_DATAGRAMS) {
 			mail->turn = number + 1;
 			review->next_us = 0;

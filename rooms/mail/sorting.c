@@ -44,11 +44,11 @@ static void charge(const struct item *item, uint64_t bytes)
 {
 	struct allowance *allowance = &item->box->allowances[item->channel];
 	uint64_t now_us = item->room->engine->now_us;
-	allowance->limit_us = most(allowance->limit_us, now_us) +
+	allowance->limit_us = max(allowance->limit_us, now_us) +
 			      divide_up(bytes * US_PER_S, item->room->settings.mail_bytes_per_s);
 	allowance->modest_us =
-		least(most(allowance->modest_us, now_us) + bytes * US_PER_S / MODEST_BYTES_PER_S,
-		      now_us + 3 * (uint64_t)MODEST_US);
+		min(max(allowance->modest_us, now_us) + bytes * US_PER_S / MODEST_BYTES_PER_S,
+		    now_us + 3 * (uint64_t)MODEST_US);
 }
 
 /* The cheap reasons to wait, which need no list of the audience. */

@@ -57,8 +57,7 @@ static bool may_spawn_this(const struct edit *edit, unsigned parties)
 	if (may_spawn(scene, parties) && (is_trusted(parties) || (own_id && edit->owner == seat)))
 		return true;
 	bool is_others_avatar = !own_id && edit->id == avatar_of(seat_of_id(edit->id));
-	uint64_t until_us =
-		most(scene->republish_until_us, scene->members[seat].republish_until_us);
+	uint64_t until_us = max(scene->republish_until_us, scene->members[seat].republish_until_us);
 	return edit->room->engine->now_us < until_us &&
 	       with_ownership(parties, seat, edit->owner) & PARTY_OWNER && !is_others_avatar;
 }
@@ -69,7 +68,7 @@ static bool has_space(const struct edit *edit, unsigned parties)
 	const struct member *member = member_of(room, edit->seat);
 	return room->scene->entity_count < room->settings.entities &&
 	       (is_trusted(parties) ||
-		most(member->owned, member->spawned) < room->settings.entities_per_seat);
+		max(member->owned, member->spawned) < room->settings.entities_per_seat);
 }
 
 static bool is_guarded(unsigned parties, uint16_t owner)

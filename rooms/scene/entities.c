@@ -79,8 +79,8 @@ struct neighbourhood neighbourhood_of(const struct scene *scene, const struct en
 	if (!centre)
 		return cells;
 	unsigned first_column = centre->column - (centre->column > 0);
-	unsigned column_end = (unsigned)least(centre->column + 2, scene->side);
-	unsigned row_end = (unsigned)least(centre->row + 2, scene->side);
+	unsigned column_end = (unsigned)min(centre->column + 2, scene->side);
+	unsigned row_end = (unsigned)min(centre->row + 2, scene->side);
 	for (unsigned row = centre->row - (centre->row > 0); row < row_end; row++)
 		for (unsigned column = first_column; column < column_end; column++)
 			cells.firsts[cells.count++] = scene->cells[row * scene->side + column];
@@ -105,7 +105,7 @@ static void follow_position(struct scene *scene, struct entity *entity, bool is_
 	entity->y = (float)point.y;
 	if (scene->side == 1)
 		return;
-	double origin = schema->properties[schema->position].least;
+	double origin = schema->properties[schema->position].min;
 	double across = (point.x - origin) / schema->cell_size;
 	double down = (point.y - origin) / schema->cell_size;
 	if (is_new || is_beyond(across, entity->column) || is_beyond(down, entity->row))

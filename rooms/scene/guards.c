@@ -14,7 +14,7 @@ static bool is_in_range(const struct property *property, struct bytes value)
 {
 	for (unsigned i = 0; property->type != TYPE_BYTES && i < property->length; i++) {
 		double element = property_element(property, value.data, i);
-		if (!(element >= property->least && element <= property->most))
+		if (!(element >= property->min && element <= property->max))
 			return false;
 	}
 	return true;
@@ -34,7 +34,7 @@ struct verdict guards_check_values(const struct scene *scene, unsigned parties,
 
 static struct point in_wall_cells(const struct schema *schema, struct point point)
 {
-	double origin = schema->properties[schema->position].least, size = schema->walls.cell_size;
+	double origin = schema->properties[schema->position].min, size = schema->walls.cell_size;
 	return (struct point){(point.x - origin) / size, (point.y - origin) / size};
 }
 

@@ -45,7 +45,7 @@ static void save_continuity(const struct room *room, struct writer *body)
 	uint8_t buffer[16];
 	struct writer part = writer_of(buffer, sizeof buffer);
 	write_u32(&part, scene->era);
-	write_u32(&part, (uint32_t)(most(scene->republish_until_us, now_us) - now_us));
+	write_u32(&part, (uint32_t)(max(scene->republish_until_us, now_us) - now_us));
 	write_u16(&part, scene->host.term);
 	write_u8(&part, scene->host.ready);
 	write_u8(&part, scene->host.awaited);
@@ -83,8 +83,8 @@ static bool load_entity(struct room *room, struct reader *part)
 	uint16_t owner = read_u16(part);
 	uint8_t flags = read_u8(part);
 	struct values values;
-	if (!values_read(&values, &scene->schema, part) || most(column, row) >= scene->side ||
-	    !id || entity_find(scene, id) || scene->entity_count == room->settings.entities)
+	if (!values_read(&values, &scene->schema, part) || max(column, row) >= scene->side || !id ||
+	    entity_find(scene, id) || scene->entity_count == room->settings.entities)
 		return false;
 	struct entity *entity = entity_spawn(room, id, owner, flags, &values);
 	entity_move_to_cell(scene, entity, column, row);
@@ -96,13 +96,13 @@ static void save_member(const struct room *room, uint16_t seat, struct writer *b
 {
 	const struct member *member = &room->scene->members[seat];
 	uint64_t now_us = room->engine->now_us;
-	uint64_t left_us = most(member->republish_until_us, now_us) - now_us;
+	uint64_t left_us = max(member->republish_until_us, now_us) - now_us;
 	if (!member->avatar.state && !left_us)
 		return;
 	uint8_t buffer[32];
 	struct writer part = writer_of(buffer, sizeof buffer);
 	write_u16(&part, seat);
-	write_u32(&part, (uint32_t)least(left_us, UINT32_MAX));
+	write_u32(&part, (uint32_t)min(left_us, UINT32_MAX));
 	write_u8(&part, member->avatar.state);
 	write_bytes(&part, &member->avatar.position, sizeof member->avatar.position);
 	write_part(body, CHECKPOINT_SCENE_SEAT, buffer, writer_size(&part));

@@ -104,8 +104,8 @@ void host_note_departure(struct room *room, const struct seat *seat)
 
 static uint64_t silent_at_us(const struct room *room, const struct seat *host)
 {
-	uint64_t left_us = timeout_us(room) - least(silence_us(room, host), timeout_us(room));
-	return most(room->engine->now_us + left_us, room->scene->host.safe_until_us);
+	uint64_t left_us = timeout_us(room) - min(silence_us(room, host), timeout_us(room));
+	return max(room->engine->now_us + left_us, room->scene->host.safe_until_us);
 }
 
 /* A silent host keeps its place until there is someone to take it, or it is away. */
@@ -134,7 +134,7 @@ uint64_t scene_review(struct room *room)
 	}
 	replace_if_due(room);
 	uint64_t due_us = scene_host(room)
-				  ? least(silent_at_us(room, scene_host(room)), host->rotate_at_us)
+				  ? min(silent_at_us(room, scene_host(room)), host->rotate_at_us)
 				  : 0;
 	return due_us > now_us ? due_us : now_us + RETRY_US;
 }

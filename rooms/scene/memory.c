@@ -43,8 +43,8 @@ static void index_properties(struct scene *scene)
 		scene->value_bytes += property_bytes(property);
 		/* The float that is nearest to a limit counts as within it. */
 		if (property->type == TYPE_F32) {
-			property->least = (float)property->least;
-			property->most = (float)property->most;
+			property->min = (float)property->min;
+			property->max = (float)property->max;
 		}
 		unsigned writers = property->writers | PARTY_AUTHORITY;
 		for (unsigned parties = 0; parties < PARTY_AUTHORITY << 1; parties++) {
@@ -61,7 +61,7 @@ static void size_up(struct scene *scene, const struct room *room)
 	scene->side = schema_grid_side(&scene->schema);
 	index_properties(scene);
 	scene->encoding_bytes = CHANGE_HEAD_BYTES_MAX + scene->value_bytes;
-	scene->reserved_each = (uint32_t)least(entities, SIGHTINGS_RESERVED);
+	scene->reserved_each = (uint32_t)min(entities, SIGHTINGS_RESERVED);
 	/* All may be in sight while as many are on their way out. */
 	scene->sightings_max = 2 * entities + 16;
 	while (scene->bucket_mask < entities - 1)

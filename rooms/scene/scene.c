@@ -91,7 +91,7 @@ void scene_expect(const struct room *room, const struct seat *seat)
 
 static unsigned seat_ahead(const struct room *room, unsigned stops)
 {
-	return room->scene->route[least(room->scene->next_stop + stops, room->seat_count - 1)].seat;
+	return room->scene->route[min(room->scene->next_stop + stops, room->seat_count - 1)].seat;
 }
 
 /* A large room outgrows the cache. Avatars are fetched before the row above them sees them. */

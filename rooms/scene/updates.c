@@ -84,7 +84,7 @@ static inline bool plan_change(const struct turn *turn, struct entity *entity, u
 {
 	const struct scene *scene = turn->scene;
 	bool in_step = sent >= scene->last_tick_version;
-	if (in_step && entity->encoded < most(entity->changed, scene->tick_version))
+	if (in_step && entity->encoded < max(entity->changed, scene->tick_version))
 		encode_for_all(scene, entity);
 	due->kind = UPDATE_CHANGE;
 	due->properties = readable(turn, entity) &
@@ -146,7 +146,7 @@ static float distance_scale(const struct schema *schema)
 		return 0;
 	const struct property *position = &schema->properties[schema->position];
 	double cell = schema->cell_size > 0 ? schema->cell_size
-					    : (position->most - position->least) / IMAGINED_CELLS;
+					    : (position->max - position->min) / IMAGINED_CELLS;
 	return cell > 0 ? (float)(1 / cell) : 0;
 }
 
@@ -166,7 +166,7 @@ static inline uint8_t rank_of(const struct turn *turn, const struct sighting *si
 	memcpy(&bits, &urgency, sizeof bits);
 	/* A float's top bits are its logarithm. These are four steps to a doubling, from 2^-20. */
 	uint32_t steps = bits >> 21, lowest = (127 - 20) * 4;
-	return (uint8_t)least(most(steps, lowest) - lowest, RANKS - 1);
+	return (uint8_t)min(max(steps, lowest) - lowest, RANKS - 1);
 }
 
 static void defer(struct turn *turn, const struct due *due)

@@ -62,8 +62,7 @@ void view_restart(struct view *view)
 
 static bool grow(struct room *room, struct view *view)
 {
-	uint32_t capacity =
-		(uint32_t)least(2 * (uint64_t)view->capacity, room->scene->sightings_max);
+	uint32_t capacity = (uint32_t)min(2 * (uint64_t)view->capacity, room->scene->sightings_max);
 	struct sighting *sightings =
 		capacity > view->capacity
 			? engine_borrow(room->engine, capacity * sizeof *sightings)
@@ -126,7 +125,7 @@ void scene_take_held(struct room *room, struct seat *seat, struct reader *body)
 	if (body->failed || newest < 0 || newest >= view->in_flight)
 		return;
 	view->heard |= newest >= view->outdated;
-	view->answered = (uint8_t)most(view->answered, (unsigned)newest + 1);
+	view->answered = (uint8_t)max(view->answered, (unsigned)newest + 1);
 	for (int age = 0; age <= newest; age++)
 		view->arrived |= (taken >> age & 1) << (newest - age);
 }
@@ -288,7 +287,7 @@ void view_scan(struct room *room, const struct watcher *watcher)
 	}
 	view->first_serial += landing.count;
 	view->in_flight -= landing.count;
-	view->outdated -= least(view->outdated, landing.count);
+	view->outdated -= min(view->outdated, landing.count);
 	view->answered = 0;
 	view->arrived = after_landing(view->arrived, &landing);
 

@@ -107,6 +107,6 @@ void print_traffic(const struct shard *shard, uint32_t ticks)
 	       crowd->witness_count, (double)shard->feed_bytes / player_ticks,
 	       (double)GAINED(shard, history_datagrams) / player_ticks);
 	printf("\"frames_per_datagram\": %.2f, \"zero_copy_share\": %.3f",
-	       (double)tally->frames_carried / (double)most(tally->frame_datagrams, 1),
-	       (double)GAINED(shard, tx_zero_copy) / (double)most(GAINED(shard, tx_packets), 1));
+	       (double)tally->frames_carried / (double)max(tally->frame_datagrams, 1),
+	       (double)GAINED(shard, tx_zero_copy) / (double)max(GAINED(shard, tx_packets), 1));
 }

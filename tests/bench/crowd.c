@@ -40,8 +40,8 @@ struct room_settings crowd_room_settings(const struct workload *workload)
 	struct room_settings settings = room_settings_default();
 	settings.tick_hz = workload->tick_hz;
 	settings.encrypt = workload->encrypt;
-	settings.history_kb = most(HISTORY_KB, 2 * workload->seats * seat_bytes_per_s / 1024);
-	settings.input_bytes_per_s = most(settings.input_bytes_per_s, 2 * seat_bytes_per_s);
+	settings.history_kb = max(HISTORY_KB, 2 * workload->seats * seat_bytes_per_s / 1024);
+	settings.input_bytes_per_s = max(settings.input_bytes_per_s, 2 * seat_bytes_per_s);
 	return settings;
 }
 

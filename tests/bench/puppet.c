@@ -46,8 +46,8 @@ void puppet_continue_join(struct puppet *puppet, struct puppet_secrets *secrets,
 /* Each input is filled with its sequence number, which is what witnesses check. */
 static void write_inputs(struct writer *parts, const struct puppet *puppet, size_t input_bytes)
 {
-	size_t count = least((uint16_t)(puppet->next_input - puppet->inputs_acked),
-			     INPUTS_BYTES_MAX / part_bytes(input_bytes));
+	size_t count = min((uint16_t)(puppet->next_input - puppet->inputs_acked),
+			   INPUTS_BYTES_MAX / part_bytes(input_bytes));
 	if (!count)
 		return;
 	write_part_head(parts, PART_INPUTS, sizeof(uint16_t) + count * part_bytes(input_bytes));
@@ -64,7 +64,7 @@ static void write_edits(struct writer *parts, const struct puppet *puppet,
 			const struct workload *workload, unsigned seat)
 {
 	size_t count =
-		least((uint16_t)(puppet->next_input - puppet->inputs_acked), EDITS_AT_ONCE_MAX);
+		min((uint16_t)(puppet->next_input - puppet->inputs_acked), EDITS_AT_ONCE_MAX);
 	if (!count)
 		return;
 	uint8_t buffer[INPUTS_BYTES_MAX];
@@ -85,7 +85,7 @@ static void write_states_held(struct writer *parts, const struct puppet *puppet)
 static void write_hashes(struct writer *parts, const struct puppet *puppet)
 {
 	enum { HASH_BYTES = sizeof(uint32_t) + sizeof(uint64_t) };
-	size_t count = least(puppet->frames - puppet->hashes_acked, HASHES_AT_ONCE_MAX);
+	size_t count = min(puppet->frames - puppet->hashes_acked, HASHES_AT_ONCE_MAX);
 	if (!count)
 		return;
 	write_part_head(parts, PART_REPORTS, sizeof(uint16_t) + count * part_bytes(HASH_BYTES));

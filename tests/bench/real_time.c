@@ -29,7 +29,7 @@ static void *run_crowd(void *argument)
 	rte_thread_register();
 	while (crowd->now_us < race->end_us && race->crowd_lag_us < period_us) {
 		uint64_t began_us = race_now_us(race), lag_us = began_us - crowd->now_us;
-		race->crowd_lag_us = most(race->crowd_lag_us, lag_us);
+		race->crowd_lag_us = max(race->crowd_lag_us, lag_us);
 		bool speaks = lag_us >= step_us && rte_ring_count(race->rx) < RECEIVE_BACKLOG_MAX;
 		if (!speaks && rte_ring_count(race->tx) < ARRIVALS_PER_STEP)
 			continue;

@@ -48,9 +48,9 @@ static uint64_t run_core(struct shard *shard, uint64_t now_us)
 uint64_t shard_step_us(const struct shard *shard)
 {
 	const struct crowd *crowd = &shard->crowd;
-	return least(divide_up((uint64_t)US_PER_S * ARRIVALS_PER_STEP,
-			       (uint64_t)crowd->size * crowd->workload.tick_hz),
-		     STEP_US_MAX);
+	return min(divide_up((uint64_t)US_PER_S * ARRIVALS_PER_STEP,
+			     (uint64_t)crowd->size * crowd->workload.tick_hz),
+		   STEP_US_MAX);
 }
 
 static uint64_t end_of_tick(const struct shard *shard)
@@ -80,7 +80,7 @@ struct tick_cost shard_play_tick(struct shard *shard, bool with_forgeries)
 			crowd_forge(crowd, ARRIVALS_PER_STEP);
 			rejecting_ns += run_core(shard, before_us);
 		}
-		crowd_speak(crowd, least(before_us + shard_step_us(shard), end_us));
+		crowd_speak(crowd, min(before_us + shard_step_us(shard), end_us));
 		if (with_forgeries)
 			accepting_ns += run_core(shard, before_us);
 		ns += run_core(shard, crowd->now_us);
@@ -88,15 +88,15 @@ struct tick_cost shard_play_tick(struct shard *shard, bool with_forgeries)
 	forged = crowd->tally.forgeries - forged;
 	received = shard_counters(shard)->rx_packets - received - forged;
 	return (struct tick_cost){(double)(ns + accepting_ns) / crowd->size,
-				  (double)accepting_ns / (double)most(received, 1),
-				  (double)rejecting_ns / (double)most(forged, 1)};
+				  (double)accepting_ns / (double)max(received, 1),
+				  (double)rejecting_ns / (double)max(forged, 1)};
 }
 
 /* Step by step, since each core may receive the other's packets. */
 static void warm_up_until(struct shard *shards, unsigned count, uint64_t end_us)
 {
 	while (shards->crowd.now_us < end_us) {
-		uint64_t now_us = least(shards->crowd.now_us + shard_step_us(shards), end_us);
+		uint64_t now_us = min(shards->crowd.now_us + shard_step_us(shards), end_us);
 		for (struct shard *shard = shards; shard < shards + count; shard++) {
 			/* At the rate that the relay allows, joining would be most of a run. */
 			shard->core->engine->limits.joins_us = 0;

@@ -24,8 +24,8 @@ uint64_t stopwatch_lap(struct stopwatch *watch)
 		/* Reading that clock is itself a likely moment to lose the processor. */
 		now_ns = read_ns(CLOCK_MONOTONIC);
 		lap_ns = now_ns - watch->lap_began_ns;
-		uint64_t away_ns = most(now_ns - thread_ns, watch->away_ns);
-		lap_ns -= least(away_ns - watch->away_ns, lap_ns);
+		uint64_t away_ns = max(now_ns - thread_ns, watch->away_ns);
+		lap_ns -= min(away_ns - watch->away_ns, lap_ns);
 		watch->away_ns = away_ns;
 	}
 	watch->lap_began_ns = now_ns;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { METRES_PER_S_LEAST = 3, WALL_GRID_SIDE = 256 };
+enum { METRES_PER_S_MIN = 3, WALL_GRID_SIDE = 256 };
 
 /* The map grows with the players, so that their density stays the same. */
 static double side_metres(const struct workload *workload)
@@ -56,8 +56,8 @@ struct pose world_pose(const struct workload *workload, unsigned seat, uint16_t 
 	double side = side_metres(workload);
 	double x = side * next_fraction(&random), y = side * next_fraction(&random);
 	double angle = 2 * M_PI * next_fraction(&random);
-	double speed = METRES_PER_S_LEAST +
-		       (METRES_PER_S_MAX - METRES_PER_S_LEAST) * next_fraction(&random);
+	double speed =
+		METRES_PER_S_MIN + (METRES_PER_S_MAX - METRES_PER_S_MIN) * next_fraction(&random);
 	double metres = speed * step / workload->tick_hz;
 	return (struct pose){
 		{bounce(x + metres * cos(angle), side), bounce(y + metres * sin(angle), side)},

@@ -27,7 +27,7 @@ static void open_link(void)
 static void send_in_pieces(int control, struct reader stream, size_t piece_bytes)
 {
 	while (reader_left(&stream) && relay.socket >= 0) {
-		struct bytes piece = read_bytes(&stream, least(piece_bytes, reader_left(&stream)));
+		struct bytes piece = read_bytes(&stream, min(piece_bytes, reader_left(&stream)));
 		REQUIRE(write(control, piece.data, piece.size) == (ssize_t)piece.size);
 		control_link_pump(&relay);
 	}

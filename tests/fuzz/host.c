@@ -12,7 +12,7 @@
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/scratch.h"
 
-enum { WORDS_MAX = 32, SECONDS_LEAST = 5, SECONDS_MOST = 3600, CORES_WANTED = 4 };
+enum { WORDS_MAX = 32, SECONDS_MIN = 5, SECONDS_MAX = 3600, CORES_WANTED = 4 };
 
 static jmp_buf exited;
 static bool parsing;
@@ -53,7 +53,7 @@ ssize_t __wrap_send(int socket, const void *request, size_t size, int flags)
 ssize_t __wrap_recv(int socket, void *dump, size_t size, int flags)
 {
 	(void)socket, (void)flags;
-	size = least(size, routes.size);
+	size = min(size, routes.size);
 	memcpy(dump, routes.data, size);
 	routes.size = 0;
 	return (ssize_t)size;
@@ -63,17 +63,17 @@ static void parse(int count, char **words)
 {
 	bool json = false;
 	const char *output = NULL;
-	uint32_t seconds = SECONDS_LEAST;
+	uint32_t seconds = SECONDS_MIN;
 	const struct flag flags[] = {
 		{"json", NULL, "", .on = &json},
 		{"output", "FILE", "", .text = &output},
-		{"seconds", "N", "", .number = &seconds, SECONDS_LEAST, SECONDS_MOST},
+		{"seconds", "N", "", .number = &seconds, SECONDS_MIN, SECONDS_MAX},
 		{0}};
 	struct usage usage = {"tickrelay capture", count % 2 ? "ROOM" : NULL, "", flags, false};
 	struct arguments arguments;
 
 	flags_parse(&arguments, &usage, count, words);
-	REQUIRE(seconds >= SECONDS_LEAST && seconds <= SECONDS_MOST);
+	REQUIRE(seconds >= SECONDS_MIN && seconds <= SECONDS_MAX);
 	REQUIRE(arguments.operand_count < (usage.operands ? (unsigned)count : 1));
 }
 

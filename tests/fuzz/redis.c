@@ -171,7 +171,7 @@ static redisReader *sift(struct bytes stream, size_t piece)
 	redisReader *parser = must(redisReaderCreate());
 	struct sieve sieve = {0};
 	for (size_t taken = 0, arrived = 0; arrived < stream.size;) {
-		arrived = least(arrived + piece, stream.size);
+		arrived = min(arrived + piece, stream.size);
 		taken += sieve_feed(&sieve, parser, (const char *)stream.data + taken,
 				    arrived - taken);
 	}

@@ -80,7 +80,7 @@ static struct playback play(const char *path)
 static int run(command *subcommand, char *path)
 {
 	return subcommand(&(struct invocation){.usage = {.command = "replay", .operands = "FILE"},
-					       .operands_most = 1,
+					       .operands_max = 1,
 					       .argc = 2,
 					       .argv = (char *[]){"replay", path, NULL}});
 }

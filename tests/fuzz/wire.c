@@ -194,7 +194,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	set_up(&station, &neighbours, flags);
 	while (reader_left(&input)) {
 		size_t length = read_length(&input);
-		struct bytes frame = read_bytes(&input, least(length, reader_left(&input)));
+		struct bytes frame = read_bytes(&input, min(length, reader_left(&input)));
 		if (!frame.size)
 			continue;
 		uint8_t *copy = memcpy(malloc(frame.size), frame.data, frame.size);

@@ -68,7 +68,7 @@ static bool is_settled(const struct match *match)
 		if (!player->put_out &&
 		    (info.state != TICKRELAY_LIVE || info.inputs_queued || !player->next_frame ||
 		     player->asleep_until_us > world->now_us ||
-		     most(player->up.down_until_us, player->down.down_until_us) + SECONDS(1) >
+		     max(player->up.down_until_us, player->down.down_until_us) + SECONDS(1) >
 			     world->now_us))
 			return false;
 	}

@@ -130,7 +130,7 @@ static enum verdict_kind judge_knock(struct fleet *fleet, struct node *node)
 	if (!agent->knock_epoch || !succession_may_adopt(&agent->succession, now_us))
 		return held ? VERDICT_ELSEWHERE : VERDICT_WAIT;
 	check_owner_is_unhealthy(fleet);
-	name_owner(fleet, node, (uint32_t)most(fleet->epoch, agent->knock_epoch) + 1);
+	name_owner(fleet, node, (uint32_t)max(fleet->epoch, agent->knock_epoch) + 1);
 	fleet->failovers++;
 	return VERDICT_ADOPT;
 }
@@ -164,7 +164,7 @@ static void run_agent(struct fleet *fleet, struct node *node)
 		} else if (runs_here && room->run.epoch <= fleet->epoch &&
 			   !(fleet->drain_step && node == fleet->from)) {
 			send_whereabouts(node, MESSAGE_MOVED,
-					 (uint32_t)most(fleet->epoch, room->run.epoch + 1),
+					 (uint32_t)max(fleet->epoch, room->run.epoch + 1),
 					 node == fleet->match->owner ||
 							 room->run.epoch == fleet->epoch
 						 ? NULL

@@ -76,8 +76,8 @@ static void add_player(struct match *match, uint16_t seat)
 		.pump_interval_us = PICK(world, 0, 0, 16667),
 	};
 	/* Inputs are kept for a fork by size, and these runs have forks that last for seconds. */
-	behaviour.input_bytes = (unsigned)least(
-		behaviour.input_bytes, most(16, 500 / match->description.settings.tick_hz));
+	behaviour.input_bytes = (unsigned)min(behaviour.input_bytes,
+					      max(16, 500 / match->description.settings.tick_hz));
 	struct impairment link = {
 		.delay_us = PICK(world, 1000, 30000, 30000, 80000),
 		.jitter_us = PICK(world, 0, 0, 20000),

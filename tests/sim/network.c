@@ -22,7 +22,7 @@ void path_send(struct path *path, uint64_t *random, uint64_t now_us, struct addr
 	path->packets++;
 	path->bytes += data.size;
 	if (impairment->kbps) {
-		uint64_t start_ns = most(path->busy_until_ns, now_us * 1000);
+		uint64_t start_ns = max(path->busy_until_ns, now_us * 1000);
 		if (start_ns / 1000 - now_us > impairment->queue_us)
 			return;
 		path->busy_until_ns = start_ns + (data.size + PACKET_OVERHEAD_BYTES) * 8 *

@@ -117,8 +117,8 @@ uint64_t player_deadline(const struct player *player)
 		return NEVER;
 	uint64_t due_us = player->wake_us;
 	if (!player->behaviour.pump_interval_us)
-		due_us = least(due_us, least(player->input_at_us, path_deadline(&player->down)));
-	return most(due_us, player->asleep_until_us);
+		due_us = min(due_us, min(player->input_at_us, path_deadline(&player->down)));
+	return max(due_us, player->asleep_until_us);
 }
 
 static uint8_t *pattern(size_t size, uint64_t start)
@@ -131,7 +131,7 @@ static uint8_t *pattern(size_t size, uint64_t start)
 
 static size_t snapshot_size(const struct player *player)
 {
-	return most(player->behaviour.snapshot_bytes, sizeof player->state);
+	return max(player->behaviour.snapshot_bytes, sizeof player->state);
 }
 
 static uint8_t *snapshot_of(const struct player *player)
@@ -198,7 +198,7 @@ static void simulate(struct player *player, tickrelay_frame frame)
 		player->observe(player, frame);
 	if (player->last_frame_us)
 		player->longest_stall_us =
-			most(player->longest_stall_us, world->now_us - player->last_frame_us);
+			max(player->longest_stall_us, world->now_us - player->last_frame_us);
 	player->last_frame_us = world->now_us;
 
 	player->next_frame++;
@@ -270,7 +270,7 @@ static void send_inputs(struct player *player)
 	uint64_t period_us = US_PER_S / player->match->description.settings.tick_hz;
 	if (now_us < player->input_at_us)
 		return;
-	player->input_at_us = most(player->input_at_us + period_us, now_us);
+	player->input_at_us = max(player->input_at_us + period_us, now_us);
 	tickrelay_info info = player_info(player);
 	if (info.state != TICKRELAY_JOINING && info.role != TICKRELAY_SPECTATOR)
 		player->session->acknowledged = player->session->sent - info.inputs_queued;
@@ -307,6 +307,6 @@ void player_pump(struct player *player)
 	take_events(player);
 
 	uint64_t wait_us =
-		least(most(tickrelay_deadline(player->client), clock_us) - clock_us, SECONDS(1));
+		min(max(tickrelay_deadline(player->client), clock_us) - clock_us, SECONDS(1));
 	player->wake_us = world->now_us + (player->behaviour.pump_interval_us ?: wait_us);
 }

@@ -58,8 +58,8 @@ void stage_finish(struct match *match)
 static void note_delay(struct player *player, tickrelay_frame frame)
 {
 	uint64_t *longest_us = player->observations;
-	*longest_us = most(*longest_us, player->match->world->now_us -
-						player->match->frames[frame.number].sealed_us);
+	*longest_us = max(*longest_us, player->match->world->now_us -
+					       player->match->frames[frame.number].sealed_us);
 }
 
 void stage_watch_delay(struct player *player, uint64_t *longest_us)

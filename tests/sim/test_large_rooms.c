@@ -267,7 +267,7 @@ static void keepers_who_leave_are_replaced_and_all_learn_each_standby(void **sta
 		/* The second standby is in nobody's ticket. */
 		crash_and_recover(fleet, SECONDS(4));
 		world_run(world, SECONDS(3));
-		assert_in_range(count_claimants(world), KEEPERS_WANTED, KEEPERS_MOST);
+		assert_in_range(count_claimants(world), KEEPERS_WANTED, KEEPERS_MAX);
 	}
 }
 

@@ -18,7 +18,7 @@ static void assert_seamless(struct fleet *fleet, unsigned players, uint64_t stal
 		const struct player *player = world->players[i];
 		assert_int_equal(player->state, fleet->match->fed_state);
 		assert_int_equal(player->session->logged, player->session->sent);
-		stall_us = most(stall_us, player->longest_stall_us);
+		stall_us = max(stall_us, player->longest_stall_us);
 	}
 	print_message("# longest stall: %u ms\n", (unsigned)(stall_us / US_PER_MS));
 	assert_in_range(stall_us, 0, stall_us_max);

@@ -250,11 +250,11 @@ static void the_largest_snapshot_goes_up_and_down_lossy_encrypted_links(void **s
 	assert_int_equal(late->state, first->state);
 }
 
-static void note_least_delay(struct player *player, tickrelay_frame frame)
+static void note_min_delay(struct player *player, tickrelay_frame frame)
 {
-	uint64_t *least_us = player->observations;
-	*least_us = least(*least_us, player->match->world->now_us -
-					     player->match->frames[frame.number].sealed_us);
+	uint64_t *min_us = player->observations;
+	*min_us = min(*min_us,
+		      player->match->world->now_us - player->match->frames[frame.number].sealed_us);
 }
 
 static void spectators_are_kept_behind_by_every_route(void **state)
@@ -267,9 +267,9 @@ static void spectators_are_kept_behind_by_every_route(void **state)
 	struct match *match = stage_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
 	struct player *early =
 		stage_latecomer(match, "early", ROLE_SPECTATOR, &REFERENCE_BEHAVIOUR);
-	uint64_t least_us = NEVER;
-	early->observe = note_least_delay;
-	early->observations = &least_us;
+	uint64_t min_us = NEVER;
+	early->observe = note_min_delay;
+	early->observations = &min_us;
 	world_run(world, SECONDS(20));
 	assert_int_equal(tickrelay_send_input(early->client, "x", 1), TICKRELAY_NOT_ALLOWED);
 
@@ -281,7 +281,7 @@ static void spectators_are_kept_behind_by_every_route(void **state)
 	early->next_frame = match->frames_sealed - 1;
 	player_restart(early, true);
 	stage_finish(match);
-	assert_in_range(least_us, SECONDS(10), SECONDS(10) + 3 * PERIOD_US);
+	assert_in_range(min_us, SECONDS(10), SECONDS(10) + 3 * PERIOD_US);
 	assert_true(early->saw_end);
 	assert_int_equal(late->state, world->players[0]->state);
 	assert_int_equal(match->entry_counts[ENTRY_SEAT], 2);

@@ -269,7 +269,7 @@ static void note_unevenness(struct player *player, tickrelay_frame frame)
 	uint64_t *worst_us = player->observations;
 	int64_t gap_us = (int64_t)(player->match->world->now_us - player->last_frame_us);
 	if (frame.number > 150)
-		*worst_us = most(*worst_us, (uint64_t)__builtin_llabs(gap_us - PERIOD_US));
+		*worst_us = max(*worst_us, (uint64_t)__builtin_llabs(gap_us - PERIOD_US));
 }
 
 static void a_playout_buffer_evens_out_jitter(void **state)
@@ -298,7 +298,7 @@ static void hold_downlink(struct player *player, uint64_t duration_us)
 	for (uint64_t end_us = world->now_us + duration_us; world->now_us < end_us;
 	     world_run(world, MS(1)))
 		for (struct packet *packet = player->down.first; packet; packet = packet->next)
-			packet->arrival_us = most(packet->arrival_us, end_us);
+			packet->arrival_us = max(packet->arrival_us, end_us);
 }
 
 static void a_playout_buffer_hides_late_datagrams_also_after_a_pause(void **state)

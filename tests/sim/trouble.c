@@ -91,9 +91,9 @@ static void partition(struct fleet *fleet, struct node *node)
 	uint64_t until_us = world->now_us + MS(PICK(world, 300, 1000, 2500, 5000));
 	struct agent *agent = &fleet->agents[node->index];
 	if (random_chance(&world->random, 0.7))
-		agent->redis_cut_until_us = most(agent->redis_cut_until_us, until_us);
+		agent->redis_cut_until_us = max(agent->redis_cut_until_us, until_us);
 	if (random_chance(&world->random, 0.7))
-		agent->probe_cut_until_us = most(agent->probe_cut_until_us, until_us);
+		agent->probe_cut_until_us = max(agent->probe_cut_until_us, until_us);
 	double share = PICK(world, 0, 50, 50, 100) / 100.0;
 	for (unsigned i = 0; i < world->player_count; i++)
 		if (random_chance(&world->random, share))

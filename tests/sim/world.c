@@ -17,7 +17,7 @@ void world_fail(const struct world *world, const char *file, int line, const cha
 			world->matches[i]->frames_sealed, room_state_name(room->state),
 			reason_name(room->reason));
 	}
-	for (unsigned i = 0; i < least(world->player_count, ACTORS_MAX); i++) {
+	for (unsigned i = 0; i < min(world->player_count, ACTORS_MAX); i++) {
 		const struct player *player = world->players[i];
 		tickrelay_info info = player_info(player);
 		fprintf(stderr,
@@ -221,8 +221,7 @@ static void run_nodes(struct world *world)
 		if (engine_advance(node->engine, world->now_us))
 			for (unsigned i = 0; i < world->match_count; i++)
 				ledger_note_seals(world->matches[i]);
-		world->largest_turn =
-			most(world->largest_turn, world->datagrams_sent - sent_before);
+		world->largest_turn = max(world->largest_turn, world->datagrams_sent - sent_before);
 		if (!node->outputs_left)
 			node_crash(node);
 	}
@@ -235,14 +234,14 @@ static uint64_t next_moment(const struct world *world)
 	uint64_t nodes_us = NEVER, players_us = world->fleet ? fleet_deadline(world->fleet) : NEVER;
 	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
 		if (world->nodes[i].engine)
-			nodes_us = least(nodes_us, engine_deadline(world->nodes[i].engine));
+			nodes_us = min(nodes_us, engine_deadline(world->nodes[i].engine));
 	for (unsigned i = 0; i < world->player_count; i++) {
-		nodes_us = least(nodes_us, path_deadline(&world->players[i]->up));
-		players_us = least(players_us, player_deadline(world->players[i]));
+		nodes_us = min(nodes_us, path_deadline(&world->players[i]->up));
+		players_us = min(players_us, player_deadline(world->players[i]));
 	}
-	uint64_t next_us = least(most(nodes_us, world->starved_until_us), players_us);
+	uint64_t next_us = min(max(nodes_us, world->starved_until_us), players_us);
 	if (next_us <= world->now_us || next_us == NEVER)
-		return most(next_us, world->now_us);
+		return max(next_us, world->now_us);
 	return divide_up(next_us, world->grain_us) * world->grain_us;
 }
 

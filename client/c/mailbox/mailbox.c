@@ -59,7 +59,7 @@ void mailbox_connect(tickrelay_client *client, const struct welcome *welcome)
 	if (!mailbox)
 		return;
 	mail_end_connect(&mailbox->end, &client->connection.link,
-			 US_PER_S / (uint32_t)most(welcome->tick_hz, 1), UPLOAD_KBPS);
+			 US_PER_S / (uint32_t)max(welcome->tick_hz, 1), UPLOAD_KBPS);
 	memset(mailbox->serials, 0, sizeof mailbox->serials);
 }
 
@@ -163,8 +163,8 @@ uint64_t mailbox_deadline(const tickrelay_client *client)
 	if (!mailbox)
 		return NEVER;
 	uint64_t query_us = needs_query(mailbox) ? mailbox->query_at_us + QUERY_DELAY_US : NEVER;
-	return most(least(mail_end_deadline(&mailbox->end, &client->connection.link), query_us),
-		    mailbox->rest_until_us);
+	return max(min(mail_end_deadline(&mailbox->end, &client->connection.link), query_us),
+		   mailbox->rest_until_us);
 }
 
 void mailbox_write(tickrelay_client *client, struct writer *parts, bool with_tick)

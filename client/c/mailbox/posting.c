@@ -132,8 +132,7 @@ tickrelay_status tickrelay_report_player(tickrelay_client *client, uint16_t seat
 	if (seat >= ADDRESSEES_MAX || (size && !text))
 		return TICKRELAY_INVALID;
 	/* One that the relay made wait would hold up the state hashes behind it. */
-	uint64_t paid_until_us =
-		most(client->mailbox->complaints_us, client->now_us) + COMPLAINT_US;
+	uint64_t paid_until_us = max(client->mailbox->complaints_us, client->now_us) + COMPLAINT_US;
 	if (paid_until_us > client->now_us + (uint64_t)COMPLAINT_BURST / 2 * COMPLAINT_US ||
 	    !send_queue_push(&client->reports, REPORT_PLAYER,
 			     (struct bytes){(const uint8_t *)&seat, sizeof seat},

@@ -56,7 +56,7 @@ static void file_away(struct copies *copies, struct copy *copy)
 
 static bool grow(struct copies *copies)
 {
-	uint32_t count = (uint32_t)most(2 * (uint64_t)copies->bucket_count, FIRST_BUCKETS);
+	uint32_t count = (uint32_t)max(2 * (uint64_t)copies->bucket_count, FIRST_BUCKETS);
 	struct copy **buckets = count <= COPIES_MAX ? calloc(count, sizeof(struct copy *)) : NULL;
 	if (!buckets)
 		return false;
@@ -161,7 +161,7 @@ void copy_position(const struct copies *copies, const struct copy *copy, float p
 		return;
 	const struct property *shape = &copies->schema.properties[index];
 	const uint8_t *value = copy_value(copies, copy, index).data;
-	for (unsigned axis = 0; axis < least(shape->length, TRAIL_AXES); axis++)
+	for (unsigned axis = 0; axis < min(shape->length, TRAIL_AXES); axis++)
 		position[axis] = (float)property_element(shape, value, axis);
 }
 

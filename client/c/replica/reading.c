@@ -42,7 +42,7 @@ size_t tickrelay_get(const tickrelay_client *client, uint32_t entity, int proper
 		return 0;
 	struct bytes stored = copy_value(&client->replica->copies, copy, (unsigned)property);
 	if (capacity)
-		memcpy(value, stored.data, least(stored.size, capacity));
+		memcpy(value, stored.data, min(stored.size, capacity));
 	return stored.size;
 }
 

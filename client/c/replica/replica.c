@@ -4,7 +4,7 @@
 #include "client/c/replica/state.h"
 
 /* Positions are drawn late enough for one datagram to be lost, and within the trail's reach. */
-enum { DRAW_TICKS_LEAST = 2, DRAW_TICKS_MOST = TRAIL_POINTS - 3, DRAW_SMOOTHING = 16 };
+enum { DRAW_TICKS_MIN = 2, DRAW_TICKS_MAX = TRAIL_POINTS - 3, DRAW_SMOOTHING = 16 };
 
 void replica_free(tickrelay_client *client)
 {
@@ -79,9 +79,9 @@ static void follow_tick(tickrelay_client *client, uint32_t tick)
 	struct replica *replica = client->replica;
 	struct feed *feed = &replica->feed;
 	uint64_t period_us = client->clock.period_us;
-	uint64_t delay_us = least(DRAW_TICKS_LEAST * period_us +
-					  2 * (uint64_t)client->connection.link.jitter_us,
-				  DRAW_TICKS_MOST * period_us);
+	uint64_t delay_us =
+		min(DRAW_TICKS_MIN * period_us + 2 * (uint64_t)client->connection.link.jitter_us,
+		    DRAW_TICKS_MAX * period_us);
 	uint64_t expected_us = feed->draw_at_us + (tick - replica->tick) * period_us;
 	int64_t error_us = (int64_t)(client->now_us + delay_us - expected_us);
 	bool plausible = feed->begun && (uint64_t)llabs(error_us) < 2 * delay_us;
@@ -167,7 +167,7 @@ void replica_take_state(tickrelay_client *client, struct reader *body, uint16_t 
 	struct feed *feed = &replica->feed;
 	uint16_t pending =
 		(uint16_t)(client->inputs.first_sequence + client->inputs.count - next_input);
-	feed->edits_taken = replica->edits - least(pending, replica->edits);
+	feed->edits_taken = replica->edits - min(pending, replica->edits);
 	if (!feed->begun || head.tick != replica->tick)
 		follow_tick(client, head.tick);
 	if (!feed->begun || head.view != feed->view)

@@ -31,8 +31,8 @@ uint64_t network_deadline(void)
 {
 	uint64_t next_us = NEVER;
 	for (unsigned seat = 0; seat < SEATS; seat++)
-		next_us = least(next_us, least(path_deadline(&network.up[seat]),
-					       path_deadline(&network.down[seat])));
+		next_us = min(next_us, min(path_deadline(&network.up[seat]),
+					   path_deadline(&network.down[seat])));
 	return next_us;
 }
 

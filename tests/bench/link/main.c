@@ -21,7 +21,7 @@ struct delays {
 struct figures {
 	struct delays frame, beyond, input;
 	double packets_down, bytes_down, packets_up, bytes_up; /* a seat a tick */
-	unsigned most_in_a_tick;
+	unsigned max_in_a_tick;
 	double crowded_share;
 };
 
@@ -58,7 +58,7 @@ static struct figures measure(unsigned protocol, unsigned loss_percent)
 		.bytes_down = (double)trial.down.bytes / seat_ticks,
 		.packets_up = (double)trial.up.packets / seat_ticks,
 		.bytes_up = (double)trial.up.bytes / seat_ticks,
-		.most_in_a_tick = trial.most_in_a_tick,
+		.max_in_a_tick = trial.max_in_a_tick,
 		.crowded_share = (double)trial.crowded_ticks / seat_ticks,
 	};
 	trial_free(&trial);
@@ -80,7 +80,7 @@ static void set_targets(struct target targets[2], unsigned loss, const struct fi
 		targets[0] = (struct target){loss, "p99 ms beyond the link, against half of ENet's",
 					     ours->beyond.p99, figures[ENET].beyond.p99 / 2};
 	targets[1] = (struct target){loss, "most datagrams to a seat in one tick",
-				     ours->most_in_a_tick, 2};
+				     ours->max_in_a_tick, 2};
 }
 
 static bool is_met(const struct target *target)
@@ -95,7 +95,7 @@ static void print_row(unsigned loss_percent, const char *name, const struct figu
 	for (size_t i = 0; i < sizeof columns / sizeof *columns; i++)
 		printf(" |%6.1f%8.1f%9.1f", columns[i].p50, columns[i].p99, columns[i].p999);
 	printf(" |%6.2f%6.0f%5u%7.2f%% |%6.2f%6.0f\n", row->packets_down, row->bytes_down,
-	       row->most_in_a_tick, 100 * row->crowded_share, row->packets_up, row->bytes_up);
+	       row->max_in_a_tick, 100 * row->crowded_share, row->packets_up, row->bytes_up);
 }
 
 static void print_tables(const struct report *report)
@@ -132,7 +132,7 @@ static json_t *row_json(unsigned loss_percent, const char *name, const struct fi
 			 "protocol", name, "frame_delay_ms", delays_json(row->frame),
 			 "beyond_link_ms", delays_json(row->beyond), "input_delay_ms",
 			 delays_json(row->input), "down", "packets", row->packets_down, "bytes",
-			 row->bytes_down, "most_in_a_tick", row->most_in_a_tick, "share_over_two",
+			 row->bytes_down, "most_in_a_tick", row->max_in_a_tick, "share_over_two",
 			 row->crowded_share, "up", "packets", row->packets_up, "bytes",
 			 row->bytes_up);
 }

@@ -101,10 +101,10 @@ static void run_seat(struct enet_match *match, unsigned number)
 
 static uint64_t next_moment(const struct enet_match *match)
 {
-	uint64_t next_us = least(network_deadline(), MS(network.now_us / US_PER_MS + 1));
+	uint64_t next_us = min(network_deadline(), MS(network.now_us / US_PER_MS + 1));
 	for (unsigned seat = 0; seat < SEATS; seat++)
-		next_us = least(next_us, match->seats[seat].input_at_us);
-	return least(next_us, seal_time(match, network.frames_sealed));
+		next_us = min(next_us, match->seats[seat].input_at_us);
+	return min(next_us, seal_time(match, network.frames_sealed));
 }
 
 static bool is_over(const struct enet_match *match)

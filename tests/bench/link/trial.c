@@ -8,7 +8,7 @@
 static void add_sample(struct samples *samples, uint64_t value_us)
 {
 	if (samples->count == samples->capacity) {
-		samples->capacity = most(2 * samples->capacity, SEAT_TICKS);
+		samples->capacity = max(2 * samples->capacity, SEAT_TICKS);
 		samples->values_us =
 			reallocarray(samples->values_us, samples->capacity, sizeof(uint32_t));
 		if (!samples->values_us)
@@ -42,7 +42,7 @@ void trial_note_downlink(struct trial *trial, struct tick_count *count, uint64_t
 	trial->down.bytes += (int64_t)size + PACKET_OVERHEAD_BYTES;
 	if (count->frames_sealed != frames_sealed)
 		*count = (struct tick_count){frames_sealed, 0};
-	trial->most_in_a_tick = (unsigned)most(trial->most_in_a_tick, ++count->datagrams);
+	trial->max_in_a_tick = (unsigned)max(trial->max_in_a_tick, ++count->datagrams);
 	trial->crowded_ticks += count->datagrams == 3;
 }
 

@@ -35,8 +35,8 @@ struct trial {
 	struct samples frame_delay; /* from the seal until the game has the frame, in order */
 	struct samples input_delay; /* from the game's call until the seal */
 	struct traffic up, down;
-	unsigned most_in_a_tick; /* datagrams to one seat from one seal to the next */
-	uint64_t crowded_ticks;  /* times that those were more than two */
+	unsigned max_in_a_tick; /* datagrams to one seat from one seal to the next */
+	uint64_t crowded_ticks; /* times that those were more than two */
 };
 
 /* Counts one seat's datagrams from one seal to the next. */

@@ -194,7 +194,7 @@ void control_drain(struct match *match, bool passes_history)
 	if ((node_room(to) && node_room(to)->state != ROOM_MOVED) ||
 	    tell_command(from, MESSAGE_FREEZE, (struct room_command){0}))
 		return;
-	match->epoch = (uint32_t)most(match->epoch, node_room(from)->run.epoch) + 1;
+	match->epoch = (uint32_t)max(match->epoch, node_room(from)->run.epoch) + 1;
 	match->owner = to;
 	memcpy(parcel + offsetof(struct handover_message, epoch), &match->epoch,
 	       sizeof match->epoch);

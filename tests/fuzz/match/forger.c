@@ -30,7 +30,7 @@ static uint8_t type_with_parts(const struct threat *threat)
 
 static void write_what_fits(struct writer *writer, struct bytes bytes)
 {
-	write_bytes(writer, bytes.data, least(bytes.size, writer_left(writer)));
+	write_bytes(writer, bytes.data, min(bytes.size, writer_left(writer)));
 }
 
 static void write_edited(struct writer *out, struct bytes original, const struct step *step)
@@ -43,12 +43,12 @@ static void write_edited(struct writer *out, struct bytes original, const struct
 	struct bytes values = step_values(step, VALUES, buffer);
 
 	struct reader rest = reader_of(original.data, original.size);
-	struct bytes start = read_bytes(&rest, least(offset, original.size));
+	struct bytes start = read_bytes(&rest, min(offset, original.size));
 	write_what_fits(out, start);
 	write_what_fits(out, (struct bytes){ZEROS, offset - start.size});
 	if (edit == ADD) {
 		uint32_t sum = 0;
-		values = (struct bytes){buffer, least(sizeof sum, reader_left(&rest))};
+		values = (struct bytes){buffer, min(sizeof sum, reader_left(&rest))};
 		memcpy(&sum, rest.at, values.size);
 		sum += step->numbers[VALUES];
 		memcpy(buffer, &sum, sizeof sum);

@@ -92,23 +92,23 @@ static uint64_t take_turn(struct match *match)
 	for (struct node *node = match->nodes; node < match->nodes + NODE_COUNT; node++) {
 		control_tend(node);
 		node_advance(node);
-		next_us = least(next_us, engine_deadline(node->engine));
+		next_us = min(next_us, engine_deadline(node->engine));
 	}
 	for (struct player *player = match->players; player < match->players + PLAYER_COUNT;
 	     player++) {
 		if (!player->client)
 			continue;
 		player_pump(player);
-		next_us = least(next_us, tickrelay_deadline(player->client));
+		next_us = min(next_us, tickrelay_deadline(player->client));
 	}
-	return most(match->up || match->down ? 0 : next_us, match->now_us + TURN_US);
+	return max(match->up || match->down ? 0 : next_us, match->now_us + TURN_US);
 }
 
 void match_wait(struct match *match, uint64_t duration_us)
 {
 	uint64_t end_us = match->now_us + duration_us;
 	for (; match->turns_left && match->now_us < end_us; match->turns_left--)
-		match->now_us = least(take_turn(match), end_us);
+		match->now_us = min(take_turn(match), end_us);
 }
 
 static void begin(struct match *match)

@@ -45,8 +45,8 @@ static struct step invent(uint64_t *random)
 
 static void change_number(struct step *step, uint64_t *random)
 {
-	unsigned index = below(random, least(step->count + 1, NUMBERS_MAX));
-	step->count = (unsigned)most(step->count, index + 1);
+	unsigned index = below(random, min(step->count + 1, NUMBERS_MAX));
+	step->count = (unsigned)max(step->count, index + 1);
 	step->numbers[index] = below(random, 3) ? number_pick(random)
 						: step->numbers[index] + below(random, 5) - 2;
 }
@@ -55,7 +55,7 @@ static void mutate(struct script *script, uint64_t *random)
 {
 	unsigned choice = script->count ? below(random, 10) : 0;
 	unsigned place = below(random, script->count + 1);
-	struct step *step = &script->steps[below(random, most(script->count, 1))];
+	struct step *step = &script->steps[below(random, max(script->count, 1))];
 	if (choice < 3)
 		insert(script, place, invent(random));
 	else if (choice < 4)
@@ -85,7 +85,7 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *first, size_t first_size, const 
 	script_read(&script, (struct bytes){first, first_size});
 	script_read(&donor, (struct bytes){second, second_size});
 	unsigned place = below(&random, script.count + 1), from = below(&random, donor.count + 1);
-	for (unsigned end = (unsigned)least(from + 1 + below(&random, 6), donor.count); end > from;)
+	for (unsigned end = (unsigned)min(from + 1 + below(&random, 6), donor.count); end > from;)
 		insert(&script, place, donor.steps[--end]);
 	return script_write(&script, out, capacity);
 }

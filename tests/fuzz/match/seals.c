@@ -85,7 +85,7 @@ size_t seal_apply(struct player *player, unsigned node, uint8_t *datagram, size_
 {
 	const struct connection_keys *keys = &player->client->connection.keys;
 	size_t trailer = trailer_bytes(datagram[0]);
-	size = least(size, DATAGRAM_BYTES_MAX - trailer);
+	size = min(size, DATAGRAM_BYTES_MAX - trailer);
 	toggle_cipher(player->client, datagram, size);
 	if (datagram[0] == DATAGRAM_FRAMES) {
 		tag_frames(keys->down_tag, datagram, size);

@@ -54,7 +54,7 @@ static void send_some(struct world *world)
 		.seat_count = 1,
 		.kind = (uint8_t)PICK(world, 0, 1, 2, 3),
 		.at_once = random_chance(&world->random, 0.3),
-		.data.size = PICK(world, POST_BYTES_LEAST, 20, 20, 300, 1020, 1021, 1024),
+		.data.size = PICK(world, POST_BYTES_MIN, 20, 20, 300, 1020, 1021, 1024),
 	};
 	if (message.channel != TICKRELAY_LATEST && random_chance(&world->random, 0.1))
 		message.data.size = PICK(world, 2044, 5000, 30000, TICKRELAY_MESSAGE_MAX);

@@ -3,7 +3,7 @@
 
 #include "tests/sim/world.h"
 
-enum { PENS_MAX = 64, POSTS_MAX = 1 << 17, KINDS = 4, POST_BYTES_LEAST = sizeof(uint32_t) };
+enum { PENS_MAX = 64, POSTS_MAX = 1 << 17, KINDS = 4, POST_BYTES_MIN = sizeof(uint32_t) };
 
 /* A client object. A restarted app is another. */
 struct pen {

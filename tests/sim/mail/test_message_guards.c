@@ -202,7 +202,7 @@ static void write_random_item(struct world *world, struct writer *items, const s
 	for (unsigned i = 0; i < 9; i++)
 		fields.at[i] = (uint8_t)PICK(world, 0, 0, 1, 1, 2, 3, 4, 5, 255);
 	write_part(items, kind, body,
-		   writer_size(&fields) + PICK(world, 0, 1, 1, 1) * least(size, PIECE_BYTES));
+		   writer_size(&fields) + PICK(world, 0, 1, 1, 1) * min(size, PIECE_BYTES));
 }
 
 static void a_seat_that_sends_nonsense_harms_only_itself(void **state)

@@ -61,12 +61,12 @@ static void begin_run(struct model *model, const struct room *room)
 		copy_model(model, &current->handover);
 		for_each_thing(thing, &model->things)
 		{
-			thing->least_reach = 0;
+			thing->min_reach = 0;
 			thing->changed_us = current->match->world->now_us;
 		}
 		for (unsigned seat = 0; seat < MODEL_SEATS_MAX; seat++) {
-			model->seats[seat].least_reach = 0;
-			model->seats[seat].most_reach = INFINITY;
+			model->seats[seat].min_reach = 0;
+			model->seats[seat].max_reach = INFINITY;
 		}
 		return;
 	}

@@ -108,7 +108,7 @@ static void mirror_event(struct player *player, const tickrelay_event *event)
 		CHECK(world, thing && fetch(player, thing, event->properties));
 		thing->changes++;
 		thing->longest_wait_us =
-			most(thing->longest_wait_us, world->now_us - thing->changed_us);
+			max(thing->longest_wait_us, world->now_us - thing->changed_us);
 		thing->changed_us = world->now_us;
 	} else if (event->type == TICKRELAY_EVENT_LEAVE) {
 		CHECK(world, thing);
@@ -215,7 +215,7 @@ tickrelay_status game_move(struct player *player, uint32_t id, struct point to)
 	const struct property *position = &schema->properties[schema->position];
 	uint8_t value[ENTITY_BYTES_MAX];
 	for (unsigned i = 0; i < position->length; i++)
-		element_store(position, value, i, i == 0 ? to.x : i == 1 ? to.y : position->least);
+		element_store(position, value, i, i == 0 ? to.x : i == 1 ? to.y : position->min);
 	return game_set(player, id, schema->position,
 			(struct bytes){value, property_bytes(position)});
 }

@@ -41,7 +41,7 @@ static void place(const struct schema *schema, struct thing *thing, bool is_new)
 	if (!(schema->cell_size > 0))
 		return;
 	struct point at = thing_position(schema, thing);
-	double origin = schema->properties[schema->position].least;
+	double origin = schema->properties[schema->position].min;
 	if (is_new || is_well_outside(schema, thing->column, at.x - origin) ||
 	    is_well_outside(schema, thing->row, at.y - origin)) {
 		thing->column = cell_at(schema, at.x - origin);
@@ -74,8 +74,8 @@ struct thing model_removed_avatar(const struct model *model, const struct edit *
 		return (struct thing){0};
 	const struct model_seat *seat = &model->seats[number];
 	return (struct thing){.id = edit->after.id,
-			      .least_reach = seat->least_reach,
-			      .most_reach = seat->most_reach,
+			      .min_reach = seat->min_reach,
+			      .max_reach = seat->max_reach,
 			      .changed_us = seat->moved_us};
 }
 
@@ -84,7 +84,7 @@ static void spawn(struct model *model, const struct edit *edit)
 	struct thing *thing = things_add(&model->things, &edit->after);
 	unsigned number = seat_seeing_from(thing->id);
 	thing->changed_us = model->now_us;
-	thing->most_reach = INFINITY;
+	thing->max_reach = INFINITY;
 	place(model->schema, thing, true);
 	if (number < MODEL_SEATS_MAX) {
 		model->seats[number].had_avatar = model->seats[number].held;
@@ -100,8 +100,8 @@ static void remove_thing(struct model *model, struct thing *thing)
 		struct model_seat *seat = &model->seats[number];
 		seat->lost_avatar = true;
 		seat->avatar_at = thing_position(model->schema, thing);
-		seat->least_reach = thing->least_reach;
-		seat->most_reach = thing->most_reach;
+		seat->min_reach = thing->min_reach;
+		seat->max_reach = thing->max_reach;
 		seat->moved_us = thing->changed_us;
 	}
 	things_remove(&model->things, thing);

@@ -24,7 +24,7 @@ struct model {
 		/* Whether its holder's avatar has been spawned, and then removed at `avatar_at`. */
 		bool had_avatar, lost_avatar;
 		struct point avatar_at;
-		double least_reach, most_reach;
+		double min_reach, max_reach;
 		uint64_t moved_us;
 		uint64_t back_us; /* when it first was connected to a running room since a crash */
 	} seats[MODEL_SEATS_MAX];

@@ -56,17 +56,17 @@ static unsigned parties_to(struct player *player, uint16_t owner)
 static double pick_number(const struct player *player, const struct property *property)
 {
 	if (cheats(player))
-		return property->type == TYPE_F32 && chance(player, 0.5) ? NAN : property->most + 1;
-	return fmin(fmax(property->least, -50) + below(player, 150), property->most);
+		return property->type == TYPE_F32 && chance(player, 0.5) ? NAN : property->max + 1;
+	return fmin(fmax(property->min, -50) + below(player, 150), property->max);
 }
 
 static double step(const struct player *player, double from, bool leaps)
 {
 	const struct schema *schema = game_schema(player);
 	const struct property *position = &schema->properties[schema->position];
-	double to = leaps ? position->least + below(player, 4 * 128 + 1) / 4.0
+	double to = leaps ? position->min + below(player, 4 * 128 + 1) / 4.0
 			  : from + ((int)below(player, 33) - 16) / 4.0;
-	return fmin(fmax(to, position->least), position->most);
+	return fmin(fmax(to, position->min), position->max);
 }
 
 static void write_property(struct player *player, const struct thing *thing, unsigned index,

@@ -19,10 +19,10 @@ static struct property pick_property(struct world *world)
 		random_chance(&world->random, 0.5) ? PARTY_EVERYONE : pick_parties(world);
 	property.length = (uint16_t)(property.type == TYPE_BYTES ? PICK(world, 1, 12, 130, 700)
 								 : PICK(world, 1, 1, 1, 2, 5));
-	property_type_range(property.type, &property.least, &property.most);
+	property_type_range(property.type, &property.min, &property.max);
 	if (property.type != TYPE_BYTES && random_chance(&world->random, 0.6)) {
-		property.least = fmax(property.least, -20);
-		property.most = fmin(property.most, 100);
+		property.min = fmax(property.min, -20);
+		property.max = fmin(property.max, 100);
 	}
 	return property;
 }
@@ -34,8 +34,8 @@ static struct property pick_position(struct world *world)
 					 PARTY_EVERYONE);
 	position.readers = (uint8_t)PICK(world, PARTY_EVERYONE, PARTY_EVERYONE, PARTY_OWNER);
 	position.length = (uint16_t)PICK(world, 2, 2, 3);
-	position.least = position.type == TYPE_U16 ? 0 : -(double)PICK(world, 0, 64);
-	position.most = position.least + 128;
+	position.min = position.type == TYPE_U16 ? 0 : -(double)PICK(world, 0, 64);
+	position.max = position.min + 128;
 	return position;
 }
 
@@ -70,7 +70,7 @@ struct schema random_schema(struct world *world)
 						  .writers = PARTY_OWNER,
 						  .readers = PARTY_EVERYONE,
 						  .length = 1,
-						  .most = UINT32_MAX});
+						  .max = UINT32_MAX});
 	if (random_chance(&world->random, 0.85)) {
 		schema.position = schema.count;
 		add_if_it_fits(&schema, pick_position(world));

@@ -25,8 +25,8 @@ void model_spend_reach(const struct model *model, struct thing *thing, double di
 	double earned = speed * (double)(model->now_us - thing->changed_us) / US_PER_S;
 	double savings = speed * model->settings->speed_slack_ms / 1000;
 	double tick = speed / model->settings->tick_hz;
-	thing->least_reach = fmax(0, fmin(thing->least_reach + earned, savings) - distance);
-	thing->most_reach = fmin(thing->most_reach + earned, savings + tick);
+	thing->min_reach = fmax(0, fmin(thing->min_reach + earned, savings) - distance);
+	thing->max_reach = fmin(thing->max_reach + earned, savings + tick);
 	thing->changed_us = model->now_us;
 }
 
@@ -36,13 +36,13 @@ static enum ruling rule_on_speed(const struct model *model, struct thing thing, 
 		return MUST_APPLY;
 	model_spend_reach(model, &thing, 0);
 	double margin = model->schema->max_speed / model->settings->tick_hz;
-	return stricter(refuse_if(distance > thing.most_reach * 1.01),
-			doubt_if(distance > thing.least_reach * 0.99 - margin));
+	return stricter(refuse_if(distance > thing.max_reach * 1.01),
+			doubt_if(distance > thing.min_reach * 0.99 - margin));
 }
 
 static int wall_index(const struct schema *schema, double coordinate)
 {
-	return (int)floor((coordinate - schema->properties[schema->position].least) /
+	return (int)floor((coordinate - schema->properties[schema->position].min) /
 			  schema->walls.cell_size);
 }
 
@@ -118,7 +118,7 @@ static bool is_in_range(const struct property *property, struct bytes value)
 {
 	for (unsigned i = 0; property->type != TYPE_BYTES && i < property->length; i++) {
 		double element = property_element(property, value.data, i);
-		if (!(element >= property->least && element <= property->most))
+		if (!(element >= property->min && element <= property->max))
 			return false;
 	}
 	return true;
@@ -150,7 +150,7 @@ static bool is_at_quota(const struct model *model, const struct edit *edit)
 		owned += thing->owner == edit->after.owner;
 		spawned += edit->kind == EDIT_SPAWN && thing->id >> 16 == edit->seat + 1U;
 	}
-	return most(owned, spawned) >= model->settings->entities_per_seat;
+	return max(owned, spawned) >= model->settings->entities_per_seat;
 }
 
 static enum ruling rule_on_new_owner(const struct model *model, const struct edit *edit,
@@ -182,8 +182,8 @@ static enum ruling rule_on_spawn(const struct model *model, const struct edit *e
 	enum ruling ruling = refuse_if(!allowed);
 	bool is_others_avatar = !(uint16_t)thing->id && thing->id != avatar_of(edit->seat);
 	const struct model_seat *seat = &model->seats[edit->seat];
-	uint64_t until_us = most(model->republish_until_us,
-				 seat->given_since_crash ? 0 : seat->back_us + REPUBLISH_US);
+	uint64_t until_us = max(model->republish_until_us,
+				seat->given_since_crash ? 0 : seat->back_us + REPUBLISH_US);
 	/* The model does not know which seats the checkpoint had seen join. */
 	if (!allowed && parties & PARTY_OWNER && !is_others_avatar && model->republish_until_us &&
 	    model->now_us < until_us + US_PER_S)

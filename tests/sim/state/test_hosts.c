@@ -77,7 +77,7 @@ static void silence_hosts(struct world *world, double loss)
 		player_cut_off(host, MS(1500));
 		host = await_successor(match, host);
 		assert_int_equal(arena_get(host, BALL, SCORE), round);
-		longest_us = most(longest_us, game_of(host)->host_told_us - silent_us);
+		longest_us = max(longest_us, game_of(host)->host_told_us - silent_us);
 		total_us += game_of(host)->host_told_us - silent_us;
 		world_run(world, SECONDS(1));
 		arena_settle(match);

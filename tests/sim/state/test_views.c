@@ -279,7 +279,7 @@ static void in_a_crowd_the_nearest_go_first_within_the_budget_and_none_starves(v
 	unsigned far = changes_among(watcher, owner, CROWD - CROWD / 4 + 1);
 	uint64_t wait_us = 0;
 	for_each_thing(thing, &game->mirror) if (thing->id != avatar_of(0)) wait_us =
-		most(wait_us, most(thing->longest_wait_us, world->now_us - thing->changed_us));
+		max(wait_us, max(thing->longest_wait_us, world->now_us - thing->changed_us));
 	print_message("# changes: %u near, %u far; longest wait: %u ms; %u bytes a second\n", near,
 		      far, (unsigned)(wait_us / US_PER_MS),
 		      (unsigned)(game->wire.update_bytes / CROWD_SECONDS));

@@ -18,7 +18,7 @@ struct thing {
 
 	/* In the model: its cell, and bounds on how far it may move at once. */
 	int column, row;
-	double least_reach, most_reach;
+	double min_reach, max_reach;
 	uint64_t changed_us;
 
 	/* In a mirror: its CHANGE events, and the longest wait for one. */

@@ -22,7 +22,7 @@ static redisReply *sift(const char *bytes, size_t step)
 	void *reply = NULL;
 
 	for (size_t arrived = 0; arrived < size;) {
-		arrived = least(arrived + step, size);
+		arrived = min(arrived + step, size);
 		taken += sieve_feed(&sieve, parser, bytes + taken, arrived - taken);
 	}
 	assert_int_equal(taken, size);

@@ -117,10 +117,10 @@ static void the_engine_reads_what_the_request_said(void **state)
 	const struct property *hp = &schema.properties[0], *at = &schema.properties[1];
 	(void)state;
 
-	assert_true(hp->type == TYPE_I8 && hp->length == 1 && hp->least == -128 && hp->most == 127);
+	assert_true(hp->type == TYPE_I8 && hp->length == 1 && hp->min == -128 && hp->max == 127);
 	assert_true(hp->writers == PARTY_AUTHORITY && hp->readers == (PARTY_OWNER | PARTY_HOST));
 	assert_true(at->writers == PARTY_OWNER && at->readers == PARTY_EVERYONE);
-	assert_true(at->length == 3 && at->least == -5 && at->most == 0.1F);
+	assert_true(at->length == 3 && at->min == -5 && at->max == 0.1F);
 	assert_true(schema.count == 2 && schema.position == 1 && schema.spawners == PARTY_HOST);
 	assert_true(schema.cell_size == 2 && schema.max_speed == 1.5 && schema.respawns_anywhere);
 	assert_true(schema.walls.cell_size == 0.5 && schema.walls.columns == 4 &&
@@ -131,7 +131,7 @@ static void the_engine_reads_what_the_request_said(void **state)
 
 	schema = schema_of(&request, ENDLESS("'max_speed':1"));
 	assert_true(schema.position == 0 && schema.spawners == PARTY_EVERYONE);
-	assert_true(schema.properties[0].most == FLT_MAX && !schema.respawns_anywhere);
+	assert_true(schema.properties[0].max == FLT_MAX && !schema.respawns_anywhere);
 	request_free(&request);
 }
 

@@ -170,7 +170,7 @@ static struct checkpoint_room room_from_release(unsigned count)
 {
 	uint32_t values[ROOM_SETTING_COUNT + 1] = {0};
 	for (unsigned i = 0; i < ROOM_SETTING_COUNT; i++)
-		values[i] = ROOM_SETTING_TABLE[i].most;
+		values[i] = ROOM_SETTING_TABLE[i].max;
 	struct bytes ours = room_part(room_settings_default());
 	struct writer writer = writer_of(plain, sizeof plain);
 	write_sized(&writer, (struct bytes){(const uint8_t *)values, sizeof(struct room_settings)});
@@ -194,7 +194,7 @@ TEST(settings_that_a_release_lacks_keep_their_defaults_and_extra_ones_are_skippe
 		struct checkpoint_room room = room_from_release(count);
 		for (unsigned i = 0; i < ROOM_SETTING_COUNT; i++)
 			assert_int_equal(room_settings_get(&room.settings, i),
-					 i < count ? ROOM_SETTING_TABLE[i].most
+					 i < count ? ROOM_SETTING_TABLE[i].max
 						   : ROOM_SETTING_TABLE[i].preset);
 		assert_int_equal(room.frame, 0);
 	}

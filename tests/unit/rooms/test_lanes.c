@@ -23,13 +23,13 @@ static uint8_t *random_bytes(uint64_t *random, size_t size)
 }
 
 /* Batches take turns: all of one length, lengths that are close, and any lengths. */
-static struct bytes random_message(uint64_t *random, unsigned batch, size_t least, size_t most)
+static struct bytes random_message(uint64_t *random, unsigned batch, size_t min, size_t max)
 {
-	size_t size = least + batch / 3 % 300;
+	size_t size = min + batch / 3 % 300;
 	if (batch % 3 == 1)
 		size += random_between(random, 0, 17);
 	else if (batch % 3 == 2)
-		size = random_between(random, least, most);
+		size = random_between(random, min, max);
 	return (struct bytes){random_bytes(random, size), size};
 }
 

@@ -38,7 +38,7 @@ static void timers_fire_once_never_early_and_within_a_slot(void **state)
 		}
 		uint64_t first_us = NEVER;
 		for (unsigned i = 0; i < TIMERS; i++)
-			first_us = least(first_us, due_us[i]);
+			first_us = min(first_us, due_us[i]);
 		assert_true(wheel_deadline(&wheel) > now_us);
 		assert_in_range(wheel_deadline(&wheel) - first_us, 0, WHEEL_SLOT_US - 1);
 	}
@@ -94,7 +94,7 @@ static void byte_queues_keep_order_and_return_every_cell(void **state)
 			refusals += !pushed;
 			continue;
 		}
-		size = least(size, queues[index].size);
+		size = min(size, queues[index].size);
 		byte_queue_peek(&queues[index], &pool, bytes, size);
 		byte_queue_drop(&queues[index], &pool, size);
 		for (size_t i = 0; i < size; i++)
