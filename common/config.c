@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "common/config_table.h"
-#include "protocol/message.h"
+#include "protocol/ipc.h"
 
 /* clang-format off */
 #define AS_ROW(section, key, type, min, max, preset, help) \

@@ -97,9 +97,9 @@ static void disconnect(struct dataplane *dataplane, const char *cause)
 
 static bool take_hello(struct dataplane *dataplane, struct reader body)
 {
-	struct hello_message hello;
+	struct ipc_hello hello;
 	read_into(&body, &hello, sizeof hello);
-	if (hello.version != MESSAGE_VERSION || !hello.core_count || hello.core_count > CORES_MAX ||
+	if (hello.version != IPC_VERSION || !hello.core_count || hello.core_count > CORES_MAX ||
 	    hello.address_count > TICKET_ADDRESSES_MAX)
 		return false;
 	END_TEXT(hello.driver);
@@ -115,7 +115,7 @@ static bool take_hello(struct dataplane *dataplane, struct reader body)
 	return true;
 }
 
-static bool take_report(struct dataplane *dataplane, const struct message_header *header,
+static bool take_report(struct dataplane *dataplane, const struct ipc_header *header,
 			struct reader body)
 {
 	struct report report;
@@ -128,18 +128,18 @@ static bool take_report(struct dataplane *dataplane, const struct message_header
 	return true;
 }
 
-static bool take_message(struct dataplane *dataplane, const struct message_header *header,
+static bool take_message(struct dataplane *dataplane, const struct ipc_header *header,
 			 struct reader body)
 {
 	if (!dataplane_is_connected(dataplane))
-		return header->type == MESSAGE_HELLO && take_hello(dataplane, body);
+		return header->type == IPC_HELLO && take_hello(dataplane, body);
 	if (header->core >= dataplane->core_count)
 		return false;
-	if (header->type == MESSAGE_ROOM)
+	if (header->type == IPC_ROOM)
 		return take_report(dataplane, header, body);
-	if (header->type == MESSAGE_ERROR)
+	if (header->type == IPC_ERROR)
 		take_answer(dataplane, header->request, (struct answer){.error = read_u32(&body)});
-	else if (header->type == MESSAGE_HANDOVER || header->type == MESSAGE_HISTORY)
+	else if (header->type == IPC_HANDOVER || header->type == IPC_HISTORY)
 		take_answer(dataplane, header->request, (struct answer){.body = read_rest(&body)});
 	else
 		return dataplane->listener.message(dataplane->listener.context, header, body);
@@ -149,10 +149,10 @@ static bool take_message(struct dataplane *dataplane, const struct message_heade
 static void on_readable(struct bufferevent *socket, void *context)
 {
 	struct evbuffer *input = bufferevent_get_input(socket);
-	struct message_header header;
+	struct ipc_header header;
 
 	while (evbuffer_copyout(input, &header, sizeof header) == sizeof header) {
-		bool sound = header.size >= sizeof header && header.size <= MESSAGE_BYTES_MAX;
+		bool sound = header.size >= sizeof header && header.size <= IPC_BYTES_MAX;
 		if (sound && evbuffer_get_length(input) < header.size)
 			return;
 		if (sound) {
@@ -226,18 +226,18 @@ struct dataplane *dataplane_new(struct event_base *loop, const char *run_dir,
 	return dataplane;
 }
 
-static void send_message(struct dataplane *dataplane, enum message_type type, unsigned core,
+static void send_message(struct dataplane *dataplane, enum ipc_type type, unsigned core,
 			 uint32_t request, struct bytes body)
 {
-	struct message_header header = {(uint32_t)(sizeof header + body.size), (uint16_t)type,
-					(uint16_t)core, request};
+	struct ipc_header header = {(uint32_t)(sizeof header + body.size), (uint16_t)type,
+				    (uint16_t)core, request};
 	bufferevent_write(dataplane->socket, &header, sizeof header);
 	if (body.size)
 		bufferevent_write(dataplane->socket, body.data, body.size);
 }
 
-static void pose(struct dataplane *dataplane, enum message_type type, unsigned core,
-		 struct bytes body, struct question posed)
+static void pose(struct dataplane *dataplane, enum ipc_type type, unsigned core, struct bytes body,
+		 struct question posed)
 {
 	struct question *question = allocate_zeroed(sizeof *question);
 	*question = posed;
@@ -253,21 +253,21 @@ static void pose(struct dataplane *dataplane, enum message_type type, unsigned c
 	send_message(dataplane, type, core, question->request, body);
 }
 
-void dataplane_ask(struct dataplane *dataplane, enum message_type type, unsigned core,
+void dataplane_ask(struct dataplane *dataplane, enum ipc_type type, unsigned core,
 		   struct bytes body, dataplane_answered *answered, void *context)
 {
 	pose(dataplane, type, core, body,
 	     (struct question){.answered = answered, .context = context});
 }
 
-void dataplane_fetch(struct dataplane *dataplane, enum message_type type, unsigned core,
+void dataplane_fetch(struct dataplane *dataplane, enum ipc_type type, unsigned core,
 		     struct bytes body, dataplane_fetched *fetched, void *context)
 {
 	pose(dataplane, type, core, body,
 	     (struct question){.fetched = fetched, .context = context});
 }
 
-void dataplane_tell(struct dataplane *dataplane, enum message_type type, unsigned core,
+void dataplane_tell(struct dataplane *dataplane, enum ipc_type type, unsigned core,
 		    struct bytes body)
 {
 	if (core < dataplane->core_count)

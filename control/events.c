@@ -82,7 +82,7 @@ static void put_seat(json_t *event, const char *name_key, const char *seat_key,
 }
 
 /* False if the event is of another kind. */
-static bool put_provoked(json_t *event, const struct event_message *message, struct reader seats,
+static bool put_provoked(json_t *event, const struct ipc_event *message, struct reader seats,
 			 struct bytes text)
 {
 	if (message->kind == EVENT_HELD) {
@@ -106,7 +106,7 @@ static bool put_provoked(json_t *event, const struct event_message *message, str
 	return true;
 }
 
-void events_pass_on(struct node *node, struct room *room, const struct event_message *message,
+void events_pass_on(struct node *node, struct room *room, const struct ipc_event *message,
 		    struct reader seats, struct bytes text)
 {
 	char serial[24];
@@ -136,7 +136,7 @@ void events_pass_on(struct node *node, struct room *room, const struct event_mes
 	outbox_publish(node->outbox, event, NULL, NULL);
 }
 
-void events_result(struct node *node, const struct event_message *message, struct reader seats,
+void events_result(struct node *node, const struct ipc_event *message, struct reader seats,
 		   struct bytes result)
 {
 	/* A crash can take the revision back, so the id also depends on the result itself. */

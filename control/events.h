@@ -7,11 +7,11 @@
 void events_room_created(struct node *node, const struct room *room);
 
 /* `seats` holds the event's event_seats. `room` is NULL if it has not been reported yet. */
-void events_pass_on(struct node *node, struct room *room, const struct event_message *message,
+void events_pass_on(struct node *node, struct room *room, const struct ipc_event *message,
 		    struct reader seats, struct bytes text);
 
 /* For an EVENT_RESULT, whose room need not be known. */
-void events_result(struct node *node, const struct event_message *message, struct reader seats,
+void events_result(struct node *node, const struct ipc_event *message, struct reader seats,
 		   struct bytes result);
 
 /* `cause` is "drain" or "failover". */

@@ -3,7 +3,7 @@
 
 #include "common/config_values.h"
 #include "control/json.h"
-#include "protocol/message.h"
+#include "protocol/ipc.h"
 
 /* `array` has at most LABELS_MAX checked labels, or is NULL. */
 void labels_store(struct room_identity *identity, const json_t *array);

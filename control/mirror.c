@@ -24,11 +24,11 @@ void mirror_forget(struct node *node, struct room *room)
 void mirror_release(struct node *node, struct room *room)
 {
 	struct room_command command = room_command_for(&room->identity);
-	dataplane_tell(node->dataplane, MESSAGE_RELEASE, room->core, BYTES_OF(command));
+	dataplane_tell(node->dataplane, IPC_RELEASE, room->core, BYTES_OF(command));
 	mirror_forget(node, room);
 }
 
-static void on_hello(void *context, const struct hello_message *hello)
+static void on_hello(void *context, const struct ipc_hello *hello)
 {
 	struct node *node = context;
 	node->hello = *hello;
@@ -37,7 +37,7 @@ static void on_hello(void *context, const struct hello_message *hello)
 	stats_reset(&node->stats, hello->core_count);
 	drain_recall(node->drain);
 	for (unsigned core = 0; core < hello->core_count; core++)
-		dataplane_tell(node->dataplane, MESSAGE_SYNC, core, (struct bytes){0});
+		dataplane_tell(node->dataplane, IPC_SYNC, core, (struct bytes){0});
 }
 
 static void set_state(struct node *node, struct room *room, enum room_state state)
@@ -164,7 +164,7 @@ static bool take_synced(struct node *node)
 
 static bool take_event(struct node *node, struct reader body)
 {
-	struct event_message event;
+	struct ipc_event event;
 	read_into(&body, &event, sizeof event);
 	struct bytes seats = read_bytes(&body, event.seat_count * sizeof(struct event_seat));
 	struct bytes text = read_bytes(&body, event.text_size);
@@ -187,7 +187,7 @@ static bool take_event(struct node *node, struct reader body)
 
 static bool take_records(struct node *node, struct reader body)
 {
-	struct records_message message;
+	struct ipc_records message;
 	read_into(&body, &message, sizeof message);
 	struct room *room = rooms_find(&node->rooms, message.instance);
 	if (room)
@@ -197,7 +197,7 @@ static bool take_records(struct node *node, struct reader body)
 
 static bool take_desync_log(struct node *node, struct reader body)
 {
-	struct desync_log_message message;
+	struct ipc_desync_log message;
 	read_into(&body, &message, sizeof message);
 	struct room *room = rooms_find(&node->rooms, message.instance);
 	if (room)
@@ -207,7 +207,7 @@ static bool take_desync_log(struct node *node, struct reader body)
 
 static bool take_knock(struct node *node, unsigned core, struct reader body)
 {
-	struct knock_message knock;
+	struct ipc_takeover_request knock;
 	read_into(&body, &knock, sizeof knock);
 	if (!body.failed)
 		knocks_answer(node, core, &knock);
@@ -222,20 +222,20 @@ static bool take_stats(struct node *node, struct reader body)
 	return true;
 }
 
-static bool on_message(void *context, const struct message_header *header, struct reader body)
+static bool on_message(void *context, const struct ipc_header *header, struct reader body)
 {
 	switch (header->type) {
-	case MESSAGE_STATS:
+	case IPC_STATS:
 		return take_stats(context, body);
-	case MESSAGE_SYNCED:
+	case IPC_SYNCED:
 		return take_synced(context);
-	case MESSAGE_EVENT:
+	case IPC_EVENT:
 		return take_event(context, body);
-	case MESSAGE_RECORDS:
+	case IPC_RECORDS:
 		return take_records(context, body);
-	case MESSAGE_DESYNC_LOG:
+	case IPC_DESYNC_LOG:
 		return take_desync_log(context, body);
-	case MESSAGE_KNOCK:
+	case IPC_TAKEOVER_REQUEST:
 		return take_knock(context, header->core, body);
 	default:
 		return true;

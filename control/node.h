@@ -18,7 +18,7 @@ struct node {
 
 	/* What the dataplane has said. */
 	struct dataplane *dataplane;
-	struct hello_message hello;
+	struct ipc_hello hello;
 	struct stats stats;
 	struct rooms rooms;
 	unsigned cores_syncing;

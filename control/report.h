@@ -1,7 +1,7 @@
 /* A ROOM message, checked: what the dataplane says of one room. */
 #pragma once
 
-#include "protocol/message.h"
+#include "protocol/ipc.h"
 
 struct report_seat {
 	struct seat_report seat;
@@ -9,7 +9,7 @@ struct report_seat {
 };
 
 struct report {
-	struct room_message room;
+	struct ipc_room room;
 	unsigned core;
 	struct report_seat *seats;    /* room.seat_count of them */
 	struct result_holder *former; /* room.former_count of them */

@@ -73,7 +73,7 @@ static unsigned count_connected(const struct report *report)
 
 json_t *report_json(const struct node *node, const struct report *report)
 {
-	const struct room_message *message = &report->room;
+	const struct ipc_room *message = &report->room;
 	const struct room *known = rooms_find(&node->rooms, message->identity.instance);
 	struct room reported = room_of_report(report);
 	if (known)

@@ -1,12 +1,12 @@
 /* The last second of the dataplane's counters, from which rates and the cores' health follow. */
 #pragma once
 
-#include "protocol/message.h"
+#include "protocol/ipc.h"
 
 enum { STATS_SAMPLES = 1000 / STATS_INTERVAL_MS + 1, STANDSTILL_MS = 2000 };
 
 struct stats_sample {
-	struct stats_message head;
+	struct ipc_stats head;
 	struct core_counters cores[CORES_MAX];
 };
 

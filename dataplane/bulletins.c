@@ -7,9 +7,9 @@
 struct bytes write_hello(struct writer *writer, const struct config *config,
 			 const struct device *device, uint64_t boot_id)
 {
-	struct hello_message hello;
+	struct ipc_hello hello;
 	memset(&hello, 0, sizeof hello);
-	hello.version = MESSAGE_VERSION;
+	hello.version = IPC_VERSION;
 	hello.core_count = config->dataplane.cores.count;
 	hello.boot_id = boot_id;
 	struct node_addresses public = config_public_addresses(config);
@@ -21,9 +21,9 @@ struct bytes write_hello(struct writer *writer, const struct config *config,
 	WRITE_CHOICE(fan_out);
 	WRITE_CHOICE(checksums);
 
-	message_begin(writer, MESSAGE_HELLO, 0, 0);
+	ipc_begin(writer, IPC_HELLO, 0, 0);
 	write_bytes(writer, &hello, sizeof hello);
-	return message_finish(writer);
+	return ipc_finish(writer);
 }
 
 /* The core goes on counting meanwhile, so each word is read whole. */
@@ -35,11 +35,11 @@ static void write_counters(struct writer *writer, const struct core_counters *co
 }
 
 struct bytes write_stats(struct writer *writer, const struct config *config,
-			 const struct device *device, const struct stats_message *stats)
+			 const struct device *device, const struct ipc_stats *stats)
 {
-	message_begin(writer, MESSAGE_STATS, 0, 0);
+	ipc_begin(writer, IPC_STATS, 0, 0);
 	write_bytes(writer, stats, sizeof *stats);
 	for (unsigned i = 0; i < config->dataplane.cores.count; i++)
 		write_counters(writer, &device->queues[i]->counters);
-	return message_finish(writer);
+	return ipc_finish(writer);
 }

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "dataplane/device.h"
-#include "protocol/message.h"
+#include "protocol/ipc.h"
 
 enum {
-	BULLETIN_BYTES_MAX = sizeof(struct message_header) + sizeof(struct stats_message) +
+	BULLETIN_BYTES_MAX = sizeof(struct ipc_header) + sizeof(struct ipc_stats) +
 			     CORES_MAX * sizeof(struct core_counters),
 };
 
@@ -13,4 +13,4 @@ struct bytes write_hello(struct writer *writer, const struct config *config,
 			 const struct device *device, uint64_t boot_id);
 
 struct bytes write_stats(struct writer *writer, const struct config *config,
-			 const struct device *device, const struct stats_message *stats);
+			 const struct device *device, const struct ipc_stats *stats);

@@ -87,16 +87,16 @@ static void send_reports(struct control_link *link)
 	}
 }
 
-static bool is_sound(const struct control_link *link, const struct message_header *header)
+static bool is_sound(const struct control_link *link, const struct ipc_header *header)
 {
-	return header->size >= sizeof *header && header->size <= MESSAGE_BYTES_MAX &&
+	return header->size >= sizeof *header && header->size <= IPC_BYTES_MAX &&
 	       header->core < link->core_count;
 }
 
 static void pass_on_commands(struct control_link *link)
 {
 	struct reader reader = reader_of(link->received, link->received_bytes);
-	struct message_header header;
+	struct ipc_header header;
 	link->held_up = false;
 	while (!link->held_up && reader_left(&reader) >= sizeof header) {
 		memcpy(&header, reader.at, sizeof header);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "dataplane/core.h"
-#include "protocol/message.h"
+#include "protocol/ipc.h"
 
 struct control_link {
 	struct core *cores;
@@ -20,7 +20,7 @@ struct control_link {
 
 	bool held_up; /* a whole command waits for space in its core's ring */
 	size_t received_bytes;
-	uint8_t received[MESSAGE_BYTES_MAX];
+	uint8_t received[IPC_BYTES_MAX];
 };
 
 /* `link` starts zeroed. After success, call control_link_close(). */

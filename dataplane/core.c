@@ -4,12 +4,12 @@
 #include <stdlib.h>
 
 #include "dataplane/capture/sniffer.h"
-#include "protocol/message.h"
+#include "protocol/ipc.h"
 
 enum {
-	COMMAND_RING_BYTES = MESSAGE_BYTES_MAX,
-	REPORT_RING_BYTES = 2 * MESSAGE_BYTES_MAX,
-	ANSWER_BYTES_MAX = MESSAGE_BYTES_MAX,
+	COMMAND_RING_BYTES = IPC_BYTES_MAX,
+	REPORT_RING_BYTES = 2 * IPC_BYTES_MAX,
+	ANSWER_BYTES_MAX = IPC_BYTES_MAX,
 	/* Violations and players' reports may fill only half of it. */
 	DEFERRED_EVENTS_BYTES = 2 * PROVOKED_BACKLOG_BYTES_MAX,
 };
@@ -52,7 +52,7 @@ static bool obey_control(struct core *core, uint64_t now_us)
 	if (!byte_ring_size(&core->commands) || byte_ring_space(&core->reports) < ANSWER_BYTES_MAX)
 		return false;
 	struct bytes message = byte_ring_peek(&core->commands);
-	struct message_header header;
+	struct ipc_header header;
 	memcpy(&header, message.data, sizeof header);
 	message.size = header.size;
 	engine_command(core->engine, message, now_us);
@@ -100,11 +100,11 @@ static void send_batch(void *context, const struct send_batch *batch)
 static bool defer_event(struct core *core, struct bytes head, struct bytes tail)
 {
 	struct reader reader = reader_of(head.data, head.size);
-	struct message_header header;
-	struct event_message event;
+	struct ipc_header header;
+	struct ipc_event event;
 	read_into(&reader, &header, sizeof header);
 	read_into(&reader, &event, sizeof event);
-	return header.type == MESSAGE_EVENT && event.kind != EVENT_RESULT &&
+	return header.type == IPC_EVENT && event.kind != EVENT_RESULT &&
 	       byte_ring_push(&core->deferred_events, head, tail);
 }
 

@@ -3,7 +3,7 @@
 
 #include "common/config.h"
 #include "dataplane/doorbell.h"
-#include "protocol/message.h"
+#include "protocol/ipc.h"
 #include "rooms/engine.h"
 
 enum { QUEUE_DESCRIPTORS_MAX = 2 };
@@ -37,7 +37,7 @@ struct queue_ops {
 	void (*adopt_thread)(struct queue *queue);
 };
 
-/* In the words of hello_message. */
+/* In the words of ipc_hello. */
 struct choice {
 	const char *name, *reason;
 };
@@ -47,7 +47,7 @@ struct device {
 	struct choice steering, fan_out, checksums;
 	struct queue *queues[CORES_MAX];
 	/* For the main thread, which calls it regularly. `stats` has only the uptime so far. */
-	void (*watch)(struct device *device, struct stats_message *stats);
+	void (*watch)(struct device *device, struct ipc_stats *stats);
 	/* Once the cores have ended. False if a packet buffer was lost. */
 	bool (*close)(struct device *device);
 };

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "protocol/capture.h"
-#include "protocol/message.h"
+#include "protocol/ipc.h"
 
 enum { BACKLOG = 4 };
 

@@ -78,7 +78,7 @@ static void greet_control(struct dataplane *dataplane)
 
 static void report_stats(struct dataplane *dataplane)
 {
-	struct stats_message stats = {.uptime_us = clock_now_us() - dataplane->started_us};
+	struct ipc_stats stats = {.uptime_us = clock_now_us() - dataplane->started_us};
 	dataplane->device->watch(dataplane->device, &stats);
 	uint8_t buffer[BULLETIN_BYTES_MAX];
 	struct writer writer = writer_of(buffer, sizeof buffer);

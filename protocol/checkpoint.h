@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "protocol/ipc.h"
 #include "protocol/keys.h"
-#include "protocol/message.h"
 
 /* A run is a room's stay on one node. */
 struct run {
@@ -85,7 +85,7 @@ enum {
 	/* One that players keep. */
 	CHECKPOINT_BYTES_MAX = 1280 * 1024,
 	/* A drain's also has entities and mail. The rest of its message is for the log's tail. */
-	HANDOVER_CHECKPOINT_BYTES_MAX = MESSAGE_BYTES_MAX - 64 * 1024,
+	HANDOVER_CHECKPOINT_BYTES_MAX = IPC_BYTES_MAX - 64 * 1024,
 };
 
 /* Encrypts and signs `body`, under a nonce that is drawn from `entropy`. */

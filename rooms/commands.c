@@ -47,7 +47,7 @@ static enum engine_error seat_everyone(struct room *room, struct reader *reader,
 
 static enum engine_error create(struct engine *engine, struct reader *reader, struct room **room)
 {
-	struct create_message request;
+	struct ipc_create request;
 	read_into(reader, &request, sizeof request);
 	struct bytes metadata = read_bytes(reader, request.metadata_size);
 	struct bytes schema = read_bytes(reader, request.schema_size);
@@ -74,7 +74,7 @@ static enum engine_error create(struct engine *engine, struct reader *reader, st
 static enum engine_error add_seat(struct engine *engine, struct reader *reader, struct room **room,
 				  struct seat **seat)
 {
-	struct seat_message request;
+	struct ipc_seat request;
 	struct bytes metadata;
 	read_into(reader, &request, sizeof request);
 	if (!read_metadata(reader, &request.seat, &metadata))
@@ -108,10 +108,10 @@ static void restart_feed(struct room *room, uint32_t record)
 	room_schedule(room);
 }
 
-static enum engine_error command_room(struct engine *engine, const struct message_header *header,
+static enum engine_error command_room(struct engine *engine, const struct ipc_header *header,
 				      struct reader *reader, struct room **room, struct seat **seat)
 {
-	enum message_type type = header->type;
+	enum ipc_type type = header->type;
 	struct room_command command;
 	read_into(reader, &command, sizeof command);
 	if (reader->failed)
@@ -119,33 +119,33 @@ static enum engine_error command_room(struct engine *engine, const struct messag
 	if (!(*room = room_find(engine, command.instance)))
 		return ENGINE_NO_SUCH_ROOM;
 
-	if ((*room)->handed_over && type >= MESSAGE_KICK && type <= MESSAGE_CLOSE)
+	if ((*room)->handed_over && type >= IPC_KICK && type <= IPC_CLOSE)
 		return ENGINE_MOVING;
 
 	switch (type) {
-	case MESSAGE_KICK:
+	case IPC_KICK:
 		return kick(*room, command.seat, seat);
-	case MESSAGE_PAUSE:
+	case IPC_PAUSE:
 		return lifecycle_pause(*room);
-	case MESSAGE_RESUME:
+	case IPC_RESUME:
 		return lifecycle_resume(*room);
-	case MESSAGE_CLOSE:
+	case IPC_CLOSE:
 		lifecycle_end(*room, REASON_CLOSED);
 		return ENGINE_OK;
-	case MESSAGE_DESCRIBE:
+	case IPC_DESCRIBE:
 		return ENGINE_OK;
-	case MESSAGE_FEED:
+	case IPC_STREAM_REPLAY:
 		restart_feed(*room, command.record);
 		return ENGINE_OK;
-	case MESSAGE_RELEASE:
+	case IPC_RELEASE:
 		if ((*room)->state >= ROOM_CLOSED)
 			room_destroy(*room);
 		return ENGINE_OK;
-	case MESSAGE_FREEZE:
+	case IPC_FREEZE:
 		return moving_freeze(*room, header->request);
-	case MESSAGE_THAW:
+	case IPC_THAW:
 		return moving_thaw(*room);
-	case MESSAGE_FETCH_HISTORY:
+	case IPC_FETCH_HISTORY:
 		moving_report_history(*room, command.record, header->request);
 		return ENGINE_OK;
 	default:
@@ -155,7 +155,7 @@ static enum engine_error command_room(struct engine *engine, const struct messag
 
 static enum engine_error adopt(struct engine *engine, struct reader *reader, struct room **room)
 {
-	struct handover_message message;
+	struct ipc_handover message;
 	read_into(reader, &message, sizeof message);
 	return reader->failed ? ENGINE_MALFORMED
 			      : moving_adopt(engine, &message, read_rest(reader), room);
@@ -173,21 +173,21 @@ static enum engine_error take_history(struct engine *engine, struct reader *read
 	return ENGINE_OK;
 }
 
-static enum engine_error take_whereabouts(struct engine *engine, enum message_type type,
-					  struct reader *reader, struct room **room)
+static enum engine_error take_room_node(struct engine *engine, enum ipc_type type,
+					struct reader *reader, struct room **room)
 {
-	struct whereabouts_message message;
+	struct ipc_room_node message;
 	read_into(reader, &message, sizeof message);
-	uint32_t verdict = type == MESSAGE_VERDICT ? read_u32(reader) : 0;
-	if (reader->failed || message.node.count > TICKET_ADDRESSES_MAX || verdict > VERDICT_ADOPT)
+	uint32_t verdict = type == IPC_TAKEOVER_DECISION ? read_u32(reader) : 0;
+	if (reader->failed || message.node.count > TICKET_ADDRESSES_MAX || verdict > TAKEOVER_ADOPT)
 		return ENGINE_MALFORMED;
-	if (type == MESSAGE_VERDICT) {
+	if (type == IPC_TAKEOVER_DECISION) {
 		visits_take_verdict(engine, verdict, &message);
 		return ENGINE_OK;
 	}
 	if (!(*room = room_find(engine, message.instance)))
 		return ENGINE_NO_SUCH_ROOM;
-	if (type == MESSAGE_MOVED)
+	if (type == IPC_MOVED)
 		return moving_depart(*room, message.epoch, &message.node);
 	checkpoints_set_standby(*room, &message.node);
 	return ENGINE_OK;
@@ -202,39 +202,39 @@ static enum engine_error begin_sync(struct engine *engine)
 }
 
 /* Sets `*seat` too if the message is about one. */
-static enum engine_error act(struct engine *engine, const struct message_header *header,
+static enum engine_error act(struct engine *engine, const struct ipc_header *header,
 			     struct reader *reader, struct room **room, struct seat **seat)
 {
 	switch (header->type) {
-	case MESSAGE_CREATE:
+	case IPC_CREATE:
 		return create(engine, reader, room);
-	case MESSAGE_SEAT:
+	case IPC_SEAT:
 		return add_seat(engine, reader, room, seat);
-	case MESSAGE_SYNC:
+	case IPC_SYNC:
 		return begin_sync(engine);
-	case MESSAGE_ADOPT:
+	case IPC_ADOPT:
 		return adopt(engine, reader, room);
-	case MESSAGE_HISTORY:
+	case IPC_HISTORY:
 		return take_history(engine, reader);
-	case MESSAGE_MOVED:
-	case MESSAGE_STANDBY:
-	case MESSAGE_VERDICT:
-		return take_whereabouts(engine, header->type, reader, room);
+	case IPC_MOVED:
+	case IPC_STANDBY:
+	case IPC_TAKEOVER_DECISION:
+		return take_room_node(engine, header->type, reader, room);
 	default:
 		return command_room(engine, header, reader, room, seat);
 	}
 }
 
-static bool is_answered(enum message_type type)
+static bool is_answered(enum ipc_type type)
 {
-	return type != MESSAGE_SYNC && type != MESSAGE_FEED && type != MESSAGE_RELEASE &&
-	       type != MESSAGE_HISTORY && type != MESSAGE_STANDBY && type != MESSAGE_VERDICT;
+	return type != IPC_SYNC && type != IPC_STREAM_REPLAY && type != IPC_RELEASE &&
+	       type != IPC_HISTORY && type != IPC_STANDBY && type != IPC_TAKEOVER_DECISION;
 }
 
 void engine_command(struct engine *engine, struct bytes message, uint64_t now_us)
 {
 	struct reader reader = reader_of(message.data, message.size);
-	struct message_header header;
+	struct ipc_header header;
 	struct room *room = NULL;
 	struct seat *seat = NULL;
 	read_into(&reader, &header, sizeof header);
@@ -248,6 +248,6 @@ void engine_command(struct engine *engine, struct bytes message, uint64_t now_us
 		report_error(engine, error, header.request);
 	else if (seat)
 		report_seat(room, seat, header.request);
-	else if (header.type != MESSAGE_FREEZE && header.type != MESSAGE_FETCH_HISTORY)
+	else if (header.type != IPC_FREEZE && header.type != IPC_FETCH_HISTORY)
 		report_room(room, header.request);
 }

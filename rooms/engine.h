@@ -115,7 +115,7 @@ uint64_t engine_deadline(const struct engine *engine);
 
 /*
  * Acts on one whole message from control. Its answer is lost if tell_control() refuses it, so hold
- * a message back until REPORT_BYTES_MAX can be told; for a FREEZE, MESSAGE_BYTES_MAX.
+ * a message back until REPORT_BYTES_MAX can be told; for a FREEZE, IPC_BYTES_MAX.
  */
 void engine_command(struct engine *engine, struct bytes message, uint64_t now_us);
 

@@ -17,7 +17,7 @@ uint32_t holds_elapsed_ms(const struct room *room)
 
 static bool publish(struct room *room)
 {
-	struct event_message event = {
+	struct ipc_event event = {
 		.kind = EVENT_HELD, .frame = room->head.frame, .held_ms = holds_elapsed_ms(room)};
 	uint16_t awaited[ACTORS_MAX] = {0};
 	for_each_actor (seat, room)

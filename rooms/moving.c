@@ -20,9 +20,9 @@ static bool send_handover(struct room *room, uint32_t request, struct bytes body
 			  struct writer evidence)
 {
 	checkpoints_seal(room, body, &evidence);
-	struct handover_message message = {.epoch = room->run.epoch};
+	struct ipc_handover message = {.epoch = room->run.epoch};
 	memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
-	struct writer head = report_begin(room->engine, MESSAGE_HANDOVER, request);
+	struct writer head = report_begin(room->engine, IPC_HANDOVER, request);
 	write_bytes(&head, &message, sizeof message);
 	write_u32(&head, (uint32_t)writer_size(&evidence));
 	log_write_block(&room->log, room->log.end_record, TAIL_PAGES, &evidence);
@@ -66,7 +66,7 @@ uint64_t moving_review(struct room *room)
 	return room->frozen ? room->thaw_at_us : NEVER;
 }
 
-enum engine_error moving_adopt(struct engine *engine, const struct handover_message *message,
+enum engine_error moving_adopt(struct engine *engine, const struct ipc_handover *message,
 			       struct bytes evidence, struct room **room)
 {
 	*room = room_find(engine, message->instance);
@@ -134,7 +134,7 @@ enum engine_error moving_depart(struct room *room, uint32_t epoch,
 void moving_report_history(struct room *room, uint32_t end, uint32_t request)
 {
 	end = (uint32_t)max(min(end, room->log.end_record), room->log.oldest_record);
-	struct writer writer = report_begin(room->engine, MESSAGE_HISTORY, request);
+	struct writer writer = report_begin(room->engine, IPC_HISTORY, request);
 	write_bytes(&writer, room->identity.instance, INSTANCE_BYTES);
 	log_write_block(&room->log, end, HISTORY_PAGES, &writer);
 	report_send(room->engine, &writer, (struct bytes){0});

@@ -8,7 +8,7 @@ enum engine_error moving_freeze(struct room *room, uint32_t request);
 enum engine_error moving_thaw(struct room *room);
 
 /* The room stays frozen until moving_note_join(), so one that is adopted in vain does nothing. */
-enum engine_error moving_adopt(struct engine *engine, const struct handover_message *message,
+enum engine_error moving_adopt(struct engine *engine, const struct ipc_handover *message,
 			       struct bytes evidence, struct room **room);
 void moving_note_join(struct room *room);
 

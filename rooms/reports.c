@@ -16,31 +16,31 @@ enum {
 	FEED_RETRY_US = 500 * US_PER_MS,
 };
 
-_Static_assert(sizeof(struct message_header) + sizeof(struct room_message) +
+_Static_assert(sizeof(struct ipc_header) + sizeof(struct ipc_room) +
 			       SEATS_MAX * sizeof(struct seat_report) +
 			       (size_t)STATE_ACTORS_MAX * RESULT_BYTES_MAX +
 			       FORMER_HOLDERS_MAX * sizeof(struct result_holder) <=
 		       REPORT_BYTES_MAX,
 	       "any room's report fits");
 
-struct writer report_begin(struct engine *engine, enum message_type type, uint32_t request)
+struct writer report_begin(struct engine *engine, enum ipc_type type, uint32_t request)
 {
 	struct writer writer = writer_of(engine->message, REPORT_BYTES_MAX);
-	message_begin(&writer, type, engine->config.core, request);
+	ipc_begin(&writer, type, engine->config.core, request);
 	return writer;
 }
 
 bool report_send(struct engine *engine, struct writer *head, struct bytes tail)
 {
 	uint32_t size = (uint32_t)(writer_size(head) + tail.size);
-	memcpy(head->start + offsetof(struct message_header, size), &size, sizeof size);
+	memcpy(head->start + offsetof(struct ipc_header, size), &size, sizeof size);
 	return engine->host.tell_control(engine->host.context, writer_bytes(head), tail);
 }
 
 void report_error(struct engine *engine, enum engine_error error, uint32_t request)
 {
-	struct writer writer = report_begin(engine, MESSAGE_ERROR, request);
-	write_bytes(&writer, &(struct error_message){error}, sizeof(struct error_message));
+	struct writer writer = report_begin(engine, IPC_ERROR, request);
+	write_bytes(&writer, &(struct ipc_error){error}, sizeof(struct ipc_error));
 	report_send(engine, &writer, (struct bytes){0});
 }
 
@@ -72,7 +72,7 @@ static struct writer begin_room(const struct room *room, unsigned seat_count,
 				struct former_holders former, uint32_t request)
 {
 	const struct snapshot *snapshot = snapshots_newest(room);
-	struct room_message message = {
+	struct ipc_room message = {
 		.identity = room->identity,
 		.settings = room->settings,
 		.frames = room->head.frame,
@@ -96,7 +96,7 @@ static struct writer begin_room(const struct room *room, unsigned seat_count,
 		.state = room->state,
 		.reason = room->end_reason,
 	};
-	struct writer writer = report_begin(room->engine, MESSAGE_ROOM, request);
+	struct writer writer = report_begin(room->engine, IPC_ROOM, request);
 	write_bytes(&writer, &message, sizeof message);
 	return writer;
 }
@@ -128,7 +128,7 @@ static bool must_yield(const struct engine_host *host, enum event_kind kind)
 	       host->control_backlog(host->context) > PROVOKED_BACKLOG_BYTES_MAX;
 }
 
-bool report_event(struct room *room, struct event_message event, const uint16_t *seats,
+bool report_event(struct room *room, struct ipc_event event, const uint16_t *seats,
 		  struct bytes text)
 {
 	if (must_yield(&room->engine->host, event.kind)) {
@@ -140,7 +140,7 @@ bool report_event(struct room *room, struct event_message event, const uint16_t 
 	memcpy(event.room, room->identity.name, sizeof event.room);
 	event.serial = room->event_serial++;
 	event.epoch = room->run.epoch;
-	struct writer writer = report_begin(room->engine, MESSAGE_EVENT, 0);
+	struct writer writer = report_begin(room->engine, IPC_EVENT, 0);
 	write_bytes(&writer, &event, sizeof event);
 	for (unsigned i = 0; i < event.seat_count; i++) {
 		struct event_seat named = {.seat = seats[i]};
@@ -154,7 +154,7 @@ bool report_event(struct room *room, struct event_message event, const uint16_t 
 
 void report_room_event(struct room *room, enum event_kind kind)
 {
-	struct event_message event = {.kind = kind, .frame = room->head.frame};
+	struct ipc_event event = {.kind = kind, .frame = room->head.frame};
 	uint16_t absent[STATE_ACTORS_MAX] = {0};
 	for_each_actor (seat, room)
 		if (kind == EVENT_STARTED && !seat_detail(room, seat)->ever_joined)
@@ -164,16 +164,16 @@ void report_room_event(struct room *room, enum event_kind kind)
 
 void report_seat_event(struct room *room, enum event_kind kind, const struct seat *seat)
 {
-	struct event_message event = {.kind = kind,
-				      .frame = room->head.frame,
-				      .reason = seat_detail(room, seat)->reason,
-				      .seat_count = 1};
+	struct ipc_event event = {.kind = kind,
+				  .frame = room->head.frame,
+				  .reason = seat_detail(room, seat)->reason,
+				  .seat_count = 1};
 	report_event(room, event, &seat->number, (struct bytes){0});
 }
 
 void report_desync(struct room *room, const struct entry *verdict)
 {
-	struct event_message event = {
+	struct ipc_event event = {
 		.kind = EVENT_DESYNC, .frame = verdict->frame, .tie = verdict->tie};
 	uint16_t odd[ACTORS_MAX] = {0};
 	for (; event.seat_count < verdict->data.size; event.seat_count++)
@@ -183,18 +183,18 @@ void report_desync(struct room *room, const struct entry *verdict)
 
 bool report_result(const struct room *room, const struct result_holder *holder)
 {
-	struct event_message event = {.kind = EVENT_RESULT,
-				      .epoch = room->run.epoch,
-				      .seat_count = 1,
-				      .text_size = holder->result_size,
-				      .generation = holder->generation,
-				      .role = holder->role,
-				      .revision = holder->revision};
+	struct ipc_event event = {.kind = EVENT_RESULT,
+				  .epoch = room->run.epoch,
+				  .seat_count = 1,
+				  .text_size = holder->result_size,
+				  .generation = holder->generation,
+				  .role = holder->role,
+				  .revision = holder->revision};
 	struct event_seat named = {.seat = holder->seat};
 	memcpy(event.instance, room->identity.instance, INSTANCE_BYTES);
 	memcpy(event.room, room->identity.name, sizeof event.room);
 	memcpy(named.name, holder->name, sizeof named.name);
-	struct writer writer = report_begin(room->engine, MESSAGE_EVENT, 0);
+	struct writer writer = report_begin(room->engine, IPC_EVENT, 0);
 	write_bytes(&writer, &event, sizeof event);
 	write_bytes(&writer, &named, sizeof named);
 	return report_send(room->engine, &writer,
@@ -203,23 +203,23 @@ bool report_result(const struct room *room, const struct result_holder *holder)
 
 bool report_desync_log(const struct room *room, const struct seat *seat, const struct piece *piece)
 {
-	struct desync_log_message message = {.frame = piece->frame,
-					     .offset = (uint32_t)piece->index * PIECE_BYTES,
-					     .total_size = piece->total_size,
-					     .seat = seat->number};
+	struct ipc_desync_log message = {.frame = piece->frame,
+					 .offset = (uint32_t)piece->index * PIECE_BYTES,
+					 .total_size = piece->total_size,
+					 .seat = seat->number};
 	memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
-	struct writer writer = report_begin(room->engine, MESSAGE_DESYNC_LOG, 0);
+	struct writer writer = report_begin(room->engine, IPC_DESYNC_LOG, 0);
 	write_bytes(&writer, &message, sizeof message);
 	return report_send(room->engine, &writer, piece->data);
 }
 
 static bool feed_page(struct room *room)
 {
-	struct records_message message = {.first_record = room->fed_record};
+	struct ipc_records message = {.first_record = room->fed_record};
 	struct bytes records;
 	uint32_t end = log_rest_of_page(&room->log, room->fed_record, &records);
 	memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
-	struct writer writer = report_begin(room->engine, MESSAGE_RECORDS, 0);
+	struct writer writer = report_begin(room->engine, IPC_RECORDS, 0);
 	write_bytes(&writer, &message, sizeof message);
 	if (!report_send(room->engine, &writer, records))
 		return false;
@@ -257,7 +257,7 @@ void report_all_rooms(struct engine *engine)
 		engine->sync_room =
 			bit_find(engine->free_rooms.taken, engine->sync_room, room_count, true);
 		if (engine->sync_room == room_count) {
-			struct writer writer = report_begin(engine, MESSAGE_SYNCED, 0);
+			struct writer writer = report_begin(engine, IPC_SYNCED, 0);
 			if (report_send(engine, &writer, (struct bytes){0}))
 				engine->sync_at_us = NEVER;
 			return;

@@ -5,7 +5,7 @@
 #include "rooms/room.h"
 
 /* Any message: add its body to the writer, with no other report in between. */
-struct writer report_begin(struct engine *engine, enum message_type type, uint32_t request);
+struct writer report_begin(struct engine *engine, enum ipc_type type, uint32_t request);
 bool report_send(struct engine *engine, struct writer *head, struct bytes tail);
 
 bool report_room(const struct room *room, uint32_t request);
@@ -14,7 +14,7 @@ void report_seat(const struct room *room, const struct seat *seat, uint32_t requ
 void report_error(struct engine *engine, enum engine_error error, uint32_t request);
 
 /* STARTED names the players who have not come; the other room events name nobody. */
-bool report_event(struct room *room, struct event_message event, const uint16_t *seats,
+bool report_event(struct room *room, struct ipc_event event, const uint16_t *seats,
 		  struct bytes text);
 void report_room_event(struct room *room, enum event_kind kind);
 void report_seat_event(struct room *room, enum event_kind kind, const struct seat *seat);

@@ -255,7 +255,7 @@ static enum engine_error create_from(struct engine *engine, const struct testimo
 				     uint32_t epoch, struct room **room)
 {
 	const struct checkpoint_room *saved = &testimony->room;
-	struct create_message request = {
+	struct ipc_create request = {
 		.identity = saved->identity,
 		.settings = saved->settings,
 		.seat_count = (uint16_t)(saved->seat_count - saved->settings.spare_seats),

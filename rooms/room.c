@@ -119,7 +119,7 @@ static void furnish(struct room *room, const struct layout *layout)
 	record_keys_change(room);
 }
 
-enum engine_error room_create(struct engine *engine, const struct create_message *request,
+enum engine_error room_create(struct engine *engine, const struct ipc_create *request,
 			      size_t roster_bytes, uint32_t epoch, struct room **created)
 {
 	struct room_settings settings = settings_in_force(request->settings);

@@ -145,7 +145,7 @@ static inline bool room_log_is_paused(const struct room *room)
 #define for_each_seat(name, room) for_seats(name, room, 0, (room)->seat_count)
 
 /* Reserves all that the room will need. `roster_bytes` is for the seats it starts with. */
-enum engine_error room_create(struct engine *engine, const struct create_message *request,
+enum engine_error room_create(struct engine *engine, const struct ipc_create *request,
 			      size_t roster_bytes, uint32_t epoch, struct room **created);
 /* Ends the room's clock. It stays, closed or moved, until control releases it. */
 void room_stop(struct room *room, enum room_state state);

@@ -24,7 +24,7 @@ void roster_free(struct room *room);
 enum engine_error roster_enrol(struct room *room, const struct seat_request *request,
 			       struct bytes metadata);
 
-/* As seat_message says. Unless it refuses, `*seat` is the one that the name now holds. */
+/* As ipc_seat says. Unless it refuses, `*seat` is the one that the name now holds. */
 enum engine_error roster_admit(struct room *room, const struct seat_request *request,
 			       struct bytes metadata, uint16_t replaces, struct seat **seat);
 

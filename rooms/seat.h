@@ -3,7 +3,7 @@
 
 #include "protocol/checkpoint.h"
 #include "protocol/handshake.h"
-#include "protocol/message.h"
+#include "protocol/ipc.h"
 #include "protocol/pacer.h"
 #include "rooms/byte_queue.h"
 #include "rooms/engine.h"

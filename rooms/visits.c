@@ -66,8 +66,8 @@ static struct visit *find_or_add(struct engine *engine, const uint8_t instance[I
 	return NULL;
 }
 
-void visits_take_verdict(struct engine *engine, enum verdict_kind verdict,
-			 const struct whereabouts_message *message)
+void visits_take_verdict(struct engine *engine, enum takeover_decision verdict,
+			 const struct ipc_room_node *message)
 {
 	struct visit *visit = find(engine, message->instance);
 	if (!visit)
@@ -172,18 +172,18 @@ static void work_towards_adoption(const struct applicant *applicant, struct visi
 
 static void tell_control(struct engine *engine, struct visit *visit)
 {
-	if (engine->now_us - visit->told_us < KNOCK_INTERVAL_US)
+	if (engine->now_us - visit->told_us < TAKEOVER_REQUEST_INTERVAL_US)
 		return;
-	struct knock_message message = {
+	struct ipc_takeover_request message = {
 		.epoch = visit->witness_count ? visit->witnesses[0].claim.run.epoch : 0};
 	memcpy(message.instance, visit->instance, INSTANCE_BYTES);
-	struct writer writer = report_begin(engine, MESSAGE_KNOCK, 0);
+	struct writer writer = report_begin(engine, IPC_TAKEOVER_REQUEST, 0);
 	write_bytes(&writer, &message, sizeof message);
 	visit->told_us = engine->now_us;
 	report_send(engine, &writer, (struct bytes){0});
 }
 
-static enum verdict_kind verdict_of(const struct engine *engine, const struct visit *visit)
+static enum takeover_decision verdict_of(const struct engine *engine, const struct visit *visit)
 {
 	if (engine->now_us - visit->verdict_us < VERDICT_LIFE_US)
 		return visit->verdict;
@@ -191,7 +191,7 @@ static enum verdict_kind verdict_of(const struct engine *engine, const struct vi
 	bool unanswered =
 		engine->now_us - max(visit->first_us, visit->verdict_us + VERDICT_LIFE_US) >
 		VERDICT_LIFE_US;
-	return unanswered ? VERDICT_UNKNOWN : VERDICT_WAIT;
+	return unanswered ? TAKEOVER_NO_SUCH_ROOM : TAKEOVER_WAIT;
 }
 
 void visits_knock(const struct applicant *applicant)
@@ -208,12 +208,12 @@ void visits_knock(const struct applicant *applicant)
 	note_claim(engine, visit, &applicant->handshake.join);
 	tell_control(engine, visit);
 
-	enum verdict_kind verdict = verdict_of(engine, visit);
-	if (verdict == VERDICT_UNKNOWN)
+	enum takeover_decision verdict = verdict_of(engine, visit);
+	if (verdict == TAKEOVER_NO_SUCH_ROOM)
 		applicant_refuse(applicant, REASON_NO_SUCH_ROOM);
-	else if (verdict == VERDICT_ELSEWHERE)
+	else if (verdict == TAKEOVER_REDIRECT)
 		applicant_redirect(applicant, visit->epoch, &visit->node);
-	else if (verdict == VERDICT_ADOPT)
+	else if (verdict == TAKEOVER_ADOPT)
 		work_towards_adoption(applicant, visit);
 }
 
@@ -264,7 +264,7 @@ static void adopt(struct engine *engine, struct visit *visit)
 static bool is_expected(const struct engine *engine, const struct visit *visit,
 			const struct join *join, const struct piece *piece)
 {
-	return visit && visit->hearing.began_us && verdict_of(engine, visit) == VERDICT_ADOPT &&
+	return visit && visit->hearing.began_us && verdict_of(engine, visit) == TAKEOVER_ADOPT &&
 	       is_from(&visit->witnesses[0], join) &&
 	       piece->frame == visit->witnesses[0].claim.record &&
 	       piece->total_size <= EVIDENCE_BYTES_MAX &&

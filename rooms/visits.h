@@ -30,7 +30,7 @@ struct visit {
 	uint8_t instance[INSTANCE_BYTES];
 	uint64_t first_us, last_us; /* of the knocks */
 	uint64_t told_us, verdict_us, forgive_at_us;
-	enum verdict_kind verdict;
+	enum takeover_decision verdict;
 	uint32_t epoch;
 	struct node_addresses node;
 	unsigned witness_count;
@@ -45,8 +45,8 @@ bool visits_know(struct engine *engine, const uint8_t instance[INSTANCE_BYTES]);
 /* A join with a good signature and cookie. */
 void visits_knock(const struct applicant *applicant);
 void visits_take_evidence(struct engine *engine, const struct inbound *datagram);
-void visits_take_verdict(struct engine *engine, enum verdict_kind verdict,
-			 const struct whereabouts_message *message);
+void visits_take_verdict(struct engine *engine, enum takeover_decision verdict,
+			 const struct ipc_room_node *message);
 
 /* Takes back the memory of uploads that have stopped, and sets `sweep_at_us`. */
 void visits_sweep(struct engine *engine);

@@ -59,7 +59,7 @@ static void on_listed(void *context, struct room *room, enum listing listing)
 {
 	struct job *job = context;
 	if (listing == LISTING_NAME_TAKEN)
-		operation_ask(job, MESSAGE_CLOSE, room, on_duplicate_closed);
+		operation_ask(job, IPC_CLOSE, room, on_duplicate_closed);
 	else
 		reply_with_tickets(job, &job->created);
 }
@@ -97,7 +97,7 @@ static void on_created(void *context, const struct report *report, enum engine_e
 static void ask_core(struct job *job)
 {
 	const struct request *request = &job->request;
-	struct create_message message = {
+	struct ipc_create message = {
 		.identity = job->identity,
 		.settings = request->settings,
 		.metadata_size = (uint16_t)request->metadata.size,
@@ -116,7 +116,7 @@ static void ask_core(struct job *job)
 		seat_request_write(&writer, &request->entrants[i], request->settings.ticket_ttl_s);
 	/* Counted from now, so that a burst of creates spreads over the cores. */
 	job->node->rooms.load[job->core] += weight_of(request);
-	dataplane_ask(job->node->dataplane, MESSAGE_CREATE, job->core, writer_bytes(&writer),
+	dataplane_ask(job->node->dataplane, IPC_CREATE, job->core, writer_bytes(&writer),
 		      on_created, job);
 	free(writer.start);
 }
@@ -146,7 +146,7 @@ static void create_anew(struct job *job)
 }
 
 /* What the request asks otherwise than the live room was asked, or NULL. */
-static const char *find_difference(const struct request *request, const struct room_message *room)
+static const char *find_difference(const struct request *request, const struct ipc_room *room)
 {
 	bool is_state = request->settings.mode == MODE_STATE;
 	uint8_t digest[DIGEST_BYTES];
@@ -189,7 +189,7 @@ static void on_described(void *context, const struct report *report, enum engine
 void create_run(struct job *job, const struct room *room)
 {
 	if (room)
-		operation_ask(job, MESSAGE_DESCRIBE, room, on_described);
+		operation_ask(job, IPC_DESCRIBE, room, on_described);
 	else
 		create_anew(job);
 }

@@ -51,7 +51,7 @@ json_t *operation_reply(const struct job *job, const struct report *report)
 	return reply;
 }
 
-void operation_ask(struct job *job, enum message_type type, const struct room *room,
+void operation_ask(struct job *job, enum ipc_type type, const struct room *room,
 		   dataplane_answered *answered)
 {
 	struct room_command command = room_command_for(&room->identity);
@@ -100,14 +100,12 @@ static void list_run(struct job *job)
 }
 
 static const struct {
-	enum message_type message;
+	enum ipc_type message;
 	dataplane_answered *then;
 } STEPS[OP_COUNT] = {
-	[OP_GET] = {MESSAGE_DESCRIBE, reply_with_room},
-	[OP_KICK] = {MESSAGE_DESCRIBE, kick_run},
-	[OP_PAUSE] = {MESSAGE_PAUSE, reply_with_state},
-	[OP_RESUME] = {MESSAGE_RESUME, reply_with_state},
-	[OP_CLOSE] = {MESSAGE_CLOSE, reply_with_state},
+	[OP_GET] = {IPC_DESCRIBE, reply_with_room}, [OP_KICK] = {IPC_DESCRIBE, kick_run},
+	[OP_PAUSE] = {IPC_PAUSE, reply_with_state}, [OP_RESUME] = {IPC_RESUME, reply_with_state},
+	[OP_CLOSE] = {IPC_CLOSE, reply_with_state},
 };
 
 static void (*const ROOMLESS[OP_COUNT])(struct job *job) = {

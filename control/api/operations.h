@@ -15,7 +15,7 @@ void nodes_run(struct job *job);
 void ticket_run(struct job *job, const struct room *room);
 dataplane_answered kick_run;
 
-void operation_ask(struct job *job, enum message_type type, const struct room *room,
+void operation_ask(struct job *job, enum ipc_type type, const struct room *room,
 		   dataplane_answered *answered);
 
 /* Refuses the job, in the user's terms, unless there is a report. */

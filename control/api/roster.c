@@ -3,7 +3,7 @@
 #include "control/api/values.h"
 #include "control/api/wish.h"
 #include "control/basics.h"
-#include "protocol/message.h"
+#include "protocol/ipc.h"
 
 static bool read_members(struct entrant *entrant, const json_t *object, json_t *encoded,
 			 struct error *error)

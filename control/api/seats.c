@@ -84,14 +84,14 @@ static void on_seated(void *context, const struct report *report, enum engine_er
 void seat_ask(struct node *node, const struct room *room, const struct entrant *entrant,
 	      uint16_t replaces, dataplane_answered *answered, void *context)
 {
-	uint8_t buffer[sizeof(struct seat_message) + METADATA_BYTES_MAX];
+	uint8_t buffer[sizeof(struct ipc_seat) + METADATA_BYTES_MAX];
 	struct writer writer = writer_of(buffer, sizeof buffer);
-	struct seat_message message = {.replaces = replaces};
+	struct ipc_seat message = {.replaces = replaces};
 
 	memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
-	write_bytes(&writer, &message, offsetof(struct seat_message, seat));
+	write_bytes(&writer, &message, offsetof(struct ipc_seat, seat));
 	seat_request_write(&writer, entrant, room->ticket_ttl_s);
-	dataplane_ask(node->dataplane, MESSAGE_SEAT, room->core, writer_bytes(&writer), answered,
+	dataplane_ask(node->dataplane, IPC_SEAT, room->core, writer_bytes(&writer), answered,
 		      context);
 }
 
@@ -140,7 +140,7 @@ static void on_seated_unseen(void *context, const struct report *report, enum en
 	}
 	const struct room *room = rooms_find_named(&job->node->rooms, job->request.room);
 	if (room)
-		operation_ask(job, MESSAGE_DESCRIBE, room, on_described);
+		operation_ask(job, IPC_DESCRIBE, room, on_described);
 	else
 		job_reroute(job);
 }
@@ -151,7 +151,7 @@ void ticket_run(struct job *job, const struct room *room)
 	struct entrant entrant = job->request.entrant;
 	entrant.metadata = job->request.metadata;
 	if (job->request.replaces)
-		operation_ask(job, MESSAGE_DESCRIBE, room, on_described);
+		operation_ask(job, IPC_DESCRIBE, room, on_described);
 	else
 		seat_ask(job->node, room, &entrant, NO_SEAT, on_seated_unseen, job);
 }
@@ -181,7 +181,7 @@ void kick_run(void *context, const struct report *report, enum engine_error erro
 	} else {
 		struct room_command command = room_command_for(&report->room.identity);
 		command.seat = seat->seat;
-		dataplane_ask(job->node->dataplane, MESSAGE_KICK, report->core, BYTES_OF(command),
+		dataplane_ask(job->node->dataplane, IPC_KICK, report->core, BYTES_OF(command),
 			      on_kicked, job);
 	}
 }

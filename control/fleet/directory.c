@@ -23,7 +23,7 @@ static void take_standby(struct node *node, struct room *room, const char *profi
 {
 	json_t *profile = json_loads(profile_text, 0, NULL);
 	unsigned cores = (unsigned)number_at(profile, "cores");
-	struct whereabouts_message message = {0};
+	struct ipc_room_node message = {0};
 
 	room->has_ready_standby = cores > 0;
 	if (cores) {
@@ -33,7 +33,7 @@ static void take_standby(struct node *node, struct room *room, const char *profi
 		format_into(room->standby_name, sizeof room->standby_name, "%s",
 			    text_at(profile, "node"));
 		room->standby = message.node;
-		dataplane_tell(node->dataplane, MESSAGE_STANDBY, room->core, BYTES_OF(message));
+		dataplane_tell(node->dataplane, IPC_STANDBY, room->core, BYTES_OF(message));
 	}
 	json_decref(profile);
 }

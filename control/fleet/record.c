@@ -99,9 +99,9 @@ json_t *record_json(const struct node *node, const struct room *room)
 	return record;
 }
 
-struct whereabouts_message record_whereabouts(const json_t *record)
+struct ipc_room_node record_room_node(const json_t *record)
 {
-	struct whereabouts_message where = {.epoch = (uint32_t)number_at(record, "epoch")};
+	struct ipc_room_node where = {.epoch = (uint32_t)number_at(record, "epoch")};
 	const char *state = text_at(record, "state");
 
 	instance_from_text(where.instance, text_at(record, "instance"));

@@ -25,4 +25,4 @@ uint64_t boot_at(const json_t *object);
 json_t *record_json(const struct node *node, const struct room *room);
 
 /* Where a record says that its room is. No address if it is nowhere. */
-struct whereabouts_message record_whereabouts(const json_t *record);
+struct ipc_room_node record_room_node(const json_t *record);

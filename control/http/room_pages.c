@@ -104,8 +104,8 @@ static void serve_room(struct node *node, struct evhttp_request *request, const 
 	struct room_command command = room_command_for(&room->identity);
 	struct inquiry *inquiry = allocate_zeroed(sizeof *inquiry);
 	*inquiry = (struct inquiry){node, request};
-	dataplane_ask(node->dataplane, MESSAGE_DESCRIBE, room->core, BYTES_OF(command),
-		      on_described, inquiry);
+	dataplane_ask(node->dataplane, IPC_DESCRIBE, room->core, BYTES_OF(command), on_described,
+		      inquiry);
 }
 
 /* ?name= is for browsers, which can't put a room named ".." in a path. */

@@ -93,7 +93,7 @@ static void put_field(json_t *json, const char *key, const char *field, size_t s
 	free(text);
 }
 
-static void put_choices(json_t *json, const struct hello_message *hello)
+static void put_choices(json_t *json, const struct ipc_hello *hello)
 {
 #define PUT_FIELD(name) put_field(json, #name, hello->name, sizeof hello->name)
 	PUT_FIELD(driver);
@@ -112,7 +112,7 @@ static const char *gateway_state_name(enum gateway_state state)
 	return state == GATEWAY_RESOLVED ? "resolved" : "unresolved";
 }
 
-static void put_link(json_t *json, const struct stats_message *head)
+static void put_link(json_t *json, const struct ipc_stats *head)
 {
 	put_text(json, "link", head->link_up ? "up" : "down");
 	put(json, "link_mbps", head->link_mbps ? json_integer(head->link_mbps) : json_null());
@@ -125,7 +125,7 @@ static void put_link(json_t *json, const struct stats_message *head)
 
 static json_t *port_json(const struct node *node)
 {
-	const struct hello_message *hello = &node->hello;
+	const struct ipc_hello *hello = &node->hello;
 	char address[ADDRESS_TEXT_BYTES];
 
 	if (!node->stats.core_count)
@@ -140,7 +140,7 @@ static json_t *port_json(const struct node *node)
 	return json;
 }
 
-static json_t *nic_json(const struct stats_message *head)
+static json_t *nic_json(const struct ipc_stats *head)
 {
 	if (!head->has_nic)
 		return json_null();
@@ -158,7 +158,7 @@ static void put_pool(json_t *json, const char *name, struct pool_use pool)
 			      (json_int_t)pool.in_use));
 }
 
-static json_t *pools_json(const struct stats_message *head)
+static json_t *pools_json(const struct ipc_stats *head)
 {
 	json_t *json = json_object();
 #define PUT_POOL(symbol, name, help) put_pool(json, name, head->pools[symbol]);

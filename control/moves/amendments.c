@@ -84,12 +84,12 @@ static bool step(struct mending *mending, const struct report *report, const jso
 	if (present < standing(generation, false))
 		seat_again(mending, report, change, present ? mending->command.seat : NO_SEAT);
 	else
-		dataplane_ask(mending->node->dataplane, MESSAGE_KICK, mending->core,
+		dataplane_ask(mending->node->dataplane, IPC_KICK, mending->core,
 			      BYTES_OF(mending->command), go_on, mending);
 	return true;
 }
 
-static void ask(struct mending *mending, enum message_type type)
+static void ask(struct mending *mending, enum ipc_type type)
 {
 	dataplane_ask(mending->node->dataplane, type, mending->core, BYTES_OF(mending->command),
 		      go_on, mending);
@@ -101,7 +101,7 @@ static void go_on(void *context, const struct report *report, enum engine_error 
 	if (!report && error && mending->tried) {
 		mending->next++;
 		mending->tried = 0;
-		ask(mending, MESSAGE_DESCRIBE);
+		ask(mending, IPC_DESCRIBE);
 		return;
 	}
 	if (report)
@@ -113,7 +113,7 @@ static void go_on(void *context, const struct report *report, enum engine_error 
 	}
 	if (report && mending->close) {
 		mending->close = false;
-		ask(mending, MESSAGE_CLOSE);
+		ask(mending, IPC_CLOSE);
 		return;
 	}
 	json_decref(mending->changes);
@@ -133,5 +133,5 @@ void amendments_apply(struct node *node, const struct room *room, const json_t *
 				    .close = close,
 				    .core = room->core,
 				    .command = room_command_for(&room->identity)};
-	ask(mending, MESSAGE_DESCRIBE);
+	ask(mending, IPC_DESCRIBE);
 }

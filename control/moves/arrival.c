@@ -16,12 +16,12 @@ struct offer {
 	uint64_t full_cores;
 	unsigned core;
 	size_t size;
-	struct handover_message head;
+	struct ipc_handover head;
 	uint8_t tail[];
 };
 
 _Static_assert(offsetof(struct offer, tail) ==
-		       offsetof(struct offer, head) + sizeof(struct handover_message),
+		       offsetof(struct offer, head) + sizeof(struct ipc_handover),
 	       "head and tail are sent as one");
 
 static void try_next_core(struct offer *offer);
@@ -69,7 +69,7 @@ static void try_next_core(struct offer *offer)
 	}
 	offer->core = (unsigned)core;
 	node->rooms.load[core] += ROOM_WEIGHT_GUESS;
-	dataplane_ask(node->dataplane, MESSAGE_ADOPT, offer->core,
+	dataplane_ask(node->dataplane, IPC_ADOPT, offer->core,
 		      (struct bytes){(const uint8_t *)&offer->head, offer->size}, on_adopted,
 		      offer);
 }
@@ -77,7 +77,7 @@ static void try_next_core(struct offer *offer)
 void arrival_take_handover(struct node *node, const struct letter *letter)
 {
 	uint64_t deadline_ms = (uint64_t)number_at(letter->fields, "deadline_ms");
-	if (letter->read_ms >= deadline_ms || letter->body.size < sizeof(struct handover_message))
+	if (letter->read_ms >= deadline_ms || letter->body.size < sizeof(struct ipc_handover))
 		return;
 
 	struct offer *offer = allocate_zeroed(sizeof *offer + letter->body.size);
@@ -102,7 +102,7 @@ void arrival_take_history(struct node *node, const struct letter *letter)
 {
 	const struct room *room = rooms_find(&node->rooms, letter->instance);
 	if (room)
-		dataplane_tell(node->dataplane, MESSAGE_HISTORY, room->core, letter->body);
+		dataplane_tell(node->dataplane, IPC_HISTORY, room->core, letter->body);
 }
 
 void arrival_announce(struct node *node, const struct room *room, const json_t *record)

@@ -80,7 +80,7 @@ static void stay(struct departure *departure, enum departure_outcome outcome)
 static void thaw(const struct departure *departure)
 {
 	struct room_command command = room_command_for(&departure->room->identity);
-	dataplane_ask(departure->node->dataplane, MESSAGE_THAW, departure->room->core,
+	dataplane_ask(departure->node->dataplane, IPC_THAW, departure->room->core,
 		      BYTES_OF(command), NULL, NULL);
 }
 
@@ -93,7 +93,7 @@ static void on_frozen(void *ref, struct bytes handover, enum engine_error error)
 	if (error == ENGINE_TOO_LARGE) {
 		log_warning("room %s: can't move, since its state exceeds %d MiB; let it end, or "
 			    "close it",
-			    room->identity.name, MESSAGE_BYTES_MAX >> 20);
+			    room->identity.name, IPC_BYTES_MAX >> 20);
 		stay(departure, DEPARTURE_REFUSED);
 		return;
 	}
@@ -126,7 +126,7 @@ static void on_chosen(void *ref, const redisReply *reply)
 			    reply_text(reply, 0));
 		departure->deadline_ms = reply_number(reply, 1) + COMMIT_WITHIN_MS;
 		departure->phase = FREEZING;
-		dataplane_fetch(departure->node->dataplane, MESSAGE_FREEZE, departure->room->core,
+		dataplane_fetch(departure->node->dataplane, IPC_FREEZE, departure->room->core,
 				BYTES_OF(command), on_frozen, ref_of(departure));
 	}
 }
@@ -254,7 +254,7 @@ void departure_note_stopped(struct node *node, struct room *room)
 
 void departure_yield(struct node *node, struct room *room, const json_t *record)
 {
-	struct whereabouts_message where = record_whereabouts(record);
+	struct ipc_room_node where = record_room_node(record);
 	if (room->state >= ROOM_CLOSED)
 		return;
 	struct departure *departure = let_go(node, room);
@@ -262,9 +262,9 @@ void departure_yield(struct node *node, struct room *room, const json_t *record)
 	if (strcmp(departure->successor, text_at(record, "node")) != 0)
 		departure->successor[0] = '\0';
 	if (where.epoch <= room->epoch)
-		where = (struct whereabouts_message){.epoch = room->epoch + 1};
+		where = (struct ipc_room_node){.epoch = room->epoch + 1};
 	memcpy(where.instance, room->identity.instance, INSTANCE_BYTES);
-	dataplane_ask(node->dataplane, MESSAGE_MOVED, room->core, BYTES_OF(where), on_stopped,
+	dataplane_ask(node->dataplane, IPC_MOVED, room->core, BYTES_OF(where), on_stopped,
 		      ref_of(departure));
 }
 

@@ -52,7 +52,7 @@ static void on_fetched(void *context, struct bytes history, enum engine_error er
 	struct sending *sending = context;
 	struct node *node = sending->ref.node;
 	struct reader reader = reader_of(history.data, history.size);
-	struct history_message head;
+	struct ipc_history head;
 
 	read_into(&reader, &head, sizeof head);
 	if (reader.failed || !reader_left(&reader) || head.first_record >= sending->end_record) {
@@ -73,7 +73,7 @@ static void fetch_next(struct sending *sending)
 	}
 	struct room_command command = room_command_for(&room->identity);
 	command.record = sending->end_record;
-	dataplane_fetch(sending->ref.node->dataplane, MESSAGE_FETCH_HISTORY, room->core,
+	dataplane_fetch(sending->ref.node->dataplane, IPC_FETCH_HISTORY, room->core,
 			BYTES_OF(command), on_fetched, sending);
 }
 

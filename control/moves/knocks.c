@@ -12,23 +12,24 @@
 struct inquiry {
 	struct node *node;
 	unsigned core;
-	struct knock_message knock;
+	struct ipc_takeover_request knock;
 	uint64_t asked_ms;
 };
 
 /* Ends the inquiry. `record` may be NULL. */
-static void conclude(struct inquiry *inquiry, enum verdict_kind kind, const json_t *record)
+static void conclude(struct inquiry *inquiry, enum takeover_decision kind, const json_t *record)
 {
-	struct verdict_message verdict = {record_whereabouts(record), kind};
-	memcpy(verdict.whereabouts.instance, inquiry->knock.instance, INSTANCE_BYTES);
-	dataplane_tell(inquiry->node->dataplane, MESSAGE_VERDICT, inquiry->core, BYTES_OF(verdict));
+	struct ipc_takeover_decision verdict = {record_room_node(record), kind};
+	memcpy(verdict.room_node.instance, inquiry->knock.instance, INSTANCE_BYTES);
+	dataplane_tell(inquiry->node->dataplane, IPC_TAKEOVER_DECISION, inquiry->core,
+		       BYTES_OF(verdict));
 	free(inquiry);
 }
 
 static void on_claimed(void *inquiry, const redisReply *reply)
 {
 	json_t *record = reply ? json_loads(reply_text(reply, 1), 0, NULL) : NULL;
-	conclude(inquiry, record ? VERDICT_ADOPT : VERDICT_WAIT, record);
+	conclude(inquiry, record ? TAKEOVER_ADOPT : TAKEOVER_WAIT, record);
 	json_decref(record);
 }
 
@@ -65,11 +66,11 @@ static bool can_adopt(const struct inquiry *inquiry, const json_t *record)
 static void judge_own(struct inquiry *inquiry, const json_t *record)
 {
 	if (number_at(record, "queue") != inquiry->core)
-		conclude(inquiry, VERDICT_ELSEWHERE, record);
+		conclude(inquiry, TAKEOVER_REDIRECT, record);
 	else if (strcmp(text_at(record, "state"), "adopting") == 0)
-		conclude(inquiry, VERDICT_ADOPT, record);
+		conclude(inquiry, TAKEOVER_ADOPT, record);
 	else
-		conclude(inquiry, VERDICT_WAIT, NULL);
+		conclude(inquiry, TAKEOVER_WAIT, NULL);
 }
 
 static void judge(struct inquiry *inquiry, const char *tenure, const json_t *record)
@@ -87,9 +88,9 @@ static void judge(struct inquiry *inquiry, const char *tenure, const json_t *rec
 	if (dead && can_adopt(inquiry, record))
 		claim(inquiry, epoch);
 	else if (!dead && epoch > inquiry->knock.epoch)
-		conclude(inquiry, VERDICT_ELSEWHERE, record);
+		conclude(inquiry, TAKEOVER_REDIRECT, record);
 	else
-		conclude(inquiry, VERDICT_WAIT, NULL);
+		conclude(inquiry, TAKEOVER_WAIT, NULL);
 }
 
 static void on_located(void *context, const redisReply *reply)
@@ -100,19 +101,19 @@ static void on_located(void *context, const redisReply *reply)
 	if (record)
 		judge(inquiry, reply_text(reply, 0), record);
 	else if (reply && lease_trusts_directory(inquiry->node->lease))
-		conclude(inquiry, VERDICT_UNKNOWN, NULL);
+		conclude(inquiry, TAKEOVER_NO_SUCH_ROOM, NULL);
 	else
-		conclude(inquiry, VERDICT_WAIT, NULL);
+		conclude(inquiry, TAKEOVER_WAIT, NULL);
 	json_decref(record);
 }
 
-void knocks_answer(struct node *node, unsigned core, const struct knock_message *knock)
+void knocks_answer(struct node *node, unsigned core, const struct ipc_takeover_request *knock)
 {
 	struct inquiry *inquiry = allocate_zeroed(sizeof *inquiry);
 	*inquiry = (struct inquiry){node, core, *knock, monotonic_ms()};
 	/* A Redis that hangs answers nothing, and players without a verdict are turned away. */
 	if (!lease_is_fresh(node->lease) || !node->rooms_known)
-		conclude(inquiry, VERDICT_WAIT, NULL);
+		conclude(inquiry, TAKEOVER_WAIT, NULL);
 	else
 		redis_run(node->redis, SCRIPT_locate, NO_WORDS,
 			  WORDS(instance_to_text(knock->instance).text), on_located, inquiry);

@@ -80,7 +80,7 @@ void desync_store_event(struct replays *replays, struct room *room, json_t *even
 }
 
 void desync_store_log(struct replays *replays, const struct room *room,
-		      const struct desync_log_message *message, struct bytes piece)
+		      const struct ipc_desync_log *message, struct bytes piece)
 {
 	char suffix[SUFFIX_BYTES];
 	if (!replays->node->config.replays.enabled ||

@@ -7,4 +7,4 @@
 void desync_store_event(struct replays *replays, struct room *room, json_t *event);
 
 void desync_store_log(struct replays *replays, const struct room *room,
-		      const struct desync_log_message *message, struct bytes piece);
+		      const struct ipc_desync_log *message, struct bytes piece);

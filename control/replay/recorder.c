@@ -17,7 +17,7 @@ enum phase {
 	STALLED,   /* until the retry */
 	SUSPENDED, /* until the dataplane is back */
 	CHECKING,  /* the disk is finding the file's end */
-	REWINDING, /* FEED was sent, and what the old feed sent may still arrive */
+	REWINDING, /* STREAM_REPLAY was sent, and what the old feed sent may still arrive */
 	ENDING,
 };
 
@@ -126,7 +126,7 @@ static void rewind_feed(struct recorder *recorder)
 {
 	struct room_command command = room_command_for(&recorder->room->identity);
 	command.record = recorder->wanted_record = recorder->progress.next_record;
-	dataplane_tell(recorder->replays->node->dataplane, MESSAGE_FEED, recorder->room->core,
+	dataplane_tell(recorder->replays->node->dataplane, IPC_STREAM_REPLAY, recorder->room->core,
 		       BYTES_OF(command));
 	enter(recorder, REWINDING);
 	end_if_whole(recorder);
@@ -305,7 +305,7 @@ void recorder_resume(struct recorder *recorder)
 		enter(recorder, CHECKING);
 }
 
-void recorder_finish(struct recorder *recorder, const struct room_message *last_word,
+void recorder_finish(struct recorder *recorder, const struct ipc_room *last_word,
 		     recorder_finished *finished)
 {
 	recorder->finished = finished;

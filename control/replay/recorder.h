@@ -22,7 +22,7 @@ void recorder_suspend(struct recorder *recorder);
 void recorder_resume(struct recorder *recorder);
 
 /* Calls `finished` once the file is whole on the disk or can't be, and never inside this call. */
-void recorder_finish(struct recorder *recorder, const struct room_message *last_word,
+void recorder_finish(struct recorder *recorder, const struct ipc_room *last_word,
 		     recorder_finished *finished);
 
 /* Where the replay is and what it lacks; null if there is none, and none was due. */

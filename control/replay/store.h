@@ -7,7 +7,7 @@
 #include <limits.h>
 #include <time.h>
 
-#include "protocol/message.h"
+#include "protocol/ipc.h"
 #include "protocol/replay.h"
 
 #define REPLAY_SUFFIX ".replay"

@@ -75,7 +75,7 @@ static void free_queue(struct dpdk_queue *queue)
 	rte_free(queue);
 }
 
-static void watch(struct device *device, struct stats_message *stats)
+static void watch(struct device *device, struct ipc_stats *stats)
 {
 	struct dpdk_device *self = (struct dpdk_device *)device;
 	port_measure(&self->port, stats);

@@ -32,7 +32,7 @@ static bool link_is_up(const struct member *member, uint32_t *mbps)
 	return true;
 }
 
-static void measure_bond(struct port *port, struct stats_message *stats)
+static void measure_bond(struct port *port, struct ipc_stats *stats)
 {
 	stats->members = port->member_count;
 	for (struct member *member = port->members; member < port->members + port->member_count;
@@ -49,7 +49,7 @@ static void measure_bond(struct port *port, struct stats_message *stats)
 	stats->link_up = stats->members_up > 0;
 }
 
-void port_measure(struct port *port, struct stats_message *stats)
+void port_measure(struct port *port, struct ipc_stats *stats)
 {
 	if (port_is_bond(port))
 		measure_bond(port, stats);

@@ -5,7 +5,7 @@
 #include <rte_mempool.h>
 
 #include "common/config.h"
-#include "protocol/message.h"
+#include "protocol/ipc.h"
 
 enum { HANDOFF_RING_SLOTS = 1024 };
 

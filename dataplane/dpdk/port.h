@@ -64,7 +64,7 @@ bool port_start(struct port *port, const struct config *config, const struct poo
 void port_close(struct port *port);
 
 /* Fills in the link and the NIC's counters. Never waits for the link to settle. */
-void port_measure(struct port *port, struct stats_message *stats);
+void port_measure(struct port *port, struct ipc_stats *stats);
 
 /* A descriptor that is readable when the queue has packets, or -1. */
 int port_queue_descriptor(const struct port *port, uint16_t queue);

@@ -117,7 +117,7 @@ static enum gateway_state gateway_state(const struct station *station, enum ip_f
 }
 
 unsigned errands_due(struct schedule *schedule, const struct station *station,
-		     struct stats_message *stats)
+		     struct ipc_stats *stats)
 {
 	struct neighbours *neighbours = station->neighbours;
 	uint64_t now_us = stats->uptime_us;

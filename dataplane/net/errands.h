@@ -5,7 +5,7 @@
 #pragma once
 
 #include "dataplane/net/answers.h"
-#include "protocol/message.h"
+#include "protocol/ipc.h"
 
 /* In the order of sending: a switch must know the group before neighbours ask there. */
 enum errand {
@@ -47,6 +47,6 @@ struct schedule {
 /* Returns a bit for each errand that is due. Reads `stats` for the time and link, and adds to it.
  */
 unsigned errands_due(struct schedule *schedule, const struct station *station,
-		     struct stats_message *stats);
+		     struct ipc_stats *stats);
 
 void errand_write(enum errand errand, const struct station *station, struct link_frame *frame);

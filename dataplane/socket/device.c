@@ -235,7 +235,7 @@ static struct queue *new_queue(void)
 	return &self->queue;
 }
 
-static void watch(struct device *device, struct stats_message *stats)
+static void watch(struct device *device, struct ipc_stats *stats)
 {
 	(void)device;
 	stats->link_up = true;

@@ -89,7 +89,7 @@ bool mail_take_complaint(struct room *room, struct seat *seat, struct reader *bo
 		return false;
 	box->complaints_us = max(box->complaints_us, now_us) + COMPLAINT_US;
 	report_event(room,
-		     (struct event_message){
+		     (struct ipc_event){
 			     .kind = EVENT_REPORT, .frame = room->head.frame, .seat_count = 2},
 		     seats, text);
 	return true;

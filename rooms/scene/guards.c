@@ -170,12 +170,12 @@ void guards_flush_reports(struct room *room, struct seat *seat)
 	const char *name = violations->property == NO_PROPERTY
 				   ? ""
 				   : room->scene->schema.properties[violations->property].name;
-	struct event_message event = {.kind = EVENT_VIOLATION,
-				      .frame = room->head.frame,
-				      .seat_count = 1,
-				      .fault = violations->fault,
-				      .entity = violations->id,
-				      .count = violations->count};
+	struct ipc_event event = {.kind = EVENT_VIOLATION,
+				  .frame = room->head.frame,
+				  .seat_count = 1,
+				  .fault = violations->fault,
+				  .entity = violations->id,
+				  .count = violations->count};
 	report_event(room, event, &seat->number,
 		     (struct bytes){(const uint8_t *)name, strlen(name)});
 	*violations =

@@ -91,7 +91,7 @@ static void elect(struct room *room, struct seat *seat)
 		   room->period_us + timeout_us(room));
 	room->engine->counters->host_changes += seat != NULL;
 	checkpoints_renew(room);
-	struct event_message event = {
+	struct ipc_event event = {
 		.kind = EVENT_HOST, .frame = room->head.frame, .seat_count = seat != NULL};
 	report_event(room, event, &room->scene->host.seat, (struct bytes){0});
 }

@@ -36,11 +36,11 @@ static void send_in_pieces(int control, struct reader stream, size_t piece_bytes
 /* Each core has its own whole messages up to the first unsound one, and nothing else. */
 static void check_rings(struct reader stream)
 {
-	struct message_header header;
+	struct ipc_header header;
 	bool sound = true;
 	while (reader_left(&stream) >= sizeof header) {
 		memcpy(&header, stream.at, sizeof header);
-		sound = header.size >= sizeof header && header.size <= MESSAGE_BYTES_MAX &&
+		sound = header.size >= sizeof header && header.size <= IPC_BYTES_MAX &&
 			header.core < CORES;
 		if (!sound || header.size > reader_left(&stream))
 			break;

@@ -31,9 +31,9 @@ static void adopt(struct reader *body)
 	hosted_adopt(&remains);
 }
 
-static void pass_message(void (*pass)(enum message_type, struct bytes), struct reader *body)
+static void pass_message(void (*pass)(enum ipc_type, struct bytes), struct reader *body)
 {
-	enum message_type type = read_u8(body);
+	enum ipc_type type = read_u8(body);
 	pass(type, read_rest(body));
 }
 

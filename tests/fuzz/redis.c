@@ -64,9 +64,9 @@ static void try_error(struct bytes line)
 
 static void knock(void)
 {
-	struct knock_message message = {.epoch = 1};
+	struct ipc_takeover_request message = {.epoch = 1};
 	memset(message.instance, 1, INSTANCE_BYTES);
-	fake_dataplane_forge(MESSAGE_KNOCK, BYTES_OF(message));
+	fake_dataplane_forge(IPC_TAKEOVER_REQUEST, BYTES_OF(message));
 }
 
 /* A room's settings, as `get` shows them, ask for the same room. */

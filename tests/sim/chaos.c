@@ -103,11 +103,11 @@ static void finish(struct match *match)
 		calm(&world->players[i]->down, match->description.settings.tick_hz);
 	}
 	RUN_UNTIL(world, match->frames_sealed, SECONDS(60));
-	match_command(match, MESSAGE_RESUME, 0);
+	match_command(match, IPC_RESUME, 0);
 	RUN_UNTIL(world, is_settled(match), SECONDS(120));
 	world_run(world, SECONDS(2));
 	RUN_UNTIL(world, is_settled(match), SECONDS(120));
-	match_command(match, MESSAGE_CLOSE, 0);
+	match_command(match, IPC_CLOSE, 0);
 	RUN_UNTIL(world, match->closed, SECONDS(20));
 	world_run(world, MS(500));
 }

@@ -5,11 +5,11 @@
 #include "rooms/room.h"
 #include "tests/sim/fleet.h"
 
-struct writer control_begin(enum message_type type)
+struct writer control_begin(enum ipc_type type)
 {
-	static uint8_t buffer[MESSAGE_BYTES_MAX];
+	static uint8_t buffer[IPC_BYTES_MAX];
 	struct writer writer = writer_of(buffer, sizeof buffer);
-	message_begin(&writer, type, 0, 1);
+	ipc_begin(&writer, type, 0, 1);
 	return writer;
 }
 
@@ -18,7 +18,7 @@ enum engine_error control_send(struct node *node, struct writer *message)
 	struct world *world = node->world;
 	world->last_error = ENGINE_OK;
 	if (node->engine)
-		engine_command(node->engine, message_finish(message), world->now_us);
+		engine_command(node->engine, ipc_finish(message), world->now_us);
 	return node->outputs_left ? world->last_error : ENGINE_NO_SUCH_ROOM;
 }
 
@@ -37,15 +37,15 @@ static void write_metadata(struct writer *writer, size_t size, unsigned salt)
 static struct match *create(struct world *world, const struct room_settings *settings,
 			    unsigned players, size_t metadata_bytes, struct bytes schema)
 {
-	struct create_message request = {.identity.name = "match",
-					 .settings = *settings,
-					 .metadata_size = (uint16_t)metadata_bytes,
-					 .seat_count = (uint16_t)players,
-					 .schema_size = (uint16_t)schema.size};
+	struct ipc_create request = {.identity.name = "match",
+				     .settings = *settings,
+				     .metadata_size = (uint16_t)metadata_bytes,
+				     .seat_count = (uint16_t)players,
+				     .schema_size = (uint16_t)schema.size};
 	for (size_t i = 0; i < INSTANCE_BYTES; i++)
 		request.identity.instance[i] = request.identity.secret[i] =
 			(uint8_t)random_next(&world->random);
-	struct writer writer = control_begin(MESSAGE_CREATE);
+	struct writer writer = control_begin(IPC_CREATE);
 	write_bytes(&writer, &request, sizeof request);
 	write_metadata(&writer, metadata_bytes, UINT8_MAX);
 	write_bytes(&writer, schema.data, schema.size);
@@ -85,7 +85,7 @@ struct match *match_create_state(struct world *world, const struct room_settings
 	return create(world, &state_settings, players, 0, writer_bytes(&writer));
 }
 
-enum engine_error match_command(struct match *match, enum message_type type, uint16_t seat)
+enum engine_error match_command(struct match *match, enum ipc_type type, uint16_t seat)
 {
 	struct room_command command = {.record = match->next_record, .seat = seat};
 	memcpy(command.instance, match->description.identity.instance, INSTANCE_BYTES);
@@ -96,12 +96,12 @@ enum engine_error match_command(struct match *match, enum message_type type, uin
 
 uint16_t match_add_seat(struct match *match, const char *name, enum role role, uint16_t replaces)
 {
-	struct seat_message request = {
+	struct ipc_seat request = {
 		.replaces = replaces,
 		.seat = {.role = role, .metadata_size = match->seat_metadata_bytes}};
 	memcpy(request.instance, match->description.identity.instance, INSTANCE_BYTES);
 	snprintf(request.seat.name, sizeof request.seat.name, "%s", name);
-	struct writer writer = control_begin(MESSAGE_SEAT);
+	struct writer writer = control_begin(IPC_SEAT);
 	write_bytes(&writer, &request, sizeof request);
 	write_metadata(&writer, match->seat_metadata_bytes, 0);
 	if (control_send(match->owner, &writer))
@@ -180,14 +180,14 @@ static void take_event(struct match *match, struct reader *body)
 
 static void take_records(struct match *match, struct reader *body)
 {
-	struct records_message message;
+	struct ipc_records message;
 	read_into(body, &message, sizeof message);
 	ledger_note_records(match, message.first_record, read_rest(body));
 }
 
 static void take_desync_log(struct match *match, struct reader *body)
 {
-	struct desync_log_message message;
+	struct ipc_desync_log message;
 	read_into(body, &message, sizeof message);
 	struct bytes piece = read_rest(body);
 	for (size_t i = 0; i < piece.size; i++)
@@ -199,7 +199,7 @@ bool control_receive(struct node *node, struct bytes message)
 {
 	struct world *world = node->world;
 	struct reader body = reader_of(message.data, message.size);
-	struct message_header header;
+	struct ipc_header header;
 	read_into(&body, &header, sizeof header);
 	CHECK(world, header.size == message.size);
 	if (world->control_away)
@@ -207,17 +207,17 @@ bool control_receive(struct node *node, struct bytes message)
 
 	if (world->fleet && fleet_take_message(node, header.type, &body))
 		return true;
-	if (header.type == MESSAGE_KNOCK)
+	if (header.type == IPC_TAKEOVER_REQUEST)
 		return false;
-	if (header.type == MESSAGE_ERROR)
+	if (header.type == IPC_ERROR)
 		world->last_error = read_u32(&body);
-	else if (header.type == MESSAGE_ROOM)
+	else if (header.type == IPC_ROOM)
 		take_room(match_of(world, &body), &body);
-	else if (header.type == MESSAGE_EVENT)
+	else if (header.type == IPC_EVENT)
 		take_event(match_of(world, &body), &body);
-	else if (header.type == MESSAGE_RECORDS)
+	else if (header.type == IPC_RECORDS)
 		take_records(match_of(world, &body), &body);
-	else if (header.type == MESSAGE_DESYNC_LOG)
+	else if (header.type == IPC_DESYNC_LOG)
 		take_desync_log(match_of(world, &body), &body);
 	CHECK(world, !body.failed && !reader_left(&body));
 	return true;
@@ -226,8 +226,8 @@ bool control_receive(struct node *node, struct bytes message)
 void control_return(struct world *world)
 {
 	world->control_away = false;
-	struct writer writer = control_begin(MESSAGE_SYNC);
+	struct writer writer = control_begin(IPC_SYNC);
 	control_send(&world->nodes[0], &writer);
 	for (unsigned i = 0; i < world->match_count; i++)
-		match_command(world->matches[i], MESSAGE_FEED, 0);
+		match_command(world->matches[i], IPC_STREAM_REPLAY, 0);
 }

@@ -26,19 +26,19 @@ static struct room *room_on(const struct node *node)
 	return node->engine ? room_find(node->engine, instance_of(node->world->fleet)) : NULL;
 }
 
-static enum engine_error send_whereabouts(struct node *node, enum message_type type, uint32_t epoch,
-					  const struct node *where, enum verdict_kind verdict)
+static enum engine_error send_room_node(struct node *node, enum ipc_type type, uint32_t epoch,
+					const struct node *where, enum takeover_decision verdict)
 {
-	struct verdict_message message = {{.epoch = epoch}, verdict};
-	memcpy(message.whereabouts.instance, instance_of(node->world->fleet), INSTANCE_BYTES);
+	struct ipc_takeover_decision message = {{.epoch = epoch}, verdict};
+	memcpy(message.room_node.instance, instance_of(node->world->fleet), INSTANCE_BYTES);
 	if (where)
-		message.whereabouts.node = node_addresses_of(where);
+		message.room_node.node = node_addresses_of(where);
 	struct writer writer = control_begin(type);
 	write_bytes(&writer, &message, sizeof message);
 	return control_send(node, &writer);
 }
 
-static enum engine_error send_command(struct node *node, enum message_type type, uint32_t record)
+static enum engine_error send_command(struct node *node, enum ipc_type type, uint32_t record)
 {
 	struct room_command command = {.record = record};
 	memcpy(command.instance, instance_of(node->world->fleet), INSTANCE_BYTES);
@@ -47,28 +47,28 @@ static enum engine_error send_command(struct node *node, enum message_type type,
 	return control_send(node, &writer);
 }
 
-static enum engine_error send_parcel(struct fleet *fleet, enum message_type type)
+static enum engine_error send_parcel(struct fleet *fleet, enum ipc_type type)
 {
 	struct writer writer = control_begin(type);
 	write_bytes(&writer, fleet->parcel, fleet->parcel_size);
 	return control_send(fleet->to, &writer);
 }
 
-bool fleet_take_message(struct node *node, enum message_type type, struct reader *body)
+bool fleet_take_message(struct node *node, enum ipc_type type, struct reader *body)
 {
 	struct fleet *fleet = node->world->fleet;
-	struct knock_message knock;
-	if (type == MESSAGE_KNOCK) {
+	struct ipc_takeover_request knock;
+	if (type == IPC_TAKEOVER_REQUEST) {
 		read_into(body, &knock, sizeof knock);
 		agent_of(node)->knocked = true;
 		agent_of(node)->knock_epoch = knock.epoch;
-	} else if (type == MESSAGE_HANDOVER || type == MESSAGE_HISTORY) {
+	} else if (type == IPC_HANDOVER || type == IPC_HISTORY) {
 		fleet->parcel_size = reader_left(body);
 		read_into(body, fleet->parcel, fleet->parcel_size);
-	} else if (type == MESSAGE_RECORDS) {
+	} else if (type == IPC_RECORDS) {
 		return !fleet->reading_feed || node != fleet->match->owner;
 	} else {
-		return type == MESSAGE_ROOM && node != fleet->match->owner;
+		return type == IPC_ROOM && node != fleet->match->owner;
 	}
 	return true;
 }
@@ -115,24 +115,24 @@ static void check_owner_is_unhealthy(const struct fleet *fleet)
 						    now_us < owner->probe_cut_until_us + MS(300)));
 }
 
-static enum verdict_kind judge_knock(struct fleet *fleet, struct node *node)
+static enum takeover_decision judge_knock(struct fleet *fleet, struct node *node)
 {
 	struct agent *agent = agent_of(node);
 	uint64_t now_us = fleet->world->now_us;
 	if (!reaches_redis(node))
-		return VERDICT_WAIT;
+		return TAKEOVER_WAIT;
 	if (fleet->match->closed)
-		return VERDICT_UNKNOWN;
+		return TAKEOVER_NO_SUCH_ROOM;
 	if (node == fleet->match->owner && owner_lives(fleet))
-		return agent->knock_epoch ? VERDICT_ADOPT : VERDICT_WAIT;
+		return agent->knock_epoch ? TAKEOVER_ADOPT : TAKEOVER_WAIT;
 	bool held = lease_is_held(fleet);
 	succession_note_lease(&agent->succession, held, now_us);
 	if (!agent->knock_epoch || !succession_may_adopt(&agent->succession, now_us))
-		return held ? VERDICT_ELSEWHERE : VERDICT_WAIT;
+		return held ? TAKEOVER_REDIRECT : TAKEOVER_WAIT;
 	check_owner_is_unhealthy(fleet);
 	name_owner(fleet, node, (uint32_t)max(fleet->epoch, agent->knock_epoch) + 1);
 	fleet->failovers++;
-	return VERDICT_ADOPT;
+	return TAKEOVER_ADOPT;
 }
 
 static void choose_standby(struct fleet *fleet)
@@ -144,8 +144,8 @@ static void choose_standby(struct fleet *fleet)
 		struct node *node = &fleet->world->nodes[(owner->index + i) % WORLD_NODES_MAX];
 		if (fleet->world->now_us < agent_of(node)->lease_until_us) {
 			fleet->standby = node;
-			send_whereabouts(owner, MESSAGE_STANDBY, 0, node, 0);
-			send_command(owner, MESSAGE_DESCRIBE, 0);
+			send_room_node(owner, IPC_STANDBY, 0, node, 0);
+			send_command(owner, IPC_DESCRIBE, 0);
 			return;
 		}
 	}
@@ -163,13 +163,12 @@ static void run_agent(struct fleet *fleet, struct node *node)
 			choose_standby(fleet);
 		} else if (runs_here && room->run.epoch <= fleet->epoch &&
 			   !(fleet->drain_step && node == fleet->from)) {
-			send_whereabouts(node, MESSAGE_MOVED,
-					 (uint32_t)max(fleet->epoch, room->run.epoch + 1),
-					 node == fleet->match->owner ||
-							 room->run.epoch == fleet->epoch
-						 ? NULL
-						 : fleet->match->owner,
-					 0);
+			send_room_node(
+				node, IPC_MOVED, (uint32_t)max(fleet->epoch, room->run.epoch + 1),
+				node == fleet->match->owner || room->run.epoch == fleet->epoch
+					? NULL
+					: fleet->match->owner,
+				0);
 		} else if (runs_here && !room->frozen && !fleet->drain_step &&
 			   !lease_is_held(fleet)) {
 			/* As claim.lua does for a handover whose sender died before its commit. */
@@ -179,8 +178,9 @@ static void run_agent(struct fleet *fleet, struct node *node)
 	watch_owner(fleet, agent);
 	if (agent->knocked) {
 		agent->knocked = false;
-		enum verdict_kind verdict = judge_knock(fleet, node);
-		send_whereabouts(node, MESSAGE_VERDICT, fleet->epoch, fleet->match->owner, verdict);
+		enum takeover_decision verdict = judge_knock(fleet, node);
+		send_room_node(node, IPC_TAKEOVER_DECISION, fleet->epoch, fleet->match->owner,
+			       verdict);
 	}
 }
 
@@ -198,12 +198,12 @@ void fleet_drain(struct fleet *fleet, struct node *to)
 
 static bool pass_history_on(struct fleet *fleet)
 {
-	struct history_message block;
-	if (send_command(fleet->from, MESSAGE_FETCH_HISTORY, fleet->history_end))
+	struct ipc_history block;
+	if (send_command(fleet->from, IPC_FETCH_HISTORY, fleet->history_end))
 		return false;
 	memcpy(&block, fleet->parcel, sizeof block);
 	fleet->history_end = block.first_record;
-	send_parcel(fleet, MESSAGE_HISTORY);
+	send_parcel(fleet, IPC_HISTORY);
 	return fleet->parcel_size > sizeof block;
 }
 
@@ -211,11 +211,11 @@ static bool take_drain_step(struct fleet *fleet)
 {
 	switch (fleet->drain_step++) {
 	case DRAIN_FREEZE:
-		return !send_command(fleet->from, MESSAGE_FREEZE, 0);
+		return !send_command(fleet->from, IPC_FREEZE, 0);
 	case DRAIN_ADOPT:
-		memcpy(fleet->parcel + offsetof(struct handover_message, epoch),
-		       &fleet->drain_epoch, sizeof fleet->drain_epoch);
-		return !send_parcel(fleet, MESSAGE_ADOPT);
+		memcpy(fleet->parcel + offsetof(struct ipc_handover, epoch), &fleet->drain_epoch,
+		       sizeof fleet->drain_epoch);
+		return !send_parcel(fleet, IPC_ADOPT);
 	case DRAIN_COMMIT:
 		if (fleet->epoch + 1 != fleet->drain_epoch)
 			return false;
@@ -224,8 +224,7 @@ static bool take_drain_step(struct fleet *fleet)
 		return true;
 	case DRAIN_MOVED:
 		fleet->history_end = UINT32_MAX;
-		return !send_whereabouts(fleet->from, MESSAGE_MOVED, fleet->drain_epoch, fleet->to,
-					 0);
+		return !send_room_node(fleet->from, IPC_MOVED, fleet->drain_epoch, fleet->to, 0);
 	default:
 		fleet->drain_step = DRAIN_HISTORY;
 		return pass_history_on(fleet);
@@ -240,11 +239,11 @@ static void run_drain(struct fleet *fleet)
 		return;
 	fleet->drain_step = DRAIN_IDLE;
 	if (fleet->match->owner == fleet->from)
-		send_command(fleet->from, MESSAGE_THAW, 0);
+		send_command(fleet->from, IPC_THAW, 0);
 	const struct room *copy = room_on(fleet->to);
 	if (fleet->match->owner != fleet->to && copy && copy->frozen) {
-		send_whereabouts(fleet->to, MESSAGE_MOVED, fleet->drain_epoch + 1, NULL, 0);
-		send_command(fleet->to, MESSAGE_RELEASE, 0);
+		send_room_node(fleet->to, IPC_MOVED, fleet->drain_epoch + 1, NULL, 0);
+		send_command(fleet->to, IPC_RELEASE, 0);
 	}
 }
 
@@ -289,7 +288,7 @@ bool fleet_read_replay(struct fleet *fleet)
 	if (match_room(match)->log.oldest_record)
 		return false;
 	fleet->reading_feed = true;
-	match_command(match, MESSAGE_FEED, 0);
+	match_command(match, IPC_STREAM_REPLAY, 0);
 	RUN_UNTIL(fleet->world, match->next_record == match->description.records, SECONDS(5));
 	return true;
 }

@@ -38,7 +38,7 @@ struct fleet {
 	uint64_t from_boot, to_boot;
 	uint32_t drain_epoch, history_end;
 	size_t parcel_size;
-	uint8_t parcel[MESSAGE_BYTES_MAX];
+	uint8_t parcel[IPC_BYTES_MAX];
 };
 
 /* Boots the other nodes and gives the match a standby. */
@@ -57,4 +57,4 @@ uint64_t fleet_deadline(const struct fleet *fleet);
 void fleet_step(struct fleet *fleet);
 
 /* True if the message needs no more handling. */
-bool fleet_take_message(struct node *node, enum message_type type, struct reader *body);
+bool fleet_take_message(struct node *node, enum ipc_type type, struct reader *body);

@@ -96,7 +96,7 @@ static bool is_settled(struct fleet *fleet)
 		return false;
 	const struct room *room = match_room(fleet->match);
 	if (room->state == ROOM_PAUSED)
-		match_command(fleet->match, MESSAGE_RESUME, 0);
+		match_command(fleet->match, IPC_RESUME, 0);
 	for (unsigned i = 0; i < world->player_count; i++) {
 		const struct player *player = world->players[i];
 		tickrelay_info info = player_info(player);
@@ -119,7 +119,7 @@ static void finish(struct fleet *fleet)
 	trouble_reboot_nodes(world, 1);
 	world_run(world, SECONDS(5));
 	RUN_UNTIL(world, is_settled(fleet), SECONDS(90));
-	match_command(fleet->match, MESSAGE_CLOSE, 0);
+	match_command(fleet->match, IPC_CLOSE, 0);
 	RUN_UNTIL(world, fleet->match->closed, SECONDS(20));
 	world_run(world, MS(500));
 }

@@ -50,7 +50,7 @@ void stage_finish(struct match *match)
 	for (unsigned i = 0; i < world->player_count; i++)
 		player_stop_inputs(world->players[i]);
 	world_run(world, SECONDS(3));
-	assert_int_equal(match_command(match, MESSAGE_CLOSE, 0), ENGINE_OK);
+	assert_int_equal(match_command(match, IPC_CLOSE, 0), ENGINE_OK);
 	RUN_UNTIL(world, match->closed, SECONDS(60));
 	world_run(world, MS(200));
 }

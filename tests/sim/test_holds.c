@@ -33,7 +33,7 @@ static void a_long_hold_is_told_once_even_if_control_was_away_at_first(void **st
 	assert_int_equal(event->message.seat_count, 1);
 	assert_int_equal(event->seats[0], 1);
 
-	match_command(match, MESSAGE_DESCRIBE, 0);
+	match_command(match, IPC_DESCRIBE, 0);
 	assert_true(match->description.holding && match->seats[1].awaited);
 	assert_false(match->seats[0].awaited);
 	assert_in_range(match->description.held_ms, 64000, 65000);

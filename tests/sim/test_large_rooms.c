@@ -58,7 +58,7 @@ static bool knows_the_seats(const struct player *player)
 {
 	struct match *match = player->match;
 	const struct seating *seating = player->game;
-	assert_int_equal(match_command(match, MESSAGE_DESCRIBE, 0), ENGINE_OK);
+	assert_int_equal(match_command(match, IPC_DESCRIBE, 0), ENGINE_OK);
 	for (unsigned seat = 0; seat < match_room(match)->actor_end; seat++)
 		if (strcmp(seating->names[seat],
 			   match->seats[seat].state == SEAT_LEFT ? "" : match->seats[seat].name) !=
@@ -203,14 +203,14 @@ static void a_paused_room_that_has_crashed_still_takes_newcomers(void **state)
 	struct world *world = *state;
 	struct fleet *fleet = run_zone(world, short_log(), 4);
 	churn(fleet->match, 200);
-	assert_int_equal(match_command(fleet->match, MESSAGE_PAUSE, 0), ENGINE_OK);
+	assert_int_equal(match_command(fleet->match, IPC_PAUSE, 0), ENGINE_OK);
 	world_run(world, SECONDS(1));
 	crash_and_recover(fleet, SECONDS(5));
 
 	struct player *player = add_onlooker(fleet->match, "late", &seating);
 	RUN_UNTIL(world, player->snapshots_loaded, SECONDS(1));
 	assert_true(seating.paused);
-	assert_int_equal(match_command(fleet->match, MESSAGE_RESUME, 0), ENGINE_OK);
+	assert_int_equal(match_command(fleet->match, IPC_RESUME, 0), ENGINE_OK);
 	RUN_UNTIL(world, knows_the_seats(player) && !seating.paused, SECONDS(1));
 }
 
@@ -312,13 +312,13 @@ static void answers_about_a_seat_describe_only_that_seat(void **state)
 	struct match *match = open_zone(world, room_settings_default_state(50), 50)->match;
 	assert_int_equal(match_add_seat(match, "new", ROLE_PLAYER, NO_SEAT), 50);
 	assert_int_equal(match->description.seat_count, 1);
-	assert_int_equal(match_command(match, MESSAGE_KICK, 7), ENGINE_OK);
+	assert_int_equal(match_command(match, IPC_KICK, 7), ENGINE_OK);
 	assert_int_equal(match->description.seat_count, 1);
 	assert_int_equal(match->seats[7].reason, REASON_KICKED);
 
 	/* A name that has left one seat, and takes another. */
 	assert_int_equal(match_add_seat(match, "p7", ROLE_PLAYER, 9), 9);
-	assert_int_equal(match_command(match, MESSAGE_DESCRIBE, 0), ENGINE_OK);
+	assert_int_equal(match_command(match, IPC_DESCRIBE, 0), ENGINE_OK);
 	assert_int_equal(match->description.seat_count, 51);
 }
 
@@ -370,12 +370,12 @@ static void a_handover_never_reaches_players(void **state)
 	world_run(world, MS(300));
 
 	/* First a drain that fails, then one that succeeds. */
-	assert_int_equal(match_command(fleet->match, MESSAGE_FREEZE, 0), ENGINE_OK);
+	assert_int_equal(match_command(fleet->match, IPC_FREEZE, 0), ENGINE_OK);
 	struct reader parcel = reader_of(fleet->parcel, fleet->parcel_size);
-	read_bytes(&parcel, sizeof(struct handover_message));
+	read_bytes(&parcel, sizeof(struct ipc_handover));
 	unsigned kinds = kinds_in(world, read_bytes(&parcel, read_u32(&parcel)));
 	assert_true(kinds & 1 << CHECKPOINT_ENTITY && kinds >> CHECKPOINT_MAIL);
-	assert_int_equal(match_command(fleet->match, MESSAGE_KICK, 1), ENGINE_MOVING);
+	assert_int_equal(match_command(fleet->match, IPC_KICK, 1), ENGINE_MOVING);
 	world_run(world, SECONDS(3));
 	fleet_drain(fleet, &world->nodes[1]);
 	RUN_UNTIL(world, all_are_live(world, 2), SECONDS(3));

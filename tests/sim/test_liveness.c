@@ -126,7 +126,7 @@ static void a_game_that_is_behind_at_the_end_still_reports_its_result(void **sta
 	stage_latecomer(match, "buffered", ROLE_PLAYER, &(struct behaviour){.playout_ms = 2000});
 	world_run(world, SECONDS(3));
 	world->players[1]->ignores_events = true;
-	match_command(match, MESSAGE_CLOSE, 0);
+	match_command(match, IPC_CLOSE, 0);
 	world_run(world, SECONDS(5));
 	world->players[1]->ignores_events = false;
 	RUN_UNTIL(world, match->closed, SECONDS(3));
@@ -241,7 +241,7 @@ static void a_silence_that_ends_by_itself_is_followed_by_joined(void **state)
 static void release_once_closed(struct match *match)
 {
 	RUN_UNTIL(match->world, match->closed, SECONDS(5));
-	match_command(match, MESSAGE_RELEASE, 0);
+	match_command(match, IPC_RELEASE, 0);
 }
 
 static void closed_follows_the_end_soon_under_loss(void **state)
@@ -257,7 +257,7 @@ static void closed_follows_the_end_soon_under_loss(void **state)
 		watch_notices(world->players[i], &notices[i]);
 	}
 	world_run(world, SECONDS(2));
-	match_command(match, MESSAGE_CLOSE, 0);
+	match_command(match, IPC_CLOSE, 0);
 	release_once_closed(match);
 	world_run(world, SECONDS(10));
 	unsigned slow = 0;
@@ -277,7 +277,7 @@ static void a_lost_close_costs_about_a_second(void **state)
 	struct player *player = world->players[0];
 	struct notices notices;
 	watch_notices(player, &notices);
-	match_command(match, MESSAGE_CLOSE, 0);
+	match_command(match, IPC_CLOSE, 0);
 	world_run(world, MS(1400));
 	player_cut_off(player, MS(700));
 	release_once_closed(match);

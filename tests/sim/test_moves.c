@@ -85,14 +85,14 @@ static void a_room_survives_a_crash_before_its_start_and_while_paused(void **sta
 	struct player *second = player_add(match, 1, &REFERENCE_BEHAVIOUR, &CLEAN_LINK);
 	RUN_UNTIL(world, second->next_frame > 10, SECONDS(5));
 
-	match_command(match, MESSAGE_PAUSE, 0);
+	match_command(match, IPC_PAUSE, 0);
 	world_run(world, SECONDS(1));
 	uint32_t frames = second->next_frame;
 	node_crash(match->owner);
 	world_run(world, SECONDS(6));
 	assert_int_equal(match_room(match)->state, ROOM_PAUSED);
 	assert_int_equal(second->next_frame, frames);
-	match_command(match, MESSAGE_RESUME, 0);
+	match_command(match, IPC_RESUME, 0);
 	assert_seamless(fleet, 2, SECONDS(8));
 }
 
@@ -118,7 +118,7 @@ static void tickets_keep_their_worth_after_a_move(void **state)
 	struct fleet *fleet = stage_fleet(world, &settings, 4);
 	struct match *match = fleet->match;
 	struct player *kicked = world->players[2], *replaced = world->players[3];
-	match_command(match, MESSAGE_KICK, 2);
+	match_command(match, IPC_KICK, 2);
 	assert_int_equal(match_add_seat(match, "sub", ROLE_PLAYER, 3), 3);
 	char ticket[TICKET_TEXT_BYTES_MAX];
 	match_write_ticket(match, 3, ticket);

@@ -107,7 +107,7 @@ static void joins_history_snapshots_keys_and_closes_go_only_to_the_player(void *
 
 	struct player *late = stage_latecomer(match, "late", ROLE_PLAYER, &behaviour);
 	late->down.impairment.loss = 0.2;
-	match_command(match, MESSAGE_KICK, 2);
+	match_command(match, IPC_KICK, 2);
 	player_cut_off(world->players[2], MS(500));
 	run_with_forger(world, SECONDS(6));
 	assert_int_equal(late->snapshots_loaded, 1);

@@ -71,7 +71,7 @@ static void a_result_is_due_from_those_who_hold_a_seat_at_end(void **state)
 	quit(world->players[1]);
 	world->players[2]->asleep_until_us = NEVER;
 	RUN_UNTIL(world, match_find_event(match, EVENT_AWAY, 0), SECONDS(10));
-	match_command(match, MESSAGE_CLOSE, 0);
+	match_command(match, IPC_CLOSE, 0);
 	world->players[3]->ignores_events = true;
 	player_leave(world->players[3]);
 	RUN_UNTIL(world, match->closed, SECONDS(15));
@@ -101,12 +101,12 @@ static void a_result_is_due_from_every_authority_that_was_not_put_out(void **sta
 	struct match *match = stage(world, 1);
 	struct player *quits = stage_latecomer(match, "quits", ROLE_AUTHORITY, &IDLE_BEHAVIOUR);
 	match_add_seat(match, "never comes", ROLE_AUTHORITY, NO_SEAT);
-	match_command(match, MESSAGE_KICK, match_add_seat(match, "out", ROLE_AUTHORITY, NO_SEAT));
+	match_command(match, IPC_KICK, match_add_seat(match, "out", ROLE_AUTHORITY, NO_SEAT));
 	match_add_seat(match, "heir", ROLE_AUTHORITY,
 		       match_add_seat(match, "replaced", ROLE_AUTHORITY, NO_SEAT));
 	world_run(world, SECONDS(1));
 	quit(quits);
-	match_command(match, MESSAGE_DESCRIBE, 0);
+	match_command(match, IPC_DESCRIBE, 0);
 	assert_due(match, "ddd-d");
 
 	assert_int_equal(match_add_seat(match, "late", ROLE_PLAYER, NO_SEAT), quits->seat);
@@ -157,7 +157,7 @@ static void former_holders_beyond_the_limit_are_counted_and_their_memory_comes_b
 	stage_finish(match);
 	assert_int_equal(match->description.former_count, FORMER_HOLDERS_MAX);
 	assert_int_equal(match->description.former_omitted, 2);
-	match_command(match, MESSAGE_RELEASE, 0);
+	match_command(match, IPC_RELEASE, 0);
 	assert_int_equal(world->counters.scratch_kb_free, scratch_kb);
 }
 
@@ -189,7 +189,7 @@ static void a_result_waits_for_a_control_that_is_behind_and_is_repeated_to_a_new
 	world_run(world, SECONDS(1));
 	assert_published(match, "red ");
 
-	struct writer sync = control_begin(MESSAGE_SYNC);
+	struct writer sync = control_begin(IPC_SYNC);
 	control_send(match->owner, &sync);
 	world_run(world, SECONDS(3));
 	assert_published(match, "red red ");
@@ -205,10 +205,8 @@ static void a_drain_repeats_no_result_and_a_crash_repeats_it_as_the_same_event(v
 	assert_published(fleet->match, "blue red ");
 	crash(fleet);
 	assert_published(fleet->match, "blue red red ");
-	const struct event_message *first =
-		&match_find_event(fleet->match, EVENT_RESULT, 1)->message;
-	const struct event_message *again =
-		&match_find_event(fleet->match, EVENT_RESULT, 2)->message;
+	const struct ipc_event *first = &match_find_event(fleet->match, EVENT_RESULT, 1)->message;
+	const struct ipc_event *again = &match_find_event(fleet->match, EVENT_RESULT, 2)->message;
 	assert_true(first->generation == again->generation && first->revision == again->revision);
 }
 

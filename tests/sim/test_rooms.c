@@ -87,7 +87,7 @@ static void a_room_that_nobody_joins_gives_everything_back(void **state)
 	assert_int_equal(match->description.reason, REASON_NOBODY_JOINED);
 	assert_int_equal(world->chunks_out, 0);
 
-	match_command(match, MESSAGE_RELEASE, 0);
+	match_command(match, IPC_RELEASE, 0);
 	assert_int_equal(world->counters.seats_free, before.seats_free);
 	assert_int_equal(world->counters.rooms_free, before.rooms_free);
 	assert_int_equal(world->counters.history_kb_free, before.history_kb_free);
@@ -148,7 +148,7 @@ static void a_kicked_or_replaced_ticket_is_dead(void **state)
 	struct room_settings settings = room_settings_default();
 	struct match *match = stage_match(world, &settings, 3, &REFERENCE_BEHAVIOUR);
 	struct player *kicked = world->players[1], *replaced = world->players[2];
-	assert_int_equal(match_command(match, MESSAGE_KICK, 1), ENGINE_OK);
+	assert_int_equal(match_command(match, IPC_KICK, 1), ENGINE_OK);
 	assert_int_equal(match_add_seat(match, "sub", ROLE_PLAYER, 2), 2);
 	struct player *substitute = player_add(match, 2, &REFERENCE_BEHAVIOUR, &CLEAN_LINK);
 	RUN_UNTIL(world, kicked->closed && replaced->closed, SECONDS(3));
@@ -259,12 +259,12 @@ static void a_pause_stops_frames_and_loses_no_input(void **state)
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
 	struct match *match = stage_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
-	match_command(match, MESSAGE_PAUSE, 0);
+	match_command(match, IPC_PAUSE, 0);
 	world_run(world, MS(200));
 	uint32_t frames = match->frames_sealed;
 	world_run(world, SECONDS(20));
 	assert_int_equal(match->frames_sealed, frames);
-	match_command(match, MESSAGE_RESUME, 0);
+	match_command(match, IPC_RESUME, 0);
 	stage_finish(match);
 	assert_int_equal(match->entry_counts[ENTRY_PAUSED], 1);
 	assert_int_equal(match->entry_counts[ENTRY_RESUMED], 1);

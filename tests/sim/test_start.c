@@ -60,7 +60,7 @@ static void a_new_room_whose_only_ticket_is_voided_can_be_given_another(void **s
 {
 	struct world *world = *state;
 	struct match *match = create(world, 1);
-	assert_int_equal(match_command(match, MESSAGE_KICK, 0), ENGINE_OK);
+	assert_int_equal(match_command(match, IPC_KICK, 0), ENGINE_OK);
 	world_run(world, SECONDS(20));
 	stage_latecomer(match, "sub", ROLE_PLAYER, &REFERENCE_BEHAVIOUR);
 	RUN_UNTIL(world, match->frames_sealed, SECONDS(1));

@@ -73,7 +73,7 @@ static void early_repeats_and_closes_go_out_in_turns(void **state)
 	assert_in_range(world->largest_turn, 1, TURN_DATAGRAMS + RECEIVE_BATCH_MAX);
 
 	/* A turn of a tick and one of closes can come together. */
-	match_command(match, MESSAGE_CLOSE, 0);
+	match_command(match, IPC_CLOSE, 0);
 	RUN_UNTIL(world, match->closed, SECONDS(11));
 	assert_in_range(world->largest_turn, 1, 2 * TURN_DATAGRAMS + RECEIVE_BATCH_MAX);
 }
@@ -317,9 +317,9 @@ static void a_playout_buffer_hides_late_datagrams_also_after_a_pause(void **stat
 			world_run(world, MS(800));
 		}
 		assert_in_range(player->longest_stall_us, 0, MS(35));
-		match_command(match, MESSAGE_PAUSE, 0);
+		match_command(match, IPC_PAUSE, 0);
 		world_run(world, MS(400));
-		match_command(match, MESSAGE_RESUME, 0);
+		match_command(match, IPC_RESUME, 0);
 	}
 }
 

@@ -172,7 +172,7 @@ static void every_departure_changes_the_key_and_delays_no_frame(void **state)
 		world_run(world, SECONDS(1));
 		assert_true(holds_the_current_key(player));
 		if (leaver == 1)
-			match_command(match, MESSAGE_KICK, leaver);
+			match_command(match, IPC_KICK, leaver);
 		else if (leaver == 2)
 			match_add_seat(match, "substitute", ROLE_PLAYER, leaver);
 		else if (leaver == 3)
@@ -197,7 +197,7 @@ static void a_lost_key_comes_again_with_its_frame(void **state)
 	uint64_t longest_us;
 	stage_watch_delay(stays, &longest_us);
 	stays->down.down_until_us = match_room(match)->tick_at_us + 1;
-	match_command(match, MESSAGE_KICK, 1);
+	match_command(match, IPC_KICK, 1);
 	world_run(world, SECONDS(2));
 	assert_in_range(longest_us, 0, CLEAN_LINK.delay_us + US_PER_S / settings.tick_hz + 1);
 }

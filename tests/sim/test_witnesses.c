@@ -212,7 +212,7 @@ static void assert_kept_out_after_a_crash(struct fleet *fleet, struct player *ki
 {
 	struct world *world = fleet->world;
 	player_cut_off(kicked, SECONDS(1));
-	match_command(fleet->match, MESSAGE_KICK, kicked->seat);
+	match_command(fleet->match, IPC_KICK, kicked->seat);
 	world_run(world, MS(900));
 	node_crash(fleet->match->owner);
 	RUN_UNTIL(world, kicked->closed, SECONDS(10));
@@ -237,7 +237,7 @@ static struct fleet *stage_pause(struct world *world)
 {
 	struct room_settings settings = room_settings_default();
 	struct fleet *fleet = stage_fleet(world, &settings, 3);
-	match_command(fleet->match, MESSAGE_PAUSE, 0);
+	match_command(fleet->match, IPC_PAUSE, 0);
 	world_run(world, SECONDS(1));
 	return fleet;
 }

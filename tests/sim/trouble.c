@@ -56,7 +56,7 @@ void trouble_room(struct match *match, seat_taker *add_player)
 		add_latecomer(match, PICK(world, ROLE_PLAYER, ROLE_SPECTATOR, ROLE_AUTHORITY),
 			      NO_SEAT, add_player);
 	} else if (trouble < 16) {
-		match_command(match, trouble == 13 ? MESSAGE_PAUSE : MESSAGE_RESUME, 0);
+		match_command(match, trouble == 13 ? IPC_PAUSE : IPC_RESUME, 0);
 	} else if (trouble == 16) {
 		world->control_away = true;
 		world_run(world, duration_us / 4);
@@ -64,7 +64,7 @@ void trouble_room(struct match *match, seat_taker *add_player)
 	} else {
 		player->put_out = true;
 		if (trouble == 17)
-			match_command(match, MESSAGE_KICK, player->seat);
+			match_command(match, IPC_KICK, player->seat);
 		else if (trouble == 18)
 			add_latecomer(match, match->seats[player->seat].role, player->seat,
 				      add_player);
@@ -143,7 +143,7 @@ void trouble_fleet(struct fleet *fleet, seat_taker *add_player)
 	} else if (trouble < 11) {
 		trouble_a_player(fleet, add_player);
 	} else if (fleet_is_steady(fleet)) {
-		match_command(fleet->match, MESSAGE_PAUSE, 0);
+		match_command(fleet->match, IPC_PAUSE, 0);
 	}
 }
 

@@ -12,7 +12,7 @@ void world_fail(const struct world *world, const char *file, int line, const cha
 {
 	fprintf(stderr, "%s:%d: seed %" PRIu64 ": failed: %s\n", file, line, world->seed, what);
 	for (unsigned i = 0; i < world->match_count; i++) {
-		const struct room_message *room = &world->matches[i]->description;
+		const struct ipc_room *room = &world->matches[i]->description;
 		fprintf(stderr, "  room %u: %u Hz, %u frames, %s (%s)\n", i, room->settings.tick_hz,
 			world->matches[i]->frames_sealed, room_state_name(room->state),
 			reason_name(room->reason));
@@ -74,7 +74,7 @@ static void send_batch(void *context, const struct send_batch *batch)
 
 static bool tell_control(void *context, struct bytes head, struct bytes tail)
 {
-	static uint8_t message[MESSAGE_BYTES_MAX];
+	static uint8_t message[IPC_BYTES_MAX];
 	struct writer writer = writer_of(message, sizeof message);
 	write_bytes(&writer, head.data, head.size);
 	write_bytes(&writer, tail.data, tail.size);

@@ -6,7 +6,7 @@
 
 #include "client/c/include/tickrelay.h"
 #include "protocol/entry.h"
-#include "protocol/message.h"
+#include "protocol/ipc.h"
 #include "protocol/schema.h"
 #include "protocol/ticket.h"
 #include "rooms/engine.h"
@@ -39,7 +39,7 @@ struct logged_frame {
 };
 
 struct room_event {
-	struct event_message message;
+	struct ipc_event message;
 	uint16_t seats[ACTORS_MAX]; /* the first ones, if it names more */
 	char text[RESULT_BYTES_MAX + 1];
 };
@@ -48,7 +48,7 @@ struct match {
 	struct world *world;
 	struct node *owner;
 	bool may_fork; /* so frames are compared, and the feed is read, only at the end */
-	struct room_message description; /* the latest */
+	struct ipc_room description; /* the latest */
 	struct seat_report seats[WORLD_SEATS_MAX];
 	char results[WORLD_SEATS_MAX][RESULT_BYTES_MAX + 1];
 	bool closed;
@@ -192,13 +192,13 @@ struct match *match_create(struct world *world, const struct room_settings *sett
 /* Sets the mode itself. Its players send no inputs and no hashes, whatever their behaviour. */
 struct match *match_create_state(struct world *world, const struct room_settings *settings,
 				 const struct schema *schema, unsigned players);
-enum engine_error match_command(struct match *match, enum message_type type, uint16_t seat);
+enum engine_error match_command(struct match *match, enum ipc_type type, uint16_t seat);
 uint16_t match_add_seat(struct match *match, const char *name, enum role role, uint16_t replaces);
 void match_write_ticket(struct match *match, uint16_t seat, char text[TICKET_TEXT_BYTES_MAX]);
 const struct room_event *match_find_event(const struct match *match, enum event_kind kind,
 					  unsigned skip);
 bool control_receive(struct node *node, struct bytes message);
-struct writer control_begin(enum message_type type);
+struct writer control_begin(enum ipc_type type);
 enum engine_error control_send(struct node *node, struct writer *message);
 
 /* The engine's own state of the room on its owner, or NULL. */

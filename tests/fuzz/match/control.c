@@ -13,7 +13,7 @@ static enum engine_error last_error;
 
 static void check_records(struct reader *body)
 {
-	read_bytes(body, sizeof(struct records_message));
+	read_bytes(body, sizeof(struct ipc_records));
 	for (struct record record; record_read(body, &record);)
 		continue;
 	REQUIRE(!body->failed);
@@ -27,57 +27,56 @@ bool control_hear(void *context, struct bytes head, struct bytes tail)
 	write_bytes(&writer, head.data, head.size);
 	write_bytes(&writer, tail.data, tail.size);
 	struct reader body = reader_of(message, writer_size(&writer));
-	struct message_header header;
+	struct ipc_header header;
 	read_into(&body, &header, sizeof header);
 	REQUIRE(header.size == head.size + tail.size && !writer.failed);
 
-	if (header.type == MESSAGE_KNOCK) {
-		struct knock_message knock;
+	if (header.type == IPC_TAKEOVER_REQUEST) {
+		struct ipc_takeover_request knock;
 		read_into(&body, &knock, sizeof knock);
 		node->knocked |= !memcmp(knock.instance, INSTANCE, INSTANCE_BYTES);
 		node->knock_epoch = knock.epoch;
-	} else if (header.type == MESSAGE_HANDOVER || header.type == MESSAGE_HISTORY) {
+	} else if (header.type == IPC_HANDOVER || header.type == IPC_HISTORY) {
 		parcel_size = reader_left(&body);
 		read_into(&body, parcel, parcel_size);
-	} else if (header.type == MESSAGE_RECORDS) {
+	} else if (header.type == IPC_RECORDS) {
 		check_records(&body);
-	} else if (header.type == MESSAGE_ERROR) {
+	} else if (header.type == IPC_ERROR) {
 		last_error = read_u32(&body);
 	}
 	return true;
 }
 
-static enum engine_error tell(struct node *node, enum message_type type, const void *body,
-			      size_t size)
+static enum engine_error tell(struct node *node, enum ipc_type type, const void *body, size_t size)
 {
-	size_t capacity = sizeof(struct message_header) + size;
+	size_t capacity = sizeof(struct ipc_header) + size;
 	struct writer writer = writer_of(malloc(capacity), capacity);
-	message_begin(&writer, type, 0, 1);
+	ipc_begin(&writer, type, 0, 1);
 	write_bytes(&writer, body, size);
 	last_error = ENGINE_OK;
-	engine_command(node->engine, message_finish(&writer), node->match->now_us);
+	engine_command(node->engine, ipc_finish(&writer), node->match->now_us);
 	free(writer.start);
 	return last_error;
 }
 
-static enum engine_error tell_command(struct node *node, enum message_type type,
+static enum engine_error tell_command(struct node *node, enum ipc_type type,
 				      struct room_command command)
 {
 	memcpy(command.instance, INSTANCE, INSTANCE_BYTES);
 	return tell(node, type, &command, sizeof command);
 }
 
-static void tell_whereabouts(struct node *node, enum message_type type, const struct node *where,
-			     enum verdict_kind verdict)
+static void tell_room_node(struct node *node, enum ipc_type type, const struct node *where,
+			   enum takeover_decision verdict)
 {
-	struct verdict_message message = {
+	struct ipc_takeover_decision message = {
 		{.epoch = node->match->epoch, .node = node_addresses_of(where)}, verdict};
-	memcpy(message.whereabouts.instance, INSTANCE, INSTANCE_BYTES);
+	memcpy(message.room_node.instance, INSTANCE, INSTANCE_BYTES);
 	tell(node, type, &message,
-	     type == MESSAGE_VERDICT ? sizeof message : sizeof message.whereabouts);
+	     type == IPC_TAKEOVER_DECISION ? sizeof message : sizeof message.room_node);
 }
 
-void control_command(struct node *node, enum message_type type, uint16_t seat)
+void control_command(struct node *node, enum ipc_type type, uint16_t seat)
 {
 	tell_command(node, type, (struct room_command){.seat = seat});
 }
@@ -128,9 +127,9 @@ static void write_schema(struct writer *writer)
 
 void control_create_room(struct match *match)
 {
-	struct create_message request = {.identity = {.name = "match", .secret = {7}},
-					 .settings = settings_for(match->options),
-					 .seat_count = PLAYER_COUNT};
+	struct ipc_create request = {.identity = {.name = "match", .secret = {7}},
+				     .settings = settings_for(match->options),
+				     .seat_count = PLAYER_COUNT};
 	memcpy(request.identity.instance, INSTANCE, INSTANCE_BYTES);
 	struct writer tail = writer_of(parcel + sizeof request, sizeof parcel - sizeof request);
 	if (match->options & WITH_STATE)
@@ -146,7 +145,7 @@ void control_create_room(struct match *match)
 		write_bytes(&tail, &seat, sizeof seat);
 		match->players[i].seat = i == SPECTATOR ? i + request.settings.spare_seats : i;
 	}
-	REQUIRE(!tell(match->owner, MESSAGE_CREATE, parcel, sizeof request + writer_size(&tail)));
+	REQUIRE(!tell(match->owner, IPC_CREATE, parcel, sizeof request + writer_size(&tail)));
 }
 
 static struct node *other_than(const struct node *node)
@@ -160,12 +159,12 @@ void control_tend(struct node *node)
 	const struct room *room = node_room(node);
 	if (match->options & WITH_STANDBY && room && room->state < ROOM_CLOSING &&
 	    !room->has_standby)
-		tell_whereabouts(node, MESSAGE_STANDBY, other_than(node), 0);
+		tell_room_node(node, IPC_STANDBY, other_than(node), 0);
 	if (take_flag(&node->knocked))
-		tell_whereabouts(node, MESSAGE_VERDICT, match->owner,
-				 node != match->owner ? VERDICT_ELSEWHERE
-				 : node->knock_epoch  ? VERDICT_ADOPT
-						      : VERDICT_WAIT);
+		tell_room_node(node, IPC_TAKEOVER_DECISION, match->owner,
+			       node != match->owner ? TAKEOVER_REDIRECT
+			       : node->knock_epoch  ? TAKEOVER_ADOPT
+						    : TAKEOVER_WAIT);
 }
 
 void control_depose(struct match *match)
@@ -177,12 +176,12 @@ void control_depose(struct match *match)
 
 static void pass_history(struct node *from, struct node *to)
 {
-	struct history_message block = {.first_record = UINT32_MAX};
-	while (!tell_command(from, MESSAGE_FETCH_HISTORY,
+	struct ipc_history block = {.first_record = UINT32_MAX};
+	while (!tell_command(from, IPC_FETCH_HISTORY,
 			     (struct room_command){.record = block.first_record}) &&
 	       parcel_size > sizeof block) {
 		memcpy(&block, parcel, sizeof block);
-		tell(to, MESSAGE_HISTORY, parcel, parcel_size);
+		tell(to, IPC_HISTORY, parcel, parcel_size);
 	}
 }
 
@@ -192,14 +191,13 @@ void control_drain(struct match *match, bool passes_history)
 	struct node *from = match->owner, *to = other_than(from);
 	match->disturbed = true;
 	if ((node_room(to) && node_room(to)->state != ROOM_MOVED) ||
-	    tell_command(from, MESSAGE_FREEZE, (struct room_command){0}))
+	    tell_command(from, IPC_FREEZE, (struct room_command){0}))
 		return;
 	match->epoch = (uint32_t)max(match->epoch, node_room(from)->run.epoch) + 1;
 	match->owner = to;
-	memcpy(parcel + offsetof(struct handover_message, epoch), &match->epoch,
-	       sizeof match->epoch);
-	REQUIRE(!tell(to, MESSAGE_ADOPT, parcel, parcel_size));
-	tell_whereabouts(from, MESSAGE_MOVED, to, 0);
+	memcpy(parcel + offsetof(struct ipc_handover, epoch), &match->epoch, sizeof match->epoch);
+	REQUIRE(!tell(to, IPC_ADOPT, parcel, parcel_size));
+	tell_room_node(from, IPC_MOVED, to, 0);
 	if (passes_history)
 		pass_history(from, to);
 }

@@ -106,7 +106,7 @@ void node_advance(struct node *node);
 void control_create_room(struct match *match);
 bool control_hear(void *node, struct bytes head, struct bytes tail);
 void control_tend(struct node *node);
-void control_command(struct node *node, enum message_type type, uint16_t seat);
+void control_command(struct node *node, enum ipc_type type, uint16_t seat);
 void control_depose(struct match *match);
 void control_drain(struct match *match, bool passes_history);
 

@@ -52,7 +52,7 @@ static void cut(struct player *player, const struct step *step)
 static void command(struct player *player, const struct step *step)
 {
 	player->match->disturbed = true;
-	control_command(player->match->owner, MESSAGE_KICK + step->numbers[1] % 5, player->seat);
+	control_command(player->match->owner, IPC_KICK + step->numbers[1] % 5, player->seat);
 }
 
 /* whether the owner lives on, unaware that it is replaced */

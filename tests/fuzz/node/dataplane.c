@@ -15,12 +15,12 @@ static struct {
 	struct bufferevent *socket;
 	bool honest; /* nothing has been forged */
 	struct bytes greeting, answer;
-	enum message_type answer_type;
+	enum ipc_type answer_type;
 } fake;
 
-static void send_message(enum message_type type, uint32_t request, struct bytes body)
+static void send_message(enum ipc_type type, uint32_t request, struct bytes body)
 {
-	struct message_header header = {(uint32_t)(sizeof header + body.size), type, 0, request};
+	struct ipc_header header = {(uint32_t)(sizeof header + body.size), type, 0, request};
 	if (!fake.socket)
 		return;
 	bufferevent_write(fake.socket, &header, sizeof header);
@@ -30,19 +30,19 @@ static void send_message(enum message_type type, uint32_t request, struct bytes 
 
 static void send_stats(void)
 {
-	struct stats_message head = {.uptime_us = node_now_us(), .link_up = true};
+	struct ipc_stats head = {.uptime_us = node_now_us(), .link_up = true};
 	uint8_t buffer[sizeof head + sizeof hosted_counters];
 	struct writer body = writer_of(buffer, sizeof buffer);
 
 	hosted_counters.polls++;
 	write_bytes(&body, &head, sizeof head);
 	write_bytes(&body, &hosted_counters, sizeof hosted_counters);
-	send_message(MESSAGE_STATS, 0, writer_bytes(&body));
+	send_message(IPC_STATS, 0, writer_bytes(&body));
 }
 
 static bool tell_control(void *context, struct bytes head, struct bytes tail)
 {
-	struct message_header header;
+	struct ipc_header header;
 	(void)context;
 	memcpy(&header, head.data, sizeof header);
 	REQUIRE(header.size == head.size + tail.size);
@@ -62,7 +62,7 @@ static bool tell_control(void *context, struct bytes head, struct bytes tail)
 static void on_readable(struct bufferevent *socket, void *context)
 {
 	struct evbuffer *input = bufferevent_get_input(socket);
-	struct message_header header;
+	struct ipc_header header;
 	(void)context;
 	while (evbuffer_copyout(input, &header, sizeof header) == sizeof header &&
 	       evbuffer_get_length(input) >= header.size) {
@@ -90,8 +90,8 @@ static void on_cut_off(struct bufferevent *socket, short what, void *context)
 static void on_connect(struct evconnlistener *from, evutil_socket_t socket, struct sockaddr *peer,
 		       int size, void *context)
 {
-	struct hello_message hello = {
-		.version = MESSAGE_VERSION,
+	struct ipc_hello hello = {
+		.version = IPC_VERSION,
 		.core_count = 1,
 		.boot_id = 1,
 		.address_count = 1,
@@ -103,7 +103,7 @@ static void on_connect(struct evconnlistener *from, evutil_socket_t socket, stru
 	fake.socket = must(bufferevent_socket_new(fuzzed_node.loop, socket, BEV_OPT_CLOSE_ON_FREE));
 	bufferevent_setcb(fake.socket, on_readable, NULL, on_cut_off, NULL);
 	bufferevent_enable(fake.socket, EV_READ);
-	send_message(MESSAGE_HELLO, 0, fake.greeting.data ? fake.greeting : BYTES_OF(hello));
+	send_message(IPC_HELLO, 0, fake.greeting.data ? fake.greeting : BYTES_OF(hello));
 	fake.greeting = (struct bytes){0};
 	send_stats();
 }
@@ -133,25 +133,25 @@ void fake_dataplane_advance(void)
 	send_stats();
 }
 
-void fake_dataplane_command(enum message_type type, struct bytes body)
+void fake_dataplane_command(enum ipc_type type, struct bytes body)
 {
-	size_t size = sizeof(struct message_header) + body.size;
+	size_t size = sizeof(struct ipc_header) + body.size;
 	struct writer message = writer_of(must(malloc(size)), size);
-	fake.honest &= type != MESSAGE_SYNC; /* control takes a SYNCED too many amiss */
-	message_begin(&message, type, 0, 0);
+	fake.honest &= type != IPC_SYNC; /* control takes a SYNCED too many amiss */
+	ipc_begin(&message, type, 0, 0);
 	write_bytes(&message, body.data, body.size);
-	hosted_command(message_finish(&message));
+	hosted_command(ipc_finish(&message));
 	free(message.start);
 	hosted_work();
 }
 
-void fake_dataplane_forge(enum message_type type, struct bytes body)
+void fake_dataplane_forge(enum ipc_type type, struct bytes body)
 {
 	fake.honest = false;
 	send_message(type, 0, body);
 }
 
-void fake_dataplane_forge_answer(enum message_type type, struct bytes body)
+void fake_dataplane_forge_answer(enum ipc_type type, struct bytes body)
 {
 	fake.honest = false;
 	fake.answer_type = type;

@@ -129,13 +129,13 @@ void hosted_adopt(const struct remains *remains)
 {
 	static uint8_t buffer[ADOPT_BYTES_MAX];
 	struct writer message = writer_of(buffer, sizeof buffer);
-	struct handover_message head = {.epoch = 2};
+	struct ipc_handover head = {.epoch = 2};
 	struct reader body = reader_of(remains->body.data, remains->body.size);
 	struct part room;
 
 	if (read_part(&body, &room))
 		read_into(&room.body, head.instance, INSTANCE_BYTES);
-	message_begin(&message, MESSAGE_ADOPT, 0, 0);
+	ipc_begin(&message, IPC_ADOPT, 0, 0);
 	write_bytes(&message, &head, sizeof head);
 	const uint8_t *start = message.at;
 	struct claim end = write_evidence(&message, remains);
@@ -144,5 +144,5 @@ void hosted_adopt(const struct remains *remains)
 	if (remains->after.size)
 		restore(&(struct evidence){head.instance, head.epoch, evidence, &end});
 	else
-		hosted_command(message_finish(&message));
+		hosted_command(ipc_finish(&message));
 }

@@ -1,7 +1,7 @@
 /* The node's engine and its players. Apart from node.h, since control has a struct room too. */
 #pragma once
 
-#include "protocol/message.h"
+#include "protocol/ipc.h"
 #include "rooms/engine.h"
 
 uint64_t node_now_us(void);

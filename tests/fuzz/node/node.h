@@ -27,11 +27,11 @@ void fake_dataplane_restart(void);
 void fake_dataplane_advance(void);
 
 /* As if from control. The answer goes to control, which did not ask. */
-void fake_dataplane_command(enum message_type type, struct bytes body);
+void fake_dataplane_command(enum ipc_type type, struct bytes body);
 
 /* These stand for an engine that has gone wrong. The bytes must last until node_end(). */
-void fake_dataplane_forge(enum message_type type, struct bytes body);
-void fake_dataplane_forge_answer(enum message_type type, struct bytes body);
+void fake_dataplane_forge(enum ipc_type type, struct bytes body);
+void fake_dataplane_forge_answer(enum ipc_type type, struct bytes body);
 void fake_dataplane_forge_greeting(struct bytes hello);
 void fake_dataplane_garble(struct bytes stream);
 

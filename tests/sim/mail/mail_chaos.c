@@ -167,7 +167,7 @@ static void crash_when_calm(struct fleet *fleet)
 			paths[way]->impairment.burst_start = paths[way]->impairment.loss = 0;
 		}
 	}
-	match_command(fleet->match, MESSAGE_RESUME, 0);
+	match_command(fleet->match, IPC_RESUME, 0);
 	world_run(world, SECONDS(12));
 	if (!fleet_is_steady(fleet) || !fleet->standby || !is_everyone_live(fleet->match))
 		return;

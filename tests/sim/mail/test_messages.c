@@ -352,7 +352,7 @@ static void a_room_that_has_ended_waits_for_the_messages_on_their_way(void **sta
 	world->players[0]->up.impairment = world->players[1]->down.impairment = slow;
 	const struct post *post =
 		parlour_send(world->players[0], TICKRELAY_ORDERED, 0, TICKRELAY_MESSAGE_MAX);
-	match_command(match, MESSAGE_CLOSE, 0);
+	match_command(match, IPC_CLOSE, 0);
 	RUN_UNTIL(world, match->closed, SECONDS(9));
 	assert_true(post->reached);
 }

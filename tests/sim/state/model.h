@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "protocol/message.h"
+#include "protocol/ipc.h"
 #include "tests/sim/state/things.h"
 
 enum { MODEL_SEATS_MAX = 256 };

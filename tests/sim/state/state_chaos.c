@@ -62,7 +62,7 @@ static void play_on_fleet(struct fleet *fleet)
 		trouble_reboot_nodes(world, 0.3);
 		trouble_fleet(fleet, add_player);
 		if (random_chance(&world->random, 0.7) && fleet_is_steady(fleet))
-			match_command(fleet->match, MESSAGE_RESUME, 0);
+			match_command(fleet->match, IPC_RESUME, 0);
 	}
 	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
 		world->nodes[i].outputs_left = -1;
@@ -74,7 +74,7 @@ static bool is_running(struct match *match)
 	if (match->world->fleet && !fleet_is_steady(match->world->fleet))
 		return false;
 	if (match_room(match)->state == ROOM_PAUSED)
-		match_command(match, MESSAGE_RESUME, 0);
+		match_command(match, IPC_RESUME, 0);
 	return match_room(match)->state == ROOM_RUNNING;
 }
 
@@ -103,7 +103,7 @@ static void finish(struct match *match)
 
 static void judge_player(struct player *player, const struct model *model)
 {
-	const struct room_message *room = &player->match->description;
+	const struct ipc_room *room = &player->match->description;
 	struct world *world = player->match->world;
 	/* A ticket from just before a crash may be lost. */
 	bool may_be_lost = world->fleet && player->seat >= room->seats - room->settings.spare_seats;

@@ -287,14 +287,14 @@ static void assert_gift_comes_back(struct world *world, bool is_paused)
 	tickrelay_give(world->players[3]->client, gift, guest->seat);
 	arena_settle(match);
 	if (is_paused)
-		match_command(match, MESSAGE_PAUSE, 0);
+		match_command(match, IPC_PAUSE, 0);
 	world_run(world, SECONDS(1));
 	player_cut_off(guest, is_paused ? 0 : LATE_US + SECONDS(4));
 	crash_and_run(fleet, SECONDS(2));
 	node_boot(&world->nodes[0]);
 	fleet_drain(fleet, &world->nodes[2]);
 	world_run(world, LATE_US);
-	match_command(match, MESSAGE_RESUME, 0);
+	match_command(match, IPC_RESUME, 0);
 	world_run(world, SECONDS(5));
 	arena_settle(match);
 	assert_int_equal(fleet->drains, 1);

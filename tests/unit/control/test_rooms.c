@@ -60,12 +60,12 @@ static void cores_are_tried_from_the_lightest_up(void **state)
 
 static void a_cut_report_is_refused(void **state)
 {
-	uint8_t body[sizeof(struct room_message) + sizeof(struct seat_report) + 3];
+	uint8_t body[sizeof(struct ipc_room) + sizeof(struct seat_report) + 3];
 	struct writer writer = writer_of(body, sizeof body);
 	struct report report;
 	(void)state;
 
-	write_bytes(&writer, &(struct room_message){.seat_count = 1}, sizeof report.room);
+	write_bytes(&writer, &(struct ipc_room){.seat_count = 1}, sizeof report.room);
 	write_bytes(&writer, &(struct seat_report){.result_size = 3, .name = "ann"},
 		    sizeof(struct seat_report));
 	write_bytes(&writer, "won", 3);

@@ -12,7 +12,7 @@ static struct stats stats;
 static void take(uint64_t now_ms, uint64_t first_polls, uint64_t second_polls)
 {
 	struct {
-		struct stats_message head;
+		struct ipc_stats head;
 		struct core_counters cores[2];
 	} message = {{.uptime_us = now_ms * US_PER_MS},
 		     {{.polls = first_polls}, {.polls = second_polls}}};

@@ -154,20 +154,20 @@ static void ask_for_room(struct rig *rig, unsigned core, const struct room_setti
 			 const struct schema *schema, unsigned players)
 {
 	static uint32_t serial;
-	static uint8_t buffer[MESSAGE_BYTES_MAX];
+	static uint8_t buffer[IPC_BYTES_MAX];
 	uint8_t schema_buffer[SCHEMA_BYTES_MAX];
 	struct writer encoded = writer_of(schema_buffer, sizeof schema_buffer);
 	if (settings->mode == MODE_STATE)
 		schema_write(&encoded, schema);
-	struct create_message create = {.settings = *settings,
-					.seat_count = (uint16_t)players,
-					.schema_size = (uint16_t)writer_size(&encoded)};
+	struct ipc_create create = {.settings = *settings,
+				    .seat_count = (uint16_t)players,
+				    .schema_size = (uint16_t)writer_size(&encoded)};
 	randombytes_buf(create.identity.instance, sizeof create.identity.instance);
 	randombytes_buf(create.identity.secret, sizeof create.identity.secret);
 	snprintf(create.identity.name, sizeof create.identity.name, "room-%u", ++serial);
 
 	struct writer writer = writer_of(buffer, sizeof buffer);
-	message_begin(&writer, MESSAGE_CREATE, core, serial);
+	ipc_begin(&writer, IPC_CREATE, core, serial);
 	write_bytes(&writer, &create, sizeof create);
 	write_bytes(&writer, schema_buffer, create.schema_size);
 	for (unsigned i = 0; i < players; i++) {
@@ -175,8 +175,7 @@ static void ask_for_room(struct rig *rig, unsigned core, const struct room_setti
 		snprintf(seat.name, sizeof seat.name, "player-%u", i);
 		write_bytes(&writer, &seat, sizeof seat);
 	}
-	REQUIRE(byte_ring_push(&rig->cores[core].commands, message_finish(&writer),
-			       (struct bytes){0}));
+	REQUIRE(byte_ring_push(&rig->cores[core].commands, ipc_finish(&writer), (struct bytes){0}));
 }
 
 static struct reader await_answer(struct rig *rig, unsigned core)
@@ -185,9 +184,9 @@ static struct reader await_answer(struct rig *rig, unsigned core)
 	struct bytes reports = byte_ring_peek(&rig->cores[core].reports);
 	struct reader reader = reader_of(reports.data, reports.size);
 	for (;;) {
-		struct message_header header;
+		struct ipc_header header;
 		read_into(&reader, &header, sizeof header);
-		REQUIRE(!reader.failed && header.type != MESSAGE_ERROR);
+		REQUIRE(!reader.failed && header.type != IPC_ERROR);
 		if (header.request)
 			return reader;
 		read_bytes(&reader, header.size - sizeof header);
@@ -199,7 +198,7 @@ void rig_create_room(struct rig *rig, unsigned core, const struct room_settings 
 {
 	ask_for_room(rig, core, settings, schema, players);
 	struct reader answer = await_answer(rig, core);
-	struct room_message room;
+	struct ipc_room room;
 	read_into(&answer, &room, sizeof room);
 	for (unsigned i = 0; i < players; i++) {
 		struct seat_report seat;

@@ -9,7 +9,7 @@
 #include "client/c/include/tickrelay.h"
 #include "dataplane/core.h"
 #include "dataplane/dpdk/queue.h"
-#include "protocol/message.h"
+#include "protocol/ipc.h"
 #include "protocol/schema.h"
 #include "protocol/ticket.h"
 

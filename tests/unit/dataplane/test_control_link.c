@@ -12,13 +12,13 @@ static struct queue queues[CORES];
 static struct core cores[CORES];
 static struct control_link relay;
 static int control;
-static uint8_t buffer[MESSAGE_BYTES_MAX];
+static uint8_t buffer[IPC_BYTES_MAX];
 
 /* Its body is filled with its request's number. */
 static struct bytes message(unsigned core, uint32_t request, uint32_t size)
 {
-	static uint8_t bytes[MESSAGE_BYTES_MAX];
-	struct message_header header = {size, MESSAGE_SYNC, (uint16_t)core, request};
+	static uint8_t bytes[IPC_BYTES_MAX];
+	struct ipc_header header = {size, IPC_SYNC, (uint16_t)core, request};
 	memset(bytes, (int)request, size);
 	memcpy(bytes, &header, sizeof header);
 	return (struct bytes){bytes, size};
@@ -41,12 +41,12 @@ static void receive_exactly(uint8_t *to, size_t size)
 	}
 }
 
-static struct message_header receive_whole_message(void)
+static struct ipc_header receive_whole_message(void)
 {
-	struct message_header header;
+	struct ipc_header header;
 	receive_exactly(buffer, sizeof header);
 	memcpy(&header, buffer, sizeof header);
-	assert_in_range(header.size, sizeof header, MESSAGE_BYTES_MAX);
+	assert_in_range(header.size, sizeof header, IPC_BYTES_MAX);
 	receive_exactly(buffer + sizeof header, header.size - sizeof header);
 	assert_memory_equal(buffer, message(header.core, header.request, header.size).data,
 			    header.size);
@@ -101,7 +101,7 @@ TEST(a_stalled_control_fills_the_rings_and_later_gets_whole_messages)
 		control_link_pump(&relay);
 	assert_true(queued > 20);
 	for (uint32_t i = 0; i < queued; i++) {
-		struct message_header header = receive_whole_message();
+		struct ipc_header header = receive_whole_message();
 		assert_int_equal(header.request, next[header.core]);
 		next[header.core] += CORES;
 	}
@@ -111,22 +111,22 @@ TEST(a_command_waits_for_space_in_its_ring)
 {
 	struct byte_ring *ring = &cores[1].commands;
 	send_all(message(1, 1, BIG_BYTES));
-	send_all(message(1, 2, MESSAGE_BYTES_MAX));
+	send_all(message(1, 2, IPC_BYTES_MAX));
 	assert_int_equal(byte_ring_size(ring), BIG_BYTES);
 	assert_int_equal(control_link_interest(&relay).events & POLLIN, 0);
 
 	byte_ring_consume(ring, BIG_BYTES);
 	control_link_pump(&relay);
-	assert_int_equal(byte_ring_size(ring), MESSAGE_BYTES_MAX);
-	assert_memory_equal(byte_ring_peek(ring).data, message(1, 2, MESSAGE_BYTES_MAX).data,
-			    MESSAGE_BYTES_MAX);
+	assert_int_equal(byte_ring_size(ring), IPC_BYTES_MAX);
+	assert_memory_equal(byte_ring_peek(ring).data, message(1, 2, IPC_BYTES_MAX).data,
+			    IPC_BYTES_MAX);
 	assert_int_equal(byte_ring_size(&cores[0].commands), 0);
 }
 
 TEST(a_new_control_hears_nothing_that_was_meant_for_the_old)
 {
 	send_all(message(0, 1, 40));
-	report(1, 2, MESSAGE_BYTES_MAX);
+	report(1, 2, IPC_BYTES_MAX);
 	control_link_pump(&relay);
 	int old = control;
 	connect_control();
@@ -144,8 +144,8 @@ TEST(a_new_control_hears_nothing_that_was_meant_for_the_old)
 
 TEST(a_malformed_header_ends_the_connection)
 {
-	const struct message_header BAD[] = {
-		{.size = 11}, {.size = MESSAGE_BYTES_MAX + 1}, {.size = 12, .core = CORES}};
+	const struct ipc_header BAD[] = {
+		{.size = 11}, {.size = IPC_BYTES_MAX + 1}, {.size = 12, .core = CORES}};
 	for (size_t i = 0; i < sizeof BAD / sizeof *BAD; i++) {
 		send_all((struct bytes){(const uint8_t *)&BAD[i], sizeof BAD[i]});
 		assert_int_equal(read(control, buffer, 1), 0);

@@ -9,7 +9,7 @@ static const uint8_t ROUTER[MAC_BYTES] = {0, 0, 0x5e, 0, 1, 1};
 static struct neighbours neighbours;
 static struct station station;
 static struct schedule schedule;
-static struct stats_message stats;
+static struct ipc_stats stats;
 static unsigned counts[ERRAND_COUNT];
 
 FIXTURE(set_up)
@@ -18,7 +18,7 @@ FIXTURE(set_up)
 	station = (struct station){
 		.speaks = {true, true}, .has_gateway[IPV4] = true, .neighbours = &neighbours};
 	schedule = (struct schedule){0};
-	stats = (struct stats_message){.link_up = true};
+	stats = (struct ipc_stats){.link_up = true};
 	return 0;
 }
 

@@ -17,32 +17,32 @@
 
 #define DATAPLANE_SOCKET_NAME "dataplane.sock"
 
-enum { MESSAGE_VERSION = 2, STATS_INTERVAL_MS = 100 };
+enum { IPC_VERSION = 2, STATS_INTERVAL_MS = 100 };
 
 enum {
 	/* Only HANDOVER and ADOPT come near this. */
-	MESSAGE_BYTES_MAX = 16 * 1024 * 1024,
+	IPC_BYTES_MAX = 16 * 1024 * 1024,
 	/* Any other message from the dataplane. The largest is a ROOM with every seat's result. */
 	REPORT_BYTES_MAX = 1280 * 1024,
 };
 
-enum message_type {
+enum ipc_type {
 	/* From control. These are answered by ROOM or ERROR with the same `request`. */
-	MESSAGE_CREATE = 1, /* create_message */
-	MESSAGE_SEAT,       /* seat_message */
-	MESSAGE_KICK,       /* room_command, with `seat` */
-	MESSAGE_PAUSE,      /* room_command */
-	MESSAGE_RESUME,     /* room_command */
-	MESSAGE_CLOSE,      /* room_command */
-	MESSAGE_DESCRIBE,   /* room_command */
+	IPC_CREATE = 1, /* ipc_create */
+	IPC_SEAT,       /* ipc_seat */
+	IPC_KICK,       /* room_command, with `seat` */
+	IPC_PAUSE,      /* room_command */
+	IPC_RESUME,     /* room_command */
+	IPC_CLOSE,      /* room_command */
+	IPC_DESCRIBE,   /* room_command */
 	/* From control, and not answered. */
-	MESSAGE_FEED,    /* room_command, with `record`: send RECORDS from there on */
-	MESSAGE_RELEASE, /* room_command: control has dealt with a closed room's end */
+	IPC_STREAM_REPLAY, /* room_command, with `record`: send RECORDS from there on */
+	IPC_RELEASE,       /* room_command: control has dealt with a closed room's end */
 	/*
 	 * From control, after each connect; no body. The core stops all feeds, sends a ROOM with
 	 * `request` 0 for each of its rooms, closed ones too, and then SYNCED.
 	 */
-	MESSAGE_SYNC,
+	IPC_SYNC,
 
 	/*
 	 * From control, to move a room. The owner FREEZEs it, and answers with HANDOVER or ERROR.
@@ -50,48 +50,48 @@ enum message_type {
 	 * the new owner, the old one is told MOVED; if the move fails, it is told to THAW, as it
 	 * does by itself after FREEZE_US_MAX. All but FREEZE are answered by ROOM or ERROR.
 	 */
-	MESSAGE_FREEZE, /* room_command */
-	MESSAGE_THAW,   /* room_command */
-	MESSAGE_ADOPT,  /* handover_message, with the new run's epoch */
+	IPC_FREEZE, /* room_command */
+	IPC_THAW,   /* room_command */
+	IPC_ADOPT,  /* ipc_handover, with the new run's epoch */
 	/*
-	 * whereabouts_message, with an epoch above the room's. The room stops, frozen or not, and
+	 * ipc_room_node, with an epoch above the room's. The room stops, frozen or not, and
 	 * sends its players on, to their standby if there is no address. It stays, as ROOM_MOVED,
 	 * until RELEASE or for ten minutes.
 	 */
-	MESSAGE_MOVED,
+	IPC_MOVED,
 	/* room_command. Answered by HISTORY that ends before `record`, with no records if none is
 	   left. */
-	MESSAGE_FETCH_HISTORY,
-	/* whereabouts_message: where players knock if this node falls silent. Not answered. */
-	MESSAGE_STANDBY,
-	MESSAGE_VERDICT, /* verdict_message: the answer to a KNOCK */
+	IPC_FETCH_HISTORY,
+	/* ipc_room_node: where players knock if this node falls silent. Not answered. */
+	IPC_STANDBY,
+	IPC_TAKEOVER_DECISION, /* ipc_takeover_decision: the answer to a TAKEOVER_REQUEST */
 
 	/* From the dataplane. */
-	MESSAGE_HELLO = 64, /* hello_message */
-	MESSAGE_STATS,      /* stats_message, every STATS_INTERVAL_MS */
+	IPC_HELLO = 64, /* ipc_hello */
+	IPC_STATS,      /* ipc_stats, every STATS_INTERVAL_MS */
 	/*
-	 * room_message. With `request` 0 and the state ROOM_CLOSED it is the room's last word. The
+	 * ipc_room. With `request` 0 and the state ROOM_CLOSED it is the room's last word. The
 	 * room and its log then stay until RELEASE, or for ten minutes, so control can be away.
 	 */
-	MESSAGE_ROOM,
-	MESSAGE_ERROR,      /* error_message */
-	MESSAGE_SYNCED,     /* no body */
-	MESSAGE_EVENT,      /* event_message */
-	MESSAGE_RECORDS,    /* records_message */
-	MESSAGE_DESYNC_LOG, /* desync_log_message */
-	MESSAGE_HANDOVER,   /* handover_message */
+	IPC_ROOM,
+	IPC_ERROR,      /* ipc_error */
+	IPC_SYNCED,     /* no body */
+	IPC_EVENT,      /* ipc_event */
+	IPC_RECORDS,    /* ipc_records */
+	IPC_DESYNC_LOG, /* ipc_desync_log */
+	IPC_HANDOVER,   /* ipc_handover */
 	/*
-	 * history_message. Control also passes it on as it is, newest first, to the node that
+	 * ipc_history. Control also passes it on as it is, newest first, to the node that
 	 * adopted the room, which does not answer. What does not come that way is fetched from the
 	 * players.
 	 */
-	MESSAGE_HISTORY,
-	MESSAGE_KNOCK, /* knock_message */
+	IPC_HISTORY,
+	IPC_TAKEOVER_REQUEST, /* ipc_takeover_request */
 };
 
 enum { FREEZE_US_MAX = 2 * US_PER_S };
 
-struct message_header {
+struct ipc_header {
 	uint32_t size; /* of the whole message */
 	uint16_t type;
 	uint16_t core; /* by queue: 0 is the first poll core */
@@ -124,7 +124,7 @@ struct seat_request {
  * and authorities get seats from 0 up in that order, spectators from the last seat down. A room
  * with `replay` feeds RECORDS from 0 without being asked.
  */
-struct create_message {
+struct ipc_create {
 	struct room_identity identity;
 	struct room_settings settings;
 	uint16_t metadata_size, seat_count, schema_size;
@@ -147,7 +147,7 @@ static inline struct seat_limits seat_limits_of(const struct room_settings *sett
  * Seats a newcomer, in `replaces` if that is a seat, whose holder is put out. A name that already
  * holds a seat keeps it, with a renewed ticket life if it has not joined yet.
  */
-struct seat_message {
+struct ipc_seat {
 	uint8_t instance[INSTANCE_BYTES];
 	uint16_t replaces;
 	struct seat_request seat; /* last, so that its metadata follows the message's struct */
@@ -161,7 +161,7 @@ struct room_command {
 
 enum { CHOICE_REASON_BYTES = 160 };
 
-struct hello_message {
+struct ipc_hello {
 	uint32_t version;
 	uint32_t core_count;
 	uint64_t boot_id; /* random: another one means that all rooms are gone */
@@ -214,7 +214,7 @@ struct pool_use {
 enum gateway_state { GATEWAY_NONE, GATEWAY_UNRESOLVED, GATEWAY_RESOLVED };
 
 /* Followed by one core_counters for each core. */
-struct stats_message {
+struct ipc_stats {
 	uint64_t uptime_us;
 	uint32_t link_up;
 	/* The rest is 0 for kernel sockets. */
@@ -271,7 +271,7 @@ struct result_holder {
  * SEAT or KICK, only that seat's. If the room has closed, `former_count` result_holders follow:
  * those whose seats went to others, and who reported a result or from whom one is due.
  */
-struct room_message {
+struct ipc_room {
 	struct room_identity identity;
 	struct room_settings settings;
 	uint32_t frames, records;
@@ -313,7 +313,7 @@ enum engine_error {
 	ENGINE_TOO_NEW,   /* the handover is from a later release */
 };
 
-struct error_message {
+struct ipc_error {
 	uint32_t error;
 };
 
@@ -341,7 +341,7 @@ enum event_kind { EVENT_KINDS(AS_ENUMERATOR) EVENT_KIND_COUNT };
  * their ROOM, and so do all RESULTs again at each SYNC. A repeated PAUSE, RESUME or CLOSE changes
  * nothing and is no error.
  */
-struct event_message {
+struct ipc_event {
 	uint8_t instance[INSTANCE_BYTES];
 	uint32_t serial; /* counts the events of the room's run */
 	uint32_t epoch;
@@ -368,15 +368,15 @@ struct event_seat {
 /*
  * Followed by consecutive records as they were sent, so perhaps encrypted, and not always whole
  * frames. A feed lags by a log page or five seconds at most, and jumps only past records that
- * the room no longer has. A FEED makes it start again at the record named.
+ * the room no longer has. A STREAM_REPLAY makes it start again at the record named.
  */
-struct records_message {
+struct ipc_records {
 	uint8_t instance[INSTANCE_BYTES];
 	uint32_t first_record;
 };
 
 /* Followed by a piece of a client's log. Pieces come once each, in any order. */
-struct desync_log_message {
+struct ipc_desync_log {
 	uint8_t instance[INSTANCE_BYTES];
 	uint32_t frame; /* of the desync */
 	uint32_t offset, total_size;
@@ -384,20 +384,20 @@ struct desync_log_message {
 };
 
 /* Followed by a sealed checkpoint and the newest records, which control only carries. */
-struct handover_message {
+struct ipc_handover {
 	uint8_t instance[INSTANCE_BYTES];
 	uint32_t epoch;
 };
 
 /* Followed by consecutive records. */
-struct history_message {
+struct ipc_history {
 	uint8_t instance[INSTANCE_BYTES];
 	uint32_t first_record;
 	uint8_t anchor[DIGEST_BYTES];
 };
 
 /* The addresses have the port of the core that has the room, or would take it. */
-struct whereabouts_message {
+struct ipc_room_node {
 	uint8_t instance[INSTANCE_BYTES];
 	uint32_t epoch; /* not for STANDBY */
 	struct node_addresses node;
@@ -405,35 +405,36 @@ struct whereabouts_message {
 
 /*
  * Someone with a good ticket asks for a room that this core does not have. It is repeated every
- * KNOCK_INTERVAL_US while they keep asking. With no verdict for a second, they are refused.
+ * TAKEOVER_REQUEST_INTERVAL_US while they keep asking. With no verdict for a second, they are
+ * refused.
  */
-struct knock_message {
+struct ipc_takeover_request {
 	uint8_t instance[INSTANCE_BYTES];
 	uint32_t epoch; /* the highest of which one of them has a checkpoint and proof; 0 if none
 			   has */
 };
 
-enum { KNOCK_INTERVAL_US = 100 * US_PER_MS };
+enum { TAKEOVER_REQUEST_INTERVAL_US = 100 * US_PER_MS };
 
-enum verdict_kind {
-	VERDICT_UNKNOWN,   /* no such room, or one that has ended */
-	VERDICT_WAIT,      /* nothing is certain yet */
-	VERDICT_ELSEWHERE, /* the room is at that node, in that epoch */
+enum takeover_decision {
+	TAKEOVER_NO_SUCH_ROOM, /* no such room, or one that has ended */
+	TAKEOVER_WAIT,         /* nothing is certain yet */
+	TAKEOVER_REDIRECT,     /* the room is at that node, in that epoch */
 	/*
 	 * Take it over from its players, in that epoch. Success is a ROOM with `request` 0, which
 	 * then feeds RECORDS as a new room does. Until then the knocks go on, and may get this
 	 * again.
 	 */
-	VERDICT_ADOPT,
+	TAKEOVER_ADOPT,
 };
 
-struct verdict_message {
-	struct whereabouts_message whereabouts;
+struct ipc_takeover_decision {
+	struct ipc_room_node room_node;
 	uint32_t kind;
 };
 
 const char *event_kind_name(unsigned kind);
 
-/* Writes a header whose size message_finish() fills in. The writer must start at the message. */
-void message_begin(struct writer *writer, enum message_type type, unsigned core, uint32_t request);
-struct bytes message_finish(struct writer *writer);
+/* Writes a header whose size ipc_finish() fills in. The writer must start at the message. */
+void ipc_begin(struct writer *writer, enum ipc_type type, unsigned core, uint32_t request);
+struct bytes ipc_finish(struct writer *writer);
