@@ -117,7 +117,7 @@ void checkpoint_seal(struct writer *writer, const struct checkpoint_head *head,
 		     const struct fleet_key *key, const uint8_t entropy[KEY_BYTES],
 		     struct bytes body)
 {
-	uint8_t fields[CHECKPOINT_ENVELOPE_BYTES_MAX], seal_key[KEY_BYTES];
+	uint8_t fields[CHECKPOINT_OVERHEAD_BYTES_MAX], seal_key[KEY_BYTES];
 	struct writer clear = writer_of(fields, sizeof fields);
 	write_u32(&clear, key->id);
 	claim_write(&clear, &head->position);

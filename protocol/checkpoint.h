@@ -81,7 +81,7 @@ struct checkpoint_head {
 };
 
 enum {
-	CHECKPOINT_ENVELOPE_BYTES_MAX = 192,
+	CHECKPOINT_OVERHEAD_BYTES_MAX = 192,
 	/* One that players keep. */
 	CHECKPOINT_BYTES_MAX = 1280 * 1024,
 	/* A drain's also has entities and mail. The rest of its message is for the log's tail. */
@@ -111,7 +111,7 @@ enum {
 	CHECKPOINT_SCENE,
 	CHECKPOINT_SCENE_KEPT,
 	CHECKPOINT_ENTITY,
-	CHECKPOINT_MAIL, /* and the kinds after it, which rooms/mail/ defines */
+	CHECKPOINT_MESSAGES, /* and the kinds after it, which rooms/messages/ defines */
 	CHECKPOINT_SCENE_SEAT = 31,
 	CHECKPOINT_RESULTS = 32,
 	CHECKPOINT_FORMER_HOLDER,

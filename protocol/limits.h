@@ -63,7 +63,7 @@ enum {
 	WALL_CELLS_MAX = 128 * 1024,
 	/* A seat that sees more entities than this borrows the memory to track them. */
 	SIGHTINGS_RESERVED = 256,
-	MAIL_BYTES_MAX = 64 * 1024,
+	MESSAGE_DATA_BYTES_MAX = 64 * 1024,
 };
 
 enum {

@@ -4,7 +4,7 @@
 #include "rooms/catch_up.h"
 #include "rooms/core.h"
 #include "rooms/desyncs.h"
-#include "rooms/mail/mail.h"
+#include "rooms/messages/messages.h"
 #include "rooms/moving.h"
 #include "rooms/record_keys.h"
 #include "rooms/reports.h"
@@ -164,7 +164,7 @@ static void connect_seat(const struct applicant *applicant, struct room *room, s
 	moving_note_join(room);
 	seat_connect(room, seat);
 	catch_up_begin(room, seat, start);
-	mail_note_connection(room, seat, new_session);
+	messages_note_connection(room, seat, new_session);
 	if (room->scene)
 		scene_note_connection(room, seat);
 	welcome(applicant, room, seat);

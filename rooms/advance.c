@@ -6,7 +6,7 @@
 #include "rooms/fan_out.h"
 #include "rooms/inputs.h"
 #include "rooms/lifecycle.h"
-#include "rooms/mail/mail.h"
+#include "rooms/messages/messages.h"
 #include "rooms/moving.h"
 #include "rooms/reports.h"
 #include "rooms/results.h"
@@ -113,7 +113,7 @@ static void do_chores(struct room *room)
 		return;
 	if (room->scene)
 		room_wake_by(room, scene_review(room));
-	room_wake_by(room, mail_review(room));
+	room_wake_by(room, messages_review(room));
 	room_wake_by(room, desyncs_review(room));
 	room_wake_by(room, snapshots_review(room));
 	room_wake_by(room, backfill_review(room));

@@ -4,7 +4,7 @@
 #include "rooms/desyncs.h"
 #include "rooms/inputs.h"
 #include "rooms/keepers.h"
-#include "rooms/mail/mail.h"
+#include "rooms/messages/messages.h"
 #include "rooms/results.h"
 #include "rooms/roster.h"
 #include "rooms/scene/scene.h"
@@ -136,7 +136,7 @@ struct bytes checkpoints_describe(const struct room *room, bool handover)
 {
 	size_t limit = handover ? HANDOVER_CHECKPOINT_BYTES_MAX : CHECKPOINT_BYTES_MAX;
 	struct writer body =
-		writer_of(room->engine->checkpoint_body, limit - CHECKPOINT_ENVELOPE_BYTES_MAX);
+		writer_of(room->engine->checkpoint_body, limit - CHECKPOINT_OVERHEAD_BYTES_MAX);
 	write_room(&body, room);
 	if (*room->identity.labels)
 		write_part(&body, CHECKPOINT_LABELS, room->identity.labels,
@@ -147,7 +147,7 @@ struct bytes checkpoints_describe(const struct room *room, bool handover)
 	results_save(room, &body, handover);
 	if (room->scene)
 		scene_save(room, &body, handover);
-	mail_save(room, &body, handover);
+	messages_save(room, &body, handover);
 	return body.failed ? (struct bytes){0} : writer_bytes(&body);
 }
 
@@ -182,7 +182,7 @@ static bool make(struct room *room)
 	struct bytes body = checkpoints_describe(room, false);
 	checkpoints_free(room);
 	checkpoints->made_us = engine->now_us;
-	checkpoints->capacity = (uint32_t)body.size + CHECKPOINT_ENVELOPE_BYTES_MAX;
+	checkpoints->capacity = (uint32_t)body.size + CHECKPOINT_OVERHEAD_BYTES_MAX;
 	if (!body.size || !(checkpoints->newest = engine_borrow(engine, checkpoints->capacity)))
 		return false;
 	struct writer sealed = writer_of(checkpoints->newest, checkpoints->capacity);

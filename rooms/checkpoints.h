@@ -38,7 +38,7 @@ bool checkpoints_are_stale(const struct room *room);
 /* A body, of the room between two frames, in the engine's one buffer. Empty if it is too large. */
 struct bytes checkpoints_describe(const struct room *room, bool handover);
 
-/* Writes at most CHECKPOINT_ENVELOPE_BYTES_MAX more than the body. */
+/* Writes at most CHECKPOINT_OVERHEAD_BYTES_MAX more than the body. */
 void checkpoints_seal(const struct room *room, struct bytes body, struct writer *sealed);
 
 /* Makes one if it is due, and sends it to the seats that lack it. Returns when to call again. */

@@ -2,7 +2,7 @@
 
 #include "rooms/core.h"
 #include "rooms/inputs.h"
-#include "rooms/mail/mail.h"
+#include "rooms/messages/messages.h"
 #include "rooms/reports.h"
 #include "rooms/results.h"
 
@@ -199,7 +199,7 @@ static bool is_finished(const struct room *room, const struct seat *seat)
 	return !room->head.frame || waited_us >= delay_us + CLOSING_US_MAX ||
 	       (!room->backfill.active && seat->flags & SEAT_KEYED &&
 		seat->acked == room->log.end_record && !seat_detail(room, seat)->loading &&
-		had_time_to_report(room, seat) && !mail_is_pending(room, seat));
+		had_time_to_report(room, seat) && !messages_are_pending(room, seat));
 }
 
 static uint64_t review_closing(struct room *room)

@@ -5,7 +5,7 @@ if host_machine.cpu_family() == 'x86_64'
                                  c_args: '-mavx2', dependencies: protocol)
 endif
 
-subdir('mail')
+subdir('messages')
 subdir('scene')
 
 rooms_library = static_library(

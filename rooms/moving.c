@@ -37,7 +37,7 @@ enum engine_error moving_freeze(struct room *room, uint32_t request)
 	struct bytes body = checkpoints_describe(room, true);
 	if (!body.size)
 		return ENGINE_TOO_LARGE;
-	size_t capacity = body.size + CHECKPOINT_ENVELOPE_BYTES_MAX + TAIL_BYTES_MAX;
+	size_t capacity = body.size + CHECKPOINT_OVERHEAD_BYTES_MAX + TAIL_BYTES_MAX;
 	void *evidence = engine_borrow(engine, capacity);
 	if (!evidence)
 		return ENGINE_NO_HISTORY_LEFT;

@@ -4,7 +4,7 @@
 #include "rooms/delay_line.h"
 #include "rooms/desyncs.h"
 #include "rooms/evictions.h"
-#include "rooms/mail/mail.h"
+#include "rooms/messages/messages.h"
 #include "rooms/results.h"
 #include "rooms/roster.h"
 #include "rooms/scene/scene.h"
@@ -120,7 +120,7 @@ static bool restore_part(struct room *room, struct part *part)
 		return restore_seat(room, &part->body);
 	if (part->kind == CHECKPOINT_LABELS)
 		return restore_labels(room, read_rest(&part->body));
-	return results_load(room, part) && scene_load(room, part) && mail_load(room, part);
+	return results_load(room, part) && scene_load(room, part) && messages_load(room, part);
 }
 
 static bool restore_roster(struct room *room, struct testimony *testimony)
@@ -169,7 +169,7 @@ static void replay_seat_entry(struct room *room, const struct entry *entry)
 		replay_presence(seat, detail,
 				entry->kind == ENTRY_JOINED ? SEAT_CONNECTED : SEAT_AWAY);
 		if (entry->kind == ENTRY_JOINED)
-			mail_note_past_join(room, seat);
+			messages_note_past_join(room, seat);
 		detail->held_until_us =
 			room->engine->now_us + (uint64_t)room->settings.grace_ms * US_PER_MS;
 	} else if (entry->kind == ENTRY_LEFT && detail->unlogged_departure) {

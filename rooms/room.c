@@ -2,7 +2,7 @@
 #include "rooms/delay_line.h"
 #include "rooms/desyncs.h"
 #include "rooms/inputs.h"
-#include "rooms/mail/mail.h"
+#include "rooms/messages/messages.h"
 #include "rooms/record_keys.h"
 #include "rooms/results.h"
 #include "rooms/roster.h"
@@ -197,7 +197,7 @@ void room_destroy(struct room *room)
 	if (room->state < ROOM_CLOSED)
 		room_stop(room, ROOM_CLOSED);
 
-	mail_free(room);
+	messages_free(room);
 	scene_free(room);
 	checkpoints_free(room);
 	desyncs_free(room);

@@ -99,7 +99,7 @@ struct room {
 	struct roster roster;
 	struct roster_snapshot *roster_snapshot; /* NULL unless a seat is loading it */
 	struct scene *scene;                     /* NULL in a lockstep room */
-	struct mail *mail;                       /* NULL until it is needed */
+	struct messages *messages;               /* NULL until it is needed */
 	struct desyncs *desyncs;
 	struct snapshots *snapshots; /* NULL if the room takes none */
 	struct results *results;     /* NULL until there is something to keep */

@@ -4,7 +4,7 @@
 #include "rooms/generations.h"
 #include "rooms/inputs.h"
 #include "rooms/lifecycle.h"
-#include "rooms/mail/mail.h"
+#include "rooms/messages/messages.h"
 #include "rooms/record_keys.h"
 #include "rooms/reports.h"
 #include "rooms/results.h"
@@ -103,7 +103,7 @@ void seat_leave(struct room *room, struct seat *seat, enum reason reason)
 	set_state(room, seat, SEAT_LEFT);
 	if (seat_detail(room, seat)->ever_joined)
 		record_keys_change(room);
-	mail_note_departure(room, seat);
+	messages_note_departure(room, seat);
 	if (room->scene)
 		scene_note_departure(room, seat);
 	/* The closing event speaks for all who stayed to the end. */

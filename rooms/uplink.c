@@ -4,7 +4,7 @@
 #include "rooms/core.h"
 #include "rooms/desyncs.h"
 #include "rooms/inputs.h"
-#include "rooms/mail/mail.h"
+#include "rooms/messages/messages.h"
 #include "rooms/moving.h"
 #include "rooms/record_keys.h"
 #include "rooms/results.h"
@@ -39,7 +39,7 @@ static bool take_report(struct room *room, struct seat *seat, struct part *item)
 	} else if (item->kind == REPORT_RESULT) {
 		return results_keep(room, seat, read_rest(&item->body));
 	} else if (item->kind == REPORT_PLAYER) {
-		return mail_take_complaint(room, seat, &item->body);
+		return messages_take_player_report(room, seat, &item->body);
 	}
 	return true;
 }
@@ -107,7 +107,7 @@ static void handle_part(struct room *room, struct seat *seat, struct part *part,
 			scene_take_held(room, seat, &part->body);
 		break;
 	case PART_MAIL:
-		mail_take(room, seat, &part->body, from != NULL);
+		messages_take(room, seat, &part->body, from != NULL);
 		break;
 	default:
 		break;

@@ -374,7 +374,7 @@ static void a_handover_never_reaches_players(void **state)
 	struct reader parcel = reader_of(fleet->parcel, fleet->parcel_size);
 	read_bytes(&parcel, sizeof(struct ipc_handover));
 	unsigned kinds = kinds_in(world, read_bytes(&parcel, read_u32(&parcel)));
-	assert_true(kinds & 1 << CHECKPOINT_ENTITY && kinds >> CHECKPOINT_MAIL);
+	assert_true(kinds & 1 << CHECKPOINT_ENTITY && kinds >> CHECKPOINT_MESSAGES);
 	assert_int_equal(match_command(fleet->match, IPC_KICK, 1), ENGINE_MOVING);
 	world_run(world, SECONDS(3));
 	fleet_drain(fleet, &world->nodes[1]);

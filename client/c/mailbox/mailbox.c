@@ -27,7 +27,7 @@ static void give_memory(void *context, void *memory, size_t size)
 struct mailbox *mailbox_open(tickrelay_client *client)
 {
 	if (!client->mailbox && (client->mailbox = calloc(1, sizeof *client->mailbox))) {
-		client->mailbox->store = (struct mail_store){take_memory, give_memory, NULL, 0};
+		client->mailbox->store = (struct message_store){take_memory, give_memory, NULL, 0};
 		mailbox_connect(client, &client->connection.welcome);
 	}
 	return client->mailbox;
@@ -35,10 +35,10 @@ struct mailbox *mailbox_open(tickrelay_client *client)
 
 static void drop_shown(struct mailbox *mailbox)
 {
-	parcel_in_free(&mailbox->store, mailbox->parcel_shown);
-	letter_release(&mailbox->store, mailbox->letter_shown);
-	mailbox->parcel_shown = NULL;
-	mailbox->letter_shown = NULL;
+	reassembly_free(&mailbox->store, mailbox->reassembly_shown);
+	message_release(&mailbox->store, mailbox->message_shown);
+	mailbox->reassembly_shown = NULL;
+	mailbox->message_shown = NULL;
 }
 
 void mailbox_free(tickrelay_client *client)
@@ -48,7 +48,7 @@ void mailbox_free(tickrelay_client *client)
 		return;
 	drop_shown(mailbox);
 	queue_clear(&mailbox->latest_in, &mailbox->store);
-	mail_end_clear(&mailbox->end, &mailbox->store, &mailbox->store);
+	message_endpoint_clear(&mailbox->end, &mailbox->store, &mailbox->store);
 	free(mailbox);
 	client->mailbox = NULL;
 }
@@ -58,8 +58,8 @@ void mailbox_connect(tickrelay_client *client, const struct welcome *welcome)
 	struct mailbox *mailbox = client->mailbox;
 	if (!mailbox)
 		return;
-	mail_end_connect(&mailbox->end, &client->connection.link,
-			 US_PER_S / (uint32_t)max(welcome->tick_hz, 1), UPLOAD_KBPS);
+	message_endpoint_connect(&mailbox->end, &client->connection.link,
+				 US_PER_S / (uint32_t)max(welcome->tick_hz, 1), UPLOAD_KBPS);
 	memset(mailbox->serials, 0, sizeof mailbox->serials);
 }
 
@@ -92,11 +92,12 @@ static void start_over(tickrelay_client *client, uint32_t edition, bool after_cr
 	mailbox->lost |= !mailbox->end.recovering;
 	for (unsigned channel = 0; channel < RELIABLE_CHANNELS; channel++) {
 		mailbox->delivered[channel] = 0;
-		mail_out_restart(&mailbox->end.out[channel], &mailbox->store, !client->reconnects);
-		mail_in_clear(&mailbox->end.in[channel], &mailbox->store);
-		mail_end_owe_receipt(&mailbox->end, channel, client->now_us);
+		message_sender_restart(&mailbox->end.out[channel], &mailbox->store,
+				       !client->reconnects);
+		message_receiver_clear(&mailbox->end.in[channel], &mailbox->store);
+		message_endpoint_owe_receipt(&mailbox->end, channel, client->now_us);
 	}
-	mail_end_send_by(&mailbox->end, client->now_us);
+	message_endpoint_send_by(&mailbox->end, client->now_us);
 }
 
 static void take_latest(struct mailbox *mailbox, struct reader *body)
@@ -104,32 +105,34 @@ static void take_latest(struct mailbox *mailbox, struct reader *body)
 	uint32_t serial = read_u32(body);
 	struct bytes bytes = read_rest(body);
 	struct reader reader = reader_of(bytes.data, bytes.size);
-	struct postmark postmark;
-	if (!postmark_read(&postmark, &reader))
+	struct delivery_header delivery_header;
+	if (!delivery_header_read(&delivery_header, &reader))
 		return;
 	uint32_t *highest =
-		&mailbox->serials[(postmark.sender * 37U + postmark.kind) % SERIAL_BUCKETS];
-	struct letter *letter = serial > *highest ? letter_new(&mailbox->store, bytes.size) : NULL;
-	if (!letter)
+		&mailbox->serials[(delivery_header.sender * 37U + delivery_header.kind) %
+				  SERIAL_BUCKETS];
+	struct message *message =
+		serial > *highest ? message_new(&mailbox->store, bytes.size) : NULL;
+	if (!message)
 		return;
 	*highest = serial;
-	memcpy(letter->bytes, bytes.data, bytes.size);
-	queue_put_latest(&mailbox->latest_in, &mailbox->store, letter, POSTMARK_KEY_BYTES);
-	letter_release(&mailbox->store, letter);
+	memcpy(message->bytes, bytes.data, bytes.size);
+	queue_put_latest(&mailbox->latest_in, &mailbox->store, message, DELIVERY_KEY_BYTES);
+	message_release(&mailbox->store, message);
 }
 
 static void take_item(tickrelay_client *client, struct part *item, bool newest)
 {
 	struct mailbox *mailbox = client->mailbox;
-	struct mail_end *end = &mailbox->end;
-	struct mail_piece piece;
-	if (item->kind < MAIL_LATEST && mail_piece_read(&piece, &item->body)) {
-		mail_in_take(&end->in[item->kind], &mailbox->store, &piece, true);
-		mail_end_note_piece(end, item->kind, &piece, client->now_us);
+	struct message_endpoint *end = &mailbox->end;
+	struct message_piece piece;
+	if (item->kind < MAIL_LATEST && message_piece_read(&piece, &item->body)) {
+		message_receiver_take(&end->in[item->kind], &mailbox->store, &piece, true);
+		message_endpoint_note_piece(end, item->kind, &piece, client->now_us);
 	} else if (item->kind == MAIL_LATEST) {
 		take_latest(mailbox, &item->body);
 	} else if (mail_item_is_receipt(item)) {
-		end->start_over_owed |= !mail_end_take_receipt(
+		end->start_over_owed |= !message_endpoint_take_receipt(
 			end, &mailbox->store, &client->connection.link, item, newest);
 	} else if (item->kind == MAIL_DELIVERED &&
 		   reader_left(&item->body) >= sizeof mailbox->delivered) {
@@ -150,7 +153,7 @@ void mailbox_take_part(tickrelay_client *client, struct part *part, bool newest)
 	if (edition != mailbox->end.edition)
 		start_over(client, edition, after_crash);
 	if (!reader_left(&part->body))
-		mail_end_owe_receipt(&mailbox->end, CHANNEL_ORDERED, client->now_us);
+		message_endpoint_owe_receipt(&mailbox->end, CHANNEL_ORDERED, client->now_us);
 	else if (!after_crash)
 		mailbox->end.recovering = false; /* the relay has our answer */
 	for (struct part item; read_part(&part->body, &item);)
@@ -163,8 +166,9 @@ uint64_t mailbox_deadline(const tickrelay_client *client)
 	if (!mailbox)
 		return NEVER;
 	uint64_t query_us = needs_query(mailbox) ? mailbox->query_at_us + QUERY_DELAY_US : NEVER;
-	return max(min(mail_end_deadline(&mailbox->end, &client->connection.link), query_us),
-		   mailbox->rest_until_us);
+	return max(
+		min(message_endpoint_deadline(&mailbox->end, &client->connection.link), query_us),
+		mailbox->rest_until_us);
 }
 
 void mailbox_write(tickrelay_client *client, struct writer *parts, bool with_tick)
@@ -176,8 +180,8 @@ void mailbox_write(tickrelay_client *client, struct writer *parts, bool with_tic
 	if (mailbox->end.query_owed || has_reliable_letters(mailbox))
 		mailbox->query_at_us = client->now_us + QUERY_INTERVAL_US;
 	/* Other parts may leave no space, time after time, and must not cause a storm. */
-	if (!mail_end_write(&mailbox->end, &mailbox->store, &client->connection.link, parts,
-			    client->now_us) &&
+	if (!message_endpoint_write(&mailbox->end, &mailbox->store, &client->connection.link, parts,
+				    client->now_us) &&
 	    !with_tick)
 		mailbox->rest_until_us = client->now_us + NO_SPACE_WAIT_US;
 }
@@ -192,42 +196,44 @@ static struct bytes show_latest(struct mailbox *mailbox)
 {
 	if (!mailbox->latest_in.count)
 		return (struct bytes){0};
-	struct letter *letter = mailbox->letter_shown = queue_at(&mailbox->latest_in, 0);
-	letter->users++;
+	struct message *message = mailbox->message_shown = queue_at(&mailbox->latest_in, 0);
+	message->users++;
 	queue_pop(&mailbox->latest_in, &mailbox->store);
-	return (struct bytes){letter->bytes, letter->size};
+	return (struct bytes){message->bytes, message->size};
 }
 
-/* Only now is the letter acknowledged in full, so a game that does not read is a slow reader. */
+/* Only now is the message acknowledged in full, so a game that does not read is a slow reader. */
 static struct bytes show_reliable(tickrelay_client *client, enum channel channel)
 {
 	struct mailbox *mailbox = client->mailbox;
-	struct mail_in *in = &mailbox->end.in[channel];
-	struct parcel_in *parcel = in->oldest;
-	while (channel == CHANNEL_UNORDERED && parcel && parcel->missing)
-		parcel = parcel->later;
-	if (!parcel || parcel->missing || (channel == CHANNEL_ORDERED && parcel->first != in->next))
+	struct message_receiver *in = &mailbox->end.in[channel];
+	struct reassembly *reassembly = in->oldest;
+	while (channel == CHANNEL_UNORDERED && reassembly && reassembly->missing)
+		reassembly = reassembly->later;
+	if (!reassembly || reassembly->missing ||
+	    (channel == CHANNEL_ORDERED && reassembly->first != in->next))
 		return (struct bytes){0};
-	mail_in_remove(in, mailbox->parcel_shown = parcel);
-	mail_end_owe_receipt(&mailbox->end, channel, client->now_us);
-	return (struct bytes){parcel->bytes, parcel->size};
+	message_receiver_remove(in, mailbox->reassembly_shown = reassembly);
+	message_endpoint_owe_receipt(&mailbox->end, channel, client->now_us);
+	return (struct bytes){reassembly->bytes, reassembly->size};
 }
 
-static bool describe(tickrelay_event *event, struct bytes letter, enum channel channel)
+static bool describe(tickrelay_event *event, struct bytes message, enum channel channel)
 {
-	struct reader reader = reader_of(letter.data, letter.size);
-	struct postmark postmark;
-	if (!postmark_read(&postmark, &reader))
+	struct reader reader = reader_of(message.data, message.size);
+	struct delivery_header delivery_header;
+	if (!delivery_header_read(&delivery_header, &reader))
 		return false;
-	if (postmark.type == POSTMARK_LOST) {
+	if (delivery_header.type == DELIVERY_LOST) {
 		event->type = TICKRELAY_EVENT_MESSAGES_LOST;
 		return true;
 	}
 	event->type = TICKRELAY_EVENT_MESSAGE;
-	event->seat = postmark.sender;
-	event->kind = postmark.kind;
-	event->held = postmark.held;
-	event->channel = postmark.type == POSTMARK_HELD ? postmark.channel : (uint8_t)channel;
+	event->seat = delivery_header.sender;
+	event->kind = delivery_header.kind;
+	event->held = delivery_header.held;
+	event->channel =
+		delivery_header.type == DELIVERY_HELD ? delivery_header.channel : (uint8_t)channel;
 	event->data = (tickrelay_bytes){reader.at, reader_left(&reader)};
 	return true;
 }
@@ -245,11 +251,11 @@ bool mailbox_next_event(tickrelay_client *client, tickrelay_event *event)
 	for (unsigned empty = 0; empty < CHANNELS;) {
 		enum channel channel = mailbox->turn = (mailbox->turn + 1) % CHANNELS;
 		drop_shown(mailbox);
-		struct bytes letter = channel == CHANNEL_LATEST ? show_latest(mailbox)
-								: show_reliable(client, channel);
-		if (letter.size && describe(event, letter, channel))
+		struct bytes message = channel == CHANNEL_LATEST ? show_latest(mailbox)
+								 : show_reliable(client, channel);
+		if (message.size && describe(event, message, channel))
 			return true;
-		empty = letter.size ? 0 : empty + 1;
+		empty = message.size ? 0 : empty + 1;
 	}
 	return false;
 }

@@ -4,7 +4,7 @@
 enum { OUTBOX_BYTES = 256 * 1024, VERDICT_BYTES = 6 };
 
 _Static_assert((int)TICKRELAY_LATEST == CHANNEL_LATEST && (int)TICKRELAY_TO_NEARBY == TO_NEARBY &&
-		       TICKRELAY_MESSAGE_MAX == MAIL_BYTES_MAX &&
+		       TICKRELAY_MESSAGE_MAX == MESSAGE_DATA_BYTES_MAX &&
 		       TICKRELAY_LATEST_MAX == LATEST_BYTES_MAX,
 	       "the public names follow the wire's");
 
@@ -26,7 +26,7 @@ static tickrelay_status check_message(const tickrelay_client *client,
 	    (message->data.size && !message->data.data))
 		return TICKRELAY_INVALID;
 	if (message->data.size >
-	    (message->channel == TICKRELAY_LATEST ? LATEST_BYTES_MAX : MAIL_BYTES_MAX))
+	    (message->channel == TICKRELAY_LATEST ? LATEST_BYTES_MAX : MESSAGE_DATA_BYTES_MAX))
 		return TICKRELAY_TOO_LARGE;
 	if ((message->to == TICKRELAY_TO_HOST || message->to == TICKRELAY_TO_NEARBY) &&
 	    !(client->connection.welcome.flags & WELCOME_STATE))
@@ -35,7 +35,7 @@ static tickrelay_status check_message(const tickrelay_client *client,
 }
 
 /* On the wire they ascend, and each stands once. */
-static tickrelay_status write_seats(struct writer *envelope, const tickrelay_message *message)
+static tickrelay_status write_seats(struct writer *send_header, const tickrelay_message *message)
 {
 	uint64_t chosen[BIT_WORDS(ADDRESSEES_MAX)] = {0};
 	uint16_t count = 0;
@@ -49,38 +49,39 @@ static tickrelay_status write_seats(struct writer *envelope, const tickrelay_mes
 	}
 	if (message->channel == TICKRELAY_LATEST && count > LATEST_ADDRESSEES_MAX)
 		return TICKRELAY_TOO_LARGE;
-	write_u16(envelope, count);
+	write_u16(send_header, count);
 	for (uint32_t seat = 0; count--; seat++) {
 		seat = bit_find(chosen, seat, ADDRESSEES_MAX, true);
-		write_u16(envelope, (uint16_t)seat);
+		write_u16(send_header, (uint16_t)seat);
 	}
 	return TICKRELAY_OK;
 }
 
-static tickrelay_status post(tickrelay_client *client, enum channel channel, struct bytes envelope,
-			     struct bytes data, bool at_once)
+static tickrelay_status post(tickrelay_client *client, enum channel channel,
+			     struct bytes send_header, struct bytes data, bool at_once)
 {
 	struct mailbox *mailbox = client->mailbox;
-	struct mail_end *end = &mailbox->end;
+	struct message_endpoint *end = &mailbox->end;
 	bool latest = channel == CHANNEL_LATEST;
-	struct letter_queue *queue = latest ? &end->latest : &end->out[channel].queue;
+	struct message_queue *queue = latest ? &end->latest : &end->out[channel].queue;
 	if (!latest && queue->bytes >= OUTBOX_BYTES)
 		return TICKRELAY_FULL;
-	struct letter *letter = queue_reserve(queue, &mailbox->store)
-					? letter_new(&mailbox->store, envelope.size + data.size)
-					: NULL;
-	if (!letter)
+	struct message *message =
+		queue_reserve(queue, &mailbox->store)
+			? message_new(&mailbox->store, send_header.size + data.size)
+			: NULL;
+	if (!message)
 		return TICKRELAY_NO_MEMORY;
-	struct writer writer = writer_of(letter->bytes, letter->size);
-	write_bytes(&writer, envelope.data, envelope.size);
+	struct writer writer = writer_of(message->bytes, message->size);
+	write_bytes(&writer, send_header.data, send_header.size);
 	write_bytes(&writer, data.data, data.size);
 	if (latest)
-		queue_put_latest(queue, &mailbox->store, letter, envelope.size);
+		queue_put_latest(queue, &mailbox->store, message, send_header.size);
 	else
-		queue_push(queue, letter);
-	letter_release(&mailbox->store, letter);
+		queue_push(queue, message);
+	message_release(&mailbox->store, message);
 	if (at_once)
-		mail_end_send_by(end, client->now_us);
+		message_endpoint_send_by(end, client->now_us);
 	return TICKRELAY_OK;
 }
 
@@ -91,15 +92,15 @@ tickrelay_status tickrelay_send_message(tickrelay_client *client, const tickrela
 		status = check_message(client, message);
 	if (status)
 		return status;
-	uint8_t buffer[LETTER_BYTES_MAX - MAIL_BYTES_MAX];
-	struct writer envelope = writer_of(buffer, sizeof buffer);
-	write_u8(&envelope, (uint8_t)message->to);
-	write_u8(&envelope, message->at_once ? ENVELOPE_AT_ONCE : 0);
-	write_u8(&envelope, message->kind);
+	uint8_t buffer[MESSAGE_BYTES_MAX - MESSAGE_DATA_BYTES_MAX];
+	struct writer send_header = writer_of(buffer, sizeof buffer);
+	write_u8(&send_header, (uint8_t)message->to);
+	write_u8(&send_header, message->at_once ? SEND_AT_ONCE : 0);
+	write_u8(&send_header, message->kind);
 	if (message->to == TICKRELAY_TO_SEATS)
-		status = write_seats(&envelope, message);
+		status = write_seats(&send_header, message);
 	return status ? status
-		      : post(client, (enum channel)message->channel, writer_bytes(&envelope),
+		      : post(client, (enum channel)message->channel, writer_bytes(&send_header),
 			     (struct bytes){message->data.data, message->data.size},
 			     message->at_once);
 }
@@ -132,12 +133,13 @@ tickrelay_status tickrelay_report_player(tickrelay_client *client, uint16_t seat
 	if (seat >= ADDRESSEES_MAX || (size && !text))
 		return TICKRELAY_INVALID;
 	/* One that the relay made wait would hold up the state hashes behind it. */
-	uint64_t paid_until_us = max(client->mailbox->complaints_us, client->now_us) + COMPLAINT_US;
-	if (paid_until_us > client->now_us + (uint64_t)COMPLAINT_BURST / 2 * COMPLAINT_US ||
+	uint64_t paid_until_us =
+		max(client->mailbox->player_reports_us, client->now_us) + PLAYER_REPORT_US;
+	if (paid_until_us > client->now_us + (uint64_t)PLAYER_REPORT_BURST / 2 * PLAYER_REPORT_US ||
 	    !send_queue_push(&client->reports, REPORT_PLAYER,
 			     (struct bytes){(const uint8_t *)&seat, sizeof seat},
 			     (struct bytes){text, size}))
 		return TICKRELAY_FULL;
-	client->mailbox->complaints_us = paid_until_us;
+	client->mailbox->player_reports_us = paid_until_us;
 	return TICKRELAY_OK;
 }

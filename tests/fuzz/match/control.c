@@ -3,10 +3,10 @@
 #include "protocol/schema.h"
 #include "tests/fuzz/match/match.h"
 
-enum { PARCEL_BYTES_MAX = 4 * 1024 * 1024 };
+enum { FORWARD_BYTES_MAX = 4 * 1024 * 1024 };
 
 /* The body of the last HANDOVER or HISTORY. */
-static uint8_t parcel[PARCEL_BYTES_MAX];
+static uint8_t reassembly[FORWARD_BYTES_MAX];
 static size_t parcel_size;
 
 static enum engine_error last_error;
@@ -21,7 +21,7 @@ static void check_records(struct reader *body)
 
 bool control_hear(void *context, struct bytes head, struct bytes tail)
 {
-	static uint8_t message[PARCEL_BYTES_MAX];
+	static uint8_t message[FORWARD_BYTES_MAX];
 	struct node *node = context;
 	struct writer writer = writer_of(message, sizeof message);
 	write_bytes(&writer, head.data, head.size);
@@ -38,7 +38,7 @@ bool control_hear(void *context, struct bytes head, struct bytes tail)
 		node->knock_epoch = knock.epoch;
 	} else if (header.type == IPC_HANDOVER || header.type == IPC_HISTORY) {
 		parcel_size = reader_left(&body);
-		read_into(&body, parcel, parcel_size);
+		read_into(&body, reassembly, parcel_size);
 	} else if (header.type == IPC_RECORDS) {
 		check_records(&body);
 	} else if (header.type == IPC_ERROR) {
@@ -131,11 +131,12 @@ void control_create_room(struct match *match)
 				     .settings = settings_for(match->options),
 				     .seat_count = PLAYER_COUNT};
 	memcpy(request.identity.instance, INSTANCE, INSTANCE_BYTES);
-	struct writer tail = writer_of(parcel + sizeof request, sizeof parcel - sizeof request);
+	struct writer tail =
+		writer_of(reassembly + sizeof request, sizeof reassembly - sizeof request);
 	if (match->options & WITH_STATE)
 		write_schema(&tail);
 	request.schema_size = (uint16_t)writer_size(&tail);
-	memcpy(parcel, &request, sizeof request);
+	memcpy(reassembly, &request, sizeof request);
 	for (unsigned i = 0; i < PLAYER_COUNT; i++) {
 		struct seat_request seat = {.name = {'p', (char)('0' + i)}};
 		if (i == SPECTATOR)
@@ -145,7 +146,7 @@ void control_create_room(struct match *match)
 		write_bytes(&tail, &seat, sizeof seat);
 		match->players[i].seat = i == SPECTATOR ? i + request.settings.spare_seats : i;
 	}
-	REQUIRE(!tell(match->owner, IPC_CREATE, parcel, sizeof request + writer_size(&tail)));
+	REQUIRE(!tell(match->owner, IPC_CREATE, reassembly, sizeof request + writer_size(&tail)));
 }
 
 static struct node *other_than(const struct node *node)
@@ -180,8 +181,8 @@ static void pass_history(struct node *from, struct node *to)
 	while (!tell_command(from, IPC_FETCH_HISTORY,
 			     (struct room_command){.record = block.first_record}) &&
 	       parcel_size > sizeof block) {
-		memcpy(&block, parcel, sizeof block);
-		tell(to, IPC_HISTORY, parcel, parcel_size);
+		memcpy(&block, reassembly, sizeof block);
+		tell(to, IPC_HISTORY, reassembly, parcel_size);
 	}
 }
 
@@ -195,8 +196,9 @@ void control_drain(struct match *match, bool passes_history)
 		return;
 	match->epoch = (uint32_t)max(match->epoch, node_room(from)->run.epoch) + 1;
 	match->owner = to;
-	memcpy(parcel + offsetof(struct ipc_handover, epoch), &match->epoch, sizeof match->epoch);
-	REQUIRE(!tell(to, IPC_ADOPT, parcel, parcel_size));
+	memcpy(reassembly + offsetof(struct ipc_handover, epoch), &match->epoch,
+	       sizeof match->epoch);
+	REQUIRE(!tell(to, IPC_ADOPT, reassembly, parcel_size));
 	tell_room_node(from, IPC_MOVED, to, 0);
 	if (passes_history)
 		pass_history(from, to);

@@ -90,8 +90,8 @@ static void message(struct player *player, const struct step *step)
 {
 	const uint32_t *numbers = step->numbers;
 	const uint16_t seats[] = {BYSTANDER, (uint16_t)numbers[6]};
-	tickrelay_message letter = {
-		.size = sizeof letter,
+	tickrelay_message message = {
+		.size = sizeof message,
 		.data = payload(numbers[1] % (TICKRELAY_MESSAGE_MAX + 1)),
 		.channel = numbers[3] % (TICKRELAY_LATEST + 1),
 		.to = numbers[4] % (TICKRELAY_TO_NEARBY + 1),
@@ -102,7 +102,7 @@ static void message(struct player *player, const struct step *step)
 	};
 	player->posted = true;
 	for (unsigned i = 0; player->client && i <= numbers[2] % BURST_MAX; i++)
-		tickrelay_send_message(player->client, &letter);
+		tickrelay_send_message(player->client, &message);
 }
 
 /* player, seat, size */

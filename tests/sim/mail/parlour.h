@@ -1,7 +1,7 @@
 /* What the scenarios about messages share. */
 #pragma once
 
-#include "rooms/mail/office.h"
+#include "rooms/messages/internal.h"
 #include "tests/sim/mail/register.h"
 #include "tests/sim/stage.h"
 

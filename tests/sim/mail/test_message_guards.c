@@ -92,7 +92,7 @@ static void a_full_room_gives_up_its_longest_queue(void **state)
 							.seats = &seat,
 							.seat_count = 1,
 							.data.size = TICKRELAY_MESSAGE_MAX});
-		assert_in_range(room->mail ? room->mail->letters.used : 0, 0, 4400 * 1024);
+		assert_in_range(room->messages ? room->messages->outgoing.used : 0, 0, 4400 * 1024);
 		assert_int_equal(room->seats[seat].state, SEAT_AWAY);
 	}
 	const struct post *post = parlour_send(world->players[1], TICKRELAY_ORDERED, 0, 20);
@@ -145,7 +145,7 @@ static void a_held_message_that_nobody_judges_is_given_up_and_its_sender_told(vo
 	const struct post *behind = parlour_send(sender, TICKRELAY_ORDERED, 0, 20);
 	world_run(world, SECONDS(1));
 	/* A player's verdict counts for nothing, even with the right id. */
-	uint32_t held = match_room(match)->mail->boxes[0]->end.in[0].oldest->held;
+	uint32_t held = match_room(match)->messages->queues[0]->end.in[0].oldest->held;
 	sender->client->connection.welcome.role = ROLE_AUTHORITY;
 	assert_int_equal(tickrelay_judge_message(sender->client, held, true), TICKRELAY_OK);
 	world_run(world, SECONDS(8));
@@ -172,7 +172,7 @@ static void reports_become_events_at_a_bounded_rate(void **state)
 	while (tickrelay_report_player(client, 1, "wall hack", 9) == TICKRELAY_OK)
 		taken++;
 	world_run(world, SECONDS(1));
-	assert_int_equal(taken, COMPLAINT_BURST / 2);
+	assert_int_equal(taken, PLAYER_REPORT_BURST / 2);
 	assert_int_equal(count_reports(match), taken);
 	const struct room_event *event = match_find_event(match, EVENT_REPORT, 0);
 	assert_true(event->seats[0] == 0 && event->seats[1] == 1);
@@ -183,18 +183,20 @@ static void reports_become_events_at_a_bounded_rate(void **state)
 		send_queue_push(&client->reports, REPORT_PLAYER,
 				(struct bytes){(const uint8_t[]){1, 0}, 2}, (struct bytes){0});
 	world_run(world, SECONDS(1));
-	assert_in_range(count_reports(match), COMPLAINT_BURST, COMPLAINT_BURST + 3);
+	assert_in_range(count_reports(match), PLAYER_REPORT_BURST, PLAYER_REPORT_BURST + 3);
 	RUN_UNTIL(world, count_reports(match) == taken + 40, SECONDS(30));
 	assert_false(world->players[1]->closed);
 }
 
-static void write_random_item(struct world *world, struct writer *items, const struct box *box)
+static void write_random_item(struct world *world, struct writer *items,
+			      const struct seat_queues *queues)
 {
 	uint8_t body[1100] = {0};
 	struct writer fields = writer_of(body, sizeof body);
 	uint8_t kind = (uint8_t)PICK(world, 0, 0, 1, 1, 2, 77);
 	uint32_t size = PICK(world, 1, 3, 9, 1024, 1025, 70000, UINT32_MAX);
-	write_u32(&fields, box->end.in[kind % 2].next + PICK(world, 0, 0, 1, 2, 70, 255, 256, ~0U));
+	write_u32(&fields,
+		  queues->end.in[kind % 2].next + PICK(world, 0, 0, 1, 2, 70, 255, 256, ~0U));
 	if (kind < MAIL_LATEST) {
 		write_u32(&fields, size);
 		write_u8(&fields, (uint8_t)PICK(world, 0, 0, 0, 1, 68, 255));
@@ -217,10 +219,10 @@ static void a_seat_that_sends_nonsense_harms_only_itself(void **state)
 		uint8_t body[PARTS_BYTES_MAX];
 		struct writer items = writer_of(body, sizeof body);
 		write_u32(&items, 0);
-		write_random_item(world, &items, box_open(room, &room->seats[2]));
+		write_random_item(world, &items, queues_open(room, &room->seats[2]));
 		struct reader reader = reader_of(body, writer_size(&items) - (i % 16 == 0));
-		mail_take(room, &room->seats[2], &reader, true);
-		assert_in_range(room->mail->arrivals.used, 0, 700 * 1024);
+		messages_take(room, &room->seats[2], &reader, true);
+		assert_in_range(room->messages->arrivals.used, 0, 700 * 1024);
 	}
 	assert_in_range(world->counters.drops[DROP_MALFORMED], 1000, 20000);
 	world_run(world, SECONDS(2));

@@ -20,17 +20,17 @@ static void a_room_without_messages_holds_no_mail_and_an_idle_one_no_letters(voi
 	struct room_settings settings = room_settings_default();
 	struct room *room = match_room(parlour_open(world, &settings, 3));
 	uint32_t free_pages = room->engine->free_scratch.free;
-	CHECK(world, !room->mail);
+	CHECK(world, !room->messages);
 	for (unsigned channel = 0; channel < CHANNELS; channel++)
 		parlour_send(world->players[0], channel, 0, 1000);
 	parlour_send(world->players[1], TICKRELAY_ORDERED, 0, TICKRELAY_MESSAGE_MAX);
 	world_run(world, SECONDS(1));
 	assert_int_equal(pen_of(world->players[2])->received, 4);
-	CHECK(world, room->mail);
-	assert_int_equal(room->mail->letters.used + room->mail->arrivals.used, 0);
+	CHECK(world, room->messages);
+	assert_int_equal(room->messages->outgoing.used + room->messages->arrivals.used, 0);
 
 	struct engine *engine = room->engine;
-	mail_free(room);
+	messages_free(room);
 	assert_int_equal(engine->free_scratch.free, free_pages);
 }
 
@@ -161,7 +161,7 @@ static void letters_wait_for_a_seat_that_is_away_through_a_drain_and_are_kept_on
 	fleet_drain(fleet, &world->nodes[1]);
 	world_run(world, SECONDS(1));
 	assert_int_equal(fleet->drains, 1);
-	assert_in_range(match_room(match)->mail->letters.used, 200000, 202000);
+	assert_in_range(match_room(match)->messages->outgoing.used, 200000, 202000);
 	RUN_UNTIL(world, register_is_settled(), SECONDS(10));
 	for (unsigned i = 0; i < 6; i++) {
 		assert_int_equal(pen_of(world->players[i])->losses, 0);
@@ -333,8 +333,9 @@ static void ends_that_disagree_start_over(void **state)
 		parlour_send(world->players[0], TICKRELAY_ORDERED, 0, 20);
 	world_run(world, SECONDS(1));
 	/* As if the room had been restored from before those two. */
-	room->mail->boxes[0]->end.in[0].next = 0;
-	room->mail->boxes[1]->end.out[0].next = room->mail->boxes[1]->end.out[0].sent_end = 0;
+	room->messages->queues[0]->end.in[0].next = 0;
+	room->messages->queues[1]->end.out[0].next =
+		room->messages->queues[1]->end.out[0].sent_end = 0;
 	for (unsigned i = 0; i < 2; i++) {
 		parlour_send(world->players[0], TICKRELAY_ORDERED, 0, 20);
 		RUN_UNTIL(world, pen_of(world->players[i])->losses, SECONDS(5));

@@ -81,11 +81,11 @@ the_largest_room_keeps_a_message_once_and_opens_boxes_only_for_its_audience(void
 	struct room *room = match_room(open_room(world, STATE_PLAYERS_MAX, false));
 	say(world->players[0], TICKRELAY_TO_AUTHORITY, 10);
 	RUN_UNTIL(world, losses, SECONDS(1));
-	assert_in_range(room->mail->heap.borrowed, 0, 4 * LOG_PAGE_BYTES);
+	assert_in_range(room->messages->heap.borrowed, 0, 4 * LOG_PAGE_BYTES);
 
 	say(world->players[0], TICKRELAY_TO_EVERYONE, 2000);
 	RUN_UNTIL(world, world->counters.messages, SECONDS(1));
-	assert_in_range(room->mail->letters.used, 2000, 2100 + 64 * STATE_PLAYERS_MAX);
+	assert_in_range(room->messages->outgoing.used, 2000, 2100 + 64 * STATE_PLAYERS_MAX);
 	for (unsigned seat = 1; seat < STATE_PLAYERS_MAX; seat++)
 		RUN_UNTIL(world, received[seat] == 1, MS(200));
 }

@@ -46,7 +46,7 @@ TEST(only_an_intact_checkpoint_opens)
 	assert_true(opens(sealed, keys_of(1)));
 	assert_bytes_equal(read_rest(&body), BODY);
 	assert_int_equal(head.position.record, HEAD.position.record);
-	assert_in_range(sealed.size - BODY.size, 0, CHECKPOINT_ENVELOPE_BYTES_MAX);
+	assert_in_range(sealed.size - BODY.size, 0, CHECKPOINT_OVERHEAD_BYTES_MAX);
 }
 
 TEST(it_opens_under_a_retired_key_but_under_no_other)

@@ -11,6 +11,6 @@ struct heap {
 	struct slab *open[HEAP_SIZES]; /* the pages that have a free block */
 };
 
-/* As a mail_store calls them. */
+/* As a message_store calls them. */
 void *heap_take(void *context, size_t size);
 void heap_give(void *context, void *memory, size_t size);

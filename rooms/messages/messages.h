@@ -3,31 +3,31 @@
 
 #include "rooms/seat.h"
 
-void mail_free(struct room *room);
+void messages_free(struct room *room);
 
 /* A chore. Returns when it next needs a turn. */
-uint64_t mail_review(struct room *room);
+uint64_t messages_review(struct room *room);
 
 /* Whether a reliable message waits for the seat, or is coming in and may be for it. */
-bool mail_is_pending(const struct room *room, const struct seat *seat);
+bool messages_are_pending(const struct room *room, const struct seat *seat);
 
 /* A MAIL part's body. */
-void mail_take(struct room *room, struct seat *seat, struct reader *body, bool newest);
+void messages_take(struct room *room, struct seat *seat, struct reader *body, bool newest);
 
 /* A REPORT_PLAYER item's body. False leaves it unacknowledged, so that it comes again. */
-bool mail_take_complaint(struct room *room, struct seat *seat, struct reader *body);
+bool messages_take_player_report(struct room *room, struct seat *seat, struct reader *body);
 
 /* Before the WELCOME. `new_session` if another run of the app had the seat, or none in this run. */
-void mail_note_connection(struct room *room, struct seat *seat, bool new_session);
+void messages_note_connection(struct room *room, struct seat *seat, bool new_session);
 
 /* While a room is restored: its log says that the seat joined after the checkpoint. */
-void mail_note_past_join(struct room *room, const struct seat *seat);
+void messages_note_past_join(struct room *room, const struct seat *seat);
 
 /* The holder has left for good. */
-void mail_note_departure(struct room *room, struct seat *seat);
+void messages_note_departure(struct room *room, struct seat *seat);
 
 /* Checkpoint parts, after the seats'. Only a `handover` can be sure to be the room's last. */
-void mail_save(const struct room *room, struct writer *body, bool handover);
+void messages_save(const struct room *room, struct writer *body, bool handover);
 
 /* Takes any part of a checkpoint. False if it is one of these, and bad. */
-bool mail_load(struct room *room, struct part *part);
+bool messages_load(struct room *room, struct part *part);

@@ -1,12 +1,12 @@
-/* Who a letter is for. */
-#include "rooms/mail/office.h"
+/* Who a message is for. */
+#include "rooms/messages/internal.h"
 #include "rooms/scene/scene.h"
 
-/* Letters are not delayed as frames are, so a delayed spectator gets none. */
+/* Messages are not delayed as frames are, so a delayed spectator gets none. */
 static unsigned add(struct room *room, const struct seat *seat, unsigned count)
 {
 	if (seat && seat_is_held(seat) && !(room->delays && seat->flags & SEAT_SPECTATING))
-		room->mail->audience[count++] = seat->number;
+		room->messages->audience[count++] = seat->number;
 	return count;
 }
 
@@ -21,7 +21,7 @@ static unsigned list_everyone(struct room *room, const struct seat *sender)
 
 static unsigned list_nearby(struct room *room, const struct seat *sender)
 {
-	uint16_t *audience = room->mail->audience;
+	uint16_t *audience = room->messages->audience;
 	unsigned near = scene_list_near(room, sender, audience), count = 0;
 	for (unsigned i = 0; i < near; i++)
 		count = add(room, &room->seats[audience[i]], count);
@@ -42,29 +42,29 @@ static unsigned list_chosen(struct room *room, struct bytes seats)
 /* They are looked for at most once a tick, and when somebody comes or goes. */
 unsigned audience_list_authorities(struct room *room, const struct seat *sender)
 {
-	struct mail *mail = room->mail;
-	if (room->engine->now_us >= mail->authorities_until_us) {
-		mail->authorities_until_us = room->engine->now_us + room->period_us;
-		mail->authority_count = 0;
+	struct messages *messages = room->messages;
+	if (room->engine->now_us >= messages->authorities_until_us) {
+		messages->authorities_until_us = room->engine->now_us + room->period_us;
+		messages->authority_count = 0;
 		for_each_actor (seat, room)
 			if (seat_is_held(seat) && seat_detail(room, seat)->role == ROLE_AUTHORITY)
-				mail->authorities[mail->authority_count++] = seat->number;
+				messages->authorities[messages->authority_count++] = seat->number;
 	}
 	unsigned count = 0;
-	for (unsigned i = 0; i < mail->authority_count; i++)
-		if (mail->authorities[i] != sender->number)
-			count = add(room, &room->seats[mail->authorities[i]], count);
+	for (unsigned i = 0; i < messages->authority_count; i++)
+		if (messages->authorities[i] != sender->number)
+			count = add(room, &room->seats[messages->authorities[i]], count);
 	return count;
 }
 
 unsigned audience_list(struct room *room, const struct seat *sender,
-		       const struct envelope *envelope)
+		       const struct send_header *send_header)
 {
-	switch (envelope->to) {
+	switch (send_header->to) {
 	case TO_EVERYONE:
 		return list_everyone(room, sender);
 	case TO_SEATS:
-		return list_chosen(room, envelope->seats);
+		return list_chosen(room, send_header->seats);
 	case TO_AUTHORITY:
 		return audience_list_authorities(room, sender);
 	case TO_HOST:

@@ -1,4 +1,4 @@
-#include "rooms/mail/heap.h"
+#include "rooms/messages/heap.h"
 
 #include "rooms/core.h"
 
@@ -30,7 +30,7 @@ static size_t whole_pages(size_t size)
 	return divide_up(size, LOG_PAGE_BYTES) * LOG_PAGE_BYTES;
 }
 
-/* All rooms' mail together leaves a quarter of the core's pool to checkpoints and uploads. */
+/* All rooms' messages together leaves a quarter of the core's pool to checkpoints and uploads. */
 static void *borrow(struct heap *heap, size_t size)
 {
 	const struct extents *pool = &heap->engine->free_scratch;

@@ -1,2 +1,0 @@
-mail_sources = files('audience.c', 'boxes.c', 'delivery.c', 'handover.c', 'heap.c', 'intake.c',
-                     'mail.c', 'recovery.c', 'sorting.c')
