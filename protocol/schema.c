@@ -107,7 +107,7 @@ uint32_t schema_grid_side(const struct schema *schema)
 	return (uint32_t)max(whole + (cells > whole), 1);
 }
 
-/* An upper bound, which rooms/scene/memory.c checks against what it lays out. */
+/* An upper bound, which rooms/state/memory.c checks against what it lays out. */
 uint32_t schema_memory_kb(const struct schema *schema, const struct room_settings *settings,
 			  unsigned seats)
 {

@@ -1,11 +1,11 @@
 /* Acting on control's messages. One that is refused changes nothing. */
-#include "rooms/core.h"
-#include "rooms/lifecycle.h"
-#include "rooms/moving.h"
-#include "rooms/reports.h"
-#include "rooms/roster.h"
-#include "rooms/scene/scene.h"
-#include "rooms/visits.h"
+#include "rooms/lifecycle/lifecycle.h"
+#include "rooms/migration/migration.h"
+#include "rooms/migration/takeover.h"
+#include "rooms/room/engine_state.h"
+#include "rooms/room/reports.h"
+#include "rooms/room/roster.h"
+#include "rooms/state/state_room.h"
 
 static bool is_name(const char name[NAME_BYTES_MAX + 1])
 {

@@ -2,9 +2,9 @@
 #include <sodium.h>
 #include <sys/mman.h>
 
-#include "rooms/core.h"
-#include "rooms/moving.h"
-#include "rooms/visits.h"
+#include "rooms/migration/migration.h"
+#include "rooms/migration/takeover.h"
+#include "rooms/room/engine_state.h"
 
 enum {
 	PAGES_PER_MB = 1024 * 1024 / LOG_PAGE_BYTES,

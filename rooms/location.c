@@ -1,6 +1,6 @@
 #include "rooms/location.h"
 
-#include "rooms/core.h"
+#include "rooms/room/engine_state.h"
 
 static bool is_open_under(const struct engine *engine, uint32_t index, const char *name)
 {

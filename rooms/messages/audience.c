@@ -1,6 +1,6 @@
 /* Who a message is for. */
 #include "rooms/messages/internal.h"
-#include "rooms/scene/scene.h"
+#include "rooms/state/state_room.h"
 
 /* Messages are not delayed as frames are, so a delayed spectator gets none. */
 static unsigned add(struct room *room, const struct seat *seat, unsigned count)

@@ -1,6 +1,6 @@
 #include "rooms/messages/heap.h"
 
-#include "rooms/core.h"
+#include "rooms/room/engine_state.h"
 
 enum { SLAB_HEAD_BYTES = 64 };
 

@@ -5,9 +5,9 @@
 #pragma once
 
 #include "protocol/message_endpoint.h"
-#include "rooms/core.h"
 #include "rooms/messages/heap.h"
 #include "rooms/messages/messages.h"
+#include "rooms/room/engine_state.h"
 
 enum {
 	SERIAL_BUCKETS = 16,

@@ -1,7 +1,7 @@
 /* Messages between a room's seats, on three channels. */
 #pragma once
 
-#include "rooms/seat.h"
+#include "rooms/room/seat.h"
 
 void messages_free(struct room *room);
 

@@ -1,6 +1,6 @@
 /* What a seat sends: MAIL parts, and reports of other players. */
 #include "rooms/messages/internal.h"
-#include "rooms/reports.h"
+#include "rooms/room/reports.h"
 
 /* Messages out of turn must not use up the memory that the ones they wait for need. */
 static bool may_begin(const struct messages *messages, const struct message_receiver *in,

@@ -3,8 +3,8 @@
  * have sent some. Each knows, because it has asked the relay whether all that it sent was
  * delivered.
  */
-#include "rooms/generations.h"
 #include "rooms/messages/internal.h"
+#include "rooms/room/generations.h"
 
 enum {
 	/* A sender that has not answered by then may have sent anything. */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "common/flags.h"
-#include "rooms/lanes.h"
+#include "rooms/base/hash_batch.h"
 #include "tests/bench/audit.h"
 #include "tests/bench/footprint.h"
 #include "tests/bench/real_time.h"

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "dataplane/clock.h"
-#include "rooms/core.h"
+#include "rooms/room/engine_state.h"
 
 enum {
 	STEP_US_MAX = 1000,

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "rooms/room.h"
+#include "rooms/room/room.h"
 
 enum { STEP_US = 5 * US_PER_MS, LEASE_US = 1500 * US_PER_MS };
 

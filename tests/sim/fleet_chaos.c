@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "client/c/client.h"
-#include "rooms/room.h"
+#include "rooms/room/room.h"
 #include "tests/sim/seeds.h"
 #include "tests/sim/trouble.h"
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "protocol/record.h"
-#include "rooms/room.h"
+#include "rooms/room/room.h"
 #include "tests/sim/world.h"
 
 uint64_t digest_more(uint64_t digest, const void *data, size_t size)

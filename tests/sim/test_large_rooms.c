@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "client/c/client.h"
-#include "rooms/core.h"
-#include "rooms/keepers.h"
+#include "rooms/failover/keepers.h"
+#include "rooms/room/engine_state.h"
 #include "tests/sim/stage.h"
 
 /* The default of tx_descriptors. */

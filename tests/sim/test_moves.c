@@ -1,6 +1,6 @@
 /* Rooms that change nodes: by a drain, after a crash, and across a partition. */
 #include "client/c/client.h"
-#include "rooms/room.h"
+#include "rooms/room/room.h"
 #include "tests/sim/stage.h"
 
 /* Nobody was told of a fork, nothing was lost or doubled, and the replay has it all. */

@@ -1,7 +1,7 @@
 /* From whom a result is due, and how results reach control. */
 #include <stdio.h>
 
-#include "rooms/results.h"
+#include "rooms/room/results.h"
 #include "tests/sim/stage.h"
 
 static struct match *stage(struct world *world, unsigned players)

@@ -1,5 +1,5 @@
 /* How long a room waits for its first player, and then for the others. */
-#include "rooms/room.h"
+#include "rooms/room/room.h"
 #include "tests/sim/stage.h"
 
 static struct match *create(struct world *world, unsigned players)

@@ -1,7 +1,7 @@
 /* Inputs and frames against the clock: sync, late inputs, waiting, budgets and playout. */
 #include <stdio.h>
 
-#include "rooms/outbox.h"
+#include "rooms/room/tx.h"
 #include "tests/sim/stage.h"
 
 enum { PERIOD_US = US_PER_S / 15 };

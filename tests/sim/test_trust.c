@@ -1,6 +1,6 @@
 /* Clients that disagree or lie, and what an encrypted room hides. */
 #include "client/c/client.h"
-#include "rooms/room.h"
+#include "rooms/room/room.h"
 #include "tests/sim/stage.h"
 
 static const struct behaviour HASHING = {

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "client/c/client.h"
-#include "rooms/core.h"
-#include "rooms/results.h"
-#include "rooms/room.h"
+#include "rooms/room/engine_state.h"
+#include "rooms/room/results.h"
+#include "rooms/room/room.h"
 #include "tests/sim/stage.h"
 
 /* The linker sends every call here, so that work can be counted instead of timed. */

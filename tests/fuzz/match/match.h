@@ -6,7 +6,7 @@
 
 #include "client/c/client.h"
 #include "protocol/datagram.h"
-#include "rooms/core.h"
+#include "rooms/room/engine_state.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/match/script.h"
 

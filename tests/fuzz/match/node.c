@@ -1,5 +1,5 @@
 /* An engine's host, which checks what the engine sends and what it keeps. */
-#include "rooms/visits.h"
+#include "rooms/migration/takeover.h"
 #include "tests/fuzz/match/match.h"
 
 enum { SEATS = PLAYER_COUNT + 1, BURSTS_MAX = 1000 };

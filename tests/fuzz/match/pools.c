@@ -2,7 +2,7 @@
  * ASan can't see inside the engine's pools, so the linker sends their users here. The pool still
  * keeps its accounts, but the memory that is handed out is malloc's, of the exact size.
  */
-#include "rooms/core.h"
+#include "rooms/room/engine_state.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/match/wrap.h"
 

@@ -1,9 +1,9 @@
 #include "tests/fuzz/node/engine.h"
 
 #include "protocol/ticket.h"
-#include "rooms/core.h"
-#include "rooms/reports.h"
-#include "rooms/restore.h"
+#include "rooms/migration/restore.h"
+#include "rooms/room/engine_state.h"
+#include "rooms/room/reports.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { ROOMS = 4, SEATS = 512, HISTORY_MB = 32, BURSTS_MAX = 100000, ADOPT_BYTES_MAX = 1 << 17 };
@@ -114,7 +114,7 @@ static struct claim write_evidence(struct writer *evidence, const struct remains
 	return end;
 }
 
-/* As rooms/visits.c does, once a witness has sent it all. */
+/* As rooms/migration/takeover.c does, once a witness has sent it all. */
 static void restore(const struct evidence *evidence)
 {
 	struct room *room;

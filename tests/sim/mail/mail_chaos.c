@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "client/c/client.h"
-#include "rooms/room.h"
+#include "rooms/room/room.h"
 #include "tests/sim/mail/register.h"
 #include "tests/sim/seeds.h"
 #include "tests/sim/trouble.h"

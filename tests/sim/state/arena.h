@@ -1,7 +1,7 @@
 /* What the scenarios of state rooms share: a small game's schema, and an audited room for it. */
 #pragma once
 
-#include "rooms/room.h"
+#include "rooms/room/room.h"
 #include "tests/sim/stage.h"
 #include "tests/sim/state/audit.h"
 #include "tests/sim/state/game.h"

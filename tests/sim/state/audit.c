@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "rooms/core.h"
-#include "rooms/scene/scene.h"
+#include "rooms/room/engine_state.h"
+#include "rooms/state/state_room.h"
 #include "tests/sim/state/game.h"
 
 /* The wrapped calls have no other way to it. */

@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "client/c/client.h"
-#include "rooms/room.h"
-#include "rooms/scene/scene.h"
+#include "rooms/room/room.h"
+#include "rooms/state/state_room.h"
 #include "tests/sim/seeds.h"
 #include "tests/sim/state/audit.h"
 #include "tests/sim/state/random_game.h"

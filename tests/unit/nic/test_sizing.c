@@ -3,7 +3,7 @@
 #include "dataplane/device.h"
 #include "dataplane/dpdk/pools.h"
 #include "nic-config/sizing.h"
-#include "rooms/core.h"
+#include "rooms/room/engine_state.h"
 #include "tests/unit/dataplane/testing.h"
 
 static const struct size {

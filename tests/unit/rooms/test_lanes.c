@@ -8,7 +8,7 @@
 #include <sodium.h>
 #include <stdlib.h>
 
-#include "rooms/lanes.h"
+#include "rooms/base/hash_batch.h"
 #include "tests/sim/random.h"
 
 enum { BATCHES = 3000, BATCH_MAX = 19 };

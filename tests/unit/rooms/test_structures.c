@@ -6,10 +6,10 @@
 
 #include <cmocka.h>
 
-#include "rooms/byte_queue.h"
-#include "rooms/extents.h"
-#include "rooms/log.h"
-#include "rooms/wheel.h"
+#include "rooms/base/byte_queue.h"
+#include "rooms/base/extents.h"
+#include "rooms/base/timer_wheel.h"
+#include "rooms/log/log.h"
 #include "tests/sim/random.h"
 
 static void timers_fire_once_never_early_and_within_a_slot(void **state)

@@ -1,0 +1,222 @@
+#include "rooms/failover/backfill.h"
+
+#include "rooms/room/engine_state.h"
+#include "rooms/room/join_request.h"
+
+enum {
+	/* Players first get their match going, and control a chance to do this for free. */
+	FIRST_PAUSE_US = US_PER_S,
+	/* With the largest block, about 2 Mbit/s from one player at a time. */
+	BLOCK_PAUSE_US = 400 * US_PER_MS,
+	ASK_AGAIN_US = 250 * US_PER_MS,
+	DONOR_SILENCE_US = 3 * US_PER_S,
+	DONOR_US_MAX = 30 * US_PER_S,
+	/* For someone to connect who has what is missing. */
+	DONOR_WAIT_US = 30 * US_PER_S,
+	/* Less than a client waits for its LEAVE to be answered. */
+	LEAVERS_WAIT_US = 2 * US_PER_S,
+	/* Silence, which may be the network's fault, is one strike. A useless block is all. */
+	STRIKES_MAX = 4,
+};
+
+static void release_donor(struct room *room)
+{
+	struct backfill *backfill = &room->backfill;
+	engine_return(room->engine, backfill->block, backfill->size);
+	backfill->block = NULL;
+	backfill->donor = NO_SEAT;
+	backfill->give_up_at_us = room->engine->now_us + DONOR_WAIT_US;
+}
+
+/* The replay's feed has waited, so that it starts from the oldest record there will ever be. */
+void backfill_stop(struct room *room)
+{
+	if (!room->backfill.active)
+		return;
+	release_donor(room);
+	room->backfill.active = false;
+	room->feed_at_us = room->flush_feed_at_us = 0;
+	room_schedule(room);
+}
+
+static void note_progress(struct room *room, uint64_t pause_us)
+{
+	release_donor(room);
+	bool hurried = room->backfill.awaited || room->state == ROOM_CLOSING;
+	room->backfill.ask_at_us = room->engine->now_us + (hurried ? 0 : pause_us);
+	if (!room->log.oldest_record || log_is_full(&room->log))
+		backfill_stop(room);
+	room_wake_by(room, room->backfill.ask_at_us);
+}
+
+void backfill_start(struct room *room)
+{
+	room->backfill.active = true;
+	note_progress(room, FIRST_PAUSE_US);
+}
+
+static bool extend_log(struct room *room, const struct history_block *block)
+{
+	uint32_t oldest_before = room->log.oldest_record;
+	outbox_flush(room->engine);
+	room->engine->counters->evidence_rejected += !log_prepend(&room->log, block);
+	return room->log.oldest_record < oldest_before;
+}
+
+void backfill_take_block(struct room *room, const struct history_block *block)
+{
+	if (room->backfill.active && extend_log(room, block))
+		note_progress(room, FIRST_PAUSE_US);
+}
+
+static void pass_over_donor(struct room *room, uint8_t strikes)
+{
+	room->details[room->backfill.donor].backfill_strikes += strikes;
+	note_progress(room, 0);
+}
+
+void backfill_take_piece(struct room *room, const struct seat *seat, const struct piece *piece,
+			 struct receipt *receipt)
+{
+	struct backfill *backfill = &room->backfill;
+	if (!backfill->active || seat->number != backfill->donor || piece->frame != backfill->end ||
+	    piece->total_size > HISTORY_BLOCK_BYTES_MAX ||
+	    (backfill->block && piece->total_size != backfill->size))
+		return;
+	backfill->size = piece->total_size;
+	if (!backfill->block && !(backfill->block = engine_borrow(room->engine, backfill->size)))
+		return;
+	memcpy(backfill->block + (size_t)piece->index * PIECE_BYTES, piece->data.data,
+	       piece->data.size);
+	bit_set(backfill->arrived, piece->index);
+	backfill->give_up_at_us =
+		min(room->engine->now_us + DONOR_SILENCE_US, backfill->donor_done_by_us);
+	receipt_describe(receipt, backfill->arrived, piece_count(backfill->size));
+	if (receipt->next < piece_count(backfill->size))
+		return;
+
+	struct reader reader = reader_of(backfill->block, backfill->size);
+	struct history_block block;
+	if (backfill->summoned)
+		read_bytes(
+			&reader,
+			read_u32(
+				&reader)); /* evidence starts with a checkpoint, here mostly none */
+	if (history_block_read(&block, &reader) && extend_log(room, &block))
+		note_progress(room, BLOCK_PAUSE_US);
+	else
+		pass_over_donor(room, STRIKES_MAX);
+}
+
+static void appoint_donor(struct room *room, uint16_t seat, bool summoned)
+{
+	struct backfill *backfill = &room->backfill;
+	backfill->donor = seat;
+	backfill->summoned = summoned;
+	backfill->end = room->log.oldest_record;
+	backfill->give_up_at_us = room->engine->now_us + DONOR_SILENCE_US;
+	backfill->donor_done_by_us = room->engine->now_us + DONOR_US_MAX;
+	memset(backfill->arrived, 0, sizeof backfill->arrived);
+}
+
+/* Donors take turns, so that the cost is shared. */
+static bool choose_donor(struct room *room)
+{
+	struct backfill *backfill = &room->backfill;
+	for (unsigned i = 0; i < room->actor_end; i++) {
+		struct seat *seat = &room->seats[backfill->turn++ % room->actor_end];
+		if (!seat_is_live(seat) || seat_detail(room, seat)->backfill_strikes >= STRIKES_MAX)
+			continue;
+		appoint_donor(room, seat->number, false);
+		return true;
+	}
+	return false;
+}
+
+static bool is_summoned(const struct room *room, const struct applicant *applicant)
+{
+	const struct pass *pass = &applicant->handshake.join.pass;
+	return room->backfill.donor != NO_SEAT && room->backfill.summoned &&
+	       room->backfill.donor == pass->seat &&
+	       room->details[pass->seat].generation == pass->generation;
+}
+
+void backfill_hurry(struct room *room, const struct applicant *applicant)
+{
+	struct backfill *backfill = &room->backfill;
+	uint16_t seat = applicant->handshake.join.pass.seat;
+	if (!backfill->active)
+		return;
+	backfill->awaited = true;
+	if (backfill->donor == NO_SEAT) {
+		if (!choose_donor(room) && room->details[seat].backfill_strikes < STRIKES_MAX)
+			appoint_donor(room, seat, true);
+		backfill->ask_at_us = room->engine->now_us;
+		room_wake_by(room, backfill->ask_at_us);
+	}
+	if (is_summoned(room, applicant))
+		applicant_summon(applicant, backfill->end, backfill->arrived,
+				 backfill->block ? piece_count(backfill->size) : SUMMONS_PIECES);
+}
+
+void backfill_take_evidence(struct room *room, const struct applicant *applicant,
+			    const struct piece *piece)
+{
+	struct receipt unsent;
+	if (is_summoned(room, applicant))
+		backfill_take_piece(room, &room->seats[room->backfill.donor], piece, &unsent);
+}
+
+bool backfill_detains(struct room *room, const struct seat *seat)
+{
+	struct backfill *backfill = &room->backfill;
+	uint64_t now_us = room->engine->now_us;
+	if (!backfill->active || room->scene || seat->flags & SEAT_SPECTATING ||
+	    seat_detail(room, seat)->backfill_strikes >= STRIKES_MAX)
+		return false;
+	if (!backfill->leavers_wait_until_us) {
+		backfill->leavers_wait_until_us = now_us + LEAVERS_WAIT_US;
+		backfill->awaited = true;
+		backfill->ask_at_us = now_us;
+		room_wake_by(room, now_us);
+	}
+	return now_us < backfill->leavers_wait_until_us;
+}
+
+static bool anyone_might_come(const struct room *room)
+{
+	for_each_actor (seat, room)
+		if (seat->state == SEAT_CONNECTED &&
+		    seat_detail(room, seat)->backfill_strikes < STRIKES_MAX)
+			return true;
+	return false;
+}
+
+uint64_t backfill_review(struct room *room)
+{
+	struct backfill *backfill = &room->backfill;
+	uint64_t now_us = room->engine->now_us;
+	if (backfill->active && log_is_full(&room->log))
+		backfill_stop(room);
+	if (!backfill->active)
+		return NEVER;
+	if (backfill->donor != NO_SEAT &&
+	    (now_us >= backfill->give_up_at_us ||
+	     (!backfill->summoned && room->seats[backfill->donor].state != SEAT_CONNECTED)))
+		pass_over_donor(room, 1);
+	if (now_us < backfill->ask_at_us)
+		return backfill->ask_at_us;
+
+	backfill->ask_at_us = now_us + ASK_AGAIN_US;
+	if (backfill->donor != NO_SEAT && backfill->summoned)
+		return backfill->ask_at_us;
+	if (backfill->donor != NO_SEAT || choose_donor(room)) {
+		struct writer parts = notice_begin(room);
+		write_part(&parts, PART_HISTORY_WANTED, &backfill->end, sizeof backfill->end);
+		notice_send(room, &room->seats[backfill->donor], &parts);
+	} else if (now_us >= backfill->give_up_at_us ||
+		   (room->state == ROOM_CLOSING && !anyone_might_come(room))) {
+		backfill_stop(room);
+	}
+	return backfill->ask_at_us;
+}

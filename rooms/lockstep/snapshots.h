@@ -1,0 +1,39 @@
+/*
+ * Snapshots of the game's state. The relay runs no game code, so it asks every actor for the digest
+ * of the state after one frame, has one who agrees with the vote upload it, and checks the bytes.
+ */
+#pragma once
+
+#include "rooms/room/frame_writer.h"
+
+/* As it is sent: the size of the room's description, those entries, and the game's state. */
+struct snapshot {
+	uint8_t *data;
+	uint32_t size; /* 0 if there is none */
+	uint32_t state_offset;
+	uint32_t frame;
+};
+
+static inline struct bytes snapshot_bytes(const struct snapshot *snapshot)
+{
+	return (struct bytes){snapshot->data, snapshot->size};
+}
+
+size_t snapshots_bytes(const struct room_settings *settings, unsigned actors);
+void snapshots_init(struct room *room, void *memory);
+
+/* NULL if there is none. */
+const struct snapshot *snapshots_newest(const struct room *room);
+
+/* Takes the next snapshot as soon as it can. */
+void snapshots_hurry(struct room *room);
+
+/* Moves the current round on. Returns when to call again. */
+uint64_t snapshots_review(struct room *room);
+
+void snapshots_log(struct room *room, struct frame *frame, unsigned news);
+void snapshots_note_vote(struct room *room, const struct seat *seat, struct reader *report);
+
+/* Fills in the receipt if the piece is wanted. */
+void snapshots_take_piece(struct room *room, const struct seat *seat, const struct piece *piece,
+			  struct receipt *receipt);

@@ -1,0 +1,19 @@
+/* Which of the values that a room's actors report is the true one. */
+#pragma once
+
+#include "rooms/room/room.h"
+
+struct actor_set {
+	uint64_t bits[BIT_WORDS(ACTORS_MAX)];
+};
+
+/*
+ * The voters who share an authority's value or, if none voted, the most common one. False on a tie
+ * or with no voters. `values` has `value_size` bytes for each seat.
+ */
+bool vote_tally(const struct room *room, const struct actor_set *voters, const void *values,
+		size_t value_size, struct actor_set *winners);
+
+/* Whether every live actor is among `voters`, or else excused for being out of step. */
+bool vote_is_complete(const struct room *room, const struct actor_set *voters,
+		      bool excuse_desynced);

@@ -1,0 +1,219 @@
+#include "rooms/log/log.h"
+
+#include "protocol/numbers.h"
+
+/* Positions wrap within the first page, so a mistake there shows at once. */
+#define FIRST_POSITION (UINT32_MAX - 2048)
+
+/* A page, and the records on it. */
+struct page {
+	struct chunk chunk;
+	uint32_t first, end;
+	uint32_t position; /* of its first record */
+};
+
+static void begin_page(struct log *log, const struct engine_host *host, struct mark start)
+{
+	log->newest = host->chunk_acquire ? host->chunk_acquire(host->context) : (struct chunk){0};
+	if (!log->newest.data)
+		log->newest = (struct chunk){log_ring_slot(log, log->newest_number), NULL};
+	log->newest_first_record = log->end_record;
+	log->newest_position = start.position;
+	log->newest_used = sizeof(struct page_head);
+	*page_mark(log->newest.data, 0) = start;
+}
+
+void log_open(struct log *log, const struct engine_host *host, uint8_t *ring, uint32_t page_count)
+{
+	/* Page numbers start high enough for a ring's worth to be put before them. */
+	*log = (struct log){.ring = ring,
+			    .page_count = page_count,
+			    .newest_number = page_count,
+			    .oldest_number = page_count};
+	begin_page(log, host, (struct mark){.position = FIRST_POSITION});
+}
+
+void log_continue_from(struct log *log, uint32_t record, const uint8_t digest[DIGEST_BYTES])
+{
+	log->oldest_record = log->newest_first_record = log->end_record = record;
+	memcpy(log_last_mark(log)->digest, digest, DIGEST_BYTES);
+}
+
+static void archive_newest(struct log *log)
+{
+	*page_head(log->newest.data) =
+		(struct page_head){log->newest_first_record, log->end_record};
+	if (log->newest.handle)
+		memcpy(log_ring_slot(log, log->newest_number), log->newest.data, LOG_PAGE_BYTES);
+}
+
+static void release(struct chunk *chunk, const struct engine_host *host, uint8_t *copy)
+{
+	if (chunk->handle) {
+		host->chunk_release(host->context, chunk->handle);
+		*chunk = (struct chunk){copy, NULL};
+	}
+}
+
+void log_close(struct log *log, const struct engine_host *host)
+{
+	archive_newest(log);
+	release(&log->previous, host, log_ring_slot(log, log->newest_number - 1));
+	release(&log->newest, host, log_ring_slot(log, log->newest_number));
+}
+
+void log_turn_page(struct log *log, const struct engine_host *host, struct writer *draft)
+{
+	struct mark last = *log_last_mark(log);
+	archive_newest(log);
+	release(&log->previous, host, NULL);
+	log->previous = log->newest;
+	log->newest_number++;
+	if (log->newest_number - log->oldest_number == log->page_count)
+		log->oldest_record =
+			page_head(log_ring_slot(log, ++log->oldest_number))->first_record;
+	begin_page(log, host, last);
+
+	struct bytes written = writer_bytes(draft);
+	*draft = log_draft(log);
+	write_bytes(draft, written.data, written.size);
+}
+
+/* Taking the next frame to be like the last, which is sent again with it. */
+void log_prefetch(const struct log *log)
+{
+	enum { REACH_BYTES = 256 };
+	const uint8_t *end = log->newest.data + log->newest_used;
+	__builtin_prefetch(log_last_mark(log) - 1, 1);
+	__builtin_prefetch((const uint8_t *)(log_last_mark(log) + 2) - 1);
+	for (const uint8_t *at = end - min(log->newest_used, REACH_BYTES - 48);
+	     at < end + REACH_BYTES; at += 64)
+		__builtin_prefetch(at, 1);
+	/* The host counts its references to the chunk there. */
+	__builtin_prefetch(log->newest.handle, 1);
+}
+
+static struct page full_page(struct chunk chunk)
+{
+	return (struct page){chunk, page_head(chunk.data)->first_record,
+			     page_head(chunk.data)->end_record, page_mark(chunk.data, 0)->position};
+}
+
+static struct page find_older_page(const struct log *log, uint32_t record)
+{
+	if (record >= page_head(log->previous.data)->first_record)
+		return full_page(log->previous);
+	uint32_t low = log->oldest_number, high = log->newest_number - 1;
+	while (high - low > 1) {
+		uint32_t middle = low + (high - low) / 2;
+		if (page_head(log_ring_slot(log, middle))->first_record <= record)
+			low = middle;
+		else
+			high = middle;
+	}
+	return full_page((struct chunk){log_ring_slot(log, low), NULL});
+}
+
+static inline struct page find_page(const struct log *log, uint32_t record)
+{
+	if (__builtin_expect(record >= log->newest_first_record, 1))
+		return (struct page){log->newest, log->newest_first_record, log->end_record,
+				     log->newest_position};
+	return find_older_page(log, record);
+}
+
+static inline const struct mark *mark_before(const struct page *page, uint32_t record)
+{
+	return page_mark(page->chunk.data, record - page->first);
+}
+
+static inline struct slice page_slice(const struct page *page, uint32_t first, uint32_t end)
+{
+	uint32_t position = mark_before(page, first)->position;
+	uint32_t offset = position - page->position;
+	return (struct slice){page->chunk.data + sizeof(struct page_head) + offset,
+			      page->chunk.handle, mark_before(page, end)->position - position};
+}
+
+const uint8_t *log_digest(const struct log *log, uint32_t record)
+{
+	struct page page = find_page(log, record);
+	return mark_before(&page, record)->digest;
+}
+
+void log_write_block(const struct log *log, uint32_t end, unsigned pages, struct writer *block)
+{
+	uint32_t first = end;
+	for (; pages && first > log->oldest_record; pages--)
+		first = find_page(log, first - 1).first;
+	history_block_write_head(block, first, log_digest(log, first));
+	while (first < end) {
+		struct page page = find_page(log, first);
+		struct slice slice = page_slice(&page, first, (uint32_t)min(page.end, end));
+		write_bytes(block, slice.data, slice.size);
+		first = page.end;
+	}
+}
+
+uint32_t log_bytes_between(const struct log *log, uint32_t first, uint32_t end)
+{
+	struct page first_page = find_page(log, first), end_page = find_page(log, end);
+	return mark_before(&end_page, end)->position - mark_before(&first_page, first)->position;
+}
+
+/* Adds a slice of the page's records, from the span's end on, if any fit. */
+static inline void extend_span(struct span *span, struct slice *slice, const struct page *page,
+			       uint32_t limit)
+{
+	uint32_t first = span->end;
+	limit = (uint32_t)min(limit, page->end);
+	while (span->end < limit &&
+	       mark_before(page, span->end + 1)->position - span->before->position <=
+		       RECORD_BYTES_MAX)
+		span->end++;
+	*slice = page_slice(page, first, span->end);
+	span->after = mark_before(page, span->end);
+	span->body.size += slice->size;
+}
+
+void log_span(const struct log *log, uint32_t first, uint32_t limit, struct span *span)
+{
+	struct page page = find_page(log, first);
+	*span = (struct span){.first = first, .end = first, .before = mark_before(&page, first)};
+	extend_span(span, &span->body.slices[0], &page, limit);
+	if (span->end == page.end && span->end < limit) {
+		page = find_page(log, span->end);
+		extend_span(span, &span->body.slices[1], &page, limit);
+	}
+}
+
+uint32_t log_rest_of_page(const struct log *log, uint32_t first, struct bytes *records)
+{
+	struct page page = find_page(log, first);
+	struct slice slice = page_slice(&page, first, page.end);
+	*records = (struct bytes){slice.data, slice.size};
+	return page.end;
+}
+
+struct record log_record(const struct log *log, uint32_t number)
+{
+	struct bytes records;
+	log_rest_of_page(log, number, &records);
+	struct reader reader = reader_of(records.data, records.size);
+	struct record record = {0};
+	record_read(&reader, &record);
+	return record;
+}
+
+uint32_t log_find_frame(const struct log *log, uint32_t frame)
+{
+	uint32_t low = log->oldest_record, high = log->end_record;
+	while (low < high) {
+		uint32_t middle = low + (high - low) / 2;
+		if (log_record(log, middle).frame < frame)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}

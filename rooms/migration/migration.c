@@ -1,0 +1,141 @@
+#include "rooms/migration/migration.h"
+
+#include "rooms/migration/restore.h"
+#include "rooms/room/engine_state.h"
+#include "rooms/room/reports.h"
+
+enum {
+	/* Sent with the checkpoint, for players who are a moment behind. */
+	TAIL_PAGES = 4,
+	HISTORY_PAGES = 16,
+	FIRST_JOIN_WAIT_US = 5 * US_PER_S,
+	/* The others are one hop behind the first to join, and their inputs should make the frame.
+	 */
+	GATHER_US = 20 * US_PER_MS,
+};
+
+enum { TAIL_BYTES_MAX = HISTORY_BLOCK_HEAD_BYTES + TAIL_PAGES * LOG_PAGE_BYTES };
+
+static bool send_handover(struct room *room, uint32_t request, struct bytes body,
+			  struct writer evidence)
+{
+	checkpoints_seal(room, body, &evidence);
+	struct ipc_handover message = {.epoch = room->run.epoch};
+	memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
+	struct writer head = report_begin(room->engine, IPC_HANDOVER, request);
+	write_bytes(&head, &message, sizeof message);
+	write_u32(&head, (uint32_t)writer_size(&evidence));
+	log_write_block(&room->log, room->log.end_record, TAIL_PAGES, &evidence);
+	return report_send(room->engine, &head, writer_bytes(&evidence));
+}
+
+enum engine_error moving_freeze(struct room *room, uint32_t request)
+{
+	struct engine *engine = room->engine;
+	if (room->state >= ROOM_CLOSING)
+		return ENGINE_WRONG_STATE;
+	struct bytes body = checkpoints_describe(room, true);
+	if (!body.size)
+		return ENGINE_TOO_LARGE;
+	size_t capacity = body.size + CHECKPOINT_OVERHEAD_BYTES_MAX + TAIL_BYTES_MAX;
+	void *evidence = engine_borrow(engine, capacity);
+	if (!evidence)
+		return ENGINE_NO_HISTORY_LEFT;
+	if (send_handover(room, request, body, writer_of(evidence, capacity))) {
+		room->frozen = room->handed_over = true;
+		room->thaw_at_us = engine->now_us + FREEZE_US_MAX;
+	}
+	engine_return(engine, evidence, capacity);
+	room_wake_by(room, engine->now_us);
+	return ENGINE_OK;
+}
+
+enum engine_error moving_thaw(struct room *room)
+{
+	if (room->state == ROOM_MOVED)
+		return ENGINE_WRONG_STATE;
+	room->frozen = room->handed_over = false;
+	room_wake_by(room, room->engine->now_us);
+	return ENGINE_OK;
+}
+
+uint64_t moving_review(struct room *room)
+{
+	if (room->frozen && room->engine->now_us >= room->thaw_at_us)
+		room->frozen = room->handed_over = false;
+	return room->frozen ? room->thaw_at_us : NEVER;
+}
+
+enum engine_error moving_adopt(struct engine *engine, const struct ipc_handover *message,
+			       struct bytes evidence, struct room **room)
+{
+	*room = room_find(engine, message->instance);
+	if (evidence_is_too_new(evidence))
+		return ENGINE_TOO_NEW;
+	if (*room && (*room)->state != ROOM_MOVED && (*room)->run.epoch == message->epoch &&
+	    !(*room)->frozen)
+		return ENGINE_OK;
+	/* A copy that nobody has joined is from a move that failed, and is out of date. */
+	if (*room && (*room)->frozen && !(*room)->handed_over)
+		room_destroy(*room);
+	enum engine_error error = room_restore(
+		engine, &(struct evidence){message->instance, message->epoch, evidence, NULL},
+		room);
+	if (!error) {
+		(*room)->frozen = true;
+		(*room)->thaw_at_us = engine->now_us + FIRST_JOIN_WAIT_US;
+	}
+	return error;
+}
+
+void moving_note_join(struct room *room)
+{
+	if (!room->frozen || room->handed_over)
+		return;
+	moving_thaw(room);
+	room->tick_at_us = room->engine->now_us + min(GATHER_US, room->period_us);
+	room_schedule(room);
+}
+
+void moving_send_on(struct room *room, struct seat *seat)
+{
+	uint8_t buffer[sizeof(uint32_t) + sizeof(struct node_addresses)];
+	struct writer body = writer_of(buffer, sizeof buffer);
+	write_u32(&body, room->next_epoch);
+	node_addresses_write(&body, &room->next_node);
+	struct writer parts = notice_begin(room);
+	write_part(&parts, PART_MOVE, buffer, writer_size(&body));
+	notice_send(room, seat, &parts);
+}
+
+enum engine_error moving_depart(struct room *room, uint32_t epoch,
+				const struct node_addresses *node)
+{
+	if (epoch <= room->run.epoch || room->state == ROOM_CLOSED)
+		return ENGINE_WRONG_STATE;
+	if (epoch < room->next_epoch || (epoch == room->next_epoch && !node->count))
+		return ENGINE_OK;
+	room->next_epoch = epoch;
+	room->next_node = *node;
+	for_each_seat (seat, room) {
+		if (seat->state != SEAT_CONNECTED)
+			continue;
+		/* It keeps its keys, so that it can be told again if this is lost. */
+		moving_send_on(room, seat);
+		seat->state = SEAT_AWAY;
+		room->engine->counters->players--;
+	}
+	room->handed_over = true;
+	if (room->state != ROOM_MOVED)
+		room_stop(room, ROOM_MOVED);
+	return ENGINE_OK;
+}
+
+void moving_report_history(struct room *room, uint32_t end, uint32_t request)
+{
+	end = (uint32_t)max(min(end, room->log.end_record), room->log.oldest_record);
+	struct writer writer = report_begin(room->engine, IPC_HISTORY, request);
+	write_bytes(&writer, room->identity.instance, INSTANCE_BYTES);
+	log_write_block(&room->log, end, HISTORY_PAGES, &writer);
+	report_send(room->engine, &writer, (struct bytes){0});
+}

@@ -1,0 +1,25 @@
+/* A room's planned move from one node to the next, and what the node that it left still does. */
+#pragma once
+
+#include "rooms/room/room.h"
+
+/* Stops the room's frames and gives control all that the next node needs. */
+enum engine_error moving_freeze(struct room *room, uint32_t request);
+enum engine_error moving_thaw(struct room *room);
+
+/* The room stays frozen until moving_note_join(), so one that is adopted in vain does nothing. */
+enum engine_error moving_adopt(struct engine *engine, const struct ipc_handover *message,
+			       struct bytes evidence, struct room **room);
+void moving_note_join(struct room *room);
+
+/* The room is elsewhere now, in a later epoch. With no address, players go to their standby. */
+enum engine_error moving_depart(struct room *room, uint32_t epoch,
+				const struct node_addresses *node);
+
+/* Tells a seat where its room has gone. */
+void moving_send_on(struct room *room, struct seat *seat);
+
+void moving_report_history(struct room *room, uint32_t end, uint32_t request);
+
+/* Thaws a room that control has forgotten. Returns when to call again. */
+uint64_t moving_review(struct room *room);

@@ -1,0 +1,302 @@
+#include "rooms/migration/restore.h"
+
+#include "rooms/failover/evictions.h"
+#include "rooms/lockstep/delay_line.h"
+#include "rooms/lockstep/desyncs.h"
+#include "rooms/lockstep/snapshots.h"
+#include "rooms/messages/messages.h"
+#include "rooms/room/engine_state.h"
+#include "rooms/room/results.h"
+#include "rooms/room/roster.h"
+#include "rooms/state/state_room.h"
+
+/* Evidence that has been checked. */
+struct testimony {
+	struct checkpoint_head head;
+	struct checkpoint_room room;
+	struct reader seats;
+	struct history_block block;
+	struct claim end;
+	struct reader tail; /* the block's records after the checkpoint */
+};
+
+/* The chain must pass through the checkpoint and end at the claim, which vouches for all of it. */
+static bool check_chain(struct testimony *testimony)
+{
+	const struct claim *checkpoint = &testimony->head.position, *end = &testimony->end;
+	struct reader reader =
+		reader_of(testimony->block.records.data, testimony->block.records.size);
+	uint32_t number = testimony->block.first_record;
+	uint8_t digest[DIGEST_BYTES];
+	bool passed = false;
+	if (end->record - number > EVIDENCE_RECORDS_MAX)
+		return false;
+	memcpy(digest, testimony->block.anchor, DIGEST_BYTES);
+	for (struct record record;; number++) {
+		if (number == checkpoint->record &&
+		    !memcmp(digest, checkpoint->digest, DIGEST_BYTES)) {
+			passed = true;
+			testimony->tail = reader;
+		}
+		if (number >= end->record || !record_read(&reader, &record))
+			break;
+		record_chain(digest, digest, record.whole);
+	}
+	return passed && !reader.failed && !reader_left(&reader) && number == end->record &&
+	       !memcmp(digest, end->digest, DIGEST_BYTES);
+}
+
+/* The seal shows that a node wrote it, but not that the node was in good order. */
+static bool is_sound(const struct checkpoint_room *room)
+{
+	return room->state < ROOM_CLOSED && !room->identity.name[NAME_BYTES_MAX] &&
+	       room->seat_count <= seat_limits_of(&room->settings).seats;
+}
+
+static bool examine(struct engine *engine, const struct evidence *evidence,
+		    struct testimony *testimony)
+{
+	struct reader reader = reader_of(evidence->bytes.data, evidence->bytes.size);
+	struct bytes checkpoint = read_bytes(&reader, read_u32(&reader));
+	struct part first;
+	if (!history_block_read(&testimony->block, &reader) ||
+	    checkpoint.size > HANDOVER_CHECKPOINT_BYTES_MAX ||
+	    !checkpoint_open(&testimony->head, &testimony->seats, engine->checkpoint_body,
+			     checkpoint, &engine->config.keys) ||
+	    !read_part(&testimony->seats, &first) || first.kind != CHECKPOINT_ROOM ||
+	    !checkpoint_read_room(&testimony->room, &first.body) || !is_sound(&testimony->room))
+		return false;
+	testimony->end = evidence->claim ? *evidence->claim : testimony->head.position;
+	/* A claim with a revision came with a checkpoint, and no older one will do. */
+	if (claim_revision(&testimony->end) &&
+	    claim_outranks(&testimony->end, &testimony->head.position))
+		return false;
+	return !memcmp(testimony->room.identity.instance, evidence->instance, INSTANCE_BYTES) &&
+	       check_chain(testimony);
+}
+
+static bool read_one_entry(struct bytes encoded, enum entry_kind kind, struct entry *entry)
+{
+	struct reader reader = reader_of(encoded.data, encoded.size);
+	return entry_read(&reader, entry) && entry->kind == kind;
+}
+
+static bool restore_seat(struct room *room, struct reader *part)
+{
+	struct checkpoint_seat saved;
+	struct entry entry;
+	if (!checkpoint_read_seat(&saved, part) || saved.state == SEAT_FREE ||
+	    max(saved.state, saved.logged_state) >= SEAT_STATE_COUNT ||
+	    !read_one_entry(saved.seat_entry, ENTRY_SEAT, &entry))
+		return false;
+	struct seat *seat = roster_restore(room, &entry);
+	if (!seat)
+		return false;
+	struct seat_detail *detail = seat_detail(room, seat);
+	seat->state = saved.state;
+	seat->next_input = saved.next_input;
+	detail->expires_unix_s = saved.expires_unix_s;
+	detail->held_until_us = room->engine->now_us + (uint64_t)saved.held_ms * US_PER_MS;
+	detail->quality = saved.quality;
+	detail->reason = saved.reason;
+	detail->ever_joined = saved.ever_joined;
+	detail->logged_state = saved.logged_state;
+	detail->unlogged_departure = saved.unlogged_departure;
+	detail->sessions = saved.sessions;
+	return !saved.has_result || results_restore(room, seat, saved.result);
+}
+
+static bool restore_labels(struct room *room, struct bytes text)
+{
+	if (text.size >= sizeof room->identity.labels)
+		return false;
+	memcpy(room->identity.labels, text.data, text.size);
+	return true;
+}
+
+static bool restore_part(struct room *room, struct part *part)
+{
+	if (part->kind == CHECKPOINT_SEAT)
+		return restore_seat(room, &part->body);
+	if (part->kind == CHECKPOINT_LABELS)
+		return restore_labels(room, read_rest(&part->body));
+	return results_load(room, part) && scene_load(room, part) && messages_load(room, part);
+}
+
+static bool restore_roster(struct room *room, struct testimony *testimony)
+{
+	struct entry start;
+	if (!read_one_entry(testimony->room.start_entry, ENTRY_START, &start) ||
+	    start.data.size > METADATA_BYTES_MAX ||
+	    roster_entry_bytes(start.data.size) > room->roster.capacity)
+		return false;
+	roster_append(room, &start);
+	for (struct part part; read_part(&testimony->seats, &part);)
+		if (!restore_part(room, &part))
+			return false;
+	for_each_spectator (seat, room)
+		if (seat->state == SEAT_FREE)
+			return false;
+	return !testimony->seats.failed &&
+	       (room->settings.mode == MODE_STATE) == (room->scene != NULL);
+}
+
+static void replay_presence(struct seat *seat, struct seat_detail *detail, enum seat_state state)
+{
+	detail->logged_state = state;
+	detail->ever_joined |= state != SEAT_LEFT;
+	if (seat->state != SEAT_LEFT)
+		seat->state = state;
+}
+
+static void replay_seat_entry(struct room *room, const struct entry *entry)
+{
+	if (entry->seat >= room_actor_capacity(room))
+		return;
+	struct seat *seat = &room->seats[entry->seat];
+	struct seat_detail *detail = seat_detail(room, seat);
+	/* The log seats only actors, and speaks only of those whom it has seated. */
+	if (entry->kind == ENTRY_SEAT ? entry->role == ROLE_SPECTATOR
+				      : entry->seat >= room->actor_end)
+		return;
+	if (entry->kind == ENTRY_INPUT || entry->kind == ENTRY_INPUT_DROPPED) {
+		seat->next_input = entry->sequence + 1;
+	} else if (entry->kind == ENTRY_SEAT) {
+		if (entry->generation != detail->generation)
+			roster_restore(room, entry);
+		detail->logged_state = SEAT_RESERVED;
+	} else if (entry->kind == ENTRY_JOINED || entry->kind == ENTRY_AWAY) {
+		replay_presence(seat, detail,
+				entry->kind == ENTRY_JOINED ? SEAT_CONNECTED : SEAT_AWAY);
+		if (entry->kind == ENTRY_JOINED)
+			messages_note_past_join(room, seat);
+		detail->held_until_us =
+			room->engine->now_us + (uint64_t)room->settings.grace_ms * US_PER_MS;
+	} else if (entry->kind == ENTRY_LEFT && detail->unlogged_departure) {
+		detail->unlogged_departure = REASON_NONE; /* of the holder before this one */
+	} else if (entry->kind == ENTRY_LEFT) {
+		replay_presence(seat, detail, SEAT_LEFT);
+		detail->reason = entry->reason;
+	}
+}
+
+static void replay_entry(struct room *room, const struct entry *entry, bool *log_is_paused)
+{
+	if (entry->kind == ENTRY_PAUSED || entry->kind == ENTRY_RESUMED)
+		*log_is_paused = entry->kind == ENTRY_PAUSED;
+	else if (entry->kind == ENTRY_END)
+		room->end_reason = entry->reason;
+	else if (entry->kind == ENTRY_DESYNC)
+		desyncs_inherit(room, 1);
+	else
+		replay_seat_entry(room, entry);
+}
+
+static void replay_tail(struct room *room, struct testimony *testimony)
+{
+	bool log_is_paused = testimony->room.log_is_paused;
+	uint32_t number = testimony->head.position.record;
+	room->state = testimony->room.state;
+	room->head.frame = testimony->room.frame;
+	for (struct record record; record_read(&testimony->tail, &record); number++) {
+		uint8_t entries[RECORD_BYTES_MAX], key[KEY_BYTES];
+		memcpy(entries, record.entries.data, record.entries.size);
+		if (record.encrypted) {
+			record_key_derive(key, room->identity.secret, record.key_label);
+			cipher_apply(entries, record.entries.size, key, number);
+		}
+		struct reader reader = reader_of(entries, record.entries.size);
+		for (struct entry entry; entry_read(&reader, &entry);)
+			replay_entry(room, &entry, &log_is_paused);
+		evictions_replay(room, (struct bytes){entries, record.entries.size});
+		room->head.frame = record.frame + 1;
+		room->state = room->end_reason ? ROOM_CLOSING
+			      : log_is_paused  ? ROOM_PAUSED
+					       : ROOM_RUNNING;
+	}
+	room->news = NEWS_ROSTER;
+	if (room->state != ROOM_CLOSING && log_is_paused != (room->state == ROOM_PAUSED))
+		room->news |= log_is_paused ? NEWS_RESUMED : NEWS_PAUSED;
+}
+
+/* Those who were connected count as such until they have had time to come, so the log is quiet. */
+static void expect_seats(struct room *room)
+{
+	struct engine *engine = room->engine;
+	for_each_seat (seat, room) {
+		seat->acked = seat->sent = room->head.record;
+		seat->heard_ms = engine->now_ms;
+		if (seat->state == SEAT_CONNECTED) {
+			seat->flags |= SEAT_BEHIND;
+			engine->counters->players++;
+		}
+	}
+}
+
+static void resume_clocks(struct room *room, const struct checkpoint_room *saved)
+{
+	uint64_t now_us = room->engine->now_us;
+	uint64_t left_us = (uint64_t)saved->ms_left * US_PER_MS;
+	if (room->state == ROOM_WAITING && saved->ms_left != UINT32_MAX)
+		room->start_by_us = now_us + left_us;
+	if (saved->state == ROOM_WAITING || saved->ms_left == UINT32_MAX)
+		left_us = (uint64_t)room->settings.time_limit_s * US_PER_S;
+	/* A state room's frames say less of the time, so it renews its checkpoints instead. */
+	uint64_t played_us = (uint64_t)(room->head.frame - saved->frame) * room->period_us;
+	if (room->settings.time_limit_s && room->state != ROOM_WAITING)
+		room->end_by_us = now_us + left_us - min(left_us, played_us);
+	room->ended_us = now_us;
+	room->first_frame_of_run = room->head.frame;
+	delay_line_resume(room);
+	snapshots_hurry(room);
+}
+
+static enum engine_error create_from(struct engine *engine, const struct testimony *testimony,
+				     uint32_t epoch, struct room **room)
+{
+	const struct checkpoint_room *saved = &testimony->room;
+	struct ipc_create request = {
+		.identity = saved->identity,
+		.settings = saved->settings,
+		.seat_count = (uint16_t)(saved->seat_count - saved->settings.spare_seats),
+	};
+	/* What is left of an earlier stay here must go first. */
+	struct room *husk = room_find(engine, saved->identity.instance);
+	if (husk && husk->state != ROOM_MOVED)
+		return ENGINE_WRONG_STATE;
+	if (husk)
+		room_destroy(husk);
+	return room_create(engine, &request, saved->roster_bytes, epoch, room);
+}
+
+enum engine_error room_restore(struct engine *engine, const struct evidence *evidence,
+			       struct room **restored)
+{
+	struct testimony testimony;
+	if (!examine(engine, evidence, &testimony))
+		return evidence_is_too_new(evidence->bytes) ? ENGINE_TOO_NEW : ENGINE_BAD_HANDOVER;
+	uint32_t epoch =
+		(uint32_t)max(evidence->epoch,
+			      max(testimony.end.run.epoch, testimony.head.position.run.epoch) + 1);
+	enum engine_error error = create_from(engine, &testimony, epoch, restored);
+	if (error)
+		return error;
+
+	struct room *room = *restored;
+	if (!restore_roster(room, &testimony)) {
+		for_each_seat (seat, room)
+			seat->state = SEAT_FREE;
+		room_destroy(room);
+		return ENGINE_BAD_HANDOVER;
+	}
+	log_continue_from(&room->log, testimony.end.record, testimony.end.digest);
+	log_prepend(&room->log, &testimony.block);
+	room->head.record = room->head.fresh_record = testimony.end.record;
+	desyncs_inherit(room, testimony.room.desyncs);
+	replay_tail(room, &testimony);
+	expect_seats(room);
+	resume_clocks(room, &testimony.room);
+	backfill_start(room);
+	engine->counters->adoptions++;
+	return ENGINE_OK;
+}

@@ -1,0 +1,80 @@
+#include "rooms/room/frame_writer.h"
+
+#include "rooms/room/engine_state.h"
+
+_Static_assert(RECORD_HEAD_BYTES + RECORD_LABEL_BYTES + ENTRY_BYTES_MAX <= RECORD_BYTES_MAX,
+	       "any entry fits a record");
+
+static void turn_page(struct frame *frame)
+{
+	struct room *room = frame->room;
+	struct engine *engine = room->engine;
+	outbox_flush(engine);
+	log_turn_page(&room->log, &engine->host, &frame->record);
+	engine->counters->chunks_unavailable +=
+		engine->host.chunk_acquire && !room->log.newest.handle;
+	/* The full page is in cache now, so this is the cheap moment to feed it to control. */
+	room->feed_at_us = 0;
+	if (room->snapshots || (room->has_standby && checkpoints_are_stale(room)))
+		room->chores_at_us = 0;
+}
+
+void frame_begin(struct frame *frame, struct room *room)
+{
+	*frame = (struct frame){room, log_draft(&room->log)};
+	if (writer_left(&frame->record) < RECORD_HEAD_BYTES + RECORD_LABEL_BYTES)
+		turn_page(frame);
+	frame->record.at += RECORD_HEAD_BYTES;
+	if (room->encrypted) {
+		write_u32(&frame->record, room->key_label);
+		room->key_first_record =
+			(uint32_t)min(room->key_first_record, room->log.end_record);
+	}
+}
+
+static struct digest_job finish_record(struct frame *frame, unsigned flags)
+{
+	struct room *room = frame->room;
+	size_t size = writer_size(&frame->record);
+	if (room->encrypted) {
+		size_t clear = RECORD_HEAD_BYTES + RECORD_LABEL_BYTES;
+		cipher_apply(frame->record.start + clear, size - clear, room->record_key,
+			     room->log.end_record);
+		flags |= RECORD_ENCRYPTED;
+	}
+	record_write_head(frame->record.start, size, flags, room->head.frame);
+	return log_append(&room->log, writer_bytes(&frame->record));
+}
+
+void frame_make_room(struct frame *frame, size_t size)
+{
+	if (writer_size(&frame->record) + size > RECORD_BYTES_MAX) {
+		struct digest_job job = finish_record(frame, 0);
+		lanes_digest(&job, 1);
+		frame_begin(frame, frame->room);
+	}
+	if (writer_left(&frame->record) < size)
+		turn_page(frame);
+}
+
+void frame_add_encoded(struct frame *frame, struct bytes entries)
+{
+	frame_make_room(frame, entries.size);
+	write_bytes(&frame->record, entries.data, entries.size);
+}
+
+void frame_add(struct frame *frame, const struct entry *entry)
+{
+	uint8_t buffer[ENTRY_BYTES_MAX];
+	struct writer writer = writer_of(buffer, sizeof buffer);
+	entry_write(&writer, entry);
+	frame_add_encoded(frame, writer_bytes(&writer));
+}
+
+struct digest_job frame_finish(struct frame *frame)
+{
+	struct horizon *head = &frame->room->head;
+	struct digest_job job = finish_record(frame, RECORD_ENDS_FRAME);
+	*head = (struct horizon){head->frame + 1, frame->room->log.end_record, head->record};
+	return job;
+}

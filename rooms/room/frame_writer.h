@@ -1,0 +1,21 @@
+/* Writing one frame to a room's log, as records that each hold whole entries. */
+#pragma once
+
+#include "protocol/entry.h"
+#include "rooms/room/room.h"
+
+struct frame {
+	struct room *room;
+	struct writer record;
+};
+
+void frame_begin(struct frame *frame, struct room *room);
+
+/* Makes the record able to take `size` more bytes, by moving it or starting the next. */
+void frame_make_room(struct frame *frame, size_t size);
+
+void frame_add(struct frame *frame, const struct entry *entry);
+void frame_add_encoded(struct frame *frame, struct bytes entries);
+
+/* The job must be done before the frame is sent. */
+struct digest_job frame_finish(struct frame *frame);

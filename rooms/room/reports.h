@@ -1,0 +1,29 @@
+/* What the engine tells control. Each that returns false could not tell it now. */
+#pragma once
+
+#include "protocol/entry.h"
+#include "rooms/room/room.h"
+
+/* Any message: add its body to the writer, with no other report in between. */
+struct writer report_begin(struct engine *engine, enum ipc_type type, uint32_t request);
+bool report_send(struct engine *engine, struct writer *head, struct bytes tail);
+
+bool report_room(const struct room *room, uint32_t request);
+/* A ROOM that describes only this seat. */
+void report_seat(const struct room *room, const struct seat *seat, uint32_t request);
+void report_error(struct engine *engine, enum engine_error error, uint32_t request);
+
+/* STARTED names the players who have not come; the other room events name nobody. */
+bool report_event(struct room *room, struct ipc_event event, const uint16_t *seats,
+		  struct bytes text);
+void report_room_event(struct room *room, enum event_kind kind);
+void report_seat_event(struct room *room, enum event_kind kind, const struct seat *seat);
+void report_desync(struct room *room, const struct entry *verdict);
+bool report_result(const struct room *room, const struct result_holder *holder);
+bool report_desync_log(const struct room *room, const struct seat *seat, const struct piece *piece);
+
+/* Sends the log from `fed_record` on, for the replay. Returns when to call again. */
+uint64_t report_records(struct room *room);
+
+/* Goes on with the answer to a SYNC, a few rooms at a time. */
+void report_all_rooms(struct engine *engine);

@@ -1,0 +1,324 @@
+#include "rooms/room/roster.h"
+
+#include "rooms/room/engine_state.h"
+#include "rooms/room/frame_writer.h"
+#include "rooms/room/results.h"
+
+/* A frame goes to every seat, so a larger room gathers its changes for longer. */
+enum { GATHER_US_PER_SEAT = 250 };
+
+static struct bytes entry_at(const struct room *room, uint32_t offset, struct entry *entry)
+{
+	const uint8_t *start = room->roster.entries + offset;
+	struct reader reader = reader_of(start, room->roster.size - offset);
+	entry_read(&reader, entry);
+	return (struct bytes){start, (size_t)(reader.at - start)};
+}
+
+static struct bytes encoded_at(const struct room *room, uint32_t offset)
+{
+	struct entry entry;
+	return entry_at(room, offset, &entry);
+}
+
+struct bytes roster_entry(const struct room *room, const struct seat *seat)
+{
+	return encoded_at(room, seat ? seat_detail(room, seat)->roster_offset : 0);
+}
+
+void roster_append(struct room *room, const struct entry *entry)
+{
+	struct roster *roster = &room->roster;
+	struct writer writer =
+		writer_of(roster->entries + roster->size, roster->capacity - roster->size);
+	entry_write(&writer, entry);
+	roster->size += writer_size(&writer);
+}
+
+static void remove_entry(struct room *room, const struct seat *seat)
+{
+	uint32_t offset = seat_detail(room, seat)->roster_offset;
+	size_t size = encoded_at(room, offset).size;
+	room->roster.size -= size;
+	memmove(room->roster.entries + offset, room->roster.entries + offset + size,
+		room->roster.size - offset);
+	for_each_seat (other, room)
+		if (seat_detail(room, other)->roster_offset > offset)
+			seat_detail(room, other)->roster_offset -= size;
+}
+
+void roster_start(struct room *room, struct bytes metadata)
+{
+	uint8_t seed[SEED_BYTES];
+	engine_random(room->engine, seed, sizeof seed);
+	roster_append(room, &(struct entry){.kind = ENTRY_START,
+					    .seed = {seed, sizeof seed},
+					    .data = metadata});
+}
+
+void roster_name(const struct room *room, const struct seat *seat, char name[NAME_BYTES_MAX + 1])
+{
+	struct entry entry;
+	entry_at(room, seat_detail(room, seat)->roster_offset, &entry);
+	memset(name, 0, NAME_BYTES_MAX + 1);
+	memcpy(name, entry.name.data, entry.name.size);
+}
+
+/* FNV-1a. It only spares comparisons, so a collision costs little. */
+static uint32_t hash_name(struct bytes name)
+{
+	uint32_t hash = UINT32_C(0x811c9dc5);
+	for (size_t i = 0; i < name.size; i++)
+		hash = (hash ^ name.data[i]) * UINT32_C(0x01000193);
+	return hash;
+}
+
+static struct seat *find_name(struct room *room, const char *name)
+{
+	uint32_t hash = hash_name((struct bytes){(const uint8_t *)name, strlen(name)});
+	for_each_seat (seat, room) {
+		struct entry entry;
+		if (seat_detail(room, seat)->name_hash != hash || seat->state == SEAT_FREE)
+			continue;
+		entry_at(room, seat_detail(room, seat)->roster_offset, &entry);
+		if (entry.name.size == strlen(name) && !memcmp(entry.name.data, name, strlen(name)))
+			return seat;
+	}
+	return NULL;
+}
+
+static bool suits(const struct seat *seat, enum role role)
+{
+	return (role == ROLE_SPECTATOR) == !!(seat->flags & SEAT_SPECTATING);
+}
+
+/* A seat whose last inputs are still to be logged is not ready for another holder. */
+static bool is_reusable(const struct seat *seat, enum role role)
+{
+	return seat->state == SEAT_LEFT && suits(seat, role) && !seat_has_inputs(seat);
+}
+
+static unsigned players_seated(const struct room *room)
+{
+	unsigned players = 0;
+	for_each_actor (seat, room)
+		players += seat_is_held(seat) && seat_detail(room, seat)->role == ROLE_PLAYER;
+	return players;
+}
+
+/* Unused seats go first, so that the closing event can speak of as many players as possible. */
+static struct seat *find_vacancy(struct room *room, enum role role, struct seat *former)
+{
+	struct seat_limits limits = seat_limits_of(&room->settings);
+	if (role == ROLE_PLAYER && room->actor_end >= limits.players &&
+	    players_seated(room) == limits.players)
+		return NULL;
+	if (former && is_reusable(former, role))
+		return former;
+	if (room->actor_end < room->first_spectator) {
+		if (role == ROLE_SPECTATOR)
+			return &room->seats[room->first_spectator - 1];
+		if (room->actor_end < limits.actors)
+			return &room->seats[room->actor_end];
+	}
+	for_each_seat (seat, room)
+		if (is_reusable(seat, role))
+			return seat;
+	return NULL;
+}
+
+void roster_free(struct room *room)
+{
+	if (room->roster.borrowed)
+		engine_return(room->engine, room->roster.entries, room->roster.capacity);
+}
+
+static bool grow(struct room *room)
+{
+	struct roster *roster = &room->roster;
+	size_t capacity = 2 * (size_t)roster->capacity + ENTRY_BYTES_MAX;
+	uint8_t *entries = engine_borrow(room->engine, capacity);
+	if (!entries)
+		return false;
+	memcpy(entries, roster->entries, roster->size);
+	roster_free(room);
+	roster->entries = entries;
+	roster->capacity = (uint32_t)capacity;
+	roster->borrowed = true;
+	return true;
+}
+
+static bool make_space(struct room *room, const struct seat *seat, const struct entry *entry)
+{
+	size_t freed = seat->state == SEAT_FREE ? 0 : roster_entry(room, seat).size;
+	size_t needed =
+		min(roster_entry_bytes(entry->name.size + entry->data.size), ENTRY_BYTES_MAX);
+	size_t size = room->roster.size - freed + needed;
+	return size <= ROSTER_BYTES_MAX && (size <= room->roster.capacity || grow(room));
+}
+
+static void list_seat(struct room *room, struct seat *seat, const struct entry *entry)
+{
+	if (entry->role == ROLE_SPECTATOR)
+		room->first_spectator = (uint16_t)min(room->first_spectator, seat->number);
+	else
+		room->actor_end = (uint16_t)max(room->actor_end, seat->number + 1);
+	seat_detail(room, seat)->roster_offset = room->roster.size;
+	seat_detail(room, seat)->name_hash = hash_name(entry->name);
+	roster_append(room, entry);
+}
+
+static enum engine_error give_seat(struct room *room, struct seat *seat,
+				   const struct seat_request *request, struct bytes metadata)
+{
+	struct entry entry = {.kind = ENTRY_SEAT,
+			      .seat = seat->number,
+			      .role = request->role,
+			      .name = {(const uint8_t *)request->name, strlen(request->name)}};
+	/* Spectators are not in the log, so nobody would ever see theirs. */
+	if (request->role != ROLE_SPECTATOR)
+		entry.data = metadata;
+	if (!make_space(room, seat, &entry) ||
+	    (seat->state != SEAT_FREE && !results_vacate(room, seat, request->role)))
+		return ENGINE_ROSTER_FULL;
+	bool substitutes = seat->state == SEAT_CONNECTED || seat->state == SEAT_AWAY;
+	if (seat->state != SEAT_FREE) {
+		seat_evict(room, seat, REASON_REPLACED);
+		remove_entry(room, seat);
+	}
+	seat_reserve(room, seat, request);
+	seat_detail(room, seat)->substitutes = substitutes;
+	entry.generation = seat_detail(room, seat)->generation;
+	list_seat(room, seat, &entry);
+	return ENGINE_OK;
+}
+
+/* Actors have no gap between them, and stay below the spectators. */
+static bool can_be_listed(const struct room *room, const struct entry *entry)
+{
+	if (entry->role >= ROLE_COUNT || entry->name.size > NAME_BYTES_MAX ||
+	    entry->data.size > METADATA_BYTES_MAX)
+		return false;
+	if (entry->role == ROLE_SPECTATOR)
+		return entry->seat >= room->actor_end && entry->seat < room->seat_count;
+	return entry->seat <= room->actor_end &&
+	       entry->seat < min(room->first_spectator, room_actor_capacity(room));
+}
+
+struct seat *roster_restore(struct room *room, const struct entry *entry)
+{
+	struct seat *seat = can_be_listed(room, entry) ? &room->seats[entry->seat] : NULL;
+	if (!seat || !make_space(room, seat, entry))
+		return NULL;
+	if (seat->state != SEAT_FREE) {
+		if (!results_vacate(room, seat, entry->role))
+			return NULL;
+		remove_entry(room, seat);
+	}
+	seat_reset(room, seat, entry->role, entry->generation);
+	list_seat(room, seat, entry);
+	return seat;
+}
+
+static enum engine_error renew(struct room *room, struct seat *seat,
+			       const struct seat_request *request)
+{
+	struct seat_detail *detail = seat_detail(room, seat);
+	if (detail->role != request->role)
+		return ENGINE_WRONG_ROLE;
+	if (seat->state == SEAT_RESERVED) {
+		detail->expires_unix_s = request->expires_unix_s;
+		detail->held_until_us =
+			room->engine->now_us + (uint64_t)room->settings.ticket_ttl_s * US_PER_S;
+		checkpoints_renew(room);
+	}
+	return ENGINE_OK;
+}
+
+enum engine_error roster_enrol(struct room *room, const struct seat_request *request,
+			       struct bytes metadata)
+{
+	struct seat *seat = find_vacancy(room, request->role, NULL);
+	return seat ? give_seat(room, seat, request, metadata) : ENGINE_ROOM_FULL;
+}
+
+enum engine_error roster_admit(struct room *room, const struct seat_request *request,
+			       struct bytes metadata, uint16_t replaces, struct seat **seat)
+{
+	struct seat *former = *seat = find_name(room, request->name);
+	if (former && seat_is_held(former) && former->number != replaces)
+		return renew(room, former, request);
+	if (replaces == NO_SEAT) {
+		*seat = find_vacancy(room, request->role, former);
+		return *seat ? give_seat(room, *seat, request, metadata) : ENGINE_ROOM_FULL;
+	}
+	if (replaces >= room->seat_count || room->seats[replaces].state == SEAT_FREE)
+		return ENGINE_NO_SUCH_SEAT;
+	if (room->details[replaces].role != request->role)
+		return ENGINE_WRONG_ROLE;
+	*seat = &room->seats[replaces];
+	return give_seat(room, *seat, request, metadata);
+}
+
+static void log_change(struct frame *frame, enum entry_kind kind, const struct seat *seat,
+		       enum reason reason)
+{
+	frame_add(frame, &(struct entry){.kind = kind, .seat = seat->number, .reason = reason});
+}
+
+void roster_log_arrivals(struct room *room, struct frame *frame)
+{
+	room->roster.log_at_us =
+		room->engine->now_us + (uint64_t)room_seats_used(room) * GATHER_US_PER_SEAT;
+	if (room->head.frame == 0)
+		frame_add_encoded(frame, encoded_at(room, 0));
+	for_each_actor (seat, room) {
+		struct seat_detail *detail = seat_detail(room, seat);
+		if (detail->unlogged_departure)
+			log_change(frame, ENTRY_LEFT, seat, detail->unlogged_departure);
+		detail->unlogged_departure = REASON_NONE;
+		if (detail->logged_state == SEAT_FREE) {
+			frame_add_encoded(frame, encoded_at(room, detail->roster_offset));
+			detail->logged_state = SEAT_RESERVED;
+		}
+		bool first_time = detail->logged_state == SEAT_RESERVED && detail->ever_joined;
+		if (first_time ||
+		    (detail->logged_state == SEAT_AWAY && seat->state == SEAT_CONNECTED)) {
+			log_change(frame, ENTRY_JOINED, seat, REASON_NONE);
+			detail->logged_state = SEAT_CONNECTED;
+		}
+	}
+}
+
+void roster_log_departures(struct room *room, struct frame *frame)
+{
+	for_each_actor (seat, room) {
+		struct seat_detail *detail = seat_detail(room, seat);
+		if (detail->logged_state == seat->state)
+			continue;
+		if (seat->state == SEAT_LEFT && seat_has_inputs(seat)) {
+			room->news |= NEWS_ROSTER;
+			continue;
+		}
+		log_change(frame, seat->state == SEAT_AWAY ? ENTRY_AWAY : ENTRY_LEFT, seat,
+			   detail->reason);
+		detail->logged_state = seat->state;
+	}
+}
+
+void roster_describe(const struct room *room, struct writer *entries)
+{
+	struct bytes encoded = encoded_at(room, 0);
+	write_bytes(entries, encoded.data, encoded.size);
+	for_each_actor (seat, room) {
+		const struct seat_detail *detail = seat_detail(room, seat);
+		if (detail->logged_state == SEAT_LEFT || detail->logged_state == SEAT_FREE)
+			continue;
+		encoded = encoded_at(room, detail->roster_offset);
+		write_bytes(entries, encoded.data, encoded.size);
+		if (detail->logged_state != SEAT_RESERVED)
+			entry_write(entries, &(struct entry){ENTRY_JOINED, .seat = seat->number});
+		if (detail->logged_state == SEAT_AWAY)
+			entry_write(entries, &(struct entry){ENTRY_AWAY, .seat = seat->number});
+	}
+}

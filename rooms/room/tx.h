@@ -1,0 +1,64 @@
+/* Datagrams on their way to the host, gathered so that they are tagged and sent in batches. */
+#pragma once
+
+#include "protocol/datagram.h"
+#include "rooms/log/log.h"
+
+struct room;
+struct seat;
+
+/*
+ * A core makes full datagrams faster than a link takes them, so a room sends about this many in a
+ * turn, and then gives a link of 10 Gbit/s the time to empty its ring.
+ */
+enum { TURN_DATAGRAMS = 256, TURN_GAP_US = 256 };
+
+/* Seats that are sent one parcel share its body. */
+struct parcel {
+	struct span span;
+	uint64_t batch; /* the batch in which it has the index `body`; 0 for none */
+	uint16_t body, until_seal;
+	uint64_t proof;
+};
+
+struct outbox {
+	uint64_t batch_number; /* from 1 */
+	uint64_t flushed;      /* datagrams, ever */
+	unsigned frames_count;
+	struct send_batch batch;
+	struct tag_job tag_jobs[SEND_BATCH_MAX];
+	struct frames_claim claims[SEND_BATCH_MAX];
+	struct frames_head heads[SEND_BATCH_MAX];
+	uint8_t others[SEND_BATCH_MAX][DATAGRAM_BYTES_MAX];
+};
+
+/* Must come before the log or a seat's keys change, as waiting datagrams point into both. */
+void outbox_flush(struct engine *engine);
+
+/* Space for any one datagram, to be followed by outbox_send(). */
+uint8_t *outbox_buffer(struct engine *engine);
+void outbox_send(struct engine *engine, const struct peer *to, size_t size);
+
+/* A NOTICE: add parts to the writer, with no other sending in between. Returns its size. */
+struct writer notice_begin(struct room *room);
+size_t notice_send(struct room *room, struct seat *seat, const struct writer *parts);
+
+void frames_send(struct room *room, struct seat *seat, struct parcel *parcel);
+
+static inline uint64_t outbox_total(const struct outbox *outbox)
+{
+	return outbox->flushed + outbox->batch.datagram_count;
+}
+
+/* For a turn that began when outbox_total() was `began`. */
+static inline bool outbox_turn_is_over(const struct outbox *outbox, uint64_t began)
+{
+	return outbox_total(outbox) - began >= TURN_DATAGRAMS;
+}
+
+static inline void parcel_pack(struct parcel *parcel, const struct log *log, uint32_t first,
+			       uint32_t limit)
+{
+	log_span(log, first, limit, &parcel->span);
+	parcel->batch = 0;
+}

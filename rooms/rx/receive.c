@@ -1,0 +1,170 @@
+/* The way in: a batch of datagrams is sorted, authenticated together, and acted on. */
+#include "rooms/lockstep/desyncs.h"
+#include "rooms/migration/takeover.h"
+#include "rooms/room/engine_state.h"
+#include "rooms/rx/admission.h"
+#include "rooms/rx/inputs.h"
+#include "rooms/rx/uplink.h"
+#include "rooms/state/state_room.h"
+
+enum { UPLINK_BYTES_MIN = PARTS_OFFSET + TAG_BYTES, STALL_MS = 500 };
+
+struct batch {
+	unsigned uplink_count, other_count;
+	struct inbound *uplinks[RECEIVE_BATCH_MAX], *others[RECEIVE_BATCH_MAX];
+	struct seat *seats[RECEIVE_BATCH_MAX];
+	struct tag_job jobs[RECEIVE_BATCH_MAX];
+};
+
+static inline uint32_t first_word(const struct inbound *datagram)
+{
+	uint32_t word;
+	memcpy(&word, datagram->data, sizeof word);
+	return word;
+}
+
+void engine_expect(const struct engine *engine, const struct inbound *datagram)
+{
+	if (datagram->size >= UPLINK_BYTES_MIN &&
+	    first_word(datagram) >> 8 < engine->config.max_seats)
+		prefetch_lines(&engine->seats[first_word(datagram) >> 8], sizeof(struct seat));
+}
+
+static inline void sort(struct engine *engine, struct batch *batch, struct inbound *datagram)
+{
+	if (datagram->size < UPLINK_BYTES_MIN || datagram->size > DATAGRAM_BYTES_MAX) {
+		engine_drop(engine, DROP_MALFORMED);
+		return;
+	}
+	uint32_t word = first_word(datagram);
+	if (__builtin_expect((uint8_t)word != DATAGRAM_UPLINK, 0)) {
+		batch->others[batch->other_count++] = datagram;
+		return;
+	}
+	if (word >> 8 >= engine->config.max_seats) {
+		engine_drop(engine, DROP_UNKNOWN_CONNECTION);
+		return;
+	}
+	struct seat *seat = &engine->seats[word >> 8];
+	unsigned index = batch->uplink_count++;
+	batch->uplinks[index] = datagram;
+	batch->seats[index] = seat;
+	batch->jobs[index] =
+		(struct tag_job){seat->up_key, {datagram->data, datagram->size - TAG_BYTES}};
+}
+
+static inline void note_acknowledgement(struct engine *engine, struct seat *seat, uint32_t next)
+{
+	if (next <= seat->acked || next > seat->sent)
+		return;
+	if (__builtin_expect(engine->now_ms - seat->progress_ms > STALL_MS, 0))
+		uplink_note_stall(&engine->rooms[seat->room], seat, STALL_MS);
+	seat->acked = next;
+	seat->progress_ms = engine->now_ms;
+}
+
+/* Many games report a hash each tick. Any other reports are left in `parts`, for the slow path. */
+static inline void stage_lone_hash(struct seat *seat, struct reader *parts)
+{
+	struct reader rest = *parts;
+	struct part part, item;
+	if (!read_part(&rest, &part) || !reports_skip_known(seat, &part.body))
+		return;
+	if (read_part(&part.body, &item)) {
+		if (item.kind != REPORT_HASH || reader_left(&part.body) ||
+		    seat->flags & (SEAT_HASH_STAGED | SEAT_SPECTATING))
+			return;
+		desyncs_stage(seat, &item.body);
+		seat->next_report++;
+	}
+	*parts = rest;
+}
+
+static inline void accept_uplink(struct engine *engine, struct seat *seat, struct inbound *datagram)
+{
+	struct uplink_head head;
+	memcpy(&head, datagram->data, sizeof head);
+	enum arrival arrival = link_receive(&seat->link, &head.link, engine->stamp);
+	if (__builtin_expect(arrival == ARRIVAL_REPLAYED, 0)) {
+		engine_drop(engine, DROP_REPLAYED);
+		return;
+	}
+	size_t parts_size = datagram->size - UPLINK_BYTES_MIN;
+	if (seat->flags & SEAT_ENCRYPTED)
+		cipher_apply(datagram->data + PARTS_OFFSET, parts_size,
+			     engine->details[seat - engine->seats].up_cipher, head.link.packet);
+	struct reader parts = reader_of(datagram->data + PARTS_OFFSET, parts_size);
+
+	/* Nearly every datagram is acknowledgements and inputs, and needs only the seat's own
+	 * lines. */
+	if (seat->state == SEAT_CONNECTED) {
+		seat->heard_ms = engine->now_ms;
+		note_acknowledgement(engine, seat, head.next_record);
+		struct part part;
+		if (parts_size && *parts.at == PART_INPUTS && read_part(&parts, &part))
+			inputs_receive(engine, seat, read_rest(&part.body));
+		if (reader_left(&parts) && *parts.at == PART_REPORTS && arrival == ARRIVAL_NEWEST)
+			stage_lone_hash(seat, &parts);
+	}
+	bool moved = memcmp(&seat->peer, &datagram->from, sizeof seat->peer) != 0;
+	if (__builtin_expect(reader_left(&parts) || parts.failed || moved || !seat_is_playing(seat),
+			     0))
+		uplink_handle(&engine->rooms[seat->room], seat, parts,
+			      arrival == ARRIVAL_NEWEST ? &datagram->from : NULL);
+}
+
+static inline void check_uplink(struct engine *engine, const struct batch *batch, unsigned index,
+				uint64_t expected_tag)
+{
+	struct inbound *datagram = batch->uplinks[index];
+	uint64_t tag;
+	memcpy(&tag, datagram->data + datagram->size - TAG_BYTES, sizeof tag);
+	if (!(batch->seats[index]->flags & SEAT_KEYED))
+		engine_drop(engine, DROP_UNKNOWN_CONNECTION);
+	else if (tag != expected_tag)
+		engine_drop(engine, DROP_BAD_TAG);
+	else
+		accept_uplink(engine, batch->seats[index], datagram);
+}
+
+static void handle_other(struct engine *engine, const struct inbound *datagram)
+{
+	if (datagram->data[0] == DATAGRAM_JOIN)
+		admission_join(engine, datagram);
+	else if (datagram->data[0] == DATAGRAM_EVIDENCE)
+		visits_take_evidence(engine, datagram);
+	else if (datagram->data[0] == DATAGRAM_PING)
+		admission_ping(engine, datagram);
+	else
+		engine_drop(engine, DROP_MALFORMED);
+}
+
+static void expect_edits(const struct engine *engine, const struct batch *batch)
+{
+	for (unsigned i = 0; i < batch->uplink_count; i++) {
+		const struct seat *seat = batch->seats[i];
+		if (seat->in_scene && seat->flags & SEAT_KEYED)
+			scene_expect(&engine->rooms[seat->room], seat);
+	}
+}
+
+void engine_receive(struct engine *engine, struct inbound *datagrams, unsigned count,
+		    uint64_t now_us)
+{
+	struct batch batch;
+	uint64_t tags[RECEIVE_BATCH_MAX];
+	batch.uplink_count = batch.other_count = 0;
+	engine_set_time(engine, now_us);
+
+	for (unsigned i = 0; i < count; i++)
+		sort(engine, &batch, &datagrams[i]);
+	if (engine->scene_count)
+		expect_edits(engine, &batch);
+	lanes_tag(batch.jobs, tags, batch.uplink_count);
+	for (unsigned i = 0; i < batch.uplink_count; i++)
+		check_uplink(engine, &batch, i, tags[i]);
+	/* Last, because a join changes keys under which tags above were computed. */
+	for (unsigned i = 0; i < batch.other_count; i++)
+		handle_other(engine, batch.others[i]);
+	outbox_flush(engine);
+}

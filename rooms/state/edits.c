@@ -1,0 +1,273 @@
+/* Judging a seat's edits, and applying those that pass. */
+#include "rooms/state/guards.h"
+#include "rooms/state/interest.h"
+
+/* Searches are paid for from the seat's credit, at this many steps to a byte. */
+enum { STEPS_PER_BYTE = 16 };
+
+struct edit {
+	struct room *room;
+	struct seat *seat;
+	enum edit_kind kind;
+	uint32_t id;
+	uint16_t owner;
+	uint8_t flags;
+	struct values values;
+	struct entity *entity; /* that has the id, if any */
+	unsigned work;
+};
+
+static bool read_edit(struct edit *edit, struct reader *body)
+{
+	edit->id = read_u32(body);
+	edit->owner = edit->kind == EDIT_SPAWN || edit->kind == EDIT_GIVE ? read_u16(body) : 0;
+	edit->flags = edit->kind == EDIT_SPAWN ? read_u8(body) & ENTITY_FLAGS : 0;
+	edit->values.properties = 0;
+	if (edit->kind == EDIT_SPAWN || edit->kind == EDIT_WRITE)
+		values_read(&edit->values, &edit->room->scene->schema, body);
+	return !body->failed && edit->id;
+}
+
+static struct verdict verdict_of(enum fault fault)
+{
+	return (struct verdict){fault, NO_PROPERTY};
+}
+
+static bool is_trusted(unsigned parties)
+{
+	return parties & (PARTY_HOST | PARTY_AUTHORITY);
+}
+
+static bool may_spawn(const struct scene *scene, unsigned parties)
+{
+	return parties & (scene->schema.spawners | PARTY_AUTHORITY);
+}
+
+static bool may_own(const struct room *room, uint16_t owner)
+{
+	return owner == OWNER_HOST ||
+	       (owner < room->actor_end && seat_is_held(&room->seats[owner]));
+}
+
+static bool may_spawn_this(const struct edit *edit, unsigned parties)
+{
+	const struct scene *scene = edit->room->scene;
+	uint16_t seat = edit->seat->number;
+	bool own_id = seat_of_id(edit->id) == seat;
+	if (may_spawn(scene, parties) && (is_trusted(parties) || (own_id && edit->owner == seat)))
+		return true;
+	bool is_others_avatar = !own_id && edit->id == avatar_of(seat_of_id(edit->id));
+	uint64_t until_us = max(scene->republish_until_us, scene->members[seat].republish_until_us);
+	return edit->room->engine->now_us < until_us &&
+	       with_ownership(parties, seat, edit->owner) & PARTY_OWNER && !is_others_avatar;
+}
+
+static bool has_space(const struct edit *edit, unsigned parties)
+{
+	const struct room *room = edit->room;
+	const struct member *member = member_of(room, edit->seat);
+	return room->scene->entity_count < room->settings.entities &&
+	       (is_trusted(parties) ||
+		max(member->owned, member->spawned) < room->settings.entities_per_seat);
+}
+
+static bool is_guarded(unsigned parties, uint16_t owner)
+{
+	return !(parties & PARTY_AUTHORITY) && !(parties & PARTY_HOST && owner == OWNER_HOST);
+}
+
+static struct verdict judge_spawn(const struct edit *edit, unsigned parties)
+{
+	const struct scene *scene = edit->room->scene;
+	struct point point;
+	if (!may_spawn_this(edit, parties) || !may_own(edit->room, edit->owner))
+		return verdict_of(FAULT_FORBIDDEN);
+	if (edit->entity)
+		return verdict_of(FAULT_EXISTS);
+	if (!has_space(edit, parties))
+		return verdict_of(FAULT_TOO_MANY);
+	struct verdict verdict = guards_check_values(
+		scene, with_ownership(parties, edit->seat->number, edit->owner), &edit->values);
+	if (!verdict.fault && is_guarded(parties, edit->owner) &&
+	    values_position(&edit->values, &scene->schema, &point) &&
+	    guards_is_blocked(&scene->schema, point))
+		return (struct verdict){FAULT_BLOCKED, scene->schema.position};
+	return verdict;
+}
+
+/* A gift is held to the quota too, or players could pool theirs. */
+static enum fault judge_gift(const struct edit *edit, unsigned parties)
+{
+	const struct room *room = edit->room;
+	if (!may_own(room, edit->owner))
+		return FAULT_FORBIDDEN;
+	if (is_trusted(parties) || edit->owner == OWNER_HOST || edit->owner == edit->entity->owner)
+		return FAULT_NONE;
+	bool is_full = seat_detail(room, &room->seats[edit->owner])->role == ROLE_PLAYER &&
+		       room->scene->members[edit->owner].owned >= room->settings.entities_per_seat;
+	return is_full ? FAULT_TOO_MANY : FAULT_NONE;
+}
+
+/* All but the move, and so it changes nothing. */
+static struct verdict judge(const struct edit *edit, unsigned parties)
+{
+	const struct scene *scene = edit->room->scene;
+	if (edit->kind == EDIT_SPAWN)
+		return judge_spawn(edit, parties);
+	if (!edit->entity)
+		return verdict_of(FAULT_NO_SUCH_ENTITY);
+	parties = with_ownership(parties, edit->seat->number, edit->entity->owner);
+	if (edit->kind == EDIT_WRITE)
+		return guards_check_values(scene, parties, &edit->values);
+	if (!is_trusted(parties) && !(parties & PARTY_OWNER))
+		return verdict_of(FAULT_FORBIDDEN);
+	if (edit->kind == EDIT_GIVE)
+		return verdict_of(judge_gift(edit, parties));
+	return verdict_of(may_spawn(scene, parties) ? FAULT_NONE : FAULT_FORBIDDEN);
+}
+
+/* A position that the owner may not write was not in its spawn after a crash, and comes now. */
+static bool restores_position(const struct scene *scene, const struct entity *entity)
+{
+	uint32_t written = entity_changes_since(scene, entity, 0);
+	uint32_t owners = scene->writable[PARTY_EVERYONE | PARTY_OWNER];
+	return scene->era > 1 && !((written | owners) >> scene->schema.position & 1);
+}
+
+static struct verdict write_values(struct edit *edit, unsigned parties)
+{
+	struct scene *scene = edit->room->scene;
+	struct entity *entity = edit->entity;
+	struct point to;
+	if (values_position(&edit->values, &scene->schema, &to)) {
+		enum fault fault = FAULT_NONE;
+		if (is_guarded(parties, entity->owner))
+			fault = guards_move(edit->room, &entity->motion,
+					    entity_position(scene, entity), to, &edit->work);
+		if (fault && restores_position(scene, entity))
+			fault = guards_is_blocked(&scene->schema, to) ? FAULT_BLOCKED : FAULT_NONE;
+		if (fault)
+			return (struct verdict){fault, scene->schema.position};
+		if (!(with_ownership(parties, edit->seat->number, entity->owner) & PARTY_OWNER))
+			guards_note_upset(edit->room, entity);
+	}
+	entity_write(scene, entity, &edit->values);
+	return verdict_of(FAULT_NONE);
+}
+
+/*
+ * Whoever may place the avatars of others is trusted to. The host's own avatar is a player's,
+ * unless the schema leaves all spawns to the host. A seat that may not write the position chooses
+ * none.
+ */
+static bool is_respawn_guarded(const struct edit *edit, unsigned parties)
+{
+	const struct scene *scene = edit->room->scene;
+	const struct schema *schema = &scene->schema;
+	uint16_t seat = edit->seat->number;
+	if (schema->respawns_anywhere || !is_guarded(parties, edit->owner))
+		return false;
+	if (parties & PARTY_HOST && (edit->id != avatar_of(seat) || schema->spawners == PARTY_HOST))
+		return false;
+	return scene->writable[with_ownership(parties, seat, edit->owner)] >> schema->position & 1;
+}
+
+static struct verdict spawn(struct edit *edit, unsigned parties)
+{
+	struct room *room = edit->room;
+	const struct schema *schema = &room->scene->schema;
+	struct avatar *avatar = avatar_with_id(room, edit->id);
+	struct motion motion = guards_fresh_motion(room);
+	if (avatar && avatar->state == AVATAR_REMOVED && is_respawn_guarded(edit, parties)) {
+		struct point to = {0, 0};
+		values_position(&edit->values, schema, &to);
+		enum fault fault =
+			guards_move(room, &avatar->motion, avatar->position, to, &edit->work);
+		if (fault)
+			return (struct verdict){fault, schema->position};
+		motion = avatar->motion;
+	}
+	entity_spawn(room, edit->id, edit->owner, edit->flags, &edit->values)->motion = motion;
+	if (avatar && seat_is_held(&room->seats[seat_of_id(edit->id)]))
+		avatar->state = AVATAR_SPAWNED;
+	return verdict_of(FAULT_NONE);
+}
+
+static struct verdict apply(struct edit *edit, unsigned parties)
+{
+	struct room *room = edit->room;
+	if (edit->kind == EDIT_WRITE)
+		return write_values(edit, parties);
+	if (edit->kind == EDIT_SPAWN)
+		return spawn(edit, parties);
+	if (edit->kind == EDIT_REMOVE) {
+		entity_remove(room, edit->entity);
+	} else if (edit->owner != edit->entity->owner) {
+		entity_give(room, edit->entity, edit->owner);
+		guards_note_upset(room, edit->entity);
+	}
+	return verdict_of(FAULT_NONE);
+}
+
+static struct verdict attempt(struct edit *edit, struct reader *body)
+{
+	struct room *room = edit->room;
+	unsigned parties = seat_parties(room, edit->seat);
+	if (!room->scene->host.ready)
+		parties &= ~PARTY_HOST;
+	if (!read_edit(edit, body))
+		return verdict_of(FAULT_MALFORMED);
+	edit->entity = entity_find(room->scene, edit->id);
+	struct verdict verdict = judge(edit, parties);
+	if (verdict.fault == FAULT_FORBIDDEN && member_of(room, edit->seat)->hosted &&
+	    judge(edit, parties | PARTY_HOST).fault != FAULT_FORBIDDEN)
+		verdict.fault = FAULT_DEPOSED;
+	return verdict.fault ? verdict : apply(edit, parties);
+}
+
+/* Returns the steps that it took. */
+static unsigned take(struct room *room, struct seat *seat, struct part *item)
+{
+	struct edit edit;
+	edit.room = room;
+	edit.seat = seat;
+	edit.kind = item->kind;
+	edit.work = 0;
+	struct verdict verdict = attempt(&edit, &item->body);
+	if (verdict.fault) {
+		room->engine->counters->edits_refused++;
+		guards_report(room, seat, edit.id, verdict);
+	} else {
+		room->engine->counters->edits++;
+	}
+	/* The seat shows its spawn already, and must be told even if that is gone by the tick. */
+	if (verdict.fault || edit.kind == EDIT_SPAWN)
+		edit.work += view_correct(room, seat, edit.id, verdict.fault, verdict.property);
+	return edit.work;
+}
+
+bool scene_take_edit(struct room *room, struct seat *seat, struct part *edit)
+{
+	struct member *member = member_of(room, seat);
+	struct host *host = &room->scene->host;
+	if (edit->kind > EDIT_TERM) {
+		engine_drop(room->engine, DROP_MALFORMED);
+		return false;
+	}
+	/* What comes after the end is acknowledged, so that the seat can leave. */
+	if (room->state >= ROOM_CLOSING)
+		return !room->handed_over;
+	if (room->state != ROOM_RUNNING || room->handed_over)
+		return false;
+	if (member->edit_credit <= 0) {
+		room->engine->counters->inputs_deferred++;
+		return false;
+	}
+	size_t cost = part_bytes(reader_left(&edit->body));
+	if (edit->kind != EDIT_TERM)
+		cost += take(room, seat, edit) / STEPS_PER_BYTE;
+	else if (seat->number == host->seat)
+		host->ready = read_u16(&edit->body) == host->term;
+	member->edit_credit -= (int32_t)cost;
+	return true;
+}

@@ -1,0 +1,226 @@
+#include "rooms/tick/catch_up.h"
+
+#include "rooms/room/engine_state.h"
+#include "rooms/room/record_keys.h"
+#include "rooms/state/roster_snapshot.h"
+
+enum {
+	/* Clients are built to hold this much beyond a gap. */
+	AHEAD_BYTES_MAX = 512 * 1024,
+	WAKE_INTERVAL_US = US_PER_MS,
+	/* Whatever the rate allows, other rooms get a turn after this many. */
+	BURST_DATAGRAMS = 32,
+	/* The first may have begun with an old snapshot, and so with little time. */
+	FAILED_CATCH_UPS_MAX = 2,
+	/* A seat that is silent for longer has an outage, which says nothing of its link's speed.
+	 */
+	RESPONSIVE_MS = 1000,
+};
+
+uint32_t catch_up_oldest_frame(const struct room *room)
+{
+	const struct log *log = &room->log;
+	if (log->oldest_record == log->end_record)
+		return room->head.frame;
+	/* The oldest record may be the tail of a frame, so that frame does not count. */
+	return log->oldest_record ? log_record(log, log->oldest_record).frame + 1 : 0;
+}
+
+static bool is_on_another_branch(const struct room *room, const struct join *join, uint32_t oldest)
+{
+	if (!(join->flags & JOIN_FROM_FRAME) || !join->fingerprint || join->from_frame < oldest)
+		return false;
+	return join->from_frame > room->head.frame ||
+	       join->fingerprint !=
+		       fingerprint_of(log_digest(&room->log,
+						 log_find_frame(&room->log, join->from_frame)));
+}
+
+static const struct snapshot *snapshot_for(struct room *room, bool resuming, bool history_gone)
+{
+	if (!room->has_scene)
+		return !resuming || history_gone ? snapshots_newest(room) : NULL;
+	return history_gone || (!resuming && roster_snapshot_is_shorter(room))
+		       ? roster_snapshot_get(room)
+		       : NULL;
+}
+
+enum reason catch_up_choose_start(struct room *room, const struct seat *seat,
+				  const struct join *join, struct starting_point *start)
+{
+	uint32_t oldest = catch_up_oldest_frame(room);
+	bool forked = is_on_another_branch(room, join, oldest);
+	bool resuming = join->flags & JOIN_FROM_FRAME && !forked;
+	uint32_t frame = resuming ? join->from_frame : 0;
+	if (frame > room->head.frame)
+		return REASON_NO_SUCH_FRAME;
+	const struct snapshot *snapshot = snapshot_for(room, resuming, frame < oldest);
+	/* Its client has a part of the one that it was loading. */
+	const struct snapshot *begun = seat_detail(room, seat)->loading;
+	if (snapshot && begun && join->flags & JOIN_SAME_SESSION && begun->frame + 1 >= oldest)
+		snapshot = begun;
+	if (snapshot && snapshot->frame + 1 >= oldest) {
+		frame = snapshot->frame + 1;
+	} else {
+		snapshot = NULL;
+		if (frame < oldest)
+			return REASON_HISTORY_GONE;
+	}
+	*start =
+		(struct starting_point){snapshot, frame, log_find_frame(&room->log, frame), forked};
+	return REASON_NONE;
+}
+
+void catch_up_begin(struct room *room, struct seat *seat, const struct starting_point *start)
+{
+	struct seat_detail *detail = seat_detail(room, seat);
+	seat->acked = seat->sent = start->record;
+	seat->flags |= SEAT_BEHIND;
+	detail->first_frame = start->frame;
+	detail->forked = start->forked;
+	detail->loading = start->snapshot;
+	detail->next_piece = 0;
+	detail->pacer = pacer_start(&seat->link);
+}
+
+/* Sends one datagram of the seat's stream from `units.first`, and returns the unit after it. */
+static uint32_t send_units(struct room *room, struct seat *seat, struct range units)
+{
+	struct seat_detail *detail = seat_detail(room, seat);
+	size_t size;
+	if (detail->loading) {
+		struct writer parts = notice_begin(room);
+		piece_write(&parts, STREAM_SNAPSHOT, detail->loading->frame,
+			    snapshot_bytes(detail->loading), units.first);
+		size = notice_send(room, seat, &parts);
+		units.end = units.first + 1;
+	} else {
+		struct parcel parcel;
+		parcel_pack(&parcel, &room->log, units.first, units.end);
+		record_keys_precede(room, seat, &parcel.span);
+		frames_send(room, seat, &parcel);
+		size = FRAMES_HEAD_BYTES + parcel.span.body.size;
+		units.end = parcel.span.end;
+	}
+	pacer_note_sent(&detail->pacer, size, room->settings.catch_up_kbps, room->engine->now_us);
+	room->engine->counters->history_datagrams++;
+	return units.end;
+}
+
+/* The units that may follow those sent. Empty when the seat must acknowledge first. */
+static struct range unsent(const struct room *room, const struct seat *seat)
+{
+	const struct seat_detail *detail = seat_detail(room, seat);
+	if (detail->loading)
+		return (struct range){detail->next_piece, piece_count(detail->loading->size)};
+	bool too_far = log_bytes_between(&room->log, seat->acked, seat->sent) > AHEAD_BYTES_MAX;
+	return (struct range){seat->sent, too_far ? seat->sent : seat_horizon(room, seat)->record};
+}
+
+void catch_up_continue(struct room *room, struct seat *seat)
+{
+	struct seat_detail *detail = seat_detail(room, seat);
+	uint32_t *sent = detail->loading ? &detail->next_piece : &seat->sent;
+	uint32_t horizon = seat_horizon(room, seat)->record;
+	uint64_t now_us = room->engine->now_us, due_us = now_us + room->period_us;
+	/* One that is too far behind hears so at the next tick. */
+	if (!(seat->flags & SEAT_KEYED) || seat->acked < room->log.oldest_record)
+		return;
+
+	/* A spectator that starts from a snapshot first waits for the delay to reach it. */
+	for (unsigned burst = 0; seat->sent <= horizon && burst < BURST_DATAGRAMS; burst++) {
+		if (!detail->loading && seat->sent == horizon) {
+			seat->flags &= ~SEAT_BEHIND;
+			detail->failed_catch_ups = 0;
+			return;
+		}
+		struct range units = unsent(room, seat);
+		bool blocked = units.first == units.end;
+		due_us = blocked ? pacer_stall_time(&detail->pacer, &seat->link)
+				 : pacer_send_time(&detail->pacer, &seat->link);
+		if (due_us > now_us)
+			break;
+		units.first -= blocked;
+		*sent = send_units(room, seat, units);
+	}
+	room_wake_by(room, max(due_us, now_us + WAKE_INTERVAL_US));
+}
+
+void catch_up_review(struct room *room)
+{
+	const struct outbox *outbox = &room->engine->outbox;
+	uint64_t began = outbox_total(outbox);
+	for (unsigned left = room->seat_count; left; left--) {
+		if (outbox_turn_is_over(outbox, began)) {
+			room_wake_by(room, room->engine->now_us + TURN_GAP_US);
+			return;
+		}
+		struct seat *seat = &room->seats[room->catch_up_seat];
+		if (seat->flags & SEAT_BEHIND)
+			catch_up_continue(room, seat);
+		if (++room->catch_up_seat == room->seat_count)
+			room->catch_up_seat = 0;
+	}
+}
+
+static void repair(struct room *room, struct seat *seat, const struct receipt *receipt,
+		   struct range sent)
+{
+	struct pacer *pacer = &seat_detail(room, seat)->pacer;
+	struct range gap;
+	for (unsigned burst = 0;
+	     burst < BURST_DATAGRAMS &&
+	     pacer_next_repair(pacer, &seat->link, receipt, sent.end, room->engine->now_us, &gap) &&
+	     gap.first >= sent.first;
+	     burst++) {
+		/* A lost repair holds up a catch-up, which may run only so far ahead of a gap. */
+		if (seat->flags & SEAT_BEHIND && receipt->stream == STREAM_LOG)
+			send_units(room, seat, gap);
+		gap.end = send_units(room, seat, gap);
+		pacer_note_repaired(pacer, gap);
+	}
+}
+
+void catch_up_receipt(struct room *room, struct seat *seat, struct reader *body)
+{
+	struct seat_detail *detail = seat_detail(room, seat);
+	const struct snapshot *loading = detail->loading;
+	struct receipt receipt;
+	if (!receipt_read(&receipt, body)) {
+		engine_drop(room->engine, DROP_MALFORMED);
+		return;
+	}
+	if (!(seat->flags & SEAT_BEHIND))
+		pacer_adapt(&detail->pacer, &seat->link);
+
+	if (!loading && receipt.stream == STREAM_LOG) {
+		/* A spectator may have started beyond what its delay lets it see. */
+		uint32_t end = (uint32_t)min(seat->sent, seat_horizon(room, seat)->record);
+		repair(room, seat, &receipt, (struct range){room->log.oldest_record, end});
+	} else if (loading && receipt.stream == STREAM_SNAPSHOT &&
+		   receipt.frame == loading->frame) {
+		if (receipt.next < piece_count(loading->size)) {
+			detail->next_piece = (uint32_t)max(detail->next_piece, receipt.next);
+			repair(room, seat, &receipt, (struct range){0, detail->next_piece});
+		} else {
+			detail->loading = NULL;
+			pacer_change_stream(&detail->pacer);
+			room_wake_by(room, room->engine->now_us);
+		}
+	}
+}
+
+bool catch_up_is_hopeless(const struct seat_detail *detail)
+{
+	return detail->failed_catch_ups >= FAILED_CATCH_UPS_MAX;
+}
+
+void catch_up_abandon(struct room *room, struct seat *seat)
+{
+	struct seat_detail *detail = seat_detail(room, seat);
+	detail->failed_catch_ups +=
+		seat->flags & SEAT_BEHIND && room->engine->now_ms - seat->heard_ms < RESPONSIVE_MS;
+	seat_send_close(room, seat,
+			catch_up_is_hopeless(detail) ? REASON_TOO_SLOW : REASON_HISTORY_GONE);
+	seat_go_away(room, seat);
+}

@@ -1,0 +1,34 @@
+/* A snapshot and history for a seat that is behind, and repairs for any, at the seat's own pace. */
+#pragma once
+
+#include "rooms/room/room.h"
+
+/* Where a connection begins. */
+struct starting_point {
+	const struct snapshot *snapshot; /* sent first, if not NULL */
+	uint32_t frame, record;
+	bool forked; /* the client has frames that this log does not */
+};
+
+/* REASON_NONE, or why the room cannot serve this join. */
+enum reason catch_up_choose_start(struct room *room, const struct seat *seat,
+				  const struct join *join, struct starting_point *start);
+
+void catch_up_begin(struct room *room, struct seat *seat, const struct starting_point *start);
+
+/* Sends what the pace allows to a seat that is behind, and asks to be woken for the rest. */
+void catch_up_continue(struct room *room, struct seat *seat);
+
+/* The same for all seats that are behind, or as many as one turn allows. */
+void catch_up_review(struct room *room);
+
+void catch_up_receipt(struct room *room, struct seat *seat, struct reader *body);
+
+/* Ends the connection of a seat that needs records or a snapshot that the room no longer has. */
+void catch_up_abandon(struct room *room, struct seat *seat);
+
+/* Whether the session's link has proved too slow for it to try again. */
+bool catch_up_is_hopeless(const struct seat_detail *detail);
+
+/* The first frame of which the log still has every record. */
+uint32_t catch_up_oldest_frame(const struct room *room);

@@ -1,0 +1,261 @@
+#include "rooms/tick/fan_out.h"
+
+#include "rooms/lockstep/desyncs.h"
+#include "rooms/room/engine_state.h"
+#include "rooms/room/record_keys.h"
+#include "rooms/tick/catch_up.h"
+
+enum {
+	/* Earlier records in a datagram: three on a clean link, one more for each 5% lost. */
+	DEPTH_MIN = 3,
+	LOSS_PER_DEPTH = LOSS_ONE / 20,
+	PLANS = 4,
+};
+
+/* What seats get that have been sent all before `fresh` and want repeats from `earliest`. */
+struct plan {
+	uint32_t earliest, fresh, end;
+	struct parcel parcel;
+};
+
+/* One round of datagrams. Most seats want the same, so a few plans are remembered. */
+struct round {
+	struct room *room;
+	bool all_repeated; /* even the newest frame counts against the redundancy budget */
+	struct plan plans[PLANS];
+};
+
+static inline void round_begin(struct round *round, struct room *room, bool all_repeated)
+{
+	round->room = room;
+	round->all_repeated = all_repeated;
+	for (unsigned i = 0; i < PLANS; i++)
+		round->plans[i].earliest = round->plans[i].fresh = round->plans[i].end = 0;
+}
+
+/* Repeats never cost a datagram of their own: they fill the one that the new frame needs. */
+static void plan_parcel(const struct round *round, struct plan *plan)
+{
+	const struct log *log = &round->room->log;
+	uint32_t budget = round->room->repeat_bytes;
+	for (uint32_t first = plan->earliest;; first++) {
+		parcel_pack(&plan->parcel, log, first, plan->end);
+		const struct span *span = &plan->parcel.span;
+		if (first == plan->fresh)
+			return;
+		if (span->end == plan->end &&
+		    (span->body.size <= budget ||
+		     (!round->all_repeated &&
+		      log_bytes_between(log, first, plan->fresh) <= budget)))
+			return;
+	}
+}
+
+static void send_rest(struct room *room, struct seat *seat, uint32_t first, uint32_t end)
+{
+	for (struct parcel parcel; first < end; first = parcel.span.end) {
+		parcel_pack(&parcel, &room->log, first, end);
+		record_keys_precede(room, seat, &parcel.span);
+		frames_send(room, seat, &parcel);
+	}
+}
+
+static inline void send_window(struct round *round, struct seat *seat, uint32_t fresh, uint32_t end)
+{
+	struct room *room = round->room;
+	uint32_t depth = DEPTH_MIN + seat->link.loss / LOSS_PER_DEPTH;
+	uint32_t earliest = fresh - (uint32_t)min(fresh - seat->acked, depth);
+
+	struct plan *plan = &round->plans[earliest % PLANS];
+	if (plan->end != end || plan->earliest != earliest || plan->fresh != fresh) {
+		plan->earliest = earliest;
+		plan->fresh = fresh;
+		plan->end = end;
+		plan_parcel(round, plan);
+	}
+	record_keys_precede(room, seat, &plan->parcel.span);
+	frames_send(room, seat, &plan->parcel);
+	if (__builtin_expect(plan->parcel.span.end < end, 0))
+		send_rest(room, seat, plan->parcel.span.end, end);
+}
+
+static bool has_unacknowledged(const struct room *room, const struct seat *seat)
+{
+	return seat_is_live(seat) && seat->acked < seat->sent &&
+	       seat->acked >= room->log.oldest_record;
+}
+
+static void send_status(struct room *room, struct seat *seat)
+{
+	struct writer parts = notice_begin(room);
+	if (room->holding && !(seat->flags & SEAT_SPECTATING)) {
+		uint8_t buffer[sizeof(uint32_t) + ACTORS_MAX];
+		struct writer body = writer_of(buffer, sizeof buffer);
+		write_u32(&body, room->head.frame);
+		for_each_actor (other, room)
+			if (other->flags & SEAT_AWAITED)
+				write_u8(&body, (uint8_t)other->number);
+		write_part(&parts, PART_WAITING, buffer, writer_size(&body));
+	}
+	notice_send(room, seat, &parts);
+}
+
+void fan_out_remind(struct room *room, struct seat *seat)
+{
+	if (!has_unacknowledged(room, seat)) {
+		send_status(room, seat);
+		return;
+	}
+	struct round round;
+	round_begin(&round, room, false);
+	send_window(&round, seat, seat->sent - 1, seat->sent);
+}
+
+/* With no new frame to follow it, only a repeat can mend the loss of the last one. */
+static void serve_idle_seat(struct room *room, struct seat *seat, bool heartbeat_due)
+{
+	bool repeats = has_unacknowledged(room, seat);
+	if (repeats)
+		fan_out_remind(room, seat);
+	if (room->holding || (heartbeat_due && !repeats))
+		send_status(room, seat);
+}
+
+static inline bool may_be_served(struct room *room, struct seat *seat)
+{
+	if (seat->state != SEAT_CONNECTED)
+		return false;
+	bool silent = room->engine->now_ms - seat->heard_ms > room->away_after_ms;
+	if (__builtin_expect(!silent && seat->acked >= room->log.oldest_record, 1))
+		return true;
+	if (silent)
+		seat_go_away(room, seat);
+	else if (seat->flags & SEAT_KEYED)
+		catch_up_abandon(room, seat);
+	return false;
+}
+
+/*
+ * A loss is counted only once a later packet arrives. Until then, its sign is a seat that is still
+ * heard, but without the acknowledgement that it owes.
+ */
+static inline bool wants_early_repeats(const struct seat *seat)
+{
+	int32_t owing_ms = (int32_t)(seat->heard_ms - seat->progress_ms);
+	return link_is_lossy(&seat->link) ||
+	       (__builtin_expect(owing_ms > 0, 0) &&
+		(uint64_t)owing_ms * US_PER_MS > link_timeout_us(&seat->link));
+}
+
+static inline void serve_seat(struct round *round, struct seat *seat, uint32_t end,
+			      bool heartbeat_due)
+{
+	struct room *room = round->room;
+	if (seat->flags & SEAT_HASH_STAGED)
+		desyncs_take_staged(room, seat);
+	if (!may_be_served(room, seat))
+		return;
+	if (seat->acked == seat->sent)
+		seat->progress_ms = room->engine->now_ms;
+	if (__builtin_expect(seat->sent >= end || seat->flags & SEAT_BEHIND, 0)) {
+		serve_idle_seat(room, seat, heartbeat_due);
+		return;
+	}
+	send_window(round, seat, seat->sent, end);
+	seat->sent = end;
+	if (wants_early_repeats(seat)) {
+		room->repeat_at_us = room->engine->now_us + room->period_us / EARLY_REPEAT_DIVISOR;
+		room->repeat_seat = 0;
+	}
+}
+
+static bool take_heartbeat(struct room *room)
+{
+	bool scene_speaks = room->has_scene && room->state == ROOM_RUNNING && !room->frozen;
+	if (scene_speaks || room->engine->now_us < room->heartbeat_at_us)
+		return false;
+	room->heartbeat_at_us = room->engine->now_us + HEARTBEAT_US;
+	return true;
+}
+
+static inline bool tick_is_long(const struct room *room)
+{
+	uint32_t records = room->head.record - room->head.fresh_record;
+	if (room->delays)
+		records = (uint32_t)max(records, room->delayed.record - room->delayed.fresh_record);
+	return (uint64_t)room_seats_used(room) * max(records, 1) > TURN_DATAGRAMS ||
+	       room->seats_unserved;
+}
+
+/* One that comes before the last is done goes on from the same seat, so that none starves. */
+static void begin_long_tick(struct room *room, bool heartbeat_due)
+{
+	if (!room->seats_unserved)
+		room->long_tick = (struct long_tick){0};
+	room->long_tick.heartbeat_due |= heartbeat_due;
+	room->seats_unserved = room->seat_count;
+}
+
+void fan_out_continue(struct room *room)
+{
+	struct engine *engine = room->engine;
+	struct long_tick *tick = &room->long_tick;
+	if (engine->now_us < tick->resume_at_us)
+		return;
+	struct round round;
+	round_begin(&round, room, false);
+	uint64_t began = outbox_total(&engine->outbox);
+	for (; room->seats_unserved && !outbox_turn_is_over(&engine->outbox, began);
+	     room->seats_unserved--) {
+		struct seat *seat = &room->seats[tick->next_seat];
+		if (tick->next_seat < room->actor_end || tick->next_seat >= room->first_spectator)
+			serve_seat(&round, seat, seat_horizon(room, seat)->record,
+				   tick->heartbeat_due);
+		if (++tick->next_seat == room->seat_count)
+			tick->next_seat = 0;
+	}
+	tick->resume_at_us = engine->now_us + TURN_GAP_US;
+}
+
+void fan_out_tick(struct room *room, bool sealed, const struct seat *ahead)
+{
+	struct round round;
+	round_begin(&round, room, false);
+	/* On most ticks a frame is the heartbeat, and its timer stays out of the cache. */
+	bool heartbeat_due =
+		(!sealed || room->first_spectator < room->seat_count) && take_heartbeat(room);
+	if (__builtin_expect(tick_is_long(room), 0)) {
+		begin_long_tick(room, heartbeat_due);
+		return;
+	}
+	for_each_actor (seat, room) {
+		prefetch_lines(ahead++, sizeof *ahead);
+		serve_seat(&round, seat, room->head.record, heartbeat_due);
+	}
+	for_each_spectator (seat, room)
+		serve_seat(&round, seat, seat_horizon(room, seat)->record, heartbeat_due);
+}
+
+void fan_out_early_repeats(struct room *room)
+{
+	struct round round;
+	round_begin(&round, room, true);
+	uint64_t began = outbox_total(&room->engine->outbox);
+	room->repeat_at_us = NEVER;
+	for (unsigned number = room->repeat_seat; number < room->seat_count; number++) {
+		struct seat *seat = &room->seats[number];
+		if (!wants_early_repeats(seat) || !has_unacknowledged(room, seat))
+			continue;
+		if (outbox_turn_is_over(&room->engine->outbox, began)) {
+			room->repeat_seat = seat->number;
+			room->repeat_at_us = room->engine->now_us + TURN_GAP_US;
+			return;
+		}
+		uint32_t fresh = (uint32_t)max(seat_horizon(room, seat)->fresh_record, seat->acked);
+		if (fresh >= seat->sent ||
+		    log_bytes_between(&room->log, fresh, seat->sent) > room->repeat_bytes)
+			continue;
+		send_window(&round, seat, fresh, seat->sent);
+		room->engine->counters->early_repeats++;
+	}
+}
