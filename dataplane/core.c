@@ -178,7 +178,7 @@ bool core_start_engine(struct core *core, unsigned index, const struct config *c
 
 void core_stop_engine(struct core *core, uint64_t now_us)
 {
-	engine_say_goodbye(core->engine, now_us);
+	engine_shut_down(core->engine, now_us);
 	engine_free(core->engine);
 	core->engine = NULL;
 }

@@ -108,11 +108,11 @@ bool checkpoint_open(struct checkpoint_head *head, struct reader *body, uint8_t 
 enum {
 	CHECKPOINT_ROOM,
 	CHECKPOINT_SEAT,
-	CHECKPOINT_SCENE,
-	CHECKPOINT_SCENE_KEPT,
+	CHECKPOINT_STATE_ROOM,
+	CHECKPOINT_STATE_ROOM_KEPT,
 	CHECKPOINT_ENTITY,
 	CHECKPOINT_MESSAGES, /* and the kinds after it, which rooms/messages/ defines */
-	CHECKPOINT_SCENE_SEAT = 31,
+	CHECKPOINT_STATE_ROOM_SEAT = 31,
 	CHECKPOINT_RESULTS = 32,
 	CHECKPOINT_FORMER_HOLDER,
 	CHECKPOINT_LABELS, /* the identity's text, if it has any */

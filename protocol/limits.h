@@ -62,7 +62,7 @@ enum {
 	GRID_SIDE_MAX = 255,
 	WALL_CELLS_MAX = 128 * 1024,
 	/* A seat that sees more entities than this borrows the memory to track them. */
-	SIGHTINGS_RESERVED = 256,
+	INTEREST_RESERVED = 256,
 	MESSAGE_DATA_BYTES_MAX = 64 * 1024,
 };
 

@@ -113,7 +113,7 @@ uint32_t schema_memory_kb(const struct schema *schema, const struct room_setting
 {
 	uint64_t side = schema_grid_side(schema), entities = settings->entities;
 	uint64_t entity = 160 + 10 * (uint64_t)schema->count + 2 * schema_entity_bytes(schema);
-	uint64_t seat = 896 + 40 * min(entities, SIGHTINGS_RESERVED);
+	uint64_t seat = 896 + 40 * min(entities, INTEREST_RESERVED);
 	uint64_t map = 2 * side * side + (uint64_t)schema->walls.columns * schema->walls.rows / 8;
 	return (uint32_t)divide_up(6144 + map + entities * entity + seats * seat, 4096) * 4;
 }

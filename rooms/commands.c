@@ -40,7 +40,7 @@ static enum engine_error seat_everyone(struct room *room, struct reader *reader,
 	for (unsigned i = 0; !error && i < count; i++) {
 		struct seat_request request;
 		read_into(reader, &request, sizeof request);
-		error = roster_enrol(room, &request, read_bytes(reader, request.metadata_size));
+		error = roster_enroll(room, &request, read_bytes(reader, request.metadata_size));
 	}
 	return error;
 }
@@ -65,7 +65,7 @@ static enum engine_error create(struct engine *engine, struct reader *reader, st
 	if (error)
 		return error;
 	roster_start(*room, metadata);
-	if ((request.settings.mode == MODE_STATE && (error = scene_create(*room, schema))) ||
+	if ((request.settings.mode == MODE_STATE && (error = state_room_create(*room, schema))) ||
 	    (error = seat_everyone(*room, reader, request.seat_count)))
 		room_destroy(*room);
 	return error;
@@ -100,11 +100,11 @@ static enum engine_error kick(struct room *room, uint16_t number, struct seat **
 	return ENGINE_OK;
 }
 
-static void restart_feed(struct room *room, uint32_t record)
+static void restart_replay_stream(struct room *room, uint32_t record)
 {
-	room->fed_record = (uint32_t)min(record, room->log.end_record);
-	room->feed_generation = room->engine->feed_generation;
-	room->feed_at_us = room->flush_feed_at_us = 0;
+	room->streamed_record = (uint32_t)min(record, room->log.end_record);
+	room->control_generation = room->engine->control_generation;
+	room->replay_at_us = room->flush_replay_at_us = 0;
 	room_schedule(room);
 }
 
@@ -135,18 +135,18 @@ static enum engine_error command_room(struct engine *engine, const struct ipc_he
 	case IPC_DESCRIBE:
 		return ENGINE_OK;
 	case IPC_STREAM_REPLAY:
-		restart_feed(*room, command.record);
+		restart_replay_stream(*room, command.record);
 		return ENGINE_OK;
 	case IPC_RELEASE:
 		if ((*room)->state >= ROOM_CLOSED)
 			room_destroy(*room);
 		return ENGINE_OK;
 	case IPC_FREEZE:
-		return moving_freeze(*room, header->request);
+		return migration_freeze(*room, header->request);
 	case IPC_THAW:
-		return moving_thaw(*room);
+		return migration_thaw(*room);
 	case IPC_FETCH_HISTORY:
-		moving_report_history(*room, command.record, header->request);
+		migration_report_history(*room, command.record, header->request);
 		return ENGINE_OK;
 	default:
 		return ENGINE_MALFORMED;
@@ -158,7 +158,7 @@ static enum engine_error adopt(struct engine *engine, struct reader *reader, str
 	struct ipc_handover message;
 	read_into(reader, &message, sizeof message);
 	return reader->failed ? ENGINE_MALFORMED
-			      : moving_adopt(engine, &message, read_rest(reader), room);
+			      : migration_adopt(engine, &message, read_rest(reader), room);
 }
 
 static enum engine_error take_history(struct engine *engine, struct reader *reader)
@@ -178,24 +178,25 @@ static enum engine_error take_room_node(struct engine *engine, enum ipc_type typ
 {
 	struct ipc_room_node message;
 	read_into(reader, &message, sizeof message);
-	uint32_t verdict = type == IPC_TAKEOVER_DECISION ? read_u32(reader) : 0;
-	if (reader->failed || message.node.count > TICKET_ADDRESSES_MAX || verdict > TAKEOVER_ADOPT)
+	uint32_t decision = type == IPC_TAKEOVER_DECISION ? read_u32(reader) : 0;
+	if (reader->failed || message.node.count > TICKET_ADDRESSES_MAX ||
+	    decision > TAKEOVER_ADOPT)
 		return ENGINE_MALFORMED;
 	if (type == IPC_TAKEOVER_DECISION) {
-		visits_take_verdict(engine, verdict, &message);
+		takeover_take_decision(engine, decision, &message);
 		return ENGINE_OK;
 	}
 	if (!(*room = room_find(engine, message.instance)))
 		return ENGINE_NO_SUCH_ROOM;
 	if (type == IPC_MOVED)
-		return moving_depart(*room, message.epoch, &message.node);
+		return migration_finish(*room, message.epoch, &message.node);
 	checkpoints_set_standby(*room, &message.node);
 	return ENGINE_OK;
 }
 
 static enum engine_error begin_sync(struct engine *engine)
 {
-	engine->feed_generation++;
+	engine->control_generation++;
 	engine->sync_room = 0;
 	engine->sync_at_us = engine->now_us;
 	return ENGINE_OK;
@@ -240,7 +241,7 @@ void engine_command(struct engine *engine, struct bytes message, uint64_t now_us
 	read_into(&reader, &header, sizeof header);
 	engine_set_time(engine, now_us);
 	enum engine_error error = act(engine, &header, &reader, &room, &seat);
-	outbox_flush(engine);
+	tx_flush(engine);
 
 	if (!is_answered(header.type))
 		return;

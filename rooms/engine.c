@@ -63,8 +63,8 @@ static bool allocate_pools(struct engine *engine)
 	engine->buckets = allocate(engine, engine->bucket_mask + 1, sizeof(uint32_t), ON_DEMAND);
 	engine->cells.free = seats + SPARE_CELLS;
 	engine->cells.cells = allocate(engine, engine->cells.free, sizeof(struct cell), ON_DEMAND);
-	engine->visits = allocate(engine, engine->bucket_mask + VISIT_PROBES, sizeof(struct visit),
-				  RARELY_USED);
+	engine->takeovers = allocate(engine, engine->bucket_mask + TAKEOVER_PROBES,
+				     sizeof(struct takeover), RARELY_USED);
 	engine->scratch = allocate(engine, SCRATCH_PAGES + rooms, LOG_PAGE_BYTES, RARELY_USED);
 	engine->message = allocate(engine, 1, REPORT_BYTES_MAX, ON_DEMAND);
 	engine->checkpoint_body = allocate(engine, 1, HANDOVER_CHECKPOINT_BYTES_MAX, RARELY_USED);
@@ -101,8 +101,8 @@ struct engine *engine_new(const struct engine_config *config, const struct engin
 	engine->config = *config;
 	engine->host = *host;
 	engine->counters = config->counters;
-	engine->outbox.batch_number = 1;
-	engine->feed_generation = 1;
+	engine->tx.batch_number = 1;
+	engine->control_generation = 1;
 	engine->sync_at_us = engine->sweep_at_us = NEVER;
 	engine_set_time(engine, now_us);
 	if (!allocate_pools(engine)) {
@@ -123,7 +123,7 @@ void engine_free(struct engine *engine)
 	unmap_all(engine);
 }
 
-void engine_say_goodbye(struct engine *engine, uint64_t now_us)
+void engine_shut_down(struct engine *engine, uint64_t now_us)
 {
 	engine_set_time(engine, now_us);
 	for (uint32_t i = 0; i < engine->config.max_seats; i++) {
@@ -132,11 +132,11 @@ void engine_say_goodbye(struct engine *engine, uint64_t now_us)
 			continue;
 		struct room *room = &engine->rooms[seat->room];
 		if (room->has_standby)
-			moving_send_on(room, seat);
+			migration_send_move(room, seat);
 		else
 			seat_send_close(room, seat, REASON_SHUTDOWN);
 	}
-	outbox_flush(engine);
+	tx_flush(engine);
 }
 
 void engine_set_keys(struct engine *engine, const struct fleet_keys *keys)
@@ -158,7 +158,7 @@ static uint32_t pages_for(size_t size)
 	return (uint32_t)max(divide_up(size, LOG_PAGE_BYTES), 1);
 }
 
-void *engine_borrow(struct engine *engine, size_t size)
+void *scratch_alloc(struct engine *engine, size_t size)
 {
 	uint32_t first;
 	if (!extents_take(&engine->free_scratch, pages_for(size), &first))
@@ -166,13 +166,13 @@ void *engine_borrow(struct engine *engine, size_t size)
 	return engine->scratch + (size_t)first * LOG_PAGE_BYTES;
 }
 
-void *engine_borrow_zeroed(struct engine *engine, size_t size)
+void *scratch_alloc_zeroed(struct engine *engine, size_t size)
 {
-	void *memory = engine_borrow(engine, size);
+	void *memory = scratch_alloc(engine, size);
 	return memory ? memset(memory, 0, size) : NULL;
 }
 
-void engine_return(struct engine *engine, void *memory, size_t size)
+void scratch_free(struct engine *engine, void *memory, size_t size)
 {
 	if (memory)
 		extents_give_back(

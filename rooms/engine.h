@@ -122,4 +122,4 @@ void engine_command(struct engine *engine, struct bytes message, uint64_t now_us
 void engine_set_keys(struct engine *engine, const struct fleet_keys *keys);
 
 /* Sends every seat to its standby, or says that the relay stops. Only engine_free() may follow. */
-void engine_say_goodbye(struct engine *engine, uint64_t now_us);
+void engine_shut_down(struct engine *engine, uint64_t now_us);

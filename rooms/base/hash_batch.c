@@ -9,7 +9,7 @@ enum { TAGS_WORTH_A_VECTOR = 3, DIGESTS_WORTH_A_VECTOR = 2 };
 
 static bool vectors_allowed = true;
 
-void lanes_allow_vectors(bool allowed)
+void hash_batch_allow_vectors(bool allowed)
 {
 	vectors_allowed = allowed;
 }
@@ -20,12 +20,12 @@ void lanes_allow_vectors(bool allowed)
 #define USE_AVX2 false
 #endif
 
-const char *lanes_name(void)
+const char *hash_batch_name(void)
 {
 	return USE_AVX2 ? "avx2" : "portable";
 }
 
-void lanes_tag(const struct tag_job *jobs, uint64_t *tags, unsigned count)
+void hash_batch_tags(const struct tag_job *jobs, uint64_t *tags, unsigned count)
 {
 	unsigned done = 0;
 	for (; USE_AVX2 && done + TAGS_WORTH_A_VECTOR <= count; done += TAGS_AT_ONCE)
@@ -35,7 +35,7 @@ void lanes_tag(const struct tag_job *jobs, uint64_t *tags, unsigned count)
 			tag_compute(jobs[done].key, jobs[done].data.data, jobs[done].data.size);
 }
 
-void lanes_digest(const struct digest_job *jobs, unsigned count)
+void hash_batch_digests(const struct digest_job *jobs, unsigned count)
 {
 	unsigned done = 0;
 	for (; USE_AVX2 && done + DIGESTS_WORTH_A_VECTOR <= count; done += LANES)

@@ -21,11 +21,11 @@ struct digest_job {
 };
 
 /* These use vector lanes where the processor has them, and libsodium elsewhere. */
-void lanes_tag(const struct tag_job *jobs, uint64_t *tags, unsigned count);
-void lanes_digest(const struct digest_job *jobs, unsigned count);
+void hash_batch_tags(const struct tag_job *jobs, uint64_t *tags, unsigned count);
+void hash_batch_digests(const struct digest_job *jobs, unsigned count);
 
 /* "avx2" or "portable". */
-const char *lanes_name(void);
+const char *hash_batch_name(void);
 
 /* For tests and benchmarks, before any other thread hashes. */
-void lanes_allow_vectors(bool allowed);
+void hash_batch_allow_vectors(bool allowed);

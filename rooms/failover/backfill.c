@@ -16,34 +16,34 @@ enum {
 	/* Less than a client waits for its LEAVE to be answered. */
 	LEAVERS_WAIT_US = 2 * US_PER_S,
 	/* Silence, which may be the network's fault, is one strike. A useless block is all. */
-	STRIKES_MAX = 4,
+	PENALTY_MAX = 4,
 };
 
 static void release_donor(struct room *room)
 {
 	struct backfill *backfill = &room->backfill;
-	engine_return(room->engine, backfill->block, backfill->size);
+	scratch_free(room->engine, backfill->block, backfill->size);
 	backfill->block = NULL;
 	backfill->donor = NO_SEAT;
 	backfill->give_up_at_us = room->engine->now_us + DONOR_WAIT_US;
 }
 
-/* The replay's feed has waited, so that it starts from the oldest record there will ever be. */
+/* The replay stream has waited, so that it starts from the oldest record there will ever be. */
 void backfill_stop(struct room *room)
 {
 	if (!room->backfill.active)
 		return;
 	release_donor(room);
 	room->backfill.active = false;
-	room->feed_at_us = room->flush_feed_at_us = 0;
+	room->replay_at_us = room->flush_replay_at_us = 0;
 	room_schedule(room);
 }
 
 static void note_progress(struct room *room, uint64_t pause_us)
 {
 	release_donor(room);
-	bool hurried = room->backfill.awaited || room->state == ROOM_CLOSING;
-	room->backfill.ask_at_us = room->engine->now_us + (hurried ? 0 : pause_us);
+	bool expedited = room->backfill.awaited || room->state == ROOM_CLOSING;
+	room->backfill.ask_at_us = room->engine->now_us + (expedited ? 0 : pause_us);
 	if (!room->log.oldest_record || log_is_full(&room->log))
 		backfill_stop(room);
 	room_wake_by(room, room->backfill.ask_at_us);
@@ -58,7 +58,7 @@ void backfill_start(struct room *room)
 static bool extend_log(struct room *room, const struct history_block *block)
 {
 	uint32_t oldest_before = room->log.oldest_record;
-	outbox_flush(room->engine);
+	tx_flush(room->engine);
 	room->engine->counters->evidence_rejected += !log_prepend(&room->log, block);
 	return room->log.oldest_record < oldest_before;
 }
@@ -69,9 +69,9 @@ void backfill_take_block(struct room *room, const struct history_block *block)
 		note_progress(room, FIRST_PAUSE_US);
 }
 
-static void pass_over_donor(struct room *room, uint8_t strikes)
+static void skip_donor(struct room *room, uint8_t penalty)
 {
-	room->details[room->backfill.donor].backfill_strikes += strikes;
+	room->details[room->backfill.donor].backfill_penalty += penalty;
 	note_progress(room, 0);
 }
 
@@ -84,7 +84,7 @@ void backfill_take_piece(struct room *room, const struct seat *seat, const struc
 	    (backfill->block && piece->total_size != backfill->size))
 		return;
 	backfill->size = piece->total_size;
-	if (!backfill->block && !(backfill->block = engine_borrow(room->engine, backfill->size)))
+	if (!backfill->block && !(backfill->block = scratch_alloc(room->engine, backfill->size)))
 		return;
 	memcpy(backfill->block + (size_t)piece->index * PIECE_BYTES, piece->data.data,
 	       piece->data.size);
@@ -105,10 +105,10 @@ void backfill_take_piece(struct room *room, const struct seat *seat, const struc
 	if (history_block_read(&block, &reader) && extend_log(room, &block))
 		note_progress(room, BLOCK_PAUSE_US);
 	else
-		pass_over_donor(room, STRIKES_MAX);
+		skip_donor(room, PENALTY_MAX);
 }
 
-static void appoint_donor(struct room *room, uint16_t seat, bool summoned)
+static void set_donor(struct room *room, uint16_t seat, bool summoned)
 {
 	struct backfill *backfill = &room->backfill;
 	backfill->donor = seat;
@@ -125,54 +125,54 @@ static bool choose_donor(struct room *room)
 	struct backfill *backfill = &room->backfill;
 	for (unsigned i = 0; i < room->actor_end; i++) {
 		struct seat *seat = &room->seats[backfill->turn++ % room->actor_end];
-		if (!seat_is_live(seat) || seat_detail(room, seat)->backfill_strikes >= STRIKES_MAX)
+		if (!seat_is_live(seat) || seat_detail(room, seat)->backfill_penalty >= PENALTY_MAX)
 			continue;
-		appoint_donor(room, seat->number, false);
+		set_donor(room, seat->number, false);
 		return true;
 	}
 	return false;
 }
 
-static bool is_summoned(const struct room *room, const struct applicant *applicant)
+static bool is_summoned(const struct room *room, const struct join_request *request)
 {
-	const struct pass *pass = &applicant->handshake.join.pass;
+	const struct pass *pass = &request->handshake.join.pass;
 	return room->backfill.donor != NO_SEAT && room->backfill.summoned &&
 	       room->backfill.donor == pass->seat &&
 	       room->details[pass->seat].generation == pass->generation;
 }
 
-void backfill_hurry(struct room *room, const struct applicant *applicant)
+void backfill_expedite(struct room *room, const struct join_request *request)
 {
 	struct backfill *backfill = &room->backfill;
-	uint16_t seat = applicant->handshake.join.pass.seat;
+	uint16_t seat = request->handshake.join.pass.seat;
 	if (!backfill->active)
 		return;
 	backfill->awaited = true;
 	if (backfill->donor == NO_SEAT) {
-		if (!choose_donor(room) && room->details[seat].backfill_strikes < STRIKES_MAX)
-			appoint_donor(room, seat, true);
+		if (!choose_donor(room) && room->details[seat].backfill_penalty < PENALTY_MAX)
+			set_donor(room, seat, true);
 		backfill->ask_at_us = room->engine->now_us;
 		room_wake_by(room, backfill->ask_at_us);
 	}
-	if (is_summoned(room, applicant))
-		applicant_summon(applicant, backfill->end, backfill->arrived,
-				 backfill->block ? piece_count(backfill->size) : SUMMONS_PIECES);
+	if (is_summoned(room, request))
+		join_request_summon(request, backfill->end, backfill->arrived,
+				    backfill->block ? piece_count(backfill->size) : SUMMONS_PIECES);
 }
 
-void backfill_take_evidence(struct room *room, const struct applicant *applicant,
+void backfill_take_evidence(struct room *room, const struct join_request *request,
 			    const struct piece *piece)
 {
 	struct receipt unsent;
-	if (is_summoned(room, applicant))
+	if (is_summoned(room, request))
 		backfill_take_piece(room, &room->seats[room->backfill.donor], piece, &unsent);
 }
 
-bool backfill_detains(struct room *room, const struct seat *seat)
+bool backfill_delays_leave(struct room *room, const struct seat *seat)
 {
 	struct backfill *backfill = &room->backfill;
 	uint64_t now_us = room->engine->now_us;
-	if (!backfill->active || room->scene || seat->flags & SEAT_SPECTATING ||
-	    seat_detail(room, seat)->backfill_strikes >= STRIKES_MAX)
+	if (!backfill->active || room->state_room || seat->flags & SEAT_SPECTATING ||
+	    seat_detail(room, seat)->backfill_penalty >= PENALTY_MAX)
 		return false;
 	if (!backfill->leavers_wait_until_us) {
 		backfill->leavers_wait_until_us = now_us + LEAVERS_WAIT_US;
@@ -187,12 +187,12 @@ static bool anyone_might_come(const struct room *room)
 {
 	for_each_actor (seat, room)
 		if (seat->state == SEAT_CONNECTED &&
-		    seat_detail(room, seat)->backfill_strikes < STRIKES_MAX)
+		    seat_detail(room, seat)->backfill_penalty < PENALTY_MAX)
 			return true;
 	return false;
 }
 
-uint64_t backfill_review(struct room *room)
+uint64_t backfill_poll(struct room *room)
 {
 	struct backfill *backfill = &room->backfill;
 	uint64_t now_us = room->engine->now_us;
@@ -203,7 +203,7 @@ uint64_t backfill_review(struct room *room)
 	if (backfill->donor != NO_SEAT &&
 	    (now_us >= backfill->give_up_at_us ||
 	     (!backfill->summoned && room->seats[backfill->donor].state != SEAT_CONNECTED)))
-		pass_over_donor(room, 1);
+		skip_donor(room, 1);
 	if (now_us < backfill->ask_at_us)
 		return backfill->ask_at_us;
 

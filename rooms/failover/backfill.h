@@ -4,14 +4,14 @@
 #include "protocol/checkpoint.h"
 #include "protocol/transfer.h"
 
-struct applicant;
+struct join_request;
 struct room;
 struct seat;
 
 struct backfill {
 	bool active;
 	bool awaited;   /* someone cannot join without it, so no time is left between blocks */
-	bool summoned;  /* the donor has no connection, and answers as a witness does */
+	bool summoned;  /* the donor has no connection, and answers as a candidate does */
 	uint16_t donor; /* NO_SEAT between blocks */
 	uint32_t end;   /* the record that the donor's block ends before */
 	uint32_t size, turn;
@@ -27,12 +27,12 @@ void backfill_stop(struct room *room);
  * For a seat that cannot join until there is more history. If no connected seat can give it, this
  * one is summoned: after a fork, those who have the history may be just those who wait for it.
  */
-void backfill_hurry(struct room *room, const struct applicant *applicant);
-void backfill_take_evidence(struct room *room, const struct applicant *applicant,
+void backfill_expedite(struct room *room, const struct join_request *request);
+void backfill_take_evidence(struct room *room, const struct join_request *request,
 			    const struct piece *piece);
 
 /* Whether a seat that wants to leave must wait a moment, as the history may go with it. */
-bool backfill_detains(struct room *room, const struct seat *seat);
+bool backfill_delays_leave(struct room *room, const struct seat *seat);
 
 /* From control. */
 void backfill_take_block(struct room *room, const struct history_block *block);
@@ -42,4 +42,4 @@ void backfill_take_piece(struct room *room, const struct seat *seat, const struc
 			 struct receipt *receipt);
 
 /* Returns when to call again. */
-uint64_t backfill_review(struct room *room);
+uint64_t backfill_poll(struct room *room);

@@ -36,7 +36,7 @@ void checkpoints_init(struct room *room)
 void checkpoints_free(struct room *room)
 {
 	struct checkpoints *checkpoints = &room->checkpoints;
-	engine_return(room->engine, checkpoints->newest, checkpoints->capacity);
+	scratch_free(room->engine, checkpoints->newest, checkpoints->capacity);
 	checkpoints->newest = NULL;
 	checkpoints->size = checkpoints->next_seat = 0;
 	checkpoints->undelivered = false;
@@ -145,8 +145,8 @@ struct bytes checkpoints_describe(const struct room *room, bool handover)
 		if (seat->state != SEAT_FREE)
 			write_seat(&body, room, seat);
 	results_save(room, &body, handover);
-	if (room->scene)
-		scene_save(room, &body, handover);
+	if (room->state_room)
+		state_room_save(room, &body, handover);
 	messages_save(room, &body, handover);
 	return body.failed ? (struct bytes){0} : writer_bytes(&body);
 }
@@ -183,7 +183,7 @@ static bool make(struct room *room)
 	checkpoints_free(room);
 	checkpoints->made_us = engine->now_us;
 	checkpoints->capacity = (uint32_t)body.size + CHECKPOINT_OVERHEAD_BYTES_MAX;
-	if (!body.size || !(checkpoints->newest = engine_borrow(engine, checkpoints->capacity)))
+	if (!body.size || !(checkpoints->newest = scratch_alloc(engine, checkpoints->capacity)))
 		return false;
 	struct writer sealed = writer_of(checkpoints->newest, checkpoints->capacity);
 	checkpoints_seal(room, body, &sealed);
@@ -225,11 +225,11 @@ static void continue_round(struct room *room)
 {
 	struct engine *engine = room->engine;
 	struct checkpoints *checkpoints = &room->checkpoints;
-	uint64_t began = outbox_total(&engine->outbox);
+	uint64_t began = tx_total(&engine->tx);
 	checkpoints->undelivered = checkpoints->next_seat > 0;
 	for (uint16_t number = checkpoints->next_seat; number < room->seat_count; number++) {
 		struct seat *seat = &room->seats[number];
-		if (outbox_turn_is_over(&engine->outbox, began)) {
+		if (tx_turn_is_over(&engine->tx, began)) {
 			checkpoints->next_seat = number;
 			checkpoints->send_at_us = engine->now_us + TURN_GAP_US;
 			return;
@@ -253,13 +253,13 @@ static uint64_t deliver(struct room *room)
 }
 
 /* A large room is always changing, and its log tells of most of that. */
-static uint64_t rest_us(const struct room *room)
+static uint64_t renewal_gap_us(const struct room *room)
 {
 	const struct checkpoints *checkpoints = &room->checkpoints;
-	bool at_leisure = room_seats_used(room) > KEEPERS_MAX && !checkpoints->has_new_standby &&
+	bool is_relaxed = room_seats_used(room) > KEEPERS_MAX && !checkpoints->has_new_standby &&
 			  keepers_count(room) > KEEPERS_WANTED / 2;
 	return RENEWAL_US_MIN +
-	       (at_leisure ? (uint64_t)checkpoints->capacity * RENEWAL_US_PER_BYTE : 0);
+	       (is_relaxed ? (uint64_t)checkpoints->capacity * RENEWAL_US_PER_BYTE : 0);
 }
 
 /* A new checkpoint starts every seat's download again, so a large one is given time to arrive. */
@@ -268,7 +268,7 @@ static uint64_t earliest_renewal(const struct room *room)
 	const struct checkpoints *checkpoints = &room->checkpoints;
 	uint64_t bursts =
 		checkpoints->undelivered ? piece_count(checkpoints->size) / BURST_PIECES : 0;
-	return checkpoints->made_us + rest_us(room) + bursts * (RESEND_US + room->period_us);
+	return checkpoints->made_us + renewal_gap_us(room) + bursts * (RESEND_US + room->period_us);
 }
 
 static uint64_t next_renewal(const struct room *room)
@@ -279,12 +279,12 @@ static uint64_t next_renewal(const struct room *room)
 		return earliest_renewal(room);
 	bool awaits_start = room->state == ROOM_WAITING && room->start_by_us != NEVER &&
 			    room->start_by_us > room->checkpoints.made_us;
-	if (awaits_start || (room->has_scene && room->end_by_us != NEVER))
+	if (awaits_start || (room->is_state_room && room->end_by_us != NEVER))
 		return max(earliest_renewal(room), room->checkpoints.made_us + CLOCK_RENEWAL_US);
 	return NEVER;
 }
 
-uint64_t checkpoints_review(struct room *room)
+uint64_t checkpoints_poll(struct room *room)
 {
 	if (!room->has_standby || room->handed_over)
 		return NEVER;

@@ -42,7 +42,7 @@ struct bytes checkpoints_describe(const struct room *room, bool handover);
 void checkpoints_seal(const struct room *room, struct bytes body, struct writer *sealed);
 
 /* Makes one if it is due, and sends it to the seats that lack it. Returns when to call again. */
-uint64_t checkpoints_review(struct room *room);
+uint64_t checkpoints_poll(struct room *room);
 
 void checkpoints_note_held(struct room *room, struct seat *seat, struct reader *body);
 

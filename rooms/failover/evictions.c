@@ -11,11 +11,11 @@ void evictions_note(struct room *room, struct seat *seat, enum reason reason)
 	checkpoints_renew(room);
 	if (seat->flags & SEAT_SPECTATING) {
 		seat_detail(room, seat)->unlogged_departure = reason;
-		room->news |= NEWS_ROSTER;
+		room->pending |= PENDING_ROSTER;
 	}
 }
 
-void evictions_log(struct room *room, struct frame *frame)
+void evictions_log(struct room *room, struct frame_writer *frame)
 {
 	for_each_spectator (seat, room) {
 		struct seat_detail *detail = seat_detail(room, seat);

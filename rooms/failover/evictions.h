@@ -11,5 +11,5 @@ struct seat;
 void evictions_note(struct room *room, struct seat *seat, enum reason reason);
 
 /* Writes the spectators' that are not in the log yet, and reads them back from a record. */
-void evictions_log(struct room *room, struct frame *frame);
+void evictions_log(struct room *room, struct frame_writer *frame);
 void evictions_replay(struct room *room, struct bytes entries);

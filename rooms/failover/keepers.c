@@ -6,11 +6,11 @@
 bool keepers_must_include(const struct room *room, const struct seat *seat)
 {
 	return room_seats_used(room) <= KEEPERS_MAX ||
-	       (!room->has_scene && !(seat->flags & SEAT_SPECTATING));
+	       (!room->is_state_room && !(seat->flags & SEAT_SPECTATING));
 }
 
 /* From a random seat on, so that players cannot arrange to be chosen. */
-static bool recruit(struct room *room, enum role role)
+static bool add_keeper(struct room *room, enum role role)
 {
 	uint32_t start;
 	engine_random(room->engine, &start, sizeof start);
@@ -38,10 +38,10 @@ void keepers_choose(struct room *room)
 	}
 	if (room_seats_used(room) <= KEEPERS_MAX)
 		return;
-	while (count < KEEPERS_MAX && recruit(room, ROLE_AUTHORITY))
+	while (count < KEEPERS_MAX && add_keeper(room, ROLE_AUTHORITY))
 		count++;
 	while (count < KEEPERS_WANTED &&
-	       (recruit(room, ROLE_PLAYER) || recruit(room, ROLE_SPECTATOR)))
+	       (add_keeper(room, ROLE_PLAYER) || add_keeper(room, ROLE_SPECTATOR)))
 		count++;
 }
 

@@ -8,11 +8,11 @@ enum engine_error lifecycle_resume(struct room *room);
 void lifecycle_end(struct room *room, enum reason reason);
 
 /* A room that is waiting with nobody connected ticks once a second, keeping its phase. */
-void lifecycle_doze(struct room *room);
-void lifecycle_rouse(struct room *room);
+void lifecycle_idle(struct room *room);
+void lifecycle_wake(struct room *room);
 
 /* Acts on whatever has timed out or become true. Returns when to call again. */
-uint64_t lifecycle_review(struct room *room);
+uint64_t lifecycle_poll(struct room *room);
 
 /* The same for a room that has closed or moved. False once it may be destroyed. */
 bool lifecycle_linger(struct room *room);

@@ -30,7 +30,7 @@ struct desyncs {
 	uint64_t *hashes; /* for each row and actor; borrowed while there is a dispute */
 	uint64_t judge_by_us;
 	uint32_t frames_with_logs[DESYNCS_WITH_LOGS_MAX];
-	struct entry verdict;
+	struct entry desync_entry;
 	uint8_t odd_seats[ACTORS_MAX];
 	struct row rows[];
 };
@@ -62,7 +62,7 @@ static size_t hashes_bytes(const struct room *room)
 
 void desyncs_free(struct room *room)
 {
-	engine_return(room->engine, room->desyncs->hashes, hashes_bytes(room));
+	scratch_free(room->engine, room->desyncs->hashes, hashes_bytes(room));
 	room->desyncs->hashes = NULL;
 }
 
@@ -91,7 +91,7 @@ static bool open_dispute(struct room *room, struct row *row)
 {
 	struct desyncs *desyncs = room->desyncs;
 	if (!desyncs->hashes &&
-	    !(desyncs->hashes = engine_borrow(room->engine, hashes_bytes(room))))
+	    !(desyncs->hashes = scratch_alloc(room->engine, hashes_bytes(room))))
 		return false;
 	for (unsigned seat = 0; seat < room->actor_end; seat++)
 		hashes_of(room, row)[seat] = row->hash;
@@ -123,7 +123,7 @@ void desyncs_take_staged(struct room *room, struct seat *seat)
 	}
 }
 
-static void strike_hashes(struct room *room, unsigned seat)
+static void forget_hashes(struct room *room, unsigned seat)
 {
 	for (uint32_t i = 0; i < room->desyncs->row_count; i++)
 		bit_clear(room->desyncs->rows[i].reporters.bits, seat);
@@ -133,7 +133,7 @@ void desyncs_forget(struct room *room, struct seat *seat)
 {
 	seat->flags &= ~(SEAT_DESYNCED | SEAT_HASH_STAGED);
 	if (!(seat->flags & SEAT_SPECTATING))
-		strike_hashes(room, seat->number);
+		forget_hashes(room, seat->number);
 }
 
 static struct row *earliest_dispute(const struct room *room)
@@ -152,49 +152,50 @@ static struct entry judge(const struct room *room, const struct row *row)
 {
 	uint8_t *odd_seats = room->desyncs->odd_seats;
 	struct actor_set winners;
-	struct entry verdict = {.kind = ENTRY_DESYNC, .frame = row->frame, .data = {odd_seats, 0}};
-	verdict.tie = !vote_tally(room, &row->reporters, hashes_of(room, row), sizeof(uint64_t),
-				  &winners);
+	struct entry desync_entry = {
+		.kind = ENTRY_DESYNC, .frame = row->frame, .data = {odd_seats, 0}};
+	desync_entry.tie = !vote_tally(room, &row->reporters, hashes_of(room, row),
+				       sizeof(uint64_t), &winners);
 	for (unsigned seat = 0; seat < room->actor_end; seat++)
 		if (bit_test(row->reporters.bits, seat) &&
-		    (verdict.tie || !bit_test(winners.bits, seat)))
-			odd_seats[verdict.data.size++] = (uint8_t)seat;
-	return verdict;
+		    (desync_entry.tie || !bit_test(winners.bits, seat)))
+			odd_seats[desync_entry.data.size++] = (uint8_t)seat;
+	return desync_entry;
 }
 
 /* Odd seats are not compared again until they reload, or every later frame would be a desync. */
-static void announce(struct room *room, const struct entry *verdict)
+static void announce(struct room *room, const struct entry *desync_entry)
 {
 	struct desyncs *desyncs = room->desyncs;
-	for (size_t i = 0; i < verdict->data.size; i++) {
-		room->seats[verdict->data.data[i]].flags |= SEAT_DESYNCED;
-		strike_hashes(room, verdict->data.data[i]);
+	for (size_t i = 0; i < desync_entry->data.size; i++) {
+		room->seats[desync_entry->data.data[i]].flags |= SEAT_DESYNCED;
+		forget_hashes(room, desync_entry->data.data[i]);
 	}
 	if (desyncs->count < DESYNCS_WITH_LOGS_MAX)
-		desyncs->frames_with_logs[desyncs->count] = verdict->frame;
+		desyncs->frames_with_logs[desyncs->count] = desync_entry->frame;
 	desyncs->count++;
-	desyncs->verdict = *verdict;
+	desyncs->desync_entry = *desync_entry;
 	room->engine->counters->desyncs++;
 	if (room->state < ROOM_CLOSING)
-		room->news |= NEWS_DESYNC;
-	report_desync(room, verdict);
-	snapshots_hurry(room);
+		room->pending |= PENDING_DESYNC;
+	report_desync(room, desync_entry);
+	snapshots_expedite(room);
 }
 
-uint64_t desyncs_review(struct room *room)
+uint64_t desyncs_poll(struct room *room)
 {
 	struct desyncs *desyncs = room->desyncs;
 	uint64_t now_us = room->engine->now_us;
 	while (desyncs->disputed_rows) {
-		if (room->news & NEWS_DESYNC)
+		if (room->pending & PENDING_DESYNC)
 			return now_us + room->period_us; /* a frame holds one verdict */
 		struct row *row = earliest_dispute(room);
-		struct entry verdict = judge(room, row);
-		if (verdict.data.size) {
+		struct entry desync_entry = judge(room, row);
+		if (desync_entry.data.size) {
 			if (now_us < desyncs->judge_by_us &&
 			    !vote_is_complete(room, &row->reporters, true))
 				return desyncs->judge_by_us;
-			announce(room, &verdict);
+			announce(room, &desync_entry);
 			desyncs->judge_by_us = now_us + DISPUTE_WAIT_US;
 		}
 		unsigned survivor = bit_find(row->reporters.bits, 0, ACTORS_MAX, true);
@@ -207,9 +208,9 @@ uint64_t desyncs_review(struct room *room)
 	return NEVER;
 }
 
-void desyncs_log(struct room *room, struct frame *frame)
+void desyncs_log(struct room *room, struct frame_writer *frame)
 {
-	frame_add(frame, &room->desyncs->verdict);
+	frame_add(frame, &room->desyncs->desync_entry);
 }
 
 static uint32_t ordinal_of(const struct desyncs *desyncs, uint32_t frame)

@@ -23,9 +23,9 @@ void desyncs_take_staged(struct room *room, struct seat *seat);
 void desyncs_forget(struct room *room, struct seat *seat);
 
 /* Judges the earliest dispute when it is ready. Returns when to call again. */
-uint64_t desyncs_review(struct room *room);
+uint64_t desyncs_poll(struct room *room);
 
-void desyncs_log(struct room *room, struct frame *frame);
+void desyncs_log(struct room *room, struct frame_writer *frame);
 
 /* Passes a piece of a client's log on to control, and fills in the receipt if it is wanted. */
 void desyncs_take_piece(struct room *room, const struct seat *seat, const struct piece *piece,

@@ -9,7 +9,7 @@ enum {
 	HELD_EVENT_GAP_US = 10 * US_PER_S,
 };
 
-uint32_t holds_elapsed_ms(const struct room *room)
+uint32_t hold_elapsed_ms(const struct room *room)
 {
 	return room->holding ? (uint32_t)((room->engine->now_us - room->hold.began_us) / US_PER_MS)
 			     : 0;
@@ -18,7 +18,7 @@ uint32_t holds_elapsed_ms(const struct room *room)
 static bool publish(struct room *room)
 {
 	struct ipc_event event = {
-		.kind = EVENT_HELD, .frame = room->head.frame, .held_ms = holds_elapsed_ms(room)};
+		.kind = EVENT_HELD, .frame = room->head.frame, .held_ms = hold_elapsed_ms(room)};
 	uint16_t awaited[ACTORS_MAX] = {0};
 	for_each_actor (seat, room)
 		if (seat->flags & SEAT_AWAITED)
@@ -26,7 +26,7 @@ static bool publish(struct room *room)
 	return report_event(room, event, awaited, (struct bytes){0});
 }
 
-void holds_note_tick(struct room *room)
+void hold_note_tick(struct room *room)
 {
 	struct hold *hold = &room->hold;
 	uint64_t now_us = room->engine->now_us;

@@ -13,7 +13,7 @@ struct hold {
 };
 
 /* At each tick that seals nothing because its frame is held. */
-void holds_note_tick(struct room *room);
+void hold_note_tick(struct room *room);
 
 /* How long the frame has been held, if the room is holding it. */
-uint32_t holds_elapsed_ms(const struct room *room);
+uint32_t hold_elapsed_ms(const struct room *room);

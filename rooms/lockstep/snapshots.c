@@ -78,14 +78,14 @@ const struct snapshot *snapshots_newest(const struct room *room)
 	return room->snapshots && room->snapshots->kept->size ? room->snapshots->kept : NULL;
 }
 
-void snapshots_hurry(struct room *room)
+void snapshots_expedite(struct room *room)
 {
 	if (room->snapshots && room->snapshots->phase == IDLE)
 		room->snapshots->due_us = room->engine->now_us;
 }
 
 /* Seats may still be loading the snapshot before the newest. They get a while to finish. */
-static bool free_the_spare(struct room *room)
+static bool free_spare(struct room *room)
 {
 	struct snapshots *snapshots = room->snapshots;
 	uint64_t wait_us = READER_WAIT_US + (uint64_t)room->settings.spectator_delay_ms * US_PER_MS;
@@ -106,10 +106,10 @@ static uint64_t consider_asking(struct room *room)
 		room->log.newest_number - snapshots->asked_at_page > room->log.page_count / 3;
 	if (room->engine->now_us < snapshots->due_us && !history_short)
 		return snapshots->due_us;
-	if (room->state != ROOM_RUNNING || !free_the_spare(room))
+	if (room->state != ROOM_RUNNING || !free_spare(room))
 		return room->engine->now_us + HEARTBEAT_US;
 	snapshots->phase = ASKING;
-	room->news |= NEWS_SNAPSHOT_WANTED;
+	room->pending |= PENDING_SNAPSHOT_WANTED;
 	return NEVER;
 }
 
@@ -131,16 +131,16 @@ static void open_vote(struct room *room)
 	snapshots->due_us = room->engine->now_us + VOTE_WAIT_US;
 }
 
-void snapshots_log(struct room *room, struct frame *frame, unsigned news)
+void snapshots_log(struct room *room, struct frame_writer *frame, unsigned pending)
 {
 	struct snapshots *snapshots = room->snapshots;
-	if (news & NEWS_SNAPSHOT_KEPT)
+	if (pending & PENDING_SNAPSHOT_KEPT)
 		frame_add(frame,
 			  &(struct entry){ENTRY_SNAPSHOT_KEPT, .frame = snapshots->kept->frame});
-	if (news & NEWS_SNAPSHOT_DONOR)
+	if (pending & PENDING_SNAPSHOT_DONOR)
 		frame_add(frame, &(struct entry){ENTRY_SNAPSHOT_DONOR, .seat = snapshots->donor,
 						 .frame = snapshots->spare->frame});
-	if (news & NEWS_SNAPSHOT_WANTED) {
+	if (pending & PENDING_SNAPSHOT_WANTED) {
 		frame_add(frame, &(struct entry){.kind = ENTRY_SNAPSHOT_WANTED});
 		open_vote(room);
 		room_wake_by(room, snapshots->due_us);
@@ -175,7 +175,7 @@ static void choose_donor(struct room *room)
 		if (bit_test(snapshots->voters.bits, seat->number) && seat_is_live(seat) &&
 		    (!best || upload_cost(seat) < upload_cost(best)))
 			best = seat;
-	room->news &= ~NEWS_SNAPSHOT_DONOR;
+	room->pending &= ~PENDING_SNAPSHOT_DONOR;
 	if (!best) {
 		rest(room);
 		return;
@@ -188,7 +188,7 @@ static void choose_donor(struct room *room)
 	snapshots->upload_by_us =
 		snapshots->due_us +
 		(uint64_t)piece_count(snapshots->votes[best->number].size) * DONOR_US_PER_PIECE;
-	room->news |= NEWS_SNAPSHOT_DONOR;
+	room->pending |= PENDING_SNAPSHOT_DONOR;
 }
 
 static void close_vote(struct room *room)
@@ -233,7 +233,7 @@ static void keep_spare(struct room *room, uint32_t state_size)
 	snapshots->kept = checked;
 	snapshots->kept_us = room->engine->now_us;
 	room->engine->counters->snapshots_kept++;
-	room->news = (room->news & ~NEWS_SNAPSHOT_DONOR) | NEWS_SNAPSHOT_KEPT;
+	room->pending = (room->pending & ~PENDING_SNAPSHOT_DONOR) | PENDING_SNAPSHOT_KEPT;
 	rest(room);
 }
 
@@ -259,7 +259,7 @@ static void check_some(struct room *room)
 	}
 }
 
-uint64_t snapshots_review(struct room *room)
+uint64_t snapshots_poll(struct room *room)
 {
 	struct snapshots *snapshots = room->snapshots;
 	if (!snapshots || snapshots->phase == ASKING || room->state >= ROOM_CLOSING)

@@ -26,12 +26,12 @@ void snapshots_init(struct room *room, void *memory);
 const struct snapshot *snapshots_newest(const struct room *room);
 
 /* Takes the next snapshot as soon as it can. */
-void snapshots_hurry(struct room *room);
+void snapshots_expedite(struct room *room);
 
 /* Moves the current round on. Returns when to call again. */
-uint64_t snapshots_review(struct room *room);
+uint64_t snapshots_poll(struct room *room);
 
-void snapshots_log(struct room *room, struct frame *frame, unsigned news);
+void snapshots_log(struct room *room, struct frame_writer *frame, unsigned pending);
 void snapshots_note_vote(struct room *room, const struct seat *seat, struct reader *report);
 
 /* Fills in the receipt if the piece is wanted. */

@@ -22,7 +22,7 @@ static unsigned list_everyone(struct room *room, const struct seat *sender)
 static unsigned list_nearby(struct room *room, const struct seat *sender)
 {
 	uint16_t *audience = room->messages->audience;
-	unsigned near = scene_list_near(room, sender, audience), count = 0;
+	unsigned near = state_room_list_near(room, sender, audience), count = 0;
 	for (unsigned i = 0; i < near; i++)
 		count = add(room, &room->seats[audience[i]], count);
 	return count;
@@ -68,8 +68,8 @@ unsigned audience_list(struct room *room, const struct seat *sender,
 	case TO_AUTHORITY:
 		return audience_list_authorities(room, sender);
 	case TO_HOST:
-		return room->scene ? add(room, scene_host(room), 0) : 0;
+		return room->state_room ? add(room, state_room_host(room), 0) : 0;
 	default:
-		return room->scene ? list_nearby(room, sender) : 0;
+		return room->state_room ? list_nearby(room, sender) : 0;
 	}
 }

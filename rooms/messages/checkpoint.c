@@ -251,11 +251,11 @@ static bool load_text(struct room *room, struct bytes text)
 	loading.places = read_u32(&loading.text);
 	size_t table_bytes = loading.places * sizeof(struct message *);
 	loading.letters =
-		loading.places <= text.size ? engine_borrow(room->engine, table_bytes) : NULL;
+		loading.places <= text.size ? scratch_alloc(room->engine, table_bytes) : NULL;
 	bool good = loading.letters != NULL;
 	while (good && reader_left(&loading.text))
 		good = load_queues(&loading);
-	engine_return(room->engine, loading.letters, table_bytes);
+	scratch_free(room->engine, loading.letters, table_bytes);
 	return good && !loading.text.failed;
 }
 
@@ -268,7 +268,7 @@ static bool gather_text(struct room *room, struct bytes cut)
 	if (writer_left(incoming))
 		return true;
 	bool good = load_text(room, writer_bytes(incoming));
-	engine_return(room->engine, incoming->start, writer_size(incoming));
+	scratch_free(room->engine, incoming->start, writer_size(incoming));
 	*incoming = (struct writer){0};
 	return good;
 }
@@ -290,7 +290,7 @@ bool messages_load(struct room *room, struct part *part)
 		return gather_text(room, read_rest(&part->body));
 	uint32_t size = read_u32(&part->body);
 	void *memory = size && size <= TEXT_BYTES_MAX && !messages->incoming.start
-			       ? engine_borrow(room->engine, size)
+			       ? scratch_alloc(room->engine, size)
 			       : NULL;
 	if (memory)
 		messages->incoming = writer_of(memory, size);

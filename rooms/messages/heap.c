@@ -34,17 +34,17 @@ static size_t whole_pages(size_t size)
 static void *borrow(struct heap *heap, size_t size)
 {
 	const struct extents *pool = &heap->engine->free_scratch;
-	if (heap->borrowed + whole_pages(size) > heap->limit || pool->free < pool->count / 4)
+	if (heap->in_scratch + whole_pages(size) > heap->limit || pool->free < pool->count / 4)
 		return NULL;
-	void *memory = engine_borrow(heap->engine, size);
-	heap->borrowed += memory ? whole_pages(size) : 0;
+	void *memory = scratch_alloc(heap->engine, size);
+	heap->in_scratch += memory ? whole_pages(size) : 0;
 	return memory;
 }
 
 static void give_back(struct heap *heap, void *memory, size_t size)
 {
-	heap->borrowed -= whole_pages(size);
-	engine_return(heap->engine, memory, size);
+	heap->in_scratch -= whole_pages(size);
+	scratch_free(heap->engine, memory, size);
 }
 
 static void list(struct slab **first, struct slab *slab)

@@ -7,7 +7,7 @@ enum { HEAP_SIZES = 6 };
 
 struct heap {
 	struct engine *engine;
-	size_t borrowed, limit;
+	size_t in_scratch, limit;
 	struct slab *open[HEAP_SIZES]; /* the pages that have a free block */
 };
 

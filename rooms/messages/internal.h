@@ -141,7 +141,7 @@ void recovery_answer_query(struct room *room, struct seat *seat);
 void recovery_note_sender_gone(struct room *room);
 
 /* Returns when it next needs a turn. */
-uint64_t recovery_review(struct room *room);
+uint64_t recovery_poll(struct room *room);
 
 /* For a handover. */
 void recovery_save(const struct room *room, struct writer *part);

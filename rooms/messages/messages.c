@@ -4,7 +4,7 @@
 enum {
 	ANNOUNCE_US = 250 * US_PER_MS,
 	SEAT_DATAGRAMS = 16,
-	REVIEW_GAP_US = US_PER_MS,
+	POLL_GAP_US = US_PER_MS,
 };
 
 static uint64_t deadline_of(const struct seat_queues *queues, const struct seat *seat)
@@ -68,39 +68,39 @@ static unsigned serve(struct room *room, struct seat *seat)
 	return sent;
 }
 
-struct review {
+struct progress {
 	unsigned datagrams;
 	uint64_t next_us;
 };
 
-static void review_seats(struct room *room, struct review *review, uint32_t first, uint32_t end)
+static void poll_seats(struct room *room, struct progress *progress, uint32_t first, uint32_t end)
 {
 	struct messages *messages = room->messages;
-	for (uint32_t number = first; review->datagrams < TURN_DATAGRAMS &&
+	for (uint32_t number = first; progress->datagrams < TURN_DATAGRAMS &&
 				      (number = bit_find(messages->busy, number, end, true)) < end;
 	     number++) {
 		struct seat *seat = &room->seats[number];
-		review->datagrams += serve(room, seat);
+		progress->datagrams += serve(room, seat);
 		uint64_t due_us = deadline_of(queues_of(room, seat), seat);
 		if (due_us == NEVER)
 			bit_clear(messages->busy, number);
-		review->next_us = min(review->next_us, due_us);
-		if (review->datagrams >= TURN_DATAGRAMS) {
+		progress->next_us = min(progress->next_us, due_us);
+		if (progress->datagrams >= TURN_DATAGRAMS) {
 			messages->turn = number + 1;
-			review->next_us = 0;
+			progress->next_us = 0;
 		}
 	}
 }
 
 /* Once the queues are handed over they must stay as they were saved. A thaw wakes the room. */
-uint64_t messages_review(struct room *room)
+uint64_t messages_poll(struct room *room)
 {
 	if (!room->messages || room->handed_over)
 		return NEVER;
-	struct review review = {.next_us = recovery_review(room)};
+	struct progress progress = {.next_us = recovery_poll(room)};
 	uint32_t turn = room->messages->turn;
-	review_seats(room, &review, turn, room->seat_count);
-	review_seats(room, &review, 0, turn);
+	poll_seats(room, &progress, turn, room->seat_count);
+	poll_seats(room, &progress, 0, turn);
 	uint64_t now_us = room->engine->now_us;
-	return review.next_us > now_us ? review.next_us : now_us + REVIEW_GAP_US;
+	return progress.next_us > now_us ? progress.next_us : now_us + POLL_GAP_US;
 }

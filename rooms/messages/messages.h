@@ -5,8 +5,8 @@
 
 void messages_free(struct room *room);
 
-/* A chore. Returns when it next needs a turn. */
-uint64_t messages_review(struct room *room);
+/* Housekeeping. Returns when it next needs a turn. */
+uint64_t messages_poll(struct room *room);
 
 /* Whether a reliable message waits for the seat, or is coming in and may be for it. */
 bool messages_are_pending(const struct room *room, const struct seat *seat);

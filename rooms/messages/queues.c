@@ -19,7 +19,7 @@ struct messages *messages_open(struct room *room)
 	if (room->messages)
 		return room->messages;
 	struct messages *messages = room->messages =
-		engine_borrow_zeroed(room->engine, messages_bytes(seats));
+		scratch_alloc_zeroed(room->engine, messages_bytes(seats));
 	if (!messages)
 		return NULL;
 	messages->queues = (struct seat_queues **)(messages + 1);
@@ -171,8 +171,8 @@ void messages_free(struct room *room)
 				  sizeof(struct seat_queues));
 		}
 	if (messages->incoming.start)
-		engine_return(room->engine, messages->incoming.start,
-			      (size_t)(messages->incoming.end - messages->incoming.start));
-	engine_return(room->engine, messages, messages_bytes(room->seat_count));
+		scratch_free(room->engine, messages->incoming.start,
+			     (size_t)(messages->incoming.end - messages->incoming.start));
+	scratch_free(room->engine, messages, messages_bytes(room->seat_count));
 	room->messages = NULL;
 }

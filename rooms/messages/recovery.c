@@ -145,7 +145,7 @@ void recovery_take_answer(struct room *room, struct seat *seat, bool all_deliver
 	room_wake_by(room, room->engine->now_us);
 }
 
-uint64_t recovery_review(struct room *room)
+uint64_t recovery_poll(struct room *room)
 {
 	struct recovery *recovery = &room->messages->recovery;
 	if (recovery->unanswered && room->engine->now_us >= recovery->answer_by_us)

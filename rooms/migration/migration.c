@@ -29,7 +29,7 @@ static bool send_handover(struct room *room, uint32_t request, struct bytes body
 	return report_send(room->engine, &head, writer_bytes(&evidence));
 }
 
-enum engine_error moving_freeze(struct room *room, uint32_t request)
+enum engine_error migration_freeze(struct room *room, uint32_t request)
 {
 	struct engine *engine = room->engine;
 	if (room->state >= ROOM_CLOSING)
@@ -38,19 +38,19 @@ enum engine_error moving_freeze(struct room *room, uint32_t request)
 	if (!body.size)
 		return ENGINE_TOO_LARGE;
 	size_t capacity = body.size + CHECKPOINT_OVERHEAD_BYTES_MAX + TAIL_BYTES_MAX;
-	void *evidence = engine_borrow(engine, capacity);
+	void *evidence = scratch_alloc(engine, capacity);
 	if (!evidence)
 		return ENGINE_NO_HISTORY_LEFT;
 	if (send_handover(room, request, body, writer_of(evidence, capacity))) {
 		room->frozen = room->handed_over = true;
 		room->thaw_at_us = engine->now_us + FREEZE_US_MAX;
 	}
-	engine_return(engine, evidence, capacity);
+	scratch_free(engine, evidence, capacity);
 	room_wake_by(room, engine->now_us);
 	return ENGINE_OK;
 }
 
-enum engine_error moving_thaw(struct room *room)
+enum engine_error migration_thaw(struct room *room)
 {
 	if (room->state == ROOM_MOVED)
 		return ENGINE_WRONG_STATE;
@@ -59,15 +59,15 @@ enum engine_error moving_thaw(struct room *room)
 	return ENGINE_OK;
 }
 
-uint64_t moving_review(struct room *room)
+uint64_t migration_poll(struct room *room)
 {
 	if (room->frozen && room->engine->now_us >= room->thaw_at_us)
 		room->frozen = room->handed_over = false;
 	return room->frozen ? room->thaw_at_us : NEVER;
 }
 
-enum engine_error moving_adopt(struct engine *engine, const struct ipc_handover *message,
-			       struct bytes evidence, struct room **room)
+enum engine_error migration_adopt(struct engine *engine, const struct ipc_handover *message,
+				  struct bytes evidence, struct room **room)
 {
 	*room = room_find(engine, message->instance);
 	if (evidence_is_too_new(evidence))
@@ -88,16 +88,16 @@ enum engine_error moving_adopt(struct engine *engine, const struct ipc_handover 
 	return error;
 }
 
-void moving_note_join(struct room *room)
+void migration_note_join(struct room *room)
 {
 	if (!room->frozen || room->handed_over)
 		return;
-	moving_thaw(room);
+	migration_thaw(room);
 	room->tick_at_us = room->engine->now_us + min(GATHER_US, room->period_us);
 	room_schedule(room);
 }
 
-void moving_send_on(struct room *room, struct seat *seat)
+void migration_send_move(struct room *room, struct seat *seat)
 {
 	uint8_t buffer[sizeof(uint32_t) + sizeof(struct node_addresses)];
 	struct writer body = writer_of(buffer, sizeof buffer);
@@ -108,8 +108,8 @@ void moving_send_on(struct room *room, struct seat *seat)
 	notice_send(room, seat, &parts);
 }
 
-enum engine_error moving_depart(struct room *room, uint32_t epoch,
-				const struct node_addresses *node)
+enum engine_error migration_finish(struct room *room, uint32_t epoch,
+				   const struct node_addresses *node)
 {
 	if (epoch <= room->run.epoch || room->state == ROOM_CLOSED)
 		return ENGINE_WRONG_STATE;
@@ -121,7 +121,7 @@ enum engine_error moving_depart(struct room *room, uint32_t epoch,
 		if (seat->state != SEAT_CONNECTED)
 			continue;
 		/* It keeps its keys, so that it can be told again if this is lost. */
-		moving_send_on(room, seat);
+		migration_send_move(room, seat);
 		seat->state = SEAT_AWAY;
 		room->engine->counters->players--;
 	}
@@ -131,7 +131,7 @@ enum engine_error moving_depart(struct room *room, uint32_t epoch,
 	return ENGINE_OK;
 }
 
-void moving_report_history(struct room *room, uint32_t end, uint32_t request)
+void migration_report_history(struct room *room, uint32_t end, uint32_t request)
 {
 	end = (uint32_t)max(min(end, room->log.end_record), room->log.oldest_record);
 	struct writer writer = report_begin(room->engine, IPC_HISTORY, request);

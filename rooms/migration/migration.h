@@ -4,22 +4,23 @@
 #include "rooms/room/room.h"
 
 /* Stops the room's frames and gives control all that the next node needs. */
-enum engine_error moving_freeze(struct room *room, uint32_t request);
-enum engine_error moving_thaw(struct room *room);
+enum engine_error migration_freeze(struct room *room, uint32_t request);
+enum engine_error migration_thaw(struct room *room);
 
-/* The room stays frozen until moving_note_join(), so one that is adopted in vain does nothing. */
-enum engine_error moving_adopt(struct engine *engine, const struct ipc_handover *message,
-			       struct bytes evidence, struct room **room);
-void moving_note_join(struct room *room);
+/* The room stays frozen until migration_note_join(), so one that is adopted in vain does nothing.
+ */
+enum engine_error migration_adopt(struct engine *engine, const struct ipc_handover *message,
+				  struct bytes evidence, struct room **room);
+void migration_note_join(struct room *room);
 
 /* The room is elsewhere now, in a later epoch. With no address, players go to their standby. */
-enum engine_error moving_depart(struct room *room, uint32_t epoch,
-				const struct node_addresses *node);
+enum engine_error migration_finish(struct room *room, uint32_t epoch,
+				   const struct node_addresses *node);
 
 /* Tells a seat where its room has gone. */
-void moving_send_on(struct room *room, struct seat *seat);
+void migration_send_move(struct room *room, struct seat *seat);
 
-void moving_report_history(struct room *room, uint32_t end, uint32_t request);
+void migration_report_history(struct room *room, uint32_t end, uint32_t request);
 
 /* Thaws a room that control has forgotten. Returns when to call again. */
-uint64_t moving_review(struct room *room);
+uint64_t migration_poll(struct room *room);

@@ -11,7 +11,7 @@
 #include "rooms/state/state_room.h"
 
 /* Evidence that has been checked. */
-struct testimony {
+struct checked_evidence {
 	struct checkpoint_head head;
 	struct checkpoint_room room;
 	struct reader seats;
@@ -21,22 +21,21 @@ struct testimony {
 };
 
 /* The chain must pass through the checkpoint and end at the claim, which vouches for all of it. */
-static bool check_chain(struct testimony *testimony)
+static bool check_chain(struct checked_evidence *checked)
 {
-	const struct claim *checkpoint = &testimony->head.position, *end = &testimony->end;
-	struct reader reader =
-		reader_of(testimony->block.records.data, testimony->block.records.size);
-	uint32_t number = testimony->block.first_record;
+	const struct claim *checkpoint = &checked->head.position, *end = &checked->end;
+	struct reader reader = reader_of(checked->block.records.data, checked->block.records.size);
+	uint32_t number = checked->block.first_record;
 	uint8_t digest[DIGEST_BYTES];
 	bool passed = false;
 	if (end->record - number > EVIDENCE_RECORDS_MAX)
 		return false;
-	memcpy(digest, testimony->block.anchor, DIGEST_BYTES);
+	memcpy(digest, checked->block.anchor, DIGEST_BYTES);
 	for (struct record record;; number++) {
 		if (number == checkpoint->record &&
 		    !memcmp(digest, checkpoint->digest, DIGEST_BYTES)) {
 			passed = true;
-			testimony->tail = reader;
+			checked->tail = reader;
 		}
 		if (number >= end->record || !record_read(&reader, &record))
 			break;
@@ -47,32 +46,31 @@ static bool check_chain(struct testimony *testimony)
 }
 
 /* The seal shows that a node wrote it, but not that the node was in good order. */
-static bool is_sound(const struct checkpoint_room *room)
+static bool is_valid(const struct checkpoint_room *room)
 {
 	return room->state < ROOM_CLOSED && !room->identity.name[NAME_BYTES_MAX] &&
 	       room->seat_count <= seat_limits_of(&room->settings).seats;
 }
 
-static bool examine(struct engine *engine, const struct evidence *evidence,
-		    struct testimony *testimony)
+static bool check_evidence(struct engine *engine, const struct evidence *evidence,
+			   struct checked_evidence *checked)
 {
 	struct reader reader = reader_of(evidence->bytes.data, evidence->bytes.size);
 	struct bytes checkpoint = read_bytes(&reader, read_u32(&reader));
 	struct part first;
-	if (!history_block_read(&testimony->block, &reader) ||
+	if (!history_block_read(&checked->block, &reader) ||
 	    checkpoint.size > HANDOVER_CHECKPOINT_BYTES_MAX ||
-	    !checkpoint_open(&testimony->head, &testimony->seats, engine->checkpoint_body,
-			     checkpoint, &engine->config.keys) ||
-	    !read_part(&testimony->seats, &first) || first.kind != CHECKPOINT_ROOM ||
-	    !checkpoint_read_room(&testimony->room, &first.body) || !is_sound(&testimony->room))
+	    !checkpoint_open(&checked->head, &checked->seats, engine->checkpoint_body, checkpoint,
+			     &engine->config.keys) ||
+	    !read_part(&checked->seats, &first) || first.kind != CHECKPOINT_ROOM ||
+	    !checkpoint_read_room(&checked->room, &first.body) || !is_valid(&checked->room))
 		return false;
-	testimony->end = evidence->claim ? *evidence->claim : testimony->head.position;
+	checked->end = evidence->claim ? *evidence->claim : checked->head.position;
 	/* A claim with a revision came with a checkpoint, and no older one will do. */
-	if (claim_revision(&testimony->end) &&
-	    claim_outranks(&testimony->end, &testimony->head.position))
+	if (claim_revision(&checked->end) && claim_outranks(&checked->end, &checked->head.position))
 		return false;
-	return !memcmp(testimony->room.identity.instance, evidence->instance, INSTANCE_BYTES) &&
-	       check_chain(testimony);
+	return !memcmp(checked->room.identity.instance, evidence->instance, INSTANCE_BYTES) &&
+	       check_chain(checked);
 }
 
 static bool read_one_entry(struct bytes encoded, enum entry_kind kind, struct entry *entry)
@@ -120,25 +118,25 @@ static bool restore_part(struct room *room, struct part *part)
 		return restore_seat(room, &part->body);
 	if (part->kind == CHECKPOINT_LABELS)
 		return restore_labels(room, read_rest(&part->body));
-	return results_load(room, part) && scene_load(room, part) && messages_load(room, part);
+	return results_load(room, part) && state_room_load(room, part) && messages_load(room, part);
 }
 
-static bool restore_roster(struct room *room, struct testimony *testimony)
+static bool restore_roster(struct room *room, struct checked_evidence *checked)
 {
 	struct entry start;
-	if (!read_one_entry(testimony->room.start_entry, ENTRY_START, &start) ||
+	if (!read_one_entry(checked->room.start_entry, ENTRY_START, &start) ||
 	    start.data.size > METADATA_BYTES_MAX ||
 	    roster_entry_bytes(start.data.size) > room->roster.capacity)
 		return false;
 	roster_append(room, &start);
-	for (struct part part; read_part(&testimony->seats, &part);)
+	for (struct part part; read_part(&checked->seats, &part);)
 		if (!restore_part(room, &part))
 			return false;
 	for_each_spectator (seat, room)
 		if (seat->state == SEAT_FREE)
 			return false;
-	return !testimony->seats.failed &&
-	       (room->settings.mode == MODE_STATE) == (room->scene != NULL);
+	return !checked->seats.failed &&
+	       (room->settings.mode == MODE_STATE) == (room->state_room != NULL);
 }
 
 static void replay_presence(struct seat *seat, struct seat_detail *detail, enum seat_state state)
@@ -192,13 +190,13 @@ static void replay_entry(struct room *room, const struct entry *entry, bool *log
 		replay_seat_entry(room, entry);
 }
 
-static void replay_tail(struct room *room, struct testimony *testimony)
+static void replay_tail(struct room *room, struct checked_evidence *checked)
 {
-	bool log_is_paused = testimony->room.log_is_paused;
-	uint32_t number = testimony->head.position.record;
-	room->state = testimony->room.state;
-	room->head.frame = testimony->room.frame;
-	for (struct record record; record_read(&testimony->tail, &record); number++) {
+	bool log_is_paused = checked->room.log_is_paused;
+	uint32_t number = checked->head.position.record;
+	room->state = checked->room.state;
+	room->head.frame = checked->room.frame;
+	for (struct record record; record_read(&checked->tail, &record); number++) {
 		uint8_t entries[RECORD_BYTES_MAX], key[KEY_BYTES];
 		memcpy(entries, record.entries.data, record.entries.size);
 		if (record.encrypted) {
@@ -214,9 +212,9 @@ static void replay_tail(struct room *room, struct testimony *testimony)
 			      : log_is_paused  ? ROOM_PAUSED
 					       : ROOM_RUNNING;
 	}
-	room->news = NEWS_ROSTER;
+	room->pending = PENDING_ROSTER;
 	if (room->state != ROOM_CLOSING && log_is_paused != (room->state == ROOM_PAUSED))
-		room->news |= log_is_paused ? NEWS_RESUMED : NEWS_PAUSED;
+		room->pending |= log_is_paused ? PENDING_RESUMED : PENDING_PAUSED;
 }
 
 /* Those who were connected count as such until they have had time to come, so the log is quiet. */
@@ -248,54 +246,53 @@ static void resume_clocks(struct room *room, const struct checkpoint_room *saved
 	room->ended_us = now_us;
 	room->first_frame_of_run = room->head.frame;
 	delay_line_resume(room);
-	snapshots_hurry(room);
+	snapshots_expedite(room);
 }
 
-static enum engine_error create_from(struct engine *engine, const struct testimony *testimony,
+static enum engine_error create_from(struct engine *engine, const struct checked_evidence *checked,
 				     uint32_t epoch, struct room **room)
 {
-	const struct checkpoint_room *saved = &testimony->room;
+	const struct checkpoint_room *saved = &checked->room;
 	struct ipc_create request = {
 		.identity = saved->identity,
 		.settings = saved->settings,
 		.seat_count = (uint16_t)(saved->seat_count - saved->settings.spare_seats),
 	};
 	/* What is left of an earlier stay here must go first. */
-	struct room *husk = room_find(engine, saved->identity.instance);
-	if (husk && husk->state != ROOM_MOVED)
+	struct room *previous = room_find(engine, saved->identity.instance);
+	if (previous && previous->state != ROOM_MOVED)
 		return ENGINE_WRONG_STATE;
-	if (husk)
-		room_destroy(husk);
+	if (previous)
+		room_destroy(previous);
 	return room_create(engine, &request, saved->roster_bytes, epoch, room);
 }
 
 enum engine_error room_restore(struct engine *engine, const struct evidence *evidence,
 			       struct room **restored)
 {
-	struct testimony testimony;
-	if (!examine(engine, evidence, &testimony))
+	struct checked_evidence checked;
+	if (!check_evidence(engine, evidence, &checked))
 		return evidence_is_too_new(evidence->bytes) ? ENGINE_TOO_NEW : ENGINE_BAD_HANDOVER;
-	uint32_t epoch =
-		(uint32_t)max(evidence->epoch,
-			      max(testimony.end.run.epoch, testimony.head.position.run.epoch) + 1);
-	enum engine_error error = create_from(engine, &testimony, epoch, restored);
+	uint32_t epoch = (uint32_t)max(
+		evidence->epoch, max(checked.end.run.epoch, checked.head.position.run.epoch) + 1);
+	enum engine_error error = create_from(engine, &checked, epoch, restored);
 	if (error)
 		return error;
 
 	struct room *room = *restored;
-	if (!restore_roster(room, &testimony)) {
+	if (!restore_roster(room, &checked)) {
 		for_each_seat (seat, room)
 			seat->state = SEAT_FREE;
 		room_destroy(room);
 		return ENGINE_BAD_HANDOVER;
 	}
-	log_continue_from(&room->log, testimony.end.record, testimony.end.digest);
-	log_prepend(&room->log, &testimony.block);
-	room->head.record = room->head.fresh_record = testimony.end.record;
-	desyncs_inherit(room, testimony.room.desyncs);
-	replay_tail(room, &testimony);
+	log_continue_from(&room->log, checked.end.record, checked.end.digest);
+	log_prepend(&room->log, &checked.block);
+	room->head.record = room->head.fresh_record = checked.end.record;
+	desyncs_inherit(room, checked.room.desyncs);
+	replay_tail(room, &checked);
 	expect_seats(room);
-	resume_clocks(room, &testimony.room);
+	resume_clocks(room, &checked.room);
 	backfill_start(room);
 	engine->counters->adoptions++;
 	return ENGINE_OK;

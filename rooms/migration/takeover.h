@@ -9,44 +9,44 @@
 
 #include "rooms/room/join_request.h"
 
-enum { VISIT_PROBES = 8, VISIT_WITNESSES = 4 };
+enum { TAKEOVER_PROBES = 8, CANDIDATES_MAX = 4 };
 
-struct witness {
+struct candidate {
 	struct claim claim;
 	uint64_t heard_us;
 	uint32_t generation;
 	uint16_t seat;
 };
 
-/* The upload of the first witness's evidence. */
-struct hearing {
+/* The upload of the first candidate's evidence. */
+struct recovery_upload {
 	uint64_t began_us, progress_us; /* both 0 until it is summoned */
 	uint32_t size, last_asked;
 	uint8_t *bytes; /* borrowed */
 	uint64_t arrived[BIT_WORDS(EVIDENCE_BYTES_MAX / PIECE_BYTES)];
 };
 
-struct visit {
+struct takeover {
 	uint8_t instance[INSTANCE_BYTES];
-	uint64_t first_us, last_us; /* of the knocks */
-	uint64_t told_us, verdict_us, forgive_at_us;
-	enum takeover_decision verdict;
+	uint64_t first_us, last_us; /* of the requests */
+	uint64_t told_us, decision_us, retry_failed_at_us;
+	enum takeover_decision decision;
 	uint32_t epoch;
 	struct node_addresses node;
-	unsigned witness_count;
-	struct witness witnesses[VISIT_WITNESSES]; /* best first */
+	unsigned candidate_count;
+	struct candidate candidates[CANDIDATES_MAX]; /* best first */
 	uint64_t failed_seats[BIT_WORDS(SEATS_MAX)];
-	struct hearing hearing;
-	LIST_ENTRY(visit) uploading; /* while the hearing has bytes */
+	struct recovery_upload upload;
+	LIST_ENTRY(takeover) uploading; /* while the upload has bytes */
 };
 
-bool visits_know(struct engine *engine, const uint8_t instance[INSTANCE_BYTES]);
+bool takeover_is_known(struct engine *engine, const uint8_t instance[INSTANCE_BYTES]);
 
 /* A join with a good signature and cookie. */
-void visits_knock(const struct applicant *applicant);
-void visits_take_evidence(struct engine *engine, const struct inbound *datagram);
-void visits_take_verdict(struct engine *engine, enum takeover_decision verdict,
-			 const struct ipc_room_node *message);
+void takeover_request(const struct join_request *request);
+void takeover_take_evidence(struct engine *engine, const struct inbound *datagram);
+void takeover_take_decision(struct engine *engine, enum takeover_decision decision,
+			    const struct ipc_room_node *message);
 
 /* Takes back the memory of uploads that have stopped, and sets `sweep_at_us`. */
-void visits_sweep(struct engine *engine);
+void takeover_sweep(struct engine *engine);

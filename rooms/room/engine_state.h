@@ -38,10 +38,10 @@ struct engine {
 	struct cell_pool cells;
 	uint32_t *buckets; /* rooms by instance: an index plus one */
 	uint32_t bucket_mask;
-	uint32_t rooms_created, scene_count;
+	uint32_t rooms_created, state_room_count;
 
-	struct visit *visits; /* rooms that are asked for and not here */
-	LIST_HEAD(, visit) uploading_visits;
+	struct takeover *takeovers; /* rooms that are asked for and not here */
+	LIST_HEAD(, takeover) uploading_takeovers;
 	uint64_t sweep_at_us;
 	struct extents free_scratch;
 	uint8_t *scratch;
@@ -49,14 +49,14 @@ struct engine {
 	uint64_t random_count;
 	struct rate_limits limits;
 
-	uint32_t feed_generation; /* a SYNC raises it, which stops every feed */
+	uint32_t control_generation; /* a SYNC raises it, which stops every feed */
 	uint32_t sync_room;
 	uint64_t sync_at_us;
 
 	struct mapping mappings[MAPPINGS_MAX];
 	unsigned mapping_count;
 
-	struct outbox outbox;
+	struct tx_batch tx;
 	struct wheel wheel;
 	uint8_t *message;         /* REPORT_BYTES_MAX */
 	uint8_t *checkpoint_body; /* HANDOVER_CHECKPOINT_BYTES_MAX */
@@ -90,8 +90,8 @@ void engine_random(struct engine *engine, void *out, size_t size);
  * disputes, results and checkpoints. NULL if too much is in use, in which case the work is done
  * later.
  */
-void *engine_borrow(struct engine *engine, size_t size);
-void *engine_borrow_zeroed(struct engine *engine, size_t size);
-void engine_return(struct engine *engine, void *memory, size_t size);
+void *scratch_alloc(struct engine *engine, size_t size);
+void *scratch_alloc_zeroed(struct engine *engine, size_t size);
+void scratch_free(struct engine *engine, void *memory, size_t size);
 
 void engine_update_gauges(struct engine *engine);

@@ -5,23 +5,23 @@
 _Static_assert(RECORD_HEAD_BYTES + RECORD_LABEL_BYTES + ENTRY_BYTES_MAX <= RECORD_BYTES_MAX,
 	       "any entry fits a record");
 
-static void turn_page(struct frame *frame)
+static void turn_page(struct frame_writer *frame)
 {
 	struct room *room = frame->room;
 	struct engine *engine = room->engine;
-	outbox_flush(engine);
+	tx_flush(engine);
 	log_turn_page(&room->log, &engine->host, &frame->record);
 	engine->counters->chunks_unavailable +=
 		engine->host.chunk_acquire && !room->log.newest.handle;
 	/* The full page is in cache now, so this is the cheap moment to feed it to control. */
-	room->feed_at_us = 0;
+	room->replay_at_us = 0;
 	if (room->snapshots || (room->has_standby && checkpoints_are_stale(room)))
-		room->chores_at_us = 0;
+		room->housekeeping_at_us = 0;
 }
 
-void frame_begin(struct frame *frame, struct room *room)
+void frame_begin(struct frame_writer *frame, struct room *room)
 {
-	*frame = (struct frame){room, log_draft(&room->log)};
+	*frame = (struct frame_writer){room, log_draft(&room->log)};
 	if (writer_left(&frame->record) < RECORD_HEAD_BYTES + RECORD_LABEL_BYTES)
 		turn_page(frame);
 	frame->record.at += RECORD_HEAD_BYTES;
@@ -32,7 +32,7 @@ void frame_begin(struct frame *frame, struct room *room)
 	}
 }
 
-static struct digest_job finish_record(struct frame *frame, unsigned flags)
+static struct digest_job finish_record(struct frame_writer *frame, unsigned flags)
 {
 	struct room *room = frame->room;
 	size_t size = writer_size(&frame->record);
@@ -46,24 +46,24 @@ static struct digest_job finish_record(struct frame *frame, unsigned flags)
 	return log_append(&room->log, writer_bytes(&frame->record));
 }
 
-void frame_make_room(struct frame *frame, size_t size)
+void frame_make_room(struct frame_writer *frame, size_t size)
 {
 	if (writer_size(&frame->record) + size > RECORD_BYTES_MAX) {
 		struct digest_job job = finish_record(frame, 0);
-		lanes_digest(&job, 1);
+		hash_batch_digests(&job, 1);
 		frame_begin(frame, frame->room);
 	}
 	if (writer_left(&frame->record) < size)
 		turn_page(frame);
 }
 
-void frame_add_encoded(struct frame *frame, struct bytes entries)
+void frame_add_encoded(struct frame_writer *frame, struct bytes entries)
 {
 	frame_make_room(frame, entries.size);
 	write_bytes(&frame->record, entries.data, entries.size);
 }
 
-void frame_add(struct frame *frame, const struct entry *entry)
+void frame_add(struct frame_writer *frame, const struct entry *entry)
 {
 	uint8_t buffer[ENTRY_BYTES_MAX];
 	struct writer writer = writer_of(buffer, sizeof buffer);
@@ -71,7 +71,7 @@ void frame_add(struct frame *frame, const struct entry *entry)
 	frame_add_encoded(frame, writer_bytes(&writer));
 }
 
-struct digest_job frame_finish(struct frame *frame)
+struct digest_job frame_finish(struct frame_writer *frame)
 {
 	struct horizon *head = &frame->room->head;
 	struct digest_job job = finish_record(frame, RECORD_ENDS_FRAME);

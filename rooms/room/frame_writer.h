@@ -4,18 +4,18 @@
 #include "protocol/entry.h"
 #include "rooms/room/room.h"
 
-struct frame {
+struct frame_writer {
 	struct room *room;
 	struct writer record;
 };
 
-void frame_begin(struct frame *frame, struct room *room);
+void frame_begin(struct frame_writer *frame, struct room *room);
 
 /* Makes the record able to take `size` more bytes, by moving it or starting the next. */
-void frame_make_room(struct frame *frame, size_t size);
+void frame_make_room(struct frame_writer *frame, size_t size);
 
-void frame_add(struct frame *frame, const struct entry *entry);
-void frame_add_encoded(struct frame *frame, struct bytes entries);
+void frame_add(struct frame_writer *frame, const struct entry *entry);
+void frame_add_encoded(struct frame_writer *frame, struct bytes entries);
 
 /* The job must be done before the frame is sent. */
-struct digest_job frame_finish(struct frame *frame);
+struct digest_job frame_finish(struct frame_writer *frame);

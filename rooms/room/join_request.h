@@ -6,7 +6,7 @@
 
 enum { SUMMONS_PIECES = 32 };
 
-struct applicant {
+struct join_request {
 	struct engine *engine;
 	const struct peer *from;
 	struct handshake handshake;
@@ -14,24 +14,24 @@ struct applicant {
 };
 
 /* Derives the seat key from the pass, and checks the datagram with it. Counts a failure. */
-bool applicant_authenticate(struct applicant *applicant, struct bytes datagram);
+bool join_request_authenticate(struct join_request *request, struct bytes datagram);
 
 /* Whether the join's cookie proves its address. Sets `cookie_us`. */
-bool applicant_has_good_cookie(struct applicant *applicant);
+bool join_request_has_good_cookie(struct join_request *request);
 
 /*
  * The relay's nonce for the connection that the cookie of `cookie_us` made. A room that leaves and
  * comes back forgets which cookies were used, so the nonce depends on the run too.
  */
-void applicant_relay_nonce(const struct applicant *applicant, const struct run *run,
-			   uint64_t cookie_us, uint8_t nonce[NONCE_BYTES]);
+void join_request_relay_nonce(const struct join_request *request, const struct run *run,
+			      uint64_t cookie_us, uint8_t nonce[NONCE_BYTES]);
 
 /* Asks for the next pieces that have not arrived, of `count`. Returns the last that it asked for.
  */
-uint32_t applicant_summon(const struct applicant *applicant, uint32_t record,
-			  const uint64_t *arrived, uint32_t count);
+uint32_t join_request_summon(const struct join_request *request, uint32_t record,
+			     const uint64_t *arrived, uint32_t count);
 
-void applicant_challenge(const struct applicant *applicant);
-void applicant_refuse(const struct applicant *applicant, enum reason reason);
-void applicant_redirect(const struct applicant *applicant, uint32_t epoch,
-			const struct node_addresses *node);
+void join_request_challenge(const struct join_request *request);
+void join_request_refuse(const struct join_request *request, enum reason reason);
+void join_request_redirect(const struct join_request *request, uint32_t epoch,
+			   const struct node_addresses *node);

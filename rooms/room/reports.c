@@ -8,12 +8,12 @@
 #include "rooms/tick/catch_up.h"
 
 enum {
-	FEED_LAG_US = 5 * US_PER_S,
-	FEED_BURST_PAGES = 8,
+	STREAM_LAG_US = 5 * US_PER_S,
+	STREAM_BURST_PAGES = 8,
 	SYNC_BURST_ROOMS = 16,
 	RETRY_US = 20 * US_PER_MS,
 	/* While control is away, thousands of rooms must not keep asking. */
-	FEED_RETRY_US = 500 * US_PER_MS,
+	STREAM_RETRY_US = 500 * US_PER_MS,
 };
 
 _Static_assert(sizeof(struct ipc_header) + sizeof(struct ipc_room) +
@@ -77,7 +77,7 @@ static struct writer begin_room(const struct room *room, unsigned seat_count,
 		.settings = room->settings,
 		.frames = room->head.frame,
 		.records = room->log.end_record,
-		.oldest_frame = catch_up_oldest_frame(room),
+		.oldest_frame = room_oldest_frame(room),
 		.snapshot_frame = snapshot ? snapshot->frame : 0,
 		.snapshot_size = snapshot ? snapshot->size : 0,
 		.desyncs = desyncs_count(room),
@@ -91,7 +91,7 @@ static struct writer begin_room(const struct room *room, unsigned seat_count,
 		.seat_count = (uint16_t)seat_count,
 		.former_count = former.count,
 		.former_omitted = former.omitted,
-		.held_ms = holds_elapsed_ms(room),
+		.held_ms = hold_elapsed_ms(room),
 		.holding = room->holding,
 		.state = room->state,
 		.reason = room->end_reason,
@@ -171,13 +171,13 @@ void report_seat_event(struct room *room, enum event_kind kind, const struct sea
 	report_event(room, event, &seat->number, (struct bytes){0});
 }
 
-void report_desync(struct room *room, const struct entry *verdict)
+void report_desync(struct room *room, const struct entry *desync_entry)
 {
 	struct ipc_event event = {
-		.kind = EVENT_DESYNC, .frame = verdict->frame, .tie = verdict->tie};
+		.kind = EVENT_DESYNC, .frame = desync_entry->frame, .tie = desync_entry->tie};
 	uint16_t odd[ACTORS_MAX] = {0};
-	for (; event.seat_count < verdict->data.size; event.seat_count++)
-		odd[event.seat_count] = verdict->data.data[event.seat_count];
+	for (; event.seat_count < desync_entry->data.size; event.seat_count++)
+		odd[event.seat_count] = desync_entry->data.data[event.seat_count];
 	report_event(room, event, odd, (struct bytes){0});
 }
 
@@ -213,40 +213,40 @@ bool report_desync_log(const struct room *room, const struct seat *seat, const s
 	return report_send(room->engine, &writer, piece->data);
 }
 
-static bool feed_page(struct room *room)
+static bool stream_page(struct room *room)
 {
-	struct ipc_records message = {.first_record = room->fed_record};
+	struct ipc_records message = {.first_record = room->streamed_record};
 	struct bytes records;
-	uint32_t end = log_rest_of_page(&room->log, room->fed_record, &records);
+	uint32_t end = log_rest_of_page(&room->log, room->streamed_record, &records);
 	memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
 	struct writer writer = report_begin(room->engine, IPC_RECORDS, 0);
 	write_bytes(&writer, &message, sizeof message);
 	if (!report_send(room->engine, &writer, records))
 		return false;
-	room->fed_record = end;
+	room->streamed_record = end;
 	return true;
 }
 
 uint64_t report_records(struct room *room)
 {
 	uint64_t now_us = room->engine->now_us;
-	if (room->feed_generation != room->engine->feed_generation || room->backfill.active)
+	if (room->control_generation != room->engine->control_generation || room->backfill.active)
 		return NEVER;
 	/* Whole pages make few messages; a slow room's part page follows before it gets stale. */
-	bool flush = now_us >= room->flush_feed_at_us || room->state >= ROOM_CLOSING;
+	bool flush = now_us >= room->flush_replay_at_us || room->state >= ROOM_CLOSING;
 	uint32_t end = flush ? room->log.end_record : room->log.newest_first_record;
-	room->fed_record = (uint32_t)max(room->fed_record, room->log.oldest_record);
+	room->streamed_record = (uint32_t)max(room->streamed_record, room->log.oldest_record);
 
 	unsigned pages = 0;
-	for (; room->fed_record < end; pages++) {
-		if (pages == FEED_BURST_PAGES)
+	for (; room->streamed_record < end; pages++) {
+		if (pages == STREAM_BURST_PAGES)
 			return now_us + US_PER_MS;
-		if (!feed_page(room))
-			return now_us + FEED_RETRY_US;
+		if (!stream_page(room))
+			return now_us + STREAM_RETRY_US;
 	}
 	if (pages || flush)
-		room->flush_feed_at_us = now_us + FEED_LAG_US;
-	return room->flush_feed_at_us;
+		room->flush_replay_at_us = now_us + STREAM_LAG_US;
+	return room->flush_replay_at_us;
 }
 
 void report_all_rooms(struct engine *engine)

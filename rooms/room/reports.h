@@ -18,11 +18,11 @@ bool report_event(struct room *room, struct ipc_event event, const uint16_t *sea
 		  struct bytes text);
 void report_room_event(struct room *room, enum event_kind kind);
 void report_seat_event(struct room *room, enum event_kind kind, const struct seat *seat);
-void report_desync(struct room *room, const struct entry *verdict);
+void report_desync(struct room *room, const struct entry *desync_entry);
 bool report_result(const struct room *room, const struct result_holder *holder);
 bool report_desync_log(const struct room *room, const struct seat *seat, const struct piece *piece);
 
-/* Sends the log from `fed_record` on, for the replay. Returns when to call again. */
+/* Sends the log from `streamed_record` on, for the replay. Returns when to call again. */
 uint64_t report_records(struct room *room);
 
 /* Goes on with the answer to a SYNC, a few rooms at a time. */

@@ -15,7 +15,7 @@ enum {
 enum { SAVED_REVISION = 0x3f, SAVED_LEFT_EARLY = 0x40, SAVED_PUBLISHED = 0x80 };
 
 struct result {
-	uint32_t published_in; /* a feed generation, since a new control may have lost it */
+	uint32_t published_in; /* a control generation, since a new control may have lost it */
 	uint16_t size;
 	uint8_t revision; /* counts the holder's different results */
 	bool left_early;  /* before the room's first result */
@@ -35,10 +35,10 @@ static size_t table_bytes(const struct room *room)
 	return sizeof(struct results) + room_actor_capacity(room) * sizeof(struct result);
 }
 
-static bool borrow_table(struct room *room)
+static bool allocate_table(struct room *room)
 {
 	if (!room->results)
-		room->results = engine_borrow_zeroed(room->engine, table_bytes(room));
+		room->results = scratch_alloc_zeroed(room->engine, table_bytes(room));
 	return room->results != NULL;
 }
 
@@ -90,7 +90,7 @@ static struct result_holder describe(const struct room *room, const struct seat 
 
 static bool publish_holder(const struct room *room, struct result_holder *holder)
 {
-	uint32_t generation = room->engine->feed_generation;
+	uint32_t generation = room->engine->control_generation;
 	if (holder->revision && holder->published_in != generation && !report_result(room, holder))
 		return false;
 	holder->published_in = generation;
@@ -99,7 +99,7 @@ static bool publish_holder(const struct room *room, struct result_holder *holder
 
 static bool publish_seat(const struct room *room, const struct seat *seat, struct result *kept)
 {
-	if (!kept->revision || kept->published_in == room->engine->feed_generation ||
+	if (!kept->revision || kept->published_in == room->engine->control_generation ||
 	    (kept->revision == LAST_REVISION && seat_is_held(seat)))
 		return true;
 	struct result_holder holder = describe(room, seat);
@@ -123,7 +123,7 @@ bool results_publish(struct room *room)
 	return true;
 }
 
-uint64_t results_review(struct room *room)
+uint64_t results_poll(struct room *room)
 {
 	return results_publish(room) ? NEVER : room->engine->now_us + RETRY_US;
 }
@@ -145,7 +145,7 @@ bool results_keep(struct room *room, const struct seat *seat, struct bytes resul
 {
 	if (seat->flags & SEAT_SPECTATING || result.size > RESULT_BYTES_MAX)
 		return true;
-	if (!borrow_table(room))
+	if (!allocate_table(room))
 		return false;
 	struct result *kept = &room->results->seats[seat->number];
 	if (kept->revision && kept->size == result.size &&
@@ -171,10 +171,10 @@ bool results_find(const struct room *room, const struct seat *seat, struct bytes
 /* A name has one entry, with the last result that it reported. */
 static bool add_former(struct room *room, const struct result_holder *holder)
 {
-	if (!borrow_table(room))
+	if (!allocate_table(room))
 		return false;
 	struct former_holders *former = &room->results->former;
-	if (!former->entries && !(former->entries = engine_borrow(room->engine, FORMER_BYTES)))
+	if (!former->entries && !(former->entries = scratch_alloc(room->engine, FORMER_BYTES)))
 		return false;
 	unsigned index = 0;
 	while (index < former->count && strcmp(former->entries[index].name, holder->name) != 0)
@@ -214,7 +214,7 @@ struct former_holders results_former_holders(const struct room *room)
 
 bool results_restore(struct room *room, const struct seat *seat, struct bytes result)
 {
-	if (seat->flags & SEAT_SPECTATING || !borrow_table(room))
+	if (seat->flags & SEAT_SPECTATING || !allocate_table(room))
 		return false;
 	store(room, &room->results->seats[seat->number], result);
 	return true;
@@ -224,7 +224,7 @@ bool results_restore(struct room *room, const struct seat *seat, struct bytes re
 void results_save(const struct room *room, struct writer *body, bool handover)
 {
 	const struct results *results = room->results;
-	uint32_t generation = room->engine->feed_generation;
+	uint32_t generation = room->engine->control_generation;
 	if (!results)
 		return;
 	write_part_head(body, CHECKPOINT_RESULTS, 1 + sizeof(uint32_t) + room->actor_end);
@@ -245,7 +245,7 @@ void results_save(const struct room *room, struct writer *body, bool handover)
 
 static bool load_table(struct room *room, struct reader *body)
 {
-	if (!borrow_table(room))
+	if (!allocate_table(room))
 		return false;
 	room->results->any_reported = read_u8(body);
 	room->results->former.omitted = read_u32(body);
@@ -254,7 +254,7 @@ static bool load_table(struct room *room, struct reader *body)
 		uint8_t saved = read_u8(body);
 		kept->revision = (uint8_t)min(saved & SAVED_REVISION, LAST_REVISION);
 		kept->left_early = saved & SAVED_LEFT_EARLY;
-		kept->published_in = saved & SAVED_PUBLISHED ? room->engine->feed_generation : 0;
+		kept->published_in = saved & SAVED_PUBLISHED ? room->engine->control_generation : 0;
 	}
 	return !body->failed;
 }
@@ -268,13 +268,13 @@ bool results_load(struct room *room, struct part *part)
 		return true;
 	if (!checkpoint_read_former_holder(&holder, &part->body))
 		return false;
-	holder.published_in = holder.published_in ? room->engine->feed_generation : 0;
+	holder.published_in = holder.published_in ? room->engine->control_generation : 0;
 	return add_former(room, &holder);
 }
 
 void results_free(struct room *room)
 {
 	if (room->results)
-		engine_return(room->engine, room->results->former.entries, FORMER_BYTES);
-	engine_return(room->engine, room->results, table_bytes(room));
+		scratch_free(room->engine, room->results->former.entries, FORMER_BYTES);
+	scratch_free(room->engine, room->results, table_bytes(room));
 }

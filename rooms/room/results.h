@@ -38,8 +38,8 @@ struct former_holders results_former_holders(const struct room *room);
 /* Tells control of each result that this control has not had. False if some must wait. */
 bool results_publish(struct room *room);
 
-/* The same as a chore. Returns when to call again. */
-uint64_t results_review(struct room *room);
+/* The same as housekeeping. Returns when to call again. */
+uint64_t results_poll(struct room *room);
 
 /* A result itself is in its seat's part of a checkpoint. These are for the parts that follow. */
 bool results_restore(struct room *room, const struct seat *seat, struct bytes result);

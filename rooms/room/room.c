@@ -22,7 +22,7 @@ struct layout {
 	size_t desyncs, delay_line, snapshots, roster;
 };
 
-static size_t set_aside(size_t *end, size_t size)
+static size_t reserve(size_t *end, size_t size)
 {
 	size_t offset = *end;
 	*end = divide_up(offset + size, 64) * 64;
@@ -36,10 +36,10 @@ static struct layout lay_out(const struct room_settings *settings, unsigned seat
 	struct layout layout = {.log_pages = (uint32_t)divide_up(
 					(size_t)settings->history_kb * 1024, LOG_PAGE_BYTES)};
 	size_t end = (size_t)layout.log_pages * LOG_PAGE_BYTES;
-	layout.desyncs = set_aside(&end, desyncs_bytes(settings, actors));
-	layout.delay_line = set_aside(&end, delay_line_bytes(settings));
-	layout.snapshots = set_aside(&end, snapshots_bytes(settings, actors));
-	layout.roster = set_aside(&end, roster_bytes);
+	layout.desyncs = reserve(&end, desyncs_bytes(settings, actors));
+	layout.delay_line = reserve(&end, delay_line_bytes(settings));
+	layout.snapshots = reserve(&end, snapshots_bytes(settings, actors));
+	layout.roster = reserve(&end, roster_bytes);
 	layout.page_count = (uint32_t)divide_up(end, LOG_PAGE_BYTES);
 	return layout;
 }
@@ -91,15 +91,15 @@ static void apply_settings(struct room *room)
 			   ((uint64_t)phase * room->period_us >> 32);
 
 	room->encrypted = settings->encrypt;
-	room->has_scene = settings->mode == MODE_STATE;
+	room->is_state_room = settings->mode == MODE_STATE;
 	room->waits = settings->wait_ms > 0;
 	room->repeat_bytes = settings->repeat_bytes_per_s / hz / 2;
 	room->away_after_ms = settings->away_after_ms + 2 * room->period_us / US_PER_MS;
-	room->feed_generation = settings->replay ? engine->feed_generation : 0;
+	room->control_generation = settings->replay ? engine->control_generation : 0;
 	inputs_set_budgets(room);
 }
 
-static void furnish(struct room *room, const struct layout *layout)
+static void init_features(struct room *room, const struct layout *layout)
 {
 	struct engine *engine = room->engine;
 	uint8_t *memory = engine->pages + (size_t)room->first_page * LOG_PAGE_BYTES;
@@ -163,7 +163,7 @@ enum engine_error room_create(struct engine *engine, const struct ipc_create *re
 	};
 	*bucket = index + 1;
 	apply_settings(room);
-	furnish(room, &layout);
+	init_features(room, &layout);
 	engine->counters->rooms++;
 	engine_update_gauges(engine);
 	room_schedule(room);
@@ -173,13 +173,13 @@ enum engine_error room_create(struct engine *engine, const struct ipc_create *re
 void room_stop(struct room *room, enum room_state state)
 {
 	struct engine *engine = room->engine;
-	outbox_flush(engine);
+	tx_flush(engine);
 	backfill_stop(room);
 	log_close(&room->log, &engine->host);
 	room->state = state;
 	room->tick_at_us = room->repeat_at_us = NEVER;
 	room->seats_unserved = 0;
-	room->feed_at_us = room->chores_at_us = engine->now_us;
+	room->replay_at_us = room->housekeeping_at_us = engine->now_us;
 	room->release_at_us = engine->now_us + RELEASE_WAIT_US;
 	engine->counters->rooms--;
 	room_schedule(room);
@@ -188,7 +188,7 @@ void room_stop(struct room *room, enum room_state state)
 void room_destroy(struct room *room)
 {
 	struct engine *engine = room->engine;
-	outbox_flush(engine);
+	tx_flush(engine);
 	for_each_seat (seat, room) {
 		engine->counters->players -= seat->state == SEAT_CONNECTED;
 		inputs_discard(room, seat);
@@ -198,7 +198,7 @@ void room_destroy(struct room *room)
 		room_stop(room, ROOM_CLOSED);
 
 	messages_free(room);
-	scene_free(room);
+	state_room_free(room);
 	checkpoints_free(room);
 	desyncs_free(room);
 	results_free(room);
@@ -221,7 +221,7 @@ void room_destroy(struct room *room)
 void room_schedule(struct room *room)
 {
 	uint64_t due_us = min(min(room->tick_at_us, room->repeat_at_us),
-			      min(room->feed_at_us, room->chores_at_us));
+			      min(room->replay_at_us, room->housekeeping_at_us));
 	if (__builtin_expect(room->seats_unserved, 0))
 		due_us = min(due_us, room->long_tick.resume_at_us);
 	wheel_set(&room->engine->wheel, index_of(room), due_us);
@@ -229,8 +229,8 @@ void room_schedule(struct room *room)
 
 void room_wake_by(struct room *room, uint64_t due_us)
 {
-	if (due_us < room->chores_at_us) {
-		room->chores_at_us = due_us;
+	if (due_us < room->housekeeping_at_us) {
+		room->housekeeping_at_us = due_us;
 		room_schedule(room);
 	}
 }

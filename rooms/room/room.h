@@ -8,15 +8,15 @@
 #include "rooms/room/seat.h"
 
 /* Entries that the next frame owes, beside inputs. */
-enum news {
-	NEWS_ROSTER = 1 << 0,
-	NEWS_PAUSED = 1 << 1,
-	NEWS_RESUMED = 1 << 2,
-	NEWS_END = 1 << 3,
-	NEWS_SNAPSHOT_WANTED = 1 << 4,
-	NEWS_SNAPSHOT_DONOR = 1 << 5,
-	NEWS_SNAPSHOT_KEPT = 1 << 6,
-	NEWS_DESYNC = 1 << 7,
+enum pending {
+	PENDING_ROSTER = 1 << 0,
+	PENDING_PAUSED = 1 << 1,
+	PENDING_RESUMED = 1 << 2,
+	PENDING_END = 1 << 3,
+	PENDING_SNAPSHOT_WANTED = 1 << 4,
+	PENDING_SNAPSHOT_DONOR = 1 << 5,
+	PENDING_SNAPSHOT_KEPT = 1 << 6,
+	PENDING_DESYNC = 1 << 7,
 };
 
 /* How far into the log a seat may see. */
@@ -28,7 +28,7 @@ struct horizon {
 struct roster {
 	uint8_t *entries;
 	uint32_t size, capacity;
-	bool borrowed;        /* it has outgrown its place in the room's pages */
+	bool in_scratch;      /* it has outgrown its place in the room's pages */
 	uint32_t first_bytes; /* what its capacity was worked out from */
 	uint64_t log_at_us;   /* a state room's changes wait for this */
 };
@@ -45,16 +45,16 @@ struct room {
 	_Alignas(64) struct engine *engine;
 	struct seat *seats;
 	uint64_t tick_at_us;
-	uint64_t repeat_at_us, feed_at_us, chores_at_us;
+	uint64_t repeat_at_us, replay_at_us, housekeeping_at_us;
 	uint32_t period_us;
 	uint8_t tick_hz, period_remainder, remainders;
 	uint8_t state; /* enum room_state */
 	/* Actors are seated from 0 up and spectators from the top down, so loops skip the middle.
 	 */
 	uint16_t actor_end, first_spectator, seat_count;
-	uint8_t news;
+	uint8_t pending;
 	bool encrypted, waits, holding, delays;
-	bool has_standby, has_scene;
+	bool has_standby, is_state_room;
 	bool frozen;          /* on its way to or from another node */
 	uint16_t frame_share; /* bytes of one frame that a seat may fill */
 	uint32_t credit_per_tick, credit_limit;
@@ -70,19 +70,19 @@ struct room {
 	struct delay_line *delay_line;
 	struct seat_detail *details;
 	uint32_t first_page, page_count;
-	uint32_t state_kb; /* that the scene has reserved */
+	uint32_t state_kb; /* that the state room has reserved */
 	uint32_t next_in_bucket;
-	bool last_word_sent;
+	bool final_report_sent;
 	uint8_t end_reason;
 	uint64_t start_by_us; /* NEVER until an actor has joined */
 	uint64_t end_by_us, hold_until_us, heartbeat_at_us;
 	struct hold hold;
-	uint64_t seat_chores_at_us; /* not before */
+	uint64_t seat_housekeeping_at_us; /* not before */
 	uint64_t ended_us, release_at_us;
 	uint64_t empty_since_us; /* NEVER while an actor is connected or away */
 	uint32_t event_serial;
-	uint32_t fed_record, feed_generation;
-	uint64_t flush_feed_at_us;
+	uint32_t streamed_record, control_generation;
+	uint64_t flush_replay_at_us;
 	uint32_t key_label;
 	uint8_t record_key[KEY_BYTES];
 	struct run run;
@@ -98,7 +98,7 @@ struct room {
 	struct node_addresses next_node;
 	struct roster roster;
 	struct roster_snapshot *roster_snapshot; /* NULL unless a seat is loading it */
-	struct scene *scene;                     /* NULL in a lockstep room */
+	struct state_room *state_room;           /* NULL in a lockstep room */
 	struct messages *messages;               /* NULL until it is needed */
 	struct desyncs *desyncs;
 	struct snapshots *snapshots; /* NULL if the room takes none */
@@ -131,7 +131,7 @@ static inline unsigned room_seats_used(const struct room *room)
 
 static inline bool room_log_is_paused(const struct room *room)
 {
-	bool unlogged = room->news & (NEWS_PAUSED | NEWS_RESUMED);
+	bool unlogged = room->pending & (PENDING_PAUSED | PENDING_RESUMED);
 	return (room->state == ROOM_PAUSED) != unlogged;
 }
 
@@ -155,5 +155,5 @@ struct room *room_find(struct engine *engine, const uint8_t instance[INSTANCE_BY
 /* Sets the room's timer for the first thing that is due. */
 void room_schedule(struct room *room);
 
-/* Asks for a turn at the room's chores by `due_us`. */
+/* Asks for a turn at the room's housekeeping by `due_us`. */
 void room_wake_by(struct room *room, uint64_t due_us);

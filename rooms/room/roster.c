@@ -129,22 +129,22 @@ static struct seat *find_vacancy(struct room *room, enum role role, struct seat 
 
 void roster_free(struct room *room)
 {
-	if (room->roster.borrowed)
-		engine_return(room->engine, room->roster.entries, room->roster.capacity);
+	if (room->roster.in_scratch)
+		scratch_free(room->engine, room->roster.entries, room->roster.capacity);
 }
 
 static bool grow(struct room *room)
 {
 	struct roster *roster = &room->roster;
 	size_t capacity = 2 * (size_t)roster->capacity + ENTRY_BYTES_MAX;
-	uint8_t *entries = engine_borrow(room->engine, capacity);
+	uint8_t *entries = scratch_alloc(room->engine, capacity);
 	if (!entries)
 		return false;
 	memcpy(entries, roster->entries, roster->size);
 	roster_free(room);
 	roster->entries = entries;
 	roster->capacity = (uint32_t)capacity;
-	roster->borrowed = true;
+	roster->in_scratch = true;
 	return true;
 }
 
@@ -235,8 +235,8 @@ static enum engine_error renew(struct room *room, struct seat *seat,
 	return ENGINE_OK;
 }
 
-enum engine_error roster_enrol(struct room *room, const struct seat_request *request,
-			       struct bytes metadata)
+enum engine_error roster_enroll(struct room *room, const struct seat_request *request,
+				struct bytes metadata)
 {
 	struct seat *seat = find_vacancy(room, request->role, NULL);
 	return seat ? give_seat(room, seat, request, metadata) : ENGINE_ROOM_FULL;
@@ -260,13 +260,13 @@ enum engine_error roster_admit(struct room *room, const struct seat_request *req
 	return give_seat(room, *seat, request, metadata);
 }
 
-static void log_change(struct frame *frame, enum entry_kind kind, const struct seat *seat,
+static void log_change(struct frame_writer *frame, enum entry_kind kind, const struct seat *seat,
 		       enum reason reason)
 {
 	frame_add(frame, &(struct entry){.kind = kind, .seat = seat->number, .reason = reason});
 }
 
-void roster_log_arrivals(struct room *room, struct frame *frame)
+void roster_log_arrivals(struct room *room, struct frame_writer *frame)
 {
 	room->roster.log_at_us =
 		room->engine->now_us + (uint64_t)room_seats_used(room) * GATHER_US_PER_SEAT;
@@ -290,14 +290,14 @@ void roster_log_arrivals(struct room *room, struct frame *frame)
 	}
 }
 
-void roster_log_departures(struct room *room, struct frame *frame)
+void roster_log_departures(struct room *room, struct frame_writer *frame)
 {
 	for_each_actor (seat, room) {
 		struct seat_detail *detail = seat_detail(room, seat);
 		if (detail->logged_state == seat->state)
 			continue;
 		if (seat->state == SEAT_LEFT && seat_has_inputs(seat)) {
-			room->news |= NEWS_ROSTER;
+			room->pending |= PENDING_ROSTER;
 			continue;
 		}
 		log_change(frame, seat->state == SEAT_AWAY ? ENTRY_AWAY : ENTRY_LEFT, seat,

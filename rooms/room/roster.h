@@ -4,7 +4,7 @@
 #include "protocol/entry.h"
 #include "rooms/room/room.h"
 
-struct frame;
+struct frame_writer;
 
 /* A seat's JOINED and AWAY entries. */
 enum { ROSTER_PRESENCE_BYTES_MAX = 8 };
@@ -21,8 +21,8 @@ void roster_start(struct room *room, struct bytes metadata);
 void roster_free(struct room *room);
 
 /* For a room's first seats. Control has seen to it that their names differ. */
-enum engine_error roster_enrol(struct room *room, const struct seat_request *request,
-			       struct bytes metadata);
+enum engine_error roster_enroll(struct room *room, const struct seat_request *request,
+				struct bytes metadata);
 
 /* As ipc_seat says. Unless it refuses, `*seat` is the one that the name now holds. */
 enum engine_error roster_admit(struct room *room, const struct seat_request *request,
@@ -39,8 +39,8 @@ struct bytes roster_entry(const struct room *room, const struct seat *seat);
 void roster_name(const struct room *room, const struct seat *seat, char name[NAME_BYTES_MAX + 1]);
 
 /* Bring the log up to date: arrivals stand before a frame's inputs, and departures after them. */
-void roster_log_arrivals(struct room *room, struct frame *frame);
-void roster_log_departures(struct room *room, struct frame *frame);
+void roster_log_arrivals(struct room *room, struct frame_writer *frame);
+void roster_log_departures(struct room *room, struct frame_writer *frame);
 
 /*
  * The entries that describe the room as its log does now, for those who start from a snapshot.

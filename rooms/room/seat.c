@@ -26,7 +26,7 @@ static void set_state(struct room *room, struct seat *seat, enum seat_state stat
 	if (state == SEAT_LEFT)
 		inputs_stop_awaiting(room, seat);
 	if (!(seat->flags & SEAT_SPECTATING))
-		room->news |= NEWS_ROSTER;
+		room->pending |= PENDING_ROSTER;
 	room_wake_by(room, engine->now_us);
 }
 
@@ -63,7 +63,7 @@ void seat_reserve(struct room *room, struct seat *seat, const struct seat_reques
 				      ? request->generation
 				      : (uint32_t)max(detail->generation, first_of_run) + 1;
 
-	outbox_flush(room->engine);
+	tx_flush(room->engine);
 	seat_reset(room, seat, request->role, generation);
 	detail->unlogged_departure = departure;
 	detail->expires_unix_s = request->expires_unix_s;
@@ -79,7 +79,7 @@ void seat_connect(struct room *room, struct seat *seat)
 	seat->flags |= SEAT_KEYED;
 	seat->heard_ms = seat->progress_ms = room->engine->now_ms;
 	room->engine->counters->joins++;
-	lifecycle_rouse(room);
+	lifecycle_wake(room);
 	if (seat->state != SEAT_CONNECTED) {
 		set_state(room, seat, SEAT_CONNECTED);
 		report_seat_event(room, EVENT_JOINED, seat);
@@ -104,8 +104,8 @@ void seat_leave(struct room *room, struct seat *seat, enum reason reason)
 	if (seat_detail(room, seat)->ever_joined)
 		record_keys_change(room);
 	messages_note_departure(room, seat);
-	if (room->scene)
-		scene_note_departure(room, seat);
+	if (room->state_room)
+		state_room_note_departure(room, seat);
 	/* The closing event speaks for all who stayed to the end. */
 	if (room->state < ROOM_CLOSING)
 		report_seat_event(room, EVENT_LEFT, seat);

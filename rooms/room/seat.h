@@ -45,8 +45,8 @@ struct seat {
 	/* A state hash waits here for the tick, when its room is in cache. */
 	uint64_t staged_hash;
 	uint32_t staged_hash_frame;
-	bool in_scene;    /* it has connected to a state room */
-	bool game_behind; /* its client says that the game has not taken the frames */
+	bool in_state_room; /* it has connected to a state room */
+	bool game_behind;   /* its client says that the game has not taken the frames */
 };
 
 _Static_assert(sizeof(struct seat) == 192, "a tick's cost is mostly the lines that it touches");
@@ -87,7 +87,7 @@ struct seat_detail {
 	uint32_t checkpoint_pieces; /* that it has of the newest */
 	bool keeper;                /* of whole checkpoints */
 	bool forked;
-	uint8_t backfill_strikes;
+	uint8_t backfill_penalty;
 };
 
 struct room;

@@ -1,44 +1,44 @@
 #include "rooms/room/engine_state.h"
 
-void outbox_flush(struct engine *engine)
+void tx_flush(struct engine *engine)
 {
-	struct outbox *outbox = &engine->outbox;
-	if (!outbox->batch.datagram_count)
+	struct tx_batch *tx = &engine->tx;
+	if (!tx->batch.datagram_count)
 		return;
 
 	uint64_t tags[SEND_BATCH_MAX];
-	lanes_tag(outbox->tag_jobs, tags, outbox->frames_count);
-	for (unsigned i = 0; i < outbox->frames_count; i++) {
+	hash_batch_tags(tx->tag_jobs, tags, tx->frames_count);
+	for (unsigned i = 0; i < tx->frames_count; i++) {
 		/* Copied only now: a wide load of fields that were just stored one by one stalls.
 		 */
-		memcpy(&outbox->heads[i], &outbox->claims[i], offsetof(struct frames_head, anchor));
-		outbox->heads[i].tag = tags[i];
+		memcpy(&tx->heads[i], &tx->claims[i], offsetof(struct frames_head, anchor));
+		tx->heads[i].tag = tags[i];
 	}
-	engine->host.send(engine->host.context, &outbox->batch);
+	engine->host.send(engine->host.context, &tx->batch);
 
-	outbox->flushed += outbox->batch.datagram_count;
-	outbox->batch.datagram_count = outbox->batch.body_count = outbox->frames_count = 0;
-	outbox->batch_number++;
+	tx->flushed += tx->batch.datagram_count;
+	tx->batch.datagram_count = tx->batch.body_count = tx->frames_count = 0;
+	tx->batch_number++;
 }
 
 static inline void make_room(struct engine *engine)
 {
-	if (__builtin_expect(engine->outbox.batch.datagram_count == SEND_BATCH_MAX, 0))
-		outbox_flush(engine);
+	if (__builtin_expect(engine->tx.batch.datagram_count == SEND_BATCH_MAX, 0))
+		tx_flush(engine);
 }
 
-uint8_t *outbox_buffer(struct engine *engine)
+uint8_t *tx_buffer(struct engine *engine)
 {
 	make_room(engine);
-	return engine->outbox.others[engine->outbox.batch.datagram_count];
+	return engine->tx.others[engine->tx.batch.datagram_count];
 }
 
-void outbox_send(struct engine *engine, const struct peer *to, size_t size)
+void tx_send(struct engine *engine, const struct peer *to, size_t size)
 {
-	struct outbox *outbox = &engine->outbox;
-	unsigned index = outbox->batch.datagram_count++;
-	outbox->batch.datagrams[index] =
-		(struct outbound){*to, outbox->others[index], (uint16_t)size, NO_BODY};
+	struct tx_batch *tx = &engine->tx;
+	unsigned index = tx->batch.datagram_count++;
+	tx->batch.datagrams[index] =
+		(struct outbound){*to, tx->others[index], (uint16_t)size, NO_BODY};
 }
 
 static inline uint16_t stamps_until_seal(const struct room *room)
@@ -64,7 +64,7 @@ static inline struct downlink_head downlink_head(const struct room *room, struct
 
 struct writer notice_begin(struct room *room)
 {
-	return parts_writer(outbox_buffer(room->engine));
+	return parts_writer(tx_buffer(room->engine));
 }
 
 size_t notice_send(struct room *room, struct seat *seat, const struct writer *parts)
@@ -77,35 +77,35 @@ size_t notice_send(struct room *room, struct seat *seat, const struct writer *pa
 	memcpy(datagram, &head, sizeof head);
 	size_t size = parts_seal(datagram, writer_size(parts), seat->down_key,
 				 room->encrypted ? seat_detail(room, seat)->down_cipher : NULL);
-	outbox_send(room->engine, &seat->peer, size);
+	tx_send(room->engine, &seat->peer, size);
 	return size;
 }
 
-void frames_send(struct room *room, struct seat *seat, struct parcel *parcel)
+void frames_send(struct room *room, struct seat *seat, struct shared_payload *payload)
 {
-	struct outbox *outbox = &room->engine->outbox;
-	struct send_batch *batch = &outbox->batch;
+	struct tx_batch *tx = &room->engine->tx;
+	struct send_batch *batch = &tx->batch;
 	make_room(room->engine);
-	if (parcel->batch != outbox->batch_number) {
-		parcel->batch = outbox->batch_number;
-		parcel->body = (uint16_t)batch->body_count++;
-		batch->bodies[parcel->body] = parcel->span.body;
-		parcel->until_seal = stamps_until_seal(room);
-		parcel->proof = room->has_standby ? checkpoints_prove(room, &parcel->span) : 0;
+	if (payload->batch != tx->batch_number) {
+		payload->batch = tx->batch_number;
+		payload->body = (uint16_t)batch->body_count++;
+		batch->bodies[payload->body] = payload->span.body;
+		payload->until_seal = stamps_until_seal(room);
+		payload->proof = room->has_standby ? checkpoints_prove(room, &payload->span) : 0;
 	}
-	batch->bodies[parcel->body].users++;
+	batch->bodies[payload->body].users++;
 
-	unsigned index = outbox->frames_count++;
-	struct frames_claim *claim = &outbox->claims[index];
-	struct frames_head *head = &outbox->heads[index];
-	claim->downlink = downlink_head(room, seat, DATAGRAM_FRAMES, parcel->until_seal);
-	claim->first_record = parcel->span.first;
-	claim->proof = parcel->proof;
-	memcpy(head->anchor, parcel->span.before->digest, DIGEST_BYTES);
-	memcpy(claim->digest, parcel->span.after->digest, DIGEST_BYTES);
+	unsigned index = tx->frames_count++;
+	struct frames_claim *claim = &tx->claims[index];
+	struct frames_head *head = &tx->heads[index];
+	claim->downlink = downlink_head(room, seat, DATAGRAM_FRAMES, payload->until_seal);
+	claim->first_record = payload->span.first;
+	claim->proof = payload->proof;
+	memcpy(head->anchor, payload->span.before->digest, DIGEST_BYTES);
+	memcpy(claim->digest, payload->span.after->digest, DIGEST_BYTES);
 
-	outbox->tag_jobs[index] =
+	tx->tag_jobs[index] =
 		(struct tag_job){seat->down_key, {(const uint8_t *)claim, sizeof *claim}};
 	batch->datagrams[batch->datagram_count++] =
-		(struct outbound){seat->peer, (const uint8_t *)head, sizeof *head, parcel->body};
+		(struct outbound){seat->peer, (const uint8_t *)head, sizeof *head, payload->body};
 }

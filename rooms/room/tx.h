@@ -13,15 +13,15 @@ struct seat;
  */
 enum { TURN_DATAGRAMS = 256, TURN_GAP_US = 256 };
 
-/* Seats that are sent one parcel share its body. */
-struct parcel {
+/* Seats that are sent one payload share its body. */
+struct shared_payload {
 	struct span span;
 	uint64_t batch; /* the batch in which it has the index `body`; 0 for none */
 	uint16_t body, until_seal;
 	uint64_t proof;
 };
 
-struct outbox {
+struct tx_batch {
 	uint64_t batch_number; /* from 1 */
 	uint64_t flushed;      /* datagrams, ever */
 	unsigned frames_count;
@@ -33,32 +33,32 @@ struct outbox {
 };
 
 /* Must come before the log or a seat's keys change, as waiting datagrams point into both. */
-void outbox_flush(struct engine *engine);
+void tx_flush(struct engine *engine);
 
-/* Space for any one datagram, to be followed by outbox_send(). */
-uint8_t *outbox_buffer(struct engine *engine);
-void outbox_send(struct engine *engine, const struct peer *to, size_t size);
+/* Space for any one datagram, to be followed by tx_send(). */
+uint8_t *tx_buffer(struct engine *engine);
+void tx_send(struct engine *engine, const struct peer *to, size_t size);
 
 /* A NOTICE: add parts to the writer, with no other sending in between. Returns its size. */
 struct writer notice_begin(struct room *room);
 size_t notice_send(struct room *room, struct seat *seat, const struct writer *parts);
 
-void frames_send(struct room *room, struct seat *seat, struct parcel *parcel);
+void frames_send(struct room *room, struct seat *seat, struct shared_payload *payload);
 
-static inline uint64_t outbox_total(const struct outbox *outbox)
+static inline uint64_t tx_total(const struct tx_batch *tx)
 {
-	return outbox->flushed + outbox->batch.datagram_count;
+	return tx->flushed + tx->batch.datagram_count;
 }
 
-/* For a turn that began when outbox_total() was `began`. */
-static inline bool outbox_turn_is_over(const struct outbox *outbox, uint64_t began)
+/* For a turn that began when tx_total() was `began`. */
+static inline bool tx_turn_is_over(const struct tx_batch *tx, uint64_t began)
 {
-	return outbox_total(outbox) - began >= TURN_DATAGRAMS;
+	return tx_total(tx) - began >= TURN_DATAGRAMS;
 }
 
-static inline void parcel_pack(struct parcel *parcel, const struct log *log, uint32_t first,
-			       uint32_t limit)
+static inline void payload_pack(struct shared_payload *payload, const struct log *log,
+				uint32_t first, uint32_t limit)
 {
-	log_span(log, first, limit, &parcel->span);
-	parcel->batch = 0;
+	log_span(log, first, limit, &payload->span);
+	payload->batch = 0;
 }

@@ -50,15 +50,15 @@ void admission_ping(struct engine *engine, const struct inbound *datagram)
 	if (datagram->size < PING_BYTES) {
 		engine_drop(engine, DROP_MALFORMED);
 	} else if (within_rate(engine, &engine->limits.pings_us, PING_US)) {
-		struct writer pong = writer_of(outbox_buffer(engine), PONG_BYTES);
+		struct writer pong = writer_of(tx_buffer(engine), PONG_BYTES);
 		write_u8(&pong, DATAGRAM_PONG);
 		write_bytes(&pong, datagram->data + 1, sizeof(uint64_t));
 		write_u64(&pong, engine->config.boot_id);
-		outbox_send(engine, &datagram->from, PONG_BYTES);
+		tx_send(engine, &datagram->from, PONG_BYTES);
 	}
 }
 
-static void welcome(const struct applicant *applicant, struct room *room, struct seat *seat)
+static void welcome(const struct join_request *request, struct room *room, struct seat *seat)
 {
 	struct engine *engine = room->engine;
 	const struct seat_detail *detail = seat_detail(room, seat);
@@ -69,7 +69,7 @@ static void welcome(const struct applicant *applicant, struct room *room, struct
 		.flags = (room->encrypted ? WELCOME_ENCRYPTED : 0) |
 			 (settings->late == LATE_DROP ? WELCOME_DROPS_LATE : 0) |
 			 (room->waits ? WELCOME_WAITS : 0) | (detail->forked ? WELCOME_FORKED : 0) |
-			 (room->scene ? WELCOME_STATE : 0),
+			 (room->state_room ? WELCOME_STATE : 0),
 		.tick_hz = room->tick_hz,
 		.hash_interval = (uint16_t)settings->hash_interval,
 		.next_input = seat->next_input,
@@ -81,31 +81,31 @@ static void welcome(const struct applicant *applicant, struct room *room, struct
 		.snapshot_limit = settings->snapshot_kb * 1024,
 		.patience_ms = room->away_after_ms + settings->grace_ms,
 		.history_kb = settings->history_kb,
-		.era = room->scene ? scene_era(room) : 0,
+		.era = room->state_room ? state_room_era(room) : 0,
 	};
 	memcpy(welcome.anchor, log_digest(&room->log, seat->acked), DIGEST_BYTES);
-	applicant_relay_nonce(applicant, &room->run, detail->cookie_us, welcome.nonce);
-	outbox_send(engine, &seat->peer,
-		    welcome_write(outbox_buffer(engine), &applicant->handshake, &welcome));
+	join_request_relay_nonce(request, &room->run, detail->cookie_us, welcome.nonce);
+	tx_send(engine, &seat->peer,
+		welcome_write(tx_buffer(engine), &request->handshake, &welcome));
 	record_keys_tell(room, seat, seat->acked);
 }
 
-static void install_keys(const struct applicant *applicant, struct room *room, struct seat *seat)
+static void install_keys(const struct join_request *request, struct room *room, struct seat *seat)
 {
 	struct seat_detail *detail = seat_detail(room, seat);
-	const struct handshake *handshake = &applicant->handshake;
+	const struct handshake *handshake = &request->handshake;
 	uint8_t relay_nonce[NONCE_BYTES];
 	struct connection_keys keys;
-	applicant_relay_nonce(applicant, &room->run, applicant->cookie_us, relay_nonce);
+	join_request_relay_nonce(request, &room->run, request->cookie_us, relay_nonce);
 	connection_keys_derive(&keys, handshake->seat_key, handshake->join.nonce, relay_nonce);
 
-	outbox_flush(applicant->engine);
+	tx_flush(request->engine);
 	memcpy(seat->up_key, keys.up_tag, TAG_KEY_BYTES);
 	memcpy(seat->down_key, keys.down_tag, TAG_KEY_BYTES);
 	memcpy(detail->up_cipher, keys.up_cipher, KEY_BYTES);
 	memcpy(detail->down_cipher, keys.down_cipher, KEY_BYTES);
 	memcpy(detail->client_nonce, handshake->join.nonce, NONCE_BYTES);
-	detail->cookie_us = applicant->cookie_us;
+	detail->cookie_us = request->cookie_us;
 }
 
 /* 0 for the newest, and `count` for one that is not there. */
@@ -134,10 +134,10 @@ static bool is_displaced(const struct seat_detail *detail, uint64_t session)
 	return age > 0 && age < detail->sessions.count;
 }
 
-static void connect_seat(const struct applicant *applicant, struct room *room, struct seat *seat,
+static void connect_seat(const struct join_request *request, struct room *room, struct seat *seat,
 			 const struct starting_point *start)
 {
-	const struct join *join = &applicant->handshake.join;
+	const struct join *join = &request->handshake.join;
 	struct seat_detail *detail = seat_detail(room, seat);
 	bool starts_over =
 		!(join->flags & JOIN_SAME_SESSION) || start->snapshot || start->frame == 0;
@@ -154,20 +154,20 @@ static void connect_seat(const struct applicant *applicant, struct room *room, s
 	if (new_session)
 		detail->failed_catch_ups = 0;
 	seat->game_behind = starts_over && room->head.frame > 0;
-	install_keys(applicant, room, seat);
+	install_keys(request, room, seat);
 	detail->session = join->session;
 	note_session(&detail->sessions, join->session);
 	detail->quality = seat_quality(room, seat);
-	seat->link = link_start(room->engine->now_us - applicant->cookie_us);
-	seat->peer = *applicant->from;
+	seat->link = link_start(room->engine->now_us - request->cookie_us);
+	seat->peer = *request->from;
 	seat->next_report = 0;
-	moving_note_join(room);
+	migration_note_join(room);
 	seat_connect(room, seat);
 	catch_up_begin(room, seat, start);
 	messages_note_connection(room, seat, new_session);
-	if (room->scene)
-		scene_note_connection(room, seat);
-	welcome(applicant, room, seat);
+	if (room->state_room)
+		state_room_note_connection(room, seat);
+	welcome(request, room, seat);
 	catch_up_continue(room, seat);
 	checkpoints_note_connection(room, seat, join->claim.proof);
 }
@@ -194,10 +194,10 @@ static enum reason check_seat(const struct room *room, const struct join *join)
  * Whether a room that has just moved may yet get what a join needs, or a state room the memory for
  * a snapshot. The client keeps asking.
  */
-static bool may_yet_have_history(const struct applicant *applicant, struct room *room)
+static bool may_yet_have_history(const struct join_request *request, struct room *room)
 {
-	backfill_hurry(room, applicant);
-	return room->backfill.active || room->has_scene ||
+	backfill_expedite(room, request);
+	return room->backfill.active || room->is_state_room ||
 	       (room->run.epoch > 1 && room->snapshots && !snapshots_newest(room) &&
 		room->engine->now_us - room->run_began_us < SNAPSHOT_WAIT_US);
 }
@@ -210,18 +210,18 @@ static bool may_yet_have_seat(const struct room *room, const struct pass *pass)
 }
 
 /* The same attempt again means that its WELCOME was lost, unless the client has spoken since. */
-static void repeat_welcome(const struct applicant *applicant, struct room *room, struct seat *seat)
+static void repeat_welcome(const struct join_request *request, struct room *room, struct seat *seat)
 {
 	if (seat->link.highest != LINK_ORIGIN || seat->acked < room->log.oldest_record) {
 		engine_drop(room->engine, DROP_REPLAYED);
 		return;
 	}
-	seat->peer = *applicant->from;
-	welcome(applicant, room, seat);
+	seat->peer = *request->from;
+	welcome(request, room, seat);
 }
 
 /* The seat's rate comes first, so that one player cannot use up the room's. */
-static void start_connection(const struct applicant *applicant, struct room *room,
+static void start_connection(const struct join_request *request, struct room *room,
 			     struct seat *seat)
 {
 	struct engine *engine = room->engine;
@@ -229,41 +229,41 @@ static void start_connection(const struct applicant *applicant, struct room *roo
 	    !within_rate(engine, &room->connections_us, ROOM_CONNECTION_US))
 		return;
 	struct starting_point start;
-	enum reason reason = catch_up_choose_start(room, seat, &applicant->handshake.join, &start);
+	enum reason reason = catch_up_choose_start(room, seat, &request->handshake.join, &start);
 	if (!reason)
-		connect_seat(applicant, room, seat, &start);
-	else if (reason != REASON_HISTORY_GONE || !may_yet_have_history(applicant, room))
-		applicant_refuse(applicant, reason);
+		connect_seat(request, room, seat, &start);
+	else if (reason != REASON_HISTORY_GONE || !may_yet_have_history(request, room))
+		join_request_refuse(request, reason);
 }
 
-static void admit(const struct applicant *applicant, struct room *room)
+static void admit(const struct join_request *request, struct room *room)
 {
-	const struct join *join = &applicant->handshake.join;
+	const struct join *join = &request->handshake.join;
 	if (may_yet_have_seat(room, &join->pass))
 		return;
 	enum reason reason = check_seat(room, join);
 	if (reason) {
-		applicant_refuse(applicant, reason);
+		join_request_refuse(request, reason);
 		return;
 	}
 	struct seat *seat = &room->seats[join->pass.seat];
 	const struct seat_detail *detail = seat_detail(room, seat);
 
 	if (seat_is_reachable(seat) && !memcmp(join->nonce, detail->client_nonce, NONCE_BYTES))
-		repeat_welcome(applicant, room, seat);
-	else if (applicant->cookie_us <= detail->cookie_us)
-		applicant_challenge(applicant); /* a replayed join must not displace a newer one */
+		repeat_welcome(request, room, seat);
+	else if (request->cookie_us <= detail->cookie_us)
+		join_request_challenge(request); /* a replayed join must not displace a newer one */
 	else
-		start_connection(applicant, room, seat);
+		start_connection(request, room, seat);
 }
 
 /* A room that has left knows where it went, but only control knows whether it is still there. */
-static void send_elsewhere(const struct applicant *applicant, const struct room *moved)
+static void send_elsewhere(const struct join_request *request, const struct room *moved)
 {
 	if (moved && moved->next_node.count &&
-	    applicant->handshake.join.claim.run.epoch < moved->next_epoch)
-		applicant_redirect(applicant, moved->next_epoch, &moved->next_node);
-	visits_knock(applicant);
+	    request->handshake.join.claim.run.epoch < moved->next_epoch)
+		join_request_redirect(request, moved->next_epoch, &moved->next_node);
+	takeover_request(request);
 }
 
 /* Only a later owner can have made such a proof, so this run is a dead branch. */
@@ -271,7 +271,7 @@ static void yield_to_later_epoch(struct room *room, const struct claim *claim)
 {
 	if (room && room->state < ROOM_CLOSED && claim->run.epoch > room->run.epoch &&
 	    claim_is_proven(claim, &room->engine->config.keys, room->identity.instance))
-		moving_depart(room, claim->run.epoch, &(struct node_addresses){0});
+		migration_finish(room, claim->run.epoch, &(struct node_addresses){0});
 }
 
 /*
@@ -281,43 +281,43 @@ static void yield_to_later_epoch(struct room *room, const struct claim *claim)
 static bool within_join_rates(struct engine *engine, struct room *room, const struct join *join)
 {
 	bool has_share = room ? take_turn(engine, &room->joins_us, ROOM_JOIN_US)
-			      : visits_know(engine, join->pass.instance);
+			      : takeover_is_known(engine, join->pass.instance);
 	return (has_share && take_turn(engine, &engine->limits.joins_us, JOIN_US)) ||
 	       within_rate(engine, &engine->limits.stray_joins_us, JOIN_US);
 }
 
-static void name_our_version(const struct applicant *applicant)
+static void name_our_version(const struct join_request *request)
 {
-	struct engine *engine = applicant->engine;
+	struct engine *engine = request->engine;
 	engine_drop(engine, DROP_UNKNOWN_VERSION);
 	if (take_turn(engine, &engine->limits.stray_joins_us, JOIN_US))
-		outbox_send(engine, applicant->from,
-			    versions_write(outbox_buffer(engine), applicant->handshake.join.nonce));
+		tx_send(engine, request->from,
+			versions_write(tx_buffer(engine), request->handshake.join.nonce));
 }
 
 void admission_join(struct engine *engine, const struct inbound *datagram)
 {
 	struct bytes bytes = {datagram->data, datagram->size};
-	struct applicant applicant = {.engine = engine, .from = &datagram->from};
-	const struct join *join = &applicant.handshake.join;
-	enum join_status status = join_read(&applicant.handshake.join, bytes);
+	struct join_request request = {.engine = engine, .from = &datagram->from};
+	const struct join *join = &request.handshake.join;
+	enum join_status status = join_read(&request.handshake.join, bytes);
 	if (status == JOIN_MALFORMED) {
 		engine_drop(engine, DROP_MALFORMED);
 		return;
 	}
 	if (status == JOIN_OTHER_VERSION) {
-		name_our_version(&applicant);
+		name_our_version(&request);
 		return;
 	}
 	struct room *room = room_find(engine, join->pass.instance);
-	if (!within_join_rates(engine, room, join) || !applicant_authenticate(&applicant, bytes))
+	if (!within_join_rates(engine, room, join) || !join_request_authenticate(&request, bytes))
 		return;
 	yield_to_later_epoch(room, &join->claim);
 
-	if (!applicant_has_good_cookie(&applicant))
-		applicant_challenge(&applicant);
+	if (!join_request_has_good_cookie(&request))
+		join_request_challenge(&request);
 	else if (room && room->state != ROOM_MOVED)
-		admit(&applicant, room);
+		admit(&request, room);
 	else
-		send_elsewhere(&applicant, room);
+		send_elsewhere(&request, room);
 }

@@ -17,7 +17,7 @@ struct queued_input {
 
 void inputs_set_budgets(struct room *room)
 {
-	uint32_t rate = room->has_scene ? 0 : room->settings.input_bytes_per_s;
+	uint32_t rate = room->is_state_room ? 0 : room->settings.input_bytes_per_s;
 	room->credit_per_tick = (uint32_t)divide_up(rate, room->tick_hz);
 	room->credit_limit = (uint32_t)max(room->credit_per_tick, min(rate, QUEUE_BYTES_MAX));
 	room->frame_share =
@@ -78,11 +78,11 @@ static bool take_for_frame(struct engine *engine, struct seat *seat, uint32_t fr
 /* By value: an address that escaped would keep the item of every lockstep input in memory. */
 static bool take_edit(struct room *room, struct seat *seat, struct part item)
 {
-	if (!room->scene) {
+	if (!room->state_room) {
 		engine_drop(room->engine, DROP_MALFORMED);
 		return false;
 	}
-	bool taken = scene_take_edit(room, seat, &item);
+	bool taken = state_room_take_edit(room, seat, &item);
 	seat->next_input += taken;
 	return taken;
 }
@@ -125,7 +125,7 @@ void inputs_receive(struct engine *engine, struct seat *seat, struct bytes part)
 		inputs_stop_awaiting(&engine->rooms[seat->room], seat);
 }
 
-static void log_queued(struct room *room, struct seat *seat, struct frame *frame)
+static void log_queued(struct room *room, struct seat *seat, struct frame_writer *frame)
 {
 	struct cell_pool *cells = &room->engine->cells;
 	struct byte_queue *queue = &seat_detail(room, seat)->queue;
@@ -149,7 +149,7 @@ static inline void add_credit(const struct room *room, struct seat *seat)
 	seat->credit = (uint32_t)min(seat->credit + room->credit_per_tick, room->credit_limit);
 }
 
-void inputs_log(struct room *room, struct frame *frame)
+void inputs_log(struct room *room, struct frame_writer *frame)
 {
 	for_each_actor (seat, room) {
 		/* A copy of fixed size needs no branch; the next entry overwrites its excess. */
@@ -206,7 +206,7 @@ bool inputs_hold_frame(struct room *room)
 	if (!room->holding)
 		room->hold_until_us = now_us + (uint64_t)room->settings.wait_ms * US_PER_MS;
 	bool may_hold = room->head.frame > 0 && now_us < room->hold_until_us &&
-			!(room->news & (NEWS_PAUSED | NEWS_RESUMED | NEWS_END));
+			!(room->pending & (PENDING_PAUSED | PENDING_RESUMED | PENDING_END));
 
 	room->holding = false;
 	for_each_actor (seat, room) {

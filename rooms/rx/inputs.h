@@ -9,7 +9,7 @@ void inputs_set_budgets(struct room *room);
 void inputs_receive(struct engine *engine, struct seat *seat, struct bytes part);
 
 /* Moves every input that is due into the frame. */
-void inputs_log(struct room *room, struct frame *frame);
+void inputs_log(struct room *room, struct frame_writer *frame);
 
 /* The sequence number after the last input that is in the log. */
 uint16_t inputs_next_to_log(const struct room *room, const struct seat *seat);

@@ -132,7 +132,7 @@ static void handle_other(struct engine *engine, const struct inbound *datagram)
 	if (datagram->data[0] == DATAGRAM_JOIN)
 		admission_join(engine, datagram);
 	else if (datagram->data[0] == DATAGRAM_EVIDENCE)
-		visits_take_evidence(engine, datagram);
+		takeover_take_evidence(engine, datagram);
 	else if (datagram->data[0] == DATAGRAM_PING)
 		admission_ping(engine, datagram);
 	else
@@ -143,8 +143,8 @@ static void expect_edits(const struct engine *engine, const struct batch *batch)
 {
 	for (unsigned i = 0; i < batch->uplink_count; i++) {
 		const struct seat *seat = batch->seats[i];
-		if (seat->in_scene && seat->flags & SEAT_KEYED)
-			scene_expect(&engine->rooms[seat->room], seat);
+		if (seat->in_state_room && seat->flags & SEAT_KEYED)
+			state_room_expect(&engine->rooms[seat->room], seat);
 	}
 }
 
@@ -158,13 +158,13 @@ void engine_receive(struct engine *engine, struct inbound *datagrams, unsigned c
 
 	for (unsigned i = 0; i < count; i++)
 		sort(engine, &batch, &datagrams[i]);
-	if (engine->scene_count)
+	if (engine->state_room_count)
 		expect_edits(engine, &batch);
-	lanes_tag(batch.jobs, tags, batch.uplink_count);
+	hash_batch_tags(batch.jobs, tags, batch.uplink_count);
 	for (unsigned i = 0; i < batch.uplink_count; i++)
 		check_uplink(engine, &batch, i, tags[i]);
 	/* Last, because a join changes keys under which tags above were computed. */
 	for (unsigned i = 0; i < batch.other_count; i++)
 		handle_other(engine, batch.others[i]);
-	outbox_flush(engine);
+	tx_flush(engine);
 }

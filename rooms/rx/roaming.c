@@ -32,11 +32,11 @@ void roaming_check(struct room *room, struct seat *seat, const struct peer *from
 		seat->peer = *from; /* the way back may have changed, as when a router fails over */
 		return;
 	}
-	struct writer probe = writer_of(outbox_buffer(room->engine), PROBE_BYTES);
+	struct writer probe = writer_of(tx_buffer(room->engine), PROBE_BYTES);
 	write_u8(&probe, DATAGRAM_PROBE);
 	write_u64(&probe, path_token(room, seat, &from->address));
 	write_u64(&probe, tag_compute(seat->down_key, probe.start, writer_size(&probe)));
-	outbox_send(room->engine, from, PROBE_BYTES);
+	tx_send(room->engine, from, PROBE_BYTES);
 }
 
 void roaming_confirm(struct room *room, struct seat *seat, const struct peer *from, uint64_t token)

@@ -25,7 +25,7 @@ static bool take_report(struct room *room, struct seat *seat, struct part *item)
 		/* Its last inputs are logged first, so that none is lost if the room moves just
 		 * now. */
 		if ((room->state == ROOM_RUNNING && seat_has_inputs(seat)) ||
-		    backfill_detains(room, seat))
+		    backfill_delays_leave(room, seat))
 			return false;
 		seat_leave(room, seat,
 			   room->state == ROOM_CLOSING ? room->end_reason : REASON_QUIT);
@@ -103,8 +103,8 @@ static void handle_part(struct room *room, struct seat *seat, struct part *part,
 		checkpoints_note_held(room, seat, &part->body);
 		break;
 	case PART_STATE_HELD:
-		if (room->scene)
-			scene_take_held(room, seat, &part->body);
+		if (room->state_room)
+			state_room_take_held(room, seat, &part->body);
 		break;
 	case PART_MAIL:
 		messages_take(room, seat, &part->body, from != NULL);
@@ -123,7 +123,7 @@ void uplink_handle(struct room *room, struct seat *seat, struct reader parts,
 		return;
 	}
 	if (room->state == ROOM_MOVED) {
-		moving_send_on(room, seat);
+		migration_send_move(room, seat);
 		return;
 	}
 	if (seat->flags & SEAT_BEHIND)

@@ -24,13 +24,13 @@ static bool read_edit(struct edit *edit, struct reader *body)
 	edit->flags = edit->kind == EDIT_SPAWN ? read_u8(body) & ENTITY_FLAGS : 0;
 	edit->values.properties = 0;
 	if (edit->kind == EDIT_SPAWN || edit->kind == EDIT_WRITE)
-		values_read(&edit->values, &edit->room->scene->schema, body);
+		values_read(&edit->values, &edit->room->state_room->schema, body);
 	return !body->failed && edit->id;
 }
 
-static struct verdict verdict_of(enum fault fault)
+static struct edit_result result_of(enum fault fault)
 {
-	return (struct verdict){fault, NO_PROPERTY};
+	return (struct edit_result){fault, NO_PROPERTY};
 }
 
 static bool is_trusted(unsigned parties)
@@ -38,9 +38,9 @@ static bool is_trusted(unsigned parties)
 	return parties & (PARTY_HOST | PARTY_AUTHORITY);
 }
 
-static bool may_spawn(const struct scene *scene, unsigned parties)
+static bool may_spawn(const struct state_room *state, unsigned parties)
 {
-	return parties & (scene->schema.spawners | PARTY_AUTHORITY);
+	return parties & (state->schema.spawners | PARTY_AUTHORITY);
 }
 
 static bool may_own(const struct room *room, uint16_t owner)
@@ -51,13 +51,13 @@ static bool may_own(const struct room *room, uint16_t owner)
 
 static bool may_spawn_this(const struct edit *edit, unsigned parties)
 {
-	const struct scene *scene = edit->room->scene;
+	const struct state_room *state = edit->room->state_room;
 	uint16_t seat = edit->seat->number;
 	bool own_id = seat_of_id(edit->id) == seat;
-	if (may_spawn(scene, parties) && (is_trusted(parties) || (own_id && edit->owner == seat)))
+	if (may_spawn(state, parties) && (is_trusted(parties) || (own_id && edit->owner == seat)))
 		return true;
 	bool is_others_avatar = !own_id && edit->id == avatar_of(seat_of_id(edit->id));
-	uint64_t until_us = max(scene->republish_until_us, scene->members[seat].republish_until_us);
+	uint64_t until_us = max(state->republish_until_us, state->members[seat].republish_until_us);
 	return edit->room->engine->now_us < until_us &&
 	       with_ownership(parties, seat, edit->owner) & PARTY_OWNER && !is_others_avatar;
 }
@@ -66,7 +66,7 @@ static bool has_space(const struct edit *edit, unsigned parties)
 {
 	const struct room *room = edit->room;
 	const struct member *member = member_of(room, edit->seat);
-	return room->scene->entity_count < room->settings.entities &&
+	return room->state_room->entity_count < room->settings.entities &&
 	       (is_trusted(parties) ||
 		max(member->owned, member->spawned) < room->settings.entities_per_seat);
 }
@@ -76,83 +76,84 @@ static bool is_guarded(unsigned parties, uint16_t owner)
 	return !(parties & PARTY_AUTHORITY) && !(parties & PARTY_HOST && owner == OWNER_HOST);
 }
 
-static struct verdict judge_spawn(const struct edit *edit, unsigned parties)
+static struct edit_result judge_spawn(const struct edit *edit, unsigned parties)
 {
-	const struct scene *scene = edit->room->scene;
+	const struct state_room *state = edit->room->state_room;
 	struct point point;
 	if (!may_spawn_this(edit, parties) || !may_own(edit->room, edit->owner))
-		return verdict_of(FAULT_FORBIDDEN);
+		return result_of(FAULT_FORBIDDEN);
 	if (edit->entity)
-		return verdict_of(FAULT_EXISTS);
+		return result_of(FAULT_EXISTS);
 	if (!has_space(edit, parties))
-		return verdict_of(FAULT_TOO_MANY);
-	struct verdict verdict = guards_check_values(
-		scene, with_ownership(parties, edit->seat->number, edit->owner), &edit->values);
-	if (!verdict.fault && is_guarded(parties, edit->owner) &&
-	    values_position(&edit->values, &scene->schema, &point) &&
-	    guards_is_blocked(&scene->schema, point))
-		return (struct verdict){FAULT_BLOCKED, scene->schema.position};
-	return verdict;
+		return result_of(FAULT_TOO_MANY);
+	struct edit_result result = guards_check_values(
+		state, with_ownership(parties, edit->seat->number, edit->owner), &edit->values);
+	if (!result.fault && is_guarded(parties, edit->owner) &&
+	    values_position(&edit->values, &state->schema, &point) &&
+	    guards_is_blocked(&state->schema, point))
+		return (struct edit_result){FAULT_BLOCKED, state->schema.position};
+	return result;
 }
 
 /* A gift is held to the quota too, or players could pool theirs. */
-static enum fault judge_gift(const struct edit *edit, unsigned parties)
+static enum fault judge_transfer(const struct edit *edit, unsigned parties)
 {
 	const struct room *room = edit->room;
 	if (!may_own(room, edit->owner))
 		return FAULT_FORBIDDEN;
 	if (is_trusted(parties) || edit->owner == OWNER_HOST || edit->owner == edit->entity->owner)
 		return FAULT_NONE;
-	bool is_full = seat_detail(room, &room->seats[edit->owner])->role == ROLE_PLAYER &&
-		       room->scene->members[edit->owner].owned >= room->settings.entities_per_seat;
+	bool is_full =
+		seat_detail(room, &room->seats[edit->owner])->role == ROLE_PLAYER &&
+		room->state_room->members[edit->owner].owned >= room->settings.entities_per_seat;
 	return is_full ? FAULT_TOO_MANY : FAULT_NONE;
 }
 
 /* All but the move, and so it changes nothing. */
-static struct verdict judge(const struct edit *edit, unsigned parties)
+static struct edit_result judge(const struct edit *edit, unsigned parties)
 {
-	const struct scene *scene = edit->room->scene;
+	const struct state_room *state = edit->room->state_room;
 	if (edit->kind == EDIT_SPAWN)
 		return judge_spawn(edit, parties);
 	if (!edit->entity)
-		return verdict_of(FAULT_NO_SUCH_ENTITY);
+		return result_of(FAULT_NO_SUCH_ENTITY);
 	parties = with_ownership(parties, edit->seat->number, edit->entity->owner);
 	if (edit->kind == EDIT_WRITE)
-		return guards_check_values(scene, parties, &edit->values);
+		return guards_check_values(state, parties, &edit->values);
 	if (!is_trusted(parties) && !(parties & PARTY_OWNER))
-		return verdict_of(FAULT_FORBIDDEN);
+		return result_of(FAULT_FORBIDDEN);
 	if (edit->kind == EDIT_GIVE)
-		return verdict_of(judge_gift(edit, parties));
-	return verdict_of(may_spawn(scene, parties) ? FAULT_NONE : FAULT_FORBIDDEN);
+		return result_of(judge_transfer(edit, parties));
+	return result_of(may_spawn(state, parties) ? FAULT_NONE : FAULT_FORBIDDEN);
 }
 
 /* A position that the owner may not write was not in its spawn after a crash, and comes now. */
-static bool restores_position(const struct scene *scene, const struct entity *entity)
+static bool restores_position(const struct state_room *state, const struct entity *entity)
 {
-	uint32_t written = entity_changes_since(scene, entity, 0);
-	uint32_t owners = scene->writable[PARTY_EVERYONE | PARTY_OWNER];
-	return scene->era > 1 && !((written | owners) >> scene->schema.position & 1);
+	uint32_t written = entity_changes_since(state, entity, 0);
+	uint32_t owners = state->writable[PARTY_EVERYONE | PARTY_OWNER];
+	return state->era > 1 && !((written | owners) >> state->schema.position & 1);
 }
 
-static struct verdict write_values(struct edit *edit, unsigned parties)
+static struct edit_result write_values(struct edit *edit, unsigned parties)
 {
-	struct scene *scene = edit->room->scene;
+	struct state_room *state = edit->room->state_room;
 	struct entity *entity = edit->entity;
 	struct point to;
-	if (values_position(&edit->values, &scene->schema, &to)) {
+	if (values_position(&edit->values, &state->schema, &to)) {
 		enum fault fault = FAULT_NONE;
 		if (is_guarded(parties, entity->owner))
 			fault = guards_move(edit->room, &entity->motion,
-					    entity_position(scene, entity), to, &edit->work);
-		if (fault && restores_position(scene, entity))
-			fault = guards_is_blocked(&scene->schema, to) ? FAULT_BLOCKED : FAULT_NONE;
+					    entity_position(state, entity), to, &edit->work);
+		if (fault && restores_position(state, entity))
+			fault = guards_is_blocked(&state->schema, to) ? FAULT_BLOCKED : FAULT_NONE;
 		if (fault)
-			return (struct verdict){fault, scene->schema.position};
+			return (struct edit_result){fault, state->schema.position};
 		if (!(with_ownership(parties, edit->seat->number, entity->owner) & PARTY_OWNER))
-			guards_note_upset(edit->room, entity);
+			guards_note_override(edit->room, entity);
 	}
-	entity_write(scene, entity, &edit->values);
-	return verdict_of(FAULT_NONE);
+	entity_write(state, entity, &edit->values);
+	return result_of(FAULT_NONE);
 }
 
 /*
@@ -162,20 +163,20 @@ static struct verdict write_values(struct edit *edit, unsigned parties)
  */
 static bool is_respawn_guarded(const struct edit *edit, unsigned parties)
 {
-	const struct scene *scene = edit->room->scene;
-	const struct schema *schema = &scene->schema;
+	const struct state_room *state = edit->room->state_room;
+	const struct schema *schema = &state->schema;
 	uint16_t seat = edit->seat->number;
 	if (schema->respawns_anywhere || !is_guarded(parties, edit->owner))
 		return false;
 	if (parties & PARTY_HOST && (edit->id != avatar_of(seat) || schema->spawners == PARTY_HOST))
 		return false;
-	return scene->writable[with_ownership(parties, seat, edit->owner)] >> schema->position & 1;
+	return state->writable[with_ownership(parties, seat, edit->owner)] >> schema->position & 1;
 }
 
-static struct verdict spawn(struct edit *edit, unsigned parties)
+static struct edit_result spawn(struct edit *edit, unsigned parties)
 {
 	struct room *room = edit->room;
-	const struct schema *schema = &room->scene->schema;
+	const struct schema *schema = &room->state_room->schema;
 	struct avatar *avatar = avatar_with_id(room, edit->id);
 	struct motion motion = guards_fresh_motion(room);
 	if (avatar && avatar->state == AVATAR_REMOVED && is_respawn_guarded(edit, parties)) {
@@ -184,16 +185,16 @@ static struct verdict spawn(struct edit *edit, unsigned parties)
 		enum fault fault =
 			guards_move(room, &avatar->motion, avatar->position, to, &edit->work);
 		if (fault)
-			return (struct verdict){fault, schema->position};
+			return (struct edit_result){fault, schema->position};
 		motion = avatar->motion;
 	}
 	entity_spawn(room, edit->id, edit->owner, edit->flags, &edit->values)->motion = motion;
 	if (avatar && seat_is_held(&room->seats[seat_of_id(edit->id)]))
 		avatar->state = AVATAR_SPAWNED;
-	return verdict_of(FAULT_NONE);
+	return result_of(FAULT_NONE);
 }
 
-static struct verdict apply(struct edit *edit, unsigned parties)
+static struct edit_result apply(struct edit *edit, unsigned parties)
 {
 	struct room *room = edit->room;
 	if (edit->kind == EDIT_WRITE)
@@ -204,25 +205,25 @@ static struct verdict apply(struct edit *edit, unsigned parties)
 		entity_remove(room, edit->entity);
 	} else if (edit->owner != edit->entity->owner) {
 		entity_give(room, edit->entity, edit->owner);
-		guards_note_upset(room, edit->entity);
+		guards_note_override(room, edit->entity);
 	}
-	return verdict_of(FAULT_NONE);
+	return result_of(FAULT_NONE);
 }
 
-static struct verdict attempt(struct edit *edit, struct reader *body)
+static struct edit_result attempt(struct edit *edit, struct reader *body)
 {
 	struct room *room = edit->room;
 	unsigned parties = seat_parties(room, edit->seat);
-	if (!room->scene->host.ready)
+	if (!room->state_room->host.ready)
 		parties &= ~PARTY_HOST;
 	if (!read_edit(edit, body))
-		return verdict_of(FAULT_MALFORMED);
-	edit->entity = entity_find(room->scene, edit->id);
-	struct verdict verdict = judge(edit, parties);
-	if (verdict.fault == FAULT_FORBIDDEN && member_of(room, edit->seat)->hosted &&
+		return result_of(FAULT_MALFORMED);
+	edit->entity = entity_find(room->state_room, edit->id);
+	struct edit_result result = judge(edit, parties);
+	if (result.fault == FAULT_FORBIDDEN && member_of(room, edit->seat)->hosted &&
 	    judge(edit, parties | PARTY_HOST).fault != FAULT_FORBIDDEN)
-		verdict.fault = FAULT_DEPOSED;
-	return verdict.fault ? verdict : apply(edit, parties);
+		result.fault = FAULT_DEPOSED;
+	return result.fault ? result : apply(edit, parties);
 }
 
 /* Returns the steps that it took. */
@@ -233,23 +234,23 @@ static unsigned take(struct room *room, struct seat *seat, struct part *item)
 	edit.seat = seat;
 	edit.kind = item->kind;
 	edit.work = 0;
-	struct verdict verdict = attempt(&edit, &item->body);
-	if (verdict.fault) {
+	struct edit_result result = attempt(&edit, &item->body);
+	if (result.fault) {
 		room->engine->counters->edits_refused++;
-		guards_report(room, seat, edit.id, verdict);
+		guards_report(room, seat, edit.id, result);
 	} else {
 		room->engine->counters->edits++;
 	}
 	/* The seat shows its spawn already, and must be told even if that is gone by the tick. */
-	if (verdict.fault || edit.kind == EDIT_SPAWN)
-		edit.work += view_correct(room, seat, edit.id, verdict.fault, verdict.property);
+	if (result.fault || edit.kind == EDIT_SPAWN)
+		edit.work += interest_correct(room, seat, edit.id, result.fault, result.property);
 	return edit.work;
 }
 
-bool scene_take_edit(struct room *room, struct seat *seat, struct part *edit)
+bool state_room_take_edit(struct room *room, struct seat *seat, struct part *edit)
 {
 	struct member *member = member_of(room, seat);
-	struct host *host = &room->scene->host;
+	struct host *host = &room->state_room->host;
 	if (edit->kind > EDIT_TERM) {
 		engine_drop(room->engine, DROP_MALFORMED);
 		return false;

@@ -20,16 +20,16 @@ static bool is_in_range(const struct property *property, struct bytes value)
 	return true;
 }
 
-struct verdict guards_check_values(const struct scene *scene, unsigned parties,
-				   const struct values *values)
+struct edit_result guards_check_values(const struct state_room *state, unsigned parties,
+				       const struct values *values)
 {
-	uint32_t forbidden = values->properties & ~scene->writable[parties];
+	uint32_t forbidden = values->properties & ~state->writable[parties];
 	if (forbidden)
-		return (struct verdict){FAULT_FORBIDDEN, (uint8_t)__builtin_ctz(forbidden)};
+		return (struct edit_result){FAULT_FORBIDDEN, (uint8_t)__builtin_ctz(forbidden)};
 	for_each_bit (index, values->properties)
-		if (!is_in_range(&scene->schema.properties[index], values->of[index]))
-			return (struct verdict){FAULT_OUT_OF_RANGE, (uint8_t)index};
-	return (struct verdict){FAULT_NONE, NO_PROPERTY};
+		if (!is_in_range(&state->schema.properties[index], values->of[index]))
+			return (struct edit_result){FAULT_OUT_OF_RANGE, (uint8_t)index};
+	return (struct edit_result){FAULT_NONE, NO_PROPERTY};
 }
 
 static struct point in_wall_cells(const struct schema *schema, struct point point)
@@ -103,19 +103,19 @@ static bool meets_wall(const struct schema *schema, struct point from, struct po
 
 static double reach_in(const struct room *room, uint32_t ms)
 {
-	return room->scene->schema.max_speed * SPEED_TOLERANCE * ms / 1000;
+	return room->state_room->schema.max_speed * SPEED_TOLERANCE * ms / 1000;
 }
 
 struct motion guards_fresh_motion(const struct room *room)
 {
 	return (struct motion){.moved_ms = room->engine->now_ms - room->settings.speed_slack_ms,
-			       .upset_ms = room->engine->now_ms - PARDON_MS};
+			       .overridden_ms = room->engine->now_ms - PARDON_MS};
 }
 
 enum fault guards_move(const struct room *room, struct motion *motion, struct point from,
 		       struct point to, unsigned *work)
 {
-	const struct schema *schema = &room->scene->schema;
+	const struct schema *schema = &room->state_room->schema;
 	/* A slow room's every move is a whole tick long. */
 	uint32_t saved_ms = room->settings.speed_slack_ms + room->period_us / US_PER_MS;
 	double reach = fmin(motion->reach + reach_in(room, room->engine->now_ms - motion->moved_ms),
@@ -131,9 +131,9 @@ enum fault guards_move(const struct room *room, struct motion *motion, struct po
 	return FAULT_NONE;
 }
 
-void guards_note_upset(const struct room *room, struct entity *entity)
+void guards_note_override(const struct room *room, struct entity *entity)
 {
-	entity->motion.upset_ms = room->engine->now_ms;
+	entity->motion.overridden_ms = room->engine->now_ms;
 }
 
 static bool is_excusable(const struct room *room, uint32_t id, enum fault fault)
@@ -142,23 +142,23 @@ static bool is_excusable(const struct room *room, uint32_t id, enum fault fault)
 		return false;
 	if (fault != FAULT_FORBIDDEN && fault != FAULT_TOO_FAST && fault != FAULT_BLOCKED)
 		return true;
-	const struct entity *entity = entity_find(room->scene, id);
+	const struct entity *entity = entity_find(room->state_room, id);
 	const struct avatar *avatar = avatar_with_id(room, id);
 	const struct motion *motion = entity ? &entity->motion : NULL;
 	if (!motion && avatar && avatar->state == AVATAR_REMOVED)
 		motion = &avatar->motion;
-	return motion && room->engine->now_ms - motion->upset_ms < PARDON_MS;
+	return motion && room->engine->now_ms - motion->overridden_ms < PARDON_MS;
 }
 
-void guards_report(struct room *room, struct seat *seat, uint32_t id, struct verdict verdict)
+void guards_report(struct room *room, struct seat *seat, uint32_t id, struct edit_result result)
 {
 	struct violations *violations = &member_of(room, seat)->violations;
-	if (is_excusable(room, id, verdict.fault))
+	if (is_excusable(room, id, result.fault))
 		return;
 	violations->count++;
 	violations->id = id;
-	violations->fault = verdict.fault;
-	violations->property = verdict.property;
+	violations->fault = result.fault;
+	violations->property = result.property;
 	guards_flush_reports(room, seat);
 }
 
@@ -169,7 +169,7 @@ void guards_flush_reports(struct room *room, struct seat *seat)
 		return;
 	const char *name = violations->property == NO_PROPERTY
 				   ? ""
-				   : room->scene->schema.properties[violations->property].name;
+				   : room->state_room->schema.properties[violations->property].name;
 	struct ipc_event event = {.kind = EVENT_VIOLATION,
 				  .frame = room->head.frame,
 				  .seat_count = 1,

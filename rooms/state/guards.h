@@ -3,14 +3,14 @@
 
 #include "rooms/state/entities.h"
 
-struct verdict {
+struct edit_result {
 	enum fault fault;
 	uint8_t property; /* or NO_PROPERTY */
 };
 
 /* Whether these parties may write the values, and they are in range. */
-struct verdict guards_check_values(const struct scene *scene, unsigned parties,
-				   const struct values *values);
+struct edit_result guards_check_values(const struct state_room *state, unsigned parties,
+				       const struct values *values);
 
 bool guards_is_blocked(const struct schema *schema, struct point point);
 
@@ -23,10 +23,10 @@ enum fault guards_move(const struct room *room, struct motion *motion, struct po
 		       struct point to, unsigned *work);
 
 /* Edits that its owner has under way may now fail, which is not the owner's fault. */
-void guards_note_upset(const struct room *room, struct entity *entity);
+void guards_note_override(const struct room *room, struct entity *entity);
 
 /* Tells control, unless an honest player could have caused it. */
-void guards_report(struct room *room, struct seat *seat, uint32_t id, struct verdict verdict);
+void guards_report(struct room *room, struct seat *seat, uint32_t id, struct edit_result result);
 
 /* Sends the count of what was held back since the seat's last report, if it is time. */
 void guards_flush_reports(struct room *room, struct seat *seat);

@@ -12,9 +12,9 @@ enum {
 	ROTATION_MARGIN_US = 50 * US_PER_MS,
 };
 
-struct seat *scene_host(const struct room *room)
+struct seat *state_room_host(const struct room *room)
 {
-	uint16_t seat = room->scene->host.seat;
+	uint16_t seat = room->state_room->host.seat;
 	return seat == NO_HOST ? NULL : &room->seats[seat];
 }
 
@@ -36,7 +36,7 @@ static uint64_t slowness_us(const struct seat *seat)
 
 static bool is_candidate(const struct room *room, const struct seat *seat)
 {
-	return seat_is_reachable(seat) && seat->number != room->scene->host.seat &&
+	return seat_is_reachable(seat) && seat->number != room->state_room->host.seat &&
 	       seat_detail(room, seat)->role == ROLE_PLAYER &&
 	       silence_us(room, seat) < timeout_us(room) / 2 + room->period_us;
 }
@@ -63,7 +63,7 @@ static struct seat *next_in_turn(const struct room *room, struct seat *best)
 
 static void begin_term(struct room *room, uint16_t seat, uint16_t term, uint64_t grace_us)
 {
-	struct host *host = &room->scene->host;
+	struct host *host = &room->state_room->host;
 	uint64_t now_us = room->engine->now_us, rotate_s = room->settings.host_rotate_s;
 	*host = (struct host){.seat = seat,
 			      .term = term,
@@ -71,7 +71,7 @@ static void begin_term(struct room *room, uint16_t seat, uint16_t term, uint64_t
 			      .safe_until_us = now_us + grace_us,
 			      .rotate_at_us = rotate_s ? now_us + rotate_s * US_PER_S : NEVER};
 	if (seat != NO_HOST)
-		room->scene->members[seat].hosted = host->elections;
+		room->state_room->members[seat].hosted = host->elections;
 }
 
 void host_restore(struct room *room, uint16_t seat, uint16_t term)
@@ -81,50 +81,50 @@ void host_restore(struct room *room, uint16_t seat, uint16_t term)
 
 static void elect(struct room *room, struct seat *seat)
 {
-	struct seat *deposed = scene_host(room);
+	struct seat *deposed = state_room_host(room);
 	if (deposed)
-		view_restart(&member_of(room, deposed)->view);
+		interest_restart(&member_of(room, deposed)->interest);
 	if (seat)
-		view_restart(&member_of(room, seat)->view);
+		interest_restart(&member_of(room, seat)->interest);
 	/* It sends only once a tick until it has heard. */
-	begin_term(room, seat ? seat->number : NO_HOST, room->scene->host.term + 1,
+	begin_term(room, seat ? seat->number : NO_HOST, room->state_room->host.term + 1,
 		   room->period_us + timeout_us(room));
 	room->engine->counters->host_changes += seat != NULL;
 	checkpoints_renew(room);
 	struct ipc_event event = {
 		.kind = EVENT_HOST, .frame = room->head.frame, .seat_count = seat != NULL};
-	report_event(room, event, &room->scene->host.seat, (struct bytes){0});
+	report_event(room, event, &room->state_room->host.seat, (struct bytes){0});
 }
 
 void host_note_departure(struct room *room, const struct seat *seat)
 {
-	if (seat == scene_host(room))
+	if (seat == state_room_host(room))
 		elect(room, best_linked(room));
 }
 
 static uint64_t silent_at_us(const struct room *room, const struct seat *host)
 {
 	uint64_t left_us = timeout_us(room) - min(silence_us(room, host), timeout_us(room));
-	return max(room->engine->now_us + left_us, room->scene->host.safe_until_us);
+	return max(room->engine->now_us + left_us, room->state_room->host.safe_until_us);
 }
 
 /* A silent host keeps its place until there is someone to take it, or it is away. */
 static void replace_if_due(struct room *room)
 {
-	const struct seat *host = scene_host(room);
+	const struct seat *host = state_room_host(room);
 	uint64_t now_us = room->engine->now_us;
 	bool gone = host && host->state != SEAT_CONNECTED;
 	bool failing = !host || gone || now_us >= silent_at_us(room, host);
-	if (!failing && now_us < room->scene->host.rotate_at_us)
+	if (!failing && now_us < room->state_room->host.rotate_at_us)
 		return;
 	struct seat *best = best_linked(room);
 	if (best || gone)
 		elect(room, failing ? best : next_in_turn(room, best));
 }
 
-uint64_t scene_review(struct room *room)
+uint64_t state_room_poll(struct room *room)
 {
-	struct host *host = &room->scene->host;
+	struct host *host = &room->state_room->host;
 	uint64_t now_us = room->engine->now_us;
 	if (!room->settings.host || (room->state != ROOM_RUNNING && room->state != ROOM_PAUSED))
 		return NEVER;
@@ -133,8 +133,8 @@ uint64_t scene_review(struct room *room)
 		return now_us + RETRY_US;
 	}
 	replace_if_due(room);
-	uint64_t due_us = scene_host(room)
-				  ? min(silent_at_us(room, scene_host(room)), host->rotate_at_us)
-				  : 0;
+	uint64_t due_us = state_room_host(room) ? min(silent_at_us(room, state_room_host(room)),
+						      host->rotate_at_us)
+						: 0;
 	return due_us > now_us ? due_us : now_us + RETRY_US;
 }

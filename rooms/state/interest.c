@@ -4,296 +4,310 @@
 enum { ANSWER_TICKS = 2, ANSWER_US = 100 * US_PER_MS };
 
 /* The oldest STATE parts in flight, whose fate is now known. */
-struct landing {
+struct settled {
 	unsigned count;
 	uint64_t all, lost;
 };
 
-struct watcher watcher_of(const struct room *room, const struct seat *seat)
+struct recipient recipient_of(const struct room *room, const struct seat *seat)
 {
 	unsigned parties = seat_parties(room, seat);
-	return (struct watcher){
+	return (struct recipient){
 		.seat = &room->seats[seat->number],
 		.parties = parties,
 		.sees_all = parties != PARTY_EVERYONE || seat->flags & SEAT_SPECTATING ||
-			    room->scene->schema.cell_size == 0,
-		.avatar = entity_find(room->scene, avatar_of(seat->number)),
+			    room->state_room->schema.cell_size == 0,
+		.avatar = entity_find(room->state_room, avatar_of(seat->number)),
 	};
 }
 
-static void return_sightings(struct room *room, struct view *view)
+static void free_replications(struct room *room, struct interest_set *interest)
 {
-	if (view->capacity > room->scene->reserved_each)
-		engine_return(room->engine, view->sightings,
-			      view->capacity * sizeof *view->sightings);
+	if (interest->capacity > room->state_room->reserved_each)
+		scratch_free(room->engine, interest->replications,
+			     interest->capacity * sizeof *interest->replications);
 }
 
-void view_reset(struct room *room, unsigned seat)
+void interest_reset(struct room *room, unsigned seat)
 {
-	struct scene *scene = room->scene;
-	struct view *view = &scene->members[seat].view;
-	return_sightings(room, view);
-	*view = (struct view){.sightings = scene->reserved + (size_t)seat * scene->reserved_each,
-			      .capacity = scene->reserved_each,
-			      .scanned_tick = scene->tick,
-			      .first_serial = 1};
+	struct state_room *state = room->state_room;
+	struct interest_set *interest = &state->members[seat].interest;
+	free_replications(room, interest);
+	*interest = (struct interest_set){.replications = state->reserved +
+							  (size_t)seat * state->reserved_each,
+					  .capacity = state->reserved_each,
+					  .scanned_tick = state->tick,
+					  .first_serial = 1};
 }
 
-static void start_over(struct sighting *sighting)
+static void start_over(struct replication *replication)
 {
-	sighting->known = sighting->sent = sighting->flight = 0;
+	replication->known = replication->sent = replication->flight = 0;
 }
 
-void view_restart(struct view *view)
+void interest_restart(struct interest_set *interest)
 {
-	struct sighting *kept = view->sightings;
-	for (uint32_t i = 0; i < view->count; i++) {
-		struct sighting *each = &view->sightings[i];
+	struct replication *kept = interest->replications;
+	for (uint32_t i = 0; i < interest->count; i++) {
+		struct replication *each = &interest->replications[i];
 		start_over(each);
 		each->initial = true;
 		if (each->fault)
 			*kept++ = *each;
 	}
-	view->count = (uint32_t)(kept - view->sightings);
-	view->number += view->announced;
-	view->announced = view->gathered = view->heard = view->synced = false;
-	view->outdated = view->in_flight;
+	interest->count = (uint32_t)(kept - interest->replications);
+	interest->number += interest->announced;
+	interest->announced = interest->gathered = interest->heard = interest->synced = false;
+	interest->outdated = interest->in_flight;
 }
 
-static bool grow(struct room *room, struct view *view)
+static bool grow(struct room *room, struct interest_set *interest)
 {
-	uint32_t capacity = (uint32_t)min(2 * (uint64_t)view->capacity, room->scene->sightings_max);
-	struct sighting *sightings =
-		capacity > view->capacity
-			? engine_borrow(room->engine, capacity * sizeof *sightings)
+	uint32_t capacity =
+		(uint32_t)min(2 * (uint64_t)interest->capacity, room->state_room->replications_max);
+	struct replication *replications =
+		capacity > interest->capacity
+			? scratch_alloc(room->engine, capacity * sizeof *replications)
 			: NULL;
-	if (!sightings)
+	if (!replications)
 		return false;
-	memcpy(sightings, view->sightings, view->count * sizeof *sightings);
-	return_sightings(room, view);
-	view->sightings = sightings;
-	view->capacity = capacity;
+	memcpy(replications, interest->replications, interest->count * sizeof *replications);
+	free_replications(room, interest);
+	interest->replications = replications;
+	interest->capacity = capacity;
 	return true;
 }
 
-static struct sighting *add_sighting(struct room *room, struct view *view, uint32_t id,
-				     uint16_t slot)
+static struct replication *add_replication(struct room *room, struct interest_set *interest,
+					   uint32_t id, uint16_t slot)
 {
-	if (view->count == view->capacity && !grow(room, view))
+	if (interest->count == interest->capacity && !grow(room, interest))
 		return NULL;
-	struct sighting *sighting = &view->sightings[view->count++];
-	*sighting = (struct sighting){.id = id, .slot = slot, .initial = !view->gathered};
-	return sighting;
+	struct replication *replication = &interest->replications[interest->count++];
+	*replication = (struct replication){.id = id, .slot = slot, .initial = !interest->gathered};
+	return replication;
 }
 
-/* A view has an id that is just spawned only if it has lately had that id without an entity. */
-static bool may_have_ghost(struct scene *scene, const struct view *view, uint32_t id)
+/* An interest set has an id that is just spawned only if it has lately had that id without an
+ * entity. */
+static bool may_have_tombstone(struct state_room *state, const struct interest_set *interest,
+			       uint32_t id)
 {
-	return (int32_t)(*ghost_tick_of(scene, id) - view->scanned_tick) >= 0;
+	return (int32_t)(*tombstone_tick_of(state, id) - interest->scanned_tick) >= 0;
 }
 
-unsigned view_correct(struct room *room, struct seat *seat, uint32_t id, enum fault fault,
-		      uint8_t property)
+unsigned interest_correct(struct room *room, struct seat *seat, uint32_t id, enum fault fault,
+			  uint8_t property)
 {
-	struct view *view = &member_of(room, seat)->view;
-	unsigned steps = 0, end = fault || may_have_ghost(room->scene, view, id) ? view->count : 0;
-	while (steps < end && view->sightings[steps].id != id)
+	struct interest_set *interest = &member_of(room, seat)->interest;
+	unsigned steps = 0, end = fault || may_have_tombstone(room->state_room, interest, id)
+					  ? interest->count
+					  : 0;
+	while (steps < end && interest->replications[steps].id != id)
 		steps++;
-	struct sighting *sighting =
-		steps < end ? &view->sightings[steps] : add_sighting(room, view, id, 0);
-	if (!sighting) {
-		view_restart(view);
+	struct replication *replication = steps < end ? &interest->replications[steps]
+						      : add_replication(room, interest, id, 0);
+	if (!replication) {
+		interest_restart(interest);
 		return steps;
 	}
-	start_over(sighting);
-	/* A spawn that is no longer pending at the view's first STATE is stale to the client. */
-	sighting->initial |= !view->heard;
+	start_over(replication);
+	/* A spawn that is no longer pending at the interest set's first STATE is stale to the
+	 * client. */
+	replication->initial |= !interest->heard;
 	if (fault) {
-		note_ghost(room->scene, id);
-		sighting->fault = fault;
-		sighting->faulty_property = property;
+		note_tombstone(room->state_room, id);
+		replication->fault = fault;
+		replication->faulty_property = property;
 	}
 	return steps;
 }
 
-void scene_take_held(struct room *room, struct seat *seat, struct reader *body)
+void state_room_take_held(struct room *room, struct seat *seat, struct reader *body)
 {
-	struct view *view = &member_of(room, seat)->view;
-	int newest = distance16(read_u16(body), view->first_serial);
+	struct interest_set *interest = &member_of(room, seat)->interest;
+	int newest = distance16(read_u16(body), interest->first_serial);
 	uint64_t taken = read_u64(body);
-	view->has_schema |= !body->failed;
-	if (body->failed || newest < 0 || newest >= view->in_flight)
+	interest->has_schema |= !body->failed;
+	if (body->failed || newest < 0 || newest >= interest->in_flight)
 		return;
-	view->heard |= newest >= view->outdated;
-	view->answered = (uint8_t)max(view->answered, (unsigned)newest + 1);
+	interest->heard |= newest >= interest->outdated;
+	interest->answered = (uint8_t)max(interest->answered, (unsigned)newest + 1);
 	for (int age = 0; age <= newest; age++)
-		view->arrived |= (taken >> age & 1) << (newest - age);
+		interest->arrived |= (taken >> age & 1) << (newest - age);
 }
 
-uint16_t view_note_sent(struct room *room, struct view *view)
+uint16_t interest_note_sent(struct room *room, struct interest_set *interest)
 {
-	uint16_t serial = (uint16_t)(view->first_serial + view->in_flight++);
-	view->versions[serial % STATE_WINDOW] = room->scene->version;
-	view->sent_ms[serial % STATE_WINDOW] = (uint16_t)room->engine->now_ms;
-	view->announced = true;
+	uint16_t serial = (uint16_t)(interest->first_serial + interest->in_flight++);
+	interest->versions[serial % STATE_WINDOW] = room->state_room->version;
+	interest->sent_ms[serial % STATE_WINDOW] = (uint16_t)room->engine->now_ms;
+	interest->announced = true;
 	return serial;
 }
 
-static struct landing next_landing(const struct room *room, const struct seat *seat,
-				   const struct view *view)
+static struct settled next_settled(const struct room *room, const struct seat *seat,
+				   const struct interest_set *interest)
 {
 	uint64_t timeout_us =
 		link_timeout_us(&seat->link) + (uint64_t)ANSWER_TICKS * room->period_us + ANSWER_US;
-	unsigned count = view->answered;
-	for (; count < view->in_flight; count++) {
-		uint16_t sent_ms = view->sent_ms[(view->first_serial + count) % STATE_WINDOW];
+	unsigned count = interest->answered;
+	for (; count < interest->in_flight; count++) {
+		uint16_t sent_ms =
+			interest->sent_ms[(interest->first_serial + count) % STATE_WINDOW];
 		if ((uint16_t)(room->engine->now_ms - sent_ms) < timeout_us / US_PER_MS)
 			break;
 	}
 	uint64_t all = count < STATE_WINDOW ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
-	return (struct landing){count, all, all & ~view->arrived};
+	return (struct settled){count, all, all & ~interest->arrived};
 }
 
-static inline uint64_t after_landing(uint64_t flight, const struct landing *landing)
+static inline uint64_t after_settling(uint64_t flight, const struct settled *settled)
 {
-	return landing->count < STATE_WINDOW ? flight >> landing->count : 0;
+	return settled->count < STATE_WINDOW ? flight >> settled->count : 0;
 }
 
-/* Updates build on those before them, so a loss sends the sighting back to what is known. */
-static inline void land(const struct view *view, struct sighting *sighting,
-			const struct landing *landing)
+/* Updates build on those before them, so a loss sends the replication state back to what is known.
+ */
+static inline void settle(const struct interest_set *interest, struct replication *replication,
+			  const struct settled *settled)
 {
-	uint64_t landed = sighting->flight & landing->all;
-	sighting->flight = after_landing(sighting->flight, landing);
-	if (__builtin_expect(landed & landing->lost, 0)) {
-		sighting->sent = sighting->known;
-		sighting->flight = 0;
+	uint64_t landed = replication->flight & settled->all;
+	replication->flight = after_settling(replication->flight, settled);
+	if (__builtin_expect(landed & settled->lost, 0)) {
+		replication->sent = replication->known;
+		replication->flight = 0;
 	} else if (landed) {
 		unsigned newest = 63 - (unsigned)__builtin_clzll(landed);
-		sighting->known = view->versions[(view->first_serial + newest) % STATE_WINDOW];
-		sighting->fault = FAULT_NONE;
+		replication->known =
+			interest->versions[(interest->first_serial + newest) % STATE_WINDOW];
+		replication->fault = FAULT_NONE;
 	}
 }
 
 /* An id that was removed and spawned again may have another slot. */
-static inline struct entity *entity_of(const struct scene *scene, struct sighting *sighting)
+static inline struct entity *entity_of(const struct state_room *state,
+				       struct replication *replication)
 {
-	struct entity *entity = &scene->entities[sighting->slot];
-	if (__builtin_expect(entity->id != sighting->id, 0) &&
-	    (entity = entity_find(scene, sighting->id)))
-		sighting->slot = slot_of(scene, entity);
+	struct entity *entity = &state->entities[replication->slot];
+	if (__builtin_expect(entity->id != replication->id, 0) &&
+	    (entity = entity_find(state, replication->id)))
+		replication->slot = slot_of(state, entity);
 	return entity;
 }
 
 /* False once the seat knows that the entity has gone. */
-static inline bool look_again(struct scene *scene, const struct watcher *watcher,
-			      struct sighting *sighting)
+static inline bool refresh(struct state_room *state, const struct recipient *recipient,
+			   struct replication *replication)
 {
-	struct entity *entity = entity_of(scene, sighting);
+	struct entity *entity = entity_of(state, replication);
 	/* A malformed edit's FAULT may bear the id 0, as free slots do. */
-	bool leaving = !entity || !entity->id || !watcher_sees(watcher, entity);
-	if (leaving != sighting->leaving) {
-		start_over(sighting);
-		sighting->leaving = leaving;
+	bool leaving = !entity || !entity->id || !recipient_sees(recipient, entity);
+	if (leaving != replication->leaving) {
+		start_over(replication);
+		replication->leaving = leaving;
 	}
 	if (!entity || !entity->id)
-		note_ghost(scene, sighting->id);
+		note_tombstone(state, replication->id);
 	if (!leaving)
-		entity->listed = scene->scan;
-	return !leaving || !sighting->known;
+		entity->listed = state->scan;
+	return !leaving || !replication->known;
 }
 
-/* These return false if there was no memory for a sighting. */
-static inline bool notice(struct room *room, struct view *view, uint16_t slot)
+/* These return false if there was no memory for a replication state. */
+static inline bool add_if_new(struct room *room, struct interest_set *interest, uint16_t slot)
 {
-	struct entity *entity = &room->scene->entities[slot];
-	if (entity->listed == room->scene->scan || !entity->id)
+	struct entity *entity = &room->state_room->entities[slot];
+	if (entity->listed == room->state_room->scan || !entity->id)
 		return true;
-	entity->listed = room->scene->scan;
-	return add_sighting(room, view, entity->id, slot);
+	entity->listed = room->state_room->scan;
+	return add_replication(room, interest, entity->id, slot);
 }
 
-static bool notice_list(struct room *room, struct view *view, enum list list, uint16_t first)
+static bool add_list(struct room *room, struct interest_set *interest, enum list list,
+		     uint16_t first)
 {
-	for_each_slot (slot, room->scene, list, first)
-		if (!notice(room, view, slot))
+	for_each_slot (slot, room->state_room, list, first)
+		if (!add_if_new(room, interest, slot))
 			return false;
 	return true;
 }
 
-static bool notice_neighbours(struct room *room, struct view *view, const struct entity *avatar)
+static bool add_neighbours(struct room *room, struct interest_set *interest,
+			   const struct entity *avatar)
 {
-	struct neighbourhood cells = neighbourhood_of(room->scene, avatar);
+	struct neighbourhood cells = neighbourhood_of(room->state_room, avatar);
 	for (unsigned i = 0; i < cells.count; i++)
-		if (!notice_list(room, view, BY_CELL, cells.firsts[i]))
+		if (!add_list(room, interest, BY_CELL, cells.firsts[i]))
 			return false;
 	return true;
 }
 
-static bool notice_newcomers(struct room *room, const struct watcher *watcher)
+static bool add_newcomers(struct room *room, const struct recipient *recipient)
 {
-	const struct scene *scene = room->scene;
-	struct member *member = member_of(room, watcher->seat);
-	struct view *view = &member->view;
-	if (!watcher->sees_all)
-		return notice_list(room, view, BY_OWNER, member->first_owned) &&
-		       notice_neighbours(room, view, watcher->avatar);
-	for (uint16_t slot = 0; slot < scene->slot_end; slot++)
-		if (!notice(room, view, slot))
+	const struct state_room *state = room->state_room;
+	struct member *member = member_of(room, recipient->seat);
+	struct interest_set *interest = &member->interest;
+	if (!recipient->sees_all)
+		return add_list(room, interest, BY_OWNER, member->first_owned) &&
+		       add_neighbours(room, interest, recipient->avatar);
+	for (uint16_t slot = 0; slot < state->slot_end; slot++)
+		if (!add_if_new(room, interest, slot))
 			return false;
 	return true;
 }
 
-static bool is_synced(const struct view *view)
+static bool is_synced(const struct interest_set *interest)
 {
-	for (const struct sighting *each = view->sightings; each < view->sightings + view->count;
-	     each++)
+	for (const struct replication *each = interest->replications;
+	     each < interest->replications + interest->count; each++)
 		if (each->initial && !each->known && !each->leaving)
 			return false;
-	return view->gathered && view->heard;
+	return interest->gathered && interest->heard;
 }
 
 /* When the count wraps, no entity may still bear a number that is about to be used again. */
-static void begin_scan(struct scene *scene)
+static void begin_scan(struct state_room *state)
 {
-	if (++scene->scan)
+	if (++state->scan)
 		return;
-	scene->scan = 1;
-	for (uint16_t slot = 0; slot < scene->slot_end; slot++)
-		scene->entities[slot].listed = 0;
+	state->scan = 1;
+	for (uint16_t slot = 0; slot < state->slot_end; slot++)
+		state->entities[slot].listed = 0;
 }
 
-void view_prefetch(const struct view *view)
+void interest_prefetch(const struct interest_set *interest)
 {
-	unsigned oldest = view->first_serial % STATE_WINDOW;
-	prefetch_lines(&view->versions[oldest], 1);
-	prefetch_lines(&view->versions[(oldest + view->in_flight) % STATE_WINDOW], 1);
-	prefetch_lines(&view->sent_ms[oldest], 1);
+	unsigned oldest = interest->first_serial % STATE_WINDOW;
+	prefetch_lines(&interest->versions[oldest], 1);
+	prefetch_lines(&interest->versions[(oldest + interest->in_flight) % STATE_WINDOW], 1);
+	prefetch_lines(&interest->sent_ms[oldest], 1);
 }
 
-void view_scan(struct room *room, const struct watcher *watcher)
+void interest_scan(struct room *room, const struct recipient *recipient)
 {
-	struct scene *scene = room->scene;
-	struct view *view = &member_of(room, watcher->seat)->view;
-	struct landing landing = next_landing(room, watcher->seat, view);
-	begin_scan(scene);
-	view->scanned_tick = scene->tick;
-	for (struct sighting *each = view->sightings; each < view->sightings + view->count;) {
-		land(view, each, &landing);
-		if (look_again(scene, watcher, each))
+	struct state_room *state = room->state_room;
+	struct interest_set *interest = &member_of(room, recipient->seat)->interest;
+	struct settled settled = next_settled(room, recipient->seat, interest);
+	begin_scan(state);
+	interest->scanned_tick = state->tick;
+	for (struct replication *each = interest->replications;
+	     each < interest->replications + interest->count;) {
+		settle(interest, each, &settled);
+		if (refresh(state, recipient, each))
 			each++;
 		else
-			*each = view->sightings[--view->count];
+			*each = interest->replications[--interest->count];
 	}
-	view->first_serial += landing.count;
-	view->in_flight -= landing.count;
-	view->outdated -= min(view->outdated, landing.count);
-	view->answered = 0;
-	view->arrived = after_landing(view->arrived, &landing);
+	interest->first_serial += settled.count;
+	interest->in_flight -= settled.count;
+	interest->outdated -= min(interest->outdated, settled.count);
+	interest->answered = 0;
+	interest->arrived = after_settling(interest->arrived, &settled);
 
-	if (notice_newcomers(room, watcher))
-		view->gathered = true;
+	if (add_newcomers(room, recipient))
+		interest->gathered = true;
 	else
 		room->engine->counters->updates_deferred++;
-	view->synced = view->synced || is_synced(view);
+	interest->synced = interest->synced || is_synced(interest);
 }

@@ -1,11 +1,11 @@
-/* A scene's own state, which only rooms/state/ sees. */
+/* A state room's own state, which only rooms/state/ sees. */
 #pragma once
 
 #include "protocol/state.h"
 #include "rooms/room/engine_state.h"
 #include "rooms/state/state_room.h"
 
-enum { NO_SLOT = UINT16_MAX, GHOST_BUCKETS = 512 };
+enum { NO_SLOT = UINT16_MAX, TOMBSTONE_BUCKETS = 512 };
 
 /* The doubly linked lists that each entity is in. */
 enum list { BY_CELL, BY_OWNER, LIST_COUNT };
@@ -17,23 +17,23 @@ struct point {
 /* What the guards remember of an entity's movement. */
 struct motion {
 	uint32_t moved_ms;
-	float reach;       /* how far it could have moved then */
-	uint32_t upset_ms; /* when it last changed under its owner's feet */
+	float reach;            /* how far it could have moved then */
+	uint32_t overridden_ms; /* when it last changed under its owner's feet */
 };
 
-/* A version is the scene's count of changes. It starts at 1, so 0 is before everything. */
+/* A version is the state room's count of changes. It starts at 1, so 0 is before everything. */
 struct entity {
 	uint64_t changed;  /* the version of its last change of any kind */
 	uint64_t reshaped; /* of its spawn or last change of owner, which need an ENTER */
 	uint32_t id;       /* 0 if the slot is free */
-	uint32_t listed;   /* the last scan whose seat had a sighting of it */
+	uint32_t listed;   /* the last scan whose seat had a replication state of it */
 	uint16_t owner;
 	uint8_t column, row;
 	uint8_t flags;
 	uint16_t next[LIST_COUNT], previous[LIST_COUNT];
 	uint16_t next_in_bucket; /* or the next free slot */
 
-	/* The CHANGE that its watchers share: what everyone may see of `recent`. */
+	/* The CHANGE that its recipients share: what everyone may see of `recent`. */
 	uint64_t encoded; /* the version that it was made at */
 	uint32_t recent;  /* the properties that have changed since the last tick began */
 	uint16_t encoded_size;
@@ -43,28 +43,28 @@ struct entity {
 };
 
 /* What one seat has been told of one entity. */
-struct sighting {
+struct replication {
 	uint64_t known, sent; /* versions: 0 until its ENTER or LEAVE is acknowledged, or sent */
 	uint64_t flight;      /* bit i: STATE `first_serial + i` has an update of it */
 	uint32_t id;
 	uint16_t slot;   /* where the entity last was */
 	uint16_t waited; /* ticks for which its update has not fitted the budget */
 	bool leaving;
-	bool initial; /* the view is not synced without it */
+	bool initial; /* the interest set is not synced without it */
 	uint8_t fault, faulty_property;
 };
 
 /* An update that a seat is owed. */
 struct due {
 	uint32_t properties;
-	uint16_t sighting, size;
+	uint16_t replication, size;
 	uint8_t kind; /* enum update_kind */
 	uint8_t rank;
 	bool shared;
 };
 
-struct view {
-	struct sighting *sightings;
+struct interest_set {
+	struct replication *replications;
 	uint32_t count, capacity;
 	uint32_t scanned_tick;
 	int32_t credit; /* bytes that it may still be sent */
@@ -72,13 +72,13 @@ struct view {
 	bool has_schema;
 	bool announced; /* a STATE has gone out with this number */
 	bool heard;     /* and one has been acknowledged */
-	bool gathered;  /* all that was in sight at its start has a sighting */
+	bool gathered;  /* all that was in sight at its start has a replication state */
 	bool synced;
 
 	/* STATE parts that are not yet counted as arrived or lost. */
 	uint16_t first_serial;
 	uint8_t in_flight, answered;
-	uint8_t outdated; /* the first so many are of an earlier view */
+	uint8_t outdated; /* the first so many are of an earlier interest set */
 	uint64_t arrived;
 	uint64_t versions[STATE_WINDOW];
 	uint16_t sent_ms[STATE_WINDOW];
@@ -101,7 +101,7 @@ struct avatar {
 	struct point position;
 };
 
-/* A seat's part in the scene. */
+/* A seat's part in the state room. */
 struct member {
 	_Alignas(64) int32_t edit_credit;
 	uint16_t first_owned;
@@ -111,12 +111,12 @@ struct member {
 	/* After a crash. NEVER until it is back in a running room, and so can publish. */
 	uint64_t republish_until_us;
 	struct violations violations;
-	struct view view;
+	struct interest_set interest;
 	struct avatar avatar;
 };
 
 /* A seat's place on the route. */
-struct stop {
+struct send_position {
 	uint16_t seat;
 	uint8_t cell[2]; /* its avatar's column and row */
 };
@@ -130,16 +130,16 @@ struct host {
 	uint64_t safe_until_us, rotate_at_us;
 };
 
-struct scene {
+struct state_room {
 	uint64_t version;
 	uint64_t tick_version, last_tick_version; /* as each began */
 	uint32_t tick, scan;
-	uint16_t next_stop, seats_left; /* of the tick that is being served */
+	uint16_t next_in_order, seats_left; /* of the tick that is being served */
 	uint16_t slot_end, first_free, entity_count;
 	uint32_t side, bucket_mask;
 	uint64_t hash_factor;
 	struct host host;
-	uint64_t overseers[BIT_WORDS(SEATS_MAX)]; /* authorities and spectators that have come */
+	uint64_t observers[BIT_WORDS(SEATS_MAX)]; /* authorities and spectators that have come */
 	uint32_t era;
 	uint64_t republish_until_us;
 
@@ -149,10 +149,10 @@ struct scene {
 	uint16_t *buckets;
 	uint16_t *cells; /* each one's first entity, and last the first that is global */
 	struct member *members;
-	struct stop *route;
-	struct sighting *reserved;
+	struct send_position *send_order;
+	struct replication *reserved;
 	struct due *due;
-	uint32_t reserved_each, sightings_max;
+	uint32_t reserved_each, replications_max;
 	uint32_t value_bytes, encoding_bytes;
 	uint32_t first_page, page_count;
 
@@ -160,42 +160,44 @@ struct scene {
 	/* The properties that each set of parties may see, and write. */
 	uint32_t readable[PARTY_AUTHORITY << 1], writable[PARTY_AUTHORITY << 1];
 	struct schema schema;
-	/* By the hash of an id: the last tick at which a view may have had it without an entity. */
-	uint32_t ghost_ticks[GHOST_BUCKETS];
+	/* By the hash of an id: the last tick at which an interest set may have had it without an
+	 * entity. */
+	uint32_t tombstone_ticks[TOMBSTONE_BUCKETS];
 };
 
-static inline uint32_t *ghost_tick_of(struct scene *scene, uint32_t id)
+static inline uint32_t *tombstone_tick_of(struct state_room *state, uint32_t id)
 {
-	return &scene->ghost_ticks[(id * scene->hash_factor >> 32) % GHOST_BUCKETS];
+	return &state->tombstone_ticks[(id * state->hash_factor >> 32) % TOMBSTONE_BUCKETS];
 }
 
-static inline void note_ghost(struct scene *scene, uint32_t id)
+static inline void note_tombstone(struct state_room *state, uint32_t id)
 {
-	*ghost_tick_of(scene, id) = scene->tick;
+	*tombstone_tick_of(state, id) = state->tick;
 }
 
 static inline struct member *member_of(const struct room *room, const struct seat *seat)
 {
-	return &room->scene->members[seat->number];
+	return &room->state_room->members[seat->number];
 }
 
 /* NULL unless the id is that of a seat's avatar. */
 static inline struct avatar *avatar_with_id(const struct room *room, uint32_t id)
 {
 	uint32_t seat = seat_of_id(id);
-	return seat < room->seat_count && id == avatar_of(seat) ? &room->scene->members[seat].avatar
-								: NULL;
+	return seat < room->seat_count && id == avatar_of(seat)
+		       ? &room->state_room->members[seat].avatar
+		       : NULL;
 }
 
-static inline uint16_t slot_of(const struct scene *scene, const struct entity *entity)
+static inline uint16_t slot_of(const struct state_room *state, const struct entity *entity)
 {
-	return (uint16_t)(entity - scene->entities);
+	return (uint16_t)(entity - state->entities);
 }
 
 /* What the seat is to any entity. */
 static inline unsigned seat_parties(const struct room *room, const struct seat *seat)
 {
-	return PARTY_EVERYONE | (room->scene->host.seat == seat->number ? PARTY_HOST : 0) |
+	return PARTY_EVERYONE | (room->state_room->host.seat == seat->number ? PARTY_HOST : 0) |
 	       (seat_detail(room, seat)->role == ROLE_AUTHORITY ? PARTY_AUTHORITY : 0);
 }
 
@@ -208,7 +210,7 @@ static inline unsigned with_ownership(unsigned parties, uint16_t seat, uint16_t 
 static inline void note_role(const struct room *room, const struct seat *seat)
 {
 	if (seat_detail(room, seat)->role == ROLE_PLAYER)
-		bit_clear(room->scene->overseers, seat->number);
+		bit_clear(room->state_room->observers, seat->number);
 	else
-		bit_set(room->scene->overseers, seat->number);
+		bit_set(room->state_room->observers, seat->number);
 }

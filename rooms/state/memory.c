@@ -1,4 +1,4 @@
-/* A scene's memory, all of which is reserved with its room. */
+/* A state room's memory, all of which is reserved with its room. */
 #include <assert.h>
 
 #include "rooms/state/entities.h"
@@ -8,39 +8,39 @@
 /* A CHANGE's head, id and mask. */
 enum { CHANGE_HEAD_BYTES_MAX = 3 + 2 * sizeof(uint32_t) };
 
-static void *carve(uint8_t **free_start, size_t count, size_t size)
+static void *take_array(uint8_t **free_start, size_t count, size_t size)
 {
 	void *start = *free_start;
 	*free_start += divide_up(count * size, 64) * 64;
 	return start;
 }
 
-static void lay_out(struct scene *scene, const struct room *room, uint8_t **at)
+static void lay_out(struct state_room *state, const struct room *room, uint8_t **at)
 {
-	size_t entities = room->settings.entities, side = scene->side;
-	scene->entities = carve(at, entities, sizeof *scene->entities);
-	scene->versions = carve(at, entities * scene->schema.count, sizeof *scene->versions);
-	scene->values = carve(at, entities, scene->value_bytes);
-	scene->encodings = carve(at, entities, scene->encoding_bytes);
-	scene->buckets = carve(at, scene->bucket_mask + 1, sizeof *scene->buckets);
-	scene->cells = carve(at, side * side + 1, sizeof *scene->cells);
-	scene->due = carve(at, scene->sightings_max, sizeof *scene->due);
-	scene->members = carve(at, room->seat_count, sizeof *scene->members);
-	scene->route = carve(at, room->seat_count, sizeof *scene->route);
-	scene->reserved =
-		carve(at, (size_t)room->seat_count * scene->reserved_each, sizeof *scene->reserved);
+	size_t entities = room->settings.entities, side = state->side;
+	state->entities = take_array(at, entities, sizeof *state->entities);
+	state->versions = take_array(at, entities * state->schema.count, sizeof *state->versions);
+	state->values = take_array(at, entities, state->value_bytes);
+	state->encodings = take_array(at, entities, state->encoding_bytes);
+	state->buckets = take_array(at, state->bucket_mask + 1, sizeof *state->buckets);
+	state->cells = take_array(at, side * side + 1, sizeof *state->cells);
+	state->due = take_array(at, state->replications_max, sizeof *state->due);
+	state->members = take_array(at, room->seat_count, sizeof *state->members);
+	state->send_order = take_array(at, room->seat_count, sizeof *state->send_order);
+	state->reserved = take_array(at, (size_t)room->seat_count * state->reserved_each,
+				     sizeof *state->reserved);
 
-	struct walls *walls = &scene->schema.walls;
+	struct walls *walls = &state->schema.walls;
 	size_t wall_bytes = divide_up((uint64_t)walls->columns * walls->rows, 8);
-	walls->blocked = memcpy(carve(at, wall_bytes, 1), walls->blocked, wall_bytes);
+	walls->blocked = memcpy(take_array(at, wall_bytes, 1), walls->blocked, wall_bytes);
 }
 
-static void index_properties(struct scene *scene)
+static void index_properties(struct state_room *state)
 {
-	for (unsigned index = 0; index < scene->schema.count; index++) {
-		struct property *property = &scene->schema.properties[index];
-		scene->offsets[index] = (uint16_t)scene->value_bytes;
-		scene->value_bytes += property_bytes(property);
+	for (unsigned index = 0; index < state->schema.count; index++) {
+		struct property *property = &state->schema.properties[index];
+		state->offsets[index] = (uint16_t)state->value_bytes;
+		state->value_bytes += property_bytes(property);
 		/* The float that is nearest to a limit counts as within it. */
 		if (property->type == TYPE_F32) {
 			property->min = (float)property->min;
@@ -48,27 +48,27 @@ static void index_properties(struct scene *scene)
 		}
 		unsigned writers = property->writers | PARTY_AUTHORITY;
 		for (unsigned parties = 0; parties < PARTY_AUTHORITY << 1; parties++) {
-			scene->writable[parties] |= (uint32_t) !!(parties & writers) << index;
-			scene->readable[parties] |=
+			state->writable[parties] |= (uint32_t) !!(parties & writers) << index;
+			state->readable[parties] |=
 				(uint32_t) !!(parties & (writers | property->readers)) << index;
 		}
 	}
 }
 
-static void size_up(struct scene *scene, const struct room *room)
+static void measure(struct state_room *state, const struct room *room)
 {
 	uint32_t entities = room->settings.entities;
-	scene->side = schema_grid_side(&scene->schema);
-	index_properties(scene);
-	scene->encoding_bytes = CHANGE_HEAD_BYTES_MAX + scene->value_bytes;
-	scene->reserved_each = (uint32_t)min(entities, SIGHTINGS_RESERVED);
+	state->side = schema_grid_side(&state->schema);
+	index_properties(state);
+	state->encoding_bytes = CHANGE_HEAD_BYTES_MAX + state->value_bytes;
+	state->reserved_each = (uint32_t)min(entities, INTEREST_RESERVED);
 	/* All may be in sight while as many are on their way out. */
-	scene->sightings_max = 2 * entities + 16;
-	while (scene->bucket_mask < entities - 1)
-		scene->bucket_mask = scene->bucket_mask * 2 + 1;
+	state->replications_max = 2 * entities + 16;
+	while (state->bucket_mask < entities - 1)
+		state->bucket_mask = state->bucket_mask * 2 + 1;
 }
 
-enum engine_error scene_create(struct room *room, struct bytes encoded_schema)
+enum engine_error state_room_create(struct room *room, struct bytes encoded_schema)
 {
 	struct engine *engine = room->engine;
 	struct reader reader = reader_of(encoded_schema.data, encoded_schema.size);
@@ -82,37 +82,37 @@ enum engine_error scene_create(struct room *room, struct bytes encoded_schema)
 	engine_update_gauges(engine);
 
 	uint8_t *at = engine->pages + (size_t)first_page * LOG_PAGE_BYTES;
-	struct scene *scene = room->scene = carve(&at, 1, sizeof *scene);
-	*scene = (struct scene){.version = 1,
-				.host = {.seat = NO_HOST},
-				.era = room->run.epoch,
-				.first_page = first_page,
-				.page_count = page_count,
-				.schema = schema};
-	engine->scene_count++;
-	room->has_scene = true;
+	struct state_room *state = room->state_room = take_array(&at, 1, sizeof *state);
+	*state = (struct state_room){.version = 1,
+				     .host = {.seat = NO_HOST},
+				     .era = room->run.epoch,
+				     .first_page = first_page,
+				     .page_count = page_count,
+				     .schema = schema};
+	engine->state_room_count++;
+	room->is_state_room = true;
 	room->state_kb = state_kb;
-	engine_random(engine, &scene->hash_factor, sizeof scene->hash_factor);
-	scene->hash_factor |= 1;
-	size_up(scene, room);
-	lay_out(scene, room, &at);
-	assert(at <= (uint8_t *)scene + (size_t)page_count * LOG_PAGE_BYTES);
+	engine_random(engine, &state->hash_factor, sizeof state->hash_factor);
+	state->hash_factor |= 1;
+	measure(state, room);
+	lay_out(state, room, &at);
+	assert(at <= (uint8_t *)state + (size_t)page_count * LOG_PAGE_BYTES);
 
-	entities_init(scene);
+	entities_init(state);
 	for (unsigned seat = 0; seat < room->seat_count; seat++)
-		scene->members[seat] = (struct member){.first_owned = NO_SLOT};
-	route_plan(room);
+		state->members[seat] = (struct member){.first_owned = NO_SLOT};
+	send_order_plan(room);
 	return ENGINE_OK;
 }
 
-void scene_free(struct room *room)
+void state_room_free(struct room *room)
 {
-	if (!room->scene)
+	if (!room->state_room)
 		return;
 	for (unsigned seat = 0; seat < room->seat_count; seat++)
-		view_reset(room, seat);
-	extents_give_back(&room->engine->free_pages, room->scene->first_page,
-			  room->scene->page_count);
-	room->engine->scene_count--;
-	room->scene = NULL;
+		interest_reset(room, seat);
+	extents_give_back(&room->engine->free_pages, room->state_room->first_page,
+			  room->state_room->page_count);
+	room->engine->state_room_count--;
+	room->state_room = NULL;
 }

@@ -6,7 +6,7 @@
 
 struct roster_snapshot {
 	struct snapshot snapshot;
-	size_t borrowed_bytes;
+	size_t scratch_bytes;
 	uint8_t data[];
 };
 
@@ -27,7 +27,7 @@ bool roster_snapshot_is_shorter(const struct room *room)
 static struct roster_snapshot *make(struct room *room)
 {
 	size_t capacity = bytes_needed(room);
-	struct roster_snapshot *made = engine_borrow(room->engine, sizeof *made + capacity);
+	struct roster_snapshot *made = scratch_alloc(room->engine, sizeof *made + capacity);
 	if (!made)
 		return NULL;
 	struct writer entries =
@@ -40,14 +40,14 @@ static struct roster_snapshot *make(struct room *room)
 	uint32_t size = sizeof entries_size + entries_size;
 	memcpy(made->data, &entries_size, sizeof entries_size);
 	made->snapshot = (struct snapshot){made->data, size, size, room->head.frame - 1};
-	made->borrowed_bytes = sizeof *made + capacity;
+	made->scratch_bytes = sizeof *made + capacity;
 	return made;
 }
 
 /* Those who are still loading one that the log has left behind could never go on from it. */
 static void drop_if_left_behind(struct room *room)
 {
-	if (room->roster_snapshot->snapshot.frame + 1 >= catch_up_oldest_frame(room))
+	if (room->roster_snapshot->snapshot.frame + 1 >= room_oldest_frame(room))
 		return;
 	for_each_seat (seat, room)
 		if (seat_detail(room, seat)->loading)
@@ -64,7 +64,7 @@ const struct snapshot *roster_snapshot_get(struct room *room)
 	return room->roster_snapshot ? &room->roster_snapshot->snapshot : NULL;
 }
 
-void roster_snapshot_review(struct room *room)
+void roster_snapshot_poll(struct room *room)
 {
 	if (!room->roster_snapshot)
 		return;
@@ -77,7 +77,7 @@ void roster_snapshot_review(struct room *room)
 void roster_snapshot_free(struct room *room)
 {
 	if (room->roster_snapshot)
-		engine_return(room->engine, room->roster_snapshot,
-			      room->roster_snapshot->borrowed_bytes);
+		scratch_free(room->engine, room->roster_snapshot,
+			     room->roster_snapshot->scratch_bytes);
 	room->roster_snapshot = NULL;
 }

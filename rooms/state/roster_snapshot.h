@@ -12,8 +12,8 @@ bool roster_snapshot_is_shorter(const struct room *room);
 /* One from which the log leads to the present. NULL if no frame is sealed, or memory is short. */
 const struct snapshot *roster_snapshot_get(struct room *room);
 
-/* A chore: frees it if nobody is loading it. */
-void roster_snapshot_review(struct room *room);
+/* Housekeeping: frees it if nobody is loading it. */
+void roster_snapshot_poll(struct room *room);
 
 /* Also for a room without one. */
 void roster_snapshot_free(struct room *room);

@@ -5,7 +5,8 @@
 enum axis { COLUMN, ROW };
 
 /* A counting sort, which keeps the order of equals. */
-static void sort_along(enum axis axis, struct stop *to, const struct stop *from, unsigned count)
+static void sort_along(enum axis axis, struct send_position *to, const struct send_position *from,
+		       unsigned count)
 {
 	uint16_t starts[GRID_SIDE_MAX + 1] = {0};
 	for (unsigned i = 0; i < count; i++)
@@ -16,15 +17,16 @@ static void sort_along(enum axis axis, struct stop *to, const struct stop *from,
 		to[starts[from[i].cell[axis]]++] = from[i];
 }
 
-void route_plan(struct room *room)
+void send_order_plan(struct room *room)
 {
-	struct scene *scene = room->scene;
-	struct stop by_column[SEATS_MAX];
+	struct state_room *state = room->state_room;
+	struct send_position by_column[SEATS_MAX];
 	for (uint16_t seat = 0; seat < room->seat_count; seat++) {
-		const struct entity *avatar = entity_find(scene, avatar_of(seat));
-		scene->route[seat] = avatar ? (struct stop){seat, {avatar->column, avatar->row}}
-					    : (struct stop){.seat = seat};
+		const struct entity *avatar = entity_find(state, avatar_of(seat));
+		state->send_order[seat] =
+			avatar ? (struct send_position){seat, {avatar->column, avatar->row}}
+			       : (struct send_position){.seat = seat};
 	}
-	sort_along(COLUMN, by_column, scene->route, room->seat_count);
-	sort_along(ROW, scene->route, by_column, room->seat_count);
+	sort_along(COLUMN, by_column, state->send_order, room->seat_count);
+	sort_along(ROW, state->send_order, by_column, room->seat_count);
 }

@@ -4,4 +4,4 @@
 #include "rooms/state/internal.h"
 
 /* Not in the middle of a tick, or some seats would be served twice and others not at all. */
-void route_plan(struct room *room);
+void send_order_plan(struct room *room);

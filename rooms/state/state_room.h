@@ -1,44 +1,46 @@
-/* A state room's entities, what each seat sees of them, and its host. All need `room->scene`. */
+/* A state room's entities, what each seat sees of them, and its host. All need `room->state_room`.
+ */
 #pragma once
 
 #include "protocol/schema.h"
 #include "rooms/room/seat.h"
 
 /* Reserves its memory. `schema` is as schema_write() makes it. */
-enum engine_error scene_create(struct room *room, struct bytes schema);
+enum engine_error state_room_create(struct room *room, struct bytes schema);
 
 /* Also for a room without one. */
-void scene_free(struct room *room);
+void state_room_free(struct room *room);
 
 /* The epoch in which the room last was empty. */
-uint32_t scene_era(const struct room *room);
+uint32_t state_room_era(const struct room *room);
 
 /* Serves some of the seats, from the first if `ticked`. Returns when to go on, or NEVER. */
-uint64_t scene_serve(struct room *room, bool ticked);
+uint64_t state_room_serve(struct room *room, bool ticked);
 
-/* A chore: elects the host. Returns when it next needs a turn. */
-uint64_t scene_review(struct room *room);
+/* Housekeeping: elects the host. Returns when it next needs a turn. */
+uint64_t state_room_poll(struct room *room);
 
-void scene_note_connection(struct room *room, struct seat *seat);
+void state_room_note_connection(struct room *room, struct seat *seat);
 
 /* The holder has left for good. */
-void scene_note_departure(struct room *room, struct seat *seat);
+void state_room_note_departure(struct room *room, struct seat *seat);
 
 /* Fetches into the cache what the seat's next datagram is likely to need. */
-void scene_expect(const struct room *room, const struct seat *seat);
+void state_room_expect(const struct room *room, const struct seat *seat);
 
 /* False leaves the edit unacknowledged, so that it comes again. */
-bool scene_take_edit(struct room *room, struct seat *seat, struct part *edit);
-void scene_take_held(struct room *room, struct seat *seat, struct reader *body);
+bool state_room_take_edit(struct room *room, struct seat *seat, struct part *edit);
+void state_room_take_held(struct room *room, struct seat *seat, struct reader *body);
 
 /* NULL if there is none. */
-struct seat *scene_host(const struct room *room);
+struct seat *state_room_host(const struct room *room);
 
 /* The other held seats that see `sender`'s avatar, in order. Returns how many. */
-unsigned scene_list_near(const struct room *room, const struct seat *sender, uint16_t *seats);
+unsigned state_room_list_near(const struct room *room, const struct seat *sender, uint16_t *seats);
 
 /* Checkpoint parts, after the seats': the schema, and for a `handover` the entities too. */
-void scene_save(const struct room *room, struct writer *body, bool handover);
+void state_room_save(const struct room *room, struct writer *body, bool handover);
 
-/* Takes any part of a checkpoint, with or without a scene. False if it is one of these, and bad. */
-bool scene_load(struct room *room, struct part *part);
+/* Takes any part of a checkpoint, with or without a state room. False if it is one of these, and
+ * bad. */
+bool state_room_load(struct room *room, struct part *part);

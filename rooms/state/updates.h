@@ -3,5 +3,7 @@
 
 #include "rooms/state/interest.h"
 
-/* After view_scan(). Sends at least one datagram, and prefetches the sightings of `next`. */
-void updates_send(struct room *room, const struct watcher *watcher, const struct view *next);
+/* After interest_scan(). Sends at least one datagram, and prefetches the replication states of
+ * `next`. */
+void updates_send(struct room *room, const struct recipient *recipient,
+		  const struct interest_set *next);

@@ -24,7 +24,7 @@ enum {
 	/* After a longer stop the schedule starts afresh, instead of racing through empty frames.
 	 */
 	BACKLOG_US_MAX = US_PER_S,
-	/* A room rests a millisecond between its seats' chores for each so many seats. */
+	/* A room rests a millisecond between its seats' housekeeping for each so many seats. */
 	SEATS_PER_REST_MS = 256,
 };
 
@@ -60,10 +60,10 @@ static inline void step_clock(struct room *room)
 	room->tick_at_us += room->period_us + carry;
 }
 
-static bool has_news_to_seal(const struct room *room)
+static bool has_entries_to_seal(const struct room *room)
 {
-	return room->news & ~NEWS_ROSTER ||
-	       (room->news && room->engine->now_us >= room->roster.log_at_us);
+	return room->pending & ~PENDING_ROSTER ||
+	       (room->pending && room->engine->now_us >= room->roster.log_at_us);
 }
 
 static inline enum tick take_tick(struct room *room)
@@ -72,51 +72,51 @@ static inline enum tick take_tick(struct room *room)
 		return NO_TICK;
 	step_clock(room);
 	if (__builtin_expect(room->state == ROOM_WAITING, 0))
-		lifecycle_doze(room);
+		lifecycle_idle(room);
 	if (room->frozen ||
-	    (room->state != ROOM_RUNNING && !(room->news & (NEWS_PAUSED | NEWS_END))))
+	    (room->state != ROOM_RUNNING && !(room->pending & (PENDING_PAUSED | PENDING_END))))
 		return IDLE_TICK;
-	if (__builtin_expect(room->has_scene, 0))
-		return has_news_to_seal(room) ? SEALING_TICK : IDLE_TICK;
+	if (__builtin_expect(room->is_state_room, 0))
+		return has_entries_to_seal(room) ? SEALING_TICK : IDLE_TICK;
 	if (!room->waits || !inputs_hold_frame(room))
 		return SEALING_TICK;
-	holds_note_tick(room);
+	hold_note_tick(room);
 	return IDLE_TICK;
 }
 
 /* These walk every seat and any seat may ask for them, so a large room spaces them out. */
-static void do_seat_chores(struct room *room)
+static void do_seat_housekeeping(struct room *room)
 {
 	uint64_t now_us = room->engine->now_us;
-	if (now_us < room->seat_chores_at_us) {
-		room_wake_by(room, room->seat_chores_at_us);
+	if (now_us < room->seat_housekeeping_at_us) {
+		room_wake_by(room, room->seat_housekeeping_at_us);
 		return;
 	}
-	room->seat_chores_at_us =
+	room->seat_housekeeping_at_us =
 		now_us + (uint64_t)(room->seat_count / SEATS_PER_REST_MS) * US_PER_MS;
-	room_wake_by(room, lifecycle_review(room));
+	room_wake_by(room, lifecycle_poll(room));
 	if (room->state == ROOM_CLOSED)
 		return;
-	room_wake_by(room, results_review(room));
-	room_wake_by(room, checkpoints_review(room));
-	roster_snapshot_review(room);
-	catch_up_review(room);
+	room_wake_by(room, results_poll(room));
+	room_wake_by(room, checkpoints_poll(room));
+	roster_snapshot_poll(room);
+	catch_up_poll(room);
 }
 
 /* All that is not on every tick's path. Each step says when it next needs a turn. */
-static void do_chores(struct room *room)
+static void do_housekeeping(struct room *room)
 {
-	room->chores_at_us = NEVER;
-	room_wake_by(room, moving_review(room));
-	do_seat_chores(room);
+	room->housekeeping_at_us = NEVER;
+	room_wake_by(room, migration_poll(room));
+	do_seat_housekeeping(room);
 	if (room->state == ROOM_CLOSED)
 		return;
-	if (room->scene)
-		room_wake_by(room, scene_review(room));
-	room_wake_by(room, messages_review(room));
-	room_wake_by(room, desyncs_review(room));
-	room_wake_by(room, snapshots_review(room));
-	room_wake_by(room, backfill_review(room));
+	if (room->state_room)
+		room_wake_by(room, state_room_poll(room));
+	room_wake_by(room, messages_poll(room));
+	room_wake_by(room, desyncs_poll(room));
+	room_wake_by(room, snapshots_poll(room));
+	room_wake_by(room, backfill_poll(room));
 }
 
 static inline void serve(struct room *room, enum tick tick, const struct seat *ahead)
@@ -127,19 +127,19 @@ static inline void serve(struct room *room, enum tick tick, const struct seat *a
 			delay_line_step(room);
 		room->repeat_at_us = NEVER;
 		fan_out_tick(room, tick == SEALING_TICK, ahead);
-	} else if (now_us >= room->repeat_at_us && !room->has_scene) {
+	} else if (now_us >= room->repeat_at_us && !room->is_state_room) {
 		fan_out_early_repeats(room);
 	}
 	if (__builtin_expect(room->seats_unserved, 0))
 		fan_out_continue(room);
 	/* A state room has no early repeats, and uses their timer to spread its tick out. */
-	if (__builtin_expect(room->has_scene, 0))
-		room->repeat_at_us = scene_serve(room, tick != NO_TICK);
-	if (now_us >= room->feed_at_us)
-		room->feed_at_us = report_records(room);
-	if (__builtin_expect(now_us >= room->chores_at_us, 0)) {
+	if (__builtin_expect(room->is_state_room, 0))
+		room->repeat_at_us = state_room_serve(room, tick != NO_TICK);
+	if (now_us >= room->replay_at_us)
+		room->replay_at_us = report_records(room);
+	if (__builtin_expect(now_us >= room->housekeeping_at_us, 0)) {
 		if (room->state < ROOM_CLOSED) {
-			do_chores(room);
+			do_housekeeping(room);
 		} else if (!lifecycle_linger(room)) {
 			room_destroy(room);
 			return;
@@ -164,7 +164,7 @@ static unsigned run_group(struct engine *engine, struct burst *burst, unsigned f
 			digests[sealed++] = seal_frame(rooms[i]);
 	}
 	if (sealed)
-		lanes_digest(digests, sealed);
+		hash_batch_digests(digests, sealed);
 	for (unsigned i = 0; i < count; i++) {
 		take_room(engine, burst);
 		bool followed = first + GROUP_ROOMS + i < burst->count;
@@ -189,7 +189,7 @@ static bool run_burst(struct engine *engine)
 	}
 	for (unsigned done = 0; done < burst.count;)
 		done += run_group(engine, &burst, done);
-	outbox_flush(engine);
+	tx_flush(engine);
 	engine_update_gauges(engine);
 	return true;
 }
@@ -198,7 +198,7 @@ bool engine_advance(struct engine *engine, uint64_t now_us)
 {
 	engine_set_time(engine, now_us);
 	if (now_us >= engine->sweep_at_us)
-		visits_sweep(engine);
+		takeover_sweep(engine);
 	bool syncing = now_us >= engine->sync_at_us;
 	if (syncing)
 		report_all_rooms(engine);

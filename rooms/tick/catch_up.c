@@ -17,7 +17,7 @@ enum {
 	RESPONSIVE_MS = 1000,
 };
 
-uint32_t catch_up_oldest_frame(const struct room *room)
+uint32_t room_oldest_frame(const struct room *room)
 {
 	const struct log *log = &room->log;
 	if (log->oldest_record == log->end_record)
@@ -38,7 +38,7 @@ static bool is_on_another_branch(const struct room *room, const struct join *joi
 
 static const struct snapshot *snapshot_for(struct room *room, bool resuming, bool history_gone)
 {
-	if (!room->has_scene)
+	if (!room->is_state_room)
 		return !resuming || history_gone ? snapshots_newest(room) : NULL;
 	return history_gone || (!resuming && roster_snapshot_is_shorter(room))
 		       ? roster_snapshot_get(room)
@@ -48,7 +48,7 @@ static const struct snapshot *snapshot_for(struct room *room, bool resuming, boo
 enum reason catch_up_choose_start(struct room *room, const struct seat *seat,
 				  const struct join *join, struct starting_point *start)
 {
-	uint32_t oldest = catch_up_oldest_frame(room);
+	uint32_t oldest = room_oldest_frame(room);
 	bool forked = is_on_another_branch(room, join, oldest);
 	bool resuming = join->flags & JOIN_FROM_FRAME && !forked;
 	uint32_t frame = resuming ? join->from_frame : 0;
@@ -95,12 +95,12 @@ static uint32_t send_units(struct room *room, struct seat *seat, struct range un
 		size = notice_send(room, seat, &parts);
 		units.end = units.first + 1;
 	} else {
-		struct parcel parcel;
-		parcel_pack(&parcel, &room->log, units.first, units.end);
-		record_keys_precede(room, seat, &parcel.span);
-		frames_send(room, seat, &parcel);
-		size = FRAMES_HEAD_BYTES + parcel.span.body.size;
-		units.end = parcel.span.end;
+		struct shared_payload payload;
+		payload_pack(&payload, &room->log, units.first, units.end);
+		record_keys_precede(room, seat, &payload.span);
+		frames_send(room, seat, &payload);
+		size = FRAMES_HEAD_BYTES + payload.span.body.size;
+		units.end = payload.span.end;
 	}
 	pacer_note_sent(&detail->pacer, size, room->settings.catch_up_kbps, room->engine->now_us);
 	room->engine->counters->history_datagrams++;
@@ -146,12 +146,12 @@ void catch_up_continue(struct room *room, struct seat *seat)
 	room_wake_by(room, max(due_us, now_us + WAKE_INTERVAL_US));
 }
 
-void catch_up_review(struct room *room)
+void catch_up_poll(struct room *room)
 {
-	const struct outbox *outbox = &room->engine->outbox;
-	uint64_t began = outbox_total(outbox);
+	const struct tx_batch *tx = &room->engine->tx;
+	uint64_t began = tx_total(tx);
 	for (unsigned left = room->seat_count; left; left--) {
-		if (outbox_turn_is_over(outbox, began)) {
+		if (tx_turn_is_over(tx, began)) {
 			room_wake_by(room, room->engine->now_us + TURN_GAP_US);
 			return;
 		}

@@ -20,7 +20,7 @@ void catch_up_begin(struct room *room, struct seat *seat, const struct starting_
 void catch_up_continue(struct room *room, struct seat *seat);
 
 /* The same for all seats that are behind, or as many as one turn allows. */
-void catch_up_review(struct room *room);
+void catch_up_poll(struct room *room);
 
 void catch_up_receipt(struct room *room, struct seat *seat, struct reader *body);
 
@@ -31,4 +31,4 @@ void catch_up_abandon(struct room *room, struct seat *seat);
 bool catch_up_is_hopeless(const struct seat_detail *detail);
 
 /* The first frame of which the log still has every record. */
-uint32_t catch_up_oldest_frame(const struct room *room);
+uint32_t room_oldest_frame(const struct room *room);

@@ -15,7 +15,7 @@ enum {
 /* What seats get that have been sent all before `fresh` and want repeats from `earliest`. */
 struct plan {
 	uint32_t earliest, fresh, end;
-	struct parcel parcel;
+	struct shared_payload payload;
 };
 
 /* One round of datagrams. Most seats want the same, so a few plans are remembered. */
@@ -34,13 +34,13 @@ static inline void round_begin(struct round *round, struct room *room, bool all_
 }
 
 /* Repeats never cost a datagram of their own: they fill the one that the new frame needs. */
-static void plan_parcel(const struct round *round, struct plan *plan)
+static void plan_payload(const struct round *round, struct plan *plan)
 {
 	const struct log *log = &round->room->log;
 	uint32_t budget = round->room->repeat_bytes;
 	for (uint32_t first = plan->earliest;; first++) {
-		parcel_pack(&plan->parcel, log, first, plan->end);
-		const struct span *span = &plan->parcel.span;
+		payload_pack(&plan->payload, log, first, plan->end);
+		const struct span *span = &plan->payload.span;
 		if (first == plan->fresh)
 			return;
 		if (span->end == plan->end &&
@@ -53,10 +53,10 @@ static void plan_parcel(const struct round *round, struct plan *plan)
 
 static void send_rest(struct room *room, struct seat *seat, uint32_t first, uint32_t end)
 {
-	for (struct parcel parcel; first < end; first = parcel.span.end) {
-		parcel_pack(&parcel, &room->log, first, end);
-		record_keys_precede(room, seat, &parcel.span);
-		frames_send(room, seat, &parcel);
+	for (struct shared_payload payload; first < end; first = payload.span.end) {
+		payload_pack(&payload, &room->log, first, end);
+		record_keys_precede(room, seat, &payload.span);
+		frames_send(room, seat, &payload);
 	}
 }
 
@@ -71,12 +71,12 @@ static inline void send_window(struct round *round, struct seat *seat, uint32_t 
 		plan->earliest = earliest;
 		plan->fresh = fresh;
 		plan->end = end;
-		plan_parcel(round, plan);
+		plan_payload(round, plan);
 	}
-	record_keys_precede(room, seat, &plan->parcel.span);
-	frames_send(room, seat, &plan->parcel);
-	if (__builtin_expect(plan->parcel.span.end < end, 0))
-		send_rest(room, seat, plan->parcel.span.end, end);
+	record_keys_precede(room, seat, &plan->payload.span);
+	frames_send(room, seat, &plan->payload);
+	if (__builtin_expect(plan->payload.span.end < end, 0))
+		send_rest(room, seat, plan->payload.span.end, end);
 }
 
 static bool has_unacknowledged(const struct room *room, const struct seat *seat)
@@ -111,7 +111,7 @@ void fan_out_remind(struct room *room, struct seat *seat)
 	send_window(&round, seat, seat->sent - 1, seat->sent);
 }
 
-/* With no new frame to follow it, only a repeat can mend the loss of the last one. */
+/* With no new frame to follow it, only a repeat can repair the loss of the last one. */
 static void serve_idle_seat(struct room *room, struct seat *seat, bool heartbeat_due)
 {
 	bool repeats = has_unacknowledged(room, seat);
@@ -171,8 +171,8 @@ static inline void serve_seat(struct round *round, struct seat *seat, uint32_t e
 
 static bool take_heartbeat(struct room *room)
 {
-	bool scene_speaks = room->has_scene && room->state == ROOM_RUNNING && !room->frozen;
-	if (scene_speaks || room->engine->now_us < room->heartbeat_at_us)
+	bool sends_updates = room->is_state_room && room->state == ROOM_RUNNING && !room->frozen;
+	if (sends_updates || room->engine->now_us < room->heartbeat_at_us)
 		return false;
 	room->heartbeat_at_us = room->engine->now_us + HEARTBEAT_US;
 	return true;
@@ -204,8 +204,8 @@ void fan_out_continue(struct room *room)
 		return;
 	struct round round;
 	round_begin(&round, room, false);
-	uint64_t began = outbox_total(&engine->outbox);
-	for (; room->seats_unserved && !outbox_turn_is_over(&engine->outbox, began);
+	uint64_t began = tx_total(&engine->tx);
+	for (; room->seats_unserved && !tx_turn_is_over(&engine->tx, began);
 	     room->seats_unserved--) {
 		struct seat *seat = &room->seats[tick->next_seat];
 		if (tick->next_seat < room->actor_end || tick->next_seat >= room->first_spectator)
@@ -240,13 +240,13 @@ void fan_out_early_repeats(struct room *room)
 {
 	struct round round;
 	round_begin(&round, room, true);
-	uint64_t began = outbox_total(&room->engine->outbox);
+	uint64_t began = tx_total(&room->engine->tx);
 	room->repeat_at_us = NEVER;
 	for (unsigned number = room->repeat_seat; number < room->seat_count; number++) {
 		struct seat *seat = &room->seats[number];
 		if (!wants_early_repeats(seat) || !has_unacknowledged(room, seat))
 			continue;
-		if (outbox_turn_is_over(&room->engine->outbox, began)) {
+		if (tx_turn_is_over(&room->engine->tx, began)) {
 			room->repeat_seat = seat->number;
 			room->repeat_at_us = room->engine->now_us + TURN_GAP_US;
 			return;

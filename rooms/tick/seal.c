@@ -7,41 +7,43 @@
 #include "rooms/room/roster.h"
 #include "rooms/rx/inputs.h"
 
-static void log_news_before_inputs(struct room *room, struct frame *frame, unsigned news)
+static void log_pending_before_inputs(struct room *room, struct frame_writer *frame,
+				      unsigned pending)
 {
-	if (news & NEWS_RESUMED)
+	if (pending & PENDING_RESUMED)
 		frame_add(frame, &(struct entry){.kind = ENTRY_RESUMED});
-	if (news & NEWS_ROSTER)
+	if (pending & PENDING_ROSTER)
 		roster_log_arrivals(room, frame);
 }
 
-static void log_news_after_inputs(struct room *room, struct frame *frame, unsigned news)
+static void log_pending_after_inputs(struct room *room, struct frame_writer *frame,
+				     unsigned pending)
 {
-	if (news & NEWS_ROSTER) {
+	if (pending & PENDING_ROSTER) {
 		roster_log_departures(room, frame);
 		evictions_log(room, frame);
 	}
-	if (news & NEWS_DESYNC)
+	if (pending & PENDING_DESYNC)
 		desyncs_log(room, frame);
-	snapshots_log(room, frame, news);
-	if (news & NEWS_END)
+	snapshots_log(room, frame, pending);
+	if (pending & PENDING_END)
 		frame_add(frame, &(struct entry){.kind = ENTRY_END, .reason = room->end_reason});
-	else if (news & NEWS_PAUSED)
+	else if (pending & PENDING_PAUSED)
 		frame_add(frame, &(struct entry){.kind = ENTRY_PAUSED});
 }
 
 struct digest_job seal_frame(struct room *room)
 {
-	struct frame frame;
-	unsigned news = room->news;
-	room->news = 0;
+	struct frame_writer frame;
+	unsigned pending = room->pending;
+	room->pending = 0;
 	room->engine->counters->frames++;
 
 	frame_begin(&frame, room);
-	if (__builtin_expect(news, 0))
-		log_news_before_inputs(room, &frame, news);
+	if (__builtin_expect(pending, 0))
+		log_pending_before_inputs(room, &frame, pending);
 	inputs_log(room, &frame);
-	if (__builtin_expect(news, 0))
-		log_news_after_inputs(room, &frame, news);
+	if (__builtin_expect(pending, 0))
+		log_pending_after_inputs(room, &frame, pending);
 	return frame_finish(&frame);
 }

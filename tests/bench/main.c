@@ -92,7 +92,7 @@ static void *play(void *argument)
 			rig_queue(&rig, core)->copy_below =
 				is_versus(tick) ? DATAGRAM_BYTES_MAX : 0;
 		if (options.versus_portable)
-			lanes_allow_vectors(!is_versus(tick));
+			hash_batch_allow_vectors(!is_versus(tick));
 		costs[core][tick] = shard_play_tick(shard, options.forge);
 		if (workload_is_state(&options.workload))
 			views_check(&shard->crowd);
@@ -173,7 +173,7 @@ int main(int argc, char **argv)
 	const struct workload *workload = &options.workload;
 	printf("{\"rooms\": %u, \"seats\": %u, \"tick_hz\": %u, \"input_bytes\": %u, ",
 	       workload->rooms, workload->seats, workload->tick_hz, workload->input_bytes);
-	printf("\"lanes\": \"%s\", ", lanes_name());
+	printf("\"lanes\": \"%s\", ", hash_batch_name());
 
 	start_relay();
 	for (unsigned core = 0; core < options.cores; core++) {

@@ -335,7 +335,7 @@ static unsigned kinds_in(const struct world *world, struct bytes checkpoint)
 	return kinds;
 }
 
-enum { PUBLIC_KINDS = 1 << CHECKPOINT_ROOM | 1 << CHECKPOINT_SEAT | 1 << CHECKPOINT_SCENE };
+enum { PUBLIC_KINDS = 1 << CHECKPOINT_ROOM | 1 << CHECKPOINT_SEAT | 1 << CHECKPOINT_STATE_ROOM };
 
 static void check_kept_checkpoints(struct player *player)
 {

@@ -221,7 +221,7 @@ static void a_relay_that_stops_sends_its_players_to_the_standby(void **state)
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
 	struct fleet *fleet = stage_fleet(world, &settings, 2);
-	engine_say_goodbye(fleet->match->owner->engine, world->now_us);
+	engine_shut_down(fleet->match->owner->engine, world->now_us);
 	node_crash(fleet->match->owner);
 	assert_seamless(fleet, 2, MS(2999));
 }

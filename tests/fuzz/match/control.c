@@ -100,7 +100,7 @@ static struct room_settings settings_for(unsigned options)
 	settings.history_kb = options & WITH_SCARCITY ? 32 : 512;
 	settings.mail_queue_kb = options & WITH_SCARCITY ? 128 : 512;
 	settings.view_bytes_per_s = options & WITH_SCARCITY ? 2048 : 65536;
-	settings.entities = options & WITH_SCARCITY ? 8 : SIGHTINGS_RESERVED + 32;
+	settings.entities = options & WITH_SCARCITY ? 8 : INTEREST_RESERVED + 32;
 	settings.entities_per_seat = settings.entities - 2;
 	return settings;
 }

@@ -117,7 +117,7 @@ static void look_at(const struct player *player, uint32_t id)
 static bool may_lack_history(const struct player *player)
 {
 	struct room *room = node_room(player->match->owner);
-	return player->came_late && room && !room->has_scene && catch_up_oldest_frame(room) > 0;
+	return player->came_late && room && !room->is_state_room && room_oldest_frame(room) > 0;
 }
 
 void game_take_event(struct player *player, const tickrelay_event *event)

@@ -1,5 +1,5 @@
 match_wraps = []
-foreach function : ['engine_borrow', 'engine_borrow_zeroed', 'engine_return', 'heap_take',
+foreach function : ['scratch_alloc', 'scratch_alloc_zeroed', 'scratch_free', 'heap_take',
                     'heap_give', 'malloc', 'calloc', 'free', 'mmap64', 'munmap',
                     '__sanitizer_cov_trace_cmp8', '__sanitizer_cov_trace_const_cmp8']
   match_wraps += '-Wl,--wrap=' + function

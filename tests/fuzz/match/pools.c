@@ -31,20 +31,20 @@ static void *redeem(void *memory)
 	return loan.pooled;
 }
 
-WRAP(void *, engine_borrow, struct engine *engine, size_t size)
+WRAP(void *, scratch_alloc, struct engine *engine, size_t size)
 {
-	return stand_in_for(__real_engine_borrow(engine, size), size, LOG_PAGE_BYTES);
+	return stand_in_for(__real_scratch_alloc(engine, size), size, LOG_PAGE_BYTES);
 }
 
-WRAP(void *, engine_borrow_zeroed, struct engine *engine, size_t size)
+WRAP(void *, scratch_alloc_zeroed, struct engine *engine, size_t size)
 {
-	void *memory = __wrap_engine_borrow(engine, size);
+	void *memory = __wrap_scratch_alloc(engine, size);
 	return memory ? memset(memory, 0, size) : NULL;
 }
 
-WRAP(void, engine_return, struct engine *engine, void *memory, size_t size)
+WRAP(void, scratch_free, struct engine *engine, void *memory, size_t size)
 {
-	__real_engine_return(engine, redeem(memory), size);
+	__real_scratch_free(engine, redeem(memory), size);
 }
 
 WRAP(void *, heap_take, void *heap, size_t size)

@@ -81,7 +81,7 @@ the_largest_room_keeps_a_message_once_and_opens_boxes_only_for_its_audience(void
 	struct room *room = match_room(open_room(world, STATE_PLAYERS_MAX, false));
 	say(world->players[0], TICKRELAY_TO_AUTHORITY, 10);
 	RUN_UNTIL(world, losses, SECONDS(1));
-	assert_in_range(room->messages->heap.borrowed, 0, 4 * LOG_PAGE_BYTES);
+	assert_in_range(room->messages->heap.in_scratch, 0, 4 * LOG_PAGE_BYTES);
 
 	say(world->players[0], TICKRELAY_TO_EVERYONE, 2000);
 	RUN_UNTIL(world, world->counters.messages, SECONDS(1));

@@ -57,7 +57,7 @@ static void copy_model(struct model *to, const struct model *from)
 
 static void begin_run(struct model *model, const struct room *room)
 {
-	if (scene_era(room) != room->run.epoch) {
+	if (state_room_era(room) != room->run.epoch) {
 		copy_model(model, &current->handover);
 		for_each_thing(thing, &model->things)
 		{
@@ -76,7 +76,7 @@ static void begin_run(struct model *model, const struct room *room)
 		.settings = &current->settings,
 		.republish_until_us = room->run.epoch > 1 ? room->run_began_us + REPUBLISH_US : 0,
 		.era = room->run.epoch,
-		.host = scene_host(room) ? scene_host(room)->number : NO_HOST,
+		.host = state_room_host(room) ? state_room_host(room)->number : NO_HOST,
 		.awaits_host = room->run.epoch > 1,
 	};
 }
@@ -96,7 +96,7 @@ static struct model *model_of(const struct room *room)
 	run->epoch = room->run.epoch;
 	run->began_us = room->run_began_us;
 
-	const struct seat *host = scene_host(room);
+	const struct seat *host = state_room_host(room);
 	uint16_t host_seat = host ? host->number : NO_HOST;
 	model->term += host_seat != model->host;
 	model->awaits_host &=
@@ -120,7 +120,7 @@ struct model *audit_model_on(const struct node *node)
 {
 	const uint8_t *instance = current->match->description.identity.instance;
 	const struct room *room = node->engine ? room_find(node->engine, instance) : NULL;
-	return room && room->scene ? model_of(room) : NULL;
+	return room && room->state_room ? model_of(room) : NULL;
 }
 
 struct model *audit_model(const struct match *match)
@@ -145,18 +145,18 @@ static void check_ruling(const struct model *model, const struct edit *edit, boo
 }
 
 #define WRAP(function) __typeof__(function) __real_##function, __wrap_##function
-WRAP(scene_take_edit);
-WRAP(scene_note_departure);
-WRAP(scene_review);
-WRAP(scene_save);
+WRAP(state_room_take_edit);
+WRAP(state_room_note_departure);
+WRAP(state_room_poll);
+WRAP(state_room_save);
 
-bool __wrap_scene_take_edit(struct room *room, struct seat *seat, struct part *item)
+bool __wrap_state_room_take_edit(struct room *room, struct seat *seat, struct part *item)
 {
 	const struct core_counters *counters = &current->match->world->counters;
 	uint64_t refused_before = counters->edits_refused;
 	struct model *model = model_of(room);
 	struct edit edit = model_read_edit(model, seat->number, *item);
-	if (!__real_scene_take_edit(room, seat, item))
+	if (!__real_state_room_take_edit(room, seat, item))
 		return false;
 	bool refused = counters->edits_refused != refused_before;
 	check_ruling(model, &edit, refused);
@@ -169,25 +169,25 @@ bool __wrap_scene_take_edit(struct room *room, struct seat *seat, struct part *i
 }
 
 /* What was written before a change is flushed first, to be judged by the model of its time. */
-uint64_t __wrap_scene_review(struct room *room)
+uint64_t __wrap_state_room_poll(struct room *room)
 {
-	outbox_flush(room->engine);
+	tx_flush(room->engine);
 	model_of(room);
-	return __real_scene_review(room);
+	return __real_state_room_poll(room);
 }
 
-void __wrap_scene_note_departure(struct room *room, struct seat *seat)
+void __wrap_state_room_note_departure(struct room *room, struct seat *seat)
 {
-	outbox_flush(room->engine);
+	tx_flush(room->engine);
 	model_note_departure(model_of(room), seat->number);
-	__real_scene_note_departure(room, seat);
+	__real_state_room_note_departure(room, seat);
 }
 
-void __wrap_scene_save(const struct room *room, struct writer *body, bool handover)
+void __wrap_state_room_save(const struct room *room, struct writer *body, bool handover)
 {
 	if (handover)
 		copy_model(&current->handover, model_of(room));
-	__real_scene_save(room, body, handover);
+	__real_state_room_save(room, body, handover);
 }
 
 static bool view_agrees(const struct model *model, struct player *player, bool explain)

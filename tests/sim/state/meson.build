@@ -1,6 +1,6 @@
 # The audit follows the relay's calls into a room's scene.
 wrapped = []
-foreach function : ['scene_take_edit', 'scene_note_departure', 'scene_review', 'scene_save']
+foreach function : ['state_room_take_edit', 'state_room_note_departure', 'state_room_poll', 'state_room_save']
   wrapped += '-Wl,--wrap=' + function
 endforeach
 

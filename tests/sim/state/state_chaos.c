@@ -128,7 +128,7 @@ static void judge(const struct audit *audit)
 	const struct model *model = audit_model(audit->match);
 	CHECK(world, world->counters.drops[DROP_MALFORMED] == 0);
 	/* Only a crash may empty the room. */
-	CHECK(world, scene_era(match_room(audit->match)) == 1 || world->fleet->failovers);
+	CHECK(world, state_room_era(match_room(audit->match)) == 1 || world->fleet->failovers);
 	CHECK(world, audit->settings.host || model->host == NO_HOST);
 	for (unsigned i = 0; i < world->player_count; i++)
 		judge_player(world->players[i], model);

@@ -45,7 +45,7 @@ static void tags_are_siphash(void **state)
 			jobs[i] = (struct tag_job){
 				random_bytes(&random, TAG_KEY_BYTES),
 				random_message(&random, batch, 8, DATAGRAM_BYTES_MAX)};
-		lanes_tag(jobs, tags, count);
+		hash_batch_tags(jobs, tags, count);
 		for (unsigned i = 0; i < count; i++) {
 			crypto_shorthash_siphash24((uint8_t *)&expected, jobs[i].data.data,
 						   jobs[i].data.size, jobs[i].key);
@@ -69,7 +69,7 @@ static void digests_are_blake2b(void **state)
 			jobs[i] = (struct digest_job){
 				digests[i], random_bytes(&random, DIGEST_BYTES),
 				random_message(&random, batch, 6, RECORD_BYTES_MAX)};
-		lanes_digest(jobs, count);
+		hash_batch_digests(jobs, count);
 		for (unsigned i = 0; i < count; i++) {
 			uint8_t message[DIGEST_BYTES + RECORD_BYTES_MAX];
 			memcpy(message, jobs[i].previous, DIGEST_BYTES);
@@ -85,8 +85,8 @@ static void digests_are_blake2b(void **state)
 
 static void the_vector_code_agrees_with_libsodium(void **state)
 {
-	lanes_allow_vectors(true);
-	if (strcmp(lanes_name(), "avx2") != 0) {
+	hash_batch_allow_vectors(true);
+	if (strcmp(hash_batch_name(), "avx2") != 0) {
 		print_message("this processor has no AVX2\n");
 		skip();
 	}
@@ -96,8 +96,8 @@ static void the_vector_code_agrees_with_libsodium(void **state)
 
 static void the_fall_back_agrees_with_libsodium(void **state)
 {
-	lanes_allow_vectors(false);
-	assert_string_equal(lanes_name(), "portable");
+	hash_batch_allow_vectors(false);
+	assert_string_equal(hash_batch_name(), "portable");
 	tags_are_siphash(state);
 	digests_are_blake2b(state);
 }
