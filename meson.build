@@ -15,6 +15,9 @@ add_project_arguments(
 if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', '-fno-sanitize-recover=all', language: 'c')
 endif
+if get_option('fuzz') or get_option('b_sanitize') != 'none'
+  add_project_arguments('-DSLOW_ASSERTS=1', language: 'c')
+endif
 
 root_include = include_directories('.')
 sodium = dependency('libsodium')

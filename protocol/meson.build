@@ -23,6 +23,7 @@ protocol_library = static_library(
   ),
   with_relay ? files('address_text.c') : [],
   include_directories: root_include,
+  implicit_include_directories: false, # or assert.h and limits.h would hide the system's
   dependencies: sodium,
   gnu_symbol_visibility: 'hidden',
   pic: true)
@@ -34,6 +35,7 @@ protocol = declare_dependency(link_with: protocol_library, include_directories: 
 if zstd.found()
   replay_library = static_library('replay', files('replay.c', 'replay_reader.c'),
                                   dependencies: [protocol, zstd],
+                                  implicit_include_directories: false,
                                   gnu_symbol_visibility: 'hidden', pic: true)
   replay = declare_dependency(link_with: replay_library, dependencies: [protocol, zstd])
 endif

@@ -73,3 +73,14 @@ rooms_sources = files(
 rooms_library = static_library('rooms', rooms_sources, link_with: vector_hashes,
                                dependencies: [protocol, cc.find_library('m')])
 rooms = declare_dependency(link_with: rooms_library, dependencies: protocol)
+
+# With assert_slow() on, for the simulator and the fuzzers' corpora.
+if get_option('fuzz') or get_option('b_sanitize') != 'none'
+  checked_rooms = rooms
+else
+  checked_rooms = declare_dependency(
+    link_with: static_library('checked_rooms', rooms_sources, c_args: '-DSLOW_ASSERTS=1',
+                              link_with: vector_hashes, build_by_default: false,
+                              dependencies: [protocol, cc.find_library('m')]),
+    dependencies: protocol)
+endif

@@ -2,8 +2,8 @@ simulator = declare_dependency(
   link_with: static_library('simulator',
                             files('control.c', 'fleet.c', 'ledger.c', 'network.c', 'player.c',
                                   'trouble.c', 'world.c', '../../control/fleet/succession.c'),
-                            dependencies: [rooms, client]),
-  dependencies: [rooms, client])
+                            dependencies: [checked_rooms, client]),
+  dependencies: [checked_rooms, client])
 
 stage = declare_dependency(sources: files('stage.c'), dependencies: [simulator, cmocka])
 

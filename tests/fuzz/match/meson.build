@@ -12,6 +12,6 @@ scripted_match = declare_dependency(
           'pools.c', 'script.c', 'seals.c', 'spares.c', 'verbs.c'),
     # Coverage of the harness would only distract the fuzzer, and slow it.
     c_args: get_option('fuzz') ? ['-fno-sanitize=fuzzer-no-link'] : [],
-    dependencies: [rooms, client]),
+    dependencies: [checked_rooms, client]),
   link_args: match_wraps,
-  dependencies: [rooms, client])
+  dependencies: [checked_rooms, client])

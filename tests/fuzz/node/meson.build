@@ -10,4 +10,4 @@ whole_node = declare_dependency(
                                    'sentinel.c'),
                              dependencies: [client, control_dependencies]),
   link_args: node_wraps,
-  dependencies: [client, control, rooms, scratch_folder])
+  dependencies: [client, control, checked_rooms, scratch_folder])

@@ -1,4 +1,4 @@
 foreach name : ['lanes', 'structures']
-  test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: [rooms, cmocka]),
+  test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: [checked_rooms, cmocka]),
        suite: 'rooms', protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
 endforeach
