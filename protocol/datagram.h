@@ -1,4 +1,5 @@
-/* The datagrams of a connection, and their tags. docs/protocol.md is the specification. */
+/* The datagrams of a connection, and their tags. docs/reference/protocol.md is the specification.
+ */
 #pragma once
 
 #include "protocol/cursor.h"

@@ -1,4 +1,5 @@
-/* A message is a message in its envelope. docs/protocol-messages.md is the specification. */
+/* A message is a message in its envelope. docs/reference/protocol-messages.md is the specification.
+ */
 #pragma once
 
 #include "protocol/cursor.h"

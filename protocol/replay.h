@@ -1,6 +1,6 @@
 /*
  * Replay files: a signature, then blocks that each carry their own checksum, so that a file is
- * readable up to its last whole block. docs/replays.md gives the layout.
+ * readable up to its last whole block. docs/reference/replays.md gives the layout.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* What state rooms add to a connection. docs/protocol-state.md is the specification. */
+/* What state rooms add to a connection. docs/reference/protocol-state.md is the specification. */
 #pragma once
 
 #include "protocol/cursor.h"

@@ -19,8 +19,9 @@ static const struct {
 	const char *sign, *mend;
 } MENDS[] = {
 	{"NOAUTH", " (put the user and password in [redis])"},
-	{"NOPERM", " (give the user the rights that docs/redis.md lists)"},
-	{"user executing the script", " (give the user the rights that docs/redis.md lists)"},
+	{"NOPERM", " (give the user the rights that docs/operate/redis.md lists)"},
+	{"user executing the script",
+	 " (give the user the rights that docs/operate/redis.md lists)"},
 	{"READONLY", " (name the master in url, or set sentinels)"},
 	{"TRYAGAIN", " (let the move of the fleet's slot finish, or run redis-cli --cluster fix)"},
 	{"unknown command", " (url must name Redis 6.2 or later; a Sentinel goes in sentinels)"},

@@ -1,4 +1,5 @@
-"""The tables of docs/performance.md, head first. One named for a section is given only that."""
+"""The tables of docs/reference/performance.md, head first. One named for a section is given only
+that."""
 
 import math
 

@@ -1,4 +1,5 @@
-"""docs/determinism.md in Python's unbounded integers, written for exactness and not for speed."""
+"""docs/reference/determinism.md in Python's unbounded integers, written for exactness and not for
+speed."""
 
 import math
 import struct

@@ -1,4 +1,4 @@
-/* The C helpers against docs/determinism-vectors.txt. */
+/* The C helpers against docs/reference/determinism-vectors.txt. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>

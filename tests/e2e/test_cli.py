@@ -13,7 +13,7 @@ def tickrelay(*words):
 
 def test_every_command_has_help_and_is_in_the_manual():
     commands = re.findall(r"^  ([a-z]+(?: [a-z]+)?) ", tickrelay("--help").stdout, re.M)
-    manual = (ROOT / "docs/cli.md").read_text()
+    manual = (ROOT / "docs/reference/cli.md").read_text()
     assert {"room create", "status", "replay export"} <= set(commands)
     for command in commands:
         assert "--json" in tickrelay(*command.split(), "--help").stdout

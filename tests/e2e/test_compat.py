@@ -1,4 +1,5 @@
-"""Programs written for a release still work, and what it stored opens: docs/compatibility.md."""
+"""Programs written for a release still work, and what it stored opens:
+docs/reference/compatibility.md."""
 
 import ctypes
 import hashlib
@@ -63,7 +64,7 @@ def test_the_packages_keep_their_members(release, tmp_path):
 def test_flags_defaults_and_the_wire_s_vectors_stay(release):
     today = {"flags": interfaces.flags(), "defaults": interfaces.defaults()}
     assert not losses(release.json("commands.json"), today)
-    vectors = json.loads((ROOT / "docs/protocol-vectors.json").read_text())
+    vectors = json.loads((ROOT / "docs/reference/protocol-vectors.json").read_text())
     assert not losses(release.json("protocol-vectors.json"), vectors)
 
 

@@ -1,4 +1,4 @@
-"""docs/limits.md gives the values that the sources' constants have, in every language."""
+"""docs/reference/limits.md gives the values that the sources' constants have, in every language."""
 
 import re
 from collections import defaultdict
@@ -53,7 +53,7 @@ def in_seconds(name, value):
 
 def rows():
     """(the value's cell, the constants' names with their links)"""
-    for line in (ROOT / "docs/limits.md").read_text().splitlines():
+    for line in (ROOT / "docs/reference/limits.md").read_text().splitlines():
         cells = line.split("|")
         if len(cells) == 6 and "`" in cells[4]:
             yield cells[2], re.findall(r"`(\w+)`(?:\]\(\.\./(.*?)\))?", cells[4])

@@ -17,15 +17,15 @@ def rows_of(header, table):
 
 
 @pytest.mark.parametrize("header, table, page", [
-    ("protocol/counters.h", "DROPS", "monitoring.md"),
-    ("protocol/counters.h", "TOTALS", "monitoring.md"),
-    ("protocol/counters.h", "GAUGES", "monitoring.md"),
-    ("protocol/ipc.h", "NIC_TOTALS", "monitoring.md"),
-    ("protocol/ipc.h", "POOLS", "monitoring.md"),
-    ("gateway/counters.h", "GATEWAY_TOTALS", "gateway.md"),
-    ("gateway/counters.h", "GATEWAY_DROPS", "gateway.md"),
-    ("gateway/counters.h", "GATEWAY_CLOSES", "gateway.md"),
-    ("protocol/room_settings.h", "ROOM_SETTINGS", "redis-api.md")])
+    ("protocol/counters.h", "DROPS", "operate/monitoring.md"),
+    ("protocol/counters.h", "TOTALS", "operate/monitoring.md"),
+    ("protocol/counters.h", "GAUGES", "operate/monitoring.md"),
+    ("protocol/ipc.h", "NIC_TOTALS", "operate/monitoring.md"),
+    ("protocol/ipc.h", "POOLS", "operate/monitoring.md"),
+    ("gateway/counters.h", "GATEWAY_TOTALS", "operate/gateway.md"),
+    ("gateway/counters.h", "GATEWAY_DROPS", "operate/gateway.md"),
+    ("gateway/counters.h", "GATEWAY_CLOSES", "operate/gateway.md"),
+    ("protocol/room_settings.h", "ROOM_SETTINGS", "reference/redis-api.md")])
 def test_the_manual_has_every_row(header, table, page):
     documented = re.findall(r"^\| `(\w+)` \|(?:.*\|)? (.*) \|$",
                             (ROOT / "docs" / page).read_text(), re.M)

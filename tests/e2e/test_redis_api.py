@@ -35,7 +35,8 @@ def assert_has_shape(actual, shown):
 
 def test_the_examples_of_the_manual_work_as_written(fleet):
     fleet.add_node("socket")
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/redis-api.md").read_text(), re.S)
+    page = (ROOT / "docs/reference/redis-api.md").read_text()
+    blocks = re.findall(r"```sh\n(.*?)```", page, re.S)
     script = "".join(blocks)
     shown = [json.loads(text) for text in re.findall(r"^# (\{.*)$", script, re.M)]
     printed = run("bash", "-euo", "pipefail", "-c", script).stdout.splitlines()

@@ -87,7 +87,7 @@ def test_the_rights_cover_every_command_in_the_scripts_and_no_other_fleet(fleet)
     for command, subcommand in re.findall(r"redis\.p?call\('(\w+)'(?:, '(\w+)')?", scripts):
         assert {f"+{command.lower()}", f"+{command}|{subcommand}".lower()} & rights, command
     node = add_node(fleet, url=f"redis://{LOGIN}@127.0.0.1:6380")
-    assert_refused(fleet, node, "docs/redis.md", fleet="other")
+    assert_refused(fleet, node, "docs/operate/redis.md", fleet="other")
 
 
 def test_a_bad_login_is_explained_without_the_password(fleet):

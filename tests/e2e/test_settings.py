@@ -38,7 +38,7 @@ def test_check_passes_a_good_file_and_names_the_line_of_a_bad_one(fleet, name):
 
 def test_the_page_has_every_setting_with_its_default():
     documented = dict(re.findall(r"^\| `(\w+)` \| (.*?) \|",
-                                 (ROOT / "docs/settings.md").read_text(), re.M))
+                                 (ROOT / "docs/reference/settings.md").read_text(), re.M))
     settings = run(program("tickrelay-control"), "--help").stdout.split("Settings:")[1]
     defaults = dict(re.findall(r"^    (\w+) .*?(?:\(default: (.*)\))?$", settings, re.M))
     assert documented.keys() == defaults.keys()

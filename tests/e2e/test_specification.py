@@ -1,4 +1,5 @@
-"""docs/protocol.md is true: a client that follows it agrees with the vectors and the real relay."""
+"""docs/reference/protocol.md is true: a client that follows it agrees with the vectors and the real
+relay."""
 
 import json
 import socket
@@ -13,7 +14,7 @@ from specification import wire
 from specification.client import Client, Refused
 from specification.witness import Witness
 
-VECTORS = json.loads((ROOT / "docs/protocol-vectors.json").read_text())
+VECTORS = json.loads((ROOT / "docs/reference/protocol-vectors.json").read_text())
 GIVEN, DERIVED = ({name: bytes.fromhex(value) if isinstance(value, str) else value
                    for name, value in VECTORS[section].items()} for section in ("given", "derived"))
 DATAGRAMS = {name: bytes.fromhex(value) for name, value in VECTORS["datagrams"].items()}

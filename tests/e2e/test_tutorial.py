@@ -1,4 +1,5 @@
-"""docs/tutorial.md and the recipe of docs/choosing.md, followed with the pages' own commands."""
+"""docs/game/tutorial.md and the recipe of docs/game/choosing.md, followed with the pages' own
+commands."""
 
 import json
 import re
@@ -66,7 +67,7 @@ def reader(private_network, monkeypatch):
     assert (EXAMPLE / "dist/bot.js").exists(), "the tutorial is not built: run `npm run build`"
     monkeypatch.setenv("TICKRELAY_BUILD", str(BUILD))
     with Reader() as following:
-        following.start("relay", command_with("tutorial.md", "start-relay"))
+        following.start("relay", command_with("game/tutorial.md", "start-relay"))
         wait_until(lambda: following.type("./tickrelay status", check=False).returncode == 0,
                    "the relay")
         yield following
@@ -76,7 +77,7 @@ def test_the_snippets_are_the_examples_code():
     def unindented(code):
         return re.sub(r"(?m)^ +", "", code)
 
-    snippets = blocks("tutorial.md", "ts")
+    snippets = blocks("game/tutorial.md", "ts")
     assert snippets
     for snippet in snippets:
         heading, code = snippet.split("\n", 1)
@@ -90,7 +91,7 @@ def test_two_pages_play_and_a_bot_joins_late(reader):
         wait_until(lambda: re.fullmatch(rf"{name}: frame \d+, {count} playing",
                                         "".join(browser.read("p"))), f"{count} on {name}'s page")
 
-    created = reader.type(command_with("tutorial.md", "room create")).stdout
+    created = reader.type(command_with("game/tutorial.md", "room create")).stdout
     serve = json.loads((EXAMPLE / "package.json").read_text())["scripts"]["start"]
     server = reader.start("pages", f"node_modules/.bin/{serve} --watch=forever")
     reader.callback(server.abandon)
@@ -106,7 +107,7 @@ def test_two_pages_play_and_a_bot_joins_late(reader):
     ActionChains(browser).key_down(Keys.ARROW_DOWN).perform()
 
     wait_until(lambda: int(re.search(r"\d+", browser.read("p")[0])[0]) > 45, "a snapshot's time")
-    bot = reader.start("bot", command_with("tutorial.md", "bot.js"))
+    bot = reader.start("bot", command_with("game/tutorial.md", "bot.js"))
     wait_line(bot, "loaded the snapshot")
     browser.refresh()
     wait_playing("bob", 3)
@@ -127,7 +128,7 @@ def test_two_pages_play_and_a_bot_joins_late(reader):
 
 
 def test_the_desync_recipe_finds_the_field_and_the_cheat(reader):
-    playing, comparing = blocks("choosing.md", "sh")
+    playing, comparing = blocks("game/choosing.md", "sh")
     create, *commands = playing.splitlines()
     reader.type(create)
     bots = [reader.start(f"bot-{seat}", command) for seat, command in enumerate(commands)]

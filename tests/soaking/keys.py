@@ -1,4 +1,5 @@
-"""Accounts for every key in Redis once the last room has closed, as docs/redis-api.md has them."""
+"""Accounts for every key in Redis once the last room has closed, as docs/reference/redis-api.md has
+them."""
 
 import json
 from collections import namedtuple

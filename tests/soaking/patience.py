@@ -15,7 +15,7 @@ def eventually(condition, what, timeout=PATIENCE_S):
 
 
 def insist(fleet, op, **fields):
-    """Retries as docs/redis-api.md advises. Gives None if what it names is gone."""
+    """Retries as docs/reference/redis-api.md advises. Gives None if what it names is gone."""
     request = json.dumps({"op": op, "request_id": secrets.token_hex(8), **fields})
 
     def final_reply():

@@ -54,12 +54,12 @@ def guest():
 
 @pytest.fixture(scope="session")
 def guide(guest):
-    return Guide(guest, "operating.md")
+    return Guide(guest, "operate/operating.md")
 
 
 @pytest.fixture
 def gateway_guide(guest):
-    return Guide(guest, "gateway.md")
+    return Guide(guest, "operate/gateway.md")
 
 
 @pytest.fixture(autouse=True)

@@ -1,4 +1,4 @@
-/* Sine, cosine and atan2 in turns, from the polynomials of docs/determinism.md. */
+/* Sine, cosine and atan2 in turns, from the polynomials of docs/reference/determinism.md. */
 #include "client/c/include/tickrelay.h"
 
 #include <stdlib.h>

@@ -16,7 +16,7 @@ namespace Tickrelay.Tests {
 		[Test]
 		public static void EveryVectorHolds()
 		{
-			string[] lines = File.ReadAllLines("docs/determinism-vectors.txt");
+			string[] lines = File.ReadAllLines("docs/reference/determinism-vectors.txt");
 			Check.That(lines.Length > 500, "the vectors are there");
 			foreach (string line in lines.Where(text => text[0] != '#'))
 				Check.That(Holds(line.Split(' ')), line);

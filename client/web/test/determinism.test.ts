@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { fixed, Random, StateHash } from "tickrelay";
 
-const VECTORS = new URL("../../../docs/determinism-vectors.txt", import.meta.url);
+const VECTORS = new URL("../../../docs/reference/determinism-vectors.txt", import.meta.url);
 
 let random = new Random(new Uint8Array(16));
 

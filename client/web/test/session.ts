@@ -13,7 +13,7 @@ export const hex = (bytes: Uint8Array) => Buffer.from(bytes).toString("hex");
 export const unhex = (digits: string) => new Uint8Array(Buffer.from(digits, "hex"));
 
 export function vectorsOf(section: string): unknown {
-  const path = new URL("../../../docs/protocol-vectors.json", import.meta.url);
+  const path = new URL("../../../docs/reference/protocol-vectors.json", import.meta.url);
   return (JSON.parse(readFileSync(path, "utf8")) as Record<string, unknown>)[section];
 }
 

@@ -1,4 +1,4 @@
-/** The package against docs/protocol-vectors.json. */
+/** The package against docs/reference/protocol-vectors.json. */
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
@@ -18,7 +18,8 @@ import { STREAM, writePiece, writeReceipt } from "../dist/wire/transfer.js";
 
 type Section = Record<string, string | number>;
 
-const vectors = JSON.parse(readFileSync(new URL("../../../docs/protocol-vectors.json", import.meta.url), "utf8")) as
+const path = new URL("../../../docs/reference/protocol-vectors.json", import.meta.url);
+const vectors = JSON.parse(readFileSync(path, "utf8")) as
   Record<"given" | "derived" | "ticket" | "welcome" | "uplink" | "downlink" | "moving" | "datagrams", Section>
   & { link: LinkHead; log: { first_record: number; proof: string; proof_encrypted: string; records: Section[] } };
 const { given, derived, datagrams, moving, log } = vectors;

@@ -10,8 +10,8 @@ PASSWORD = "s3cret"
 
 
 def documented_user(name):
-    """The rules that docs/redis.md gives this user, word for word but for the password."""
-    line = re.search(rf"^user {name} .*", (ROOT / "docs/redis.md").read_text(), re.M)[0]
+    """The rules that docs/operate/redis.md gives this user, word for word but for the password."""
+    line = re.search(rf"^user {name} .*", (ROOT / "docs/operate/redis.md").read_text(), re.M)[0]
     return line.replace("PASSWORD", PASSWORD)
 
 

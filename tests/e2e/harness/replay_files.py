@@ -1,4 +1,4 @@
-"""Replay files made by hand, as docs/replays.md lays them out."""
+"""Replay files made by hand, as docs/reference/replays.md lays them out."""
 
 import ctypes
 import hashlib

@@ -1,1 +1,2 @@
-"""A client that follows docs/protocol.md, and shares no code with libtickrelay or the relay."""
+"""A client that follows docs/reference/protocol.md, and shares no code with libtickrelay or the
+relay."""

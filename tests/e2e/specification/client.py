@@ -1,4 +1,5 @@
-"""What docs/protocol.md requires of a client, without its advice on timing, and without uploads."""
+"""What docs/reference/protocol.md requires of a client, without its advice on timing, and without
+uploads."""
 
 import itertools
 import secrets

@@ -1,4 +1,4 @@
-"""What docs/protocol-gateway.md requires of a client."""
+"""What docs/reference/protocol-gateway.md requires of a client."""
 
 import ipaddress
 import socket

@@ -1,4 +1,4 @@
-"""The formats of docs/protocol.md, in its order. What fails a check raises Invalid."""
+"""The formats of docs/reference/protocol.md, in its order. What fails a check raises Invalid."""
 
 import base64
 import hashlib

@@ -1,4 +1,4 @@
-"""docs/protocol-failover.md: what a client keeps so that its room survives a crash."""
+"""docs/reference/protocol-failover.md: what a client keeps so that its room survives a crash."""
 
 from . import wire
 from .client import Client

@@ -1,6 +1,7 @@
 /*
- * What a state room must hold and who may see it, by brute force from docs/protocol-state.md. It
- * is told only the edits in the order in which the relay took them, who left, and who is host.
+ * What a state room must hold and who may see it, by brute force from
+ * docs/reference/protocol-state.md. It is told only the edits in the order in which the relay took
+ * them, who left, and who is host.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-vectors = meson.project_source_root() / 'docs/protocol-vectors.json'
+vectors = meson.project_source_root() / 'docs/reference/protocol-vectors.json'
 
 foreach name : ['checkpoint', 'cursor', 'handshake', 'lateness', 'link', 'log', 'pacer',
                 'ticket', 'transfer', 'vectors']

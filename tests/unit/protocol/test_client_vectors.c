@@ -1,4 +1,5 @@
-/* The client follows the `messages` and `state` sections of docs/protocol-vectors.json. */
+/* The client follows the `messages` and `state` sections of docs/reference/protocol-vectors.json.
+ */
 #include "client/c/client.h"
 #include "protocol/schema.h"
 #include "tests/unit/protocol/vectors.h"

@@ -1,4 +1,4 @@
-/* protocol/ makes the bytes of docs/protocol-vectors.json from the values given there. */
+/* protocol/ makes the bytes of docs/reference/protocol-vectors.json from the values given there. */
 #include "protocol/datagram.h"
 #include "protocol/entry.h"
 #include "protocol/handshake.h"

@@ -1,4 +1,4 @@
-/* Reading the fields of docs/protocol-vectors.json. */
+/* Reading the fields of docs/reference/protocol-vectors.json. */
 #pragma once
 
 #include <jansson.h>

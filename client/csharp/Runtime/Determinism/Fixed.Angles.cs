@@ -1,7 +1,7 @@
 using System;
 
 namespace Tickrelay {
-	// Sine, cosine and atan2 in turns, from the polynomials of docs/determinism.md.
+	// Sine, cosine and atan2 in turns, from the polynomials of docs/reference/determinism.md.
 	public readonly partial struct Fixed {
 		const int HalfTurn = 0x8000, QuarterTurn = 0x4000, SineBits = 14, SlopeBits = 20;
 

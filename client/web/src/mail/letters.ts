@@ -1,4 +1,4 @@
-/** Messages in their envelopes, as in "Letters" of docs/protocol-messages.md. */
+/** Messages in their envelopes, as in "Letters" of docs/reference/protocol-messages.md. */
 
 import { checkInteger } from "../core/arguments.js";
 import { TickrelayError } from "../errors.js";

@@ -1,4 +1,4 @@
-/** Bounds-checked cursors for the notation of docs/protocol.md. */
+/** Bounds-checked cursors for the notation of docs/reference/protocol.md. */
 
 export const NO_BYTES: Uint8Array = new Uint8Array(0);
 

@@ -1,4 +1,4 @@
-/** Claims and checkpoints, as in docs/protocol-failover.md. */
+/** Claims and checkpoints, as in docs/reference/protocol-failover.md. */
 
 import { type Address, readNode } from "./address.js";
 import { Reader, Writer } from "./bytes.js";
