@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "client/c/client.h"
+#include "client/c/core/client.h"
 #include "rooms/room/room.h"
 #include "tests/sim/seeds.h"
 #include "tests/sim/trouble.h"

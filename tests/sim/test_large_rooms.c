@@ -1,7 +1,7 @@
 /* State rooms that are large or long-lived: what they cost, and that they still move and mend. */
 #include <stdio.h>
 
-#include "client/c/client.h"
+#include "client/c/core/client.h"
 #include "rooms/failover/keepers.h"
 #include "rooms/room/engine_state.h"
 #include "tests/sim/stage.h"

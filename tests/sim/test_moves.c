@@ -1,5 +1,5 @@
 /* Rooms that change nodes: by a drain, after a crash, and across a partition. */
-#include "client/c/client.h"
+#include "client/c/core/client.h"
 #include "rooms/room/room.h"
 #include "tests/sim/stage.h"
 

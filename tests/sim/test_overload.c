@@ -1,5 +1,5 @@
 /* Floods of joins keep nobody out, and a room that has much to say does not say it at once. */
-#include "client/c/client.h"
+#include "client/c/core/client.h"
 #include "rooms/room/tx.h"
 #include "tests/sim/stage.h"
 

@@ -1,5 +1,5 @@
 /* Clients that disagree or lie, and what an encrypted room hides. */
-#include "client/c/client.h"
+#include "client/c/core/client.h"
 #include "rooms/room/room.h"
 #include "tests/sim/stage.h"
 

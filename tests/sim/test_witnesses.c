@@ -1,7 +1,7 @@
 /* Rooms that move while some who hold a ticket lie, dawdle or repeat themselves. */
 #include <stdlib.h>
 
-#include "client/c/client.h"
+#include "client/c/core/client.h"
 #include "rooms/room/engine_state.h"
 #include "rooms/room/results.h"
 #include "rooms/room/room.h"

@@ -1,10 +1,10 @@
 import { Client, type ClientOptions } from "./core/client.js";
-import { Driver } from "./driver.js";
-import { TickrelayError } from "./errors.js";
-import { defaultNow, defaultRandom } from "./platform.js";
+import { Driver } from "./os/driver.js";
+import { TickrelayError } from "./wire/errors.js";
+import { defaultNow, defaultRandom } from "./os/platform.js";
 import { Room } from "./room.js";
-import type { OpenTransport } from "./transport/transport.js";
-import { webSocketTransport } from "./transport/websocket.js";
+import type { OpenTransport } from "./os/transport.js";
+import { webSocketTransport } from "./os/websocket.js";
 import type { Reason } from "./wire/names.js";
 
 export interface JoinOptions extends Partial<ClientOptions> {

@@ -1,7 +1,7 @@
 /** Playback of a replay file. It is an entry point of its own, so that only its users load zstd. */
 
-import { TickrelayError } from "./errors.js";
-import type { Frame } from "./events.js";
+import { TickrelayError } from "./wire/errors.js";
+import type { Frame } from "./base/events.js";
 import { equal, Malformed, type Part, Reader, Writer } from "./wire/bytes.js";
 import { digest, DIGEST_BYTES } from "./wire/crypto.js";
 import { FRAME_BYTES_MAX, readRecord, takeRecord } from "./wire/datagram.js";

@@ -1,13 +1,13 @@
 /** A joined room, as a game uses it. */
 
-import type { Data } from "./core/arguments.js";
+import type { Data } from "./base/arguments.js";
 import type { Client } from "./core/client.js";
 import type { Stats, Status } from "./core/stats.js";
-import type { Driver } from "./driver.js";
-import { TickrelayError } from "./errors.js";
-import type { RoomEvent, RoomEvents } from "./events.js";
-import { Backlog } from "./mail/backlog.js";
-import type { Messages } from "./mail/messages.js";
+import type { Driver } from "./os/driver.js";
+import { TickrelayError } from "./wire/errors.js";
+import type { RoomEvent, RoomEvents } from "./base/events.js";
+import { Backlog } from "./messages/deferred.js";
+import type { Messages } from "./messages/messages.js";
 import type { Entities } from "./state/entities.js";
 import type { Welcome } from "./wire/handshake.js";
 import type { Reason, Role } from "./wire/names.js";

@@ -3,11 +3,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Assembly } from "../dist/core/assembly.js";
-import { Delivery } from "../dist/core/delivery.js";
-import { History } from "../dist/core/history.js";
-import { Link } from "../dist/core/link.js";
-import { Outbox } from "../dist/core/outbox.js";
-import { SendQueue } from "../dist/core/send-queue.js";
+import { Delivery } from "../dist/base/frame-queue.js";
+import { History } from "../dist/base/history.js";
+import { Link } from "../dist/base/link.js";
+import { Outbox } from "../dist/core/outbound.js";
+import { SendQueue } from "../dist/base/send-queue.js";
 import { Reader, Writer } from "../dist/wire/bytes.js";
 import { digest } from "../dist/wire/crypto.js";
 import type { LogRecord } from "../dist/wire/datagram.js";

@@ -6,7 +6,7 @@ import { test, type TestContext } from "node:test";
 import { setImmediate } from "node:timers/promises";
 import { Client, type RoomEvent } from "tickrelay";
 
-import { Driver } from "../dist/driver.js";
+import { Driver } from "../dist/os/driver.js";
 import { Room } from "../dist/room.js";
 import { concat, Writer } from "../dist/wire/bytes.js";
 import { PART, TYPE } from "../dist/wire/datagram.js";

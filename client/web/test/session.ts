@@ -2,8 +2,8 @@
 
 import { readFileSync } from "node:fs";
 
-import type { Extension, Session } from "../dist/core/extension.js";
-import { SendQueue } from "../dist/core/send-queue.js";
+import type { Extension, Session } from "../dist/base/session.js";
+import { SendQueue } from "../dist/base/send-queue.js";
 import { Reader, Writer } from "../dist/wire/bytes.js";
 import type { Welcome } from "../dist/wire/handshake.js";
 

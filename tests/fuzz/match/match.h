@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "client/c/client.h"
+#include "client/c/core/client.h"
 #include "protocol/datagram.h"
 #include "rooms/room/engine_state.h"
 #include "tests/fuzz/fuzz.h"

@@ -1,7 +1,7 @@
 /* Random messages under random faults: of one relay for odd seeds, and of a fleet for even ones. */
 #include <inttypes.h>
 
-#include "client/c/client.h"
+#include "client/c/core/client.h"
 #include "rooms/room/room.h"
 #include "tests/sim/mail/register.h"
 #include "tests/sim/seeds.h"

@@ -1,5 +1,5 @@
 /* Full queues, floods, held messages, reports and bad bytes. */
-#include "client/c/client.h"
+#include "client/c/core/client.h"
 #include "tests/sim/mail/parlour.h"
 
 /* Fills the ordered channel, and says how many were taken. */

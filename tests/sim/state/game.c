@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "client/c/replica/state.h"
+#include "client/c/state/internal.h"
 #include "tests/sim/state/audit.h"
 
 /* Comparing at every pump would take most of a run's time. */

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "client/c/nat64.h"
+#include "client/c/os/nat64.h"
 #include "tests/unit/common/scratch.h"
 
 enum { PATIENCE_MS = 10000 };

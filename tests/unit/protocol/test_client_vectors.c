@@ -1,6 +1,6 @@
 /* The client follows the `messages` and `state` sections of docs/reference/protocol-vectors.json.
  */
-#include "client/c/client.h"
+#include "client/c/core/client.h"
 #include "protocol/schema.h"
 #include "tests/unit/protocol/vectors.h"
 

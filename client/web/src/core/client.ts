@@ -3,10 +3,10 @@
  * Times are milliseconds on any clock that does not go back.
  */
 
-import { TickrelayError } from "../errors.js";
-import type { RoomEvent } from "../events.js";
-import { Mailbox } from "../mail/mailbox.js";
-import { Messages } from "../mail/messages.js";
+import { TickrelayError } from "../wire/errors.js";
+import type { RoomEvent } from "../base/events.js";
+import { Mailbox } from "../messages/channels.js";
+import { Messages } from "../messages/messages.js";
 import { Entities } from "../state/entities.js";
 import { Replica } from "../state/replica.js";
 import { Malformed } from "../wire/bytes.js";
@@ -14,16 +14,16 @@ import { DATAGRAM_MAX, TYPE } from "../wire/datagram.js";
 import type { Welcome } from "../wire/handshake.js";
 import type { Reason } from "../wire/names.js";
 import { readTicket, type Ticket } from "../wire/ticket.js";
-import type { Outgoing, RandomBytes } from "./attempt.js";
+import type { Outgoing, RandomBytes } from "../base/attempt.js";
 import { Connection } from "./connection.js";
-import { checkDuration, checkFrame, copyOf, type Data } from "./arguments.js";
-import type { Extension, Session } from "./extension.js";
+import { checkDuration, checkFrame, copyOf, type Data } from "../base/arguments.js";
+import type { Extension, Session } from "../base/session.js";
 import { type Admission, Joining } from "./joining.js";
-import type { Link } from "./link.js";
+import type { Link } from "../base/link.js";
 import { Log, type Resume } from "./log.js";
-import { Outbox } from "./outbox.js";
-import type { SendQueue } from "./send-queue.js";
-import { LONGEST_QUIET_MS } from "./sender.js";
+import { Outbox } from "./outbound.js";
+import type { SendQueue } from "../base/send-queue.js";
+import { LONGEST_QUIET_MS } from "./uplink.js";
 import type { Stats, Status } from "./stats.js";
 
 const JOIN_TIMEOUT_MS = 10_000;

@@ -1,6 +1,6 @@
 /** One connection, from WELCOME on: acts on the relay's datagrams, and says what it is owed in return. */
 
-import type { RoomEvent } from "../events.js";
+import type { RoomEvent } from "../base/events.js";
 import { type Address, readNode } from "../wire/address.js";
 import { equal, NO_BYTES, Reader, Writer } from "../wire/bytes.js";
 import { connectionKeys } from "../wire/crypto.js";
@@ -11,15 +11,15 @@ import { type Reason, reasonOf } from "../wire/names.js";
 import type { Ticket } from "../wire/ticket.js";
 import { type Piece, readPiece, readReceipt, STREAM } from "../wire/transfer.js";
 import { Assembly } from "./assembly.js";
-import type { Outgoing } from "./attempt.js";
+import type { Outgoing } from "../base/attempt.js";
 import { Download } from "./download.js";
-import type { Arrival, Extension } from "./extension.js";
+import type { Arrival, Extension } from "../base/session.js";
 import type { Admission } from "./joining.js";
-import { Link } from "./link.js";
+import { Link } from "../base/link.js";
 import type { Log } from "./log.js";
-import type { Outbox } from "./outbox.js";
-import { Sender } from "./sender.js";
-import { TickClock } from "./tick-clock.js";
+import type { Outbox } from "./outbound.js";
+import { Sender } from "./uplink.js";
+import { TickClock } from "../base/tick-clock.js";
 
 const PROMPTLY_MS = 4;
 /** Further behind than this, the relay sends at the pace of the acknowledgements. */

@@ -4,7 +4,7 @@ import { type Address, isSameNode } from "../wire/address.js";
 import { COOKIE_BYTES, type JoinRequest, NONCE_BYTES, type Welcome, writeJoin } from "../wire/handshake.js";
 import type { Reason } from "../wire/names.js";
 import type { Ticket } from "../wire/ticket.js";
-import { Attempt, type Outgoing, type RandomBytes } from "./attempt.js";
+import { Attempt, type Outgoing, type RandomBytes } from "../base/attempt.js";
 import type { Log } from "./log.js";
 
 const ASK_STANDBY_AFTER_MS = 1000;

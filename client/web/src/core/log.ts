@@ -1,13 +1,13 @@
 /** The room's log as this client has it, across connections. It feeds the game and the evidence. */
 
-import { TickrelayError } from "../errors.js";
+import { TickrelayError } from "../wire/errors.js";
 import { Reader } from "../wire/bytes.js";
 import { type Entry, readWholeEntries } from "../wire/entries.js";
 import { FINGERPRINT_BYTES, type Position, type Welcome } from "../wire/handshake.js";
 import type { Reason } from "../wire/names.js";
 import type { WholeFrame } from "./assembly.js";
-import { Delivery } from "./delivery.js";
-import { Evidence } from "./evidence.js";
+import { Delivery } from "../base/frame-queue.js";
+import { Evidence } from "../base/recovery-log.js";
 
 /** The last frame that a saved state includes, and that frame's fingerprint. */
 export interface Resume {

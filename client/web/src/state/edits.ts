@@ -1,8 +1,8 @@
 /** Turning the game's changes into input items, and knowing which of them the relay has yet to take. */
 
-import type { SendQueue } from "../core/send-queue.js";
+import type { SendQueue } from "../base/send-queue.js";
 import { Writer } from "../wire/bytes.js";
-import { type Copy, UNSENT } from "./copy.js";
+import { type Copy, UNSENT } from "./local-entity.js";
 import type { Hosting } from "./hosting.js";
 import type { EncodedValues, Property, Schema } from "./schema.js";
 

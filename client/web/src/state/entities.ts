@@ -1,11 +1,11 @@
 /** `room.entities`: what a game calls to read and change a state room. */
 
-import { checkInteger } from "../core/arguments.js";
-import type { Session } from "../core/extension.js";
-import { TickrelayError } from "../errors.js";
-import { type Copy, type Entity, FLAG, type Owner, OWNER_HOST } from "./copy.js";
+import { checkInteger } from "../base/arguments.js";
+import type { Session } from "../base/session.js";
+import { TickrelayError } from "../wire/errors.js";
+import { type Copy, type Entity, FLAG, type Owner, OWNER_HOST } from "./local-entity.js";
 import type { Replica } from "./replica.js";
-import type { Scene } from "./scene.js";
+import type { Scene } from "./entity-table.js";
 import type { Declaration, Values, ValuesOf } from "./schema.js";
 
 export interface SpawnOptions {

@@ -1,6 +1,6 @@
 /** Who is host. A client that the relay names becomes so only once it holds all the state. */
 
-import type { Session } from "../core/extension.js";
+import type { Session } from "../base/session.js";
 import type { StateEvent } from "./events.js";
 
 export class Hosting {

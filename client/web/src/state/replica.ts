@@ -1,13 +1,13 @@
 /** Following the relay's STATE parts through changes of view, host and relay. */
 
-import type { Arrival, Extension, Session } from "../core/extension.js";
+import type { Arrival, Extension, Session } from "../base/session.js";
 import type { Reader, Writer } from "../wire/bytes.js";
 import type { Welcome } from "../wire/handshake.js";
 import { Edits } from "./edits.js";
 import type { StateEvent } from "./events.js";
-import { Feed, PART_SCHEMA, PART_STATE, readStateHead, type StateHead } from "./feed.js";
+import { Feed, PART_SCHEMA, PART_STATE, readStateHead, type StateHead } from "./stream.js";
 import { Hosting } from "./hosting.js";
-import { Scene } from "./scene.js";
+import { Scene } from "./entity-table.js";
 import { PARTY, Schema } from "./schema.js";
 
 const HOST_HEARTBEAT_MS = 100;

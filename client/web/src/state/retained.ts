@@ -4,7 +4,7 @@
  */
 
 import type { Role } from "../wire/names.js";
-import type { Copy } from "./copy.js";
+import type { Copy } from "./local-entity.js";
 import { PARTY, type Property, type Schema } from "./schema.js";
 
 export class Retained {

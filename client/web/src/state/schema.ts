@@ -1,7 +1,7 @@
 /** A room's properties, and their values on the wire. */
 
-import { checkInteger, checkSize, copyOf } from "../core/arguments.js";
-import { TickrelayError } from "../errors.js";
+import { checkInteger, checkSize, copyOf } from "../base/arguments.js";
+import { TickrelayError } from "../wire/errors.js";
 import { Malformed, type Reader, type Writer } from "../wire/bytes.js";
 import { decodeText } from "../wire/text.js";
 

@@ -1,6 +1,6 @@
 /** The text that a matchmaker gives a player. */
 
-import { TickrelayError } from "../errors.js";
+import { TickrelayError } from "./errors.js";
 import { type Address, readAddress } from "./address.js";
 import { equal, Malformed, Reader, Writer } from "./bytes.js";
 import { digest } from "./crypto.js";

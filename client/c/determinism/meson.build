@@ -1,1 +1,0 @@
-determinism_sources = files('angles.c', 'fixed.c', 'hash.c', 'random.c')

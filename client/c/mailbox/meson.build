@@ -1,1 +1,0 @@
-mailbox_sources = files('mailbox.c', 'posting.c')

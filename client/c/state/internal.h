@@ -1,0 +1,63 @@
+/* A replica's own state, and the calls between the files of client/c/replica/. */
+#pragma once
+
+#include "client/c/core/client.h"
+#include "client/c/state/entity_table.h"
+#include "protocol/state.h"
+
+/* The STATE parts of one connection. */
+struct feed {
+	bool begun, synced;
+	uint8_t view;
+	uint16_t newest_serial;
+	uint64_t taken;       /* bit i: `newest_serial - i` */
+	uint64_t edits_taken; /* by the relay, when it sent the one that is being read */
+	uint64_t draw_at_us;  /* when to draw the positions of the newest tick */
+};
+
+/* It is made when the schema arrives. */
+struct replica {
+	struct copies copies;
+	struct feed feed;
+	uint32_t era, tick;
+	uint64_t edits;             /* queued so far */
+	uint64_t orphans_until_us;  /* 0 if there are none */
+	uint64_t retained_until_us; /* 0 if no values are retained */
+
+	uint16_t named_host, term; /* by the relay */
+	uint16_t host, host_shown; /* for the game */
+	bool hosting, term_owed;
+
+	bool schema_due, emptied_due, synced_due, host_due; /* events */
+};
+
+static inline uint16_t own_seat(const tickrelay_client *client)
+{
+	return client->ticket.pass.seat;
+}
+
+static inline bool is_pending(const struct replica *replica, uint64_t edit)
+{
+	return edit > replica->feed.edits_taken;
+}
+
+/* updates.c. False if they could not all be taken. */
+bool updates_take(tickrelay_client *client, struct reader *updates);
+
+/* news.c. It may free the copy. */
+void news_note_gone(struct copies *copies, struct copy *copy, bool removed);
+
+/* retained.c. After a crash. */
+void retained_begin(tickrelay_client *client);
+
+/* Writes the entity's retained values, if the relay has it and this client may. */
+void retained_write(tickrelay_client *client, struct copy *copy);
+
+/* At each STATE that is SYNCED. */
+void retained_review(tickrelay_client *client, bool became_host);
+
+/* edits.c. Has an entity spawned again, in a room that has lost it. */
+void edits_republish(tickrelay_client *client, struct copy *copy);
+
+/* Forgets the game's changes that have not left. */
+void edits_drop(const struct copies *copies, struct copy *copy);

@@ -1,0 +1,85 @@
+/** Messages in their envelopes, as in "Letters" of docs/reference/protocol-messages.md. */
+
+import { checkInteger } from "../base/arguments.js";
+import { TickrelayError } from "../wire/errors.js";
+import { Reader, Writer } from "../wire/bytes.js";
+
+/** In the order of their numbers on the wire. */
+export const CHANNELS = ["ordered", "unordered", "latest"] as const;
+export type Channel = (typeof CHANNELS)[number];
+
+const TO = { everyone: 0, host: 2, authority: 3, nearby: 4 };
+const GROUPS = Object.keys(TO);
+const TO_SEATS = 1;
+const VERDICT = 5;
+const DOWN = { message: 0, held: 1, lost: 2 };
+const HEAD_BYTES = 4;
+const HELD_HEAD_BYTES = 9;
+
+/** A named group, or a list of seats. */
+export type Audience = keyof typeof TO | readonly number[];
+
+export const MESSAGE_MAX = 65536;
+export const LATEST_MAX = 1024;
+export const SEATS_MAX = 4096;
+const LATEST_SEATS_MAX = 32;
+const ENVELOPE_MAX = 5 + 2 * SEATS_MAX;
+export const LETTER_MAX = ENVELOPE_MAX + MESSAGE_MAX;
+/** What a letter counts for beside its bytes, so that empty ones are bounded too. */
+export const LETTER_OVERHEAD = 64;
+
+export interface Message {
+  /** The sender. */
+  seat: number;
+  channel: Channel;
+  kind: number;
+  data: Uint8Array;
+  /** Only for an authority, when the message waits for its verdict: give it to `messages.judge()`. */
+  held?: number;
+}
+
+export interface MailEvents {
+  message: Message;
+  /** Reliable messages to or from this client may be missing, as after a relay's crash. */
+  messagesLost: object;
+}
+
+export type MailEvent = ({ type: "message" } & Message) | { type: "messagesLost" };
+
+function writeSeats(envelope: Writer, listed: readonly number[], channel: Channel): void {
+  const seats = [...new Set(listed)].sort((a, b) => a - b);
+  if (seats.length === 0) throw new TickrelayError("invalid", "to: the list of seats is empty");
+  if (channel === "latest" && seats.length > LATEST_SEATS_MAX) {
+    throw new TickrelayError("too_large", `to: ${seats.length} seats; the most on "latest" is ${LATEST_SEATS_MAX}`);
+  }
+  envelope.u16(seats.length);
+  for (const seat of seats) envelope.u16(checkInteger("seat", seat, 0, SEATS_MAX - 1));
+}
+
+/** All of a letter that stands before its data. */
+export function writeEnvelope(kind: number, channel: Channel, to: Audience, atOnce: boolean): Uint8Array {
+  const named = typeof to !== "object";
+  if (named && !GROUPS.includes(to)) {
+    throw new TickrelayError("invalid", `to: "${to}" is neither a list of seats nor one of ${GROUPS.join(", ")}`);
+  }
+  const envelope = new Writer().u8(named ? TO[to] : TO_SEATS).u8(Number(atOnce));
+  envelope.u8(checkInteger("kind", kind, 0, 0xff));
+  if (!named) writeSeats(envelope, to, channel);
+  return envelope.finish();
+}
+
+export function writeVerdict(held: number, approved: boolean): Uint8Array {
+  return new Writer().u8(VERDICT).u32(checkInteger("held", held, 1, 0xffffffff)).u8(approved ? 1 : 0).finish();
+}
+
+/** Undefined for a letter that is cut off, or of an unknown type. */
+export function readLetter(letter: Uint8Array, cameOn: Channel): MailEvent | undefined {
+  const isHeld = letter[0] === DOWN.held;
+  if (letter.length < (isHeld ? HELD_HEAD_BYTES : HEAD_BYTES)) return undefined;
+  const reader = new Reader(letter);
+  const [type, seat, kind] = [reader.u8(), reader.u16(), reader.u8()];
+  if (type === DOWN.lost) return { type: "messagesLost" };
+  if (type === DOWN.message) return { type: "message", seat, kind, channel: cameOn, data: reader.rest() };
+  if (!isHeld) return undefined;
+  return { type: "message", seat, kind, held: reader.u32(), channel: CHANNELS[reader.u8()], data: reader.rest() };
+}

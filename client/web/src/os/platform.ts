@@ -1,0 +1,33 @@
+/** The only globals that the package uses. All but the timers may be missing. */
+
+import { TickrelayError } from "../wire/errors.js";
+import type { WebSocketLike } from "./websocket.js";
+
+const platform = globalThis as unknown as {
+  performance?: { now(): number };
+  crypto?: { getRandomValues(bytes: Uint8Array): Uint8Array };
+  WebSocket?: new (url: string, protocol: string) => WebSocketLike;
+};
+
+declare function setTimeout(action: () => void, ms: number): unknown;
+declare function clearTimeout(timer: unknown): void;
+
+/** Gives a function that cancels it. */
+export function after(ms: number, action: () => void): () => void {
+  const timer = setTimeout(action, ms);
+  return () => clearTimeout(timer);
+}
+
+export function defaultNow(): number {
+  return (platform.performance ?? Date).now();
+}
+
+export function defaultRandom(size: number): Uint8Array {
+  if (platform.crypto) return platform.crypto.getRandomValues(new Uint8Array(size));
+  throw new TickrelayError("unsupported", "this platform has no crypto.getRandomValues: give join() a `random` option");
+}
+
+export function defaultWebSocket(url: string, protocol: string): WebSocketLike {
+  if (platform.WebSocket) return new platform.WebSocket(url, protocol);
+  throw new TickrelayError("unsupported", "this platform has no WebSocket: give join() a `transport` option");
+}

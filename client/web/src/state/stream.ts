@@ -1,0 +1,67 @@
+/** The STATE parts of one connection, and their acknowledgement. */
+
+import type { Session } from "../base/session.js";
+import { ahead16, type Reader, Writer } from "../wire/bytes.js";
+import { DrawClock } from "./interpolation.js";
+
+export const PART_SCHEMA = 13;
+export const PART_STATE = 14;
+const PART_STATE_HELD = 15;
+const NO_HOST = 0xffff;
+const SYNCED = 1;
+const HELD_BITS = 64;
+
+export interface StateHead {
+  tick: number;
+  serial: number;
+  host: number | undefined;
+  term: number;
+  view: number;
+  synced: boolean;
+}
+
+export function readStateHead(body: Reader): StateHead {
+  const [tick, serial] = [body.u32(), body.u16()];
+  const [host, term] = [body.u16(), body.u16()];
+  const [view, flags] = [body.u8(), body.u8()];
+  return { tick, serial, host: host === NO_HOST ? undefined : host, term, view, synced: Boolean(flags & SYNCED) };
+}
+
+export class Feed {
+  tick = 0;
+  view: number | undefined;
+  /** Whether all of the view has come. */
+  synced = false;
+  readonly clock = new DrawClock();
+  private newestSerial = 0;
+  /** Bit i: `newestSerial - i`. */
+  private taken = BigInt(0);
+
+  isOutdated(head: StateHead): boolean {
+    return head.tick < this.tick;
+  }
+
+  follow({ tick, view }: StateHead, { now, welcome, link }: Session): void {
+    if (tick !== this.tick || this.view === undefined) {
+      this.clock.advance(tick - this.tick, now, 1000 / (welcome?.tickHz ?? 1), link?.jitterMs ?? 0);
+    }
+    this.synced &&= view === this.view;
+    this.tick = tick;
+    this.view = view;
+  }
+
+  noteTaken(serial: number): void {
+    const ahead = ahead16(serial, this.newestSerial);
+    if (ahead > 0) this.newestSerial = serial;
+    const shifted = this.taken << BigInt(Math.max(0, ahead));
+    this.taken = BigInt.asUintN(HELD_BITS, shifted | BigInt(1) << BigInt(Math.max(0, -ahead)));
+  }
+
+  /** False if there is no space. */
+  writeHeld(parts: Writer): boolean {
+    const held = new Writer().u16(this.newestSerial).u64(this.taken).finish();
+    if (held.length > parts.bodyLeft) return false;
+    parts.part(PART_STATE_HELD, held);
+    return true;
+  }
+}

@@ -1,0 +1,27 @@
+import type { Reason } from "./names.js";
+
+/** A `Reason` is why a join failed. The others are mistakes in a call. */
+export type ErrorCode =
+  | Reason
+  | "bad_ticket"
+  | "bad_replay"
+  | "too_new"
+  | "unsupported"
+  | "no_listener"
+  | "full"
+  | "too_large"
+  | "too_far_ahead"
+  | "not_joined"
+  | "not_allowed"
+  | "invalid"
+  | "no_such_entity"
+  | "exists";
+
+/** Programs look at `code`; `message` is for people. */
+export class TickrelayError extends Error {
+  override readonly name = "TickrelayError";
+
+  constructor(readonly code: ErrorCode, message: string) {
+    super(message);
+  }
+}
