@@ -65,7 +65,7 @@ static bool use_record(tickrelay_client *client, const struct record *record)
 	struct connection *connection = &client->connection;
 	const uint8_t *key = record->encrypted ? find_key(connection, record->key_label) : NULL;
 	if (record->encrypted && !key && !connection->key_missing)
-		uplink_answer_soon(client);
+		client_answer_soon(client);
 	connection->key_missing = record->encrypted && !key;
 	if (connection->key_missing || record->frame != client->next_frame)
 		return false;
@@ -150,5 +150,5 @@ void assembly_take(tickrelay_client *client, struct delivery *delivery, struct b
 	/* The relay paces history by acknowledgements, and repeats a last frame until it has one.
 	 */
 	if (gaps_changed || (!replayed && (!connection->received_all || !client->clock.sealing)))
-		uplink_answer_soon(client);
+		client_answer_soon(client);
 }

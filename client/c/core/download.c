@@ -37,7 +37,7 @@ void download_take_piece(tickrelay_client *client, const struct piece *piece)
 	if (piece->stream != STREAM_SNAPSHOT || piece->frame != download->frame ||
 	    piece->total_size != download->size)
 		return;
-	uplink_answer_soon(client);
+	client_answer_soon(client);
 	if (!download->data || bit_test(download->arrived, piece->index))
 		return;
 	bit_set(download->arrived, piece->index);

@@ -1,18 +1,7 @@
 /* What a connected client sends, and when. */
 #include "client/c/core/client.h"
 
-enum {
-	PASS_DATAGRAMS_MAX = 8,
-	EMPTY_PART_BYTES = 2,
-	ANSWER_INTERVAL_US = 4 * US_PER_MS,
-};
-
-void uplink_answer_soon(tickrelay_client *client)
-{
-	struct connection *connection = &client->connection;
-	connection->answer_at_us =
-		min(connection->answer_at_us, connection->answered_us + ANSWER_INTERVAL_US);
-}
+enum { PASS_DATAGRAMS_MAX = 8, EMPTY_PART_BYTES = 2 };
 
 static bool may_leave(const tickrelay_client *client)
 {

@@ -1,7 +1,8 @@
 /* What the files of the mailbox share. */
 #pragma once
 
-#include "client/c/core/client.h"
+#include "client/c/base/session.h"
+#include "client/c/messages/channels.h"
 #include "protocol/message_endpoint.h"
 
 enum { SERIAL_BUCKETS = 1024 };

@@ -1,8 +1,9 @@
-/* A replica's own state, and the calls between the files of client/c/replica/. */
+/* A replica's own state, and the calls between the files of state/. */
 #pragma once
 
-#include "client/c/core/client.h"
+#include "client/c/base/session.h"
 #include "client/c/state/entity_table.h"
+#include "client/c/state/replica.h"
 #include "protocol/state.h"
 
 /* The STATE parts of one connection. */

@@ -61,7 +61,7 @@ void replica_connect(tickrelay_client *client, const struct welcome *welcome)
 void replica_take_schema(tickrelay_client *client, struct reader *body)
 {
 	struct schema schema;
-	uplink_answer_soon(client);
+	client_answer_soon(client);
 	if (client->replica || !client_is_in_state_room(client) ||
 	    !schema_read_outline(&schema, body))
 		return;
@@ -181,7 +181,7 @@ void replica_take_state(tickrelay_client *client, struct reader *body, uint16_t 
 	if (head.flags & STATE_SYNCED)
 		take_sync(client);
 	else
-		uplink_answer_soon(client);
+		client_answer_soon(client);
 }
 
 uint64_t replica_deadline(const tickrelay_client *client)

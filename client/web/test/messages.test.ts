@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { IncomingStream } from "../dist/messages/receiver.js";
-import { type Audience, CHANNELS } from "../dist/messages/headers.js";
+import type { Audience } from "../dist/messages/headers.js";
+import { CHANNELS } from "../dist/wire/names.js";
 import { Mailbox } from "../dist/messages/channels.js";
 import { Messages } from "../dist/messages/messages.js";
 import { OutgoingStream } from "../dist/messages/sender.js";

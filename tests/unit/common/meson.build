@@ -1,4 +1,4 @@
-client_folder = meson.project_source_root() / 'client/c'
+client_folder = meson.project_source_root() / 'client/c/os'
 bots_folder = meson.project_source_root() / 'cli/bots'
 
 foreach name, sources : {

@@ -31,7 +31,7 @@ namespace Tickrelay {
 		public void Pump()
 		{
 			if (client.IsClosed)
-				throw new ObjectDisposedException(nameof(RelayClient));
+				throw new ObjectDisposedException("RelayClient");
 			ReceiveAll();
 			SendAll();
 		}

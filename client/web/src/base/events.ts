@@ -1,9 +1,7 @@
 /** What a room tells its game. */
 
-import type { MailEvents } from "../messages/headers.js";
-import type { StateEvents } from "../state/events.js";
 import type { Entry, Input } from "../wire/entries.js";
-import type { Reason } from "../wire/names.js";
+import type { Channel, Fault, Reason } from "../wire/names.js";
 
 export interface Frame {
   number: number;
@@ -22,6 +20,47 @@ export interface Snapshot {
   entries: Entry[];
   fingerprint: string;
 }
+
+export interface Message {
+  /** The sender. */
+  seat: number;
+  channel: Channel;
+  kind: number;
+  data: Uint8Array;
+  /** Only for an authority, when the message waits for its verdict: give it to `messages.judge()`. */
+  held?: number;
+}
+
+export interface MailEvents {
+  message: Message;
+  /** Reliable messages to or from this client may be missing, as after a relay's crash. */
+  messagesLost: object;
+}
+
+export type MailEvent = ({ type: "message" } & Message) | { type: "messagesLost" };
+
+/** Of a state room. None comes for the game's own calls. */
+export interface StateEvents {
+  /** Once, before the others: entities can be spawned. */
+  schema: object;
+  /** The entity came into sight, with all its values. */
+  enter: { id: number };
+  /** `properties` is empty if only the owner changed. */
+  change: { id: number; properties: string[] };
+  /** The entity was removed, or else only went out of sight. */
+  leave: { id: number; removed: boolean };
+  /** The relay undid a change of this client's, and the entity is back at the relay's values. */
+  refused: { id: number; fault: Fault; property: string | undefined };
+  /** All that is in sight is here. It comes again after a rejoin, and to an old or new host. */
+  synced: object;
+  /** Undefined for none. A new host is told once it holds all the state. */
+  host: { seat: number | undefined };
+  /** The relay crashed, and its successor is empty. This seat's entities are spawned again. */
+  emptied: object;
+}
+
+export type StateEvent<Type extends keyof StateEvents = keyof StateEvents> =
+  Type extends unknown ? { type: Type } & StateEvents[Type] : never;
 
 export interface RoomEvents extends MailEvents, StateEvents {
   /** Simulate it. */

@@ -5,7 +5,9 @@ import { concat, NO_BYTES, partSize, Reader, Writer } from "../wire/bytes.js";
 import { IncomingStream } from "./receiver.js";
 import { ITEM, PART_MAIL } from "./items.js";
 import { LatestChannel } from "./latest.js";
-import { type Channel, CHANNELS, LETTER_OVERHEAD, type MailEvent, readLetter } from "./headers.js";
+import { type Channel, CHANNELS } from "../wire/names.js";
+import { LETTER_OVERHEAD, readLetter } from "./headers.js";
+import type { MailEvent } from "../base/events.js";
 import { OutgoingStream } from "./sender.js";
 
 const STREAMS = [0, 1];

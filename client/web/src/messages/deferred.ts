@@ -3,7 +3,8 @@
  * where a game that never listens would stall its senders and be closed as too slow.
  */
 
-import { LETTER_OVERHEAD, type MailEvent, type Message } from "./headers.js";
+import { LETTER_OVERHEAD } from "./headers.js";
+import type { MailEvent, Message } from "../base/events.js";
 
 const BACKLOG_BYTES = 2 * 1024 * 1024;
 /** By then the relay has dropped a message that had no verdict. */

@@ -1,12 +1,10 @@
 /** Messages in their envelopes, as in "Letters" of docs/reference/protocol-messages.md. */
 
 import { checkInteger } from "../base/arguments.js";
+import type { MailEvent } from "../base/events.js";
 import { TickrelayError } from "../wire/errors.js";
 import { Reader, Writer } from "../wire/bytes.js";
-
-/** In the order of their numbers on the wire. */
-export const CHANNELS = ["ordered", "unordered", "latest"] as const;
-export type Channel = (typeof CHANNELS)[number];
+import { type Channel, CHANNELS } from "../wire/names.js";
 
 const TO = { everyone: 0, host: 2, authority: 3, nearby: 4 };
 const GROUPS = Object.keys(TO);
@@ -27,24 +25,6 @@ const ENVELOPE_MAX = 5 + 2 * SEATS_MAX;
 export const LETTER_MAX = ENVELOPE_MAX + MESSAGE_MAX;
 /** What a letter counts for beside its bytes, so that empty ones are bounded too. */
 export const LETTER_OVERHEAD = 64;
-
-export interface Message {
-  /** The sender. */
-  seat: number;
-  channel: Channel;
-  kind: number;
-  data: Uint8Array;
-  /** Only for an authority, when the message waits for its verdict: give it to `messages.judge()`. */
-  held?: number;
-}
-
-export interface MailEvents {
-  message: Message;
-  /** Reliable messages to or from this client may be missing, as after a relay's crash. */
-  messagesLost: object;
-}
-
-export type MailEvent = ({ type: "message" } & Message) | { type: "messagesLost" };
 
 function writeSeats(envelope: Writer, listed: readonly number[], channel: Channel): void {
   const seats = [...new Set(listed)].sort((a, b) => a - b);

@@ -2,7 +2,8 @@
 
 import { type Reader, Writer } from "../wire/bytes.js";
 import { ITEM } from "./items.js";
-import { LETTER_OVERHEAD, type MailEvent, readLetter } from "./headers.js";
+import { LETTER_OVERHEAD, readLetter } from "./headers.js";
+import type { MailEvent } from "../base/events.js";
 
 const QUEUE_BYTES = 128 * 1024;
 const SERIAL_BYTES = 4;

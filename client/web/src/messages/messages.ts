@@ -4,9 +4,8 @@ import { checkInteger, checkSize, copyOf, type Data } from "../base/arguments.js
 import type { Session } from "../base/session.js";
 import { TickrelayError } from "../wire/errors.js";
 import { NO_BYTES, Writer } from "../wire/bytes.js";
-import {
-  type Audience, type Channel, CHANNELS, LATEST_MAX, MESSAGE_MAX, SEATS_MAX, writeEnvelope, writeVerdict,
-} from "./headers.js";
+import { type Audience, LATEST_MAX, MESSAGE_MAX, SEATS_MAX, writeEnvelope, writeVerdict } from "./headers.js";
+import { type Channel, CHANNELS } from "../wire/names.js";
 import type { Mailbox } from "./channels.js";
 
 const REPORT_PLAYER = 4;

@@ -1,6 +1,7 @@
 /** The events about entities. What the game has not yet read of one entity merges, so none pile up. */
 
-import type { Fault, StateEvent } from "./events.js";
+import type { Fault } from "../wire/names.js";
+import type { StateEvent } from "../base/events.js";
 
 const ORDER = ["refused", "leave", "enter", "change"] as const;
 

@@ -3,7 +3,7 @@
 import { Reader } from "../wire/bytes.js";
 import { Copy, OWNER_HOST, UNSENT } from "./local-entity.js";
 import type { Edits } from "./edits.js";
-import { FAULTS } from "./events.js";
+import { FAULTS } from "../wire/names.js";
 import { News } from "./entity-events.js";
 import { Retained } from "./retained.js";
 import type { EncodedValues, Property, Schema } from "./schema.js";

@@ -1,7 +1,7 @@
 /** Who is host. A client that the relay names becomes so only once it holds all the state. */
 
 import type { Session } from "../base/session.js";
-import type { StateEvent } from "./events.js";
+import type { StateEvent } from "../base/events.js";
 
 export class Hosting {
   isHost = false;

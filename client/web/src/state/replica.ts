@@ -4,7 +4,7 @@ import type { Arrival, Extension, Session } from "../base/session.js";
 import type { Reader, Writer } from "../wire/bytes.js";
 import type { Welcome } from "../wire/handshake.js";
 import { Edits } from "./edits.js";
-import type { StateEvent } from "./events.js";
+import type { StateEvent } from "../base/events.js";
 import { Feed, PART_SCHEMA, PART_STATE, readStateHead, type StateHead } from "./stream.js";
 import { Hosting } from "./hosting.js";
 import { Scene } from "./entity-table.js";

@@ -8,6 +8,17 @@ const REASONS = [
   "shutdown", "too_slow", "version_mismatch",
 ] as const;
 
+export const CHANNELS = ["ordered", "unordered", "latest"] as const;
+export type Channel = (typeof CHANNELS)[number];
+
+export const FAULTS = [
+  "unknown", "malformed", "forbidden", "out_of_range", "too_fast", "blocked", "deposed", "no_such_entity", "exists",
+  "too_many",
+] as const;
+
+/** Why the relay refused a change to an entity. */
+export type Fault = typeof FAULTS[number];
+
 export type Role = typeof ROLES[number];
 
 /** Why a seat was given up, a connection closed or a room ended. */
