@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "tests/bench/crowd.h"
+#include "tests/bench/load_generator.h"
 #include "tests/bench/options.h"
 #include "tests/bench/stopwatch.h"
 

@@ -13,7 +13,7 @@ subdir('node')
 # A target is NAME.c, its inputs in corpus/NAME/, perhaps a NAME.dict, and what it links with.
 fuzz_targets = {
   'wire': [dataplane],
-  'strangers': [scripted_match],
+  'handshake': [scripted_match],
   'players': [scripted_match],
   'client': [scripted_match],
   'messages': [whole_node],

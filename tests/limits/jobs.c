@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <valgrind/callgrind.h>
 
-#include "tests/sim/stage.h"
+#include "tests/sim/scenario.h"
 
 enum { MESSAGE_COUNT = 50, MAP_SIDE = 1000 };
 

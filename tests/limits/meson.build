@@ -1,3 +1,3 @@
 if meson.get_compiler('c').has_header('valgrind/callgrind.h')
-  executable('limits-jobs', 'jobs.c', dependencies: stage, build_by_default: false)
+  executable('limits-jobs', 'jobs.c', dependencies: scenario, build_by_default: false)
 endif

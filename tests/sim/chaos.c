@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "rooms/room/room.h"
+#include "tests/sim/faults.h"
 #include "tests/sim/seeds.h"
-#include "tests/sim/trouble.h"
 
 static struct {
 	uint64_t frames, inputs, joins, roams, snapshots_loaded;

@@ -4,8 +4,8 @@
 
 #include "client/c/core/client.h"
 #include "rooms/room/room.h"
+#include "tests/sim/faults.h"
 #include "tests/sim/seeds.h"
-#include "tests/sim/trouble.h"
 
 static struct {
 	uint64_t failovers, drains, forks, rejected, whole_replays;

@@ -1,5 +1,5 @@
 /* What control is told of a frame that is held for a player's input. */
-#include "tests/sim/stage.h"
+#include "tests/sim/scenario.h"
 
 /* The second of its two players sends no input. */
 static struct match *stage_mute_player(struct world *world, uint32_t wait_ms)

@@ -4,7 +4,7 @@
 #include "client/c/core/client.h"
 #include "rooms/failover/keepers.h"
 #include "rooms/room/engine_state.h"
-#include "tests/sim/stage.h"
+#include "tests/sim/scenario.h"
 
 /* The default of tx_descriptors. */
 enum { TX_RING_SLOTS = 1024 };

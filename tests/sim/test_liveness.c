@@ -1,5 +1,5 @@
 /* What a game is told of its own state, and whom a room waits for. */
-#include "tests/sim/stage.h"
+#include "tests/sim/scenario.h"
 
 enum { PERIOD_US = US_PER_S / 15 };
 

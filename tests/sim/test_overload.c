@@ -1,7 +1,7 @@
 /* Floods of joins keep nobody out, and a room that has much to say does not say it at once. */
 #include "client/c/core/client.h"
 #include "rooms/room/tx.h"
-#include "tests/sim/stage.h"
+#include "tests/sim/scenario.h"
 
 enum {
 	/* About 77,000 a second. */

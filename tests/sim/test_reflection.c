@@ -3,7 +3,7 @@
  * also sent from a victim's address, just before the original, as only a forger on the path could.
  */
 #include "protocol/handshake.h"
-#include "tests/sim/stage.h"
+#include "tests/sim/scenario.h"
 
 enum { STEP_US = 5000 };
 

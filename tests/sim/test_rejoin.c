@@ -1,5 +1,5 @@
 /* Roaming, resuming, catching up, snapshots and spectators. */
-#include "tests/sim/stage.h"
+#include "tests/sim/scenario.h"
 
 enum { PERIOD_US = US_PER_S / 15 };
 

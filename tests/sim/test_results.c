@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "rooms/room/results.h"
-#include "tests/sim/stage.h"
+#include "tests/sim/scenario.h"
 
 static struct match *stage(struct world *world, unsigned players)
 {

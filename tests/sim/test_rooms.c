@@ -1,5 +1,5 @@
 /* A room's life: the start barrier, seats, the clock, and the end. */
-#include "tests/sim/stage.h"
+#include "tests/sim/scenario.h"
 
 struct opening {
 	uint8_t seed[SEED_BYTES];

@@ -1,6 +1,6 @@
 /* How long a room waits for its first player, and then for the others. */
 #include "rooms/room/room.h"
-#include "tests/sim/stage.h"
+#include "tests/sim/scenario.h"
 
 static struct match *create(struct world *world, unsigned players)
 {

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "rooms/room/tx.h"
-#include "tests/sim/stage.h"
+#include "tests/sim/scenario.h"
 
 enum { PERIOD_US = US_PER_S / 15 };
 

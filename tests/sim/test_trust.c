@@ -1,7 +1,7 @@
 /* Clients that disagree or lie, and what an encrypted room hides. */
 #include "client/c/core/client.h"
 #include "rooms/room/room.h"
-#include "tests/sim/stage.h"
+#include "tests/sim/scenario.h"
 
 static const struct behaviour HASHING = {
 	.inputs_per_tick = 1, .input_bytes = 16, .reports_hashes = true, .log_bytes = 100000};

@@ -1,6 +1,6 @@
 /* A relay of another release: it is named as such, though nothing proves what it says. */
 #include "client/c/core/client.h"
-#include "tests/sim/stage.h"
+#include "tests/sim/scenario.h"
 
 enum { STEP_US = 5000, NONCE_END = 1 + NONCE_BYTES };
 

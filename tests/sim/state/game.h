@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "tests/sim/state/things.h"
+#include "tests/sim/state/entity_list.h"
 #include "tests/sim/world.h"
 
 /* A value that is looked for in every byte that the relay sends, not only in updates. */

@@ -1,4 +1,4 @@
-# The audit follows the relay's calls into a room's scene.
+# The audit follows the relay's calls into a state room.
 wrapped = []
 foreach function : ['state_room_take_edit', 'state_room_note_departure', 'state_room_poll', 'state_room_save']
   wrapped += '-Wl,--wrap=' + function
@@ -6,7 +6,7 @@ endforeach
 
 audit = declare_dependency(
   link_whole: static_library('audit',
-                             files('audit.c', 'game.c', 'model.c', 'rulings.c', 'things.c', 'wire.c'),
+                             files('audit.c', 'game.c', 'model.c', 'oracle.c', 'entity_list.c', 'wire.c'),
                              dependencies: simulator),
   link_args: wrapped,
   dependencies: [simulator, meson.get_compiler('c').find_library('m')])
@@ -16,8 +16,8 @@ test('state_chaos',
                 dependencies: audit),
      args: ['1', '48'], suite: 'sim', timeout: 240)
 
-foreach name : ['guards', 'hosts', 'survival', 'views']
+foreach name : ['guards', 'hosts', 'survival', 'interest']
   test('state_' + name,
-       executable('test_' + name, 'test_' + name + '.c', 'arena.c', dependencies: [audit, stage]),
+       executable('test_' + name, 'test_' + name + '.c', 'fixture.c', dependencies: [audit, scenario]),
        suite: 'sim', protocol: 'tap', env: tap_env, timeout: 240)
 endforeach

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "protocol/ipc.h"
-#include "tests/sim/state/things.h"
+#include "tests/sim/state/entity_list.h"
 
 enum { MODEL_SEATS_MAX = 256 };
 

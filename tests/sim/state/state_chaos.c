@@ -6,10 +6,10 @@
 #include "client/c/core/client.h"
 #include "rooms/room/room.h"
 #include "rooms/state/state_room.h"
+#include "tests/sim/faults.h"
 #include "tests/sim/seeds.h"
 #include "tests/sim/state/audit.h"
 #include "tests/sim/state/random_game.h"
-#include "tests/sim/trouble.h"
 
 static struct {
 	uint64_t rulings[MUST_REFUSE + 1], updates, entities, tallies, hosts, drains, failovers;

@@ -1,7 +1,7 @@
 /* Edits that the relay refuses, and honest ones that it must not. */
 #include <math.h>
 
-#include "tests/sim/state/arena.h"
+#include "tests/sim/state/fixture.h"
 
 /* One wall cell, from 500 to 510 on both axes. */
 enum { WALL_CELL = 10, WALL_SIDE = 100, WALL_BIT = 50 * WALL_SIDE + 50, SPEED = 50 };

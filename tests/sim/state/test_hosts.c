@@ -1,5 +1,5 @@
 /* Electing the host, and replacing it. */
-#include "tests/sim/state/arena.h"
+#include "tests/sim/state/fixture.h"
 
 static const struct point CORNER = {950, 950};
 

@@ -1,5 +1,5 @@
 /* State rooms that change nodes. */
-#include "tests/sim/state/arena.h"
+#include "tests/sim/state/fixture.h"
 
 enum { PLAYERS = 4, PROPS_EACH = 40 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "rooms/room/room.h"
-#include "tests/sim/stage.h"
+#include "tests/sim/scenario.h"
 #include "tests/sim/state/audit.h"
 #include "tests/sim/state/game.h"
 

@@ -1,5 +1,5 @@
 /* What each seat is sent, and when. */
-#include "tests/sim/state/arena.h"
+#include "tests/sim/state/fixture.h"
 
 static const struct point MIDDLE = {550, 550};
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "rooms/messages/internal.h"
-#include "tests/sim/mail/register.h"
-#include "tests/sim/stage.h"
+#include "tests/sim/messages/oracle.h"
+#include "tests/sim/scenario.h"
 
 /* Reference players on clean links, whom the register watches. */
 struct match *parlour_open(struct world *world, const struct room_settings *settings,

@@ -1,6 +1,6 @@
-#include "tests/bench/witness.h"
+#include "tests/bench/real_client.h"
 
-#include "tests/bench/puppet.h"
+#include "tests/bench/load_client.h"
 #include "tests/unit/dataplane/rig_player.h"
 
 void witness_open(struct witness *witness, uint32_t player, const struct ticket *ticket)

@@ -5,7 +5,7 @@
 #include "rooms/room/engine_state.h"
 #include "rooms/room/results.h"
 #include "rooms/room/room.h"
-#include "tests/sim/stage.h"
+#include "tests/sim/scenario.h"
 
 /* The linker sends every call here, so that work can be counted instead of timed. */
 __typeof__(record_chain) counted_chain __asm__("__wrap_record_chain"), real_chain

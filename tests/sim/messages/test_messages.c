@@ -1,7 +1,7 @@
 /* The channels' promises, one at a time. */
 #include <stdlib.h>
 
-#include "tests/sim/mail/parlour.h"
+#include "tests/sim/messages/fixture.h"
 
 enum {
 	ONE_WAY_US = 60 * US_PER_MS, /* from a player to another, on clean links */

@@ -1,4 +1,4 @@
-#include "tests/sim/mail/register.h"
+#include "tests/sim/messages/oracle.h"
 
 struct mail_register mail_register;
 

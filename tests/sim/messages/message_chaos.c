@@ -3,9 +3,9 @@
 
 #include "client/c/core/client.h"
 #include "rooms/room/room.h"
-#include "tests/sim/mail/register.h"
+#include "tests/sim/faults.h"
+#include "tests/sim/messages/oracle.h"
 #include "tests/sim/seeds.h"
-#include "tests/sim/trouble.h"
 
 static struct {
 	uint64_t sent, received, full, losses, slow_readers, drains, failovers, quiet_crashes;

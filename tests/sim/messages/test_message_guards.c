@@ -1,6 +1,6 @@
 /* Full queues, floods, held messages, reports and bad bytes. */
 #include "client/c/core/client.h"
-#include "tests/sim/mail/parlour.h"
+#include "tests/sim/messages/fixture.h"
 
 /* Fills the ordered channel, and says how many were taken. */
 static unsigned flood(struct player *player, size_t size)

@@ -1,7 +1,7 @@
 /* Rooms that change nodes: by a drain, after a crash, and across a partition. */
 #include "client/c/core/client.h"
 #include "rooms/room/room.h"
-#include "tests/sim/stage.h"
+#include "tests/sim/scenario.h"
 
 /* Nobody was told of a fork, nothing was lost or doubled, and the replay has it all. */
 static void assert_seamless(struct fleet *fleet, unsigned players, uint64_t stall_us_max)

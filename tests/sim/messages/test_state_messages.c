@@ -1,5 +1,5 @@
 /* The audiences that only a state room has, and the largest room. */
-#include "tests/sim/mail/parlour.h"
+#include "tests/sim/messages/fixture.h"
 
 static const struct schema MAP = {
 	.count = 1,

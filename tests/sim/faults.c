@@ -1,4 +1,4 @@
-#include "tests/sim/trouble.h"
+#include "tests/sim/faults.h"
 
 #include <stdio.h>
 

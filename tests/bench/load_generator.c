@@ -1,4 +1,4 @@
-#include "tests/bench/crowd.h"
+#include "tests/bench/load_generator.h"
 
 #include <stdlib.h>
 

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "tests/bench/fifo.h"
-#include "tests/bench/puppet.h"
-#include "tests/bench/witness.h"
+#include "tests/bench/load_client.h"
+#include "tests/bench/real_client.h"
 #include "tests/unit/dataplane/rig.h"
 
 enum {

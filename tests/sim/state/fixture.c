@@ -1,4 +1,4 @@
-#include "tests/sim/state/arena.h"
+#include "tests/sim/state/fixture.h"
 
 #include <stdio.h>
 

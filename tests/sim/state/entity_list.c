@@ -1,4 +1,4 @@
-#include "tests/sim/state/things.h"
+#include "tests/sim/state/entity_list.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "tests/sim/stage.h"
+#include "tests/sim/scenario.h"
 
 const struct impairment CLEAN_LINK = {.delay_us = 30000};
 

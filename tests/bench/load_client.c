@@ -1,4 +1,4 @@
-#include "tests/bench/puppet.h"
+#include "tests/bench/load_client.h"
 
 #include <sodium.h>
 

@@ -1,4 +1,4 @@
-#include "tests/sim/mail/parlour.h"
+#include "tests/sim/messages/fixture.h"
 
 struct match *parlour_open(struct world *world, const struct room_settings *settings,
 			   unsigned players)

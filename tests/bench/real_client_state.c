@@ -1,5 +1,5 @@
 /* A witness in a state room. It walks as puppets do, and checks every pose that it is told of. */
-#include "tests/bench/witness.h"
+#include "tests/bench/real_client.h"
 #include "tests/unit/dataplane/rig.h"
 
 static const struct {
