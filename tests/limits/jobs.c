@@ -16,20 +16,20 @@ static const struct schema POSITIONS = {
 	.properties = {{"position", TYPE_F32, PARTY_OWNER, PARTY_EVERYONE, 2, 0, MAP_SIDE}},
 };
 
-struct tally {
+struct counter {
 	tickrelay_event_type type;
 	unsigned count;
 };
 
 static void count_event(struct player *player, const tickrelay_event *event)
 {
-	struct tally *tally = player->game;
-	tally->count += event->type == tally->type;
+	struct counter *counter = player->game;
+	counter->count += event->type == counter->type;
 }
 
-static void watch(struct player *player, struct tally *tally)
+static void watch(struct player *player, struct counter *counter)
 {
-	player->game = tally;
+	player->game = counter;
 	player->on_event = count_event;
 }
 
@@ -45,29 +45,29 @@ static void seat_players(struct world *world, unsigned players)
 	CHECK(world, match_create_state(world, &settings, &POSITIONS, players));
 }
 
-/* From the players' vote to a latecomer who has loaded it. */
+/* From the players' vote to a late joiner who has loaded it. */
 static void pass_snapshot(struct world *world, unsigned bytes)
 {
 	struct room_settings settings = room_settings_default();
 	struct behaviour behaviour = IDLE_BEHAVIOUR;
 	settings.snapshot_kb = (uint32_t)divide_up(bytes, 1024);
 	behaviour.snapshot_bytes = bytes;
-	struct match *match = stage_match(world, &settings, 2, &behaviour);
+	struct match *match = scenario_match(world, &settings, 2, &behaviour);
 	world_run(world, MS(settings.snapshot_interval_ms - 1000));
 
 	CALLGRIND_TOGGLE_COLLECT;
 	RUN_UNTIL(world, world->counters.snapshots_kept, SECONDS(25));
-	struct player *latecomer = stage_latecomer(match, "late", ROLE_PLAYER, &behaviour);
-	RUN_UNTIL(world, latecomer->snapshots_loaded, SECONDS(25));
+	struct player *late_joiner = scenario_late_joiner(match, "late", ROLE_PLAYER, &behaviour);
+	RUN_UNTIL(world, late_joiner->snapshots_loaded, SECONDS(25));
 }
 
 static void send_messages(struct world *world, unsigned bytes)
 {
 	static const uint8_t TEXT[TICKRELAY_MESSAGE_MAX];
-	static struct tally read = {.type = TICKRELAY_EVENT_MESSAGE};
+	static struct counter read = {.type = TICKRELAY_EVENT_MESSAGE};
 	struct room_settings settings = room_settings_default();
 	tickrelay_message message = {sizeof message, TICKRELAY_ORDERED, .data = {TEXT, bytes}};
-	stage_match(world, &settings, 2, &IDLE_BEHAVIOUR);
+	scenario_match(world, &settings, 2, &IDLE_BEHAVIOUR);
 	watch(world->players[1], &read);
 
 	CALLGRIND_TOGGLE_COLLECT;
@@ -88,8 +88,8 @@ static bool spawn(struct player *player, unsigned number)
 /* For the same time at any size: one player spawns them, one watches, and one comes late. */
 static void share_entities(struct world *world, unsigned entities)
 {
-	static struct tally early = {.type = TICKRELAY_EVENT_ENTER},
-			    late = {.type = TICKRELAY_EVENT_ENTER};
+	static struct counter early = {.type = TICKRELAY_EVENT_ENTER},
+			      late = {.type = TICKRELAY_EVENT_ENTER};
 	struct room_settings settings = room_settings_default_state(3);
 	settings.entities = settings.entities_per_seat = entities;
 	settings.input_bytes_per_s = settings.view_bytes_per_s = 1 << 20;

@@ -47,13 +47,13 @@ static struct player *add_player(struct match *match, uint16_t seat, size_t snap
 		.drift_ppm = (int)PICK(world, 0, 100, 900, 1000) - 500,
 		.playout_ms = PICK(world, 0, 0, 0, 80),
 	};
-	struct impairment link = trouble_pick_link(world);
+	struct impairment link = faults_pick_link(world);
 	struct player *player = player_add(match, seat, &behaviour, &link);
-	player->up.impairment = trouble_pick_link(world);
+	player->up.impairment = faults_pick_link(world);
 	return player;
 }
 
-static void add_latecomer(struct match *match, uint16_t seat)
+static void add_late_joiner(struct match *match, uint16_t seat)
 {
 	add_player(match, seat, match->world->players[0]->behaviour.snapshot_bytes);
 }
@@ -64,8 +64,8 @@ static bool is_settled(const struct match *match)
 	for (unsigned i = 0; i < world->player_count; i++) {
 		const struct player *player = world->players[i];
 		tickrelay_info info = player_info(player);
-		CHECK(world, player->put_out || !player->closed);
-		if (!player->put_out &&
+		CHECK(world, player->evicted || !player->closed);
+		if (!player->evicted &&
 		    (info.state != TICKRELAY_LIVE || info.inputs_queued || !player->next_frame ||
 		     player->asleep_until_us > world->now_us ||
 		     max(player->up.down_until_us, player->down.down_until_us) + SECONDS(1) >
@@ -77,7 +77,7 @@ static bool is_settled(const struct match *match)
 		if (seat_has_inputs(seat) || seat->state == SEAT_AWAY) {
 			bool stays = false;
 			for (unsigned i = 0; i < world->player_count; i++)
-				stays |= !world->players[i]->put_out &&
+				stays |= !world->players[i]->evicted &&
 					 world->players[i]->seat == seat->number;
 			if (stays)
 				return false;
@@ -124,7 +124,7 @@ static void judge(const struct match *match)
 	for (unsigned i = 0; i < world->player_count; i++) {
 		const struct player *player = world->players[i];
 		const struct session *session = player->session;
-		if (player->put_out)
+		if (player->evicted)
 			continue;
 		CHECK(world, player->saw_end && player->next_frame == match->description.frames);
 		CHECK(world, player->state == world->players[0]->state);
@@ -149,7 +149,7 @@ static void run_seed(uint64_t seed)
 	}
 	for (unsigned step = settings.tick_hz == 240 ? 5 : 14; step--;) {
 		world_run(world, MS(random_between(&world->random, 50, 1200)));
-		trouble_room(match, add_latecomer);
+		faults_inject_in_room(match, add_late_joiner);
 	}
 	finish(match);
 	judge(match);

@@ -182,7 +182,7 @@ static void take_records(struct match *match, struct reader *body)
 {
 	struct ipc_records message;
 	read_into(body, &message, sizeof message);
-	ledger_note_records(match, message.first_record, read_rest(body));
+	log_check_note_records(match, message.first_record, read_rest(body));
 }
 
 static void take_desync_log(struct match *match, struct reader *body)

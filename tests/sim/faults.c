@@ -4,7 +4,7 @@
 
 #include "protocol/numbers.h"
 
-struct impairment trouble_pick_link(struct world *world)
+struct impairment faults_pick_link(struct world *world)
 {
 	return (struct impairment){
 		.delay_us = PICK(world, 100, 10000, 30000, 75000, 150000),
@@ -18,8 +18,8 @@ struct impairment trouble_pick_link(struct world *world)
 	};
 }
 
-static void add_latecomer(struct match *match, enum role role, uint16_t replaces,
-			  seat_taker *add_player)
+static void add_late_joiner(struct match *match, enum role role, uint16_t replaces,
+			    seat_taker *add_player)
 {
 	struct world *world = match->world;
 	char name[16];
@@ -29,14 +29,14 @@ static void add_latecomer(struct match *match, enum role role, uint16_t replaces
 		add_player(match, seat);
 }
 
-void trouble_room(struct match *match, seat_taker *add_player)
+void faults_inject_in_room(struct match *match, seat_taker *add_player)
 {
 	struct world *world = match->world;
 	unsigned index = (unsigned)random_between(&world->random, 0, world->player_count - 1);
 	struct player *player = world->players[index];
 	uint64_t duration_us = MS(PICK(world, 100, 400, 1500, 3000, 7000));
 	unsigned trouble = (unsigned)random_between(&world->random, 0, 19);
-	if (player->put_out || (trouble >= 17 && !index))
+	if (player->evicted || (trouble >= 17 && !index))
 		return;
 	if (trouble < 3) {
 		player_change_address(player);
@@ -53,8 +53,8 @@ void trouble_room(struct match *match, seat_taker *add_player)
 		path_clear(&player->up);
 		player_restart(player, trouble == 9);
 	} else if (trouble < 13) {
-		add_latecomer(match, PICK(world, ROLE_PLAYER, ROLE_SPECTATOR, ROLE_AUTHORITY),
-			      NO_SEAT, add_player);
+		add_late_joiner(match, PICK(world, ROLE_PLAYER, ROLE_SPECTATOR, ROLE_AUTHORITY),
+				NO_SEAT, add_player);
 	} else if (trouble < 16) {
 		match_command(match, trouble == 13 ? IPC_PAUSE : IPC_RESUME, 0);
 	} else if (trouble == 16) {
@@ -62,12 +62,12 @@ void trouble_room(struct match *match, seat_taker *add_player)
 		world_run(world, duration_us / 4);
 		control_return(world);
 	} else {
-		player->put_out = true;
+		player->evicted = true;
 		if (trouble == 17)
 			match_command(match, IPC_KICK, player->seat);
 		else if (trouble == 18)
-			add_latecomer(match, match->seats[player->seat].role, player->seat,
-				      add_player);
+			add_late_joiner(match, match->seats[player->seat].role, player->seat,
+					add_player);
 		else
 			player_leave(player);
 	}
@@ -100,7 +100,7 @@ static void partition(struct fleet *fleet, struct node *node)
 			world->players[i]->cut_until_us[node->index] = until_us;
 }
 
-static void trouble_a_player(struct fleet *fleet, seat_taker *add_player)
+static void inject_player_fault(struct fleet *fleet, seat_taker *add_player)
 {
 	struct world *world = fleet->world;
 	unsigned index = (unsigned)random_between(&world->random, 0, world->player_count - 1);
@@ -125,7 +125,7 @@ static void trouble_a_player(struct fleet *fleet, seat_taker *add_player)
 	}
 }
 
-void trouble_fleet(struct fleet *fleet, seat_taker *add_player)
+void faults_inject_in_fleet(struct fleet *fleet, seat_taker *add_player)
 {
 	struct world *world = fleet->world;
 	struct node *node = any_node(world);
@@ -141,13 +141,13 @@ void trouble_fleet(struct fleet *fleet, seat_taker *add_player)
 	} else if (trouble < 9) {
 		partition(fleet, trouble == 6 ? node : fleet->match->owner);
 	} else if (trouble < 11) {
-		trouble_a_player(fleet, add_player);
+		inject_player_fault(fleet, add_player);
 	} else if (fleet_is_steady(fleet)) {
 		match_command(fleet->match, IPC_PAUSE, 0);
 	}
 }
 
-void trouble_reboot_nodes(struct world *world, double chance)
+void faults_reboot_nodes(struct world *world, double chance)
 {
 	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
 		if (!world->nodes[i].engine && random_chance(&world->random, chance))

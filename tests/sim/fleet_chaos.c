@@ -116,7 +116,7 @@ static void finish(struct fleet *fleet)
 		player_stop_inputs(world->players[i]);
 	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
 		world->nodes[i].outputs_left = -1;
-	trouble_reboot_nodes(world, 1);
+	faults_reboot_nodes(world, 1);
 	world_run(world, SECONDS(5));
 	RUN_UNTIL(world, is_settled(fleet), SECONDS(90));
 	match_command(fleet->match, IPC_CLOSE, 0);
@@ -133,7 +133,7 @@ static void judge(struct fleet *fleet)
 	const struct world *world = fleet->world;
 	const struct match *match = fleet->match;
 	bool whole = fleet_read_replay(fleet), anyone_lied = false;
-	const struct player *witness = NULL;
+	const struct player *observer = NULL;
 	for (unsigned i = 0; i < world->player_count; i++)
 		anyone_lied |= world->players[i]->tamper != NULL;
 	CHECK(world, whole || anyone_lied || match->description.settings.snapshot_kb);
@@ -144,22 +144,22 @@ static void judge(struct fleet *fleet)
 		if (!player->saw_end) {
 			/* A ticket from just before a crash may be lost, or a liar the only one
 			 * with history. */
-			bool latecomer =
+			bool late_joiner =
 				player->seat >=
 				match->description.seats - match->description.settings.spare_seats;
 			CHECK(world,
-			      player->closed && (latecomer ||
+			      player->closed && (late_joiner ||
 						 (player->reason == TICKRELAY_REASON_HISTORY_GONE &&
 						  !whole)));
 			continue;
 		}
-		witness = witness ? witness : player;
-		CHECK(world, player->state == (whole ? match->fed_state : witness->state));
+		observer = observer ? observer : player;
+		CHECK(world, player->state == (whole ? match->replayed_state : observer->state));
 		CHECK(world, !whole || player->session->unaccountable ||
 				     player->session->logged == player->session->sent ||
 				     player_info(player).role == TICKRELAY_SPECTATOR);
 	}
-	CHECK(world, witness);
+	CHECK(world, observer);
 	totals.failovers += fleet->failovers;
 	totals.drains += fleet->drains;
 	totals.forks += world->counters.forks;
@@ -180,8 +180,8 @@ static void run_seed(uint64_t seed)
 
 	for (unsigned step = 0; step < 10; step++) {
 		world_run(world, MS(random_between(&world->random, 20, 2500)));
-		trouble_reboot_nodes(world, 0.3);
-		trouble_fleet(fleet, add_player);
+		faults_reboot_nodes(world, 0.3);
+		faults_inject_in_fleet(fleet, add_player);
 	}
 	finish(fleet);
 	judge(fleet);

@@ -26,14 +26,14 @@ static struct logged_frame *frame_at(struct match *match, uint32_t frame)
 	return &match->frames[frame];
 }
 
-void ledger_note_seals(struct match *match)
+void log_check_note_seals(struct match *match)
 {
 	const struct room *room = match_room(match);
 	while (room && match->frames_sealed < room->head.frame)
 		frame_at(match, match->frames_sealed++)->sealed_us = match->world->now_us;
 }
 
-void ledger_check_frame(struct match *match, uint32_t frame, uint64_t digest)
+void log_check_frame(struct match *match, uint32_t frame, uint64_t digest)
 {
 	struct logged_frame *logged = frame_at(match, frame);
 	CHECK(match->world, match->may_fork || !logged->digest || logged->digest == (digest | 1));
@@ -90,11 +90,11 @@ static void check_entries(struct match *match, struct bytes entries, uint32_t fr
 	CHECK(match->world, !reader.failed);
 }
 
-void ledger_note_records(struct match *match, uint32_t first_record, struct bytes records)
+void log_check_note_records(struct match *match, uint32_t first_record, struct bytes records)
 {
 	struct reader reader = reader_of(records.data, records.size);
 	CHECK(match->world, first_record == match->next_record);
-	ledger_note_seals(match);
+	log_check_note_seals(match);
 	match->log_bytes += records.size;
 	for (struct record record; record_read(&reader, &record); match->next_record++) {
 		uint8_t entries[RECORD_BYTES_MAX], key[KEY_BYTES];
@@ -106,11 +106,12 @@ void ledger_note_records(struct match *match, uint32_t first_record, struct byte
 			cipher_apply(entries, record.entries.size, key, match->next_record);
 		}
 		check_entries(match, (struct bytes){entries, record.entries.size}, record.frame);
-		match->fed_digest = digest_more(match->fed_digest, entries, record.entries.size);
+		match->replayed_digest =
+			digest_more(match->replayed_digest, entries, record.entries.size);
 		if (record.ends_frame) {
-			ledger_check_frame(match, record.frame, match->fed_digest);
-			match->fed_state = mix(match->fed_state + match->fed_digest);
-			match->fed_digest = 0;
+			log_check_frame(match, record.frame, match->replayed_digest);
+			match->replayed_state = mix(match->replayed_state + match->replayed_digest);
+			match->replayed_digest = 0;
 		}
 	}
 	CHECK(match->world, !reader.failed);

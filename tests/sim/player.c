@@ -193,7 +193,7 @@ static void simulate(struct player *player, tickrelay_frame frame)
 	struct world *world = world_of(player);
 	uint64_t digest = digest_more(0, frame.entries.data, frame.entries.size);
 	CHECK(world, frame.number == player->next_frame);
-	ledger_check_frame(player->match, frame.number, digest);
+	log_check_frame(player->match, frame.number, digest);
 	if (player->observe)
 		player->observe(player, frame);
 	if (player->last_frame_us)

@@ -2,20 +2,20 @@
 
 const struct impairment CLEAN_LINK = {.delay_us = 30000};
 
-int stage_set_up(void **state)
+int scenario_set_up(void **state)
 {
 	*state = world_new(1);
 	return 0;
 }
 
-int stage_tear_down(void **state)
+int scenario_tear_down(void **state)
 {
 	world_free(*state);
 	return 0;
 }
 
-struct match *stage_match(struct world *world, const struct room_settings *settings,
-			  unsigned players, const struct behaviour *behaviour)
+struct match *scenario_match(struct world *world, const struct room_settings *settings,
+			     unsigned players, const struct behaviour *behaviour)
 {
 	struct match *match = match_create(world, settings, players, 0);
 	assert_non_null(match);
@@ -27,24 +27,24 @@ struct match *stage_match(struct world *world, const struct room_settings *setti
 	return match;
 }
 
-struct fleet *stage_fleet(struct world *world, const struct room_settings *settings,
-			  unsigned players)
+struct fleet *scenario_fleet(struct world *world, const struct room_settings *settings,
+			     unsigned players)
 {
 	struct fleet *fleet =
-		fleet_start(stage_match(world, settings, players, &REFERENCE_BEHAVIOUR), 3);
+		fleet_start(scenario_match(world, settings, players, &REFERENCE_BEHAVIOUR), 3);
 	world_run(world, SECONDS(2));
 	return fleet;
 }
 
-struct player *stage_latecomer(struct match *match, const char *name, enum role role,
-			       const struct behaviour *behaviour)
+struct player *scenario_late_joiner(struct match *match, const char *name, enum role role,
+				    const struct behaviour *behaviour)
 {
 	uint16_t seat = match_add_seat(match, name, role, NO_SEAT);
 	assert_int_not_equal(seat, NO_SEAT);
 	return player_add(match, seat, behaviour, &CLEAN_LINK);
 }
 
-void stage_finish(struct match *match)
+void scenario_finish(struct match *match)
 {
 	struct world *world = match->world;
 	for (unsigned i = 0; i < world->player_count; i++)
@@ -62,7 +62,7 @@ static void note_delay(struct player *player, tickrelay_frame frame)
 					       player->match->frames[frame.number].sealed_us);
 }
 
-void stage_watch_delay(struct player *player, uint64_t *longest_us)
+void scenario_watch_delay(struct player *player, uint64_t *longest_us)
 {
 	*longest_us = 0;
 	player->observe = note_delay;

@@ -2,7 +2,7 @@
 #include "tests/sim/scenario.h"
 
 /* The second of its two players sends no input. */
-static struct match *stage_mute_player(struct world *world, uint32_t wait_ms)
+static struct match *start_with_mute_player(struct world *world, uint32_t wait_ms)
 {
 	struct room_settings settings = room_settings_default();
 	settings.wait_ms = wait_ms;
@@ -23,7 +23,7 @@ static unsigned count_events(const struct match *match)
 static void a_long_hold_is_told_once_even_if_control_was_away_at_first(void **state)
 {
 	struct world *world = *state;
-	struct match *match = stage_mute_player(world, 600000);
+	struct match *match = start_with_mute_player(world, 600000);
 	world->control_away = true;
 	world_run(world, SECONDS(5));
 	control_return(world);
@@ -42,7 +42,7 @@ static void a_long_hold_is_told_once_even_if_control_was_away_at_first(void **st
 static void a_player_who_holds_every_frame_causes_few_events(void **state)
 {
 	struct world *world = *state;
-	struct match *match = stage_mute_player(world, 1500);
+	struct match *match = start_with_mute_player(world, 1500);
 	world_run(world, SECONDS(60));
 	assert_in_range(count_events(match), 5, 6);
 }
@@ -50,7 +50,7 @@ static void a_player_who_holds_every_frame_causes_few_events(void **state)
 static void short_holds_cause_none(void **state)
 {
 	struct world *world = *state;
-	struct match *match = stage_mute_player(world, 500);
+	struct match *match = start_with_mute_player(world, 500);
 	world_run(world, SECONDS(60));
 	assert_int_equal(count_events(match), 0);
 }

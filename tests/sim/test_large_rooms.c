@@ -1,4 +1,5 @@
-/* State rooms that are large or long-lived: what they cost, and that they still move and mend. */
+/* State rooms that are large or long-lived: what they cost, and that they still move and recover.
+ */
 #include <stdio.h>
 
 #include "client/c/core/client.h"
@@ -47,7 +48,7 @@ static void follow_seating(struct player *player, const tickrelay_event *event)
 
 static struct player *add_onlooker(struct match *match, const char *name, struct seating *seating)
 {
-	struct player *player = stage_latecomer(match, name, ROLE_PLAYER, &IDLE_BEHAVIOUR);
+	struct player *player = scenario_late_joiner(match, name, ROLE_PLAYER, &IDLE_BEHAVIOUR);
 	*seating = (struct seating){0};
 	player->game = seating;
 	player->on_event = follow_seating;
@@ -275,7 +276,8 @@ static void an_authority_is_a_keeper(void **state)
 {
 	struct world *world = *state;
 	struct match *match = run_zone(world, room_settings_default_state(30), 30)->match;
-	struct player *server = stage_latecomer(match, "server", ROLE_AUTHORITY, &IDLE_BEHAVIOUR);
+	struct player *server =
+		scenario_late_joiner(match, "server", ROLE_AUTHORITY, &IDLE_BEHAVIOUR);
 	RUN_UNTIL(world, evidence_claim(&server->client->evidence).proof, SECONDS(3));
 }
 
@@ -284,10 +286,10 @@ static void in_lockstep_every_player_is_a_keeper_and_a_crowd_of_spectators_is_no
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
 	settings.spare_seats = 30;
-	struct fleet *fleet = stage_fleet(world, &settings, 20);
+	struct fleet *fleet = scenario_fleet(world, &settings, 20);
 	for (unsigned i = 0; i < 30; i++)
-		stage_latecomer(fleet->match, (char[]){(char)('A' + i), 0}, ROLE_SPECTATOR,
-				&IDLE_BEHAVIOUR);
+		scenario_late_joiner(fleet->match, (char[]){(char)('A' + i), 0}, ROLE_SPECTATOR,
+				     &IDLE_BEHAVIOUR);
 	world_run(world, SECONDS(3));
 	assert_int_equal(count_claimants(world), 20);
 	crash_and_recover(fleet, SECONDS(4));
@@ -363,10 +365,10 @@ static void a_handover_never_reaches_players(void **state)
 		world->players[i]->act = check_kept_checkpoints;
 	spawn_avatar(world->players[0], 77);
 	player_cut_off(world->players[2], SECONDS(2));
-	tickrelay_message letter = {.size = sizeof letter,
-				    .channel = TICKRELAY_ORDERED,
-				    .data = {(const uint8_t *)"secret", 6}};
-	assert_int_equal(tickrelay_send_message(world->players[0]->client, &letter), TICKRELAY_OK);
+	tickrelay_message message = {.size = sizeof message,
+				     .channel = TICKRELAY_ORDERED,
+				     .data = {(const uint8_t *)"secret", 6}};
+	assert_int_equal(tickrelay_send_message(world->players[0]->client, &message), TICKRELAY_OK);
 	world_run(world, MS(300));
 
 	/* First a drain that fails, then one that succeeds. */

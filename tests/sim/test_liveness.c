@@ -18,9 +18,9 @@ static void live_and_progress_follow_what_the_game_has_taken(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct match *match = stage_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
 	world_run(world, SECONDS(20));
-	struct player *slow = stage_latecomer(match, "slow", ROLE_PLAYER, &IDLE_BEHAVIOUR);
+	struct player *slow = scenario_late_joiner(match, "slow", ROLE_PLAYER, &IDLE_BEHAVIOUR);
 	slow->on_event = take_one_event_a_pump;
 	world_run(world, SECONDS(1));
 	for (unsigned step = 0; !is_live(slow); step++) {
@@ -46,10 +46,10 @@ static void a_playout_buffer_is_not_being_behind(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct match *match = stage_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
 	world_run(world, SECONDS(5));
-	struct player *player = stage_latecomer(match, "late", ROLE_PLAYER,
-						&(struct behaviour){.playout_ms = 1500});
+	struct player *player = scenario_late_joiner(match, "late", ROLE_PLAYER,
+						     &(struct behaviour){.playout_ms = 1500});
 	RUN_UNTIL(world, is_live(player), SECONDS(1));
 	for (unsigned tick = 0; tick < 100; tick++) {
 		world_run(world, PERIOD_US);
@@ -71,13 +71,13 @@ static uint32_t frames_in(struct match *match, uint64_t duration_us)
 	return match->frames_sealed - before;
 }
 
-static void a_latecomer_is_waited_for_only_once_its_game_has_caught_up(void **state)
+static void a_late_joiner_is_waited_for_only_once_its_game_has_caught_up(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = waiting_settings(60000);
-	struct match *match = stage_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
 	world_run(world, SECONDS(2));
-	struct player *late = stage_latecomer(match, "late", ROLE_PLAYER, &IDLE_BEHAVIOUR);
+	struct player *late = scenario_late_joiner(match, "late", ROLE_PLAYER, &IDLE_BEHAVIOUR);
 	late->ignores_events = true;
 	assert_in_range(frames_in(match, SECONDS(10)), 149, 151);
 
@@ -101,7 +101,7 @@ static void a_frame_is_held_for_all_of_wait_ms_though_its_player_is_away(void **
 {
 	struct world *world = *state;
 	struct room_settings settings = waiting_settings(20000);
-	struct match *match = stage_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
 	struct player *absent = world->players[1];
 	world_run(world, SECONDS(1));
 
@@ -122,8 +122,9 @@ static void a_game_that_is_behind_at_the_end_still_reports_its_result(void **sta
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct match *match = stage_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
-	stage_latecomer(match, "buffered", ROLE_PLAYER, &(struct behaviour){.playout_ms = 2000});
+	struct match *match = scenario_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
+	scenario_late_joiner(match, "buffered", ROLE_PLAYER,
+			     &(struct behaviour){.playout_ms = 2000});
 	world_run(world, SECONDS(3));
 	world->players[1]->ignores_events = true;
 	match_command(match, IPC_CLOSE, 0);
@@ -142,9 +143,9 @@ static struct player *join_over_a_slow_link(struct world *world, uint32_t histor
 	settings.snapshot_kb = 512;
 	struct behaviour behaviour = {
 		.inputs_per_tick = 1, .input_bytes = 200, .snapshot_bytes = 500000};
-	struct match *match = stage_match(world, &settings, 2, &behaviour);
+	struct match *match = scenario_match(world, &settings, 2, &behaviour);
 	RUN_UNTIL(world, world->counters.snapshots_kept, SECONDS(40));
-	struct player *late = stage_latecomer(match, "late", ROLE_PLAYER, &behaviour);
+	struct player *late = scenario_late_joiner(match, "late", ROLE_PLAYER, &behaviour);
 	late->down.impairment.kbps = 260;
 	late->down.impairment.queue_us = MS(200);
 	return late;
@@ -176,63 +177,63 @@ static void a_download_keeps_its_progress_across_connections(void **state)
 	assert_in_range(player_info(late).reconnects, 3, 5);
 }
 
-struct notices {
+struct seen_events {
 	unsigned reconnecting, joined;
 	uint64_t end_us, closed_us;
 };
 
-static void note_notices(struct player *player, const tickrelay_event *event)
+static void note_seen_events(struct player *player, const tickrelay_event *event)
 {
-	struct notices *notices = player->game;
+	struct seen_events *seen_events = player->game;
 	uint64_t now_us = player->match->world->now_us;
-	notices->joined += event->type == TICKRELAY_EVENT_JOINED;
-	notices->reconnecting += event->type == TICKRELAY_EVENT_RECONNECTING;
+	seen_events->joined += event->type == TICKRELAY_EVENT_JOINED;
+	seen_events->reconnecting += event->type == TICKRELAY_EVENT_RECONNECTING;
 	if (event->type == TICKRELAY_EVENT_FRAME)
-		notices->end_us = now_us;
+		seen_events->end_us = now_us;
 	if (event->type == TICKRELAY_EVENT_CLOSED)
-		notices->closed_us = now_us;
+		seen_events->closed_us = now_us;
 }
 
-static void watch_notices(struct player *player, struct notices *notices)
+static void watch_seen_events(struct player *player, struct seen_events *seen_events)
 {
-	*notices = (struct notices){0};
-	player->game = notices;
-	player->on_event = note_notices;
+	*seen_events = (struct seen_events){0};
+	player->game = seen_events;
+	player->on_event = note_seen_events;
 }
 
 static void a_game_hears_of_a_failover_as_it_begins(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct fleet *fleet = stage_fleet(world, &settings, 2);
+	struct fleet *fleet = scenario_fleet(world, &settings, 2);
 	struct player *player = world->players[0];
-	struct notices notices;
-	watch_notices(player, &notices);
+	struct seen_events seen_events;
+	watch_seen_events(player, &seen_events);
 	node_crash(fleet->match->owner);
 	world_run(world, MS(500));
-	assert_int_equal(notices.reconnecting, 1);
+	assert_int_equal(seen_events.reconnecting, 1);
 	assert_int_equal(player_info(player).state, TICKRELAY_RECONNECTING);
 	RUN_UNTIL(world, is_live(player), SECONDS(4));
 	assert_int_equal(player_info(player).epoch, 2);
-	assert_int_equal(notices.reconnecting, 1);
-	assert_int_equal(notices.joined, 1);
+	assert_int_equal(seen_events.reconnecting, 1);
+	assert_int_equal(seen_events.joined, 1);
 }
 
 static void a_silence_that_ends_by_itself_is_followed_by_joined(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	stage_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
+	scenario_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
 	struct player *player = world->players[0];
-	struct notices notices;
-	watch_notices(player, &notices);
+	struct seen_events seen_events;
+	watch_seen_events(player, &seen_events);
 	player_cut_off(player, MS(300));
 	world_run(world, SECONDS(2));
-	assert_int_equal(notices.reconnecting + notices.joined, 0);
+	assert_int_equal(seen_events.reconnecting + seen_events.joined, 0);
 	player_cut_off(player, SECONDS(1));
 	world_run(world, SECONDS(2));
-	assert_int_equal(notices.reconnecting, 1);
-	assert_int_equal(notices.joined, 1);
+	assert_int_equal(seen_events.reconnecting, 1);
+	assert_int_equal(seen_events.joined, 1);
 	assert_true(is_live(player));
 	assert_int_equal(player_info(player).reconnects, 0);
 }
@@ -249,12 +250,12 @@ static void closed_follows_the_end_soon_under_loss(void **state)
 	enum { PLAYERS = 128 };
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct match *match = stage_fleet(world, &settings, PLAYERS)->match;
-	struct notices notices[PLAYERS];
+	struct match *match = scenario_fleet(world, &settings, PLAYERS)->match;
+	struct seen_events seen_events[PLAYERS];
 	for (unsigned i = 0; i < PLAYERS; i++) {
 		world->players[i]->up.impairment.loss = 0.2;
 		world->players[i]->down.impairment.loss = 0.2;
-		watch_notices(world->players[i], &notices[i]);
+		watch_seen_events(world->players[i], &seen_events[i]);
 	}
 	world_run(world, SECONDS(2));
 	match_command(match, IPC_CLOSE, 0);
@@ -263,8 +264,8 @@ static void closed_follows_the_end_soon_under_loss(void **state)
 	unsigned slow = 0;
 	for (unsigned i = 0; i < PLAYERS; i++) {
 		assert_int_equal(world->players[i]->reason, TICKRELAY_REASON_CLOSED);
-		assert_in_range(notices[i].closed_us - notices[i].end_us, 0, MS(3500));
-		slow += notices[i].closed_us - notices[i].end_us > SECONDS(2);
+		assert_in_range(seen_events[i].closed_us - seen_events[i].end_us, 0, MS(3500));
+		slow += seen_events[i].closed_us - seen_events[i].end_us > SECONDS(2);
 	}
 	assert_in_range(slow, 0, PLAYERS / 32);
 }
@@ -273,24 +274,24 @@ static void a_lost_close_costs_about_a_second(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct match *match = stage_fleet(world, &settings, 2)->match;
+	struct match *match = scenario_fleet(world, &settings, 2)->match;
 	struct player *player = world->players[0];
-	struct notices notices;
-	watch_notices(player, &notices);
+	struct seen_events seen_events;
+	watch_seen_events(player, &seen_events);
 	match_command(match, IPC_CLOSE, 0);
 	world_run(world, MS(1400));
 	player_cut_off(player, MS(700));
 	release_once_closed(match);
 	RUN_UNTIL(world, player->closed, MS(1500));
 	assert_int_equal(player->reason, TICKRELAY_REASON_CLOSED);
-	assert_int_equal(notices.reconnecting + notices.joined, 0);
+	assert_int_equal(seen_events.reconnecting + seen_events.joined, 0);
 }
 
 static void a_leaver_that_cannot_flush_still_gives_up_its_seat(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct match *match = stage_match(world, &settings, 2, &IDLE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, 2, &IDLE_BEHAVIOUR);
 	struct player *leaver = world->players[1];
 	leaver->up.impairment =
 		(struct impairment){.delay_us = 30000, .kbps = 50, .queue_us = 200000};
@@ -309,7 +310,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		SCENARIO(live_and_progress_follow_what_the_game_has_taken),
 		SCENARIO(a_playout_buffer_is_not_being_behind),
-		SCENARIO(a_latecomer_is_waited_for_only_once_its_game_has_caught_up),
+		SCENARIO(a_late_joiner_is_waited_for_only_once_its_game_has_caught_up),
 		SCENARIO(a_player_who_was_there_at_the_start_is_waited_for_while_it_loads),
 		SCENARIO(a_frame_is_held_for_all_of_wait_ms_though_its_player_is_away),
 		SCENARIO(a_game_that_is_behind_at_the_end_still_reports_its_result),

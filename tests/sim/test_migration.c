@@ -9,14 +9,14 @@ static void assert_seamless(struct fleet *fleet, unsigned players, uint64_t stal
 	struct world *world = fleet->world;
 	RUN_UNTIL(world, fleet_is_steady(fleet) && !match_room(fleet->match)->backfill.active,
 		  SECONDS(60));
-	stage_finish(fleet->match);
+	scenario_finish(fleet->match);
 	assert_true(fleet_read_replay(fleet));
 	assert_int_equal(world->counters.forks, 0);
 	assert_int_equal(world->counters.evidence_rejected, 0);
 	uint64_t stall_us = 0;
 	for (unsigned i = 0; i < players; i++) {
 		const struct player *player = world->players[i];
-		assert_int_equal(player->state, fleet->match->fed_state);
+		assert_int_equal(player->state, fleet->match->replayed_state);
 		assert_int_equal(player->session->logged, player->session->sent);
 		stall_us = max(stall_us, player->longest_stall_us);
 	}
@@ -28,7 +28,7 @@ static void drains_stall_nobody_for_300_ms_and_leave_no_trace_in_the_log(void **
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct fleet *fleet = stage_fleet(world, &settings, 10);
+	struct fleet *fleet = scenario_fleet(world, &settings, 10);
 	for (unsigned drain = 1; drain <= 12; drain++) {
 		world_run(world, MS(5011));
 		fleet_drain(fleet, &world->nodes[drain % 3]);
@@ -44,7 +44,7 @@ static void two_crashes_in_a_row_lose_nothing_of_a_long_encrypted_match(void **s
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
 	settings.encrypt = 1;
-	struct fleet *fleet = stage_fleet(world, &settings, 10);
+	struct fleet *fleet = scenario_fleet(world, &settings, 10);
 	world_run(world, SECONDS(10 * 60));
 	node_crash(fleet->match->owner);
 	RUN_UNTIL(world, fleet_is_steady(fleet), SECONDS(3));
@@ -59,7 +59,7 @@ static void players_who_quit_just_after_a_crash_leave_their_history_behind(void 
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct fleet *fleet = stage_fleet(world, &settings, 4);
+	struct fleet *fleet = scenario_fleet(world, &settings, 4);
 	world_run(world, SECONDS(60));
 	node_crash(fleet->match->owner);
 	RUN_UNTIL(world, fleet_is_steady(fleet), SECONDS(3));
@@ -100,7 +100,7 @@ static void a_room_on_the_last_node_keeps_its_evidence_fresh_and_names_no_standb
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct fleet *fleet = stage_fleet(world, &settings, 2);
+	struct fleet *fleet = scenario_fleet(world, &settings, 2);
 	node_crash(&world->nodes[2]);
 	node_crash(&world->nodes[0]);
 	world_run(world, SECONDS(10));
@@ -115,7 +115,7 @@ static void tickets_keep_their_worth_after_a_move(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct fleet *fleet = stage_fleet(world, &settings, 4);
+	struct fleet *fleet = scenario_fleet(world, &settings, 4);
 	struct match *match = fleet->match;
 	struct player *kicked = world->players[2], *replaced = world->players[3];
 	match_command(match, IPC_KICK, 2);
@@ -145,10 +145,10 @@ static void a_ticket_from_just_before_a_crash_waits_for_control_to_restore_its_s
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct fleet *fleet = stage_fleet(world, &settings, 2);
+	struct fleet *fleet = scenario_fleet(world, &settings, 2);
 	world->players[0]->cut_until_us[0] = world->players[1]->cut_until_us[0] = NEVER;
 	struct player *late =
-		stage_latecomer(fleet->match, "late", ROLE_PLAYER, &REFERENCE_BEHAVIOUR);
+		scenario_late_joiner(fleet->match, "late", ROLE_PLAYER, &REFERENCE_BEHAVIOUR);
 	node_crash(fleet->match->owner);
 	RUN_UNTIL(world, fleet_is_steady(fleet), SECONDS(3));
 	world_run(world, SECONDS(1));
@@ -162,7 +162,7 @@ static void an_owner_that_answers_or_holds_its_lease_is_kept(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct fleet *fleet = stage_fleet(world, &settings, 2);
+	struct fleet *fleet = scenario_fleet(world, &settings, 2);
 	world->players[0]->cut_until_us[0] = world->now_us + SECONDS(25);
 	fleet->agents[0].redis_cut_until_us = world->now_us + SECONDS(10);
 	world_run(world, SECONDS(11));
@@ -176,7 +176,7 @@ static void a_fork_is_told_and_the_old_owner_stops_on_seeing_the_new_epoch(void 
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct fleet *fleet = stage_fleet(world, &settings, 3);
+	struct fleet *fleet = scenario_fleet(world, &settings, 3);
 	struct player *cut_off = world->players[0], *stranded = world->players[2];
 	fleet->agents[0].redis_cut_until_us = fleet->agents[0].probe_cut_until_us = NEVER / 2;
 	cut_off->cut_until_us[0] = world->players[1]->cut_until_us[0] = NEVER;
@@ -187,9 +187,9 @@ static void a_fork_is_told_and_the_old_owner_stops_on_seeing_the_new_epoch(void 
 	RUN_UNTIL(world, stranded->times_forked, SECONDS(2));
 	assert_int_equal(world->counters.rooms, 1);
 	assert_int_equal(match_find_event(fleet->match, EVENT_FORK, 0)->seats[0], 2);
-	stage_finish(fleet->match);
+	scenario_finish(fleet->match);
 	assert_true(fleet_read_replay(fleet));
-	assert_int_equal(stranded->state, fleet->match->fed_state);
+	assert_int_equal(stranded->state, fleet->match->replayed_state);
 	assert_int_equal(stranded->session->logged, stranded->session->sent);
 	assert_int_equal(cut_off->times_forked, 0);
 }
@@ -204,15 +204,15 @@ static void history_comes_back_even_if_everyone_is_on_a_dead_branch(void **state
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct fleet *fleet = stage_fleet(world, &settings, 4);
+	struct fleet *fleet = scenario_fleet(world, &settings, 4);
 	world_run(world, SECONDS(200));
 	for (unsigned i = 0; i < 4; i++)
 		world->players[i]->tamper = claim_only_the_checkpoint;
 	node_crash(fleet->match->owner);
 	RUN_UNTIL(world, world->counters.forks == 4, SECONDS(10));
-	stage_finish(fleet->match);
+	scenario_finish(fleet->match);
 	assert_true(fleet_read_replay(fleet));
-	assert_int_equal(world->players[0]->state, fleet->match->fed_state);
+	assert_int_equal(world->players[0]->state, fleet->match->replayed_state);
 	assert_int_equal(world->players[0]->session->logged, world->players[0]->session->sent);
 }
 
@@ -220,7 +220,7 @@ static void a_relay_that_stops_sends_its_players_to_the_standby(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct fleet *fleet = stage_fleet(world, &settings, 2);
+	struct fleet *fleet = scenario_fleet(world, &settings, 2);
 	engine_shut_down(fleet->match->owner->engine, world->now_us);
 	node_crash(fleet->match->owner);
 	assert_seamless(fleet, 2, MS(2999));
@@ -232,14 +232,14 @@ static void a_drop_in_room_takes_newcomers_again_after_a_crash(void **state)
 	struct room_settings settings = room_settings_default();
 	settings.history_kb = 32;
 	settings.snapshot_kb = 1;
-	struct fleet *fleet = stage_fleet(world, &settings, 4);
+	struct fleet *fleet = scenario_fleet(world, &settings, 4);
 	world_run(world, SECONDS(120));
 	node_crash(fleet->match->owner);
 	RUN_UNTIL(world, fleet_is_steady(fleet), SECONDS(3));
 	struct player *late =
-		stage_latecomer(fleet->match, "late", ROLE_PLAYER, &REFERENCE_BEHAVIOUR);
+		scenario_late_joiner(fleet->match, "late", ROLE_PLAYER, &REFERENCE_BEHAVIOUR);
 	RUN_UNTIL(world, late->snapshots_loaded, SECONDS(5));
-	stage_finish(fleet->match);
+	scenario_finish(fleet->match);
 	assert_int_equal(late->state, world->players[0]->state);
 }
 

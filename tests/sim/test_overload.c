@@ -53,7 +53,7 @@ static void run_with_flood(struct flood *flood, uint64_t duration_us)
 static struct flood flood_at_a_match(struct world *world)
 {
 	struct room_settings settings = room_settings_default();
-	stage_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
+	scenario_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
 	return flood_like(world->players[1], world->nodes);
 }
 
@@ -61,10 +61,10 @@ static void assert_keeps_nobody_out(struct flood *flood)
 {
 	struct world *world = flood->node->world;
 	uint64_t longest_us;
-	stage_watch_delay(world->players[0], &longest_us);
+	scenario_watch_delay(world->players[0], &longest_us);
 	run_with_flood(flood, MS(300));
 	struct player *late =
-		stage_latecomer(world->matches[0], "late", ROLE_PLAYER, &REFERENCE_BEHAVIOUR);
+		scenario_late_joiner(world->matches[0], "late", ROLE_PLAYER, &REFERENCE_BEHAVIOUR);
 	run_with_flood(flood, JOINING_US_MAX);
 	assert_int_equal(player_info(late).state, TICKRELAY_LIVE);
 	assert_int_equal(longest_us, CLEAN_LINK.delay_us);
@@ -97,7 +97,7 @@ static void joins_for_no_room_do_not_delay_a_takeover(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct fleet *fleet = stage_fleet(world, &settings, 1);
+	struct fleet *fleet = scenario_fleet(world, &settings, 1);
 	struct flood flood = flood_like(world->players[0], fleet->standby);
 	flood.handshake.join.pass.instance[0]++;
 	flood.handshake.join.pass.key_id++;
@@ -140,7 +140,7 @@ static void large_frames_and_checkpoints_leave_in_turns_and_in_time(void **state
 		player_add(match, (uint16_t)seat, &behaviour, &CLEAN_LINK);
 	RUN_UNTIL(world, world->players[PLAYERS - 1]->next_frame, SECONDS(1));
 	uint64_t longest_us;
-	stage_watch_delay(world->players[PLAYERS - 1], &longest_us);
+	scenario_watch_delay(world->players[PLAYERS - 1], &longest_us);
 	world_run(world, MS(500));
 	assert_in_range(world->largest_turn, TURN_DATAGRAMS, 3 * TURN_DATAGRAMS);
 	assert_in_range(longest_us - CLEAN_LINK.delay_us, TURN_GAP_US, MS(2));

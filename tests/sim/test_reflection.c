@@ -58,7 +58,7 @@ static void run_with_forger(struct world *world, uint64_t duration_us)
 static uint32_t forge_every_type(struct world *world, uint8_t version)
 {
 	struct room_settings settings = room_settings_default();
-	stage_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
+	scenario_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
 	watch_victim(world);
 	uint8_t datagram[DATAGRAM_BYTES_MAX + 1] = {0, version, CRYPTO_SUITE};
 	for (unsigned type = 0; type <= UINT8_MAX; type++) {
@@ -101,11 +101,11 @@ static void joins_history_snapshots_keys_and_closes_go_only_to_the_player(void *
 	settings.snapshot_interval_ms = 2000;
 	struct behaviour behaviour = REFERENCE_BEHAVIOUR;
 	behaviour.snapshot_bytes = 50000;
-	struct match *match = stage_match(world, &settings, 3, &behaviour);
+	struct match *match = scenario_match(world, &settings, 3, &behaviour);
 	watch_victim(world);
 	run_with_forger(world, SECONDS(4));
 
-	struct player *late = stage_latecomer(match, "late", ROLE_PLAYER, &behaviour);
+	struct player *late = scenario_late_joiner(match, "late", ROLE_PLAYER, &behaviour);
 	late->down.impairment.loss = 0.2;
 	match_command(match, IPC_KICK, 2);
 	player_cut_off(world->players[2], MS(500));
@@ -123,7 +123,7 @@ static void a_token_moves_a_seat_only_to_the_address_that_it_was_sent_to(void **
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	stage_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
+	scenario_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
 	struct player *player = world->players[0];
 	watch_victim(world);
 	player_change_address(player);

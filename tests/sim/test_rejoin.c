@@ -3,32 +3,32 @@
 
 enum { PERIOD_US = US_PER_S / 15 };
 
-struct stranger {
+struct third_party {
 	struct address address;
 	size_t bytes;
 };
 
-static void count_bytes_to_stranger(struct world *world, const struct address *to,
-				    struct bytes datagram)
+static void count_bytes_to_third_party(struct world *world, const struct address *to,
+				       struct bytes datagram)
 {
-	struct stranger *stranger = world->tapped;
-	if (!memcmp(to, &stranger->address, sizeof *to))
-		stranger->bytes += datagram.size;
+	struct third_party *third_party = world->tapped;
+	if (!memcmp(to, &third_party->address, sizeof *to))
+		third_party->bytes += datagram.size;
 }
 
 static void a_new_address_costs_a_round_trip_and_no_frame(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct match *match = stage_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
 	struct player *player = world->players[0];
 	uint64_t longest_us;
-	stage_watch_delay(player, &longest_us);
+	scenario_watch_delay(player, &longest_us);
 	for (unsigned move = 0; move < 20; move++) {
 		world_run(world, MS(1013));
 		player_change_address(player);
 	}
-	stage_finish(match);
+	scenario_finish(match);
 	assert_int_equal(match->seats[0].quality.roams, 20);
 	assert_int_equal(match->seats[0].quality.reconnects, 0);
 	assert_int_equal(player->session->logged, player->session->sent);
@@ -41,23 +41,24 @@ static void a_copied_datagram_from_elsewhere_moves_nothing(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	stage_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
+	scenario_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
 	struct player *player = world->players[0];
-	struct stranger stranger = {address_from_ipv4((const uint8_t[]){198, 51, 100, 200}, 9), 0};
-	world->tap = count_bytes_to_stranger;
-	world->tapped = &stranger;
+	struct third_party third_party = {
+		address_from_ipv4((const uint8_t[]){198, 51, 100, 200}, 9), 0};
+	world->tap = count_bytes_to_third_party;
+	world->tapped = &third_party;
 
 	size_t copied = 0;
 	uint64_t longest_us;
-	stage_watch_delay(player, &longest_us);
+	scenario_watch_delay(player, &longest_us);
 	for (unsigned i = 0; i < 30; i++) {
 		RUN_UNTIL(world, player->up.first, SECONDS(1));
-		world_inject(world, stranger.address,
+		world_inject(world, third_party.address,
 			     (struct bytes){player->up.first->data, player->up.first->size});
 		copied += player->up.first->size;
 		world_run(world, MS(35));
 	}
-	assert_in_range(stranger.bytes, 1, copied);
+	assert_in_range(third_party.bytes, 1, copied);
 	assert_int_equal(world->counters.roams, 0);
 	assert_int_equal(world->counters.drops[DROP_REPLAYED], 30);
 	assert_int_equal(longest_us, CLEAN_LINK.delay_us);
@@ -67,13 +68,13 @@ static void a_suspended_app_resumes_within_the_grace_time_only(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct match *match = stage_match(world, &settings, 3, &REFERENCE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, 3, &REFERENCE_BEHAVIOUR);
 	struct player *brief = world->players[1], *long_gone = world->players[2];
 	brief->asleep_until_us = world->now_us + SECONDS(115);
 	long_gone->asleep_until_us = world->now_us + SECONDS(130);
 	world_run(world, SECONDS(131));
 	assert_int_equal(long_gone->reason, TICKRELAY_REASON_TIMED_OUT);
-	stage_finish(match);
+	scenario_finish(match);
 	assert_int_equal(brief->state, world->players[0]->state);
 	assert_int_equal(brief->session->logged, brief->session->sent);
 	assert_int_equal(match->seats[1].quality.reconnects, 1);
@@ -84,14 +85,14 @@ static void quality_counts_loss_each_way_and_stalls(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct match *match = stage_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
 	world->players[0]->up.impairment.loss = 0.05;
 	world->players[0]->down.impairment.loss = 0.15;
 	for (unsigned outage = 0; outage < 3; outage++) {
 		player_cut_off(world->players[1], MS(900));
 		world_run(world, SECONDS(40));
 	}
-	stage_finish(match);
+	scenario_finish(match);
 	const struct seat_quality *lossy = &match->seats[0].quality;
 	assert_in_range(100 * lossy->lost_up / lossy->packets_up, 3, 6);
 	assert_in_range(100 * lossy->lost_down / lossy->packets_down, 13, 16);
@@ -102,7 +103,7 @@ static void a_relay_that_was_starved_recovers_at_once_on_lossy_links(void **stat
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	stage_match(world, &settings, 10, &REFERENCE_BEHAVIOUR);
+	scenario_match(world, &settings, 10, &REFERENCE_BEHAVIOUR);
 	for (unsigned i = 0; i < 10; i++)
 		world->players[i]->up.impairment.loss = world->players[i]->down.impairment.loss =
 			0.2;
@@ -165,10 +166,10 @@ static void twenty_minutes_are_caught_up_at_the_speed_of_the_link(void **state)
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
 	settings.history_kb = 4352;
-	struct match *match = stage_match(world, &settings, 10, &REFERENCE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, 10, &REFERENCE_BEHAVIOUR);
 	world_run(world, SECONDS(20 * 60));
 	uint64_t longest_us;
-	stage_watch_delay(world->players[0], &longest_us);
+	scenario_watch_delay(world->players[0], &longest_us);
 
 	struct impairment link = {.delay_us = 30000, .kbps = 20000, .queue_us = 100000};
 	assert_true(catch_up(match, "20 Mbit/s", link) <= 1.3);
@@ -194,16 +195,16 @@ static void a_drop_in_room_runs_on_in_a_small_history(void **state)
 	settings.spare_seats = 1;
 	struct behaviour behaviour = REFERENCE_BEHAVIOUR;
 	behaviour.snapshot_bytes = 10000;
-	struct match *match = stage_match(world, &settings, 4, &behaviour);
+	struct match *match = scenario_match(world, &settings, 4, &behaviour);
 	uint64_t free_kb = world->counters.history_kb_free;
-	for (unsigned visit = 0; visit < 60; visit++) {
+	for (unsigned round = 0; round < 60; round++) {
 		world_run(world, SECONDS(57));
-		char name[] = {'v', (char)('0' + visit), '\0'};
-		struct player *visitor = stage_latecomer(match, name, ROLE_PLAYER, &behaviour);
-		RUN_UNTIL(world, visitor->session->sent > 20, SECONDS(3));
-		assert_int_equal(visitor->snapshots_loaded, 1);
-		assert_int_equal(visitor->state, world->players[0]->state);
-		player_leave(visitor);
+		char name[] = {'v', (char)('0' + round), '\0'};
+		struct player *guest = scenario_late_joiner(match, name, ROLE_PLAYER, &behaviour);
+		RUN_UNTIL(world, guest->session->sent > 20, SECONDS(3));
+		assert_int_equal(guest->snapshots_loaded, 1);
+		assert_int_equal(guest->state, world->players[0]->state);
+		player_leave(guest);
 	}
 	assert_int_equal(world->counters.history_kb_free, free_kb);
 }
@@ -213,14 +214,15 @@ static void without_snapshots_a_room_plays_on_and_refuses_what_is_gone(void **st
 	struct world *world = *state;
 	struct room_settings settings = drop_in_settings();
 	settings.snapshot_kb = 0;
-	struct match *match = stage_match(world, &settings, 4, &REFERENCE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, 4, &REFERENCE_BEHAVIOUR);
 	world_run(world, SECONDS(60));
-	struct player *late = stage_latecomer(match, "late", ROLE_PLAYER, &REFERENCE_BEHAVIOUR);
+	struct player *late =
+		scenario_late_joiner(match, "late", ROLE_PLAYER, &REFERENCE_BEHAVIOUR);
 	player_restart(world->players[1], true);
 	world->players[2]->next_frame += 1000;
 	world->players[2]->fingerprint = 0;
 	player_restart(world->players[2], true);
-	stage_finish(match);
+	scenario_finish(match);
 	assert_int_equal(late->reason, TICKRELAY_REASON_HISTORY_GONE);
 	assert_int_equal(world->players[2]->reason, TICKRELAY_REASON_NO_SUCH_FRAME);
 	assert_int_equal(world->players[1]->state, world->players[0]->state);
@@ -242,10 +244,10 @@ static void the_largest_snapshot_goes_up_and_down_lossy_encrypted_links(void **s
 	RUN_UNTIL(world, world->counters.snapshots_kept, SECONDS(30 + 10));
 	assert_in_range(first->longest_stall_us, 0, MS(300));
 
-	struct player *late = stage_latecomer(match, "late", ROLE_PLAYER, &behaviour);
+	struct player *late = scenario_late_joiner(match, "late", ROLE_PLAYER, &behaviour);
 	late->up.impairment = late->down.impairment = link;
 	RUN_UNTIL(world, player_info(late).state == TICKRELAY_LIVE, SECONDS(8));
-	stage_finish(match);
+	scenario_finish(match);
 	assert_int_equal(late->snapshots_loaded, 1);
 	assert_int_equal(late->state, first->state);
 }
@@ -264,23 +266,24 @@ static void spectators_are_kept_behind_by_every_route(void **state)
 	settings.spectator_delay_ms = 10000;
 	settings.snapshot_kb = 1;
 	settings.snapshot_interval_ms = 3000;
-	struct match *match = stage_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
 	struct player *early =
-		stage_latecomer(match, "early", ROLE_SPECTATOR, &REFERENCE_BEHAVIOUR);
+		scenario_late_joiner(match, "early", ROLE_SPECTATOR, &REFERENCE_BEHAVIOUR);
 	uint64_t min_us = NEVER;
 	early->observe = note_min_delay;
 	early->observations = &min_us;
 	world_run(world, SECONDS(20));
 	assert_int_equal(tickrelay_send_input(early->client, "x", 1), TICKRELAY_NOT_ALLOWED);
 
-	struct player *late = stage_latecomer(match, "late", ROLE_SPECTATOR, &REFERENCE_BEHAVIOUR);
+	struct player *late =
+		scenario_late_joiner(match, "late", ROLE_SPECTATOR, &REFERENCE_BEHAVIOUR);
 	RUN_UNTIL(world, late->snapshots_loaded, SECONDS(11));
 	assert_true(world->now_us >= match->frames[late->next_frame - 1].sealed_us + SECONDS(10));
 
 	/* Asking to resume from the live edge gives nothing sooner. */
 	early->next_frame = match->frames_sealed - 1;
 	player_restart(early, true);
-	stage_finish(match);
+	scenario_finish(match);
 	assert_in_range(min_us, SECONDS(10), SECONDS(10) + 3 * PERIOD_US);
 	assert_true(early->saw_end);
 	assert_int_equal(late->state, world->players[0]->state);

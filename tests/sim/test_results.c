@@ -4,16 +4,16 @@
 #include "rooms/room/results.h"
 #include "tests/sim/scenario.h"
 
-static struct match *stage(struct world *world, unsigned players)
+static struct match *start_match(struct world *world, unsigned players)
 {
 	struct room_settings settings = room_settings_default();
-	return stage_match(world, &settings, players, &REFERENCE_BEHAVIOUR);
+	return scenario_match(world, &settings, players, &REFERENCE_BEHAVIOUR);
 }
 
-static struct fleet *stage_with_standby(struct world *world, unsigned players)
+static struct fleet *start_with_standby(struct world *world, unsigned players)
 {
 	struct room_settings settings = room_settings_default();
-	return stage_fleet(world, &settings, players);
+	return scenario_fleet(world, &settings, players);
 }
 
 static void report(struct player *player, const char *result)
@@ -65,9 +65,9 @@ static void assert_published(const struct match *match, const char *expected)
 static void a_result_is_due_from_those_who_hold_a_seat_at_end(void **state)
 {
 	struct world *world = *state;
-	struct match *match = stage(world, 4);
+	struct match *match = start_match(world, 4);
 	match_add_seat(match, "never comes", ROLE_PLAYER, NO_SEAT);
-	struct player *fan = stage_latecomer(match, "fan", ROLE_SPECTATOR, &IDLE_BEHAVIOUR);
+	struct player *fan = scenario_late_joiner(match, "fan", ROLE_SPECTATOR, &IDLE_BEHAVIOUR);
 	quit(world->players[1]);
 	world->players[2]->asleep_until_us = NEVER;
 	RUN_UNTIL(world, match_find_event(match, EVENT_AWAY, 0), SECONDS(10));
@@ -82,7 +82,7 @@ static void a_result_is_due_from_those_who_hold_a_seat_at_end(void **state)
 static void leaving_after_the_first_result_excuses_nobody_even_across_moves(void **state)
 {
 	struct world *world = *state;
-	struct fleet *fleet = stage_with_standby(world, 4);
+	struct fleet *fleet = start_with_standby(world, 4);
 	quit(world->players[0]);
 	report(world->players[1], "red");
 	quit(world->players[1]);
@@ -95,11 +95,12 @@ static void leaving_after_the_first_result_excuses_nobody_even_across_moves(void
 	assert_string_equal(fleet->match->results[1], "red");
 }
 
-static void a_result_is_due_from_every_authority_that_was_not_put_out(void **state)
+static void a_result_is_due_from_every_authority_that_was_not_evicted(void **state)
 {
 	struct world *world = *state;
-	struct match *match = stage(world, 1);
-	struct player *quits = stage_latecomer(match, "quits", ROLE_AUTHORITY, &IDLE_BEHAVIOUR);
+	struct match *match = start_match(world, 1);
+	struct player *quits =
+		scenario_late_joiner(match, "quits", ROLE_AUTHORITY, &IDLE_BEHAVIOUR);
 	match_add_seat(match, "never comes", ROLE_AUTHORITY, NO_SEAT);
 	match_command(match, IPC_KICK, match_add_seat(match, "out", ROLE_AUTHORITY, NO_SEAT));
 	match_add_seat(match, "heir", ROLE_AUTHORITY,
@@ -118,7 +119,7 @@ static void a_result_is_due_from_every_authority_that_was_not_put_out(void **sta
 static void a_reused_seat_s_result_and_debt_stay_with_the_room(void **state)
 {
 	struct world *world = *state;
-	struct fleet *fleet = stage_with_standby(world, 4);
+	struct fleet *fleet = start_with_standby(world, 4);
 	struct match *match = fleet->match;
 	match_add_seat(match, "early sub", ROLE_PLAYER, 0);
 	report(world->players[1], "blue");
@@ -127,7 +128,7 @@ static void a_reused_seat_s_result_and_debt_stay_with_the_room(void **state)
 	drain(fleet, 1);
 	assert_published(match, "blue ");
 	crash(fleet);
-	stage_finish(match);
+	scenario_finish(match);
 
 	struct former_holders former = results_former_holders(match_room(match));
 	assert_int_equal(match->description.former_count, 2);
@@ -143,7 +144,7 @@ static void former_holders_beyond_the_limit_are_counted_and_their_memory_comes_b
 {
 	struct world *world = *state;
 	uint64_t scratch_kb = world->counters.scratch_kb_free;
-	struct match *match = stage(world, 2);
+	struct match *match = start_match(world, 2);
 	struct player *holder = world->players[1];
 	for (unsigned i = 0; i < FORMER_HOLDERS_MAX + 2; i++) {
 		char name[16];
@@ -154,7 +155,7 @@ static void former_holders_beyond_the_limit_are_counted_and_their_memory_comes_b
 		RUN_UNTIL(world, holder->next_frame, SECONDS(5));
 	}
 	assert_non_null(match_find_event(match, EVENT_RESULT, FORMER_HOLDERS_MAX + 1));
-	stage_finish(match);
+	scenario_finish(match);
 	assert_int_equal(match->description.former_count, FORMER_HOLDERS_MAX);
 	assert_int_equal(match->description.former_omitted, 2);
 	match_command(match, IPC_RELEASE, 0);
@@ -164,7 +165,7 @@ static void former_holders_beyond_the_limit_are_counted_and_their_memory_comes_b
 static void a_player_who_keeps_reporting_has_only_the_first_and_the_last_published(void **state)
 {
 	struct world *world = *state;
-	struct fleet *fleet = stage_with_standby(world, 2);
+	struct fleet *fleet = start_with_standby(world, 2);
 	struct player *player = world->players[0];
 	for (unsigned i = 0; i < 40; i++) {
 		char result[16];
@@ -181,7 +182,7 @@ static void a_player_who_keeps_reporting_has_only_the_first_and_the_last_publish
 static void a_result_waits_for_a_control_that_is_behind_and_is_repeated_to_a_new_one(void **state)
 {
 	struct world *world = *state;
-	struct match *match = stage(world, 2);
+	struct match *match = start_match(world, 2);
 	world->control_away = true;
 	report(world->players[0], "red");
 	world_run(world, SECONDS(3));
@@ -198,7 +199,7 @@ static void a_result_waits_for_a_control_that_is_behind_and_is_repeated_to_a_new
 static void a_drain_repeats_no_result_and_a_crash_repeats_it_as_the_same_event(void **state)
 {
 	struct world *world = *state;
-	struct fleet *fleet = stage_with_standby(world, 2);
+	struct fleet *fleet = start_with_standby(world, 2);
 	report(world->players[1], "blue");
 	report(world->players[1], "red");
 	drain(fleet, 1);
@@ -213,11 +214,11 @@ static void a_drain_repeats_no_result_and_a_crash_repeats_it_as_the_same_event(v
 static void the_result_of_a_player_who_has_gone_survives_a_crash(void **state)
 {
 	struct world *world = *state;
-	struct fleet *fleet = stage_with_standby(world, 2);
+	struct fleet *fleet = start_with_standby(world, 2);
 	report(world->players[1], "blue");
 	world->players[1]->asleep_until_us = NEVER;
 	crash(fleet);
-	stage_finish(fleet->match);
+	scenario_finish(fleet->match);
 	assert_string_equal(fleet->match->results[1], "blue");
 }
 
@@ -226,7 +227,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		SCENARIO(a_result_is_due_from_those_who_hold_a_seat_at_end),
 		SCENARIO(leaving_after_the_first_result_excuses_nobody_even_across_moves),
-		SCENARIO(a_result_is_due_from_every_authority_that_was_not_put_out),
+		SCENARIO(a_result_is_due_from_every_authority_that_was_not_evicted),
 		SCENARIO(a_reused_seat_s_result_and_debt_stay_with_the_room),
 		SCENARIO(former_holders_beyond_the_limit_are_counted_and_their_memory_comes_back),
 		SCENARIO(a_player_who_keeps_reporting_has_only_the_first_and_the_last_published),

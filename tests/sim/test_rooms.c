@@ -72,7 +72,7 @@ static void the_start_does_not_wait_for_ever_and_names_who_never_came(void **sta
 
 	/* Expiry is for the first join only. */
 	player_restart(late, false);
-	stage_finish(match);
+	scenario_finish(match);
 	assert_true(late->saw_end);
 }
 
@@ -127,7 +127,7 @@ static void the_clock_does_not_drift_and_frame_numbers_outgrow_16_bits(void **st
 	settings.late = LATE_DROP;
 	struct behaviour behaviour = REFERENCE_BEHAVIOUR;
 	behaviour.drift_ppm = 500;
-	struct match *match = stage_match(world, &settings, 1, &behaviour);
+	struct match *match = scenario_match(world, &settings, 1, &behaviour);
 	world_run(world, SECONDS(300));
 	assert_in_range(match->frames[240 * 300].sealed_us - match->frames[0].sealed_us,
 			SECONDS(300) - 200, SECONDS(300) + 200);
@@ -136,7 +136,7 @@ static void the_clock_does_not_drift_and_frame_numbers_outgrow_16_bits(void **st
 	const struct player *player = world->players[0];
 	assert_in_range(player_info(player).relay_frame, match->frames_sealed - 10,
 			match->frames_sealed);
-	stage_finish(match);
+	scenario_finish(match);
 	assert_int_equal(player->session->logged + match->entry_counts[ENTRY_INPUT_DROPPED],
 			 player->session->sent);
 	assert_in_range(match->entry_counts[ENTRY_INPUT_DROPPED], 0, 10);
@@ -146,7 +146,7 @@ static void a_kicked_or_replaced_ticket_is_dead(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct match *match = stage_match(world, &settings, 3, &REFERENCE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, 3, &REFERENCE_BEHAVIOUR);
 	struct player *kicked = world->players[1], *replaced = world->players[2];
 	assert_int_equal(match_command(match, IPC_KICK, 1), ENGINE_OK);
 	assert_int_equal(match_add_seat(match, "sub", ROLE_PLAYER, 2), 2);
@@ -160,7 +160,7 @@ static void a_kicked_or_replaced_ticket_is_dead(void **state)
 	RUN_UNTIL(world, kicked->closed && replaced->closed, SECONDS(1));
 	assert_int_equal(kicked->reason, TICKRELAY_REASON_KICKED);
 	assert_int_equal(replaced->reason, TICKRELAY_REASON_TICKET_REVOKED);
-	stage_finish(match);
+	scenario_finish(match);
 	assert_int_equal(match->entry_counts[ENTRY_LEFT], 2);
 	assert_int_equal(substitute->session->logged, substitute->session->sent);
 }
@@ -169,7 +169,7 @@ static void the_room_waits_for_the_substitute_of_its_only_player(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct match *match = stage_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
 	assert_int_equal(match_add_seat(match, "sub", ROLE_PLAYER, 0), 0);
 	world_run(world, SECONDS(10));
 	struct player *substitute = player_add(match, 0, &REFERENCE_BEHAVIOUR, &CLEAN_LINK);
@@ -181,7 +181,7 @@ static void a_second_client_on_one_ticket_displaces_the_first_for_good(void **st
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct match *match = stage_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
 	struct player *first = world->players[0];
 	player_cut_off(first, SECONDS(1));
 	struct player *second = player_add(match, 0, &REFERENCE_BEHAVIOUR, &CLEAN_LINK);
@@ -191,22 +191,23 @@ static void a_second_client_on_one_ticket_displaces_the_first_for_good(void **st
 	assert_int_equal(player_info(second).reconnects, 0);
 }
 
-static void latecomers_may_bring_more_metadata_than_the_first_players(void **state)
+static void late_joiners_may_bring_more_metadata_than_the_first_players(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
 	settings.spare_seats = 100;
 	settings.snapshot_kb = 1;
 	settings.snapshot_interval_ms = 1000;
-	struct match *match = stage_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
 	match->seat_metadata_bytes = METADATA_BYTES_MAX;
 	for (uint16_t seat = 1; seat < 100; seat++)
 		assert_int_equal(
 			match_add_seat(match, (char[]){'n', (char)seat, 0}, ROLE_PLAYER, NO_SEAT),
 			seat);
 	world_run(world, SECONDS(3));
-	struct player *last = stage_latecomer(match, "last", ROLE_PLAYER, &REFERENCE_BEHAVIOUR);
-	stage_finish(match);
+	struct player *last =
+		scenario_late_joiner(match, "last", ROLE_PLAYER, &REFERENCE_BEHAVIOUR);
+	scenario_finish(match);
 	assert_int_equal(last->snapshots_loaded, 1);
 	assert_int_equal(last->state, world->players[0]->state);
 	assert_true(match->log_bytes > 100 * (uint64_t)METADATA_BYTES_MAX);
@@ -216,7 +217,7 @@ static void the_room_ends_with_results_when_everyone_has_left(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct match *match = stage_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
 	world_run(world, SECONDS(1));
 	for (unsigned i = 0; i < 2; i++) {
 		assert_int_equal(tickrelay_report_result(world->players[i]->client, "red", 3),
@@ -240,7 +241,7 @@ static void a_time_limit_ends_the_match_and_a_late_control_still_hears(void **st
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
 	settings.time_limit_s = 20;
-	struct match *match = stage_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
 	world->control_away = true;
 	world_run(world, SECONDS(60));
 	assert_int_equal(world->players[0]->reason, TICKRELAY_REASON_TIME_LIMIT);
@@ -258,14 +259,14 @@ static void a_pause_stops_frames_and_loses_no_input(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct match *match = stage_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
 	match_command(match, IPC_PAUSE, 0);
 	world_run(world, MS(200));
 	uint32_t frames = match->frames_sealed;
 	world_run(world, SECONDS(20));
 	assert_int_equal(match->frames_sealed, frames);
 	match_command(match, IPC_RESUME, 0);
-	stage_finish(match);
+	scenario_finish(match);
 	assert_int_equal(match->entry_counts[ENTRY_PAUSED], 1);
 	assert_int_equal(match->entry_counts[ENTRY_RESUMED], 1);
 	assert_int_equal(world->counters.joins, 2);
@@ -283,7 +284,7 @@ int main(void)
 		SCENARIO(a_kicked_or_replaced_ticket_is_dead),
 		SCENARIO(the_room_waits_for_the_substitute_of_its_only_player),
 		SCENARIO(a_second_client_on_one_ticket_displaces_the_first_for_good),
-		SCENARIO(latecomers_may_bring_more_metadata_than_the_first_players),
+		SCENARIO(late_joiners_may_bring_more_metadata_than_the_first_players),
 		SCENARIO(the_room_ends_with_results_when_everyone_has_left),
 		SCENARIO(a_time_limit_ends_the_match_and_a_late_control_still_hears),
 		SCENARIO(a_pause_stops_frames_and_loses_no_input),

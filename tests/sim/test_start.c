@@ -25,7 +25,7 @@ static void the_start_s_timeout_counts_from_the_first_join(void **state)
 {
 	struct world *world = *state;
 	struct match *match = create(world, 3);
-	stage_latecomer(match, "fan", ROLE_SPECTATOR, &IDLE_BEHAVIOUR);
+	scenario_late_joiner(match, "fan", ROLE_SPECTATOR, &IDLE_BEHAVIOUR);
 	world_run(world, SECONDS(200));
 	join(match, 0);
 	world_run(world, SECONDS(20));
@@ -62,7 +62,7 @@ static void a_new_room_whose_only_ticket_is_voided_can_be_given_another(void **s
 	struct match *match = create(world, 1);
 	assert_int_equal(match_command(match, IPC_KICK, 0), ENGINE_OK);
 	world_run(world, SECONDS(20));
-	stage_latecomer(match, "sub", ROLE_PLAYER, &REFERENCE_BEHAVIOUR);
+	scenario_late_joiner(match, "sub", ROLE_PLAYER, &REFERENCE_BEHAVIOUR);
 	RUN_UNTIL(world, match->frames_sealed, SECONDS(1));
 }
 

@@ -23,7 +23,7 @@ void counted_chain(uint8_t next[DIGEST_BYTES], const uint8_t previous[DIGEST_BYT
 static void crash_with_a_liar_ahead(struct world *world, void (*lie)(struct player *))
 {
 	struct room_settings settings = room_settings_default();
-	struct fleet *fleet = stage_fleet(world, &settings, 3);
+	struct fleet *fleet = scenario_fleet(world, &settings, 3);
 	world->players[0]->tamper = lie;
 	world->players[1]->cut_until_us[0] = world->players[2]->cut_until_us[0] = NEVER;
 	world_run(world, MS(300));
@@ -44,7 +44,7 @@ static void waver(struct player *player)
 	player->client->standby.summons.wanted = 0;
 }
 
-static void a_witness_cannot_keep_its_turn_by_changing_its_claim(void **state)
+static void a_candidate_cannot_keep_its_turn_by_changing_its_claim(void **state)
 {
 	crash_with_a_liar_ahead(*state, waver);
 }
@@ -74,7 +74,7 @@ static void dawdle(struct player *player)
 		*wanted &= -*wanted;
 }
 
-static void a_witness_cannot_keep_the_others_waiting_with_a_slow_upload(void **state)
+static void a_candidate_cannot_keep_the_others_waiting_with_a_slow_upload(void **state)
 {
 	crash_with_a_liar_ahead(*state, dawdle);
 }
@@ -83,7 +83,7 @@ static void an_upload_that_is_abandoned_gives_its_memory_back(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct fleet *fleet = stage_fleet(world, &settings, 1);
+	struct fleet *fleet = scenario_fleet(world, &settings, 1);
 	const struct extents *scratch = &fleet->standby->engine->free_scratch;
 	world->players[0]->tamper = dawdle;
 	node_crash(fleet->match->owner);
@@ -119,7 +119,7 @@ static void a_long_match_lets_no_more_be_hashed_in_one_turn(void **state)
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
 	settings.tick_hz = 240;
-	struct match *match = stage_match(world, &settings, 2, &IDLE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, 2, &IDLE_BEHAVIOUR);
 	fleet_start(match, 2);
 	RUN_UNTIL(world, match->frames_sealed > EVIDENCE_RECORDS_MAX, SECONDS(100));
 	world->players[0]->tamper = flood_from_the_first_record;
@@ -137,7 +137,7 @@ static void a_seats_last_holder_does_not_silence_its_new_one(void **state)
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
 	settings.empty_timeout_ms = 10000;
-	struct fleet *fleet = stage_fleet(world, &settings, 1);
+	struct fleet *fleet = scenario_fleet(world, &settings, 1);
 	struct player *replaced = world->players[0];
 	replaced->cut_until_us[0] = NEVER;
 	assert_int_equal(match_add_seat(fleet->match, "sub", ROLE_PLAYER, 0), 0);
@@ -163,7 +163,7 @@ static void a_join_replayed_to_a_room_that_came_back_gets_other_keys(void **stat
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
 	settings.encrypt = 1;
-	struct fleet *fleet = stage_fleet(world, &settings, 2);
+	struct fleet *fleet = scenario_fleet(world, &settings, 2);
 	struct player *victim = world->players[0];
 	uint8_t join[HANDSHAKE_BYTES_MAX];
 	size_t size = join_write(join, &victim->client->home.handshake);
@@ -177,12 +177,12 @@ static void a_join_replayed_to_a_room_that_came_back_gets_other_keys(void **stat
 	assert_memory_not_equal(room->details[0].down_cipher, keys.down_cipher, KEY_BYTES);
 }
 
-/* Each device misses the news that it was displaced, and is the first to join the next run. */
+/* Each device misses the notice that it was displaced, and is the first to join the next run. */
 static void a_displaced_device_does_not_get_its_seat_back_after_a_move(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct fleet *fleet = stage_fleet(world, &settings, 2);
+	struct fleet *fleet = scenario_fleet(world, &settings, 2);
 	struct player *devices[3] = {world->players[1]};
 	for (unsigned i = 1; i < 3; i++) {
 		player_cut_off(devices[i - 1], SECONDS(100));
@@ -225,27 +225,27 @@ static void a_stale_checkpoint_does_not_bring_a_kicked_spectator_back(void **sta
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
 	settings.encrypt = 1;
-	struct fleet *fleet = stage_fleet(world, &settings, 1);
+	struct fleet *fleet = scenario_fleet(world, &settings, 1);
 	struct player *fan =
-		stage_latecomer(fleet->match, "fan", ROLE_SPECTATOR, &REFERENCE_BEHAVIOUR);
+		scenario_late_joiner(fleet->match, "fan", ROLE_SPECTATOR, &REFERENCE_BEHAVIOUR);
 	world_run(world, SECONDS(1));
 	refuse_new_checkpoints(world->players[0]);
 	assert_kept_out_after_a_crash(fleet, fan);
 }
 
-static struct fleet *stage_pause(struct world *world)
+static struct fleet *start_paused(struct world *world)
 {
 	struct room_settings settings = room_settings_default();
-	struct fleet *fleet = stage_fleet(world, &settings, 3);
+	struct fleet *fleet = scenario_fleet(world, &settings, 3);
 	match_command(fleet->match, IPC_PAUSE, 0);
 	world_run(world, SECONDS(1));
 	return fleet;
 }
 
-static void a_player_who_was_kicked_in_a_pause_is_not_the_witness(void **state)
+static void a_player_who_was_kicked_in_a_pause_is_not_the_candidate(void **state)
 {
 	struct world *world = *state;
-	struct fleet *fleet = stage_pause(world);
+	struct fleet *fleet = start_paused(world);
 	assert_kept_out_after_a_crash(fleet, world->players[2]);
 	assert_int_equal(world->counters.evidence_rejected, 0);
 }
@@ -259,7 +259,7 @@ static void borrow_a_room_mates_claim(struct player *player)
 static void a_claim_from_after_a_kick_needs_a_checkpoint_from_after_it(void **state)
 {
 	struct world *world = *state;
-	struct fleet *fleet = stage_pause(world);
+	struct fleet *fleet = start_paused(world);
 	world->players[2]->tamper = borrow_a_room_mates_claim;
 	assert_kept_out_after_a_crash(fleet, world->players[2]);
 	assert_int_equal(world->counters.evidence_rejected, 1);
@@ -269,7 +269,7 @@ static void a_result_from_a_dead_branch_is_not_reported_again(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct fleet *fleet = stage_fleet(world, &settings, 2);
+	struct fleet *fleet = scenario_fleet(world, &settings, 2);
 	struct player *stranded = world->players[1];
 	fleet->agents[0].redis_cut_until_us = fleet->agents[0].probe_cut_until_us = NEVER / 2;
 	world->players[0]->cut_until_us[0] = NEVER;
@@ -289,7 +289,7 @@ static void a_move_gives_no_more_time_to_a_ticket_or_an_absent_player(void **sta
 	settings.ticket_ttl_s = 10;
 	settings.away_after_ms = 1000;
 	settings.grace_ms = 9000;
-	struct fleet *fleet = stage_fleet(world, &settings, 2);
+	struct fleet *fleet = scenario_fleet(world, &settings, 2);
 	uint16_t unused = match_add_seat(fleet->match, "late", ROLE_PLAYER, NO_SEAT);
 	world->players[1]->asleep_until_us = NEVER;
 	world_run(world, SECONDS(8));
@@ -310,7 +310,8 @@ static void a_stream_of_joins_does_not_keep_a_large_checkpoint_from_arriving(voi
 	struct match *match = match_create(world, &settings, 60, METADATA_BYTES_MAX);
 	fleet_start(match, 2);
 	struct player *player = player_add(match, 0, &REFERENCE_BEHAVIOUR, &CLEAN_LINK);
-	struct player *fan = stage_latecomer(match, "fan", ROLE_SPECTATOR, &REFERENCE_BEHAVIOUR);
+	struct player *fan =
+		scenario_late_joiner(match, "fan", ROLE_SPECTATOR, &REFERENCE_BEHAVIOUR);
 	for (unsigned i = 0; i < 20; i++) {
 		world_run(world, MS(300));
 		player_restart(fan, false);
@@ -335,9 +336,9 @@ static void scribbled_history_is_refused_and_a_delayed_spectator_stays_behind(vo
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
 	settings.spectator_delay_ms = 60000;
-	struct fleet *fleet = stage_fleet(world, &settings, 6);
+	struct fleet *fleet = scenario_fleet(world, &settings, 6);
 	struct player *spectator =
-		stage_latecomer(fleet->match, "fan", ROLE_SPECTATOR, &REFERENCE_BEHAVIOUR);
+		scenario_late_joiner(fleet->match, "fan", ROLE_SPECTATOR, &REFERENCE_BEHAVIOUR);
 	world_run(world, SECONDS(150));
 	for (unsigned i = 0; i < 5; i++)
 		world->players[i]->tamper = scribble;
@@ -356,8 +357,8 @@ static void scribbled_history_is_refused_and_a_delayed_spectator_stays_behind(vo
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		SCENARIO(a_witness_cannot_keep_its_turn_by_changing_its_claim),
-		SCENARIO(a_witness_cannot_keep_the_others_waiting_with_a_slow_upload),
+		SCENARIO(a_candidate_cannot_keep_its_turn_by_changing_its_claim),
+		SCENARIO(a_candidate_cannot_keep_the_others_waiting_with_a_slow_upload),
 		SCENARIO(an_upload_that_is_abandoned_gives_its_memory_back),
 		SCENARIO(evidence_costs_no_more_hashing_than_the_log_that_it_claims),
 		SCENARIO(a_long_match_lets_no_more_be_hashed_in_one_turn),
@@ -365,7 +366,7 @@ int main(void)
 		SCENARIO(a_join_replayed_to_a_room_that_came_back_gets_other_keys),
 		SCENARIO(a_displaced_device_does_not_get_its_seat_back_after_a_move),
 		SCENARIO(a_stale_checkpoint_does_not_bring_a_kicked_spectator_back),
-		SCENARIO(a_player_who_was_kicked_in_a_pause_is_not_the_witness),
+		SCENARIO(a_player_who_was_kicked_in_a_pause_is_not_the_candidate),
 		SCENARIO(a_claim_from_after_a_kick_needs_a_checkpoint_from_after_it),
 		SCENARIO(a_result_from_a_dead_branch_is_not_reported_again),
 		SCENARIO(a_move_gives_no_more_time_to_a_ticket_or_an_absent_player),

@@ -10,11 +10,11 @@ static void a_clean_link_carries_one_datagram_a_tick_each_way(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	stage_match(world, &settings, 10, &REFERENCE_BEHAVIOUR);
+	scenario_match(world, &settings, 10, &REFERENCE_BEHAVIOUR);
 	struct player *player = world->players[0];
 	world_run(world, SECONDS(1));
 	uint64_t up = player->up.packets, down = player->down.packets, longest_us;
-	stage_watch_delay(player, &longest_us);
+	scenario_watch_delay(player, &longest_us);
 	world_run(world, SECONDS(60));
 	assert_in_range(player->up.packets - up, 899, 901);
 	assert_in_range(player->down.packets - down, 899, 901);
@@ -39,7 +39,7 @@ static void early_repeats_begin_within_a_first_run_of_losses(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	stage_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
+	scenario_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
 	struct player *deaf = world->players[0], *gone = world->players[1];
 	world_run(world, SECONDS(1));
 	uint64_t to_deaf = deaf->down.packets, to_gone = gone->down.packets;
@@ -57,11 +57,11 @@ static void early_repeats_and_closes_go_out_in_turns(void **state)
 	world_enlarge(world);
 	struct room_settings settings = room_settings_default();
 	settings.spare_seats = SPECTATORS;
-	struct match *match = stage_match(world, &settings, PLAYERS, &REFERENCE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, PLAYERS, &REFERENCE_BEHAVIOUR);
 	for (unsigned i = 0; i < SPECTATORS; i++) {
 		char name[8];
 		snprintf(name, sizeof name, "s%u", i);
-		stage_latecomer(match, name, ROLE_SPECTATOR, &IDLE_BEHAVIOUR)
+		scenario_late_joiner(match, name, ROLE_SPECTATOR, &IDLE_BEHAVIOUR)
 			->down.impairment.loss = 0.2;
 	}
 	world_run(world, SECONDS(2));
@@ -84,7 +84,7 @@ static void the_client_knows_the_link_and_the_next_seal(void **state)
 	struct room_settings settings = room_settings_default();
 	struct behaviour behaviour = REFERENCE_BEHAVIOUR;
 	behaviour.drift_ppm = -500;
-	struct match *match = stage_match(world, &settings, 1, &behaviour);
+	struct match *match = scenario_match(world, &settings, 1, &behaviour);
 	struct player *player = world->players[0];
 	world_run(world, SECONDS(30));
 	player_pump(player);
@@ -116,11 +116,11 @@ static void sends_are_timed_to_just_make_the_seal(void **state)
 	struct room_settings settings = room_settings_default();
 	settings.late = LATE_DROP;
 	struct behaviour behaviour = REFERENCE_BEHAVIOUR;
-	struct match *match = stage_match(world, &settings, 40, &behaviour);
+	struct match *match = scenario_match(world, &settings, 40, &behaviour);
 	behaviour.pump_interval_us = 16000;
-	struct player *coarse = stage_latecomer(match, "coarse", ROLE_PLAYER, &behaviour);
+	struct player *coarse = scenario_late_joiner(match, "coarse", ROLE_PLAYER, &behaviour);
 	world_run(world, SECONDS(30));
-	stage_finish(match);
+	scenario_finish(match);
 
 	uint64_t delay_us = 0, inputs = 0;
 	for (unsigned i = 0; i < 40; i++) {
@@ -167,12 +167,12 @@ static void run_with_a_hiccup(struct world *world, enum late_policy late)
 	settings.late = late;
 	struct behaviour behaviour = REFERENCE_BEHAVIOUR;
 	behaviour.input_lead = 2;
-	struct match *match = stage_match(world, &settings, 1, &behaviour);
+	struct match *match = scenario_match(world, &settings, 1, &behaviour);
 	world_run(world, SECONDS(2));
 	assert_int_equal(world->counters.inputs_late, 0);
 	world->players[0]->up.down_until_us = world->now_us + SECONDS(1);
 	world_run(world, SECONDS(3));
-	stage_finish(match);
+	scenario_finish(match);
 	assert_in_range(world->counters.inputs_late, 11, 15);
 }
 
@@ -200,7 +200,7 @@ static void a_waiting_room_names_the_laggard_and_goes_on_without_it(void **state
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
 	settings.wait_ms = 1000;
-	struct match *match = stage_match(world, &settings, 3, &REFERENCE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, 3, &REFERENCE_BEHAVIOUR);
 	struct player *patient = world->players[0], *laggard = world->players[2];
 	world_run(world, SECONDS(1));
 	player_stop_inputs(laggard);
@@ -224,21 +224,21 @@ static void a_flooder_is_held_to_its_budget_and_told(void **state)
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
 	settings.input_bytes_per_s = 8192;
-	struct match *match = stage_match(world, &settings, 3, &REFERENCE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, 3, &REFERENCE_BEHAVIOUR);
 	struct player *honest = world->players[0], *flooder = world->players[1],
 		      *deaf = world->players[2];
 	flooder->behaviour =
 		(struct behaviour){.inputs_per_tick = 50, .input_bytes = INPUT_BYTES_MAX};
 	deaf->down.impairment.loss = 0.9;
 	uint64_t longest_us;
-	stage_watch_delay(honest, &longest_us);
+	scenario_watch_delay(honest, &longest_us);
 	world_run(world, SECONDS(20));
 	assert_true(flooder->times_full > 0);
 	assert_int_equal(tickrelay_send_input(flooder->client, world, INPUT_BYTES_MAX + 1),
 			 TICKRELAY_TOO_LARGE);
 	assert_int_equal(longest_us, CLEAN_LINK.delay_us);
 
-	stage_finish(match);
+	scenario_finish(match);
 	assert_in_range(flooder->session->logged, 8 * 19, 8 * 24);
 	assert_int_equal(flooder->session->logged, flooder->session->sent);
 	assert_in_range(honest->session->delay_us / honest->session->logged, 0,
@@ -250,12 +250,12 @@ static void large_frames_cross_a_lossy_link(void **state)
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
 	struct behaviour behaviour = {.inputs_per_tick = 2, .input_bytes = 1000};
-	struct match *match = stage_match(world, &settings, 8, &behaviour);
+	struct match *match = scenario_match(world, &settings, 8, &behaviour);
 	for (unsigned i = 0; i < 8; i++)
 		world->players[i]->up.impairment.loss = world->players[i]->down.impairment.loss =
 			0.1;
 	world_run(world, SECONDS(20));
-	stage_finish(match);
+	scenario_finish(match);
 	for (unsigned i = 0; i < 8; i++) {
 		const struct player *player = world->players[i];
 		assert_true(player->saw_end);
@@ -307,7 +307,7 @@ static void a_playout_buffer_hides_late_datagrams_also_after_a_pause(void **stat
 	struct room_settings settings = room_settings_default();
 	settings.tick_hz = 30;
 	struct match *match =
-		stage_match(world, &settings, 1, &(struct behaviour){.playout_ms = 300});
+		scenario_match(world, &settings, 1, &(struct behaviour){.playout_ms = 300});
 	struct player *player = world->players[0];
 	for (unsigned round = 0; round < 2; round++) {
 		world_run(world, SECONDS(1));
@@ -329,7 +329,7 @@ static void a_game_that_stops_reading_loses_nothing(void **state)
 	struct room_settings settings = room_settings_default();
 	settings.history_kb = 16384;
 	struct behaviour behaviour = {.inputs_per_tick = 2, .input_bytes = 1000};
-	struct match *match = stage_match(world, &settings, 4, &behaviour);
+	struct match *match = scenario_match(world, &settings, 4, &behaviour);
 	struct player *reader = world->players[0];
 	reader->ignores_events = true;
 	world_run(world, SECONDS(40));

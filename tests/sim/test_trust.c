@@ -25,12 +25,12 @@ static void the_minority_is_named_its_log_collected_and_it_reloads(void **state)
 	settings.snapshot_kb = 4;
 	struct behaviour behaviour = HASHING;
 	behaviour.reloads_when_odd = true;
-	struct match *match = stage_match(world, &settings, 5, &behaviour);
+	struct match *match = scenario_match(world, &settings, 5, &behaviour);
 	struct player *odd = world->players[3];
 	odd->corrupt_at_frame = 40;
 	odd->up.impairment = (struct impairment){.delay_us = 200000, .loss = 0.2};
 	world_run(world, SECONDS(20));
-	stage_finish(match);
+	scenario_finish(match);
 
 	assert_desync(match, 0, 40, false, "3");
 	assert_int_equal(match->description.desyncs, 1);
@@ -48,12 +48,12 @@ static void two_desyncs_each_get_their_own_first_frame(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct match *match = stage_match(world, &settings, 5, &HASHING);
+	struct match *match = scenario_match(world, &settings, 5, &HASHING);
 	world->players[0]->corrupt_at_frame = 31;
 	world->players[4]->corrupt_at_frame = 30;
 	world->players[4]->up.impairment.delay_us = 400000;
 	world_run(world, SECONDS(10));
-	stage_finish(match);
+	scenario_finish(match);
 	assert_desync(match, 0, 30, false, "4");
 	assert_desync(match, 1, 31, false, "0");
 	assert_int_equal(match->description.desyncs, 2);
@@ -66,7 +66,7 @@ static void a_tie_is_reported_once_as_a_tie(void **state)
 	struct room_settings settings = room_settings_default();
 	settings.hash_interval = 10;
 	settings.snapshot_kb = 4;
-	struct match *match = stage_match(world, &settings, 2, &HASHING);
+	struct match *match = scenario_match(world, &settings, 2, &HASHING);
 	world->players[1]->corrupt_at_frame = 23;
 	world->players[1]->up.impairment.delay_us = 200000;
 	world_run(world, SECONDS(40));
@@ -79,8 +79,8 @@ static void an_authority_overrules_a_majority(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct match *match = stage_match(world, &settings, 3, &HASHING);
-	stage_latecomer(match, "referee", ROLE_AUTHORITY, &HASHING)->corrupt_at_frame = 50;
+	struct match *match = scenario_match(world, &settings, 3, &HASHING);
+	scenario_late_joiner(match, "referee", ROLE_AUTHORITY, &HASHING)->corrupt_at_frame = 50;
 	world_run(world, SECONDS(10));
 	assert_desync(match, 0, 50, false, "012");
 }
@@ -93,7 +93,7 @@ static void a_donor_whose_bytes_differ_from_its_vote_is_passed_over(void **state
 	settings.snapshot_interval_ms = 2000;
 	struct behaviour behaviour = REFERENCE_BEHAVIOUR;
 	behaviour.snapshot_bytes = 50000;
-	struct match *match = stage_match(world, &settings, 3, &behaviour);
+	struct match *match = scenario_match(world, &settings, 3, &behaviour);
 	struct player *liar = world->players[1];
 	liar->up.impairment.delay_us = liar->down.impairment.delay_us = 5000;
 	RUN_UNTIL(world, liar->client->uploads[UPLOAD_SNAPSHOT].data, SECONDS(3));
@@ -101,8 +101,8 @@ static void a_donor_whose_bytes_differ_from_its_vote_is_passed_over(void **state
 	RUN_UNTIL(world, world->counters.snapshots_kept, SECONDS(2));
 	assert_int_equal(world->counters.snapshots_rejected, 1);
 
-	struct player *late = stage_latecomer(match, "late", ROLE_PLAYER, &behaviour);
-	stage_finish(match);
+	struct player *late = scenario_late_joiner(match, "late", ROLE_PLAYER, &behaviour);
+	scenario_finish(match);
 	assert_int_equal(late->snapshots_loaded, 1);
 	assert_int_equal(late->state, liar->state);
 }
@@ -132,11 +132,11 @@ static unsigned plaintext_seen(struct world *world, bool encrypt)
 	settings.encrypt = encrypt;
 	struct behaviour behaviour = {.inputs_per_tick = 1, .input_bytes = 48};
 	unsigned seen = 0;
-	struct match *match = stage_match(world, &settings, 2, &behaviour);
+	struct match *match = scenario_match(world, &settings, 2, &behaviour);
 	world->tap = count_plaintext;
 	world->tapped = &seen;
 	world_run(world, SECONDS(5));
-	stage_finish(match);
+	scenario_finish(match);
 	world->tap = NULL;
 	assert_true(match->entry_counts[ENTRY_INPUT] > 100);
 	return seen;
@@ -162,10 +162,10 @@ static void every_departure_changes_the_key_and_delays_no_frame(void **state)
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
 	settings.grace_ms = 1000;
-	struct match *match = stage_match(world, &settings, 5, &REFERENCE_BEHAVIOUR);
-	stage_latecomer(match, "eve", ROLE_SPECTATOR, &IDLE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, 5, &REFERENCE_BEHAVIOUR);
+	scenario_late_joiner(match, "eve", ROLE_SPECTATOR, &IDLE_BEHAVIOUR);
 	uint64_t longest_us;
-	stage_watch_delay(world->players[0], &longest_us);
+	scenario_watch_delay(world->players[0], &longest_us);
 
 	for (uint16_t leaver = 1; leaver <= 5; leaver++) {
 		struct player *player = world->players[leaver];
@@ -190,31 +190,31 @@ static void a_lost_key_comes_again_with_its_frame(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct match *match = stage_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
+	struct match *match = scenario_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
 	struct player *stays = world->players[0];
 	stays->up.impairment.delay_us = MS(500);
 	world_run(world, SECONDS(1));
 	uint64_t longest_us;
-	stage_watch_delay(stays, &longest_us);
+	scenario_watch_delay(stays, &longest_us);
 	stays->down.down_until_us = match_room(match)->tick_at_us + 1;
 	match_command(match, IPC_KICK, 1);
 	world_run(world, SECONDS(2));
 	assert_in_range(longest_us, 0, CLEAN_LINK.delay_us + US_PER_S / settings.tick_hz + 1);
 }
 
-static void a_latecomer_waits_for_none_of_a_hundred_old_keys(void **state)
+static void a_late_joiner_waits_for_none_of_a_hundred_old_keys(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	struct match *match = stage_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
-	for (unsigned visit = 0; visit < 100; visit++) {
-		struct player *visitor =
-			stage_latecomer(match, "eve", ROLE_SPECTATOR, &IDLE_BEHAVIOUR);
-		RUN_UNTIL(world, player_info(visitor).state == TICKRELAY_LIVE,
+	struct match *match = scenario_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
+	for (unsigned round = 0; round < 100; round++) {
+		struct player *guest =
+			scenario_late_joiner(match, "eve", ROLE_SPECTATOR, &IDLE_BEHAVIOUR);
+		RUN_UNTIL(world, player_info(guest).state == TICKRELAY_LIVE,
 			  10 * (uint64_t)CLEAN_LINK.delay_us);
-		assert_int_equal(visitor->client->connection.key_count, visit + 1);
-		player_leave(visitor);
-		RUN_UNTIL(world, visitor->closed, SECONDS(1));
+		assert_int_equal(guest->client->connection.key_count, round + 1);
+		player_leave(guest);
+		RUN_UNTIL(world, guest->closed, SECONDS(1));
 		world_run(world, MS(100));
 	}
 }
@@ -223,7 +223,7 @@ static void a_change_to_any_byte_is_noticed_at_either_end(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	stage_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
+	scenario_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
 	struct player *player = world->players[0];
 	world_run(world, SECONDS(1));
 
@@ -288,7 +288,7 @@ static void records_that_were_renumbered_on_the_path_are_never_used(void **state
 	struct room_settings settings = room_settings_default();
 	/* Frames of several records, some of which share a datagram. */
 	struct behaviour behaviour = {.inputs_per_tick = 1, .input_bytes = 230};
-	struct match *match = stage_match(world, &settings, 5, &behaviour);
+	struct match *match = scenario_match(world, &settings, 5, &behaviour);
 	struct player *victim = world->players[0];
 	victim->tamper = race_with_shortened_copies;
 	for (unsigned second = 0; second < 20; second++) {
@@ -298,7 +298,7 @@ static void records_that_were_renumbered_on_the_path_are_never_used(void **state
 		world_run(world, SECONDS(1));
 		assert_in_range(match->frames_sealed - victim->next_frame, 0, second < 10 ? 1 : 8);
 	}
-	stage_finish(match);
+	scenario_finish(match);
 	assert_int_equal(victim->state, world->players[1]->state);
 }
 
@@ -306,7 +306,7 @@ static void a_replayed_join_does_not_displace_a_newer_connection(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	stage_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
+	scenario_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
 	struct player *player = world->players[0];
 	uint8_t old_join[HANDSHAKE_BYTES_MAX];
 	struct bytes datagram = {old_join, join_write(old_join, &player->client->home.handshake)};
@@ -328,7 +328,7 @@ int main(void)
 		SCENARIO(only_an_encrypted_room_hides_inputs),
 		SCENARIO(every_departure_changes_the_key_and_delays_no_frame),
 		SCENARIO(a_lost_key_comes_again_with_its_frame),
-		SCENARIO(a_latecomer_waits_for_none_of_a_hundred_old_keys),
+		SCENARIO(a_late_joiner_waits_for_none_of_a_hundred_old_keys),
 		SCENARIO(a_change_to_any_byte_is_noticed_at_either_end),
 		SCENARIO(records_that_were_renumbered_on_the_path_are_never_used),
 		SCENARIO(a_replayed_join_does_not_displace_a_newer_connection),

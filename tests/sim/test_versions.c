@@ -85,16 +85,16 @@ static void a_signed_answer_outweighs_the_hint(void **state)
 	assert_int_equal(player->reason, TICKRELAY_REASON_UNREACHABLE);
 }
 
-static struct player *stage_crash(struct world *world)
+static struct player *crash_owner(struct world *world)
 {
 	struct room_settings settings = room_settings_default();
-	node_crash(stage_fleet(world, &settings, 1)->match->owner);
+	node_crash(scenario_fleet(world, &settings, 1)->match->owner);
 	return world->players[0];
 }
 
 static void a_standby_of_another_version_is_named(void **state)
 {
-	struct player *player = stage_crash(*state);
+	struct player *player = crash_owner(*state);
 	run_estranged(player, name_a_later_version, SECONDS(130));
 	assert_int_equal(player->reason, TICKRELAY_REASON_VERSION_MISMATCH);
 }
@@ -107,7 +107,7 @@ static void hold_a_later_checkpoint(struct player *player)
 static void a_later_checkpoint_is_not_taken_for_a_forgery(void **state)
 {
 	struct world *world = *state;
-	stage_crash(world)->tamper = hold_a_later_checkpoint;
+	crash_owner(world)->tamper = hold_a_later_checkpoint;
 	RUN_UNTIL(world, world->counters.evidence_too_new, SECONDS(10));
 	assert_int_equal(world->counters.evidence_rejected + world->counters.adoptions, 0);
 }

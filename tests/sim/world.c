@@ -220,7 +220,7 @@ static void run_nodes(struct world *world)
 		deliver(node, packets, count);
 		if (engine_advance(node->engine, world->now_us))
 			for (unsigned i = 0; i < world->match_count; i++)
-				ledger_note_seals(world->matches[i]);
+				log_check_note_seals(world->matches[i]);
 		world->largest_turn = max(world->largest_turn, world->datagrams_sent - sent_before);
 		if (!node->outputs_left)
 			node_crash(node);

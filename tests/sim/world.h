@@ -1,6 +1,6 @@
 /*
  * The simulator: the real engine and real clients, joined by simulated links, on a simulated clock.
- * The world also plays control, and keeps each room's log as the replay feed tells it.
+ * The world also plays control, and keeps each room's log as the replay stream tells it.
  */
 #pragma once
 
@@ -47,7 +47,7 @@ struct room_event {
 struct match {
 	struct world *world;
 	struct node *owner;
-	bool may_fork; /* so frames are compared, and the feed is read, only at the end */
+	bool may_fork; /* so frames are compared, and the replay stream is read, only at the end */
 	struct ipc_room description; /* the latest */
 	struct seat_report seats[WORLD_SEATS_MAX];
 	char results[WORLD_SEATS_MAX][RESULT_BYTES_MAX + 1];
@@ -58,8 +58,8 @@ struct match {
 	size_t frame_capacity;
 	uint32_t frames_sealed;
 	uint32_t next_record;
-	uint64_t fed_digest,
-		fed_state; /* the latter as a game that played the feed would have it */
+	uint64_t replayed_digest, replayed_state; /* the latter as a game that played the replay
+						     stream would have it */
 	uint64_t log_bytes;
 	unsigned entry_counts[ENTRY_KIND_END];
 	uint16_t next_sequence[WORLD_SEATS_MAX];
@@ -111,7 +111,7 @@ struct player {
 	uint32_t next_frame;
 	uint32_t corrupt_at_frame; /* 0: never */
 	bool corrupted, ignores_events, saw_end, closed;
-	bool put_out; /* by a random fault: kicked, replaced or told to leave */
+	bool evicted; /* by a random fault: kicked, replaced or told to leave */
 	tickrelay_reason reason;
 	unsigned snapshots_loaded, times_forked, times_full, times_waiting;
 	uint8_t last_waited_for;
@@ -207,12 +207,12 @@ struct room *match_room(const struct match *match);
 /* Comes back after being away, as the real one does. */
 void control_return(struct world *world);
 
-/* ledger.c */
-void ledger_note_seals(struct match *match);
-void ledger_note_records(struct match *match, uint32_t first_record, struct bytes records);
+/* log_check.c */
+void log_check_note_seals(struct match *match);
+void log_check_note_records(struct match *match, uint32_t first_record, struct bytes records);
 
 /* Fails unless everyone else who has seen this frame saw the same. */
-void ledger_check_frame(struct match *match, uint32_t frame, uint64_t digest);
+void log_check_frame(struct match *match, uint32_t frame, uint64_t digest);
 uint64_t digest_more(uint64_t digest, const void *data, size_t size);
 
 /* What every input starts with. */

@@ -32,10 +32,10 @@ static void add_player(struct match *match, uint16_t seat)
 	struct world *world = match->world;
 	struct behaviour behaviour = REFERENCE_BEHAVIOUR;
 	behaviour.pump_interval_us = PICK(world, 0, 0, 16667);
-	struct impairment link = trouble_pick_link(world);
+	struct impairment link = faults_pick_link(world);
 	struct player *player = player_add(match, seat, &behaviour, &link);
-	player->up.impairment = trouble_pick_link(world);
-	register_watch(player);
+	player->up.impairment = faults_pick_link(world);
+	oracle_watch(player);
 }
 
 static struct player *any_player(struct world *world)
@@ -54,13 +54,13 @@ static void send_some(struct world *world)
 		.seat_count = 1,
 		.kind = (uint8_t)PICK(world, 0, 1, 2, 3),
 		.at_once = random_chance(&world->random, 0.3),
-		.data.size = PICK(world, POST_BYTES_MIN, 20, 20, 300, 1020, 1021, 1024),
+		.data.size = PICK(world, TAGGED_BYTES_MIN, 20, 20, 300, 1020, 1021, 1024),
 	};
 	if (message.channel != TICKRELAY_LATEST && random_chance(&world->random, 0.1))
 		message.data.size = PICK(world, 2044, 5000, 30000, TICKRELAY_MESSAGE_MAX);
 	unsigned count = random_chance(&world->random, 0.02) && message.data.size <= 1024 ? 300 : 1;
 	while (count--)
-		totals.full += register_send(player, message) == TICKRELAY_FULL;
+		totals.full += oracle_send(player, message) == TICKRELAY_FULL;
 }
 
 /* A reader that was put out comes back, as a game would. */
@@ -71,7 +71,7 @@ static void play(struct world *world, uint64_t duration_us, bool sending)
 		if (sending)
 			send_some(world);
 		struct player *player = any_player(world);
-		if (player->closed && !player->put_out &&
+		if (player->closed && !player->evicted &&
 		    player->reason == TICKRELAY_REASON_TOO_SLOW)
 			player_restart(player, true);
 	}
@@ -79,11 +79,11 @@ static void play(struct world *world, uint64_t duration_us, bool sending)
 
 static bool is_settled(const struct world *world)
 {
-	if ((world->fleet && !fleet_is_steady(world->fleet)) || !register_is_settled())
+	if ((world->fleet && !fleet_is_steady(world->fleet)) || !oracle_is_settled())
 		return false;
 	for (unsigned i = 0; i < world->player_count; i++) {
 		const struct player *player = world->players[i];
-		if (!player->closed && !player->put_out && !mailbox_is_flushed(player->client))
+		if (!player->closed && !player->evicted && !mailbox_is_flushed(player->client))
 			return false;
 	}
 	return true;
@@ -103,10 +103,10 @@ static void judge_losses(struct world *world)
 	bool caused = counters->slow_readers || counters->messages_unclaimed || counters->forks ||
 		      (world->fleet && world->fleet->failovers);
 	for (unsigned i = 0; i < world->session_count; i++) {
-		const struct pen *pen = &mail_register.pens[i];
-		CHECK(world, caused || pen->losses <= world->sessions[i].restarted);
-		totals.losses += pen->losses;
-		totals.received += pen->received;
+		const struct receiver *receiver = &message_oracle.receivers[i];
+		CHECK(world, caused || receiver->losses <= world->sessions[i].restarted);
+		totals.losses += receiver->losses;
+		totals.received += receiver->received;
 	}
 }
 
@@ -116,20 +116,20 @@ static void finish(struct match *match)
 	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
 		world->nodes[i].outputs_left = -1;
 	if (world->fleet)
-		trouble_reboot_nodes(world, 1);
+		faults_reboot_nodes(world, 1);
 	settle(world);
 	judge_losses(world);
 	/* Once all is well, all channels work for everybody, whatever went before. */
 	for (unsigned i = 0; i < 2 * world->player_count; i++)
-		register_send(world->players[i / 2],
-			      (tickrelay_message){.channel = i % 2, .data.size = 2000});
+		oracle_send(world->players[i / 2],
+			    (tickrelay_message){.channel = i % 2, .data.size = 2000});
 	settle(world);
 	CHECK(world, world->counters.drops[DROP_MALFORMED] == 0);
 }
 
 static bool is_present(const struct player *player)
 {
-	return !player->closed && !player->put_out;
+	return !player->closed && !player->evicted;
 }
 
 /* Whether every seat that is given out has a client, which can say what it sent. */
@@ -149,7 +149,7 @@ static unsigned count_losses(const struct world *world)
 {
 	unsigned losses = 0;
 	for (unsigned i = 0; i < world->session_count; i++)
-		losses += mail_register.pens[i].losses;
+		losses += message_oracle.receivers[i].losses;
 	return losses;
 }
 
@@ -173,18 +173,19 @@ static void crash_when_calm(struct fleet *fleet)
 		return;
 	unsigned losses = count_losses(world), failovers = fleet->failovers;
 	bool sends = random_chance(&world->random, 0.5) &&
-		     !register_send(any_player(world), (tickrelay_message){.data.size = 2000});
+		     !oracle_send(any_player(world), (tickrelay_message){.data.size = 2000});
 	world_run(world, MS(random_between(&world->random, 0, 400)));
 	node_crash(fleet->match->owner);
 	RUN_UNTIL(world, fleet->failovers > failovers, SECONDS(30));
 	world_run(world, SECONDS(12));
 	CHECK(world, sends || count_losses(world) == losses);
-	const struct post *post = register_last();
+	const struct sent_message *tracked = oracle_last();
 	for (unsigned i = 0; sends && i < world->player_count; i++) {
-		const struct pen *pen = pen_of(world->players[i]);
+		const struct receiver *receiver = receiver_of(world->players[i]);
 		if (is_present(world->players[i]) &&
-		    (post->owed & ~post->reached) >> (pen - mail_register.pens) & 1)
-			CHECK(world, pen->lost_us >= post->sent_us);
+		    (tracked->owed & ~tracked->reached) >> (receiver - message_oracle.receivers) &
+			    1)
+			CHECK(world, receiver->lost_us >= tracked->sent_us);
 	}
 	totals.quiet_crashes += !sends;
 }
@@ -211,7 +212,7 @@ static void run_seed(uint64_t seed)
 	struct room_settings settings = pick_settings(world);
 	unsigned players = PICK(world, 2, 2, 3, 4, 6);
 	struct match *match = create_room(world, &settings, players);
-	register_reset();
+	oracle_reset();
 	if (settings.held_kinds)
 		add_player(match, match_add_seat(match, "referee", ROLE_AUTHORITY, NO_SEAT));
 	struct fleet *fleet = seed % 2 ? NULL : fleet_start(match, WORLD_NODES_MAX);
@@ -223,10 +224,10 @@ static void run_seed(uint64_t seed)
 	for (unsigned step = 0; step < 12; step++) {
 		play(world, MS(random_between(&world->random, 20, 1500)), true);
 		if (!fleet) {
-			trouble_room(match, add_player);
+			faults_inject_in_room(match, add_player);
 		} else if (seed % 4) {
-			trouble_reboot_nodes(world, 0.3);
-			trouble_fleet(fleet, add_player);
+			faults_reboot_nodes(world, 0.3);
+			faults_inject_in_fleet(fleet, add_player);
 		} else {
 			fleet_drain(fleet, &world->nodes[step % WORLD_NODES_MAX]);
 			player_cut_off(any_player(world), MS(PICK(world, 0, 0, 300, 2500)));
@@ -236,7 +237,7 @@ static void run_seed(uint64_t seed)
 	if (fleet)
 		crash_when_calm(fleet);
 
-	totals.sent += mail_register.post_count;
+	totals.sent += message_oracle.sent_count;
 	totals.slow_readers += world->counters.slow_readers;
 	totals.drains += fleet ? fleet->drains : 0;
 	totals.failovers += fleet ? fleet->failovers : 0;

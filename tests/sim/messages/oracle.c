@@ -1,25 +1,25 @@
 #include "tests/sim/messages/oracle.h"
 
-struct mail_register mail_register;
+struct message_oracle message_oracle;
 
-void register_reset(void)
+void oracle_reset(void)
 {
-	mail_register.post_count = 0;
-	memset(mail_register.pens, 0, sizeof mail_register.pens);
+	message_oracle.sent_count = 0;
+	memset(message_oracle.receivers, 0, sizeof message_oracle.receivers);
 }
 
 static unsigned index_of(const struct player *player)
 {
 	const struct world *world = player->match->world;
-	CHECK(world, player->session - world->sessions < PENS_MAX);
+	CHECK(world, player->session - world->sessions < RECEIVERS_MAX);
 	return (unsigned)(player->session - world->sessions);
 }
 
-struct pen *pen_of(struct player *player)
+struct receiver *receiver_of(struct player *player)
 {
-	struct pen *pen = &mail_register.pens[index_of(player)];
-	pen->player = player;
-	return pen;
+	struct receiver *receiver = &message_oracle.receivers[index_of(player)];
+	receiver->player = player;
+	return receiver;
 }
 
 static const uint8_t *data_of(uint32_t id, size_t size)
@@ -31,36 +31,37 @@ static const uint8_t *data_of(uint32_t id, size_t size)
 	return memcpy(data, &id, sizeof id);
 }
 
-static bool is_refused(const struct post *post)
+static bool is_refused(const struct sent_message *tracked)
 {
-	return post->held && (post - mail_register.posts) % 3 == 0;
+	return tracked->held && (tracked - message_oracle.sent_messages) % 3 == 0;
 }
 
-static bool is_for(const struct post *post, const struct player *reader)
+static bool is_for(const struct sent_message *tracked, const struct player *reader)
 {
 	tickrelay_role role = player_info(reader).role;
 	if (role == TICKRELAY_SPECTATOR && reader->match->description.settings.spectator_delay_ms)
 		return false;
-	if (post->message.to == TICKRELAY_TO_SEATS)
-		return reader->seat == post->seat;
-	return reader != mail_register.pens[post->sender].player &&
-	       (post->message.to == TICKRELAY_TO_EVERYONE || role == TICKRELAY_AUTHORITY);
+	if (tracked->message.to == TICKRELAY_TO_SEATS)
+		return reader->seat == tracked->seat;
+	return reader != message_oracle.receivers[tracked->sender].player &&
+	       (tracked->message.to == TICKRELAY_TO_EVERYONE || role == TICKRELAY_AUTHORITY);
 }
 
-tickrelay_status register_send(struct player *player, tickrelay_message message)
+tickrelay_status oracle_send(struct player *player, tickrelay_message message)
 {
 	struct world *world = player->match->world;
-	uint32_t id = mail_register.post_count + 1;
-	CHECK(world, id < POSTS_MAX && message.kind < KINDS);
+	uint32_t id = message_oracle.sent_count + 1;
+	CHECK(world, id < SENT_MESSAGES_MAX && message.kind < KINDS);
 	message.size = sizeof message;
 	message.data.data = data_of(id, message.data.size);
 	tickrelay_status status = tickrelay_send_message(player->client, &message);
 	if (status)
 		return status;
-	struct post *post = &mail_register.posts[mail_register.post_count = id];
-	*post = (struct post){
+	struct sent_message *tracked =
+		&message_oracle.sent_messages[message_oracle.sent_count = id];
+	*tracked = (struct sent_message){
 		.message = message,
-		.sender = (uint8_t)(pen_of(player) - mail_register.pens),
+		.sender = (uint8_t)(receiver_of(player) - message_oracle.receivers),
 		.seat = message.seat_count ? message.seats[0] : 0,
 		.sent_us = world->now_us,
 		.held = player->match->description.settings.held_kinds >> message.kind & 1 &&
@@ -69,99 +70,104 @@ tickrelay_status register_send(struct player *player, tickrelay_message message)
 	};
 	for (unsigned i = 0; i < world->player_count; i++) {
 		struct player *reader = world->players[i];
-		if (message.channel != TICKRELAY_LATEST && !is_refused(post) &&
-		    player_info(reader).state != TICKRELAY_JOINING && is_for(post, reader))
-			post->owed |= UINT64_C(1) << (pen_of(reader) - mail_register.pens);
+		if (message.channel != TICKRELAY_LATEST && !is_refused(tracked) &&
+		    player_info(reader).state != TICKRELAY_JOINING && is_for(tracked, reader))
+			tracked->owed |= UINT64_C(1)
+					 << (receiver_of(reader) - message_oracle.receivers);
 	}
 	if (!player->behaviour.pump_interval_us)
 		player->wake_us = world->now_us;
 	return status;
 }
 
-static struct post *find_post(const struct world *world, const tickrelay_event *event)
+static struct sent_message *find_sent_message(const struct world *world,
+					      const tickrelay_event *event)
 {
 	uint32_t id;
 	CHECK(world, event->data.size >= sizeof id);
 	memcpy(&id, event->data.data, sizeof id);
-	CHECK(world, id && id <= mail_register.post_count);
-	struct post *post = &mail_register.posts[id];
-	CHECK(world, event->channel == post->message.channel && event->kind == post->message.kind);
-	CHECK(world, event->seat == mail_register.pens[post->sender].player->seat);
-	CHECK(world, event->data.size == post->message.data.size);
+	CHECK(world, id && id <= message_oracle.sent_count);
+	struct sent_message *tracked = &message_oracle.sent_messages[id];
+	CHECK(world,
+	      event->channel == tracked->message.channel && event->kind == tracked->message.kind);
+	CHECK(world, event->seat == message_oracle.receivers[tracked->sender].player->seat);
+	CHECK(world, event->data.size == tracked->message.data.size);
 	CHECK(world, !memcmp(event->data.data, data_of(id, event->data.size), event->data.size));
-	return post;
+	return tracked;
 }
 
 /* All the sessions of one player. */
-static uint64_t pens_of(const struct player *player)
+static uint64_t receivers_of(const struct player *player)
 {
-	uint64_t pens = 0;
-	for (unsigned i = 0; i < PENS_MAX; i++)
-		pens |= (uint64_t)(mail_register.pens[i].player == player) << i;
-	return pens;
+	uint64_t receivers = 0;
+	for (unsigned i = 0; i < RECEIVERS_MAX; i++)
+		receivers |= (uint64_t)(message_oracle.receivers[i].player == player) << i;
+	return receivers;
 }
 
-static void judge(struct player *player, struct post *post, uint32_t held)
+static void judge(struct player *player, struct sent_message *tracked, uint32_t held)
 {
 	const struct world *world = player->match->world;
-	CHECK(world, post->held && player_info(player).role == TICKRELAY_AUTHORITY);
-	CHECK(world, !(post->shown_to & pens_of(player)));
-	post->shown_to |= UINT64_C(1) << index_of(player);
-	pen_of(player)->shown++;
-	if (!pen_of(player)->abstains)
-		tickrelay_judge_message(player->client, held, !is_refused(post));
+	CHECK(world, tracked->held && player_info(player).role == TICKRELAY_AUTHORITY);
+	CHECK(world, !(tracked->shown_to & receivers_of(player)));
+	tracked->shown_to |= UINT64_C(1) << index_of(player);
+	receiver_of(player)->shown++;
+	if (!receiver_of(player)->abstains)
+		tickrelay_judge_message(player->client, held, !is_refused(tracked));
 }
 
-static void receive(struct player *player, struct post *post)
+static void receive(struct player *player, struct sent_message *tracked)
 {
 	const struct world *world = player->match->world;
-	struct pen *pen = pen_of(player);
-	uint32_t id = (uint32_t)(post - mail_register.posts);
-	CHECK(world, is_for(post, player) && !is_refused(post) && (!post->held || post->shown_to));
-	CHECK(world, !(post->reached & pens_of(player)));
-	post->reached |= UINT64_C(1) << index_of(player);
-	post->arrived_us = world->now_us;
-	pen->received++;
-	if (post->message.channel == TICKRELAY_UNORDERED)
+	struct receiver *receiver = receiver_of(player);
+	uint32_t id = (uint32_t)(tracked - message_oracle.sent_messages);
+	CHECK(world, is_for(tracked, player) && !is_refused(tracked) &&
+			     (!tracked->held || tracked->shown_to));
+	CHECK(world, !(tracked->reached & receivers_of(player)));
+	tracked->reached |= UINT64_C(1) << index_of(player);
+	tracked->arrived_us = world->now_us;
+	receiver->received++;
+	if (tracked->message.channel == TICKRELAY_UNORDERED)
 		return;
-	uint32_t *newest = post->message.channel == TICKRELAY_ORDERED
-				   ? &pen->ordered_from[post->sender]
-				   : &pen->latest_from[post->sender][post->message.kind];
+	uint32_t *newest = tracked->message.channel == TICKRELAY_ORDERED
+				   ? &receiver->ordered_from[tracked->sender]
+				   : &receiver->latest_from[tracked->sender][tracked->message.kind];
 	CHECK(world, id > *newest);
 	*newest = id;
 }
 
 static void on_event(struct player *player, const tickrelay_event *event)
 {
-	struct pen *pen = pen_of(player);
+	struct receiver *receiver = receiver_of(player);
 	if (event->type == TICKRELAY_EVENT_MESSAGES_LOST) {
-		pen->losses++;
-		pen->lost_us = player->match->world->now_us;
+		receiver->losses++;
+		receiver->lost_us = player->match->world->now_us;
 	} else if (event->type == TICKRELAY_EVENT_MESSAGE && event->held) {
-		judge(player, find_post(player->match->world, event), event->held);
+		judge(player, find_sent_message(player->match->world, event), event->held);
 	} else if (event->type == TICKRELAY_EVENT_MESSAGE) {
-		receive(player, find_post(player->match->world, event));
+		receive(player, find_sent_message(player->match->world, event));
 	}
 }
 
-void register_watch(struct player *player)
+void oracle_watch(struct player *player)
 {
 	player->on_event = on_event;
 }
 
-static bool is_excused(unsigned index, const struct post *post)
+static bool is_excused(unsigned index, const struct sent_message *tracked)
 {
-	const struct pen *pen = &mail_register.pens[index];
-	return index_of(pen->player) != index || pen->player->closed || pen->player->put_out ||
-	       pen->lost_us >= post->sent_us;
+	const struct receiver *receiver = &message_oracle.receivers[index];
+	return index_of(receiver->player) != index || receiver->player->closed ||
+	       receiver->player->evicted || receiver->lost_us >= tracked->sent_us;
 }
 
-bool register_is_settled(void)
+bool oracle_is_settled(void)
 {
-	for (const struct post *post = register_last(); post > mail_register.posts; post--)
-		for (uint64_t left = post->owed & ~post->reached; left; left &= left - 1)
-			if (!is_excused(post->sender, post) &&
-			    !is_excused((unsigned)__builtin_ctzll(left), post))
+	for (const struct sent_message *tracked = oracle_last();
+	     tracked > message_oracle.sent_messages; tracked--)
+		for (uint64_t left = tracked->owed & ~tracked->reached; left; left &= left - 1)
+			if (!is_excused(tracked->sender, tracked) &&
+			    !is_excused((unsigned)__builtin_ctzll(left), tracked))
 				return false;
 	return true;
 }

@@ -1,51 +1,57 @@
-/* A register of every message that is sent, against which each that arrives is checked. */
+/* A record of every message that is sent, against which each that arrives is checked. */
 #pragma once
 
 #include "tests/sim/world.h"
 
-enum { PENS_MAX = 64, POSTS_MAX = 1 << 17, KINDS = 4, POST_BYTES_MIN = sizeof(uint32_t) };
-
-/* A client object. A restarted app is another. */
-struct pen {
-	struct player *player;
-	uint32_t ordered_from[PENS_MAX], latest_from[PENS_MAX][KINDS]; /* the newest post's id */
-	unsigned received, shown, losses;
-	uint64_t lost_us;
-	bool abstains; /* from verdicts. Otherwise it refuses each third post */
+enum {
+	RECEIVERS_MAX = 64,
+	SENT_MESSAGES_MAX = 1 << 17,
+	KINDS = 4,
+	TAGGED_BYTES_MIN = sizeof(uint32_t)
 };
 
-struct post {
+/* A client object. A restarted app is another. */
+struct receiver {
+	struct player *player;
+	uint32_t ordered_from[RECEIVERS_MAX],
+		latest_from[RECEIVERS_MAX][KINDS]; /* the newest message's id */
+	unsigned received, shown, losses;
+	uint64_t lost_us;
+	bool abstains; /* from verdicts. Otherwise it refuses each third message */
+};
+
+struct sent_message {
 	tickrelay_message message;
 	uint8_t sender;
 	uint16_t seat;          /* if it is to one */
-	uint64_t owed, reached; /* a bit for each pen */
+	uint64_t owed, reached; /* a bit for each receiver */
 	uint64_t shown_to;
 	uint64_t sent_us, arrived_us;
 	bool held;
 };
 
-struct mail_register {
-	uint32_t post_count; /* ids start at 1 */
-	struct pen pens[PENS_MAX];
-	struct post posts[POSTS_MAX];
+struct message_oracle {
+	uint32_t sent_count; /* ids start at 1 */
+	struct receiver receivers[RECEIVERS_MAX];
+	struct sent_message sent_messages[SENT_MESSAGES_MAX];
 };
 
 /* Of the one world that is running. */
-extern struct mail_register mail_register;
+extern struct message_oracle message_oracle;
 
-void register_reset(void);
+void oracle_reset(void);
 
-/* From now on the register checks what this player is given, and judges what it is shown. */
-void register_watch(struct player *player);
-struct pen *pen_of(struct player *player);
+/* From now on the oracle checks what this player is given, and judges what it is shown. */
+void oracle_watch(struct player *player);
+struct receiver *receiver_of(struct player *player);
 
-/* Fills in the data, of which only the size is given. Its post is the register's last. */
-tickrelay_status register_send(struct player *player, tickrelay_message message);
+/* Fills in the data, of which only the size is given. Its message is the oracle's last. */
+tickrelay_status oracle_send(struct player *player, tickrelay_message message);
 
-static inline struct post *register_last(void)
+static inline struct sent_message *oracle_last(void)
 {
-	return &mail_register.posts[mail_register.post_count];
+	return &message_oracle.sent_messages[message_oracle.sent_count];
 }
 
-/* Whether each reliable post has reached all who are owed it, or one end was told of a loss. */
-bool register_is_settled(void);
+/* Whether each reliable message has reached all who are owed it, or one end was told of a loss. */
+bool oracle_is_settled(void);

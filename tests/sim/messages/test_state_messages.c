@@ -74,7 +74,7 @@ static void a_message_to_the_host_waits_for_the_election(void **state)
 }
 
 static void
-the_largest_room_keeps_a_message_once_and_opens_boxes_only_for_its_audience(void **state)
+the_largest_room_keeps_a_message_once_and_opens_queues_only_for_its_audience(void **state)
 {
 	struct world *world = *state;
 	world_enlarge(world);
@@ -96,7 +96,7 @@ int main(void)
 		SCENARIO(a_message_to_those_nearby_reaches_only_them),
 		SCENARIO(a_message_to_the_host_waits_for_the_election),
 		SCENARIO(
-			the_largest_room_keeps_a_message_once_and_opens_boxes_only_for_its_audience),
+			the_largest_room_keeps_a_message_once_and_opens_queues_only_for_its_audience),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -40,8 +40,8 @@ void audit_end(struct world *world)
 	for (unsigned i = 0; i < world->player_count; i++)
 		game_free(world->players[i]);
 	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
-		things_clear(&current->runs[i].model.things);
-	things_clear(&current->handover.things);
+		entity_list_clear(&current->runs[i].model.entities);
+	entity_list_clear(&current->handover.entities);
 	free(current);
 	world->tap = NULL;
 	world->tapped = current = NULL;
@@ -49,20 +49,20 @@ void audit_end(struct world *world)
 
 static void copy_model(struct model *to, const struct model *from)
 {
-	struct things things = to->things;
-	things_copy(&things, &from->things);
+	struct entity_list entities = to->entities;
+	entity_list_copy(&entities, &from->entities);
 	*to = *from;
-	to->things = things;
+	to->entities = entities;
 }
 
 static void begin_run(struct model *model, const struct room *room)
 {
 	if (state_room_era(room) != room->run.epoch) {
 		copy_model(model, &current->handover);
-		for_each_thing(thing, &model->things)
+		for_each_entity(entity, &model->entities)
 		{
-			thing->min_reach = 0;
-			thing->changed_us = current->match->world->now_us;
+			entity->min_reach = 0;
+			entity->changed_us = current->match->world->now_us;
 		}
 		for (unsigned seat = 0; seat < MODEL_SEATS_MAX; seat++) {
 			model->seats[seat].min_reach = 0;
@@ -70,7 +70,7 @@ static void begin_run(struct model *model, const struct room *room)
 		}
 		return;
 	}
-	things_clear(&model->things);
+	entity_list_clear(&model->entities);
 	*model = (struct model){
 		.schema = &current->schema,
 		.settings = &current->settings,
@@ -130,17 +130,17 @@ struct model *audit_model(const struct match *match)
 	return model;
 }
 
-static void check_ruling(const struct model *model, const struct edit *edit, bool refused)
+static void check_expected(const struct model *model, const struct edit *edit, bool refused)
 {
-	enum ruling ruling = model_rule(model, edit);
-	current->rulings[ruling]++;
-	if (ruling != (refused ? MUST_APPLY : MUST_REFUSE))
+	enum expectation expected = oracle_expect(model, edit);
+	current->expectations[expected]++;
+	if (expected != (refused ? MUST_APPLY : MUST_REFUSE))
 		return;
 	fprintf(stderr, "edit %u with mask %#x from seat %u (role %u; the host is %u) was %s\n",
 		edit->kind, edit->mask, edit->seat, model->seats[edit->seat].role, model->host,
 		refused ? "refused" : "applied");
-	thing_print(model->schema, "before", edit->before);
-	thing_print(model->schema, "after", &edit->after);
+	test_entity_print(model->schema, "before", edit->before);
+	test_entity_print(model->schema, "after", &edit->after);
 	world_fail(current->match->world, __FILE__, __LINE__, "the relay rules as the model does");
 }
 
@@ -159,10 +159,10 @@ bool __wrap_state_room_take_edit(struct room *room, struct seat *seat, struct pa
 	if (!__real_state_room_take_edit(room, seat, item))
 		return false;
 	bool refused = counters->edits_refused != refused_before;
-	check_ruling(model, &edit, refused);
+	check_expected(model, &edit, refused);
 	if (edit.kind == EDIT_SPAWN &&
-	    edit.after.id == TICKRELAY_ENTITY_ID(seat->number, TALLY_NUMBER))
-		current->tally_refused[seat->number] = refused;
+	    edit.after.id == TICKRELAY_ENTITY_ID(seat->number, COUNTER_NUMBER))
+		current->counter_refused[seat->number] = refused;
 	if (!refused)
 		model_apply(model, &edit);
 	return true;
@@ -192,14 +192,14 @@ void __wrap_state_room_save(const struct room *room, struct writer *body, bool h
 
 static bool view_agrees(const struct model *model, struct player *player, bool explain)
 {
-	struct things expected = {0};
-	for_each_thing(thing, &model->things) if (model_sees(model, player->seat, thing))
+	struct entity_list expected = {0};
+	for_each_entity(entity, &model->entities) if (model_sees(model, player->seat, entity))
 	{
-		struct thing view = model_view(model, player->seat, thing);
-		things_add(&expected, &view);
+		struct test_entity view = model_view(model, player->seat, entity);
+		entity_list_add(&expected, &view);
 	}
 	bool agrees = game_holds(player, &expected, explain ? "model" : NULL);
-	things_clear(&expected);
+	entity_list_clear(&expected);
 	return agrees;
 }
 
@@ -222,7 +222,7 @@ bool audit_views_agree(const struct match *match, bool explain)
 	const struct model *model = audit_model_on(match->owner);
 	for (unsigned i = 0; model && i < world->player_count; i++) {
 		struct player *player = world->players[i];
-		if (!player->closed && !player->put_out &&
+		if (!player->closed && !player->evicted &&
 		    !(is_at_rest(model, player, explain) && view_agrees(model, player, explain)))
 			return false;
 	}

@@ -19,8 +19,8 @@ struct audit {
 		struct model model;
 	} runs[WORLD_NODES_MAX];
 	struct model handover;
-	bool tally_refused[MODEL_SEATS_MAX]; /* its last SPAWN was, as the model allowed */
-	uint64_t updates_checked, rulings[MUST_REFUSE + 1];
+	bool counter_refused[MODEL_SEATS_MAX]; /* its last SPAWN was, as the model allowed */
+	uint64_t updates_checked, expectations[MUST_REFUSE + 1];
 };
 
 /* Creates the room, with no players yet. One audit at a time. */

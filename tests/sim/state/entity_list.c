@@ -3,40 +3,40 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-struct thing *things_find(const struct things *things, uint32_t id)
+struct test_entity *entity_list_find(const struct entity_list *entities, uint32_t id)
 {
-	for_each_thing(thing, things) if (thing->id == id) return thing;
+	for_each_entity(entity, entities) if (entity->id == id) return entity;
 	return NULL;
 }
 
-struct thing *things_add(struct things *things, const struct thing *thing)
+struct test_entity *entity_list_add(struct entity_list *entities, const struct test_entity *entity)
 {
-	if (things->count == things->capacity) {
-		things->capacity = 2 * things->capacity + 16;
-		struct thing *all = realloc(things->all, things->capacity * sizeof *all);
+	if (entities->count == entities->capacity) {
+		entities->capacity = 2 * entities->capacity + 16;
+		struct test_entity *all = realloc(entities->all, entities->capacity * sizeof *all);
 		if (!all)
 			abort();
-		things->all = all;
+		entities->all = all;
 	}
-	things->all[things->count] = *thing;
-	return &things->all[things->count++];
+	entities->all[entities->count] = *entity;
+	return &entities->all[entities->count++];
 }
 
-void things_remove(struct things *things, struct thing *thing)
+void entity_list_remove(struct entity_list *entities, struct test_entity *entity)
 {
-	memmove(thing, &things->all[--things->count], sizeof *thing);
+	memmove(entity, &entities->all[--entities->count], sizeof *entity);
 }
 
-void things_copy(struct things *to, const struct things *from)
+void entity_list_copy(struct entity_list *to, const struct entity_list *from)
 {
 	to->count = 0;
-	for_each_thing(thing, from) things_add(to, thing);
+	for_each_entity(entity, from) entity_list_add(to, entity);
 }
 
-void things_clear(struct things *things)
+void entity_list_clear(struct entity_list *entities)
 {
-	free(things->all);
-	*things = (struct things){0};
+	free(entities->all);
+	*entities = (struct entity_list){0};
 }
 
 static size_t offset_of(const struct schema *schema, unsigned property)
@@ -47,45 +47,50 @@ static size_t offset_of(const struct schema *schema, unsigned property)
 	return offset;
 }
 
-struct thing thing_blank(const struct schema *schema, uint32_t id, uint16_t owner, uint8_t flags)
+struct test_entity test_entity_blank(const struct schema *schema, uint32_t id, uint16_t owner,
+				     uint8_t flags)
 {
-	struct thing thing = {.id = id, .owner = owner, .flags = flags};
+	struct test_entity entity = {.id = id, .owner = owner, .flags = flags};
 	for (unsigned i = 0; i < schema->count; i++)
 		if (schema->properties[i].type != TYPE_BYTES)
-			thing.sizes[i] = (uint16_t)property_bytes(&schema->properties[i]);
-	return thing;
+			entity.sizes[i] = (uint16_t)property_bytes(&schema->properties[i]);
+	return entity;
 }
 
-struct bytes thing_get(const struct schema *schema, const struct thing *thing, unsigned property)
+struct bytes test_entity_get(const struct schema *schema, const struct test_entity *entity,
+			     unsigned property)
 {
-	return (struct bytes){thing->values + offset_of(schema, property), thing->sizes[property]};
+	return (struct bytes){entity->values + offset_of(schema, property),
+			      entity->sizes[property]};
 }
 
-void thing_set(const struct schema *schema, struct thing *thing, unsigned property,
-	       struct bytes value)
+void test_entity_set(const struct schema *schema, struct test_entity *entity, unsigned property,
+		     struct bytes value)
 {
-	thing->sizes[property] = (uint16_t)value.size;
+	entity->sizes[property] = (uint16_t)value.size;
 	if (value.size)
-		memcpy(thing->values + offset_of(schema, property), value.data, value.size);
+		memcpy(entity->values + offset_of(schema, property), value.data, value.size);
 }
 
-struct point thing_position(const struct schema *schema, const struct thing *thing)
+struct point test_entity_position(const struct schema *schema, const struct test_entity *entity)
 {
 	const struct property *position = &schema->properties[schema->position];
-	const uint8_t *value = thing_get(schema, thing, schema->position).data;
+	const uint8_t *value = test_entity_get(schema, entity, schema->position).data;
 	return (struct point){property_element(position, value, 0),
 			      property_element(position, value, 1)};
 }
 
-uint32_t thing_read(const struct schema *schema, struct thing *thing, struct reader *values)
+uint32_t test_entity_read(const struct schema *schema, struct test_entity *entity,
+			  struct reader *values)
 {
 	uint32_t mask = mask_read(schema, values);
 	for_each_bit (i, mask)
-		thing_set(schema, thing, i, property_read(&schema->properties[i], values));
+		test_entity_set(schema, entity, i, property_read(&schema->properties[i], values));
 	return mask;
 }
 
-uint32_t thing_compare(const struct schema *schema, const struct thing *a, const struct thing *b)
+uint32_t test_entity_compare(const struct schema *schema, const struct test_entity *a,
+			     const struct test_entity *b)
 {
 	uint32_t different = 0;
 	size_t offset = 0;
@@ -98,15 +103,17 @@ uint32_t thing_compare(const struct schema *schema, const struct thing *a, const
 	return different;
 }
 
-void thing_print(const struct schema *schema, const char *label, const struct thing *thing)
+void test_entity_print(const struct schema *schema, const char *label,
+		       const struct test_entity *entity)
 {
-	if (!thing) {
+	if (!entity) {
 		fprintf(stderr, "%s: nothing\n", label);
 		return;
 	}
-	fprintf(stderr, "%s: %#x of %u, flags %u:", label, thing->id, thing->owner, thing->flags);
+	fprintf(stderr, "%s: %#x of %u, flags %u:", label, entity->id, entity->owner,
+		entity->flags);
 	for (unsigned i = 0; i < schema->count; i++) {
-		struct bytes value = thing_get(schema, thing, i);
+		struct bytes value = test_entity_get(schema, entity, i);
 		fprintf(stderr, " %u=", i);
 		for (size_t at = 0; at < value.size && at < 8; at++)
 			fprintf(stderr, "%02x", value.data[at]);

@@ -9,7 +9,7 @@ struct point {
 	double x, y;
 };
 
-struct thing {
+struct test_entity {
 	uint32_t id;
 	uint16_t owner;
 	uint8_t flags;
@@ -27,35 +27,40 @@ struct thing {
 };
 
 /* Adding and removing moves them. */
-struct things {
-	struct thing *all;
+struct entity_list {
+	struct test_entity *all;
 	unsigned count, capacity;
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `name` is a declarator */
-#define for_each_thing(name, things) \
-	for (struct thing *name = (things)->all; name && name < (things)->all + (things)->count; \
-	     name++)
+#define for_each_entity(name, entities) \
+	for (struct test_entity *name = (entities)->all; \
+	     name && name < (entities)->all + (entities)->count; name++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-struct thing *things_find(const struct things *things, uint32_t id);
-struct thing *things_add(struct things *things, const struct thing *thing);
-void things_remove(struct things *things, struct thing *thing);
-void things_copy(struct things *to, const struct things *from);
-void things_clear(struct things *things);
+struct test_entity *entity_list_find(const struct entity_list *entities, uint32_t id);
+struct test_entity *entity_list_add(struct entity_list *entities, const struct test_entity *entity);
+void entity_list_remove(struct entity_list *entities, struct test_entity *entity);
+void entity_list_copy(struct entity_list *to, const struct entity_list *from);
+void entity_list_clear(struct entity_list *entities);
 
-struct thing thing_blank(const struct schema *schema, uint32_t id, uint16_t owner, uint8_t flags);
-struct bytes thing_get(const struct schema *schema, const struct thing *thing, unsigned property);
-void thing_set(const struct schema *schema, struct thing *thing, unsigned property,
-	       struct bytes value);
-struct point thing_position(const struct schema *schema, const struct thing *thing);
+struct test_entity test_entity_blank(const struct schema *schema, uint32_t id, uint16_t owner,
+				     uint8_t flags);
+struct bytes test_entity_get(const struct schema *schema, const struct test_entity *entity,
+			     unsigned property);
+void test_entity_set(const struct schema *schema, struct test_entity *entity, unsigned property,
+		     struct bytes value);
+struct point test_entity_position(const struct schema *schema, const struct test_entity *entity);
 
 /* Takes a mask and its values off the wire, and gives the mask. */
-uint32_t thing_read(const struct schema *schema, struct thing *thing, struct reader *values);
+uint32_t test_entity_read(const struct schema *schema, struct test_entity *entity,
+			  struct reader *values);
 
 /* The properties in which they differ. */
-uint32_t thing_compare(const struct schema *schema, const struct thing *a, const struct thing *b);
-void thing_print(const struct schema *schema, const char *label, const struct thing *thing);
+uint32_t test_entity_compare(const struct schema *schema, const struct test_entity *a,
+			     const struct test_entity *b);
+void test_entity_print(const struct schema *schema, const char *label,
+		       const struct test_entity *entity);
 
 /* Stores element `index` of a numeric value. */
 void element_store(const struct property *property, uint8_t *value, unsigned index, double number);

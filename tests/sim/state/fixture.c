@@ -2,13 +2,13 @@
 
 #include <stdio.h>
 
-struct schema arena_schema(void)
+struct schema fixture_schema(void)
 {
 	return (struct schema){
 		.count = RANK + 1,
 		.position = POSITION,
 		.spawners = PARTY_EVERYONE,
-		.cell_size = ARENA_CELL,
+		.cell_size = FIXTURE_CELL,
 		.properties = {
 			{"position", TYPE_F32, PARTY_OWNER, PARTY_EVERYONE, 2, 0, 1000},
 			{"health", TYPE_U8, PARTY_OWNER, PARTY_EVERYONE, 1, 0, 100},
@@ -19,35 +19,35 @@ struct schema arena_schema(void)
 		}};
 }
 
-struct room_settings arena_settings(void)
+struct room_settings fixture_settings(void)
 {
 	return room_settings_default_state(MODEL_SEATS_MAX);
 }
 
-int arena_tear_down(void **state)
+int fixture_tear_down(void **state)
 {
 	audit_end(*state);
-	return stage_tear_down(state);
+	return scenario_tear_down(state);
 }
 
-struct match *arena_open(struct world *world, const struct room_settings *settings,
-			 const struct schema *schema, unsigned players)
+struct match *fixture_open(struct world *world, const struct room_settings *settings,
+			   const struct schema *schema, unsigned players)
 {
 	struct match *match = audit_start(world, settings, schema, players)->match;
 	for (unsigned seat = 0; seat < players; seat++)
 		game_join(match, (uint16_t)seat, &IDLE_BEHAVIOUR, &CLEAN_LINK);
-	arena_settle(match);
+	fixture_settle(match);
 	return match;
 }
 
-struct match *arena_open_plain(struct world *world, unsigned players)
+struct match *fixture_open_plain(struct world *world, unsigned players)
 {
-	struct room_settings settings = arena_settings();
-	struct schema schema = arena_schema();
-	return arena_open(world, &settings, &schema, players);
+	struct room_settings settings = fixture_settings();
+	struct schema schema = fixture_schema();
+	return fixture_open(world, &settings, &schema, players);
 }
 
-struct player *arena_latecomer(struct match *match, enum role role)
+struct player *fixture_late_joiner(struct match *match, enum role role)
 {
 	char name[16];
 	snprintf(name, sizeof name, "late%u", match->world->player_count);
@@ -58,44 +58,44 @@ struct player *arena_latecomer(struct match *match, enum role role)
 	return player;
 }
 
-void arena_settle(struct match *match)
+void fixture_settle(struct match *match)
 {
 	world_run(match->world, MS(200));
 	audit_await_agreement(match, SECONDS(20));
 }
 
-uint32_t arena_spawn(struct player *player, uint16_t number, struct point at, unsigned flags)
+uint32_t fixture_spawn(struct player *player, uint16_t number, struct point at, unsigned flags)
 {
 	uint32_t id = TICKRELAY_ENTITY_ID(player->seat, number);
 	assert_int_equal(game_spawn(player, id, player->seat, flags), TICKRELAY_OK);
-	arena_move(player, id, at);
+	fixture_move(player, id, at);
 	return id;
 }
 
-void arena_set(struct player *player, uint32_t id, unsigned property, double number)
+void fixture_set(struct player *player, uint32_t id, unsigned property, double number)
 {
 	assert_int_equal(game_set_number(player, id, property, number), TICKRELAY_OK);
 }
 
-void arena_set_canary(struct player *player, uint32_t id, unsigned property)
+void fixture_set_canary(struct player *player, uint32_t id, unsigned property)
 {
 	struct bytes canary = {(const uint8_t *)CANARY, strlen(CANARY)};
 	assert_int_equal(game_set(player, id, property, canary), TICKRELAY_OK);
 }
 
-void arena_move(struct player *player, uint32_t id, struct point to)
+void fixture_move(struct player *player, uint32_t id, struct point to)
 {
 	assert_int_equal(game_move(player, id, to), TICKRELAY_OK);
 }
 
-double arena_get(struct player *player, uint32_t id, unsigned property)
+double fixture_get(struct player *player, uint32_t id, unsigned property)
 {
 	uint8_t value[ENTITY_BYTES_MAX];
 	assert_true(tickrelay_get(player->client, id, (int)property, value, sizeof value));
 	return property_element(&game_schema(player)->properties[property], value, 0);
 }
 
-struct player *arena_host(struct match *match)
+struct player *fixture_host(struct match *match)
 {
 	const struct model *model = audit_model_on(match->owner);
 	for (unsigned i = 0; model && i < match->world->player_count; i++) {

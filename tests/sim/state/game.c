@@ -18,7 +18,7 @@ struct game *game_of(struct player *player)
 {
 	struct game *game = player->game;
 	if (game->session != player->session) {
-		things_clear(&game->mirror);
+		entity_list_clear(&game->mirror);
 		*game = (struct game){.session = player->session,
 				      .host = NO_HOST,
 				      .wire = game->wire,
@@ -29,56 +29,57 @@ struct game *game_of(struct player *player)
 
 void game_free(struct player *player)
 {
-	things_clear(&game_of(player)->mirror);
+	entity_list_clear(&game_of(player)->mirror);
 	free(player->game);
 }
 
-struct thing *game_find(struct player *player, uint32_t id)
+struct test_entity *game_find(struct player *player, uint32_t id)
 {
-	return things_find(&game_of(player)->mirror, id);
+	return entity_list_find(&game_of(player)->mirror, id);
 }
 
 /* False if the client has no such entity. */
-static bool fetch(const struct player *player, struct thing *thing, uint32_t properties)
+static bool fetch(const struct player *player, struct test_entity *entity, uint32_t properties)
 {
 	const struct schema *schema = game_schema(player);
 	tickrelay_entity entity = TICKRELAY_INIT(tickrelay_entity);
-	if (!tickrelay_get_entity(player->client, thing->id, &entity))
+	if (!tickrelay_get_entity(player->client, entity->id, &entity))
 		return false;
-	thing->owner = entity.owner;
-	thing->flags = (uint8_t)entity.flags;
+	entity->owner = entity.owner;
+	entity->flags = (uint8_t)entity.flags;
 	for_each_bit (i, properties & (uint32_t)((UINT64_C(1) << schema->count) - 1)) {
 		uint8_t value[ENTITY_BYTES_MAX];
-		size_t size = tickrelay_get(player->client, thing->id, (int)i, value, sizeof value);
-		thing_set(schema, thing, i, (struct bytes){value, size});
+		size_t size =
+			tickrelay_get(player->client, entity->id, (int)i, value, sizeof value);
+		test_entity_set(schema, entity, i, (struct bytes){value, size});
 	}
 	return true;
 }
 
-static void name_extras(struct player *player, const struct things *expected, const char *name)
+static void name_extras(struct player *player, const struct entity_list *expected, const char *name)
 {
 	static uint32_t ids[ENTITIES_MAX];
 	size_t count = tickrelay_list_entities(player->client, ids, ENTITIES_MAX);
 	for (size_t i = 0; i < count; i++)
-		if (!things_find(expected, ids[i]))
+		if (!entity_list_find(expected, ids[i]))
 			fprintf(stderr, "seat %u has %#x, and the %s has not\n", player->seat,
 				ids[i], name);
 }
 
-bool game_holds(struct player *player, const struct things *expected, const char *name)
+bool game_holds(struct player *player, const struct entity_list *expected, const char *name)
 {
 	const struct schema *schema = game_schema(player);
-	for_each_thing(thing, expected)
+	for_each_entity(entity, expected)
 	{
-		struct thing held = {.id = thing->id};
+		struct test_entity held = {.id = entity->id};
 		bool found = fetch(player, &held, UINT32_MAX);
-		if (found && held.owner == thing->owner && held.flags == thing->flags &&
-		    !thing_compare(schema, &held, thing))
+		if (found && held.owner == entity->owner && held.flags == entity->flags &&
+		    !test_entity_compare(schema, &held, entity))
 			continue;
 		if (name) {
 			fprintf(stderr, "seat %u differs from the %s\n", player->seat, name);
-			thing_print(schema, "client", found ? &held : NULL);
-			thing_print(schema, name, thing);
+			test_entity_print(schema, "client", found ? &held : NULL);
+			test_entity_print(schema, name, entity);
 		}
 		return false;
 	}
@@ -97,22 +98,23 @@ void game_check_mirror(struct player *player)
 static void mirror_event(struct player *player, const tickrelay_event *event)
 {
 	struct world *world = player->match->world;
-	struct things *mirror = &game_of(player)->mirror;
-	struct thing *thing = things_find(mirror, event->entity);
+	struct entity_list *mirror = &game_of(player)->mirror;
+	struct test_entity *entity = entity_list_find(mirror, event->entity);
 	if (event->type == TICKRELAY_EVENT_ENTER) {
-		CHECK(world, !thing);
-		thing = things_add(
-			mirror, &(struct thing){.id = event->entity, .changed_us = world->now_us});
-		CHECK(world, fetch(player, thing, UINT32_MAX));
+		CHECK(world, !entity);
+		entity =
+			entity_list_add(mirror, &(struct test_entity){.id = event->entity,
+								      .changed_us = world->now_us});
+		CHECK(world, fetch(player, entity, UINT32_MAX));
 	} else if (event->type == TICKRELAY_EVENT_CHANGE) {
-		CHECK(world, thing && fetch(player, thing, event->properties));
-		thing->changes++;
-		thing->longest_wait_us =
-			max(thing->longest_wait_us, world->now_us - thing->changed_us);
-		thing->changed_us = world->now_us;
+		CHECK(world, entity && fetch(player, entity, event->properties));
+		entity->changes++;
+		entity->longest_wait_us =
+			max(entity->longest_wait_us, world->now_us - entity->changed_us);
+		entity->changed_us = world->now_us;
 	} else if (event->type == TICKRELAY_EVENT_LEAVE) {
-		CHECK(world, thing);
-		things_remove(mirror, thing);
+		CHECK(world, entity);
+		entity_list_remove(mirror, entity);
 		game_of(player)->last_leave = *event;
 	}
 }
@@ -135,8 +137,8 @@ static void take_event(struct player *player, const tickrelay_event *event)
 		CHECK(world, event->fault && (unsigned)event->fault < FAULT_COUNT);
 		game->faults[event->fault]++;
 		game->last_refusal = *event;
-		if (event->entity == TICKRELAY_ENTITY_ID(player->seat, TALLY_NUMBER))
-			game->tally = 0;
+		if (event->entity == TICKRELAY_ENTITY_ID(player->seat, COUNTER_NUMBER))
+			game->counter = 0;
 	} else {
 		mirror_event(player, event);
 	}
@@ -171,9 +173,10 @@ tickrelay_status game_spawn(struct player *player, uint32_t id, uint16_t owner, 
 {
 	tickrelay_status status = tickrelay_spawn(player->client, id, owner, flags);
 	if (status == TICKRELAY_OK) {
-		struct thing thing = thing_blank(game_schema(player), id, owner, (uint8_t)flags);
+		struct test_entity entity =
+			test_entity_blank(game_schema(player), id, owner, (uint8_t)flags);
 		CHECK(player->match->world, !game_find(player, id));
-		things_add(&game_of(player)->mirror, &thing);
+		entity_list_add(&game_of(player)->mirror, &entity);
 	}
 	return status;
 }
@@ -183,7 +186,7 @@ tickrelay_status game_remove(struct player *player, uint32_t id)
 	tickrelay_status status = tickrelay_remove(player->client, id);
 	if (status == TICKRELAY_OK) {
 		CHECK(player->match->world, game_find(player, id));
-		things_remove(&game_of(player)->mirror, game_find(player, id));
+		entity_list_remove(&game_of(player)->mirror, game_find(player, id));
 	}
 	return status;
 }
@@ -194,7 +197,7 @@ tickrelay_status game_set(struct player *player, uint32_t id, unsigned property,
 		tickrelay_set(player->client, id, (int)property, value.data, value.size);
 	if (status == TICKRELAY_OK) {
 		CHECK(player->match->world, game_find(player, id));
-		thing_set(game_schema(player), game_find(player, id), property, value);
+		test_entity_set(game_schema(player), game_find(player, id), property, value);
 	}
 	return status;
 }

@@ -11,7 +11,7 @@
 #define CANARY "the ace of spades"
 
 /* Each random player counts in an entity of this number, which nobody else touches. */
-enum { TALLY_NUMBER = 1000 };
+enum { COUNTER_NUMBER = 1000 };
 
 /* What the relay has sent to a player, lost or not. */
 struct traffic {
@@ -24,13 +24,13 @@ struct traffic {
 /* All but `wire` and `play` starts afresh when the app does. */
 struct game {
 	const struct session *session;
-	struct things mirror;
+	struct entity_list mirror;
 	bool has_schema, synced;
 	uint16_t host;
 	uint64_t host_told_us;
 	unsigned events[TICKRELAY_EVENT_EMPTIED + 1], faults[FAULT_COUNT], pumps;
 	tickrelay_event last_refusal, last_leave;
-	uint32_t tally; /* the last that a random player wrote; 0 if it may not have arrived */
+	uint32_t counter; /* the last that a random player wrote; 0 if it may not have arrived */
 
 	struct traffic wire;
 	void (*play)(struct player *player); /* once a tick, when it has the schema */
@@ -44,10 +44,10 @@ void game_free(struct player *player);
 const struct schema *game_schema(const struct player *player);
 
 /* NULL if it is not in the mirror. */
-struct thing *game_find(struct player *player, uint32_t id);
+struct test_entity *game_find(struct player *player, uint32_t id);
 
 /* Whether the getters give exactly these. If they are named, the first difference is printed. */
-bool game_holds(struct player *player, const struct things *expected, const char *name);
+bool game_holds(struct player *player, const struct entity_list *expected, const char *name);
 void game_check_mirror(struct player *player);
 
 tickrelay_status game_spawn(struct player *player, uint32_t id, uint16_t owner, unsigned flags);

@@ -10,17 +10,17 @@ struct edit model_read_edit(const struct model *model, uint16_t seat, struct par
 		edit.term = read_u16(body);
 	} else {
 		uint32_t id = read_u32(body);
-		edit.before = things_find(&model->things, id);
+		edit.before = entity_list_find(&model->entities, id);
 		edit.after = edit.before && edit.kind != EDIT_SPAWN
 				     ? *edit.before
-				     : thing_blank(model->schema, id, seat, 0);
+				     : test_entity_blank(model->schema, id, seat, 0);
 	}
 	if (edit.kind == EDIT_SPAWN || edit.kind == EDIT_GIVE)
 		edit.after.owner = read_u16(body);
 	if (edit.kind == EDIT_SPAWN)
 		edit.after.flags = read_u8(body) & ENTITY_FLAGS;
 	if (edit.kind == EDIT_SPAWN || edit.kind == EDIT_WRITE)
-		edit.mask = thing_read(model->schema, &edit.after, body);
+		edit.mask = test_entity_read(model->schema, &edit.after, body);
 	edit.malformed = body->failed;
 	return edit;
 }
@@ -36,27 +36,27 @@ static bool is_well_outside(const struct schema *schema, int cell, double offset
 	       offset > (cell + 1.125) * schema->cell_size;
 }
 
-static void place(const struct schema *schema, struct thing *thing, bool is_new)
+static void place(const struct schema *schema, struct test_entity *entity, bool is_new)
 {
 	if (!(schema->cell_size > 0))
 		return;
-	struct point at = thing_position(schema, thing);
+	struct point at = test_entity_position(schema, entity);
 	double origin = schema->properties[schema->position].min;
-	if (is_new || is_well_outside(schema, thing->column, at.x - origin) ||
-	    is_well_outside(schema, thing->row, at.y - origin)) {
-		thing->column = cell_at(schema, at.x - origin);
-		thing->row = cell_at(schema, at.y - origin);
+	if (is_new || is_well_outside(schema, entity->column, at.x - origin) ||
+	    is_well_outside(schema, entity->row, at.y - origin)) {
+		entity->column = cell_at(schema, at.x - origin);
+		entity->row = cell_at(schema, at.y - origin);
 	}
 }
 
 static void write_values(struct model *model, const struct edit *edit)
 {
 	const struct schema *schema = model->schema;
-	struct thing after = edit->after;
+	struct test_entity after = edit->after;
 	if (schema->position != NO_PROPERTY)
 		model_spend_reach(model, &after,
-				  point_distance(thing_position(schema, edit->before),
-						 thing_position(schema, &after)));
+				  point_distance(test_entity_position(schema, edit->before),
+						 test_entity_position(schema, &after)));
 	place(schema, &after, false);
 	*edit->before = after;
 }
@@ -67,44 +67,44 @@ static unsigned seat_seeing_from(uint32_t id)
 	return (uint16_t)id || seat_of_id(id) >= MODEL_SEATS_MAX ? MODEL_SEATS_MAX : seat_of_id(id);
 }
 
-struct thing model_removed_avatar(const struct model *model, const struct edit *edit)
+struct test_entity model_removed_avatar(const struct model *model, const struct edit *edit)
 {
 	unsigned number = seat_seeing_from(edit->after.id);
 	if (number == MODEL_SEATS_MAX || !model->seats[number].lost_avatar)
-		return (struct thing){0};
+		return (struct test_entity){0};
 	const struct model_seat *seat = &model->seats[number];
-	return (struct thing){.id = edit->after.id,
-			      .min_reach = seat->min_reach,
-			      .max_reach = seat->max_reach,
-			      .changed_us = seat->moved_us};
+	return (struct test_entity){.id = edit->after.id,
+				    .min_reach = seat->min_reach,
+				    .max_reach = seat->max_reach,
+				    .changed_us = seat->moved_us};
 }
 
 static void spawn(struct model *model, const struct edit *edit)
 {
-	struct thing *thing = things_add(&model->things, &edit->after);
-	unsigned number = seat_seeing_from(thing->id);
-	thing->changed_us = model->now_us;
-	thing->max_reach = INFINITY;
-	place(model->schema, thing, true);
+	struct test_entity *entity = entity_list_add(&model->entities, &edit->after);
+	unsigned number = seat_seeing_from(entity->id);
+	entity->changed_us = model->now_us;
+	entity->max_reach = INFINITY;
+	place(model->schema, entity, true);
 	if (number < MODEL_SEATS_MAX) {
 		model->seats[number].had_avatar = model->seats[number].held;
 		model->seats[number].lost_avatar = false;
 	}
 }
 
-static void remove_thing(struct model *model, struct thing *thing)
+static void remove_entity(struct model *model, struct test_entity *entity)
 {
-	unsigned number = seat_seeing_from(thing->id);
+	unsigned number = seat_seeing_from(entity->id);
 	if (number < MODEL_SEATS_MAX && model->seats[number].had_avatar &&
 	    model->schema->position != NO_PROPERTY) {
 		struct model_seat *seat = &model->seats[number];
 		seat->lost_avatar = true;
-		seat->avatar_at = thing_position(model->schema, thing);
-		seat->min_reach = thing->min_reach;
-		seat->max_reach = thing->max_reach;
-		seat->moved_us = thing->changed_us;
+		seat->avatar_at = test_entity_position(model->schema, entity);
+		seat->min_reach = entity->min_reach;
+		seat->max_reach = entity->max_reach;
+		seat->moved_us = entity->changed_us;
 	}
-	things_remove(&model->things, thing);
+	entity_list_remove(&model->entities, entity);
 }
 
 void model_apply(struct model *model, const struct edit *edit)
@@ -119,19 +119,19 @@ void model_apply(struct model *model, const struct edit *edit)
 	} else if (edit->kind == EDIT_GIVE) {
 		edit->before->owner = edit->after.owner;
 	} else if (edit->kind == EDIT_REMOVE) {
-		remove_thing(model, edit->before);
+		remove_entity(model, edit->before);
 	}
 }
 
 void model_note_departure(struct model *model, uint16_t seat)
 {
 	model->seats[seat].claims_term = false;
-	for (unsigned i = model->things.count; i--;) {
-		struct thing *thing = &model->things.all[i];
-		if (thing->owner == seat && thing->flags & ENTITY_OUTLIVES)
-			thing->owner = OWNER_HOST;
-		else if (thing->owner == seat)
-			remove_thing(model, thing);
+	for (unsigned i = model->entities.count; i--;) {
+		struct test_entity *entity = &model->entities.all[i];
+		if (entity->owner == seat && entity->flags & ENTITY_OUTLIVES)
+			entity->owner = OWNER_HOST;
+		else if (entity->owner == seat)
+			remove_entity(model, entity);
 	}
 	model->seats[seat].had_avatar = model->seats[seat].lost_avatar = false;
 }
@@ -148,19 +148,19 @@ unsigned model_parties(const struct model *model, uint16_t seat, uint16_t owner,
 	return parties;
 }
 
-bool model_sees(const struct model *model, uint16_t seat, const struct thing *thing)
+bool model_sees(const struct model *model, uint16_t seat, const struct test_entity *entity)
 {
 	if (!(model->schema->cell_size > 0) || model->seats[seat].role != ROLE_PLAYER ||
-	    seat == model->host || thing->flags & ENTITY_GLOBAL || thing->owner == seat)
+	    seat == model->host || entity->flags & ENTITY_GLOBAL || entity->owner == seat)
 		return true;
-	const struct thing *avatar = things_find(&model->things, avatar_of(seat));
-	return avatar && __builtin_abs(avatar->column - thing->column) <= 1 &&
-	       __builtin_abs(avatar->row - thing->row) <= 1;
+	const struct test_entity *avatar = entity_list_find(&model->entities, avatar_of(seat));
+	return avatar && __builtin_abs(avatar->column - entity->column) <= 1 &&
+	       __builtin_abs(avatar->row - entity->row) <= 1;
 }
 
-uint32_t model_readable(const struct model *model, uint16_t seat, const struct thing *thing)
+uint32_t model_readable(const struct model *model, uint16_t seat, const struct test_entity *entity)
 {
-	unsigned parties = model_parties(model, seat, thing->owner, seat == model->host);
+	unsigned parties = model_parties(model, seat, entity->owner, seat == model->host);
 	uint32_t readable = 0;
 	for (unsigned i = 0; i < model->schema->count; i++) {
 		const struct property *property = &model->schema->properties[i];
@@ -170,10 +170,12 @@ uint32_t model_readable(const struct model *model, uint16_t seat, const struct t
 	return readable;
 }
 
-struct thing model_view(const struct model *model, uint16_t seat, const struct thing *thing)
+struct test_entity model_view(const struct model *model, uint16_t seat,
+			      const struct test_entity *entity)
 {
-	struct thing view = thing_blank(model->schema, thing->id, thing->owner, thing->flags);
-	for_each_bit (i, model_readable(model, seat, thing))
-		thing_set(model->schema, &view, i, thing_get(model->schema, thing, i));
+	struct test_entity view =
+		test_entity_blank(model->schema, entity->id, entity->owner, entity->flags);
+	for_each_bit (i, model_readable(model, seat, entity))
+		test_entity_set(model->schema, &view, i, test_entity_get(model->schema, entity, i));
 	return view;
 }

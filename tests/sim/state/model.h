@@ -13,7 +13,7 @@ enum { MODEL_SEATS_MAX = 256 };
 struct model {
 	const struct schema *schema;
 	const struct room_settings *settings;
-	struct things things;
+	struct entity_list entities;
 	uint64_t now_us, republish_until_us;
 	uint16_t host, term;
 	uint32_t era;
@@ -37,9 +37,9 @@ static inline uint16_t model_named_host(const struct model *model)
 }
 
 /* The specification leaves a margin to the guards on movement, and to a few corner cases. */
-enum ruling { MUST_APPLY, MAY_REFUSE, MUST_REFUSE };
+enum expectation { MUST_APPLY, MAY_REFUSE, MUST_REFUSE };
 
-static inline enum ruling stricter(enum ruling a, enum ruling b)
+static inline enum expectation stricter(enum expectation a, enum expectation b)
 {
 	return a > b ? a : b;
 }
@@ -49,8 +49,8 @@ struct edit {
 	bool malformed;
 	uint16_t seat, term;
 	uint32_t mask;
-	struct thing *before; /* in the model, or NULL */
-	struct thing after;
+	struct test_entity *before; /* in the model, or NULL */
+	struct test_entity after;
 };
 
 /* model.c */
@@ -58,19 +58,20 @@ struct edit model_read_edit(const struct model *model, uint16_t seat, struct par
 void model_apply(struct model *model, const struct edit *edit);
 void model_note_departure(struct model *model, uint16_t seat);
 unsigned model_parties(const struct model *model, uint16_t seat, uint16_t owner, bool is_host);
-bool model_sees(const struct model *model, uint16_t seat, const struct thing *thing);
-uint32_t model_readable(const struct model *model, uint16_t seat, const struct thing *thing);
+bool model_sees(const struct model *model, uint16_t seat, const struct test_entity *entity);
+uint32_t model_readable(const struct model *model, uint16_t seat, const struct test_entity *entity);
 
 /* The avatar that this SPAWN brings back, as it was when it was removed. Else its id is 0. */
-struct thing model_removed_avatar(const struct model *model, const struct edit *edit);
+struct test_entity model_removed_avatar(const struct model *model, const struct edit *edit);
 
-/* The thing without what is hidden from the seat. */
-struct thing model_view(const struct model *model, uint16_t seat, const struct thing *thing);
+/* The entity without what is hidden from the seat. */
+struct test_entity model_view(const struct model *model, uint16_t seat,
+			      const struct test_entity *entity);
 
-/* rulings.c */
-enum ruling model_rule(const struct model *model, const struct edit *edit);
+/* oracle.c */
+enum expectation oracle_expect(const struct model *model, const struct edit *edit);
 bool model_is_blocked(const struct schema *schema, struct point point);
 
-/* Brings the thing's bounds up to now, less what a move uses. */
-void model_spend_reach(const struct model *model, struct thing *thing, double distance);
+/* Brings the entity's bounds up to now, less what a move uses. */
+void model_spend_reach(const struct model *model, struct test_entity *entity, double distance);
 double point_distance(struct point a, struct point b);

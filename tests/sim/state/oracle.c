@@ -4,12 +4,12 @@
 #include "protocol/numbers.h"
 #include "tests/sim/state/model.h"
 
-static enum ruling refuse_if(bool condition)
+static enum expectation refuse_if(bool condition)
 {
 	return condition ? MUST_REFUSE : MUST_APPLY;
 }
 
-static enum ruling doubt_if(bool condition)
+static enum expectation doubt_if(bool condition)
 {
 	return condition ? MAY_REFUSE : MUST_APPLY;
 }
@@ -19,25 +19,26 @@ double point_distance(struct point a, struct point b)
 	return hypot(a.x - b.x, a.y - b.y);
 }
 
-void model_spend_reach(const struct model *model, struct thing *thing, double distance)
+void model_spend_reach(const struct model *model, struct test_entity *entity, double distance)
 {
 	double speed = model->schema->max_speed;
-	double earned = speed * (double)(model->now_us - thing->changed_us) / US_PER_S;
+	double earned = speed * (double)(model->now_us - entity->changed_us) / US_PER_S;
 	double savings = speed * model->settings->speed_slack_ms / 1000;
 	double tick = speed / model->settings->tick_hz;
-	thing->min_reach = fmax(0, fmin(thing->min_reach + earned, savings) - distance);
-	thing->max_reach = fmin(thing->max_reach + earned, savings + tick);
-	thing->changed_us = model->now_us;
+	entity->min_reach = fmax(0, fmin(entity->min_reach + earned, savings) - distance);
+	entity->max_reach = fmin(entity->max_reach + earned, savings + tick);
+	entity->changed_us = model->now_us;
 }
 
-static enum ruling rule_on_speed(const struct model *model, struct thing thing, double distance)
+static enum expectation rule_on_speed(const struct model *model, struct test_entity entity,
+				      double distance)
 {
 	if (!(model->schema->max_speed > 0) || distance == 0)
 		return MUST_APPLY;
-	model_spend_reach(model, &thing, 0);
+	model_spend_reach(model, &entity, 0);
 	double margin = model->schema->max_speed / model->settings->tick_hz;
-	return stricter(refuse_if(distance > thing.max_reach * 1.01),
-			doubt_if(distance > thing.min_reach * 0.99 - margin));
+	return stricter(refuse_if(distance > entity.max_reach * 1.01),
+			doubt_if(distance > entity.min_reach * 0.99 - margin));
 }
 
 static int wall_index(const struct schema *schema, double coordinate)
@@ -47,7 +48,7 @@ static int wall_index(const struct schema *schema, double coordinate)
 }
 
 /* The specification does not say what lies beyond the map. */
-static enum ruling rule_on_cell(const struct walls *walls, int column, int row)
+static enum expectation rule_on_cell(const struct walls *walls, int column, int row)
 {
 	if (column < 0 || row < 0 || column >= walls->columns || row >= walls->rows)
 		return MAY_REFUSE;
@@ -62,7 +63,8 @@ bool model_is_blocked(const struct schema *schema, struct point point)
 }
 
 /* A move must not end in a wall, and is safe if there is none in the box around it. */
-static enum ruling rule_on_walls(const struct schema *schema, struct point from, struct point to)
+static enum expectation rule_on_walls(const struct schema *schema, struct point from,
+				      struct point to)
 {
 	if (!schema->walls.columns)
 		return MUST_APPLY;
@@ -77,36 +79,36 @@ static enum ruling rule_on_walls(const struct schema *schema, struct point from,
 	return MUST_APPLY;
 }
 
-static enum ruling rule_on_respawn(const struct model *model, const struct edit *edit,
-				   unsigned parties)
+static enum expectation rule_on_respawn(const struct model *model, const struct edit *edit,
+					unsigned parties)
 {
 	const struct schema *schema = model->schema;
-	struct thing removed = model_removed_avatar(model, edit);
+	struct test_entity removed = model_removed_avatar(model, edit);
 	bool host_places = parties & PARTY_HOST &&
 			   (schema->spawners == PARTY_HOST || removed.id != avatar_of(edit->seat));
 	if (!removed.id || schema->respawns_anywhere || host_places ||
 	    !(parties & schema->properties[schema->position].writers))
 		return MUST_APPLY;
 	struct point from = model->seats[seat_of_id(removed.id)].avatar_at;
-	struct point to = thing_position(schema, &edit->after);
+	struct point to = test_entity_position(schema, &edit->after);
 	return stricter(rule_on_speed(model, removed, point_distance(from, to)),
 			rule_on_walls(schema, from, to));
 }
 
-static enum ruling rule_on_move(const struct model *model, const struct edit *edit,
-				unsigned parties)
+static enum expectation rule_on_move(const struct model *model, const struct edit *edit,
+				     unsigned parties)
 {
 	const struct schema *schema = model->schema;
 	if (schema->position == NO_PROPERTY || parties & PARTY_AUTHORITY ||
 	    (parties & PARTY_HOST && edit->after.owner == OWNER_HOST))
 		return MUST_APPLY;
-	struct point to = thing_position(schema, &edit->after);
+	struct point to = test_entity_position(schema, &edit->after);
 	if (edit->kind == EDIT_SPAWN)
 		return stricter(doubt_if(rule_on_walls(schema, to, to)),
 				rule_on_respawn(model, edit, parties));
 	if (!(edit->mask >> schema->position & 1))
 		return MUST_APPLY;
-	struct point from = thing_position(schema, edit->before);
+	struct point from = test_entity_position(schema, edit->before);
 	if (model->era > 1 && from.x == 0 && from.y == 0 &&
 	    !(schema->properties[schema->position].writers & (PARTY_EVERYONE | PARTY_OWNER)))
 		return stricter(MAY_REFUSE, rule_on_walls(schema, to, to));
@@ -124,13 +126,13 @@ static bool is_in_range(const struct property *property, struct bytes value)
 	return true;
 }
 
-static enum ruling rule_on_values(const struct model *model, const struct edit *edit,
-				  unsigned parties)
+static enum expectation rule_on_values(const struct model *model, const struct edit *edit,
+				       unsigned parties)
 {
 	for_each_bit (i, edit->mask) {
 		const struct property *property = &model->schema->properties[i];
 		if (!(parties & (property->writers | PARTY_AUTHORITY)) ||
-		    !is_in_range(property, thing_get(model->schema, &edit->after, i)))
+		    !is_in_range(property, test_entity_get(model->schema, &edit->after, i)))
 			return MUST_REFUSE;
 	}
 	return rule_on_move(model, edit, parties);
@@ -145,16 +147,16 @@ static bool may_own(const struct model *model, uint16_t owner)
 static bool is_at_quota(const struct model *model, const struct edit *edit)
 {
 	unsigned owned = 0, spawned = 0;
-	for_each_thing(thing, &model->things)
+	for_each_entity(entity, &model->entities)
 	{
-		owned += thing->owner == edit->after.owner;
-		spawned += edit->kind == EDIT_SPAWN && thing->id >> 16 == edit->seat + 1U;
+		owned += entity->owner == edit->after.owner;
+		spawned += edit->kind == EDIT_SPAWN && entity->id >> 16 == edit->seat + 1U;
 	}
 	return max(owned, spawned) >= model->settings->entities_per_seat;
 }
 
-static enum ruling rule_on_new_owner(const struct model *model, const struct edit *edit,
-				     unsigned parties)
+static enum expectation rule_on_new_owner(const struct model *model, const struct edit *edit,
+					  unsigned parties)
 {
 	uint16_t owner = edit->after.owner;
 	if (!may_own(model, owner))
@@ -169,30 +171,30 @@ static bool may_spawn(const struct model *model, unsigned parties)
 	return parties & (model->schema->spawners | PARTY_AUTHORITY);
 }
 
-static enum ruling rule_on_spawn(const struct model *model, const struct edit *edit,
-				 unsigned parties)
+static enum expectation rule_on_spawn(const struct model *model, const struct edit *edit,
+				      unsigned parties)
 {
-	const struct thing *thing = &edit->after;
-	if (!thing->id || edit->before || model->things.count >= model->settings->entities)
+	const struct test_entity *entity = &edit->after;
+	if (!entity->id || edit->before || model->entities.count >= model->settings->entities)
 		return MUST_REFUSE;
-	bool for_itself = thing->owner == edit->seat;
+	bool for_itself = entity->owner == edit->seat;
 	bool allowed =
 		may_spawn(model, parties) && (parties & (PARTY_HOST | PARTY_AUTHORITY) ||
-					      (for_itself && thing->id >> 16 == edit->seat + 1U));
-	enum ruling ruling = refuse_if(!allowed);
-	bool is_others_avatar = !(uint16_t)thing->id && thing->id != avatar_of(edit->seat);
+					      (for_itself && entity->id >> 16 == edit->seat + 1U));
+	enum expectation expected = refuse_if(!allowed);
+	bool is_others_avatar = !(uint16_t)entity->id && entity->id != avatar_of(edit->seat);
 	const struct model_seat *seat = &model->seats[edit->seat];
 	uint64_t until_us = max(model->republish_until_us,
 				seat->given_since_crash ? 0 : seat->back_us + REPUBLISH_US);
 	/* The model does not know which seats the checkpoint had seen join. */
 	if (!allowed && parties & PARTY_OWNER && !is_others_avatar && model->republish_until_us &&
 	    model->now_us < until_us + US_PER_S)
-		ruling = doubt_if(model->now_us + US_PER_S > model->republish_until_us);
-	return stricter(ruling, stricter(rule_on_new_owner(model, edit, parties),
-					 rule_on_values(model, edit, parties)));
+		expected = doubt_if(model->now_us + US_PER_S > model->republish_until_us);
+	return stricter(expected, stricter(rule_on_new_owner(model, edit, parties),
+					   rule_on_values(model, edit, parties)));
 }
 
-static enum ruling rule_on_kind(const struct model *model, const struct edit *edit)
+static enum expectation rule_on_kind(const struct model *model, const struct edit *edit)
 {
 	const struct model_seat *seat = &model->seats[edit->seat];
 	bool is_host = model->host == edit->seat && seat->claims_term && seat->term == model->term;
@@ -213,7 +215,7 @@ static enum ruling rule_on_kind(const struct model *model, const struct edit *ed
 	return rule_on_new_owner(model, edit, parties);
 }
 
-enum ruling model_rule(const struct model *model, const struct edit *edit)
+enum expectation oracle_expect(const struct model *model, const struct edit *edit)
 {
 	if (edit->malformed)
 		return MUST_REFUSE;

@@ -4,7 +4,7 @@
 #include "tests/sim/state/game.h"
 
 /* The first property of every random schema: a u32 that its owner writes. */
-enum { TALLY_PROPERTY = 0 };
+enum { COUNTER_PROPERTY = 0 };
 
 /* Its walls last until the next call. */
 struct schema random_schema(struct world *world);

@@ -69,7 +69,7 @@ static double step(const struct player *player, double from, bool leaps)
 	return fmin(fmax(to, position->min), position->max);
 }
 
-static void write_property(struct player *player, const struct thing *thing, unsigned index,
+static void write_property(struct player *player, const struct test_entity *entity, unsigned index,
 			   bool is_new)
 {
 	const struct schema *schema = game_schema(player);
@@ -77,28 +77,28 @@ static void write_property(struct player *player, const struct thing *thing, uns
 	if (index == schema->position && !cheats(player)) {
 		bool leaps =
 			is_new || cheats(player) || chance(player, schema->max_speed > 0 ? 0 : 0.1);
-		struct point at = thing_position(schema, thing);
+		struct point at = test_entity_position(schema, entity);
 		at.x = step(player, at.x, leaps);
 		at.y = step(player, at.y, leaps);
-		game_move(player, thing->id, at);
+		game_move(player, entity->id, at);
 	} else if (property->type == TYPE_BYTES) {
 		uint8_t value[ENTITY_BYTES_MAX];
 		memset(value, (int)below(player, 256), property->length);
-		game_set(player, thing->id, index,
+		game_set(player, entity->id, index,
 			 (struct bytes){value, below(player, property->length + 1U)});
 	} else {
-		game_set_number(player, thing->id, index, pick_number(player, property));
+		game_set_number(player, entity->id, index, pick_number(player, property));
 	}
 }
 
-static void write_some(struct player *player, const struct thing *thing, bool is_new)
+static void write_some(struct player *player, const struct test_entity *entity, bool is_new)
 {
 	const struct schema *schema = game_schema(player);
-	unsigned parties = parties_to(player, thing->owner);
+	unsigned parties = parties_to(player, entity->owner);
 	for (unsigned i = 0; i < schema->count; i++)
 		if (parties & (schema->properties[i].writers | PARTY_AUTHORITY) &&
 		    chance(player, i == schema->position ? 0.9 : 1.5 / schema->count))
-			write_property(player, thing, i, is_new);
+			write_property(player, entity, i, is_new);
 }
 
 static void spawn(struct player *player)
@@ -132,28 +132,28 @@ static void forge(struct player *player)
 static void count(struct player *player)
 {
 	struct game *game = game_of(player);
-	uint32_t id = TICKRELAY_ENTITY_ID(player->seat, TALLY_NUMBER);
+	uint32_t id = TICKRELAY_ENTITY_ID(player->seat, COUNTER_NUMBER);
 	if (game->synced && game_schema(player)->spawners & PARTY_EVERYONE && chance(player, 0.2))
 		game_spawn(player, id, player->seat, 0);
-	if (game_set_number(player, id, TALLY_PROPERTY, game->pumps) == TICKRELAY_OK)
-		game->tally = game->pumps;
+	if (game_set_number(player, id, COUNTER_PROPERTY, game->pumps) == TICKRELAY_OK)
+		game->counter = game->pumps;
 }
 
-static void edit(struct player *player, const struct thing *thing)
+static void edit(struct player *player, const struct test_entity *entity)
 {
-	unsigned parties = parties_to(player, thing->owner);
+	unsigned parties = parties_to(player, entity->owner);
 	bool disposes = parties != PARTY_EVERYONE;
 	if (disposes && chance(player, 0.02))
-		tickrelay_give(player->client, thing->id, any_owner(player));
+		tickrelay_give(player->client, entity->id, any_owner(player));
 	else if (disposes && chance(player, 0.02))
-		game_remove(player, thing->id);
+		game_remove(player, entity->id);
 	else
-		write_some(player, thing, false);
+		write_some(player, entity, false);
 }
 
 void random_play(struct player *player)
 {
-	const struct things *mirror = &game_of(player)->mirror;
+	const struct entity_list *mirror = &game_of(player)->mirror;
 	if (!chance(player, 20.0 / player->match->description.settings.tick_hz))
 		return;
 	if (chance(player, 0.15))
@@ -164,8 +164,8 @@ void random_play(struct player *player)
 	if (chance(player, 0.5))
 		count(player);
 	for (unsigned edits = below(player, 5); edits-- && mirror->count;) {
-		const struct thing *thing = &mirror->all[below(player, mirror->count)];
-		if ((uint16_t)thing->id != TALLY_NUMBER)
-			edit(player, thing);
+		const struct test_entity *entity = &mirror->all[below(player, mirror->count)];
+		if ((uint16_t)entity->id != COUNTER_NUMBER)
+			edit(player, entity);
 	}
 }

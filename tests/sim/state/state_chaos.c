@@ -12,7 +12,8 @@
 #include "tests/sim/state/random_game.h"
 
 static struct {
-	uint64_t rulings[MUST_REFUSE + 1], updates, entities, tallies, hosts, drains, failovers;
+	uint64_t expectations[MUST_REFUSE + 1], updates, entities, tallies, hosts, drains,
+		failovers;
 } totals;
 
 static struct room_settings pick_settings(struct world *world)
@@ -38,9 +39,9 @@ static void add_player(struct match *match, uint16_t seat)
 	struct world *world = match->world;
 	struct behaviour behaviour = {.pump_interval_us = PICK(world, 0, 0, 16667)};
 	behaviour.drift_ppm = (int)PICK(world, 0, 100, 900, 1000) - 500;
-	struct impairment link = trouble_pick_link(world);
+	struct impairment link = faults_pick_link(world);
 	struct player *player = game_join(match, seat, &behaviour, &link);
-	player->up.impairment = trouble_pick_link(world);
+	player->up.impairment = faults_pick_link(world);
 	game_of(player)->play = random_play;
 }
 
@@ -49,7 +50,7 @@ static void play_on_one_node(struct match *match)
 	struct world *world = match->world;
 	for (unsigned step = match->description.settings.tick_hz == 240 ? 5 : 14; step--;) {
 		world_run(world, MS(random_between(&world->random, 50, 1200)));
-		trouble_room(match, add_player);
+		faults_inject_in_room(match, add_player);
 	}
 }
 
@@ -59,14 +60,14 @@ static void play_on_fleet(struct fleet *fleet)
 	RUN_UNTIL(world, evidence_claim(&world->players[0]->client->evidence).proof, SECONDS(60));
 	for (unsigned step = fleet->match->description.settings.tick_hz == 240 ? 4 : 10; step--;) {
 		world_run(world, MS(random_between(&world->random, 20, 2500)));
-		trouble_reboot_nodes(world, 0.3);
-		trouble_fleet(fleet, add_player);
+		faults_reboot_nodes(world, 0.3);
+		faults_inject_in_fleet(fleet, add_player);
 		if (random_chance(&world->random, 0.7) && fleet_is_steady(fleet))
 			match_command(fleet->match, IPC_RESUME, 0);
 	}
 	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
 		world->nodes[i].outputs_left = -1;
-	trouble_reboot_nodes(world, 1);
+	faults_reboot_nodes(world, 1);
 }
 
 static bool is_running(struct match *match)
@@ -107,18 +108,18 @@ static void judge_player(struct player *player, const struct model *model)
 	struct world *world = player->match->world;
 	/* A ticket from just before a crash may be lost. */
 	bool may_be_lost = world->fleet && player->seat >= room->seats - room->settings.spare_seats;
-	CHECK(world, !player->closed || player->put_out || may_be_lost);
-	uint32_t tally = game_of(player)->tally;
-	if (player->closed || player->put_out || !tally)
+	CHECK(world, !player->closed || player->evicted || may_be_lost);
+	uint32_t counter = game_of(player)->counter;
+	if (player->closed || player->evicted || !counter)
 		return;
-	const struct thing *thing =
-		things_find(&model->things, TICKRELAY_ENTITY_ID(player->seat, TALLY_NUMBER));
+	const struct test_entity *entity = entity_list_find(
+		&model->entities, TICKRELAY_ENTITY_ID(player->seat, COUNTER_NUMBER));
 	/* A FAULT does not outlive its connection. */
-	if (!thing && audit_of(world)->tally_refused[player->seat])
+	if (!entity && audit_of(world)->counter_refused[player->seat])
 		return;
-	CHECK(world, thing);
-	CHECK(world,
-	      !memcmp(thing_get(model->schema, thing, TALLY_PROPERTY).data, &tally, sizeof tally));
+	CHECK(world, entity);
+	CHECK(world, !memcmp(test_entity_get(model->schema, entity, COUNTER_PROPERTY).data,
+			     &counter, sizeof counter));
 	totals.tallies++;
 }
 
@@ -133,9 +134,9 @@ static void judge(const struct audit *audit)
 	for (unsigned i = 0; i < world->player_count; i++)
 		judge_player(world->players[i], model);
 	for (unsigned i = 0; i <= MUST_REFUSE; i++)
-		totals.rulings[i] += audit->rulings[i];
+		totals.expectations[i] += audit->expectations[i];
 	totals.updates += audit->updates_checked;
-	totals.entities += model->things.count;
+	totals.entities += model->entities.count;
 	totals.hosts += world->counters.host_changes;
 	totals.drains += world->fleet ? world->fleet->drains : 0;
 	totals.failovers += world->fleet ? world->fleet->failovers : 0;
@@ -176,8 +177,8 @@ int main(int argc, char **argv)
 	       " left to the relay; %" PRIu64 " updates opened, %" PRIu64 " entities and %" PRIu64
 	       " last values at the end; %" PRIu64 " hosts, %" PRIu64 " drains, %" PRIu64
 	       " failovers\n",
-	       count, totals.rulings[MUST_APPLY], totals.rulings[MUST_REFUSE],
-	       totals.rulings[MAY_REFUSE], totals.updates, totals.entities, totals.tallies,
+	       count, totals.expectations[MUST_APPLY], totals.expectations[MUST_REFUSE],
+	       totals.expectations[MAY_REFUSE], totals.updates, totals.entities, totals.tallies,
 	       totals.hosts, totals.drains, totals.failovers);
 	return 0;
 }

@@ -12,7 +12,7 @@ static struct schema guarded_schema(void)
 {
 	static const uint8_t blocked[WALL_SIDE * WALL_SIDE / 8] = {[WALL_BIT / 8] =
 									   1 << WALL_BIT % 8};
-	struct schema schema = arena_schema();
+	struct schema schema = fixture_schema();
 	schema.max_speed = SPEED;
 	schema.walls = (struct walls){WALL_CELL, WALL_SIDE, WALL_SIDE, blocked};
 	return schema;
@@ -22,10 +22,10 @@ static struct schema guarded_schema(void)
 static struct match *open_with(struct world *world, const struct room_settings *settings,
 			       struct schema schema)
 {
-	struct room_settings plain = arena_settings();
-	struct match *match = arena_open(world, settings ?: &plain, &schema, 2);
+	struct room_settings plain = fixture_settings();
+	struct match *match = fixture_open(world, settings ?: &plain, &schema, 2);
 	for (unsigned i = 0; i < 2; i++)
-		arena_spawn(world->players[i], 0, START, 0);
+		fixture_spawn(world->players[i], 0, START, 0);
 	world_run(world, SECONDS(5));
 	return match;
 }
@@ -55,7 +55,7 @@ static void assert_refused(struct player *cheat, enum fault fault, uint32_t id,
 	uint64_t shown = bystander->wire.update_bytes;
 	const struct room_event *earlier = last_violation(match);
 	world_run(match->world, MS(1500));
-	arena_settle(match);
+	fixture_settle(match);
 	assert_int_equal(game->events[TICKRELAY_EVENT_REFUSED], refusals + 1);
 	assert_int_equal(game->last_refusal.fault, fault);
 	assert_int_equal(game->last_refusal.entity, id);
@@ -78,13 +78,13 @@ static void a_value_out_of_range_is_refused_with_all_of_its_edit(void **state)
 	struct world *world = *state;
 	open_guarded(world, NULL);
 	struct player *cheat = world->players[0];
-	arena_move(cheat, avatar_of(0), (struct point){START.x - 1, START.y});
-	arena_set(cheat, avatar_of(0), HEALTH, 101);
+	fixture_move(cheat, avatar_of(0), (struct point){START.x - 1, START.y});
+	fixture_set(cheat, avatar_of(0), HEALTH, 101);
 	assert_refused(cheat, FAULT_OUT_OF_RANGE, avatar_of(0), "health");
-	assert_int_equal(arena_get(cheat, avatar_of(0), POSITION), START.x);
+	assert_int_equal(fixture_get(cheat, avatar_of(0), POSITION), START.x);
 	static const double BAD[] = {NAN, INFINITY, -0.5};
 	for (unsigned i = 0; i < 3; i++) {
-		arena_move(cheat, avatar_of(0), (struct point){START.x, BAD[i]});
+		fixture_move(cheat, avatar_of(0), (struct point){START.x, BAD[i]});
 		assert_refused(cheat, FAULT_OUT_OF_RANGE, avatar_of(0), "position");
 	}
 }
@@ -94,11 +94,11 @@ static void what_belongs_to_another_party_is_refused(void **state)
 	struct world *world = *state;
 	open_guarded(world, NULL);
 	struct player *cheat = world->players[0];
-	arena_set(cheat, avatar_of(1), HEALTH, 1);
+	fixture_set(cheat, avatar_of(1), HEALTH, 1);
 	assert_refused(cheat, FAULT_FORBIDDEN, avatar_of(1), "health");
-	arena_set(cheat, avatar_of(0), SCORE, 1);
+	fixture_set(cheat, avatar_of(0), SCORE, 1);
 	assert_refused(cheat, FAULT_FORBIDDEN, avatar_of(0), "score");
-	arena_set(cheat, avatar_of(0), RANK, 1);
+	fixture_set(cheat, avatar_of(0), RANK, 1);
 	assert_refused(cheat, FAULT_FORBIDDEN, avatar_of(0), "rank");
 	game_remove(cheat, avatar_of(1));
 	assert_refused(cheat, FAULT_FORBIDDEN, avatar_of(1), "");
@@ -115,17 +115,17 @@ static void a_leap_is_refused_however_long_the_wait_before_it(void **state)
 	struct world *world = *state;
 	struct match *match = open_guarded(world, NULL);
 	struct player *cheat = world->players[0];
-	arena_move(cheat, avatar_of(0), (struct point){START.x - 1.2 * SPEED, START.y});
+	fixture_move(cheat, avatar_of(0), (struct point){START.x - 1.2 * SPEED, START.y});
 	assert_refused(cheat, FAULT_TOO_FAST, avatar_of(0), "position");
-	arena_move(cheat, avatar_of(0), (struct point){START.x - 0.95 * SPEED, START.y});
-	arena_settle(match);
+	fixture_move(cheat, avatar_of(0), (struct point){START.x - 0.95 * SPEED, START.y});
+	fixture_settle(match);
 	assert_int_equal(world->counters.edits_refused, 1);
 }
 
 static void sprint(struct player *player)
 {
-	double x = arena_get(player, avatar_of(0), POSITION);
-	arena_move(player, avatar_of(0), (struct point){x - 2.0 * SPEED / ARENA_HZ, START.y});
+	double x = fixture_get(player, avatar_of(0), POSITION);
+	fixture_move(player, avatar_of(0), (struct point){x - 2.0 * SPEED / FIXTURE_HZ, START.y});
 }
 
 static void a_sprinter_is_held_to_the_limit_and_reported_once_a_second(void **state)
@@ -136,8 +136,8 @@ static void a_sprinter_is_held_to_the_limit_and_reported_once_a_second(void **st
 	world_run(world, SECONDS(6));
 	game_of(world->players[0])->play = NULL;
 	world_run(world, SECONDS(2));
-	arena_settle(match);
-	assert_in_range(START.x - arena_get(world->players[0], avatar_of(0), POSITION), SPEED,
+	fixture_settle(match);
+	assert_in_range(START.x - fixture_get(world->players[0], avatar_of(0), POSITION), SPEED,
 			(6 + 1.1) * SPEED);
 	unsigned events = 0, counted = 0;
 	for (const struct room_event *event;
@@ -155,31 +155,32 @@ static void a_move_into_or_through_a_wall_is_refused(void **state)
 	struct player *cheat = world->players[0];
 	static const struct point ENDS[] = {{501, 505}, {515, 505}, {512, 502}};
 	for (unsigned i = 0; i < 3; i++) {
-		arena_move(cheat, avatar_of(0), ENDS[i]);
+		fixture_move(cheat, avatar_of(0), ENDS[i]);
 		assert_refused(cheat, FAULT_BLOCKED, avatar_of(0), "position");
 	}
-	uint32_t id = arena_spawn(cheat, 1, ENDS[0], 0);
+	uint32_t id = fixture_spawn(cheat, 1, ENDS[0], 0);
 	assert_refused(cheat, FAULT_BLOCKED, id, "position");
 }
 
 static void an_authority_and_the_host_s_own_entities_move_freely(void **state)
 {
 	struct world *world = *state;
-	struct room_settings settings = arena_settings();
+	struct room_settings settings = fixture_settings();
 	settings.host = 1;
 	struct match *match = open_guarded(world, &settings);
-	struct player *host = arena_host(match), *referee = arena_latecomer(match, ROLE_AUTHORITY);
+	struct player *host = fixture_host(match),
+		      *referee = fixture_late_joiner(match, ROLE_AUTHORITY);
 	game_spawn(host, BALL, TICKRELAY_OWNER_HOST, 0);
-	arena_move(host, BALL, START);
-	arena_settle(match);
-	arena_move(host, BALL, (struct point){900, START.y});
-	arena_move(referee, avatar_of(!host->seat), (struct point){800, START.y});
-	arena_settle(match);
+	fixture_move(host, BALL, START);
+	fixture_settle(match);
+	fixture_move(host, BALL, (struct point){900, START.y});
+	fixture_move(referee, avatar_of(!host->seat), (struct point){800, START.y});
+	fixture_settle(match);
 	assert_int_equal(world->counters.edits_refused, 0);
-	assert_int_equal(arena_get(referee, BALL, POSITION), 900);
-	assert_int_equal(arena_get(host, avatar_of(!host->seat), POSITION), 800);
+	assert_int_equal(fixture_get(referee, BALL, POSITION), 900);
+	assert_int_equal(fixture_get(host, avatar_of(!host->seat), POSITION), 800);
 
-	arena_move(host, avatar_of(host->seat), (struct point){100, START.y});
+	fixture_move(host, avatar_of(host->seat), (struct point){100, START.y});
 	assert_refused(host, FAULT_TOO_FAST, avatar_of(host->seat), "position");
 }
 
@@ -188,15 +189,15 @@ static const struct point FAR = {100, 100};
 static void remove_avatar(struct player *remover, uint16_t seat)
 {
 	assert_int_equal(game_remove(remover, avatar_of(seat)), TICKRELAY_OK);
-	arena_settle(remover->match);
+	fixture_settle(remover->match);
 }
 
 static void assert_spawns(struct player *spawner, uint16_t seat, struct point at)
 {
 	assert_int_equal(game_spawn(spawner, avatar_of(seat), seat, 0), TICKRELAY_OK);
-	arena_move(spawner, avatar_of(seat), at);
-	arena_settle(spawner->match);
-	assert_int_equal(arena_get(spawner, avatar_of(seat), POSITION), at.x);
+	fixture_move(spawner, avatar_of(seat), at);
+	fixture_settle(spawner->match);
+	assert_int_equal(fixture_get(spawner, avatar_of(seat), POSITION), at.x);
 }
 
 static void spawning_a_removed_avatar_is_a_move(void **state)
@@ -205,8 +206,8 @@ static void spawning_a_removed_avatar_is_a_move(void **state)
 	open_guarded(world, NULL);
 	struct player *cheat = world->players[0];
 	remove_avatar(cheat, 0);
-	assert_refused(cheat, FAULT_TOO_FAST, arena_spawn(cheat, 0, FAR, 0), "position");
-	assert_refused(cheat, FAULT_BLOCKED, arena_spawn(cheat, 0, (struct point){515, 505}, 0),
+	assert_refused(cheat, FAULT_TOO_FAST, fixture_spawn(cheat, 0, FAR, 0), "position");
+	assert_refused(cheat, FAULT_BLOCKED, fixture_spawn(cheat, 0, (struct point){515, 505}, 0),
 		       "position");
 	/* With no position it would be at zeros. */
 	game_spawn(cheat, avatar_of(0), 0, 0);
@@ -216,12 +217,13 @@ static void spawning_a_removed_avatar_is_a_move(void **state)
 
 static void hop(struct player *player)
 {
-	const struct thing *avatar = things_find(&audit_model(player->match)->things, avatar_of(0));
+	const struct test_entity *avatar =
+		entity_list_find(&audit_model(player->match)->entities, avatar_of(0));
 	double *x = player->observations;
 	if (avatar)
-		*x = thing_position(game_schema(player), avatar).x;
+		*x = test_entity_position(game_schema(player), avatar).x;
 	game_remove(player, avatar_of(0));
-	arena_spawn(player, 0, (struct point){*x - 0.2 * SPEED, START.y}, 0);
+	fixture_spawn(player, 0, (struct point){*x - 0.2 * SPEED, START.y}, 0);
 }
 
 static void spawning_again_earns_no_movement(void **state)
@@ -245,19 +247,19 @@ static void a_removed_avatar_is_remembered_for_as_long_as_its_holder(void **stat
 	fleet_drain(fleet, &world->nodes[1]);
 	world_run(world, SECONDS(2));
 	tickrelay_give(cheat->client, avatar_of(0), friend->seat);
-	arena_settle(match);
+	fixture_settle(match);
 	remove_avatar(friend, 0);
 	player_restart(cheat, false);
 	fleet_drain(fleet, &world->nodes[2]);
 	world_run(world, SECONDS(2));
-	arena_settle(match);
+	fixture_settle(match);
 	assert_int_equal(fleet->drains, 2);
-	assert_refused(cheat, FAULT_TOO_FAST, arena_spawn(cheat, 0, FAR, 0), "position");
+	assert_refused(cheat, FAULT_TOO_FAST, fixture_spawn(cheat, 0, FAR, 0), "position");
 
-	cheat->put_out = true;
+	cheat->evicted = true;
 	assert_int_equal(match_add_seat(match, "next", ROLE_PLAYER, 0), 0);
 	struct player *next = game_join(match, 0, &IDLE_BEHAVIOUR, &CLEAN_LINK);
-	arena_settle(match);
+	fixture_settle(match);
 	assert_spawns(next, 0, FAR);
 }
 
@@ -271,7 +273,7 @@ static void the_schema_can_let_avatars_respawn_anywhere_but_in_a_wall(void **sta
 	fleet_drain(fleet, &world->nodes[1]);
 	world_run(world, SECONDS(2));
 	remove_avatar(player, 0);
-	assert_refused(player, FAULT_BLOCKED, arena_spawn(player, 0, (struct point){505, 505}, 0),
+	assert_refused(player, FAULT_BLOCKED, fixture_spawn(player, 0, (struct point){505, 505}, 0),
 		       "position");
 	assert_spawns(player, 0, FAR);
 }
@@ -279,16 +281,17 @@ static void the_schema_can_let_avatars_respawn_anywhere_but_in_a_wall(void **sta
 static void an_authority_and_the_host_place_the_avatars_of_others_freely(void **state)
 {
 	struct world *world = *state;
-	struct room_settings settings = arena_settings();
+	struct room_settings settings = fixture_settings();
 	struct schema schema = guarded_schema();
 	settings.host = 1;
 	schema.properties[POSITION].writers |= PARTY_HOST;
 	struct match *match = open_with(world, &settings, schema);
-	struct player *host = arena_host(match), *referee = arena_latecomer(match, ROLE_AUTHORITY);
+	struct player *host = fixture_host(match),
+		      *referee = fixture_late_joiner(match, ROLE_AUTHORITY);
 	remove_avatar(host, !host->seat);
 	assert_spawns(host, !host->seat, FAR);
 	remove_avatar(referee, host->seat);
-	assert_refused(host, FAULT_TOO_FAST, arena_spawn(host, 0, FAR, 0), "position");
+	assert_refused(host, FAULT_TOO_FAST, fixture_spawn(host, 0, FAR, 0), "position");
 	assert_spawns(referee, host->seat, FAR);
 }
 
@@ -301,9 +304,9 @@ static void run_laps(struct player *player)
 	double y = fmin(fmax(run - side, 0), side) - fmax(run - 3 * side, 0);
 	struct point to = {low + x, low + y};
 	if (game_find(player, avatar_of(player->seat) + 1))
-		arena_move(player, avatar_of(player->seat) + 1, to);
+		fixture_move(player, avatar_of(player->seat) + 1, to);
 	else
-		arena_spawn(player, 1, to, 0);
+		fixture_spawn(player, 1, to, 0);
 }
 
 static void honest_laps_at_full_speed_are_never_refused_on_a_bad_link(void **state)
@@ -321,33 +324,33 @@ static void honest_laps_at_full_speed_are_never_refused_on_a_bad_link(void **sta
 	}
 	for (unsigned i = 0; i < 2; i++)
 		game_of(world->players[i])->play = NULL;
-	arena_settle(match);
+	fixture_settle(match);
 	assert_int_equal(world->counters.edits_refused, 0);
-	assert_true(world->counters.edits > 2 * 100 * ARENA_HZ);
+	assert_true(world->counters.edits > 2 * 100 * FIXTURE_HZ);
 }
 
 static void a_seat_s_quota_and_the_room_s_are_kept_and_freed_by_removal(void **state)
 {
 	struct world *world = *state;
-	struct room_settings settings = arena_settings();
+	struct room_settings settings = fixture_settings();
 	settings.entities = 5;
 	settings.entities_per_seat = 3;
 	struct match *match = open_guarded(world, &settings);
 	struct player *first = world->players[0], *second = world->players[1];
-	uint32_t spare = arena_spawn(first, 1, START, 0);
-	arena_spawn(first, 2, START, 0);
+	uint32_t spare = fixture_spawn(first, 1, START, 0);
+	fixture_spawn(first, 2, START, 0);
 	world_run(world, SECONDS(1));
-	assert_refused(first, FAULT_TOO_MANY, arena_spawn(first, 3, START, 0), "");
+	assert_refused(first, FAULT_TOO_MANY, fixture_spawn(first, 3, START, 0), "");
 	tickrelay_give(second->client, avatar_of(1), first->seat);
 	assert_refused(second, FAULT_TOO_MANY, avatar_of(1), "");
-	arena_spawn(second, 1, START, 0);
+	fixture_spawn(second, 1, START, 0);
 	world_run(world, SECONDS(1));
-	assert_refused(second, FAULT_TOO_MANY, arena_spawn(second, 2, START, 0), "");
+	assert_refused(second, FAULT_TOO_MANY, fixture_spawn(second, 2, START, 0), "");
 
 	game_remove(first, spare);
-	arena_settle(match);
-	uint32_t last = arena_spawn(second, 2, START, 0);
-	arena_settle(match);
+	fixture_settle(match);
+	uint32_t last = fixture_spawn(second, 2, START, 0);
+	fixture_settle(match);
 	assert_non_null(game_find(first, last));
 }
 
@@ -373,12 +376,12 @@ static void malformed_edits_are_refused_and_those_after_them_are_taken(void **st
 	for (unsigned i = 0; i < sizeof EDITS / sizeof *EDITS; i++) {
 		assert_true(game_forge(cheat, EDITS[i].kind,
 				       (struct bytes){EDITS[i].body, EDITS[i].size}));
-		arena_set(cheat, avatar_of(0), HEALTH, 10 + i);
-		arena_settle(match);
+		fixture_set(cheat, avatar_of(0), HEALTH, 10 + i);
+		fixture_settle(match);
 		assert_int_equal(world->counters.edits_refused, i + 1);
 		assert_int_equal(game_of(cheat)->events[TICKRELAY_EVENT_REFUSED], i + 1);
 		assert_int_equal(game_of(cheat)->last_refusal.fault, EDITS[i].fault);
-		assert_int_equal(arena_get(world->players[1], avatar_of(0), HEALTH), 10 + i);
+		assert_int_equal(fixture_get(world->players[1], avatar_of(0), HEALTH), 10 + i);
 	}
 }
 

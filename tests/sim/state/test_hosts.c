@@ -6,29 +6,29 @@ static const struct point CORNER = {950, 950};
 /* The host spawns a ball with a secret plan, far from everyone's sight. */
 static struct player *kick_off(struct match *match)
 {
-	RUN_UNTIL(match->world, arena_host(match), SECONDS(10));
-	struct player *host = arena_host(match);
+	RUN_UNTIL(match->world, fixture_host(match), SECONDS(10));
+	struct player *host = fixture_host(match);
 	assert_int_equal(game_spawn(host, BALL, TICKRELAY_OWNER_HOST, 0), TICKRELAY_OK);
-	arena_move(host, BALL, CORNER);
-	arena_set(host, BALL, SCORE, 1);
-	arena_set_canary(host, BALL, PLAN);
-	arena_settle(match);
+	fixture_move(host, BALL, CORNER);
+	fixture_set(host, BALL, SCORE, 1);
+	fixture_set_canary(host, BALL, PLAN);
+	fixture_settle(match);
 	return host;
 }
 
 static struct match *open_hosted(struct world *world, unsigned players, unsigned rotate_s)
 {
-	struct room_settings settings = arena_settings();
-	struct schema schema = arena_schema();
+	struct room_settings settings = fixture_settings();
+	struct schema schema = fixture_schema();
 	settings.host = 1;
 	settings.host_rotate_s = rotate_s;
-	return arena_open(world, &settings, &schema, players);
+	return fixture_open(world, &settings, &schema, players);
 }
 
 static struct player *await_successor(struct match *match, const struct player *host)
 {
-	RUN_UNTIL(match->world, arena_host(match) && arena_host(match) != host, SECONDS(10));
-	struct player *successor = arena_host(match);
+	RUN_UNTIL(match->world, fixture_host(match) && fixture_host(match) != host, SECONDS(10));
+	struct player *successor = fixture_host(match);
 	assert_non_null(game_find(successor, BALL));
 	assert_int_equal(game_find(successor, BALL)->sizes[PLAN], strlen(CANARY));
 	return successor;
@@ -41,8 +41,8 @@ static void the_best_link_is_elected_and_loss_counts_as_well_as_delay(void **sta
 						  {.delay_us = 10000},
 						  {.delay_us = 35000}};
 	struct world *world = *state;
-	struct room_settings settings = arena_settings();
-	struct schema schema = arena_schema();
+	struct room_settings settings = fixture_settings();
+	struct schema schema = fixture_schema();
 	settings.host = 1;
 	settings.start_timeout_ms = 10000;
 	struct match *match = audit_start(world, &settings, &schema, 4)->match;
@@ -70,17 +70,17 @@ static void silence_hosts(struct world *world, double loss)
 	uint64_t longest_us = 0, total_us = 0;
 	enum { ROUNDS = 100 };
 	for (unsigned round = 2; round < 2 + ROUNDS; round++) {
-		arena_set(host, BALL, SCORE, round);
-		arena_settle(match);
-		world_run(world, random_between(&world->random, 0, ARENA_TICK_US));
+		fixture_set(host, BALL, SCORE, round);
+		fixture_settle(match);
+		world_run(world, random_between(&world->random, 0, FIXTURE_TICK_US));
 		uint64_t silent_us = world->now_us;
 		player_cut_off(host, MS(1500));
 		host = await_successor(match, host);
-		assert_int_equal(arena_get(host, BALL, SCORE), round);
+		assert_int_equal(fixture_get(host, BALL, SCORE), round);
 		longest_us = max(longest_us, game_of(host)->host_told_us - silent_us);
 		total_us += game_of(host)->host_told_us - silent_us;
 		world_run(world, SECONDS(1));
-		arena_settle(match);
+		fixture_settle(match);
 	}
 	print_message("# replaced in %u ms on average, %u ms at most\n",
 		      (unsigned)(total_us / ROUNDS / US_PER_MS),
@@ -104,15 +104,15 @@ static void a_host_that_leaves_is_replaced_at_once_and_its_last_write_counts(voi
 	struct world *world = *state;
 	struct match *match = open_hosted(world, 3, 0);
 	struct player *host = kick_off(match);
-	arena_set(host, BALL, SCORE, 2);
+	fixture_set(host, BALL, SCORE, 2);
 	player_leave(host);
 	uint64_t left_us = world->now_us;
 	struct player *successor = await_successor(match, host);
 	assert_in_range(world->now_us - left_us, 0, MS(400));
-	assert_int_equal(arena_get(successor, BALL, SCORE), 2);
-	arena_set(successor, BALL, SCORE, 3);
-	arena_settle(match);
-	assert_int_equal(arena_get(successor, BALL, SCORE), 3);
+	assert_int_equal(fixture_get(successor, BALL, SCORE), 2);
+	fixture_set(successor, BALL, SCORE, 3);
+	fixture_settle(match);
+	assert_int_equal(fixture_get(successor, BALL, SCORE), 3);
 }
 
 static void rotation_gives_everyone_a_turn_and_takes_the_secrets_back(void **state)
@@ -139,11 +139,11 @@ static void a_deposed_host_s_late_writes_are_refused(void **state)
 	struct match *match = open_hosted(world, 2, 0);
 	struct player *host = kick_off(match);
 	player_cut_off(host, MS(1200));
-	arena_set(host, BALL, SCORE, 99);
+	fixture_set(host, BALL, SCORE, 99);
 	struct player *successor = await_successor(match, host);
-	arena_set(successor, BALL, SCORE, 2);
-	arena_settle(match);
-	assert_int_equal(arena_get(successor, BALL, SCORE), 2);
+	fixture_set(successor, BALL, SCORE, 2);
+	fixture_settle(match);
+	assert_int_equal(fixture_get(successor, BALL, SCORE), 2);
 	assert_int_equal(game_of(host)->faults[FAULT_DEPOSED], 1);
 	assert_int_equal(game_of(host)->host, successor->seat);
 }
@@ -157,19 +157,19 @@ static void a_host_elected_again_has_no_rights_from_its_old_term(void **state)
 	host->up.down_until_us = world->now_us + MS(700);
 	host->down.down_until_us = world->now_us + MS(1800);
 	struct player *successor = await_successor(match, host);
-	arena_set(successor, BALL, SCORE, 2);
+	fixture_set(successor, BALL, SCORE, 2);
 	player_leave(successor);
 	RUN_UNTIL(world, audit_model(match)->host == host->seat, SECONDS(1));
 	assert_true(world->now_us + MS(200) < host->down.down_until_us);
 
-	arena_set(host, BALL, SCORE, 99);
+	fixture_set(host, BALL, SCORE, 99);
 	world_run(world, SECONDS(2));
-	arena_settle(match);
+	fixture_settle(match);
 	assert_int_equal(game_of(host)->faults[FAULT_DEPOSED], 1);
-	assert_int_equal(arena_get(host, BALL, SCORE), 2);
-	arena_set(host, BALL, SCORE, 3);
-	arena_settle(match);
-	assert_int_equal(arena_get(host, BALL, SCORE), 3);
+	assert_int_equal(fixture_get(host, BALL, SCORE), 2);
+	fixture_set(host, BALL, SCORE, 3);
+	fixture_settle(match);
+	assert_int_equal(fixture_get(host, BALL, SCORE), 3);
 }
 
 static void a_refusal_is_told_even_if_the_view_starts_afresh_first(void **state)
@@ -187,9 +187,9 @@ static void a_refusal_is_told_even_if_the_view_starts_afresh_first(void **state)
 
 static void shoot(struct player *player)
 {
-	uint16_t shot = (uint16_t)++game_of(player)->tally;
+	uint16_t shot = (uint16_t)++game_of(player)->counter;
 	game_remove(player, TICKRELAY_ENTITY_ID(player->seat, shot - 10));
-	arena_spawn(player, shot, CORNER, 0);
+	fixture_spawn(player, shot, CORNER, 0);
 }
 
 static void a_player_who_spawns_at_every_tick_still_becomes_host(void **state)
@@ -211,15 +211,15 @@ static void only_a_player_is_ever_host(void **state)
 	struct world *world = *state;
 	struct match *match = open_hosted(world, 1, 0);
 	struct player *host = kick_off(match);
-	struct player *spectator = arena_latecomer(match, ROLE_SPECTATOR);
-	arena_latecomer(match, ROLE_AUTHORITY);
+	struct player *spectator = fixture_late_joiner(match, ROLE_SPECTATOR);
+	fixture_late_joiner(match, ROLE_AUTHORITY);
 	player_cut_off(host, SECONDS(8));
 	world_run(world, SECONDS(7));
 	assert_int_equal(game_of(spectator)->host, TICKRELAY_NO_SEAT);
 	world_run(world, SECONDS(1));
-	arena_settle(match);
-	assert_ptr_equal(arena_host(match), host);
-	assert_int_equal(arena_get(host, BALL, SCORE), 1);
+	fixture_settle(match);
+	assert_ptr_equal(fixture_host(match), host);
+	assert_int_equal(fixture_get(host, BALL, SCORE), 1);
 }
 
 int main(void)

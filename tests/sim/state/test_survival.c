@@ -6,32 +6,34 @@ enum { PLAYERS = 4, PROPS_EACH = 40 };
 /* Everyone has an avatar with a secret, and props all over the map. The host has a ball. */
 static struct fleet *open_on_fleet(struct world *world)
 {
-	struct room_settings settings = arena_settings();
-	struct schema schema = arena_schema();
+	struct room_settings settings = fixture_settings();
+	struct schema schema = fixture_schema();
 	settings.host = settings.encrypt = 1;
-	struct match *match = arena_open(world, &settings, &schema, PLAYERS);
+	struct match *match = fixture_open(world, &settings, &schema, PLAYERS);
 	struct fleet *fleet = fleet_start(match, 3);
 	for (unsigned i = 0; i < PLAYERS; i++) {
 		struct player *player = world->players[i];
-		arena_set_canary(player, arena_spawn(player, 0, (struct point){550, 550}, 0), HAND);
+		fixture_set_canary(player, fixture_spawn(player, 0, (struct point){550, 550}, 0),
+				   HAND);
 		for (unsigned number = 1; number <= PROPS_EACH; number++)
-			arena_spawn(player, (uint16_t)number, (struct point){24 * number, 250 * i},
-				    number % 4);
+			fixture_spawn(player, (uint16_t)number,
+				      (struct point){24 * number, 250 * i}, number % 4);
 	}
-	RUN_UNTIL(world, arena_host(match), SECONDS(5));
-	game_spawn(arena_host(match), BALL, TICKRELAY_OWNER_HOST, 0);
-	arena_set(arena_host(match), BALL, SCORE, 3);
+	RUN_UNTIL(world, fixture_host(match), SECONDS(5));
+	game_spawn(fixture_host(match), BALL, TICKRELAY_OWNER_HOST, 0);
+	fixture_set(fixture_host(match), BALL, SCORE, 3);
 	world_run(world, SECONDS(3));
-	arena_settle(match);
-	assert_int_equal(audit_model(match)->things.count, PLAYERS * (1 + PROPS_EACH) + 1);
+	fixture_settle(match);
+	assert_int_equal(audit_model(match)->entities.count, PLAYERS * (1 + PROPS_EACH) + 1);
 	return fleet;
 }
 
 /* An authority sees all, so this compares what the relay holds, not only the model. */
-static void assert_room_holds(struct match *match, struct things *expected)
+static void assert_room_holds(struct match *match, struct entity_list *expected)
 {
-	assert_true(game_holds(arena_latecomer(match, ROLE_AUTHORITY), expected, "room before"));
-	things_clear(expected);
+	assert_true(
+		game_holds(fixture_late_joiner(match, ROLE_AUTHORITY), expected, "room before"));
+	entity_list_clear(expected);
 }
 
 static unsigned comings_and_goings(struct world *world)
@@ -50,34 +52,34 @@ static void drains_keep_entities_cells_and_host_and_the_games_notice_nothing(voi
 	struct world *world = *state;
 	struct fleet *fleet = open_on_fleet(world);
 	struct match *match = fleet->match;
-	struct player *host = arena_host(match), *stray = world->players[!host->seat];
+	struct player *host = fixture_host(match), *stray = world->players[!host->seat];
 	/* It keeps a cell that its position alone would not give it. */
-	arena_move(stray, avatar_of(stray->seat), (struct point){605, 495});
-	arena_settle(match);
-	struct things before = {0};
-	things_copy(&before, &audit_model(match)->things);
+	fixture_move(stray, avatar_of(stray->seat), (struct point){605, 495});
+	fixture_settle(match);
+	struct entity_list before = {0};
+	entity_list_copy(&before, &audit_model(match)->entities);
 	unsigned events = comings_and_goings(world);
 	for (unsigned drain = 1; drain <= 4; drain++) {
 		fleet_drain(fleet, &world->nodes[drain % 3]);
 		world_run(world, MS(2011));
-		arena_settle(match);
+		fixture_settle(match);
 	}
 	assert_int_equal(fleet->drains, 4);
-	assert_ptr_equal(arena_host(match), host);
+	assert_ptr_equal(fixture_host(match), host);
 	assert_int_equal(comings_and_goings(world), events);
 	assert_room_holds(match, &before);
 }
 
 static void add_to_score(struct player *host)
 {
-	arena_set(host, BALL, SCORE, ++game_of(host)->tally);
+	fixture_set(host, BALL, SCORE, ++game_of(host)->counter);
 }
 
 static void the_host_s_writes_go_on_through_drains(void **state)
 {
 	struct world *world = *state;
 	struct fleet *fleet = open_on_fleet(world);
-	struct player *host = arena_host(fleet->match);
+	struct player *host = fixture_host(fleet->match);
 	game_of(host)->play = add_to_score;
 	for (unsigned drain = 1; drain <= 6; drain++) {
 		world_run(world, MS(1013));
@@ -85,10 +87,10 @@ static void the_host_s_writes_go_on_through_drains(void **state)
 	}
 	world_run(world, MS(60));
 	game_of(host)->play = NULL;
-	arena_settle(fleet->match);
+	fixture_settle(fleet->match);
 	assert_int_equal(fleet->drains, 6);
 	assert_int_equal(world->counters.edits_refused, 0);
-	assert_int_equal(arena_get(host, BALL, SCORE), game_of(host)->tally);
+	assert_int_equal(fixture_get(host, BALL, SCORE), game_of(host)->counter);
 }
 
 static void after_a_crash_the_owners_publish_their_entities_again(void **state)
@@ -98,23 +100,23 @@ static void after_a_crash_the_owners_publish_their_entities_again(void **state)
 	struct match *match = fleet->match;
 	/* An id that is not its owner's to spawn, except after a crash. */
 	tickrelay_give(world->players[1]->client, TICKRELAY_ENTITY_ID(1, 1), 2);
-	arena_settle(match);
-	struct things before = {0};
-	things_copy(&before, &audit_model(match)->things);
+	fixture_settle(match);
+	struct entity_list before = {0};
+	entity_list_copy(&before, &audit_model(match)->entities);
 	node_crash(match->owner);
 	RUN_UNTIL(world, fleet_is_steady(fleet), SECONDS(5));
-	assert_int_equal(audit_model(match)->things.count, 0);
+	assert_int_equal(audit_model(match)->entities.count, 0);
 	world_run(world, SECONDS(2));
-	arena_settle(match);
+	fixture_settle(match);
 	for (unsigned i = 0; i < PLAYERS; i++)
 		assert_int_equal(game_of(world->players[i])->events[TICKRELAY_EVENT_EMPTIED], 1);
 	assert_int_equal(world->counters.edits_refused, 0);
 	assert_room_holds(match, &before);
 
 	world_run(world, REPUBLISH_US);
-	struct player *player = world->players[!arena_host(match)->seat];
+	struct player *player = world->players[!fixture_host(match)->seat];
 	game_spawn(player, BALL + 1, player->seat, 0);
-	arena_settle(match);
+	fixture_settle(match);
 	assert_int_equal(game_of(player)->faults[FAULT_FORBIDDEN], 1);
 }
 
@@ -122,15 +124,15 @@ static void what_nobody_publishes_after_a_crash_is_gone_for_everyone(void **stat
 {
 	struct world *world = *state;
 	struct fleet *fleet = open_on_fleet(world);
-	struct player *absent = world->players[!arena_host(fleet->match)->seat];
-	struct player *witness = world->players[PLAYERS - 1];
-	assert_non_null(game_find(witness, avatar_of(absent->seat)));
+	struct player *absent = world->players[!fixture_host(fleet->match)->seat];
+	struct player *observer = world->players[PLAYERS - 1];
+	assert_non_null(game_find(observer, avatar_of(absent->seat)));
 	absent->closed = true;
 	node_crash(fleet->match->owner);
 	world_run(world, SECONDS(5));
-	arena_settle(fleet->match);
-	assert_null(game_find(witness, avatar_of(absent->seat)));
-	assert_non_null(game_find(witness, avatar_of(witness->seat)));
+	fixture_settle(fleet->match);
+	assert_null(game_find(observer, avatar_of(absent->seat)));
+	assert_non_null(game_find(observer, avatar_of(observer->seat)));
 }
 
 enum { LATE_US = REPUBLISH_US + 2 * US_PER_S };
@@ -138,21 +140,22 @@ enum { LATE_US = REPUBLISH_US + 2 * US_PER_S };
 /* Every avatar has a rank from the authority, and a score and a plan from the host. */
 static struct player *add_referee_and_write(struct match *match)
 {
-	struct player *referee = arena_latecomer(match, ROLE_AUTHORITY), *host = arena_host(match);
-	arena_set(referee, BALL, RANK, -1);
+	struct player *referee = fixture_late_joiner(match, ROLE_AUTHORITY),
+		      *host = fixture_host(match);
+	fixture_set(referee, BALL, RANK, -1);
 	for (unsigned seat = 0; seat < PLAYERS; seat++) {
-		arena_set(referee, avatar_of(seat), RANK, 1 + seat);
-		arena_set(host, avatar_of(seat), SCORE, 10 + seat);
-		arena_set_canary(host, avatar_of(seat), PLAN);
+		fixture_set(referee, avatar_of(seat), RANK, 1 + seat);
+		fixture_set(host, avatar_of(seat), SCORE, 10 + seat);
+		fixture_set_canary(host, avatar_of(seat), PLAN);
 	}
 	world_run(match->world, SECONDS(1));
-	arena_settle(match);
+	fixture_settle(match);
 	return referee;
 }
 
 static struct player *guest_of(struct match *match)
 {
-	return match->world->players[arena_host(match)->seat == 1 ? 2 : 1];
+	return match->world->players[fixture_host(match)->seat == 1 ? 2 : 1];
 }
 
 static void crash_and_run(struct fleet *fleet, uint64_t duration_us)
@@ -167,12 +170,12 @@ static void assert_values_come_back(struct world *world, bool guest_is_late, boo
 	struct fleet *fleet = open_on_fleet(world);
 	struct match *match = fleet->match;
 	struct player *referee = add_referee_and_write(match);
-	struct things before = {0};
-	things_copy(&before, &audit_model(match)->things);
+	struct entity_list before = {0};
+	entity_list_copy(&before, &audit_model(match)->entities);
 	player_cut_off(guest_of(match), guest_is_late ? LATE_US : 0);
 	player_cut_off(referee, referee_is_late ? LATE_US : 0);
 	crash_and_run(fleet, guest_is_late || referee_is_late ? LATE_US + SECONDS(3) : SECONDS(2));
-	arena_settle(match);
+	fixture_settle(match);
 	assert_int_equal(world->counters.edits_refused, 0);
 	assert_room_holds(match, &before);
 }
@@ -200,14 +203,14 @@ static void the_newest_value_comes_back_even_after_a_second_crash(void **state)
 	struct player *guest = guest_of(fleet->match);
 	player_cut_off(guest, LATE_US);
 	node_crash(fleet->match->owner);
-	arena_set(referee, avatar_of(guest->seat), RANK, 9);
+	fixture_set(referee, avatar_of(guest->seat), RANK, 9);
 	world_run(world, SECONDS(6));
 	/* The guest knows only the first two nodes. */
 	node_boot(&world->nodes[0]);
 	assert_null(game_find(referee, avatar_of(guest->seat)));
 	crash_and_run(fleet, LATE_US);
-	arena_settle(fleet->match);
-	assert_int_equal(arena_get(guest, avatar_of(guest->seat), RANK), 9);
+	fixture_settle(fleet->match);
+	assert_int_equal(fixture_get(guest, avatar_of(guest->seat), RANK), 9);
 }
 
 static void a_seat_s_next_holder_inherits_no_values(void **state)
@@ -220,11 +223,11 @@ static void a_seat_s_next_holder_inherits_no_values(void **state)
 	crash_and_run(fleet, SECONDS(2));
 	assert_int_equal(match_add_seat(match, "next", ROLE_PLAYER, guest->seat), guest->seat);
 	struct player *next = game_join(match, guest->seat, &IDLE_BEHAVIOUR, &CLEAN_LINK);
-	arena_settle(match);
-	uint32_t id = arena_spawn(next, 0, (struct point){550, 550}, 0);
-	arena_settle(match);
-	assert_int_equal(arena_get(referee, id, RANK), 0);
-	assert_int_equal(arena_get(referee, id, SCORE), 0);
+	fixture_settle(match);
+	uint32_t id = fixture_spawn(next, 0, (struct point){550, 550}, 0);
+	fixture_settle(match);
+	assert_int_equal(fixture_get(referee, id, RANK), 0);
+	assert_int_equal(fixture_get(referee, id, SCORE), 0);
 }
 
 static void the_successor_of_a_host_that_died_with_the_relay_restores_what_it_saw(void **state)
@@ -233,48 +236,48 @@ static void the_successor_of_a_host_that_died_with_the_relay_restores_what_it_sa
 	struct fleet *fleet = open_on_fleet(world);
 	struct match *match = fleet->match;
 	struct player *referee = add_referee_and_write(match), *guest = guest_of(match);
-	arena_move(referee, BALL, (struct point){550, 550});
-	arena_settle(match);
-	arena_host(match)->closed = true;
+	fixture_move(referee, BALL, (struct point){550, 550});
+	fixture_settle(match);
+	fixture_host(match)->closed = true;
 	crash_and_run(fleet, SECONDS(4));
-	arena_settle(match);
-	assert_int_equal(arena_get(referee, avatar_of(guest->seat), SCORE), 10 + guest->seat);
-	assert_int_equal(arena_get(referee, BALL, SCORE), 3);
-	assert_int_equal(arena_get(referee, BALL, RANK), -1);
+	fixture_settle(match);
+	assert_int_equal(fixture_get(referee, avatar_of(guest->seat), SCORE), 10 + guest->seat);
+	assert_int_equal(fixture_get(referee, BALL, SCORE), 3);
+	assert_int_equal(fixture_get(referee, BALL, RANK), -1);
 }
 
 static void a_position_that_only_the_host_writes_comes_back_despite_the_speed_limit(void **state)
 {
 	struct world *world = *state;
-	struct room_settings settings = arena_settings();
-	struct schema schema = arena_schema();
+	struct room_settings settings = fixture_settings();
+	struct schema schema = fixture_schema();
 	settings.host = 1;
 	schema.max_speed = 1;
 	schema.properties[POSITION].writers = PARTY_HOST;
-	struct match *match = arena_open(world, &settings, &schema, PLAYERS);
+	struct match *match = fixture_open(world, &settings, &schema, PLAYERS);
 	struct fleet *fleet = fleet_start(match, 2);
-	RUN_UNTIL(world, arena_host(match), SECONDS(5));
+	RUN_UNTIL(world, fixture_host(match), SECONDS(5));
 	struct player *guest = guest_of(match);
-	game_spawn(arena_host(match), avatar_of(guest->seat), guest->seat, 0);
-	arena_move(arena_host(match), avatar_of(guest->seat), (struct point){550, 550});
+	game_spawn(fixture_host(match), avatar_of(guest->seat), guest->seat, 0);
+	fixture_move(fixture_host(match), avatar_of(guest->seat), (struct point){550, 550});
 	world_run(world, SECONDS(2));
 	crash_and_run(fleet, SECONDS(2));
-	arena_settle(match);
-	assert_int_equal(arena_get(guest, avatar_of(guest->seat), POSITION), 550);
+	fixture_settle(match);
+	assert_int_equal(fixture_get(guest, avatar_of(guest->seat), POSITION), 550);
 }
 
 static void with_no_host_an_authority_publishes_the_host_s_entities(void **state)
 {
 	struct world *world = *state;
-	struct match *match = arena_open_plain(world, 2);
+	struct match *match = fixture_open_plain(world, 2);
 	struct fleet *fleet = fleet_start(match, 2);
-	struct player *referee = arena_latecomer(match, ROLE_AUTHORITY);
+	struct player *referee = fixture_late_joiner(match, ROLE_AUTHORITY);
 	game_spawn(referee, BALL, TICKRELAY_OWNER_HOST, ENTITY_GLOBAL);
-	arena_set(referee, BALL, HEALTH, 5);
+	fixture_set(referee, BALL, HEALTH, 5);
 	world_run(world, SECONDS(2));
 	crash_and_run(fleet, LATE_US);
-	arena_settle(match);
-	assert_int_equal(arena_get(world->players[0], BALL, HEALTH), 5);
+	fixture_settle(match);
+	assert_int_equal(fixture_get(world->players[0], BALL, HEALTH), 5);
 }
 
 /* Its gift is under an id that it may spawn only after a crash. */
@@ -285,7 +288,7 @@ static void assert_gift_comes_back(struct world *world, bool is_paused)
 	struct player *guest = guest_of(match);
 	uint32_t gift = TICKRELAY_ENTITY_ID(3, 1);
 	tickrelay_give(world->players[3]->client, gift, guest->seat);
-	arena_settle(match);
+	fixture_settle(match);
 	if (is_paused)
 		match_command(match, IPC_PAUSE, 0);
 	world_run(world, SECONDS(1));
@@ -296,14 +299,14 @@ static void assert_gift_comes_back(struct world *world, bool is_paused)
 	world_run(world, LATE_US);
 	match_command(match, IPC_RESUME, 0);
 	world_run(world, SECONDS(5));
-	arena_settle(match);
+	fixture_settle(match);
 	assert_int_equal(fleet->drains, 1);
 	assert_non_null(game_find(guest, gift));
 	assert_null(match_find_event(match, EVENT_VIOLATION, 0));
 
 	world_run(world, LATE_US);
 	game_spawn(guest, BALL + 1, guest->seat, 0);
-	arena_settle(match);
+	fixture_settle(match);
 	assert_int_equal(game_of(guest)->faults[FAULT_FORBIDDEN], 1);
 }
 

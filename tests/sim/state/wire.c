@@ -10,22 +10,22 @@ static void check_values(struct player *player, const struct model *model, uint8
 			 struct reader *updates)
 {
 	struct world *world = player->match->world;
-	struct thing sent = thing_blank(model->schema, read_u32(updates), 0, 0);
-	const struct thing *truth = things_find(&model->things, sent.id);
+	struct test_entity sent = test_entity_blank(model->schema, read_u32(updates), 0, 0);
+	const struct test_entity *truth = entity_list_find(&model->entities, sent.id);
 	if (kind == UPDATE_ENTER) {
 		sent.owner = read_u16(updates);
 		sent.flags = read_u8(updates);
 	}
-	uint32_t mask = thing_read(model->schema, &sent, updates);
+	uint32_t mask = test_entity_read(model->schema, &sent, updates);
 	bool in_sight = truth && model_sees(model, player->seat, truth);
 	uint32_t readable = truth ? model_readable(model, player->seat, truth) : 0;
 	uint32_t told = kind == UPDATE_ENTER ? readable : mask;
-	bool current = truth && !(thing_compare(model->schema, &sent, truth) & told);
+	bool current = truth && !(test_entity_compare(model->schema, &sent, truth) & told);
 	if (!in_sight || mask & ~readable || !current) {
 		fprintf(stderr, "update %u to seat %u has mask %#x; it may read %#x\n", kind,
 			player->seat, mask, readable);
-		thing_print(model->schema, "sent", &sent);
-		thing_print(model->schema, "model", truth);
+		test_entity_print(model->schema, "sent", &sent);
+		test_entity_print(model->schema, "model", truth);
 	}
 	CHECK(world, in_sight);
 	CHECK(world, !(mask & ~readable));
