@@ -1,4 +1,5 @@
-/* A figure counts only if all the work was done, and the puppets behaved like the real clients. */
+/* A figure counts only if all the work was done, and the load clients behaved like the real
+ * clients. */
 #pragma once
 
 #include "tests/bench/shard.h"

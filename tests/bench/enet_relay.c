@@ -2,7 +2,7 @@
  * The reference workload on ENet over loopback, used as cheaply as ENet can be: unreliable packets
  * that repeat the last input or frame, one shared packet for a room, and one service and one flush
  * a tick for each host. Hosts are small, because every call walks all of a host's peers. It has no
- * authentication, log or replay feed. Every player is an ENet client, and checks every frame.
+ * authentication, log or replay stream. Every player is an ENet client, and checks every frame.
  */
 #include <enet/enet.h>
 #include <enet/utility.h>

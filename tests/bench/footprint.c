@@ -22,7 +22,7 @@ uint64_t room_budget_bytes(const struct workload *workload)
 	rig.cores[0].control_listens = true;
 
 	uint64_t free_kb = queue.counters.history_kb_free;
-	crowd_create_room(&rig, 0, workload);
+	load_create_room(&rig, 0, workload);
 	uint64_t taken_kb = free_kb - queue.counters.history_kb_free;
 	rig_stop_cores(&rig);
 	return taken_kb * 1024;

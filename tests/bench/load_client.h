@@ -9,13 +9,13 @@
 #include "protocol/ticket.h"
 #include "tests/bench/workload.h"
 
-/* Kept apart, since in lockstep without encryption a joined puppet never reads it. */
-struct puppet_secrets {
+/* Kept apart, since in lockstep without encryption a joined load client never reads it. */
+struct load_client_secrets {
 	struct handshake handshake;
 	uint8_t up_cipher[KEY_BYTES], down_cipher[KEY_BYTES];
 };
 
-struct puppet {
+struct load_client {
 	struct link link;
 	uint8_t up_tag[TAG_KEY_BYTES];
 	uint64_t arrived;             /* bit i: record `next_record + i` */
@@ -29,8 +29,8 @@ struct puppet {
 	bool replaced; /* a real client has its seat */
 };
 
-/* All that a puppet needs of a datagram, small enough to be held back for a tick. */
-struct tidings {
+/* All that a load client needs of a datagram, small enough to be held back for a tick. */
+struct downlink_summary {
 	struct link_head link;
 	uint32_t first_record;
 	uint16_t next_input;
@@ -41,32 +41,34 @@ struct tidings {
 	bool has_schema, has_state;
 };
 
-enum occasion {
+enum send_reason {
 	ON_TICK,   /* a join, or one new input and all that is not acknowledged */
 	ON_REPEAT, /* the same again, a little later, on a lossy link */
 	ON_GAP,    /* only acknowledgements */
 };
 
-void puppet_init(struct puppet_secrets *secrets, const struct ticket *ticket);
-void puppet_continue_join(struct puppet *puppet, struct puppet_secrets *secrets,
-			  struct bytes datagram);
+void load_client_init(struct load_client_secrets *secrets, const struct ticket *ticket);
+void load_client_continue_join(struct load_client *client, struct load_client_secrets *secrets,
+			       struct bytes datagram);
 
-/* Returns the datagram's size, or 0 if it has none for this occasion. */
-size_t puppet_transmit(struct puppet *puppet, const struct puppet_secrets *secrets,
-		       const struct workload *workload, enum occasion occasion,
-		       uint8_t datagram[DATAGRAM_BYTES_MAX], uint64_t now_us);
+/* Returns the datagram's size, or 0 if it has none for this send reason. */
+size_t load_client_transmit(struct load_client *client, const struct load_client_secrets *secrets,
+			    const struct workload *workload, enum send_reason send_reason,
+			    uint8_t datagram[DATAGRAM_BYTES_MAX], uint64_t now_us);
 
 /* False for a datagram that is not of a connection. */
-bool tidings_read(struct tidings *tidings, struct bytes datagram);
+bool downlink_read(struct downlink_summary *downlink, struct bytes datagram);
 
 /* Adds what a NOTICE of a state room says. */
-void tidings_read_scene(struct tidings *tidings, struct bytes datagram,
-			const struct puppet_secrets *secrets, const struct workload *workload);
-void puppet_learn(struct puppet *puppet, const struct tidings *tidings, uint64_t now_us);
+void downlink_read_state(struct downlink_summary *downlink, struct bytes datagram,
+			 const struct load_client_secrets *secrets,
+			 const struct workload *workload);
+void load_client_receive(struct load_client *client, const struct downlink_summary *downlink,
+			 uint64_t now_us);
 
-static inline bool puppet_is_playing(const struct puppet *puppet)
+static inline bool load_client_is_playing(const struct load_client *client)
 {
-	return puppet->frames || puppet->states_taken;
+	return client->frames || client->states_taken;
 }
 
 /* What every player of the benchmark reports, so that no room falls out of step. */

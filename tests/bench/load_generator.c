@@ -4,35 +4,35 @@
 
 #include "tests/bench/medium.h"
 
-enum { WITNESS_POLL_US = 1000, HISTORY_KB = 32, PREFETCH_AHEAD = 8 };
+enum { REAL_CLIENT_POLL_US = 1000, HISTORY_KB = 32, PREFETCH_AHEAD = 8 };
 
-struct for_puppet {
+struct for_load_client {
 	uint32_t due_us; /* its low bits */
 	uint32_t player;
-	struct tidings tidings;
+	struct downlink_summary downlink;
 };
 
-struct for_witness {
+struct for_real_client {
 	uint32_t due_us;
-	struct witness *witness;
+	struct real_client *real_client;
 	size_t size;
 	uint8_t datagram[DATAGRAM_BYTES_MAX];
 };
 
 /* A fixed sequence, so that runs differ only by their keys. */
-static uint32_t random_below(struct crowd *crowd, uint32_t limit)
+static uint32_t random_below(struct load_generator *generator, uint32_t limit)
 {
-	crowd->random = crowd->random * 6364136223846793005U + 1442695040888963407U;
-	return (uint32_t)((crowd->random >> 32) * limit >> 32);
+	generator->random = generator->random * 6364136223846793005U + 1442695040888963407U;
+	return (uint32_t)((generator->random >> 32) * limit >> 32);
 }
 
-static bool is_lost(struct crowd *crowd)
+static bool is_lost(struct load_generator *generator)
 {
-	uint32_t percent = crowd->workload.loss_percent;
-	return percent && random_below(crowd, 100) < percent;
+	uint32_t percent = generator->workload.loss_percent;
+	return percent && random_below(generator, 100) < percent;
 }
 
-struct room_settings crowd_room_settings(const struct workload *workload)
+struct room_settings load_room_settings(const struct workload *workload)
 {
 	if (workload_is_state(workload))
 		return world_settings(workload);
@@ -45,242 +45,251 @@ struct room_settings crowd_room_settings(const struct workload *workload)
 	return settings;
 }
 
-const struct ticket *crowd_create_room(struct rig *rig, unsigned core,
-				       const struct workload *workload)
+const struct ticket *load_create_room(struct rig *rig, unsigned core,
+				      const struct workload *workload)
 {
 	static struct ticket tickets[STATE_PLAYERS_MAX];
-	struct room_settings settings = crowd_room_settings(workload);
+	struct room_settings settings = load_room_settings(workload);
 	struct schema schema =
 		workload_is_state(workload) ? world_schema(workload) : (struct schema){0};
 	rig_create_room(rig, core, &settings, &schema, workload->seats, tickets);
 	return tickets;
 }
 
-static void open_room(struct crowd *crowd, struct rig *rig, uint32_t first_player)
+static void open_room(struct load_generator *generator, struct rig *rig, uint32_t first_player)
 {
-	const struct ticket *ticket = crowd_create_room(rig, crowd->core, &crowd->workload);
-	uint32_t end = first_player + crowd->workload.seats;
+	const struct ticket *ticket = load_create_room(rig, generator->core, &generator->workload);
+	uint32_t end = first_player + generator->workload.seats;
 	for (uint32_t player = first_player; player < end; player++, ticket++) {
-		puppet_init(&crowd->secrets[player], ticket);
-		if (crowd_is_witness(crowd, player)) {
-			crowd->puppets[player].replaced = true;
-			witness_open(&crowd->witnesses[crowd->witness_count++], player, ticket);
+		load_client_init(&generator->secrets[player], ticket);
+		if (load_is_real_client(generator, player)) {
+			generator->load_clients[player].replaced = true;
+			real_client_open(&generator->real_clients[generator->real_client_count++],
+					 player, ticket);
 		}
 	}
 }
 
-/* All players of a lockstep room get the same, so one witness speaks for it. */
-static uint32_t players_per_witness(const struct workload *workload)
+/* All players of a lockstep room get the same, so one real client speaks for it. */
+static uint32_t players_per_real_client(const struct workload *workload)
 {
 	uint32_t alike = workload_is_state(workload) ? 1 : workload->seats;
-	return alike * divide_up(workload->rooms * workload->seats / alike, WITNESSES_MAX);
+	return alike * divide_up(workload->rooms * workload->seats / alike, REAL_CLIENTS_MAX);
 }
 
-void crowd_open(struct crowd *crowd, struct rig *rig, unsigned core,
-		const struct workload *workload)
+void load_open(struct load_generator *generator, struct rig *rig, unsigned core,
+	       const struct workload *workload)
 {
 	uint32_t size = workload->rooms * workload->seats;
-	*crowd = (struct crowd){
+	*generator = (struct load_generator){
 		.workload = *workload,
 		.core = core,
 		.size = size,
-		.puppets = calloc(size, sizeof *crowd->puppets),
-		.secrets = calloc(size, sizeof *crowd->secrets),
-		.order = calloc(size, sizeof *crowd->order),
-		.players_per_witness = players_per_witness(workload),
-		.to_puppets.item_bytes = sizeof(struct for_puppet),
-		.to_witnesses.item_bytes = sizeof(struct for_witness),
+		.load_clients = calloc(size, sizeof *generator->load_clients),
+		.secrets = calloc(size, sizeof *generator->secrets),
+		.order = calloc(size, sizeof *generator->order),
+		.players_per_real_client = players_per_real_client(workload),
+		.to_load_clients.item_bytes = sizeof(struct for_load_client),
+		.to_real_clients.item_bytes = sizeof(struct for_real_client),
 		.answering.item_bytes = sizeof(uint32_t),
 		.now_us = rig->now_us,
 		.began_us = rig->now_us,
 	};
-	REQUIRE(crowd->puppets && crowd->secrets && crowd->order);
+	REQUIRE(generator->load_clients && generator->secrets && generator->order);
 	for (uint32_t player = 0; player < size; player++) {
-		uint32_t place = random_below(crowd, player + 1);
-		crowd->order[player] = crowd->order[place];
-		crowd->order[place] = player;
+		uint32_t place = random_below(generator, player + 1);
+		generator->order[player] = generator->order[place];
+		generator->order[place] = player;
 	}
 	for (uint32_t player = 0; player < size; player += workload->seats)
-		open_room(crowd, rig, player);
+		open_room(generator, rig, player);
 }
 
-void crowd_close(struct crowd *crowd)
+void load_close(struct load_generator *generator)
 {
-	for (uint32_t i = 0; i < crowd->witness_count; i++)
-		tickrelay_free(crowd->witnesses[i].client);
-	free(crowd->puppets);
-	free(crowd->secrets);
-	free(crowd->order);
-	free(crowd->to_puppets.items);
-	free(crowd->to_witnesses.items);
-	free(crowd->answering.items);
+	for (uint32_t i = 0; i < generator->real_client_count; i++)
+		tickrelay_free(generator->real_clients[i].client);
+	free(generator->load_clients);
+	free(generator->secrets);
+	free(generator->order);
+	free(generator->to_load_clients.items);
+	free(generator->to_real_clients.items);
+	free(generator->answering.items);
 }
 
-static void send_up(struct crowd *crowd, struct traffic *traffic, uint32_t player,
+static void send_up(struct load_generator *generator, struct traffic *traffic, uint32_t player,
 		    struct bytes datagram)
 {
 	traffic->datagrams_up++;
 	traffic->bytes_up += datagram.size;
-	if (!is_lost(crowd))
-		medium_send(crowd->core, player, datagram);
+	if (!is_lost(generator))
+		medium_send(generator->core, player, datagram);
 }
 
-static void let_puppet_speak(struct crowd *crowd, uint32_t player, enum occasion occasion)
+static void send_for_client(struct load_generator *generator, uint32_t player,
+			    enum send_reason send_reason)
 {
 	uint8_t datagram[DATAGRAM_BYTES_MAX];
-	size_t size = puppet_transmit(&crowd->puppets[player], &crowd->secrets[player],
-				      &crowd->workload, occasion, datagram, crowd->now_us);
+	size_t size = load_client_transmit(&generator->load_clients[player],
+					   &generator->secrets[player], &generator->workload,
+					   send_reason, datagram, generator->now_us);
 	if (size)
-		send_up(crowd, &crowd->tally.of_puppets, player, (struct bytes){datagram, size});
+		send_up(generator, &generator->totals.of_load_clients, player,
+			(struct bytes){datagram, size});
 }
 
-static bool is_due(const struct crowd *crowd, uint32_t due_us)
+static bool is_due(const struct load_generator *generator, uint32_t due_us)
 {
-	return (int32_t)((uint32_t)crowd->now_us - due_us) >= 0;
+	return (int32_t)((uint32_t)generator->now_us - due_us) >= 0;
 }
 
-static void prefetch_puppet(const struct crowd *crowd, uint32_t player)
+static void prefetch_load_client(const struct load_generator *generator, uint32_t player)
 {
-	__builtin_prefetch(&crowd->puppets[player]);
-	__builtin_prefetch(&crowd->puppets[player].replaced);
+	__builtin_prefetch(&generator->load_clients[player]);
+	__builtin_prefetch(&generator->load_clients[player].replaced);
 }
 
-static void let_puppets_learn(struct crowd *crowd)
+static void deliver_to_clients(struct load_generator *generator)
 {
-	for (const struct for_puppet *item;
-	     (item = fifo_at(&crowd->to_puppets, 0)) && is_due(crowd, item->due_us);
-	     fifo_pop(&crowd->to_puppets)) {
-		const struct for_puppet *later = fifo_at(&crowd->to_puppets, 2 * PREFETCH_AHEAD);
+	for (const struct for_load_client *item;
+	     (item = fifo_at(&generator->to_load_clients, 0)) && is_due(generator, item->due_us);
+	     fifo_pop(&generator->to_load_clients)) {
+		const struct for_load_client *later =
+			fifo_at(&generator->to_load_clients, 2 * PREFETCH_AHEAD);
 		if (later)
-			prefetch_puppet(crowd, later->player);
-		struct puppet *puppet = &crowd->puppets[item->player];
-		uint32_t frames_before = puppet->frames;
-		bool was_playing = puppet_is_playing(puppet);
-		puppet_learn(puppet, &item->tidings, crowd->now_us);
-		crowd->playing += !was_playing && puppet_is_playing(puppet);
-		crowd->tally.frames_played += puppet->frames - frames_before;
-		if (puppet->answer_due)
-			*(uint32_t *)fifo_push(&crowd->answering) = item->player;
+			prefetch_load_client(generator, later->player);
+		struct load_client *client = &generator->load_clients[item->player];
+		uint32_t frames_before = client->frames;
+		bool was_playing = load_client_is_playing(client);
+		load_client_receive(client, &item->downlink, generator->now_us);
+		generator->playing += !was_playing && load_client_is_playing(client);
+		generator->totals.frames_played += client->frames - frames_before;
+		if (client->answer_due)
+			*(uint32_t *)fifo_push(&generator->answering) = item->player;
 	}
 	/* Afterwards, since a client answers once for datagrams that come together. */
-	for (uint32_t *player; (player = fifo_at(&crowd->answering, 0));
-	     fifo_pop(&crowd->answering))
-		let_puppet_speak(crowd, *player, ON_GAP);
+	for (uint32_t *player; (player = fifo_at(&generator->answering, 0));
+	     fifo_pop(&generator->answering))
+		send_for_client(generator, *player, ON_GAP);
 }
 
-static uint32_t player_at(const struct crowd *crowd, uint64_t turn)
+static uint32_t player_at(const struct load_generator *generator, uint64_t turn)
 {
-	return crowd->order[turn % crowd->size];
+	return generator->order[turn % generator->size];
 }
 
-static void take_turn(struct crowd *crowd, uint64_t turn)
+static void take_turn(struct load_generator *generator, uint64_t turn)
 {
-	prefetch_puppet(crowd, player_at(crowd, turn + PREFETCH_AHEAD));
-	uint32_t player = player_at(crowd, turn);
+	prefetch_load_client(generator, player_at(generator, turn + PREFETCH_AHEAD));
+	uint32_t player = player_at(generator, turn);
 	if (player <= turn / ARRIVAL_TICKS)
-		let_puppet_speak(crowd, player, ON_TICK);
-	if (!crowd->workload.loss_percent)
+		send_for_client(generator, player, ON_TICK);
+	if (!generator->workload.loss_percent)
 		return;
-	uint64_t repeating = turn + crowd->size - crowd->size / EARLY_REPEAT_DIVISOR;
-	prefetch_puppet(crowd, player_at(crowd, repeating + PREFETCH_AHEAD));
-	let_puppet_speak(crowd, player_at(crowd, repeating), ON_REPEAT);
+	uint64_t repeating = turn + generator->size - generator->size / EARLY_REPEAT_DIVISOR;
+	prefetch_load_client(generator, player_at(generator, repeating + PREFETCH_AHEAD));
+	send_for_client(generator, player_at(generator, repeating), ON_REPEAT);
 }
 
-static void serve_witnesses(struct crowd *crowd)
+static void serve_real_clients(struct load_generator *generator)
 {
-	for (const struct for_witness *item;
-	     (item = fifo_at(&crowd->to_witnesses, 0)) && is_due(crowd, item->due_us);
-	     fifo_pop(&crowd->to_witnesses))
-		witness_receive(item->witness, &crowd->workload,
-				(struct bytes){item->datagram, item->size}, crowd->now_us);
-	if (crowd->now_us < crowd->witnesses_due_us)
+	for (const struct for_real_client *item;
+	     (item = fifo_at(&generator->to_real_clients, 0)) && is_due(generator, item->due_us);
+	     fifo_pop(&generator->to_real_clients))
+		real_client_receive(item->real_client, &generator->workload,
+				    (struct bytes){item->datagram, item->size}, generator->now_us);
+	if (generator->now_us < generator->real_clients_due_us)
 		return;
-	crowd->witnesses_due_us = crowd->now_us + WITNESS_POLL_US;
+	generator->real_clients_due_us = generator->now_us + REAL_CLIENT_POLL_US;
 
 	uint8_t datagram[TICKRELAY_DATAGRAM_MAX];
 	tickrelay_address to;
-	for (uint32_t i = 0; i < crowd->witness_count; i++) {
-		struct witness *witness = &crowd->witnesses[i];
-		for (size_t size;
-		     (size = tickrelay_transmit(witness->client, datagram, &to, crowd->now_us));)
-			send_up(crowd, &crowd->tally.of_witnesses, witness->player,
+	for (uint32_t i = 0; i < generator->real_client_count; i++) {
+		struct real_client *real_client = &generator->real_clients[i];
+		for (size_t size; (size = tickrelay_transmit(real_client->client, datagram, &to,
+							     generator->now_us));)
+			send_up(generator, &generator->totals.of_real_clients, real_client->player,
 				(struct bytes){datagram, size});
 	}
 }
 
-void crowd_speak(struct crowd *crowd, uint64_t now_us)
+void load_send(struct load_generator *generator, uint64_t now_us)
 {
-	crowd->now_us = now_us;
-	let_puppets_learn(crowd);
-	uint64_t turns_due =
-		(now_us - crowd->began_us) * crowd->workload.tick_hz * crowd->size / US_PER_S;
-	for (; crowd->turns < turns_due; crowd->turns++)
-		take_turn(crowd, crowd->turns);
-	serve_witnesses(crowd);
+	generator->now_us = now_us;
+	deliver_to_clients(generator);
+	uint64_t turns_due = (now_us - generator->began_us) * generator->workload.tick_hz *
+			     generator->size / US_PER_S;
+	for (; generator->turns < turns_due; generator->turns++)
+		take_turn(generator, generator->turns);
+	serve_real_clients(generator);
 	medium_flush();
 }
 
-void crowd_forge(struct crowd *crowd, unsigned count)
+void load_forge(struct load_generator *generator, unsigned count)
 {
 	for (unsigned i = 0; i < count; i++) {
-		uint32_t player = player_at(crowd, crowd->turns + crowd->size / 2 + i);
-		struct puppet copy = crowd->puppets[player];
+		uint32_t player = player_at(generator, generator->turns + generator->size / 2 + i);
+		struct load_client copy = generator->load_clients[player];
 		uint8_t datagram[DATAGRAM_BYTES_MAX];
-		size_t size = puppet_transmit(&copy, &crowd->secrets[player], &crowd->workload,
-					      ON_TICK, datagram, crowd->now_us);
+		size_t size = load_client_transmit(&copy, &generator->secrets[player],
+						   &generator->workload, ON_TICK, datagram,
+						   generator->now_us);
 		if (!size)
 			continue;
 		datagram[size - 1] ^= 1;
-		medium_send(crowd->core, player, (struct bytes){datagram, size});
-		crowd->tally.forgeries++;
+		medium_send(generator->core, player, (struct bytes){datagram, size});
+		generator->totals.forgeries++;
 	}
 	medium_flush();
 }
 
-void crowd_hear(struct crowd *crowd, uint32_t player, struct bytes datagram)
+void load_receive(struct load_generator *generator, uint32_t player, struct bytes datagram)
 {
-	REQUIRE(player < crowd->size && datagram.size && datagram.size <= DATAGRAM_BYTES_MAX);
-	bool for_witness = crowd_is_witness(crowd, player);
-	struct traffic *traffic =
-		for_witness ? &crowd->tally.of_witnesses : &crowd->tally.of_puppets;
+	REQUIRE(player < generator->size && datagram.size && datagram.size <= DATAGRAM_BYTES_MAX);
+	bool for_real_client = load_is_real_client(generator, player);
+	struct traffic *traffic = for_real_client ? &generator->totals.of_real_clients
+						  : &generator->totals.of_load_clients;
 	traffic->datagrams_down++;
 	traffic->bytes_down += datagram.size;
-	if (is_lost(crowd))
+	if (is_lost(generator))
 		return;
 
-	uint32_t period_us = US_PER_S / crowd->workload.tick_hz;
-	uint32_t due_us = (uint32_t)crowd->now_us + period_us;
+	uint32_t period_us = US_PER_S / generator->workload.tick_hz;
+	uint32_t due_us = (uint32_t)generator->now_us + period_us;
 	/*
 	 * A real client sends just before the seal, so its acknowledgement never forestalls an
-	 * early repeat. A puppet sends at any moment, and would, unless it heard that much later.
+	 * early repeat. A load client sends at any moment, and would, unless it heard that much
+	 * later.
 	 */
-	if (crowd->workload.loss_percent && !for_witness)
+	if (generator->workload.loss_percent && !for_real_client)
 		due_us += period_us / EARLY_REPEAT_DIVISOR;
-	struct tidings tidings;
-	if (for_witness) {
-		struct for_witness *item = fifo_push(&crowd->to_witnesses);
+	struct downlink_summary downlink;
+	if (for_real_client) {
+		struct for_real_client *item = fifo_push(&generator->to_real_clients);
 		item->due_us = due_us;
-		item->witness = &crowd->witnesses[player / crowd->players_per_witness];
+		item->real_client =
+			&generator->real_clients[player / generator->players_per_real_client];
 		item->size = datagram.size;
 		memcpy(item->datagram, datagram.data, datagram.size);
-	} else if (!tidings_read(&tidings, datagram)) {
-		puppet_continue_join(&crowd->puppets[player], &crowd->secrets[player], datagram);
-	} else if (crowd->playing + crowd->witness_count == crowd->size ||
-		   crowd->puppets[player].type_and_connection) {
-		if (workload_is_state(&crowd->workload) && datagram.data[0] == DATAGRAM_NOTICE)
-			tidings_read_scene(&tidings, datagram, &crowd->secrets[player],
-					   &crowd->workload);
-		*(struct for_puppet *)fifo_push(&crowd->to_puppets) =
-			(struct for_puppet){due_us, player, tidings};
-		crowd->tally.frame_datagrams += tidings.records > 0;
-		crowd->tally.frames_carried += tidings.frames;
+	} else if (!downlink_read(&downlink, datagram)) {
+		load_client_continue_join(&generator->load_clients[player],
+					  &generator->secrets[player], datagram);
+	} else if (generator->playing + generator->real_client_count == generator->size ||
+		   generator->load_clients[player].type_and_connection) {
+		if (workload_is_state(&generator->workload) && datagram.data[0] == DATAGRAM_NOTICE)
+			downlink_read_state(&downlink, datagram, &generator->secrets[player],
+					    &generator->workload);
+		*(struct for_load_client *)fifo_push(&generator->to_load_clients) =
+			(struct for_load_client){due_us, player, downlink};
+		generator->totals.frame_datagrams += downlink.records > 0;
+		generator->totals.frames_carried += downlink.frames;
 	}
 }
 
-bool crowd_is_playing(const struct crowd *crowd)
+bool load_is_playing(const struct load_generator *generator)
 {
-	for (uint32_t i = 0; i < crowd->witness_count; i++)
-		if (!crowd->witnesses[i].frames)
+	for (uint32_t i = 0; i < generator->real_client_count; i++)
+		if (!generator->real_clients[i].frames)
 			return false;
-	return crowd->playing + crowd->witness_count == crowd->size;
+	return generator->playing + generator->real_client_count == generator->size;
 }

@@ -1,6 +1,6 @@
 /*
- * All the players of one core. Most are puppets, which each send at a moment of the tick that has
- * nothing to do with their room; a few are witnesses. All that the relay sends takes a tick
+ * All the players of one core. Most are load clients, which each send at a moment of the tick that
+ * has nothing to do with their room; a few are real clients. All that the relay sends takes a tick
  * to arrive, so acknowledgements lag by a frame, and each input and frame travels twice.
  */
 #pragma once
@@ -11,7 +11,7 @@
 #include "tests/unit/dataplane/rig.h"
 
 enum {
-	WITNESSES_MAX = 32,
+	REAL_CLIENTS_MAX = 32,
 	/* Rooms start over about as long as a log page lasts, so they don't turn pages together. */
 	ARRIVAL_TICKS = 20,
 };
@@ -20,53 +20,53 @@ struct traffic {
 	uint64_t datagrams_up, bytes_up, datagrams_down, bytes_down;
 };
 
-struct tally {
-	struct traffic of_puppets, of_witnesses;
-	uint64_t frame_datagrams, frames_carried; /* to puppets */
-	uint64_t frames_played;                   /* by puppets */
+struct totals {
+	struct traffic of_load_clients, of_real_clients;
+	uint64_t frame_datagrams, frames_carried; /* to load clients */
+	uint64_t frames_played;                   /* by load clients */
 	uint64_t forgeries;
 };
 
-struct crowd {
+struct load_generator {
 	struct workload workload;
 	unsigned core;
 	uint32_t size; /* players are numbered room by room */
-	struct puppet *puppets;
-	struct puppet_secrets *secrets;
+	struct load_client *load_clients;
+	struct load_client_secrets *secrets;
 	uint32_t *order;
-	uint32_t players_per_witness, witness_count;
-	struct witness witnesses[WITNESSES_MAX];
-	struct fifo to_puppets, to_witnesses, answering;
+	uint32_t players_per_real_client, real_client_count;
+	struct real_client real_clients[REAL_CLIENTS_MAX];
+	struct fifo to_load_clients, to_real_clients, answering;
 
-	uint64_t now_us, began_us, witnesses_due_us;
+	uint64_t now_us, began_us, real_clients_due_us;
 	uint64_t turns; /* of players to send, so far */
 	uint64_t random;
-	uint32_t playing; /* puppets that have had a frame or a STATE */
-	struct tally tally;
+	uint32_t playing; /* load clients that have had a frame or a STATE */
+	struct totals totals;
 };
 
 /* A lockstep history is small, so that many rooms fit in memory, but at least two seconds long. */
-struct room_settings crowd_room_settings(const struct workload *workload);
+struct room_settings load_room_settings(const struct workload *workload);
 
 /* One room, and a ticket for each player, which lasts until the next call. */
-const struct ticket *crowd_create_room(struct rig *rig, unsigned core,
-				       const struct workload *workload);
+const struct ticket *load_create_room(struct rig *rig, unsigned core,
+				      const struct workload *workload);
 
 /* Creates the rooms. */
-void crowd_open(struct crowd *crowd, struct rig *rig, unsigned core,
-		const struct workload *workload);
-void crowd_close(struct crowd *crowd);
+void load_open(struct load_generator *generator, struct rig *rig, unsigned core,
+	       const struct workload *workload);
+void load_close(struct load_generator *generator);
 
-/* Moves the crowd's clock, and sends all that players send until then. */
-void crowd_speak(struct crowd *crowd, uint64_t now_us);
+/* Moves the generator's clock, and sends all that players send until then. */
+void load_send(struct load_generator *generator, uint64_t now_us);
 
-/* Sends what `count` puppets would send half a tick from now, each with a wrong tag. */
-void crowd_forge(struct crowd *crowd, unsigned count);
+/* Sends what `count` load clients would send half a tick from now, each with a wrong tag. */
+void load_forge(struct load_generator *generator, unsigned count);
 
-void crowd_hear(struct crowd *crowd, uint32_t player, struct bytes datagram);
-bool crowd_is_playing(const struct crowd *crowd);
+void load_receive(struct load_generator *generator, uint32_t player, struct bytes datagram);
+bool load_is_playing(const struct load_generator *generator);
 
-static inline bool crowd_is_witness(const struct crowd *crowd, uint32_t player)
+static inline bool load_is_real_client(const struct load_generator *generator, uint32_t player)
 {
-	return player % crowd->players_per_witness == 0;
+	return player % generator->players_per_real_client == 0;
 }

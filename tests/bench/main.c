@@ -59,7 +59,7 @@ static struct tick_cost costs[RIG_CORES_MAX][TICKS_MAX];
 static void start_relay(void)
 {
 	const struct workload *workload = &options.workload;
-	struct room_settings settings = crowd_room_settings(workload);
+	struct room_settings settings = load_room_settings(workload);
 	uint32_t seats = workload->seats + settings.spare_seats;
 	uint64_t budget_bytes = room_budget_bytes(workload);
 	rig.config.dataplane.cores.count = options.cores;
@@ -84,7 +84,7 @@ static bool is_versus(uint32_t tick)
 static void *play(void *argument)
 {
 	struct shard *shard = argument;
-	unsigned core = shard->crowd.core;
+	unsigned core = shard->generator.core;
 	if (core)
 		rte_thread_register();
 	for (uint32_t tick = 0; tick < options.ticks; tick++) {
@@ -95,7 +95,7 @@ static void *play(void *argument)
 			hash_batch_allow_vectors(!is_versus(tick));
 		costs[core][tick] = shard_play_tick(shard, options.forge);
 		if (workload_is_state(&options.workload))
-			views_check(&shard->crowd);
+			views_check(&shard->generator);
 	}
 	return NULL;
 }
@@ -178,7 +178,7 @@ int main(int argc, char **argv)
 	start_relay();
 	for (unsigned core = 0; core < options.cores; core++) {
 		shards[core].core = &rig.cores[core];
-		crowd_open(&shards[core].crowd, &rig, core, workload);
+		load_open(&shards[core].generator, &rig, core, workload);
 	}
 	shards_warm_up(shards, options.cores);
 
@@ -191,9 +191,9 @@ int main(int argc, char **argv)
 	for (unsigned core = 0; core < options.cores; core++) {
 		if (finished)
 			audit(&shards[core], options.ticks, options.real_time);
-		crowd_close(&shards[core].crowd);
+		load_close(&shards[core].generator);
 	}
-	rig.now_us = shards[0].crowd.now_us + US_PER_S;
+	rig.now_us = shards[0].generator.now_us + US_PER_S;
 	rig_stop_cores(&rig);
 	medium_close(&rig);
 	printf("}\n");

@@ -149,7 +149,7 @@ void medium_flush(void)
 	unsent = 0;
 }
 
-uint64_t medium_deliver(struct crowd *crowd, struct stopwatch *watch)
+uint64_t medium_deliver(struct load_generator *generator, struct stopwatch *watch)
 {
 	(void)watch;
 	for (int count = BATCH; count == BATCH;) {
@@ -159,8 +159,8 @@ uint64_t medium_deliver(struct crowd *crowd, struct stopwatch *watch)
 		for (int i = 0; i < count; i++) {
 			struct in_pktinfo to;
 			memcpy(&to, CMSG_DATA((struct cmsghdr *)letters[i].control), sizeof to);
-			crowd_hear(crowd, ntohl(to.ipi_addr.s_addr) - first_player_ip,
-				   (struct bytes){letters[i].data, messages[i].msg_len});
+			load_receive(generator, ntohl(to.ipi_addr.s_addr) - first_player_ip,
+				     (struct bytes){letters[i].data, messages[i].msg_len});
 		}
 	}
 	return 0;

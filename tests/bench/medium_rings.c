@@ -35,25 +35,25 @@ void medium_flush(void)
 {
 }
 
-static void deliver(struct crowd *crowd, const struct rte_mbuf *frame)
+static void deliver(struct load_generator *generator, const struct rte_mbuf *frame)
 {
 	struct flat_frame flat;
 	rig_flatten(&flat, frame);
 	uint32_t player = rig_host_of(frame);
-	REQUIRE(!crowd_is_witness(crowd, player) || rig_is_sound_udp(&flat));
-	crowd_hear(
-		crowd, player,
+	REQUIRE(!load_is_real_client(generator, player) || rig_is_sound_udp(&flat));
+	load_receive(
+		generator, player,
 		(struct bytes){flat.bytes + FRAME_HEADERS_BYTES, flat.size - FRAME_HEADERS_BYTES});
 }
 
-uint64_t medium_deliver(struct crowd *crowd, struct stopwatch *watch)
+uint64_t medium_deliver(struct load_generator *generator, struct stopwatch *watch)
 {
 	struct rte_mbuf *sent[DELIVERY_MAX];
 	uint64_t ns = 0;
 	unsigned count;
 	do {
-		count = rte_ring_dequeue_burst(relay->tx[crowd->core], (void **)sent, DELIVERY_MAX,
-					       NULL);
+		count = rte_ring_dequeue_burst(relay->tx[generator->core], (void **)sent,
+					       DELIVERY_MAX, NULL);
 		if (!count)
 			break;
 		for (unsigned i = 0; i < count; i++)
@@ -61,7 +61,7 @@ uint64_t medium_deliver(struct crowd *crowd, struct stopwatch *watch)
 		for (unsigned i = 0; i < count; i++) {
 			if (i + PREFETCH_AHEAD < count)
 				rte_prefetch0(rte_pktmbuf_mtod(sent[i + PREFETCH_AHEAD], void *));
-			deliver(crowd, sent[i]);
+			deliver(generator, sent[i]);
 		}
 		stopwatch_lap(watch);
 		rte_pktmbuf_free_bulk(sent, count);

@@ -1,6 +1,6 @@
 /*
- * A real client among the puppets. libtickrelay checks every tag and digest, and the witness that
- * each seat's inputs come whole, in order and once. A fault ends the program.
+ * A real client among the load clients. libtickrelay checks every tag and digest, and the real
+ * client that each seat's inputs come whole, in order and once. A fault ends the program.
  */
 #pragma once
 
@@ -9,7 +9,7 @@
 #include "protocol/ticket.h"
 #include "tests/bench/world.h"
 
-struct witness {
+struct real_client {
 	tickrelay_client *client;
 	uint32_t player;
 	uint32_t frames, inputs_seen;
@@ -21,12 +21,13 @@ struct witness {
 	uint16_t steps;
 };
 
-void witness_open(struct witness *witness, uint32_t player, const struct ticket *ticket);
-void witness_receive(struct witness *witness, const struct workload *workload,
-		     struct bytes datagram, uint64_t now_us);
+void real_client_open(struct real_client *real_client, uint32_t player,
+		      const struct ticket *ticket);
+void real_client_receive(struct real_client *real_client, const struct workload *workload,
+			 struct bytes datagram, uint64_t now_us);
 
 /* For a state room: takes the client's events, and a step if a tick has come. */
-void witness_play_state(struct witness *witness, const struct workload *workload);
+void real_client_play_state(struct real_client *real_client, const struct workload *workload);
 
 /* False if the seat's avatar is out of its sight. */
-bool witness_sees(const struct witness *witness, unsigned seat, struct pose *pose);
+bool real_client_sees(const struct real_client *real_client, unsigned seat, struct pose *pose);

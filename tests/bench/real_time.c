@@ -11,7 +11,7 @@ struct race {
 	struct rte_ring *rx, *tx;
 	uint64_t offset_us; /* of the real clock from the virtual one */
 	atomic_bool over;
-	_Alignas(CACHE_LINE_BYTES) uint64_t crowd_lag_us, crowd_busy_us;
+	_Alignas(CACHE_LINE_BYTES) uint64_t generator_lag_us, generator_busy_us;
 	uint64_t end_us;
 };
 
@@ -20,23 +20,23 @@ static uint64_t race_now_us(const struct race *race)
 	return clock_now_us() - race->offset_us;
 }
 
-static void *run_crowd(void *argument)
+static void *run_generator(void *argument)
 {
 	struct race *race = argument;
 	struct shard *shard = race->shard;
-	struct crowd *crowd = &shard->crowd;
-	uint64_t step_us = shard_step_us(shard), period_us = US_PER_S / crowd->workload.tick_hz;
+	struct load_generator *generator = &shard->generator;
+	uint64_t step_us = shard_step_us(shard), period_us = US_PER_S / generator->workload.tick_hz;
 	rte_thread_register();
-	while (crowd->now_us < race->end_us && race->crowd_lag_us < period_us) {
-		uint64_t began_us = race_now_us(race), lag_us = began_us - crowd->now_us;
-		race->crowd_lag_us = max(race->crowd_lag_us, lag_us);
+	while (generator->now_us < race->end_us && race->generator_lag_us < period_us) {
+		uint64_t began_us = race_now_us(race), lag_us = began_us - generator->now_us;
+		race->generator_lag_us = max(race->generator_lag_us, lag_us);
 		bool speaks = lag_us >= step_us && rte_ring_count(race->rx) < RECEIVE_BACKLOG_MAX;
 		if (!speaks && rte_ring_count(race->tx) < ARRIVALS_PER_STEP)
 			continue;
 		if (speaks)
-			crowd_speak(crowd, crowd->now_us + step_us);
-		medium_deliver(crowd, &shard->watch);
-		race->crowd_busy_us += race_now_us(race) - began_us;
+			load_send(generator, generator->now_us + step_us);
+		medium_deliver(generator, &shard->watch);
+		race->generator_busy_us += race_now_us(race) - began_us;
 	}
 	race->over = true;
 	return NULL;
@@ -52,7 +52,7 @@ static uint64_t run_relay(struct race *race)
 		bool worked =
 			rte_ring_count(race->tx) < SEND_BACKLOG_MAX && core_turn(core, now_us);
 		if (worked)
-			shard_drain_feed(shard);
+			shard_drain_replay(shard);
 		uint64_t began_us = now_us;
 		now_us = race_now_us(race);
 		busy_us += worked ? now_us - began_us : 0;
@@ -73,8 +73,8 @@ static void print_lateness(const struct shard *shard)
 
 bool play_in_real_time(struct shard *shard, const struct rig *rig, uint32_t ticks)
 {
-	uint64_t began_us = shard->crowd.now_us;
-	uint64_t period_us = US_PER_S / shard->crowd.workload.tick_hz;
+	uint64_t began_us = shard->generator.now_us;
+	uint64_t period_us = US_PER_S / shard->generator.workload.tick_hz;
 	struct race race = {
 		.shard = shard,
 		.rx = rig->rx[0],
@@ -82,16 +82,16 @@ bool play_in_real_time(struct shard *shard, const struct rig *rig, uint32_t tick
 		.offset_us = clock_now_us() - began_us,
 		.end_us = began_us + ticks * period_us,
 	};
-	pthread_t crowd_thread = start_second_thread(run_crowd, &race);
+	pthread_t generator_thread = start_second_thread(run_generator, &race);
 	uint64_t relay_busy_us = run_relay(&race);
 	double lasted_us = (double)(race_now_us(&race) - began_us);
-	pthread_join(crowd_thread, NULL);
+	pthread_join(generator_thread, NULL);
 
-	bool held = !GAINED(shard, ticks_missed) && race.crowd_lag_us < period_us;
+	bool held = !GAINED(shard, ticks_missed) && race.generator_lag_us < period_us;
 	printf("\"held\": %s, \"ticks_missed\": %" PRIu64 ", \"generator_lag_us\": %" PRIu64 ", ",
-	       held ? "true" : "false", GAINED(shard, ticks_missed), race.crowd_lag_us);
+	       held ? "true" : "false", GAINED(shard, ticks_missed), race.generator_lag_us);
 	printf("\"relay_busy\": %.3f, \"generator_busy\": %.3f, ",
-	       (double)relay_busy_us / lasted_us, (double)race.crowd_busy_us / lasted_us);
+	       (double)relay_busy_us / lasted_us, (double)race.generator_busy_us / lasted_us);
 	print_lateness(shard);
 	return held;
 }

@@ -1,4 +1,5 @@
-/* A warmed-up shard against the real clock: the relay polls on one processor, the crowd on another.
+/* A warmed-up shard against the real clock: the relay polls on one processor, the generator on
+ * another.
  */
 #pragma once
 
@@ -6,6 +7,6 @@
 
 /*
  * Prints its findings as members of a JSON object, and says whether the players were held: no tick
- * ran a period late, and the crowd never fell a period behind.
+ * ran a period late, and the generator never fell a period behind.
  */
 bool play_in_real_time(struct shard *shard, const struct rig *rig, uint32_t ticks);

@@ -7,7 +7,7 @@
 
 enum {
 	STEP_US_MAX = 1000,
-	JOIN_PATIENCE_TICKS = 200,
+	JOIN_TIMEOUT_TICKS = 200,
 	SETTLING_TICKS = 10,
 	/*
 	 * Long enough for nearly every lossy link to have seen a loss, and so to repeat early, and
@@ -19,11 +19,11 @@ enum {
 	SPINS_BEFORE_SLEEP = 100000,
 };
 
-void shard_drain_feed(struct shard *shard)
+void shard_drain_replay(struct shard *shard)
 {
 	size_t size = byte_ring_size(&shard->core->reports);
 	byte_ring_consume(&shard->core->reports, size);
-	shard->feed_bytes += size;
+	shard->replay_bytes += size;
 }
 
 /* Runs the poll loop until it is idle, and returns the nanoseconds that were the relay's. */
@@ -38,24 +38,24 @@ static uint64_t run_core(struct shard *shard, uint64_t now_us)
 		do
 			working = core_turn(shard->core, now_us) && clock_now_us();
 		while (working && counters->tx_packets < enough);
-		shard_drain_feed(shard);
+		shard_drain_replay(shard);
 		ns += stopwatch_lap(&shard->watch);
-		ns += medium_deliver(&shard->crowd, &shard->watch);
+		ns += medium_deliver(&shard->generator, &shard->watch);
 	}
 	return ns;
 }
 
 uint64_t shard_step_us(const struct shard *shard)
 {
-	const struct crowd *crowd = &shard->crowd;
+	const struct load_generator *generator = &shard->generator;
 	return min(divide_up((uint64_t)US_PER_S * ARRIVALS_PER_STEP,
-			     (uint64_t)crowd->size * crowd->workload.tick_hz),
+			     (uint64_t)generator->size * generator->workload.tick_hz),
 		   STEP_US_MAX);
 }
 
 static uint64_t end_of_tick(const struct shard *shard)
 {
-	return shard->crowd.now_us + US_PER_S / shard->crowd.workload.tick_hz;
+	return shard->generator.now_us + US_PER_S / shard->generator.workload.tick_hz;
 }
 
 static void keep_pace(struct shard *shard)
@@ -68,26 +68,26 @@ static void keep_pace(struct shard *shard)
 
 struct tick_cost shard_play_tick(struct shard *shard, bool with_forgeries)
 {
-	struct crowd *crowd = &shard->crowd;
-	uint64_t received = shard_counters(shard)->rx_packets, forged = crowd->tally.forgeries;
+	struct load_generator *generator = &shard->generator;
+	uint64_t received = shard_counters(shard)->rx_packets, forged = generator->totals.forgeries;
 	uint64_t ns = 0, accepting_ns = 0, rejecting_ns = 0;
-	for (uint64_t end_us = end_of_tick(shard); crowd->now_us < end_us;) {
-		uint64_t before_us = crowd->now_us;
+	for (uint64_t end_us = end_of_tick(shard); generator->now_us < end_us;) {
+		uint64_t before_us = generator->now_us;
 		if (shard->partner)
 			keep_pace(shard);
 		/* With its clock held back, the relay does nothing but receive. */
 		if (with_forgeries) {
-			crowd_forge(crowd, ARRIVALS_PER_STEP);
+			load_forge(generator, ARRIVALS_PER_STEP);
 			rejecting_ns += run_core(shard, before_us);
 		}
-		crowd_speak(crowd, min(before_us + shard_step_us(shard), end_us));
+		load_send(generator, min(before_us + shard_step_us(shard), end_us));
 		if (with_forgeries)
 			accepting_ns += run_core(shard, before_us);
-		ns += run_core(shard, crowd->now_us);
+		ns += run_core(shard, generator->now_us);
 	}
-	forged = crowd->tally.forgeries - forged;
+	forged = generator->totals.forgeries - forged;
 	received = shard_counters(shard)->rx_packets - received - forged;
-	return (struct tick_cost){(double)(ns + accepting_ns) / crowd->size,
+	return (struct tick_cost){(double)(ns + accepting_ns) / generator->size,
 				  (double)accepting_ns / (double)max(received, 1),
 				  (double)rejecting_ns / (double)max(forged, 1)};
 }
@@ -95,12 +95,12 @@ struct tick_cost shard_play_tick(struct shard *shard, bool with_forgeries)
 /* Step by step, since each core may receive the other's packets. */
 static void warm_up_until(struct shard *shards, unsigned count, uint64_t end_us)
 {
-	while (shards->crowd.now_us < end_us) {
-		uint64_t now_us = min(shards->crowd.now_us + shard_step_us(shards), end_us);
+	while (shards->generator.now_us < end_us) {
+		uint64_t now_us = min(shards->generator.now_us + shard_step_us(shards), end_us);
 		for (struct shard *shard = shards; shard < shards + count; shard++) {
 			/* At the rate that the relay allows, joining would be most of a run. */
 			shard->core->engine->limits.joins_us = 0;
-			crowd_speak(&shard->crowd, now_us);
+			load_send(&shard->generator, now_us);
 			run_core(shard, now_us);
 		}
 	}
@@ -111,29 +111,29 @@ static bool warm_up_for_a_tick(struct shard *shards, unsigned count)
 	warm_up_until(shards, count, end_of_tick(shards));
 	bool playing = true;
 	for (unsigned i = 0; i < count; i++)
-		playing &= crowd_is_playing(&shards[i].crowd);
+		playing &= load_is_playing(&shards[i].generator);
 	return playing;
 }
 
 void shards_warm_up(struct shard *shards, unsigned count)
 {
 	for (unsigned tick = 0; !warm_up_for_a_tick(shards, count); tick++)
-		REQUIRE(tick < JOIN_PATIENCE_TICKS);
-	const struct workload *workload = &shards->crowd.workload;
+		REQUIRE(tick < JOIN_TIMEOUT_TICKS);
+	const struct workload *workload = &shards->generator.workload;
 	bool slow = workload->loss_percent || workload_is_state(workload);
 	for (unsigned left = slow ? SLOW_SETTLING_TICKS : SETTLING_TICKS; left; left--)
 		warm_up_for_a_tick(shards, count);
 	/* A lone room ticks on the edge of the measured ticks, and would fall to either side. */
 	if (workload_is_state(workload))
-		warm_up_until(shards, count, (shards->crowd.now_us + end_of_tick(shards)) / 2);
+		warm_up_until(shards, count, (shards->generator.now_us + end_of_tick(shards)) / 2);
 
 	for (struct shard *shard = shards; shard < shards + count; shard++) {
 		shard->before = *shard_counters(shard);
-		shard->feed_bytes = 0;
-		shard->crowd.tally = (struct tally){0};
-		for (uint32_t i = 0; i < shard->crowd.witness_count; i++) {
-			struct witness *witness = &shard->crowd.witnesses[i];
-			witness->inputs_seen = witness->poses_seen = 0;
+		shard->replay_bytes = 0;
+		shard->generator.totals = (struct totals){0};
+		for (uint32_t i = 0; i < shard->generator.real_client_count; i++) {
+			struct real_client *real_client = &shard->generator.real_clients[i];
+			real_client->inputs_seen = real_client->poses_seen = 0;
 		}
 	}
 }

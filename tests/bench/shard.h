@@ -1,4 +1,4 @@
-/* One core of the relay and its crowd, taking turns on one thread in virtual time. */
+/* One core of the relay and its generator, taking turns on one thread in virtual time. */
 #pragma once
 
 #include "tests/bench/medium.h"
@@ -8,9 +8,9 @@ enum { ARRIVALS_PER_STEP = 2 * RECEIVE_BATCH_MAX };
 
 struct shard {
 	struct core *core;
-	struct crowd crowd;
+	struct load_generator generator;
 	struct stopwatch watch;
-	uint64_t feed_bytes;
+	uint64_t replay_bytes;
 	struct core_counters before; /* as they were when the measuring began */
 	const struct shard *partner; /* runs beside it on another thread; or NULL */
 	_Alignas(CACHE_LINE_BYTES) atomic_uint_fast64_t steps;
@@ -28,8 +28,8 @@ struct tick_cost shard_play_tick(struct shard *shard, bool with_forgeries);
 
 uint64_t shard_step_us(const struct shard *shard);
 
-/* Takes the replay feed, as control would. */
-void shard_drain_feed(struct shard *shard);
+/* Takes the replay stream, as control would. */
+void shard_drain_replay(struct shard *shard);
 
 static inline const struct core_counters *shard_counters(const struct shard *shard)
 {

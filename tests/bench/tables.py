@@ -75,8 +75,8 @@ def rooms(rows):
 def seats(runs):
     yield "Players a room", "ns", "Datagrams out", "Bytes out", "Players a busy core"
     for run in runs:
-        yield (run["seats"], ns(run), f"{run['puppet']['datagrams_down']:.2f}",
-               f"{run['puppet']['bytes_down']:,.0f}", players_per_core(run, run["tick_hz"]))
+        yield (run["seats"], ns(run), f"{run['load_client']['datagrams_down']:.2f}",
+               f"{run['load_client']['bytes_down']:,.0f}", players_per_core(run, run["tick_hz"]))
 
 
 def rates(runs):
@@ -94,8 +94,8 @@ def features(runs):
     for name, title in FEATURES.items():
         run = runs[name]
         yield (title, ns(run), times(mean(run), mean(runs["reference"])),
-               "{datagrams_down:.2f}, {bytes_down:.0f}".format(**run["puppet"]),
-               traffic(run["puppet"]), traffic(run["real_client"]))
+               "{datagrams_down:.2f}, {bytes_down:.0f}".format(**run["load_client"]),
+               traffic(run["load_client"]), traffic(run["real_client"]))
 
 
 def state(runs):
@@ -104,7 +104,7 @@ def state(runs):
     for name, title in STATE_SHAPES.items():
         run = runs[name]
         yield (title, ns(run), times(mean(run), mean(runs["small"])), f"{core_share(run):.1%}",
-               run["updates"], "{datagrams_down:.2f}, {bytes_down:,.0f}".format(**run["puppet"]))
+               run["updates"], "{datagrams_down:.2f}, {bytes_down:,.0f}".format(**run["load_client"]))
 
 
 def lanes(run):
@@ -116,7 +116,7 @@ def lanes(run):
 def copy(runs):
     yield "Players a room", "Body bytes", "Shared, ns", "Copied, ns", "Copied / shared"
     for run in runs:
-        body = run["puppet"]["bytes_down"] / run["puppet"]["datagrams_down"] - FRAMES_HEAD_BYTES
+        body = run["load_client"]["bytes_down"] / run["load_client"]["datagrams_down"] - FRAMES_HEAD_BYTES
         yield (run["seats"], f"{body:,.0f}", ns(run), ns(run, "versus_ns"),
                times(mean(run, "versus_ns"), mean(run)))
 
@@ -185,7 +185,7 @@ def sizing(result):
              for title in (f"GiB at `history_kb` {history_kb}", "Servers; first to run out")))
     for count in SIZING_PLAYERS:
         rate = count * run["tick_hz"]
-        bits_in, bits_out = (8 * rate * (run["puppet"][way] + WIRE_BYTES)
+        bits_in, bits_out = (8 * rate * (run["load_client"][way] + WIRE_BYTES)
                              for way in ("bytes_up", "bytes_down"))
         needs = {"cores": rate * mean(run) / 1e9 / REAL_TIME_SHARE, "NIC": bits_out}
         row = [f"{count:,}", math.ceil(needs["cores"]), f"{rate / 1e6:,.2f}",

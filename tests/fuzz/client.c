@@ -1,4 +1,4 @@
-/* The C client against a hostile relay, and against strangers who lack its keys. */
+/* The C client against a hostile relay, and against third parties who lack its keys. */
 #include "tests/fuzz/match/match.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		PART + PART_CLOSE,  PART + PART_MOVE,  PART + PART_HISTORY_WANTED,
 		PART + PART_SCHEMA, PART + PART_STATE, PART + PART_MAIL,
 	};
-	match_play(&(struct threat){.downwards = true, sizeof SUBJECTS, SUBJECTS},
+	match_play(&(struct attack_surface){.downwards = true, sizeof SUBJECTS, SUBJECTS},
 		   (struct bytes){data, size});
 	return 0;
 }

@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		DATAGRAM_EVIDENCE,
 		DATAGRAM_PING,
 	};
-	match_play(&(struct threat){.downwards = false, sizeof SUBJECTS, SUBJECTS},
+	match_play(&(struct attack_surface){.downwards = false, sizeof SUBJECTS, SUBJECTS},
 		   (struct bytes){data, size});
 	return 0;
 }

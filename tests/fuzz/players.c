@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		PART + PART_PIECE, PART + PART_CHECKPOINT_HELD, PART + PART_STATE_HELD,
 		PART + PART_MAIL,
 	};
-	match_play(&(struct threat){.downwards = false, sizeof SUBJECTS, SUBJECTS},
+	match_play(&(struct attack_surface){.downwards = false, sizeof SUBJECTS, SUBJECTS},
 		   (struct bytes){data, size});
 	return 0;
 }

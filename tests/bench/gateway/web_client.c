@@ -28,14 +28,14 @@ void web_client_connect(struct web_client *client, uint16_t port, SSL_CTX *tls)
 	struct sockaddr_in name = {.sin_family = AF_INET,
 				   .sin_port = htons(port),
 				   .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
-	struct timeval patience = {.tv_sec = 10};
+	struct timeval timeout = {.tv_sec = 10};
 
 	client->socket = socket(AF_INET, SOCK_STREAM, 0);
 	require(client->socket >= 0 &&
 			connect(client->socket, (struct sockaddr *)&name, sizeof name) == 0,
 		"connect to the gateway");
 	setsockopt(client->socket, IPPROTO_TCP, TCP_NODELAY, &(int){true}, sizeof(int));
-	setsockopt(client->socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+	setsockopt(client->socket, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
 	client->stream = BIO_new_socket(client->socket, BIO_CLOSE);
 	if (tls)
 		client->stream = BIO_push(BIO_new_ssl(tls, true), client->stream);

@@ -13,7 +13,7 @@ IN_FLIGHT = 256
 PLAYERS = [f"player-{number}" for number in range(10)]
 HISTORY_KB = 256
 PERCENTILES = {"p50": 0.5, "p90": 0.9, "p99": 0.99, "p99.9": 0.999}
-PATIENCE_S = 120
+TIMEOUT_S = 120
 
 
 def add_requests(fleet, numbers, **fields):
@@ -21,7 +21,7 @@ def add_requests(fleet, numbers, **fields):
     for number in numbers:
         request = {"op": "create", "room": f"room-{number}", "request_id": str(number),
                    "players": PLAYERS, "history_kb": HISTORY_KB,
-                   "start_timeout_ms": PATIENCE_S * 1000, **fields}
+                   "start_timeout_ms": TIMEOUT_S * 1000, **fields}
         pipeline.xadd(fleet.key("requests"), {"json": json.dumps(request)})
     pipeline.execute()
 
@@ -36,9 +36,9 @@ def create_rooms(fleet, allowed):
     """`allowed(answered)` is how many may have been sent by now. Returns when each was answered."""
     stream, cursor = fleet.key("answers"), "0"
     sent, answered_at = 0, {}
-    deadline = time.monotonic() + PATIENCE_S
+    deadline = time.monotonic() + TIMEOUT_S
     while len(answered_at) < ROOMS:
-        assert time.monotonic() < deadline, f"only {len(answered_at)} rooms in {PATIENCE_S} s"
+        assert time.monotonic() < deadline, f"only {len(answered_at)} rooms in {TIMEOUT_S} s"
         due = min(allowed(len(answered_at)), ROOMS)
         add_requests(fleet, range(sent, due), reply_to=stream)
         sent = due

@@ -19,7 +19,7 @@ static void check_records(struct reader *body)
 	REQUIRE(!body->failed);
 }
 
-bool control_hear(void *context, struct bytes head, struct bytes tail)
+bool control_receive(void *context, struct bytes head, struct bytes tail)
 {
 	static uint8_t message[FORWARD_BYTES_MAX];
 	struct node *node = context;
@@ -32,10 +32,10 @@ bool control_hear(void *context, struct bytes head, struct bytes tail)
 	REQUIRE(header.size == head.size + tail.size && !writer.failed);
 
 	if (header.type == IPC_TAKEOVER_REQUEST) {
-		struct ipc_takeover_request knock;
-		read_into(&body, &knock, sizeof knock);
-		node->knocked |= !memcmp(knock.instance, INSTANCE, INSTANCE_BYTES);
-		node->knock_epoch = knock.epoch;
+		struct ipc_takeover_request request;
+		read_into(&body, &request, sizeof request);
+		node->takeover_requested |= !memcmp(request.instance, INSTANCE, INSTANCE_BYTES);
+		node->takeover_epoch = request.epoch;
 	} else if (header.type == IPC_HANDOVER || header.type == IPC_HISTORY) {
 		parcel_size = reader_left(&body);
 		read_into(&body, reassembly, parcel_size);
@@ -154,21 +154,21 @@ static struct node *other_than(const struct node *node)
 	return &node->match->nodes[node == node->match->nodes];
 }
 
-void control_tend(struct node *node)
+void control_poll(struct node *node)
 {
 	struct match *match = node->match;
 	const struct room *room = node_room(node);
 	if (match->options & WITH_STANDBY && room && room->state < ROOM_CLOSING &&
 	    !room->has_standby)
 		tell_room_node(node, IPC_STANDBY, other_than(node), 0);
-	if (take_flag(&node->knocked))
+	if (take_flag(&node->takeover_requested))
 		tell_room_node(node, IPC_TAKEOVER_DECISION, match->owner,
-			       node != match->owner ? TAKEOVER_REDIRECT
-			       : node->knock_epoch  ? TAKEOVER_ADOPT
-						    : TAKEOVER_WAIT);
+			       node != match->owner   ? TAKEOVER_REDIRECT
+			       : node->takeover_epoch ? TAKEOVER_ADOPT
+						      : TAKEOVER_WAIT);
 }
 
-void control_depose(struct match *match)
+void control_fail_over(struct match *match)
 {
 	match->disturbed = match->may_fork = true;
 	match->owner = other_than(match->owner);

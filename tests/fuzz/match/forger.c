@@ -3,11 +3,11 @@
 #include "tests/sim/random.h"
 
 /* The numbers of a `forge` or `tamper` step. */
-enum { SUBJECT = 1, MANNER, EDIT, OFFSET, VALUES };
+enum { SUBJECT = 1, SEAL_MODE, EDIT, OFFSET, VALUES };
 
 enum { SUBJECTS_MAX = 16, VARIANTS_MAX = 12 };
 
-enum manner { SEALED, SEALED_BY_STRANGER, BOGUS, MANNER_COUNT };
+enum seal_mode { SEALED, SEALED_BY_THIRD_PARTY, BOGUS, SEAL_MODE_COUNT };
 enum edit { OVERWRITE, ADD, INSERT, END_WITH, EDIT_COUNT };
 
 struct draft {
@@ -15,17 +15,17 @@ struct draft {
 	uint8_t data[DATAGRAM_BYTES_MAX];
 };
 
-static unsigned subject_of(const struct threat *threat, const struct step *step)
+static unsigned subject_of(const struct attack_surface *surface, const struct step *step)
 {
 	uint32_t number = step->numbers[SUBJECT];
 	bool is_listed = number < SUBJECT_END &&
-			 memchr(threat->subjects, (int)number, threat->subject_count);
-	return is_listed ? number : threat->subjects[number % threat->subject_count];
+			 memchr(surface->subjects, (int)number, surface->subject_count);
+	return is_listed ? number : surface->subjects[number % surface->subject_count];
 }
 
-static uint8_t type_with_parts(const struct threat *threat)
+static uint8_t type_with_parts(const struct attack_surface *surface)
 {
-	return threat->downwards ? DATAGRAM_NOTICE : DATAGRAM_UPLINK;
+	return surface->downwards ? DATAGRAM_NOTICE : DATAGRAM_UPLINK;
 }
 
 static void write_what_fits(struct writer *writer, struct bytes bytes)
@@ -107,21 +107,22 @@ static struct draft draft_of(const struct packet *packet)
 static struct packet *counterfeit(struct player *player, unsigned node, struct draft draft,
 				  unsigned subject, const struct step *step)
 {
-	enum manner manner = step->numbers[MANNER] % MANNER_COUNT;
-	bool by_stranger = manner == SEALED_BY_STRANGER && !player->match->threat->downwards;
+	enum seal_mode seal_mode = step->numbers[SEAL_MODE] % SEAL_MODE_COUNT;
+	bool by_third_party =
+		seal_mode == SEALED_BY_THIRD_PARTY && !player->match->surface->downwards;
 	bool bogus = false;
-	if (manner != BOGUS)
+	if (seal_mode != BOGUS)
 		draft = edited(&draft, subject, step);
 	if (draft.size)
 		draft.size = seal_apply(player, node, draft.data, draft.size);
-	if (manner == BOGUS) {
+	if (seal_mode == BOGUS) {
 		struct draft sealed = draft;
 		draft = edited(&sealed, 0, step);
 		bogus = draft.size != sealed.size ||
 			memcmp(draft.data, sealed.data, draft.size) != 0;
 	}
 	player->compromised |= !bogus;
-	struct packet *packet = packet_new(node, by_stranger ? STRANGER : player->address,
+	struct packet *packet = packet_new(node, by_third_party ? SPOOFED_ADDRESS : player->address,
 					   (struct bytes){draft.data, draft.size});
 	packet->bogus = bogus;
 	return packet;
@@ -139,7 +140,7 @@ static void renumber(struct player *player, struct draft *draft)
 		return;
 	struct room *room = node_room(player->match->owner);
 	struct link *link = &player->client->connection.link;
-	if (player->match->threat->downwards && room)
+	if (player->match->surface->downwards && room)
 		link = &room->seats[player->seat].link;
 	link->sent++;
 	memcpy(draft->data + offsetof(struct uplink_head, link.packet), &link->sent,
@@ -149,40 +150,40 @@ static void renumber(struct player *player, struct draft *draft)
 void forger_forge(struct player *player, const struct step *step)
 {
 	struct match *match = player->match;
-	unsigned subject = subject_of(match->threat, step);
-	uint8_t type = subject < PART ? subject : type_with_parts(match->threat);
+	unsigned subject = subject_of(match->surface, step);
+	uint8_t type = subject < PART ? subject : type_with_parts(match->surface);
 	if (!player->client || player->seat == BYSTANDER)
 		return;
 
-	const struct packet *specimen = player->specimens[subject];
+	const struct packet *sample = player->samples[subject];
 	struct draft draft = {subject < PART ? 1 : PARTS_OFFSET, {type}};
-	if (specimen)
-		draft = draft_of(specimen);
-	else if (subject >= PART && player->specimens[type])
-		memcpy(draft.data, player->specimens[type]->data, PARTS_OFFSET);
+	if (sample)
+		draft = draft_of(sample);
+	else if (subject >= PART && player->samples[type])
+		memcpy(draft.data, player->samples[type]->data, PARTS_OFFSET);
 	renumber(player, &draft);
-	unsigned node = specimen ? specimen->node : (unsigned)(match->owner - match->nodes);
+	unsigned node = sample ? sample->node : (unsigned)(match->owner - match->nodes);
 	match_carry(match, counterfeit(player, node, draft, subject, step),
-		    match->threat->downwards);
+		    match->surface->downwards);
 }
 
-/* Those that the datagram holds and the threat covers. Each gets it as its specimen. */
+/* Those that the datagram holds and the surface covers. Each gets it as its sample. */
 static unsigned note_subjects(struct player *player, unsigned node, const struct draft *draft,
 			      uint8_t subjects[SUBJECTS_MAX])
 {
-	const struct threat *threat = player->match->threat;
+	const struct attack_surface *surface = player->match->surface;
 	struct reader parts = parts_of(draft->data, draft->size);
 	unsigned count = 0;
-	if (!memchr(threat->subjects, draft->data[0], threat->subject_count))
+	if (!memchr(surface->subjects, draft->data[0], surface->subject_count))
 		return 0;
 	subjects[count++] = draft->data[0];
-	for (struct part part; draft->data[0] == type_with_parts(threat) && count < SUBJECTS_MAX &&
+	for (struct part part; draft->data[0] == type_with_parts(surface) && count < SUBJECTS_MAX &&
 			       read_part(&parts, &part);)
 		if (PART + part.kind < SUBJECT_END)
 			subjects[count++] = PART + part.kind;
 	for (unsigned i = 0; i < count; i++) {
-		free(player->specimens[subjects[i]]);
-		player->specimens[subjects[i]] =
+		free(player->samples[subjects[i]]);
+		player->samples[subjects[i]] =
 			packet_new(node, player->address, (struct bytes){draft->data, draft->size});
 	}
 	return count;
@@ -209,7 +210,7 @@ static struct packet *garble_variously(struct player *player, unsigned node, str
 {
 	for (uint64_t more = random_next(&player->garble_random) % VARIANTS_MAX; more--;) {
 		match_carry(player->match, garble(player, node, &draft, subjects, count),
-			    player->match->threat->downwards);
+			    player->match->surface->downwards);
 		renumber(player, &draft);
 	}
 	player->garbles_left--;
@@ -225,7 +226,7 @@ struct packet *forger_intercept(struct player *player, struct packet *packet)
 	uint8_t subjects[SUBJECTS_MAX];
 	unsigned count = note_subjects(player, packet->node, &draft, subjects);
 	const struct step *step = player->tampering;
-	unsigned wanted = step ? subject_of(player->match->threat, step) : 0;
+	unsigned wanted = step ? subject_of(player->match->surface, step) : 0;
 
 	struct packet *forgery;
 	if (step && memchr(subjects, (int)wanted, count)) {

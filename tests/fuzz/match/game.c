@@ -143,7 +143,8 @@ void game_take_event(struct player *player, const tickrelay_event *event)
 		REQUIRE(has_excuse || may_lack_history(player));
 		break;
 	case TICKRELAY_EVENT_MESSAGES_LOST:
-		REQUIRE(has_excuse || player->posted); /* perhaps to a host who is not there */
+		REQUIRE(has_excuse ||
+			player->sent_message); /* perhaps to a host who is not there */
 		break;
 	case TICKRELAY_EVENT_CLOSED:
 		REQUIRE(has_excuse || (event->reason == TICKRELAY_REASON_HISTORY_GONE &&

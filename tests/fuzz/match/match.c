@@ -30,8 +30,8 @@ void match_carry(struct match *match, struct packet *packet, bool downwards)
 	unsigned index = packet->client.ip[15];
 	bool is_player = index < PLAYER_COUNT;
 	if (!is_player)
-		*(downwards ? &match->stranger_got : &match->stranger_sent) += packet->size;
-	REQUIRE(match->stranger_got <= match->stranger_sent);
+		*(downwards ? &match->third_party_got : &match->third_party_sent) += packet->size;
+	REQUIRE(match->third_party_got <= match->third_party_sent);
 	if (packet->node >= NODE_COUNT ||
 	    (is_player ? match->now_us < match->players[index].cut_until_us : downwards)) {
 		free(packet);
@@ -90,7 +90,7 @@ static uint64_t take_turn(struct match *match)
 	deliver_down(match);
 	deliver_up(match);
 	for (struct node *node = match->nodes; node < match->nodes + NODE_COUNT; node++) {
-		control_tend(node);
+		control_poll(node);
 		node_advance(node);
 		next_us = min(next_us, engine_deadline(node->engine));
 	}
@@ -142,16 +142,16 @@ static void end(struct match *match)
 	for (unsigned i = 0; i < PLAYER_COUNT; i++) {
 		tickrelay_free(match->players[i].client);
 		for (unsigned subject = 0; subject < SUBJECT_END; subject++)
-			free(match->players[i].specimens[subject]);
+			free(match->players[i].samples[subject]);
 	}
 	free_all(match->up);
 	free_all(match->down);
 }
 
-void match_play(const struct threat *threat, struct bytes text)
+void match_play(const struct attack_surface *surface, struct bytes text)
 {
 	static struct script script;
-	struct match match = {.threat = threat};
+	struct match match = {.surface = surface};
 	script_read(&script, text);
 	for (unsigned i = 0; i < script.count; i++)
 		match.options |= script.steps[i].verb->option;

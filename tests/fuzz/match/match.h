@@ -20,7 +20,7 @@ enum { MAP_SIDE = 128, HEALTH_MAX = 100, HELD_KIND = 3 };
 /* What can be forged: a datagram_type, or PART plus a part_kind. */
 enum { PART = 100, SUBJECT_END = PART + PART_MAIL + 1 };
 
-struct threat {
+struct attack_surface {
 	bool downwards;
 	size_t subject_count;
 	const uint8_t *subjects;
@@ -46,10 +46,10 @@ struct player {
 
 	uint64_t state, fingerprint;
 	uint32_t next_frame;
-	bool knows_next_frame, edited, posted, closed;
+	bool knows_next_frame, edited, sent_message, closed;
 
-	struct packet *specimens[SUBJECT_END]; /* the latest genuine one of each, opened */
-	const struct step *tampering;          /* waits for its subject */
+	struct packet *samples[SUBJECT_END]; /* the latest genuine one of each, opened */
+	const struct step *tampering;        /* waits for its subject */
 	uint64_t garble_random;
 	unsigned garbles_left;
 };
@@ -59,14 +59,14 @@ struct node {
 	struct engine *engine;
 	struct core_counters counters;
 	unsigned chunks_out, boots;
-	bool knocked;
-	uint32_t knock_epoch;
+	bool takeover_requested;
+	uint32_t takeover_epoch;
 };
 
 enum { FRAMES_COMPARED = 1024 };
 
 struct match {
-	const struct threat *threat;
+	const struct attack_surface *surface;
 	unsigned options;
 	uint64_t now_us;
 	unsigned turns_left;
@@ -75,19 +75,19 @@ struct match {
 	uint32_t epoch;
 	struct player players[PLAYER_COUNT];
 	struct packet *up, *down;
-	size_t stranger_sent, stranger_got;
+	size_t third_party_sent, third_party_got;
 	bool disturbed; /* the script gave honest players a cause to stall or lose their seats */
 	bool may_fork;
 	uint64_t frame_digests[FRAMES_COMPARED];
 };
 
 /* An address that sends and never hears, so that it can prove nothing. */
-static const struct address STRANGER = {{0x20, 0x01, 0x0d, 0xb8, [15] = PLAYER_COUNT}, 9};
+static const struct address SPOOFED_ADDRESS = {{0x20, 0x01, 0x0d, 0xb8, [15] = PLAYER_COUNT}, 9};
 
 static const uint8_t INSTANCE[INSTANCE_BYTES] = "a fuzzed match";
 
 /* match.c */
-void match_play(const struct threat *threat, struct bytes script);
+void match_play(const struct attack_surface *surface, struct bytes script);
 void match_wait(struct match *match, uint64_t duration_us);
 struct packet *packet_new(unsigned node, struct address client, struct bytes data);
 
@@ -104,10 +104,10 @@ void node_advance(struct node *node);
 
 /* control.c */
 void control_create_room(struct match *match);
-bool control_hear(void *node, struct bytes head, struct bytes tail);
-void control_tend(struct node *node);
+bool control_receive(void *node, struct bytes head, struct bytes tail);
+void control_poll(struct node *node);
 void control_command(struct node *node, enum ipc_type type, uint16_t seat);
-void control_depose(struct match *match);
+void control_fail_over(struct match *match);
 void control_drain(struct match *match, bool passes_history);
 
 /* player.c */
@@ -118,7 +118,7 @@ void player_pump(struct player *player);
 /* game.c */
 void game_take_event(struct player *player, const tickrelay_event *event);
 
-/* forger.c. Each step's numbers are: player, subject, manner, edit, offset, values. */
+/* forger.c. Each step's numbers are: player, subject, seal mode, edit, offset, values. */
 void forger_forge(struct player *player, const struct step *step);
 
 /* Takes a genuine packet over, and gives what travels in its place. */

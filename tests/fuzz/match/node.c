@@ -37,7 +37,7 @@ static void send_batch(void *context, const struct send_batch *batch)
 
 		struct address to = outbound->to.address;
 		struct packet *packet = packet_new(index_of(node), to, writer_bytes(&writer));
-		if (match->threat->downwards && to.ip[15] < PLAYER_COUNT)
+		if (match->surface->downwards && to.ip[15] < PLAYER_COUNT)
 			packet = forger_intercept(&match->players[to.ip[15]], packet);
 		match_carry(match, packet, true);
 	}
@@ -71,7 +71,7 @@ void node_boot(struct node *node)
 				       .counters = &node->counters};
 	struct engine_host host = {.context = node,
 				   .send = send_batch,
-				   .tell_control = control_hear,
+				   .tell_control = control_receive,
 				   .chunk_acquire = acquire_chunk,
 				   .chunk_release = release_chunk};
 	node->engine = engine_new(&config, &host, node->match->now_us);

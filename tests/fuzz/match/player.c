@@ -76,7 +76,7 @@ static void transmit(struct player *player)
 		REQUIRE(count < BURST_MAX && size <= sizeof datagram);
 		struct packet *packet =
 			packet_new(to.ip[15], player->address, (struct bytes){datagram, size});
-		if (!match->threat->downwards)
+		if (!match->surface->downwards)
 			packet = forger_intercept(player, packet);
 		match_carry(match, packet, false);
 	}

@@ -43,7 +43,7 @@ struct script {
 	struct step steps[STEPS_MAX];
 };
 
-/* Passes over lines that begin with no verb, which serve as comments. */
+/* Ignores lines that begin with no verb, which serve as comments. */
 void script_read(struct script *script, struct bytes text);
 
 /* Writes as many whole steps as fit, and returns the size. */

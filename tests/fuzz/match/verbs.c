@@ -59,7 +59,7 @@ static void command(struct player *player, const struct step *step)
 static void crash(struct player *player, const struct step *step)
 {
 	struct node *owner = player->match->owner;
-	control_depose(player->match);
+	control_fail_over(player->match);
 	if (!(step->numbers[0] & 1)) {
 		node_stop(owner);
 		node_boot(owner);
@@ -100,7 +100,7 @@ static void message(struct player *player, const struct step *step)
 		.seats = seats,
 		.seat_count = 2,
 	};
-	player->posted = true;
+	player->sent_message = true;
 	for (unsigned i = 0; player->client && i <= numbers[2] % BURST_MAX; i++)
 		tickrelay_send_message(player->client, &message);
 }
