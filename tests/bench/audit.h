@@ -1,5 +1,4 @@
-/* A figure counts only if all the work was done, and the load clients behaved like the real
- * clients. */
+/* A figure counts only if all the work was done, and the load clients behaved like real ones. */
 #pragma once
 
 #include "tests/bench/shard.h"

@@ -20,6 +20,5 @@ void medium_close(struct rig *rig);
 void medium_send(unsigned core, uint32_t player, struct bytes datagram);
 void medium_flush(void);
 
-/* Gives the generator what its core has sent. Returns the nanoseconds of this that are the relay's.
- */
+/* Gives the generator what its core has sent. Returns how many ns of this are the relay's. */
 uint64_t medium_deliver(struct load_generator *generator, struct stopwatch *watch);

@@ -7,9 +7,9 @@ if dpdk.found()
   executable('bench-floor', 'floor.c', 'stopwatch.c', dependencies: [dpdk, protocol],
              c_args: cc.get_supported_arguments('-march=native'))
 
-  bench = static_library('bench', 'audit.c', 'load_generator.c', 'fifo.c', 'footprint.c', 'main.c',
-                         'load_client.c', 'real_time.c', 'shard.c', 'stopwatch.c', 'threads.c',
-                         'views.c', 'real_client.c', 'real_client_state.c', 'world.c',
+  bench = static_library('bench', 'audit.c', 'fifo.c', 'footprint.c', 'load_client.c',
+                         'load_generator.c', 'main.c', 'real_client.c', 'real_client_state.c',
+                         'real_time.c', 'shard.c', 'stopwatch.c', 'threads.c', 'views.c', 'world.c',
                          dependencies: [rig, cc.find_library('m')])
   bench_dpdk = executable('bench-dpdk', 'medium_rings.c', link_whole: bench, dependencies: rig)
   bench_kernel = executable('bench-kernel', 'medium_kernel.c', link_whole: bench,

@@ -1,6 +1,6 @@
 /*
- * A real client among the load clients. libtickrelay checks every tag and digest, and the real
- * client that each seat's inputs come whole, in order and once. A fault ends the program.
+ * A real client among the load clients. libtickrelay checks every tag and digest, and this code
+ * checks that each seat's inputs come whole, in order and once. A fault ends the program.
  */
 #pragma once
 

@@ -1,5 +1,4 @@
-/* A real client in a state room. It walks as load clients do, and checks every pose that it is told
- * of. */
+/* A real client in a state room. It walks as load clients do, and checks every pose it gets. */
 #include "tests/bench/real_client.h"
 #include "tests/unit/dataplane/rig.h"
 

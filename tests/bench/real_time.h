@@ -1,6 +1,4 @@
-/* A warmed-up shard against the real clock: the relay polls on one processor, the generator on
- * another.
- */
+/* A warmed-up shard against the real clock, with the relay and its load on a processor each. */
 #pragma once
 
 #include "tests/bench/shard.h"

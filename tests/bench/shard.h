@@ -1,4 +1,4 @@
-/* One core of the relay and its generator, taking turns on one thread in virtual time. */
+/* One core of the relay and its load generator, taking turns on one thread in virtual time. */
 #pragma once
 
 #include "tests/bench/medium.h"

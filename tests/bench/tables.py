@@ -104,7 +104,8 @@ def state(runs):
     for name, title in STATE_SHAPES.items():
         run = runs[name]
         yield (title, ns(run), times(mean(run), mean(runs["small"])), f"{core_share(run):.1%}",
-               run["updates"], "{datagrams_down:.2f}, {bytes_down:,.0f}".format(**run["load_client"]))
+               run["updates"],
+               "{datagrams_down:.2f}, {bytes_down:,.0f}".format(**run["load_client"]))
 
 
 def lanes(run):
@@ -116,7 +117,8 @@ def lanes(run):
 def copy(runs):
     yield "Players a room", "Body bytes", "Shared, ns", "Copied, ns", "Copied / shared"
     for run in runs:
-        body = run["load_client"]["bytes_down"] / run["load_client"]["datagrams_down"] - FRAMES_HEAD_BYTES
+        down = run["load_client"]
+        body = down["bytes_down"] / down["datagrams_down"] - FRAMES_HEAD_BYTES
         yield (run["seats"], f"{body:,.0f}", ns(run), ns(run, "versus_ns"),
                times(mean(run, "versus_ns"), mean(run)))
 

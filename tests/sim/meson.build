@@ -16,8 +16,8 @@ foreach name : ['chaos', 'fleet_chaos']
        suite: 'sim', timeout: 240)
 endforeach
 
-foreach name : ['holds', 'migration', 'overload', 'reflection', 'rejoin', 'results', 'rooms', 'start',
-                'timing', 'trust', 'versions', 'takeover']
+foreach name : ['holds', 'migration', 'overload', 'reflection', 'rejoin', 'results', 'rooms',
+                'start', 'timing', 'trust', 'versions', 'takeover']
   test(name,
        executable('test_' + name, 'test_' + name + '.c', dependencies: scenario,
                   link_args: name == 'takeover' ? ['-Wl,--wrap=record_chain'] : []),

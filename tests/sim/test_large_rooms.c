@@ -1,5 +1,4 @@
-/* State rooms that are large or long-lived: what they cost, and that they still move and recover.
- */
+/* Large or long-lived state rooms: what they cost, and that they still move and recover. */
 #include <stdio.h>
 
 #include "client/c/core/client.h"

@@ -58,8 +58,8 @@ struct match {
 	size_t frame_capacity;
 	uint32_t frames_sealed;
 	uint32_t next_record;
-	uint64_t replayed_digest, replayed_state; /* the latter as a game that played the replay
-						     stream would have it */
+	uint64_t replayed_digest;
+	uint64_t replayed_state; /* as a game that played the replay would have it */
 	uint64_t log_bytes;
 	unsigned entry_counts[ENTRY_KIND_END];
 	uint16_t next_sequence[WORLD_SEATS_MAX];

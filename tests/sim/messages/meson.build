@@ -1,7 +1,8 @@
 message_oracle = static_library('message_oracle', 'oracle.c', dependencies: simulator)
 
 test('message_chaos',
-     executable('message_chaos', 'message_chaos.c', link_with: message_oracle, dependencies: simulator),
+     executable('message_chaos', 'message_chaos.c', link_with: message_oracle,
+                dependencies: simulator),
      args: ['1', '60'], suite: 'sim', timeout: 240)
 
 foreach name : ['messages', 'message_guards', 'state_messages']

@@ -181,7 +181,7 @@ static void crash_when_calm(struct fleet *fleet)
 	CHECK(world, sends || count_losses(world) == losses);
 	const struct sent_message *tracked = oracle_last();
 	for (unsigned i = 0; sends && i < world->player_count; i++) {
-		const struct receiver *receiver = receiver_of(world->players[i]);
+		const struct receiver *receiver = oracle_receiver(world->players[i]);
 		if (is_present(world->players[i]) &&
 		    (tracked->owed & ~tracked->reached) >> (receiver - message_oracle.receivers) &
 			    1)

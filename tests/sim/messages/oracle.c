@@ -15,7 +15,7 @@ static unsigned index_of(const struct player *player)
 	return (unsigned)(player->session - world->sessions);
 }
 
-struct receiver *receiver_of(struct player *player)
+struct receiver *oracle_receiver(struct player *player)
 {
 	struct receiver *receiver = &message_oracle.receivers[index_of(player)];
 	receiver->player = player;
@@ -61,7 +61,7 @@ tickrelay_status oracle_send(struct player *player, tickrelay_message message)
 		&message_oracle.sent_messages[message_oracle.sent_count = id];
 	*tracked = (struct sent_message){
 		.message = message,
-		.sender = (uint8_t)(receiver_of(player) - message_oracle.receivers),
+		.sender = (uint8_t)(oracle_receiver(player) - message_oracle.receivers),
 		.seat = message.seat_count ? message.seats[0] : 0,
 		.sent_us = world->now_us,
 		.held = player->match->description.settings.held_kinds >> message.kind & 1 &&
@@ -73,7 +73,7 @@ tickrelay_status oracle_send(struct player *player, tickrelay_message message)
 		if (message.channel != TICKRELAY_LATEST && !is_refused(tracked) &&
 		    player_info(reader).state != TICKRELAY_JOINING && is_for(tracked, reader))
 			tracked->owed |= UINT64_C(1)
-					 << (receiver_of(reader) - message_oracle.receivers);
+					 << (oracle_receiver(reader) - message_oracle.receivers);
 	}
 	if (!player->behaviour.pump_interval_us)
 		player->wake_us = world->now_us;
@@ -111,15 +111,15 @@ static void judge(struct player *player, struct sent_message *tracked, uint32_t 
 	CHECK(world, tracked->held && player_info(player).role == TICKRELAY_AUTHORITY);
 	CHECK(world, !(tracked->shown_to & receivers_of(player)));
 	tracked->shown_to |= UINT64_C(1) << index_of(player);
-	receiver_of(player)->shown++;
-	if (!receiver_of(player)->abstains)
+	oracle_receiver(player)->shown++;
+	if (!oracle_receiver(player)->abstains)
 		tickrelay_judge_message(player->client, held, !is_refused(tracked));
 }
 
 static void receive(struct player *player, struct sent_message *tracked)
 {
 	const struct world *world = player->match->world;
-	struct receiver *receiver = receiver_of(player);
+	struct receiver *receiver = oracle_receiver(player);
 	uint32_t id = (uint32_t)(tracked - message_oracle.sent_messages);
 	CHECK(world, is_for(tracked, player) && !is_refused(tracked) &&
 			     (!tracked->held || tracked->shown_to));
@@ -138,7 +138,7 @@ static void receive(struct player *player, struct sent_message *tracked)
 
 static void on_event(struct player *player, const tickrelay_event *event)
 {
-	struct receiver *receiver = receiver_of(player);
+	struct receiver *receiver = oracle_receiver(player);
 	if (event->type == TICKRELAY_EVENT_MESSAGES_LOST) {
 		receiver->losses++;
 		receiver->lost_us = player->match->world->now_us;

@@ -43,7 +43,7 @@ void oracle_reset(void);
 
 /* From now on the oracle checks what this player is given, and judges what it is shown. */
 void oracle_watch(struct player *player);
-struct receiver *receiver_of(struct player *player);
+struct receiver *oracle_receiver(struct player *player);
 
 /* Fills in the data, of which only the size is given. Its message is the oracle's last. */
 tickrelay_status oracle_send(struct player *player, tickrelay_message message);

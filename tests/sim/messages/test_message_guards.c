@@ -29,12 +29,12 @@ static void a_reader_that_stays_too_slow_is_evicted_and_can_come_back(void **sta
 	slow->ignores_events = false;
 	RUN_UNTIL(world, slow->closed, SECONDS(2));
 	assert_int_equal(slow->reason, TICKRELAY_REASON_TOO_SLOW);
-	RUN_UNTIL(world, receiver_of(world->players[1])->received == sent, SECONDS(5));
+	RUN_UNTIL(world, oracle_receiver(world->players[1])->received == sent, SECONDS(5));
 
 	player_restart(slow, true);
-	RUN_UNTIL(world, receiver_of(slow)->losses, SECONDS(2));
+	RUN_UNTIL(world, oracle_receiver(slow)->losses, SECONDS(2));
 	fixture_send(sender, TICKRELAY_ORDERED, 0, 20);
-	RUN_UNTIL(world, receiver_of(slow)->received, SECONDS(1));
+	RUN_UNTIL(world, oracle_receiver(slow)->received, SECONDS(1));
 }
 
 static void a_seat_that_is_away_holds_nobody_up_and_is_told_what_it_missed(void **state)
@@ -46,8 +46,8 @@ static void a_seat_that_is_away_holds_nobody_up_and_is_told_what_it_missed(void 
 	player_cut_off(world->players[2], SECONDS(9));
 	world_run(world, SECONDS(6));
 	unsigned sent = flood(world->players[0], 10000);
-	RUN_UNTIL(world, receiver_of(world->players[1])->received == sent, SECONDS(1));
-	RUN_UNTIL(world, receiver_of(world->players[2])->losses, SECONDS(5));
+	RUN_UNTIL(world, oracle_receiver(world->players[1])->received == sent, SECONDS(1));
+	RUN_UNTIL(world, oracle_receiver(world->players[2])->losses, SECONDS(5));
 }
 
 static void a_flood_holds_up_only_its_sender(void **state)
@@ -68,7 +68,7 @@ static void a_flood_holds_up_only_its_sender(void **state)
 		world_run(world, MS(100));
 	}
 	RUN_UNTIL(world, oracle_is_settled(), SECONDS(10));
-	assert_int_equal(world->counters.slow_readers + receiver_of(reader)->losses, 0);
+	assert_int_equal(world->counters.slow_readers + oracle_receiver(reader)->losses, 0);
 	assert_in_range(reader->longest_stall_us, 0, MS(400));
 	for (unsigned i = 2; i < 20; i++)
 		assert_in_range(quiet[i]->arrived_us - quiet[i]->sent_us, 0,
@@ -109,7 +109,7 @@ static void a_sender_keeps_to_its_rate(void **state)
 	fixture_open(world, &settings, 2);
 	flood(world->players[0], 1000);
 	world_run(world, SECONDS(4));
-	assert_in_range(receiver_of(world->players[1])->received, 85, 100);
+	assert_in_range(oracle_receiver(world->players[1])->received, 85, 100);
 }
 
 static void held_messages_wait_for_a_verdict_and_keep_their_order(void **state)
@@ -124,9 +124,9 @@ static void held_messages_wait_for_a_verdict_and_keep_their_order(void **state)
 	world_run(world, SECONDS(1));
 	assert_true(oracle_is_settled());
 	/* Of the three unreliable ones only the last leaves, and it is not refused. */
-	assert_int_equal(receiver_of(referee)->shown, 7);
+	assert_int_equal(oracle_receiver(referee)->shown, 7);
 	assert_int_equal(world->counters.messages_refused, 2);
-	assert_int_equal(receiver_of(world->players[1])->received, 8);
+	assert_int_equal(oracle_receiver(world->players[1])->received, 8);
 	assert_int_equal(tickrelay_judge_message(world->players[0]->client, 1, true),
 			 TICKRELAY_NOT_ALLOWED);
 }
@@ -139,9 +139,9 @@ static void a_held_message_that_nobody_judges_is_given_up_and_its_sender_told(vo
 	struct match *match = fixture_open(world, &settings, 2);
 	struct player *sender = world->players[0];
 	fixture_send(sender, TICKRELAY_ORDERED, 1, 20);
-	RUN_UNTIL(world, receiver_of(sender)->losses == 1, MS(500));
+	RUN_UNTIL(world, oracle_receiver(sender)->losses == 1, MS(500));
 
-	receiver_of(fixture_add(match, "referee", ROLE_AUTHORITY))->abstains = true;
+	oracle_receiver(fixture_add(match, "referee", ROLE_AUTHORITY))->abstains = true;
 	fixture_send(sender, TICKRELAY_ORDERED, 1, 20);
 	const struct sent_message *behind = fixture_send(sender, TICKRELAY_ORDERED, 0, 20);
 	world_run(world, SECONDS(1));
@@ -151,8 +151,8 @@ static void a_held_message_that_nobody_judges_is_given_up_and_its_sender_told(vo
 	assert_int_equal(tickrelay_judge_message(sender->client, held, true), TICKRELAY_OK);
 	world_run(world, SECONDS(8));
 	assert_false(behind->reached);
-	RUN_UNTIL(world, receiver_of(sender)->losses == 2 && behind->reached, SECONDS(2));
-	assert_int_equal(receiver_of(world->players[1])->received, 1);
+	RUN_UNTIL(world, oracle_receiver(sender)->losses == 2 && behind->reached, SECONDS(2));
+	assert_int_equal(oracle_receiver(world->players[1])->received, 1);
 }
 
 static unsigned count_reports(const struct match *match)

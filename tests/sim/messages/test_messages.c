@@ -26,7 +26,7 @@ static void a_room_without_messages_holds_no_messages_and_an_idle_one_no_message
 		fixture_send(world->players[0], channel, 0, 1000);
 	fixture_send(world->players[1], TICKRELAY_ORDERED, 0, TICKRELAY_MESSAGE_MAX);
 	world_run(world, SECONDS(1));
-	assert_int_equal(receiver_of(world->players[2])->received, 4);
+	assert_int_equal(oracle_receiver(world->players[2])->received, 4);
 	CHECK(world, room->messages);
 	assert_int_equal(room->messages->outgoing.used + room->messages->arrivals.used, 0);
 
@@ -123,11 +123,11 @@ static void each_audience_gets_its_own_and_spectators_only_listen(void **state)
 	assert_int_equal(oracle_send(fan, (tickrelay_message){.data.size = 20}),
 			 TICKRELAY_NOT_ALLOWED);
 	world_run(world, SECONDS(1));
-	assert_int_equal(receiver_of(sender)->received, 0);
-	assert_int_equal(receiver_of(world->players[1])->received, 1);
-	assert_int_equal(receiver_of(world->players[2])->received, 2);
-	assert_int_equal(receiver_of(referee)->received, 2);
-	assert_int_equal(receiver_of(fan)->received, 1);
+	assert_int_equal(oracle_receiver(sender)->received, 0);
+	assert_int_equal(oracle_receiver(world->players[1])->received, 1);
+	assert_int_equal(oracle_receiver(world->players[2])->received, 2);
+	assert_int_equal(oracle_receiver(referee)->received, 2);
+	assert_int_equal(oracle_receiver(fan)->received, 1);
 }
 
 static void a_delayed_spectator_hears_nothing(void **state)
@@ -143,8 +143,8 @@ static void a_delayed_spectator_hears_nothing(void **state)
 							   .seat_count = 1,
 							   .data.size = 20});
 	world_run(world, SECONDS(2));
-	assert_int_equal(receiver_of(world->players[1])->received, CHANNELS);
-	assert_int_equal(receiver_of(fan)->received, 0);
+	assert_int_equal(oracle_receiver(world->players[1])->received, CHANNELS);
+	assert_int_equal(oracle_receiver(fan)->received, 0);
 }
 
 static void messages_wait_for_a_seat_that_is_away_through_a_drain_and_are_kept_once(void **state)
@@ -165,8 +165,8 @@ static void messages_wait_for_a_seat_that_is_away_through_a_drain_and_are_kept_o
 	assert_in_range(match_room(match)->messages->outgoing.used, 200000, 202000);
 	RUN_UNTIL(world, oracle_is_settled(), SECONDS(10));
 	for (unsigned i = 0; i < 6; i++) {
-		assert_int_equal(receiver_of(world->players[i])->losses, 0);
-		assert_int_equal(receiver_of(world->players[i])->received, i ? 4 : 0);
+		assert_int_equal(oracle_receiver(world->players[i])->losses, 0);
+		assert_int_equal(oracle_receiver(world->players[i])->received, i ? 4 : 0);
 	}
 }
 
@@ -188,10 +188,10 @@ static void a_crash_is_told_to_those_who_were_there_and_doubles_nothing(void **s
 	fixture_send(world->players[0], TICKRELAY_ORDERED, 0, 20);
 	world_run(world, SECONDS(1));
 	for (unsigned i = 0; i < 3; i++)
-		assert_int_equal(receiver_of(world->players[i])->losses, 1);
-	assert_int_equal(receiver_of(world->players[1])->received, 2);
-	assert_int_equal(receiver_of(late)->losses, 0);
-	assert_int_equal(receiver_of(late)->received, 1);
+		assert_int_equal(oracle_receiver(world->players[i])->losses, 1);
+	assert_int_equal(oracle_receiver(world->players[1])->received, 2);
+	assert_int_equal(oracle_receiver(late)->losses, 0);
+	assert_int_equal(oracle_receiver(late)->received, 1);
 }
 
 /* Three players who have exchanged messages, all of which have arrived. */
@@ -215,7 +215,7 @@ static void crash(struct fleet *fleet, uint64_t then_us)
 static void assert_nobody_is_told(struct world *world)
 {
 	for (unsigned i = 0; i < world->player_count; i++)
-		assert_int_equal(receiver_of(world->players[i])->losses, 0);
+		assert_int_equal(oracle_receiver(world->players[i])->losses, 0);
 }
 
 static void a_crash_is_not_told_if_nothing_was_sent(void **state)
@@ -276,7 +276,7 @@ static void a_reader_is_told_of_its_loss_whatever_became_of_the_sender(void **st
 		struct fleet *fleet = open_after_a_chat(world);
 		lose_a_message(fleet, fate);
 		crash(fleet, 0);
-		RUN_UNTIL(world, receiver_of(world->players[1])->losses,
+		RUN_UNTIL(world, oracle_receiver(world->players[1])->losses,
 			  SECONDS(fate == DIES ? 12 : 3));
 		scenario_tear_down(state);
 		scenario_set_up(state);
@@ -296,7 +296,7 @@ static void word_of_a_loss_outlives_a_drain_and_another_crash(void **state)
 	world_run(world, SECONDS(3));
 	assert_int_equal(fleet->drains, 1);
 	crash(fleet, 0);
-	RUN_UNTIL(world, receiver_of(reader)->losses, SECONDS(15));
+	RUN_UNTIL(world, oracle_receiver(reader)->losses, SECONDS(15));
 }
 
 static void a_restarted_app_is_told_and_its_first_message_arrives(void **state)
@@ -311,8 +311,8 @@ static void a_restarted_app_is_told_and_its_first_message_arrives(void **state)
 	RUN_UNTIL(world, player_info(player).state != TICKRELAY_JOINING, SECONDS(1));
 	const struct sent_message *tracked = fixture_send(player, TICKRELAY_ORDERED, 0, 20);
 	RUN_UNTIL(world, tracked->reached, SECONDS(1));
-	assert_int_equal(receiver_of(player)->losses, 1);
-	assert_int_equal(receiver_of(world->players[1])->losses, 0);
+	assert_int_equal(oracle_receiver(player)->losses, 1);
+	assert_int_equal(oracle_receiver(world->players[1])->losses, 0);
 }
 
 static void a_player_who_leaves_sends_its_last_words_first(void **state)
@@ -341,7 +341,7 @@ static void ends_that_disagree_start_over(void **state)
 		room->messages->queues[1]->end.out[0].sent_end = 0;
 	for (unsigned i = 0; i < 2; i++) {
 		fixture_send(world->players[0], TICKRELAY_ORDERED, 0, 20);
-		RUN_UNTIL(world, receiver_of(world->players[i])->losses, SECONDS(5));
+		RUN_UNTIL(world, oracle_receiver(world->players[i])->losses, SECONDS(5));
 	}
 	assert_arrives_within(world, fixture_send(world->players[0], TICKRELAY_ORDERED, 0, 20),
 			      MS(100));

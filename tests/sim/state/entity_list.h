@@ -1,5 +1,4 @@
-/* Entities as the tests keep them: a plain list that shares nothing with the relay or the client.
- */
+/* The tests' entities: a plain list that shares nothing with the relay or the client. */
 #pragma once
 
 #include "protocol/schema.h"

@@ -42,11 +42,11 @@ struct test_entity *game_find(struct player *player, uint32_t id)
 static bool fetch(const struct player *player, struct test_entity *entity, uint32_t properties)
 {
 	const struct schema *schema = game_schema(player);
-	tickrelay_entity entity = TICKRELAY_INIT(tickrelay_entity);
-	if (!tickrelay_get_entity(player->client, entity->id, &entity))
+	tickrelay_entity info = TICKRELAY_INIT(tickrelay_entity);
+	if (!tickrelay_get_entity(player->client, entity->id, &info))
 		return false;
-	entity->owner = entity.owner;
-	entity->flags = (uint8_t)entity.flags;
+	entity->owner = info.owner;
+	entity->flags = (uint8_t)info.flags;
 	for_each_bit (i, properties & (uint32_t)((UINT64_C(1) << schema->count) - 1)) {
 		uint8_t value[ENTITY_BYTES_MAX];
 		size_t size =

@@ -6,7 +6,8 @@ endforeach
 
 audit = declare_dependency(
   link_whole: static_library('audit',
-                             files('audit.c', 'game.c', 'model.c', 'oracle.c', 'entity_list.c', 'wire.c'),
+                             files('audit.c', 'game.c', 'model.c', 'oracle.c', 'entity_list.c',
+                                   'wire.c'),
                              dependencies: simulator),
   link_args: wrapped,
   dependencies: [simulator, meson.get_compiler('c').find_library('m')])
@@ -18,6 +19,7 @@ test('state_chaos',
 
 foreach name : ['guards', 'hosts', 'survival', 'interest']
   test('state_' + name,
-       executable('test_' + name, 'test_' + name + '.c', 'fixture.c', dependencies: [audit, scenario]),
+       executable('test_' + name, 'test_' + name + '.c', 'fixture.c',
+                  dependencies: [audit, scenario]),
        suite: 'sim', protocol: 'tap', env: tap_env, timeout: 240)
 endforeach
