@@ -4,8 +4,9 @@
 #include <stdlib.h>
 
 #include "cli/output.h"
-#include "control/basics.h"
-#include "control/fleet/redis.h"
+#include "control/base/clock.h"
+#include "control/base/memory.h"
+#include "control/fleet/session.h"
 
 /* A request that nobody takes in time must not act later, when its sender has given up. */
 enum { DEADLINE_MS = 4000, WAIT_MS = DEADLINE_MS + 1000, BATCH_REQUESTS = 128 };

@@ -7,7 +7,7 @@
 #include "cli/ask.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "control/basics.h"
+#include "control/base/memory.h"
 #include "protocol/room_settings.h"
 
 /* Beyond an input's own bytes: its header, and slack to catch up after a loss. */

@@ -11,7 +11,8 @@
 
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "control/basics.h"
+#include "control/base/clock.h"
+#include "control/base/memory.h"
 #include "protocol/capture.h"
 
 enum { LINKTYPE_RAW_IP = 101, DATAPLANE_PATIENCE_S = 10 };

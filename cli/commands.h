@@ -3,7 +3,7 @@
 
 #include "common/config.h"
 #include "common/flags.h"
-#include "control/json.h"
+#include "control/base/json.h"
 
 enum { PING_TARGETS_MAX = 256 };
 

@@ -4,9 +4,9 @@
 
 #include "cli/ask.h"
 #include "cli/commands.h"
+#include "cli/http_client.h"
 #include "cli/output.h"
-#include "control/basics.h"
-#include "control/http/client.h"
+#include "control/base/clock.h"
 
 /* Turns an array of strings into one, for a table's cell. */
 static void join(json_t *object, const char *key)

@@ -5,7 +5,7 @@
 
 #include "cli/commands.h"
 #include "common/text.h"
-#include "control/basics.h"
+#include "control/base/memory.h"
 
 static const struct subcommand {
 	const char *name;

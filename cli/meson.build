@@ -7,6 +7,7 @@ executable(
     'bots.c',
     'capture.c',
     'fleet.c',
+    'http_client.c',
     'invocation.c',
     'keygen.c',
     'main.c',

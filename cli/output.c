@@ -6,7 +6,8 @@
 #include <wchar.h>
 
 #include "common/text.h"
-#include "control/basics.h"
+#include "control/base/clock.h"
+#include "control/base/memory.h"
 
 enum { CELL_BYTES = 4096, COLUMNS_MAX = 16, GUTTER = 2 };
 

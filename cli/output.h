@@ -1,7 +1,7 @@
 /* What the command prints. Text from users can't steer the terminal. */
 #pragma once
 
-#include "control/json.h"
+#include "control/base/json.h"
 
 struct column {
 	const char *title;

@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "client/c/include/tickrelay.h"
-#include "control/basics.h"
+#include "control/base/memory.h"
 #include "protocol/numbers.h"
 
 enum { PINGS_MAX = 100, INTERVAL_US = 100 * US_PER_MS, LINGER_US = US_PER_S };

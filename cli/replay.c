@@ -4,7 +4,7 @@
 
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "control/basics.h"
+#include "control/base/memory.h"
 #include "protocol/entry.h"
 #include "protocol/reasons.h"
 #include "protocol/replay_reader.h"

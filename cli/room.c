@@ -6,8 +6,8 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "common/text.h"
-#include "control/basics.h"
-#include "control/fleet/sieve.h"
+#include "control/base/memory.h"
+#include "control/redis/size_limit.h"
 #include "protocol/room_settings.h"
 
 static json_t *text_to_json(const struct invocation *call, const char *text)

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "cli/commands.h"
+#include "cli/http_client.h"
 #include "cli/output.h"
-#include "control/http/client.h"
 
 static void print_drops(json_t *drops)
 {

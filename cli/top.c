@@ -3,11 +3,12 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/http_client.h"
 #include "cli/output.h"
 #include "cli/top_terminal.h"
 #include "cli/top_view.h"
-#include "control/basics.h"
-#include "control/http/client.h"
+#include "control/base/clock.h"
+#include "control/base/memory.h"
 
 struct top {
 	const struct config *config;

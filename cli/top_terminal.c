@@ -9,7 +9,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "control/basics.h"
+#include "control/base/memory.h"
 
 /* The other screen, no cursor and no wrapping, and back. */
 #define ENTER "\033[?1049h\033[?25l\033[?7l"

@@ -4,7 +4,8 @@
 #include <stdarg.h>
 
 #include "common/text.h"
-#include "control/basics.h"
+#include "control/base/clock.h"
+#include "control/base/memory.h"
 
 #define PLAIN ""
 #define BOLD "\033[1m"

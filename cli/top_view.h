@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "common/error.h"
-#include "control/json.h"
+#include "control/base/json.h"
 
 struct top_sample {
 	json_t *status, *rooms; /* NULL if the node did not give it, and `error` says why */

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "common/config.h"
-#include "control/basics.h"
+#include "control/base/clock.h"
+#include "control/base/memory.h"
 #include "control/fleet/keyspace.h"
-#include "control/rooms.h"
-#include "control/stats.h"
-#include "control/wall_clock.h"
+#include "control/replay/wall_clock.h"
+#include "control/rooms/stats.h"
+#include "control/rooms/table.h"
 #include "protocol/keys.h"
 
 struct node {

@@ -3,9 +3,10 @@
 #include <sodium.h>
 
 #include "control/api/operations.h"
-#include "control/basics.h"
+#include "control/base/clock.h"
+#include "control/base/memory.h"
 #include "control/fleet/directory.h"
-#include "control/labels.h"
+#include "control/rooms/labels.h"
 
 static void try_next_core(struct job *job);
 

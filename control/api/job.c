@@ -2,14 +2,15 @@
 
 #include <stdarg.h>
 
+#include "control/api/constraints.h"
+#include "control/api/consumer.h"
 #include "control/api/operations.h"
-#include "control/api/wish.h"
-#include "control/basics.h"
+#include "control/base/clock.h"
+#include "control/base/memory.h"
 #include "control/fleet/directory.h"
-#include "control/fleet/intake.h"
 #include "control/fleet/lease.h"
 #include "control/fleet/record.h"
-#include "control/fleet/redis.h"
+#include "control/fleet/session.h"
 
 enum { FINGERPRINT_CHARS = 2 * DIGEST_BYTES, DETOURS_MAX = 3, AFTER_STALL_MS = 500 };
 

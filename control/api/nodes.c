@@ -1,7 +1,8 @@
 /* nodes: the fleet, as its nodes last described themselves. */
 #include "control/api/operations.h"
-#include "control/basics.h"
-#include "control/fleet/redis.h"
+#include "control/base/clock.h"
+#include "control/base/memory.h"
+#include "control/fleet/session.h"
 
 static int compare_names(const void *a, const void *b)
 {

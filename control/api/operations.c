@@ -1,11 +1,11 @@
 #include "control/api/operations.h"
 
-#include "control/basics.h"
+#include "control/base/memory.h"
 #include "control/fleet/directory.h"
-#include "control/fleet/redis.h"
-#include "control/moves/departure.h"
-#include "control/moves/drain.h"
-#include "control/report_json.h"
+#include "control/fleet/session.h"
+#include "control/migration/drain.h"
+#include "control/migration/source.h"
+#include "control/rooms/report_json.h"
 
 static const struct {
 	const char *code, *message;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "control/api/job.h"
-#include "control/dataplane.h"
+#include "control/rooms/link.h"
 
 void operation_run(struct job *job);
 

@@ -3,12 +3,12 @@
 #include <sodium.h>
 
 #include "common/text.h"
+#include "control/api/constraints.h"
 #include "control/api/roster.h"
 #include "control/api/schema_field.h"
 #include "control/api/settings.h"
 #include "control/api/values.h"
-#include "control/api/wish.h"
-#include "control/basics.h"
+#include "control/base/memory.h"
 
 enum { API_VERSION = 1, REQUEST_ID_BYTES_MAX = 128, REQUEST_VALUES_MAX = 256 * 1024 };
 

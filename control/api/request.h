@@ -2,9 +2,9 @@
 #pragma once
 
 #include "common/error.h"
+#include "control/base/json.h"
 #include "control/fleet/keyspace.h"
-#include "control/fleet/sieve.h"
-#include "control/json.h"
+#include "control/redis/size_limit.h"
 #include "protocol/reasons.h"
 #include "protocol/room_settings.h"
 

@@ -1,8 +1,8 @@
 #include "control/api/roster.h"
 
+#include "control/api/constraints.h"
 #include "control/api/values.h"
-#include "control/api/wish.h"
-#include "control/basics.h"
+#include "control/base/memory.h"
 #include "protocol/ipc.h"
 
 static bool read_members(struct entrant *entrant, const json_t *object, json_t *encoded,

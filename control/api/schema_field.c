@@ -4,7 +4,7 @@
 
 #include "control/api/schema_parts.h"
 #include "control/api/values.h"
-#include "control/basics.h"
+#include "control/base/memory.h"
 
 #define A_PROPERTY "{\"name\":\"hp\",\"type\":\"u8\"}"
 

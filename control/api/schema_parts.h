@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/error.h"
-#include "control/json.h"
+#include "control/base/json.h"
 #include "protocol/schema.h"
 
 bool schema_property_read(struct property *property, const json_t *object, bool has_host,

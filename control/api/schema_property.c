@@ -2,7 +2,7 @@
 
 #include "control/api/schema_parts.h"
 #include "control/api/values.h"
-#include "control/basics.h"
+#include "control/base/memory.h"
 
 static bool read_party(uint8_t *parties, const json_t *value, struct error *error)
 {

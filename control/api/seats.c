@@ -2,10 +2,11 @@
 #include <sodium.h>
 
 #include "control/api/operations.h"
-#include "control/basics.h"
+#include "control/base/clock.h"
+#include "control/base/memory.h"
 #include "control/fleet/gateways.h"
-#include "control/moves/amendments.h"
-#include "control/moves/departure.h"
+#include "control/migration/roster_journal.h"
+#include "control/migration/source.h"
 #include "protocol/ticket.h"
 
 json_t *ticket_issue(const struct node *node, const struct report *report,

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 #include "common/text.h"
-#include "control/basics.h"
+#include "control/base/memory.h"
 
 const char *value_kind(const json_t *value)
 {

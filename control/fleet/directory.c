@@ -1,15 +1,16 @@
 #include "control/fleet/directory.h"
 
 #include "common/log.h"
-#include "control/basics.h"
-#include "control/dataplane.h"
+#include "control/base/clock.h"
+#include "control/base/memory.h"
 #include "control/fleet/lease.h"
 #include "control/fleet/record.h"
-#include "control/fleet/redis.h"
-#include "control/mirror.h"
-#include "control/moves/amendments.h"
-#include "control/moves/arrival.h"
-#include "control/moves/departure.h"
+#include "control/fleet/session.h"
+#include "control/migration/roster_journal.h"
+#include "control/migration/source.h"
+#include "control/migration/target.h"
+#include "control/rooms/link.h"
+#include "control/rooms/mirror.h"
 
 enum { REVIEW_ROOMS = 1000, REVIEW_AGAIN_MS = 2000 };
 
@@ -105,7 +106,7 @@ void directory_list(struct node *node, struct room *room, directory_listed *list
 	const char *right = room->established ? "established" : "";
 
 	room->review_ms = monotonic_ms() + REVIEW_AGAIN_MS;
-	redis_run(node->redis, SCRIPT_claim, NO_WORDS,
+	redis_run(node->redis, SCRIPT_register, NO_WORDS,
 		  WORDS(record, room->handover_deadline_ms ? deadline.text : right,
 			node_patience(node).text, room->unamended ? "unamended" : ""),
 		  on_claimed, claim);
@@ -114,8 +115,8 @@ void directory_list(struct node *node, struct room *room, directory_listed *list
 
 void directory_disown(struct node *node, const char *instance)
 {
-	redis_run(node->redis, SCRIPT_disown, NO_WORDS, WORDS(instance, node_patience(node).text),
-		  NULL, NULL);
+	redis_run(node->redis, SCRIPT_unregister, NO_WORDS,
+		  WORDS(instance, node_patience(node).text), NULL, NULL);
 }
 
 void directory_unpromise(struct node *node, const char *name)
@@ -136,7 +137,7 @@ static void on_claims(void *context, const redisReply *reply)
 		if (!instance_from_text(instance, reply_text(reply, i)) ||
 		    !rooms_find(&node->rooms, instance))
 			directory_disown(node, reply_text(reply, i));
-	redis_run(node->redis, SCRIPT_claims, NO_WORDS,
+	redis_run(node->redis, SCRIPT_registered, NO_WORDS,
 		  WORDS(reply_text(reply, reply->elements - 1)), on_claims, node);
 }
 
@@ -146,7 +147,7 @@ void directory_rebuild(struct node *node)
 		return;
 	for (struct room *room = LIST_FIRST(&node->rooms.all); room; room = LIST_NEXT(room, link))
 		directory_list(node, room, NULL, NULL);
-	redis_run(node->redis, SCRIPT_claims, NO_WORDS, WORDS(""), on_claims, node);
+	redis_run(node->redis, SCRIPT_registered, NO_WORDS, WORDS(""), on_claims, node);
 }
 
 static bool is_among(const char *name, const char *names)

@@ -3,7 +3,7 @@
 #include "common/log.h"
 #include "common/node_list.h"
 #include "control/fleet/record.h"
-#include "control/fleet/redis.h"
+#include "control/fleet/session.h"
 
 /* For changes that no beat shows. A survey reads every profile, so a large fleet's are rarer. */
 enum { SURVEY_EVERY_MS = 500, SURVEY_MS_PER_NODE = 100 };

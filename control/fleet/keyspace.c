@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "control/basics.h"
+#include "control/base/memory.h"
 
 static const char INBOX[] = "inbox:", LETTERS[] = "letters:", DONE[] = "done:";
 

@@ -4,18 +4,19 @@
 #include <sys/stat.h>
 
 #include "common/lines.h"
-#include "control/basics.h"
+#include "control/api/consumer.h"
+#include "control/base/clock.h"
+#include "control/base/json.h"
+#include "control/base/memory.h"
 #include "control/fleet/directory.h"
+#include "control/fleet/event_queue.h"
 #include "control/fleet/gateways.h"
-#include "control/fleet/intake.h"
-#include "control/fleet/outbox.h"
+#include "control/fleet/probes.h"
 #include "control/fleet/profile.h"
-#include "control/fleet/redis.h"
-#include "control/fleet/undertaker.h"
-#include "control/health.h"
-#include "control/json.h"
-#include "control/moves/drain.h"
-#include "control/moves/probes.h"
+#include "control/fleet/session.h"
+#include "control/migration/drain.h"
+#include "control/migration/reaper.h"
+#include "control/rooms/health.h"
 
 /* Three beats. With an adoption it makes up the time for which a crash stalls a match. */
 #define LEASE_LIFE_MS "1500"
@@ -191,7 +192,7 @@ static void beat(struct lease *lease)
 	json_t *profile = profile_json(node, &health, lease->told_takes_rooms);
 	put_text(profile, "holder", lease->holder);
 	char *description = json_into_text(profile);
-	redis_run(node->redis, SCRIPT_beat,
+	redis_run(node->redis, SCRIPT_heartbeat,
 		  WORDS(keys->offers.name, keys->visits.name, keys->requests.name, keys->inbox.name,
 			keys->letters.name, keys->events.name, keys->format.name),
 		  WORDS(rival_state(lease), lease->given_up ? "0" : LEASE_LIFE_MS, description,

@@ -1,7 +1,7 @@
 #include "control/fleet/profile.h"
 
 #include "control/fleet/record.h"
-#include "control/labels.h"
+#include "control/rooms/labels.h"
 
 /* A core that is busier than this takes no more rooms, since its ticks would come late. */
 static const double BUSY_MAX = 0.9;

@@ -1,8 +1,8 @@
 /* What a node tells the fleet of itself with each beat, and what placement goes by. */
 #pragma once
 
-#include "control/health.h"
-#include "control/json.h"
+#include "control/base/json.h"
+#include "control/rooms/health.h"
 
 /* Whether some core could take the smallest of rooms. */
 bool profile_has_space(const struct node *node);

@@ -5,8 +5,8 @@
 #include <netinet/in.h>
 #include <sodium.h>
 
-#include "control/labels.h"
-#include "control/report_json.h"
+#include "control/rooms/labels.h"
+#include "control/rooms/report_json.h"
 
 struct instance_text instance_to_text(const uint8_t instance[INSTANCE_BYTES])
 {

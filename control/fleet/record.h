@@ -1,7 +1,7 @@
 /* A room's record in Redis, and the parts of it that say where the room is. */
 #pragma once
 
-#include "control/json.h"
+#include "control/base/json.h"
 #include "control/node.h"
 
 struct instance_text {

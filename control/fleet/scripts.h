@@ -3,13 +3,13 @@
 
 #include <stdlib.h>
 
-#include "control/fleet/connection.h"
+#include "control/redis/connection.h"
 
 /* clang-format off */
 #define SCRIPTS(X) \
-	X(adopt) X(amend) X(beat) X(bury) X(claim) X(claims) X(disown) X(finish) X(forward) X(list) \
-	X(locate) X(nodes) X(post) X(publish) X(publish_provoked) X(receive) X(route) X(successor) \
-	X(visit)
+	X(adopt) X(choose_target) X(finish) X(forward) X(heartbeat) X(journal) X(list) X(locate) \
+	X(nodes) X(publish) X(publish_provoked) X(reap_node) X(reap_rooms) X(register) X(registered) \
+	X(route) X(rpc_receive) X(rpc_send) X(unregister)
 /* clang-format on */
 
 #define AS_SCRIPT(name) SCRIPT_##name,

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "control/basics.h"
+#include "control/base/memory.h"
 
 static const struct unit {
 	const char *word, *base;

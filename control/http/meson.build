@@ -20,14 +20,12 @@ dashboard = custom_target(
 http_sources = [
   dashboard,
   files(
-    'client.c',
+    'connection_limit.c',
     'exposition.c',
     'metrics.c',
     'reply.c',
     'room_pages.c',
     'server.c',
     'status.c',
-    'token.c',
-    'visitors.c',
   ),
 ]

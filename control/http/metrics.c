@@ -1,6 +1,6 @@
 #include "control/http/metrics.h"
 
-#include "control/basics.h"
+#include "control/base/memory.h"
 #include "control/http/exposition.h"
 #include "control/http/status.h"
 

@@ -4,9 +4,7 @@
 #include <event2/buffer.h>
 #include <event2/http.h>
 
-#include "control/json.h"
-
-enum { HTTP_UNAUTHORIZED = 401, HTTP_FORBIDDEN = 403 };
+#include "control/base/json.h"
 
 #define JSON_CONTENT_TYPE "application/json"
 

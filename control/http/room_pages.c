@@ -3,10 +3,10 @@
 #include <event2/keyvalq_struct.h>
 
 #include "common/text.h"
-#include "control/basics.h"
-#include "control/dataplane.h"
+#include "control/base/memory.h"
 #include "control/http/reply.h"
-#include "control/report_json.h"
+#include "control/rooms/link.h"
+#include "control/rooms/report_json.h"
 
 enum { ROOMS_PAGE_MAX = 1000 };
 

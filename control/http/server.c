@@ -5,16 +5,17 @@
 #include <event2/listener.h>
 
 #include "common/log.h"
-#include "control/basics.h"
-#include "control/dataplane.h"
-#include "control/health.h"
+#include "control/base/clock.h"
+#include "control/base/memory.h"
+#include "control/base/token.h"
 #include "control/http/assets.h"
+#include "control/http/connection_limit.h"
 #include "control/http/metrics.h"
 #include "control/http/reply.h"
 #include "control/http/room_pages.h"
 #include "control/http/status.h"
-#include "control/http/token.h"
-#include "control/http/visitors.h"
+#include "control/rooms/health.h"
+#include "control/rooms/link.h"
 
 enum { WAITING_MAX = 64, SAMPLE_WAIT_MS = 3 * STATS_INTERVAL_MS };
 

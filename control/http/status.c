@@ -2,13 +2,13 @@
 
 #include <math.h>
 
-#include "control/basics.h"
+#include "control/base/memory.h"
+#include "control/fleet/event_queue.h"
 #include "control/fleet/lease.h"
-#include "control/fleet/outbox.h"
-#include "control/fleet/redis.h"
-#include "control/health.h"
-#include "control/http/visitors.h"
+#include "control/fleet/session.h"
+#include "control/http/connection_limit.h"
 #include "control/replay/replays.h"
+#include "control/rooms/health.h"
 
 /* The counters of one core or of all, now and about a second ago. */
 struct window {

@@ -1,7 +1,7 @@
 /* The document at /status. */
 #pragma once
 
-#include "control/json.h"
+#include "control/base/json.h"
 #include "control/node.h"
 
 json_t *status_json(const struct node *node);

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "control/basics.h"
+#include "control/base/memory.h"
 
 /* A room that never agrees again must not fill the folder. */
 enum { EVENTS_STORED_MAX = 16, SUFFIX_BYTES = 48 };

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
-#include "control/basics.h"
+#include "control/base/memory.h"
 
 enum { QUEUE_BYTES_MAX = 64 << 20, STOP_WAIT_S = 2 };
 

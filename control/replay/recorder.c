@@ -3,10 +3,11 @@
 #include <errno.h>
 #include <sodium.h>
 
-#include "control/basics.h"
-#include "control/dataplane.h"
+#include "control/base/clock.h"
+#include "control/base/memory.h"
 #include "control/replay/replay_file.h"
 #include "control/replay/replays.h"
+#include "control/rooms/link.h"
 #include "protocol/record.h"
 
 /* A closed room keeps its share of the node until its replay ends, so the wait has a limit. */

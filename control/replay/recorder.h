@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "control/json.h"
+#include "control/base/json.h"
 #include "control/node.h"
 
 typedef void recorder_finished(struct node *node, struct room *room);

@@ -5,7 +5,8 @@
 #include <unistd.h>
 
 #include "common/log.h"
-#include "control/basics.h"
+#include "control/base/clock.h"
+#include "control/base/memory.h"
 
 enum { CHECK_MS = 1000, SWEEP_EVERY_MS = 600000, CROWDED_SWEEP_EVERY_MS = 2000 };
 enum { LOG_EVERY_MS = 60000, S_PER_DAY = 86400 };

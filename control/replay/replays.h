@@ -1,7 +1,7 @@
 /* What all of a node's replays share: the disk, the folder, its upkeep and the counts. */
 #pragma once
 
-#include "control/json.h"
+#include "control/base/json.h"
 #include "control/node.h"
 #include "control/replay/disk.h"
 #include "control/replay/store.h"

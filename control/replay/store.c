@@ -10,7 +10,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "control/basics.h"
+#include "control/base/clock.h"
+#include "control/base/memory.h"
 
 enum { NAME_CHARS_KEPT = 40, INSTANCE_BYTES_KEPT = 8, FILE_MODE = 0640, FOLDER_MODE = 0750 };
 

@@ -12,9 +12,9 @@
  *   anything else             a request
  */
 #include "control/api/settings.h"
-#include "control/dataplane.h"
-#include "control/fleet/redirect.h"
-#include "control/fleet/sieve.h"
+#include "control/redis/redirect.h"
+#include "control/redis/size_limit.h"
+#include "control/rooms/link.h"
 #include "protocol/numbers.h"
 #include "protocol/ticket.h"
 #include "tests/fuzz/fuzz.h"

@@ -2,7 +2,7 @@
 #include "common/fleet_keys.h"
 #include "common/lines.h"
 #include "common/node_list.h"
-#include "control/http/token.h"
+#include "control/base/token.h"
 #include "nic-config/record.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/scratch.h"

@@ -1,10 +1,10 @@
 /*
  * A model of every node's control process and of Redis, for one match. It follows the real one's
- * steps, and decides on adoption by the real rule, control/fleet/succession.c.
+ * steps, and decides on adoption by the real rule, control/fleet/takeover_policy.c.
  */
 #pragma once
 
-#include "control/fleet/succession.h"
+#include "control/fleet/takeover_policy.h"
 #include "tests/sim/world.h"
 
 /* A node's control. */

@@ -1,7 +1,7 @@
 simulator = declare_dependency(
   link_with: static_library('simulator',
                             files('control.c', 'fleet.c', 'log_check.c', 'network.c', 'player.c',
-                                  'faults.c', 'world.c', '../../control/fleet/succession.c'),
+                                  'faults.c', 'world.c', '../../control/fleet/takeover_policy.c'),
                             dependencies: [checked_rooms, client]),
   dependencies: [checked_rooms, client])
 

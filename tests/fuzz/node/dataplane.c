@@ -4,7 +4,7 @@
 #include <event2/listener.h>
 #include <signal.h>
 
-#include "control/dataplane.h"
+#include "control/rooms/link.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/node/node.h"
 #include "tests/fuzz/scratch.h"

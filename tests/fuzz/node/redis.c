@@ -1,4 +1,4 @@
-/* Takes the place of control/fleet/connection.c, and answers as a Redis with one node would. */
+/* Takes the place of control/redis/connection.c, and answers as a Redis with one node would. */
 #include <event2/buffer.h>
 
 #include "control/api/job.h"
@@ -13,9 +13,9 @@
 enum { FINISH_REPLY = 2, POST_LETTER = 0 };
 
 static const char *const USUAL_REPLIES[SCRIPT_COUNT] = {
-	[SCRIPT_beat] = "renewed\t2\t1",     [SCRIPT_claim] = ("listed\t{}\t" STANDBY),
-	[SCRIPT_nodes] = (STANDBY "\t1000"), [SCRIPT_route] = "here",
-	[SCRIPT_successor] = "there\t1000",
+	[SCRIPT_heartbeat] = "renewed\t2\t1",   [SCRIPT_register] = ("listed\t{}\t" STANDBY),
+	[SCRIPT_nodes] = (STANDBY "\t1000"),    [SCRIPT_route] = "here",
+	[SCRIPT_choose_target] = "there\t1000",
 };
 
 struct connection {
@@ -119,7 +119,7 @@ static struct evbuffer *run_script(const char **words)
 	forged[script] = (struct bytes){0};
 	if (script == SCRIPT_finish)
 		keep(&last_reply, values[FINISH_REPLY]);
-	if (script == SCRIPT_post && strstr(values[POST_LETTER], "\"handover\""))
+	if (script == SCRIPT_rpc_send && strstr(values[POST_LETTER], "\"handover\""))
 		keep(&handover, values[POST_LETTER]);
 	return encode_words(reply.data ? reply
 				       : (struct bytes){(const uint8_t *)usual, strlen(usual)});

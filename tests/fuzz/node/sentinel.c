@@ -1,5 +1,5 @@
 /* A Sentinel that says whatever it is given, over a pair of sockets. */
-#include "control/fleet/sentinel.h"
+#include "control/redis/sentinel.h"
 
 #include <sys/socket.h>
 #include <unistd.h>

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "control/base/token.h"
 #include "control/http/assets.h"
 #include "control/http/reply.h"
 #include "tests/fuzz/fuzz.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "control/api/request.h"
-#include "control/basics.h"
+#include "control/base/memory.h"
 
 /* cmocka has a fail() of its own, so it comes after the header that declares ours. */
 #include <setjmp.h>

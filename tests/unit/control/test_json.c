@@ -1,5 +1,5 @@
-#include "control/basics.h"
-#include "control/json.h"
+#include "control/base/json.h"
+#include "control/base/memory.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

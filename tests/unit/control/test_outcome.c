@@ -1,4 +1,4 @@
-#include "control/outcome.h"
+#include "control/fleet/outcome.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

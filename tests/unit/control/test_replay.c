@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "client/c/include/tickrelay.h"
-#include "control/basics.h"
+#include "control/base/memory.h"
 #include "control/replay/replay_file.h"
 #include "protocol/keys.h"
 #include "protocol/record.h"

@@ -1,4 +1,4 @@
-#include "control/rooms.h"
+#include "control/rooms/table.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

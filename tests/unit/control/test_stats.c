@@ -1,4 +1,4 @@
-#include "control/stats.h"
+#include "control/rooms/stats.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

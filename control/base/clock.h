@@ -1,0 +1,15 @@
+/* Clocks, and timers on the event loop. */
+#pragma once
+
+#include <event2/event.h>
+#include <stdint.h>
+
+enum { MS_PER_S = 1000 };
+
+uint64_t monotonic_ms(void);
+uint64_t unix_ms(void);
+
+struct timeval interval_of_ms(unsigned ms);
+void timer_set(struct event *timer, unsigned ms);
+void timer_repeat(struct event_base *loop, unsigned ms, event_callback_fn callback, void *context);
+void timer_once(struct event_base *loop, unsigned ms, event_callback_fn callback, void *context);

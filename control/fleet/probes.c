@@ -1,0 +1,135 @@
+#include "control/fleet/probes.h"
+
+#include <errno.h>
+#include <netinet/in.h>
+#include <sodium.h>
+
+#include "common/log.h"
+#include "control/base/clock.h"
+#include "control/base/memory.h"
+#include "control/fleet/record.h"
+#include "control/fleet/takeover_policy.h"
+#include "protocol/datagram.h"
+
+enum { CHECK_MS = 10 };
+enum { IPV4, IPV6, FAMILY_COUNT };
+
+/* One core of one run of a dataplane. */
+struct suspect {
+	uint64_t boot_id, token, until_ms;
+	struct node_addresses core;
+	struct succession succession;
+	LIST_ENTRY(suspect) link;
+};
+
+struct probes {
+	int sockets[FAMILY_COUNT]; /* -1 where the host lacks the family */
+	struct event *timer;
+	LIST_HEAD(, suspect) suspects;
+};
+
+static void send_ping(const struct probes *probes, const struct address *to, uint64_t token)
+{
+	uint8_t ping[PING_BYTES] = {0};
+	struct writer writer = writer_of(ping, sizeof ping);
+	struct sockaddr_in v4 = {.sin_family = AF_INET, .sin_port = htons(to->port)};
+	struct sockaddr_in6 v6 = {.sin6_family = AF_INET6, .sin6_port = htons(to->port)};
+
+	write_u8(&writer, DATAGRAM_PING);
+	write_u64(&writer, token);
+	memcpy(&v4.sin_addr, to->ip + sizeof to->ip - sizeof v4.sin_addr, sizeof v4.sin_addr);
+	memcpy(&v6.sin6_addr, to->ip, sizeof to->ip);
+	if (address_is_ipv4(to))
+		sendto(probes->sockets[IPV4], ping, sizeof ping, 0, (void *)&v4, sizeof v4);
+	else
+		sendto(probes->sockets[IPV6], ping, sizeof ping, 0, (void *)&v6, sizeof v6);
+}
+
+static void on_readable(evutil_socket_t socket, short what, void *context)
+{
+	struct probes *probes = context;
+	uint8_t pong[PONG_BYTES];
+	(void)what;
+
+	if (recv(socket, pong, sizeof pong, 0) != sizeof pong)
+		return;
+	struct reader reader = reader_of(pong, sizeof pong);
+	bool is_pong = read_u8(&reader) == DATAGRAM_PONG;
+	uint64_t token = read_u64(&reader), boot_id = read_u64(&reader);
+	for (struct suspect *suspect = LIST_FIRST(&probes->suspects); suspect && is_pong;
+	     suspect = LIST_NEXT(suspect, link))
+		if (suspect->token == token && suspect->boot_id == boot_id)
+			succession_note_answer(&suspect->succession);
+}
+
+static void on_timer(evutil_socket_t unused, short what, void *context)
+{
+	struct probes *probes = context;
+	uint64_t now_ms = monotonic_ms();
+	struct suspect *next;
+	(void)unused, (void)what;
+
+	for (struct suspect *suspect = LIST_FIRST(&probes->suspects); suspect; suspect = next) {
+		next = LIST_NEXT(suspect, link);
+		if (now_ms >= suspect->until_ms) {
+			LIST_REMOVE(suspect, link);
+			free(suspect);
+		} else if (succession_take_probe(&suspect->succession, now_ms * US_PER_MS)) {
+			for (unsigned i = 0; i < suspect->core.count; i++)
+				send_ping(probes, &suspect->core.addresses[i], suspect->token);
+		}
+	}
+	if (!LIST_EMPTY(&probes->suspects))
+		timer_set(probes->timer, CHECK_MS);
+}
+
+static struct suspect *suspect_of(struct probes *probes, const json_t *record)
+{
+	struct node_addresses core = addresses_at(record, 0);
+	uint64_t boot_id = boot_at(record);
+	struct suspect *suspect = LIST_FIRST(&probes->suspects);
+
+	while (suspect && (suspect->boot_id != boot_id ||
+			   suspect->core.addresses[0].port != core.addresses[0].port))
+		suspect = LIST_NEXT(suspect, link);
+	if (suspect)
+		return suspect;
+	suspect = allocate_zeroed(sizeof *suspect);
+	*suspect = (struct suspect){.boot_id = boot_id, .core = core};
+	randombytes_buf(&suspect->token, sizeof suspect->token);
+	LIST_INSERT_HEAD(&probes->suspects, suspect, link);
+	timer_set(probes->timer, 0);
+	return suspect;
+}
+
+bool probes_find_dead(struct probes *probes, const json_t *record, bool lease_held,
+		      uint64_t asked_ms)
+{
+	struct suspect *suspect = suspect_of(probes, record);
+	uint64_t now_ms = monotonic_ms();
+
+	suspect->until_ms = now_ms + PROBING_MS;
+	succession_note_lease(&suspect->succession, lease_held, asked_ms * US_PER_MS);
+	return succession_may_adopt(&suspect->succession, now_ms * US_PER_MS);
+}
+
+struct probes *probes_new(struct event_base *loop)
+{
+	struct probes *probes = allocate_zeroed(sizeof *probes);
+	probes->timer = must(evtimer_new(loop, on_timer, probes));
+	for (unsigned family = 0; family < FAMILY_COUNT; family++) {
+		int descriptor = socket(family == IPV4 ? AF_INET : AF_INET6,
+					SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+		probes->sockets[family] = descriptor;
+		if (descriptor >= 0)
+			event_add(must(event_new(loop, descriptor, EV_READ | EV_PERSIST,
+						 on_readable, probes)),
+				  NULL);
+		else if (family == IPV4)
+			log_warning(
+				"no UDP socket for probes: %s; allow control AF_INET, or it will "
+				"take other nodes for dead whenever their lease lapses",
+				strerror(errno));
+	}
+	return probes;
+}

@@ -1,0 +1,154 @@
+#include "control/fleet/session.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "common/log.h"
+#include "control/base/clock.h"
+#include "control/base/memory.h"
+#include "control/redis/tls.h"
+
+enum { RETRY_MS = 200, SHA_TEXT_BYTES = 41 };
+
+/* The build makes these from the .lua files. */
+#define AS_DECLARATION(name) extern const char lua_##name[];
+SCRIPTS(AS_DECLARATION)
+#define AS_SOURCE(name) lua_##name,
+static const char *const SOURCES[SCRIPT_COUNT] = {SCRIPTS(AS_SOURCE)};
+
+struct redis {
+	const struct config *config;
+	const struct keyspace *keyspace;
+	redis_changed *changed;
+	void *context;
+	struct connection *runner, *reader;
+	struct event *retry;
+	/*
+	 * Each script's last key, which never exists. While a Cluster moves the slot, it then turns
+	 * away every script and not just some, so that none overtakes another.
+	 */
+	struct key absent;
+	unsigned loaded;
+	char digests[SCRIPT_COUNT][SHA_TEXT_BYTES];
+	struct error problem;
+};
+
+bool redis_check_url(const struct config *config, struct error *error)
+{
+	return tls_check(config, error);
+}
+
+static bool redis_is_up(const struct redis *redis)
+{
+	return redis->loaded == SCRIPT_COUNT;
+}
+
+const char *redis_problem(const struct redis *redis)
+{
+	return redis->problem.text;
+}
+
+void redis_confirm(struct redis *redis)
+{
+	log_info("Redis at %s: serving fleet %s as %s", redis->config->redis.url.shown,
+		 redis->config->redis.fleet, redis->config->node.name);
+	redis->problem.text[0] = '\0';
+}
+
+void redis_fail(struct redis *redis, const char *cause)
+{
+	struct error problem;
+	fail(&problem, "%s", cause);
+	if (strcmp(problem.text, redis->problem.text) != 0)
+		log_warning("Redis at %s: %s", redis->config->redis.url.shown, problem.text);
+	redis->problem = problem;
+
+	redis->loaded = 0;
+	redis->changed(redis->context, false);
+	connection_close(redis->runner);
+	connection_close(redis->reader);
+	timer_set(redis->retry, RETRY_MS);
+}
+
+static void on_failure(void *context, const char *cause)
+{
+	redis_fail(context, cause);
+}
+
+static void on_loaded(void *context, const redisReply *reply)
+{
+	struct redis *redis = context;
+	if (!reply)
+		return;
+	format_into(redis->digests[redis->loaded++], SHA_TEXT_BYTES, "%s",
+		    reply->str ? reply->str : "");
+	if (!redis_is_up(redis))
+		return;
+	connection_open(redis->reader);
+	redis->changed(redis->context, true);
+}
+
+static void on_retry(evutil_socket_t unused, short what, void *context)
+{
+	struct redis *redis = context;
+	(void)unused, (void)what;
+	connection_open(redis->runner);
+	for (unsigned i = 0; i < SCRIPT_COUNT; i++)
+		connection_set_up(redis->runner, WORDS("SCRIPT", "LOAD", SOURCES[i]), on_loaded,
+				  redis);
+}
+
+struct redis *redis_new(struct event_base *loop, const struct config *config,
+			const struct keyspace *keyspace, redis_changed *changed, void *context)
+{
+	struct redis *redis = allocate_zeroed(sizeof *redis);
+	*redis = (struct redis){
+		.config = config,
+		.keyspace = keyspace,
+		.changed = changed,
+		.context = context,
+		.runner = connection_new(loop, config, on_failure, redis),
+		.reader = connection_new(loop, config, on_failure, redis),
+		.retry = must(evtimer_new(loop, on_retry, redis)),
+		.problem = {"not connected yet"},
+	};
+	format_into(redis->absent.name, KEY_NAME_BYTES, "%s:absent", keyspace->inbox.name);
+	timer_set(redis->retry, 0);
+	return redis;
+}
+
+static unsigned append(const char **words, unsigned count, const char **more)
+{
+	for (; *more; more++) {
+		assert(count < WORDS_MAX);
+		words[count++] = *more;
+	}
+	return count;
+}
+
+void redis_run(struct redis *redis, enum script script, const char **keys, const char **values,
+	       redis_replied *replied, void *context)
+{
+	const struct keyspace *fleet = redis->keyspace;
+	const char *words[WORDS_MAX + 1] = {0};
+	char key_count[16];
+
+	if (!redis_is_up(redis)) {
+		if (replied)
+			replied(context, NULL);
+		return;
+	}
+	unsigned head = append(words, 0, WORDS("EVALSHA", redis->digests[script], key_count));
+	unsigned count = append(words, head, KEYS_OF_EVERY_SCRIPT(fleet));
+	count = append(words, count, keys);
+	count = append(words, count, WORDS(redis->absent.name));
+	format_into(key_count, sizeof key_count, "%u", count - head);
+	count = append(words, count, WORDS(redis->config->node.name, CONSUMER_GROUP));
+	append(words, count, values);
+	connection_send(redis->runner, words, replied, context);
+}
+
+void redis_read(struct redis *redis, const char **words, redis_replied *replied, void *context)
+{
+	connection_send(redis->reader, words, replied, context);
+}

@@ -1,0 +1,16 @@
+/*
+ * What matchmakers have changed in a room: tickets, kicks and the close. After a crash the room
+ * resumes from its players' checkpoint, which may be older, so Redis keeps these to be done again.
+ */
+#pragma once
+
+#include "control/base/json.h"
+#include "control/node.h"
+
+/* Call it before the change is acknowledged. */
+void amendments_note(struct node *node, const struct report *report, const struct seat_report *seat,
+		     struct bytes metadata);
+
+/* Makes the changes that the room lacks. `changes` is Redis's text, or empty. */
+void amendments_apply(struct node *node, const struct room *room, const json_t *record,
+		      const char *changes);

@@ -1,8 +1,0 @@
-/* What a closed room's results add up to. */
-#pragma once
-
-#include "control/json.h"
-#include "control/report.h"
-
-/* Adds `results`, `results_agree` and the other members that begin with `results_`. */
-void outcome_put(json_t *event, const struct report *report);

@@ -1,0 +1,44 @@
+/*
+ * One socket to one Redis or Sentinel. hiredis encodes and parses; libevent carries the bytes and
+ * keeps time, which hiredis 0.14 can't do without blocking, nor with TLS.
+ */
+#pragma once
+
+#include <hiredis/hiredis.h>
+
+#include "control/redis/connector.h"
+
+/* A command, or a script's keys or arguments. */
+#define WORDS(...) ((const char *[]){__VA_ARGS__, NULL})
+
+enum { WORDS_MAX = 32 };
+
+/* Each is called from the event loop, and may close the wire or open it anew. */
+struct wire_handlers {
+	void (*ready)(void *context); /* logged in: commands may follow */
+	void (*replied)(void *context, const redisReply *reply); /* in order, errors included */
+	void (*failed)(void *context, const char *cause);        /* and is closed */
+};
+
+struct wire;
+
+/* `url` gives the login, the database and whether to use TLS. */
+struct wire *wire_new(struct event_base *loop, const struct config *config,
+		      const struct redis_url *url, const struct wire_handlers *handlers,
+		      void *context);
+void wire_free(struct wire *wire);
+
+void wire_open(struct wire *wire, const struct redis_server *server);
+void wire_close(struct wire *wire);
+
+struct encoded {
+	char *bytes; /* for redisFreeCommand() */
+	size_t size;
+};
+
+struct encoded wire_encode(const char **words);
+void wire_write(struct wire *wire, struct encoded command);
+void wire_send(struct wire *wire, const char **words);
+
+/* The text of an array's element, or "". */
+const char *reply_text(const redisReply *array, size_t index);

@@ -1,0 +1,44 @@
+#include "control/rooms/labels.h"
+
+#include "control/base/memory.h"
+
+_Static_assert(LABELS_TEXT_BYTES >= (NAME_BYTES_MAX + 1) * LABELS_MAX, "any room's labels fit");
+
+void labels_store(struct room_identity *identity, const json_t *array)
+{
+	memset(identity->labels, 0, sizeof identity->labels);
+	for (size_t i = 0; i < json_array_size(array); i++) {
+		size_t used = strlen(identity->labels);
+		format_into(identity->labels + used, sizeof identity->labels - used, "%s%s",
+			    i ? "," : "", json_string_value(json_array_get(array, i)));
+	}
+}
+
+struct label_list labels_of_room(const struct room_identity *identity)
+{
+	struct label_list list = {0};
+	config_read_labels(&list, (struct config_value){.text = identity->labels},
+			   &(struct error){0});
+	return list;
+}
+
+json_t *labels_to_json(const struct label_list *list)
+{
+	json_t *array = json_array();
+	for (unsigned i = 0; i < list->count; i++)
+		json_array_append_new(array, json_string(list->labels[i]));
+	return array;
+}
+
+bool labels_include(const struct label_list *list, const json_t *array)
+{
+	for (size_t i = 0; i < json_array_size(array); i++) {
+		const char *wanted = json_string_value(json_array_get(array, i));
+		bool found = false;
+		for (unsigned j = 0; wanted && j < list->count; j++)
+			found |= strcmp(list->labels[j], wanted) == 0;
+		if (!found)
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,103 @@
+#include "control/rooms/report_json.h"
+
+#include "control/api/settings.h"
+#include "control/replay/recorder.h"
+
+json_t *room_summary_json(const struct node *node, const struct room *room)
+{
+	json_t *json = json_object();
+	put_text(json, "room", room->identity.name);
+	put_text(json, "node", node->config.node.name);
+	put(json, "instance", hex_to_json((struct bytes){room->identity.instance, INSTANCE_BYTES}));
+	put_text(json, "mode", room_mode_name(room->mode));
+	put_text(json, "state", room_state_name(room->state));
+	put_number(json, "tick_hz", room->tick_hz);
+	put_number(json, "queue", room->core);
+	put_number(json, "epoch", room->epoch);
+	put_text(json, "standby", *room->standby_name ? room->standby_name : NULL);
+	put_number(json, "created_unix_ms", room->identity.created_unix_ms);
+	return json;
+}
+
+static double loss(uint32_t lost, uint32_t packets)
+{
+	return packets ? (double)lost / packets : 0;
+}
+
+static json_t *quality_json(const struct seat_quality *quality)
+{
+	json_t *json = json_object();
+	put_fraction(json, "loss_up", loss(quality->lost_up, quality->packets_up));
+	put_fraction(json, "loss_down", loss(quality->lost_down, quality->packets_down));
+	put_fraction(json, "rtt_ms", (double)quality->rtt_us / US_PER_MS);
+	put_fraction(json, "jitter_ms", (double)quality->jitter_us / US_PER_MS);
+	put_number(json, "stalls", quality->stalls);
+	put_number(json, "reconnects", quality->reconnects);
+	put_number(json, "roams", quality->roams);
+	put_number(json, "packets_up", quality->packets_up);
+	put_number(json, "packets_down", quality->packets_down);
+	return json;
+}
+
+static json_t *seat_json(const struct seat_report *seat)
+{
+	json_t *json = json_object();
+	put_number(json, "seat", seat->seat);
+	put_text(json, "player", seat->name);
+	put_text(json, "role", role_name(seat->role));
+	put_text(json, "state", seat_state_name(seat->state));
+	if (seat->state == SEAT_LEFT)
+		put_text(json, "reason", reason_name(seat->reason));
+	put(json, "ever_joined", json_boolean(seat->ever_joined));
+	put(json, "awaited", json_boolean(seat->awaited));
+	put(json, "desynced", json_boolean(seat->desynced));
+	put(json, "quality", quality_json(&seat->quality));
+	return json;
+}
+
+json_t *report_seats_json(const struct report *report)
+{
+	json_t *seats = json_array();
+	for (unsigned i = 0; i < report->room.seat_count; i++)
+		json_array_append_new(seats, seat_json(&report->seats[i].seat));
+	return seats;
+}
+
+static unsigned count_connected(const struct report *report)
+{
+	unsigned count = 0;
+	for (unsigned i = 0; i < report->room.seat_count; i++)
+		count += report->seats[i].seat.state == SEAT_CONNECTED;
+	return count;
+}
+
+json_t *report_json(const struct node *node, const struct report *report)
+{
+	const struct ipc_room *message = &report->room;
+	const struct room *known = rooms_find(&node->rooms, message->identity.instance);
+	struct room reported = room_of_report(report);
+	if (known)
+		memcpy(reported.standby_name, known->standby_name, sizeof reported.standby_name);
+	json_t *json = room_summary_json(node, &reported);
+
+	put_number(json, "players", count_connected(report));
+	put_number(json, "frames", message->frames);
+	put_number(json, "oldest_frame", message->oldest_frame);
+	put(json, "snapshot_frame",
+	    message->snapshot_size ? json_integer(message->snapshot_frame) : json_null());
+	put(json, "held_ms", message->holding ? json_integer(message->held_ms) : json_null());
+	put_number(json, "desyncs", message->desyncs);
+	put(json, "replay", recorder_json(known ? known->recorder : NULL));
+	put(json, "settings", settings_json(&message->settings));
+	put(json, "seats", report_seats_json(report));
+	return json;
+}
+
+json_t *report_never_joined_json(const struct report *report)
+{
+	json_t *names = json_array();
+	for (unsigned i = 0; i < report->room.seat_count; i++)
+		if (!report->seats[i].seat.ever_joined)
+			json_array_append_new(names, json_string(report->seats[i].seat.name));
+	return names;
+}

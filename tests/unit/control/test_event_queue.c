@@ -1,0 +1,51 @@
+#include "control/fleet/event_queue.h"
+
+/* cmocka has a fail() of its own, so it comes after the header that declares ours. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming): ld's name */
+bool __wrap_lease_is_held(const struct lease *lease);
+
+/* Redis is away, so every event waits. */
+bool __wrap_lease_is_held(const struct lease *lease)
+{
+	(void)lease;
+	return false;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming) */
+
+static void assert_counts(const struct outbox *outbox, json_int_t waiting, json_int_t dropped)
+{
+	json_t *counts = outbox_json(outbox);
+	assert_int_equal(number_at(counts, "waiting"), waiting);
+	assert_int_equal(number_at(counts, "dropped"), dropped);
+	json_decref(counts);
+}
+
+static void provoked_events_take_no_space_from_the_others(void **state)
+{
+	static struct node node;
+	(void)state;
+
+	node.outbox = outbox_new(&node);
+	for (unsigned i = 0; i < 10005; i++)
+		outbox_publish_provoked(node.outbox, json_object());
+	assert_counts(node.outbox, 10000, 5);
+	for (unsigned i = 0; i < 100001; i++)
+		outbox_publish(node.outbox, json_object(), NULL, NULL);
+	assert_counts(node.outbox, 110000, 6);
+	outbox_publish_result(node.outbox, json_object());
+	assert_counts(node.outbox, 110001, 6);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(provoked_events_take_no_space_from_the_others)};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
