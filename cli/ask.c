@@ -21,7 +21,7 @@ struct session {
 	const struct config *config;
 	struct keyspace keyspace;
 	struct event_base *loop;
-	struct connection *connection;
+	struct redis_connection *connection;
 	uint64_t give_up_ms;
 	unsigned unanswered;
 	struct error problem; /* empty while all is well */

@@ -19,8 +19,8 @@
 #include "control/replay/replays.h"
 #include "control/rooms/mirror.h"
 
-/* Enough for the requests under way to be answered, and for Redis to hear the farewell. */
-enum { FAREWELL_MS = 100 };
+/* Enough for the requests under way to be answered, and for Redis to hear that the lease ends. */
+enum { SHUTDOWN_MS = 100 };
 
 static const struct usage USAGE = {
 	.command = "tickrelay-control",
@@ -31,12 +31,12 @@ static const struct usage USAGE = {
 static void on_stop_signal(evutil_socket_t number, short what, void *context)
 {
 	struct node *node = context;
-	struct timeval farewell = interval_of_ms(FAREWELL_MS);
+	struct timeval delay = interval_of_ms(SHUTDOWN_MS);
 	(void)number, (void)what;
 	log_info("stopping; matches go on");
 	notify_stopping();
 	lease_give_up(node->lease);
-	event_base_loopexit(node->loop, &farewell);
+	event_base_loopexit(node->loop, &delay);
 }
 
 static void on_reload_signal(evutil_socket_t number, short what, void *context)
@@ -97,8 +97,8 @@ static bool serve(struct node *node, struct error *error)
 	node->replays = replays_new(node, error);
 	if (!node->replays)
 		return false;
-	node->outbox = outbox_new(node);
-	node->intake = intake_new(node);
+	node->event_queue = event_queue_new(node);
+	node->consumer = consumer_new(node);
 	node->gateways = gateways_new(node);
 	node->drain = drain_new(node);
 	node->probes = probes_new(node->loop);

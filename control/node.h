@@ -18,23 +18,23 @@ struct node {
 	struct wall_clock wall_clock;
 
 	/* What the dataplane has said. */
-	struct dataplane *dataplane;
+	struct dataplane_link *dataplane;
 	struct ipc_hello hello;
 	struct stats stats;
-	struct rooms rooms;
+	struct room_table rooms;
 	unsigned cores_syncing;
 	bool rooms_known; /* `rooms` is the dataplane's whole list, or it has stopped */
 
-	struct redis *redis;
+	struct redis_session *redis;
 	struct lease *lease;
-	struct intake *intake;
-	struct outbox *outbox;
+	struct consumer *consumer;
+	struct event_queue *event_queue;
 	struct gateways *gateways;
 	struct drain *drain;
 	struct probes *probes;
 	struct replays *replays;
 	struct http *http;
-	struct visitors *visitors;
+	struct connection_limit *connection_limit;
 };
 
 static inline struct node_addresses node_core_addresses(const struct node *node, unsigned core)
@@ -48,7 +48,7 @@ static inline struct node_addresses node_core_addresses(const struct node *node,
 }
 
 /* lost_after_s, as scripts take it. */
-static inline struct number_text node_patience(const struct node *node)
+static inline struct number_text node_lost_after_ms(const struct node *node)
 {
 	return number_to_text((uint64_t)node->config.node.lost_after_s * MS_PER_S);
 }
@@ -60,15 +60,15 @@ struct room_ref {
 	uint32_t epoch;
 };
 
-static inline struct room_ref room_ref_to(struct node *node, const struct room *room)
+static inline struct room_ref room_ref_to(struct node *node, const struct local_room *room)
 {
 	struct room_ref ref = {.node = node, .epoch = room->epoch};
 	memcpy(ref.instance, room->identity.instance, INSTANCE_BYTES);
 	return ref;
 }
 
-static inline struct room *room_of_ref(const struct room_ref *ref)
+static inline struct local_room *room_of_ref(const struct room_ref *ref)
 {
-	struct room *room = rooms_find(&ref->node->rooms, ref->instance);
+	struct local_room *room = rooms_find(&ref->node->rooms, ref->instance);
 	return room && room->epoch == ref->epoch ? room : NULL;
 }

@@ -6,7 +6,7 @@
 
 enum { REGIONS_MAX = 64, PING_MS_MAX = 60000 };
 
-struct candidate {
+struct region_score {
 	const char *region;
 	double worst_ms, total_ms;
 };
@@ -41,12 +41,12 @@ static bool read_words(json_t **words, const json_t *value, size_t max, config_r
 	return true;
 }
 
-bool wish_read_region(struct request *request, const json_t *value, struct error *error)
+bool constraints_read_region(struct api_request *request, const json_t *value, struct error *error)
 {
 	return read_words(&request->regions, value, REGIONS_MAX, config_read_name, error);
 }
 
-bool wish_read_labels(struct request *request, const json_t *value, struct error *error)
+bool constraints_read_labels(struct api_request *request, const json_t *value, struct error *error)
 {
 	json_t *pairs = json_array(), *object = (json_t *)value;
 	bool ok = true;
@@ -63,7 +63,7 @@ bool wish_read_labels(struct request *request, const json_t *value, struct error
 	return ok;
 }
 
-bool wish_read_pings(struct entrant *entrant, const json_t *value, struct error *error)
+bool constraints_read_pings(struct requested_seat *player, const json_t *value, struct error *error)
 {
 	json_t *pings = (json_t *)value;
 	if (value_is_empty(pings))
@@ -80,30 +80,30 @@ bool wish_read_pings(struct entrant *entrant, const json_t *value, struct error 
 			return fail(error, "%s: give a number of milliseconds in 0..%d",
 				    json_object_iter_key(at), PING_MS_MAX);
 	}
-	entrant->pings = pings;
+	player->pings = pings;
 	return true;
 }
 
 /* A player who measured other regions and not this one is taken not to reach it. */
-static struct candidate weigh(const struct request *request, const char *region)
+static struct region_score weigh(const struct api_request *request, const char *region)
 {
-	struct candidate candidate = {region, 0, 0};
-	for (unsigned i = 0; i < request->entrant_count; i++) {
-		const struct entrant *entrant = &request->entrants[i];
-		const json_t *ping = json_object_get(entrant->pings, region);
+	struct region_score score = {region, 0, 0};
+	for (unsigned i = 0; i < request->player_count; i++) {
+		const struct requested_seat *player = &request->players[i];
+		const json_t *ping = json_object_get(player->pings, region);
 		double ms = json_is_number(ping) ? json_number_value(ping) : PING_MS_MAX;
-		if (!entrant->pings || entrant->role == ROLE_SPECTATOR)
+		if (!player->pings || player->role == ROLE_SPECTATOR)
 			continue;
-		candidate.total_ms += ms;
-		candidate.worst_ms = ms > candidate.worst_ms ? ms : candidate.worst_ms;
+		score.total_ms += ms;
+		score.worst_ms = ms > score.worst_ms ? ms : score.worst_ms;
 	}
-	return candidate;
+	return score;
 }
 
 /* In lockstep the worst link sets the pace for all. */
-static int compare_candidates(const void *first, const void *second)
+static int compare_scores(const void *first, const void *second)
 {
-	const struct candidate *a = first, *b = second;
+	const struct region_score *a = first, *b = second;
 	if (a->worst_ms != b->worst_ms)
 		return a->worst_ms < b->worst_ms ? -1 : 1;
 	if (a->total_ms != b->total_ms)
@@ -111,26 +111,26 @@ static int compare_candidates(const void *first, const void *second)
 	return strcmp(a->region, b->region);
 }
 
-static void rank(struct request *request, json_t *regions)
+static void rank(struct api_request *request, json_t *regions)
 {
-	struct candidate candidates[REGIONS_MAX];
+	struct region_score scores[REGIONS_MAX];
 	size_t count = 0;
 
 	for (void *at = json_object_iter(regions); at; at = json_object_iter_next(regions, at))
-		candidates[count++] = weigh(request, json_object_iter_key(at));
-	qsort(candidates, count, sizeof *candidates, compare_candidates);
+		scores[count++] = weigh(request, json_object_iter_key(at));
+	qsort(scores, count, sizeof *scores, compare_scores);
 	json_decref(request->regions);
 	request->regions = json_array();
 	for (size_t i = 0; i < count; i++)
-		json_array_append_new(request->regions, json_string(candidates[i].region));
+		json_array_append_new(request->regions, json_string(scores[i].region));
 }
 
-bool wish_rank_regions(struct request *request, struct error *error)
+bool constraints_rank_regions(struct api_request *request, struct error *error)
 {
 	json_t *regions = json_object(); /* a set */
-	for (unsigned i = 0; i < request->entrant_count; i++)
-		if (request->entrants[i].pings && request->entrants[i].role != ROLE_SPECTATOR)
-			json_object_update(regions, request->entrants[i].pings);
+	for (unsigned i = 0; i < request->player_count; i++)
+		if (request->players[i].pings && request->players[i].role != ROLE_SPECTATOR)
+			json_object_update(regions, request->players[i].pings);
 	if (json_object_size(regions) && request->regions) {
 		json_object_clear(regions);
 		for (size_t i = 0; i < json_array_size(request->regions); i++)
@@ -146,16 +146,16 @@ bool wish_rank_regions(struct request *request, struct error *error)
 		    REGIONS_MAX);
 }
 
-char *wish_text(const struct request *request)
+char *constraints_text(const struct api_request *request)
 {
-	json_t *wish = json_object();
+	json_t *constraints = json_object();
 	if (request->regions)
-		json_object_set(wish, "regions", request->regions);
+		json_object_set(constraints, "regions", request->regions);
 	if (request->labels)
-		json_object_set(wish, "labels", request->labels);
-	put_number(wish, "seats", request_seats(request));
-	put_number(wish, "history_kb", request->settings.history_kb + request->state_kb);
-	return json_into_text(wish);
+		json_object_set(constraints, "labels", request->labels);
+	put_number(constraints, "seats", request_seats(request));
+	put_number(constraints, "history_kb", request->settings.history_kb + request->state_kb);
+	return json_into_text(constraints);
 }
 
 static void add_words(struct error *words, const char *first, const char *joint, const json_t *list)
@@ -166,7 +166,7 @@ static void add_words(struct error *words, const char *first, const char *joint,
 		     json_string_value(json_array_get(list, i)));
 }
 
-void wish_describe(const struct request *request, struct error *words)
+void constraints_describe(const struct api_request *request, struct error *words)
 {
 	words->text[0] = '\0';
 	add_words(words, "in region", "or", request->regions);

@@ -3,16 +3,17 @@
 
 #include "control/api/request.h"
 
-/* Their errors have the cause and the mend; callers add the field. */
-bool wish_read_region(struct request *request, const json_t *value, struct error *error);
-bool wish_read_labels(struct request *request, const json_t *value, struct error *error);
-bool wish_read_pings(struct entrant *entrant, const json_t *value, struct error *error);
+/* Their errors have the cause and the fix; callers add the field. */
+bool constraints_read_region(struct api_request *request, const json_t *value, struct error *error);
+bool constraints_read_labels(struct api_request *request, const json_t *value, struct error *error);
+bool constraints_read_pings(struct requested_seat *player, const json_t *value,
+			    struct error *error);
 
 /* Once all fields are read: orders `regions` by the pings, if there are any. */
-bool wish_rank_regions(struct request *request, struct error *error);
+bool constraints_rank_regions(struct api_request *request, struct error *error);
 
 /* As lua/prelude/placement.lua takes it, for the caller to free. */
-char *wish_text(const struct request *request);
+char *constraints_text(const struct api_request *request);
 
 /* Such as ` in region eu with label ssd`, or nothing. */
-void wish_describe(const struct request *request, struct error *words);
+void constraints_describe(const struct api_request *request, struct error *words);

@@ -4,12 +4,12 @@
 
 #include "control/api/job.h"
 
-struct intake *intake_new(struct node *node);
+struct consumer *consumer_new(struct node *node);
 
-void intake_allow(struct intake *intake, bool allowed);
+void consumer_allow(struct consumer *consumer, bool allowed);
 
 /* After a session's end: the next starts with the requests that were taken but not answered. */
-void intake_rewind(struct intake *intake);
+void consumer_rewind(struct consumer *consumer);
 
 /* Frees a job that has ended, and starts the next one for its room. */
-void intake_retire(struct intake *intake, struct job *job);
+void consumer_retire(struct consumer *consumer, struct api_job *job);

@@ -8,9 +8,9 @@
 #include "control/fleet/directory.h"
 #include "control/rooms/labels.h"
 
-static void try_next_core(struct job *job);
+static void try_next_core(struct api_job *job);
 
-static void reply_with_tickets(struct job *job, const struct report *report)
+static void reply_with_tickets(struct api_job *job, const struct room_report *report)
 {
 	json_t *reply = operation_reply(job, report), *tickets = json_object();
 	json_t *holders = json_object(); /* indexes by name, since there may be thousands */
@@ -18,8 +18,8 @@ static void reply_with_tickets(struct job *job, const struct report *report)
 	for (unsigned i = 0; i < report->room.seat_count; i++)
 		if (report->seats[i].seat.state != SEAT_LEFT)
 			put_number(holders, report->seats[i].seat.name, i);
-	for (unsigned i = 0; i < job->request.entrant_count; i++) {
-		const char *name = job->request.entrants[i].name;
+	for (unsigned i = 0; i < job->request.player_count; i++) {
+		const char *name = job->request.players[i].name;
 		if (json_object_get(holders, name))
 			put(tickets, name,
 			    ticket_issue(job->node, report,
@@ -30,7 +30,7 @@ static void reply_with_tickets(struct job *job, const struct report *report)
 	job_succeed(job, reply);
 }
 
-static uint32_t weight_of(const struct request *request)
+static uint32_t weight_of(const struct api_request *request)
 {
 	return room_weight(&request->settings, request_seats(request));
 }
@@ -50,36 +50,37 @@ static const char *shortage_of(enum engine_error error)
 }
 
 /* A duplicate, made while a node that held the request seemed dead. No ticket for it exists. */
-static void on_duplicate_closed(void *job, const struct report *report, enum engine_error error)
+static void on_duplicate_closed(void *job, const struct room_report *report,
+				enum engine_error error)
 {
 	(void)report, (void)error;
 	job_reroute(job);
 }
 
-static void on_listed(void *context, struct room *room, enum listing listing)
+static void on_registered(void *context, struct local_room *room, enum registration_result result)
 {
-	struct job *job = context;
-	if (listing == LISTING_NAME_TAKEN)
+	struct api_job *job = context;
+	if (result == REGISTRATION_NAME_TAKEN)
 		operation_ask(job, IPC_CLOSE, room, on_duplicate_closed);
 	else
 		reply_with_tickets(job, &job->created);
 }
 
 /* Tickets name the standby, which the listing chooses. */
-static void list_then_reply(struct job *job, const struct report *report)
+static void list_then_reply(struct api_job *job, const struct room_report *report)
 {
-	struct room *room = rooms_find(&job->node->rooms, report->room.identity.instance);
+	struct local_room *room = rooms_find(&job->node->rooms, report->room.identity.instance);
 	size_t size = report->room.seat_count * sizeof *report->seats;
 
 	report_free(&job->created);
-	job->created = (struct report){.room = report->room, .core = report->core};
+	job->created = (struct room_report){.room = report->room, .core = report->core};
 	job->created.seats = memcpy(allocate_zeroed(size), report->seats, size);
-	directory_list(job->node, room, on_listed, job);
+	directory_register(job->node, room, on_registered, job);
 }
 
-static void on_created(void *context, const struct report *report, enum engine_error error)
+static void on_created(void *context, const struct room_report *report, enum engine_error error)
 {
-	struct job *job = context;
+	struct api_job *job = context;
 	struct node *node = job->node;
 
 	node->rooms.load[job->core] -= weight_of(&job->request);
@@ -90,31 +91,31 @@ static void on_created(void *context, const struct report *report, enum engine_e
 		job->full_cores |= 1ULL << job->core;
 		try_next_core(job);
 	} else {
-		directory_unpromise(node, job->request.room);
+		directory_cancel_reservation(node, job->request.room);
 		operation_refused(job, NULL, error);
 	}
 }
 
-static void ask_core(struct job *job)
+static void ask_core(struct api_job *job)
 {
-	const struct request *request = &job->request;
+	const struct api_request *request = &job->request;
 	struct ipc_create message = {
 		.identity = job->identity,
 		.settings = request->settings,
 		.metadata_size = (uint16_t)request->metadata.size,
-		.seat_count = (uint16_t)request->entrant_count,
+		.seat_count = (uint16_t)request->player_count,
 		.schema_size = (uint16_t)request->schema.size,
 	};
 	size_t capacity =
 		sizeof message + METADATA_BYTES_MAX + request->schema.size +
-		request->entrant_count * (sizeof(struct seat_request) + METADATA_BYTES_MAX);
+		request->player_count * (sizeof(struct seat_request) + METADATA_BYTES_MAX);
 	struct writer writer = writer_of(must(malloc(capacity)), capacity);
 
 	write_bytes(&writer, &message, sizeof message);
 	write_bytes(&writer, request->metadata.data, request->metadata.size);
 	write_bytes(&writer, request->schema.data, request->schema.size);
-	for (unsigned i = 0; i < request->entrant_count; i++)
-		seat_request_write(&writer, &request->entrants[i], request->settings.ticket_ttl_s);
+	for (unsigned i = 0; i < request->player_count; i++)
+		seat_request_write(&writer, &request->players[i], request->settings.ticket_ttl_s);
 	/* Counted from now, so that a burst of creates spreads over the cores. */
 	job->node->rooms.load[job->core] += weight_of(request);
 	dataplane_ask(job->node->dataplane, IPC_CREATE, job->core, writer_bytes(&writer),
@@ -122,7 +123,7 @@ static void ask_core(struct job *job)
 	free(writer.start);
 }
 
-static void try_next_core(struct job *job)
+static void try_next_core(struct api_job *job)
 {
 	struct node *node = job->node;
 	int core = rooms_least_loaded_core(&node->rooms, node->stats.core_count, job->full_cores);
@@ -134,7 +135,7 @@ static void try_next_core(struct job *job)
 	ask_core(job);
 }
 
-static void create_anew(struct job *job)
+static void create_anew(struct api_job *job)
 {
 	struct room_identity *identity = &job->identity;
 	randombytes_buf(identity->instance, sizeof identity->instance);
@@ -147,7 +148,7 @@ static void create_anew(struct job *job)
 }
 
 /* What the request asks otherwise than the live room was asked, or NULL. */
-static const char *find_difference(const struct request *request, const struct ipc_room *room)
+static const char *find_difference(const struct api_request *request, const struct ipc_room *room)
 {
 	bool is_state = request->settings.mode == MODE_STATE;
 	uint8_t digest[DIGEST_BYTES];
@@ -166,9 +167,9 @@ static const char *find_difference(const struct request *request, const struct i
 	return labels_include(&labels, request->labels) ? NULL : "labels";
 }
 
-static void on_described(void *context, const struct report *report, enum engine_error error)
+static void on_described(void *context, const struct room_report *report, enum engine_error error)
 {
-	struct job *job = context;
+	struct api_job *job = context;
 	if (report ? !report_is_open(report) : error == ENGINE_NO_SUCH_ROOM) {
 		create_anew(job);
 		return;
@@ -187,7 +188,7 @@ static void on_described(void *context, const struct report *report, enum engine
 		reply_with_tickets(job, report);
 }
 
-void create_run(struct job *job, const struct room *room)
+void create_run(struct api_job *job, const struct local_room *room)
 {
 	if (room)
 		operation_ask(job, IPC_DESCRIBE, room, on_described);

@@ -41,7 +41,7 @@ static void reply_with_nodes(void *job, const redisReply *found)
 	job_succeed(job, json_pack("{so}", "nodes", nodes));
 }
 
-void nodes_run(struct job *job)
+void nodes_run(struct api_job *job)
 {
-	redis_run(job->node->redis, SCRIPT_nodes, NO_WORDS, NO_WORDS, reply_with_nodes, job);
+	session_run(job->node->redis, SCRIPT_nodes, NO_WORDS, NO_WORDS, reply_with_nodes, job);
 }

@@ -26,7 +26,8 @@ static const struct {
 					   "leave \"role\" out, or use another name"},
 };
 
-bool operation_refused(struct job *job, const struct report *report, enum engine_error error)
+bool operation_refused(struct api_job *job, const struct room_report *report,
+		       enum engine_error error)
 {
 	if (report)
 		return false;
@@ -40,7 +41,7 @@ bool operation_refused(struct job *job, const struct report *report, enum engine
 	return true;
 }
 
-json_t *operation_reply(const struct job *job, const struct report *report)
+json_t *operation_reply(const struct api_job *job, const struct room_report *report)
 {
 	const struct room_identity *identity = &report->room.identity;
 	json_t *reply = json_object();
@@ -51,22 +52,23 @@ json_t *operation_reply(const struct job *job, const struct report *report)
 	return reply;
 }
 
-void operation_ask(struct job *job, enum ipc_type type, const struct room *room,
+void operation_ask(struct api_job *job, enum ipc_type type, const struct local_room *room,
 		   dataplane_answered *answered)
 {
 	struct room_command command = room_command_for(&room->identity);
 	dataplane_ask(job->node->dataplane, type, room->core, BYTES_OF(command), answered, job);
 }
 
-static void reply_with_state(void *job, const struct report *report, enum engine_error error)
+static void reply_with_state(void *job, const struct room_report *report, enum engine_error error)
 {
 	if (!operation_refused(job, report, error))
 		job_succeed(job, operation_reply(job, report));
 }
 
-static void reply_with_room(void *context, const struct report *report, enum engine_error error)
+static void reply_with_room(void *context, const struct room_report *report,
+			    enum engine_error error)
 {
-	struct job *job = context;
+	struct api_job *job = context;
 	if (!operation_refused(job, report, error))
 		job_succeed(job, report_json(job->node, report));
 }
@@ -74,7 +76,7 @@ static void reply_with_room(void *context, const struct report *report, enum eng
 /* The page was asked for with one room too many, which shows whether another follows. */
 static void reply_with_list(void *context, const redisReply *page)
 {
-	struct job *job = context;
+	struct api_job *job = context;
 	if (!page) {
 		job_refuse(job, "unavailable", "Redis went away; try again");
 		return;
@@ -91,12 +93,12 @@ static void reply_with_list(void *context, const redisReply *page)
 	job_succeed(job, reply);
 }
 
-static void list_run(struct job *job)
+static void list_run(struct api_job *job)
 {
 	struct number_text limit = number_to_text(job->request.limit + 1);
-	redis_run(job->node->redis, SCRIPT_list, NO_WORDS,
-		  WORDS(job->request.after ? job->request.after : "", limit.text), reply_with_list,
-		  job);
+	session_run(job->node->redis, SCRIPT_list, NO_WORDS,
+		    WORDS(job->request.after ? job->request.after : "", limit.text),
+		    reply_with_list, job);
 }
 
 static const struct {
@@ -108,14 +110,14 @@ static const struct {
 	[OP_CLOSE] = {IPC_CLOSE, reply_with_state},
 };
 
-static void (*const ROOMLESS[OP_COUNT])(struct job *job) = {
+static void (*const ROOMLESS[OP_COUNT])(struct api_job *job) = {
 	[OP_LIST] = list_run,
 	[OP_NODES] = nodes_run,
 	[OP_DRAIN] = drain_run,
 	[OP_UNDRAIN] = undrain_run,
 };
 
-void operation_run(struct job *job)
+void operation_run(struct api_job *job)
 {
 	struct node *node = job->node;
 	enum op op = job->request.op;
@@ -124,9 +126,9 @@ void operation_run(struct job *job)
 		ROOMLESS[op](job);
 		return;
 	}
-	if (departure_holds(job))
+	if (migration_holds(job))
 		return;
-	const struct room *room = rooms_find_named(&node->rooms, job->request.room);
+	const struct local_room *room = rooms_find_named(&node->rooms, job->request.room);
 	if (!node->rooms_known) {
 		operation_refused(job, NULL, ENGINE_OK);
 	} else if (op == OP_CREATE) {
@@ -136,7 +138,7 @@ void operation_run(struct job *job)
 	} else if (room) {
 		operation_ask(job, STEPS[op].message, room, STEPS[op].then);
 	} else {
-		directory_unpromise(node, job->request.room);
+		directory_cancel_reservation(node, job->request.room);
 		job_refuse_missing_room(job);
 	}
 }

@@ -21,7 +21,8 @@ static const uint64_t UNIX_SECONDS_FROM = 1000000000;
 static const char *const OP_NAMES[] = {OPS(AS_WORD) NULL};
 
 #define FIELD_READER(field) \
-	static bool read_##field(struct request *request, const json_t *value, struct error *error)
+	static bool read_##field(struct api_request *request, const json_t *value, \
+				 struct error *error)
 
 FIELD_READER(api_version)
 {
@@ -79,12 +80,12 @@ FIELD_READER(metadata)
 
 FIELD_READER(player)
 {
-	return value_to_id(&request->entrant.name, value, NAME_BYTES_MAX, request->encoded, error);
+	return value_to_id(&request->player.name, value, NAME_BYTES_MAX, request->encoded, error);
 }
 
 FIELD_READER(role)
 {
-	return value_to_role(&request->entrant, value, error);
+	return value_to_role(&request->player, value, error);
 }
 
 FIELD_READER(replaces)
@@ -124,7 +125,7 @@ enum {
 /* Read in this order. Create also takes every row of ROOM_SETTING_TABLE. */
 static const struct field {
 	const char *name;
-	bool (*read)(struct request *request, const json_t *value, struct error *error);
+	bool (*read)(struct api_request *request, const json_t *value, struct error *error);
 	unsigned taken_by, needed_by;
 	const char *example; /* of a needed one */
 } FIELDS[] = {
@@ -136,8 +137,8 @@ static const struct field {
 	{"room", read_room, ROOM_OPS, ROOM_OPS, "\"m42\""},
 	{"players", roster_read, ON(CREATE), ON(CREATE), "[\"ann\",\"bob\"]"},
 	{"schema", NULL, ON(CREATE), 0, NULL}, /* read after the settings */
-	{"region", wish_read_region, ON(CREATE), 0, NULL},
-	{"labels", wish_read_labels, ON(CREATE), 0, NULL},
+	{"region", constraints_read_region, ON(CREATE), 0, NULL},
+	{"labels", constraints_read_labels, ON(CREATE), 0, NULL},
 	{"metadata", read_metadata, ON(CREATE) | ON(TICKET), 0, NULL},
 	{"player", read_player, ON(TICKET) | ON(KICK), ON(TICKET) | ON(KICK), "\"ann\""},
 	{"role", read_role, ON(TICKET), 0, NULL},
@@ -149,9 +150,9 @@ static const struct field {
 };
 
 /* The fields up to `op`, which say how to answer and what else may follow. */
-enum { ENVELOPE_FIELDS = 4 };
+enum { HEADER_FIELDS = 4 };
 
-static bool read_fields(struct request *request, size_t first, size_t end, struct error *error)
+static bool read_fields(struct api_request *request, size_t first, size_t end, struct error *error)
 {
 	for (const struct field *field = FIELDS + first; field < FIELDS + end; field++) {
 		const json_t *value = value_at(request->json, field->name);
@@ -174,12 +175,12 @@ static const char *name_at(size_t i)
 				    : ROOM_SETTING_TABLE[i - COUNT_OF(FIELDS)].name;
 }
 
-static bool takes_name_at(const struct request *request, size_t i)
+static bool takes_name_at(const struct api_request *request, size_t i)
 {
 	return (i < COUNT_OF(FIELDS) ? FIELDS[i].taken_by : ON(CREATE)) >> request->op & 1;
 }
 
-static bool check_name(const struct request *request, const char *name, struct error *error)
+static bool check_name(const struct api_request *request, const char *name, struct error *error)
 {
 	struct suggestion suggestion = {.typed = name};
 	bool known = false;
@@ -200,7 +201,7 @@ static bool check_name(const struct request *request, const char *name, struct e
 	return fail(error, "%s; remove it", error->text);
 }
 
-static bool check_names(const struct request *request, struct error *error)
+static bool check_names(const struct api_request *request, struct error *error)
 {
 	json_t *json = request->json;
 	for (void *at = json_object_iter(json); at; at = json_object_iter_next(json, at))
@@ -209,7 +210,7 @@ static bool check_names(const struct request *request, struct error *error)
 	return true;
 }
 
-static const char *mend_for(const json_error_t *problem)
+static const char *hint_for(const json_error_t *problem)
 {
 	if (json_error_code(problem) == json_error_numeric_overflow)
 		return "; put a number of this size in quotes";
@@ -235,7 +236,7 @@ static size_t count_values(const char *text, size_t size)
 	return count;
 }
 
-static bool parse(struct request *request, const char *text, size_t size, struct error *error)
+static bool parse(struct api_request *request, const char *text, size_t size, struct error *error)
 {
 	static const char BOM[] = "\ufeff"; /* as .NET's writers put first */
 	json_error_t problem;
@@ -252,7 +253,7 @@ static bool parse(struct request *request, const char *text, size_t size, struct
 			   JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &problem);
 	if (!request->json)
 		return fail(error, "json: not valid JSON at byte %d: %s%s", problem.position,
-			    problem.text, mend_for(&problem));
+			    problem.text, hint_for(&problem));
 	if (json_is_string(request->json))
 		return fail(error, "json: got a string; give an object, and encode it only once");
 	return json_is_object(request->json) ||
@@ -261,34 +262,34 @@ static bool parse(struct request *request, const char *text, size_t size, struct
 }
 
 /* What depends on the mode. */
-static bool read_create(struct request *request, struct error *error)
+static bool read_create(struct api_request *request, struct error *error)
 {
 	return settings_read(request, error) && roster_check(request, error) &&
-	       schema_field_read(request, error) && wish_rank_regions(request, error);
+	       schema_field_read(request, error) && constraints_rank_regions(request, error);
 }
 
-bool request_read(struct request *request, const char *text, size_t size,
+bool request_read(struct api_request *request, const char *text, size_t size,
 		  const struct keyspace *keyspace, struct error *error)
 {
-	*request = (struct request){
+	*request = (struct api_request){
 		.limit = LIST_LIMIT_DEFAULT, .keyspace = keyspace, .encoded = json_array()};
-	return parse(request, text, size, error) &&
-	       read_fields(request, 0, ENVELOPE_FIELDS, error) && check_names(request, error) &&
-	       read_fields(request, ENVELOPE_FIELDS, COUNT_OF(FIELDS), error) &&
+	return parse(request, text, size, error) && read_fields(request, 0, HEADER_FIELDS, error) &&
+	       check_names(request, error) &&
+	       read_fields(request, HEADER_FIELDS, COUNT_OF(FIELDS), error) &&
 	       (request->op != OP_CREATE || read_create(request, error));
 }
 
-void request_free(struct request *request)
+void request_free(struct api_request *request)
 {
 	json_decref(request->json);
 	json_decref(request->encoded);
 	json_decref(request->regions);
 	json_decref(request->labels);
-	free(request->entrants);
+	free(request->players);
 	free((void *)request->schema.data);
 }
 
-uint64_t request_deadline(const struct request *request, const char *entry_id)
+uint64_t request_deadline(const struct api_request *request, const char *entry_id)
 {
 	if (!request->deadline_ms || request->deadline_ms >= ABSOLUTE_FROM_MS)
 		return request->deadline_ms;
@@ -307,7 +308,7 @@ static void hash_text(crypto_generichash_state *state, const char *text)
 	hash_sized(state, text, text ? strlen(text) : 0);
 }
 
-void request_roster_digest(const struct request *request, uint8_t digest[DIGEST_BYTES])
+void request_roster_digest(const struct api_request *request, uint8_t digest[DIGEST_BYTES])
 {
 	crypto_generichash(digest, DIGEST_BYTES, request->metadata.data, request->metadata.size,
 			   NULL, 0);
@@ -317,22 +318,22 @@ void request_roster_digest(const struct request *request, uint8_t digest[DIGEST_
 		crypto_generichash(digest, DIGEST_BYTES, request->schema.data, request->schema.size,
 				   key, sizeof key);
 	}
-	for (unsigned i = 0; i < request->entrant_count; i++) {
-		const struct entrant *entrant = &request->entrants[i];
+	for (unsigned i = 0; i < request->player_count; i++) {
+		const struct requested_seat *player = &request->players[i];
 		crypto_generichash_state state;
 		uint8_t term[DIGEST_BYTES];
 
 		crypto_generichash_init(&state, NULL, 0, DIGEST_BYTES);
-		hash_text(&state, entrant->name);
-		hash_text(&state, role_name(entrant->role));
-		hash_sized(&state, entrant->metadata.data, entrant->metadata.size);
+		hash_text(&state, player->name);
+		hash_text(&state, role_name(player->role));
+		hash_sized(&state, player->metadata.data, player->metadata.size);
 		crypto_generichash_final(&state, term, DIGEST_BYTES);
 		sodium_add(digest, term, DIGEST_BYTES); /* a sum, so that order plays no part */
 	}
 }
 
 /* Only those that were changed, so that a release with more settings knows a retry too. */
-static void hash_settings(crypto_generichash_state *state, const struct request *request)
+static void hash_settings(crypto_generichash_state *state, const struct api_request *request)
 {
 	struct room_settings usual = request->settings.mode == MODE_STATE
 					     ? room_settings_default_state(request_seats(request))
@@ -347,7 +348,7 @@ static void hash_settings(crypto_generichash_state *state, const struct request 
 	}
 }
 
-void request_fingerprint(const struct request *request, char text[2 * DIGEST_BYTES + 1])
+void request_fingerprint(const struct api_request *request, char text[2 * DIGEST_BYTES + 1])
 {
 	crypto_generichash_state state;
 	uint8_t digest[DIGEST_BYTES];
@@ -359,8 +360,8 @@ void request_fingerprint(const struct request *request, char text[2 * DIGEST_BYT
 		hash_settings(&state, request);
 	hash_text(&state, OP_NAMES[request->op]);
 	hash_text(&state, request->room);
-	hash_text(&state, request->entrant.name);
-	hash_text(&state, role_name(request->entrant.role));
+	hash_text(&state, request->player.name);
+	hash_text(&state, role_name(request->player.role));
 	hash_text(&state, request->replaces);
 	hash_text(&state, request->node);
 	crypto_generichash_final(&state, digest, DIGEST_BYTES);

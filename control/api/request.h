@@ -1,4 +1,4 @@
-/* A request of the Redis API: read from JSON and checked, with errors that say what to mend. */
+/* A request of the Redis API: read from JSON and checked, with errors that say what to fix. */
 #pragma once
 
 #include "common/error.h"
@@ -25,7 +25,7 @@ enum op { OPS(AS_ENUMERATOR) OP_COUNT };
 
 enum { LIST_LIMIT_MAX = 1000, LIST_LIMIT_DEFAULT = 1000 };
 
-struct entrant {
+struct requested_seat {
 	const char *name;
 	enum role role;
 	bool role_given;
@@ -35,7 +35,7 @@ struct entrant {
 };
 
 /* Texts are NULL where the request has none. */
-struct request {
+struct api_request {
 	enum op op;
 	const char *room, *request_id, *reply_to;
 	uint64_t deadline_ms;  /* 0: none */
@@ -43,13 +43,13 @@ struct request {
 
 	/* create */
 	struct room_settings settings;
-	struct entrant *entrants;
-	unsigned entrant_count;
+	struct requested_seat *players;
+	unsigned player_count;
 	struct bytes schema;      /* as schema_write() has it; empty in lockstep */
 	uint32_t state_kb;        /* the history memory that it takes beside history_kb */
 	json_t *regions, *labels; /* arrays, the best region first; NULL if any node will do */
 	/* ticket and kick */
-	struct entrant entrant;
+	struct requested_seat player;
 	const char *replaces;
 	/* list */
 	const char *after;
@@ -67,20 +67,20 @@ struct request {
  * REQUEST_BYTES_MAX. Even after a failure, `request_id` and `reply_to` are set if they are sound,
  * and the request must be freed.
  */
-bool request_read(struct request *request, const char *text, size_t size,
+bool request_read(struct api_request *request, const char *text, size_t size,
 		  const struct keyspace *keyspace, struct error *error);
-void request_free(struct request *request);
+void request_free(struct api_request *request);
 
-static inline unsigned request_seats(const struct request *request)
+static inline unsigned request_seats(const struct api_request *request)
 {
-	return request->entrant_count + request->settings.spare_seats;
+	return request->player_count + request->settings.spare_seats;
 }
 
 /* `deadline_ms` on Redis's clock, for a request that was added as `entry_id`. 0: none. */
-uint64_t request_deadline(const struct request *request, const char *entry_id);
+uint64_t request_deadline(const struct api_request *request, const char *entry_id);
 
 /* The same for requests that ask the same, however they are spelt and wherever replies go. */
-void request_fingerprint(const struct request *request, char text[2 * DIGEST_BYTES + 1]);
+void request_fingerprint(const struct api_request *request, char text[2 * DIGEST_BYTES + 1]);
 
-/* Of a create's entrants, in any order, all its metadata, and its schema. */
-void request_roster_digest(const struct request *request, uint8_t digest[DIGEST_BYTES]);
+/* Of a create's players, in any order, all its metadata, and its schema. */
+void request_roster_digest(const struct api_request *request, uint8_t digest[DIGEST_BYTES]);

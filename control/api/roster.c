@@ -5,7 +5,7 @@
 #include "control/base/memory.h"
 #include "protocol/ipc.h"
 
-static bool read_members(struct entrant *entrant, const json_t *object, json_t *encoded,
+static bool read_members(struct requested_seat *player, const json_t *object, json_t *encoded,
 			 struct error *error)
 {
 	static const char *const KEYS[] = {"name", "role", "metadata", "pings", NULL};
@@ -14,48 +14,48 @@ static bool read_members(struct entrant *entrant, const json_t *object, json_t *
 
 	if (!value_check_keys(object, KEYS, error))
 		return false;
-	if (role && !value_to_role(entrant, role, error))
+	if (role && !value_to_role(player, role, error))
 		return fail(error, "role: %s", error->text);
-	if (metadata && !value_to_metadata(&entrant->metadata, metadata, encoded, error))
+	if (metadata && !value_to_metadata(&player->metadata, metadata, encoded, error))
 		return fail(error, "metadata: %s", error->text);
-	if (pings && !wish_read_pings(entrant, pings, error))
+	if (pings && !constraints_read_pings(player, pings, error))
 		return fail(error, "pings: %s", error->text);
 	if (!name)
 		return fail(error, "name: missing; name the player");
-	return value_to_id(&entrant->name, name, NAME_BYTES_MAX, encoded, error) ||
+	return value_to_id(&player->name, name, NAME_BYTES_MAX, encoded, error) ||
 	       fail(error, "name: %s", error->text);
 }
 
-static bool read_entrant(struct request *request, size_t index, json_t *value, struct error *error)
+static bool read_player_at(struct api_request *request, size_t index, json_t *value,
+			   struct error *error)
 {
-	struct entrant *entrant = &request->entrants[index];
+	struct requested_seat *player = &request->players[index];
 	if (json_is_object(value))
-		return read_members(entrant, value, request->encoded, error) ||
+		return read_members(player, value, request->encoded, error) ||
 		       fail(error, "players[%zu].%s", index, error->text);
-	return value_to_id(&entrant->name, value, NAME_BYTES_MAX, request->encoded, error) ||
+	return value_to_id(&player->name, value, NAME_BYTES_MAX, request->encoded, error) ||
 	       fail(error, "players[%zu]: %s", index, error->text);
 }
 
-static bool check_names_differ(const struct request *request, struct error *error)
+static bool check_names_differ(const struct api_request *request, struct error *error)
 {
 	json_t *names = json_object(); /* a set */
 	unsigned i = 0;
-	for (; i < request->entrant_count && !json_object_get(names, request->entrants[i].name);
-	     i++)
-		put(names, request->entrants[i].name, json_null());
+	for (; i < request->player_count && !json_object_get(names, request->players[i].name); i++)
+		put(names, request->players[i].name, json_null());
 	json_decref(names);
-	return i == request->entrant_count ||
+	return i == request->player_count ||
 	       fail(error, "players[%u]: \"%s\" is there twice; names must differ", i,
-		    request->entrants[i].name);
+		    request->players[i].name);
 }
 
-static bool check_bytes(const struct request *request, struct error *error)
+static bool check_bytes(const struct api_request *request, struct error *error)
 {
 	enum { ENTRY_HEAD_BYTES = 5 + SEED_BYTES }; /* at most */
 	size_t size = ENTRY_HEAD_BYTES + request->metadata.size;
-	for (unsigned i = 0; i < request->entrant_count; i++)
-		size += ENTRY_HEAD_BYTES + strlen(request->entrants[i].name) +
-			request->entrants[i].metadata.size;
+	for (unsigned i = 0; i < request->player_count; i++)
+		size += ENTRY_HEAD_BYTES + strlen(request->players[i].name) +
+			request->players[i].metadata.size;
 	return size <= ROSTER_BYTES_MAX ||
 	       fail(error,
 		    "players: their names and metadata take %zu bytes, and a room holds %d; "
@@ -63,13 +63,13 @@ static bool check_bytes(const struct request *request, struct error *error)
 		    size, ROSTER_BYTES_MAX);
 }
 
-bool roster_check(const struct request *request, struct error *error)
+bool roster_check(const struct api_request *request, struct error *error)
 {
 	struct seat_limits limits = seat_limits_of(&request->settings);
 	unsigned counts[ROLE_COUNT] = {0};
 
-	for (unsigned i = 0; i < request->entrant_count; i++)
-		counts[request->entrants[i].role]++;
+	for (unsigned i = 0; i < request->player_count; i++)
+		counts[request->players[i].role]++;
 	unsigned actors = counts[ROLE_PLAYER] + counts[ROLE_AUTHORITY];
 	if (!actors)
 		return fail(error, "players: has no player; name 1 to %u", limits.players);
@@ -79,18 +79,18 @@ bool roster_check(const struct request *request, struct error *error)
 	if (actors > limits.actors)
 		return fail(error, "players: has %u players and authorities; name at most %u",
 			    actors, limits.actors);
-	if (request->entrant_count > limits.seats)
-		return fail(error, "players: has %u names; name at most %u", request->entrant_count,
+	if (request->player_count > limits.seats)
+		return fail(error, "players: has %u names; name at most %u", request->player_count,
 			    limits.seats);
 	if (request_seats(request) > limits.seats)
 		return fail(error,
 			    "spare_seats: %u and %u players exceed a %s room's %u seats; lower it",
-			    request->settings.spare_seats, request->entrant_count,
+			    request->settings.spare_seats, request->player_count,
 			    room_mode_name(request->settings.mode), limits.seats);
 	return check_bytes(request, error);
 }
 
-bool roster_read(struct request *request, const json_t *players, struct error *error)
+bool roster_read(struct api_request *request, const json_t *players, struct error *error)
 {
 	size_t count = json_array_size(players);
 	if (!json_is_array(players))
@@ -101,10 +101,10 @@ bool roster_read(struct request *request, const json_t *players, struct error *e
 			    "players: has %zu names, and no room seats more than %d; split it",
 			    count, SEATS_MAX);
 
-	request->entrants = allocate_zeroed(count * sizeof *request->entrants);
-	request->entrant_count = (unsigned)count;
+	request->players = allocate_zeroed(count * sizeof *request->players);
+	request->player_count = (unsigned)count;
 	for (size_t i = 0; i < count; i++)
-		if (!read_entrant(request, i, json_array_get(players, i), error))
+		if (!read_player_at(request, i, json_array_get(players, i), error))
 			return false;
 	return check_names_differ(request, error);
 }

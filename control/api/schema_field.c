@@ -69,7 +69,7 @@ static bool read_respawn(struct schema *schema, const json_t *value, struct erro
 	return true;
 }
 
-static bool read_schema(struct request *request, const json_t *object, struct error *error)
+static bool read_schema(struct api_request *request, const json_t *object, struct error *error)
 {
 	static const char *const KEYS[] = {"properties", "position",  "spawn", "respawn",
 					   "cell_size",  "max_speed", "walls", NULL};
@@ -91,7 +91,7 @@ static bool read_schema(struct request *request, const json_t *object, struct er
 	return true;
 }
 
-bool schema_field_read(struct request *request, struct error *error)
+bool schema_field_read(struct api_request *request, struct error *error)
 {
 	const json_t *value = value_at(request->json, "schema");
 	if (request->settings.mode != MODE_STATE)

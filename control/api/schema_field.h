@@ -4,4 +4,4 @@
 #include "control/api/request.h"
 
 /* After the settings. Sets `schema` and `state_kb`. Errors name the field. */
-bool schema_field_read(struct request *request, struct error *error);
+bool schema_field_read(struct api_request *request, struct error *error);

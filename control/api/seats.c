@@ -9,7 +9,7 @@
 #include "control/migration/source.h"
 #include "protocol/ticket.h"
 
-json_t *ticket_issue(const struct node *node, const struct report *report,
+json_t *ticket_issue(const struct node *node, const struct room_report *report,
 		     const struct seat_report *seat)
 {
 	const struct fleet_key *key = &node->keys.keys[0];
@@ -25,7 +25,7 @@ json_t *ticket_issue(const struct node *node, const struct report *report,
 	memcpy(ticket.room, report->room.identity.name, sizeof ticket.room);
 	memcpy(ticket.player, seat->name, sizeof ticket.player);
 	memcpy(ticket.nodes, owner.addresses, sizeof ticket.nodes);
-	const struct room *room = rooms_find(&node->rooms, ticket.pass.instance);
+	const struct local_room *room = rooms_find(&node->rooms, ticket.pass.instance);
 	if (room && *room->standby_name) {
 		ticket.standby_count = room->standby.count;
 		memcpy(ticket.standbys, room->standby.addresses, sizeof ticket.standbys);
@@ -36,44 +36,45 @@ json_t *ticket_issue(const struct node *node, const struct report *report,
 	return json_string(text);
 }
 
-void seat_request_write(struct writer *writer, const struct entrant *entrant, uint32_t ticket_ttl_s)
+void seat_request_write(struct writer *writer, const struct requested_seat *player,
+			uint32_t ticket_ttl_s)
 {
 	struct seat_request seat = {
 		.expires_unix_s = unix_ms() / MS_PER_S + ticket_ttl_s,
-		.generation = entrant->generation,
-		.metadata_size = (uint16_t)entrant->metadata.size,
-		.role = entrant->role,
+		.generation = player->generation,
+		.metadata_size = (uint16_t)player->metadata.size,
+		.role = player->role,
 	};
-	format_into(seat.name, sizeof seat.name, "%s", entrant->name);
+	format_into(seat.name, sizeof seat.name, "%s", player->name);
 	write_bytes(writer, &seat, sizeof seat);
-	write_bytes(writer, entrant->metadata.data, entrant->metadata.size);
+	write_bytes(writer, player->metadata.data, player->metadata.size);
 }
 
-static json_t *seat_reply(const struct job *job, const struct report *report)
+static json_t *seat_reply(const struct api_job *job, const struct room_report *report)
 {
 	json_t *reply = operation_reply(job, report);
-	put_text(reply, "player", job->request.entrant.name);
+	put_text(reply, "player", job->request.player.name);
 	return reply;
 }
 
-static void refuse_stranger(struct job *job, const char *field, const char *name)
+static void refuse_unseated(struct api_job *job, const char *field, const char *name)
 {
 	job_refuse(job, "not_found", "%s: \"%s\" has no seat in room \"%s\"; \"get\" lists who has",
 		   field, name, job->request.room);
 }
 
-static void on_seated(void *context, const struct report *report, enum engine_error error)
+static void on_seated(void *context, const struct room_report *report, enum engine_error error)
 {
-	struct job *job = context;
-	const char *name = job->request.entrant.name;
+	struct api_job *job = context;
+	const char *name = job->request.player.name;
 	if (operation_refused(job, report, error))
 		return;
 	const struct seat_report *seat = report_find_holder(report, name);
 	if (!seat) {
-		refuse_stranger(job, "player", name);
+		refuse_unseated(job, "player", name);
 		return;
 	}
-	amendments_note(job->node, report, seat, job->request.metadata);
+	roster_journal_add(job->node, report, seat, job->request.metadata);
 	json_t *reply = seat_reply(job, report), *ticket = ticket_issue(job->node, report, seat);
 	put_number(reply, "seat", seat->seat);
 	put_text(reply, "role", role_name(seat->role));
@@ -82,7 +83,7 @@ static void on_seated(void *context, const struct report *report, enum engine_er
 	job_succeed(job, reply);
 }
 
-void seat_ask(struct node *node, const struct room *room, const struct entrant *entrant,
+void seat_ask(struct node *node, const struct local_room *room, const struct requested_seat *player,
 	      uint16_t replaces, dataplane_answered *answered, void *context)
 {
 	uint8_t buffer[sizeof(struct ipc_seat) + METADATA_BYTES_MAX];
@@ -91,23 +92,23 @@ void seat_ask(struct node *node, const struct room *room, const struct entrant *
 
 	memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
 	write_bytes(&writer, &message, offsetof(struct ipc_seat, seat));
-	seat_request_write(&writer, entrant, room->ticket_ttl_s);
+	seat_request_write(&writer, player, room->ticket_ttl_s);
 	dataplane_ask(node->dataplane, IPC_SEAT, room->core, writer_bytes(&writer), answered,
 		      context);
 }
 
-static void on_described(void *context, const struct report *report, enum engine_error error)
+static void on_described(void *context, const struct room_report *report, enum engine_error error)
 {
-	struct job *job = context;
+	struct api_job *job = context;
 	const char *replaces = job->request.replaces;
-	struct entrant entrant = job->request.entrant;
-	if (operation_refused(job, report, error) || departure_holds(job))
+	struct requested_seat player = job->request.player;
+	if (operation_refused(job, report, error) || migration_holds(job))
 		return;
 
-	const struct seat_report *own = report_find_holder(report, entrant.name);
+	const struct seat_report *own = report_find_holder(report, player.name);
 	const struct seat_report *other = replaces ? report_find(report, replaces) : NULL;
 	if (replaces && !other && !own) {
-		refuse_stranger(job, "replaces", replaces);
+		refuse_unseated(job, "replaces", replaces);
 		return;
 	}
 	if (own && other && other != own && other->state != SEAT_LEFT) {
@@ -115,31 +116,32 @@ static void on_described(void *context, const struct report *report, enum engine
 			job, "conflict",
 			"player: \"%s\" has a seat already; kick them first, or leave \"replaces\" "
 			"out to get their ticket again",
-			entrant.name);
+			player.name);
 		return;
 	}
 	const struct seat_report *seat = own ? own : other;
-	if (seat && !entrant.role_given)
-		entrant.role = seat->role;
-	entrant.metadata = job->request.metadata;
-	struct room room = room_of_report(report);
-	seat_ask(job->node, &room, &entrant, other && other == seat ? other->seat : NO_SEAT,
+	if (seat && !player.role_given)
+		player.role = seat->role;
+	player.metadata = job->request.metadata;
+	struct local_room room = room_of_report(report);
+	seat_ask(job->node, &room, &player, other && other == seat ? other->seat : NO_SEAT,
 		 on_seated, job);
 }
 
 /* A name that holds a seat keeps its role, unless the request gives another. */
-static void on_seated_unseen(void *context, const struct report *report, enum engine_error error)
+static void on_seated_unseen(void *context, const struct room_report *report,
+			     enum engine_error error)
 {
-	struct job *job = context;
+	struct api_job *job = context;
 	if (report) {
 		on_seated(job, report, error);
 		return;
 	}
-	if (error != ENGINE_WRONG_ROLE || job->request.entrant.role_given) {
+	if (error != ENGINE_WRONG_ROLE || job->request.player.role_given) {
 		operation_refused(job, report, error);
 		return;
 	}
-	const struct room *room = rooms_find_named(&job->node->rooms, job->request.room);
+	const struct local_room *room = rooms_find_named(&job->node->rooms, job->request.room);
 	if (room)
 		operation_ask(job, IPC_DESCRIBE, room, on_described);
 	else
@@ -147,36 +149,36 @@ static void on_seated_unseen(void *context, const struct report *report, enum en
 }
 
 /* Describing thousands of seats takes the poll core's time, and most tickets can do without. */
-void ticket_run(struct job *job, const struct room *room)
+void ticket_run(struct api_job *job, const struct local_room *room)
 {
-	struct entrant entrant = job->request.entrant;
-	entrant.metadata = job->request.metadata;
+	struct requested_seat player = job->request.player;
+	player.metadata = job->request.metadata;
 	if (job->request.replaces)
 		operation_ask(job, IPC_DESCRIBE, room, on_described);
 	else
-		seat_ask(job->node, room, &entrant, NO_SEAT, on_seated_unseen, job);
+		seat_ask(job->node, room, &player, NO_SEAT, on_seated_unseen, job);
 }
 
-static void on_kicked(void *context, const struct report *report, enum engine_error error)
+static void on_kicked(void *context, const struct room_report *report, enum engine_error error)
 {
-	struct job *job = context;
+	struct api_job *job = context;
 	if (operation_refused(job, report, error))
 		return;
-	const struct seat_report *seat = report_find(report, job->request.entrant.name);
+	const struct seat_report *seat = report_find(report, job->request.player.name);
 	if (seat)
-		amendments_note(job->node, report, seat, (struct bytes){0});
+		roster_journal_add(job->node, report, seat, (struct bytes){0});
 	job_succeed(job, seat_reply(job, report));
 }
 
-void kick_run(void *context, const struct report *report, enum engine_error error)
+void kick_run(void *context, const struct room_report *report, enum engine_error error)
 {
-	struct job *job = context;
-	if (operation_refused(job, report, error) || departure_holds(job))
+	struct api_job *job = context;
+	if (operation_refused(job, report, error) || migration_holds(job))
 		return;
 
-	const struct seat_report *seat = report_find(report, job->request.entrant.name);
+	const struct seat_report *seat = report_find(report, job->request.player.name);
 	if (!seat) {
-		refuse_stranger(job, "player", job->request.entrant.name);
+		refuse_unseated(job, "player", job->request.player.name);
 	} else if (seat->state == SEAT_LEFT) {
 		on_kicked(job, report, ENGINE_OK);
 	} else {

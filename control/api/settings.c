@@ -53,7 +53,7 @@ static bool lacks_its_host(const struct room_settings *settings, unsigned index)
 				   index == ROOM_SETTING_INDEX(host_rotate_s));
 }
 
-static bool read_setting(struct request *request, unsigned index, struct error *error)
+static bool read_setting(struct api_request *request, unsigned index, struct error *error)
 {
 	const struct room_setting *setting = &ROOM_SETTING_TABLE[index];
 	const json_t *value = value_at(request->json, setting->name);
@@ -76,7 +76,7 @@ static bool read_setting(struct request *request, unsigned index, struct error *
 	return true;
 }
 
-bool settings_read(struct request *request, struct error *error)
+bool settings_read(struct api_request *request, struct error *error)
 {
 	request->settings = room_settings_default();
 	if (!read_setting(request, ROOM_SETTING_INDEX(mode), error) ||

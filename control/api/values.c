@@ -112,14 +112,14 @@ bool value_to_choice(unsigned *choice, const json_t *value, const char *const *w
 	return false;
 }
 
-bool value_to_role(struct entrant *entrant, const json_t *value, struct error *error)
+bool value_to_role(struct requested_seat *player, const json_t *value, struct error *error)
 {
 #define AS_WORD(symbol, word) word,
 	static const char *const WORDS[] = {ROLES(AS_WORD) NULL};
 	unsigned role = 0;
-	entrant->role_given = value_to_choice(&role, value, WORDS, error);
-	entrant->role = role;
-	return entrant->role_given;
+	player->role_given = value_to_choice(&role, value, WORDS, error);
+	player->role = role;
+	return player->role_given;
 }
 
 bool value_to_real(double *real, const json_t *value, double min, double max, struct error *error)

@@ -1,4 +1,4 @@
-/* The kinds of value in a request. An error has the cause and the mend; callers add the field. */
+/* The kinds of value in a request. An error has the cause and the fix; callers add the field. */
 #pragma once
 
 #include "control/api/request.h"
@@ -21,7 +21,7 @@ bool value_spells(const char *written, const char *word);
 bool value_to_choice(unsigned *choice, const json_t *value, const char *const *words,
 		     struct error *error);
 
-bool value_to_role(struct entrant *entrant, const json_t *value, struct error *error);
+bool value_to_role(struct requested_seat *player, const json_t *value, struct error *error);
 
 bool value_to_real(double *real, const json_t *value, double min, double max, struct error *error);
 

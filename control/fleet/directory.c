@@ -14,13 +14,13 @@
 
 enum { REVIEW_ROOMS = 1000, REVIEW_AGAIN_MS = 2000 };
 
-struct claim {
+struct registration {
 	struct room_ref ref;
-	directory_listed *listed;
+	directory_registered *listed;
 	void *context;
 };
 
-static void take_standby(struct node *node, struct room *room, const char *profile_text)
+static void take_standby(struct node *node, struct local_room *room, const char *profile_text)
 {
 	json_t *profile = json_loads(profile_text, 0, NULL);
 	unsigned cores = (unsigned)number_at(profile, "cores");
@@ -39,8 +39,8 @@ static void take_standby(struct node *node, struct room *room, const char *profi
 	json_decref(profile);
 }
 
-static void take_listing(struct node *node, struct room *room, const json_t *record,
-			 const redisReply *reply)
+static void take_registration(struct node *node, struct local_room *room, const json_t *record,
+			      const redisReply *reply)
 {
 	bool name_taken = strcmp(reply_text(reply, 0), "unnamed") == 0;
 	if (name_taken && !room->name_taken)
@@ -51,54 +51,57 @@ static void take_listing(struct node *node, struct room *room, const json_t *rec
 	room->handover_deadline_ms = 0;
 	take_standby(node, room, reply_text(reply, 2));
 	if (strcmp(reply_text(reply, 0), "arrived") == 0)
-		arrival_announce(node, room, record);
+		target_announce(node, room, record);
 	if (room->unamended)
-		amendments_apply(node, room, record, reply_text(reply, 3));
+		roster_journal_replay(node, room, record, reply_text(reply, 3));
 	room->unamended = false;
 }
 
-static enum listing take_verdict(struct node *node, struct room *room, const redisReply *reply)
+static enum registration_result take_result(struct node *node, struct local_room *room,
+					    const redisReply *reply)
 {
 	json_t *record = json_loads(reply_text(reply, 1), 0, NULL);
-	enum listing listing = LISTING_DONE;
+	enum registration_result result = REGISTRATION_DONE;
 
 	if (strcmp(reply_text(reply, 0), "superseded") == 0) {
-		listing = LISTING_SUPERSEDED;
-		departure_yield(node, room, record);
+		result = REGISTRATION_SUPERSEDED;
+		migration_yield(node, room, record);
 	} else if (!room->orphaned) {
-		take_listing(node, room, record, reply);
-		listing = room->name_taken ? LISTING_NAME_TAKEN : LISTING_DONE;
+		take_registration(node, room, record, reply);
+		result = room->name_taken ? REGISTRATION_NAME_TAKEN : REGISTRATION_DONE;
 	}
 	json_decref(record);
-	return listing;
+	return result;
 }
 
-static void on_claimed(void *context, const redisReply *reply)
+static void on_registered(void *context, const redisReply *reply)
 {
-	struct claim *claim = context;
-	struct node *node = claim->ref.node;
-	struct room *room = room_of_ref(&claim->ref);
-	enum listing listing = room && reply ? take_verdict(node, room, reply) : LISTING_UNKNOWN;
+	struct registration *registration = context;
+	struct node *node = registration->ref.node;
+	struct local_room *room = room_of_ref(&registration->ref);
+	enum registration_result result =
+		room && reply ? take_result(node, room, reply) : REGISTRATION_UNKNOWN;
 
-	if (claim->listed)
-		claim->listed(claim->context, room, listing);
-	free(claim);
+	if (registration->listed)
+		registration->listed(registration->context, room, result);
+	free(registration);
 }
 
-static void on_orphan_listed(void *node, struct room *room, enum listing listing)
+static void on_orphan_listed(void *node, struct local_room *room, enum registration_result result)
 {
-	if (room && listing != LISTING_UNKNOWN)
+	if (room && result != REGISTRATION_UNKNOWN)
 		mirror_forget(node, room);
 }
 
-void directory_list(struct node *node, struct room *room, directory_listed *listed, void *context)
+void directory_register(struct node *node, struct local_room *room, directory_registered *listed,
+			void *context)
 {
-	struct claim *claim = allocate_zeroed(sizeof *claim);
-	*claim = (struct claim){room_ref_to(node, room), listed, context};
+	struct registration *registration = allocate_zeroed(sizeof *registration);
+	*registration = (struct registration){room_ref_to(node, room), listed, context};
 	if (room->orphaned && !listed)
-		*claim = (struct claim){claim->ref, on_orphan_listed, node};
+		*registration = (struct registration){registration->ref, on_orphan_listed, node};
 	if (!lease_is_held(node->lease) || room->state == ROOM_MOVED) {
-		on_claimed(claim, NULL);
+		on_registered(registration, NULL);
 		return;
 	}
 	char *record = json_into_text(record_json(node, room));
@@ -106,27 +109,27 @@ void directory_list(struct node *node, struct room *room, directory_listed *list
 	const char *right = room->established ? "established" : "";
 
 	room->review_ms = monotonic_ms() + REVIEW_AGAIN_MS;
-	redis_run(node->redis, SCRIPT_register, NO_WORDS,
-		  WORDS(record, room->handover_deadline_ms ? deadline.text : right,
-			node_patience(node).text, room->unamended ? "unamended" : ""),
-		  on_claimed, claim);
+	session_run(node->redis, SCRIPT_register, NO_WORDS,
+		    WORDS(record, room->handover_deadline_ms ? deadline.text : right,
+			  node_lost_after_ms(node).text, room->unamended ? "unamended" : ""),
+		    on_registered, registration);
 	free(record);
 }
 
-void directory_disown(struct node *node, const char *instance)
+void directory_unregister(struct node *node, const char *instance)
 {
-	redis_run(node->redis, SCRIPT_unregister, NO_WORDS,
-		  WORDS(instance, node_patience(node).text), NULL, NULL);
+	session_run(node->redis, SCRIPT_unregister, NO_WORDS,
+		    WORDS(instance, node_lost_after_ms(node).text), NULL, NULL);
 }
 
-void directory_unpromise(struct node *node, const char *name)
+void directory_cancel_reservation(struct node *node, const char *name)
 {
-	char *promise = allocate_text("placing:%s", name);
-	directory_disown(node, promise);
-	free(promise);
+	char *reservation = allocate_text("placing:%s", name);
+	directory_unregister(node, reservation);
+	free(reservation);
 }
 
-static void on_claims(void *context, const redisReply *reply)
+static void on_page(void *context, const redisReply *reply)
 {
 	struct node *node = context;
 	uint8_t instance[INSTANCE_BYTES];
@@ -136,18 +139,19 @@ static void on_claims(void *context, const redisReply *reply)
 	for (size_t i = 0; i < reply->elements; i++)
 		if (!instance_from_text(instance, reply_text(reply, i)) ||
 		    !rooms_find(&node->rooms, instance))
-			directory_disown(node, reply_text(reply, i));
-	redis_run(node->redis, SCRIPT_registered, NO_WORDS,
-		  WORDS(reply_text(reply, reply->elements - 1)), on_claims, node);
+			directory_unregister(node, reply_text(reply, i));
+	session_run(node->redis, SCRIPT_registered, NO_WORDS,
+		    WORDS(reply_text(reply, reply->elements - 1)), on_page, node);
 }
 
 void directory_rebuild(struct node *node)
 {
 	if (!lease_is_held(node->lease) || !node->rooms_known)
 		return;
-	for (struct room *room = LIST_FIRST(&node->rooms.all); room; room = LIST_NEXT(room, link))
-		directory_list(node, room, NULL, NULL);
-	redis_run(node->redis, SCRIPT_registered, NO_WORDS, WORDS(""), on_claims, node);
+	for (struct local_room *room = LIST_FIRST(&node->rooms.all); room;
+	     room = LIST_NEXT(room, link))
+		directory_register(node, room, NULL, NULL);
+	session_run(node->redis, SCRIPT_registered, NO_WORDS, WORDS(""), on_page, node);
 }
 
 static bool is_among(const char *name, const char *names)
@@ -162,7 +166,7 @@ void directory_review(struct node *node, const char *unready, bool others_ready)
 	uint64_t now = monotonic_ms();
 	unsigned budget = node->rooms_known ? REVIEW_ROOMS : 0;
 
-	for (struct room *room = LIST_FIRST(&node->rooms.all); room && budget;
+	for (struct local_room *room = LIST_FIRST(&node->rooms.all); room && budget;
 	     room = LIST_NEXT(room, link)) {
 		if (room->state >= ROOM_CLOSING)
 			continue;
@@ -175,7 +179,7 @@ void directory_review(struct node *node, const char *unready, bool others_ready)
 			room->review_ms = 0;
 		} else if (now >= room->review_ms &&
 			   (!room->has_ready_standby || room->name_taken)) {
-			directory_list(node, room, NULL, NULL);
+			directory_register(node, room, NULL, NULL);
 			budget--;
 		}
 	}

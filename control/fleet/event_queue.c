@@ -6,101 +6,102 @@
 
 enum { WAITING_MAX = 100000, PROVOKED_WAITING_MAX = 10000 };
 
-struct letter {
+struct queued_event {
 	char *text;
 	bool provoked;
-	outbox_published *published;
+	event_queue_published *published;
 	void *context;
-	STAILQ_ENTRY(letter) link;
+	STAILQ_ENTRY(queued_event) link;
 };
 
-struct outbox {
+struct event_queue {
 	struct node *node;
-	STAILQ_HEAD(, letter) letters;
+	STAILQ_HEAD(, queued_event) events;
 	uint64_t waiting, published, dropped;
 	uint64_t provoked; /* among those that wait */
 };
 
-struct outbox *outbox_new(struct node *node)
+struct event_queue *event_queue_new(struct node *node)
 {
-	struct outbox *outbox = allocate_zeroed(sizeof *outbox);
-	outbox->node = node;
-	STAILQ_INIT(&outbox->letters);
-	return outbox;
+	struct event_queue *queue = allocate_zeroed(sizeof *queue);
+	queue->node = node;
+	STAILQ_INIT(&queue->events);
+	return queue;
 }
 
-/* Replies come in order, so each is for the oldest letter. */
+/* Replies come in order, so each is for the oldest event. */
 static void on_published(void *context, const redisReply *reply)
 {
-	struct outbox *outbox = context;
-	struct letter *letter = STAILQ_FIRST(&outbox->letters);
+	struct event_queue *queue = context;
+	struct queued_event *queued = STAILQ_FIRST(&queue->events);
 	if (!reply)
 		return;
-	STAILQ_REMOVE_HEAD(&outbox->letters, link);
-	outbox->waiting--;
-	outbox->provoked -= letter->provoked;
-	outbox->published++;
-	if (letter->published)
-		letter->published(outbox->node, letter->context);
-	free(letter->text);
-	free(letter);
+	STAILQ_REMOVE_HEAD(&queue->events, link);
+	queue->waiting--;
+	queue->provoked -= queued->provoked;
+	queue->published++;
+	if (queued->published)
+		queued->published(queue->node, queued->context);
+	free(queued->text);
+	free(queued);
 }
 
-static void send_letter(struct outbox *outbox, const struct letter *letter)
+static void send_event(struct event_queue *queue, const struct queued_event *queued)
 {
-	struct node *node = outbox->node;
-	redis_run(node->redis, letter->provoked ? SCRIPT_publish_provoked : SCRIPT_publish,
-		  WORDS(node->keyspace.events.name, node->keyspace.provoked.name),
-		  WORDS(letter->text), on_published, outbox);
+	struct node *node = queue->node;
+	session_run(node->redis, queued->provoked ? SCRIPT_publish_provoked : SCRIPT_publish,
+		    WORDS(node->keyspace.events.name, node->keyspace.provoked.name),
+		    WORDS(queued->text), on_published, queue);
 }
 
-static void add_letter(struct outbox *outbox, json_t *event, struct letter draft, bool has_space)
+static void add_event(struct event_queue *queue, json_t *event, struct queued_event draft,
+		      bool has_space)
 {
 	if (!has_space) {
-		outbox->dropped++;
+		queue->dropped++;
 		json_decref(event);
 		return;
 	}
-	struct letter *letter = allocate_zeroed(sizeof *letter);
-	*letter = draft;
-	letter->text = json_into_text(event);
-	STAILQ_INSERT_TAIL(&outbox->letters, letter, link);
-	outbox->waiting++;
-	outbox->provoked += letter->provoked;
-	if (lease_is_held(outbox->node->lease))
-		send_letter(outbox, letter);
+	struct queued_event *queued = allocate_zeroed(sizeof *queued);
+	*queued = draft;
+	queued->text = json_into_text(event);
+	STAILQ_INSERT_TAIL(&queue->events, queued, link);
+	queue->waiting++;
+	queue->provoked += queued->provoked;
+	if (lease_is_held(queue->node->lease))
+		send_event(queue, queued);
 }
 
-void outbox_publish(struct outbox *outbox, json_t *event, outbox_published *published,
-		    void *context)
+void event_queue_publish(struct event_queue *queue, json_t *event, event_queue_published *published,
+			 void *context)
 {
-	add_letter(outbox, event, (struct letter){.published = published, .context = context},
-		   published || outbox->waiting - outbox->provoked < WAITING_MAX);
+	add_event(queue, event, (struct queued_event){.published = published, .context = context},
+		  published || queue->waiting - queue->provoked < WAITING_MAX);
 }
 
-void outbox_publish_result(struct outbox *outbox, json_t *event)
+void event_queue_publish_result(struct event_queue *queue, json_t *event)
 {
-	add_letter(outbox, event, (struct letter){0}, true);
+	add_event(queue, event, (struct queued_event){0}, true);
 }
 
-void outbox_publish_provoked(struct outbox *outbox, json_t *event)
+void event_queue_publish_provoked(struct event_queue *queue, json_t *event)
 {
-	add_letter(outbox, event, (struct letter){.provoked = true},
-		   outbox->provoked < PROVOKED_WAITING_MAX);
+	add_event(queue, event, (struct queued_event){.provoked = true},
+		  queue->provoked < PROVOKED_WAITING_MAX);
 }
 
-void outbox_resend(struct outbox *outbox)
+void event_queue_resend(struct event_queue *queue)
 {
-	for (struct letter *letter = STAILQ_FIRST(&outbox->letters); letter;
-	     letter = STAILQ_NEXT(letter, link))
-		send_letter(outbox, letter);
+	for (struct queued_event *queued = STAILQ_FIRST(&queue->events); queued;
+	     queued = STAILQ_NEXT(queued, link))
+		send_event(queue, queued);
 }
 
-json_t *outbox_json(const struct outbox *outbox)
+json_t *event_queue_json(const struct event_queue *queue)
 {
 	json_t *json = json_object();
-	put_number(json, "published", outbox->published);
-	put_number(json, "waiting", outbox->waiting);
-	put_number(json, "dropped", outbox->dropped);
+	put_number(json, "published", queue->published);
+	put_number(json, "waiting", queue->waiting);
+	put_number(json, "dropped", queue->dropped);
 	return json;
 }

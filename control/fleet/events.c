@@ -28,20 +28,20 @@ static json_t *event_begin(const struct node *node, const char *kind, const char
 	return event;
 }
 
-static json_t *room_event_begin(const struct node *node, const char *kind, const struct room *room,
-				const char *id_suffix)
+static json_t *room_event_begin(const struct node *node, const char *kind,
+				const struct local_room *room, const char *id_suffix)
 {
 	return event_begin(node, kind, room->identity.name,
 			   instance_to_text(room->identity.instance), room->epoch, id_suffix);
 }
 
-void events_room_created(struct node *node, const struct room *room)
+void events_room_created(struct node *node, const struct local_room *room)
 {
-	outbox_publish(node->outbox, room_event_begin(node, "created", room, "created"), NULL,
-		       NULL);
+	event_queue_publish(node->event_queue, room_event_begin(node, "created", room, "created"),
+			    NULL, NULL);
 }
 
-void events_room_moved(struct node *node, const struct room *room, const char *from,
+void events_room_moved(struct node *node, const struct local_room *room, const char *from,
 		       const char *cause)
 {
 	char suffix[24];
@@ -49,7 +49,7 @@ void events_room_moved(struct node *node, const struct room *room, const char *f
 	json_t *event = room_event_begin(node, "moved", room, suffix);
 	put_text(event, "from", from);
 	put_text(event, "cause", cause);
-	outbox_publish(node->outbox, event, NULL, NULL);
+	event_queue_publish(node->event_queue, event, NULL, NULL);
 }
 
 static struct event_seat read_seat(struct reader *seats)
@@ -107,7 +107,7 @@ static bool put_provoked(json_t *event, const struct ipc_event *message, struct 
 	return true;
 }
 
-void events_pass_on(struct node *node, struct room *room, const struct ipc_event *message,
+void events_pass_on(struct node *node, struct local_room *room, const struct ipc_event *message,
 		    struct reader seats, struct bytes text)
 {
 	char serial[24];
@@ -117,7 +117,7 @@ void events_pass_on(struct node *node, struct room *room, const struct ipc_event
 	put_number(event, "frame", message->frame);
 
 	if (put_provoked(event, message, seats, text)) {
-		outbox_publish_provoked(node->outbox, event);
+		event_queue_publish_provoked(node->event_queue, event);
 		return;
 	}
 	if (message->kind == EVENT_STARTED) {
@@ -134,7 +134,7 @@ void events_pass_on(struct node *node, struct room *room, const struct ipc_event
 	}
 	if (message->kind == EVENT_LEFT)
 		put_text(event, "reason", reason_name(message->reason));
-	outbox_publish(node->outbox, event, NULL, NULL);
+	event_queue_publish(node->event_queue, event, NULL, NULL);
 }
 
 void events_result(struct node *node, const struct ipc_event *message, struct reader seats,
@@ -155,7 +155,7 @@ void events_result(struct node *node, const struct ipc_event *message, struct re
 	put_number(event, "seat", seat.seat);
 	put_text(event, "role", role_name(message->role));
 	put(event, "result", opaque_to_json(result));
-	outbox_publish_result(node->outbox, event);
+	event_queue_publish_result(node->event_queue, event);
 }
 
 static void release(struct node *node, void *room)
@@ -163,17 +163,18 @@ static void release(struct node *node, void *room)
 	mirror_release(node, room);
 }
 
-static void publish_closed(struct node *node, struct room *room)
+static void publish_closed(struct node *node, struct local_room *room)
 {
 	json_t *event = room->closed_event;
 	put(event, "replay", recorder_json(room->recorder));
 	recorder_free(room->recorder);
 	room->recorder = NULL;
 	room->closed_event = NULL;
-	outbox_publish(node->outbox, event, release, room);
+	event_queue_publish(node->event_queue, event, release, room);
 }
 
-void events_room_closed(struct node *node, struct room *room, const struct report *report)
+void events_room_closed(struct node *node, struct local_room *room,
+			const struct room_report *report)
 {
 	if (room->ending)
 		return;
@@ -192,7 +193,7 @@ void events_room_closed(struct node *node, struct room *room, const struct repor
 		publish_closed(node, room);
 }
 
-void events_hurry_closing(struct node *node, struct room *room)
+void events_hurry_closing(struct node *node, struct local_room *room)
 {
 	if (room->closed_event)
 		publish_closed(node, room);

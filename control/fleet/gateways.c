@@ -5,15 +5,16 @@
 #include "control/fleet/record.h"
 #include "control/fleet/session.h"
 
-/* For changes that no beat shows. A survey reads every profile, so a large fleet's are rarer. */
-enum { SURVEY_EVERY_MS = 500, SURVEY_MS_PER_NODE = 100 };
+/* For changes that no heartbeat shows. A refresh reads every profile, so a large fleet's are rarer.
+ */
+enum { REFRESH_EVERY_MS = 500, REFRESH_MS_PER_NODE = 100 };
 
 struct gateways {
 	struct node *node;
 	json_t *offered; /* the profiles of the nodes whose gateways tickets may name */
 	uint64_t live_count, due_ms;
 	char *unready;
-	bool complained;
+	bool warned;
 };
 
 struct gateways *gateways_new(struct node *node)
@@ -39,13 +40,13 @@ static void tell_gateway(struct gateways *gateways, const struct address *ports,
 {
 	struct error error;
 	bool written = node_list_write(&gateways->node->config, ports, count, &error);
-	if (!written && !gateways->complained)
+	if (!written && !gateways->warned)
 		log_warning("%s; a gateway here will not learn of the fleet's nodes", error.text);
-	gateways->complained = !written;
+	gateways->warned = !written;
 }
 
 /* A node without a lease keeps its ports, since its matches outlive its control. */
-static void on_survey(void *context, const redisReply *found)
+static void on_nodes(void *context, const redisReply *found)
 {
 	struct gateways *gateways = context;
 	if (!found) {
@@ -78,8 +79,8 @@ void gateways_review(struct gateways *gateways, uint64_t live_count, const char 
 	free(gateways->unready);
 	gateways->unready = must(strdup(unready));
 	gateways->live_count = live_count;
-	gateways->due_ms = monotonic_ms() + SURVEY_EVERY_MS + SURVEY_MS_PER_NODE * live_count;
-	redis_run(gateways->node->redis, SCRIPT_nodes, NO_WORDS, NO_WORDS, on_survey, gateways);
+	gateways->due_ms = monotonic_ms() + REFRESH_EVERY_MS + REFRESH_MS_PER_NODE * live_count;
+	session_run(gateways->node->redis, SCRIPT_nodes, NO_WORDS, NO_WORDS, on_nodes, gateways);
 }
 
 /* Nodes behind one load balancer share a URL. */

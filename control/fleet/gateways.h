@@ -8,8 +8,8 @@
 struct gateways *gateways_new(struct node *node);
 
 /*
- * After a beat, with its count of live nodes and its list of those that take no rooms. Asks Redis
- * for the fleet's nodes if either has changed, and now and then anyway.
+ * After a heartbeat, with its count of live nodes and its list of those that take no rooms. Asks
+ * Redis for the fleet's nodes if either has changed, and now and then anyway.
  */
 void gateways_review(struct gateways *gateways, uint64_t live_count, const char *unready);
 

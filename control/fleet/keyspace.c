@@ -5,7 +5,7 @@
 #include "common/text.h"
 #include "control/base/memory.h"
 
-static const char INBOX[] = "inbox:", LETTERS[] = "letters:", DONE[] = "done:";
+static const char INBOX[] = "inbox:", PEER_RPC[] = "letters:", DONE[] = "done:";
 
 static struct key key_of(const struct keyspace *keyspace, const char *kind, const char *which)
 {
@@ -25,7 +25,7 @@ void keyspace_init(struct keyspace *keyspace, const char *fleet, const char *nod
 	SCRIPT_KEYS(LIST_KEY)
 	*listed = NULL;
 	keyspace->inbox = keyspace_inbox(keyspace, node);
-	keyspace->letters = keyspace_letters(keyspace, node);
+	keyspace->peer_rpc = keyspace_peer_rpc(keyspace, node);
 }
 
 struct key keyspace_reply(const struct keyspace *keyspace, const char *entry_id)
@@ -43,9 +43,9 @@ struct key keyspace_inbox(const struct keyspace *keyspace, const char *node)
 	return key_of(keyspace, INBOX, node);
 }
 
-struct key keyspace_letters(const struct keyspace *keyspace, const char *node)
+struct key keyspace_peer_rpc(const struct keyspace *keyspace, const char *node)
 {
-	return key_of(keyspace, LETTERS, node);
+	return key_of(keyspace, PEER_RPC, node);
 }
 
 bool keyspace_is_for_users(const struct keyspace *keyspace, const char *name)
@@ -59,6 +59,6 @@ bool keyspace_is_for_users(const struct keyspace *keyspace, const char *name)
 	for (size_t i = 0; i < COUNT_OF(KEPT); i++)
 		if (strcmp(rest, KEPT[i]) == 0)
 			return false;
-	return !text_starts_with(rest, INBOX) && !text_starts_with(rest, LETTERS) &&
+	return !text_starts_with(rest, INBOX) && !text_starts_with(rest, PEER_RPC) &&
 	       !text_starts_with(rest, DONE);
 }

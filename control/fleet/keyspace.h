@@ -12,14 +12,14 @@ struct key {
 };
 
 /* clang-format off */
-/* In the order of lua/prelude/basics.lua. */
+/* In the order of lua/prelude/common.lua. */
 #define SCRIPT_KEYS(X) \
 	X(nodes, "nodes") X(profiles, "profiles") X(pools, "pools") X(turns, "turns") \
 	X(instances, "instances") X(rooms, "rooms") X(room_names, "room-names") \
 	X(node_rooms, "node-rooms") X(deadlines, "deadlines")
 #define FLEET_KEYS(X) \
 	SCRIPT_KEYS(X) X(requests, "requests") X(events, "events") X(offers, "offers") \
-	X(visits, "visits") X(provoked, "provoked") X(format, "format")
+	X(reap_times, "visits") X(provoked, "provoked") X(format, "format")
 /* clang-format on */
 
 struct keyspace {
@@ -27,7 +27,7 @@ struct keyspace {
 #define AS_KEY(member, suffix) struct key member;
 	FLEET_KEYS(AS_KEY)
 #undef AS_KEY
-	struct key inbox, letters; /* this node's */
+	struct key inbox, peer_rpc; /* this node's */
 	/* Points into this struct, and ends with NULL. */
 	const char *script_keys[16];
 };
@@ -39,7 +39,7 @@ void keyspace_init(struct keyspace *keyspace, const char *fleet, const char *nod
 struct key keyspace_reply(const struct keyspace *keyspace, const char *entry_id);
 struct key keyspace_done(const struct keyspace *keyspace, const char *request_id);
 struct key keyspace_inbox(const struct keyspace *keyspace, const char *node);
-struct key keyspace_letters(const struct keyspace *keyspace, const char *node);
+struct key keyspace_peer_rpc(const struct keyspace *keyspace, const char *node);
 
 /* Whether a key lies inside the fleet, and is none of those that control keeps. */
 bool keyspace_is_for_users(const struct keyspace *keyspace, const char *name);

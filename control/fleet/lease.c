@@ -18,22 +18,22 @@
 #include "control/migration/reaper.h"
 #include "control/rooms/health.h"
 
-/* Three beats. With an adoption it makes up the time for which a crash stalls a match. */
+/* Three heartbeats. With an adoption it makes up the time for which a crash stalls a match. */
 #define LEASE_LIFE_MS "1500"
 
 enum {
 	CHECK_MS = 50,
-	BEAT_MS = 500,
-	/* Longer than BEAT_MS, and shorter than players wait for a verdict. */
+	HEARTBEAT_MS = 500,
+	/* Longer than HEARTBEAT_MS, and shorter than players wait for a decision. */
 	FRESH_MS = 900,
 	/* Requests wait this long for a dataplane that is starting, and are then refused. */
-	PATIENCE_MS = 2000,
+	STARTUP_WAIT_MS = 2000,
 	/* After Redis lost its data: time for the other nodes to list their rooms again. */
 	SETTLE_MS = 1500,
 };
 
 /* Another host that has this node's name, or had it last. */
-struct rival {
+struct name_conflict {
 	json_t *profile;    /* NULL if there is none */
 	uint64_t lapses_ms; /* by Redis's clock; 0 if its lease has lapsed */
 	/* It was seen to renew its lease. The name then stays its own, even while it reboots. */
@@ -43,12 +43,12 @@ struct rival {
 
 struct lease {
 	struct node *node;
-	struct rival rival;
+	struct name_conflict conflict;
 	char holder[2 * DIGEST_BYTES + 1];
 	bool held, given_up;
 	bool told_healthy, told_takes_rooms;
 	bool has_peers;
-	uint64_t beat_ms, answered_ms, healthy_ms, settled_ms, trusted_ms, recovered_ms;
+	uint64_t heartbeat_ms, answered_ms, healthy_ms, settled_ms, trusted_ms, recovered_ms;
 };
 
 bool lease_is_held(const struct lease *lease)
@@ -58,7 +58,7 @@ bool lease_is_held(const struct lease *lease)
 
 const char *lease_name_conflict(const struct lease *lease)
 {
-	return lease->rival.profile ? lease->rival.problem.text : NULL;
+	return lease->conflict.profile ? lease->conflict.problem.text : NULL;
 }
 
 bool lease_is_fresh(const struct lease *lease)
@@ -81,50 +81,50 @@ bool lease_trusts_directory(const struct lease *lease)
 	return lease->held && monotonic_ms() >= lease->trusted_ms;
 }
 
-static void gate_intake(struct lease *lease)
+static void gate_requests(struct lease *lease)
 {
 	uint64_t now = monotonic_ms();
-	bool decided = lease->told_healthy || now - lease->healthy_ms >= PATIENCE_MS;
-	intake_allow(lease->node->intake,
-		     lease->held && !lease->given_up && decided && now >= lease->settled_ms);
+	bool decided = lease->told_healthy || now - lease->healthy_ms >= STARTUP_WAIT_MS;
+	consumer_allow(lease->node->consumer,
+		       lease->held && !lease->given_up && decided && now >= lease->settled_ms);
 }
 
-static void note_rival(struct rival *rival, const char *name, const redisReply *reply)
+static void note_conflict(struct name_conflict *conflict, const char *name, const redisReply *reply)
 {
-	if (rival->confirmed)
+	if (conflict->confirmed)
 		return;
 	uint64_t lapses_ms = reply_number(reply, 2);
-	rival->confirmed = lapses_ms && rival->lapses_ms && lapses_ms != rival->lapses_ms;
-	rival->lapses_ms = lapses_ms;
-	json_decref(rival->profile);
-	rival->profile = json_loads(reply_text(reply, 1), 0, NULL) ?: json_object();
+	conflict->confirmed = lapses_ms && conflict->lapses_ms && lapses_ms != conflict->lapses_ms;
+	conflict->lapses_ms = lapses_ms;
+	json_decref(conflict->profile);
+	conflict->profile = json_loads(reply_text(reply, 1), 0, NULL) ?: json_object();
 
-	const json_t *addresses = json_object_get(rival->profile, "addresses");
+	const json_t *addresses = json_object_get(conflict->profile, "addresses");
 	const char *address = json_string_value(json_array_get(addresses, 0)) ?: "no known address";
-	if (rival->confirmed)
-		fail(&rival->problem,
+	if (conflict->confirmed)
+		fail(&conflict->problem,
 		     "another host, at %s, holds this node's name, %s; give this one a [node] name "
 		     "of its own, or retire the other, and restart control",
 		     address, name);
 	else
-		fail(&rival->problem,
+		fail(&conflict->problem,
 		     "the dataplane at %s last had this node's name, %s; waiting until it is gone. "
 		     "If that is another host, give this one a [node] name of its own",
 		     address, name);
 }
 
-/* What the script needs to know of the rival. Each call keeps the probes going. */
-static const char *rival_state(const struct lease *lease)
+/* What the script needs to know of the other host. Each call keeps the probes going. */
+static const char *conflict_state(const struct lease *lease)
 {
-	const struct rival *rival = &lease->rival;
-	if (rival->confirmed)
+	const struct name_conflict *conflict = &lease->conflict;
+	if (conflict->confirmed)
 		return "refused";
-	bool dead = rival->profile && !rival->lapses_ms &&
-		    probes_find_dead(lease->node->probes, rival->profile, false, monotonic_ms());
-	return dead ? text_at(rival->profile, "boot") : "";
+	bool dead = conflict->profile && !conflict->lapses_ms &&
+		    probes_find_dead(lease->node->probes, conflict->profile, false, monotonic_ms());
+	return dead ? text_at(conflict->profile, "boot") : "";
 }
 
-static void on_beat(void *context, const redisReply *reply)
+static void on_heartbeat(void *context, const redisReply *reply)
 {
 	struct lease *lease = context;
 	struct node *node = lease->node;
@@ -136,20 +136,20 @@ static void on_beat(void *context, const redisReply *reply)
 		     "the fleet's keys are in format %.16s, from a later release; upgrade this "
 		     "node",
 		     reply_text(reply, 1));
-		redis_fail(node->redis, cause.text);
+		session_fail(node->redis, cause.text);
 		return;
 	}
 	if (strcmp(reply_text(reply, 0), "taken") == 0) {
-		note_rival(&lease->rival, node->config.node.name, reply);
-		redis_fail(node->redis, lease->rival.problem.text);
+		note_conflict(&lease->conflict, node->config.node.name, reply);
+		session_fail(node->redis, lease->conflict.problem.text);
 		return;
 	}
-	json_decref(lease->rival.profile);
-	lease->rival = (struct rival){0};
+	json_decref(lease->conflict.profile);
+	lease->conflict = (struct name_conflict){0};
 	bool joining = !lease->held, forgotten = strcmp(reply_text(reply, 0), "new") == 0;
 	uint64_t now = monotonic_ms();
 	if (lease->answered_ms && !lease_is_fresh(lease))
-		lease->recovered_ms = now + BEAT_MS;
+		lease->recovered_ms = now + HEARTBEAT_MS;
 	lease->answered_ms = now;
 	if (forgotten || joining)
 		lease->trusted_ms = now + SETTLE_MS;
@@ -159,16 +159,16 @@ static void on_beat(void *context, const redisReply *reply)
 		lease->has_peers = reply_number(reply, 1) > 1;
 	lease->held = true;
 	if (joining)
-		redis_confirm(node->redis);
+		session_confirm(node->redis);
 	if (joining || strcmp(reply_text(reply, 0), "renewed") != 0)
 		directory_rebuild(node);
 	if (joining)
-		outbox_resend(node->outbox);
+		event_queue_resend(node->event_queue);
 	directory_review(node, reply_text(reply, 3), reply_number(reply, 2) > 0);
 	gateways_review(node->gateways, reply_number(reply, 1), reply_text(reply, 3));
 	if (*reply_text(reply, 4) && lease_trusts_directory(lease))
-		undertaker_visit(node, reply_text(reply, 4));
-	gate_intake(lease);
+		reap_node(node, reply_text(reply, 4));
+	gate_requests(lease);
 }
 
 static bool takes_rooms(const struct lease *lease, bool healthy)
@@ -177,7 +177,7 @@ static bool takes_rooms(const struct lease *lease, bool healthy)
 	       profile_has_space(lease->node);
 }
 
-static void beat(struct lease *lease)
+static void send_heartbeat(struct lease *lease)
 {
 	struct node *node = lease->node;
 	const struct keyspace *keys = &node->keyspace;
@@ -185,26 +185,27 @@ static void beat(struct lease *lease)
 
 	if (health.healthy && drain_is_on(node->drain))
 		health.state = "draining";
-	lease->beat_ms = monotonic_ms();
+	lease->heartbeat_ms = monotonic_ms();
 	lease->told_healthy = health.healthy;
 	lease->told_takes_rooms = takes_rooms(lease, health.healthy);
 
 	json_t *profile = profile_json(node, &health, lease->told_takes_rooms);
 	put_text(profile, "holder", lease->holder);
 	char *description = json_into_text(profile);
-	redis_run(node->redis, SCRIPT_heartbeat,
-		  WORDS(keys->offers.name, keys->visits.name, keys->requests.name, keys->inbox.name,
-			keys->letters.name, keys->events.name, keys->format.name),
-		  WORDS(rival_state(lease), lease->given_up ? "0" : LEASE_LIFE_MS, description,
-			lease->held ? "again" : "first"),
-		  on_beat, lease);
+	session_run(node->redis, SCRIPT_heartbeat,
+		    WORDS(keys->offers.name, keys->reap_times.name, keys->requests.name,
+			  keys->inbox.name, keys->peer_rpc.name, keys->events.name,
+			  keys->format.name),
+		    WORDS(conflict_state(lease), lease->given_up ? "0" : LEASE_LIFE_MS, description,
+			  lease->held ? "again" : "first"),
+		    on_heartbeat, lease);
 	free(description);
 }
 
 void lease_announce(struct lease *lease)
 {
 	if (lease->held)
-		beat(lease);
+		send_heartbeat(lease);
 }
 
 static void on_check(evutil_socket_t unused, short what, void *context)
@@ -217,9 +218,9 @@ static void on_check(evutil_socket_t unused, short what, void *context)
 
 	if (healthy)
 		lease->healthy_ms = monotonic_ms();
-	if (!lease->given_up && (changed || monotonic_ms() - lease->beat_ms >= BEAT_MS))
+	if (!lease->given_up && (changed || monotonic_ms() - lease->heartbeat_ms >= HEARTBEAT_MS))
 		lease_announce(lease);
-	gate_intake(lease);
+	gate_requests(lease);
 }
 
 static void on_session(void *context, bool up)
@@ -227,9 +228,9 @@ static void on_session(void *context, bool up)
 	struct lease *lease = context;
 	lease->held = false;
 	if (up)
-		beat(lease);
+		send_heartbeat(lease);
 	else
-		intake_rewind(lease->node->intake);
+		consumer_rewind(lease->node->consumer);
 }
 
 /*
@@ -267,13 +268,13 @@ void lease_start(struct node *node)
 	*lease = (struct lease){.node = node, .healthy_ms = monotonic_ms()};
 	name_holder(lease);
 	node->lease = lease;
-	node->redis = redis_new(node->loop, &node->config, &node->keyspace, on_session, lease);
+	node->redis = session_new(node->loop, &node->config, &node->keyspace, on_session, lease);
 	timer_repeat(node->loop, CHECK_MS, on_check, lease);
 }
 
 void lease_give_up(struct lease *lease)
 {
 	lease->given_up = true;
-	gate_intake(lease);
+	gate_requests(lease);
 	lease_announce(lease);
 }

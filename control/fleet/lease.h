@@ -17,7 +17,7 @@ bool lease_is_held(const struct lease *lease);
 /* Why this node is kept out of the fleet, if another host has or may have its name; else NULL. */
 const char *lease_name_conflict(const struct lease *lease);
 
-/* Whether it is held, and Redis has answered the beats in good time. */
+/* Whether it is held, and Redis has answered the heartbeats in good time. */
 bool lease_is_fresh(const struct lease *lease);
 
 /* Whether Redis was slow or away just now, so that live nodes' leases may have lapsed. */

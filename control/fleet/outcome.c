@@ -1,12 +1,12 @@
 #include "control/fleet/outcome.h"
 
 /* Each is an object by name, since a name may have held a seat more than once. */
-struct tally {
+struct result_tally {
 	json_t *results, *due;
 	json_t *authorities; /* their results */
 };
 
-static void add_holder(struct tally *tally, const char *name, enum role role, bool is_due,
+static void add_holder(struct result_tally *tally, const char *name, enum role role, bool is_due,
 		       const struct bytes *result)
 {
 	if (is_due)
@@ -32,7 +32,7 @@ static const json_t *find_majority(json_t *results)
 	return 2 * votes > json_object_size(results) ? leader : NULL;
 }
 
-static json_t *list_missing(const struct tally *tally)
+static json_t *list_missing(const struct result_tally *tally)
 {
 	json_t *names = json_array(), *due = tally->due;
 	for (void *at = json_object_iter(due); at; at = json_object_iter_next(due, at))
@@ -42,7 +42,7 @@ static json_t *list_missing(const struct tally *tally)
 }
 
 /* As with state hashes, authorities outrank players, and in a tie all are named. */
-static json_t *list_differing(const struct tally *tally)
+static json_t *list_differing(const struct result_tally *tally)
 {
 	json_t *names = json_array(), *results = tally->results;
 	const json_t *accepted =
@@ -53,9 +53,9 @@ static json_t *list_differing(const struct tally *tally)
 	return names;
 }
 
-void outcome_put(json_t *event, const struct report *report)
+void outcome_put(json_t *event, const struct room_report *report)
 {
-	struct tally tally = {json_object(), json_object(), json_object()};
+	struct result_tally tally = {json_object(), json_object(), json_object()};
 	for (unsigned i = 0; i < report->room.former_count; i++) {
 		const struct result_holder *holder = &report->former[i];
 		struct bytes result = {holder->result, holder->result_size};

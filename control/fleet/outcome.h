@@ -5,4 +5,4 @@
 #include "control/rooms/report.h"
 
 /* Adds `results`, `results_agree` and the other members that begin with `results_`. */
-void outcome_put(json_t *event, const struct report *report);
+void outcome_put(json_t *event, const struct room_report *report);

@@ -15,17 +15,17 @@ enum { CHECK_MS = 10 };
 enum { IPV4, IPV6, FAMILY_COUNT };
 
 /* One core of one run of a dataplane. */
-struct suspect {
+struct probe_target {
 	uint64_t boot_id, token, until_ms;
 	struct node_addresses core;
-	struct succession succession;
-	LIST_ENTRY(suspect) link;
+	struct takeover_policy policy;
+	LIST_ENTRY(probe_target) link;
 };
 
 struct probes {
 	int sockets[FAMILY_COUNT]; /* -1 where the host lacks the family */
 	struct event *timer;
-	LIST_HEAD(, suspect) suspects;
+	LIST_HEAD(, probe_target) targets;
 };
 
 static void send_ping(const struct probes *probes, const struct address *to, uint64_t token)
@@ -56,61 +56,61 @@ static void on_readable(evutil_socket_t socket, short what, void *context)
 	struct reader reader = reader_of(pong, sizeof pong);
 	bool is_pong = read_u8(&reader) == DATAGRAM_PONG;
 	uint64_t token = read_u64(&reader), boot_id = read_u64(&reader);
-	for (struct suspect *suspect = LIST_FIRST(&probes->suspects); suspect && is_pong;
-	     suspect = LIST_NEXT(suspect, link))
-		if (suspect->token == token && suspect->boot_id == boot_id)
-			succession_note_answer(&suspect->succession);
+	for (struct probe_target *target = LIST_FIRST(&probes->targets); target && is_pong;
+	     target = LIST_NEXT(target, link))
+		if (target->token == token && target->boot_id == boot_id)
+			takeover_policy_note_answer(&target->policy);
 }
 
 static void on_timer(evutil_socket_t unused, short what, void *context)
 {
 	struct probes *probes = context;
 	uint64_t now_ms = monotonic_ms();
-	struct suspect *next;
+	struct probe_target *next;
 	(void)unused, (void)what;
 
-	for (struct suspect *suspect = LIST_FIRST(&probes->suspects); suspect; suspect = next) {
-		next = LIST_NEXT(suspect, link);
-		if (now_ms >= suspect->until_ms) {
-			LIST_REMOVE(suspect, link);
-			free(suspect);
-		} else if (succession_take_probe(&suspect->succession, now_ms * US_PER_MS)) {
-			for (unsigned i = 0; i < suspect->core.count; i++)
-				send_ping(probes, &suspect->core.addresses[i], suspect->token);
+	for (struct probe_target *target = LIST_FIRST(&probes->targets); target; target = next) {
+		next = LIST_NEXT(target, link);
+		if (now_ms >= target->until_ms) {
+			LIST_REMOVE(target, link);
+			free(target);
+		} else if (takeover_policy_take_probe(&target->policy, now_ms * US_PER_MS)) {
+			for (unsigned i = 0; i < target->core.count; i++)
+				send_ping(probes, &target->core.addresses[i], target->token);
 		}
 	}
-	if (!LIST_EMPTY(&probes->suspects))
+	if (!LIST_EMPTY(&probes->targets))
 		timer_set(probes->timer, CHECK_MS);
 }
 
-static struct suspect *suspect_of(struct probes *probes, const json_t *record)
+static struct probe_target *target_of(struct probes *probes, const json_t *record)
 {
 	struct node_addresses core = addresses_at(record, 0);
 	uint64_t boot_id = boot_at(record);
-	struct suspect *suspect = LIST_FIRST(&probes->suspects);
+	struct probe_target *target = LIST_FIRST(&probes->targets);
 
-	while (suspect && (suspect->boot_id != boot_id ||
-			   suspect->core.addresses[0].port != core.addresses[0].port))
-		suspect = LIST_NEXT(suspect, link);
-	if (suspect)
-		return suspect;
-	suspect = allocate_zeroed(sizeof *suspect);
-	*suspect = (struct suspect){.boot_id = boot_id, .core = core};
-	randombytes_buf(&suspect->token, sizeof suspect->token);
-	LIST_INSERT_HEAD(&probes->suspects, suspect, link);
+	while (target && (target->boot_id != boot_id ||
+			  target->core.addresses[0].port != core.addresses[0].port))
+		target = LIST_NEXT(target, link);
+	if (target)
+		return target;
+	target = allocate_zeroed(sizeof *target);
+	*target = (struct probe_target){.boot_id = boot_id, .core = core};
+	randombytes_buf(&target->token, sizeof target->token);
+	LIST_INSERT_HEAD(&probes->targets, target, link);
 	timer_set(probes->timer, 0);
-	return suspect;
+	return target;
 }
 
 bool probes_find_dead(struct probes *probes, const json_t *record, bool lease_held,
 		      uint64_t asked_ms)
 {
-	struct suspect *suspect = suspect_of(probes, record);
+	struct probe_target *target = target_of(probes, record);
 	uint64_t now_ms = monotonic_ms();
 
-	suspect->until_ms = now_ms + PROBING_MS;
-	succession_note_lease(&suspect->succession, lease_held, asked_ms * US_PER_MS);
-	return succession_may_adopt(&suspect->succession, now_ms * US_PER_MS);
+	target->until_ms = now_ms + PROBING_MS;
+	takeover_policy_note_lease(&target->policy, lease_held, asked_ms * US_PER_MS);
+	return takeover_policy_may_adopt(&target->policy, now_ms * US_PER_MS);
 }
 
 struct probes *probes_new(struct event_base *loop)

@@ -1,4 +1,4 @@
-/* Pings other nodes' dataplanes from the kernel's sockets, for succession.h's rule. */
+/* Pings other nodes' dataplanes from the kernel's sockets, for takeover_policy.h's rule. */
 #pragma once
 
 #include "control/base/json.h"

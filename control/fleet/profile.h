@@ -1,4 +1,4 @@
-/* What a node tells the fleet of itself with each beat, and what placement goes by. */
+/* What a node tells the fleet of itself with each heartbeat, and what placement goes by. */
 #pragma once
 
 #include "control/base/json.h"

@@ -82,7 +82,7 @@ uint64_t boot_at(const json_t *object)
 	return strtoull(text_at(object, "boot"), NULL, 16);
 }
 
-json_t *record_json(const struct node *node, const struct room *room)
+json_t *record_json(const struct node *node, const struct local_room *room)
 {
 	json_t *record = room_summary_json(node, room);
 	put_location(record, node, room->core);

@@ -22,7 +22,7 @@ struct node_addresses addresses_at(const json_t *object, unsigned cores_on);
 /* An object's `boot`. */
 uint64_t boot_at(const json_t *object);
 
-json_t *record_json(const struct node *node, const struct room *room);
+json_t *record_json(const struct node *node, const struct local_room *room);
 
 /* Where a record says that its room is. No address if it is nowhere. */
 struct ipc_room_node record_room_node(const json_t *record);

@@ -13,7 +13,7 @@
 /* clang-format on */
 
 #define AS_SCRIPT(name) SCRIPT_##name,
-enum script { SCRIPTS(AS_SCRIPT) SCRIPT_COUNT };
+enum lua_script { SCRIPTS(AS_SCRIPT) SCRIPT_COUNT };
 #undef AS_SCRIPT
 
 /* Scripts give numbers as text. */

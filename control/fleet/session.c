@@ -16,12 +16,12 @@ SCRIPTS(AS_DECLARATION)
 #define AS_SOURCE(name) lua_##name,
 static const char *const SOURCES[SCRIPT_COUNT] = {SCRIPTS(AS_SOURCE)};
 
-struct redis {
+struct redis_session {
 	const struct config *config;
 	const struct keyspace *keyspace;
-	redis_changed *changed;
+	session_changed *changed;
 	void *context;
-	struct connection *runner, *reader;
+	struct redis_connection *runner, *reader;
 	struct event *retry;
 	/*
 	 * Each script's last key, which never exists. While a Cluster moves the slot, it then turns
@@ -38,24 +38,24 @@ bool redis_check_url(const struct config *config, struct error *error)
 	return tls_check(config, error);
 }
 
-static bool redis_is_up(const struct redis *redis)
+static bool session_is_up(const struct redis_session *redis)
 {
 	return redis->loaded == SCRIPT_COUNT;
 }
 
-const char *redis_problem(const struct redis *redis)
+const char *session_problem(const struct redis_session *redis)
 {
 	return redis->problem.text;
 }
 
-void redis_confirm(struct redis *redis)
+void session_confirm(struct redis_session *redis)
 {
 	log_info("Redis at %s: serving fleet %s as %s", redis->config->redis.url.shown,
 		 redis->config->redis.fleet, redis->config->node.name);
 	redis->problem.text[0] = '\0';
 }
 
-void redis_fail(struct redis *redis, const char *cause)
+void session_fail(struct redis_session *redis, const char *cause)
 {
 	struct error problem;
 	fail(&problem, "%s", cause);
@@ -72,17 +72,17 @@ void redis_fail(struct redis *redis, const char *cause)
 
 static void on_failure(void *context, const char *cause)
 {
-	redis_fail(context, cause);
+	session_fail(context, cause);
 }
 
 static void on_loaded(void *context, const redisReply *reply)
 {
-	struct redis *redis = context;
+	struct redis_session *redis = context;
 	if (!reply)
 		return;
 	format_into(redis->digests[redis->loaded++], SHA_TEXT_BYTES, "%s",
 		    reply->str ? reply->str : "");
-	if (!redis_is_up(redis))
+	if (!session_is_up(redis))
 		return;
 	connection_open(redis->reader);
 	redis->changed(redis->context, true);
@@ -90,7 +90,7 @@ static void on_loaded(void *context, const redisReply *reply)
 
 static void on_retry(evutil_socket_t unused, short what, void *context)
 {
-	struct redis *redis = context;
+	struct redis_session *redis = context;
 	(void)unused, (void)what;
 	connection_open(redis->runner);
 	for (unsigned i = 0; i < SCRIPT_COUNT; i++)
@@ -98,11 +98,12 @@ static void on_retry(evutil_socket_t unused, short what, void *context)
 				  redis);
 }
 
-struct redis *redis_new(struct event_base *loop, const struct config *config,
-			const struct keyspace *keyspace, redis_changed *changed, void *context)
+struct redis_session *session_new(struct event_base *loop, const struct config *config,
+				  const struct keyspace *keyspace, session_changed *changed,
+				  void *context)
 {
-	struct redis *redis = allocate_zeroed(sizeof *redis);
-	*redis = (struct redis){
+	struct redis_session *redis = allocate_zeroed(sizeof *redis);
+	*redis = (struct redis_session){
 		.config = config,
 		.keyspace = keyspace,
 		.changed = changed,
@@ -126,14 +127,14 @@ static unsigned append(const char **words, unsigned count, const char **more)
 	return count;
 }
 
-void redis_run(struct redis *redis, enum script script, const char **keys, const char **values,
-	       redis_replied *replied, void *context)
+void session_run(struct redis_session *redis, enum lua_script script, const char **keys,
+		 const char **values, redis_replied *replied, void *context)
 {
 	const struct keyspace *fleet = redis->keyspace;
 	const char *words[WORDS_MAX + 1] = {0};
 	char key_count[16];
 
-	if (!redis_is_up(redis)) {
+	if (!session_is_up(redis)) {
 		if (replied)
 			replied(context, NULL);
 		return;
@@ -148,7 +149,8 @@ void redis_run(struct redis *redis, enum script script, const char **keys, const
 	connection_send(redis->runner, words, replied, context);
 }
 
-void redis_read(struct redis *redis, const char **words, redis_replied *replied, void *context)
+void session_read(struct redis_session *redis, const char **words, redis_replied *replied,
+		  void *context)
 {
 	connection_send(redis->reader, words, replied, context);
 }

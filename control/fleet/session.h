@@ -8,31 +8,34 @@
 #include "control/fleet/scripts.h"
 #include "control/redis/connection.h"
 
-struct redis;
+struct redis_session;
 
 /* Told of each session's start and end. */
-typedef void redis_changed(void *context, bool up);
+typedef void session_changed(void *context, bool up);
 
 /* Refuses TLS files that can't be used. */
 bool redis_check_url(const struct config *config, struct error *error);
 
-struct redis *redis_new(struct event_base *loop, const struct config *config,
-			const struct keyspace *keyspace, redis_changed *changed, void *context);
+struct redis_session *session_new(struct event_base *loop, const struct config *config,
+				  const struct keyspace *keyspace, session_changed *changed,
+				  void *context);
 
 /* Why the last session ended. */
-const char *redis_problem(const struct redis *redis);
+const char *session_problem(const struct redis_session *redis);
 
 /* Ends the session; another is tried shortly. */
-void redis_fail(struct redis *redis, const char *cause);
+void session_fail(struct redis_session *redis, const char *cause);
 
 /* Says that the session does its job, so that the next failure is news. */
-void redis_confirm(struct redis *redis);
+void session_confirm(struct redis_session *redis);
 
-/* Scripts run in the order of these calls. prelude.lua says what precedes `keys` and `values`. */
-void redis_run(struct redis *redis, enum script script, const char **keys, const char **values,
-	       redis_replied *replied, void *context);
+/* Scripts run in the order of these calls. prelude/common.lua says what precedes `keys` and
+ * `values`. */
+void session_run(struct redis_session *redis, enum lua_script script, const char **keys,
+		 const char **values, redis_replied *replied, void *context);
 
 /* For commands that block, for less than REDIS_SILENCE_MS. */
-void redis_read(struct redis *redis, const char **words, redis_replied *replied, void *context);
+void session_read(struct redis_session *redis, const char **words, redis_replied *replied,
+		  void *context);
 
 #define NO_WORDS ((const char *[]){NULL})

@@ -8,19 +8,20 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct succession {
+struct takeover_policy {
 	uint64_t probe_at_us;
 	uint64_t lapsed_us;  /* when Redis was last asked and had no lease; 0 if it had one */
 	unsigned unanswered; /* probes in a row */
 };
 
-/* Zeroed, it starts with the first knock. True when a ping should go to the owner's core now. */
-bool succession_take_probe(struct succession *succession, uint64_t now_us);
+/* Zeroed, it starts with the first takeover request. True when a ping should go to the owner's core
+ * now. */
+bool takeover_policy_take_probe(struct takeover_policy *policy, uint64_t now_us);
 
 /* A pong that has the boot id under which the owner took the rooms. */
-void succession_note_answer(struct succession *succession);
+void takeover_policy_note_answer(struct takeover_policy *policy);
 
 /* What Redis said to a question that was asked at `asked_us`. */
-void succession_note_lease(struct succession *succession, bool held, uint64_t asked_us);
+void takeover_policy_note_lease(struct takeover_policy *policy, bool held, uint64_t asked_us);
 
-bool succession_may_adopt(const struct succession *succession, uint64_t now_us);
+bool takeover_policy_may_adopt(const struct takeover_policy *policy, uint64_t now_us);

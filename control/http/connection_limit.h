@@ -6,7 +6,7 @@
 
 #include <event2/http.h>
 
-struct visitors *visitors_limit(struct evhttp *server, struct event_base *loop);
+struct connection_limit *connection_limit_new(struct evhttp *server, struct event_base *loop);
 
 /* Connections that were closed for their age, or to make way. */
-uint64_t visitors_cut_off(const struct visitors *visitors);
+uint64_t connection_limit_cut_off(const struct connection_limit *limit);

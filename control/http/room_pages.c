@@ -10,17 +10,18 @@
 
 enum { ROOMS_PAGE_MAX = 1000 };
 
-static bool matches(const struct room *room, const char *match)
+static bool matches(const struct local_room *room, const char *match)
 {
 	return !match || strcasestr(room->identity.name, match);
 }
 
-static unsigned count_matching(const struct rooms *rooms, const char *match)
+static unsigned count_matching(const struct room_table *rooms, const char *match)
 {
 	unsigned count = 0;
 	if (!match || !*match)
 		return rooms->open_count;
-	for (const struct room *room = LIST_FIRST(&rooms->all); room; room = LIST_NEXT(room, link))
+	for (const struct local_room *room = LIST_FIRST(&rooms->all); room;
+	     room = LIST_NEXT(room, link))
 		count += room->named && matches(room, match);
 	return count;
 }
@@ -33,7 +34,7 @@ static const char *write_page(struct evhttp_request *request, const struct node 
 			      const char *after, const char *match, uint32_t limit)
 {
 	uint32_t count = 0;
-	for (const struct room *room = rooms_find_after(&node->rooms, after); room;
+	for (const struct local_room *room = rooms_find_after(&node->rooms, after); room;
 	     room = rooms_find_after(&node->rooms, room->identity.name)) {
 		if (!matches(room, match))
 			continue;
@@ -69,7 +70,7 @@ static void serve_list(const struct node *node, struct evhttp_request *request,
 }
 
 /* libevent keeps a request until it is answered, even if its client has gone. */
-struct inquiry {
+struct page_request {
 	struct node *node;
 	struct evhttp_request *request;
 };
@@ -84,28 +85,28 @@ static void refuse_room(struct evhttp_request *request, bool missing)
 			      "the dataplane does not answer");
 }
 
-static void on_described(void *context, const struct report *report, enum engine_error error)
+static void on_described(void *context, const struct room_report *report, enum engine_error error)
 {
-	struct inquiry *inquiry = context;
+	struct page_request *pending = context;
 	if (report)
-		reply_json(inquiry->request, HTTP_OK, report_json(inquiry->node, report));
+		reply_json(pending->request, HTTP_OK, report_json(pending->node, report));
 	else
-		refuse_room(inquiry->request, error == ENGINE_NO_SUCH_ROOM);
-	free(inquiry);
+		refuse_room(pending->request, error == ENGINE_NO_SUCH_ROOM);
+	free(pending);
 }
 
 static void serve_room(struct node *node, struct evhttp_request *request, const char *name)
 {
-	const struct room *room = rooms_find_named(&node->rooms, name);
+	const struct local_room *room = rooms_find_named(&node->rooms, name);
 	if (!room) {
 		refuse_room(request, node->rooms_known);
 		return;
 	}
 	struct room_command command = room_command_for(&room->identity);
-	struct inquiry *inquiry = allocate_zeroed(sizeof *inquiry);
-	*inquiry = (struct inquiry){node, request};
+	struct page_request *pending = allocate_zeroed(sizeof *pending);
+	*pending = (struct page_request){node, request};
 	dataplane_ask(node->dataplane, IPC_DESCRIBE, room->core, BYTES_OF(command), on_described,
-		      inquiry);
+		      pending);
 }
 
 /* ?name= is for browsers, which can't put a room named ".." in a path. */

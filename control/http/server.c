@@ -227,7 +227,7 @@ struct http *http_new(struct node *node, struct error *error)
 		log_info("HTTP shows no rooms or players beyond loopback without [status] "
 			 "token_file");
 	http->sample_overdue = must(evtimer_new(node->loop, on_sample_overdue, http));
-	node->visitors = visitors_limit(server, node->loop);
+	node->connection_limit = connection_limit_new(server, node->loop);
 	evhttp_set_gencb(server, on_request, http);
 	return http;
 }

@@ -173,7 +173,7 @@ static json_t *redis_json(const struct node *node)
 	put(json, "connected", json_boolean(held));
 	put_text(json, "url", node->config.redis.url.shown);
 	put_text(json, "fleet", node->config.redis.fleet);
-	put_text(json, "error", held ? NULL : redis_problem(node->redis));
+	put_text(json, "error", held ? NULL : session_problem(node->redis));
 	return json;
 }
 
@@ -202,9 +202,9 @@ json_t *status_json(const struct node *node)
 	put(json, "cores", cores_json(node, all.elapsed_us));
 	put(json, "totals", put_counters(json_object(), &all));
 	put(json, "redis", redis_json(node));
-	put(json, "events", outbox_json(node->outbox));
+	put(json, "events", event_queue_json(node->event_queue));
 	put(json, "replays", replays_json(node->replays));
-	put_number(json, "http_cut_off", visitors_cut_off(node->visitors));
+	put_number(json, "http_cut_off", connection_limit_cut_off(node->connection_limit));
 	put_number(json, "clock_steps", node->wall_clock.steps);
 	return json;
 }

@@ -10,7 +10,7 @@
 #include "control/migration/source.h"
 
 enum {
-	MOVES_AT_ONCE = 8,
+	MIGRATIONS_AT_ONCE = 8,
 	CHECK_MS = 50,
 	ANSWER_WITHIN_MS = 2000,
 	RETRY_MS = 500,
@@ -19,20 +19,20 @@ enum {
 };
 
 struct asker {
-	struct job *job;
+	struct api_job *job;
 	uint64_t answer_by_ms;
 	STAILQ_ENTRY(asker) link;
 };
 
 struct drain {
 	struct node *node;
-	bool on, pumping;
+	bool on, starting;
 	struct event *timer;
 	STAILQ_HEAD(, asker) askers;
 };
 
 /* This node's rooms, by what keeps them. */
-struct tally {
+struct drain_progress {
 	unsigned rooms, moving, nowhere, refused;
 };
 
@@ -78,82 +78,83 @@ void drain_recall(struct drain *drain)
 	timer_set(drain->timer, 0);
 }
 
-static struct tally count_rooms(const struct node *node)
+static struct drain_progress count_rooms(const struct node *node)
 {
-	struct tally tally = {0};
-	for (struct room *room = LIST_FIRST(&node->rooms.all); room; room = LIST_NEXT(room, link)) {
+	struct drain_progress progress = {0};
+	for (struct local_room *room = LIST_FIRST(&node->rooms.all); room;
+	     room = LIST_NEXT(room, link)) {
 		bool open = room->state < ROOM_CLOSING;
-		tally.rooms += !room->orphaned;
-		tally.moving += departure_is_under_way(room);
-		tally.nowhere += open && room->last_departure == DEPARTURE_NOWHERE;
-		tally.refused += open && room->last_departure == DEPARTURE_REFUSED;
+		progress.rooms += !room->orphaned;
+		progress.moving += migration_is_under_way(room);
+		progress.nowhere += open && room->last_migration == MIGRATION_NOWHERE;
+		progress.refused += open && room->last_migration == MIGRATION_REFUSED;
 	}
-	return tally;
+	return progress;
 }
 
-static void pump(struct drain *drain);
+static void start_migrations(struct drain *drain);
 
-static void on_ended(struct node *node, struct room *room, enum departure_outcome outcome)
+static void on_ended(struct node *node, struct local_room *room, enum migration_outcome outcome)
 {
-	room->last_departure = outcome;
-	room->depart_ms =
-		monotonic_ms() + (outcome == DEPARTURE_REFUSED ? RETRY_REFUSED_MS : RETRY_MS);
-	pump(node->drain);
+	room->last_migration = outcome;
+	room->migrate_ms =
+		monotonic_ms() + (outcome == MIGRATION_REFUSED ? RETRY_REFUSED_MS : RETRY_MS);
+	start_migrations(node->drain);
 }
 
-static void pump(struct drain *drain)
+static void start_migrations(struct drain *drain)
 {
 	struct node *node = drain->node;
-	if (!drain->on || drain->pumping || !node->rooms_known || !lease_is_held(node->lease))
+	if (!drain->on || drain->starting || !node->rooms_known || !lease_is_held(node->lease))
 		return;
 	unsigned moving = count_rooms(node).moving;
 	uint64_t now = monotonic_ms();
 
-	drain->pumping = true;
-	for (struct room *room = LIST_FIRST(&node->rooms.all); room && moving < MOVES_AT_ONCE;
-	     room = LIST_NEXT(room, link)) {
-		if (room->state < ROOM_CLOSING && room->listed && !room->departure &&
-		    now >= room->depart_ms) {
-			departure_begin(node, room, on_ended);
+	drain->starting = true;
+	for (struct local_room *room = LIST_FIRST(&node->rooms.all);
+	     room && moving < MIGRATIONS_AT_ONCE; room = LIST_NEXT(room, link)) {
+		if (room->state < ROOM_CLOSING && room->listed && !room->migration &&
+		    now >= room->migrate_ms) {
+			migration_begin(node, room, on_ended);
 			moving++;
 		}
 	}
-	drain->pumping = false;
+	drain->starting = false;
 }
 
-static void reply_with_state(struct job *job, struct tally tally)
+static void reply_with_state(struct api_job *job, struct drain_progress progress)
 {
 	json_t *reply = json_object();
 	put_text(reply, "node", job->node->config.node.name);
 	put(reply, "draining", json_boolean(job->node->drain->on));
-	put_number(reply, "rooms", tally.rooms);
-	put_number(reply, "stuck", tally.nowhere + tally.refused);
+	put_number(reply, "rooms", progress.rooms);
+	put_number(reply, "stuck", progress.nowhere + progress.refused);
 	job_succeed(job, reply);
 }
 
-static void call_off(struct job *job, struct tally tally)
+static void call_off(struct api_job *job, struct drain_progress progress)
 {
 	turn(job->node->drain, false);
 	job_refuse(job, "no_capacity",
 		   "node: %s has %u rooms with nowhere to go, so the drain is called off: %s, or "
 		   "drain with \"wait\" to let them play to their end",
-		   job->node->config.node.name, tally.nowhere + tally.refused,
-		   tally.refused
+		   job->node->config.node.name, progress.nowhere + progress.refused,
+		   progress.refused
 			   ? "they were refused, or are too large; see this node's log for why"
 			   : "no other ready node has their labels and space; add a node");
 }
 
 /* Returns false if it is too early to say. */
-static bool answer(const struct asker *asker, struct tally tally)
+static bool answer(const struct asker *asker, struct drain_progress progress)
 {
 	const struct node *node = asker->job->node;
-	bool stuck = node->drain->on && !tally.moving && tally.nowhere + tally.refused > 0;
-	bool empty = node->rooms_known && !tally.rooms;
+	bool stuck = node->drain->on && !progress.moving && progress.nowhere + progress.refused > 0;
+	bool empty = node->rooms_known && !progress.rooms;
 
 	if (stuck && !asker->job->request.wait)
-		call_off(asker->job, tally);
+		call_off(asker->job, progress);
 	else if (empty || !node->drain->on || monotonic_ms() >= asker->answer_by_ms)
-		reply_with_state(asker->job, tally);
+		reply_with_state(asker->job, progress);
 	else
 		return false;
 	return true;
@@ -162,38 +163,38 @@ static bool answer(const struct asker *asker, struct tally tally)
 static void on_timer(evutil_socket_t unused, short what, void *context)
 {
 	struct drain *drain = context;
-	struct tally tally = count_rooms(drain->node);
+	struct drain_progress progress = count_rooms(drain->node);
 	struct asker *asker;
 	(void)unused, (void)what;
 
-	while ((asker = STAILQ_FIRST(&drain->askers)) && answer(asker, tally)) {
+	while ((asker = STAILQ_FIRST(&drain->askers)) && answer(asker, progress)) {
 		STAILQ_REMOVE_HEAD(&drain->askers, link);
 		free(asker);
 	}
-	pump(drain);
+	start_migrations(drain);
 	if (drain->on || asker)
 		timer_set(drain->timer, CHECK_MS);
 }
 
-void drain_run(struct job *job)
+void drain_run(struct api_job *job)
 {
 	struct node *node = job->node;
 	struct asker *asker = allocate_zeroed(sizeof *asker);
 
 	*asker = (struct asker){.job = job, .answer_by_ms = monotonic_ms() + ANSWER_WITHIN_MS};
 	STAILQ_INSERT_TAIL(&node->drain->askers, asker, link);
-	for (struct room *room = LIST_FIRST(&node->rooms.all); room && !node->drain->on;
+	for (struct local_room *room = LIST_FIRST(&node->rooms.all); room && !node->drain->on;
 	     room = LIST_NEXT(room, link)) {
-		room->last_departure = DEPARTURE_DONE;
-		room->depart_ms = 0;
+		room->last_migration = MIGRATION_DONE;
+		room->migrate_ms = 0;
 	}
 	turn(node->drain, true);
 }
 
-void undrain_run(struct job *job)
+void undrain_run(struct api_job *job)
 {
 	turn(job->node->drain, false);
-	reply_with_state(job, (struct tally){.rooms = count_rooms(job->node).rooms});
+	reply_with_state(job, (struct drain_progress){.rooms = count_rooms(job->node).rooms});
 }
 
 struct drain *drain_new(struct node *node)

@@ -11,5 +11,5 @@ bool drain_is_on(const struct drain *drain);
 void drain_recall(struct drain *drain);
 
 /* The ops. Each answers its job. */
-void drain_run(struct job *job);
-void undrain_run(struct job *job);
+void drain_run(struct api_job *job);
+void undrain_run(struct api_job *job);

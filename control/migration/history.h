@@ -3,8 +3,8 @@
 
 #include "control/node.h"
 
-typedef void history_sent(struct node *node, struct room *room);
+typedef void history_sent(struct node *node, struct local_room *room);
 
 /* All before `end_record`. `sent` is called after a failure too, but not if the room has gone. */
-void history_send(struct node *node, struct room *room, uint32_t end_record, const char *to,
+void history_send(struct node *node, struct local_room *room, uint32_t end_record, const char *to,
 		  history_sent *sent);

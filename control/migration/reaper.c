@@ -6,70 +6,70 @@
 #include "control/fleet/probes.h"
 #include "control/fleet/session.h"
 
-enum { LISTEN_MS = PROBING_MS - 300 };
+enum { PROBE_WAIT_MS = PROBING_MS - 300 };
 
-struct vigil {
+struct dead_node {
 	struct node *node;
 	json_t *record; /* of one of the dead node's rooms */
 };
 
-static void end(struct vigil *vigil)
+static void end(struct dead_node *dead)
 {
-	json_decref(vigil->record);
-	free(vigil);
+	json_decref(dead->record);
+	free(dead);
 }
 
-static void bury_after(struct vigil *vigil, const char *instance);
+static void reap_after(struct dead_node *dead, const char *instance);
 
-static void on_buried(void *vigil, const redisReply *reply)
+static void on_reaped(void *dead, const redisReply *reply)
 {
 	if (reply && reply->elements)
-		bury_after(vigil, reply_text(reply, 0));
+		reap_after(dead, reply_text(reply, 0));
 	else
-		end(vigil);
+		end(dead);
 }
 
-static void bury_after(struct vigil *vigil, const char *instance)
+static void reap_after(struct dead_node *dead, const char *instance)
 {
-	redis_run(vigil->node->redis, SCRIPT_reap_rooms, NO_WORDS,
-		  WORDS(text_at(vigil->record, "node"), text_at(vigil->record, "boot"), instance),
-		  on_buried, vigil);
+	session_run(dead->node->redis, SCRIPT_reap_rooms, NO_WORDS,
+		    WORDS(text_at(dead->record, "node"), text_at(dead->record, "boot"), instance),
+		    on_reaped, dead);
 }
 
 /* The script looks at the lease again, so only the probes count here. */
-static bool is_silent(const struct vigil *vigil)
+static bool is_silent(const struct dead_node *dead)
 {
-	return probes_find_dead(vigil->node->probes, vigil->record, false, monotonic_ms());
+	return probes_find_dead(dead->node->probes, dead->record, false, monotonic_ms());
 }
 
-static void on_listened(evutil_socket_t unused, short what, void *context)
+static void on_probed(evutil_socket_t unused, short what, void *context)
 {
-	struct vigil *vigil = context;
+	struct dead_node *dead = context;
 	(void)unused, (void)what;
-	if (!is_silent(vigil)) {
-		end(vigil);
+	if (!is_silent(dead)) {
+		end(dead);
 		return;
 	}
 	log_warning("node %s is gone, and so are those of its rooms that nobody took over",
-		    text_at(vigil->record, "node"));
-	bury_after(vigil, "");
+		    text_at(dead->record, "node"));
+	reap_after(dead, "");
 }
 
-static void on_visited(void *node, const redisReply *reply)
+static void on_node_reaped(void *node, const redisReply *reply)
 {
 	if (!reply || !reply->elements)
 		return;
-	struct vigil *vigil = allocate_zeroed(sizeof *vigil);
-	*vigil = (struct vigil){node, json_loads(reply_text(reply, 0), 0, NULL)};
-	timer_once(vigil->node->loop, is_silent(vigil) ? 0 : LISTEN_MS, on_listened, vigil);
+	struct dead_node *dead = allocate_zeroed(sizeof *dead);
+	*dead = (struct dead_node){node, json_loads(reply_text(reply, 0), 0, NULL)};
+	timer_once(dead->node->loop, is_silent(dead) ? 0 : PROBE_WAIT_MS, on_probed, dead);
 }
 
-void undertaker_visit(struct node *node, const char *dead)
+void reap_node(struct node *node, const char *name)
 {
 	const struct keyspace *keys = &node->keyspace;
-	struct key dead_inbox = keyspace_inbox(keys, dead);
-	redis_run(node->redis, SCRIPT_reap_node,
-		  WORDS(keys->offers.name, keys->visits.name, keys->requests.name, keys->inbox.name,
-			dead_inbox.name),
-		  WORDS(dead, node_patience(node).text), on_visited, node);
+	struct key dead_inbox = keyspace_inbox(keys, name);
+	session_run(node->redis, SCRIPT_reap_node,
+		    WORDS(keys->offers.name, keys->reap_times.name, keys->requests.name,
+			  keys->inbox.name, dead_inbox.name),
+		    WORDS(name, node_lost_after_ms(node).text), on_node_reaped, node);
 }

@@ -6,4 +6,4 @@
 
 #include "control/node.h"
 
-void undertaker_visit(struct node *node, const char *dead);
+void reap_node(struct node *node, const char *dead);

@@ -8,9 +8,9 @@
 #include "control/node.h"
 
 /* Call it before the change is acknowledged. */
-void amendments_note(struct node *node, const struct report *report, const struct seat_report *seat,
-		     struct bytes metadata);
+void roster_journal_add(struct node *node, const struct room_report *report,
+			const struct seat_report *seat, struct bytes metadata);
 
 /* Makes the changes that the room lacks. `changes` is Redis's text, or empty. */
-void amendments_apply(struct node *node, const struct room *room, const json_t *record,
-		      const char *changes);
+void roster_journal_replay(struct node *node, const struct local_room *room, const json_t *record,
+			   const char *changes);

@@ -20,280 +20,280 @@ enum {
 	LINGER_MS = 300,
 };
 
-enum phase { CHOOSING, FREEZING, OFFERED, STOPPING, LINGERING };
+enum migration_phase { CHOOSING, FREEZING, OFFERED, STOPPING, LINGERING };
 
-struct departure {
+struct migration {
 	struct node *node;
-	struct room *room;
-	enum phase phase;
-	departure_ended *ended;
-	config_name successor; /* empty if the room leaves without a handover */
-	uint64_t deadline_ms;  /* for the commit, by Redis's clock; it also names the attempt */
-	char *shunned;         /* nodes that did not take it, each followed by a tab */
-	struct job *held;
+	struct local_room *room;
+	enum migration_phase phase;
+	migration_ended *ended;
+	config_name target;   /* empty if the room leaves without a handover */
+	uint64_t deadline_ms; /* for the commit, by Redis's clock; it also names the attempt */
+	char *excluded;       /* nodes that did not take it, each followed by a tab */
+	struct api_job *held;
 	struct event *timer;
 };
 
 /* Frees `ref`. NULL if the room has gone, or has left that phase meanwhile. */
-static struct departure *resume(void *ref, enum phase phase)
+static struct migration *resume(void *ref, enum migration_phase phase)
 {
-	struct room *room = room_of_ref(ref);
+	struct local_room *room = room_of_ref(ref);
 	free(ref);
-	return room && room->departure && room->departure->phase == phase ? room->departure : NULL;
+	return room && room->migration && room->migration->phase == phase ? room->migration : NULL;
 }
 
-static void *ref_of(const struct departure *departure)
+static void *ref_of(const struct migration *migration)
 {
 	struct room_ref *ref = allocate_zeroed(sizeof *ref);
-	*ref = room_ref_to(departure->node, departure->room);
+	*ref = room_ref_to(migration->node, migration->room);
 	return ref;
 }
 
-static void let_job_go(struct departure *departure)
+static void let_job_go(struct migration *migration)
 {
-	struct job *job = departure->held;
-	departure->held = NULL;
+	struct api_job *job = migration->held;
+	migration->held = NULL;
 	if (job)
 		job_start(job);
 }
 
-void departure_free(struct room *room)
+void migration_free(struct local_room *room)
 {
-	struct departure *departure = room->departure;
-	if (!departure)
+	struct migration *migration = room->migration;
+	if (!migration)
 		return;
-	room->departure = NULL;
-	let_job_go(departure);
-	event_free(departure->timer);
-	free(departure->shunned);
-	free(departure);
+	room->migration = NULL;
+	let_job_go(migration);
+	event_free(migration->timer);
+	free(migration->excluded);
+	free(migration);
 }
 
-static void stay(struct departure *departure, enum departure_outcome outcome)
+static void stay(struct migration *migration, enum migration_outcome outcome)
 {
-	struct node *node = departure->node;
-	struct room *room = departure->room;
-	departure_ended *ended = departure->ended;
-	departure_free(room);
+	struct node *node = migration->node;
+	struct local_room *room = migration->room;
+	migration_ended *ended = migration->ended;
+	migration_free(room);
 	ended(node, room, outcome);
 }
 
-static void thaw(const struct departure *departure)
+static void thaw(const struct migration *migration)
 {
-	struct room_command command = room_command_for(&departure->room->identity);
-	dataplane_ask(departure->node->dataplane, IPC_THAW, departure->room->core,
+	struct room_command command = room_command_for(&migration->room->identity);
+	dataplane_ask(migration->node->dataplane, IPC_THAW, migration->room->core,
 		      BYTES_OF(command), NULL, NULL);
 }
 
 static void on_frozen(void *ref, struct bytes handover, enum engine_error error)
 {
-	struct departure *departure = resume(ref, FREEZING);
-	if (!departure)
+	struct migration *migration = resume(ref, FREEZING);
+	if (!migration)
 		return;
-	struct room *room = departure->room;
+	struct local_room *room = migration->room;
 	if (error == ENGINE_TOO_LARGE) {
 		log_warning("room %s: can't move, since its state exceeds %d MiB; let it end, or "
 			    "close it",
 			    room->identity.name, IPC_BYTES_MAX >> 20);
-		stay(departure, DEPARTURE_REFUSED);
+		stay(migration, MIGRATION_REFUSED);
 		return;
 	}
 	if (!handover.size) {
-		thaw(departure);
-		stay(departure, DEPARTURE_PUT_OFF);
+		thaw(migration);
+		stay(migration, MIGRATION_PUT_OFF);
 		return;
 	}
-	json_t *letter =
-		letter_begin(departure->node, LETTER_HANDOVER, room->identity.instance, handover);
-	put_number(letter, "epoch", room->epoch + 1);
-	put_number(letter, "deadline_ms", departure->deadline_ms);
-	departure->phase = OFFERED;
-	timer_set(departure->timer, GIVE_UP_MS);
-	letters_post(departure->node, departure->successor, letter, NULL, NULL);
+	json_t *message = peer_message_begin(migration->node, PEER_HANDOVER,
+					     room->identity.instance, handover);
+	put_number(message, "epoch", room->epoch + 1);
+	put_number(message, "deadline_ms", migration->deadline_ms);
+	migration->phase = OFFERED;
+	timer_set(migration->timer, GIVE_UP_MS);
+	peer_rpc_send(migration->node, migration->target, message, NULL, NULL);
 }
 
 static void on_chosen(void *ref, const redisReply *reply)
 {
-	struct departure *departure = resume(ref, CHOOSING);
-	if (!departure)
+	struct migration *migration = resume(ref, CHOOSING);
+	if (!migration)
 		return;
-	if (!reply || departure->room->state >= ROOM_CLOSING) {
-		stay(departure, DEPARTURE_PUT_OFF);
+	if (!reply || migration->room->state >= ROOM_CLOSING) {
+		stay(migration, MIGRATION_PUT_OFF);
 	} else if (!reply->elements) {
-		stay(departure, *departure->shunned ? DEPARTURE_REFUSED : DEPARTURE_NOWHERE);
+		stay(migration, *migration->excluded ? MIGRATION_REFUSED : MIGRATION_NOWHERE);
 	} else {
-		struct room_command command = room_command_for(&departure->room->identity);
-		format_into(departure->successor, sizeof departure->successor, "%s",
+		struct room_command command = room_command_for(&migration->room->identity);
+		format_into(migration->target, sizeof migration->target, "%s",
 			    reply_text(reply, 0));
-		departure->deadline_ms = reply_number(reply, 1) + COMMIT_WITHIN_MS;
-		departure->phase = FREEZING;
-		dataplane_fetch(departure->node->dataplane, IPC_FREEZE, departure->room->core,
-				BYTES_OF(command), on_frozen, ref_of(departure));
+		migration->deadline_ms = reply_number(reply, 1) + COMMIT_WITHIN_MS;
+		migration->phase = FREEZING;
+		dataplane_fetch(migration->node->dataplane, IPC_FREEZE, migration->room->core,
+				BYTES_OF(command), on_frozen, ref_of(migration));
 	}
 }
 
-static void choose(struct departure *departure)
+static void choose_target(struct migration *migration)
 {
-	struct instance_text instance = instance_to_text(departure->room->identity.instance);
-	departure->phase = CHOOSING;
-	redis_run(departure->node->redis, SCRIPT_choose_target, NO_WORDS,
-		  WORDS(instance.text, departure->shunned), on_chosen, ref_of(departure));
+	struct instance_text instance = instance_to_text(migration->room->identity.instance);
+	migration->phase = CHOOSING;
+	session_run(migration->node->redis, SCRIPT_choose_target, NO_WORDS,
+		    WORDS(instance.text, migration->excluded), on_chosen, ref_of(migration));
 }
 
-static void try_another(struct departure *departure, const char *cause)
+static void try_another(struct migration *migration, const char *cause)
 {
-	char *shunned = allocate_text("%s%s\t", departure->shunned, departure->successor);
-	log_warning("room %s: node %s did not take it: %s", departure->room->identity.name,
-		    departure->successor, cause);
-	free(departure->shunned);
-	departure->shunned = shunned;
-	evtimer_del(departure->timer);
-	thaw(departure);
-	let_job_go(departure);
-	choose(departure);
+	char *excluded = allocate_text("%s%s\t", migration->excluded, migration->target);
+	log_warning("room %s: node %s did not take it: %s", migration->room->identity.name,
+		    migration->target, cause);
+	free(migration->excluded);
+	migration->excluded = excluded;
+	evtimer_del(migration->timer);
+	thaw(migration);
+	let_job_go(migration);
+	choose_target(migration);
 }
 
-void departure_take_refusal(struct node *node, const struct letter *letter)
+void source_take_refusal(struct node *node, const struct peer_message *message)
 {
-	struct room *room = rooms_find(&node->rooms, letter->instance);
-	struct departure *departure = room ? room->departure : NULL;
-	if (departure && departure->phase == OFFERED &&
-	    departure->deadline_ms == (uint64_t)number_at(letter->fields, "deadline_ms"))
-		try_another(departure, text_at(letter->fields, "cause"));
+	struct local_room *room = rooms_find(&node->rooms, message->instance);
+	struct migration *migration = room ? room->migration : NULL;
+	if (migration && migration->phase == OFFERED &&
+	    migration->deadline_ms == (uint64_t)number_at(message->fields, "deadline_ms"))
+		try_another(migration, text_at(message->fields, "cause"));
 }
 
 /* Had the next node committed, the listing would have ended the offer. */
-static void on_checked(void *ref, struct room *room, enum listing listing)
+static void on_checked(void *ref, struct local_room *room, enum registration_result result)
 {
-	struct departure *departure = resume(ref, OFFERED);
+	struct migration *migration = resume(ref, OFFERED);
 	(void)room;
-	if (departure && !evtimer_pending(departure->timer, NULL))
-		try_another(departure,
-			    listing == LISTING_UNKNOWN ? "Redis is away" : "no answer in time");
+	if (migration && !evtimer_pending(migration->timer, NULL))
+		try_another(migration,
+			    result == REGISTRATION_UNKNOWN ? "Redis is away" : "no answer in time");
 }
 
 static void on_timer(evutil_socket_t unused, short what, void *context)
 {
-	struct departure *departure = context;
+	struct migration *migration = context;
 	(void)unused, (void)what;
-	if (departure->phase == OFFERED)
-		directory_list(departure->node, departure->room, on_checked, ref_of(departure));
+	if (migration->phase == OFFERED)
+		directory_register(migration->node, migration->room, on_checked, ref_of(migration));
 	else
-		mirror_release(departure->node, departure->room);
+		mirror_release(migration->node, migration->room);
 }
 
-static struct departure *departure_of(struct node *node, struct room *room)
+static struct migration *migration_of(struct node *node, struct local_room *room)
 {
-	if (!room->departure) {
-		room->departure = allocate_zeroed(sizeof *room->departure);
-		*room->departure = (struct departure){
+	if (!room->migration) {
+		room->migration = allocate_zeroed(sizeof *room->migration);
+		*room->migration = (struct migration){
 			.node = node,
 			.room = room,
-			.shunned = allocate_zeroed(1),
-			.timer = must(evtimer_new(node->loop, on_timer, room->departure)),
+			.excluded = allocate_zeroed(1),
+			.timer = must(evtimer_new(node->loop, on_timer, room->migration)),
 		};
 	}
-	return room->departure;
+	return room->migration;
 }
 
-void departure_begin(struct node *node, struct room *room, departure_ended *ended)
+void migration_begin(struct node *node, struct local_room *room, migration_ended *ended)
 {
-	departure_of(node, room)->ended = ended;
-	choose(room->departure);
+	migration_of(node, room)->ended = ended;
+	choose_target(room->migration);
 }
 
-bool departure_is_under_way(const struct room *room)
+bool migration_is_under_way(const struct local_room *room)
 {
-	return room->departure && room->departure->ended;
+	return room->migration && room->migration->ended;
 }
 
-static void linger(struct node *node, struct room *room)
+static void linger(struct node *node, struct local_room *room)
 {
-	struct departure *departure = room->departure;
-	departure_ended *ended = departure->ended;
+	struct migration *migration = room->migration;
+	migration_ended *ended = migration->ended;
 
-	departure->phase = LINGERING;
-	departure->ended = NULL;
-	timer_set(departure->timer, LINGER_MS);
+	migration->phase = LINGERING;
+	migration->ended = NULL;
+	timer_set(migration->timer, LINGER_MS);
 	if (ended)
-		ended(node, room, DEPARTURE_DONE);
+		ended(node, room, MIGRATION_DONE);
 }
 
-static void on_stopped(void *ref, const struct report *report, enum engine_error error)
+static void on_stopped(void *ref, const struct room_report *report, enum engine_error error)
 {
-	struct departure *departure = resume(ref, STOPPING);
+	struct migration *migration = resume(ref, STOPPING);
 	(void)error;
-	if (departure && report && *departure->successor)
-		history_send(departure->node, departure->room, report->room.records,
-			     departure->successor, linger);
-	else if (departure)
-		linger(departure->node, departure->room);
+	if (migration && report && *migration->target)
+		history_send(migration->node, migration->room, report->room.records,
+			     migration->target, linger);
+	else if (migration)
+		linger(migration->node, migration->room);
 }
 
 /* From here on, control has the room only to see it off. */
-static struct departure *let_go(struct node *node, struct room *room)
+static struct migration *begin_stopping(struct node *node, struct local_room *room)
 {
-	struct departure *departure = departure_of(node, room);
-	if (departure->phase != OFFERED)
-		departure->successor[0] = '\0';
-	departure->phase = STOPPING;
-	evtimer_del(departure->timer);
+	struct migration *migration = migration_of(node, room);
+	if (migration->phase != OFFERED)
+		migration->target[0] = '\0';
+	migration->phase = STOPPING;
+	evtimer_del(migration->timer);
 	room->state = ROOM_MOVED;
 	rooms_retire(&node->rooms, room);
 	recorder_free(room->recorder);
 	room->recorder = NULL;
 	replays_set_aside(node->replays, &room->identity, room->epoch);
-	let_job_go(departure);
-	return departure;
+	let_job_go(migration);
+	return migration;
 }
 
-void departure_note_stopped(struct node *node, struct room *room)
+void migration_note_stopped(struct node *node, struct local_room *room)
 {
-	let_go(node, room);
+	begin_stopping(node, room);
 	linger(node, room);
 }
 
-void departure_yield(struct node *node, struct room *room, const json_t *record)
+void migration_yield(struct node *node, struct local_room *room, const json_t *record)
 {
 	struct ipc_room_node where = record_room_node(record);
 	if (room->state >= ROOM_CLOSED)
 		return;
-	struct departure *departure = let_go(node, room);
+	struct migration *migration = begin_stopping(node, room);
 
-	if (strcmp(departure->successor, text_at(record, "node")) != 0)
-		departure->successor[0] = '\0';
+	if (strcmp(migration->target, text_at(record, "node")) != 0)
+		migration->target[0] = '\0';
 	if (where.epoch <= room->epoch)
 		where = (struct ipc_room_node){.epoch = room->epoch + 1};
 	memcpy(where.instance, room->identity.instance, INSTANCE_BYTES);
 	dataplane_ask(node->dataplane, IPC_MOVED, room->core, BYTES_OF(where), on_stopped,
-		      ref_of(departure));
+		      ref_of(migration));
 }
 
-void departure_take_notice(struct node *node, const struct letter *letter)
+void source_take_notice(struct node *node, const struct peer_message *message)
 {
-	const json_t *record = json_object_get(letter->fields, "record");
-	struct room *room = rooms_find(&node->rooms, letter->instance);
+	const json_t *record = json_object_get(message->fields, "record");
+	struct local_room *room = rooms_find(&node->rooms, message->instance);
 	uint32_t epoch = (uint32_t)number_at(record, "epoch");
 
 	if (room && !room->orphaned) {
 		if (epoch > room->epoch)
-			departure_yield(node, room, record);
+			migration_yield(node, room, record);
 	} else {
 		/* It went down with a dataplane, and may have left a part of its replay here. */
 		struct room_identity identity = {
 			.created_unix_ms = (uint64_t)number_at(record, "created_unix_ms")};
-		memcpy(identity.instance, letter->instance, INSTANCE_BYTES);
+		memcpy(identity.instance, message->instance, INSTANCE_BYTES);
 		format_into(identity.name, sizeof identity.name, "%s", text_at(record, "room"));
 		replays_set_aside(node->replays, &identity, epoch - 1);
 	}
 }
 
-bool departure_holds(struct job *job)
+bool migration_holds(struct api_job *job)
 {
-	struct room *room = rooms_find_named(&job->node->rooms, job->request.room);
-	struct departure *departure = room ? room->departure : NULL;
-	if (!departure || departure->phase == CHOOSING)
+	struct local_room *room = rooms_find_named(&job->node->rooms, job->request.room);
+	struct migration *migration = room ? room->migration : NULL;
+	if (!migration || migration->phase == CHOOSING)
 		return false;
-	departure->held = job; /* intake gives a room one job at a time */
+	migration->held = job; /* consumer gives a room one job at a time */
 	return true;
 }

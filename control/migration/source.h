@@ -11,30 +11,31 @@
 #include "control/api/job.h"
 #include "control/migration/peer_rpc.h"
 
-enum departure_outcome {
-	DEPARTURE_DONE,
-	DEPARTURE_PUT_OFF, /* worth another try soon */
-	DEPARTURE_NOWHERE, /* no node has space for it */
-	DEPARTURE_REFUSED, /* those that have did not take it, or it is too large to send */
+enum migration_outcome {
+	MIGRATION_DONE,
+	MIGRATION_PUT_OFF, /* worth another try soon */
+	MIGRATION_NOWHERE, /* no node has space for it */
+	MIGRATION_REFUSED, /* those that have did not take it, or it is too large to send */
 };
 
-typedef void departure_ended(struct node *node, struct room *room, enum departure_outcome outcome);
+typedef void migration_ended(struct node *node, struct local_room *room,
+			     enum migration_outcome outcome);
 
 /* Tries each node that fits. `ended` is called once, unless the room is freed first. */
-void departure_begin(struct node *node, struct room *room, departure_ended *ended);
+void migration_begin(struct node *node, struct local_room *room, migration_ended *ended);
 
-/* Whether the room is between departure_begin() and its `ended`. */
-bool departure_is_under_way(const struct room *room);
+/* Whether the room is between migration_begin() and its `ended`. */
+bool migration_is_under_way(const struct local_room *room);
 
 /* Stops the room, since `record` shows that Redis will not have this run. */
-void departure_yield(struct node *node, struct room *room, const json_t *record);
+void migration_yield(struct node *node, struct local_room *room, const json_t *record);
 
 /* For a room that the dataplane has stopped by itself, on a player's proof of a later epoch. */
-void departure_note_stopped(struct node *node, struct room *room);
+void migration_note_stopped(struct node *node, struct local_room *room);
 
 /* True if the job's room is frozen. The job is then routed again once the move is decided. */
-bool departure_holds(struct job *job);
+bool migration_holds(struct api_job *job);
 
-void departure_free(struct room *room);
+void migration_free(struct local_room *room);
 
-letter_reader departure_take_refusal, departure_take_notice;
+peer_handler source_take_refusal, source_take_notice;

@@ -3,4 +3,4 @@
 
 #include "control/node.h"
 
-void knocks_answer(struct node *node, unsigned core, const struct ipc_takeover_request *knock);
+void takeover_decide(struct node *node, unsigned core, const struct ipc_takeover_request *knock);

@@ -12,7 +12,7 @@ enum { RESEND_AFTER_MS = 20, REDIRECTED_MS_MAX = 5000 };
 
 enum flow {
 	FLOW_CLOSED,
-	FLOW_HELD,       /* until the wire is ready, or the pause is over */
+	FLOW_HELD,       /* until the transport is ready, or the pause is over */
 	FLOW_REDIRECTED, /* until all that was sent is back */
 	FLOW_PROBING,    /* one command, until it gets through */
 	FLOW_FREE,
@@ -28,14 +28,14 @@ struct command {
 
 STAILQ_HEAD(commands, command);
 
-struct connection {
+struct redis_connection {
 	connection_failed *failed;
 	void *context;
 	struct master *master;
 	enum flow flow;
-	struct commands turned_away, sent, unsent; /* the oldest first */
-	struct commands setup;                     /* answered, and kept for other servers */
-	unsigned own_replies;                      /* to come before those to `sent` */
+	struct commands redirected, sent, unsent; /* the oldest first */
+	struct commands setup;                    /* answered, and kept for other servers */
+	unsigned own_replies;                     /* to come before those to `sent` */
 	struct redirect redirect;
 	uint64_t redirected_ms; /* since when nothing has got through, or 0 */
 	bool asking;
@@ -56,7 +56,8 @@ static void free_command(struct command *command)
 	free(command);
 }
 
-static void answer(struct connection *connection, struct command *command, const redisReply *reply)
+static void answer(struct redis_connection *connection, struct command *command,
+		   const redisReply *reply)
 {
 	redis_replied *replied = command->replied;
 	void *context = command->context;
@@ -69,14 +70,14 @@ static void answer(struct connection *connection, struct command *command, const
 		replied(context, reply);
 }
 
-static void take_all_back(struct connection *connection)
+static void take_all_back(struct redis_connection *connection)
 {
-	STAILQ_CONCAT(&connection->turned_away, &connection->sent);
-	STAILQ_CONCAT(&connection->turned_away, &connection->unsent);
-	STAILQ_CONCAT(&connection->unsent, &connection->turned_away);
+	STAILQ_CONCAT(&connection->redirected, &connection->sent);
+	STAILQ_CONCAT(&connection->redirected, &connection->unsent);
+	STAILQ_CONCAT(&connection->unsent, &connection->redirected);
 }
 
-void connection_close(struct connection *connection)
+void connection_close(struct redis_connection *connection)
 {
 	connection->flow = FLOW_CLOSED;
 	master_leave(connection->master);
@@ -88,14 +89,14 @@ void connection_close(struct connection *connection)
 		answer(connection, command, NULL);
 }
 
-static void send_next(struct connection *connection)
+static void send_next(struct redis_connection *connection)
 {
 	struct command *command = take_first(&connection->unsent);
-	wire_write(master_wire(connection->master), command->encoded);
+	transport_write(master_transport(connection->master), command->encoded);
 	STAILQ_INSERT_TAIL(&connection->sent, command, link);
 }
 
-static void flow_freely(struct connection *connection)
+static void flow_freely(struct redis_connection *connection)
 {
 	connection->flow = FLOW_FREE;
 	connection->redirected_ms = 0;
@@ -104,11 +105,11 @@ static void flow_freely(struct connection *connection)
 		send_next(connection);
 }
 
-static void probe(struct connection *connection)
+static void probe(struct redis_connection *connection)
 {
 	connection->flow = FLOW_PROBING;
 	if (connection->asking) {
-		wire_send(master_wire(connection->master), WORDS("ASKING"));
+		transport_send(master_transport(connection->master), WORDS("ASKING"));
 		connection->own_replies++;
 	}
 	send_next(connection);
@@ -116,10 +117,10 @@ static void probe(struct connection *connection)
 
 static void on_ready(void *context)
 {
-	struct connection *connection = context;
+	struct redis_connection *connection = context;
 	for (struct command *command = STAILQ_FIRST(&connection->setup); command;
 	     command = STAILQ_NEXT(command, link)) {
-		wire_write(master_wire(connection->master), command->encoded);
+		transport_write(master_transport(connection->master), command->encoded);
 		connection->own_replies++;
 	}
 	if (connection->redirected_ms)
@@ -129,12 +130,12 @@ static void on_ready(void *context)
 }
 
 /*
- * All of a fleet's keys share a slot, so one wire is enough. After an ASK it stays at the slot's
- * next owner, which sends the following command back if the move is not over by then.
+ * All of a fleet's keys share a slot, so one transport is enough. After an ASK it stays at the
+ * slot's next owner, which sends the following command back if the move is not over by then.
  */
 static void follow_redirect(evutil_socket_t unused, short what, void *context)
 {
-	struct connection *connection = context;
+	struct redis_connection *connection = context;
 	enum redirect_kind kind = connection->redirect.kind;
 	(void)unused, (void)what;
 
@@ -148,7 +149,7 @@ static void follow_redirect(evutil_socket_t unused, short what, void *context)
 	}
 }
 
-static void hold_for_redirect(struct connection *connection)
+static void hold_for_redirect(struct redis_connection *connection)
 {
 	connection->flow = FLOW_HELD;
 	take_all_back(connection);
@@ -157,7 +158,7 @@ static void hold_for_redirect(struct connection *connection)
 		connection->redirected_ms = monotonic_ms();
 }
 
-static void take_error(struct connection *connection, const char *error)
+static void take_error(struct redis_connection *connection, const char *error)
 {
 	struct redirect redirect = redirect_of(error, master_server(connection->master));
 	bool stuck = connection->redirected_ms &&
@@ -168,7 +169,7 @@ static void take_error(struct connection *connection, const char *error)
 		return;
 	}
 	struct command *command = take_first(&connection->sent);
-	STAILQ_INSERT_TAIL(&connection->turned_away, command, link);
+	STAILQ_INSERT_TAIL(&connection->redirected, command, link);
 	if (connection->flow != FLOW_REDIRECTED)
 		connection->redirect = redirect;
 	connection->flow = FLOW_REDIRECTED;
@@ -176,7 +177,7 @@ static void take_error(struct connection *connection, const char *error)
 
 static void on_replied(void *context, const redisReply *reply)
 {
-	struct connection *connection = context;
+	struct redis_connection *connection = context;
 
 	if (reply->type == REDIS_REPLY_ERROR)
 		take_error(connection, reply->str);
@@ -195,33 +196,33 @@ static void on_replied(void *context, const redisReply *reply)
 
 static void on_failed(void *context, const char *cause)
 {
-	struct connection *connection = context;
+	struct redis_connection *connection = context;
 	struct error problem;
 
-	fail(&problem, "%s%s", cause, mend_for_reply(cause));
+	fail(&problem, "%s%s", cause, hint_for_reply(cause));
 	connection->flow = FLOW_HELD;
 	connection->failed(connection->context, problem.text);
 	connection_close(connection);
 }
 
-struct connection *connection_new(struct event_base *loop, const struct config *config,
-				  connection_failed *failed, void *context)
+struct redis_connection *connection_new(struct event_base *loop, const struct config *config,
+					connection_failed *failed, void *context)
 {
-	static const struct wire_handlers HANDLERS = {on_ready, on_replied, on_failed};
-	struct connection *connection = allocate_zeroed(sizeof *connection);
+	static const struct transport_handlers HANDLERS = {on_ready, on_replied, on_failed};
+	struct redis_connection *connection = allocate_zeroed(sizeof *connection);
 
 	connection->failed = failed;
 	connection->context = context;
 	connection->master = master_new(loop, config, &HANDLERS, connection);
 	connection->pause = must(evtimer_new(loop, follow_redirect, connection));
-	STAILQ_INIT(&connection->turned_away);
+	STAILQ_INIT(&connection->redirected);
 	STAILQ_INIT(&connection->sent);
 	STAILQ_INIT(&connection->unsent);
 	STAILQ_INIT(&connection->setup);
 	return connection;
 }
 
-void connection_free(struct connection *connection)
+void connection_free(struct redis_connection *connection)
 {
 	connection_close(connection);
 	master_free(connection->master);
@@ -229,7 +230,7 @@ void connection_free(struct connection *connection)
 	free(connection);
 }
 
-void connection_open(struct connection *connection)
+void connection_open(struct redis_connection *connection)
 {
 	connection->flow = FLOW_HELD;
 	connection->own_replies = 0;
@@ -237,11 +238,11 @@ void connection_open(struct connection *connection)
 	master_find(connection->master);
 }
 
-static void submit(struct connection *connection, const char **words, struct command wanted)
+static void submit(struct redis_connection *connection, const char **words, struct command wanted)
 {
 	struct command *command = allocate_zeroed(sizeof *command);
 	*command = wanted;
-	command->encoded = wire_encode(words);
+	command->encoded = transport_encode(words);
 	if (connection->flow == FLOW_CLOSED) {
 		answer(connection, command, NULL);
 		return;
@@ -251,14 +252,14 @@ static void submit(struct connection *connection, const char **words, struct com
 		send_next(connection);
 }
 
-void connection_send(struct connection *connection, const char **words, redis_replied *replied,
-		     void *context)
+void connection_send(struct redis_connection *connection, const char **words,
+		     redis_replied *replied, void *context)
 {
 	submit(connection, words, (struct command){.replied = replied, .context = context});
 }
 
-void connection_set_up(struct connection *connection, const char **words, redis_replied *replied,
-		       void *context)
+void connection_set_up(struct redis_connection *connection, const char **words,
+		       redis_replied *replied, void *context)
 {
 	submit(connection, words,
 	       (struct command){.sets_up = true, .replied = replied, .context = context});

@@ -12,22 +12,22 @@ typedef void redis_replied(void *context, const redisReply *reply);
 /* Errors other than redirections fail it too, so that all trouble has one way of recovery. */
 typedef void connection_failed(void *context, const char *cause);
 
-struct connection;
+struct redis_connection;
 
-struct connection *connection_new(struct event_base *loop, const struct config *config,
-				  connection_failed *failed, void *context);
-void connection_free(struct connection *connection);
+struct redis_connection *connection_new(struct event_base *loop, const struct config *config,
+					connection_failed *failed, void *context);
+void connection_free(struct redis_connection *connection);
 
 /* Also logs in and selects the database. Commands may follow at once. */
-void connection_open(struct connection *connection);
+void connection_open(struct redis_connection *connection);
 
 /* Gives NULL to all who wait for a reply, and does not call `failed`. */
-void connection_close(struct connection *connection);
+void connection_close(struct redis_connection *connection);
 
 /* `replied` may be NULL. A closed connection calls it before returning. */
-void connection_send(struct connection *connection, const char **words, redis_replied *replied,
-		     void *context);
+void connection_send(struct redis_connection *connection, const char **words,
+		     redis_replied *replied, void *context);
 
 /* Like connection_send(), and repeated without `replied` for each server that the keys move to. */
-void connection_set_up(struct connection *connection, const char **words, redis_replied *replied,
-		       void *context);
+void connection_set_up(struct redis_connection *connection, const char **words,
+		       redis_replied *replied, void *context);

@@ -14,31 +14,32 @@
 
 enum { ADDRESSES_MAX = 8 };
 
-struct findings {
+struct resolved_addresses {
 	int failure; /* of getaddrinfo() */
 	unsigned count;
 	struct sockaddr_storage addresses[ADDRESSES_MAX];
 	socklen_t sizes[ADDRESSES_MAX];
 };
 
-/* Belongs to its thread, which may outlive the dial. */
+/* Belongs to its thread, which may outlive the connector. */
 struct lookup {
 	struct redis_server server;
 	int socket;
 };
 
-struct dial {
+struct connector {
 	struct event_base *loop;
-	dial_ended *ended;
+	connector_ended *ended;
 	void *context;
-	struct findings found;
+	struct resolved_addresses found;
 	unsigned tried;
 	int last_errno;
 	int socket; /* to the lookup, then to the server; or -1 */
 	struct event *wait;
 };
 
-static void find_addresses(struct findings *found, const struct redis_server *server, int flags)
+static void find_addresses(struct resolved_addresses *found, const struct redis_server *server,
+			   int flags)
 {
 	struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = flags}, *list;
 	char port[8];
@@ -54,7 +55,7 @@ static void find_addresses(struct findings *found, const struct redis_server *se
 	freeaddrinfo(list);
 }
 
-static void find_path(struct findings *found, const char *path)
+static void find_path(struct resolved_addresses *found, const char *path)
 {
 	struct sockaddr_un address = {.sun_family = AF_UNIX};
 	format_into(address.sun_path, sizeof address.sun_path, "%s", path);
@@ -66,7 +67,7 @@ static void find_path(struct findings *found, const char *path)
 static void *look_up(void *context)
 {
 	struct lookup *lookup = context;
-	struct findings found = {0};
+	struct resolved_addresses found = {0};
 	find_addresses(&found, &lookup->server, 0);
 	send(lookup->socket, &found, sizeof found, MSG_NOSIGNAL);
 	close(lookup->socket);
@@ -74,90 +75,91 @@ static void *look_up(void *context)
 	return NULL;
 }
 
-static void close_socket(struct dial *dial)
+static void close_socket(struct connector *connector)
 {
-	event_del(dial->wait);
-	if (dial->socket >= 0)
-		close(dial->socket);
-	dial->socket = -1;
+	event_del(connector->wait);
+	if (connector->socket >= 0)
+		close(connector->socket);
+	connector->socket = -1;
 }
 
-void dial_cancel(struct dial *dial)
+void connector_cancel(struct connector *connector)
 {
-	close_socket(dial);
-	event_free(dial->wait);
-	free(dial);
+	close_socket(connector);
+	event_free(connector->wait);
+	free(connector);
 }
 
-static void end(struct dial *dial, const char *cause)
+static void end(struct connector *connector, const char *cause)
 {
-	struct dial last = *dial;
-	event_free(dial->wait);
-	free(dial);
+	struct connector last = *connector;
+	event_free(connector->wait);
+	free(connector);
 	last.ended(last.context, last.socket, cause);
 }
 
-static void give_up(struct dial *dial)
+static void give_up(struct connector *connector)
 {
 	struct error cause;
-	if (dial->last_errno)
+	if (connector->last_errno)
 		fail(&cause, "cannot connect (%s); start Redis, or check the url",
-		     strerror(dial->last_errno));
+		     strerror(connector->last_errno));
 	else
 		fail(&cause, "the host's name has no address (%s); check the url",
-		     gai_strerror(dial->found.failure));
-	end(dial, cause.text);
+		     gai_strerror(connector->found.failure));
+	end(connector, cause.text);
 }
 
 static void on_connected(evutil_socket_t socket, short what, void *context);
 
-static void connect_to_next(struct dial *dial)
+static void connect_to_next(struct connector *connector)
 {
-	while (close_socket(dial), dial->tried < dial->found.count) {
-		struct sockaddr *address = (struct sockaddr *)&dial->found.addresses[dial->tried];
-		socklen_t size = dial->found.sizes[dial->tried++];
+	while (close_socket(connector), connector->tried < connector->found.count) {
+		struct sockaddr *address =
+			(struct sockaddr *)&connector->found.addresses[connector->tried];
+		socklen_t size = connector->found.sizes[connector->tried++];
 
-		dial->socket =
+		connector->socket =
 			socket(address->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-		if (dial->socket >= 0 &&
-		    (connect(dial->socket, address, size) == 0 || errno == EINPROGRESS)) {
-			event_assign(dial->wait, dial->loop, dial->socket, EV_WRITE, on_connected,
-				     dial);
-			timer_set(dial->wait, REDIS_SILENCE_MS);
+		if (connector->socket >= 0 &&
+		    (connect(connector->socket, address, size) == 0 || errno == EINPROGRESS)) {
+			event_assign(connector->wait, connector->loop, connector->socket, EV_WRITE,
+				     on_connected, connector);
+			timer_set(connector->wait, REDIS_SILENCE_MS);
 			return;
 		}
-		dial->last_errno = errno;
+		connector->last_errno = errno;
 	}
-	give_up(dial);
+	give_up(connector);
 }
 
 static void on_connected(evutil_socket_t socket, short what, void *context)
 {
-	struct dial *dial = context;
+	struct connector *connector = context;
 	int on = 1;
 
-	dial->last_errno = ETIMEDOUT;
+	connector->last_errno = ETIMEDOUT;
 	if (what & EV_WRITE)
-		getsockopt(socket, SOL_SOCKET, SO_ERROR, &dial->last_errno,
-			   &(socklen_t){sizeof dial->last_errno});
-	if (dial->last_errno) {
-		connect_to_next(dial);
+		getsockopt(socket, SOL_SOCKET, SO_ERROR, &connector->last_errno,
+			   &(socklen_t){sizeof connector->last_errno});
+	if (connector->last_errno) {
+		connect_to_next(connector);
 		return;
 	}
 	setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-	end(dial, NULL);
+	end(connector, NULL);
 }
 
 static void on_found(evutil_socket_t socket, short what, void *context)
 {
-	struct dial *dial = context;
-	if (what & EV_READ && recv(socket, &dial->found, sizeof dial->found, 0) < 0)
-		dial->last_errno = errno;
-	connect_to_next(dial);
+	struct connector *connector = context;
+	if (what & EV_READ && recv(socket, &connector->found, sizeof connector->found, 0) < 0)
+		connector->last_errno = errno;
+	connect_to_next(connector);
 }
 
 /* Returns an errno. The resolver's own timeouts end a lookup that gets no answer. */
-static int start_lookup(struct dial *dial, const struct redis_server *server)
+static int start_lookup(struct connector *connector, const struct redis_server *server)
 {
 	int ends[2];
 	pthread_t thread;
@@ -166,7 +168,7 @@ static int start_lookup(struct dial *dial, const struct redis_server *server)
 		return errno;
 	struct lookup *lookup = allocate_zeroed(sizeof *lookup);
 	*lookup = (struct lookup){*server, ends[1]};
-	dial->socket = ends[0];
+	connector->socket = ends[0];
 	int failure = pthread_create(&thread, NULL, look_up, lookup);
 	if (failure) {
 		close(ends[1]);
@@ -174,25 +176,27 @@ static int start_lookup(struct dial *dial, const struct redis_server *server)
 		return failure;
 	}
 	pthread_detach(thread);
-	event_assign(dial->wait, dial->loop, dial->socket, EV_READ, on_found, dial);
-	event_add(dial->wait, NULL);
+	event_assign(connector->wait, connector->loop, connector->socket, EV_READ, on_found,
+		     connector);
+	event_add(connector->wait, NULL);
 	return 0;
 }
 
-struct dial *dial_start(struct event_base *loop, const struct redis_server *server,
-			dial_ended *ended, void *context)
+struct connector *connector_start(struct event_base *loop, const struct redis_server *server,
+				  connector_ended *ended, void *context)
 {
-	struct dial *dial = allocate_zeroed(sizeof *dial);
-	*dial = (struct dial){.loop = loop, .ended = ended, .context = context, .socket = -1};
-	dial->wait = must(evtimer_new(loop, on_found, dial));
+	struct connector *connector = allocate_zeroed(sizeof *connector);
+	*connector =
+		(struct connector){.loop = loop, .ended = ended, .context = context, .socket = -1};
+	connector->wait = must(evtimer_new(loop, on_found, connector));
 
 	if (server->port)
-		find_addresses(&dial->found, server, AI_NUMERICHOST);
+		find_addresses(&connector->found, server, AI_NUMERICHOST);
 	else
-		find_path(&dial->found, server->host);
-	if (!dial->found.count)
-		dial->last_errno = start_lookup(dial, server);
-	if (dial->found.count || dial->last_errno)
-		timer_set(dial->wait, 0);
-	return dial;
+		find_path(&connector->found, server->host);
+	if (!connector->found.count)
+		connector->last_errno = start_lookup(connector, server);
+	if (connector->found.count || connector->last_errno)
+		timer_set(connector->wait, 0);
+	return connector;
 }

@@ -8,13 +8,13 @@
 enum { REDIS_SILENCE_MS = 3000 };
 
 /* Hands over the socket, or says with -1 why there is none. */
-typedef void dial_ended(void *context, int socket, const char *cause);
+typedef void connector_ended(void *context, int socket, const char *cause);
 
-struct dial;
+struct connector;
 
 /* Tries each of the name's addresses. Never calls `ended` before it returns. */
-struct dial *dial_start(struct event_base *loop, const struct redis_server *server,
-			dial_ended *ended, void *context);
+struct connector *connector_start(struct event_base *loop, const struct redis_server *server,
+				  connector_ended *ended, void *context);
 
-/* Only before `ended` is called, by when a dial has freed itself. */
-void dial_cancel(struct dial *dial);
+/* Only before `ended` is called, by when a connector has freed itself. */
+void connector_cancel(struct connector *connector);

@@ -7,25 +7,25 @@
 #include "control/redis/redirect.h"
 #include "control/redis/sentinel.h"
 
-enum search { SEARCH_ASKING, SEARCH_CONFIRMING, SEARCH_OVER };
+enum master_search { SEARCH_ASKING, SEARCH_CONFIRMING, SEARCH_OVER };
 
 struct master {
 	const struct config *config;
-	const struct wire_handlers *handlers;
+	const struct transport_handlers *handlers;
 	void *context;
-	struct wire *wire;
+	struct redis_transport *transport;
 	struct sentinel *sentinel; /* NULL if the settings name none */
 	struct redis_server server;
-	enum search search;
+	enum master_search search;
 	unsigned tries_left;
 	/* The url's hosts, then the last that a Cluster named, which may outlive them. */
 	struct redis_server known[REDIS_SERVERS_MAX + 1];
 	unsigned known_count, turn;
 };
 
-struct wire *master_wire(const struct master *master)
+struct redis_transport *master_transport(const struct master *master)
 {
-	return master->wire;
+	return master->transport;
 }
 
 const struct redis_server *master_server(const struct master *master)
@@ -36,7 +36,7 @@ const struct redis_server *master_server(const struct master *master)
 static void connect_to(struct master *master, const struct redis_server *server)
 {
 	master->server = *server;
-	wire_open(master->wire, server);
+	transport_open(master->transport, server);
 }
 
 static void try_next(struct master *master)
@@ -58,7 +58,7 @@ void master_find(struct master *master)
 
 void master_leave(struct master *master)
 {
-	wire_close(master->wire);
+	transport_close(master->transport);
 	if (master->sentinel)
 		sentinel_stop(master->sentinel);
 }
@@ -112,7 +112,7 @@ static void on_ready(void *context)
 {
 	struct master *master = context;
 	if (master->search == SEARCH_CONFIRMING)
-		wire_send(master->wire, WORDS("ROLE"));
+		transport_send(master->transport, WORDS("ROLE"));
 	else
 		end_search(master);
 }
@@ -145,9 +145,9 @@ static void on_told(void *context, const struct redis_server *named, const char 
 }
 
 struct master *master_new(struct event_base *loop, const struct config *config,
-			  const struct wire_handlers *handlers, void *context)
+			  const struct transport_handlers *handlers, void *context)
 {
-	static const struct wire_handlers HANDLERS = {on_ready, on_replied, on_failed};
+	static const struct transport_handlers HANDLERS = {on_ready, on_replied, on_failed};
 	const struct redis_url *url = &config->redis.url;
 	struct master *master = allocate_zeroed(sizeof *master);
 
@@ -155,7 +155,7 @@ struct master *master_new(struct event_base *loop, const struct config *config,
 		.config = config,
 		.handlers = handlers,
 		.context = context,
-		.wire = wire_new(loop, config, url, &HANDLERS, master),
+		.transport = transport_new(loop, config, url, &HANDLERS, master),
 		.known_count = url->server_count,
 	};
 	memcpy(master->known, url->servers, sizeof url->servers);
@@ -166,7 +166,7 @@ struct master *master_new(struct event_base *loop, const struct config *config,
 
 void master_free(struct master *master)
 {
-	wire_free(master->wire);
+	transport_free(master->transport);
 	if (master->sentinel)
 		sentinel_free(master->sentinel);
 	free(master);

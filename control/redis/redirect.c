@@ -16,8 +16,8 @@ static const struct {
 
 /* Looked for anywhere in the text, since a script wraps the errors of its commands. */
 static const struct {
-	const char *sign, *mend;
-} MENDS[] = {
+	const char *sign, *hint;
+} HINTS[] = {
 	{"NOAUTH", " (put the user and password in [redis])"},
 	{"NOPERM", " (give the user the rights that docs/operate/redis.md lists)"},
 	{"user executing the script",
@@ -69,10 +69,10 @@ struct redirect redirect_of(const char *error, const struct redis_server *sender
 	return redirect;
 }
 
-const char *mend_for_reply(const char *error)
+const char *hint_for_reply(const char *error)
 {
-	for (size_t i = 0; i < COUNT_OF(MENDS); i++)
-		if (strstr(error, MENDS[i].sign))
-			return MENDS[i].mend;
+	for (size_t i = 0; i < COUNT_OF(HINTS); i++)
+		if (strstr(error, HINTS[i].sign))
+			return HINTS[i].hint;
 	return "";
 }

@@ -20,7 +20,7 @@ struct redirect {
 struct redirect redirect_of(const char *error, const struct redis_server *sender);
 
 /* What an operator can do about an error, to put after it; or "". */
-const char *mend_for_reply(const char *error);
+const char *hint_for_reply(const char *error);
 
 /* For an address that a server names. False if it is none. */
 bool redis_server_set(struct redis_server *server, const char *host, const char *port);

@@ -13,7 +13,7 @@ struct sentinel {
 	const char *master_name;
 	sentinel_told *told;
 	void *context;
-	struct wire *wire;
+	struct redis_transport *transport;
 	struct event *pause;
 	unsigned turn;
 	bool connected;
@@ -21,7 +21,7 @@ struct sentinel {
 
 void sentinel_stop(struct sentinel *sentinel)
 {
-	wire_close(sentinel->wire);
+	transport_close(sentinel->transport);
 	evtimer_del(sentinel->pause);
 	sentinel->connected = false;
 }
@@ -35,7 +35,7 @@ void sentinel_distrust(struct sentinel *sentinel)
 void sentinel_watch(struct sentinel *sentinel)
 {
 	sentinel_stop(sentinel);
-	wire_open(sentinel->wire, &sentinel->url->servers[sentinel->turn]);
+	transport_open(sentinel->transport, &sentinel->url->servers[sentinel->turn]);
 }
 
 static void on_failed(void *context, const char *cause)
@@ -56,8 +56,8 @@ static void ask(void *context)
 {
 	struct sentinel *sentinel = context;
 	sentinel->connected = true;
-	wire_send(sentinel->wire,
-		  WORDS("SENTINEL", "get-master-addr-by-name", sentinel->master_name));
+	transport_send(sentinel->transport,
+		       WORDS("SENTINEL", "get-master-addr-by-name", sentinel->master_name));
 }
 
 static void on_replied(void *context, const redisReply *reply)
@@ -88,14 +88,15 @@ static void on_pause_over(evutil_socket_t unused, short what, void *context)
 struct sentinel *sentinel_new(struct event_base *loop, const struct config *config,
 			      sentinel_told *told, void *context)
 {
-	static const struct wire_handlers HANDLERS = {ask, on_replied, on_failed};
+	static const struct transport_handlers HANDLERS = {ask, on_replied, on_failed};
 	struct sentinel *sentinel = allocate_zeroed(sizeof *sentinel);
 	*sentinel = (struct sentinel){
 		.url = &config->redis.sentinels,
 		.master_name = config->redis.url.servers[0].host,
 		.told = told,
 		.context = context,
-		.wire = wire_new(loop, config, &config->redis.sentinels, &HANDLERS, sentinel),
+		.transport =
+			transport_new(loop, config, &config->redis.sentinels, &HANDLERS, sentinel),
 		.pause = must(evtimer_new(loop, on_pause_over, sentinel)),
 	};
 	return sentinel;
@@ -103,7 +104,7 @@ struct sentinel *sentinel_new(struct event_base *loop, const struct config *conf
 
 void sentinel_free(struct sentinel *sentinel)
 {
-	wire_free(sentinel->wire);
+	transport_free(sentinel->transport);
 	event_free(sentinel->pause);
 	free(sentinel);
 }

@@ -11,17 +11,18 @@
 enum {
 	/* Any string that follows REQUEST_FIELD. */
 	REQUEST_BYTES_MAX = 2 * 1024 * 1024,
-	/* Any other. The longest is a letter with a handover, in base64. */
+	/* Any other. The longest is a message with a handover, in base64. */
 	REDIS_STRING_BYTES_MAX = 24 * 1024 * 1024,
 };
 
 #define REQUEST_FIELD "json"
 
 /* Zeroed for each new stream. */
-struct sieve {
+struct size_limit {
 	size_t string_left; /* with its line end */
 	bool skipping, in_line, request_follows;
 };
 
 /* Returns how many bytes it took. The few others must be offered again, with more. */
-size_t sieve_feed(struct sieve *sieve, redisReader *parser, const char *bytes, size_t size);
+size_t size_limit_feed(struct size_limit *size_limit, redisReader *parser, const char *bytes,
+		       size_t size);

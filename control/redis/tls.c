@@ -110,14 +110,14 @@ struct bufferevent *tls_start(struct event_base *loop, int socket, const struct 
 
 bool tls_explain(struct bufferevent *stream, struct error *error)
 {
-	long verdict = SSL_get_verify_result(bufferevent_openssl_get_ssl(stream));
+	long result = SSL_get_verify_result(bufferevent_openssl_get_ssl(stream));
 	unsigned long code;
 
-	if (verdict != X509_V_OK) {
-		bool misnamed = verdict == X509_V_ERR_HOSTNAME_MISMATCH ||
-				verdict == X509_V_ERR_IP_ADDRESS_MISMATCH;
+	if (result != X509_V_OK) {
+		bool misnamed = result == X509_V_ERR_HOSTNAME_MISMATCH ||
+				result == X509_V_ERR_IP_ADDRESS_MISMATCH;
 		fail(error, "TLS: the server's certificate is refused (%s); %s",
-		     X509_verify_cert_error_string(verdict),
+		     X509_verify_cert_error_string(result),
 		     misnamed ? "use a name that it bears, in url or tls_name"
 			      : "check it, and that tls_ca_file holds its authority");
 		return true;

@@ -13,148 +13,152 @@
 
 enum stage { STAGE_CONNECTING, STAGE_LOGGING_IN, STAGE_SELECTING, STAGE_READY };
 
-struct wire {
+struct redis_transport {
 	struct event_base *loop;
 	const struct config *config;
 	const struct redis_url *url;
-	const struct wire_handlers *handlers;
+	const struct transport_handlers *handlers;
 	void *context;
 	struct redis_server server;
-	struct dial *dial;
+	struct connector *connector;
 	struct bufferevent *stream;
-	struct sieve sieve;
+	struct size_limit size_limit;
 	redisReader *parser;
 	struct event *silence;
 	enum stage stage;
 	unsigned unanswered;
 };
 
-void wire_close(struct wire *wire)
+void transport_close(struct redis_transport *transport)
 {
-	if (wire->dial)
-		dial_cancel(wire->dial);
-	if (wire->stream) {
-		bufferevent_free(wire->stream);
-		redisReaderFree(wire->parser);
+	if (transport->connector)
+		connector_cancel(transport->connector);
+	if (transport->stream) {
+		bufferevent_free(transport->stream);
+		redisReaderFree(transport->parser);
 	}
-	evtimer_del(wire->silence);
-	wire->dial = NULL;
-	wire->stream = NULL;
-	wire->stage = STAGE_CONNECTING;
-	wire->unanswered = 0;
+	evtimer_del(transport->silence);
+	transport->connector = NULL;
+	transport->stream = NULL;
+	transport->stage = STAGE_CONNECTING;
+	transport->unanswered = 0;
 }
 
-static void fail_wire(struct wire *wire, const char *cause)
+static void fail_transport(struct redis_transport *transport, const char *cause)
 {
-	wire_close(wire);
-	wire->handlers->failed(wire->context, cause);
+	transport_close(transport);
+	transport->handlers->failed(transport->context, cause);
 }
 
-static void take_next_stage(struct wire *wire)
+static void take_next_stage(struct redis_transport *transport)
 {
-	const struct redis_url *url = wire->url;
+	const struct redis_url *url = transport->url;
 	char database[16];
 
-	if (wire->stage < STAGE_LOGGING_IN && (*url->user || *url->password)) {
-		wire->stage = STAGE_LOGGING_IN;
-		wire_send(wire, *url->user ? WORDS("AUTH", url->user, url->password)
-					   : WORDS("AUTH", url->password));
-	} else if (wire->stage < STAGE_SELECTING && url->database) {
-		wire->stage = STAGE_SELECTING;
+	if (transport->stage < STAGE_LOGGING_IN && (*url->user || *url->password)) {
+		transport->stage = STAGE_LOGGING_IN;
+		transport_send(transport, *url->user ? WORDS("AUTH", url->user, url->password)
+						     : WORDS("AUTH", url->password));
+	} else if (transport->stage < STAGE_SELECTING && url->database) {
+		transport->stage = STAGE_SELECTING;
 		format_into(database, sizeof database, "%u", url->database);
-		wire_send(wire, WORDS("SELECT", database));
+		transport_send(transport, WORDS("SELECT", database));
 	} else {
-		wire->stage = STAGE_READY;
-		evtimer_del(wire->silence);
-		wire->handlers->ready(wire->context);
+		transport->stage = STAGE_READY;
+		evtimer_del(transport->silence);
+		transport->handlers->ready(transport->context);
 	}
 }
 
-static void fail_login(struct wire *wire, const char *answer)
+static void fail_login(struct redis_transport *transport, const char *answer)
 {
 	struct error cause;
 	/* Only the error's code is shown, since the rest can quote the password. */
 	int code_size = (int)strspn(answer, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
 
-	if (wire->stage == STAGE_LOGGING_IN)
+	if (transport->stage == STAGE_LOGGING_IN)
 		fail(&cause, "the login is refused (%.*s); check the user and password in [redis]",
 		     code_size, answer);
 	else
 		fail(&cause, "%s; take the database's number off the url", answer);
-	fail_wire(wire, cause.text);
+	fail_transport(transport, cause.text);
 }
 
-static void take_reply(struct wire *wire, const redisReply *reply)
+static void take_reply(struct redis_transport *transport, const redisReply *reply)
 {
 	bool is_error = reply->type == REDIS_REPLY_ERROR;
-	if (!wire->unanswered) {
-		fail_wire(wire, is_error ? reply->str : "an answer came to no question");
+	if (!transport->unanswered) {
+		fail_transport(transport, is_error ? reply->str : "an answer came to no question");
 		return;
 	}
-	if (!--wire->unanswered)
-		evtimer_del(wire->silence);
-	if (wire->stage == STAGE_READY)
-		wire->handlers->replied(wire->context, reply);
+	if (!--transport->unanswered)
+		evtimer_del(transport->silence);
+	if (transport->stage == STAGE_READY)
+		transport->handlers->replied(transport->context, reply);
 	else if (is_error)
-		fail_login(wire, reply->str);
+		fail_login(transport, reply->str);
 	else
-		take_next_stage(wire);
+		take_next_stage(transport);
 }
 
 static void on_readable(struct bufferevent *stream, void *context)
 {
-	struct wire *wire = context;
+	struct redis_transport *transport = context;
 	struct evbuffer *input = bufferevent_get_input(stream);
 	size_t size = evbuffer_get_length(input);
 
-	evbuffer_drain(input, sieve_feed(&wire->sieve, wire->parser,
-					 (const char *)evbuffer_pullup(input, -1), size));
-	if (wire->unanswered)
-		timer_set(wire->silence, REDIS_SILENCE_MS);
-	while (wire->stream) {
+	evbuffer_drain(input, size_limit_feed(&transport->size_limit, transport->parser,
+					      (const char *)evbuffer_pullup(input, -1), size));
+	if (transport->unanswered)
+		timer_set(transport->silence, REDIS_SILENCE_MS);
+	while (transport->stream) {
 		redisReply *reply = NULL;
-		if (redisReaderGetReply(wire->parser, (void **)&reply) != REDIS_OK)
-			fail_wire(wire, "the answer is not Redis's; check the host and port");
+		if (redisReaderGetReply(transport->parser, (void **)&reply) != REDIS_OK)
+			fail_transport(transport,
+				       "the answer is not Redis's; check the host and port");
 		if (!reply)
 			return;
-		take_reply(wire, reply);
+		take_reply(transport, reply);
 		freeReplyObject(reply);
 	}
 }
 
 static void on_stream_event(struct bufferevent *stream, short what, void *context)
 {
-	struct wire *wire = context;
+	struct redis_transport *transport = context;
 	struct error cause;
 	int number = errno;
 
 	if (what & BEV_EVENT_CONNECTED) {
-		take_next_stage(wire);
+		take_next_stage(transport);
 		return;
 	}
-	if (!wire->url->tls || !tls_explain(stream, &cause))
+	if (!transport->url->tls || !tls_explain(stream, &cause))
 		fail(&cause, "the connection closed%s",
 		     what & BEV_EVENT_EOF || number != ECONNRESET
 			     ? ""
 			     : " abruptly; if it always does, check the url's scheme and the tls_ "
 			       "settings");
-	fail_wire(wire, cause.text);
+	fail_transport(transport, cause.text);
 }
 
 static void on_silence(evutil_socket_t unused, short what, void *context)
 {
-	struct wire *wire = context;
+	struct redis_transport *transport = context;
 	(void)unused, (void)what;
-	fail_wire(wire, wire->stage == STAGE_CONNECTING
-				? "TLS: no answer for 3 seconds; check that the port speaks TLS"
-				: "no answer for 3 seconds");
+	fail_transport(transport,
+		       transport->stage == STAGE_CONNECTING
+			       ? "TLS: no answer for 3 seconds; check that the port speaks TLS"
+			       : "no answer for 3 seconds");
 }
 
-static struct bufferevent *stream_over(struct wire *wire, int socket, struct error *error)
+static struct bufferevent *stream_over(struct redis_transport *transport, int socket,
+				       struct error *error)
 {
-	if (wire->url->tls)
-		return tls_start(wire->loop, socket, wire->config, wire->server.host, error);
-	return must(bufferevent_socket_new(wire->loop, socket, BEV_OPT_CLOSE_ON_FREE));
+	if (transport->url->tls)
+		return tls_start(transport->loop, socket, transport->config, transport->server.host,
+				 error);
+	return must(bufferevent_socket_new(transport->loop, socket, BEV_OPT_CLOSE_ON_FREE));
 }
 
 /* hiredis makes space for as many elements as an array announces, before any has come. */
@@ -183,61 +187,61 @@ static redisReader *parser_new(void)
 	return parser;
 }
 
-static void on_dialled(void *context, int socket, const char *cause)
+static void on_connected(void *context, int socket, const char *cause)
 {
-	struct wire *wire = context;
+	struct redis_transport *transport = context;
 	struct error error;
 
-	wire->dial = NULL;
+	transport->connector = NULL;
 	if (socket < 0) {
-		fail_wire(wire, cause);
+		fail_transport(transport, cause);
 		return;
 	}
-	wire->stream = stream_over(wire, socket, &error);
-	if (!wire->stream) {
+	transport->stream = stream_over(transport, socket, &error);
+	if (!transport->stream) {
 		close(socket);
-		fail_wire(wire, error.text);
+		fail_transport(transport, error.text);
 		return;
 	}
-	wire->sieve = (struct sieve){0};
-	wire->parser = parser_new();
-	bufferevent_setcb(wire->stream, on_readable, NULL, on_stream_event, wire);
-	bufferevent_enable(wire->stream, EV_READ);
-	if (wire->url->tls)
-		timer_set(wire->silence, REDIS_SILENCE_MS);
+	transport->size_limit = (struct size_limit){0};
+	transport->parser = parser_new();
+	bufferevent_setcb(transport->stream, on_readable, NULL, on_stream_event, transport);
+	bufferevent_enable(transport->stream, EV_READ);
+	if (transport->url->tls)
+		timer_set(transport->silence, REDIS_SILENCE_MS);
 	else
-		take_next_stage(wire);
+		take_next_stage(transport);
 }
 
-void wire_open(struct wire *wire, const struct redis_server *server)
+void transport_open(struct redis_transport *transport, const struct redis_server *server)
 {
-	wire_close(wire);
-	wire->server = *server;
-	wire->dial = dial_start(wire->loop, server, on_dialled, wire);
+	transport_close(transport);
+	transport->server = *server;
+	transport->connector = connector_start(transport->loop, server, on_connected, transport);
 }
 
-struct wire *wire_new(struct event_base *loop, const struct config *config,
-		      const struct redis_url *url, const struct wire_handlers *handlers,
-		      void *context)
+struct redis_transport *transport_new(struct event_base *loop, const struct config *config,
+				      const struct redis_url *url,
+				      const struct transport_handlers *handlers, void *context)
 {
-	struct wire *wire = allocate_zeroed(sizeof *wire);
-	*wire = (struct wire){.loop = loop,
-			      .config = config,
-			      .url = url,
-			      .handlers = handlers,
-			      .context = context};
-	wire->silence = must(evtimer_new(loop, on_silence, wire));
-	return wire;
+	struct redis_transport *transport = allocate_zeroed(sizeof *transport);
+	*transport = (struct redis_transport){.loop = loop,
+					      .config = config,
+					      .url = url,
+					      .handlers = handlers,
+					      .context = context};
+	transport->silence = must(evtimer_new(loop, on_silence, transport));
+	return transport;
 }
 
-void wire_free(struct wire *wire)
+void transport_free(struct redis_transport *transport)
 {
-	wire_close(wire);
-	event_free(wire->silence);
-	free(wire);
+	transport_close(transport);
+	event_free(transport->silence);
+	free(transport);
 }
 
-struct encoded wire_encode(const char **words)
+struct encoded transport_encode(const char **words)
 {
 	char *bytes = NULL;
 	int count = 0;
@@ -247,17 +251,17 @@ struct encoded wire_encode(const char **words)
 	return (struct encoded){must(bytes), size};
 }
 
-void wire_write(struct wire *wire, struct encoded command)
+void transport_write(struct redis_transport *transport, struct encoded command)
 {
-	bufferevent_write(wire->stream, command.bytes, command.size);
-	if (!wire->unanswered++)
-		timer_set(wire->silence, REDIS_SILENCE_MS);
+	bufferevent_write(transport->stream, command.bytes, command.size);
+	if (!transport->unanswered++)
+		timer_set(transport->silence, REDIS_SILENCE_MS);
 }
 
-void wire_send(struct wire *wire, const char **words)
+void transport_send(struct redis_transport *transport, const char **words)
 {
-	struct encoded command = wire_encode(words);
-	wire_write(wire, command);
+	struct encoded command = transport_encode(words);
+	transport_write(transport, command);
 	redisFreeCommand(command.bytes);
 }
 

@@ -13,32 +13,32 @@
 
 enum { WORDS_MAX = 32 };
 
-/* Each is called from the event loop, and may close the wire or open it anew. */
-struct wire_handlers {
+/* Each is called from the event loop, and may close the transport or open it anew. */
+struct transport_handlers {
 	void (*ready)(void *context); /* logged in: commands may follow */
 	void (*replied)(void *context, const redisReply *reply); /* in order, errors included */
 	void (*failed)(void *context, const char *cause);        /* and is closed */
 };
 
-struct wire;
+struct redis_transport;
 
 /* `url` gives the login, the database and whether to use TLS. */
-struct wire *wire_new(struct event_base *loop, const struct config *config,
-		      const struct redis_url *url, const struct wire_handlers *handlers,
-		      void *context);
-void wire_free(struct wire *wire);
+struct redis_transport *transport_new(struct event_base *loop, const struct config *config,
+				      const struct redis_url *url,
+				      const struct transport_handlers *handlers, void *context);
+void transport_free(struct redis_transport *transport);
 
-void wire_open(struct wire *wire, const struct redis_server *server);
-void wire_close(struct wire *wire);
+void transport_open(struct redis_transport *transport, const struct redis_server *server);
+void transport_close(struct redis_transport *transport);
 
 struct encoded {
 	char *bytes; /* for redisFreeCommand() */
 	size_t size;
 };
 
-struct encoded wire_encode(const char **words);
-void wire_write(struct wire *wire, struct encoded command);
-void wire_send(struct wire *wire, const char **words);
+struct encoded transport_encode(const char **words);
+void transport_write(struct redis_transport *transport, struct encoded command);
+void transport_send(struct redis_transport *transport, const char **words);
 
 /* The text of an array's element, or "". */
 const char *reply_text(const redisReply *array, size_t index);

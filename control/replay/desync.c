@@ -9,10 +9,10 @@
 /* A room that never agrees again must not fill the folder. */
 enum { EVENTS_STORED_MAX = 16, SUFFIX_BYTES = 48 };
 
-struct piece {
+struct desync_write {
 	struct disk_task task;
 	struct replays *replays;
-	struct stem stem;
+	struct file_prefix prefix;
 	char suffix[SUFFIX_BYTES];
 	uint32_t offset;
 	int error;
@@ -22,9 +22,9 @@ struct piece {
 
 static void write_piece(struct disk_task *task)
 {
-	struct piece *piece = (struct piece *)task;
+	struct desync_write *piece = (struct desync_write *)task;
 	struct store *store = &piece->replays->store;
-	struct path path = store_path(store, &piece->stem, piece->suffix);
+	struct path path = store_path(store, &piece->prefix, piece->suffix);
 	struct bytes data = {piece->data, task->size - sizeof *piece};
 
 	int file = store_open(&path, O_WRONLY);
@@ -36,31 +36,31 @@ static void write_piece(struct disk_task *task)
 
 static void on_written(struct disk_task *task)
 {
-	struct piece *piece = (struct piece *)task;
+	struct desync_write *piece = (struct desync_write *)task;
 	replays_note_write(piece->replays, piece->error, piece->used_bytes);
 }
 
-static void store_piece(struct replays *replays, const struct room *room, const char *suffix,
+static void store_piece(struct replays *replays, const struct local_room *room, const char *suffix,
 			uint32_t offset, struct bytes data)
 {
 	if (disk_is_behind(replays->disk)) {
 		replays->overruns++;
 		return;
 	}
-	size_t size = sizeof(struct piece) + data.size;
-	struct piece *piece = allocate_zeroed(size);
+	size_t size = sizeof(struct desync_write) + data.size;
+	struct desync_write *piece = allocate_zeroed(size);
 	piece->task = (struct disk_task){.work = write_piece, .done = on_written, .size = size};
 	piece->replays = replays;
-	piece->stem = stem_of(&room->identity);
+	piece->prefix = file_prefix_of(&room->identity);
 	piece->offset = offset;
 	format_into(piece->suffix, sizeof piece->suffix, "%s", suffix);
 	memcpy(piece->data, data.data, data.size);
 	disk_submit(replays->disk, &piece->task);
 }
 
-void desync_store_event(struct replays *replays, struct room *room, json_t *event)
+void desync_store_event(struct replays *replays, struct local_room *room, json_t *event)
 {
-	struct stem stem = stem_of(&room->identity);
+	struct file_prefix prefix = file_prefix_of(&room->identity);
 	unsigned frame = (unsigned)number_at(event, "frame");
 	char suffix[SUFFIX_BYTES];
 
@@ -70,7 +70,7 @@ void desync_store_event(struct replays *replays, struct room *room, json_t *even
 	}
 	room->desyncs_stored++;
 	format_into(suffix, sizeof suffix, DESYNC_SUFFIX "-%u.", frame);
-	struct path start = store_path(&replays->store, &stem, suffix);
+	struct path start = store_path(&replays->store, &prefix, suffix);
 	put_text(event, "logs", start.text);
 
 	char *text = json_into_text(json_incref(event));
@@ -79,7 +79,7 @@ void desync_store_event(struct replays *replays, struct room *room, json_t *even
 	free(text);
 }
 
-void desync_store_log(struct replays *replays, const struct room *room,
+void desync_store_log(struct replays *replays, const struct local_room *room,
 		      const struct ipc_desync_log *message, struct bytes piece)
 {
 	char suffix[SUFFIX_BYTES];

@@ -11,14 +11,14 @@
 #include "protocol/record.h"
 
 /* A closed room keeps its share of the node until its replay ends, so the wait has a limit. */
-enum { RETRY_MS = 1000, FINISH_PATIENCE_MS = 8000 };
+enum { RETRY_MS = 1000, FINISH_TIMEOUT_MS = 8000 };
 
-enum phase {
+enum recorder_phase {
 	FOLLOWING,
 	STALLED,   /* until the retry */
 	SUSPENDED, /* until the dataplane is back */
 	CHECKING,  /* the disk is finding the file's end */
-	REWINDING, /* STREAM_REPLAY was sent, and what the old feed sent may still arrive */
+	REWINDING, /* STREAM_REPLAY was sent, and what the old stream sent may still arrive */
 	ENDING,
 };
 
@@ -26,16 +26,16 @@ enum step_kind { STEP_APPEND, STEP_RESUME, STEP_END, STEP_FREE };
 
 struct recorder {
 	struct replays *replays;
-	struct room *room; /* NULL once it is being freed */
-	enum phase phase;
+	struct local_room *room; /* NULL once it is being freed */
+	enum recorder_phase phase;
 	uint32_t wanted_record; /* the first that the disk has not been given */
-	uint32_t feed_record;   /* where the last message stopped */
-	struct event *retry, *patience;
+	uint32_t stream_record; /* where the last message stopped */
+	struct event *retry, *timeout;
 
 	recorder_finished *finished; /* set once the room has closed */
 	struct replay_end end;
 	uint32_t record_count;
-	struct sync *sync; /* under way */
+	struct sync_task *sync; /* under way */
 	bool synced;
 
 	/* Of the file, as last heard. */
@@ -43,10 +43,10 @@ struct recorder {
 	uint64_t size;
 	int error;
 
-	struct replay_file file; /* the disk's thread alone touches more than its stem */
+	struct replay_file file; /* the disk's thread alone touches more than its prefix */
 };
 
-struct step {
+struct recorder_task {
 	struct disk_task task;
 	struct recorder *recorder;
 	enum step_kind kind;
@@ -57,7 +57,7 @@ struct step {
 	uint8_t records[];
 };
 
-struct sync {
+struct sync_task {
 	struct disk_task task;
 	struct recorder *recorder; /* NULL once it is being freed */
 	struct path path;
@@ -66,7 +66,7 @@ struct sync {
 
 static void do_step(struct disk_task *task)
 {
-	struct step *step = (struct step *)task;
+	struct recorder_task *step = (struct recorder_task *)task;
 	struct replay_file *file = &step->recorder->file;
 	struct store *store = &step->recorder->replays->store;
 	struct bytes records = {step->records, task->size - sizeof *step};
@@ -78,7 +78,7 @@ static void do_step(struct disk_task *task)
 	else if (step->kind == STEP_END)
 		step->error = replay_file_end(file, store, &step->recorder->end);
 	else
-		store_let_go(store, &file->stem);
+		store_release(store, &file->prefix);
 	step->progress = file->progress;
 	step->size = file->size;
 	step->used_bytes = store->used_bytes;
@@ -89,8 +89,8 @@ static void on_step_done(struct disk_task *task);
 static void submit(struct recorder *recorder, enum step_kind kind, uint32_t first_record,
 		   struct bytes records)
 {
-	size_t size = sizeof(struct step) + records.size;
-	struct step *step = allocate_zeroed(size);
+	size_t size = sizeof(struct recorder_task) + records.size;
+	struct recorder_task *step = allocate_zeroed(size);
 	step->task = (struct disk_task){.work = do_step, .done = on_step_done, .size = size};
 	step->recorder = recorder;
 	step->kind = kind;
@@ -100,7 +100,7 @@ static void submit(struct recorder *recorder, enum step_kind kind, uint32_t firs
 	disk_submit(recorder->replays->disk, &step->task);
 }
 
-static void enter(struct recorder *recorder, enum phase phase)
+static void enter(struct recorder *recorder, enum recorder_phase phase)
 {
 	recorder->phase = phase;
 	if (phase == STALLED)
@@ -111,19 +111,19 @@ static void enter(struct recorder *recorder, enum phase phase)
 		submit(recorder, STEP_END, 0, (struct bytes){0});
 }
 
-static bool is_fed(const struct recorder *recorder)
+static bool is_streaming(const struct recorder *recorder)
 {
 	return recorder->phase == FOLLOWING || recorder->phase == REWINDING;
 }
 
 static void end_if_whole(struct recorder *recorder)
 {
-	if (recorder->finished && is_fed(recorder) &&
+	if (recorder->finished && is_streaming(recorder) &&
 	    recorder->wanted_record >= recorder->record_count)
 		enter(recorder, ENDING);
 }
 
-static void rewind_feed(struct recorder *recorder)
+static void rewind_stream(struct recorder *recorder)
 {
 	struct room_command command = room_command_for(&recorder->room->identity);
 	command.record = recorder->wanted_record = recorder->progress.next_record;
@@ -135,13 +135,13 @@ static void rewind_feed(struct recorder *recorder)
 
 static void do_sync(struct disk_task *task)
 {
-	struct sync *sync = (struct sync *)task;
+	struct sync_task *sync = (struct sync_task *)task;
 	sync->error = store_sync(&sync->path);
 }
 
 static void on_synced(struct disk_task *task)
 {
-	struct sync *sync = (struct sync *)task;
+	struct sync_task *sync = (struct sync_task *)task;
 	struct recorder *recorder = sync->recorder;
 	if (!recorder)
 		return;
@@ -160,32 +160,32 @@ static void sync_and_finish(struct recorder *recorder)
 	if (!recorder->size) {
 		recorder->finished(recorder->replays->node, recorder->room);
 	} else if (!recorder->sync) {
-		struct sync *sync = recorder->sync = allocate_zeroed(sizeof *sync);
-		*sync = (struct sync){
+		struct sync_task *sync = recorder->sync = allocate_zeroed(sizeof *sync);
+		*sync = (struct sync_task){
 			.task = {.work = do_sync, .done = on_synced, .size = sizeof *sync},
 			.recorder = recorder,
-			.path = store_path(&recorder->replays->store, &recorder->file.stem,
+			.path = store_path(&recorder->replays->store, &recorder->file.prefix,
 					   REPLAY_SUFFIX),
 		};
 		disk_submit(recorder->replays->sync_disk, &sync->task);
 	}
 }
 
-static void go_on_after(struct recorder *recorder, const struct step *step)
+static void go_on_after(struct recorder *recorder, const struct recorder_task *step)
 {
 	bool checked = step->kind == STEP_RESUME && recorder->phase == CHECKING;
 
 	if (recorder->finished && (step->kind == STEP_END || (checked && step->error)))
 		sync_and_finish(recorder);
-	else if (step->error && (checked || is_fed(recorder)))
+	else if (step->error && (checked || is_streaming(recorder)))
 		enter(recorder, STALLED);
 	else if (checked)
-		rewind_feed(recorder);
+		rewind_stream(recorder);
 }
 
 static void on_step_done(struct disk_task *task)
 {
-	struct step *step = (struct step *)task;
+	struct recorder_task *step = (struct recorder_task *)task;
 	struct recorder *recorder = step->recorder;
 
 	if (step->kind == STEP_FREE) {
@@ -200,7 +200,7 @@ static void on_step_done(struct disk_task *task)
 	if (!recorder->room)
 		return;
 	if (recorder->finished && step->size > recorder->size)
-		timer_set(recorder->patience, FINISH_PATIENCE_MS);
+		timer_set(recorder->timeout, FINISH_TIMEOUT_MS);
 	recorder->progress = step->progress;
 	recorder->size = step->size;
 	if (telling)
@@ -216,7 +216,7 @@ static void on_retry(evutil_socket_t unused, short what, void *context)
 		enter(recorder, disk_is_behind(recorder->replays->disk) ? STALLED : CHECKING);
 }
 
-static void on_patience_over(evutil_socket_t unused, short what, void *context)
+static void on_timeout(evutil_socket_t unused, short what, void *context)
 {
 	struct recorder *recorder = context;
 	(void)unused, (void)what;
@@ -226,13 +226,13 @@ static void on_patience_over(evutil_socket_t unused, short what, void *context)
 	recorder->finished(recorder->replays->node, recorder->room);
 }
 
-struct recorder *recorder_new(struct node *node, struct room *room)
+struct recorder *recorder_new(struct node *node, struct local_room *room)
 {
 	struct recorder *recorder = allocate_zeroed(sizeof *recorder);
 	recorder->replays = node->replays;
 	recorder->room = room;
 	recorder->retry = must(evtimer_new(node->loop, on_retry, recorder));
-	recorder->patience = must(evtimer_new(node->loop, on_patience_over, recorder));
+	recorder->timeout = must(evtimer_new(node->loop, on_timeout, recorder));
 	replay_file_init(&recorder->file, &room->identity, room->tick_hz);
 	return recorder;
 }
@@ -258,7 +258,7 @@ void recorder_free(struct recorder *recorder)
 	else if (!has_nothing_to_record(recorder) && recorder->room->state != ROOM_MOVED)
 		recorder->replays->incomplete++;
 	event_free(recorder->retry);
-	event_free(recorder->patience);
+	event_free(recorder->timeout);
 	recorder->room = NULL;
 	submit(recorder, STEP_FREE, 0, (struct bytes){0}); /* behind its other steps */
 }
@@ -276,12 +276,13 @@ void recorder_take(struct recorder *recorder, uint32_t first_record, struct byte
 {
 	if (!recorder)
 		return;
-	/* The old feed goes on where it was. A jump to anywhere else is a true gap. */
-	bool from_old_feed = recorder->phase == REWINDING &&
-			     first_record == recorder->feed_record &&
-			     first_record > recorder->wanted_record;
-	recorder->feed_record = first_record + count_records(records);
-	if (!is_fed(recorder) || from_old_feed || recorder->feed_record <= recorder->wanted_record)
+	/* The old stream goes on where it was. A jump to anywhere else is a true gap. */
+	bool from_old_stream = recorder->phase == REWINDING &&
+			       first_record == recorder->stream_record &&
+			       first_record > recorder->wanted_record;
+	recorder->stream_record = first_record + count_records(records);
+	if (!is_streaming(recorder) || from_old_stream ||
+	    recorder->stream_record <= recorder->wanted_record)
 		return;
 	if (disk_is_behind(recorder->replays->disk)) {
 		recorder->replays->overruns++;
@@ -289,7 +290,7 @@ void recorder_take(struct recorder *recorder, uint32_t first_record, struct byte
 		return;
 	}
 	enter(recorder, FOLLOWING);
-	recorder->wanted_record = recorder->feed_record;
+	recorder->wanted_record = recorder->stream_record;
 	submit(recorder, STEP_APPEND, first_record, records);
 	end_if_whole(recorder);
 }
@@ -306,13 +307,13 @@ void recorder_resume(struct recorder *recorder)
 		enter(recorder, CHECKING);
 }
 
-void recorder_finish(struct recorder *recorder, const struct ipc_room *last_word,
+void recorder_finish(struct recorder *recorder, const struct ipc_room *last_report,
 		     recorder_finished *finished)
 {
 	recorder->finished = finished;
-	recorder->end = (struct replay_end){last_word->frames, last_word->reason};
-	recorder->record_count = last_word->records;
-	timer_set(recorder->patience, FINISH_PATIENCE_MS);
+	recorder->end = (struct replay_end){last_report->frames, last_report->reason};
+	recorder->record_count = last_report->records;
+	timer_set(recorder->timeout, FINISH_TIMEOUT_MS);
 	end_if_whole(recorder);
 }
 
@@ -322,7 +323,7 @@ json_t *recorder_json(const struct recorder *recorder)
 		return json_null();
 	const struct replay_progress *progress = &recorder->progress;
 	struct path path =
-		store_path(&recorder->replays->store, &recorder->file.stem, REPLAY_SUFFIX);
+		store_path(&recorder->replays->store, &recorder->file.prefix, REPLAY_SUFFIX);
 	uint32_t unwritten = recorder->finished && recorder->end.frames > progress->next_frame
 				     ? recorder->end.frames - progress->next_frame
 				     : 0;

@@ -1,6 +1,7 @@
 /*
- * Follows one room's feed into its replay. It buffers nothing: when the disk fails or falls behind,
- * it lets records pass, and later has the dataplane send them again from the room's history.
+ * Follows one room's stream into its replay. It buffers nothing: when the disk fails or falls
+ * behind, it lets records pass, and later has the dataplane send them again from the room's
+ * history.
  *
  * All but recorder_finish() do nothing with NULL, which stands for a room without a replay.
  */
@@ -9,10 +10,10 @@
 #include "control/base/json.h"
 #include "control/node.h"
 
-typedef void recorder_finished(struct node *node, struct room *room);
+typedef void recorder_finished(struct node *node, struct local_room *room);
 
-/* Expects the feed of a new room. For an older one, call recorder_resume() next. */
-struct recorder *recorder_new(struct node *node, struct room *room);
+/* Expects the stream of a new room. For an older one, call recorder_resume() next. */
+struct recorder *recorder_new(struct node *node, struct local_room *room);
 void recorder_free(struct recorder *recorder);
 
 void recorder_take(struct recorder *recorder, uint32_t first_record, struct bytes records);
@@ -22,7 +23,7 @@ void recorder_suspend(struct recorder *recorder);
 void recorder_resume(struct recorder *recorder);
 
 /* Calls `finished` once the file is whole on the disk or can't be, and never inside this call. */
-void recorder_finish(struct recorder *recorder, const struct ipc_room *last_word,
+void recorder_finish(struct recorder *recorder, const struct ipc_room *last_report,
 		     recorder_finished *finished);
 
 /* Where the replay is and what it lacks; null if there is none, and none was due. */

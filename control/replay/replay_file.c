@@ -16,7 +16,7 @@ void replay_file_init(struct replay_file *file, const struct room_identity *iden
 		      uint32_t tick_hz)
 {
 	*file = (struct replay_file){
-		.stem = stem_of(identity),
+		.prefix = file_prefix_of(identity),
 		.header = {.created_unix_ms = identity->created_unix_ms, .tick_hz = tick_hz},
 	};
 	memcpy(file->header.instance, identity->instance, INSTANCE_BYTES);
@@ -58,8 +58,8 @@ static int check_and_scan(struct replay_file *file, FILE *stream)
 
 int replay_file_resume(struct replay_file *file, struct store *store)
 {
-	struct path path = store_path(store, &file->stem, REPLAY_SUFFIX);
-	store_hold(store, &file->stem);
+	struct path path = store_path(store, &file->prefix, REPLAY_SUFFIX);
+	store_hold(store, &file->prefix);
 
 	int descriptor = store_open(&path, O_RDWR);
 	FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "r");
@@ -91,7 +91,7 @@ static int write_at_end(struct replay_file *file, struct store *store, int descr
 static void write_block(struct replay_file *file, struct store *store, const struct writer *writer,
 			const struct replay_block *block)
 {
-	struct path path = store_path(store, &file->stem, REPLAY_SUFFIX);
+	struct path path = store_path(store, &file->prefix, REPLAY_SUFFIX);
 	int descriptor = store_open(&path, O_WRONLY);
 	if (descriptor < 0) {
 		file->error = errno;
@@ -114,7 +114,7 @@ static void write_records(struct replay_file *file, struct store *store, uint32_
 	struct replay_block block = {.kind = REPLAY_RECORDS};
 
 	if (!file->size) {
-		store_hold(store, &file->stem);
+		store_hold(store, &file->prefix);
 		replay_write_header(&writer, &file->header);
 	}
 	block.span = replay_write_records(&writer, store->zstd, first_record, plain);

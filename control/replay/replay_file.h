@@ -7,7 +7,7 @@
 #include "control/replay/store.h"
 
 struct replay_file {
-	struct stem stem;
+	struct file_prefix prefix;
 	struct replay_header header;
 	uint8_t secret[KEY_BYTES];
 	uint64_t size; /* of its whole blocks; 0 until there is a file */

@@ -80,15 +80,15 @@ static void on_check(evutil_socket_t unused, short what, void *context)
 struct renaming {
 	struct disk_task task;
 	const struct store *store;
-	struct stem stem;
+	struct file_prefix prefix;
 	char suffix[32];
 };
 
 static void do_rename(struct disk_task *task)
 {
 	struct renaming *renaming = (struct renaming *)task;
-	struct path from = store_path(renaming->store, &renaming->stem, REPLAY_SUFFIX);
-	struct path to = store_path(renaming->store, &renaming->stem, renaming->suffix);
+	struct path from = store_path(renaming->store, &renaming->prefix, REPLAY_SUFFIX);
+	struct path to = store_path(renaming->store, &renaming->prefix, renaming->suffix);
 	(void)rename(from.text, to.text); /* mostly there is no such file */
 }
 
@@ -104,7 +104,7 @@ void replays_set_aside(struct replays *replays, const struct room_identity *iden
 	*renaming = (struct renaming){
 		.task = {.work = do_rename, .done = on_renamed, .size = sizeof *renaming},
 		.store = &replays->store,
-		.stem = stem_of(identity),
+		.prefix = file_prefix_of(identity),
 	};
 	format_into(renaming->suffix, sizeof renaming->suffix, MOVED_SUFFIX "-%u", epoch);
 	disk_submit(replays->disk, &renaming->task);
@@ -155,7 +155,7 @@ void replays_note_write(struct replays *replays, int error, uint64_t used_bytes)
 	if (replays->logged_ms && monotonic_ms() - replays->logged_ms < LOG_EVERY_MS)
 		return;
 	replays->logged_ms = monotonic_ms();
-	log_warning("%s: cannot write replays: %s; matches go on. Free space, or mend data_dir",
+	log_warning("%s: cannot write replays: %s; matches go on. Free space, or fix data_dir",
 		    replays->store.root, strerror(error));
 }
 

@@ -18,12 +18,12 @@ enum { NAME_CHARS_KEPT = 40, INSTANCE_BYTES_KEPT = 8, FILE_MODE = 0640, FOLDER_M
 static const char SAFE_CHARACTERS[] =
 	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_";
 
-struct stem stem_of(const struct room_identity *identity)
+struct file_prefix file_prefix_of(const struct room_identity *identity)
 {
 	char when[32], name[NAME_CHARS_KEPT + 1], instance[2 * INSTANCE_BYTES_KEPT + 1];
 	time_t created = (time_t)(identity->created_unix_ms / MS_PER_S);
 	struct tm utc;
-	struct stem stem;
+	struct file_prefix prefix;
 
 	(void)strftime(when, sizeof when, "%Y-%m-%d/%H%M%S", gmtime_r(&created, &utc));
 	format_into(name, sizeof name, "%s", identity->name);
@@ -31,14 +31,15 @@ struct stem stem_of(const struct room_identity *identity)
 		if (!strchr(SAFE_CHARACTERS, *at))
 			*at = '_';
 	sodium_bin2hex(instance, sizeof instance, identity->instance, INSTANCE_BYTES_KEPT);
-	format_into(stem.text, sizeof stem.text, "%s-%s-%s", when, name, instance);
-	return stem;
+	format_into(prefix.text, sizeof prefix.text, "%s-%s-%s", when, name, instance);
+	return prefix;
 }
 
-struct path store_path(const struct store *store, const struct stem *stem, const char *suffix)
+struct path store_path(const struct store *store, const struct file_prefix *prefix,
+		       const char *suffix)
 {
 	struct path path;
-	format_into(path.text, sizeof path.text, "%s/%s%s", store->root, stem->text, suffix);
+	format_into(path.text, sizeof path.text, "%s/%s%s", store->root, prefix->text, suffix);
 	return path;
 }
 
@@ -107,8 +108,8 @@ int store_write(struct store *store, int file, struct bytes data, off_t offset)
 	return 0;
 }
 
-/* Up to the first dot, so that any file's name compares as its stem. */
-static int compare_stems(const void *a, const void *b)
+/* Up to the first dot, so that any file's name compares as its prefix. */
+static int compare_prefixes(const void *a, const void *b)
 {
 	size_t a_size = strcspn(a, "."), b_size = strcspn(b, ".");
 	if (a_size != b_size)
@@ -116,14 +117,14 @@ static int compare_stems(const void *a, const void *b)
 	return memcmp(a, b, a_size);
 }
 
-void store_hold(struct store *store, const struct stem *stem)
+void store_hold(struct store *store, const struct file_prefix *prefix)
 {
-	must(tsearch(stem->text, &store->in_use, compare_stems));
+	must(tsearch(prefix->text, &store->in_use, compare_prefixes));
 }
 
-void store_let_go(struct store *store, const struct stem *stem)
+void store_release(struct store *store, const struct file_prefix *prefix)
 {
-	tdelete(stem->text, &store->in_use, compare_stems);
+	tdelete(prefix->text, &store->in_use, compare_prefixes);
 }
 
 struct stored_file {
@@ -169,7 +170,7 @@ static size_t weigh_files(struct store *store, const glob_t *found, struct store
 		if (lstat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
 			continue;
 		store->used_bytes += (uint64_t)facts.st_size;
-		if (!tfind(path + root_size, &store->in_use, compare_stems))
+		if (!tfind(path + root_size, &store->in_use, compare_prefixes))
 			files[count++] =
 				(struct stored_file){path, facts.st_mtim, (uint64_t)facts.st_size};
 	}

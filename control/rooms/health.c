@@ -8,7 +8,7 @@
 #include "control/migration/drain.h"
 #include "control/rooms/link.h"
 
-static struct health verdict(bool healthy, const char *state, const char *problem)
+static struct health health_state(bool healthy, const char *state, const char *problem)
 {
 	struct health health = {.healthy = healthy, .state = state};
 	format_into(health.problem, sizeof health.problem, "%s", problem);
@@ -18,7 +18,7 @@ static struct health verdict(bool healthy, const char *state, const char *proble
 struct health health_of_dataplane(const struct node *node)
 {
 	if (!dataplane_is_connected(node->dataplane))
-		return verdict(
+		return health_state(
 			false, "no_dataplane",
 			"the dataplane is away; start tickrelay-dataplane with this run_dir");
 
@@ -31,29 +31,30 @@ struct health health_of_dataplane(const struct node *node)
 		return health;
 	}
 	if (!node->rooms_known || !node->stats.taken)
-		return verdict(false, "starting", "reading the dataplane's rooms");
+		return health_state(false, "starting", "reading the dataplane's rooms");
 	if (!stats_newest(&node->stats)->head.link_up)
-		return verdict(false, "link_down", "the port has no link; check cable and switch");
-	return verdict(true, "ready", "");
+		return health_state(false, "link_down",
+				    "the port has no link; check cable and switch");
+	return health_state(true, "ready", "");
 }
 
 struct health health_of(const struct node *node)
 {
 	const char *conflict = lease_name_conflict(node->lease);
 	if (conflict)
-		return verdict(false, "name_taken", conflict);
+		return health_state(false, "name_taken", conflict);
 
 	struct health health = health_of_dataplane(node);
 	if (!health.healthy)
 		return health;
 	if (!lease_is_held(node->lease))
-		return verdict(true, "no_redis",
-			       "Redis is away: matches go on, but none can start");
+		return health_state(true, "no_redis",
+				    "Redis is away: matches go on, but none can start");
 	if (drain_is_on(node->drain))
-		return verdict(true, "draining",
-			       "rooms move to other nodes; `tickrelay undrain` ends that");
+		return health_state(true, "draining",
+				    "rooms move to other nodes; `tickrelay undrain` ends that");
 	if (!lease_has_joined(node->lease))
-		return verdict(true, "starting", "joining the fleet");
+		return health_state(true, "starting", "joining the fleet");
 	return health;
 }
 

@@ -14,89 +14,90 @@
 
 enum { RETRY_MS = 100, ANSWER_TIMEOUT_MS = 3000 };
 
-struct question {
+struct pending_command {
 	uint32_t request;
 	uint64_t asked_ms;
 	dataplane_answered *answered; /* or else: */
 	dataplane_fetched *fetched;
 	void *context;
-	TAILQ_ENTRY(question) link;
+	TAILQ_ENTRY(pending_command) link;
 };
 
 /* All zeros if none came. */
-struct answer {
-	const struct report *report;
+struct ipc_answer {
+	const struct room_report *report;
 	enum engine_error error;
 	struct bytes body;
 };
 
-struct dataplane {
+struct dataplane_link {
 	struct event_base *loop;
 	struct dataplane_listener listener;
 	struct sockaddr_un address;
 	struct bufferevent *socket;
 	unsigned core_count; /* 0 until HELLO */
 	uint32_t last_request;
-	TAILQ_HEAD(, question) questions; /* oldest first */
-	struct error complaint;           /* the last one logged */
+	TAILQ_HEAD(, pending_command) pending; /* oldest first */
+	struct error last_warning;             /* the last one logged */
 };
 
-bool dataplane_is_connected(const struct dataplane *dataplane)
+bool dataplane_is_connected(const struct dataplane_link *dataplane)
 {
 	return dataplane->core_count > 0;
 }
 
-static void complain(struct dataplane *dataplane, const char *cause)
+static void warn_once(struct dataplane_link *dataplane, const char *cause)
 {
-	if (strcmp(cause, dataplane->complaint.text) != 0)
+	if (strcmp(cause, dataplane->last_warning.text) != 0)
 		log_warning("dataplane at %s: %s", dataplane->address.sun_path, cause);
-	fail(&dataplane->complaint, "%s", cause);
+	fail(&dataplane->last_warning, "%s", cause);
 }
 
-static void settle(struct question *question, struct answer answer)
+static void complete(struct pending_command *command, struct ipc_answer answer)
 {
-	if (question->answered)
-		question->answered(question->context, answer.report, answer.error);
-	else if (question->fetched)
-		question->fetched(question->context, answer.body, answer.error);
-	free(question);
+	if (command->answered)
+		command->answered(command->context, answer.report, answer.error);
+	else if (command->fetched)
+		command->fetched(command->context, answer.body, answer.error);
+	free(command);
 }
 
-static void take_answer(struct dataplane *dataplane, uint32_t request, struct answer answer)
+static void take_answer(struct dataplane_link *dataplane, uint32_t request,
+			struct ipc_answer answer)
 {
-	struct question *question = TAILQ_FIRST(&dataplane->questions);
-	while (question && question->request != request)
-		question = TAILQ_NEXT(question, link);
-	if (!question)
+	struct pending_command *command = TAILQ_FIRST(&dataplane->pending);
+	while (command && command->request != request)
+		command = TAILQ_NEXT(command, link);
+	if (!command)
 		return;
-	TAILQ_REMOVE(&dataplane->questions, question, link);
-	settle(question, answer);
+	TAILQ_REMOVE(&dataplane->pending, command, link);
+	complete(command, answer);
 }
 
-static void give_up_on_questions(struct dataplane *dataplane, unsigned age_ms)
+static void expire_commands(struct dataplane_link *dataplane, unsigned age_ms)
 {
-	struct question *oldest = TAILQ_FIRST(&dataplane->questions);
+	struct pending_command *oldest = TAILQ_FIRST(&dataplane->pending);
 	while (oldest && monotonic_ms() - oldest->asked_ms >= age_ms) {
-		struct question *next = TAILQ_NEXT(oldest, link);
-		TAILQ_REMOVE(&dataplane->questions, oldest, link);
-		settle(oldest, (struct answer){0});
+		struct pending_command *next = TAILQ_NEXT(oldest, link);
+		TAILQ_REMOVE(&dataplane->pending, oldest, link);
+		complete(oldest, (struct ipc_answer){0});
 		oldest = next;
 	}
 }
 
-static void disconnect(struct dataplane *dataplane, const char *cause)
+static void disconnect(struct dataplane_link *dataplane, const char *cause)
 {
-	complain(dataplane, cause);
+	warn_once(dataplane, cause);
 	bufferevent_free(dataplane->socket);
 	dataplane->socket = NULL;
 	dataplane->core_count = 0;
 	dataplane->listener.away(dataplane->listener.context, false);
-	give_up_on_questions(dataplane, 0);
+	expire_commands(dataplane, 0);
 }
 
 #define END_TEXT(array) ((array)[sizeof(array) - 1] = '\0')
 
-static bool take_hello(struct dataplane *dataplane, struct reader body)
+static bool take_hello(struct dataplane_link *dataplane, struct reader body)
 {
 	struct ipc_hello hello;
 	read_into(&body, &hello, sizeof hello);
@@ -111,25 +112,25 @@ static bool take_hello(struct dataplane *dataplane, struct reader body)
 	END_TEXT(hello.fan_out_reason);
 	END_TEXT(hello.checksums_reason);
 	dataplane->core_count = hello.core_count;
-	dataplane->complaint.text[0] = '\0';
+	dataplane->last_warning.text[0] = '\0';
 	dataplane->listener.hello(dataplane->listener.context, &hello);
 	return true;
 }
 
-static bool take_report(struct dataplane *dataplane, const struct ipc_header *header,
+static bool take_report(struct dataplane_link *dataplane, const struct ipc_header *header,
 			struct reader body)
 {
-	struct report report;
+	struct room_report report;
 	if (!report_read(&report, header->core, body))
 		return false;
 	dataplane->listener.report(dataplane->listener.context, &report, header->request != 0);
 	if (header->request)
-		take_answer(dataplane, header->request, (struct answer){.report = &report});
+		take_answer(dataplane, header->request, (struct ipc_answer){.report = &report});
 	report_free(&report);
 	return true;
 }
 
-static bool take_message(struct dataplane *dataplane, const struct ipc_header *header,
+static bool take_message(struct dataplane_link *dataplane, const struct ipc_header *header,
 			 struct reader body)
 {
 	if (!dataplane_is_connected(dataplane))
@@ -139,9 +140,11 @@ static bool take_message(struct dataplane *dataplane, const struct ipc_header *h
 	if (header->type == IPC_ROOM)
 		return take_report(dataplane, header, body);
 	if (header->type == IPC_ERROR)
-		take_answer(dataplane, header->request, (struct answer){.error = read_u32(&body)});
+		take_answer(dataplane, header->request,
+			    (struct ipc_answer){.error = read_u32(&body)});
 	else if (header->type == IPC_HANDOVER || header->type == IPC_HISTORY)
-		take_answer(dataplane, header->request, (struct answer){.body = read_rest(&body)});
+		take_answer(dataplane, header->request,
+			    (struct ipc_answer){.body = read_rest(&body)});
 	else
 		return dataplane->listener.message(dataplane->listener.context, header, body);
 	return true;
@@ -177,7 +180,7 @@ static void on_closed(struct bufferevent *socket, short what, void *context)
 	disconnect(context, "the connection closed");
 }
 
-static void try_to_connect(struct dataplane *dataplane)
+static void try_to_connect(struct dataplane_link *dataplane)
 {
 	int descriptor = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (descriptor < 0)
@@ -187,8 +190,8 @@ static void try_to_connect(struct dataplane *dataplane)
 		int cause = errno;
 		bool stopped = cause == ENOENT || cause == ECONNREFUSED;
 		close(descriptor);
-		complain(dataplane, stopped ? "not running; waiting for tickrelay-dataplane"
-					    : strerror(cause));
+		warn_once(dataplane, stopped ? "not running; waiting for tickrelay-dataplane"
+					     : strerror(cause));
 		dataplane->listener.away(dataplane->listener.context, stopped);
 		return;
 	}
@@ -200,16 +203,16 @@ static void try_to_connect(struct dataplane *dataplane)
 
 static void on_timer(evutil_socket_t unused, short what, void *context)
 {
-	struct dataplane *dataplane = context;
+	struct dataplane_link *dataplane = context;
 	(void)unused, (void)what;
 	if (dataplane->socket)
-		give_up_on_questions(dataplane, ANSWER_TIMEOUT_MS);
+		expire_commands(dataplane, ANSWER_TIMEOUT_MS);
 	else
 		try_to_connect(dataplane);
 }
 
-struct dataplane *dataplane_new(struct event_base *loop, const char *run_dir,
-				const struct dataplane_listener *listener, struct error *error)
+struct dataplane_link *dataplane_new(struct event_base *loop, const char *run_dir,
+				     const struct dataplane_listener *listener, struct error *error)
 {
 	struct sockaddr_un address = {.sun_family = AF_UNIX};
 	if (strlen(run_dir) + sizeof "/" DATAPLANE_SOCKET_NAME > sizeof address.sun_path) {
@@ -220,14 +223,15 @@ struct dataplane *dataplane_new(struct event_base *loop, const char *run_dir,
 	format_into(address.sun_path, sizeof address.sun_path, "%s/" DATAPLANE_SOCKET_NAME,
 		    run_dir);
 
-	struct dataplane *dataplane = allocate_zeroed(sizeof *dataplane);
-	*dataplane = (struct dataplane){.loop = loop, .listener = *listener, .address = address};
-	TAILQ_INIT(&dataplane->questions);
+	struct dataplane_link *dataplane = allocate_zeroed(sizeof *dataplane);
+	*dataplane =
+		(struct dataplane_link){.loop = loop, .listener = *listener, .address = address};
+	TAILQ_INIT(&dataplane->pending);
 	timer_repeat(loop, RETRY_MS, on_timer, dataplane);
 	return dataplane;
 }
 
-static void send_message(struct dataplane *dataplane, enum ipc_type type, unsigned core,
+static void send_message(struct dataplane_link *dataplane, enum ipc_type type, unsigned core,
 			 uint32_t request, struct bytes body)
 {
 	struct ipc_header header = {(uint32_t)(sizeof header + body.size), (uint16_t)type,
@@ -237,38 +241,38 @@ static void send_message(struct dataplane *dataplane, enum ipc_type type, unsign
 		bufferevent_write(dataplane->socket, body.data, body.size);
 }
 
-static void pose(struct dataplane *dataplane, enum ipc_type type, unsigned core, struct bytes body,
-		 struct question posed)
+static void pose(struct dataplane_link *dataplane, enum ipc_type type, unsigned core,
+		 struct bytes body, struct pending_command posed)
 {
-	struct question *question = allocate_zeroed(sizeof *question);
-	*question = posed;
+	struct pending_command *command = allocate_zeroed(sizeof *command);
+	*command = posed;
 	if (core >= dataplane->core_count) {
-		settle(question, (struct answer){0});
+		complete(command, (struct ipc_answer){0});
 		return;
 	}
 	if (++dataplane->last_request == 0)
 		dataplane->last_request = 1;
-	question->request = dataplane->last_request;
-	question->asked_ms = monotonic_ms();
-	TAILQ_INSERT_TAIL(&dataplane->questions, question, link);
-	send_message(dataplane, type, core, question->request, body);
+	command->request = dataplane->last_request;
+	command->asked_ms = monotonic_ms();
+	TAILQ_INSERT_TAIL(&dataplane->pending, command, link);
+	send_message(dataplane, type, core, command->request, body);
 }
 
-void dataplane_ask(struct dataplane *dataplane, enum ipc_type type, unsigned core,
+void dataplane_ask(struct dataplane_link *dataplane, enum ipc_type type, unsigned core,
 		   struct bytes body, dataplane_answered *answered, void *context)
 {
 	pose(dataplane, type, core, body,
-	     (struct question){.answered = answered, .context = context});
+	     (struct pending_command){.answered = answered, .context = context});
 }
 
-void dataplane_fetch(struct dataplane *dataplane, enum ipc_type type, unsigned core,
+void dataplane_fetch(struct dataplane_link *dataplane, enum ipc_type type, unsigned core,
 		     struct bytes body, dataplane_fetched *fetched, void *context)
 {
 	pose(dataplane, type, core, body,
-	     (struct question){.fetched = fetched, .context = context});
+	     (struct pending_command){.fetched = fetched, .context = context});
 }
 
-void dataplane_tell(struct dataplane *dataplane, enum ipc_type type, unsigned core,
+void dataplane_tell(struct dataplane_link *dataplane, enum ipc_type type, unsigned core,
 		    struct bytes body)
 {
 	if (core < dataplane->core_count)

@@ -6,13 +6,13 @@
 #include "common/error.h"
 #include "control/rooms/report.h"
 
-struct dataplane;
+struct dataplane_link;
 
 struct dataplane_listener {
 	void *context;
 	void (*hello)(void *context, const struct ipc_hello *hello);
 	/* Hears of every ROOM, an answer too, before the caller who asked for it. */
-	void (*report)(void *context, const struct report *report, bool asked);
+	void (*report)(void *context, const struct room_report *report, bool asked);
 	/* Any other message. False if it is malformed. */
 	bool (*message)(void *context, const struct ipc_header *header, struct reader body);
 	/* `stopped`: no dataplane listens, so its rooms are gone. Said again at each retry. */
@@ -20,27 +20,28 @@ struct dataplane_listener {
 };
 
 /* With no report and ENGINE_OK, the dataplane was away or silent, and may or may not have acted. */
-typedef void dataplane_answered(void *context, const struct report *report,
+typedef void dataplane_answered(void *context, const struct room_report *report,
 				enum engine_error error);
 
-struct dataplane *dataplane_new(struct event_base *loop, const char *run_dir,
-				const struct dataplane_listener *listener, struct error *error);
+struct dataplane_link *dataplane_new(struct event_base *loop, const char *run_dir,
+				     const struct dataplane_listener *listener,
+				     struct error *error);
 
-bool dataplane_is_connected(const struct dataplane *dataplane);
+bool dataplane_is_connected(const struct dataplane_link *dataplane);
 
 /* `answered`, unless it is NULL, is called exactly once, perhaps before this returns. */
-void dataplane_ask(struct dataplane *dataplane, enum ipc_type type, unsigned core,
+void dataplane_ask(struct dataplane_link *dataplane, enum ipc_type type, unsigned core,
 		   struct bytes body, dataplane_answered *answered, void *context);
 
 /* Empty after an ERROR, and if the dataplane was away or silent. */
 typedef void dataplane_fetched(void *context, struct bytes body, enum engine_error error);
 
 /* Like dataplane_ask(), for the messages that HANDOVER or HISTORY answers. */
-void dataplane_fetch(struct dataplane *dataplane, enum ipc_type type, unsigned core,
+void dataplane_fetch(struct dataplane_link *dataplane, enum ipc_type type, unsigned core,
 		     struct bytes body, dataplane_fetched *fetched, void *context);
 
 /* For messages that have no answer. They are lost while the dataplane is away. */
-void dataplane_tell(struct dataplane *dataplane, enum ipc_type type, unsigned core,
+void dataplane_tell(struct dataplane_link *dataplane, enum ipc_type type, unsigned core,
 		    struct bytes body);
 
 #define BYTES_OF(object) ((struct bytes){(const uint8_t *)&(object), sizeof(object)})

@@ -13,15 +13,15 @@
 #include "control/replay/replays.h"
 #include "control/rooms/link.h"
 
-void mirror_forget(struct node *node, struct room *room)
+void mirror_forget(struct node *node, struct local_room *room)
 {
 	rooms_retire(&node->rooms, room);
-	departure_free(room);
+	migration_free(room);
 	recorder_free(room->recorder);
 	rooms_remove(&node->rooms, room);
 }
 
-void mirror_release(struct node *node, struct room *room)
+void mirror_release(struct node *node, struct local_room *room)
 {
 	struct room_command command = room_command_for(&room->identity);
 	dataplane_tell(node->dataplane, IPC_RELEASE, room->core, BYTES_OF(command));
@@ -40,28 +40,28 @@ static void on_hello(void *context, const struct ipc_hello *hello)
 		dataplane_tell(node->dataplane, IPC_SYNC, core, (struct bytes){0});
 }
 
-static void set_state(struct node *node, struct room *room, enum room_state state)
+static void set_state(struct node *node, struct local_room *room, enum room_state state)
 {
 	if (state == room->state || room->state == ROOM_MOVED)
 		return;
 	if (state == ROOM_MOVED) {
-		departure_note_stopped(node, room);
+		migration_note_stopped(node, room);
 		return;
 	}
 	room->state = state;
 	if (state >= ROOM_CLOSING)
 		rooms_retire(&node->rooms, room);
-	directory_list(node, room, NULL, NULL);
+	directory_register(node, room, NULL, NULL);
 }
 
 /* Its players still hold the match, so Redis is told that any node may take it over. */
-static void orphan(struct node *node, struct room *room)
+static void orphan(struct node *node, struct local_room *room)
 {
 	room->orphaned = true;
 	room->state = ROOM_CLOSED;
 	room->last_replay = recorder_json(room->recorder);
 	rooms_retire(&node->rooms, room);
-	departure_free(room);
+	migration_free(room);
 	recorder_free(room->recorder);
 	room->recorder = NULL;
 }
@@ -69,8 +69,8 @@ static void orphan(struct node *node, struct room *room)
 /* Whatever the dataplane did not report went down with an earlier one. */
 static void finish_sync(struct node *node)
 {
-	struct room *next;
-	for (struct room *room = LIST_FIRST(&node->rooms.all); room; room = next) {
+	struct local_room *next;
+	for (struct local_room *room = LIST_FIRST(&node->rooms.all); room; room = next) {
 		next = LIST_NEXT(room, link);
 		if (!room->unconfirmed || room->orphaned)
 			continue;
@@ -91,7 +91,7 @@ static void on_away(void *context, bool stopped)
 	if (node->stats.core_count) {
 		stats_reset(&node->stats, 0);
 		node->rooms_known = false;
-		for (struct room *room = LIST_FIRST(&node->rooms.all); room;
+		for (struct local_room *room = LIST_FIRST(&node->rooms.all); room;
 		     room = LIST_NEXT(room, link)) {
 			room->unconfirmed = true;
 			recorder_suspend(room->recorder);
@@ -102,16 +102,16 @@ static void on_away(void *context, bool stopped)
 }
 
 /* A room that was created, handed over, taken over from its players, or there before control. */
-static struct room *add_room(struct node *node, const struct report *report, bool asked)
+static struct local_room *add_room(struct node *node, const struct room_report *report, bool asked)
 {
-	struct room *room = rooms_add(&node->rooms, report);
+	struct local_room *room = rooms_add(&node->rooms, report);
 	bool found = !asked && node->cores_syncing;
 
 	room->unconfirmed = found;
 	room->established = !asked && !found;
 	room->unamended = room->epoch > 1;
 	if (room->state == ROOM_MOVED) {
-		departure_note_stopped(node, room);
+		migration_note_stopped(node, room);
 		return room;
 	}
 	if (!found && room->epoch > 1) {
@@ -122,14 +122,14 @@ static struct room *add_room(struct node *node, const struct report *report, boo
 	if (report->room.settings.replay && node->config.replays.enabled)
 		room->recorder = recorder_new(node, room);
 	if (!asked && !found) /* whoever asked lists it, and so does the end of a sync */
-		directory_list(node, room, NULL, NULL);
+		directory_register(node, room, NULL, NULL);
 	return room;
 }
 
-static void on_report(void *context, const struct report *report, bool asked)
+static void on_report(void *context, const struct room_report *report, bool asked)
 {
 	struct node *node = context;
-	struct room *room = rooms_find(&node->rooms, report->room.identity.instance);
+	struct local_room *room = rooms_find(&node->rooms, report->room.identity.instance);
 
 	if (room && !room->ending && report->room.epoch > room->epoch &&
 	    report->room.state != ROOM_MOVED) {
@@ -175,7 +175,7 @@ static bool take_event(struct node *node, struct reader body)
 		events_result(node, &event, reader_of(seats.data, seats.size), text);
 		return true;
 	}
-	struct room *room = rooms_find(&node->rooms, event.instance);
+	struct local_room *room = rooms_find(&node->rooms, event.instance);
 	bool is_open = room && room->state < ROOM_CLOSING;
 	if (is_open && event.kind == EVENT_PAUSED)
 		set_state(node, room, ROOM_PAUSED);
@@ -189,7 +189,7 @@ static bool take_records(struct node *node, struct reader body)
 {
 	struct ipc_records message;
 	read_into(&body, &message, sizeof message);
-	struct room *room = rooms_find(&node->rooms, message.instance);
+	struct local_room *room = rooms_find(&node->rooms, message.instance);
 	if (room)
 		recorder_take(room->recorder, message.first_record, read_rest(&body));
 	return !body.failed;
@@ -199,18 +199,18 @@ static bool take_desync_log(struct node *node, struct reader body)
 {
 	struct ipc_desync_log message;
 	read_into(&body, &message, sizeof message);
-	struct room *room = rooms_find(&node->rooms, message.instance);
+	struct local_room *room = rooms_find(&node->rooms, message.instance);
 	if (room)
 		desync_store_log(node->replays, room, &message, read_rest(&body));
 	return !body.failed;
 }
 
-static bool take_knock(struct node *node, unsigned core, struct reader body)
+static bool take_takeover_request(struct node *node, unsigned core, struct reader body)
 {
-	struct ipc_takeover_request knock;
-	read_into(&body, &knock, sizeof knock);
+	struct ipc_takeover_request request;
+	read_into(&body, &request, sizeof request);
 	if (!body.failed)
-		knocks_answer(node, core, &knock);
+		takeover_decide(node, core, &request);
 	return !body.failed;
 }
 
@@ -236,7 +236,7 @@ static bool on_message(void *context, const struct ipc_header *header, struct re
 	case IPC_DESYNC_LOG:
 		return take_desync_log(context, body);
 	case IPC_TAKEOVER_REQUEST:
-		return take_knock(context, header->core, body);
+		return take_takeover_request(context, header->core, body);
 	default:
 		return true;
 	}

@@ -6,5 +6,5 @@
 bool mirror_start(struct node *node, struct error *error);
 
 /* Frees a room here alone, or in the dataplane too. */
-void mirror_forget(struct node *node, struct room *room);
-void mirror_release(struct node *node, struct room *room);
+void mirror_forget(struct node *node, struct local_room *room);
+void mirror_release(struct node *node, struct local_room *room);

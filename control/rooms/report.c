@@ -4,16 +4,16 @@
 
 #include "control/base/memory.h"
 
-bool report_read(struct report *report, unsigned core, struct reader body)
+bool report_read(struct room_report *report, unsigned core, struct reader body)
 {
-	*report = (struct report){.core = core};
+	*report = (struct room_report){.core = core};
 	read_into(&body, &report->room, sizeof report->room);
 	report->room.identity.name[NAME_BYTES_MAX] = '\0';
 	report->room.identity.labels[LABELS_TEXT_BYTES - 1] = '\0';
 	report->seats = allocate_zeroed(report->room.seat_count * sizeof *report->seats);
 
 	for (unsigned i = 0; i < report->room.seat_count; i++) {
-		struct report_seat *entry = &report->seats[i];
+		struct reported_seat *entry = &report->seats[i];
 		read_into(&body, &entry->seat, sizeof entry->seat);
 		entry->seat.name[NAME_BYTES_MAX] = '\0';
 		entry->result = read_bytes(&body, entry->seat.result_size);
@@ -33,7 +33,7 @@ bool report_read(struct report *report, unsigned core, struct reader body)
 	return !body.failed;
 }
 
-void report_free(struct report *report)
+void report_free(struct room_report *report)
 {
 	free(report->seats);
 	free(report->former);
@@ -41,7 +41,7 @@ void report_free(struct report *report)
 	report->former = NULL;
 }
 
-const struct seat_report *report_find(const struct report *report, const char *player)
+const struct seat_report *report_find(const struct room_report *report, const char *player)
 {
 	const struct seat_report *found = NULL;
 	for (unsigned i = 0; i < report->room.seat_count; i++) {
@@ -55,7 +55,7 @@ const struct seat_report *report_find(const struct report *report, const char *p
 	return found;
 }
 
-const struct seat_report *report_find_holder(const struct report *report, const char *player)
+const struct seat_report *report_find_holder(const struct room_report *report, const char *player)
 {
 	const struct seat_report *seat = report_find(report, player);
 	return seat && seat->state != SEAT_LEFT ? seat : NULL;

@@ -3,29 +3,29 @@
 
 #include "protocol/ipc.h"
 
-struct report_seat {
+struct reported_seat {
 	struct seat_report seat;
 	struct bytes result;
 };
 
-struct report {
+struct room_report {
 	struct ipc_room room;
 	unsigned core;
-	struct report_seat *seats;    /* room.seat_count of them */
+	struct reported_seat *seats;  /* room.seat_count of them */
 	struct result_holder *former; /* room.former_count of them */
 };
 
 /* Results point into the message. There is nothing to free after a failure. */
-bool report_read(struct report *report, unsigned core, struct reader body);
-void report_free(struct report *report);
+bool report_read(struct room_report *report, unsigned core, struct reader body);
+void report_free(struct room_report *report);
 
 /* The seat that `player` holds, or else the one that they left, or NULL. */
-const struct seat_report *report_find(const struct report *report, const char *player);
+const struct seat_report *report_find(const struct room_report *report, const char *player);
 
 /* Like report_find(), but never a seat that was left. */
-const struct seat_report *report_find_holder(const struct report *report, const char *player);
+const struct seat_report *report_find_holder(const struct room_report *report, const char *player);
 
-static inline bool report_is_open(const struct report *report)
+static inline bool report_is_open(const struct room_report *report)
 {
 	return report->room.state < ROOM_CLOSING;
 }

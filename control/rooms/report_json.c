@@ -3,7 +3,7 @@
 #include "control/api/settings.h"
 #include "control/replay/recorder.h"
 
-json_t *room_summary_json(const struct node *node, const struct room *room)
+json_t *room_summary_json(const struct node *node, const struct local_room *room)
 {
 	json_t *json = json_object();
 	put_text(json, "room", room->identity.name);
@@ -55,7 +55,7 @@ static json_t *seat_json(const struct seat_report *seat)
 	return json;
 }
 
-json_t *report_seats_json(const struct report *report)
+json_t *report_seats_json(const struct room_report *report)
 {
 	json_t *seats = json_array();
 	for (unsigned i = 0; i < report->room.seat_count; i++)
@@ -63,7 +63,7 @@ json_t *report_seats_json(const struct report *report)
 	return seats;
 }
 
-static unsigned count_connected(const struct report *report)
+static unsigned count_connected(const struct room_report *report)
 {
 	unsigned count = 0;
 	for (unsigned i = 0; i < report->room.seat_count; i++)
@@ -71,11 +71,11 @@ static unsigned count_connected(const struct report *report)
 	return count;
 }
 
-json_t *report_json(const struct node *node, const struct report *report)
+json_t *report_json(const struct node *node, const struct room_report *report)
 {
 	const struct ipc_room *message = &report->room;
-	const struct room *known = rooms_find(&node->rooms, message->identity.instance);
-	struct room reported = room_of_report(report);
+	const struct local_room *known = rooms_find(&node->rooms, message->identity.instance);
+	struct local_room reported = room_of_report(report);
 	if (known)
 		memcpy(reported.standby_name, known->standby_name, sizeof reported.standby_name);
 	json_t *json = room_summary_json(node, &reported);
@@ -93,7 +93,7 @@ json_t *report_json(const struct node *node, const struct report *report)
 	return json;
 }
 
-json_t *report_never_joined_json(const struct report *report)
+json_t *report_never_joined_json(const struct room_report *report)
 {
 	json_t *names = json_array();
 	for (unsigned i = 0; i < report->room.seat_count; i++)

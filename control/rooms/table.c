@@ -7,7 +7,8 @@
 #include "control/base/memory.h"
 
 /* The trees hold pointers to the keys themselves, from which ROOM_OF finds the room. */
-#define ROOM_OF(key, member) ((struct room *)((char *)(key)-offsetof(struct room, member)))
+#define ROOM_OF(key, member) \
+	((struct local_room *)((char *)(key)-offsetof(struct local_room, member)))
 
 static int compare_instances(const void *a, const void *b)
 {
@@ -19,9 +20,9 @@ static int compare_names(const void *a, const void *b)
 	return strcmp(a, b);
 }
 
-struct room room_of_report(const struct report *report)
+struct local_room room_of_report(const struct room_report *report)
 {
-	return (struct room){
+	return (struct local_room){
 		.identity = report->room.identity,
 		.core = report->core,
 		.tick_hz = report->room.settings.tick_hz,
@@ -35,9 +36,9 @@ struct room room_of_report(const struct report *report)
 	};
 }
 
-struct room *rooms_add(struct rooms *rooms, const struct report *report)
+struct local_room *rooms_add(struct room_table *rooms, const struct room_report *report)
 {
-	struct room *room = allocate_zeroed(sizeof *room);
+	struct local_room *room = allocate_zeroed(sizeof *room);
 	*room = room_of_report(report);
 	LIST_INSERT_HEAD(&rooms->all, room, link);
 	must(tsearch(room->identity.instance, &rooms->by_instance, compare_instances));
@@ -52,7 +53,7 @@ struct room *rooms_add(struct rooms *rooms, const struct report *report)
 	return room;
 }
 
-void rooms_retire(struct rooms *rooms, struct room *room)
+void rooms_retire(struct room_table *rooms, struct local_room *room)
 {
 	if (room->named)
 		tdelete(room->identity.name, &rooms->by_name, compare_names);
@@ -62,7 +63,7 @@ void rooms_retire(struct rooms *rooms, struct room *room)
 	room->weight = 0;
 }
 
-void rooms_remove(struct rooms *rooms, struct room *room)
+void rooms_remove(struct room_table *rooms, struct local_room *room)
 {
 	rooms_retire(rooms, room);
 	tdelete(room->identity.instance, &rooms->by_instance, compare_instances);
@@ -72,19 +73,20 @@ void rooms_remove(struct rooms *rooms, struct room *room)
 	free(room);
 }
 
-struct room *rooms_find(const struct rooms *rooms, const uint8_t instance[INSTANCE_BYTES])
+struct local_room *rooms_find(const struct room_table *rooms,
+			      const uint8_t instance[INSTANCE_BYTES])
 {
 	void **found = tfind(instance, &rooms->by_instance, compare_instances);
 	return found ? ROOM_OF(*found, identity.instance) : NULL;
 }
 
-struct room *rooms_find_named(const struct rooms *rooms, const char *name)
+struct local_room *rooms_find_named(const struct room_table *rooms, const char *name)
 {
 	void **found = tfind(name, &rooms->by_name, compare_names);
 	return found ? ROOM_OF(*found, identity.name) : NULL;
 }
 
-struct search {
+struct name_search {
 	const char *after;
 	const char **min; /* the least name above `after` so far */
 };
@@ -92,21 +94,21 @@ struct search {
 /* It never finds, so tfind() goes all the way down, past the name that is wanted. */
 static int note_if_above(const void *key, const void *name)
 {
-	const struct search *search = key;
+	const struct name_search *search = key;
 	if (strcmp(search->after, name) >= 0)
 		return 1;
 	*search->min = name;
 	return -1;
 }
 
-struct room *rooms_find_after(const struct rooms *rooms, const char *name)
+struct local_room *rooms_find_after(const struct room_table *rooms, const char *name)
 {
 	const char *min = NULL;
-	(void)tfind(&(struct search){name, &min}, &rooms->by_name, note_if_above);
+	(void)tfind(&(struct name_search){name, &min}, &rooms->by_name, note_if_above);
 	return min ? ROOM_OF(min, identity.name) : NULL;
 }
 
-int rooms_least_loaded_core(const struct rooms *rooms, unsigned core_count, uint64_t excluded)
+int rooms_least_loaded_core(const struct room_table *rooms, unsigned core_count, uint64_t excluded)
 {
 	int best = -1;
 	for (unsigned core = 0; core < core_count; core++)

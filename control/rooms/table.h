@@ -5,7 +5,7 @@
 
 #include "control/rooms/report.h"
 
-struct room {
+struct local_room {
 	struct room_identity identity;
 	unsigned core;
 	uint32_t tick_hz, ticket_ttl_s, seats;
@@ -33,14 +33,14 @@ struct room {
 	bool has_ready_standby;
 	uint64_t review_ms;
 
-	struct departure *departure; /* while it leaves */
-	unsigned last_departure;     /* a departure_outcome */
-	uint64_t depart_ms;          /* when a drain may try again */
-	LIST_ENTRY(room) link;
+	struct migration *migration; /* while it leaves */
+	unsigned last_migration;     /* a migration_outcome */
+	uint64_t migrate_ms;         /* when a drain may try again */
+	LIST_ENTRY(local_room) link;
 };
 
-struct rooms {
-	LIST_HEAD(, room) all;
+struct room_table {
+	LIST_HEAD(, local_room) all;
 	void *by_instance, *by_name; /* search trees */
 	uint64_t load[CORES_MAX];
 	unsigned open_count;
@@ -56,20 +56,21 @@ static inline uint32_t room_weight(const struct room_settings *settings, unsigne
 enum { ROOM_WEIGHT_GUESS = 200 };
 
 /* The facts alone, in no table. */
-struct room room_of_report(const struct report *report);
+struct local_room room_of_report(const struct room_report *report);
 
 /* An open room gets its name unless another has it. */
-struct room *rooms_add(struct rooms *rooms, const struct report *report);
+struct local_room *rooms_add(struct room_table *rooms, const struct room_report *report);
 
 /* Gives up the room's name and its share of the load. */
-void rooms_retire(struct rooms *rooms, struct room *room);
-void rooms_remove(struct rooms *rooms, struct room *room);
+void rooms_retire(struct room_table *rooms, struct local_room *room);
+void rooms_remove(struct room_table *rooms, struct local_room *room);
 
-struct room *rooms_find(const struct rooms *rooms, const uint8_t instance[INSTANCE_BYTES]);
-struct room *rooms_find_named(const struct rooms *rooms, const char *name);
+struct local_room *rooms_find(const struct room_table *rooms,
+			      const uint8_t instance[INSTANCE_BYTES]);
+struct local_room *rooms_find_named(const struct room_table *rooms, const char *name);
 
 /* The named room that follows, in the order of the names' bytes. All follow "". */
-struct room *rooms_find_after(const struct rooms *rooms, const char *name);
+struct local_room *rooms_find_after(const struct room_table *rooms, const char *name);
 
 /* Of the first `core_count` cores, leaving out the bits of `excluded`. -1 if none is left. */
-int rooms_least_loaded_core(const struct rooms *rooms, unsigned core_count, uint64_t excluded);
+int rooms_least_loaded_core(const struct room_table *rooms, unsigned core_count, uint64_t excluded);

@@ -3,9 +3,9 @@
  * Sentinel's. Then each of its lines is one of these:
  *
  *   SCRIPT WORD<tab>WORD...   the next reply of that script, with its records and profiles
- *   letter JSON<tab>BASE64    a letter from another node
+ *   message JSON<tab>BASE64    a message from another node
  *   return                    the newest handover that this node sent comes back to it
- *   knock                     a player asks for the room whose instance is all 01s
+ *   takeover request                     a player asks for the room whose instance is all 01s
  *   wait                      half a second passes
  *   rest                      control comes to rest, as it does between two inputs
  *   -ERROR                    an error reply
@@ -39,18 +39,18 @@ static char *text_of(struct bytes line)
 	return must(strndup((const char *)line.data, line.size));
 }
 
-static void deliver_letter(const char *text)
+static void deliver_peer_message(const char *text)
 {
-	fake_redis_add_entry(&fuzzed_node.keyspace.letters,
+	fake_redis_add_entry(&fuzzed_node.keyspace.peer_rpc,
 			     (struct bytes){(const uint8_t *)text, strlen(text)});
 }
 
-static void try_letter(struct bytes line)
+static void try_peer_message(struct bytes line)
 {
 	char *text = text_of(line), *tab = strchr(text, '\t');
 	if (tab)
 		*tab = '\n';
-	deliver_letter(text);
+	deliver_peer_message(text);
 	free(text);
 }
 
@@ -58,11 +58,11 @@ static void try_error(struct bytes line)
 {
 	char *text = text_of(line);
 	struct redirect redirect = redirect_of(text, &(struct redis_server){"sender", 6379});
-	REQUIRE(*redirect.server.host && redirect.server.port && mend_for_reply(text));
+	REQUIRE(*redirect.server.host && redirect.server.port && hint_for_reply(text));
 	free(text);
 }
 
-static void knock(void)
+static void request_takeover(void)
 {
 	struct ipc_takeover_request message = {.epoch = 1};
 	memset(message.instance, 1, INSTANCE_BYTES);
@@ -70,9 +70,9 @@ static void knock(void)
 }
 
 /* A room's settings, as `get` shows them, ask for the same room. */
-static void check_settings(const struct request *request)
+static void check_settings(const struct api_request *request)
 {
-	struct request again;
+	struct api_request again;
 	struct error error;
 	json_t *json = json_deep_copy(request->json);
 	json_object_update_new(json, settings_json(&request->settings));
@@ -97,7 +97,7 @@ static void check_tickets(json_t *tickets, const char *room)
 }
 
 /* The engine must take all that control lets through. */
-static void check_reply(const char *text, const struct request *request, bool valid)
+static void check_reply(const char *text, const struct api_request *request, bool valid)
 {
 	json_t *reply = json_loads(text, JSON_ALLOW_NUL, NULL);
 	const char *error = text_at(reply, "error");
@@ -113,7 +113,7 @@ static void check_reply(const char *text, const struct request *request, bool va
 /* The reply is this request's own only if no earlier one can still be under way. */
 static void try_request(struct bytes line, bool *alone)
 {
-	struct request request;
+	struct api_request request;
 	struct error error;
 	bool valid = request_read(&request, (const char *)line.data, line.size,
 				  &fuzzed_node.keyspace, &error);
@@ -130,7 +130,7 @@ static void try_request(struct bytes line, bool *alone)
 
 static bool try_forging(struct bytes line)
 {
-	for (enum script script = 0; script < SCRIPT_COUNT; script++)
+	for (enum lua_script script = 0; script < SCRIPT_COUNT; script++)
 		if (take_prefix(&line, SCRIPT_PREFIXES[script])) {
 			fake_redis_forge(script, line);
 			return true;
@@ -150,11 +150,11 @@ static void try_line(struct bytes line, bool *alone)
 	if (try_forging(line))
 		*alone = false;
 	else if (take_prefix(&line, "letter "))
-		try_letter(line);
+		try_peer_message(line);
 	else if (take_prefix(&line, "return"))
-		deliver_letter(fake_redis_handover());
+		deliver_peer_message(fake_redis_handover());
 	else if (take_prefix(&line, "knock"))
-		knock();
+		request_takeover();
 	else if (take_prefix(&line, "wait"))
 		node_run(WAIT_MS);
 	else if (take_prefix(&line, "rest"))
@@ -166,14 +166,14 @@ static void try_line(struct bytes line, bool *alone)
 	node_run(0);
 }
 
-static redisReader *sift(struct bytes stream, size_t piece)
+static redisReader *parse_limited(struct bytes stream, size_t piece)
 {
 	redisReader *parser = must(redisReaderCreate());
-	struct sieve sieve = {0};
+	struct size_limit size_limit = {0};
 	for (size_t taken = 0, arrived = 0; arrived < stream.size;) {
 		arrived = min(arrived + piece, stream.size);
-		taken += sieve_feed(&sieve, parser, (const char *)stream.data + taken,
-				    arrived - taken);
+		taken += size_limit_feed(&size_limit, parser, (const char *)stream.data + taken,
+					 arrived - taken);
 	}
 	return parser;
 }
@@ -181,8 +181,8 @@ static redisReader *sift(struct bytes stream, size_t piece)
 /* What hiredis is given must not depend on how the bytes arrive. */
 static void try_stream(struct bytes stream)
 {
-	redisReader *whole = sift(stream, stream.size),
-		    *pieces = sift(stream, PIECE_OF_STREAM_BYTES);
+	redisReader *whole = parse_limited(stream, stream.size),
+		    *pieces = parse_limited(stream, PIECE_OF_STREAM_BYTES);
 	REQUIRE(whole->len <= stream.size && whole->len == pieces->len);
 	REQUIRE(!memcmp(whole->buf, pieces->buf, whole->len));
 	redisReaderFree(whole);

@@ -97,9 +97,9 @@ static void resume_recording(void)
 {
 	struct scratch_path root = scratch_path("");
 	struct store store = {.root = root.text};
-	struct replay_file file = {.stem = {"match"}};
+	struct replay_file file = {.prefix = {"match"}};
 	replay_file_resume(&file, &store);
-	store_let_go(&store, &file.stem);
+	store_release(&store, &file.prefix);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -27,9 +27,9 @@ static struct room *room_on(const struct node *node)
 }
 
 static enum engine_error send_room_node(struct node *node, enum ipc_type type, uint32_t epoch,
-					const struct node *where, enum takeover_decision verdict)
+					const struct node *where, enum takeover_decision decision)
 {
-	struct ipc_takeover_decision message = {{.epoch = epoch}, verdict};
+	struct ipc_takeover_decision message = {{.epoch = epoch}, decision};
 	memcpy(message.room_node.instance, instance_of(node->world->fleet), INSTANCE_BYTES);
 	if (where)
 		message.room_node.node = node_addresses_of(where);
@@ -57,11 +57,11 @@ static enum engine_error send_parcel(struct fleet *fleet, enum ipc_type type)
 bool fleet_take_message(struct node *node, enum ipc_type type, struct reader *body)
 {
 	struct fleet *fleet = node->world->fleet;
-	struct ipc_takeover_request knock;
+	struct ipc_takeover_request request;
 	if (type == IPC_TAKEOVER_REQUEST) {
-		read_into(body, &knock, sizeof knock);
-		agent_of(node)->knocked = true;
-		agent_of(node)->knock_epoch = knock.epoch;
+		read_into(body, &request, sizeof request);
+		agent_of(node)->asked = true;
+		agent_of(node)->asked_epoch = request.epoch;
 	} else if (type == IPC_HANDOVER || type == IPC_HISTORY) {
 		fleet->parcel_size = reader_left(body);
 		read_into(body, fleet->parcel, fleet->parcel_size);
@@ -97,13 +97,13 @@ static void watch_owner(struct fleet *fleet, struct agent *agent)
 {
 	struct world *world = fleet->world;
 	if (agent->watched_boot != fleet->owner_boot)
-		agent->succession = (struct succession){0};
+		agent->policy = (struct takeover_policy){0};
 	agent->watched_boot = fleet->owner_boot;
 	bool reachable = owner_lives(fleet) &&
 			 world->now_us >= agent_of(fleet->match->owner)->probe_cut_until_us;
-	if (succession_take_probe(&agent->succession, world->now_us) && reachable &&
+	if (takeover_policy_take_probe(&agent->policy, world->now_us) && reachable &&
 	    !random_chance(&world->random, 0.2))
-		succession_note_answer(&agent->succession);
+		takeover_policy_note_answer(&agent->policy);
 }
 
 /* Healthy is alive, and either in touch with Redis or within the standby's reach. */
@@ -115,7 +115,7 @@ static void check_owner_is_unhealthy(const struct fleet *fleet)
 						    now_us < owner->probe_cut_until_us + MS(300)));
 }
 
-static enum takeover_decision judge_knock(struct fleet *fleet, struct node *node)
+static enum takeover_decision decide_takeover(struct fleet *fleet, struct node *node)
 {
 	struct agent *agent = agent_of(node);
 	uint64_t now_us = fleet->world->now_us;
@@ -124,13 +124,13 @@ static enum takeover_decision judge_knock(struct fleet *fleet, struct node *node
 	if (fleet->match->closed)
 		return TAKEOVER_NO_SUCH_ROOM;
 	if (node == fleet->match->owner && owner_lives(fleet))
-		return agent->knock_epoch ? TAKEOVER_ADOPT : TAKEOVER_WAIT;
+		return agent->asked_epoch ? TAKEOVER_ADOPT : TAKEOVER_WAIT;
 	bool held = lease_is_held(fleet);
-	succession_note_lease(&agent->succession, held, now_us);
-	if (!agent->knock_epoch || !succession_may_adopt(&agent->succession, now_us))
+	takeover_policy_note_lease(&agent->policy, held, now_us);
+	if (!agent->asked_epoch || !takeover_policy_may_adopt(&agent->policy, now_us))
 		return held ? TAKEOVER_REDIRECT : TAKEOVER_WAIT;
 	check_owner_is_unhealthy(fleet);
-	name_owner(fleet, node, (uint32_t)max(fleet->epoch, agent->knock_epoch) + 1);
+	name_owner(fleet, node, (uint32_t)max(fleet->epoch, agent->asked_epoch) + 1);
 	fleet->failovers++;
 	return TAKEOVER_ADOPT;
 }
@@ -176,11 +176,11 @@ static void run_agent(struct fleet *fleet, struct node *node)
 		}
 	}
 	watch_owner(fleet, agent);
-	if (agent->knocked) {
-		agent->knocked = false;
-		enum takeover_decision verdict = judge_knock(fleet, node);
+	if (agent->asked) {
+		agent->asked = false;
+		enum takeover_decision decision = decide_takeover(fleet, node);
 		send_room_node(node, IPC_TAKEOVER_DECISION, fleet->epoch, fleet->match->owner,
-			       verdict);
+			       decision);
 	}
 }
 

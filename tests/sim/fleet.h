@@ -12,10 +12,10 @@ struct agent {
 	uint64_t redis_cut_until_us; /* or its control process is dead, which looks the same */
 	uint64_t probe_cut_until_us; /* other nodes cannot reach it */
 	uint64_t lease_until_us;
-	bool knocked;
-	uint32_t knock_epoch;
-	uint64_t watched_boot; /* of the owner that `succession` is about */
-	struct succession succession;
+	bool asked;
+	uint32_t asked_epoch;
+	uint64_t watched_boot; /* of the owner that `policy` is about */
+	struct takeover_policy policy;
 };
 
 enum drain_step { DRAIN_IDLE, DRAIN_FREEZE, DRAIN_ADOPT, DRAIN_COMMIT, DRAIN_MOVED, DRAIN_HISTORY };

@@ -1,8 +1,8 @@
 -- Delivers a reply, remembers it under its request_id if asked to, and consumes the request.
 local stream, reply_list, reply_to, done = unpack(KEYS, OWN_KEYS)
-local id, origin, reply, memo = unpack(ARGV, 3)
+local id, origin, reply, remembered = unpack(ARGV, 3)
 
-local REPLY_LIFE_S, MEMO_LIFE_S, REPLY_STREAM_LIFE_S = '60', '300', '3600'
+local REPLY_LIFE_S, REMEMBERED_LIFE_S, REPLY_STREAM_LIFE_S = '60', '300', '3600'
 local REPLIES_KEPT = '10000'
 
 local function failed(result)
@@ -18,7 +18,7 @@ elseif redis.call('TYPE', reply_list).ok == 'none' then
   redis.call('EXPIRE', reply_list, REPLY_LIFE_S)
 end
 
-if memo ~= '' then
-  redis.call('SET', done, memo, 'EX', MEMO_LIFE_S)
+if remembered ~= '' then
+  redis.call('SET', done, remembered, 'EX', REMEMBERED_LIFE_S)
 end
 return consume(stream, id)

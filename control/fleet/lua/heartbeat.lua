@@ -1,13 +1,13 @@
--- Renews this node's lease, or ends it if `life_ms` is 0, and does a share of the fleet's chores.
--- `rival` is 'refused' from a control that has seen another host renew this name's lease, or the
+-- Renews this node's lease, or ends it if `life_ms` is 0, and does a share of the fleet's housekeeping.
+-- `conflict` is 'refused' from a control that has seen another host renew this name's lease, or the
 -- boot id of a dataplane that had the name and was found dead, or ''.
 -- Returns {'later', the format that the keys are in}; {'taken', the other host's profile, when its
 -- lease lapses or '' if it has}; or {'new', 'lapsed' or 'renewed'; the number of nodes with a lease;
--- how many of the others take rooms; those that don't, each between tabs; a dead node to visit, or ''}.
-local offers, visits, requests, inbox, letters, events, format = unpack(KEYS, OWN_KEYS)
-local rival, life_ms, description, first = unpack(ARGV, 3)
+-- how many of the others take rooms; those that don't, each between tabs; a dead node to reap, or ''}.
+local offers, reap_times, requests, inbox, peer_rpc, events, format = unpack(KEYS, OWN_KEYS)
+local conflict, life_ms, description, first = unpack(ARGV, 3)
 
-local FIRST_VISIT_MS, VISIT_EVERY_MS = 500, 2000
+local FIRST_REAP_MS, REAP_EVERY_MS = 500, 2000
 local SWEEP_ROOMS = 500
 -- Of all that controls keep in Redis or send through it. Adding a key or a member leaves it as it is.
 local FORMAT = '1'
@@ -23,16 +23,16 @@ local profile, previous, was_live = cjson.decode(description), profile_of(me), i
 -- A lease also lapses while its control restarts, and the rooms go on meanwhile.
 local function other_dataplane_may_run()
   return previous and previous.boot and previous.state ~= 'no_dataplane'
-    and previous.boot ~= profile.boot and previous.boot ~= rival
+    and previous.boot ~= profile.boot and previous.boot ~= conflict
 end
 
 if not (previous and previous.holder == profile.holder)
-  and (rival == 'refused' or (previous and was_live) or other_dataplane_may_run()) then
+  and (conflict == 'refused' or (previous and was_live) or other_dataplane_may_run()) then
   return { 'taken', redis.call('HGET', profiles, me) or '', was_live and redis.call('ZSCORE', nodes, me) or '' }
 end
 
 if first == 'first' or not previous then
-  for _, stream in ipairs({ requests, inbox, letters }) do
+  for _, stream in ipairs({ requests, inbox, peer_rpc }) do
     local made = redis.pcall('XGROUP', 'CREATE', stream, group, 0, 'MKSTREAM')
     if made.err and not made.err:find('BUSYGROUP') then
       return redis.error_reply(made.err .. ' (' .. stream .. ')')
@@ -43,7 +43,7 @@ end
 redis.call('HSET', profiles, me, description)
 redis.call('ZADD', nodes, now + life_ms, me)
 redis.call('ZADD', offers, profile.takes_rooms and now + life_ms or 0, me)
-redis.call('ZADD', visits, now + life_ms + FIRST_VISIT_MS, me)
+redis.call('ZADD', reap_times, now + life_ms + FIRST_REAP_MS, me)
 if previous and (first == 'first' or not profile.takes_rooms) then
   leave_pools(previous)
 end
@@ -52,7 +52,7 @@ if profile.takes_rooms then
     redis.call('ZADD', pools, 0, member)
   end
 end
-keep(offers, visits, requests, inbox, letters, unpack(KEYS, 1, OWN_KEYS - 1))
+keep(offers, reap_times, requests, inbox, peer_rpc, unpack(KEYS, 1, OWN_KEYS - 1))
 redis.call('EXPIRE', events, EVENTS_LIFE_S)
 
 local function report_lost(record)
@@ -85,9 +85,9 @@ for _, instance in ipairs(due(deadlines, SWEEP_ROOMS)) do
   end
 end
 
-local dead = life_ms ~= '0' and due(visits, 1)[1]
+local dead = life_ms ~= '0' and due(reap_times, 1)[1]
 if dead then
-  redis.call('ZADD', visits, now + VISIT_EVERY_MS, dead)
+  redis.call('ZADD', reap_times, now + REAP_EVERY_MS, dead)
 end
 
 local later = '(' .. string.format('%d', now)

@@ -5,11 +5,11 @@ if redis.call('HEXISTS', instances, instance) == 0 then
   return
 end
 local change = cjson.decode(text)
-local field = amendment_field(instance, change.seat)
+local field = journal_field(instance, change.seat)
 local earlier = decoded(redis.call('HGET', instances, field))
 if not earlier then
-  local seats = redis.call('HGET', instances, amended_field(instance)) or ''
-  redis.call('HSET', instances, amended_field(instance), seats .. change.seat .. ' ')
+  local seats = redis.call('HGET', instances, journal_index(instance)) or ''
+  redis.call('HSET', instances, journal_index(instance), seats .. change.seat .. ' ')
 elseif earlier.generation == change.generation then
   earlier.kicked = change.kicked
   text = cjson.encode(earlier)

@@ -1,8 +1,8 @@
 -- Tidies up after a node whose lease has lapsed: takes over the requests that it held, and forgets
 -- it once it has no rooms. Returns {the record of one of its rooms} if it has been silent for
--- `patience_ms`, so that the caller may find out whether its dataplane lives; else {}.
-local offers, visits, requests, inbox, dead_inbox = unpack(KEYS, OWN_KEYS)
-local dead, patience_ms = unpack(ARGV, 3)
+-- `lost_after_ms`, so that the caller may find out whether its dataplane lives; else {}.
+local offers, reap_times, requests, inbox, dead_inbox = unpack(KEYS, OWN_KEYS)
+local dead, lost_after_ms = unpack(ARGV, 3)
 
 -- So long a dead node stays in the list of nodes.
 local FORGET_AFTER_MS = 600000
@@ -51,18 +51,18 @@ if instance then
   if not record then
     redis.call('ZREM', node_rooms, dead .. '\t' .. instance)
   end
-  return record and now >= lapsed_ms + patience_ms and { cjson.encode(record) } or {}
+  return record and now >= lapsed_ms + lost_after_ms and { cjson.encode(record) } or {}
 elseif #held + #forwarded > 0 then
   return {}
 elseif now < lapsed_ms + FORGET_AFTER_MS then
-  redis.call('ZADD', visits, lapsed_ms + FORGET_AFTER_MS, dead)
+  redis.call('ZADD', reap_times, lapsed_ms + FORGET_AFTER_MS, dead)
   return {}
 end
 
 redis.call('XGROUP', 'DELCONSUMER', requests, group, dead)
 redis.call('DEL', dead_inbox)
 redis.call('HDEL', profiles, dead)
-for _, set in ipairs({ nodes, offers, visits }) do
+for _, set in ipairs({ nodes, offers, reap_times }) do
   redis.call('ZREM', set, dead)
 end
 return {}

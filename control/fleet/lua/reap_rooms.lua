@@ -1,4 +1,4 @@
--- Has the next beat report as lost the rooms that a dead node had under the boot id `boot`.
+-- Has the next heartbeat report as lost the rooms that a dead node had under the boot id `boot`.
 -- Returns {the instance to go on after}, or {} at the end.
 local dead, boot, after = unpack(ARGV, 3)
 local PAGE_ROOMS = 500

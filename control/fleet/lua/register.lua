@@ -2,8 +2,8 @@
 -- control vouches for, it needs a `right`: a handover's deadline, or 'established' if Redis has
 -- granted it before. With neither, it is a copy from a handover that was never committed.
 -- Returns {'superseded', the other's record}, or {'listed', 'arrived' (from another run) or
--- 'unnamed' (another room has the name); the record; the standby's profile or ''; amendments or ''}.
-local summary, right, patience_ms, unamended = unpack(ARGV, 3)
+-- 'unnamed' (another room has the name); the record; the standby's profile or ''; journal or ''}.
+local summary, right, lost_after_ms, wants_journal = unpack(ARGV, 3)
 
 local mine = cjson.decode(summary)
 local listed = record_of(mine.instance)
@@ -16,7 +16,7 @@ local function is_superseded()
   elseif deadline then
     return now >= deadline
   end
-  return listed and right ~= 'established' and tenure_of(listed) == 'held'
+  return listed and right ~= 'established' and ownership_of(listed) == 'held'
 end
 
 if is_superseded() then
@@ -27,13 +27,13 @@ if (listed and listed.state == 'ended' and same_run) or (not listed and mine.sta
   return { 'listed', summary }
 end
 
-local verdict = 'listed'
+local result = 'listed'
 if listed then
   unindex(listed)
   -- A room that release 0.1 created has its labels only here.
   mine.labels, mine.close = mine.labels or listed.labels, listed.close
   if listed.state == 'adopting' or not same_run then
-    verdict, mine.from = 'arrived', listed.state == 'adopting' and listed.from or listed.node
+    result, mine.from = 'arrived', listed.state == 'adopting' and listed.from or listed.node
     mine.cause = deadline and 'drain' or 'failover'
   elseif mine.standby == cjson.null then
     mine.standby = listed.standby
@@ -43,10 +43,10 @@ end
 local function find_standby()
   local present = type(mine.standby) == 'string' and profile_of(mine.standby)
   if present and present.takes_rooms
-      and is_eligible(present, { labels = mine.labels, shunned = '' }) then
+      and is_eligible(present, { labels = mine.labels, excluded = '' }) then
     return present
   end
-  return choose_successor(mine, '', 'standby')
+  return choose_peer(mine, '', 'standby')
 end
 
 local function find_name()
@@ -56,7 +56,7 @@ local function find_name()
   elseif holder and holder.state ~= 'placing' then
     return false
   elseif holder then
-    -- Only the promise goes: its name stays listed.
+    -- Only the reservation goes: its name stays listed.
     unindex(holder)
     redis.call('HDEL', instances, holder.instance)
     redis.call('HSET', rooms, mine.room, mine.instance)
@@ -66,10 +66,10 @@ local function find_name()
   return true
 end
 
-local function amendments()
+local function journal()
   local texts = {}
-  for seat in amended_seats(mine.instance) do
-    texts[#texts + 1] = redis.call('HGET', instances, amendment_field(mine.instance, seat))
+  for seat in journal_seats(mine.instance) do
+    texts[#texts + 1] = redis.call('HGET', instances, journal_field(mine.instance, seat))
   end
   return texts[1] and '[' .. table.concat(texts, ',') .. ']'
 end
@@ -77,20 +77,20 @@ end
 local standby
 mine.close = mine.close or mine.state == 'closing' or mine.state == 'closed' or nil
 if mine.state == 'orphaned' then
-  mine.due_ms = adoption_deadline(mine, patience_ms)
+  mine.due_ms = adoption_deadline(mine, lost_after_ms)
 elseif not mine.close then
   standby = find_standby()
   mine.standby = standby and standby.node or mine.standby
 end
 if mine.close then
   give_up_name(mine)
-elseif not find_name() and verdict == 'listed' then
-  verdict = 'unnamed'
+elseif not find_name() and result == 'listed' then
+  result = 'unnamed'
 end
 
 return {
-  verdict,
+  result,
   store(mine),
   standby and redis.call('HGET', profiles, standby.node) or '',
-  unamended ~= '' and amendments() or '',
+  wants_journal ~= '' and journal() or '',
 }

@@ -1,12 +1,12 @@
 -- Decides, atomically, who serves a request. `want` is 'any' if any node can, 'node' if the node
 -- named `subject` must, 'find' if the owner of the room of that name must, 'have' if that is this
--- node as far as it knows, or 'place' if a room that has no owner is to get one that fits `wish`.
--- Returns {verdict, detail}; job.c acts on each verdict.
+-- node as far as it knows, or 'place' if a room that has no owner is to get one that fits `constraints`.
+-- Returns {result, detail}; job.c acts on each result.
 local stream, done = unpack(KEYS, OWN_KEYS)
-local id, subject, want, deadline_ms, full_nodes, wish = unpack(ARGV, 3)
+local id, subject, want, deadline_ms, full_nodes, constraints = unpack(ARGV, 3)
 
-wish = cjson.decode(wish)
-wish.shunned = full_nodes
+constraints = cjson.decode(constraints)
+constraints.excluded = full_nodes
 
 local function served_by(node, instance)
   if node == me then
@@ -18,20 +18,20 @@ end
 -- This node's figures may be a moment old, and its dataplane can say exactly what it lacks.
 local function last_resort()
   local profile = profile_of(me)
-  return profile and profile.state == 'ready' and is_eligible(profile, wish)
-    and (not wish.regions or contains(wish.regions, profile.region)) and profile
+  return profile and profile.state == 'ready' and is_eligible(profile, constraints)
+    and (not constraints.regions or contains(constraints.regions, profile.region)) and profile
 end
 
 local function place()
-  local chosen = choose(wish, 'room') or last_resort()
+  local chosen = choose(constraints, 'room') or last_resort()
   if not chosen then
     return { 'no_capacity' }
   end
-  local promise = { room = subject, node = chosen.node, state = 'placing' }
-  promise.instance = 'placing:' .. subject
-  store(promise)
-  take_name(promise)
-  return served_by(promise.node, promise.instance)
+  local reservation = { room = subject, node = chosen.node, state = 'placing' }
+  reservation.instance = 'placing:' .. subject
+  store(reservation)
+  take_name(reservation)
+  return served_by(reservation.node, reservation.instance)
 end
 
 if #redis.call('XRANGE', stream, id, id) == 0 then
@@ -39,9 +39,9 @@ if #redis.call('XRANGE', stream, id, id) == 0 then
   return { 'gone' }
 end
 
-local memo = redis.call('GET', done)
-if memo then
-  return { 'done', memo }
+local remembered = redis.call('GET', done)
+if remembered then
+  return { 'done', remembered }
 elseif deadline_ms ~= '0' and now > tonumber(deadline_ms) then
   return { 'expired', tostring(now - deadline_ms) }
 elseif want == 'any' then
@@ -52,8 +52,8 @@ end
 
 local record = holder_of(subject)
 if record and record.state == 'placing' then
-  local promised = profile_of(record.node)
-  if not promised or promised.state ~= 'ready' or not is_eligible(promised, wish) then
+  local reserved = profile_of(record.node)
+  if not reserved or reserved.state ~= 'ready' or not is_eligible(reserved, constraints) then
     drop(record)
     record = nil
   end

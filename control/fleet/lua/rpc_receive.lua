@@ -1,3 +1,3 @@
--- Takes a letter out of this node's stream. Returns {Redis's time}.
+-- Takes a message out of this node's stream. Returns {Redis's time}.
 consume(KEYS[OWN_KEYS], ARGV[3])
 return { string.format('%d', now) }

@@ -1,6 +1,6 @@
--- Sends a letter to a node. Returns {how many it has yet to read}.
-local letters, letter = KEYS[OWN_KEYS], ARGV[3]
+-- Sends a message to a node. Returns {how many it has yet to read}.
+local peer_rpc, message = KEYS[OWN_KEYS], ARGV[3]
 
-redis.call('XADD', letters, '*', 'letter', letter)
-keep(letters)
-return { tostring(redis.call('XLEN', letters)) }
+redis.call('XADD', peer_rpc, '*', 'letter', message)
+keep(peer_rpc)
+return { tostring(redis.call('XLEN', peer_rpc)) }

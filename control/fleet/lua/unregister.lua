@@ -1,7 +1,7 @@
 -- Gives up a room that is listed as this node's, and that its dataplane does not have.
-local instance, patience_ms = unpack(ARGV, 3)
+local instance, lost_after_ms = unpack(ARGV, 3)
 
 local record = record_of(instance)
 if record and record.node == me and not record.due_ms then
-  orphan(record, patience_ms)
+  orphan(record, lost_after_ms)
 end

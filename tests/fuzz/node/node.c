@@ -131,8 +131,8 @@ static void start(struct node *node)
 	node->http = http_new(node, &error);
 	REQUIRE(node->http && mirror_start(node, &error));
 	node->replays = must(replays_new(node, &error));
-	node->outbox = outbox_new(node);
-	node->intake = intake_new(node);
+	node->event_queue = event_queue_new(node);
+	node->consumer = consumer_new(node);
 	node->gateways = gateways_new(node);
 	node->drain = drain_new(node);
 	lease_start(node);

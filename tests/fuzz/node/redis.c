@@ -10,7 +10,7 @@
 	"\"gateway_url\":\"wss://there.example\"}"
 
 /* Among the values of these scripts. */
-enum { FINISH_REPLY = 2, POST_LETTER = 0 };
+enum { FINISH_REPLY = 2, RPC_MESSAGE = 0 };
 
 static const char *const USUAL_REPLIES[SCRIPT_COUNT] = {
 	[SCRIPT_heartbeat] = "renewed\t2\t1",   [SCRIPT_register] = ("listed\t{}\t" STANDBY),
@@ -18,7 +18,7 @@ static const char *const USUAL_REPLIES[SCRIPT_COUNT] = {
 	[SCRIPT_choose_target] = "there\t1000",
 };
 
-struct connection {
+struct redis_connection {
 	bool open;
 };
 
@@ -39,13 +39,13 @@ static char *handover, *last_reply;
 __typeof__(job_new) __wrap_job_new, __real_job_new;
 __typeof__(job_free) __wrap_job_free, __real_job_free;
 
-struct job *__wrap_job_new(struct node *node, const struct delivery *delivery)
+struct api_job *__wrap_job_new(struct node *node, const struct stream_entry *entry)
 {
 	jobs_under_way++;
-	return __real_job_new(node, delivery);
+	return __real_job_new(node, entry);
 }
 
-void __wrap_job_free(struct job *job)
+void __wrap_job_free(struct api_job *job)
 {
 	jobs_under_way--;
 	__real_job_free(job);
@@ -110,7 +110,7 @@ static void keep(char **kept, const char *text)
 
 static struct evbuffer *run_script(const char **words)
 {
-	enum script script = (enum script)strtoul(words[1], NULL, 10);
+	enum lua_script script = (enum lua_script)strtoul(words[1], NULL, 10);
 	/* After EVALSHA, the digest, the count, the keys, the node's name and its group. */
 	const char **values = words + 3 + strtoul(words[2], NULL, 10) + 2;
 	const char *usual = USUAL_REPLIES[script] ? USUAL_REPLIES[script] : "";
@@ -119,25 +119,25 @@ static struct evbuffer *run_script(const char **words)
 	forged[script] = (struct bytes){0};
 	if (script == SCRIPT_finish)
 		keep(&last_reply, values[FINISH_REPLY]);
-	if (script == SCRIPT_rpc_send && strstr(values[POST_LETTER], "\"handover\""))
-		keep(&handover, values[POST_LETTER]);
+	if (script == SCRIPT_rpc_send && strstr(values[RPC_MESSAGE], "\"handover\""))
+		keep(&handover, values[RPC_MESSAGE]);
 	return encode_words(reply.data ? reply
 				       : (struct bytes){(const uint8_t *)usual, strlen(usual)});
 }
 
-struct connection *connection_new(struct event_base *loop, const struct config *config,
-				  connection_failed *failed, void *context)
+struct redis_connection *connection_new(struct event_base *loop, const struct config *config,
+					connection_failed *failed, void *context)
 {
 	(void)loop, (void)config, (void)failed, (void)context;
-	return allocate_zeroed(sizeof(struct connection));
+	return allocate_zeroed(sizeof(struct redis_connection));
 }
 
-void connection_open(struct connection *connection)
+void connection_open(struct redis_connection *connection)
 {
 	connection->open = true;
 }
 
-void connection_close(struct connection *connection)
+void connection_close(struct redis_connection *connection)
 {
 	struct call read = blocked_read;
 	connection->open = false;
@@ -151,8 +151,8 @@ void connection_close(struct connection *connection)
 		read.replied(read.context, NULL);
 }
 
-void connection_send(struct connection *connection, const char **words, redis_replied *replied,
-		     void *context)
+void connection_send(struct redis_connection *connection, const char **words,
+		     redis_replied *replied, void *context)
 {
 	if (!connection->open && replied)
 		replied(context, NULL);
@@ -165,8 +165,8 @@ void connection_send(struct connection *connection, const char **words, redis_re
 }
 
 /* Scripts are loaded in their order, so a script's number serves as its digest. */
-void connection_set_up(struct connection *connection, const char **words, redis_replied *replied,
-		       void *context)
+void connection_set_up(struct redis_connection *connection, const char **words,
+		       redis_replied *replied, void *context)
 {
 	struct evbuffer *encoded = must(evbuffer_new());
 	(void)connection, (void)words;
@@ -190,12 +190,12 @@ void fake_redis_add_entry(const struct key *stream, struct bytes json)
 	struct evbuffer *encoded = must(evbuffer_new());
 	evbuffer_add_printf(encoded, "*1\r\n*2\r\n+%s\r\n*1\r\n*2\r\n+1000-0\r\n*2\r\n+%s\r\n",
 			    stream->name,
-			    stream == &fuzzed_node.keyspace.letters ? "letter" : "json");
+			    stream == &fuzzed_node.keyspace.peer_rpc ? "letter" : "json");
 	add_string(encoded, json.data, json.size);
 	end_blocked_read(encoded);
 }
 
-void fake_redis_forge(enum script script, struct bytes words)
+void fake_redis_forge(enum lua_script script, struct bytes words)
 {
 	forged[script] = words;
 }
@@ -203,7 +203,8 @@ void fake_redis_forge(enum script script, struct bytes words)
 bool fake_redis_settle(void)
 {
 	memset(forged, 0, sizeof forged);
-	/* The read times out, since it may be the last of a control that has paused its intake. */
+	/* The read times out, since it may be the last of a control that has paused its consumer.
+	 */
 	if (blocked_read.replied)
 		end_blocked_read(encode_words((struct bytes){0}));
 	node_run(0);

@@ -8,19 +8,19 @@
 #include "tests/fuzz/node/node.h"
 
 static struct {
-	dial_ended *ended;
+	connector_ended *ended;
 	void *context;
-} dialled;
+} connecting;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's name */
-__typeof__(dial_start) __wrap_dial_start;
+__typeof__(connector_start) __wrap_connector_start;
 
-struct dial *__wrap_dial_start(struct event_base *loop, const struct redis_server *server,
-			       dial_ended *ended, void *context)
+struct connector *__wrap_connector_start(struct event_base *loop, const struct redis_server *server,
+					 connector_ended *ended, void *context)
 {
 	(void)loop, (void)server;
-	dialled.ended = ended;
-	dialled.context = context;
+	connecting.ended = ended;
+	connecting.context = context;
 	return NULL;
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
@@ -43,7 +43,7 @@ void fake_sentinel_answer(struct bytes stream)
 	REQUIRE(write(ends[0], stream.data, stream.size) == (ssize_t)stream.size);
 	shutdown(ends[0], SHUT_WR);
 	sentinel_watch(sentinel);
-	dialled.ended(dialled.context, ends[1], NULL);
+	connecting.ended(connecting.context, ends[1], NULL);
 	node_run(0);
 	REQUIRE(told);
 	sentinel_free(sentinel);

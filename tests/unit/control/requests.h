@@ -16,7 +16,7 @@ static struct keyspace keyspace;
 static struct error problem;
 
 /* Single quotes stand for double ones. */
-static inline bool read_quoted(struct request *request, const char *quoted)
+static inline bool read_quoted(struct api_request *request, const char *quoted)
 {
 	char *text = must(strdup(quoted));
 	for (char *at = text; (at = strchr(at, '\''));)
@@ -29,7 +29,7 @@ static inline bool read_quoted(struct request *request, const char *quoted)
 
 static inline void assert_refused(const char *quoted, const char *message_start)
 {
-	struct request request;
+	struct api_request request;
 	assert_false(read_quoted(&request, quoted));
 	request_free(&request);
 	problem.text[strlen(message_start)] = '\0';
@@ -38,7 +38,7 @@ static inline void assert_refused(const char *quoted, const char *message_start)
 
 static inline void assert_read(const char *quoted)
 {
-	struct request request;
+	struct api_request request;
 	assert_true(read_quoted(&request, quoted));
 	request_free(&request);
 }
@@ -47,7 +47,7 @@ static inline bool ask_the_same(const char *a, const char *b)
 {
 	char fingerprints[2][2 * DIGEST_BYTES + 1];
 	for (unsigned i = 0; i < 2; i++) {
-		struct request request;
+		struct api_request request;
 		assert_true(read_quoted(&request, i ? b : a));
 		request_fingerprint(&request, fingerprints[i]);
 		request_free(&request);

@@ -19,9 +19,10 @@ bool __wrap_lease_is_held(const struct lease *lease)
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming) */
 
-static void assert_counts(const struct outbox *outbox, json_int_t waiting, json_int_t dropped)
+static void assert_counts(const struct event_queue *event_queue, json_int_t waiting,
+			  json_int_t dropped)
 {
-	json_t *counts = outbox_json(outbox);
+	json_t *counts = event_queue_json(event_queue);
 	assert_int_equal(number_at(counts, "waiting"), waiting);
 	assert_int_equal(number_at(counts, "dropped"), dropped);
 	json_decref(counts);
@@ -32,15 +33,15 @@ static void provoked_events_take_no_space_from_the_others(void **state)
 	static struct node node;
 	(void)state;
 
-	node.outbox = outbox_new(&node);
+	node.event_queue = event_queue_new(&node);
 	for (unsigned i = 0; i < 10005; i++)
-		outbox_publish_provoked(node.outbox, json_object());
-	assert_counts(node.outbox, 10000, 5);
+		event_queue_publish_provoked(node.event_queue, json_object());
+	assert_counts(node.event_queue, 10000, 5);
 	for (unsigned i = 0; i < 100001; i++)
-		outbox_publish(node.outbox, json_object(), NULL, NULL);
-	assert_counts(node.outbox, 110000, 6);
-	outbox_publish_result(node.outbox, json_object());
-	assert_counts(node.outbox, 110001, 6);
+		event_queue_publish(node.event_queue, json_object(), NULL, NULL);
+	assert_counts(node.event_queue, 110000, 6);
+	event_queue_publish_result(node.event_queue, json_object());
+	assert_counts(node.event_queue, 110001, 6);
 }
 
 int main(void)

@@ -14,7 +14,7 @@ enum { HOLDERS_MAX = 8 };
  * `holder` is NAME or NAME=RESULT, after a ~ if its seat has gone to another. Names that begin with
  * "ref" are authorities', and no result is due from "gone".
  */
-static void add(struct report *report, const char *holder)
+static void add(struct room_report *report, const char *holder)
 {
 	bool is_former = *holder == '~';
 	const char *name = holder + is_former;
@@ -31,20 +31,21 @@ static void add(struct report *report, const char *holder)
 		memcpy(former->result, result.data, result.size);
 		return;
 	}
-	struct report_seat *entry = &report->seats[report->room.seat_count++];
-	*entry = (struct report_seat){{.role = role,
-				       .has_result = reported,
-				       .result_is_due = strncmp(name, "gone", 4) != 0},
-				      result};
+	struct reported_seat *entry = &report->seats[report->room.seat_count++];
+	*entry = (struct reported_seat){{.role = role,
+					 .has_result = reported,
+					 .result_is_due = strncmp(name, "gone", 4) != 0},
+					result};
 	memcpy(entry->seat.name, name, name_size);
 }
 
 /* `expected` is [results_agree, results_missing, results_differing], with ' for ". */
 static void check(const char *expected, uint32_t omitted, const char **holders)
 {
-	struct report_seat seats[HOLDERS_MAX];
+	struct reported_seat seats[HOLDERS_MAX];
 	struct result_holder former[HOLDERS_MAX];
-	struct report report = {.room.former_omitted = omitted, .seats = seats, .former = former};
+	struct room_report report = {
+		.room.former_omitted = omitted, .seats = seats, .former = former};
 	for (; *holders; holders++)
 		add(&report, *holders);
 	json_t *event = json_object();

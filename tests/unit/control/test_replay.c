@@ -30,7 +30,7 @@ static int set_up(void **state)
 	format_into(folder, sizeof folder, "/tmp/tickrelay-[replay]-XXXXXX");
 	store = (struct store){.root = mkdtemp(folder), .zstd = ZSTD_createCCtx()};
 	replay_file_init(&file, &IDENTITY, 15);
-	path = store_path(&store, &file.stem, REPLAY_SUFFIX);
+	path = store_path(&store, &file.prefix, REPLAY_SUFFIX);
 	return store.root ? 0 : -1;
 }
 
@@ -38,7 +38,7 @@ static int set_up(void **state)
 static int tear_down(void **state)
 {
 	(void)state;
-	store_let_go(&store, &file.stem);
+	store_release(&store, &file.prefix);
 	store.max_bytes = 1;
 	store_sweep(&store, 0);
 	ZSTD_freeCCtx(store.zstd);
@@ -103,7 +103,7 @@ static struct playback play(void)
 static void overlapping_feeds_come_back_once_decrypted_and_compressed(void **state)
 {
 	(void)state;
-	assert_string_equal(file.stem.text, "1970-01-01/000000-___a_b-ab00000000000000");
+	assert_string_equal(file.prefix.text, "1970-01-01/000000-___a_b-ab00000000000000");
 	assert_int_equal(append(0, 5), 0);
 	assert_int_equal(append(2, 4), 0);
 	assert_int_equal(append(3, 300), 0);

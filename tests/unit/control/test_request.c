@@ -81,7 +81,7 @@ static void limits_are_exact(void **state)
 static void values_are_read_as_other_languages_write_them(void **state)
 {
 	static const char METADATA[] = "{\"z\":[0.1,\"é\"],\"a\":null}";
-	struct request request;
+	struct api_request request;
 	(void)state;
 
 	assert_true(read_quoted(&request,
@@ -126,7 +126,7 @@ static void what_is_not_json_is_told_with_its_mend(void **state)
 	};
 	(void)state;
 	for (size_t i = 0; i < COUNT_OF(CASES); i++) {
-		struct request request;
+		struct api_request request;
 		assert_false(read_quoted(&request, CASES[i][0]));
 		request_free(&request);
 		assert_non_null(strstr(problem.text, CASES[i][1]));

@@ -7,16 +7,17 @@
 
 #include <cmocka.h>
 
-static struct room *add(struct rooms *rooms, uint8_t instance, const char *name, unsigned core,
-			uint16_t seats)
+static struct local_room *add(struct room_table *rooms, uint8_t instance, const char *name,
+			      unsigned core, uint16_t seats)
 {
-	struct report report = {.core = core, .room = {.seats = seats, .settings.tick_hz = 10}};
+	struct room_report report = {.core = core,
+				     .room = {.seats = seats, .settings.tick_hz = 10}};
 	report.room.identity.instance[0] = instance;
 	memcpy(report.room.identity.name, name, strlen(name) + 1);
 	return rooms_add(rooms, &report);
 }
 
-static void empty(struct rooms *rooms)
+static void empty(struct room_table *rooms)
 {
 	while (!LIST_EMPTY(&rooms->all))
 		rooms_remove(rooms, LIST_FIRST(&rooms->all));
@@ -26,16 +27,16 @@ static void empty(struct rooms *rooms)
 
 static void a_closing_room_leaves_its_name_to_the_next(void **state)
 {
-	struct rooms rooms = {0};
+	struct room_table rooms = {0};
 	(void)state;
 
-	struct room *old = add(&rooms, 1, "m", 0, 2);
+	struct local_room *old = add(&rooms, 1, "m", 0, 2);
 	assert_false(add(&rooms, 2, "m", 0, 2)->named);
 	rooms_retire(&rooms, old);
 	assert_null(rooms_find_named(&rooms, "m"));
 	assert_ptr_equal(rooms_find(&rooms, old->identity.instance), old);
 
-	struct room *next = add(&rooms, 3, "m", 0, 2);
+	struct local_room *next = add(&rooms, 3, "m", 0, 2);
 	rooms_remove(&rooms, old);
 	assert_ptr_equal(rooms_find_named(&rooms, "m"), next);
 	empty(&rooms);
@@ -43,7 +44,7 @@ static void a_closing_room_leaves_its_name_to_the_next(void **state)
 
 static void cores_are_tried_from_the_lightest_up(void **state)
 {
-	struct rooms rooms = {0};
+	struct room_table rooms = {0};
 	(void)state;
 
 	add(&rooms, 1, "a", 0, 50);
@@ -62,7 +63,7 @@ static void a_cut_report_is_refused(void **state)
 {
 	uint8_t body[sizeof(struct ipc_room) + sizeof(struct seat_report) + 3];
 	struct writer writer = writer_of(body, sizeof body);
-	struct report report;
+	struct room_report report;
 	(void)state;
 
 	write_bytes(&writer, &(struct ipc_room){.seat_count = 1}, sizeof report.room);

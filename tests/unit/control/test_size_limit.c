@@ -16,14 +16,14 @@
 /* As if the bytes arrived `step` at a time. */
 static redisReply *sift(const char *bytes, size_t step)
 {
-	struct sieve sieve = {0};
+	struct size_limit size_limit = {0};
 	redisReader *parser = redisReaderCreate();
 	size_t size = strlen(bytes), taken = 0;
 	void *reply = NULL;
 
 	for (size_t arrived = 0; arrived < size;) {
 		arrived = min(arrived + step, size);
-		taken += sieve_feed(&sieve, parser, bytes + taken, arrived - taken);
+		taken += size_limit_feed(&size_limit, parser, bytes + taken, arrived - taken);
 	}
 	assert_int_equal(taken, size);
 	assert_int_equal(redisReaderGetReply(parser, &reply), REDIS_OK);

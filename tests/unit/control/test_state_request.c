@@ -93,7 +93,7 @@ static void each_rule_has_an_error_that_names_its_field(void **state)
 }
 
 /* As the engine reads it. */
-static struct schema schema_of(struct request *request, const char *quoted)
+static struct schema schema_of(struct api_request *request, const char *quoted)
 {
 	struct schema schema;
 	assert_true(read_quoted(request, quoted));
@@ -105,7 +105,7 @@ static struct schema schema_of(struct request *request, const char *quoted)
 
 static void the_engine_reads_what_the_request_said(void **state)
 {
-	struct request request;
+	struct api_request request;
 	struct schema schema =
 		schema_of(&request, STATE
 			  ",'host':true,'schema':{'properties':["
@@ -158,7 +158,7 @@ static void limits_are_exact(void **state)
 {
 	char *texts[] = {sized(32, 512, 256), sized(33, 1, 1), sized(1, 513, 256),
 			 sized(1, 65536, 1)};
-	struct request request;
+	struct api_request request;
 	(void)state;
 
 	assert_int_equal(schema_of(&request, texts[0]).walls.blocked[WALL_CELLS_MAX / 8 - 1], 0xff);
@@ -173,7 +173,7 @@ static void limits_are_exact(void **state)
 
 static void defaults_follow_the_mode_and_the_seats(void **state)
 {
-	struct request request;
+	struct api_request request;
 	const struct room_settings *settings = &request.settings;
 	(void)state;
 

@@ -11,7 +11,7 @@ local deadlines = KEYS[9] -- sorted set: instance that no node runs, by when its
 local OWN_KEYS = 10
 local me, group = ARGV[1], ARGV[2]
 
--- Each beat renews this, so a fleet that has stopped leaves nothing behind.
+-- Each heartbeat renews this, so a fleet that has stopped leaves nothing behind.
 -- These are text because Redis prints each number that it is passed, slowly.
 local FLEET_LIFE_S = '3600'
 local EVENTS_LIFE_S, EVENTS_KEPT = '604800', '110000'

@@ -1,8 +1,8 @@
 
 -- Placement. A node that takes rooms is in one pool for each pair of its region (or any) and one of
 -- its labels (or none). A choice looks at two members of one pool, however large the fleet is.
--- A wish has `regions` (best first) and `labels`, which may be absent, `seats`, `history_kb`, and
--- `shunned`: nodes to leave out, each followed by a tab.
+-- The constraints have `regions` (best first) and `labels`, which may be absent, `seats`, `history_kb`, and
+-- `excluded`: nodes to leave out, each followed by a tab.
 local ANY = '*'
 
 local function memberships(profile)
@@ -28,22 +28,22 @@ local function contains(list, wanted)
   return false
 end
 
-local function is_shunned(node, wish)
-  return ('\t' .. wish.shunned):find('\t' .. node .. '\t', 1, true)
+local function is_excluded(node, constraints)
+  return ('\t' .. constraints.excluded):find('\t' .. node .. '\t', 1, true)
 end
 
-local function is_eligible(profile, wish)
-  for _, label in ipairs(wish.labels or {}) do
+local function is_eligible(profile, constraints)
+  for _, label in ipairs(constraints.labels or {}) do
     if not contains(profile.labels, label) then
       return false
     end
   end
-  return not is_shunned(profile.node, wish) and is_live(profile.node)
+  return not is_excluded(profile.node, constraints) and is_live(profile.node)
 end
 
-local function has_space(profile, wish)
+local function has_space(profile, constraints)
   local largest = profile.largest_room
-  return largest.seats >= wish.seats and largest.history_kb >= wish.history_kb
+  return largest.seats >= constraints.seats and largest.history_kb >= constraints.history_kb
 end
 
 local function smallest_pool(region, labels)
@@ -64,27 +64,27 @@ local function member_of(pool, position)
   return profile_of(redis.call('ZRANGE', pools, rank, rank)[1]:sub(#pool.name + 2))
 end
 
--- Loads are up to a beat old, so choosing the lightest node would pile a burst onto it. Nodes take
--- turns instead, and one loses its turn only to a random rival that is clearly lighter.
-local function with_rival(pool, turn, chosen, wish)
-  local rival = member_of(pool, tonumber(redis.sha1hex(turn):sub(1, 7), 16))
-  local lighter = rival and rival.load < 0.8 * chosen.load - 0.005
-  return lighter and is_eligible(rival, wish) and has_space(rival, wish) and rival or chosen
+-- Loads are up to a heartbeat old, so choosing the lightest node would pile a burst onto it. Nodes take
+-- turns instead, and one loses its turn only to a random one that is clearly lighter.
+local function lighter_of_two(pool, turn, chosen, constraints)
+  local other = member_of(pool, tonumber(redis.sha1hex(turn):sub(1, 7), 16))
+  local lighter = other and other.load < 0.8 * chosen.load - 0.005
+  return lighter and is_eligible(other, constraints) and has_space(other, constraints) and other or chosen
 end
 
-local function choose_in(region, wish, purpose)
+local function choose_in(region, constraints, purpose)
   -- Bounds the work for a room that fits nowhere. The next request looks further round.
   local TOO_SMALL_MAX = 64
-  local pool, too_small = smallest_pool(region, wish.labels), 0
+  local pool, too_small = smallest_pool(region, constraints.labels), 0
   for _ = 1, pool.size do
     local turn = redis.call('HINCRBY', turns, purpose .. ' ' .. pool.name, '1')
     local profile = member_of(pool, turn)
     if turn == 1 then
       keep(turns)
     end
-    if profile and is_eligible(profile, wish) then
-      if has_space(profile, wish) then
-        return with_rival(pool, turn, profile, wish)
+    if profile and is_eligible(profile, constraints) then
+      if has_space(profile, constraints) then
+        return lighter_of_two(pool, turn, profile, constraints)
       end
       too_small = too_small + 1
       if too_small == TOO_SMALL_MAX then
@@ -96,9 +96,9 @@ local function choose_in(region, wish, purpose)
 end
 
 -- Returns a profile or nil. Each purpose has turns of its own.
-local function choose(wish, purpose)
-  for _, region in ipairs(wish.regions or { ANY }) do
-    local chosen = choose_in(region, wish, purpose)
+local function choose(constraints, purpose)
+  for _, region in ipairs(constraints.regions or { ANY }) do
+    local chosen = choose_in(region, constraints, purpose)
     if chosen then
       return chosen
     end
@@ -107,13 +107,13 @@ local function choose(wish, purpose)
 end
 
 -- Another node for a room of this one: it has the room's labels, and is near if it can be.
-local function choose_successor(record, shunned, purpose)
+local function choose_peer(record, excluded, purpose)
   local region = (profile_of(me) or {}).region
   return choose({
     regions = type(region) == 'string' and { region, ANY } or nil,
     labels = record.labels,
     seats = record.seat_count,
     history_kb = record.history_kb,
-    shunned = shunned .. me .. '\t',
+    excluded = excluded .. me .. '\t',
   }, purpose)
 end

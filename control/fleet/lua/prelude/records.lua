@@ -1,6 +1,6 @@
 
--- Rooms' records. Beside a room's own states, a record can be `placing` (a name that is promised
--- to a node), `orphaned` (its dataplane is gone), `adopting` (a node is taking it over from its
+-- Rooms' records. Beside a room's own states, a record can be `placing` (a name that is reserved
+-- for a node), `orphaned` (its dataplane is gone), `adopting` (a node is taking it over from its
 -- players) or `ended`. The last three have `due_ms`, and count among no node's rooms.
 
 local function record_of(instance)
@@ -11,18 +11,18 @@ local function holder_of(name)
   return record_of(redis.call('HGET', rooms, name))
 end
 
--- A field for each amended seat keeps a ticket cheap in a large room. This one lists those seats,
--- in the order of their first amendments.
-local function amended_field(instance)
+-- A field for each seat in the roster journal keeps a ticket cheap in a large room. This one lists those seats,
+-- in the order of their first changes.
+local function journal_index(instance)
   return instance .. ':amended'
 end
 
-local function amendment_field(instance, seat)
+local function journal_field(instance, seat)
   return instance .. ':seat:' .. seat
 end
 
-local function amended_seats(instance)
-  return (redis.call('HGET', instances, amended_field(instance)) or ''):gmatch('%d+')
+local function journal_seats(instance)
+  return (redis.call('HGET', instances, journal_index(instance)) or ''):gmatch('%d+')
 end
 
 local function take_name(record)
@@ -62,23 +62,23 @@ end
 local function drop(record)
   unindex(record)
   give_up_name(record)
-  for seat in amended_seats(record.instance) do
-    redis.call('HDEL', instances, amendment_field(record.instance, seat))
+  for seat in journal_seats(record.instance) do
+    redis.call('HDEL', instances, journal_field(record.instance, seat))
   end
-  redis.call('HDEL', instances, record.instance, amended_field(record.instance))
+  redis.call('HDEL', instances, record.instance, journal_index(record.instance))
 end
 
 -- Players keep what an adoption needs only once their room has had a standby.
-local function adoption_deadline(record, patience_ms)
-  return now + ((record.epoch > 1 or record.standby ~= cjson.null) and patience_ms or 0)
+local function adoption_deadline(record, lost_after_ms)
+  return now + ((record.epoch > 1 or record.standby ~= cjson.null) and lost_after_ms or 0)
 end
 
-local function orphan(record, patience_ms)
+local function orphan(record, lost_after_ms)
   if record.state == 'placing' then
     return drop(record)
   end
   unindex(record)
-  record.state, record.due_ms = 'orphaned', adoption_deadline(record, patience_ms)
+  record.state, record.due_ms = 'orphaned', adoption_deadline(record, lost_after_ms)
   store(record)
 end
 
@@ -93,7 +93,7 @@ local function instances_of(node, after, limit)
 end
 
 -- 'gone' if the room's dataplane is known to be, 'held' if a control vouches for it, or 'lapsed'.
-local function tenure_of(record)
+local function ownership_of(record)
   local owner = profile_of(record.node)
   if record.state == 'orphaned' or (owner and owner.boot and owner.boot ~= record.boot) then
     return 'gone'
