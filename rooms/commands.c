@@ -1,8 +1,16 @@
 /* Acting on control's messages. One that is refused changes nothing. */
+#include "rooms/engine.h"
+#include "rooms/failover/backfill.h"
+#include "rooms/failover/checkpoints.h"
+#include "rooms/lifecycle/create.h"
 #include "rooms/lifecycle/lifecycle.h"
+#include "rooms/lifecycle/room_report.h"
+#include "rooms/lifecycle/seating.h"
+#include "rooms/lifecycle/seats.h"
 #include "rooms/migration/migration.h"
 #include "rooms/migration/takeover.h"
 #include "rooms/room/engine_state.h"
+#include "rooms/room/replay_stream.h"
 #include "rooms/room/reports.h"
 #include "rooms/room/roster.h"
 #include "rooms/state/state_room.h"
@@ -40,7 +48,7 @@ static enum engine_error seat_everyone(struct room *room, struct reader *reader,
 	for (unsigned i = 0; !error && i < count; i++) {
 		struct seat_request request;
 		read_into(reader, &request, sizeof request);
-		error = roster_enroll(room, &request, read_bytes(reader, request.metadata_size));
+		error = seating_enroll(room, &request, read_bytes(reader, request.metadata_size));
 	}
 	return error;
 }
@@ -81,11 +89,11 @@ static enum engine_error add_seat(struct engine *engine, struct reader *reader, 
 		return ENGINE_MALFORMED;
 	if (!(*room = room_find(engine, request.instance)))
 		return ENGINE_NO_SUCH_ROOM;
-	if ((*room)->handed_over)
+	if ((*room)->freeze == FROZEN_LEAVING)
 		return ENGINE_MOVING;
 	if ((*room)->state >= ROOM_CLOSING)
 		return ENGINE_WRONG_STATE;
-	return roster_admit(*room, &request.seat, metadata, request.replaces, seat);
+	return seating_admit(*room, &request.seat, metadata, request.replaces, seat);
 }
 
 static enum engine_error kick(struct room *room, uint16_t number, struct seat **seat)
@@ -100,14 +108,6 @@ static enum engine_error kick(struct room *room, uint16_t number, struct seat **
 	return ENGINE_OK;
 }
 
-static void restart_replay_stream(struct room *room, uint32_t record)
-{
-	room->streamed_record = (uint32_t)min(record, room->log.end_record);
-	room->control_generation = room->engine->control_generation;
-	room->replay_at_us = room->flush_replay_at_us = 0;
-	room_schedule(room);
-}
-
 static enum engine_error command_room(struct engine *engine, const struct ipc_header *header,
 				      struct reader *reader, struct room **room, struct seat **seat)
 {
@@ -119,23 +119,22 @@ static enum engine_error command_room(struct engine *engine, const struct ipc_he
 	if (!(*room = room_find(engine, command.instance)))
 		return ENGINE_NO_SUCH_ROOM;
 
-	if ((*room)->handed_over && type >= IPC_KICK && type <= IPC_CLOSE)
+	if ((*room)->freeze == FROZEN_LEAVING && type >= IPC_KICK && type <= IPC_CLOSE)
 		return ENGINE_MOVING;
 
 	switch (type) {
 	case IPC_KICK:
 		return kick(*room, command.seat, seat);
 	case IPC_PAUSE:
-		return lifecycle_pause(*room);
 	case IPC_RESUME:
-		return lifecycle_resume(*room);
+		return lifecycle_set_paused(*room, type == IPC_PAUSE);
 	case IPC_CLOSE:
 		lifecycle_end(*room, REASON_CLOSED);
 		return ENGINE_OK;
 	case IPC_DESCRIBE:
 		return ENGINE_OK;
 	case IPC_STREAM_REPLAY:
-		restart_replay_stream(*room, command.record);
+		replay_stream_start(*room, command.record);
 		return ENGINE_OK;
 	case IPC_RELEASE:
 		if ((*room)->state >= ROOM_CLOSED)

@@ -1,10 +1,15 @@
-/* The engine's memory, from start to stop. */
+/* The engine's memory, from start to stop, and the calls by which its host drives it. */
+#include "rooms/engine.h"
+
 #include <sodium.h>
 #include <sys/mman.h>
 
+#include "rooms/lifecycle/create.h"
+#include "rooms/lifecycle/room_report.h"
 #include "rooms/migration/migration.h"
 #include "rooms/migration/takeover.h"
-#include "rooms/room/engine_state.h"
+#include "rooms/rx/receive.h"
+#include "rooms/tick/advance.h"
 
 enum {
 	PAGES_PER_MB = 1024 * 1024 / LOG_PAGE_BYTES,
@@ -32,6 +37,7 @@ static void *map_zeroed(size_t size, enum residence residence, bool prefault)
 
 static void *allocate(struct engine *engine, size_t count, size_t size, enum residence residence)
 {
+	assert(engine->mapping_count < MAPPINGS_MAX);
 	struct mapping *mapping = &engine->mappings[engine->mapping_count++];
 	mapping->size = max(count * size, 1);
 	mapping->rarely_used = residence == RARELY_USED;
@@ -144,50 +150,34 @@ void engine_set_keys(struct engine *engine, const struct fleet_keys *keys)
 	engine->config.keys = *keys;
 }
 
-void engine_random(struct engine *engine, void *out, size_t size)
+void engine_expect(const struct engine *engine, const struct inbound *datagram)
 {
-	uint8_t block[KEY_BYTES];
-	uint64_t count = engine->random_count++;
-	key_derive(block, sizeof block, engine->config.entropy, "random",
-		   (struct bytes){(const uint8_t *)&count, sizeof count});
-	memcpy(out, block, size);
+	if (datagram->size >= UPLINK_BYTES_MIN &&
+	    first_word(datagram) >> 8 < engine->config.max_seats)
+		prefetch_lines(&engine->seats[first_word(datagram) >> 8], sizeof(struct seat));
 }
 
-static uint32_t pages_for(size_t size)
+void engine_receive(struct engine *engine, struct inbound *datagrams, unsigned count,
+		    uint64_t now_us)
 {
-	return (uint32_t)max(divide_up(size, LOG_PAGE_BYTES), 1);
+	assert(count <= RECEIVE_BATCH_MAX);
+	engine_set_time(engine, now_us);
+	receive_batch(engine, datagrams, count);
+	tx_flush(engine);
 }
 
-void *scratch_alloc(struct engine *engine, size_t size)
+bool engine_advance(struct engine *engine, uint64_t now_us)
 {
-	uint32_t first;
-	if (!extents_take(&engine->free_scratch, pages_for(size), &first))
-		return NULL;
-	return engine->scratch + (size_t)first * LOG_PAGE_BYTES;
+	engine_set_time(engine, now_us);
+	if (now_us >= engine->sweep_at_us)
+		takeover_sweep(engine);
+	bool syncing = now_us >= engine->sync_at_us;
+	if (syncing)
+		report_all_rooms(engine);
+	return advance_rooms(engine) || syncing;
 }
 
-void *scratch_alloc_zeroed(struct engine *engine, size_t size)
+uint64_t engine_deadline(const struct engine *engine)
 {
-	void *memory = scratch_alloc(engine, size);
-	return memory ? memset(memory, 0, size) : NULL;
-}
-
-void scratch_free(struct engine *engine, void *memory, size_t size)
-{
-	if (memory)
-		extents_give_back(
-			&engine->free_scratch,
-			(uint32_t)((size_t)((uint8_t *)memory - engine->scratch) / LOG_PAGE_BYTES),
-			pages_for(size));
-}
-
-void engine_update_gauges(struct engine *engine)
-{
-	engine->counters->rooms_free = engine->free_rooms.free;
-	engine->counters->seats_free = engine->free_seats.free;
-	engine->counters->history_kb_free =
-		(uint64_t)engine->free_pages.free * (LOG_PAGE_BYTES / 1024);
-	engine->counters->scratch_kb_free =
-		(uint64_t)engine->free_scratch.free * (LOG_PAGE_BYTES / 1024);
-	engine->counters->input_cells_free = engine->cells.free;
+	return min(wheel_deadline(&engine->wheel), min(engine->sync_at_us, engine->sweep_at_us));
 }

@@ -4,91 +4,7 @@
  */
 #pragma once
 
-#include "protocol/address.h"
-#include "protocol/counters.h"
-#include "protocol/cursor.h"
-#include "protocol/keys.h"
-
-enum {
-	RECEIVE_BATCH_MAX = 32,
-	SEND_BATCH_MAX = 64,
-	LOG_PAGE_BYTES = 4096,
-	/* A room's newest pages live in the host's chunks; older ones in ordinary memory. */
-	CHUNKS_PER_ROOM = 2,
-	/* While more than this waits for control, violations and players' reports are dropped. */
-	PROVOKED_BACKLOG_BYTES_MAX = 2 * 1024 * 1024,
-};
-
-struct peer {
-	struct address address;
-	uint8_t link[6]; /* the host's own note of the way back, such as a MAC address */
-};
-
-struct inbound {
-	uint8_t *data; /* the UDP payload, which the engine may decrypt in place */
-	size_t size;
-	struct peer from;
-};
-
-/* LOG_PAGE_BYTES of the host's memory, 64-byte aligned, that it can send without copying. */
-struct chunk {
-	uint8_t *data;
-	void *handle;
-};
-
-/* Sealed bytes. In a chunk they never change; elsewhere they last only until send() returns. */
-struct slice {
-	const uint8_t *data;
-	void *chunk; /* its handle, or NULL */
-	uint32_t size;
-};
-
-/* The part of a datagram that seats share. The second slice is mostly empty; the first never is. */
-struct body {
-	struct slice slices[2];
-	uint32_t size;
-	uint32_t users; /* datagrams of this batch that end in it, at least 1 */
-};
-
-enum { NO_BODY = UINT16_MAX };
-
-struct outbound {
-	struct peer to;
-	const uint8_t *head;
-	uint16_t head_size; /* FRAMES_HEAD_BYTES if there is a body */
-	uint16_t body;      /* an index into the batch's bodies, or NO_BODY */
-};
-
-struct send_batch {
-	unsigned datagram_count, body_count;
-	struct outbound datagrams[SEND_BATCH_MAX];
-	struct body bodies[SEND_BATCH_MAX];
-};
-
-struct engine_host {
-	void *context;
-	void (*send)(void *context, const struct send_batch *batch);
-	/* Passes on one whole message. False if control is away or behind: the engine copes. */
-	bool (*tell_control)(void *context, struct bytes head, struct bytes tail);
-	/* The bytes that were told and that control has not taken. NULL if there is no queue. */
-	size_t (*control_backlog)(void *context);
-	/* Both NULL in a host that copies anyway. A chunk with NULL data means none is free. */
-	struct chunk (*chunk_acquire)(void *context);
-	void (*chunk_release)(void *context, void *handle);
-};
-
-struct engine_config {
-	unsigned core;    /* for message headers */
-	uint64_t boot_id; /* for pongs */
-	uint32_t max_rooms, max_seats;
-	uint32_t history_mb;
-	bool prefault; /* touch all memory now, so that no tick waits for the kernel */
-	struct fleet_keys keys;
-	uint8_t entropy[KEY_BYTES];
-	struct core_counters *counters; /* shared with the host, which counts packets and polls */
-};
-
-struct engine;
+#include "rooms/base/host.h"
 
 /* Allocates all that it will ever use, or returns NULL. Call it on the core that will run it. */
 struct engine *engine_new(const struct engine_config *config, const struct engine_host *host,
@@ -123,3 +39,18 @@ void engine_set_keys(struct engine *engine, const struct fleet_keys *keys);
 
 /* Sends every seat to its standby, or says that the relay stops. Only engine_free() may follow. */
 void engine_shut_down(struct engine *engine, uint64_t now_us);
+
+/* Where a room is in its engine, for a host that wants to tell its datagrams from others. */
+struct room_location {
+	uint32_t index;
+	uint8_t instance[INSTANCE_BYTES];
+	uint32_t first_connection, connection_count;
+	unsigned peer_count;
+};
+
+/*
+ * Finds a room that has not ended, and changes nothing. It is quick if `location` is already right.
+ * `peers`, unless NULL, gets the addresses of the connected seats: at most SEATS_MAX.
+ */
+bool engine_locate_room(const struct engine *engine, const char *name,
+			struct room_location *location, struct address *peers);

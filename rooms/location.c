@@ -1,5 +1,5 @@
-#include "rooms/location.h"
-
+/* Finding a room by its name, for a capture. */
+#include "rooms/engine.h"
 #include "rooms/room/engine_state.h"
 
 static bool is_open_under(const struct engine *engine, uint32_t index, const char *name)

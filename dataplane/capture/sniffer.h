@@ -7,7 +7,7 @@
 #include "dataplane/byte_ring.h"
 #include "dataplane/net/envelope.h"
 #include "protocol/capture.h"
-#include "rooms/location.h"
+#include "rooms/engine.h"
 
 enum { PEER_SLOTS = 4 * SEATS_MAX };
 

@@ -1,7 +1,7 @@
 #include "rooms/failover/backfill.h"
 
 #include "rooms/room/engine_state.h"
-#include "rooms/room/join_request.h"
+#include "rooms/room/replay_stream.h"
 
 enum {
 	/* Players first get their match going, and control a chance to do this for free. */
@@ -35,8 +35,7 @@ void backfill_stop(struct room *room)
 		return;
 	release_donor(room);
 	room->backfill.active = false;
-	room->replay_at_us = room->flush_replay_at_us = 0;
-	room_schedule(room);
+	replay_stream_flush(room);
 }
 
 static void note_progress(struct room *room, uint64_t pause_us)

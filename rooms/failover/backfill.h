@@ -1,25 +1,8 @@
 /* A room that has moved gets its older history back: from control, or failing that from players. */
 #pragma once
 
-#include "protocol/checkpoint.h"
-#include "protocol/transfer.h"
-
-struct join_request;
-struct room;
-struct seat;
-
-struct backfill {
-	bool active;
-	bool awaited;   /* someone cannot join without it, so no time is left between blocks */
-	bool summoned;  /* the donor has no connection, and answers as a candidate does */
-	uint16_t donor; /* NO_SEAT between blocks */
-	uint32_t end;   /* the record that the donor's block ends before */
-	uint32_t size, turn;
-	uint8_t *block; /* borrowed */
-	uint64_t ask_at_us, give_up_at_us, donor_done_by_us;
-	uint64_t leavers_wait_until_us; /* 0 until one has wanted to go */
-	uint64_t arrived[BIT_WORDS(HISTORY_BLOCK_BYTES_MAX / PIECE_BYTES)];
-};
+#include "rooms/room/join_request.h"
+#include "rooms/room/room.h"
 
 void backfill_start(struct room *room);
 void backfill_stop(struct room *room);

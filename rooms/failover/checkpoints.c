@@ -2,11 +2,11 @@
 
 #include "rooms/failover/keepers.h"
 #include "rooms/lockstep/desyncs.h"
+#include "rooms/lockstep/input_queue.h"
 #include "rooms/messages/messages.h"
 #include "rooms/room/engine_state.h"
 #include "rooms/room/results.h"
 #include "rooms/room/roster.h"
-#include "rooms/rx/inputs.h"
 #include "rooms/state/state_room.h"
 
 enum {
@@ -51,7 +51,7 @@ void checkpoints_set_standby(struct room *room, const struct node_addresses *sta
 	room->checkpoints.has_new_standby = true;
 	/* Once players have had a standby they keep their evidence fresh, for the next one. */
 	room->has_standby |= standby->count > 0;
-	checkpoints_renew(room);
+	room_request_checkpoint(room);
 }
 
 void checkpoints_note_connection(struct room *room, struct seat *seat, bool has_claim)
@@ -59,42 +59,14 @@ void checkpoints_note_connection(struct room *room, struct seat *seat, bool has_
 	struct seat_detail *detail = seat_detail(room, seat);
 	detail->keeper = has_claim || keepers_must_include(room, seat);
 	detail->checkpoint_pieces = 0;
-	checkpoints_renew(room);
-}
-
-void checkpoints_note_absence(struct room *room, struct seat *seat)
-{
-	if (seat_detail(room, seat)->keeper && room_seats_used(room) > KEEPERS_MAX)
-		checkpoints_renew(room);
-}
-
-void checkpoints_renew(struct room *room)
-{
-	room->checkpoints.outdated = true;
-	if (room->has_standby)
-		room_wake_by(room, room->engine->now_us);
-}
-
-bool checkpoints_are_stale(const struct room *room)
-{
-	return room->checkpoints.outdated || room->log.newest_number >= room->checkpoints.due_page;
-}
-
-uint64_t checkpoints_prove(const struct room *room, const struct span *span)
-{
-	const uint8_t *key = room->checkpoints.proof_key;
-	if (span->end == room->head.record)
-		return proof_compute(key, span->end, span->after->digest);
-	for (uint32_t end = span->end; end > span->first; end--)
-		if (log_record(&room->log, end - 1).ends_frame)
-			return proof_compute(key, end, log_digest(&room->log, end));
-	return 0;
+	room_request_checkpoint(room);
 }
 
 static void write_room(struct writer *body, const struct room *room)
 {
 	uint64_t now_us = room->engine->now_us;
-	uint64_t due_us = room->state == ROOM_WAITING ? room->start_by_us : room->end_by_us;
+	uint64_t due_us = room->state == ROOM_WAITING ? room->lifecycle.start_by_us
+						      : room->lifecycle.end_by_us;
 	checkpoint_write_room(
 		body, &(struct checkpoint_room){
 			      .identity = room->identity,
@@ -119,7 +91,7 @@ static void write_seat(struct writer *body, const struct room *room, const struc
 		.expires_unix_s = detail->expires_unix_s,
 		.quality = seat_quality(room, seat),
 		.held_ms = (uint32_t)((max(detail->held_until_us, now_us) - now_us) / US_PER_MS),
-		.next_input = inputs_next_to_log(room, seat),
+		.next_input = input_queue_next_to_log(room, seat),
 		.state = seat->state,
 		.reason = detail->reason,
 		.ever_joined = detail->ever_joined,
@@ -167,7 +139,7 @@ void checkpoints_seal(const struct room *room, struct bytes body, struct writer 
 	const struct checkpoints *checkpoints = &room->checkpoints;
 	struct checkpoint_head head = {.position = {room->run, room->head.record},
 				       .standby = checkpoints->standby};
-	head.position.run.id |= checkpoints->revision;
+	head.position.run.id |= room->evictions;
 	memcpy(head.position.digest, log_last_mark(&room->log)->digest, DIGEST_BYTES);
 	head.position.proof = prove_revised(room, &head.position);
 	uint8_t entropy[KEY_BYTES];
@@ -197,7 +169,8 @@ static bool make(struct room *room)
 		room->log.newest_number +
 		(uint32_t)max(TAIL_PAGES_MIN,
 			      TAIL_PER_CHECKPOINT * checkpoints->size / LOG_PAGE_BYTES);
-	checkpoints->outdated = checkpoints->has_new_standby = false;
+	checkpoints->requests_met = room->checkpoint_requests;
+	checkpoints->has_new_standby = false;
 	checkpoints->undelivered = true;
 	checkpoints->send_at_us = engine->now_us;
 	return true;
@@ -275,18 +248,18 @@ static uint64_t next_renewal(const struct room *room)
 {
 	if (room->state == ROOM_CLOSING)
 		return NEVER;
-	if (checkpoints_are_stale(room))
+	if (room_checkpoint_is_stale(room))
 		return earliest_renewal(room);
-	bool awaits_start = room->state == ROOM_WAITING && room->start_by_us != NEVER &&
-			    room->start_by_us > room->checkpoints.made_us;
-	if (awaits_start || (room->is_state_room && room->end_by_us != NEVER))
+	bool awaits_start = room->state == ROOM_WAITING && room->lifecycle.start_by_us != NEVER &&
+			    room->lifecycle.start_by_us > room->checkpoints.made_us;
+	if (awaits_start || (room->is_state_room && room->lifecycle.end_by_us != NEVER))
 		return max(earliest_renewal(room), room->checkpoints.made_us + CLOCK_RENEWAL_US);
 	return NEVER;
 }
 
 uint64_t checkpoints_poll(struct room *room)
 {
-	if (!room->has_standby || room->handed_over)
+	if (!room->has_standby || room->freeze == FROZEN_LEAVING)
 		return NEVER;
 	if (room->engine->now_us >= next_renewal(room) && !make(room))
 		return room->engine->now_us + RENEWAL_US_MIN;

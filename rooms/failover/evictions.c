@@ -1,17 +1,15 @@
 #include "rooms/failover/evictions.h"
 
-#include "rooms/room/engine_state.h"
-
 /* An entry of a kind that every client skips, so that games still see nothing of spectators. */
 enum { ENTRY_SPECTATOR_OUT = 255, SPECTATOR_OUT_BYTES = 7 };
 
 void evictions_note(struct room *room, struct seat *seat, enum reason reason)
 {
-	room->checkpoints.revision += room->checkpoints.revision < RUN_REVISION_MAX;
-	checkpoints_renew(room);
+	room->evictions += room->evictions < RUN_REVISION_MAX;
+	room_request_checkpoint(room);
 	if (seat->flags & SEAT_SPECTATING) {
 		seat_detail(room, seat)->unlogged_departure = reason;
-		room->pending |= PENDING_ROSTER;
+		room_add_pending(room, PENDING_ROSTER);
 	}
 }
 

@@ -4,16 +4,9 @@
  */
 #pragma once
 
-#include <stdbool.h>
+#include "rooms/room/room.h"
 
-struct room;
-struct seat;
-
-enum {
-	/* In a room of no more seats than this, every seat is a keeper. */
-	KEEPERS_MAX = 16,
-	KEEPERS_WANTED = 8,
-};
+enum { KEEPERS_WANTED = 8 };
 
 bool keepers_must_include(const struct room *room, const struct seat *seat);
 

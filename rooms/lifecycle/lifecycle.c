@@ -1,10 +1,14 @@
 #include "rooms/lifecycle/lifecycle.h"
 
+#include "rooms/lifecycle/create.h"
+#include "rooms/lifecycle/room_report.h"
+#include "rooms/lifecycle/seats.h"
+#include "rooms/lockstep/input_queue.h"
 #include "rooms/messages/messages.h"
 #include "rooms/room/engine_state.h"
+#include "rooms/room/replay_stream.h"
 #include "rooms/room/reports.h"
 #include "rooms/room/results.h"
-#include "rooms/rx/inputs.h"
 
 enum {
 	/* After the last frame: time to report a result, and the most that a slow seat is given. */
@@ -16,32 +20,15 @@ enum {
 /* Record numbers are nonces and never wrap. At 240 Hz this is half a year. */
 #define RECORDS_MAX UINT32_C(0xf0000000)
 
-/* A pause and a resume between the same two frames cancel out in the log. */
-enum engine_error lifecycle_pause(struct room *room)
+enum engine_error lifecycle_set_paused(struct room *room, bool paused)
 {
 	if (room->state != ROOM_RUNNING && room->state != ROOM_PAUSED)
 		return ENGINE_WRONG_STATE;
-	if (room->state == ROOM_PAUSED)
-		return ENGINE_OK;
-	room->state = ROOM_PAUSED;
-	room->pending = room->pending & PENDING_RESUMED ? room->pending & ~PENDING_RESUMED
-							: room->pending | PENDING_PAUSED;
-	checkpoints_renew(room);
-	report_room_event(room, EVENT_PAUSED);
-	return ENGINE_OK;
-}
-
-enum engine_error lifecycle_resume(struct room *room)
-{
-	if (room->state != ROOM_RUNNING && room->state != ROOM_PAUSED)
-		return ENGINE_WRONG_STATE;
-	if (room->state == ROOM_RUNNING)
-		return ENGINE_OK;
-	room->state = ROOM_RUNNING;
-	room->pending = room->pending & PENDING_PAUSED ? room->pending & ~PENDING_PAUSED
-						       : room->pending | PENDING_RESUMED;
-	checkpoints_renew(room);
-	report_room_event(room, EVENT_RESUMED);
+	if (paused != (room->state == ROOM_PAUSED)) {
+		room_set_state(room, paused ? ROOM_PAUSED : ROOM_RUNNING);
+		room_request_checkpoint(room);
+		report_room_event(room, paused ? EVENT_PAUSED : EVENT_RESUMED);
+	}
 	return ENGINE_OK;
 }
 
@@ -49,11 +36,9 @@ void lifecycle_end(struct room *room, enum reason reason)
 {
 	if (room->state >= ROOM_CLOSING)
 		return;
-	/* A match that never began has no log to end. */
-	room->pending = room->state == ROOM_WAITING ? 0 : room->pending | PENDING_END;
-	room->state = ROOM_CLOSING;
-	room->end_reason = reason;
-	room->ended_us = room->engine->now_us;
+	room_set_state(room, ROOM_CLOSING);
+	room->lifecycle.end_reason = reason;
+	room->lifecycle.ended_us = room->engine->now_us;
 	room_wake_by(room, room->engine->now_us);
 }
 
@@ -62,25 +47,26 @@ void lifecycle_idle(struct room *room)
 	for_each_seat (seat, room)
 		if (seat->state == SEAT_CONNECTED)
 			return;
-	room->tick_at_us += (uint64_t)(room->tick_hz - 1) * room->period_us;
+	room_set_timer(room, TIMER_TICK,
+		       room->timers[TIMER_TICK] + (uint64_t)(room->tick_hz - 1) * room->period_us);
 }
 
 void lifecycle_wake(struct room *room)
 {
 	uint64_t now_us = room->engine->now_us;
-	if (room->state != ROOM_WAITING || room->tick_at_us <= now_us)
+	if (room->state != ROOM_WAITING || room->timers[TIMER_TICK] <= now_us)
 		return;
-	room->tick_at_us = now_us + (room->tick_at_us - now_us) % room->period_us;
-	room_schedule(room);
+	room_set_timer(room, TIMER_TICK,
+		       now_us + (room->timers[TIMER_TICK] - now_us) % room->period_us);
 }
 
 static void start(struct room *room)
 {
 	lifecycle_wake(room);
-	room->state = ROOM_RUNNING;
-	room->pending |= PENDING_ROSTER;
+	room_set_state(room, ROOM_RUNNING);
+	room_add_pending(room, PENDING_ROSTER);
 	if (room->settings.time_limit_s)
-		room->end_by_us =
+		room->lifecycle.end_by_us =
 			room->engine->now_us + (uint64_t)room->settings.time_limit_s * US_PER_S;
 	report_room_event(room, EVENT_STARTED);
 }
@@ -115,17 +101,19 @@ static struct seat_counts expire_seats(struct room *room)
 		}
 	}
 	if (seat_counts.present)
-		room->empty_since_us = NEVER;
+		room->lifecycle.empty_since_us = NEVER;
 	else
-		room->empty_since_us = min(room->empty_since_us, room->engine->now_us);
+		room->lifecycle.empty_since_us =
+			min(room->lifecycle.empty_since_us, room->engine->now_us);
 	return seat_counts;
 }
 
 static uint64_t empty_until_us(const struct room *room)
 {
-	if (room->empty_since_us == NEVER)
+	if (room->lifecycle.empty_since_us == NEVER)
 		return NEVER;
-	return room->empty_since_us + (uint64_t)room->settings.empty_timeout_ms * US_PER_MS;
+	return room->lifecycle.empty_since_us +
+	       (uint64_t)room->settings.empty_timeout_ms * US_PER_MS;
 }
 
 static uint64_t poll_empty(struct room *room, const struct seat_counts *seat_counts)
@@ -148,10 +136,11 @@ static uint64_t poll_waiting(struct room *room, const struct seat_counts *seat_c
 	uint64_t now_us = room->engine->now_us;
 	if (!seat_counts->present)
 		return poll_empty(room, seat_counts);
-	if (room->start_by_us == NEVER)
-		room->start_by_us = now_us + (uint64_t)room->settings.start_timeout_ms * US_PER_MS;
-	if (seat_counts->expected && now_us < room->start_by_us)
-		return room->start_by_us;
+	if (room->lifecycle.start_by_us == NEVER)
+		room->lifecycle.start_by_us =
+			now_us + (uint64_t)room->settings.start_timeout_ms * US_PER_MS;
+	if (seat_counts->expected && now_us < room->lifecycle.start_by_us)
+		return room->lifecycle.start_by_us;
 	start(room);
 	return now_us;
 }
@@ -167,20 +156,20 @@ static bool inputs_remain(const struct room *room)
 static uint64_t poll_running(struct room *room)
 {
 	uint64_t now_us = room->engine->now_us;
-	if (now_us >= room->end_by_us || room->log.end_record > RECORDS_MAX) {
+	if (now_us >= room->lifecycle.end_by_us || room->log.end_record > RECORDS_MAX) {
 		lifecycle_end(room, REASON_TIME_LIMIT);
 	} else if (now_us >= empty_until_us(room)) {
 		if (room->state == ROOM_RUNNING && inputs_remain(room))
 			return now_us + room->period_us;
 		lifecycle_end(room, REASON_EVERYONE_LEFT);
 	}
-	return min(room->end_by_us, empty_until_us(room));
+	return min(room->lifecycle.end_by_us, empty_until_us(room));
 }
 
 /* Whether its game has had the last frame for long enough to report a result. */
 static bool had_time_to_report(const struct room *room, const struct seat *seat)
 {
-	uint64_t since_us = room->ended_us;
+	uint64_t since_us = room->lifecycle.ended_us;
 	if (!(seat->flags & SEAT_SPECTATING)) {
 		if (seat->game_behind)
 			return false;
@@ -192,7 +181,7 @@ static bool had_time_to_report(const struct room *room, const struct seat *seat)
 /* Whether the seat has all frames and has had time to answer, or has had all the time it gets. */
 static bool is_finished(const struct room *room, const struct seat *seat)
 {
-	uint64_t waited_us = room->engine->now_us - room->ended_us;
+	uint64_t waited_us = room->engine->now_us - room->lifecycle.ended_us;
 	uint64_t delay_us = seat->flags & SEAT_SPECTATING
 				    ? (uint64_t)room->settings.spectator_delay_ms * US_PER_MS
 				    : 0;
@@ -208,13 +197,13 @@ static uint64_t poll_closing(struct room *room)
 	struct engine *engine = room->engine;
 	bool anyone_connected = false;
 	if (room->pending & PENDING_END)
-		return room->tick_at_us;
+		return room->timers[TIMER_TICK];
 	uint64_t began = tx_total(&engine->tx);
 	for_each_seat (seat, room) {
 		if (tx_turn_is_over(&engine->tx, began))
 			return engine->now_us + TURN_GAP_US;
 		if (seat->state == SEAT_CONNECTED && is_finished(room, seat))
-			seat_leave(room, seat, room->end_reason);
+			seat_leave(room, seat, room->lifecycle.end_reason);
 		anyone_connected |= seat->state == SEAT_CONNECTED;
 	}
 	if (anyone_connected)
@@ -222,8 +211,8 @@ static uint64_t poll_closing(struct room *room)
 
 	for_each_seat (seat, room) {
 		if (seat_is_held(seat))
-			seat_leave(room, seat, room->end_reason);
-		inputs_discard(room, seat);
+			seat_leave(room, seat, room->lifecycle.end_reason);
+		input_queue_discard(room, seat);
 	}
 	room_stop(room, ROOM_CLOSED);
 	return engine->now_us;
@@ -231,7 +220,7 @@ static uint64_t poll_closing(struct room *room)
 
 uint64_t lifecycle_poll(struct room *room)
 {
-	if (room->frozen)
+	if (room->freeze)
 		return NEVER;
 	if (room->state == ROOM_CLOSING)
 		return poll_closing(room);
@@ -244,11 +233,27 @@ uint64_t lifecycle_poll(struct room *room)
 bool lifecycle_linger(struct room *room)
 {
 	uint64_t now_us = room->engine->now_us;
-	room->replay_at_us = report_records(room);
-	bool streamed = room->control_generation != room->engine->control_generation ||
-			room->streamed_record >= room->log.end_record;
-	if (streamed && room->state == ROOM_CLOSED && !room->final_report_sent)
-		room->final_report_sent = results_publish(room) && report_room(room, 0);
-	room->housekeeping_at_us = now_us + (streamed ? US_PER_S : CLOSING_POLL_US);
-	return now_us < room->release_at_us;
+	room_set_timer(room, TIMER_REPLAY_STREAM, replay_stream_poll(room));
+	bool streamed = replay_stream_is_done(room);
+	if (streamed && room->state == ROOM_CLOSED && !room->lifecycle.final_report_sent)
+		room->lifecycle.final_report_sent = results_publish(room) && report_room(room, 0);
+	room_set_timer(room, TIMER_HOUSEKEEPING, now_us + (streamed ? US_PER_S : CLOSING_POLL_US));
+	return now_us < room->lifecycle.release_at_us;
+}
+
+void lifecycle_restore(struct room *room, const struct checkpoint_room *saved,
+		       enum reason end_reason)
+{
+	uint64_t now_us = room->engine->now_us;
+	uint64_t left_us = (uint64_t)saved->ms_left * US_PER_MS;
+	if (room->state == ROOM_WAITING && saved->ms_left != UINT32_MAX)
+		room->lifecycle.start_by_us = now_us + left_us;
+	if (saved->state == ROOM_WAITING || saved->ms_left == UINT32_MAX)
+		left_us = (uint64_t)room->settings.time_limit_s * US_PER_S;
+	/* A state room's frames say less of the time, so it renews its checkpoints instead. */
+	uint64_t played_us = (uint64_t)(room->head.frame - saved->frame) * room->period_us;
+	if (room->settings.time_limit_s && room->state != ROOM_WAITING)
+		room->lifecycle.end_by_us = now_us + left_us - min(left_us, played_us);
+	room->lifecycle.ended_us = now_us;
+	room->lifecycle.end_reason = end_reason;
 }

@@ -3,8 +3,7 @@
 
 #include "rooms/room/room.h"
 
-enum engine_error lifecycle_pause(struct room *room);
-enum engine_error lifecycle_resume(struct room *room);
+enum engine_error lifecycle_set_paused(struct room *room, bool paused);
 void lifecycle_end(struct room *room, enum reason reason);
 
 /* A room that is waiting with nobody connected ticks once a second, keeping its phase. */
@@ -16,3 +15,7 @@ uint64_t lifecycle_poll(struct room *room);
 
 /* The same for a room that has closed or moved. False once it may be destroyed. */
 bool lifecycle_linger(struct room *room);
+
+/* For a room that comes from another node, once it has its state and frames: sets its deadlines. */
+void lifecycle_restore(struct room *room, const struct checkpoint_room *saved,
+		       enum reason end_reason);

@@ -26,15 +26,14 @@ size_t delay_line_bytes(const struct room_settings *settings)
 
 void delay_line_init(struct room *room, void *memory)
 {
-	room->delays = room->settings.spectator_delay_ms > 0;
-	room->delay_line = memory;
+	room->spectator_delay.line = memory;
 	delay_line_resume(room);
 }
 
 /* When frames were sealed is not known, but never faster than the clock, so this errs late. */
 void delay_line_resume(struct room *room)
 {
-	struct delay_line *line = room->delay_line;
+	struct delay_line *line = room->spectator_delay.line;
 	if (!room->delays)
 		return;
 	line->length = length_of(&room->settings);
@@ -46,10 +45,10 @@ void delay_line_resume(struct room *room)
 
 void delay_line_step(struct room *room)
 {
-	struct delay_line *line = room->delay_line;
+	struct delay_line *line = room->spectator_delay.line;
 	uint64_t period = room->engine->now_us / room->period_us;
 	uint32_t before = line->frames[(line->next_period + line->length - 1) % line->length];
-	uint32_t frame = room->delayed.frame;
+	uint32_t frame = room->spectator_delay.horizon.frame;
 	for (; line->next_period <= period; line->next_period++) {
 		frame = line->frames[line->next_period % line->length];
 		line->frames[line->next_period % line->length] = before;
@@ -57,6 +56,7 @@ void delay_line_step(struct room *room)
 	line->frames[period % line->length] = room->head.frame;
 
 	if (room->first_spectator < room->seat_count)
-		room->delayed = (struct horizon){frame, log_find_frame(&room->log, frame),
-						 room->delayed.record};
+		room->spectator_delay.horizon =
+			(struct horizon){frame, log_find_frame(&room->log, frame),
+					 room->spectator_delay.horizon.record};
 }

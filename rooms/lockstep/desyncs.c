@@ -177,7 +177,7 @@ static void announce(struct room *room, const struct entry *desync_entry)
 	desyncs->desync_entry = *desync_entry;
 	room->engine->counters->desyncs++;
 	if (room->state < ROOM_CLOSING)
-		room->pending |= PENDING_DESYNC;
+		room_add_pending(room, PENDING_DESYNC);
 	report_desync(room, desync_entry);
 	snapshots_expedite(room);
 }

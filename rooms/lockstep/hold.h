@@ -1,19 +1,14 @@
-/* Tells control who holds up a room with wait_ms. inputs.c decides who is waited for. */
+/* In a room with wait_ms: holding a frame for the players' inputs, and telling control for whom. */
 #pragma once
 
-#include <stdint.h>
+#include "rooms/room/room.h"
 
-struct room;
+/* At each tick: whether its frame is held for someone's input. */
+bool hold_frame(struct room *room);
 
-struct hold {
-	uint64_t began_us;
-	uint64_t next_event_us; /* not before */
-	uint32_t frame;         /* the last that was held. Frame 0 never is. */
-	uint32_t published_frame;
-};
-
-/* At each tick that seals nothing because its frame is held. */
-void hold_note_tick(struct room *room);
+/* The seat has sent an input, or left. Brings the tick forward if the frame was held for it alone.
+ */
+void hold_release_seat(struct room *room, struct seat *seat);
 
 /* How long the frame has been held, if the room is holding it. */
 uint32_t hold_elapsed_ms(const struct room *room);

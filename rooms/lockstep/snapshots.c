@@ -5,7 +5,6 @@
 #include "rooms/lockstep/vote.h"
 #include "rooms/room/engine_state.h"
 #include "rooms/room/roster.h"
-#include "rooms/tick/catch_up.h"
 
 enum {
 	VOTE_WAIT_US = 3 * US_PER_S,
@@ -94,7 +93,7 @@ static bool free_spare(struct room *room)
 			continue;
 		if (room->engine->now_us < snapshots->kept_us + wait_us)
 			return false;
-		catch_up_abandon(room, seat);
+		seat_abandon_catch_up(room, seat);
 	}
 	return true;
 }
@@ -109,7 +108,7 @@ static uint64_t consider_asking(struct room *room)
 	if (room->state != ROOM_RUNNING || !free_spare(room))
 		return room->engine->now_us + HEARTBEAT_US;
 	snapshots->phase = ASKING;
-	room->pending |= PENDING_SNAPSHOT_WANTED;
+	room_add_pending(room, PENDING_SNAPSHOT_WANTED);
 	return NEVER;
 }
 
@@ -175,7 +174,7 @@ static void choose_donor(struct room *room)
 		if (bit_test(snapshots->voters.bits, seat->number) && seat_is_live(seat) &&
 		    (!best || upload_cost(seat) < upload_cost(best)))
 			best = seat;
-	room->pending &= ~PENDING_SNAPSHOT_DONOR;
+	room_cancel_pending(room, PENDING_SNAPSHOT_DONOR);
 	if (!best) {
 		rest(room);
 		return;
@@ -188,7 +187,7 @@ static void choose_donor(struct room *room)
 	snapshots->upload_by_us =
 		snapshots->due_us +
 		(uint64_t)piece_count(snapshots->votes[best->number].size) * DONOR_US_PER_PIECE;
-	room->pending |= PENDING_SNAPSHOT_DONOR;
+	room_add_pending(room, PENDING_SNAPSHOT_DONOR);
 }
 
 static void close_vote(struct room *room)
@@ -233,7 +232,8 @@ static void keep_spare(struct room *room, uint32_t state_size)
 	snapshots->kept = checked;
 	snapshots->kept_us = room->engine->now_us;
 	room->engine->counters->snapshots_kept++;
-	room->pending = (room->pending & ~PENDING_SNAPSHOT_DONOR) | PENDING_SNAPSHOT_KEPT;
+	room_cancel_pending(room, PENDING_SNAPSHOT_DONOR);
+	room_add_pending(room, PENDING_SNAPSHOT_KEPT);
 	rest(room);
 }
 

@@ -6,19 +6,6 @@
 
 #include "rooms/room/frame_writer.h"
 
-/* As it is sent: the size of the room's description, those entries, and the game's state. */
-struct snapshot {
-	uint8_t *data;
-	uint32_t size; /* 0 if there is none */
-	uint32_t state_offset;
-	uint32_t frame;
-};
-
-static inline struct bytes snapshot_bytes(const struct snapshot *snapshot)
-{
-	return (struct bytes){snapshot->data, snapshot->size};
-}
-
 size_t snapshots_bytes(const struct room_settings *settings, unsigned actors);
 void snapshots_init(struct room *room, void *memory);
 

@@ -10,7 +10,7 @@
 #include "protocol/checkpoint.h"
 #include "protocol/record.h"
 #include "rooms/base/hash_batch.h"
-#include "rooms/engine.h"
+#include "rooms/base/host.h"
 
 struct page_head {
 	uint32_t first_record;

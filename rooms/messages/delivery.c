@@ -93,7 +93,8 @@ static struct message *write_message(struct messages *messages, const struct dis
 static void send_sooner(struct room *room, const struct seat *reader, bool at_once)
 {
 	struct message_endpoint *end = &queues_of(room, reader)->end;
-	message_endpoint_send_by(end, at_once ? end->sent_us + AT_ONCE_GAP_US : room->tick_at_us);
+	message_endpoint_send_by(end, at_once ? end->sent_us + AT_ONCE_GAP_US
+					      : room->timers[TIMER_TICK]);
 	queues_schedule(room, reader);
 }
 

@@ -30,8 +30,8 @@ static size_t whole_pages(size_t size)
 	return divide_up(size, LOG_PAGE_BYTES) * LOG_PAGE_BYTES;
 }
 
-/* All rooms' messages together leaves a quarter of the core's pool to checkpoints and uploads. */
-static void *borrow(struct heap *heap, size_t size)
+/* All rooms' messages together leave a quarter of the core's pool to checkpoints and uploads. */
+static void *take_pages(struct heap *heap, size_t size)
 {
 	const struct extents *pool = &heap->engine->free_scratch;
 	if (heap->in_scratch + whole_pages(size) > heap->limit || pool->free < pool->count / 4)
@@ -73,10 +73,10 @@ void *heap_take(void *context, size_t size)
 	struct heap *heap = context;
 	unsigned index = size_class(size);
 	if (index == HEAP_SIZES)
-		return borrow(heap, size);
+		return take_pages(heap, size);
 	struct slab *slab = heap->open[index];
 	if (!slab) {
-		slab = borrow(heap, LOG_PAGE_BYTES);
+		slab = take_pages(heap, LOG_PAGE_BYTES);
 		if (!slab)
 			return NULL;
 		*slab = (struct slab){.carved = SLAB_HEAD_BYTES};

@@ -1,7 +1,8 @@
-/* A room's small allocations, cut from borrowed pages that go back as soon as they are empty. */
+/* A room's small allocations, cut from the core's scratch pages, which go back as soon as they are
+ * empty. */
 #pragma once
 
-#include "rooms/engine.h"
+#include "rooms/base/host.h"
 
 enum { HEAP_SIZES = 6 };
 

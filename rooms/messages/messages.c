@@ -27,7 +27,7 @@ void queues_schedule(struct room *room, const struct seat *seat)
 void queues_owe_receipt(struct room *room, struct seat_queues *queues, enum channel channel)
 {
 	message_endpoint_owe_receipt(&queues->end, channel, room->engine->now_us);
-	message_endpoint_send_by(&queues->end, room->tick_at_us);
+	message_endpoint_send_by(&queues->end, room->timers[TIMER_TICK]);
 }
 
 static void announce_edition(struct room *room, struct seat *seat, struct seat_queues *queues)
@@ -95,7 +95,7 @@ static void poll_seats(struct room *room, struct progress *progress, uint32_t fi
 /* Once the queues are handed over they must stay as they were saved. A thaw wakes the room. */
 uint64_t messages_poll(struct room *room)
 {
-	if (!room->messages || room->handed_over)
+	if (!room->messages || room->freeze == FROZEN_LEAVING)
 		return NEVER;
 	struct progress progress = {.next_us = recovery_poll(room)};
 	uint32_t turn = room->messages->turn;

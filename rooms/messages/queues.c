@@ -136,7 +136,7 @@ void messages_note_departure(struct room *room, struct seat *seat)
 {
 	struct messages *messages = room->messages;
 	/* Or a standby would wait for its answer, and then assume that it had sent something. */
-	checkpoints_renew(room);
+	room_request_checkpoint(room);
 	if (!messages)
 		return;
 	messages->authorities_until_us = 0;

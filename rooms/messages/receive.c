@@ -61,7 +61,8 @@ static bool take_item(struct room *room, struct seat *seat, struct part *item, b
 void messages_take(struct room *room, struct seat *seat, struct reader *body, bool newest)
 {
 	uint32_t edition = read_u32(body);
-	struct seat_queues *queues = room->handed_over ? NULL : queues_open(room, seat);
+	struct seat_queues *queues =
+		room->freeze == FROZEN_LEAVING ? NULL : queues_open(room, seat);
 	if (!queues)
 		return;
 	queues->confirmed = edition == queues->end.edition;

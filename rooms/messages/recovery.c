@@ -152,7 +152,7 @@ uint64_t recovery_poll(struct room *room)
 		conclude_lost(room);
 	if (recovery->has_orphans && is_all_delivered(room)) {
 		recovery->has_orphans = false;
-		checkpoints_renew(room);
+		room_request_checkpoint(room);
 	}
 	if (recovery->unanswered)
 		return recovery->answer_by_us;

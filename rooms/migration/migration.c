@@ -1,5 +1,7 @@
 #include "rooms/migration/migration.h"
 
+#include "rooms/failover/checkpoints.h"
+#include "rooms/lifecycle/create.h"
 #include "rooms/migration/restore.h"
 #include "rooms/room/engine_state.h"
 #include "rooms/room/reports.h"
@@ -42,8 +44,8 @@ enum engine_error migration_freeze(struct room *room, uint32_t request)
 	if (!evidence)
 		return ENGINE_NO_HISTORY_LEFT;
 	if (send_handover(room, request, body, writer_of(evidence, capacity))) {
-		room->frozen = room->handed_over = true;
-		room->thaw_at_us = engine->now_us + FREEZE_US_MAX;
+		room_set_freeze(room, FROZEN_LEAVING);
+		room->migration.thaw_at_us = engine->now_us + FREEZE_US_MAX;
 	}
 	scratch_free(engine, evidence, capacity);
 	room_wake_by(room, engine->now_us);
@@ -54,16 +56,16 @@ enum engine_error migration_thaw(struct room *room)
 {
 	if (room->state == ROOM_MOVED)
 		return ENGINE_WRONG_STATE;
-	room->frozen = room->handed_over = false;
+	room_set_freeze(room, THAWED);
 	room_wake_by(room, room->engine->now_us);
 	return ENGINE_OK;
 }
 
 uint64_t migration_poll(struct room *room)
 {
-	if (room->frozen && room->engine->now_us >= room->thaw_at_us)
-		room->frozen = room->handed_over = false;
-	return room->frozen ? room->thaw_at_us : NEVER;
+	if (room->freeze && room->engine->now_us >= room->migration.thaw_at_us)
+		room_set_freeze(room, THAWED);
+	return room->freeze ? room->migration.thaw_at_us : NEVER;
 }
 
 enum engine_error migration_adopt(struct engine *engine, const struct ipc_handover *message,
@@ -73,36 +75,35 @@ enum engine_error migration_adopt(struct engine *engine, const struct ipc_handov
 	if (evidence_is_too_new(evidence))
 		return ENGINE_TOO_NEW;
 	if (*room && (*room)->state != ROOM_MOVED && (*room)->run.epoch == message->epoch &&
-	    !(*room)->frozen)
+	    !(*room)->freeze)
 		return ENGINE_OK;
 	/* A copy that nobody has joined is from a move that failed, and is out of date. */
-	if (*room && (*room)->frozen && !(*room)->handed_over)
+	if (*room && (*room)->freeze == FROZEN_ARRIVING)
 		room_destroy(*room);
 	enum engine_error error = room_restore(
 		engine, &(struct evidence){message->instance, message->epoch, evidence, NULL},
 		room);
 	if (!error) {
-		(*room)->frozen = true;
-		(*room)->thaw_at_us = engine->now_us + FIRST_JOIN_WAIT_US;
+		room_set_freeze(*room, FROZEN_ARRIVING);
+		(*room)->migration.thaw_at_us = engine->now_us + FIRST_JOIN_WAIT_US;
 	}
 	return error;
 }
 
 void migration_note_join(struct room *room)
 {
-	if (!room->frozen || room->handed_over)
+	if (room->freeze != FROZEN_ARRIVING)
 		return;
 	migration_thaw(room);
-	room->tick_at_us = room->engine->now_us + min(GATHER_US, room->period_us);
-	room_schedule(room);
+	room_set_timer(room, TIMER_TICK, room->engine->now_us + min(GATHER_US, room->period_us));
 }
 
 void migration_send_move(struct room *room, struct seat *seat)
 {
 	uint8_t buffer[sizeof(uint32_t) + sizeof(struct node_addresses)];
 	struct writer body = writer_of(buffer, sizeof buffer);
-	write_u32(&body, room->next_epoch);
-	node_addresses_write(&body, &room->next_node);
+	write_u32(&body, room->migration.next_epoch);
+	node_addresses_write(&body, &room->migration.next_node);
 	struct writer parts = notice_begin(room);
 	write_part(&parts, PART_MOVE, buffer, writer_size(&body));
 	notice_send(room, seat, &parts);
@@ -113,10 +114,11 @@ enum engine_error migration_finish(struct room *room, uint32_t epoch,
 {
 	if (epoch <= room->run.epoch || room->state == ROOM_CLOSED)
 		return ENGINE_WRONG_STATE;
-	if (epoch < room->next_epoch || (epoch == room->next_epoch && !node->count))
+	if (epoch < room->migration.next_epoch ||
+	    (epoch == room->migration.next_epoch && !node->count))
 		return ENGINE_OK;
-	room->next_epoch = epoch;
-	room->next_node = *node;
+	room->migration.next_epoch = epoch;
+	room->migration.next_node = *node;
 	for_each_seat (seat, room) {
 		if (seat->state != SEAT_CONNECTED)
 			continue;
@@ -125,7 +127,7 @@ enum engine_error migration_finish(struct room *room, uint32_t epoch,
 		seat->state = SEAT_AWAY;
 		room->engine->counters->players--;
 	}
-	room->handed_over = true;
+	room_set_freeze(room, FROZEN_LEAVING);
 	if (room->state != ROOM_MOVED)
 		room_stop(room, ROOM_MOVED);
 	return ENGINE_OK;

@@ -1,6 +1,10 @@
 #include "rooms/migration/restore.h"
 
+#include "rooms/failover/backfill.h"
 #include "rooms/failover/evictions.h"
+#include "rooms/lifecycle/create.h"
+#include "rooms/lifecycle/lifecycle.h"
+#include "rooms/lifecycle/seating.h"
 #include "rooms/lockstep/delay_line.h"
 #include "rooms/lockstep/desyncs.h"
 #include "rooms/lockstep/snapshots.h"
@@ -87,7 +91,7 @@ static bool restore_seat(struct room *room, struct reader *part)
 	    max(saved.state, saved.logged_state) >= SEAT_STATE_COUNT ||
 	    !read_one_entry(saved.seat_entry, ENTRY_SEAT, &entry))
 		return false;
-	struct seat *seat = roster_restore(room, &entry);
+	struct seat *seat = seating_restore(room, &entry);
 	if (!seat)
 		return false;
 	struct seat_detail *detail = seat_detail(room, seat);
@@ -161,7 +165,7 @@ static void replay_seat_entry(struct room *room, const struct entry *entry)
 		seat->next_input = entry->sequence + 1;
 	} else if (entry->kind == ENTRY_SEAT) {
 		if (entry->generation != detail->generation)
-			roster_restore(room, entry);
+			seating_restore(room, entry);
 		detail->logged_state = SEAT_RESERVED;
 	} else if (entry->kind == ENTRY_JOINED || entry->kind == ENTRY_AWAY) {
 		replay_presence(seat, detail,
@@ -178,12 +182,18 @@ static void replay_seat_entry(struct room *room, const struct entry *entry)
 	}
 }
 
-static void replay_entry(struct room *room, const struct entry *entry, bool *log_is_paused)
+/* What the records after the checkpoint say of the room itself. */
+struct tail {
+	bool log_is_paused;
+	enum reason end_reason;
+};
+
+static void replay_entry(struct room *room, const struct entry *entry, struct tail *tail)
 {
 	if (entry->kind == ENTRY_PAUSED || entry->kind == ENTRY_RESUMED)
-		*log_is_paused = entry->kind == ENTRY_PAUSED;
+		tail->log_is_paused = entry->kind == ENTRY_PAUSED;
 	else if (entry->kind == ENTRY_END)
-		room->end_reason = entry->reason;
+		tail->end_reason = entry->reason;
 	else if (entry->kind == ENTRY_DESYNC)
 		desyncs_inherit(room, 1);
 	else
@@ -192,10 +202,10 @@ static void replay_entry(struct room *room, const struct entry *entry, bool *log
 
 static void replay_tail(struct room *room, struct checked_evidence *checked)
 {
-	bool log_is_paused = checked->room.log_is_paused;
+	struct tail tail = {.log_is_paused = checked->room.log_is_paused};
 	uint32_t number = checked->head.position.record;
-	room->state = checked->room.state;
-	room->head.frame = checked->room.frame;
+	enum room_state state = checked->room.state;
+	uint32_t frame = checked->room.frame;
 	for (struct record record; record_read(&checked->tail, &record); number++) {
 		uint8_t entries[RECORD_BYTES_MAX], key[KEY_BYTES];
 		memcpy(entries, record.entries.data, record.entries.size);
@@ -205,16 +215,16 @@ static void replay_tail(struct room *room, struct checked_evidence *checked)
 		}
 		struct reader reader = reader_of(entries, record.entries.size);
 		for (struct entry entry; entry_read(&reader, &entry);)
-			replay_entry(room, &entry, &log_is_paused);
+			replay_entry(room, &entry, &tail);
 		evictions_replay(room, (struct bytes){entries, record.entries.size});
-		room->head.frame = record.frame + 1;
-		room->state = room->end_reason ? ROOM_CLOSING
-			      : log_is_paused  ? ROOM_PAUSED
-					       : ROOM_RUNNING;
+		frame = record.frame + 1;
+		state = tail.end_reason      ? ROOM_CLOSING
+			: tail.log_is_paused ? ROOM_PAUSED
+					     : ROOM_RUNNING;
 	}
-	room->pending = PENDING_ROSTER;
-	if (room->state != ROOM_CLOSING && log_is_paused != (room->state == ROOM_PAUSED))
-		room->pending |= log_is_paused ? PENDING_RESUMED : PENDING_PAUSED;
+	frame_resume_from(room, frame, checked->end.record);
+	room_restore_state(room, state, tail.log_is_paused);
+	lifecycle_restore(room, &checked->room, tail.end_reason);
 }
 
 /* Those who were connected count as such until they have had time to come, so the log is quiet. */
@@ -229,24 +239,6 @@ static void expect_seats(struct room *room)
 			engine->counters->players++;
 		}
 	}
-}
-
-static void resume_clocks(struct room *room, const struct checkpoint_room *saved)
-{
-	uint64_t now_us = room->engine->now_us;
-	uint64_t left_us = (uint64_t)saved->ms_left * US_PER_MS;
-	if (room->state == ROOM_WAITING && saved->ms_left != UINT32_MAX)
-		room->start_by_us = now_us + left_us;
-	if (saved->state == ROOM_WAITING || saved->ms_left == UINT32_MAX)
-		left_us = (uint64_t)room->settings.time_limit_s * US_PER_S;
-	/* A state room's frames say less of the time, so it renews its checkpoints instead. */
-	uint64_t played_us = (uint64_t)(room->head.frame - saved->frame) * room->period_us;
-	if (room->settings.time_limit_s && room->state != ROOM_WAITING)
-		room->end_by_us = now_us + left_us - min(left_us, played_us);
-	room->ended_us = now_us;
-	room->first_frame_of_run = room->head.frame;
-	delay_line_resume(room);
-	snapshots_expedite(room);
 }
 
 static enum engine_error create_from(struct engine *engine, const struct checked_evidence *checked,
@@ -288,11 +280,12 @@ enum engine_error room_restore(struct engine *engine, const struct evidence *evi
 	}
 	log_continue_from(&room->log, checked.end.record, checked.end.digest);
 	log_prepend(&room->log, &checked.block);
-	room->head.record = room->head.fresh_record = checked.end.record;
 	desyncs_inherit(room, checked.room.desyncs);
 	replay_tail(room, &checked);
 	expect_seats(room);
-	resume_clocks(room, &checked.room);
+	room->migration.first_frame = room->head.frame;
+	delay_line_resume(room);
+	snapshots_expedite(room);
 	backfill_start(room);
 	engine->counters->adoptions++;
 	return ENGINE_OK;

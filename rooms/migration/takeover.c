@@ -1,5 +1,8 @@
 #include "rooms/migration/takeover.h"
 
+#include "rooms/failover/backfill.h"
+#include "rooms/lifecycle/create.h"
+#include "rooms/lifecycle/room_report.h"
 #include "rooms/migration/restore.h"
 #include "rooms/room/engine_state.h"
 #include "rooms/room/reports.h"
@@ -261,8 +264,7 @@ static void adopt(struct engine *engine, struct takeover *takeover)
 	}
 	end_upload(engine, takeover);
 	takeover->last_us = 0;
-	room->tick_at_us = engine->now_us + GATHER_US;
-	room_schedule(room);
+	room_set_timer(room, TIMER_TICK, engine->now_us + GATHER_US);
 	report_room(room, 0);
 }
 

@@ -49,7 +49,7 @@ struct engine {
 	uint64_t random_count;
 	struct rate_limits limits;
 
-	uint32_t control_generation; /* a SYNC raises it, which stops every feed */
+	uint32_t control_generation; /* a SYNC raises it, which stops every replay stream */
 	uint32_t sync_room;
 	uint64_t sync_at_us;
 
@@ -72,6 +72,11 @@ static inline void engine_set_time(struct engine *engine, uint64_t now_us)
 static inline void engine_drop(struct engine *engine, enum drop reason)
 {
 	engine->counters->drops[reason]++;
+}
+
+static inline uint32_t room_index(const struct room *room)
+{
+	return (uint32_t)(room - room->engine->rooms);
 }
 
 static inline void prefetch_lines(const void *start, size_t size)

@@ -1,6 +1,7 @@
 #include "rooms/room/frame_writer.h"
 
 #include "rooms/room/engine_state.h"
+#include "rooms/room/record_keys.h"
 
 _Static_assert(RECORD_HEAD_BYTES + RECORD_LABEL_BYTES + ENTRY_BYTES_MAX <= RECORD_BYTES_MAX,
 	       "any entry fits a record");
@@ -13,10 +14,10 @@ static void turn_page(struct frame_writer *frame)
 	log_turn_page(&room->log, &engine->host, &frame->record);
 	engine->counters->chunks_unavailable +=
 		engine->host.chunk_acquire && !room->log.newest.handle;
-	/* The full page is in cache now, so this is the cheap moment to feed it to control. */
-	room->replay_at_us = 0;
-	if (room->snapshots || (room->has_standby && checkpoints_are_stale(room)))
-		room->housekeeping_at_us = 0;
+	/* The full page is in cache now, so this is the cheap moment to stream it to control. */
+	room_set_timer(room, TIMER_REPLAY_STREAM, 0);
+	if (room->snapshots || (room->has_standby && room_checkpoint_is_stale(room)))
+		room_wake_by(room, 0);
 }
 
 void frame_begin(struct frame_writer *frame, struct room *room)
@@ -25,11 +26,8 @@ void frame_begin(struct frame_writer *frame, struct room *room)
 	if (writer_left(&frame->record) < RECORD_HEAD_BYTES + RECORD_LABEL_BYTES)
 		turn_page(frame);
 	frame->record.at += RECORD_HEAD_BYTES;
-	if (room->encrypted) {
-		write_u32(&frame->record, room->key_label);
-		room->key_first_record =
-			(uint32_t)min(room->key_first_record, room->log.end_record);
-	}
+	if (room->encrypted)
+		write_u32(&frame->record, record_keys_use(room));
 }
 
 static struct digest_job finish_record(struct frame_writer *frame, unsigned flags)
@@ -38,7 +36,7 @@ static struct digest_job finish_record(struct frame_writer *frame, unsigned flag
 	size_t size = writer_size(&frame->record);
 	if (room->encrypted) {
 		size_t clear = RECORD_HEAD_BYTES + RECORD_LABEL_BYTES;
-		cipher_apply(frame->record.start + clear, size - clear, room->record_key,
+		cipher_apply(frame->record.start + clear, size - clear, room->record_keys.key,
 			     room->log.end_record);
 		flags |= RECORD_ENCRYPTED;
 	}
@@ -48,6 +46,7 @@ static struct digest_job finish_record(struct frame_writer *frame, unsigned flag
 
 void frame_make_room(struct frame_writer *frame, size_t size)
 {
+	assert_slow(size <= ENTRY_BYTES_MAX);
 	if (writer_size(&frame->record) + size > RECORD_BYTES_MAX) {
 		struct digest_job job = finish_record(frame, 0);
 		hash_batch_digests(&job, 1);
@@ -77,4 +76,10 @@ struct digest_job frame_finish(struct frame_writer *frame)
 	struct digest_job job = finish_record(frame, RECORD_ENDS_FRAME);
 	*head = (struct horizon){head->frame + 1, frame->room->log.end_record, head->record};
 	return job;
+}
+
+void frame_resume_from(struct room *room, uint32_t frame, uint32_t record)
+{
+	assert(!room->head.frame && record == room->log.end_record);
+	room->head = (struct horizon){frame, record, record};
 }

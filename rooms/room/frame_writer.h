@@ -19,3 +19,6 @@ void frame_add_encoded(struct frame_writer *frame, struct bytes entries);
 
 /* The job must be done before the frame is sent. */
 struct digest_job frame_finish(struct frame_writer *frame);
+
+/* For a room that comes from another node: the frame and record that are sealed next. */
+void frame_resume_from(struct room *room, uint32_t frame, uint32_t record);

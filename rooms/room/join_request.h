@@ -2,7 +2,7 @@
 #pragma once
 
 #include "protocol/handshake.h"
-#include "rooms/engine.h"
+#include "rooms/base/host.h"
 
 enum { SUMMONS_PIECES = 32 };
 

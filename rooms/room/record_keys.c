@@ -11,9 +11,9 @@ void record_keys_change(struct room *room)
 {
 	if (!room->encrypted)
 		return;
-	engine_random(room->engine, &room->key_label, sizeof room->key_label);
-	record_key_derive(room->record_key, room->identity.secret, room->key_label);
-	room->key_first_record = UINT32_MAX;
+	engine_random(room->engine, &room->record_keys.label, sizeof room->record_keys.label);
+	record_key_derive(room->record_keys.key, room->identity.secret, room->record_keys.label);
+	room->record_keys.first_record = UINT32_MAX;
 }
 
 static void write_key(struct writer *parts, const struct room *room, uint32_t label)
@@ -49,11 +49,10 @@ static void send_keys(struct room *room, struct seat *seat, const struct span *s
 
 void record_keys_send_changes(struct room *room, struct seat *seat, const struct span *span)
 {
-	if (room->encrypted)
-		send_keys(room, seat, span,
-			  span->first > room->log.oldest_record
-				  ? log_record(&room->log, span->first - 1).key_label
-				  : NO_LABEL);
+	send_keys(room, seat, span,
+		  span->first > room->log.oldest_record
+			  ? log_record(&room->log, span->first - 1).key_label
+			  : NO_LABEL);
 }
 
 void record_keys_tell(struct room *room, struct seat *seat, uint32_t record)
@@ -63,7 +62,7 @@ void record_keys_tell(struct room *room, struct seat *seat, uint32_t record)
 		return;
 	if (record == room->log.end_record) {
 		struct writer parts = notice_begin(room);
-		write_key(&parts, room, room->key_label);
+		write_key(&parts, room, room->record_keys.label);
 		notice_send(room, seat, &parts);
 		return;
 	}

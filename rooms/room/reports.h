@@ -8,9 +8,6 @@
 struct writer report_begin(struct engine *engine, enum ipc_type type, uint32_t request);
 bool report_send(struct engine *engine, struct writer *head, struct bytes tail);
 
-bool report_room(const struct room *room, uint32_t request);
-/* A ROOM that describes only this seat. */
-void report_seat(const struct room *room, const struct seat *seat, uint32_t request);
 void report_error(struct engine *engine, enum engine_error error, uint32_t request);
 
 /* STARTED names the players who have not come; the other room events name nobody. */
@@ -21,9 +18,3 @@ void report_seat_event(struct room *room, enum event_kind kind, const struct sea
 void report_desync(struct room *room, const struct entry *desync_entry);
 bool report_result(const struct room *room, const struct result_holder *holder);
 bool report_desync_log(const struct room *room, const struct seat *seat, const struct piece *piece);
-
-/* Sends the log from `streamed_record` on, for the replay. Returns when to call again. */
-uint64_t report_records(struct room *room);
-
-/* Goes on with the answer to a SYNC, a few rooms at a time. */
-void report_all_rooms(struct engine *engine);

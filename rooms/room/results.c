@@ -57,7 +57,8 @@ static bool any_reported(const struct room *room)
 /* Whoever leaves a closing room is given the room's own reason. */
 static bool left_before_end(const struct room *room, const struct seat *seat)
 {
-	return seat->state == SEAT_LEFT && seat_detail(room, seat)->reason != room->end_reason;
+	return seat->state == SEAT_LEFT &&
+	       seat_detail(room, seat)->reason != room->lifecycle.end_reason;
 }
 
 bool results_are_due_from(const struct room *room, const struct seat *seat)
@@ -112,7 +113,7 @@ static bool publish_seat(const struct room *room, const struct seat *seat, struc
 bool results_publish(struct room *room)
 {
 	struct results *results = room->results;
-	if (!results || room->handed_over)
+	if (!results || room->freeze == FROZEN_LEAVING)
 		return true;
 	for (unsigned i = 0; i < results->former.count; i++)
 		if (!publish_holder(room, &results->former.entries[i]))
@@ -154,7 +155,7 @@ bool results_keep(struct room *room, const struct seat *seat, struct bytes resul
 	store(room, kept, result);
 	/* A holder who then goes is not there to send it again after a crash. */
 	if (kept->revision < LAST_REVISION)
-		checkpoints_renew(room);
+		room_request_checkpoint(room);
 	if (!publish_seat(room, seat, kept))
 		room_wake_by(room, room->engine->now_us + RETRY_US);
 	return true;

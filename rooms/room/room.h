@@ -1,10 +1,12 @@
-/* A room: its seats, its log and its clock, from creation to release. */
+/*
+ * A room. Its state, pending entries and timers change only through the functions here, which
+ * assert their rules. The rest is constant, or belongs to one feature.
+ */
 #pragma once
 
-#include "rooms/failover/backfill.h"
-#include "rooms/failover/checkpoints.h"
-#include "rooms/lockstep/hold.h"
+#include "protocol/assert.h"
 #include "rooms/log/log.h"
+#include "rooms/room/features.h"
 #include "rooms/room/seat.h"
 
 /* Entries that the next frame owes, beside inputs. */
@@ -19,95 +21,87 @@ enum pending {
 	PENDING_DESYNC = 1 << 7,
 };
 
-/* How far into the log a seat may see. */
-struct horizon {
-	uint32_t frame, record;
-	uint32_t fresh_record; /* where the newest frame starts */
+enum room_timer {
+	TIMER_TICK,
+	TIMER_EARLY_REPEATS, /* lockstep rooms only */
+	TIMER_FAN_OUT,       /* the next turn of a long tick */
+	TIMER_STATE_UPDATES, /* state rooms only: the next slice of a tick */
+	/* Only these two go on once the room has closed or moved. */
+	TIMER_REPLAY_STREAM,
+	TIMER_HOUSEKEEPING,
+	TIMER_COUNT,
 };
 
-struct roster {
-	uint8_t *entries;
-	uint32_t size, capacity;
-	bool in_scratch;      /* it has outgrown its place in the room's pages */
-	uint32_t first_bytes; /* what its capacity was worked out from */
-	uint64_t log_at_us;   /* a state room's changes wait for this */
-};
-
-/* A tick with more datagrams than one turn may send. */
-struct long_tick {
-	uint64_t resume_at_us;
-	uint16_t next_seat;
-	bool heartbeat_due;
+/* A frozen room seals no frames. */
+enum freeze {
+	THAWED,
+	FROZEN_ARRIVING, /* until its first seat joins */
+	FROZEN_LEAVING,  /* it has been handed over, so a change here would be lost */
 };
 
 struct room {
 	/* What an ordinary tick uses comes first. */
 	_Alignas(64) struct engine *engine;
 	struct seat *seats;
-	uint64_t tick_at_us;
-	uint64_t repeat_at_us, replay_at_us, housekeeping_at_us;
-	uint32_t period_us;
-	uint8_t tick_hz, period_remainder, remainders;
-	uint8_t state; /* enum room_state */
-	/* Actors are seated from 0 up and spectators from the top down, so loops skip the middle.
-	 */
-	uint16_t actor_end, first_spectator, seat_count;
-	uint8_t pending;
-	bool encrypted, waits, holding, delays;
-	bool has_standby, is_state_room;
-	bool frozen;          /* on its way to or from another node */
+	uint64_t timers[TIMER_COUNT]; /* when each is due, or NEVER */
+	uint8_t state;                /* enum room_state */
+	uint8_t freeze, pending;
+	uint8_t remainders; /* of the period, in 1/tick_hz µs */
+	bool in_service;    /* it is off the timer wheel, and goes back when its work is done */
+	bool has_standby;   /* or has had one: failover/checkpoints.c */
+	/* room/roster.c seats actors from 0 up, and spectators from the top down. */
+	uint16_t actor_end, first_spectator;
+
+	/* Constant, from the settings. */
+	uint16_t seat_count;
 	uint16_t frame_share; /* bytes of one frame that a seat may fill */
+	uint8_t tick_hz, period_remainder;
+	bool encrypted, waits, delays, is_state_room;
+	uint32_t period_us, away_after_ms;
 	uint32_t credit_per_tick, credit_limit;
 	uint32_t repeat_bytes; /* for each of a tick's two datagrams */
-	uint32_t away_after_ms;
-	uint16_t seats_unserved;   /* in a long tick */
-	uint16_t repeat_seat;      /* the first in the next turn of early repeats */
-	uint32_t key_first_record; /* under the current record key; UINT32_MAX until there is one */
-	struct horizon head;
+
+	struct horizon head; /* room/frame_writer.c */
 	struct log log;
 
-	struct horizon delayed; /* what spectators see, if the room delays them */
-	struct delay_line *delay_line;
+	/* The features' parts. Those that are pointers are NULL until they are needed. */
+	struct record_keys record_keys;
+	struct fan_out fan_out;
+	struct checkpoints checkpoints;
+	struct spectator_delay spectator_delay;
+	struct hold hold;
+	struct lifecycle lifecycle;
+	struct replay_stream replay_stream;
+	struct migration migration;
+	struct admission admission;
+	struct backfill backfill;
+	struct roster roster;
+	struct roster_snapshot *roster_snapshot;
+	struct state_room *state_room;
+	struct messages *messages;
+	struct desyncs *desyncs;
+	struct snapshots *snapshots;
+	struct results *results;
+	uint32_t checkpoint_requests;     /* room/room.c */
+	uint32_t event_serial;            /* room/reports.c */
+	uint32_t state_kb;                /* state/memory.c: what it has reserved */
+	uint16_t evictions;               /* failover/evictions.c: of this run */
+	uint16_t catch_up_seat;           /* tick/catch_up.c: the first in the next turn */
+	uint64_t seat_housekeeping_at_us; /* tick/housekeeping.c: not before */
+
+	/* Set by lifecycle/create.c. */
 	struct seat_detail *details;
 	uint32_t first_page, page_count;
-	uint32_t state_kb; /* that the state room has reserved */
 	uint32_t next_in_bucket;
-	bool final_report_sent;
-	uint8_t end_reason;
-	uint64_t start_by_us; /* NEVER until an actor has joined */
-	uint64_t end_by_us, hold_until_us, heartbeat_at_us;
-	struct hold hold;
-	uint64_t seat_housekeeping_at_us; /* not before */
-	uint64_t ended_us, release_at_us;
-	uint64_t empty_since_us; /* NEVER while an actor is connected or away */
-	uint32_t event_serial;
-	uint32_t streamed_record, control_generation;
-	uint64_t flush_replay_at_us;
-	uint32_t key_label;
-	uint8_t record_key[KEY_BYTES];
 	struct run run;
-	uint32_t first_frame_of_run;
-	uint64_t run_began_us, thaw_at_us;
-	bool handed_over;
-	uint64_t joins_us, connections_us; /* rate limits */
-	struct long_tick long_tick;
-	uint16_t catch_up_seat; /* the first in the next turn */
-	struct checkpoints checkpoints;
-	struct backfill backfill;
-	uint32_t next_epoch; /* if ROOM_MOVED */
-	struct node_addresses next_node;
-	struct roster roster;
-	struct roster_snapshot *roster_snapshot; /* NULL unless a seat is loading it */
-	struct state_room *state_room;           /* NULL in a lockstep room */
-	struct messages *messages;               /* NULL until it is needed */
-	struct desyncs *desyncs;
-	struct snapshots *snapshots; /* NULL if the room takes none */
-	struct results *results;     /* NULL until there is something to keep */
+	uint64_t run_began_us;
 	struct room_settings settings;
 	struct room_identity identity;
 };
 
-enum { ROOM_HOT_BYTES = offsetof(struct room, delayed) };
+enum { ROOM_HOT_BYTES = offsetof(struct room, record_keys) };
+
+_Static_assert(ROOM_HOT_BYTES == 192, "a tick's cost is mostly the lines that it touches");
 
 static inline struct seat_detail *seat_detail(const struct room *room, const struct seat *seat)
 {
@@ -116,7 +110,8 @@ static inline struct seat_detail *seat_detail(const struct room *room, const str
 
 static inline const struct horizon *seat_horizon(const struct room *room, const struct seat *seat)
 {
-	return seat->flags & SEAT_SPECTATING && room->delays ? &room->delayed : &room->head;
+	return seat->flags & SEAT_SPECTATING && room->delays ? &room->spectator_delay.horizon
+							     : &room->head;
 }
 
 static inline unsigned room_actor_capacity(const struct room *room)
@@ -135,6 +130,17 @@ static inline bool room_log_is_paused(const struct room *room)
 	return (room->state == ROOM_PAUSED) != unlogged;
 }
 
+static inline bool room_is_holding(const struct room *room)
+{
+	return room->waits && room->hold.active;
+}
+
+static inline bool room_checkpoint_is_stale(const struct room *room)
+{
+	return room->checkpoints.requests_met != room->checkpoint_requests ||
+	       room->log.newest_number >= room->checkpoints.due_page;
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): `name` is a declarator */
 #define for_seats(name, room, first, end) \
 	for (struct seat *name = (room)->seats + (first); name < (room)->seats + (end); name++)
@@ -144,16 +150,62 @@ static inline bool room_log_is_paused(const struct room *room)
 	for_seats(name, room, (room)->first_spectator, (room)->seat_count)
 #define for_each_seat(name, room) for_seats(name, room, 0, (room)->seat_count)
 
-/* Reserves all that the room will need. `roster_bytes` is for the seats it starts with. */
-enum engine_error room_create(struct engine *engine, const struct ipc_create *request,
-			      size_t roster_bytes, uint32_t epoch, struct room **created);
-/* Ends the room's clock. It stays, closed or moved, until control releases it. */
-void room_stop(struct room *room, enum room_state state);
-void room_destroy(struct room *room);
-struct room *room_find(struct engine *engine, const uint8_t instance[INSTANCE_BYTES]);
+/* The first frame of which the log still has every record. */
+uint32_t room_oldest_frame(const struct room *room);
 
-/* Sets the room's timer for the first thing that is due. */
+/* Also queues the entry that tells the seats, and stops the timers of a room that is over. */
+void room_set_state(struct room *room, enum room_state state);
+
+/* For a room that comes from another node, whose log may not yet say if it is paused. */
+void room_restore_state(struct room *room, enum room_state state, bool log_is_paused);
+
+void room_set_freeze(struct room *room, enum freeze freeze);
+
+/* For the roster's, snapshots' and desyncs' entries. The others follow the state. */
+void room_add_pending(struct room *room, enum pending entry);
+void room_cancel_pending(struct room *room, enum pending entry);
+
+/* For the frame that is being sealed. */
+static inline unsigned room_take_pending(struct room *room)
+{
+	assert_slow(room->in_service && !room->freeze);
+	unsigned pending = room->pending;
+	room->pending = 0;
+	return pending;
+}
+
+/* Puts the room on the timer wheel, for the first of its timers. */
 void room_schedule(struct room *room);
 
-/* Asks for a turn at the room's housekeeping by `due_us`. */
+static inline void room_set_timer(struct room *room, enum room_timer timer, uint64_t due_us)
+{
+	assert_slow(due_us == NEVER || room->state < ROOM_CLOSED || timer >= TIMER_REPLAY_STREAM);
+	assert_slow(due_us == NEVER ||
+		    timer != (room->is_state_room ? TIMER_EARLY_REPEATS : TIMER_STATE_UPDATES));
+	room->timers[timer] = due_us;
+	if (!room->in_service)
+		room_schedule(room);
+}
+
+/* The room has come off the wheel. room_schedule() ends its service. */
+static inline void room_begin_service(struct room *room)
+{
+	assert_slow(!room->in_service);
+	room->in_service = true;
+}
+
+/* Sets the next tick, from `tick_us`. It carries the period's fraction, so it never drifts. */
+static inline void room_step_clock(struct room *room, uint64_t tick_us)
+{
+	assert_slow(room->in_service && room->state < ROOM_CLOSED);
+	unsigned remainders = room->remainders + room->period_remainder;
+	bool carry = remainders >= room->tick_hz;
+	room->remainders = (uint8_t)(carry ? remainders - room->tick_hz : remainders);
+	room->timers[TIMER_TICK] = tick_us + room->period_us + carry;
+}
+
+/* Asks for the room's housekeeping to run by `due_us`. */
 void room_wake_by(struct room *room, uint64_t due_us);
+
+/* After a change that the log does not record, and that must outlast a crash. */
+void room_request_checkpoint(struct room *room);

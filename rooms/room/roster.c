@@ -2,7 +2,6 @@
 
 #include "rooms/room/engine_state.h"
 #include "rooms/room/frame_writer.h"
-#include "rooms/room/results.h"
 
 /* A frame goes to every seat, so a larger room gathers its changes for longer. */
 enum { GATHER_US_PER_SEAT = 250 };
@@ -32,10 +31,11 @@ void roster_append(struct room *room, const struct entry *entry)
 	struct writer writer =
 		writer_of(roster->entries + roster->size, roster->capacity - roster->size);
 	entry_write(&writer, entry);
+	assert(!writer.failed);
 	roster->size += writer_size(&writer);
 }
 
-static void remove_entry(struct room *room, const struct seat *seat)
+void roster_remove(struct room *room, const struct seat *seat)
 {
 	uint32_t offset = seat_detail(room, seat)->roster_offset;
 	size_t size = encoded_at(room, offset).size;
@@ -45,6 +45,13 @@ static void remove_entry(struct room *room, const struct seat *seat)
 	for_each_seat (other, room)
 		if (seat_detail(room, other)->roster_offset > offset)
 			seat_detail(room, other)->roster_offset -= size;
+}
+
+void roster_init(struct room *room, uint8_t *memory, size_t capacity, size_t first_bytes)
+{
+	room->roster = (struct roster){.capacity = (uint32_t)capacity,
+				       .first_bytes = (uint32_t)first_bytes};
+	room->roster.entries = memory;
 }
 
 void roster_start(struct room *room, struct bytes metadata)
@@ -58,6 +65,7 @@ void roster_start(struct room *room, struct bytes metadata)
 
 void roster_name(const struct room *room, const struct seat *seat, char name[NAME_BYTES_MAX + 1])
 {
+	assert(seat->state != SEAT_FREE);
 	struct entry entry;
 	entry_at(room, seat_detail(room, seat)->roster_offset, &entry);
 	memset(name, 0, NAME_BYTES_MAX + 1);
@@ -73,7 +81,7 @@ static uint32_t hash_name(struct bytes name)
 	return hash;
 }
 
-static struct seat *find_name(struct room *room, const char *name)
+struct seat *roster_find(struct room *room, const char *name)
 {
 	uint32_t hash = hash_name((struct bytes){(const uint8_t *)name, strlen(name)});
 	for_each_seat (seat, room) {
@@ -84,46 +92,6 @@ static struct seat *find_name(struct room *room, const char *name)
 		if (entry.name.size == strlen(name) && !memcmp(entry.name.data, name, strlen(name)))
 			return seat;
 	}
-	return NULL;
-}
-
-static bool suits(const struct seat *seat, enum role role)
-{
-	return (role == ROLE_SPECTATOR) == !!(seat->flags & SEAT_SPECTATING);
-}
-
-/* A seat whose last inputs are still to be logged is not ready for another holder. */
-static bool is_reusable(const struct seat *seat, enum role role)
-{
-	return seat->state == SEAT_LEFT && suits(seat, role) && !seat_has_inputs(seat);
-}
-
-static unsigned players_seated(const struct room *room)
-{
-	unsigned players = 0;
-	for_each_actor (seat, room)
-		players += seat_is_held(seat) && seat_detail(room, seat)->role == ROLE_PLAYER;
-	return players;
-}
-
-/* Unused seats go first, so that the closing event can speak of as many players as possible. */
-static struct seat *find_vacancy(struct room *room, enum role role, struct seat *former)
-{
-	struct seat_limits limits = seat_limits_of(&room->settings);
-	if (role == ROLE_PLAYER && room->actor_end >= limits.players &&
-	    players_seated(room) == limits.players)
-		return NULL;
-	if (former && is_reusable(former, role))
-		return former;
-	if (room->actor_end < room->first_spectator) {
-		if (role == ROLE_SPECTATOR)
-			return &room->seats[room->first_spectator - 1];
-		if (room->actor_end < limits.actors)
-			return &room->seats[room->actor_end];
-	}
-	for_each_seat (seat, room)
-		if (is_reusable(seat, role))
-			return seat;
 	return NULL;
 }
 
@@ -148,7 +116,7 @@ static bool grow(struct room *room)
 	return true;
 }
 
-static bool make_space(struct room *room, const struct seat *seat, const struct entry *entry)
+bool roster_make_space(struct room *room, const struct seat *seat, const struct entry *entry)
 {
 	size_t freed = seat->state == SEAT_FREE ? 0 : roster_entry(room, seat).size;
 	size_t needed =
@@ -157,7 +125,7 @@ static bool make_space(struct room *room, const struct seat *seat, const struct 
 	return size <= ROSTER_BYTES_MAX && (size <= room->roster.capacity || grow(room));
 }
 
-static void list_seat(struct room *room, struct seat *seat, const struct entry *entry)
+void roster_add(struct room *room, struct seat *seat, const struct entry *entry)
 {
 	if (entry->role == ROLE_SPECTATOR)
 		room->first_spectator = (uint16_t)min(room->first_spectator, seat->number);
@@ -166,98 +134,6 @@ static void list_seat(struct room *room, struct seat *seat, const struct entry *
 	seat_detail(room, seat)->roster_offset = room->roster.size;
 	seat_detail(room, seat)->name_hash = hash_name(entry->name);
 	roster_append(room, entry);
-}
-
-static enum engine_error give_seat(struct room *room, struct seat *seat,
-				   const struct seat_request *request, struct bytes metadata)
-{
-	struct entry entry = {.kind = ENTRY_SEAT,
-			      .seat = seat->number,
-			      .role = request->role,
-			      .name = {(const uint8_t *)request->name, strlen(request->name)}};
-	/* Spectators are not in the log, so nobody would ever see theirs. */
-	if (request->role != ROLE_SPECTATOR)
-		entry.data = metadata;
-	if (!make_space(room, seat, &entry) ||
-	    (seat->state != SEAT_FREE && !results_vacate(room, seat, request->role)))
-		return ENGINE_ROSTER_FULL;
-	bool substitutes = seat->state == SEAT_CONNECTED || seat->state == SEAT_AWAY;
-	if (seat->state != SEAT_FREE) {
-		seat_evict(room, seat, REASON_REPLACED);
-		remove_entry(room, seat);
-	}
-	seat_reserve(room, seat, request);
-	seat_detail(room, seat)->substitutes = substitutes;
-	entry.generation = seat_detail(room, seat)->generation;
-	list_seat(room, seat, &entry);
-	return ENGINE_OK;
-}
-
-/* Actors have no gap between them, and stay below the spectators. */
-static bool can_be_listed(const struct room *room, const struct entry *entry)
-{
-	if (entry->role >= ROLE_COUNT || entry->name.size > NAME_BYTES_MAX ||
-	    entry->data.size > METADATA_BYTES_MAX)
-		return false;
-	if (entry->role == ROLE_SPECTATOR)
-		return entry->seat >= room->actor_end && entry->seat < room->seat_count;
-	return entry->seat <= room->actor_end &&
-	       entry->seat < min(room->first_spectator, room_actor_capacity(room));
-}
-
-struct seat *roster_restore(struct room *room, const struct entry *entry)
-{
-	struct seat *seat = can_be_listed(room, entry) ? &room->seats[entry->seat] : NULL;
-	if (!seat || !make_space(room, seat, entry))
-		return NULL;
-	if (seat->state != SEAT_FREE) {
-		if (!results_vacate(room, seat, entry->role))
-			return NULL;
-		remove_entry(room, seat);
-	}
-	seat_reset(room, seat, entry->role, entry->generation);
-	list_seat(room, seat, entry);
-	return seat;
-}
-
-static enum engine_error renew(struct room *room, struct seat *seat,
-			       const struct seat_request *request)
-{
-	struct seat_detail *detail = seat_detail(room, seat);
-	if (detail->role != request->role)
-		return ENGINE_WRONG_ROLE;
-	if (seat->state == SEAT_RESERVED) {
-		detail->expires_unix_s = request->expires_unix_s;
-		detail->held_until_us =
-			room->engine->now_us + (uint64_t)room->settings.ticket_ttl_s * US_PER_S;
-		checkpoints_renew(room);
-	}
-	return ENGINE_OK;
-}
-
-enum engine_error roster_enroll(struct room *room, const struct seat_request *request,
-				struct bytes metadata)
-{
-	struct seat *seat = find_vacancy(room, request->role, NULL);
-	return seat ? give_seat(room, seat, request, metadata) : ENGINE_ROOM_FULL;
-}
-
-enum engine_error roster_admit(struct room *room, const struct seat_request *request,
-			       struct bytes metadata, uint16_t replaces, struct seat **seat)
-{
-	struct seat *former = *seat = find_name(room, request->name);
-	if (former && seat_is_held(former) && former->number != replaces)
-		return renew(room, former, request);
-	if (replaces == NO_SEAT) {
-		*seat = find_vacancy(room, request->role, former);
-		return *seat ? give_seat(room, *seat, request, metadata) : ENGINE_ROOM_FULL;
-	}
-	if (replaces >= room->seat_count || room->seats[replaces].state == SEAT_FREE)
-		return ENGINE_NO_SUCH_SEAT;
-	if (room->details[replaces].role != request->role)
-		return ENGINE_WRONG_ROLE;
-	*seat = &room->seats[replaces];
-	return give_seat(room, *seat, request, metadata);
 }
 
 static void log_change(struct frame_writer *frame, enum entry_kind kind, const struct seat *seat,
@@ -297,7 +173,7 @@ void roster_log_departures(struct room *room, struct frame_writer *frame)
 		if (detail->logged_state == seat->state)
 			continue;
 		if (seat->state == SEAT_LEFT && seat_has_inputs(seat)) {
-			room->pending |= PENDING_ROSTER;
+			room_add_pending(room, PENDING_ROSTER);
 			continue;
 		}
 		log_change(frame, seat->state == SEAT_AWAY ? ENTRY_AWAY : ENTRY_LEFT, seat,

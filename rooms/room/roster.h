@@ -15,22 +15,22 @@ static inline size_t roster_entry_bytes(size_t text_size)
 	return 3 + SEED_BYTES + 2 + text_size;
 }
 
+void roster_init(struct room *room, uint8_t *memory, size_t capacity, size_t first_bytes);
+
 /* Draws the room's seed. */
 void roster_start(struct room *room, struct bytes metadata);
 
 void roster_free(struct room *room);
 
-/* For a room's first seats. Control has seen to it that their names differ. */
-enum engine_error roster_enroll(struct room *room, const struct seat_request *request,
-				struct bytes metadata);
-
-/* As ipc_seat says. Unless it refuses, `*seat` is the one that the name now holds. */
-enum engine_error roster_admit(struct room *room, const struct seat_request *request,
-			       struct bytes metadata, uint16_t replaces, struct seat **seat);
-
-/* For a room that comes from another node: its START entry, then each holder's SEAT entry. */
+/* For a room that comes from another node: its START entry. */
 void roster_append(struct room *room, const struct entry *entry);
-struct seat *roster_restore(struct room *room, const struct entry *entry);
+
+/* For a SEAT entry that is to take the place of the seat's. False if the roster cannot grow. */
+bool roster_make_space(struct room *room, const struct seat *seat, const struct entry *entry);
+void roster_remove(struct room *room, const struct seat *seat);
+void roster_add(struct room *room, struct seat *seat, const struct entry *entry);
+
+struct seat *roster_find(struct room *room, const char *name);
 
 /* The seat's entry, or for NULL the START entry. */
 struct bytes roster_entry(const struct room *room, const struct seat *seat);

@@ -6,7 +6,7 @@
 #include "protocol/ipc.h"
 #include "protocol/pacer.h"
 #include "rooms/base/byte_queue.h"
-#include "rooms/engine.h"
+#include "rooms/base/host.h"
 
 enum { STAGE_BYTES = 48 };
 
@@ -51,7 +51,18 @@ struct seat {
 
 _Static_assert(sizeof(struct seat) == 192, "a tick's cost is mostly the lines that it touches");
 
-struct snapshot;
+/* As it is sent: the size of the room's description, those entries, and the game's state. */
+struct snapshot {
+	uint8_t *data;
+	uint32_t size; /* 0 if there is none */
+	uint32_t state_offset;
+	uint32_t frame;
+};
+
+static inline struct bytes snapshot_bytes(const struct snapshot *snapshot)
+{
+	return (struct bytes){snapshot->data, snapshot->size};
+}
 
 /* The rest of a seat, at the same index in an array of its own. */
 struct seat_detail {
@@ -92,17 +103,15 @@ struct seat_detail {
 
 struct room;
 
-/* Wipes the seat for a new holder, and tells nobody. */
-void seat_reset(struct room *room, struct seat *seat, enum role role, uint32_t generation);
-
-/* Each change of state also tells control, and marks the room's roster for the next frame. */
-void seat_reserve(struct room *room, struct seat *seat, const struct seat_request *request);
-void seat_connect(struct room *room, struct seat *seat);
+/* Marks the room's roster for the next frame. */
+void seat_set_state(struct room *room, struct seat *seat, enum seat_state state);
 void seat_go_away(struct room *room, struct seat *seat);
-void seat_leave(struct room *room, struct seat *seat, enum reason reason);
 
-/* Puts the holder out at once, with the inputs that it has waiting. */
-void seat_evict(struct room *room, struct seat *seat, enum reason reason);
+/* Ends the connection of a seat that needs records or a snapshot that the room no longer has. */
+void seat_abandon_catch_up(struct room *room, struct seat *seat);
+
+/* Whether the session's link has proved too slow for it to try again. */
+bool seat_is_too_slow(const struct seat_detail *detail);
 
 void seat_send_close(struct room *room, struct seat *seat, enum reason reason);
 

@@ -1,11 +1,39 @@
 #include "rooms/room/engine_state.h"
 
+/* The log and the keys that it points into are as they were, and its records have been hashed. */
+static bool is_intact(const struct tx_batch *tx)
+{
+	unsigned frames = 0, bodies = 0;
+	for (unsigned i = 0; i < tx->batch.datagram_count; i++) {
+		unsigned body = tx->batch.datagrams[i].body;
+		if (body == NO_BODY)
+			continue;
+		unsigned index = frames++;
+		if (memcmp(tx->tag_jobs[index].key, tx->keys[index], TAG_KEY_BYTES) != 0)
+			return false;
+		if (body != bodies)
+			continue;
+		uint8_t digest[DIGEST_BYTES];
+		memcpy(digest, tx->heads[index].anchor, DIGEST_BYTES);
+		const struct slice *slices = tx->batch.bodies[bodies++].slices;
+		for (unsigned slice = 0; slice < 2 && slices[slice].size; slice++) {
+			struct reader records = reader_of(slices[slice].data, slices[slice].size);
+			for (struct record record; record_read(&records, &record);)
+				record_chain(digest, digest, record.whole);
+		}
+		if (memcmp(digest, tx->claims[index].digest, DIGEST_BYTES) != 0)
+			return false;
+	}
+	return true;
+}
+
 void tx_flush(struct engine *engine)
 {
 	struct tx_batch *tx = &engine->tx;
 	if (!tx->batch.datagram_count)
 		return;
 
+	assert_slow(is_intact(tx));
 	uint64_t tags[SEND_BATCH_MAX];
 	hash_batch_tags(tx->tag_jobs, tags, tx->frames_count);
 	for (unsigned i = 0; i < tx->frames_count; i++) {
@@ -36,6 +64,7 @@ uint8_t *tx_buffer(struct engine *engine)
 void tx_send(struct engine *engine, const struct peer *to, size_t size)
 {
 	struct tx_batch *tx = &engine->tx;
+	assert(tx->batch.datagram_count < SEND_BATCH_MAX && size <= DATAGRAM_BYTES_MAX);
 	unsigned index = tx->batch.datagram_count++;
 	tx->batch.datagrams[index] =
 		(struct outbound){*to, tx->others[index], (uint16_t)size, NO_BODY};
@@ -43,10 +72,10 @@ void tx_send(struct engine *engine, const struct peer *to, size_t size)
 
 static inline uint16_t stamps_until_seal(const struct room *room)
 {
-	if (room->state != ROOM_RUNNING || room->holding || room->frozen)
+	if (room->state != ROOM_RUNNING || room_is_holding(room) || room->freeze)
 		return NOT_SEALING;
 	uint64_t now_us = room->engine->now_us;
-	return (uint16_t)((uint32_t)(max(room->tick_at_us, now_us) - now_us) / STAMP_US);
+	return (uint16_t)((uint32_t)(max(room->timers[TIMER_TICK], now_us) - now_us) / STAMP_US);
 }
 
 static inline struct downlink_head downlink_head(const struct room *room, struct seat *seat,
@@ -72,6 +101,8 @@ size_t notice_send(struct room *room, struct seat *seat, const struct writer *pa
 	if (!(seat->flags & SEAT_KEYED))
 		return 0;
 	uint8_t *datagram = parts->start - PARTS_OFFSET;
+	assert(datagram == room->engine->tx.others[room->engine->tx.batch.datagram_count]);
+	assert(!parts->failed);
 	struct downlink_head head =
 		downlink_head(room, seat, DATAGRAM_NOTICE, stamps_until_seal(room));
 	memcpy(datagram, &head, sizeof head);
@@ -81,17 +112,31 @@ size_t notice_send(struct room *room, struct seat *seat, const struct writer *pa
 	return size;
 }
 
+/* The proof of the last frame that ends in the span, or 0. */
+static uint64_t prove(const struct room *room, const struct span *span)
+{
+	const uint8_t *key = room->checkpoints.proof_key;
+	if (span->end == room->head.record)
+		return proof_compute(key, span->end, span->after->digest);
+	for (uint32_t end = span->end; end > span->first; end--)
+		if (log_record(&room->log, end - 1).ends_frame)
+			return proof_compute(key, end, log_digest(&room->log, end));
+	return 0;
+}
+
 void frames_send(struct room *room, struct seat *seat, struct shared_payload *payload)
 {
 	struct tx_batch *tx = &room->engine->tx;
 	struct send_batch *batch = &tx->batch;
+	assert_slow(seat_is_reachable(seat) &&
+		    payload->span.end <= seat_horizon(room, seat)->record);
 	make_room(room->engine);
 	if (payload->batch != tx->batch_number) {
 		payload->batch = tx->batch_number;
 		payload->body = (uint16_t)batch->body_count++;
 		batch->bodies[payload->body] = payload->span.body;
 		payload->until_seal = stamps_until_seal(room);
-		payload->proof = room->has_standby ? checkpoints_prove(room, &payload->span) : 0;
+		payload->proof = room->has_standby ? prove(room, &payload->span) : 0;
 	}
 	batch->bodies[payload->body].users++;
 
@@ -104,6 +149,8 @@ void frames_send(struct room *room, struct seat *seat, struct shared_payload *pa
 	memcpy(head->anchor, payload->span.before->digest, DIGEST_BYTES);
 	memcpy(claim->digest, payload->span.after->digest, DIGEST_BYTES);
 
+	if (SLOW_ASSERTS)
+		memcpy(tx->keys[index], seat->down_key, TAG_KEY_BYTES);
 	tx->tag_jobs[index] =
 		(struct tag_job){seat->down_key, {(const uint8_t *)claim, sizeof *claim}};
 	batch->datagrams[batch->datagram_count++] =

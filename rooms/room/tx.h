@@ -29,6 +29,7 @@ struct tx_batch {
 	struct tag_job tag_jobs[SEND_BATCH_MAX];
 	struct frames_claim claims[SEND_BATCH_MAX];
 	struct frames_head heads[SEND_BATCH_MAX];
+	uint8_t keys[SEND_BATCH_MAX][TAG_KEY_BYTES]; /* copies, for an assertion */
 	uint8_t others[SEND_BATCH_MAX][DATAGRAM_BYTES_MAX];
 };
 

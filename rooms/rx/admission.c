@@ -1,12 +1,15 @@
 #include "rooms/rx/admission.h"
 
+#include "rooms/failover/backfill.h"
+#include "rooms/failover/checkpoints.h"
+#include "rooms/lifecycle/create.h"
+#include "rooms/lifecycle/seats.h"
 #include "rooms/lockstep/desyncs.h"
 #include "rooms/lockstep/snapshots.h"
 #include "rooms/messages/messages.h"
 #include "rooms/migration/migration.h"
 #include "rooms/migration/takeover.h"
 #include "rooms/room/engine_state.h"
-#include "rooms/room/join_request.h"
 #include "rooms/room/record_keys.h"
 #include "rooms/room/reports.h"
 #include "rooms/state/state_room.h"
@@ -182,10 +185,10 @@ static enum reason check_seat(const struct room *room, const struct join *join)
 	if (room->seats[number].state == SEAT_LEFT)
 		return detail->reason;
 	if (room->state == ROOM_CLOSING && room->seats[number].state == SEAT_RESERVED)
-		return room->end_reason;
+		return room->lifecycle.end_reason;
 	if (join->flags & JOIN_SAME_SESSION && is_displaced(detail, join->session))
 		return REASON_REPLACED;
-	if (join->flags & JOIN_SAME_SESSION && catch_up_is_hopeless(detail))
+	if (join->flags & JOIN_SAME_SESSION && seat_is_too_slow(detail))
 		return REASON_TOO_SLOW;
 	return REASON_NONE;
 }
@@ -226,7 +229,7 @@ static void start_connection(const struct join_request *request, struct room *ro
 {
 	struct engine *engine = room->engine;
 	if (!within_rate(engine, &seat_detail(room, seat)->connections_us, SEAT_CONNECTION_US) ||
-	    !within_rate(engine, &room->connections_us, ROOM_CONNECTION_US))
+	    !within_rate(engine, &room->admission.connections_us, ROOM_CONNECTION_US))
 		return;
 	struct starting_point start;
 	enum reason reason = catch_up_choose_start(room, seat, &request->handshake.join, &start);
@@ -260,9 +263,10 @@ static void admit(const struct join_request *request, struct room *room)
 /* A room that has left knows where it went, but only control knows whether it is still there. */
 static void send_elsewhere(const struct join_request *request, const struct room *moved)
 {
-	if (moved && moved->next_node.count &&
-	    request->handshake.join.claim.run.epoch < moved->next_epoch)
-		join_request_redirect(request, moved->next_epoch, &moved->next_node);
+	if (moved && moved->migration.next_node.count &&
+	    request->handshake.join.claim.run.epoch < moved->migration.next_epoch)
+		join_request_redirect(request, moved->migration.next_epoch,
+				      &moved->migration.next_node);
 	takeover_request(request);
 }
 
@@ -280,7 +284,7 @@ static void yield_to_later_epoch(struct room *room, const struct claim *claim)
  */
 static bool within_join_rates(struct engine *engine, struct room *room, const struct join *join)
 {
-	bool has_share = room ? take_turn(engine, &room->joins_us, ROOM_JOIN_US)
+	bool has_share = room ? take_turn(engine, &room->admission.joins_us, ROOM_JOIN_US)
 			      : takeover_is_known(engine, join->pass.instance);
 	return (has_share && take_turn(engine, &engine->limits.joins_us, JOIN_US)) ||
 	       within_rate(engine, &engine->limits.stray_joins_us, JOIN_US);

@@ -1,13 +1,13 @@
-/* The way in: a batch of datagrams is sorted, authenticated together, and acted on. */
+#include "rooms/rx/receive.h"
+
 #include "rooms/lockstep/desyncs.h"
 #include "rooms/migration/takeover.h"
-#include "rooms/room/engine_state.h"
 #include "rooms/rx/admission.h"
 #include "rooms/rx/inputs.h"
 #include "rooms/rx/uplink.h"
 #include "rooms/state/state_room.h"
 
-enum { UPLINK_BYTES_MIN = PARTS_OFFSET + TAG_BYTES, STALL_MS = 500 };
+enum { STALL_MS = 500 };
 
 struct batch {
 	unsigned uplink_count, other_count;
@@ -15,20 +15,6 @@ struct batch {
 	struct seat *seats[RECEIVE_BATCH_MAX];
 	struct tag_job jobs[RECEIVE_BATCH_MAX];
 };
-
-static inline uint32_t first_word(const struct inbound *datagram)
-{
-	uint32_t word;
-	memcpy(&word, datagram->data, sizeof word);
-	return word;
-}
-
-void engine_expect(const struct engine *engine, const struct inbound *datagram)
-{
-	if (datagram->size >= UPLINK_BYTES_MIN &&
-	    first_word(datagram) >> 8 < engine->config.max_seats)
-		prefetch_lines(&engine->seats[first_word(datagram) >> 8], sizeof(struct seat));
-}
 
 static inline void sort(struct engine *engine, struct batch *batch, struct inbound *datagram)
 {
@@ -148,13 +134,11 @@ static void expect_edits(const struct engine *engine, const struct batch *batch)
 	}
 }
 
-void engine_receive(struct engine *engine, struct inbound *datagrams, unsigned count,
-		    uint64_t now_us)
+void receive_batch(struct engine *engine, struct inbound *datagrams, unsigned count)
 {
 	struct batch batch;
 	uint64_t tags[RECEIVE_BATCH_MAX];
 	batch.uplink_count = batch.other_count = 0;
-	engine_set_time(engine, now_us);
 
 	for (unsigned i = 0; i < count; i++)
 		sort(engine, &batch, &datagrams[i]);
@@ -166,5 +150,4 @@ void engine_receive(struct engine *engine, struct inbound *datagrams, unsigned c
 	/* Last, because a join changes keys under which tags above were computed. */
 	for (unsigned i = 0; i < batch.other_count; i++)
 		handle_other(engine, batch.others[i]);
-	tx_flush(engine);
 }

@@ -1,5 +1,8 @@
 #include "rooms/rx/uplink.h"
 
+#include "rooms/failover/backfill.h"
+#include "rooms/failover/checkpoints.h"
+#include "rooms/lifecycle/seats.h"
 #include "rooms/lockstep/desyncs.h"
 #include "rooms/lockstep/snapshots.h"
 #include "rooms/messages/messages.h"
@@ -28,7 +31,7 @@ static bool take_report(struct room *room, struct seat *seat, struct part *item)
 		    backfill_delays_leave(room, seat))
 			return false;
 		seat_leave(room, seat,
-			   room->state == ROOM_CLOSING ? room->end_reason : REASON_QUIT);
+			   room->state == ROOM_CLOSING ? room->lifecycle.end_reason : REASON_QUIT);
 	} else if (seat->flags & SEAT_SPECTATING) {
 		return true;
 	} else if (item->kind == REPORT_HASH) {
@@ -47,7 +50,7 @@ static bool take_report(struct room *room, struct seat *seat, struct part *item)
 static void handle_reports(struct room *room, struct seat *seat, struct reader *body)
 {
 	/* A room that has been handed over leaves them to the next node. */
-	if (!reports_skip_known(seat, body) || room->handed_over)
+	if (!reports_skip_known(seat, body) || room->freeze == FROZEN_LEAVING)
 		return;
 	for (struct part item; seat->state == SEAT_CONNECTED && read_part(body, &item) &&
 			       take_report(room, seat, &item);)

@@ -61,7 +61,7 @@ static bool load_continuity(struct room *room, struct reader *part)
 	state->republish_until_us = room->engine->now_us + read_u32(part);
 	state->host.term = read_u16(part);
 	state->host.ready = read_u8(part);
-	state->host.awaited = reader_left(part) && read_u8(part);
+	state->host.awaited = read_u8(part);
 	return !part->failed;
 }
 

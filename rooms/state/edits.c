@@ -257,8 +257,8 @@ bool state_room_take_edit(struct room *room, struct seat *seat, struct part *edi
 	}
 	/* What comes after the end is acknowledged, so that the seat can leave. */
 	if (room->state >= ROOM_CLOSING)
-		return !room->handed_over;
-	if (room->state != ROOM_RUNNING || room->handed_over)
+		return room->freeze != FROZEN_LEAVING;
+	if (room->state != ROOM_RUNNING || room->freeze == FROZEN_LEAVING)
 		return false;
 	if (member->edit_credit <= 0) {
 		room->engine->counters->inputs_deferred++;

@@ -90,7 +90,7 @@ static void elect(struct room *room, struct seat *seat)
 	begin_term(room, seat ? seat->number : NO_HOST, room->state_room->host.term + 1,
 		   room->period_us + timeout_us(room));
 	room->engine->counters->host_changes += seat != NULL;
-	checkpoints_renew(room);
+	room_request_checkpoint(room);
 	struct ipc_event event = {
 		.kind = EVENT_HOST, .frame = room->head.frame, .seat_count = seat != NULL};
 	report_event(room, event, &room->state_room->host.seat, (struct bytes){0});
@@ -128,7 +128,7 @@ uint64_t state_room_poll(struct room *room)
 	uint64_t now_us = room->engine->now_us;
 	if (!room->settings.host || (room->state != ROOM_RUNNING && room->state != ROOM_PAUSED))
 		return NEVER;
-	if (room->frozen) {
+	if (room->freeze) {
 		host->safe_until_us = now_us + REJOIN_US;
 		return now_us + RETRY_US;
 	}

@@ -1,7 +1,6 @@
 /* A state room's memory, all of which is reserved with its room. */
 #include <assert.h>
 
-#include "rooms/state/entities.h"
 #include "rooms/state/interest.h"
 #include "rooms/state/send_order.h"
 
@@ -90,7 +89,6 @@ enum engine_error state_room_create(struct room *room, struct bytes encoded_sche
 				     .page_count = page_count,
 				     .schema = schema};
 	engine->state_room_count++;
-	room->is_state_room = true;
 	room->state_kb = state_kb;
 	engine_random(engine, &state->hash_factor, sizeof state->hash_factor);
 	state->hash_factor |= 1;

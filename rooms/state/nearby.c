@@ -1,6 +1,5 @@
 /* Who sees a seat's avatar, for messages to those nearby. */
 #include "rooms/state/entities.h"
-#include "rooms/state/interest.h"
 
 static void add_neighbours(const struct room *room, const struct entity *avatar, uint64_t *seats)
 {

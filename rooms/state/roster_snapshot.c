@@ -2,7 +2,6 @@
 
 #include "rooms/room/engine_state.h"
 #include "rooms/room/roster.h"
-#include "rooms/tick/catch_up.h"
 
 struct roster_snapshot {
 	struct snapshot snapshot;
@@ -51,7 +50,7 @@ static void drop_if_left_behind(struct room *room)
 		return;
 	for_each_seat (seat, room)
 		if (seat_detail(room, seat)->loading)
-			catch_up_abandon(room, seat);
+			seat_abandon_catch_up(room, seat);
 	roster_snapshot_free(room);
 }
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "rooms/lockstep/snapshots.h"
+#include "rooms/room/room.h"
 
 /* Whether a newcomer is served sooner by a snapshot than by the whole log. */
 bool roster_snapshot_is_shorter(const struct room *room);

@@ -123,7 +123,7 @@ static void begin_tick(struct room *room)
 uint64_t state_room_serve(struct room *room, bool ticked)
 {
 	struct state_room *state = room->state_room;
-	if (room->frozen || room->state >= ROOM_CLOSED)
+	if (room->freeze || room->state >= ROOM_CLOSED)
 		return NEVER;
 	if (ticked)
 		begin_tick(room);

@@ -1,7 +1,6 @@
 #include "rooms/state/updates.h"
 
 #include "rooms/room/generations.h"
-#include "rooms/state/entities.h"
 
 enum {
 	ID_BYTES = sizeof(uint32_t),

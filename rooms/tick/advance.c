@@ -1,19 +1,14 @@
-/* The way out: rooms whose time has come are sealed, hashed together, and fanned out. */
+#include "rooms/tick/advance.h"
+
+#include "rooms/lifecycle/create.h"
 #include "rooms/lifecycle/lifecycle.h"
 #include "rooms/lockstep/delay_line.h"
-#include "rooms/lockstep/desyncs.h"
-#include "rooms/lockstep/snapshots.h"
-#include "rooms/messages/messages.h"
-#include "rooms/migration/migration.h"
-#include "rooms/migration/takeover.h"
+#include "rooms/lockstep/hold.h"
 #include "rooms/room/engine_state.h"
-#include "rooms/room/reports.h"
-#include "rooms/room/results.h"
-#include "rooms/rx/inputs.h"
-#include "rooms/state/roster_snapshot.h"
+#include "rooms/room/replay_stream.h"
 #include "rooms/state/state_room.h"
-#include "rooms/tick/catch_up.h"
 #include "rooms/tick/fan_out.h"
+#include "rooms/tick/housekeeping.h"
 #include "rooms/tick/seal.h"
 
 enum {
@@ -24,8 +19,6 @@ enum {
 	/* After a longer stop the schedule starts afresh, instead of racing through empty frames.
 	 */
 	BACKLOG_US_MAX = US_PER_S,
-	/* A room rests a millisecond between its seats' housekeeping for each so many seats. */
-	SEATS_PER_REST_MS = 256,
 };
 
 enum tick { NO_TICK, IDLE_TICK, SEALING_TICK };
@@ -44,20 +37,16 @@ static inline void take_room(struct engine *engine, struct burst *burst)
 			       ROOM_HOT_BYTES);
 }
 
-/* The schedule is absolute, and carries the period's fraction, so that it never drifts. */
+/* The schedule is absolute: a late tick does not delay the next. */
 static inline void step_clock(struct room *room)
 {
 	struct engine *engine = room->engine;
-	uint64_t late_us = engine->now_us - room->tick_at_us;
+	uint64_t tick_us = room->timers[TIMER_TICK], late_us = engine->now_us - tick_us;
 	engine->counters->lateness[lateness_bucket(late_us)]++;
 	engine->counters->ticks_missed += late_us >= room->period_us;
 	if (late_us > BACKLOG_US_MAX)
-		room->tick_at_us += late_us - late_us % room->period_us;
-
-	unsigned remainders = room->remainders + room->period_remainder;
-	bool carry = remainders >= room->tick_hz;
-	room->remainders = (uint8_t)(carry ? remainders - room->tick_hz : remainders);
-	room->tick_at_us += room->period_us + carry;
+		tick_us += late_us - late_us % room->period_us;
+	room_step_clock(room, tick_us);
 }
 
 static bool has_entries_to_seal(const struct room *room)
@@ -68,78 +57,39 @@ static bool has_entries_to_seal(const struct room *room)
 
 static inline enum tick take_tick(struct room *room)
 {
-	if (room->engine->now_us < room->tick_at_us)
+	if (room->engine->now_us < room->timers[TIMER_TICK])
 		return NO_TICK;
 	step_clock(room);
 	if (__builtin_expect(room->state == ROOM_WAITING, 0))
 		lifecycle_idle(room);
-	if (room->frozen ||
+	if (room->freeze ||
 	    (room->state != ROOM_RUNNING && !(room->pending & (PENDING_PAUSED | PENDING_END))))
 		return IDLE_TICK;
 	if (__builtin_expect(room->is_state_room, 0))
 		return has_entries_to_seal(room) ? SEALING_TICK : IDLE_TICK;
-	if (!room->waits || !inputs_hold_frame(room))
-		return SEALING_TICK;
-	hold_note_tick(room);
-	return IDLE_TICK;
-}
-
-/* These walk every seat and any seat may ask for them, so a large room spaces them out. */
-static void do_seat_housekeeping(struct room *room)
-{
-	uint64_t now_us = room->engine->now_us;
-	if (now_us < room->seat_housekeeping_at_us) {
-		room_wake_by(room, room->seat_housekeeping_at_us);
-		return;
-	}
-	room->seat_housekeeping_at_us =
-		now_us + (uint64_t)(room->seat_count / SEATS_PER_REST_MS) * US_PER_MS;
-	room_wake_by(room, lifecycle_poll(room));
-	if (room->state == ROOM_CLOSED)
-		return;
-	room_wake_by(room, results_poll(room));
-	room_wake_by(room, checkpoints_poll(room));
-	roster_snapshot_poll(room);
-	catch_up_poll(room);
-}
-
-/* All that is not on every tick's path. Each step says when it next needs a turn. */
-static void do_housekeeping(struct room *room)
-{
-	room->housekeeping_at_us = NEVER;
-	room_wake_by(room, migration_poll(room));
-	do_seat_housekeeping(room);
-	if (room->state == ROOM_CLOSED)
-		return;
-	if (room->state_room)
-		room_wake_by(room, state_room_poll(room));
-	room_wake_by(room, messages_poll(room));
-	room_wake_by(room, desyncs_poll(room));
-	room_wake_by(room, snapshots_poll(room));
-	room_wake_by(room, backfill_poll(room));
+	return room->waits && hold_frame(room) ? IDLE_TICK : SEALING_TICK;
 }
 
 static inline void serve(struct room *room, enum tick tick, const struct seat *ahead)
 {
+	const uint64_t *timers = room->timers;
 	uint64_t now_us = room->engine->now_us;
 	if (tick != NO_TICK) {
 		if (room->delays)
 			delay_line_step(room);
-		room->repeat_at_us = NEVER;
 		fan_out_tick(room, tick == SEALING_TICK, ahead);
-	} else if (now_us >= room->repeat_at_us && !room->is_state_room) {
+	} else if (now_us >= timers[TIMER_EARLY_REPEATS]) {
 		fan_out_early_repeats(room);
 	}
-	if (__builtin_expect(room->seats_unserved, 0))
+	if (__builtin_expect(now_us >= timers[TIMER_FAN_OUT], 0))
 		fan_out_continue(room);
-	/* A state room has no early repeats, and uses their timer to spread its tick out. */
 	if (__builtin_expect(room->is_state_room, 0))
-		room->repeat_at_us = state_room_serve(room, tick != NO_TICK);
-	if (now_us >= room->replay_at_us)
-		room->replay_at_us = report_records(room);
-	if (__builtin_expect(now_us >= room->housekeeping_at_us, 0)) {
+		room_set_timer(room, TIMER_STATE_UPDATES, state_room_serve(room, tick != NO_TICK));
+	if (now_us >= timers[TIMER_REPLAY_STREAM])
+		room_set_timer(room, TIMER_REPLAY_STREAM, replay_stream_poll(room));
+	if (__builtin_expect(now_us >= timers[TIMER_HOUSEKEEPING], 0)) {
 		if (room->state < ROOM_CLOSED) {
-			do_housekeeping(room);
+			housekeeping_run(room);
 		} else if (!lifecycle_linger(room)) {
 			room_destroy(room);
 			return;
@@ -159,6 +109,7 @@ static unsigned run_group(struct engine *engine, struct burst *burst, unsigned f
 	for (unsigned i = 0; i < count; i++) {
 		if (first + GROUP_ROOMS + i < burst->count)
 			log_prefetch(&rooms[GROUP_ROOMS + i]->log);
+		room_begin_service(rooms[i]);
 		ticks[i] = take_tick(rooms[i]);
 		if (ticks[i] == SEALING_TICK)
 			digests[sealed++] = seal_frame(rooms[i]);
@@ -173,7 +124,7 @@ static unsigned run_group(struct engine *engine, struct burst *burst, unsigned f
 	return count;
 }
 
-static bool run_burst(struct engine *engine)
+bool advance_rooms(struct engine *engine)
 {
 	struct burst burst;
 	burst.count = 0;
@@ -192,20 +143,4 @@ static bool run_burst(struct engine *engine)
 	tx_flush(engine);
 	engine_update_gauges(engine);
 	return true;
-}
-
-bool engine_advance(struct engine *engine, uint64_t now_us)
-{
-	engine_set_time(engine, now_us);
-	if (now_us >= engine->sweep_at_us)
-		takeover_sweep(engine);
-	bool syncing = now_us >= engine->sync_at_us;
-	if (syncing)
-		report_all_rooms(engine);
-	return run_burst(engine) || syncing;
-}
-
-uint64_t engine_deadline(const struct engine *engine)
-{
-	return min(wheel_deadline(&engine->wheel), min(engine->sync_at_us, engine->sweep_at_us));
 }

@@ -1,5 +1,6 @@
 #include "rooms/tick/catch_up.h"
 
+#include "rooms/lockstep/snapshots.h"
 #include "rooms/room/engine_state.h"
 #include "rooms/room/record_keys.h"
 #include "rooms/state/roster_snapshot.h"
@@ -10,21 +11,7 @@ enum {
 	WAKE_INTERVAL_US = US_PER_MS,
 	/* Whatever the rate allows, other rooms get a turn after this many. */
 	BURST_DATAGRAMS = 32,
-	/* The first may have begun with an old snapshot, and so with little time. */
-	FAILED_CATCH_UPS_MAX = 2,
-	/* A seat that is silent for longer has an outage, which says nothing of its link's speed.
-	 */
-	RESPONSIVE_MS = 1000,
 };
-
-uint32_t room_oldest_frame(const struct room *room)
-{
-	const struct log *log = &room->log;
-	if (log->oldest_record == log->end_record)
-		return room->head.frame;
-	/* The oldest record may be the tail of a frame, so that frame does not count. */
-	return log->oldest_record ? log_record(log, log->oldest_record).frame + 1 : 0;
-}
 
 static bool is_on_another_branch(const struct room *room, const struct join *join, uint32_t oldest)
 {
@@ -208,19 +195,4 @@ void catch_up_receipt(struct room *room, struct seat *seat, struct reader *body)
 			room_wake_by(room, room->engine->now_us);
 		}
 	}
-}
-
-bool catch_up_is_hopeless(const struct seat_detail *detail)
-{
-	return detail->failed_catch_ups >= FAILED_CATCH_UPS_MAX;
-}
-
-void catch_up_abandon(struct room *room, struct seat *seat)
-{
-	struct seat_detail *detail = seat_detail(room, seat);
-	detail->failed_catch_ups +=
-		seat->flags & SEAT_BEHIND && room->engine->now_ms - seat->heard_ms < RESPONSIVE_MS;
-	seat_send_close(room, seat,
-			catch_up_is_hopeless(detail) ? REASON_TOO_SLOW : REASON_HISTORY_GONE);
-	seat_go_away(room, seat);
 }

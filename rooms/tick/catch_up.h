@@ -23,12 +23,3 @@ void catch_up_continue(struct room *room, struct seat *seat);
 void catch_up_poll(struct room *room);
 
 void catch_up_receipt(struct room *room, struct seat *seat, struct reader *body);
-
-/* Ends the connection of a seat that needs records or a snapshot that the room no longer has. */
-void catch_up_abandon(struct room *room, struct seat *seat);
-
-/* Whether the session's link has proved too slow for it to try again. */
-bool catch_up_is_hopeless(const struct seat_detail *detail);
-
-/* The first frame of which the log still has every record. */
-uint32_t room_oldest_frame(const struct room *room);

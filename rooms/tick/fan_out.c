@@ -3,7 +3,6 @@
 #include "rooms/lockstep/desyncs.h"
 #include "rooms/room/engine_state.h"
 #include "rooms/room/record_keys.h"
-#include "rooms/tick/catch_up.h"
 
 enum {
 	/* Earlier records in a datagram: three on a clean link, one more for each 5% lost. */
@@ -88,7 +87,7 @@ static bool has_unacknowledged(const struct room *room, const struct seat *seat)
 static void send_status(struct room *room, struct seat *seat)
 {
 	struct writer parts = notice_begin(room);
-	if (room->holding && !(seat->flags & SEAT_SPECTATING)) {
+	if (room_is_holding(room) && !(seat->flags & SEAT_SPECTATING)) {
 		uint8_t buffer[sizeof(uint32_t) + ACTORS_MAX];
 		struct writer body = writer_of(buffer, sizeof buffer);
 		write_u32(&body, room->head.frame);
@@ -117,7 +116,7 @@ static void serve_idle_seat(struct room *room, struct seat *seat, bool heartbeat
 	bool repeats = has_unacknowledged(room, seat);
 	if (repeats)
 		fan_out_remind(room, seat);
-	if (room->holding || (heartbeat_due && !repeats))
+	if (room_is_holding(room) || (heartbeat_due && !repeats))
 		send_status(room, seat);
 }
 
@@ -131,7 +130,7 @@ static inline bool may_be_served(struct room *room, struct seat *seat)
 	if (silent)
 		seat_go_away(room, seat);
 	else if (seat->flags & SEAT_KEYED)
-		catch_up_abandon(room, seat);
+		seat_abandon_catch_up(room, seat);
 	return false;
 }
 
@@ -163,50 +162,52 @@ static inline void serve_seat(struct round *round, struct seat *seat, uint32_t e
 	}
 	send_window(round, seat, seat->sent, end);
 	seat->sent = end;
-	if (wants_early_repeats(seat)) {
-		room->repeat_at_us = room->engine->now_us + room->period_us / EARLY_REPEAT_DIVISOR;
-		room->repeat_seat = 0;
+	if (wants_early_repeats(seat) && !room->is_state_room) {
+		room_set_timer(room, TIMER_EARLY_REPEATS,
+			       room->engine->now_us + room->period_us / EARLY_REPEAT_DIVISOR);
+		room->fan_out.repeat_seat = 0;
 	}
 }
 
 static bool take_heartbeat(struct room *room)
 {
-	bool sends_updates = room->is_state_room && room->state == ROOM_RUNNING && !room->frozen;
-	if (sends_updates || room->engine->now_us < room->heartbeat_at_us)
+	bool sends_updates = room->is_state_room && room->state == ROOM_RUNNING && !room->freeze;
+	if (sends_updates || room->engine->now_us < room->fan_out.heartbeat_at_us)
 		return false;
-	room->heartbeat_at_us = room->engine->now_us + HEARTBEAT_US;
+	room->fan_out.heartbeat_at_us = room->engine->now_us + HEARTBEAT_US;
 	return true;
 }
 
 static inline bool tick_is_long(const struct room *room)
 {
+	const struct horizon *delayed = &room->spectator_delay.horizon;
 	uint32_t records = room->head.record - room->head.fresh_record;
 	if (room->delays)
-		records = (uint32_t)max(records, room->delayed.record - room->delayed.fresh_record);
+		records = (uint32_t)max(records, delayed->record - delayed->fresh_record);
 	return (uint64_t)room_seats_used(room) * max(records, 1) > TURN_DATAGRAMS ||
-	       room->seats_unserved;
+	       room->timers[TIMER_FAN_OUT] != NEVER;
 }
 
 /* One that comes before the last is done goes on from the same seat, so that none starves. */
 static void begin_long_tick(struct room *room, bool heartbeat_due)
 {
-	if (!room->seats_unserved)
-		room->long_tick = (struct long_tick){0};
-	room->long_tick.heartbeat_due |= heartbeat_due;
-	room->seats_unserved = room->seat_count;
+	struct fan_out *tick = &room->fan_out;
+	if (!tick->seats_left) {
+		tick->next_seat = tick->heartbeat_due = 0;
+		room_set_timer(room, TIMER_FAN_OUT, 0);
+	}
+	tick->heartbeat_due |= heartbeat_due;
+	tick->seats_left = room->seat_count;
 }
 
 void fan_out_continue(struct room *room)
 {
 	struct engine *engine = room->engine;
-	struct long_tick *tick = &room->long_tick;
-	if (engine->now_us < tick->resume_at_us)
-		return;
+	struct fan_out *tick = &room->fan_out;
 	struct round round;
 	round_begin(&round, room, false);
 	uint64_t began = tx_total(&engine->tx);
-	for (; room->seats_unserved && !tx_turn_is_over(&engine->tx, began);
-	     room->seats_unserved--) {
+	for (; tick->seats_left && !tx_turn_is_over(&engine->tx, began); tick->seats_left--) {
 		struct seat *seat = &room->seats[tick->next_seat];
 		if (tick->next_seat < room->actor_end || tick->next_seat >= room->first_spectator)
 			serve_seat(&round, seat, seat_horizon(room, seat)->record,
@@ -214,13 +215,15 @@ void fan_out_continue(struct room *room)
 		if (++tick->next_seat == room->seat_count)
 			tick->next_seat = 0;
 	}
-	tick->resume_at_us = engine->now_us + TURN_GAP_US;
+	room_set_timer(room, TIMER_FAN_OUT,
+		       tick->seats_left ? engine->now_us + TURN_GAP_US : NEVER);
 }
 
 void fan_out_tick(struct room *room, bool sealed, const struct seat *ahead)
 {
 	struct round round;
 	round_begin(&round, room, false);
+	room_set_timer(room, TIMER_EARLY_REPEATS, NEVER);
 	/* On most ticks a frame is the heartbeat, and its timer stays out of the cache. */
 	bool heartbeat_due =
 		(!sealed || room->first_spectator < room->seat_count) && take_heartbeat(room);
@@ -241,14 +244,15 @@ void fan_out_early_repeats(struct room *room)
 	struct round round;
 	round_begin(&round, room, true);
 	uint64_t began = tx_total(&room->engine->tx);
-	room->repeat_at_us = NEVER;
-	for (unsigned number = room->repeat_seat; number < room->seat_count; number++) {
+	room_set_timer(room, TIMER_EARLY_REPEATS, NEVER);
+	for (unsigned number = room->fan_out.repeat_seat; number < room->seat_count; number++) {
 		struct seat *seat = &room->seats[number];
 		if (!wants_early_repeats(seat) || !has_unacknowledged(room, seat))
 			continue;
 		if (tx_turn_is_over(&room->engine->tx, began)) {
-			room->repeat_seat = seat->number;
-			room->repeat_at_us = room->engine->now_us + TURN_GAP_US;
+			room->fan_out.repeat_seat = seat->number;
+			room_set_timer(room, TIMER_EARLY_REPEATS,
+				       room->engine->now_us + TURN_GAP_US);
 			return;
 		}
 		uint32_t fresh = (uint32_t)max(seat_horizon(room, seat)->fresh_record, seat->acked);

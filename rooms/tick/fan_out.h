@@ -9,7 +9,7 @@
  */
 void fan_out_tick(struct room *room, bool sealed, const struct seat *ahead);
 
-/* While `seats_unserved`: the next turn of a long tick, if it is due. */
+/* The next turn of a long tick. */
 void fan_out_continue(struct room *room);
 
 /* Part-way through a tick: the newest frame again, to seats on lossy links, in turns. */

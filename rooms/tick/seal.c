@@ -2,10 +2,10 @@
 
 #include "rooms/failover/evictions.h"
 #include "rooms/lockstep/desyncs.h"
+#include "rooms/lockstep/input_queue.h"
 #include "rooms/lockstep/snapshots.h"
 #include "rooms/room/engine_state.h"
 #include "rooms/room/roster.h"
-#include "rooms/rx/inputs.h"
 
 static void log_pending_before_inputs(struct room *room, struct frame_writer *frame,
 				      unsigned pending)
@@ -27,7 +27,8 @@ static void log_pending_after_inputs(struct room *room, struct frame_writer *fra
 		desyncs_log(room, frame);
 	snapshots_log(room, frame, pending);
 	if (pending & PENDING_END)
-		frame_add(frame, &(struct entry){.kind = ENTRY_END, .reason = room->end_reason});
+		frame_add(frame,
+			  &(struct entry){.kind = ENTRY_END, .reason = room->lifecycle.end_reason});
 	else if (pending & PENDING_PAUSED)
 		frame_add(frame, &(struct entry){.kind = ENTRY_PAUSED});
 }
@@ -35,14 +36,13 @@ static void log_pending_after_inputs(struct room *room, struct frame_writer *fra
 struct digest_job seal_frame(struct room *room)
 {
 	struct frame_writer frame;
-	unsigned pending = room->pending;
-	room->pending = 0;
+	unsigned pending = room_take_pending(room);
 	room->engine->counters->frames++;
 
 	frame_begin(&frame, room);
 	if (__builtin_expect(pending, 0))
 		log_pending_before_inputs(room, &frame, pending);
-	inputs_log(room, &frame);
+	input_queue_log(room, &frame);
 	if (__builtin_expect(pending, 0))
 		log_pending_after_inputs(room, &frame, pending);
 	return frame_finish(&frame);

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "rooms/room/room.h"
+#include "rooms/lifecycle/create.h"
 #include "tests/sim/fleet.h"
 
 struct writer control_begin(enum ipc_type type)

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "rooms/room/room.h"
+#include "rooms/lifecycle/create.h"
 
 enum { STEP_US = 5 * US_PER_MS, LEASE_US = 1500 * US_PER_MS };
 
@@ -169,7 +169,7 @@ static void run_agent(struct fleet *fleet, struct node *node)
 					? NULL
 					: fleet->match->owner,
 				0);
-		} else if (runs_here && !room->frozen && !fleet->drain_step &&
+		} else if (runs_here && !room->freeze && !fleet->drain_step &&
 			   !lease_is_held(fleet)) {
 			/* As claim.lua does for a handover whose sender died before its commit. */
 			name_owner(fleet, node, room->run.epoch);
@@ -241,7 +241,7 @@ static void run_drain(struct fleet *fleet)
 	if (fleet->match->owner == fleet->from)
 		send_command(fleet->from, IPC_THAW, 0);
 	const struct room *copy = room_on(fleet->to);
-	if (fleet->match->owner != fleet->to && copy && copy->frozen) {
+	if (fleet->match->owner != fleet->to && copy && copy->freeze) {
 		send_room_node(fleet->to, IPC_MOVED, fleet->drain_epoch + 1, NULL, 0);
 		send_command(fleet->to, IPC_RELEASE, 0);
 	}
@@ -265,7 +265,7 @@ void fleet_step(struct fleet *fleet)
 bool fleet_is_steady(const struct fleet *fleet)
 {
 	const struct room *room = owner_lives(fleet) ? match_room(fleet->match) : NULL;
-	return room && room->state < ROOM_CLOSED && !room->frozen && !fleet->drain_step;
+	return room && room->state < ROOM_CLOSED && !room->freeze && !fleet->drain_step;
 }
 
 struct fleet *fleet_start(struct match *match, unsigned node_count)

@@ -303,7 +303,7 @@ static void a_crash_gives_back_little_of_the_time_limit(void **state)
 	struct fleet *fleet = run_zone(world, settings, 4);
 	world_run(world, SECONDS(40));
 	crash_and_recover(fleet, SECONDS(4));
-	assert_in_range(match_room(fleet->match)->end_by_us - world->now_us, SECONDS(15),
+	assert_in_range(match_room(fleet->match)->lifecycle.end_by_us - world->now_us, SECONDS(15),
 			SECONDS(24));
 }
 

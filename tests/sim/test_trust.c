@@ -152,7 +152,8 @@ static bool holds_the_current_key(const struct player *player)
 {
 	const struct connection *connection = &player->client->connection;
 	for (unsigned i = 0; i < connection->key_count; i++)
-		if (connection->record_keys[i].label == match_room(player->match)->key_label)
+		if (connection->record_keys[i].label ==
+		    match_room(player->match)->record_keys.label)
 			return true;
 	return false;
 }
@@ -196,7 +197,7 @@ static void a_lost_key_comes_again_with_its_frame(void **state)
 	world_run(world, SECONDS(1));
 	uint64_t longest_us;
 	scenario_watch_delay(stays, &longest_us);
-	stays->down.down_until_us = match_room(match)->tick_at_us + 1;
+	stays->down.down_until_us = match_room(match)->timers[TIMER_TICK] + 1;
 	match_command(match, IPC_KICK, 1);
 	world_run(world, SECONDS(2));
 	assert_in_range(longest_us, 0, CLEAN_LINK.delay_us + US_PER_S / settings.tick_hz + 1);

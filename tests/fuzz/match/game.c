@@ -5,7 +5,6 @@
 #include <math.h>
 
 #include "protocol/entry.h"
-#include "rooms/tick/catch_up.h"
 #include "tests/fuzz/match/match.h"
 
 enum { SNAPSHOT_BYTES = 2500, LOG_BYTES = 1500 };

@@ -6,6 +6,8 @@
 
 #include "client/c/core/client.h"
 #include "protocol/datagram.h"
+#include "rooms/engine.h"
+#include "rooms/lifecycle/create.h"
 #include "rooms/room/engine_state.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/match/script.h"

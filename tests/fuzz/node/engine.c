@@ -1,9 +1,11 @@
 #include "tests/fuzz/node/engine.h"
 
 #include "protocol/ticket.h"
+#include "rooms/lifecycle/create.h"
+#include "rooms/lifecycle/room_report.h"
 #include "rooms/migration/restore.h"
 #include "rooms/room/engine_state.h"
-#include "rooms/room/reports.h"
+
 #include "tests/fuzz/fuzz.h"
 
 enum { ROOMS = 4, SEATS = 512, HISTORY_MB = 32, BURSTS_MAX = 100000, ADOPT_BYTES_MAX = 1 << 17 };

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "rooms/lifecycle/create.h"
 #include "rooms/room/engine_state.h"
 #include "rooms/state/state_room.h"
 #include "tests/sim/state/game.h"

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "protocol/datagram.h"
-#include "rooms/room/room.h"
+#include "rooms/lifecycle/create.h"
 #include "tests/sim/state/audit.h"
 #include "tests/sim/state/game.h"
 

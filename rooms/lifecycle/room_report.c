@@ -1,0 +1,116 @@
+#include "rooms/lifecycle/room_report.h"
+
+#include "rooms/lockstep/desyncs.h"
+#include "rooms/lockstep/hold.h"
+#include "rooms/lockstep/snapshots.h"
+#include "rooms/room/engine_state.h"
+#include "rooms/room/reports.h"
+#include "rooms/room/results.h"
+#include "rooms/room/roster.h"
+
+enum { SYNC_BURST_ROOMS = 16, RETRY_US = 20 * US_PER_MS };
+
+_Static_assert(sizeof(struct ipc_header) + sizeof(struct ipc_room) +
+			       SEATS_MAX * sizeof(struct seat_report) +
+			       (size_t)STATE_ACTORS_MAX * RESULT_BYTES_MAX +
+			       FORMER_HOLDERS_MAX * sizeof(struct result_holder) <=
+		       REPORT_BYTES_MAX,
+	       "any room's report fits");
+
+static void write_seat(struct writer *writer, const struct room *room, const struct seat *seat)
+{
+	const struct seat_detail *detail = seat_detail(room, seat);
+	struct bytes result;
+	struct seat_report report = {
+		.expires_unix_s = detail->expires_unix_s,
+		.generation = detail->generation,
+		.quality = seat_quality(room, seat),
+		.seat = seat->number,
+		.role = detail->role,
+		.state = seat->state,
+		.reason = detail->reason,
+		.ever_joined = detail->ever_joined,
+		.has_result = results_find(room, seat, &result),
+		.result_is_due = results_are_due_from(room, seat),
+		.awaited = room_is_holding(room) && seat->flags & SEAT_AWAITED,
+		.desynced = (seat->flags & SEAT_DESYNCED) != 0,
+	};
+	report.result_size = (uint16_t)result.size;
+	roster_name(room, seat, report.name);
+	write_bytes(writer, &report, sizeof report);
+	write_bytes(writer, result.data, result.size);
+}
+
+static struct writer begin_room(const struct room *room, unsigned seat_count,
+				struct former_holders former, uint32_t request)
+{
+	const struct snapshot *snapshot = snapshots_newest(room);
+	struct ipc_room message = {
+		.identity = room->identity,
+		.settings = room->settings,
+		.frames = room->head.frame,
+		.records = room->log.end_record,
+		.oldest_frame = room_oldest_frame(room),
+		.snapshot_frame = snapshot ? snapshot->frame : 0,
+		.snapshot_size = snapshot ? snapshot->size : 0,
+		.desyncs = desyncs_count(room),
+		.state_kb = room->state_kb,
+		.epoch = room->run.epoch,
+		.first_frame_of_run = room->migration.first_frame,
+		.run = room->run.id,
+		.standby = room->checkpoints.standby,
+		.backfilling = room->backfill.active,
+		.seats = room->seat_count,
+		.seat_count = (uint16_t)seat_count,
+		.former_count = former.count,
+		.former_omitted = former.omitted,
+		.held_ms = hold_elapsed_ms(room),
+		.holding = room_is_holding(room),
+		.state = room->state,
+		.reason = room->lifecycle.end_reason,
+	};
+	struct writer writer = report_begin(room->engine, IPC_ROOM, request);
+	write_bytes(&writer, &message, sizeof message);
+	return writer;
+}
+
+bool report_room(const struct room *room, uint32_t request)
+{
+	struct former_holders former = room->state == ROOM_CLOSED ? results_former_holders(room)
+								  : (struct former_holders){0};
+	struct writer writer = begin_room(room, room_seats_used(room), former, request);
+	for_each_seat (seat, room)
+		if (seat->state != SEAT_FREE)
+			write_seat(&writer, room, seat);
+	for (unsigned i = 0; i < former.count; i++)
+		write_bytes(&writer, &former.entries[i], sizeof former.entries[i]);
+	return report_send(room->engine, &writer, (struct bytes){0});
+}
+
+void report_seat(const struct room *room, const struct seat *seat, uint32_t request)
+{
+	struct writer writer = begin_room(room, 1, (struct former_holders){0}, request);
+	write_seat(&writer, room, seat);
+	report_send(room->engine, &writer, (struct bytes){0});
+}
+
+void report_all_rooms(struct engine *engine)
+{
+	uint32_t room_count = engine->config.max_rooms;
+	engine->sync_at_us = engine->now_us + RETRY_US;
+	for (unsigned burst = 0; burst < SYNC_BURST_ROOMS; burst++) {
+		engine->sync_room =
+			bit_find(engine->free_rooms.taken, engine->sync_room, room_count, true);
+		if (engine->sync_room == room_count) {
+			struct writer writer = report_begin(engine, IPC_SYNCED, 0);
+			if (report_send(engine, &writer, (struct bytes){0}))
+				engine->sync_at_us = NEVER;
+			return;
+		}
+		struct room *room = &engine->rooms[engine->sync_room];
+		if (!results_publish(room) || !report_room(room, 0))
+			return;
+		engine->sync_room++;
+	}
+	engine->sync_at_us = engine->now_us + WHEEL_SLOT_US;
+}

@@ -1,0 +1,13 @@
+/* The ROOM reports that describe a room and its seats to control. */
+#pragma once
+
+#include "rooms/room/room.h"
+
+/* False if control could not be told now. */
+bool report_room(const struct room *room, uint32_t request);
+
+/* A ROOM that describes only this seat. */
+void report_seat(const struct room *room, const struct seat *seat, uint32_t request);
+
+/* Goes on with the answer to a SYNC, a few rooms at a time. */
+void report_all_rooms(struct engine *engine);
