@@ -13,7 +13,7 @@ static struct {
 
 static void forge_log(struct player *player)
 {
-	struct history *history = &player->client->evidence.history;
+	struct history *history = &player->client->recovery_log.history;
 	if (history->count && player->client->standby.active)
 		history->segments[(history->oldest + history->count - 1) % history->capacity]
 			.records[7] = 0x5a;
@@ -22,12 +22,12 @@ static void forge_log(struct player *player)
 static void forge_claim(struct player *player)
 {
 	if (player->client->standby.active)
-		player->client->evidence.proven.record |= 1 << 20;
+		player->client->recovery_log.proven.record |= 1 << 20;
 }
 
 static void forge_checkpoint(struct player *player)
 {
-	struct held_checkpoint *checkpoint = &player->client->evidence.usable;
+	struct held_checkpoint *checkpoint = &player->client->recovery_log.usable;
 	if (checkpoint->data)
 		memset(checkpoint->data + checkpoint->size / 2, 0, 4);
 }
@@ -35,16 +35,16 @@ static void forge_checkpoint(struct player *player)
 /* A true claim, but only as far as its checkpoint. */
 static void cut_log_short(struct player *player)
 {
-	struct evidence *evidence = &player->client->evidence;
-	if (evidence->usable.data)
-		evidence->proven = evidence->usable.head.position;
+	struct recovery_log *log = &player->client->recovery_log;
+	if (log->usable.data)
+		log->proven = log->usable.head.position;
 }
 
 /* Keeps to its first checkpoint, from before any kick or move. */
 static void stay_stale(struct player *player)
 {
-	if (player->client->evidence.usable.data)
-		player->client->evidence.incoming_serial = UINT32_MAX;
+	if (player->client->recovery_log.usable.data)
+		player->client->recovery_log.incoming_serial = UINT32_MAX;
 	cut_log_short(player);
 }
 
@@ -176,7 +176,8 @@ static void run_seed(uint64_t seed)
 	struct fleet *fleet = fleet_start(match, WORLD_NODES_MAX);
 	for (unsigned seat = 0; seat < players; seat++)
 		add_player(match, (uint16_t)seat);
-	RUN_UNTIL(world, evidence_claim(&world->players[0]->client->evidence).proof, SECONDS(20));
+	RUN_UNTIL(world, recovery_log_claim(&world->players[0]->client->recovery_log).proof,
+		  SECONDS(20));
 
 	for (unsigned step = 0; step < 10; step++) {
 		world_run(world, MS(random_between(&world->random, 20, 2500)));

@@ -134,7 +134,7 @@ static unsigned count_claimants(const struct world *world)
 	unsigned count = 0;
 	for (unsigned i = 0; i < world->player_count; i++)
 		count += !world->players[i]->closed &&
-			 evidence_claim(&world->players[i]->client->evidence).proof;
+			 recovery_log_claim(&world->players[i]->client->recovery_log).proof;
 	return count;
 }
 
@@ -260,7 +260,7 @@ static void keepers_who_leave_are_replaced_and_all_learn_each_standby(void **sta
 	struct fleet *fleet = run_zone(world, room_settings_default_state(60), 60);
 	for (unsigned round = 0; round < 2; round++) {
 		for (unsigned i = 0; i < world->player_count; i++)
-			if (evidence_claim(&world->players[i]->client->evidence).proof)
+			if (recovery_log_claim(&world->players[i]->client->recovery_log).proof)
 				player_leave(world->players[i]);
 		world_run(world, SECONDS(2));
 		assert_int_equal(count_claimants(world), KEEPERS_WANTED);
@@ -277,7 +277,7 @@ static void an_authority_is_a_keeper(void **state)
 	struct match *match = run_zone(world, room_settings_default_state(30), 30)->match;
 	struct player *server =
 		scenario_late_joiner(match, "server", ROLE_AUTHORITY, &IDLE_BEHAVIOUR);
-	RUN_UNTIL(world, evidence_claim(&server->client->evidence).proof, SECONDS(3));
+	RUN_UNTIL(world, recovery_log_claim(&server->client->recovery_log).proof, SECONDS(3));
 }
 
 static void in_lockstep_every_player_is_a_keeper_and_a_crowd_of_spectators_is_not(void **state)
@@ -340,8 +340,8 @@ enum { PUBLIC_KINDS = 1 << CHECKPOINT_ROOM | 1 << CHECKPOINT_SEAT | 1 << CHECKPO
 
 static void check_kept_checkpoints(struct player *player)
 {
-	const struct evidence *evidence = &player->client->evidence;
-	const struct held_checkpoint *kept[] = {&evidence->usable, &evidence->newest};
+	const struct recovery_log *log = &player->client->recovery_log;
+	const struct held_checkpoint *kept[] = {&log->usable, &log->newest};
 	for (unsigned i = 0; i < 2; i++)
 		if (kept[i]->data)
 			assert_int_equal(kinds_in(player->match->world,

@@ -196,8 +196,8 @@ static void a_fork_is_told_and_the_old_owner_stops_on_seeing_the_new_epoch(void 
 
 static void claim_only_the_checkpoint(struct player *player)
 {
-	struct evidence *evidence = &player->client->evidence;
-	evidence->proven = evidence->usable.head.position;
+	struct recovery_log *log = &player->client->recovery_log;
+	log->proven = log->usable.head.position;
 }
 
 static void history_comes_back_even_if_everyone_is_on_a_dead_branch(void **state)

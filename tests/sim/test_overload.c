@@ -19,7 +19,7 @@ struct flood {
 
 static struct flood flood_like(const struct player *player, struct node *node)
 {
-	struct flood flood = {node, player->client->home.handshake, player->address, false};
+	struct flood flood = {node, player->client->primary.handshake, player->address, false};
 	flood.from.port++;
 	return flood;
 }

@@ -35,7 +35,7 @@ static void crash_with_a_liar_ahead(struct world *world, void (*lie)(struct play
 static void waver(struct player *player)
 {
 	static struct claim last[2];
-	struct claim *proven = &player->client->evidence.proven;
+	struct claim *proven = &player->client->recovery_log.proven;
 	if (proven->record > last[1].record) {
 		last[0] = last[1];
 		last[1] = *proven;
@@ -53,7 +53,7 @@ static void a_candidate_cannot_keep_its_turn_by_changing_its_claim(void **state)
 static bool inflate(struct player *player)
 {
 	struct attempt *attempt = &player->client->standby;
-	const struct held_checkpoint *checkpoint = &player->client->evidence.usable;
+	const struct held_checkpoint *checkpoint = &player->client->recovery_log.usable;
 	if (!attempt->evidence.data || attempt->evidence.size == EVIDENCE_BYTES_MAX)
 		return attempt->evidence.data;
 	struct writer writer = writer_of(calloc(1, EVIDENCE_BYTES_MAX), EVIDENCE_BYTES_MAX);
@@ -108,7 +108,7 @@ static void evidence_costs_no_more_hashing_than_the_log_that_it_claims(void **st
 
 static void flood_from_the_first_record(struct player *player)
 {
-	size_t block_at = sizeof(uint32_t) + player->client->evidence.usable.size;
+	size_t block_at = sizeof(uint32_t) + player->client->recovery_log.usable.size;
 	if (inflate(player))
 		memset((uint8_t *)player->client->standby.evidence.data + block_at, 0,
 		       sizeof(uint32_t));
@@ -166,7 +166,7 @@ static void a_join_replayed_to_a_room_that_came_back_gets_other_keys(void **stat
 	struct fleet *fleet = scenario_fleet(world, &settings, 2);
 	struct player *victim = world->players[0];
 	uint8_t join[HANDSHAKE_BYTES_MAX];
-	size_t size = join_write(join, &victim->client->home.handshake);
+	size_t size = join_write(join, &victim->client->primary.handshake);
 	struct connection_keys keys = victim->client->connection.keys;
 	victim->asleep_until_us = NEVER;
 	drain_to(fleet, 1);
@@ -204,7 +204,7 @@ static void a_displaced_device_does_not_get_its_seat_back_after_a_move(void **st
 
 static void refuse_new_checkpoints(struct player *player)
 {
-	player->client->evidence.incoming_serial = UINT32_MAX;
+	player->client->recovery_log.incoming_serial = UINT32_MAX;
 }
 
 /* The model of control repeats no kick after a takeover, as if Redis had forgotten it. */
@@ -253,7 +253,7 @@ static void a_player_who_was_kicked_in_a_pause_is_not_the_candidate(void **state
 static void borrow_a_room_mates_claim(struct player *player)
 {
 	const struct player *mate = player->match->world->players[0];
-	player->client->evidence.proven = mate->client->evidence.proven;
+	player->client->recovery_log.proven = mate->client->recovery_log.proven;
 }
 
 static void a_claim_from_after_a_kick_needs_a_checkpoint_from_after_it(void **state)
@@ -322,7 +322,7 @@ static void a_stream_of_joins_does_not_keep_a_large_checkpoint_from_arriving(voi
 
 static void scribble(struct player *player)
 {
-	const struct history *history = &player->client->evidence.history;
+	const struct history *history = &player->client->recovery_log.history;
 	uint64_t *random = &player->match->world->random;
 	for (uint32_t i = 0; i < history->count; i++) {
 		struct segment *segment = &history->segments[i];

@@ -150,7 +150,7 @@ static void only_an_encrypted_room_hides_inputs(void **state)
 
 static bool holds_the_current_key(const struct player *player)
 {
-	const struct connection *connection = &player->client->connection;
+	const struct relay_connection *connection = &player->client->connection;
 	for (unsigned i = 0; i < connection->key_count; i++)
 		if (connection->record_keys[i].label ==
 		    match_room(player->match)->record_keys.label)
@@ -310,7 +310,8 @@ static void a_replayed_join_does_not_displace_a_newer_connection(void **state)
 	scenario_match(world, &settings, 1, &REFERENCE_BEHAVIOUR);
 	struct player *player = world->players[0];
 	uint8_t old_join[HANDSHAKE_BYTES_MAX];
-	struct bytes datagram = {old_join, join_write(old_join, &player->client->home.handshake)};
+	struct bytes datagram = {old_join,
+				 join_write(old_join, &player->client->primary.handshake)};
 	struct address old_address = player->address;
 	player_restart(player, true);
 	world_run(world, SECONDS(1));

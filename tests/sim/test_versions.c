@@ -78,8 +78,8 @@ static void a_signed_answer_outweighs_the_hint(void **state)
 	struct world *world = *state;
 	struct player *player = newcomer(world);
 	run_estranged(player, name_a_later_version, SECONDS(1));
-	assert_true(player->client->home.other_version);
-	RUN_UNTIL(world, player->client->home.challenged_us, SECONDS(1));
+	assert_true(player->client->primary.other_version);
+	RUN_UNTIL(world, player->client->primary.challenged_us, SECONDS(1));
 	node_crash(player->match->owner);
 	RUN_UNTIL(world, player->closed, SECONDS(10));
 	assert_int_equal(player->reason, TICKRELAY_REASON_UNREACHABLE);
@@ -101,7 +101,7 @@ static void a_standby_of_another_version_is_named(void **state)
 
 static void hold_a_later_checkpoint(struct player *player)
 {
-	player->client->evidence.usable.data[0] = 2;
+	player->client->recovery_log.usable.data[0] = 2;
 }
 
 static void a_later_checkpoint_is_not_taken_for_a_forgery(void **state)

@@ -5,7 +5,7 @@
 #include "protocol/numbers.h"
 #include "protocol/record.h"
 
-/* Enough for any evidence at the least, and no burden on a phone at the most. */
+/* The minimum holds any EVIDENCE, and the maximum is no burden on a phone. */
 enum { HISTORY_BYTES_MIN = EVIDENCE_BYTES_MAX, HISTORY_BYTES_MAX = 16 * 1024 * 1024 };
 
 void history_reserve(struct history *history, uint32_t history_kb)

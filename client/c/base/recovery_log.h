@@ -10,7 +10,7 @@ struct held_checkpoint {
 	struct checkpoint_head head;
 };
 
-struct evidence {
+struct recovery_log {
 	struct history history;
 	struct claim proven; /* the furthest point of the history that has a proof */
 	/* A checkpoint may come before the records that lead to it, so the one before is kept too.
@@ -21,24 +21,24 @@ struct evidence {
 	uint32_t incoming_serial, pieces_held;
 };
 
-void evidence_free(struct evidence *evidence);
+void recovery_log_free(struct recovery_log *log);
 
 /* At each WELCOME: forgets whatever is not on the way to its starting point. */
-void evidence_resume(struct evidence *evidence, uint32_t record,
-		     const uint8_t anchor[DIGEST_BYTES]);
+void recovery_log_resume(struct recovery_log *log, uint32_t record,
+			 const uint8_t anchor[DIGEST_BYTES]);
 
 /* `proof` is of the history's end. */
-void evidence_note_proof(struct evidence *evidence, const struct run *run, uint64_t proof);
+void recovery_log_note_proof(struct recovery_log *log, const struct run *run, uint64_t proof);
 
 /* The checkpoint's head if this was its last piece, else NULL. Pieces are taken in order only. */
-const struct checkpoint_head *evidence_take_piece(struct evidence *evidence,
-						  const struct piece *piece);
+const struct checkpoint_head *recovery_log_take_piece(struct recovery_log *log,
+						      const struct piece *piece);
 
 /* With a `proof` of 0 if the client could not back it up. */
-struct claim evidence_claim(const struct evidence *evidence);
+struct claim recovery_log_claim(const struct recovery_log *log);
 
 /*
  * The answer to a summons, for the caller to free: all that backs the claim up if `end` is its
  * record, else no checkpoint and a block of history that ends there.
  */
-struct bytes evidence_gather(const struct evidence *evidence, uint32_t end);
+struct bytes recovery_log_gather(const struct recovery_log *log, uint32_t end);

@@ -1,66 +1,66 @@
 #include "client/c/base/reorder_buffer.h"
 
-void backlog_init(struct backlog *backlog)
+void reorder_buffer_init(struct reorder_buffer *buffer)
 {
-	backlog->count = 0;
-	for (unsigned i = 0; i < BACKLOG_SLOTS; i++)
-		backlog->order[i] = (uint16_t)i;
+	buffer->count = 0;
+	for (unsigned i = 0; i < REORDER_SLOTS; i++)
+		buffer->order[i] = (uint16_t)i;
 }
 
-static struct range range_at(const struct backlog *backlog, unsigned position)
+static struct range range_at(const struct reorder_buffer *buffer, unsigned position)
 {
-	return backlog->slots[backlog->order[position]].delivery.records;
+	return buffer->slots[buffer->order[position]].batch.records;
 }
 
-bool backlog_add(struct backlog *backlog, uint32_t next_record, const struct delivery *delivery,
-		 struct bytes data)
+bool reorder_buffer_add(struct reorder_buffer *buffer, uint32_t next_record,
+			const struct record_batch *batch, struct bytes data)
 {
-	struct range records = delivery->records;
+	struct range records = batch->records;
 	unsigned position = 0;
 	uint32_t held = next_record;
-	for (; position < backlog->count && range_at(backlog, position).first <= records.first;
+	for (; position < buffer->count && range_at(buffer, position).first <= records.first;
 	     position++) {
-		const struct delivery *other = &backlog->slots[backlog->order[position]].delivery;
+		const struct record_batch *other = &buffer->slots[buffer->order[position]].batch;
 		if (other->records.first == records.first && other->records.end == records.end &&
-		    !memcmp(other->digest, delivery->digest, DIGEST_BYTES))
+		    !memcmp(other->digest, batch->digest, DIGEST_BYTES))
 			return false;
 		held = (uint32_t)max(held, other->records.end);
 	}
-	if (position == BACKLOG_SLOTS)
+	if (position == REORDER_SLOTS)
 		return false;
 	bool changes_gaps =
-		held < records.first || (held < records.end && position < backlog->count);
+		held < records.first || (held < records.end && position < buffer->count);
 
-	backlog->count = (unsigned)min(backlog->count + 1, BACKLOG_SLOTS);
-	uint16_t index = backlog->order[backlog->count - 1];
-	memmove(&backlog->order[position + 1], &backlog->order[position],
-		(backlog->count - 1 - position) * sizeof *backlog->order);
-	backlog->order[position] = index;
+	buffer->count = (unsigned)min(buffer->count + 1, REORDER_SLOTS);
+	uint16_t index = buffer->order[buffer->count - 1];
+	memmove(&buffer->order[position + 1], &buffer->order[position],
+		(buffer->count - 1 - position) * sizeof *buffer->order);
+	buffer->order[position] = index;
 
-	struct backlog_slot *slot = &backlog->slots[index];
-	slot->delivery = *delivery;
+	struct reorder_slot *slot = &buffer->slots[index];
+	slot->batch = *batch;
 	slot->size = (uint16_t)data.size;
 	memcpy(slot->data, data.data, data.size);
 	return changes_gaps;
 }
 
-struct backlog_slot *backlog_first(struct backlog *backlog)
+struct reorder_slot *reorder_buffer_first(struct reorder_buffer *buffer)
 {
-	return backlog->count ? &backlog->slots[backlog->order[0]] : NULL;
+	return buffer->count ? &buffer->slots[buffer->order[0]] : NULL;
 }
 
-void backlog_drop_first(struct backlog *backlog)
+void reorder_buffer_drop_first(struct reorder_buffer *buffer)
 {
-	uint16_t index = backlog->order[0];
-	memmove(backlog->order, backlog->order + 1, --backlog->count * sizeof *backlog->order);
-	backlog->order[backlog->count] = index;
+	uint16_t index = buffer->order[0];
+	memmove(buffer->order, buffer->order + 1, --buffer->count * sizeof *buffer->order);
+	buffer->order[buffer->count] = index;
 }
 
-void backlog_describe(const struct backlog *backlog, struct receipt *receipt)
+void reorder_buffer_describe(const struct reorder_buffer *buffer, struct receipt *receipt)
 {
 	uint32_t held = receipt->next;
-	for (unsigned i = 0; i < backlog->count && receipt->gap_count < RECEIPT_GAPS_MAX; i++) {
-		struct range records = range_at(backlog, i);
+	for (unsigned i = 0; i < buffer->count && receipt->gap_count < RECEIPT_GAPS_MAX; i++) {
+		struct range records = range_at(buffer, i);
 		if (records.first > held)
 			receipt->gaps[receipt->gap_count++] = (struct range){held, records.first};
 		held = (uint32_t)max(held, records.end);

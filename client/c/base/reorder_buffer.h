@@ -3,13 +3,13 @@
 
 #include "protocol/transfer.h"
 
-enum { BACKLOG_SLOTS = 1024 };
+enum { REORDER_SLOTS = 1024 };
 
 /*
  * The records of one datagram. Its tag proves that they lead to `digest`, but not their numbers, as
  * anyone on the path can drop or add some at the front.
  */
-struct delivery {
+struct record_batch {
 	struct range records;
 	uint8_t digest[DIGEST_BYTES]; /* of the chain after them */
 	bool verified;                /* they go on from the client's own chain */
@@ -17,30 +17,30 @@ struct delivery {
 	uint64_t proof;
 };
 
-struct backlog_slot {
-	struct delivery delivery;
+struct reorder_slot {
+	struct record_batch batch;
 	uint16_t size;
 	uint8_t data[RECORD_BYTES_MAX];
 };
 
-struct backlog {
+struct reorder_buffer {
 	unsigned count;
-	uint16_t order[BACKLOG_SLOTS]; /* slots in use by first record, then the free ones */
-	struct backlog_slot slots[BACKLOG_SLOTS];
+	uint16_t order[REORDER_SLOTS]; /* slots in use by first record, then the free ones */
+	struct reorder_slot slots[REORDER_SLOTS];
 };
 
-void backlog_init(struct backlog *backlog);
+void reorder_buffer_init(struct reorder_buffer *buffer);
 
 /*
  * Leaves out only an exact copy, since those that cover the same numbers may be the false ones.
  * When full, keeps the earliest. True if the records start a new gap or shorten one.
  */
-bool backlog_add(struct backlog *backlog, uint32_t next_record, const struct delivery *delivery,
-		 struct bytes data);
+bool reorder_buffer_add(struct reorder_buffer *buffer, uint32_t next_record,
+			const struct record_batch *batch, struct bytes data);
 
 /* NULL if empty. */
-struct backlog_slot *backlog_first(struct backlog *backlog);
-void backlog_drop_first(struct backlog *backlog);
+struct reorder_slot *reorder_buffer_first(struct reorder_buffer *buffer);
+void reorder_buffer_drop_first(struct reorder_buffer *buffer);
 
 /* Adds the gaps after `receipt->next`. */
-void backlog_describe(const struct backlog *backlog, struct receipt *receipt);
+void reorder_buffer_describe(const struct reorder_buffer *buffer, struct receipt *receipt);

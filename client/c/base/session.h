@@ -13,7 +13,7 @@
 #include "protocol/reasons.h"
 #include "protocol/ticket.h"
 
-enum phase { PHASE_JOINING, PHASE_CONNECTED, PHASE_CLOSED };
+enum client_phase { PHASE_JOINING, PHASE_CONNECTED, PHASE_CLOSED };
 
 /* Each departure changes the key, and a catch-up is sent the keys of all that is in flight. */
 enum { RECORD_KEYS_KEPT = 256 };
@@ -36,7 +36,7 @@ struct download {
 };
 
 /* What lasts from one WELCOME to the next. */
-struct connection {
+struct relay_connection {
 	struct welcome welcome;
 	struct connection_keys keys;
 	struct link link;
@@ -60,7 +60,7 @@ struct connection {
 };
 
 /* The events other than frames that the game has yet to be given. */
-struct notices {
+struct pending_events {
 	bool joined, reconnecting, forked, closed, waiting;
 	uint32_t fork_restart_frame, waiting_frame;
 	size_t waiting_count;
@@ -72,17 +72,17 @@ struct notices {
 struct tickrelay_client {
 	struct ticket ticket;
 	tickrelay_options options;
-	enum phase phase;
+	enum client_phase phase;
 	enum reason reason; /* of the close; before that, of the END entry if one has arrived */
 	uint64_t now_us;    /* of the last call that told the time */
-	uint64_t tended_us; /* of the last transmit or WELCOME */
+	uint64_t polled_us; /* of the last transmit or WELCOME */
 
-	struct attempt home, standby;
+	struct attempt primary, standby;
 	struct address relay, old_relay;
 	uint32_t epoch;                   /* the latest that the room is known to have */
 	uint64_t began_us, give_up_at_us; /* of joining; the latter is 0 until its first datagram */
-	unsigned farewells;
-	uint64_t farewell_at_us;
+	unsigned fencing_joins;
+	uint64_t fence_at_us;
 	bool ever_joined;
 	bool stalled; /* the game was told RECONNECTING, and is owed JOINED */
 	uint32_t reconnects;
@@ -102,18 +102,18 @@ struct tickrelay_client {
 	uint64_t last_release_us;
 	uint64_t datagrams_sent, datagrams_received, bytes_sent, bytes_received;
 
-	struct connection connection;
+	struct relay_connection connection;
 	struct tick_clock clock;
-	struct notices notices;
-	struct evidence evidence;
+	struct pending_events pending;
+	struct recovery_log recovery_log;
 	struct upload uploads[UPLOAD_COUNT];
 	struct send_queue inputs, reports;
 
 	/* Large, and mostly never touched. */
-	struct backlog *backlog;
+	struct reorder_buffer *reorder_buffer;
 	struct frame_queue *frames;
-	struct mailbox *mailbox; /* NULL until it is needed */
-	struct replica *replica; /* NULL until a state room's schema has come */
+	struct channels *channels; /* NULL until it is needed */
+	struct replica *replica;   /* NULL until a state room's schema has come */
 };
 
 static inline bool client_is_encrypted(const tickrelay_client *client)
@@ -129,13 +129,13 @@ static inline bool client_is_in_state_room(const tickrelay_client *client)
 /* Sends an acknowledgement without waiting for the tick, though not one for every datagram. */
 static inline void client_answer_soon(tickrelay_client *client)
 {
-	struct connection *connection = &client->connection;
+	struct relay_connection *connection = &client->connection;
 	connection->answer_at_us =
 		min(connection->answer_at_us, connection->answered_us + ANSWER_INTERVAL_US);
 }
 
 /* Fills in as much of a public struct as the caller was built with. */
-static inline void copy_out(void *out, const void *full, size_t full_size)
+static inline void export_struct(void *out, const void *full, size_t full_size)
 {
 	size_t size;
 	memcpy(&size, out, sizeof size);

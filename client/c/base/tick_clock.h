@@ -6,7 +6,7 @@
 struct tick_clock {
 	uint32_t period_us;
 	bool sealing;         /* the relay is sealing on its clock, not waiting or paused */
-	bool skips_frames;    /* a tick with no news seals none */
+	bool skips_frames;    /* a tick with no entries seals none */
 	uint32_t frame;       /* the next that it will seal */
 	int64_t arrival_us;   /* when that frame should get here */
 	uint64_t send_at_us;  /* this tick's datagram */

@@ -56,13 +56,13 @@ uint64_t upload_deadline(const struct upload *upload, const struct link *link)
 bool upload_write(struct upload *upload, const struct link *link, struct writer *parts,
 		  uint64_t now_us)
 {
-	struct range repair;
+	struct range gap;
 	uint32_t index;
 	if (!upload->active)
 		return false;
 	if (pacer_next_repair(&upload->pacer, link, &upload->receipt, upload->next_piece, now_us,
-			      &repair)) {
-		index = repair.first;
+			      &gap)) {
+		index = gap.first;
 		pacer_note_repaired(&upload->pacer, (struct range){index, index + 1});
 	} else if (now_us >= upload_deadline(upload, link)) {
 		index = (uint32_t)min(upload->next_piece, piece_count(upload->size) - 1);

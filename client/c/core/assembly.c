@@ -3,7 +3,7 @@
 #include "protocol/entry.h"
 #include "protocol/record.h"
 
-static const uint8_t *find_key(const struct connection *connection, uint32_t label)
+static const uint8_t *find_key(const struct relay_connection *connection, uint32_t label)
 {
 	for (unsigned age = 1; age <= min(connection->key_count, RECORD_KEYS_KEPT); age++) {
 		const struct record_key *known =
@@ -16,7 +16,7 @@ static const uint8_t *find_key(const struct connection *connection, uint32_t lab
 
 void assembly_take_key(tickrelay_client *client, const struct record_key *key)
 {
-	struct connection *connection = &client->connection;
+	struct relay_connection *connection = &client->connection;
 	if (find_key(connection, key->label))
 		return;
 	connection->record_keys[connection->key_count++ % RECORD_KEYS_KEPT] = *key;
@@ -24,7 +24,7 @@ void assembly_take_key(tickrelay_client *client, const struct record_key *key)
 }
 
 /* The entries that the library acts on without waiting for the game to reach them. */
-static void notice_entries(tickrelay_client *client, struct bytes entries)
+static void act_on_entries(tickrelay_client *client, struct bytes entries)
 {
 	struct upload *upload = &client->uploads[UPLOAD_SNAPSHOT];
 	struct reader reader = reader_of(entries.data, entries.size);
@@ -62,7 +62,7 @@ static uint64_t release_time(tickrelay_client *client)
 
 static bool use_record(tickrelay_client *client, const struct record *record)
 {
-	struct connection *connection = &client->connection;
+	struct relay_connection *connection = &client->connection;
 	const uint8_t *key = record->encrypted ? find_key(connection, record->key_label) : NULL;
 	if (record->encrypted && !key && !connection->key_missing)
 		client_answer_soon(client);
@@ -75,10 +75,10 @@ static bool use_record(tickrelay_client *client, const struct record *record)
 		return false;
 	if (key)
 		cipher_apply(entries, record->entries.size, key, connection->next_record);
-	notice_entries(client, (struct bytes){entries, record->entries.size});
-	history_append(&client->evidence.history, record->whole);
+	act_on_entries(client, (struct bytes){entries, record->entries.size});
+	history_append(&client->recovery_log.history, record->whole);
 	if (record->ends_frame) {
-		client->fingerprint = fingerprint_of(client->evidence.history.digest);
+		client->fingerprint = fingerprint_of(client->recovery_log.history.digest);
 		frame_queue_finish(client->frames,
 				   (struct queued_frame){.number = client->next_frame++,
 							 .release_us = release_time(client),
@@ -89,62 +89,62 @@ static bool use_record(tickrelay_client *client, const struct record *record)
 }
 
 /* Whether its records from `next_record` on lead from the client's chain to the one in its tag. */
-static bool continues_the_chain(const tickrelay_client *client, const struct delivery *delivery,
+static bool continues_the_chain(const tickrelay_client *client, const struct record_batch *batch,
 				struct bytes data)
 {
 	uint8_t digest[DIGEST_BYTES];
-	memcpy(digest, client->evidence.history.digest, DIGEST_BYTES);
+	memcpy(digest, client->recovery_log.history.digest, DIGEST_BYTES);
 	struct reader reader = reader_of(data.data, data.size);
 	struct record record;
-	for (uint32_t number = delivery->records.first; record_read(&reader, &record); number++)
+	for (uint32_t number = batch->records.first; record_read(&reader, &record); number++)
 		if (number >= client->connection.next_record)
 			record_chain(digest, digest, record.whole);
-	return !memcmp(digest, delivery->digest, DIGEST_BYTES);
+	return !memcmp(digest, batch->digest, DIGEST_BYTES);
 }
 
 /* True if none of the records is needed any more. */
-static bool use_records(tickrelay_client *client, struct delivery *delivery, struct bytes data)
+static bool use_records(tickrelay_client *client, struct record_batch *batch, struct bytes data)
 {
-	struct connection *connection = &client->connection;
-	if (delivery->records.first > connection->next_record)
+	struct relay_connection *connection = &client->connection;
+	if (batch->records.first > connection->next_record)
 		return false;
-	if (!delivery->verified && !continues_the_chain(client, delivery, data))
+	if (!batch->verified && !continues_the_chain(client, batch, data))
 		return true;
-	delivery->verified = true;
+	batch->verified = true;
 
 	struct reader reader = reader_of(data.data, data.size);
 	struct record record;
-	for (uint32_t number = delivery->records.first;
+	for (uint32_t number = batch->records.first;
 	     number <= connection->next_record && record_read(&reader, &record); number++) {
 		if (number == connection->next_record && !use_record(client, &record))
 			break;
-		if (delivery->proof && number + 1 == delivery->proven_end &&
+		if (batch->proof && number + 1 == batch->proven_end &&
 		    number + 1 == connection->next_record)
-			evidence_note_proof(&client->evidence, &connection->welcome.run,
-					    delivery->proof);
+			recovery_log_note_proof(&client->recovery_log, &connection->welcome.run,
+						batch->proof);
 	}
-	return delivery->records.end <= connection->next_record;
+	return batch->records.end <= connection->next_record;
 }
 
 void assembly_resume(tickrelay_client *client)
 {
-	for (struct backlog_slot *slot;
-	     (slot = backlog_first(client->backlog)) &&
-	     use_records(client, &slot->delivery, (struct bytes){slot->data, slot->size});)
-		backlog_drop_first(client->backlog);
+	for (struct reorder_slot *slot;
+	     (slot = reorder_buffer_first(client->reorder_buffer)) &&
+	     use_records(client, &slot->batch, (struct bytes){slot->data, slot->size});)
+		reorder_buffer_drop_first(client->reorder_buffer);
 }
 
-void assembly_take(tickrelay_client *client, struct delivery *delivery, struct bytes data,
+void assembly_take(tickrelay_client *client, struct record_batch *batch, struct bytes data,
 		   bool replayed)
 {
-	struct connection *connection = &client->connection;
+	struct relay_connection *connection = &client->connection;
 	uint32_t next_before = connection->next_record;
-	bool had_gaps = client->backlog->count, gaps_changed;
-	if (use_records(client, delivery, data))
+	bool had_gaps = client->reorder_buffer->count, gaps_changed;
+	if (use_records(client, batch, data))
 		gaps_changed = had_gaps && connection->next_record > next_before;
 	else
-		gaps_changed =
-			backlog_add(client->backlog, connection->next_record, delivery, data);
+		gaps_changed = reorder_buffer_add(client->reorder_buffer, connection->next_record,
+						  batch, data);
 	assembly_resume(client);
 
 	/* The relay paces history by acknowledgements, and repeats a last frame until it has one.

@@ -16,7 +16,7 @@ enum {
 static void take_ticket(tickrelay_client *client)
 {
 	const struct ticket *ticket = &client->ticket;
-	struct handshake *handshake = &client->home.handshake;
+	struct handshake *handshake = &client->primary.handshake;
 	memcpy(handshake->seat_key, ticket->seat_key, KEY_BYTES);
 	handshake->join.pass = ticket->pass;
 	randombytes_buf(&handshake->join.session, sizeof handshake->join.session);
@@ -24,8 +24,8 @@ static void take_ticket(tickrelay_client *client)
 
 	struct node_addresses standby = {.count = ticket->standby_count};
 	memcpy(standby.addresses, ticket->standbys, sizeof standby.addresses);
-	client->home.node.count = ticket->node_count;
-	memcpy(client->home.node.addresses, ticket->nodes, sizeof ticket->nodes);
+	client->primary.node.count = ticket->node_count;
+	memcpy(client->primary.node.addresses, ticket->nodes, sizeof ticket->nodes);
 	joining_set_standby(client, &standby);
 }
 
@@ -40,11 +40,11 @@ tickrelay_status tickrelay_new(tickrelay_client **created, const char *ticket,
 	tickrelay_client *client = calloc(1, sizeof *client);
 	if (!client)
 		return TICKRELAY_NO_MEMORY;
-	client->backlog = calloc(1, sizeof *client->backlog);
+	client->reorder_buffer = calloc(1, sizeof *client->reorder_buffer);
 	client->frames = calloc(1, sizeof *client->frames);
 	enum ticket_status status =
 		ticket ? ticket_decode(&client->ticket, ticket) : TICKET_MALFORMED;
-	if (status != TICKET_OK || !client->backlog || !client->frames) {
+	if (status != TICKET_OK || !client->reorder_buffer || !client->frames) {
 		tickrelay_free(client);
 		return status == TICKET_OK        ? TICKRELAY_NO_MEMORY
 		       : status == TICKET_TOO_NEW ? TICKRELAY_TOO_NEW
@@ -75,15 +75,15 @@ void tickrelay_free(tickrelay_client *client)
 		return;
 	for (unsigned i = 0; i < UPLOAD_COUNT; i++)
 		upload_drop(&client->uploads[i]);
-	attempt_end(&client->home);
+	attempt_end(&client->primary);
 	attempt_end(&client->standby);
-	evidence_free(&client->evidence);
-	mailbox_free(client);
+	recovery_log_free(&client->recovery_log);
+	channels_free(client);
 	replica_free(client);
 	download_drop(&client->connection.download);
-	download_drop(&client->notices.snapshot);
-	free(client->notices.snapshot_shown);
-	free(client->backlog);
+	download_drop(&client->pending.snapshot);
+	free(client->pending.snapshot_shown);
+	free(client->reorder_buffer);
 	free(client->frames);
 	sodium_memzero(client, sizeof *client);
 	free(client);
@@ -93,14 +93,14 @@ void client_close(tickrelay_client *client, enum reason reason)
 {
 	client->phase = PHASE_CLOSED;
 	client->reason = reason;
-	client->notices.closed = true;
+	client->pending.closed = true;
 }
 
 void client_note_stall(tickrelay_client *client)
 {
 	if (client->stalled || client->reason)
 		return;
-	client->stalled = client->notices.reconnecting = true;
+	client->stalled = client->pending.reconnecting = true;
 }
 
 uint64_t client_stall_time(const tickrelay_client *client)
@@ -114,7 +114,7 @@ uint64_t client_stall_time(const tickrelay_client *client)
 void client_forget_position(tickrelay_client *client)
 {
 	frame_queue_clear(client->frames);
-	download_drop(&client->notices.snapshot);
+	download_drop(&client->pending.snapshot);
 	client->has_position = client->game_is_live = false;
 	client->reason = REASON_NONE;
 }
@@ -139,7 +139,7 @@ static uint64_t silence_limit_us(const tickrelay_client *client)
 	/* After the last frame, silence most likely means that the room's CLOSE was lost. */
 	if (client->reason)
 		return client_stall_time(client);
-	return min(client->connection.heard_us, client->tended_us) + RECONNECT_AFTER_US +
+	return min(client->connection.heard_us, client->polled_us) + RECONNECT_AFTER_US +
 	       3 * (uint64_t)client->clock.period_us;
 }
 
@@ -176,7 +176,7 @@ size_t tickrelay_transmit(tickrelay_client *client, uint8_t datagram[TICKRELAY_D
 	size_t size = client->phase == PHASE_CONNECTED ? uplink_transmit(client, datagram) : 0;
 	if (!size && client->phase != PHASE_CLOSED)
 		size = joining_transmit(client, datagram, &relay);
-	client->tended_us = now_us;
+	client->polled_us = now_us;
 	memcpy(to->ip, relay.ip, sizeof to->ip);
 	to->port = relay.port;
 	client->datagrams_sent += size > 0;

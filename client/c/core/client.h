@@ -36,11 +36,11 @@ size_t uplink_transmit(tickrelay_client *client, uint8_t *datagram);
 uint64_t uplink_deadline(const tickrelay_client *client);
 
 /* assembly.c */
-void assembly_take(tickrelay_client *client, struct delivery *delivery, struct bytes data,
+void assembly_take(tickrelay_client *client, struct record_batch *batch, struct bytes data,
 		   bool replayed);
 void assembly_take_key(tickrelay_client *client, const struct record_key *key);
 
-/* Goes on with the backlog, after the game has made space. */
+/* Goes on with the reorder buffer, after the game has made space. */
 void assembly_resume(tickrelay_client *client);
 
 /* progress.c. After anything that moves the relay's frame or the game's. */

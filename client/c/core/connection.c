@@ -37,18 +37,18 @@ static void resume_uploads(tickrelay_client *client)
 			upload_start(&client->uploads[i], &client->connection.link);
 }
 
-static void abandon_branch(tickrelay_client *client, const struct welcome *welcome)
+static void restart_after_fork(tickrelay_client *client, const struct welcome *welcome)
 {
 	client_forget_position(client);
 	client->has_result = false;
-	client->notices.forked = true;
-	client->notices.fork_restart_frame = welcome->first_frame;
+	client->pending.forked = true;
+	client->pending.fork_restart_frame = welcome->first_frame;
 }
 
 static bool take_position(tickrelay_client *client, const struct welcome *welcome)
 {
 	if (welcome->flags & WELCOME_FORKED)
-		abandon_branch(client, welcome);
+		restart_after_fork(client, welcome);
 	if (welcome->snapshot_size)
 		return client->connection.download.data ||
 		       download_begin(&client->connection.download, welcome->first_frame - 1,
@@ -63,7 +63,8 @@ static bool take_position(tickrelay_client *client, const struct welcome *welcom
 }
 
 /* A run keeps one snapshot of a frame. A state room's is made anew when it is needed. */
-static bool resumes_download(const struct connection *connection, const struct welcome *welcome)
+static bool resumes_download(const struct relay_connection *connection,
+			     const struct welcome *welcome)
 {
 	const struct welcome *last = &connection->welcome;
 	return connection->download.data && !(welcome->flags & WELCOME_STATE) &&
@@ -74,7 +75,7 @@ static bool resumes_download(const struct connection *connection, const struct w
 bool connection_begin(tickrelay_client *client, const struct attempt *attempt,
 		      const struct welcome *welcome)
 {
-	struct connection *connection = &client->connection;
+	struct relay_connection *connection = &client->connection;
 	bool starts_over =
 		!client->has_position || welcome->snapshot_size || welcome->flags & WELCOME_FORKED;
 	struct download download = {0};
@@ -82,9 +83,9 @@ bool connection_begin(tickrelay_client *client, const struct attempt *attempt,
 		download = connection->download;
 	else
 		download_drop(&connection->download);
-	backlog_init(client->backlog);
+	reorder_buffer_init(client->reorder_buffer);
 	client->frames->partial = 0;
-	*connection = (struct connection){
+	*connection = (struct relay_connection){
 		.welcome = *welcome,
 		.link = link_start(client->now_us - attempt->challenged_us),
 		.heard_us = client->now_us,
@@ -97,20 +98,20 @@ bool connection_begin(tickrelay_client *client, const struct attempt *attempt,
 		return false;
 	connection_keys_derive(&connection->keys, attempt->handshake.seat_key,
 			       attempt->handshake.join.nonce, welcome->nonce);
-	history_reserve(&client->evidence.history, welcome->history_kb);
-	evidence_resume(&client->evidence, welcome->first_record, welcome->anchor);
+	history_reserve(&client->recovery_log.history, welcome->history_kb);
+	recovery_log_resume(&client->recovery_log, welcome->first_record, welcome->anchor);
 	tick_clock_start(&client->clock, welcome->tick_hz, welcome->next_frame, client->now_us);
 	client->clock.skips_frames = welcome->flags & WELCOME_STATE;
 	resume_inputs(client, welcome);
 	resume_reports(client, starts_over);
 	resume_uploads(client);
-	mailbox_connect(client, welcome);
+	channels_connect(client, welcome);
 	replica_connect(client, welcome);
 
-	client->tended_us = client->now_us;
+	client->polled_us = client->now_us;
 	client->reconnects += client->ever_joined;
 	client->catch_up_frame = client->frames_given;
-	client->notices.joined |= client->stalled || !client->reason;
+	client->pending.joined |= client->stalled || !client->reason;
 	client->stalled = false;
 	client->ever_joined = true;
 	client->phase = PHASE_CONNECTED;

@@ -7,7 +7,7 @@
 /* The steps that FRAMES and NOTICE share. False for a replay. */
 static bool take_head(tickrelay_client *client, const struct downlink_head *head, bool *newest)
 {
-	struct connection *connection = &client->connection;
+	struct relay_connection *connection = &client->connection;
 	uint32_t highest_before = connection->link.highest;
 	enum arrival arrival =
 		link_receive(&connection->link, &head->link, stamp_of(client->now_us));
@@ -19,7 +19,7 @@ static bool take_head(tickrelay_client *client, const struct downlink_head *head
 	*newest = arrival == ARRIVAL_NEWEST;
 	if (*newest) {
 		connection->heard_us = client->now_us;
-		client->notices.joined |= take_flag(&client->stalled);
+		client->pending.joined |= take_flag(&client->stalled);
 		if (client->standby.active)
 			attempt_end(&client->standby);
 		send_queue_acknowledge(&client->inputs,
@@ -40,26 +40,26 @@ static void receive_frames(tickrelay_client *client, struct bytes datagram)
 	struct frames_head head;
 	read_into(&reader, &head, sizeof head);
 	struct bytes data = {reader.at, reader_left(&reader)};
-	struct delivery delivery = {{head.first_record, head.first_record}, .proof = head.proof};
+	struct record_batch batch = {{head.first_record, head.first_record}, .proof = head.proof};
 
 	struct frames_claim claim = {head.downlink, head.first_record, head.proof, {0}};
 	memcpy(claim.digest, head.anchor, DIGEST_BYTES);
 	for (struct record record; record_read(&reader, &record);) {
 		record_chain(claim.digest, claim.digest, record.whole);
-		delivery.records.end++;
+		batch.records.end++;
 		if (record.ends_frame)
-			delivery.proven_end = delivery.records.end;
+			batch.proven_end = batch.records.end;
 	}
-	if (reader.failed || delivery.records.end <= delivery.records.first ||
+	if (reader.failed || batch.records.end <= batch.records.first ||
 	    tag_compute(client->connection.keys.down_tag, &claim, sizeof claim) != head.tag)
 		return;
-	memcpy(delivery.digest, claim.digest, DIGEST_BYTES);
+	memcpy(batch.digest, claim.digest, DIGEST_BYTES);
 
 	/* A replay's records count too: the copy that came first may have been a shortened one. */
 	bool newest, replayed = !take_head(client, &head.downlink, &newest);
 	client->connection.snapshot_unconfirmed = false;
 	if (!client->connection.download.data)
-		assembly_take(client, &delivery, data, replayed);
+		assembly_take(client, &batch, data, replayed);
 }
 
 static void take_key(tickrelay_client *client, struct reader *body)
@@ -72,17 +72,17 @@ static void take_key(tickrelay_client *client, struct reader *body)
 
 static void take_waiting(tickrelay_client *client, struct reader *body)
 {
-	struct notices *notices = &client->notices;
+	struct pending_events *pending = &client->pending;
 	uint32_t frame = read_u32(body);
 	struct bytes seats = read_rest(body);
 	if (body->failed || seats.size > ACTORS_MAX ||
-	    (frame == notices->waiting_frame && seats.size == notices->waiting_count &&
-	     memcmp(seats.data, notices->waiting_for, seats.size) == 0))
+	    (frame == pending->waiting_frame && seats.size == pending->waiting_count &&
+	     memcmp(seats.data, pending->waiting_for, seats.size) == 0))
 		return;
-	notices->waiting = true;
-	notices->waiting_frame = frame;
-	notices->waiting_count = seats.size;
-	memcpy(notices->waiting_for, seats.data, seats.size);
+	pending->waiting = true;
+	pending->waiting_frame = frame;
+	pending->waiting_count = seats.size;
+	memcpy(pending->waiting_for, seats.data, seats.size);
 }
 
 static void take_close(tickrelay_client *client, enum reason reason)
@@ -113,7 +113,7 @@ static void take_piece(tickrelay_client *client, struct reader *body)
 		download_take_piece(client, &piece);
 		return;
 	}
-	const struct checkpoint_head *head = evidence_take_piece(&client->evidence, &piece);
+	const struct checkpoint_head *head = recovery_log_take_piece(&client->recovery_log, &piece);
 	if (head)
 		joining_set_standby(client, &head->standby);
 	client->connection.checkpoint_unconfirmed = true;
@@ -134,7 +134,7 @@ static void give_history(tickrelay_client *client, uint32_t end)
 	if (upload->active && upload->frame == end)
 		return;
 	struct bytes block =
-		history_block(&client->evidence.history, 0, end, HISTORY_BLOCK_BYTES_MAX, 0);
+		history_block(&client->recovery_log.history, 0, end, HISTORY_BLOCK_BYTES_MAX, 0);
 	if (block.data && upload_hold(upload, end, block))
 		upload_start(upload, &client->connection.link);
 	free((void *)block.data);
@@ -162,7 +162,7 @@ static void take_part(tickrelay_client *client, const struct downlink_head *head
 	else if (part->kind == PART_STATE)
 		replica_take_state(client, &part->body, head->next_input);
 	else
-		mailbox_take_part(client, part, newest);
+		channels_take_part(client, part, newest);
 }
 
 static void receive_notice(tickrelay_client *client, struct bytes datagram)
@@ -188,7 +188,7 @@ static void receive_notice(tickrelay_client *client, struct bytes datagram)
 
 static void receive_probe(tickrelay_client *client, struct bytes datagram)
 {
-	struct connection *connection = &client->connection;
+	struct relay_connection *connection = &client->connection;
 	if (datagram.size != PROBE_BYTES || !tag_matches(connection->keys.down_tag, datagram))
 		return;
 	uint64_t token;

@@ -21,10 +21,10 @@ static void finish(tickrelay_client *client)
 {
 	struct download *download = &client->connection.download;
 	frame_queue_clear(client->frames);
-	download_drop(&client->notices.snapshot);
+	download_drop(&client->pending.snapshot);
 	client->fingerprint = download->fingerprint =
 		fingerprint_of(client->connection.welcome.anchor);
-	client->notices.snapshot = *download;
+	client->pending.snapshot = *download;
 	download->data = NULL;
 	client->connection.snapshot_unconfirmed = true;
 	client->has_position = true;

@@ -36,19 +36,19 @@ bool tickrelay_next_entry(tickrelay_frame *frame, tickrelay_entry *out)
 		.name = public_bytes(entry.name),
 		.data = public_bytes(entry.data),
 	};
-	copy_out(out, &full, sizeof full);
+	export_struct(out, &full, sizeof full);
 	return true;
 }
 
 static tickrelay_event show_snapshot(tickrelay_client *client)
 {
-	struct download *snapshot = &client->notices.snapshot;
+	struct download *snapshot = &client->pending.snapshot;
 	struct reader reader = reader_of(snapshot->data, snapshot->size);
 	tickrelay_event event = {.type = TICKRELAY_EVENT_SNAPSHOT, .frame.number = snapshot->frame};
 	event.frame.entries = public_bytes(read_bytes(&reader, read_u32(&reader)));
 	event.data = public_bytes(read_rest(&reader));
 	event.fingerprint = snapshot->fingerprint;
-	client->notices.snapshot_shown = snapshot->data;
+	client->pending.snapshot_shown = snapshot->data;
 	client->frames_given = snapshot->frame + 1;
 	snapshot->data = NULL;
 	return event;
@@ -63,39 +63,39 @@ static tickrelay_event show_frame(tickrelay_client *client, const struct queued_
 		.fingerprint = frame->fingerprint};
 }
 
-static tickrelay_event show_waiting(struct notices *notices)
+static tickrelay_event show_waiting(struct pending_events *pending)
 {
-	memcpy(notices->waiting_shown, notices->waiting_for, notices->waiting_count);
+	memcpy(pending->waiting_shown, pending->waiting_for, pending->waiting_count);
 	return (tickrelay_event){.type = TICKRELAY_EVENT_WAITING,
-				 .frame.number = notices->waiting_frame,
-				 .data = {notices->waiting_shown, notices->waiting_count}};
+				 .frame.number = pending->waiting_frame,
+				 .data = {pending->waiting_shown, pending->waiting_count}};
 }
 
 static bool choose_event(tickrelay_client *client, tickrelay_event *event)
 {
-	struct notices *notices = &client->notices;
+	struct pending_events *pending = &client->pending;
 	struct queued_frame frame;
 	bool has_frame = frame_queue_peek(client->frames, &frame);
 	/* If both happened, the one that is still true comes last. */
-	bool reconnecting_first = !notices->joined || !client->stalled;
+	bool reconnecting_first = !pending->joined || !client->stalled;
 
-	if (reconnecting_first && take_flag(&notices->reconnecting))
+	if (reconnecting_first && take_flag(&pending->reconnecting))
 		event->type = TICKRELAY_EVENT_RECONNECTING;
-	else if (take_flag(&notices->joined))
+	else if (take_flag(&pending->joined))
 		event->type = TICKRELAY_EVENT_JOINED;
-	else if (take_flag(&notices->forked))
+	else if (take_flag(&pending->forked))
 		*event = (tickrelay_event){.type = TICKRELAY_EVENT_FORKED,
-					   .frame.number = notices->fork_restart_frame};
-	else if (notices->snapshot.data)
+					   .frame.number = pending->fork_restart_frame};
+	else if (pending->snapshot.data)
 		*event = show_snapshot(client);
 	else if (has_frame && frame.release_us <= client->now_us)
 		*event = show_frame(client, &frame);
-	else if (replica_next_event(client, event) || mailbox_next_event(client, event))
+	else if (replica_next_event(client, event) || channels_next_event(client, event))
 		return true;
-	else if (!has_frame && take_flag(&notices->waiting) &&
-		 notices->waiting_frame >= client->next_frame)
-		*event = show_waiting(notices);
-	else if (!has_frame && take_flag(&notices->closed))
+	else if (!has_frame && take_flag(&pending->waiting) &&
+		 pending->waiting_frame >= client->next_frame)
+		*event = show_waiting(pending);
+	else if (!has_frame && take_flag(&pending->closed))
 		*event = (tickrelay_event){.type = TICKRELAY_EVENT_CLOSED,
 					   .reason = (tickrelay_reason)client->reason};
 	else
@@ -105,8 +105,8 @@ static bool choose_event(tickrelay_client *client, tickrelay_event *event)
 
 bool tickrelay_next_event(tickrelay_client *client, tickrelay_event *out)
 {
-	free(client->notices.snapshot_shown);
-	client->notices.snapshot_shown = NULL;
+	free(client->pending.snapshot_shown);
+	client->pending.snapshot_shown = NULL;
 	frame_queue_compact(client->frames);
 	assembly_resume(client);
 
@@ -114,7 +114,7 @@ bool tickrelay_next_event(tickrelay_client *client, tickrelay_event *out)
 	bool has_event = choose_event(client, &event);
 	progress_update(client);
 	if (has_event)
-		copy_out(out, &event, sizeof event);
+		export_struct(out, &event, sizeof event);
 	return has_event;
 }
 
@@ -140,7 +140,7 @@ static uint32_t input_delay_of(const tickrelay_client *client, uint32_t input_fr
 
 void tickrelay_get_info(const tickrelay_client *client, tickrelay_info *out)
 {
-	const struct connection *connection = &client->connection;
+	const struct relay_connection *connection = &client->connection;
 	const struct link *link = &connection->link;
 	uint32_t input_frame = tick_clock_input_frame(&client->clock, link);
 	tickrelay_info info = {
@@ -169,5 +169,5 @@ void tickrelay_get_info(const tickrelay_client *client, tickrelay_info *out)
 		.epoch = connection->welcome.run.epoch,
 	};
 	replica_describe(client, &info);
-	copy_out(out, &info, sizeof info);
+	export_struct(out, &info, sizeof info);
 }

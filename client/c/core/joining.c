@@ -4,15 +4,15 @@
 #include "client/c/core/client.h"
 
 enum {
-	FIRST_KNOCK_AFTER_US = US_PER_S,
+	ASK_STANDBY_AFTER_US = US_PER_S,
 	/* A standby says "no such room" also while its control is away, so that must last. */
 	REFUSED_FOR_US = 3 * US_PER_S,
 	REFUSAL_LIFE_US = US_PER_S,
 	/* With the last frame in hand, only the room's closing is left to help with. */
-	PATIENCE_AFTER_END_US = 3 * US_PER_S,
+	TIMEOUT_AFTER_END_US = 3 * US_PER_S,
 	/* Longer than any wait between two JOINs. */
 	SUSPENDED_AFTER_US = 500 * US_PER_MS,
-	FAREWELLS = 3,
+	FENCING_JOINS = 3,
 };
 
 static bool is_same_node(const struct node_addresses *a, const struct node_addresses *b)
@@ -23,7 +23,7 @@ static bool is_same_node(const struct node_addresses *a, const struct node_addre
 void joining_set_standby(tickrelay_client *client, const struct node_addresses *standby)
 {
 	/* Two attempts at one node would displace each other. */
-	if (!standby->count || is_same_node(standby, &client->home.node) ||
+	if (!standby->count || is_same_node(standby, &client->primary.node) ||
 	    is_same_node(standby, &client->standby.node))
 		return;
 	attempt_end(&client->standby);
@@ -32,19 +32,19 @@ void joining_set_standby(tickrelay_client *client, const struct node_addresses *
 
 void joining_begin(tickrelay_client *client)
 {
-	backlog_init(client->backlog);
+	reorder_buffer_init(client->reorder_buffer);
 	client->frames->partial = 0;
 	client->phase = PHASE_JOINING;
 	client->give_up_at_us = 0;
-	client->farewells = 0;
-	attempt_begin(&client->home, 0);
+	client->fencing_joins = 0;
+	attempt_begin(&client->primary, 0);
 }
 
 /* The node that the room has left serves as standby until the new one names another. */
-static void set_home(tickrelay_client *client, const struct node_addresses *node)
+static void set_primary(tickrelay_client *client, const struct node_addresses *node)
 {
-	struct node_addresses old = client->home.node;
-	client->home.node = *node;
+	struct node_addresses old = client->primary.node;
+	client->primary.node = *node;
 	attempt_end(&client->standby);
 	if (is_same_node(node, &client->standby.node) || !client->standby.node.count)
 		client->standby.node = is_same_node(node, &old) ? (struct node_addresses){0} : old;
@@ -54,7 +54,7 @@ void joining_follow(tickrelay_client *client, uint32_t epoch, const struct node_
 {
 	if (node->count) {
 		client->epoch = epoch;
-		set_home(client, node);
+		set_primary(client, node);
 	}
 	if (client->ever_joined)
 		client_note_stall(client);
@@ -63,21 +63,21 @@ void joining_follow(tickrelay_client *client, uint32_t epoch, const struct node_
 		attempt_begin(&client->standby, 0);
 }
 
-static uint64_t knock_time(const tickrelay_client *client)
+static uint64_t ask_standby_time(const tickrelay_client *client)
 {
 	if (client->standby.active || !client->standby.node.count)
 		return NEVER;
 	if (client->phase == PHASE_JOINING)
-		return client->home.refusal_us ? 0 : client->began_us + FIRST_KNOCK_AFTER_US;
+		return client->primary.refusal_us ? 0 : client->began_us + ASK_STANDBY_AFTER_US;
 	return client_stall_time(client);
 }
 
 uint64_t joining_deadline(const tickrelay_client *client)
 {
-	if (client->farewells)
-		return client->farewell_at_us;
-	return min(min(attempt_deadline(&client->home), attempt_deadline(&client->standby)),
-		   knock_time(client));
+	if (client->fencing_joins)
+		return client->fence_at_us;
+	return min(min(attempt_deadline(&client->primary), attempt_deadline(&client->standby)),
+		   ask_standby_time(client));
 }
 
 static size_t write_join(const tickrelay_client *client, struct attempt *attempt, uint8_t *datagram)
@@ -87,7 +87,7 @@ static size_t write_join(const tickrelay_client *client, struct attempt *attempt
 		      (client->ever_joined ? JOIN_SAME_SESSION : 0);
 	join->from_frame = client->next_frame;
 	join->fingerprint = client->fingerprint;
-	join->claim = evidence_claim(&client->evidence);
+	join->claim = recovery_log_claim(&client->recovery_log);
 	return join_write(datagram, &attempt->handshake);
 }
 
@@ -103,32 +103,32 @@ static size_t transmit_attempt(tickrelay_client *client, struct attempt *attempt
 }
 
 /* Shows the old owner the new epoch. If it is alive after all, that makes it stop. */
-static size_t transmit_farewell(tickrelay_client *client, uint8_t *datagram, struct address *to)
+static size_t transmit_fencing_join(tickrelay_client *client, uint8_t *datagram, struct address *to)
 {
-	if (client->now_us < client->farewell_at_us)
+	if (client->now_us < client->fence_at_us)
 		return 0;
-	client->farewell_at_us = client->now_us + HEARTBEAT_US;
-	client->farewells--;
-	memset(client->home.handshake.join.cookie, 0, COOKIE_BYTES);
+	client->fence_at_us = client->now_us + HEARTBEAT_US;
+	client->fencing_joins--;
+	memset(client->primary.handshake.join.cookie, 0, COOKIE_BYTES);
 	*to = client->old_relay;
-	return write_join(client, &client->home, datagram);
+	return write_join(client, &client->primary, datagram);
 }
 
-static uint64_t patience_us(const tickrelay_client *client)
+static uint64_t join_timeout_us(const tickrelay_client *client)
 {
 	if (client->reason)
-		return PATIENCE_AFTER_END_US;
+		return TIMEOUT_AFTER_END_US;
 	return US_PER_MS *
 	       max(client->options.join_timeout_ms, client->connection.welcome.patience_ms);
 }
 
 /* Only time spent asking counts, so an app that wakes from suspension still gets to ask. */
-static void spend_patience(tickrelay_client *client)
+static void update_give_up_time(tickrelay_client *client)
 {
-	uint64_t gap_us = client->now_us - client->tended_us;
+	uint64_t gap_us = client->now_us - client->polled_us;
 	if (!client->give_up_at_us) {
 		client->began_us = client->now_us;
-		client->give_up_at_us = client->now_us + patience_us(client);
+		client->give_up_at_us = client->now_us + join_timeout_us(client);
 	} else if (gap_us > SUSPENDED_AFTER_US) {
 		client->give_up_at_us += gap_us - SUSPENDED_AFTER_US;
 	}
@@ -138,32 +138,33 @@ static enum reason reason_for_giving_up(const tickrelay_client *client)
 {
 	if (client->reason)
 		return client->reason;
-	return client->home.other_version || client->standby.other_version ? REASON_VERSION_MISMATCH
-									   : REASON_UNREACHABLE;
+	return client->primary.other_version || client->standby.other_version
+		       ? REASON_VERSION_MISMATCH
+		       : REASON_UNREACHABLE;
 }
 
 size_t joining_transmit(tickrelay_client *client, uint8_t *datagram, struct address *to)
 {
 	if (client->phase == PHASE_JOINING)
-		spend_patience(client);
+		update_give_up_time(client);
 	if (client->phase == PHASE_JOINING && client->now_us >= client->give_up_at_us) {
 		client_close(client, reason_for_giving_up(client));
 		return 0;
 	}
-	if (client->farewells)
-		return transmit_farewell(client, datagram, to);
-	if (client->now_us >= knock_time(client))
+	if (client->fencing_joins)
+		return transmit_fencing_join(client, datagram, to);
+	if (client->now_us >= ask_standby_time(client))
 		attempt_begin(&client->standby, 0);
-	size_t size = transmit_attempt(client, &client->home, datagram, to);
+	size_t size = transmit_attempt(client, &client->primary, datagram, to);
 	return size ? size : transmit_attempt(client, &client->standby, datagram, to);
 }
 
 static bool keeps_refusing(const tickrelay_client *client, const struct attempt *attempt)
 {
-	bool in_haste = !client->ever_joined || client->reason;
+	bool gives_up_at_once = !client->ever_joined || client->reason;
 	return attempt->active && attempt->refusal_us &&
 	       client->now_us - attempt->refusal_us < REFUSAL_LIFE_US &&
-	       (in_haste || client->now_us - attempt->first_refusal_us >= REFUSED_FOR_US);
+	       (gives_up_at_once || client->now_us - attempt->first_refusal_us >= REFUSED_FOR_US);
 }
 
 static void take_refusal(tickrelay_client *client, struct attempt *attempt, enum reason reason)
@@ -172,7 +173,7 @@ static void take_refusal(tickrelay_client *client, struct attempt *attempt, enum
 		if (!attempt->refusal_us || client->now_us - attempt->refusal_us >= REFUSAL_LIFE_US)
 			attempt->first_refusal_us = client->now_us;
 		attempt->refusal_us = max(client->now_us, 1);
-		if (client->standby.node.count && !(keeps_refusing(client, &client->home) &&
+		if (client->standby.node.count && !(keeps_refusing(client, &client->primary) &&
 						    keeps_refusing(client, &client->standby)))
 			return;
 	}
@@ -187,7 +188,7 @@ static void take_redirect(tickrelay_client *client, struct reader *fields)
 	uint32_t epoch = read_u32(fields);
 	struct node_addresses node = node_addresses_read(fields);
 	if (!fields->failed && node.count && epoch > client->epoch &&
-	    (client->epoch || !is_same_node(&node, &client->home.node)))
+	    (client->epoch || !is_same_node(&node, &client->primary.node)))
 		joining_follow(client, epoch, &node);
 }
 
@@ -198,7 +199,7 @@ static void take_summons(tickrelay_client *client, struct attempt *attempt, stru
 		return;
 	if (!attempt->evidence.data || attempt->summons.record != summons.record) {
 		free((void *)attempt->evidence.data);
-		attempt->evidence = evidence_gather(&client->evidence, summons.record);
+		attempt->evidence = recovery_log_gather(&client->recovery_log, summons.record);
 	}
 	if (attempt->evidence.data)
 		attempt->summons = summons;
@@ -214,30 +215,30 @@ static void take_welcome(tickrelay_client *client, struct attempt *attempt, stru
 	bool connected = connection_begin(client, attempt, &welcome);
 	if (attempt == &client->standby) {
 		struct node_addresses node = attempt->node;
-		set_home(client, &node);
+		set_primary(client, &node);
 	}
 	client->epoch = welcome.run.epoch;
 	if (!connected) {
 		joining_begin(client);
 		return;
 	}
-	attempt_end(&client->home);
+	attempt_end(&client->primary);
 	attempt_end(&client->standby);
 	client->relay = relay;
 	client->old_relay = old_relay;
-	client->farewells = failed_over ? FAREWELLS : 0;
-	client->farewell_at_us = client->now_us + HEARTBEAT_US;
+	client->fencing_joins = failed_over ? FENCING_JOINS : 0;
+	client->fence_at_us = client->now_us + HEARTBEAT_US;
 }
 
 void joining_receive(tickrelay_client *client, struct bytes datagram)
 {
 	if (datagram.data[0] == DATAGRAM_VERSIONS) {
-		attempt_take_versions(&client->home, datagram);
+		attempt_take_versions(&client->primary, datagram);
 		attempt_take_versions(&client->standby, datagram);
 		return;
 	}
 	struct reader fields;
-	struct attempt *attempt = &client->home;
+	struct attempt *attempt = &client->primary;
 	if (!attempt_open(attempt, datagram, &fields, client->now_us) &&
 	    !attempt_open(attempt = &client->standby, datagram, &fields, client->now_us))
 		return;

@@ -33,7 +33,7 @@ static tickrelay_status queue_input(tickrelay_client *client, const uint32_t *fr
 
 tickrelay_status tickrelay_send_input(tickrelay_client *client, const void *input, size_t size)
 {
-	const struct connection *connection = &client->connection;
+	const struct relay_connection *connection = &client->connection;
 	uint32_t frame = tick_clock_input_frame(&client->clock, &connection->link);
 	/* Only an input that names its frame can be late for it. */
 	bool addressed = connection->welcome.flags & WELCOME_DROPS_LATE && client->clock.sealing &&

@@ -14,7 +14,7 @@ enum {
 
 static bool awaits_snapshot(const tickrelay_client *client)
 {
-	return client->connection.download.data || client->notices.snapshot.data;
+	return client->connection.download.data || client->pending.snapshot.data;
 }
 
 /* Beyond what the playout buffer holds back. */
@@ -27,7 +27,7 @@ static uint64_t lag_us(const tickrelay_client *client)
 
 void progress_update(tickrelay_client *client)
 {
-	struct connection *connection = &client->connection;
+	struct relay_connection *connection = &client->connection;
 	if (client->phase != PHASE_CONNECTED)
 		return;
 	connection->received_all |=
@@ -49,7 +49,7 @@ bool progress_is_live(const tickrelay_client *client)
 
 float progress_fraction(const tickrelay_client *client)
 {
-	const struct connection *connection = &client->connection;
+	const struct relay_connection *connection = &client->connection;
 	const struct download *download = &connection->download;
 	if (client->phase == PHASE_JOINING || progress_is_live(client))
 		return client->phase != PHASE_JOINING;

@@ -10,7 +10,7 @@ static bool may_leave(const tickrelay_client *client)
 		return false;
 	return client->flush_expired ||
 	       (!client->inputs.count && !client->uploads[UPLOAD_LOG].active &&
-		mailbox_is_flushed(client) && !replica_has_edits(client));
+		channels_is_flushed(client) && !replica_has_edits(client));
 }
 
 static bool is_urgent(const tickrelay_client *client)
@@ -21,12 +21,12 @@ static bool is_urgent(const tickrelay_client *client)
 static uint64_t answer_time_us(const tickrelay_client *client)
 {
 	return min(client->connection.answer_at_us,
-		   min(mailbox_deadline(client), replica_deadline(client)));
+		   min(channels_deadline(client), replica_deadline(client)));
 }
 
 uint64_t uplink_deadline(const tickrelay_client *client)
 {
-	const struct connection *connection = &client->connection;
+	const struct relay_connection *connection = &client->connection;
 	if (is_urgent(client) || connection->pass_datagrams_left)
 		return client->now_us;
 	uint64_t deadline = min(client->clock.send_at_us,
@@ -38,14 +38,14 @@ uint64_t uplink_deadline(const tickrelay_client *client)
 
 static void write_receipt(const tickrelay_client *client, struct writer *parts)
 {
-	const struct connection *connection = &client->connection;
+	const struct relay_connection *connection = &client->connection;
 	const struct download *download = &connection->download;
 	struct receipt receipt = {.stream = STREAM_LOG, .next = connection->next_record};
 	if (download->data || connection->snapshot_unconfirmed) {
 		receipt = (struct receipt){.stream = STREAM_SNAPSHOT, .frame = download->frame};
 		receipt_describe(&receipt, download->arrived, piece_count(download->size));
 	} else {
-		backlog_describe(client->backlog, &receipt);
+		reorder_buffer_describe(client->reorder_buffer, &receipt);
 		if (!receipt.gap_count)
 			return;
 	}
@@ -54,7 +54,7 @@ static void write_receipt(const tickrelay_client *client, struct writer *parts)
 
 static void write_answers(tickrelay_client *client, struct writer *parts)
 {
-	struct connection *connection = &client->connection;
+	struct relay_connection *connection = &client->connection;
 	if (connection->probed)
 		write_part(parts, PART_PATH, &connection->path_token,
 			   sizeof connection->path_token);
@@ -63,8 +63,8 @@ static void write_answers(tickrelay_client *client, struct writer *parts)
 			   sizeof connection->next_record);
 	if (connection->checkpoint_unconfirmed) {
 		write_part_head(parts, PART_CHECKPOINT_HELD, sizeof(uint32_t) + sizeof(uint16_t));
-		write_u32(parts, client->evidence.incoming_serial);
-		write_u16(parts, (uint16_t)client->evidence.pieces_held);
+		write_u32(parts, client->recovery_log.incoming_serial);
+		write_u16(parts, (uint16_t)client->recovery_log.pieces_held);
 	}
 	write_receipt(client, parts);
 	replica_write_held(client, parts);
@@ -82,7 +82,7 @@ static bool pass_is_over(const tickrelay_client *client)
 /* Inputs go first, where the relay looks for them, but must leave space for the answers. */
 static void write_pass(tickrelay_client *client, struct writer *parts)
 {
-	struct connection *connection = &client->connection;
+	struct relay_connection *connection = &client->connection;
 	uint8_t buffer[PARTS_BYTES_MAX];
 	struct writer answers = writer_of(buffer, sizeof buffer);
 	if (connection->pass_datagrams_left == PASS_DATAGRAMS_MAX)
@@ -101,7 +101,7 @@ static void write_pass(tickrelay_client *client, struct writer *parts)
 /* A pass sends what is unacknowledged, in as many datagrams as that takes: nearly always one. */
 static void begin_pass_if_due(tickrelay_client *client)
 {
-	struct connection *connection = &client->connection;
+	struct relay_connection *connection = &client->connection;
 	uint64_t now_us = client->now_us;
 	bool on_tick = now_us >= client->clock.send_at_us, urgent = is_urgent(client);
 	bool repeating = now_us >= connection->repeat_at_us;
@@ -139,7 +139,7 @@ static bool write_upload(tickrelay_client *client, struct writer *parts)
 
 static bool write_parts(tickrelay_client *client, struct writer *parts)
 {
-	struct connection *connection = &client->connection;
+	struct relay_connection *connection = &client->connection;
 	if (!connection->pass_datagrams_left)
 		begin_pass_if_due(client);
 	bool with_tick = connection->pass_datagrams_left > 0;
@@ -149,13 +149,13 @@ static bool write_parts(tickrelay_client *client, struct writer *parts)
 		write_answers(client, parts);
 	else
 		return write_upload(client, parts);
-	mailbox_write(client, parts, with_tick);
+	channels_write(client, parts, with_tick);
 	return true;
 }
 
 size_t uplink_transmit(tickrelay_client *client, uint8_t *datagram)
 {
-	struct connection *connection = &client->connection;
+	struct relay_connection *connection = &client->connection;
 	struct writer parts = parts_writer(datagram);
 	size_t reserved = progress_game_is_behind(client) ? EMPTY_PART_BYTES : 0;
 	parts.end -= reserved;

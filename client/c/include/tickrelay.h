@@ -18,7 +18,7 @@
  * its own transport. Nothing blocks or starts a thread. Use a client from one thread at a time.
  *
  * Structs that begin with `size` grow only at the end: start them with TICKRELAY_INIT. The other
- * structs never change. Enumerations grow at the end too, so pass over values that you don't know.
+ * structs never change. Enumerations grow at the end too, so ignore values that you don't know.
  */
 #ifndef TICKRELAY_H
 #define TICKRELAY_H

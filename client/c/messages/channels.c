@@ -1,4 +1,4 @@
-/* What the mailbox takes from the relay and gives the game. */
+/* What the channels take from the relay and give the game. */
 #include <stdlib.h>
 
 #include "client/c/messages/internal.h"
@@ -24,234 +24,232 @@ static void give_memory(void *context, void *memory, size_t size)
 	free(memory);
 }
 
-struct mailbox *mailbox_open(tickrelay_client *client)
+struct channels *channels_open(tickrelay_client *client)
 {
-	if (!client->mailbox && (client->mailbox = calloc(1, sizeof *client->mailbox))) {
-		client->mailbox->store = (struct message_store){take_memory, give_memory, NULL, 0};
-		mailbox_connect(client, &client->connection.welcome);
+	if (!client->channels && (client->channels = calloc(1, sizeof *client->channels))) {
+		client->channels->store = (struct message_store){take_memory, give_memory, NULL, 0};
+		channels_connect(client, &client->connection.welcome);
 	}
-	return client->mailbox;
+	return client->channels;
 }
 
-static void drop_shown(struct mailbox *mailbox)
+static void drop_shown(struct channels *channels)
 {
-	reassembly_free(&mailbox->store, mailbox->reassembly_shown);
-	message_release(&mailbox->store, mailbox->message_shown);
-	mailbox->reassembly_shown = NULL;
-	mailbox->message_shown = NULL;
+	reassembly_free(&channels->store, channels->reassembly_shown);
+	message_release(&channels->store, channels->message_shown);
+	channels->reassembly_shown = NULL;
+	channels->message_shown = NULL;
 }
 
-void mailbox_free(tickrelay_client *client)
+void channels_free(tickrelay_client *client)
 {
-	struct mailbox *mailbox = client->mailbox;
-	if (!mailbox)
+	struct channels *channels = client->channels;
+	if (!channels)
 		return;
-	drop_shown(mailbox);
-	queue_clear(&mailbox->latest_in, &mailbox->store);
-	message_endpoint_clear(&mailbox->end, &mailbox->store, &mailbox->store);
-	free(mailbox);
-	client->mailbox = NULL;
+	drop_shown(channels);
+	queue_clear(&channels->latest_in, &channels->store);
+	message_endpoint_clear(&channels->end, &channels->store, &channels->store);
+	free(channels);
+	client->channels = NULL;
 }
 
-void mailbox_connect(tickrelay_client *client, const struct welcome *welcome)
+void channels_connect(tickrelay_client *client, const struct welcome *welcome)
 {
-	struct mailbox *mailbox = client->mailbox;
-	if (!mailbox)
+	struct channels *channels = client->channels;
+	if (!channels)
 		return;
-	message_endpoint_connect(&mailbox->end, &client->connection.link,
+	message_endpoint_connect(&channels->end, &client->connection.link,
 				 US_PER_S / (uint32_t)max(welcome->tick_hz, 1), UPLOAD_KBPS);
-	memset(mailbox->serials, 0, sizeof mailbox->serials);
+	memset(channels->serials, 0, sizeof channels->serials);
 }
 
-static bool may_be_undelivered(const struct mailbox *mailbox)
+static bool may_be_undelivered(const struct channels *channels)
 {
 	for (unsigned channel = 0; channel < RELIABLE_CHANNELS; channel++)
-		if (mailbox->end.out[channel].sent_end != mailbox->delivered[channel])
+		if (channels->end.out[channel].sent_end != channels->delivered[channel])
 			return true;
-	return mailbox->earlier_undelivered;
+	return channels->earlier_undelivered;
 }
 
-static bool has_reliable_letters(const struct mailbox *mailbox)
+static bool has_reliable_messages(const struct channels *channels)
 {
-	return mailbox->end.out[CHANNEL_ORDERED].queue.count ||
-	       mailbox->end.out[CHANNEL_UNORDERED].queue.count;
+	return channels->end.out[CHANNEL_ORDERED].queue.count ||
+	       channels->end.out[CHANNEL_UNORDERED].queue.count;
 }
 
-static bool needs_query(const struct mailbox *mailbox)
+static bool needs_query(const struct channels *channels)
 {
-	return !has_reliable_letters(mailbox) && may_be_undelivered(mailbox);
+	return !has_reliable_messages(channels) && may_be_undelivered(channels);
 }
 
 /* An edition lasts a whole connection, so on the first the relay took nothing under another. */
 static void start_over(tickrelay_client *client, uint32_t edition, bool after_crash)
 {
-	struct mailbox *mailbox = client->mailbox;
-	mailbox->earlier_undelivered = client->reconnects && may_be_undelivered(mailbox);
-	mailbox->end.edition = edition;
-	mailbox->end.recovering = after_crash && !mailbox->earlier_undelivered;
-	mailbox->lost |= !mailbox->end.recovering;
+	struct channels *channels = client->channels;
+	channels->earlier_undelivered = client->reconnects && may_be_undelivered(channels);
+	channels->end.edition = edition;
+	channels->end.recovering = after_crash && !channels->earlier_undelivered;
+	channels->lost |= !channels->end.recovering;
 	for (unsigned channel = 0; channel < RELIABLE_CHANNELS; channel++) {
-		mailbox->delivered[channel] = 0;
-		message_sender_restart(&mailbox->end.out[channel], &mailbox->store,
+		channels->delivered[channel] = 0;
+		message_sender_restart(&channels->end.out[channel], &channels->store,
 				       !client->reconnects);
-		message_receiver_clear(&mailbox->end.in[channel], &mailbox->store);
-		message_endpoint_owe_receipt(&mailbox->end, channel, client->now_us);
+		message_receiver_clear(&channels->end.in[channel], &channels->store);
+		message_endpoint_owe_receipt(&channels->end, channel, client->now_us);
 	}
-	message_endpoint_send_by(&mailbox->end, client->now_us);
+	message_endpoint_send_by(&channels->end, client->now_us);
 }
 
-static void take_latest(struct mailbox *mailbox, struct reader *body)
+static void take_latest(struct channels *channels, struct reader *body)
 {
 	uint32_t serial = read_u32(body);
 	struct bytes bytes = read_rest(body);
 	struct reader reader = reader_of(bytes.data, bytes.size);
-	struct delivery_header delivery_header;
-	if (!delivery_header_read(&delivery_header, &reader))
+	struct delivery_header header;
+	if (!delivery_header_read(&header, &reader))
 		return;
 	uint32_t *highest =
-		&mailbox->serials[(delivery_header.sender * 37U + delivery_header.kind) %
-				  SERIAL_BUCKETS];
+		&channels->serials[(header.sender * 37U + header.kind) % SERIAL_BUCKETS];
 	struct message *message =
-		serial > *highest ? message_new(&mailbox->store, bytes.size) : NULL;
+		serial > *highest ? message_new(&channels->store, bytes.size) : NULL;
 	if (!message)
 		return;
 	*highest = serial;
 	memcpy(message->bytes, bytes.data, bytes.size);
-	queue_put_latest(&mailbox->latest_in, &mailbox->store, message, DELIVERY_KEY_BYTES);
-	message_release(&mailbox->store, message);
+	queue_put_latest(&channels->latest_in, &channels->store, message, DELIVERY_KEY_BYTES);
+	message_release(&channels->store, message);
 }
 
 static void take_item(tickrelay_client *client, struct part *item, bool newest)
 {
-	struct mailbox *mailbox = client->mailbox;
-	struct message_endpoint *end = &mailbox->end;
+	struct channels *channels = client->channels;
+	struct message_endpoint *end = &channels->end;
 	struct message_piece piece;
 	if (item->kind < MAIL_LATEST && message_piece_read(&piece, &item->body)) {
-		message_receiver_take(&end->in[item->kind], &mailbox->store, &piece, true);
+		message_receiver_take(&end->in[item->kind], &channels->store, &piece, true);
 		message_endpoint_note_piece(end, item->kind, &piece, client->now_us);
 	} else if (item->kind == MAIL_LATEST) {
-		take_latest(mailbox, &item->body);
+		take_latest(channels, &item->body);
 	} else if (mail_item_is_receipt(item)) {
 		end->start_over_owed |= !message_endpoint_take_receipt(
-			end, &mailbox->store, &client->connection.link, item, newest);
+			end, &channels->store, &client->connection.link, item, newest);
 	} else if (item->kind == MAIL_DELIVERED &&
-		   reader_left(&item->body) >= sizeof mailbox->delivered) {
-		read_into(&item->body, mailbox->delivered, sizeof mailbox->delivered);
-		mailbox->earlier_undelivered = false;
+		   reader_left(&item->body) >= sizeof channels->delivered) {
+		read_into(&item->body, channels->delivered, sizeof channels->delivered);
+		channels->earlier_undelivered = false;
 	}
 }
 
-void mailbox_take_part(tickrelay_client *client, struct part *part, bool newest)
+void channels_take_part(tickrelay_client *client, struct part *part, bool newest)
 {
 	if (part->kind != PART_MAIL)
 		return;
 	uint32_t edition = read_u32(&part->body);
-	struct mailbox *mailbox = part->body.failed ? NULL : mailbox_open(client);
-	if (!mailbox)
+	struct channels *channels = part->body.failed ? NULL : channels_open(client);
+	if (!channels)
 		return;
 	bool after_crash = mail_starts_with_recovery(part->body);
-	if (edition != mailbox->end.edition)
+	if (edition != channels->end.edition)
 		start_over(client, edition, after_crash);
 	if (!reader_left(&part->body))
-		message_endpoint_owe_receipt(&mailbox->end, CHANNEL_ORDERED, client->now_us);
+		message_endpoint_owe_receipt(&channels->end, CHANNEL_ORDERED, client->now_us);
 	else if (!after_crash)
-		mailbox->end.recovering = false; /* the relay has our answer */
+		channels->end.recovering = false; /* the relay has our answer */
 	for (struct part item; read_part(&part->body, &item);)
 		take_item(client, &item, newest);
 }
 
-uint64_t mailbox_deadline(const tickrelay_client *client)
+uint64_t channels_deadline(const tickrelay_client *client)
 {
-	const struct mailbox *mailbox = client->mailbox;
-	if (!mailbox)
+	const struct channels *channels = client->channels;
+	if (!channels)
 		return NEVER;
-	uint64_t query_us = needs_query(mailbox) ? mailbox->query_at_us + QUERY_DELAY_US : NEVER;
+	uint64_t query_us = needs_query(channels) ? channels->query_at_us + QUERY_DELAY_US : NEVER;
 	return max(
-		min(message_endpoint_deadline(&mailbox->end, &client->connection.link), query_us),
-		mailbox->rest_until_us);
+		min(message_endpoint_deadline(&channels->end, &client->connection.link), query_us),
+		channels->rest_until_us);
 }
 
-void mailbox_write(tickrelay_client *client, struct writer *parts, bool with_tick)
+void channels_write(tickrelay_client *client, struct writer *parts, bool with_tick)
 {
-	struct mailbox *mailbox = client->mailbox;
-	if (!mailbox || (!with_tick && client->now_us < mailbox_deadline(client)))
+	struct channels *channels = client->channels;
+	if (!channels || (!with_tick && client->now_us < channels_deadline(client)))
 		return;
-	mailbox->end.query_owed = needs_query(mailbox) && client->now_us >= mailbox->query_at_us;
-	if (mailbox->end.query_owed || has_reliable_letters(mailbox))
-		mailbox->query_at_us = client->now_us + QUERY_INTERVAL_US;
+	channels->end.query_owed = needs_query(channels) && client->now_us >= channels->query_at_us;
+	if (channels->end.query_owed || has_reliable_messages(channels))
+		channels->query_at_us = client->now_us + QUERY_INTERVAL_US;
 	/* Other parts may leave no space, time after time, and must not cause a storm. */
-	if (!message_endpoint_write(&mailbox->end, &mailbox->store, &client->connection.link, parts,
-				    client->now_us) &&
+	if (!message_endpoint_write(&channels->end, &channels->store, &client->connection.link,
+				    parts, client->now_us) &&
 	    !with_tick)
-		mailbox->rest_until_us = client->now_us + NO_SPACE_WAIT_US;
+		channels->rest_until_us = client->now_us + NO_SPACE_WAIT_US;
 }
 
-bool mailbox_is_flushed(const tickrelay_client *client)
+bool channels_is_flushed(const tickrelay_client *client)
 {
-	const struct mailbox *mailbox = client->mailbox;
-	return !mailbox || (!has_reliable_letters(mailbox) && !mailbox->end.latest.count);
+	const struct channels *channels = client->channels;
+	return !channels || (!has_reliable_messages(channels) && !channels->end.latest.count);
 }
 
-static struct bytes show_latest(struct mailbox *mailbox)
+static struct bytes show_latest(struct channels *channels)
 {
-	if (!mailbox->latest_in.count)
+	if (!channels->latest_in.count)
 		return (struct bytes){0};
-	struct message *message = mailbox->message_shown = queue_at(&mailbox->latest_in, 0);
+	struct message *message = channels->message_shown = queue_at(&channels->latest_in, 0);
 	message->users++;
-	queue_pop(&mailbox->latest_in, &mailbox->store);
+	queue_pop(&channels->latest_in, &channels->store);
 	return (struct bytes){message->bytes, message->size};
 }
 
 /* Only now is the message acknowledged in full, so a game that does not read is a slow reader. */
 static struct bytes show_reliable(tickrelay_client *client, enum channel channel)
 {
-	struct mailbox *mailbox = client->mailbox;
-	struct message_receiver *in = &mailbox->end.in[channel];
+	struct channels *channels = client->channels;
+	struct message_receiver *in = &channels->end.in[channel];
 	struct reassembly *reassembly = in->oldest;
 	while (channel == CHANNEL_UNORDERED && reassembly && reassembly->missing)
 		reassembly = reassembly->later;
 	if (!reassembly || reassembly->missing ||
 	    (channel == CHANNEL_ORDERED && reassembly->first != in->next))
 		return (struct bytes){0};
-	message_receiver_remove(in, mailbox->reassembly_shown = reassembly);
-	message_endpoint_owe_receipt(&mailbox->end, channel, client->now_us);
+	message_receiver_remove(in, channels->reassembly_shown = reassembly);
+	message_endpoint_owe_receipt(&channels->end, channel, client->now_us);
 	return (struct bytes){reassembly->bytes, reassembly->size};
 }
 
 static bool describe(tickrelay_event *event, struct bytes message, enum channel channel)
 {
 	struct reader reader = reader_of(message.data, message.size);
-	struct delivery_header delivery_header;
-	if (!delivery_header_read(&delivery_header, &reader))
+	struct delivery_header header;
+	if (!delivery_header_read(&header, &reader))
 		return false;
-	if (delivery_header.type == DELIVERY_LOST) {
+	if (header.type == DELIVERY_LOST) {
 		event->type = TICKRELAY_EVENT_MESSAGES_LOST;
 		return true;
 	}
 	event->type = TICKRELAY_EVENT_MESSAGE;
-	event->seat = delivery_header.sender;
-	event->kind = delivery_header.kind;
-	event->held = delivery_header.held;
-	event->channel =
-		delivery_header.type == DELIVERY_HELD ? delivery_header.channel : (uint8_t)channel;
+	event->seat = header.sender;
+	event->kind = header.kind;
+	event->held = header.held;
+	event->channel = header.type == DELIVERY_HELD ? header.channel : (uint8_t)channel;
 	event->data = (tickrelay_bytes){reader.at, reader_left(&reader)};
 	return true;
 }
 
-bool mailbox_next_event(tickrelay_client *client, tickrelay_event *event)
+bool channels_next_event(tickrelay_client *client, tickrelay_event *event)
 {
-	struct mailbox *mailbox = client->mailbox;
-	if (!mailbox)
+	struct channels *channels = client->channels;
+	if (!channels)
 		return false;
-	if (mailbox->lost) {
-		mailbox->lost = false;
+	if (channels->lost) {
+		channels->lost = false;
 		event->type = TICKRELAY_EVENT_MESSAGES_LOST;
 		return true;
 	}
 	for (unsigned empty = 0; empty < CHANNELS;) {
-		enum channel channel = mailbox->turn = (mailbox->turn + 1) % CHANNELS;
-		drop_shown(mailbox);
-		struct bytes message = channel == CHANNEL_LATEST ? show_latest(mailbox)
+		enum channel channel = channels->turn = (channels->turn + 1) % CHANNELS;
+		drop_shown(channels);
+		struct bytes message = channel == CHANNEL_LATEST ? show_latest(channels)
 								 : show_reliable(client, channel);
 		if (message.size && describe(event, message, channel))
 			return true;

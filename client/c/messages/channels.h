@@ -4,21 +4,21 @@
 #include "client/c/include/tickrelay.h"
 #include "protocol/handshake.h"
 
-void mailbox_free(tickrelay_client *client);
+void channels_free(tickrelay_client *client);
 
 /* After each WELCOME. */
-void mailbox_connect(tickrelay_client *client, const struct welcome *welcome);
+void channels_connect(tickrelay_client *client, const struct welcome *welcome);
 
 /* Any part of a NOTICE that the rest of the client does not know. */
-void mailbox_take_part(tickrelay_client *client, struct part *part, bool newest);
+void channels_take_part(tickrelay_client *client, struct part *part, bool newest);
 
 /* When it needs an UPLINK, even if nothing else does. */
-uint64_t mailbox_deadline(const tickrelay_client *client);
+uint64_t channels_deadline(const tickrelay_client *client);
 
 /* Fills what is left of an UPLINK. `with_tick` if that is the one which aims for the next tick. */
-void mailbox_write(tickrelay_client *client, struct writer *parts, bool with_tick);
+void channels_write(tickrelay_client *client, struct writer *parts, bool with_tick);
 
 /* Whether nothing that a leaving client should wait for is left to send. */
-bool mailbox_is_flushed(const tickrelay_client *client);
+bool channels_is_flushed(const tickrelay_client *client);
 
-bool mailbox_next_event(tickrelay_client *client, tickrelay_event *event);
+bool channels_next_event(tickrelay_client *client, tickrelay_event *event);

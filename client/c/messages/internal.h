@@ -1,4 +1,4 @@
-/* What the files of the mailbox share. */
+/* What the files of messages/ share. */
 #pragma once
 
 #include "client/c/base/session.h"
@@ -7,7 +7,7 @@
 
 enum { SERIAL_BUCKETS = 1024 };
 
-struct mailbox {
+struct channels {
 	struct message_store store;
 	struct message_endpoint end;
 	bool lost; /* the game has yet to be told */
@@ -26,4 +26,4 @@ struct mailbox {
 };
 
 /* NULL if there is no memory. */
-struct mailbox *mailbox_open(tickrelay_client *client);
+struct channels *channels_open(tickrelay_client *client);

@@ -1,7 +1,7 @@
-/* What the game gives the mailbox to send. */
+/* The game's calls that send messages. */
 #include "client/c/messages/internal.h"
 
-enum { OUTBOX_BYTES = 256 * 1024, VERDICT_BYTES = 6 };
+enum { QUEUE_BYTES_MAX = 256 * 1024, VERDICT_BYTES = 6 };
 
 _Static_assert((int)TICKRELAY_LATEST == CHANNEL_LATEST && (int)TICKRELAY_TO_NEARBY == TO_NEARBY &&
 		       TICKRELAY_MESSAGE_MAX == MESSAGE_DATA_BYTES_MAX &&
@@ -9,13 +9,13 @@ _Static_assert((int)TICKRELAY_LATEST == CHANNEL_LATEST && (int)TICKRELAY_TO_NEAR
 	       "the public names follow the wire's");
 
 /* Until the first WELCOME, neither the role nor the room's mode is known. */
-static tickrelay_status check_may_post(tickrelay_client *client)
+static tickrelay_status check_may_send(tickrelay_client *client)
 {
 	if (!client->ever_joined || client->phase == PHASE_CLOSED || client->leaving)
 		return TICKRELAY_NOT_JOINED;
 	if (client->connection.welcome.role == ROLE_SPECTATOR)
 		return TICKRELAY_NOT_ALLOWED;
-	return mailbox_open(client) ? TICKRELAY_OK : TICKRELAY_NO_MEMORY;
+	return channels_open(client) ? TICKRELAY_OK : TICKRELAY_NO_MEMORY;
 }
 
 static tickrelay_status check_message(const tickrelay_client *client,
@@ -35,7 +35,7 @@ static tickrelay_status check_message(const tickrelay_client *client,
 }
 
 /* On the wire they ascend, and each stands once. */
-static tickrelay_status write_seats(struct writer *send_header, const tickrelay_message *message)
+static tickrelay_status write_seats(struct writer *header, const tickrelay_message *message)
 {
 	uint64_t chosen[BIT_WORDS(ADDRESSEES_MAX)] = {0};
 	uint16_t count = 0;
@@ -49,37 +49,36 @@ static tickrelay_status write_seats(struct writer *send_header, const tickrelay_
 	}
 	if (message->channel == TICKRELAY_LATEST && count > LATEST_ADDRESSEES_MAX)
 		return TICKRELAY_TOO_LARGE;
-	write_u16(send_header, count);
+	write_u16(header, count);
 	for (uint32_t seat = 0; count--; seat++) {
 		seat = bit_find(chosen, seat, ADDRESSEES_MAX, true);
-		write_u16(send_header, (uint16_t)seat);
+		write_u16(header, (uint16_t)seat);
 	}
 	return TICKRELAY_OK;
 }
 
-static tickrelay_status post(tickrelay_client *client, enum channel channel,
-			     struct bytes send_header, struct bytes data, bool at_once)
+static tickrelay_status enqueue(tickrelay_client *client, enum channel channel, struct bytes header,
+				struct bytes data, bool at_once)
 {
-	struct mailbox *mailbox = client->mailbox;
-	struct message_endpoint *end = &mailbox->end;
+	struct channels *channels = client->channels;
+	struct message_endpoint *end = &channels->end;
 	bool latest = channel == CHANNEL_LATEST;
 	struct message_queue *queue = latest ? &end->latest : &end->out[channel].queue;
-	if (!latest && queue->bytes >= OUTBOX_BYTES)
+	if (!latest && queue->bytes >= QUEUE_BYTES_MAX)
 		return TICKRELAY_FULL;
-	struct message *message =
-		queue_reserve(queue, &mailbox->store)
-			? message_new(&mailbox->store, send_header.size + data.size)
-			: NULL;
+	struct message *message = queue_reserve(queue, &channels->store)
+					  ? message_new(&channels->store, header.size + data.size)
+					  : NULL;
 	if (!message)
 		return TICKRELAY_NO_MEMORY;
 	struct writer writer = writer_of(message->bytes, message->size);
-	write_bytes(&writer, send_header.data, send_header.size);
+	write_bytes(&writer, header.data, header.size);
 	write_bytes(&writer, data.data, data.size);
 	if (latest)
-		queue_put_latest(queue, &mailbox->store, message, send_header.size);
+		queue_put_latest(queue, &channels->store, message, header.size);
 	else
 		queue_push(queue, message);
-	message_release(&mailbox->store, message);
+	message_release(&channels->store, message);
 	if (at_once)
 		message_endpoint_send_by(end, client->now_us);
 	return TICKRELAY_OK;
@@ -87,27 +86,27 @@ static tickrelay_status post(tickrelay_client *client, enum channel channel,
 
 tickrelay_status tickrelay_send_message(tickrelay_client *client, const tickrelay_message *message)
 {
-	tickrelay_status status = check_may_post(client);
+	tickrelay_status status = check_may_send(client);
 	if (!status)
 		status = check_message(client, message);
 	if (status)
 		return status;
 	uint8_t buffer[MESSAGE_BYTES_MAX - MESSAGE_DATA_BYTES_MAX];
-	struct writer send_header = writer_of(buffer, sizeof buffer);
-	write_u8(&send_header, (uint8_t)message->to);
-	write_u8(&send_header, message->at_once ? SEND_AT_ONCE : 0);
-	write_u8(&send_header, message->kind);
+	struct writer header = writer_of(buffer, sizeof buffer);
+	write_u8(&header, (uint8_t)message->to);
+	write_u8(&header, message->at_once ? SEND_AT_ONCE : 0);
+	write_u8(&header, message->kind);
 	if (message->to == TICKRELAY_TO_SEATS)
-		status = write_seats(&send_header, message);
+		status = write_seats(&header, message);
 	return status ? status
-		      : post(client, (enum channel)message->channel, writer_bytes(&send_header),
-			     (struct bytes){message->data.data, message->data.size},
-			     message->at_once);
+		      : enqueue(client, (enum channel)message->channel, writer_bytes(&header),
+				(struct bytes){message->data.data, message->data.size},
+				message->at_once);
 }
 
 tickrelay_status tickrelay_judge_message(tickrelay_client *client, uint32_t held, bool approved)
 {
-	tickrelay_status status = check_may_post(client);
+	tickrelay_status status = check_may_send(client);
 	if (status)
 		return status;
 	if (client->connection.welcome.role != ROLE_AUTHORITY)
@@ -119,13 +118,13 @@ tickrelay_status tickrelay_judge_message(tickrelay_client *client, uint32_t held
 	write_u8(&verdict, TO_RELAY_VERDICT);
 	write_u32(&verdict, held);
 	write_u8(&verdict, approved);
-	return post(client, CHANNEL_UNORDERED, writer_bytes(&verdict), (struct bytes){0}, true);
+	return enqueue(client, CHANNEL_UNORDERED, writer_bytes(&verdict), (struct bytes){0}, true);
 }
 
 tickrelay_status tickrelay_report_player(tickrelay_client *client, uint16_t seat, const void *text,
 					 size_t size)
 {
-	tickrelay_status status = check_may_post(client);
+	tickrelay_status status = check_may_send(client);
 	if (status)
 		return status;
 	if (size > RESULT_BYTES_MAX)
@@ -134,12 +133,12 @@ tickrelay_status tickrelay_report_player(tickrelay_client *client, uint16_t seat
 		return TICKRELAY_INVALID;
 	/* One that the relay made wait would hold up the state hashes behind it. */
 	uint64_t paid_until_us =
-		max(client->mailbox->player_reports_us, client->now_us) + PLAYER_REPORT_US;
+		max(client->channels->player_reports_us, client->now_us) + PLAYER_REPORT_US;
 	if (paid_until_us > client->now_us + (uint64_t)PLAYER_REPORT_BURST / 2 * PLAYER_REPORT_US ||
 	    !send_queue_push(&client->reports, REPORT_PLAYER,
 			     (struct bytes){(const uint8_t *)&seat, sizeof seat},
 			     (struct bytes){text, size}))
 		return TICKRELAY_FULL;
-	client->mailbox->player_reports_us = paid_until_us;
+	client->channels->player_reports_us = paid_until_us;
 	return TICKRELAY_OK;
 }

@@ -140,7 +140,7 @@ FILE *platform_file_open(const char *path)
 /* A large frame, or a burst of catch-up, must fit between two pumps. The system may grant less. */
 enum { RECEIVE_BUFFER_BYTES = 1024 * 1024 };
 
-union socket_address {
+union platform_address {
 	struct sockaddr_in6 ipv6;
 	struct sockaddr_in ipv4;
 	struct sockaddr any;
@@ -163,7 +163,7 @@ static bool open_family(struct platform_udp *udp, int family)
 		return false;
 	set_option(udp, SOL_SOCKET, SO_RCVBUF, RECEIVE_BUFFER_BYTES);
 
-	union socket_address anywhere = {.ipv6.sin6_family = family};
+	union platform_address anywhere = {.ipv6.sin6_family = family};
 	if ((!udp->dual_stack || set_option(udp, IPPROTO_IPV6, IPV6_V6ONLY, 0)) &&
 	    bind(udp->descriptor, &anywhere.any, address_size(udp)) == 0)
 		return true;
@@ -200,7 +200,7 @@ static enum platform_result explain_failure(struct platform_udp *udp)
 enum platform_result platform_udp_send(struct platform_udp *udp, const uint8_t *data, size_t size,
 				       const tickrelay_address *to)
 {
-	union socket_address name = {0};
+	union platform_address name = {0};
 	if (udp->dual_stack) {
 		name.ipv6.sin6_family = AF_INET6;
 		name.ipv6.sin6_port = htons(to->port);
@@ -221,7 +221,7 @@ enum platform_result platform_udp_send(struct platform_udp *udp, const uint8_t *
 enum platform_result platform_udp_receive(struct platform_udp *udp, uint8_t *buffer, size_t *size,
 					  tickrelay_address *from)
 {
-	union socket_address name = {0};
+	union platform_address name = {0};
 	socklen_t name_size = sizeof name;
 	long received = recvfrom(udp->descriptor, (void *)buffer, *size, 0, &name.any, &name_size);
 	/*

@@ -45,5 +45,5 @@ void tickrelay_replay_get_info(const tickrelay_replay *replay, tickrelay_replay_
 		.damaged = replay_reader_damaged(reader),
 		.complete = replay_is_complete(&reader->progress),
 	};
-	copy_out(info, &known, sizeof known);
+	export_struct(info, &known, sizeof known);
 }

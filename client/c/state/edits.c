@@ -23,40 +23,41 @@ static bool queue_term(tickrelay_client *client)
 	return !replica->term_owed;
 }
 
-static uint32_t unsent_properties(const struct copies *copies, const struct copy *copy)
+static uint32_t unsent_properties(const struct entity_table *table,
+				  const struct local_entity *entity)
 {
 	uint32_t properties = 0;
-	for (unsigned index = 0; index < copies->schema.count; index++)
-		properties |= (uint32_t)(copy->written_by[index] == EDIT_UNSENT) << index;
+	for (unsigned index = 0; index < table->schema.count; index++)
+		properties |= (uint32_t)(entity->written_by[index] == EDIT_UNSENT) << index;
 	return properties;
 }
 
-static bool queue_changes(tickrelay_client *client, struct copy *copy)
+static bool queue_changes(tickrelay_client *client, struct local_entity *entity)
 {
 	struct replica *replica = client->replica;
-	const struct schema *schema = &replica->copies.schema;
-	uint32_t properties = unsent_properties(&replica->copies, copy);
-	bool spawns = copy->reshaped_by == EDIT_UNSENT;
+	const struct schema *schema = &replica->table.schema;
+	uint32_t properties = unsent_properties(&replica->table, entity);
+	bool spawns = entity->spawned_or_removed_by == EDIT_UNSENT;
 	uint8_t buffer[INPUT_BYTES_MAX];
 	struct writer body = writer_of(buffer, sizeof buffer);
-	write_u32(&body, copy->id);
+	write_u32(&body, entity->id);
 	if (spawns) {
-		write_u16(&body, copy->owner);
-		write_u8(&body, copy->flags);
+		write_u16(&body, entity->owner);
+		write_u8(&body, entity->flags);
 	}
 	mask_write(schema, &body, properties);
 	for_each_bit (index, properties)
 		property_write(&schema->properties[index], &body,
-			       copy_value(&replica->copies, copy, index));
+			       local_entity_value(&replica->table, entity, index));
 	if ((spawns || properties) &&
 	    !push(client, spawns ? EDIT_SPAWN : EDIT_WRITE, writer_bytes(&body)))
 		return false;
 
 	if (spawns)
-		copy->reshaped_by = replica->edits;
+		entity->spawned_or_removed_by = replica->edits;
 	for_each_bit (index, properties)
-		copy->written_by[index] = replica->edits;
-	ring_leave(&copy->places[QUEUE_UNSENT]);
+		entity->written_by[index] = replica->edits;
+	list_remove(&entity->links[QUEUE_UNSENT]);
 	return true;
 }
 
@@ -64,39 +65,39 @@ void replica_queue_edits(tickrelay_client *client)
 {
 	if (!client->replica || !queue_term(client))
 		return;
-	struct copy *copy;
+	struct local_entity *entity;
 	while (client->inputs.size < QUEUED_BYTES_ENOUGH &&
-	       (copy = copies_next(&client->replica->copies, QUEUE_UNSENT, NULL)))
-		queue_changes(client, copy);
+	       (entity = entity_table_next(&client->replica->table, QUEUE_UNSENT, NULL)))
+		queue_changes(client, entity);
 }
 
 bool replica_has_edits(const tickrelay_client *client)
 {
-	return client->replica && ring_is_linked(&client->replica->copies.queues[QUEUE_UNSENT]);
+	return client->replica && list_is_linked(&client->replica->table.queues[QUEUE_UNSENT]);
 }
 
-void edits_drop(const struct copies *copies, struct copy *copy)
+void edits_drop(const struct entity_table *table, struct local_entity *entity)
 {
-	memset(copy->written_by, 0, copies->schema.count * sizeof *copy->written_by);
-	ring_leave(&copy->places[QUEUE_UNSENT]);
+	memset(entity->written_by, 0, table->schema.count * sizeof *entity->written_by);
+	list_remove(&entity->links[QUEUE_UNSENT]);
 }
 
-void edits_republish(tickrelay_client *client, struct copy *copy)
+void edits_republish(tickrelay_client *client, struct local_entity *entity)
 {
-	struct copies *copies = &client->replica->copies;
+	struct entity_table *table = &client->replica->table;
 	bool authority = client->connection.welcome.role == ROLE_AUTHORITY;
 	unsigned parties =
 		PARTY_EVERYONE | PARTY_OWNER | (client->replica->hosting ? PARTY_HOST : 0);
-	for (unsigned index = 0; index < copies->schema.count; index++) {
-		bool writable = authority || copies->schema.properties[index].writers & parties;
+	for (unsigned index = 0; index < table->schema.count; index++) {
+		bool writable = authority || table->schema.properties[index].writers & parties;
 		/* Zeros that were never written may be out of range. */
-		copy->written_by[index] =
-			writable && !copy_is_blank(copies, copy, index) ? EDIT_UNSENT : 0;
+		entity->written_by[index] =
+			writable && !local_entity_is_blank(table, entity, index) ? EDIT_UNSENT : 0;
 	}
-	copy->reshaped_by = EDIT_UNSENT;
-	copy->stale = copy->orphan = false;
-	copies_queue(copies, QUEUE_UNSENT, copy);
-	retained_write(client, copy);
+	entity->spawned_or_removed_by = EDIT_UNSENT;
+	entity->stale = entity->orphan = false;
+	entity_table_queue(table, QUEUE_UNSENT, entity);
+	retained_write(client, entity);
 }
 
 static tickrelay_status check_may_edit(const tickrelay_client *client)
@@ -110,13 +111,13 @@ static tickrelay_status check_may_edit(const tickrelay_client *client)
 }
 
 static tickrelay_status find_to_edit(const tickrelay_client *client, uint32_t id,
-				     struct copy **copy)
+				     struct local_entity **entity)
 {
 	tickrelay_status status = check_may_edit(client);
 	if (status)
 		return status;
-	*copy = copies_find(&client->replica->copies, id);
-	return *copy ? TICKRELAY_OK : TICKRELAY_NO_SUCH_ENTITY;
+	*entity = entity_table_find(&client->replica->table, id);
+	return *entity ? TICKRELAY_OK : TICKRELAY_NO_SUCH_ENTITY;
 }
 
 tickrelay_status tickrelay_spawn(tickrelay_client *client, uint32_t entity, uint16_t owner,
@@ -127,50 +128,50 @@ tickrelay_status tickrelay_spawn(tickrelay_client *client, uint32_t entity, uint
 		return status;
 	if (!entity || flags & ~ENTITY_FLAGS)
 		return TICKRELAY_INVALID;
-	struct copies *copies = &client->replica->copies;
-	struct copy *copy = copies_claim(copies, entity);
-	if (!copy || copy->exists)
-		return copy ? TICKRELAY_EXISTS : TICKRELAY_NO_MEMORY;
-	copy->retained = 0;
-	copy_begin(copies, copy);
-	copy->owner = owner;
-	copy->flags = (uint8_t)flags;
-	copy->shown = true;
-	copy->left = false;
-	copy->reshaped_by = EDIT_UNSENT;
-	copies_queue(copies, QUEUE_UNSENT, copy);
+	struct entity_table *table = &client->replica->table;
+	struct local_entity *local = entity_table_get_or_add(table, entity);
+	if (!local || local->exists)
+		return local ? TICKRELAY_EXISTS : TICKRELAY_NO_MEMORY;
+	local->retained = 0;
+	local_entity_begin(table, local);
+	local->owner = owner;
+	local->flags = (uint8_t)flags;
+	local->shown = true;
+	local->left = false;
+	local->spawned_or_removed_by = EDIT_UNSENT;
+	entity_table_queue(table, QUEUE_UNSENT, local);
 	return TICKRELAY_OK;
 }
 
 tickrelay_status tickrelay_set(tickrelay_client *client, uint32_t entity, int property,
 			       const void *value, size_t size)
 {
-	struct copy *copy;
-	tickrelay_status status = find_to_edit(client, entity, &copy);
+	struct local_entity *local;
+	tickrelay_status status = find_to_edit(client, entity, &local);
 	if (status)
 		return status;
-	struct copies *copies = &client->replica->copies;
-	if (property < 0 || property >= copies->schema.count)
+	struct entity_table *table = &client->replica->table;
+	if (property < 0 || property >= table->schema.count)
 		return TICKRELAY_INVALID;
-	const struct property *shape = &copies->schema.properties[property];
+	const struct property *shape = &table->schema.properties[property];
 	if (shape->type == TYPE_BYTES ? size > shape->length : size != property_bytes(shape))
 		return TICKRELAY_INVALID;
 
-	if (copy_store(copies, copy, (unsigned)property, (struct bytes){value, size}) ||
-	    copy->reshaped_by == EDIT_UNSENT) {
-		copy->written_by[property] = EDIT_UNSENT;
-		copies_queue(copies, QUEUE_UNSENT, copy);
+	if (local_entity_store(table, local, (unsigned)property, (struct bytes){value, size}) ||
+	    local->spawned_or_removed_by == EDIT_UNSENT) {
+		local->written_by[property] = EDIT_UNSENT;
+		entity_table_queue(table, QUEUE_UNSENT, local);
 	}
-	if (property == copies->schema.position)
-		copy_jump(copies, copy);
+	if (property == table->schema.position)
+		local_entity_jump(table, local);
 	return TICKRELAY_OK;
 }
 
 /* Such an edit must come after the entity's earlier changes. */
-static tickrelay_status queue_at_once(tickrelay_client *client, struct copy *copy,
+static tickrelay_status queue_at_once(tickrelay_client *client, struct local_entity *entity,
 				      enum edit_kind kind, struct bytes body)
 {
-	return queue_term(client) && queue_changes(client, copy) && push(client, kind, body)
+	return queue_term(client) && queue_changes(client, entity) && push(client, kind, body)
 		       ? TICKRELAY_OK
 		       : TICKRELAY_FULL;
 }
@@ -181,23 +182,23 @@ tickrelay_status tickrelay_give(tickrelay_client *client, uint32_t entity, uint1
 	struct writer body = writer_of(buffer, sizeof buffer);
 	write_u32(&body, entity);
 	write_u16(&body, owner);
-	struct copy *copy;
-	tickrelay_status status = find_to_edit(client, entity, &copy);
-	return status ? status : queue_at_once(client, copy, EDIT_GIVE, writer_bytes(&body));
+	struct local_entity *local;
+	tickrelay_status status = find_to_edit(client, entity, &local);
+	return status ? status : queue_at_once(client, local, EDIT_GIVE, writer_bytes(&body));
 }
 
 tickrelay_status tickrelay_remove(tickrelay_client *client, uint32_t entity)
 {
-	struct copy *copy;
-	tickrelay_status status = find_to_edit(client, entity, &copy);
+	struct local_entity *local;
+	tickrelay_status status = find_to_edit(client, entity, &local);
 	if (!status)
-		status = queue_at_once(client, copy, EDIT_REMOVE,
+		status = queue_at_once(client, local, EDIT_REMOVE,
 				       (struct bytes){(const uint8_t *)&entity, sizeof entity});
 	if (status)
 		return status;
-	copy->exists = copy->shown = false;
-	copy->retained = 0;
-	copy->reshaped_by = client->replica->edits;
-	copies_queue(&client->replica->copies, QUEUE_REMOVED, copy);
+	local->exists = local->shown = false;
+	local->retained = 0;
+	local->spawned_or_removed_by = client->replica->edits;
+	entity_table_queue(&client->replica->table, QUEUE_REMOVED, local);
 	return TICKRELAY_OK;
 }

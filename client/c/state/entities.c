@@ -5,13 +5,13 @@ _Static_assert((int)TICKRELAY_BYTES == TYPE_BYTES, "the public numbers follow th
 
 static const struct property *property_at(const tickrelay_client *client, int number)
 {
-	const struct schema *schema = client->replica ? &client->replica->copies.schema : NULL;
+	const struct schema *schema = client->replica ? &client->replica->table.schema : NULL;
 	return schema && number >= 0 && number < schema->count ? &schema->properties[number] : NULL;
 }
 
-static const struct copy *find(const tickrelay_client *client, uint32_t id)
+static const struct local_entity *find(const tickrelay_client *client, uint32_t id)
 {
-	return client->replica ? copies_find(&client->replica->copies, id) : NULL;
+	return client->replica ? entity_table_find(&client->replica->table, id) : NULL;
 }
 
 int tickrelay_find_property(const tickrelay_client *client, const char *name)
@@ -30,17 +30,18 @@ bool tickrelay_get_property(const tickrelay_client *client, int number, tickrela
 		return false;
 	tickrelay_property full = {
 		.name = property->name, .type = property->type, .length = property->length};
-	copy_out(out, &full, sizeof full);
+	export_struct(out, &full, sizeof full);
 	return true;
 }
 
 size_t tickrelay_get(const tickrelay_client *client, uint32_t entity, int property, void *value,
 		     size_t capacity)
 {
-	const struct copy *copy = find(client, entity);
-	if (!copy || !property_at(client, property))
+	const struct local_entity *local = find(client, entity);
+	if (!local || !property_at(client, property))
 		return 0;
-	struct bytes stored = copy_value(&client->replica->copies, copy, (unsigned)property);
+	struct bytes stored =
+		local_entity_value(&client->replica->table, local, (unsigned)property);
 	if (capacity)
 		memcpy(value, stored.data, min(stored.size, capacity));
 	return stored.size;
@@ -48,12 +49,12 @@ size_t tickrelay_get(const tickrelay_client *client, uint32_t entity, int proper
 
 bool tickrelay_get_entity(const tickrelay_client *client, uint32_t id, tickrelay_entity *out)
 {
-	const struct copy *copy = find(client, id);
-	if (copy && out) {
-		tickrelay_entity full = {.owner = copy->owner, .flags = copy->flags};
-		copy_out(out, &full, sizeof full);
+	const struct local_entity *entity = find(client, id);
+	if (entity && out) {
+		tickrelay_entity full = {.owner = entity->owner, .flags = entity->flags};
+		export_struct(out, &full, sizeof full);
 	}
-	return copy;
+	return entity;
 }
 
 size_t tickrelay_list_entities(const tickrelay_client *client, uint32_t *ids, size_t capacity)
@@ -61,10 +62,11 @@ size_t tickrelay_list_entities(const tickrelay_client *client, uint32_t *ids, si
 	size_t count = 0;
 	if (!client->replica)
 		return 0;
-	for_each_copy (copy, &client->replica->copies) {
-		if (copy->exists && count < capacity)
-			ids[count] = copy->id;
-		count += copy->exists;
+	for_each_entity(entity, &client->replica->table)
+	{
+		if (entity->exists && count < capacity)
+			ids[count] = entity->id;
+		count += entity->exists;
 	}
 	return count;
 }
@@ -72,9 +74,9 @@ size_t tickrelay_list_entities(const tickrelay_client *client, uint32_t *ids, si
 bool tickrelay_interpolate(const tickrelay_client *client, uint32_t entity, uint64_t now_us,
 			   float position[3])
 {
-	const struct copy *copy = find(client, entity);
-	if (!copy || client->replica->copies.schema.position == NO_PROPERTY)
+	const struct local_entity *local = find(client, entity);
+	if (!local || client->replica->table.schema.position == NO_PROPERTY)
 		return false;
-	trail_follow(&copy->trail, now_us, position);
+	interpolation_sample(&local->interpolation, now_us, position);
 	return true;
 }

@@ -4,52 +4,53 @@
 _Static_assert((int)TICKRELAY_FAULT_TOO_MANY == FAULT_TOO_MANY && TICKRELAY_NO_SEAT == NO_HOST,
 	       "the public numbers follow the wire's");
 
-void news_note_gone(struct copies *copies, struct copy *copy, bool removed)
+void entity_events_note_gone(struct entity_table *table, struct local_entity *entity, bool removed)
 {
-	edits_drop(copies, copy);
-	copy->exists = false;
-	if (copy->shown) {
-		copy->shown = false;
-		copy->left = true;
-		copy->removed = removed;
-		copies_queue(copies, QUEUE_NEWS, copy);
-	} else if (!copy->left && !copy->fault) {
-		ring_leave(&copy->places[QUEUE_NEWS]);
+	edits_drop(table, entity);
+	entity->exists = false;
+	if (entity->shown) {
+		entity->shown = false;
+		entity->left = true;
+		entity->removed = removed;
+		entity_table_queue(table, QUEUE_EVENTS, entity);
+	} else if (!entity->left && !entity->fault) {
+		list_remove(&entity->links[QUEUE_EVENTS]);
 	}
-	copies_release(copies, copy);
+	entity_table_release(table, entity);
 }
 
-static bool tell(struct copy *copy, tickrelay_event *event)
+static bool take_event(struct local_entity *entity, tickrelay_event *event)
 {
-	if (copy->fault) {
+	if (entity->fault) {
 		event->type = TICKRELAY_EVENT_REFUSED;
-		event->fault = copy->fault;
-		if (copy->faulty_property != NO_PROPERTY)
-			event->properties = UINT32_C(1) << copy->faulty_property;
-		copy->fault = FAULT_NONE;
-	} else if (take_flag(&copy->left)) {
+		event->fault = entity->fault;
+		if (entity->faulty_property != NO_PROPERTY)
+			event->properties = UINT32_C(1) << entity->faulty_property;
+		entity->fault = FAULT_NONE;
+	} else if (take_flag(&entity->left)) {
 		event->type = TICKRELAY_EVENT_LEAVE;
-		event->removed = copy->removed;
-	} else if (copy->exists && (!copy->shown || copy->changed || copy->given)) {
-		event->type = copy->shown ? TICKRELAY_EVENT_CHANGE : TICKRELAY_EVENT_ENTER;
-		event->properties = copy->changed;
-		copy->shown = true;
-		copy->given = false;
-		copy->changed = 0;
+		event->removed = entity->removed;
+	} else if (entity->exists && (!entity->shown || entity->changed || entity->given)) {
+		event->type = entity->shown ? TICKRELAY_EVENT_CHANGE : TICKRELAY_EVENT_ENTER;
+		event->properties = entity->changed;
+		entity->shown = true;
+		entity->given = false;
+		entity->changed = 0;
 	} else {
 		return false;
 	}
-	event->entity = copy->id;
+	event->entity = entity->id;
 	return true;
 }
 
-static bool tell_of_entities(struct copies *copies, tickrelay_event *event)
+static bool next_entity_event(struct entity_table *table, tickrelay_event *event)
 {
-	for (struct copy *copy; (copy = copies_next(copies, QUEUE_NEWS, NULL));) {
-		if (tell(copy, event))
+	for (struct local_entity *entity;
+	     (entity = entity_table_next(table, QUEUE_EVENTS, NULL));) {
+		if (take_event(entity, event))
 			return true;
-		ring_leave(&copy->places[QUEUE_NEWS]);
-		copies_release(copies, copy);
+		list_remove(&entity->links[QUEUE_EVENTS]);
+		entity_table_release(table, entity);
 	}
 	return false;
 }
@@ -63,7 +64,7 @@ bool replica_next_event(tickrelay_client *client, tickrelay_event *event)
 		event->type = TICKRELAY_EVENT_SCHEMA;
 	} else if (take_flag(&replica->emptied_due)) {
 		event->type = TICKRELAY_EVENT_EMPTIED;
-	} else if (tell_of_entities(&replica->copies, event)) {
+	} else if (next_entity_event(&replica->table, event)) {
 		return true;
 	} else if (take_flag(&replica->synced_due)) {
 		event->type = TICKRELAY_EVENT_SYNCED;

@@ -5,169 +5,171 @@
 #include "protocol/numbers.h"
 
 /* All may be in sight while more are on their way out, or are ours and not yet judged. */
-enum { COPIES_MAX = 4 * ENTITIES_MAX, FIRST_BUCKETS = 64 };
+enum { LOCAL_ENTITIES_MAX = 4 * ENTITIES_MAX, FIRST_BUCKETS = 64 };
 
-void copies_init(struct copies *copies, const struct schema *schema)
+void entity_table_init(struct entity_table *table, const struct schema *schema)
 {
-	*copies = (struct copies){.schema = *schema,
-				  .copy_bytes =
-					  sizeof(struct copy) + schema->count * sizeof(uint64_t)};
+	*table = (struct entity_table){.schema = *schema,
+				       .entity_bytes = sizeof(struct local_entity) +
+						       schema->count * sizeof(uint64_t)};
 	for (unsigned index = 0; index < schema->count; index++) {
-		copies->offsets[index] = (uint16_t)copies->copy_bytes;
-		copies->copy_bytes += property_bytes(&schema->properties[index]);
+		table->offsets[index] = (uint16_t)table->entity_bytes;
+		table->entity_bytes += property_bytes(&schema->properties[index]);
 	}
 	for (unsigned queue = 0; queue < QUEUE_COUNT; queue++)
-		ring_init(&copies->queues[queue]);
+		list_init(&table->queues[queue]);
 }
 
-void copies_free(struct copies *copies)
+void entity_table_free(struct entity_table *table)
 {
-	for_each_copy (copy, copies)
-		free(copy);
-	free(copies->buckets);
+	for_each_entity(entity, table) free(entity);
+	free(table->buckets);
 }
 
-static struct copy **bucket_of(const struct copies *copies, uint32_t id)
+static struct local_entity **bucket_of(const struct entity_table *table, uint32_t id)
 {
 	uint32_t hash = id * 0x9e3779b1U;
-	return &copies->buckets[(uint64_t)hash * copies->bucket_count >> 32];
+	return &table->buckets[(uint64_t)hash * table->bucket_count >> 32];
 }
 
-static struct copy *look_up(const struct copies *copies, uint32_t id)
+static struct local_entity *look_up(const struct entity_table *table, uint32_t id)
 {
-	struct copy *copy = copies->count ? *bucket_of(copies, id) : NULL;
-	while (copy && copy->id != id)
-		copy = copy->next_in_bucket;
-	return copy;
+	struct local_entity *entity = table->count ? *bucket_of(table, id) : NULL;
+	while (entity && entity->id != id)
+		entity = entity->next_in_bucket;
+	return entity;
 }
 
-struct copy *copies_find(const struct copies *copies, uint32_t id)
+struct local_entity *entity_table_find(const struct entity_table *table, uint32_t id)
 {
-	struct copy *copy = look_up(copies, id);
-	return copy && copy->exists ? copy : NULL;
+	struct local_entity *entity = look_up(table, id);
+	return entity && entity->exists ? entity : NULL;
 }
 
-static void file_away(struct copies *copies, struct copy *copy)
+static void add_to_bucket(struct entity_table *table, struct local_entity *entity)
 {
-	struct copy **bucket = bucket_of(copies, copy->id);
-	copy->next_in_bucket = *bucket;
-	*bucket = copy;
+	struct local_entity **bucket = bucket_of(table, entity->id);
+	entity->next_in_bucket = *bucket;
+	*bucket = entity;
 }
 
-static bool grow(struct copies *copies)
+static bool grow(struct entity_table *table)
 {
-	uint32_t count = (uint32_t)max(2 * (uint64_t)copies->bucket_count, FIRST_BUCKETS);
-	struct copy **buckets = count <= COPIES_MAX ? calloc(count, sizeof(struct copy *)) : NULL;
+	uint32_t count = (uint32_t)max(2 * (uint64_t)table->bucket_count, FIRST_BUCKETS);
+	struct local_entity **buckets =
+		count <= LOCAL_ENTITIES_MAX ? calloc(count, sizeof(struct local_entity *)) : NULL;
 	if (!buckets)
 		return false;
-	free(copies->buckets);
-	copies->buckets = buckets;
-	copies->bucket_count = count;
-	for_each_copy (copy, copies)
-		file_away(copies, copy);
+	free(table->buckets);
+	table->buckets = buckets;
+	table->bucket_count = count;
+	for_each_entity(entity, table) add_to_bucket(table, entity);
 	return true;
 }
 
-struct copy *copies_claim(struct copies *copies, uint32_t id)
+struct local_entity *entity_table_get_or_add(struct entity_table *table, uint32_t id)
 {
-	struct copy *copy = look_up(copies, id);
-	if (copy || (copies->count == copies->bucket_count && !grow(copies)))
-		return copy;
-	copy = calloc(1, copies->copy_bytes);
-	if (!copy)
+	struct local_entity *entity = look_up(table, id);
+	if (entity || (table->count == table->bucket_count && !grow(table)))
+		return entity;
+	entity = calloc(1, table->entity_bytes);
+	if (!entity)
 		return NULL;
-	copy->id = id;
+	entity->id = id;
 	for (unsigned queue = 0; queue < QUEUE_COUNT; queue++)
-		ring_init(&copy->places[queue]);
-	copies_queue(copies, QUEUE_ALL, copy);
-	file_away(copies, copy);
-	copies->count++;
-	return copy;
+		list_init(&entity->links[queue]);
+	entity_table_queue(table, QUEUE_ALL, entity);
+	add_to_bucket(table, entity);
+	table->count++;
+	return entity;
 }
 
-void copies_release(struct copies *copies, struct copy *copy)
+void entity_table_release(struct entity_table *table, struct local_entity *entity)
 {
-	if (copy->exists || copy->retained || ring_is_linked(&copy->places[QUEUE_NEWS]) ||
-	    ring_is_linked(&copy->places[QUEUE_REMOVED]))
+	if (entity->exists || entity->retained || list_is_linked(&entity->links[QUEUE_EVENTS]) ||
+	    list_is_linked(&entity->links[QUEUE_REMOVED]))
 		return;
-	struct copy **link = bucket_of(copies, copy->id);
-	while (*link != copy)
+	struct local_entity **link = bucket_of(table, entity->id);
+	while (*link != entity)
 		link = &(*link)->next_in_bucket;
-	*link = copy->next_in_bucket;
-	ring_leave(&copy->places[QUEUE_UNSENT]);
-	ring_leave(&copy->places[QUEUE_ALL]);
-	copies->count--;
-	free(copy);
+	*link = entity->next_in_bucket;
+	list_remove(&entity->links[QUEUE_UNSENT]);
+	list_remove(&entity->links[QUEUE_ALL]);
+	table->count--;
+	free(entity);
 }
 
-void copy_begin(const struct copies *copies, struct copy *copy)
+void local_entity_begin(const struct entity_table *table, struct local_entity *entity)
 {
-	memset(copy->written_by, 0, copies->schema.count * sizeof *copy->written_by);
-	for (unsigned index = 0; index < copies->schema.count; index++)
-		if (!(copy->retained >> index & 1))
-			copy_store(copies, copy, index, copy_blank(copies, index));
-	ring_leave(&copy->places[QUEUE_REMOVED]);
-	copy->exists = true;
-	copy->stale = copy->orphan = copy->given = false;
-	copy->changed = copy->retained;
-	copy_jump(copies, copy);
+	memset(entity->written_by, 0, table->schema.count * sizeof *entity->written_by);
+	for (unsigned index = 0; index < table->schema.count; index++)
+		if (!(entity->retained >> index & 1))
+			local_entity_store(table, entity, index, local_entity_blank(table, index));
+	list_remove(&entity->links[QUEUE_REMOVED]);
+	entity->exists = true;
+	entity->stale = entity->orphan = entity->given = false;
+	entity->changed = entity->retained;
+	local_entity_jump(table, entity);
 }
 
-struct bytes copy_value(const struct copies *copies, const struct copy *copy, unsigned property)
+struct bytes local_entity_value(const struct entity_table *table, const struct local_entity *entity,
+				unsigned property)
 {
-	const struct property *shape = &copies->schema.properties[property];
-	struct reader stored =
-		reader_of((const uint8_t *)copy + copies->offsets[property], property_bytes(shape));
+	const struct property *shape = &table->schema.properties[property];
+	struct reader stored = reader_of((const uint8_t *)entity + table->offsets[property],
+					 property_bytes(shape));
 	return property_read(shape, &stored);
 }
 
-static bool has_value(const struct copies *copies, const struct copy *copy, unsigned property,
-		      struct bytes value)
+static bool has_value(const struct entity_table *table, const struct local_entity *entity,
+		      unsigned property, struct bytes value)
 {
-	struct bytes stored = copy_value(copies, copy, property);
+	struct bytes stored = local_entity_value(table, entity, property);
 	return stored.size == value.size &&
 	       (!value.size || !memcmp(stored.data, value.data, value.size));
 }
 
-bool copy_store(const struct copies *copies, struct copy *copy, unsigned property,
-		struct bytes value)
+bool local_entity_store(const struct entity_table *table, struct local_entity *entity,
+			unsigned property, struct bytes value)
 {
-	if (has_value(copies, copy, property, value))
+	if (has_value(table, entity, property, value))
 		return false;
-	const struct property *shape = &copies->schema.properties[property];
+	const struct property *shape = &table->schema.properties[property];
 	struct writer stored =
-		writer_of((uint8_t *)copy + copies->offsets[property], property_bytes(shape));
+		writer_of((uint8_t *)entity + table->offsets[property], property_bytes(shape));
 	property_write(shape, &stored, value);
 	return true;
 }
 
-struct bytes copy_blank(const struct copies *copies, unsigned property)
+struct bytes local_entity_blank(const struct entity_table *table, unsigned property)
 {
 	static const uint8_t ZEROS[ENTITY_BYTES_MAX];
 	struct reader zeros = reader_of(ZEROS, sizeof ZEROS);
-	return property_read(&copies->schema.properties[property], &zeros);
+	return property_read(&table->schema.properties[property], &zeros);
 }
 
-bool copy_is_blank(const struct copies *copies, const struct copy *copy, unsigned property)
+bool local_entity_is_blank(const struct entity_table *table, const struct local_entity *entity,
+			   unsigned property)
 {
-	return has_value(copies, copy, property, copy_blank(copies, property));
+	return has_value(table, entity, property, local_entity_blank(table, property));
 }
 
-void copy_position(const struct copies *copies, const struct copy *copy, float position[TRAIL_AXES])
+void local_entity_position(const struct entity_table *table, const struct local_entity *entity,
+			   float position[AXES])
 {
-	unsigned index = copies->schema.position;
-	memset(position, 0, TRAIL_AXES * sizeof *position);
+	unsigned index = table->schema.position;
+	memset(position, 0, AXES * sizeof *position);
 	if (index == NO_PROPERTY)
 		return;
-	const struct property *shape = &copies->schema.properties[index];
-	const uint8_t *value = copy_value(copies, copy, index).data;
-	for (unsigned axis = 0; axis < min(shape->length, TRAIL_AXES); axis++)
+	const struct property *shape = &table->schema.properties[index];
+	const uint8_t *value = local_entity_value(table, entity, index).data;
+	for (unsigned axis = 0; axis < min(shape->length, AXES); axis++)
 		position[axis] = (float)property_element(shape, value, axis);
 }
 
-void copy_jump(const struct copies *copies, struct copy *copy)
+void local_entity_jump(const struct entity_table *table, struct local_entity *entity)
 {
-	float position[TRAIL_AXES];
-	copy_position(copies, copy, position);
-	trail_jump(&copy->trail, position);
+	float position[AXES];
+	local_entity_position(table, entity, position);
+	interpolation_jump(&entity->interpolation, position);
 }

@@ -5,10 +5,10 @@
 #include "client/c/state/list.h"
 #include "protocol/schema.h"
 
-enum queue {
+enum entity_queue {
 	QUEUE_ALL,
 	QUEUE_UNSENT,  /* with changes of the game's */
-	QUEUE_NEWS,    /* with events for the game */
+	QUEUE_EVENTS,  /* with events for the game */
 	QUEUE_REMOVED, /* whose REMOVE is pending */
 	QUEUE_COUNT
 };
@@ -17,9 +17,9 @@ enum queue {
 #define EDIT_UNSENT UINT64_MAX
 
 /* It outlasts its entity while it is in another queue than QUEUE_ALL, or retains values. */
-struct copy {
-	struct ring places[QUEUE_COUNT];
-	struct copy *next_in_bucket;
+struct local_entity {
+	struct list_link links[QUEUE_COUNT];
+	struct local_entity *next_in_bucket;
 	uint32_t id;
 	uint16_t owner;
 	uint8_t flags;
@@ -34,66 +34,70 @@ struct copy {
 	uint8_t fault, faulty_property;
 	uint32_t changed;
 
-	struct trail trail;
-	uint64_t reshaped_by;  /* the number of our last SPAWN or REMOVE */
-	uint64_t written_by[]; /* and of each property's last WRITE. The values follow. */
+	struct interpolation_buffer interpolation;
+	uint64_t spawned_or_removed_by; /* the number of our last SPAWN or REMOVE */
+	uint64_t written_by[];          /* and of each property's last WRITE. The values follow. */
 };
 
-struct copies {
+struct entity_table {
 	struct schema schema;
 	uint16_t offsets[PROPERTIES_MAX];
-	size_t copy_bytes;
-	struct copy **buckets;
+	size_t entity_bytes;
+	struct local_entity **buckets;
 	uint32_t bucket_count, count;
-	struct ring queues[QUEUE_COUNT];
+	struct list_link queues[QUEUE_COUNT];
 };
 
-void copies_init(struct copies *copies, const struct schema *schema);
-void copies_free(struct copies *copies);
+void entity_table_init(struct entity_table *table, const struct schema *schema);
+void entity_table_free(struct entity_table *table);
 
 /* NULL unless the entity exists. */
-struct copy *copies_find(const struct copies *copies, uint32_t id);
+struct local_entity *entity_table_find(const struct entity_table *table, uint32_t id);
 
 /* Also finds or makes one whose entity does not exist. NULL if there is no memory. */
-struct copy *copies_claim(struct copies *copies, uint32_t id);
+struct local_entity *entity_table_get_or_add(struct entity_table *table, uint32_t id);
 
 /* Frees it, unless it exists, is queued or retains values. */
-void copies_release(struct copies *copies, struct copy *copy);
+void entity_table_release(struct entity_table *table, struct local_entity *entity);
 
-static inline void copies_queue(struct copies *copies, enum queue queue, struct copy *copy)
+static inline void entity_table_queue(struct entity_table *table, enum entity_queue queue,
+				      struct local_entity *entity)
 {
-	ring_join(&copies->queues[queue], &copy->places[queue]);
+	list_add(&table->queues[queue], &entity->links[queue]);
 }
 
-/* The first in a queue if `copy` is NULL, and NULL after the last. */
-static inline struct copy *copies_next(const struct copies *copies, enum queue queue,
-				       const struct copy *copy)
+/* The first in a queue if `entity` is NULL, and NULL after the last. */
+static inline struct local_entity *entity_table_next(const struct entity_table *table,
+						     enum entity_queue queue,
+						     const struct local_entity *entity)
 {
-	struct ring *place = (copy ? &copy->places[queue] : &copies->queues[queue])->next;
-	return place == &copies->queues[queue] ? NULL : (struct copy *)(place - queue);
+	struct list_link *link = (entity ? &entity->links[queue] : &table->queues[queue])->next;
+	return link == &table->queues[queue] ? NULL : (struct local_entity *)(link - queue);
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `each` is a declarator. The body may release it. */
-#define for_each_copy(each, copies) \
-	for (struct copy *each = copies_next(copies, QUEUE_ALL, NULL), *next_; \
-	     each && (next_ = copies_next(copies, QUEUE_ALL, each), true); each = next_)
+#define for_each_entity(each, table) \
+	for (struct local_entity *each = entity_table_next(table, QUEUE_ALL, NULL), *next_; \
+	     each && (next_ = entity_table_next(table, QUEUE_ALL, each), true); each = next_)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Brings the entity into being, with zeros for all values that are not retained. */
-void copy_begin(const struct copies *copies, struct copy *copy);
+void local_entity_begin(const struct entity_table *table, struct local_entity *entity);
 
-struct bytes copy_value(const struct copies *copies, const struct copy *copy, unsigned property);
+struct bytes local_entity_value(const struct entity_table *table, const struct local_entity *entity,
+				unsigned property);
 
 /* False if it had that value. */
-bool copy_store(const struct copies *copies, struct copy *copy, unsigned property,
-		struct bytes value);
+bool local_entity_store(const struct entity_table *table, struct local_entity *entity,
+			unsigned property, struct bytes value);
 
 /* What a property starts as. */
-struct bytes copy_blank(const struct copies *copies, unsigned property);
-bool copy_is_blank(const struct copies *copies, const struct copy *copy, unsigned property);
+struct bytes local_entity_blank(const struct entity_table *table, unsigned property);
+bool local_entity_is_blank(const struct entity_table *table, const struct local_entity *entity,
+			   unsigned property);
 
-void copy_position(const struct copies *copies, const struct copy *copy,
-		   float position[TRAIL_AXES]);
+void local_entity_position(const struct entity_table *table, const struct local_entity *entity,
+			   float position[AXES]);
 
 /* Has it drawn at its position from now on. */
-void copy_jump(const struct copies *copies, struct copy *copy);
+void local_entity_jump(const struct entity_table *table, struct local_entity *entity);

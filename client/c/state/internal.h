@@ -7,7 +7,7 @@
 #include "protocol/state.h"
 
 /* The STATE parts of one connection. */
-struct feed {
+struct state_stream {
 	bool begun, synced;
 	uint8_t view;
 	uint16_t newest_serial;
@@ -18,8 +18,8 @@ struct feed {
 
 /* It is made when the schema arrives. */
 struct replica {
-	struct copies copies;
-	struct feed feed;
+	struct entity_table table;
+	struct state_stream stream;
 	uint32_t era, tick;
 	uint64_t edits;             /* queued so far */
 	uint64_t orphans_until_us;  /* 0 if there are none */
@@ -39,26 +39,26 @@ static inline uint16_t own_seat(const tickrelay_client *client)
 
 static inline bool is_pending(const struct replica *replica, uint64_t edit)
 {
-	return edit > replica->feed.edits_taken;
+	return edit > replica->stream.edits_taken;
 }
 
 /* updates.c. False if they could not all be taken. */
 bool updates_take(tickrelay_client *client, struct reader *updates);
 
-/* news.c. It may free the copy. */
-void news_note_gone(struct copies *copies, struct copy *copy, bool removed);
+/* entity_events.c. It may free the entity. */
+void entity_events_note_gone(struct entity_table *table, struct local_entity *entity, bool removed);
 
 /* retained.c. After a crash. */
 void retained_begin(tickrelay_client *client);
 
 /* Writes the entity's retained values, if the relay has it and this client may. */
-void retained_write(tickrelay_client *client, struct copy *copy);
+void retained_write(tickrelay_client *client, struct local_entity *entity);
 
 /* At each STATE that is SYNCED. */
 void retained_review(tickrelay_client *client, bool became_host);
 
 /* edits.c. Has an entity spawned again, in a room that has lost it. */
-void edits_republish(tickrelay_client *client, struct copy *copy);
+void edits_republish(tickrelay_client *client, struct local_entity *entity);
 
 /* Forgets the game's changes that have not left. */
-void edits_drop(const struct copies *copies, struct copy *copy);
+void edits_drop(const struct entity_table *table, struct local_entity *entity);

@@ -3,21 +3,22 @@
 
 #include <stdint.h>
 
-enum { TRAIL_POINTS = 8, TRAIL_AXES = 3 };
+enum { INTERPOLATION_POINTS = 8, AXES = 3 };
 
-struct trail_point {
+struct interpolation_point {
 	uint64_t at_us;
-	float position[TRAIL_AXES];
+	float position[AXES];
 };
 
-struct trail {
+struct interpolation_buffer {
 	unsigned count;
-	struct trail_point points[TRAIL_POINTS]; /* oldest first */
+	struct interpolation_point points[INTERPOLATION_POINTS]; /* oldest first */
 };
 
-void trail_jump(struct trail *trail, const float position[TRAIL_AXES]);
-void trail_extend(struct trail *trail, const float position[TRAIL_AXES], uint64_t at_us,
-		  uint64_t now_us);
+void interpolation_jump(struct interpolation_buffer *buffer, const float position[AXES]);
+void interpolation_add(struct interpolation_buffer *buffer, const float position[AXES],
+		       uint64_t at_us, uint64_t now_us);
 
 /* It stops at the last point, since a guess beyond that would go through walls. */
-void trail_follow(const struct trail *trail, uint64_t now_us, float position[TRAIL_AXES]);
+void interpolation_sample(const struct interpolation_buffer *buffer, uint64_t now_us,
+			  float position[AXES]);

@@ -1,37 +1,37 @@
-/* A queue that runs through its members, any of which can leave at once. */
+/* An intrusive doubly linked list. */
 #pragma once
 
 #include <stdbool.h>
 
-/* The queue itself, or a member's place in it. */
-struct ring {
-	struct ring *next, *previous;
+/* The list's head, or a member's link. */
+struct list_link {
+	struct list_link *next, *previous;
 };
 
-static inline void ring_init(struct ring *ring)
+static inline void list_init(struct list_link *link)
 {
-	ring->next = ring->previous = ring;
+	link->next = link->previous = link;
 }
 
-/* Of a queue: it has members. Of a place: it is in a queue. */
-static inline bool ring_is_linked(const struct ring *ring)
+/* Of a head: the list has members. Of a member: it is in a list. */
+static inline bool list_is_linked(const struct list_link *link)
 {
-	return ring->next != ring;
+	return link->next != link;
 }
 
-/* A member keeps its place. */
-static inline void ring_join(struct ring *queue, struct ring *place)
+/* At the end, unless it is a member already. */
+static inline void list_add(struct list_link *head, struct list_link *link)
 {
-	if (ring_is_linked(place))
+	if (list_is_linked(link))
 		return;
-	*place = (struct ring){queue, queue->previous};
-	queue->previous->next = place;
-	queue->previous = place;
+	*link = (struct list_link){head, head->previous};
+	head->previous->next = link;
+	head->previous = link;
 }
 
-static inline void ring_leave(struct ring *place)
+static inline void list_remove(struct list_link *link)
 {
-	place->previous->next = place->next;
-	place->next->previous = place->previous;
-	ring_init(place);
+	link->previous->next = link->next;
+	link->next->previous = link->previous;
+	list_init(link);
 }

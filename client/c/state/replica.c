@@ -3,13 +3,13 @@
 
 #include "client/c/state/internal.h"
 
-/* Positions are drawn late enough for one datagram to be lost, and within the trail's reach. */
-enum { DRAW_TICKS_MIN = 2, DRAW_TICKS_MAX = TRAIL_POINTS - 3, DRAW_SMOOTHING = 16 };
+/* Positions are drawn late enough for one datagram to be lost, and within the buffer's reach. */
+enum { DRAW_TICKS_MIN = 2, DRAW_TICKS_MAX = INTERPOLATION_POINTS - 3, DRAW_SMOOTHING = 16 };
 
 void replica_free(tickrelay_client *client)
 {
 	if (client->replica)
-		copies_free(&client->replica->copies);
+		entity_table_free(&client->replica->table);
 	free(client->replica);
 }
 
@@ -33,13 +33,15 @@ static void start_over(tickrelay_client *client)
 	replica->emptied_due = true;
 	replica->orphans_until_us = client->now_us + REPUBLISH_US;
 	retained_begin(client);
-	for_each_copy (copy, &replica->copies) {
-		bool ours = copy->owner == own_seat(client) || copy->reshaped_by == EDIT_UNSENT;
-		copy->orphan = copy->exists && !ours && copy->owner == OWNER_HOST;
-		if (copy->exists && ours)
-			edits_republish(client, copy);
+	for_each_entity(entity, &replica->table)
+	{
+		bool ours = entity->owner == own_seat(client) ||
+			    entity->spawned_or_removed_by == EDIT_UNSENT;
+		entity->orphan = entity->exists && !ours && entity->owner == OWNER_HOST;
+		if (entity->exists && ours)
+			edits_republish(client, entity);
 		else
-			edits_drop(&replica->copies, copy);
+			edits_drop(&replica->table, entity);
 	}
 }
 
@@ -51,7 +53,7 @@ void replica_connect(tickrelay_client *client, const struct welcome *welcome)
 		send_queue_clear(&client->inputs);
 	if (!replica)
 		return;
-	replica->feed = (struct feed){0};
+	replica->stream = (struct state_stream){0};
 	if (replica->era != welcome->era)
 		start_over(client);
 	replica->era = welcome->era;
@@ -68,7 +70,7 @@ void replica_take_schema(tickrelay_client *client, struct reader *body)
 	struct replica *replica = client->replica = calloc(1, sizeof *replica);
 	if (!replica)
 		return;
-	copies_init(&replica->copies, &schema);
+	entity_table_init(&replica->table, &schema);
 	replica->era = client->connection.welcome.era;
 	replica->named_host = replica->host = replica->host_shown = NO_HOST;
 	replica->schema_due = true;
@@ -77,54 +79,55 @@ void replica_take_schema(tickrelay_client *client, struct reader *body)
 static void follow_tick(tickrelay_client *client, uint32_t tick)
 {
 	struct replica *replica = client->replica;
-	struct feed *feed = &replica->feed;
+	struct state_stream *stream = &replica->stream;
 	uint64_t period_us = client->clock.period_us;
 	uint64_t delay_us =
 		min(DRAW_TICKS_MIN * period_us + 2 * (uint64_t)client->connection.link.jitter_us,
 		    DRAW_TICKS_MAX * period_us);
-	uint64_t expected_us = feed->draw_at_us + (tick - replica->tick) * period_us;
+	uint64_t expected_us = stream->draw_at_us + (tick - replica->tick) * period_us;
 	int64_t error_us = (int64_t)(client->now_us + delay_us - expected_us);
-	bool plausible = feed->begun && (uint64_t)llabs(error_us) < 2 * delay_us;
-	feed->draw_at_us = expected_us + (uint64_t)(error_us / (plausible ? DRAW_SMOOTHING : 1));
+	bool plausible = stream->begun && (uint64_t)llabs(error_us) < 2 * delay_us;
+	stream->draw_at_us = expected_us + (uint64_t)(error_us / (plausible ? DRAW_SMOOTHING : 1));
 	replica->tick = tick;
 }
 
 static void begin_view(struct replica *replica, uint8_t view)
 {
-	replica->feed.view = view;
-	replica->feed.synced = replica->synced_due = false;
-	for_each_copy (copy, &replica->copies)
-		copy->stale = !is_pending(replica, copy->reshaped_by);
+	replica->stream.view = view;
+	replica->stream.synced = replica->synced_due = false;
+	for_each_entity(entity, &replica->table) entity->stale =
+		!is_pending(replica, entity->spawned_or_removed_by);
 }
 
 static void complete_view(struct replica *replica)
 {
-	replica->feed.synced = replica->synced_due = true;
-	for_each_copy (copy, &replica->copies)
-		if (copy->exists && copy->stale && !copy->orphan)
-			news_note_gone(&replica->copies, copy, false);
+	replica->stream.synced = replica->synced_due = true;
+	for_each_entity(entity,
+			&replica->table) if (entity->exists && entity->stale && !entity->orphan)
+		entity_events_note_gone(&replica->table, entity, false);
 }
 
-static void settle_orphans(tickrelay_client *client)
+static void resolve_orphans(tickrelay_client *client)
 {
 	struct replica *replica = client->replica;
 	bool adopts = replica->hosting || (replica->named_host == NO_HOST &&
 					   client->connection.welcome.role == ROLE_AUTHORITY);
 	replica->orphans_until_us = 0;
-	for_each_copy (copy, &replica->copies) {
-		if (!copy->exists || !copy->orphan)
+	for_each_entity(entity, &replica->table)
+	{
+		if (!entity->exists || !entity->orphan)
 			continue;
 		if (adopts)
-			edits_republish(client, copy);
+			edits_republish(client, entity);
 		else
-			news_note_gone(&replica->copies, copy, false);
+			entity_events_note_gone(&replica->table, entity, false);
 	}
 }
 
 static void take_sync(tickrelay_client *client)
 {
 	struct replica *replica = client->replica;
-	if (!replica->feed.synced)
+	if (!replica->stream.synced)
 		complete_view(replica);
 	bool became_host = replica->named_host == own_seat(client) && !replica->hosting;
 	if (became_host) {
@@ -133,27 +136,28 @@ static void take_sync(tickrelay_client *client)
 	}
 	if (replica->orphans_until_us &&
 	    (replica->named_host != NO_HOST || client->now_us >= replica->orphans_until_us))
-		settle_orphans(client);
+		resolve_orphans(client);
 	retained_review(client, became_host);
 }
 
 static void forget_removed(struct replica *replica)
 {
-	for (struct copy *copy; (copy = copies_next(&replica->copies, QUEUE_REMOVED, NULL)) &&
-				!is_pending(replica, copy->reshaped_by);) {
-		ring_leave(&copy->places[QUEUE_REMOVED]);
-		copies_release(&replica->copies, copy);
+	for (struct local_entity *entity;
+	     (entity = entity_table_next(&replica->table, QUEUE_REMOVED, NULL)) &&
+	     !is_pending(replica, entity->spawned_or_removed_by);) {
+		list_remove(&entity->links[QUEUE_REMOVED]);
+		entity_table_release(&replica->table, entity);
 	}
 }
 
-static void note_taken(struct feed *feed, uint16_t serial)
+static void note_taken(struct state_stream *stream, uint16_t serial)
 {
-	int ahead = distance16(serial, feed->newest_serial);
+	int ahead = distance16(serial, stream->newest_serial);
 	if (ahead > 0) {
-		feed->taken = (ahead < STATE_WINDOW ? feed->taken << ahead : 0) | 1;
-		feed->newest_serial = serial;
+		stream->taken = (ahead < STATE_WINDOW ? stream->taken << ahead : 0) | 1;
+		stream->newest_serial = serial;
 	} else if (-ahead < STATE_WINDOW) {
-		feed->taken |= UINT64_C(1) << -ahead;
+		stream->taken |= UINT64_C(1) << -ahead;
 	}
 }
 
@@ -162,22 +166,22 @@ void replica_take_state(tickrelay_client *client, struct reader *body, uint16_t 
 	struct replica *replica = client->replica;
 	struct state_head head;
 	read_into(body, &head, sizeof head);
-	if (!replica || body->failed || (replica->feed.begun && head.tick < replica->tick))
+	if (!replica || body->failed || (replica->stream.begun && head.tick < replica->tick))
 		return;
-	struct feed *feed = &replica->feed;
+	struct state_stream *stream = &replica->stream;
 	uint16_t pending =
 		(uint16_t)(client->inputs.first_sequence + client->inputs.count - next_input);
-	feed->edits_taken = replica->edits - min(pending, replica->edits);
-	if (!feed->begun || head.tick != replica->tick)
+	stream->edits_taken = replica->edits - min(pending, replica->edits);
+	if (!stream->begun || head.tick != replica->tick)
 		follow_tick(client, head.tick);
-	if (!feed->begun || head.view != feed->view)
+	if (!stream->begun || head.view != stream->view)
 		begin_view(replica, head.view);
-	feed->begun = true;
+	stream->begun = true;
 	name_host(replica, own_seat(client), head.host, head.term);
 	forget_removed(replica);
 
 	if (updates_take(client, body))
-		note_taken(feed, head.serial);
+		note_taken(stream, head.serial);
 	if (head.flags & STATE_SYNCED)
 		take_sync(client);
 	else
@@ -196,6 +200,6 @@ void replica_write_held(const tickrelay_client *client, struct writer *parts)
 	if (!client->replica)
 		return;
 	write_part_head(parts, PART_STATE_HELD, sizeof(uint16_t) + sizeof(uint64_t));
-	write_u16(parts, client->replica->feed.newest_serial);
-	write_u64(parts, client->replica->feed.taken);
+	write_u16(parts, client->replica->stream.newest_serial);
+	write_u64(parts, client->replica->stream.taken);
 }

@@ -1,4 +1,4 @@
-/* The client's copy of a state room's entities. In a lockstep room these calls do nothing. */
+/* The client's replica of a state room. In a lockstep room these calls do nothing. */
 #pragma once
 
 #include "client/c/include/tickrelay.h"

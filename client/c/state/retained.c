@@ -12,7 +12,7 @@ static bool is_authority(const tickrelay_client *client)
 /* Each property is left to one party, or a stale value of one could undo the other's newer one. */
 static uint32_t properties_to_retain(const tickrelay_client *client)
 {
-	const struct schema *schema = &client->replica->copies.schema;
+	const struct schema *schema = &client->replica->table.schema;
 	uint32_t properties = 0;
 	if (client->connection.welcome.role == ROLE_SPECTATOR)
 		return 0;
@@ -31,41 +31,39 @@ void retained_begin(tickrelay_client *client)
 	/* An owner can come back for as long as its seat is kept. */
 	replica->retained_until_us = client->now_us + REPUBLISH_US +
 				     (uint64_t)client->connection.welcome.patience_ms * US_PER_MS;
-	for_each_copy (copy, &replica->copies)
-		if (copy->exists)
-			copy->retained = properties;
+	for_each_entity(entity, &replica->table) if (entity->exists) entity->retained = properties;
 }
 
-void retained_write(tickrelay_client *client, struct copy *copy)
+void retained_write(tickrelay_client *client, struct local_entity *entity)
 {
-	struct copies *copies = &client->replica->copies;
-	if (!copy->exists || copy->stale || copy->orphan ||
+	struct entity_table *table = &client->replica->table;
+	if (!entity->exists || entity->stale || entity->orphan ||
 	    !(is_authority(client) || client->replica->hosting))
 		return;
-	for_each_bit (index, copy->retained) {
-		if (copy_is_blank(copies, copy, index))
+	for_each_bit (index, entity->retained) {
+		if (local_entity_is_blank(table, entity, index))
 			continue;
-		copy->written_by[index] = EDIT_UNSENT;
-		copies_queue(copies, QUEUE_UNSENT, copy);
+		entity->written_by[index] = EDIT_UNSENT;
+		entity_table_queue(table, QUEUE_UNSENT, entity);
 	}
-	copy->retained = 0;
+	entity->retained = 0;
 }
 
 /* The relay never had the values, so the game is shown what it has. */
-static void discard(struct replica *replica, struct copy *copy)
+static void discard(struct replica *replica, struct local_entity *entity)
 {
-	struct copies *copies = &replica->copies;
-	for_each_bit (index, copy->exists ? copy->retained : 0) {
-		if (is_pending(replica, copy->written_by[index]) ||
-		    !copy_store(copies, copy, index, copy_blank(copies, index)))
+	struct entity_table *table = &replica->table;
+	for_each_bit (index, entity->exists ? entity->retained : 0) {
+		if (is_pending(replica, entity->written_by[index]) ||
+		    !local_entity_store(table, entity, index, local_entity_blank(table, index)))
 			continue;
-		copy->changed |= UINT32_C(1) << index;
-		copies_queue(copies, QUEUE_NEWS, copy);
-		if (index == copies->schema.position)
-			copy_jump(copies, copy);
+		entity->changed |= UINT32_C(1) << index;
+		entity_table_queue(table, QUEUE_EVENTS, entity);
+		if (index == table->schema.position)
+			local_entity_jump(table, entity);
 	}
-	copy->retained = 0;
-	copies_release(copies, copy);
+	entity->retained = 0;
+	entity_table_release(table, entity);
 }
 
 void retained_review(tickrelay_client *client, bool became_host)
@@ -76,10 +74,8 @@ void retained_review(tickrelay_client *client, bool became_host)
 	bool may_write = is_authority(client) || replica->hosting || replica->orphans_until_us;
 	if (!may_write || client->now_us >= replica->retained_until_us) {
 		replica->retained_until_us = 0;
-		for_each_copy (copy, &replica->copies)
-			discard(replica, copy);
+		for_each_entity(entity, &replica->table) discard(replica, entity);
 	} else if (became_host) {
-		for_each_copy (copy, &replica->copies)
-			retained_write(client, copy);
+		for_each_entity(entity, &replica->table) retained_write(client, entity);
 	}
 }

@@ -1,82 +1,83 @@
-/* Applying the relay's updates to the copies. */
+/* Applying the relay's updates to the local entities. */
 #include "client/c/state/internal.h"
 
-static void apply(tickrelay_client *client, struct copy *copy, const struct values *values,
-		  bool glides)
+static void apply(tickrelay_client *client, struct local_entity *entity,
+		  const struct values *values, bool interpolates)
 {
 	struct replica *replica = client->replica;
-	struct copies *copies = &replica->copies;
+	struct entity_table *table = &replica->table;
 	uint32_t changed = 0;
 	for_each_bit (index, values->properties)
-		if (!is_pending(replica, copy->written_by[index]) &&
-		    copy_store(copies, copy, index, values->of[index]))
+		if (!is_pending(replica, entity->written_by[index]) &&
+		    local_entity_store(table, entity, index, values->of[index]))
 			changed |= UINT32_C(1) << index;
-	copy->changed |= changed;
-	if (changed || copy->given || !copy->shown)
-		copies_queue(copies, QUEUE_NEWS, copy);
-	if (copies->schema.position == NO_PROPERTY || !(changed >> copies->schema.position & 1))
+	entity->changed |= changed;
+	if (changed || entity->given || !entity->shown)
+		entity_table_queue(table, QUEUE_EVENTS, entity);
+	if (table->schema.position == NO_PROPERTY || !(changed >> table->schema.position & 1))
 		return;
-	float position[TRAIL_AXES];
-	copy_position(copies, copy, position);
-	if (glides)
-		trail_extend(&copy->trail, position, replica->feed.draw_at_us, client->now_us);
+	float position[AXES];
+	local_entity_position(table, entity, position);
+	if (interpolates)
+		interpolation_add(&entity->interpolation, position, replica->stream.draw_at_us,
+				  client->now_us);
 	else
-		trail_jump(&copy->trail, position);
+		interpolation_jump(&entity->interpolation, position);
 }
 
-static bool take_change(tickrelay_client *client, struct copy *copy, struct reader *body)
+static bool take_change(tickrelay_client *client, struct local_entity *entity, struct reader *body)
 {
 	struct values values;
-	if (!values_read(&values, &client->replica->copies.schema, body))
+	if (!values_read(&values, &client->replica->table.schema, body))
 		return false;
-	if (!copy->exists)
+	if (!entity->exists)
 		return true;
-	copy->retained &= ~values.properties;
-	apply(client, copy, &values, true);
+	entity->retained &= ~values.properties;
+	apply(client, entity, &values, true);
 	return true;
 }
 
-static bool take_enter(tickrelay_client *client, struct copy *copy, struct reader *body)
+static bool take_enter(tickrelay_client *client, struct local_entity *entity, struct reader *body)
 {
-	struct copies *copies = &client->replica->copies;
+	struct entity_table *table = &client->replica->table;
 	uint16_t owner = read_u16(body);
 	uint8_t flags = read_u8(body);
 	struct values values;
-	if (!values_read(&values, &copies->schema, body))
+	if (!values_read(&values, &table->schema, body))
 		return false;
 	bool has_new_owner = reader_left(body) && read_u8(body) & ENTER_NEW_OWNER;
-	copy->retained &= has_new_owner ? 0 : ~values.properties;
-	for (unsigned index = 0; index < copies->schema.count; index++) {
-		if ((values.properties | copy->retained) >> index & 1)
+	entity->retained &= has_new_owner ? 0 : ~values.properties;
+	for (unsigned index = 0; index < table->schema.count; index++) {
+		if ((values.properties | entity->retained) >> index & 1)
 			continue;
-		values.of[index] = copy_blank(copies, index);
+		values.of[index] = local_entity_blank(table, index);
 		values.properties |= UINT32_C(1) << index;
 	}
-	bool glides = copy->exists && !copy->fault;
-	if (copy->exists)
-		copy->given |= copy->owner != owner || copy->flags != flags;
+	bool interpolates = entity->exists && !entity->fault;
+	if (entity->exists)
+		entity->given |= entity->owner != owner || entity->flags != flags;
 	else
-		copy_begin(copies, copy);
-	copy->owner = owner;
-	copy->flags = flags;
-	copy->stale = copy->orphan = false;
-	apply(client, copy, &values, glides);
-	retained_write(client, copy);
+		local_entity_begin(table, entity);
+	entity->owner = owner;
+	entity->flags = flags;
+	entity->stale = entity->orphan = false;
+	apply(client, entity, &values, interpolates);
+	retained_write(client, entity);
 	return true;
 }
 
-static bool take_fault(struct copies *copies, struct copy *copy, struct reader *body)
+static bool take_fault(struct entity_table *table, struct local_entity *entity, struct reader *body)
 {
 	uint8_t fault = read_u8(body), property = read_u8(body);
 	if (body->failed)
 		return false;
-	copy->fault = fault;
-	copy->faulty_property = property < copies->schema.count ? property : NO_PROPERTY;
-	copies_queue(copies, QUEUE_NEWS, copy);
+	entity->fault = fault;
+	entity->faulty_property = property < table->schema.count ? property : NO_PROPERTY;
+	entity_table_queue(table, QUEUE_EVENTS, entity);
 	/* Later moves start where this one ended, so a game that keeps moving is put back too. */
 	if ((fault == FAULT_TOO_FAST || fault == FAULT_BLOCKED) &&
-	    copy->faulty_property != NO_PROPERTY && copy->reshaped_by != EDIT_UNSENT)
-		copy->written_by[property] = 0;
+	    entity->faulty_property != NO_PROPERTY && entity->spawned_or_removed_by != EDIT_UNSENT)
+		entity->written_by[property] = 0;
 	return true;
 }
 
@@ -87,27 +88,28 @@ static bool take_update(tickrelay_client *client, struct part *update)
 	if (update->kind > UPDATE_FAULT)
 		return true;
 	uint32_t id = read_u32(body);
-	struct copy *copy = body->failed ? NULL : copies_claim(&replica->copies, id);
-	if (!copy)
+	struct local_entity *entity =
+		body->failed ? NULL : entity_table_get_or_add(&replica->table, id);
+	if (!entity)
 		return false;
 	bool taken = true;
 	if (update->kind == UPDATE_FAULT) {
-		taken = take_fault(&replica->copies, copy, body);
-	} else if (is_pending(replica, copy->reshaped_by)) {
+		taken = take_fault(&replica->table, entity, body);
+	} else if (is_pending(replica, entity->spawned_or_removed_by)) {
 		return true;
 	} else if (update->kind == UPDATE_CHANGE) {
-		taken = take_change(client, copy, body);
+		taken = take_change(client, entity, body);
 	} else if (update->kind == UPDATE_ENTER) {
-		taken = take_enter(client, copy, body);
-	} else if (copy->exists) {
+		taken = take_enter(client, entity, body);
+	} else if (entity->exists) {
 		bool removed = read_u8(body);
 		/* One that is stale has yet to be published again, and the relay only lacks it. */
-		if (removed && !copy->stale)
-			copy->retained = 0;
-		news_note_gone(&replica->copies, copy, removed);
+		if (removed && !entity->stale)
+			entity->retained = 0;
+		entity_events_note_gone(&replica->table, entity, removed);
 		return true;
 	}
-	copies_release(&replica->copies, copy);
+	entity_table_release(&replica->table, entity);
 	return taken;
 }
 

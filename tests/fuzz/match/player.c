@@ -44,9 +44,9 @@ void player_receive(struct player *player, const struct packet *packet)
 	tickrelay_client *client = player->client;
 	if (!client || packet->client.port != player->address.port)
 		return;
-	enum phase phase = client->phase;
+	enum client_phase phase = client->phase;
 	uint32_t epoch = client->epoch;
-	uint8_t connection[offsetof(struct connection, download.arrived)];
+	uint8_t connection[offsetof(struct relay_connection, download.arrived)];
 	memcpy(connection, &client->connection, sizeof connection);
 
 	tickrelay_receive(client, packet->data, packet->size, player->match->now_us);

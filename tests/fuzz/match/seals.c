@@ -69,7 +69,7 @@ static struct handshake handshake_claimed(struct match *match, struct bytes data
 static void sign(struct player *player, unsigned node, uint8_t *datagram, size_t size)
 {
 	const tickrelay_client *client = player->client;
-	struct handshake handshake = client->home.handshake;
+	struct handshake handshake = client->primary.handshake;
 	if (datagram[0] == DATAGRAM_JOIN || datagram[0] == DATAGRAM_EVIDENCE)
 		handshake = handshake_claimed(player->match, (struct bytes){datagram, size});
 	else if (client->standby.active && client->standby.node.addresses[0].ip[15] == node)

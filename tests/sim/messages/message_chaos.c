@@ -83,7 +83,7 @@ static bool is_settled(const struct world *world)
 		return false;
 	for (unsigned i = 0; i < world->player_count; i++) {
 		const struct player *player = world->players[i];
-		if (!player->closed && !player->evicted && !mailbox_is_flushed(player->client))
+		if (!player->closed && !player->evicted && !channels_is_flushed(player->client))
 			return false;
 	}
 	return true;
@@ -218,7 +218,8 @@ static void run_seed(uint64_t seed)
 	struct fleet *fleet = seed % 2 ? NULL : fleet_start(match, WORLD_NODES_MAX);
 	for (unsigned seat = 0; seat < players; seat++)
 		add_player(match, (uint16_t)seat);
-	RUN_UNTIL(world, !fleet || evidence_claim(&world->players[0]->client->evidence).proof,
+	RUN_UNTIL(world,
+		  !fleet || recovery_log_claim(&world->players[0]->client->recovery_log).proof,
 		  SECONDS(60));
 
 	for (unsigned step = 0; step < 12; step++) {

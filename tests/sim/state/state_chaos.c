@@ -57,7 +57,8 @@ static void play_on_one_node(struct match *match)
 static void play_on_fleet(struct fleet *fleet)
 {
 	struct world *world = fleet->world;
-	RUN_UNTIL(world, evidence_claim(&world->players[0]->client->evidence).proof, SECONDS(60));
+	RUN_UNTIL(world, recovery_log_claim(&world->players[0]->client->recovery_log).proof,
+		  SECONDS(60));
 	for (unsigned step = fleet->match->description.settings.tick_hz == 240 ? 4 : 10; step--;) {
 		world_run(world, MS(random_between(&world->random, 20, 2500)));
 		faults_reboot_nodes(world, 0.3);

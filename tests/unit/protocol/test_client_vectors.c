@@ -52,11 +52,11 @@ static void assert_mail_written(struct bytes expected)
 {
 	uint8_t buffer[PARTS_BYTES_MAX];
 	struct writer parts = writer_of(buffer, sizeof buffer);
-	mailbox_write(client, &parts, true);
+	channels_write(client, &parts, true);
 	assert_bytes_equal(writer_bytes(&parts), expected);
 }
 
-static tickrelay_status post(const json_t *step)
+static tickrelay_status send_message(const json_t *step)
 {
 	if (number(step, "held"))
 		return tickrelay_judge_message(client, number(step, "held"),
@@ -80,7 +80,7 @@ static tickrelay_status post(const json_t *step)
 TEST(messages_sent)
 {
 	for_each_step (step, "mail", "sent") {
-		assert_int_equal(post(step), TICKRELAY_OK);
+		assert_int_equal(send_message(step), TICKRELAY_OK);
 		assert_mail_written(hex(step, "part"));
 	}
 }
@@ -100,10 +100,11 @@ TEST(messages_received)
 {
 	for_each_step (step, "mail", "received") {
 		struct part part = part_in(step, "part");
-		mailbox_take_part(client, &part, true);
+		channels_take_part(client, &part, true);
 		const json_t *message = json_object_get(step, "message");
 		tickrelay_event event = TICKRELAY_INIT(tickrelay_event);
-		assert_int_equal(mailbox_next_event(client, &event), message || flag(step, "lost"));
+		assert_int_equal(channels_next_event(client, &event),
+				 message || flag(step, "lost"));
 		if (message)
 			assert_message(&event, message);
 		else if (flag(step, "lost"))
