@@ -39,7 +39,7 @@ enum part_kind {
 	PART_SCHEMA,          /* down: see schema.h */
 	PART_STATE,           /* down: see state.h */
 	PART_STATE_HELD,      /* up: newest serial, those before it */
-	PART_MAIL,            /* both ways: edition, items of mail_stream.h */
+	PART_MAIL,            /* both ways: edition, items of message_stream.h */
 	PART_BEHIND,          /* up: empty; the game has not caught up */
 };
 

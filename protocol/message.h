@@ -1,5 +1,4 @@
-/* A message is a message in its envelope. docs/reference/protocol-messages.md is the specification.
- */
+/* Messages, their headers and their queues, as in docs/reference/protocol-messages.md. */
 #pragma once
 
 #include "protocol/cursor.h"

@@ -54,7 +54,7 @@ static inline bool mail_starts_with_recovery(struct reader items)
 	return read_part(&items, &item) && item.kind == MAIL_RECOVERY;
 }
 
-/* False if the two ends disagree, which only a new edition can mend. */
+/* False if the two ends disagree, which only a new edition can fix. */
 bool message_endpoint_take_receipt(struct message_endpoint *end, struct message_store *store,
 				   const struct link *link, struct part *item, bool newest);
 

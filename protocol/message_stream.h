@@ -33,7 +33,7 @@ struct message_sender {
 	uint16_t sent_ms[MESSAGE_WINDOW];
 };
 
-/* One visit to the pieces that are due. */
+/* One pass over the pieces that are due. */
 struct send_round {
 	struct writer *items;
 	uint16_t now_ms, timeout_ms;

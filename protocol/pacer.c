@@ -8,9 +8,10 @@ enum {
 	QUEUE_GOAL_US = 20 * US_PER_MS,
 	TIMEOUT_SLACK_US_MAX = 150 * US_PER_MS,
 	EXTREME_LOSS = LOSS_ONE * 40 / 100,
-	/* Timers are coarse, so a little unused time is kept, and repairs may borrow a little. */
+	/* Timers are coarse, so a little unused time is kept, and retransmissions may borrow a
+	   little. */
 	CREDIT_US = 2 * US_PER_MS,
-	REPAIR_DEBT_US = 4 * US_PER_MS,
+	RESEND_DEBT_US = 4 * US_PER_MS,
 };
 
 struct pacer pacer_start(const struct link *link)
@@ -49,7 +50,7 @@ void pacer_adapt(struct pacer *pacer, const struct link *link)
 	pacer->window = (uint32_t)min(max(window, WINDOW_MIN), WINDOW_MAX);
 }
 
-/* One hiccup inflates the estimates for seconds, just when there is most to repair. */
+/* One hiccup inflates the estimates for seconds, just when there is most to resend. */
 static uint64_t timeout_us(const struct pacer *pacer, const struct link *link)
 {
 	return min(link_timeout_us(link), pacer->min_rtt_us + TIMEOUT_SLACK_US_MAX);
@@ -83,36 +84,36 @@ static bool first_overlap(const struct receipt *receipt, struct range within, st
 	return false;
 }
 
-bool pacer_next_repair(struct pacer *pacer, const struct link *link, const struct receipt *receipt,
-		       uint32_t sent, uint64_t now_us, struct range *repair)
+bool pacer_next_resend(struct pacer *pacer, const struct link *link, const struct receipt *receipt,
+		       uint32_t sent, uint64_t now_us, struct range *resend)
 {
 	if (now_us >= pacer->swept_us + timeout_us(pacer, link)) {
 		/* Live seats send a receipt a tick, so one more sweep would cost a whole tick. */
 		bool all_overdue = now_us >= pacer_stall_time(pacer, link);
 		pacer->swept_us = now_us;
-		pacer->overdue = all_overdue ? pacer->repaired : pacer->maturing;
-		pacer->maturing = pacer->repaired;
+		pacer->overdue = all_overdue ? pacer->resent : pacer->maturing;
+		pacer->maturing = pacer->resent;
 		pacer->retried = 0;
-		pacer->repairs_left = pacer->window;
+		pacer->resends_left = pacer->window;
 	}
 	/* Counted by themselves: live frames may fill the window, and must not starve their
-	 * repairs. */
-	if (!pacer->repairs_left || pacer->send_at_us > now_us + REPAIR_DEBT_US)
+	 * retransmissions. */
+	if (!pacer->resends_left || pacer->send_at_us > now_us + RESEND_DEBT_US)
 		return false;
-	return first_overlap(receipt, (struct range){pacer->retried, pacer->overdue}, repair) ||
-	       first_overlap(receipt, (struct range){pacer->repaired, sent}, repair);
+	return first_overlap(receipt, (struct range){pacer->retried, pacer->overdue}, resend) ||
+	       first_overlap(receipt, (struct range){pacer->resent, sent}, resend);
 }
 
-void pacer_note_repaired(struct pacer *pacer, struct range repaired)
+void pacer_note_resent(struct pacer *pacer, struct range resent)
 {
-	pacer->repairs_left--;
-	if (repaired.first < pacer->overdue)
-		pacer->retried = repaired.end;
+	pacer->resends_left--;
+	if (resent.first < pacer->overdue)
+		pacer->retried = resent.end;
 	else
-		pacer->repaired = repaired.end;
+		pacer->resent = resent.end;
 }
 
 void pacer_change_stream(struct pacer *pacer)
 {
-	pacer->repaired = pacer->maturing = pacer->overdue = pacer->retried = 0;
+	pacer->resent = pacer->maturing = pacer->overdue = pacer->retried = 0;
 }

@@ -157,14 +157,14 @@ static void repair(struct room *room, struct seat *seat, const struct receipt *r
 	struct range gap;
 	for (unsigned burst = 0;
 	     burst < BURST_DATAGRAMS &&
-	     pacer_next_repair(pacer, &seat->link, receipt, sent.end, room->engine->now_us, &gap) &&
+	     pacer_next_resend(pacer, &seat->link, receipt, sent.end, room->engine->now_us, &gap) &&
 	     gap.first >= sent.first;
 	     burst++) {
 		/* A lost repair holds up a catch-up, which may run only so far ahead of a gap. */
 		if (seat->flags & SEAT_BEHIND && receipt->stream == STREAM_LOG)
 			send_units(room, seat, gap);
 		gap.end = send_units(room, seat, gap);
-		pacer_note_repaired(pacer, gap);
+		pacer_note_resent(pacer, gap);
 	}
 }
 

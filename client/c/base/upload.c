@@ -60,10 +60,10 @@ bool upload_write(struct upload *upload, const struct link *link, struct writer 
 	uint32_t index;
 	if (!upload->active)
 		return false;
-	if (pacer_next_repair(&upload->pacer, link, &upload->receipt, upload->next_piece, now_us,
+	if (pacer_next_resend(&upload->pacer, link, &upload->receipt, upload->next_piece, now_us,
 			      &gap)) {
 		index = gap.first;
-		pacer_note_repaired(&upload->pacer, (struct range){index, index + 1});
+		pacer_note_resent(&upload->pacer, (struct range){index, index + 1});
 	} else if (now_us >= upload_deadline(upload, link)) {
 		index = (uint32_t)min(upload->next_piece, piece_count(upload->size) - 1);
 		upload->next_piece = index + 1;

@@ -11,7 +11,7 @@ namespace Tickrelay {
 		readonly ClientHandle client;
 		readonly UdpPump socket;
 		readonly TransportPump transport;
-		readonly Lender lender = new Lender();
+		readonly EventBuffer buffer = new EventBuffer();
 
 		/// <exception cref="RelayException">The ticket is bad, or no socket can be opened.</exception>
 		public RelayClient(string ticket, ClientOptions options = null)
@@ -64,10 +64,10 @@ namespace Tickrelay {
 		/// <summary>False if there is none. Either way, the last event's bytes are gone.</summary>
 		public bool TryNextEvent(out RelayEvent next)
 		{
-			lender.TakeAllBack();
+			buffer.Reset();
 			var source = new CEvent { Size = (UIntPtr)sizeof(CEvent) };
 			bool found = C.tickrelay_next_event(client, &source) != 0;
-			next = found ? new RelayEvent(source, lender) : default(RelayEvent);
+			next = found ? new RelayEvent(source, buffer) : default(RelayEvent);
 			GC.KeepAlive(client);
 			if (next.Type == RelayEventType.Reconnecting)
 				socket?.NetworkMayHaveChanged();

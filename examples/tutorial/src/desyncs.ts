@@ -17,7 +17,7 @@ export function explainDesyncs(room: Room, currentState: () => Uint8Array): void
   room.on("frame", ({ number, entries }) => {
     recent[number % kept] = currentState();
     for (const entry of entries) {
-      // A snapshot has mended all that came before it.
+      // A snapshot has fixed all that came before it.
       if (entry.type === "desync" && entry.frame > loadedAt) {
         if (room.status === "live") room.sendLog(entry.frame, recent[entry.frame % kept]);
         if (entry.seats.includes(room.seat)) oddSince = entry.frame;

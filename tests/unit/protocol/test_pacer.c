@@ -5,15 +5,15 @@ enum { RTT_US = 20000, START_US = 1000000, UNITS = 10, KBPS = 10000 };
 
 static const struct receipt ONE_GAP = {.next = 2, .gap_count = 1, .gaps = {{2, 3}}};
 
-/* Answers a receipt that names the gap. True if that sent a repair. */
-static bool repairs(struct pacer *pacer, const struct link *link, uint64_t now_us)
+/* Answers a receipt that names the gap. True if that sent a retransmission. */
+static bool resends(struct pacer *pacer, const struct link *link, uint64_t now_us)
 {
-	struct range repair;
-	if (!pacer_next_repair(pacer, link, &ONE_GAP, UNITS, now_us, &repair))
+	struct range resend;
+	if (!pacer_next_resend(pacer, link, &ONE_GAP, UNITS, now_us, &resend))
 		return false;
-	assert_memory_equal(&repair, &ONE_GAP.gaps[0], sizeof repair);
+	assert_memory_equal(&resend, &ONE_GAP.gaps[0], sizeof resend);
 	pacer_note_sent(pacer, PIECE_BYTES, KBPS, now_us);
-	pacer_note_repaired(pacer, repair);
+	pacer_note_resent(pacer, resend);
 	return true;
 }
 
@@ -24,8 +24,8 @@ TEST(a_lost_repair_goes_again_at_the_first_receipt_after_the_timeout)
 	uint64_t timeout_us = link_timeout_us(&link);
 	for (uint64_t attempt = 0; attempt < 3; attempt++) {
 		uint64_t now_us = START_US + attempt * 2 * timeout_us;
-		assert_true(repairs(&pacer, &link, now_us));
-		assert_false(repairs(&pacer, &link, now_us + timeout_us - 1));
+		assert_true(resends(&pacer, &link, now_us));
+		assert_false(resends(&pacer, &link, now_us + timeout_us - 1));
 	}
 }
 
@@ -34,14 +34,14 @@ TEST(a_repair_that_may_be_on_its_way_is_not_repeated)
 	struct link link = link_start(RTT_US);
 	struct pacer pacer = pacer_start(&link);
 	uint64_t timeout_us = link_timeout_us(&link);
-	struct range repair;
+	struct range resend;
 	assert_false(
-		pacer_next_repair(&pacer, &link, &(struct receipt){0}, UNITS, START_US, &repair));
-	uint64_t repaired_us = START_US + timeout_us - 1;
-	assert_true(repairs(&pacer, &link, repaired_us));
-	assert_false(repairs(&pacer, &link, repaired_us + 1));
-	assert_false(repairs(&pacer, &link, repaired_us + timeout_us - 1));
-	assert_true(repairs(&pacer, &link, repaired_us + timeout_us + 1));
+		pacer_next_resend(&pacer, &link, &(struct receipt){0}, UNITS, START_US, &resend));
+	uint64_t resent_us = START_US + timeout_us - 1;
+	assert_true(resends(&pacer, &link, resent_us));
+	assert_false(resends(&pacer, &link, resent_us + 1));
+	assert_false(resends(&pacer, &link, resent_us + timeout_us - 1));
+	assert_true(resends(&pacer, &link, resent_us + timeout_us + 1));
 }
 
 int main(void)

@@ -264,11 +264,11 @@ TEST(moving)
 	checkpoint_seal(&sealed, &head, fleet.keys, entropy, hex(fields, "checkpoint_body"));
 	assert_bytes_equal(writer_bytes(&sealed), hex(fields, "checkpoint"));
 
-	struct handshake witness = handshake;
-	memcpy(witness.join.cookie, hex(given, "cookie").data, COOKIE_BYTES);
-	witness.join.claim = claim_at(head.position.record + 2, hex(last, "chain"));
-	struct summons summons = {witness.join.claim.record, FIELD(first_piece), FIELD(wanted)};
-	assert_datagram("join_with_claim", join_write(datagram, &witness));
+	struct handshake candidate = handshake;
+	memcpy(candidate.join.cookie, hex(given, "cookie").data, COOKIE_BYTES);
+	candidate.join.claim = claim_at(head.position.record + 2, hex(last, "chain"));
+	struct summons summons = {candidate.join.claim.record, FIELD(first_piece), FIELD(wanted)};
+	assert_datagram("join_with_claim", join_write(datagram, &candidate));
 	assert_datagram("redirect", redirect_write(datagram, &handshake, number(fields, "epoch"),
 						   &head.standby));
 	assert_datagram("summons", summons_write(datagram, &handshake, &summons));

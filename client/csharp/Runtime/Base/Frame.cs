@@ -9,9 +9,9 @@ namespace Tickrelay {
 	/// next event.
 	/// </summary>
 	public readonly struct Frame {
-		readonly Loan entries;
+		readonly EventBytes entries;
 
-		internal Frame(uint number, Loan entries)
+		internal Frame(uint number, EventBytes entries)
 		{
 			Number = number;
 			this.entries = entries;
@@ -20,14 +20,14 @@ namespace Tickrelay {
 		public uint Number { get; }
 
 		/// <summary>A frame that can be kept. This allocates.</summary>
-		public Frame Copy() => new Frame(Number, new Lender(0).LendCopyOf(entries.Bytes));
+		public Frame Copy() => new Frame(Number, new EventBuffer(0).Add(entries.Bytes));
 
 		public Enumerator GetEnumerator() => new Enumerator(entries);
 
 		public struct Enumerator {
-			Loan rest;
+			EventBytes rest;
 
-			internal Enumerator(Loan entries) : this() => rest = entries;
+			internal Enumerator(EventBytes entries) : this() => rest = entries;
 
 			public Entry Current { get; private set; }
 
@@ -46,16 +46,16 @@ namespace Tickrelay {
 				}
 			}
 
-			unsafe Loan Part(CBytes part, byte* start) =>
+			unsafe EventBytes Part(CBytes part, byte* start) =>
 				rest.Slice(part.Data == null ? 0 : (int)(part.Data - start), (int)part.Size);
 		}
 	}
 
-	/// <summary>An input, or news of the room. <see cref="EntryType"/> says which members apply.</summary>
+	/// <summary>An input, or a change in the room. <see cref="EntryType"/> says which members apply.</summary>
 	public readonly struct Entry {
-		readonly Loan seed, name, data;
+		readonly EventBytes seed, name, data;
 
-		internal Entry(CEntry entry, Loan seed, Loan name, Loan data)
+		internal Entry(CEntry entry, EventBytes seed, EventBytes name, EventBytes data)
 		{
 			Type = entry.Type;
 			Seat = entry.Seat;

@@ -7,14 +7,14 @@ namespace Tickrelay {
 	/// next event is asked for.
 	/// </summary>
 	public readonly struct RelayEvent {
-		readonly Loan data;
+		readonly EventBytes data;
 
-		internal RelayEvent(CEvent source, Lender lender)
+		internal RelayEvent(CEvent source, EventBuffer buffer)
 		{
 			Type = source.Type;
 			Reason = source.Reason;
-			Frame = new Frame(source.Frame.Number, lender.LendCopyOf(source.Frame.Entries.AsSpan()));
-			data = lender.LendCopyOf(source.Data.AsSpan());
+			Frame = new Frame(source.Frame.Number, buffer.Add(source.Frame.Entries.AsSpan()));
+			data = buffer.Add(source.Data.AsSpan());
 			Fingerprint = source.Fingerprint;
 			Seat = source.Seat;
 			Kind = source.Kind;

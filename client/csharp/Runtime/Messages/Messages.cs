@@ -14,11 +14,11 @@ namespace Tickrelay {
 
 		public Status Send(byte kind, ReadOnlySpan<byte> data, Channel channel = Channel.Ordered,
 			Audience to = Audience.Everyone, bool atOnce = false) =>
-			Post(to, default(ReadOnlySpan<ushort>), kind, data, channel, atOnce);
+			Enqueue(to, default(ReadOnlySpan<ushort>), kind, data, channel, atOnce);
 
 		public Status SendTo(ReadOnlySpan<ushort> seats, byte kind, ReadOnlySpan<byte> data,
 			Channel channel = Channel.Ordered, bool atOnce = false) =>
-			Post(Audience.Seats, seats, kind, data, channel, atOnce);
+			Enqueue(Audience.Seats, seats, kind, data, channel, atOnce);
 
 		public Status SendTo(ushort seat, byte kind, ReadOnlySpan<byte> data,
 			Channel channel = Channel.Ordered, bool atOnce = false) =>
@@ -28,7 +28,7 @@ namespace Tickrelay {
 		public Status Judge(uint held, bool approved) =>
 			C.tickrelay_judge_message(client, held, approved ? (byte)1 : (byte)0);
 
-		Status Post(Audience to, ReadOnlySpan<ushort> seats, byte kind, ReadOnlySpan<byte> data,
+		Status Enqueue(Audience to, ReadOnlySpan<ushort> seats, byte kind, ReadOnlySpan<byte> data,
 			Channel channel, bool atOnce)
 		{
 			fixed (ushort* firstSeat = &MemoryMarshal.GetReference(seats))

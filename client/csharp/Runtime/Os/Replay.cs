@@ -5,7 +5,7 @@ namespace Tickrelay {
 	/// <summary>Plays a replay file back, as the frames that the match's clients were given.</summary>
 	public sealed unsafe class Replay : IDisposable {
 		readonly ReplayHandle replay;
-		readonly Lender lender = new Lender();
+		readonly EventBuffer buffer = new EventBuffer();
 
 		/// <exception cref="RelayException">The file cannot be read, or is not a replay.</exception>
 		public Replay(string path)
@@ -30,10 +30,10 @@ namespace Tickrelay {
 		/// <summary>False at the end. The frame lasts until the next call.</summary>
 		public bool TryNextFrame(out Frame frame)
 		{
-			lender.TakeAllBack();
+			buffer.Reset();
 			var next = default(CFrame);
 			bool found = C.tickrelay_replay_next(replay, &next) != 0;
-			frame = found ? new Frame(next.Number, lender.LendCopyOf(next.Entries.AsSpan())) : default(Frame);
+			frame = found ? new Frame(next.Number, buffer.Add(next.Entries.AsSpan())) : default(Frame);
 			GC.KeepAlive(replay);
 			return found;
 		}

@@ -21,12 +21,12 @@ export function chooseInput(world: World, me: Comet): Input {
   const prey = others.find((other) => isWithin(head, other.tail[0], SIGHT));
   const hunting = prey !== undefined && me.mass > HUNTING_MASS && me.seat % 2 === 0;
   const goal = hunting ? moved(prey.tail[0], prey.heading, LEAD) : bestDust(world, me, head);
-  const wish = bearing(head, goal);
+  const desired = bearing(head, goal);
 
   const hazards = others.flatMap(({ tail }) => tail.filter((each) => isWithin(head, each, SIGHT)));
-  const courses = [wish, ...SWERVES.map((swerve) => me.heading + swerve)];
+  const courses = [desired, ...SWERVES.map((swerve) => me.heading + swerve)];
   const course = courses.find((each) => isClear(head, each, hazards)) ?? me.heading + fixed.HALF;
-  return { course, boost: hunting && course === wish };
+  return { course, boost: hunting && course === desired };
 }
 
 /** Measured from a little ahead, or the bot would circle dust that it cannot turn into. */
