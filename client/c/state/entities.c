@@ -62,8 +62,7 @@ size_t tickrelay_list_entities(const tickrelay_client *client, uint32_t *ids, si
 	size_t count = 0;
 	if (!client->replica)
 		return 0;
-	for_each_entity(entity, &client->replica->table)
-	{
+	for_each_local_entity (entity, &client->replica->table) {
 		if (entity->exists && count < capacity)
 			ids[count] = entity->id;
 		count += entity->exists;

@@ -22,7 +22,8 @@ void entity_table_init(struct entity_table *table, const struct schema *schema)
 
 void entity_table_free(struct entity_table *table)
 {
-	for_each_entity(entity, table) free(entity);
+	for_each_local_entity (entity, table)
+		free(entity);
 	free(table->buckets);
 }
 
@@ -63,7 +64,8 @@ static bool grow(struct entity_table *table)
 	free(table->buckets);
 	table->buckets = buckets;
 	table->bucket_count = count;
-	for_each_entity(entity, table) add_to_bucket(table, entity);
+	for_each_local_entity (entity, table)
+		add_to_bucket(table, entity);
 	return true;
 }
 

@@ -76,7 +76,7 @@ static inline struct local_entity *entity_table_next(const struct entity_table *
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `each` is a declarator. The body may release it. */
-#define for_each_entity(each, table) \
+#define for_each_local_entity(each, table) \
 	for (struct local_entity *each = entity_table_next(table, QUEUE_ALL, NULL), *next_; \
 	     each && (next_ = entity_table_next(table, QUEUE_ALL, each), true); each = next_)
 /* NOLINTEND(bugprone-macro-parentheses) */

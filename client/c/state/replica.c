@@ -33,8 +33,7 @@ static void start_over(tickrelay_client *client)
 	replica->emptied_due = true;
 	replica->orphans_until_us = client->now_us + REPUBLISH_US;
 	retained_begin(client);
-	for_each_entity(entity, &replica->table)
-	{
+	for_each_local_entity (entity, &replica->table) {
 		bool ours = entity->owner == own_seat(client) ||
 			    entity->spawned_or_removed_by == EDIT_UNSENT;
 		entity->orphan = entity->exists && !ours && entity->owner == OWNER_HOST;
@@ -95,16 +94,16 @@ static void begin_view(struct replica *replica, uint8_t view)
 {
 	replica->stream.view = view;
 	replica->stream.synced = replica->synced_due = false;
-	for_each_entity(entity, &replica->table) entity->stale =
-		!is_pending(replica, entity->spawned_or_removed_by);
+	for_each_local_entity (entity, &replica->table)
+		entity->stale = !is_pending(replica, entity->spawned_or_removed_by);
 }
 
 static void complete_view(struct replica *replica)
 {
 	replica->stream.synced = replica->synced_due = true;
-	for_each_entity(entity,
-			&replica->table) if (entity->exists && entity->stale && !entity->orphan)
-		entity_events_note_gone(&replica->table, entity, false);
+	for_each_local_entity (entity, &replica->table)
+		if (entity->exists && entity->stale && !entity->orphan)
+			entity_events_note_gone(&replica->table, entity, false);
 }
 
 static void resolve_orphans(tickrelay_client *client)
@@ -113,8 +112,7 @@ static void resolve_orphans(tickrelay_client *client)
 	bool adopts = replica->hosting || (replica->named_host == NO_HOST &&
 					   client->connection.welcome.role == ROLE_AUTHORITY);
 	replica->orphans_until_us = 0;
-	for_each_entity(entity, &replica->table)
-	{
+	for_each_local_entity (entity, &replica->table) {
 		if (!entity->exists || !entity->orphan)
 			continue;
 		if (adopts)

@@ -31,7 +31,9 @@ void retained_begin(tickrelay_client *client)
 	/* An owner can come back for as long as its seat is kept. */
 	replica->retained_until_us = client->now_us + REPUBLISH_US +
 				     (uint64_t)client->connection.welcome.patience_ms * US_PER_MS;
-	for_each_entity(entity, &replica->table) if (entity->exists) entity->retained = properties;
+	for_each_local_entity (entity, &replica->table)
+		if (entity->exists)
+			entity->retained = properties;
 }
 
 void retained_write(tickrelay_client *client, struct local_entity *entity)
@@ -74,8 +76,10 @@ void retained_review(tickrelay_client *client, bool became_host)
 	bool may_write = is_authority(client) || replica->hosting || replica->orphans_until_us;
 	if (!may_write || client->now_us >= replica->retained_until_us) {
 		replica->retained_until_us = 0;
-		for_each_entity(entity, &replica->table) discard(replica, entity);
+		for_each_local_entity (entity, &replica->table)
+			discard(replica, entity);
 	} else if (became_host) {
-		for_each_entity(entity, &replica->table) retained_write(client, entity);
+		for_each_local_entity (entity, &replica->table)
+			retained_write(client, entity);
 	}
 }

@@ -6,7 +6,7 @@ import type { Stats, Status } from "./core/stats.js";
 import type { Driver } from "./os/driver.js";
 import { TickrelayError } from "./wire/errors.js";
 import type { RoomEvent, RoomEvents } from "./base/events.js";
-import { Backlog } from "./messages/deferred.js";
+import { DeferredMessages } from "./messages/deferred.js";
 import type { Messages } from "./messages/messages.js";
 import type { Entities } from "./state/entities.js";
 import type { Welcome } from "./wire/handshake.js";
@@ -29,7 +29,7 @@ export class Room {
   private readonly client: Client;
   private readonly listeners = new Map<keyof RoomEvents, Set<(event: never) => void>>();
   /** Undefined after `closed`, which is the last event. */
-  private backlog: Backlog | undefined = new Backlog();
+  private deferred: DeferredMessages | undefined = new DeferredMessages();
   private resolveClosed: ((reason: Reason) => void) | undefined;
 
   /** Rooms come from `join()`. */
@@ -40,9 +40,9 @@ export class Room {
     ({ messages: this.messages, entities: this.entities } = this.client);
     this.mode = welcome.stateRoom ? "state" : "lockstep";
     this.closed = new Promise((resolve) => this.resolveClosed = resolve);
-    driver.audience = {
+    driver.sink = {
       wants: () => this.wants(),
-      nextDeferred: () => this.backlog?.next((type) => this.hears(type), this.client.now),
+      nextDeferred: () => this.deferred?.next((type) => this.hasListener(type), this.client.now),
       deliver: (event) => this.deliver(event),
     };
     driver.wake();
@@ -122,25 +122,25 @@ export class Room {
     return this.client;
   }
 
-  private hears(type: keyof RoomEvents): boolean {
+  private hasListener(type: keyof RoomEvents): boolean {
     return (this.listeners.get(type)?.size ?? 0) > 0;
   }
 
-  private wants(): "nothing" | "news" | "all" {
+  private wants(): "nothing" | "allButFrames" | "all" {
     if (this.listeners.size === 0 && this.status !== "closed") return "nothing";
-    return this.hears("frame") || this.mode === "state" ? "all" : "news";
+    return this.hasListener("frame") || this.mode === "state" ? "all" : "allButFrames";
   }
 
   private deliver(event: RoomEvent): void {
     const replacesState = this.mode === "lockstep" && (event.type === "snapshot" || event.type === "forked");
-    if (replacesState && !this.hears(event.type)) {
+    if (replacesState && !this.hasListener(event.type)) {
       this.disconnect();
       throw new TickrelayError("no_listener", `the game's state must be replaced: add room.on("${event.type}", ...)`);
     }
-    if ((event.type === "message" || event.type === "messagesLost") && !this.hears(event.type)) {
-      this.backlog?.add(event, this.client.now);
+    if ((event.type === "message" || event.type === "messagesLost") && !this.hasListener(event.type)) {
+      this.deferred?.add(event, this.client.now);
     } else if (event.type === "closed") {
-      this.backlog = undefined;
+      this.deferred = undefined;
       this.resolveClosed?.(event.reason);
     }
     for (const listener of [...this.listeners.get(event.type) ?? []]) listener(event as never);

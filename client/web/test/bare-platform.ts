@@ -6,13 +6,13 @@ import { fileURLToPath } from "node:url";
 import { runInNewContext } from "node:vm";
 import type * as Package from "tickrelay";
 
-export function loadOnBarePlatform(leastTimerMs = 0): typeof Package {
+export function loadOnBarePlatform(minTimerMs = 0): typeof Package {
   const { outputFiles: [script] } = buildSync({
     entryPoints: [fileURLToPath(new URL("../dist/index.js", import.meta.url))],
     bundle: true, minify: true, write: false, platform: "browser", globalName: "tickrelay",
   });
   const globals = {
-    setTimeout: (action: () => void, ms: number) => setTimeout(action, Math.max(ms, leastTimerMs)),
+    setTimeout: (action: () => void, ms: number) => setTimeout(action, Math.max(ms, minTimerMs)),
     clearTimeout,
   };
   const contextCodeGeneration = { strings: false, wasm: false };

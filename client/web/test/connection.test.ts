@@ -112,13 +112,13 @@ test("a download keeps its progress across connections", () => {
 
 test("a silence is told as it begins, and its end too", () => {
   const relay = playing(15);
-  const news = () => relay.events.map(({ type }) => type).filter((type) => /^(joined|reconnecting)$/.test(type));
+  const changes = () => relay.events.map(({ type }) => type).filter((type) => /^(joined|reconnecting)$/.test(type));
   relay.run(300);
-  assert.deepEqual(news(), ["joined"]);
+  assert.deepEqual(changes(), ["joined"]);
   relay.run(300);
-  assert.deepEqual([news(), relay.client.status], [["joined", "reconnecting"], "reconnecting"]);
+  assert.deepEqual([changes(), relay.client.status], [["joined", "reconnecting"], "reconnecting"]);
   relay.play(1);
-  assert.deepEqual([news(), relay.client.status], [["joined", "reconnecting", "joined"], "live"]);
+  assert.deepEqual([changes(), relay.client.status], [["joined", "reconnecting", "joined"], "live"]);
   assert.equal(relay.client.stats.reconnects, 0);
 });
 

@@ -3,10 +3,10 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Assembly } from "../dist/core/assembly.js";
-import { Delivery } from "../dist/base/frame-queue.js";
+import { FrameQueue } from "../dist/base/frame-queue.js";
 import { History } from "../dist/base/history.js";
 import { Link } from "../dist/base/link.js";
-import { Outbox } from "../dist/core/outbound.js";
+import { Outbound } from "../dist/core/outbound.js";
 import { SendQueue } from "../dist/base/send-queue.js";
 import { Reader, Writer } from "../dist/wire/bytes.js";
 import { digest } from "../dist/wire/crypto.js";
@@ -40,14 +40,14 @@ test("acknowledged inputs are sent again after a move, across the wrap", () => {
 });
 
 test("hashes outlive a rejoin, but not one that replaces the state", () => {
-  const outbox = new Outbox();
+  const outbound = new Outbound();
   const welcome = { nextInput: 0, epoch: 1, firstFrame: 20, snapshotSize: 0 } as Welcome;
-  outbox.addHash(19, 1n);
-  outbox.addLeave();
-  outbox.connect(welcome, welcome);
-  assert.equal(outbox.reports.count, 2);
-  outbox.connect({ ...welcome, snapshotSize: 100 }, welcome);
-  assert.equal(outbox.reports.count, 1);
+  outbound.addHash(19, 1n);
+  outbound.addLeave();
+  outbound.connect(welcome, welcome);
+  assert.equal(outbound.reports.count, 2);
+  outbound.connect({ ...welcome, snapshotSize: 100 }, welcome);
+  assert.equal(outbound.reports.count, 1);
 });
 
 test("the replay window takes each recent packet once", () => {
@@ -80,15 +80,15 @@ test("records beyond a gap are bounded, and the gap can still be filled", () => 
 });
 
 test("frames that the game does not take fill the queue, until it does", () => {
-  const delivery = new Delivery(0, 0);
+  const frames = new FrameQueue(0, 0);
   let count = 0;
-  for (; !delivery.isFull && count < 1e6; count++) delivery.push(frame(count), 1000);
+  for (; !frames.isFull && count < 1e6; count++) frames.push(frame(count), 1000);
   assert(count < 8192);
-  assert.deepEqual([delivery.next(0), delivery.isFull], [frame(0), false]);
+  assert.deepEqual([frames.next(0), frames.isFull], [frame(0), false]);
 });
 
 test("a frame waits for its playout time", () => {
-  const delivery = new Delivery(0, 100);
-  delivery.push(frame(0), 0, 100);
-  assert.deepEqual([delivery.deadline, delivery.next(99), delivery.next(100)], [100, undefined, frame(0)]);
+  const frames = new FrameQueue(0, 100);
+  frames.push(frame(0), 0, 100);
+  assert.deepEqual([frames.deadline, frames.next(99), frames.next(100)], [100, undefined, frame(0)]);
 });

@@ -43,9 +43,9 @@ async function open(context: TestContext) {
   const notify = (part: number, body: Writer) =>
     receive(concat(Uint8Array.of(TYPE.notice), new Uint8Array(19), new Writer().part(part, body.finish()).finish()));
   let pieces = 0;
-  async function post(...letters: Writer[]) {
-    for (const letter of letters.map((each) => each.finish())) {
-      const piece = new Writer().u32(pieces++).u32(letter.length).u8(0).bytes(letter);
+  async function enqueue(...messages: Writer[]) {
+    for (const message of messages.map((each) => each.finish())) {
+      const piece = new Writer().u32(pieces++).u32(message.length).u8(0).bytes(message);
       await notify(16, new Writer().u32(0).part(0, piece.finish()));
     }
   }
@@ -55,48 +55,48 @@ async function open(context: TestContext) {
     await setImmediate();
     return told.splice(0);
   }
-  return { clock, room, notify, post, listen };
+  return { clock, room, notify, enqueue, listen };
 }
 
 test("reliable messages and their loss each wait for a listener", async (context) => {
-  const { post, listen } = await open(context);
-  await post(message(1), lost(), message(2));
+  const { enqueue, listen } = await open(context);
+  await enqueue(message(1), lost(), message(2));
   assert.deepEqual(await listen("message"), [1, 2]);
-  await post(message(3));
+  await enqueue(message(3));
   assert.deepEqual(await listen("messagesLost"), [3, "messagesLost"]);
 });
 
 test("a game that only sends hears of a loss at once", async (context) => {
-  const { post, listen } = await open(context);
+  const { enqueue, listen } = await open(context);
   await listen("messagesLost");
-  await post(message(1), lost());
+  await enqueue(message(1), lost());
   assert.deepEqual(await listen(), ["messagesLost"]);
 });
 
 test("a game that does not listen takes any number, keeps the first 2 MB, and learns of the rest", async (context) => {
-  const { post, listen } = await open(context);
+  const { enqueue, listen } = await open(context);
   await listen("messagesLost");
   // Far more than a stream's window, which would stand still if the messages were left in it.
-  await post(...Array.from({ length: 2500 }, (_, i) => message(i % 256, 960)));
+  await enqueue(...Array.from({ length: 2500 }, (_, i) => message(i % 256, 960)));
   assert.deepEqual(await listen(), []);
   assert.deepEqual(await listen("message"), [...Array.from({ length: 2048 }, (_, i) => i % 256), "messagesLost"]);
-  await post(message(9));
+  await enqueue(message(9));
   assert.deepEqual(await listen(), [9]);
 });
 
 test("a message that needs a verdict waits only while it can still get one", async (context) => {
-  const { clock, post, listen } = await open(context);
-  await post(held(1, 0));
+  const { clock, enqueue, listen } = await open(context);
+  await enqueue(held(1, 0));
   for (let second = 0; second < 10; second++) {
     clock.now += 1000;
-    await post(second === 5 ? held(2, 2) : new Writer().u32(99));
+    await enqueue(second === 5 ? held(2, 2) : new Writer().u32(99));
   }
   assert.deepEqual(await listen("message", "messagesLost"), [2, "messagesLost"]);
 });
 
 test("waiting messages do not keep `closed` back, and it stays the last event", async (context) => {
-  const { room, notify, post, listen } = await open(context);
-  await post(message(1), lost());
+  const { room, notify, enqueue, listen } = await open(context);
+  await enqueue(message(1), lost());
   await notify(PART.close, new Writer().u8(1));
   await room.closed;
   assert.deepEqual(await listen("message", "messagesLost"), []);

@@ -1,4 +1,4 @@
-/** A stand-in for the client, to drive a mailbox or a replica part by part. */
+/** A stand-in for the client, to drive the channels or a replica part by part. */
 
 import { readFileSync } from "node:fs";
 

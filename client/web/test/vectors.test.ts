@@ -5,12 +5,12 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { Client, readTicket } from "tickrelay";
 import { Assembly } from "../dist/core/assembly.js";
-import { Evidence } from "../dist/base/recovery-log.js";
+import { RecoveryLog } from "../dist/base/recovery-log.js";
 import { SendQueue } from "../dist/base/send-queue.js";
 import { readPong, writePing } from "../dist/core/ping.js";
 import { Reader, Writer } from "../dist/wire/bytes.js";
 import { connectionKeys } from "../dist/wire/crypto.js";
-import { Envelope, type LinkHead, PART } from "../dist/wire/datagram.js";
+import { DatagramCodec, type LinkHead, PART } from "../dist/wire/datagram.js";
 import { readWholeEntries } from "../dist/wire/entries.js";
 import { readCheckpoint, readClaim, writeClaim } from "../dist/wire/failover.js";
 import { readAnswer, type Welcome, writeEvidence, writeJoin } from "../dist/wire/handshake.js";
@@ -33,7 +33,7 @@ const nonce = bytes(given.client_nonce);
 const keys = connectionKeys(ticket.seatKey, nonce, bytes(given.relay_nonce));
 const answer = (name: string) => readAnswer(ticket, nonce, bytes(datagrams[name]));
 const welcome = answer("welcome") as Welcome;
-const envelope = (encrypted: boolean) => new Envelope(keys, welcome.connection, encrypted);
+const codec = (encrypted: boolean) => new DatagramCodec(keys, welcome.connection, encrypted);
 
 test("the ticket", () => {
   const { room, player, expiry, gateways: [gateway], node: [{ host, port }] } = ticket;
@@ -63,7 +63,7 @@ test("WELCOME", () => {
   assert.deepEqual([role, welcome.role, flags, welcome.encrypted, welcome.forked], [2, "authority", 1, true, false]);
   assert.equal(hex(welcome.anchor), anchor);
   for (const [name, value] of Object.entries(numbers)) {
-    const field = name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase()) as keyof Welcome;
+    const field = name.replace(/_(.)/g, (_, message: string) => message.toUpperCase()) as keyof Welcome;
     assert.equal(Number(welcome[field]), value, name);
   }
 });
@@ -104,21 +104,21 @@ for (const [encrypted, suffix] of [[false, ""], [true, "_encrypted"]] as const) 
     inputs.write(parts, PART.inputs);
     const arrived = Array.from(String(marks).matchAll(/x/g), ({ index }) => index).filter((record) => record > +next);
     parts.part(PART.receipt, writeReceipt(STREAM.log, 0, +next, arrived));
-    const uplink = envelope(encrypted).writeUplink(vectors.link, +next, parts.finish());
+    const uplink = codec(encrypted).writeUplink(vectors.link, +next, parts.finish());
     assert.equal(hex(uplink), datagrams[`uplink${suffix}`]);
   });
 
   test(`notice${suffix}`, () => {
     const { next_report: nextReport, next_input: nextInput, next_frame: nextFrame } = vectors.downlink;
     const key = new Writer().u32(Number(given.label)).bytes(bytes(derived.record_key)).finish();
-    assert.deepEqual(envelope(encrypted).readNotice(bytes(datagrams[`notice${suffix}`])), {
+    assert.deepEqual(codec(encrypted).readNotice(bytes(datagrams[`notice${suffix}`])), {
       nextReport, nextInput, nextFrame, untilSealMs: +vectors.downlink.until_seal / 4, link: vectors.link, records: [],
       parts: new Writer().part(PART.key, key).finish(),
     });
   });
 
   test(`frames${suffix}`, () => {
-    const { records } = envelope(encrypted).readFrames(bytes(datagrams[`frames${suffix}`])) ?? assert.fail("the tag");
+    const { records } = codec(encrypted).readFrames(bytes(datagrams[`frames${suffix}`])) ?? assert.fail("the tag");
     assert.deepEqual(records.map(({ chain }) => hex(chain)), log.records.map((record) => record[`chain${suffix}`]));
     assert.deepEqual(records.map(({ proof }) => hex(proof)), [undefined, log[`proof${suffix}`]]);
     const assembly = new Assembly(log.first_record, records[0].chainBefore);
@@ -146,16 +146,16 @@ for (const [encrypted, suffix] of [[false, ""], [true, "_encrypted"]] as const) 
 }
 
 test("PROBE, PING and PONG", () => {
-  assert.deepEqual(envelope(false).readProbe(bytes(datagrams.probe)), u64(given.token));
+  assert.deepEqual(codec(false).readProbe(bytes(datagrams.probe)), u64(given.token));
   assert.equal(hex(writePing(u64(given.token))), datagrams.ping);
   assert.deepEqual(readPong(bytes(datagrams.pong)), u64(given.token));
 });
 
 test("a checkpoint and the log after it make the claim and its evidence", () => {
-  const evidence = new Evidence();
+  const evidence = new RecoveryLog();
   evidence.connect(welcome);
   evidence.takeCheckpoint(readCheckpoint(bytes(moving.checkpoint)));
-  evidence.takeFrame(envelope(false).readFrames(bytes(datagrams.frames))?.records ?? [], welcome);
+  evidence.takeFrame(codec(false).readFrames(bytes(datagrams.frames))?.records ?? [], welcome);
   const claim = evidence.claim ?? assert.fail("no claim");
   assert.equal(hex(writeClaim(claim)), moving.claim);
   const piece = writePiece({ stream: STREAM.evidence, name: claim.record, data: evidence.gather(claim.record) }, 0);
@@ -165,9 +165,9 @@ test("a checkpoint and the log after it make the claim and its evidence", () => 
 test("no datagram passes with a bit flipped", () => {
   const readers: Record<string, (datagram: Uint8Array) => unknown> = {
     welcome: (datagram) => readAnswer(ticket, nonce, datagram),
-    notice: (datagram) => envelope(false).readNotice(datagram),
-    frames: (datagram) => envelope(false).readFrames(datagram),
-    probe: (datagram) => envelope(false).readProbe(datagram),
+    notice: (datagram) => codec(false).readNotice(datagram),
+    frames: (datagram) => codec(false).readFrames(datagram),
+    probe: (datagram) => codec(false).readProbe(datagram),
   };
   for (const [name, read] of Object.entries(readers)) {
     for (const index of bytes(datagrams[name]).keys()) {

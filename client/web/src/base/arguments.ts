@@ -25,9 +25,9 @@ export function checkDuration(name: string, ms: number): number {
   return ms;
 }
 
-export function checkInteger(what: string, value: number, least: number, most: number): number {
-  if (Number.isInteger(value) && value >= least && value <= most) return value;
-  throw new TickrelayError("invalid", `${what}: ${value} is not an integer from ${least} to ${most}`);
+export function checkInteger(what: string, value: number, min: number, max: number): number {
+  if (Number.isInteger(value) && value >= min && value <= max) return value;
+  throw new TickrelayError("invalid", `${what}: ${value} is not an integer from ${min} to ${max}`);
 }
 
 export function checkSize(what: string, data: Uint8Array, limit: number): void {

@@ -7,14 +7,14 @@ import {
 } from "../wire/handshake.js";
 import type { Ticket } from "../wire/ticket.js";
 import { pieceCount, STREAM, type Transfer, writePiece } from "../wire/transfer.js";
-import type { Evidence } from "./recovery-log.js";
+import type { RecoveryLog } from "./recovery-log.js";
 
 const REPEAT_MS = 100;
 const SLOW_REPEAT_MS = 400;
 const QUICK_TRIES = 50;
 const TRIES_AN_ADDRESS = 2;
 /** After so many unanswered tries, an address that once worked is doubted. */
-const LOYAL_TRIES = 20;
+const UNANSWERED_TRIES_MAX = 20;
 const WANTED_BITS = 32;
 
 export interface Outgoing {
@@ -71,7 +71,7 @@ export class Attempt {
       const isLateRival = route !== this.route && this.triesLeftOnRoute > TRIES_AN_ADDRESS;
       if (isLateRival && answer.type === "challenge") return undefined;
       this.route = route;
-      this.triesLeftOnRoute = LOYAL_TRIES;
+      this.triesLeftOnRoute = UNANSWERED_TRIES_MAX;
       if (answer.type === "challenge") {
         // Only the first is answered at once, or a relay that keeps challenging would set the pace.
         if (route.cookie.every((byte) => byte === 0)) this.deadline = 0;
@@ -82,7 +82,7 @@ export class Attempt {
     return undefined;
   }
 
-  testify({ record, firstPiece, wanted }: Summons, source: Evidence): Outgoing[] {
+  answerSummons({ record, firstPiece, wanted }: Summons, source: RecoveryLog): Outgoing[] {
     if (this.evidence?.name !== record) {
       this.evidence = { stream: STREAM.evidence, name: record, data: source.gather(record) };
     }

@@ -31,13 +31,13 @@ export interface Message {
   held?: number;
 }
 
-export interface MailEvents {
+export interface ChannelEvents {
   message: Message;
   /** Reliable messages to or from this client may be missing, as after a relay's crash. */
   messagesLost: object;
 }
 
-export type MailEvent = ({ type: "message" } & Message) | { type: "messagesLost" };
+export type ChannelEvent = ({ type: "message" } & Message) | { type: "messagesLost" };
 
 /** Of a state room. None comes for the game's own calls. */
 export interface StateEvents {
@@ -62,7 +62,7 @@ export interface StateEvents {
 export type StateEvent<Type extends keyof StateEvents = keyof StateEvents> =
   Type extends unknown ? { type: Type } & StateEvents[Type] : never;
 
-export interface RoomEvents extends MailEvents, StateEvents {
+export interface RoomEvents extends ChannelEvents, StateEvents {
   /** Simulate it. */
   frame: Frame;
   /** Replace the game's state. */

@@ -12,7 +12,7 @@ const BEHIND_MS = 1000;
 /** Frames leave a little more than a period apart, so that the buffer refills after the path has got slower. */
 const STRETCH = 1 + 1 / 256;
 
-export class Delivery {
+export class FrameQueue {
   private queue: { event: LogEvent; dueAt: number; size: number }[] = [];
   private size = 0;
   /** Undefined once the game has the present frame. */
@@ -51,7 +51,7 @@ export class Delivery {
     this.size += size;
   }
 
-  /** Drops all but the news of a fork. */
+  /** Drops all but a fork's event. */
   drop(): void {
     this.queue = this.queue.filter(({ event }) => event.type === "forked");
     this.size = this.queue.reduce((sum, { size }) => sum + size, 0);

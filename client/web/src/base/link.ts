@@ -44,7 +44,7 @@ export class Link {
     return this.sent < this.lossyUntil;
   }
 
-  get isWornOut(): boolean {
+  get isExhausted(): boolean {
     return Math.max(this.sent, this.highest) > LAST_PACKET;
   }
 

@@ -9,11 +9,11 @@ import { History } from "./history.js";
 const KB = 1024;
 const EVIDENCE_MAX = 2048 * KB;
 const BLOCK_MAX = 128 * KB;
-const KEPT_KB = { least: 2048, most: 16384 };
+const KEPT_KB = { min: 2048, max: 16384 };
 /** Records from before the checkpoint, for players who are behind. */
 const LEAD_RECORDS = 30;
 
-export class Evidence {
+export class RecoveryLog {
   private history = new History(0, NO_BYTES);
   private proven: Claim | undefined;
   /** The newest checkpoint that the claim has reached, and one that it has not. */
@@ -34,7 +34,7 @@ export class Evidence {
   }
 
   takeFrame(records: LogRecord[], { keyId, epoch, run, historyKb }: Welcome): void {
-    const budgetBytes = Math.min(Math.max(historyKb, KEPT_KB.least), KEPT_KB.most) * KB;
+    const budgetBytes = Math.min(Math.max(historyKb, KEPT_KB.min), KEPT_KB.max) * KB;
     for (const record of records) this.history.append(record, budgetBytes);
     const { proof, chain } = records[records.length - 1];
     if (proof) this.proven = { keyId, epoch, run, record: this.history.end, chain, proof };

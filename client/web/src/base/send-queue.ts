@@ -19,7 +19,7 @@ export class SendQueue {
   private keptSize = 0;
   private sentCount = 0;
 
-  constructor(private readonly mostInFlight: number) {}
+  constructor(private readonly inFlightMax: number) {}
 
   get count(): number {
     return this.items.length;
@@ -96,7 +96,7 @@ export class SendQueue {
   write(parts: Writer, kind: number): boolean {
     const body = new Writer().u16(this.first + this.sentCount);
     const before = this.sentCount;
-    for (const item of this.items.slice(before, this.mostInFlight)) {
+    for (const item of this.items.slice(before, this.inFlightMax)) {
       if (body.size + partSize(item.body.length) > parts.bodyLeft) break;
       body.part(item.kind, item.body);
       this.sentCount++;

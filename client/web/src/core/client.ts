@@ -5,7 +5,7 @@
 
 import { TickrelayError } from "../wire/errors.js";
 import type { RoomEvent } from "../base/events.js";
-import { Mailbox } from "../messages/channels.js";
+import { Channels } from "../messages/channels.js";
 import { Messages } from "../messages/messages.js";
 import { Entities } from "../state/entities.js";
 import { Replica } from "../state/replica.js";
@@ -21,7 +21,7 @@ import type { Extension, Session } from "../base/session.js";
 import { type Admission, Joining } from "./joining.js";
 import type { Link } from "../base/link.js";
 import { Log, type Resume } from "./log.js";
-import { Outbox } from "./outbound.js";
+import { Outbound } from "./outbound.js";
 import type { SendQueue } from "../base/send-queue.js";
 import { LONGEST_QUIET_MS } from "./uplink.js";
 import type { Stats, Status } from "./stats.js";
@@ -34,13 +34,13 @@ const FLUSH_TIMEOUT_MS = 5000;
 const SUSPECT_AFTER = { ms: 300, ticks: 2, msIfIdle: 800 };
 const REJOIN_AFTER = { ms: 2000, ticks: 3 };
 /** After a stall, so long is allowed for reading what has piled up. */
-const BACKLOG_MS = 100;
+const DRAIN_MS = 100;
 /** A background tab's timers may fire this seldom while it is still running. */
 const THROTTLED_MS = 1500;
 const INPUT_LEAD_FRAMES_MAX = 1024;
 /** The relay has no use for older hashes and snapshots. */
 const REPORT_AGE_S = 4;
-const NEWS_MAX = 64;
+const PENDING_EVENTS_MAX = 64;
 
 export interface ClientOptions {
   /** Go on from a saved state. Otherwise the room starts from its newest snapshot, or from frame 0. */
@@ -65,7 +65,7 @@ export class Client implements Session {
   /** The time for which entities are interpolated. */
   drawTime: () => number = () => this.now;
   private readonly log: Log;
-  private readonly outbox = new Outbox();
+  private readonly outbound = new Outbound();
   private readonly joining: Joining;
   private readonly extensions: Extension[];
   private connection: Connection | undefined;
@@ -84,7 +84,7 @@ export class Client implements Session {
   private isLeaving = false;
   private flushUntil = Infinity;
   private hasToldClosed = false;
-  private readonly news: RoomEvent[] = [];
+  private readonly pendingEvents: RoomEvent[] = [];
   private readonly counts = { reconnects: 0, datagramsSent: 0, datagramsReceived: 0, bytesSent: 0, bytesReceived: 0 };
 
   constructor(ticket: string, options: ClientOptions, now: number) {
@@ -94,9 +94,9 @@ export class Client implements Session {
     this.log = new Log(options.resume, checkDuration("playoutMs", options.playoutMs ?? 0));
     this.joining = new Joining(this.ticket, this.log, options.random);
     this.joining.start(now);
-    const [replica, mailbox] = [new Replica(this), new Mailbox(this)];
-    this.extensions = [replica, mailbox];
-    this.messages = new Messages(this, mailbox);
+    const [replica, channels] = [new Replica(this), new Channels(this)];
+    this.extensions = [replica, channels];
+    this.messages = new Messages(this, channels);
     this.entities = new Entities(this, replica, () => this.drawTime());
   }
 
@@ -116,25 +116,25 @@ export class Client implements Session {
 
   /** @internal */
   get inputs(): SendQueue {
-    return this.outbox.inputs;
+    return this.outbound.inputs;
   }
 
   /** @internal */
   get reports(): SendQueue {
-    return this.outbox.reports;
+    return this.outbound.reports;
   }
 
   get status(): Status {
     if (this.reason) return "closed";
     if (!this.connection || this.isReconnecting) return this.latest ? "reconnecting" : "joining";
-    return this.log.delivery.progress < 1 ? "catchingUp" : "live";
+    return this.log.frames.progress < 1 ? "catchingUp" : "live";
   }
 
   get stats(): Stats {
-    const { link, clock, sender, welcome } = this.joined;
-    const { nextFrame, progress, playoutMs } = this.log.delivery;
-    const inputFrame = clock.frameDueFrom(this.now + sender.leadMs);
-    const usualDelay = Math.ceil((sender.leadMs + playoutMs) / clock.periodMs) + 1;
+    const { link, clock, uplink, welcome } = this.joined;
+    const { nextFrame, progress, playoutMs } = this.log.frames;
+    const inputFrame = clock.frameDueFrom(this.now + uplink.leadMs);
+    const usualDelay = Math.ceil((uplink.leadMs + playoutMs) / clock.periodMs) + 1;
     const { rttMs, jitterMs, lossUp, lossDown } = link;
     return {
       ...this.counts, rttMs, jitterMs, lossUp, lossDown, nextFrame, progress, inputFrame,
@@ -155,7 +155,7 @@ export class Client implements Session {
     const datagram = new Uint8Array(bytes);
     try {
       if (datagram[0] < TYPE.frames || datagram[0] > TYPE.probe) this.takeAnswer(datagram);
-      else this.connection?.receive(datagram, this.now, this.now > this.stalledAt + BACKLOG_MS);
+      else this.connection?.receive(datagram, this.now, this.now > this.stalledAt + DRAIN_MS);
     } catch (error) {
       if (!(error instanceof Malformed)) throw error;
     }
@@ -165,12 +165,12 @@ export class Client implements Session {
   /** Runs the timers, and gives the next datagram. Call it until there is none. */
   transmit(now: number): Outgoing | undefined {
     this.advance(now);
-    if (!this.reason && (this.now >= this.expiresAt || this.link?.isWornOut)) this.expire();
+    if (!this.reason && (this.now >= this.expiresAt || this.link?.isExhausted)) this.expire();
     if (this.reason) return undefined;
     this.watchSilence();
     if (this.isLeaving && (this.isFlushed || this.now >= this.flushUntil)) {
-      if (!this.outbox.saidLeave) this.flush();
-      this.outbox.addLeave();
+      if (!this.outbound.saidLeave) this.flush();
+      this.outbound.addLeave();
     }
     const outgoing = this.connection?.transmit(this.now) ?? this.joining.transmit(this.now);
     if (outgoing) {
@@ -183,15 +183,15 @@ export class Client implements Session {
   /** When to transmit, and look for events, if nothing arrives before. */
   deadline(withFrames = true): number {
     if (this.reason) return Infinity;
-    const frameAt = withFrames ? this.log.delivery.deadline : Infinity;
-    const sendAt = Math.min(this.joining.deadline, this.connection?.sender.deadline ?? Infinity);
+    const frameAt = withFrames ? this.log.frames.deadline : Infinity;
+    const sendAt = Math.min(this.joining.deadline, this.connection?.uplink.deadline ?? Infinity);
     return Math.min(this.expiresAt, this.suspectAt, this.tellReconnectingAt, sendAt, frameAt);
   }
 
   /** Without `withFrames`, frames, snapshots, forks and progress stay queued. */
   nextEvent(withFrames = true): RoomEvent | undefined {
     if (this.hasToldClosed) return undefined;
-    let event = this.news.shift() ?? (withFrames ? this.nextOfLog() : undefined);
+    let event = this.pendingEvents.shift() ?? (withFrames ? this.nextOfLog() : undefined);
     for (const extension of this.extensions) event ??= extension.nextEvent();
     if (event || !this.reason) return event;
     this.hasToldClosed = true;
@@ -214,13 +214,13 @@ export class Client implements Session {
     }
     // Where late inputs are dropped, one that names no frame could never be late.
     const target = frame ?? (welcome.dropsLate ? this.stats.inputFrame : undefined);
-    const isQueued = this.outbox.addInput(copyOf(input), target);
+    const isQueued = this.outbound.addInput(copyOf(input), target);
     if (welcome.waits) this.flush();
     return isQueued;
   }
 
   flush(): void {
-    this.connection?.sender.flush();
+    this.connection?.uplink.flush();
     this.wake();
   }
 
@@ -229,27 +229,27 @@ export class Client implements Session {
       throw new TickrelayError("invalid", `a hash is a bigint or an integer, not ${String(hash)}`);
     }
     const { hashInterval } = this.joined.welcome;
-    if (this.mayReportOn(frame) && frame % hashInterval === 0) this.outbox.addHash(frame, BigInt(hash));
+    if (this.mayReportOn(frame) && frame % hashInterval === 0) this.outbound.addHash(frame, BigInt(hash));
   }
 
   offerSnapshot(frame: number, state: Data): void {
-    if (this.mayReportOn(frame)) this.outbox.addSnapshot(frame, copyOf(state), this.joined.welcome.snapshotLimit);
+    if (this.mayReportOn(frame)) this.outbound.addSnapshot(frame, copyOf(state), this.joined.welcome.snapshotLimit);
   }
 
   sendLog(frame: number, log: Data): void {
-    if (this.mayReport) this.outbox.addDesyncLog(checkFrame(frame), copyOf(log));
+    if (this.mayReport) this.outbound.addDesyncLog(checkFrame(frame), copyOf(log));
     this.wake();
   }
 
   reportResult(result: Data): void {
-    if (this.mayReport) this.outbox.addResult(copyOf(result));
+    if (this.mayReport) this.outbound.addResult(copyOf(result));
     this.flush();
   }
 
   reload(): void {
     if (this.isOver) return;
     this.log.startOver();
-    this.joining.standDown();
+    this.joining.cancelAttempts();
     this.rejoin();
     this.wake();
   }
@@ -263,7 +263,7 @@ export class Client implements Session {
 
   /** Says nothing to the relay, so the seat can be resumed. */
   disconnect(): void {
-    this.log.delivery.drop();
+    this.log.frames.drop();
     this.close("none");
     this.wake();
   }
@@ -297,9 +297,9 @@ export class Client implements Session {
   }
 
   private nextOfLog(): RoomEvent | undefined {
-    const { delivery } = this.log;
+    const { frames } = this.log;
     this.connection?.assemble(this.now);
-    const event = (this.connection && delivery.nextProgress()) ?? delivery.next(this.reason ? Infinity : this.now);
+    const event = (this.connection && frames.nextProgress()) ?? frames.next(this.reason ? Infinity : this.now);
     this.connection?.trackProgress();
     return event;
   }
@@ -308,13 +308,13 @@ export class Client implements Session {
   advance(now: number): void {
     const gapMs = now - this.now;
     this.now = Math.max(this.now, now);
-    if (gapMs <= LONGEST_QUIET_MS + BACKLOG_MS) return;
+    if (gapMs <= LONGEST_QUIET_MS + DRAIN_MS) return;
     this.stalledAt = now;
     if (!this.connection) {
       this.expiresAt += Math.max(0, gapMs - THROTTLED_MS);
     } else if (gapMs > this.silenceLimitMs) {
       // The relay may have forgotten the connection, and datagrams that have waited are no sign of life.
-      this.expiresAt = this.staleAt = Math.min(this.staleAt, now + BACKLOG_MS);
+      this.expiresAt = this.staleAt = Math.min(this.staleAt, now + DRAIN_MS);
     }
   }
 
@@ -327,14 +327,14 @@ export class Client implements Session {
 
   private connect(admission: Admission): void {
     const { welcome } = admission;
-    const { ticket, log, outbox, extensions } = this;
+    const { ticket, log, outbound, extensions } = this;
     const isFirst = !this.latest;
     if (this.connection) this.tellReconnecting();
     if (this.latest) this.counts.reconnects++;
     log.connect(welcome);
-    outbox.connect(welcome, this.welcome);
+    outbound.connect(welcome, this.welcome);
     this.connection = this.latest = new Connection({
-      ticket, log, outbox, extensions,
+      ticket, log, outbound, extensions,
       heard: () => this.heard(),
       tell: (event) => this.tell(event),
       nameStandby: (standby) => this.joining.nameStandby(standby),
@@ -358,7 +358,7 @@ export class Client implements Session {
     const suspectMs = (isTicking ? SUSPECT_AFTER.ms : SUSPECT_AFTER.msIfIdle) + SUSPECT_AFTER.ticks * periodMs;
     this.suspectAt = this.now + suspectMs;
     this.tellReconnectingAt = Infinity;
-    this.joining.standDown(this.suspectAt);
+    this.joining.cancelAttempts(this.suspectAt);
     this.expiresAt = Math.min(this.now + this.silenceLimitMs, this.staleAt);
     if (this.isReconnecting) this.tell({ type: "joined", epoch: this.joined.welcome.epoch });
     this.isReconnecting = false;
@@ -368,7 +368,7 @@ export class Client implements Session {
   private watchSilence(): void {
     if (this.now >= this.suspectAt) {
       this.suspectAt = Infinity;
-      this.tellReconnectingAt = this.now + BACKLOG_MS;
+      this.tellReconnectingAt = this.now + DRAIN_MS;
     } else if (this.now >= this.tellReconnectingAt) {
       this.tellReconnectingAt = Infinity;
       // After the last frame, silence most likely means that the room's CLOSE was lost.
@@ -384,7 +384,7 @@ export class Client implements Session {
   }
 
   private expire(): void {
-    if (this.connection && !this.outbox.saidLeave) this.rejoin();
+    if (this.connection && !this.outbound.saidLeave) this.rejoin();
     else this.giveUp(this.joining.failure);
   }
 
@@ -408,6 +408,6 @@ export class Client implements Session {
   }
 
   private tell(event: RoomEvent): void {
-    if (this.news.push(event) > NEWS_MAX) this.news.shift();
+    if (this.pendingEvents.push(event) > PENDING_EVENTS_MAX) this.pendingEvents.shift();
   }
 }

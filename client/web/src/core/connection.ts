@@ -4,7 +4,7 @@ import type { RoomEvent } from "../base/events.js";
 import { type Address, readNode } from "../wire/address.js";
 import { equal, NO_BYTES, Reader, Writer } from "../wire/bytes.js";
 import { connectionKeys } from "../wire/crypto.js";
-import { type Downlink, Envelope, PART, TYPE } from "../wire/datagram.js";
+import { type Downlink, DatagramCodec, PART, TYPE } from "../wire/datagram.js";
 import { readCheckpoint } from "../wire/failover.js";
 import type { Welcome } from "../wire/handshake.js";
 import { type Reason, reasonOf } from "../wire/names.js";
@@ -17,8 +17,8 @@ import type { Arrival, Extension } from "../base/session.js";
 import type { Admission } from "./joining.js";
 import { Link } from "../base/link.js";
 import type { Log } from "./log.js";
-import type { Outbox } from "./outbound.js";
-import { Sender } from "./uplink.js";
+import type { Outbound } from "./outbound.js";
+import { Uplink } from "./uplink.js";
 import { TickClock } from "../base/tick-clock.js";
 
 const PROMPTLY_MS = 4;
@@ -29,7 +29,7 @@ const LIVE_FRAMES = 2;
 export interface Owner {
   ticket: Ticket;
   log: Log;
-  outbox: Outbox;
+  outbound: Outbound;
   extensions: Extension[];
   heard(): void;
   tell(event: RoomEvent): void;
@@ -42,10 +42,10 @@ export class Connection {
   readonly welcome: Welcome;
   readonly link: Link;
   readonly clock: TickClock;
-  readonly sender: Sender;
+  readonly uplink: Uplink;
   readonly snapshot: Download | undefined;
   private readonly to: Address;
-  private readonly envelope: Envelope;
+  private readonly codec: DatagramCodec;
   private readonly assembly: Assembly;
   private hasHadRecords = false;
   /** Whether the relay's newest frame has arrived at some time, and whether the game has had it. */
@@ -61,11 +61,11 @@ export class Connection {
     const keys = connectionKeys(owner.ticket.seatKey, nonce, welcome.relayNonce);
     this.welcome = welcome;
     this.to = to;
-    this.envelope = new Envelope(keys, welcome.connection, welcome.encrypted);
+    this.codec = new DatagramCodec(keys, welcome.connection, welcome.encrypted);
     this.link = new Link(rttMs);
     this.clock = new TickClock(welcome.tickHz, welcome.nextFrame);
     this.assembly = new Assembly(welcome.firstRecord, welcome.anchor);
-    this.sender = new Sender(owner.outbox, owner.extensions, this.link, this.clock, this.writeAnswers.bind(this));
+    this.uplink = new Uplink(owner.outbound, owner.extensions, this.link, this.clock, this.writeAnswers.bind(this));
     if (welcome.snapshotSize > 0) {
       this.snapshot = previous?.downloadToResume(welcome)
         ?? new Download(STREAM.snapshot, welcome.firstFrame - 1, welcome.snapshotSize);
@@ -74,25 +74,25 @@ export class Connection {
 
   /** After anything that moves the relay's frame or the game's. */
   trackProgress(): void {
-    const { delivery } = this.owner.log;
-    delivery.track(this.clock.relayFrame, this.clock.periodMs, this.snapshot?.progress);
-    this.hasGameCaughtUp ||= delivery.progress === 1;
+    const { frames } = this.owner.log;
+    frames.track(this.clock.relayFrame, this.clock.periodMs, this.snapshot?.progress);
+    this.hasGameCaughtUp ||= frames.progress === 1;
   }
 
   transmit(now: number): Outgoing | undefined {
-    const parts = this.sender.nextParts(now, this.isGameBehind);
+    const parts = this.uplink.nextParts(now, this.isGameBehind);
     if (!parts) return undefined;
-    return { datagram: this.envelope.writeUplink(this.link.nextHead(now), this.assembly.next, parts), to: this.to };
+    return { datagram: this.codec.writeUplink(this.link.nextHead(now), this.assembly.next, parts), to: this.to };
   }
 
   /** FRAMES, NOTICE or PROBE. */
   receive(datagram: Uint8Array, now: number, timely: boolean): void {
     if (datagram[0] === TYPE.probe) {
-      this.takeProbe(this.envelope.readProbe(datagram), now);
+      this.takeProbe(this.codec.readProbe(datagram), now);
       return;
     }
-    const { envelope } = this;
-    const downlink = datagram[0] === TYPE.frames ? envelope.readFrames(datagram) : envelope.readNotice(datagram);
+    const { codec } = this;
+    const downlink = datagram[0] === TYPE.frames ? codec.readFrames(datagram) : codec.readNotice(datagram);
     if (!downlink) return;
     const order = this.link.accept(downlink.link, now, timely);
     if (order === "replayed") {
@@ -102,7 +102,7 @@ export class Connection {
     }
     const arrival = { newest: order === "newest", nextInput: downlink.nextInput };
     if (arrival.newest) {
-      this.owner.outbox.acknowledge(downlink.nextInput, downlink.nextReport);
+      this.owner.outbound.acknowledge(downlink.nextInput, downlink.nextReport);
       this.clock.observe(downlink, now);
     }
     this.owner.heard();
@@ -112,13 +112,13 @@ export class Connection {
 
   /** Moves whole frames on to the log, while the game keeps up. */
   assemble(now: number): void {
-    const { log, outbox, ticket } = this.owner;
-    for (let frame; !log.delivery.isFull && (frame = this.assembly.nextFrame(log.position?.frame));) {
+    const { log, outbound, ticket } = this.owner;
+    for (let frame; !log.frames.isFull && (frame = this.assembly.nextFrame(log.position?.frame));) {
       this.hasReceivedAll ||= frame.number + 1 >= this.clock.relayFrame;
       for (const entry of log.takeFrame(frame, this.welcome, this.hasReceivedAll ? now : undefined)) {
-        if (entry.type === "snapshotDonor" && entry.seat === ticket.seat) outbox.donateSnapshot(entry.frame);
+        if (entry.type === "snapshotDonor" && entry.seat === ticket.seat) outbound.donateSnapshot(entry.frame);
       }
-      if (this.clock.relayFrame - frame.number > LIVE_FRAMES) this.sender.answerBy(now + PROMPTLY_MS);
+      if (this.clock.relayFrame - frame.number > LIVE_FRAMES) this.uplink.answerBy(now + PROMPTLY_MS);
     }
   }
 
@@ -127,8 +127,8 @@ export class Connection {
    * lags is not behind in this sense: it is what `wait_ms` is for.
    */
   private get isGameBehind(): boolean {
-    const { endReason, delivery } = this.owner.log;
-    return !this.hasGameCaughtUp || endReason !== undefined && delivery.deadline < Infinity;
+    const { endReason, frames } = this.owner.log;
+    return !this.hasGameCaughtUp || endReason !== undefined && frames.deadline < Infinity;
   }
 
   /** A run keeps one snapshot of a frame. A state room's is made anew when it is needed. */
@@ -141,7 +141,7 @@ export class Connection {
   private takeProbe(token: Uint8Array | undefined, now: number): void {
     if (!token) return;
     // A PROBE can be replayed, so a known token waits for an UPLINK that is due anyway.
-    if (!equal(token, this.pathToken)) this.sender.answerBy(now);
+    if (!equal(token, this.pathToken)) this.uplink.answerBy(now);
     this.pathToken = token;
     this.owesPath = true;
   }
@@ -150,10 +150,10 @@ export class Connection {
     if (records.length === 0) return;
     this.hasHadRecords = true;
     for (const record of records) {
-      if (this.assembly.takeRecord(record)) this.sender.answerBy(now + PROMPTLY_MS);
+      if (this.assembly.takeRecord(record)) this.uplink.answerBy(now + PROMPTLY_MS);
     }
     this.assemble(now);
-    if (this.assembly.lacksKey) this.sender.answerBy(now + PROMPTLY_MS);
+    if (this.assembly.lacksKey) this.uplink.answerBy(now + PROMPTLY_MS);
   }
 
   private takePart(kind: number, bytes: Uint8Array, arrival: Arrival, now: number): void {
@@ -165,11 +165,11 @@ export class Connection {
         break;
       case PART.piece:
         this.takePiece(readPiece(body));
-        this.sender.answerBy(now + PROMPTLY_MS);
+        this.uplink.answerBy(now + PROMPTLY_MS);
         break;
       case PART.receipt: {
         const receipt = readReceipt(body);
-        if (arrival.newest) this.owner.outbox.uploads.get(receipt.stream)?.takeReceipt(receipt, now - this.link.rttMs);
+        if (arrival.newest) this.owner.outbound.uploads.get(receipt.stream)?.takeReceipt(receipt, now - this.link.rttMs);
         break;
       }
       case PART.waiting:
@@ -201,7 +201,7 @@ export class Connection {
       const whole = this.checkpoint.take(piece);
       if (!whole) return;
       const checkpoint = readCheckpoint(whole);
-      this.owner.log.evidence.takeCheckpoint(checkpoint);
+      this.owner.log.recoveryLog.takeCheckpoint(checkpoint);
       this.owner.nameStandby(checkpoint.standby);
     }
   }
@@ -214,9 +214,9 @@ export class Connection {
   }
 
   private giveHistory(end: number): void {
-    const { outbox, log } = this.owner;
-    if (outbox.isUploading(STREAM.history, end)) return;
-    outbox.upload({ stream: STREAM.history, name: end, data: log.evidence.historyBefore(end) });
+    const { outbound, log } = this.owner;
+    if (outbound.isUploading(STREAM.history, end)) return;
+    outbound.upload({ stream: STREAM.history, name: end, data: log.recoveryLog.historyBefore(end) });
   }
 
   private writeAnswers(parts: Writer): void {

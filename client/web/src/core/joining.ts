@@ -34,8 +34,8 @@ export class Joining {
   private atStandby: Attempt | undefined;
   private askStandbyAt = Infinity;
   /** The relay that the room was taken from, until it has been shown a later claim. */
-  private deposed: Address[] = [];
-  private readonly outbox: Outgoing[] = [];
+  private previousNode: Address[] = [];
+  private readonly queued: Outgoing[] = [];
 
   constructor(private readonly ticket: Ticket, private readonly log: Log, private readonly random: RandomBytes) {
     this.node = ticket.node;
@@ -44,7 +44,7 @@ export class Joining {
   }
 
   get deadline(): number {
-    if (this.outbox.length > 0) return 0;
+    if (this.queued.length > 0) return 0;
     return Math.min(this.askStandbyAt, ...this.attempts.map((attempt) => attempt.deadline));
   }
 
@@ -59,8 +59,8 @@ export class Joining {
   }
 
   private get request(): JoinRequest {
-    const { position, evidence } = this.log;
-    return { session: this.session, sameSession: this.hasJoined, from: position, claim: evidence.claim };
+    const { position, recoveryLog } = this.log;
+    return { session: this.session, sameSession: this.hasJoined, from: position, claim: recoveryLog.claim };
   }
 
   /** Asks the room's relay. The standby is asked too, if not already then soon. */
@@ -70,7 +70,7 @@ export class Joining {
   }
 
   /** Ends all attempts, and puts off asking the standby. */
-  standDown(until = Infinity): void {
+  cancelAttempts(until = Infinity): void {
     this.atNode = this.atStandby = undefined;
     this.askStandbyAt = until;
   }
@@ -81,7 +81,7 @@ export class Joining {
 
   /** After MOVE or REDIRECT. With no address, only the standby can help. */
   follow(epoch: number, node: Address[], now: number): void {
-    this.standDown(node.length > 0 ? Infinity : now);
+    this.cancelAttempts(node.length > 0 ? Infinity : now);
     if (node.length === 0) return;
     this.epoch = Math.max(this.epoch, epoch);
     this.node = node;
@@ -90,7 +90,7 @@ export class Joining {
   transmit(now: number): Outgoing | undefined {
     if (now >= this.askStandbyAt) this.askStandby();
     this.fence();
-    return this.outbox.shift() ?? this.attempts.find(({ deadline }) => now >= deadline)?.nextJoin(this.request, now);
+    return this.queued.shift() ?? this.attempts.find(({ deadline }) => now >= deadline)?.nextJoin(this.request, now);
   }
 
   receive(datagram: Uint8Array, now: number): Outcome | undefined {
@@ -114,7 +114,7 @@ export class Joining {
           this.follow(answer.epoch, answer.node, now);
           return { type: "moved" };
         case "summons":
-          this.outbox.push(...attempt.testify(answer, this.log.evidence));
+          this.queued.push(...attempt.answerSummons(answer, this.log.recoveryLog));
       }
     }
     return undefined;
@@ -135,20 +135,20 @@ export class Joining {
   }
 
   private admit(attempt: Attempt, welcome: Welcome, now: number): Outcome {
-    if (attempt === this.atStandby && this.hasJoined) this.deposed = this.node;
+    if (attempt === this.atStandby && this.hasJoined) this.previousNode = this.node;
     this.node = attempt.node;
     this.epoch = welcome.epoch;
     this.hasJoined = true;
-    this.outbox.length = 0;
+    this.queued.length = 0;
     const { nonce, to, sentAt } = attempt.route;
     return { type: "admitted", admission: { welcome, nonce, to, rttMs: now - sentAt } };
   }
 
   /** The old relay may be alive but cut off. A claim from the new epoch stops it. */
   private fence(): void {
-    if (this.deposed.length === 0 || this.log.evidence.claim?.epoch !== this.epoch) return;
+    if (this.previousNode.length === 0 || this.log.recoveryLog.claim?.epoch !== this.epoch) return;
     const datagram = writeJoin(this.ticket, this.random(NONCE_BYTES), new Uint8Array(COOKIE_BYTES), this.request);
-    for (let i = 0; i < FENCING_JOINS; i++) this.outbox.push({ datagram, to: this.deposed[i % this.deposed.length] });
-    this.deposed = [];
+    for (let i = 0; i < FENCING_JOINS; i++) this.queued.push({ datagram, to: this.previousNode[i % this.previousNode.length] });
+    this.previousNode = [];
   }
 }

@@ -1,4 +1,4 @@
-/** The room's log as this client has it, across connections. It feeds the game and the evidence. */
+/** The room's log as this client has it, across connections. It fills the frame queue and the recovery log. */
 
 import { TickrelayError } from "../wire/errors.js";
 import { Reader } from "../wire/bytes.js";
@@ -6,8 +6,8 @@ import { type Entry, readWholeEntries } from "../wire/entries.js";
 import { FINGERPRINT_BYTES, type Position, type Welcome } from "../wire/handshake.js";
 import type { Reason } from "../wire/names.js";
 import type { WholeFrame } from "./assembly.js";
-import { Delivery } from "../base/frame-queue.js";
-import { Evidence } from "../base/recovery-log.js";
+import { FrameQueue } from "../base/frame-queue.js";
+import { RecoveryLog } from "../base/recovery-log.js";
 
 /** The last frame that a saved state includes, and that frame's fingerprint. */
 export interface Resume {
@@ -24,8 +24,8 @@ function positionAfter({ frame, fingerprint = "00".repeat(FINGERPRINT_BYTES) }: 
 }
 
 export class Log {
-  readonly delivery: Delivery;
-  readonly evidence = new Evidence();
+  readonly frames: FrameQueue;
+  readonly recoveryLog = new RecoveryLog();
   /** Where a join goes on from. Undefined if the game has no state to go on with. */
   position: Position | undefined;
   /** Why the room ended, once the log says that it has. */
@@ -33,7 +33,7 @@ export class Log {
 
   constructor(resume: Resume | undefined, playoutMs: number) {
     this.position = resume && positionAfter(resume);
-    this.delivery = new Delivery(this.position?.frame ?? 0, playoutMs);
+    this.frames = new FrameQueue(this.position?.frame ?? 0, playoutMs);
   }
 
   /** It may not, if frames of the old connection have been taken since the JOIN left. */
@@ -44,22 +44,22 @@ export class Log {
   connect(welcome: Welcome): void {
     if (welcome.forked) {
       this.startOver();
-      this.delivery.push({ type: "forked", frame: welcome.firstFrame });
+      this.frames.push({ type: "forked", frame: welcome.firstFrame });
     }
-    this.evidence.connect(welcome);
+    this.recoveryLog.connect(welcome);
     if (welcome.snapshotSize === 0) this.moveTo(welcome.firstFrame, welcome.anchor);
   }
 
   startOver(): void {
     this.position = this.endReason = undefined;
-    this.delivery.startOver();
+    this.frames.startOver();
   }
 
   takeSnapshot(bytes: Uint8Array, { firstFrame, anchor }: Welcome): void {
     const reader = new Reader(bytes);
     const entries = readWholeEntries(reader.bytes(reader.u32()));
     const fingerprint = this.moveTo(firstFrame, anchor);
-    this.delivery.push({ type: "snapshot", frame: firstFrame - 1, state: reader.rest().slice(), entries, fingerprint });
+    this.frames.push({ type: "snapshot", frame: firstFrame - 1, state: reader.rest().slice(), entries, fingerprint });
   }
 
   /** `liveAt` is when the frame came, unless it is part of a catch-up. */
@@ -68,9 +68,9 @@ export class Log {
     const inputs = entries.filter((entry) => entry.type === "input");
     const fingerprint = this.moveTo(number + 1, chain);
     const afterPause = entries.some(({ type }) => type === "resumed");
-    const dueAt = liveAt === undefined ? 0 : this.delivery.releaseTime(liveAt, 1000 / welcome.tickHz, afterPause);
-    this.delivery.push({ type: "frame", number, entries, inputs, fingerprint }, bytes.length, dueAt);
-    this.evidence.takeFrame(records, welcome);
+    const dueAt = liveAt === undefined ? 0 : this.frames.releaseTime(liveAt, 1000 / welcome.tickHz, afterPause);
+    this.frames.push({ type: "frame", number, entries, inputs, fingerprint }, bytes.length, dueAt);
+    this.recoveryLog.takeFrame(records, welcome);
     this.endReason ??= entries.find((entry) => entry.type === "end")?.reason;
     return entries;
   }

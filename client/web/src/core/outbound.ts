@@ -15,7 +15,7 @@ const RESULT_MAX = 256;
 const DESYNC_LOG_MAX = 256 * 1024;
 const OFFERS_KEPT = 2;
 
-export class Outbox {
+export class Outbound {
   readonly inputs = new SendQueue(0x7fff);
   readonly reports = new SendQueue(0x7f);
   /** By stream. */

@@ -4,7 +4,7 @@ import { NO_BYTES, Writer } from "../wire/bytes.js";
 import { PART, UPLINK_PARTS_MAX } from "../wire/datagram.js";
 import type { Extension } from "../base/session.js";
 import type { Link } from "../base/link.js";
-import type { Outbox } from "./outbound.js";
+import type { Outbound } from "./outbound.js";
 import type { TickClock } from "../base/tick-clock.js";
 
 const IDLE_HEARTBEAT_MS = 250;
@@ -14,9 +14,9 @@ export const LONGEST_QUIET_MS = 400;
 const MARGIN_MS = 4;
 const DATAGRAMS_A_PASS = 8;
 /** Capped, so that one hiccup does not slow a whole upload. */
-const UPLOAD_SLACK_MS = { least: 20, most: 150 };
+const UPLOAD_SLACK_MS = { min: 20, max: 150 };
 
-export class Sender {
+export class Uplink {
   private lastTickAt = -Infinity;
   private answerAt = Infinity;
   /** When the inputs go out between two ticks: for a flush, or as an early repeat. */
@@ -24,7 +24,7 @@ export class Sender {
   private passDatagramsLeft = 0;
 
   constructor(
-    private readonly outbox: Outbox,
+    private readonly outbound: Outbound,
     private readonly extensions: Extension[],
     private readonly link: Link,
     private readonly clock: TickClock,
@@ -43,7 +43,7 @@ export class Sender {
     return Math.min(
       this.tickAt, this.answerAt, this.extraPassAt,
       ...this.extensions.map((extension) => extension.deadline()),
-      ...[...this.outbox.uploads.values()].map((upload) => upload.deadline(this.uploadTimeoutMs)),
+      ...[...this.outbound.uploads.values()].map((upload) => upload.deadline(this.uploadTimeoutMs)),
     );
   }
 
@@ -52,7 +52,7 @@ export class Sender {
   }
 
   private get uploadTimeoutMs(): number {
-    return this.link.rttMs + Math.min(UPLOAD_SLACK_MS.least + 4 * this.link.jitterMs, UPLOAD_SLACK_MS.most);
+    return this.link.rttMs + Math.min(UPLOAD_SLACK_MS.min + 4 * this.link.jitterMs, UPLOAD_SLACK_MS.max);
   }
 
   private get tickAt(): number {
@@ -72,7 +72,7 @@ export class Sender {
 
   /** The parts of the next UPLINK, if one is due. */
   nextParts(now: number, isGameBehind: boolean): Uint8Array | undefined {
-    const { inputs, reports } = this.outbox;
+    const { inputs, reports } = this.outbound;
     if (inputs.count === 0 && this.extraPassAt > 0) this.extraPassAt = Infinity;
     if (now < this.deadline) return undefined;
     const withTick = now >= this.tickAt;
@@ -101,7 +101,7 @@ export class Sender {
   }
 
   private startPass(now: number): void {
-    const { inputs } = this.outbox;
+    const { inputs } = this.outbound;
     for (const extension of this.extensions) extension.beforeInputs?.();
     this.extraPassAt = this.link.lostLately && inputs.hasUnsent ? now + this.earlyRepeatMs : Infinity;
     this.passDatagramsLeft = DATAGRAMS_A_PASS;
@@ -109,7 +109,7 @@ export class Sender {
   }
 
   private writePiece(parts: Writer, now: number): void {
-    const upload = [...this.outbox.uploads.values()].find((one) => now >= one.deadline(this.uploadTimeoutMs));
+    const upload = [...this.outbound.uploads.values()].find((one) => now >= one.deadline(this.uploadTimeoutMs));
     if (upload) parts.part(PART.piece, upload.nextPiece(now));
   }
 }

@@ -2,31 +2,31 @@
 
 import type { Arrival, Extension, Session } from "../base/session.js";
 import { concat, NO_BYTES, partSize, Reader, Writer } from "../wire/bytes.js";
-import { IncomingStream } from "./receiver.js";
+import { MessageReceiver } from "./receiver.js";
 import { ITEM, PART_MAIL } from "./items.js";
 import { LatestChannel } from "./latest.js";
 import { type Channel, CHANNELS } from "../wire/names.js";
-import { LETTER_OVERHEAD, readLetter } from "./headers.js";
-import type { MailEvent } from "../base/events.js";
-import { OutgoingStream } from "./sender.js";
+import { MESSAGE_OVERHEAD, readMessage } from "./headers.js";
+import type { ChannelEvent } from "../base/events.js";
+import { MessageSender } from "./sender.js";
 
 const STREAMS = [0, 1];
-const RECEIPT_DELAY_MS_MOST = 100;
+const RECEIPT_DELAY_MS_MAX = 100;
 const TICK_SLACK_MS = 5;
 /** A transfer is answered sooner than a tick, or its window would stand still. */
 const BYTES_PER_RECEIPT = 8 * 1024;
-const TIMEOUT_MS_MOST = 3000;
+const TIMEOUT_MS_MAX = 3000;
 /** Other parts may leave no space, time after time, and that must not cause a storm. */
 const NO_SPACE_WAIT_MS = 4;
 const QUERY_INTERVAL_MS = 250;
 
-const openIncoming = () => STREAMS.map((stream) => new IncomingStream(CHANNELS[stream] === "ordered"));
+const openIncoming = () => STREAMS.map((stream) => new MessageReceiver(CHANNELS[stream] === "ordered"));
 
-export class Mailbox implements Extension {
+export class Channels implements Extension {
   private edition = 0;
   private connections = 0;
   private incoming = openIncoming();
-  private readonly outgoing = STREAMS.map((stream) => new OutgoingStream(stream));
+  private readonly outgoing = STREAMS.map((stream) => new MessageSender(stream));
   private readonly latest = new LatestChannel();
   private lostUntold = false;
   /** Something that was sent under an earlier edition may not have been delivered. */
@@ -41,17 +41,17 @@ export class Mailbox implements Extension {
   private startOverOwed = false;
   private bytesUnanswered = 0;
   private answerAt = Infinity;
-  /** New letters wait for the tick, and then go as fast as they may until none is left. */
+  /** New messages wait for the tick, and then go as fast as they may until none is left. */
   private flushing = false;
   private restUntil = 0;
 
   constructor(private readonly session: Session) {}
 
   /** False if the channel's queue is full. */
-  post(channel: Channel, envelope: Uint8Array, data: Uint8Array, atOnce: boolean): boolean {
-    const letter = concat(envelope, data);
-    if (channel === "latest") this.latest.push(envelope, letter);
-    else if (!this.outgoing[CHANNELS.indexOf(channel)].push(letter)) return false;
+  enqueue(channel: Channel, header: Uint8Array, data: Uint8Array, atOnce: boolean): boolean {
+    const message = concat(header, data);
+    if (channel === "latest") this.latest.push(header, message);
+    else if (!this.outgoing[CHANNELS.indexOf(channel)].push(message)) return false;
     this.flushing ||= atOnce;
     this.session.wake();
     return true;
@@ -77,10 +77,10 @@ export class Mailbox implements Extension {
   }
 
   deadline(): number {
-    const letters = this.outgoing.map((stream) => stream.deadline(this.timeoutMs, this.flushing));
+    const messages = this.outgoing.map((stream) => stream.deadline(this.timeoutMs, this.flushing));
     const latest = this.flushing && this.latest.hasUnsent ? 0 : Infinity;
     const query = this.needsQuery ? this.queryAt + this.receiptDelayMs : Infinity;
-    return Math.max(this.restUntil, Math.min(this.answerAt, latest, query, ...letters));
+    return Math.max(this.restUntil, Math.min(this.answerAt, latest, query, ...messages));
   }
 
   write(parts: Writer, withTick: boolean): void {
@@ -90,7 +90,7 @@ export class Mailbox implements Extension {
     const items = new Writer(parts.bodyLeft - head.size);
     this.writeQuery(items);
     this.writeAnswers(items);
-    this.writeLetters(items);
+    this.writeMessages(items);
     this.flushing = this.hasUnsent;
     if (items.size > 0) parts.part(PART_MAIL, head.bytes(items.finish()).finish());
     else if (!withTick) this.restUntil = this.session.now + NO_SPACE_WAIT_MS;
@@ -100,7 +100,7 @@ export class Mailbox implements Extension {
     return !this.latest.hasUnsent && this.isAcknowledged;
   }
 
-  nextEvent(): MailEvent | undefined {
+  nextEvent(): ChannelEvent | undefined {
     if (this.lostUntold) {
       this.lostUntold = false;
       return { type: "messagesLost" };
@@ -130,12 +130,12 @@ export class Mailbox implements Extension {
   }
 
   private get receiptDelayMs(): number {
-    return Math.min(1000 / (this.session.welcome?.tickHz ?? 1), RECEIPT_DELAY_MS_MOST) + TICK_SLACK_MS;
+    return Math.min(1000 / (this.session.welcome?.tickHz ?? 1), RECEIPT_DELAY_MS_MAX) + TICK_SLACK_MS;
   }
 
   private get timeoutMs(): number {
     const { rttMs = 0, jitterMs = 0 } = this.session.link ?? {};
-    return Math.min(rttMs + 4 * jitterMs + 10 + this.receiptDelayMs, TIMEOUT_MS_MOST);
+    return Math.min(rttMs + 4 * jitterMs + 10 + this.receiptDelayMs, TIMEOUT_MS_MAX);
   }
 
   private startOver(edition: number, afterCrash: boolean): void {
@@ -155,7 +155,7 @@ export class Mailbox implements Extension {
 
   private takeItem(kind: number, body: Reader, newest: boolean): void {
     if (kind < ITEM.latest) {
-      this.bytesUnanswered += body.left + LETTER_OVERHEAD;
+      this.bytesUnanswered += body.left + MESSAGE_OVERHEAD;
       this.incoming[kind - ITEM.piece].takePiece(body);
       this.oweReceipt(kind - ITEM.piece);
     } else if (kind === ITEM.latest) {
@@ -175,10 +175,10 @@ export class Mailbox implements Extension {
     this.answerAt = Math.min(this.answerAt, this.session.now + delayMs);
   }
 
-  private readStream(stream: number): MailEvent | undefined {
-    for (let letter; (letter = this.incoming[stream].takeLetter());) {
+  private readStream(stream: number): ChannelEvent | undefined {
+    for (let message; (message = this.incoming[stream].takeMessage());) {
       this.oweReceipt(stream);
-      const event = readLetter(letter, CHANNELS[stream]);
+      const event = readMessage(message, CHANNELS[stream]);
       if (event) return event;
     }
     return undefined;
@@ -207,8 +207,8 @@ export class Mailbox implements Extension {
     if (!this.startOverOwed) this.answerAt = Infinity;
   }
 
-  /** Small letters go before large ones, and the channels take turns at being first. */
-  private writeLetters(items: Writer): void {
+  /** Small messages go before large ones, and the channels take turns at being first. */
+  private writeMessages(items: Writer): void {
     const { now } = this.session;
     const turn = this.writeTurn++;
     for (let i = 0; i < CHANNELS.length; i++) {

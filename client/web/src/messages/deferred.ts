@@ -3,27 +3,27 @@
  * where a game that never listens would stall its senders and be closed as too slow.
  */
 
-import { LETTER_OVERHEAD } from "./headers.js";
-import type { MailEvent, Message } from "../base/events.js";
+import { MESSAGE_OVERHEAD } from "./headers.js";
+import type { ChannelEvent, Message } from "../base/events.js";
 
-const BACKLOG_BYTES = 2 * 1024 * 1024;
+const DEFERRED_BYTES_MAX = 2 * 1024 * 1024;
 /** By then the relay has dropped a message that had no verdict. */
 const VERDICT_TIMEOUT_MS = 10_000;
 
-const costOf = (message: Message) => message.data.length + LETTER_OVERHEAD;
+const costOf = (message: Message) => message.data.length + MESSAGE_OVERHEAD;
 
-export class Backlog {
-  private readonly messages: { event: MailEvent & Message; expiresAt: number }[] = [];
+export class DeferredMessages {
+  private readonly messages: { event: ChannelEvent & Message; expiresAt: number }[] = [];
   private bytes = 0;
   /** It takes no more until it has been read, so that there is one gap, at the end. */
   private hasOverflowed = false;
   private isLossUntold = false;
 
-  add(event: MailEvent, now: number): void {
+  add(event: ChannelEvent, now: number): void {
     if (event.type === "messagesLost") {
       this.isLossUntold = true;
     } else if (event.channel !== "latest" || event.held) {
-      this.hasOverflowed ||= this.bytes + costOf(event) > BACKLOG_BYTES;
+      this.hasOverflowed ||= this.bytes + costOf(event) > DEFERRED_BYTES_MAX;
       if (this.hasOverflowed) return;
       this.bytes += costOf(event);
       this.messages.push({ event, expiresAt: event.held ? now + VERDICT_TIMEOUT_MS : Infinity });
@@ -31,8 +31,8 @@ export class Backlog {
   }
 
   /** The next event that has a listener. A game that reads no messages is not told that it missed some. */
-  next(hears: (type: MailEvent["type"]) => boolean, now: number): MailEvent | undefined {
-    if (hears("message")) {
+  next(hasListener: (type: ChannelEvent["type"]) => boolean, now: number): ChannelEvent | undefined {
+    if (hasListener("message")) {
       for (let oldest; (oldest = this.messages.shift());) {
         this.bytes -= costOf(oldest.event);
         if (now < oldest.expiresAt) return oldest.event;
@@ -41,7 +41,7 @@ export class Backlog {
       this.isLossUntold ||= this.hasOverflowed;
       this.hasOverflowed = false;
     }
-    if (!this.isLossUntold || !hears("messagesLost")) return undefined;
+    if (!this.isLossUntold || !hasListener("messagesLost")) return undefined;
     this.isLossUntold = false;
     return { type: "messagesLost" };
   }

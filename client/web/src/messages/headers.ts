@@ -1,7 +1,7 @@
-/** Messages in their envelopes, as in "Letters" of docs/reference/protocol-messages.md. */
+/** The headers of messages, as in docs/reference/protocol-messages.md. */
 
 import { checkInteger } from "../base/arguments.js";
-import type { MailEvent } from "../base/events.js";
+import type { ChannelEvent } from "../base/events.js";
 import { TickrelayError } from "../wire/errors.js";
 import { Reader, Writer } from "../wire/bytes.js";
 import { type Channel, CHANNELS } from "../wire/names.js";
@@ -21,42 +21,42 @@ export const MESSAGE_MAX = 65536;
 export const LATEST_MAX = 1024;
 export const SEATS_MAX = 4096;
 const LATEST_SEATS_MAX = 32;
-const ENVELOPE_MAX = 5 + 2 * SEATS_MAX;
-export const LETTER_MAX = ENVELOPE_MAX + MESSAGE_MAX;
-/** What a letter counts for beside its bytes, so that empty ones are bounded too. */
-export const LETTER_OVERHEAD = 64;
+const SEND_HEADER_MAX = 5 + 2 * SEATS_MAX;
+export const MESSAGE_WITH_HEADER_MAX = SEND_HEADER_MAX + MESSAGE_MAX;
+/** What a message counts for beside its bytes, so that empty ones are bounded too. */
+export const MESSAGE_OVERHEAD = 64;
 
-function writeSeats(envelope: Writer, listed: readonly number[], channel: Channel): void {
+function writeSeats(header: Writer, listed: readonly number[], channel: Channel): void {
   const seats = [...new Set(listed)].sort((a, b) => a - b);
   if (seats.length === 0) throw new TickrelayError("invalid", "to: the list of seats is empty");
   if (channel === "latest" && seats.length > LATEST_SEATS_MAX) {
     throw new TickrelayError("too_large", `to: ${seats.length} seats; the most on "latest" is ${LATEST_SEATS_MAX}`);
   }
-  envelope.u16(seats.length);
-  for (const seat of seats) envelope.u16(checkInteger("seat", seat, 0, SEATS_MAX - 1));
+  header.u16(seats.length);
+  for (const seat of seats) header.u16(checkInteger("seat", seat, 0, SEATS_MAX - 1));
 }
 
-/** All of a letter that stands before its data. */
-export function writeEnvelope(kind: number, channel: Channel, to: Audience, atOnce: boolean): Uint8Array {
+/** All of a message that stands before its data. */
+export function writeSendHeader(kind: number, channel: Channel, to: Audience, atOnce: boolean): Uint8Array {
   const named = typeof to !== "object";
   if (named && !GROUPS.includes(to)) {
     throw new TickrelayError("invalid", `to: "${to}" is neither a list of seats nor one of ${GROUPS.join(", ")}`);
   }
-  const envelope = new Writer().u8(named ? TO[to] : TO_SEATS).u8(Number(atOnce));
-  envelope.u8(checkInteger("kind", kind, 0, 0xff));
-  if (!named) writeSeats(envelope, to, channel);
-  return envelope.finish();
+  const header = new Writer().u8(named ? TO[to] : TO_SEATS).u8(Number(atOnce));
+  header.u8(checkInteger("kind", kind, 0, 0xff));
+  if (!named) writeSeats(header, to, channel);
+  return header.finish();
 }
 
 export function writeVerdict(held: number, approved: boolean): Uint8Array {
   return new Writer().u8(VERDICT).u32(checkInteger("held", held, 1, 0xffffffff)).u8(approved ? 1 : 0).finish();
 }
 
-/** Undefined for a letter that is cut off, or of an unknown type. */
-export function readLetter(letter: Uint8Array, cameOn: Channel): MailEvent | undefined {
-  const isHeld = letter[0] === DOWN.held;
-  if (letter.length < (isHeld ? HELD_HEAD_BYTES : HEAD_BYTES)) return undefined;
-  const reader = new Reader(letter);
+/** Undefined for a message that is cut off, or of an unknown type. */
+export function readMessage(message: Uint8Array, cameOn: Channel): ChannelEvent | undefined {
+  const isHeld = message[0] === DOWN.held;
+  if (message.length < (isHeld ? HELD_HEAD_BYTES : HEAD_BYTES)) return undefined;
+  const reader = new Reader(message);
   const [type, seat, kind] = [reader.u8(), reader.u16(), reader.u8()];
   if (type === DOWN.lost) return { type: "messagesLost" };
   if (type === DOWN.message) return { type: "message", seat, kind, channel: cameOn, data: reader.rest() };

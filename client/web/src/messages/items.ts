@@ -11,6 +11,6 @@ export const PIECE_BYTES = 1024;
 /** How many pieces, from a stream's `next` on, may be under way. */
 export const WINDOW = 256;
 
-export function countPieces(letterSize: number): number {
-  return Math.ceil(letterSize / PIECE_BYTES);
+export function countPieces(messageSize: number): number {
+  return Math.ceil(messageSize / PIECE_BYTES);
 }

@@ -2,29 +2,29 @@
 
 import { type Reader, Writer } from "../wire/bytes.js";
 import { ITEM } from "./items.js";
-import { LETTER_OVERHEAD, readLetter } from "./headers.js";
-import type { MailEvent } from "../base/events.js";
+import { MESSAGE_OVERHEAD, readMessage } from "./headers.js";
+import type { ChannelEvent } from "../base/events.js";
 
 const QUEUE_BYTES = 128 * 1024;
 const SERIAL_BYTES = 4;
 
-/** A letter takes the place of one with the same key, and of the oldest if the queue is long. */
-class LatestQueue<Key, Letter> {
-  private readonly entries = new Map<Key, { letter: Letter; cost: number }>();
+/** A message takes the place of one with the same key, and of the oldest if the queue is long. */
+class LatestQueue<Key, Item> {
+  private readonly entries = new Map<Key, { message: Item; cost: number }>();
   private bytes = 0;
 
-  get first(): Letter | undefined {
-    return this.entries.values().next().value?.letter;
+  get first(): Item | undefined {
+    return this.entries.values().next().value?.message;
   }
 
-  put(key: Key, letter: Letter, size: number): void {
+  put(key: Key, message: Item, size: number): void {
     this.delete(key);
-    this.entries.set(key, { letter, cost: size + LETTER_OVERHEAD });
-    this.bytes += size + LETTER_OVERHEAD;
+    this.entries.set(key, { message, cost: size + MESSAGE_OVERHEAD });
+    this.bytes += size + MESSAGE_OVERHEAD;
     while (this.bytes > QUEUE_BYTES) this.shift();
   }
 
-  shift(): Letter | undefined {
+  shift(): Item | undefined {
     const { first } = this;
     const oldest = this.entries.keys().next();
     if (!oldest.done) this.delete(oldest.value);
@@ -39,7 +39,7 @@ class LatestQueue<Key, Letter> {
 
 export class LatestChannel {
   private readonly outgoing = new LatestQueue<string, Uint8Array>();
-  private readonly incoming = new LatestQueue<number, MailEvent>();
+  private readonly incoming = new LatestQueue<number, ChannelEvent>();
   private serialSent = 0;
   /** The highest of each sender and kind. */
   private readonly serialsHeard = new Map<number, number>();
@@ -53,13 +53,13 @@ export class LatestChannel {
     this.serialsHeard.clear();
   }
 
-  push(envelope: Uint8Array, letter: Uint8Array): void {
-    this.outgoing.put(envelope.join(), letter, letter.length);
+  push(header: Uint8Array, message: Uint8Array): void {
+    this.outgoing.put(header.join(), message, message.length);
   }
 
   write(items: Writer): void {
-    for (let letter; (letter = this.outgoing.first) && SERIAL_BYTES + letter.length <= items.bodyLeft;) {
-      items.part(ITEM.latest, new Writer().u32(++this.serialSent).bytes(letter).finish());
+    for (let message; (message = this.outgoing.first) && SERIAL_BYTES + message.length <= items.bodyLeft;) {
+      items.part(ITEM.latest, new Writer().u32(++this.serialSent).bytes(message).finish());
       this.outgoing.shift();
     }
   }
@@ -67,7 +67,7 @@ export class LatestChannel {
   takeItem(body: Reader): void {
     const serial = body.u32();
     // A copy, since the transport may use its buffer again.
-    const event = readLetter(new Uint8Array(body.rest()), "latest");
+    const event = readMessage(new Uint8Array(body.rest()), "latest");
     if (event?.type !== "message") return;
     const key = (event.seat << 8) | event.kind;
     if (serial <= (this.serialsHeard.get(key) ?? 0)) return;
@@ -75,7 +75,7 @@ export class LatestChannel {
     this.incoming.put(key, event, event.data.length);
   }
 
-  nextEvent(): MailEvent | undefined {
+  nextEvent(): ChannelEvent | undefined {
     return this.incoming.shift();
   }
 }

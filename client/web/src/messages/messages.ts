@@ -4,9 +4,9 @@ import { checkInteger, checkSize, copyOf, type Data } from "../base/arguments.js
 import type { Session } from "../base/session.js";
 import { TickrelayError } from "../wire/errors.js";
 import { NO_BYTES, Writer } from "../wire/bytes.js";
-import { type Audience, LATEST_MAX, MESSAGE_MAX, SEATS_MAX, writeEnvelope, writeVerdict } from "./headers.js";
+import { type Audience, LATEST_MAX, MESSAGE_MAX, SEATS_MAX, writeSendHeader, writeVerdict } from "./headers.js";
 import { type Channel, CHANNELS } from "../wire/names.js";
-import type { Mailbox } from "./channels.js";
+import type { Channels } from "./channels.js";
 
 const REPORT_PLAYER = 4;
 const REPORT_TEXT_MAX = 256;
@@ -27,7 +27,7 @@ export interface SendOptions {
 export class Messages {
   private reportsPaidUntil = 0;
 
-  constructor(private readonly session: Session, private readonly mailbox: Mailbox) {}
+  constructor(private readonly session: Session, private readonly channels: Channels) {}
 
   /** `kind` is the game's own, from 0 to 255. The data is copied. */
   send(kind: number, data: Data, options: SendOptions = {}): boolean {
@@ -42,7 +42,7 @@ export class Messages {
     }
     const bytes = copyOf(data);
     checkSize("the message", bytes, channel === "latest" ? LATEST_MAX : MESSAGE_MAX);
-    return this.mailbox.post(channel, writeEnvelope(kind, channel, to, atOnce), bytes, atOnce);
+    return this.channels.enqueue(channel, writeSendHeader(kind, channel, to, atOnce), bytes, atOnce);
   }
 
   /** For an authority: passes a held message on to its audience, or throws it away. */
@@ -52,7 +52,7 @@ export class Messages {
     if (this.session.welcome?.role !== "authority") {
       throw new TickrelayError("not_allowed", "only an authority judges messages");
     }
-    return this.mailbox.post("unordered", writeVerdict(held, approved), NO_BYTES, true);
+    return this.channels.enqueue("unordered", writeVerdict(held, approved), NO_BYTES, true);
   }
 
   /** Becomes an event for the matchmaker, and kicks nobody. It takes 16 in a row, and then one a second. */

@@ -2,18 +2,18 @@
 
 import { type Reader, Writer } from "../wire/bytes.js";
 import { countPieces, PIECE_BYTES, WINDOW } from "./items.js";
-import { LETTER_MAX } from "./headers.js";
+import { MESSAGE_WITH_HEADER_MAX } from "./headers.js";
 
-interface Parcel {
+interface Reassembly {
   readonly bytes: Uint8Array;
   missing: number;
   taken: boolean;
 }
 
-export class IncomingStream {
-  /** Both are indexed by a piece's distance from `next`; a parcel stands at its first piece. */
+export class MessageReceiver {
+  /** Both are indexed by a piece's distance from `next`; a reassembly stands at its first piece. */
   private readonly arrived: true[] = [];
-  private readonly parcels: (Parcel | undefined)[] = [];
+  private readonly reassemblies: (Reassembly | undefined)[] = [];
 
   constructor(
     private readonly ordered: boolean,
@@ -27,31 +27,31 @@ export class IncomingStream {
     const bytes = body.rest();
     const start = index * PIECE_BYTES;
     if (offset >= WINDOW || index > offset || this.arrived[offset]) return;
-    if (size > LETTER_MAX || start >= size || bytes.length !== Math.min(PIECE_BYTES, size - start)) return;
+    if (size > MESSAGE_WITH_HEADER_MAX || start >= size || bytes.length !== Math.min(PIECE_BYTES, size - start)) return;
 
-    const parcel = (this.parcels[offset - index] ??= {
+    const reassembly = (this.reassemblies[offset - index] ??= {
       bytes: new Uint8Array(size),
       missing: countPieces(size),
       taken: false,
     });
-    if (parcel.bytes.length !== size) return;
-    parcel.bytes.set(bytes, start);
-    parcel.missing--;
+    if (reassembly.bytes.length !== size) return;
+    reassembly.bytes.set(bytes, start);
+    reassembly.missing--;
     this.arrived[offset] = true;
   }
 
   /** Only this moves `next`, so a game that does not read stops its senders. */
-  takeLetter(): Uint8Array | undefined {
-    const parcel = this.ordered ? this.parcels[0] : this.parcels.find(isReady);
-    if (!parcel || !isReady(parcel)) return undefined;
-    parcel.taken = true;
-    while (this.parcels[0]?.taken) {
-      const pieces = countPieces(this.parcels[0].bytes.length);
-      this.parcels.splice(0, pieces);
+  takeMessage(): Uint8Array | undefined {
+    const reassembly = this.ordered ? this.reassemblies[0] : this.reassemblies.find(isReady);
+    if (!reassembly || !isReady(reassembly)) return undefined;
+    reassembly.taken = true;
+    while (this.reassemblies[0]?.taken) {
+      const pieces = countPieces(this.reassemblies[0].bytes.length);
+      this.reassemblies.splice(0, pieces);
       this.arrived.splice(0, pieces);
       this.next = (this.next + pieces) >>> 0;
     }
-    return parcel.bytes;
+    return reassembly.bytes;
   }
 
   receipt(): Uint8Array {
@@ -61,6 +61,6 @@ export class IncomingStream {
   }
 }
 
-function isReady(parcel: Parcel | undefined): boolean {
-  return parcel?.missing === 0 && !parcel.taken;
+function isReady(reassembly: Reassembly | undefined): boolean {
+  return reassembly?.missing === 0 && !reassembly.taken;
 }

@@ -2,10 +2,10 @@
 
 import { type Reader, Writer } from "../wire/bytes.js";
 import { countPieces, ITEM, PIECE_BYTES, WINDOW } from "./items.js";
-import { LETTER_OVERHEAD } from "./headers.js";
+import { MESSAGE_OVERHEAD } from "./headers.js";
 
 const QUEUE_BYTES = 256 * 1024;
-/** Small and large letters each have this much under way, so no large one makes a small one wait. */
+/** Small and large messages each have this much under way, so no large one makes a small one wait. */
 const FLIGHT_BYTES = 32 * 1024;
 const PIECE_HEAD_BYTES = 9;
 const REMINDER_MS = 500;
@@ -16,7 +16,7 @@ const BACK_OFF_MS = 250;
 export type Bulk = "small" | "large";
 
 interface Piece {
-  readonly letterSize: number;
+  readonly messageSize: number;
   readonly index: number;
   readonly bytes: Uint8Array;
   /** The rest is of this connection only. */
@@ -27,7 +27,7 @@ interface Piece {
 
 const UNSENT = { arrived: false, tries: 0, sentAt: -Infinity };
 
-export class OutgoingStream {
+export class MessageSender {
   /** The first has the number `next`. */
   private readonly pieces: Piece[] = [];
   private queuedBytes = 0;
@@ -54,13 +54,13 @@ export class OutgoingStream {
     return this.pieces.some((piece) => !piece.tries && !piece.arrived);
   }
 
-  /** False if the queue is full. It keeps `letter`. */
-  push(letter: Uint8Array): boolean {
+  /** False if the queue is full. It keeps `message`. */
+  push(message: Uint8Array): boolean {
     if (this.queuedBytes >= QUEUE_BYTES) return false;
-    this.queuedBytes += letter.length + LETTER_OVERHEAD;
-    for (let index = 0; index < countPieces(letter.length); index++) {
-      const bytes = letter.subarray(index * PIECE_BYTES, (index + 1) * PIECE_BYTES);
-      this.pieces.push({ letterSize: letter.length, index, bytes, ...UNSENT });
+    this.queuedBytes += message.length + MESSAGE_OVERHEAD;
+    for (let index = 0; index < countPieces(message.length); index++) {
+      const bytes = message.subarray(index * PIECE_BYTES, (index + 1) * PIECE_BYTES);
+      this.pieces.push({ messageSize: message.length, index, bytes, ...UNSENT });
     }
     return true;
   }
@@ -78,7 +78,7 @@ export class OutgoingStream {
     for (const [piece, offset] of this.inFlight()) {
       if (bulkOf(piece) !== bulk || now < dueAt(piece, timeoutMs)) continue;
       if (PIECE_HEAD_BYTES + piece.bytes.length > items.bodyLeft) return;
-      const body = new Writer().u32(this.next + offset).u32(piece.letterSize).u8(piece.index).bytes(piece.bytes);
+      const body = new Writer().u32(this.next + offset).u32(piece.messageSize).u8(piece.index).bytes(piece.bytes);
       items.part(ITEM.piece + this.stream, body.finish());
       piece.tries++;
       piece.sentAt = now;
@@ -86,7 +86,7 @@ export class OutgoingStream {
     }
   }
 
-  /** False if the two ends disagree, which only a new edition can mend. */
+  /** False if the two ends disagree, which only a new edition can fix. */
   takeReceipt(body: Reader, newest: boolean): boolean {
     const done = (body.u32() - this.next) | 0;
     const bits = body.rest();
@@ -104,11 +104,11 @@ export class OutgoingStream {
     for (const piece of this.pieces) Object.assign(piece, UNSENT);
   }
 
-  /** For a new edition. Unless it `keepsSent`, drops the letters that may have been delivered. */
+  /** For a new edition. Unless it `keepsSent`, drops the messages that may have been delivered. */
   restart(keepsSent: boolean): void {
     if (this.sentEnd > 0 && !keepsSent) {
       const last = this.pieces[this.sentEnd - 1];
-      this.drop(this.sentEnd - 1 - last.index + countPieces(last.letterSize));
+      this.drop(this.sentEnd - 1 - last.index + countPieces(last.messageSize));
     }
     this.next = this.sentEnd = this.delivered = 0;
     this.rewind();
@@ -116,7 +116,7 @@ export class OutgoingStream {
 
   private drop(count: number): void {
     for (const piece of this.pieces.splice(0, count))
-      if (piece.index === 0) this.queuedBytes -= piece.letterSize + LETTER_OVERHEAD;
+      if (piece.index === 0) this.queuedBytes -= piece.messageSize + MESSAGE_OVERHEAD;
     this.next = (this.next + count) >>> 0;
     this.sentEnd -= count;
   }
@@ -127,17 +127,17 @@ export class OutgoingStream {
     for (const [offset, piece] of this.pieces.entries()) {
       if (offset === WINDOW) return;
       if ((piece.arrived && offset > 0) || budget[bulkOf(piece)] <= 0) continue;
-      budget[bulkOf(piece)] -= piece.bytes.length + LETTER_OVERHEAD;
+      budget[bulkOf(piece)] -= piece.bytes.length + MESSAGE_OVERHEAD;
       yield [piece, offset];
     }
   }
 }
 
 function bulkOf(piece: Piece): Bulk {
-  return piece.letterSize > PIECE_BYTES ? "large" : "small";
+  return piece.messageSize > PIECE_BYTES ? "large" : "small";
 }
 
 function dueAt(piece: Piece, timeoutMs: number): number {
-  const patience = piece.arrived ? REMINDER_MS : piece.tries > PROMPT_TRIES ? BACK_OFF_MS : 0;
-  return piece.sentAt + timeoutMs + patience;
+  const extraMs = piece.arrived ? REMINDER_MS : piece.tries > PROMPT_TRIES ? BACK_OFF_MS : 0;
+  return piece.sentAt + timeoutMs + extraMs;
 }

@@ -9,9 +9,9 @@ import type { OpenTransport, Transport } from "./transport.js";
 const SLICE_MS = 8;
 const DATAGRAMS_A_TURN = 64;
 
-export interface Audience {
+export interface EventSink {
   /** What may be delivered now. */
-  wants(): "nothing" | "news" | "all";
+  wants(): "nothing" | "allButFrames" | "all";
   /** An event that was delivered before it had a listener, and has one now. */
   nextDeferred(): RoomEvent | undefined;
   deliver(event: RoomEvent): void;
@@ -19,7 +19,7 @@ export interface Audience {
 
 export class Driver {
   readonly transport: Transport;
-  audience: Audience | undefined;
+  sink: EventSink | undefined;
   /** Settles when the first join has succeeded or failed. */
   readonly admitted: Promise<void>;
   private settle: { resolve(): void; reject(error: unknown): void } | undefined;
@@ -69,12 +69,12 @@ export class Driver {
   /** False if events are left for the next turn. */
   private deliver(): boolean {
     for (const until = this.now() + SLICE_MS; this.now() < until;) {
-      const wanted = this.audience?.wants() ?? "nothing";
+      const wanted = this.sink?.wants() ?? "nothing";
       this.client.advance(this.now());
       if (wanted === "nothing") return true;
-      const event = this.audience?.nextDeferred() ?? this.client.nextEvent(wanted === "all");
+      const event = this.sink?.nextDeferred() ?? this.client.nextEvent(wanted === "all");
       if (!event) return true;
-      this.audience?.deliver(event);
+      this.sink?.deliver(event);
     }
     return false;
   }
@@ -97,7 +97,7 @@ export class Driver {
       this.isTransportOpen = false;
       this.transport.close();
     }
-    this.setTimer(isDrained ? client.deadline(this.audience?.wants() === "all") : 0);
+    this.setTimer(isDrained ? client.deadline(this.sink?.wants() === "all") : 0);
   }
 
   private setTimer(at: number): void {

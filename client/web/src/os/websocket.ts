@@ -11,7 +11,7 @@ const PROTOCOL = "tickrelay.1";
 const BUFFERED_BYTES_MAX = 64 * 1024;
 /** TCP can take minutes to notice that the network has changed. */
 const SILENCE_MS = 4000;
-const RETRY_MS = { first: 100, most: 3000 };
+const RETRY_MS = { first: 100, max: 3000 };
 
 /** As much of the standard WebSocket as is needed. */
 export interface WebSocketLike {
@@ -107,7 +107,7 @@ class GatewayTransport implements Transport {
     this.close();
     this.urlIndex++;
     const rounds = Math.floor(++this.failures / this.context.gateways.length);
-    const pauseMs = rounds === 0 ? 0 : Math.min(RETRY_MS.first * 2 ** rounds, RETRY_MS.most);
+    const pauseMs = rounds === 0 ? 0 : Math.min(RETRY_MS.first * 2 ** rounds, RETRY_MS.max);
     this.retryAt = this.context.now() + pauseMs * (1 + Math.random()) / 2;
   }
 }

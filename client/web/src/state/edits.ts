@@ -2,7 +2,7 @@
 
 import type { SendQueue } from "../base/send-queue.js";
 import { Writer } from "../wire/bytes.js";
-import { type Copy, UNSENT } from "./local-entity.js";
+import { type LocalEntity, UNSENT } from "./local-entity.js";
 import type { Hosting } from "./hosting.js";
 import type { EncodedValues, Property, Schema } from "./schema.js";
 
@@ -11,7 +11,7 @@ const EDIT = { spawn: 2, write: 3, give: 4, remove: 5, term: 6 } as const;
 const QUEUED_BYTES_ENOUGH = 8 * 1024;
 
 export class Edits {
-  private readonly unsent = new Set<Copy>();
+  private readonly unsent = new Set<LocalEntity>();
   /** The number of each pending REMOVE, by id. */
   private readonly removals = new Map<number, number>();
   private queued = 0;
@@ -41,39 +41,39 @@ export class Edits {
     return this.removals.has(id);
   }
 
-  spawn(copy: Copy): void {
-    copy.spawnedBy = UNSENT;
-    this.unsent.add(copy);
+  spawn(entity: LocalEntity): void {
+    entity.spawnedBy = UNSENT;
+    this.unsent.add(entity);
   }
 
-  write(copy: Copy, property: Property): void {
-    copy.writtenBy.set(property, UNSENT);
-    this.unsent.add(copy);
-  }
-
-  /** False if the queue is full. */
-  give(copy: Copy, owner: number): boolean {
-    return this.queueChanges(copy) && this.push(EDIT.give, new Writer().u32(copy.id).u16(owner));
+  write(entity: LocalEntity, property: Property): void {
+    entity.writtenBy.set(property, UNSENT);
+    this.unsent.add(entity);
   }
 
   /** False if the queue is full. */
-  remove(copy: Copy): boolean {
-    const queued = this.queueChanges(copy) && this.push(EDIT.remove, new Writer().u32(copy.id));
-    if (queued) this.removals.set(copy.id, this.queued);
+  give(entity: LocalEntity, owner: number): boolean {
+    return this.queueChanges(entity) && this.push(EDIT.give, new Writer().u32(entity.id).u16(owner));
+  }
+
+  /** False if the queue is full. */
+  remove(entity: LocalEntity): boolean {
+    const queued = this.queueChanges(entity) && this.push(EDIT.remove, new Writer().u32(entity.id));
+    if (queued) this.removals.set(entity.id, this.queued);
     return queued;
   }
 
   /** Forgets the entity's changes that have not left. */
-  drop(copy: Copy): void {
-    copy.writtenBy.clear();
-    this.unsent.delete(copy);
+  drop(entity: LocalEntity): void {
+    entity.writtenBy.clear();
+    this.unsent.delete(entity);
   }
 
   /** Before each UPLINK. */
   queueAll(): void {
     if (!this.queueTerm()) return;
-    for (const copy of this.unsent)
-      if (this.inputs.size >= QUEUED_BYTES_ENOUGH || !this.queueChanges(copy)) return;
+    for (const entity of this.unsent)
+      if (this.inputs.size >= QUEUED_BYTES_ENOUGH || !this.queueChanges(entity)) return;
   }
 
   private queueTerm(): boolean {
@@ -83,20 +83,20 @@ export class Edits {
     return true;
   }
 
-  private queueChanges(copy: Copy): boolean {
+  private queueChanges(entity: LocalEntity): boolean {
     if (!this.queueTerm()) return false;
-    const spawns = copy.spawnedBy === UNSENT;
+    const spawns = entity.spawnedBy === UNSENT;
     const values: EncodedValues = this.schema.properties
-      .filter((property) => copy.writtenBy.get(property) === UNSENT)
-      .map((property) => [property, copy.bytesOf(property)]);
-    const body = new Writer().u32(copy.id);
-    if (spawns) body.u16(copy.ownerSeat).u8(copy.flags);
+      .filter((property) => entity.writtenBy.get(property) === UNSENT)
+      .map((property) => [property, entity.bytesOf(property)]);
+    const body = new Writer().u32(entity.id);
+    if (spawns) body.u16(entity.ownerSeat).u8(entity.flags);
     this.schema.writeValues(body, values);
     if ((spawns || values.length) && !this.push(spawns ? EDIT.spawn : EDIT.write, body)) return false;
 
-    if (spawns) copy.spawnedBy = this.queued;
-    for (const [property] of values) copy.writtenBy.set(property, this.queued);
-    this.unsent.delete(copy);
+    if (spawns) entity.spawnedBy = this.queued;
+    for (const [property] of values) entity.writtenBy.set(property, this.queued);
+    this.unsent.delete(entity);
     return true;
   }
 

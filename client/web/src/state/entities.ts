@@ -3,9 +3,9 @@
 import { checkInteger } from "../base/arguments.js";
 import type { Session } from "../base/session.js";
 import { TickrelayError } from "../wire/errors.js";
-import { type Copy, type Entity, FLAG, type Owner, OWNER_HOST } from "./local-entity.js";
+import { type LocalEntity, type Entity, FLAG, type Owner, OWNER_HOST } from "./local-entity.js";
 import type { Replica } from "./replica.js";
-import type { Scene } from "./entity-table.js";
+import type { EntityTable } from "./entity-table.js";
 import type { Declaration, Values, ValuesOf } from "./schema.js";
 
 export interface SpawnOptions {
@@ -35,7 +35,7 @@ export class Entities<V = Values> implements Iterable<Entity<V>> {
 
   /** The room's properties; none until the `schema` event. */
   get properties(): Required<Declaration>[] {
-    return this.scene?.schema.properties.map(({ name, type, length }) => ({ name, type, length })) ?? [];
+    return this.table?.schema.properties.map(({ name, type, length }) => ({ name, type, length })) ?? [];
   }
 
   /** The id of this seat's avatar. */
@@ -53,12 +53,12 @@ export class Entities<V = Values> implements Iterable<Entity<V>> {
 
   /** As last heard on this connection. */
   get tick(): number {
-    return this.replica.feed.tick;
+    return this.replica.stream.tick;
   }
 
   /** How many are in sight. */
   get size(): number {
-    return this.scene?.copies.size ?? 0;
+    return this.table?.entities.size ?? 0;
   }
 
   /** The same entities, with the types of these properties. If the room's differ, using them throws. */
@@ -67,11 +67,11 @@ export class Entities<V = Values> implements Iterable<Entity<V>> {
   }
 
   get(id: number): Entity<V> | undefined {
-    return this.scene?.copies.get(id) as Entity<V> | undefined;
+    return this.table?.entities.get(id) as Entity<V> | undefined;
   }
 
   [Symbol.iterator](): Iterator<Entity<V>> {
-    return (this.scene?.copies ?? new Map<number, Copy>()).values() as Iterator<Entity<V>>;
+    return (this.table?.entities ?? new Map<number, LocalEntity>()).values() as Iterator<Entity<V>>;
   }
 
   /**
@@ -79,58 +79,58 @@ export class Entities<V = Values> implements Iterable<Entity<V>> {
    * this client moves, it is the position last set. Undefined if it is not in sight, or the room has no position.
    */
   interpolate(id: number): number[] | undefined {
-    const { scene } = this;
-    return scene?.schema.position && scene.copies.get(id)?.trail.positionAt(this.clock());
+    const { table } = this;
+    return table?.schema.position && table.entities.get(id)?.interpolation.positionAt(this.clock());
   }
 
   spawn(id: number, values: Partial<V> = {}, options: SpawnOptions = {}): Entity<V> {
-    const scene = this.sceneToEdit();
+    const table = this.tableToEdit();
     checkInteger("id", id, 1, 0xffffffff);
-    if (scene.copies.has(id)) throw new TickrelayError("exists", `entity ${id} exists already`);
+    if (table.entities.has(id)) throw new TickrelayError("exists", `entity ${id} exists already`);
     const owner = seatOf(options.owner ?? this.session.seat);
     const flags = (options.global ? FLAG.global : 0) | (options.outlives ? FLAG.outlives : 0);
-    const entity: Entity<unknown> = scene.spawn(id, owner, flags, scene.schema.encode(values));
+    const entity: Entity<unknown> = table.spawn(id, owner, flags, table.schema.encode(values));
     return entity as Entity<V>;
   }
 
   /** Never full: a value that has not left yet is replaced. Once the room is closed it does nothing. */
   set(id: number, values: Partial<V>): void {
     if (this.session.isOver) return;
-    const scene = this.sceneToEdit();
-    scene.write(this.find(id), scene.schema.encode(values));
+    const table = this.tableToEdit();
+    table.write(this.find(id), table.schema.encode(values));
   }
 
   /** The owner changes here only once the relay says so. False if the queue is full or the room is closed. */
   give(id: number, owner: Owner): boolean {
-    return !this.session.isOver && this.sceneToEdit().edits.give(this.find(id), seatOf(owner));
+    return !this.session.isOver && this.tableToEdit().edits.give(this.find(id), seatOf(owner));
   }
 
   /** False if the queue is full or the room is closed. */
   remove(id: number): boolean {
-    return !this.session.isOver && this.sceneToEdit().remove(this.find(id));
+    return !this.session.isOver && this.tableToEdit().remove(this.find(id));
   }
 
   /** Undefined until the schema has come. */
-  private get scene(): Scene | undefined {
-    const { scene } = this.replica;
-    if (scene && this.unchecked.length > 0) {
-      for (const declared of this.unchecked) scene.schema.check(declared);
+  private get table(): EntityTable | undefined {
+    const { table } = this.replica;
+    if (table && this.unchecked.length > 0) {
+      for (const declared of this.unchecked) table.schema.check(declared);
       this.unchecked = [];
     }
-    return scene;
+    return table;
   }
 
-  private sceneToEdit(): Scene {
+  private tableToEdit(): EntityTable {
     this.session.checkMaySend();
-    if (this.scene) return this.scene;
+    if (this.table) return this.table;
     throw this.session.welcome?.stateRoom
       ? new TickrelayError("not_joined", "the schema has yet to come: wait for the \"schema\" or \"synced\" event")
       : new TickrelayError("not_allowed", "only a state room has entities");
   }
 
-  private find(id: number): Copy {
-    const copy = this.scene?.copies.get(id);
-    if (copy) return copy;
+  private find(id: number): LocalEntity {
+    const entity = this.table?.entities.get(id);
+    if (entity) return entity;
     throw new TickrelayError("no_such_entity", `entity ${id} is not in sight`);
   }
 }

@@ -7,7 +7,7 @@ const ORDER = ["refused", "leave", "enter", "change"] as const;
 
 type Unread = { [Type in typeof ORDER[number]]?: StateEvent<Type> };
 
-export class News {
+export class EntityEvents {
   private readonly unread = new Map<number, Unread>();
 
   entered(id: number): void {

@@ -1,10 +1,10 @@
 /** The entities in sight, as the game's calls and the relay's updates change them. */
 
 import { Reader } from "../wire/bytes.js";
-import { Copy, OWNER_HOST, UNSENT } from "./local-entity.js";
+import { LocalEntity, OWNER_HOST, UNSENT } from "./local-entity.js";
 import type { Edits } from "./edits.js";
 import { FAULTS } from "../wire/names.js";
-import { News } from "./entity-events.js";
+import { EntityEvents } from "./entity-events.js";
 import { Retained } from "./retained.js";
 import type { EncodedValues, Property, Schema } from "./schema.js";
 
@@ -18,9 +18,9 @@ export interface Timing {
   drawAt: number;
 }
 
-export class Scene {
-  readonly copies = new Map<number, Copy>();
-  readonly news = new News();
+export class EntityTable {
+  readonly entities = new Map<number, LocalEntity>();
+  readonly events = new EntityEvents();
   readonly retained = new Retained();
   /** The entity of the last FAULT, until the update that corrects it. */
   private correcting: number | undefined;
@@ -30,29 +30,29 @@ export class Scene {
     readonly edits: Edits,
   ) {}
 
-  spawn(id: number, owner: number, flags: number, values: EncodedValues): Copy {
-    const copy = new Copy(this.schema, id, owner, flags);
-    this.copies.set(id, copy);
+  spawn(id: number, owner: number, flags: number, values: EncodedValues): LocalEntity {
+    const entity = new LocalEntity(this.schema, id, owner, flags);
+    this.entities.set(id, entity);
     this.retained.release(id);
-    this.news.dropLeave(id);
-    this.edits.spawn(copy);
-    this.write(copy, values);
-    return copy;
+    this.events.dropLeave(id);
+    this.edits.spawn(entity);
+    this.write(entity, values);
+    return entity;
   }
 
-  write(copy: Copy, values: EncodedValues): void {
+  write(entity: LocalEntity, values: EncodedValues): void {
     for (const [property, bytes] of values) {
-      if (copy.store(property, bytes) || copy.spawnedBy === UNSENT) this.edits.write(copy, property);
-      if (property === this.schema.position) copy.trail.jump(copy.position);
+      if (entity.store(property, bytes) || entity.spawnedBy === UNSENT) this.edits.write(entity, property);
+      if (property === this.schema.position) entity.interpolation.jump(entity.position);
     }
   }
 
   /** False if the queue is full. */
-  remove(copy: Copy): boolean {
-    if (!this.edits.remove(copy)) return false;
-    this.copies.delete(copy.id);
-    this.retained.release(copy.id);
-    this.news.dropPresence(copy.id);
+  remove(entity: LocalEntity): boolean {
+    if (!this.edits.remove(entity)) return false;
+    this.entities.delete(entity.id);
+    this.retained.release(entity.id);
+    this.events.dropPresence(entity.id);
     return true;
   }
 
@@ -63,40 +63,40 @@ export class Scene {
   }
 
   beginView(): void {
-    for (const copy of this.copies.values()) copy.stale = !this.edits.isPending(copy.spawnedBy);
+    for (const entity of this.entities.values()) entity.stale = !this.edits.isPending(entity.spawnedBy);
   }
 
   completeView(): void {
-    for (const copy of this.copies.values()) if (copy.stale && !copy.orphan) this.lose(copy, false);
+    for (const entity of this.entities.values()) if (entity.stale && !entity.orphan) this.lose(entity, false);
   }
 
   /** After a crash. `parties` is what this seat is to its own entities. */
   startOver(seat: number, parties: number): void {
-    for (const copy of this.copies.values()) {
-      if (copy.ownerSeat === seat || copy.spawnedBy === UNSENT) {
-        this.republish(copy, parties);
+    for (const entity of this.entities.values()) {
+      if (entity.ownerSeat === seat || entity.spawnedBy === UNSENT) {
+        this.republish(entity, parties);
       } else {
-        copy.orphan = copy.ownerSeat === OWNER_HOST;
-        this.edits.drop(copy);
+        entity.orphan = entity.ownerSeat === OWNER_HOST;
+        this.edits.drop(entity);
       }
     }
   }
 
   adoptOrphans(parties: number): void {
-    for (const copy of this.copies.values()) if (copy.orphan) this.republish(copy, parties);
+    for (const entity of this.entities.values()) if (entity.orphan) this.republish(entity, parties);
   }
 
   dropOrphans(): void {
-    for (const copy of this.copies.values()) if (copy.orphan) this.lose(copy, false);
+    for (const entity of this.entities.values()) if (entity.orphan) this.lose(entity, false);
   }
 
   /** Writes the retained values of the entities that the relay has. */
   writeRetained(): void {
     for (const id of this.retained.ids) {
-      const copy = this.copies.get(id);
-      if (!copy || copy.stale || copy.orphan) continue;
+      const entity = this.entities.get(id);
+      if (!entity || entity.stale || entity.orphan) continue;
       for (const property of this.retained.release(id))
-        if (!copy.has(property, property.blank)) this.edits.write(copy, property);
+        if (!entity.has(property, property.blank)) this.edits.write(entity, property);
     }
   }
 
@@ -104,36 +104,36 @@ export class Scene {
   discardRetained(): void {
     for (const id of this.retained.ids) {
       const blanks: EncodedValues = this.retained.release(id).map((property) => [property, property.blank]);
-      const copy = this.copies.get(id);
-      if (copy) this.apply(copy, blanks, undefined);
+      const entity = this.entities.get(id);
+      if (entity) this.apply(entity, blanks, undefined);
     }
   }
 
-  private republish(copy: Copy, parties: number): void {
-    copy.stale = copy.orphan = false;
-    this.edits.drop(copy);
-    this.edits.spawn(copy);
+  private republish(entity: LocalEntity, parties: number): void {
+    entity.stale = entity.orphan = false;
+    this.edits.drop(entity);
+    this.edits.spawn(entity);
     // Zeros that were never written may be out of range.
     for (const property of this.schema.properties)
-      if (property.writers & parties && !copy.has(property, property.blank)) this.edits.write(copy, property);
+      if (property.writers & parties && !entity.has(property, property.blank)) this.edits.write(entity, property);
   }
 
-  private lose(copy: Copy, removed: boolean): void {
-    this.copies.delete(copy.id);
-    this.edits.drop(copy);
-    this.news.left(copy.id, removed);
+  private lose(entity: LocalEntity, removed: boolean): void {
+    this.entities.delete(entity.id);
+    this.edits.drop(entity);
+    this.events.left(entity.id, removed);
   }
 
   private takeUpdate(kind: number, body: Reader, timing: Timing): void {
     const id = body.u32();
-    const copy = this.copies.get(id);
+    const entity = this.entities.get(id);
     const glide = this.correcting === id ? undefined : timing;
     this.correcting = kind === UPDATE.fault ? id : undefined;
     if (kind === UPDATE.fault) this.takeFault(id, body);
-    else if (this.edits.isPending(copy?.spawnedBy) || this.edits.isRemoving(id)) return;
+    else if (this.edits.isPending(entity?.spawnedBy) || this.edits.isRemoving(id)) return;
     else if (kind === UPDATE.enter) this.takeEnter(id, body, glide);
-    else if (copy && kind === UPDATE.leave) this.takeLeave(copy, body.u8() !== 0);
-    else if (copy) this.apply(copy, this.readValues(id, body), glide);
+    else if (entity && kind === UPDATE.leave) this.takeLeave(entity, body.u8() !== 0);
+    else if (entity) this.apply(entity, this.readValues(id, body), glide);
   }
 
   private readValues(id: number, body: Reader): EncodedValues {
@@ -142,10 +142,10 @@ export class Scene {
     return values;
   }
 
-  private takeLeave(copy: Copy, removed: boolean): void {
+  private takeLeave(entity: LocalEntity, removed: boolean): void {
     // One that is stale has yet to be published again, and the relay only lacks it.
-    if (removed && !copy.stale) this.retained.release(copy.id);
-    this.lose(copy, removed);
+    if (removed && !entity.stale) this.retained.release(entity.id);
+    this.lose(entity, removed);
   }
 
   private takeEnter(id: number, body: Reader, glide: Timing | undefined): void {
@@ -153,37 +153,37 @@ export class Scene {
     const flags = body.u8();
     const given = new Map(this.readValues(id, body));
     if (body.left > 0 && body.u8() & NEW_OWNER) this.retained.release(id);
-    const known = this.copies.get(id);
-    const copy = known ?? new Copy(this.schema, id, owner, flags);
-    this.copies.set(id, copy);
-    if (!known) this.news.entered(id);
-    else if (copy.ownerSeat !== owner || copy.flags !== flags) this.news.changed(id, []);
-    copy.ownerSeat = owner;
-    copy.flags = flags;
-    copy.stale = copy.orphan = false;
+    const known = this.entities.get(id);
+    const entity = known ?? new LocalEntity(this.schema, id, owner, flags);
+    this.entities.set(id, entity);
+    if (!known) this.events.entered(id);
+    else if (entity.ownerSeat !== owner || entity.flags !== flags) this.events.changed(id, []);
+    entity.ownerSeat = owner;
+    entity.flags = flags;
+    entity.stale = entity.orphan = false;
     const whole: EncodedValues = this.schema.properties
       .map((each) => [each, given.get(each) ?? this.retained.bytesOf(id, each) ?? each.blank]);
-    this.apply(copy, whole, known && glide);
-    this.retained.follow(copy);
+    this.apply(entity, whole, known && glide);
+    this.retained.follow(entity);
   }
 
   private takeFault(id: number, body: Reader): void {
     const fault = FAULTS[body.u8()] ?? "unknown";
     const property = this.schema.properties[body.u8()] as Property | undefined;
-    this.news.refused(id, fault, property?.name);
+    this.events.refused(id, fault, property?.name);
     // Later moves start where this one ended, so a game that keeps moving is put back too.
-    const copy = this.copies.get(id);
-    if ((fault === "too_fast" || fault === "blocked") && property && copy?.spawnedBy !== UNSENT)
-      copy?.writtenBy.delete(property);
+    const entity = this.entities.get(id);
+    if ((fault === "too_fast" || fault === "blocked") && property && entity?.spawnedBy !== UNSENT)
+      entity?.writtenBy.delete(property);
   }
 
-  private apply(copy: Copy, values: EncodedValues, glide: Timing | undefined): void {
+  private apply(entity: LocalEntity, values: EncodedValues, glide: Timing | undefined): void {
     for (const [property, bytes] of values) {
-      if (this.edits.isPending(copy.writtenBy.get(property)) || !copy.store(property, bytes)) continue;
-      this.news.changed(copy.id, [property.name]);
+      if (this.edits.isPending(entity.writtenBy.get(property)) || !entity.store(property, bytes)) continue;
+      this.events.changed(entity.id, [property.name]);
       if (property !== this.schema.position) continue;
-      if (glide) copy.trail.glide(copy.position, glide.drawAt, glide.now);
-      else copy.trail.jump(copy.position);
+      if (glide) entity.interpolation.glide(entity.position, glide.drawAt, glide.now);
+      else entity.interpolation.jump(entity.position);
     }
   }
 }

@@ -1,9 +1,9 @@
 /** Where to draw an entity: a little in the past, between the positions that have arrived. */
 
-const TRAIL_POINTS = 8;
-/** Late enough for one datagram to be lost, and within the trail's reach. */
-const DELAY_TICKS_LEAST = 2;
-const DELAY_TICKS_MOST = TRAIL_POINTS - 3;
+const POINTS_MAX = 8;
+/** Late enough for one datagram to be lost, and within the buffer's reach. */
+const DELAY_TICKS_MIN = 2;
+const DELAY_TICKS_MAX = POINTS_MAX - 3;
 const SMOOTHING = 16;
 
 interface Point {
@@ -11,7 +11,7 @@ interface Point {
   readonly position: readonly number[];
 }
 
-export class Trail {
+export class InterpolationBuffer {
   /** Never empty, and in order of time. */
   private points: Point[] = [{ at: -Infinity, position: [] }];
 
@@ -24,7 +24,7 @@ export class Trail {
     // What is drawn at rest sets off from there, and not from where it would have been by now.
     if (last.at < now) this.points = [{ at: now, position: last.position }];
     this.points.push({ at: Math.max(at, last.at), position });
-    if (this.points.length > TRAIL_POINTS) this.points.shift();
+    if (this.points.length > POINTS_MAX) this.points.shift();
   }
 
   positionAt(now: number): number[] {
@@ -43,7 +43,7 @@ export class DrawClock {
   drawAt = -Infinity;
 
   advance(ticks: number, now: number, periodMs: number, jitterMs: number): void {
-    const delay = Math.min(DELAY_TICKS_LEAST * periodMs + 2 * jitterMs, DELAY_TICKS_MOST * periodMs);
+    const delay = Math.min(DELAY_TICKS_MIN * periodMs + 2 * jitterMs, DELAY_TICKS_MAX * periodMs);
     const expected = this.drawAt + ticks * periodMs;
     const error = now + delay - expected;
     this.drawAt = Math.abs(error) < 2 * delay ? expected + error / SMOOTHING : now + delay;

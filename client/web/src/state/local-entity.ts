@@ -1,8 +1,8 @@
-/** This client's copy of one entity. */
+/** One entity as this client has it. */
 
 import { equal } from "../wire/bytes.js";
 import type { Property, Schema, Value, Values } from "./schema.js";
-import { Trail } from "./interpolation.js";
+import { InterpolationBuffer } from "./interpolation.js";
 
 /** A seat, or whoever is host. */
 export type Owner = number | "host";
@@ -25,10 +25,10 @@ export const FLAG = { global: 1, outlives: 2 } as const;
 /** Edits are numbered from 1, so 0 is never pending and this always is. */
 export const UNSENT = Infinity;
 
-export class Copy implements Entity {
+export class LocalEntity implements Entity {
   /** No prototype, as a property may be called anything. */
   readonly values = Object.create(null) as Values;
-  readonly trail = new Trail();
+  readonly interpolation = new InterpolationBuffer();
   /** It is not yet in the current view. */
   stale = false;
   /** It was the host's before a crash, and nobody has published it since. */
@@ -45,7 +45,7 @@ export class Copy implements Entity {
     public flags: number,
   ) {
     for (const property of schema.properties) this.values[property.name] = property.decode(property.blank);
-    this.trail.jump(this.position);
+    this.interpolation.jump(this.position);
   }
 
   get owner(): Owner {

@@ -5,9 +5,9 @@ import type { Reader, Writer } from "../wire/bytes.js";
 import type { Welcome } from "../wire/handshake.js";
 import { Edits } from "./edits.js";
 import type { StateEvent } from "../base/events.js";
-import { Feed, PART_SCHEMA, PART_STATE, readStateHead, type StateHead } from "./stream.js";
+import { StateStream, PART_SCHEMA, PART_STATE, readStateHead, type StateHead } from "./stream.js";
 import { Hosting } from "./hosting.js";
-import { Scene } from "./entity-table.js";
+import { EntityTable } from "./entity-table.js";
 import { PARTY, Schema } from "./schema.js";
 
 const HOST_HEARTBEAT_MS = 100;
@@ -16,8 +16,8 @@ const REPUBLISH_MS = 10_000;
 
 export class Replica implements Extension {
   /** Undefined until the schema has come. */
-  scene: Scene | undefined;
-  feed = new Feed();
+  table: EntityTable | undefined;
+  stream = new StateStream();
   readonly hosting: Hosting;
   private era: number | undefined;
   private orphansUntil: number | undefined;
@@ -34,16 +34,16 @@ export class Replica implements Extension {
     if (!welcome.stateRoom) return;
     const crashed = this.era !== welcome.era;
     this.era = welcome.era;
-    this.feed = new Feed();
+    this.stream = new StateStream();
     // Before the first WELCOME, the game could not know that this room takes no inputs.
     if (crashed) this.session.inputs.clear(welcome.nextInput);
-    if (crashed && this.scene) this.startOver(this.scene, welcome);
+    if (crashed && this.table) this.startOver(this.table, welcome);
     this.hosting.connect();
   }
 
   takePart(kind: number, body: Reader, { nextInput }: Arrival): void {
     if (kind === PART_SCHEMA) this.takeSchema(body);
-    else if (kind === PART_STATE && this.scene) this.takeState(this.scene, readStateHead(body), body, nextInput);
+    else if (kind === PART_STATE && this.table) this.takeState(this.table, readStateHead(body), body, nextInput);
   }
 
   deadline(): number {
@@ -53,21 +53,21 @@ export class Replica implements Extension {
   }
 
   beforeInputs(): void {
-    this.scene?.edits.queueAll();
+    this.table?.edits.queueAll();
   }
 
   write(parts: Writer): void {
-    if (!this.scene) return;
+    if (!this.table) return;
     this.answeredAt = this.session.now;
-    this.answerOwed = !this.feed.writeHeld(parts);
+    this.answerOwed = !this.stream.writeHeld(parts);
   }
 
   isFlushed(): boolean {
-    return !this.scene?.edits.hasUnsent;
+    return !this.table?.edits.hasUnsent;
   }
 
   nextEvent(): StateEvent | undefined {
-    return this.tell("schema") ?? this.tell("emptied") ?? this.scene?.news.next() ?? this.tell("synced")
+    return this.tell("schema") ?? this.tell("emptied") ?? this.table?.events.next() ?? this.tell("synced")
       ?? this.hosting.nextEvent();
   }
 
@@ -85,63 +85,63 @@ export class Replica implements Extension {
     return PARTY.everyone | PARTY.owner | (this.hosting.isHost ? PARTY.host : 0);
   }
 
-  private startOver(scene: Scene, { role, patienceMs }: Welcome): void {
+  private startOver(table: EntityTable, { role, patienceMs }: Welcome): void {
     this.hosting.reset();
     this.untold.add("emptied");
     this.orphansUntil = this.session.now + REPUBLISH_MS;
     // An owner can come back for as long as its seat is kept.
     this.retainedUntil = this.orphansUntil + patienceMs;
-    scene.retained.begin(scene.copies.values(), scene.schema, role);
-    scene.startOver(this.session.seat, this.parties);
+    table.retained.begin(table.entities.values(), table.schema, role);
+    table.startOver(this.session.seat, this.parties);
   }
 
   private takeSchema(body: Reader): void {
-    if (!this.scene) {
+    if (!this.table) {
       const schema = Schema.read(body);
-      this.scene = new Scene(schema, new Edits(schema, this.session.inputs, this.hosting));
+      this.table = new EntityTable(schema, new Edits(schema, this.session.inputs, this.hosting));
       this.untold.add("schema");
     }
     this.answerOwed = true;
   }
 
-  private takeState(scene: Scene, head: StateHead, updates: Reader, nextInput: number): void {
-    const { feed, session } = this;
-    if (feed.isOutdated(head)) return;
-    scene.edits.noteTaken(nextInput);
-    if (head.view !== feed.view) {
-      scene.beginView();
+  private takeState(table: EntityTable, head: StateHead, updates: Reader, nextInput: number): void {
+    const { stream, session } = this;
+    if (stream.isOutdated(head)) return;
+    table.edits.noteTaken(nextInput);
+    if (head.view !== stream.view) {
+      table.beginView();
       this.untold.delete("synced");
     }
-    feed.follow(head, session);
+    stream.follow(head, session);
     this.hosting.name(head.host, head.term);
-    scene.takeUpdates(updates, { now: session.now, drawAt: feed.clock.drawAt });
-    feed.noteTaken(head.serial);
-    if (head.synced) this.takeSync(scene);
+    table.takeUpdates(updates, { now: session.now, drawAt: stream.clock.drawAt });
+    stream.noteTaken(head.serial);
+    if (head.synced) this.takeSync(table);
     else this.answerOwed = true;
-    this.reviewRetained(scene);
+    this.reviewRetained(table);
   }
 
-  private reviewRetained(scene: Scene): void {
+  private reviewRetained(table: EntityTable): void {
     if (this.retainedUntil === undefined) return;
     const mayWrite = this.isAuthority || this.hosting.isHost;
-    if (mayWrite) scene.writeRetained();
+    if (mayWrite) table.writeRetained();
     const mayYetWrite = mayWrite || this.orphansUntil !== undefined;
-    if (!this.feed.synced || (mayYetWrite && this.session.now < this.retainedUntil)) return;
+    if (!this.stream.synced || (mayYetWrite && this.session.now < this.retainedUntil)) return;
     this.retainedUntil = undefined;
-    scene.discardRetained();
+    table.discardRetained();
   }
 
-  private takeSync(scene: Scene): void {
-    if (!this.feed.synced) {
-      this.feed.synced = true;
-      scene.completeView();
+  private takeSync(table: EntityTable): void {
+    if (!this.stream.synced) {
+      this.stream.synced = true;
+      table.completeView();
       this.untold.add("synced");
     }
     this.hosting.noteSynced();
     if (this.orphansUntil === undefined) return;
     if (this.hosting.host === undefined && this.session.now < this.orphansUntil) return;
     this.orphansUntil = undefined;
-    if (this.hosting.isHost || (this.isAuthority && this.hosting.host === undefined)) scene.adoptOrphans(this.parties);
-    else scene.dropOrphans();
+    if (this.hosting.isHost || (this.isAuthority && this.hosting.host === undefined)) table.adoptOrphans(this.parties);
+    else table.dropOrphans();
   }
 }

@@ -4,45 +4,45 @@
  */
 
 import type { Role } from "../wire/names.js";
-import type { Copy } from "./local-entity.js";
+import type { LocalEntity } from "./local-entity.js";
 import { PARTY, type Property, type Schema } from "./schema.js";
 
 export class Retained {
-  private readonly entities = new Map<number, { copy: Copy; properties: Set<Property> }>();
+  private readonly byId = new Map<number, { entity: LocalEntity; properties: Set<Property> }>();
 
   /** Each property is left to one party, or a stale value of one could undo the other's newer one. */
-  begin(copies: Iterable<Copy>, schema: Schema, role: Role): void {
+  begin(entities: Iterable<LocalEntity>, schema: Schema, role: Role): void {
     const party = role === "authority" ? 0 : PARTY.host;
     const properties = schema.properties.filter(({ writers }) => (writers & ~PARTY.authority) === party);
     if (role === "spectator" || properties.length === 0) return;
-    for (const copy of copies) this.entities.set(copy.id, { copy, properties: new Set(properties) });
+    for (const entity of entities) this.byId.set(entity.id, { entity, properties: new Set(properties) });
   }
 
   get ids(): number[] {
-    return [...this.entities.keys()];
+    return [...this.byId.keys()];
   }
 
   /** What to show in place of a blank from the relay. */
   bytesOf(id: number, property: Property): Uint8Array | undefined {
-    const entity = this.entities.get(id);
-    return entity?.properties.has(property) ? entity.copy.bytesOf(property) : undefined;
+    const held = this.byId.get(id);
+    return held?.properties.has(property) ? held.entity.bytesOf(property) : undefined;
   }
 
   /** The entity has come back as this object. */
-  follow(copy: Copy): void {
-    const entity = this.entities.get(copy.id);
-    if (entity) entity.copy = copy;
+  follow(entity: LocalEntity): void {
+    const held = this.byId.get(entity.id);
+    if (held) held.entity = entity;
   }
 
   /** The relay has a newer value. */
   supersede(id: number, property: Property): void {
-    this.entities.get(id)?.properties.delete(property);
+    this.byId.get(id)?.properties.delete(property);
   }
 
   /** Ends the retention, and gives its properties. */
   release(id: number): Property[] {
-    const properties = [...this.entities.get(id)?.properties ?? []];
-    this.entities.delete(id);
+    const properties = [...this.byId.get(id)?.properties ?? []];
+    this.byId.delete(id);
     return properties;
   }
 }

@@ -27,7 +27,7 @@ export function readStateHead(body: Reader): StateHead {
   return { tick, serial, host: host === NO_HOST ? undefined : host, term, view, synced: Boolean(flags & SYNCED) };
 }
 
-export class Feed {
+export class StateStream {
   tick = 0;
   view: number | undefined;
   /** Whether all of the view has come. */

@@ -61,7 +61,7 @@ export interface Downlink {
 }
 
 /** Seals and opens the datagrams of one connection. */
-export class Envelope {
+export class DatagramCodec {
   constructor(
     private readonly keys: ConnectionKeys,
     private readonly connection: number,

@@ -39,10 +39,10 @@ export type Entry =
   /** The hashes of `seats` lost the vote, or tied. Call `sendLog()`. */
   | { type: "desync"; frame: number; tie: boolean; seats: number[] };
 
-const FIRST_NOTICE_KIND = 192;
+const FIRST_RELAY_KIND = 192;
 
 function readEntry(kind: number, body: Reader): Entry | undefined {
-  if (kind < FIRST_NOTICE_KIND) return { type: "input", seat: kind, sequence: body.u16(), data: body.rest().slice() };
+  if (kind < FIRST_RELAY_KIND) return { type: "input", seat: kind, sequence: body.u16(), data: body.rest().slice() };
   switch (kind) {
     case 192: return { type: "start", seed: body.bytes(16).slice(), metadata: body.sized().slice() };
     case 193: return {

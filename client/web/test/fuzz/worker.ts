@@ -15,7 +15,7 @@ function receive(size: number): Buffer {
   return bytes;
 }
 
-/** V8 lists a block only if its count differs from its parent's, so one that was skipped is news too. */
+/** V8 lists a block only if its count differs from its parent's, so one that was skipped is new coverage too. */
 function countersOf(scripts: Profiler.ScriptCoverage[]): Uint8Array {
   const counters = new Uint8Array(COUNTERS);
   for (const { scriptId, functions } of scripts.filter(({ url }) => url.includes("/web/dist/"))) {
