@@ -1,10 +1,10 @@
 /* tickrelay room ... */
-#include <errno.h>
 #include <stdlib.h>
 
 #include "cli/ask.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "common/lines.h"
 #include "common/text.h"
 #include "control/base/memory.h"
 #include "control/redis/size_limit.h"
@@ -97,21 +97,10 @@ static void put_settings(const struct invocation *call, json_t *request,
 static void put_schema(const struct invocation *call, json_t *request, const char *path)
 {
 	json_error_t problem;
-	FILE *file = fopen(path, "re");
-	if (!file)
-		exit(invocation_fail(call, "invalid_request", "--schema: %s: %s; name a JSON file",
-				     path, strerror(errno)));
-	char *text = must(malloc(REQUEST_BYTES_MAX + 1));
-	size_t size = fread(text, 1, REQUEST_BYTES_MAX + 1, file);
-	(void)fclose(file);
-	if (size > REQUEST_BYTES_MAX)
-		exit(invocation_fail(call, "invalid_request",
-				     "--schema: %s: is over %d bytes; is it the right file?", path,
-				     REQUEST_BYTES_MAX));
 	struct error error;
-	if (!text_from_file(text, size, REQUEST_BYTES_MAX + 1, &error))
-		exit(invocation_fail(call, "invalid_request", "--schema: %s: %s", path,
-				     error.text));
+	char *text = must(malloc(REQUEST_BYTES_MAX + 1));
+	if (!text_file_read(text, REQUEST_BYTES_MAX, path, &error))
+		exit(invocation_fail(call, "invalid_request", "--schema: %s", error.text));
 	json_t *schema = json_loads(text_skip_space(text), JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL,
 				    &problem);
 	free(text);

@@ -1,7 +1,6 @@
 #include "common/text.h"
 
 #include <ctype.h>
-#include <iconv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -66,34 +65,6 @@ char *text_trim(char *text)
 		end = ++at;
 	*end = '\0';
 	return start;
-}
-
-static bool convert_from_utf16(char *text, size_t *size, size_t capacity)
-{
-	iconv_t converter = iconv_open("UTF-8", "UTF-16");
-	if ((intptr_t)converter == -1)
-		return false;
-	char *wide = malloc(*size), *in = wide, *out = text;
-	size_t left = *size, space = capacity - 1;
-	if (wide) {
-		memcpy(wide, text, *size);
-		iconv(converter, &in, &left, &out, &space);
-		explicit_bzero(wide, *size); /* it may hold keys */
-	}
-	free(wide);
-	iconv_close(converter);
-	*size = (size_t)(out - text);
-	*out = '\0';
-	return !left;
-}
-
-bool text_from_file(char *text, size_t size, size_t capacity, struct error *error)
-{
-	text[size] = '\0';
-	/* As Windows PowerShell's `>` and Notepad's "Unicode" write it. */
-	bool is_utf16 = text_starts_with(text, "\xff\xfe") || text_starts_with(text, "\xfe\xff");
-	return ((!is_utf16 || convert_from_utf16(text, &size, capacity)) && strlen(text) == size) ||
-	       fail(error, "is binary, or in an unknown encoding; save it as UTF-8 text");
 }
 
 bool text_to_number(uint32_t *number, const char *text, uint32_t min, uint32_t max,

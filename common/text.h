@@ -21,9 +21,6 @@ char *text_skip_space(char *text);
 /* Cuts white space off both ends, in place, and returns the new start. */
 char *text_trim(char *text);
 
-/* Makes a file's bytes a string, in place; `capacity` exceeds `size`. UTF-16 needs its mark. */
-bool text_from_file(char *text, size_t size, size_t capacity, struct error *error);
-
 /* A whole decimal number within least..most. */
 bool text_to_number(uint32_t *number, const char *text, uint32_t min, uint32_t max,
 		    struct error *error);

@@ -53,7 +53,9 @@ def test_the_command_takes_a_schema_from_a_file(fleet):
     for text, hint in [("{\n}}", "schema.json:2: not valid JSON"), ("{}", "schema.properties: ")]:
         path.write_text(text)
         assert hint in fleet.cli(*create, check=False).stderr
-    for encoding in "utf-8", "utf-8-sig", "utf-16":
+    path.write_text(json.dumps(SCHEMA), "utf-16")
+    assert "iconv -f UTF-16 -t UTF-8" in fleet.cli(*create, check=False).stderr
+    for encoding in "utf-8", "utf-8-sig":
         path.write_text(json.dumps(SCHEMA, indent="\t"), encoding, newline="\r\n")
         fleet.cli(*create)
     assert fleet.ask("get", room="z")["settings"]["held_kinds"] == [1, 2]

@@ -90,26 +90,20 @@ static void files_may_be_written_as_people_write_them(void **state)
 	assert_string_equal(config.node.run_dir, "/c#d;e");
 }
 
-static void utf16_is_read_in_either_byte_order(void **state)
+static void utf16_is_refused_by_name(void **state)
 {
 	(void)state;
 	static const char16_t TEXT[] = u"\ufeff[node]\r\ndata_dir = /録画/🎮\r\n";
-	char bytes[sizeof TEXT - sizeof *TEXT];
+	char swapped[sizeof TEXT - sizeof *TEXT];
+	swab(TEXT, swapped, sizeof swapped);
+	const void *const files[] = {TEXT, swapped, TEXT + 1};
 
-	scratch_write_bytes(TEXT, sizeof bytes);
-	assert_true(config_load(&config, SCRATCH_FILE, CONFIG_FOR_CLI, &error));
-	assert_string_equal(config.node.data_dir, "/録画/🎮");
-	swab(TEXT, bytes, sizeof bytes);
-	scratch_write_bytes(bytes, sizeof bytes);
-	assert_true(config_load(&config, SCRATCH_FILE, CONFIG_FOR_CLI, &error));
-	assert_string_equal(config.node.data_dir, "/録画/🎮");
-
-	scratch_write_bytes(TEXT, sizeof bytes - 1);
-	assert_false(config_load(&config, SCRATCH_FILE, CONFIG_FOR_CLI, &error));
-	assert_contains(error.text, "save it as UTF-8");
-	scratch_write_bytes(TEXT + 1, sizeof bytes);
-	assert_false(config_load(&config, SCRATCH_FILE, CONFIG_FOR_CLI, &error));
-	assert_contains(error.text, "save it as UTF-8");
+	for (size_t i = 0; i < COUNT(files); i++) {
+		scratch_write_bytes(files[i], sizeof swapped);
+		assert_false(config_load(&config, SCRATCH_FILE, CONFIG_FOR_CLI, &error));
+		assert_contains(error.text, "test.conf: is UTF-16 or binary; save it as UTF-8");
+		assert_contains(error.text, "iconv -f UTF-16 -t UTF-8");
+	}
 }
 
 static void long_lines_are_read_whole(void **state)
@@ -233,7 +227,7 @@ int main(void)
 		cmocka_unit_test(a_full_file_loads),
 		cmocka_unit_test(a_program_requires_only_what_it_needs),
 		cmocka_unit_test(files_may_be_written_as_people_write_them),
-		cmocka_unit_test(utf16_is_read_in_either_byte_order),
+		cmocka_unit_test(utf16_is_refused_by_name),
 		cmocka_unit_test(long_lines_are_read_whole),
 		cmocka_unit_test(relative_paths_count_from_the_file),
 		cmocka_unit_test(redis_urls_come_apart),
