@@ -1,4 +1,4 @@
-/* The file's syntax: sections and keys by inih, and values with their quotes and comments. */
+/* The settings file's syntax. inih splits each line; quotes and trailing comments are ours. */
 #include <ini.h>
 #include <string.h>
 
@@ -12,40 +12,31 @@ struct reading {
 	void *context;
 	struct error *error;
 	bool failed;
-	char *line;
 	struct lines lines;
 };
 
-static bool starts_comment(char c)
+static bool is_blank_or_comment(char *text)
 {
-	return c == '#' || c == ';';
+	return strchr("#;", *text_skip_space(text));
 }
 
-static bool holds_nothing(char *rest)
-{
-	rest = text_skip_space(rest);
-	return !*rest || starts_comment(*rest);
-}
-
-/* inih would pass over a setting that stands there. */
-static bool check_after_section(const struct reading *reading)
-{
-	char *bracket = *reading->line == '[' ? strchr(reading->line, ']') : NULL;
-	return !bracket || holds_nothing(bracket + 1) ||
-	       fail(reading->error,
-		    "%s:%u: text follows the section's name; give it a line of its own",
-		    reading->config->path, reading->lines.number);
-}
-
-/* inih gets the start of a line, which has the key. Its buffer is too small for a long value. */
-static char *give_line(char *buffer, int size, void *context)
+/* Lines reach inih trimmed, so it takes no indented one for a continuation. */
+static char *next_line(char *buffer, int size, void *context)
 {
 	struct reading *reading = context;
-	reading->line = reading->failed ? NULL : lines_next(&reading->lines);
-	if (!reading->line)
+	char *line = lines_next(&reading->lines);
+	if (!line)
 		return NULL;
-	reading->failed = !check_after_section(reading);
-	snprintf(buffer, (size_t)size, "%.*s\n", size - 3, reading->line);
+	/* inih would ignore a setting that follows a section's name. */
+	char *bracket = *line == '[' ? strchr(line, ']') : NULL;
+	if (bracket && !is_blank_or_comment(bracket + 1)) {
+		fail(reading->error,
+		     "%s:%u: text follows the section's name; give it a line of its own",
+		     reading->config->path, reading->lines.number);
+		reading->failed = true;
+		return NULL;
+	}
+	snprintf(buffer, (size_t)size, "%s\n", line);
 	return buffer;
 }
 
@@ -57,7 +48,7 @@ static char *unquote(char *value, struct error *error)
 		return NULL;
 	}
 	*end = '\0';
-	if (!holds_nothing(end + 1)) {
+	if (!is_blank_or_comment(end + 1)) {
 		fail(error, "text follows the closing quote; move it inside, or start it with #");
 		return NULL;
 	}
@@ -89,17 +80,17 @@ static bool check_unquoted(const char *value, struct error *error)
 }
 
 /* A comment needs white space before it, since passwords and paths may hold # and ;. */
-static char *value_of(char *line, struct error *error)
+static char *plain_value(char *value, struct error *error)
 {
-	char *value = line + strcspn(line, "=:") + 1;
-	char *start = text_skip_space(value);
-	if (*start == '"' || *start == '\'')
-		return unquote(start, error);
+	if (*value == '"' || *value == '\'')
+		return unquote(value, error);
 	char *end = value;
-	while (*end && !(text_space_bytes(end) && starts_comment(end[text_space_bytes(end)])))
-		end++;
+	while (!is_blank_or_comment(end)) { /* a word at a time */
+		end = text_skip_space(end);
+		while (*end && !text_space_bytes(end))
+			end++;
+	}
 	*end = '\0';
-	value = text_trim(value);
 	return check_unquoted(value, error) ? value : NULL;
 }
 
@@ -124,7 +115,7 @@ static bool explain_unknown(const char *section, const char *key, struct error *
 	return fail(error, "no such setting; did you mean %s, in [%s]?", for_key.best, home);
 }
 
-static bool set_from_line(struct reading *reading, enum config_key key)
+static bool set_value(struct reading *reading, enum config_key key, char *written)
 {
 	struct config *config = reading->config;
 	struct error *error = reading->error;
@@ -133,7 +124,7 @@ static bool set_from_line(struct reading *reading, enum config_key key)
 	if (earlier)
 		return config_fail(config, key, error, "already set on line %u; remove one of them",
 				   earlier);
-	const char *value = value_of(reading->line, error);
+	const char *value = plain_value(written, error);
 	if (!value)
 		return config_fail(config, key, error, "%s", error->text);
 	if (!*value)
@@ -146,26 +137,26 @@ static bool set_from_line(struct reading *reading, enum config_key key)
 	return true;
 }
 
-static bool take_setting(struct reading *reading, const char *section, const char *key)
+static bool take_setting(struct reading *reading, const char *section, const char *key, char *value)
 {
 	for (enum config_key i = 0; i < CONFIG_KEY_COUNT; i++)
 		if (strcasecmp(section, CONFIG_TABLE[i].section) == 0 &&
 		    strcasecmp(key, CONFIG_TABLE[i].key) == 0)
-			return set_from_line(reading, i);
+			return set_value(reading, i, value);
 	explain_unknown(section, key, reading->error);
 	return fail(reading->error, "%s:%u: %s: %s", reading->config->path, reading->lines.number,
 		    key, reading->error->text);
 }
 
-static int on_setting(void *context, const char *section, const char *key, const char *cut_value)
+/* inih trims only ASCII's white space. */
+static int on_setting(void *context, const char *section, const char *key, const char *value)
 {
-	(void)cut_value;
 	struct reading *reading = context;
-	char padded_section[CONFIG_TEXT_BYTES], padded_key[CONFIG_TEXT_BYTES];
-	snprintf(padded_section, sizeof padded_section, "%s", section);
-	snprintf(padded_key, sizeof padded_key, "%s", key);
-	reading->failed = !take_setting(reading, text_trim(padded_section), text_trim(padded_key));
-	return true; /* so that inih reports only errors of syntax */
+	char *section_copy = strdupa(section), *key_copy = strdupa(key),
+	     *value_copy = strdupa(value);
+	reading->failed = !take_setting(reading, text_trim(section_copy), text_trim(key_copy),
+					text_trim(value_copy));
+	return !reading->failed;
 }
 
 bool config_read_file(struct config *config, config_visitor *visit, void *context,
@@ -174,8 +165,12 @@ bool config_read_file(struct config *config, config_visitor *visit, void *contex
 	struct reading reading = {config, visit, context, .error = error};
 	if (!lines_read(&reading.lines, config->path, error))
 		return false;
-	int bad_line = ini_parse_stream(give_line, &reading, on_setting, &reading);
-	if (bad_line)
+	/* Debian's inih takes its options at run time. */
+	ini_max_line = sizeof reading.lines.text + sizeof "\n";
+	ini_allow_inline_comments = false; /* it would cut a quoted value short */
+	ini_stop_on_first_error = true;
+	int bad_line = ini_parse_stream(next_line, &reading, on_setting, &reading);
+	if (bad_line && !reading.failed)
 		return fail(error, "%s:%d: expected `key = value`, `[section]` or `# a comment`",
 			    config->path, bad_line);
 	return !reading.failed;
