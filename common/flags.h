@@ -17,12 +17,14 @@ struct flag {
 	uint32_t min, max;
 };
 
+#define FLAG_LIST(...) ((const struct flag[]){__VA_ARGS__, {0}})
+
 struct usage {
-	const char *command;      /* "tickrelay-control", or "tickrelay room show" */
-	const char *operands;     /* for the help, such as "ROOM"; NULL if none is taken */
-	const char *summary;      /* a sentence */
-	const struct flag *flags; /* NULL, or ended by a flag without a name */
-	bool daemon;              /* takes --check, and its help lists the settings */
+	const char *command;  /* "tickrelay-control", or "tickrelay room show" */
+	const char *operands; /* for the help, such as "ROOM"; NULL if none is taken */
+	const char *summary;  /* a sentence */
+	const struct flag *flags, *more_flags; /* each NULL, or ended by one without a name */
+	bool daemon;                           /* takes --check, and its help lists the settings */
 };
 
 struct arguments {

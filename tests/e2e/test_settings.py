@@ -17,7 +17,11 @@ def test_help_and_version(name):
 
 @pytest.mark.parametrize("words, complaint", [
     (["--confg", "a"], "--confg: no such option; did you mean --config?"),
+    (["--conf", "a"], "--conf: no such option; did you mean --config?"),
+    (["-config"], "-config: no such option; did you mean --config?"),
     (["--config"], "--config: needs a value"),
+    (["--config", "--check"], "--config: needs a value"),
+    (["--", "--check"], "--check: not expected here"),
     (["--check=yes"], "--check: takes no value"),
     (["\x1b[2J"], "\\x1b[2J: not expected here")])
 def test_a_wrong_flag_is_explained(words, complaint):

@@ -69,7 +69,7 @@ static void parse(int count, char **words)
 		{"output", "FILE", "", .text = &output},
 		{"seconds", "N", "", .number = &seconds, SECONDS_MIN, SECONDS_MAX},
 		{0}};
-	struct usage usage = {"tickrelay capture", count % 2 ? "ROOM" : NULL, "", flags, false};
+	struct usage usage = {"tickrelay capture", count % 2 ? "ROOM" : NULL, "", .flags = flags};
 	struct arguments arguments;
 
 	flags_parse(&arguments, &usage, count, words);
