@@ -2,23 +2,10 @@
 #pragma once
 
 #include "common/config.h"
-#include "common/flags.h"
+#include "common/subcommands.h"
 #include "control/base/json.h"
 
 enum { PING_TARGETS_MAX = 256 };
-
-struct invocation {
-	struct usage usage; /* without flags */
-	unsigned operands_min, operands_max;
-	int argc;
-	char **argv;
-
-	/* Set by invocation_parse(): */
-	struct arguments arguments;
-	bool json;
-};
-
-typedef int command(struct invocation *call);
 
 command room_create, room_ticket, room_list, room_show, room_kick, room_pause, room_resume,
 	room_close, show_status, run_top, run_bots, capture_room, make_key, ping_relays,

@@ -1,3 +1,4 @@
+/* What every subcommand shares: its --json flag, its settings and its way to fail. */
 #include <stdarg.h>
 #include <stdlib.h>
 
@@ -5,24 +6,11 @@
 #include "cli/output.h"
 #include "common/text.h"
 
-enum { FLAGS_MAX = 64 };
-
 void invocation_parse(struct invocation *call, const struct flag *flags)
 {
-	struct flag all[FLAGS_MAX] = {{"json", NULL, "Print JSON, for scripts", .on = &call->json}};
-	struct usage usage = call->usage;
-
-	for (unsigned i = 0; flags && flags[i].name && i + 2 < FLAGS_MAX; i++)
-		all[i + 1] = flags[i];
-	usage.flags = all;
-	flags_parse(&call->arguments, &usage, call->argc, call->argv);
-
-	unsigned count = call->arguments.operand_count;
-	if (count < call->operands_min || count > call->operands_max) {
-		fprintf(stderr, "%s: too %s arguments; give %s\n", usage.command,
-			count < call->operands_min ? "few" : "many", usage.operands);
-		exit(EXIT_USAGE);
-	}
+	subcommand_parse(call,
+			 FLAG_LIST({"json", NULL, "Print JSON, for scripts", .on = &call->json}),
+			 flags);
 }
 
 const struct config *invocation_config(const struct invocation *call)
@@ -42,7 +30,7 @@ int invocation_fail(const struct invocation *call, const char *code, const char 
 	vsnprintf(message, sizeof message, format, arguments);
 	va_end(arguments);
 
-	fprintf(stderr, "%s: %s\n", call->usage.command, text_escape(shown, sizeof shown, message));
+	fprintf(stderr, "%s: %s\n", call->name, text_escape(shown, sizeof shown, message));
 	if (call->json) {
 		json_t *reply = json_pack("{sbss}", "ok", false, "error", code);
 		put_text(reply, "message", message);

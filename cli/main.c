@@ -1,19 +1,10 @@
 /* tickrelay: the operator's and developer's command. */
 #include <limits.h>
-#include <locale.h>
 #include <sodium.h>
 
 #include "cli/commands.h"
-#include "common/text.h"
-#include "control/base/memory.h"
 
-static const struct subcommand {
-	const char *name;
-	command *run;
-	const char *operands;
-	unsigned min, max;
-	const char *summary;
-} SUBCOMMANDS[] = {
+static const struct subcommand SUBCOMMANDS[] = {
 	{"room create", room_create, "ROOM PLAYER...", 2, UINT_MAX,
 	 "Creates a room and prints its tickets."},
 	{"room list", room_list, NULL, 0, 0, "Lists the fleet's open rooms."},
@@ -38,95 +29,12 @@ static const struct subcommand {
 	{"replay verify", replay_verify, "FILE...", 1, UINT_MAX,
 	 "Checks that replays are undamaged and complete."},
 	{"replay export", replay_export, "FILE", 1, 1, "Prints a replay as JSON, a frame a line."},
+	{0},
 };
-
-static bool is_in_group(const struct subcommand *subcommand, const char *word)
-{
-	size_t size = strlen(word);
-	return strncmp(subcommand->name, word, size) == 0 && subcommand->name[size] == ' ';
-}
-
-static bool is_group(const char *word)
-{
-	for (size_t i = 0; i < COUNT_OF(SUBCOMMANDS); i++)
-		if (is_in_group(&SUBCOMMANDS[i], word))
-			return true;
-	return false;
-}
-
-static void print_help(FILE *out, const char *group)
-{
-	fprintf(out, "Usage: tickrelay COMMAND [--config FILE] [--json] ...\n\n"
-		     "Runs rooms, and inspects relays and replays.\n\n");
-	for (const struct subcommand *row = SUBCOMMANDS; row < SUBCOMMANDS + COUNT_OF(SUBCOMMANDS);
-	     row++)
-		if (!group || is_in_group(row, group))
-			fprintf(out, "  %-14s %-17s %s\n", row->name,
-				row->operands ? row->operands : "", row->summary);
-	fprintf(out, "\nEach command takes --help. `tickrelay --version` prints the version.\n");
-}
-
-static int run(const struct subcommand *subcommand, int argc, char **argv)
-{
-	static struct invocation call;
-	static char name[64];
-
-	format_into(name, sizeof name, "tickrelay %s", subcommand->name);
-	call = (struct invocation){
-		.usage = {name, subcommand->operands, subcommand->summary},
-		.operands_min = subcommand->min,
-		.operands_max = subcommand->max,
-		.argc = argc,
-		.argv = argv,
-	};
-	int status = subcommand->run(&call);
-	if (fflush(stdout) == 0 && !ferror(stdout))
-		return status;
-	perror("tickrelay: cannot write the output");
-	return EXIT_FAILURE;
-}
-
-static int find_and_run(const char *typed, int argc, char **argv)
-{
-	struct suggestion suggestion = {.typed = typed};
-	char shown[256];
-
-	for (size_t i = 0; i < COUNT_OF(SUBCOMMANDS); i++) {
-		if (strcmp(SUBCOMMANDS[i].name, typed) == 0)
-			return run(&SUBCOMMANDS[i], argc, argv);
-		suggestion_consider(&suggestion, SUBCOMMANDS[i].name);
-	}
-	fprintf(stderr, "tickrelay: %s: no such command; ",
-		text_escape(shown, sizeof shown, typed));
-	if (suggestion.best)
-		fprintf(stderr, "did you mean \"%s\"?\n", suggestion.best);
-	else
-		fprintf(stderr, "the command comes first, and `tickrelay --help` lists them\n");
-	return EXIT_USAGE;
-}
 
 int main(int argc, char **argv)
 {
-	int words = argc > 1 && is_group(argv[1]) ? 2 : 1;
-	const char *group = words == 2 ? argv[1] : NULL;
-	char typed[128];
-
-	if (argc <= words) {
-		print_help(stderr, group);
-		return EXIT_USAGE;
-	}
-	const char *word = argv[words];
-	if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
-		print_help(stdout, group);
-		return EXIT_SUCCESS;
-	}
-	if (strcmp(word, "--version") == 0) {
-		puts("tickrelay " TICKRELAY_VERSION);
-		return EXIT_SUCCESS;
-	}
-	if (sodium_init() < 0)
-		return EXIT_FAILURE;
-	setlocale(LC_CTYPE, "C.UTF-8"); /* names are UTF-8, and tables need their widths */
-	format_into(typed, sizeof typed, "%s%s%s", group ? group : "", group ? " " : "", word);
-	return find_and_run(typed, argc - words, argv + words);
+	static const struct program PROGRAM = {
+		"tickrelay", "Runs rooms, and inspects relays and replays.", SUBCOMMANDS};
+	return sodium_init() < 0 ? EXIT_FAILURE : subcommand_run(&PROGRAM, argc, argv);
 }

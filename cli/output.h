@@ -1,24 +1,11 @@
-/* What the command prints. Text from users can't steer the terminal. */
+/* What the command prints, beyond the common tables. */
 #pragma once
 
+#include "common/table.h"
 #include "control/base/json.h"
-
-struct column {
-	const char *title;
-	const char *path; /* members, such as "quality.rtt_ms" */
-};
 
 /* On one line. */
 void print_json(const json_t *value);
-
-/* One row for each object of the array. `columns` ends with one that has no title. */
-void print_table(const struct column *columns, const json_t *rows);
-
-/* A line for each column that `object` has a value for. */
-void print_facts(const struct column *columns, const json_t *object);
-
-/* A line, escaped. */
-void print_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Adds `key` as UTC text, from `created_unix_ms`. */
 void put_creation_time(json_t *object, const char *key);

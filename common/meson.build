@@ -1,4 +1,4 @@
-common_dependencies = [protocol, dependency('inih')]
+common_dependencies = [protocol, dependency('inih'), dependency('jansson')]
 
 common_library = static_library(
   'common',
@@ -17,6 +17,8 @@ common_library = static_library(
     'log.c',
     'node_list.c',
     'notify.c',
+    'subcommands.c',
+    'table.c',
     'text.c',
   ),
   dependencies: common_dependencies)

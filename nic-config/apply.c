@@ -13,6 +13,7 @@
 #define DAEMONS "tickrelay-control", "tickrelay-dataplane"
 
 static struct job {
+	struct text config_path;
 	struct setup setup;
 	bool whole_group, start;
 	struct changes recorded, wanted;
@@ -30,9 +31,9 @@ static const struct flag FLAGS[] = {
 	{0},
 };
 
-static bool examine(const struct invocation *call, struct error *error)
+static bool examine(struct error *error)
 {
-	const char *path = call->config_path.chars;
+	const char *path = job.config_path.chars;
 	if (access(path, F_OK))
 		return fail(error, "%s does not exist; `tickrelay-nic init` writes it", path);
 	if (!config_load(&job.setup.config, path, CONFIG_FOR_CLI, error) ||
@@ -57,19 +58,16 @@ static bool report_findings(struct error *error)
 static void report_steps(void)
 {
 	static const struct column COLUMNS[] = {
-		{"change", .title = "CHANGE"},
-		{"of", .title = "OF"},
-		{"from", .title = "FROM"},
-		{"to", .title = "TO"},
-		{0},
-	};
-	static struct row rows[COUNT_OF(job.plan.steps)];
-	for (unsigned i = 0; i < job.plan.count; i++) {
-		const struct step *step = &job.plan.steps[i];
-		rows[i] = (struct row){{text_of("%s", CHANGE_METHODS[step->kind].name),
-					step->target, step->from, step->to}};
-	}
-	output_table("steps", COLUMNS, rows, job.plan.count);
+		{"CHANGE", "change"}, {"OF", "of"}, {"FROM", "from"}, {"TO", "to"}, {0}};
+	json_t *rows = json_array();
+	for (const struct step *step = job.plan.steps; step < job.plan.steps + job.plan.count;
+	     step++)
+		json_array_append_new(rows, json_pack("{ss so so so}", "change",
+						      CHANGE_METHODS[step->kind].name, "of",
+						      output_text(step->target.chars), "from",
+						      output_text(step->from.chars), "to",
+						      output_text(step->to.chars)));
+	output_table("steps", COLUMNS, rows);
 	if (!job.plan.count)
 		output_line("Nothing to change.");
 }
@@ -98,30 +96,28 @@ static bool follow_plan(struct error *error)
 	return true;
 }
 
-static bool while_locked(command *work, struct invocation *call, struct error *error)
+static bool while_locked(bool (*work)(struct error *error), struct error *error)
 {
 	int lock = record_lock(error);
 	if (lock < 0)
 		return false;
-	bool done = work(call, error);
+	bool done = work(error);
 	close(lock);
 	return done;
 }
 
-bool show_plan(struct invocation *call, struct error *error)
+int show_plan(struct invocation *call)
 {
-	invocation_parse(call, FLAGS + 1);
-	if (!examine(call, error) || !report_findings(error))
-		return false;
-	report_steps();
-	return true;
+	struct error error;
+	job.config_path = command_parse(call, FLAGS + 1);
+	bool applicable = examine(&error) && report_findings(&error);
+	if (applicable)
+		report_steps();
+	return output_finish(applicable, &error);
 }
 
-bool examine_host(struct invocation *call, struct error *error)
+static bool diagnose(struct error *error)
 {
-	invocation_parse(call, FLAGS + 1);
-	if (!examine(call, error))
-		return false;
 	bool applicable = !job.findings.errors;
 	for (unsigned i = 0; applicable && i < job.plan.count; i++) {
 		const struct step *step = &job.plan.steps[i];
@@ -137,9 +133,16 @@ bool examine_host(struct invocation *call, struct error *error)
 	return true;
 }
 
-static bool apply(struct invocation *call, struct error *error)
+int examine_host(struct invocation *call)
 {
-	return examine(call, error) && report_findings(error) && follow_plan(error);
+	struct error error;
+	job.config_path = command_parse(call, FLAGS + 1);
+	return output_finish(examine(&error) && diagnose(&error), &error);
+}
+
+static bool apply(struct error *error)
+{
+	return examine(error) && report_findings(error) && follow_plan(error);
 }
 
 static bool start_relay(struct error *error)
@@ -153,15 +156,18 @@ static bool start_relay(struct error *error)
 	return true;
 }
 
-bool apply_plan(struct invocation *call, struct error *error)
+int apply_plan(struct invocation *call)
 {
-	invocation_parse(call, FLAGS);
+	struct error error;
+	job.config_path = command_parse(call, FLAGS);
+	bool done;
 	if (job.start &&
-	    (!host_is_real() || strcmp(call->config_path.chars, CONFIG_DEFAULT_PATH) != 0))
-		return fail(error, "--start: the services read only " CONFIG_DEFAULT_PATH
-				   "; leave out --config and --root");
-	/* The lock is let go first, since starting the relay runs `restore`. */
-	return while_locked(apply, call, error) && (!job.start || start_relay(error));
+	    (!host_is_real() || strcmp(job.config_path.chars, CONFIG_DEFAULT_PATH) != 0))
+		done = fail(&error, "--start: the services read only " CONFIG_DEFAULT_PATH
+				    "; leave out --config and --root");
+	else /* The lock is released first, since starting the relay runs `restore`. */
+		done = while_locked(apply, &error) && (!job.start || start_relay(&error));
+	return output_finish(done, &error);
 }
 
 static bool is_same_and_idle(const struct change *change, struct error *error)
@@ -183,9 +189,8 @@ static bool is_same_and_idle(const struct change *change, struct error *error)
 }
 
 /* From the record and not the settings: early in a boot, the host's own port looks idle too. */
-static bool restore(struct invocation *call, struct error *error)
+static bool restore(struct error *error)
 {
-	(void)call;
 	if (!record_load(&job.recorded, error))
 		return false;
 	for (unsigned i = 0; i < job.recorded.count; i++)
@@ -197,24 +202,26 @@ static bool restore(struct invocation *call, struct error *error)
 	return follow_plan(error);
 }
 
-bool restore_host(struct invocation *call, struct error *error)
+int restore_host(struct invocation *call)
 {
-	invocation_parse(call, NULL);
-	return while_locked(restore, call, error);
+	struct error error;
+	job.config_path = command_parse(call, NULL);
+	return output_finish(while_locked(restore, &error), &error);
 }
 
 /* The settings only say where to look for a running relay, so it works without them. */
-static bool revert(struct invocation *call, struct error *error)
+static bool revert(struct error *error)
 {
-	config_load(&job.setup.config, call->config_path.chars, CONFIG_FOR_CLI, error);
+	config_load(&job.setup.config, job.config_path.chars, CONFIG_FOR_CLI, error);
 	if (!record_load(&job.recorded, error))
 		return false;
 	plan_make(&job.plan, &job.recorded, &job.wanted);
 	return follow_plan(error);
 }
 
-bool revert_host(struct invocation *call, struct error *error)
+int revert_host(struct invocation *call)
 {
-	invocation_parse(call, NULL);
-	return while_locked(revert, call, error);
+	struct error error;
+	job.config_path = command_parse(call, NULL);
+	return output_finish(while_locked(revert, &error), &error);
 }

@@ -18,7 +18,8 @@ struct request {
 	bool force;
 };
 
-static void parse(struct invocation *call, struct request *request)
+/* Returns the path of the settings file. */
+static struct text parse(struct invocation *call, struct request *request)
 {
 	struct room_settings room = room_settings_default();
 	struct load *load = &request->load;
@@ -43,7 +44,7 @@ static void parse(struct invocation *call, struct request *request)
 		 .on = &request->force},
 		{0},
 	};
-	invocation_parse(call, flags);
+	return command_parse(call, flags);
 }
 
 /* An interface becomes its PCI address, which it keeps when the kernel no longer has it. */
@@ -200,52 +201,53 @@ static bool keep_old_file(const char *path, struct error *error)
 static void report(const struct draft *draft)
 {
 	static const struct column COLUMNS[] = {
-		{"file", .title = "WROTE"},
-		{"device", .title = "DEVICE"},
-		{"cores", .title = "CORES"},
-		{"max_rooms", .title = "ROOMS", .bare = true},
-		{"max_players", .title = "SEATS", .bare = true},
-		{"memory_mb", .title = "MEMORY MB", .bare = true},
-		{"packet_memory_mb", .title = "PACKET MEMORY MB", .bare = true},
+		{"WROTE", "file"},
+		{"DEVICE", "device"},
+		{"CORES", "cores"},
+		{"ROOMS", "max_rooms"},
+		{"SEATS", "max_players"},
+		{"MEMORY MB", "memory_mb"},
+		{"PACKET MEMORY MB", "packet_memory_mb"},
 		{0},
 	};
 	const struct config *config = draft->config;
-	struct row row = {{
-		text_of("%s", config->path),
-		draft->values[CONFIG_dataplane_device],
-		draft->values[CONFIG_dataplane_cores],
-		text_of("%u", config->dataplane.max_rooms),
-		text_of("%u", config->dataplane.max_players),
-		text_of("%" PRIu64, sizing_engines_mb(config)),
-		text_of("%" PRIu64, sizing_dpdk_mb(config)),
-	}};
-	output_table("written", COLUMNS, &row, 1);
+	output_table("written", COLUMNS,
+		     json_pack("[{so ss ss si si sI sI}]", "file", output_text(config->path),
+			       "device", draft->values[CONFIG_dataplane_device].chars, "cores",
+			       draft->values[CONFIG_dataplane_cores].chars, "max_rooms",
+			       config->dataplane.max_rooms, "max_players",
+			       config->dataplane.max_players, "memory_mb",
+			       (json_int_t)sizing_engines_mb(config), "packet_memory_mb",
+			       (json_int_t)sizing_dpdk_mb(config)));
 	output_line("Next: tickrelay-nic apply --start");
 }
 
-bool write_settings(struct invocation *call, struct error *error)
+int write_settings(struct invocation *call)
 {
 	static struct setup setup = {.user = SERVICE_USER};
 	static struct draft draft;
 	static const struct changes NO_CHANGES;
 	struct request request;
-	parse(call, &request);
+	struct error error;
+	struct text path = parse(call, &request);
 
-	const char *path = call->config_path.chars;
-	if (!request.force && access(path, F_OK) == 0)
-		return fail(error, "%s exists; edit it, or replace it with --force", path);
 	const struct load *load = &request.load;
 	struct text heading =
 		text_of("Sized for %u players in rooms of %u, at %u Hz, with %u KB of "
 			"history each.",
 			load->players, load->room_size, load->tick_hz, load->history_kb);
-	if (!draft_begin(&draft, &setup.config, path, error) ||
-	    !take_request(&draft, &request, &call->arguments, error) ||
-	    !setup_find_ports(&setup, &NO_CHANGES, false, error) ||
-	    !choose_cores(&draft, &setup, load, error) || !choose_limits(&draft, load, error) ||
-	    !review(&setup, error) || !keep_old_file(path, error) ||
-	    !draft_save(&draft, heading.chars, error))
-		return false;
-	report(&draft);
-	return true;
+	if (!request.force && access(path.chars, F_OK) == 0)
+		return output_finish(
+			fail(&error, "%s exists; edit it, or replace it with --force", path.chars),
+			&error);
+	bool written = draft_begin(&draft, &setup.config, path.chars, &error) &&
+		       take_request(&draft, &request, &call->arguments, &error) &&
+		       setup_find_ports(&setup, &NO_CHANGES, false, &error) &&
+		       choose_cores(&draft, &setup, load, &error) &&
+		       choose_limits(&draft, load, &error) && review(&setup, &error) &&
+		       keep_old_file(path.chars, &error) &&
+		       draft_save(&draft, heading.chars, &error);
+	if (written)
+		report(&draft);
+	return output_finish(written, &error);
 }

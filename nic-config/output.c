@@ -1,150 +1,95 @@
 #include "nic-config/output.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/log.h"
-#include "common/text.h"
 
-static bool as_json;
-static unsigned members;
+static json_t *result; /* NULL unless --json was given */
 
-void output_choose_json(bool json)
+void output_use_json(void)
 {
-	as_json = json;
+	result = json_object();
 }
 
-/* Bytes that are not UTF-8 become question marks. */
-static void print_string(const char *text)
+json_t *output_text(const char *text)
 {
-	putchar('"');
-	while (*text) {
-		int length = mblen(text, strlen(text));
-		if (length < 1)
-			putchar('?');
-		else if ((unsigned char)*text < ' ' || strchr("\"\\\x7f", *text))
-			printf("\\u%04x", *text);
-		else
-			printf("%.*s", length, text);
-		text += length < 1 ? 1 : length;
+	json_t *value = *text ? json_string(text) : json_null();
+	if (value)
+		return value;
+	struct text ascii = text_of("%s", text);
+	for (char *at = ascii.chars; *at; at++)
+		if (*at & 0x80)
+			*at = '?';
+	return json_string(ascii.chars);
+}
+
+/* This command's tables spell numbers and booleans as its JSON does. */
+static void spell_out(json_t *row)
+{
+	const char *key;
+	json_t *value;
+	json_object_foreach (row, key, value) {
+		if (json_is_integer(value))
+			json_object_set_new(row, key,
+					    json_sprintf("%lld", json_integer_value(value)));
+		else if (json_is_boolean(value))
+			json_object_set_new(row, key,
+					    json_string(json_is_true(value) ? "true" : "false"));
 	}
-	putchar('"');
 }
 
-static void begin_member(const char *key)
+void output_table(const char *key, const struct column *columns, json_t *rows)
 {
-	printf("%c\"%s\":", members++ ? ',' : '{', key);
-}
-
-static void print_object(const struct column *columns, const struct row *row)
-{
-	for (size_t i = 0; columns[i].key; i++) {
-		const char *cell = row->cells[i].chars;
-		printf("%c\"%s\":", i ? ',' : '{', columns[i].key);
-		if (*cell && !columns[i].bare)
-			print_string(cell);
-		else
-			fputs(*cell ? cell : "null", stdout);
-	}
-	putchar('}');
-}
-
-static struct text shown(const char *cell)
-{
-	struct text escaped;
-	text_escape(escaped.chars, sizeof escaped.chars, *cell ? cell : "-");
-	return escaped;
-}
-
-/* The titles if `row` is NULL. */
-static void print_row(const struct column *columns, const int *widths, const struct row *row)
-{
-	int padding = 0;
-	for (size_t i = 0; columns[i].key; i++) {
-		if (!columns[i].title)
-			continue;
-		struct text cell = shown(row ? row->cells[i].chars : columns[i].title);
-		printf("%*s%s", padding, "", cell.chars);
-		padding = widths[i] - (int)strlen(cell.chars) + 2;
-	}
-	putchar('\n');
-}
-
-static void print_aligned(const struct column *columns, const struct row *rows, size_t count)
-{
-	int widths[COLUMNS_MAX] = {0};
-	for (size_t i = 0; columns[i].key; i++) {
-		widths[i] = columns[i].title ? (int)strlen(columns[i].title) : 0;
-		for (const struct row *row = rows; row < rows + count; row++) {
-			int width = (int)strlen(shown(row->cells[i].chars).chars);
-			widths[i] = width > widths[i] ? width : widths[i];
-		}
-	}
-	print_row(columns, widths, NULL);
-	for (size_t i = 0; i < count; i++)
-		print_row(columns, widths, &rows[i]);
-}
-
-void output_table(const char *key, const struct column *columns, const struct row *rows,
-		  size_t count)
-{
-	if (!as_json) {
-		if (count)
-			print_aligned(columns, rows, count);
+	if (result) {
+		json_object_set_new(result, key, rows);
 		return;
 	}
-	begin_member(key);
-	putchar('[');
-	for (size_t i = 0; i < count; i++) {
-		fputs(i ? "," : "", stdout);
-		print_object(columns, &rows[i]);
-	}
-	putchar(']');
+	for (size_t i = 0; i < json_array_size(rows); i++)
+		spell_out(json_array_get(rows, i));
+	if (json_array_size(rows))
+		print_table(columns, rows);
+	json_decref(rows);
 }
 
 void output_findings(const struct findings *findings)
 {
-	static const struct column COLUMNS[] = {
-		{.key = "severity"}, {.key = "code"}, {.key = "problem"}, {.key = "mend"}, {0},
-	};
-	static struct row rows[FINDINGS_MAX];
+	json_t *rows = json_array();
 	for (unsigned i = 0; i < findings->count; i++) {
 		const struct finding *finding = &findings->list[i];
 		const char *severity = finding->severity == SEVERITY_ERROR ? "error" : "warning";
-		rows[i] = (struct row){{text_of("%s", severity), text_of("%s", finding->code),
-					finding->problem, finding->mend}};
-		output_line("%s: %s", severity, finding->problem.chars);
-		output_line("  mend: %s", finding->mend.chars);
-	}
-	if (as_json)
-		output_table("findings", COLUMNS, rows, findings->count);
-}
-
-void output_line(const char *format, ...)
-{
-	if (as_json)
-		return;
-	struct text line;
-	va_list arguments;
-	va_start(arguments, format);
-	vsnprintf(line.chars, sizeof line.chars, format, arguments);
-	va_end(arguments);
-	puts(shown(line.chars).chars);
-}
-
-int output_finish(const struct error *error)
-{
-	if (as_json) {
-		if (error) {
-			begin_member("message");
-			print_string(error->text);
+		json_array_append_new(rows, json_pack("{ss ss so so}", "severity", severity, "code",
+						      finding->code, "problem",
+						      output_text(finding->problem.chars), "mend",
+						      output_text(finding->mend.chars)));
+		if (!result) {
+			print_line("%s: %s", severity, finding->problem.chars);
+			print_line("  mend: %s", finding->mend.chars);
 		}
-		begin_member("ok");
-		puts(error ? "false}" : "true}");
 	}
-	bool written = fflush(stdout) == 0 && !ferror(stdout);
-	if (error || !written)
-		log_error("%s", error ? error->text : "cannot write the output");
-	return error || !written ? EXIT_FAILURE : EXIT_SUCCESS;
+	if (result)
+		json_object_set(result, "findings", rows);
+	json_decref(rows);
+}
+
+void output_line(const char *line)
+{
+	if (!result)
+		puts(line);
+}
+
+int output_finish(bool ok, const struct error *error)
+{
+	if (result) {
+		if (!ok)
+			json_object_set_new(result, "message", output_text(error->text));
+		json_object_set_new(result, "ok", json_boolean(ok));
+		json_dumpf(result, stdout, JSON_COMPACT);
+		putchar('\n');
+		json_decref(result);
+	}
+	if (ok)
+		return EXIT_SUCCESS;
+	fflush(stdout); /* so that the error comes last */
+	log_error("%s", error->text);
+	return EXIT_FAILURE;
 }

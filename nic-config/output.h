@@ -1,30 +1,21 @@
 /* What the command prints: tables and lines for people, or one JSON object. */
 #pragma once
 
+#include "common/table.h"
 #include "nic-config/checks.h"
 
-struct column {
-	const char *key, *title;
-	bool bare; /* in JSON a number or a truth, not a string */
-};
+void output_use_json(void);
 
-enum { COLUMNS_MAX = 8 };
+/* Null if `text` is empty. If it is not UTF-8, its bytes beyond ASCII become question marks. */
+json_t *output_text(const char *text);
 
-/* An empty cell is a dash, or null. */
-struct row {
-	struct text cells[COLUMNS_MAX];
-};
-
-void output_choose_json(bool json);
-
-/* `columns` ends with one that has no key. People are not shown those without a title. */
-void output_table(const char *key, const struct column *columns, const struct row *rows,
-		  size_t count);
+/* Takes `rows`, an array of objects. With --json it becomes the member `key`. */
+void output_table(const char *key, const struct column *columns, json_t *rows);
 
 void output_findings(const struct findings *findings);
 
 /* For people only. */
-FORMAT_AT(1) void output_line(const char *format, ...);
+void output_line(const char *line);
 
-/* Ends the output; `error` is NULL after a success. Returns the exit status. */
-int output_finish(const struct error *error);
+/* Ends the output, with `error` unless `ok`. Returns the exit status. */
+int output_finish(bool ok, const struct error *error);

@@ -79,8 +79,9 @@ static struct playback play(const char *path)
 
 static int run(command *subcommand, char *path)
 {
-	return subcommand(&(struct invocation){.usage = {.command = "replay", .operands = "FILE"},
-					       .operands_max = 1,
+	static const struct subcommand REPLAY = {.operands = "FILE", .operands_max = 1};
+	return subcommand(&(struct invocation){.subcommand = &REPLAY,
+					       .name = "replay",
 					       .argc = 2,
 					       .argv = (char *[]){"replay", path, NULL}});
 }
