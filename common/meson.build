@@ -17,6 +17,7 @@ common_library = static_library(
     'log.c',
     'node_list.c',
     'notify.c',
+    'prometheus.c',
     'subcommands.c',
     'table.c',
     'text.c',

@@ -1,46 +1,43 @@
 #include "gateway/status.h"
 
-#include <inttypes.h>
+#include <assert.h>
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "common/prometheus.h"
 #include "gateway/certificate.h"
 #include "gateway/http.h"
 
-/* Figures that belong together, ended by one without a name. */
-struct figures {
-	struct figure {
+enum { FIGURES_MAX = CLOSE_REASON_COUNT + 1, STATUS_BYTES_MAX = 4096 };
+
+/* The figures of /status and /metrics. Each list ends with a row that has no name. */
+struct gateway_figures {
+	struct gateway_figure {
 		const char *name, *help;
 		uint64_t value;
-	} rows[CLOSE_REASON_COUNT + 1];
+	} gauges[FIGURES_MAX], totals[FIGURES_MAX], drops[FIGURES_MAX], closes[FIGURES_MAX];
 };
 
 #define AS_TOTAL(name, help) {#name, help, gateway->counters.name},
 #define AS_DROP(name, help) {#name, help, gateway->counters.drops.name},
 #define AS_CLOSE(name, help) {#name, help, gateway->counters.closes[CLOSE_##name]},
 
-struct report {
-	struct figures gauges, totals, drops, closes;
-};
-
-static struct report report_of(const struct gateway *gateway)
+static struct gateway_figures figures_of(const struct gateway *gateway)
 {
-	return (struct report){
-		.gauges = {{
-			{"connections", "Open connections", gateway->connection_count},
-			{"max_connections", "The most that may be open",
-			 gateway->config.gateway.max_connections},
-			{"game_ports", "Addresses that datagrams may go to",
-			 gateway->targets.count},
-			{"uptime_seconds", "Time since the start",
-			 (uv_now(&gateway->loop) - gateway->started_ms) / MS_PER_S},
-			{"certificate_expiry_seconds", "The Unix time of its end; 0 without TLS",
-			 certificate_expiry(gateway->tls)},
-		}},
-		.totals = {{GATEWAY_TOTALS(AS_TOTAL)}},
-		.drops = {{GATEWAY_DROPS(AS_DROP)}},
-		.closes = {{GATEWAY_CLOSES(AS_CLOSE)}},
+	uint64_t uptime_s = (uv_now(&gateway->loop) - gateway->started_ms) / MS_PER_S;
+	return (struct gateway_figures){
+		{{"connections", "Open connections", gateway->connection_count},
+		 {"max_connections", "The most that may be open",
+		  gateway->config.gateway.max_connections},
+		 {"game_ports", "Addresses that datagrams may go to", gateway->targets.count},
+		 {"uptime_seconds", "Time since the start", uptime_s},
+		 {"certificate_expiry_seconds", "The Unix time of its end; 0 without TLS",
+		  certificate_expiry(gateway->tls)}},
+		{GATEWAY_TOTALS(AS_TOTAL)},
+		{GATEWAY_DROPS(AS_DROP)},
+		{GATEWAY_CLOSES(AS_CLOSE)},
 	};
 }
 
@@ -51,69 +48,71 @@ static const char *state_of(const struct gateway *gateway)
 	return gateway->targets.count ? "ready" : "no_nodes";
 }
 
-static void write_members(FILE *out, const char *before, const struct figures *figures)
+static json_t *put_figures(json_t *object, const struct gateway_figure *figures)
 {
-	for (const struct figure *at = figures->rows; at->name; at++)
-		fprintf(out, "%s\"%s\":%" PRIu64, at == figures->rows ? before : ",", at->name,
-			at->value);
+	for (const struct gateway_figure *at = figures; at->name; at++)
+		json_object_set_new(object, at->name, json_integer((json_int_t)at->value));
+	return object;
 }
 
-static void write_json(FILE *out, const struct gateway *gateway)
+/* Takes `value`. */
+static void respond_with_json(struct lws *stream, const char *status, json_t *value)
 {
-	struct report report = report_of(gateway);
-	fprintf(out, "{\"version\":\"%s\",\"state\":\"%s\"", TICKRELAY_VERSION, state_of(gateway));
-	write_members(out, ",", &report.gauges);
-	write_members(out, ",", &report.totals);
-	write_members(out, ",\"drops\":{", &report.drops);
-	write_members(out, "},\"closes\":{", &report.closes);
-	fputs("}}\n", out);
+	char body[STATUS_BYTES_MAX];
+	size_t size = json_dumpb(value, body, sizeof body, JSON_COMPACT);
+	json_decref(value);
+	assert(size + sizeof "\n" <= sizeof body);
+	memcpy(body + size, "\n", sizeof "\n");
+	if (size) /* or memory ran out */
+		http_answer(stream, status, "application/json", body);
 }
 
-#define METRIC "tickrelay_gateway_%s%s"
-
-static void write_family(FILE *out, const char *name, const char *ending, const char *help)
+static void respond_with_status(struct lws *stream)
 {
-	fprintf(out, "# HELP " METRIC " %s\n# TYPE " METRIC " %s\n", name, ending, help, name,
-		ending, *ending ? "counter" : "gauge");
+	const struct gateway *gateway = gateway_of(stream);
+	struct gateway_figures figures = figures_of(gateway);
+	json_t *status =
+		json_pack("{ss ss}", "version", TICKRELAY_VERSION, "state", state_of(gateway));
+	put_figures(status, figures.gauges);
+	put_figures(status, figures.totals);
+	json_object_set_new(status, "drops", put_figures(json_object(), figures.drops));
+	json_object_set_new(status, "closes", put_figures(json_object(), figures.closes));
+	respond_with_json(stream, "200 OK", status);
 }
 
-static void write_each(FILE *out, const struct figures *figures, const char *ending)
+static void write_each(FILE *out, const struct gateway_figure *figures, const char *type)
 {
-	for (const struct figure *at = figures->rows; at->name; at++) {
-		write_family(out, at->name, ending, at->help);
-		fprintf(out, METRIC " %" PRIu64 "\n", at->name, ending, at->value);
+	for (const struct gateway_figure *at = figures; at->name; at++) {
+		char name[64];
+		snprintf(name, sizeof name, "gateway_%s", at->name);
+		struct metric metric = metric_begin(out, name, type, at->help);
+		metric_add(&metric, NULL, (double)at->value);
 	}
 }
 
-static void write_by_reason(FILE *out, const struct figures *figures, const char *name,
+static void write_by_reason(FILE *out, const struct gateway_figure *figures, const char *name,
 			    const char *help)
 {
-	write_family(out, name, "_total", help);
-	for (const struct figure *at = figures->rows; at->name; at++)
-		fprintf(out, METRIC "{reason=\"%s\"} %" PRIu64 "\n", name, "_total", at->name,
-			at->value);
+	struct metric metric = metric_begin(out, name, "counter", help);
+	for (const struct gateway_figure *at = figures; at->name; at++)
+		metric_add(&metric, LABELS("reason", at->name), (double)at->value);
 }
 
-static void write_metrics(FILE *out, const struct gateway *gateway)
+static void respond_with_metrics(struct lws *stream)
 {
-	struct report report = report_of(gateway);
-	write_each(out, &report.gauges, "");
-	write_each(out, &report.totals, "_total");
-	write_by_reason(out, &report.drops, "drops", "Datagrams that were not forwarded");
-	write_by_reason(out, &report.closes, "closes", "Connections that ended or were refused");
-}
-
-static void answer_with(struct lws *stream, const char *type,
-			void (*write_body)(FILE *, const struct gateway *))
-{
+	struct gateway_figures figures = figures_of(gateway_of(stream));
 	char *body = NULL;
 	size_t size;
 	FILE *out = open_memstream(&body, &size);
 	if (!out)
 		return;
-	write_body(out, gateway_of(stream));
+	write_each(out, figures.gauges, "gauge");
+	write_each(out, figures.totals, "counter");
+	write_by_reason(out, figures.drops, "gateway_drops", "Datagrams that were not forwarded");
+	write_by_reason(out, figures.closes, "gateway_closes",
+			"Connections that ended or were refused");
 	if (fclose(out) == 0)
-		http_answer(stream, "200 OK", type, body);
+		http_answer(stream, "200 OK", "text/plain; version=0.0.4; charset=utf-8", body);
 	free(body);
 }
 
@@ -121,18 +120,16 @@ void status_answer_health(struct lws *stream)
 {
 	const char *state = state_of(gateway_of(stream));
 	bool ready = strcmp(state, "ready") == 0;
-	char body[64];
-	snprintf(body, sizeof body, "{\"ok\":%s,\"state\":\"%s\"}\n", ready ? "true" : "false",
-		 state);
-	http_answer(stream, ready ? "200 OK" : "503 Service Unavailable", "application/json", body);
+	respond_with_json(stream, ready ? "200 OK" : "503 Service Unavailable",
+			  json_pack("{sb ss}", "ok", ready, "state", state));
 }
 
 static void answer(struct lws *stream, const char *path)
 {
 	if (strcmp(path, "/status") == 0)
-		answer_with(stream, "application/json", write_json);
+		respond_with_status(stream);
 	else if (strcmp(path, "/metrics") == 0)
-		answer_with(stream, "text/plain; version=0.0.4; charset=utf-8", write_metrics);
+		respond_with_metrics(stream);
 	else if (strcmp(path, "/healthz") == 0)
 		status_answer_health(stream);
 	else

@@ -21,16 +21,16 @@ LIBRARIES = {
 MAY_USE = {
     "protocol": {"sodium", "zstd", "io"},
     "rooms": {"protocol", "sodium"},
-    "common": {"protocol", "inih", "sodium", "io"},
+    "common": {"protocol", "inih", "jansson", "sodium", "io"},
     "client": {"protocol", "sodium", "zstd", "io"},
     "dataplane": {"protocol", "common", "rooms", "dpdk", "sodium", "io"},
     "control": {"protocol", "common", "hiredis", "jansson", "libevent", "sodium",
                 "zstd", "io"},
     "cli": {"protocol", "common", "client", "control", "hiredis", "jansson", "libevent", "sodium",
             "zstd", "io"},
-    "nic-config": {"protocol", "common", "io"},
+    "nic-config": {"protocol", "common", "jansson", "io"},
     "examples": {"io"},
-    "gateway": {"protocol", "common", "libuv", "libwebsockets", "io"},
+    "gateway": {"protocol", "common", "jansson", "libuv", "libwebsockets", "io"},
 }
 
 

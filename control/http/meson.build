@@ -21,7 +21,6 @@ http_sources = [
   dashboard,
   files(
     'connection_limit.c',
-    'exposition.c',
     'metrics.c',
     'reply.c',
     'room_pages.c',

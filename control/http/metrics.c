@@ -1,7 +1,9 @@
 #include "control/http/metrics.h"
 
+#include <stdlib.h>
+
+#include "common/prometheus.h"
 #include "control/base/memory.h"
-#include "control/http/exposition.h"
 #include "control/http/status.h"
 
 /* Single figures of /status. One that is null there has no sample here. */
@@ -47,91 +49,90 @@ static struct core_label core_label(const json_t *core)
 	return label;
 }
 
-static void add_value(const struct family *family, const char **labels, const json_t *value)
+static void add_value(const struct metric *metric, const char **labels, const json_t *value)
 {
 	if (json_is_boolean(value))
-		family_add(family, labels, json_is_true(value));
+		metric_add(metric, labels, json_is_true(value));
 	else if (json_is_number(value))
-		family_add(family, labels, json_number_value(value));
+		metric_add(metric, labels, json_number_value(value));
 }
 
-static void write_identity(struct evbuffer *out, const json_t *status)
+static void write_identity(FILE *out, const json_t *status)
 {
-	struct family info = family_begin(out, "info", "gauge", "The node's names and release");
-	family_add(&info,
+	struct metric info = metric_begin(out, "info", "gauge", "The node's names and release");
+	metric_add(&info,
 		   LABELS("node", text_at(status, "node"), "fleet",
 			  text_at(json_object_get(status, "redis"), "fleet"), "version",
 			  text_at(status, "version")),
 		   1);
-	struct family state = family_begin(out, "state", "gauge", "1 for the node's state");
-	family_add(&state, LABELS("state", text_at(status, "state")), 1);
+	struct metric state = metric_begin(out, "state", "gauge", "1 for the node's state");
+	metric_add(&state, LABELS("state", text_at(status, "state")), 1);
 }
 
-static void write_figure(struct evbuffer *out, const struct figure *figure, const json_t *status)
+static void write_figure(FILE *out, const struct figure *figure, const json_t *status)
 {
-	struct family family = family_begin(out, figure->name, figure->type, figure->help);
+	struct metric metric = metric_begin(out, figure->name, figure->type, figure->help);
 	const json_t *section = figure->section ? json_object_get(status, figure->section) : status;
-	add_value(&family, NULL, json_object_get(section, figure->key));
+	add_value(&metric, NULL, json_object_get(section, figure->key));
 }
 
-static void write_port(struct evbuffer *out, const json_t *port)
+static void write_port(FILE *out, const json_t *port)
 {
 	static const char *const GATEWAYS[][2] = {{"gateway", "ipv4"}, {"gateway6", "ipv6"}};
 
-	struct family info = family_begin(out, "port_info", "gauge", "What was negotiated");
-	family_add(&info,
+	struct metric info = metric_begin(out, "port_info", "gauge", "What was negotiated");
+	metric_add(&info,
 		   LABELS("driver", text_at(port, "driver"), "steering", text_at(port, "steering"),
 			  "fan_out", text_at(port, "fan_out"), "checksums",
 			  text_at(port, "checksums")),
 		   1);
-	struct family link = family_begin(out, "link_up", "gauge", "Whether the port has a link");
-	family_add(&link, NULL, strcmp(text_at(port, "link"), "up") == 0);
+	struct metric link = metric_begin(out, "link_up", "gauge", "Whether the port has a link");
+	metric_add(&link, NULL, strcmp(text_at(port, "link"), "up") == 0);
 
-	struct family resolved = family_begin(out, "gateway_resolved", "gauge",
+	struct metric resolved = metric_begin(out, "gateway_resolved", "gauge",
 					      "Whether the gateway's Ethernet address is known");
 	for (size_t i = 0; i < COUNT_OF(GATEWAYS); i++) {
 		const char *state = text_at(port, GATEWAYS[i][0]);
 		if (*state)
-			family_add(&resolved, LABELS("family", GATEWAYS[i][1]),
+			metric_add(&resolved, LABELS("family", GATEWAYS[i][1]),
 				   strcmp(state, "resolved") == 0);
 	}
 }
 
-static void write_pools(struct evbuffer *out, json_t *pools, const char *key, const char *name,
+static void write_pools(FILE *out, json_t *pools, const char *key, const char *name,
 			const char *help)
 {
-	struct family family = family_begin(out, name, "gauge", help);
+	struct metric metric = metric_begin(out, name, "gauge", help);
 	for (void *at = json_object_iter(pools); at; at = json_object_iter_next(pools, at))
-		add_value(&family, LABELS("pool", json_object_iter_key(at)),
+		add_value(&metric, LABELS("pool", json_object_iter_key(at)),
 			  json_object_get(json_object_iter_value(at), key));
 }
 
-static void write_core_figure(struct evbuffer *out, const struct figure *figure,
-			      const json_t *cores)
+static void write_core_figure(FILE *out, const struct figure *figure, const json_t *cores)
 {
-	struct family family = family_begin(out, figure->name, figure->type, figure->help);
+	struct metric metric = metric_begin(out, figure->name, figure->type, figure->help);
 	for (size_t i = 0; i < json_array_size(cores); i++) {
 		const json_t *core = json_array_get(cores, i);
 		struct core_label label = core_label(core);
-		add_value(&family, LABELS("core", label.text), json_object_get(core, figure->key));
+		add_value(&metric, LABELS("core", label.text), json_object_get(core, figure->key));
 	}
 }
 
-static void write_drops(struct evbuffer *out, const json_t *cores)
+static void write_drops(FILE *out, const json_t *cores)
 {
-	struct family family = family_begin(out, "drops", "counter", "Packets dropped, by reason");
+	struct metric metric = metric_begin(out, "drops", "counter", "Packets dropped, by reason");
 	for (size_t i = 0; i < json_array_size(cores); i++) {
 		struct core_label label = core_label(json_array_get(cores, i));
 		json_t *drops = json_object_get(json_array_get(cores, i), "drops");
 		for (void *at = json_object_iter(drops); at; at = json_object_iter_next(drops, at))
-			add_value(&family,
+			add_value(&metric,
 				  LABELS("core", label.text, "reason", json_object_iter_key(at)),
 				  json_object_iter_value(at));
 	}
 }
 
 /* Of the core's four buckets to each power of two, the last is shown. */
-static void add_lateness(const struct family *family, const char *core, const uint64_t *buckets)
+static void add_lateness(const struct metric *metric, const char *core, const uint64_t *buckets)
 {
 	double ticks = 0, sum_us = 0, start_us = 0;
 	char limit[32];
@@ -142,29 +143,32 @@ static void add_lateness(const struct family *family, const char *core, const ui
 		sum_us += (double)buckets[i] * (start_us + end_us - 1) / 2;
 		start_us = end_us;
 		bool is_last = i + 1 == LATENESS_BUCKETS; /* which also holds all that is later */
-		format_into(limit, sizeof limit, "%.9g", end_us * family->scale);
+		format_into(limit, sizeof limit, "%.9g", end_us * metric->scale);
 		if (i % 4 == 3)
-			family_add_part(family, "_bucket",
+			metric_add_part(metric, "_bucket",
 					LABELS("core", core, "le", is_last ? "+Inf" : limit),
 					ticks);
 	}
-	family_add_part(family, "_sum", LABELS("core", core), sum_us * family->scale);
-	family_add_part(family, "_count", LABELS("core", core), ticks);
+	metric_add_part(metric, "_sum", LABELS("core", core), sum_us * metric->scale);
+	metric_add_part(metric, "_count", LABELS("core", core), ticks);
 }
 
-static void write_lateness(struct evbuffer *out, const json_t *cores, const struct stats *stats)
+static void write_lateness(FILE *out, const json_t *cores, const struct stats *stats)
 {
-	struct family family =
-		family_begin(out, "tick_lateness_us", "histogram",
+	struct metric metric =
+		metric_begin(out, "tick_lateness_us", "histogram",
 			     "How long after their time ticks ran; the sum is within an eighth");
 	for (size_t i = 0; i < json_array_size(cores); i++) {
 		struct core_label label = core_label(json_array_get(cores, i));
-		add_lateness(&family, label.text, stats_newest(stats)->cores[i].lateness);
+		add_lateness(&metric, label.text, stats_newest(stats)->cores[i].lateness);
 	}
 }
 
-void metrics_write(struct evbuffer *out, const struct node *node)
+void metrics_write(struct evbuffer *page, const struct node *node)
 {
+	char *text;
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
 	json_t *status = status_json(node);
 	json_t *cores = json_object_get(status, "cores"), *port = json_object_get(status, "port");
 	json_t *pools = json_object_get(status, "pools");
@@ -181,4 +185,7 @@ void metrics_write(struct evbuffer *out, const struct node *node)
 	write_drops(out, cores);
 	write_lateness(out, cores, &node->stats);
 	json_decref(status);
+	fclose(out);
+	evbuffer_add(page, must(text), size);
+	free(text);
 }

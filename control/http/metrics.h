@@ -5,4 +5,4 @@
 
 #include "control/node.h"
 
-void metrics_write(struct evbuffer *out, const struct node *node);
+void metrics_write(struct evbuffer *page, const struct node *node);
