@@ -1,5 +1,6 @@
 #include "common/text.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,19 +10,30 @@
 enum { WORD_BYTES_MAX = 64 };
 
 /* C0 and DEL are one byte. C1, which some terminals obey too, is two in UTF-8. */
-static size_t control_bytes_at(const uint8_t *text)
+size_t text_control_bytes(const void *text, size_t size)
 {
-	if (text[0] < 0x20 || text[0] == 0x7f)
+	const uint8_t *at = text;
+	assert(size > 0);
+	if (at[0] < 0x20 || at[0] == 0x7f)
 		return 1;
-	return text[0] == 0xc2 && text[1] >= 0x80 && text[1] < 0xa0 ? 2 : 0;
+	return size > 1 && at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0 ? 2 : 0;
+}
+
+bool text_has_control(const char *text, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		if (text_control_bytes(text + i, size - i))
+			return true;
+	return false;
 }
 
 const char *text_escape(char *out, size_t size, const char *text)
 {
 	size_t used = 0, to_escape = 0;
+	assert(size > 0);
 	for (const uint8_t *at = (const uint8_t *)text; *at; at++) {
 		if (!to_escape)
-			to_escape = control_bytes_at(at);
+			to_escape = text_control_bytes(at, 2); /* the NUL may be the second */
 		if (used + (to_escape ? ESCAPE_GROWTH : 1) >= size)
 			break;
 		if (to_escape) {

@@ -8,6 +8,10 @@
 
 enum { ESCAPE_GROWTH = 4 };
 
+/* The size of the control character that `text` starts with, or 0. */
+size_t text_control_bytes(const void *text, size_t size);
+bool text_has_control(const char *text, size_t size);
+
 /* Spells control characters as \xNN, so that text can't steer a terminal. Returns `out`. */
 const char *text_escape(char *out, size_t size, const char *text);
 

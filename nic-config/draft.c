@@ -1,6 +1,5 @@
 #include "nic-config/draft.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <grp.h>
 #include <stdlib.h>
@@ -22,20 +21,14 @@ bool draft_begin(struct draft *draft, struct config *config, const char *path, s
 	return true;
 }
 
-static bool fits_a_line(const char *value)
-{
-	for (const char *at = value; *at; at++)
-		if (iscntrl((unsigned char)*at) || *at == '"')
-			return false;
-	return *value && strlen(value) < sizeof(struct text);
-}
-
 bool draft_set(struct draft *draft, enum config_key key, const char *value, struct error *error)
 {
 	const struct config_setting *setting = &CONFIG_TABLE[key];
 	if (*draft->values[key].chars)
 		return fail(error, "%s: given twice; remove one", setting->key);
-	if (!fits_a_line(value))
+	size_t size = strlen(value);
+	if (!size || size >= sizeof(struct text) || text_has_control(value, size) ||
+	    strchr(value, '"'))
 		return fail(error, "%s: needs a value of one line, without double quotes",
 			    setting->key);
 	if (!config_set(draft->config, key, value, error))

@@ -34,14 +34,6 @@ bool value_to_number(uint64_t *number, const json_t *value, uint64_t min, uint64
 	return true;
 }
 
-static bool has_control_character(const uint8_t *text, size_t size)
-{
-	for (size_t i = 0; i < size; i++)
-		if (text[i] < 0x20 || text[i] == 0x7f || (text[i] == 0xc2 && text[i + 1] < 0xa0))
-			return true;
-	return false;
-}
-
 bool value_to_name(const char **name, const json_t *value, size_t max, struct error *error)
 {
 	size_t size = json_string_length(value);
@@ -52,7 +44,7 @@ bool value_to_name(const char **name, const json_t *value, size_t max, struct er
 		return fail(error, "is empty; give 1 to %zu bytes", max);
 	if (size > max)
 		return fail(error, "is %zu bytes of UTF-8; shorten it to %zu", size, max);
-	if (has_control_character((const uint8_t *)json_string_value(value), size))
+	if (text_has_control(json_string_value(value), size))
 		return fail(error, "has a control character, such as a line break; remove it");
 	*name = json_string_value(value);
 	return true;

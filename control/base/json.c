@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sodium.h>
 
+#include "common/text.h"
 #include "control/base/memory.h"
 
 void put(json_t *object, const char *key, json_t *value)
@@ -47,11 +48,13 @@ json_t *opaque_to_json(struct bytes bytes)
 /* The size of the harmless character that `at` begins with, or 0. jansson judges what is UTF-8. */
 static size_t plain_character_bytes(const uint8_t *at, size_t left)
 {
+	if (text_control_bytes(at, left))
+		return *at == '\t' || *at == '\n';
 	if (*at < 0x80)
-		return (*at >= ' ' && *at != 0x7f) || *at == '\t' || *at == '\n';
+		return 1;
 	size_t size = *at >= 0xf0 ? 4 : 2 + (*at >= 0xe0);
 	json_t *character = size <= left ? json_stringn((const char *)at, size) : NULL;
-	bool plain = character && !(at[0] == 0xc2 && at[1] < 0xa0);
+	bool plain = character;
 	json_decref(character);
 	return plain ? size : 0;
 }
