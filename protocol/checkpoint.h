@@ -116,6 +116,7 @@ enum {
 	CHECKPOINT_RESULTS = 32,
 	CHECKPOINT_FORMER_HOLDER,
 	CHECKPOINT_LABELS, /* the identity's text, if it has any */
+	CHECKPOINT_END,    /* the reason, once the log has its END */
 };
 
 struct checkpoint_room {

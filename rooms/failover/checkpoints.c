@@ -113,6 +113,8 @@ struct bytes checkpoints_describe(const struct room *room, bool handover)
 	if (*room->identity.labels)
 		write_part(&body, CHECKPOINT_LABELS, room->identity.labels,
 			   strlen(room->identity.labels));
+	if (room->state == ROOM_CLOSING)
+		write_part(&body, CHECKPOINT_END, &room->lifecycle.end_reason, 1);
 	for_each_seat (seat, room)
 		if (seat->state != SEAT_FREE)
 			write_seat(&body, room, seat);
@@ -246,13 +248,17 @@ static uint64_t earliest_renewal(const struct room *room)
 
 static uint64_t next_renewal(const struct room *room)
 {
-	if (room->state == ROOM_CLOSING)
+	/* Games report their results after the END, so a closing room renews once that is sealed.
+	 */
+	if (room->state == ROOM_CLOSING && (room->pending & PENDING_END || !room->head.frame))
 		return NEVER;
 	if (room_checkpoint_is_stale(room))
 		return earliest_renewal(room);
 	bool awaits_start = room->state == ROOM_WAITING && room->lifecycle.start_by_us != NEVER &&
 			    room->lifecycle.start_by_us > room->checkpoints.made_us;
-	if (awaits_start || (room->is_state_room && room->lifecycle.end_by_us != NEVER))
+	bool awaits_end = room->is_state_room && room->state != ROOM_CLOSING &&
+			  room->lifecycle.end_by_us != NEVER;
+	if (awaits_start || awaits_end)
 		return max(earliest_renewal(room), room->checkpoints.made_us + CLOCK_RENEWAL_US);
 	return NEVER;
 }

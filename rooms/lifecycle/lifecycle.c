@@ -72,8 +72,8 @@ static void start(struct room *room)
 }
 
 struct seat_counts {
-	unsigned present, expected,
-		ever_joined; /* actors; the away and substitutes count as present */
+	/* Of actors. Those who are away, and substitutes, count as present. */
+	unsigned present, expected, ever_joined;
 	uint64_t next_expiry_us;
 };
 
@@ -153,17 +153,20 @@ static bool inputs_remain(const struct room *room)
 	return false;
 }
 
-static uint64_t poll_running(struct room *room)
+static uint64_t poll_running(struct room *room, const struct seat_counts *seat_counts)
 {
 	uint64_t now_us = room->engine->now_us;
+	/* A state room starts with its first join, so the others may well be still to come. */
+	uint64_t close_at_us =
+		room->is_state_room && seat_counts->expected ? NEVER : empty_until_us(room);
 	if (now_us >= room->lifecycle.end_by_us || room->log.end_record > RECORDS_MAX) {
 		lifecycle_end(room, REASON_TIME_LIMIT);
-	} else if (now_us >= empty_until_us(room)) {
+	} else if (now_us >= close_at_us) {
 		if (room->state == ROOM_RUNNING && inputs_remain(room))
 			return now_us + room->period_us;
 		lifecycle_end(room, REASON_EVERYONE_LEFT);
 	}
-	return min(room->lifecycle.end_by_us, empty_until_us(room));
+	return min(room->lifecycle.end_by_us, close_at_us);
 }
 
 /* Whether its game has had the last frame for long enough to report a result. */
@@ -227,7 +230,7 @@ uint64_t lifecycle_poll(struct room *room)
 	struct seat_counts seat_counts = expire_seats(room);
 	return min(seat_counts.next_expiry_us, room->state == ROOM_WAITING
 						       ? poll_waiting(room, &seat_counts)
-						       : poll_running(room));
+						       : poll_running(room, &seat_counts));
 }
 
 bool lifecycle_linger(struct room *room)

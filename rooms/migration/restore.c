@@ -122,6 +122,10 @@ static bool restore_part(struct room *room, struct part *part)
 		return restore_seat(room, &part->body);
 	if (part->kind == CHECKPOINT_LABELS)
 		return restore_labels(room, read_rest(&part->body));
+	if (part->kind == CHECKPOINT_END) {
+		room->lifecycle.end_reason = read_u8(&part->body);
+		return !part->body.failed;
+	}
 	return results_load(room, part) && state_room_load(room, part) && messages_load(room, part);
 }
 
@@ -202,7 +206,7 @@ static void replay_entry(struct room *room, const struct entry *entry, struct ta
 
 static void replay_tail(struct room *room, struct checked_evidence *checked)
 {
-	struct tail tail = {.log_is_paused = checked->room.log_is_paused};
+	struct tail tail = {checked->room.log_is_paused, room->lifecycle.end_reason};
 	uint32_t number = checked->head.position.record;
 	enum room_state state = checked->room.state;
 	uint32_t frame = checked->room.frame;

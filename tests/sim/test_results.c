@@ -222,6 +222,24 @@ static void the_result_of_a_player_who_has_gone_survives_a_crash(void **state)
 	assert_string_equal(fleet->match->results[1], "blue");
 }
 
+static void a_result_reported_after_the_end_survives_a_crash(void **state)
+{
+	struct world *world = *state;
+	struct fleet *fleet = start_with_standby(world, 3);
+	struct match *match = fleet->match;
+	assert_int_equal(match_command(match, IPC_CLOSE, 0), ENGINE_OK);
+	world_run(world, MS(200));
+	for (unsigned i = 0; i < 3; i++)
+		report(world->players[i], "red");
+	quit(world->players[0]);
+	assert_false(match->closed);
+	node_crash(match->owner);
+	RUN_UNTIL(world, match->closed, SECONDS(30));
+	assert_int_equal(match->description.reason, REASON_CLOSED);
+	for (unsigned i = 0; i < 3; i++)
+		assert_string_equal(match->results[i], "red");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -234,6 +252,7 @@ int main(void)
 		SCENARIO(a_result_waits_for_a_control_that_is_behind_and_is_repeated_to_a_new_one),
 		SCENARIO(a_drain_repeats_no_result_and_a_crash_repeats_it_as_the_same_event),
 		SCENARIO(the_result_of_a_player_who_has_gone_survives_a_crash),
+		SCENARIO(a_result_reported_after_the_end_survives_a_crash),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -222,9 +222,24 @@ static void only_a_player_is_ever_host(void **state)
 	assert_int_equal(fixture_get(host, BALL, SCORE), 1);
 }
 
+static void a_player_who_looks_in_and_leaves_voids_no_other_ticket(void **state)
+{
+	struct world *world = *state;
+	struct match *match = fixture_open_plain(world, 1);
+	uint16_t seat = match_add_seat(match, "late", ROLE_PLAYER, NO_SEAT);
+	player_leave(world->players[0]);
+	world_run(world, SECONDS(290));
+	struct player *late = game_join(match, seat, &IDLE_BEHAVIOUR, &CLEAN_LINK);
+	RUN_UNTIL(world, game_of(late)->synced, SECONDS(5));
+	player_leave(late);
+	RUN_UNTIL(world, match->closed, SECONDS(5));
+	assert_int_equal(match->description.reason, REASON_EVERYONE_LEFT);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		STATE_SCENARIO(a_player_who_looks_in_and_leaves_voids_no_other_ticket),
 		STATE_SCENARIO(the_best_link_is_elected_and_loss_counts_as_well_as_delay),
 		STATE_SCENARIO(a_silent_host_is_replaced_within_a_second_with_no_state_lost),
 		STATE_SCENARIO(so_it_is_at_ten_percent_loss),
