@@ -11,7 +11,7 @@ enum {
 	REPORT_RING_BYTES = 2 * IPC_BYTES_MAX,
 	ANSWER_BYTES_MAX = IPC_BYTES_MAX,
 	/* Violations and players' reports may fill only half of it. */
-	DEFERRED_EVENTS_BYTES = 2 * PROVOKED_BACKLOG_BYTES_MAX,
+	DEFERRED_EVENTS_BYTES = 2 * DROPPABLE_BACKLOG_BYTES_MAX,
 };
 
 /* NULL unless a capture wants something of this core. */

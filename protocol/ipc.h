@@ -37,10 +37,10 @@ enum ipc_type {
 	IPC_DESCRIBE,   /* room_command */
 	/* From control, and not answered. */
 	IPC_STREAM_REPLAY, /* room_command, with `record`: send RECORDS from there on */
-	IPC_RELEASE,       /* room_command: control has dealt with a closed room's end */
+	IPC_RELEASE,       /* room_command: control has handled a closed room's end */
 	/*
-	 * From control, after each connect; no body. The core stops all feeds, sends a ROOM with
-	 * `request` 0 for each of its rooms, closed ones too, and then SYNCED.
+	 * From control, after each connect; no body. The core stops all replay streams, sends a
+	 * ROOM with `request` 0 for each of its rooms, closed ones too, and then SYNCED.
 	 */
 	IPC_SYNC,
 
@@ -62,7 +62,7 @@ enum ipc_type {
 	/* room_command. Answered by HISTORY that ends before `record`, with no records if none is
 	   left. */
 	IPC_FETCH_HISTORY,
-	/* ipc_room_node: where players knock if this node falls silent. Not answered. */
+	/* ipc_room_node: where players go if this node falls silent. Not answered. */
 	IPC_STANDBY,
 	IPC_TAKEOVER_DECISION, /* ipc_takeover_decision: the answer to a TAKEOVER_REQUEST */
 
@@ -122,7 +122,7 @@ struct seat_request {
 /*
  * Followed by the room's metadata, a state room's schema, then `seat_count` seat_requests. Players
  * and authorities get seats from 0 up in that order, spectators from the last seat down. A room
- * with `replay` feeds RECORDS from 0 without being asked.
+ * with `replay` streams RECORDS from 0 without being asked.
  */
 struct ipc_create {
 	struct room_identity identity;
@@ -283,7 +283,8 @@ struct ipc_room {
 	uint32_t first_frame_of_run;
 	uint64_t run;
 	struct node_addresses standby;
-	uint8_t backfilling; /* it is still fetching its history, and feeds RECORDS only after that
+	uint8_t backfilling; /* it is still fetching its history, and streams RECORDS only after
+			      * that
 			      */
 	uint16_t seats;      /* all, free ones too */
 	uint16_t seat_count, former_count;
@@ -367,7 +368,7 @@ struct event_seat {
 
 /*
  * Followed by consecutive records as they were sent, so perhaps encrypted, and not always whole
- * frames. A feed lags by a log page or five seconds at most, and jumps only past records that
+ * frames. The stream lags by a log page or five seconds at most, and jumps only past records that
  * the room no longer has. A STREAM_REPLAY makes it start again at the record named.
  */
 struct ipc_records {
@@ -405,7 +406,7 @@ struct ipc_room_node {
 
 /*
  * Someone with a good ticket asks for a room that this core does not have. It is repeated every
- * TAKEOVER_REQUEST_INTERVAL_US while they keep asking. With no verdict for a second, they are
+ * TAKEOVER_REQUEST_INTERVAL_US while they keep asking. With no decision for a second, they are
  * refused.
  */
 struct ipc_takeover_request {
@@ -422,7 +423,7 @@ enum takeover_decision {
 	TAKEOVER_REDIRECT,     /* the room is at that node, in that epoch */
 	/*
 	 * Take it over from its players, in that epoch. Success is a ROOM with `request` 0, which
-	 * then feeds RECORDS as a new room does. Until then the knocks go on, and may get this
+	 * then streams RECORDS as a new room does. Until then the requests go on, and may get this
 	 * again.
 	 */
 	TAKEOVER_ADOPT,

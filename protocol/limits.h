@@ -61,7 +61,7 @@ enum {
 	ENTITY_BYTES_MAX = 1000,
 	GRID_SIDE_MAX = 255,
 	WALL_CELLS_MAX = 128 * 1024,
-	/* A seat that sees more entities than this borrows the memory to track them. */
+	/* A seat that sees more entities than this takes scratch memory to track them. */
 	INTEREST_RESERVED = 256,
 	MESSAGE_DATA_BYTES_MAX = 64 * 1024,
 };

@@ -9,7 +9,7 @@ enum {
 	BYTES_PER_RECEIPT = 8 * 1024,
 	TIMEOUT_MS_MAX = 3000,
 	/* Small messages may overdraw the window, so that no large one makes them wait. */
-	OVERDRAFT_PACKETS = 16,
+	WINDOW_EXCESS_PACKETS = 16,
 	MAIL_HEAD_BYTES = 3 + sizeof(uint32_t),
 };
 
@@ -109,7 +109,7 @@ static void write_messages(struct message_endpoint *end, struct message_store *s
 {
 	bool has_turn = now_us >= turn_time(end, link);
 	round->may_send =
-		has_turn || link->sent - link->acked < end->pacer.window + OVERDRAFT_PACKETS;
+		has_turn || link->sent - link->acked < end->pacer.window + WINDOW_EXCESS_PACKETS;
 	for (unsigned i = 0; i < CHANNELS; i++) {
 		enum channel channel = (end->turn + i) % CHANNELS;
 		if (channel == CHANNEL_LATEST)

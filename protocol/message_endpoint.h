@@ -39,7 +39,7 @@ static inline void message_endpoint_send_by(struct message_endpoint *end, uint64
 void message_endpoint_note_piece(struct message_endpoint *end, enum channel channel,
 				 const struct message_piece *piece, uint64_t now_us);
 
-/* After a message is dealt with. Mostly the tick's datagram is in time. */
+/* After a message is processed. Mostly the tick's datagram is in time. */
 void message_endpoint_owe_receipt(struct message_endpoint *end, enum channel channel,
 				  uint64_t now_us);
 

@@ -1,4 +1,4 @@
-/* The receiving side of a stream. A piece that has arrived and is in no reassembly is dealt with.
+/* The receiving side of a stream. A piece that has arrived and is in no reassembly is processed.
  */
 #include "protocol/message_stream.h"
 

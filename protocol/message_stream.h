@@ -50,14 +50,14 @@ void message_sender_write(struct message_sender *out, enum channel channel, bool
 bool message_sender_take_receipt(struct message_sender *out, struct message_store *store,
 				 struct reader *body, bool newest);
 
-/* For a new connection: the peer may have dropped what it had not dealt with. */
+/* For a new connection: the peer may have dropped what it had not processed. */
 void message_sender_rewind(struct message_sender *out);
 
 /* Numbers the messages from 0 again. Unless `keeps_sent`, drops those that may have arrived. */
 void message_sender_restart(struct message_sender *out, struct message_store *store,
 			    bool keeps_sent);
 
-/* A message of which pieces have come, until it is dealt with. */
+/* A message of which pieces have come, until it is processed. */
 struct reassembly {
 	struct reassembly *later;
 	uint32_t first, size;
@@ -72,7 +72,7 @@ struct reassembly {
 
 struct message_receiver {
 	struct reassembly *oldest;
-	uint32_t next; /* all before it are dealt with */
+	uint32_t next; /* all before it are processed */
 	uint64_t arrived[MESSAGE_WINDOW_WORDS];
 };
 

@@ -19,29 +19,29 @@ enum {
 };
 
 /* What is rarely used is never touched in advance. */
-enum residence { ON_DEMAND, HUGE_PAGES, RARELY_USED };
+enum backing { ON_DEMAND, HUGE_PAGES, RARELY_USED };
 
-static void *map_zeroed(size_t size, enum residence residence, bool prefault)
+static void *map_zeroed(size_t size, enum backing backing, bool prefault)
 {
 	uint8_t *start = mmap(NULL, size, PROT_READ | PROT_WRITE,
 			      MAP_PRIVATE | MAP_ANONYMOUS | (prefault ? 0 : MAP_NORESERVE), -1, 0);
 	if (start == MAP_FAILED)
 		return NULL;
 	/* Seats are visited at random, so with small pages each visit would also miss the TLB. */
-	if (residence == HUGE_PAGES || prefault)
+	if (backing == HUGE_PAGES || prefault)
 		madvise(start, size, MADV_HUGEPAGE);
 	for (size_t offset = 0; prefault && offset < size; offset += LOG_PAGE_BYTES)
 		start[offset] = 0;
 	return start;
 }
 
-static void *allocate(struct engine *engine, size_t count, size_t size, enum residence residence)
+static void *allocate(struct engine *engine, size_t count, size_t size, enum backing backing)
 {
 	assert(engine->mapping_count < MAPPINGS_MAX);
 	struct mapping *mapping = &engine->mappings[engine->mapping_count++];
 	mapping->size = max(count * size, 1);
-	mapping->rarely_used = residence == RARELY_USED;
-	mapping->start = map_zeroed(mapping->size, residence,
+	mapping->rarely_used = backing == RARELY_USED;
+	mapping->start = map_zeroed(mapping->size, backing,
 				    engine->config.prefault && !mapping->rarely_used);
 	return mapping->start;
 }

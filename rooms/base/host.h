@@ -13,7 +13,7 @@ enum {
 	/* A room's newest pages live in the host's chunks; older ones in ordinary memory. */
 	CHUNKS_PER_ROOM = 2,
 	/* While more than this waits for control, violations and players' reports are dropped. */
-	PROVOKED_BACKLOG_BYTES_MAX = 2 * 1024 * 1024,
+	DROPPABLE_BACKLOG_BYTES_MAX = 2 * 1024 * 1024,
 };
 
 struct engine;

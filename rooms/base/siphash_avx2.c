@@ -75,7 +75,7 @@ ALWAYS_INLINE lanes lanes_of(const uint64_t values[LANES])
 }
 
 /* Word `index` of four messages of any lengths. One that has ended gives nonsense. */
-ALWAYS_INLINE lanes ragged_word(const struct messages *messages, unsigned first, size_t index)
+ALWAYS_INLINE lanes tail_word(const struct messages *messages, unsigned first, size_t index)
 {
 	lanes word;
 	for (unsigned lane = 0, i = first; lane < LANES; lane++, i++)
@@ -85,11 +85,11 @@ ALWAYS_INLINE lanes ragged_word(const struct messages *messages, unsigned first,
 	return word;
 }
 
-ALWAYS_INLINE void absorb_ragged(struct state states[HALVES], const struct messages *messages,
-				 size_t index)
+ALWAYS_INLINE void absorb_tail(struct state states[HALVES], const struct messages *messages,
+			       size_t index)
 {
 	struct state before[HALVES] = {states[0], states[1]};
-	absorb(states, ragged_word(messages, 0, index), ragged_word(messages, LANES, index));
+	absorb(states, tail_word(messages, 0, index), tail_word(messages, LANES, index));
 	for (size_t half = 0; half < HALVES; half++) {
 		lanes ended =
 			(lanes)(lanes_of(&messages->whole_words[half * LANES]) < lanes_all(index));
@@ -124,7 +124,7 @@ void siphash_avx2(const struct tag_job *jobs, uint64_t *tags, unsigned count)
 		absorb(states, lanes_of(messages.last_word), lanes_of(messages.last_word + LANES));
 	else
 		for (size_t index = shortest; index <= longest; index++)
-			absorb_ragged(states, &messages, index);
+			absorb_tail(states, &messages, index);
 	states[0].v2 ^= 0xff;
 	states[1].v2 ^= 0xff;
 	rounds(states, 4);

@@ -27,7 +27,7 @@ struct log_upload {
 /* Followed in memory by an upload for each actor. */
 struct desyncs {
 	uint32_t count, disputed_rows, row_count;
-	uint64_t *hashes; /* for each row and actor; borrowed while there is a dispute */
+	uint64_t *hashes; /* for each row and actor; allocated while there is a dispute */
 	uint64_t judge_by_us;
 	uint32_t frames_with_logs[DESYNCS_WITH_LOGS_MAX];
 	struct entry desync_entry;
@@ -188,7 +188,7 @@ uint64_t desyncs_poll(struct room *room)
 	uint64_t now_us = room->engine->now_us;
 	while (desyncs->disputed_rows) {
 		if (room->pending & PENDING_DESYNC)
-			return now_us + room->period_us; /* a frame holds one verdict */
+			return now_us + room->period_us; /* a frame holds one DESYNC */
 		struct row *row = earliest_dispute(room);
 		struct entry desync_entry = judge(room, row);
 		if (desync_entry.data.size) {

@@ -40,10 +40,10 @@ bool vote_tally(const struct room *room, const struct actor_set *voters, const v
 	return !tie;
 }
 
-bool vote_is_complete(const struct room *room, const struct actor_set *voters, bool excuse_desynced)
+bool vote_is_complete(const struct room *room, const struct actor_set *voters, bool skip_desynced)
 {
 	for_each_actor (seat, room)
-		if (seat_is_playing(seat) && !(excuse_desynced && seat->flags & SEAT_DESYNCED) &&
+		if (seat_is_playing(seat) && !(skip_desynced && seat->flags & SEAT_DESYNCED) &&
 		    !bit_test(voters->bits, seat->number))
 			return false;
 	return true;

@@ -14,6 +14,5 @@ struct actor_set {
 bool vote_tally(const struct room *room, const struct actor_set *voters, const void *values,
 		size_t value_size, struct actor_set *winners);
 
-/* Whether every live actor is among `voters`, or else excused for being out of step. */
-bool vote_is_complete(const struct room *room, const struct actor_set *voters,
-		      bool excuse_desynced);
+/* Whether every live actor is among `voters`, or else desynced and skipped. */
+bool vote_is_complete(const struct room *room, const struct actor_set *voters, bool skip_desynced);

@@ -6,14 +6,14 @@
 #include "rooms/messages/internal.h"
 
 enum {
-	MAIL_LOST = CHECKPOINT_MESSAGES,
-	MAIL_TEXT_SIZE,
-	MAIL_TEXT,
-	MAIL_RECOVERY_STATE,
-	MAIL_SENDERS_KNOW, /* in place of MAIL_LOST */
+	SAVED_LOST = CHECKPOINT_MESSAGES,
+	SAVED_TEXT_SIZE,
+	SAVED_TEXT,
+	SAVED_RECOVERY_STATE,
+	SAVED_SENDERS_KNOW, /* in place of SAVED_LOST */
 };
 
-enum { BOX_OWES_LOSS = 1, BOX_RECOVERING = 2, BOX_ASSUMES_NO_LOSS = 4 };
+enum { QUEUES_LOSS_PENDING = 1, QUEUES_RECOVERING = 2, QUEUES_ASSUME_NO_LOSS = 4 };
 
 enum {
 	CUT_BYTES = 32767,
@@ -38,7 +38,7 @@ static uint32_t clear_marks(const struct room *room)
 }
 
 /* A message is written out where it first stands, and is named by its number after that. */
-static void save_sender(struct writer *text, const struct message_sender *out, uint32_t *letters)
+static void save_sender(struct writer *text, const struct message_sender *out, uint32_t *written)
 {
 	write_u32(text, out->next);
 	write_u32(text, out->sent_end);
@@ -48,7 +48,7 @@ static void save_sender(struct writer *text, const struct message_sender *out, u
 		write_u32(text, message->mark);
 		if (message->mark)
 			continue;
-		message->mark = ++*letters;
+		message->mark = ++*written;
 		write_u32(text, message->size);
 		write_bytes(text, message->bytes, message->size);
 	}
@@ -57,17 +57,17 @@ static void save_sender(struct writer *text, const struct message_sender *out, u
 /* The sender still has its messages, so only those that an authority has seen need to move. */
 static void save_receiver(struct writer *text, const struct message_receiver *in)
 {
-	uint64_t dealt_with[MESSAGE_WINDOW_WORDS];
-	memcpy(dealt_with, in->arrived, sizeof dealt_with);
+	uint64_t processed[MESSAGE_WINDOW_WORDS];
+	memcpy(processed, in->arrived, sizeof processed);
 	for (const struct reassembly *reassembly = in->oldest; reassembly;
 	     reassembly = reassembly->later)
 		for (uint32_t number = reassembly->first;
 		     number - reassembly->first < message_pieces(reassembly->size) &&
 		     number - in->next < MESSAGE_WINDOW;
 		     number++)
-			bit_clear(dealt_with, number % MESSAGE_WINDOW);
+			bit_clear(processed, number % MESSAGE_WINDOW);
 	write_u32(text, in->next);
-	write_bytes(text, dealt_with, sizeof dealt_with);
+	write_bytes(text, processed, sizeof processed);
 	for (const struct reassembly *reassembly = in->oldest; reassembly;
 	     reassembly = reassembly->later) {
 		if (reassembly->state == FORWARD_NEW)
@@ -83,7 +83,7 @@ static void save_receiver(struct writer *text, const struct message_receiver *in
 
 static void save_text(const struct room *room, struct writer *text)
 {
-	uint32_t letters = 0;
+	uint32_t written = 0;
 	write_u32(text, room->messages->era);
 	write_u32(text, room->messages->held_serial);
 	write_u32(text, clear_marks(room));
@@ -96,13 +96,13 @@ static void save_text(const struct room *room, struct writer *text)
 		write_u32(text, queues->end.edition);
 		write_u8(text, queues->confirmed);
 		write_u8(text, queues->closed);
-		write_u8(text, (queues->owes_loss ? BOX_OWES_LOSS : 0) |
-				       (queues->end.recovering ? BOX_RECOVERING : 0) |
-				       (queues->assumes_no_loss ? BOX_ASSUMES_NO_LOSS : 0));
+		write_u8(text, (queues->loss_pending ? QUEUES_LOSS_PENDING : 0) |
+				       (queues->end.recovering ? QUEUES_RECOVERING : 0) |
+				       (queues->assumes_no_loss ? QUEUES_ASSUME_NO_LOSS : 0));
 		for (unsigned channel = 0; channel < CHANNELS; channel++)
 			save_receiver(text, receiver_of(queues, channel));
 		for (unsigned channel = 0; channel < RELIABLE_CHANNELS; channel++)
-			save_sender(text, &queues->end.out[channel], &letters);
+			save_sender(text, &queues->end.out[channel], &written);
 	}
 }
 
@@ -117,11 +117,11 @@ static bool save_all_queues(const struct room *room, struct writer *body)
 	save_text(room, &text);
 	if (text.failed)
 		return false;
-	write_part(body, MAIL_TEXT_SIZE, &(uint32_t){(uint32_t)writer_size(&text)},
+	write_part(body, SAVED_TEXT_SIZE, &(uint32_t){(uint32_t)writer_size(&text)},
 		   sizeof(uint32_t));
 	for (const uint8_t *from = text.start; from < text.at;) {
 		size_t size = min((size_t)(text.at - from), CUT_BYTES);
-		write_part_head(body, MAIL_TEXT, size);
+		write_part_head(body, SAVED_TEXT, size);
 		memmove(body->at, from, size);
 		body->at += size;
 		from += size;
@@ -135,7 +135,7 @@ static bool save_all(const struct room *room, struct writer *body)
 	uint8_t buffer[2 + SEATS_MAX * (sizeof(uint16_t) + sizeof(uint32_t))];
 	struct writer part = writer_of(buffer, sizeof buffer), tried = *body;
 	recovery_save(room, &part);
-	write_part(&tried, MAIL_RECOVERY_STATE, buffer, writer_size(&part));
+	write_part(&tried, SAVED_RECOVERY_STATE, buffer, writer_size(&part));
 	if (tried.failed || !save_all_queues(room, &tried))
 		return false;
 	*body = tried;
@@ -145,14 +145,14 @@ static bool save_all(const struct room *room, struct writer *body)
 void messages_save(const struct room *room, struct writer *body, bool handover)
 {
 	if (!handover || (room->messages && !save_all(room, body)))
-		write_part_head(body, recovery_senders_know(room) ? MAIL_SENDERS_KNOW : MAIL_LOST,
+		write_part_head(body, recovery_senders_know(room) ? SAVED_SENDERS_KNOW : SAVED_LOST,
 				0);
 }
 
 struct loading {
 	struct room *room;
 	struct reader text;
-	struct message **letters;
+	struct message **messages;
 	uint32_t message_count, places;
 };
 
@@ -163,8 +163,8 @@ static struct message *load_message(struct loading *loading)
 	if (mark) {
 		if (mark > loading->message_count)
 			return NULL;
-		loading->letters[mark - 1]->users++;
-		return loading->letters[mark - 1];
+		loading->messages[mark - 1]->users++;
+		return loading->messages[mark - 1];
 	}
 	struct bytes bytes = read_bytes(&loading->text, read_u32(&loading->text));
 	if (!bytes.size || bytes.size > MESSAGE_BYTES_MAX ||
@@ -173,7 +173,7 @@ static struct message *load_message(struct loading *loading)
 	struct message *message = message_new(&loading->room->messages->outgoing, bytes.size);
 	if (message) {
 		memcpy(message->bytes, bytes.data, bytes.size);
-		loading->letters[loading->message_count++] = message;
+		loading->messages[loading->message_count++] = message;
 	}
 	return message;
 }
@@ -231,9 +231,9 @@ static bool load_queues(struct loading *loading)
 	queues->confirmed = read_u8(text);
 	queues->closed = read_u8(text);
 	uint8_t flags = read_u8(text);
-	queues->owes_loss = flags & BOX_OWES_LOSS;
-	queues->end.recovering = flags & BOX_RECOVERING;
-	queues->assumes_no_loss = flags & BOX_ASSUMES_NO_LOSS;
+	queues->loss_pending = flags & QUEUES_LOSS_PENDING;
+	queues->end.recovering = flags & QUEUES_RECOVERING;
+	queues->assumes_no_loss = flags & QUEUES_ASSUME_NO_LOSS;
 	queues->forward_at_us = 0;
 	bit_set(room->messages->busy, number);
 	for (unsigned channel = 0; channel < CHANNELS; channel++)
@@ -250,12 +250,12 @@ static bool load_text(struct room *room, struct bytes text)
 	room->messages->held_serial = read_u32(&loading.text);
 	loading.places = read_u32(&loading.text);
 	size_t table_bytes = loading.places * sizeof(struct message *);
-	loading.letters =
+	loading.messages =
 		loading.places <= text.size ? scratch_alloc(room->engine, table_bytes) : NULL;
-	bool good = loading.letters != NULL;
+	bool good = loading.messages != NULL;
 	while (good && reader_left(&loading.text))
 		good = load_queues(&loading);
-	scratch_free(room->engine, loading.letters, table_bytes);
+	scratch_free(room->engine, loading.messages, table_bytes);
 	return good && !loading.text.failed;
 }
 
@@ -275,18 +275,18 @@ static bool gather_text(struct room *room, struct bytes cut)
 
 bool messages_load(struct room *room, struct part *part)
 {
-	if (part->kind < MAIL_LOST || part->kind > MAIL_SENDERS_KNOW)
+	if (part->kind < SAVED_LOST || part->kind > SAVED_SENDERS_KNOW)
 		return true;
 	struct messages *messages = messages_open(room);
 	if (!messages)
 		return false;
-	if (part->kind == MAIL_LOST || part->kind == MAIL_SENDERS_KNOW) {
-		recovery_begin(room, part->kind == MAIL_SENDERS_KNOW);
+	if (part->kind == SAVED_LOST || part->kind == SAVED_SENDERS_KNOW) {
+		recovery_begin(room, part->kind == SAVED_SENDERS_KNOW);
 		return true;
 	}
-	if (part->kind == MAIL_RECOVERY_STATE)
+	if (part->kind == SAVED_RECOVERY_STATE)
 		return recovery_load(room, &part->body);
-	if (part->kind == MAIL_TEXT)
+	if (part->kind == SAVED_TEXT)
 		return gather_text(room, read_rest(&part->body));
 	uint32_t size = read_u32(&part->body);
 	void *memory = size && size <= TEXT_BYTES_MAX && !messages->incoming.start

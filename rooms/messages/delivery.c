@@ -4,10 +4,10 @@
 
 enum {
 	/* A reader that makes others wait must take this much in this time. */
-	STRAIN_BYTES = 64 * 1024,
-	STRAIN_US = 5 * US_PER_S,
-	STRAIN_FORGOTTEN_US = US_PER_S,
-	RELIEF_US = 20 * US_PER_MS,
+	BACKPRESSURE_BYTES = 64 * 1024,
+	BACKPRESSURE_US_MAX = 5 * US_PER_S,
+	BACKPRESSURE_RESET_US = US_PER_S,
+	FREE_INTERVAL_US = 20 * US_PER_MS,
 	/* Unreliable messages soon leave, so they get space that reliable ones cannot fill. */
 	LATEST_BYTES_SPARE = 512 * 1024,
 	/* Messages that hurry share a datagram if they come closer than this. */
@@ -29,18 +29,19 @@ static bool wait_for(struct room *room, struct seat *reader, enum channel channe
 	struct backpressure *backpressure = &queues->backpressure[channel];
 	uint32_t done = queues->end.out[channel].bytes_done;
 	uint64_t now_us = room->engine->now_us;
-	if (now_us - backpressure->noted_us > STRAIN_FORGOTTEN_US ||
+	if (now_us - backpressure->noted_us > BACKPRESSURE_RESET_US ||
 	    done - backpressure->bytes_done >=
-		    min(STRAIN_BYTES, queues->end.out[channel].queue.bytes))
+		    min(BACKPRESSURE_BYTES, queues->end.out[channel].queue.bytes))
 		*backpressure = (struct backpressure){now_us, now_us, done};
 	backpressure->noted_us = now_us;
-	if (reader->state == SEAT_CONNECTED && now_us - backpressure->since_us < STRAIN_US)
+	if (reader->state == SEAT_CONNECTED &&
+	    now_us - backpressure->since_us < BACKPRESSURE_US_MAX)
 		return true;
 	disconnect_reader(room, reader);
 	return false;
 }
 
-/* Half of a queues is kept for modest senders, so that one who floods it holds up only itself. */
+/* Half of a queue is kept for low-rate senders, so that one who floods it holds up only itself. */
 bool delivery_is_blocked(struct room *room, struct seat *reader, enum channel channel,
 			 bool low_rate)
 {
@@ -59,7 +60,7 @@ static void free_memory(struct room *room)
 	struct seat *fullest = NULL;
 	enum channel fullest_channel = CHANNEL_ORDERED;
 	uint32_t bytes = 0;
-	if (room->engine->now_us < messages->freed_us + RELIEF_US)
+	if (room->engine->now_us < messages->freed_us + FREE_INTERVAL_US)
 		return;
 	messages->freed_us = room->engine->now_us;
 	for_each_seat (seat, room) {

@@ -7,14 +7,15 @@
 enum {
 	BURST_US = US_PER_S,
 	RETRY_US = 20 * US_PER_MS,
-	/* A sender is modest while it is less than MODEST_US ahead of this rate. */
-	MODEST_BYTES_PER_S = 8192,
-	MODEST_US = 4 * US_PER_S,
+	/* A sender is low-rate while it is less than LOW_RATE_BURST_US ahead of this rate. */
+	LOW_RATE_BYTES_PER_S = 8192,
+	LOW_RATE_BURST_US = 4 * US_PER_S,
 	HELD_SERIAL_BITS = 20,
 	HELD_KINDS = 32,
 };
 
-_Static_assert(ADDRESSEES_MAX <= 1 << (32 - HELD_SERIAL_BITS), "a held letter's id names its seat");
+_Static_assert(ADDRESSEES_MAX <= 1 << (32 - HELD_SERIAL_BITS),
+	       "a held message's id names its seat");
 
 /* One message, while it is looked at. */
 struct item {
@@ -37,7 +38,7 @@ static bool is_held(const struct item *item)
 static bool has_low_rate(const struct item *item)
 {
 	return item->queues->allowances[item->channel].low_rate_us <
-	       item->room->engine->now_us + MODEST_US;
+	       item->room->engine->now_us + LOW_RATE_BURST_US;
 }
 
 static void charge(const struct item *item, uint64_t bytes)
@@ -47,8 +48,8 @@ static void charge(const struct item *item, uint64_t bytes)
 	allowance->limit_us = max(allowance->limit_us, now_us) +
 			      divide_up(bytes * US_PER_S, item->room->settings.mail_bytes_per_s);
 	allowance->low_rate_us =
-		min(max(allowance->low_rate_us, now_us) + bytes * US_PER_S / MODEST_BYTES_PER_S,
-		    now_us + 3 * (uint64_t)MODEST_US);
+		min(max(allowance->low_rate_us, now_us) + bytes * US_PER_S / LOW_RATE_BYTES_PER_S,
+		    now_us + 3 * (uint64_t)LOW_RATE_BURST_US);
 }
 
 /* The cheap reasons to wait, which need no list of the audience. */
@@ -84,7 +85,7 @@ static bool forward_to_readers(const struct item *item, enum channel send_order,
 static void give_up(const struct item *item)
 {
 	item->room->engine->counters->messages_unclaimed++;
-	item->queues->owes_loss |= item->channel != CHANNEL_LATEST;
+	item->queues->loss_pending |= item->channel != CHANNEL_LATEST;
 }
 
 /* False if it must wait. */
@@ -144,7 +145,7 @@ static void take_approval(const struct item *item)
 			}
 }
 
-/* True if the message is dealt with, which only one whose `turn` it is can be. */
+/* True if the message is processed, which only one whose `turn` it is can be. */
 static bool forward_one(struct item *item, struct reassembly *reassembly, bool turn)
 {
 	struct engine *engine = item->room->engine;
@@ -216,10 +217,10 @@ void flow_control_run(struct room *room, struct seat *seat)
 	bool waiting = false;
 	for (item.channel = 0; item.channel < CHANNELS; item.channel++)
 		waiting |= forward_channel(&item);
-	if (item.queues->owes_loss && tell_loss(room, seat))
-		item.queues->owes_loss = false;
+	if (item.queues->loss_pending && tell_loss(room, seat))
+		item.queues->loss_pending = false;
 	item.queues->forward_at_us =
-		waiting || item.queues->owes_loss ? room->engine->now_us + RETRY_US : NEVER;
+		waiting || item.queues->loss_pending ? room->engine->now_us + RETRY_US : NEVER;
 }
 
 void flow_control_take_latest(struct room *room, struct seat *seat, struct bytes message,

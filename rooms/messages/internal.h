@@ -13,7 +13,7 @@ enum {
 	SERIAL_BUCKETS = 16,
 	/* Of messages that are not whole yet, or may not pass yet. */
 	ARRIVALS_BYTES_MAX = 2 * 1024 * 1024,
-	/* How long a message waits for a verdict, or for a host to be elected. */
+	/* How long a message waits for approval, or for a host to be elected. */
 	FORWARD_TIMEOUT_US = 10 * US_PER_S,
 };
 
@@ -34,14 +34,14 @@ struct seat_queues {
 	uint64_t session;     /* 0 until one has had it */
 	bool confirmed;       /* the client knows the edition */
 	bool closed;          /* it takes no messages until its holder, who will be told, is back */
-	bool owes_loss;       /* one of its messages was given up */
+	bool loss_pending;    /* one of its messages was given up */
 	bool assumes_no_loss; /* a crash ended its last edition, and it has been told of no loss */
 	uint64_t announce_at_us, answer_at_us, forward_at_us, player_reports_us;
 	struct allowance allowances[CHANNELS];
 	struct backpressure backpressure[RELIABLE_CHANNELS];
 	/* The highest serial of each kind. Sharing one can only drop a late message. */
 	uint32_t serials[SERIAL_BUCKETS];
-	/* Unreliable messages that wait for a verdict, numbered here. */
+	/* Unreliable messages that wait for approval, numbered here. */
 	struct message_receiver held_latest;
 	uint32_t held_latest_end;
 	struct message_endpoint end;
@@ -77,7 +77,7 @@ struct messages {
 	struct writer incoming;
 };
 
-/* boxes.c. Both give NULL if there is no memory. */
+/* queues.c. Both give NULL if there is no memory. */
 struct messages *messages_open(struct room *room);
 struct seat_queues *queues_open(struct room *room, const struct seat *seat);
 
@@ -97,7 +97,7 @@ static inline struct message_receiver *receiver_of(struct seat_queues *queues, e
 	return channel == CHANNEL_LATEST ? &queues->held_latest : &queues->end.in[channel];
 }
 
-/* mail.c. After anything that may have given the queues work. */
+/* messages.c. After anything that may have given the queues work. */
 void queues_schedule(struct room *room, const struct seat *seat);
 void queues_owe_receipt(struct room *room, struct seat_queues *queues, enum channel channel);
 

@@ -35,7 +35,7 @@ struct messages *messages_open(struct room *room)
 	/* The stores' limits come first, unless pages are very badly filled. */
 	messages->heap.limit = 3 * (messages->outgoing_limit + ARRIVALS_BYTES_MAX);
 	messages->heap.engine = room->engine;
-	/* A verdict from before a crash must not fit a message from after it. */
+	/* A decision from before a crash must not fit a message from after it. */
 	engine_random(room->engine, &messages->held_serial, sizeof messages->held_serial);
 	return messages;
 }
@@ -92,8 +92,8 @@ static void start_over(struct room *room, struct seat_queues *queues)
 	empty(room->messages, queues);
 	memset(queues->backpressure, 0, sizeof queues->backpressure);
 	queues->end.edition = new_edition(room);
-	queues->confirmed = queues->owes_loss = queues->end.recovering = queues->assumes_no_loss =
-		false;
+	queues->confirmed = queues->loss_pending = queues->end.recovering =
+		queues->assumes_no_loss = false;
 	room->messages->recovery.all_delivered = false;
 	recovery_note_sender_gone(room);
 }

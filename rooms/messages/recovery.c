@@ -25,7 +25,7 @@ static bool may_be_undelivered(const struct room *room, const struct seat *seat)
 		return room->messages->recovery.lost && seat_is_held(seat) &&
 		       recovery_concerns(room, seat);
 	bool misses_edition = !queues->confirmed && queues->end.edition && !queues->end.recovering;
-	return queues->closed || queues->owes_loss || misses_edition ||
+	return queues->closed || queues->loss_pending || misses_edition ||
 	       queues->end.out[CHANNEL_ORDERED].queue.count ||
 	       queues->end.out[CHANNEL_UNORDERED].queue.count;
 }
@@ -82,7 +82,7 @@ static void conclude_lost(struct room *room)
 			continue;
 		queues->assumes_no_loss = false;
 		/* At once, so that the word comes before any message from after the gap. */
-		queues->owes_loss = true;
+		queues->loss_pending = true;
 		flow_control_run(room, seat);
 		queues_schedule(room, seat);
 	}

@@ -1,5 +1,5 @@
 /*
- * Players who knock for a room that this core does not have. Control says whether it is gone,
+ * Players who ask for a room that this core does not have. Control says whether it is gone,
  * elsewhere, or ours to adopt. To adopt it, the core takes the highest claim that is proven and
  * summons that player's evidence.
  */
@@ -22,7 +22,7 @@ struct candidate {
 struct recovery_upload {
 	uint64_t began_us, progress_us; /* both 0 until it is summoned */
 	uint32_t size, last_asked;
-	uint8_t *bytes; /* borrowed */
+	uint8_t *bytes; /* scratch memory */
 	uint64_t arrived[BIT_WORDS(EVIDENCE_BYTES_MAX / PIECE_BYTES)];
 };
 

@@ -29,7 +29,7 @@ void report_error(struct engine *engine, enum engine_error error, uint32_t reque
 static bool must_yield(const struct engine_host *host, enum event_kind kind)
 {
 	return (kind == EVENT_VIOLATION || kind == EVENT_REPORT) && host->control_backlog &&
-	       host->control_backlog(host->context) > PROVOKED_BACKLOG_BYTES_MAX;
+	       host->control_backlog(host->context) > DROPPABLE_BACKLOG_BYTES_MAX;
 }
 
 bool report_event(struct room *room, struct ipc_event event, const uint16_t *seats,

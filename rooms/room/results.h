@@ -1,6 +1,6 @@
 /*
  * What a room's actors report as the match's outcome, and from whom a result is due. Its memory is
- * borrowed when there is first something to keep.
+ * allocated when there is first something to keep.
  */
 #pragma once
 

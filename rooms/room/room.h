@@ -9,7 +9,7 @@
 #include "rooms/room/features.h"
 #include "rooms/room/seat.h"
 
-/* Entries that the next frame owes, beside inputs. */
+/* Entries that the next frame must carry, beside inputs. */
 enum pending {
 	PENDING_ROSTER = 1 << 0,
 	PENDING_PAUSED = 1 << 1,

@@ -27,7 +27,7 @@ enum {
 
 enum {
 	/* After a crash, control gives out again the seats that the checkpoint had not heard of. */
-	AMENDMENTS_WAIT_US = 3 * US_PER_S,
+	ROSTER_JOURNAL_WAIT_US = 3 * US_PER_S,
 	/* Snapshots do not move with a room, but its players soon give it another. */
 	SNAPSHOT_WAIT_US = 30 * US_PER_S,
 };
@@ -209,7 +209,7 @@ static bool may_yet_have_seat(const struct room *room, const struct pass *pass)
 {
 	return room->run.epoch > 1 && pass->seat < room->seat_count &&
 	       pass->generation > room->details[pass->seat].generation &&
-	       room->engine->now_us - room->run_began_us < AMENDMENTS_WAIT_US;
+	       room->engine->now_us - room->run_began_us < ROSTER_JOURNAL_WAIT_US;
 }
 
 /* The same attempt again means that its WELCOME was lost, unless the client has spoken since. */

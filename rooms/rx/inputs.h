@@ -1,4 +1,4 @@
-/* Accepting a seat's inputs: each once, in order, within a budget. A late one is dealt with here.
+/* Accepting a seat's inputs: each once, in order, within a budget. A late one is handled here.
  */
 #pragma once
 

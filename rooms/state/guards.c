@@ -5,7 +5,7 @@
 
 #include "rooms/room/reports.h"
 
-enum { PARDON_MS = 1000, REPORT_INTERVAL_US = US_PER_S };
+enum { OVERRIDE_GRACE_MS = 1000, REPORT_INTERVAL_US = US_PER_S };
 
 /* Rounding in a game's own arithmetic must not add up to a refusal. */
 static const double SPEED_TOLERANCE = 1.01;
@@ -109,7 +109,7 @@ static double reach_in(const struct room *room, uint32_t ms)
 struct motion guards_fresh_motion(const struct room *room)
 {
 	return (struct motion){.moved_ms = room->engine->now_ms - room->settings.speed_slack_ms,
-			       .overridden_ms = room->engine->now_ms - PARDON_MS};
+			       .overridden_ms = room->engine->now_ms - OVERRIDE_GRACE_MS};
 }
 
 enum fault guards_move(const struct room *room, struct motion *motion, struct point from,
@@ -136,7 +136,7 @@ void guards_note_override(const struct room *room, struct entity *entity)
 	entity->motion.overridden_ms = room->engine->now_ms;
 }
 
-static bool is_excusable(const struct room *room, uint32_t id, enum fault fault)
+static bool is_benign(const struct room *room, uint32_t id, enum fault fault)
 {
 	if (fault == FAULT_MALFORMED || fault == FAULT_OUT_OF_RANGE)
 		return false;
@@ -147,13 +147,13 @@ static bool is_excusable(const struct room *room, uint32_t id, enum fault fault)
 	const struct motion *motion = entity ? &entity->motion : NULL;
 	if (!motion && avatar && avatar->state == AVATAR_REMOVED)
 		motion = &avatar->motion;
-	return motion && room->engine->now_ms - motion->overridden_ms < PARDON_MS;
+	return motion && room->engine->now_ms - motion->overridden_ms < OVERRIDE_GRACE_MS;
 }
 
 void guards_report(struct room *room, struct seat *seat, uint32_t id, struct edit_result result)
 {
 	struct violations *violations = &member_of(room, seat)->violations;
-	if (is_excusable(room, id, result.fault))
+	if (is_benign(room, id, result.fault))
 		return;
 	violations->count++;
 	violations->id = id;

@@ -20,7 +20,7 @@ static inline bool recipient_sees(const struct recipient *recipient, const struc
 	       entity->owner == recipient->seat->number;
 }
 
-/* For a new connection, or for none: gives back what was borrowed. */
+/* For a new connection, or for none: gives back its scratch memory. */
 void interest_reset(struct room *room, unsigned seat);
 
 /* Forgets what the seat knows, so that it is sent everything again. Untold faults are kept. */

@@ -54,7 +54,7 @@ struct replication {
 	uint8_t fault, faulty_property;
 };
 
-/* An update that a seat is owed. */
+/* An update that is due to a seat. */
 struct due {
 	uint32_t properties;
 	uint16_t replication, size;

@@ -10,7 +10,7 @@ enum {
 	STATE_BYTES_MAX = PARTS_BYTES_MAX - 3,
 	RANKS = 256,
 	/* With no grid, distances are measured in this fraction of the map. */
-	IMAGINED_CELLS = 8,
+	VIRTUAL_CELLS = 8,
 };
 
 /* One seat's turn. */
@@ -146,7 +146,7 @@ static float distance_scale(const struct schema *schema)
 		return 0;
 	const struct property *position = &schema->properties[schema->position];
 	double cell = schema->cell_size > 0 ? schema->cell_size
-					    : (position->max - position->min) / IMAGINED_CELLS;
+					    : (position->max - position->min) / VIRTUAL_CELLS;
 	return cell > 0 ? (float)(1 / cell) : 0;
 }
 
@@ -156,14 +156,14 @@ static inline uint8_t rank_of(const struct turn *turn, const struct replication 
 {
 	const struct entity *avatar = turn->recipient->avatar;
 	const struct entity *entity = &turn->state->entities[replication->slot];
-	float waited = (float)replication->waited + 1, remoteness = 0.25F;
+	float waited = (float)replication->waited + 1, distance_squared = 0.25F;
 	if (avatar && !replication->leaving && !replication->fault &&
 	    !(entity->flags & ENTITY_GLOBAL)) {
 		float across = (entity->x - avatar->x) * scale,
 		      down = (entity->y - avatar->y) * scale;
-		remoteness += across * across + down * down;
+		distance_squared += across * across + down * down;
 	}
-	float urgency = waited * waited / remoteness;
+	float urgency = waited * waited / distance_squared;
 	uint32_t bits;
 	memcpy(&bits, &urgency, sizeof bits);
 	/* A float's top bits are its logarithm. These are four steps to a doubling, from 2^-20. */

@@ -388,7 +388,7 @@ static void violations_and_reports_yield_when_control_is_behind(void **state)
 {
 	struct world *world = *state;
 	struct match *match = run_zone(world, room_settings_default_state(3), 3)->match;
-	world->control_backlog = PROVOKED_BACKLOG_BYTES_MAX + 1;
+	world->control_backlog = DROPPABLE_BACKLOG_BYTES_MAX + 1;
 	tickrelay_report_player(world->players[0]->client, 1, "rude", 4);
 	spawn_avatar(world->players[1], 101);
 	player_leave(world->players[2]);
