@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "protocol/assert.h"
 #include "protocol/numbers.h"
 
 static uint32_t cell_take(struct cell_pool *pool)
@@ -52,6 +53,7 @@ bool byte_queue_push(struct byte_queue *queue, struct cell_pool *pool, const voi
 void byte_queue_peek(const struct byte_queue *queue, const struct cell_pool *pool, void *out,
 		     size_t size)
 {
+	assert_slow(size <= queue->size);
 	uint32_t cell = queue->first;
 	size_t offset = queue->skip;
 	for (uint8_t *to = out; size; offset = 0, cell = pool->cells[cell].next) {
@@ -64,6 +66,7 @@ void byte_queue_peek(const struct byte_queue *queue, const struct cell_pool *poo
 
 void byte_queue_drop(struct byte_queue *queue, struct cell_pool *pool, size_t size)
 {
+	assert_slow(size <= queue->size);
 	size_t held = cells_held(queue, 0);
 	queue->size -= size;
 	queue->skip = queue->size ? (queue->skip + size) % CELL_BYTES : 0;

@@ -30,7 +30,6 @@ struct byte_queue {
 bool byte_queue_push(struct byte_queue *queue, struct cell_pool *pool, const void *data,
 		     size_t size);
 
-/* For both, the queue must hold `size` bytes. */
 void byte_queue_peek(const struct byte_queue *queue, const struct cell_pool *pool, void *out,
 		     size_t size);
 void byte_queue_drop(struct byte_queue *queue, struct cell_pool *pool, size_t size);

@@ -1,5 +1,7 @@
 #include "rooms/base/extents.h"
 
+#include "protocol/assert.h"
+
 static bool find_run(const struct extents *extents, uint32_t from, uint32_t length, uint32_t *first)
 {
 	for (;;) {
@@ -26,6 +28,7 @@ bool extents_take(struct extents *extents, uint32_t length, uint32_t *first)
 
 void extents_give_back(struct extents *extents, uint32_t first, uint32_t length)
 {
+	assert(bit_find(extents->taken, first, first + length, false) == first + length);
 	for (uint32_t i = 0; i < length; i++)
 		bit_clear(extents->taken, first + i);
 	extents->free += length;

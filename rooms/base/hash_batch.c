@@ -1,5 +1,6 @@
 #include "rooms/base/hash_batch.h"
 
+#include "protocol/assert.h"
 #include "protocol/datagram.h"
 #include "protocol/record.h"
 #include "rooms/base/hash_avx2.h"
@@ -27,6 +28,8 @@ const char *hash_batch_name(void)
 
 void hash_batch_tags(const struct tag_job *jobs, uint64_t *tags, unsigned count)
 {
+	for (unsigned i = 0; i < count; i++)
+		assert_slow(jobs[i].data.size >= 8);
 	unsigned done = 0;
 	for (; USE_AVX2 && done + TAGS_WORTH_A_VECTOR <= count; done += TAGS_AT_ONCE)
 		siphash_avx2(jobs + done, tags + done, (unsigned)min(count - done, TAGS_AT_ONCE));

@@ -35,6 +35,7 @@ void log_open(struct log *log, const struct engine_host *host, uint8_t *ring, ui
 
 void log_continue_from(struct log *log, uint32_t record, const uint8_t digest[DIGEST_BYTES])
 {
+	assert(!log->end_record);
 	log->oldest_record = log->newest_first_record = log->end_record = record;
 	memcpy(log_last_mark(log)->digest, digest, DIGEST_BYTES);
 }
@@ -116,6 +117,7 @@ static struct page find_older_page(const struct log *log, uint32_t record)
 
 static inline struct page find_page(const struct log *log, uint32_t record)
 {
+	assert_slow(record >= log->oldest_record && record <= log->end_record);
 	if (__builtin_expect(record >= log->newest_first_record, 1))
 		return (struct page){log->newest, log->newest_first_record, log->end_record,
 				     log->newest_position};
@@ -178,6 +180,7 @@ static inline void extend_span(struct span *span, struct slice *slice, const str
 
 void log_span(const struct log *log, uint32_t first, uint32_t limit, struct span *span)
 {
+	assert_slow(first < limit && limit <= log->end_record);
 	struct page page = find_page(log, first);
 	*span = (struct span){.first = first, .end = first, .before = mark_before(&page, first)};
 	extend_span(span, &span->body.slices[0], &page, limit);

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "protocol/assert.h"
 #include "protocol/checkpoint.h"
 #include "protocol/record.h"
 #include "rooms/base/hash_batch.h"
@@ -97,6 +98,8 @@ void log_turn_page(struct log *log, const struct engine_host *host, struct write
 /* Adds the draft to the log. The job must be done before the log is used again. */
 static inline struct digest_job log_append(struct log *log, struct bytes record)
 {
+	assert_slow(record.data == log_draft(log).start &&
+		    log_draft(log).end >= record.data + record.size);
 	struct mark *before = log_last_mark(log), *after = before - 1;
 	after->position = before->position + (uint32_t)record.size;
 	log->end_record++;

@@ -39,6 +39,7 @@ static uint64_t *versions_of(const struct state_room *state, const struct entity
 
 struct point entity_position(const struct state_room *state, const struct entity *entity)
 {
+	assert_slow(state->schema.position < state->schema.count);
 	return point_of(&state->schema, stored(state, entity, state->schema.position));
 }
 
@@ -216,6 +217,7 @@ struct entity *entity_spawn(struct room *room, uint32_t id, uint16_t owner, uint
 			    const struct values *values)
 {
 	struct state_room *state = room->state_room;
+	assert(state->entity_count < room->settings.entities && !entity_find(state, id));
 	struct entity *entity = take_slot(state);
 	struct member *spawner = member_at(room, seat_of_id(id));
 	uint16_t *bucket = bucket_of(state, id);

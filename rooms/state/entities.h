@@ -12,7 +12,6 @@ struct entity *entity_find(const struct state_room *state, uint32_t id);
 /* So as not to wait, it guesses: the first entity in the id's bucket. */
 void entity_prefetch(const struct state_room *state, uint32_t id);
 
-/* The id must be new, and the room not full. */
 struct entity *entity_spawn(struct room *room, uint32_t id, uint16_t owner, uint8_t flags,
 			    const struct values *values);
 void entity_remove(struct room *room, struct entity *entity);
@@ -35,7 +34,6 @@ static inline bool are_neighbours(const struct entity *a, const struct entity *b
 	return (unsigned)(a->column - b->column + 1) <= 2 && (unsigned)(a->row - b->row + 1) <= 2;
 }
 
-/* The schema must have a position. */
 struct point entity_position(const struct state_room *state, const struct entity *entity);
 
 uint32_t entity_changes_since(const struct state_room *state, const struct entity *entity,

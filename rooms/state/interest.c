@@ -139,6 +139,7 @@ void state_room_take_held(struct room *room, struct seat *seat, struct reader *b
 
 uint16_t interest_note_sent(struct room *room, struct interest_set *interest)
 {
+	assert_slow(interest->in_flight < STATE_WINDOW);
 	uint16_t serial = (uint16_t)(interest->first_serial + interest->in_flight++);
 	interest->versions[serial % STATE_WINDOW] = room->state_room->version;
 	interest->sent_ms[serial % STATE_WINDOW] = (uint16_t)room->engine->now_ms;

@@ -39,5 +39,5 @@ void interest_prefetch(const struct interest_set *interest);
 /* Counts what has arrived or is lost, and gives each entity in sight a replication state. */
 void interest_scan(struct room *room, const struct recipient *recipient);
 
-/* The next STATE's serial. There must be fewer than STATE_WINDOW in flight. */
+/* The next STATE's serial. */
 uint16_t interest_note_sent(struct room *room, struct interest_set *interest);
