@@ -1,7 +1,7 @@
 /* The two messages that the main thread writes itself. */
 #pragma once
 
-#include "dataplane/device.h"
+#include "dataplane/base/device.h"
 #include "protocol/ipc.h"
 
 enum {

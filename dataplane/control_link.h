@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "dataplane/core.h"
+#include "dataplane/worker/worker.h"
 #include "protocol/ipc.h"
 
 struct control_link {

@@ -6,7 +6,7 @@
 #include "common/fleet_keys.h"
 #include "common/log.h"
 #include "common/notify.h"
-#include "dataplane/clock.h"
+#include "dataplane/base/clock.h"
 #include "dataplane/main_thread.h"
 
 static const struct usage USAGE = {

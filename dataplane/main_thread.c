@@ -9,8 +9,8 @@
 
 #include "common/fleet_keys.h"
 #include "common/log.h"
+#include "dataplane/base/clock.h"
 #include "dataplane/bulletins.h"
-#include "dataplane/clock.h"
 #include "dataplane/watchdog.h"
 
 /* Cores that never sleep make no system calls either, so their rings are looked at this often. */

@@ -2,10 +2,10 @@
  */
 #pragma once
 
-#include "dataplane/capture/service.h"
+#include "dataplane/capture_server.h"
 #include "dataplane/control_link.h"
-#include "dataplane/crew.h"
-#include "dataplane/listener.h"
+#include "dataplane/run_dir.h"
+#include "dataplane/worker/workers.h"
 
 struct dataplane {
 	struct config config;

@@ -1,7 +1,7 @@
 /* Tells systemd that the dataplane is alive, but only while every poll core is turning. */
 #pragma once
 
-#include "dataplane/crew.h"
+#include "dataplane/worker/workers.h"
 
 struct watchdog {
 	uint64_t interval_us, due_us;

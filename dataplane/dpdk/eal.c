@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "common/log.h"
-#include "dataplane/device.h"
+#include "dataplane/base/device.h"
 #include "dataplane/dpdk/pools.h"
 
 enum {

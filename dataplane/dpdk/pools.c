@@ -4,7 +4,7 @@
 #include <rte_mbuf_pool_ops.h>
 #include <sys/mman.h>
 
-#include "dataplane/device.h"
+#include "dataplane/base/device.h"
 
 enum {
 	CACHE_MBUFS = 256,

@@ -3,9 +3,9 @@
 
 #include <rte_ethdev.h>
 
-#include "dataplane/device.h"
+#include "dataplane/base/device.h"
 #include "dataplane/dpdk/pools.h"
-#include "dataplane/net/station.h"
+#include "dataplane/net/netif.h"
 
 /* What a driver does that its capabilities don't tell. */
 struct quirks {

@@ -4,10 +4,10 @@
 #include <rte_mbuf.h>
 #include <rte_ring.h>
 
-#include "dataplane/device.h"
+#include "dataplane/base/device.h"
 #include "dataplane/dpdk/pools.h"
-#include "dataplane/net/envelope.h"
-#include "dataplane/net/errands.h"
+#include "dataplane/net/announcements.h"
+#include "dataplane/net/header_template.h"
 
 struct dpdk_queue {
 	struct queue queue;

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "dataplane/net/checksum.h"
-#include "dataplane/net/verdict.h"
+#include "dataplane/net/packet_class.h"
 
 struct verdict classify_any(const struct station *station, uint8_t *frame, size_t size,
 			    unsigned nic_findings, struct inbound *message);

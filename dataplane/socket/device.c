@@ -1,5 +1,5 @@
 /* device = socket: each core has a kernel UDP socket for each address, used in batches. */
-#include "dataplane/device.h"
+#include "dataplane/base/device.h"
 
 #include <errno.h>
 #include <netinet/in.h>

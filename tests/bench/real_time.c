@@ -1,6 +1,6 @@
 #include "tests/bench/real_time.h"
 
-#include "dataplane/clock.h"
+#include "dataplane/base/clock.h"
 #include "tests/bench/threads.h"
 
 /* Neither side drops what the other can't take. It waits, and that shows as lateness. */

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "dataplane/clock.h"
+#include "dataplane/base/clock.h"
 #include "rooms/room/engine_state.h"
 
 enum {

@@ -2,9 +2,9 @@
  * Frames from the link: Ethernet, VLAN, IPv4 and IPv6 to UDP, and ARP, NDP, MLD and echo. An input
  * is a byte of flags, then frames, each after its length.
  */
-#include "dataplane/net/answers.h"
 #include "dataplane/net/classify.h"
-#include "dataplane/net/envelope.h"
+#include "dataplane/net/header_template.h"
+#include "dataplane/net/responder.h"
 #include "protocol/numbers.h"
 #include "tests/fuzz/fuzz.h"
 

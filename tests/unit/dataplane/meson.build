@@ -10,7 +10,7 @@ rig = declare_dependency(
   link_with: static_library('rig', 'rig.c', 'rig_player.c', dependencies: rig_dependencies),
   dependencies: rig_dependencies)
 
-foreach name : ['errands', 'fan_out', 'ipv6', 'receive', 'steering', 'transmit']
+foreach name : ['announcements', 'fan_out', 'ipv6', 'receive', 'steering', 'transmit']
   test('dataplane-' + name,
        executable('test_' + name, 'test_' + name + '.c', dependencies: [rig, cmocka]))
 endforeach

@@ -7,8 +7,8 @@
 #include <rte_ether.h>
 
 #include "client/c/include/tickrelay.h"
-#include "dataplane/core.h"
 #include "dataplane/dpdk/queue.h"
+#include "dataplane/worker/worker.h"
 #include "protocol/ipc.h"
 #include "protocol/schema.h"
 #include "protocol/ticket.h"

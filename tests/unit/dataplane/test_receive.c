@@ -2,8 +2,8 @@
 #include <rte_ip.h>
 #include <stdlib.h>
 
-#include "dataplane/net/answers.h"
 #include "dataplane/net/classify.h"
+#include "dataplane/net/responder.h"
 #include "tests/unit/dataplane/rig.h"
 #include "tests/unit/dataplane/testing.h"
 

@@ -1,6 +1,6 @@
 /* tickrelay-nic may not include the engine or DPDK, so its estimates are held to them here. */
 
-#include "dataplane/device.h"
+#include "dataplane/base/device.h"
 #include "dataplane/dpdk/pools.h"
 #include "nic-config/sizing.h"
 #include "rooms/room/engine_state.h"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "dataplane/net/answers.h"
+#include "dataplane/net/responder.h"
 #include "protocol/ipc.h"
 
 /* In the order of sending: a switch must know the group before neighbours ask there. */

@@ -1,5 +1,5 @@
 /* When the relay announces itself and asks for its gateway, in virtual time. */
-#include "dataplane/net/errands.h"
+#include "dataplane/net/announcements.h"
 #include "tests/unit/dataplane/testing.h"
 
 enum { ROUND_US = STATS_INTERVAL_MS * US_PER_MS };

@@ -1,7 +1,7 @@
 /* What any host says on its link: ARP, neighbour discovery, MLD and echo. */
 #pragma once
 
-#include "dataplane/net/verdict.h"
+#include "dataplane/net/packet_class.h"
 
 struct link_frame {
 	size_t size; /* 0 if there is nothing to send */

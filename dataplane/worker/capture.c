@@ -1,4 +1,4 @@
-#include "dataplane/capture/sniffer.h"
+#include "dataplane/worker/capture.h"
 
 #include <time.h>
 

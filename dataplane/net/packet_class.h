@@ -1,7 +1,7 @@
 /* What a received frame turned out to be. */
 #pragma once
 
-#include "dataplane/net/station.h"
+#include "dataplane/net/netif.h"
 #include "rooms/engine.h"
 
 enum frame_kind { FRAME_JUNK, FRAME_DATAGRAM, FRAME_ARP, FRAME_ICMP, FRAME_ICMP6 };

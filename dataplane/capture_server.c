@@ -1,4 +1,4 @@
-#include "dataplane/capture/service.h"
+#include "dataplane/capture_server.h"
 
 #include <errno.h>
 #include <sodium.h>
@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "common/log.h"
-#include "dataplane/capture/sniffer.h"
+#include "dataplane/worker/capture.h"
 
 enum {
 	RING_BYTES = 2 * 1024 * 1024,

@@ -1,4 +1,4 @@
-#include "dataplane/byte_ring.h"
+#include "dataplane/base/byte_ring.h"
 
 #include <errno.h>
 #include <sys/mman.h>

@@ -1,10 +1,10 @@
-#include "dataplane/crew.h"
+#include "dataplane/worker/workers.h"
 
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 
-#include "dataplane/clock.h"
+#include "dataplane/base/clock.h"
 
 enum {
 	SLEEP_US_MAX = 100 * US_PER_MS,

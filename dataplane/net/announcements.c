@@ -1,4 +1,4 @@
-#include "dataplane/net/errands.h"
+#include "dataplane/net/announcements.h"
 
 #include "common/log.h"
 

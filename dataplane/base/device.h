@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/config.h"
-#include "dataplane/doorbell.h"
+#include "dataplane/base/wakeup.h"
 #include "protocol/ipc.h"
 #include "rooms/engine.h"
 

@@ -1,4 +1,4 @@
-#include "dataplane/doorbell.h"
+#include "dataplane/base/wakeup.h"
 
 #include <errno.h>
 #include <sys/eventfd.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dataplane/net/checksum.h"
-#include "dataplane/net/station.h"
+#include "dataplane/net/netif.h"
 #include "rooms/engine.h"
 
 struct WIRE_FORMAT ipv4_envelope {

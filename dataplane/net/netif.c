@@ -1,4 +1,4 @@
-#include "dataplane/net/station.h"
+#include "dataplane/net/netif.h"
 
 enum { GROUP_SUFFIX_BYTES = 3, GROUP_SUFFIX_AT = IPV6_BYTES - GROUP_SUFFIX_BYTES };
 

@@ -1,4 +1,4 @@
-#include "dataplane/listener.h"
+#include "dataplane/run_dir.h"
 
 #include <errno.h>
 #include <fcntl.h>

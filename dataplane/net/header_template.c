@@ -1,4 +1,4 @@
-#include "dataplane/net/envelope.h"
+#include "dataplane/net/header_template.h"
 
 void envelope_template_init(struct envelope_template *template, const struct station *station,
 			    uint16_t port, bool nic_sums_ip, bool nic_sums_udp)

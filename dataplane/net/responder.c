@@ -1,5 +1,5 @@
 /* IPv4's share of the answers: ARP and echo. */
-#include "dataplane/net/answers.h"
+#include "dataplane/net/responder.h"
 
 #include "dataplane/net/checksum.h"
 #include "protocol/numbers.h"

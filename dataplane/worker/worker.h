@@ -1,7 +1,7 @@
 /* A poll core: one queue, one engine, and the rings to and from the main thread. */
 #pragma once
 
-#include "dataplane/device.h"
+#include "dataplane/base/device.h"
 
 struct core {
 	struct queue *queue;

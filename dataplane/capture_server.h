@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "dataplane/crew.h"
+#include "dataplane/worker/workers.h"
 
 struct capture_service {
 	struct crew *crew;

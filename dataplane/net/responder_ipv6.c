@@ -1,6 +1,6 @@
 /* IPv6's share of the answers: neighbour discovery (RFC 4861), MLD (RFC 2710, 3810) and echo. */
-#include "dataplane/net/answers.h"
 #include "dataplane/net/checksum.h"
+#include "dataplane/net/responder.h"
 
 enum {
 	MLD_QUERY = 130,

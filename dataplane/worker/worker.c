@@ -1,9 +1,9 @@
-#include "dataplane/core.h"
+#include "dataplane/worker/worker.h"
 
 #include <sodium.h>
 #include <stdlib.h>
 
-#include "dataplane/capture/sniffer.h"
+#include "dataplane/worker/capture.h"
 #include "protocol/ipc.h"
 
 enum {

@@ -3,7 +3,7 @@
 
 #include <poll.h>
 
-#include "dataplane/byte_ring.h"
+#include "dataplane/base/byte_ring.h"
 
 struct doorbell {
 	_Alignas(CACHE_LINE_BYTES) atomic_int state;

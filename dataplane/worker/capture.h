@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "dataplane/byte_ring.h"
-#include "dataplane/net/envelope.h"
+#include "dataplane/base/byte_ring.h"
+#include "dataplane/net/header_template.h"
 #include "protocol/capture.h"
 #include "rooms/engine.h"
 

@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 
-#include "dataplane/core.h"
+#include "dataplane/worker/worker.h"
 
 struct core_thread {
 	struct crew *crew;
