@@ -11,14 +11,14 @@
 
 enum {
 	RING_BYTES = 2 * 1024 * 1024,
-	REQUEST_PATIENCE_US = 5 * US_PER_S,
+	REQUEST_TIMEOUT_US = 5 * US_PER_S,
 	/* For a client that has not read all when the time is up. */
-	READER_PATIENCE_US = 10 * US_PER_S,
+	READER_TIMEOUT_US = 10 * US_PER_S,
 };
 
-struct capture_service capture_service_of(struct crew *crew, int listener)
+struct capture_server capture_server_of(struct workers *workers, int listener)
 {
-	return (struct capture_service){.crew = crew, .listener = listener, .client = -1};
+	return (struct capture_server){.workers = workers, .listener = listener, .client = -1};
 }
 
 static bool say(int client, enum capture_kind kind, uint64_t skipped)
@@ -27,47 +27,47 @@ static bool say(int client, enum capture_kind kind, uint64_t skipped)
 	return send(client, &item, sizeof item, MSG_NOSIGNAL) > 0;
 }
 
-static void hang_up(struct capture_service *self)
+static void disconnect(struct capture_server *self)
 {
 	if (self->client >= 0)
 		close(self->client);
 	self->client = -1;
 }
 
-static void refuse(struct capture_service *self, enum capture_kind kind)
+static void refuse(struct capture_server *self, enum capture_kind kind)
 {
 	say(self->client, kind, 0);
-	hang_up(self);
+	disconnect(self);
 }
 
-static void wake_cores(struct crew *crew)
+static void wake_workers(struct workers *workers)
 {
-	for (unsigned i = 0; i < crew->count; i++)
-		doorbell_ring(&crew->cores[i].queue->doorbell);
+	for (unsigned i = 0; i < workers->count; i++)
+		wakeup_signal(&workers->list[i].queue->wakeup);
 }
 
-static bool start(struct capture_service *self, const char *room)
+static bool start(struct capture_server *self, const char *room)
 {
 	struct error error;
-	struct sniffer *sniffer = aligned_alloc(CACHE_LINE_BYTES, sizeof *sniffer);
-	if (sniffer)
-		memset(sniffer, 0, sizeof *sniffer);
-	if (!sniffer || !byte_ring_open(&sniffer->items, RING_BYTES, &error)) {
-		free(sniffer);
+	struct capture *capture = aligned_alloc(CACHE_LINE_BYTES, sizeof *capture);
+	if (capture)
+		memset(capture, 0, sizeof *capture);
+	if (!capture || !byte_ring_open(&capture->items, RING_BYTES, &error)) {
+		free(capture);
 		return false;
 	}
-	memcpy(sniffer->room, room, NAME_BYTES_MAX);
-	station_init(&sniffer->station, self->crew->config, (const uint8_t[MAC_BYTES]){0}, NULL);
-	randombytes_buf(&sniffer->hash_key, sizeof sniffer->hash_key);
+	memcpy(capture->room, room, NAME_BYTES_MAX);
+	netif_init(&capture->netif, self->workers->config, (const uint8_t[MAC_BYTES]){0}, NULL);
+	randombytes_buf(&capture->hash_key, sizeof capture->hash_key);
 
-	self->sniffer = sniffer;
-	for (unsigned i = 0; i < self->crew->count; i++)
-		atomic_store(&self->crew->cores[i].sniffer, sniffer);
-	wake_cores(self->crew);
+	self->capture = capture;
+	for (unsigned i = 0; i < self->workers->count; i++)
+		atomic_store(&self->workers->list[i].capture, capture);
+	wake_workers(self->workers);
 	return true;
 }
 
-static void await_request(struct capture_service *self, uint64_t now_us)
+static void await_request(struct capture_server *self, uint64_t now_us)
 {
 	struct capture_request request;
 	ssize_t size = recv(self->client, &request, sizeof request, 0);
@@ -83,61 +83,61 @@ static void await_request(struct capture_service *self, uint64_t now_us)
 		refuse(self, CAPTURE_NO_MEMORY);
 }
 
-static bool cores_have_let_go(const struct crew *crew)
+static bool workers_have_finished(const struct workers *workers)
 {
-	for (unsigned i = 0; i < crew->count; i++)
-		if (atomic_load(&crew->cores[i].sniffer))
+	for (unsigned i = 0; i < workers->count; i++)
+		if (atomic_load(&workers->list[i].capture))
 			return false;
 	return true;
 }
 
-static enum capture_kind last_word(const struct sniffer *sniffer)
+static enum capture_kind final_item(const struct capture *capture)
 {
-	if (!atomic_load(&sniffer->engine))
+	if (!atomic_load(&capture->engine))
 		return CAPTURE_NO_ROOM;
-	return atomic_load(&sniffer->must_stop) ? CAPTURE_TIME_UP : CAPTURE_ROOM_ENDED;
+	return atomic_load(&capture->must_stop) ? CAPTURE_TIME_UP : CAPTURE_ROOM_ENDED;
 }
 
 /* False once the client has all, is gone, or has been waited for long enough. */
-static bool serve_client(struct capture_service *self, bool finished, uint64_t now_us)
+static bool serve_client(struct capture_server *self, bool finished, uint64_t now_us)
 {
-	struct sniffer *sniffer = self->sniffer;
+	struct capture *capture = self->capture;
 	uint8_t unwanted;
 	if (recv(self->client, &unwanted, sizeof unwanted, 0) >= 0 || errno != EAGAIN)
 		return false;
-	struct bytes items = byte_ring_peek(&sniffer->items);
-	if (!items.size && finished && say(self->client, last_word(sniffer), sniffer->skipped))
+	struct bytes items = byte_ring_peek(&capture->items);
+	if (!items.size && finished && say(self->client, final_item(capture), capture->skipped))
 		return false;
 	ssize_t sent = items.size ? send(self->client, items.data, items.size, MSG_NOSIGNAL) : 0;
 	if (sent > 0)
-		byte_ring_consume(&sniffer->items, (size_t)sent);
-	return now_us < self->due_us + READER_PATIENCE_US;
+		byte_ring_consume(&capture->items, (size_t)sent);
+	return now_us < self->due_us + READER_TIMEOUT_US;
 }
 
-static void discard_sniffer(struct capture_service *self)
+static void free_capture(struct capture_server *self)
 {
-	struct sniffer *sniffer = self->sniffer;
-	if (atomic_load(&sniffer->engine))
-		log_info("the capture of room %s has ended", sniffer->room);
-	byte_ring_close(&sniffer->items);
-	free(sniffer);
-	self->sniffer = NULL;
+	struct capture *capture = self->capture;
+	if (atomic_load(&capture->engine))
+		log_info("the capture of room %s has ended", capture->room);
+	byte_ring_close(&capture->items);
+	free(capture);
+	self->capture = NULL;
 }
 
-static void run_capture(struct capture_service *self, uint64_t now_us)
+static void run_capture(struct capture_server *self, uint64_t now_us)
 {
-	bool finished = cores_have_let_go(self->crew);
+	bool finished = workers_have_finished(self->workers);
 	if (self->client >= 0 && !serve_client(self, finished, now_us))
-		hang_up(self);
+		disconnect(self);
 	if (finished && self->client < 0) {
-		discard_sniffer(self);
+		free_capture(self);
 	} else if (!finished && (self->client < 0 || now_us >= self->due_us)) {
-		atomic_store(&self->sniffer->must_stop, true);
-		wake_cores(self->crew);
+		atomic_store(&self->capture->must_stop, true);
+		wake_workers(self->workers);
 	}
 }
 
-static void answer_knock(struct capture_service *self, uint64_t now_us)
+static void accept_client(struct capture_server *self, uint64_t now_us)
 {
 	int client = accept4(self->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 	if (client < 0)
@@ -148,23 +148,23 @@ static void answer_knock(struct capture_service *self, uint64_t now_us)
 		return;
 	}
 	self->client = client;
-	self->due_us = now_us + REQUEST_PATIENCE_US;
+	self->due_us = now_us + REQUEST_TIMEOUT_US;
 }
 
-void capture_service_pump(struct capture_service *service, bool knocked, uint64_t now_us)
+void capture_server_pump(struct capture_server *server, bool client_waits, uint64_t now_us)
 {
-	if (service->sniffer)
-		run_capture(service, now_us);
-	else if (service->client >= 0)
-		await_request(service, now_us);
-	/* While a capture only waits for the cores to let go, a newcomer waits too. */
-	if (knocked && (service->client >= 0 || !service->sniffer))
-		answer_knock(service, now_us);
+	if (server->capture)
+		run_capture(server, now_us);
+	else if (server->client >= 0)
+		await_request(server, now_us);
+	/* While a capture only waits for the workers to release it, a newcomer waits too. */
+	if (client_waits && (server->client >= 0 || !server->capture))
+		accept_client(server, now_us);
 }
 
-void capture_service_close(struct capture_service *service)
+void capture_server_close(struct capture_server *server)
 {
-	hang_up(service);
-	if (service->sniffer)
-		discard_sniffer(service);
+	disconnect(server);
+	if (server->capture)
+		free_capture(server);
 }

@@ -4,22 +4,22 @@
 
 #include "dataplane/worker/workers.h"
 
-struct capture_service {
-	struct crew *crew;
+struct capture_server {
+	struct workers *workers;
 	int listener, client;    /* -1 if there is no client */
-	struct sniffer *sniffer; /* outlives the client until every core has let go */
+	struct capture *capture; /* outlives the client until every worker has released it */
 	uint64_t due_us;         /* the end of the wait for a request, or of the capture */
 };
 
-struct capture_service capture_service_of(struct crew *crew, int listener);
+struct capture_server capture_server_of(struct workers *workers, int listener);
 
-static inline bool capture_service_is_busy(const struct capture_service *service)
+static inline bool capture_server_is_busy(const struct capture_server *server)
 {
-	return service->client >= 0 || service->sniffer;
+	return server->client >= 0 || server->capture;
 }
 
 /* Never waits. Call it when the listener is readable, and every millisecond or so while busy. */
-void capture_service_pump(struct capture_service *service, bool knocked, uint64_t now_us);
+void capture_server_pump(struct capture_server *server, bool client_waits, uint64_t now_us);
 
-/* Once the cores have ended. */
-void capture_service_close(struct capture_service *service);
+/* Once the workers have ended. */
+void capture_server_close(struct capture_server *server);

@@ -12,7 +12,7 @@ static const struct bytes NOTHING;
 
 static struct byte_ring *report_ring(struct control_link *link, unsigned turn)
 {
-	return turn < link->core_count ? &link->cores[turn].reports : &link->own_reports;
+	return turn < link->worker_count ? &link->workers[turn].reports : &link->own_reports;
 }
 
 static void discard(struct byte_ring *ring)
@@ -23,11 +23,11 @@ static void discard(struct byte_ring *ring)
 static void set_serving(struct control_link *link, bool serving)
 {
 	link->serving = serving;
-	for (unsigned i = 0; i < link->core_count; i++)
-		atomic_store(&link->cores[i].control_listens, serving);
+	for (unsigned i = 0; i < link->worker_count; i++)
+		atomic_store(&link->workers[i].control_listens, serving);
 }
 
-static void hang_up(struct control_link *link, const char *why)
+static void disconnect(struct control_link *link, const char *why)
 {
 	if (link->socket < 0)
 		return;
@@ -36,7 +36,7 @@ static void hang_up(struct control_link *link, const char *why)
 	close(link->socket);
 	link->socket = -1;
 	link->received_bytes = link->turn_bytes = 0;
-	link->held_up = false;
+	link->blocked = false;
 	set_serving(link, false);
 	discard(&link->own_reports);
 }
@@ -45,12 +45,12 @@ static void hang_up(struct control_link *link, const char *why)
 static void finish_with_last_control(struct control_link *link)
 {
 	bool finished = true;
-	for (unsigned i = 0; i < link->core_count; i++) {
-		finished &= !byte_ring_size(&link->cores[i].commands);
-		discard(&link->cores[i].reports);
+	for (unsigned i = 0; i < link->worker_count; i++) {
+		finished &= !byte_ring_size(&link->workers[i].commands);
+		discard(&link->workers[i].reports);
 	}
 	if (finished && link->socket >= 0) {
-		link->turn = link->core_count;
+		link->turn = link->worker_count;
 		link->turn_bytes = byte_ring_size(&link->own_reports);
 		set_serving(link, true);
 	}
@@ -69,7 +69,7 @@ static bool send_turn(struct control_link *link)
 				    MSG_NOSIGNAL);
 		if (sent < 0) {
 			if (!would_block())
-				hang_up(link, "has gone");
+				disconnect(link, "has gone");
 			return false;
 		}
 		byte_ring_consume(ring, (size_t)sent);
@@ -80,37 +80,37 @@ static bool send_turn(struct control_link *link)
 
 static void send_reports(struct control_link *link)
 {
-	unsigned ring_count = link->core_count + 1;
+	unsigned ring_count = link->worker_count + 1;
 	for (unsigned turns = 0; send_turn(link) && turns < ring_count; turns++) {
 		link->turn = (link->turn + 1) % ring_count;
 		link->turn_bytes = byte_ring_size(report_ring(link, link->turn));
 	}
 }
 
-static bool is_sound(const struct control_link *link, const struct ipc_header *header)
+static bool is_valid(const struct control_link *link, const struct ipc_header *header)
 {
 	return header->size >= sizeof *header && header->size <= IPC_BYTES_MAX &&
-	       header->core < link->core_count;
+	       header->core < link->worker_count;
 }
 
 static void pass_on_commands(struct control_link *link)
 {
 	struct reader reader = reader_of(link->received, link->received_bytes);
 	struct ipc_header header;
-	link->held_up = false;
-	while (!link->held_up && reader_left(&reader) >= sizeof header) {
+	link->blocked = false;
+	while (!link->blocked && reader_left(&reader) >= sizeof header) {
 		memcpy(&header, reader.at, sizeof header);
-		if (!is_sound(link, &header)) {
-			hang_up(link, "sent a malformed message and was cut off");
+		if (!is_valid(link, &header)) {
+			disconnect(link, "sent a malformed message and was cut off");
 			return;
 		}
 		if (header.size > reader_left(&reader))
 			break;
 		struct bytes message = {reader.at, header.size};
-		if (byte_ring_push(&link->cores[header.core].commands, message, NOTHING))
+		if (byte_ring_push(&link->workers[header.core].commands, message, NOTHING))
 			read_bytes(&reader, header.size);
 		else
-			link->held_up = true;
+			link->blocked = true;
 	}
 	link->received_bytes = reader_left(&reader);
 	memmove(link->received, reader.at, link->received_bytes);
@@ -118,12 +118,12 @@ static void pass_on_commands(struct control_link *link)
 
 static void receive_commands(struct control_link *link)
 {
-	if (!link->held_up) {
+	if (!link->blocked) {
 		ssize_t size = recv(link->socket, link->received + link->received_bytes,
 				    sizeof link->received - link->received_bytes, 0);
 		if (size <= 0) {
 			if (!size || !would_block())
-				hang_up(link, "has gone");
+				disconnect(link, "has gone");
 			return;
 		}
 		link->received_bytes += (size_t)size;
@@ -140,20 +140,20 @@ void control_link_pump(struct control_link *link)
 	if (link->serving)
 		receive_commands(link);
 	/* Also for old commands, which may have waited for the space that was just made. */
-	for (unsigned i = 0; i < link->core_count; i++)
-		if (byte_ring_size(&link->cores[i].commands))
-			doorbell_ring(&link->cores[i].queue->doorbell);
+	for (unsigned i = 0; i < link->worker_count; i++)
+		if (byte_ring_size(&link->workers[i].commands))
+			wakeup_signal(&link->workers[i].queue->wakeup);
 }
 
 struct pollfd control_link_interest(const struct control_link *link)
 {
-	short events = (short)((link->held_up ? 0 : POLLIN) | (link->turn_bytes ? POLLOUT : 0));
+	short events = (short)((link->blocked ? 0 : POLLIN) | (link->turn_bytes ? POLLOUT : 0));
 	return (struct pollfd){.fd = link->serving && events ? link->socket : -1, .events = events};
 }
 
 void control_link_adopt(struct control_link *link, int socket, struct bytes hello)
 {
-	hang_up(link, "was replaced by a new one");
+	disconnect(link, "was replaced by a new one");
 	link->socket = socket;
 	byte_ring_push(&link->own_reports, hello, NOTHING);
 	log_info("control connected");
@@ -165,11 +165,11 @@ void control_link_offer(struct control_link *link, struct bytes message)
 		byte_ring_push(&link->own_reports, message, NOTHING);
 }
 
-bool control_link_open(struct control_link *link, struct core *cores, unsigned core_count,
+bool control_link_open(struct control_link *link, struct worker *workers, unsigned worker_count,
 		       struct error *error)
 {
-	link->cores = cores;
-	link->core_count = core_count;
+	link->workers = workers;
+	link->worker_count = worker_count;
 	link->socket = -1;
 	return byte_ring_open(&link->own_reports, OWN_RING_BYTES, error);
 }
@@ -178,6 +178,6 @@ void control_link_close(struct control_link *link)
 {
 	if (link->serving)
 		send_reports(link);
-	hang_up(link, NULL);
+	disconnect(link, NULL);
 	byte_ring_close(&link->own_reports);
 }

@@ -1,6 +1,7 @@
 /*
  * The main thread's connection to control: it moves whole messages between the socket and the
- * cores' rings, and never waits. A control that stalls only fills the rings, and the engines cope.
+ * workers' rings, and never waits. A control that stalls only fills the rings, and the engines
+ * cope.
  */
 #pragma once
 
@@ -8,23 +9,23 @@
 #include "protocol/ipc.h"
 
 struct control_link {
-	struct core *cores;
-	unsigned core_count;
+	struct worker *workers;
+	unsigned worker_count;
 	int socket;   /* -1 while control is away */
-	bool serving; /* false until the cores have finished the last control's commands */
+	bool serving; /* false until the workers have finished the last control's commands */
 
 	struct byte_ring own_reports;
 	/* The ring being written out, whose turn ends at a message's end. The last is our own. */
 	unsigned turn;
 	size_t turn_bytes;
 
-	bool held_up; /* a whole command waits for space in its core's ring */
+	bool blocked; /* a whole command waits for space in its worker's ring */
 	size_t received_bytes;
 	uint8_t received[IPC_BYTES_MAX];
 };
 
 /* `link` starts zeroed. After success, call control_link_close(). */
-bool control_link_open(struct control_link *link, struct core *cores, unsigned core_count,
+bool control_link_open(struct control_link *link, struct worker *workers, unsigned worker_count,
 		       struct error *error);
 void control_link_close(struct control_link *link);
 
@@ -37,5 +38,5 @@ void control_link_offer(struct control_link *link, struct bytes message);
 /* Moves what can be moved in both directions. */
 void control_link_pump(struct control_link *link);
 
-/* What to wait for before the next pump, besides news from the cores. */
+/* What to wait for before the next pump, besides a wakeup from the workers. */
 struct pollfd control_link_interest(const struct control_link *link);

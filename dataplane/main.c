@@ -30,7 +30,7 @@ static bool load(struct config *config, const char *path, struct fleet_keys *key
 	       fleet_keys_load(keys, config->node.secret_file, error);
 }
 
-static void log_readiness(const struct dataplane *dataplane)
+static void log_readiness(const struct dataplane_process *dataplane)
 {
 	const struct device *device = dataplane->device;
 	struct address address = config_public_address(&dataplane->config);
@@ -39,34 +39,36 @@ static void log_readiness(const struct dataplane *dataplane)
 	log_info("fan-out %s: %s", device->fan_out.name, device->fan_out.reason);
 	log_info("checksums %s: %s", device->checksums.name, device->checksums.reason);
 	log_info("ready on %s: driver %s, cores %u", address_format(&address, text), device->driver,
-		 dataplane->crew.count);
+		 dataplane->workers.count);
 }
 
-static bool run_cores(struct dataplane *dataplane, struct fleet_keys *keys, struct error *error)
+static bool run_workers(struct dataplane_process *dataplane, struct fleet_keys *keys,
+			struct error *error)
 {
-	struct crew *crew = &dataplane->crew;
-	bool ready = crew_start(crew, &dataplane->config, dataplane->device, dataplane->boot_id,
-				keys, error) &&
-		     listener_listen(&dataplane->listener, error) &&
-		     control_link_open(&dataplane->control, crew->cores, crew->count, error);
+	struct workers *workers = &dataplane->workers;
+	bool ready = workers_start(workers, &dataplane->config, dataplane->device,
+				   dataplane->boot_id, keys, error) &&
+		     run_dir_listen(&dataplane->run_dir, error) &&
+		     control_link_open(&dataplane->control, workers->list, workers->count, error);
 	sodium_memzero(keys, sizeof *keys);
 	if (ready) {
-		dataplane->capture =
-			capture_service_of(crew, dataplane->listener.doors[DOOR_CAPTURE].socket);
+		dataplane->capture_server = capture_server_of(
+			workers, dataplane->run_dir.listeners[LISTENER_CAPTURE].socket);
 		log_readiness(dataplane);
 		notify_ready();
 		main_thread_serve(dataplane);
 		notify_stopping();
 		log_info("stopping");
-		crew_stop(crew);
-		capture_service_close(&dataplane->capture);
+		workers_stop(workers);
+		capture_server_close(&dataplane->capture_server);
 		control_link_close(&dataplane->control);
 	}
-	crew_close(crew);
+	workers_close(workers);
 	return ready;
 }
 
-static bool run_device(struct dataplane *dataplane, struct fleet_keys *keys, struct error *error)
+static bool run_device(struct dataplane_process *dataplane, struct fleet_keys *keys,
+		       struct error *error)
 {
 	const struct config *config = &dataplane->config;
 	struct device *device =
@@ -74,27 +76,27 @@ static bool run_device(struct dataplane *dataplane, struct fleet_keys *keys, str
 	if (!device)
 		return false;
 	dataplane->device = device;
-	bool ran = run_cores(dataplane, keys, error);
+	bool ran = run_workers(dataplane, keys, error);
 	bool whole = device->close(device);
 	return ran && (whole || fail(error, "stopped with packet buffers unaccounted for"));
 }
 
-static bool run(struct dataplane *dataplane, struct fleet_keys *keys, struct error *error)
+static bool run(struct dataplane_process *dataplane, struct fleet_keys *keys, struct error *error)
 {
 	randombytes_buf(&dataplane->boot_id, sizeof dataplane->boot_id);
 	dataplane->started_us = clock_now_us();
 	dataplane->signals = main_thread_catch_signals(error);
 	if (dataplane->signals < 0 ||
-	    !listener_claim(&dataplane->listener, dataplane->config.node.run_dir, error))
+	    !run_dir_lock(&dataplane->run_dir, dataplane->config.node.run_dir, error))
 		return false;
 	bool ran = run_device(dataplane, keys, error);
-	listener_close(&dataplane->listener);
+	run_dir_close(&dataplane->run_dir);
 	return ran;
 }
 
 int main(int argc, char **argv)
 {
-	static struct dataplane dataplane;
+	static struct dataplane_process dataplane;
 	struct arguments arguments;
 	flags_parse(&arguments, &USAGE, argc, argv);
 

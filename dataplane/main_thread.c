@@ -13,10 +13,10 @@
 #include "dataplane/bulletins.h"
 #include "dataplane/watchdog.h"
 
-/* Cores that never sleep make no system calls either, so their rings are looked at this often. */
+/* Workers that never sleep make no system calls either, so their rings are looked at this often. */
 enum { RING_CHECK_US = 1000 };
 
-enum { WATCH_DOORBELL, WATCH_SIGNALS, WATCH_LISTENER, WATCH_CONTROL, WATCH_CAPTURE, WATCH_COUNT };
+enum { WATCH_WAKEUP, WATCH_SIGNALS, WATCH_LISTENER, WATCH_CONTROL, WATCH_CAPTURE, WATCH_COUNT };
 
 int main_thread_catch_signals(struct error *error)
 {
@@ -34,7 +34,7 @@ int main_thread_catch_signals(struct error *error)
 	return descriptor;
 }
 
-static void reload_keys(struct dataplane *dataplane)
+static void reload_keys(struct dataplane_process *dataplane)
 {
 	struct fleet_keys keys;
 	struct error error;
@@ -43,17 +43,17 @@ static void reload_keys(struct dataplane *dataplane)
 		return;
 	}
 	bool offered = true;
-	for (unsigned i = 0; i < dataplane->crew.count; i++)
-		offered &= core_offer_keys(&dataplane->crew.cores[i], &keys);
+	for (unsigned i = 0; i < dataplane->workers.count; i++)
+		offered &= worker_offer_keys(&dataplane->workers.list[i], &keys);
 	if (offered)
 		log_info("reloaded the fleet's keys: %u", keys.count);
 	else
-		log_error("no memory to give every core the new keys; send SIGHUP again");
+		log_error("no memory to give every worker the new keys; send SIGHUP again");
 	sodium_memzero(&keys, sizeof keys);
 }
 
 /* False if it is time to stop. */
-static bool take_signal(struct dataplane *dataplane)
+static bool take_signal(struct dataplane_process *dataplane)
 {
 	struct signalfd_siginfo caught;
 	if (read(dataplane->signals, &caught, sizeof caught) != sizeof caught)
@@ -63,9 +63,9 @@ static bool take_signal(struct dataplane *dataplane)
 	return caught.ssi_signo == SIGHUP;
 }
 
-static void greet_control(struct dataplane *dataplane)
+static void accept_control(struct dataplane_process *dataplane)
 {
-	int socket = accept4(dataplane->listener.doors[DOOR_CONTROL].socket, NULL, NULL,
+	int socket = accept4(dataplane->run_dir.listeners[LISTENER_CONTROL].socket, NULL, NULL,
 			     SOCK_NONBLOCK | SOCK_CLOEXEC);
 	if (socket < 0)
 		return;
@@ -76,7 +76,7 @@ static void greet_control(struct dataplane *dataplane)
 		write_hello(&writer, &dataplane->config, dataplane->device, dataplane->boot_id));
 }
 
-static void report_stats(struct dataplane *dataplane)
+static void report_stats(struct dataplane_process *dataplane)
 {
 	struct ipc_stats stats = {.uptime_us = clock_now_us() - dataplane->started_us};
 	dataplane->device->watch(dataplane->device, &stats);
@@ -86,12 +86,12 @@ static void report_stats(struct dataplane *dataplane)
 			   write_stats(&writer, &dataplane->config, dataplane->device, &stats));
 }
 
-void main_thread_serve(struct dataplane *dataplane)
+void main_thread_serve(struct dataplane_process *dataplane)
 {
 	struct watchdog watchdog = watchdog_start(clock_now_us());
 	for (uint64_t stats_due_us = 0;;) {
 		uint64_t now_us = clock_now_us();
-		watchdog_feed(&watchdog, &dataplane->crew, now_us);
+		watchdog_feed(&watchdog, &dataplane->workers, now_us);
 		if (now_us >= stats_due_us) {
 			report_stats(dataplane);
 			stats_due_us = now_us + (uint64_t)STATS_INTERVAL_MS * US_PER_MS;
@@ -100,21 +100,23 @@ void main_thread_serve(struct dataplane *dataplane)
 
 		struct pollfd watched[WATCH_COUNT] = {
 			[WATCH_SIGNALS] = {.fd = dataplane->signals, .events = POLLIN},
-			[WATCH_LISTENER] = {.fd = dataplane->listener.doors[DOOR_CONTROL].socket,
-					    .events = POLLIN},
-			[WATCH_CAPTURE] = {.fd = dataplane->capture.listener, .events = POLLIN},
+			[WATCH_LISTENER] =
+				{.fd = dataplane->run_dir.listeners[LISTENER_CONTROL].socket,
+				 .events = POLLIN},
+			[WATCH_CAPTURE] = {.fd = dataplane->capture_server.listener,
+					   .events = POLLIN},
 			[WATCH_CONTROL] = control_link_interest(&dataplane->control),
 		};
-		bool rung_by_cores = dataplane->config.dataplane.idle_sleep &&
-				     !capture_service_is_busy(&dataplane->capture);
-		doorbell_wait(&dataplane->crew.main_doorbell, watched, WATCH_COUNT,
-			      rung_by_cores ? stats_due_us - now_us : RING_CHECK_US);
+		bool woken_by_workers = dataplane->config.dataplane.idle_sleep &&
+					!capture_server_is_busy(&dataplane->capture_server);
+		wakeup_wait(&dataplane->workers.main_wakeup, watched, WATCH_COUNT,
+			    woken_by_workers ? stats_due_us - now_us : RING_CHECK_US);
 
 		if (watched[WATCH_SIGNALS].revents && !take_signal(dataplane))
 			return;
 		if (watched[WATCH_LISTENER].revents)
-			greet_control(dataplane);
-		capture_service_pump(&dataplane->capture, watched[WATCH_CAPTURE].revents,
-				     clock_now_us());
+			accept_control(dataplane);
+		capture_server_pump(&dataplane->capture_server, watched[WATCH_CAPTURE].revents,
+				    clock_now_us());
 	}
 }

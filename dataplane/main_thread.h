@@ -7,13 +7,13 @@
 #include "dataplane/run_dir.h"
 #include "dataplane/worker/workers.h"
 
-struct dataplane {
+struct dataplane_process {
 	struct config config;
-	struct listener listener;
+	struct run_dir run_dir;
 	struct device *device;
-	struct crew crew;
+	struct workers workers;
 	struct control_link control;
-	struct capture_service capture;
+	struct capture_server capture_server;
 	int signals; /* from main_thread_catch_signals() */
 	uint64_t boot_id, started_us;
 };
@@ -22,4 +22,4 @@ struct dataplane {
 int main_thread_catch_signals(struct error *error);
 
 /* Returns at SIGTERM or SIGINT. */
-void main_thread_serve(struct dataplane *dataplane);
+void main_thread_serve(struct dataplane_process *dataplane);

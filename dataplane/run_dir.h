@@ -6,22 +6,22 @@
 #include "common/error.h"
 
 /* Control's is made last, so its presence means that the dataplane is ready. */
-enum { DOOR_CAPTURE, DOOR_CONTROL, DOOR_COUNT };
+enum { LISTENER_CAPTURE, LISTENER_CONTROL, LISTENER_COUNT };
 
-struct door {
+struct unix_listener {
 	int socket;
 	struct sockaddr_un address;
 };
 
-struct listener {
+struct run_dir {
 	int lock;
-	struct door doors[DOOR_COUNT];
+	struct unix_listener listeners[LISTENER_COUNT];
 };
 
-/* Makes `run_dir` if it is missing and takes the lock. After success, call listener_close(). */
-bool listener_claim(struct listener *listener, const char *run_dir, struct error *error);
+/* Makes `run_dir` if it is missing and takes the lock. After success, call run_dir_close(). */
+bool run_dir_lock(struct run_dir *dir, const char *run_dir, struct error *error);
 
 /* The sockets appear only now. */
-bool listener_listen(struct listener *listener, struct error *error);
+bool run_dir_listen(struct run_dir *dir, struct error *error);
 
-void listener_close(struct listener *listener);
+void run_dir_close(struct run_dir *dir);

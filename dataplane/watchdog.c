@@ -12,18 +12,18 @@ struct watchdog watchdog_start(uint64_t now_us)
 }
 
 /* Even a core that sleeps while idle turns ten times a second. */
-void watchdog_feed(struct watchdog *watchdog, const struct crew *crew, uint64_t now_us)
+void watchdog_feed(struct watchdog *watchdog, const struct workers *workers, uint64_t now_us)
 {
 	if (!watchdog->interval_us || now_us < watchdog->due_us)
 		return;
 	watchdog->due_us = now_us + watchdog->interval_us;
 	bool all_turn = true;
-	for (unsigned i = 0; i < crew->count; i++) {
+	for (unsigned i = 0; i < workers->count; i++) {
 		uint64_t polls =
-			__atomic_load_n(&crew->cores[i].queue->counters.polls, __ATOMIC_RELAXED);
+			__atomic_load_n(&workers->list[i].queue->counters.polls, __ATOMIC_RELAXED);
 		if (polls == watchdog->polls[i]) {
 			log_error("core %u is stuck: it has not polled for %" PRIu64 " ms",
-				  crew->config->dataplane.cores.cpus[i],
+				  workers->config->dataplane.cores.cpus[i],
 				  watchdog->interval_us / US_PER_MS);
 			all_turn = false;
 		}

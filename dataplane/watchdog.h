@@ -1,4 +1,4 @@
-/* Tells systemd that the dataplane is alive, but only while every poll core is turning. */
+/* Tells systemd that the dataplane is alive, but only while every worker is turning. */
 #pragma once
 
 #include "dataplane/worker/workers.h"
@@ -9,4 +9,4 @@ struct watchdog {
 };
 
 struct watchdog watchdog_start(uint64_t now_us);
-void watchdog_feed(struct watchdog *watchdog, const struct crew *crew, uint64_t now_us);
+void watchdog_feed(struct watchdog *watchdog, const struct workers *workers, uint64_t now_us);

@@ -1,4 +1,4 @@
-/* What a poll core needs of the network: a DPDK port, or the kernel's UDP sockets. */
+/* What a worker needs of the network: a DPDK port, or the kernel's UDP sockets. */
 #pragma once
 
 #include "common/config.h"
@@ -8,13 +8,13 @@
 
 enum { QUEUE_DESCRIPTORS_MAX = 2 };
 
-/* One core's share of a device. Each kind of device puts this first in a struct of its own. */
+/* One worker's share of a device. Each kind of device puts this first in a struct of its own. */
 struct queue {
 	const struct queue_ops *ops;
 	/* Readable when packets wait. A queue that has none can only be polled. */
 	int descriptors[QUEUE_DESCRIPTORS_MAX];
 	unsigned descriptor_count;
-	struct doorbell doorbell; /* wakes the core */
+	struct wakeup wakeup; /* wakes the worker */
 	_Alignas(CACHE_LINE_BYTES) struct core_counters counters;
 };
 
@@ -24,7 +24,7 @@ struct inbound_batch {
 	struct inbound datagrams[RECEIVE_BATCH_MAX];
 };
 
-/* For the queue's core only. Those after send() may be NULL. */
+/* For the queue's worker only. Those after send() may be NULL. */
 struct queue_ops {
 	/* Gives the datagrams for this core's port, and deals with all else. False if idle. */
 	bool (*receive)(struct queue *queue, struct inbound_batch *batch, uint64_t now_us);
@@ -33,22 +33,22 @@ struct queue_ops {
 	void (*release)(struct queue *queue);
 	struct chunk (*chunk_acquire)(struct queue *queue);
 	void (*chunk_release)(void *context, void *handle);
-	/* The first call of the core's thread. */
+	/* The first call of the worker's thread. */
 	void (*adopt_thread)(struct queue *queue);
 };
 
 /* In the words of ipc_hello. */
-struct choice {
+struct device_choice {
 	const char *name, *reason;
 };
 
 struct device {
 	const char *driver;
-	struct choice steering, fan_out, checksums;
+	struct device_choice steering, fan_out, checksums;
 	struct queue *queues[CORES_MAX];
 	/* For the main thread, which calls it regularly. `stats` has only the uptime so far. */
 	void (*watch)(struct device *device, struct ipc_stats *stats);
-	/* Once the cores have ended. False if a packet buffer was lost. */
+	/* Once the workers have ended. False if a packet buffer was lost. */
 	bool (*close)(struct device *device);
 };
 

@@ -6,42 +6,41 @@
 
 #include "protocol/limits.h"
 
-enum { CLOSED, AWAKE, ASLEEP, RUNG };
+enum { CLOSED, AWAKE, ASLEEP, SIGNALLED };
 
-bool doorbell_open(struct doorbell *doorbell, struct error *error)
+bool wakeup_open(struct wakeup *wakeup, struct error *error)
 {
-	doorbell->descriptor = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
-	if (doorbell->descriptor < 0)
+	wakeup->descriptor = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+	if (wakeup->descriptor < 0)
 		return fail(error, "cannot make an eventfd: %s; raise the limit on open files",
 			    strerror(errno));
-	atomic_store(&doorbell->state, AWAKE);
+	atomic_store(&wakeup->state, AWAKE);
 	return true;
 }
 
-void doorbell_close(struct doorbell *doorbell)
+void wakeup_close(struct wakeup *wakeup)
 {
-	if (atomic_exchange(&doorbell->state, CLOSED) != CLOSED)
-		close(doorbell->descriptor);
+	if (atomic_exchange(&wakeup->state, CLOSED) != CLOSED)
+		close(wakeup->descriptor);
 }
 
-void doorbell_ring(struct doorbell *doorbell)
+void wakeup_signal(struct wakeup *wakeup)
 {
-	if (atomic_exchange(&doorbell->state, RUNG) == ASLEEP)
-		eventfd_write(doorbell->descriptor, 1);
+	if (atomic_exchange(&wakeup->state, SIGNALLED) == ASLEEP)
+		eventfd_write(wakeup->descriptor, 1);
 }
 
-void doorbell_wait(struct doorbell *doorbell, struct pollfd *watched, unsigned count,
-		   uint64_t timeout_us)
+void wakeup_wait(struct wakeup *wakeup, struct pollfd *watched, unsigned count, uint64_t timeout_us)
 {
-	if (atomic_exchange(&doorbell->state, ASLEEP) == RUNG)
+	if (atomic_exchange(&wakeup->state, ASLEEP) == SIGNALLED)
 		timeout_us = 0;
 	struct timespec timeout = {(time_t)(timeout_us / US_PER_S),
 				   (long)(timeout_us % US_PER_S * 1000)};
-	watched[0] = (struct pollfd){.fd = doorbell->descriptor, .events = POLLIN};
+	watched[0] = (struct pollfd){.fd = wakeup->descriptor, .events = POLLIN};
 	ppoll(watched, count, &timeout, NULL);
-	atomic_exchange(&doorbell->state, AWAKE);
+	atomic_exchange(&wakeup->state, AWAKE);
 
 	eventfd_t rings;
 	if (watched[0].revents)
-		eventfd_read(doorbell->descriptor, &rings);
+		eventfd_read(wakeup->descriptor, &rings);
 }

@@ -1,25 +1,25 @@
-/* Lets one thread sleep and any other wake it. Ringing costs a system call only if it sleeps. */
+/* Lets one thread sleep and any other wake it. A signal costs a system call only if it sleeps. */
 #pragma once
 
 #include <poll.h>
 
 #include "dataplane/base/byte_ring.h"
 
-struct doorbell {
+struct wakeup {
 	_Alignas(CACHE_LINE_BYTES) atomic_int state;
 	int descriptor;
 };
 
-bool doorbell_open(struct doorbell *doorbell, struct error *error);
+bool wakeup_open(struct wakeup *wakeup, struct error *error);
 
-/* Also takes a zeroed doorbell that was never opened. */
-void doorbell_close(struct doorbell *doorbell);
+/* Also takes a zeroed wakeup that was never opened. */
+void wakeup_close(struct wakeup *wakeup);
 
-void doorbell_ring(struct doorbell *doorbell);
+void wakeup_signal(struct wakeup *wakeup);
 
 /*
- * Polls `watched` for at most `timeout_us`, or for no time if the bell has rung since the last
- * wait. The doorbell fills in `watched[0]` for itself.
+ * Polls `watched` for at most `timeout_us`, or for no time if it was signalled since the last
+ * wait. The wakeup fills in `watched[0]` for itself.
  */
-void doorbell_wait(struct doorbell *doorbell, struct pollfd *watched, unsigned count,
-		   uint64_t timeout_us);
+void wakeup_wait(struct wakeup *wakeup, struct pollfd *watched, unsigned count,
+		 uint64_t timeout_us);

@@ -33,7 +33,7 @@ bool bond_create(uint16_t *bond, const uint16_t members[BOND_MEMBERS], const str
 	return true;
 }
 
-bool bond_member_is_agreed(uint16_t bond, uint16_t member)
+bool bond_member_is_distributing(uint16_t bond, uint16_t member)
 {
 	struct rte_eth_bond_8023ad_member_info info;
 	return rte_eth_bond_8023ad_member_info(bond, member, &info) == 0 &&

@@ -7,4 +7,4 @@ bool bond_create(uint16_t *bond, const uint16_t members[BOND_MEMBERS], const str
 		 struct error *error);
 
 /* A link that is up carries nothing until the switch has agreed. */
-bool bond_member_is_agreed(uint16_t bond, uint16_t member);
+bool bond_member_is_distributing(uint16_t bond, uint16_t member);

@@ -9,11 +9,11 @@
 
 struct dpdk_device {
 	struct device device;
-	struct port port;
+	struct dpdk_port port;
 	struct pools pools;
 	bool owns_eal;
 	struct queue_ops ops;
-	struct schedule schedule;
+	struct announcement_schedule schedule;
 };
 
 /* A thread needs an lcore id to have caches in the pools. */
@@ -23,7 +23,7 @@ static void adopt_thread(struct queue *queue)
 	rte_thread_register();
 }
 
-static struct queue_ops ops_for(const struct port *port)
+static struct queue_ops ops_for(const struct dpdk_port *port)
 {
 	return (struct queue_ops){
 		.receive = port_is_bond(port) ? dpdk_receive_on_bond : dpdk_receive,
@@ -37,7 +37,7 @@ static struct queue_ops ops_for(const struct port *port)
 
 static bool add_queue(struct dpdk_device *self, const struct config *config, uint16_t index)
 {
-	const struct port *port = &self->port;
+	const struct dpdk_port *port = &self->port;
 	struct dpdk_queue *queue = rte_malloc_socket(NULL, sizeof *queue, 0, port->numa_node);
 	if (!queue)
 		return false;
@@ -46,7 +46,7 @@ static bool add_queue(struct dpdk_device *self, const struct config *config, uin
 		.queue.ops = &self->ops,
 		.port_id = port->id,
 		.index = index,
-		.station = port->station,
+		.netif = port->netif,
 		.pools = self->pools,
 		.siblings = self->device.queues,
 		.segments_max = port->segments_max,
@@ -57,7 +57,7 @@ static bool add_queue(struct dpdk_device *self, const struct config *config, uin
 		queue->queue.descriptors[0] = port_queue_descriptor(port, index);
 		queue->queue.descriptor_count = queue->queue.descriptors[0] >= 0;
 	}
-	if (port->station.port_count == 1)
+	if (port->netif.port_count == 1)
 		return true;
 	/* Even where the NIC steers, since ownership is never taken on trust. */
 	char name[RTE_RING_NAMESIZE];
@@ -80,10 +80,10 @@ static void watch(struct device *device, struct ipc_stats *stats)
 	struct dpdk_device *self = (struct dpdk_device *)device;
 	port_measure(&self->port, stats);
 	pools_measure(&self->pools, stats->pools);
-	unsigned errands = errands_due(&self->schedule, &self->port.station, stats);
-	if (errands) {
-		atomic_fetch_or(&dpdk_queue_of(device->queues[0])->errands, errands);
-		doorbell_ring(&device->queues[0]->doorbell);
+	unsigned announcements = announcements_due(&self->schedule, &self->port.netif, stats);
+	if (announcements) {
+		atomic_fetch_or(&dpdk_queue_of(device->queues[0])->announcements, announcements);
+		wakeup_signal(&device->queues[0]->wakeup);
 	}
 }
 
@@ -121,7 +121,7 @@ static bool close_device(struct device *device)
 
 static void describe(struct dpdk_device *self)
 {
-	const struct port *port = &self->port;
+	const struct dpdk_port *port = &self->port;
 	struct device *device = &self->device;
 	device->driver = port->driver;
 	device->steering = port->steering;
@@ -132,13 +132,13 @@ static void describe(struct dpdk_device *self)
 static bool set_up(struct dpdk_device *self, const uint16_t *port_ids, const struct config *config,
 		   struct error *error)
 {
-	struct port *port = &self->port;
+	struct dpdk_port *port = &self->port;
 	if (!port_negotiate(port, port_ids, config, error) ||
 	    !pools_create(&self->pools, config, port->shares_bodies, port->numa_node, error) ||
 	    !port_start(port, config, &self->pools, error))
 		return false;
 	self->ops = ops_for(port);
-	for (uint16_t i = 0; i < port->station.port_count; i++)
+	for (uint16_t i = 0; i < port->netif.port_count; i++)
 		if (!add_queue(self, config, i))
 			return fail(error, "no memory for queue %u; reserve more hugepages", i);
 	describe(self);

@@ -21,14 +21,14 @@ enum {
 	AF_PACKET_FRAMES = 4096,
 };
 
-struct options {
+struct eal_options {
 	int count;
 	char *list[OPTIONS_MAX + 1];
 	char text[OPTIONS_MAX][OPTION_BYTES];
 };
 
-__attribute__((format(printf, 2, 3))) static void add(struct options *options, const char *format,
-						      ...)
+__attribute__((format(printf, 2, 3))) static void add(struct eal_options *options,
+						      const char *format, ...)
 {
 	char *text = options->text[options->count];
 	va_list arguments;
@@ -54,7 +54,7 @@ static const char *dpdk_name(const struct device_name *device, unsigned index,
 	return name;
 }
 
-static void add_ports(struct options *options, const struct config *config)
+static void add_ports(struct eal_options *options, const struct config *config)
 {
 	const struct device_name *device = &config->dataplane.device;
 	unsigned queues = config->dataplane.cores.count;
@@ -76,7 +76,7 @@ static void add_ports(struct options *options, const struct config *config)
 	}
 }
 
-static void add_memory(struct options *options, const struct config *config)
+static void add_memory(struct eal_options *options, const struct config *config)
 {
 	if (config->dataplane.hugepages) {
 		add(options, "--in-memory");
@@ -117,7 +117,7 @@ static void remove_runtime_folders(const char *run_dir)
 
 bool eal_start(const struct config *config, struct error *error)
 {
-	static struct options options;
+	static struct eal_options options;
 	add(&options, "tickrelay-dataplane");
 	add(&options, "--lcores=0@%d", sched_getcpu());
 	add(&options, "--no-telemetry");
@@ -160,7 +160,7 @@ static bool find_port(const char *device_name, uint16_t *id)
 
 bool eal_find_ports(const struct config *config, uint16_t ids[BOND_MEMBERS], struct error *error)
 {
-	static const char *const MENDS[] = {
+	static const char *const FIXES[] = {
 		[DEVICE_PCI] = "bind it to vfio-pci, and install DPDK's driver for it",
 		[DEVICE_TAP] = "a tap needs CAP_NET_ADMIN, /dev/net/tun and a name that is free",
 		[DEVICE_AF_PACKET] = "af_packet needs CAP_NET_RAW, and memory to lock (ulimit -l)",
@@ -173,7 +173,7 @@ bool eal_find_ports(const struct config *config, uint16_t ids[BOND_MEMBERS], str
 		if (!find_port(dpdk_name(device, i, name), &ids[i]))
 			return config_fail(config, CONFIG_dataplane_device, error,
 					   "DPDK cannot open %s; %s", device->ports[i].name,
-					   MENDS[device->ports[i].kind]);
+					   FIXES[device->ports[i].kind]);
 	}
 	return true;
 }

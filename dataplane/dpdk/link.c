@@ -20,7 +20,7 @@ static bool interface_is_running(const char *name)
 	return known && request.ifr_flags & IFF_RUNNING;
 }
 
-static bool link_is_up(const struct member *member, uint32_t *mbps)
+static bool link_is_up(const struct port_member *member, uint32_t *mbps)
 {
 	/* Drivers that borrow an interface call its link up whatever it is. */
 	if (member->quirks.socket_family)
@@ -32,24 +32,25 @@ static bool link_is_up(const struct member *member, uint32_t *mbps)
 	return true;
 }
 
-static void measure_bond(struct port *port, struct ipc_stats *stats)
+static void measure_bond(struct dpdk_port *port, struct ipc_stats *stats)
 {
 	stats->members = port->member_count;
-	for (struct member *member = port->members; member < port->members + port->member_count;
-	     member++) {
+	for (struct port_member *member = port->members;
+	     member < port->members + port->member_count; member++) {
 		uint32_t mbps = 0;
-		bool agreed =
-			link_is_up(member, &mbps) && bond_member_is_agreed(port->id, member->id);
-		if (agreed != member->agreed)
-			log_info("%s has %s the bond", member->name, agreed ? "joined" : "left");
-		member->agreed = agreed;
-		stats->members_up += agreed;
-		stats->link_mbps += agreed ? mbps : 0;
+		bool distributing = link_is_up(member, &mbps) &&
+				    bond_member_is_distributing(port->id, member->id);
+		if (distributing != member->distributing)
+			log_info("%s has %s the bond", member->name,
+				 distributing ? "joined" : "left");
+		member->distributing = distributing;
+		stats->members_up += distributing;
+		stats->link_mbps += distributing ? mbps : 0;
 	}
 	stats->link_up = stats->members_up > 0;
 }
 
-void port_measure(struct port *port, struct ipc_stats *stats)
+void port_measure(struct dpdk_port *port, struct ipc_stats *stats)
 {
 	if (port_is_bond(port))
 		measure_bond(port, stats);

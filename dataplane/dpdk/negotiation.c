@@ -5,9 +5,9 @@
 static struct quirks quirks_of(const char *driver)
 {
 	static const struct quirks TABLE[] = {
-		{"net_tap", .feigns_checksums = true, .shares_mac = true,
+		{"net_tap", .has_broken_checksums = true, .shares_mac = true,
 		 .has_rx_descriptors = true},
-		{"net_af_packet", .overhears = true, .socket_family = AF_PACKET},
+		{"net_af_packet", .gets_foreign_packets = true, .socket_family = AF_PACKET},
 		{"net_af_xdp", .keeps_rx_mbufs = true, .socket_family = AF_XDP},
 	};
 	for (size_t i = 0; i < RTE_DIM(TABLE); i++)
@@ -17,14 +17,14 @@ static struct quirks quirks_of(const char *driver)
 }
 
 /* MBUF_FAST_FREE is never asked for: it frees shared mbufs without looking at their counts. */
-static void choose_offloads(struct port *port, const struct config *config,
+static void choose_offloads(struct dpdk_port *port, const struct config *config,
 			    const struct rte_eth_dev_info *info)
 {
 	uint64_t rx = 0, tx = RTE_ETH_TX_OFFLOAD_MULTI_SEGS;
 	/* A virtual function passes only the tags that it has been told of. */
 	if (config->dataplane.vlan)
 		rx |= RTE_ETH_RX_OFFLOAD_VLAN_FILTER;
-	if (config->dataplane.checksum_offload && !port->quirks.feigns_checksums) {
+	if (config->dataplane.checksum_offload && !port->quirks.has_broken_checksums) {
 		rx |= RTE_ETH_RX_OFFLOAD_IPV4_CKSUM | RTE_ETH_RX_OFFLOAD_UDP_CKSUM;
 		tx |= RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_UDP_CKSUM;
 	}
@@ -38,43 +38,46 @@ static void choose_offloads(struct port *port, const struct config *config,
 		port->segments_max = 1;
 }
 
-static struct choice fan_out_of(const struct port *port, const struct config *config)
+static struct device_choice fan_out_of(const struct dpdk_port *port, const struct config *config)
 {
 	if (port->segments_max == 1)
-		return (struct choice){"copy", "the driver cannot chain buffers"};
+		return (struct device_choice){"copy", "the driver cannot chain buffers"};
 	if (config->dataplane.copy_below > RECORD_BYTES_MAX)
-		return (struct choice){"copy", "copy_below is above the size of any record"};
+		return (struct device_choice){"copy", "copy_below is above the size of any record"};
 	if (port->segments_max == 2)
-		return (struct choice){"zero_copy", "the driver chains two buffers, so only a body "
-						    "that crosses a page is copied"};
-	return (struct choice){"zero_copy", "the driver can chain buffers"};
+		return (struct device_choice){"zero_copy",
+					      "the driver chains two buffers, so only a body "
+					      "that crosses a page is copied"};
+	return (struct device_choice){"zero_copy", "the driver can chain buffers"};
 }
 
-static struct choice checksums_of(const struct port *port, const struct config *config)
+static struct device_choice checksums_of(const struct dpdk_port *port, const struct config *config)
 {
 	bool ip = port->tx_offloads & RTE_ETH_TX_OFFLOAD_IPV4_CKSUM;
 	if (port->tx_offloads & RTE_ETH_TX_OFFLOAD_UDP_CKSUM)
-		return (struct choice){"offloaded", ip ? "the NIC sums UDP and IPv4 headers"
-						       : "the NIC sums UDP, but not IPv4 headers"};
+		return (struct device_choice){"offloaded",
+					      ip ? "the NIC sums UDP and IPv4 headers"
+						 : "the NIC sums UDP, but not IPv4 headers"};
 	if (!config->dataplane.checksum_offload)
-		return (struct choice){"software", "checksum_offload is no"};
-	if (port->quirks.feigns_checksums)
-		return (struct choice){"software", "the driver's own sums are wrong for chains"};
-	return (struct choice){"software", ip ? "the NIC sums IPv4 headers, but not UDP"
-					      : "the driver offers no checksum offload"};
+		return (struct device_choice){"software", "checksum_offload is no"};
+	if (port->quirks.has_broken_checksums)
+		return (struct device_choice){"software",
+					      "the driver's own sums are wrong for chains"};
+	return (struct device_choice){"software", ip ? "the NIC sums IPv4 headers, but not UDP"
+						     : "the driver offers no checksum offload"};
 }
 
-static void find_station(struct port *port, const struct config *config)
+static void init_netif(struct dpdk_port *port, const struct config *config)
 {
 	struct rte_ether_addr mac = {0};
 	rte_eth_macaddr_get(port->id, &mac);
 	/* A tap passes frames for any MAC, so the relay leaves the port's own to the kernel. */
 	if (port->quirks.shares_mac)
 		mac.addr_bytes[MAC_BYTES - 1] ^= 1;
-	station_init(&port->station, config, mac.addr_bytes, &port->neighbours);
+	netif_init(&port->netif, config, mac.addr_bytes, &port->neighbours);
 }
 
-static bool add_member(struct port *port, uint16_t id, const struct config *config,
+static bool add_member(struct dpdk_port *port, uint16_t id, const struct config *config,
 		       struct error *error)
 {
 	const char *name = config->dataplane.device.ports[port->member_count].name;
@@ -91,14 +94,14 @@ static bool add_member(struct port *port, uint16_t id, const struct config *conf
 
 	struct quirks quirks = quirks_of(info.driver_name);
 	port->members[port->member_count++] =
-		(struct member){.id = id, .name = name, .quirks = quirks};
-	port->quirks.feigns_checksums |= quirks.feigns_checksums;
+		(struct port_member){.id = id, .name = name, .quirks = quirks};
+	port->quirks.has_broken_checksums |= quirks.has_broken_checksums;
 	port->quirks.shares_mac |= quirks.shares_mac;
 	port->quirks.keeps_rx_mbufs |= quirks.keeps_rx_mbufs;
 	return true;
 }
 
-static bool assemble(struct port *port, const uint16_t *ids, const struct config *config,
+static bool assemble(struct dpdk_port *port, const uint16_t *ids, const struct config *config,
 		     struct error *error)
 {
 	if (config->dataplane.device.kind == DEVICE_BOND)
@@ -111,7 +114,7 @@ static bool assemble(struct port *port, const uint16_t *ids, const struct config
 	return added;
 }
 
-bool port_negotiate(struct port *port, const uint16_t *ids, const struct config *config,
+bool port_negotiate(struct dpdk_port *port, const uint16_t *ids, const struct config *config,
 		    struct error *error)
 {
 	if (!assemble(port, ids, config, error))
@@ -131,6 +134,6 @@ bool port_negotiate(struct port *port, const uint16_t *ids, const struct config 
 		port->segments_max > 1 && config->dataplane.copy_below <= RECORD_BYTES_MAX;
 	port->fan_out = fan_out_of(port, config);
 	port->checksums = checksums_of(port, config);
-	find_station(port, config);
+	init_netif(port, config);
 	return true;
 }

@@ -15,14 +15,14 @@ enum {
 	HUGE_PAGE_BYTES = 2 * 1024 * 1024,
 };
 
-struct shape {
+struct pool_shape {
 	const char *name;
 	unsigned count;
 	uint16_t data_bytes;
 };
 
 /* A NIC may keep a whole transmit ring of sent mbufs for ever, each pinning a slice or a chunk. */
-static struct shape shape_of(const struct config *config, enum pool_kind kind)
+static struct pool_shape pool_shape_of(const struct config *config, enum pool_kind kind)
 {
 	unsigned cores = config->dataplane.cores.count;
 	unsigned ports = config->dataplane.device.kind == DEVICE_BOND ? BOND_MEMBERS : 1;
@@ -34,11 +34,11 @@ static struct shape shape_of(const struct config *config, enum pool_kind kind)
 		received += ports * DRIVER_SPARE_MBUFS;
 
 	if (kind == POOL_PACKETS)
-		return (struct shape){"packets", cores * (received + spare),
-				      RTE_MBUF_DEFAULT_BUF_SIZE};
+		return (struct pool_shape){"packets", cores * (received + spare),
+					   RTE_MBUF_DEFAULT_BUF_SIZE};
 	if (kind == POOL_SLICES)
-		return (struct shape){"slices", cores * spare, 0};
-	return (struct shape){"chunks", cores * (pages + spare), LOG_PAGE_BYTES};
+		return (struct pool_shape){"slices", cores * spare, 0};
+	return (struct pool_shape){"chunks", cores * (pages + spare), LOG_PAGE_BYTES};
 }
 
 /*
@@ -56,7 +56,7 @@ size_t pools_eal_mb(const struct config *config)
 {
 	size_t bytes = 0;
 	for (enum pool_kind kind = 0; kind < POOL_COUNT; kind++) {
-		struct shape shape = shape_of(config, kind);
+		struct pool_shape shape = pool_shape_of(config, kind);
 		/* Twice, since an mbuf may not cross a page and a ring rounds its size up. */
 		size_t each = wants_private_memory(config)
 				      ? sizeof(void *)
@@ -86,7 +86,7 @@ static int populate_privately(struct rte_mempool *pool)
 	return count;
 }
 
-static struct rte_mempool *create(struct shape shape, bool private_memory, int numa_node)
+static struct rte_mempool *create(struct pool_shape shape, bool private_memory, int numa_node)
 {
 	struct rte_pktmbuf_pool_private layout = {.mbuf_data_room_size = shape.data_bytes};
 	struct rte_mempool *pool = rte_mempool_create_empty(
@@ -108,7 +108,7 @@ bool pools_create(struct pools *pools, const struct config *config, bool chains,
 		  struct error *error)
 {
 	for (enum pool_kind kind = 0; kind < (chains ? POOL_COUNT : POOL_SLICES); kind++) {
-		struct shape shape = shape_of(config, kind);
+		struct pool_shape shape = pool_shape_of(config, kind);
 		pools->of[kind] = create(shape, wants_private_memory(config), numa_node);
 		if (!pools->of[kind])
 			return config_fail(

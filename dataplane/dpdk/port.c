@@ -5,7 +5,7 @@
 
 #include "common/log.h"
 
-enum { DESCRIPTORS_SEARCHED = 4096, LAST_PACKETS_MS = 10, OVERHEARD_MAX = 4096 };
+enum { DESCRIPTORS_SEARCHED = 4096, LAST_PACKETS_MS = 10, FOREIGN_PACKETS_MAX = 4096 };
 
 bool port_fail(const struct config *config, const char *step, int status, struct error *error)
 {
@@ -14,7 +14,7 @@ bool port_fail(const struct config *config, const char *step, int status, struct
 			   config->dataplane.device.name, rte_strerror(-status));
 }
 
-static int configure(const struct port *port, const struct config *config)
+static int configure(const struct dpdk_port *port, const struct config *config)
 {
 	struct rte_eth_dev_info info;
 	int status = rte_eth_dev_info_get(port->id, &info);
@@ -26,7 +26,7 @@ static int configure(const struct port *port, const struct config *config)
 		.intr_conf.rxq = config->dataplane.idle_sleep && port->quirks.has_rx_descriptors,
 	};
 	/* Without flow rules, RSS at least shares out the work of passing packets on. */
-	uint16_t queues = port->station.port_count;
+	uint16_t queues = port->netif.port_count;
 	uint64_t hashed = (RTE_ETH_RSS_IP | RTE_ETH_RSS_UDP) & info.flow_type_rss_offloads;
 	if (queues > 1 && hashed) {
 		settings.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS;
@@ -35,14 +35,14 @@ static int configure(const struct port *port, const struct config *config)
 	return rte_eth_dev_configure(port->id, queues, queues, &settings);
 }
 
-static int set_up_queues(const struct port *port, const struct config *config,
+static int set_up_queues(const struct dpdk_port *port, const struct config *config,
 			 struct rte_mempool *packets)
 {
 	uint16_t rx = (uint16_t)config->dataplane.rx_descriptors;
 	uint16_t tx = (uint16_t)config->dataplane.tx_descriptors;
 	unsigned node = (unsigned)port->numa_node;
 	int status = rte_eth_dev_adjust_nb_rx_tx_desc(port->id, &rx, &tx);
-	for (uint16_t queue = 0; !status && queue < port->station.port_count; queue++) {
+	for (uint16_t queue = 0; !status && queue < port->netif.port_count; queue++) {
 		status = rte_eth_rx_queue_setup(port->id, queue, rx, node, NULL, packets);
 		if (!status)
 			status = rte_eth_tx_queue_setup(port->id, queue, tx, node, NULL);
@@ -50,12 +50,12 @@ static int set_up_queues(const struct port *port, const struct config *config,
 	return status;
 }
 
-static void discard_overheard(const struct port *port, uint16_t member)
+static void discard_foreign_packets(const struct dpdk_port *port, uint16_t member)
 {
 	struct rte_mbuf *packet;
-	for (uint16_t queue = 0; queue < port->station.port_count; queue++)
+	for (uint16_t queue = 0; queue < port->netif.port_count; queue++)
 		for (unsigned i = 0;
-		     i < OVERHEARD_MAX && rte_eth_rx_burst(member, queue, &packet, 1); i++)
+		     i < FOREIGN_PACKETS_MAX && rte_eth_rx_burst(member, queue, &packet, 1); i++)
 			rte_pktmbuf_free(packet);
 }
 
@@ -63,9 +63,9 @@ static void discard_overheard(const struct port *port, uint16_t member)
  * Neighbour discovery is multicast, which i40e and bonds shut out until told otherwise. A bond's
  * members keep their own MACs, so the second hears the bond's only if it hears everything.
  */
-static int open_filters(struct port *port)
+static int open_filters(struct dpdk_port *port)
 {
-	bool needs_multicast = port->station.speaks[IPV6];
+	bool needs_multicast = port->netif.has_address[IPV6];
 	if (port_is_bond(port) || (needs_multicast && rte_eth_allmulticast_enable(port->id))) {
 		port->promiscuous = rte_eth_promiscuous_enable(port->id) == 0;
 		if (!port->promiscuous)
@@ -76,11 +76,11 @@ static int open_filters(struct port *port)
 						       : "IPv6 neighbours' questions");
 	}
 	if (port->rx_offloads & RTE_ETH_RX_OFFLOAD_VLAN_FILTER)
-		return rte_eth_dev_vlan_filter(port->id, port->station.vlan, true);
+		return rte_eth_dev_vlan_filter(port->id, port->netif.vlan, true);
 	return 0;
 }
 
-bool port_start(struct port *port, const struct config *config, const struct pools *pools,
+bool port_start(struct dpdk_port *port, const struct config *config, const struct pools *pools,
 		struct error *error)
 {
 	int status = configure(port, config);
@@ -97,8 +97,8 @@ bool port_start(struct port *port, const struct config *config, const struct poo
 		return port_fail(config, "set the VLAN of", status, error);
 
 	for (unsigned i = 0; i < port->member_count; i++)
-		if (port->members[i].quirks.overhears)
-			discard_overheard(port, port->members[i].id);
+		if (port->members[i].quirks.gets_foreign_packets)
+			discard_foreign_packets(port, port->members[i].id);
 	if (port->quirks.keeps_rx_mbufs)
 		port->kept_mbufs = pools_in_use(pools);
 	port_steer(port, config);
@@ -111,13 +111,13 @@ static void stop_and_close(uint16_t id, const char *name)
 		log_warning("%s did not stop cleanly", name);
 }
 
-void port_close(struct port *port)
+void port_close(struct dpdk_port *port)
 {
 	/* The goodbyes need a moment to leave, and an empty burst makes af_xdp collect them. */
 	rte_delay_us_sleep(LAST_PACKETS_MS * US_PER_MS);
 	struct rte_mbuf *none = NULL;
 	for (unsigned i = 0; port->kept_mbufs && i < port->member_count; i++)
-		for (uint16_t queue = 0; queue < port->station.port_count; queue++)
+		for (uint16_t queue = 0; queue < port->netif.port_count; queue++)
 			rte_eth_tx_burst(port->members[i].id, queue, &none, 0);
 
 	struct rte_flow_error ignored;
@@ -144,7 +144,7 @@ static int find_socket(int family, unsigned skipped)
 	return -1;
 }
 
-int port_queue_descriptor(const struct port *port, uint16_t queue)
+int port_queue_descriptor(const struct dpdk_port *port, uint16_t queue)
 {
 	if (port->quirks.has_rx_descriptors)
 		return rte_eth_dev_rx_intr_ctl_q_get_fd(port->id, queue);

@@ -10,64 +10,65 @@
 /* What a driver does that its capabilities don't tell. */
 struct quirks {
 	const char *driver;
-	bool feigns_checksums; /* it sums in software, and wrongly over odd segments */
-	bool shares_mac;       /* the kernel's side of it has the port's MAC */
-	bool keeps_rx_mbufs;   /* it never gives back those that wait for packets */
-	bool overhears;        /* its queues get every interface's packets while they are set up */
-	bool has_rx_descriptors; /* through DPDK's calls for receive interrupts */
-	int socket_family;       /* each queue is a socket of this family; or 0 */
+	bool has_broken_checksums; /* it sums in software, and wrongly over odd segments */
+	bool shares_mac;           /* the kernel's side of it has the port's MAC */
+	bool keeps_rx_mbufs;       /* it never gives back those that wait for packets */
+	bool gets_foreign_packets; /* its queues get every interface's packets while they are set up
+				    */
+	bool has_rx_descriptors;   /* through DPDK's calls for receive interrupts */
+	int socket_family;         /* each queue is a socket of this family; or 0 */
 };
 
-struct member {
+struct port_member {
 	uint16_t id;
 	const char *name;
 	struct quirks quirks;
-	bool agreed; /* with the bond's switch, when last seen */
+	bool distributing; /* with the bond's switch, when last seen */
 };
 
-struct port {
+struct dpdk_port {
 	uint16_t id;
 	const char *driver;
 	/* A bond's ports; or else the port itself. */
 	unsigned member_count;
-	struct member members[BOND_MEMBERS];
+	struct port_member members[BOND_MEMBERS];
 	struct quirks quirks; /* those of any member that bear on the whole */
 	bool promiscuous;
 	int numa_node;
-	struct station station;
+	struct netif netif;
 	struct neighbours neighbours;
 	uint64_t rx_offloads, tx_offloads;
 	unsigned segments_max; /* 1 if it can't chain */
 	bool steers;           /* it has flow rules */
 	unsigned kept_mbufs;   /* by a driver that keeps_rx_mbufs */
 	bool shares_bodies;
-	struct choice steering, fan_out, checksums;
+	struct device_choice steering, fan_out, checksums;
 	char flow_refusal[CHOICE_REASON_BYTES];
 };
 
-static inline bool port_is_bond(const struct port *port)
+static inline bool port_is_bond(const struct dpdk_port *port)
 {
 	return port->member_count > 1;
 }
 
 /* Learns what the ports can do and chooses from it. `ids` has two for a bond, which this makes. */
-bool port_negotiate(struct port *port, const uint16_t *ids, const struct config *config,
+bool port_negotiate(struct dpdk_port *port, const uint16_t *ids, const struct config *config,
 		    struct error *error);
 
 /* Like fail(), for a `step` that DPDK refused with `status`. */
 bool port_fail(const struct config *config, const char *step, int status, struct error *error);
 
-bool port_start(struct port *port, const struct config *config, const struct pools *pools,
+bool port_start(struct dpdk_port *port, const struct config *config, const struct pools *pools,
 		struct error *error);
 
 /* Makes the driver give back the mbufs that it holds, all but `kept_mbufs`. */
-void port_close(struct port *port);
+void port_close(struct dpdk_port *port);
 
 /* Fills in the link and the NIC's counters. Never waits for the link to settle. */
-void port_measure(struct port *port, struct ipc_stats *stats);
+void port_measure(struct dpdk_port *port, struct ipc_stats *stats);
 
 /* A descriptor that is readable when the queue has packets, or -1. */
-int port_queue_descriptor(const struct port *port, uint16_t queue);
+int port_queue_descriptor(const struct dpdk_port *port, uint16_t queue);
 
 /* Asks for one exact rule for each core's UDP port in each family. */
-void port_steer(struct port *port, const struct config *config);
+void port_steer(struct dpdk_port *port, const struct config *config);

@@ -12,18 +12,18 @@
 struct dpdk_queue {
 	struct queue queue;
 	uint16_t port_id, index;
-	struct station station;
+	struct netif netif;
 	struct pools pools;
 
 	struct queue *const *siblings; /* all of the port's queues, by index */
-	atomic_uint errands;           /* a bit for each, set by the main thread */
+	atomic_uint announcements;     /* a bit for each, set by the main thread */
 	uint64_t ping_budget_us, lacp_due_us;
-	unsigned held_count; /* mbufs that the engine is reading, or that were junk */
+	unsigned held_count; /* mbufs that the engine is reading, or that were dropped */
 	struct rte_mbuf *held[RECEIVE_BATCH_MAX];
 
 	unsigned segments_max, copy_below;
 	uint64_t offload_flags[FAMILY_COUNT];
-	struct envelope_template envelope;
+	struct header_template headers;
 
 	/* Packets for this core that other cores received. They read this line, so it is apart. */
 	_Alignas(CACHE_LINE_BYTES) struct rte_ring *handoff;
@@ -42,7 +42,7 @@ void dpdk_send(struct queue *queue, const struct send_batch *batch);
 struct chunk dpdk_chunk_acquire(struct queue *queue);
 void dpdk_chunk_release(void *context, void *handle);
 
-void dpdk_send_frame(struct dpdk_queue *self, const struct link_frame *frame);
+void dpdk_send_packet(struct dpdk_queue *self, const struct link_packet *out);
 
 /* Has the NIC fill in the checksums that `tx_offloads` names. */
 void dpdk_queue_set_offloads(struct dpdk_queue *self, uint64_t tx_offloads);

@@ -9,7 +9,7 @@ enum { HALF_BATCH = RECEIVE_BATCH_MAX / 2 };
 
 enum { LACP_BURST_INTERVAL_US = 10 * US_PER_MS };
 
-struct strays {
+struct handoff_batch {
 	unsigned count;
 	uint64_t owners; /* a bit for each */
 	struct rte_mbuf *packets[RECEIVE_BATCH_MAX];
@@ -34,9 +34,9 @@ static unsigned take_packets(struct dpdk_queue *self, struct rte_mbuf **packets)
 					  handed ? HALF_BATCH : RECEIVE_BATCH_MAX);
 	uint64_t bytes = 0, flags = 0;
 	for (unsigned i = handed; i < handed + fresh; i++) {
-		const uint8_t *frame = rte_pktmbuf_mtod(packets[i], uint8_t *);
-		rte_prefetch0(frame);
-		rte_prefetch0(frame + CACHE_LINE_BYTES);
+		const uint8_t *start = rte_pktmbuf_mtod(packets[i], uint8_t *);
+		rte_prefetch0(start);
+		rte_prefetch0(start + CACHE_LINE_BYTES);
 		bytes += packets[i]->pkt_len;
 		flags |= packets[i]->ol_flags;
 	}
@@ -47,7 +47,7 @@ static unsigned take_packets(struct dpdk_queue *self, struct rte_mbuf **packets)
 	return handed + fresh;
 }
 
-static unsigned nic_findings(const struct rte_mbuf *packet)
+static unsigned rx_flags_of(const struct rte_mbuf *packet)
 {
 	uint64_t ip = packet->ol_flags & RTE_MBUF_F_RX_IP_CKSUM_MASK;
 	uint64_t udp = packet->ol_flags & RTE_MBUF_F_RX_L4_CKSUM_MASK;
@@ -55,79 +55,82 @@ static unsigned nic_findings(const struct rte_mbuf *packet)
 	       (udp == RTE_MBUF_F_RX_L4_CKSUM_BAD ? NIC_UDP_BAD : 0);
 }
 
-static __rte_noinline void answer_or_drop(struct dpdk_queue *self, struct rte_mbuf *packet,
-					  struct verdict verdict, const struct inbound *message,
-					  uint64_t now_us)
+static __rte_noinline void respond_or_drop(struct dpdk_queue *self, struct rte_mbuf *packet,
+					   struct packet_class class, const struct inbound *message,
+					   uint64_t now_us)
 {
-	struct hearing hearing = {&self->station, verdict, message, now_us, &self->ping_budget_us};
-	struct link_frame answer;
-	answer.size = 0;
-	enum drop reason = hear(&hearing, &answer);
-	if (answer.size)
-		dpdk_send_frame(self, &answer);
+	struct responder_input input = {&self->netif, class, message, now_us,
+					&self->ping_budget_us};
+	struct link_packet reply;
+	reply.size = 0;
+	enum drop reason = respond(&input, &reply);
+	if (reply.size)
+		dpdk_send_packet(self, &reply);
 	if (reason != NOT_DROPPED)
 		self->queue.counters.drops[reason]++;
 	self->held[self->held_count++] = packet;
 }
 
-static void hand_off_to(struct dpdk_queue *self, const struct strays *strays, unsigned owner)
+static void hand_off_to(struct dpdk_queue *self, const struct handoff_batch *handoffs,
+			unsigned owner)
 {
 	struct rte_mbuf *packets[RECEIVE_BATCH_MAX];
 	unsigned count = 0;
-	for (unsigned i = 0; i < strays->count; i++)
-		if (strays->owner_of[i] == owner)
-			packets[count++] = strays->packets[i];
+	for (unsigned i = 0; i < handoffs->count; i++)
+		if (handoffs->owner_of[i] == owner)
+			packets[count++] = handoffs->packets[i];
 
 	struct dpdk_queue *sibling = dpdk_queue_of(self->siblings[owner]);
 	unsigned taken = rte_ring_mp_enqueue_burst(sibling->handoff, (void **)packets, count, NULL);
-	doorbell_ring(&sibling->queue.doorbell);
+	wakeup_signal(&sibling->queue.wakeup);
 	self->queue.counters.handed_off += taken;
 	self->queue.counters.drops[DROP_HANDOFF_FULL] += count - taken;
 	for (unsigned i = taken; i < count; i++)
 		self->held[self->held_count++] = packets[i];
 }
 
-static __rte_noinline void run_errands(struct dpdk_queue *self)
+static __rte_noinline void send_announcements(struct dpdk_queue *self)
 {
-	struct link_frame frame;
-	for (unsigned errands = atomic_exchange(&self->errands, 0); errands;
-	     errands &= errands - 1) {
-		errand_write((enum errand)__builtin_ctz(errands), &self->station, &frame);
-		dpdk_send_frame(self, &frame);
+	struct link_packet out;
+	for (unsigned announcements = atomic_exchange(&self->announcements, 0); announcements;
+	     announcements &= announcements - 1) {
+		announcement_write((enum announcement)__builtin_ctz(announcements), &self->netif,
+				   &out);
+		dpdk_send_packet(self, &out);
 	}
 }
 
 bool dpdk_receive(struct queue *queue, struct inbound_batch *batch, uint64_t now_us)
 {
 	struct dpdk_queue *self = dpdk_queue_of(queue);
-	if (unlikely(atomic_load_explicit(&self->errands, memory_order_relaxed)))
-		run_errands(self);
+	if (unlikely(atomic_load_explicit(&self->announcements, memory_order_relaxed)))
+		send_announcements(self);
 
 	struct rte_mbuf *packets[RECEIVE_BATCH_MAX];
 	unsigned count = take_packets(self, packets);
-	struct strays strays;
-	strays.count = 0;
-	strays.owners = 0;
+	struct handoff_batch handoffs;
+	handoffs.count = 0;
+	handoffs.owners = 0;
 
 	for (unsigned i = 0; i < count; i++) {
 		struct rte_mbuf *packet = packets[i];
-		struct verdict verdict = classify(
-			&self->station, rte_pktmbuf_mtod(packet, uint8_t *), packet->data_len,
-			nic_findings(packet), &batch->datagrams[batch->count]);
-		if (unlikely(verdict.kind != FRAME_DATAGRAM)) {
-			answer_or_drop(self, packet, verdict, &batch->datagrams[batch->count],
-				       now_us);
-		} else if (likely(verdict.owner == self->index)) {
+		struct packet_class class = classify(
+			&self->netif, rte_pktmbuf_mtod(packet, uint8_t *), packet->data_len,
+			rx_flags_of(packet), &batch->datagrams[batch->count]);
+		if (unlikely(class.kind != PACKET_DATAGRAM)) {
+			respond_or_drop(self, packet, class, &batch->datagrams[batch->count],
+					now_us);
+		} else if (likely(class.owner == self->index)) {
 			self->held[self->held_count++] = packet;
 			engine_expect(batch->engine, &batch->datagrams[batch->count++]);
 		} else {
-			strays.owners |= UINT64_C(1) << verdict.owner;
-			strays.owner_of[strays.count] = (uint8_t)verdict.owner;
-			strays.packets[strays.count++] = packet;
+			handoffs.owners |= UINT64_C(1) << class.owner;
+			handoffs.owner_of[handoffs.count] = (uint8_t) class.owner;
+			handoffs.packets[handoffs.count++] = packet;
 		}
 	}
-	for (uint64_t owners = strays.owners; owners; owners &= owners - 1)
-		hand_off_to(self, &strays, (unsigned)__builtin_ctzll(owners));
+	for (uint64_t owners = handoffs.owners; owners; owners &= owners - 1)
+		hand_off_to(self, &handoffs, (unsigned)__builtin_ctzll(owners));
 	return count;
 }
 

@@ -4,10 +4,10 @@
 #include "dataplane/dpdk/port.h"
 
 /* One exact port for each rule: i40e ignores a mask and ice refuses it. */
-static struct rte_flow *add_rule(const struct port *port, enum ip_family family, uint16_t queue,
-				 struct rte_flow_error *error)
+static struct rte_flow *add_rule(const struct dpdk_port *port, enum ip_family family,
+				 uint16_t queue, struct rte_flow_error *error)
 {
-	uint16_t udp_port = port->station.first_port + queue;
+	uint16_t udp_port = port->netif.first_port + queue;
 	const struct rte_flow_attr attributes = {.ingress = 1};
 	const struct rte_flow_item_udp udp = {.hdr.dst_port = htobe16(udp_port)};
 	const struct rte_flow_item_udp mask = {.hdr.dst_port = UINT16_MAX};
@@ -27,15 +27,15 @@ static struct rte_flow *add_rule(const struct port *port, enum ip_family family,
 }
 
 /* All of a family's rules or none. Some NICs, such as the 82599, take only IPv4's. */
-static bool steer_family(struct port *port, enum ip_family family)
+static bool steer_family(struct dpdk_port *port, enum ip_family family)
 {
 	struct rte_flow *rules[CORES_MAX];
 	struct rte_flow_error error = {0};
 	uint16_t count = 0;
-	while (count < port->station.port_count &&
+	while (count < port->netif.port_count &&
 	       (rules[count] = add_rule(port, family, count, &error)))
 		count++;
-	if (count == port->station.port_count)
+	if (count == port->netif.port_count)
 		return true;
 
 	snprintf(port->flow_refusal, sizeof port->flow_refusal,
@@ -48,18 +48,18 @@ static bool steer_family(struct port *port, enum ip_family family)
 	return false;
 }
 
-void port_steer(struct port *port, const struct config *config)
+void port_steer(struct dpdk_port *port, const struct config *config)
 {
-	if (port->station.port_count == 1) {
-		port->steering = (struct choice){"none", "there is one core"};
+	if (port->netif.port_count == 1) {
+		port->steering = (struct device_choice){"none", "there is one core"};
 		return;
 	}
 	if (config->dataplane.steering == STEERING_CHOICE_RING) {
-		port->steering = (struct choice){"ring", "steering is set to ring"};
+		port->steering = (struct device_choice){"ring", "steering is set to ring"};
 		return;
 	}
 	for (enum ip_family family = 0; family < FAMILY_COUNT; family++)
-		if (port->station.speaks[family])
+		if (port->netif.has_address[family])
 			port->steers |= steer_family(port, family);
 	port->steering.name = port->steers ? "hardware" : "ring";
 	port->steering.reason = port->flow_refusal[0]

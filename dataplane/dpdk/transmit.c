@@ -6,7 +6,8 @@
 
 #include "dataplane/dpdk/queue.h"
 
-_Static_assert(sizeof(struct ethernet_header) + sizeof(struct ipv4_envelope) + FRAMES_HEAD_BYTES >=
+_Static_assert(sizeof(struct ethernet_header) + sizeof(struct ipv4_udp_headers) +
+			       FRAMES_HEAD_BYTES >=
 		       RTE_ETHER_MIN_LEN,
 	       "bnxt pads a short chain by writing to its shared tail");
 
@@ -42,7 +43,7 @@ static struct ready_body make_ready(const struct dpdk_queue *self, const struct 
 {
 	/* An empty segment is never chained: ice and bnxt refuse it. */
 	uint16_t count = body->slices[1].size ? 2 : 1;
-	struct ready_body ready = {self->envelope.nic_sums_udp ? 0 : body_sum(body), NULL, count};
+	struct ready_body ready = {self->headers.nic_sums_udp ? 0 : body_sum(body), NULL, count};
 	bool in_chunks = body->slices[0].chunk && body->slices[count - 1].chunk;
 	struct rte_mbuf *slices[2];
 	if (!in_chunks || count >= self->segments_max || body->size < self->copy_below ||
@@ -64,7 +65,7 @@ static inline void ask_for_offloads(const struct dpdk_queue *self, struct rte_mb
 	if (!self->offload_flags[family])
 		return;
 	packet->ol_flags = self->offload_flags[family];
-	packet->tx_offload = rte_mbuf_tx_offload(self->envelope.link_size,
+	packet->tx_offload = rte_mbuf_tx_offload(self->headers.link_size,
 						 family == IPV4 ? sizeof(struct ipv4_header)
 								: sizeof(struct ipv6_header),
 						 sizeof(struct udp_header), 0, 0, 0, 0);
@@ -76,21 +77,21 @@ static __rte_always_inline uint8_t *write_headers(const struct dpdk_queue *self,
 						  const struct outbound *datagram, size_t head_size,
 						  size_t body_size, uint64_t body_sum)
 {
-	uint8_t *frame = rte_pktmbuf_mtod(packet, uint8_t *);
+	uint8_t *start = rte_pktmbuf_mtod(packet, uint8_t *);
 	uint64_t sum = body_sum + checksum_sum(datagram->head, head_size);
 	uint8_t *payload;
 	if (likely(is_mapped(datagram->to.address.ip))) {
-		payload = envelope_write_ipv4(&self->envelope, frame, &datagram->to,
-					      head_size + body_size, sum);
+		payload = headers_write_ipv4(&self->headers, start, &datagram->to,
+					     head_size + body_size, sum);
 		ask_for_offloads(self, packet, IPV4);
 	} else {
-		payload = envelope_write_ipv6(&self->envelope, frame, &datagram->to,
-					      head_size + body_size, sum);
+		payload = headers_write_ipv6(&self->headers, start, &datagram->to,
+					     head_size + body_size, sum);
 		ask_for_offloads(self, packet, IPV6);
 	}
 	uint8_t *end = mempcpy(payload, datagram->head, head_size);
-	packet->data_len = (uint16_t)(end - frame);
-	packet->pkt_len = (uint32_t)(end - frame + body_size);
+	packet->data_len = (uint16_t)(end - start);
+	packet->pkt_len = (uint32_t)(end - start + body_size);
 	return end;
 }
 
@@ -172,15 +173,15 @@ void dpdk_send(struct queue *queue, const struct send_batch *batch)
 	transmit(self, packets, (uint16_t)count);
 }
 
-void dpdk_send_frame(struct dpdk_queue *self, const struct link_frame *frame)
+void dpdk_send_packet(struct dpdk_queue *self, const struct link_packet *out)
 {
 	struct rte_mbuf *packet = rte_pktmbuf_alloc(self->pools.of[POOL_PACKETS]);
 	if (!packet) {
 		self->queue.counters.drops[DROP_NO_BUFFER]++;
 		return;
 	}
-	memcpy(rte_pktmbuf_mtod(packet, void *), frame->bytes, frame->size);
-	packet->pkt_len = packet->data_len = (uint16_t)frame->size;
+	memcpy(rte_pktmbuf_mtod(packet, void *), out->bytes, out->size);
+	packet->pkt_len = packet->data_len = (uint16_t)out->size;
 	transmit(self, &packet, 1);
 }
 
@@ -191,6 +192,6 @@ void dpdk_queue_set_offloads(struct dpdk_queue *self, uint64_t tx_offloads)
 	self->offload_flags[IPV6] = udp ? RTE_MBUF_F_TX_IPV6 | RTE_MBUF_F_TX_UDP_CKSUM : 0;
 	self->offload_flags[IPV4] = (ip ? RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IP_CKSUM : 0) |
 				    (udp ? RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_UDP_CKSUM : 0);
-	envelope_template_init(&self->envelope, &self->station,
-			       self->station.first_port + self->index, ip, udp);
+	header_template_init(&self->headers, &self->netif, self->netif.first_port + self->index, ip,
+			     udp);
 }

@@ -2,8 +2,8 @@
 
 #include <netinet/ip.h>
 
-/* Options are passed over. A source route would bind the answer, so it is refused (RFC 7126). */
-static bool pass_options(struct reader options, enum drop *drop)
+/* Options are ignored. A source route would bind the answer, so it is refused (RFC 7126). */
+static bool skip_options(struct reader options, enum drop *drop)
 {
 	while (reader_left(&options)) {
 		uint8_t type = read_u8(&options);
@@ -23,75 +23,74 @@ static bool pass_options(struct reader options, enum drop *drop)
 	return true;
 }
 
-struct verdict classify_rare_ipv4(const struct station *station, uint8_t *packet, size_t size,
-				  unsigned nic_findings, struct inbound *message)
+struct packet_class classify_rare_ipv4(const struct netif *netif, uint8_t *packet, size_t size,
+				       unsigned rx_flags, struct inbound *message)
 {
 	const struct ipv4_header *ip = (const void *)packet;
 	size_t header_size = (size_t)4 * (ip->version_and_size & 0xf);
 	if (ip->version_and_size >> 4 != 4 || header_size < sizeof *ip || header_size > size)
-		return junk(DROP_BAD_FRAME);
+		return dropped(DROP_BAD_FRAME);
 	if (!checksum_holds(ip, header_size))
-		return junk(DROP_BAD_CHECKSUM);
+		return dropped(DROP_BAD_CHECKSUM);
 	enum drop drop;
-	if (!pass_options(reader_of(packet + sizeof *ip, header_size - sizeof *ip), &drop))
-		return junk(drop);
+	if (!skip_options(reader_of(packet + sizeof *ip, header_size - sizeof *ip), &drop))
+		return dropped(drop);
 
 	message->data = packet + header_size;
 	message->size = size - header_size;
 	if (ip->protocol == IPPROTO_UDP)
-		return classify_udp(station, message->data, message->size, nic_findings, message);
+		return classify_udp(netif, message->data, message->size, rx_flags, message);
 	if (ip->protocol != IPPROTO_ICMP)
-		return junk(DROP_OTHER_PROTOCOL);
+		return dropped(DROP_OTHER_PROTOCOL);
 	if (message->size < sizeof(struct icmp_header) || size > MTU_BYTES)
-		return junk(DROP_BAD_FRAME);
+		return dropped(DROP_BAD_FRAME);
 	if (!checksum_holds(message->data, message->size))
-		return junk(DROP_BAD_CHECKSUM);
-	return (struct verdict){.kind = FRAME_ICMP};
+		return dropped(DROP_BAD_CHECKSUM);
+	return (struct packet_class){.kind = PACKET_ICMP};
 }
 
-static struct verdict classify_arp(uint8_t *packet, size_t size, struct inbound *message)
+static struct packet_class classify_arp(uint8_t *packet, size_t size, struct inbound *message)
 {
 	const struct arp_packet *arp = (const void *)packet;
 	if (size < sizeof *arp || arp->link_type != htobe16(ARP_ETHERNET) ||
 	    arp->protocol != htobe16(ETHERNET_IPV4) || arp->link_size != MAC_BYTES ||
 	    arp->protocol_size != IPV4_BYTES || mac_is_group(arp->sender_mac))
-		return junk(DROP_BAD_FRAME);
+		return dropped(DROP_BAD_FRAME);
 	message->data = packet;
 	message->size = sizeof *arp;
-	return (struct verdict){.kind = FRAME_ARP};
+	return (struct packet_class){.kind = PACKET_ARP};
 }
 
-struct verdict classify_any(const struct station *station, uint8_t *frame, size_t size,
-			    unsigned nic_findings, struct inbound *message)
+struct packet_class classify_any(const struct netif *netif, uint8_t *frame, size_t size,
+				 unsigned rx_flags, struct inbound *message)
 {
 	const struct ethernet_header *ethernet = (const void *)frame;
 	if (size < sizeof *ethernet || mac_is_group(ethernet->from))
-		return junk(DROP_BAD_FRAME);
+		return dropped(DROP_BAD_FRAME);
 	/* A tag of 0 carries only a priority, and so counts as none. */
 	struct vlan_tag tag = {.type = ethernet->type};
 	size_t link_size = sizeof *ethernet;
 	if (tag.type == htobe16(ETHERNET_VLAN)) {
 		link_size += sizeof tag;
 		if (size < link_size)
-			return junk(DROP_BAD_FRAME);
+			return dropped(DROP_BAD_FRAME);
 		memcpy(&tag, ethernet + 1, sizeof tag);
 	}
-	bool to_us = memcmp(ethernet->to, station->mac, MAC_BYTES) == 0;
-	if ((be16toh(tag.id) & VLAN_ID_MASK) != station->vlan ||
+	bool to_us = memcmp(ethernet->to, netif->mac, MAC_BYTES) == 0;
+	if ((be16toh(tag.id) & VLAN_ID_MASK) != netif->vlan ||
 	    !(to_us || mac_is_group(ethernet->to)))
-		return junk(DROP_NOT_FOR_US);
+		return dropped(DROP_NOT_FOR_US);
 
 	memcpy(message->from.link, ethernet->from, MAC_BYTES);
 	uint8_t *packet = frame + link_size;
 	size -= link_size;
-	if (tag.type == htobe16(ETHERNET_IPV4) && to_us && station->speaks[IPV4])
-		return classify_ipv4(station, packet, size, nic_findings, message);
-	if (tag.type == htobe16(ETHERNET_ARP) && station->speaks[IPV4])
+	if (tag.type == htobe16(ETHERNET_IPV4) && to_us && netif->has_address[IPV4])
+		return classify_ipv4(netif, packet, size, rx_flags, message);
+	if (tag.type == htobe16(ETHERNET_ARP) && netif->has_address[IPV4])
 		return classify_arp(packet, size, message);
-	if (tag.type == htobe16(ETHERNET_IPV6) && station->speaks[IPV6]) {
-		struct verdict verdict =
-			classify_ipv6(station, packet, size, nic_findings, message);
-		return to_us || verdict.kind != FRAME_DATAGRAM ? verdict : junk(DROP_NOT_FOR_US);
+	if (tag.type == htobe16(ETHERNET_IPV6) && netif->has_address[IPV6]) {
+		struct packet_class class = classify_ipv6(netif, packet, size, rx_flags, message);
+		return to_us || class.kind != PACKET_DATAGRAM ? class : dropped(DROP_NOT_FOR_US);
 	}
-	return junk(to_us ? DROP_OTHER_PROTOCOL : DROP_NOT_FOR_US);
+	return dropped(to_us ? DROP_OTHER_PROTOCOL : DROP_NOT_FOR_US);
 }

@@ -9,18 +9,18 @@ enum {
 };
 
 /* A mapped address would pass for an IPv4 peer. Only neighbour discovery may come from "::". */
-static bool is_impossible_sender6(const struct station *station, const uint8_t ip[IPV6_BYTES])
+static bool is_martian6(const struct netif *netif, const uint8_t ip[IPV6_BYTES])
 {
 	static const uint8_t LOOPBACK[IPV6_BYTES] = {[15] = 1};
 	return ip[0] == 0xff || is_mapped(ip) || ipv6_equal(ip, LOOPBACK) ||
-	       ipv6_equal(ip, station->ipv6);
+	       ipv6_equal(ip, netif->ipv6);
 }
 
-static bool is_behind_gateway(const struct station *station, const uint8_t ip[IPV6_BYTES])
+static bool is_behind_gateway(const struct netif *netif, const uint8_t ip[IPV6_BYTES])
 {
 	uint8_t difference = 0;
 	for (size_t i = 0; i < IPV6_BYTES; i++)
-		difference |= (ip[i] ^ station->ipv6[i]) & station->ipv6_mask[i];
+		difference |= (ip[i] ^ netif->ipv6[i]) & netif->ipv6_mask[i];
 	return difference && !ipv6_is_link_local(ip);
 }
 
@@ -43,7 +43,7 @@ static bool is_extension(uint8_t protocol)
 }
 
 /* Moves `message` past the extensions that a final host may ignore, and stops at any other. */
-static bool pass_extensions(struct inbound *message, uint8_t *protocol)
+static bool skip_extensions(struct inbound *message, uint8_t *protocol)
 {
 	for (unsigned count = 0; count < EXTENSIONS_MAX && is_extension(*protocol); count++) {
 		const uint8_t *header = message->data;
@@ -64,63 +64,63 @@ static bool pass_extensions(struct inbound *message, uint8_t *protocol)
 	return true;
 }
 
-static struct verdict classify_icmp6(const struct ipv6_header *ip,
-				     enum ipv6_destination destination,
-				     const struct inbound *message)
+static struct packet_class classify_icmp6(const struct ipv6_header *ip,
+					  enum ipv6_destination destination,
+					  const struct inbound *message)
 {
 	if (message->size < sizeof(struct icmp_header) || message->size > MTU_BYTES - sizeof *ip)
-		return junk(DROP_BAD_FRAME);
+		return dropped(DROP_BAD_FRAME);
 	if (icmp6_checksum(ip, message->data, message->size))
-		return junk(DROP_BAD_CHECKSUM);
-	return (struct verdict){FRAME_ICMP6,
-				{.destination = destination, .hop_limit = ip->hop_limit}};
+		return dropped(DROP_BAD_CHECKSUM);
+	return (struct packet_class){PACKET_ICMP6,
+				     {.destination = destination, .hop_limit = ip->hop_limit}};
 }
 
-static struct verdict classify_udp6(const struct station *station, unsigned nic_findings,
-				    struct inbound *message)
+static struct packet_class classify_udp6(const struct netif *netif, unsigned rx_flags,
+					 struct inbound *message)
 {
 	const struct udp_header *udp = (const void *)message->data;
 	if (ipv6_is_unspecified(message->from.address.ip))
-		return junk(DROP_BAD_FRAME);
+		return dropped(DROP_BAD_FRAME);
 	/* IPv6 has no checksum of its own, so UDP may not go without (RFC 8200). */
 	if (message->size >= sizeof *udp && !udp->checksum)
-		return junk(DROP_BAD_CHECKSUM);
-	return classify_udp(station, message->data, message->size, nic_findings, message);
+		return dropped(DROP_BAD_CHECKSUM);
+	return classify_udp(netif, message->data, message->size, rx_flags, message);
 }
 
-struct verdict classify_ipv6(const struct station *station, uint8_t *packet, size_t size,
-			     unsigned nic_findings, struct inbound *message)
+struct packet_class classify_ipv6(const struct netif *netif, uint8_t *packet, size_t size,
+				  unsigned rx_flags, struct inbound *message)
 {
 	const struct ipv6_header *ip = (const void *)packet;
 	if (size < sizeof *ip || packet[0] >> 4 != 6 ||
 	    be16toh(ip->payload_size) > size - sizeof *ip)
-		return junk(DROP_BAD_FRAME);
+		return dropped(DROP_BAD_FRAME);
 	enum ipv6_destination destination = TO_GROUP;
-	if (ipv6_equal(ip->to, station->ipv6))
+	if (ipv6_equal(ip->to, netif->ipv6))
 		destination = TO_ADDRESS;
-	else if (ipv6_equal(ip->to, station->link_local))
+	else if (ipv6_equal(ip->to, netif->link_local))
 		destination = TO_LINK_LOCAL;
-	else if (!ipv6_equal(ip->to, station->group) && !ipv6_equal(ip->to, ALL_NODES))
-		return junk(DROP_NOT_FOR_US);
+	else if (!ipv6_equal(ip->to, netif->group) && !ipv6_equal(ip->to, ALL_NODES))
+		return dropped(DROP_NOT_FOR_US);
 
 	uint8_t protocol = ip->next_header;
 	message->data = packet + sizeof *ip;
 	message->size = be16toh(ip->payload_size);
-	if (!pass_extensions(message, &protocol))
-		return junk(DROP_BAD_FRAME);
-	/* A rival's announcement comes from our own address. */
+	if (!skip_extensions(message, &protocol))
+		return dropped(DROP_BAD_FRAME);
+	/* A conflicting host's announcement comes from our own address. */
 	bool is_announcement = protocol == IPPROTO_ICMPV6 && destination == TO_GROUP &&
-			       ipv6_equal(ip->from, station->ipv6);
-	if (is_impossible_sender6(station, ip->from) && !is_announcement)
-		return junk(DROP_BAD_FRAME);
+			       ipv6_equal(ip->from, netif->ipv6);
+	if (is_martian6(netif, ip->from) && !is_announcement)
+		return dropped(DROP_BAD_FRAME);
 	memcpy(message->from.address.ip, ip->from, IPV6_BYTES);
-	if (is_behind_gateway(station, ip->from))
-		gateway_look_up(station->neighbours, IPV6, message->from.link);
+	if (is_behind_gateway(netif, ip->from))
+		gateway_look_up(netif->neighbours, IPV6, message->from.link);
 
 	if (protocol == IPPROTO_UDP)
-		return destination == TO_ADDRESS ? classify_udp6(station, nic_findings, message)
-						 : junk(DROP_NOT_FOR_US);
+		return destination == TO_ADDRESS ? classify_udp6(netif, rx_flags, message)
+						 : dropped(DROP_NOT_FOR_US);
 	if (protocol == IPPROTO_ICMPV6)
 		return classify_icmp6(ip, destination, message);
-	return junk(protocol == IPPROTO_FRAGMENT ? DROP_FRAGMENT : DROP_OTHER_PROTOCOL);
+	return dropped(protocol == IPPROTO_FRAGMENT ? DROP_FRAGMENT : DROP_OTHER_PROTOCOL);
 }

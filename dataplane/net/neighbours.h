@@ -1,6 +1,6 @@
 /*
- * What the cores have heard from the link. An ARP reply reaches one queue only, so this is shared
- * by all cores and the main thread. Each fact is one atomic word: nobody ever waits.
+ * What the workers have heard from the link. An ARP reply reaches one queue only, so this is shared
+ * by all workers and the main thread. Each fact is one atomic word: nobody ever waits.
  */
 #pragma once
 
@@ -18,8 +18,8 @@ enum { MLD_VERSION_1 = 1, MLD_VERSION_2 = 2 };
 struct neighbours {
 	_Atomic uint64_t gateways[FAMILY_COUNT];
 	/* These are taken, and reset to 0, by the main thread. */
-	_Atomic uint64_t rivals[FAMILY_COUNT]; /* the MAC of a host that claims our address */
-	atomic_uint mld_query;                 /* the version of one that awaits a report */
+	_Atomic uint64_t conflicts[FAMILY_COUNT]; /* the MAC of a host that claims our address */
+	atomic_uint mld_query;                    /* the version of one that awaits a report */
 };
 
 static inline uint64_t mac_to_word(const uint8_t mac[MAC_BYTES])

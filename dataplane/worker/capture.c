@@ -5,10 +5,10 @@
 #include "protocol/datagram.h"
 #include "protocol/handshake.h"
 
-enum { PAYLOAD_BYTES_MAX = CAPTURE_PACKET_BYTES_MAX - sizeof(struct ipv6_envelope) };
+enum { PAYLOAD_BYTES_MAX = CAPTURE_PACKET_BYTES_MAX - sizeof(struct ipv6_udp_headers) };
 
 /* The address's own slot, or the free one where it would go. */
-static struct peer_slot *slot_of(struct sniffer *self, const struct address *address)
+static struct peer_slot *slot_of(struct capture *self, const struct address *address)
 {
 	uint64_t halves[2], hash = address->port;
 	memcpy(halves, address->ip, sizeof halves);
@@ -23,14 +23,14 @@ static struct peer_slot *slot_of(struct sniffer *self, const struct address *add
 	}
 }
 
-static void add_peer(struct sniffer *self, const struct address *address)
+static void add_peer(struct capture *self, const struct address *address)
 {
 	struct peer_slot *slot = slot_of(self, address);
 	self->slots_used += !slot->used;
 	*slot = (struct peer_slot){*address, .used = true, .in_room = true};
 }
 
-static void list_peers_afresh(struct sniffer *self, const struct engine *engine)
+static void rebuild_peers(struct capture *self, const struct engine *engine)
 {
 	struct address peers[SEATS_MAX];
 	memset(self->slots, 0, sizeof self->slots);
@@ -40,7 +40,7 @@ static void list_peers_afresh(struct sniffer *self, const struct engine *engine)
 			add_peer(self, &peers[i]);
 }
 
-static bool push(struct sniffer *self, enum capture_kind kind, struct bytes packet)
+static bool push(struct capture *self, enum capture_kind kind, struct bytes packet)
 {
 	struct timespec now;
 	clock_gettime(CLOCK_REALTIME, &now);
@@ -54,7 +54,7 @@ static bool push(struct sniffer *self, enum capture_kind kind, struct bytes pack
 			      packet);
 }
 
-static bool claim(struct sniffer *self, const struct engine *engine, unsigned core)
+static bool claim(struct capture *self, const struct engine *engine, unsigned core)
 {
 	struct room_location location = {0};
 	const struct engine *nobody = NULL;
@@ -62,19 +62,19 @@ static bool claim(struct sniffer *self, const struct engine *engine, unsigned co
 	    !atomic_compare_exchange_strong(&self->engine, &nobody, engine))
 		return false;
 	self->location = location;
-	list_peers_afresh(self, engine);
-	envelope_template_init(&self->envelope, &self->station,
-			       (uint16_t)(self->station.first_port + core), false, false);
+	rebuild_peers(self, engine);
+	header_template_init(&self->headers, &self->netif,
+			     (uint16_t)(self->netif.first_port + core), false, false);
 	return push(self, CAPTURE_STARTED, (struct bytes){0});
 }
 
-bool sniffer_attend(struct sniffer *sniffer, const struct engine *engine, unsigned core)
+bool capture_poll(struct capture *capture, const struct engine *engine, unsigned core)
 {
-	if (atomic_load(&sniffer->must_stop))
+	if (atomic_load(&capture->must_stop))
 		return false;
-	if (atomic_load(&sniffer->engine) != engine)
-		return claim(sniffer, engine, core);
-	return engine_locate_room(engine, sniffer->room, &sniffer->location, NULL);
+	if (atomic_load(&capture->engine) != engine)
+		return claim(capture, engine, core);
+	return engine_locate_room(engine, capture->room, &capture->location, NULL);
 }
 
 static void swap_halves(uint8_t *pair, size_t half_size)
@@ -86,32 +86,32 @@ static void swap_halves(uint8_t *pair, size_t half_size)
 }
 
 /* A received packet is written as a sent one and turned round, which leaves its checksums right. */
-static void record(struct sniffer *self, const struct peer *peer, struct bytes payload,
+static void record(struct capture *self, const struct peer *peer, struct bytes payload,
 		   bool received)
 {
-	uint8_t frame[LINK_HEADER_BYTES_MAX + CAPTURE_PACKET_BYTES_MAX];
+	uint8_t buffer[LINK_HEADER_BYTES_MAX + CAPTURE_PACKET_BYTES_MAX];
 	if (payload.size > PAYLOAD_BYTES_MAX) {
 		self->skipped++;
 		return;
 	}
 	bool ipv4 = is_mapped(peer->address.ip);
-	uint8_t *at = (ipv4 ? envelope_write_ipv4
-			    : envelope_write_ipv6)(&self->envelope, frame, peer, payload.size,
-						   checksum_sum(payload.data, payload.size));
+	uint8_t *at = (ipv4 ? headers_write_ipv4
+			    : headers_write_ipv6)(&self->headers, buffer, peer, payload.size,
+						  checksum_sum(payload.data, payload.size));
 	if (received) {
 		uint8_t *udp = at - sizeof(struct udp_header);
 		size_t address_size = ipv4 ? IPV4_BYTES : IPV6_BYTES;
 		swap_halves(udp - 2 * address_size, address_size);
 		swap_halves(udp, sizeof(uint16_t));
 	}
-	const uint8_t *packet = frame + self->envelope.link_size,
+	const uint8_t *packet = buffer + self->headers.link_size,
 		      *end = mempcpy(at, payload.data, payload.size);
 	self->skipped +=
 		!push(self, CAPTURE_PACKET, (struct bytes){packet, (size_t)(end - packet)});
 }
 
 /* By what it says of itself: a datagram that will fail its tag is worth seeing too. */
-static bool is_for_room(const struct sniffer *self, const struct inbound *datagram, bool otherwise)
+static bool is_for_room(const struct capture *self, const struct inbound *datagram, bool otherwise)
 {
 	struct reader reader = reader_of(datagram->data, datagram->size);
 	uint32_t word = read_u32(&reader);
@@ -126,32 +126,32 @@ static bool is_for_room(const struct sniffer *self, const struct inbound *datagr
 }
 
 /* What is sent names no room, so an address counts as the room's until it speaks to another. */
-void sniffer_received(struct sniffer *sniffer, const struct engine *engine,
+void capture_received(struct capture *capture, const struct engine *engine,
 		      const struct inbound *datagrams, unsigned count)
 {
-	if (atomic_load(&sniffer->engine) != engine)
+	if (atomic_load(&capture->engine) != engine)
 		return;
-	if (sniffer->slots_used > PEER_SLOTS / 2)
-		list_peers_afresh(sniffer, engine);
+	if (capture->slots_used > PEER_SLOTS / 2)
+		rebuild_peers(capture, engine);
 	for (const struct inbound *datagram = datagrams; datagram < datagrams + count; datagram++) {
-		struct peer_slot *slot = slot_of(sniffer, &datagram->from.address);
-		slot->in_room = is_for_room(sniffer, datagram, slot->in_room);
+		struct peer_slot *slot = slot_of(capture, &datagram->from.address);
+		slot->in_room = is_for_room(capture, datagram, slot->in_room);
 		if (!slot->in_room)
 			continue;
-		add_peer(sniffer, &datagram->from.address);
-		record(sniffer, &datagram->from, (struct bytes){datagram->data, datagram->size},
+		add_peer(capture, &datagram->from.address);
+		record(capture, &datagram->from, (struct bytes){datagram->data, datagram->size},
 		       true);
 	}
 }
 
-void sniffer_sent(struct sniffer *sniffer, const struct engine *engine,
+void capture_sent(struct capture *capture, const struct engine *engine,
 		  const struct send_batch *batch)
 {
-	if (atomic_load(&sniffer->engine) != engine)
+	if (atomic_load(&capture->engine) != engine)
 		return;
 	for (unsigned i = 0; i < batch->datagram_count; i++) {
 		const struct outbound *datagram = &batch->datagrams[i];
-		if (!slot_of(sniffer, &datagram->to.address)->in_room)
+		if (!slot_of(capture, &datagram->to.address)->in_room)
 			continue;
 		uint8_t payload[DATAGRAM_BYTES_MAX];
 		size_t size = datagram->head_size;
@@ -160,6 +160,6 @@ void sniffer_sent(struct sniffer *sniffer, const struct engine *engine,
 			body_copy(payload + size, &batch->bodies[datagram->body]);
 			size += batch->bodies[datagram->body].size;
 		}
-		record(sniffer, &datagram->to, (struct bytes){payload, size}, false);
+		record(capture, &datagram->to, (struct bytes){payload, size}, false);
 	}
 }

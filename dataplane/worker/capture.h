@@ -1,5 +1,5 @@
 /*
- * One capture, as the poll cores see it. It sits between the device and the engine, so it works on
+ * One capture, as the workers see it. It sits between the device and the engine, so it works on
  * every device, and makes up each datagram's IP and UDP headers again. It never waits.
  */
 #pragma once
@@ -16,29 +16,30 @@ struct peer_slot {
 	bool used, in_room;
 };
 
-struct sniffer {
+struct capture {
 	/* From the main thread. */
 	char room[NAME_BYTES_MAX + 1];
-	struct station station;
+	struct netif netif;
 	uint64_t hash_key;
 	atomic_bool must_stop;
 
 	_Atomic(const struct engine *) engine; /* the one that has the room */
 	struct byte_ring items;
 
-	/* For that engine's core, and for the main thread once every core has let go. */
+	/* For that engine's worker, and for the main thread once every worker has released it. */
 	uint64_t skipped;
 	struct room_location location;
-	struct envelope_template envelope;
+	struct header_template headers;
 	unsigned slots_used;
 	struct peer_slot slots[PEER_SLOTS];
 };
 
-/* At each turn of a core. False when the core has no more to do with it, and is to let go. */
-bool sniffer_attend(struct sniffer *sniffer, const struct engine *engine, unsigned core);
+/* At each turn of a worker. False when the worker has no more to do with it, and must release it.
+ */
+bool capture_poll(struct capture *capture, const struct engine *engine, unsigned core);
 
 /* Before the engine, which decrypts in place. */
-void sniffer_received(struct sniffer *sniffer, const struct engine *engine,
+void capture_received(struct capture *capture, const struct engine *engine,
 		      const struct inbound *datagrams, unsigned count);
-void sniffer_sent(struct sniffer *sniffer, const struct engine *engine,
+void capture_sent(struct capture *capture, const struct engine *engine,
 		  const struct send_batch *batch);

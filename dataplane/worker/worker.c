@@ -14,90 +14,91 @@ enum {
 	DEFERRED_EVENTS_BYTES = 2 * DROPPABLE_BACKLOG_BYTES_MAX,
 };
 
-/* NULL unless a capture wants something of this core. */
-static struct sniffer *sniffer_of(struct core *core)
+/* NULL unless a capture wants something of this worker. */
+static struct capture *capture_of(struct worker *worker)
 {
-	return atomic_load_explicit(&core->sniffer, memory_order_acquire);
+	return atomic_load_explicit(&worker->capture, memory_order_acquire);
 }
 
-static struct sniffer *attend_to_capture(struct core *core)
+static struct capture *poll_capture(struct worker *worker)
 {
-	struct sniffer *sniffer = sniffer_of(core);
-	if (__builtin_expect(!sniffer, 1) || sniffer_attend(sniffer, core->engine, core->index))
-		return sniffer;
-	atomic_store(&core->sniffer, NULL);
+	struct capture *capture = capture_of(worker);
+	if (__builtin_expect(!capture, 1) || capture_poll(capture, worker->engine, worker->index))
+		return capture;
+	atomic_store(&worker->capture, NULL);
 	return NULL;
 }
 
-static bool receive_datagrams(struct core *core, struct sniffer *sniffer, uint64_t now_us)
+static bool receive_datagrams(struct worker *worker, struct capture *capture, uint64_t now_us)
 {
-	struct queue *queue = core->queue;
+	struct queue *queue = worker->queue;
 	struct inbound_batch batch;
-	batch.engine = core->engine;
+	batch.engine = worker->engine;
 	batch.count = 0;
 	if (!queue->ops->receive(queue, &batch, now_us))
 		return false;
-	if (sniffer)
-		sniffer_received(sniffer, core->engine, batch.datagrams, batch.count);
+	if (capture)
+		capture_received(capture, worker->engine, batch.datagrams, batch.count);
 	if (batch.count)
-		engine_receive(core->engine, batch.datagrams, batch.count, now_us);
+		engine_receive(worker->engine, batch.datagrams, batch.count, now_us);
 	if (queue->ops->release)
 		queue->ops->release(queue);
 	return true;
 }
 
 /* One command a turn, so that a flood of them can't make ticks late. */
-static bool obey_control(struct core *core, uint64_t now_us)
+static bool run_command(struct worker *worker, uint64_t now_us)
 {
-	if (!byte_ring_size(&core->commands) || byte_ring_space(&core->reports) < ANSWER_BYTES_MAX)
+	if (!byte_ring_size(&worker->commands) ||
+	    byte_ring_space(&worker->reports) < ANSWER_BYTES_MAX)
 		return false;
-	struct bytes message = byte_ring_peek(&core->commands);
+	struct bytes message = byte_ring_peek(&worker->commands);
 	struct ipc_header header;
 	memcpy(&header, message.data, sizeof header);
 	message.size = header.size;
-	engine_command(core->engine, message, now_us);
-	byte_ring_consume(&core->commands, message.size);
-	core->has_news = true;
+	engine_command(worker->engine, message, now_us);
+	byte_ring_consume(&worker->commands, message.size);
+	worker->must_wake_main = true;
 	return true;
 }
 
-static void forget_keys(struct fleet_keys *keys)
+static void free_keys(struct fleet_keys *keys)
 {
 	if (keys)
 		sodium_memzero(keys, sizeof *keys);
 	free(keys);
 }
 
-static void take_new_keys(struct core *core)
+static void take_new_keys(struct worker *worker)
 {
-	if (!atomic_load_explicit(&core->new_keys, memory_order_relaxed))
+	if (!atomic_load_explicit(&worker->new_keys, memory_order_relaxed))
 		return;
-	struct fleet_keys *keys = atomic_exchange(&core->new_keys, NULL);
-	engine_set_keys(core->engine, keys);
-	forget_keys(keys);
+	struct fleet_keys *keys = atomic_exchange(&worker->new_keys, NULL);
+	engine_set_keys(worker->engine, keys);
+	free_keys(keys);
 }
 
-bool core_turn(struct core *core, uint64_t now_us)
+bool worker_poll(struct worker *worker, uint64_t now_us)
 {
-	core->queue->counters.polls++;
-	take_new_keys(core);
-	bool worked = receive_datagrams(core, attend_to_capture(core), now_us);
-	worked |= engine_advance(core->engine, now_us);
-	worked |= obey_control(core, now_us);
+	worker->queue->counters.polls++;
+	take_new_keys(worker);
+	bool worked = receive_datagrams(worker, poll_capture(worker), now_us);
+	worked |= engine_advance(worker->engine, now_us);
+	worked |= run_command(worker, now_us);
 	return worked;
 }
 
 static void send_batch(void *context, const struct send_batch *batch)
 {
-	struct core *core = context;
-	struct sniffer *sniffer = sniffer_of(core);
-	if (__builtin_expect(sniffer != NULL, 0))
-		sniffer_sent(sniffer, core->engine, batch);
-	core->queue->ops->send(core->queue, batch);
+	struct worker *worker = context;
+	struct capture *capture = capture_of(worker);
+	if (__builtin_expect(capture != NULL, 0))
+		capture_sent(capture, worker->engine, batch);
+	worker->queue->ops->send(worker->queue, batch);
 }
 
 /* The engine itself repeats all else that a new control needs, results too. */
-static bool defer_event(struct core *core, struct bytes head, struct bytes tail)
+static bool defer_event(struct worker *worker, struct bytes head, struct bytes tail)
 {
 	struct reader reader = reader_of(head.data, head.size);
 	struct ipc_header header;
@@ -105,39 +106,39 @@ static bool defer_event(struct core *core, struct bytes head, struct bytes tail)
 	read_into(&reader, &header, sizeof header);
 	read_into(&reader, &event, sizeof event);
 	return header.type == IPC_EVENT && event.kind != EVENT_RESULT &&
-	       byte_ring_push(&core->deferred_events, head, tail);
+	       byte_ring_push(&worker->deferred_events, head, tail);
 }
 
-static bool pass_on_deferred_events(struct core *core)
+static bool pass_on_deferred_events(struct worker *worker)
 {
-	struct bytes events = byte_ring_peek(&core->deferred_events);
-	if (events.size && !byte_ring_push(&core->reports, events, (struct bytes){0}))
+	struct bytes events = byte_ring_peek(&worker->deferred_events);
+	if (events.size && !byte_ring_push(&worker->reports, events, (struct bytes){0}))
 		return false;
-	byte_ring_consume(&core->deferred_events, events.size);
+	byte_ring_consume(&worker->deferred_events, events.size);
 	return true;
 }
 
 static bool tell_control(void *context, struct bytes head, struct bytes tail)
 {
-	struct core *core = context;
-	if (!atomic_load(&core->control_listens))
-		return defer_event(core, head, tail);
-	if (!pass_on_deferred_events(core) || !byte_ring_push(&core->reports, head, tail))
+	struct worker *worker = context;
+	if (!atomic_load(&worker->control_listens))
+		return defer_event(worker, head, tail);
+	if (!pass_on_deferred_events(worker) || !byte_ring_push(&worker->reports, head, tail))
 		return false;
-	core->has_news = true;
+	worker->must_wake_main = true;
 	return true;
 }
 
 static size_t control_backlog(void *context)
 {
-	struct core *core = context;
-	return byte_ring_size(&core->reports) + byte_ring_size(&core->deferred_events);
+	struct worker *worker = context;
+	return byte_ring_size(&worker->reports) + byte_ring_size(&worker->deferred_events);
 }
 
 static struct chunk chunk_acquire(void *context)
 {
-	struct core *core = context;
-	return core->queue->ops->chunk_acquire(core->queue);
+	struct worker *worker = context;
+	return worker->queue->ops->chunk_acquire(worker->queue);
 }
 
 /* A relay on sockets is likely on someone's laptop, so it does this only when told to. */
@@ -147,12 +148,12 @@ static bool takes_memory_at_start(const struct config *config)
 					       config->lines[CONFIG_dataplane_hugepages]);
 }
 
-bool core_start_engine(struct core *core, unsigned index, const struct config *config,
-		       const struct fleet_keys *keys, uint64_t now_us)
+bool worker_start_engine(struct worker *worker, unsigned index, const struct config *config,
+			 const struct fleet_keys *keys, uint64_t now_us)
 {
-	const struct queue_ops *ops = core->queue->ops;
+	const struct queue_ops *ops = worker->queue->ops;
 	struct engine_host host = {
-		.context = core,
+		.context = worker,
 		.send = send_batch,
 		.tell_control = tell_control,
 		.control_backlog = control_backlog,
@@ -161,53 +162,53 @@ bool core_start_engine(struct core *core, unsigned index, const struct config *c
 	};
 	struct engine_config settings = {
 		.core = index,
-		.boot_id = core->boot_id,
+		.boot_id = worker->boot_id,
 		.max_rooms = share_of_core(config, config->dataplane.max_rooms),
 		.max_seats = share_of_core(config, config->dataplane.max_players),
 		.history_mb = share_of_core(config, config->dataplane.history_mb),
 		.prefault = takes_memory_at_start(config),
 		.keys = *keys,
-		.counters = &core->queue->counters,
+		.counters = &worker->queue->counters,
 	};
 	randombytes_buf(settings.entropy, sizeof settings.entropy);
-	core->index = index;
-	core->engine = engine_new(&settings, &host, now_us);
+	worker->index = index;
+	worker->engine = engine_new(&settings, &host, now_us);
 	sodium_memzero(&settings, sizeof settings);
-	return core->engine;
+	return worker->engine;
 }
 
-void core_stop_engine(struct core *core, uint64_t now_us)
+void worker_stop_engine(struct worker *worker, uint64_t now_us)
 {
-	engine_shut_down(core->engine, now_us);
-	engine_free(core->engine);
-	core->engine = NULL;
+	engine_shut_down(worker->engine, now_us);
+	engine_free(worker->engine);
+	worker->engine = NULL;
 }
 
-bool core_offer_keys(struct core *core, const struct fleet_keys *keys)
+bool worker_offer_keys(struct worker *worker, const struct fleet_keys *keys)
 {
 	struct fleet_keys *copy = malloc(sizeof *copy);
 	if (!copy)
 		return false;
 	*copy = *keys;
-	forget_keys(atomic_exchange(&core->new_keys, copy));
+	free_keys(atomic_exchange(&worker->new_keys, copy));
 	return true;
 }
 
-bool core_open(struct core *core, struct queue *queue, struct error *error)
+bool worker_open(struct worker *worker, struct queue *queue, struct error *error)
 {
-	core->queue = queue;
-	return doorbell_open(&queue->doorbell, error) &&
-	       byte_ring_open(&core->commands, COMMAND_RING_BYTES, error) &&
-	       byte_ring_open(&core->reports, REPORT_RING_BYTES, error) &&
-	       byte_ring_open(&core->deferred_events, DEFERRED_EVENTS_BYTES, error);
+	worker->queue = queue;
+	return wakeup_open(&queue->wakeup, error) &&
+	       byte_ring_open(&worker->commands, COMMAND_RING_BYTES, error) &&
+	       byte_ring_open(&worker->reports, REPORT_RING_BYTES, error) &&
+	       byte_ring_open(&worker->deferred_events, DEFERRED_EVENTS_BYTES, error);
 }
 
-void core_close(struct core *core)
+void worker_close(struct worker *worker)
 {
-	if (core->queue)
-		doorbell_close(&core->queue->doorbell);
-	byte_ring_close(&core->commands);
-	byte_ring_close(&core->reports);
-	byte_ring_close(&core->deferred_events);
-	forget_keys(atomic_exchange(&core->new_keys, NULL));
+	if (worker->queue)
+		wakeup_close(&worker->queue->wakeup);
+	byte_ring_close(&worker->commands);
+	byte_ring_close(&worker->reports);
+	byte_ring_close(&worker->deferred_events);
+	free_keys(atomic_exchange(&worker->new_keys, NULL));
 }

@@ -9,7 +9,7 @@
 enum {
 	SLEEP_US_MAX = 100 * US_PER_MS,
 	/* For a queue that cannot say when a packet arrives. */
-	NAP_US = 500,
+	SHORT_SLEEP_US = 500,
 	TIMER_SLACK_NS = 1000,
 };
 
@@ -21,73 +21,73 @@ static void clear_error(int descriptor)
 	getsockopt(descriptor, SOL_SOCKET, SO_ERROR, &error, &size);
 }
 
-static void sleep_until_needed(struct core *core, uint64_t now_us)
+static void sleep_until_needed(struct worker *worker, uint64_t now_us)
 {
-	struct queue *queue = core->queue;
-	uint64_t deadline_us = engine_deadline(core->engine);
+	struct queue *queue = worker->queue;
+	uint64_t deadline_us = engine_deadline(worker->engine);
 	if (deadline_us <= now_us)
 		return;
-	uint64_t timeout_us = queue->descriptor_count ? SLEEP_US_MAX : NAP_US;
+	uint64_t timeout_us = queue->descriptor_count ? SLEEP_US_MAX : SHORT_SLEEP_US;
 	if (timeout_us > deadline_us - now_us)
 		timeout_us = deadline_us - now_us;
 
 	struct pollfd watched[1 + QUEUE_DESCRIPTORS_MAX];
 	for (unsigned i = 0; i < queue->descriptor_count; i++)
 		watched[1 + i] = (struct pollfd){.fd = queue->descriptors[i], .events = POLLIN};
-	doorbell_wait(&queue->doorbell, watched, 1 + queue->descriptor_count, timeout_us);
+	wakeup_wait(&queue->wakeup, watched, 1 + queue->descriptor_count, timeout_us);
 
 	for (unsigned i = 1; i <= queue->descriptor_count; i++)
 		if (watched[i].revents & (POLLERR | POLLHUP | POLLNVAL)) {
 			clear_error(watched[i].fd);
 			/* The error lasts if the interface is gone: don't spin on it. */
-			doorbell_wait(&queue->doorbell, watched, 1, NAP_US);
+			wakeup_wait(&queue->wakeup, watched, 1, SHORT_SLEEP_US);
 		}
 }
 
-static void poll_until_stopped(struct crew *crew, struct core *core)
+static void poll_until_stopped(struct workers *workers, struct worker *worker)
 {
-	bool may_sleep = crew->config->dataplane.idle_sleep;
+	bool may_sleep = workers->config->dataplane.idle_sleep;
 	uint64_t now_us = clock_now_us();
-	while (!atomic_load_explicit(&crew->stopping, memory_order_relaxed)) {
-		bool worked = core_turn(core, now_us);
-		if (may_sleep && core->has_news) {
-			core->has_news = false;
-			doorbell_ring(&crew->main_doorbell);
+	while (!atomic_load_explicit(&workers->stopping, memory_order_relaxed)) {
+		bool worked = worker_poll(worker, now_us);
+		if (may_sleep && worker->must_wake_main) {
+			worker->must_wake_main = false;
+			wakeup_signal(&workers->main_wakeup);
 		}
 		if (may_sleep && !worked)
-			sleep_until_needed(core, now_us);
+			sleep_until_needed(worker, now_us);
 
 		uint64_t began_us = now_us;
 		now_us = clock_now_us();
 		if (worked)
-			core->queue->counters.busy_us += now_us - began_us;
+			worker->queue->counters.busy_us += now_us - began_us;
 	}
 }
 
-static void *run_core(void *argument)
+static void *run_worker(void *argument)
 {
-	const struct core_thread *thread = argument;
-	struct crew *crew = thread->crew;
-	struct core *core = &crew->cores[thread->index];
+	const struct worker_thread *thread = argument;
+	struct workers *workers = thread->workers;
+	struct worker *worker = &workers->list[thread->index];
 
 	char name[16];
 	snprintf(name, sizeof name, "poll-%u", thread->index);
 	pthread_setname_np(pthread_self(), name);
 	prctl(PR_SET_TIMERSLACK, TIMER_SLACK_NS);
-	if (core->queue->ops->adopt_thread)
-		core->queue->ops->adopt_thread(core->queue);
+	if (worker->queue->ops->adopt_thread)
+		worker->queue->ops->adopt_thread(worker->queue);
 
-	bool ready = core_start_engine(core, thread->index, crew->config, crew->first_keys,
-				       clock_now_us());
-	sem_post(&crew->started);
+	bool ready = worker_start_engine(worker, thread->index, workers->config,
+					 workers->first_keys, clock_now_us());
+	sem_post(&workers->started);
 	if (ready) {
-		poll_until_stopped(crew, core);
-		core_stop_engine(core, clock_now_us());
+		poll_until_stopped(workers, worker);
+		worker_stop_engine(worker, clock_now_us());
 	}
 	return NULL;
 }
 
-static int start_pinned(struct core_thread *thread, unsigned cpu)
+static int start_pinned(struct worker_thread *thread, unsigned cpu)
 {
 	cpu_set_t cpus;
 	CPU_ZERO(&cpus);
@@ -95,25 +95,25 @@ static int start_pinned(struct core_thread *thread, unsigned cpu)
 	pthread_attr_t attributes;
 	pthread_attr_init(&attributes);
 	pthread_attr_setaffinity_np(&attributes, sizeof cpus, &cpus);
-	int status = pthread_create(&thread->id, &attributes, run_core, thread);
+	int status = pthread_create(&thread->id, &attributes, run_worker, thread);
 	pthread_attr_destroy(&attributes);
 	return status;
 }
 
-static bool start_core(struct crew *crew, unsigned index, struct error *error)
+static bool start_worker(struct workers *workers, unsigned index, struct error *error)
 {
-	unsigned cpu = crew->config->dataplane.cores.cpus[index];
-	crew->threads[index] = (struct core_thread){.crew = crew, .index = index};
-	int status = start_pinned(&crew->threads[index], cpu);
+	unsigned cpu = workers->config->dataplane.cores.cpus[index];
+	workers->threads[index] = (struct worker_thread){.workers = workers, .index = index};
+	int status = start_pinned(&workers->threads[index], cpu);
 	if (status)
-		return config_fail(crew->config, CONFIG_dataplane_cores, error,
+		return config_fail(workers->config, CONFIG_dataplane_cores, error,
 				   "cannot run on core %u: %s; name cores that this "
 				   "process's cpuset allows",
 				   cpu, strerror(status));
-	crew->running++;
-	while (sem_wait(&crew->started))
+	workers->running++;
+	while (sem_wait(&workers->started))
 		continue;
-	if (!crew->cores[index].engine)
+	if (!workers->list[index].engine)
 		return fail(error,
 			    "core %u: not enough memory for its rooms; lower max_rooms, "
 			    "max_players or history_mb",
@@ -122,7 +122,7 @@ static bool start_core(struct crew *crew, unsigned index, struct error *error)
 }
 
 /* The main thread keeps off the poll cores, unless there are no others. */
-static void step_aside(const struct config *config)
+static void pin_main_thread(const struct config *config)
 {
 	cpu_set_t cpus;
 	if (sched_getaffinity(0, sizeof cpus, &cpus))
@@ -133,43 +133,43 @@ static void step_aside(const struct config *config)
 		sched_setaffinity(0, sizeof cpus, &cpus);
 }
 
-bool crew_start(struct crew *crew, const struct config *config, struct device *device,
-		uint64_t boot_id, const struct fleet_keys *keys, struct error *error)
+bool workers_start(struct workers *workers, const struct config *config, struct device *device,
+		   uint64_t boot_id, const struct fleet_keys *keys, struct error *error)
 {
-	crew->config = config;
-	crew->first_keys = keys;
-	crew->count = config->dataplane.cores.count;
-	sem_init(&crew->started, 0, 0);
-	if (!doorbell_open(&crew->main_doorbell, error))
+	workers->config = config;
+	workers->first_keys = keys;
+	workers->count = config->dataplane.cores.count;
+	sem_init(&workers->started, 0, 0);
+	if (!wakeup_open(&workers->main_wakeup, error))
 		return false;
-	/* All are opened before any runs, since one core can ring another's doorbell. */
-	for (unsigned i = 0; i < crew->count; i++) {
-		crew->cores[i].boot_id = boot_id;
-		if (!core_open(&crew->cores[i], device->queues[i], error))
+	/* All are opened before any runs, since one worker can wake another. */
+	for (unsigned i = 0; i < workers->count; i++) {
+		workers->list[i].boot_id = boot_id;
+		if (!worker_open(&workers->list[i], device->queues[i], error))
 			return false;
 	}
-	for (unsigned i = 0; i < crew->count; i++)
-		if (!start_core(crew, i, error))
+	for (unsigned i = 0; i < workers->count; i++)
+		if (!start_worker(workers, i, error))
 			return false;
-	step_aside(config);
+	pin_main_thread(config);
 	return true;
 }
 
-void crew_stop(struct crew *crew)
+void workers_stop(struct workers *workers)
 {
-	atomic_store(&crew->stopping, true);
-	for (unsigned i = 0; i < crew->running; i++)
-		doorbell_ring(&crew->cores[i].queue->doorbell);
-	for (unsigned i = 0; i < crew->running; i++)
-		pthread_join(crew->threads[i].id, NULL);
-	crew->running = 0;
+	atomic_store(&workers->stopping, true);
+	for (unsigned i = 0; i < workers->running; i++)
+		wakeup_signal(&workers->list[i].queue->wakeup);
+	for (unsigned i = 0; i < workers->running; i++)
+		pthread_join(workers->threads[i].id, NULL);
+	workers->running = 0;
 }
 
-void crew_close(struct crew *crew)
+void workers_close(struct workers *workers)
 {
-	crew_stop(crew);
-	for (unsigned i = 0; i < crew->count; i++)
-		core_close(&crew->cores[i]);
-	doorbell_close(&crew->main_doorbell);
-	sem_destroy(&crew->started);
+	workers_stop(workers);
+	for (unsigned i = 0; i < workers->count; i++)
+		worker_close(&workers->list[i]);
+	wakeup_close(&workers->main_wakeup);
+	sem_destroy(&workers->started);
 }

@@ -1,4 +1,4 @@
-/* The poll cores of one dataplane, each on a pinned thread that runs the poll loop. */
+/* The threads that run the workers, each pinned to its poll core. */
 #pragma once
 
 #include <pthread.h>
@@ -6,27 +6,28 @@
 
 #include "dataplane/worker/worker.h"
 
-struct core_thread {
-	struct crew *crew;
+struct worker_thread {
+	struct workers *workers;
 	unsigned index;
 	pthread_t id;
 };
 
-struct crew {
+struct workers {
 	const struct config *config;
 	const struct fleet_keys *first_keys; /* only while starting */
 	unsigned count, running;
 	atomic_bool stopping;
 	sem_t started;
-	struct core_thread threads[CORES_MAX];
-	struct core cores[CORES_MAX];
-	struct doorbell main_doorbell; /* only cores that may sleep ring it */
+	struct worker_thread threads[CORES_MAX];
+	struct worker list[CORES_MAX];
+	struct wakeup main_wakeup; /* only workers that may sleep signal it */
 };
 
-/* Returns when every core polls. `crew` starts zeroed, and needs crew_close() even on failure. */
-bool crew_start(struct crew *crew, const struct config *config, struct device *device,
-		uint64_t boot_id, const struct fleet_keys *keys, struct error *error);
+/* Returns when every worker polls. `workers` starts zeroed, and needs workers_close() even on
+ * failure. */
+bool workers_start(struct workers *workers, const struct config *config, struct device *device,
+		   uint64_t boot_id, const struct fleet_keys *keys, struct error *error);
 
-/* Ends the threads. Their last reports can be read until crew_close(). */
-void crew_stop(struct crew *crew);
-void crew_close(struct crew *crew);
+/* Ends the threads. Their last reports can be read until workers_close(). */
+void workers_stop(struct workers *workers);
+void workers_close(struct workers *workers);

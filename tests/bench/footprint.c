@@ -17,14 +17,14 @@ uint64_t room_budget_bytes(const struct workload *workload)
 	struct error error;
 	rig_init(&rig);
 	rig.config.dataplane.max_players = SEATS_MAX;
-	REQUIRE(core_open(&rig.cores[0], &queue, &error));
-	REQUIRE(core_start_engine(&rig.cores[0], 0, &rig.config, &rig.keys, rig.now_us));
-	rig.cores[0].control_listens = true;
+	REQUIRE(worker_open(&rig.workers[0], &queue, &error));
+	REQUIRE(worker_start_engine(&rig.workers[0], 0, &rig.config, &rig.keys, rig.now_us));
+	rig.workers[0].control_listens = true;
 
 	uint64_t free_kb = queue.counters.history_kb_free;
 	load_create_room(&rig, 0, workload);
 	uint64_t taken_kb = free_kb - queue.counters.history_kb_free;
-	rig_stop_cores(&rig);
+	rig_stop_workers(&rig);
 	return taken_kb * 1024;
 }
 

@@ -177,7 +177,7 @@ int main(int argc, char **argv)
 
 	start_relay();
 	for (unsigned core = 0; core < options.cores; core++) {
-		shards[core].core = &rig.cores[core];
+		shards[core].worker = &rig.workers[core];
 		load_open(&shards[core].generator, &rig, core, workload);
 	}
 	shards_warm_up(shards, options.cores);
@@ -194,7 +194,7 @@ int main(int argc, char **argv)
 		load_close(&shards[core].generator);
 	}
 	rig.now_us = shards[0].generator.now_us + US_PER_S;
-	rig_stop_cores(&rig);
+	rig_stop_workers(&rig);
 	medium_close(&rig);
 	printf("}\n");
 	return EXIT_SUCCESS;

@@ -97,13 +97,13 @@ void medium_open(struct rig *rig, const struct options *options)
 	struct error error;
 	rig->device = options->af_xdp ? open_af_xdp(config, options->af_xdp, &error)
 				      : open_on_free_port(config, &error);
-	if (!rig->device || !core_open(&rig->cores[0], rig->device->queues[0], &error))
+	if (!rig->device || !worker_open(&rig->workers[0], rig->device->queues[0], &error))
 		rig_abort(error.text, __FILE__, __LINE__);
 	struct config prefaulting = *config;
 	prefaulting.dataplane.hugepages = true;
 	prefaulting.lines[CONFIG_dataplane_hugepages] = 1;
-	REQUIRE(core_start_engine(&rig->cores[0], 0, &prefaulting, &rig->keys, rig->now_us));
-	rig->cores[0].control_listens = true;
+	REQUIRE(worker_start_engine(&rig->workers[0], 0, &prefaulting, &rig->keys, rig->now_us));
+	rig->workers[0].control_listens = true;
 }
 
 void medium_close(struct rig *rig)

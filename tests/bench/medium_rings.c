@@ -28,7 +28,7 @@ void medium_close(struct rig *rig)
 void medium_send(unsigned core, uint32_t player, struct bytes datagram)
 {
 	struct rte_ring *queue = relay->rx[hands_off ? !core : core];
-	REQUIRE(rte_ring_enqueue(queue, rig_frame(relay, player, core, datagram)) == 0);
+	REQUIRE(rte_ring_enqueue(queue, rig_packet(relay, player, core, datagram)) == 0);
 }
 
 void medium_flush(void)

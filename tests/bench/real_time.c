@@ -46,11 +46,11 @@ static void *run_generator(void *argument)
 static uint64_t run_relay(struct race *race)
 {
 	struct shard *shard = race->shard;
-	struct core *core = shard->core;
+	struct worker *worker = shard->worker;
 	uint64_t busy_us = 0, now_us = race_now_us(race);
 	while (!race->over) {
 		bool worked =
-			rte_ring_count(race->tx) < SEND_BACKLOG_MAX && core_turn(core, now_us);
+			rte_ring_count(race->tx) < SEND_BACKLOG_MAX && worker_poll(worker, now_us);
 		if (worked)
 			shard_drain_replay(shard);
 		uint64_t began_us = now_us;

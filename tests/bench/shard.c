@@ -21,8 +21,8 @@ enum {
 
 void shard_drain_replay(struct shard *shard)
 {
-	size_t size = byte_ring_size(&shard->core->reports);
-	byte_ring_consume(&shard->core->reports, size);
+	size_t size = byte_ring_size(&shard->worker->reports);
+	byte_ring_consume(&shard->worker->reports, size);
 	shard->replay_bytes += size;
 }
 
@@ -36,7 +36,7 @@ static uint64_t run_core(struct shard *shard, uint64_t now_us)
 		stopwatch_lap(&shard->watch);
 		/* The real loop reads the clock at each turn, so that is paid for too. */
 		do
-			working = core_turn(shard->core, now_us) && clock_now_us();
+			working = worker_poll(shard->worker, now_us) && clock_now_us();
 		while (working && counters->tx_packets < enough);
 		shard_drain_replay(shard);
 		ns += stopwatch_lap(&shard->watch);
@@ -99,7 +99,7 @@ static void warm_up_until(struct shard *shards, unsigned count, uint64_t end_us)
 		uint64_t now_us = min(shards->generator.now_us + shard_step_us(shards), end_us);
 		for (struct shard *shard = shards; shard < shards + count; shard++) {
 			/* At the rate that the relay allows, joining would be most of a run. */
-			shard->core->engine->limits.joins_us = 0;
+			shard->worker->engine->limits.joins_us = 0;
 			load_send(&shard->generator, now_us);
 			run_core(shard, now_us);
 		}

@@ -7,7 +7,7 @@
 enum { ARRIVALS_PER_STEP = 2 * RECEIVE_BATCH_MAX };
 
 struct shard {
-	struct core *core;
+	struct worker *worker;
 	struct load_generator generator;
 	struct stopwatch watch;
 	uint64_t replay_bytes;
@@ -33,7 +33,7 @@ void shard_drain_replay(struct shard *shard);
 
 static inline const struct core_counters *shard_counters(const struct shard *shard)
 {
-	return &shard->core->queue->counters;
+	return &shard->worker->queue->counters;
 }
 
 #define GAINED(shard, counter) (shard_counters(shard)->counter - (shard)->before.counter)

@@ -67,7 +67,7 @@ def test_junk_is_dropped_in_silence_and_counted(node):
         reason: len(packets) for reason, packets in junk.items()}
 
 
-def test_options_and_padding_are_passed_over(node):
+def test_options_and_padding_are_ignored(node):
     neighbour = Neighbour(node)
     relay_mac = neighbour.resolve().hwsrc
     options = [IPOption_NOP(), IPOption_RR(routers=["0.0.0.0"])]
@@ -107,8 +107,8 @@ def test_sockets_mark_their_datagrams_too(fleet):
             if UDP in frame and frame.sport == 7700] == [46 << 2]
 
 
-def test_a_rival_for_the_address_is_named(node):
-    rival = Neighbour(node)
-    rival.send(ARP(hwsrc=rival.mac, psrc=node.address, pdst=node.address), EVERYONE)
-    wait_until(lambda: f"address is also claimed by the host at {rival.mac}"
+def test_an_address_conflict_is_named(node):
+    other = Neighbour(node)
+    other.send(ARP(hwsrc=other.mac, psrc=node.address, pdst=node.address), EVERYONE)
+    wait_until(lambda: f"address is also claimed by the host at {other.mac}"
                in node.dataplane.log())

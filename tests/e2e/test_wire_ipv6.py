@@ -95,7 +95,7 @@ def test_a_snooping_bridge_learns_the_group(fleet):
     wait_until(lambda: RELAY_GROUP in run("bridge", "mdb").stdout, "the group")
 
 
-def test_extensions_are_passed_over_and_junk_is_counted(node):
+def test_extensions_are_ignored_and_junk_is_counted(node):
     neighbour = Neighbour(node)
     relay_mac = neighbour.resolve6().src
     ip, udp = neighbour.ip6, UDP(sport=5000, dport=7700) / PING
@@ -135,9 +135,9 @@ def test_extensions_are_passed_over_and_junk_is_counted(node):
         reason: len(packets) for reason, packets in junk.items()}
 
 
-def test_a_rival_for_the_address_is_named(node):
-    rival = Neighbour(node)
-    rival.send(rival.ip6(src=RELAY6, dst="ff02::1", hlim=255) / ICMPv6ND_NA(tgt=RELAY6)
-               / ICMPv6NDOptDstLLAddr(lladdr=rival.mac), ALL_NODES_MAC)
-    wait_until(lambda: f"address6 is also claimed by the host at {rival.mac}"
+def test_an_address_conflict_is_named(node):
+    other = Neighbour(node)
+    other.send(other.ip6(src=RELAY6, dst="ff02::1", hlim=255) / ICMPv6ND_NA(tgt=RELAY6)
+               / ICMPv6NDOptDstLLAddr(lladdr=other.mac), ALL_NODES_MAC)
+    wait_until(lambda: f"address6 is also claimed by the host at {other.mac}"
                in node.dataplane.log())

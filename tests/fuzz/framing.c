@@ -12,7 +12,7 @@
 enum { CORES = 2 };
 
 static struct queue queues[CORES];
-static struct core cores[CORES];
+static struct worker workers[CORES];
 static struct control_link relay;
 
 static void open_link(void)
@@ -20,8 +20,8 @@ static void open_link(void)
 	struct error error;
 	fuzz_hush();
 	for (unsigned i = 0; i < CORES; i++)
-		REQUIRE(core_open(&cores[i], &queues[i], &error));
-	REQUIRE(control_link_open(&relay, cores, CORES, &error));
+		REQUIRE(worker_open(&workers[i], &queues[i], &error));
+	REQUIRE(control_link_open(&relay, workers, CORES, &error));
 }
 
 static void send_in_pieces(int control, struct reader stream, size_t piece_bytes)
@@ -44,14 +44,14 @@ static void check_rings(struct reader stream)
 			header.core < CORES;
 		if (!sound || header.size > reader_left(&stream))
 			break;
-		struct byte_ring *ring = &cores[header.core].commands;
+		struct byte_ring *ring = &workers[header.core].commands;
 		struct bytes passed = byte_ring_peek(ring), sent = read_bytes(&stream, header.size);
 		REQUIRE(passed.size >= sent.size && !memcmp(passed.data, sent.data, sent.size));
 		byte_ring_consume(ring, sent.size);
 	}
 	REQUIRE(sound == (relay.socket >= 0));
 	for (unsigned i = 0; i < CORES; i++)
-		REQUIRE(!byte_ring_size(&cores[i].commands));
+		REQUIRE(!byte_ring_size(&workers[i].commands));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -60,7 +60,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	size_t piece_bytes = read_u8(&stream) + 1U;
 	int ends[2];
 
-	if (!relay.cores)
+	if (!relay.workers)
 		open_link();
 	REQUIRE(!socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends));
 	control_link_adopt(&relay, ends[0], (struct bytes){0});

@@ -8,14 +8,14 @@
 #include "protocol/numbers.h"
 #include "tests/fuzz/fuzz.h"
 
-/* The two low bits are the NIC's findings. */
-enum { ON_VLAN = 4, NO_IPV4 = 8, NO_IPV6 = 16, NO_GATEWAYS = 32, MEND_CHECKSUMS = 64 };
+/* The two low bits are the NIC's flags. */
+enum { ON_VLAN = 4, NO_IPV4 = 8, NO_IPV6 = 16, NO_GATEWAYS = 32, FIX_CHECKSUMS = 64 };
 
 enum { FIRST_PORT = 7700, CORES = 2 };
 
 static const uint8_t MAC[MAC_BYTES] = {2, 0, 0, 0, 0, 1};
 
-static void set_up(struct station *station, struct neighbours *neighbours, unsigned flags)
+static void set_up(struct netif *netif, struct neighbours *neighbours, unsigned flags)
 {
 	static const uint8_t ADDRESS[] = {192, 0, 2, 10}, GATEWAY[] = {192, 0, 2, 1};
 	static const uint8_t ADDRESS6[] = {0x20, 0x01, 0x0d, 0xb8, [15] = 0x10};
@@ -35,7 +35,7 @@ static void set_up(struct station *station, struct neighbours *neighbours, unsig
 		memcpy(config.dataplane.gateway, GATEWAY, sizeof GATEWAY);
 		memcpy(config.dataplane.gateway6, GATEWAY6, sizeof GATEWAY6);
 	}
-	station_init(station, &config, MAC, neighbours);
+	netif_init(netif, &config, MAC, neighbours);
 }
 
 /* A frame's layers, as far as they fit, found without the code under test. */
@@ -101,8 +101,8 @@ static uint16_t payload_sum(const struct layers *layers)
 	return sum(pseudo, layers->payload, layers->payload_size);
 }
 
-static void mend(uint8_t *field, const struct layers *layers,
-		 uint16_t (*sum_of)(const struct layers *))
+static void fix_checksum(uint8_t *field, const struct layers *layers,
+			 uint16_t (*sum_of)(const struct layers *))
 {
 	field[0] = field[1] = 0;
 	uint16_t checksum = htobe16((uint16_t)~sum_of(layers));
@@ -110,12 +110,12 @@ static void mend(uint8_t *field, const struct layers *layers,
 }
 
 /* The fuzzer would hardly ever guess them. */
-static void mend_checksums(struct layers layers)
+static void fix_checksums(struct layers layers)
 {
 	if (layers.payload && layers.type == ETHERNET_IPV4)
-		mend(layers.ip + 10, &layers, header_sum);
+		fix_checksum(layers.ip + 10, &layers, header_sum);
 	if (layers.payload && layers.protocol != IPPROTO_UDP)
-		mend(layers.payload + 2, &layers, payload_sum);
+		fix_checksum(layers.payload + 2, &layers, payload_sum);
 }
 
 /* What the relay sends must be sound, and go to the one host that asked. */
@@ -138,7 +138,7 @@ static void check_answer(uint8_t *frame, size_t size, struct layers asked)
 	REQUIRE(layers.payload_size <= asked.payload_size || layers.ip[7] == UINT8_MAX);
 }
 
-static void send_back(const struct station *station, unsigned owner, const struct inbound *datagram,
+static void send_back(const struct netif *netif, unsigned owner, const struct inbound *datagram,
 		      struct layers asked)
 {
 	REQUIRE(asked.protocol == IPPROTO_UDP && datagram->data == asked.payload + 8);
@@ -148,37 +148,37 @@ static void send_back(const struct station *station, unsigned owner, const struc
 	if (datagram->size > DATAGRAM_BYTES_MAX)
 		return;
 
-	struct envelope_template template;
+	struct header_template template;
 	uint8_t frame[ETHERNET_FRAME_BYTES_MAX];
 	uint64_t body = checksum_sum(datagram->data, datagram->size);
-	envelope_template_init(&template, station, (uint16_t)(FIRST_PORT + owner), false, false);
+	header_template_init(&template, netif, (uint16_t)(FIRST_PORT + owner), false, false);
 	uint8_t *payload = address_is_ipv4(&datagram->from.address)
-				   ? envelope_write_ipv4(&template, frame, &datagram->from,
-							 datagram->size, body)
-				   : envelope_write_ipv6(&template, frame, &datagram->from,
-							 datagram->size, body);
+				   ? headers_write_ipv4(&template, frame, &datagram->from,
+							datagram->size, body)
+				   : headers_write_ipv6(&template, frame, &datagram->from,
+							datagram->size, body);
 	memcpy(payload, datagram->data, datagram->size);
 	check_answer(frame, (size_t)(payload - frame) + datagram->size, asked);
 }
 
-static void receive(struct hearing hearing, uint8_t *frame, size_t size, unsigned flags)
+static void receive(struct responder_input input, uint8_t *frame, size_t size, unsigned flags)
 {
 	struct layers asked = layers_of(frame, size);
 	unsigned findings = flags & (NIC_IP_GOOD | NIC_UDP_BAD);
 	struct inbound message, by_slow_way;
-	if (flags & MEND_CHECKSUMS)
-		mend_checksums(asked);
-	hearing.message = &message;
-	hearing.verdict = classify(hearing.station, frame, size, findings, &message);
-	REQUIRE(classify_any(hearing.station, frame, size, findings, &by_slow_way).kind ==
-		hearing.verdict.kind);
-	if (hearing.verdict.kind == FRAME_DATAGRAM) {
-		send_back(hearing.station, hearing.verdict.owner, &message, asked);
+	if (flags & FIX_CHECKSUMS)
+		fix_checksums(asked);
+	input.message = &message;
+	input.class = classify(input.netif, frame, size, findings, &message);
+	REQUIRE(classify_any(input.netif, frame, size, findings, &by_slow_way).kind ==
+		input.class.kind);
+	if (input.class.kind == PACKET_DATAGRAM) {
+		send_back(input.netif, input.class.owner, &message, asked);
 		return;
 	}
-	struct link_frame answer;
+	struct link_packet answer;
 	answer.size = 0;
-	enum drop drop = hear(&hearing, &answer);
+	enum drop drop = respond(&input, &answer);
 	REQUIRE(drop == NOT_DROPPED || (drop < DROP_COUNT && !answer.size));
 	if (answer.size)
 		check_answer(answer.bytes, answer.size, asked);
@@ -189,16 +189,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct reader input = reader_of(data, size);
 	unsigned flags = read_u8(&input);
 	struct neighbours neighbours = {0};
-	struct station station;
+	struct netif netif;
 	uint64_t ping_budget_us = 0;
-	set_up(&station, &neighbours, flags);
+	set_up(&netif, &neighbours, flags);
 	while (reader_left(&input)) {
 		size_t length = read_length(&input);
 		struct bytes frame = read_bytes(&input, min(length, reader_left(&input)));
 		if (!frame.size)
 			continue;
 		uint8_t *copy = memcpy(malloc(frame.size), frame.data, frame.size);
-		receive((struct hearing){.station = &station, .ping_budget_us = &ping_budget_us},
+		receive((struct responder_input){.netif = &netif,
+						 .ping_budget_us = &ping_budget_us},
 			copy, frame.size, flags);
 		free(copy);
 	}

@@ -95,10 +95,10 @@ void rig_start(struct rig *rig)
 	for_engines.dataplane.hugepages = rig->prefault;
 	for_engines.lines[CONFIG_dataplane_hugepages] = 1;
 	for (unsigned i = 0; i < cores; i++) {
-		struct core *core = &rig->cores[i];
-		require_success(core_open(core, rig->device->queues[i], &error), &error);
-		REQUIRE(core_start_engine(core, i, &for_engines, &rig->keys, rig->now_us));
-		core->control_listens = true;
+		struct worker *worker = &rig->workers[i];
+		require_success(worker_open(worker, rig->device->queues[i], &error), &error);
+		REQUIRE(worker_start_engine(worker, i, &for_engines, &rig->keys, rig->now_us));
+		worker->control_listens = true;
 	}
 }
 
@@ -109,11 +109,11 @@ static void empty(struct rte_ring *ring)
 		rte_pktmbuf_free(frame);
 }
 
-void rig_stop_cores(struct rig *rig)
+void rig_stop_workers(struct rig *rig)
 {
 	for (unsigned i = 0; i < rig->config.dataplane.cores.count; i++) {
-		core_stop_engine(&rig->cores[i], rig->now_us);
-		core_close(&rig->cores[i]);
+		worker_stop_engine(&rig->workers[i], rig->now_us);
+		worker_close(&rig->workers[i]);
 	}
 }
 
@@ -145,8 +145,8 @@ struct rte_mbuf *rig_hoard(const struct rig *rig, enum pool_kind kind)
 
 size_t rig_drain_reports(struct rig *rig, unsigned core)
 {
-	size_t size = byte_ring_size(&rig->cores[core].reports);
-	byte_ring_consume(&rig->cores[core].reports, size);
+	size_t size = byte_ring_size(&rig->workers[core].reports);
+	byte_ring_consume(&rig->workers[core].reports, size);
 	return size;
 }
 
@@ -175,13 +175,14 @@ static void ask_for_room(struct rig *rig, unsigned core, const struct room_setti
 		snprintf(seat.name, sizeof seat.name, "player-%u", i);
 		write_bytes(&writer, &seat, sizeof seat);
 	}
-	REQUIRE(byte_ring_push(&rig->cores[core].commands, ipc_finish(&writer), (struct bytes){0}));
+	REQUIRE(byte_ring_push(&rig->workers[core].commands, ipc_finish(&writer),
+			       (struct bytes){0}));
 }
 
 static struct reader await_answer(struct rig *rig, unsigned core)
 {
-	core_turn(&rig->cores[core], rig->now_us);
-	struct bytes reports = byte_ring_peek(&rig->cores[core].reports);
+	worker_poll(&rig->workers[core], rig->now_us);
+	struct bytes reports = byte_ring_peek(&rig->workers[core].reports);
 	struct reader reader = reader_of(reports.data, reports.size);
 	for (;;) {
 		struct ipc_header header;
@@ -214,8 +215,8 @@ void rig_create_room(struct rig *rig, unsigned core, const struct room_settings 
 	rig_drain_reports(rig, core);
 }
 
-struct rte_mbuf *rig_frame(const struct rig *rig, uint32_t host, unsigned core,
-			   struct bytes payload)
+struct rte_mbuf *rig_packet(const struct rig *rig, uint32_t host, unsigned core,
+			    struct bytes payload)
 {
 	const struct dpdk_queue *queue = rig_queue(rig, core);
 	struct rte_mbuf *frame = rte_pktmbuf_alloc(queue->pools.of[POOL_PACKETS]);
@@ -235,9 +236,9 @@ struct rte_mbuf *rig_frame(const struct rig *rig, uint32_t host, unsigned core,
 			     .ether_type = htobe16(ETHERNET_IPV4)},
 		.ip = ip,
 		.udp = {htobe16(FIRST_HOST_PORT + (host >> 16)),
-			htobe16(queue->station.first_port + core), htobe16(udp_size), 0},
+			htobe16(queue->netif.first_port + core), htobe16(udp_size), 0},
 	};
-	memcpy(&headers.ethernet.dst_addr, queue->station.mac, MAC_BYTES);
+	memcpy(&headers.ethernet.dst_addr, queue->netif.mac, MAC_BYTES);
 
 	frame->pkt_len = frame->data_len = (uint16_t)(sizeof headers + payload.size);
 	struct writer writer = writer_of(rte_pktmbuf_mtod(frame, void *), frame->data_len);

@@ -19,7 +19,7 @@ struct rig {
 	struct config config;
 	struct fleet_keys keys;
 	struct device *device;
-	struct core cores[RIG_CORES_MAX];
+	struct worker workers[RIG_CORES_MAX];
 	struct rte_ring *rx[RIG_CORES_MAX], *tx[RIG_CORES_MAX];
 	bool prefault; /* the engines touch their memory first, as they do with hugepages */
 	uint64_t now_us;
@@ -33,7 +33,7 @@ void rig_init(struct rig *rig);
 void rig_start(struct rig *rig);
 
 /* A test that holds mbufs frees them between these two. True if no mbuf was lost. */
-void rig_stop_cores(struct rig *rig);
+void rig_stop_workers(struct rig *rig);
 bool rig_close(struct rig *rig);
 
 static inline struct dpdk_queue *rig_queue(const struct rig *rig, unsigned core)
@@ -53,8 +53,8 @@ void rig_create_room(struct rig *rig, unsigned core, const struct room_settings 
 size_t rig_drain_reports(struct rig *rig, unsigned core);
 
 /* A frame from the host with this number to `core`'s port. It has no UDP checksum. */
-struct rte_mbuf *rig_frame(const struct rig *rig, uint32_t host, unsigned core,
-			   struct bytes payload);
+struct rte_mbuf *rig_packet(const struct rig *rig, uint32_t host, unsigned core,
+			    struct bytes payload);
 
 /* The number of the host that a sent frame is for. */
 uint32_t rig_host_of(const struct rte_mbuf *frame);

@@ -9,7 +9,7 @@
 enum { CORES = 2, HELLO_REQUEST = 999, BIG_BYTES = 300001 };
 
 static struct queue queues[CORES];
-static struct core cores[CORES];
+static struct worker workers[CORES];
 static struct control_link relay;
 static int control;
 static uint8_t buffer[IPC_BYTES_MAX];
@@ -26,7 +26,7 @@ static struct bytes message(unsigned core, uint32_t request, uint32_t size)
 
 static bool report(unsigned core, uint32_t request, uint32_t size)
 {
-	return byte_ring_push(&cores[core].reports, message(core, request, size),
+	return byte_ring_push(&workers[core].reports, message(core, request, size),
 			      (struct bytes){0});
 }
 
@@ -75,11 +75,11 @@ static void connect_control(void)
 FIXTURE(set_up)
 {
 	struct error error;
-	memset(cores, 0, sizeof cores);
+	memset(workers, 0, sizeof workers);
 	memset(&relay, 0, sizeof relay);
 	for (unsigned i = 0; i < CORES; i++)
-		assert_true(core_open(&cores[i], &queues[i], &error));
-	assert_true(control_link_open(&relay, cores, CORES, &error));
+		assert_true(worker_open(&workers[i], &queues[i], &error));
+	assert_true(control_link_open(&relay, workers, CORES, &error));
 	connect_control();
 	assert_int_equal(receive_whole_message().request, HELLO_REQUEST);
 	return 0;
@@ -90,7 +90,7 @@ FIXTURE(tear_down)
 	close(control);
 	control_link_close(&relay);
 	for (unsigned i = 0; i < CORES; i++)
-		core_close(&cores[i]);
+		worker_close(&workers[i]);
 	return 0;
 }
 
@@ -109,7 +109,7 @@ TEST(a_stalled_control_fills_the_rings_and_later_gets_whole_messages)
 
 TEST(a_command_waits_for_space_in_its_ring)
 {
-	struct byte_ring *ring = &cores[1].commands;
+	struct byte_ring *ring = &workers[1].commands;
 	send_all(message(1, 1, BIG_BYTES));
 	send_all(message(1, 2, IPC_BYTES_MAX));
 	assert_int_equal(byte_ring_size(ring), BIG_BYTES);
@@ -120,7 +120,7 @@ TEST(a_command_waits_for_space_in_its_ring)
 	assert_int_equal(byte_ring_size(ring), IPC_BYTES_MAX);
 	assert_memory_equal(byte_ring_peek(ring).data, message(1, 2, IPC_BYTES_MAX).data,
 			    IPC_BYTES_MAX);
-	assert_int_equal(byte_ring_size(&cores[0].commands), 0);
+	assert_int_equal(byte_ring_size(&workers[0].commands), 0);
 }
 
 TEST(a_new_control_hears_nothing_that_was_meant_for_the_old)
@@ -132,12 +132,12 @@ TEST(a_new_control_hears_nothing_that_was_meant_for_the_old)
 	connect_control();
 	close(old);
 	control_link_pump(&relay);
-	assert_false(cores[0].control_listens);
+	assert_false(workers[0].control_listens);
 
 	report(0, 1, 50);
-	byte_ring_consume(&cores[0].commands, 40);
+	byte_ring_consume(&workers[0].commands, 40);
 	assert_int_equal(receive_whole_message().request, HELLO_REQUEST);
-	assert_true(cores[0].control_listens);
+	assert_true(workers[0].control_listens);
 	report(1, 3, 60);
 	assert_int_equal(receive_whole_message().request, 3);
 }
@@ -149,7 +149,7 @@ TEST(a_malformed_header_ends_the_connection)
 	for (size_t i = 0; i < sizeof BAD / sizeof *BAD; i++) {
 		send_all((struct bytes){(const uint8_t *)&BAD[i], sizeof BAD[i]});
 		assert_int_equal(read(control, buffer, 1), 0);
-		assert_false(cores[0].control_listens);
+		assert_false(workers[0].control_listens);
 		close(control);
 		connect_control();
 		assert_int_equal(receive_whole_message().request, HELLO_REQUEST);

@@ -16,7 +16,7 @@ static struct {
 
 static struct {
 	struct rig_player players[PLAYERS];
-	uint64_t agreed[FRAMES_MAX];
+	uint64_t distributing[FRAMES_MAX];
 } match;
 
 static void vacate(struct slot *slot)
@@ -50,7 +50,7 @@ static void step(void)
 		     (frame = rig_player_transmit(&match.players[i], &rig));)
 			assert_int_equal(rte_ring_enqueue(rig.rx[0], frame), 0);
 	for (unsigned core = 0; core < rig.config.dataplane.cores.count; core++) {
-		while (core_turn(&rig.cores[core], rig.now_us))
+		while (worker_poll(&rig.workers[core], rig.now_us))
 			rig_drain_reports(&rig, core);
 		for (void *frame; rte_ring_dequeue(rig.tx[core], &frame) == 0;)
 			put_on_wire(frame);
@@ -80,7 +80,7 @@ static void start_match(unsigned core, bool encrypt)
 		match.players[i] = (struct rig_player){.host = i,
 						       .core = core,
 						       .input_bytes = 20 + i,
-						       .agreed = match.agreed,
+						       .distributing = match.distributing,
 						       .agreed_count = FRAMES_MAX};
 		rig_player_open(&match.players[i], &tickets[i]);
 	}
@@ -98,7 +98,7 @@ FIXTURE(set_up)
 /* What the NIC holds must outlive the rooms unchanged, and then nothing may be left. */
 FIXTURE(tear_down)
 {
-	rig_stop_cores(&rig);
+	rig_stop_workers(&rig);
 	for (unsigned i = 0; i < SLOTS; i++)
 		vacate(&nic.slots[i]);
 	for (unsigned i = 0; i < PLAYERS; i++)
@@ -108,7 +108,7 @@ FIXTURE(tear_down)
 
 static const struct core_counters *counters_of(unsigned core)
 {
-	return &rig.cores[core].queue->counters;
+	return &rig.workers[core].queue->counters;
 }
 
 TEST(seats_share_one_body)

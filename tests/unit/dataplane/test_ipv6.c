@@ -14,7 +14,7 @@ static const struct interface6_address PLAYER = {{0x20, 1, 0xd, 0xb8, [15] = 9},
 
 static struct rig rig;
 static struct dpdk_queue *queue;
-static struct station neighbour; /* whose gateway is the relay */
+static struct netif neighbour; /* whose gateway is the relay */
 
 FIXTURE(set_up)
 {
@@ -29,13 +29,13 @@ FIXTURE(set_up)
 	config.dataplane.address.ip[3] = 9;
 	memcpy(config.dataplane.gateway, rig.config.dataplane.address.ip, IPV4_BYTES);
 	memcpy(config.dataplane.gateway6, RELAY.ip, IPV6_BYTES);
-	station_init(&neighbour, &config, (const uint8_t[MAC_BYTES]){2, 0, 0, 0, 0, 9}, NULL);
+	netif_init(&neighbour, &config, (const uint8_t[MAC_BYTES]){2, 0, 0, 0, 0, 9}, NULL);
 	return 0;
 }
 
 FIXTURE(tear_down)
 {
-	rig_stop_cores(&rig);
+	rig_stop_workers(&rig);
 	return !rig_close(&rig);
 }
 
@@ -62,7 +62,7 @@ TEST(a_nic_is_told_where_ipv6_begins_and_what_to_sum)
 TEST(a_tag_that_the_nic_took_out_still_counts)
 {
 	for (int vlan = VLAN - 1; vlan <= VLAN; vlan++) {
-		struct rte_mbuf *frame = rig_frame(&rig, 1, 0, (struct bytes){0});
+		struct rte_mbuf *frame = rig_packet(&rig, 1, 0, (struct bytes){0});
 		frame->ol_flags = RTE_MBUF_F_RX_VLAN | RTE_MBUF_F_RX_VLAN_STRIPPED;
 		frame->vlan_tci = (uint16_t)vlan;
 		rte_ring_enqueue(rig.rx[0], frame);
@@ -80,19 +80,19 @@ TEST(both_families_share_one_budget_of_echoes)
 	struct inbound ping = {.data = echo, .size = sizeof echo},
 		       ping6 = {.data = echo6, .size = sizeof echo6};
 	memcpy(ping6.from.address.ip, PLAYER.ip, IPV6_BYTES);
-	struct hearing hearing = {
-		&queue->station, {.kind = FRAME_ICMP}, &ping, rig.now_us, &queue->ping_budget_us};
-	struct link_frame answer;
+	struct responder_input input = {
+		&queue->netif, {.kind = PACKET_ICMP}, &ping, rig.now_us, &queue->ping_budget_us};
+	struct link_packet answer;
 	for (unsigned i = 1; i < PING_BURST; i++)
-		assert_int_equal(hear(&hearing, &answer), NOT_DROPPED);
-	hearing.message = &ping6;
-	hearing.verdict.kind = FRAME_ICMP6;
-	assert_int_equal(hear(&hearing, &answer), NOT_DROPPED);
-	assert_int_equal(hear(&hearing, &answer), DROP_RATE_LIMITED);
+		assert_int_equal(respond(&input, &answer), NOT_DROPPED);
+	input.message = &ping6;
+	input.class.kind = PACKET_ICMP6;
+	assert_int_equal(respond(&input, &answer), NOT_DROPPED);
+	assert_int_equal(respond(&input, &answer), DROP_RATE_LIMITED);
 }
 
-/* Random damage would nearly always end at the checksum, so a plain ICMPv6 one is mended. */
-static void mend_checksum(uint8_t *bytes, size_t size)
+/* Random damage would nearly always end at the checksum, so a plain ICMPv6 one is fixed. */
+static void fix_checksum(uint8_t *bytes, size_t size)
 {
 	const struct ipv6_header *ip = (const void *)(bytes + IP_AT);
 	struct icmp_header *icmp = (void *)(bytes + UDP_AT);
@@ -103,19 +103,19 @@ static void mend_checksum(uint8_t *bytes, size_t size)
 }
 
 /* The frame is in memory of exactly its size, where ASan sees a read beyond it. */
-static bool is_answered(const struct link_frame *frame)
+static bool is_answered(const struct link_packet *frame)
 {
 	uint8_t *bytes = memcpy(malloc(frame->size), frame->bytes, frame->size);
 	struct inbound message;
-	struct verdict verdict = classify(&queue->station, bytes, frame->size, 0, &message);
-	struct link_frame answer;
+	struct packet_class class = classify(&queue->netif, bytes, frame->size, 0, &message);
+	struct link_packet answer;
 	answer.size = 0;
-	if (verdict.kind != FRAME_JUNK) {
+	if (class.kind != PACKET_DROPPED) {
 		assert_true(message.data >= bytes &&
 			    message.data + message.size <= bytes + frame->size);
-		hear(&(struct hearing){&queue->station, verdict, &message, rig.now_us,
-				       &queue->ping_budget_us},
-		     &answer);
+		respond(&(struct responder_input){&queue->netif, class, &message, rig.now_us,
+						  &queue->ping_budget_us},
+			&answer);
 	}
 	free(bytes);
 	assert_true(answer.size <= frame->size + 8);
@@ -126,14 +126,14 @@ TEST(damaged_frames_are_read_within_their_bounds)
 {
 	unsigned seed = 1, answered = 0;
 	for (unsigned i = 0; i < DAMAGED_FRAMES; i++) {
-		struct link_frame frame;
-		errand_write(i % ERRAND_COUNT, &neighbour, &frame);
+		struct link_packet frame;
+		announcement_write(i % ANNOUNCEMENT_KINDS, &neighbour, &frame);
 		for (int damage = rand_r(&seed) % 4; damage; damage--)
 			frame.bytes[rand_r(&seed) % frame.size] =
 				(uint8_t)(rand_r(&seed) >> rand_r(&seed) % 32);
 		if (rand_r(&seed) % 4 == 0)
 			frame.size = 1 + rand_r(&seed) % frame.size;
-		mend_checksum(frame.bytes, frame.size);
+		fix_checksum(frame.bytes, frame.size);
 		answered += is_answered(&frame);
 	}
 	assert_in_range(answered, DAMAGED_FRAMES / 20, DAMAGED_FRAMES / 4);

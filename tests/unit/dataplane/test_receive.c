@@ -23,7 +23,7 @@ FIXTURE(set_up)
 
 FIXTURE(tear_down)
 {
-	rig_stop_cores(&rig);
+	rig_stop_workers(&rig);
 	return !rig_close(&rig);
 }
 
@@ -52,7 +52,7 @@ static unsigned deliver(struct rte_mbuf *frame)
 	return receive(0);
 }
 
-static void mend_ip_checksum(uint8_t *bytes)
+static void fix_ip_checksum(uint8_t *bytes)
 {
 	memset(bytes + IP_SUM_AT, 0, sizeof(uint16_t));
 	uint16_t checksum = ~rte_raw_cksum(bytes + IP_AT, UDP_AT - IP_AT);
@@ -91,11 +91,11 @@ TEST(each_fault_is_counted_under_its_reason)
 	};
 	uint64_t expected[DROP_COUNT] = {0};
 	for (size_t i = 0; i < RTE_DIM(FAULTS); i++) {
-		struct rte_mbuf *frame = rig_frame(&rig, 1, 0, PAYLOAD);
+		struct rte_mbuf *frame = rig_packet(&rig, 1, 0, PAYLOAD);
 		uint8_t *bytes = rte_pktmbuf_mtod(frame, uint8_t *);
 		memcpy(bytes + FAULTS[i].at, FAULTS[i].bytes, FAULTS[i].size);
 		if (FAULTS[i].at != IP_SUM_AT)
-			mend_ip_checksum(bytes);
+			fix_ip_checksum(bytes);
 		expected[FAULTS[i].reason]++;
 		if (deliver(frame) || memcmp(drops(), expected, sizeof expected) != 0)
 			fail_msg("%s was not dropped for its reason", FAULTS[i].name);
@@ -106,23 +106,23 @@ TEST(each_fault_is_counted_under_its_reason)
 /* Each cut is classified in memory of exactly its size, where ASan sees a read beyond it. */
 TEST(a_frame_cut_anywhere_is_bad)
 {
-	struct rte_mbuf *frame = rig_frame(&rig, 1, 0, PAYLOAD);
+	struct rte_mbuf *frame = rig_packet(&rig, 1, 0, PAYLOAD);
 	for (size_t size = 1; size < frame->data_len; size++) {
 		uint8_t *cut = malloc(size);
 		memcpy(cut, rte_pktmbuf_mtod(frame, void *), size);
 		struct inbound datagram;
-		struct verdict verdict =
-			classify(&rig_queue(&rig, 0)->station, cut, size, 0, &datagram);
+		struct packet_class class =
+			classify(&rig_queue(&rig, 0)->netif, cut, size, 0, &datagram);
 		free(cut);
-		assert_int_equal(verdict.kind, FRAME_JUNK);
-		assert_int_equal(verdict.drop, DROP_BAD_FRAME);
+		assert_int_equal(class.kind, PACKET_DROPPED);
+		assert_int_equal(class.drop, DROP_BAD_FRAME);
 	}
 	rte_pktmbuf_free(frame);
 }
 
 TEST(padding_is_not_payload)
 {
-	struct rte_mbuf *frame = rig_frame(&rig, 1, 0, PAYLOAD);
+	struct rte_mbuf *frame = rig_packet(&rig, 1, 0, PAYLOAD);
 	frame->pkt_len = frame->data_len = 60;
 	assert_int_equal(deliver(frame), 1);
 }
@@ -130,7 +130,7 @@ TEST(padding_is_not_payload)
 TEST(the_nic_is_believed_unless_there_is_no_checksum)
 {
 	for (uint8_t checksum = 0; checksum < 2; checksum++) {
-		struct rte_mbuf *frame = rig_frame(&rig, 1, 0, PAYLOAD);
+		struct rte_mbuf *frame = rig_packet(&rig, 1, 0, PAYLOAD);
 		frame->ol_flags = RTE_MBUF_F_RX_L4_CKSUM_BAD;
 		rte_pktmbuf_mtod(frame, uint8_t *)[FRAME_HEADERS_BYTES - 1] = checksum;
 		assert_int_equal(deliver(frame), !checksum);
@@ -140,10 +140,10 @@ TEST(the_nic_is_believed_unless_there_is_no_checksum)
 
 static struct rte_mbuf *ping(void)
 {
-	struct rte_mbuf *frame = rig_frame(&rig, 1, 0, (struct bytes){0});
+	struct rte_mbuf *frame = rig_packet(&rig, 1, 0, (struct bytes){0});
 	uint8_t *bytes = rte_pktmbuf_mtod(frame, uint8_t *);
 	bytes[IP_SUM_AT - 1] = IPPROTO_ICMP;
-	mend_ip_checksum(bytes);
+	fix_ip_checksum(bytes);
 	memcpy(bytes + UDP_AT, (uint8_t[8]){ECHO_REQUEST, 0, 0xff - ECHO_REQUEST, 0xff}, 8);
 	return frame;
 }
@@ -164,7 +164,7 @@ TEST(pings_are_answered_at_a_bounded_rate)
 TEST(a_burst_is_split_among_the_owners)
 {
 	for (unsigned i = 0; i < 30; i++)
-		rte_ring_enqueue(rig.rx[0], rig_frame(&rig, i, i % 3 == 0, PAYLOAD));
+		rte_ring_enqueue(rig.rx[0], rig_packet(&rig, i, i % 3 == 0, PAYLOAD));
 	assert_int_equal(receive(0), 20);
 	assert_int_equal(receive(1), 10);
 	assert_int_equal(rig_queue(&rig, 0)->queue.counters.rx_packets, 30);
@@ -175,15 +175,15 @@ TEST(a_stalled_owner_costs_only_its_own_packets)
 {
 	unsigned capacity = HANDOFF_RING_SLOTS - 1;
 	for (unsigned i = 0; i < capacity + 7; i++)
-		assert_int_equal(deliver(rig_frame(&rig, i, 1, PAYLOAD)), 0);
+		assert_int_equal(deliver(rig_packet(&rig, i, 1, PAYLOAD)), 0);
 	assert_int_equal(drops()[DROP_HANDOFF_FULL], 7);
 	assert_int_equal(rig_queue(&rig, 0)->queue.counters.handed_off, capacity);
-	assert_int_equal(deliver(rig_frame(&rig, 1, 0, PAYLOAD)), 1);
+	assert_int_equal(deliver(rig_packet(&rig, 1, 0, PAYLOAD)), 1);
 
 	for (unsigned taken; (taken = receive(1));)
 		capacity -= taken;
 	assert_int_equal(capacity, 0);
-	deliver(rig_frame(&rig, 1, 1, PAYLOAD));
+	deliver(rig_packet(&rig, 1, 1, PAYLOAD));
 	assert_int_equal(receive(1), 1);
 }
 

@@ -11,7 +11,7 @@ static struct rte_flow {
 } rules[FAMILY_COUNT][CORES];
 
 static unsigned capacity[FAMILY_COUNT];
-static struct port port;
+static struct dpdk_port port;
 static struct config config;
 
 struct rte_flow *rte_flow_create(uint16_t port_id, const struct rte_flow_attr *attr,
@@ -45,8 +45,9 @@ static void steer(unsigned ipv4_capacity, unsigned ipv6_capacity)
 	memset(rules, 0, sizeof rules);
 	capacity[IPV4] = ipv4_capacity;
 	capacity[IPV6] = ipv6_capacity;
-	port = (struct port){
-		.station = {.first_port = FIRST_PORT, .port_count = CORES, .speaks = {true, true}}};
+	port = (struct dpdk_port){.netif = {.first_port = FIRST_PORT,
+					    .port_count = CORES,
+					    .has_address = {true, true}}};
 	port_steer(&port, &config);
 }
 

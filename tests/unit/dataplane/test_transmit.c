@@ -33,7 +33,7 @@ static bool close_rig(void)
 {
 	for (unsigned i = 0; i < 2; i++)
 		dpdk_chunk_release(NULL, chunks[i].handle);
-	rig_stop_cores(&rig);
+	rig_stop_workers(&rig);
 	return rig_close(&rig);
 }
 
