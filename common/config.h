@@ -135,4 +135,7 @@ struct node_addresses config_public_addresses(const struct config *config);
 /* The first of those; its port is 0 if there is none. */
 struct address config_public_address(const struct config *config);
 
+/* Whether the dataplane touches all of its memory at the start. */
+bool config_prefaults(const struct config *config);
+
 void config_print_help(FILE *out);

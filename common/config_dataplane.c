@@ -157,3 +157,10 @@ bool config_check_dataplane(struct config *config, struct error *error)
 	       check_share(config, CONFIG_dataplane_history_mb, config->dataplane.history_mb,
 			   error);
 }
+
+/* A relay on sockets is likely on someone's laptop, so it does this only when told to. */
+bool config_prefaults(const struct config *config)
+{
+	return config->dataplane.hugepages && (config->dataplane.device.kind != DEVICE_SOCKET ||
+					       config->lines[CONFIG_dataplane_hugepages]);
+}

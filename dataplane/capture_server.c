@@ -16,11 +16,6 @@ enum {
 	READER_TIMEOUT_US = 10 * US_PER_S,
 };
 
-struct capture_server capture_server_of(struct workers *workers, int listener)
-{
-	return (struct capture_server){.workers = workers, .listener = listener, .client = -1};
-}
-
 static bool say(int client, enum capture_kind kind, uint64_t skipped)
 {
 	struct capture_item item = {.kind = kind, .skipped = skipped};
@@ -40,12 +35,6 @@ static void refuse(struct capture_server *self, enum capture_kind kind)
 	disconnect(self);
 }
 
-static void wake_workers(struct workers *workers)
-{
-	for (unsigned i = 0; i < workers->count; i++)
-		wakeup_signal(&workers->list[i].queue->wakeup);
-}
-
 static bool start(struct capture_server *self, const char *room)
 {
 	struct error error;
@@ -63,7 +52,7 @@ static bool start(struct capture_server *self, const char *room)
 	self->capture = capture;
 	for (unsigned i = 0; i < self->workers->count; i++)
 		atomic_store(&self->workers->list[i].capture, capture);
-	wake_workers(self->workers);
+	workers_wake(self->workers);
 	return true;
 }
 
@@ -133,7 +122,7 @@ static void run_capture(struct capture_server *self, uint64_t now_us)
 		free_capture(self);
 	} else if (!finished && (self->client < 0 || now_us >= self->due_us)) {
 		atomic_store(&self->capture->must_stop, true);
-		wake_workers(self->workers);
+		workers_wake(self->workers);
 	}
 }
 

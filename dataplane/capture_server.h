@@ -6,12 +6,10 @@
 
 struct capture_server {
 	struct workers *workers;
-	int listener, client;    /* -1 if there is no client */
+	int listener, client;    /* -1 if there is no client, as at the start */
 	struct capture *capture; /* outlives the client until every worker has released it */
 	uint64_t due_us;         /* the end of the wait for a request, or of the capture */
 };
-
-struct capture_server capture_server_of(struct workers *workers, int listener);
 
 static inline bool capture_server_is_busy(const struct capture_server *server)
 {

@@ -7,7 +7,9 @@
 #include "common/log.h"
 #include "common/notify.h"
 #include "dataplane/base/clock.h"
+#include "dataplane/dpdk/device.h"
 #include "dataplane/main_thread.h"
+#include "dataplane/socket/device.h"
 
 static const struct usage USAGE = {
 	.command = "tickrelay-dataplane",
@@ -52,8 +54,9 @@ static bool run_workers(struct dataplane_process *dataplane, struct fleet_keys *
 		     control_link_open(&dataplane->control, workers->list, workers->count, error);
 	sodium_memzero(keys, sizeof *keys);
 	if (ready) {
-		dataplane->capture_server = capture_server_of(
-			workers, dataplane->run_dir.listeners[LISTENER_CAPTURE].socket);
+		dataplane->capture_server = (struct capture_server){
+			workers, dataplane->run_dir.listeners[LISTENER_CAPTURE].socket,
+			.client = -1};
 		log_readiness(dataplane);
 		notify_ready();
 		main_thread_serve(dataplane);

@@ -10,13 +10,18 @@
 #include "common/fleet_keys.h"
 #include "common/log.h"
 #include "dataplane/base/clock.h"
-#include "dataplane/bulletins.h"
 #include "dataplane/watchdog.h"
 
 /* Workers that never sleep make no system calls either, so their rings are looked at this often. */
 enum { RING_CHECK_US = 1000 };
 
 enum { WATCH_WAKEUP, WATCH_SIGNALS, WATCH_LISTENER, WATCH_CONTROL, WATCH_CAPTURE, WATCH_COUNT };
+
+enum {
+	HELLO_BYTES = sizeof(struct ipc_header) + sizeof(struct ipc_hello),
+	STATS_BYTES_MAX = sizeof(struct ipc_header) + sizeof(struct ipc_stats) +
+			  CORES_MAX * sizeof(struct core_counters),
+};
 
 int main_thread_catch_signals(struct error *error)
 {
@@ -63,13 +68,39 @@ static bool take_signal(struct dataplane_process *dataplane)
 	return caught.ssi_signo == SIGHUP;
 }
 
+#define WRITE_CHOICE(what) \
+	(snprintf(hello.what, sizeof hello.what, "%s", device->what.name), \
+	 snprintf(hello.what##_reason, CHOICE_REASON_BYTES, "%s", device->what.reason))
+
+static struct bytes write_hello(struct writer *writer, const struct config *config,
+				const struct device *device, uint64_t boot_id)
+{
+	struct ipc_hello hello;
+	memset(&hello, 0, sizeof hello);
+	hello.version = IPC_VERSION;
+	hello.core_count = config->dataplane.cores.count;
+	hello.boot_id = boot_id;
+	struct node_addresses public = config_public_addresses(config);
+	hello.address_count = public.count;
+	memcpy(hello.addresses, public.addresses, sizeof hello.addresses);
+	memcpy(hello.cpus, config->dataplane.cores.cpus, sizeof hello.cpus);
+	snprintf(hello.driver, sizeof hello.driver, "%s", device->driver);
+	WRITE_CHOICE(steering);
+	WRITE_CHOICE(fan_out);
+	WRITE_CHOICE(checksums);
+
+	ipc_begin(writer, IPC_HELLO, 0, 0);
+	write_bytes(writer, &hello, sizeof hello);
+	return ipc_finish(writer);
+}
+
 static void accept_control(struct dataplane_process *dataplane)
 {
 	int socket = accept4(dataplane->run_dir.listeners[LISTENER_CONTROL].socket, NULL, NULL,
 			     SOCK_NONBLOCK | SOCK_CLOEXEC);
 	if (socket < 0)
 		return;
-	uint8_t buffer[BULLETIN_BYTES_MAX];
+	uint8_t buffer[HELLO_BYTES];
 	struct writer writer = writer_of(buffer, sizeof buffer);
 	control_link_adopt(
 		&dataplane->control, socket,
@@ -80,10 +111,17 @@ static void report_stats(struct dataplane_process *dataplane)
 {
 	struct ipc_stats stats = {.uptime_us = clock_now_us() - dataplane->started_us};
 	dataplane->device->watch(dataplane->device, &stats);
-	uint8_t buffer[BULLETIN_BYTES_MAX];
+	uint8_t buffer[STATS_BYTES_MAX];
 	struct writer writer = writer_of(buffer, sizeof buffer);
-	control_link_offer(&dataplane->control,
-			   write_stats(&writer, &dataplane->config, dataplane->device, &stats));
+	ipc_begin(&writer, IPC_STATS, 0, 0);
+	write_bytes(&writer, &stats, sizeof stats);
+	/* The workers go on counting meanwhile, so each word is read whole. */
+	for (unsigned i = 0; i < dataplane->workers.count; i++) {
+		const uint64_t *words = (const uint64_t *)&dataplane->device->queues[i]->counters;
+		for (size_t j = 0; j < sizeof(struct core_counters) / sizeof *words; j++)
+			write_u64(&writer, __atomic_load_n(&words[j], __ATOMIC_RELAXED));
+	}
+	control_link_offer(&dataplane->control, ipc_finish(&writer));
 }
 
 void main_thread_serve(struct dataplane_process *dataplane)

@@ -1,5 +1,4 @@
-/* All that is not on the packet path: signals, control's connection, the link and the statistics.
- */
+/* What is off the packet path: signals, control's connection, the link and the statistics. */
 #pragma once
 
 #include "dataplane/capture_server.h"

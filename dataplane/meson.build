@@ -5,7 +5,6 @@ dpdk = dependency('libdpdk', version: '>= 22.11', required: get_option('dpdk'),
 dataplane_sources = files(
   'base/byte_ring.c',
   'base/wakeup.c',
-  'bulletins.c',
   'capture_server.c',
   'control_link.c',
   'main_thread.c',

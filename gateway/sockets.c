@@ -1,8 +1,6 @@
 #include "gateway/sockets.h"
 
 #include <errno.h>
-#include <string.h>
-#include <sys/socket.h>
 
 static bool host_lacks_ipv6;
 
@@ -22,27 +20,12 @@ int socket_open(int type)
 union socket_name socket_name_of(const struct address *address)
 {
 	union socket_name name = {
-		.v6 = {.sin6_family = AF_INET6, .sin6_port = htons(address->port)}};
-	memcpy(&name.v6.sin6_addr, address->ip, sizeof address->ip);
+		.ipv6 = {.sin6_family = AF_INET6, .sin6_port = htons(address->port)}};
+	memcpy(&name.ipv6.sin6_addr, address->ip, sizeof address->ip);
 	if (host_lacks_ipv6 &&
-	    (address_is_ipv4(address) || IN6_IS_ADDR_UNSPECIFIED(&name.v6.sin6_addr))) {
-		name.v4.sin_family = AF_INET;
-		name.v4.sin_addr.s_addr = name.v6.sin6_addr.s6_addr32[3];
+	    (address_is_ipv4(address) || IN6_IS_ADDR_UNSPECIFIED(&name.ipv6.sin6_addr))) {
+		name.ipv4.sin_family = AF_INET;
+		name.ipv4.sin_addr.s_addr = name.ipv6.sin6_addr.s6_addr32[3];
 	}
 	return name;
-}
-
-struct address socket_name_to_address(const union socket_name *name)
-{
-	if (name->any.sa_family == AF_INET)
-		return address_from_ipv4((const uint8_t *)&name->v4.sin_addr,
-					 ntohs(name->v4.sin_port));
-	struct address address = {.port = ntohs(name->v6.sin6_port)};
-	memcpy(address.ip, &name->v6.sin6_addr, sizeof address.ip);
-	return address;
-}
-
-void socket_set(int socket, int level, int option, int value)
-{
-	setsockopt(socket, level, option, &value, sizeof value);
 }

@@ -93,7 +93,7 @@ static void check_memory(const struct setup *setup, struct findings *findings)
 	uint64_t needed = sizing_dpdk_mb(config) + sizing_engines_mb(config);
 	int node = setup_numa_node(setup);
 	uint64_t usable = memory_usable_mb(), near = memory_total_mb(node);
-	bool resident = sizing_is_resident(config);
+	bool resident = config_prefaults(config);
 	if (needed > usable)
 		findings_add(findings, resident ? SEVERITY_ERROR : SEVERITY_WARNING, "memory_short",
 			     text_of("the relay takes %" PRIu64

@@ -81,9 +81,3 @@ uint64_t sizing_engines_mb(const struct config *config)
 	return config->dataplane.history_mb + core_count(config) * ENGINE_BASE_MB +
 	       divide_rounding_up(bytes, MB);
 }
-
-bool sizing_is_resident(const struct config *config)
-{
-	return config->dataplane.hugepages && (config->dataplane.device.kind != DEVICE_SOCKET ||
-					       config->lines[CONFIG_dataplane_hugepages]);
-}

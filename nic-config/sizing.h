@@ -22,6 +22,3 @@ uint64_t sizing_dpdk_mb(const struct config *config);
 
 /* The rooms' engines, in ordinary memory, once all of it has been touched. */
 uint64_t sizing_engines_mb(const struct config *config);
-
-/* Whether the dataplane takes all of that at its start. */
-bool sizing_is_resident(const struct config *config);

@@ -4,27 +4,21 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static uint8_t *map_file_twice(int file, size_t size)
-{
-	uint8_t *first = mmap(NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-	if (first == MAP_FAILED)
-		return NULL;
-	if (mmap(first + size, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) ==
-	    MAP_FAILED) {
-		munmap(first, 2 * size);
-		return NULL;
-	}
-	return first;
-}
-
 static uint8_t *map_twice(size_t size)
 {
 	int file = memfd_create("ring", MFD_CLOEXEC);
 	if (file < 0)
 		return NULL;
-	uint8_t *data = ftruncate(file, (off_t)size) ? NULL : map_file_twice(file, size);
+	uint8_t *data = ftruncate(file, (off_t)size)
+				? MAP_FAILED
+				: mmap(NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+	if (data != MAP_FAILED && mmap(data + size, size, PROT_READ | PROT_WRITE,
+				       MAP_SHARED | MAP_FIXED, file, 0) == MAP_FAILED) {
+		munmap(data, 2 * size);
+		data = MAP_FAILED;
+	}
 	close(file);
-	return data;
+	return data == MAP_FAILED ? NULL : data;
 }
 
 bool byte_ring_open(struct byte_ring *ring, size_t capacity, struct error *error)

@@ -57,13 +57,3 @@ static inline uint32_t share_of_core(const struct config *config, uint32_t total
 {
 	return (total + config->dataplane.cores.count - 1) / config->dataplane.cores.count;
 }
-
-/* The config must outlive the device. */
-struct device *socket_device_open(const struct config *config, struct error *error);
-
-/* Starts DPDK, which a process can do once. A build without DPDK refuses. */
-struct device *dpdk_device_open(const struct config *config, struct error *error);
-
-/* What can be known without touching the device, which a running relay may hold. */
-bool socket_device_check(const struct config *config, struct error *error);
-bool dpdk_device_check(const struct config *config, struct error *error);

@@ -1,5 +1,5 @@
 /* Stands for this folder in a build with -Ddpdk=disabled. */
-#include "dataplane/base/device.h"
+#include "dataplane/dpdk/device.h"
 
 bool dpdk_device_check(const struct config *config, struct error *error)
 {

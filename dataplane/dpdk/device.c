@@ -1,4 +1,6 @@
 /* A DPDK port as a device: its life from start to the count of mbufs at the end. */
+#include "dataplane/dpdk/device.h"
+
 #include <rte_malloc.h>
 #include <stdlib.h>
 
@@ -21,18 +23,6 @@ static void adopt_thread(struct queue *queue)
 {
 	(void)queue;
 	rte_thread_register();
-}
-
-static struct queue_ops ops_for(const struct dpdk_port *port)
-{
-	return (struct queue_ops){
-		.receive = port_is_bond(port) ? dpdk_receive_on_bond : dpdk_receive,
-		.send = dpdk_send,
-		.release = dpdk_release,
-		.chunk_acquire = port->shares_bodies ? dpdk_chunk_acquire : NULL,
-		.chunk_release = port->shares_bodies ? dpdk_chunk_release : NULL,
-		.adopt_thread = adopt_thread,
-	};
 }
 
 static bool add_queue(struct dpdk_device *self, const struct config *config, uint16_t index)
@@ -114,19 +104,9 @@ static bool close_device(struct device *device)
 	bool whole = !device->driver || account_for_mbufs(self);
 	pools_free(&self->pools);
 	if (self->owns_eal)
-		eal_stop();
+		rte_eal_cleanup();
 	free(self);
 	return whole;
-}
-
-static void describe(struct dpdk_device *self)
-{
-	const struct dpdk_port *port = &self->port;
-	struct device *device = &self->device;
-	device->driver = port->driver;
-	device->steering = port->steering;
-	device->fan_out = port->fan_out;
-	device->checksums = port->checksums;
 }
 
 static bool set_up(struct dpdk_device *self, const uint16_t *port_ids, const struct config *config,
@@ -137,11 +117,21 @@ static bool set_up(struct dpdk_device *self, const uint16_t *port_ids, const str
 	    !pools_create(&self->pools, config, port->shares_bodies, port->numa_node, error) ||
 	    !port_start(port, config, &self->pools, error))
 		return false;
-	self->ops = ops_for(port);
+	self->ops = (struct queue_ops){
+		.receive = port_is_bond(port) ? dpdk_receive_on_bond : dpdk_receive,
+		.send = dpdk_send,
+		.release = dpdk_release,
+		.chunk_acquire = port->shares_bodies ? dpdk_chunk_acquire : NULL,
+		.chunk_release = port->shares_bodies ? dpdk_chunk_release : NULL,
+		.adopt_thread = adopt_thread,
+	};
 	for (uint16_t i = 0; i < port->netif.port_count; i++)
 		if (!add_queue(self, config, i))
 			return fail(error, "no memory for queue %u; reserve more hugepages", i);
-	describe(self);
+	self->device.driver = port->driver;
+	self->device.steering = port->steering;
+	self->device.fan_out = port->fan_out;
+	self->device.checksums = port->checksums;
 	return true;
 }
 
@@ -172,6 +162,6 @@ struct device *dpdk_device_open(const struct config *config, struct error *error
 	if (device)
 		((struct dpdk_device *)device)->owns_eal = true;
 	else
-		eal_stop();
+		rte_eal_cleanup();
 	return device;
 }

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "common/log.h"
-#include "dataplane/base/device.h"
+#include "dataplane/dpdk/device.h"
 #include "dataplane/dpdk/pools.h"
 
 enum {
@@ -176,11 +176,6 @@ bool eal_find_ports(const struct config *config, uint16_t ids[BOND_MEMBERS], str
 					   FIXES[device->ports[i].kind]);
 	}
 	return true;
-}
-
-void eal_stop(void)
-{
-	rte_eal_cleanup();
 }
 
 static bool check_port(const struct config *config, const struct port_name *port,

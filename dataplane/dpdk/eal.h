@@ -7,5 +7,3 @@
 bool eal_start(const struct config *config, struct error *error);
 
 bool eal_find_ports(const struct config *config, uint16_t ids[BOND_MEMBERS], struct error *error);
-
-void eal_stop(void);

@@ -1,12 +1,12 @@
 /* device = socket: each core has a kernel UDP socket for each address, used in batches. */
-#include "dataplane/base/device.h"
+#include "dataplane/socket/device.h"
 
 #include <errno.h>
-#include <netinet/in.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "common/log.h"
+#include "common/socket_name.h"
 #include "dataplane/socket/local_addresses.h"
 
 enum {
@@ -16,23 +16,17 @@ enum {
 	RECEIVE_BYTES = DATAGRAM_BYTES_MAX + 16,
 };
 
-union socket_address {
-	struct sockaddr any;
-	struct sockaddr_in ipv4;
-	struct sockaddr_in6 ipv6;
-};
-
 struct socket_queue {
 	struct queue queue;
 	struct mmsghdr messages[RECEIVE_BATCH_MAX];
 	struct iovec vectors[RECEIVE_BATCH_MAX];
-	union socket_address senders[RECEIVE_BATCH_MAX];
+	union socket_name senders[RECEIVE_BATCH_MAX];
 	struct pktinfo_buffer destinations[RECEIVE_BATCH_MAX];
 	struct local_addresses local_addresses;
 	uint8_t buffers[RECEIVE_BATCH_MAX][RECEIVE_BYTES];
 };
 
-static socklen_t to_socket_address(union socket_address *out, const struct address *address)
+static socklen_t to_socket_name(union socket_name *out, const struct address *address)
 {
 	if (address_is_ipv4(address)) {
 		out->ipv4 = (struct sockaddr_in){.sin_family = AF_INET,
@@ -46,16 +40,6 @@ static socklen_t to_socket_address(union socket_address *out, const struct addre
 	return sizeof out->ipv6;
 }
 
-static struct address from_socket_address(const union socket_address *from)
-{
-	if (from->any.sa_family == AF_INET)
-		return address_from_ipv4((const uint8_t *)&from->ipv4.sin_addr,
-					 ntohs(from->ipv4.sin_port));
-	struct address address = {.port = ntohs(from->ipv6.sin6_port)};
-	memcpy(address.ip, &from->ipv6.sin6_addr, sizeof address.ip);
-	return address;
-}
-
 static void receive_from(struct socket_queue *self, int socket, unsigned max,
 			 struct inbound_batch *batch)
 {
@@ -66,7 +50,7 @@ static void receive_from(struct socket_queue *self, int socket, unsigned max,
 		batch->datagrams[i] = (struct inbound){
 			.data = self->buffers[i],
 			.size = message->msg_len,
-			.from.address = from_socket_address(&self->senders[i]),
+			.from.address = socket_name_to_address(&self->senders[i]),
 		};
 		local_addresses_note(&self->local_addresses, &message->msg_hdr,
 				     &batch->datagrams[i].from);
@@ -123,12 +107,12 @@ static void send_batch(struct queue *queue, const struct send_batch *batch)
 	struct mmsghdr messages[QUEUE_DESCRIPTORS_MAX][SEND_BATCH_MAX];
 	unsigned counts[QUEUE_DESCRIPTORS_MAX] = {0};
 	struct iovec pieces[SEND_BATCH_MAX][3];
-	union socket_address addresses[SEND_BATCH_MAX];
+	union socket_name addresses[SEND_BATCH_MAX];
 	struct pktinfo_buffer sources[SEND_BATCH_MAX];
 
 	for (unsigned i = 0; i < batch->datagram_count; i++) {
 		const struct outbound *datagram = &batch->datagrams[i];
-		socklen_t address_size = to_socket_address(&addresses[i], &datagram->to.address);
+		socklen_t address_size = to_socket_name(&addresses[i], &datagram->to.address);
 		/* IPv4's socket is the first and IPv6's the last, whether or not both exist. */
 		unsigned socket =
 			addresses[i].any.sa_family == AF_INET ? 0 : queue->descriptor_count - 1;
@@ -146,35 +130,30 @@ static void send_batch(struct queue *queue, const struct send_batch *batch)
 		send_messages(queue, queue->descriptors[i], messages[i], counts[i]);
 }
 
-static void set_option(int socket, int level, int name, int value)
-{
-	setsockopt(socket, level, name, &value, sizeof value);
-}
-
 static void tune(int socket, int family, uint32_t dscp)
 {
 	/* Only a privileged process may go beyond net.core.rmem_max and wmem_max. */
 	static const int BUFFERS[] = {SO_RCVBUF, SO_RCVBUFFORCE, SO_SNDBUF, SO_SNDBUFFORCE};
 	for (size_t i = 0; i < sizeof BUFFERS / sizeof *BUFFERS; i++)
-		set_option(socket, SOL_SOCKET, BUFFERS[i], SOCKET_BUFFER_BYTES);
+		socket_set(socket, SOL_SOCKET, BUFFERS[i], SOCKET_BUFFER_BYTES);
 	/* No fragments, so no packet ids to draw, and no forged ICMP can shrink the path. */
 	if (family == AF_INET) {
-		set_option(socket, IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_PROBE);
-		set_option(socket, IPPROTO_IP, IP_TOS, (int)dscp << 2);
+		socket_set(socket, IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_PROBE);
+		socket_set(socket, IPPROTO_IP, IP_TOS, (int)dscp << 2);
 	} else {
-		set_option(socket, IPPROTO_IPV6, IPV6_V6ONLY, true);
-		set_option(socket, IPPROTO_IPV6, IPV6_TCLASS, (int)dscp << 2);
+		socket_set(socket, IPPROTO_IPV6, IPV6_V6ONLY, true);
+		socket_set(socket, IPPROTO_IPV6, IPV6_TCLASS, (int)dscp << 2);
 	}
 }
 
 static void ask_for_destinations(int socket, int family)
 {
 	if (family == AF_INET) {
-		set_option(socket, IPPROTO_IP, IP_PKTINFO, true);
+		socket_set(socket, IPPROTO_IP, IP_PKTINFO, true);
 	} else {
-		set_option(socket, IPPROTO_IPV6, IPV6_RECVPKTINFO, true);
+		socket_set(socket, IPPROTO_IPV6, IPV6_RECVPKTINFO, true);
 		/* Or it could not answer from an address that is the host's only by a route. */
-		set_option(socket, IPPROTO_IPV6, IPV6_FREEBIND, true);
+		socket_set(socket, IPPROTO_IPV6, IPV6_FREEBIND, true);
 	}
 }
 
@@ -183,8 +162,8 @@ static bool add_socket(struct queue *queue, const struct config *config, enum co
 {
 	if (!config->lines[key])
 		return true;
-	union socket_address local;
-	socklen_t size = to_socket_address(&local, address);
+	union socket_name local;
+	socklen_t size = to_socket_name(&local, address);
 	int descriptor = socket(local.any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	if (descriptor >= 0) {
 		queue->descriptors[queue->descriptor_count++] = descriptor;

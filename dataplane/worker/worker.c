@@ -141,13 +141,6 @@ static struct chunk chunk_acquire(void *context)
 	return worker->queue->ops->chunk_acquire(worker->queue);
 }
 
-/* A relay on sockets is likely on someone's laptop, so it does this only when told to. */
-static bool takes_memory_at_start(const struct config *config)
-{
-	return config->dataplane.hugepages && (config->dataplane.device.kind != DEVICE_SOCKET ||
-					       config->lines[CONFIG_dataplane_hugepages]);
-}
-
 bool worker_start_engine(struct worker *worker, unsigned index, const struct config *config,
 			 const struct fleet_keys *keys, uint64_t now_us)
 {
@@ -166,7 +159,7 @@ bool worker_start_engine(struct worker *worker, unsigned index, const struct con
 		.max_rooms = share_of_core(config, config->dataplane.max_rooms),
 		.max_seats = share_of_core(config, config->dataplane.max_players),
 		.history_mb = share_of_core(config, config->dataplane.history_mb),
-		.prefault = takes_memory_at_start(config),
+		.prefault = config_prefaults(config),
 		.keys = *keys,
 		.counters = &worker->queue->counters,
 	};

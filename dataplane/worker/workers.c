@@ -13,14 +13,6 @@ enum {
 	TIMER_SLACK_NS = 1000,
 };
 
-/* A packet socket reports a link that went down until someone reads the error. */
-static void clear_error(int descriptor)
-{
-	int error;
-	socklen_t size = sizeof error;
-	getsockopt(descriptor, SOL_SOCKET, SO_ERROR, &error, &size);
-}
-
 static void sleep_until_needed(struct worker *worker, uint64_t now_us)
 {
 	struct queue *queue = worker->queue;
@@ -38,7 +30,10 @@ static void sleep_until_needed(struct worker *worker, uint64_t now_us)
 
 	for (unsigned i = 1; i <= queue->descriptor_count; i++)
 		if (watched[i].revents & (POLLERR | POLLHUP | POLLNVAL)) {
-			clear_error(watched[i].fd);
+			/* A packet socket reports a link that went down until the error is read. */
+			int error;
+			getsockopt(watched[i].fd, SOL_SOCKET, SO_ERROR, &error,
+				   &(socklen_t){sizeof error});
 			/* The error lasts if the interface is gone: don't spin on it. */
 			wakeup_wait(&queue->wakeup, watched, 1, SHORT_SLEEP_US);
 		}
@@ -155,11 +150,16 @@ bool workers_start(struct workers *workers, const struct config *config, struct 
 	return true;
 }
 
+void workers_wake(struct workers *workers)
+{
+	for (unsigned i = 0; i < workers->running; i++)
+		wakeup_signal(&workers->list[i].queue->wakeup);
+}
+
 void workers_stop(struct workers *workers)
 {
 	atomic_store(&workers->stopping, true);
-	for (unsigned i = 0; i < workers->running; i++)
-		wakeup_signal(&workers->list[i].queue->wakeup);
+	workers_wake(workers);
 	for (unsigned i = 0; i < workers->running; i++)
 		pthread_join(workers->threads[i].id, NULL);
 	workers->running = 0;

@@ -28,6 +28,8 @@ struct workers {
 bool workers_start(struct workers *workers, const struct config *config, struct device *device,
 		   uint64_t boot_id, const struct fleet_keys *keys, struct error *error);
 
+void workers_wake(struct workers *workers);
+
 /* Ends the threads. Their last reports can be read until workers_close(). */
 void workers_stop(struct workers *workers);
 void workers_close(struct workers *workers);

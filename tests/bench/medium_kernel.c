@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "dataplane/dpdk/device.h"
+#include "dataplane/socket/device.h"
 #include "tests/bench/medium.h"
 
 enum { BATCH = 64, BUFFER_BYTES = 16 * 1024 * 1024, PLAYERS_ADDRESSES = 1 << 16 };
