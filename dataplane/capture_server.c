@@ -1,5 +1,6 @@
 #include "dataplane/capture_server.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <sodium.h>
 #include <stdlib.h>
@@ -37,6 +38,7 @@ static void refuse(struct capture_server *self, enum capture_kind kind)
 
 static bool start(struct capture_server *self, const char *room)
 {
+	assert(!self->capture);
 	struct error error;
 	struct capture *capture = aligned_alloc(CACHE_LINE_BYTES, sizeof *capture);
 	if (capture)
@@ -153,6 +155,7 @@ void capture_server_pump(struct capture_server *server, bool client_waits, uint6
 
 void capture_server_close(struct capture_server *server)
 {
+	assert(!server->workers->running);
 	disconnect(server);
 	if (server->capture)
 		free_capture(server);

@@ -1,5 +1,6 @@
 #include "dataplane/control_link.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -65,6 +66,7 @@ static bool send_turn(struct control_link *link)
 {
 	struct byte_ring *ring = report_ring(link, link->turn);
 	while (link->turn_bytes) {
+		assert(link->turn_bytes <= byte_ring_size(ring));
 		ssize_t sent = send(link->socket, byte_ring_peek(ring).data, link->turn_bytes,
 				    MSG_NOSIGNAL);
 		if (sent < 0) {
@@ -153,6 +155,7 @@ struct pollfd control_link_interest(const struct control_link *link)
 
 void control_link_adopt(struct control_link *link, int socket, struct bytes hello)
 {
+	assert(socket >= 0);
 	disconnect(link, "was replaced by a new one");
 	link->socket = socket;
 	byte_ring_push(&link->own_reports, hello, NOTHING);

@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "protocol/assert.h"
+
 static uint8_t *map_twice(size_t size)
 {
 	int file = memfd_create("ring", MFD_CLOEXEC);
@@ -23,6 +25,7 @@ static uint8_t *map_twice(size_t size)
 
 bool byte_ring_open(struct byte_ring *ring, size_t capacity, struct error *error)
 {
+	assert(!(capacity & (capacity - 1)) && capacity >= (size_t)getpagesize());
 	*ring = (struct byte_ring){.data = map_twice(capacity), .capacity = capacity};
 	if (!ring->data)
 		return fail(error, "cannot map a message ring of %zu bytes: %s; free some memory",
@@ -70,6 +73,7 @@ struct bytes byte_ring_peek(const struct byte_ring *ring)
 
 void byte_ring_consume(struct byte_ring *ring, size_t size)
 {
+	assert_slow(size <= byte_ring_size(ring));
 	size_t consumed = atomic_load_explicit(&ring->consumed, memory_order_relaxed);
 	atomic_store_explicit(&ring->consumed, consumed + size, memory_order_release);
 }

@@ -1,5 +1,6 @@
 #include "dataplane/base/wakeup.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -32,6 +33,7 @@ void wakeup_signal(struct wakeup *wakeup)
 
 void wakeup_wait(struct wakeup *wakeup, struct pollfd *watched, unsigned count, uint64_t timeout_us)
 {
+	assert(count >= 1 && atomic_load(&wakeup->state) != CLOSED);
 	if (atomic_exchange(&wakeup->state, ASLEEP) == SIGNALLED)
 		timeout_us = 0;
 	struct timespec timeout = {(time_t)(timeout_us / US_PER_S),

@@ -1,5 +1,6 @@
 #include "dataplane/dpdk/eal.h"
 
+#include <assert.h>
 #include <net/if.h>
 #include <rte_eal.h>
 #include <rte_errno.h>
@@ -30,6 +31,7 @@ struct eal_options {
 __attribute__((format(printf, 2, 3))) static void add(struct eal_options *options,
 						      const char *format, ...)
 {
+	assert(options->count < OPTIONS_MAX);
 	char *text = options->text[options->count];
 	va_list arguments;
 	va_start(arguments, format);

@@ -1,4 +1,6 @@
 /* What to ask of a driver, given what it offers and what is known of it, and the reasons. */
+#include <assert.h>
+
 #include "dataplane/dpdk/bond.h"
 #include "dataplane/dpdk/port.h"
 
@@ -80,6 +82,7 @@ static void init_netif(struct dpdk_port *port, const struct config *config)
 static bool add_member(struct dpdk_port *port, uint16_t id, const struct config *config,
 		       struct error *error)
 {
+	assert(port->member_count < BOND_MEMBERS);
 	const char *name = config->dataplane.device.ports[port->member_count].name;
 	struct rte_eth_dev_info info;
 	int status = rte_eth_dev_info_get(id, &info);

@@ -3,6 +3,7 @@
 
 #include "dataplane/dpdk/queue.h"
 #include "dataplane/net/classify.h"
+#include "protocol/assert.h"
 
 /* Vector drivers round a burst down to a multiple of 8, so the batch is split in halves. */
 enum { HALF_BATCH = RECEIVE_BATCH_MAX / 2 };
@@ -74,6 +75,7 @@ static __rte_noinline void respond_or_drop(struct dpdk_queue *self, struct rte_m
 static void hand_off_to(struct dpdk_queue *self, const struct handoff_batch *handoffs,
 			unsigned owner)
 {
+	assert_slow(owner != self->index && owner < self->netif.port_count);
 	struct rte_mbuf *packets[RECEIVE_BATCH_MAX];
 	unsigned count = 0;
 	for (unsigned i = 0; i < handoffs->count; i++)
@@ -105,6 +107,7 @@ bool dpdk_receive(struct queue *queue, struct inbound_batch *batch, uint64_t now
 	struct dpdk_queue *self = dpdk_queue_of(queue);
 	if (unlikely(atomic_load_explicit(&self->announcements, memory_order_relaxed)))
 		send_announcements(self);
+	assert_slow(!self->held_count && !batch->count); /* the last burst has been released */
 
 	struct rte_mbuf *packets[RECEIVE_BATCH_MAX];
 	unsigned count = take_packets(self, packets);

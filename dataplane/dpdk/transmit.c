@@ -5,6 +5,7 @@
 #include <rte_ethdev.h>
 
 #include "dataplane/dpdk/queue.h"
+#include "protocol/assert.h"
 
 _Static_assert(sizeof(struct ethernet_header) + sizeof(struct ipv4_udp_headers) +
 			       FRAMES_HEAD_BYTES >=
@@ -32,6 +33,7 @@ void dpdk_chunk_release(void *context, void *handle)
 
 static void attach(struct rte_mbuf *mbuf, const struct slice *slice, uint32_t users)
 {
+	assert_slow(slice->size && users >= 1 && users <= UINT16_MAX);
 	struct rte_mbuf *chunk = slice->chunk;
 	rte_pktmbuf_attach(mbuf, chunk);
 	mbuf->data_off = (uint16_t)(slice->data - (const uint8_t *)chunk->buf_addr);
@@ -99,6 +101,8 @@ static void build_with_body(const struct dpdk_queue *self, struct rte_mbuf *pack
 			    const struct outbound *datagram, const struct body *body,
 			    const struct ready_body *ready)
 {
+	assert_slow(datagram->head_size == FRAMES_HEAD_BYTES);
+	assert_slow(FRAMES_HEAD_BYTES + body->size <= DATAGRAM_BYTES_MAX);
 	uint8_t *end =
 		write_headers(self, packet, datagram, FRAMES_HEAD_BYTES, body->size, ready->sum);
 	if (ready->slices) {
@@ -175,6 +179,7 @@ void dpdk_send(struct queue *queue, const struct send_batch *batch)
 
 void dpdk_send_packet(struct dpdk_queue *self, const struct link_packet *out)
 {
+	assert(out->size && out->size <= sizeof out->bytes);
 	struct rte_mbuf *packet = rte_pktmbuf_alloc(self->pools.of[POOL_PACKETS]);
 	if (!packet) {
 		self->queue.counters.drops[DROP_NO_BUFFER]++;

@@ -1,5 +1,7 @@
 #include "dataplane/net/announcements.h"
 
+#include <assert.h>
+
 #include "common/log.h"
 
 enum { CONFLICT_WARNING_INTERVAL_US = 60 * US_PER_S, MAC_TEXT_BYTES = 3 * MAC_BYTES };
@@ -15,6 +17,7 @@ static const struct {
 void announcement_write(enum announcement announcement, const struct netif *netif,
 			struct link_packet *out)
 {
+	assert(announcement < ANNOUNCEMENT_KINDS);
 	static void (*const WRITERS[])(const struct netif *, struct link_packet *) = {
 		[ANNOUNCE_JOIN_GROUP] = report_joining,
 		[ANNOUNCE_REPORT_V1] = report_group_v1,

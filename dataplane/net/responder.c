@@ -1,6 +1,8 @@
 /* IPv4's half of the responder: ARP and echo. */
 #include "dataplane/net/responder.h"
 
+#include <assert.h>
+
 #include "dataplane/net/checksum.h"
 #include "protocol/numbers.h"
 
@@ -70,6 +72,7 @@ bool take_ping_token(const struct responder_input *input)
 
 static enum drop echo_input(const struct responder_input *input, struct link_packet *reply)
 {
+	assert(sizeof(struct ipv4_header) + input->message->size <= MTU_BYTES);
 	const struct inbound *request = input->message;
 	const struct icmp_header *asked = (const void *)request->data;
 	if (asked->type != ECHO_REQUEST || asked->code)
@@ -94,6 +97,7 @@ static enum drop echo_input(const struct responder_input *input, struct link_pac
 
 enum drop respond(const struct responder_input *input, struct link_packet *reply)
 {
+	assert(input->class.kind != PACKET_DATAGRAM);
 	switch (input->class.kind) {
 	case PACKET_ARP:
 		return arp_input(input, reply);

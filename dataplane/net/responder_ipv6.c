@@ -1,4 +1,6 @@
 /* IPv6's half of the responder: neighbour discovery (RFC 4861), MLD (RFC 2710, 3810) and echo. */
+#include <assert.h>
+
 #include "dataplane/net/checksum.h"
 #include "dataplane/net/responder.h"
 
@@ -49,6 +51,7 @@ static void write_icmp6(const struct netif *netif, struct link_packet *out, stru
 {
 	static const uint8_t ROUTER_ALERT[] = {IPPROTO_ICMPV6, 0, 5, 2, 0, 0, 1, 0};
 	size_t alert_size = route.hop_limit == MLD_HOP_LIMIT ? sizeof ROUTER_ALERT : 0;
+	assert(sizeof(struct ipv6_header) + alert_size + size <= MTU_BYTES);
 	const uint8_t group_mac[] = {0x33,         0x33,         route.to[12],
 				     route.to[13], route.to[14], route.to[15]};
 

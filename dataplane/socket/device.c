@@ -1,6 +1,7 @@
 /* device = socket: each core has a kernel UDP socket for each address, used in batches. */
 #include "dataplane/socket/device.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -166,6 +167,7 @@ static bool add_socket(struct queue *queue, const struct config *config, enum co
 	socklen_t size = to_socket_name(&local, address);
 	int descriptor = socket(local.any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	if (descriptor >= 0) {
+		assert(queue->descriptor_count < QUEUE_DESCRIPTORS_MAX);
 		queue->descriptors[queue->descriptor_count++] = descriptor;
 		tune(descriptor, local.any.sa_family, config->dataplane.dscp);
 		if (!ip_names_one_host(address))

@@ -1,5 +1,6 @@
 #include "dataplane/worker/capture.h"
 
+#include <assert.h>
 #include <time.h>
 
 #include "protocol/datagram.h"
@@ -27,6 +28,7 @@ static void add_peer(struct capture *self, const struct address *address)
 {
 	struct peer_slot *slot = slot_of(self, address);
 	self->slots_used += !slot->used;
+	assert(self->slots_used < PEER_SLOTS); /* or a search would never end */
 	*slot = (struct peer_slot){*address, .used = true, .in_room = true};
 }
 

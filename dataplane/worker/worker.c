@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "dataplane/worker/capture.h"
+#include "protocol/assert.h"
 #include "protocol/ipc.h"
 
 enum {
@@ -37,6 +38,7 @@ static bool receive_datagrams(struct worker *worker, struct capture *capture, ui
 	batch.count = 0;
 	if (!queue->ops->receive(queue, &batch, now_us))
 		return false;
+	assert_slow(batch.count <= RECEIVE_BATCH_MAX);
 	if (capture)
 		capture_received(capture, worker->engine, batch.datagrams, batch.count);
 	if (batch.count)
@@ -55,6 +57,7 @@ static bool run_command(struct worker *worker, uint64_t now_us)
 	struct bytes message = byte_ring_peek(&worker->commands);
 	struct ipc_header header;
 	memcpy(&header, message.data, sizeof header);
+	assert(header.size <= message.size); /* the ring holds only whole messages */
 	message.size = header.size;
 	engine_command(worker->engine, message, now_us);
 	byte_ring_consume(&worker->commands, message.size);
@@ -80,6 +83,7 @@ static void take_new_keys(struct worker *worker)
 
 bool worker_poll(struct worker *worker, uint64_t now_us)
 {
+	assert_slow(worker->engine);
 	worker->queue->counters.polls++;
 	take_new_keys(worker);
 	bool worked = receive_datagrams(worker, poll_capture(worker), now_us);
@@ -90,6 +94,7 @@ bool worker_poll(struct worker *worker, uint64_t now_us)
 
 static void send_batch(void *context, const struct send_batch *batch)
 {
+	assert_slow(batch->datagram_count <= SEND_BATCH_MAX && batch->body_count <= SEND_BATCH_MAX);
 	struct worker *worker = context;
 	struct capture *capture = capture_of(worker);
 	if (__builtin_expect(capture != NULL, 0))
@@ -144,6 +149,7 @@ static struct chunk chunk_acquire(void *context)
 bool worker_start_engine(struct worker *worker, unsigned index, const struct config *config,
 			 const struct fleet_keys *keys, uint64_t now_us)
 {
+	assert(worker->queue && !worker->engine);
 	const struct queue_ops *ops = worker->queue->ops;
 	struct engine_host host = {
 		.context = worker,
@@ -172,6 +178,7 @@ bool worker_start_engine(struct worker *worker, unsigned index, const struct con
 
 void worker_stop_engine(struct worker *worker, uint64_t now_us)
 {
+	assert(worker->engine);
 	engine_shut_down(worker->engine, now_us);
 	engine_free(worker->engine);
 	worker->engine = NULL;

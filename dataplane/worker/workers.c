@@ -1,5 +1,6 @@
 #include "dataplane/worker/workers.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -134,6 +135,7 @@ bool workers_start(struct workers *workers, const struct config *config, struct 
 	workers->config = config;
 	workers->first_keys = keys;
 	workers->count = config->dataplane.cores.count;
+	assert(workers->count >= 1 && workers->count <= CORES_MAX && !workers->running);
 	sem_init(&workers->started, 0, 0);
 	if (!wakeup_open(&workers->main_wakeup, error))
 		return false;
