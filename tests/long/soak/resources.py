@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
-from .patience import eventually
+from .waiting import eventually
 
 SAMPLE_S = 2
 GROWTH_KB_MAX = 256

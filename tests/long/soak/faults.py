@@ -4,7 +4,7 @@ import signal
 import time
 from functools import partial
 
-from .patience import PATIENCE_S, eventually, insist, open_rooms
+from .waiting import TIMEOUT_S, eventually, retry_request, open_rooms
 
 LOSS_PERCENTS = 0, 2, 10
 # A checkpoint is sent again about every five ticks, until it is acknowledged.
@@ -51,11 +51,12 @@ class Faults:
         time.sleep(self.dice.uniform(0, 6))
 
     def _empty(self, node):
-        eventually(lambda: not insist(self.fleet, "drain", node=node.name)["rooms"], "the drain")
+        eventually(lambda: not retry_request(self.fleet, "drain", node=node.name)["rooms"],
+                   "the drain")
 
     def _drain(self, node):
         self._empty(node)
-        insist(self.fleet, "undrain", node=node.name)
+        retry_request(self.fleet, "undrain", node=node.name)
 
     def _restart(self, node):
         self._empty(node)
@@ -86,7 +87,7 @@ class Faults:
         marks = {}
 
         def is_covered(name):
-            room = insist(self.fleet, "get", room=name) or {"seats": []}
+            room = retry_request(self.fleet, "get", room=name) or {"seats": []}
             seats = [seat for seat in room["seats"] if seat["state"] == "connected"]
             if not seats:
                 return True
@@ -96,4 +97,4 @@ class Faults:
 
         eventually(lambda: all([is_covered(name) for name, room in open_rooms(self.fleet).items()
                                 if room["node"] == node.name]),
-                   "every room's players to hold a checkpoint", 2 * PATIENCE_S)
+                   "every room's players to hold a checkpoint", 2 * TIMEOUT_S)

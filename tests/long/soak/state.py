@@ -3,7 +3,7 @@
 import json
 from contextlib import ExitStack
 
-from .patience import PATIENCE_S, eventually, insist, open_rooms
+from .waiting import TIMEOUT_S, eventually, retry_request, open_rooms
 
 FIGURES = ("inputs_sent", "inputs_lost", "mismatched_rooms", "entities_compared", "views_emptied",
            "messages_sent", "messages_received", "messages_lost", "messages_excused",
@@ -45,10 +45,10 @@ class StateMatch(ExitStack):
         return self.bots.process.poll() is not None
 
     def _all_have_joined(self):
-        room = insist(self.fleet, "get", room=self.room)
+        room = retry_request(self.fleet, "get", room=self.room)
         return not room or room["players"] == BOTS
 
     def play(self):
-        verdict = self.bots.verdict(timeout=self.seconds + 2 * PATIENCE_S)
+        verdict = self.bots.verdict(timeout=self.seconds + 2 * TIMEOUT_S)
         for figure in FIGURES:
             self.journal.count("State rooms", figure.replace("_", " "), verdict[figure])

@@ -5,7 +5,7 @@ import time
 
 from .faults import Faults
 from .keys import check_keys
-from .patience import PATIENCE_S, eventually, open_rooms
+from .waiting import TIMEOUT_S, eventually, open_rooms
 from .resources import MemoryWatch, check_holdings, check_mbufs, holdings_at_rest, name_of
 from .traffic import ABSENCE_S, Traffic
 
@@ -24,7 +24,7 @@ def soak(fleet, journal, seconds):
     traffic.finish()
 
     with journal.watching("the end"):
-        eventually(lambda: not open_rooms(fleet), "every room to close", ABSENCE_S + PATIENCE_S)
+        eventually(lambda: not open_rooms(fleet), "every room to close", ABSENCE_S + TIMEOUT_S)
     for daemon in faults.survivors:
         with journal.watching(f"memory of {name_of(daemon)}"):
             memory.check(journal, daemon)

@@ -5,7 +5,7 @@ import json
 from collections import namedtuple
 from contextlib import suppress
 
-from .patience import eventually
+from .waiting import eventually
 
 HOUR_S, WEEK_S = 3600, 7 * 24 * 3600
 ENDED_LIFE_S = 600

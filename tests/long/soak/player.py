@@ -2,13 +2,13 @@
 
 from harness import Player, sdk
 
-from .patience import PATIENCE_S
+from .waiting import TIMEOUT_S
 
 INPUT_BYTES = 100
 RUSH_EVERY = 10
 
 
-class Guest(Player):
+class SoakPlayer(Player):
     """Sends an input a frame until `playing` is cleared. With `rushes`, some come too late."""
 
     nap_ms = 100
@@ -16,7 +16,7 @@ class Guest(Player):
     def __init__(self, name, ticket, playing, rushes):
         self.name, self.playing, self.rushes = name, playing, rushes
         self.sent = []
-        super().__init__(ticket, snapshot_bytes=2048, join_timeout_ms=1000 * PATIENCE_S)
+        super().__init__(ticket, snapshot_bytes=2048, join_timeout_ms=1000 * TIMEOUT_S)
 
     def _pump(self):
         before = self.last_frame
@@ -46,7 +46,7 @@ class Guest(Player):
         self._call("leave")
 
     def inputs_of(self, seat):
-        """As logged, with None for one that was dropped. None if this guest lacks some frames."""
+        """As logged, with None for one that was dropped. None if this player lacks some frames."""
         with self.lock:
             if len(self.frames) <= self.last_frame:
                 return None

@@ -4,8 +4,8 @@ import itertools
 import threading
 import time
 
-from .lockstep import FOUNDERS, LockstepMatch
-from .patience import PATIENCE_S
+from .lockstep import FIRST_PLAYERS, LockstepMatch
+from .waiting import TIMEOUT_S
 from .state import StateMatch
 
 ROOMS_AT_ONCE = 8
@@ -72,7 +72,7 @@ class Traffic:
         assert not desyncs, f"the relay saw mismatches in {desyncs}"
         endings = {event["room"]: event for event in events if event["event"] == "closed"}
         trimmed = len(events) >= EVENTS_KEPT
-        since = min(event["unix_ms"] for event in events) / 1000 + PATIENCE_S * trimmed
+        since = min(event["unix_ms"] for event in events) / 1000 + TIMEOUT_S * trimmed
         recent = {room for room, done in self.played.items() if done > since}
         unended = recent - endings.keys()
         assert not unended, f"no closing event for {unended}"
@@ -84,10 +84,10 @@ class Traffic:
                 self._check_replay(ending)
 
     def _check_results(self, rooms, events):
-        """Each founder of a lockstep room reports its name, which no crash may lose."""
+        """Each other of a lockstep room reports its name, which no crash may lose."""
         published = {(event["room"], event["player"]) for event in events
                      if event["event"] == "result" and event["result"] == event["room"]}
-        lost = set(itertools.product(rooms, FOUNDERS)) - published
+        lost = set(itertools.product(rooms, FIRST_PLAYERS)) - published
         assert not lost, f"no result event for {lost}"
 
     def _check_replay(self, ending):

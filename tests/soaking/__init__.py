@@ -1,1 +1,0 @@
-"""The parts of tests/soak. Start at trial.py."""
