@@ -1,4 +1,4 @@
-/* Putting a message in its readers' queues, and what becomes of a reader whose queues stays full.
+/* Putting a message in its readers' queues, and what becomes of a reader whose queue stays full.
  */
 #include "rooms/messages/internal.h"
 

@@ -53,16 +53,15 @@ static void charge(const struct item *item, uint64_t bytes)
 }
 
 /* The cheap reasons to wait, which need no list of the audience. */
-static bool must_wait(const struct item *item, enum channel send_order, uint16_t blocker)
+static bool must_wait(const struct item *item, enum channel channel, uint16_t blocker)
 {
 	struct room *room = item->room;
 	return item->queues->allowances[item->channel].limit_us > room->engine->now_us + BURST_US ||
-	       (blocker && send_order != CHANNEL_LATEST &&
-		delivery_is_blocked(room, &room->seats[blocker - 1], send_order,
-				    has_low_rate(item)));
+	       (blocker && channel != CHANNEL_LATEST &&
+		delivery_is_blocked(room, &room->seats[blocker - 1], channel, has_low_rate(item)));
 }
 
-static bool forward_to_readers(const struct item *item, enum channel send_order, uint32_t held,
+static bool forward_to_readers(const struct item *item, enum channel channel, uint32_t held,
 			       unsigned readers, uint16_t *blocker)
 {
 	const struct send_header *send_header = &item->send_header;
@@ -70,7 +69,7 @@ static bool forward_to_readers(const struct item *item, enum channel send_order,
 		.delivery_header = {held ? DELIVERY_HELD : DELIVERY_MESSAGE, item->sender->number,
 				    send_header->kind, held, item->channel},
 		.data = send_header->data,
-		.channel = send_order,
+		.channel = channel,
 		.readers = readers,
 		.at_once = held || send_header->flags & SEND_AT_ONCE,
 		.low_rate = has_low_rate(item),
@@ -111,14 +110,14 @@ static bool forward(const struct item *item, struct reassembly *reassembly)
 static void show_authorities(const struct item *item, struct reassembly *reassembly)
 {
 	struct room *room = item->room;
-	enum channel send_order =
+	enum channel channel =
 		item->channel == CHANNEL_ORDERED ? CHANNEL_ORDERED : CHANNEL_UNORDERED;
-	if (must_wait(item, send_order, reassembly->blocker))
+	if (must_wait(item, channel, reassembly->blocker))
 		return;
 	unsigned readers = audience_list_authorities(room, item->sender);
 	uint32_t serial = room->messages->held_serial++ % ((1 << HELD_SERIAL_BITS) - 1) + 1;
 	reassembly->held = (uint32_t)item->sender->number << HELD_SERIAL_BITS | serial;
-	if (!forward_to_readers(item, send_order, reassembly->held, readers, &reassembly->blocker))
+	if (!forward_to_readers(item, channel, reassembly->held, readers, &reassembly->blocker))
 		return;
 	reassembly->state = FORWARD_HELD;
 	reassembly->expires_us = room->engine->now_us + (readers ? FORWARD_TIMEOUT_US : 0);

@@ -3,7 +3,7 @@
 
 #include "rooms/state/entities.h"
 
-/* A seat's eyes, for one scan. */
+/* A seat and what it may see, for one scan. */
 struct recipient {
 	struct seat *seat;
 	unsigned parties;
