@@ -1,5 +1,6 @@
 /** The room's log as this client has it, across connections. It fills the frame queue and the recovery log. */
 
+import { bytesToHex, hexToBytes } from "@noble/hashes/utils";
 import { TickrelayError } from "../wire/errors.js";
 import { Reader } from "../wire/bytes.js";
 import { type Entry, readWholeEntries } from "../wire/entries.js";
@@ -20,7 +21,7 @@ function positionAfter({ frame, fingerprint = "00".repeat(FINGERPRINT_BYTES) }: 
   if (frame !== frame >>> 0 || !/^[0-9a-f]{16}$/.test(fingerprint)) {
     throw new TickrelayError("invalid", "resume: give the number and the fingerprint of a frame or snapshot event");
   }
-  return { frame: frame + 1, fingerprint: Uint8Array.from(fingerprint.match(/../g) ?? [], (hex) => parseInt(hex, 16)) };
+  return { frame: frame + 1, fingerprint: hexToBytes(fingerprint) };
 }
 
 export class Log {
@@ -78,6 +79,6 @@ export class Log {
   /** Gives the fingerprint as the game sees it. */
   private moveTo(frame: number, chain: Uint8Array): string {
     this.position = { frame, fingerprint: chain.subarray(0, FINGERPRINT_BYTES) };
-    return Array.from(this.position.fingerprint, (byte) => byte.toString(16).padStart(2, "0")).join("");
+    return bytesToHex(this.position.fingerprint);
   }
 }

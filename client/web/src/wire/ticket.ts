@@ -1,15 +1,15 @@
 /** The text that a matchmaker gives a player. */
 
+import { base64urlnopad } from "@scure/base";
 import { TickrelayError } from "./errors.js";
 import { type Address, readAddress } from "./address.js";
-import { equal, Malformed, Reader, Writer } from "./bytes.js";
+import { equal, Malformed, Reader } from "./bytes.js";
 import { digest } from "./crypto.js";
 import { decodeText } from "./text.js";
 
 export const VERSION = 1;
 export const SUITE = 1;
 const PREFIX = "tr.";
-const BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 /** Line breaks, quotes, and spaces and marks from beyond ASCII. */
 const PASTED_IN = /[^!-\x7f]|["'`]/g;
 const CHECK_BYTES = 4;
@@ -35,16 +35,12 @@ function bad(cause: string): TickrelayError {
 }
 
 function decodeBase64(text: string): Uint8Array {
-  const bytes = new Writer();
-  let bits = 0;
-  let count = 0;
-  for (const character of text) {
-    if (!BASE64.includes(character)) throw bad(`it has the character ${JSON.stringify(character)}`);
-    bits = bits << 6 | BASE64.indexOf(character);
-    count += 6;
-    if (count >= 8) bytes.u8(bits >> (count -= 8));
+  try {
+    return base64urlnopad.decode(text);
+  } catch {
+    const stray = /[^\w-]/.exec(text);
+    throw bad(stray ? `it has the character ${JSON.stringify(stray[0])}` : "it was cut or changed");
   }
-  return bytes.finish();
 }
 
 function readFields(reader: Reader): Ticket {
