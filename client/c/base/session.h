@@ -15,6 +15,12 @@
 
 enum client_phase { PHASE_JOINING, PHASE_CONNECTED, PHASE_CLOSED };
 
+enum leave_state {
+	LEAVE_NONE,
+	LEAVE_FLUSHING, /* the LEAVE waits until all that is queued has arrived */
+	LEAVE_OVERDUE,  /* that took too long, so it is sent anyway */
+};
+
 /* Each departure changes the key, and a catch-up is sent the keys of all that is in flight. */
 enum { RECORD_KEYS_KEPT = 256 };
 
@@ -90,7 +96,9 @@ struct tickrelay_client {
 	bool has_result;
 	size_t result_size;
 	uint8_t result[RESULT_BYTES_MAX];
-	bool flush, leaving, flush_expired, leave_queued;
+	bool flush;
+	enum leave_state leave;
+	bool leave_queued; /* in `reports`, which a new connection takes it out of */
 	uint64_t leave_by_us;
 
 	bool has_position;

@@ -130,7 +130,9 @@ void tickrelay_reload(tickrelay_client *client)
 
 void tickrelay_leave(tickrelay_client *client)
 {
-	client->leaving = client->flush = true;
+	if (client->leave == LEAVE_NONE)
+		client->leave = LEAVE_FLUSHING;
+	client->flush = true;
 }
 
 /* Our own silence counts too: what waited in a suspended app's socket is no sign of life. */
@@ -145,11 +147,11 @@ static uint64_t silence_limit_us(const tickrelay_client *client)
 
 static void run_timers(tickrelay_client *client)
 {
-	if (client->leaving && client->leave_by_us == NEVER)
+	if (client->leave == LEAVE_FLUSHING && client->leave_by_us == NEVER)
 		client->leave_by_us = client->now_us + FLUSH_WAIT_US;
 	if (client->now_us >= client->leave_by_us && client->phase == PHASE_CONNECTED &&
-	    !client->flush_expired) {
-		client->flush_expired = true;
+	    client->leave == LEAVE_FLUSHING) {
+		client->leave = LEAVE_OVERDUE;
 		client->leave_by_us = client->now_us + LEAVE_WAIT_US;
 	}
 	if (client->now_us >= client->leave_by_us) {

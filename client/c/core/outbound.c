@@ -5,7 +5,7 @@ static tickrelay_status check_may_send(const tickrelay_client *client, size_t si
 {
 	if (size > limit)
 		return TICKRELAY_TOO_LARGE;
-	if (client->phase == PHASE_CLOSED || client->leaving)
+	if (client->phase == PHASE_CLOSED || client->leave != LEAVE_NONE)
 		return TICKRELAY_NOT_JOINED;
 	if (client->connection.welcome.role == ROLE_SPECTATOR)
 		return TICKRELAY_NOT_ALLOWED;

@@ -5,10 +5,10 @@ enum { PASS_DATAGRAMS_MAX = 8, EMPTY_PART_BYTES = 2 };
 
 static bool may_leave(const tickrelay_client *client)
 {
-	if (!client->leaving || client->leave_queued ||
+	if (client->leave == LEAVE_NONE || client->leave_queued ||
 	    client->reports.size >= SEND_QUEUE_BYTES / 2)
 		return false;
-	return client->flush_expired ||
+	return client->leave == LEAVE_OVERDUE ||
 	       (!client->inputs.count && !client->uploads[UPLOAD_LOG].active &&
 		channels_is_flushed(client) && !replica_has_edits(client));
 }

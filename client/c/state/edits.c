@@ -102,7 +102,7 @@ void edits_republish(tickrelay_client *client, struct local_entity *entity)
 
 static tickrelay_status check_may_edit(const tickrelay_client *client)
 {
-	if (client->phase == PHASE_CLOSED || client->leaving || client->reason ||
+	if (client->phase == PHASE_CLOSED || client->leave != LEAVE_NONE || client->reason ||
 	    !client->ever_joined)
 		return TICKRELAY_NOT_JOINED;
 	if (!client_is_in_state_room(client) || client->connection.welcome.role == ROLE_SPECTATOR)

@@ -8,7 +8,7 @@
 
 /* The STATE parts of one connection. */
 struct state_stream {
-	bool begun, synced;
+	enum { VIEW_NONE, VIEW_SYNCING, VIEW_SYNCED } view_state;
 	uint8_t view;
 	uint16_t newest_serial;
 	uint64_t taken;       /* bit i: `newest_serial - i` */

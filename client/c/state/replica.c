@@ -85,7 +85,8 @@ static void follow_tick(tickrelay_client *client, uint32_t tick)
 		    DRAW_TICKS_MAX * period_us);
 	uint64_t expected_us = stream->draw_at_us + (tick - replica->tick) * period_us;
 	int64_t error_us = (int64_t)(client->now_us + delay_us - expected_us);
-	bool plausible = stream->begun && (uint64_t)llabs(error_us) < 2 * delay_us;
+	bool plausible =
+		stream->view_state != VIEW_NONE && (uint64_t)llabs(error_us) < 2 * delay_us;
 	stream->draw_at_us = expected_us + (uint64_t)(error_us / (plausible ? DRAW_SMOOTHING : 1));
 	replica->tick = tick;
 }
@@ -93,14 +94,16 @@ static void follow_tick(tickrelay_client *client, uint32_t tick)
 static void begin_view(struct replica *replica, uint8_t view)
 {
 	replica->stream.view = view;
-	replica->stream.synced = replica->synced_due = false;
+	replica->stream.view_state = VIEW_SYNCING;
+	replica->synced_due = false;
 	for_each_local_entity (entity, &replica->table)
 		entity->stale = !is_pending(replica, entity->spawned_or_removed_by);
 }
 
 static void complete_view(struct replica *replica)
 {
-	replica->stream.synced = replica->synced_due = true;
+	replica->stream.view_state = VIEW_SYNCED;
+	replica->synced_due = true;
 	for_each_local_entity (entity, &replica->table)
 		if (entity->exists && entity->stale && !entity->orphan)
 			entity_events_note_gone(&replica->table, entity, false);
@@ -125,7 +128,7 @@ static void resolve_orphans(tickrelay_client *client)
 static void take_sync(tickrelay_client *client)
 {
 	struct replica *replica = client->replica;
-	if (!replica->stream.synced)
+	if (replica->stream.view_state != VIEW_SYNCED)
 		complete_view(replica);
 	bool became_host = replica->named_host == own_seat(client) && !replica->hosting;
 	if (became_host) {
@@ -164,17 +167,19 @@ void replica_take_state(tickrelay_client *client, struct reader *body, uint16_t 
 	struct replica *replica = client->replica;
 	struct state_head head;
 	read_into(body, &head, sizeof head);
-	if (!replica || body->failed || (replica->stream.begun && head.tick < replica->tick))
+	if (!replica || body->failed)
 		return;
 	struct state_stream *stream = &replica->stream;
+	bool is_first = stream->view_state == VIEW_NONE;
+	if (!is_first && head.tick < replica->tick)
+		return;
 	uint16_t pending =
 		(uint16_t)(client->inputs.first_sequence + client->inputs.count - next_input);
 	stream->edits_taken = replica->edits - min(pending, replica->edits);
-	if (!stream->begun || head.tick != replica->tick)
+	if (is_first || head.tick != replica->tick)
 		follow_tick(client, head.tick);
-	if (!stream->begun || head.view != stream->view)
+	if (is_first || head.view != stream->view)
 		begin_view(replica, head.view);
-	stream->begun = true;
 	name_host(replica, own_seat(client), head.host, head.term);
 	forget_removed(replica);
 
