@@ -18,11 +18,6 @@ void history_reserve(struct history *history, uint32_t history_kb)
 	history->segments = malloc(history->capacity * sizeof *history->segments);
 }
 
-void history_free(struct history *history)
-{
-	free(history->segments);
-}
-
 static struct segment *segment_at(const struct history *history, uint32_t index)
 {
 	return &history->segments[(history->oldest + index) % history->capacity];

@@ -13,14 +13,13 @@ struct segment {
 
 /* A ring of segments. Zeroed, or without memory, it only follows the chain. */
 struct history {
-	struct segment *segments;
+	struct segment *segments; /* owned */
 	uint32_t capacity, oldest, count;
 	uint32_t end_record;
 	uint8_t digest[DIGEST_BYTES]; /* of the chain so far */
 };
 
 void history_reserve(struct history *history, uint32_t history_kb);
-void history_free(struct history *history);
 
 /* Goes on from `record`, keeping what is before it only if that leads to `anchor`. */
 void history_resume(struct history *history, uint32_t record, const uint8_t anchor[DIGEST_BYTES]);

@@ -20,7 +20,7 @@ static void move(struct held_checkpoint *to, struct held_checkpoint *from)
 
 void recovery_log_free(struct recovery_log *log)
 {
-	history_free(&log->history);
+	free(log->history.segments);
 	drop(&log->usable);
 	drop(&log->newest);
 	drop(&log->incoming);

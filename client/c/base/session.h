@@ -134,6 +134,14 @@ static inline bool client_is_in_state_room(const tickrelay_client *client)
 	return client->connection.welcome.flags & WELCOME_STATE;
 }
 
+static inline tickrelay_status client_may_send(const tickrelay_client *client)
+{
+	if (client->phase == PHASE_CLOSED || client->leave != LEAVE_NONE)
+		return TICKRELAY_NOT_JOINED;
+	return client->connection.welcome.role == ROLE_SPECTATOR ? TICKRELAY_NOT_ALLOWED
+								 : TICKRELAY_OK;
+}
+
 /* Sends an acknowledgement without waiting for the tick, though not one for every datagram. */
 static inline void client_answer_soon(tickrelay_client *client)
 {

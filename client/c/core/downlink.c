@@ -161,7 +161,7 @@ static void take_part(tickrelay_client *client, const struct downlink_head *head
 		replica_take_schema(client, &part->body);
 	else if (part->kind == PART_STATE)
 		replica_take_state(client, &part->body, head->next_input);
-	else
+	else if (part->kind == PART_MAIL)
 		channels_take_part(client, part, newest);
 }
 

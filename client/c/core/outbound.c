@@ -3,13 +3,7 @@
 
 static tickrelay_status check_may_send(const tickrelay_client *client, size_t size, size_t limit)
 {
-	if (size > limit)
-		return TICKRELAY_TOO_LARGE;
-	if (client->phase == PHASE_CLOSED || client->leave != LEAVE_NONE)
-		return TICKRELAY_NOT_JOINED;
-	if (client->connection.welcome.role == ROLE_SPECTATOR)
-		return TICKRELAY_NOT_ALLOWED;
-	return TICKRELAY_OK;
+	return size > limit ? TICKRELAY_TOO_LARGE : client_may_send(client);
 }
 
 static tickrelay_status queue_input(tickrelay_client *client, const uint32_t *frame,
@@ -72,7 +66,7 @@ static bool is_old(const tickrelay_client *client, uint32_t frame)
 tickrelay_status tickrelay_report_hash(tickrelay_client *client, uint32_t frame, uint64_t hash)
 {
 	uint32_t interval = client->connection.welcome.hash_interval;
-	tickrelay_status status = check_may_send(client, 0, 0);
+	tickrelay_status status = client_may_send(client);
 	if (status || !interval || frame % interval || is_old(client, frame))
 		return status;
 	/* Hashes leave space for the reports that come only once. */

@@ -73,12 +73,6 @@ static void write_answers(tickrelay_client *client, struct writer *parts)
 	connection->answered_us = client->now_us;
 }
 
-static bool pass_is_over(const tickrelay_client *client)
-{
-	return client->inputs.position == client->inputs.count &&
-	       client->reports.position >= min(client->reports.count, REPORTS_IN_FLIGHT_MAX);
-}
-
 /* Inputs go first, where the relay looks for them, but must leave space for the answers. */
 static void write_pass(tickrelay_client *client, struct writer *parts)
 {
@@ -94,8 +88,10 @@ static void write_pass(tickrelay_client *client, struct writer *parts)
 	parts->end += writer_size(&answers);
 	write_bytes(parts, buffer, writer_size(&answers));
 
-	connection->pass_datagrams_left =
-		pass_is_over(client) ? 0 : connection->pass_datagrams_left - 1;
+	bool is_over =
+		client->inputs.position == client->inputs.count &&
+		client->reports.position >= min(client->reports.count, REPORTS_IN_FLIGHT_MAX);
+	connection->pass_datagrams_left = is_over ? 0 : connection->pass_datagrams_left - 1;
 }
 
 /* A pass sends what is unacknowledged, in as many datagrams as that takes: nearly always one. */

@@ -50,7 +50,6 @@ void channels_free(tickrelay_client *client)
 	queue_clear(&channels->latest_in, &channels->store);
 	message_endpoint_clear(&channels->end, &channels->store, &channels->store);
 	free(channels);
-	client->channels = NULL;
 }
 
 void channels_connect(tickrelay_client *client, const struct welcome *welcome)
@@ -142,8 +141,6 @@ static void take_item(tickrelay_client *client, struct part *item, bool newest)
 
 void channels_take_part(tickrelay_client *client, struct part *part, bool newest)
 {
-	if (part->kind != PART_MAIL)
-		return;
 	uint32_t edition = read_u32(&part->body);
 	struct channels *channels = part->body.failed ? NULL : channels_open(client);
 	if (!channels)
@@ -241,8 +238,7 @@ bool channels_next_event(tickrelay_client *client, tickrelay_event *event)
 	struct channels *channels = client->channels;
 	if (!channels)
 		return false;
-	if (channels->lost) {
-		channels->lost = false;
+	if (take_flag(&channels->lost)) {
 		event->type = TICKRELAY_EVENT_MESSAGES_LOST;
 		return true;
 	}

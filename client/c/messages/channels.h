@@ -9,7 +9,6 @@ void channels_free(tickrelay_client *client);
 /* After each WELCOME. */
 void channels_connect(tickrelay_client *client, const struct welcome *welcome);
 
-/* Any part of a NOTICE that the rest of the client does not know. */
 void channels_take_part(tickrelay_client *client, struct part *part, bool newest);
 
 /* When it needs an UPLINK, even if nothing else does. */

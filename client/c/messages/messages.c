@@ -11,10 +11,10 @@ _Static_assert((int)TICKRELAY_LATEST == CHANNEL_LATEST && (int)TICKRELAY_TO_NEAR
 /* Until the first WELCOME, neither the role nor the room's mode is known. */
 static tickrelay_status check_may_send(tickrelay_client *client)
 {
-	if (!client->ever_joined || client->phase == PHASE_CLOSED || client->leave != LEAVE_NONE)
-		return TICKRELAY_NOT_JOINED;
-	if (client->connection.welcome.role == ROLE_SPECTATOR)
-		return TICKRELAY_NOT_ALLOWED;
+	tickrelay_status status =
+		client->ever_joined ? client_may_send(client) : TICKRELAY_NOT_JOINED;
+	if (status)
+		return status;
 	return channels_open(client) ? TICKRELAY_OK : TICKRELAY_NO_MEMORY;
 }
 

@@ -35,11 +35,6 @@ export class Link {
   /** The first estimate comes from the join. */
   constructor(public rttMs: number) {}
 
-  /** Packets sent after the highest that the relay is known to have. */
-  get inFlight(): number {
-    return this.sent - this.peerHighest;
-  }
-
   get lostLately(): boolean {
     return this.sent < this.lossyUntil;
   }

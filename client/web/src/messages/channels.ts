@@ -2,11 +2,11 @@
 
 import type { Arrival, Extension, Session } from "../base/session.js";
 import { concat, NO_BYTES, partSize, Reader, Writer } from "../wire/bytes.js";
+import { PART } from "../wire/datagram.js";
 import { MessageReceiver } from "./receiver.js";
-import { ITEM, PART_MAIL } from "./items.js";
 import { LatestChannel } from "./latest.js";
 import { type Channel, CHANNELS } from "../wire/names.js";
-import { MESSAGE_OVERHEAD, readMessage } from "./headers.js";
+import { ITEM, MESSAGE_OVERHEAD, readMessage } from "./headers.js";
 import type { ChannelEvent } from "../base/events.js";
 import { MessageSender } from "./sender.js";
 
@@ -66,7 +66,7 @@ export class Channels implements Extension {
   }
 
   takePart(kind: number, body: Reader, { newest }: Arrival): void {
-    if (kind !== PART_MAIL) return;
+    if (kind !== PART.mail) return;
     const edition = body.u32();
     const items = body.rest();
     const afterCrash = items[0] === ITEM.recovery;
@@ -92,7 +92,7 @@ export class Channels implements Extension {
     this.writeAnswers(items);
     this.writeMessages(items);
     this.flushing = this.hasUnsent;
-    if (items.size > 0) parts.part(PART_MAIL, head.bytes(items.finish()).finish());
+    if (items.size > 0) parts.part(PART.mail, head.bytes(items.finish()).finish());
     else if (!withTick) this.restUntil = this.session.now + NO_SPACE_WAIT_MS;
   }
 

@@ -1,10 +1,15 @@
-/** The headers of messages, as in docs/reference/protocol-messages.md. */
+/** The items of a MAIL part and the headers of messages, as in docs/reference/protocol-messages.md. */
 
 import { checkInteger } from "../base/arguments.js";
 import type { ChannelEvent } from "../base/events.js";
 import { TickrelayError } from "../wire/errors.js";
 import { Reader, Writer } from "../wire/bytes.js";
 import { type Channel, CHANNELS } from "../wire/names.js";
+
+/** A stream's number is added to `piece` and `receipt`. */
+export const ITEM = { piece: 0, latest: 2, receipt: 3, startOver: 5, recovery: 6, deliveryQuery: 7, delivered: 8 };
+/** How many pieces, from a stream's `next` on, may be under way. */
+export const WINDOW = 256;
 
 const TO = { everyone: 0, host: 2, authority: 3, nearby: 4 };
 const GROUPS = Object.keys(TO);

@@ -1,8 +1,7 @@
 /** The unreliable channel, in both directions. */
 
 import { type Reader, Writer } from "../wire/bytes.js";
-import { ITEM } from "./items.js";
-import { MESSAGE_OVERHEAD, readMessage } from "./headers.js";
+import { ITEM, MESSAGE_OVERHEAD, readMessage } from "./headers.js";
 import type { ChannelEvent } from "../base/events.js";
 
 const QUEUE_BYTES = 128 * 1024;

@@ -1,8 +1,8 @@
 /** The receiving side of a reliable channel. */
 
 import { type Reader, Writer } from "../wire/bytes.js";
-import { countPieces, PIECE_BYTES, WINDOW } from "./items.js";
-import { MESSAGE_WITH_HEADER_MAX } from "./headers.js";
+import { PIECE_BYTES, pieceCount } from "../wire/transfer.js";
+import { MESSAGE_WITH_HEADER_MAX, WINDOW } from "./headers.js";
 
 interface Reassembly {
   readonly bytes: Uint8Array;
@@ -31,7 +31,7 @@ export class MessageReceiver {
 
     const reassembly = (this.reassemblies[offset - index] ??= {
       bytes: new Uint8Array(size),
-      missing: countPieces(size),
+      missing: pieceCount(size),
       taken: false,
     });
     if (reassembly.bytes.length !== size) return;
@@ -46,7 +46,7 @@ export class MessageReceiver {
     if (!reassembly || !isReady(reassembly)) return undefined;
     reassembly.taken = true;
     while (this.reassemblies[0]?.taken) {
-      const pieces = countPieces(this.reassemblies[0].bytes.length);
+      const pieces = pieceCount(this.reassemblies[0].bytes.length);
       this.reassemblies.splice(0, pieces);
       this.arrived.splice(0, pieces);
       this.next = (this.next + pieces) >>> 0;

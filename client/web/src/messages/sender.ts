@@ -1,8 +1,8 @@
 /** The sending side of a reliable channel. */
 
 import { type Reader, Writer } from "../wire/bytes.js";
-import { countPieces, ITEM, PIECE_BYTES, WINDOW } from "./items.js";
-import { MESSAGE_OVERHEAD } from "./headers.js";
+import { PIECE_BYTES, pieceCount } from "../wire/transfer.js";
+import { ITEM, MESSAGE_OVERHEAD, WINDOW } from "./headers.js";
 
 const QUEUE_BYTES = 256 * 1024;
 /** Small and large messages each have this much under way, so no large one makes a small one wait. */
@@ -58,7 +58,7 @@ export class MessageSender {
   push(message: Uint8Array): boolean {
     if (this.queuedBytes >= QUEUE_BYTES) return false;
     this.queuedBytes += message.length + MESSAGE_OVERHEAD;
-    for (let index = 0; index < countPieces(message.length); index++) {
+    for (let index = 0; index < pieceCount(message.length); index++) {
       const bytes = message.subarray(index * PIECE_BYTES, (index + 1) * PIECE_BYTES);
       this.pieces.push({ messageSize: message.length, index, bytes, ...UNSENT });
     }
@@ -108,7 +108,7 @@ export class MessageSender {
   restart(keepsSent: boolean): void {
     if (this.sentEnd > 0 && !keepsSent) {
       const last = this.pieces[this.sentEnd - 1];
-      this.drop(this.sentEnd - 1 - last.index + countPieces(last.messageSize));
+      this.drop(this.sentEnd - 1 - last.index + pieceCount(last.messageSize));
     }
     this.next = this.sentEnd = this.delivered = 0;
     this.rewind();

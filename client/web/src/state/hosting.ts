@@ -27,10 +27,6 @@ export class Hosting {
     if (this.isHost) this.termOwed = this.term;
   }
 
-  reset(): void {
-    this.name(undefined, 0);
-  }
-
   name(host: number | undefined, term: number): void {
     if (host === this.named && term === this.term) return;
     this.named = host;

@@ -2,10 +2,11 @@
 
 import type { Arrival, Extension, Session } from "../base/session.js";
 import type { Reader, Writer } from "../wire/bytes.js";
+import { PART } from "../wire/datagram.js";
 import type { Welcome } from "../wire/handshake.js";
 import { Edits } from "./edits.js";
 import type { StateEvent } from "../base/events.js";
-import { StateStream, PART_SCHEMA, PART_STATE, readStateHead, type StateHead } from "./stream.js";
+import { StateStream, readStateHead, type StateHead } from "./stream.js";
 import { Hosting } from "./hosting.js";
 import { EntityTable } from "./entity-table.js";
 import { PARTY, Schema } from "./schema.js";
@@ -42,8 +43,8 @@ export class Replica implements Extension {
   }
 
   takePart(kind: number, body: Reader, { nextInput }: Arrival): void {
-    if (kind === PART_SCHEMA) this.takeSchema(body);
-    else if (kind === PART_STATE && this.table) this.takeState(this.table, readStateHead(body), body, nextInput);
+    if (kind === PART.schema) this.takeSchema(body);
+    else if (kind === PART.state && this.table) this.takeState(this.table, readStateHead(body), body, nextInput);
   }
 
   deadline(): number {
@@ -86,7 +87,7 @@ export class Replica implements Extension {
   }
 
   private startOver(table: EntityTable, { role, patienceMs }: Welcome): void {
-    this.hosting.reset();
+    this.hosting.name(undefined, 0);
     this.untold.add("emptied");
     this.orphansUntil = this.session.now + REPUBLISH_MS;
     // An owner can come back for as long as its seat is kept.
@@ -106,7 +107,7 @@ export class Replica implements Extension {
 
   private takeState(table: EntityTable, head: StateHead, updates: Reader, nextInput: number): void {
     const { stream, session } = this;
-    if (stream.isOutdated(head)) return;
+    if (head.tick < stream.tick) return;
     table.edits.noteTaken(nextInput);
     if (head.view !== stream.view) {
       table.beginView();

@@ -2,11 +2,9 @@
 
 import type { Session } from "../base/session.js";
 import { ahead16, type Reader, Writer } from "../wire/bytes.js";
+import { PART } from "../wire/datagram.js";
 import { DrawClock } from "./interpolation.js";
 
-export const PART_SCHEMA = 13;
-export const PART_STATE = 14;
-const PART_STATE_HELD = 15;
 const NO_HOST = 0xffff;
 const SYNCED = 1;
 const HELD_BITS = 64;
@@ -37,10 +35,6 @@ export class StateStream {
   /** Bit i: `newestSerial - i`. */
   private taken = BigInt(0);
 
-  isOutdated(head: StateHead): boolean {
-    return head.tick < this.tick;
-  }
-
   follow({ tick, view }: StateHead, { now, welcome, link }: Session): void {
     if (tick !== this.tick || this.view === undefined) {
       this.clock.advance(tick - this.tick, now, 1000 / (welcome?.tickHz ?? 1), link?.jitterMs ?? 0);
@@ -61,7 +55,7 @@ export class StateStream {
   writeHeld(parts: Writer): boolean {
     const held = new Writer().u16(this.newestSerial).u64(this.taken).finish();
     if (held.length > parts.bodyLeft) return false;
-    parts.part(PART_STATE_HELD, held);
+    parts.part(PART.stateHeld, held);
     return true;
   }
 }

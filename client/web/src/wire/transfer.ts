@@ -3,7 +3,7 @@
 import { Malformed, type Reader, Writer } from "./bytes.js";
 
 export const STREAM = { log: 0, snapshot: 1, desyncLog: 2, checkpoint: 3, history: 4, evidence: 5 } as const;
-const PIECE_BYTES = 1024;
+export const PIECE_BYTES = 1024;
 /** The largest snapshot, with the description of the room's seats before it. */
 const PIECES_MAX = 4096 + 256;
 const GAPS_MAX = 64;

@@ -4,10 +4,7 @@ import { ZSTDDecoder } from "zstddec";
 import { Malformed } from "./bytes.js";
 
 const decoder = new ZSTDDecoder();
-
-export async function loadZstd(): Promise<void> {
-  await decoder.init();
-}
+export const loadZstd = () => decoder.init();
 
 export function unpack(packed: Uint8Array, bytesMax: number): Uint8Array {
   // It reports an error as an empty result.
