@@ -5,7 +5,7 @@ import { test } from "node:test";
 import { Assembly } from "../dist/core/assembly.js";
 import { FrameQueue } from "../dist/base/frame-queue.js";
 import { History } from "../dist/base/history.js";
-import { Link } from "../dist/base/link.js";
+import { Link } from "../dist/wire/link.js";
 import { Outbound } from "../dist/core/outbound.js";
 import { SendQueue } from "../dist/base/send-queue.js";
 import { Reader, Writer } from "../dist/wire/bytes.js";

@@ -3,7 +3,7 @@
 import type { RoomEvent } from "./events.js";
 import type { Reader, Writer } from "../wire/bytes.js";
 import type { Welcome } from "../wire/handshake.js";
-import type { Link } from "./link.js";
+import type { Link } from "../wire/link.js";
 import type { SendQueue } from "./send-queue.js";
 
 /** What an extension may use of its client. */

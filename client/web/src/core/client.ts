@@ -19,7 +19,7 @@ import { Connection } from "./connection.js";
 import { checkDuration, checkFrame, copyOf, type Data } from "../base/arguments.js";
 import type { Extension, Session } from "../base/session.js";
 import { type Admission, Joining } from "./joining.js";
-import type { Link } from "../base/link.js";
+import type { Link } from "../wire/link.js";
 import { Log, type Resume } from "./log.js";
 import { Outbound } from "./outbound.js";
 import type { SendQueue } from "../base/send-queue.js";

@@ -15,7 +15,7 @@ import type { Outgoing } from "../base/attempt.js";
 import { Download } from "./download.js";
 import type { Arrival, Extension } from "../base/session.js";
 import type { Admission } from "./joining.js";
-import { Link } from "../base/link.js";
+import { Link } from "../wire/link.js";
 import type { Log } from "./log.js";
 import type { Outbound } from "./outbound.js";
 import { Uplink } from "./uplink.js";

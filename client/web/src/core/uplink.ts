@@ -3,7 +3,7 @@
 import { NO_BYTES, Writer } from "../wire/bytes.js";
 import { PART, UPLINK_PARTS_MAX } from "../wire/datagram.js";
 import type { Extension } from "../base/session.js";
-import type { Link } from "../base/link.js";
+import type { Link } from "../wire/link.js";
 import type { Outbound } from "./outbound.js";
 import type { TickClock } from "../base/tick-clock.js";
 

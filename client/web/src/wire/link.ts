@@ -1,7 +1,7 @@
 /** One connection's packet numbers, replay window, and estimates of the round trip and of loss. */
 
-import { ahead16 } from "../wire/bytes.js";
-import { type LinkHead, STAMPS_PER_MS } from "../wire/datagram.js";
+import { ahead16 } from "./bytes.js";
+import { type LinkHead, STAMPS_PER_MS } from "./datagram.js";
 
 const BEFORE_FIRST_PACKET = 65500;
 const LAST_PACKET = 0xf0000000 - 0x10000;
