@@ -130,7 +130,7 @@ static json_t *describe(struct replay_reader *reader, const char *path)
 static struct replay_reader *open_or_say_why(const struct invocation *call, const char *path)
 {
 	struct replay_reader *reader = NULL;
-	enum replay_status status = replay_reader_open(&reader, path);
+	enum replay_status status = replay_reader_open(&reader, fopen(path, "rbe"));
 	if (status != REPLAY_OK)
 		invocation_fail(call, "bad_replay", "%s: %s", path, status_text(status));
 	return reader;

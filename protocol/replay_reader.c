@@ -5,12 +5,7 @@
 
 #include "protocol/record.h"
 
-enum replay_status replay_reader_open(struct replay_reader **reader, const char *path)
-{
-	return replay_reader_adopt(reader, fopen(path, "rbe"));
-}
-
-enum replay_status replay_reader_adopt(struct replay_reader **reader, FILE *file)
+enum replay_status replay_reader_open(struct replay_reader **reader, FILE *file)
 {
 	if (!file)
 		return REPLAY_SYSTEM_ERROR;

@@ -26,11 +26,8 @@ struct replay_reader {
 	uint8_t frame[FRAME_BYTES_MAX];
 };
 
-/* Sets `reader` only with REPLAY_OK. */
-enum replay_status replay_reader_open(struct replay_reader **reader, const char *path);
-
-/* The same, for what fopen() gave. The reader closes it, also when it fails. */
-enum replay_status replay_reader_adopt(struct replay_reader **reader, FILE *file);
+/* Takes what fopen() gave, and closes it also on failure. Sets `reader` only with REPLAY_OK. */
+enum replay_status replay_reader_open(struct replay_reader **reader, FILE *file);
 void replay_reader_close(struct replay_reader *reader);
 
 /* Gives whole frames only, each until the next call. False once `status` is not REPLAY_OK. */

@@ -64,7 +64,7 @@ static struct playback play(const char *path)
 	struct playback playback = {0};
 	struct replay_reader *reader;
 	uint64_t next = 0;
-	if (replay_reader_open(&reader, path) != REPLAY_OK)
+	if (replay_reader_open(&reader, fopen(path, "rbe")) != REPLAY_OK)
 		return playback;
 	for (struct replay_frame frame; replay_reader_next(reader, &frame); playback.frames++) {
 		REQUIRE(frame.number >= next && frame.entries.size <= FRAME_BYTES_MAX);

@@ -6,7 +6,7 @@
 tickrelay_status tickrelay_replay_open(tickrelay_replay **replay, const char *path)
 {
 	struct replay_reader *reader = NULL;
-	enum replay_status status = replay_reader_adopt(&reader, platform_file_open(path));
+	enum replay_status status = replay_reader_open(&reader, platform_file_open(path));
 
 	*replay = (tickrelay_replay *)reader;
 	switch (status) {
