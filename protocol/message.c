@@ -1,5 +1,7 @@
 #include "protocol/message.h"
 
+#include <assert.h>
+
 #include "protocol/numbers.h"
 
 enum { RING_MIN = 8, LATEST_QUEUE_BYTES = 128 * 1024, LATEST_SEARCH_MESSAGES = 64 };
@@ -72,6 +74,7 @@ void store_give(struct message_store *store, void *memory, size_t size)
 {
 	if (!memory)
 		return;
+	assert(store->used >= size);
 	store->used -= size;
 	store->give(store->context, memory, size);
 }
@@ -86,6 +89,7 @@ struct message *message_new(struct message_store *store, size_t size)
 
 void message_release(struct message_store *store, struct message *message)
 {
+	assert(!message || message->users);
 	if (message && !--message->users)
 		store_give(store, message, sizeof *message + message->size);
 }
@@ -117,6 +121,7 @@ bool queue_reserve(struct message_queue *queue, struct message_store *store)
 
 void queue_push(struct message_queue *queue, struct message *message)
 {
+	assert(queue->count < queue->capacity);
 	*slot_at(queue, queue->count++) = message;
 	queue->bytes += message->size + MESSAGE_OVERHEAD_BYTES;
 	message->users++;
@@ -132,6 +137,7 @@ static void release_slot(struct message_queue *queue, struct message_store *stor
 
 void queue_pop(struct message_queue *queue, struct message_store *store)
 {
+	assert(queue->count);
 	release_slot(queue, store, queue_at(queue, 0));
 	queue->first++;
 	if (!queue->count)

@@ -2,6 +2,8 @@
  */
 #include "protocol/message_stream.h"
 
+#include <assert.h>
+
 bool message_piece_read(struct message_piece *piece, struct reader *body)
 {
 	piece->number = read_u32(body);
@@ -82,6 +84,7 @@ struct reassembly *message_receiver_put(struct message_receiver *in, struct mess
 
 void message_receiver_remove(struct message_receiver *in, struct reassembly *reassembly)
 {
+	assert(!reassembly->missing);
 	struct reassembly **link = &in->oldest;
 	while (*link != reassembly)
 		link = &(*link)->later;

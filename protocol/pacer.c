@@ -1,5 +1,7 @@
 #include "protocol/pacer.h"
 
+#include <assert.h>
+
 enum {
 	WINDOW_FIRST = 48,
 	WINDOW_MIN = 8,
@@ -106,6 +108,7 @@ bool pacer_next_resend(struct pacer *pacer, const struct link *link, const struc
 
 void pacer_note_resent(struct pacer *pacer, struct range resent)
 {
+	assert(pacer->resends_left);
 	pacer->resends_left--;
 	if (resent.first < pacer->overdue)
 		pacer->retried = resent.end;

@@ -1,5 +1,6 @@
 #include "client/c/base/attempt.h"
 
+#include <assert.h>
 #include <sodium.h>
 #include <stdlib.h>
 
@@ -55,6 +56,7 @@ bool attempt_take_turn(struct attempt *attempt, uint64_t now_us)
 		start_exchange(attempt);
 	if (!attempt->challenged_us)
 		choose_address(attempt, attempt->sent / JOINS_PER_ADDRESS % attempt->node.count);
+	assert(attempt->address < attempt->node.count);
 	attempt->sent_unanswered++;
 	attempt->send_at_us =
 		now_us + (++attempt->sent < QUICK_JOINS ? JOIN_RETRY_US : SLOW_RETRY_US);

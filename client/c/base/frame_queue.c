@@ -1,5 +1,7 @@
 #include "client/c/base/frame_queue.h"
 
+#include <assert.h>
+
 enum { HEAD_BYTES = sizeof(struct queued_frame) };
 
 uint8_t *frame_queue_append(struct frame_queue *queue, struct bytes entries)
@@ -13,6 +15,7 @@ uint8_t *frame_queue_append(struct frame_queue *queue, struct bytes entries)
 
 void frame_queue_finish(struct frame_queue *queue, struct queued_frame frame)
 {
+	assert(queue->written + HEAD_BYTES + queue->partial <= sizeof queue->data);
 	frame.size = (uint32_t)queue->partial;
 	memcpy(queue->data + queue->written, &frame, sizeof frame);
 	queue->written += HEAD_BYTES + queue->partial;
@@ -35,6 +38,7 @@ bool frame_queue_peek(const struct frame_queue *queue, struct queued_frame *fram
 
 struct bytes frame_queue_take(struct frame_queue *queue)
 {
+	assert(queue->read < queue->written);
 	struct queued_frame frame = {0};
 	frame_queue_peek(queue, &frame);
 	queue->read += HEAD_BYTES + frame.size;

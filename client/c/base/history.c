@@ -1,5 +1,6 @@
 #include "client/c/base/history.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "protocol/numbers.h"
@@ -20,6 +21,7 @@ void history_reserve(struct history *history, uint32_t history_kb)
 
 static struct segment *segment_at(const struct history *history, uint32_t index)
 {
+	assert(index < history->count);
 	return &history->segments[(history->oldest + index) % history->capacity];
 }
 
@@ -116,5 +118,6 @@ struct bytes history_block(const struct history *history, uint32_t wanted, uint3
 	for (; first < last; first++)
 		write_bytes(&writer, segment_at(history, first)->records,
 			    bytes_before(segment_at(history, first), end, NULL));
+	assert(!writer.failed);
 	return writer_bytes(&writer);
 }

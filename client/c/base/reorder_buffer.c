@@ -1,5 +1,7 @@
 #include "client/c/base/reorder_buffer.h"
 
+#include <assert.h>
+
 void reorder_buffer_init(struct reorder_buffer *buffer)
 {
 	buffer->count = 0;
@@ -38,6 +40,7 @@ bool reorder_buffer_add(struct reorder_buffer *buffer, uint32_t next_record,
 	buffer->order[position] = index;
 
 	struct reorder_slot *slot = &buffer->slots[index];
+	assert(data.size <= sizeof slot->data);
 	slot->batch = *batch;
 	slot->size = (uint16_t)data.size;
 	memcpy(slot->data, data.data, data.size);
@@ -51,6 +54,7 @@ struct reorder_slot *reorder_buffer_first(struct reorder_buffer *buffer)
 
 void reorder_buffer_drop_first(struct reorder_buffer *buffer)
 {
+	assert(buffer->count);
 	uint16_t index = buffer->order[0];
 	memmove(buffer->order, buffer->order + 1, --buffer->count * sizeof *buffer->order);
 	buffer->order[buffer->count] = index;

@@ -1,9 +1,12 @@
 #include "client/c/base/send_queue.h"
 
+#include <assert.h>
+
 enum { PART_OVERHEAD_BYTES = 3 + sizeof(uint16_t) };
 
 bool send_queue_push(struct send_queue *queue, uint8_t kind, struct bytes head, struct bytes tail)
 {
+	assert(queue->kept_size + SEND_QUEUE_BYTES <= sizeof queue->items);
 	struct writer writer = writer_of(queue->items + queue->kept_size + queue->size,
 					 SEND_QUEUE_BYTES - min(queue->size, SEND_QUEUE_BYTES));
 	write_part_head(&writer, kind, head.size + tail.size);
@@ -94,6 +97,7 @@ void send_queue_begin_pass(struct send_queue *queue, const struct link *link, ui
 void send_queue_write(struct send_queue *queue, struct writer *parts, enum part_kind kind,
 		      unsigned limit)
 {
+	assert(queue->position <= queue->count && queue->sent <= queue->count);
 	struct reader reader = items_from(queue, queue->position);
 	struct bytes items = {reader.at, 0};
 	uint16_t sequence = (uint16_t)(queue->first_sequence + queue->position);

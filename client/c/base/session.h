@@ -1,6 +1,8 @@
 /* A client's state, which lasts from tickrelay_new() to tickrelay_free() across connections. */
 #pragma once
 
+#include <assert.h>
+
 #include "client/c/base/attempt.h"
 #include "client/c/base/frame_queue.h"
 #include "client/c/base/recovery_log.h"

@@ -1,5 +1,6 @@
 #include "client/c/base/upload.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 /* Uplinks are thin, and this one also carries the player's inputs. */
@@ -27,6 +28,7 @@ void upload_drop(struct upload *upload)
 
 void upload_start(struct upload *upload, const struct link *link)
 {
+	assert(upload->data);
 	upload->active = true;
 	upload->next_piece = 0;
 	upload->receipt.gap_count = 0;
@@ -56,6 +58,7 @@ uint64_t upload_deadline(const struct upload *upload, const struct link *link)
 bool upload_write(struct upload *upload, const struct link *link, struct writer *parts,
 		  uint64_t now_us)
 {
+	assert(!writer_size(parts));
 	struct range gap;
 	uint32_t index;
 	if (!upload->active)

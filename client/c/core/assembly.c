@@ -76,6 +76,7 @@ static bool use_record(tickrelay_client *client, const struct record *record)
 	if (key)
 		cipher_apply(entries, record->entries.size, key, connection->next_record);
 	act_on_entries(client, (struct bytes){entries, record->entries.size});
+	assert(client->recovery_log.history.end_record == connection->next_record);
 	history_append(&client->recovery_log.history, record->whole);
 	if (record->ends_frame) {
 		client->fingerprint = fingerprint_of(client->recovery_log.history.digest);

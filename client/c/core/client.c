@@ -1,6 +1,7 @@
 /* A client's life, and its timers. */
 #include "client/c/core/client.h"
 
+#include <assert.h>
 #include <sodium.h>
 #include <stdlib.h>
 
@@ -91,6 +92,7 @@ void tickrelay_free(tickrelay_client *client)
 
 void client_close(tickrelay_client *client, enum reason reason)
 {
+	assert(client->phase != PHASE_CLOSED);
 	client->phase = PHASE_CLOSED;
 	client->reason = reason;
 	client->pending.closed = true;

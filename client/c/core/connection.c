@@ -75,6 +75,7 @@ static bool resumes_download(const struct relay_connection *connection,
 bool connection_begin(tickrelay_client *client, const struct attempt *attempt,
 		      const struct welcome *welcome)
 {
+	assert(client->phase != PHASE_CLOSED);
 	struct relay_connection *connection = &client->connection;
 	bool starts_over =
 		!client->has_position || welcome->snapshot_size || welcome->flags & WELCOME_FORKED;

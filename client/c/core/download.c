@@ -1,4 +1,5 @@
 /* Receiving the snapshot that a connection starts from. */
+#include <assert.h>
 #include <stdlib.h>
 
 #include "client/c/core/client.h"
@@ -40,6 +41,7 @@ void download_take_piece(tickrelay_client *client, const struct piece *piece)
 	client_answer_soon(client);
 	if (!download->data || bit_test(download->arrived, piece->index))
 		return;
+	assert((size_t)piece->index * PIECE_BYTES + piece->data.size <= download->size);
 	bit_set(download->arrived, piece->index);
 	memcpy(download->data + (size_t)piece->index * PIECE_BYTES, piece->data.data,
 	       piece->data.size);

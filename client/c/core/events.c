@@ -1,4 +1,5 @@
 /* What the client gives the game: events, entries and figures. */
+#include <assert.h>
 #include <stdlib.h>
 
 #include "client/c/core/client.h"
@@ -48,6 +49,7 @@ static tickrelay_event show_snapshot(tickrelay_client *client)
 	event.frame.entries = public_bytes(read_bytes(&reader, read_u32(&reader)));
 	event.data = public_bytes(read_rest(&reader));
 	event.fingerprint = snapshot->fingerprint;
+	assert(!client->pending.snapshot_shown);
 	client->pending.snapshot_shown = snapshot->data;
 	client->frames_given = snapshot->frame + 1;
 	snapshot->data = NULL;

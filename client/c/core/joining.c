@@ -1,4 +1,5 @@
 /* Finding the room and joining it: at first, after a silence, and after it has moved. */
+#include <assert.h>
 #include <stdlib.h>
 
 #include "client/c/core/client.h"
@@ -32,6 +33,7 @@ void joining_set_standby(tickrelay_client *client, const struct node_addresses *
 
 void joining_begin(tickrelay_client *client)
 {
+	assert(client->phase != PHASE_CLOSED);
 	reorder_buffer_init(client->reorder_buffer);
 	client->frames->partial = 0;
 	client->phase = PHASE_JOINING;

@@ -151,6 +151,8 @@ static bool write_parts(tickrelay_client *client, struct writer *parts)
 
 size_t uplink_transmit(tickrelay_client *client, uint8_t *datagram)
 {
+	assert(client->phase == PHASE_CONNECTED);
+	assert(!client->leave_queued || client->leave != LEAVE_NONE);
 	struct relay_connection *connection = &client->connection;
 	struct writer parts = parts_writer(datagram);
 	size_t reserved = progress_game_is_behind(client) ? EMPTY_PART_BYTES : 0;

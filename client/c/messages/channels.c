@@ -1,4 +1,5 @@
 /* What the channels take from the relay and give the game. */
+#include <assert.h>
 #include <stdlib.h>
 
 #include "client/c/messages/internal.h"
@@ -192,6 +193,7 @@ static struct bytes show_latest(struct channels *channels)
 {
 	if (!channels->latest_in.count)
 		return (struct bytes){0};
+	assert(!channels->message_shown);
 	struct message *message = channels->message_shown = queue_at(&channels->latest_in, 0);
 	message->users++;
 	queue_pop(&channels->latest_in, &channels->store);

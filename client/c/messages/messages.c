@@ -74,6 +74,7 @@ static tickrelay_status enqueue(tickrelay_client *client, enum channel channel, 
 	struct writer writer = writer_of(message->bytes, message->size);
 	write_bytes(&writer, header.data, header.size);
 	write_bytes(&writer, data.data, data.size);
+	assert(!writer.failed);
 	if (latest)
 		queue_put_latest(queue, &channels->store, message, header.size);
 	else
@@ -98,6 +99,7 @@ tickrelay_status tickrelay_send_message(tickrelay_client *client, const tickrela
 	write_u8(&header, message->kind);
 	if (message->to == TICKRELAY_TO_SEATS)
 		status = write_seats(&header, message);
+	assert(!header.failed);
 	return status ? status
 		      : enqueue(client, (enum channel)message->channel, writer_bytes(&header),
 				(struct bytes){message->data.data, message->data.size},

@@ -34,6 +34,7 @@ static uint32_t unsent_properties(const struct entity_table *table,
 
 static bool queue_changes(tickrelay_client *client, struct local_entity *entity)
 {
+	assert(entity->exists);
 	struct replica *replica = client->replica;
 	const struct schema *schema = &replica->table.schema;
 	uint32_t properties = unsent_properties(&replica->table, entity);
@@ -49,6 +50,7 @@ static bool queue_changes(tickrelay_client *client, struct local_entity *entity)
 	for_each_bit (index, properties)
 		property_write(&schema->properties[index], &body,
 			       local_entity_value(&replica->table, entity, index));
+	assert(!body.failed);
 	if ((spawns || properties) &&
 	    !push(client, spawns ? EDIT_SPAWN : EDIT_WRITE, writer_bytes(&body)))
 		return false;

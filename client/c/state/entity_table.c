@@ -1,5 +1,6 @@
 #include "client/c/state/entity_table.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "protocol/numbers.h"
@@ -103,6 +104,7 @@ void entity_table_release(struct entity_table *table, struct local_entity *entit
 
 void local_entity_begin(const struct entity_table *table, struct local_entity *entity)
 {
+	assert(!entity->exists);
 	memset(entity->written_by, 0, table->schema.count * sizeof *entity->written_by);
 	for (unsigned index = 0; index < table->schema.count; index++)
 		if (!(entity->retained >> index & 1))
@@ -117,6 +119,7 @@ void local_entity_begin(const struct entity_table *table, struct local_entity *e
 struct bytes local_entity_value(const struct entity_table *table, const struct local_entity *entity,
 				unsigned property)
 {
+	assert(property < table->schema.count);
 	const struct property *shape = &table->schema.properties[property];
 	struct reader stored = reader_of((const uint8_t *)entity + table->offsets[property],
 					 property_bytes(shape));

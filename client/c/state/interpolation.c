@@ -1,5 +1,6 @@
 #include "client/c/state/interpolation.h"
 
+#include <assert.h>
 #include <string.h>
 
 static void append(struct interpolation_buffer *buffer, const float position[AXES], uint64_t at_us)
@@ -21,6 +22,7 @@ void interpolation_jump(struct interpolation_buffer *buffer, const float positio
 void interpolation_add(struct interpolation_buffer *buffer, const float position[AXES],
 		       uint64_t at_us, uint64_t now_us)
 {
+	assert(buffer->count);
 	struct interpolation_point last = buffer->points[buffer->count - 1];
 	/* What is drawn at rest sets off from there, and not from where it would have been by now.
 	 */
@@ -32,6 +34,7 @@ void interpolation_add(struct interpolation_buffer *buffer, const float position
 void interpolation_sample(const struct interpolation_buffer *buffer, uint64_t now_us,
 			  float position[AXES])
 {
+	assert(buffer->count);
 	const struct interpolation_point *from = buffer->points, *last = from + buffer->count - 1;
 	while (from < last && from[1].at_us <= now_us)
 		from++;

@@ -1,4 +1,5 @@
 /* Following the relay's STATE parts through changes of view, host and relay. */
+#include <assert.h>
 #include <stdlib.h>
 
 #include "client/c/state/internal.h"
@@ -52,6 +53,7 @@ void replica_connect(tickrelay_client *client, const struct welcome *welcome)
 		send_queue_clear(&client->inputs);
 	if (!replica)
 		return;
+	assert(client->inputs.first_sequence == welcome->next_input);
 	replica->stream = (struct state_stream){0};
 	if (replica->era != welcome->era)
 		start_over(client);

@@ -6,6 +6,7 @@ static void apply(tickrelay_client *client, struct local_entity *entity,
 {
 	struct replica *replica = client->replica;
 	struct entity_table *table = &replica->table;
+	assert(entity->exists);
 	uint32_t changed = 0;
 	for_each_bit (index, values->properties)
 		if (!is_pending(replica, entity->written_by[index]) &&

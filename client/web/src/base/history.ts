@@ -3,6 +3,7 @@
 import { Reader, Writer } from "../wire/bytes.js";
 import { digest, DIGEST_BYTES } from "../wire/crypto.js";
 import { type LogRecord, takeRecord } from "../wire/datagram.js";
+import { assert } from "../wire/errors.js";
 
 const CHUNK_BYTES = 4096;
 const BLOCK_HEAD_BYTES = 4 + DIGEST_BYTES;
@@ -24,6 +25,7 @@ export class History {
   }
 
   append(record: LogRecord, budgetBytes: number): void {
+    assert(record.number === this.end);
     const isFull = (chunk: Chunk) => chunk.records.size + record.bytes.length > CHUNK_BYTES;
     if (this.chunks.length === 0 || isFull(this.chunks[this.chunks.length - 1])) {
       this.chunks.push({ first: this.end, chainBefore: this.chain, records: new Writer() });

@@ -1,7 +1,7 @@
 /** The room's log as this client has it, across connections. It fills the frame queue and the recovery log. */
 
 import { bytesToHex, hexToBytes } from "@noble/hashes/utils";
-import { TickrelayError } from "../wire/errors.js";
+import { assert, TickrelayError } from "../wire/errors.js";
 import { Reader } from "../wire/bytes.js";
 import { type Entry, readWholeEntries } from "../wire/entries.js";
 import { FINGERPRINT_BYTES, type Position, type Welcome } from "../wire/handshake.js";
@@ -65,6 +65,7 @@ export class Log {
 
   /** `liveAt` is when the frame came, unless it is part of a catch-up. */
   takeFrame({ number, entries: bytes, chain, records }: WholeFrame, welcome: Welcome, liveAt?: number): Entry[] {
+    assert(number === this.position?.frame);
     const entries = readWholeEntries(bytes);
     const inputs = entries.filter((entry) => entry.type === "input");
     const fingerprint = this.moveTo(number + 1, chain);

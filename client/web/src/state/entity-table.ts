@@ -1,6 +1,7 @@
 /** The entities in sight, as the game's calls and the relay's updates change them. */
 
 import { Reader } from "../wire/bytes.js";
+import { assert } from "../wire/errors.js";
 import { LocalEntity, OWNER_HOST, UNSENT } from "./local-entity.js";
 import type { Edits } from "./edits.js";
 import { FAULTS } from "../wire/names.js";
@@ -31,6 +32,7 @@ export class EntityTable {
   ) {}
 
   spawn(id: number, owner: number, flags: number, values: EncodedValues): LocalEntity {
+    assert(!this.entities.has(id));
     const entity = new LocalEntity(this.schema, id, owner, flags);
     this.entities.set(id, entity);
     this.retained.release(id);

@@ -25,3 +25,8 @@ export class TickrelayError extends Error {
     super(message);
   }
 }
+
+/** For the package's own invariants, which neither a datagram nor a game's call can break. */
+export function assert(condition: boolean): void {
+  if (!condition) throw new Error("an assertion failed in the tickrelay package");
+}
