@@ -1,5 +1,4 @@
-/* The datagrams of a connection, and their tags. docs/reference/protocol.md is the specification.
- */
+/* The datagrams of a connection and their tags, as in docs/reference/protocol.md. */
 #pragma once
 
 #include "protocol/cursor.h"

@@ -43,8 +43,7 @@ struct welcome {
 	uint16_t next_input;
 	struct run run;
 	uint32_t first_frame, first_record;
-	uint32_t snapshot_size; /* if not 0, a snapshot of the frame before `first_frame` comes
-				   first */
+	uint32_t snapshot_size; /* if not 0, a snapshot from before `first_frame` comes first */
 	uint32_t next_frame;
 	uint32_t snapshot_limit;
 	uint32_t patience_ms; /* how long the seat is kept for a silent client */

@@ -9,8 +9,7 @@ enum mail_item {
 	MAIL_LATEST = CHANNEL_LATEST, /* serial, message */
 	MAIL_RECEIPT,                 /* plus the channel: next, a bit for each piece from there */
 	MAIL_START_OVER = MAIL_RECEIPT + RELIABLE_CHANNELS, /* up */
-	/* First in a MAIL. Down: a crash ended the last edition. Up: and it lost nothing of ours.
-	 */
+	/* First in a MAIL. Down: a crash ended the last edition. Up: nothing of ours was lost. */
 	MAIL_RECOVERY,
 	MAIL_DELIVERY_QUERY, /* up */
 	MAIL_DELIVERED, /* down: for each stream, a piece before which all has been delivered */

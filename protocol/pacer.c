@@ -10,8 +10,7 @@ enum {
 	QUEUE_GOAL_US = 20 * US_PER_MS,
 	TIMEOUT_SLACK_US_MAX = 150 * US_PER_MS,
 	EXTREME_LOSS = LOSS_ONE * 40 / 100,
-	/* Timers are coarse, so a little unused time is kept, and retransmissions may borrow a
-	   little. */
+	/* Timers are coarse, so some unused time is kept, and retransmissions may borrow some. */
 	CREDIT_US = 2 * US_PER_MS,
 	RESEND_DEBT_US = 4 * US_PER_MS,
 };
@@ -98,8 +97,7 @@ bool pacer_next_resend(struct pacer *pacer, const struct link *link, const struc
 		pacer->retried = 0;
 		pacer->resends_left = pacer->window;
 	}
-	/* Counted by themselves: live frames may fill the window, and must not starve their
-	 * retransmissions. */
+	/* Counted apart, as live frames that fill the window must not starve retransmissions. */
 	if (!pacer->resends_left || pacer->send_at_us > now_us + RESEND_DEBT_US)
 		return false;
 	return first_overlap(receipt, (struct range){pacer->retried, pacer->overdue}, resend) ||

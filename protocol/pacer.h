@@ -30,12 +30,10 @@ struct pacer pacer_start(const struct link *link);
 /* After each acknowledgement. */
 void pacer_adapt(struct pacer *pacer, const struct link *link);
 
-/* When the next datagram may go. With a full window, that is when the transfer counts as stalled.
- */
+/* When the next datagram may go. With a full window, that is the stall time. */
 uint64_t pacer_send_time(const struct pacer *pacer, const struct link *link);
 
-/* When to repeat the last unit of a transfer that is all sent, which shows the receiver its gaps.
- */
+/* When to repeat the last unit of a fully sent transfer, to show the receiver its gaps. */
 uint64_t pacer_stall_time(const struct pacer *pacer, const struct link *link);
 
 void pacer_note_sent(struct pacer *pacer, size_t bytes, uint32_t kbps, uint64_t now_us);

@@ -50,8 +50,7 @@ struct schema {
 	uint8_t count;
 	uint8_t position; /* the property whose first two elements are x and y, or NO_PROPERTY */
 	uint8_t spawners; /* parties that may spawn and remove: EVERYONE, HOST or AUTHORITY */
-	bool respawns_anywhere; /* else an avatar's next spawn is a move from where it was removed
-				 */
+	bool respawns_anywhere; /* else a respawn is a move from where the avatar was removed */
 	float cell_size;        /* of the areas of interest; 0: everyone sees everything */
 	float max_speed;        /* in position units a second; 0: no limit */
 	struct walls walls;

@@ -7,8 +7,7 @@ struct attempt {
 	struct node_addresses node;
 	bool active;
 	struct handshake handshake;
-	unsigned address; /* in `node`: the one asked last, or once challenged the one that answered
-			   */
+	unsigned address; /* in `node`: the one asked last, or the one that answered */
 	unsigned sent, sent_unanswered;
 	uint64_t send_at_us;
 	uint64_t challenged_us;                /* 0 until then */

@@ -13,8 +13,7 @@ struct held_checkpoint {
 struct recovery_log {
 	struct history history;
 	struct claim proven; /* the furthest point of the history that has a proof */
-	/* A checkpoint may come before the records that lead to it, so the one before is kept too.
-	 */
+	/* A checkpoint may come before its records, so the one before it is kept too. */
 	struct held_checkpoint usable, newest;
 
 	struct held_checkpoint incoming;

@@ -12,8 +12,7 @@ struct send_queue {
 	unsigned position;         /* the next item of the current pass */
 	uint64_t waiting_since_us; /* for the oldest item's acknowledgement */
 	size_t size;
-	/* Acknowledged items stay a while, before the others: a relay may crash before it logs
-	 * them. */
+	/* Acknowledged items stay before the others, as a relay may crash before it logs them. */
 	unsigned kept_count;
 	size_t kept_size;
 	uint8_t items[2 * KEPT_BYTES_MIN +

@@ -148,8 +148,7 @@ void assembly_take(tickrelay_client *client, struct record_batch *batch, struct 
 						  batch, data);
 	assembly_resume(client);
 
-	/* The relay paces history by acknowledgements, and repeats a last frame until it has one.
-	 */
+	/* The relay paces history, and stops repeating a last frame, by acknowledgements. */
 	if (gaps_changed || (!replayed && (!connection->received_all || !client->clock.sealing)))
 		client_answer_soon(client);
 }

@@ -129,8 +129,7 @@ static tickrelay_state state_of(const tickrelay_client *client)
 	return progress_is_live(client) ? TICKRELAY_LIVE : TICKRELAY_CATCHING_UP;
 }
 
-/* It counts from the newest frame that the game was given, which a stall or a buffer makes older.
- */
+/* It counts from the newest frame that the game got, which a stall or a buffer makes older. */
 static uint32_t input_delay_of(const tickrelay_client *client, uint32_t input_frame)
 {
 	uint32_t usual = tick_clock_input_delay(&client->clock, &client->connection.link,

@@ -26,8 +26,7 @@ struct local_entity {
 	bool exists;
 	bool stale;        /* not yet in the current view */
 	bool orphan;       /* the host's, from before a crash */
-	uint32_t retained; /* properties whose values are from before a crash, and not at the relay
-			    */
+	uint32_t retained; /* properties with values from before a crash, which the relay lacks */
 
 	bool shown; /* the game knows of it */
 	bool left, removed, given;

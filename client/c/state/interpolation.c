@@ -24,8 +24,7 @@ void interpolation_add(struct interpolation_buffer *buffer, const float position
 {
 	assert(buffer->count);
 	struct interpolation_point last = buffer->points[buffer->count - 1];
-	/* What is drawn at rest sets off from there, and not from where it would have been by now.
-	 */
+	/* An entity at rest starts from there, not from where it would have been by now. */
 	if (last.at_us < now_us)
 		append(buffer, last.position, last.at_us = now_us);
 	append(buffer, position, at_us > last.at_us ? at_us : last.at_us + 1);

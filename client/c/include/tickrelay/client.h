@@ -22,8 +22,7 @@ typedef struct tickrelay_options {
 	uint32_t playout_ms;
 	/* How long the first join may take; 0 means 10 seconds. */
 	uint32_t join_timeout_ms;
-	/* With `resume`: that of the event before `from_frame`. Without it a fork goes unnoticed.
-	 */
+	/* With `resume`: that of the event before `from_frame`, without which a fork is missed. */
 	uint64_t from_fingerprint;
 } tickrelay_options;
 
@@ -42,8 +41,7 @@ TICKRELAY_API tickrelay_status tickrelay_send_input(tickrelay_client *client, co
 TICKRELAY_API tickrelay_status tickrelay_send_input_at(tickrelay_client *client, uint32_t frame,
 						       const void *input, size_t size);
 
-/* Inputs normally leave once a tick, just in time for the seal. This sends them at the next pump.
- */
+/* Inputs normally leave once a tick, just in time for the seal. This sends at the next pump. */
 TICKRELAY_API void tickrelay_flush(tickrelay_client *client);
 
 /* The game's state after `frame`. Call it for every frame: those not wanted cost nothing. */
@@ -65,8 +63,7 @@ TICKRELAY_API tickrelay_status tickrelay_report_result(tickrelay_client *client,
 /* Drops undelivered frames and starts again from the newest snapshot, or from frame 0. */
 TICKRELAY_API void tickrelay_reload(tickrelay_client *client);
 
-/* Gives the seat up once all that is queued has arrived, or after 5 s. Keep pumping until CLOSED.
- */
+/* Gives the seat up once all that is queued has arrived, or after 5 s. Pump until CLOSED. */
 TICKRELAY_API void tickrelay_leave(tickrelay_client *client);
 
 typedef enum tickrelay_state {

@@ -74,8 +74,7 @@ TICKRELAY_API tickrelay_status tickrelay_give(tickrelay_client *client, uint32_t
 TICKRELAY_API tickrelay_status tickrelay_set(tickrelay_client *client, uint32_t entity,
 					     int property, const void *value, size_t size);
 
-/* Copies at most `capacity` bytes and gives the value's size, or 0. What is hidden reads as zeros.
- */
+/* Copies at most `capacity` bytes and gives the value's size, or 0. Hidden values are zeros. */
 TICKRELAY_API size_t tickrelay_get(const tickrelay_client *client, uint32_t entity, int property,
 				   void *value, size_t capacity);
 
