@@ -4,7 +4,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from sections import mean
-from tables import PATHS
+from tables import PATHS, REFERENCE_ROOMS, rooms_baseline
 
 BLUE, GREY = "#1f6fb2", "#8c959f"
 
@@ -23,9 +23,10 @@ def draw_paths(axes, reference):
 def draw_growth(axes, rows):
     rooms = [row["dpdk"]["rooms"] for row in rows]
     for name, colour in (("dpdk", BLUE), ("floor", GREY)):
-        axes.plot(rooms, [mean(row[name]) for row in rows], "o-", color=colour, label=PATHS[name])
+        axes.plot(rooms, [mean(row[name]) / rooms_baseline(rows) for row in rows], "o-",
+                  color=colour, label=PATHS[name])
     axes.set(title="As one core's rooms grow", xlabel="rooms of 10", xscale="log",
-             ylabel="ns of CPU per player-tick")
+             ylabel=f"times DPDK at {REFERENCE_ROOMS:,} rooms")
     axes.set_ylim(0, 1.1 * axes.get_ylim()[1])
     axes.set_xticks(rooms, [f"{count:,}" for count in rooms])
     axes.minorticks_off()

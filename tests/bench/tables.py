@@ -1,9 +1,12 @@
-"""The tables of docs/reference/performance.md, head first. One named for a section is given only
-that."""
+"""The tables of docs/reference/performance.md, head first.
+
+A table that is named for a section is given only that section. Costs drift from run to run, so
+the reference workload's cost stands in one table, and the others give ratios within their run.
+"""
 
 import math
 
-from sections import REAL_TIME_SHARE, core_share, mean
+from sections import REAL_TIME_SHARE, SEATS, core_share, mean
 
 PATHS = {"floor": "Floor", "dpdk": "DPDK, in memory", "sockets": "Sockets, on loopback",
          "enet": "ENet, on loopback"}
@@ -12,6 +15,7 @@ FEATURES = {"reference": "Reference", "loss": "5% loss each way", "encrypt": "En
 STATE_SHAPES = {"small": "A room of 200", "many_small": "Ten rooms of 200",
                 "large": "A room of 2,000", "dense": "2,000, twice as dense",
                 "loss": "2,000, 5% loss each way", "encrypt": "2,000, encrypted"}
+REFERENCE_ROOMS = 10_000
 FRAMES_HEAD_BYTES = 56
 # Ethernet, IPv4 and UDP headers; then the checksum, preamble and gap of each frame.
 WIRE_BYTES = 42 + 24
@@ -20,8 +24,8 @@ SIZING_HISTORY_KB = (4096, 256)
 SERVER = {"cores": 32, "NIC": 100e9, "memory": 256 * 2**30}
 
 
-def ns(run, series="ns"):
-    return f"{mean(run, series):,.0f}"
+def ns(run):
+    return f"{mean(run):,.0f}"
 
 
 def times(cost, base):
@@ -43,91 +47,95 @@ def machine(result):
            result["sections"]["reference"]["dpdk"]["lanes"], max(result["load"].values()))
 
 
-def goals(result):
-    yield "Goal", "Measured", "At most", "Verdict"
-    for goal in result["goals"]:
-        yield (goal["name"], f"{goal['value']:.3f}", f"{goal['at_most']:.3f}",
-               "met" if goal["met"] else f"missed by {goal['value'] / goal['at_most'] - 1:.0%}")
-
-
 def reference(runs):
-    yield "Path", "Rooms", "Mean ns", "Median", "Best", "Times the floor", "Players a busy core"
+    yield "Path", "Rooms", "ns", "Times the floor", "Players a busy core"
     for name, title in PATHS.items():
         run = runs[name]
-        yield (title, f"{run['rooms']:,}", *(f"{cost:,.0f}" for cost in run["ns"].values()),
-               times(mean(run), mean(runs["floor"])), players_per_core(run, 15))
+        yield (title, f"{run['rooms']:,}", ns(run), times(mean(run), mean(runs["floor"])),
+               players_per_core(run, 15))
+
+
+def encrypted(result):
+    run = result["sections"]["features"]["encrypt"]
+    yield "Path", "Rooms", "ns", "Players a busy core"
+    yield f"{PATHS['dpdk']}, encrypted", f"{run['rooms']:,}", ns(run), players_per_core(run, 15)
 
 
 def forgeries(result):
     run = result["sections"]["reference"]["forged"]
-    yield "Datagram", "ns to receive"
-    yield "Good, with a new input", ns(run, "accept_ns")
-    yield "The same with a bad tag", ns(run, "reject_ns")
+    yield "Datagram", "Relative cost to receive"
+    yield "Good, with a new input", "1.00"
+    yield "The same with a bad tag", times(mean(run, "reject_ns"), mean(run, "accept_ns"))
+
+
+def rooms_baseline(rows):
+    return next(mean(row["dpdk"]) for row in rows if row["dpdk"]["rooms"] == REFERENCE_ROOMS)
 
 
 def rooms(rows):
-    yield "Rooms", "ns", "Floor", "Times the floor"
+    yield "Rooms", f"Times {REFERENCE_ROOMS:,} rooms", "Times the floor"
     for row in rows:
-        yield (f"{row['dpdk']['rooms']:,}", ns(row["dpdk"]), ns(row["floor"]),
+        yield (f"{row['dpdk']['rooms']:,}", times(mean(row["dpdk"]), rooms_baseline(rows)),
                times(mean(row["dpdk"]), mean(row["floor"])))
 
 
 def seats(runs):
-    yield "Players a room", "ns", "Datagrams out", "Bytes out", "Players a busy core"
+    baseline = next(mean(run) for run in runs if run["seats"] == SEATS)
+    yield "Players a room", f"Times a room of {SEATS}", "Datagrams out", "Bytes out"
     for run in runs:
-        yield (run["seats"], ns(run), f"{run['load_client']['datagrams_down']:.2f}",
-               f"{run['load_client']['bytes_down']:,.0f}", players_per_core(run, run["tick_hz"]))
+        sent = run["load_client"]
+        yield (run["seats"], times(mean(run), baseline), f"{sent['datagrams_down']:.2f}",
+               f"{sent['bytes_down']:,.0f}")
 
 
 def rates(runs):
-    yield "Ticks a second", "ns", "Players a busy core"
+    yield "Ticks a second", f"Times {runs[0]['tick_hz']} Hz"
     for run in runs:
-        yield run["tick_hz"], ns(run), players_per_core(run, run["tick_hz"])
+        yield run["tick_hz"], times(mean(run), mean(runs[0]))
 
 
 def features(runs):
     def traffic(sent):
         return f"{sent['datagrams_up']:.2f}, {sent['bytes_up']:.0f}"
 
-    yield ("Workload", "ns", "Times the reference", "Datagrams and bytes out",
+    yield ("Workload", "Times the reference", "Datagrams and bytes out",
            "In, from a generated player", "In, from a real client")
     for name, title in FEATURES.items():
         run = runs[name]
-        yield (title, ns(run), times(mean(run), mean(runs["reference"])),
+        yield (title, times(mean(run), mean(runs["reference"])),
                "{datagrams_down:.2f}, {bytes_down:.0f}".format(**run["load_client"]),
                traffic(run["load_client"]), traffic(run["real_client"]))
 
 
 def state(runs):
-    yield ("Workload", "ns", "Times a room of 200", "Share of a core", "Updates out",
+    yield ("Workload", "Times a room of 200", "Share of a core", "Updates out",
            "Datagrams and bytes out")
     for name, title in STATE_SHAPES.items():
         run = runs[name]
-        yield (title, ns(run), times(mean(run), mean(runs["small"])), f"{core_share(run):.1%}",
+        yield (title, times(mean(run), mean(runs["small"])), f"{core_share(run):.1%}",
                run["updates"],
                "{datagrams_down:.2f}, {bytes_down:,.0f}".format(**run["load_client"]))
 
 
 def lanes(run):
-    yield "Hashes", "ns", "Ratio"
-    yield f"As chosen at run time ({run['lanes']})", ns(run), "1.00"
-    yield "Portable (libsodium)", ns(run, "versus_ns"), times(mean(run, "versus_ns"), mean(run))
+    yield "Hashes", "Relative cost of a player-tick"
+    yield f"As chosen at run time ({run['lanes']})", "1.00"
+    yield "Portable (libsodium)", times(mean(run, "versus_ns"), mean(run))
 
 
 def copy(runs):
-    yield "Players a room", "Body bytes", "Shared, ns", "Copied, ns", "Copied / shared"
+    yield "Players a room", "Body bytes", "Copied / shared"
     for run in runs:
-        down = run["load_client"]
-        body = down["bytes_down"] / down["datagrams_down"] - FRAMES_HEAD_BYTES
-        yield (run["seats"], f"{body:,.0f}", ns(run), ns(run, "versus_ns"),
-               times(mean(run, "versus_ns"), mean(run)))
+        sent = run["load_client"]
+        body = sent["bytes_down"] / sent["datagrams_down"] - FRAMES_HEAD_BYTES
+        yield (run["seats"], f"{body:,.0f}", times(mean(run, "versus_ns"), mean(run)))
 
 
 def cores(runs):
-    yield "Cores", "ns on each", "Throughput, times one core's"
+    yield "Cores", "Throughput, times one core's"
     for name, count, title in (("one", 1, "One"), ("two", 2, "Two, steered directly"),
                                ("hand_off", 2, "Two, every packet handed off")):
-        yield title, ns(runs[name]), times(count * mean(runs["one"]), mean(runs[name]))
+        yield title, times(count * mean(runs["one"]), mean(runs[name]))
 
 
 def memory(sizes):
@@ -141,9 +149,9 @@ def memory(sizes):
 
 
 def veth(runs):
-    yield "Device", "ns", "Times af_xdp"
+    yield "Device", "Times af_xdp"
     for name, title in (("af_xdp", "`af_xdp`"), ("sockets", "`socket`")):
-        yield title, ns(runs[name]), times(mean(runs[name]), mean(runs["af_xdp"]))
+        yield title, times(mean(runs[name]), mean(runs["af_xdp"]))
 
 
 def outcome(run):
@@ -208,5 +216,5 @@ def server(_):
 
 
 TABLES = {table.__name__: table for table in (
-    machine, goals, reference, forgeries, rooms, seats, rates, features, state, lanes, copy, cores,
-    memory, veth, real_time, gateway, sizing, server)}
+    machine, reference, encrypted, forgeries, rooms, seats, rates, features, state, lanes, copy,
+    cores, memory, veth, real_time, gateway, sizing, server)}
