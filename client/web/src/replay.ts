@@ -13,8 +13,10 @@ const MAGIC = "TRREPLAY";
 const VERSION = 1;
 const BLOCK = { header: 1, records: 2, end: 3 };
 const BLOCK_HEAD_BYTES = 5;
-const REPLAY_RECORDS_BYTES_MAX = 64 * 1024;
-const REPLAY_BLOCK_BYTES_MAX = REPLAY_RECORDS_BYTES_MAX + 1024;
+/** @internal */
+export const REPLAY_RECORDS_BYTES_MAX = 64 * 1024;
+/** @internal */
+export const REPLAY_BLOCK_BYTES_MAX = REPLAY_RECORDS_BYTES_MAX + 1024;
 const BEFORE_TICK_RATE_BYTES = 24;
 
 export type ReplayFrame = Omit<Frame, "fingerprint">;

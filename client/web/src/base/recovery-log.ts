@@ -7,7 +7,7 @@ import type { Welcome } from "../wire/handshake.js";
 import { History } from "./history.js";
 
 const KB = 1024;
-const EVIDENCE_MAX = 2048 * KB;
+export const EVIDENCE_MAX = 2048 * KB;
 const BLOCK_MAX = 128 * KB;
 const KEPT_KB = { min: 2048, max: 16384 };
 /** Records from before the checkpoint, for players who are behind. */

@@ -37,7 +37,7 @@ const REJOIN_AFTER = { ms: 2000, ticks: 3 };
 const DRAIN_MS = 100;
 /** A background tab's timers may fire this seldom while it is still running. */
 const THROTTLED_MS = 1500;
-const INPUT_LEAD_FRAMES_MAX = 1024;
+export const INPUT_LEAD_FRAMES_MAX = 1024;
 /** The relay has no use for older hashes and snapshots. */
 const REPORT_AGE_S = 4;
 const PENDING_EVENTS_MAX = 64;

@@ -10,9 +10,9 @@ import { Upload } from "../base/upload.js";
 
 const INPUT = { next: 0, atFrame: 1 };
 const REPORT = { hash: 0, snapshot: 1, result: 2, leave: 3 };
-const INPUT_MAX = 1024;
-const RESULT_MAX = 256;
-const DESYNC_LOG_MAX = 256 * 1024;
+export const INPUT_MAX = 1024;
+export const RESULT_MAX = 256;
+export const DESYNC_LOG_MAX = 256 * 1024;
 const OFFERS_KEPT = 2;
 
 export class Outbound {

@@ -25,7 +25,7 @@ export type Audience = keyof typeof TO | readonly number[];
 export const MESSAGE_MAX = 65536;
 export const LATEST_MAX = 1024;
 export const SEATS_MAX = 4096;
-const LATEST_SEATS_MAX = 32;
+export const LATEST_SEATS_MAX = 32;
 const SEND_HEADER_MAX = 5 + 2 * SEATS_MAX;
 export const MESSAGE_WITH_HEADER_MAX = SEND_HEADER_MAX + MESSAGE_MAX;
 /** What a message counts for beside its bytes, so that empty ones are bounded too. */

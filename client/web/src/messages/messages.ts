@@ -9,7 +9,7 @@ import { type Channel, CHANNELS } from "../wire/names.js";
 import type { Channels } from "./channels.js";
 
 const REPORT_PLAYER = 4;
-const REPORT_TEXT_MAX = 256;
+export const REPORT_TEXT_MAX = 256;
 /** Half of the relay's burst, as a report that it made wait would hold up the state hashes behind it. */
 const REPORT_BURST = 16;
 const REPORT_INTERVAL_MS = 1000;

@@ -5,7 +5,7 @@ import { Malformed, type Reader, Writer } from "./bytes.js";
 export const STREAM = { log: 0, snapshot: 1, desyncLog: 2, checkpoint: 3, history: 4, evidence: 5 } as const;
 export const PIECE_BYTES = 1024;
 /** The largest snapshot, with the description of the room's seats before it. */
-const PIECES_MAX = 4096 + 256;
+export const PIECES_MAX = 4096 + 256;
 const GAPS_MAX = 64;
 const RUN_MAX = 0xffff;
 
