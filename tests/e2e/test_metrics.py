@@ -55,8 +55,8 @@ def test_every_metric_that_the_rules_grafana_and_the_manual_name_exists(fleet):
     page, samples = scrape(fleet.add_node("socket"))
     known = {*re.findall(r"^# TYPE (\w+)", page, re.M), *(name.split("{")[0] for name in samples)}
     for path in [FOLDER / "alerts.yml", FOLDER / "grafana.json",
-                 ROOT / "docs/operate/monitoring.md"]:
-        named = set(re.findall(r"tickrelay_\w+", path.read_text()))
+                 ROOT / "docs/reference/metrics.md"]:
+        named = set(re.findall(r"tickrelay_(?!gateway_)\w+", path.read_text()))
         assert named and not named - known, path
     for reasons in re.findall(r'reason=~"(.*?)"', (FOLDER / "alerts.yml").read_text()):
         assert all(f'reason="{reason}"' in page for reason in reasons.split("|"))

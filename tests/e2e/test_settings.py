@@ -1,10 +1,10 @@
-"""The flags that the programs share, and the page that documents the settings."""
+"""The flags that the programs share."""
 
 import re
 
 import pytest
 
-from harness import ROOT, program, run
+from harness import program, run
 
 DAEMONS = ["tickrelay-dataplane", "tickrelay-control", "tickrelay-gateway"]
 
@@ -38,13 +38,3 @@ def test_check_passes_a_good_file_and_names_the_line_of_a_bad_one(fleet, name):
     refused = run(program(name), "--check", "--config", node.config, check=False)
     assert refused.returncode != 0
     assert f"tickrelay.conf:{line}: udp_port: 0 is outside 1..65535" in refused.stderr
-
-
-def test_the_page_has_every_setting_with_its_default():
-    documented = dict(re.findall(r"^\| `(\w+)` \| (.*?) \|",
-                                 (ROOT / "docs/reference/settings.md").read_text(), re.M))
-    settings = run(program("tickrelay-control"), "--help").stdout.split("Settings:")[1]
-    defaults = dict(re.findall(r"^    (\w+) .*?(?:\(default: (.*)\))?$", settings, re.M))
-    assert documented.keys() == defaults.keys()
-    for key, default in defaults.items():
-        assert not default or documented[key].strip("`") == default

@@ -21,7 +21,7 @@ POSITIONS = {"properties": [{"name": "position", "type": "f32", "length": 2}]}
 
 @pytest.fixture
 def compare(capsys):
-    """Prints a row of docs/reference/security.md's table, and judges it."""
+    """Prints a row of a table, and judges it."""
     def judge(job, size, unit, small, large):
         work, memory = large.work / small.work, large.peak_kb / small.peak_kb
         with capsys.disabled():

@@ -1,0 +1,1 @@
+executable('doc-tables', 'tables.c', dependencies: common)
