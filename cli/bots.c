@@ -4,7 +4,7 @@
 #include <sodium.h>
 #include <string.h>
 
-#include "cli/ask.h"
+#include "cli/api_client.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "control/base/memory.h"

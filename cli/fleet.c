@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/ask.h"
+#include "cli/api_client.h"
 #include "cli/commands.h"
 #include "cli/http_client.h"
 #include "cli/output.h"

@@ -3,7 +3,7 @@ subdir('bots')
 executable(
   'tickrelay',
   files(
-    'ask.c',
+    'api_client.c',
     'bots.c',
     'capture.c',
     'fleet.c',

@@ -1,7 +1,7 @@
 /* tickrelay room ... */
 #include <stdlib.h>
 
-#include "cli/ask.h"
+#include "cli/api_client.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "common/lines.h"

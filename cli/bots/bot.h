@@ -1,8 +1,8 @@
 /* One bot: a client and its socket, and the script that plays through them. */
 #pragma once
 
+#include "cli/bots/checks.h"
 #include "cli/bots/game.h"
-#include "cli/bots/judge.h"
 
 /* How long a bot waits. The first outlasts the default start barrier. */
 enum {

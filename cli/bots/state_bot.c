@@ -1,7 +1,7 @@
 /* A bot in a state room: at each tick it moves, and perhaps writes to the next seat. */
 #include <sys/param.h>
 
-#include "cli/bots/party.h"
+#include "cli/bots/group.h"
 
 enum { LETTERS_PER_S = 2 };
 

@@ -3,7 +3,7 @@ scratch_folder = declare_dependency(
 replay_commands = declare_dependency(
   sources: files('../../cli/invocation.c', '../../cli/output.c',
                  '../../cli/replay.c'))
-web_visitors = declare_dependency(sources: files('visitors/page.c', 'visitors/websocket.c'),
+web_clients = declare_dependency(sources: files('web_clients/page.c', 'web_clients/websocket.c'),
                                   link_args: '-Wl,--wrap=sendto')
 made_up_host = declare_dependency(
   link_args: '-Wl,--wrap=exit,--wrap=getifaddrs,--wrap=if_nametoindex,--wrap=recv,--wrap=send')
@@ -23,7 +23,7 @@ fuzz_targets = {
   'replay': [control, replay_commands, scratch_folder],
   'settings': [control, nic, scratch_folder],
   'ticket': [protocol],
-  'web': [whole_node, gateway, web_visitors],
+  'web': [whole_node, gateway, web_clients],
 }
 
 if get_option('fuzz')

@@ -11,7 +11,7 @@
  * A header whose line is empty is not sent.
  */
 #include "tests/fuzz/fuzz.h"
-#include "tests/fuzz/visitors/visitors.h"
+#include "tests/fuzz/web_clients/web_clients.h"
 
 /* The caller frees it. It is cut short at a byte that would end a header. */
 static char *take_line(struct reader *input)

@@ -2,8 +2,8 @@ client_folder = meson.project_source_root() / 'client/c/os'
 bots_folder = meson.project_source_root() / 'cli/bots'
 
 foreach name, sources : {
-  'bots_judge': [bots_folder / 'game.c', bots_folder / 'judge.c',
-                 bots_folder / 'letters.c', bots_folder / 'world.c'],
+  'bots_checks': [bots_folder / 'game.c', bots_folder / 'checks.c',
+                 bots_folder / 'message_tracker.c', bots_folder / 'world.c'],
   'config': ['scratch.c'],
   'fleet_keys': ['scratch.c'],
   'socket': [client_folder / 'socket.c', client_folder / 'platform.c', client_folder / 'nat64.c'],

@@ -12,7 +12,7 @@
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/node/clock.h"
 #include "tests/fuzz/scratch.h"
-#include "tests/fuzz/visitors/visitors.h"
+#include "tests/fuzz/web_clients/web_clients.h"
 
 /* Too few frames to count as a flood. */
 enum { MESSAGES_PER_S = 10, FRAMES_MAX = 24, TURNS = 4 };

@@ -1,10 +1,10 @@
 /* The bots' verdict must notice each way in which a relay could wrong them. */
-#include "cli/bots/judge.h"
+#include "cli/bots/checks.h"
 
 #include <string.h>
 
 #include "cli/bots/game.h"
-#include "cli/bots/letters.h"
+#include "cli/bots/message_tracker.h"
 #include "cli/bots/world.h"
 #include "tests/unit/common/scratch.h"
 

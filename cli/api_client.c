@@ -1,4 +1,4 @@
-#include "cli/ask.h"
+#include "cli/api_client.h"
 
 #include <signal.h>
 #include <stdlib.h>

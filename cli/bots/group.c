@@ -1,4 +1,4 @@
-#include "cli/bots/party.h"
+#include "cli/bots/group.h"
 
 #include <errno.h>
 #include <stdio.h>

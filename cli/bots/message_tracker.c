@@ -1,4 +1,4 @@
-#include "cli/bots/letters.h"
+#include "cli/bots/message_tracker.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -10,7 +10,7 @@
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/node/node.h"
 #include "tests/fuzz/scratch.h"
-#include "tests/fuzz/visitors/visitors.h"
+#include "tests/fuzz/web_clients/web_clients.h"
 
 enum { ANSWER_MS_MAX = 3 * STATS_INTERVAL_MS };
 

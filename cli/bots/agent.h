@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/bots/bot.h"
-#include "cli/bots/letters.h"
+#include "cli/bots/message_tracker.h"
 #include "cli/bots/world.h"
 
 enum property { POSITION, SCORE, SECRET, NOTE, PROPERTY_COUNT };

@@ -1,4 +1,4 @@
-#include "cli/bots/walker.h"
+#include "cli/bots/agent.h"
 
 #include <math.h>
 

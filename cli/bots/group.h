@@ -1,7 +1,7 @@
 /* The bots of one state room, and the check that all their views have converged. */
 #pragma once
 
-#include "cli/bots/walker.h"
+#include "cli/bots/agent.h"
 
 struct party {
 	struct world world;

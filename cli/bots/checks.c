@@ -1,4 +1,4 @@
-#include "cli/bots/judge.h"
+#include "cli/bots/checks.h"
 
 #include <stdarg.h>
 #include <stdio.h>
