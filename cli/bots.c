@@ -16,7 +16,7 @@ enum { INPUT_ALLOWANCE_BYTES = 128 };
 /* The moves that a bot made while its uplink was down arrive together. */
 enum { SPEED_SLACK_MS = 10000 };
 
-struct wishes {
+struct bots_options {
 	uint32_t rooms, players, seconds, tick_hz, input_bytes;
 	const char *mode, *settings;
 };
@@ -29,9 +29,9 @@ static void on_stop_signal(int number)
 	stop_asked = 1;
 }
 
-static enum bots_mode mode_of(const struct wishes *wishes)
+static enum bots_mode mode_of(const struct bots_options *options)
 {
-	return strcmp(wishes->mode, "state") == 0 ? BOTS_STATE : BOTS_LOCKSTEP;
+	return strcmp(options->mode, "state") == 0 ? BOTS_STATE : BOTS_LOCKSTEP;
 }
 
 static json_t *property(const char *name, const char *type, int length, const char *readers)
@@ -55,24 +55,24 @@ static void describe_world(json_t *request, unsigned players)
 	put_number(request, "speed_slack_ms", SPEED_SLACK_MS);
 }
 
-static json_t *create_requests(const struct invocation *call, const struct wishes *wishes)
+static json_t *create_requests(const struct invocation *call, const struct bots_options *options)
 {
 	json_t *requests = json_array(), *players = json_array(), *common = json_object();
 	uint32_t run = randombytes_random();
 
-	for (unsigned i = 1; i <= wishes->players; i++)
+	for (unsigned i = 1; i <= options->players; i++)
 		json_array_append_new(players, json_sprintf("bot-%u", i));
 	put(common, "players", players);
-	put_text(common, "mode", wishes->mode);
-	put_number(common, "tick_hz", wishes->tick_hz);
-	uint32_t input_rate = wishes->tick_hz * (wishes->input_bytes + INPUT_ALLOWANCE_BYTES);
+	put_text(common, "mode", options->mode);
+	put_number(common, "tick_hz", options->tick_hz);
+	uint32_t input_rate = options->tick_hz * (options->input_bytes + INPUT_ALLOWANCE_BYTES);
 	if (input_rate > room_settings_default().input_bytes_per_s)
 		put_number(common, "input_bytes_per_s", input_rate);
-	if (mode_of(wishes) == BOTS_STATE)
-		describe_world(common, wishes->players);
-	invocation_add_settings(call, common, wishes->settings);
+	if (mode_of(options) == BOTS_STATE)
+		describe_world(common, options->players);
+	invocation_add_settings(call, common, options->settings);
 	put_text(common, "op", "create");
-	for (unsigned i = 1; i <= wishes->rooms; i++) {
+	for (unsigned i = 1; i <= options->rooms; i++) {
 		json_t *request = json_copy(common);
 		put(request, "room", json_sprintf("bots-%08x-%u", run, i));
 		json_array_append_new(requests, request);
@@ -91,7 +91,7 @@ static void close_rooms(const struct config *config, const json_t *replies)
 			json_array_append_new(requests, json_pack("{ssss}", "op", "close", "room",
 								  text_at(reply, "room")));
 	}
-	json_decref(ask_fleet(config, requests));
+	json_decref(api_call_many(config, requests));
 	json_decref(requests);
 }
 
@@ -106,101 +106,103 @@ static struct bots_room room_of(const json_t *reply)
 	return room;
 }
 
-static bool play(const struct wishes *wishes, const json_t *replies, struct bots_verdict *verdict)
+static bool play(const struct bots_options *options, const json_t *replies,
+		 struct bots_results *results)
 {
-	struct bots_room *rooms = allocate_zeroed(wishes->rooms * sizeof *rooms);
-	struct bots_plan plan = {.room_count = wishes->rooms,
+	struct bots_room *rooms = allocate_zeroed(options->rooms * sizeof *rooms);
+	struct bots_plan plan = {.room_count = options->rooms,
 				 .rooms = rooms,
-				 .seconds = wishes->seconds,
-				 .input_bytes = wishes->input_bytes,
+				 .seconds = options->seconds,
+				 .input_bytes = options->input_bytes,
 				 .stop = &stop_asked,
-				 .mode = mode_of(wishes)};
+				 .mode = mode_of(options)};
 
-	for (unsigned i = 0; i < wishes->rooms; i++)
+	for (unsigned i = 0; i < options->rooms; i++)
 		rooms[i] = room_of(json_array_get(replies, i));
 	signal(SIGINT, on_stop_signal);
 	signal(SIGTERM, on_stop_signal);
-	bool played = bots_play(&plan, verdict);
-	for (unsigned i = 0; i < wishes->rooms; i++)
+	bool played = bots_play(&plan, results);
+	for (unsigned i = 0; i < options->rooms; i++)
 		free((void *)rooms[i].tickets);
 	free(rooms);
 	return played;
 }
 
 static int report(const struct invocation *call, enum bots_mode mode,
-		  const struct bots_verdict *verdict)
+		  const struct bots_results *results)
 {
-#define AS_FIGURE(name, modes, help) {{help, #name}, BOTS_##modes, verdict->name},
+#define AS_FIGURE(name, modes, help) {{help, #name}, BOTS_##modes, results->name},
 	const struct {
 		struct column column;
 		enum bots_mode modes;
 		uint64_t value;
 	} figures[] = {BOTS_FIGURES(AS_FIGURE)};
 	struct column columns[sizeof figures / sizeof *figures + 1] = {0};
-	json_t *json = json_pack("{sb}", "ok", verdict->passed);
+	json_t *json = json_pack("{sb}", "ok", results->passed);
 
 	for (size_t i = 0, shown = 0; i < sizeof figures / sizeof *figures; i++)
 		if (figures[i].modes & mode) {
 			columns[shown++] = figures[i].column;
 			put_number(json, figures[i].column.path, figures[i].value);
 		}
-	put_text(json, "problem", verdict->passed ? NULL : verdict->problem);
+	put_text(json, "problem", results->passed ? NULL : results->problem);
 	if (call->json) {
 		print_json(json);
 	} else {
 		print_facts(columns, json);
-		if (verdict->passed)
+		if (results->passed)
 			print_line(
 				"Passed: every bot stayed to the end, and each room's bots agree.");
 		else
-			print_line("Failed: %s", verdict->problem);
+			print_line("Failed: %s", results->problem);
 	}
 	json_decref(json);
-	return verdict->passed ? EXIT_SUCCESS : EXIT_FAILURE;
+	return results->passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static int play_and_report(const struct invocation *call, const struct wishes *wishes,
+static int play_and_report(const struct invocation *call, const struct bots_options *options,
 			   const json_t *replies)
 {
-	struct bots_verdict verdict;
+	struct bots_results results;
 	for (size_t i = 0; i < json_array_size(replies); i++) {
 		const json_t *reply = json_array_get(replies, i);
 		if (!reply_is_ok(reply))
 			return invocation_fail(call, text_at(reply, "error"),
 					       "cannot create room %zu of %u: %s", i + 1,
-					       wishes->rooms, text_at(reply, "message"));
+					       options->rooms, text_at(reply, "message"));
 	}
-	if (!play(wishes, replies, &verdict))
-		return invocation_fail(call, "cannot_play", "%s", verdict.problem);
-	return report(call, mode_of(wishes), &verdict);
+	if (!play(options, replies, &results))
+		return invocation_fail(call, "cannot_play", "%s", results.problem);
+	return report(call, mode_of(options), &results);
 }
 
 int run_bots(struct invocation *call)
 {
-	struct wishes wishes = {
+	struct bots_options options = {
 		.rooms = 1, .players = 10, .seconds = 10, .input_bytes = 16, .mode = "lockstep"};
 	const struct flag flags[] = {
-		{"rooms", "N", "Rooms to create (default 1)", .number = &wishes.rooms, 1, 100000},
-		{"players", "N", "Bots in each (default 10)", .number = &wishes.players, 1,
+		{"rooms", "N", "Rooms to create (default 1)", .number = &options.rooms, 1, 100000},
+		{"players", "N", "Bots in each (default 10)", .number = &options.players, 1,
 		 STATE_PLAYERS_MAX},
-		{"seconds", "N", "Length of play (default 10)", .number = &wishes.seconds, 1,
+		{"seconds", "N", "Length of play (default 10)", .number = &options.seconds, 1,
 		 8640000},
 		{"tick-hz", "N", "Ticks a second (default 15, or 20 in state rooms)",
-		 .number = &wishes.tick_hz, 1, 240},
+		 .number = &options.tick_hz, 1, 240},
 		{"input-bytes", "N", "Size of each lockstep input (default 16)",
-		 .number = &wishes.input_bytes, 1, INPUT_BYTES_MAX},
-		{"mode", "MODE", "lockstep (the default) or state", .text = &wishes.mode},
+		 .number = &options.input_bytes, 1, INPUT_BYTES_MAX},
+		{"mode", "MODE", "lockstep (the default) or state", .text = &options.mode},
 		{"settings", "JSON", "More fields for each create request",
-		 .text = &wishes.settings},
+		 .text = &options.settings},
 		{0},
 	};
 	invocation_parse(call, flags);
-	if (!wishes.tick_hz)
-		wishes.tick_hz = mode_of(&wishes) == BOTS_STATE ? 20 : 15;
+	if (!options.tick_hz)
+		options.tick_hz = mode_of(&options) == BOTS_STATE ? 20 : 15;
 
 	const struct config *config = invocation_config(call);
-	json_t *requests = create_requests(call, &wishes), *replies = ask_fleet(config, requests);
-	int status = play_and_report(call, &wishes, replies);
+	json_t *requests = create_requests(call, &options),
+	       *replies = api_call_many(config, requests);
+	int status = play_and_report(call, &options, replies);
 	if (status != EXIT_SUCCESS)
 		close_rooms(config, replies);
 	json_decref(requests);

@@ -15,7 +15,7 @@
 #include "control/base/memory.h"
 #include "protocol/capture.h"
 
-enum { LINKTYPE_RAW_IP = 101, DATAPLANE_PATIENCE_S = 10 };
+enum { LINKTYPE_RAW_IP = 101, DATAPLANE_TIMEOUT_S = 10 };
 
 struct pcap_head {
 	uint32_t magic;
@@ -27,7 +27,7 @@ struct pcap_record {
 	uint32_t unix_s, us, size, size_on_wire;
 };
 
-struct capture {
+struct capture_client {
 	const char *room, *path;
 	uint32_t packets_max, bytes_max, seconds;
 	int dataplane, signals, file;
@@ -37,17 +37,17 @@ struct capture {
 	int write_error;
 };
 
-static bool end_by(struct capture *capture, const char *cause)
+static bool end_by(struct capture_client *capture, const char *cause)
 {
 	capture->ended_by = cause;
 	return false;
 }
 
-static bool receive(struct capture *capture, void *data, size_t size)
+static bool receive(struct capture_client *capture, void *data, size_t size)
 {
 	struct pollfd watched[] = {{capture->signals, POLLIN, 0}, {capture->dataplane, POLLIN, 0}};
 	int ready = poll(watched, COUNT_OF(watched),
-			 (int)(capture->seconds + DATAPLANE_PATIENCE_S) * MS_PER_S);
+			 (int)(capture->seconds + DATAPLANE_TIMEOUT_S) * MS_PER_S);
 	if (watched[0].revents)
 		return end_by(capture, "interrupt");
 	ssize_t got = 0;
@@ -60,7 +60,7 @@ static bool receive(struct capture *capture, void *data, size_t size)
 }
 
 /* After a failure the file is cut back to whole records, so that it can still be read. */
-static bool store(struct capture *capture, const void *data, size_t size)
+static bool store(struct capture_client *capture, const void *data, size_t size)
 {
 	for (size_t done = 0; done < size;) {
 		ssize_t written = write(capture->file, (const uint8_t *)data + done, size - done);
@@ -79,7 +79,7 @@ static bool store(struct capture *capture, const void *data, size_t size)
 	return true;
 }
 
-static bool copy_packet(struct capture *capture)
+static bool copy_packet(struct capture_client *capture)
 {
 	struct capture_item item;
 	struct {
@@ -105,7 +105,7 @@ static bool copy_packet(struct capture *capture)
 	return true;
 }
 
-static int connect_to_dataplane(const struct invocation *call, struct capture *capture)
+static int connect_to_dataplane(const struct invocation *call, struct capture_client *capture)
 {
 	struct sockaddr_un address = {.sun_family = AF_UNIX};
 	format_into(address.sun_path, sizeof address.sun_path, "%s/%s",
@@ -121,7 +121,7 @@ static int connect_to_dataplane(const struct invocation *call, struct capture *c
 				      : "run this on the room's node, with that node's --config");
 }
 
-static int ask_to_start(const struct invocation *call, struct capture *capture)
+static int request_start(const struct invocation *call, struct capture_client *capture)
 {
 	static const struct {
 		const char *code, *message;
@@ -158,7 +158,7 @@ static int ask_to_start(const struct invocation *call, struct capture *capture)
 }
 
 /* Only its owner may read it, since it holds players' addresses and inputs. */
-static int open_file(const struct invocation *call, struct capture *capture)
+static int open_file(const struct invocation *call, struct capture_client *capture)
 {
 	static char dated[64];
 	if (!capture->path) {
@@ -191,7 +191,7 @@ static int catch_signals(void)
 	return signalfd(-1, &signals, SFD_CLOEXEC);
 }
 
-static int report(const struct invocation *call, const struct capture *capture)
+static int report(const struct invocation *call, const struct capture_client *capture)
 {
 	static const struct column FACTS[] = {{"File", "file"},         {"Packets", "packets"},
 					      {"Bytes", "bytes"},       {"Skipped", "skipped"},
@@ -223,7 +223,7 @@ static int report(const struct invocation *call, const struct capture *capture)
 	return EXIT_SUCCESS;
 }
 
-static bool parse(struct invocation *call, struct capture *capture)
+static bool parse(struct invocation *call, struct capture_client *capture)
 {
 	const struct flag flags[] = {
 		{"room", "ROOM", "The room, which must be on this node", .text = &capture->room},
@@ -253,11 +253,11 @@ int capture_room(struct invocation *call)
 {
 	static const struct pcap_head HEAD = {0xa1b2c3d4,     2, 4, {0}, CAPTURE_PACKET_BYTES_MAX,
 					      LINKTYPE_RAW_IP};
-	struct capture capture = {
+	struct capture_client capture = {
 		.packets_max = 100000, .bytes_max = 100000000, .seconds = 10, .signals = -1};
 	if (!parse(call, &capture))
 		return EXIT_USAGE;
-	if (connect_to_dataplane(call, &capture) || ask_to_start(call, &capture))
+	if (connect_to_dataplane(call, &capture) || request_start(call, &capture))
 		return EXIT_FAILURE;
 	capture.signals = catch_signals();
 	if (open_file(call, &capture))

@@ -43,7 +43,7 @@ static void print_nodes(json_t *reply)
 int show_nodes(struct invocation *call)
 {
 	invocation_parse(call, NULL);
-	return conclude(call, ask(call, json_pack("{ss}", "op", "nodes")), print_nodes);
+	return print_reply(call, api_call(call, json_pack("{ss}", "op", "nodes")), print_nodes);
 }
 
 /* For the node that is named, or else the one of the settings. */
@@ -103,20 +103,21 @@ int drain_node(struct invocation *call)
 	if (!check_name_is_own(call, &error))
 		return invocation_fail(call, "conflict", "%s", error.text);
 
-	uint64_t give_up_ms = monotonic_ms() + (uint64_t)timeout_s * MS_PER_S;
+	uint64_t timeout_at_ms = monotonic_ms() + (uint64_t)timeout_s * MS_PER_S;
 	for (json_int_t rooms = 0;;) {
 		json_t *request = request_for_node(call, "drain");
 		put(request, "wait", json_boolean(wait));
-		json_t *reply = ask(call, request); /* which takes a while unless all is done */
+		json_t *reply =
+			api_call(call, request); /* which takes a while unless all is done */
 		if (!reply_is_ok(reply) || !number_at(reply, "rooms"))
-			return conclude(call, reply, print_drained);
+			return print_reply(call, reply, print_drained);
 
 		bool draining = json_is_true(json_object_get(reply, "draining"));
 		print_progress(reply, &rooms);
 		json_decref(reply);
 		if (!draining)
 			return invocation_fail(call, "conflict", "somebody ended the drain");
-		if (timeout_s && monotonic_ms() >= give_up_ms)
+		if (timeout_s && monotonic_ms() >= timeout_at_ms)
 			return invocation_fail(
 				call, "deadline_exceeded",
 				"%lld rooms are left after %u seconds; the drain goes "
@@ -136,5 +137,6 @@ int undrain_node(struct invocation *call)
 	invocation_parse(call, NULL);
 	if (!check_name_is_own(call, &error))
 		return invocation_fail(call, "conflict", "%s", error.text);
-	return conclude(call, ask(call, request_for_node(call, "undrain")), print_undrained);
+	return print_reply(call, api_call(call, request_for_node(call, "undrain")),
+			   print_undrained);
 }

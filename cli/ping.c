@@ -12,17 +12,17 @@
 
 enum { PINGS_MAX = 100, INTERVAL_US = 100 * US_PER_MS, LINGER_US = US_PER_S };
 
-struct target {
+struct ping_target {
 	const char *name;
 	uint64_t sent_us[PINGS_MAX]; /* 0 once answered */
 	unsigned answers;
 	uint64_t min_us, max_us, total_us;
 };
 
-struct survey {
+struct ping_run {
 	unsigned count, rounds, unanswered;
 	uint64_t first_token;
-	struct target targets[PING_TARGETS_MAX];
+	struct ping_target targets[PING_TARGETS_MAX];
 	struct pollfd sockets[PING_TARGETS_MAX];
 };
 
@@ -51,27 +51,27 @@ static int open_socket(const char *name, uint16_t port, struct error *error)
 	return descriptor;
 }
 
-static void send_round(struct survey *survey)
+static void send_round(struct ping_run *run)
 {
 	uint8_t datagram[TICKRELAY_PING_BYTES];
-	tickrelay_ping_write(datagram, survey->first_token + survey->rounds);
-	for (unsigned i = 0; i < survey->count; i++) {
-		survey->targets[i].sent_us[survey->rounds] = tickrelay_now_us();
-		send(survey->sockets[i].fd, datagram, sizeof datagram, 0);
+	tickrelay_ping_write(datagram, run->first_token + run->rounds);
+	for (unsigned i = 0; i < run->count; i++) {
+		run->targets[i].sent_us[run->rounds] = tickrelay_now_us();
+		send(run->sockets[i].fd, datagram, sizeof datagram, 0);
 	}
-	survey->rounds++;
-	survey->unanswered += survey->count;
+	run->rounds++;
+	run->unanswered += run->count;
 }
 
-static void take_answer(struct survey *survey, struct target *target, int descriptor)
+static void take_answer(struct ping_run *run, struct ping_target *target, int descriptor)
 {
 	uint8_t datagram[TICKRELAY_DATAGRAM_MAX];
 	uint64_t token;
 	ssize_t size = recv(descriptor, datagram, sizeof datagram, 0);
 	if (size < 0 || !tickrelay_pong_read(datagram, (size_t)size, &token))
 		return;
-	uint64_t round = token - survey->first_token;
-	if (round >= survey->rounds || !target->sent_us[round])
+	uint64_t round = token - run->first_token;
+	if (round >= run->rounds || !target->sent_us[round])
 		return;
 
 	uint64_t rtt_us = tickrelay_now_us() - target->sent_us[round];
@@ -82,21 +82,21 @@ static void take_answer(struct survey *survey, struct target *target, int descri
 	target->total_us += rtt_us;
 	target->answers++;
 	target->sent_us[round] = 0;
-	survey->unanswered--;
+	run->unanswered--;
 }
 
-static void listen_after_round(struct survey *survey, bool last)
+static void listen_after_round(struct ping_run *run, bool last)
 {
 	uint64_t now_us = tickrelay_now_us(), end_us = now_us + (last ? LINGER_US : INTERVAL_US);
-	for (; now_us < end_us && (!last || survey->unanswered); now_us = tickrelay_now_us()) {
-		poll(survey->sockets, survey->count, (int)((end_us - now_us) / US_PER_MS) + 1);
-		for (unsigned i = 0; i < survey->count; i++)
-			if (survey->sockets[i].revents)
-				take_answer(survey, &survey->targets[i], survey->sockets[i].fd);
+	for (; now_us < end_us && (!last || run->unanswered); now_us = tickrelay_now_us()) {
+		poll(run->sockets, run->count, (int)((end_us - now_us) / US_PER_MS) + 1);
+		for (unsigned i = 0; i < run->count; i++)
+			if (run->sockets[i].revents)
+				take_answer(run, &run->targets[i], run->sockets[i].fd);
 	}
 }
 
-static json_t *target_json(const struct target *target, unsigned sent)
+static json_t *target_json(const struct ping_target *target, unsigned sent)
 {
 	json_t *json = json_object();
 	put_text(json, "address", target->name);
@@ -111,7 +111,7 @@ static json_t *target_json(const struct target *target, unsigned sent)
 	return json;
 }
 
-static int report(const struct invocation *call, const struct survey *survey)
+static int report(const struct invocation *call, const struct ping_run *run)
 {
 	static const struct column COLUMNS[] = {
 		{"RELAY", "address"},
@@ -125,9 +125,9 @@ static int report(const struct invocation *call, const struct survey *survey)
 	json_t *relays = json_array();
 	bool all_answered = true;
 
-	for (unsigned i = 0; i < survey->count; i++) {
-		json_array_append_new(relays, target_json(&survey->targets[i], survey->rounds));
-		all_answered = all_answered && survey->targets[i].answers;
+	for (unsigned i = 0; i < run->count; i++) {
+		json_array_append_new(relays, target_json(&run->targets[i], run->rounds));
+		all_answered = all_answered && run->targets[i].answers;
 	}
 	json_t *json = json_pack("{sbso}", "ok", all_answered, "relays", relays);
 	if (call->json)
@@ -140,7 +140,7 @@ static int report(const struct invocation *call, const struct survey *survey)
 
 int ping_relays(struct invocation *call)
 {
-	static struct survey survey;
+	static struct ping_run run;
 	static char own[ADDRESS_TEXT_BYTES];
 	struct arguments *arguments = &call->arguments;
 	uint32_t rounds = 5;
@@ -158,19 +158,18 @@ int ping_relays(struct invocation *call)
 				"no relay to ping; name one, or its settings with --config");
 		address_format(&address, own);
 	}
-	for (; survey.count < max(arguments->operand_count, 1); survey.count++) {
-		const char *name =
-			arguments->operand_count ? arguments->operands[survey.count] : own;
+	for (; run.count < max(arguments->operand_count, 1); run.count++) {
+		const char *name = arguments->operand_count ? arguments->operands[run.count] : own;
 		int descriptor = open_socket(name, (uint16_t)config->dataplane.udp_port, &error);
 		if (descriptor < 0)
 			return invocation_fail(call, "invalid_request", "%s: %s", name, error.text);
-		survey.targets[survey.count].name = name;
-		survey.sockets[survey.count] = (struct pollfd){.fd = descriptor, .events = POLLIN};
+		run.targets[run.count].name = name;
+		run.sockets[run.count] = (struct pollfd){.fd = descriptor, .events = POLLIN};
 	}
-	randombytes_buf(&survey.first_token, sizeof survey.first_token);
-	while (survey.rounds < rounds) {
-		send_round(&survey);
-		listen_after_round(&survey, survey.rounds == rounds);
+	randombytes_buf(&run.first_token, sizeof run.first_token);
+	while (run.rounds < rounds) {
+		send_round(&run);
+		listen_after_round(&run, run.rounds == rounds);
 	}
-	return report(call, &survey);
+	return report(call, &run);
 }

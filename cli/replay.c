@@ -78,34 +78,34 @@ static json_t *entry_json(const struct entry *entry)
 /* A drop-in game seats players without end. */
 enum { SEATS_LISTED_MAX = 16384 };
 
-struct tally {
+struct replay_counts {
 	uint64_t frames, inputs, desyncs, seats_given;
 	json_t *seats;
 };
 
-static bool count_frame(struct tally *tally, const struct replay_frame *frame)
+static bool count_frame(struct replay_counts *counts, const struct replay_frame *frame)
 {
 	struct reader entries = reader_of(frame->entries.data, frame->entries.size);
 	for (struct entry entry; entry_read(&entries, &entry);) {
-		tally->inputs += entry.kind == ENTRY_INPUT;
-		tally->desyncs += entry.kind == ENTRY_DESYNC;
-		if (entry.kind == ENTRY_SEAT && ++tally->seats_given <= SEATS_LISTED_MAX)
-			json_array_append_new(tally->seats,
+		counts->inputs += entry.kind == ENTRY_INPUT;
+		counts->desyncs += entry.kind == ENTRY_DESYNC;
+		if (entry.kind == ENTRY_SEAT && ++counts->seats_given <= SEATS_LISTED_MAX)
+			json_array_append_new(counts->seats,
 					      json_pack("{sisoss}", "seat", entry.seat, "player",
 							opaque_to_json(entry.name), "role",
 							role_name(entry.role)));
 	}
-	tally->frames++;
+	counts->frames++;
 	return !entries.failed;
 }
 
 static json_t *describe(struct replay_reader *reader, const char *path)
 {
-	struct tally tally = {.seats = json_array()};
+	struct replay_counts counts = {.seats = json_array()};
 	struct error problem;
 
 	for (struct replay_frame frame; replay_reader_next(reader, &frame);)
-		if (!count_frame(&tally, &frame))
+		if (!count_frame(&counts, &frame))
 			reader->status = REPLAY_CORRUPT;
 
 	bool whole = is_whole(reader, &problem);
@@ -113,21 +113,21 @@ static json_t *describe(struct replay_reader *reader, const char *path)
 	json_t *json = header_json(&reader->header);
 	put_text(json, "file", path);
 	put_number(json, "bytes", (uint64_t)reader->good_bytes);
-	put_number(json, "frames", tally.frames);
+	put_number(json, "frames", counts.frames);
 	put_fraction(json, "seconds", tick_hz ? (double)reader->progress.next_frame / tick_hz : 0);
-	put_number(json, "inputs", tally.inputs);
-	put_number(json, "desyncs", tally.desyncs);
+	put_number(json, "inputs", counts.inputs);
+	put_number(json, "desyncs", counts.desyncs);
 	put_text(json, "reason", reader->progress.ended ? reason_name(reader->end.reason) : NULL);
 	put(json, "complete", json_boolean(whole));
 	put(json, "damaged", json_boolean(replay_reader_damaged(reader)));
 	put_number(json, "frames_missing", reader->progress.frames_missing);
 	put_text(json, "problem", whole ? NULL : problem.text);
-	put_number(json, "seats_given", tally.seats_given);
-	put(json, "seats", tally.seats);
+	put_number(json, "seats_given", counts.seats_given);
+	put(json, "seats", counts.seats);
 	return json;
 }
 
-static struct replay_reader *open_or_say_why(const struct invocation *call, const char *path)
+static struct replay_reader *open_replay(const struct invocation *call, const char *path)
 {
 	struct replay_reader *reader = NULL;
 	enum replay_status status = replay_reader_open(&reader, fopen(path, "rbe"));
@@ -139,7 +139,7 @@ static struct replay_reader *open_or_say_why(const struct invocation *call, cons
 /* NULL if the file can't be opened. */
 static json_t *read_through(const struct invocation *call, const char *path)
 {
-	struct replay_reader *reader = open_or_say_why(call, path);
+	struct replay_reader *reader = open_replay(call, path);
 	json_t *json = reader ? describe(reader, path) : NULL;
 	replay_reader_close(reader);
 	return json;
@@ -228,7 +228,7 @@ int replay_export(struct invocation *call)
 	call->json = false; /* so that the output has frames only, whatever happens */
 
 	const char *path = call->arguments.operands[0];
-	struct replay_reader *reader = open_or_say_why(call, path);
+	struct replay_reader *reader = open_replay(call, path);
 	if (!reader)
 		return EXIT_FAILURE;
 	for (struct replay_frame frame; replay_reader_next(reader, &frame);)

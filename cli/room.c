@@ -137,7 +137,7 @@ int room_create(struct invocation *call)
 		put_schema(call, request, schema);
 	put_settings(call, request, &settings);
 	invocation_add_settings(call, request, more);
-	return conclude(call, ask(call, request), print_tickets);
+	return print_reply(call, api_call(call, request), print_tickets);
 }
 
 static void print_ticket(json_t *reply)
@@ -161,7 +161,7 @@ int room_ticket(struct invocation *call)
 	put_if_given(call, request, "role", role);
 	put_if_given(call, request, "replaces", replaces);
 	put_if_given(call, request, "metadata", metadata);
-	return conclude(call, ask(call, request), print_ticket);
+	return print_reply(call, api_call(call, request), print_ticket);
 }
 
 static void print_list(json_t *reply)
@@ -185,18 +185,18 @@ static void print_list(json_t *reply)
 int room_list(struct invocation *call)
 {
 	invocation_parse(call, NULL);
-	json_t *reply = ask(call, request_for(call, "list"));
+	json_t *reply = api_call(call, request_for(call, "list"));
 
 	while (*text_at(reply, "next")) {
 		json_t *request = request_for(call, "list");
 		json_t *earlier = reply, *rooms = json_object_get(earlier, "rooms");
 		put_text(request, "after", text_at(earlier, "next"));
-		reply = ask(call, request);
+		reply = api_call(call, request);
 		json_array_extend(rooms, json_object_get(reply, "rooms"));
 		json_object_set(reply, "rooms", rooms);
 		json_decref(earlier);
 	}
-	return conclude(call, reply, print_list);
+	return print_reply(call, reply, print_list);
 }
 
 static void print_room(json_t *reply)
@@ -251,7 +251,7 @@ static int run_plain(struct invocation *call, const char *op, reply_printer *pri
 	json_t *request = request_for(call, op);
 	if (call->arguments.operand_count > 1)
 		put_if_given(call, request, "player", call->arguments.operands[1]);
-	return conclude(call, ask(call, request), print);
+	return print_reply(call, api_call(call, request), print);
 }
 
 int room_show(struct invocation *call)

@@ -16,7 +16,7 @@ struct top {
 	struct top_sample now, before;
 };
 
-static void forget(struct top_sample *sample)
+static void free_sample(struct top_sample *sample)
 {
 	json_decref(sample->status);
 	json_decref(sample->rooms);
@@ -25,7 +25,7 @@ static void forget(struct top_sample *sample)
 static bool take_sample(struct top *top)
 {
 	struct top_sample *now = &top->now;
-	forget(&top->before);
+	free_sample(&top->before);
 	top->before = *now;
 	now->status = http_fetch_json(top->config, "/status", &now->error);
 	now->taken_ms = monotonic_ms();
@@ -49,13 +49,13 @@ static void draw(const struct top *top)
 /* Outlasts a restart of the relay, which is when people watch. */
 static void show_live(struct top *top)
 {
-	terminal_take();
+	terminal_enter();
 	draw(top);
 	for (uint32_t shown = 1; terminal_wait(top->interval_ms) && shown != top->count; shown++) {
 		take_sample(top);
 		draw(top);
 	}
-	terminal_give_back();
+	terminal_leave();
 }
 
 static bool print_samples(struct top *top, bool json)
@@ -99,8 +99,8 @@ int run_top(struct invocation *call)
 		show_live(&top);
 	else if (answered)
 		answered = print_samples(&top, call->json);
-	forget(&top.now);
-	forget(&top.before);
+	free_sample(&top.now);
+	free_sample(&top.before);
 	return answered ? EXIT_SUCCESS
 			: invocation_fail(call, "unavailable", "%s", top.now.error.text);
 }

@@ -33,7 +33,7 @@ static void watch_signals(void)
 	signals = signalfd(signals, &set, SFD_CLOEXEC);
 }
 
-void terminal_take(void)
+void terminal_enter(void)
 {
 	watch_signals();
 	has_keyboard = tcgetattr(STDIN_FILENO, &usual_mode) == 0;
@@ -46,7 +46,7 @@ void terminal_take(void)
 	fputs(ENTER, stdout);
 }
 
-void terminal_give_back(void)
+void terminal_leave(void)
 {
 	fputs(LEAVE, stdout);
 	fflush(stdout);
@@ -75,9 +75,9 @@ static bool handle_signal(void)
 		return false;
 	if (caught.ssi_signo != SIGTSTP)
 		return caught.ssi_signo == SIGWINCH;
-	terminal_give_back();
+	terminal_leave();
 	(void)raise(SIGSTOP);
-	terminal_take();
+	terminal_enter();
 	return true;
 }
 

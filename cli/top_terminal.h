@@ -3,8 +3,8 @@
 
 #include <stdbool.h>
 
-void terminal_take(void);
-void terminal_give_back(void);
+void terminal_enter(void);
+void terminal_leave(void);
 
 /* Replaces the screen with as many of the lines as fit. Long ones are cut. */
 void terminal_show(const char *text);

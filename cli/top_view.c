@@ -16,14 +16,14 @@
 
 enum { LINE_BYTES = 1024, BAR_WIDTH = 10 };
 
-struct view {
+struct top_view {
 	FILE *out;
 	bool styled;
 };
 
 /* All text goes through here, so none of it can steer the terminal. */
-__attribute__((format(printf, 3, 4))) static void line(const struct view *view, const char *style,
-						       const char *format, ...)
+__attribute__((format(printf, 3, 4))) static void line(const struct top_view *view,
+						       const char *style, const char *format, ...)
 {
 	char text[LINE_BYTES], shown[ESCAPE_GROWTH * LINE_BYTES];
 	va_list arguments;
@@ -35,20 +35,20 @@ __attribute__((format(printf, 3, 4))) static void line(const struct view *view, 
 		styled ? RESET : "");
 }
 
-struct word {
+struct short_text {
 	char text[24];
 };
 
-static struct word brief(double number)
+static struct short_text brief(double number)
 {
 	static const char *const PREFIXES[] = {"", "k", "M", "G", "T"};
-	struct word word;
+	struct short_text short_form;
 	size_t prefix = 0;
 	for (; number >= 999.5 && prefix + 1 < COUNT_OF(PREFIXES); prefix++)
 		number /= 1000;
-	format_into(word.text, sizeof word.text, "%.*f%s", prefix && number < 99.95, number,
-		    PREFIXES[prefix]);
-	return word;
+	format_into(short_form.text, sizeof short_form.text, "%.*f%s", prefix && number < 99.95,
+		    number, PREFIXES[prefix]);
+	return short_form;
 }
 
 static double real_at(const json_t *object, const char *key)
@@ -56,20 +56,20 @@ static double real_at(const json_t *object, const char *key)
 	return json_number_value(json_object_get(object, key));
 }
 
-static struct word brief_at(const json_t *object, const char *key)
+static struct short_text brief_at(const json_t *object, const char *key)
 {
 	return brief(real_at(object, key));
 }
 
-static struct word bar(double fraction)
+static struct short_text bar(double fraction)
 {
-	struct word word = {""};
+	struct short_text short_form = {""};
 	for (int i = 0; i < BAR_WIDTH; i++)
-		word.text[i] = i < lround(fraction * BAR_WIDTH) ? '|' : '.';
-	return word;
+		short_form.text[i] = i < lround(fraction * BAR_WIDTH) ? '|' : '.';
+	return short_form;
 }
 
-static void write_node(const struct view *view, const json_t *status)
+static void write_node(const struct top_view *view, const json_t *status)
 {
 	const json_t *redis = json_object_get(status, "redis");
 	const char *problem = text_at(status, "problem");
@@ -87,7 +87,7 @@ static void write_node(const struct view *view, const json_t *status)
 							       : text_at(redis, "error"));
 }
 
-static void write_device(const struct view *view, const json_t *status)
+static void write_device(const struct top_view *view, const json_t *status)
 {
 	const json_t *port = json_object_get(status, "port"), *nic = json_object_get(status, "nic");
 	json_t *pools = json_object_get(status, "pools");
@@ -112,7 +112,7 @@ static void write_device(const struct view *view, const json_t *status)
 		line(view, PLAIN, "Pools  %s", use);
 }
 
-static void write_core(const struct view *view, const char *style, const char *name,
+static void write_core(const struct top_view *view, const char *style, const char *name,
 		       const json_t *core)
 {
 	double busy = real_at(core, "busy");
@@ -123,7 +123,7 @@ static void write_core(const struct view *view, const char *style, const char *n
 	     real_at(json_object_get(core, "recent_tick_lateness_us"), "p99") / MS_PER_S);
 }
 
-static void write_cores(const struct view *view, const json_t *status)
+static void write_cores(const struct top_view *view, const json_t *status)
 {
 	const json_t *cores = json_object_get(status, "cores");
 	fputc('\n', view->out);
@@ -131,7 +131,7 @@ static void write_cores(const struct view *view, const json_t *status)
 	     "PLAYERS", "RX PPS", "TX PPS", "RX BPS", "TX BPS", "LATE P99 MS");
 	for (size_t i = 0; i < json_array_size(cores); i++) {
 		const json_t *core = json_array_get(cores, i);
-		struct word name;
+		struct short_text name;
 		format_into(name.text, sizeof name.text, "%lld", number_at(core, "core"));
 		write_core(view, PLAIN, name.text, core);
 	}
@@ -144,7 +144,7 @@ static json_t *drops_of(const struct top_sample *sample)
 	return json_object_get(json_object_get(sample->status, "totals"), "drops");
 }
 
-static void write_drops(const struct view *view, const struct top_sample *now,
+static void write_drops(const struct top_view *view, const struct top_sample *now,
 			const struct top_sample *before)
 {
 	json_t *drops = drops_of(now);
@@ -168,7 +168,7 @@ static void write_drops(const struct view *view, const struct top_sample *now,
 }
 
 /* The name comes last, where its width and direction disturb no column. */
-static void write_rooms(const struct view *view, const json_t *page)
+static void write_rooms(const struct top_view *view, const json_t *page)
 {
 	const json_t *rooms = json_object_get(page, "rooms");
 	json_int_t now_ms = (json_int_t)unix_ms();
@@ -194,7 +194,7 @@ static void write_rooms(const struct view *view, const json_t *page)
 void top_view_write(FILE *out, const struct top_sample *now, const struct top_sample *before,
 		    bool styled)
 {
-	const struct view view = {out, styled};
+	const struct top_view view = {out, styled};
 	if (!now->status) {
 		line(&view, BAD, "The relay does not answer. Trying again; q quits.");
 		line(&view, PLAIN, "%s", now->error.text);

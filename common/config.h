@@ -7,7 +7,7 @@
 
 #define CONFIG_DEFAULT_PATH "/etc/tickrelay/tickrelay.conf"
 
-/* section, key, type, least, most, default, help */
+/* section, key, type, min..max, default, help */
 /* clang-format off */
 #define CONFIG_NODE(X) \
 	X(node, format, format, 1, 1, "1", "The version of this file's format") \

@@ -51,14 +51,14 @@ static bool check_cores(struct config *config, struct error *error)
 }
 
 /* The settings of IPv4 or of IPv6. */
-struct family {
+struct family_settings {
 	enum config_key address_key, gateway_key;
 	struct address address, gateway;
 	uint8_t prefix;
 	const char *example;
 };
 
-static bool check_gateway(const struct config *config, const struct family *family,
+static bool check_gateway(const struct config *config, const struct family_settings *family,
 			  struct error *error)
 {
 	enum config_key key = family->gateway_key;
@@ -73,7 +73,7 @@ static bool check_gateway(const struct config *config, const struct family *fami
 	return true;
 }
 
-static bool check_address(const struct config *config, const struct family *family,
+static bool check_address(const struct config *config, const struct family_settings *family,
 			  struct error *error)
 {
 	enum config_key key = family->address_key;
@@ -93,7 +93,7 @@ static bool check_address(const struct config *config, const struct family *fami
 
 static bool check_families(const struct config *config, struct error *error)
 {
-	struct family ipv4 = {
+	struct family_settings ipv4 = {
 		CONFIG_dataplane_address,
 		CONFIG_dataplane_gateway,
 		address_from_ipv4(config->dataplane.address.ip, 0),
@@ -101,7 +101,7 @@ static bool check_families(const struct config *config, struct error *error)
 		config->dataplane.address.prefix,
 		"203.0.113.10/24",
 	};
-	struct family ipv6 = {
+	struct family_settings ipv6 = {
 		CONFIG_dataplane_address6,
 		CONFIG_dataplane_gateway6,
 		.prefix = config->dataplane.address6.prefix,

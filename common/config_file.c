@@ -6,7 +6,7 @@
 #include "common/lines.h"
 #include "common/text.h"
 
-struct reading {
+struct config_parser {
 	struct config *config;
 	config_visitor *visit;
 	void *context;
@@ -23,17 +23,17 @@ static bool is_blank_or_comment(char *text)
 /* Lines reach inih trimmed, so it takes no indented one for a continuation. */
 static char *next_line(char *buffer, int size, void *context)
 {
-	struct reading *reading = context;
-	char *line = lines_next(&reading->lines);
+	struct config_parser *parser = context;
+	char *line = lines_next(&parser->lines);
 	if (!line)
 		return NULL;
 	/* inih would ignore a setting that follows a section's name. */
 	char *bracket = *line == '[' ? strchr(line, ']') : NULL;
 	if (bracket && !is_blank_or_comment(bracket + 1)) {
-		fail(reading->error,
+		fail(parser->error,
 		     "%s:%u: text follows the section's name; give it a line of its own",
-		     reading->config->path, reading->lines.number);
-		reading->failed = true;
+		     parser->config->path, parser->lines.number);
+		parser->failed = true;
 		return NULL;
 	}
 	snprintf(buffer, (size_t)size, "%s\n", line);
@@ -115,12 +115,12 @@ static bool explain_unknown(const char *section, const char *key, struct error *
 	return fail(error, "no such setting; did you mean %s, in [%s]?", for_key.best, home);
 }
 
-static bool set_value(struct reading *reading, enum config_key key, char *written)
+static bool set_value(struct config_parser *parser, enum config_key key, char *written)
 {
-	struct config *config = reading->config;
-	struct error *error = reading->error;
+	struct config *config = parser->config;
+	struct error *error = parser->error;
 	unsigned earlier = config->lines[key];
-	config->lines[key] = reading->lines.number;
+	config->lines[key] = parser->lines.number;
 	if (earlier)
 		return config_fail(config, key, error, "already set on line %u; remove one of them",
 				   earlier);
@@ -132,46 +132,47 @@ static bool set_value(struct reading *reading, enum config_key key, char *writte
 				   "has no value; give one, or remove the line");
 	if (!config_set(config, key, value, error))
 		return false;
-	if (reading->visit)
-		reading->visit(reading->context, config, key, value);
+	if (parser->visit)
+		parser->visit(parser->context, config, key, value);
 	return true;
 }
 
-static bool take_setting(struct reading *reading, const char *section, const char *key, char *value)
+static bool take_setting(struct config_parser *parser, const char *section, const char *key,
+			 char *value)
 {
 	for (enum config_key i = 0; i < CONFIG_KEY_COUNT; i++)
 		if (strcasecmp(section, CONFIG_TABLE[i].section) == 0 &&
 		    strcasecmp(key, CONFIG_TABLE[i].key) == 0)
-			return set_value(reading, i, value);
-	explain_unknown(section, key, reading->error);
-	return fail(reading->error, "%s:%u: %s: %s", reading->config->path, reading->lines.number,
-		    key, reading->error->text);
+			return set_value(parser, i, value);
+	explain_unknown(section, key, parser->error);
+	return fail(parser->error, "%s:%u: %s: %s", parser->config->path, parser->lines.number, key,
+		    parser->error->text);
 }
 
 /* inih trims only ASCII's white space. */
 static int on_setting(void *context, const char *section, const char *key, const char *value)
 {
-	struct reading *reading = context;
+	struct config_parser *parser = context;
 	char *section_copy = strdupa(section), *key_copy = strdupa(key),
 	     *value_copy = strdupa(value);
-	reading->failed = !take_setting(reading, text_trim(section_copy), text_trim(key_copy),
-					text_trim(value_copy));
-	return !reading->failed;
+	parser->failed = !take_setting(parser, text_trim(section_copy), text_trim(key_copy),
+				       text_trim(value_copy));
+	return !parser->failed;
 }
 
 bool config_read_file(struct config *config, config_visitor *visit, void *context,
 		      struct error *error)
 {
-	struct reading reading = {config, visit, context, .error = error};
-	if (!lines_read(&reading.lines, config->path, error))
+	struct config_parser parser = {config, visit, context, .error = error};
+	if (!lines_read(&parser.lines, config->path, error))
 		return false;
 	/* Debian's inih takes its options at run time. */
-	ini_max_line = sizeof reading.lines.text + sizeof "\n";
+	ini_max_line = sizeof parser.lines.text + sizeof "\n";
 	ini_allow_inline_comments = false; /* it would cut a quoted value short */
 	ini_stop_on_first_error = true;
-	int bad_line = ini_parse_stream(next_line, &reading, on_setting, &reading);
-	if (bad_line && !reading.failed)
+	int bad_line = ini_parse_stream(next_line, &parser, on_setting, &parser);
+	if (bad_line && !parser.failed)
 		return fail(error, "%s:%d: expected `key = value`, `[section]` or `# a comment`",
 			    config->path, bad_line);
-	return !reading.failed;
+	return !parser.failed;
 }

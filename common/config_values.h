@@ -107,7 +107,7 @@ struct config_value {
 	uint32_t min, max;
 };
 
-/* config_read_TYPE fills a config_TYPE. Its error has the cause and the mend, but no name. */
+/* config_read_TYPE fills a config_TYPE. Its error has the cause and the fix, but no name. */
 typedef bool config_reader(void *field, struct config_value value, struct error *error);
 
 config_reader config_read_name, config_read_path, config_read_number, config_read_format,

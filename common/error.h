@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-/* Names the thing, the cause and the mend. */
+/* Names the thing, the cause and the fix. */
 struct error {
 	char text[512];
 };

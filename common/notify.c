@@ -10,7 +10,7 @@
 
 #include "common/log.h"
 
-enum { BEATS_PER_TIMEOUT = 4 };
+enum { HEARTBEATS_PER_TIMEOUT = 4 };
 
 static void notify(const char *state, int flags)
 {
@@ -47,7 +47,7 @@ uint64_t notify_interval_us(void)
 	const char *timeout = getenv("WATCHDOG_USEC"), *watched = getenv("WATCHDOG_PID");
 	if (!timeout || (watched && strtol(watched, NULL, 10) != getpid()))
 		return 0;
-	return strtoull(timeout, NULL, 10) / BEATS_PER_TIMEOUT;
+	return strtoull(timeout, NULL, 10) / HEARTBEATS_PER_TIMEOUT;
 }
 
 void notify_alive(void)

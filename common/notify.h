@@ -1,5 +1,4 @@
-/* Tells systemd how a daemon is doing, by the protocol of sd_notify(3). Without it, does nothing.
- */
+/* Tells systemd how a daemon is doing, by the protocol of sd_notify(3). Else does nothing. */
 #pragma once
 
 #include <stdint.h>
@@ -7,6 +6,6 @@
 void notify_ready(void);
 void notify_stopping(void);
 
-/* How often notify_alive() is due: four times within the watchdog's patience. 0 without one. */
+/* How often notify_alive() is due: four times within the watchdog's timeout. 0 without one. */
 uint64_t notify_interval_us(void);
 void notify_alive(void);

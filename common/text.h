@@ -25,11 +25,11 @@ char *text_skip_space(char *text);
 /* Cuts white space off both ends, in place, and returns the new start. */
 char *text_trim(char *text);
 
-/* A whole decimal number within least..most. */
+/* A whole decimal number within min..max. */
 bool text_to_number(uint32_t *number, const char *text, uint32_t min, uint32_t max,
 		    struct error *error);
 
-/* Finds the word that `typed` is most likely a slip for. Start it as {.typed = ...}. */
+/* Finds the word that `typed` is most likely a typo for. Start it as {.typed = ...}. */
 struct suggestion {
 	const char *typed;
 	const char *best; /* NULL if no candidate was close */

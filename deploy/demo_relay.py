@@ -21,7 +21,7 @@ from typing import Any, Callable, Sequence
 
 TAP, RELAY_ADDRESS, BOTS_ADDRESS = "relay0", "198.18.0.2/24", "198.18.0.1/24"
 USUAL_STATUS_PORT = 8780
-PATIENCE_S = 30
+TIMEOUT_S = 30
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 IS_ROOT = os.geteuid() == 0
@@ -43,7 +43,7 @@ def listen(usual_port: int = 0) -> socket.socket:
 def stop(process: "subprocess.Popen[bytes]") -> None:
     process.terminate()
     try:
-        process.wait(PATIENCE_S)
+        process.wait(TIMEOUT_S)
     except subprocess.TimeoutExpired:
         process.kill()
         process.wait()
@@ -117,10 +117,10 @@ class Demo(ExitStack):
                              "link set lo up\n")
 
     def wait_until(self, ready: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + PATIENCE_S
+        deadline = time.monotonic() + TIMEOUT_S
         while not ready():
             if time.monotonic() > deadline:
-                raise DemoError(f"not ready after {PATIENCE_S} s:\n"
+                raise DemoError(f"not ready after {TIMEOUT_S} s:\n"
                                 + "".join(map(self.log, self.daemons)))
             self.pause(0.05)
 

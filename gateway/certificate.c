@@ -14,19 +14,19 @@ static const char *take_cause(void)
 	return ERR_reason_error_string(first) ?: "not usable";
 }
 
-static bool read_files(SSL_CTX *trial, const struct config *config, struct error *error)
+static bool read_files(SSL_CTX *candidate, const struct config *config, struct error *error)
 {
 	const char *certificate = config->gateway.cert_file;
 	const char *key = *config->gateway.key_file ? config->gateway.key_file : certificate;
 
 	/* An empty passphrase, or OpenSSL would ask the terminal for one. */
-	SSL_CTX_set_default_passwd_cb_userdata(trial, "");
-	if (!SSL_CTX_use_certificate_chain_file(trial, certificate))
+	SSL_CTX_set_default_passwd_cb_userdata(candidate, "");
+	if (!SSL_CTX_use_certificate_chain_file(candidate, certificate))
 		return config_fail(config, CONFIG_gateway_cert_file, error,
 				   "%s: %s; it must be a readable certificate in PEM", certificate,
 				   take_cause());
-	if (!SSL_CTX_use_PrivateKey_file(trial, key, SSL_FILETYPE_PEM) ||
-	    !SSL_CTX_check_private_key(trial))
+	if (!SSL_CTX_use_PrivateKey_file(candidate, key, SSL_FILETYPE_PEM) ||
+	    !SSL_CTX_check_private_key(candidate))
 		return config_fail(config, CONFIG_gateway_key_file, error,
 				   "%s: %s; it must be the certificate's key, readable, in PEM and "
 				   "without a passphrase",
@@ -34,33 +34,34 @@ static bool read_files(SSL_CTX *trial, const struct config *config, struct error
 	return true;
 }
 
-static bool copy_certificate(SSL_CTX *tls, SSL_CTX *trial, struct error *error)
+static bool copy_certificate(SSL_CTX *tls, SSL_CTX *candidate, struct error *error)
 {
 	STACK_OF(X509) *chain = NULL;
-	SSL_CTX_get0_chain_certs(trial, &chain);
-	return SSL_CTX_use_cert_and_key(tls, SSL_CTX_get0_certificate(trial),
-					SSL_CTX_get0_privatekey(trial), chain, true) ||
+	SSL_CTX_get0_chain_certs(candidate, &chain);
+	return SSL_CTX_use_cert_and_key(tls, SSL_CTX_get0_certificate(candidate),
+					SSL_CTX_get0_privatekey(candidate), chain, true) ||
 	       fail(error, "OpenSSL refused the certificate: %s", take_cause());
 }
 
 /* OpenSSL keeps a certificate for each kind of key, so the old one would go on being served. */
-static bool check_same_kind(const SSL_CTX *tls, const SSL_CTX *trial, struct error *error)
+static bool check_same_kind(const SSL_CTX *tls, const SSL_CTX *candidate, struct error *error)
 {
 	const EVP_PKEY *old = SSL_CTX_get0_privatekey(tls);
 	return !old ||
-	       EVP_PKEY_get_base_id(old) == EVP_PKEY_get_base_id(SSL_CTX_get0_privatekey(trial)) ||
+	       EVP_PKEY_get_base_id(old) ==
+		       EVP_PKEY_get_base_id(SSL_CTX_get0_privatekey(candidate)) ||
 	       fail(error, "the new certificate has another kind of key, which takes a restart");
 }
 
 bool certificate_load(SSL_CTX *tls, const struct config *config, struct error *error)
 {
-	SSL_CTX *trial = SSL_CTX_new(TLS_server_method());
-	if (!trial)
+	SSL_CTX *candidate = SSL_CTX_new(TLS_server_method());
+	if (!candidate)
 		return fail(error, "OpenSSL did not start: %s", take_cause());
-	bool loaded = read_files(trial, config, error) &&
-		      (!tls ||
-		       (check_same_kind(tls, trial, error) && copy_certificate(tls, trial, error)));
-	SSL_CTX_free(trial);
+	bool loaded = read_files(candidate, config, error) &&
+		      (!tls || (check_same_kind(tls, candidate, error) &&
+				copy_certificate(tls, candidate, error)));
+	SSL_CTX_free(candidate);
 	return loaded;
 }
 

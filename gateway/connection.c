@@ -12,10 +12,10 @@
 /* For the client to take a close frame and answer it. */
 enum { CLOSE_MS = 500 };
 
-static const struct farewell {
+static const struct close_frame {
 	enum lws_close_status code;
 	const char *text;
-} FAREWELLS[CLOSE_REASON_COUNT] = {
+} CLOSE_FRAMES[CLOSE_REASON_COUNT] = {
 	[CLOSE_text] = {LWS_CLOSE_STATUS_UNACCEPTABLE_OPCODE, "messages must be binary"},
 	[CLOSE_oversized] = {LWS_CLOSE_STATUS_MESSAGE_TOO_LARGE, "the message is too long"},
 	[CLOSE_flood] = {LWS_CLOSE_STATUS_POLICY_VIOLATION, "too many messages"},
@@ -96,19 +96,19 @@ void connection_keep_alive(struct connection *connection)
 
 int connection_end(struct connection *connection, enum close_reason reason)
 {
-	const struct farewell *farewell = &FAREWELLS[reason];
+	const struct close_frame *close_frame = &CLOSE_FRAMES[reason];
 	if (connection->closing)
 		return -1;
 	connection->closing = true;
 	connection->reason = reason;
 	set_deadline(connection, CLOSE_MS);
-	if (connection->udp >= 0 && farewell->code)
-		lws_close_reason(connection->stream, farewell->code, (uint8_t *)farewell->text,
-				 strlen(farewell->text));
+	if (connection->udp >= 0 && close_frame->code)
+		lws_close_reason(connection->stream, close_frame->code,
+				 (uint8_t *)close_frame->text, strlen(close_frame->text));
 	return -1;
 }
 
-static void on_udp_forgotten(uv_handle_t *readable)
+static void on_udp_closed(uv_handle_t *readable)
 {
 	free(readable->data);
 }
@@ -122,17 +122,18 @@ void connection_release(struct connection *connection)
 		free(connection);
 		return;
 	}
-	uv_close((uv_handle_t *)&connection->udp_readable, on_udp_forgotten);
+	uv_close((uv_handle_t *)&connection->udp_readable, on_udp_closed);
 	close(connection->udp);
 }
 
 static void expire(struct connection *connection)
 {
-	bool is_websocket = connection->udp >= 0, polite = is_websocket && !connection->closing;
+	bool is_websocket = connection->udp >= 0,
+	     can_send_close = is_websocket && !connection->closing;
 	enum close_reason overdue = is_websocket ? CLOSE_idle : CLOSE_handshake_timeout;
 
 	connection_end(connection, connection->gateway->stopping ? CLOSE_stopping : overdue);
-	if (polite)
+	if (can_send_close)
 		lws_set_timeout(connection->stream, PENDING_TIMEOUT_USER_OK, LWS_TO_KILL_SYNC);
 	else /* libwebsockets sees a hang-up, whatever it was waiting for. */
 		shutdown(connection->tcp, SHUT_RDWR);

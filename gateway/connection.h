@@ -41,7 +41,7 @@ void connection_keep_alive(struct connection *connection);
  */
 int connection_end(struct connection *connection, enum close_reason reason);
 
-/* Once libwebsockets has let go of it. */
+/* Once libwebsockets has released it. */
 void connection_release(struct connection *connection);
 
 /* Ends the connections that are overdue, or all if the gateway is stopping. */

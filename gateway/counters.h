@@ -41,7 +41,7 @@
 enum close_reason { GATEWAY_CLOSES(AS_REASON) CLOSE_REASON_COUNT };
 #undef AS_REASON
 
-struct counters {
+struct gateway_counters {
 #define AS_FIELD(name, help) uint64_t name;
 	GATEWAY_TOTALS(AS_FIELD)
 	struct { GATEWAY_DROPS(AS_FIELD) } drops;

@@ -10,7 +10,7 @@ enum { FLOOD_FACTOR = 4, BURST = 16 };
 static void send_to_node(struct connection *connection, struct reader message)
 {
 	struct gateway *gateway = connection->gateway;
-	struct counters *counters = &gateway->counters;
+	struct gateway_counters *counters = &gateway->counters;
 	struct address node;
 
 	read_into(&message, node.ip, sizeof node.ip);
@@ -68,7 +68,7 @@ int forward_up(struct connection *connection, const void *bytes, size_t size)
 }
 
 /* A datagram, with space before it for its address and for the WebSocket's frame head. */
-struct arrival {
+struct received_datagram {
 	union socket_name source;
 	struct iovec datagram;
 	uint8_t frame[LWS_PRE + MESSAGE_BYTES_MAX];
@@ -79,13 +79,14 @@ struct arrival {
  * calls. libwebsockets keeps what the kernel does not take, and no more is written until that has
  * gone, so it holds one message at most.
  */
-static void send_to_client(struct connection *connection, struct arrival *arrival, size_t size)
+static void send_to_client(struct connection *connection, struct received_datagram *received,
+			   size_t size)
 {
 	struct gateway *gateway = connection->gateway;
-	struct counters *counters = &gateway->counters;
-	struct address node = socket_name_to_address(&arrival->source);
+	struct gateway_counters *counters = &gateway->counters;
+	struct address node = socket_name_to_address(&received->source);
 	struct target *target = targets_find(&gateway->targets, &node);
-	uint8_t *message = arrival->frame + LWS_PRE;
+	uint8_t *message = received->frame + LWS_PRE;
 	struct writer writer = writer_of(message, MESSAGE_ADDRESS_BYTES);
 
 	write_bytes(&writer, node.ip, sizeof node.ip);
@@ -100,7 +101,7 @@ static void send_to_client(struct connection *connection, struct arrival *arriva
 			     LWS_WRITE_BINARY) < 0) {
 		connection_end(connection, CLOSE_peer);
 	} else {
-		target->heard_ms = uv_now(&gateway->loop);
+		target->last_seen_ms = uv_now(&gateway->loop);
 		counters->down_datagrams++;
 		counters->down_bytes += size;
 	}
@@ -108,19 +109,19 @@ static void send_to_client(struct connection *connection, struct arrival *arriva
 
 void forward_down(struct connection *connection)
 {
-	struct arrival arrivals[BURST];
+	struct received_datagram burst[BURST];
 	struct mmsghdr heads[BURST];
 
 	for (unsigned i = 0; i < BURST; i++) {
-		struct arrival *arrival = &arrivals[i];
-		arrival->datagram = (struct iovec){arrival->frame + LWS_PRE + MESSAGE_ADDRESS_BYTES,
-						   DATAGRAM_BYTES_MAX};
-		heads[i].msg_hdr = (struct msghdr){.msg_name = &arrival->source,
-						   .msg_namelen = sizeof arrival->source,
-						   .msg_iov = &arrival->datagram,
+		struct received_datagram *received = &burst[i];
+		received->datagram = (struct iovec){
+			received->frame + LWS_PRE + MESSAGE_ADDRESS_BYTES, DATAGRAM_BYTES_MAX};
+		heads[i].msg_hdr = (struct msghdr){.msg_name = &received->source,
+						   .msg_namelen = sizeof received->source,
+						   .msg_iov = &received->datagram,
 						   .msg_iovlen = 1};
 	}
 	int count = recvmmsg(connection->udp, heads, BURST, MSG_TRUNC, NULL);
 	for (int i = 0; i < count && !connection->closing; i++)
-		send_to_client(connection, &arrivals[i], heads[i].msg_len);
+		send_to_client(connection, &burst[i], heads[i].msg_len);
 }

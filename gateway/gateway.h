@@ -19,7 +19,7 @@ enum {
 
 struct gateway {
 	struct config config;
-	struct counters counters;
+	struct gateway_counters counters;
 	struct targets targets;
 	uv_loop_t loop;
 	uint64_t started_ms;
@@ -29,7 +29,7 @@ struct gateway {
 	SSL_CTX *tls; /* NULL without a certificate */
 
 	LIST_HEAD(, connection) connections;
-	unsigned connection_count, status_visitor_count;
+	unsigned connection_count, status_connection_count;
 	void *networks; /* admission.c's tree */
 };
 

@@ -14,7 +14,7 @@ struct lws_vhost *http_host_new(struct gateway *gateway, struct lws_context_crea
 	wanted.uid = wanted.gid = -1;
 	wanted.port = CONTEXT_PORT_NO_LISTEN_SERVER;
 
-	/* It would log a line for each stranger's mistake. */
+	/* It would log a line for each client's mistake. */
 	lws_set_log_level(0, NULL);
 	struct lws_context *context = lws_create_context(&wanted);
 	struct lws_vhost *host = context ? lws_create_vhost(context, &wanted) : NULL;
@@ -24,7 +24,7 @@ struct lws_vhost *http_host_new(struct gateway *gateway, struct lws_context_crea
 	return host;
 }
 
-void http_answer(struct lws *stream, const char *status, const char *type, const char *body)
+void http_respond(struct lws *stream, const char *status, const char *type, const char *body)
 {
 	char *padded;
 	int size = asprintf(&padded,

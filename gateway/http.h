@@ -1,4 +1,4 @@
-/* What the public port and the status port share: a server of libwebsockets, and its answers. */
+/* What the public port and the status port share: a server of libwebsockets, and its responses. */
 #pragma once
 
 #include "gateway/gateway.h"
@@ -10,5 +10,5 @@
 struct lws_vhost *http_host_new(struct gateway *gateway, struct lws_context_creation_info wanted,
 				struct error *error);
 
-/* Writes a whole answer, after which the caller closes. `status` is as in "404 Not Found". */
-void http_answer(struct lws *stream, const char *status, const char *type, const char *body);
+/* Writes a whole response, after which the caller closes. `status` is as in "404 Not Found". */
+void http_respond(struct lws *stream, const char *status, const char *type, const char *body);

@@ -7,25 +7,25 @@
 #include "common/log.h"
 #include "gateway/sockets.h"
 
-/* Few at a turn, so that a crowd's handshakes do not hold up the players' datagrams. */
-enum { ACCEPTS_PER_TURN = 4, REST_MS = 1000 };
+/* Few at a turn, so that many handshakes do not hold up the players' datagrams. */
+enum { ACCEPTS_PER_TURN = 4, BACKOFF_MS = 1000 };
 
 static void on_readable(uv_poll_t *readable, int status, int events);
 
-static void on_rested(uv_timer_t *rest)
+static void on_backoff_over(uv_timer_t *backoff)
 {
-	struct listener *listener = rest->data;
+	struct listener *listener = backoff->data;
 	uv_poll_start(&listener->readable, UV_READABLE, on_readable);
 }
 
 /* The socket stays readable while the kernel is short of something, and the loop would spin. */
-static void rest_if_starved(struct listener *listener)
+static void back_off_if_exhausted(struct listener *listener)
 {
 	if (errno != EMFILE && errno != ENFILE && errno != ENOBUFS && errno != ENOMEM)
 		return;
 	log_warning("cannot accept a connection: %s", strerror(errno));
 	uv_poll_stop(&listener->readable);
-	uv_timer_start(&listener->rest, on_rested, REST_MS, 0);
+	uv_timer_start(&listener->backoff, on_backoff_over, BACKOFF_MS, 0);
 }
 
 static void on_readable(uv_poll_t *readable, int status, int events)
@@ -38,7 +38,7 @@ static void on_readable(uv_poll_t *readable, int status, int events)
 		int socket =
 			accept4(listener->socket, &name.any, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
 		if (socket < 0) {
-			rest_if_starved(listener);
+			back_off_if_exhausted(listener);
 			return;
 		}
 		struct address peer = socket_name_to_address(&name);
@@ -67,8 +67,8 @@ bool listener_start(struct listener *listener, struct gateway *gateway, struct e
 				   "cannot listen on %s: %s; stop what does, or choose another",
 				   shown, strerror(errno));
 	listener->gateway = gateway;
-	uv_timer_init(&gateway->loop, &listener->rest);
-	listener->readable.data = listener->rest.data = listener;
+	uv_timer_init(&gateway->loop, &listener->backoff);
+	listener->readable.data = listener->backoff.data = listener;
 	uv_poll_start(&listener->readable, UV_READABLE, on_readable);
 	return true;
 }

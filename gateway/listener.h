@@ -14,7 +14,7 @@ struct listener {
 	struct gateway *gateway;
 	int socket;
 	uv_poll_t readable;
-	uv_timer_t rest;
+	uv_timer_t backoff;
 };
 
 /* Set the first three fields before. */

@@ -17,7 +17,7 @@
 #include "gateway/syscall_filter.h"
 #include "gateway/websocket.h"
 
-enum { CHORES_MS = 100, FILES_PER_CONNECTION = 2, OTHER_FILES = STATUS_VISITORS_MAX + 48 };
+enum { HOUSEKEEPING_MS = 100, FILES_PER_CONNECTION = 2, OTHER_FILES = STATUS_CONNECTIONS_MAX + 48 };
 
 static bool print_settings;
 
@@ -76,7 +76,7 @@ static void watch_signals(uv_loop_t *loop)
 	}
 }
 
-static void on_chores_due(uv_timer_t *timer)
+static void on_housekeeping_due(uv_timer_t *timer)
 {
 	struct gateway *gateway = timer->loop->data;
 	targets_refresh(&gateway->targets, &gateway->config, uv_now(timer->loop));
@@ -93,11 +93,11 @@ static void on_watchdog_due(uv_timer_t *timer)
 
 static void start_timers(uv_loop_t *loop)
 {
-	static uv_timer_t chores, watchdog;
+	static uv_timer_t housekeeping, watchdog;
 	uint64_t watchdog_ms = notify_interval_us() / US_PER_MS;
 
-	uv_timer_init(loop, &chores);
-	uv_timer_start(&chores, on_chores_due, CHORES_MS, CHORES_MS);
+	uv_timer_init(loop, &housekeeping);
+	uv_timer_start(&housekeeping, on_housekeeping_due, HOUSEKEEPING_MS, HOUSEKEEPING_MS);
 	uv_timer_init(loop, &watchdog);
 	if (watchdog_ms)
 		uv_timer_start(&watchdog, on_watchdog_due, watchdog_ms, watchdog_ms);

@@ -64,7 +64,7 @@ static void respond_with_json(struct lws *stream, const char *status, json_t *va
 	assert(size + sizeof "\n" <= sizeof body);
 	memcpy(body + size, "\n", sizeof "\n");
 	if (size) /* or memory ran out */
-		http_answer(stream, status, "application/json", body);
+		http_respond(stream, status, "application/json", body);
 }
 
 static void respond_with_status(struct lws *stream)
@@ -112,11 +112,11 @@ static void respond_with_metrics(struct lws *stream)
 	write_by_reason(out, figures.closes, "gateway_closes",
 			"Connections that ended or were refused");
 	if (fclose(out) == 0)
-		http_answer(stream, "200 OK", "text/plain; version=0.0.4; charset=utf-8", body);
+		http_respond(stream, "200 OK", "text/plain; version=0.0.4; charset=utf-8", body);
 	free(body);
 }
 
-void status_answer_health(struct lws *stream)
+void status_respond_health(struct lws *stream)
 {
 	const char *state = state_of(gateway_of(stream));
 	bool ready = strcmp(state, "ready") == 0;
@@ -124,17 +124,17 @@ void status_answer_health(struct lws *stream)
 			  json_pack("{sb ss}", "ok", ready, "state", state));
 }
 
-static void answer(struct lws *stream, const char *path)
+static void route(struct lws *stream, const char *path)
 {
 	if (strcmp(path, "/status") == 0)
 		respond_with_status(stream);
 	else if (strcmp(path, "/metrics") == 0)
 		respond_with_metrics(stream);
 	else if (strcmp(path, "/healthz") == 0)
-		status_answer_health(stream);
+		status_respond_health(stream);
 	else
-		http_answer(stream, "404 Not Found", "text/plain",
-			    "There are /status, /metrics and /healthz.\n");
+		http_respond(stream, "404 Not Found", "text/plain",
+			     "There are /status, /metrics and /healthz.\n");
 }
 
 static int on_event(struct lws *stream, enum lws_callback_reasons event, void *user, void *in,
@@ -143,14 +143,14 @@ static int on_event(struct lws *stream, enum lws_callback_reasons event, void *u
 	(void)user, (void)size;
 	switch (event) {
 	case LWS_CALLBACK_HTTP:
-		answer(stream, in);
+		route(stream, in);
 		return -1;
 	case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
 	case LWS_CALLBACK_RAW_ADOPT: /* what libwebsockets makes of CONNECT */
 		return -1;
 	case LWS_CALLBACK_WSI_DESTROY:
 		if (lws_get_opaque_user_data(stream))
-			gateway_of(stream)->status_visitor_count--;
+			gateway_of(stream)->status_connection_count--;
 		return 0;
 	default:
 		return 0;
@@ -160,14 +160,14 @@ static int on_event(struct lws *stream, enum lws_callback_reasons event, void *u
 void status_accept(struct gateway *gateway, int socket, const struct address *peer)
 {
 	(void)peer;
-	if (gateway->status_visitor_count == STATUS_VISITORS_MAX) {
+	if (gateway->status_connection_count == STATUS_CONNECTIONS_MAX) {
 		close(socket);
 		return;
 	}
 	struct lws *stream = lws_adopt_socket_vhost(gateway->status_host, socket);
 	if (stream) {
 		lws_set_opaque_user_data(stream, gateway);
-		gateway->status_visitor_count++;
+		gateway->status_connection_count++;
 	}
 }
 

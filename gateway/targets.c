@@ -38,7 +38,7 @@ static bool take_list(struct targets *targets, struct address *ports, size_t por
 		if (!bsearch(&old->address, ports, port_count, sizeof *ports, compare_addresses))
 			merged[count++] = (struct target){
 				.address = old->address,
-				.heard_ms = old->listed ? now_ms : old->heard_ms,
+				.last_seen_ms = old->listed ? now_ms : old->last_seen_ms,
 			};
 	}
 	qsort(merged, count, sizeof *merged, compare_addresses);
@@ -66,11 +66,12 @@ static void read_if_changed(struct targets *targets, const struct config *config
 	free(ports);
 }
 
-static void forget_silent(struct targets *targets, uint64_t now_ms)
+static void drop_silent(struct targets *targets, uint64_t now_ms)
 {
 	size_t kept = 0;
 	for (size_t i = 0; i < targets->count; i++)
-		if (targets->sorted[i].listed || now_ms - targets->sorted[i].heard_ms < SILENCE_MS)
+		if (targets->sorted[i].listed ||
+		    now_ms - targets->sorted[i].last_seen_ms < SILENCE_MS)
 			targets->sorted[kept++] = targets->sorted[i];
 	targets->count = kept;
 }
@@ -79,7 +80,7 @@ void targets_refresh(struct targets *targets, const struct config *config, uint6
 {
 	size_t before = targets->count;
 	read_if_changed(targets, config, now_ms);
-	forget_silent(targets, now_ms);
+	drop_silent(targets, now_ms);
 	if (targets->count != before)
 		log_info("game ports in the fleet: %zu", targets->count);
 }

@@ -8,7 +8,7 @@
 struct target {
 	struct address address;
 	bool listed;
-	uint64_t heard_ms; /* when it last sent a datagram, or left the list */
+	uint64_t last_seen_ms; /* when it last sent a datagram, or left the list */
 };
 
 struct targets {

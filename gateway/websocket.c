@@ -30,30 +30,30 @@ static bool has_allowed_origin(struct lws *stream, const struct origin_list *ori
 	       admission_allows_origin(origins, origin);
 }
 
-static int judge_upgrade(struct connection *connection, const char *upgrade)
+static int check_upgrade(struct connection *connection, const char *upgrade)
 {
 	struct lws *stream = connection->stream;
 	if (strcasecmp(upgrade, "websocket") != 0 || !offers_subprotocol(stream)) {
-		http_answer(stream, "400 Bad Request", "text/plain",
-			    "Ask for a WebSocket with the subprotocol " SUBPROTOCOL ".\n");
+		http_respond(stream, "400 Bad Request", "text/plain",
+			     "Ask for a WebSocket with the subprotocol " SUBPROTOCOL ".\n");
 		return connection_end(connection, CLOSE_subprotocol);
 	}
 	if (!has_allowed_origin(stream, &connection->gateway->config.gateway.origins)) {
-		http_answer(stream, "403 Forbidden", "text/plain",
-			    "This page's origin is not in [gateway] origins.\n");
+		http_respond(stream, "403 Forbidden", "text/plain",
+			     "This page's origin is not in [gateway] origins.\n");
 		return connection_end(connection, CLOSE_origin);
 	}
 	return 0;
 }
 
 /* Load balancers ask the port that they send players to. */
-static int answer_page(struct lws *stream, const char *path)
+static int respond_to_http(struct lws *stream, const char *path)
 {
 	if (strcmp(path, "/healthz") == 0)
-		status_answer_health(stream);
+		status_respond_health(stream);
 	else
-		http_answer(stream, "400 Bad Request", "text/plain",
-			    "This is a tickrelay gateway. It takes WebSockets.\n");
+		http_respond(stream, "400 Bad Request", "text/plain",
+			     "This is a tickrelay gateway. It takes WebSockets.\n");
 	return -1;
 }
 
@@ -65,9 +65,9 @@ static int on_event(struct lws *stream, enum lws_callback_reasons event, void *u
 		gateway_of(stream)->tls = user;
 		return 0;
 	case LWS_CALLBACK_HTTP:
-		return answer_page(stream, in);
+		return respond_to_http(stream, in);
 	case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
-		return judge_upgrade(lws_get_opaque_user_data(stream), in);
+		return check_upgrade(lws_get_opaque_user_data(stream), in);
 	case LWS_CALLBACK_ESTABLISHED:
 		return connection_upgrade(lws_get_opaque_user_data(stream));
 	case LWS_CALLBACK_RECEIVE:
@@ -93,7 +93,7 @@ static const struct lws_protocols PROTOCOLS[] = {
 	{0},
 };
 
-static bool secure(struct gateway *gateway, struct error *error)
+static bool set_up_tls(struct gateway *gateway, struct error *error)
 {
 	if (!gateway->tls)
 		return fail(error, "libwebsockets did not set up TLS");
@@ -108,7 +108,7 @@ bool websocket_start(struct gateway *gateway, struct error *error)
 {
 	bool has_tls = *gateway->config.gateway.cert_file;
 	/* Later than connections_sweep(), which counts why. */
-	unsigned patience_s = gateway->config.gateway.handshake_s + 2;
+	unsigned timeout_s = gateway->config.gateway.handshake_s + 2;
 	struct lws_context_creation_info wanted = {
 		.options = has_tls ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT |
 					     LWS_SERVER_OPTION_CREATE_VHOST_SSL_CTX
@@ -116,10 +116,10 @@ bool websocket_start(struct gateway *gateway, struct error *error)
 		.protocols = PROTOCOLS,
 		.alpn = "http/1.1",
 		.max_http_header_data = HEADER_BYTES_MAX,
-		.timeout_secs = patience_s,
-		.timeout_secs_ah_idle = patience_s,
+		.timeout_secs = timeout_s,
+		.timeout_secs_ah_idle = timeout_s,
 	};
 
 	gateway->websocket_host = http_host_new(gateway, wanted, error);
-	return gateway->websocket_host && (!has_tls || secure(gateway, error));
+	return gateway->websocket_host && (!has_tls || set_up_tls(gateway, error));
 }

@@ -12,13 +12,13 @@
 
 #define DAEMONS "tickrelay-control", "tickrelay-dataplane"
 
-static struct job {
+static struct apply_job {
 	struct text config_path;
 	struct setup setup;
 	bool whole_group, start;
 	struct changes recorded, wanted;
-	struct findings findings;
-	struct plan plan;
+	struct diagnostics diagnostics;
+	struct change_plan plan;
 } job = {.setup.user = SERVICE_USER};
 
 /* Only `apply` takes the first. */
@@ -40,17 +40,17 @@ static bool examine(struct error *error)
 	    !record_load(&job.recorded, error) ||
 	    !setup_find_ports(&job.setup, &job.recorded, job.whole_group, error))
 		return false;
-	check_ports(&job.setup, &job.findings);
-	check_machine(&job.setup, &job.findings);
+	check_ports(&job.setup, &job.diagnostics);
+	check_machine(&job.setup, &job.diagnostics);
 	setup_list_changes(&job.setup, &job.recorded, &job.wanted);
 	plan_make(&job.plan, &job.recorded, &job.wanted);
 	return true;
 }
 
-static bool report_findings(struct error *error)
+static bool report_diagnostics(struct error *error)
 {
-	output_findings(&job.findings);
-	unsigned errors = job.findings.errors;
+	output_diagnostics(&job.diagnostics);
+	unsigned errors = job.diagnostics.errors;
 	return !errors || fail(error, "%u %s in the way; nothing was changed", errors,
 			       errors == 1 ? "problem is" : "problems are");
 }
@@ -60,7 +60,7 @@ static void report_steps(void)
 	static const struct column COLUMNS[] = {
 		{"CHANGE", "change"}, {"OF", "of"}, {"FROM", "from"}, {"TO", "to"}, {0}};
 	json_t *rows = json_array();
-	for (const struct step *step = job.plan.steps; step < job.plan.steps + job.plan.count;
+	for (const struct plan_step *step = job.plan.steps; step < job.plan.steps + job.plan.count;
 	     step++)
 		json_array_append_new(rows, json_pack("{ss so so so}", "change",
 						      CHANGE_METHODS[step->kind].name, "of",
@@ -84,13 +84,13 @@ static bool relay_is_running(void)
 	return locked;
 }
 
-static bool follow_plan(struct error *error)
+static bool execute_plan(struct error *error)
 {
 	/* What is given back comes first in a plan. */
-	if (job.plan.count && job.plan.steps[0].gives_back && relay_is_running())
+	if (job.plan.count && job.plan.steps[0].reverts && relay_is_running())
 		return fail(error, "the relay is running on what would be given back; first run "
 				   "`systemctl stop tickrelay-dataplane`");
-	if (!plan_carry_out(&job.plan, &job.recorded, &job.wanted, error))
+	if (!plan_execute(&job.plan, &job.recorded, &job.wanted, error))
 		return false;
 	report_steps();
 	return true;
@@ -110,7 +110,7 @@ int show_plan(struct invocation *call)
 {
 	struct error error;
 	job.config_path = command_parse(call, FLAGS + 1);
-	bool applicable = examine(&error) && report_findings(&error);
+	bool applicable = examine(&error) && report_diagnostics(&error);
 	if (applicable)
 		report_steps();
 	return output_finish(applicable, &error);
@@ -118,16 +118,16 @@ int show_plan(struct invocation *call)
 
 static bool diagnose(struct error *error)
 {
-	bool applicable = !job.findings.errors;
+	bool applicable = !job.diagnostics.errors;
 	for (unsigned i = 0; applicable && i < job.plan.count; i++) {
-		const struct step *step = &job.plan.steps[i];
-		findings_add(&job.findings, SEVERITY_ERROR, "not_applied",
-			     text_of("%s of %s: %s, where the settings need %s",
-				     CHANGE_METHODS[step->kind].name, step->target.chars,
-				     step->from.chars, step->to.chars),
-			     text_of("tickrelay-nic apply"));
+		const struct plan_step *step = &job.plan.steps[i];
+		diagnostics_add(&job.diagnostics, SEVERITY_ERROR, "not_applied",
+				text_of("%s of %s: %s, where the settings need %s",
+					CHANGE_METHODS[step->kind].name, step->target.chars,
+					step->from.chars, step->to.chars),
+				text_of("tickrelay-nic apply"));
 	}
-	if (!report_findings(error))
+	if (!report_diagnostics(error))
 		return fail(error, "the host is not ready for the relay");
 	output_line("The host is ready for the relay.");
 	return true;
@@ -142,7 +142,7 @@ int examine_host(struct invocation *call)
 
 static bool apply(struct error *error)
 {
-	return examine(error) && report_findings(error) && follow_plan(error);
+	return examine(error) && report_diagnostics(error) && execute_plan(error);
 }
 
 static bool start_relay(struct error *error)
@@ -172,7 +172,7 @@ int apply_plan(struct invocation *call)
 
 static bool is_same_and_idle(const struct change *change, struct error *error)
 {
-	struct port port;
+	struct pci_port port;
 	if (!port_find(&port, change->target.chars, error))
 		return false;
 	bool macs_known = *port.mac.chars && strcmp(change->mac.chars, NONE) != 0;
@@ -199,7 +199,7 @@ static bool restore(struct error *error)
 			return false;
 	job.wanted = job.recorded;
 	plan_make(&job.plan, &job.recorded, &job.wanted);
-	return follow_plan(error);
+	return execute_plan(error);
 }
 
 int restore_host(struct invocation *call)
@@ -216,7 +216,7 @@ static bool revert(struct error *error)
 	if (!record_load(&job.recorded, error))
 		return false;
 	plan_make(&job.plan, &job.recorded, &job.wanted);
-	return follow_plan(error);
+	return execute_plan(error);
 }
 
 int revert_host(struct invocation *call)

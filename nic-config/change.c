@@ -63,7 +63,7 @@ static struct text vfio_node(const char *port)
 	return host_path("/dev/vfio/%s", host_link(PCI_DEVICE "/iommu_group", port).chars);
 }
 
-/* The kernel would make an unbind wait, for ever, until the holder lets go. */
+/* The kernel would make an unbind wait, for ever, until the holder closes it. */
 static bool is_held(const char *port)
 {
 	int group = open(vfio_node(port).chars, O_RDWR | O_CLOEXEC);

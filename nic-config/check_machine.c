@@ -6,7 +6,7 @@
 #include "nic-config/machine.h"
 #include "nic-config/sizing.h"
 
-static void check_placement(const struct setup *setup, struct findings *findings)
+static void check_placement(const struct setup *setup, struct diagnostics *diagnostics)
 {
 	const struct core_list *cores = &setup->config.dataplane.cores;
 	struct text online = host_read(CPUS "/online");
@@ -25,24 +25,24 @@ static void check_placement(const struct setup *setup, struct findings *findings
 			}
 	}
 	struct core_list better = cores_choose(cores->count, node);
-	struct text mend = better.count == cores->count
-				   ? text_of("set cores = %s", cores_format(&better).chars)
-				   : text_of("name fewer cores");
+	struct text fix = better.count == cores->count
+				  ? text_of("set cores = %s", cores_format(&better).chars)
+				  : text_of("name fewer cores");
 	if (missing.count)
-		findings_add(findings, SEVERITY_ERROR, "core_missing",
-			     text_of("core %u does not exist (this machine has %s)",
-				     missing.cpus[0], online.chars),
-			     mend);
+		diagnostics_add(diagnostics, SEVERITY_ERROR, "core_missing",
+				text_of("core %u does not exist (this machine has %s)",
+					missing.cpus[0], online.chars),
+				fix);
 	if (remote.count)
-		findings_add(findings, SEVERITY_WARNING, "cores_remote",
-			     text_of("cores %s are not on the port's NUMA node, %d",
-				     cores_format(&remote).chars, node),
-			     mend);
+		diagnostics_add(diagnostics, SEVERITY_WARNING, "cores_remote",
+				text_of("cores %s are not on the port's NUMA node, %d",
+					cores_format(&remote).chars, node),
+				fix);
 	if (paired.count)
-		findings_add(findings, SEVERITY_WARNING, "cores_paired",
-			     text_of("cores %s are threads of the same physical cores",
-				     cores_format(&paired).chars),
-			     mend);
+		diagnostics_add(diagnostics, SEVERITY_WARNING, "cores_paired",
+				text_of("cores %s are threads of the same physical cores",
+					cores_format(&paired).chars),
+				fix);
 }
 
 static unsigned count_listed(const char *list, const struct core_list *cores)
@@ -61,7 +61,7 @@ static bool keeps_interrupts_off(const struct core_list *cores)
 	return option && !count_listed(option + strlen(OPTION), cores);
 }
 
-static void check_isolation(const struct core_list *cores, struct findings *findings)
+static void check_isolation(const struct core_list *cores, struct diagnostics *diagnostics)
 {
 	struct text polling = cores_format(cores), others = cores_left_to_host(cores);
 	struct text options = {""};
@@ -73,13 +73,13 @@ static void check_isolation(const struct core_list *cores, struct findings *find
 		text_append(&options, " ", text_of("irqaffinity=%s", others.chars).chars);
 
 	if (!*others.chars)
-		findings_add(
-			findings, SEVERITY_WARNING, "no_core_left",
+		diagnostics_add(
+			diagnostics, SEVERITY_WARNING, "no_core_left",
 			text_of("every core polls, which leaves none for control and the host"),
 			text_of("name fewer cores, or set idle_sleep = yes"));
 	else if (*options.chars)
-		findings_add(
-			findings, SEVERITY_WARNING, "cores_not_isolated",
+		diagnostics_add(
+			diagnostics, SEVERITY_WARNING, "cores_not_isolated",
 			text_of("the kernel runs other work on cores %s, which makes ticks late",
 				polling.chars),
 			text_of("add %s to GRUB_CMDLINE_LINUX in /etc/default/grub; "
@@ -87,7 +87,7 @@ static void check_isolation(const struct core_list *cores, struct findings *find
 				options.chars));
 }
 
-static void check_memory(const struct setup *setup, struct findings *findings)
+static void check_memory(const struct setup *setup, struct diagnostics *diagnostics)
 {
 	const struct config *config = &setup->config;
 	uint64_t needed = sizing_dpdk_mb(config) + sizing_engines_mb(config);
@@ -95,31 +95,31 @@ static void check_memory(const struct setup *setup, struct findings *findings)
 	uint64_t usable = memory_usable_mb(), near = memory_total_mb(node);
 	bool resident = config_prefaults(config);
 	if (needed > usable)
-		findings_add(findings, resident ? SEVERITY_ERROR : SEVERITY_WARNING, "memory_short",
-			     text_of("the relay takes %" PRIu64
-				     " MB %s, and this machine can spare "
-				     "%" PRIu64 " of its %" PRIu64,
-				     needed, resident ? "at its start" : "when it is full", usable,
-				     memory_total_mb(-1)),
-			     text_of("lower history_mb, which is %u, or add memory",
-				     config->dataplane.history_mb));
+		diagnostics_add(
+			diagnostics, resident ? SEVERITY_ERROR : SEVERITY_WARNING, "memory_short",
+			text_of("the relay takes %" PRIu64 " MB %s, and this machine can spare "
+				"%" PRIu64 " of its %" PRIu64,
+				needed, resident ? "at its start" : "when it is full", usable,
+				memory_total_mb(-1)),
+			text_of("lower history_mb, which is %u, or add memory",
+				config->dataplane.history_mb));
 	else if (near && needed > near)
-		findings_add(findings, SEVERITY_WARNING, "memory_remote",
-			     text_of("the relay takes %" PRIu64
-				     " MB, and NUMA node %d has %" PRIu64,
-				     needed, node, near),
-			     text_of("lower history_mb, or accept that some history is slower"));
+		diagnostics_add(diagnostics, SEVERITY_WARNING, "memory_remote",
+				text_of("the relay takes %" PRIu64
+					" MB, and NUMA node %d has %" PRIu64,
+					needed, node, near),
+				text_of("lower history_mb, or accept that some history is slower"));
 }
 
-void check_machine(const struct setup *setup, struct findings *findings)
+void check_machine(const struct setup *setup, struct diagnostics *diagnostics)
 {
 	const struct config *config = &setup->config;
-	check_placement(setup, findings);
+	check_placement(setup, diagnostics);
 	if (config->dataplane.cores.count && !config->dataplane.idle_sleep)
-		check_isolation(&config->dataplane.cores, findings);
-	check_memory(setup, findings);
+		check_isolation(&config->dataplane.cores, diagnostics);
+	check_memory(setup, diagnostics);
 	if (setup->ports.count && !getpwnam(setup->user))
-		findings_add(findings, SEVERITY_ERROR, "user_missing",
-			     text_of("there is no user %s to run the relay", setup->user),
-			     text_of("run systemd-sysusers, or name another with --user"));
+		diagnostics_add(diagnostics, SEVERITY_ERROR, "user_missing",
+				text_of("there is no user %s to run the relay", setup->user),
+				text_of("run systemd-sysusers, or name another with --user"));
 }

@@ -6,64 +6,66 @@
 
 #define WITHOUT_VFIO "or keep the kernel's driver with device = af_xdp:IFACE or socket"
 
-void findings_add(struct findings *findings, enum severity severity, const char *code,
-		  struct text problem, struct text mend)
+void diagnostics_add(struct diagnostics *diagnostics, enum severity severity, const char *code,
+		     struct text problem, struct text fix)
 {
-	findings->errors += severity == SEVERITY_ERROR;
-	if (findings->count < FINDINGS_MAX)
-		findings->list[findings->count++] = (struct finding){severity, code, problem, mend};
+	diagnostics->errors += severity == SEVERITY_ERROR;
+	if (diagnostics->count < DIAGNOSTICS_MAX)
+		diagnostics->list[diagnostics->count++] =
+			(struct diagnostic){severity, code, problem, fix};
 }
 
-static void check_plug_in(const char *plug_in, struct findings *findings)
+static void check_plug_in(const char *plug_in, struct diagnostics *diagnostics)
 {
 	if (!plug_in_is_installed(plug_in))
-		findings_add(findings, SEVERITY_ERROR, "plug_in_missing",
-			     text_of("DPDK's %s plug-in is not installed", plug_in),
-			     text_of("apt install %s", plug_in_package(plug_in).chars));
+		diagnostics_add(diagnostics, SEVERITY_ERROR, "plug_in_missing",
+				text_of("DPDK's %s plug-in is not installed", plug_in),
+				text_of("apt install %s", plug_in_package(plug_in).chars));
 }
 
-static void check_firmware(const char *firmware, struct findings *findings)
+static void check_firmware(const char *firmware, struct diagnostics *diagnostics)
 {
 	if (host_has("/lib/firmware/%s", firmware) ||
 	    host_has("/lib/firmware/updates/%s", firmware))
 		return;
 	bool xz = host_has("/lib/firmware/%s.xz", firmware);
 	if (xz || host_has("/lib/firmware/%s.zst", firmware))
-		findings_add(findings, SEVERITY_ERROR, "firmware_compressed",
-			     text_of("/lib/firmware/%s is there only compressed", firmware),
-			     text_of("%s </lib/firmware/%s.%s >/lib/firmware/%s",
-				     xz ? "xzcat" : "zstdcat", firmware, xz ? "xz" : "zst",
-				     firmware));
+		diagnostics_add(diagnostics, SEVERITY_ERROR, "firmware_compressed",
+				text_of("/lib/firmware/%s is there only compressed", firmware),
+				text_of("%s </lib/firmware/%s.%s >/lib/firmware/%s",
+					xz ? "xzcat" : "zstdcat", firmware, xz ? "xz" : "zst",
+					firmware));
 	else
-		findings_add(findings, SEVERITY_ERROR, "firmware_missing",
-			     text_of("the driver needs /lib/firmware/%s", firmware),
-			     text_of("apt install firmware-misc-nonfree (from Debian 13, "
-				     "firmware-intel-misc), of the non-free-firmware component"));
+		diagnostics_add(
+			diagnostics, SEVERITY_ERROR, "firmware_missing",
+			text_of("the driver needs /lib/firmware/%s", firmware),
+			text_of("apt install firmware-misc-nonfree (from Debian 13, "
+				"firmware-intel-misc), of the non-free-firmware component"));
 }
 
-static void check_driver(const struct port *port, struct findings *findings)
+static void check_driver(const struct pci_port *port, struct diagnostics *diagnostics)
 {
 	const char *address = port->address.chars;
 	const struct driver *driver = driver_after(port->kernel_driver.chars);
 	if (driver) {
-		check_plug_in(driver->plug_in, findings);
+		check_plug_in(driver->plug_in, diagnostics);
 		if (driver->firmware)
-			check_firmware(driver->firmware, findings);
+			check_firmware(driver->firmware, diagnostics);
 	} else if (port_stays_on_kernel(port)) {
-		findings_add(
-			findings, SEVERITY_ERROR, "needs_kernel_driver",
+		diagnostics_add(
+			diagnostics, SEVERITY_ERROR, "needs_kernel_driver",
 			text_of("%s works only through its kernel driver, and is off it", address),
 			text_of("remove whatever unbinds it, such as a line of "
 				"/etc/dpdk/interfaces, and reboot"));
 	} else {
-		findings_add(findings, SEVERITY_WARNING, "driver_unknown",
-			     text_of("no DPDK driver is known here for %s (%s)", address,
-				     port->ids.chars),
-			     text_of("install its librte-net-* package, " WITHOUT_VFIO));
+		diagnostics_add(diagnostics, SEVERITY_WARNING, "driver_unknown",
+				text_of("no DPDK driver is known here for %s (%s)", address,
+					port->ids.chars),
+				text_of("install its librte-net-* package, " WITHOUT_VFIO));
 	}
 }
 
-static const char *iommu_mend(void)
+static const char *iommu_fix(void)
 {
 	/* The modalias names the vendor by the kernel's number for it. */
 	if (strstr(host_read("/sys/devices/system/cpu/modalias").chars, "ven0002"))
@@ -73,24 +75,24 @@ static const char *iommu_mend(void)
 	       "GRUB_CMDLINE_LINUX in /etc/default/grub; update-grub";
 }
 
-static void check_group(const struct port *port, const struct ports *taken,
-			struct findings *findings)
+static void check_group(const struct pci_port *port, const struct pci_ports *taken,
+			struct diagnostics *diagnostics)
 {
 	const char *address = port->address.chars;
 	if (!*port->group.chars) {
-		findings_add(findings, SEVERITY_ERROR, "iommu_off",
-			     text_of("the IOMMU is off, so %s cannot go to VFIO", address),
-			     text_of("%s; reboot; " WITHOUT_VFIO, iommu_mend()));
+		diagnostics_add(diagnostics, SEVERITY_ERROR, "iommu_off",
+				text_of("the IOMMU is off, so %s cannot go to VFIO", address),
+				text_of("%s; reboot; " WITHOUT_VFIO, iommu_fix()));
 		return;
 	}
-	struct text other = group_obstacle(port, taken);
+	struct text other = group_blocker(port, taken);
 	if (!*other.chars)
 		return;
-	struct port neighbour;
+	struct pci_port neighbour;
 	struct error not_a_port;
 	bool spare = port_find(&neighbour, other.chars, &not_a_port) && !*neighbour.use.chars;
-	findings_add(
-		findings, SEVERITY_ERROR, "group_not_viable",
+	diagnostics_add(
+		diagnostics, SEVERITY_ERROR, "group_not_viable",
 		text_of("%s shares IOMMU group %s with %s, which %s drives", address,
 			port->group.chars, other.chars,
 			host_link(PCI_DEVICE "/driver", other.chars).chars),
@@ -99,28 +101,28 @@ static void check_group(const struct port *port, const struct ports *taken,
 				"turn ACS on in the firmware, " WITHOUT_VFIO));
 }
 
-static void check_use(const struct port *port, struct findings *findings)
+static void check_use(const struct pci_port *port, struct diagnostics *diagnostics)
 {
 	if (*port->use.chars)
-		findings_add(
-			findings, SEVERITY_ERROR, "port_in_use",
+		diagnostics_add(
+			diagnostics, SEVERITY_ERROR, "port_in_use",
 			text_of("the host uses %s: %s", port->address.chars, port->use.chars),
 			text_of("choose a free port from `tickrelay-nic list`, take this one out "
 				"of the host's network settings, or share it with device = "
 				"socket"));
 }
 
-static void check_address(int family, const uint8_t *ip, struct findings *findings)
+static void check_address(int family, const uint8_t *ip, struct diagnostics *diagnostics)
 {
 	struct text interface = interface_with_address(family, ip);
 	if (*interface.chars)
-		findings_add(
-			findings, SEVERITY_ERROR, "address_in_use",
+		diagnostics_add(
+			diagnostics, SEVERITY_ERROR, "address_in_use",
 			text_of("the relay's address is the host's own, on %s", interface.chars),
 			text_of("give the relay an address that nothing else has"));
 }
 
-void check_ports(const struct setup *setup, struct findings *findings)
+void check_ports(const struct setup *setup, struct diagnostics *diagnostics)
 {
 	static const char *const VIRTUAL_PLUG_INS[] = {
 		[DEVICE_TAP] = "net_tap",
@@ -132,18 +134,18 @@ void check_ports(const struct setup *setup, struct findings *findings)
 	if (device->kind == DEVICE_SOCKET)
 		return;
 	for (unsigned i = 0; i < setup->ports.count; i++)
-		check_use(&setup->ports.list[i], findings);
-	check_address(AF_INET, setup->config.dataplane.address.ip, findings);
-	check_address(AF_INET6, setup->config.dataplane.address6.ip, findings);
+		check_use(&setup->ports.list[i], diagnostics);
+	check_address(AF_INET, setup->config.dataplane.address.ip, diagnostics);
+	check_address(AF_INET6, setup->config.dataplane.address6.ip, diagnostics);
 	for (unsigned i = 0; i < setup->own_ports; i++) {
-		const struct port *port = &setup->ports.list[i];
-		check_driver(port, findings);
+		const struct pci_port *port = &setup->ports.list[i];
+		check_driver(port, diagnostics);
 		if (!port_stays_on_kernel(port))
-			check_group(port, &setup->ports, findings);
+			check_group(port, &setup->ports, diagnostics);
 	}
 	for (enum device_kind kind = 0; kind < COUNT_OF(VIRTUAL_PLUG_INS); kind++)
 		if (VIRTUAL_PLUG_INS[kind] &&
 		    (device->kind == kind || device_has_port(device, kind)))
-			check_plug_in(VIRTUAL_PLUG_INS[kind], findings);
-	check_plug_in("mempool_ring", findings);
+			check_plug_in(VIRTUAL_PLUG_INS[kind], diagnostics);
+	check_plug_in("mempool_ring", diagnostics);
 }

@@ -1,4 +1,4 @@
-/* What stands between this host and a good relay, each with its mend. */
+/* What stands between this host and a good relay, each with its fix. */
 #pragma once
 
 #include "nic-config/setup.h"
@@ -6,24 +6,24 @@
 /* An error stops `apply`; a warning costs speed or steadiness. */
 enum severity { SEVERITY_WARNING, SEVERITY_ERROR };
 
-struct finding {
+struct diagnostic {
 	enum severity severity;
 	const char *code;
-	struct text problem, mend;
+	struct text problem, fix;
 };
 
-enum { FINDINGS_MAX = 64 };
+enum { DIAGNOSTICS_MAX = 64 };
 
-struct findings {
+struct diagnostics {
 	unsigned count, errors;
-	struct finding list[FINDINGS_MAX];
+	struct diagnostic list[DIAGNOSTICS_MAX];
 };
 
-void findings_add(struct findings *findings, enum severity severity, const char *code,
-		  struct text problem, struct text mend);
+void diagnostics_add(struct diagnostics *diagnostics, enum severity severity, const char *code,
+		     struct text problem, struct text fix);
 
 /* The ports, their IOMMU groups, and the software that drives them. */
-void check_ports(const struct setup *setup, struct findings *findings);
+void check_ports(const struct setup *setup, struct diagnostics *diagnostics);
 
 /* Cores, memory and the user. */
-void check_machine(const struct setup *setup, struct findings *findings);
+void check_machine(const struct setup *setup, struct diagnostics *diagnostics);

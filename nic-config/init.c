@@ -12,25 +12,25 @@
 #include "nic-config/sizing.h"
 #include "protocol/room_settings.h"
 
-struct request {
+struct init_options {
 	const char *port, *address, *gateway;
 	struct load load;
 	bool force;
 };
 
 /* Returns the path of the settings file. */
-static struct text parse(struct invocation *call, struct request *request)
+static struct text parse(struct invocation *call, struct init_options *options)
 {
 	struct room_settings room = room_settings_default();
-	struct load *load = &request->load;
-	*request = (struct request){
+	struct load *load = &options->load;
+	*options = (struct init_options){
 		.load = {1000, 10, room.tick_hz, room.history_kb, room.snapshot_kb}};
 	const struct flag flags[] = {
 		{"port", "PORT", "An interface or PCI address, two for a bond (A,B), or socket",
-		 .text = &request->port},
-		{"address", "IP/PREFIX", "The relay's own address", .text = &request->address},
+		 .text = &options->port},
+		{"address", "IP/PREFIX", "The relay's own address", .text = &options->address},
 		{"gateway", "IP", "The router, for players on other networks",
-		 .text = &request->gateway},
+		 .text = &options->gateway},
 		{"players", "N", "Players at one time (default 1000)", .number = &load->players, 1,
 		 CONNECTIONS_MAX},
 		{"room-size", "N", "Players in a room (default 10)", .number = &load->room_size, 1,
@@ -41,7 +41,7 @@ static struct text parse(struct invocation *call, struct request *request)
 		{"snapshot-kb", "N", "The rooms' snapshot_kb", .number = &load->snapshot_kb, 0,
 		 SNAPSHOT_BYTES_MAX / 1024},
 		{"force", NULL, "Replace the file, and keep the old one as FILE.old",
-		 .on = &request->force},
+		 .on = &options->force},
 		{0},
 	};
 	return command_parse(call, flags);
@@ -51,7 +51,7 @@ static struct text parse(struct invocation *call, struct request *request)
 static bool name_device(struct text *device, const char *name, struct error *error)
 {
 	struct device_name parsed;
-	struct port port;
+	struct pci_port port;
 	if (config_read_device(&parsed, (struct config_value){.text = name}, error) &&
 	    parsed.kind != DEVICE_PCI) {
 		*device = text_of("%s", name);
@@ -78,23 +78,23 @@ static bool set_device(struct draft *draft, const char *name, struct error *erro
 			 text_of("%s%s,%s", BOND, first.chars, second.chars).chars, error);
 }
 
-static bool take_request(struct draft *draft, const struct request *request,
+static bool take_options(struct draft *draft, const struct init_options *options,
 			 const struct arguments *arguments, struct error *error)
 {
-	if (!request->port || !request->address)
+	if (!options->port || !options->address)
 		return fail(error, "--port and --address are needed, as in --port ens2 --address "
 				   "203.0.113.10/24; `tickrelay-nic list` shows the ports");
-	enum config_key address = strchr(request->address, ':') ? CONFIG_dataplane_address6
+	enum config_key address = strchr(options->address, ':') ? CONFIG_dataplane_address6
 								: CONFIG_dataplane_address;
-	if (!set_device(draft, request->port, error) ||
-	    !draft_set(draft, address, request->address, error))
+	if (!set_device(draft, options->port, error) ||
+	    !draft_set(draft, address, options->address, error))
 		return false;
-	if (draft->config->dataplane.device.kind != DEVICE_SOCKET && !strchr(request->address, '/'))
+	if (draft->config->dataplane.device.kind != DEVICE_SOCKET && !strchr(options->address, '/'))
 		return fail(error, "--address: has no prefix; write it as in 203.0.113.10/24");
-	if (request->gateway && !draft_set(draft,
-					   strchr(request->gateway, ':') ? CONFIG_dataplane_gateway6
+	if (options->gateway && !draft_set(draft,
+					   strchr(options->gateway, ':') ? CONFIG_dataplane_gateway6
 									 : CONFIG_dataplane_gateway,
-					   request->gateway, error))
+					   options->gateway, error))
 		return false;
 	for (unsigned i = 0; i < arguments->operand_count; i++)
 		if (!draft_assign(draft, arguments->operands[i], error))
@@ -174,17 +174,18 @@ static bool choose_limits(struct draft *draft, const struct load *load, struct e
 	       set_limit(draft, CONFIG_dataplane_history_mb, limits.history_mb, error);
 }
 
-/* What only the host must mend is told, and left for `apply` to insist on. */
-static bool review(const struct setup *setup, struct error *error)
+/* What only the host must fix is told, and left for `apply` to insist on. */
+static bool check_setup(const struct setup *setup, struct error *error)
 {
-	static struct findings findings;
-	check_ports(setup, &findings);
-	check_machine(setup, &findings);
-	output_findings(&findings);
-	for (const struct finding *finding = findings.list;
-	     finding < findings.list + findings.count; finding++)
-		if (strstr(finding->code, "_in_use") || strcmp(finding->code, "core_missing") == 0)
-			return fail(error, "%s; nothing was written", finding->problem.chars);
+	static struct diagnostics diagnostics;
+	check_ports(setup, &diagnostics);
+	check_machine(setup, &diagnostics);
+	output_diagnostics(&diagnostics);
+	for (const struct diagnostic *diagnostic = diagnostics.list;
+	     diagnostic < diagnostics.list + diagnostics.count; diagnostic++)
+		if (strstr(diagnostic->code, "_in_use") ||
+		    strcmp(diagnostic->code, "core_missing") == 0)
+			return fail(error, "%s; nothing was written", diagnostic->problem.chars);
 	return true;
 }
 
@@ -227,24 +228,24 @@ int write_settings(struct invocation *call)
 	static struct setup setup = {.user = SERVICE_USER};
 	static struct draft draft;
 	static const struct changes NO_CHANGES;
-	struct request request;
+	struct init_options options;
 	struct error error;
-	struct text path = parse(call, &request);
+	struct text path = parse(call, &options);
 
-	const struct load *load = &request.load;
+	const struct load *load = &options.load;
 	struct text heading =
 		text_of("Sized for %u players in rooms of %u, at %u Hz, with %u KB of "
 			"history each.",
 			load->players, load->room_size, load->tick_hz, load->history_kb);
-	if (!request.force && access(path.chars, F_OK) == 0)
+	if (!options.force && access(path.chars, F_OK) == 0)
 		return output_finish(
 			fail(&error, "%s exists; edit it, or replace it with --force", path.chars),
 			&error);
 	bool written = draft_begin(&draft, &setup.config, path.chars, &error) &&
-		       take_request(&draft, &request, &call->arguments, &error) &&
+		       take_options(&draft, &options, &call->arguments, &error) &&
 		       setup_find_ports(&setup, &NO_CHANGES, false, &error) &&
 		       choose_cores(&draft, &setup, load, &error) &&
-		       choose_limits(&draft, load, &error) && review(&setup, &error) &&
+		       choose_limits(&draft, load, &error) && check_setup(&setup, &error) &&
 		       keep_old_file(path.chars, &error) &&
 		       draft_save(&draft, heading.chars, &error);
 	if (written)

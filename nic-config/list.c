@@ -2,7 +2,7 @@
 #include "nic-config/commands.h"
 #include "nic-config/output.h"
 
-static json_t *describe_port(const struct port *port)
+static json_t *describe_port(const struct pci_port *port)
 {
 	return json_pack("{ss so ss so so? so? sb so}", "port", port->address.chars, "interface",
 			 output_text(port->interfaces.chars), "ids", port->ids.chars, "driver",
@@ -27,7 +27,7 @@ int list_ports(struct invocation *call)
 	command_parse(call, NULL);
 	glob_t devices = host_list(PCI_DEVICE, "*");
 	json_t *rows = json_array();
-	struct port port;
+	struct pci_port port;
 	struct error not_a_port;
 	for (size_t i = 0; i < devices.gl_pathc; i++)
 		if (port_find(&port, listed_name(&devices, i), &not_a_port))

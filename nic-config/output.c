@@ -51,19 +51,19 @@ void output_table(const char *key, const struct column *columns, json_t *rows)
 	json_decref(rows);
 }
 
-void output_findings(const struct findings *findings)
+void output_diagnostics(const struct diagnostics *diagnostics)
 {
 	json_t *rows = json_array();
-	for (unsigned i = 0; i < findings->count; i++) {
-		const struct finding *finding = &findings->list[i];
-		const char *severity = finding->severity == SEVERITY_ERROR ? "error" : "warning";
+	for (unsigned i = 0; i < diagnostics->count; i++) {
+		const struct diagnostic *diagnostic = &diagnostics->list[i];
+		const char *severity = diagnostic->severity == SEVERITY_ERROR ? "error" : "warning";
 		json_array_append_new(rows, json_pack("{ss ss so so}", "severity", severity, "code",
-						      finding->code, "problem",
-						      output_text(finding->problem.chars), "mend",
-						      output_text(finding->mend.chars)));
+						      diagnostic->code, "problem",
+						      output_text(diagnostic->problem.chars),
+						      "mend", output_text(diagnostic->fix.chars)));
 		if (!result) {
-			print_line("%s: %s", severity, finding->problem.chars);
-			print_line("  mend: %s", finding->mend.chars);
+			print_line("%s: %s", severity, diagnostic->problem.chars);
+			print_line("  mend: %s", diagnostic->fix.chars);
 		}
 	}
 	if (result)

@@ -12,7 +12,7 @@ json_t *output_text(const char *text);
 /* Takes `rows`, an array of objects. With --json it becomes the member `key`. */
 void output_table(const char *key, const struct column *columns, json_t *rows);
 
-void output_findings(const struct findings *findings);
+void output_diagnostics(const struct diagnostics *diagnostics);
 
 /* For people only. */
 void output_line(const char *line);

@@ -11,23 +11,24 @@ static bool is_among(const struct changes *changes, const struct change *change)
 	return changes_find(changes, change->kind, change->target.chars);
 }
 
-static void add_step(struct plan *plan, const struct change *change, bool gives_back)
+static void add_step(struct change_plan *plan, const struct change *change, bool reverts)
 {
-	struct step step = {
+	struct plan_step step = {
 		.kind = change->kind,
 		.target = change->target,
 		.from = CHANGE_METHODS[change->kind].get(change->target.chars),
-		.to = gives_back ? change->before : change->after,
-		.gives_back = gives_back,
+		.to = reverts ? change->before : change->after,
+		.reverts = reverts,
 	};
 	/* A card that has been pulled needs nothing back. */
 	bool of_port = step.kind == CHANGE_DRIVER || step.kind == CHANGE_OWNER;
-	bool gone = gives_back && of_port && !host_has(PCI_DEVICE, step.target.chars);
+	bool gone = reverts && of_port && !host_has(PCI_DEVICE, step.target.chars);
 	if (!gone && strcmp(step.from.chars, step.to.chars) != 0)
 		plan->steps[plan->count++] = step;
 }
 
-void plan_make(struct plan *plan, const struct changes *recorded, const struct changes *wanted)
+void plan_make(struct change_plan *plan, const struct changes *recorded,
+	       const struct changes *wanted)
 {
 	plan->count = 0;
 	for (unsigned i = recorded->count; i--;)
@@ -50,11 +51,11 @@ static bool record_both(const struct changes *recorded, const struct changes *wa
 }
 
 /* The step that failed is undone too, since it may have got half-way. */
-static bool undo(const struct plan *plan, unsigned begun)
+static bool undo(const struct change_plan *plan, unsigned begun)
 {
 	bool whole = true;
 	while (begun--) {
-		const struct step *step = &plan->steps[begun];
+		const struct plan_step *step = &plan->steps[begun];
 		const struct change_method *method = &CHANGE_METHODS[step->kind];
 		struct error error;
 		if (strcmp(method->get(step->target.chars).chars, step->from.chars) == 0 ||
@@ -66,13 +67,13 @@ static bool undo(const struct plan *plan, unsigned begun)
 	return whole;
 }
 
-static bool take_steps(const struct plan *plan, const struct changes *recorded,
+static bool take_steps(const struct change_plan *plan, const struct changes *recorded,
 		       const struct changes *wanted, struct error *error)
 {
 	bool going = true;
 	unsigned begun = 0;
 	while (going && begun < plan->count) {
-		const struct step *step = &plan->steps[begun++];
+		const struct plan_step *step = &plan->steps[begun++];
 		going = CHANGE_METHODS[step->kind].set(step->target.chars, step->to.chars, error);
 	}
 	if (going && record_save(wanted, error))
@@ -83,8 +84,8 @@ static bool take_steps(const struct plan *plan, const struct changes *recorded,
 	return fail(error, "%s. Not all could be undone: run `tickrelay-nic revert`", error->text);
 }
 
-bool plan_carry_out(const struct plan *plan, const struct changes *recorded,
-		    const struct changes *wanted, struct error *error)
+bool plan_execute(const struct change_plan *plan, const struct changes *recorded,
+		  const struct changes *wanted, struct error *error)
 {
 	/* Ctrl-C, or a terminal that closes, must not leave a port between drivers. */
 	sigset_t all, earlier;

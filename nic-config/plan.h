@@ -3,20 +3,21 @@
 
 #include "nic-config/change.h"
 
-struct step {
+struct plan_step {
 	enum change_kind kind;
 	struct text target, from, to;
-	bool gives_back; /* undoes what an earlier `apply` did */
+	bool reverts; /* undoes what an earlier `apply` did */
 };
 
-struct plan {
+struct change_plan {
 	unsigned count;
-	struct step steps[2 * CHANGES_MAX];
+	struct plan_step steps[2 * CHANGES_MAX];
 };
 
 /* Undoes what is `recorded` and no longer `wanted`, and makes what is wanted and not yet so. */
-void plan_make(struct plan *plan, const struct changes *recorded, const struct changes *wanted);
+void plan_make(struct change_plan *plan, const struct changes *recorded,
+	       const struct changes *wanted);
 
 /* Also brings the record up to date. After a failure, both are as they were before. */
-bool plan_carry_out(const struct plan *plan, const struct changes *recorded,
-		    const struct changes *wanted, struct error *error);
+bool plan_execute(const struct change_plan *plan, const struct changes *recorded,
+		  const struct changes *wanted, struct error *error);

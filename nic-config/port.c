@@ -20,7 +20,7 @@ static glob_t list_interfaces(const char *address)
 		       : host_list(PCI_DEVICE "/virtio*/net/*", address);
 }
 
-static void read_interfaces(struct port *port)
+static void read_interfaces(struct pci_port *port)
 {
 	const char *address = port->address.chars;
 	glob_t interfaces = list_interfaces(address);
@@ -40,7 +40,7 @@ static void read_interfaces(struct port *port)
 	globfree(&interfaces);
 }
 
-static struct text kernel_driver_of(const struct port *port)
+static struct text kernel_driver_of(const struct pci_port *port)
 {
 	if (*port->driver.chars && strcmp(port->driver.chars, VFIO_DRIVER) != 0)
 		return port->driver;
@@ -53,9 +53,9 @@ static struct text kernel_driver_of(const struct port *port)
 	return text_of("%s", change ? change->before.chars : "");
 }
 
-static void read_port(struct port *port, const char *address)
+static void read_port(struct pci_port *port, const char *address)
 {
-	*port = (struct port){
+	*port = (struct pci_port){
 		.address = text_of("%s", address),
 		.driver = host_link(PCI_DEVICE "/driver", address),
 		.ids = text_of("%04lx:%04lx", host_number(0, PCI_DEVICE "/vendor", address),
@@ -82,7 +82,7 @@ static struct text address_of_interface(const char *name)
 	return found;
 }
 
-bool port_find(struct port *port, const char *name, struct error *error)
+bool port_find(struct pci_port *port, const char *name, struct error *error)
 {
 	struct device_name device;
 	bool on_pci = config_read_device(&device, (struct config_value){.text = name}, error) &&
@@ -95,14 +95,14 @@ bool port_find(struct port *port, const char *name, struct error *error)
 	return true;
 }
 
-bool port_stays_on_kernel(const struct port *port)
+bool port_stays_on_kernel(const struct pci_port *port)
 {
 	/* By vendor too, for one that somebody has taken from its driver. */
 	const struct driver *driver = driver_after(port->kernel_driver.chars);
 	return driver ? driver->stays_on_kernel : strncmp(port->ids.chars, "15b3:", 5) == 0;
 }
 
-static bool ports_add(struct ports *ports, const char *name, struct error *error)
+static bool ports_add(struct pci_ports *ports, const char *name, struct error *error)
 {
 	if (ports->count == PORTS_MAX)
 		return fail(error, "%s: more than %d ports; choose another slot", name, PORTS_MAX);
@@ -112,7 +112,7 @@ static bool ports_add(struct ports *ports, const char *name, struct error *error
 	return true;
 }
 
-bool ports_include(const struct ports *ports, const char *address)
+bool ports_include(const struct pci_ports *ports, const char *address)
 {
 	for (unsigned i = 0; i < ports->count; i++)
 		if (strcmp(ports->list[i].address.chars, address) == 0)
@@ -120,7 +120,7 @@ bool ports_include(const struct ports *ports, const char *address)
 	return false;
 }
 
-bool ports_of_config(struct ports *ports, const struct config *config, struct error *error)
+bool ports_of_config(struct pci_ports *ports, const struct config *config, struct error *error)
 {
 	const struct device_name *device = &config->dataplane.device;
 	ports->count = 0;
@@ -144,7 +144,7 @@ static bool lets_vfio_have_group(const char *driver)
 	return false;
 }
 
-struct text group_obstacle(const struct port *port, const struct ports *taken)
+struct text group_blocker(const struct pci_port *port, const struct pci_ports *taken)
 {
 	struct text found = {""};
 	glob_t members = host_list(PCI_DEVICE "/iommu_group/devices/*", port->address.chars);
@@ -158,7 +158,7 @@ struct text group_obstacle(const struct port *port, const struct ports *taken)
 	return found;
 }
 
-bool ports_add_neighbours(struct ports *ports, struct error *error)
+bool ports_add_neighbours(struct pci_ports *ports, struct error *error)
 {
 	bool added = true;
 	for (unsigned i = 0, own = ports->count; i < own; i++) {

@@ -4,7 +4,7 @@
 #include "common/config.h"
 #include "nic-config/drivers.h"
 
-struct port {
+struct pci_port {
 	struct text address;
 	struct text driver;        /* empty if it has none */
 	struct text kernel_driver; /* that it has, or had before `apply` */
@@ -17,23 +17,23 @@ struct port {
 
 enum { PORTS_MAX = 8 };
 
-struct ports {
+struct pci_ports {
 	unsigned count;
-	struct port list[PORTS_MAX];
+	struct pci_port list[PORTS_MAX];
 };
 
 /* `name` is a PCI address or an interface. */
-bool port_find(struct port *port, const char *name, struct error *error);
+bool port_find(struct pci_port *port, const char *name, struct error *error);
 
-bool port_stays_on_kernel(const struct port *port);
+bool port_stays_on_kernel(const struct pci_port *port);
 
-bool ports_include(const struct ports *ports, const char *address);
+bool ports_include(const struct pci_ports *ports, const char *address);
 
 /* The ports that `device` names: none unless it is on PCI. */
-bool ports_of_config(struct ports *ports, const struct config *config, struct error *error);
+bool ports_of_config(struct pci_ports *ports, const struct config *config, struct error *error);
 
 /* The first device that keeps VFIO from the group of `port` and is not among `taken`, or empty. */
-struct text group_obstacle(const struct port *port, const struct ports *taken);
+struct text group_blocker(const struct pci_port *port, const struct pci_ports *taken);
 
 /* Adds the network ports that share an IOMMU group with these. */
-bool ports_add_neighbours(struct ports *ports, struct error *error);
+bool ports_add_neighbours(struct pci_ports *ports, struct error *error);

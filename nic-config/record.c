@@ -37,11 +37,11 @@ bool record_load(struct changes *changes, struct error *error)
 	if (!lines_read(&lines, path.chars, error))
 		return false;
 	const char *line = lines_next(&lines);
-	bool sound = line && strcmp(line, HEADING) == 0;
-	while (sound && (line = lines_next(&lines)))
-		sound = !*line || (changes->count < CHANGES_MAX &&
+	bool valid = line && strcmp(line, HEADING) == 0;
+	while (valid && (line = lines_next(&lines)))
+		valid = !*line || (changes->count < CHANGES_MAX &&
 				   parse_change(&changes->list[changes->count++], line));
-	return sound || fail(error,
+	return valid || fail(error,
 			     "%s:%u: damaged, or from a newer version; remove the file and reboot "
 			     "to start afresh",
 			     path.chars, lines.number);

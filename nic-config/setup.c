@@ -5,7 +5,7 @@
 #include "nic-config/machine.h"
 #include "nic-config/sizing.h"
 
-static bool took_neighbours(const struct ports *own, const struct changes *recorded)
+static bool took_neighbours(const struct pci_ports *own, const struct changes *recorded)
 {
 	for (unsigned i = 0; i < own->count; i++)
 		for (const struct change *change = recorded->list;
@@ -84,7 +84,7 @@ void setup_list_changes(const struct setup *setup, const struct changes *recorde
 	wanted->count = 0;
 	add_hugepages(setup, recorded, wanted);
 	for (unsigned i = 0; i < setup->ports.count; i++) {
-		const struct port *port = &setup->ports.list[i];
+		const struct pci_port *port = &setup->ports.list[i];
 		if (port_stays_on_kernel(port))
 			continue;
 		const char *address = port->address.chars;

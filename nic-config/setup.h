@@ -8,7 +8,8 @@
 
 struct setup {
 	struct config config;
-	struct ports ports; /* the relay's own, and then their neighbours if those are taken too */
+	struct pci_ports
+		ports; /* the relay's own, and then their neighbours if those are taken too */
 	unsigned own_ports;
 	const char *user;
 };

@@ -15,7 +15,7 @@ enum { STACK_DEPTH_MAX = 8, DUMP_BYTES = 32 * 1024 };
 static const struct text NOTHING;
 
 /* What can't be seen counts as in use. */
-static struct text unknowable(const char *what, int cause)
+static struct text unknown_use(const char *what, int cause)
 {
 	return text_of("may have %s, which cannot be listed (%s)", what, strerror(cause));
 }
@@ -59,7 +59,7 @@ static struct text find_address(unsigned index)
 {
 	struct ifaddrs *all;
 	if (getifaddrs(&all))
-		return unknowable("addresses", errno);
+		return unknown_use("addresses", errno);
 	struct text found = NOTHING;
 	/* By index, since an address may have a label such as eno1:0 for a name. */
 	for (const struct ifaddrs *one = all; one && !*found.chars; one = one->ifa_next)
@@ -121,12 +121,12 @@ static struct text search_routes(int kernel, unsigned index)
 			if (message->nlmsg_type == NLMSG_DONE)
 				return NOTHING;
 			if (message->nlmsg_type == NLMSG_ERROR)
-				return unknowable("routes", cause_of(message));
+				return unknown_use("routes", cause_of(message));
 			struct text found = describe_route(message, index);
 			if (*found.chars)
 				return found;
 		}
-	return unknowable("routes", errno);
+	return unknown_use("routes", errno);
 }
 
 /* In every table, and of both families. */
@@ -140,9 +140,9 @@ static struct text find_route(unsigned index)
 				.nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP}};
 	int kernel = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
 	if (kernel < 0)
-		return unknowable("routes", errno);
+		return unknown_use("routes", errno);
 	struct text found = send(kernel, &request, sizeof request, 0) < 0
-				    ? unknowable("routes", errno)
+				    ? unknown_use("routes", errno)
 				    : search_routes(kernel, index);
 	close(kernel);
 	return found;

@@ -11,24 +11,24 @@ tickrelay_info bot_info(const struct bot *bot)
 	return info;
 }
 
-void bot_complain(const struct bot *bot, const char *what, const char *detail)
+void bot_fail(const struct bot *bot, const char *what, const char *detail)
 {
 	tickrelay_info info = bot_info(bot);
-	verdict_fail(bot->verdict, "%s in room %s, %s %u: %s%s", info.player, info.room,
+	results_fail(bot->results, "%s in room %s, %s %u: %s%s", info.player, info.room,
 		     info.state_room ? "at tick" : "before frame",
 		     info.state_room ? info.tick : info.next_frame, what, detail);
 }
 
-void bot_wait_at_most(struct bot *bot, uint64_t seconds)
+void bot_set_timeout(struct bot *bot, uint64_t seconds)
 {
-	bot->give_up_us = tickrelay_now_us() + seconds * US_PER_S;
+	bot->timeout_at_us = tickrelay_now_us() + seconds * US_PER_S;
 }
 
 void bot_note_stall(struct bot *bot)
 {
 	uint64_t now_us = tickrelay_now_us();
 	if (bot->last_frame_us)
-		bot->verdict->longest_stall_ms = MAX(bot->verdict->longest_stall_ms,
+		bot->results->longest_stall_ms = MAX(bot->results->longest_stall_ms,
 						     (now_us - bot->last_frame_us) / US_PER_MS);
 	bot->last_frame_us = bot->paused ? 0 : now_us;
 }
@@ -38,9 +38,9 @@ bool bot_start(struct bot *bot, const char *ticket)
 	tickrelay_status status = tickrelay_new(&bot->client, ticket, NULL);
 	if (status == TICKRELAY_OK)
 		status = tickrelay_socket_open(&bot->socket, bot->client);
-	bot_wait_at_most(bot, FRAME_PATIENCE_S);
+	bot_set_timeout(bot, FRAME_TIMEOUT_S);
 	return status == TICKRELAY_OK ||
-	       verdict_fail(bot->verdict, "a bot could not start: %s",
+	       results_fail(bot->results, "a bot could not start: %s",
 			    status == TICKRELAY_SYSTEM_ERROR ? strerror(errno)
 							     : tickrelay_status_text(status));
 }
@@ -51,33 +51,33 @@ void bot_leave(struct bot *bot)
 		return;
 	tickrelay_leave(bot->client);
 	bot->stage = BOT_LEAVING;
-	bot_wait_at_most(bot, LEAVE_PATIENCE_S);
+	bot_set_timeout(bot, LEAVE_TIMEOUT_S);
 }
 
 static void on_event(struct bot *bot, const tickrelay_event *event)
 {
 	if (event->type == TICKRELAY_EVENT_CLOSED) {
 		if (bot->stage < BOT_LEAVING)
-			bot_complain(bot, "lost its seat: ", tickrelay_reason_name(event->reason));
+			bot_fail(bot, "lost its seat: ", tickrelay_reason_name(event->reason));
 		bot->stage = BOT_GONE;
 	}
 	if (bot->stage >= BOT_LEAVING)
 		return;
 	if (event->type == TICKRELAY_EVENT_RECONNECTING)
-		bot_wait_at_most(bot, RECONNECT_PATIENCE_S);
+		bot_set_timeout(bot, RECONNECT_TIMEOUT_S);
 	else
 		bot->script->on_event(bot, event);
 }
 
-static void give_up(struct bot *bot)
+static void time_out(struct bot *bot)
 {
 	if (bot->stage == BOT_LEAVING) {
 		bot->stage = BOT_GONE;
 		return;
 	}
 	bot_note_stall(bot);
-	bot_complain(bot, "gave up waiting for ",
-		     bot->stage == BOT_PLAYING ? "the relay" : "its last inputs to appear");
+	bot_fail(bot, "gave up waiting for ",
+		 bot->stage == BOT_PLAYING ? "the relay" : "its last inputs to appear");
 	bot_leave(bot);
 }
 
@@ -89,12 +89,13 @@ uint64_t bot_serve(struct bot *bot)
 		on_event(bot, &event);
 	if (bot->stage < BOT_LEAVING && bot->script->after_events)
 		bot->script->after_events(bot);
-	if (bot->stage != BOT_GONE && bot->give_up_us && tickrelay_now_us() >= bot->give_up_us)
-		give_up(bot);
+	if (bot->stage != BOT_GONE && bot->timeout_at_us &&
+	    tickrelay_now_us() >= bot->timeout_at_us)
+		time_out(bot);
 	if (bot->stage == BOT_GONE)
 		return UINT64_MAX;
 	uint64_t deadline_us = tickrelay_deadline(bot->client);
-	return bot->give_up_us ? MIN(deadline_us, bot->give_up_us) : deadline_us;
+	return bot->timeout_at_us ? MIN(deadline_us, bot->timeout_at_us) : deadline_us;
 }
 
 void bot_finish(struct bot *bot)
@@ -102,9 +103,9 @@ void bot_finish(struct bot *bot)
 	if (!bot->client)
 		return;
 	tickrelay_info info = bot_info(bot);
-	bot->verdict->reconnects += info.reconnects;
-	bot->verdict->datagrams_sent += info.datagrams_sent;
-	bot->verdict->datagrams_received += info.datagrams_received;
+	bot->results->reconnects += info.reconnects;
+	bot->results->datagrams_sent += info.datagrams_sent;
+	bot->results->datagrams_received += info.datagrams_received;
 	if (bot->script->finish)
 		bot->script->finish(bot);
 	tickrelay_socket_close(bot->socket);

@@ -1,4 +1,4 @@
-/* The loop that serves every bot, and the verdict at its end. */
+/* The loop that serves every bot, and the results at its end. */
 #include "cli/bots/bots.h"
 
 #include <errno.h>
@@ -15,183 +15,182 @@
 enum { READY_BATCH = 256, SPARE_DESCRIPTORS = 64, SLEEP_US_MAX = 100 * US_PER_MS };
 
 /* Apart from the bots, so that looking for those who are due touches little memory. */
-struct alarm {
+struct bot_timer {
 	uint64_t due_us;
 	int descriptor; /* the one being watched, or -1 */
 };
 
-struct crowd {
+struct bot_pool {
 	const struct bots_plan *plan;
-	struct bots_verdict *verdict;
+	struct bots_results *results;
 	unsigned count, present;
 	struct bot *bots;
-	struct alarm *alarms;
-	const struct script *script;
+	struct bot_timer *timers;
+	const struct bot_script *script;
 	void **rooms;
 	uint64_t next_due_us;
 	int epoll;
 };
 
-static bool allow_descriptors(const struct crowd *crowd)
+static bool allow_descriptors(const struct bot_pool *pool)
 {
 	struct rlimit limit;
-	rlim_t needed = (rlim_t)crowd->count + SPARE_DESCRIPTORS;
+	rlim_t needed = (rlim_t)pool->count + SPARE_DESCRIPTORS;
 	if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= needed)
 		return true;
 	struct rlimit raised = {.rlim_cur = needed, .rlim_max = MAX(limit.rlim_max, needed)};
 	return setrlimit(RLIMIT_NOFILE, &raised) == 0 ||
-	       verdict_fail(crowd->verdict,
+	       results_fail(pool->results,
 			    "%u bots need %ju open files and %ju are allowed; raise `ulimit -Hn`",
-			    crowd->count, (uintmax_t)needed, (uintmax_t)limit.rlim_max);
+			    pool->count, (uintmax_t)needed, (uintmax_t)limit.rlim_max);
 }
 
-static bool fill_room(struct crowd *crowd, unsigned index)
+static bool fill_room(struct bot_pool *pool, unsigned index)
 {
-	const struct bots_room *room = &crowd->plan->rooms[index];
-	crowd->rooms[index] = crowd->script->open_room(room->ticket_count);
-	if (!crowd->rooms[index])
-		return verdict_fail(crowd->verdict, "bots could not start: %s", strerror(errno));
+	const struct bots_room *room = &pool->plan->rooms[index];
+	pool->rooms[index] = pool->script->open_room(room->ticket_count);
+	if (!pool->rooms[index])
+		return results_fail(pool->results, "bots could not start: %s", strerror(errno));
 	for (unsigned i = 0; i < room->ticket_count; i++) {
-		crowd->alarms[crowd->present].descriptor = -1;
-		struct bot *bot = &crowd->bots[crowd->present++];
-		*bot = (struct bot){.plan = crowd->plan,
-				    .verdict = crowd->verdict,
-				    .script = crowd->script,
-				    .room = crowd->rooms[index]};
+		pool->timers[pool->present].descriptor = -1;
+		struct bot *bot = &pool->bots[pool->present++];
+		*bot = (struct bot){.plan = pool->plan,
+				    .results = pool->results,
+				    .script = pool->script,
+				    .room = pool->rooms[index]};
 		if (!bot_start(bot, room->tickets[i]))
 			return false;
 	}
 	return true;
 }
 
-static bool assemble(struct crowd *crowd)
+static bool start_all(struct bot_pool *pool)
 {
-	const struct bots_plan *plan = crowd->plan;
-	if (!plan->room_count || !crowd->count || !plan->seconds)
-		return verdict_fail(crowd->verdict, "bots need a ticket and a second to play");
+	const struct bots_plan *plan = pool->plan;
+	if (!plan->room_count || !pool->count || !plan->seconds)
+		return results_fail(pool->results, "bots need a ticket and a second to play");
 	if (!plan->input_bytes || plan->input_bytes > TICKRELAY_INPUT_MAX)
-		return verdict_fail(crowd->verdict, "input_bytes: %u is outside 1..%d",
+		return results_fail(pool->results, "input_bytes: %u is outside 1..%d",
 				    plan->input_bytes, TICKRELAY_INPUT_MAX);
-	if (!allow_descriptors(crowd))
+	if (!allow_descriptors(pool))
 		return false;
-	crowd->bots = calloc(crowd->count, sizeof *crowd->bots);
-	crowd->alarms = calloc(crowd->count, sizeof *crowd->alarms);
-	crowd->rooms = calloc(plan->room_count, sizeof *crowd->rooms);
-	crowd->epoll = epoll_create1(EPOLL_CLOEXEC);
-	if (!crowd->bots || !crowd->alarms || !crowd->rooms || crowd->epoll < 0)
-		return verdict_fail(crowd->verdict, "bots could not start: %s", strerror(errno));
+	pool->bots = calloc(pool->count, sizeof *pool->bots);
+	pool->timers = calloc(pool->count, sizeof *pool->timers);
+	pool->rooms = calloc(plan->room_count, sizeof *pool->rooms);
+	pool->epoll = epoll_create1(EPOLL_CLOEXEC);
+	if (!pool->bots || !pool->timers || !pool->rooms || pool->epoll < 0)
+		return results_fail(pool->results, "bots could not start: %s", strerror(errno));
 
 	for (unsigned room = 0; room < plan->room_count; room++)
-		if (!fill_room(crowd, room))
+		if (!fill_room(pool, room))
 			return false;
 	return true;
 }
 
 /* A socket that broke has been replaced, and the old descriptor left the set as it closed. */
-static void watch(const struct crowd *crowd, unsigned index)
+static void watch(const struct bot_pool *pool, unsigned index)
 {
-	int descriptor = tickrelay_socket_descriptor(crowd->bots[index].socket);
-	if (descriptor == crowd->alarms[index].descriptor)
+	int descriptor = tickrelay_socket_descriptor(pool->bots[index].socket);
+	if (descriptor == pool->timers[index].descriptor)
 		return;
 	struct epoll_event event = {.events = EPOLLIN, .data.u32 = index};
-	if (epoll_ctl(crowd->epoll, EPOLL_CTL_ADD, descriptor, &event) != 0)
-		verdict_fail(crowd->verdict, "a bot's socket can't be watched: %s",
-			     strerror(errno));
-	crowd->alarms[index].descriptor = descriptor;
+	if (epoll_ctl(pool->epoll, EPOLL_CTL_ADD, descriptor, &event) != 0)
+		results_fail(pool->results, "a bot's socket can't be watched: %s", strerror(errno));
+	pool->timers[index].descriptor = descriptor;
 }
 
-static void serve(struct crowd *crowd, unsigned index)
+static void serve(struct bot_pool *pool, unsigned index)
 {
-	struct bot *bot = &crowd->bots[index];
-	struct alarm *alarm = &crowd->alarms[index];
+	struct bot *bot = &pool->bots[index];
+	struct bot_timer *timer = &pool->timers[index];
 	if (bot->stage == BOT_GONE)
 		return;
-	alarm->due_us = bot_serve(bot);
-	crowd->next_due_us = MIN(crowd->next_due_us, alarm->due_us);
-	watch(crowd, index);
+	timer->due_us = bot_serve(bot);
+	pool->next_due_us = MIN(pool->next_due_us, timer->due_us);
+	watch(pool, index);
 	if (bot->stage == BOT_GONE) {
-		epoll_ctl(crowd->epoll, EPOLL_CTL_DEL, alarm->descriptor, NULL);
-		crowd->present--;
+		epoll_ctl(pool->epoll, EPOLL_CTL_DEL, timer->descriptor, NULL);
+		pool->present--;
 	}
 }
 
-static void serve_due(struct crowd *crowd)
+static void serve_due(struct bot_pool *pool)
 {
 	uint64_t now_us = tickrelay_now_us();
-	if (now_us < crowd->next_due_us)
+	if (now_us < pool->next_due_us)
 		return;
-	crowd->next_due_us = now_us + SLEEP_US_MAX;
-	for (unsigned i = 0; i < crowd->count; i++)
-		if (crowd->alarms[i].due_us <= now_us)
-			serve(crowd, i);
+	pool->next_due_us = now_us + SLEEP_US_MAX;
+	for (unsigned i = 0; i < pool->count; i++)
+		if (pool->timers[i].due_us <= now_us)
+			serve(pool, i);
 		else
-			crowd->next_due_us = MIN(crowd->next_due_us, crowd->alarms[i].due_us);
+			pool->next_due_us = MIN(pool->next_due_us, pool->timers[i].due_us);
 }
 
-static void serve_readable(struct crowd *crowd)
+static void serve_readable(struct bot_pool *pool)
 {
 	uint64_t now_us = tickrelay_now_us();
-	uint64_t wait_us = crowd->next_due_us > now_us ? crowd->next_due_us - now_us : 0;
+	uint64_t wait_us = pool->next_due_us > now_us ? pool->next_due_us - now_us : 0;
 	struct epoll_event ready[READY_BATCH];
-	int count = epoll_wait(crowd->epoll, ready, READY_BATCH, (int)howmany(wait_us, US_PER_MS));
+	int count = epoll_wait(pool->epoll, ready, READY_BATCH, (int)howmany(wait_us, US_PER_MS));
 	for (int i = 0; i < count; i++)
-		serve(crowd, ready[i].data.u32);
+		serve(pool, ready[i].data.u32);
 }
 
-static void send_home(struct crowd *crowd)
+static void stop_all(struct bot_pool *pool)
 {
-	verdict_fail(crowd->verdict, "stopped before the end");
-	for (unsigned i = 0; i < crowd->count; i++) {
-		bot_leave(&crowd->bots[i]);
-		serve(crowd, i);
+	results_fail(pool->results, "stopped before the end");
+	for (unsigned i = 0; i < pool->count; i++) {
+		bot_leave(&pool->bots[i]);
+		serve(pool, i);
 	}
 }
 
-static void play(struct crowd *crowd)
+static void play(struct bot_pool *pool)
 {
 	bool stopped = false;
-	while (crowd->present) {
-		serve_readable(crowd);
-		serve_due(crowd);
-		if (!stopped && crowd->plan->stop && *crowd->plan->stop) {
+	while (pool->present) {
+		serve_readable(pool);
+		serve_due(pool);
+		if (!stopped && pool->plan->stop && *pool->plan->stop) {
 			stopped = true;
-			send_home(crowd);
+			stop_all(pool);
 		}
 	}
 }
 
-static void disperse(struct crowd *crowd)
+static void finish_all(struct bot_pool *pool)
 {
-	for (unsigned i = 0; crowd->bots && i < crowd->count; i++)
-		bot_finish(&crowd->bots[i]);
-	for (unsigned i = 0; crowd->rooms && i < crowd->plan->room_count && crowd->rooms[i]; i++)
-		crowd->script->close_room(crowd->rooms[i], crowd->verdict);
-	free(crowd->bots);
-	free(crowd->alarms);
-	free(crowd->rooms);
-	if (crowd->epoll >= 0)
-		close(crowd->epoll);
+	for (unsigned i = 0; pool->bots && i < pool->count; i++)
+		bot_finish(&pool->bots[i]);
+	for (unsigned i = 0; pool->rooms && i < pool->plan->room_count && pool->rooms[i]; i++)
+		pool->script->close_room(pool->rooms[i], pool->results);
+	free(pool->bots);
+	free(pool->timers);
+	free(pool->rooms);
+	if (pool->epoll >= 0)
+		close(pool->epoll);
 }
 
-bool bots_play(const struct bots_plan *plan, struct bots_verdict *verdict)
+bool bots_play(const struct bots_plan *plan, struct bots_results *results)
 {
-	struct crowd crowd = {.plan = plan, .verdict = verdict, .epoll = -1};
-	crowd.script = plan->mode == BOTS_STATE ? &STATE_SCRIPT : &LOCKSTEP_SCRIPT;
+	struct bot_pool pool = {.plan = plan, .results = results, .epoll = -1};
+	pool.script = plan->mode == BOTS_STATE ? &STATE_SCRIPT : &LOCKSTEP_SCRIPT;
 	for (unsigned room = 0; room < plan->room_count; room++)
-		crowd.count += plan->rooms[room].ticket_count;
-	*verdict = (struct bots_verdict){.rooms = plan->room_count, .players = crowd.count};
+		pool.count += plan->rooms[room].ticket_count;
+	*results = (struct bots_results){.rooms = plan->room_count, .players = pool.count};
 
-	bool assembled = assemble(&crowd);
-	if (assembled)
-		play(&crowd);
-	disperse(&crowd);
+	bool started = start_all(&pool);
+	if (started)
+		play(&pool);
+	finish_all(&pool);
 
-	if (verdict->inputs_lost || verdict->inputs_misplaced)
-		verdict_fail(verdict, "%" PRIu64 " inputs were lost and %" PRIu64 " misplaced",
-			     verdict->inputs_lost, verdict->inputs_misplaced);
-	if (verdict->messages_lost || verdict->messages_misplaced)
-		verdict_fail(verdict, "%" PRIu64 " messages were lost and %" PRIu64 " misplaced",
-			     verdict->messages_lost, verdict->messages_misplaced);
-	verdict->passed = !verdict->problem[0] && verdict->players_finished == verdict->players;
-	return assembled;
+	if (results->inputs_lost || results->inputs_misplaced)
+		results_fail(results, "%" PRIu64 " inputs were lost and %" PRIu64 " misplaced",
+			     results->inputs_lost, results->inputs_misplaced);
+	if (results->messages_lost || results->messages_misplaced)
+		results_fail(results, "%" PRIu64 " messages were lost and %" PRIu64 " misplaced",
+			     results->messages_lost, results->messages_misplaced);
+	results->passed = !results->problem[0] && results->players_finished == results->players;
+	return started;
 }

@@ -1,6 +1,6 @@
 /*
  * Bots: they play a small game through libtickrelay's public API, each from a UDP socket of its
- * own, all in the caller's thread, and then judge what the relay gave them.
+ * own, all in the caller's thread, and then check what the relay gave them.
  */
 #pragma once
 
@@ -16,7 +16,7 @@ enum bots_mode { BOTS_LOCKSTEP = 1, BOTS_STATE = 2, BOTS_BOTH = BOTS_LOCKSTEP | 
 /* What a state room must allow for. */
 enum { BOTS_CELL_SIZE = 50, BOTS_SPEED = 60, BOTS_NOTE_BYTES = 24, BOTS_ENTITIES_EACH = 2 };
 
-/* The side of the square map, which grows so that the crowd is about as dense in any room. */
+/* The side of the square map, which grows so that the population is about as dense in any room. */
 unsigned bots_map_side(unsigned players);
 
 struct bots_room {
@@ -64,7 +64,7 @@ struct bots_plan {
 	X(datagrams_received, BOTH, "Datagrams that bots received")
 /* clang-format on */
 
-struct bots_verdict {
+struct bots_results {
 #define AS_FIELD(name, ...) uint64_t name;
 	BOTS_FIGURES(AS_FIELD)
 #undef AS_FIELD
@@ -73,7 +73,7 @@ struct bots_verdict {
 };
 
 /*
- * Plays to the end, leaves the rooms and fills in the verdict. False if the bots could not even
+ * Plays to the end, leaves the rooms and fills in the results. False if the bots could not even
  * start, and `problem` then says why. Raises the process's limit of descriptors if it must.
  */
-bool bots_play(const struct bots_plan *plan, struct bots_verdict *verdict);
+bool bots_play(const struct bots_plan *plan, struct bots_results *results);

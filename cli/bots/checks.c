@@ -36,57 +36,57 @@ void agreement_free(struct agreement *agreement)
 	free(agreement->hashes);
 }
 
-static bool was_sent_as(const struct ledger *ledger, uint32_t index, tickrelay_bytes input)
+static bool was_sent_as(const struct input_tracker *inputs, uint32_t index, tickrelay_bytes input)
 {
 	uint8_t expected[TICKRELAY_INPUT_MAX];
-	game_make_input(expected, ledger->input_bytes, ledger->seat, index);
-	return index < ledger->sent && memcmp(input.data, expected, input.size) == 0;
+	game_make_input(expected, inputs->input_bytes, inputs->seat, index);
+	return index < inputs->sent && memcmp(input.data, expected, input.size) == 0;
 }
 
-static void note_input(struct ledger *ledger, tickrelay_bytes input)
+static void note_input(struct input_tracker *inputs, tickrelay_bytes input)
 {
-	if (input.size != ledger->input_bytes) {
-		ledger->misplaced++;
+	if (input.size != inputs->input_bytes) {
+		inputs->misplaced++;
 		return;
 	}
-	uint8_t gap = (uint8_t)(input.data[0] - ledger->next);
-	if (was_sent_as(ledger, ledger->next + gap, input)) {
-		ledger->skipped += gap;
-		ledger->next += gap + 1u;
+	uint8_t gap = (uint8_t)(input.data[0] - inputs->next);
+	if (was_sent_as(inputs, inputs->next + gap, input)) {
+		inputs->skipped += gap;
+		inputs->next += gap + 1u;
 	} else {
-		ledger->misplaced++;
+		inputs->misplaced++;
 	}
 }
 
-void ledger_note(struct ledger *ledger, const tickrelay_entry *entry)
+void input_tracker_note(struct input_tracker *inputs, const tickrelay_entry *entry)
 {
-	if (entry->seat != ledger->seat)
+	if (entry->seat != inputs->seat)
 		return;
 	if (entry->type == TICKRELAY_ENTRY_INPUT) {
-		note_input(ledger, entry->data);
+		note_input(inputs, entry->data);
 	} else if (entry->type == TICKRELAY_ENTRY_INPUT_DROPPED) {
-		bool outstanding = ledger->next < ledger->sent;
-		ledger->next += outstanding;
-		ledger->dropped += outstanding;
-		ledger->misplaced += !outstanding;
+		bool outstanding = inputs->next < inputs->sent;
+		inputs->next += outstanding;
+		inputs->dropped += outstanding;
+		inputs->misplaced += !outstanding;
 	}
 }
 
-void ledger_close(const struct ledger *ledger, struct bots_verdict *verdict)
+void input_tracker_close(const struct input_tracker *inputs, struct bots_results *results)
 {
-	verdict->inputs_sent += ledger->sent;
-	verdict->inputs_lost += ledger->skipped + ledger->sent - ledger->next;
-	verdict->inputs_dropped += ledger->dropped;
-	verdict->inputs_misplaced += ledger->misplaced;
+	results->inputs_sent += inputs->sent;
+	results->inputs_lost += inputs->skipped + inputs->sent - inputs->next;
+	results->inputs_dropped += inputs->dropped;
+	results->inputs_misplaced += inputs->misplaced;
 }
 
-bool verdict_fail(struct bots_verdict *verdict, const char *format, ...)
+bool results_fail(struct bots_results *results, const char *format, ...)
 {
-	if (verdict->problem[0])
+	if (results->problem[0])
 		return false;
 	va_list arguments;
 	va_start(arguments, format);
-	vsnprintf(verdict->problem, sizeof verdict->problem, format, arguments);
+	vsnprintf(results->problem, sizeof results->problem, format, arguments);
 	va_end(arguments);
 	return false;
 }

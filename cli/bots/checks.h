@@ -1,4 +1,4 @@
-/* The checks behind the verdict: that a room's bots agree, and that a bot's inputs all appear. */
+/* The checks behind the results: that a room's bots agree, and that a bot's inputs all appear. */
 #pragma once
 
 #include "cli/bots/bots.h"
@@ -17,7 +17,7 @@ enum agreement_result agreement_check(struct agreement *agreement, uint32_t fram
 void agreement_free(struct agreement *agreement);
 
 /* What became of one seat's inputs. */
-struct ledger {
+struct input_tracker {
 	uint16_t seat;
 	uint32_t input_bytes;
 	uint32_t sent;
@@ -26,11 +26,11 @@ struct ledger {
 };
 
 /* Takes any entry, and notes those that are the seat's inputs. */
-void ledger_note(struct ledger *ledger, const tickrelay_entry *entry);
+void input_tracker_note(struct input_tracker *inputs, const tickrelay_entry *entry);
 
-/* Adds the ledger to the verdict. What has not appeared by now is lost. */
-void ledger_close(const struct ledger *ledger, struct bots_verdict *verdict);
+/* Adds the tracker to the results. What has not appeared by now is lost. */
+void input_tracker_close(const struct input_tracker *inputs, struct bots_results *results);
 
 /* Only the first problem is kept, since later ones mostly follow from it. Returns false. */
-bool verdict_fail(struct bots_verdict *verdict, const char *format, ...)
+bool results_fail(struct bots_results *results, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));

@@ -3,20 +3,20 @@
 
 #include "cli/bots/agent.h"
 
-struct party {
+struct bot_group {
 	struct world world;
-	struct walker *walkers; /* by seat */
-	unsigned appeared, resting;
+	struct agent *agents; /* by seat */
+	unsigned spawned, resting;
 	uint64_t rested_us, next_check_us;
-	enum { PARTY_GOES_ON, PARTY_CONVERGED, PARTY_MISMATCHED, PARTY_ABANDONED } outcome;
-	/* Space for the view that is being judged. */
+	enum { GROUP_PLAYING, GROUP_CONVERGED, GROUP_MISMATCHED, GROUP_ABANDONED } outcome;
+	/* Space for the view that is being checked. */
 	uint32_t *ids;
-	struct thing *seen;
+	struct bot_entity *seen;
 };
 
-/* As in struct script. */
-void *party_open(unsigned bot_count);
-void party_close(void *room, struct bots_verdict *verdict);
+/* As in struct bot_script. */
+void *group_open(unsigned bot_count);
+void group_close(void *room, struct bots_results *results);
 
-/* Call it at any tick. Once all are at rest, it settles `outcome` within SETTLE_PATIENCE_S. */
-void party_judge(struct party *party, struct bots_verdict *verdict);
+/* Call it at any tick. Once all are at rest, it settles `outcome` within SETTLE_TIMEOUT_S. */
+void group_check(struct bot_group *group, struct bots_results *results);

@@ -9,32 +9,33 @@
 
 static void send_input(struct bot *bot)
 {
-	if (bot->watches)
+	if (bot->is_spectator)
 		return;
-	struct ledger *ledger = &bot->ledger;
+	struct input_tracker *inputs = &bot->inputs;
 	uint8_t input[TICKRELAY_INPUT_MAX];
-	game_make_input(input, ledger->input_bytes, ledger->seat, ledger->sent);
-	tickrelay_status status = tickrelay_send_input(bot->client, input, ledger->input_bytes);
+	game_make_input(input, inputs->input_bytes, inputs->seat, inputs->sent);
+	tickrelay_status status = tickrelay_send_input(bot->client, input, inputs->input_bytes);
 	if (status == TICKRELAY_OK) {
-		ledger->sent++;
+		inputs->sent++;
 	} else if (status == TICKRELAY_FULL) {
-		bot->verdict->inputs_refused++;
-		bot_complain(bot, "could not send an input a tick",
-			     "; the link or the room's input_bytes_per_s is too slow for them");
+		bot->results->inputs_refused++;
+		bot_fail(bot, "could not send an input a tick",
+			 "; the link or the room's input_bytes_per_s is too slow for them");
 	}
 }
 
 static void on_joined(struct bot *bot)
 {
-	bot_wait_at_most(bot, FRAME_PATIENCE_S);
+	bot_set_timeout(bot, FRAME_TIMEOUT_S);
 	if (bot->joined)
 		return;
 	tickrelay_info info = bot_info(bot);
 	bot->joined = true;
-	bot->watches = info.role == TICKRELAY_SPECTATOR;
+	bot->is_spectator = info.role == TICKRELAY_SPECTATOR;
 	bot->frames_to_play =
 		(uint32_t)MIN((uint64_t)bot->plan->seconds * info.tick_hz, UINT32_MAX);
-	bot->ledger = (struct ledger){.seat = info.seat, .input_bytes = bot->plan->input_bytes};
+	bot->inputs =
+		(struct input_tracker){.seat = info.seat, .input_bytes = bot->plan->input_bytes};
 	/* One ahead of the frames, or a room that waits for inputs would never seal one. */
 	send_input(bot);
 }
@@ -43,16 +44,15 @@ static void check_agreement(struct bot *bot, uint32_t frame)
 {
 	enum agreement_result result = agreement_check(bot->room, frame, bot->game.hash);
 	if (result != AGREED)
-		bot_complain(bot,
-			     result == DISAGREED ? "differs from a room-mate" : "out of memory",
-			     "");
+		bot_fail(bot, result == DISAGREED ? "differs from a room-mate" : "out of memory",
+			 "");
 }
 
 static void on_desync(struct bot *bot, uint32_t frame)
 {
 	struct agreement *agreement = bot->room;
 	agreement->broken = true;
-	bot_complain(bot, "the relay found that state hashes differ", "");
+	bot_fail(bot, "the relay found that state hashes differ", "");
 	tickrelay_send_log(bot->client, frame, &bot->game, sizeof bot->game);
 }
 
@@ -63,7 +63,7 @@ static void simulate(struct bot *bot, tickrelay_frame frame)
 	tickrelay_entry entry = TICKRELAY_INIT(tickrelay_entry);
 	while (tickrelay_next_entry(&frame, &entry)) {
 		game_apply(&bot->game, &entry);
-		ledger_note(&bot->ledger, &entry);
+		input_tracker_note(&bot->inputs, &entry);
 		snapshot_wanted |= entry.type == TICKRELAY_ENTRY_SNAPSHOT_WANTED;
 		if (entry.type == TICKRELAY_ENTRY_PAUSED || entry.type == TICKRELAY_ENTRY_RESUMED)
 			bot->paused = entry.type == TICKRELAY_ENTRY_PAUSED;
@@ -85,25 +85,25 @@ static void report_result(const struct bot *bot)
 
 static void on_frame(struct bot *bot, tickrelay_frame frame)
 {
-	uint32_t accounted_for = bot->ledger.next;
+	uint32_t accounted_for = bot->inputs.next;
 	simulate(bot, frame);
-	bot->verdict->frames_received++;
+	bot->results->frames_received++;
 	bot_note_stall(bot);
 
 	if (bot->stage == BOT_PLAYING && frame.number + 1 < bot->frames_to_play) {
 		send_input(bot);
-		bot_wait_at_most(bot, FRAME_PATIENCE_S);
+		bot_set_timeout(bot, FRAME_TIMEOUT_S);
 	} else if (bot->stage == BOT_PLAYING) {
 		report_result(bot);
 		bot->stage = BOT_SETTLING;
-		bot_wait_at_most(bot, SETTLE_PATIENCE_S);
-	} else if (bot->ledger.next != accounted_for || !bot->give_up_us) {
-		bot_wait_at_most(bot, SETTLE_PATIENCE_S);
+		bot_set_timeout(bot, SETTLE_TIMEOUT_S);
+	} else if (bot->inputs.next != accounted_for || !bot->timeout_at_us) {
+		bot_set_timeout(bot, SETTLE_TIMEOUT_S);
 	}
 	if (bot->paused)
-		bot->give_up_us = 0;
-	if (bot->stage == BOT_SETTLING && bot->ledger.next == bot->ledger.sent) {
-		bot->verdict->players_finished++;
+		bot->timeout_at_us = 0;
+	if (bot->stage == BOT_SETTLING && bot->inputs.next == bot->inputs.sent) {
+		bot->results->players_finished++;
 		bot_leave(bot);
 	}
 }
@@ -111,15 +111,15 @@ static void on_frame(struct bot *bot, tickrelay_frame frame)
 static void on_snapshot(struct bot *bot, const tickrelay_event *event)
 {
 	if (event->data.size != sizeof bot->game) {
-		bot_complain(bot, "was given another game's snapshot", "");
+		bot_fail(bot, "was given another game's snapshot", "");
 		bot_leave(bot);
 		return;
 	}
 	memcpy(&bot->game, event->data.data, sizeof bot->game);
 	check_agreement(bot, event->frame.number);
-	if (!bot->watches)
-		bot->ledger.next = MIN(bot->game.inputs[bot->ledger.seat], bot->ledger.sent);
-	bot->verdict->snapshots_loaded++;
+	if (!bot->is_spectator)
+		bot->inputs.next = MIN(bot->game.inputs[bot->inputs.seat], bot->inputs.sent);
+	bot->results->snapshots_loaded++;
 }
 
 static void on_event(struct bot *bot, const tickrelay_event *event)
@@ -134,7 +134,7 @@ static void on_event(struct bot *bot, const tickrelay_event *event)
 
 static void finish(struct bot *bot)
 {
-	ledger_close(&bot->ledger, bot->verdict);
+	input_tracker_close(&bot->inputs, bot->results);
 }
 
 static void *open_room(unsigned bot_count)
@@ -143,13 +143,13 @@ static void *open_room(unsigned bot_count)
 	return calloc(1, sizeof(struct agreement));
 }
 
-static void close_room(void *room, struct bots_verdict *verdict)
+static void close_room(void *room, struct bots_results *results)
 {
 	struct agreement *agreement = room;
-	verdict->mismatched_rooms += agreement->broken;
+	results->mismatched_rooms += agreement->broken;
 	agreement_free(agreement);
 	free(agreement);
 }
 
-const struct script LOCKSTEP_SCRIPT = {
+const struct bot_script LOCKSTEP_SCRIPT = {
 	.open_room = open_room, .close_room = close_room, .on_event = on_event, .finish = finish};

@@ -6,75 +6,77 @@
 
 #include "cli/bots/game.h"
 
-enum { LONG_LETTER_EVERY = 16, SHORT_LETTER_BYTES = 8, SHORT_LETTER_SIZES = 40 };
+enum { LONG_MESSAGE_EVERY = 16, SHORT_MESSAGE_BYTES = 8, SHORT_MESSAGE_SIZES = 40 };
 
 /* Some reliable ones need several datagrams. */
-static size_t compose(const struct letters *letters, uint32_t index, uint8_t *letter)
+static size_t make_payload(const struct message_tracker *tracker, uint32_t index, uint8_t *payload)
 {
-	uint32_t turn = index + letters->sender;
-	bool is_long = letters->channel != TICKRELAY_LATEST && turn % LONG_LETTER_EVERY == 0;
-	size_t size = is_long ? LETTER_BYTES_MAX : SHORT_LETTER_BYTES + turn % SHORT_LETTER_SIZES;
-	game_make_input(letter, size, letters->sender * CHANNEL_COUNT + letters->channel, index);
-	memcpy(letter, &index, sizeof index);
+	uint32_t turn = index + tracker->sender;
+	bool is_long = tracker->channel != TICKRELAY_LATEST && turn % LONG_MESSAGE_EVERY == 0;
+	size_t size =
+		is_long ? PAYLOAD_BYTES_MAX : SHORT_MESSAGE_BYTES + turn % SHORT_MESSAGE_SIZES;
+	game_make_input(payload, size, tracker->sender * CHANNEL_COUNT + tracker->channel, index);
+	memcpy(payload, &index, sizeof index);
 	return size;
 }
 
-size_t letters_write(struct letters *letters, uint8_t letter[LETTER_BYTES_MAX])
+size_t message_tracker_write(struct message_tracker *tracker, uint8_t payload[PAYLOAD_BYTES_MAX])
 {
-	if (letters->sent / 8 >= letters->capacity) {
-		size_t capacity = 2 * (letters->sent / 8 + 1);
-		uint8_t *arrived = realloc(letters->arrived, capacity);
+	if (tracker->sent / 8 >= tracker->capacity) {
+		size_t capacity = 2 * (tracker->sent / 8 + 1);
+		uint8_t *arrived = realloc(tracker->arrived, capacity);
 		if (!arrived)
 			return 0;
-		memset(arrived + letters->capacity, 0, capacity - letters->capacity);
-		letters->arrived = arrived;
-		letters->capacity = capacity;
+		memset(arrived + tracker->capacity, 0, capacity - tracker->capacity);
+		tracker->arrived = arrived;
+		tracker->capacity = capacity;
 	}
-	return compose(letters, letters->sent, letter);
+	return make_payload(tracker, tracker->sent, payload);
 }
 
-static bool was_sent(const struct letters *letters, tickrelay_bytes letter, uint32_t *index)
+static bool was_sent(const struct message_tracker *tracker, tickrelay_bytes payload,
+		     uint32_t *index)
 {
-	uint8_t expected[LETTER_BYTES_MAX];
-	if (letter.size < sizeof *index)
+	uint8_t expected[PAYLOAD_BYTES_MAX];
+	if (payload.size < sizeof *index)
 		return false;
-	memcpy(index, letter.data, sizeof *index);
-	return *index < letters->sent && compose(letters, *index, expected) == letter.size &&
-	       memcmp(letter.data, expected, letter.size) == 0;
+	memcpy(index, payload.data, sizeof *index);
+	return *index < tracker->sent && make_payload(tracker, *index, expected) == payload.size &&
+	       memcmp(payload.data, expected, payload.size) == 0;
 }
 
-void letters_note(struct letters *letters, tickrelay_bytes letter)
+void message_tracker_note(struct message_tracker *tracker, tickrelay_bytes payload)
 {
 	uint32_t index;
-	letters->received++;
-	if (!was_sent(letters, letter, &index) || isset(letters->arrived, index)) {
-		letters->misplaced++;
+	tracker->received++;
+	if (!was_sent(tracker, payload, &index) || isset(tracker->arrived, index)) {
+		tracker->misplaced++;
 		return;
 	}
-	setbit(letters->arrived, index);
-	if (letters->channel != TICKRELAY_UNORDERED && index < letters->after_newest)
-		letters->misplaced++;
-	letters->after_newest = MAX(letters->after_newest, index + 1);
+	setbit(tracker->arrived, index);
+	if (tracker->channel != TICKRELAY_UNORDERED && index < tracker->after_newest)
+		tracker->misplaced++;
+	tracker->after_newest = MAX(tracker->after_newest, index + 1);
 }
 
-bool letters_are_in(struct letters *letters)
+bool message_tracker_is_complete(struct message_tracker *tracker)
 {
-	letters->first_awaited = MAX(letters->first_awaited, letters->excused);
-	while (letters->first_awaited < letters->sent &&
-	       isset(letters->arrived, letters->first_awaited))
-		letters->first_awaited++;
-	return letters->channel == TICKRELAY_LATEST || letters->first_awaited == letters->sent;
+	tracker->first_awaited = MAX(tracker->first_awaited, tracker->excused);
+	while (tracker->first_awaited < tracker->sent &&
+	       isset(tracker->arrived, tracker->first_awaited))
+		tracker->first_awaited++;
+	return tracker->channel == TICKRELAY_LATEST || tracker->first_awaited == tracker->sent;
 }
 
-void letters_close(struct letters *letters, struct bots_verdict *verdict)
+void message_tracker_close(struct message_tracker *tracker, struct bots_results *results)
 {
-	verdict->messages_sent += letters->sent;
-	verdict->messages_received += letters->received;
-	verdict->messages_misplaced += letters->misplaced;
-	for (uint32_t i = 0; letters->channel != TICKRELAY_LATEST && i < letters->sent; i++)
-		if (isclr(letters->arrived, i)) {
-			verdict->messages_excused += i < letters->excused;
-			verdict->messages_lost += i >= letters->excused;
+	results->messages_sent += tracker->sent;
+	results->messages_received += tracker->received;
+	results->messages_misplaced += tracker->misplaced;
+	for (uint32_t i = 0; tracker->channel != TICKRELAY_LATEST && i < tracker->sent; i++)
+		if (isclr(tracker->arrived, i)) {
+			results->messages_excused += i < tracker->excused;
+			results->messages_lost += i >= tracker->excused;
 		}
-	free(letters->arrived);
+	free(tracker->arrived);
 }

@@ -4,9 +4,9 @@
 #include "cli/bots/bots.h"
 #include "client/c/include/tickrelay.h"
 
-enum { LETTER_BYTES_MAX = 3000, CHANNEL_COUNT = TICKRELAY_LATEST + 1 };
+enum { PAYLOAD_BYTES_MAX = 3000, CHANNEL_COUNT = TICKRELAY_LATEST + 1 };
 
-struct letters {
+struct message_tracker {
 	uint16_t sender;
 	tickrelay_channel channel;
 	uint32_t sent;
@@ -18,12 +18,12 @@ struct letters {
 };
 
 /* Writes the next one, and gives its size, or 0 without memory. Raise `sent` once it is taken. */
-size_t letters_write(struct letters *letters, uint8_t letter[LETTER_BYTES_MAX]);
+size_t message_tracker_write(struct message_tracker *tracker, uint8_t payload[PAYLOAD_BYTES_MAX]);
 
-void letters_note(struct letters *letters, tickrelay_bytes letter);
+void message_tracker_note(struct message_tracker *tracker, tickrelay_bytes payload);
 
 /* Whether none that must arrive is still on its way. */
-bool letters_are_in(struct letters *letters);
+bool message_tracker_is_complete(struct message_tracker *tracker);
 
-/* Adds them to the verdict, and frees what they hold. */
-void letters_close(struct letters *letters, struct bots_verdict *verdict);
+/* Adds them to the results, and frees what they hold. */
+void message_tracker_close(struct message_tracker *tracker, struct bots_results *results);

@@ -35,19 +35,20 @@ float world_clear_of_borders(float coordinate)
 	return MIN(MAX(coordinate, edge + BORDER), edge + BOTS_CELL_SIZE - BORDER);
 }
 
-static bool should_see(const struct world *world, const struct view *view,
-		       const struct thing *thing)
+static bool should_see(const struct world *world, const struct bot_view *view,
+		       const struct bot_entity *entity)
 {
-	if (!thing->id)
+	if (!entity->id)
 		return false;
-	if (view->is_host || thing->owner == view->seat || thing->flags & TICKRELAY_GLOBAL)
+	if (view->is_host || entity->owner == view->seat || entity->flags & TICKRELAY_GLOBAL)
 		return true;
-	const float *eye = world->things[view->seat * BOTS_ENTITIES_EACH].position;
-	return abs(cell_of(eye[0]) - cell_of(thing->position[0])) <= 1 &&
-	       abs(cell_of(eye[1]) - cell_of(thing->position[1])) <= 1;
+	const float *eye = world->entities[view->seat * BOTS_ENTITIES_EACH].position;
+	return abs(cell_of(eye[0]) - cell_of(entity->position[0])) <= 1 &&
+	       abs(cell_of(eye[1]) - cell_of(entity->position[1])) <= 1;
 }
 
-static const char *compare(const struct thing *seen, const struct thing *written, uint16_t seat)
+static const char *compare(const struct bot_entity *seen, const struct bot_entity *written,
+			   uint16_t seat)
 {
 	if (seen->owner != written->owner || seen->flags != written->flags)
 		return "has the wrong owner or flags";
@@ -63,22 +64,23 @@ static const char *compare(const struct thing *seen, const struct thing *written
 	return NULL;
 }
 
-const char *world_judge(const struct world *world, const struct view *view, uint32_t *id)
+const char *world_check_view(const struct world *world, const struct bot_view *view, uint32_t *id)
 {
 	bool listed[STATE_PLAYERS_MAX * BOTS_ENTITIES_EACH] = {0};
 	for (size_t i = 0; i < view->count; i++) {
-		*id = view->things[i].id;
+		*id = view->entities[i].id;
 		int index = world_index(world, *id);
-		if (index < 0 || !should_see(world, view, &world->things[index]))
+		if (index < 0 || !should_see(world, view, &world->entities[index]))
 			return "should not be in sight";
-		const char *flaw = compare(&view->things[i], &world->things[index], view->seat);
-		if (flaw)
-			return flaw;
+		const char *mismatch =
+			compare(&view->entities[i], &world->entities[index], view->seat);
+		if (mismatch)
+			return mismatch;
 		listed[index] = true;
 	}
 	for (unsigned i = 0; i < world->seats * BOTS_ENTITIES_EACH; i++) {
-		*id = world->things[i].id;
-		if (!listed[i] && should_see(world, view, &world->things[i]))
+		*id = world->entities[i].id;
+		if (!listed[i] && should_see(world, view, &world->entities[i]))
 			return "is missing";
 	}
 	return NULL;

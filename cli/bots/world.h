@@ -4,7 +4,7 @@
 #include "cli/bots/bots.h"
 #include "client/c/include/tickrelay.h"
 
-struct thing {
+struct bot_entity {
 	uint32_t id; /* 0 while it does not exist */
 	uint16_t owner;
 	unsigned flags;
@@ -17,24 +17,24 @@ struct thing {
 
 struct world {
 	unsigned seats;
-	struct thing *things; /* BOTS_ENTITIES_EACH for each seat, its avatar first */
+	struct bot_entity *entities; /* BOTS_ENTITIES_EACH for each seat, its avatar first */
 };
 
-struct view {
+struct bot_view {
 	uint16_t seat;
 	bool is_host;
 	size_t count;
-	const struct thing *things;
+	const struct bot_entity *entities;
 };
 
-/* An id's index in `things`, or -1 if it is no bot's. */
+/* An id's index in `entities`, or -1 if it is no bot's. */
 int world_index(const struct world *world, uint32_t id);
 
 /*
  * The nearest coordinate that is so deep in its cell that the relay must count it there, wherever
- * it came from. Views can be judged only while everything is at such coordinates.
+ * it came from. Views can be checked only while everything is at such coordinates.
  */
 float world_clear_of_borders(float coordinate);
 
 /* NULL if the view is right. Otherwise what is wrong with the entity `id`. */
-const char *world_judge(const struct world *world, const struct view *view, uint32_t *id);
+const char *world_check_view(const struct world *world, const struct bot_view *view, uint32_t *id);

@@ -308,7 +308,7 @@ def test_a_shared_group_is_taken_only_on_request_and_only_if_idle(host):
     assert "nvme" in assert_refused(host, "group_not_viable", "--whole-group")["problem"]
 
 
-def test_doctor_names_what_is_missing_and_the_mend(host):
+def test_doctor_names_what_is_missing_and_the_fix(host):
     host.add_device(OTHER, "ice", "ens2")
     host.init("ens2")
     host.plug_in("net_ice").unlink()
@@ -327,13 +327,13 @@ def test_doctor_names_what_is_missing_and_the_mend(host):
     assert "  mend: xzcat" in host.command("doctor").stdout
 
 
-def test_doctor_warns_of_badly_placed_cores_until_they_are_mended(host):
+def test_doctor_warns_of_badly_placed_cores_until_they_are_fixed(host):
     host.init("ens1", "cores=1,9")
     found = findings(host.nic("apply"))
     assert found["cores_remote"]["mend"] == found["cores_paired"]["mend"] == "set cores = 4-5"
     host.init(PORT, "cores=4-5")
-    mend = findings(host.nic("doctor"))["cores_not_isolated"]["mend"]
-    assert "isolcpus=4-5 nohz_full=4-5 irqaffinity=0-3,6-15" in mend
+    fix = findings(host.nic("doctor"))["cores_not_isolated"]["mend"]
+    assert "isolcpus=4-5 nohz_full=4-5 irqaffinity=0-3,6-15" in fix
     host.write(f"{CPUS}/isolated", "4-5")
     host.write(f"{CPUS}/nohz_full", "4-5")
     host.write("proc/cmdline", "ro irqaffinity=0-3,6-15 quiet")

@@ -10,7 +10,7 @@
 #define NIC_RECORD "var/lib/tickrelay-nic/changes"
 
 /* A refusal names the file. */
-static bool judge(bool accepted, const struct error *error, const char *path)
+static bool check_refusal(bool accepted, const struct error *error, const char *path)
 {
 	REQUIRE(accepted || strstr(error->text, path));
 	return accepted;
@@ -19,7 +19,7 @@ static bool judge(bool accepted, const struct error *error, const char *path)
 static bool load(struct config *config, const char *path, enum config_use use)
 {
 	struct error error = {""};
-	return judge(config_load(config, path, use, &error), &error, path);
+	return check_refusal(config_load(config, path, use, &error), &error, path);
 }
 
 static bool is_ascii_with_unix_lines(struct bytes text)
@@ -62,7 +62,7 @@ static void try_keys(const char *path)
 {
 	struct fleet_keys keys = {0};
 	struct error error = {""};
-	bool accepted = judge(fleet_keys_load(&keys, path, &error), &error, path);
+	bool accepted = check_refusal(fleet_keys_load(&keys, path, &error), &error, path);
 	REQUIRE(accepted == (keys.count > 0) && keys.count <= FLEET_KEYS_MAX);
 }
 
@@ -73,7 +73,7 @@ static void try_token(struct config *config, const char *path)
 	char header[sizeof "Bearer x" + sizeof token.text];
 
 	snprintf(config->status.token_file, sizeof config->status.token_file, "%s", path);
-	if (!judge(token_load(&token, config, &error), &error, path))
+	if (!check_refusal(token_load(&token, config, &error), &error, path))
 		return;
 	snprintf(header, sizeof header, "Bearer %s", token.text);
 	REQUIRE(token_admits(&token, header));
@@ -87,7 +87,7 @@ static void try_game_ports(const struct config *config, const char *path)
 	size_t count, count_again;
 	struct error error = {""};
 
-	if (!judge(node_list_read(config, &ports, &count, &error), &error, path))
+	if (!check_refusal(node_list_read(config, &ports, &count, &error), &error, path))
 		return;
 	REQUIRE(node_list_write(config, ports, count, &error));
 	REQUIRE(node_list_read(config, &again, &count_again, &error));
@@ -104,7 +104,7 @@ static void try_nic_record(const char *root, struct bytes text)
 	host_set_root(root);
 	REQUIRE(folders_make_for(scratch_path(NIC_RECORD).text, &error));
 	scratch_write(NIC_RECORD, text);
-	if (!judge(record_load(&changes, &error), &error, NIC_RECORD))
+	if (!check_refusal(record_load(&changes, &error), &error, NIC_RECORD))
 		return;
 	for (unsigned i = 0; i < changes.count; i++)
 		REQUIRE(changes.list[i].kind < CHANGE_KIND_COUNT);

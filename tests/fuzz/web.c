@@ -40,10 +40,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	char *first = take_line(&input), *second = take_line(&input);
 
 	if (strncmp(first, WEBSOCKET, strlen(WEBSOCKET)) == 0)
-		visit_gateway(without_blanks(first + strlen(WEBSOCKET)), without_blanks(second),
-			      &input);
+		request_gateway(without_blanks(first + strlen(WEBSOCKET)), without_blanks(second),
+				&input);
 	else
-		visit_page(first, without_blanks(second));
+		request_page(first, without_blanks(second));
 	free(first);
 	free(second);
 	return 0;

@@ -164,13 +164,13 @@ static void send_back(const struct netif *netif, unsigned owner, const struct in
 static void receive(struct responder_input input, uint8_t *frame, size_t size, unsigned flags)
 {
 	struct layers asked = layers_of(frame, size);
-	unsigned findings = flags & (NIC_IP_GOOD | NIC_UDP_BAD);
+	unsigned rx_flags = flags & (NIC_IP_GOOD | NIC_UDP_BAD);
 	struct inbound message, by_slow_way;
 	if (flags & FIX_CHECKSUMS)
 		fix_checksums(asked);
 	input.message = &message;
-	input.class = classify(input.netif, frame, size, findings, &message);
-	REQUIRE(classify_any(input.netif, frame, size, findings, &by_slow_way).kind ==
+	input.class = classify(input.netif, frame, size, rx_flags, &message);
+	REQUIRE(classify_any(input.netif, frame, size, rx_flags, &by_slow_way).kind ==
 		input.class.kind);
 	if (input.class.kind == PACKET_DATAGRAM) {
 		send_back(input.netif, input.class.owner, &message, asked);

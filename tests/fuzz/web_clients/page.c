@@ -106,7 +106,7 @@ static void check_body(const char *body, long code, bool is_json, bool admitted)
 	json_decref(json);
 }
 
-void visit_page(const char *method_and_target, const char *authorization)
+void request_page(const char *method_and_target, const char *authorization)
 {
 	node_begin();
 	open_rooms();

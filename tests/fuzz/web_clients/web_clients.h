@@ -8,8 +8,8 @@
 
 enum { FRAME_FINAL = 1, FRAME_TEXT = 2, FRAME_AFTER_PING = 4 };
 
-void visit_page(const char *method_and_target, const char *authorization);
-void visit_gateway(const char *origin, const char *subprotocols, struct reader *frames);
+void request_page(const char *method_and_target, const char *authorization);
+void request_gateway(const char *origin, const char *subprotocols, struct reader *frames);
 
 static inline void send_header(int socket, const char *name, const char *value)
 {

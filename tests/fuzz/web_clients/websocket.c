@@ -175,7 +175,7 @@ static void try_frame(int client, uint8_t flags, struct bytes payload)
 	REQUIRE(expected.ended == (!connection || connection->closing));
 }
 
-void visit_gateway(const char *origin, const char *subprotocols, struct reader *frames)
+void request_gateway(const char *origin, const char *subprotocols, struct reader *frames)
 {
 	struct address peer = address_from_ipv4((uint8_t[]){192, 0, 2, 9}, 1);
 	struct part frame;

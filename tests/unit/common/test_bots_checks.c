@@ -1,4 +1,4 @@
-/* The bots' verdict must notice each way in which a relay could wrong them. */
+/* The bots' results must notice each way in which a relay could wrong them. */
 #include "cli/bots/checks.h"
 
 #include <string.h>
@@ -11,22 +11,22 @@
 enum { SEAT = 3, SENT = 4, DROPPED = -1, CHANGED = -2, END = -3 };
 
 /* `seen` lists the indices of the inputs that appear. */
-static struct bots_verdict judge(uint32_t input_bytes, const int *seen)
+static struct bots_results check_inputs(uint32_t input_bytes, const int *seen)
 {
-	struct ledger ledger = {.seat = SEAT, .input_bytes = input_bytes, .sent = SENT};
+	struct input_tracker inputs = {.seat = SEAT, .input_bytes = input_bytes, .sent = SENT};
 	for (; *seen != END; seen++) {
 		uint8_t input[TICKRELAY_INPUT_MAX];
 		game_make_input(input, input_bytes, SEAT,
-				*seen < 0 ? ledger.next : (uint32_t)*seen);
+				*seen < 0 ? inputs.next : (uint32_t)*seen);
 		input[input_bytes - 1] ^= *seen == CHANGED ? 0x80 : 0;
 		tickrelay_entry entry = {.seat = SEAT, .data = {input, input_bytes}};
 		entry.type =
 			*seen == DROPPED ? TICKRELAY_ENTRY_INPUT_DROPPED : TICKRELAY_ENTRY_INPUT;
-		ledger_note(&ledger, &entry);
+		input_tracker_note(&inputs, &entry);
 	}
-	struct bots_verdict verdict = {0};
-	ledger_close(&ledger, &verdict);
-	return verdict;
+	struct bots_results results = {0};
+	input_tracker_close(&inputs, &results);
+	return results;
 }
 
 static void every_input_is_accounted_for(void **state)
@@ -48,11 +48,11 @@ static void every_input_is_accounted_for(void **state)
 	static const uint32_t SIZES[] = {1, 13, TICKRELAY_INPUT_MAX};
 	for (size_t size = 0; size < COUNT(SIZES); size++)
 		for (size_t i = 0; i < COUNT(CASES); i++) {
-			struct bots_verdict verdict = judge(SIZES[size], CASES[i].seen);
-			assert_int_equal(verdict.inputs_sent, SENT);
-			assert_int_equal(verdict.inputs_lost, CASES[i].lost);
-			assert_int_equal(verdict.inputs_misplaced, CASES[i].misplaced);
-			assert_int_equal(verdict.inputs_dropped, CASES[i].dropped);
+			struct bots_results results = check_inputs(SIZES[size], CASES[i].seen);
+			assert_int_equal(results.inputs_sent, SENT);
+			assert_int_equal(results.inputs_lost, CASES[i].lost);
+			assert_int_equal(results.inputs_misplaced, CASES[i].misplaced);
+			assert_int_equal(results.inputs_dropped, CASES[i].dropped);
 		}
 }
 
@@ -82,24 +82,24 @@ static void one_changed_byte_breaks_a_rooms_agreement(void **state)
 	agreement_free(&agreement);
 }
 
-static struct bots_verdict judge_letters(tickrelay_channel channel, uint32_t excused,
-					 const int *seen)
+static struct bots_results check_messages(tickrelay_channel channel, uint32_t excused,
+					  const int *seen)
 {
-	struct letters letters = {.sender = 15, .channel = channel, .excused = excused};
-	uint8_t sent[SENT][LETTER_BYTES_MAX];
+	struct message_tracker tracker = {.sender = 15, .channel = channel, .excused = excused};
+	uint8_t sent[SENT][PAYLOAD_BYTES_MAX];
 	size_t sizes[SENT];
-	for (; letters.sent < SENT; letters.sent++)
-		sizes[letters.sent] = letters_write(&letters, sent[letters.sent]);
+	for (; tracker.sent < SENT; tracker.sent++)
+		sizes[tracker.sent] = message_tracker_write(&tracker, sent[tracker.sent]);
 	for (; *seen != END; seen++) {
 		int index = *seen == CHANGED ? 1 : *seen;
 		sent[index][sizes[index] - 1] ^= *seen == CHANGED;
-		letters_note(&letters, (tickrelay_bytes){sent[index], sizes[index]});
+		message_tracker_note(&tracker, (tickrelay_bytes){sent[index], sizes[index]});
 	}
-	bool all_in = letters_are_in(&letters);
-	struct bots_verdict verdict = {0};
-	letters_close(&letters, &verdict);
-	assert_int_equal(all_in, !verdict.messages_lost);
-	return verdict;
+	bool all_in = message_tracker_is_complete(&tracker);
+	struct bots_results results = {0};
+	message_tracker_close(&tracker, &results);
+	assert_int_equal(all_in, !results.messages_lost);
+	return results;
 }
 
 static void each_channel_is_held_to_its_own_promise(void **state)
@@ -124,16 +124,16 @@ static void each_channel_is_held_to_its_own_promise(void **state)
 		{TICKRELAY_LATEST, 0, 0, 1, {2, 1, END}},
 	};
 	for (size_t i = 0; i < COUNT(CASES); i++) {
-		struct bots_verdict verdict =
-			judge_letters(CASES[i].channel, CASES[i].excused, CASES[i].seen);
-		assert_int_equal(verdict.messages_lost, CASES[i].lost);
-		assert_int_equal(verdict.messages_misplaced, CASES[i].misplaced);
+		struct bots_results results =
+			check_messages(CASES[i].channel, CASES[i].excused, CASES[i].seen);
+		assert_int_equal(results.messages_lost, CASES[i].lost);
+		assert_int_equal(results.messages_misplaced, CASES[i].misplaced);
 	}
 }
 
 enum { OWN, OWN_FAR, NEAR, GLOBAL_FAR, FAR, REMOVED, THINGS };
 
-static struct thing written[THINGS] = {
+static struct bot_entity written[THINGS] = {
 	[OWN] = {TICKRELAY_AVATAR(0), 0, .position = {10, 10}, .secret = 5},
 	[OWN_FAR] = {TICKRELAY_ENTITY_ID(0, 1), 0, .position = {190, 190}},
 	[NEAR] = {TICKRELAY_AVATAR(1), 1, .position = {90, 90}, .secret = 7, .note_size = 2},
@@ -141,18 +141,19 @@ static struct thing written[THINGS] = {
 	[FAR] = {TICKRELAY_AVATAR(2), 2, .position = {10, 110}},
 };
 
-static const char *flaw_in(const struct thing *seen, size_t count, bool is_host)
+static const char *flaw_in(const struct bot_entity *seen, size_t count, bool is_host)
 {
 	uint32_t id;
 	struct world world = {THINGS / BOTS_ENTITIES_EACH, written};
-	const char *flaw = world_judge(&world, &(struct view){0, is_host, count, seen}, &id);
-	return flaw ? flaw : "";
+	const char *mismatch =
+		world_check_view(&world, &(struct bot_view){0, is_host, count, seen}, &id);
+	return mismatch ? mismatch : "";
 }
 
 static void a_view_must_have_exactly_the_entities_in_sight(void **state)
 {
 	(void)state;
-	struct thing seen[THINGS];
+	struct bot_entity seen[THINGS];
 	memcpy(seen, written, sizeof seen);
 	seen[NEAR].secret = 0;
 	seen[REMOVED].id = TICKRELAY_ENTITY_ID(2, 1);
@@ -170,13 +171,13 @@ static void any_wrong_value_spoils_a_view(void **state)
 {
 	(void)state;
 	static const size_t FIELDS[] = {
-		offsetof(struct thing, owner),       offsetof(struct thing, flags),
-		offsetof(struct thing, position[0]), offsetof(struct thing, position[1]),
-		offsetof(struct thing, score),       offsetof(struct thing, secret),
-		offsetof(struct thing, note_size),   offsetof(struct thing, note[1]),
+		offsetof(struct bot_entity, owner),       offsetof(struct bot_entity, flags),
+		offsetof(struct bot_entity, position[0]), offsetof(struct bot_entity, position[1]),
+		offsetof(struct bot_entity, score),       offsetof(struct bot_entity, secret),
+		offsetof(struct bot_entity, note_size),   offsetof(struct bot_entity, note[1]),
 	};
 	for (size_t i = 0; i < COUNT(FIELDS); i++) {
-		struct thing seen[THINGS];
+		struct bot_entity seen[THINGS];
 		memcpy(seen, written, sizeof seen);
 		seen[NEAR].secret = 0;
 		((uint8_t *)&seen[NEAR])[FIELDS[i]] ^= 7;

@@ -150,7 +150,7 @@ static void redis_urls_come_apart(void **state)
 	assert_null(strstr(error.text, "hunter2"));
 }
 
-static void mistakes_are_named_with_their_mend(void **state)
+static void mistakes_are_named_with_their_fix(void **state)
 {
 	(void)state;
 	static const char *const MISTAKES[][2] = {
@@ -231,7 +231,7 @@ int main(void)
 		cmocka_unit_test(long_lines_are_read_whole),
 		cmocka_unit_test(relative_paths_count_from_the_file),
 		cmocka_unit_test(redis_urls_come_apart),
-		cmocka_unit_test(mistakes_are_named_with_their_mend),
+		cmocka_unit_test(mistakes_are_named_with_their_fix),
 		cmocka_unit_test(unreadable_files_are_explained),
 	};
 	return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);

@@ -11,7 +11,7 @@
 #include "client/c/os/nat64.h"
 #include "tests/unit/common/scratch.h"
 
-enum { PATIENCE_MS = 10000 };
+enum { TIMEOUT_MS = 10000 };
 
 struct tickrelay_client {
 	tickrelay_address relay;
@@ -62,7 +62,7 @@ static int listen_on(tickrelay_address *address)
 
 static void await(int descriptor)
 {
-	assert_int_equal(poll(&(struct pollfd){descriptor, POLLIN, 0}, 1, PATIENCE_MS), 1);
+	assert_int_equal(poll(&(struct pollfd){descriptor, POLLIN, 0}, 1, TIMEOUT_MS), 1);
 }
 
 /* Has the client send, and returns where the relay saw it come from. */

@@ -16,12 +16,12 @@ static void the_closest_word_is_suggested_if_any_is_close(void **state)
 {
 	(void)state;
 	static const char *const WORDS[] = {"max_rooms", "max_mb", "cores"};
-	struct suggestion slip = {.typed = "max-room"}, nonsense = {.typed = "zebra"};
+	struct suggestion typo = {.typed = "max-room"}, nonsense = {.typed = "zebra"};
 	for (size_t i = 0; i < COUNT(WORDS); i++) {
-		suggestion_consider(&slip, WORDS[i]);
+		suggestion_consider(&typo, WORDS[i]);
 		suggestion_consider(&nonsense, WORDS[i]);
 	}
-	assert_string_equal(slip.best, "max_rooms");
+	assert_string_equal(typo.best, "max_rooms");
 	assert_null(nonsense.best);
 }
 

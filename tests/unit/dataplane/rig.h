@@ -66,5 +66,5 @@ struct flat_frame {
 
 void rig_flatten(struct flat_frame *flat, const struct rte_mbuf *frame);
 
-/* Judged by DPDK's own code, which shares nothing with the dataplane's. */
+/* Checked by DPDK's own code, which shares nothing with the dataplane's. */
 bool rig_is_sound_udp(const struct flat_frame *flat);
