@@ -54,10 +54,11 @@ def test_metrics_agree_with_status_and_hold_no_name_from_a_request(fleet, node):
 def test_every_metric_that_the_rules_grafana_and_the_manual_name_exists(fleet):
     page, samples = scrape(fleet.add_node("socket"))
     known = {*re.findall(r"^# TYPE (\w+)", page, re.M), *(name.split("{")[0] for name in samples)}
-    for path in [FOLDER / "alerts.yml", FOLDER / "grafana.json",
-                 ROOT / "docs/reference/metrics.md"]:
-        named = set(re.findall(r"tickrelay_(?!gateway_)\w+", path.read_text()))
-        assert named and not named - known, path
+    manual = (ROOT / "docs/reference/metrics.md").read_text().split("## The gateway")[0]
+    for text in [(FOLDER / "alerts.yml").read_text(), (FOLDER / "grafana.json").read_text(),
+                 re.sub(r"<!--.*?-->", "", manual)]:
+        named = set(re.findall(r"tickrelay_\w+", text))
+        assert named and named - known == set()
     for reasons in re.findall(r'reason=~"(.*?)"', (FOLDER / "alerts.yml").read_text()):
         assert all(f'reason="{reason}"' in page for reason in reasons.split("|"))
 
