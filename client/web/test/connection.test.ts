@@ -72,10 +72,10 @@ test("inputDelay reaches inputFrame from the game's newest frame, with a buffer 
   }
 });
 
-test("the relay is told that a latecomer's game is behind until it has taken the frames", () => {
+test("the relay is told that a late joiner's game is behind until it has taken the frames", () => {
   const relay = new ScriptedRelay(15);
   relay.takesFrames = false;
-  for (let frame = 0; frame < 5; frame++) relay.seal();
+  for (let frame = 0; frame < 15; frame++) relay.seal();
   relay.welcome();
   relay.deliver(relay.framesFrom(0));
   relay.play(5);
@@ -83,6 +83,34 @@ test("the relay is told that a latecomer's game is behind until it has taken the
   relay.takesFrames = true;
   relay.play(2);
   assert.deepEqual([relay.client.status, relay.isToldBehind], ["live", false]);
+});
+
+test("a late joiner is live within half a second of the relay, though it never empties its queue", () => {
+  const relay = new ScriptedRelay(15);
+  relay.takesFrames = false;
+  for (let frame = 0; frame < 40; frame++) relay.seal();
+  relay.welcome();
+  relay.deliver(relay.framesFrom(0));
+  const { client } = relay;
+  while (client.status !== "live") {
+    assert.ok(client.stats.progress < 1);
+    assert.ok(client.nextEvent());
+  }
+  assert.deepEqual([relay.frames - client.stats.nextFrame, client.stats.progress], [7, 1]);
+  relay.play(6);
+  assert.deepEqual([client.status, relay.isToldBehind], ["live", false]);
+  relay.play(6);
+  assert.deepEqual([client.status, client.stats.progress], ["catchingUp", 0]);
+});
+
+test("a client that is close to the relay is not live until all frames have arrived", () => {
+  const relay = new ScriptedRelay(15);
+  for (let frame = 0; frame < 3; frame++) relay.seal();
+  relay.welcome();
+  relay.deliver(relay.framesFrom(0, 2));
+  assert.equal(relay.client.status, "catchingUp");
+  relay.deliver(relay.framesFrom(2));
+  assert.equal(relay.client.status, "live");
 });
 
 test("a game that stops taking frames is not live, but is waited for until the end has come", () => {

@@ -72,7 +72,7 @@ export interface RoomEvents extends ChannelEvents, StateEvents {
    * away. `frame` comes next: frame 0, or else after a snapshot of the one before.
    */
   forked: { frame: number };
-  /** While catching up, from 0 to 1. It ends with exactly 1, when the game has the present frame. */
+  /** While catching up, from 0 to 1. It ends with exactly 1, when the game is within half a second of the relay. */
   progress: { progress: number };
   /** The frame is held for these seats' inputs. */
   waiting: { frame: number; seats: number[] };

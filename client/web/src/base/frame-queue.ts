@@ -8,14 +8,16 @@ type LogEvent = Extract<RoomEvent, { type: "frame" | "snapshot" | "forked" }>;
 const QUEUED_BYTES_MAX = 8 * 1024 * 1024;
 /** Roughly what the objects of a frame or an entry take. */
 const OBJECT_BYTES = 200;
-const BEHIND_MS = 1000;
+/** A game is live once it is this close, so it need not ever empty its queue of frames. */
+const LIVE_LAG_MS = 500;
+const BEHIND_LAG_MS = 1000;
 /** Frames leave a little more than a period apart, so that the buffer refills after the path has got slower. */
 const STRETCH = 1 + 1 / 256;
 
 export class FrameQueue {
   private queue: { event: LogEvent; dueAt: number; size: number }[] = [];
   private size = 0;
-  /** Undefined once the game has the present frame. */
+  /** Undefined while the game is live. */
   private catchUp: { from: number; percent: number } | undefined;
   private toldProgress: number | undefined;
   private lastReleaseAt = -Infinity;
@@ -77,12 +79,12 @@ export class FrameQueue {
   }
 
   /** `downloaded` is the progress of the connection's snapshot, if it has one, which counts for half. */
-  track(relayFrame: number, periodMs: number, downloaded: number | undefined): void {
+  track(relayFrame: number, periodMs: number, downloaded: number | undefined, hasReceivedAll: boolean): void {
     const behindMs = (relayFrame - this.nextFrame) * periodMs - this.playoutMs;
     const awaitsSnapshot = (downloaded ?? 1) < 1 || this.queue.length > 0 && this.queue[0].event.type !== "frame";
-    if (awaitsSnapshot || behindMs > BEHIND_MS + periodMs) this.catchUp ??= { from: this.nextFrame, percent: 0 };
+    if (awaitsSnapshot || behindMs > BEHIND_LAG_MS + periodMs) this.catchUp ??= { from: this.nextFrame, percent: 0 };
     if (!this.catchUp) return;
-    if (!awaitsSnapshot && behindMs < (this.playoutMs > 0 ? 1.5 : 0.5) * periodMs) {
+    if (!awaitsSnapshot && hasReceivedAll && behindMs <= LIVE_LAG_MS) {
       this.catchUp = undefined;
       return;
     }

@@ -48,7 +48,7 @@ export class Connection {
   private readonly codec: DatagramCodec;
   private readonly assembly: Assembly;
   private hasHadRecords = false;
-  /** Whether the relay's newest frame has arrived at some time, and whether the game has had it. */
+  /** Whether the relay's newest frame has arrived at some time, and whether the game has been live. */
   private hasReceivedAll = false;
   private hasGameCaughtUp = false;
   private checkpoint: Download | undefined;
@@ -74,8 +74,10 @@ export class Connection {
 
   /** After anything that moves the relay's frame or the game's. */
   trackProgress(): void {
-    const { frames } = this.owner.log;
-    frames.track(this.clock.relayFrame, this.clock.periodMs, this.snapshot?.progress);
+    const { frames, position } = this.owner.log;
+    const { relayFrame, periodMs } = this.clock;
+    this.hasReceivedAll ||= (this.snapshot?.progress ?? 1) === 1 && (position?.frame ?? 0) >= relayFrame;
+    frames.track(relayFrame, periodMs, this.snapshot?.progress, this.hasReceivedAll);
     this.hasGameCaughtUp ||= frames.progress === 1;
   }
 
