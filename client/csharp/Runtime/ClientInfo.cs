@@ -27,7 +27,7 @@ namespace Tickrelay {
 		public TimeSpan NextSeal => Clock.FromMicroseconds(info.NextSealUs);
 		/// <summary>The first frame that an input queued now can make.</summary>
 		public uint InputFrame => info.InputFrame;
-		/// <summary>Frames to add to the newest one received to be safely on time.</summary>
+		/// <summary>Frames to add to the game's newest to be safely on time.</summary>
 		public uint InputDelay => info.InputDelay;
 		/// <summary>Not yet acknowledged.</summary>
 		public uint InputsQueued => info.InputsQueued;
