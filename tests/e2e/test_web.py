@@ -20,7 +20,7 @@ def test_it_gets_the_c_clients_inputs_through_loss_and_garbage(fleet, node, encr
     cy.wait_frame(ann.last_frame)
     assert [(entry.in_frame, entry.seat, entry.data.decode()) for entry in cy.entries("input")] == [
         (entry["in_frame"], entry["seat"], entry["data"]) for entry in bob.entries("input")]
-    assert ann.ask("stats")["lossDown"] > 0 and not bob.events("reconnecting")
+    assert ann.ask("stats")["lossDown"] > 0 and bob.ask("stats")["reconnects"] == 0
 
 
 def test_a_late_joiner_catches_up_from_a_snapshot_despite_loss(fleet, node):
