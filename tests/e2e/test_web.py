@@ -38,7 +38,7 @@ def test_a_late_joiner_catches_up_from_a_snapshot_despite_loss(fleet, node):
     assert 0 not in bob.states and not fleet.events(event="desync")
 
 
-def test_a_desync_is_logged_and_mended_and_the_result_agreed(fleet, node):
+def test_a_desync_is_logged_and_fixed_and_the_result_agreed(fleet, node):
     ann, bob, cy = web_match(fleet, ["ann", "bob", "cy"], snapshot_kb=1)
     cy.ask("corrupt")
     assert ann.wait_entry("desync")["seats"] == [2]

@@ -253,13 +253,13 @@ def test_audiences_verdicts_and_reports_in_a_lockstep_room(fleet, node):
     ann.post(1, b"appeal", to="authority")
     ann.wait_for("message", data=b"fair")
     assert ann.call("reportPlayer", 1, "rude 界") is True
-    farewell = random.randbytes(65536)
-    ann.post(1, farewell)
+    last_message = random.randbytes(65536)
+    ann.post(1, last_message)
     ann.call("leave")
 
     for peer, expected in (bob, [b"whisper"]), (judge, [b"appeal"]), (eye, []):
-        peer.wait_for("message", data=farewell)
-        assert peer.messages(seat=0) == [*expected, farewell]
+        peer.wait_for("message", data=last_message)
+        assert peer.messages(seat=0) == [*expected, last_message]
     assert ann.messages(seat=1) == eye.messages(seat=1) == [b"fair"]
     assert ann.messages(seat=0) == [b"whisper"]
     assert fleet.wait_event("report", player="ann", reported="bob")["text"] == "rude 界"

@@ -48,8 +48,8 @@ async function shareEntities(): Promise<void> {
     owner.entities.spawn(entityId(owner.seat, number), { position: [number % 1000, 1] });
   }
   await until(() => watcher.entities.size === size);
-  const latecomer = await join(tickets[2]);
-  await until(() => latecomer.entities.size === size);
+  const lateJoiner = await join(tickets[2]);
+  await until(() => lateJoiner.entities.size === size);
 }
 
 const JOBS: Record<string, () => Promise<void>> = {
