@@ -21,14 +21,6 @@ struct bots_options {
 	const char *mode, *settings;
 };
 
-static volatile sig_atomic_t stop_asked;
-
-static void on_stop_signal(int number)
-{
-	(void)number;
-	stop_asked = 1;
-}
-
 static enum bots_mode mode_of(const struct bots_options *options)
 {
 	return strcmp(options->mode, "state") == 0 ? BOTS_STATE : BOTS_LOCKSTEP;
@@ -95,39 +87,6 @@ static void close_rooms(const struct config *config, const json_t *replies)
 	json_decref(requests);
 }
 
-static struct bots_room room_of(const json_t *reply)
-{
-	json_t *tickets = json_object_get(reply, "tickets");
-	const char **texts = allocate_zeroed(json_object_size(tickets) * sizeof *texts);
-	struct bots_room room = {.tickets = texts};
-
-	for (void *at = json_object_iter(tickets); at; at = json_object_iter_next(tickets, at))
-		texts[room.ticket_count++] = json_string_value(json_object_iter_value(at));
-	return room;
-}
-
-static bool play(const struct bots_options *options, const json_t *replies,
-		 struct bots_results *results)
-{
-	struct bots_room *rooms = allocate_zeroed(options->rooms * sizeof *rooms);
-	struct bots_plan plan = {.room_count = options->rooms,
-				 .rooms = rooms,
-				 .seconds = options->seconds,
-				 .input_bytes = options->input_bytes,
-				 .stop = &stop_asked,
-				 .mode = mode_of(options)};
-
-	for (unsigned i = 0; i < options->rooms; i++)
-		rooms[i] = room_of(json_array_get(replies, i));
-	signal(SIGINT, on_stop_signal);
-	signal(SIGTERM, on_stop_signal);
-	bool played = bots_play(&plan, results);
-	for (unsigned i = 0; i < options->rooms; i++)
-		free((void *)rooms[i].tickets);
-	free(rooms);
-	return played;
-}
-
 static int report(const struct invocation *call, enum bots_mode mode,
 		  const struct bots_results *results)
 {
@@ -171,9 +130,10 @@ static int play_and_report(const struct invocation *call, const struct bots_opti
 					       "cannot create room %zu of %u: %s", i + 1,
 					       options->rooms, text_at(reply, "message"));
 	}
-	if (!play(options, replies, &results))
+	struct bots_plan plan = {replies, options->seconds, options->input_bytes, mode_of(options)};
+	if (!bots_play(&plan, &results))
 		return invocation_fail(call, "cannot_play", "%s", results.problem);
-	return report(call, mode_of(options), &results);
+	return report(call, plan.mode, &results);
 }
 
 int run_bots(struct invocation *call)

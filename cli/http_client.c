@@ -35,23 +35,18 @@ static void on_error(enum evhttp_request_error error, void *context)
 	fetch->too_long = error == EVREQ_HTTP_DATA_TOO_LONG;
 }
 
-/* An address without its port, as libevent takes it. */
-static const char *host_of(const struct address *address, char host[ADDRESS_TEXT_BYTES])
-{
-	if (address_is_ipv4(address))
-		inet_ntop(AF_INET, address->ip + sizeof address->ip - 4, host, ADDRESS_TEXT_BYTES);
-	else
-		inet_ntop(AF_INET6, address->ip, host, ADDRESS_TEXT_BYTES);
-	return host;
-}
-
 static struct fetch get(const struct address *address, const char *path, const struct token *token)
 {
 	char host[ADDRESS_TEXT_BYTES], authority[ADDRESS_TEXT_BYTES];
 	char authorization[sizeof "Bearer " + TOKEN_BYTES_MAX];
 	struct fetch fetch = {.loop = must(event_base_new())};
-	struct evhttp_connection *connection = must(evhttp_connection_base_new(
-		fetch.loop, NULL, host_of(address, host), address->port));
+	/* libevent takes the address without its port. */
+	if (address_is_ipv4(address))
+		inet_ntop(AF_INET, address->ip + sizeof address->ip - 4, host, sizeof host);
+	else
+		inet_ntop(AF_INET6, address->ip, host, sizeof host);
+	struct evhttp_connection *connection =
+		must(evhttp_connection_base_new(fetch.loop, NULL, host, address->port));
 	struct evhttp_request *request = must(evhttp_request_new(on_response, &fetch));
 	struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
 

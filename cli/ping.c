@@ -146,9 +146,8 @@ int ping_relays(struct invocation *call)
 	uint32_t rounds = 5;
 	struct error error;
 
-	invocation_parse(call, (const struct flag[]){{"count", "N", "Pings to each (default 5)",
-						      .number = &rounds, 1, PINGS_MAX},
-						     {0}});
+	invocation_parse(call, FLAG_LIST({"count", "N", "Pings to each (default 5)",
+					  .number = &rounds, 1, PINGS_MAX}));
 	const struct config *config = invocation_config(call);
 	if (!arguments->operand_count) {
 		struct address address = config_public_address(config);

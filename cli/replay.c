@@ -39,16 +39,6 @@ static bool is_whole(const struct replay_reader *reader, struct error *problem)
 	       fail(problem, "has no end: the match is still on, or its relay or disk failed");
 }
 
-static json_t *header_json(const struct replay_header *header)
-{
-	json_t *json = json_object();
-	put_text(json, "room", header->room);
-	put(json, "instance", hex_to_json((struct bytes){header->instance, INSTANCE_BYTES}));
-	put_number(json, "created_unix_ms", header->created_unix_ms);
-	put_number(json, "tick_hz", header->tick_hz);
-	return json;
-}
-
 static json_t *entry_json(const struct entry *entry)
 {
 	json_t *json = json_pack("{ss}", "type", entry_kind_name(entry->kind));
@@ -110,7 +100,11 @@ static json_t *describe(struct replay_reader *reader, const char *path)
 
 	bool whole = is_whole(reader, &problem);
 	uint32_t tick_hz = reader->header.tick_hz;
-	json_t *json = header_json(&reader->header);
+	json_t *json = json_object();
+	put_text(json, "room", reader->header.room);
+	put(json, "instance", hex_to_json((struct bytes){reader->header.instance, INSTANCE_BYTES}));
+	put_number(json, "created_unix_ms", reader->header.created_unix_ms);
+	put_number(json, "tick_hz", tick_hz);
 	put_text(json, "file", path);
 	put_number(json, "bytes", (uint64_t)reader->good_bytes);
 	put_number(json, "frames", counts.frames);

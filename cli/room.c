@@ -264,17 +264,8 @@ int room_kick(struct invocation *call)
 	return run_plain(call, "kick", print_kicked);
 }
 
-int room_pause(struct invocation *call)
+/* Its verb is the request's op. */
+int room_change_state(struct invocation *call)
 {
-	return run_plain(call, "pause", print_state);
-}
-
-int room_resume(struct invocation *call)
-{
-	return run_plain(call, "resume", print_state);
-}
-
-int room_close(struct invocation *call)
-{
-	return run_plain(call, "close", print_state);
+	return run_plain(call, call->subcommand->name + strlen("room "), print_state);
 }

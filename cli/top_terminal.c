@@ -81,18 +81,15 @@ static bool handle_signal(void)
 	return true;
 }
 
-static bool handle_keys(void)
-{
-	char keys[64];
-	ssize_t count = read(STDIN_FILENO, keys, sizeof keys);
-	return count > 0 && !memchr(keys, 'q', (size_t)count);
-}
-
 bool terminal_wait(unsigned ms)
 {
 	struct pollfd sources[] = {{.fd = signals, .events = POLLIN},
 				   {.fd = has_keyboard ? STDIN_FILENO : -1, .events = POLLIN}};
 	if (poll(sources, COUNT_OF(sources), (int)ms) <= 0)
 		return true;
-	return sources[0].revents ? handle_signal() : handle_keys();
+	if (sources[0].revents)
+		return handle_signal();
+	char keys[64];
+	ssize_t count = read(STDIN_FILENO, keys, sizeof keys);
+	return count > 0 && !memchr(keys, 'q', (size_t)count);
 }

@@ -1,5 +1,6 @@
 #include "cli/bots/bot.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
@@ -35,6 +36,7 @@ void bot_note_stall(struct bot *bot)
 
 bool bot_start(struct bot *bot, const char *ticket)
 {
+	assert(bot->plan && bot->results && bot->script && bot->room && !bot->client);
 	tickrelay_status status = tickrelay_new(&bot->client, ticket, NULL);
 	if (status == TICKRELAY_OK)
 		status = tickrelay_socket_open(&bot->socket, bot->client);

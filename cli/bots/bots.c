@@ -1,8 +1,10 @@
 /* The loop that serves every bot, and the results at its end. */
 #include "cli/bots/bots.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -23,7 +25,7 @@ struct bot_timer {
 struct bot_pool {
 	const struct bots_plan *plan;
 	struct bots_results *results;
-	unsigned count, present;
+	unsigned room_count, count, present;
 	struct bot *bots;
 	struct bot_timer *timers;
 	const struct bot_script *script;
@@ -31,6 +33,19 @@ struct bot_pool {
 	uint64_t next_due_us;
 	int epoll;
 };
+
+static volatile sig_atomic_t stop_asked;
+
+static void on_stop_signal(int number)
+{
+	(void)number;
+	stop_asked = 1;
+}
+
+static json_t *tickets_of(const struct bots_plan *plan, size_t room)
+{
+	return json_object_get(json_array_get(plan->rooms, room), "tickets");
+}
 
 static bool allow_descriptors(const struct bot_pool *pool)
 {
@@ -47,18 +62,18 @@ static bool allow_descriptors(const struct bot_pool *pool)
 
 static bool fill_room(struct bot_pool *pool, unsigned index)
 {
-	const struct bots_room *room = &pool->plan->rooms[index];
-	pool->rooms[index] = pool->script->open_room(room->ticket_count);
+	json_t *tickets = tickets_of(pool->plan, index);
+	pool->rooms[index] = pool->script->open_room((unsigned)json_object_size(tickets));
 	if (!pool->rooms[index])
 		return results_fail(pool->results, "bots could not start: %s", strerror(errno));
-	for (unsigned i = 0; i < room->ticket_count; i++) {
+	for (void *at = json_object_iter(tickets); at; at = json_object_iter_next(tickets, at)) {
 		pool->timers[pool->present].descriptor = -1;
 		struct bot *bot = &pool->bots[pool->present++];
 		*bot = (struct bot){.plan = pool->plan,
 				    .results = pool->results,
 				    .script = pool->script,
 				    .room = pool->rooms[index]};
-		if (!bot_start(bot, room->tickets[i]))
+		if (!bot_start(bot, json_string_value(json_object_iter_value(at))))
 			return false;
 	}
 	return true;
@@ -66,22 +81,18 @@ static bool fill_room(struct bot_pool *pool, unsigned index)
 
 static bool start_all(struct bot_pool *pool)
 {
-	const struct bots_plan *plan = pool->plan;
-	if (!plan->room_count || !pool->count || !plan->seconds)
+	if (!pool->count)
 		return results_fail(pool->results, "bots need a ticket and a second to play");
-	if (!plan->input_bytes || plan->input_bytes > TICKRELAY_INPUT_MAX)
-		return results_fail(pool->results, "input_bytes: %u is outside 1..%d",
-				    plan->input_bytes, TICKRELAY_INPUT_MAX);
 	if (!allow_descriptors(pool))
 		return false;
 	pool->bots = calloc(pool->count, sizeof *pool->bots);
 	pool->timers = calloc(pool->count, sizeof *pool->timers);
-	pool->rooms = calloc(plan->room_count, sizeof *pool->rooms);
+	pool->rooms = calloc(pool->room_count, sizeof *pool->rooms);
 	pool->epoll = epoll_create1(EPOLL_CLOEXEC);
 	if (!pool->bots || !pool->timers || !pool->rooms || pool->epoll < 0)
 		return results_fail(pool->results, "bots could not start: %s", strerror(errno));
 
-	for (unsigned room = 0; room < plan->room_count; room++)
+	for (unsigned room = 0; room < pool->room_count; room++)
 		if (!fill_room(pool, room))
 			return false;
 	return true;
@@ -152,7 +163,7 @@ static void play(struct bot_pool *pool)
 	while (pool->present) {
 		serve_readable(pool);
 		serve_due(pool);
-		if (!stopped && pool->plan->stop && *pool->plan->stop) {
+		if (!stopped && stop_asked) {
 			stopped = true;
 			stop_all(pool);
 		}
@@ -163,7 +174,7 @@ static void finish_all(struct bot_pool *pool)
 {
 	for (unsigned i = 0; pool->bots && i < pool->count; i++)
 		bot_finish(&pool->bots[i]);
-	for (unsigned i = 0; pool->rooms && i < pool->plan->room_count && pool->rooms[i]; i++)
+	for (unsigned i = 0; pool->rooms && i < pool->room_count && pool->rooms[i]; i++)
 		pool->script->close_room(pool->rooms[i], pool->results);
 	free(pool->bots);
 	free(pool->timers);
@@ -174,12 +185,15 @@ static void finish_all(struct bot_pool *pool)
 
 bool bots_play(const struct bots_plan *plan, struct bots_results *results)
 {
+	assert(plan->seconds && plan->input_bytes >= 1 && plan->input_bytes <= TICKRELAY_INPUT_MAX);
 	struct bot_pool pool = {.plan = plan, .results = results, .epoll = -1};
 	pool.script = plan->mode == BOTS_STATE ? &STATE_SCRIPT : &LOCKSTEP_SCRIPT;
-	for (unsigned room = 0; room < plan->room_count; room++)
-		pool.count += plan->rooms[room].ticket_count;
-	*results = (struct bots_results){.rooms = plan->room_count, .players = pool.count};
+	for (; pool.room_count < json_array_size(plan->rooms); pool.room_count++)
+		pool.count += json_object_size(tickets_of(plan, pool.room_count));
+	*results = (struct bots_results){.rooms = pool.room_count, .players = pool.count};
 
+	signal(SIGINT, on_stop_signal);
+	signal(SIGTERM, on_stop_signal);
 	bool started = start_all(&pool);
 	if (started)
 		play(&pool);

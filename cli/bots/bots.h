@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include <signal.h>
+#include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -19,18 +19,10 @@ enum { BOTS_CELL_SIZE = 50, BOTS_SPEED = 60, BOTS_NOTE_BYTES = 24, BOTS_ENTITIES
 /* The side of the square map, which grows so that the population is about as dense in any room. */
 unsigned bots_map_side(unsigned players);
 
-struct bots_room {
-	unsigned ticket_count;
-	const char *const *tickets; /* unused so far; in lockstep, of any role */
-};
-
 struct bots_plan {
-	unsigned room_count;
-	const struct bots_room *rooms;
+	const json_t *rooms;  /* replies to `create`; a bot takes each ticket */
 	uint32_t seconds;     /* of play, counted in frames */
 	uint32_t input_bytes; /* 1 to TICKRELAY_INPUT_MAX */
-	/* May be NULL. Once it is set, as by a signal, the bots leave early, and don't pass. */
-	const volatile sig_atomic_t *stop;
 	enum bots_mode mode;
 };
 
@@ -74,6 +66,7 @@ struct bots_results {
 
 /*
  * Plays to the end, leaves the rooms and fills in the results. False if the bots could not even
- * start, and `problem` then says why. Raises the process's limit of descriptors if it must.
+ * start, and `problem` then says why. Raises the process's limit of descriptors if it must. At
+ * SIGINT or SIGTERM the bots leave early, and don't pass.
  */
 bool bots_play(const struct bots_plan *plan, struct bots_results *results);

@@ -31,11 +31,6 @@ enum agreement_result agreement_check(struct agreement *agreement, uint32_t fram
 	return DISAGREED;
 }
 
-void agreement_free(struct agreement *agreement)
-{
-	free(agreement->hashes);
-}
-
 static bool was_sent_as(const struct input_tracker *inputs, uint32_t index, tickrelay_bytes input)
 {
 	uint8_t expected[TICKRELAY_INPUT_MAX];

@@ -6,7 +6,7 @@
 
 /* The state hash after each frame, from whichever of a room's bots got there first. */
 struct agreement {
-	uint64_t *hashes; /* by frame; 0: none yet */
+	uint64_t *hashes; /* by frame; 0: none yet. Its owner frees it */
 	size_t capacity;
 	bool broken;
 };
@@ -14,7 +14,6 @@ struct agreement {
 enum agreement_result { AGREED, DISAGREED, AGREEMENT_NO_MEMORY };
 
 enum agreement_result agreement_check(struct agreement *agreement, uint32_t frame, uint64_t hash);
-void agreement_free(struct agreement *agreement);
 
 /* What became of one seat's inputs. */
 struct input_tracker {

@@ -1,5 +1,6 @@
 #include "cli/bots/game.h"
 
+#include <assert.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -47,6 +48,7 @@ void game_apply(struct game *game, const tickrelay_entry *entry)
 
 void game_make_input(uint8_t *input, size_t size, uint16_t seat, uint32_t index)
 {
+	assert(size > 0);
 	uint64_t word = (uint64_t)seat << 32 | index;
 	for (size_t at = 0; at < size; at += sizeof word) {
 		word = mix(word, at);

@@ -147,7 +147,7 @@ static void close_room(void *room, struct bots_results *results)
 {
 	struct agreement *agreement = room;
 	results->mismatched_rooms += agreement->broken;
-	agreement_free(agreement);
+	free(agreement->hashes);
 	free(agreement);
 }
 

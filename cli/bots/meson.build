@@ -13,6 +13,6 @@ bots_library = static_library(
     'world.c',
   ),
   include_directories: root_include,
-  dependencies: [client, cc.find_library('m')])
+  dependencies: [client, common, cc.find_library('m')])
 
 bots = declare_dependency(link_with: bots_library, dependencies: client)

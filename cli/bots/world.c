@@ -1,5 +1,6 @@
 #include "cli/bots/world.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -66,6 +67,7 @@ static const char *compare(const struct bot_entity *seen, const struct bot_entit
 
 const char *world_check_view(const struct world *world, const struct bot_view *view, uint32_t *id)
 {
+	assert(view->seat < world->seats && world->seats <= STATE_PLAYERS_MAX);
 	bool listed[STATE_PLAYERS_MAX * BOTS_ENTITIES_EACH] = {0};
 	for (size_t i = 0; i < view->count; i++) {
 		*id = view->entities[i].id;

@@ -1,6 +1,7 @@
 /* The bots' results must notice each way in which a relay could wrong them. */
 #include "cli/bots/checks.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/bots/game.h"
@@ -79,7 +80,7 @@ static void one_changed_byte_breaks_a_rooms_agreement(void **state)
 		input[i] = 0;
 	}
 	assert_true(agreement.broken);
-	agreement_free(&agreement);
+	free(agreement.hashes);
 }
 
 static struct bots_results check_messages(tickrelay_channel channel, uint32_t excused,
