@@ -1,5 +1,6 @@
 #include "common/config.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -35,6 +36,7 @@ bool config_fail(const struct config *config, enum config_key key, struct error 
 
 bool config_set(struct config *config, enum config_key key, const char *text, struct error *error)
 {
+	assert(key < CONFIG_KEY_COUNT && config->path);
 	const struct config_setting *setting = &CONFIG_TABLE[key];
 	char beside_file[2 * CONFIG_PATH_BYTES];
 	const char *slash = strrchr(config->path, '/');
@@ -48,20 +50,15 @@ bool config_set(struct config *config, enum config_key key, const char *text, st
 	       config_fail(config, key, error, "%s", error->text);
 }
 
-static bool set_defaults(struct config *config, struct error *error)
+void config_init(struct config *config, const char *path)
 {
-	for (enum config_key key = 0; key < CONFIG_KEY_COUNT; key++)
-		if (CONFIG_TABLE[key].preset &&
-		    !config_set(config, key, CONFIG_TABLE[key].preset, error))
-			return false;
-	return true;
-}
-
-static bool name_after_host(struct config *config, struct error *error)
-{
-	char host[CONFIG_TEXT_BYTES] = "";
-	gethostname(host, sizeof host - 1);
-	return config_set(config, CONFIG_node_name, host, error);
+	struct error error;
+	*config = (struct config){.path = path ? path : CONFIG_DEFAULT_PATH};
+	for (enum config_key key = 0; key < CONFIG_KEY_COUNT; key++) {
+		const char *text = CONFIG_TABLE[key].preset;
+		bool valid = !text || config_set(config, key, text, &error);
+		assert(valid);
+	}
 }
 
 static bool check_node(struct config *config, enum config_use use, struct error *error)
@@ -70,8 +67,11 @@ static bool check_node(struct config *config, enum config_use use, struct error 
 	if (strlen(config->node.run_dir) > max)
 		return config_fail(config, CONFIG_node_run_dir, error,
 				   "too long for a socket's path; use at most %zu bytes", max);
-	return use == CONFIG_FOR_GATEWAY || config->lines[CONFIG_node_name] ||
-	       name_after_host(config, error);
+	if (use == CONFIG_FOR_GATEWAY || config->lines[CONFIG_node_name])
+		return true;
+	char host[CONFIG_TEXT_BYTES] = "";
+	gethostname(host, sizeof host - 1);
+	return config_set(config, CONFIG_node_name, host, error);
 }
 
 static bool check_port(const struct config *config, enum config_key key, struct error *error)
@@ -84,9 +84,7 @@ static bool check_port(const struct config *config, enum config_key key, struct 
 
 bool config_load(struct config *config, const char *path, enum config_use use, struct error *error)
 {
-	*config = (struct config){.path = path ? path : CONFIG_DEFAULT_PATH};
-	if (!set_defaults(config, error))
-		return false;
+	config_init(config, path);
 	if (!path && access(config->path, F_OK) != 0 && errno == ENOENT)
 		return use == CONFIG_FOR_CLI ||
 		       fail(error, "%s does not exist; name the settings with --config FILE",

@@ -5,45 +5,25 @@
 #include "common/config_table.h"
 #include "common/lines.h"
 
-/* The kernel's list, not our affinity, which leaves out the isolated cores that poll best. */
-static void list_online_cores(char *list, size_t size)
-{
-	struct lines lines;
-	struct error unreadable;
-	const char *line = lines_read(&lines, "/sys/devices/system/cpu/online", &unreadable)
-				   ? lines_next(&lines)
-				   : NULL;
-	if (line)
-		snprintf(list, size, "%s", line);
-	else
-		snprintf(list, size, "0-%ld", sysconf(_SC_NPROCESSORS_ONLN) - 1);
-}
-
-static bool lists_core(const char *list, unsigned core)
-{
-	for (unsigned first, last; core_range_take(&list, &first, &last);)
-		if (first <= core && core <= last)
-			return true;
-	return false;
-}
-
-static uint16_t last_core(const char *list)
-{
-	unsigned core = 0;
-	for (unsigned first, last; core_range_take(&list, &first, &last);)
-		core = last;
-	return (uint16_t)core;
-}
-
 static bool check_cores(struct config *config, struct error *error)
 {
+	/* The kernel's list, not our affinity, which leaves out the isolated cores that poll best.
+	 */
 	char online[CONFIG_PATH_BYTES];
-	list_online_cores(online, sizeof online);
+	if (!text_file_read(online, sizeof online - 1, "/sys/devices/system/cpu/online", error) ||
+	    !*online)
+		snprintf(online, sizeof online, "0-%ld", sysconf(_SC_NPROCESSORS_ONLN) - 1);
+	online[strcspn(online, "\n")] = '\0';
+
 	struct core_list *cores = &config->dataplane.cores;
-	if (!cores->count)
-		cores->cpus[cores->count++] = last_core(online);
+	if (!cores->count) {
+		const char *list = online;
+		for (unsigned first, last; core_range_take(&list, &first, &last);)
+			cores->cpus[0] = (uint16_t)last;
+		cores->count = 1;
+	}
 	for (unsigned i = 0; i < cores->count; i++)
-		if (!lists_core(online, cores->cpus[i]))
+		if (!list_has_core(online, cores->cpus[i]))
 			return config_fail(config, CONFIG_dataplane_cores, error,
 					   "core %u does not exist (this machine has %s)",
 					   cores->cpus[i], online);

@@ -4,13 +4,13 @@
 #include <string.h>
 
 #include "common/config_values.h"
+#include "common/text.h"
 
-static const char HOST_LETTERS[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-				   "0123456789.-_:[]";
+#define HOST_LETTERS LETTERS_AND_DIGITS ".-_:[]"
 
 static const char *after(const char *text, const char *start)
 {
-	return strncmp(text, start, strlen(start)) == 0 ? text + strlen(start) : NULL;
+	return text_starts_with(text, start) ? text + strlen(start) : NULL;
 }
 
 /* Browsers refuse a fragment. */

@@ -12,6 +12,9 @@ struct config_setting {
 
 extern const struct config_setting CONFIG_TABLE[CONFIG_KEY_COUNT];
 
+/* Gives every setting its default. `path` is as for config_load(). */
+void config_init(struct config *config, const char *path);
+
 bool config_set(struct config *config, enum config_key key, const char *text, struct error *error);
 
 typedef void config_visitor(void *context, const struct config *config, enum config_key key,

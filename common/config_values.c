@@ -9,12 +9,11 @@
 
 #include "common/text.h"
 
+#define NAME_CHARACTERS LETTERS_AND_DIGITS "._-"
+
 static bool is_plain_name(const char *text, size_t max)
 {
-	for (const char *at = text; *at; at++)
-		if (!isalnum((unsigned char)*at) && !strchr("._-", *at))
-			return false;
-	return *text && strlen(text) <= max;
+	return *text && !text[strspn(text, NAME_CHARACTERS)] && strlen(text) <= max;
 }
 
 bool config_read_name(void *field, struct config_value value, struct error *error)
@@ -29,14 +28,6 @@ bool config_read_name(void *field, struct config_value value, struct error *erro
 	return true;
 }
 
-static bool is_label(const char *text, size_t size)
-{
-	for (size_t i = 0; i < size; i++)
-		if (!isalnum((unsigned char)text[i]) && !strchr("._-=", text[i]))
-			return false;
-	return size <= NAME_BYTES_MAX;
-}
-
 bool config_read_labels(void *field, struct config_value value, struct error *error)
 {
 	static const char SEPARATORS[] = ", \t";
@@ -46,7 +37,7 @@ bool config_read_labels(void *field, struct config_value value, struct error *er
 	list->count = 0;
 	for (const char *at = value.text; *(at += strspn(at, SEPARATORS)); at += size) {
 		size = strcspn(at, SEPARATORS);
-		if (!is_label(at, size))
+		if (size > NAME_BYTES_MAX || strspn(at, NAME_CHARACTERS "=") < size)
 			return fail(
 				error,
 				"\"%.*s\" is not a label; use 1 to %d ASCII letters, digits, dots, "
@@ -225,6 +216,14 @@ bool core_range_take(const char **list, unsigned *first, unsigned *last)
 	}
 	*list += **list == ',';
 	return *first <= *last;
+}
+
+bool list_has_core(const char *list, unsigned core)
+{
+	for (unsigned first, last; core_range_take(&list, &first, &last);)
+		if (first <= core && core <= last)
+			return true;
+	return false;
 }
 
 static bool add_core(struct core_list *cores, unsigned core, struct error *error)

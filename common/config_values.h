@@ -124,6 +124,9 @@ bool ip_names_one_host(const struct address *address);
 /* Takes "2" or "2-5" and a comma off the front of a list. False if it starts otherwise. */
 bool core_range_take(const char **list, unsigned *first, unsigned *last);
 
+/* `list` is in the kernel's form, as in 0,2-5. */
+bool list_has_core(const char *list, unsigned core);
+
 /* Splits "host", "host:port" or "[host]:port" in place. Leaves `port` alone if there is none. */
 bool host_and_port_split(char **host, uint16_t *port, struct error *error);
 

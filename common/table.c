@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <wchar.h>
 
 #include "common/text.h"
@@ -59,52 +60,36 @@ static struct table_cell cell_of(const json_t *value)
 	return cell;
 }
 
-struct table_layout {
-	unsigned count;
-	int widths[COLUMNS_MAX];
-	bool to_the_right[COLUMNS_MAX];
-};
-
-static void print_cell(const struct table_layout *layout, unsigned column, const char *text,
-		       int width)
+/* Line 0 has the titles. */
+static struct table_cell cell_at(const struct column *column, const json_t *rows, size_t line)
 {
-	int padding = layout->widths[column] - width;
-	bool right = layout->to_the_right[column];
-	printf("%*s%s", right ? padding : 0, "", text);
-	if (column + 1 == layout->count)
-		putchar('\n');
-	else
-		printf("%*s", GUTTER + (right ? 0 : padding), "");
-}
-
-static struct table_layout lay_out(const struct column *columns, const json_t *rows)
-{
-	struct table_layout layout = {0};
-	for (unsigned i = 0; columns[i].title; i++, layout.count++) {
-		assert(i < COLUMNS_MAX);
-		layout.widths[i] = width_of(columns[i].title);
-		for (size_t row = 0; row < json_array_size(rows); row++) {
-			struct table_cell cell =
-				cell_of(follow(json_array_get(rows, row), columns[i].path));
-			layout.to_the_right[i] |= cell.is_number;
-			if (cell.width > layout.widths[i])
-				layout.widths[i] = cell.width;
-		}
-	}
-	return layout;
+	if (line)
+		return cell_of(follow(json_array_get(rows, line - 1), column->path));
+	struct table_cell cell = {.width = width_of(column->title)};
+	snprintf(cell.text, sizeof cell.text, "%s", column->title);
+	return cell;
 }
 
 void print_table(const struct column *columns, const json_t *rows)
 {
-	struct table_layout layout = lay_out(columns, rows);
-	for (unsigned i = 0; i < layout.count; i++)
-		print_cell(&layout, i, columns[i].title, width_of(columns[i].title));
-	for (size_t row = 0; row < json_array_size(rows); row++) {
-		for (unsigned i = 0; i < layout.count; i++) {
-			struct table_cell cell =
-				cell_of(follow(json_array_get(rows, row), columns[i].path));
-			print_cell(&layout, i, cell.text, cell.width);
+	int widths[COLUMNS_MAX] = {0};
+	bool to_the_right[COLUMNS_MAX] = {0};
+	for (size_t line = 0; line <= json_array_size(rows); line++)
+		for (unsigned i = 0; columns[i].title; i++) {
+			assert(i < COLUMNS_MAX);
+			struct table_cell cell = cell_at(&columns[i], rows, line);
+			widths[i] = MAX(widths[i], cell.width);
+			to_the_right[i] |= cell.is_number;
 		}
+	for (size_t line = 0; line <= json_array_size(rows); line++) {
+		int owed = 0; /* spaces, which are left out at a line's end */
+		for (unsigned i = 0; columns[i].title; i++) {
+			struct table_cell cell = cell_at(&columns[i], rows, line);
+			int padding = widths[i] - cell.width;
+			printf("%*s%s", owed + (to_the_right[i] ? padding : 0), "", cell.text);
+			owed = GUTTER + (to_the_right[i] ? 0 : padding);
+		}
+		putchar('\n');
 	}
 }
 
@@ -112,8 +97,7 @@ void print_facts(const struct column *columns, const json_t *object)
 {
 	int width = 0;
 	for (const struct column *column = columns; column->title; column++)
-		if (width_of(column->title) > width)
-			width = width_of(column->title);
+		width = MAX(width, width_of(column->title));
 	for (const struct column *column = columns; column->title; column++) {
 		const json_t *value = follow(object, column->path);
 		if (value)

@@ -82,6 +82,7 @@ char *text_trim(char *text)
 bool text_to_number(uint32_t *number, const char *text, uint32_t min, uint32_t max,
 		    struct error *error)
 {
+	assert(min <= max);
 	if (!*text || text[strspn(text, "0123456789")])
 		return fail(error, "\"%.64s\" is not a whole number; use digits only, %u..%u", text,
 			    min, max);

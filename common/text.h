@@ -6,6 +6,8 @@
 
 #include "common/error.h"
 
+#define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+
 enum { ESCAPE_GROWTH = 4 };
 
 /* The size of the control character that `text` starts with, or 0. */

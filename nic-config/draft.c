@@ -10,17 +10,6 @@
 #include "common/text.h"
 #include "nic-config/setup.h"
 
-bool draft_begin(struct draft *draft, struct config *config, const char *path, struct error *error)
-{
-	*draft = (struct draft){.config = config};
-	*config = (struct config){.path = path};
-	for (enum config_key key = 0; key < CONFIG_KEY_COUNT; key++)
-		if (CONFIG_TABLE[key].preset &&
-		    !config_set(config, key, CONFIG_TABLE[key].preset, error))
-			return false;
-	return true;
-}
-
 bool draft_set(struct draft *draft, enum config_key key, const char *value, struct error *error)
 {
 	const struct config_setting *setting = &CONFIG_TABLE[key];

@@ -5,12 +5,9 @@
 #include "nic-config/host.h"
 
 struct draft {
-	struct config *config; /* kept in step with the values */
+	struct config *config; /* from config_init(), and kept in step with the values */
 	struct text values[CONFIG_KEY_COUNT];
 };
-
-/* `path` must outlive the draft. */
-bool draft_begin(struct draft *draft, struct config *config, const char *path, struct error *error);
 
 bool draft_set(struct draft *draft, enum config_key key, const char *value, struct error *error);
 

@@ -226,7 +226,7 @@ static void report(const struct draft *draft)
 int write_settings(struct invocation *call)
 {
 	static struct setup setup = {.user = SERVICE_USER};
-	static struct draft draft;
+	static struct draft draft = {.config = &setup.config};
 	static const struct changes NO_CHANGES;
 	struct init_options options;
 	struct error error;
@@ -241,8 +241,8 @@ int write_settings(struct invocation *call)
 		return output_finish(
 			fail(&error, "%s exists; edit it, or replace it with --force", path.chars),
 			&error);
-	bool written = draft_begin(&draft, &setup.config, path.chars, &error) &&
-		       take_options(&draft, &options, &call->arguments, &error) &&
+	config_init(&setup.config, path.chars);
+	bool written = take_options(&draft, &options, &call->arguments, &error) &&
 		       setup_find_ports(&setup, &NO_CHANGES, false, &error) &&
 		       choose_cores(&draft, &setup, load, &error) &&
 		       choose_limits(&draft, load, &error) && check_setup(&setup, &error) &&

@@ -8,14 +8,6 @@
 
 enum { HOST_RESERVE_MB = 512, HOST_RESERVE_DIVISOR = 16 };
 
-bool list_has_core(const char *list, unsigned core)
-{
-	for (unsigned first, last; core_range_take(&list, &first, &last);)
-		if (first <= core && core <= last)
-			return true;
-	return false;
-}
-
 static struct text format_set(const cpu_set_t *set)
 {
 	struct text list = {""};

@@ -6,8 +6,7 @@
 
 #define CPUS "/sys/devices/system/cpu"
 
-/* `list` is in the kernel's form, as in 0,2-5. */
-bool list_has_core(const char *list, unsigned core);
+/* In the kernel's form, as in 0,2-5. */
 struct text cores_format(const struct core_list *cores);
 
 /* -1 if the machine doesn't say. */
