@@ -1,5 +1,6 @@
 #include "gateway/admission.h"
 
+#include <assert.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,6 +51,7 @@ struct network *admission_enter(struct gateway *gateway, const struct address *p
 
 void admission_leave(struct gateway *gateway, struct network *network)
 {
+	assert(gateway->connection_count && network->connection_count);
 	gateway->connection_count--;
 	if (--network->connection_count)
 		return;

@@ -1,5 +1,6 @@
 #include "gateway/connection.h"
 
+#include <assert.h>
 #include <netinet/tcp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,13 +29,6 @@ static void set_deadline(struct connection *connection, uint64_t in_ms)
 	connection->deadline_ms = uv_now(&connection->gateway->loop) + in_ms;
 }
 
-static void tune(int socket, uint32_t buffer_kb)
-{
-	socket_set(socket, IPPROTO_TCP, TCP_NODELAY, true);
-	socket_set(socket, SOL_SOCKET, SO_SNDBUF, (int)buffer_kb * 1024);
-	socket_set(socket, SOL_SOCKET, SO_RCVBUF, (int)buffer_kb * 1024);
-}
-
 void connection_accept(struct gateway *gateway, int socket, const struct address *peer)
 {
 	enum close_reason refusal = CLOSE_no_resources;
@@ -54,7 +48,9 @@ void connection_accept(struct gateway *gateway, int socket, const struct address
 					  .reason = CLOSE_no_upgrade};
 	LIST_INSERT_HEAD(&gateway->connections, connection, link);
 	set_deadline(connection, (uint64_t)gateway->config.gateway.handshake_s * MS_PER_S);
-	tune(socket, gateway->config.gateway.buffer_kb);
+	socket_set(socket, IPPROTO_TCP, TCP_NODELAY, true);
+	socket_set(socket, SOL_SOCKET, SO_SNDBUF, (int)gateway->config.gateway.buffer_kb * 1024);
+	socket_set(socket, SOL_SOCKET, SO_RCVBUF, (int)gateway->config.gateway.buffer_kb * 1024);
 
 	/* It closes the socket if it fails, as when what has come so far is not TLS. */
 	connection->stream = lws_adopt_socket_vhost(gateway->websocket_host, socket);
@@ -72,6 +68,7 @@ static void on_udp_readable(uv_poll_t *readable, int status, int events)
 
 int connection_upgrade(struct connection *connection)
 {
+	assert(connection->udp < 0);
 	struct gateway *gateway = connection->gateway;
 	int udp = socket_open(SOCK_DGRAM);
 	if (udp < 0)
@@ -96,6 +93,7 @@ void connection_keep_alive(struct connection *connection)
 
 int connection_end(struct connection *connection, enum close_reason reason)
 {
+	assert(reason < CLOSE_REASON_COUNT);
 	const struct close_frame *close_frame = &CLOSE_FRAMES[reason];
 	if (connection->closing)
 		return -1;

@@ -1,5 +1,6 @@
 #include "gateway/forward.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "gateway/sockets.h"
@@ -109,6 +110,7 @@ static void send_to_client(struct connection *connection, struct received_datagr
 
 void forward_down(struct connection *connection)
 {
+	assert(connection->udp >= 0);
 	struct received_datagram burst[BURST];
 	struct mmsghdr heads[BURST];
 

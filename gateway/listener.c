@@ -1,5 +1,6 @@
 #include "gateway/listener.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -59,6 +60,7 @@ static bool open_port(struct listener *listener)
 
 bool listener_start(struct listener *listener, struct gateway *gateway, struct error *error)
 {
+	assert(listener->address && listener->accepted);
 	char shown[ADDRESS_TEXT_BYTES];
 	address_format(listener->address, shown);
 	if (!open_port(listener) ||

@@ -21,16 +21,12 @@ enum { HOUSEKEEPING_MS = 100, FILES_PER_CONNECTION = 2, OTHER_FILES = STATUS_CON
 
 static bool print_settings;
 
-static const struct flag FLAGS[] = {
-	{"print-settings", NULL, "Print only the settings that the gateway reads, and exit",
-	 .on = &print_settings},
-	{0},
-};
-
 static const struct usage USAGE = {
 	.command = "tickrelay-gateway",
 	.summary = "Carries datagrams between browsers' WebSockets and the fleet's nodes.",
-	.flags = FLAGS,
+	.flags = FLAG_LIST({"print-settings", NULL,
+			    "Print only the settings that the gateway reads, and exit",
+			    .on = &print_settings}),
 	.daemon = true,
 };
 
@@ -61,18 +57,15 @@ static void on_reload_signal(uv_signal_t *watch, int number)
 
 static void watch_signals(uv_loop_t *loop)
 {
-	static struct {
-		int number;
-		uv_signal_cb react;
-		uv_signal_t watch;
-	} signals[] = {{.number = SIGTERM, .react = on_stop_signal},
-		       {.number = SIGINT, .react = on_stop_signal},
-		       {.number = SIGHUP, .react = on_reload_signal}};
+	static const int NUMBERS[] = {SIGTERM, SIGINT, SIGHUP};
+	static uv_signal_t watches[sizeof NUMBERS / sizeof *NUMBERS];
 
 	(void)signal(SIGPIPE, SIG_IGN);
-	for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
-		uv_signal_init(loop, &signals[i].watch);
-		uv_signal_start(&signals[i].watch, signals[i].react, signals[i].number);
+	for (size_t i = 0; i < sizeof NUMBERS / sizeof *NUMBERS; i++) {
+		uv_signal_init(loop, &watches[i]);
+		uv_signal_start(&watches[i],
+				NUMBERS[i] == SIGHUP ? on_reload_signal : on_stop_signal,
+				NUMBERS[i]);
 	}
 }
 

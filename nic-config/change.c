@@ -16,11 +16,6 @@
 /* A driver may finish its probe after the write that asked for it has returned. */
 enum { SETTLE_CHECKS = 300, SETTLE_CHECK_US = 10000 };
 
-static struct text or_none(struct text value)
-{
-	return *value.chars ? value : text_of(NONE);
-}
-
 static struct text get_hugepages(const char *node)
 {
 	return text_of("%ld", host_number(0, HUGEPAGES, node));
@@ -45,7 +40,8 @@ static bool set_hugepages(const char *node, const char *count, struct error *err
 
 static struct text get_driver(const char *port)
 {
-	return or_none(host_link(PCI_DEVICE "/driver", port));
+	struct text driver = host_link(PCI_DEVICE "/driver", port);
+	return *driver.chars ? driver : text_of(NONE);
 }
 
 static bool settles_on(const char *port, const char *driver)

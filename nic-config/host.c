@@ -1,5 +1,6 @@
 #include "nic-config/host.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -62,10 +63,11 @@ bool host_has(const char *format, ...)
 	return access(path.chars, F_OK) == 0;
 }
 
-static struct text first_line(const char *path)
+struct text host_read(const char *format, ...)
 {
+	FORMATTED(path, host_root);
 	struct text line = {""};
-	FILE *file = fopen(path, "re");
+	FILE *file = fopen(path.chars, "re");
 	if (!file)
 		return line;
 	if (!fgets(line.chars, sizeof line.chars, file))
@@ -73,12 +75,6 @@ static struct text first_line(const char *path)
 	fclose(file);
 	line.chars[strcspn(line.chars, "\n")] = '\0';
 	return line;
-}
-
-struct text host_read(const char *format, ...)
-{
-	FORMATTED(path, host_root);
-	return first_line(path.chars);
 }
 
 struct text host_link(const char *format, ...)
@@ -92,8 +88,8 @@ struct text host_link(const char *format, ...)
 
 long host_number(long otherwise, const char *format, ...)
 {
-	FORMATTED(path, host_root);
-	struct text line = first_line(path.chars);
+	FORMATTED(path, "");
+	struct text line = host_read("%s", path.chars);
 	char *end;
 	long number = strtol(line.chars, &end, 0);
 	return end == line.chars ? otherwise : number;
@@ -109,6 +105,7 @@ glob_t host_list(const char *format, ...)
 
 const char *listed_name(const glob_t *list, size_t index)
 {
+	assert(index < list->gl_pathc);
 	return basename(list->gl_pathv[index]);
 }
 

@@ -1,5 +1,6 @@
 #include "nic-config/output.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "common/log.h"
@@ -79,6 +80,7 @@ void output_line(const char *line)
 
 int output_finish(bool ok, const struct error *error)
 {
+	assert(ok || error);
 	if (result) {
 		if (!ok)
 			json_object_set_new(result, "message", output_text(error->text));

@@ -1,5 +1,6 @@
 #include "nic-config/plan.h"
 
+#include <assert.h>
 #include <signal.h>
 #include <string.h>
 
@@ -13,6 +14,7 @@ static bool is_among(const struct changes *changes, const struct change *change)
 
 static void add_step(struct change_plan *plan, const struct change *change, bool reverts)
 {
+	assert(plan->count < COUNT_OF(plan->steps));
 	struct plan_step step = {
 		.kind = change->kind,
 		.target = change->target,

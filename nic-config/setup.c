@@ -1,5 +1,6 @@
 #include "nic-config/setup.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "nic-config/machine.h"
@@ -39,6 +40,7 @@ int setup_numa_node(const struct setup *setup)
 static struct change *add_change(struct changes *wanted, const struct changes *recorded,
 				 enum change_kind kind, const char *target, const char *after)
 {
+	assert(wanted->count < CHANGES_MAX);
 	const struct change *earlier = changes_find(recorded, kind, target);
 	struct change *change = &wanted->list[wanted->count++];
 	*change = earlier ? *earlier

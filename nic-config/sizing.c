@@ -1,6 +1,8 @@
 /* The byte counts are upper bounds of the real ones, which the tests compare them with. */
 #include "nic-config/sizing.h"
 
+#include <assert.h>
+
 #include "protocol/room_settings.h"
 
 enum {
@@ -29,6 +31,7 @@ enum {
 
 static uint64_t divide_rounding_up(uint64_t total, uint64_t parts)
 {
+	assert(parts > 0);
 	return (total + parts - 1) / parts;
 }
 
