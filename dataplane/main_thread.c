@@ -1,6 +1,7 @@
 #include "dataplane/main_thread.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <sodium.h>
 #include <sys/signalfd.h>
@@ -9,8 +10,8 @@
 
 #include "common/fleet_keys.h"
 #include "common/log.h"
+#include "common/notify.h"
 #include "dataplane/base/clock.h"
-#include "dataplane/watchdog.h"
 
 /* Workers that never sleep make no system calls either, so their rings are looked at this often. */
 enum { RING_CHECK_US = 1000 };
@@ -124,9 +125,37 @@ static void report_stats(struct dataplane_process *dataplane)
 	control_link_offer(&dataplane->control, ipc_finish(&writer));
 }
 
+struct watchdog {
+	uint64_t interval_us, due_us;
+	uint64_t polls[CORES_MAX]; /* at the last look */
+};
+
+/* Only while every worker polls. Even one that sleeps while idle does so ten times a second. */
+static void watchdog_feed(struct watchdog *watchdog, const struct workers *workers, uint64_t now_us)
+{
+	if (!watchdog->interval_us || now_us < watchdog->due_us)
+		return;
+	watchdog->due_us = now_us + watchdog->interval_us;
+	bool all_turn = true;
+	for (unsigned i = 0; i < workers->count; i++) {
+		uint64_t polls =
+			__atomic_load_n(&workers->list[i].queue->counters.polls, __ATOMIC_RELAXED);
+		if (polls == watchdog->polls[i]) {
+			log_error("core %u is stuck: it has not polled for %" PRIu64 " ms",
+				  workers->config->dataplane.cores.cpus[i],
+				  watchdog->interval_us / US_PER_MS);
+			all_turn = false;
+		}
+		watchdog->polls[i] = polls;
+	}
+	if (all_turn)
+		notify_alive();
+}
+
 void main_thread_serve(struct dataplane_process *dataplane)
 {
-	struct watchdog watchdog = watchdog_start(clock_now_us());
+	struct watchdog watchdog = {.interval_us = notify_interval_us()};
+	watchdog.due_us = clock_now_us() + watchdog.interval_us;
 	for (uint64_t stats_due_us = 0;;) {
 		uint64_t now_us = clock_now_us();
 		watchdog_feed(&watchdog, &dataplane->workers, now_us);

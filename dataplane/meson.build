@@ -18,7 +18,6 @@ dataplane_sources = files(
   'run_dir.c',
   'socket/device.c',
   'socket/local_addresses.c',
-  'watchdog.c',
   'worker/capture.c',
   'worker/worker.c',
   'worker/workers.c',

@@ -79,7 +79,8 @@ static void watch(struct device *device, struct ipc_stats *stats)
 
 static bool account_for_mbufs(const struct dpdk_device *self)
 {
-	unsigned size = pools_size(&self->pools), out = pools_in_use(&self->pools);
+	struct pool_use total = pools_total(&self->pools);
+	unsigned size = total.size, out = total.in_use;
 	if (out > self->port.kept_mbufs) {
 		log_error("%u of %u mbufs were lost; this is a bug, please report it",
 			  out - self->port.kept_mbufs, size);

@@ -100,13 +100,6 @@ static ssize_t relay_log(void *cookie, const char *text, size_t size)
 	return (ssize_t)size;
 }
 
-/* tap would take a free real-time signal and have it raised for every packet. */
-static void deny_tap_its_signal(void)
-{
-	for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
-		signal(number, SIG_IGN);
-}
-
 /* DPDK makes a folder for itself even when it is told to put nothing there. */
 static void remove_runtime_folders(const char *run_dir)
 {
@@ -130,7 +123,9 @@ bool eal_start(const struct config *config, struct error *error)
 
 	rte_openlog_stream(fopencookie(NULL, "w", (cookie_io_functions_t){.write = relay_log}));
 	rte_log_set_global_level(RTE_LOG_WARNING);
-	deny_tap_its_signal();
+	/* tap would take a free real-time signal and have it raised for every packet. */
+	for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+		signal(number, SIG_IGN);
 	setenv("RUNTIME_DIRECTORY", config->node.run_dir, true);
 
 	cpu_set_t cpus;

@@ -114,8 +114,7 @@ bool pools_create(struct pools *pools, const struct config *config, bool chains,
 			return config_fail(
 				config, CONFIG_dataplane_max_rooms, error,
 				"no %zu MB for the pool of %s; %s, and see that DPDK's "
-				"mempool-ring "
-				"driver is installed",
+				"mempool-ring driver is installed",
 				(size_t)shape.count * (OVERHEAD_BYTES + shape.data_bytes) >> 20,
 				shape.name,
 				config->dataplane.hugepages ? "lower it or reserve more hugepages "
@@ -138,18 +137,12 @@ void pools_measure(const struct pools *pools, struct pool_use use[POOL_COUNT])
 					      rte_mempool_in_use_count(pools->of[kind])};
 }
 
-unsigned pools_in_use(const struct pools *pools)
+struct pool_use pools_total(const struct pools *pools)
 {
-	unsigned count = 0;
-	for (enum pool_kind kind = 0; kind < POOL_COUNT && pools->of[kind]; kind++)
-		count += rte_mempool_in_use_count(pools->of[kind]);
-	return count;
-}
-
-unsigned pools_size(const struct pools *pools)
-{
-	unsigned count = 0;
-	for (enum pool_kind kind = 0; kind < POOL_COUNT && pools->of[kind]; kind++)
-		count += pools->of[kind]->size;
-	return count;
+	struct pool_use total = {0};
+	for (enum pool_kind kind = 0; kind < POOL_COUNT && pools->of[kind]; kind++) {
+		total.size += pools->of[kind]->size;
+		total.in_use += rte_mempool_in_use_count(pools->of[kind]);
+	}
+	return total;
 }

@@ -1,5 +1,4 @@
-/* The port's mbufs. All are made at the start, and each core has a cache of its own in each pool.
- */
+/* The port's mbufs. All are made at the start, and each worker has a cache in each pool. */
 #pragma once
 
 #include <rte_mempool.h>
@@ -24,5 +23,4 @@ void pools_free(struct pools *pools);
 void pools_measure(const struct pools *pools, struct pool_use use[POOL_COUNT]);
 
 /* Exact only while no core runs. */
-unsigned pools_in_use(const struct pools *pools);
-unsigned pools_size(const struct pools *pools);
+struct pool_use pools_total(const struct pools *pools);

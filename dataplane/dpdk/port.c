@@ -100,7 +100,7 @@ bool port_start(struct dpdk_port *port, const struct config *config, const struc
 		if (port->members[i].quirks.gets_foreign_packets)
 			discard_foreign_packets(port, port->members[i].id);
 	if (port->quirks.keeps_rx_mbufs)
-		port->kept_mbufs = pools_in_use(pools);
+		port->kept_mbufs = pools_total(pools).in_use;
 	port_steer(port, config);
 	return true;
 }

@@ -1,7 +1,5 @@
 #include "dataplane/net/announcements.h"
 
-#include <assert.h>
-
 #include "common/log.h"
 
 enum { CONFLICT_WARNING_INTERVAL_US = 60 * US_PER_S, MAC_TEXT_BYTES = 3 * MAC_BYTES };
@@ -13,22 +11,6 @@ static const struct {
 	[IPV4] = {"address", "gateway", ANNOUNCE_GATEWAY_PROBE},
 	[IPV6] = {"address6", "gateway6", ANNOUNCE_GATEWAY6_PROBE},
 };
-
-void announcement_write(enum announcement announcement, const struct netif *netif,
-			struct link_packet *out)
-{
-	assert(announcement < ANNOUNCEMENT_KINDS);
-	static void (*const WRITERS[])(const struct netif *, struct link_packet *) = {
-		[ANNOUNCE_JOIN_GROUP] = report_joining,
-		[ANNOUNCE_REPORT_V1] = report_group_v1,
-		[ANNOUNCE_REPORT_V2] = report_group_v2,
-		[ANNOUNCE_ADDRESS] = announce_ipv4,
-		[ANNOUNCE_ADDRESS6] = announce_ipv6,
-		[ANNOUNCE_GATEWAY_PROBE] = probe_gateway,
-		[ANNOUNCE_GATEWAY6_PROBE] = probe_gateway6,
-	};
-	WRITERS[announcement](netif, out);
-}
 
 static const char *format_mac(uint64_t word, char text[MAC_TEXT_BYTES])
 {

@@ -8,18 +8,6 @@
 #include "dataplane/net/responder.h"
 #include "protocol/ipc.h"
 
-/* In the order of sending: a switch must know the group before neighbours ask there. */
-enum announcement {
-	ANNOUNCE_JOIN_GROUP,
-	ANNOUNCE_REPORT_V1,
-	ANNOUNCE_REPORT_V2,
-	ANNOUNCE_ADDRESS,
-	ANNOUNCE_ADDRESS6,
-	ANNOUNCE_GATEWAY_PROBE,
-	ANNOUNCE_GATEWAY6_PROBE,
-	ANNOUNCEMENT_KINDS,
-};
-
 enum {
 	/* An announcement just after link-up is often lost, while the switch's port is learning. */
 	ANNOUNCEMENT_REPEATS = 3,
@@ -45,11 +33,6 @@ struct announcement_schedule {
 	uint64_t conflict_warning_at_us[FAMILY_COUNT];
 };
 
-/* Returns a bit for each announcement that is due. Reads `stats` for the time and link, and adds to
- * it.
- */
+/* Returns a bit for each announcement that is due. Reads `stats` and adds to it. */
 unsigned announcements_due(struct announcement_schedule *schedule, const struct netif *netif,
 			   struct ipc_stats *stats);
-
-void announcement_write(enum announcement announcement, const struct netif *netif,
-			struct link_packet *out);

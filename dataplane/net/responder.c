@@ -27,14 +27,14 @@ static void write_arp(const struct netif *netif, struct link_packet *out, uint16
 	out->size = (size_t)((uint8_t *)(arp + 1) - out->bytes);
 }
 
-void announce_ipv4(const struct netif *netif, struct link_packet *out)
+void announcement_write(enum announcement kind, const struct netif *netif, struct link_packet *out)
 {
-	write_arp(netif, out, ARP_REQUEST, BROADCAST, netif->ipv4);
-}
-
-void probe_gateway(const struct netif *netif, struct link_packet *out)
-{
-	write_arp(netif, out, ARP_REQUEST, BROADCAST, netif->gateway);
+	if (kind == ANNOUNCE_ADDRESS)
+		write_arp(netif, out, ARP_REQUEST, BROADCAST, netif->ipv4);
+	else if (kind == ANNOUNCE_GATEWAY_PROBE)
+		write_arp(netif, out, ARP_REQUEST, BROADCAST, netif->gateway);
+	else
+		announcement_write6(kind, netif, out);
 }
 
 static enum drop arp_input(const struct responder_input *input, struct link_packet *reply)

@@ -29,14 +29,18 @@ enum drop icmp6_input(const struct responder_input *input, struct link_packet *r
 /* One budget serves both families. */
 bool take_ping_token(const struct responder_input *input);
 
-/* From these, switches and neighbours learn where an address is now. */
-void announce_ipv4(const struct netif *netif, struct link_packet *out);
-void announce_ipv6(const struct netif *netif, struct link_packet *out);
+/* In the order of sending: a switch must know the group before neighbours ask there. */
+enum announcement {
+	ANNOUNCE_JOIN_GROUP, /* MLD, or a snooping switch keeps solicitations from the port */
+	ANNOUNCE_REPORT_V1,
+	ANNOUNCE_REPORT_V2,
+	ANNOUNCE_ADDRESS,
+	ANNOUNCE_ADDRESS6,
+	ANNOUNCE_GATEWAY_PROBE,
+	ANNOUNCE_GATEWAY6_PROBE,
+	ANNOUNCEMENT_KINDS,
+};
 
-void probe_gateway(const struct netif *netif, struct link_packet *out);
-void probe_gateway6(const struct netif *netif, struct link_packet *out);
-
-/* Without these, a snooping switch keeps neighbour solicitations from the port. */
-void report_group_v1(const struct netif *netif, struct link_packet *out);
-void report_group_v2(const struct netif *netif, struct link_packet *out);
-void report_joining(const struct netif *netif, struct link_packet *out);
+void announcement_write(enum announcement kind, const struct netif *netif, struct link_packet *out);
+void announcement_write6(enum announcement kind, const struct netif *netif,
+			 struct link_packet *out);

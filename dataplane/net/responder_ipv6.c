@@ -92,12 +92,7 @@ static void advertise_to_all(const struct netif *netif, struct link_packet *out,
 			FLAG_OVERRIDE, ip);
 }
 
-void announce_ipv6(const struct netif *netif, struct link_packet *out)
-{
-	advertise_to_all(netif, out, netif->ipv6);
-}
-
-void probe_gateway6(const struct netif *netif, struct link_packet *out)
+static void probe_gateway6(const struct netif *netif, struct link_packet *out)
 {
 	uint8_t group[IPV6_BYTES];
 	solicited_node_group(group, netif->gateway6);
@@ -105,7 +100,7 @@ void probe_gateway6(const struct netif *netif, struct link_packet *out)
 			SOLICITATION, 0, netif->gateway6);
 }
 
-void report_group_v1(const struct netif *netif, struct link_packet *out)
+static void write_report_v1(const struct netif *netif, struct link_packet *out)
 {
 	struct target_message report = {0};
 	memcpy(report.target, netif->group, IPV6_BYTES);
@@ -122,14 +117,19 @@ static void write_report_v2(const struct netif *netif, struct link_packet *out, 
 	write_icmp6(netif, out, route, MLD_REPORT_V2, &report, sizeof report);
 }
 
-void report_group_v2(const struct netif *netif, struct link_packet *out)
+void announcement_write6(enum announcement kind, const struct netif *netif, struct link_packet *out)
 {
-	write_report_v2(netif, out, RECORD_IS_LISTENING);
-}
-
-void report_joining(const struct netif *netif, struct link_packet *out)
-{
-	write_report_v2(netif, out, RECORD_STARTS_LISTENING);
+	assert(kind < ANNOUNCEMENT_KINDS);
+	if (kind == ANNOUNCE_ADDRESS6)
+		advertise_to_all(netif, out, netif->ipv6);
+	else if (kind == ANNOUNCE_GATEWAY6_PROBE)
+		probe_gateway6(netif, out);
+	else if (kind == ANNOUNCE_REPORT_V1)
+		write_report_v1(netif, out);
+	else
+		write_report_v2(netif, out,
+				kind == ANNOUNCE_JOIN_GROUP ? RECORD_STARTS_LISTENING
+							    : RECORD_IS_LISTENING);
 }
 
 /* False unless the message is valid. `mac` is left alone if it has no such option. */
