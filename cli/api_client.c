@@ -6,7 +6,9 @@
 #include "cli/output.h"
 #include "control/base/clock.h"
 #include "control/base/memory.h"
-#include "control/fleet/session.h"
+#include "control/fleet/keyspace.h"
+#include "control/redis/connection.h"
+#include "control/redis/tls.h"
 
 /* A request that nobody takes in time must not act later, when its sender has given up. */
 enum { DEADLINE_MS = 4000, WAIT_MS = DEADLINE_MS + 1000, BATCH_REQUESTS = 128 };
@@ -110,7 +112,7 @@ json_t *api_call_many(const struct config *config, json_t *requests)
 
 	keyspace_init(&client.keyspace, config->redis.fleet, config->node.name);
 	sighandler_t usual = signal(SIGPIPE, SIG_IGN);
-	if (redis_check_url(config, &client.problem))
+	if (tls_check(config, &client.problem))
 		exchange(&client, requests, all);
 	signal(SIGPIPE, usual);
 

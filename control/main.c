@@ -6,18 +6,9 @@
 #include "common/fleet_keys.h"
 #include "common/log.h"
 #include "common/notify.h"
-#include "control/api/consumer.h"
-#include "control/base/clock.h"
-#include "control/base/memory.h"
-#include "control/fleet/event_queue.h"
-#include "control/fleet/gateways.h"
-#include "control/fleet/lease.h"
-#include "control/fleet/probes.h"
-#include "control/fleet/session.h"
-#include "control/http/server.h"
-#include "control/migration/drain.h"
-#include "control/replay/replays.h"
-#include "control/rooms/mirror.h"
+#include "control/base/token.h"
+#include "control/node.h"
+#include "control/redis/tls.h"
 
 /* Enough for the requests under way to be answered, and for Redis to hear that the lease ends. */
 enum { SHUTDOWN_MS = 100 };
@@ -35,7 +26,7 @@ static void on_stop_signal(evutil_socket_t number, short what, void *context)
 	(void)number, (void)what;
 	log_info("stopping; matches go on");
 	notify_stopping();
-	lease_give_up(node->lease);
+	lease_give_up(&node->lease);
 	event_base_loopexit(node->loop, &delay);
 }
 
@@ -49,7 +40,7 @@ static void on_reload_signal(evutil_socket_t number, short what, void *context)
 		return;
 	}
 	log_info("reloaded the fleet's keys: %u", node->keys.count);
-	lease_announce(node->lease);
+	lease_announce(&node->lease);
 }
 
 static void watch_signals(struct node *node)
@@ -70,39 +61,26 @@ static void on_watchdog_due(evutil_socket_t unused, short what, void *context)
 
 static void report_to_systemd(struct node *node)
 {
-	struct timeval interval = interval_of_ms(notify_interval_us() / US_PER_MS);
-	if (evutil_timerisset(&interval))
-		event_add(must(event_new(node->loop, -1, EV_PERSIST, on_watchdog_due, NULL)),
-			  &interval);
+	unsigned interval_ms = (unsigned)(notify_interval_us() / US_PER_MS);
+	if (interval_ms)
+		timer_repeat(node->loop, interval_ms, on_watchdog_due, NULL);
 	notify_ready();
 }
 
 static bool load_settings(struct node *node, const char *path, struct error *error)
 {
-	if (!config_load(&node->config, path, CONFIG_FOR_CONTROL, error) ||
-	    !redis_check_url(&node->config, error) || !http_check_settings(&node->config, error))
-		return false;
-	keyspace_init(&node->keyspace, node->config.redis.fleet, node->config.node.name);
-	return fleet_keys_load(&node->keys, node->config.node.secret_file, error);
+	struct token token;
+	return config_load(&node->config, path, CONFIG_FOR_CONTROL, error) &&
+	       tls_check(&node->config, error) && token_load(&token, &node->config, error) &&
+	       fleet_keys_load(&node->keys, node->config.node.secret_file, error);
 }
 
 static bool serve(struct node *node, struct error *error)
 {
 	node->loop = must(event_base_new());
 	watch_signals(node);
-	wall_clock_watch(&node->wall_clock, node->loop);
-	node->http = http_new(node, error);
-	if (!node->http || !mirror_start(node, error))
+	if (!node_start(node, error))
 		return false;
-	node->replays = replays_new(node, error);
-	if (!node->replays)
-		return false;
-	node->event_queue = event_queue_new(node);
-	node->consumer = consumer_new(node);
-	node->gateways = gateways_new(node);
-	node->drain = drain_new(node);
-	node->probes = probes_new(node->loop);
-	lease_start(node);
 	report_to_systemd(node);
 
 	event_base_dispatch(node->loop);

@@ -1,11 +1,9 @@
 #include "control/api/consumer.h"
 
+#include <assert.h>
 #include <search.h>
 
-#include "control/base/clock.h"
-#include "control/base/memory.h"
-#include "control/fleet/session.h"
-#include "control/migration/peer_rpc.h"
+#include "control/api/route.h"
 
 #define BATCH_REQUESTS "64"
 #define BLOCK_MS "1000"
@@ -18,7 +16,8 @@ enum { SHARED, INBOX, PEER_RPC, STREAM_COUNT };
 static const char NEW_ENTRIES[] = ">";
 
 struct consumer {
-	struct node *node;
+	const struct api *api;
+	const struct peer_rpc *rpc;
 	bool allowed, reading;
 	const char *streams[STREAM_COUNT];
 	char cursors[STREAM_COUNT][ENTRY_ID_BYTES];
@@ -43,7 +42,7 @@ static void start_in_turn(struct consumer *consumer, struct api_job *job)
 	if (job->request.room)
 		last = *(struct api_job **)must(tsearch(job, &consumer->busy_rooms, compare_rooms));
 	if (last == job) {
-		job_start(job);
+		route_job(job);
 		return;
 	}
 	while (last->next)
@@ -67,13 +66,17 @@ static void start_unread(struct consumer *consumer)
 		struct api_job *job = take_unread(consumer);
 		consumer->job_count++;
 		consumer->job_bytes += job->json_size;
-		job_read(job);
+		/* Parsed, a request takes many times the memory of its text. */
+		job->valid = request_read(&job->request, job->json, job->json_size,
+					  session_keys(job->api->redis), &job->problem);
 		start_in_turn(consumer, job);
 	}
 }
 
-void consumer_retire(struct consumer *consumer, struct api_job *job)
+void consumer_retire(struct api_job *job)
 {
+	struct consumer *consumer = job->consumer;
+	assert(consumer->job_count && consumer->job_bytes >= job->json_size);
 	struct api_job *next = job->next;
 	if (job->request.room)
 		tdelete(job, &consumer->busy_rooms, compare_rooms);
@@ -111,7 +114,7 @@ static void take_entry(struct consumer *consumer, unsigned stream, const redisRe
 	if (entry->elements < 2)
 		return;
 	if (stream == PEER_RPC) {
-		peer_rpc_receive(consumer->node, reply_text(entry, 0),
+		peer_rpc_receive(consumer->rpc, reply_text(entry, 0),
 				 text_of(field_of(entry, "letter"), ""));
 		return;
 	}
@@ -126,7 +129,8 @@ static void take_entry(struct consumer *consumer, unsigned stream, const redisRe
 		.json = json ? text_of(json, "") : NULL,
 		.json_size = json ? size_of(json) : 0,
 	};
-	struct api_job *job = *consumer->unread_end = job_new(consumer->node, &fields);
+	struct api_job *job = *consumer->unread_end = job_new(consumer->api, &fields);
+	job->consumer = consumer;
 	consumer->unread_end = &job->next;
 	start_unread(consumer);
 }
@@ -168,22 +172,22 @@ static void on_reclaimed(void *context, const redisReply *reply)
 
 static void read_more(struct consumer *consumer)
 {
-	struct node *node = consumer->node;
+	const struct api *api = consumer->api;
 	if (!consumer->allowed || consumer->reading || consumer->unread ||
 	    consumer->job_count >= JOBS_MAX)
 		return;
 	consumer->reading = true;
 	if (monotonic_ms() - consumer->reclaimed_ms >= RECLAIM_EVERY_MS) {
 		consumer->reclaimed_ms = monotonic_ms();
-		session_read(node->redis,
+		session_read(api->redis,
 			     WORDS("XAUTOCLAIM", consumer->streams[SHARED], CONSUMER_GROUP,
-				   node->config.node.name, ABANDONED_AFTER_MS, "0", "COUNT",
+				   api->node_name, ABANDONED_AFTER_MS, "0", "COUNT",
 				   BATCH_REQUESTS),
 			     on_reclaimed, consumer);
 		return;
 	}
-	session_read(node->redis,
-		     WORDS("XREADGROUP", "GROUP", CONSUMER_GROUP, node->config.node.name, "COUNT",
+	session_read(api->redis,
+		     WORDS("XREADGROUP", "GROUP", CONSUMER_GROUP, api->node_name, "COUNT",
 			   BATCH_REQUESTS, "BLOCK", BLOCK_MS, "STREAMS", consumer->streams[SHARED],
 			   consumer->streams[INBOX], consumer->streams[PEER_RPC],
 			   consumer->cursors[SHARED], consumer->cursors[INBOX],
@@ -207,14 +211,14 @@ void consumer_rewind(struct consumer *consumer)
 		format_into(consumer->cursors[i], ENTRY_ID_BYTES, "0");
 }
 
-struct consumer *consumer_new(struct node *node)
+struct consumer *consumer_new(const struct api *api, const struct peer_rpc *rpc)
 {
+	const struct keyspace *keys = session_keys(api->redis);
 	struct consumer *consumer = allocate_zeroed(sizeof *consumer);
-	consumer->node = node;
-	consumer->unread_end = &consumer->unread;
-	consumer->streams[SHARED] = node->keyspace.requests.name;
-	consumer->streams[INBOX] = node->keyspace.inbox.name;
-	consumer->streams[PEER_RPC] = node->keyspace.peer_rpc.name;
+	*consumer = (struct consumer){api, rpc, .unread_end = &consumer->unread};
+	consumer->streams[SHARED] = keys->requests.name;
+	consumer->streams[INBOX] = keys->inbox.name;
+	consumer->streams[PEER_RPC] = keys->peer_rpc.name;
 	consumer_rewind(consumer);
 	return consumer;
 }

@@ -1,10 +1,9 @@
-/* Takes requests from the fleet's stream and this node's inbox, and gives each room one at a time.
- */
+/* Reads requests from the fleet's stream and this node's inbox; a room gets one at a time. */
 #pragma once
 
 #include "control/api/job.h"
 
-struct consumer *consumer_new(struct node *node);
+struct consumer *consumer_new(const struct api *api, const struct peer_rpc *rpc);
 
 void consumer_allow(struct consumer *consumer, bool allowed);
 
@@ -12,4 +11,4 @@ void consumer_allow(struct consumer *consumer, bool allowed);
 void consumer_rewind(struct consumer *consumer);
 
 /* Frees a job that has ended, and starts the next one for its room. */
-void consumer_retire(struct consumer *consumer, struct api_job *job);
+void consumer_retire(struct api_job *job);

@@ -1,38 +1,63 @@
-/* create: a new room on the least loaded core, or the live room again if the request is a repeat.
+/*
+ * create, once route.c has chosen this node. The steps are in their order: a core opens the room,
+ * Redis registers it and chooses its standby, and the tickets go into the reply.
  */
+#include <assert.h>
 #include <sodium.h>
 
 #include "control/api/operations.h"
-#include "control/base/clock.h"
-#include "control/base/memory.h"
-#include "control/fleet/directory.h"
 #include "control/rooms/labels.h"
 
-static void try_next_core(struct api_job *job);
+/* A report is kept while its room is being registered. It has no results yet. */
+struct creation {
+	struct api_job *job;
+	struct room_report report;
+	struct reported_seat seats[];
+};
 
-static void reply_with_tickets(struct api_job *job, const struct room_report *report)
+static void open_room(struct api_job *job);
+static room_opened on_opened;
+static directory_registered on_registered;
+static dataplane_answered on_duplicate_closed, on_described;
+static void reply_with_tickets(struct api_job *job, const struct room_report *report);
+
+void create_run(struct api_job *job, const struct local_room *room)
 {
-	json_t *reply = operation_reply(job, report), *tickets = json_object();
-	json_t *holders = json_object(); /* indexes by name, since there may be thousands */
-
-	for (unsigned i = 0; i < report->room.seat_count; i++)
-		if (report->seats[i].seat.state != SEAT_LEFT)
-			put_number(holders, report->seats[i].seat.name, i);
-	for (unsigned i = 0; i < job->request.player_count; i++) {
-		const char *name = job->request.players[i].name;
-		if (json_object_get(holders, name))
-			put(tickets, name,
-			    ticket_issue(job->node, report,
-					 &report->seats[number_at(holders, name)].seat));
-	}
-	json_decref(holders);
-	put(reply, "tickets", tickets);
-	job_succeed(job, reply);
+	if (room)
+		room_ask(job->api->mirror, room, IPC_DESCRIBE, on_described, job);
+	else
+		open_room(job);
 }
 
-static uint32_t weight_of(const struct api_request *request)
+static void open_room(struct api_job *job)
 {
-	return room_weight(&request->settings, request_seats(request));
+	const struct api_request *request = &job->request;
+	struct ipc_create message = {
+		.identity.created_unix_ms = unix_ms(),
+		.settings = request->settings,
+		.metadata_size = (uint16_t)request->metadata.size,
+		.seat_count = (uint16_t)request->player_count,
+		.schema_size = (uint16_t)request->schema.size,
+	};
+	struct room_identity *identity = &message.identity;
+	randombytes_buf(identity->instance, sizeof identity->instance);
+	randombytes_buf(identity->secret, sizeof identity->secret);
+	request_roster_digest(request, identity->roster_digest);
+	format_into(identity->name, sizeof identity->name, "%s", request->room);
+	labels_store(identity, request->labels);
+
+	size_t capacity =
+		sizeof message + METADATA_BYTES_MAX + request->schema.size +
+		request->player_count * (sizeof(struct seat_request) + METADATA_BYTES_MAX);
+	struct writer writer = writer_of(must(malloc(capacity)), capacity);
+	write_bytes(&writer, &message, sizeof message);
+	write_bytes(&writer, request->metadata.data, request->metadata.size);
+	write_bytes(&writer, request->schema.data, request->schema.size);
+	for (unsigned i = 0; i < request->player_count; i++)
+		seat_request_write(&writer, &request->players[i], request->settings.ticket_ttl_s);
+	assert(!writer.failed);
+	room_open(job->api->mirror, IPC_CREATE, writer_bytes(&writer),
+		  room_weight(&request->settings, request_seats(request)), on_opened, job);
 }
 
 static const char *shortage_of(enum engine_error error)
@@ -49,102 +74,66 @@ static const char *shortage_of(enum engine_error error)
 	}
 }
 
-/* A duplicate, made while a node that held the request seemed dead. No ticket for it exists. */
-static void on_duplicate_closed(void *job, const struct room_report *report,
-				enum engine_error error)
+static void on_opened(void *context, const struct ipc_answer *answer, bool full)
 {
-	(void)report, (void)error;
-	job_reroute(job);
+	struct api_job *job = context;
+	const struct room_report *report = answer->report;
+	if (full) {
+		if (answer->kind == ANSWER_ERROR)
+			fail(&job->problem, "node %s %s", job->api->node_name,
+			     shortage_of(answer->error));
+		route_elsewhere(job);
+		return;
+	}
+	if (!report || !report_is_open(report)) {
+		directory_cancel_reservation(job->api->directory, job->request.room);
+		if (!operation_refused(job, answer))
+			operation_refuse_unanswered(job);
+		return;
+	}
+	size_t size = report->room.seat_count * sizeof *report->seats;
+	struct creation *creation = allocate_zeroed(sizeof *creation + size);
+	*creation = (struct creation){job, {report->room, report->core, .seats = creation->seats}};
+	memcpy(creation->seats, report->seats, size);
+	directory_register(job->api->directory, answer->room, on_registered, creation);
 }
 
 static void on_registered(void *context, struct local_room *room, enum registration_result result)
 {
-	struct api_job *job = context;
+	struct creation *creation = context;
+	struct api_job *job = creation->job;
 	if (result == REGISTRATION_NAME_TAKEN)
-		operation_ask(job, IPC_CLOSE, room, on_duplicate_closed);
+		room_ask(job->api->mirror, room, IPC_CLOSE, on_duplicate_closed, job);
 	else
-		reply_with_tickets(job, &job->created);
+		reply_with_tickets(job, &creation->report);
+	free(creation);
 }
 
-/* Tickets name the standby, which the listing chooses. */
-static void list_then_reply(struct api_job *job, const struct room_report *report)
+static void reply_with_tickets(struct api_job *job, const struct room_report *report)
 {
-	struct local_room *room = rooms_find(&job->node->rooms, report->room.identity.instance);
-	size_t size = report->room.seat_count * sizeof *report->seats;
+	json_t *reply = operation_reply(job, report), *tickets = json_object();
+	json_t *holders = json_object(); /* indexes by name, since there may be thousands */
 
-	report_free(&job->created);
-	job->created = (struct room_report){.room = report->room, .core = report->core};
-	job->created.seats = memcpy(allocate_zeroed(size), report->seats, size);
-	directory_register(job->node, room, on_registered, job);
-}
-
-static void on_created(void *context, const struct room_report *report, enum engine_error error)
-{
-	struct api_job *job = context;
-	struct node *node = job->node;
-
-	node->rooms.load[job->core] -= weight_of(&job->request);
-	if (report && report_is_open(report)) {
-		list_then_reply(job, report);
-	} else if (engine_is_short(error)) {
-		fail(&job->problem, "node %s %s", node->config.node.name, shortage_of(error));
-		job->full_cores |= 1ULL << job->core;
-		try_next_core(job);
-	} else {
-		directory_cancel_reservation(node, job->request.room);
-		operation_refused(job, NULL, error);
+	for (unsigned i = 0; i < report->room.seat_count; i++)
+		if (report->seats[i].seat.state != SEAT_LEFT)
+			put_number(holders, report->seats[i].seat.name, i);
+	for (unsigned i = 0; i < job->request.player_count; i++) {
+		const char *name = job->request.players[i].name;
+		if (json_object_get(holders, name))
+			put(tickets, name,
+			    ticket_issue(job->api, report,
+					 &report->seats[number_at(holders, name)].seat));
 	}
+	json_decref(holders);
+	put(reply, "tickets", tickets);
+	job_succeed(job, reply);
 }
 
-static void ask_core(struct api_job *job)
+/* A duplicate, made while a node that held the request seemed dead. No ticket for it exists. */
+static void on_duplicate_closed(void *job, const struct ipc_answer *answer)
 {
-	const struct api_request *request = &job->request;
-	struct ipc_create message = {
-		.identity = job->identity,
-		.settings = request->settings,
-		.metadata_size = (uint16_t)request->metadata.size,
-		.seat_count = (uint16_t)request->player_count,
-		.schema_size = (uint16_t)request->schema.size,
-	};
-	size_t capacity =
-		sizeof message + METADATA_BYTES_MAX + request->schema.size +
-		request->player_count * (sizeof(struct seat_request) + METADATA_BYTES_MAX);
-	struct writer writer = writer_of(must(malloc(capacity)), capacity);
-
-	write_bytes(&writer, &message, sizeof message);
-	write_bytes(&writer, request->metadata.data, request->metadata.size);
-	write_bytes(&writer, request->schema.data, request->schema.size);
-	for (unsigned i = 0; i < request->player_count; i++)
-		seat_request_write(&writer, &request->players[i], request->settings.ticket_ttl_s);
-	/* Counted from now, so that a burst of creates spreads over the cores. */
-	job->node->rooms.load[job->core] += weight_of(request);
-	dataplane_ask(job->node->dataplane, IPC_CREATE, job->core, writer_bytes(&writer),
-		      on_created, job);
-	free(writer.start);
-}
-
-static void try_next_core(struct api_job *job)
-{
-	struct node *node = job->node;
-	int core = rooms_least_loaded_core(&node->rooms, node->stats.core_count, job->full_cores);
-	if (core < 0) {
-		job_place_elsewhere(job);
-		return;
-	}
-	job->core = (unsigned)core;
-	ask_core(job);
-}
-
-static void create_anew(struct api_job *job)
-{
-	struct room_identity *identity = &job->identity;
-	randombytes_buf(identity->instance, sizeof identity->instance);
-	randombytes_buf(identity->secret, sizeof identity->secret);
-	request_roster_digest(&job->request, identity->roster_digest);
-	identity->created_unix_ms = unix_ms();
-	format_into(identity->name, sizeof identity->name, "%s", job->request.room);
-	labels_store(identity, job->request.labels);
-	try_next_core(job);
+	(void)answer;
+	route_again(job);
 }
 
 /* What the request asks otherwise than the live room was asked, or NULL. */
@@ -167,17 +156,17 @@ static const char *find_difference(const struct api_request *request, const stru
 	return labels_include(&labels, request->labels) ? NULL : "labels";
 }
 
-static void on_described(void *context, const struct room_report *report, enum engine_error error)
+/* A room of that name is open here, so the request is a repeat or a conflict. */
+static void on_described(void *context, const struct ipc_answer *answer)
 {
 	struct api_job *job = context;
-	if (report ? !report_is_open(report) : error == ENGINE_NO_SUCH_ROOM) {
-		create_anew(job);
+	const struct room_report *report = answer->report;
+	if (report ? !report_is_open(report) : answer->error == ENGINE_NO_SUCH_ROOM) {
+		open_room(job);
 		return;
 	}
-	if (!report) {
-		operation_refused(job, NULL, error);
+	if (operation_refused(job, answer))
 		return;
-	}
 	const char *difference = find_difference(&job->request, &report->room);
 	if (difference)
 		job_refuse(job, "conflict",
@@ -186,12 +175,4 @@ static void on_described(void *context, const struct room_report *report, enum e
 			   job->request.room, difference);
 	else
 		reply_with_tickets(job, report);
-}
-
-void create_run(struct api_job *job, const struct local_room *room)
-{
-	if (room)
-		operation_ask(job, IPC_DESCRIBE, room, on_described);
-	else
-		create_anew(job);
 }

@@ -1,12 +1,25 @@
-/* One request on its way: routed in Redis, then served here or passed on, then answered. */
+/* One request, from its entry in a stream to its reply. */
 #pragma once
 
 #include "control/api/request.h"
-#include "control/node.h"
+#include "control/fleet/gateways.h"
+#include "control/migration/drain.h"
+
+/* What serving requests takes. */
+struct api {
+	struct event_base *loop;
+	const char *node_name;
+	const struct fleet_keys *keys;
+	struct mirror *mirror;
+	struct redis_session *redis;
+	const struct lease *lease;
+	struct directory *directory;
+	const struct gateways *gateways;
+	struct drain *drain;
+};
 
 enum { ENTRY_ID_BYTES = 48 };
 
-/* A stream entry. */
 struct stream_entry {
 	const char *stream, *id;
 	const char *origin;     /* the id that the matchmaker's XADD returned */
@@ -16,7 +29,8 @@ struct stream_entry {
 };
 
 struct api_job {
-	struct node *node;
+	const struct api *api;
+	struct consumer *consumer;
 	struct api_request request;
 	bool valid;
 	bool waited;          /* for the leases, after Redis stalled */
@@ -25,22 +39,17 @@ struct api_job {
 	char id[ENTRY_ID_BYTES], origin[ENTRY_ID_BYTES];
 	char *json, *full_nodes;
 	size_t json_size;
-	unsigned retries;     /* times that Redis and this node disagreed about its room */
-	struct api_job *next; /* waits for the same room, or to be read */
-
-	/* While a create looks for a core: */
-	struct room_identity identity;
-	unsigned core;
-	uint64_t full_cores;
-	struct room_report created; /* while the room is being listed; without results */
+	unsigned retries;      /* times that Redis and this node disagreed about its room */
+	struct api_job *next;  /* waits for the same room, or to be read */
+	uint64_t answer_by_ms; /* of a drain */
 };
 
-struct api_job *job_new(struct node *node, const struct stream_entry *entry);
+struct api_job *job_new(const struct api *api, const struct stream_entry *entry);
 
-/* Parses the request, which then takes many times the memory of its text. */
-void job_read(struct api_job *job);
-void job_start(struct api_job *job);
 void job_free(struct api_job *job);
+
+/* The key of the request's idempotency record. */
+struct key job_done_key(const struct api_job *job);
 
 /* Each of these ends the caller's use of the job. */
 
@@ -50,8 +59,5 @@ void job_refuse(struct api_job *job, const char *code, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));
 void job_refuse_missing_room(struct api_job *job);
 
-/* For a job whose room turned out to be elsewhere. */
-void job_reroute(struct api_job *job);
-
-/* For a create that no core of this node has space for. */
-void job_place_elsewhere(struct api_job *job);
+/* Answers a retry from its idempotency record. */
+void job_repeat_reply(struct api_job *job, const char *remembered);

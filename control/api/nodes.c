@@ -1,8 +1,7 @@
-/* nodes: the fleet, as its nodes last described themselves. */
+/* nodes, drain and undrain: the ops that are about nodes and not rooms. */
 #include "control/api/operations.h"
-#include "control/base/clock.h"
-#include "control/base/memory.h"
-#include "control/fleet/session.h"
+
+enum { DRAIN_CHECK_MS = 50, DRAIN_ANSWER_WITHIN_MS = 2000 };
 
 static int compare_names(const void *a, const void *b)
 {
@@ -43,5 +42,56 @@ static void reply_with_nodes(void *job, const redisReply *found)
 
 void nodes_run(struct api_job *job)
 {
-	session_run(job->node->redis, SCRIPT_nodes, NO_WORDS, NO_WORDS, reply_with_nodes, job);
+	session_run(job->api->redis, SCRIPT_nodes, NO_WORDS, NO_WORDS, reply_with_nodes, job);
+}
+
+static void reply_with_drain(struct api_job *job, struct drain_progress progress)
+{
+	json_t *reply = json_object();
+	put_text(reply, "node", job->api->node_name);
+	put(reply, "draining", json_boolean(job->api->drain->on));
+	put_number(reply, "rooms", progress.rooms);
+	put_number(reply, "stuck", progress.nowhere + progress.refused);
+	job_succeed(job, reply);
+}
+
+static void check_drain(evutil_socket_t unused, short what, void *context)
+{
+	struct api_job *job = context;
+	struct drain *drain = job->api->drain;
+	struct drain_progress progress = drain_progress(drain);
+	unsigned stuck = progress.nowhere + progress.refused;
+	bool empty = job->api->mirror->complete && !progress.rooms;
+	(void)unused, (void)what;
+
+	if (drain->on && stuck && !progress.moving && !job->request.wait) {
+		drain_switch(drain, false);
+		job_refuse(
+			job, "no_capacity",
+			"node: %s has %u rooms with nowhere to go, so the drain is called off: %s, "
+			"or "
+			"drain with \"wait\" to let them play to their end",
+			job->api->node_name, stuck,
+			progress.refused
+				? "they were refused, or are too large; see this node's log for why"
+				: "no other ready node has their labels and space; add a node");
+	} else if (empty || !drain->on || monotonic_ms() >= job->answer_by_ms) {
+		reply_with_drain(job, progress);
+	} else {
+		timer_once(job->api->loop, DRAIN_CHECK_MS, check_drain, job);
+	}
+}
+
+void drain_run(struct api_job *job)
+{
+	job->answer_by_ms = monotonic_ms() + DRAIN_ANSWER_WITHIN_MS;
+	drain_switch(job->api->drain, true);
+	timer_once(job->api->loop, 0, check_drain, job);
+}
+
+void undrain_run(struct api_job *job)
+{
+	drain_switch(job->api->drain, false);
+	reply_with_drain(job,
+			 (struct drain_progress){.rooms = drain_progress(job->api->drain).rooms});
 }

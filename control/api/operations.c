@@ -1,16 +1,10 @@
 #include "control/api/operations.h"
 
-#include "control/base/memory.h"
-#include "control/fleet/directory.h"
-#include "control/fleet/session.h"
-#include "control/migration/drain.h"
-#include "control/migration/source.h"
-#include "control/rooms/report_json.h"
+#include "control/api/room_details.h"
 
 static const struct {
 	const char *code, *message;
 } REFUSALS[] = {
-	[ENGINE_OK] = {"unavailable", "the node's dataplane does not answer; try again shortly"},
 	[ENGINE_NO_SEATS_LEFT] = {"no_capacity", "the node has no seat left; raise max_players"},
 	[ENGINE_NO_SUCH_SEAT] = {"not_found", "player: holds no seat in the room any more"},
 	[ENGINE_ROOM_FULL] = {"room_full", "room: has no free seat for this role; name a player in "
@@ -26,12 +20,19 @@ static const struct {
 					   "leave \"role\" out, or use another name"},
 };
 
-bool operation_refused(struct api_job *job, const struct room_report *report,
-		       enum engine_error error)
+void operation_refuse_unanswered(struct api_job *job)
 {
-	if (report)
+	job_refuse(job, "unavailable", "the node's dataplane does not answer; try again shortly");
+}
+
+bool operation_refused(struct api_job *job, const struct ipc_answer *answer)
+{
+	enum engine_error error = answer->error;
+	if (answer->kind == ANSWER_REPORT)
 		return false;
-	if (error == ENGINE_NO_SUCH_ROOM)
+	if (answer->kind != ANSWER_ERROR)
+		operation_refuse_unanswered(job);
+	else if (error == ENGINE_NO_SUCH_ROOM)
 		job_refuse_missing_room(job);
 	else if (error < COUNT_OF(REFUSALS) && REFUSALS[error].code)
 		job_refuse(job, REFUSALS[error].code, "%s", REFUSALS[error].message);
@@ -46,31 +47,34 @@ json_t *operation_reply(const struct api_job *job, const struct room_report *rep
 	const struct room_identity *identity = &report->room.identity;
 	json_t *reply = json_object();
 	put_text(reply, "room", identity->name);
-	put_text(reply, "node", job->node->config.node.name);
+	put_text(reply, "node", job->api->node_name);
 	put(reply, "instance", hex_to_json((struct bytes){identity->instance, INSTANCE_BYTES}));
 	put_text(reply, "state", room_state_name(report->room.state));
 	return reply;
 }
 
-void operation_ask(struct api_job *job, enum ipc_type type, const struct local_room *room,
-		   dataplane_answered *answered)
+static void resume(void *job)
 {
-	struct room_command command = room_command_for(&room->identity);
-	dataplane_ask(job->node->dataplane, type, room->core, BYTES_OF(command), answered, job);
+	route_job(job);
 }
 
-static void reply_with_state(void *job, const struct room_report *report, enum engine_error error)
+bool operation_is_held(struct api_job *job)
 {
-	if (!operation_refused(job, report, error))
-		job_succeed(job, operation_reply(job, report));
+	struct local_room *room = rooms_find_named(&job->api->mirror->rooms, job->request.room);
+	return room && migration_holds(room, resume, job);
 }
 
-static void reply_with_room(void *context, const struct room_report *report,
-			    enum engine_error error)
+static void reply_with_state(void *job, const struct ipc_answer *answer)
+{
+	if (!operation_refused(job, answer))
+		job_succeed(job, operation_reply(job, answer->report));
+}
+
+static void reply_with_room(void *context, const struct ipc_answer *answer)
 {
 	struct api_job *job = context;
-	if (!operation_refused(job, report, error))
-		job_succeed(job, report_json(job->node, report));
+	if (!operation_refused(job, answer))
+		job_succeed(job, room_details_json(job->api->mirror, answer));
 }
 
 /* The page was asked for with one room too many, which shows whether another follows. */
@@ -96,7 +100,7 @@ static void reply_with_list(void *context, const redisReply *page)
 static void list_run(struct api_job *job)
 {
 	struct number_text limit = number_to_text(job->request.limit + 1);
-	session_run(job->node->redis, SCRIPT_list, NO_WORDS,
+	session_run(job->api->redis, SCRIPT_list, NO_WORDS,
 		    WORDS(job->request.after ? job->request.after : "", limit.text),
 		    reply_with_list, job);
 }
@@ -119,26 +123,26 @@ static void (*const ROOMLESS[OP_COUNT])(struct api_job *job) = {
 
 void operation_run(struct api_job *job)
 {
-	struct node *node = job->node;
+	const struct mirror *mirror = job->api->mirror;
 	enum op op = job->request.op;
 
 	if (ROOMLESS[op]) {
 		ROOMLESS[op](job);
 		return;
 	}
-	if (migration_holds(job))
+	if (operation_is_held(job))
 		return;
-	const struct local_room *room = rooms_find_named(&node->rooms, job->request.room);
-	if (!node->rooms_known) {
-		operation_refused(job, NULL, ENGINE_OK);
+	const struct local_room *room = rooms_find_named(&mirror->rooms, job->request.room);
+	if (!mirror->complete) {
+		operation_refuse_unanswered(job);
 	} else if (op == OP_CREATE) {
 		create_run(job, room);
 	} else if (room && op == OP_TICKET) {
 		ticket_run(job, room);
 	} else if (room) {
-		operation_ask(job, STEPS[op].message, room, STEPS[op].then);
+		room_ask(mirror, room, STEPS[op].message, STEPS[op].then, job);
 	} else {
-		directory_cancel_reservation(node, job->request.room);
+		directory_cancel_reservation(job->api->directory, job->request.room);
 		job_refuse_missing_room(job);
 	}
 }

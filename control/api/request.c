@@ -17,7 +17,6 @@ static const uint64_t ABSOLUTE_FROM_MS = 1000000000000, DEADLINE_MS_MAX = 100000
 /* From here to there it is no duration that anyone means, but most likely a time in seconds. */
 static const uint64_t UNIX_SECONDS_FROM = 1000000000;
 
-#define AS_WORD(symbol, word) word,
 static const char *const OP_NAMES[] = {OPS(AS_WORD) NULL};
 
 #define FIELD_READER(field) \

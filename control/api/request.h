@@ -5,8 +5,7 @@
 #include "control/base/json.h"
 #include "control/fleet/keyspace.h"
 #include "control/redis/size_limit.h"
-#include "protocol/reasons.h"
-#include "protocol/room_settings.h"
+#include "control/rooms/commands.h"
 
 #define OPS(X) \
 	X(OP_CREATE, "create") \
@@ -24,15 +23,6 @@
 enum op { OPS(AS_ENUMERATOR) OP_COUNT };
 
 enum { LIST_LIMIT_MAX = 1000, LIST_LIMIT_DEFAULT = 1000 };
-
-struct requested_seat {
-	const char *name;
-	enum role role;
-	bool role_given;
-	struct bytes metadata;
-	uint32_t generation; /* only where a ticket that exists is to be honoured */
-	json_t *pings;       /* milliseconds by region; NULL if none were given */
-};
 
 /* Texts are NULL where the request has none. */
 struct api_request {

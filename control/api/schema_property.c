@@ -49,8 +49,8 @@ MEMBER_READER(name)
 
 MEMBER_READER(type)
 {
-#define AS_WORD(symbol, name, bytes) name,
-	static const char *const WORDS[] = {PROPERTY_TYPES(AS_WORD) NULL};
+#define AS_TYPE_NAME(symbol, name, bytes) name,
+	static const char *const WORDS[] = {PROPERTY_TYPES(AS_TYPE_NAME) NULL};
 	unsigned type;
 	if (!value)
 		return fail(error, "missing; add it, as in \"type\":\"u8\"");

@@ -1,19 +1,13 @@
 /* ticket and kick: users name players, and the engine numbers seats. */
-#include <sodium.h>
 
 #include "control/api/operations.h"
-#include "control/base/clock.h"
-#include "control/base/memory.h"
-#include "control/fleet/gateways.h"
 #include "control/migration/roster_journal.h"
-#include "control/migration/source.h"
-#include "protocol/ticket.h"
 
-json_t *ticket_issue(const struct node *node, const struct room_report *report,
+json_t *ticket_issue(const struct api *api, const struct room_report *report,
 		     const struct seat_report *seat)
 {
-	const struct fleet_key *key = &node->keys.keys[0];
-	struct node_addresses owner = node_core_addresses(node, report->core);
+	const struct fleet_key *key = &api->keys->keys[0];
+	struct node_addresses owner = mirror_core_addresses(api->mirror, report->core);
 	char text[TICKET_TEXT_BYTES_MAX];
 	struct ticket ticket = {
 		.pass = {.key_id = key->id, .seat = seat->seat, .generation = seat->generation},
@@ -25,29 +19,15 @@ json_t *ticket_issue(const struct node *node, const struct room_report *report,
 	memcpy(ticket.room, report->room.identity.name, sizeof ticket.room);
 	memcpy(ticket.player, seat->name, sizeof ticket.player);
 	memcpy(ticket.nodes, owner.addresses, sizeof ticket.nodes);
-	const struct local_room *room = rooms_find(&node->rooms, ticket.pass.instance);
-	if (room && *room->standby_name) {
-		ticket.standby_count = room->standby.count;
-		memcpy(ticket.standbys, room->standby.addresses, sizeof ticket.standbys);
+	const struct local_room *room = rooms_find(&api->mirror->rooms, ticket.pass.instance);
+	if (room && *room->directory.standby_name) {
+		ticket.standby_count = room->directory.standby.count;
+		memcpy(ticket.standbys, room->directory.standby.addresses, sizeof ticket.standbys);
 	}
-	gateways_name_in(node->gateways, &ticket, room ? room->standby_name : "");
+	gateways_name_in(api->gateways, &ticket, room ? room->directory.standby_name : "");
 	seat_key_derive(ticket.seat_key, key, &ticket.pass);
 	ticket_encode(&ticket, text);
 	return json_string(text);
-}
-
-void seat_request_write(struct writer *writer, const struct requested_seat *player,
-			uint32_t ticket_ttl_s)
-{
-	struct seat_request seat = {
-		.expires_unix_s = unix_ms() / MS_PER_S + ticket_ttl_s,
-		.generation = player->generation,
-		.metadata_size = (uint16_t)player->metadata.size,
-		.role = player->role,
-	};
-	format_into(seat.name, sizeof seat.name, "%s", player->name);
-	write_bytes(writer, &seat, sizeof seat);
-	write_bytes(writer, player->metadata.data, player->metadata.size);
 }
 
 static json_t *seat_reply(const struct api_job *job, const struct room_report *report)
@@ -63,19 +43,20 @@ static void refuse_unseated(struct api_job *job, const char *field, const char *
 		   field, name, job->request.room);
 }
 
-static void on_seated(void *context, const struct room_report *report, enum engine_error error)
+static void on_seated(void *context, const struct ipc_answer *answer)
 {
 	struct api_job *job = context;
+	const struct room_report *report = answer->report;
 	const char *name = job->request.player.name;
-	if (operation_refused(job, report, error))
+	if (operation_refused(job, answer))
 		return;
 	const struct seat_report *seat = report_find_holder(report, name);
 	if (!seat) {
 		refuse_unseated(job, "player", name);
 		return;
 	}
-	roster_journal_add(job->node, report, seat, job->request.metadata);
-	json_t *reply = seat_reply(job, report), *ticket = ticket_issue(job->node, report, seat);
+	roster_journal_add(job->api->redis, report, seat, job->request.metadata);
+	json_t *reply = seat_reply(job, report), *ticket = ticket_issue(job->api, report, seat);
 	put_number(reply, "seat", seat->seat);
 	put_text(reply, "role", role_name(seat->role));
 	put(reply, "ticket", ticket);
@@ -83,26 +64,13 @@ static void on_seated(void *context, const struct room_report *report, enum engi
 	job_succeed(job, reply);
 }
 
-void seat_ask(struct node *node, const struct local_room *room, const struct requested_seat *player,
-	      uint16_t replaces, dataplane_answered *answered, void *context)
-{
-	uint8_t buffer[sizeof(struct ipc_seat) + METADATA_BYTES_MAX];
-	struct writer writer = writer_of(buffer, sizeof buffer);
-	struct ipc_seat message = {.replaces = replaces};
-
-	memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
-	write_bytes(&writer, &message, offsetof(struct ipc_seat, seat));
-	seat_request_write(&writer, player, room->ticket_ttl_s);
-	dataplane_ask(node->dataplane, IPC_SEAT, room->core, writer_bytes(&writer), answered,
-		      context);
-}
-
-static void on_described(void *context, const struct room_report *report, enum engine_error error)
+static void on_described(void *context, const struct ipc_answer *answer)
 {
 	struct api_job *job = context;
+	const struct room_report *report = answer->report;
 	const char *replaces = job->request.replaces;
 	struct requested_seat player = job->request.player;
-	if (operation_refused(job, report, error) || migration_holds(job))
+	if (operation_refused(job, answer) || operation_is_held(job))
 		return;
 
 	const struct seat_report *own = report_find_holder(report, player.name);
@@ -124,28 +92,24 @@ static void on_described(void *context, const struct room_report *report, enum e
 		player.role = seat->role;
 	player.metadata = job->request.metadata;
 	struct local_room room = room_of_report(report);
-	seat_ask(job->node, &room, &player, other && other == seat ? other->seat : NO_SEAT,
-		 on_seated, job);
+	room_ask_seat(job->api->mirror, &room, &player,
+		      other && other == seat ? other->seat : NO_SEAT, on_seated, job);
 }
 
 /* A name that holds a seat keeps its role, unless the request gives another. */
-static void on_seated_unseen(void *context, const struct room_report *report,
-			     enum engine_error error)
+static void on_seated_unseen(void *context, const struct ipc_answer *answer)
 {
 	struct api_job *job = context;
-	if (report) {
-		on_seated(job, report, error);
+	if (answer->error != ENGINE_WRONG_ROLE || job->request.player.role_given) {
+		on_seated(job, answer);
 		return;
 	}
-	if (error != ENGINE_WRONG_ROLE || job->request.player.role_given) {
-		operation_refused(job, report, error);
-		return;
-	}
-	const struct local_room *room = rooms_find_named(&job->node->rooms, job->request.room);
+	const struct local_room *room =
+		rooms_find_named(&job->api->mirror->rooms, job->request.room);
 	if (room)
-		operation_ask(job, IPC_DESCRIBE, room, on_described);
+		room_ask(job->api->mirror, room, IPC_DESCRIBE, on_described, job);
 	else
-		job_reroute(job);
+		route_again(job);
 }
 
 /* Describing thousands of seats takes the poll core's time, and most tickets can do without. */
@@ -154,37 +118,39 @@ void ticket_run(struct api_job *job, const struct local_room *room)
 	struct requested_seat player = job->request.player;
 	player.metadata = job->request.metadata;
 	if (job->request.replaces)
-		operation_ask(job, IPC_DESCRIBE, room, on_described);
+		room_ask(job->api->mirror, room, IPC_DESCRIBE, on_described, job);
 	else
-		seat_ask(job->node, room, &player, NO_SEAT, on_seated_unseen, job);
+		room_ask_seat(job->api->mirror, room, &player, NO_SEAT, on_seated_unseen, job);
 }
 
-static void on_kicked(void *context, const struct room_report *report, enum engine_error error)
+static void on_kicked(void *context, const struct ipc_answer *answer)
 {
 	struct api_job *job = context;
-	if (operation_refused(job, report, error))
+	const struct room_report *report = answer->report;
+	if (operation_refused(job, answer))
 		return;
 	const struct seat_report *seat = report_find(report, job->request.player.name);
 	if (seat)
-		roster_journal_add(job->node, report, seat, (struct bytes){0});
+		roster_journal_add(job->api->redis, report, seat, (struct bytes){0});
 	job_succeed(job, seat_reply(job, report));
 }
 
-void kick_run(void *context, const struct room_report *report, enum engine_error error)
+void kick_run(void *context, const struct ipc_answer *answer)
 {
 	struct api_job *job = context;
-	if (operation_refused(job, report, error) || migration_holds(job))
+	const struct room_report *report = answer->report;
+	if (operation_refused(job, answer) || operation_is_held(job))
 		return;
 
 	const struct seat_report *seat = report_find(report, job->request.player.name);
 	if (!seat) {
 		refuse_unseated(job, "player", job->request.player.name);
 	} else if (seat->state == SEAT_LEFT) {
-		on_kicked(job, report, ENGINE_OK);
+		on_kicked(job, answer);
 	} else {
 		struct room_command command = room_command_for(&report->room.identity);
 		command.seat = seat->seat;
-		dataplane_ask(job->node->dataplane, IPC_KICK, report->core, BYTES_OF(command),
+		dataplane_ask(job->api->mirror->link, IPC_KICK, report->core, BYTES_OF(command),
 			      on_kicked, job);
 	}
 }

@@ -106,7 +106,6 @@ bool value_to_choice(unsigned *choice, const json_t *value, const char *const *w
 
 bool value_to_role(struct requested_seat *player, const json_t *value, struct error *error)
 {
-#define AS_WORD(symbol, word) word,
 	static const char *const WORDS[] = {ROLES(AS_WORD) NULL};
 	unsigned role = 0;
 	player->role_given = value_to_choice(&role, value, WORDS, error);

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define AS_WORD(symbol, word) word,
 
 /* Passes on what an allocating call returned. */
 void *must(void *allocated) __attribute__((returns_nonnull));

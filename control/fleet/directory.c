@@ -1,157 +1,148 @@
 #include "control/fleet/directory.h"
 
 #include "common/log.h"
-#include "control/base/clock.h"
-#include "control/base/memory.h"
-#include "control/fleet/lease.h"
 #include "control/fleet/record.h"
-#include "control/fleet/session.h"
-#include "control/migration/roster_journal.h"
-#include "control/migration/source.h"
-#include "control/migration/target.h"
-#include "control/rooms/link.h"
-#include "control/rooms/mirror.h"
 
 enum { REVIEW_ROOMS = 1000, REVIEW_AGAIN_MS = 2000 };
 
 struct registration {
+	struct directory *directory;
 	struct room_ref ref;
-	directory_registered *listed;
+	bool of_orphan;
+	directory_registered *registered;
 	void *context;
 };
 
-static void take_standby(struct node *node, struct local_room *room, const char *profile_text)
+/* A run after the first may have resumed from a checkpoint that lacks the newest tickets. */
+static bool wants_journal(const struct local_room *room)
+{
+	return room->epoch > 1 && room->directory.state < REGISTERED;
+}
+
+static void take_standby(struct directory *directory, struct local_room *room,
+			 const char *profile_text)
 {
 	json_t *profile = json_loads(profile_text, 0, NULL);
 	unsigned cores = (unsigned)number_at(profile, "cores");
 	struct ipc_room_node message = {0};
 
-	room->has_ready_standby = cores > 0;
+	room->directory.standby_state = cores ? STANDBY_READY : STANDBY_WANTED;
 	if (cores) {
 		/* By the instance, which is random: a dead node's rooms then spread over cores. */
 		message.node = addresses_at(profile, room->identity.instance[0] % cores);
 		memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
-		format_into(room->standby_name, sizeof room->standby_name, "%s",
+		format_into(room->directory.standby_name, sizeof room->directory.standby_name, "%s",
 			    text_at(profile, "node"));
-		room->standby = message.node;
-		dataplane_tell(node->dataplane, IPC_STANDBY, room->core, BYTES_OF(message));
+		room->directory.standby = message.node;
+		dataplane_tell(directory->mirror->link, IPC_STANDBY, room->core, BYTES_OF(message));
 	}
 	json_decref(profile);
 }
 
-static void take_registration(struct node *node, struct local_room *room, const json_t *record,
-			      const redisReply *reply)
-{
-	bool name_taken = strcmp(reply_text(reply, 0), "unnamed") == 0;
-	if (name_taken && !room->name_taken)
-		log_warning("room %s is also open on another node, which keeps the name in Redis",
-			    room->identity.name);
-	room->name_taken = name_taken;
-	room->listed = room->established = true;
-	room->handover_deadline_ms = 0;
-	take_standby(node, room, reply_text(reply, 2));
-	if (strcmp(reply_text(reply, 0), "arrived") == 0)
-		target_announce(node, room, record);
-	if (room->unamended)
-		roster_journal_replay(node, room, record, reply_text(reply, 3));
-	room->unamended = false;
-}
-
-static enum registration_result take_result(struct node *node, struct local_room *room,
-					    const redisReply *reply)
+static void take_result(struct directory *directory, struct local_room *room,
+			enum registration_result result, const redisReply *reply)
 {
 	json_t *record = json_loads(reply_text(reply, 1), 0, NULL);
-	enum registration_result result = REGISTRATION_DONE;
+	const char *journal = NULL;
 
-	if (strcmp(reply_text(reply, 0), "superseded") == 0) {
-		result = REGISTRATION_SUPERSEDED;
-		migration_yield(node, room, record);
-	} else if (!room->orphaned) {
-		take_registration(node, room, record, reply);
-		result = room->name_taken ? REGISTRATION_NAME_TAKEN : REGISTRATION_DONE;
+	if (result == REGISTRATION_NAME_TAKEN && room->directory.state != REGISTERED_NAMELESS)
+		log_warning("room %s is also open on another node, which keeps the name in Redis",
+			    room->identity.name);
+	if (result != REGISTRATION_SUPERSEDED) {
+		journal = wants_journal(room) ? reply_text(reply, 3) : NULL;
+		room->directory.state =
+			result == REGISTRATION_NAME_TAKEN ? REGISTERED_NAMELESS : REGISTERED;
+		room->directory.handover_deadline_ms = 0;
+		take_standby(directory, room, reply_text(reply, 2));
 	}
+	directory->listener.answered(directory->listener.context, room, result, record, journal);
 	json_decref(record);
-	return result;
 }
 
 static void on_registered(void *context, const redisReply *reply)
 {
 	struct registration *registration = context;
-	struct node *node = registration->ref.node;
 	struct local_room *room = room_of_ref(&registration->ref);
 	enum registration_result result =
-		room && reply ? take_result(node, room, reply) : REGISTRATION_UNKNOWN;
+		room && reply ? SCRIPT_RESULT(reply, REGISTRATION_RESULTS) : REGISTRATION_UNKNOWN;
 
-	if (registration->listed)
-		registration->listed(registration->context, room, result);
+	if (result != REGISTRATION_UNKNOWN && room->presence != PRESENCE_ORPHANED)
+		take_result(registration->directory, room, result, reply);
+	if (registration->registered)
+		registration->registered(registration->context, room, result);
+	else if (result != REGISTRATION_UNKNOWN && registration->of_orphan)
+		mirror_forget(registration->directory->mirror, room);
 	free(registration);
 }
 
-static void on_orphan_listed(void *node, struct local_room *room, enum registration_result result)
-{
-	if (room && result != REGISTRATION_UNKNOWN)
-		mirror_forget(node, room);
-}
-
-void directory_register(struct node *node, struct local_room *room, directory_registered *listed,
-			void *context)
+void directory_register(struct directory *directory, struct local_room *room,
+			directory_registered *registered, void *context)
 {
 	struct registration *registration = allocate_zeroed(sizeof *registration);
-	*registration = (struct registration){room_ref_to(node, room), listed, context};
-	if (room->orphaned && !listed)
-		*registration = (struct registration){registration->ref, on_orphan_listed, node};
-	if (!lease_is_held(node->lease) || room->state == ROOM_MOVED) {
+	*registration =
+		(struct registration){directory, room_ref_to(&directory->mirror->rooms, room),
+				      room->presence == PRESENCE_ORPHANED, registered, context};
+	if (!directory->lease->held || room->state == ROOM_MOVED) {
 		on_registered(registration, NULL);
 		return;
 	}
-	char *record = json_into_text(record_json(node, room));
-	struct number_text deadline = number_to_text(room->handover_deadline_ms);
-	const char *right = room->established ? "established" : "";
+	char *record = json_into_text(record_json(directory->mirror, room));
+	struct number_text deadline = number_to_text(room->directory.handover_deadline_ms);
+	const char *right = room->directory.state == UNREGISTERED ? "" : "entitled";
 
-	room->review_ms = monotonic_ms() + REVIEW_AGAIN_MS;
-	session_run(node->redis, SCRIPT_register, NO_WORDS,
-		    WORDS(record, room->handover_deadline_ms ? deadline.text : right,
-			  node_lost_after_ms(node).text, room->unamended ? "unamended" : ""),
+	room->directory.review_ms = monotonic_ms() + REVIEW_AGAIN_MS;
+	session_run(directory->redis, SCRIPT_register, NO_WORDS,
+		    WORDS(record, room->directory.handover_deadline_ms ? deadline.text : right,
+			  session_lost_after_ms(directory->redis).text,
+			  wants_journal(room) ? "journal" : ""),
 		    on_registered, registration);
 	free(record);
 }
 
-void directory_unregister(struct node *node, const char *instance)
+void directory_commit(struct directory *directory, struct local_room *room, uint64_t deadline_ms)
 {
-	session_run(node->redis, SCRIPT_unregister, NO_WORDS,
-		    WORDS(instance, node_lost_after_ms(node).text), NULL, NULL);
+	room->directory.handover_deadline_ms = deadline_ms;
+	if (!deadline_ms)
+		room->directory.state = UNREGISTERED_ENTITLED;
+	directory_register(directory, room, NULL, NULL);
 }
 
-void directory_cancel_reservation(struct node *node, const char *name)
+void directory_unregister(struct directory *directory, const char *instance)
+{
+	session_run(directory->redis, SCRIPT_unregister, NO_WORDS,
+		    WORDS(instance, session_lost_after_ms(directory->redis).text), NULL, NULL);
+}
+
+void directory_cancel_reservation(struct directory *directory, const char *name)
 {
 	char *reservation = allocate_text("placing:%s", name);
-	directory_unregister(node, reservation);
+	directory_unregister(directory, reservation);
 	free(reservation);
 }
 
 static void on_page(void *context, const redisReply *reply)
 {
-	struct node *node = context;
+	struct directory *directory = context;
 	uint8_t instance[INSTANCE_BYTES];
 
-	if (!reply || !reply->elements || !node->rooms_known)
+	if (!reply || !reply->elements || !directory->mirror->complete)
 		return;
 	for (size_t i = 0; i < reply->elements; i++)
 		if (!instance_from_text(instance, reply_text(reply, i)) ||
-		    !rooms_find(&node->rooms, instance))
-			directory_unregister(node, reply_text(reply, i));
-	session_run(node->redis, SCRIPT_registered, NO_WORDS,
-		    WORDS(reply_text(reply, reply->elements - 1)), on_page, node);
+		    !rooms_find(&directory->mirror->rooms, instance))
+			directory_unregister(directory, reply_text(reply, i));
+	session_run(directory->redis, SCRIPT_registered, NO_WORDS,
+		    WORDS(reply_text(reply, reply->elements - 1)), on_page, directory);
 }
 
-void directory_rebuild(struct node *node)
+void directory_rebuild(struct directory *directory)
 {
-	if (!lease_is_held(node->lease) || !node->rooms_known)
+	if (!directory->lease->held || !directory->mirror->complete)
 		return;
-	for (struct local_room *room = LIST_FIRST(&node->rooms.all); room;
+	for (struct local_room *room = LIST_FIRST(&directory->mirror->rooms.all); room;
 	     room = LIST_NEXT(room, link))
-		directory_register(node, room, NULL, NULL);
-	session_run(node->redis, SCRIPT_registered, NO_WORDS, WORDS(""), on_page, node);
+		directory_register(directory, room, NULL, NULL);
+	session_run(directory->redis, SCRIPT_registered, NO_WORDS, WORDS(""), on_page, directory);
 }
 
 static bool is_among(const char *name, const char *names)
@@ -161,25 +152,27 @@ static bool is_among(const char *name, const char *names)
 	return strstr(names, framed) != NULL;
 }
 
-void directory_review(struct node *node, const char *unready, bool others_ready)
+void directory_review(struct directory *directory, const struct heartbeat *heartbeat)
 {
 	uint64_t now = monotonic_ms();
-	unsigned budget = node->rooms_known ? REVIEW_ROOMS : 0;
+	unsigned budget = directory->mirror->complete ? REVIEW_ROOMS : 0;
 
-	for (struct local_room *room = LIST_FIRST(&node->rooms.all); room && budget;
+	for (struct local_room *room = LIST_FIRST(&directory->mirror->rooms.all); room && budget;
 	     room = LIST_NEXT(room, link)) {
 		if (room->state >= ROOM_CLOSING)
 			continue;
-		if (room->has_ready_standby && is_among(room->standby_name, unready)) {
-			room->has_ready_standby = false;
-			room->review_ms = 0;
+		if (room->directory.standby_state == STANDBY_READY &&
+		    is_among(room->directory.standby_name, heartbeat->unready)) {
+			room->directory.standby_state = STANDBY_WANTED;
+			room->directory.review_ms = 0;
 		}
 		/* With no node to choose from, the first to appear is tried at once. */
-		if (!others_ready && room->listed && !room->name_taken) {
-			room->review_ms = 0;
-		} else if (now >= room->review_ms &&
-			   (!room->has_ready_standby || room->name_taken)) {
-			directory_register(node, room, NULL, NULL);
+		if (!heartbeat->others_ready && room->directory.state == REGISTERED) {
+			room->directory.review_ms = 0;
+		} else if (now >= room->directory.review_ms &&
+			   (room->directory.standby_state == STANDBY_WANTED ||
+			    room->directory.state == REGISTERED_NAMELESS)) {
+			directory_register(directory, room, NULL, NULL);
 			budget--;
 		}
 	}

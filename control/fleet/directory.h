@@ -4,34 +4,56 @@
  */
 #pragma once
 
-#include "control/node.h"
+#include "control/fleet/lease.h"
 
-enum registration_result {
-	REGISTRATION_DONE,
-	REGISTRATION_NAME_TAKEN, /* listed, but requests find another room under its name */
-	REGISTRATION_SUPERSEDED, /* another run has the room, and this one has been told to stop */
-	REGISTRATION_UNKNOWN,    /* Redis is away */
+#define REGISTRATION_RESULTS(X) \
+	X(REGISTRATION_DONE, "registered") \
+	X(REGISTRATION_MIGRATED, "migrated")     /* done, in place of another run */ \
+	X(REGISTRATION_NAME_TAKEN, "name_taken") /* done, but another room has the name */ \
+	X(REGISTRATION_SUPERSEDED, "superseded") /* another run has the room */
+
+/* The last: Redis is away. */
+enum registration_result { REGISTRATION_RESULTS(AS_ENUMERATOR) REGISTRATION_UNKNOWN };
+
+struct directory_listener {
+	void *context;
+	/* `record` is what Redis now has. `journal` is the roster journal if this run may lack it.
+	 */
+	void (*answered)(void *context, struct local_room *room, enum registration_result result,
+			 const json_t *record, const char *journal);
+};
+
+struct directory {
+	struct mirror *mirror;
+	struct redis_session *redis;
+	const struct lease *lease;
+	struct directory_listener listener;
 };
 
 /* `room` is NULL if it has gone meanwhile. */
 typedef void directory_registered(void *context, struct local_room *room,
 				  enum registration_result result);
 
-/* Lists a room as it is now, with a standby. `listed` may be NULL, and may run inside this call. */
-void directory_register(struct node *node, struct local_room *room, directory_registered *listed,
-			void *context);
-
-/* Gives up what is listed as this node's under `instance`, which its dataplane does not have. */
-void directory_unregister(struct node *node, const char *instance);
-
-/* Takes back the reservation of a name to this node, if there is one. */
-void directory_cancel_reservation(struct node *node, const char *name);
-
-/* Lists all rooms and disowns the rest, once both Redis and the dataplane's rooms are known. */
-void directory_rebuild(struct node *node);
-
 /*
- * After a heartbeat: lists again the rooms that may need a standby. `unready` has the nodes that
- * take no rooms, each between tabs, and `others_ready` says whether any other node does.
+ * Records a room as it is now. lua/register.lua chooses its standby. `registered` may be NULL, and
+ * may run inside this call. An orphan is forgotten once Redis knows of it.
  */
-void directory_review(struct node *node, const char *unready, bool others_ready);
+void directory_register(struct directory *directory, struct local_room *room,
+			directory_registered *registered, void *context);
+
+/* Registers a run in place of an earlier one: by a handover's deadline, or with 0 after a takeover.
+ */
+void directory_commit(struct directory *directory, struct local_room *room, uint64_t deadline_ms);
+
+/* Gives up what is registered as this node's under `instance`, which its dataplane does not have.
+ */
+void directory_unregister(struct directory *directory, const char *instance);
+
+/* Takes back the reservation of a name for this node, if there is one. */
+void directory_cancel_reservation(struct directory *directory, const char *name);
+
+/* Registers all rooms and unregisters the rest, once both Redis and the rooms are known. */
+void directory_rebuild(struct directory *directory);
+
+/* Registers again the rooms that may need a standby. */
+void directory_review(struct directory *directory, const struct heartbeat *heartbeat);

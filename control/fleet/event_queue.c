@@ -1,33 +1,15 @@
 #include "control/fleet/event_queue.h"
 
-#include "control/base/memory.h"
-#include "control/fleet/lease.h"
-#include "control/fleet/session.h"
+#include <assert.h>
 
 enum { WAITING_MAX = 100000, PROVOKED_WAITING_MAX = 10000 };
 
 struct queued_event {
 	char *text;
 	bool provoked;
-	event_queue_published *published;
-	void *context;
+	struct local_room *closed;
 	STAILQ_ENTRY(queued_event) link;
 };
-
-struct event_queue {
-	struct node *node;
-	STAILQ_HEAD(, queued_event) events;
-	uint64_t waiting, published, dropped;
-	uint64_t provoked; /* among those that wait */
-};
-
-struct event_queue *event_queue_new(struct node *node)
-{
-	struct event_queue *queue = allocate_zeroed(sizeof *queue);
-	queue->node = node;
-	STAILQ_INIT(&queue->events);
-	return queue;
-}
 
 /* Replies come in order, so each is for the oldest event. */
 static void on_published(void *context, const redisReply *reply)
@@ -36,58 +18,43 @@ static void on_published(void *context, const redisReply *reply)
 	struct queued_event *queued = STAILQ_FIRST(&queue->events);
 	if (!reply)
 		return;
+	assert(queued);
 	STAILQ_REMOVE_HEAD(&queue->events, link);
 	queue->waiting--;
 	queue->provoked -= queued->provoked;
 	queue->published++;
-	if (queued->published)
-		queued->published(queue->node, queued->context);
+	if (queued->closed)
+		mirror_release(queue->mirror, queued->closed);
 	free(queued->text);
 	free(queued);
 }
 
 static void send_event(struct event_queue *queue, const struct queued_event *queued)
 {
-	struct node *node = queue->node;
-	session_run(node->redis, queued->provoked ? SCRIPT_publish_provoked : SCRIPT_publish,
-		    WORDS(node->keyspace.events.name, node->keyspace.provoked.name),
-		    WORDS(queued->text), on_published, queue);
+	const struct keyspace *keys = session_keys(queue->redis);
+	session_run(queue->redis, queued->provoked ? SCRIPT_publish_provoked : SCRIPT_publish,
+		    WORDS(keys->events.name, keys->provoked.name), WORDS(queued->text),
+		    on_published, queue);
 }
 
-static void add_event(struct event_queue *queue, json_t *event, struct queued_event draft,
-		      bool has_space)
+void event_queue_add(struct event_queue *queue, json_t *event, enum queue_class class,
+		     struct local_room *closed)
 {
-	if (!has_space) {
+	assert(!closed || class == QUEUE_ESSENTIAL);
+	if ((class == QUEUE_ORDINARY && queue->waiting - queue->provoked >= WAITING_MAX) ||
+	    (class == QUEUE_PROVOKED && queue->provoked >= PROVOKED_WAITING_MAX)) {
 		queue->dropped++;
 		json_decref(event);
 		return;
 	}
 	struct queued_event *queued = allocate_zeroed(sizeof *queued);
-	*queued = draft;
-	queued->text = json_into_text(event);
+	*queued = (struct queued_event){json_into_text(event), class == QUEUE_PROVOKED,
+					.closed = closed};
 	STAILQ_INSERT_TAIL(&queue->events, queued, link);
 	queue->waiting++;
 	queue->provoked += queued->provoked;
-	if (lease_is_held(queue->node->lease))
+	if (queue->lease->held)
 		send_event(queue, queued);
-}
-
-void event_queue_publish(struct event_queue *queue, json_t *event, event_queue_published *published,
-			 void *context)
-{
-	add_event(queue, event, (struct queued_event){.published = published, .context = context},
-		  published || queue->waiting - queue->provoked < WAITING_MAX);
-}
-
-void event_queue_publish_result(struct event_queue *queue, json_t *event)
-{
-	add_event(queue, event, (struct queued_event){0}, true);
-}
-
-void event_queue_publish_provoked(struct event_queue *queue, json_t *event)
-{
-	add_event(queue, event, (struct queued_event){.provoked = true},
-		  queue->provoked < PROVOKED_WAITING_MAX);
 }
 
 void event_queue_resend(struct event_queue *queue)

@@ -1,25 +1,29 @@
 /* Events on their way to Redis. Each is kept, and sent again, until Redis has taken it. */
 #pragma once
 
-#include "control/base/json.h"
-#include "control/node.h"
+#include "control/fleet/lease.h"
 
-typedef void event_queue_published(struct node *node, void *context);
+enum queue_class {
+	QUEUE_ORDINARY, /* dropped, and counted, while the queue is full */
+	/* Never dropped. A ticket yields only a few, and none is given out while Redis is away. */
+	QUEUE_ESSENTIAL,
+	QUEUE_PROVOKED, /* players can cause it at will, so it has its own share here and in Redis
+			 */
+};
 
-struct event_queue *event_queue_new(struct node *node);
+struct event_queue {
+	struct mirror *mirror;
+	struct redis_session *redis;
+	const struct lease *lease;
 
-/*
- * Takes `event`. One with a `published` callback is never dropped, and the callback never runs
- * inside this call. Others are dropped, and counted, while the queue is full.
- */
-void event_queue_publish(struct event_queue *queue, json_t *event, event_queue_published *published,
-			 void *context);
+	STAILQ_HEAD(, queued_event) events;
+	uint64_t waiting, published, dropped;
+	uint64_t provoked; /* among those that wait */
+};
 
-/* Never dropped. A ticket yields only a few, and none is given out while Redis is away. */
-void event_queue_publish_result(struct event_queue *queue, json_t *event);
-
-/* For an event that players can cause at will. These have their own share, here and in Redis. */
-void event_queue_publish_provoked(struct event_queue *queue, json_t *event);
+/* Takes `event`. `closed`, unless it is NULL, is released once Redis has the event. */
+void event_queue_add(struct event_queue *queue, json_t *event, enum queue_class class,
+		     struct local_room *closed);
 
 /* At the start of a session. */
 void event_queue_resend(struct event_queue *queue);

@@ -1,20 +1,17 @@
 #include "control/fleet/events.h"
 
+#include <assert.h>
 #include <sodium.h>
 
-#include "control/base/clock.h"
-#include "control/base/memory.h"
-#include "control/fleet/event_queue.h"
 #include "control/fleet/outcome.h"
 #include "control/fleet/record.h"
 #include "control/replay/desync.h"
 #include "control/replay/recorder.h"
-#include "control/rooms/mirror.h"
 #include "control/rooms/report_json.h"
 #include "protocol/state.h"
 
 /* The id is the same whenever, and by whichever control, the event is published. */
-static json_t *event_begin(const struct node *node, const char *kind, const char *room,
+static json_t *event_begin(const struct events *events, const char *kind, const char *room,
 			   struct instance_text instance, uint32_t epoch, const char *id_suffix)
 {
 	json_t *event = json_object();
@@ -22,34 +19,34 @@ static json_t *event_begin(const struct node *node, const char *kind, const char
 	put_text(event, "room", room);
 	put(event, "id", json_sprintf("%s:%s", instance.text, id_suffix));
 	put_text(event, "instance", instance.text);
-	put_text(event, "node", node->config.node.name);
+	put_text(event, "node", events->node_name);
 	put_number(event, "epoch", epoch);
 	put_number(event, "unix_ms", unix_ms());
 	return event;
 }
 
-static json_t *room_event_begin(const struct node *node, const char *kind,
+static json_t *room_event_begin(const struct events *events, const char *kind,
 				const struct local_room *room, const char *id_suffix)
 {
-	return event_begin(node, kind, room->identity.name,
+	return event_begin(events, kind, room->identity.name,
 			   instance_to_text(room->identity.instance), room->epoch, id_suffix);
 }
 
-void events_room_created(struct node *node, const struct local_room *room)
+void events_room_created(struct events *events, const struct local_room *room)
 {
-	event_queue_publish(node->event_queue, room_event_begin(node, "created", room, "created"),
-			    NULL, NULL);
+	event_queue_add(events->queue, room_event_begin(events, "created", room, "created"),
+			QUEUE_ORDINARY, NULL);
 }
 
-void events_room_moved(struct node *node, const struct local_room *room, const char *from,
+void events_room_moved(struct events *events, const struct local_room *room, const char *from,
 		       const char *cause)
 {
 	char suffix[24];
 	format_into(suffix, sizeof suffix, "%u.moved", room->epoch);
-	json_t *event = room_event_begin(node, "moved", room, suffix);
+	json_t *event = room_event_begin(events, "moved", room, suffix);
 	put_text(event, "from", from);
 	put_text(event, "cause", cause);
-	event_queue_publish(node->event_queue, event, NULL, NULL);
+	event_queue_add(events->queue, event, QUEUE_ORDINARY, NULL);
 }
 
 static struct event_seat read_seat(struct reader *seats)
@@ -107,38 +104,8 @@ static bool put_provoked(json_t *event, const struct ipc_event *message, struct 
 	return true;
 }
 
-void events_pass_on(struct node *node, struct local_room *room, const struct ipc_event *message,
-		    struct reader seats, struct bytes text)
-{
-	char serial[24];
-	format_into(serial, sizeof serial, "%u.%u", message->epoch, message->serial);
-	json_t *event = event_begin(node, event_kind_name(message->kind), message->room,
-				    instance_to_text(message->instance), message->epoch, serial);
-	put_number(event, "frame", message->frame);
-
-	if (put_provoked(event, message, seats, text)) {
-		event_queue_publish_provoked(node->event_queue, event);
-		return;
-	}
-	if (message->kind == EVENT_STARTED) {
-		put_seat_list(event, "missing", "missing_seats", message->seat_count, seats);
-	} else if (message->kind == EVENT_DESYNC) {
-		put_seat_list(event, "players", "seats", message->seat_count, seats);
-		put(event, "tie", json_boolean(message->tie));
-		if (room)
-			desync_store_event(node->replays, room, event);
-		else
-			put(event, "logs", json_null());
-	} else if (message->seat_count) {
-		put_seat(event, "player", "seat", &seats);
-	}
-	if (message->kind == EVENT_LEFT)
-		put_text(event, "reason", reason_name(message->reason));
-	event_queue_publish(node->event_queue, event, NULL, NULL);
-}
-
-void events_result(struct node *node, const struct ipc_event *message, struct reader seats,
-		   struct bytes result)
+static void publish_result(struct events *events, const struct ipc_event *message,
+			   struct reader seats, struct bytes result)
 {
 	/* A crash can take the revision back, so the id also depends on the result itself. */
 	uint8_t digest[crypto_generichash_BYTES_MIN];
@@ -149,37 +116,65 @@ void events_result(struct node *node, const struct ipc_event *message, struct re
 	format_into(suffix, sizeof suffix, "result.%u.%u.%u.%s", seat.seat, message->generation,
 		    message->revision, digest_text);
 
-	json_t *event = event_begin(node, event_kind_name(message->kind), message->room,
+	json_t *event = event_begin(events, event_kind_name(message->kind), message->room,
 				    instance_to_text(message->instance), message->epoch, suffix);
 	put_text(event, "player", seat.name);
 	put_number(event, "seat", seat.seat);
 	put_text(event, "role", role_name(message->role));
 	put(event, "result", opaque_to_json(result));
-	event_queue_publish_result(node->event_queue, event);
+	event_queue_add(events->queue, event, QUEUE_ESSENTIAL, NULL);
 }
 
-static void release(struct node *node, void *room)
+void events_pass_on(struct events *events, struct room_event *reported)
 {
-	mirror_release(node, room);
+	const struct ipc_event *message = &reported->head;
+	struct reader seats = reported->seats;
+	if (message->kind == EVENT_RESULT) {
+		publish_result(events, message, seats, reported->text);
+		return;
+	}
+	char serial[24];
+	format_into(serial, sizeof serial, "%u.%u", message->epoch, message->serial);
+	json_t *event = event_begin(events, event_kind_name(message->kind), message->room,
+				    instance_to_text(message->instance), message->epoch, serial);
+	put_number(event, "frame", message->frame);
+
+	if (put_provoked(event, message, seats, reported->text)) {
+		event_queue_add(events->queue, event, QUEUE_PROVOKED, NULL);
+		return;
+	}
+	if (message->kind == EVENT_STARTED) {
+		put_seat_list(event, "missing", "missing_seats", message->seat_count, seats);
+	} else if (message->kind == EVENT_DESYNC) {
+		put_seat_list(event, "players", "seats", message->seat_count, seats);
+		put(event, "tie", json_boolean(message->tie));
+		if (reported->room)
+			desync_store_event(events->replays, reported->room, event);
+		else
+			put(event, "logs", json_null());
+	} else if (message->seat_count) {
+		put_seat(event, "player", "seat", &seats);
+	}
+	if (message->kind == EVENT_LEFT)
+		put_text(event, "reason", reason_name(message->reason));
+	event_queue_add(events->queue, event, QUEUE_ORDINARY, NULL);
 }
 
-static void publish_closed(struct node *node, struct local_room *room)
+static void publish_closed(void *context, struct local_room *room)
 {
+	struct events *events = context;
 	json_t *event = room->closed_event;
-	put(event, "replay", recorder_json(room->recorder));
-	recorder_free(room->recorder);
-	room->recorder = NULL;
+	put(event, "replay", recorder_json(room->replay.recorder));
+	recorder_stop(room);
 	room->closed_event = NULL;
-	event_queue_publish(node->event_queue, event, release, room);
+	event_queue_add(events->queue, event, QUEUE_ESSENTIAL, room);
 }
 
-void events_room_closed(struct node *node, struct local_room *room,
+void events_room_closed(struct events *events, struct local_room *room,
 			const struct room_report *report)
 {
-	if (room->ending)
-		return;
-	json_t *event = room->closed_event = room_event_begin(node, "closed", room, "closed");
-	room->ending = true;
+	assert(room->presence == PRESENCE_ENDING && !room->closed_event);
+	json_t *event = room->closed_event = room_event_begin(events, "closed", room, "closed");
 	put_text(event, "reason", reason_name(report->room.reason));
 	put_number(event, "created_unix_ms", room->identity.created_unix_ms);
 	put_number(event, "frames", report->room.frames);
@@ -187,14 +182,14 @@ void events_room_closed(struct node *node, struct local_room *room,
 	outcome_put(event, report);
 	put(event, "never_joined", report_never_joined_json(report));
 	put(event, "seats", report_seats_json(report));
-	if (room->recorder)
-		recorder_finish(room->recorder, &report->room, publish_closed);
+	if (room->replay.recorder)
+		recorder_finish(room->replay.recorder, &report->room, publish_closed, events);
 	else
-		publish_closed(node, room);
+		publish_closed(events, room);
 }
 
-void events_hurry_closing(struct node *node, struct local_room *room)
+void events_hurry_closing(struct events *events, struct local_room *room)
 {
 	if (room->closed_event)
-		publish_closed(node, room);
+		publish_closed(events, room);
 }

@@ -3,25 +3,25 @@
 #include "common/log.h"
 #include "common/node_list.h"
 #include "control/fleet/record.h"
-#include "control/fleet/session.h"
 
 /* For changes that no heartbeat shows. A refresh reads every profile, so a large fleet's are rarer.
  */
 enum { REFRESH_EVERY_MS = 500, REFRESH_MS_PER_NODE = 100 };
 
 struct gateways {
-	struct node *node;
+	const struct config *config;
+	struct redis_session *redis;
 	json_t *offered; /* the profiles of the nodes whose gateways tickets may name */
 	uint64_t live_count, due_ms;
 	char *unready;
 	bool warned;
 };
 
-struct gateways *gateways_new(struct node *node)
+struct gateways *gateways_new(const struct config *config, struct redis_session *redis)
 {
 	struct gateways *gateways = allocate_zeroed(sizeof *gateways);
-	*gateways = (struct gateways){
-		.node = node, .offered = json_array(), .unready = must(strdup(""))};
+	*gateways = (struct gateways){config, redis, .offered = json_array(),
+				      .unready = must(strdup(""))};
 	return gateways;
 }
 
@@ -39,7 +39,7 @@ static size_t add_game_ports(struct address *ports, const json_t *profile)
 static void tell_gateway(struct gateways *gateways, const struct address *ports, size_t count)
 {
 	struct error error;
-	bool written = node_list_write(&gateways->node->config, ports, count, &error);
+	bool written = node_list_write(gateways->config, ports, count, &error);
 	if (!written && !gateways->warned)
 		log_warning("%s; a gateway here will not learn of the fleet's nodes", error.text);
 	gateways->warned = !written;
@@ -80,7 +80,7 @@ void gateways_review(struct gateways *gateways, uint64_t live_count, const char 
 	gateways->unready = must(strdup(unready));
 	gateways->live_count = live_count;
 	gateways->due_ms = monotonic_ms() + REFRESH_EVERY_MS + REFRESH_MS_PER_NODE * live_count;
-	session_run(gateways->node->redis, SCRIPT_nodes, NO_WORDS, NO_WORDS, on_nodes, gateways);
+	session_run(gateways->redis, SCRIPT_nodes, NO_WORDS, NO_WORDS, on_nodes, gateways);
 }
 
 /* Nodes behind one load balancer share a URL. */
@@ -110,7 +110,7 @@ static void name_those_with(const json_t *offered, struct ticket *ticket, const 
 
 void gateways_name_in(const struct gateways *gateways, struct ticket *ticket, const char *standby)
 {
-	const struct config *config = &gateways->node->config;
+	const struct config *config = gateways->config;
 	name_url(ticket, config->gateway.public_url);
 	name_those_with(gateways->offered, ticket, "node", standby);
 	name_those_with(gateways->offered, ticket, "region", config->node.region);

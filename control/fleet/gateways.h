@@ -1,11 +1,10 @@
-/* Control's part in serving browsers: which gateways tickets name, and where this node's may send.
- */
+/* For browsers: which gateways tickets name, and where this node's gateway may send. */
 #pragma once
 
-#include "control/node.h"
+#include "control/fleet/session.h"
 #include "protocol/ticket.h"
 
-struct gateways *gateways_new(struct node *node);
+struct gateways *gateways_new(const struct config *config, struct redis_session *redis);
 
 /*
  * After a heartbeat, with its count of live nodes and its list of those that take no rooms. Asks

@@ -32,8 +32,6 @@ struct keyspace {
 	const char *script_keys[16];
 };
 
-#define KEYS_OF_EVERY_SCRIPT(keys) ((const char **)(keys)->script_keys)
-
 void keyspace_init(struct keyspace *keyspace, const char *fleet, const char *node);
 
 struct key keyspace_reply(const struct keyspace *keyspace, const char *entry_id);

@@ -4,19 +4,7 @@
 #include <sys/stat.h>
 
 #include "common/lines.h"
-#include "control/api/consumer.h"
-#include "control/base/clock.h"
-#include "control/base/json.h"
-#include "control/base/memory.h"
-#include "control/fleet/directory.h"
-#include "control/fleet/event_queue.h"
-#include "control/fleet/gateways.h"
-#include "control/fleet/probes.h"
 #include "control/fleet/profile.h"
-#include "control/fleet/session.h"
-#include "control/migration/drain.h"
-#include "control/migration/reaper.h"
-#include "control/rooms/health.h"
 
 /* Three heartbeats. With an adoption it makes up the time for which a crash stalls a match. */
 #define LEASE_LIFE_MS "1500"
@@ -32,33 +20,32 @@ enum {
 	SETTLE_MS = 1500,
 };
 
-/* Another host that has this node's name, or had it last. */
-struct name_conflict {
-	json_t *profile;    /* NULL if there is none */
-	uint64_t lapses_ms; /* by Redis's clock; 0 if its lease has lapsed */
-	/* It was seen to renew its lease. The name then stays its own, even while it reboots. */
-	bool confirmed;
-	struct error problem;
-};
+#define HEARTBEAT_RESULTS(X) \
+	X(LEASE_NEW, "new") \
+	X(LEASE_LAPSED, "lapsed") \
+	X(LEASE_RENEWED, "renewed") \
+	X(LEASE_NAME_TAKEN, "taken") \
+	X(LEASE_LATER_FORMAT, "later")
 
-struct lease {
-	struct node *node;
-	struct name_conflict conflict;
-	char holder[2 * DIGEST_BYTES + 1];
-	bool held, given_up;
-	bool told_healthy, told_takes_rooms;
-	bool has_peers;
-	uint64_t heartbeat_ms, answered_ms, healthy_ms, settled_ms, trusted_ms, recovered_ms;
-};
+enum heartbeat_result { HEARTBEAT_RESULTS(AS_ENUMERATOR) LEASE_UNKNOWN };
 
-bool lease_is_held(const struct lease *lease)
+struct health lease_health(const struct lease *lease)
 {
-	return lease->held;
-}
+	if (lease->conflict.profile)
+		return health_state(false, "name_taken", lease->conflict.problem.text);
 
-const char *lease_name_conflict(const struct lease *lease)
-{
-	return lease->conflict.profile ? lease->conflict.problem.text : NULL;
+	struct health health = health_of_dataplane(lease->mirror);
+	if (!health.healthy)
+		return health;
+	if (!lease->held)
+		return health_state(true, "no_redis",
+				    "Redis is away: matches go on, but none can start");
+	if (*lease->draining)
+		return health_state(true, "draining",
+				    "rooms move to other nodes; `tickrelay undrain` ends that");
+	if (!lease->told_healthy)
+		return health_state(true, "starting", "joining the fleet");
+	return health;
 }
 
 bool lease_is_fresh(const struct lease *lease)
@@ -71,11 +58,6 @@ bool lease_saw_stall(const struct lease *lease)
 	return !lease_is_fresh(lease) || monotonic_ms() < lease->recovered_ms;
 }
 
-bool lease_has_joined(const struct lease *lease)
-{
-	return lease->told_healthy;
-}
-
 bool lease_trusts_directory(const struct lease *lease)
 {
 	return lease->held && monotonic_ms() >= lease->trusted_ms;
@@ -85,8 +67,8 @@ static void gate_requests(struct lease *lease)
 {
 	uint64_t now = monotonic_ms();
 	bool decided = lease->told_healthy || now - lease->healthy_ms >= STARTUP_WAIT_MS;
-	consumer_allow(lease->node->consumer,
-		       lease->held && !lease->given_up && decided && now >= lease->settled_ms);
+	lease->listener.gate(lease->listener.context, lease->held && !lease->given_up && decided &&
+							      now >= lease->settled_ms);
 }
 
 static void note_conflict(struct name_conflict *conflict, const char *name, const redisReply *reply)
@@ -120,79 +102,85 @@ static const char *conflict_state(const struct lease *lease)
 	if (conflict->confirmed)
 		return "refused";
 	bool dead = conflict->profile && !conflict->lapses_ms &&
-		    probes_find_dead(lease->node->probes, conflict->profile, false, monotonic_ms());
+		    probes_find_dead(lease->probes, conflict->profile, false, monotonic_ms());
 	return dead ? text_at(conflict->profile, "boot") : "";
+}
+
+static void note_renewal(struct lease *lease, enum heartbeat_result result, const redisReply *reply)
+{
+	struct heartbeat heartbeat = {
+		.joined = !lease->held,
+		.continuous = lease->held && result == LEASE_RENEWED,
+		.live_count = reply_number(reply, 1),
+		.others_ready = reply_number(reply, 2) > 0,
+		.unready = reply_text(reply, 3),
+		.dead = reply_text(reply, 4),
+	};
+	uint64_t now = monotonic_ms();
+
+	json_decref(lease->conflict.profile);
+	lease->conflict = (struct name_conflict){0};
+	if (lease->answered_ms && !lease_is_fresh(lease))
+		lease->recovered_ms = now + HEARTBEAT_MS;
+	lease->answered_ms = now;
+	if (result == LEASE_NEW || heartbeat.joined)
+		lease->trusted_ms = now + SETTLE_MS;
+	if (result == LEASE_NEW && lease->has_peers)
+		lease->settled_ms = now + SETTLE_MS;
+	if (now >= lease->settled_ms)
+		lease->has_peers = heartbeat.live_count > 1;
+	lease->held = true;
+	if (heartbeat.joined)
+		session_confirm(lease->redis);
+	lease->listener.renewed(lease->listener.context, &heartbeat);
+	gate_requests(lease);
 }
 
 static void on_heartbeat(void *context, const redisReply *reply)
 {
 	struct lease *lease = context;
-	struct node *node = lease->node;
+	struct error cause = {"the heartbeat's result is unknown"};
 	if (!reply || lease->given_up)
 		return;
-	if (strcmp(reply_text(reply, 0), "later") == 0) {
-		struct error cause;
+
+	enum heartbeat_result result = SCRIPT_RESULT(reply, HEARTBEAT_RESULTS);
+	if (result <= LEASE_RENEWED) {
+		note_renewal(lease, result, reply);
+		return;
+	}
+	if (result == LEASE_NAME_TAKEN) {
+		note_conflict(&lease->conflict, lease->config->node.name, reply);
+		cause = lease->conflict.problem;
+	} else if (result == LEASE_LATER_FORMAT) {
 		fail(&cause,
 		     "the fleet's keys are in format %.16s, from a later release; upgrade this "
 		     "node",
 		     reply_text(reply, 1));
-		session_fail(node->redis, cause.text);
-		return;
 	}
-	if (strcmp(reply_text(reply, 0), "taken") == 0) {
-		note_conflict(&lease->conflict, node->config.node.name, reply);
-		session_fail(node->redis, lease->conflict.problem.text);
-		return;
-	}
-	json_decref(lease->conflict.profile);
-	lease->conflict = (struct name_conflict){0};
-	bool joining = !lease->held, forgotten = strcmp(reply_text(reply, 0), "new") == 0;
-	uint64_t now = monotonic_ms();
-	if (lease->answered_ms && !lease_is_fresh(lease))
-		lease->recovered_ms = now + HEARTBEAT_MS;
-	lease->answered_ms = now;
-	if (forgotten || joining)
-		lease->trusted_ms = now + SETTLE_MS;
-	if (forgotten && lease->has_peers)
-		lease->settled_ms = now + SETTLE_MS;
-	if (now >= lease->settled_ms)
-		lease->has_peers = reply_number(reply, 1) > 1;
-	lease->held = true;
-	if (joining)
-		session_confirm(node->redis);
-	if (joining || strcmp(reply_text(reply, 0), "renewed") != 0)
-		directory_rebuild(node);
-	if (joining)
-		event_queue_resend(node->event_queue);
-	directory_review(node, reply_text(reply, 3), reply_number(reply, 2) > 0);
-	gateways_review(node->gateways, reply_number(reply, 1), reply_text(reply, 3));
-	if (*reply_text(reply, 4) && lease_trusts_directory(lease))
-		reap_node(node, reply_text(reply, 4));
-	gate_requests(lease);
+	session_fail(lease->redis, cause.text);
 }
 
 static bool takes_rooms(const struct lease *lease, bool healthy)
 {
-	return healthy && !lease->given_up && !drain_is_on(lease->node->drain) &&
-	       profile_has_space(lease->node);
+	return healthy && !lease->given_up && !*lease->draining && profile_has_space(lease->mirror);
 }
 
 static void send_heartbeat(struct lease *lease)
 {
-	struct node *node = lease->node;
-	const struct keyspace *keys = &node->keyspace;
-	struct health health = health_of_dataplane(node);
+	const struct keyspace *keys = session_keys(lease->redis);
+	struct health health = health_of_dataplane(lease->mirror);
 
-	if (health.healthy && drain_is_on(node->drain))
+	if (health.healthy && *lease->draining)
 		health.state = "draining";
 	lease->heartbeat_ms = monotonic_ms();
 	lease->told_healthy = health.healthy;
 	lease->told_takes_rooms = takes_rooms(lease, health.healthy);
 
-	json_t *profile = profile_json(node, &health, lease->told_takes_rooms);
+	json_t *profile =
+		profile_json(lease->mirror, lease->keys, &health, lease->told_takes_rooms);
 	put_text(profile, "holder", lease->holder);
 	char *description = json_into_text(profile);
-	session_run(node->redis, SCRIPT_heartbeat,
+	session_run(lease->redis, SCRIPT_heartbeat,
 		    WORDS(keys->offers.name, keys->reap_times.name, keys->requests.name,
 			  keys->inbox.name, keys->peer_rpc.name, keys->events.name,
 			  keys->format.name),
@@ -211,7 +199,7 @@ void lease_announce(struct lease *lease)
 static void on_check(evutil_socket_t unused, short what, void *context)
 {
 	struct lease *lease = context;
-	bool healthy = health_of_dataplane(lease->node).healthy;
+	bool healthy = health_of_dataplane(lease->mirror).healthy;
 	bool changed = healthy != lease->told_healthy ||
 		       takes_rooms(lease, healthy) != lease->told_takes_rooms;
 	(void)unused, (void)what;
@@ -223,14 +211,14 @@ static void on_check(evutil_socket_t unused, short what, void *context)
 	gate_requests(lease);
 }
 
-static void on_session(void *context, bool up)
+void lease_take_session(void *context, bool up)
 {
 	struct lease *lease = context;
 	lease->held = false;
 	if (up)
 		send_heartbeat(lease);
 	else
-		consumer_rewind(lease->node->consumer);
+		lease->listener.lost(lease->listener.context);
 }
 
 /*
@@ -240,7 +228,7 @@ static void on_session(void *context, bool up)
  */
 static void name_holder(struct lease *lease)
 {
-	const struct config *config = &lease->node->config;
+	const struct config *config = lease->config;
 	struct address address = config_public_address(config);
 	char text[ADDRESS_TEXT_BYTES];
 	uint8_t digest[DIGEST_BYTES];
@@ -262,14 +250,11 @@ static void name_holder(struct lease *lease)
 	sodium_bin2hex(lease->holder, sizeof lease->holder, digest, sizeof digest);
 }
 
-void lease_start(struct node *node)
+void lease_start(struct lease *lease, struct event_base *loop)
 {
-	struct lease *lease = allocate_zeroed(sizeof *lease);
-	*lease = (struct lease){.node = node, .healthy_ms = monotonic_ms()};
+	lease->healthy_ms = monotonic_ms();
 	name_holder(lease);
-	node->lease = lease;
-	node->redis = session_new(node->loop, &node->config, &node->keyspace, on_session, lease);
-	timer_repeat(node->loop, CHECK_MS, on_check, lease);
+	timer_repeat(loop, CHECK_MS, on_check, lease);
 }
 
 void lease_give_up(struct lease *lease)

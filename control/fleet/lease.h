@@ -1,10 +1,55 @@
 /* This node's place in the fleet: a lease in Redis, renewed with its health and load. */
 #pragma once
 
-#include "control/node.h"
+#include "control/fleet/probes.h"
+#include "control/fleet/session.h"
+#include "control/rooms/health.h"
 
-/* Sets `node->lease` and `node->redis`, whose sessions it turns into membership. */
-void lease_start(struct node *node);
+/* What Redis said when it renewed the lease. */
+struct heartbeat {
+	bool joined;         /* it is the first of a session */
+	bool continuous;     /* the fleet has had this node as live since the one before */
+	uint64_t live_count; /* of nodes with a lease */
+	bool others_ready;   /* some other node takes rooms */
+	const char *unready; /* the nodes that take none, each between tabs */
+	const char *dead;    /* a node that it is this one's turn to reap, or "" */
+};
+
+struct lease_listener {
+	void *context;
+	void (*renewed)(void *context, const struct heartbeat *heartbeat);
+	void (*lost)(void *context); /* with the session */
+	void (*gate)(void *context, bool takes_requests);
+};
+
+/* Another host that has this node's name, or had it last. */
+struct name_conflict {
+	json_t *profile;    /* NULL if there is none */
+	uint64_t lapses_ms; /* by Redis's clock; 0 if its lease has lapsed */
+	/* It was seen to renew its lease. The name then stays its own, even while it reboots. */
+	bool confirmed;
+	struct error problem;
+};
+
+struct lease {
+	const struct config *config;
+	const struct fleet_keys *keys;
+	const struct mirror *mirror;
+	struct redis_session *redis;
+	struct probes *probes;
+	const bool *draining;
+	struct lease_listener listener;
+
+	struct name_conflict conflict;
+	char holder[2 * DIGEST_BYTES + 1];
+	bool held, given_up;
+	bool told_healthy, told_takes_rooms;
+	bool has_peers;
+	uint64_t heartbeat_ms, answered_ms, healthy_ms, settled_ms, trusted_ms, recovered_ms;
+};
+
+void lease_start(struct lease *lease, struct event_base *loop);
+session_changed lease_take_session;
 
 /* Ends the lease for good, so that no request waits for a control that has stopped. */
 void lease_give_up(struct lease *lease);
@@ -12,19 +57,14 @@ void lease_give_up(struct lease *lease);
 /* Tells the fleet of a change at once, ahead of any script that is run after this call. */
 void lease_announce(struct lease *lease);
 
-bool lease_is_held(const struct lease *lease);
-
-/* Why this node is kept out of the fleet, if another host has or may have its name; else NULL. */
-const char *lease_name_conflict(const struct lease *lease);
+/* The dataplane's health, and the node's standing in the fleet. */
+struct health lease_health(const struct lease *lease);
 
 /* Whether it is held, and Redis has answered the heartbeats in good time. */
 bool lease_is_fresh(const struct lease *lease);
 
 /* Whether Redis was slow or away just now, so that live nodes' leases may have lapsed. */
 bool lease_saw_stall(const struct lease *lease);
-
-/* Whether the fleet has been told that this node is healthy. */
-bool lease_has_joined(const struct lease *lease);
 
 /* False until the other nodes have had time to return to Redis, and to list their rooms. */
 bool lease_trusts_directory(const struct lease *lease);

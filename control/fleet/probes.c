@@ -5,7 +5,6 @@
 #include <sodium.h>
 
 #include "common/log.h"
-#include "control/base/clock.h"
 #include "control/base/memory.h"
 #include "control/fleet/record.h"
 #include "control/fleet/takeover_policy.h"

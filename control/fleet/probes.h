@@ -1,8 +1,8 @@
 /* Pings other nodes' dataplanes from the kernel's sockets, for takeover_policy.h's rule. */
 #pragma once
 
+#include "control/base/clock.h"
 #include "control/base/json.h"
-#include "control/node.h"
 
 /* Probing goes on this long after the last question about a core. */
 enum { PROBING_MS = 1500 };

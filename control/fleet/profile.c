@@ -2,6 +2,7 @@
 
 #include "control/fleet/record.h"
 #include "control/rooms/labels.h"
+#include "protocol/numbers.h"
 
 /* A core that is busier than this takes no more rooms, since its ticks would come late. */
 static const double BUSY_MAX = 0.9;
@@ -17,11 +18,6 @@ static bool is_too_busy(const struct stats *stats, unsigned core)
 	       BUSY_MAX * (double)(now->head.uptime_us - then->head.uptime_us);
 }
 
-static uint32_t min_history_kb(void)
-{
-	return ROOM_SETTING_TABLE[ROOM_SETTING_INDEX(history_kb)].min;
-}
-
 /* A room lives on one core, so what the cores have free does not add up. */
 static struct room_size largest_room(const struct stats *stats)
 {
@@ -29,19 +25,17 @@ static struct room_size largest_room(const struct stats *stats)
 	for (unsigned i = 0; i < stats->core_count; i++) {
 		const struct core_counters *core = &stats_newest(stats)->cores[i];
 		if (!core->rooms_free || !core->seats_free || is_too_busy(stats, i) ||
-		    core->history_kb_free < min_history_kb())
+		    core->history_kb_free < ROOM_SETTING_TABLE[ROOM_SETTING_INDEX(history_kb)].min)
 			continue;
-		if (core->seats_free > largest.seats)
-			largest.seats = core->seats_free;
-		if (core->history_kb_free > largest.history_kb)
-			largest.history_kb = core->history_kb_free;
+		largest.seats = max(largest.seats, core->seats_free);
+		largest.history_kb = max(largest.history_kb, core->history_kb_free);
 	}
 	return largest;
 }
 
-bool profile_has_space(const struct node *node)
+bool profile_has_space(const struct mirror *mirror)
 {
-	return largest_room(&node->stats).seats > 0;
+	return largest_room(&mirror->stats).seats > 0;
 }
 
 /* Ids are public: every ticket has one. */
@@ -53,25 +47,27 @@ static json_t *key_ids_json(const struct fleet_keys *keys)
 	return ids;
 }
 
-json_t *profile_json(const struct node *node, const struct health *health, bool takes_rooms)
+json_t *profile_json(const struct mirror *mirror, const struct fleet_keys *keys,
+		     const struct health *health, bool takes_rooms)
 {
-	struct core_counters sum = stats_sum(stats_newest(&node->stats), node->stats.core_count);
-	struct room_size largest = largest_room(&node->stats);
-	const char *region = node->config.node.region,
-		   *gateway_url = node->config.gateway.public_url;
+	struct core_counters sum =
+		stats_sum(stats_newest(&mirror->stats), mirror->stats.core_count);
+	struct room_size largest = largest_room(&mirror->stats);
+	const char *region = mirror->config->node.region,
+		   *gateway_url = mirror->config->gateway.public_url;
 	json_t *json = json_object();
 
-	put_location(json, node, 0);
+	put_location(json, mirror, 0);
 	put_text(json, "version", TICKRELAY_VERSION);
 	put_text(json, "state", health->state);
 	put(json, "healthy", json_boolean(health->healthy));
 	put(json, "takes_rooms", json_boolean(takes_rooms));
 	put_text(json, "region", *region ? region : NULL);
 	put_text(json, "gateway_url", *gateway_url ? gateway_url : NULL);
-	put(json, "labels", labels_to_json(&node->config.node.labels));
-	put(json, "key_ids", key_ids_json(&node->keys));
-	put_number(json, "cores", node->hello.core_count);
-	put_fraction(json, "load", load_of(node));
+	put(json, "labels", labels_to_json(&mirror->config->node.labels));
+	put(json, "key_ids", key_ids_json(keys));
+	put_number(json, "cores", mirror->hello.core_count);
+	put_fraction(json, "load", load_of(mirror));
 #define PUT_GAUGE(name, help) put_number(json, #name, sum.name);
 	GAUGES(PUT_GAUGE)
 	put(json, "largest_room",

@@ -3,8 +3,10 @@
 
 #include "control/base/json.h"
 #include "control/rooms/health.h"
+#include "protocol/keys.h"
 
 /* Whether some core could take the smallest of rooms. */
-bool profile_has_space(const struct node *node);
+bool profile_has_space(const struct mirror *mirror);
 
-json_t *profile_json(const struct node *node, const struct health *health, bool takes_rooms);
+json_t *profile_json(const struct mirror *mirror, const struct fleet_keys *keys,
+		     const struct health *health, bool takes_rooms);

@@ -25,20 +25,20 @@ bool instance_from_text(uint8_t instance[INSTANCE_BYTES], const char *text)
 	return false;
 }
 
-void put_location(json_t *object, const struct node *node, unsigned core)
+void put_location(json_t *object, const struct mirror *mirror, unsigned core)
 {
 	char text[ADDRESS_TEXT_BYTES];
-	put_text(object, "node", node->config.node.name);
-	if (!node->hello.address_count)
+	put_text(object, "node", mirror->config->node.name);
+	if (!mirror->hello.address_count)
 		return;
 
 	json_t *addresses = json_array();
-	struct node_addresses own = node_core_addresses(node, core);
+	struct node_addresses own = mirror_core_addresses(mirror, core);
 	for (unsigned i = 0; i < own.count; i++)
 		json_array_append_new(addresses,
 				      json_string(address_format(&own.addresses[i], text)));
 	put(object, "addresses", addresses);
-	put(object, "boot", json_sprintf("%016" PRIx64, node->hello.boot_id));
+	put(object, "boot", json_sprintf("%016" PRIx64, mirror->hello.boot_id));
 }
 
 static bool read_address(struct address *address, const char *text)
@@ -82,19 +82,19 @@ uint64_t boot_at(const json_t *object)
 	return strtoull(text_at(object, "boot"), NULL, 16);
 }
 
-json_t *record_json(const struct node *node, const struct local_room *room)
+json_t *record_json(const struct mirror *mirror, const struct local_room *room)
 {
-	json_t *record = room_summary_json(node, room);
-	put_location(record, node, room->core);
+	json_t *record = room_summary_json(mirror, room);
+	put_location(record, mirror, room->core);
 	put_number(record, "seat_count", room->seats);
 	put_number(record, "history_kb", room->history_kb);
 	if (*room->identity.labels) {
 		struct label_list labels = labels_of_room(&room->identity);
 		put(record, "labels", labels_to_json(&labels));
 	}
-	if (room->orphaned) {
+	if (room->presence == PRESENCE_ORPHANED) {
 		put_text(record, "state", "orphaned");
-		json_object_set(record, "replay", room->last_replay);
+		json_object_set(record, "replay", room->replay.summary);
 	}
 	return record;
 }

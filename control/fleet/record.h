@@ -2,7 +2,7 @@
 #pragma once
 
 #include "control/base/json.h"
-#include "control/node.h"
+#include "control/rooms/mirror.h"
 
 struct instance_text {
 	char text[2 * INSTANCE_BYTES + 1];
@@ -14,7 +14,7 @@ struct instance_text instance_to_text(const uint8_t instance[INSTANCE_BYTES]);
 bool instance_from_text(uint8_t instance[INSTANCE_BYTES], const char *text);
 
 /* Adds `node`, `boot` and `addresses`: this node's, with the ports of that core. */
-void put_location(json_t *object, const struct node *node, unsigned core);
+void put_location(json_t *object, const struct mirror *mirror, unsigned core);
 
 /* An object's `addresses`, with `cores_on` added to each port. */
 struct node_addresses addresses_at(const json_t *object, unsigned cores_on);
@@ -22,7 +22,7 @@ struct node_addresses addresses_at(const json_t *object, unsigned cores_on);
 /* An object's `boot`. */
 uint64_t boot_at(const json_t *object);
 
-json_t *record_json(const struct node *node, const struct local_room *room);
+json_t *record_json(const struct mirror *mirror, const struct local_room *room);
 
 /* Where a record says that its room is. No address if it is nowhere. */
 struct ipc_room_node record_room_node(const json_t *record);

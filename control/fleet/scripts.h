@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "control/base/memory.h"
 #include "control/redis/connection.h"
 
 /* clang-format off */
@@ -21,3 +22,10 @@ static inline uint64_t reply_number(const redisReply *array, size_t index)
 {
 	return strtoull(reply_text(array, index), NULL, 10);
 }
+
+/*
+ * The enumerator for the word that a script's reply begins with, from a table of X(symbol, word).
+ * A word that is not there is logged, and gives the enumerator after the table's last.
+ */
+#define SCRIPT_RESULT(reply, TABLE) script_result(reply, (const char *[]){TABLE(AS_WORD) NULL})
+unsigned script_result(const redisReply *reply, const char **words);

@@ -5,8 +5,6 @@
 
 #include "common/log.h"
 #include "control/base/clock.h"
-#include "control/base/memory.h"
-#include "control/redis/tls.h"
 
 enum { RETRY_MS = 200, SHA_TEXT_BYTES = 41 };
 
@@ -33,9 +31,14 @@ struct redis_session {
 	struct error problem;
 };
 
-bool redis_check_url(const struct config *config, struct error *error)
+const struct keyspace *session_keys(const struct redis_session *redis)
 {
-	return tls_check(config, error);
+	return redis->keyspace;
+}
+
+struct number_text session_lost_after_ms(const struct redis_session *redis)
+{
+	return number_to_text((uint64_t)redis->config->node.lost_after_s * MS_PER_S);
 }
 
 static bool session_is_up(const struct redis_session *redis)
@@ -130,7 +133,6 @@ static unsigned append(const char **words, unsigned count, const char **more)
 void session_run(struct redis_session *redis, enum lua_script script, const char **keys,
 		 const char **values, redis_replied *replied, void *context)
 {
-	const struct keyspace *fleet = redis->keyspace;
 	const char *words[WORDS_MAX + 1] = {0};
 	char key_count[16];
 
@@ -140,7 +142,7 @@ void session_run(struct redis_session *redis, enum lua_script script, const char
 		return;
 	}
 	unsigned head = append(words, 0, WORDS("EVALSHA", redis->digests[script], key_count));
-	unsigned count = append(words, head, KEYS_OF_EVERY_SCRIPT(fleet));
+	unsigned count = append(words, head, (const char **)redis->keyspace->script_keys);
 	count = append(words, count, keys);
 	count = append(words, count, WORDS(redis->absent.name));
 	format_into(key_count, sizeof key_count, "%u", count - head);
@@ -153,4 +155,15 @@ void session_read(struct redis_session *redis, const char **words, redis_replied
 		  void *context)
 {
 	connection_send(redis->reader, words, replied, context);
+}
+
+unsigned script_result(const redisReply *reply, const char **words)
+{
+	unsigned result = 0;
+	while (words[result] && strcmp(words[result], reply_text(reply, 0)) != 0)
+		result++;
+	if (!words[result])
+		log_warning("a script in Redis gave the unknown result \"%.32s\"; report this",
+			    reply_text(reply, 0));
+	return result;
 }

@@ -13,12 +13,14 @@ struct redis_session;
 /* Told of each session's start and end. */
 typedef void session_changed(void *context, bool up);
 
-/* Refuses TLS files that can't be used. */
-bool redis_check_url(const struct config *config, struct error *error);
-
 struct redis_session *session_new(struct event_base *loop, const struct config *config,
 				  const struct keyspace *keyspace, session_changed *changed,
 				  void *context);
+
+const struct keyspace *session_keys(const struct redis_session *redis);
+
+/* lost_after_s, as scripts take it. */
+struct number_text session_lost_after_ms(const struct redis_session *redis);
 
 /* Why the last session ended. */
 const char *session_problem(const struct redis_session *redis);
@@ -26,7 +28,7 @@ const char *session_problem(const struct redis_session *redis);
 /* Ends the session; another is tried shortly. */
 void session_fail(struct redis_session *redis, const char *cause);
 
-/* Says that the session does its job, so that the next failure is news. */
+/* Says that the session does its job, so that the next failure is logged. */
 void session_confirm(struct redis_session *redis);
 
 /* Scripts run in the order of these calls. prelude/common.lua says what precedes `keys` and

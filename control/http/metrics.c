@@ -164,12 +164,12 @@ static void write_lateness(FILE *out, const json_t *cores, const struct stats *s
 	}
 }
 
-void metrics_write(struct evbuffer *page, const struct node *node)
+void metrics_write(struct evbuffer *page, const struct status_sources *sources)
 {
 	char *text;
 	size_t size;
 	FILE *out = must(open_memstream(&text, &size));
-	json_t *status = status_json(node);
+	json_t *status = status_json(sources);
 	json_t *cores = json_object_get(status, "cores"), *port = json_object_get(status, "port");
 	json_t *pools = json_object_get(status, "pools");
 
@@ -183,7 +183,7 @@ void metrics_write(struct evbuffer *page, const struct node *node)
 	for (size_t i = 0; i < COUNT_OF(CORE_FIGURES); i++)
 		write_core_figure(out, &CORE_FIGURES[i], cores);
 	write_drops(out, cores);
-	write_lateness(out, cores, &node->stats);
+	write_lateness(out, cores, &sources->mirror->stats);
 	json_decref(status);
 	fclose(out);
 	evbuffer_add(page, must(text), size);

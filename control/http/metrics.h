@@ -3,6 +3,6 @@
 
 #include <event2/buffer.h>
 
-#include "control/node.h"
+#include "control/http/status.h"
 
-void metrics_write(struct evbuffer *page, const struct node *node);
+void metrics_write(struct evbuffer *page, const struct status_sources *sources);

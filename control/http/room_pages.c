@@ -3,10 +3,10 @@
 #include <event2/keyvalq_struct.h>
 
 #include "common/text.h"
+#include "control/api/room_details.h"
 #include "control/base/memory.h"
 #include "control/http/reply.h"
-#include "control/rooms/link.h"
-#include "control/rooms/report_json.h"
+#include "control/rooms/commands.h"
 
 enum { ROOMS_PAGE_MAX = 1000 };
 
@@ -22,7 +22,8 @@ static unsigned count_matching(const struct room_table *rooms, const char *match
 		return rooms->open_count;
 	for (const struct local_room *room = LIST_FIRST(&rooms->all); room;
 	     room = LIST_NEXT(room, link))
-		count += room->named && matches(room, match);
+		count += matches(room, match) &&
+			 rooms_find_named(rooms, room->identity.name) == room;
 	return count;
 }
 
@@ -30,23 +31,23 @@ static unsigned count_matching(const struct room_table *rooms, const char *match
  * Returns the name that the next page comes after, or NULL if this one is the last. Each room is
  * written and freed in turn: a tree for the page would be scattered over a busy node's whole heap.
  */
-static const char *write_page(struct evhttp_request *request, const struct node *node,
+static const char *write_page(struct evhttp_request *request, const struct mirror *mirror,
 			      const char *after, const char *match, uint32_t limit)
 {
 	uint32_t count = 0;
-	for (const struct local_room *room = rooms_find_after(&node->rooms, after); room;
-	     room = rooms_find_after(&node->rooms, room->identity.name)) {
+	for (const struct local_room *room = rooms_find_after(&mirror->rooms, after); room;
+	     room = rooms_find_after(&mirror->rooms, room->identity.name)) {
 		if (!matches(room, match))
 			continue;
 		if (count == limit)
 			return after;
-		reply_add_json(request, count++ ? "," : "", room_summary_json(node, room));
+		reply_add_json(request, count++ ? "," : "", room_summary_json(mirror, room));
 		after = room->identity.name;
 	}
 	return NULL;
 }
 
-static void serve_list(const struct node *node, struct evhttp_request *request,
+static void serve_list(const struct mirror *mirror, struct evhttp_request *request,
 		       const struct evkeyvalq *query)
 {
 	const char *limit_text = evhttp_find_header(query, "limit");
@@ -62,8 +63,8 @@ static void serve_list(const struct node *node, struct evhttp_request *request,
 	}
 	struct evbuffer *body = evhttp_request_get_output_buffer(request);
 	evbuffer_add_printf(body, "{\"total\":%u,\"matching\":%u,\"rooms\":[",
-			    node->rooms.open_count, count_matching(&node->rooms, match));
-	const char *next = write_page(request, node, after ? after : "", match, limit);
+			    mirror->rooms.open_count, count_matching(&mirror->rooms, match));
+	const char *next = write_page(request, mirror, after ? after : "", match, limit);
 	reply_add_json(request, "],\"next\":", next ? json_string(next) : json_null());
 	evbuffer_add_printf(body, "}\n");
 	reply_send(request, HTTP_OK, JSON_CONTENT_TYPE);
@@ -71,7 +72,7 @@ static void serve_list(const struct node *node, struct evhttp_request *request,
 
 /* libevent keeps a request until it is answered, even if its client has gone. */
 struct page_request {
-	struct node *node;
+	const struct mirror *mirror;
 	struct evhttp_request *request;
 };
 
@@ -85,32 +86,31 @@ static void refuse_room(struct evhttp_request *request, bool missing)
 			      "the dataplane does not answer");
 }
 
-static void on_described(void *context, const struct room_report *report, enum engine_error error)
+static void on_described(void *context, const struct ipc_answer *answer)
 {
 	struct page_request *pending = context;
-	if (report)
-		reply_json(pending->request, HTTP_OK, report_json(pending->node, report));
+	if (answer->report)
+		reply_json(pending->request, HTTP_OK, room_details_json(pending->mirror, answer));
 	else
-		refuse_room(pending->request, error == ENGINE_NO_SUCH_ROOM);
+		refuse_room(pending->request, answer->error == ENGINE_NO_SUCH_ROOM);
 	free(pending);
 }
 
-static void serve_room(struct node *node, struct evhttp_request *request, const char *name)
+static void serve_room(const struct mirror *mirror, struct evhttp_request *request,
+		       const char *name)
 {
-	const struct local_room *room = rooms_find_named(&node->rooms, name);
+	const struct local_room *room = rooms_find_named(&mirror->rooms, name);
 	if (!room) {
-		refuse_room(request, node->rooms_known);
+		refuse_room(request, mirror->complete);
 		return;
 	}
-	struct room_command command = room_command_for(&room->identity);
 	struct page_request *pending = allocate_zeroed(sizeof *pending);
-	*pending = (struct page_request){node, request};
-	dataplane_ask(node->dataplane, IPC_DESCRIBE, room->core, BYTES_OF(command), on_described,
-		      pending);
+	*pending = (struct page_request){mirror, request};
+	room_ask(mirror, room, IPC_DESCRIBE, on_described, pending);
 }
 
 /* ?name= is for browsers, which can't put a room named ".." in a path. */
-static void serve_query(struct node *node, struct evhttp_request *request)
+static void serve_query(const struct mirror *mirror, struct evhttp_request *request)
 {
 	const char *text = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request));
 	struct evkeyvalq query;
@@ -121,21 +121,21 @@ static void serve_query(struct node *node, struct evhttp_request *request)
 		reply_refusal(request, HTTP_BADREQUEST, "invalid_request",
 			      "use /rooms?match=TEXT&after=NAME&limit=N");
 	else if (name)
-		serve_room(node, request, name);
+		serve_room(mirror, request, name);
 	else
-		serve_list(node, request, &query);
+		serve_list(mirror, request, &query);
 	evhttp_clear_headers(&query);
 }
 
-void serve_rooms(struct node *node, struct evhttp_request *request, const char *encoded)
+void serve_rooms(const struct mirror *mirror, struct evhttp_request *request, const char *encoded)
 {
 	size_t size;
 	char *name = must(evhttp_uridecode(encoded, 0, &size));
 	if (!size)
-		serve_query(node, request);
+		serve_query(mirror, request);
 	else if (strlen(name) != size)
 		refuse_room(request, true);
 	else
-		serve_room(node, request, name);
+		serve_room(mirror, request, name);
 	free(name);
 }

@@ -3,7 +3,7 @@
 
 #include <event2/http.h>
 
-#include "control/node.h"
+#include "control/rooms/mirror.h"
 
 /* `encoded` is what follows "/rooms/": a name, or nothing for the list. */
-void serve_rooms(struct node *node, struct evhttp_request *request, const char *encoded);
+void serve_rooms(const struct mirror *mirror, struct evhttp_request *request, const char *encoded);

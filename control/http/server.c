@@ -5,24 +5,19 @@
 #include <event2/listener.h>
 
 #include "common/log.h"
-#include "control/base/clock.h"
-#include "control/base/memory.h"
 #include "control/base/token.h"
 #include "control/http/assets.h"
 #include "control/http/connection_limit.h"
 #include "control/http/metrics.h"
 #include "control/http/reply.h"
 #include "control/http/room_pages.h"
-#include "control/http/status.h"
-#include "control/rooms/health.h"
-#include "control/rooms/link.h"
 
 enum { WAITING_MAX = 64, SAMPLE_WAIT_MS = 3 * STATS_INTERVAL_MS };
 
-typedef void page_server(const struct node *node, struct evhttp_request *request);
+typedef void page_server(const struct status_sources *sources, struct evhttp_request *request);
 
 struct http {
-	struct node *node;
+	const struct status_sources *sources;
 	struct token token;
 	bool guarded_by_loopback; /* and by nothing else */
 	bool unguarded;           /* so it may serve no name of a room or player */
@@ -34,20 +29,20 @@ struct http {
 	unsigned waiting_count;
 };
 
-static void serve_status(const struct node *node, struct evhttp_request *request)
+static void serve_status(const struct status_sources *sources, struct evhttp_request *request)
 {
-	reply_json(request, HTTP_OK, status_json(node));
+	reply_json(request, HTTP_OK, status_json(sources));
 }
 
-static void serve_metrics(const struct node *node, struct evhttp_request *request)
+static void serve_metrics(const struct status_sources *sources, struct evhttp_request *request)
 {
-	metrics_write(evhttp_request_get_output_buffer(request), node);
+	metrics_write(evhttp_request_get_output_buffer(request), sources);
 	reply_send(request, HTTP_OK, "text/plain; version=0.0.4; charset=utf-8");
 }
 
-static void serve_health(const struct node *node, struct evhttp_request *request)
+static void serve_health(const struct status_sources *sources, struct evhttp_request *request)
 {
-	struct health health = health_of(node);
+	struct health health = lease_health(sources->lease);
 	json_t *body = json_pack("{sbss}", "ok", health.healthy, "state", health.state);
 	put_text(body, "problem", *health.problem ? health.problem : NULL);
 	reply_json(request, health.healthy ? HTTP_OK : HTTP_SERVUNAVAIL, body);
@@ -65,7 +60,7 @@ void http_answer_waiting(struct http *http)
 	evtimer_del(http->sample_overdue);
 	while (http->waiting_count) {
 		struct waiting waiting = http->waiting[--http->waiting_count];
-		waiting.serve(http->node, waiting.request);
+		waiting.serve(http->sources, waiting.request);
 	}
 }
 
@@ -81,7 +76,7 @@ static void serve_after_sample(struct http *http, struct evhttp_request *request
 	if (!http->waiting_count)
 		timer_set(http->sample_overdue, SAMPLE_WAIT_MS);
 	http->waiting[http->waiting_count++] = (struct waiting){request, serve};
-	if (http->waiting_count == WAITING_MAX || !dataplane_is_connected(http->node->dataplane))
+	if (http->waiting_count == WAITING_MAX || !http->sources->mirror->stats.core_count)
 		http_answer_waiting(http);
 }
 
@@ -107,7 +102,7 @@ static void serve_names(const struct http *http, struct evhttp_request *request,
 			      "rooms and players are not shown, because control listens beyond "
 			      "loopback with no token; set [status] token_file and restart it");
 	else
-		serve_rooms(http->node, request, room);
+		serve_rooms(http->sources->mirror, request, room);
 }
 
 static void serve_private(struct http *http, struct evhttp_request *request, const char *path)
@@ -161,7 +156,7 @@ static void on_request(struct evhttp_request *request, void *context)
 	} else if (asset) {
 		serve_asset(asset, request);
 	} else if (strcmp(path, "/healthz") == 0) {
-		serve_health(http->node, request);
+		serve_health(http->sources, request);
 	} else {
 		serve_private(http, request, path);
 	}
@@ -201,33 +196,27 @@ static bool listen_on(struct evhttp *server, struct event_base *loop, const stru
 	return true;
 }
 
-bool http_check_settings(const struct config *config, struct error *error)
+struct http *http_new(struct event_base *loop, struct status_sources *sources, struct error *error)
 {
-	struct token token;
-	return token_load(&token, config, error);
-}
-
-struct http *http_new(struct node *node, struct error *error)
-{
-	struct evhttp *server = must(evhttp_new(node->loop));
+	struct evhttp *server = must(evhttp_new(loop));
 	struct token token;
 
-	if (!token_load(&token, &node->config, error) ||
-	    !listen_on(server, node->loop, &node->config, error)) {
+	if (!token_load(&token, sources->config, error) ||
+	    !listen_on(server, loop, sources->config, error)) {
 		evhttp_free(server);
 		return NULL;
 	}
 	struct http *http = allocate_zeroed(sizeof *http);
-	http->node = node;
+	http->sources = sources;
 	http->token = token;
-	http->guarded_by_loopback = !*token.text && is_loopback(&node->config.status.listen);
+	http->guarded_by_loopback = !*token.text && is_loopback(&sources->config->status.listen);
 	/* Not by the client's address: a container's port forwarder connects from loopback. */
 	http->unguarded = !*token.text && !http->guarded_by_loopback;
 	if (http->unguarded)
 		log_info("HTTP shows no rooms or players beyond loopback without [status] "
 			 "token_file");
-	http->sample_overdue = must(evtimer_new(node->loop, on_sample_overdue, http));
-	node->connection_limit = connection_limit_new(server, node->loop);
+	http->sample_overdue = must(evtimer_new(loop, on_sample_overdue, http));
+	sources->connection_limit = connection_limit_new(server, loop);
 	evhttp_set_gencb(server, on_request, http);
 	return http;
 }

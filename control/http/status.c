@@ -2,13 +2,7 @@
 
 #include <math.h>
 
-#include "control/base/memory.h"
-#include "control/fleet/event_queue.h"
-#include "control/fleet/lease.h"
-#include "control/fleet/session.h"
 #include "control/http/connection_limit.h"
-#include "control/replay/replays.h"
-#include "control/rooms/health.h"
 
 /* The counters of one core or of all, now and about a second ago. */
 struct window {
@@ -68,17 +62,17 @@ static json_t *put_counters(json_t *json, const struct window *window)
 	return json;
 }
 
-static json_t *cores_json(const struct node *node, uint64_t elapsed_us)
+static json_t *cores_json(const struct mirror *mirror, uint64_t elapsed_us)
 {
-	const struct stats_sample *now = stats_newest(&node->stats);
-	const struct stats_sample *then = stats_oldest(&node->stats);
+	const struct stats_sample *now = stats_newest(&mirror->stats);
+	const struct stats_sample *then = stats_oldest(&mirror->stats);
 	json_t *cores = json_array();
 
-	for (unsigned i = 0; i < node->stats.core_count; i++) {
+	for (unsigned i = 0; i < mirror->stats.core_count; i++) {
 		json_t *core = json_object();
-		put_number(core, "core", node->hello.cpus[i]);
+		put_number(core, "core", mirror->hello.cpus[i]);
 		put_number(core, "queue", i);
-		put_number(core, "udp_port", node->config.dataplane.udp_port + i);
+		put_number(core, "udp_port", mirror->config->dataplane.udp_port + i);
 		put_counters(core,
 			     &(struct window){&now->cores[i], &then->cores[i], elapsed_us, 1});
 		json_array_append_new(cores, core);
@@ -86,16 +80,9 @@ static json_t *cores_json(const struct node *node, uint64_t elapsed_us)
 	return cores;
 }
 
-static void put_field(json_t *json, const char *key, const char *field, size_t size)
-{
-	char *text = must(strndup(field, size));
-	put_text(json, key, text);
-	free(text);
-}
-
 static void put_choices(json_t *json, const struct ipc_hello *hello)
 {
-#define PUT_FIELD(name) put_field(json, #name, hello->name, sizeof hello->name)
+#define PUT_FIELD(name) put_text(json, #name, hello->name)
 	PUT_FIELD(driver);
 	PUT_FIELD(steering);
 	PUT_FIELD(steering_reason);
@@ -123,16 +110,16 @@ static void put_link(json_t *json, const struct ipc_stats *head)
 	put_text(json, "gateway6", gateway_state_name(head->gateway6));
 }
 
-static json_t *port_json(const struct node *node)
+static json_t *port_json(const struct mirror *mirror)
 {
-	const struct ipc_hello *hello = &node->hello;
+	const struct ipc_hello *hello = &mirror->hello;
 	char address[ADDRESS_TEXT_BYTES];
 
-	if (!node->stats.core_count)
+	if (!mirror->stats.core_count)
 		return json_null();
 	json_t *json = json_object(), *addresses = json_array();
 	put_choices(json, hello);
-	put_link(json, &stats_newest(&node->stats)->head);
+	put_link(json, &stats_newest(&mirror->stats)->head);
 	for (unsigned i = 0; i < hello->address_count; i++)
 		json_array_append_new(addresses,
 				      json_string(address_format(&hello->addresses[i], address)));
@@ -166,28 +153,29 @@ static json_t *pools_json(const struct ipc_stats *head)
 	return json;
 }
 
-static json_t *redis_json(const struct node *node)
+static json_t *redis_json(const struct status_sources *sources)
 {
-	bool held = lease_is_held(node->lease);
+	bool held = sources->lease->held;
 	json_t *json = json_object();
 	put(json, "connected", json_boolean(held));
-	put_text(json, "url", node->config.redis.url.shown);
-	put_text(json, "fleet", node->config.redis.fleet);
-	put_text(json, "error", held ? NULL : session_problem(node->redis));
+	put_text(json, "url", sources->config->redis.url.shown);
+	put_text(json, "fleet", sources->config->redis.fleet);
+	put_text(json, "error", held ? NULL : session_problem(sources->redis));
 	return json;
 }
 
-json_t *status_json(const struct node *node)
+json_t *status_json(const struct status_sources *sources)
 {
-	const struct stats_sample *newest = stats_newest(&node->stats);
-	const struct stats_sample *oldest = stats_oldest(&node->stats);
-	unsigned cores = node->stats.core_count;
+	const struct mirror *mirror = sources->mirror;
+	const struct stats_sample *newest = stats_newest(&mirror->stats);
+	const struct stats_sample *oldest = stats_oldest(&mirror->stats);
+	unsigned cores = mirror->stats.core_count;
 	struct core_counters now = stats_sum(newest, cores), then = stats_sum(oldest, cores);
 	struct window all = {&now, &then, newest->head.uptime_us - oldest->head.uptime_us, cores};
-	struct health health = health_of(node);
+	struct health health = lease_health(sources->lease);
 	json_t *json = json_object();
 
-	put_text(json, "node", node->config.node.name);
+	put_text(json, "node", sources->config->node.name);
 	put_text(json, "version", TICKRELAY_VERSION);
 	put_text(json, "state", health.state);
 	put(json, "healthy", json_boolean(health.healthy));
@@ -195,16 +183,16 @@ json_t *status_json(const struct node *node)
 	put_number(json, "uptime_s", newest->head.uptime_us / US_PER_S);
 	put_number(json, "rooms", now.rooms);
 	put_number(json, "players", now.players);
-	put_fraction(json, "load", load_of(node));
-	put(json, "port", port_json(node));
+	put_fraction(json, "load", load_of(mirror));
+	put(json, "port", port_json(mirror));
 	put(json, "nic", nic_json(&newest->head));
 	put(json, "pools", pools_json(&newest->head));
-	put(json, "cores", cores_json(node, all.elapsed_us));
+	put(json, "cores", cores_json(mirror, all.elapsed_us));
 	put(json, "totals", put_counters(json_object(), &all));
-	put(json, "redis", redis_json(node));
-	put(json, "events", event_queue_json(node->event_queue));
-	put(json, "replays", replays_json(node->replays));
-	put_number(json, "http_cut_off", connection_limit_cut_off(node->connection_limit));
-	put_number(json, "clock_steps", node->wall_clock.steps);
+	put(json, "redis", redis_json(sources));
+	put(json, "events", event_queue_json(sources->event_queue));
+	put(json, "replays", replays_json(sources->replays));
+	put_number(json, "http_cut_off", connection_limit_cut_off(sources->connection_limit));
+	put_number(json, "clock_steps", sources->replays->wall_clock.steps);
 	return json;
 }

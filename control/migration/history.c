@@ -1,20 +1,9 @@
 #include "control/migration/history.h"
 
-#include "control/base/clock.h"
-#include "control/base/memory.h"
-#include "control/migration/peer_rpc.h"
-#include "control/rooms/link.h"
+#include "control/rooms/commands.h"
 
 /* A handover waits behind these messages while its room is frozen, so only a few may queue. */
 enum { UNREAD_MAX = 8, BACK_OFF_MS = 5, BACK_OFFS_MAX = 400 };
-
-struct history_upload {
-	struct room_ref ref;
-	config_name to;
-	uint32_t end_record;
-	unsigned back_offs; /* in a row */
-	history_sent *sent;
-};
 
 static void fetch_next(struct history_upload *upload);
 
@@ -22,7 +11,7 @@ static void finish(struct history_upload *upload)
 {
 	struct local_room *room = room_of_ref(&upload->ref);
 	if (room)
-		upload->sent(upload->ref.node, room);
+		upload->sent(room);
 	free(upload);
 }
 
@@ -41,18 +30,16 @@ static void on_sent(void *context, const redisReply *reply)
 	if (!reply || upload->back_offs > BACK_OFFS_MAX)
 		finish(upload);
 	else if (crowded)
-		timer_once(upload->ref.node->loop, BACK_OFF_MS * (unsigned)reply_number(reply, 0),
+		timer_once(upload->loop, BACK_OFF_MS * (unsigned)reply_number(reply, 0),
 			   on_backed_off, upload);
 	else
 		fetch_next(upload);
 }
 
-static void on_fetched(void *context, struct bytes history, enum engine_error error)
+static void on_fetched(void *context, const struct ipc_answer *answer)
 {
-	(void)error;
 	struct history_upload *upload = context;
-	struct node *node = upload->ref.node;
-	struct reader reader = reader_of(history.data, history.size);
+	struct reader reader = reader_of(answer->body.data, answer->body.size);
 	struct ipc_history head;
 
 	read_into(&reader, &head, sizeof head);
@@ -61,9 +48,10 @@ static void on_fetched(void *context, struct bytes history, enum engine_error er
 		return;
 	}
 	upload->end_record = head.first_record;
-	peer_rpc_send(node, upload->to,
-		      peer_message_begin(node, PEER_HISTORY, head.instance, history), on_sent,
-		      upload);
+	peer_rpc_send(upload->rpc,
+		      (struct peer_message){PEER_HISTORY, upload->to, head.instance,
+					    .body = answer->body},
+		      on_sent, upload);
 }
 
 static void fetch_next(struct history_upload *upload)
@@ -75,16 +63,14 @@ static void fetch_next(struct history_upload *upload)
 	}
 	struct room_command command = room_command_for(&room->identity);
 	command.record = upload->end_record;
-	dataplane_fetch(upload->ref.node->dataplane, IPC_FETCH_HISTORY, room->core,
-			BYTES_OF(command), on_fetched, upload);
+	dataplane_ask(upload->mirror->link, IPC_FETCH_HISTORY, room->core, BYTES_OF(command),
+		      on_fetched, upload);
 }
 
-void history_send(struct node *node, struct local_room *room, uint32_t end_record, const char *to,
-		  history_sent *sent)
+void history_send(struct history_upload wanted, const char *to)
 {
 	struct history_upload *upload = allocate_zeroed(sizeof *upload);
-	*upload = (struct history_upload){
-		.ref = room_ref_to(node, room), .end_record = end_record, .sent = sent};
+	*upload = wanted;
 	format_into(upload->to, sizeof upload->to, "%s", to);
 	fetch_next(upload);
 }

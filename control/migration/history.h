@@ -1,10 +1,20 @@
 /* Sends a room's log after it, newest first. What does not arrive is fetched from the players. */
 #pragma once
 
-#include "control/node.h"
+#include "control/migration/peer_rpc.h"
+#include "control/rooms/mirror.h"
 
-typedef void history_sent(struct node *node, struct local_room *room);
+struct history_upload {
+	struct event_base *loop;
+	const struct mirror *mirror;
+	const struct peer_rpc *rpc;
+	struct room_ref ref;
+	uint32_t end_record; /* all before it is yet to go */
+	void (*sent)(
+		struct local_room *room); /* after a failure too, but not if the room has gone */
 
-/* All before `end_record`. `sent` is called after a failure too, but not if the room has gone. */
-void history_send(struct node *node, struct local_room *room, uint32_t end_record, const char *to,
-		  history_sent *sent);
+	config_name to;
+	unsigned back_offs; /* in a row */
+};
+
+void history_send(struct history_upload wanted, const char *to);

@@ -2,11 +2,8 @@
 
 #include <openssl/evp.h>
 
-#include "control/base/memory.h"
 #include "control/fleet/record.h"
-#include "control/fleet/session.h"
-#include "control/migration/source.h"
-#include "control/migration/target.h"
+#include "control/redis/size_limit.h"
 #include "protocol/numbers.h"
 
 /*
@@ -14,55 +11,32 @@
  * constant-time codec, a large handover would take most of the second that its commit has.
  */
 
-static const struct {
-	const char *word;
-	peer_handler *read;
-} KINDS[PEER_KIND_COUNT] = {
-#define AS_KIND(symbol, word, reader) {word, reader},
-	PEER_MESSAGE_KINDS(AS_KIND)};
+_Static_assert(REDIS_STRING_BYTES_MAX > IPC_BYTES_MAX / 3 * 4 + 64 * 1024, "a handover fits");
+
+static const char *const KINDS[] = {PEER_MESSAGE_KINDS(AS_WORD)};
 
 struct received_message {
-	struct node *node;
+	const struct peer_rpc *rpc;
 	json_t *fields;
 	struct bytes body; /* owned */
 };
 
-json_t *peer_message_begin(const struct node *node, enum peer_message_kind kind,
-			   const uint8_t instance[INSTANCE_BYTES], struct bytes body)
-{
-	json_t *message = json_object();
-	put_text(message, "kind", KINDS[kind].word);
-	put_text(message, "from", node->config.node.name);
-	put_text(message, "instance", instance_to_text(instance).text);
-	/* Raw, until peer_rpc_send() takes it out. */
-	put(message, "body",
-	    json_stringn_nocheck(body.size ? (const char *)body.data : "", body.size));
-	return message;
-}
-
-static char *encode(json_t *message)
-{
-	json_t *body = json_incref(json_object_get(message, "body"));
-	size_t size = json_string_length(body);
-
-	json_object_del(message, "body");
-	char *text = json_into_text(message);
-	size_t line = strlen(text);
-	text = must(realloc(text, line + sizeof "\n" + 4 * divide_up(size, 3)));
-	text[line] = '\n';
-	EVP_EncodeBlock((uint8_t *)text + line + 1, (const uint8_t *)json_string_value(body),
-			(int)size);
-	json_decref(body);
-	return text;
-}
-
-void peer_rpc_send(struct node *node, const char *to, json_t *message, redis_replied *replied,
+void peer_rpc_send(const struct peer_rpc *rpc, struct peer_message message, redis_replied *replied,
 		   void *context)
 {
-	struct key stream = keyspace_peer_rpc(&node->keyspace, to);
-	char *text = encode(message);
-	session_run(node->redis, SCRIPT_rpc_send, WORDS(stream.name), WORDS(text), replied,
-		    context);
+	json_t *fields = message.fields ?: json_object();
+	put_text(fields, "kind", KINDS[message.kind]);
+	put_text(fields, "from", rpc->node_name);
+	put_text(fields, "instance", instance_to_text(message.instance).text);
+
+	char *text = json_into_text(fields);
+	size_t line = strlen(text);
+	text = must(realloc(text, line + sizeof "\n" + 4 * divide_up(message.body.size, 3)));
+	text[line] = '\n';
+	EVP_EncodeBlock((uint8_t *)text + line + 1, message.body.data, (int)message.body.size);
+
+	struct key stream = keyspace_peer_rpc(session_keys(rpc->redis), message.peer);
+	session_run(rpc->redis, SCRIPT_rpc_send, WORDS(stream.name), WORDS(text), replied, context);
 	free(text);
 }
 
@@ -85,36 +59,31 @@ static void unpack(struct received_message *received, const char *text)
 	received->fields = json_loadb(text, line, 0, NULL);
 }
 
-/* A damaged message, or one of a kind from a later release, is ignored. */
-static void deliver(const struct received_message *received, uint64_t now_ms)
-{
-	const json_t *fields = received->fields;
-	struct peer_message message = {.from = text_at(fields, "from"),
-				       .body = received->body,
-				       .fields = fields,
-				       .read_ms = now_ms};
-
-	if (instance_from_text(message.instance, text_at(fields, "instance")))
-		for (unsigned i = 0; i < PEER_KIND_COUNT; i++)
-			if (strcmp(KINDS[i].word, text_at(fields, "kind")) == 0)
-				KINDS[i].read(received->node, &message);
-}
-
+/* A damaged message is ignored. */
 static void on_received(void *context, const redisReply *reply)
 {
 	struct received_message *received = context;
-	if (reply)
-		deliver(received, reply_number(reply, 0));
+	json_t *fields = received->fields;
+	uint8_t instance[INSTANCE_BYTES];
+
+	if (reply && instance_from_text(instance, text_at(fields, "instance")))
+		for (unsigned kind = 0; kind < PEER_KIND_COUNT; kind++)
+			if (strcmp(KINDS[kind], text_at(fields, "kind")) == 0)
+				received->rpc->received(
+					received->rpc->context,
+					&(struct peer_message){kind, text_at(fields, "from"),
+							       instance, received->body, fields,
+							       reply_number(reply, 0)});
 	json_decref(received->fields);
 	free((void *)received->body.data);
 	free(received);
 }
 
-void peer_rpc_receive(struct node *node, const char *entry_id, const char *text)
+void peer_rpc_receive(const struct peer_rpc *rpc, const char *entry_id, const char *text)
 {
 	struct received_message *received = allocate_zeroed(sizeof *received);
-	received->node = node;
+	received->rpc = rpc;
 	unpack(received, text);
-	session_run(node->redis, SCRIPT_rpc_receive, WORDS(node->keyspace.peer_rpc.name),
+	session_run(rpc->redis, SCRIPT_rpc_receive, WORDS(session_keys(rpc->redis)->peer_rpc.name),
 		    WORDS(entry_id), on_received, received);
 }

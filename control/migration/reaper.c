@@ -1,15 +1,11 @@
 #include "control/migration/reaper.h"
 
 #include "common/log.h"
-#include "control/base/clock.h"
-#include "control/base/memory.h"
-#include "control/fleet/probes.h"
-#include "control/fleet/session.h"
 
 enum { PROBE_WAIT_MS = PROBING_MS - 300 };
 
 struct dead_node {
-	struct node *node;
+	struct reaper *reaper;
 	json_t *record; /* of one of the dead node's rooms */
 };
 
@@ -31,7 +27,7 @@ static void on_reaped(void *dead, const redisReply *reply)
 
 static void reap_after(struct dead_node *dead, const char *instance)
 {
-	session_run(dead->node->redis, SCRIPT_reap_rooms, NO_WORDS,
+	session_run(dead->reaper->redis, SCRIPT_reap_rooms, NO_WORDS,
 		    WORDS(text_at(dead->record, "node"), text_at(dead->record, "boot"), instance),
 		    on_reaped, dead);
 }
@@ -39,7 +35,7 @@ static void reap_after(struct dead_node *dead, const char *instance)
 /* The script looks at the lease again, so only the probes count here. */
 static bool is_silent(const struct dead_node *dead)
 {
-	return probes_find_dead(dead->node->probes, dead->record, false, monotonic_ms());
+	return probes_find_dead(dead->reaper->probes, dead->record, false, monotonic_ms());
 }
 
 static void on_probed(evutil_socket_t unused, short what, void *context)
@@ -55,21 +51,21 @@ static void on_probed(evutil_socket_t unused, short what, void *context)
 	reap_after(dead, "");
 }
 
-static void on_node_reaped(void *node, const redisReply *reply)
+static void on_node_reaped(void *reaper, const redisReply *reply)
 {
 	if (!reply || !reply->elements)
 		return;
 	struct dead_node *dead = allocate_zeroed(sizeof *dead);
-	*dead = (struct dead_node){node, json_loads(reply_text(reply, 0), 0, NULL)};
-	timer_once(dead->node->loop, is_silent(dead) ? 0 : PROBE_WAIT_MS, on_probed, dead);
+	*dead = (struct dead_node){reaper, json_loads(reply_text(reply, 0), 0, NULL)};
+	timer_once(dead->reaper->loop, is_silent(dead) ? 0 : PROBE_WAIT_MS, on_probed, dead);
 }
 
-void reap_node(struct node *node, const char *name)
+void reap_node(struct reaper *reaper, const char *name)
 {
-	const struct keyspace *keys = &node->keyspace;
+	const struct keyspace *keys = session_keys(reaper->redis);
 	struct key dead_inbox = keyspace_inbox(keys, name);
-	session_run(node->redis, SCRIPT_reap_node,
+	session_run(reaper->redis, SCRIPT_reap_node,
 		    WORDS(keys->offers.name, keys->reap_times.name, keys->requests.name,
 			  keys->inbox.name, dead_inbox.name),
-		    WORDS(name, node_lost_after_ms(node).text), on_node_reaped, node);
+		    WORDS(name, session_lost_after_ms(reaper->redis).text), on_node_reaped, reaper);
 }

@@ -4,6 +4,13 @@
  */
 #pragma once
 
-#include "control/node.h"
+#include "control/fleet/probes.h"
+#include "control/fleet/session.h"
 
-void reap_node(struct node *node, const char *dead);
+struct reaper {
+	struct event_base *loop;
+	struct redis_session *redis;
+	struct probes *probes;
+};
+
+void reap_node(struct reaper *reaper, const char *name);

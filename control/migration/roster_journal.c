@@ -2,13 +2,11 @@
 
 #include <sodium.h>
 
-#include "control/api/operations.h"
-#include "control/base/memory.h"
 #include "control/fleet/record.h"
-#include "control/fleet/session.h"
+#include "control/rooms/commands.h"
 
 struct journal_replay {
-	struct node *node;
+	const struct mirror *mirror;
 	json_t *changes;
 	bool close;
 	unsigned core;
@@ -18,7 +16,7 @@ struct journal_replay {
 	uint64_t versions[SEATS_MAX]; /* as last reported; 0 if free */
 };
 
-void roster_journal_add(struct node *node, const struct room_report *report,
+void roster_journal_add(struct redis_session *redis, const struct room_report *report,
 			const struct seat_report *seat, struct bytes metadata)
 {
 	json_t *change = json_object();
@@ -30,12 +28,18 @@ void roster_journal_add(struct node *node, const struct room_report *report,
 	put(change, "kicked", json_boolean(seat->state == SEAT_LEFT));
 
 	char *text = json_into_text(change);
-	session_run(node->redis, SCRIPT_journal, NO_WORDS,
+	session_run(redis, SCRIPT_journal, NO_WORDS,
 		    WORDS(instance_to_text(report->room.identity.instance).text, text), NULL, NULL);
 	free(text);
 }
 
 static dataplane_answered on_answer;
+
+static void ask(struct journal_replay *replay, enum ipc_type type)
+{
+	dataplane_ask(replay->mirror->link, type, replay->core, BYTES_OF(replay->command),
+		      on_answer, replay);
+}
 
 /* Grows with every change to a seat: each new holder, and each holder's leaving. */
 static uint64_t seat_version(uint64_t generation, bool left)
@@ -66,7 +70,7 @@ static void seat_again(struct journal_replay *replay, const struct room_report *
 	sodium_hex2bin(metadata, sizeof metadata, hex, strlen(hex), NULL, &player.metadata.size,
 		       NULL);
 	struct local_room room = room_of_report(report);
-	seat_ask(replay->node, &room, &player, replaces, on_answer, replay);
+	room_ask_seat(replay->mirror, &room, &player, replaces, on_answer, replay);
 }
 
 /* Takes a seat one step towards the change. False if it is there, or the last step did nothing. */
@@ -85,21 +89,15 @@ static bool step(struct journal_replay *replay, const struct room_report *report
 	if (present < seat_version(generation, false))
 		seat_again(replay, report, change, present ? replay->command.seat : NO_SEAT);
 	else
-		dataplane_ask(replay->node->dataplane, IPC_KICK, replay->core,
-			      BYTES_OF(replay->command), on_answer, replay);
+		ask(replay, IPC_KICK);
 	return true;
 }
 
-static void ask(struct journal_replay *replay, enum ipc_type type)
-{
-	dataplane_ask(replay->node->dataplane, type, replay->core, BYTES_OF(replay->command),
-		      on_answer, replay);
-}
-
-static void on_answer(void *context, const struct room_report *report, enum engine_error error)
+static void on_answer(void *context, const struct ipc_answer *answer)
 {
 	struct journal_replay *replay = context;
-	if (!report && error && replay->tried) {
+	const struct room_report *report = answer->report;
+	if (answer->kind == ANSWER_ERROR && replay->tried) {
 		replay->next++;
 		replay->tried = 0;
 		ask(replay, IPC_DESCRIBE);
@@ -121,15 +119,15 @@ static void on_answer(void *context, const struct room_report *report, enum engi
 	free(replay);
 }
 
-void roster_journal_replay(struct node *node, const struct local_room *room, const json_t *record,
-			   const char *changes)
+void roster_journal_replay(const struct mirror *mirror, const struct local_room *room,
+			   const json_t *record, const char *changes)
 {
 	bool close = json_is_true(json_object_get(record, "close"));
 	if (room->state >= ROOM_CLOSING || (!close && !*changes))
 		return;
 
 	struct journal_replay *replay = allocate_zeroed(sizeof *replay);
-	*replay = (struct journal_replay){.node = node,
+	*replay = (struct journal_replay){.mirror = mirror,
 					  .changes = json_loads(changes, 0, NULL),
 					  .close = close,
 					  .core = room->core,

@@ -5,12 +5,13 @@
 #pragma once
 
 #include "control/base/json.h"
-#include "control/node.h"
+#include "control/fleet/session.h"
+#include "control/rooms/mirror.h"
 
 /* Call it before the change is acknowledged. */
-void roster_journal_add(struct node *node, const struct room_report *report,
+void roster_journal_add(struct redis_session *redis, const struct room_report *report,
 			const struct seat_report *seat, struct bytes metadata);
 
 /* Makes the changes that the room lacks. `changes` is Redis's text, or empty. */
-void roster_journal_replay(struct node *node, const struct local_room *room, const json_t *record,
-			   const char *changes);
+void roster_journal_replay(const struct mirror *mirror, const struct local_room *room,
+			   const json_t *record, const char *changes);

@@ -1,16 +1,12 @@
 #include "control/migration/source.h"
 
+#include <assert.h>
+
 #include "common/log.h"
-#include "control/base/clock.h"
-#include "control/base/memory.h"
-#include "control/fleet/directory.h"
 #include "control/fleet/record.h"
-#include "control/fleet/session.h"
 #include "control/migration/history.h"
 #include "control/replay/recorder.h"
-#include "control/replay/replays.h"
-#include "control/rooms/link.h"
-#include "control/rooms/mirror.h"
+#include "control/rooms/commands.h"
 
 enum {
 	COMMIT_WITHIN_MS = FREEZE_US_MAX / US_PER_MS / 2,
@@ -23,14 +19,16 @@ enum {
 enum migration_phase { CHOOSING, FREEZING, OFFERED, STOPPING, LINGERING };
 
 struct migration {
-	struct node *node;
+	struct migration_source *source;
 	struct local_room *room;
 	enum migration_phase phase;
 	migration_ended *ended;
+	void *context;
 	config_name target;   /* empty if the room leaves without a handover */
 	uint64_t deadline_ms; /* for the commit, by Redis's clock; it also names the attempt */
 	char *excluded;       /* nodes that did not take it, each followed by a tab */
-	struct api_job *held;
+	void *held_job;
+	void (*resume_job)(void *job);
 	struct event *timer;
 };
 
@@ -45,16 +43,16 @@ static struct migration *resume(void *ref, enum migration_phase phase)
 static void *ref_of(const struct migration *migration)
 {
 	struct room_ref *ref = allocate_zeroed(sizeof *ref);
-	*ref = room_ref_to(migration->node, migration->room);
+	*ref = room_ref_to(&migration->source->mirror->rooms, migration->room);
 	return ref;
 }
 
-static void let_job_go(struct migration *migration)
+static void release_job(struct migration *migration)
 {
-	struct api_job *job = migration->held;
-	migration->held = NULL;
+	void *job = migration->held_job;
+	migration->held_job = NULL;
 	if (job)
-		job_start(job);
+		migration->resume_job(job);
 }
 
 void migration_free(struct local_room *room)
@@ -63,7 +61,7 @@ void migration_free(struct local_room *room)
 	if (!migration)
 		return;
 	room->migration = NULL;
-	let_job_go(migration);
+	release_job(migration);
 	event_free(migration->timer);
 	free(migration->excluded);
 	free(migration);
@@ -71,45 +69,36 @@ void migration_free(struct local_room *room)
 
 static void stay(struct migration *migration, enum migration_outcome outcome)
 {
-	struct node *node = migration->node;
-	struct local_room *room = migration->room;
-	migration_ended *ended = migration->ended;
-	migration_free(room);
-	ended(node, room, outcome);
+	struct migration last = *migration;
+	migration_free(last.room);
+	last.ended(last.context, last.room, outcome);
 }
 
-static void thaw(const struct migration *migration)
-{
-	struct room_command command = room_command_for(&migration->room->identity);
-	dataplane_ask(migration->node->dataplane, IPC_THAW, migration->room->core,
-		      BYTES_OF(command), NULL, NULL);
-}
-
-static void on_frozen(void *ref, struct bytes handover, enum engine_error error)
+static void on_frozen(void *ref, const struct ipc_answer *answer)
 {
 	struct migration *migration = resume(ref, FREEZING);
 	if (!migration)
 		return;
 	struct local_room *room = migration->room;
-	if (error == ENGINE_TOO_LARGE) {
+	if (answer->error == ENGINE_TOO_LARGE) {
 		log_warning("room %s: can't move, since its state exceeds %d MiB; let it end, or "
 			    "close it",
 			    room->identity.name, IPC_BYTES_MAX >> 20);
 		stay(migration, MIGRATION_REFUSED);
 		return;
 	}
-	if (!handover.size) {
-		thaw(migration);
+	if (!answer->body.size) {
+		room_ask(migration->source->mirror, room, IPC_THAW, NULL, NULL);
 		stay(migration, MIGRATION_PUT_OFF);
 		return;
 	}
-	json_t *message = peer_message_begin(migration->node, PEER_HANDOVER,
-					     room->identity.instance, handover);
-	put_number(message, "epoch", room->epoch + 1);
-	put_number(message, "deadline_ms", migration->deadline_ms);
+	struct peer_message offer = {PEER_HANDOVER, migration->target, room->identity.instance,
+				     answer->body, .fields = json_object()};
+	put_number(offer.fields, "epoch", room->epoch + 1);
+	put_number(offer.fields, "deadline_ms", migration->deadline_ms);
 	migration->phase = OFFERED;
 	timer_set(migration->timer, GIVE_UP_MS);
-	peer_rpc_send(migration->node, migration->target, message, NULL, NULL);
+	peer_rpc_send(migration->source->rpc, offer, NULL, NULL);
 }
 
 static void on_chosen(void *ref, const redisReply *reply)
@@ -122,13 +111,12 @@ static void on_chosen(void *ref, const redisReply *reply)
 	} else if (!reply->elements) {
 		stay(migration, *migration->excluded ? MIGRATION_REFUSED : MIGRATION_NOWHERE);
 	} else {
-		struct room_command command = room_command_for(&migration->room->identity);
 		format_into(migration->target, sizeof migration->target, "%s",
 			    reply_text(reply, 0));
 		migration->deadline_ms = reply_number(reply, 1) + COMMIT_WITHIN_MS;
 		migration->phase = FREEZING;
-		dataplane_fetch(migration->node->dataplane, IPC_FREEZE, migration->room->core,
-				BYTES_OF(command), on_frozen, ref_of(migration));
+		room_ask(migration->source->mirror, migration->room, IPC_FREEZE, on_frozen,
+			 ref_of(migration));
 	}
 }
 
@@ -136,7 +124,7 @@ static void choose_target(struct migration *migration)
 {
 	struct instance_text instance = instance_to_text(migration->room->identity.instance);
 	migration->phase = CHOOSING;
-	session_run(migration->node->redis, SCRIPT_choose_target, NO_WORDS,
+	session_run(migration->source->redis, SCRIPT_choose_target, NO_WORDS,
 		    WORDS(instance.text, migration->excluded), on_chosen, ref_of(migration));
 }
 
@@ -148,21 +136,21 @@ static void try_another(struct migration *migration, const char *cause)
 	free(migration->excluded);
 	migration->excluded = excluded;
 	evtimer_del(migration->timer);
-	thaw(migration);
-	let_job_go(migration);
+	room_ask(migration->source->mirror, migration->room, IPC_THAW, NULL, NULL);
+	release_job(migration);
 	choose_target(migration);
 }
 
-void source_take_refusal(struct node *node, const struct peer_message *message)
+void source_take_refusal(struct migration_source *source, const struct peer_message *message)
 {
-	struct local_room *room = rooms_find(&node->rooms, message->instance);
+	struct local_room *room = rooms_find(&source->mirror->rooms, message->instance);
 	struct migration *migration = room ? room->migration : NULL;
 	if (migration && migration->phase == OFFERED &&
 	    migration->deadline_ms == (uint64_t)number_at(message->fields, "deadline_ms"))
 		try_another(migration, text_at(message->fields, "cause"));
 }
 
-/* Had the next node committed, the listing would have ended the offer. */
+/* Had the next node committed, the registration would have ended the offer. */
 static void on_checked(void *ref, struct local_room *room, enum registration_result result)
 {
 	struct migration *migration = resume(ref, OFFERED);
@@ -177,29 +165,34 @@ static void on_timer(evutil_socket_t unused, short what, void *context)
 	struct migration *migration = context;
 	(void)unused, (void)what;
 	if (migration->phase == OFFERED)
-		directory_register(migration->node, migration->room, on_checked, ref_of(migration));
+		directory_register(migration->source->directory, migration->room, on_checked,
+				   ref_of(migration));
 	else
-		mirror_release(migration->node, migration->room);
+		mirror_release(migration->source->mirror, migration->room);
 }
 
-static struct migration *migration_of(struct node *node, struct local_room *room)
+static struct migration *migration_of(struct migration_source *source, struct local_room *room)
 {
 	if (!room->migration) {
 		room->migration = allocate_zeroed(sizeof *room->migration);
 		*room->migration = (struct migration){
-			.node = node,
+			.source = source,
 			.room = room,
 			.excluded = allocate_zeroed(1),
-			.timer = must(evtimer_new(node->loop, on_timer, room->migration)),
+			.timer = must(evtimer_new(source->loop, on_timer, room->migration)),
 		};
 	}
 	return room->migration;
 }
 
-void migration_begin(struct node *node, struct local_room *room, migration_ended *ended)
+void migration_begin(struct migration_source *source, struct local_room *room,
+		     migration_ended *ended, void *context)
 {
-	migration_of(node, room)->ended = ended;
-	choose_target(room->migration);
+	assert(!room->migration && room->state < ROOM_CLOSING);
+	struct migration *migration = migration_of(source, room);
+	migration->ended = ended;
+	migration->context = context;
+	choose_target(migration);
 }
 
 bool migration_is_under_way(const struct local_room *room)
@@ -207,93 +200,96 @@ bool migration_is_under_way(const struct local_room *room)
 	return room->migration && room->migration->ended;
 }
 
-static void linger(struct node *node, struct local_room *room)
+static void linger(struct local_room *room)
 {
 	struct migration *migration = room->migration;
 	migration_ended *ended = migration->ended;
 
+	assert(room->state == ROOM_MOVED);
 	migration->phase = LINGERING;
 	migration->ended = NULL;
 	timer_set(migration->timer, LINGER_MS);
 	if (ended)
-		ended(node, room, MIGRATION_DONE);
+		ended(migration->context, room, MIGRATION_DONE);
 }
 
-static void on_stopped(void *ref, const struct room_report *report, enum engine_error error)
+static void on_stopped(void *ref, const struct ipc_answer *answer)
 {
 	struct migration *migration = resume(ref, STOPPING);
-	(void)error;
-	if (migration && report && *migration->target)
-		history_send(migration->node, migration->room, report->room.records,
-			     migration->target, linger);
-	else if (migration)
-		linger(migration->node, migration->room);
+	if (!migration)
+		return;
+	const struct migration_source *source = migration->source;
+	if (answer->report && *migration->target)
+		history_send((struct history_upload){source->loop, source->mirror, source->rpc,
+						     room_ref_to(&source->mirror->rooms,
+								 migration->room),
+						     answer->report->room.records, .sent = linger},
+			     migration->target);
+	else
+		linger(migration->room);
 }
 
-/* From here on, control has the room only to see it off. */
-static struct migration *begin_stopping(struct node *node, struct local_room *room)
+static struct migration *begin_stopping(struct migration_source *source, struct local_room *room)
 {
-	struct migration *migration = migration_of(node, room);
+	struct migration *migration = migration_of(source, room);
 	if (migration->phase != OFFERED)
 		migration->target[0] = '\0';
 	migration->phase = STOPPING;
 	evtimer_del(migration->timer);
-	room->state = ROOM_MOVED;
-	rooms_retire(&node->rooms, room);
-	recorder_free(room->recorder);
-	room->recorder = NULL;
-	replays_set_aside(node->replays, &room->identity, room->epoch);
-	let_job_go(migration);
+	mirror_mark_moved(source->mirror, room);
+	recorder_stop(room);
+	replays_set_aside(source->replays, &room->identity, room->epoch);
+	release_job(migration);
 	return migration;
 }
 
-void migration_note_stopped(struct node *node, struct local_room *room)
+void migration_note_stopped(struct migration_source *source, struct local_room *room)
 {
-	begin_stopping(node, room);
-	linger(node, room);
+	begin_stopping(source, room);
+	linger(room);
 }
 
-void migration_yield(struct node *node, struct local_room *room, const json_t *record)
+void migration_yield(struct migration_source *source, struct local_room *room, const json_t *record)
 {
 	struct ipc_room_node where = record_room_node(record);
 	if (room->state >= ROOM_CLOSED)
 		return;
-	struct migration *migration = begin_stopping(node, room);
+	struct migration *migration = begin_stopping(source, room);
 
 	if (strcmp(migration->target, text_at(record, "node")) != 0)
 		migration->target[0] = '\0';
 	if (where.epoch <= room->epoch)
 		where = (struct ipc_room_node){.epoch = room->epoch + 1};
 	memcpy(where.instance, room->identity.instance, INSTANCE_BYTES);
-	dataplane_ask(node->dataplane, IPC_MOVED, room->core, BYTES_OF(where), on_stopped,
+	dataplane_ask(source->mirror->link, IPC_MOVED, room->core, BYTES_OF(where), on_stopped,
 		      ref_of(migration));
 }
 
-void source_take_notice(struct node *node, const struct peer_message *message)
+void source_take_notice(struct migration_source *source, const struct peer_message *message)
 {
 	const json_t *record = json_object_get(message->fields, "record");
-	struct local_room *room = rooms_find(&node->rooms, message->instance);
+	struct local_room *room = rooms_find(&source->mirror->rooms, message->instance);
 	uint32_t epoch = (uint32_t)number_at(record, "epoch");
 
-	if (room && !room->orphaned) {
+	if (room && room->presence != PRESENCE_ORPHANED) {
 		if (epoch > room->epoch)
-			migration_yield(node, room, record);
+			migration_yield(source, room, record);
 	} else {
 		/* It went down with a dataplane, and may have left a part of its replay here. */
 		struct room_identity identity = {
 			.created_unix_ms = (uint64_t)number_at(record, "created_unix_ms")};
 		memcpy(identity.instance, message->instance, INSTANCE_BYTES);
 		format_into(identity.name, sizeof identity.name, "%s", text_at(record, "room"));
-		replays_set_aside(node->replays, &identity, epoch - 1);
+		replays_set_aside(source->replays, &identity, epoch - 1);
 	}
 }
 
-bool migration_holds(struct api_job *job)
+bool migration_holds(struct local_room *room, void (*resume_job)(void *job), void *job)
 {
-	struct local_room *room = rooms_find_named(&job->node->rooms, job->request.room);
-	struct migration *migration = room ? room->migration : NULL;
-	if (!migration || migration->phase == CHOOSING)
+	if (!room->migration || room->migration->phase == CHOOSING)
 		return false;
-	migration->held = job; /* consumer gives a room one job at a time */
+	assert(!room->migration->held_job); /* a room is given one job at a time */
+	room->migration->held_job = job;
+	room->migration->resume_job = resume_job;
 	return true;
 }

@@ -1,17 +1,15 @@
 #include "control/migration/takeover.h"
 
-#include "control/base/clock.h"
-#include "control/base/memory.h"
-#include "control/fleet/lease.h"
-#include "control/fleet/probes.h"
 #include "control/fleet/record.h"
-#include "control/fleet/session.h"
-#include "control/rooms/health.h"
 #include "control/rooms/labels.h"
-#include "control/rooms/link.h"
+#include "protocol/numbers.h"
+
+#define OWNERSHIPS(X) X(OWNER_HOLDS, "held") X(OWNER_LAPSED, "lapsed") X(OWNER_GONE, "gone")
+
+enum ownership { OWNERSHIPS(AS_ENUMERATOR) OWNER_UNKNOWN };
 
 struct takeover_query {
-	struct node *node;
+	const struct takeover_arbiter *arbiter;
 	unsigned core;
 	struct ipc_takeover_request request;
 	uint64_t asked_ms;
@@ -22,7 +20,7 @@ static void decide(struct takeover_query *query, enum takeover_decision kind, co
 {
 	struct ipc_takeover_decision decision = {record_room_node(record), kind};
 	memcpy(decision.room_node.instance, query->request.instance, INSTANCE_BYTES);
-	dataplane_tell(query->node->dataplane, IPC_TAKEOVER_DECISION, query->core,
+	dataplane_tell(query->arbiter->mirror->link, IPC_TAKEOVER_DECISION, query->core,
 		       BYTES_OF(decision));
 	free(query);
 }
@@ -36,30 +34,31 @@ static void on_adopted(void *query, const redisReply *reply)
 
 static void adopt(struct takeover_query *query, uint32_t silent_epoch)
 {
-	struct node *node = query->node;
-	uint32_t proven = query->request.epoch;
+	const struct takeover_arbiter *arbiter = query->arbiter;
 	json_t *location = json_object();
 
-	put_location(location, node, query->core);
+	put_location(location, arbiter->mirror, query->core);
 	put_number(location, "queue", query->core);
 	/* The players know of a later run than Redis if it lost writes. */
-	put_number(location, "epoch", (proven > silent_epoch ? proven : silent_epoch) + 1);
+	put_number(location, "epoch", (uint32_t)max(query->request.epoch, silent_epoch) + 1);
 	char *text = json_into_text(location);
-	session_run(node->redis, SCRIPT_adopt, NO_WORDS,
+	session_run(arbiter->redis, SCRIPT_adopt, NO_WORDS,
 		    WORDS(instance_to_text(query->request.instance).text,
-			  number_to_text(silent_epoch).text, text, node_lost_after_ms(node).text),
+			  number_to_text(silent_epoch).text, text,
+			  session_lost_after_ms(arbiter->redis).text),
 		    on_adopted, query);
 	free(text);
 }
 
-/* A adoption that this core could not honour would keep the room from a node that can. */
+/* An adoption that this core could not honour would keep the room from a node that can. */
 static bool can_adopt(const struct takeover_query *query, const json_t *record)
 {
-	const struct node *node = query->node;
-	const struct core_counters *core = &stats_newest(&node->stats)->cores[query->core];
-	return query->request.epoch && health_of(node).healthy && core->rooms_free &&
-	       !rooms_find(&node->rooms, query->request.instance) &&
-	       labels_include(&node->config.node.labels, json_object_get(record, "labels")) &&
+	const struct takeover_arbiter *arbiter = query->arbiter;
+	const struct core_counters *core =
+		&stats_newest(&arbiter->mirror->stats)->cores[query->core];
+	return query->request.epoch && lease_health(arbiter->lease).healthy && core->rooms_free &&
+	       !rooms_find(&arbiter->mirror->rooms, query->request.instance) &&
+	       labels_include(arbiter->labels, json_object_get(record, "labels")) &&
 	       core->seats_free >= (uint64_t)number_at(record, "seat_count") &&
 	       core->history_kb_free >= (uint64_t)number_at(record, "history_kb");
 }
@@ -74,18 +73,18 @@ static void consider_own(struct takeover_query *query, const json_t *record)
 		decide(query, TAKEOVER_WAIT, NULL);
 }
 
-static void consider(struct takeover_query *query, const char *ownership, const json_t *record)
+static void consider(struct takeover_query *query, enum ownership ownership, const json_t *record)
 {
-	struct node *node = query->node;
+	const struct takeover_arbiter *arbiter = query->arbiter;
 	uint32_t epoch = (uint32_t)number_at(record, "epoch");
-	bool dead = strcmp(ownership, "gone") == 0;
+	bool dead = ownership == OWNER_GONE;
 
-	if (!dead && boot_at(record) == node->hello.boot_id) {
+	if (!dead && boot_at(record) == arbiter->mirror->hello.boot_id) {
 		consider_own(query, record);
 		return;
 	}
-	dead = dead || probes_find_dead(node->probes, record, strcmp(ownership, "held") == 0,
-					query->asked_ms);
+	dead = dead ||
+	       probes_find_dead(arbiter->probes, record, ownership == OWNER_HOLDS, query->asked_ms);
 	if (dead && can_adopt(query, record))
 		adopt(query, epoch);
 	else if (!dead && epoch > query->request.epoch)
@@ -98,24 +97,26 @@ static void on_located(void *context, const redisReply *reply)
 {
 	struct takeover_query *query = context;
 	json_t *record = reply ? json_loads(reply_text(reply, 1), 0, NULL) : NULL;
+	enum ownership ownership = record ? SCRIPT_RESULT(reply, OWNERSHIPS) : OWNER_UNKNOWN;
 
-	if (record)
-		consider(query, reply_text(reply, 0), record);
-	else if (reply && lease_trusts_directory(query->node->lease))
+	if (ownership != OWNER_UNKNOWN)
+		consider(query, ownership, record);
+	else if (reply && !record && lease_trusts_directory(query->arbiter->lease))
 		decide(query, TAKEOVER_NO_SUCH_ROOM, NULL);
 	else
 		decide(query, TAKEOVER_WAIT, NULL);
 	json_decref(record);
 }
 
-void takeover_decide(struct node *node, unsigned core, const struct ipc_takeover_request *request)
+void takeover_decide(const struct takeover_arbiter *arbiter, unsigned core,
+		     const struct ipc_takeover_request *request)
 {
 	struct takeover_query *query = allocate_zeroed(sizeof *query);
-	*query = (struct takeover_query){node, core, *request, monotonic_ms()};
+	*query = (struct takeover_query){arbiter, core, *request, monotonic_ms()};
 	/* A Redis that hangs answers nothing, and players without a decision are turned away. */
-	if (!lease_is_fresh(node->lease) || !node->rooms_known)
+	if (!lease_is_fresh(arbiter->lease) || !arbiter->mirror->complete)
 		decide(query, TAKEOVER_WAIT, NULL);
 	else
-		session_run(node->redis, SCRIPT_locate, NO_WORDS,
+		session_run(arbiter->redis, SCRIPT_locate, NO_WORDS,
 			    WORDS(instance_to_text(request->instance).text), on_located, query);
 }

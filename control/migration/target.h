@@ -1,9 +1,21 @@
 /* A room coming to this node. source.h has the other side of a handover. */
 #pragma once
 
+#include "control/fleet/directory.h"
+#include "control/fleet/events.h"
 #include "control/migration/peer_rpc.h"
 
-peer_handler target_take_handover, target_take_history;
+struct migration_target {
+	struct mirror *mirror;
+	const struct lease *lease;
+	struct directory *directory;
+	const struct peer_rpc *rpc;
+	struct events *events;
+};
+
+void target_take_handover(struct migration_target *target, const struct peer_message *message);
+void target_take_history(struct migration_target *target, const struct peer_message *message);
 
 /* Once Redis has the new run's `record`: tells the former owner and the matchmakers. */
-void target_announce(struct node *node, const struct local_room *room, const json_t *record);
+void target_announce(struct migration_target *target, const struct local_room *room,
+		     const json_t *record);

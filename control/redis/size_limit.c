@@ -3,12 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "protocol/ipc.h"
 #include "protocol/numbers.h"
 
 enum { LINE_END_BYTES = 2, STRING_HEAD_BYTES_MAX = 24 };
-
-_Static_assert(REDIS_STRING_BYTES_MAX > IPC_BYTES_MAX / 3 * 4 + 64 * 1024, "a handover fits");
 
 /* Each of these returns how many bytes it took, or 0 if it needs more. */
 

@@ -11,7 +11,7 @@
 enum {
 	/* Any string that follows REQUEST_FIELD. */
 	REQUEST_BYTES_MAX = 2 * 1024 * 1024,
-	/* Any other. The longest is a message with a handover, in base64. */
+	/* Any other. */
 	REDIS_STRING_BYTES_MAX = 24 * 1024 * 1024,
 };
 

@@ -64,11 +64,11 @@ void desync_store_event(struct replays *replays, struct local_room *room, json_t
 	unsigned frame = (unsigned)number_at(event, "frame");
 	char suffix[SUFFIX_BYTES];
 
-	if (!replays->node->config.replays.enabled || room->desyncs_stored >= EVENTS_STORED_MAX) {
+	if (!replays->config->replays.enabled || room->replay.desyncs_stored >= EVENTS_STORED_MAX) {
 		put(event, "logs", json_null());
 		return;
 	}
-	room->desyncs_stored++;
+	room->replay.desyncs_stored++;
 	format_into(suffix, sizeof suffix, DESYNC_SUFFIX "-%u.", frame);
 	struct path start = store_path(&replays->store, &prefix, suffix);
 	put_text(event, "logs", start.text);
@@ -83,7 +83,7 @@ void desync_store_log(struct replays *replays, const struct local_room *room,
 		      const struct ipc_desync_log *message, struct bytes piece)
 {
 	char suffix[SUFFIX_BYTES];
-	if (!replays->node->config.replays.enabled ||
+	if (!replays->config->replays.enabled ||
 	    message->offset + piece.size > DESYNC_LOG_BYTES_MAX)
 		return;
 	format_into(suffix, sizeof suffix, DESYNC_SUFFIX "-%u.seat-%u.log", message->frame,

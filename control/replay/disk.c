@@ -66,7 +66,8 @@ static void on_doorbell(evutil_socket_t doorbell, short what, void *context)
 	for (struct disk_task *task; (task = next);) {
 		next = STAILQ_NEXT(task, link);
 		disk->queued_bytes -= task->size;
-		task->done(task);
+		if (task->done)
+			task->done(task);
 		free(task);
 	}
 }
@@ -115,6 +116,7 @@ void disk_submit(struct disk *disk, struct disk_task *task)
 {
 	disk->queued_bytes += task->size;
 	pthread_mutex_lock(&disk->lock);
+	assert(!disk->stopping);
 	STAILQ_INSERT_TAIL(&disk->waiting, task, link);
 	pthread_cond_signal(&disk->wake);
 	pthread_mutex_unlock(&disk->lock);

@@ -10,7 +10,7 @@
 /* Embed it first in a struct from malloc(), which the disk frees after `done`. */
 struct disk_task {
 	void (*work)(struct disk_task *task); /* on one of the disk's threads */
-	void (*done)(struct disk_task *task); /* then on the event loop */
+	void (*done)(struct disk_task *task); /* then on the event loop; may be NULL */
 	size_t size;                          /* of the whole struct */
 	STAILQ_ENTRY(disk_task) link;
 };

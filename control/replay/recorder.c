@@ -1,13 +1,12 @@
 #include "control/replay/recorder.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <sodium.h>
 
-#include "control/base/clock.h"
 #include "control/base/memory.h"
 #include "control/replay/replay_file.h"
-#include "control/replay/replays.h"
-#include "control/rooms/link.h"
+#include "control/rooms/commands.h"
 #include "protocol/record.h"
 
 /* A closed room keeps its share of the node until its replay ends, so the wait has a limit. */
@@ -33,6 +32,7 @@ struct recorder {
 	struct event *retry, *timeout;
 
 	recorder_finished *finished; /* set once the room has closed */
+	void *context;
 	struct replay_end end;
 	uint32_t record_count;
 	struct sync_task *sync; /* under way */
@@ -127,7 +127,7 @@ static void rewind_stream(struct recorder *recorder)
 {
 	struct room_command command = room_command_for(&recorder->room->identity);
 	command.record = recorder->wanted_record = recorder->progress.next_record;
-	dataplane_tell(recorder->replays->node->dataplane, IPC_STREAM_REPLAY, recorder->room->core,
+	dataplane_tell(recorder->replays->mirror->link, IPC_STREAM_REPLAY, recorder->room->core,
 		       BYTES_OF(command));
 	enter(recorder, REWINDING);
 	end_if_whole(recorder);
@@ -151,14 +151,14 @@ static void on_synced(struct disk_task *task)
 		recorder->error = sync->error;
 		replays_note_write(recorder->replays, sync->error, recorder->replays->used_bytes);
 	}
-	recorder->finished(recorder->replays->node, recorder->room);
+	recorder->finished(recorder->context, recorder->room);
 }
 
 /* A file that lacks frames is synced too, since the closing event says what it has. */
 static void sync_and_finish(struct recorder *recorder)
 {
 	if (!recorder->size) {
-		recorder->finished(recorder->replays->node, recorder->room);
+		recorder->finished(recorder->context, recorder->room);
 	} else if (!recorder->sync) {
 		struct sync_task *sync = recorder->sync = allocate_zeroed(sizeof *sync);
 		*sync = (struct sync_task){
@@ -223,18 +223,18 @@ static void on_timeout(evutil_socket_t unused, short what, void *context)
 	if (!recorder->error)
 		recorder->error = ETIMEDOUT;
 	enter(recorder, ENDING); /* so that the file says what it lacks, should the disk wake up */
-	recorder->finished(recorder->replays->node, recorder->room);
+	recorder->finished(recorder->context, recorder->room);
 }
 
-struct recorder *recorder_new(struct node *node, struct local_room *room)
+void recorder_start(struct replays *replays, struct local_room *room)
 {
-	struct recorder *recorder = allocate_zeroed(sizeof *recorder);
-	recorder->replays = node->replays;
+	assert(!room->replay.recorder);
+	struct recorder *recorder = room->replay.recorder = allocate_zeroed(sizeof *recorder);
+	recorder->replays = replays;
 	recorder->room = room;
-	recorder->retry = must(evtimer_new(node->loop, on_retry, recorder));
-	recorder->timeout = must(evtimer_new(node->loop, on_timeout, recorder));
+	recorder->retry = must(evtimer_new(replays->loop, on_retry, recorder));
+	recorder->timeout = must(evtimer_new(replays->loop, on_timeout, recorder));
 	replay_file_init(&recorder->file, &room->identity, room->tick_hz);
-	return recorder;
 }
 
 static bool has_nothing_to_record(const struct recorder *recorder)
@@ -247,20 +247,28 @@ static bool is_complete(const struct recorder *recorder)
 	return recorder->synced && replay_is_complete(&recorder->progress);
 }
 
-void recorder_free(struct recorder *recorder)
+void recorder_stop(struct local_room *room)
 {
+	struct recorder *recorder = room->replay.recorder;
 	if (!recorder)
 		return;
+	room->replay.recorder = NULL;
 	if (recorder->sync)
 		recorder->sync->recorder = NULL;
 	if (is_complete(recorder))
 		recorder->replays->complete++;
-	else if (!has_nothing_to_record(recorder) && recorder->room->state != ROOM_MOVED)
+	else if (!has_nothing_to_record(recorder) && room->state != ROOM_MOVED)
 		recorder->replays->incomplete++;
 	event_free(recorder->retry);
 	event_free(recorder->timeout);
 	recorder->room = NULL;
 	submit(recorder, STEP_FREE, 0, (struct bytes){0}); /* behind its other steps */
+}
+
+void recorder_orphan(struct local_room *room)
+{
+	room->replay.summary = recorder_json(room->replay.recorder);
+	recorder_stop(room);
 }
 
 static uint32_t count_records(struct bytes records)
@@ -308,9 +316,11 @@ void recorder_resume(struct recorder *recorder)
 }
 
 void recorder_finish(struct recorder *recorder, const struct ipc_room *last_report,
-		     recorder_finished *finished)
+		     recorder_finished *finished, void *context)
 {
+	assert(!recorder->finished);
 	recorder->finished = finished;
+	recorder->context = context;
 	recorder->end = (struct replay_end){last_report->frames, last_report->reason};
 	recorder->record_count = last_report->records;
 	timer_set(recorder->timeout, FINISH_TIMEOUT_MS);

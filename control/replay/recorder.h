@@ -3,18 +3,20 @@
  * behind, it lets records pass, and later has the dataplane send them again from the room's
  * history.
  *
- * All but recorder_finish() do nothing with NULL, which stands for a room without a replay.
+ * All but recorder_finish() do nothing for a room without a replay, whose recorder is NULL.
  */
 #pragma once
 
-#include "control/base/json.h"
-#include "control/node.h"
+#include "control/replay/replays.h"
 
-typedef void recorder_finished(struct node *node, struct local_room *room);
+typedef void recorder_finished(void *context, struct local_room *room);
 
 /* Expects the stream of a new room. For an older one, call recorder_resume() next. */
-struct recorder *recorder_new(struct node *node, struct local_room *room);
-void recorder_free(struct recorder *recorder);
+void recorder_start(struct replays *replays, struct local_room *room);
+void recorder_stop(struct local_room *room);
+
+/* Stops, and keeps recorder_json() as the room's `replay.summary`. */
+void recorder_orphan(struct local_room *room);
 
 void recorder_take(struct recorder *recorder, uint32_t first_record, struct bytes records);
 
@@ -24,7 +26,7 @@ void recorder_resume(struct recorder *recorder);
 
 /* Calls `finished` once the file is whole on the disk or can't be, and never inside this call. */
 void recorder_finish(struct recorder *recorder, const struct ipc_room *last_report,
-		     recorder_finished *finished);
+		     recorder_finished *finished, void *context);
 
 /* Where the replay is and what it lacks; null if there is none, and none was due. */
 json_t *recorder_json(const struct recorder *recorder);

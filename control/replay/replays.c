@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "common/log.h"
-#include "control/base/clock.h"
 #include "control/base/memory.h"
 
 enum { CHECK_MS = 1000, SWEEP_EVERY_MS = 600000, CROWDED_SWEEP_EVERY_MS = 2000 };
@@ -46,7 +45,7 @@ static void on_swept(struct disk_task *task)
 {
 	struct sweep *sweep = (struct sweep *)task;
 	struct replays *replays = sweep->replays;
-	const struct config *config = &replays->node->config;
+	const struct config *config = replays->config;
 	log_deletions(replays, &sweep->deleted.for_age, "max_age_days",
 		      config->replays.max_age_days);
 	log_deletions(replays, &sweep->deleted.for_space, "max_mb", config->replays.max_mb);
@@ -64,14 +63,14 @@ static void on_check(evutil_socket_t unused, short what, void *context)
 	(void)unused, (void)what;
 
 	/* Until the rooms are known, so is nothing about which files are in use. */
-	if (replays->sweeping || !replays->node->rooms_known ||
+	if (replays->sweeping || !replays->mirror->complete ||
 	    (replays->swept_ms && monotonic_ms() - replays->swept_ms < pause_ms))
 		return;
 	struct sweep *sweep = allocate_zeroed(sizeof *sweep);
 	sweep->task = (struct disk_task){.work = do_sweep, .done = on_swept, .size = sizeof *sweep};
 	sweep->replays = replays;
 	sweep->now = time(NULL);
-	if (!wall_clock_is_settled(&replays->node->wall_clock))
+	if (!wall_clock_is_settled(&replays->wall_clock))
 		sweep->now = 0; /* when no file is old */
 	replays->sweeping = true;
 	disk_submit(replays->disk, &sweep->task);
@@ -92,17 +91,12 @@ static void do_rename(struct disk_task *task)
 	(void)rename(from.text, to.text); /* mostly there is no such file */
 }
 
-static void on_renamed(struct disk_task *task)
-{
-	(void)task;
-}
-
 void replays_set_aside(struct replays *replays, const struct room_identity *identity,
 		       uint32_t epoch)
 {
 	struct renaming *renaming = allocate_zeroed(sizeof *renaming);
 	*renaming = (struct renaming){
-		.task = {.work = do_rename, .done = on_renamed, .size = sizeof *renaming},
+		.task = {.work = do_rename, .size = sizeof *renaming},
 		.store = &replays->store,
 		.prefix = file_prefix_of(identity),
 	};
@@ -119,23 +113,23 @@ static char *root_of(const char *data_dir)
 	return allocate_text("%s/replays", data_dir);
 }
 
-struct replays *replays_new(struct node *node, struct error *error)
+struct replays *replays_new(struct event_base *loop, const struct config *config,
+			    const struct mirror *mirror, struct error *error)
 {
-	struct disk *disk = disk_new(node->loop, 1, error);
-	struct disk *sync_disk = disk ? disk_new(node->loop, DISK_THREADS_MAX, error) : NULL;
+	struct disk *disk = disk_new(loop, 1, error);
+	struct disk *sync_disk = disk ? disk_new(loop, DISK_THREADS_MAX, error) : NULL;
 	if (!sync_disk)
 		return NULL;
 	struct replays *replays = allocate_zeroed(sizeof *replays);
-	replays->node = node;
-	replays->disk = disk;
-	replays->sync_disk = sync_disk;
+	*replays = (struct replays){loop, config, mirror, .disk = disk, .sync_disk = sync_disk};
+	wall_clock_watch(&replays->wall_clock, loop);
 	replays->store = (struct store){
-		.root = root_of(node->config.node.data_dir),
-		.max_bytes = (uint64_t)node->config.replays.max_mb << 20,
-		.max_age_s = (uint64_t)node->config.replays.max_age_days * S_PER_DAY,
+		.root = root_of(config->node.data_dir),
+		.max_bytes = (uint64_t)config->replays.max_mb << 20,
+		.max_age_s = (uint64_t)config->replays.max_age_days * S_PER_DAY,
 		.zstd = must(ZSTD_createCCtx()),
 	};
-	timer_repeat(node->loop, CHECK_MS, on_check, replays);
+	timer_repeat(loop, CHECK_MS, on_check, replays);
 	return replays;
 }
 
@@ -162,7 +156,7 @@ void replays_note_write(struct replays *replays, int error, uint64_t used_bytes)
 json_t *replays_json(const struct replays *replays)
 {
 	json_t *json = json_object();
-	put(json, "enabled", json_boolean(replays->node->config.replays.enabled));
+	put(json, "enabled", json_boolean(replays->config->replays.enabled));
 	put_number(json, "complete", replays->complete);
 	put_number(json, "incomplete", replays->incomplete);
 	put_number(json, "write_errors", replays->write_errors);

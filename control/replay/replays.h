@@ -2,12 +2,16 @@
 #pragma once
 
 #include "control/base/json.h"
-#include "control/node.h"
 #include "control/replay/disk.h"
 #include "control/replay/store.h"
+#include "control/replay/wall_clock.h"
+#include "control/rooms/mirror.h"
 
 struct replays {
-	struct node *node;
+	struct event_base *loop;
+	const struct config *config;
+	const struct mirror *mirror;
+	struct wall_clock wall_clock;
 	struct disk *disk;
 	struct disk *sync_disk; /* so that no write waits for a sync, and syncs can overlap */
 	struct store store;
@@ -20,7 +24,8 @@ struct replays {
 	bool sweeping;
 };
 
-struct replays *replays_new(struct node *node, struct error *error);
+struct replays *replays_new(struct event_base *loop, const struct config *config,
+			    const struct mirror *mirror, struct error *error);
 void replays_stop(struct replays *replays);
 
 /* On the event loop, after each write: its errno or 0, and the store's size at that time. */

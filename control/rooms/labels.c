@@ -1,11 +1,14 @@
 #include "control/rooms/labels.h"
 
+#include <assert.h>
+
 #include "control/base/memory.h"
 
 _Static_assert(LABELS_TEXT_BYTES >= (NAME_BYTES_MAX + 1) * LABELS_MAX, "any room's labels fit");
 
 void labels_store(struct room_identity *identity, const json_t *array)
 {
+	assert(json_array_size(array) <= LABELS_MAX);
 	memset(identity->labels, 0, sizeof identity->labels);
 	for (size_t i = 0; i < json_array_size(array); i++) {
 		size_t used = strlen(identity->labels);

@@ -1,5 +1,6 @@
 #include "control/rooms/link.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
@@ -9,7 +10,6 @@
 #include <unistd.h>
 
 #include "common/log.h"
-#include "control/base/clock.h"
 #include "control/base/memory.h"
 
 enum { RETRY_MS = 100, ANSWER_TIMEOUT_MS = 3000 };
@@ -17,17 +17,9 @@ enum { RETRY_MS = 100, ANSWER_TIMEOUT_MS = 3000 };
 struct pending_command {
 	uint32_t request;
 	uint64_t asked_ms;
-	dataplane_answered *answered; /* or else: */
-	dataplane_fetched *fetched;
+	dataplane_answered *answered;
 	void *context;
 	TAILQ_ENTRY(pending_command) link;
-};
-
-/* All zeros if none came. */
-struct ipc_answer {
-	const struct room_report *report;
-	enum engine_error error;
-	struct bytes body;
 };
 
 struct dataplane_link {
@@ -41,11 +33,6 @@ struct dataplane_link {
 	struct error last_warning;             /* the last one logged */
 };
 
-bool dataplane_is_connected(const struct dataplane_link *dataplane)
-{
-	return dataplane->core_count > 0;
-}
-
 static void warn_once(struct dataplane_link *dataplane, const char *cause)
 {
 	if (strcmp(cause, dataplane->last_warning.text) != 0)
@@ -53,12 +40,12 @@ static void warn_once(struct dataplane_link *dataplane, const char *cause)
 	fail(&dataplane->last_warning, "%s", cause);
 }
 
-static void complete(struct pending_command *command, struct ipc_answer answer)
+static void complete(struct dataplane_link *dataplane, struct pending_command *command,
+		     struct ipc_answer answer)
 {
+	TAILQ_REMOVE(&dataplane->pending, command, link);
 	if (command->answered)
-		command->answered(command->context, answer.report, answer.error);
-	else if (command->fetched)
-		command->fetched(command->context, answer.body, answer.error);
+		command->answered(command->context, &answer);
 	free(command);
 }
 
@@ -68,10 +55,8 @@ static void take_answer(struct dataplane_link *dataplane, uint32_t request,
 	struct pending_command *command = TAILQ_FIRST(&dataplane->pending);
 	while (command && command->request != request)
 		command = TAILQ_NEXT(command, link);
-	if (!command)
-		return;
-	TAILQ_REMOVE(&dataplane->pending, command, link);
-	complete(command, answer);
+	if (command)
+		complete(dataplane, command, answer);
 }
 
 static void expire_commands(struct dataplane_link *dataplane, unsigned age_ms)
@@ -79,8 +64,7 @@ static void expire_commands(struct dataplane_link *dataplane, unsigned age_ms)
 	struct pending_command *oldest = TAILQ_FIRST(&dataplane->pending);
 	while (oldest && monotonic_ms() - oldest->asked_ms >= age_ms) {
 		struct pending_command *next = TAILQ_NEXT(oldest, link);
-		TAILQ_REMOVE(&dataplane->pending, oldest, link);
-		complete(oldest, (struct ipc_answer){0});
+		complete(dataplane, oldest, (struct ipc_answer){.kind = ANSWER_NONE});
 		oldest = next;
 	}
 }
@@ -123,9 +107,12 @@ static bool take_report(struct dataplane_link *dataplane, const struct ipc_heade
 	struct room_report report;
 	if (!report_read(&report, header->core, body))
 		return false;
-	dataplane->listener.report(dataplane->listener.context, &report, header->request != 0);
+	struct ipc_answer answer = {.kind = ANSWER_REPORT, .report = &report};
+	answer.room = dataplane->listener.report(dataplane->listener.context, &report,
+						 header->request != 0);
+	assert(answer.room || !report_is_open(&report));
 	if (header->request)
-		take_answer(dataplane, header->request, (struct ipc_answer){.report = &report});
+		take_answer(dataplane, header->request, answer);
 	report_free(&report);
 	return true;
 }
@@ -133,7 +120,7 @@ static bool take_report(struct dataplane_link *dataplane, const struct ipc_heade
 static bool take_message(struct dataplane_link *dataplane, const struct ipc_header *header,
 			 struct reader body)
 {
-	if (!dataplane_is_connected(dataplane))
+	if (!dataplane->core_count)
 		return header->type == IPC_HELLO && take_hello(dataplane, body);
 	if (header->core >= dataplane->core_count)
 		return false;
@@ -141,10 +128,10 @@ static bool take_message(struct dataplane_link *dataplane, const struct ipc_head
 		return take_report(dataplane, header, body);
 	if (header->type == IPC_ERROR)
 		take_answer(dataplane, header->request,
-			    (struct ipc_answer){.error = read_u32(&body)});
+			    (struct ipc_answer){ANSWER_ERROR, .error = read_u32(&body)});
 	else if (header->type == IPC_HANDOVER || header->type == IPC_HISTORY)
 		take_answer(dataplane, header->request,
-			    (struct ipc_answer){.body = read_rest(&body)});
+			    (struct ipc_answer){ANSWER_BYTES, .body = read_rest(&body)});
 	else
 		return dataplane->listener.message(dataplane->listener.context, header, body);
 	return true;
@@ -241,35 +228,19 @@ static void send_message(struct dataplane_link *dataplane, enum ipc_type type, u
 		bufferevent_write(dataplane->socket, body.data, body.size);
 }
 
-static void pose(struct dataplane_link *dataplane, enum ipc_type type, unsigned core,
-		 struct bytes body, struct pending_command posed)
-{
-	struct pending_command *command = allocate_zeroed(sizeof *command);
-	*command = posed;
-	if (core >= dataplane->core_count) {
-		complete(command, (struct ipc_answer){0});
-		return;
-	}
-	if (++dataplane->last_request == 0)
-		dataplane->last_request = 1;
-	command->request = dataplane->last_request;
-	command->asked_ms = monotonic_ms();
-	TAILQ_INSERT_TAIL(&dataplane->pending, command, link);
-	send_message(dataplane, type, core, command->request, body);
-}
-
 void dataplane_ask(struct dataplane_link *dataplane, enum ipc_type type, unsigned core,
 		   struct bytes body, dataplane_answered *answered, void *context)
 {
-	pose(dataplane, type, core, body,
-	     (struct pending_command){.answered = answered, .context = context});
-}
-
-void dataplane_fetch(struct dataplane_link *dataplane, enum ipc_type type, unsigned core,
-		     struct bytes body, dataplane_fetched *fetched, void *context)
-{
-	pose(dataplane, type, core, body,
-	     (struct pending_command){.fetched = fetched, .context = context});
+	if (++dataplane->last_request == 0)
+		dataplane->last_request = 1;
+	struct pending_command *command = allocate_zeroed(sizeof *command);
+	*command = (struct pending_command){dataplane->last_request, monotonic_ms(), answered,
+					    .context = context};
+	TAILQ_INSERT_TAIL(&dataplane->pending, command, link);
+	if (core < dataplane->core_count)
+		send_message(dataplane, type, core, command->request, body);
+	else
+		complete(dataplane, command, (struct ipc_answer){.kind = ANSWER_NONE});
 }
 
 void dataplane_tell(struct dataplane_link *dataplane, enum ipc_type type, unsigned core,

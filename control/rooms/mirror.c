@@ -1,250 +1,193 @@
 #include "control/rooms/mirror.h"
 
 #include "common/log.h"
-#include "control/base/clock.h"
-#include "control/fleet/directory.h"
-#include "control/fleet/events.h"
-#include "control/http/server.h"
-#include "control/migration/drain.h"
-#include "control/migration/source.h"
-#include "control/migration/takeover.h"
-#include "control/replay/desync.h"
-#include "control/replay/recorder.h"
-#include "control/replay/replays.h"
-#include "control/rooms/link.h"
+#include "control/rooms/commands.h"
 
-void mirror_forget(struct node *node, struct local_room *room)
+static void notify(struct mirror *mirror, struct local_room *room, enum room_change change)
 {
-	rooms_retire(&node->rooms, room);
-	migration_free(room);
-	recorder_free(room->recorder);
-	rooms_remove(&node->rooms, room);
+	mirror->listener.changed(mirror->listener.context, room, change);
 }
 
-void mirror_release(struct node *node, struct local_room *room)
+struct node_addresses mirror_core_addresses(const struct mirror *mirror, unsigned core)
+{
+	struct node_addresses found = {.count = mirror->hello.address_count};
+	for (unsigned i = 0; i < found.count; i++) {
+		found.addresses[i] = mirror->hello.addresses[i];
+		found.addresses[i].port += core;
+	}
+	return found;
+}
+
+void mirror_mark_moved(struct mirror *mirror, struct local_room *room)
+{
+	room->state = ROOM_MOVED;
+	rooms_retire(&mirror->rooms, room);
+}
+
+void mirror_forget(struct mirror *mirror, struct local_room *room)
+{
+	rooms_retire(&mirror->rooms, room);
+	notify(mirror, room, CHANGE_FORGOTTEN);
+	rooms_remove(&mirror->rooms, room);
+}
+
+void mirror_release(struct mirror *mirror, struct local_room *room)
 {
 	struct room_command command = room_command_for(&room->identity);
-	dataplane_tell(node->dataplane, IPC_RELEASE, room->core, BYTES_OF(command));
-	mirror_forget(node, room);
+	dataplane_tell(mirror->link, IPC_RELEASE, room->core, BYTES_OF(command));
+	mirror_forget(mirror, room);
 }
 
 static void on_hello(void *context, const struct ipc_hello *hello)
 {
-	struct node *node = context;
-	node->hello = *hello;
-	node->rooms_known = false;
-	node->cores_syncing = hello->core_count;
-	stats_reset(&node->stats, hello->core_count);
-	drain_recall(node->drain);
+	struct mirror *mirror = context;
+	mirror->hello = *hello;
+	mirror->complete = false;
+	mirror->cores_syncing = hello->core_count;
+	stats_reset(&mirror->stats, hello->core_count);
+	mirror->listener.connected(mirror->listener.context);
 	for (unsigned core = 0; core < hello->core_count; core++)
-		dataplane_tell(node->dataplane, IPC_SYNC, core, (struct bytes){0});
+		dataplane_tell(mirror->link, IPC_SYNC, core, (struct bytes){0});
 }
 
-static void set_state(struct node *node, struct local_room *room, enum room_state state)
+static void set_state(struct mirror *mirror, struct local_room *room, enum room_state state)
 {
-	if (state == room->state || room->state == ROOM_MOVED)
+	if (state == room->state || room->state == ROOM_MOVED || room->presence == PRESENCE_ENDING)
 		return;
-	if (state == ROOM_MOVED) {
-		migration_note_stopped(node, room);
-		return;
-	}
 	room->state = state;
 	if (state >= ROOM_CLOSING)
-		rooms_retire(&node->rooms, room);
-	directory_register(node, room, NULL, NULL);
-}
-
-/* Its players still hold the match, so Redis is told that any node may take it over. */
-static void orphan(struct node *node, struct local_room *room)
-{
-	room->orphaned = true;
-	room->state = ROOM_CLOSED;
-	room->last_replay = recorder_json(room->recorder);
-	rooms_retire(&node->rooms, room);
-	migration_free(room);
-	recorder_free(room->recorder);
-	room->recorder = NULL;
+		rooms_retire(&mirror->rooms, room);
+	notify(mirror, room, state == ROOM_MOVED ? CHANGE_MOVED : CHANGE_STATE);
 }
 
 /* Whatever the dataplane did not report went down with an earlier one. */
-static void finish_sync(struct node *node)
+static void finish_sync(struct mirror *mirror)
 {
 	struct local_room *next;
-	for (struct local_room *room = LIST_FIRST(&node->rooms.all); room; room = next) {
+	for (struct local_room *room = LIST_FIRST(&mirror->rooms.all); room; room = next) {
 		next = LIST_NEXT(room, link);
-		if (!room->unconfirmed || room->orphaned)
+		if (room->reported_in == mirror->connection || room->presence == PRESENCE_ORPHANED)
 			continue;
-		if (room->ending)
-			events_hurry_closing(node, room);
-		else if (room->state == ROOM_MOVED)
-			mirror_forget(node, room);
-		else
-			orphan(node, room);
+		if (room->presence == PRESENCE_ENDING) {
+			notify(mirror, room, CHANGE_CUT_SHORT);
+		} else if (room->state == ROOM_MOVED) {
+			mirror_forget(mirror, room);
+		} else {
+			room->presence = PRESENCE_ORPHANED;
+			room->state = ROOM_CLOSED;
+			rooms_retire(&mirror->rooms, room);
+			notify(mirror, room, CHANGE_ORPHANED);
+		}
 	}
-	node->rooms_known = true;
-	directory_rebuild(node);
+	mirror->complete = true;
+	mirror->listener.synced(mirror->listener.context);
 }
 
 static void on_away(void *context, bool stopped)
 {
-	struct node *node = context;
-	if (node->stats.core_count) {
-		stats_reset(&node->stats, 0);
-		node->rooms_known = false;
-		for (struct local_room *room = LIST_FIRST(&node->rooms.all); room;
-		     room = LIST_NEXT(room, link)) {
-			room->unconfirmed = true;
-			recorder_suspend(room->recorder);
-		}
+	struct mirror *mirror = context;
+	if (mirror->stats.core_count) {
+		stats_reset(&mirror->stats, 0);
+		mirror->complete = false;
+		mirror->connection++;
+		for (struct local_room *room = LIST_FIRST(&mirror->rooms.all); room;
+		     room = LIST_NEXT(room, link))
+			notify(mirror, room, CHANGE_SUSPENDED);
 	}
-	if (stopped && !node->rooms_known)
-		finish_sync(node);
+	if (stopped && !mirror->complete)
+		finish_sync(mirror);
 }
 
-/* A room that was created, handed over, taken over from its players, or there before control. */
-static struct local_room *add_room(struct node *node, const struct room_report *report, bool asked)
+static struct local_room *add_room(struct mirror *mirror, const struct room_report *report,
+				   bool asked)
 {
-	struct local_room *room = rooms_add(&node->rooms, report);
-	bool found = !asked && node->cores_syncing;
+	struct local_room *room = rooms_add(&mirror->rooms, report);
+	enum room_origin unasked = mirror->cores_syncing ? ORIGIN_FOUND : ORIGIN_RESTORED;
 
-	room->unconfirmed = found;
-	room->established = !asked && !found;
-	room->unamended = room->epoch > 1;
-	if (room->state == ROOM_MOVED) {
-		migration_note_stopped(node, room);
-		return room;
-	}
-	if (!found && room->epoch > 1) {
-		replays_set_aside(node->replays, &room->identity, room->epoch - 1);
-	} else if (!found) {
-		events_room_created(node, room);
-	}
-	if (report->room.settings.replay && node->config.replays.enabled)
-		room->recorder = recorder_new(node, room);
-	if (!asked && !found) /* whoever asked lists it, and so does the end of a sync */
-		directory_register(node, room, NULL, NULL);
+	room->reported_in = mirror->connection;
+	if (room->state == ROOM_MOVED)
+		notify(mirror, room, CHANGE_MOVED);
+	else
+		mirror->listener.added(mirror->listener.context, room, report,
+				       asked ? ORIGIN_ASKED : unasked);
 	return room;
 }
 
-static void on_report(void *context, const struct room_report *report, bool asked)
+static struct local_room *on_report(void *context, const struct room_report *report, bool asked)
 {
-	struct node *node = context;
-	struct local_room *room = rooms_find(&node->rooms, report->room.identity.instance);
+	struct mirror *mirror = context;
+	struct local_room *room = rooms_find(&mirror->rooms, report->room.identity.instance);
 
-	if (room && !room->ending && report->room.epoch > room->epoch &&
+	if (room && room->presence != PRESENCE_ENDING && report->room.epoch > room->epoch &&
 	    report->room.state != ROOM_MOVED) {
-		mirror_forget(node, room);
+		mirror_forget(mirror, room);
 		room = NULL;
 	}
 	if (!room && asked && !report_is_open(report))
-		return;
+		return NULL;
 	if (!room)
-		room = add_room(node, report, asked);
-	set_state(node, room, report->room.state);
+		room = add_room(mirror, report, asked);
+	set_state(mirror, room, report->room.state);
 	if (asked)
-		return;
-	if (room->unconfirmed)
-		recorder_resume(room->recorder);
-	room->unconfirmed = false;
-	if (room->state == ROOM_CLOSED)
-		events_room_closed(node, room, report);
+		return room;
+	if (room->reported_in != mirror->connection)
+		notify(mirror, room, CHANGE_RESUMED);
+	room->reported_in = mirror->connection;
+	if (room->state == ROOM_CLOSED && room->presence == PRESENCE_LIVE) {
+		room->presence = PRESENCE_ENDING;
+		mirror->listener.closed(mirror->listener.context, room, report);
+	}
+	return room;
 }
 
-static bool take_synced(struct node *node)
+static bool take_synced(struct mirror *mirror)
 {
-	if (!node->cores_syncing)
+	if (!mirror->cores_syncing)
 		return false;
-	if (--node->cores_syncing == 0) {
-		finish_sync(node);
-		log_info("dataplane connected: %u cores, %u open rooms", node->hello.core_count,
-			 node->rooms.open_count);
+	if (--mirror->cores_syncing == 0) {
+		finish_sync(mirror);
+		log_info("dataplane connected: %u cores, %u open rooms", mirror->hello.core_count,
+			 mirror->rooms.open_count);
 	}
 	return true;
 }
 
-static bool take_event(struct node *node, struct reader body)
+static bool take_event(struct mirror *mirror, struct reader body)
 {
-	struct ipc_event event;
-	read_into(&body, &event, sizeof event);
-	struct bytes seats = read_bytes(&body, event.seat_count * sizeof(struct event_seat));
-	struct bytes text = read_bytes(&body, event.text_size);
+	struct room_event event;
+	read_into(&body, &event.head, sizeof event.head);
+	struct bytes seats = read_bytes(&body, event.head.seat_count * sizeof(struct event_seat));
+	event.text = read_bytes(&body, event.head.text_size);
 	if (body.failed)
 		return false;
-	event.room[NAME_BYTES_MAX] = '\0';
-	if (event.kind == EVENT_RESULT) {
-		events_result(node, &event, reader_of(seats.data, seats.size), text);
-		return true;
-	}
-	struct local_room *room = rooms_find(&node->rooms, event.instance);
-	bool is_open = room && room->state < ROOM_CLOSING;
-	if (is_open && event.kind == EVENT_PAUSED)
-		set_state(node, room, ROOM_PAUSED);
-	if (is_open && (event.kind == EVENT_STARTED || event.kind == EVENT_RESUMED))
-		set_state(node, room, ROOM_RUNNING);
-	events_pass_on(node, room, &event, reader_of(seats.data, seats.size), text);
-	return true;
-}
+	event.head.room[NAME_BYTES_MAX] = '\0';
+	event.seats = reader_of(seats.data, seats.size);
+	event.room = rooms_find(&mirror->rooms, event.head.instance);
 
-static bool take_records(struct node *node, struct reader body)
-{
-	struct ipc_records message;
-	read_into(&body, &message, sizeof message);
-	struct local_room *room = rooms_find(&node->rooms, message.instance);
-	if (room)
-		recorder_take(room->recorder, message.first_record, read_rest(&body));
-	return !body.failed;
-}
-
-static bool take_desync_log(struct node *node, struct reader body)
-{
-	struct ipc_desync_log message;
-	read_into(&body, &message, sizeof message);
-	struct local_room *room = rooms_find(&node->rooms, message.instance);
-	if (room)
-		desync_store_log(node->replays, room, &message, read_rest(&body));
-	return !body.failed;
-}
-
-static bool take_takeover_request(struct node *node, unsigned core, struct reader body)
-{
-	struct ipc_takeover_request request;
-	read_into(&body, &request, sizeof request);
-	if (!body.failed)
-		takeover_decide(node, core, &request);
-	return !body.failed;
-}
-
-static bool take_stats(struct node *node, struct reader body)
-{
-	if (!stats_take(&node->stats, body, monotonic_ms()))
-		return false;
-	http_answer_waiting(node->http);
+	bool is_open = event.room && event.room->state < ROOM_CLOSING;
+	if (is_open && event.head.kind == EVENT_PAUSED)
+		set_state(mirror, event.room, ROOM_PAUSED);
+	if (is_open && (event.head.kind == EVENT_STARTED || event.head.kind == EVENT_RESUMED))
+		set_state(mirror, event.room, ROOM_RUNNING);
+	mirror->listener.event(mirror->listener.context, &event);
 	return true;
 }
 
 static bool on_message(void *context, const struct ipc_header *header, struct reader body)
 {
-	switch (header->type) {
-	case IPC_STATS:
-		return take_stats(context, body);
-	case IPC_SYNCED:
-		return take_synced(context);
-	case IPC_EVENT:
-		return take_event(context, body);
-	case IPC_RECORDS:
-		return take_records(context, body);
-	case IPC_DESYNC_LOG:
-		return take_desync_log(context, body);
-	case IPC_TAKEOVER_REQUEST:
-		return take_takeover_request(context, header->core, body);
-	default:
-		return true;
-	}
+	struct mirror *mirror = context;
+	if (header->type == IPC_SYNCED)
+		return take_synced(mirror);
+	if (header->type == IPC_EVENT)
+		return take_event(mirror, body);
+	if (header->type == IPC_STATS && !stats_take(&mirror->stats, body, monotonic_ms()))
+		return false;
+	return mirror->listener.message(mirror->listener.context, header, body);
 }
 
-bool mirror_start(struct node *node, struct error *error)
+bool mirror_start(struct mirror *mirror, struct event_base *loop, struct error *error)
 {
-	struct dataplane_listener listener = {node, on_hello, on_report, on_message, on_away};
-	node->dataplane = dataplane_new(node->loop, node->config.node.run_dir, &listener, error);
-	return node->dataplane != NULL;
+	struct dataplane_listener listener = {mirror, on_hello, on_report, on_message, on_away};
+	mirror->link = dataplane_new(loop, mirror->config->node.run_dir, &listener, error);
+	return mirror->link != NULL;
 }

@@ -1,20 +1,18 @@
 #include "control/rooms/report_json.h"
 
-#include "control/api/settings.h"
-#include "control/replay/recorder.h"
-
-json_t *room_summary_json(const struct node *node, const struct local_room *room)
+json_t *room_summary_json(const struct mirror *mirror, const struct local_room *room)
 {
 	json_t *json = json_object();
 	put_text(json, "room", room->identity.name);
-	put_text(json, "node", node->config.node.name);
+	put_text(json, "node", mirror->config->node.name);
 	put(json, "instance", hex_to_json((struct bytes){room->identity.instance, INSTANCE_BYTES}));
 	put_text(json, "mode", room_mode_name(room->mode));
 	put_text(json, "state", room_state_name(room->state));
 	put_number(json, "tick_hz", room->tick_hz);
 	put_number(json, "queue", room->core);
 	put_number(json, "epoch", room->epoch);
-	put_text(json, "standby", *room->standby_name ? room->standby_name : NULL);
+	put_text(json, "standby",
+		 *room->directory.standby_name ? room->directory.standby_name : NULL);
 	put_number(json, "created_unix_ms", room->identity.created_unix_ms);
 	return json;
 }
@@ -61,36 +59,6 @@ json_t *report_seats_json(const struct room_report *report)
 	for (unsigned i = 0; i < report->room.seat_count; i++)
 		json_array_append_new(seats, seat_json(&report->seats[i].seat));
 	return seats;
-}
-
-static unsigned count_connected(const struct room_report *report)
-{
-	unsigned count = 0;
-	for (unsigned i = 0; i < report->room.seat_count; i++)
-		count += report->seats[i].seat.state == SEAT_CONNECTED;
-	return count;
-}
-
-json_t *report_json(const struct node *node, const struct room_report *report)
-{
-	const struct ipc_room *message = &report->room;
-	const struct local_room *known = rooms_find(&node->rooms, message->identity.instance);
-	struct local_room reported = room_of_report(report);
-	if (known)
-		memcpy(reported.standby_name, known->standby_name, sizeof reported.standby_name);
-	json_t *json = room_summary_json(node, &reported);
-
-	put_number(json, "players", count_connected(report));
-	put_number(json, "frames", message->frames);
-	put_number(json, "oldest_frame", message->oldest_frame);
-	put(json, "snapshot_frame",
-	    message->snapshot_size ? json_integer(message->snapshot_frame) : json_null());
-	put(json, "held_ms", message->holding ? json_integer(message->held_ms) : json_null());
-	put_number(json, "desyncs", message->desyncs);
-	put(json, "replay", recorder_json(known ? known->recorder : NULL));
-	put(json, "settings", settings_json(&message->settings));
-	put(json, "seats", report_seats_json(report));
-	return json;
 }
 
 json_t *report_never_joined_json(const struct room_report *report)

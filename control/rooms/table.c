@@ -1,5 +1,6 @@
 #include "control/rooms/table.h"
 
+#include <assert.h>
 #include <jansson.h>
 #include <search.h>
 #include <sodium.h>
@@ -30,7 +31,6 @@ struct local_room room_of_report(const struct room_report *report)
 		.seats = report->room.seats,
 		.history_kb = report->room.settings.history_kb + report->room.state_kb,
 		.epoch = report->room.epoch,
-		.standby = report->room.standby,
 		.mode = report->room.settings.mode,
 		.state = report->room.state,
 	};
@@ -38,6 +38,7 @@ struct local_room room_of_report(const struct room_report *report)
 
 struct local_room *rooms_add(struct room_table *rooms, const struct room_report *report)
 {
+	assert(!rooms_find(rooms, report->room.identity.instance));
 	struct local_room *room = allocate_zeroed(sizeof *room);
 	*room = room_of_report(report);
 	LIST_INSERT_HEAD(&rooms->all, room, link);
@@ -46,30 +47,31 @@ struct local_room *rooms_add(struct room_table *rooms, const struct room_report 
 		return room;
 
 	char **holder = must(tsearch(room->identity.name, &rooms->by_name, compare_names));
-	room->named = *holder == room->identity.name;
 	room->weight = room_weight(&report->room.settings, report->room.seats);
 	rooms->load[room->core] += room->weight;
-	rooms->open_count += room->named;
+	rooms->open_count += *holder == room->identity.name;
 	return room;
 }
 
 void rooms_retire(struct room_table *rooms, struct local_room *room)
 {
-	if (room->named)
+	if (rooms_find_named(rooms, room->identity.name) == room) {
 		tdelete(room->identity.name, &rooms->by_name, compare_names);
-	rooms->open_count -= room->named;
+		rooms->open_count--;
+	}
+	assert(rooms->load[room->core] >= room->weight);
 	rooms->load[room->core] -= room->weight;
-	room->named = false;
 	room->weight = 0;
 }
 
 void rooms_remove(struct room_table *rooms, struct local_room *room)
 {
+	assert(!room->replay.recorder && !room->migration && !room->closed_event);
 	rooms_retire(rooms, room);
 	tdelete(room->identity.instance, &rooms->by_instance, compare_instances);
 	LIST_REMOVE(room, link);
 	sodium_memzero(room->identity.secret, KEY_BYTES);
-	json_decref(room->last_replay);
+	json_decref(room->replay.summary);
 	free(room);
 }
 
@@ -84,6 +86,19 @@ struct local_room *rooms_find_named(const struct room_table *rooms, const char *
 {
 	void **found = tfind(name, &rooms->by_name, compare_names);
 	return found ? ROOM_OF(*found, identity.name) : NULL;
+}
+
+struct room_ref room_ref_to(const struct room_table *rooms, const struct local_room *room)
+{
+	struct room_ref ref = {.rooms = rooms, .epoch = room->epoch};
+	memcpy(ref.instance, room->identity.instance, INSTANCE_BYTES);
+	return ref;
+}
+
+struct local_room *room_of_ref(const struct room_ref *ref)
+{
+	struct local_room *room = rooms_find(ref->rooms, ref->instance);
+	return room && room->epoch == ref->epoch ? room : NULL;
 }
 
 struct name_search {

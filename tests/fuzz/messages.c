@@ -64,9 +64,9 @@ static void take_step(enum step step, struct reader *body)
 static void show_status(void)
 {
 	struct evbuffer *metrics = must(evbuffer_new());
-	metrics_write(metrics, &fuzzed_node);
+	metrics_write(metrics, &fuzzed_node.status);
 	evbuffer_free(metrics);
-	free(json_into_text(status_json(&fuzzed_node)));
+	free(json_into_text(status_json(&fuzzed_node.status)));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

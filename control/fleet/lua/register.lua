@@ -1,42 +1,42 @@
--- Lists a room as this node's, and sees that it has a standby. To replace an earlier epoch that a
--- control vouches for, it needs a `right`: a handover's deadline, or 'established' if Redis has
+-- Registers a room as this node's, and sees that it has a standby. To replace an earlier epoch that a
+-- control vouches for, it needs a `right`: a handover's deadline, or 'entitled' if Redis has
 -- granted it before. With neither, it is a copy from a handover that was never committed.
--- Returns {'superseded', the other's record}, or {'listed', 'arrived' (from another run) or
--- 'unnamed' (another room has the name); the record; the standby's profile or ''; journal or ''}.
+-- Returns {'superseded', the other's record}, or {'registered', 'migrated' (from another run) or
+-- 'name_taken'; the record; the standby's profile or ''; the roster journal or ''}.
 local summary, right, lost_after_ms, wants_journal = unpack(ARGV, 3)
 
 local mine = cjson.decode(summary)
-local listed = record_of(mine.instance)
-local same_run = listed and listed.node == me and listed.epoch == mine.epoch
+local stored = record_of(mine.instance)
+local same_run = stored and stored.node == me and stored.epoch == mine.epoch
 local deadline = tonumber(right)
 
 local function is_superseded()
-  if listed and listed.epoch >= mine.epoch then
+  if stored and stored.epoch >= mine.epoch then
     return not same_run
   elseif deadline then
     return now >= deadline
   end
-  return listed and right ~= 'established' and ownership_of(listed) == 'held'
+  return stored and right ~= 'entitled' and ownership_of(stored) == 'held'
 end
 
 if is_superseded() then
-  return { 'superseded', cjson.encode(listed or {}) }
+  return { 'superseded', cjson.encode(stored or {}) }
 end
 -- Its closing event has removed the record already.
-if (listed and listed.state == 'ended' and same_run) or (not listed and mine.state == 'closed') then
-  return { 'listed', summary }
+if (stored and stored.state == 'ended' and same_run) or (not stored and mine.state == 'closed') then
+  return { 'registered', summary }
 end
 
-local result = 'listed'
-if listed then
-  unindex(listed)
+local result = 'registered'
+if stored then
+  unindex(stored)
   -- A room that release 0.1 created has its labels only here.
-  mine.labels, mine.close = mine.labels or listed.labels, listed.close
-  if listed.state == 'adopting' or not same_run then
-    result, mine.from = 'arrived', listed.state == 'adopting' and listed.from or listed.node
+  mine.labels, mine.close = mine.labels or stored.labels, stored.close
+  if stored.state == 'adopting' or not same_run then
+    result, mine.from = 'migrated', stored.state == 'adopting' and stored.from or stored.node
     mine.cause = deadline and 'drain' or 'failover'
   elseif mine.standby == cjson.null then
-    mine.standby = listed.standby
+    mine.standby = stored.standby
   end
 end
 
@@ -56,7 +56,7 @@ local function find_name()
   elseif holder and holder.state ~= 'placing' then
     return false
   elseif holder then
-    -- Only the reservation goes: its name stays listed.
+    -- Only the reservation goes: its name stays in the list.
     unindex(holder)
     redis.call('HDEL', instances, holder.instance)
     redis.call('HSET', rooms, mine.room, mine.instance)
@@ -84,8 +84,8 @@ elseif not mine.close then
 end
 if mine.close then
   give_up_name(mine)
-elseif not find_name() and result == 'listed' then
-  result = 'unnamed'
+elseif not find_name() and result == 'registered' then
+  result = 'name_taken'
 end
 
 return {

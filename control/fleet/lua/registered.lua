@@ -1,4 +1,4 @@
--- Returns the next instances after `after` that are listed as this node's.
+-- Returns the next instances after `after` that are registered as this node's.
 local after = ARGV[3]
 local PAGE_ROOMS = 500
 

@@ -1,7 +1,7 @@
 -- Decides, atomically, who serves a request. `want` is 'any' if any node can, 'node' if the node
 -- named `subject` must, 'find' if the owner of the room of that name must, 'have' if that is this
 -- node as far as it knows, or 'place' if a room that has no owner is to get one that fits `constraints`.
--- Returns {result, detail}; job.c acts on each result.
+-- Returns {result, detail}; api/route.c lists the results.
 local stream, done = unpack(KEYS, OWN_KEYS)
 local id, subject, want, deadline_ms, full_nodes, constraints = unpack(ARGV, 3)
 
@@ -59,7 +59,7 @@ if record and record.state == 'placing' then
   end
 end
 if record then
-  return record.due_ms and { 'adrift' } or served_by(record.node, record.instance)
+  return record.due_ms and { 'migrating' } or served_by(record.node, record.instance)
 elseif want == 'place' then
   return place()
 end

@@ -1,4 +1,4 @@
--- Gives up a room that is listed as this node's, and that its dataplane does not have.
+-- Gives up a room that is registered as this node's, and that its dataplane does not have.
 local instance, lost_after_ms = unpack(ARGV, 3)
 
 local record = record_of(instance)

@@ -6,15 +6,6 @@
 #include <unistd.h>
 
 #include "common/log.h"
-#include "control/api/consumer.h"
-#include "control/fleet/event_queue.h"
-#include "control/fleet/gateways.h"
-#include "control/fleet/lease.h"
-#include "control/http/server.h"
-#include "control/migration/drain.h"
-#include "control/replay/replays.h"
-#include "control/rooms/health.h"
-#include "control/rooms/mirror.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/node/clock.h"
 #include "tests/fuzz/scratch.h"
@@ -79,7 +70,8 @@ static void do_disk_task(evutil_socket_t unused, short what, void *context)
 	struct disk_task *task = context;
 	(void)unused, (void)what;
 	task->work(task);
-	task->done(task);
+	if (task->done)
+		task->done(task);
 	free(task);
 }
 
@@ -125,17 +117,9 @@ static void start(struct node *node)
 	scratch_write("token", (struct bytes){(const uint8_t *)NODE_TOKEN, strlen(NODE_TOKEN)});
 	REQUIRE(sodium_init() >= 0);
 	REQUIRE(config_load(&node->config, path.text, CONFIG_FOR_CONTROL, &error));
-	keyspace_init(&node->keyspace, node->config.redis.fleet, node->config.node.name);
 	node->keys = (struct fleet_keys){1, {fleet_key_from_secret((uint8_t[KEY_BYTES]){1})}};
 	node->loop = must(event_base_new());
-	node->http = http_new(node, &error);
-	REQUIRE(node->http && mirror_start(node, &error));
-	node->replays = must(replays_new(node, &error));
-	node->event_queue = event_queue_new(node);
-	node->consumer = consumer_new(node);
-	node->gateways = gateways_new(node);
-	node->drain = drain_new(node);
-	lease_start(node);
+	REQUIRE(node_start(node, &error));
 	fake_dataplane_listen();
 }
 
@@ -150,8 +134,8 @@ void node_begin(void)
 
 static bool is_at_rest(void)
 {
-	return fake_redis_settle() && !strcmp(health_of(&fuzzed_node).state, "ready") &&
-	       LIST_EMPTY(&fuzzed_node.rooms.all);
+	return fake_redis_settle() && !strcmp(lease_health(&fuzzed_node.lease).state, "ready") &&
+	       LIST_EMPTY(&fuzzed_node.mirror.rooms.all);
 }
 
 /* Whatever control has been told, it must get over it. */
@@ -167,6 +151,6 @@ void node_end(void)
 		}
 		node_run(STEP_MS);
 	}
-	REQUIRE(!fuzzed_node.rooms.open_count && !fuzzed_node.rooms.load[0]);
+	REQUIRE(!fuzzed_node.mirror.rooms.open_count && !fuzzed_node.mirror.rooms.load[0]);
 	scratch_remove("data");
 }

@@ -13,7 +13,7 @@
 enum { FINISH_REPLY = 2, RPC_MESSAGE = 0 };
 
 static const char *const USUAL_REPLIES[SCRIPT_COUNT] = {
-	[SCRIPT_heartbeat] = "renewed\t2\t1",   [SCRIPT_register] = ("listed\t{}\t" STANDBY),
+	[SCRIPT_heartbeat] = "renewed\t2\t1",   [SCRIPT_register] = ("registered\t{}\t" STANDBY),
 	[SCRIPT_nodes] = (STANDBY "\t1000"),    [SCRIPT_route] = "here",
 	[SCRIPT_choose_target] = "there\t1000",
 };
@@ -39,10 +39,10 @@ static char *handover, *last_reply;
 __typeof__(job_new) __wrap_job_new, __real_job_new;
 __typeof__(job_free) __wrap_job_free, __real_job_free;
 
-struct api_job *__wrap_job_new(struct node *node, const struct stream_entry *entry)
+struct api_job *__wrap_job_new(const struct api *api, const struct stream_entry *entry)
 {
 	jobs_under_way++;
-	return __real_job_new(node, entry);
+	return __real_job_new(api, entry);
 }
 
 void __wrap_job_free(struct api_job *job)

@@ -26,7 +26,7 @@ static void open_rooms(void)
 		node_run(0);
 		free(text);
 	}
-	REQUIRE(fuzzed_node.rooms.open_count == COUNT_OF(ROOM_NAMES));
+	REQUIRE(fuzzed_node.mirror.rooms.open_count == COUNT_OF(ROOM_NAMES));
 }
 
 /* All that comes until the server hangs up, which it must. The caller frees it. */

@@ -8,17 +8,6 @@
 
 #include <cmocka.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming): ld's name */
-bool __wrap_lease_is_held(const struct lease *lease);
-
-/* Redis is away, so every event waits. */
-bool __wrap_lease_is_held(const struct lease *lease)
-{
-	(void)lease;
-	return false;
-}
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming) */
-
 static void assert_counts(const struct event_queue *event_queue, json_int_t waiting,
 			  json_int_t dropped)
 {
@@ -30,18 +19,19 @@ static void assert_counts(const struct event_queue *event_queue, json_int_t wait
 
 static void provoked_events_take_no_space_from_the_others(void **state)
 {
-	static struct node node;
+	static const struct lease LEASE = {.held = false}; /* so every event waits */
+	static struct event_queue queue = {.lease = &LEASE};
 	(void)state;
 
-	node.event_queue = event_queue_new(&node);
+	STAILQ_INIT(&queue.events);
 	for (unsigned i = 0; i < 10005; i++)
-		event_queue_publish_provoked(node.event_queue, json_object());
-	assert_counts(node.event_queue, 10000, 5);
+		event_queue_add(&queue, json_object(), QUEUE_PROVOKED, NULL);
+	assert_counts(&queue, 10000, 5);
 	for (unsigned i = 0; i < 100001; i++)
-		event_queue_publish(node.event_queue, json_object(), NULL, NULL);
-	assert_counts(node.event_queue, 110000, 6);
-	event_queue_publish_result(node.event_queue, json_object());
-	assert_counts(node.event_queue, 110001, 6);
+		event_queue_add(&queue, json_object(), QUEUE_ORDINARY, NULL);
+	assert_counts(&queue, 110000, 6);
+	event_queue_add(&queue, json_object(), QUEUE_ESSENTIAL, NULL);
+	assert_counts(&queue, 110001, 6);
 }
 
 int main(void)

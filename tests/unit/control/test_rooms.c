@@ -31,7 +31,8 @@ static void a_closing_room_leaves_its_name_to_the_next(void **state)
 	(void)state;
 
 	struct local_room *old = add(&rooms, 1, "m", 0, 2);
-	assert_false(add(&rooms, 2, "m", 0, 2)->named);
+	add(&rooms, 2, "m", 0, 2);
+	assert_ptr_equal(rooms_find_named(&rooms, "m"), old);
 	rooms_retire(&rooms, old);
 	assert_null(rooms_find_named(&rooms, "m"));
 	assert_ptr_equal(rooms_find(&rooms, old->identity.instance), old);

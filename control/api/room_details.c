@@ -1,0 +1,35 @@
+#include "control/api/room_details.h"
+
+#include "control/api/settings.h"
+#include "control/replay/recorder.h"
+
+static unsigned count_connected(const struct room_report *report)
+{
+	unsigned count = 0;
+	for (unsigned i = 0; i < report->room.seat_count; i++)
+		count += report->seats[i].seat.state == SEAT_CONNECTED;
+	return count;
+}
+
+json_t *room_details_json(const struct mirror *mirror, const struct ipc_answer *described)
+{
+	const struct room_report *report = described->report;
+	const struct ipc_room *message = &report->room;
+	const struct local_room *known = described->room;
+	struct local_room reported = room_of_report(report);
+	if (known)
+		reported.directory = known->directory;
+	json_t *json = room_summary_json(mirror, &reported);
+
+	put_number(json, "players", count_connected(report));
+	put_number(json, "frames", message->frames);
+	put_number(json, "oldest_frame", message->oldest_frame);
+	put(json, "snapshot_frame",
+	    message->snapshot_size ? json_integer(message->snapshot_frame) : json_null());
+	put(json, "held_ms", message->holding ? json_integer(message->held_ms) : json_null());
+	put_number(json, "desyncs", message->desyncs);
+	put(json, "replay", recorder_json(known ? known->replay.recorder : NULL));
+	put(json, "settings", settings_json(&message->settings));
+	put(json, "seats", report_seats_json(report));
+	return json;
+}

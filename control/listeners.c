@@ -1,0 +1,158 @@
+/* What follows from each thing that the mirror, the lease, the directory or a peer reports. */
+#include "control/migration/roster_journal.h"
+#include "control/node.h"
+#include "control/replay/desync.h"
+#include "control/replay/recorder.h"
+
+static void on_connected(void *context)
+{
+	struct node *node = context;
+	drain_recall(&node->drain);
+}
+
+static void on_synced(void *context)
+{
+	struct node *node = context;
+	directory_rebuild(&node->directory);
+}
+
+static void on_room_added(void *context, struct local_room *room, const struct room_report *report,
+			  enum room_origin origin)
+{
+	struct node *node = context;
+	if (origin != ORIGIN_FOUND && room->epoch > 1)
+		replays_set_aside(node->replays, &room->identity, room->epoch - 1);
+	else if (origin != ORIGIN_FOUND)
+		events_room_created(&node->events, room);
+	if (report->room.settings.replay && node->config.replays.enabled)
+		recorder_start(node->replays, room);
+	if (origin == ORIGIN_FOUND)
+		recorder_resume(room->replay.recorder);
+	/* The others are registered by whoever asked for them, or at the end of the sync. */
+	if (origin == ORIGIN_RESTORED)
+		directory_commit(&node->directory, room, 0);
+}
+
+static void on_room_changed(void *context, struct local_room *room, enum room_change change)
+{
+	struct node *node = context;
+	switch (change) {
+	case CHANGE_STATE:
+		return directory_register(&node->directory, room, NULL, NULL);
+	case CHANGE_MOVED:
+		return migration_note_stopped(&node->source, room);
+	case CHANGE_SUSPENDED:
+		return recorder_suspend(room->replay.recorder);
+	case CHANGE_RESUMED:
+		return recorder_resume(room->replay.recorder);
+	case CHANGE_CUT_SHORT:
+		return events_hurry_closing(&node->events, room);
+	case CHANGE_ORPHANED:
+		migration_free(room);
+		return recorder_orphan(room);
+	case CHANGE_FORGOTTEN:
+		migration_free(room);
+		return recorder_stop(room);
+	}
+}
+
+static void on_room_closed(void *context, struct local_room *room, const struct room_report *report)
+{
+	struct node *node = context;
+	events_room_closed(&node->events, room, report);
+}
+
+static void on_event(void *context, struct room_event *event)
+{
+	struct node *node = context;
+	events_pass_on(&node->events, event);
+}
+
+static bool on_message(void *context, const struct ipc_header *header, struct reader body)
+{
+	struct node *node = context;
+	if (header->type == IPC_STATS) {
+		http_answer_waiting(node->http);
+	} else if (header->type == IPC_RECORDS) {
+		struct ipc_records records;
+		read_into(&body, &records, sizeof records);
+		struct local_room *room = rooms_find(&node->mirror.rooms, records.instance);
+		if (room)
+			recorder_take(room->replay.recorder, records.first_record,
+				      read_rest(&body));
+	} else if (header->type == IPC_DESYNC_LOG) {
+		struct ipc_desync_log log;
+		read_into(&body, &log, sizeof log);
+		struct local_room *room = rooms_find(&node->mirror.rooms, log.instance);
+		if (room)
+			desync_store_log(node->replays, room, &log, read_rest(&body));
+	} else if (header->type == IPC_TAKEOVER_REQUEST) {
+		struct ipc_takeover_request request;
+		read_into(&body, &request, sizeof request);
+		if (!body.failed)
+			takeover_decide(&node->arbiter, header->core, &request);
+	}
+	return !body.failed;
+}
+
+static void on_lease_renewed(void *context, const struct heartbeat *heartbeat)
+{
+	struct node *node = context;
+	if (!heartbeat->continuous)
+		directory_rebuild(&node->directory);
+	if (heartbeat->joined)
+		event_queue_resend(&node->event_queue);
+	directory_review(&node->directory, heartbeat);
+	gateways_review(node->gateways, heartbeat->live_count, heartbeat->unready);
+	if (*heartbeat->dead && lease_trusts_directory(&node->lease))
+		reap_node(&node->reaper, heartbeat->dead);
+}
+
+static void on_lease_lost(void *context)
+{
+	struct node *node = context;
+	consumer_rewind(node->consumer);
+}
+
+static void on_gate(void *context, bool takes_requests)
+{
+	struct node *node = context;
+	consumer_allow(node->consumer, takes_requests);
+}
+
+static void on_registered(void *context, struct local_room *room, enum registration_result result,
+			  const json_t *record, const char *journal)
+{
+	struct node *node = context;
+	if (result == REGISTRATION_SUPERSEDED)
+		migration_yield(&node->source, room, record);
+	if (result == REGISTRATION_MIGRATED)
+		target_announce(&node->target, room, record);
+	if (journal)
+		roster_journal_replay(&node->mirror, room, record, journal);
+}
+
+static void on_peer_message(void *context, const struct peer_message *message)
+{
+	struct node *node = context;
+	if (message->kind == PEER_HANDOVER)
+		target_take_handover(&node->target, message);
+	else if (message->kind == PEER_HISTORY)
+		target_take_history(&node->target, message);
+	else if (message->kind == PEER_REFUSED)
+		source_take_refusal(&node->source, message);
+	else
+		source_take_notice(&node->source, message);
+}
+
+void listeners_attach(struct node *node)
+{
+	node->mirror.listener = (struct mirror_listener){
+		node,           on_connected, on_synced, on_room_added, on_room_changed,
+		on_room_closed, on_event,     on_message};
+	node->lease.listener =
+		(struct lease_listener){node, on_lease_renewed, on_lease_lost, on_gate};
+	node->directory.listener = (struct directory_listener){node, on_registered};
+	node->rpc.received = on_peer_message;
+	node->rpc.context = node;
+}

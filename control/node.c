@@ -1,0 +1,49 @@
+#include "control/node.h"
+
+bool node_start(struct node *node, struct error *error)
+{
+	const struct config *config = &node->config;
+	const char *name = config->node.name;
+	struct event_base *loop = node->loop;
+	struct mirror *mirror = &node->mirror;
+	struct lease *lease = &node->lease;
+	struct directory *directory = &node->directory;
+
+	mirror->config = config;
+	node->replays = replays_new(loop, config, mirror, error);
+	if (!node->replays || !mirror_start(mirror, loop, error))
+		return false;
+
+	keyspace_init(&node->keyspace, config->redis.fleet, name);
+	struct redis_session *redis =
+		session_new(loop, config, &node->keyspace, lease_take_session, lease);
+	struct probes *probes = probes_new(loop);
+	*lease = (struct lease){config, &node->keys, mirror,
+				redis,  probes,      .draining = &node->drain.on};
+	lease_start(lease, loop);
+	*directory = (struct directory){mirror, redis, .lease = lease};
+	node->event_queue = (struct event_queue){mirror, redis, .lease = lease};
+	STAILQ_INIT(&node->event_queue.events);
+	node->events = (struct events){name, &node->event_queue, node->replays};
+	node->gateways = gateways_new(config, redis);
+
+	node->rpc = (struct peer_rpc){name, .redis = redis};
+	node->source = (struct migration_source){loop,      mirror,     redis,
+						 directory, &node->rpc, node->replays};
+	node->target =
+		(struct migration_target){mirror, lease, directory, &node->rpc, &node->events};
+	node->arbiter =
+		(struct takeover_arbiter){&config->node.labels, mirror, redis, lease, probes};
+	node->reaper = (struct reaper){loop, redis, probes};
+	node->drain = (struct drain){config->node.run_dir, mirror, lease, .source = &node->source};
+	drain_init(&node->drain, loop);
+
+	node->api = (struct api){loop,  name,      &node->keys,    mirror,      redis,
+				 lease, directory, node->gateways, &node->drain};
+	node->consumer = consumer_new(&node->api, &node->rpc);
+	node->status = (struct status_sources){
+		config, mirror, redis, lease, &node->event_queue, .replays = node->replays};
+	node->http = http_new(loop, &node->status, error);
+	listeners_attach(node);
+	return node->http != NULL;
+}
