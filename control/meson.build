@@ -16,6 +16,7 @@ lua_scripts = custom_target(
     'fleet/lua/prelude/common.lua',
     'fleet/lua/prelude/records.lua',
     'fleet/lua/prelude/placement.lua',
+    'fleet/lua/prelude/format.lua',
     'fleet/lua/adopt.lua',
     'fleet/lua/choose_target.lua',
     'fleet/lua/finish.lua',

@@ -189,7 +189,7 @@ bool checkpoint_open(struct checkpoint_head *head, struct reader *body, uint8_t 
 		       (size_t)(nonce.data - checkpoint.data), nonce.data, seal_key) == 0;
 }
 
-/* In wire order. Later versions add fields after the sized ones. */
+/* In wire order. A change to these, or to the room settings, raises CHECKPOINT_VERSION. */
 /* clang-format off */
 #define ROOM_FIELDS(X) \
 	X(identity.instance) X(identity.secret) X(identity.roster_digest) X(identity.name) \
@@ -218,11 +218,12 @@ void checkpoint_write_room(struct writer *body, const struct checkpoint_room *ro
 
 bool checkpoint_read_room(struct checkpoint_room *room, struct reader *part)
 {
-	*room = (struct checkpoint_room){.settings = room_settings_default()};
+	*room = (struct checkpoint_room){0};
 	ROOM_FIELDS(READ_ROOM_FIELD)
-	/* Settings grow at the end: those that an earlier release lacked keep their defaults. */
 	struct bytes settings = read_sized(part);
-	memcpy(&room->settings, settings.data, min(settings.size, sizeof room->settings));
+	if (settings.size != sizeof room->settings)
+		return false;
+	memcpy(&room->settings, settings.data, settings.size);
 	room->start_entry = read_sized(part);
 	return !part->failed && !room_settings_check(&room->settings);
 }

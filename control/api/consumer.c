@@ -115,7 +115,7 @@ static void take_entry(struct consumer *consumer, unsigned stream, const redisRe
 		return;
 	if (stream == PEER_RPC) {
 		peer_rpc_receive(consumer->rpc, reply_text(entry, 0),
-				 text_of(field_of(entry, "letter"), ""));
+				 text_of(field_of(entry, "message"), ""));
 		return;
 	}
 	const redisReply *json = field_of(entry, REQUEST_FIELD);

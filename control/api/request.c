@@ -331,22 +331,6 @@ void request_roster_digest(const struct api_request *request, uint8_t digest[DIG
 	}
 }
 
-/* Only those that were changed, so that a release with more settings knows a retry too. */
-static void hash_settings(crypto_generichash_state *state, const struct api_request *request)
-{
-	struct room_settings usual = request->settings.mode == MODE_STATE
-					     ? room_settings_default_state(request_seats(request))
-					     : room_settings_default();
-	hash_text(state, room_mode_name(usual.mode));
-	for (unsigned i = 0; i < ROOM_SETTING_COUNT; i++) {
-		uint32_t value = room_settings_get(&request->settings, i);
-		if (value == room_settings_get(&usual, i))
-			continue;
-		hash_text(state, ROOM_SETTING_TABLE[i].name);
-		hash_sized(state, &value, sizeof value);
-	}
-}
-
 void request_fingerprint(const struct api_request *request, char text[2 * DIGEST_BYTES + 1])
 {
 	crypto_generichash_state state;
@@ -356,7 +340,7 @@ void request_fingerprint(const struct api_request *request, char text[2 * DIGEST
 	crypto_generichash_init(&state, NULL, 0, DIGEST_BYTES);
 	hash_sized(&state, digest, sizeof digest);
 	if (request->op == OP_CREATE)
-		hash_settings(&state, request);
+		hash_sized(&state, &request->settings, sizeof request->settings);
 	hash_text(&state, OP_NAMES[request->op]);
 	hash_text(&state, request->room);
 	hash_text(&state, request->player.name);

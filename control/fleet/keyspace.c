@@ -5,7 +5,7 @@
 #include "common/text.h"
 #include "control/base/memory.h"
 
-static const char INBOX[] = "inbox:", PEER_RPC[] = "letters:", DONE[] = "done:";
+static const char INBOX[] = "inbox:", PEER_RPC[] = "peer-rpc:", DONE[] = "done:";
 
 static struct key key_of(const struct keyspace *keyspace, const char *kind, const char *which)
 {

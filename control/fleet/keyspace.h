@@ -19,7 +19,7 @@ struct key {
 	X(node_rooms, "node-rooms") X(deadlines, "deadlines")
 #define FLEET_KEYS(X) \
 	SCRIPT_KEYS(X) X(requests, "requests") X(events, "events") X(offers, "offers") \
-	X(reap_times, "visits") X(provoked, "provoked") X(format, "format")
+	X(reap_times, "reap-times") X(provoked, "provoked") X(format, "format") X(upgrade, "upgrade")
 /* clang-format on */
 
 struct keyspace {

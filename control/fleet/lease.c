@@ -25,6 +25,7 @@ enum {
 	X(LEASE_LAPSED, "lapsed") \
 	X(LEASE_RENEWED, "renewed") \
 	X(LEASE_NAME_TAKEN, "taken") \
+	X(LEASE_EARLIER_FORMAT, "earlier") \
 	X(LEASE_LATER_FORMAT, "later")
 
 enum heartbeat_result { HEARTBEAT_RESULTS(AS_ENUMERATOR) LEASE_UNKNOWN };
@@ -151,6 +152,11 @@ static void on_heartbeat(void *context, const redisReply *reply)
 	if (result == LEASE_NAME_TAKEN) {
 		note_conflict(&lease->conflict, lease->config->node.name, reply);
 		cause = lease->conflict.problem;
+	} else if (result == LEASE_EARLIER_FORMAT) {
+		fail(&cause,
+		     "the fleet's keys are in format %.16s, from an earlier release; this node "
+		     "joins 5 seconds after the last node of that release has stopped",
+		     reply_text(reply, 1));
 	} else if (result == LEASE_LATER_FORMAT) {
 		fail(&cause,
 		     "the fleet's keys are in format %.16s, from a later release; upgrade this "
@@ -183,7 +189,7 @@ static void send_heartbeat(struct lease *lease)
 	session_run(lease->redis, SCRIPT_heartbeat,
 		    WORDS(keys->offers.name, keys->reap_times.name, keys->requests.name,
 			  keys->inbox.name, keys->peer_rpc.name, keys->events.name,
-			  keys->format.name),
+			  keys->format.name, keys->upgrade.name),
 		    WORDS(conflict_state(lease), lease->given_up ? "0" : LEASE_LIFE_MS, description,
 			  lease->held ? "again" : "first"),
 		    on_heartbeat, lease);

@@ -220,7 +220,7 @@ def test_an_owner_that_hangs_is_replaced_and_gives_way_when_it_wakes(fleet, cont
     heir = fleet.wait_event("moved", cause="failover")["node"]
     assert_in_step(players)
     # With the notice gone, a control that wakes must find the new epoch by itself.
-    fleet.redis.xtrim(fleet.key(f"letters:{owner.name}"), 0, approximate=False)
+    fleet.redis.xtrim(fleet.key(f"peer-rpc:{owner.name}"), 0, approximate=False)
     owner.dataplane.signal(signal.SIGCONT)
     owner.control.signal(signal.SIGCONT)
     wait_until(lambda: owner.total("rooms_free") == 256, "the old run's release")

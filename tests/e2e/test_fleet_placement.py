@@ -77,17 +77,17 @@ def test_a_node_that_dies_holding_requests_loses_none_and_is_forgotten(fleet):
     assert states(fleet) == {"relay-1": "ready", "relay-2": "away"}
 
     # Its dataplane answers, so its room stays, however often others come to look.
-    def next_visit():
-        return fleet.redis.zscore(fleet.key("visits"), doomed.name)
-    first = next_visit()
-    wait_until(lambda: next_visit() >= first + 4000, "two more visits")
+    def next_reaping():
+        return fleet.redis.zscore(fleet.key("reap-times"), doomed.name)
+    first = next_reaping()
+    wait_until(lambda: next_reaping() >= first + 4000, "two more reapings")
     assert not fleet.events(event="closed") and fleet.redis.hexists(fleet.key("rooms"), "kept")
 
     doomed.control.kill()
     doomed.dataplane.kill()
     fleet.wait_event("closed", instance=kept["instance"], reason="relay_lost", node=doomed.name)
     fleet.redis.zadd(fleet.key("nodes"), {doomed.name: 1})  # long ago
-    fleet.redis.zadd(fleet.key("visits"), {doomed.name: 1})
+    fleet.redis.zadd(fleet.key("reap-times"), {doomed.name: 1})
     wait_until(lambda: list(states(fleet)) == ["relay-1"], "the node to be forgotten")
     assert not fleet.redis.exists(fleet.key("inbox:relay-2"))
     assert all(fleet.redis.ttl(key) != -1 for key in fleet.redis.keys())

@@ -71,22 +71,22 @@ def test_joins_by_udp_and_through_a_gateway(fleet):
 
 
 def test_requests_handovers_and_redis_s_keys(fleet):
-    fleet.key_file.write_text(RELEASE.text("fleet.key"))
     node = fleet.add_node("socket")
     refusal = fleet.request("of_version_two", api_version=2)
     assert refusal["message"].startswith("api_version: 2 is from a later release")
 
-    head, body = RELEASE.json("fleet.json")["letters"][0].split("\n")
-    head = json.loads(head) | {"from": "later", "deadline_ms": int(time.time() + 60) * 1000}
-    handover = bytearray(base64.b64decode(body))
-    handover[24] = 2  # after the instance, the epoch and the checkpoint's size
-    fleet.redis.xadd(fleet.key("letters:relay-1"),
-                     {"letter": f"{json.dumps(head)}\n{base64.b64encode(handover).decode()}"})
-    [(_, answer)] = wait_until(lambda: fleet.redis.xrange(fleet.key("letters:later")))
-    assert "the handover is from a later release" in answer["letter"]
+    instance = os.urandom(16)
+    head = {"kind": "handover", "from": "later", "instance": instance.hex(), "epoch": 2,
+            "deadline_ms": int(time.time() + 60) * 1000}
+    checkpoint = wire.part(2, os.urandom(100))  # its kind is its version
+    handover = instance + wire.pack("II", 2, len(checkpoint)) + checkpoint
+    fleet.redis.xadd(fleet.key("peer-rpc:relay-1"),
+                     {"message": f"{json.dumps(head)}\n{base64.b64encode(handover).decode()}"})
+    [(_, answer)] = wait_until(lambda: fleet.redis.xrange(fleet.key("peer-rpc:later")))
+    assert "the handover is from a later release" in answer["message"]
 
-    fleet.redis.set(fleet.key("format"), 2)
-    node.wait_status(lambda status: "in format 2, from a later release" in str(status["redis"]))
+    fleet.redis.set(fleet.key("format"), 3)
+    node.wait_status(lambda status: "in format 3, from a later release" in str(status["redis"]))
     waiting = fleet.send('{"op":"list"}')
     fleet.redis.delete(fleet.key("format"))
     assert fleet.reply(waiting)["ok"]

@@ -3,9 +3,9 @@
  * Sentinel's. Then each of its lines is one of these:
  *
  *   SCRIPT WORD<tab>WORD...   the next reply of that script, with its records and profiles
- *   message JSON<tab>BASE64    a message from another node
+ *   peer JSON<tab>BASE64      a message from another node
  *   return                    the newest handover that this node sent comes back to it
- *   takeover request                     a player asks for the room whose instance is all 01s
+ *   takeover                  a player asks for the room whose instance is all 01s
  *   wait                      half a second passes
  *   rest                      control comes to rest, as it does between two inputs
  *   -ERROR                    an error reply
@@ -149,11 +149,11 @@ static void try_line(struct bytes line, bool *alone)
 {
 	if (try_forging(line))
 		*alone = false;
-	else if (take_prefix(&line, "letter "))
+	else if (take_prefix(&line, "peer "))
 		try_peer_message(line);
 	else if (take_prefix(&line, "return"))
 		deliver_peer_message(fake_redis_handover());
-	else if (take_prefix(&line, "knock"))
+	else if (take_prefix(&line, "takeover"))
 		request_takeover();
 	else if (take_prefix(&line, "wait"))
 		node_run(WAIT_MS);

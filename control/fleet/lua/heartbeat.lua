@@ -1,22 +1,20 @@
--- Renews this node's lease, or ends it if `life_ms` is 0, and does a share of the fleet's housekeeping.
--- `conflict` is 'refused' from a control that has seen another host renew this name's lease, or the
--- boot id of a dataplane that had the name and was found dead, or ''.
--- Returns {'later', the format that the keys are in}; {'taken', the other host's profile, when its
--- lease lapses or '' if it has}; or {'new', 'lapsed' or 'renewed'; the number of nodes with a lease;
--- how many of the others take rooms; those that don't, each between tabs; a dead node to reap, or ''}.
-local offers, reap_times, requests, inbox, peer_rpc, events, format = unpack(KEYS, OWN_KEYS)
+-- Renews this node's lease, or ends it if `life_ms` is 0, and does a share of the housekeeping.
+-- `conflict` is 'refused' from a control that has seen another host renew this name's lease, or
+-- the boot id of a dataplane that had the name and was found dead, or ''.
+-- Returns {'earlier' or 'later', the format that the keys are in}; {'taken', the other host's
+-- profile, when its lease lapses or '' if it has}; or {'new', 'lapsed' or 'renewed', then what
+-- lease.h's struct heartbeat has from `live_count` on}.
+local offers, reap_times, requests, inbox, peer_rpc, events, format, upgrade =
+  unpack(KEYS, OWN_KEYS)
 local conflict, life_ms, description, first = unpack(ARGV, 3)
 
 local FIRST_REAP_MS, REAP_EVERY_MS = 500, 2000
 local SWEEP_ROOMS = 500
--- Of all that controls keep in Redis or send through it. Adding a key or a member leaves it as it is.
-local FORMAT = '1'
 
-local stored_format = redis.call('GET', format) or FORMAT
-if stored_format ~= FORMAT then
-  return { 'later', stored_format }
+local refusal = check_format(format, upgrade, offers, reap_times)
+if refusal then
+  return refusal
 end
-redis.call('SET', format, FORMAT, 'EX', FLEET_LIFE_S)
 
 local profile, previous, was_live = cjson.decode(description), profile_of(me), is_live(me)
 

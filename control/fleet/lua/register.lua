@@ -30,8 +30,7 @@ end
 local result = 'registered'
 if stored then
   unindex(stored)
-  -- A room that release 0.1 created has its labels only here.
-  mine.labels, mine.close = mine.labels or stored.labels, stored.close
+  mine.close = stored.close
   if stored.state == 'adopting' or not same_run then
     result, mine.from = 'migrated', stored.state == 'adopting' and stored.from or stored.node
     mine.cause = deadline and 'drain' or 'failover'

@@ -18,8 +18,8 @@ def rules_for(fleet):
     """By a key's name up to its first colon. Those that list open rooms must be gone."""
     nodes, ended = len(fleet.nodes), len(ended_rooms(fleet))
     return {
-        **dict.fromkeys(["requests", "inbox", "letters"], Rule(HOUR_S, 0)),
-        **dict.fromkeys(["nodes", "profiles", "offers", "visits"], Rule(HOUR_S, nodes)),
+        **dict.fromkeys(["requests", "inbox", "peer-rpc"], Rule(HOUR_S, 0)),
+        **dict.fromkeys(["nodes", "profiles", "offers", "reap-times"], Rule(HOUR_S, nodes)),
         # With no region or label there is one pool, and a turn for rooms and one for standbys.
         "pools": Rule(HOUR_S, nodes),
         "turns": Rule(HOUR_S, 2),

@@ -14,7 +14,7 @@ end
 -- A field for each seat in the roster journal keeps a ticket cheap in a large room. This one lists those seats,
 -- in the order of their first changes.
 local function journal_index(instance)
-  return instance .. ':amended'
+  return instance .. ':journal'
 end
 
 local function journal_field(instance, seat)
