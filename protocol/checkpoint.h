@@ -84,8 +84,7 @@ enum {
 	CHECKPOINT_OVERHEAD_BYTES_MAX = 192,
 	/* One that players keep. */
 	CHECKPOINT_BYTES_MAX = 1280 * 1024,
-	/* A drain's also has entities and messages. The rest of its message is for the log's tail.
-	 */
+	/* A drain's also has entities and messages. The rest of a HANDOVER is the log's tail. */
 	HANDOVER_CHECKPOINT_BYTES_MAX = IPC_BYTES_MAX - 64 * 1024,
 };
 

@@ -59,8 +59,7 @@ enum ipc_type {
 	 * until RELEASE or for ten minutes.
 	 */
 	IPC_MOVED,
-	/* room_command. Answered by HISTORY that ends before `record`, with no records if none is
-	   left. */
+	/* room_command. Answered by the HISTORY that ends before `record`, which may be empty. */
 	IPC_FETCH_HISTORY,
 	/* ipc_room_node: where players go if this node falls silent. Not answered. */
 	IPC_STANDBY,
@@ -283,9 +282,7 @@ struct ipc_room {
 	uint32_t first_frame_of_run;
 	uint64_t run;
 	struct node_addresses standby;
-	uint8_t backfilling; /* it is still fetching its history, and streams RECORDS only after
-			      * that
-			      */
+	uint8_t backfilling; /* it is fetching its history, and streams no RECORDS yet */
 	uint16_t seats;      /* all, free ones too */
 	uint16_t seat_count, former_count;
 	uint32_t former_omitted;
@@ -308,10 +305,9 @@ enum engine_error {
 	ENGINE_WRONG_STATE,  /* pausing a room that has not started, or changing one that ended */
 	ENGINE_BAD_HANDOVER, /* damaged, or under a key that this node lacks */
 	ENGINE_WRONG_ROLE,   /* the name, or the seat to replace, has another role */
-	ENGINE_MOVING,    /* frozen or moved, so a change would be lost: ask the room's owner again
-			     soon */
-	ENGINE_TOO_LARGE, /* the room's handover would not fit a message */
-	ENGINE_TOO_NEW,   /* the handover is from a later release */
+	ENGINE_MOVING,       /* frozen or moved: ask the room's owner again soon */
+	ENGINE_TOO_LARGE,    /* the room's handover would not fit a message */
+	ENGINE_TOO_NEW,      /* the handover is from a later release */
 };
 
 struct ipc_error {
@@ -411,8 +407,7 @@ struct ipc_room_node {
  */
 struct ipc_takeover_request {
 	uint8_t instance[INSTANCE_BYTES];
-	uint32_t epoch; /* the highest of which one of them has a checkpoint and proof; 0 if none
-			   has */
+	uint32_t epoch; /* the highest that one of them can prove; 0 if none can */
 };
 
 enum { TAKEOVER_REQUEST_INTERVAL_US = 100 * US_PER_MS };

@@ -1,5 +1,4 @@
-/* The receiving side of a stream. A piece that has arrived and is in no reassembly is processed.
- */
+/* The receiving side of a stream. A piece that came and is in no reassembly has been processed. */
 #include "protocol/message_stream.h"
 
 #include <assert.h>

@@ -1,5 +1,4 @@
-/* SipHash-2-4 of eight messages: two vectors' worth, so that one's latency hides behind the other.
- */
+/* SipHash-2-4 of eight messages in two vectors, so that one's latency hides behind the other. */
 #include "protocol/numbers.h"
 #include "rooms/base/hash_avx2.h"
 

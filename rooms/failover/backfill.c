@@ -15,7 +15,7 @@ enum {
 	DONOR_WAIT_US = 30 * US_PER_S,
 	/* Less than a client waits for its LEAVE to be answered. */
 	LEAVERS_WAIT_US = 2 * US_PER_S,
-	/* Silence, which may be the network's fault, is one strike. A useless block is all. */
+	/* Silence, which may be the network's fault, costs one point. A useless block costs all. */
 	PENALTY_MAX = 4,
 };
 
@@ -96,11 +96,9 @@ void backfill_take_piece(struct room *room, const struct seat *seat, const struc
 
 	struct reader reader = reader_of(backfill->block, backfill->size);
 	struct history_block block;
+	/* Evidence starts with a checkpoint, which here is mostly empty. */
 	if (backfill->summoned)
-		read_bytes(
-			&reader,
-			read_u32(
-				&reader)); /* evidence starts with a checkpoint, here mostly none */
+		read_bytes(&reader, read_u32(&reader));
 	if (history_block_read(&block, &reader) && extend_log(room, &block))
 		note_progress(room, BLOCK_PAUSE_US);
 	else

@@ -248,8 +248,7 @@ static uint64_t earliest_renewal(const struct room *room)
 
 static uint64_t next_renewal(const struct room *room)
 {
-	/* Games report their results after the END, so a closing room renews once that is sealed.
-	 */
+	/* Results come after the END, so a closing room renews once that is sealed. */
 	if (room->state == ROOM_CLOSING && (room->pending & PENDING_END || !room->head.frame))
 		return NEVER;
 	if (room_checkpoint_is_stale(room))

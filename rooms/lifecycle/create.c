@@ -20,8 +20,7 @@
 
 enum { RELEASE_WAIT_US = 600 * US_PER_S };
 
-/* Where each thing lies in the room's pages. The log's ring is first, and the roster has the rest.
- */
+/* Offsets in the room's pages. The log's ring is first, and the roster has the rest. */
 struct layout {
 	uint32_t log_pages, page_count;
 	size_t desyncs, delay_line, snapshots, roster;

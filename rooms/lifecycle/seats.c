@@ -38,8 +38,7 @@ void seat_reserve(struct room *room, struct seat *seat, const struct seat_reques
 	struct seat_detail *detail = seat_detail(room, seat);
 	bool in_log = detail->logged_state != SEAT_FREE && detail->logged_state != SEAT_LEFT;
 	uint8_t departure = in_log ? detail->reason : detail->unlogged_departure;
-	/* A crash may have hidden tickets that the last run gave out; theirs are never used again.
-	 */
+	/* A crash may have hidden the last run's tickets, so their numbers are skipped. */
 	uint32_t first_of_run = (room->run.epoch - 1) * GENERATIONS_PER_EPOCH;
 	uint32_t generation = request->generation > detail->generation
 				      ? request->generation

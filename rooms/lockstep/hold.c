@@ -71,8 +71,7 @@ bool hold_frame(struct room *room)
 		if (missing) {
 			seat->flags |= SEAT_AWAITED;
 			room->hold.active = true;
-			/* Its input may be waiting for credit, which otherwise comes with frames.
-			 */
+			/* Its input may await credit, which otherwise comes with frames. */
 			input_queue_add_credit(room, seat);
 		}
 	}

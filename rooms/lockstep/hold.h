@@ -6,8 +6,7 @@
 /* At each tick: whether its frame is held for someone's input. */
 bool hold_frame(struct room *room);
 
-/* The seat has sent an input, or left. Brings the tick forward if the frame was held for it alone.
- */
+/* The seat has sent an input, or left. Ticks early if the frame was held for it alone. */
 void hold_release_seat(struct room *room, struct seat *seat);
 
 /* How long the frame has been held, if the room is holding it. */

@@ -1,5 +1,4 @@
-/* Putting a message in its readers' queues, and what becomes of a reader whose queue stays full.
- */
+/* Putting a message in its readers' queues, and disconnecting a reader whose queue stays full. */
 #include "rooms/messages/internal.h"
 
 enum {

@@ -1,5 +1,4 @@
-/* A room's small allocations, cut from the core's scratch pages, which go back as soon as they are
- * empty. */
+/* A room's small allocations, cut from scratch pages that are freed as soon as they are empty. */
 #pragma once
 
 #include "rooms/base/host.h"

@@ -113,8 +113,7 @@ struct dispatch {
 	enum channel channel;
 	unsigned readers;
 	bool at_once;
-	bool low_rate; /* its sender has sent little of late, and so may use the last of the space
-			*/
+	bool low_rate; /* its sender has sent little of late, so may use the last space */
 };
 
 /* delivery.c. To all readers or to none. `blocker` then is the seat in the way plus one, or 0. */

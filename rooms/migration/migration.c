@@ -11,8 +11,7 @@ enum {
 	TAIL_PAGES = 4,
 	HISTORY_PAGES = 16,
 	FIRST_JOIN_WAIT_US = 5 * US_PER_S,
-	/* The others are one hop behind the first to join, and their inputs should make the frame.
-	 */
+	/* The others are one hop behind the first, and their inputs should make the frame. */
 	GATHER_US = 20 * US_PER_MS,
 };
 

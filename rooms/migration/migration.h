@@ -7,8 +7,7 @@
 enum engine_error migration_freeze(struct room *room, uint32_t request);
 enum engine_error migration_thaw(struct room *room);
 
-/* The room stays frozen until migration_note_join(), so one that is adopted in vain does nothing.
- */
+/* The room stays frozen until migration_note_join(), so an unused copy does nothing. */
 enum engine_error migration_adopt(struct engine *engine, const struct ipc_handover *message,
 				  struct bytes evidence, struct room **room);
 void migration_note_join(struct room *room);

@@ -26,8 +26,7 @@ bool join_request_has_good_cookie(struct join_request *request);
 void join_request_relay_nonce(const struct join_request *request, const struct run *run,
 			      uint64_t cookie_us, uint8_t nonce[NONCE_BYTES]);
 
-/* Asks for the next pieces that have not arrived, of `count`. Returns the last that it asked for.
- */
+/* Asks for the next of `count` pieces that have not arrived. Returns the last asked for. */
 uint32_t join_request_summon(const struct join_request *request, uint32_t record,
 			     const uint64_t *arrived, uint32_t count);
 

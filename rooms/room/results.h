@@ -6,8 +6,7 @@
 
 #include "rooms/room/room.h"
 
-/* Keeps and publishes it. False if there is no memory for it now. One that is too large is ignored.
- */
+/* Keeps and publishes it, unless it is too large. False if there is no memory for it now. */
 bool results_keep(struct room *room, const struct seat *seat, struct bytes result);
 
 /* False if the seat has reported none. */

@@ -5,8 +5,7 @@ enum {
 	LOSSY_CLOSE_COPIES = 3,
 	/* The first may have begun with an old snapshot, and so with little time. */
 	FAILED_CATCH_UPS_MAX = 2,
-	/* A seat that is silent for longer has an outage, which says nothing of its link's speed.
-	 */
+	/* A longer silence is an outage, which says nothing of the link's speed. */
 	RESPONSIVE_MS = 1000,
 };
 

@@ -70,8 +70,7 @@ struct seat_detail {
 	uint8_t role, reason;
 	bool ever_joined;
 	bool substitutes; /* for a player who was there, so the room stays open for it */
-	/* The seat as the log last described it, and why its last holder left, if not logged yet.
-	 */
+	/* The seat as the log last had it, and why its last holder left, if not yet logged. */
 	uint8_t logged_state, unlogged_departure;
 	uint32_t roster_offset;
 	uint32_t name_hash;

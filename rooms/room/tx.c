@@ -37,8 +37,7 @@ void tx_flush(struct engine *engine)
 	uint64_t tags[SEND_BATCH_MAX];
 	hash_batch_tags(tx->tag_jobs, tags, tx->frames_count);
 	for (unsigned i = 0; i < tx->frames_count; i++) {
-		/* Copied only now: a wide load of fields that were just stored one by one stalls.
-		 */
+		/* Copied only now: a wide load of freshly stored narrow fields stalls. */
 		memcpy(&tx->heads[i], &tx->claims[i], offsetof(struct frames_head, anchor));
 		tx->heads[i].tag = tags[i];
 	}

@@ -1,5 +1,4 @@
-/* Accepting a seat's inputs: each once, in order, within a budget. A late one is handled here.
- */
+/* Accepting a seat's inputs: each once, in order, within a budget. Late ones are handled here. */
 #pragma once
 
 #include "rooms/room/room.h"

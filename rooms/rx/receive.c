@@ -81,8 +81,7 @@ static inline void accept_uplink(struct engine *engine, struct seat *seat, struc
 			     engine->details[seat - engine->seats].up_cipher, head.link.packet);
 	struct reader parts = reader_of(datagram->data + PARTS_OFFSET, parts_size);
 
-	/* Nearly every datagram is acknowledgements and inputs, and needs only the seat's own
-	 * lines. */
+	/* Nearly every datagram is acknowledgements and inputs, which need only the seat. */
 	if (seat->state == SEAT_CONNECTED) {
 		seat->heard_ms = engine->now_ms;
 		note_acknowledgement(engine, seat, head.next_record);

@@ -25,8 +25,7 @@ void uplink_note_stall(struct room *room, struct seat *seat, uint32_t limit_ms)
 static bool take_report(struct room *room, struct seat *seat, struct part *item)
 {
 	if (item->kind == REPORT_LEAVE) {
-		/* Its last inputs are logged first, so that none is lost if the room moves just
-		 * now. */
+		/* Its last inputs are logged first, so that a move just now loses none. */
 		if ((room->state == ROOM_RUNNING && seat_has_inputs(seat)) ||
 		    backfill_delays_leave(room, seat))
 			return false;

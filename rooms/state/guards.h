@@ -17,8 +17,7 @@ bool guards_is_blocked(const struct schema *schema, struct point point);
 /* That of a new entity, with all the movement that it can save up. */
 struct motion guards_fresh_motion(const struct room *room);
 
-/* Checks speed and walls, and if the move is good spends its length. Adds the walls' cost to
- * `work`. */
+/* Checks speed and walls, and charges a good move's length. Adds the walls' cost to `work`. */
 enum fault guards_move(const struct room *room, struct motion *motion, struct point from,
 		       struct point to, unsigned *work);
 

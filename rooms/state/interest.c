@@ -88,8 +88,7 @@ static struct replication *add_replication(struct room *room, struct interest_se
 	return replication;
 }
 
-/* An interest set has an id that is just spawned only if it has lately had that id without an
- * entity. */
+/* An interest set has a newly spawned id only if it lately had that id without an entity. */
 static bool may_have_tombstone(struct state_room *state, const struct interest_set *interest,
 			       uint32_t id)
 {
@@ -112,8 +111,7 @@ unsigned interest_correct(struct room *room, struct seat *seat, uint32_t id, enu
 		return steps;
 	}
 	start_over(replication);
-	/* A spawn that is no longer pending at the interest set's first STATE is stale to the
-	 * client. */
+	/* The client ignores a spawn that is not still pending at the set's first STATE. */
 	replication->initial |= !interest->heard;
 	if (fault) {
 		note_tombstone(room->state_room, id);
@@ -168,8 +166,7 @@ static inline uint64_t after_settling(uint64_t flight, const struct settled *set
 	return settled->count < STATE_WINDOW ? flight >> settled->count : 0;
 }
 
-/* Updates build on those before them, so a loss sends the replication state back to what is known.
- */
+/* Updates build on earlier ones, so a loss resets the replication state to what is known. */
 static inline void settle(const struct interest_set *interest, struct replication *replication,
 			  const struct settled *settled)
 {

@@ -160,8 +160,7 @@ struct state_room {
 	/* The properties that each set of parties may see, and write. */
 	uint32_t readable[PARTY_AUTHORITY << 1], writable[PARTY_AUTHORITY << 1];
 	struct schema schema;
-	/* By the hash of an id: the last tick at which an interest set may have had it without an
-	 * entity. */
+	/* By an id's hash: the last tick at which an interest set had it without an entity. */
 	uint32_t tombstone_ticks[TOMBSTONE_BUCKETS];
 };
 

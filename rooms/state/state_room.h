@@ -1,5 +1,4 @@
-/* A state room's entities, what each seat sees of them, and its host. All need `room->state_room`.
- */
+/* A state room's entities, what each seat sees, and its host. All need `room->state_room`. */
 #pragma once
 
 #include "protocol/schema.h"
@@ -41,6 +40,5 @@ unsigned state_room_list_near(const struct room *room, const struct seat *sender
 /* Checkpoint parts, after the seats': the schema, and for a `handover` the entities too. */
 void state_room_save(const struct room *room, struct writer *body, bool handover);
 
-/* Takes any part of a checkpoint, with or without a state room. False if it is one of these, and
- * bad. */
+/* Takes any part of any room's checkpoint. False if it is a state room's part, and bad. */
 bool state_room_load(struct room *room, struct part *part);

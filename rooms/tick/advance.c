@@ -16,8 +16,7 @@ enum {
 	GROUP_ROOMS = 4,
 	/* Enough to overlap cache misses; few enough not to starve receiving. */
 	BURST_ROOMS = 32,
-	/* After a longer stop the schedule starts afresh, instead of racing through empty frames.
-	 */
+	/* After a longer stop the schedule starts afresh, and skips the missed frames. */
 	BACKLOG_US_MAX = US_PER_S,
 };
 
