@@ -22,7 +22,7 @@ static const struct usage USAGE = {
 static void on_stop_signal(evutil_socket_t number, short what, void *context)
 {
 	struct node *node = context;
-	struct timeval delay = interval_of_ms(SHUTDOWN_MS);
+	struct timeval delay = {.tv_usec = (suseconds_t)SHUTDOWN_MS * US_PER_MS};
 	(void)number, (void)what;
 	log_info("stopping; matches go on");
 	notify_stopping();
@@ -53,9 +53,9 @@ static void watch_signals(struct node *node)
 	event_add(must(evsignal_new(node->loop, SIGINT, on_stop_signal, node)), NULL);
 }
 
-static void on_watchdog_due(evutil_socket_t unused, short what, void *context)
+static void on_watchdog_due(void *context)
 {
-	(void)unused, (void)what, (void)context;
+	(void)context;
 	notify_alive();
 }
 

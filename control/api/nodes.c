@@ -55,14 +55,13 @@ static void reply_with_drain(struct api_job *job, struct drain_progress progress
 	job_succeed(job, reply);
 }
 
-static void check_drain(evutil_socket_t unused, short what, void *context)
+static void check_drain(void *context)
 {
 	struct api_job *job = context;
 	struct drain *drain = job->api->drain;
 	struct drain_progress progress = drain_progress(drain);
 	unsigned stuck = progress.nowhere + progress.refused;
 	bool empty = job->api->mirror->complete && !progress.rooms;
-	(void)unused, (void)what;
 
 	if (drain->on && stuck && !progress.moving && !job->request.wait) {
 		drain_switch(drain, false);

@@ -53,15 +53,10 @@ json_t *operation_reply(const struct api_job *job, const struct room_report *rep
 	return reply;
 }
 
-static void resume(void *job)
-{
-	route_job(job);
-}
-
 bool operation_is_held(struct api_job *job)
 {
 	struct local_room *room = rooms_find_named(&job->api->mirror->rooms, job->request.room);
-	return room && migration_holds(room, resume, job);
+	return room && migration_holds(room, route_job, job);
 }
 
 static void reply_with_state(void *job, const struct ipc_answer *answer)

@@ -99,12 +99,6 @@ static void serve(struct api_job *job, const char *registered)
 	route_again(job);
 }
 
-static void on_stall_over(evutil_socket_t unused, short what, void *job)
-{
-	(void)unused, (void)what;
-	route_job(job);
-}
-
 static void on_routed(void *context, const redisReply *reply)
 {
 	struct api_job *job = context;
@@ -117,7 +111,7 @@ static void on_routed(void *context, const redisReply *reply)
 	if ((route == ROUTE_AWAY || route == ROUTE_NO_CAPACITY) && !job->waited &&
 	    lease_saw_stall(job->api->lease)) {
 		job->waited = true;
-		timer_once(job->api->loop, AFTER_STALL_MS, on_stall_over, job);
+		timer_once(job->api->loop, AFTER_STALL_MS, route_job, job);
 		return;
 	}
 	switch (route) {
@@ -155,8 +149,9 @@ static const char *want_of(const struct api_job *job)
 	return request->op == OP_CREATE ? "place" : "find";
 }
 
-void route_job(struct api_job *job)
+void route_job(void *context)
 {
+	struct api_job *job = context;
 	const struct api_request *request = &job->request;
 	if (!job->valid) {
 		job_refuse(job, "invalid_request", "%s", job->problem.text);

@@ -1,5 +1,6 @@
 #include "control/base/clock.h"
 
+#include <stdlib.h>
 #include <time.h>
 
 #include "control/base/memory.h"
@@ -22,25 +23,51 @@ uint64_t unix_ms(void)
 	return clock_ms(CLOCK_REALTIME);
 }
 
-struct timeval interval_of_ms(unsigned ms)
+struct timer_call {
+	timer_fired *fired;
+	void *context;
+	struct event *single_use; /* the timer, if it goes when it fires */
+};
+
+static void on_due(evutil_socket_t unused, short what, void *context)
 {
-	return (struct timeval){ms / MS_PER_S, (suseconds_t)(ms % MS_PER_S) * US_PER_MS};
+	struct timer_call call = *(struct timer_call *)context;
+	(void)unused, (void)what;
+	if (call.single_use)
+		timer_free(call.single_use);
+	call.fired(call.context);
+}
+
+struct event *timer_new(struct event_base *loop, timer_fired *fired, void *context)
+{
+	struct timer_call *call = allocate_zeroed(sizeof *call);
+	*call = (struct timer_call){fired, .context = context};
+	return must(evtimer_new(loop, on_due, call));
+}
+
+void timer_free(struct event *timer)
+{
+	free(event_get_callback_arg(timer));
+	event_free(timer);
 }
 
 void timer_set(struct event *timer, unsigned ms)
 {
-	struct timeval interval = interval_of_ms(ms);
+	struct timeval interval = {ms / MS_PER_S, (suseconds_t)(ms % MS_PER_S) * US_PER_MS};
 	evtimer_add(timer, &interval);
 }
 
-void timer_repeat(struct event_base *loop, unsigned ms, event_callback_fn callback, void *context)
+void timer_repeat(struct event_base *loop, unsigned ms, timer_fired *fired, void *context)
 {
-	timer_set(must(event_new(loop, -1, EV_PERSIST, callback, context)), ms);
+	struct event *timer = timer_new(loop, fired, context);
+	event_assign(timer, loop, -1, EV_PERSIST, on_due, event_get_callback_arg(timer));
+	timer_set(timer, ms);
 }
 
-void timer_once(struct event_base *loop, unsigned ms, event_callback_fn callback, void *context)
+void timer_once(struct event_base *loop, unsigned ms, timer_fired *fired, void *context)
 {
-	struct timeval interval = interval_of_ms(ms);
-	if (event_base_once(loop, -1, EV_TIMEOUT, callback, context, &interval) != 0)
-		must(NULL);
+	struct event *timer = timer_new(loop, fired, context);
+	struct timer_call *call = event_get_callback_arg(timer);
+	call->single_use = timer;
+	timer_set(timer, ms);
 }

@@ -202,13 +202,12 @@ void lease_announce(struct lease *lease)
 		send_heartbeat(lease);
 }
 
-static void on_check(evutil_socket_t unused, short what, void *context)
+static void on_check(void *context)
 {
 	struct lease *lease = context;
 	bool healthy = health_of_dataplane(lease->mirror).healthy;
 	bool changed = healthy != lease->told_healthy ||
 		       takes_rooms(lease, healthy) != lease->told_takes_rooms;
-	(void)unused, (void)what;
 
 	if (healthy)
 		lease->healthy_ms = monotonic_ms();

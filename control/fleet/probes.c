@@ -61,12 +61,11 @@ static void on_readable(evutil_socket_t socket, short what, void *context)
 			takeover_policy_note_answer(&target->policy);
 }
 
-static void on_timer(evutil_socket_t unused, short what, void *context)
+static void on_timer(void *context)
 {
 	struct probes *probes = context;
 	uint64_t now_ms = monotonic_ms();
 	struct probe_target *next;
-	(void)unused, (void)what;
 
 	for (struct probe_target *target = LIST_FIRST(&probes->targets); target; target = next) {
 		next = LIST_NEXT(target, link);
@@ -115,7 +114,7 @@ bool probes_find_dead(struct probes *probes, const json_t *record, bool lease_he
 struct probes *probes_new(struct event_base *loop)
 {
 	struct probes *probes = allocate_zeroed(sizeof *probes);
-	probes->timer = must(evtimer_new(loop, on_timer, probes));
+	probes->timer = timer_new(loop, on_timer, probes);
 	for (unsigned family = 0; family < FAMILY_COUNT; family++) {
 		int descriptor = socket(family == IPV4 ? AF_INET : AF_INET6,
 					SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);

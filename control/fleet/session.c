@@ -91,10 +91,9 @@ static void on_loaded(void *context, const redisReply *reply)
 	redis->changed(redis->context, true);
 }
 
-static void on_retry(evutil_socket_t unused, short what, void *context)
+static void on_retry(void *context)
 {
 	struct redis_session *redis = context;
-	(void)unused, (void)what;
 	connection_open(redis->runner);
 	for (unsigned i = 0; i < SCRIPT_COUNT; i++)
 		connection_set_up(redis->runner, WORDS("SCRIPT", "LOAD", SOURCES[i]), on_loaded,
@@ -113,7 +112,7 @@ struct redis_session *session_new(struct event_base *loop, const struct config *
 		.context = context,
 		.runner = connection_new(loop, config, on_failure, redis),
 		.reader = connection_new(loop, config, on_failure, redis),
-		.retry = must(evtimer_new(loop, on_retry, redis)),
+		.retry = timer_new(loop, on_retry, redis),
 		.problem = {"not connected yet"},
 	};
 	format_into(redis->absent.name, KEY_NAME_BYTES, "%s:absent", keyspace->inbox.name);

@@ -36,20 +36,15 @@ static void disconnect(struct connection_limit *limit, struct http_client *clien
 	*client = (struct http_client){0};
 }
 
-static void sweep(struct connection_limit *limit)
+static void sweep(void *context)
 {
+	struct connection_limit *limit = context;
 	uint64_t now_ms = monotonic_ms();
 	for (struct http_client *client = limit->slots; client < limit->slots + CLIENTS_MAX;
 	     client++)
 		if (client->stream &&
 		    (has_left(client) || now_ms - client->accepted_ms >= CLIENT_MS_MAX))
 			disconnect(limit, client);
-}
-
-static void on_sweep_due(evutil_socket_t unused, short what, void *limit)
-{
-	(void)unused, (void)what;
-	sweep(limit);
 }
 
 /* The oldest makes way, so that idle connections can't lock a health check out. */
@@ -83,7 +78,7 @@ struct connection_limit *connection_limit_new(struct evhttp *server, struct even
 	evhttp_set_max_headers_size(server, HEADERS_BYTES_MAX);
 	evhttp_set_max_body_size(server, BODY_BYTES_MAX);
 	evhttp_set_bevcb(server, on_accept, limit);
-	timer_repeat(loop, SWEEP_MS, on_sweep_due, limit);
+	timer_repeat(loop, SWEEP_MS, sweep, limit);
 	return limit;
 }
 

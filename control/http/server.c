@@ -55,19 +55,14 @@ static void serve_asset(const struct asset *asset, struct evhttp_request *reques
 	reply_send(request, HTTP_OK, asset->content_type);
 }
 
-void http_answer_waiting(struct http *http)
+void http_answer_waiting(void *context)
 {
+	struct http *http = context;
 	evtimer_del(http->sample_overdue);
 	while (http->waiting_count) {
 		struct waiting waiting = http->waiting[--http->waiting_count];
 		waiting.serve(http->sources, waiting.request);
 	}
-}
-
-static void on_sample_overdue(evutil_socket_t unused, short what, void *http)
-{
-	(void)unused, (void)what;
-	http_answer_waiting(http);
 }
 
 static void serve_after_sample(struct http *http, struct evhttp_request *request,
@@ -215,7 +210,7 @@ struct http *http_new(struct event_base *loop, struct status_sources *sources, s
 	if (http->unguarded)
 		log_info("HTTP shows no rooms or players beyond loopback without [status] "
 			 "token_file");
-	http->sample_overdue = must(evtimer_new(loop, on_sample_overdue, http));
+	http->sample_overdue = timer_new(loop, http_answer_waiting, http);
 	sources->connection_limit = connection_limit_new(server, loop);
 	evhttp_set_gencb(server, on_request, http);
 	return http;

@@ -6,4 +6,4 @@
 struct http *http_new(struct event_base *loop, struct status_sources *sources, struct error *error);
 
 /* At each new sample of the counters, which /status and /metrics wait for so as to be current. */
-void http_answer_waiting(struct http *http);
+void http_answer_waiting(void *http);

@@ -90,10 +90,9 @@ static void start_migrations(struct drain *drain)
 	drain->starting = false;
 }
 
-static void on_timer(evutil_socket_t unused, short what, void *context)
+static void on_timer(void *context)
 {
 	struct drain *drain = context;
-	(void)unused, (void)what;
 	start_migrations(drain);
 	if (drain->on)
 		timer_set(drain->timer, CHECK_MS);
@@ -101,5 +100,5 @@ static void on_timer(evutil_socket_t unused, short what, void *context)
 
 void drain_init(struct drain *drain, struct event_base *loop)
 {
-	drain->timer = must(evtimer_new(loop, on_timer, drain));
+	drain->timer = timer_new(loop, on_timer, drain);
 }

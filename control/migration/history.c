@@ -5,7 +5,7 @@
 /* A handover waits behind these messages while its room is frozen, so only a few may queue. */
 enum { UNREAD_MAX = 8, BACK_OFF_MS = 5, BACK_OFFS_MAX = 400 };
 
-static void fetch_next(struct history_upload *upload);
+static timer_fired fetch_next;
 
 static void finish(struct history_upload *upload)
 {
@@ -13,12 +13,6 @@ static void finish(struct history_upload *upload)
 	if (room)
 		upload->sent(room);
 	free(upload);
-}
-
-static void on_backed_off(evutil_socket_t unused, short what, void *upload)
-{
-	(void)unused, (void)what;
-	fetch_next(upload);
 }
 
 static void on_sent(void *context, const redisReply *reply)
@@ -30,8 +24,8 @@ static void on_sent(void *context, const redisReply *reply)
 	if (!reply || upload->back_offs > BACK_OFFS_MAX)
 		finish(upload);
 	else if (crowded)
-		timer_once(upload->loop, BACK_OFF_MS * (unsigned)reply_number(reply, 0),
-			   on_backed_off, upload);
+		timer_once(upload->loop, BACK_OFF_MS * (unsigned)reply_number(reply, 0), fetch_next,
+			   upload);
 	else
 		fetch_next(upload);
 }
@@ -54,8 +48,9 @@ static void on_fetched(void *context, const struct ipc_answer *answer)
 		      on_sent, upload);
 }
 
-static void fetch_next(struct history_upload *upload)
+static void fetch_next(void *context)
 {
+	struct history_upload *upload = context;
 	const struct local_room *room = room_of_ref(&upload->ref);
 	if (!room || !upload->end_record) {
 		finish(upload);

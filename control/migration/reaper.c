@@ -38,10 +38,9 @@ static bool is_silent(const struct dead_node *dead)
 	return probes_find_dead(dead->reaper->probes, dead->record, false, monotonic_ms());
 }
 
-static void on_probed(evutil_socket_t unused, short what, void *context)
+static void on_probed(void *context)
 {
 	struct dead_node *dead = context;
-	(void)unused, (void)what;
 	if (!is_silent(dead)) {
 		end(dead);
 		return;

@@ -62,7 +62,7 @@ void migration_free(struct local_room *room)
 		return;
 	room->migration = NULL;
 	release_job(migration);
-	event_free(migration->timer);
+	timer_free(migration->timer);
 	free(migration->excluded);
 	free(migration);
 }
@@ -160,10 +160,9 @@ static void on_checked(void *ref, struct local_room *room, enum registration_res
 			    result == REGISTRATION_UNKNOWN ? "Redis is away" : "no answer in time");
 }
 
-static void on_timer(evutil_socket_t unused, short what, void *context)
+static void on_timer(void *context)
 {
 	struct migration *migration = context;
-	(void)unused, (void)what;
 	if (migration->phase == OFFERED)
 		directory_register(migration->source->directory, migration->room, on_checked,
 				   ref_of(migration));
@@ -179,7 +178,7 @@ static struct migration *migration_of(struct migration_source *source, struct lo
 			.source = source,
 			.room = room,
 			.excluded = allocate_zeroed(1),
-			.timer = must(evtimer_new(source->loop, on_timer, room->migration)),
+			.timer = timer_new(source->loop, on_timer, room->migration),
 		};
 	}
 	return room->migration;

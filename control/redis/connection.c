@@ -133,11 +133,10 @@ static void on_ready(void *context)
  * All of a fleet's keys share a slot, so one transport is enough. After an ASK it stays at the
  * slot's next owner, which sends the following command back if the move is not over by then.
  */
-static void follow_redirect(evutil_socket_t unused, short what, void *context)
+static void follow_redirect(void *context)
 {
 	struct redis_connection *connection = context;
 	enum redirect_kind kind = connection->redirect.kind;
-	(void)unused, (void)what;
 
 	if (kind == REDIRECT_LATER) {
 		probe(connection);
@@ -214,7 +213,7 @@ struct redis_connection *connection_new(struct event_base *loop, const struct co
 	connection->failed = failed;
 	connection->context = context;
 	connection->master = master_new(loop, config, &HANDLERS, connection);
-	connection->pause = must(evtimer_new(loop, follow_redirect, connection));
+	connection->pause = timer_new(loop, follow_redirect, connection);
 	STAILQ_INIT(&connection->redirected);
 	STAILQ_INIT(&connection->sent);
 	STAILQ_INIT(&connection->unsent);
@@ -226,7 +225,7 @@ void connection_free(struct redis_connection *connection)
 {
 	connection_close(connection);
 	master_free(connection->master);
-	event_free(connection->pause);
+	timer_free(connection->pause);
 	free(connection);
 }
 

@@ -75,10 +75,9 @@ static void on_replied(void *context, const redisReply *reply)
 	}
 }
 
-static void on_pause_over(evutil_socket_t unused, short what, void *context)
+static void on_pause_over(void *context)
 {
 	struct sentinel *sentinel = context;
-	(void)unused, (void)what;
 	if (sentinel->connected)
 		ask(sentinel);
 	else
@@ -97,7 +96,7 @@ struct sentinel *sentinel_new(struct event_base *loop, const struct config *conf
 		.context = context,
 		.transport =
 			transport_new(loop, config, &config->redis.sentinels, &HANDLERS, sentinel),
-		.pause = must(evtimer_new(loop, on_pause_over, sentinel)),
+		.pause = timer_new(loop, on_pause_over, sentinel),
 	};
 	return sentinel;
 }
@@ -105,6 +104,6 @@ struct sentinel *sentinel_new(struct event_base *loop, const struct config *conf
 void sentinel_free(struct sentinel *sentinel)
 {
 	transport_free(sentinel->transport);
-	event_free(sentinel->pause);
+	timer_free(sentinel->pause);
 	free(sentinel);
 }

@@ -142,10 +142,9 @@ static void on_stream_event(struct bufferevent *stream, short what, void *contex
 	fail_transport(transport, cause.text);
 }
 
-static void on_silence(evutil_socket_t unused, short what, void *context)
+static void on_silence(void *context)
 {
 	struct redis_transport *transport = context;
-	(void)unused, (void)what;
 	fail_transport(transport,
 		       transport->stage == STAGE_CONNECTING
 			       ? "TLS: no answer for 3 seconds; check that the port speaks TLS"
@@ -230,14 +229,14 @@ struct redis_transport *transport_new(struct event_base *loop, const struct conf
 					      .url = url,
 					      .handlers = handlers,
 					      .context = context};
-	transport->silence = must(evtimer_new(loop, on_silence, transport));
+	transport->silence = timer_new(loop, on_silence, transport);
 	return transport;
 }
 
 void transport_free(struct redis_transport *transport)
 {
 	transport_close(transport);
-	event_free(transport->silence);
+	timer_free(transport->silence);
 	free(transport);
 }
 

@@ -208,18 +208,16 @@ static void on_step_done(struct disk_task *task)
 	go_on_after(recorder, step);
 }
 
-static void on_retry(evutil_socket_t unused, short what, void *context)
+static void on_retry(void *context)
 {
 	struct recorder *recorder = context;
-	(void)unused, (void)what;
 	if (recorder->phase == STALLED)
 		enter(recorder, disk_is_behind(recorder->replays->disk) ? STALLED : CHECKING);
 }
 
-static void on_timeout(evutil_socket_t unused, short what, void *context)
+static void on_timeout(void *context)
 {
 	struct recorder *recorder = context;
-	(void)unused, (void)what;
 	if (!recorder->error)
 		recorder->error = ETIMEDOUT;
 	enter(recorder, ENDING); /* so that the file says what it lacks, should the disk wake up */
@@ -232,8 +230,8 @@ void recorder_start(struct replays *replays, struct local_room *room)
 	struct recorder *recorder = room->replay.recorder = allocate_zeroed(sizeof *recorder);
 	recorder->replays = replays;
 	recorder->room = room;
-	recorder->retry = must(evtimer_new(replays->loop, on_retry, recorder));
-	recorder->timeout = must(evtimer_new(replays->loop, on_timeout, recorder));
+	recorder->retry = timer_new(replays->loop, on_retry, recorder);
+	recorder->timeout = timer_new(replays->loop, on_timeout, recorder);
 	replay_file_init(&recorder->file, &room->identity, room->tick_hz);
 }
 
@@ -259,8 +257,8 @@ void recorder_stop(struct local_room *room)
 		recorder->replays->complete++;
 	else if (!has_nothing_to_record(recorder) && room->state != ROOM_MOVED)
 		recorder->replays->incomplete++;
-	event_free(recorder->retry);
-	event_free(recorder->timeout);
+	timer_free(recorder->retry);
+	timer_free(recorder->timeout);
 	recorder->room = NULL;
 	submit(recorder, STEP_FREE, 0, (struct bytes){0}); /* behind its other steps */
 }

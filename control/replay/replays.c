@@ -55,12 +55,11 @@ static void on_swept(struct disk_task *task)
 	replays->sweeping = false;
 }
 
-static void on_check(evutil_socket_t unused, short what, void *context)
+static void on_check(void *context)
 {
 	struct replays *replays = context;
 	bool crowded = replays->store.max_bytes && replays->used_bytes > replays->store.max_bytes;
 	unsigned pause_ms = crowded ? CROWDED_SWEEP_EVERY_MS : SWEEP_EVERY_MS;
-	(void)unused, (void)what;
 
 	/* Until the rooms are known, so is nothing about which files are in use. */
 	if (replays->sweeping || !replays->mirror->complete ||

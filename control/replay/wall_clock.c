@@ -12,8 +12,9 @@ static int64_t offset_ms(void)
 	return (int64_t)(unix_ms() - monotonic_ms());
 }
 
-static void look_for_step(struct wall_clock *clock)
+static void look_for_step(void *context)
 {
+	struct wall_clock *clock = context;
 	/* Twice, since a process that is stopped between its two readings sees a false step. */
 	if (llabs(offset_ms() - clock->offset_ms) < STEP_MS_MIN)
 		return;
@@ -28,16 +29,10 @@ static void look_for_step(struct wall_clock *clock)
 		    (double)step_ms / MS_PER_S);
 }
 
-static void on_check_due(evutil_socket_t unused, short what, void *clock)
-{
-	(void)unused, (void)what;
-	look_for_step(clock);
-}
-
 void wall_clock_watch(struct wall_clock *clock, struct event_base *loop)
 {
 	clock->offset_ms = offset_ms();
-	timer_repeat(loop, CHECK_MS, on_check_due, clock);
+	timer_repeat(loop, CHECK_MS, look_for_step, clock);
 }
 
 bool wall_clock_is_settled(struct wall_clock *clock)

@@ -188,10 +188,9 @@ static void try_to_connect(struct dataplane_link *dataplane)
 	bufferevent_enable(dataplane->socket, EV_READ);
 }
 
-static void on_timer(evutil_socket_t unused, short what, void *context)
+static void on_timer(void *context)
 {
 	struct dataplane_link *dataplane = context;
-	(void)unused, (void)what;
 	if (dataplane->socket)
 		expire_commands(dataplane, ANSWER_TIMEOUT_MS);
 	else

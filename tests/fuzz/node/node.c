@@ -65,10 +65,9 @@ int __wrap_evutil_parse_sockaddr_port(const char *text, struct sockaddr *name, i
 	return 0;
 }
 
-static void do_disk_task(evutil_socket_t unused, short what, void *context)
+static void do_disk_task(void *context)
 {
 	struct disk_task *task = context;
-	(void)unused, (void)what;
 	task->work(task);
 	if (task->done)
 		task->done(task);

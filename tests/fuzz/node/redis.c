@@ -52,10 +52,10 @@ void __wrap_job_free(struct api_job *job)
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
-static void answer_oldest(evutil_socket_t unused, short what, void *context)
+static void answer_oldest(void *context)
 {
 	struct call *call = STAILQ_FIRST(&calls);
-	(void)unused, (void)what, (void)context;
+	(void)context;
 	if (!call)
 		return;
 	STAILQ_REMOVE_HEAD(&calls, link);
@@ -145,7 +145,7 @@ void connection_close(struct redis_connection *connection)
 	for (struct call *call; (call = STAILQ_FIRST(&calls));) {
 		freeReplyObject(call->reply);
 		call->reply = NULL;
-		answer_oldest(-1, 0, NULL);
+		answer_oldest(NULL);
 	}
 	if (read.replied)
 		read.replied(read.context, NULL);
