@@ -103,12 +103,6 @@ static const char *text_of(const redisReply *field, const char *otherwise)
 	return field && field->str ? field->str : otherwise;
 }
 
-/* The size limit leaves only the size of a string that is too long. */
-static size_t size_of(const redisReply *field)
-{
-	return field->str ? (size_t)field->len : (size_t)field->integer;
-}
-
 static void take_entry(struct consumer *consumer, unsigned stream, const redisReply *entry)
 {
 	if (entry->elements < 2)
@@ -127,8 +121,9 @@ static void take_entry(struct consumer *consumer, unsigned stream, const redisRe
 		.origin = text_of(origin, reply_text(entry, 0)),
 		.full_nodes = text_of(full, ""),
 		.json = json ? text_of(json, "") : NULL,
-		.json_size = json ? size_of(json) : 0,
 	};
+	if (json) /* of a string that is too long, the size limit leaves only the size */
+		fields.json_size = json->str ? (size_t)json->len : (size_t)json->integer;
 	struct api_job *job = *consumer->unread_end = job_new(consumer->api, &fields);
 	job->consumer = consumer;
 	consumer->unread_end = &job->next;

@@ -260,22 +260,18 @@ static bool parse(struct api_request *request, const char *text, size_t size, st
 		    value_kind(request->json));
 }
 
-/* What depends on the mode. */
-static bool read_create(struct api_request *request, struct error *error)
-{
-	return settings_read(request, error) && roster_check(request, error) &&
-	       schema_field_read(request, error) && constraints_rank_regions(request, error);
-}
-
 bool request_read(struct api_request *request, const char *text, size_t size,
 		  const struct keyspace *keyspace, struct error *error)
 {
 	*request = (struct api_request){
 		.limit = LIST_LIMIT_DEFAULT, .keyspace = keyspace, .encoded = json_array()};
-	return parse(request, text, size, error) && read_fields(request, 0, HEADER_FIELDS, error) &&
-	       check_names(request, error) &&
-	       read_fields(request, HEADER_FIELDS, COUNT_OF(FIELDS), error) &&
-	       (request->op != OP_CREATE || read_create(request, error));
+	if (!parse(request, text, size, error) || !read_fields(request, 0, HEADER_FIELDS, error) ||
+	    !check_names(request, error) ||
+	    !read_fields(request, HEADER_FIELDS, COUNT_OF(FIELDS), error))
+		return false;
+	return request->op != OP_CREATE ||
+	       (settings_read(request, error) && roster_check(request, error) &&
+		schema_field_read(request, error) && constraints_rank_regions(request, error));
 }
 
 void request_free(struct api_request *request)

@@ -75,12 +75,6 @@ static bool read_grid(struct schema *schema, const json_t *value, struct error *
 		    ceil(span / GRID_SIDE_MAX));
 }
 
-static bool read_speed(struct schema *schema, const json_t *value, struct error *error)
-{
-	return read_measure(&schema->max_speed, value, error) &&
-	       (schema->max_speed == 0 || check_has_position(schema, error));
-}
-
 static bool check_row(const json_t *row, struct error *error)
 {
 	if (!json_is_string(row))
@@ -151,7 +145,8 @@ bool schema_map_read(struct schema *schema, const json_t *object, uint8_t *block
 		return fail(error, "position: %s", error->text);
 	if (grid && !read_grid(schema, grid, error))
 		return fail(error, "cell_size: %s", error->text);
-	if (speed && !read_speed(schema, speed, error))
+	if (speed && (!read_measure(&schema->max_speed, speed, error) ||
+		      (schema->max_speed != 0 && !check_has_position(schema, error))))
 		return fail(error, "max_speed: %s", error->text);
 	if (!walls)
 		return true;

@@ -93,7 +93,6 @@ void directory_register(struct directory *directory, struct local_room *room,
 	room->directory.review_ms = monotonic_ms() + REVIEW_AGAIN_MS;
 	session_run(directory->redis, SCRIPT_register, NO_WORDS,
 		    WORDS(record, room->directory.handover_deadline_ms ? deadline.text : right,
-			  session_lost_after_ms(directory->redis).text,
 			  wants_journal(room) ? "journal" : ""),
 		    on_registered, registration);
 	free(record);
@@ -109,8 +108,7 @@ void directory_commit(struct directory *directory, struct local_room *room, uint
 
 void directory_unregister(struct directory *directory, const char *instance)
 {
-	session_run(directory->redis, SCRIPT_unregister, NO_WORDS,
-		    WORDS(instance, session_lost_after_ms(directory->redis).text), NULL, NULL);
+	session_run(directory->redis, SCRIPT_unregister, NO_WORDS, WORDS(instance), NULL, NULL);
 }
 
 void directory_cancel_reservation(struct directory *directory, const char *name)

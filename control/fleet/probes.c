@@ -36,7 +36,7 @@ static void send_ping(const struct probes *probes, const struct address *to, uin
 
 	write_u8(&writer, DATAGRAM_PING);
 	write_u64(&writer, token);
-	memcpy(&v4.sin_addr, to->ip + sizeof to->ip - sizeof v4.sin_addr, sizeof v4.sin_addr);
+	memcpy(&v4.sin_addr, to->ip + MAPPED_IPV4_AT, sizeof v4.sin_addr);
 	memcpy(&v6.sin6_addr, to->ip, sizeof to->ip);
 	if (address_is_ipv4(to))
 		sendto(probes->sockets[IPV4], ping, sizeof ping, 0, (void *)&v4, sizeof v4);

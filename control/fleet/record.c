@@ -2,9 +2,9 @@
 
 #include <event2/util.h>
 #include <inttypes.h>
-#include <netinet/in.h>
 #include <sodium.h>
 
+#include "common/socket_name.h"
 #include "control/rooms/labels.h"
 #include "control/rooms/report_json.h"
 
@@ -25,41 +25,23 @@ bool instance_from_text(uint8_t instance[INSTANCE_BYTES], const char *text)
 	return false;
 }
 
+json_t *core_addresses_json(const struct mirror *mirror, unsigned core)
+{
+	struct node_addresses own = mirror_core_addresses(mirror, core);
+	char text[ADDRESS_TEXT_BYTES];
+	json_t *json = json_array();
+	for (unsigned i = 0; i < own.count; i++)
+		json_array_append_new(json, json_string(address_format(&own.addresses[i], text)));
+	return json;
+}
+
 void put_location(json_t *object, const struct mirror *mirror, unsigned core)
 {
-	char text[ADDRESS_TEXT_BYTES];
 	put_text(object, "node", mirror->config->node.name);
 	if (!mirror->hello.address_count)
 		return;
-
-	json_t *addresses = json_array();
-	struct node_addresses own = mirror_core_addresses(mirror, core);
-	for (unsigned i = 0; i < own.count; i++)
-		json_array_append_new(addresses,
-				      json_string(address_format(&own.addresses[i], text)));
-	put(object, "addresses", addresses);
+	put(object, "addresses", core_addresses_json(mirror, core));
 	put(object, "boot", json_sprintf("%016" PRIx64, mirror->hello.boot_id));
-}
-
-static bool read_address(struct address *address, const char *text)
-{
-	union {
-		struct sockaddr any;
-		struct sockaddr_in v4;
-		struct sockaddr_in6 v6;
-	} parsed;
-	int size = sizeof parsed;
-
-	if (!text || evutil_parse_sockaddr_port(text, &parsed.any, &size) != 0)
-		return false;
-	if (parsed.any.sa_family == AF_INET) {
-		*address = address_from_ipv4((const uint8_t *)&parsed.v4.sin_addr,
-					     ntohs(parsed.v4.sin_port));
-	} else {
-		memcpy(address->ip, &parsed.v6.sin6_addr, sizeof address->ip);
-		address->port = ntohs(parsed.v6.sin6_port);
-	}
-	return true;
 }
 
 struct node_addresses addresses_at(const json_t *object, unsigned cores_on)
@@ -67,9 +49,12 @@ struct node_addresses addresses_at(const json_t *object, unsigned cores_on)
 	const json_t *texts = json_object_get(object, "addresses");
 	struct node_addresses found = {0};
 	for (size_t i = 0; i < TICKET_ADDRESSES_MAX; i++) {
-		struct address address;
-		if (!read_address(&address, json_string_value(json_array_get(texts, i))) ||
-		    !address.port || cores_on > (unsigned)(UINT16_MAX - address.port))
+		const char *text = json_string_value(json_array_get(texts, i));
+		union socket_name name;
+		if (!text || evutil_parse_sockaddr_port(text, &name.any, &(int){sizeof name}) != 0)
+			continue;
+		struct address address = socket_name_to_address(&name);
+		if (!address.port || cores_on > (unsigned)(UINT16_MAX - address.port))
 			continue;
 		address.port += cores_on;
 		found.addresses[found.count++] = address;

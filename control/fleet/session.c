@@ -36,11 +36,6 @@ const struct keyspace *session_keys(const struct redis_session *redis)
 	return redis->keyspace;
 }
 
-struct number_text session_lost_after_ms(const struct redis_session *redis)
-{
-	return number_to_text((uint64_t)redis->config->node.lost_after_s * MS_PER_S);
-}
-
 static bool session_is_up(const struct redis_session *redis)
 {
 	return redis->loaded == SCRIPT_COUNT;
@@ -134,6 +129,8 @@ void session_run(struct redis_session *redis, enum lua_script script, const char
 {
 	const char *words[WORDS_MAX + 1] = {0};
 	char key_count[16];
+	struct number_text lost_after_ms =
+		number_to_text((uint64_t)redis->config->node.lost_after_s * MS_PER_S);
 
 	if (!session_is_up(redis)) {
 		if (replied)
@@ -145,7 +142,8 @@ void session_run(struct redis_session *redis, enum lua_script script, const char
 	count = append(words, count, keys);
 	count = append(words, count, WORDS(redis->absent.name));
 	format_into(key_count, sizeof key_count, "%u", count - head);
-	count = append(words, count, WORDS(redis->config->node.name, CONSUMER_GROUP));
+	count = append(words, count,
+		       WORDS(redis->config->node.name, CONSUMER_GROUP, lost_after_ms.text));
 	append(words, count, values);
 	connection_send(redis->runner, words, replied, context);
 }

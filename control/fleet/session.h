@@ -19,9 +19,6 @@ struct redis_session *session_new(struct event_base *loop, const struct config *
 
 const struct keyspace *session_keys(const struct redis_session *redis);
 
-/* lost_after_s, as scripts take it. */
-struct number_text session_lost_after_ms(const struct redis_session *redis);
-
 /* Why the last session ended. */
 const char *session_problem(const struct redis_session *redis);
 

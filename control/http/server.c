@@ -48,13 +48,6 @@ static void serve_health(const struct status_sources *sources, struct evhttp_req
 	reply_json(request, health.healthy ? HTTP_OK : HTTP_SERVUNAVAIL, body);
 }
 
-static void serve_asset(const struct asset *asset, struct evhttp_request *request)
-{
-	evbuffer_add_reference(evhttp_request_get_output_buffer(request), asset->text,
-			       strlen(asset->text), NULL, NULL);
-	reply_send(request, HTTP_OK, asset->content_type);
-}
-
 void http_answer_waiting(void *context)
 {
 	struct http *http = context;
@@ -149,7 +142,9 @@ static void on_request(struct evhttp_request *request, void *context)
 		reply_refusal(request, HTTP_BADMETHOD, "invalid_request",
 			      "use GET; changes go through Redis");
 	} else if (asset) {
-		serve_asset(asset, request);
+		evbuffer_add_reference(evhttp_request_get_output_buffer(request), asset->text,
+				       strlen(asset->text), NULL, NULL);
+		reply_send(request, HTTP_OK, asset->content_type);
 	} else if (strcmp(path, "/healthz") == 0) {
 		serve_health(http->sources, request);
 	} else {

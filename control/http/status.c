@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "control/fleet/record.h"
 #include "control/http/connection_limit.h"
 
 /* The counters of one core or of all, now and about a second ago. */
@@ -80,18 +81,6 @@ static json_t *cores_json(const struct mirror *mirror, uint64_t elapsed_us)
 	return cores;
 }
 
-static void put_choices(json_t *json, const struct ipc_hello *hello)
-{
-#define PUT_FIELD(name) put_text(json, #name, hello->name)
-	PUT_FIELD(driver);
-	PUT_FIELD(steering);
-	PUT_FIELD(steering_reason);
-	PUT_FIELD(fan_out);
-	PUT_FIELD(fan_out_reason);
-	PUT_FIELD(checksums);
-	PUT_FIELD(checksums_reason);
-}
-
 static const char *gateway_state_name(enum gateway_state state)
 {
 	if (state == GATEWAY_NONE)
@@ -112,18 +101,19 @@ static void put_link(json_t *json, const struct ipc_stats *head)
 
 static json_t *port_json(const struct mirror *mirror)
 {
-	const struct ipc_hello *hello = &mirror->hello;
-	char address[ADDRESS_TEXT_BYTES];
-
 	if (!mirror->stats.core_count)
 		return json_null();
-	json_t *json = json_object(), *addresses = json_array();
-	put_choices(json, hello);
+	json_t *json = json_object();
+#define PUT_FIELD(name) put_text(json, #name, mirror->hello.name)
+	PUT_FIELD(driver);
+	PUT_FIELD(steering);
+	PUT_FIELD(steering_reason);
+	PUT_FIELD(fan_out);
+	PUT_FIELD(fan_out_reason);
+	PUT_FIELD(checksums);
+	PUT_FIELD(checksums_reason);
 	put_link(json, &stats_newest(&mirror->stats)->head);
-	for (unsigned i = 0; i < hello->address_count; i++)
-		json_array_append_new(addresses,
-				      json_string(address_format(&hello->addresses[i], address)));
-	put(json, "addresses", addresses);
+	put(json, "addresses", core_addresses_json(mirror, 0));
 	return json;
 }
 

@@ -66,5 +66,5 @@ void reap_node(struct reaper *reaper, const char *name)
 	session_run(reaper->redis, SCRIPT_reap_node,
 		    WORDS(keys->offers.name, keys->reap_times.name, keys->requests.name,
 			  keys->inbox.name, dead_inbox.name),
-		    WORDS(name, session_lost_after_ms(reaper->redis).text), on_node_reaped, reaper);
+		    WORDS(name), on_node_reaped, reaper);
 }

@@ -44,8 +44,7 @@ static void adopt(struct takeover_query *query, uint32_t silent_epoch)
 	char *text = json_into_text(location);
 	session_run(arbiter->redis, SCRIPT_adopt, NO_WORDS,
 		    WORDS(instance_to_text(query->request.instance).text,
-			  number_to_text(silent_epoch).text, text,
-			  session_lost_after_ms(arbiter->redis).text),
+			  number_to_text(silent_epoch).text, text),
 		    on_adopted, query);
 	free(text);
 }

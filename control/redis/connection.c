@@ -1,5 +1,6 @@
 #include "control/redis/connection.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 
@@ -92,6 +93,7 @@ void connection_close(struct redis_connection *connection)
 static void send_next(struct redis_connection *connection)
 {
 	struct command *command = take_first(&connection->unsent);
+	assert(command);
 	transport_write(master_transport(connection->master), command->encoded);
 	STAILQ_INSERT_TAIL(&connection->sent, command, link);
 }

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "control/base/memory.h"
-#include "control/redis/redirect.h"
 #include "control/redis/sentinel.h"
 
 enum master_search { SEARCH_ASKING, SEARCH_CONFIRMING, SEARCH_OVER };
@@ -134,7 +133,8 @@ static void on_told(void *context, const struct redis_server *named, const char 
 {
 	struct master *master = context;
 	if (master->search != SEARCH_ASKING) {
-		if (named && !redis_server_equal(named, &master->server))
+		if (named && (named->port != master->server.port ||
+			      strcmp(named->host, master->server.host) != 0))
 			master_reject(master, "the Sentinels have chosen another master");
 	} else if (named) {
 		master->search = SEARCH_CONFIRMING;

@@ -39,11 +39,6 @@ bool redis_server_set(struct redis_server *server, const char *host, const char 
 	return true;
 }
 
-bool redis_server_equal(const struct redis_server *a, const struct redis_server *b)
-{
-	return a->port == b->port && strcmp(a->host, b->host) == 0;
-}
-
 /* As in "MOVED 3999 ::1:6381". No host means the sender's. */
 static bool read_target(struct redis_server *target, const char *error,
 			const struct redis_server *sender)

@@ -24,4 +24,3 @@ const char *hint_for_reply(const char *error);
 
 /* For an address that a server names. False if it is none. */
 bool redis_server_set(struct redis_server *server, const char *host, const char *port);
-bool redis_server_equal(const struct redis_server *a, const struct redis_server *b);

@@ -1,5 +1,6 @@
 #include "control/redis/transport.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <event2/buffer.h>
 #include <stdlib.h>
@@ -151,15 +152,6 @@ static void on_silence(void *context)
 			       : "no answer for 3 seconds");
 }
 
-static struct bufferevent *stream_over(struct redis_transport *transport, int socket,
-				       struct error *error)
-{
-	if (transport->url->tls)
-		return tls_start(transport->loop, socket, transport->config, transport->server.host,
-				 error);
-	return must(bufferevent_socket_new(transport->loop, socket, BEV_OPT_CLOSE_ON_FREE));
-}
-
 /* hiredis makes space for as many elements as an array announces, before any has come. */
 enum { REPLY_ELEMENTS_MAX = 1 << 22 };
 
@@ -196,7 +188,12 @@ static void on_connected(void *context, int socket, const char *cause)
 		fail_transport(transport, cause);
 		return;
 	}
-	transport->stream = stream_over(transport, socket, &error);
+	if (transport->url->tls)
+		transport->stream = tls_start(transport->loop, socket, transport->config,
+					      transport->server.host, &error);
+	else
+		transport->stream = must(
+			bufferevent_socket_new(transport->loop, socket, BEV_OPT_CLOSE_ON_FREE));
 	if (!transport->stream) {
 		close(socket);
 		fail_transport(transport, error.text);
@@ -252,6 +249,7 @@ struct encoded transport_encode(const char **words)
 
 void transport_write(struct redis_transport *transport, struct encoded command)
 {
+	assert(transport->stream);
 	bufferevent_write(transport->stream, command.bytes, command.size);
 	if (!transport->unanswered++)
 		timer_set(transport->silence, REDIS_SILENCE_MS);

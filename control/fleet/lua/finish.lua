@@ -1,6 +1,6 @@
 -- Delivers a reply, remembers it under its request_id if asked to, and consumes the request.
 local stream, reply_list, reply_to, done = unpack(KEYS, OWN_KEYS)
-local id, origin, reply, remembered = unpack(ARGV, 3)
+local id, origin, reply, remembered = unpack(ARGV, 4)
 
 local REPLY_LIFE_S, REMEMBERED_LIFE_S, REPLY_STREAM_LIFE_S = '60', '300', '3600'
 local REPLIES_KEPT = '10000'

@@ -6,7 +6,7 @@
 -- lease.h's struct heartbeat has from `live_count` on}.
 local offers, reap_times, requests, inbox, peer_rpc, events, format, upgrade =
   unpack(KEYS, OWN_KEYS)
-local conflict, life_ms, description, first = unpack(ARGV, 3)
+local conflict, life_ms, description, first = unpack(ARGV, 4)
 
 local FIRST_REAP_MS, REAP_EVERY_MS = 500, 2000
 local SWEEP_ROOMS = 500

@@ -1,5 +1,5 @@
 -- Remembers who holds a seat, or that they were kicked, for a node that adopts the room.
-local instance, text = ARGV[3], ARGV[4]
+local instance, text = ARGV[4], ARGV[5]
 
 if redis.call('HEXISTS', instances, instance) == 0 then
   return

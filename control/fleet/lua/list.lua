@@ -1,5 +1,5 @@
 -- Returns the number of rooms in the fleet, then the records of `limit` rooms after `after`.
-local after, limit = unpack(ARGV, 3)
+local after, limit = unpack(ARGV, 4)
 
 local page = { tostring(redis.call('HLEN', rooms)) }
 local names = redis.call('ZRANGEBYLEX', room_names, '(' .. after, '+', 'LIMIT', 0, limit)

@@ -1,5 +1,5 @@
 -- Adds an event to the fleet's stream. A room's record goes in the same step as its closing event.
-local events, text = KEYS[OWN_KEYS], ARGV[3]
+local events, text = KEYS[OWN_KEYS], ARGV[4]
 
 -- A room that has moved is remembered this long, in case an earlier owner comes back with it.
 local ENDED_LIFE_MS = 600000

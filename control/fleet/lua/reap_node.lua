@@ -2,7 +2,7 @@
 -- it once it has no rooms. Returns {the record of one of its rooms} if it has been silent for
 -- `lost_after_ms`, so that the caller may find out whether its dataplane lives; else {}.
 local offers, reap_times, requests, inbox, dead_inbox = unpack(KEYS, OWN_KEYS)
-local dead, lost_after_ms = unpack(ARGV, 3)
+local dead = ARGV[4]
 
 -- So long a dead node stays in the list of nodes.
 local FORGET_AFTER_MS = 600000

@@ -1,6 +1,6 @@
 -- Has the next heartbeat report as lost the rooms that a dead node had under the boot id `boot`.
 -- Returns {the instance to go on after}, or {} at the end.
-local dead, boot, after = unpack(ARGV, 3)
+local dead, boot, after = unpack(ARGV, 4)
 local PAGE_ROOMS = 500
 
 if is_live(dead) then

@@ -3,7 +3,7 @@
 -- granted it before. With neither, it is a copy from a handover that was never committed.
 -- Returns {'superseded', the other's record}, or {'registered', 'migrated' (from another run) or
 -- 'name_taken'; the record; the standby's profile or ''; the roster journal or ''}.
-local summary, right, lost_after_ms, wants_journal = unpack(ARGV, 3)
+local summary, right, wants_journal = unpack(ARGV, 4)
 
 local mine = cjson.decode(summary)
 local stored = record_of(mine.instance)

@@ -3,7 +3,7 @@
 -- node as far as it knows, or 'place' if a room that has no owner is to get one that fits `constraints`.
 -- Returns {result, detail}; api/route.c lists the results.
 local stream, done = unpack(KEYS, OWN_KEYS)
-local id, subject, want, deadline_ms, full_nodes, constraints = unpack(ARGV, 3)
+local id, subject, want, deadline_ms, full_nodes, constraints = unpack(ARGV, 4)
 
 constraints = cjson.decode(constraints)
 constraints.excluded = full_nodes

@@ -1,3 +1,3 @@
 -- Takes a message out of this node's stream. Returns {Redis's time}.
-consume(KEYS[OWN_KEYS], ARGV[3])
+consume(KEYS[OWN_KEYS], ARGV[4])
 return { string.format('%d', now) }

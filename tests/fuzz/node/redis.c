@@ -111,8 +111,8 @@ static void keep(char **kept, const char *text)
 static struct evbuffer *run_script(const char **words)
 {
 	enum lua_script script = (enum lua_script)strtoul(words[1], NULL, 10);
-	/* After EVALSHA, the digest, the count, the keys, the node's name and its group. */
-	const char **values = words + 3 + strtoul(words[2], NULL, 10) + 2;
+	/* After EVALSHA, the digest, the count, the keys, and the three values of every script. */
+	const char **values = words + 3 + strtoul(words[2], NULL, 10) + 3;
 	const char *usual = USUAL_REPLIES[script] ? USUAL_REPLIES[script] : "";
 	struct bytes reply = forged[script];
 

@@ -1,4 +1,4 @@
--- The start of every script. Its own keys begin at KEYS[OWN_KEYS], and its own values at ARGV[3].
+-- The start of every script. Its own keys begin at KEYS[OWN_KEYS], and its own values at ARGV[4].
 local nodes = KEYS[1] -- sorted set: node, by the time at which its lease lapses
 local profiles = KEYS[2] -- hash: node to what it last said of itself
 local pools = KEYS[3] -- sorted set of "region/label<TAB>node", for the nodes that take rooms
@@ -9,7 +9,7 @@ local room_names = KEYS[7] -- sorted set, to list rooms in order
 local node_rooms = KEYS[8] -- sorted set of "node<TAB>instance", to find one node's rooms
 local deadlines = KEYS[9] -- sorted set: instance that no node runs, by when its record goes
 local OWN_KEYS = 10
-local me, group = ARGV[1], ARGV[2]
+local me, group, lost_after_ms = unpack(ARGV, 1, 3)
 
 -- Each heartbeat renews this, so a fleet that has stopped leaves nothing behind.
 -- These are text because Redis prints each number that it is passed, slowly.

@@ -69,16 +69,16 @@ local function drop(record)
 end
 
 -- Players keep what an adoption needs only once their room has had a standby.
-local function adoption_deadline(record, lost_after_ms)
-  return now + ((record.epoch > 1 or record.standby ~= cjson.null) and lost_after_ms or 0)
+local function adoption_deadline(record, wait_ms)
+  return now + ((record.epoch > 1 or record.standby ~= cjson.null) and wait_ms or 0)
 end
 
-local function orphan(record, lost_after_ms)
+local function orphan(record, wait_ms)
   if record.state == 'placing' then
     return drop(record)
   end
   unindex(record)
-  record.state, record.due_ms = 'orphaned', adoption_deadline(record, lost_after_ms)
+  record.state, record.due_ms = 'orphaned', adoption_deadline(record, wait_ms)
   store(record)
 end
 
