@@ -9,6 +9,7 @@ bool node_start(struct node *node, struct error *error)
 	struct lease *lease = &node->lease;
 	struct directory *directory = &node->directory;
 
+	/* From the lowest folder up. */
 	mirror->config = config;
 	node->replays = replays_new(loop, config, mirror, error);
 	if (!node->replays || !mirror_start(mirror, loop, error))

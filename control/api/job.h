@@ -45,7 +45,6 @@ struct api_job {
 };
 
 struct api_job *job_new(const struct api *api, const struct stream_entry *entry);
-
 void job_free(struct api_job *job);
 
 /* The key of the request's idempotency record. */

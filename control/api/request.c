@@ -5,7 +5,7 @@
 #include "common/text.h"
 #include "control/api/constraints.h"
 #include "control/api/roster.h"
-#include "control/api/schema_field.h"
+#include "control/api/schema.h"
 #include "control/api/settings.h"
 #include "control/api/values.h"
 #include "control/base/memory.h"

@@ -4,7 +4,7 @@
 #include "control/api/job.h"
 
 /* Each of these ends the caller's use of the job. */
-void route_job(void *job);
+void route_job(void *job); /* untyped, to serve as a callback too */
 
 /* For a job whose room turned out to be elsewhere. */
 void route_again(struct api_job *job);

@@ -1,7 +1,8 @@
+/* A schema's position, and what needs one: the grid, the speed limit and the walls. */
 #include <float.h>
 #include <math.h>
 
-#include "control/api/schema_parts.h"
+#include "control/api/schema.h"
 #include "control/api/values.h"
 #include "protocol/numbers.h"
 

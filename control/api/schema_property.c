@@ -1,6 +1,7 @@
+/* One property of a schema. */
 #include <math.h>
 
-#include "control/api/schema_parts.h"
+#include "control/api/schema.h"
 #include "control/api/values.h"
 #include "control/base/memory.h"
 

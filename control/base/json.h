@@ -12,7 +12,7 @@ void put(json_t *object, const char *key, json_t *value); /* takes `value` */
 void put_number(json_t *object, const char *key, uint64_t number);
 void put_fraction(json_t *object, const char *key, double fraction);
 
-/* NULL gives null. Bytes that are not UTF-8 become question marks. */
+/* NULL gives null. Bytes that are not UTF-8 become U+FFFD. */
 void put_text(json_t *object, const char *key, const char *text);
 
 json_t *hex_to_json(struct bytes bytes);

@@ -28,8 +28,7 @@ void session_fail(struct redis_session *redis, const char *cause);
 /* Says that the session does its job, so that the next failure is logged. */
 void session_confirm(struct redis_session *redis);
 
-/* Scripts run in the order of these calls. prelude/common.lua says what precedes `keys` and
- * `values`. */
+/* Scripts run in the order of these calls. common.lua says what precedes `keys` and `values`. */
 void session_run(struct redis_session *redis, enum lua_script script, const char **keys,
 		 const char **values, redis_replied *replied, void *context);
 

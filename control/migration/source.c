@@ -4,7 +4,6 @@
 
 #include "common/log.h"
 #include "control/fleet/record.h"
-#include "control/migration/history.h"
 #include "control/replay/recorder.h"
 #include "control/rooms/commands.h"
 
@@ -16,7 +15,10 @@ enum {
 	LINGER_MS = 300,
 };
 
-enum migration_phase { CHOOSING, FREEZING, OFFERED, STOPPING, LINGERING };
+/* A handover waits behind history while its room is frozen, so only a few messages may queue. */
+enum { UNREAD_MAX = 8, BACK_OFF_MS = 5, BACK_OFFS_MAX = 400 };
+
+enum migration_phase { CHOOSING, FREEZING, OFFERED, STOPPING, SENDING_HISTORY, LINGERING };
 
 struct migration {
 	struct migration_source *source;
@@ -27,6 +29,8 @@ struct migration {
 	config_name target;   /* empty if the room leaves without a handover */
 	uint64_t deadline_ms; /* for the commit, by Redis's clock; it also names the attempt */
 	char *excluded;       /* nodes that did not take it, each followed by a tab */
+	uint32_t end_record;  /* the history before it is yet to go */
+	unsigned back_offs;   /* in a row */
 	void *held_job;
 	void (*resume_job)(void *job);
 	struct event *timer;
@@ -160,12 +164,16 @@ static void on_checked(void *ref, struct local_room *room, enum registration_res
 			    result == REGISTRATION_UNKNOWN ? "Redis is away" : "no answer in time");
 }
 
+static void fetch_history(struct migration *migration);
+
 static void on_timer(void *context)
 {
 	struct migration *migration = context;
 	if (migration->phase == OFFERED)
 		directory_register(migration->source->directory, migration->room, on_checked,
 				   ref_of(migration));
+	else if (migration->phase == SENDING_HISTORY)
+		fetch_history(migration);
 	else
 		mirror_release(migration->source->mirror, migration->room);
 }
@@ -199,17 +207,63 @@ bool migration_is_under_way(const struct local_room *room)
 	return room->migration && room->migration->ended;
 }
 
-static void linger(struct local_room *room)
+static void linger(struct migration *migration)
 {
-	struct migration *migration = room->migration;
 	migration_ended *ended = migration->ended;
 
-	assert(room->state == ROOM_MOVED);
+	assert(migration->room->state == ROOM_MOVED);
 	migration->phase = LINGERING;
 	migration->ended = NULL;
 	timer_set(migration->timer, LINGER_MS);
 	if (ended)
-		ended(migration->context, room, MIGRATION_DONE);
+		ended(migration->context, migration->room, MIGRATION_DONE);
+}
+
+static void on_history_sent(void *ref, const redisReply *reply)
+{
+	struct migration *migration = resume(ref, SENDING_HISTORY);
+	if (!migration)
+		return;
+	uint64_t unread = reply ? reply_number(reply, 0) : 0;
+	migration->back_offs = unread > UNREAD_MAX ? migration->back_offs + 1 : 0;
+	if (!reply || migration->back_offs > BACK_OFFS_MAX)
+		linger(migration);
+	else if (migration->back_offs)
+		timer_set(migration->timer, BACK_OFF_MS * (unsigned)unread);
+	else
+		fetch_history(migration);
+}
+
+static void on_history_fetched(void *ref, const struct ipc_answer *answer)
+{
+	struct migration *migration = resume(ref, SENDING_HISTORY);
+	struct reader reader = reader_of(answer->body.data, answer->body.size);
+	struct ipc_history head;
+	if (!migration)
+		return;
+	read_into(&reader, &head, sizeof head);
+	if (reader.failed || !reader_left(&reader) || head.first_record >= migration->end_record) {
+		linger(migration);
+		return;
+	}
+	struct peer_message history = {PEER_HISTORY, migration->target, head.instance,
+				       .body = answer->body};
+	migration->end_record = head.first_record;
+	peer_rpc_send(migration->source->rpc, history, on_history_sent, ref_of(migration));
+}
+
+/* Newest first. What does not arrive, the target fetches from the players. */
+static void fetch_history(struct migration *migration)
+{
+	struct room_command command = room_command_for(&migration->room->identity);
+	command.record = migration->end_record;
+	migration->phase = SENDING_HISTORY;
+	if (migration->end_record)
+		dataplane_ask(migration->source->mirror->link, IPC_FETCH_HISTORY,
+			      migration->room->core, BYTES_OF(command), on_history_fetched,
+			      ref_of(migration));
+	else
+		linger(migration);
 }
 
 static void on_stopped(void *ref, const struct ipc_answer *answer)
@@ -217,15 +271,9 @@ static void on_stopped(void *ref, const struct ipc_answer *answer)
 	struct migration *migration = resume(ref, STOPPING);
 	if (!migration)
 		return;
-	const struct migration_source *source = migration->source;
-	if (answer->report && *migration->target)
-		history_send((struct history_upload){source->loop, source->mirror, source->rpc,
-						     room_ref_to(&source->mirror->rooms,
-								 migration->room),
-						     answer->report->room.records, .sent = linger},
-			     migration->target);
-	else
-		linger(migration->room);
+	migration->end_record =
+		answer->report && *migration->target ? answer->report->room.records : 0;
+	fetch_history(migration);
 }
 
 static struct migration *begin_stopping(struct migration_source *source, struct local_room *room)
@@ -244,8 +292,7 @@ static struct migration *begin_stopping(struct migration_source *source, struct 
 
 void migration_note_stopped(struct migration_source *source, struct local_room *room)
 {
-	begin_stopping(source, room);
-	linger(room);
+	linger(begin_stopping(source, room));
 }
 
 void migration_yield(struct migration_source *source, struct local_room *room, const json_t *record)

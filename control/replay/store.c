@@ -7,7 +7,6 @@
 #include <search.h>
 #include <sodium.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "control/base/clock.h"

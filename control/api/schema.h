@@ -1,10 +1,13 @@
-/* The parts of a create's `schema`. An error begins with the path below the object it was given. */
+/* A create's `schema`. Every rule of schema_read() has an error of its own here. */
 #pragma once
 
-#include "common/error.h"
-#include "control/base/json.h"
+#include "control/api/request.h"
 #include "protocol/schema.h"
 
+/* After the settings. Sets `schema` and `state_kb`. Errors name the field. */
+bool schema_field_read(struct api_request *request, struct error *error);
+
+/* The errors of the parts begin with the path below the object that they were given. */
 bool schema_property_read(struct property *property, const json_t *object, bool has_host,
 			  struct error *error);
 

@@ -1,8 +1,7 @@
-#include "control/api/schema_field.h"
+#include "control/api/schema.h"
 
 #include <stdlib.h>
 
-#include "control/api/schema_parts.h"
 #include "control/api/values.h"
 #include "control/base/memory.h"
 
