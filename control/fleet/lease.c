@@ -16,7 +16,7 @@ enum {
 	FRESH_MS = 900,
 	/* Requests wait this long for a dataplane that is starting, and are then refused. */
 	STARTUP_WAIT_MS = 2000,
-	/* After Redis lost its data: time for the other nodes to list their rooms again. */
+	/* After Redis lost its data: time for the other nodes to register their rooms again. */
 	SETTLE_MS = 1500,
 };
 

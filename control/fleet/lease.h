@@ -66,5 +66,5 @@ bool lease_is_fresh(const struct lease *lease);
 /* Whether Redis was slow or away just now, so that live nodes' leases may have lapsed. */
 bool lease_saw_stall(const struct lease *lease);
 
-/* False until the other nodes have had time to return to Redis, and to list their rooms. */
+/* False until the other nodes have had time to return to Redis, and to register their rooms. */
 bool lease_trusts_directory(const struct lease *lease);

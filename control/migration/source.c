@@ -20,7 +20,7 @@ enum { UNREAD_MAX = 8, BACK_OFF_MS = 5, BACK_OFFS_MAX = 400 };
 
 enum migration_phase { CHOOSING, FREEZING, OFFERED, STOPPING, SENDING_HISTORY, LINGERING };
 
-struct migration {
+struct outgoing_migration {
 	struct migration_source *source;
 	struct local_room *room;
 	enum migration_phase phase;
@@ -37,21 +37,21 @@ struct migration {
 };
 
 /* Frees `ref`. NULL if the room has gone, or has left that phase meanwhile. */
-static struct migration *resume(void *ref, enum migration_phase phase)
+static struct outgoing_migration *resume(void *ref, enum migration_phase phase)
 {
 	struct local_room *room = room_of_ref(ref);
 	free(ref);
 	return room && room->migration && room->migration->phase == phase ? room->migration : NULL;
 }
 
-static void *ref_of(const struct migration *migration)
+static void *ref_of(const struct outgoing_migration *migration)
 {
 	struct room_ref *ref = allocate_zeroed(sizeof *ref);
 	*ref = room_ref_to(&migration->source->mirror->rooms, migration->room);
 	return ref;
 }
 
-static void release_job(struct migration *migration)
+static void release_job(struct outgoing_migration *migration)
 {
 	void *job = migration->held_job;
 	migration->held_job = NULL;
@@ -61,7 +61,7 @@ static void release_job(struct migration *migration)
 
 void migration_free(struct local_room *room)
 {
-	struct migration *migration = room->migration;
+	struct outgoing_migration *migration = room->migration;
 	if (!migration)
 		return;
 	room->migration = NULL;
@@ -71,16 +71,16 @@ void migration_free(struct local_room *room)
 	free(migration);
 }
 
-static void stay(struct migration *migration, enum migration_outcome outcome)
+static void stay(struct outgoing_migration *migration, enum migration_outcome outcome)
 {
-	struct migration last = *migration;
+	struct outgoing_migration last = *migration;
 	migration_free(last.room);
 	last.ended(last.context, last.room, outcome);
 }
 
 static void on_frozen(void *ref, const struct ipc_answer *answer)
 {
-	struct migration *migration = resume(ref, FREEZING);
+	struct outgoing_migration *migration = resume(ref, FREEZING);
 	if (!migration)
 		return;
 	struct local_room *room = migration->room;
@@ -107,7 +107,7 @@ static void on_frozen(void *ref, const struct ipc_answer *answer)
 
 static void on_chosen(void *ref, const redisReply *reply)
 {
-	struct migration *migration = resume(ref, CHOOSING);
+	struct outgoing_migration *migration = resume(ref, CHOOSING);
 	if (!migration)
 		return;
 	if (!reply || migration->room->state >= ROOM_CLOSING) {
@@ -124,7 +124,7 @@ static void on_chosen(void *ref, const redisReply *reply)
 	}
 }
 
-static void choose_target(struct migration *migration)
+static void choose_target(struct outgoing_migration *migration)
 {
 	struct instance_text instance = instance_to_text(migration->room->identity.instance);
 	migration->phase = CHOOSING;
@@ -132,7 +132,7 @@ static void choose_target(struct migration *migration)
 		    WORDS(instance.text, migration->excluded), on_chosen, ref_of(migration));
 }
 
-static void try_another(struct migration *migration, const char *cause)
+static void try_another(struct outgoing_migration *migration, const char *cause)
 {
 	char *excluded = allocate_text("%s%s\t", migration->excluded, migration->target);
 	log_warning("room %s: node %s did not take it: %s", migration->room->identity.name,
@@ -148,7 +148,7 @@ static void try_another(struct migration *migration, const char *cause)
 void source_take_refusal(struct migration_source *source, const struct peer_message *message)
 {
 	struct local_room *room = rooms_find(&source->mirror->rooms, message->instance);
-	struct migration *migration = room ? room->migration : NULL;
+	struct outgoing_migration *migration = room ? room->migration : NULL;
 	if (migration && migration->phase == OFFERED &&
 	    migration->deadline_ms == (uint64_t)number_at(message->fields, "deadline_ms"))
 		try_another(migration, text_at(message->fields, "cause"));
@@ -157,18 +157,18 @@ void source_take_refusal(struct migration_source *source, const struct peer_mess
 /* Had the next node committed, the registration would have ended the offer. */
 static void on_checked(void *ref, struct local_room *room, enum registration_result result)
 {
-	struct migration *migration = resume(ref, OFFERED);
+	struct outgoing_migration *migration = resume(ref, OFFERED);
 	(void)room;
 	if (migration && !evtimer_pending(migration->timer, NULL))
 		try_another(migration,
 			    result == REGISTRATION_UNKNOWN ? "Redis is away" : "no answer in time");
 }
 
-static void fetch_history(struct migration *migration);
+static void fetch_history(struct outgoing_migration *migration);
 
 static void on_timer(void *context)
 {
-	struct migration *migration = context;
+	struct outgoing_migration *migration = context;
 	if (migration->phase == OFFERED)
 		directory_register(migration->source->directory, migration->room, on_checked,
 				   ref_of(migration));
@@ -178,11 +178,12 @@ static void on_timer(void *context)
 		mirror_release(migration->source->mirror, migration->room);
 }
 
-static struct migration *migration_of(struct migration_source *source, struct local_room *room)
+static struct outgoing_migration *migration_of(struct migration_source *source,
+					       struct local_room *room)
 {
 	if (!room->migration) {
 		room->migration = allocate_zeroed(sizeof *room->migration);
-		*room->migration = (struct migration){
+		*room->migration = (struct outgoing_migration){
 			.source = source,
 			.room = room,
 			.excluded = allocate_zeroed(1),
@@ -196,7 +197,7 @@ void migration_begin(struct migration_source *source, struct local_room *room,
 		     migration_ended *ended, void *context)
 {
 	assert(!room->migration && room->state < ROOM_CLOSING);
-	struct migration *migration = migration_of(source, room);
+	struct outgoing_migration *migration = migration_of(source, room);
 	migration->ended = ended;
 	migration->context = context;
 	choose_target(migration);
@@ -207,7 +208,7 @@ bool migration_is_under_way(const struct local_room *room)
 	return room->migration && room->migration->ended;
 }
 
-static void linger(struct migration *migration)
+static void linger(struct outgoing_migration *migration)
 {
 	migration_ended *ended = migration->ended;
 
@@ -221,7 +222,7 @@ static void linger(struct migration *migration)
 
 static void on_history_sent(void *ref, const redisReply *reply)
 {
-	struct migration *migration = resume(ref, SENDING_HISTORY);
+	struct outgoing_migration *migration = resume(ref, SENDING_HISTORY);
 	if (!migration)
 		return;
 	uint64_t unread = reply ? reply_number(reply, 0) : 0;
@@ -236,7 +237,7 @@ static void on_history_sent(void *ref, const redisReply *reply)
 
 static void on_history_fetched(void *ref, const struct ipc_answer *answer)
 {
-	struct migration *migration = resume(ref, SENDING_HISTORY);
+	struct outgoing_migration *migration = resume(ref, SENDING_HISTORY);
 	struct reader reader = reader_of(answer->body.data, answer->body.size);
 	struct ipc_history head;
 	if (!migration)
@@ -253,7 +254,7 @@ static void on_history_fetched(void *ref, const struct ipc_answer *answer)
 }
 
 /* Newest first. What does not arrive, the target fetches from the players. */
-static void fetch_history(struct migration *migration)
+static void fetch_history(struct outgoing_migration *migration)
 {
 	struct room_command command = room_command_for(&migration->room->identity);
 	command.record = migration->end_record;
@@ -268,7 +269,7 @@ static void fetch_history(struct migration *migration)
 
 static void on_stopped(void *ref, const struct ipc_answer *answer)
 {
-	struct migration *migration = resume(ref, STOPPING);
+	struct outgoing_migration *migration = resume(ref, STOPPING);
 	if (!migration)
 		return;
 	migration->end_record =
@@ -276,9 +277,10 @@ static void on_stopped(void *ref, const struct ipc_answer *answer)
 	fetch_history(migration);
 }
 
-static struct migration *begin_stopping(struct migration_source *source, struct local_room *room)
+static struct outgoing_migration *begin_stopping(struct migration_source *source,
+						 struct local_room *room)
 {
-	struct migration *migration = migration_of(source, room);
+	struct outgoing_migration *migration = migration_of(source, room);
 	if (migration->phase != OFFERED)
 		migration->target[0] = '\0';
 	migration->phase = STOPPING;
@@ -300,7 +302,7 @@ void migration_yield(struct migration_source *source, struct local_room *room, c
 	struct ipc_room_node where = record_room_node(record);
 	if (room->state >= ROOM_CLOSED)
 		return;
-	struct migration *migration = begin_stopping(source, room);
+	struct outgoing_migration *migration = begin_stopping(source, room);
 
 	if (strcmp(migration->target, text_at(record, "node")) != 0)
 		migration->target[0] = '\0';

@@ -31,7 +31,7 @@ struct local_room {
 	enum room_mode mode;
 	enum room_state state;
 	enum presence presence;
-	unsigned reported_in; /* the mirror's `connection` that last vouched for it */
+	unsigned reported_in; /* the mirror's `connection` when it was last reported */
 	LIST_ENTRY(local_room) link;
 
 	/* replay/ */
@@ -55,7 +55,7 @@ struct local_room {
 	struct json_t *closed_event; /* while it waits for the replay */
 
 	/* migration/source.c */
-	struct migration *migration; /* while it leaves */
+	struct outgoing_migration *migration; /* while it leaves */
 
 	/* migration/drain.c */
 	struct {

@@ -1,4 +1,4 @@
--- Makes this node a room's owner, if nobody vouches for the run that the caller found silent.
+-- Makes this node a room's owner, if no healthy node holds the run that the caller found silent.
 -- `location` has the members of the record that change. Returns {'adopting', the record}, or {}.
 local instance, silent_epoch, location = unpack(ARGV, 4)
 

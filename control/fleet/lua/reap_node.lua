@@ -1,4 +1,4 @@
--- Tidies up after a node whose lease has lapsed: takes over the requests that it held, and forgets
+-- Cleans up after a node whose lease has lapsed: takes over the requests that it held, and forgets
 -- it once it has no rooms. Returns {the record of one of its rooms} if it has been silent for
 -- `lost_after_ms`, so that the caller may find out whether its dataplane lives; else {}.
 local offers, reap_times, requests, inbox, dead_inbox = unpack(KEYS, OWN_KEYS)

@@ -1,6 +1,6 @@
--- Registers a room as this node's, and sees that it has a standby. To replace an earlier epoch that a
--- control vouches for, it needs a `right`: a handover's deadline, or 'entitled' if Redis has
--- granted it before. With neither, it is a copy from a handover that was never committed.
+-- Registers a room as this node's, and sees that it has a standby. To replace an earlier epoch that
+-- is still held, it needs a `right`: a handover's deadline, or 'entitled' if Redis has granted it
+-- before. With neither, it is a copy from a handover that was never committed.
 -- Returns {'superseded', the other's record}, or {'registered', 'migrated' (from another run) or
 -- 'name_taken'; the record; the standby's profile or ''; the roster journal or ''}.
 local summary, right, wants_journal = unpack(ARGV, 4)

@@ -1,6 +1,7 @@
 -- Decides, atomically, who serves a request. `want` is 'any' if any node can, 'node' if the node
 -- named `subject` must, 'find' if the owner of the room of that name must, 'have' if that is this
--- node as far as it knows, or 'place' if a room that has no owner is to get one that fits `constraints`.
+-- node as far as it knows, or 'place' if a room that has no owner is to get one that fits
+-- `constraints`.
 -- Returns {result, detail}; api/route.c lists the results.
 local stream, done = unpack(KEYS, OWN_KEYS)
 local id, subject, want, deadline_ms, full_nodes, constraints = unpack(ARGV, 4)

@@ -1,8 +1,8 @@
 
 -- Placement. A node that takes rooms is in one pool for each pair of its region (or any) and one of
--- its labels (or none). A choice looks at two members of one pool, however large the fleet is.
--- The constraints have `regions` (best first) and `labels`, which may be absent, `seats`, `history_kb`, and
--- `excluded`: nodes to leave out, each followed by a tab.
+-- its labels (or none). A choice looks at two members of one pool, however large the fleet is. The
+-- constraints have `regions` (best first) and `labels`, which may be absent, `seats`, `history_kb`,
+-- and `excluded`: nodes to leave out, each followed by a tab.
 local ANY = '*'
 
 local function memberships(profile)
@@ -64,8 +64,8 @@ local function member_of(pool, position)
   return profile_of(redis.call('ZRANGE', pools, rank, rank)[1]:sub(#pool.name + 2))
 end
 
--- Loads are up to a heartbeat old, so choosing the lightest node would pile a burst onto it. Nodes take
--- turns instead, and one loses its turn only to a random one that is clearly lighter.
+-- Loads are up to a heartbeat old, so choosing the lightest node would pile a burst onto it. Nodes
+-- take turns instead, and one loses its turn only to a random one that is clearly lighter.
 local function lighter_of_two(pool, turn, chosen, constraints)
   local other = member_of(pool, tonumber(redis.sha1hex(turn):sub(1, 7), 16))
   local lighter = other and other.load < 0.8 * chosen.load - 0.005

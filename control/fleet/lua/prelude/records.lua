@@ -11,8 +11,8 @@ local function holder_of(name)
   return record_of(redis.call('HGET', rooms, name))
 end
 
--- A field for each seat in the roster journal keeps a ticket cheap in a large room. This one lists those seats,
--- in the order of their first changes.
+-- A field for each seat in the roster journal keeps a ticket cheap in a large room. This one lists
+-- those seats, in the order of their first changes.
 local function journal_index(instance)
   return instance .. ':journal'
 end
@@ -92,7 +92,8 @@ local function instances_of(node, after, limit)
   return found
 end
 
--- 'gone' if the room's dataplane is known to be, 'held' if a control vouches for it, or 'lapsed'.
+-- 'gone' if the room's dataplane is known to be, 'held' if its node is live and healthy, or
+-- 'lapsed'.
 local function ownership_of(record)
   local owner = profile_of(record.node)
   if record.state == 'orphaned' or (owner and owner.boot and owner.boot ~= record.boot) then
