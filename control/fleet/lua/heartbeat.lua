@@ -26,7 +26,8 @@ end
 
 if not (previous and previous.holder == profile.holder)
   and (conflict == 'refused' or (previous and was_live) or other_dataplane_may_run()) then
-  return { 'taken', redis.call('HGET', profiles, me) or '', was_live and redis.call('ZSCORE', nodes, me) or '' }
+  local lapses_ms = was_live and redis.call('ZSCORE', nodes, me)
+  return { 'taken', redis.call('HGET', profiles, me) or '', lapses_ms or '' }
 end
 
 if first == 'first' or not previous then

@@ -1,5 +1,5 @@
-foreach name : ['event_queue', 'json', 'outcome', 'replay', 'request', 'rooms', 'size_limit',
-                'state_request', 'stats']
+foreach name : ['event_queue', 'json', 'outcome', 'replay', 'request', 'rooms', 'scripts',
+                'size_limit', 'state_request', 'stats']
   test(name,
        executable('test_' + name, 'test_' + name + '.c', dependencies: [control, client, cmocka]),
        suite: 'control', protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})

@@ -69,7 +69,8 @@ end
 local function lighter_of_two(pool, turn, chosen, constraints)
   local other = member_of(pool, tonumber(redis.sha1hex(turn):sub(1, 7), 16))
   local lighter = other and other.load < 0.8 * chosen.load - 0.005
-  return lighter and is_eligible(other, constraints) and has_space(other, constraints) and other or chosen
+  return lighter and is_eligible(other, constraints) and has_space(other, constraints)
+    and other or chosen
 end
 
 local function choose_in(region, constraints, purpose)
