@@ -1,4 +1,4 @@
-/** Usage: growth JOB SIZE TICKET TICKET TICKET. Does one job of tests/long/limits, and prints its CPU ms and peak KB. */
+/** Usage: growth JOB SIZE TICKET TICKET TICKET. Does one job of tests/long/limits, and prints CPU ms and peak KB. */
 
 import { setTimeout as sleep } from "node:timers/promises";
 

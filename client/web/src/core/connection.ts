@@ -171,7 +171,8 @@ export class Connection {
         break;
       case PART.receipt: {
         const receipt = readReceipt(body);
-        if (arrival.newest) this.owner.outbound.uploads.get(receipt.stream)?.takeReceipt(receipt, now - this.link.rttMs);
+        const upload = this.owner.outbound.uploads.get(receipt.stream);
+        if (arrival.newest) upload?.takeReceipt(receipt, now - this.link.rttMs);
         break;
       }
       case PART.waiting:

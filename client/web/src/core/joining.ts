@@ -146,9 +146,10 @@ export class Joining {
 
   /** The old relay may be alive but cut off. A claim from the new epoch stops it. */
   private fence(): void {
-    if (this.previousNode.length === 0 || this.log.recoveryLog.claim?.epoch !== this.epoch) return;
+    const old = this.previousNode;
+    if (old.length === 0 || this.log.recoveryLog.claim?.epoch !== this.epoch) return;
     const datagram = writeJoin(this.ticket, this.random(NONCE_BYTES), new Uint8Array(COOKIE_BYTES), this.request);
-    for (let i = 0; i < FENCING_JOINS; i++) this.queued.push({ datagram, to: this.previousNode[i % this.previousNode.length] });
+    for (let i = 0; i < FENCING_JOINS; i++) this.queued.push({ datagram, to: old[i % old.length] });
     this.previousNode = [];
   }
 }
