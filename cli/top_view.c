@@ -42,13 +42,13 @@ struct short_text {
 static struct short_text brief(double number)
 {
 	static const char *const PREFIXES[] = {"", "k", "M", "G", "T"};
-	struct short_text short_form;
+	struct short_text figure;
 	size_t prefix = 0;
 	for (; number >= 999.5 && prefix + 1 < COUNT_OF(PREFIXES); prefix++)
 		number /= 1000;
-	format_into(short_form.text, sizeof short_form.text, "%.*f%s", prefix && number < 99.95,
-		    number, PREFIXES[prefix]);
-	return short_form;
+	format_into(figure.text, sizeof figure.text, "%.*f%s", prefix && number < 99.95, number,
+		    PREFIXES[prefix]);
+	return figure;
 }
 
 static double real_at(const json_t *object, const char *key)
@@ -63,10 +63,10 @@ static struct short_text brief_at(const json_t *object, const char *key)
 
 static struct short_text bar(double fraction)
 {
-	struct short_text short_form = {""};
+	struct short_text figure = {""};
 	for (int i = 0; i < BAR_WIDTH; i++)
-		short_form.text[i] = i < lround(fraction * BAR_WIDTH) ? '|' : '.';
-	return short_form;
+		figure.text[i] = i < lround(fraction * BAR_WIDTH) ? '|' : '.';
+	return figure;
 }
 
 static void write_node(const struct top_view *view, const json_t *status)

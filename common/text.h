@@ -19,8 +19,7 @@ const char *text_escape(char *out, size_t size, const char *text);
 
 bool text_starts_with(const char *text, const char *start);
 
-/* The size of the white space character that `text` starts with, or 0. Unicode's, and a BOM, count.
- */
+/* The size of the white space that `text` starts with, or 0. Unicode's, and a BOM, count. */
 size_t text_space_bytes(const char *text);
 char *text_skip_space(char *text);
 

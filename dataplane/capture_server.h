@@ -1,5 +1,4 @@
-/* The main thread's side of `tickrelay capture`: one client at a time, from request to last item.
- */
+/* The main thread's side of `tickrelay capture`: one client at a time, from start to end. */
 #pragma once
 
 #include "dataplane/worker/workers.h"

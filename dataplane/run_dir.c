@@ -47,8 +47,7 @@ static bool open_listener(struct unix_listener *listener, struct error *error)
 {
 	const struct sockaddr_un *address = &listener->address;
 	listener->socket = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	/* Whoever connects can command the relay or capture from it, so the mode is set first.
-	 */
+	/* Whoever connects can command the relay or capture from it, so the mode comes first. */
 	if (listener->socket < 0 ||
 	    bind(listener->socket, (const struct sockaddr *)address, sizeof *address) ||
 	    chmod(address->sun_path, 0660) || listen(listener->socket, BACKLOG))

@@ -1,5 +1,4 @@
-/* The path of a datagram, in each direction. Nothing is queued: it goes on at once, or is dropped.
- */
+/* A datagram's path, each way. Nothing is queued: it goes on at once, or is dropped. */
 #pragma once
 
 #include "gateway/connection.h"

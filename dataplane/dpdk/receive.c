@@ -57,10 +57,10 @@ static unsigned rx_flags_of(const struct rte_mbuf *packet)
 }
 
 static __rte_noinline void respond_or_drop(struct dpdk_queue *self, struct rte_mbuf *packet,
-					   struct packet_class class, const struct inbound *message,
-					   uint64_t now_us)
+					   struct packet_class parsed,
+					   const struct inbound *message, uint64_t now_us)
 {
-	struct responder_input input = {&self->netif, class, message, now_us,
+	struct responder_input input = {&self->netif, parsed, message, now_us,
 					&self->ping_budget_us};
 	struct link_packet reply;
 	reply.size = 0;
@@ -117,18 +117,18 @@ bool dpdk_receive(struct queue *queue, struct inbound_batch *batch, uint64_t now
 
 	for (unsigned i = 0; i < count; i++) {
 		struct rte_mbuf *packet = packets[i];
-		struct packet_class class = classify(
+		struct packet_class parsed = classify(
 			&self->netif, rte_pktmbuf_mtod(packet, uint8_t *), packet->data_len,
 			rx_flags_of(packet), &batch->datagrams[batch->count]);
-		if (unlikely(class.kind != PACKET_DATAGRAM)) {
-			respond_or_drop(self, packet, class, &batch->datagrams[batch->count],
+		if (unlikely(parsed.kind != PACKET_DATAGRAM)) {
+			respond_or_drop(self, packet, parsed, &batch->datagrams[batch->count],
 					now_us);
-		} else if (likely(class.owner == self->index)) {
+		} else if (likely(parsed.owner == self->index)) {
 			self->held[self->held_count++] = packet;
 			engine_expect(batch->engine, &batch->datagrams[batch->count++]);
 		} else {
-			handoffs.owners |= UINT64_C(1) << class.owner;
-			handoffs.owner_of[handoffs.count] = (uint8_t) class.owner;
+			handoffs.owners |= UINT64_C(1) << parsed.owner;
+			handoffs.owner_of[handoffs.count] = (uint8_t)parsed.owner;
 			handoffs.packets[handoffs.count++] = packet;
 		}
 	}

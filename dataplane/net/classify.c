@@ -89,8 +89,8 @@ struct packet_class classify_any(const struct netif *netif, uint8_t *frame, size
 	if (tag.type == htobe16(ETHERNET_ARP) && netif->has_address[IPV4])
 		return classify_arp(packet, size, message);
 	if (tag.type == htobe16(ETHERNET_IPV6) && netif->has_address[IPV6]) {
-		struct packet_class class = classify_ipv6(netif, packet, size, rx_flags, message);
-		return to_us || class.kind != PACKET_DATAGRAM ? class : dropped(DROP_NOT_FOR_US);
+		struct packet_class parsed = classify_ipv6(netif, packet, size, rx_flags, message);
+		return to_us || parsed.kind != PACKET_DATAGRAM ? parsed : dropped(DROP_NOT_FOR_US);
 	}
 	return dropped(to_us ? DROP_OTHER_PROTOCOL : DROP_NOT_FOR_US);
 }

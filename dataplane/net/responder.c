@@ -97,8 +97,8 @@ static enum drop echo_input(const struct responder_input *input, struct link_pac
 
 enum drop respond(const struct responder_input *input, struct link_packet *reply)
 {
-	assert(input->class.kind != PACKET_DATAGRAM);
-	switch (input->class.kind) {
+	assert(input->parsed.kind != PACKET_DATAGRAM);
+	switch (input->parsed.kind) {
 	case PACKET_ARP:
 		return arp_input(input, reply);
 	case PACKET_ICMP:
@@ -106,6 +106,6 @@ enum drop respond(const struct responder_input *input, struct link_packet *reply
 	case PACKET_ICMP6:
 		return icmp6_input(input, reply);
 	default:
-		return input->class.drop;
+		return input->parsed.drop;
 	}
 }

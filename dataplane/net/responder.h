@@ -16,7 +16,7 @@ enum { PINGS_PER_S = 1000, PING_BURST = 50 };
 /* A message that classify() has passed, and what the worker needs to answer it. */
 struct responder_input {
 	const struct netif *netif;
-	struct packet_class class;
+	struct packet_class parsed;
 	const struct inbound *message;
 	uint64_t now_us;
 	uint64_t *ping_budget_us; /* a token bucket, as the time up to which it is spent */

@@ -137,7 +137,7 @@ static bool read_discovery(const struct responder_input *input, uint8_t option, 
 {
 	struct reader reader = reader_of(input->message->data, input->message->size);
 	read_bytes(&reader, sizeof(struct target_message));
-	if (reader.failed || input->class.hop_limit != DISCOVERY_HOP_LIMIT)
+	if (reader.failed || input->parsed.hop_limit != DISCOVERY_HOP_LIMIT)
 		return false;
 	while (reader_left(&reader)) {
 		const uint8_t *at = reader.at;
@@ -206,7 +206,8 @@ static enum drop mld_query_input(const struct responder_input *input)
 	const struct inbound *message = input->message;
 	const struct target_message *query = (const void *)message->data;
 	bool is_v2 = message->size >= MLD_QUERY_V2_BYTES_MIN;
-	if ((!is_v2 && message->size != sizeof *query) || input->class.hop_limit != MLD_HOP_LIMIT ||
+	if ((!is_v2 && message->size != sizeof *query) ||
+	    input->parsed.hop_limit != MLD_HOP_LIMIT ||
 	    !ipv6_is_link_local(message->from.address.ip))
 		return DROP_BAD_FRAME;
 	if (!ipv6_is_unspecified(query->target) && !ipv6_equal(query->target, input->netif->group))
@@ -219,14 +220,14 @@ static enum drop echo6_input(const struct responder_input *input, struct link_pa
 {
 	const struct netif *netif = input->netif;
 	const struct inbound *request = input->message;
-	if (input->class.destination == TO_GROUP)
+	if (input->parsed.destination == TO_GROUP)
 		return DROP_NOT_FOR_US;
 	if (ipv6_is_unspecified(request->from.address.ip))
 		return DROP_BAD_FRAME;
 	if (!take_ping_token(input))
 		return DROP_RATE_LIMITED;
 	const uint8_t *asked_at =
-		input->class.destination == TO_ADDRESS ? netif->ipv6 : netif->link_local;
+		input->parsed.destination == TO_ADDRESS ? netif->ipv6 : netif->link_local;
 	struct ipv6_route back = {asked_at, request->from.address.ip, request->from.link,
 				  HOP_LIMIT};
 	write_icmp6(netif, reply, back, ECHO6_REPLY, request->data, request->size);

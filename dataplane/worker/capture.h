@@ -34,8 +34,7 @@ struct capture {
 	struct peer_slot slots[PEER_SLOTS];
 };
 
-/* At each turn of a worker. False when the worker has no more to do with it, and must release it.
- */
+/* At each turn of a worker. False once that worker is done with it, and must release it. */
 bool capture_poll(struct capture *capture, const struct engine *engine, unsigned core);
 
 /* Before the engine, which decrypts in place. */

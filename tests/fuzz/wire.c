@@ -169,11 +169,11 @@ static void receive(struct responder_input input, uint8_t *frame, size_t size, u
 	if (flags & FIX_CHECKSUMS)
 		fix_checksums(asked);
 	input.message = &message;
-	input.class = classify(input.netif, frame, size, rx_flags, &message);
+	input.parsed = classify(input.netif, frame, size, rx_flags, &message);
 	REQUIRE(classify_any(input.netif, frame, size, rx_flags, &by_slow_way).kind ==
-		input.class.kind);
-	if (input.class.kind == PACKET_DATAGRAM) {
-		send_back(input.netif, input.class.owner, &message, asked);
+		input.parsed.kind);
+	if (input.parsed.kind == PACKET_DATAGRAM) {
+		send_back(input.netif, input.parsed.owner, &message, asked);
 		return;
 	}
 	struct link_packet answer;

@@ -86,7 +86,7 @@ TEST(both_families_share_one_budget_of_echoes)
 	for (unsigned i = 1; i < PING_BURST; i++)
 		assert_int_equal(respond(&input, &answer), NOT_DROPPED);
 	input.message = &ping6;
-	input.class.kind = PACKET_ICMP6;
+	input.parsed.kind = PACKET_ICMP6;
 	assert_int_equal(respond(&input, &answer), NOT_DROPPED);
 	assert_int_equal(respond(&input, &answer), DROP_RATE_LIMITED);
 }
@@ -107,13 +107,13 @@ static bool is_answered(const struct link_packet *frame)
 {
 	uint8_t *bytes = memcpy(malloc(frame->size), frame->bytes, frame->size);
 	struct inbound message;
-	struct packet_class class = classify(&queue->netif, bytes, frame->size, 0, &message);
+	struct packet_class parsed = classify(&queue->netif, bytes, frame->size, 0, &message);
 	struct link_packet answer;
 	answer.size = 0;
-	if (class.kind != PACKET_DROPPED) {
+	if (parsed.kind != PACKET_DROPPED) {
 		assert_true(message.data >= bytes &&
 			    message.data + message.size <= bytes + frame->size);
-		respond(&(struct responder_input){&queue->netif, class, &message, rig.now_us,
+		respond(&(struct responder_input){&queue->netif, parsed, &message, rig.now_us,
 						  &queue->ping_budget_us},
 			&answer);
 	}

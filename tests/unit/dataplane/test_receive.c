@@ -111,11 +111,11 @@ TEST(a_frame_cut_anywhere_is_bad)
 		uint8_t *cut = malloc(size);
 		memcpy(cut, rte_pktmbuf_mtod(frame, void *), size);
 		struct inbound datagram;
-		struct packet_class class =
+		struct packet_class parsed =
 			classify(&rig_queue(&rig, 0)->netif, cut, size, 0, &datagram);
 		free(cut);
-		assert_int_equal(class.kind, PACKET_DROPPED);
-		assert_int_equal(class.drop, DROP_BAD_FRAME);
+		assert_int_equal(parsed.kind, PACKET_DROPPED);
+		assert_int_equal(parsed.drop, DROP_BAD_FRAME);
 	}
 	rte_pktmbuf_free(frame);
 }
