@@ -165,8 +165,10 @@ static void on_described(void *context, const struct ipc_answer *answer)
 		open_room(job);
 		return;
 	}
-	if (operation_refused(job, answer))
+	if (!report) {
+		operation_refused(job, answer);
 		return;
+	}
 	const char *difference = find_difference(&job->request, &report->room);
 	if (difference)
 		job_refuse(job, "conflict",
