@@ -1,4 +1,4 @@
-/* The receiving side of a stream. A piece that came and is in no reassembly has been processed. */
+/* The receiving side of a stream. An arrived piece that is in no reassembly is processed. */
 #include "protocol/message_stream.h"
 
 #include <assert.h>

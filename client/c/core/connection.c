@@ -37,18 +37,14 @@ static void resume_uploads(tickrelay_client *client)
 			upload_start(&client->uploads[i], &client->connection.link);
 }
 
-static void restart_after_fork(tickrelay_client *client, const struct welcome *welcome)
-{
-	client_forget_position(client);
-	client->has_result = false;
-	client->pending.forked = true;
-	client->pending.fork_restart_frame = welcome->first_frame;
-}
-
 static bool take_position(tickrelay_client *client, const struct welcome *welcome)
 {
-	if (welcome->flags & WELCOME_FORKED)
-		restart_after_fork(client, welcome);
+	if (welcome->flags & WELCOME_FORKED) {
+		client_forget_position(client);
+		client->has_result = false;
+		client->pending.forked = true;
+		client->pending.fork_restart_frame = welcome->first_frame;
+	}
 	if (welcome->snapshot_size)
 		return client->connection.download.data ||
 		       download_begin(&client->connection.download, welcome->first_frame - 1,

@@ -72,7 +72,7 @@ export class Uplink {
 
   /** The parts of the next UPLINK, if one is due. */
   nextParts(now: number, isGameBehind: boolean): Uint8Array | undefined {
-    const { inputs, reports } = this.outbound;
+    const { inputs, reports, uploads } = this.outbound;
     if (inputs.count === 0 && this.extraPassAt > 0) this.extraPassAt = Infinity;
     if (now < this.deadline) return undefined;
     const withTick = now >= this.tickAt;
@@ -95,7 +95,8 @@ export class Uplink {
       this.passDatagramsLeft = inputs.hasUnsent ? this.passDatagramsLeft - 1 : 0;
     }
     const parts = new Writer(UPLINK_PARTS_MAX).bytes(front.finish()).bytes(answers.finish());
-    if (parts.size === sizeWithoutAnswers) this.writePiece(parts, now);
+    const upload = [...uploads.values()].find((one) => now >= one.deadline(this.uploadTimeoutMs));
+    if (upload && parts.size === sizeWithoutAnswers) parts.part(PART.piece, upload.nextPiece(now));
     for (const extension of this.extensions) extension.write(parts, withTick);
     return parts.finish();
   }
@@ -106,10 +107,5 @@ export class Uplink {
     this.extraPassAt = this.link.lostLately && inputs.hasUnsent ? now + this.earlyRepeatMs : Infinity;
     this.passDatagramsLeft = DATAGRAMS_A_PASS;
     inputs.rewind();
-  }
-
-  private writePiece(parts: Writer, now: number): void {
-    const upload = [...this.outbound.uploads.values()].find((one) => now >= one.deadline(this.uploadTimeoutMs));
-    if (upload) parts.part(PART.piece, upload.nextPiece(now));
   }
 }
