@@ -11,4 +11,4 @@
 #define SLOW_ASSERTS 0
 #endif
 
-#define assert_slow(condition) assert(!SLOW_ASSERTS || (condition))
+#define assert_slow(condition) (SLOW_ASSERTS ? assert(condition) : (void)0)
