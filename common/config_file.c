@@ -12,6 +12,7 @@ struct config_parser {
 	void *context;
 	struct error *error;
 	bool failed;
+	const char *line;
 	struct lines lines;
 };
 
@@ -25,7 +26,7 @@ static char *next_line(char *buffer, int size, void *context)
 {
 	struct config_parser *parser = context;
 	char *line = lines_next(&parser->lines);
-	if (!line)
+	if (!(parser->line = line))
 		return NULL;
 	/* inih would ignore a setting that follows a section's name. */
 	char *bracket = *line == '[' ? strchr(line, ']') : NULL;
@@ -80,11 +81,13 @@ static bool check_unquoted(const char *value, struct error *error)
 }
 
 /* A comment needs white space before it, since passwords and paths may hold # and ;. */
-static char *plain_value(char *value, struct error *error)
+static char *plain_value(char *value, const char *line, struct error *error)
 {
 	if (*value == '"' || *value == '\'')
 		return unquote(value, error);
-	char *end = value;
+	char *end =
+		value +
+		(*value && !text_space_bytes(strpbrk(line, "=:") + 1) ? strspn(value, "#;") : 0);
 	while (!is_blank_or_comment(end)) { /* a word at a time */
 		end = text_skip_space(end);
 		while (*end && !text_space_bytes(end))
@@ -124,7 +127,7 @@ static bool set_value(struct config_parser *parser, enum config_key key, char *w
 	if (earlier)
 		return config_fail(config, key, error, "already set on line %u; remove one of them",
 				   earlier);
-	const char *value = plain_value(written, error);
+	const char *value = plain_value(written, parser->line, error);
 	if (!value)
 		return config_fail(config, key, error, "%s", error->text);
 	if (!*value)

@@ -88,6 +88,8 @@ static void files_may_be_written_as_people_write_them(void **state)
 	must_load("[node]\ndata_dir = \"/a #b\"\nrun_dir = /c#d;e", CONFIG_FOR_CONTROL);
 	assert_string_equal(config.node.data_dir, "/a #b");
 	assert_string_equal(config.node.run_dir, "/c#d;e");
+	must_load("[node]\nrun_dir=#c # a comment", CONFIG_FOR_CONTROL);
+	assert_string_equal(config.node.run_dir, "#c");
 }
 
 static void utf16_is_refused_by_name(void **state)
