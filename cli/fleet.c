@@ -107,8 +107,7 @@ int drain_node(struct invocation *call)
 	for (json_int_t rooms = 0;;) {
 		json_t *request = request_for_node(call, "drain");
 		put(request, "wait", json_boolean(wait));
-		json_t *reply =
-			api_call(call, request); /* which takes a while unless all is done */
+		json_t *reply = api_call(call, request); /* slow unless all is done */
 		if (!reply_is_ok(reply) || !number_at(reply, "rooms"))
 			return print_reply(call, reply, print_drained);
 

@@ -7,8 +7,7 @@
 
 static bool check_cores(struct config *config, struct error *error)
 {
-	/* The kernel's list, not our affinity, which leaves out the isolated cores that poll best.
-	 */
+	/* The kernel's list, as our affinity leaves out the isolated cores that poll best. */
 	char online[CONFIG_PATH_BYTES];
 	if (!text_file_read(online, sizeof online - 1, "/sys/devices/system/cpu/online", error) ||
 	    !*online)

@@ -1,5 +1,6 @@
 #include "protocol/reasons.h"
 
+#include "protocol/ipc.h"
 #include "protocol/state.h"
 
 #define AS_NAME(symbol, name) name,
@@ -15,3 +16,4 @@ NAME_FUNCTION(reason_name, reason, REASONS)
 NAME_FUNCTION(seat_state_name, state, SEAT_STATES)
 NAME_FUNCTION(room_state_name, state, ROOM_STATES)
 NAME_FUNCTION(fault_name, fault, FAULTS)
+NAME_FUNCTION(event_kind_name, kind, EVENT_KINDS)

@@ -4,9 +4,8 @@
 
 #include "common/text.h"
 #include "control/api/constraints.h"
-#include "control/api/roster.h"
+#include "control/api/fields.h"
 #include "control/api/schema.h"
-#include "control/api/settings.h"
 #include "control/api/values.h"
 #include "control/base/memory.h"
 

@@ -1,6 +1,6 @@
 #include "control/api/room_details.h"
 
-#include "control/api/settings.h"
+#include "control/api/fields.h"
 #include "control/replay/recorder.h"
 
 static unsigned count_connected(const struct room_report *report)

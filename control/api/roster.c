@@ -1,4 +1,5 @@
-#include "control/api/roster.h"
+/* The `players` of a create. */
+#include "control/api/fields.h"
 
 #include "control/api/constraints.h"
 #include "control/api/values.h"

@@ -102,8 +102,7 @@ static void serve(struct api_job *job, const char *registered)
 static void on_routed(void *context, const redisReply *reply)
 {
 	struct api_job *job = context;
-	/* With no reply, the request stays pending in Redis, and the next session takes it again.
-	 */
+	/* With no reply the request stays pending, and the next session takes it again. */
 	enum route route = reply ? SCRIPT_RESULT(reply, ROUTES) : ROUTE_GONE;
 	const char *detail = reply ? reply_text(reply, 1) : "";
 

@@ -1,4 +1,5 @@
-#include "control/api/settings.h"
+/* A room's settings in JSON, both ways. */
+#include "control/api/fields.h"
 
 #include "control/api/values.h"
 

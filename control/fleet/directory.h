@@ -17,8 +17,7 @@ enum registration_result { REGISTRATION_RESULTS(AS_ENUMERATOR) REGISTRATION_UNKN
 
 struct directory_listener {
 	void *context;
-	/* `record` is what Redis now has. `journal` is the roster journal if this run may lack it.
-	 */
+	/* `record` is what Redis has. `journal` is the roster's, if this run may lack it. */
 	void (*answered)(void *context, struct local_room *room, enum registration_result result,
 			 const json_t *record, const char *journal);
 };
@@ -41,12 +40,10 @@ typedef void directory_registered(void *context, struct local_room *room,
 void directory_register(struct directory *directory, struct local_room *room,
 			directory_registered *registered, void *context);
 
-/* Registers a run in place of an earlier one: by a handover's deadline, or with 0 after a takeover.
- */
+/* Replaces an earlier run's record: by a handover's deadline, or with 0 after a takeover. */
 void directory_commit(struct directory *directory, struct local_room *room, uint64_t deadline_ms);
 
-/* Gives up what is registered as this node's under `instance`, which its dataplane does not have.
- */
+/* Gives up a record of this node's whose room its dataplane does not have. */
 void directory_unregister(struct directory *directory, const char *instance);
 
 /* Takes back the reservation of a name for this node, if there is one. */

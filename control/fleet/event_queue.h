@@ -7,8 +7,7 @@ enum queue_class {
 	QUEUE_ORDINARY, /* dropped, and counted, while the queue is full */
 	/* Never dropped. A ticket yields only a few, and none is given out while Redis is away. */
 	QUEUE_ESSENTIAL,
-	QUEUE_PROVOKED, /* players can cause it at will, so it has its own share here and in Redis
-			 */
+	QUEUE_PROVOKED, /* players can cause it at will, so it has a share of its own */
 };
 
 struct event_queue {

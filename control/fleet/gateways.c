@@ -4,8 +4,7 @@
 #include "common/node_list.h"
 #include "control/fleet/record.h"
 
-/* For changes that no heartbeat shows. A refresh reads every profile, so a large fleet's are rarer.
- */
+/* For changes that no heartbeat shows. A refresh reads every profile, so large fleets do fewer. */
 enum { REFRESH_EVERY_MS = 500, REFRESH_MS_PER_NODE = 100 };
 
 struct gateways {

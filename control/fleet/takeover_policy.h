@@ -14,8 +14,7 @@ struct takeover_policy {
 	unsigned unanswered; /* probes in a row */
 };
 
-/* Zeroed, it starts with the first takeover request. True when a ping should go to the owner's core
- * now. */
+/* It starts zeroed. True when a ping should go to the owner's core now. */
 bool takeover_policy_take_probe(struct takeover_policy *policy, uint64_t now_us);
 
 /* A pong that has the boot id under which the owner took the rooms. */

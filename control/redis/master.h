@@ -1,5 +1,4 @@
-/* Keeps a transport on the server that takes the fleet's writes: one of the url's, or the
- * Sentinels'. */
+/* Keeps a transport on the server that takes the fleet's writes, by the url or the Sentinels. */
 #pragma once
 
 #include "control/redis/transport.h"

@@ -20,8 +20,7 @@ bool bond_create(uint16_t *bond, const uint16_t members[BOND_MEMBERS], const str
 	int id = rte_eth_bond_create("net_bonding0", BONDING_MODE_8023AD,
 				     (uint8_t)RTE_MAX(numa_node, 0));
 	*bond = (uint16_t)id;
-	/* The default hash is of MACs, which would put all that goes through a router on one
-	 * member. */
+	/* The default hash is of MACs, which would put all routed traffic on one member. */
 	if (id < 0 || rte_eth_bond_xmit_policy_set(*bond, BALANCE_XMIT_POLICY_LAYER34))
 		return config_fail(config, CONFIG_dataplane_device, error,
 				   "DPDK cannot make a bond; see its messages above");

@@ -13,8 +13,7 @@ struct quirks {
 	bool has_broken_checksums; /* it sums in software, and wrongly over odd segments */
 	bool shares_mac;           /* the kernel's side of it has the port's MAC */
 	bool keeps_rx_mbufs;       /* it never gives back those that wait for packets */
-	bool gets_foreign_packets; /* its queues get every interface's packets while they are set up
-				    */
+	bool gets_foreign_packets; /* new queues get all interfaces' packets for a moment */
 	bool has_rx_descriptors;   /* through DPDK's calls for receive interrupts */
 	int socket_family;         /* each queue is a socket of this family; or 0 */
 };

@@ -23,8 +23,7 @@ struct workers {
 	struct wakeup main_wakeup; /* only workers that may sleep signal it */
 };
 
-/* Returns when every worker polls. `workers` starts zeroed, and needs workers_close() even on
- * failure. */
+/* Returns once all poll. `workers` starts zeroed, and needs workers_close() even on failure. */
 bool workers_start(struct workers *workers, const struct config *config, struct device *device,
 		   uint64_t boot_id, const struct fleet_keys *keys, struct error *error);
 

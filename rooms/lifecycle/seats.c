@@ -6,7 +6,6 @@
 #include "rooms/lockstep/hold.h"
 #include "rooms/lockstep/input_queue.h"
 #include "rooms/messages/messages.h"
-#include "rooms/room/generations.h"
 #include "rooms/room/record_keys.h"
 #include "rooms/room/reports.h"
 #include "rooms/room/results.h"

@@ -4,7 +4,6 @@
  * delivered.
  */
 #include "rooms/messages/internal.h"
-#include "rooms/room/generations.h"
 
 enum {
 	/* A sender that has not answered by then may have sent anything. */

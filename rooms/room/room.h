@@ -108,6 +108,15 @@ static inline struct seat_detail *seat_detail(const struct room *room, const str
 	return &room->details[seat->number];
 }
 
+/* A seat's generation counts its holders. Each run numbers those it seats from its own base. */
+enum { GENERATIONS_PER_EPOCH = 1 << 16 };
+
+/* Whether its holder was given it by a run before that of `epoch`. */
+static inline bool seat_predates(const struct room *room, const struct seat *seat, uint32_t epoch)
+{
+	return seat_detail(room, seat)->generation <= (epoch - 1) * GENERATIONS_PER_EPOCH;
+}
+
 static inline const struct horizon *seat_horizon(const struct room *room, const struct seat *seat)
 {
 	return seat->flags & SEAT_SPECTATING && room->delays ? &room->spectator_delay.horizon

@@ -1,4 +1,5 @@
-#include "rooms/rx/admission.h"
+/* Datagrams from those who have no connection: joins and pings. */
+#include "rooms/rx/internal.h"
 
 #include "rooms/failover/backfill.h"
 #include "rooms/failover/checkpoints.h"

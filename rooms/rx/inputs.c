@@ -1,4 +1,5 @@
-#include "rooms/rx/inputs.h"
+/* Accepting a seat's inputs: each once, in order, within a budget. Late ones are handled here. */
+#include "rooms/rx/internal.h"
 
 #include "rooms/lockstep/hold.h"
 #include "rooms/lockstep/input_queue.h"

@@ -2,9 +2,7 @@
 
 #include "rooms/lockstep/desyncs.h"
 #include "rooms/migration/takeover.h"
-#include "rooms/rx/admission.h"
-#include "rooms/rx/inputs.h"
-#include "rooms/rx/uplink.h"
+#include "rooms/rx/internal.h"
 #include "rooms/state/state_room.h"
 
 enum { STALL_MS = 500 };

@@ -1,4 +1,5 @@
-#include "rooms/rx/roaming.h"
+/* A seat follows its player to a new address, once a probe sent there has been answered. */
+#include "rooms/rx/internal.h"
 
 #include "rooms/room/engine_state.h"
 #include "rooms/tick/fan_out.h"

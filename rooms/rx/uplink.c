@@ -1,4 +1,5 @@
-#include "rooms/rx/uplink.h"
+/* The less common things that an authenticated datagram can say. */
+#include "rooms/rx/internal.h"
 
 #include "rooms/failover/backfill.h"
 #include "rooms/failover/checkpoints.h"
@@ -10,8 +11,6 @@
 #include "rooms/room/engine_state.h"
 #include "rooms/room/record_keys.h"
 #include "rooms/room/results.h"
-#include "rooms/rx/inputs.h"
-#include "rooms/rx/roaming.h"
 #include "rooms/state/state_room.h"
 #include "rooms/tick/catch_up.h"
 

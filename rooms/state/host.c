@@ -1,4 +1,5 @@
-#include "rooms/state/host.h"
+/* Electing the host, by link quality. */
+#include "rooms/state/internal.h"
 
 #include "rooms/room/reports.h"
 #include "rooms/state/interest.h"

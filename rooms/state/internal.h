@@ -213,3 +213,11 @@ static inline void note_role(const struct room *room, const struct seat *seat)
 	else
 		bit_set(room->state_room->observers, seat->number);
 }
+
+/* For a room that has just come here: its host keeps its place for as long as a rejoin takes. */
+void host_restore(struct room *room, uint16_t seat, uint16_t term);
+
+void host_note_departure(struct room *room, const struct seat *seat);
+
+/* Not in the middle of a tick, or some seats would be served twice and others not at all. */
+void send_order_plan(struct room *room);

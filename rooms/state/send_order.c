@@ -1,4 +1,5 @@
-#include "rooms/state/send_order.h"
+/* The order in which seats are served: along the grid, so that neighbours share cached entities. */
+#include "rooms/state/internal.h"
 
 #include "rooms/state/entities.h"
 

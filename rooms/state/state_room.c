@@ -1,7 +1,6 @@
 /* A state room's tick, and its seats' comings and goings. */
 #include "rooms/state/guards.h"
-#include "rooms/state/host.h"
-#include "rooms/state/send_order.h"
+#include "rooms/state/internal.h"
 #include "rooms/state/updates.h"
 
 enum {

@@ -1,7 +1,5 @@
 #include "rooms/state/updates.h"
 
-#include "rooms/room/generations.h"
-
 enum {
 	ID_BYTES = sizeof(uint32_t),
 	ENTER_HEAD_BYTES = ID_BYTES + sizeof(uint16_t) + 1,

@@ -8,8 +8,7 @@
 #include "rooms/room/replay_stream.h"
 #include "rooms/state/state_room.h"
 #include "rooms/tick/fan_out.h"
-#include "rooms/tick/housekeeping.h"
-#include "rooms/tick/seal.h"
+#include "rooms/tick/internal.h"
 
 enum {
 	/* As many as are hashed at once. */

@@ -1,4 +1,5 @@
-#include "rooms/tick/housekeeping.h"
+/* All of a room's work that is rarer than a tick. */
+#include "rooms/tick/internal.h"
 
 #include "rooms/failover/backfill.h"
 #include "rooms/failover/checkpoints.h"

@@ -1,4 +1,5 @@
-#include "rooms/tick/seal.h"
+/* Sealing: all that has happened in a room since its last frame becomes the next. */
+#include "rooms/tick/internal.h"
 
 #include "rooms/failover/evictions.h"
 #include "rooms/lockstep/desyncs.h"

@@ -11,7 +11,7 @@
  *   -ERROR                    an error reply
  *   anything else             a request
  */
-#include "control/api/settings.h"
+#include "control/api/fields.h"
 #include "control/redis/redirect.h"
 #include "control/redis/size_limit.h"
 #include "control/rooms/link.h"

@@ -1,6 +1,6 @@
 #include <float.h>
 
-#include "control/api/settings.h"
+#include "control/api/fields.h"
 #include "protocol/schema.h"
 #include "tests/unit/control/requests.h"
 

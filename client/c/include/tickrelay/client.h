@@ -69,9 +69,7 @@ TICKRELAY_API void tickrelay_leave(tickrelay_client *client);
 typedef enum tickrelay_state {
 	TICKRELAY_JOINING,
 	TICKRELAY_CATCHING_UP,
-	TICKRELAY_LIVE, /* the game has come within half a second of the relay, and not fallen a
-			 * second behind
-			 */
+	TICKRELAY_LIVE, /* within 0.5 s of the relay, and not a second behind since */
 	TICKRELAY_RECONNECTING,
 	TICKRELAY_CLOSED
 } tickrelay_state;

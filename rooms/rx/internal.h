@@ -1,8 +1,15 @@
-/* The less common things that an authenticated datagram can say. */
+/* What the files of rx/ call in each other. */
 #pragma once
 
 #include "protocol/datagram.h"
+#include "rooms/base/host.h"
 #include "rooms/room/room.h"
+
+void admission_join(struct engine *engine, const struct inbound *datagram);
+void admission_ping(struct engine *engine, const struct inbound *datagram);
+
+/* The body of a PART_INPUTS. What cannot be taken now is not acknowledged, and so comes again. */
+void inputs_receive(struct engine *engine, struct seat *seat, struct bytes part);
 
 /* Moves a PART_REPORTS body on to its first new item. False if items before it are missing. */
 static inline bool reports_skip_known(const struct seat *seat, struct reader *body)
@@ -21,3 +28,8 @@ void uplink_handle(struct room *room, struct seat *seat, struct reader parts,
 
 /* Counts a stall if the seat's acknowledgements stood still for `limit_ms` beyond a tick. */
 void uplink_note_stall(struct room *room, struct seat *seat, uint32_t limit_ms);
+
+/* Probes the source of a connection's newest datagram, unless the seat is there already. */
+void roaming_check(struct room *room, struct seat *seat, const struct peer *from);
+
+void roaming_confirm(struct room *room, struct seat *seat, const struct peer *from, uint64_t token);
