@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "cli/api_client.h"
-#include "cli/commands.h"
 #include "cli/output.h"
 #include "control/base/memory.h"
 #include "protocol/room_settings.h"

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "cli/api_client.h"
-#include "cli/commands.h"
 #include "cli/http_client.h"
 #include "cli/output.h"
 #include "control/base/clock.h"

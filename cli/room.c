@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "cli/api_client.h"
-#include "cli/commands.h"
 #include "cli/output.h"
 #include "common/lines.h"
 #include "common/text.h"

@@ -5,7 +5,6 @@
 
 #include "common/error.h"
 #include "protocol/address.h"
-#include "protocol/limits.h"
 
 enum { CONFIG_PATH_BYTES = 1024, CONFIG_TEXT_BYTES = 256, DEVICE_NAME_BYTES = 16 };
 

@@ -6,7 +6,6 @@
 #pragma once
 
 #include "dataplane/worker/worker.h"
-#include "protocol/ipc.h"
 
 struct control_link {
 	struct worker *workers;

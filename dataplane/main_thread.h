@@ -4,7 +4,6 @@
 #include "dataplane/capture_server.h"
 #include "dataplane/control_link.h"
 #include "dataplane/run_dir.h"
-#include "dataplane/worker/workers.h"
 
 struct dataplane_process {
 	struct config config;

@@ -5,7 +5,6 @@
 #include <sys/queue.h>
 #include <uv.h>
 
-#include "common/config.h"
 #include "gateway/counters.h"
 #include "gateway/targets.h"
 

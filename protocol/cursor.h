@@ -16,6 +16,8 @@ struct bytes {
 	size_t size;
 };
 
+#define BYTES_OF(object) ((struct bytes){(const uint8_t *)&(object), sizeof(object)})
+
 struct reader {
 	const uint8_t *at, *end;
 	bool failed;

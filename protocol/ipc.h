@@ -11,7 +11,6 @@
 #include "protocol/address.h"
 #include "protocol/counters.h"
 #include "protocol/cursor.h"
-#include "protocol/limits.h"
 #include "protocol/reasons.h"
 #include "protocol/room_settings.h"
 

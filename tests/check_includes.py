@@ -39,7 +39,7 @@ MAY_USE = {
 
 # Each may include those after it. "." is the folder itself.
 LAYERS = {
-    "rooms": ". rx tick migration lifecycle failover messages lockstep state room log base",
+    "rooms": ". rx tick migration lifecycle failover messages state lockstep room log base",
     "dataplane": ". worker dpdk socket net base",
     "control": ". http api migration fleet replay rooms redis base",
     "cli": ". bots",

@@ -1,6 +1,5 @@
 #include "control/api/constraints.h"
 
-#include "common/config_values.h"
 #include "control/api/values.h"
 #include "control/base/memory.h"
 

@@ -1,7 +1,6 @@
 /* A request of the Redis API: read from JSON and checked, with errors that say what to fix. */
 #pragma once
 
-#include "common/error.h"
 #include "control/base/json.h"
 #include "control/fleet/keyspace.h"
 #include "control/redis/size_limit.h"

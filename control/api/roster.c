@@ -4,7 +4,6 @@
 #include "control/api/constraints.h"
 #include "control/api/values.h"
 #include "control/base/memory.h"
-#include "protocol/ipc.h"
 
 static bool read_members(struct requested_seat *player, const json_t *object, json_t *encoded,
 			 struct error *error)

@@ -1,10 +1,10 @@
 #include "control/fleet/probes.h"
 
 #include <errno.h>
-#include <netinet/in.h>
 #include <sodium.h>
 
 #include "common/log.h"
+#include "common/socket_name.h"
 #include "control/base/memory.h"
 #include "control/fleet/record.h"
 #include "control/fleet/takeover_policy.h"
@@ -31,17 +31,12 @@ static void send_ping(const struct probes *probes, const struct address *to, uin
 {
 	uint8_t ping[PING_BYTES] = {0};
 	struct writer writer = writer_of(ping, sizeof ping);
-	struct sockaddr_in v4 = {.sin_family = AF_INET, .sin_port = htons(to->port)};
-	struct sockaddr_in6 v6 = {.sin6_family = AF_INET6, .sin6_port = htons(to->port)};
+	union socket_name name;
+	socklen_t size = socket_name_from_address(&name, to);
 
 	write_u8(&writer, DATAGRAM_PING);
 	write_u64(&writer, token);
-	memcpy(&v4.sin_addr, to->ip + MAPPED_IPV4_AT, sizeof v4.sin_addr);
-	memcpy(&v6.sin6_addr, to->ip, sizeof to->ip);
-	if (address_is_ipv4(to))
-		sendto(probes->sockets[IPV4], ping, sizeof ping, 0, (void *)&v4, sizeof v4);
-	else
-		sendto(probes->sockets[IPV6], ping, sizeof ping, 0, (void *)&v6, sizeof v6);
+	sendto(probes->sockets[!address_is_ipv4(to)], ping, sizeof ping, 0, &name.any, size);
 }
 
 static void on_readable(evutil_socket_t socket, short what, void *context)

@@ -6,7 +6,6 @@
 
 #include "control/fleet/keyspace.h"
 #include "control/fleet/scripts.h"
-#include "control/redis/connection.h"
 
 struct redis_session;
 

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 
 #include "common/prometheus.h"
-#include "control/base/memory.h"
-#include "control/http/status.h"
 
 /* Single figures of /status. One that is null there has no sample here. */
 static const struct figure {

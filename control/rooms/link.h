@@ -48,5 +48,3 @@ void dataplane_ask(struct dataplane_link *dataplane, enum ipc_type type, unsigne
 /* For messages that have no answer. They are lost while the dataplane is away. */
 void dataplane_tell(struct dataplane_link *dataplane, enum ipc_type type, unsigned core,
 		    struct bytes body);
-
-#define BYTES_OF(object) ((struct bytes){(const uint8_t *)&(object), sizeof(object)})

@@ -27,20 +27,6 @@ struct socket_queue {
 	uint8_t buffers[RECEIVE_BATCH_MAX][RECEIVE_BYTES];
 };
 
-static socklen_t to_socket_name(union socket_name *out, const struct address *address)
-{
-	if (address_is_ipv4(address)) {
-		out->ipv4 = (struct sockaddr_in){.sin_family = AF_INET,
-						 .sin_port = htons(address->port)};
-		memcpy(&out->ipv4.sin_addr, address->ip + 12, sizeof out->ipv4.sin_addr);
-		return sizeof out->ipv4;
-	}
-	out->ipv6 =
-		(struct sockaddr_in6){.sin6_family = AF_INET6, .sin6_port = htons(address->port)};
-	memcpy(&out->ipv6.sin6_addr, address->ip, sizeof address->ip);
-	return sizeof out->ipv6;
-}
-
 static void receive_from(struct socket_queue *self, int socket, unsigned max,
 			 struct inbound_batch *batch)
 {
@@ -113,7 +99,8 @@ static void send_batch(struct queue *queue, const struct send_batch *batch)
 
 	for (unsigned i = 0; i < batch->datagram_count; i++) {
 		const struct outbound *datagram = &batch->datagrams[i];
-		socklen_t address_size = to_socket_name(&addresses[i], &datagram->to.address);
+		socklen_t address_size =
+			socket_name_from_address(&addresses[i], &datagram->to.address);
 		/* IPv4's socket is the first and IPv6's the last, whether or not both exist. */
 		unsigned socket =
 			addresses[i].any.sa_family == AF_INET ? 0 : queue->descriptor_count - 1;
@@ -164,7 +151,7 @@ static bool add_socket(struct queue *queue, const struct config *config, enum co
 	if (!config->lines[key])
 		return true;
 	union socket_name local;
-	socklen_t size = to_socket_name(&local, address);
+	socklen_t size = socket_name_from_address(&local, address);
 	int descriptor = socket(local.any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	if (descriptor >= 0) {
 		assert(queue->descriptor_count < QUEUE_DESCRIPTORS_MAX);

@@ -7,7 +7,6 @@
 #include "dataplane/base/byte_ring.h"
 #include "dataplane/net/header_template.h"
 #include "protocol/capture.h"
-#include "rooms/engine.h"
 
 enum { PEER_SLOTS = 4 * SEATS_MAX };
 

@@ -5,7 +5,6 @@
 
 #include "dataplane/worker/capture.h"
 #include "protocol/assert.h"
-#include "protocol/ipc.h"
 
 enum {
 	COMMAND_RING_BYTES = IPC_BYTES_MAX,

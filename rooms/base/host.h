@@ -3,7 +3,6 @@
 
 #include "protocol/address.h"
 #include "protocol/counters.h"
-#include "protocol/cursor.h"
 #include "protocol/keys.h"
 
 enum {

@@ -69,9 +69,7 @@ static struct writer begin_room(const struct room *room, unsigned seat_count,
 		.state = room->state,
 		.reason = room->lifecycle.end_reason,
 	};
-	struct writer writer = report_begin(room->engine, IPC_ROOM, request);
-	write_bytes(&writer, &message, sizeof message);
-	return writer;
+	return report_begin(room->engine, IPC_ROOM, request, BYTES_OF(message));
 }
 
 bool report_room(const struct room *room, uint32_t request)
@@ -102,7 +100,8 @@ void report_all_rooms(struct engine *engine)
 		engine->sync_room =
 			bit_find(engine->free_rooms.taken, engine->sync_room, room_count, true);
 		if (engine->sync_room == room_count) {
-			struct writer writer = report_begin(engine, IPC_SYNCED, 0);
+			struct writer writer =
+				report_begin(engine, IPC_SYNCED, 0, (struct bytes){0});
 			if (report_send(engine, &writer, (struct bytes){0}))
 				engine->sync_at_us = NEVER;
 			return;

@@ -6,6 +6,7 @@
 #include "rooms/lockstep/hold.h"
 #include "rooms/lockstep/input_queue.h"
 #include "rooms/messages/messages.h"
+#include "rooms/room/engine_state.h"
 #include "rooms/room/record_keys.h"
 #include "rooms/room/reports.h"
 #include "rooms/room/results.h"

@@ -23,8 +23,7 @@ static bool send_handover(struct room *room, uint32_t request, struct bytes body
 	checkpoints_seal(room, body, &evidence);
 	struct ipc_handover message = {.epoch = room->run.epoch};
 	memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
-	struct writer head = report_begin(room->engine, IPC_HANDOVER, request);
-	write_bytes(&head, &message, sizeof message);
+	struct writer head = report_begin(room->engine, IPC_HANDOVER, request, BYTES_OF(message));
 	write_u32(&head, (uint32_t)writer_size(&evidence));
 	log_write_block(&room->log, room->log.end_record, TAIL_PAGES, &evidence);
 	return report_send(room->engine, &head, writer_bytes(&evidence));
@@ -135,8 +134,8 @@ enum engine_error migration_finish(struct room *room, uint32_t epoch,
 void migration_report_history(struct room *room, uint32_t end, uint32_t request)
 {
 	end = (uint32_t)max(min(end, room->log.end_record), room->log.oldest_record);
-	struct writer writer = report_begin(room->engine, IPC_HISTORY, request);
-	write_bytes(&writer, room->identity.instance, INSTANCE_BYTES);
+	struct writer writer =
+		report_begin(room->engine, IPC_HISTORY, request, BYTES_OF(room->identity.instance));
 	log_write_block(&room->log, end, HISTORY_PAGES, &writer);
 	report_send(room->engine, &writer, (struct bytes){0});
 }

@@ -183,8 +183,7 @@ static void tell_control(struct engine *engine, struct takeover *takeover)
 	struct ipc_takeover_request message = {
 		.epoch = takeover->candidate_count ? takeover->candidates[0].claim.run.epoch : 0};
 	memcpy(message.instance, takeover->instance, INSTANCE_BYTES);
-	struct writer writer = report_begin(engine, IPC_TAKEOVER_REQUEST, 0);
-	write_bytes(&writer, &message, sizeof message);
+	struct writer writer = report_begin(engine, IPC_TAKEOVER_REQUEST, 0, BYTES_OF(message));
 	takeover->told_us = engine->now_us;
 	report_send(engine, &writer, (struct bytes){0});
 }

@@ -39,8 +39,7 @@ static bool stream_page(struct room *room)
 	struct bytes records;
 	uint32_t end = log_rest_of_page(&room->log, room->replay_stream.next_record, &records);
 	memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
-	struct writer writer = report_begin(room->engine, IPC_RECORDS, 0);
-	write_bytes(&writer, &message, sizeof message);
+	struct writer writer = report_begin(room->engine, IPC_RECORDS, 0, BYTES_OF(message));
 	if (!report_send(room->engine, &writer, records))
 		return false;
 	room->replay_stream.next_record = end;

@@ -3,10 +3,12 @@
 #include "rooms/room/engine_state.h"
 #include "rooms/room/roster.h"
 
-struct writer report_begin(struct engine *engine, enum ipc_type type, uint32_t request)
+struct writer report_begin(struct engine *engine, enum ipc_type type, uint32_t request,
+			   struct bytes body)
 {
 	struct writer writer = writer_of(engine->message, REPORT_BYTES_MAX);
 	ipc_begin(&writer, type, engine->config.core, request);
+	write_bytes(&writer, body.data, body.size);
 	return writer;
 }
 
@@ -20,8 +22,8 @@ bool report_send(struct engine *engine, struct writer *head, struct bytes tail)
 
 void report_error(struct engine *engine, enum engine_error error, uint32_t request)
 {
-	struct writer writer = report_begin(engine, IPC_ERROR, request);
-	write_bytes(&writer, &(struct ipc_error){error}, sizeof(struct ipc_error));
+	struct ipc_error message = {error};
+	struct writer writer = report_begin(engine, IPC_ERROR, request, BYTES_OF(message));
 	report_send(engine, &writer, (struct bytes){0});
 }
 
@@ -44,8 +46,7 @@ bool report_event(struct room *room, struct ipc_event event, const uint16_t *sea
 	memcpy(event.room, room->identity.name, sizeof event.room);
 	event.serial = room->event_serial++;
 	event.epoch = room->run.epoch;
-	struct writer writer = report_begin(room->engine, IPC_EVENT, 0);
-	write_bytes(&writer, &event, sizeof event);
+	struct writer writer = report_begin(room->engine, IPC_EVENT, 0, BYTES_OF(event));
 	for (unsigned i = 0; i < event.seat_count; i++) {
 		struct event_seat named = {.seat = seats[i]};
 		roster_name(room, &room->seats[seats[i]], named.name);
@@ -98,8 +99,7 @@ bool report_result(const struct room *room, const struct result_holder *holder)
 	memcpy(event.instance, room->identity.instance, INSTANCE_BYTES);
 	memcpy(event.room, room->identity.name, sizeof event.room);
 	memcpy(named.name, holder->name, sizeof named.name);
-	struct writer writer = report_begin(room->engine, IPC_EVENT, 0);
-	write_bytes(&writer, &event, sizeof event);
+	struct writer writer = report_begin(room->engine, IPC_EVENT, 0, BYTES_OF(event));
 	write_bytes(&writer, &named, sizeof named);
 	return report_send(room->engine, &writer,
 			   (struct bytes){holder->result, holder->result_size});
@@ -112,7 +112,6 @@ bool report_desync_log(const struct room *room, const struct seat *seat, const s
 					 .total_size = piece->total_size,
 					 .seat = seat->number};
 	memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
-	struct writer writer = report_begin(room->engine, IPC_DESYNC_LOG, 0);
-	write_bytes(&writer, &message, sizeof message);
+	struct writer writer = report_begin(room->engine, IPC_DESYNC_LOG, 0, BYTES_OF(message));
 	return report_send(room->engine, &writer, piece->data);
 }

@@ -4,8 +4,9 @@
 #include "protocol/entry.h"
 #include "rooms/room/room.h"
 
-/* Any message: add its body to the writer, with no other report in between. */
-struct writer report_begin(struct engine *engine, enum ipc_type type, uint32_t request);
+/* Any message: more may be added to the writer, with no other report in between. */
+struct writer report_begin(struct engine *engine, enum ipc_type type, uint32_t request,
+			   struct bytes body);
 bool report_send(struct engine *engine, struct writer *head, struct bytes tail);
 
 void report_error(struct engine *engine, enum engine_error error, uint32_t request);

@@ -1,9 +1,7 @@
 /* A seat: one holder's place in a room, and its connection. */
 #pragma once
 
-#include "protocol/checkpoint.h"
 #include "protocol/handshake.h"
-#include "protocol/ipc.h"
 #include "protocol/pacer.h"
 #include "rooms/base/byte_queue.h"
 #include "rooms/base/host.h"

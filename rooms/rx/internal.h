@@ -2,7 +2,6 @@
 #pragma once
 
 #include "protocol/datagram.h"
-#include "rooms/base/host.h"
 #include "rooms/room/room.h"
 
 void admission_join(struct engine *engine, const struct inbound *datagram);

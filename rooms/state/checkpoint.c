@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "rooms/state/guards.h"
-#include "rooms/state/internal.h"
 
 /* A crash may have hidden some elections, whose terms must not come again. */
 enum { TERMS_PER_CRASH = 256 };

@@ -1,5 +1,4 @@
 /* Electing the host, by link quality. */
-#include "rooms/state/internal.h"
 
 #include "rooms/room/reports.h"
 #include "rooms/state/interest.h"

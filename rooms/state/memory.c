@@ -2,7 +2,6 @@
 #include <assert.h>
 
 #include "rooms/state/interest.h"
-#include "rooms/state/internal.h"
 
 /* A CHANGE's head, id and mask. */
 enum { CHANGE_HEAD_BYTES_MAX = 3 + 2 * sizeof(uint32_t) };

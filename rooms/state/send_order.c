@@ -1,5 +1,4 @@
 /* The order in which seats are served: along the grid, so that neighbours share cached entities. */
-#include "rooms/state/internal.h"
 
 #include "rooms/state/entities.h"
 

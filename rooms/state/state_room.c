@@ -1,6 +1,5 @@
 /* A state room's tick, and its seats' comings and goings. */
 #include "rooms/state/guards.h"
-#include "rooms/state/internal.h"
 #include "rooms/state/updates.h"
 
 enum {

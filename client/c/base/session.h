@@ -11,8 +11,6 @@
 #include "client/c/base/tick_clock.h"
 #include "client/c/base/upload.h"
 #include "client/c/include/tickrelay.h"
-#include "protocol/handshake.h"
-#include "protocol/reasons.h"
 #include "protocol/ticket.h"
 
 enum client_phase { PHASE_JOINING, PHASE_CONNECTED, PHASE_CLOSED };

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "protocol/address.h"
-#include "protocol/limits.h"
 
 #define NO_DESCRIPTOR ((tickrelay_descriptor)-1)
 

@@ -5,7 +5,6 @@
 #include "client/c/os/nat64.h"
 #include "client/c/os/platform.h"
 #include "protocol/address.h"
-#include "protocol/limits.h"
 
 enum {
 	/* A ticket's nodes and standbys, each also through NAT64. */
