@@ -2,7 +2,6 @@
 #include "cli/bots/bots.h"
 
 #include <sodium.h>
-#include <string.h>
 
 #include "cli/api_client.h"
 #include "cli/output.h"

@@ -3,8 +3,6 @@
 #include <assert.h>
 #include <errno.h>
 #include <stdarg.h>
-#include <stddef.h>
-#include <string.h>
 #include <sys/un.h>
 #include <unistd.h>
 

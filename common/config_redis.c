@@ -1,6 +1,5 @@
 /* Redis URLs. No error quotes any part of one, since a mistyped password can land anywhere. */
 #include <sodium.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/un.h>
 

@@ -1,7 +1,6 @@
 #include "common/fleet_keys.h"
 
 #include <sodium.h>
-#include <string.h>
 
 #include "common/lines.h"
 #include "common/text.h"

@@ -3,7 +3,6 @@
 #include <assert.h>
 #include <netinet/tcp.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "gateway/admission.h"

@@ -1,7 +1,6 @@
 #include "gateway/forward.h"
 
 #include <assert.h>
-#include <string.h>
 
 #include "gateway/sockets.h"
 #include "protocol/cursor.h"

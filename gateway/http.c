@@ -1,6 +1,5 @@
 #include "gateway/http.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

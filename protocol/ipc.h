@@ -278,11 +278,8 @@ struct ipc_room {
 	uint32_t desyncs;
 	uint32_t state_kb; /* schema_memory_kb(); 0 in lockstep */
 	uint32_t epoch;    /* of this run: 1 where the room was created */
-	uint32_t first_frame_of_run;
-	uint64_t run;
 	struct node_addresses standby;
-	uint8_t backfilling; /* it is fetching its history, and streams no RECORDS yet */
-	uint16_t seats;      /* all, free ones too */
+	uint16_t seats; /* all, free ones too */
 	uint16_t seat_count, former_count;
 	uint32_t former_omitted;
 	uint32_t held_ms; /* if `holding` its next frame for inputs */

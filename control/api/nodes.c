@@ -68,8 +68,7 @@ static void check_drain(void *context)
 		job_refuse(
 			job, "no_capacity",
 			"node: %s has %u rooms with nowhere to go, so the drain is called off: %s, "
-			"or "
-			"drain with \"wait\" to let them play to their end",
+			"or drain with \"wait\" to let them play to their end",
 			job->api->node_name, stuck,
 			progress.refused
 				? "they were refused, or are too large; see this node's log for why"

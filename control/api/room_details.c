@@ -3,14 +3,6 @@
 #include "control/api/fields.h"
 #include "control/replay/recorder.h"
 
-static unsigned count_connected(const struct room_report *report)
-{
-	unsigned count = 0;
-	for (unsigned i = 0; i < report->room.seat_count; i++)
-		count += report->seats[i].seat.state == SEAT_CONNECTED;
-	return count;
-}
-
 json_t *room_details_json(const struct mirror *mirror, const struct ipc_answer *described)
 {
 	const struct room_report *report = described->report;
@@ -21,7 +13,10 @@ json_t *room_details_json(const struct mirror *mirror, const struct ipc_answer *
 		reported.directory = known->directory;
 	json_t *json = room_summary_json(mirror, &reported);
 
-	put_number(json, "players", count_connected(report));
+	unsigned connected = 0;
+	for (unsigned i = 0; i < message->seat_count; i++)
+		connected += report->seats[i].seat.state == SEAT_CONNECTED;
+	put_number(json, "players", connected);
 	put_number(json, "frames", message->frames);
 	put_number(json, "oldest_frame", message->oldest_frame);
 	put(json, "snapshot_frame",

@@ -1,7 +1,5 @@
 #include "control/http/metrics.h"
 
-#include <stdlib.h>
-
 #include "common/prometheus.h"
 
 /* Single figures of /status. One that is null there has no sample here. */

@@ -1,7 +1,6 @@
 #include "control/replay/replays.h"
 
 #include <inttypes.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "common/log.h"

@@ -1,7 +1,5 @@
 #include "dataplane/socket/local_addresses.h"
 
-#include <string.h>
-
 /* The first byte of a link is the index plus one, so that zero names no address. */
 _Static_assert(LOCAL_ADDRESSES_MAX < UINT8_MAX, "an index fits into one byte");
 

@@ -1,7 +1,6 @@
 #include "dataplane/worker/workers.h"
 
 #include <assert.h>
-#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 

@@ -287,7 +287,6 @@ enum engine_error room_restore(struct engine *engine, const struct evidence *evi
 	desyncs_inherit(room, checked.room.desyncs);
 	replay_tail(room, &checked);
 	expect_seats(room);
-	room->migration.first_frame = room->head.frame;
 	delay_line_resume(room);
 	snapshots_expedite(room);
 	backfill_start(room);

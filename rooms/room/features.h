@@ -90,8 +90,7 @@ struct lifecycle {
 /* migration/ */
 struct migration {
 	uint64_t thaw_at_us;
-	uint32_t first_frame; /* of this run */
-	uint32_t next_epoch;  /* if ROOM_MOVED */
+	uint32_t next_epoch; /* if ROOM_MOVED */
 	struct node_addresses next_node;
 };
 

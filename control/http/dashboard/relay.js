@@ -1,6 +1,6 @@
 // Reads the relay's pages. Paths are relative, so that a proxy may serve them under a prefix.
 
-const PATIENCE_MS = 3000;
+const TIMEOUT_MS = 3000;
 
 export const storedToken = () => sessionStorage.getItem("token");
 export const storeToken = (token) => sessionStorage.setItem("token", token);
@@ -10,7 +10,7 @@ export const storeToken = (token) => sessionStorage.setItem("token", token);
 export async function read(path, query = {}) {
   const response = await fetch(`${path}?${new URLSearchParams(query)}`, {
     headers: storedToken() ? { Authorization: `Bearer ${storedToken()}` } : {},
-    signal: AbortSignal.timeout(PATIENCE_MS),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
   });
   if (response.status === 404) return null;
   if (response.ok) return response.json();

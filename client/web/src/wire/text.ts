@@ -7,9 +7,7 @@ import { concat } from "./bytes.js";
 /** A decoder drops one leading byte order mark. It is given this one, so that the text keeps its own. */
 const BYTE_ORDER_MARK = Uint8Array.of(0xef, 0xbb, 0xbf);
 
-export function encodeText(text: string): Uint8Array {
-  return textEncode(text);
-}
+export const encodeText = (text: string): Uint8Array => textEncode(text);
 
 /** What is not UTF-8 becomes U+FFFD. */
 export function decodeText(bytes: Uint8Array): string {
