@@ -116,11 +116,10 @@ int drain_node(struct invocation *call)
 		if (!draining)
 			return invocation_fail(call, "conflict", "somebody ended the drain");
 		if (timeout_s && monotonic_ms() >= timeout_at_ms)
-			return invocation_fail(
-				call, "deadline_exceeded",
-				"%lld rooms are left after %u seconds; the drain goes "
-				"on until `tickrelay undrain`",
-				rooms, timeout_s);
+			return invocation_fail(call, "deadline_exceeded",
+					       "%lld rooms are left after %u seconds; the drain "
+					       "goes on until `tickrelay undrain`",
+					       rooms, timeout_s);
 	}
 }
 

@@ -71,9 +71,8 @@ static bool check_unquoted(const char *value, struct error *error)
 	for (const char *at = value; *at; at++) {
 		size_t space = text_space_bytes(at);
 		if (space > 1)
-			return fail(error,
-				    "holds a non-breaking or invisible space; type it again, "
-				    "or quote it");
+			return fail(error, "holds a non-breaking or invisible space; type it "
+					   "again, or quote it");
 		if (space && text_starts_with(at + 1, "//"))
 			return fail(error, "// starts no comment; use #");
 	}

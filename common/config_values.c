@@ -19,11 +19,10 @@ static bool is_plain_name(const char *text, size_t max)
 bool config_read_name(void *field, struct config_value value, struct error *error)
 {
 	if (!is_plain_name(value.text, NAME_BYTES_MAX))
-		return fail(
-			error,
-			"\"%.80s\" is not a name; use 1 to %d ASCII letters, digits, dots, dashes "
-			"and underscores",
-			value.text, NAME_BYTES_MAX);
+		return fail(error,
+			    "\"%.80s\" is not a name; use 1 to %d ASCII letters, digits, dots, "
+			    "dashes and underscores",
+			    value.text, NAME_BYTES_MAX);
 	snprintf(field, sizeof(config_name), "%s", value.text);
 	return true;
 }
@@ -38,11 +37,10 @@ bool config_read_labels(void *field, struct config_value value, struct error *er
 	for (const char *at = value.text; *(at += strspn(at, SEPARATORS)); at += size) {
 		size = strcspn(at, SEPARATORS);
 		if (size > NAME_BYTES_MAX || strspn(at, NAME_CHARACTERS "=") < size)
-			return fail(
-				error,
-				"\"%.*s\" is not a label; use 1 to %d ASCII letters, digits, dots, "
-				"dashes, underscores and equals signs",
-				size < 80 ? (int)size : 80, at, NAME_BYTES_MAX);
+			return fail(error,
+				    "\"%.*s\" is not a label; use 1 to %d ASCII letters, digits, "
+				    "dots, dashes, underscores and equals signs",
+				    size < 80 ? (int)size : 80, at, NAME_BYTES_MAX);
 		if (list->count == LABELS_MAX)
 			return fail(error, "more than %d labels; remove some", LABELS_MAX);
 		snprintf(list->labels[list->count++], sizeof *list->labels, "%.*s", (int)size, at);

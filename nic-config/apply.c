@@ -178,11 +178,10 @@ static bool is_same_and_idle(const struct change *change, struct error *error)
 	bool macs_known = *port.mac.chars && strcmp(change->mac.chars, NONE) != 0;
 	if (strcmp(port.ids.chars, change->ids.chars) != 0 ||
 	    (macs_known && strcmp(port.mac.chars, change->mac.chars) != 0))
-		return fail(
-			error,
-			"%s is no longer the port that was applied (%s, MAC %s); check `device` "
-			"against `tickrelay-nic list`, and run `tickrelay-nic apply`",
-			port.address.chars, change->ids.chars, change->mac.chars);
+		return fail(error,
+			    "%s is no longer the port that was applied (%s, MAC %s); check "
+			    "`device` against `tickrelay-nic list`, and run `tickrelay-nic apply`",
+			    port.address.chars, change->ids.chars, change->mac.chars);
 	return !*port.use.chars ||
 	       fail(error, "the host now uses %s: %s; free it, or run `tickrelay-nic revert`",
 		    port.address.chars, port.use.chars);

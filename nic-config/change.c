@@ -31,11 +31,10 @@ static bool set_hugepages(const char *node, const char *count, struct error *err
 	    !host_write(count, error, HUGEPAGES, node))
 		return false;
 	long granted = host_number(0, HUGEPAGES, node);
-	return granted >= wanted ||
-	       fail(error,
-		    "the kernel found only %ld of %ld hugepages on %s; free some memory or reboot, "
-		    "or lower max_rooms",
-		    granted, wanted, node);
+	return granted >= wanted || fail(error,
+					 "the kernel found only %ld of %ld hugepages on %s; free "
+					 "some memory or reboot, or lower max_rooms",
+					 granted, wanted, node);
 }
 
 static struct text get_driver(const char *port)

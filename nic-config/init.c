@@ -111,13 +111,12 @@ static bool choose_cores(struct draft *draft, const struct setup *setup, const s
 	int node = setup_numa_node(setup);
 	struct core_list cores = cores_choose((unsigned)needed, node);
 	if (cores.count < needed)
-		return fail(
-			error,
-			"this machine is too small: %u players at %u Hz need %" PRIu64
-			" poll %s, and it has %u to spare%s; lower --players, or name the cores "
-			"yourself, as in cores=0-1 idle_sleep=yes",
-			load->players, load->tick_hz, needed, needed == 1 ? "core" : "cores",
-			cores.count, node < 0 ? "" : " on the port's NUMA node");
+		return fail(error,
+			    "this machine is too small: %u players at %u Hz need %" PRIu64
+			    " poll %s, and it has %u to spare%s; lower --players, or name the "
+			    "cores yourself, as in cores=0-1 idle_sleep=yes",
+			    load->players, load->tick_hz, needed, needed == 1 ? "core" : "cores",
+			    cores.count, node < 0 ? "" : " on the port's NUMA node");
 	return draft_set(draft, CONFIG_dataplane_cores, cores_format(&cores).chars, error);
 }
 
@@ -162,10 +161,10 @@ static bool choose_limits(struct draft *draft, const struct load *load, struct e
 	uint64_t needed = memory_for(config, load), usable = memory_usable_mb();
 	if (needed > usable)
 		return fail(error,
-			    "this machine is too small: %u players need %" PRIu64 " MB, and it can "
-			    "spare %" PRIu64 " of its %" PRIu64
-			    "; use --players %u or fewer, or create "
-			    "rooms with less than %u KB of history and say so with --history-kb",
+			    "this machine is too small: %u players need %" PRIu64
+			    " MB, and it can spare %" PRIu64 " of its %" PRIu64
+			    "; use --players %u or fewer, or create rooms with less than %u KB of "
+			    "history and say so with --history-kb",
 			    load->players, needed, usable, memory_total_mb(-1),
 			    players_that_fit(config, *load, usable), load->history_kb);
 	struct limits limits = sizing_limits(load, config->dataplane.cores.count);
@@ -233,10 +232,9 @@ int write_settings(struct invocation *call)
 	struct text path = parse(call, &options);
 
 	const struct load *load = &options.load;
-	struct text heading =
-		text_of("Sized for %u players in rooms of %u, at %u Hz, with %u KB of "
-			"history each.",
-			load->players, load->room_size, load->tick_hz, load->history_kb);
+	struct text heading = text_of(
+		"Sized for %u players in rooms of %u, at %u Hz, with %u KB of history each.",
+		load->players, load->room_size, load->tick_hz, load->history_kb);
 	if (!options.force && access(path.chars, F_OK) == 0)
 		return output_finish(
 			fail(&error, "%s exists; edit it, or replace it with --force", path.chars),

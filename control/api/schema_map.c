@@ -23,11 +23,10 @@ static bool read_position(struct schema *schema, const json_t *value, struct err
 	const struct property *position = &schema->properties[schema->position];
 	if (position->type != TYPE_BOOL && position->type != TYPE_BYTES && position->length >= 2)
 		return true;
-	return fail(
-		error,
-		"the property \"%s\" can't hold x and y; give it a numeric type and a length of "
-		"2 or more%s",
-		name, value ? "" : ", or another name");
+	return fail(error,
+		    "the property \"%s\" can't hold x and y; give it a numeric type and a length "
+		    "of 2 or more%s",
+		    name, value ? "" : ", or another name");
 }
 
 static bool check_has_position(const struct schema *schema, struct error *error)
@@ -70,8 +69,7 @@ static bool read_grid(struct schema *schema, const json_t *value, struct error *
 	return schema_grid_side(schema) <= GRID_SIDE_MAX ||
 	       fail(error,
 		    "%g cuts the position's %.10g..%.10g into more than %d cells a side; raise it "
-		    "to "
-		    "%.10g, or narrow the range",
+		    "to %.10g, or narrow the range",
 		    schema->cell_size, position->min, position->max, GRID_SIDE_MAX,
 		    ceil(span / GRID_SIDE_MAX));
 }
@@ -101,11 +99,10 @@ static bool measure_rows(struct walls *walls, const json_t *rows, struct error *
 	if (!columns)
 		return fail(error, "rows: has no cell; add some, or leave \"walls\" out");
 	if (max(columns, count) > UINT16_MAX || columns * count > WALL_CELLS_MAX)
-		return fail(
-			error,
-			"rows: has %zu by %zu cells, and the most is %d in all and %d a side; use "
-			"larger cells",
-			columns, count, WALL_CELLS_MAX, UINT16_MAX);
+		return fail(error,
+			    "rows: has %zu by %zu cells, and the most is %d in all and %d a side; "
+			    "use larger cells",
+			    columns, count, WALL_CELLS_MAX, UINT16_MAX);
 	walls->columns = (uint16_t)columns;
 	walls->rows = (uint16_t)count;
 	return true;

@@ -80,11 +80,10 @@ static void on_described(void *context, const struct ipc_answer *answer)
 		return;
 	}
 	if (own && other && other != own && other->state != SEAT_LEFT) {
-		job_refuse(
-			job, "conflict",
-			"player: \"%s\" has a seat already; kick them first, or leave \"replaces\" "
-			"out to get their ticket again",
-			player.name);
+		job_refuse(job, "conflict",
+			   "player: \"%s\" has a seat already; kick them first, or leave "
+			   "\"replaces\" out to get their ticket again",
+			   player.name);
 		return;
 	}
 	const struct seat_report *seat = own ? own : other;

@@ -119,10 +119,9 @@ struct probes *probes_new(struct event_base *loop)
 						 on_readable, probes)),
 				  NULL);
 		else if (family == IPV4)
-			log_warning(
-				"no UDP socket for probes: %s; allow control AF_INET, or it will "
-				"take other nodes for dead whenever their lease lapses",
-				strerror(errno));
+			log_warning("no UDP socket for probes: %s; allow control AF_INET, or it "
+				    "will take other nodes for dead whenever their lease lapses",
+				    strerror(errno));
 	}
 	return probes;
 }

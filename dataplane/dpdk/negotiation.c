@@ -47,9 +47,8 @@ static struct device_choice fan_out_of(const struct dpdk_port *port, const struc
 	if (config->dataplane.copy_below > RECORD_BYTES_MAX)
 		return (struct device_choice){"copy", "copy_below is above the size of any record"};
 	if (port->segments_max == 2)
-		return (struct device_choice){"zero_copy",
-					      "the driver chains two buffers, so only a body "
-					      "that crosses a page is copied"};
+		return (struct device_choice){"zero_copy", "the driver chains two buffers, so only "
+							   "a body that crosses a page is copied"};
 	return (struct device_choice){"zero_copy", "the driver can chain buffers"};
 }
 

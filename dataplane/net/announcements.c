@@ -76,10 +76,9 @@ static unsigned gateway_probe_due(struct gateway_schedule *gateway, _Atomic uint
 	if (gateway->unanswered++ == GATEWAY_PROBES_MAX &&
 	    atomic_compare_exchange_strong(word, &mac, 0)) {
 		gateway->logged_mac = 0;
-		log_warning(
-			"%s does not answer, so replies go to the MAC that each packet came from; "
-			"check it, vlan and the cable",
-			FAMILIES[family].gateway_key);
+		log_warning("%s does not answer, so replies go to the MAC that each packet came "
+			    "from; check it, vlan and the cable",
+			    FAMILIES[family].gateway_key);
 	}
 	gateway->ask_at_us = now_us + GATEWAY_RETRY_US;
 	return 1U << FAMILIES[family].ask;

@@ -25,9 +25,9 @@ function unbrokenRuns(samples) {
 }
 
 export class Chart {
-  // `least` is the lowest that the top of the scale may be.
-  constructor({ title, format, least }) {
-    Object.assign(this, { format, least, samples: [], pointer: null });
+  // `minTop` is the lowest that the top of the scale may be.
+  constructor({ title, format, minTop }) {
+    Object.assign(this, { format, minTop, samples: [], pointer: null });
     this.plot = svg("svg", { role: "img", "aria-label": title });
     this.legend = html("div", { class: "legend" });
     this.card = html("section", { class: "card chart" }, html("h2", {}, title), this.plot, this.legend);
@@ -53,7 +53,7 @@ export class Chart {
     const end = this.samples[this.samples.length - 1].time;
     const span = SPANS_MS.find((candidate) => candidate >= end - this.samples[0].time);
     const peaks = this.samples.map(({ values }) => Math.max(...Object.values(values)));
-    const top = roundUp(Math.max(this.least, ...peaks));
+    const top = roundUp(Math.max(this.minTop, ...peaks));
     const right = this.plot.getBoundingClientRect().width;
     const x = (time) => right - ((end - time) / span) * (right - LEFT);
     const y = (value) => BOTTOM - (value / top) * (BOTTOM - TOP);

@@ -8,17 +8,17 @@ const perCore = (figure) => (status) =>
   Object.fromEntries(status.cores.map((core) => [`core ${core.core}`, figure(core)]));
 
 const PLOTS = [
-  { title: "Packets received a second", format: brief, least: 10, values: perCore((core) => core.rx_pps) },
-  { title: "Packets sent a second", format: brief, least: 10, values: perCore((core) => core.tx_pps) },
-  { title: "Players", format: brief, least: 10, values: perCore((core) => core.players) },
-  { title: "Busy", format: percent, least: 0.1, values: perCore((core) => core.busy) },
+  { title: "Packets received a second", format: brief, minTop: 10, values: perCore((core) => core.rx_pps) },
+  { title: "Packets sent a second", format: brief, minTop: 10, values: perCore((core) => core.tx_pps) },
+  { title: "Players", format: brief, minTop: 10, values: perCore((core) => core.players) },
+  { title: "Busy", format: percent, minTop: 0.1, values: perCore((core) => core.busy) },
   {
     title: "Tick lateness",
     format: microseconds,
-    least: 100,
+    minTop: 100,
     values: ({ totals: { recent_tick_lateness_us: { p50, p99 } } }) => ({ median: p50, p99 }),
   },
-  { title: "Drops a second", format: brief, least: 10, values: perCore((core) => core.drop_rate) },
+  { title: "Drops a second", format: brief, minTop: 10, values: perCore((core) => core.drop_rate) },
 ];
 
 const charts = PLOTS.map((options) => new Chart(options));
