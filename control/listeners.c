@@ -51,6 +51,7 @@ static void on_room_changed(void *context, struct local_room *room, enum room_ch
 		migration_free(room);
 		return recorder_orphan(room);
 	case CHANGE_FORGOTTEN:
+		directory_forget(room);
 		migration_free(room);
 		return recorder_stop(room);
 	}
@@ -98,10 +99,7 @@ static bool on_message(void *context, const struct ipc_header *header, struct re
 static void on_lease_renewed(void *context, const struct heartbeat *heartbeat)
 {
 	struct node *node = context;
-	if (!heartbeat->continuous)
-		directory_rebuild(&node->directory);
-	if (heartbeat->joined)
-		event_queue_resend(&node->event_queue);
+	write_queue_review(&node->write_queue, heartbeat);
 	directory_review(&node->directory, heartbeat);
 	gateways_review(node->gateways, heartbeat->live_count, heartbeat->unready);
 	if (*heartbeat->dead && lease_trusts_directory(&node->lease))
@@ -117,7 +115,9 @@ static void on_lease_lost(void *context)
 static void on_gate(void *context, bool takes_requests)
 {
 	struct node *node = context;
-	consumer_allow(node->consumer, takes_requests);
+	/* A retry must find its idempotency record. */
+	consumer_allow(node->consumer,
+		       takes_requests && !node->write_queue.waiting.counts[QUEUE_REPLY]);
 }
 
 static void on_registered(void *context, struct local_room *room, enum registration_result result,

@@ -19,13 +19,17 @@ bool node_start(struct node *node, struct error *error)
 	struct redis_session *redis =
 		session_new(loop, config, &node->keyspace, lease_take_session, lease);
 	struct probes *probes = probes_new(loop);
-	*lease = (struct lease){config, &node->keys, mirror,
-				redis,  probes,      .draining = &node->drain.on};
+	*lease = (struct lease){config,
+				&node->keys,
+				mirror,
+				redis,
+				probes,
+				&node->drain.on,
+				.listing = &node->directory.listing};
 	lease_start(lease, loop);
-	*directory = (struct directory){mirror, redis, .lease = lease};
-	node->event_queue = (struct event_queue){mirror, redis, .lease = lease};
-	STAILQ_INIT(&node->event_queue.events);
-	node->events = (struct events){name, &node->event_queue, node->replays};
+	*directory = (struct directory){mirror, redis, lease, .writes = &node->write_queue};
+	node->write_queue = (struct write_queue){mirror, redis, .lease = lease};
+	node->events = (struct events){name, &node->write_queue, node->replays};
 	node->gateways = gateways_new(config, redis);
 
 	node->rpc = (struct peer_rpc){name, .redis = redis};
@@ -39,11 +43,12 @@ bool node_start(struct node *node, struct error *error)
 	node->drain = (struct drain){config->node.run_dir, mirror, lease, .source = &node->source};
 	drain_init(&node->drain, loop);
 
-	node->api = (struct api){loop,  name,      &node->keys,    mirror,      redis,
-				 lease, directory, node->gateways, &node->drain};
+	node->api =
+		(struct api){loop,  name,      &node->keys,    mirror,       redis,
+			     lease, directory, node->gateways, &node->drain, &node->write_queue};
 	node->consumer = consumer_new(&node->api, &node->rpc);
-	node->status = (struct status_sources){
-		config, mirror, redis, lease, &node->event_queue, .replays = node->replays};
+	node->status = (struct status_sources){config, mirror, lease, &node->write_queue,
+					       .replays = node->replays};
 	node->http = http_new(loop, &node->status, error);
 	listeners_attach(node);
 	return node->http != NULL;

@@ -21,7 +21,7 @@ struct node {
 
 	struct lease lease;
 	struct directory directory;
-	struct event_queue event_queue;
+	struct write_queue write_queue;
 	struct events events;
 	struct gateways *gateways;
 

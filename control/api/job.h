@@ -16,6 +16,7 @@ struct api {
 	struct directory *directory;
 	const struct gateways *gateways;
 	struct drain *drain;
+	struct write_queue *writes;
 };
 
 enum { ENTRY_ID_BYTES = 48 };

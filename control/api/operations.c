@@ -1,6 +1,7 @@
 #include "control/api/operations.h"
 
 #include "control/api/room_details.h"
+#include "control/fleet/record.h"
 
 static const struct {
 	const char *code, *message;
@@ -132,6 +133,12 @@ void operation_run(struct api_job *job)
 		operation_refuse_unanswered(job);
 	} else if (op == OP_CREATE) {
 		create_run(job, room);
+	} else if (room && job->request.instance &&
+		   strcasecmp(job->request.instance,
+			      instance_to_text(room->identity.instance).text) != 0) {
+		job_refuse(job, "not_found",
+			   "instance: that match has ended, and another has the name \"%s\"",
+			   job->request.room);
 	} else if (room && op == OP_TICKET) {
 		ticket_run(job, room);
 	} else if (room) {

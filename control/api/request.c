@@ -71,6 +71,16 @@ FIELD_READER(room)
 	return value_to_id(&request->room, value, NAME_BYTES_MAX, request->encoded, error);
 }
 
+FIELD_READER(instance)
+{
+	request->instance = json_string_value(value);
+	return (json_string_length(value) == (size_t)2 * INSTANCE_BYTES &&
+		strspn(request->instance, "0123456789abcdefABCDEF") ==
+			(size_t)2 * INSTANCE_BYTES) ||
+	       fail(error, "give the %d hex digits from the room's reply or events, as a string",
+		    2 * INSTANCE_BYTES);
+}
+
 FIELD_READER(metadata)
 {
 	return value_to_metadata(&request->metadata, value, request->encoded, error);
@@ -133,6 +143,7 @@ static const struct field {
 	{"op", read_op, EVERY_OP, EVERY_OP, "\"create\""},
 	{"deadline_ms", read_deadline_ms, EVERY_OP, 0, NULL},
 	{"room", read_room, ROOM_OPS, ROOM_OPS, "\"m42\""},
+	{"instance", read_instance, ROOM_OPS & ~ON(CREATE), 0, NULL},
 	{"players", roster_read, ON(CREATE), ON(CREATE), "[\"ann\",\"bob\"]"},
 	{"schema", NULL, ON(CREATE), 0, NULL}, /* read after the settings */
 	{"region", constraints_read_region, ON(CREATE), 0, NULL},
@@ -338,6 +349,8 @@ void request_fingerprint(const struct api_request *request, char text[2 * DIGEST
 		hash_sized(&state, &request->settings, sizeof request->settings);
 	hash_text(&state, OP_NAMES[request->op]);
 	hash_text(&state, request->room);
+	if (request->instance)
+		hash_text(&state, request->instance);
 	hash_text(&state, request->player.name);
 	hash_text(&state, role_name(request->player.role));
 	hash_text(&state, request->replaces);

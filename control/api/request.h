@@ -26,7 +26,7 @@ enum { LIST_LIMIT_MAX = 1000, LIST_LIMIT_DEFAULT = 1000 };
 /* Texts are NULL where the request has none. */
 struct api_request {
 	enum op op;
-	const char *room, *request_id, *reply_to;
+	const char *room, *instance, *request_id, *reply_to;
 	uint64_t deadline_ms;  /* 0: none */
 	struct bytes metadata; /* the room's for create, the player's for ticket */
 

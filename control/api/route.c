@@ -17,7 +17,8 @@ enum { RETRIES_MAX = 3, AFTER_STALL_MS = 500 };
 	X(ROUTE_MISSING, "missing") \
 	X(ROUTE_NO_CAPACITY, "no_capacity") \
 	X(ROUTE_MIGRATING, "migrating") \
-	X(ROUTE_GONE, "gone") /* another control has dealt with it */
+	X(ROUTE_LISTING, "listing") /* missing, but a node is still listing its rooms */ \
+	X(ROUTE_GONE, "gone")       /* another control has dealt with it */
 
 enum route { ROUTES(AS_ENUMERATOR) ROUTE_UNKNOWN };
 
@@ -130,6 +131,10 @@ static void on_routed(void *context, const redisReply *reply)
 		return refuse_for_capacity(job);
 	case ROUTE_MIGRATING:
 		return refuse_as_migrating(job);
+	case ROUTE_LISTING:
+		return job_refuse(job, "unavailable",
+				  "room: Redis has lost its list of rooms, which is being rebuilt; "
+				  "try again shortly");
 	case ROUTE_GONE:
 		return consumer_retire(job);
 	case ROUTE_UNKNOWN:

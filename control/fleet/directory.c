@@ -3,15 +3,36 @@
 #include "common/log.h"
 #include "control/fleet/record.h"
 
-enum { REVIEW_ROOMS = 1000, REVIEW_AGAIN_MS = 2000 };
+enum {
+	REVIEW_ROOMS = 1000,
+	REVIEW_AGAIN_MS = 2000,
+	/* Stale rooms go a window at a time, so that no heartbeat or request waits long. */
+	IN_FLIGHT_MAX = 64,
+};
 
 struct registration {
 	struct directory *directory;
 	struct room_ref ref;
 	bool of_orphan;
+	uint64_t serial;
 	directory_registered *registered;
 	void *context;
 };
+
+static void mark_stale(struct directory *directory, struct local_room *room)
+{
+	if (!room->directory.stale.le_prev && room->state != ROOM_MOVED)
+		LIST_INSERT_HEAD(&directory->stale, room, directory.stale);
+}
+
+void directory_forget(struct local_room *room)
+{
+	if (room->directory.stale.le_prev)
+		LIST_REMOVE(room, directory.stale);
+	room->directory.stale.le_prev = NULL;
+}
+
+static void send_stale(struct directory *directory);
 
 /* A run after the first may have resumed from a checkpoint that lacks the newest tickets. */
 static bool wants_journal(const struct local_room *room)
@@ -62,26 +83,39 @@ static void take_result(struct directory *directory, struct local_room *room,
 static void on_registered(void *context, const redisReply *reply)
 {
 	struct registration *registration = context;
+	struct directory *directory = registration->directory;
 	struct local_room *room = room_of_ref(&registration->ref);
 	enum registration_result result =
 		room && reply ? SCRIPT_RESULT(reply, REGISTRATION_RESULTS) : REGISTRATION_UNKNOWN;
 
+	directory->in_flight--;
+	if (room && !reply)
+		mark_stale(directory, room);
+	else if (room)
+		room->directory.serial = registration->serial;
 	if (result != REGISTRATION_UNKNOWN && room->presence != PRESENCE_ORPHANED)
-		take_result(registration->directory, room, result, reply);
+		take_result(directory, room, result, reply);
 	if (registration->registered)
 		registration->registered(registration->context, room, result);
 	else if (result != REGISTRATION_UNKNOWN && registration->of_orphan)
-		mirror_forget(registration->directory->mirror, room);
+		mirror_forget(directory->mirror, room);
 	free(registration);
+	if (reply)
+		send_stale(directory);
 }
 
 void directory_register(struct directory *directory, struct local_room *room,
 			directory_registered *registered, void *context)
 {
 	struct registration *registration = allocate_zeroed(sizeof *registration);
-	*registration =
-		(struct registration){directory, room_ref_to(&directory->mirror->rooms, room),
-				      room->presence == PRESENCE_ORPHANED, registered, context};
+	*registration = (struct registration){directory,
+					      room_ref_to(&directory->mirror->rooms, room),
+					      room->presence == PRESENCE_ORPHANED,
+					      session_next_serial(directory->redis),
+					      registered,
+					      context};
+	directory_forget(room);
+	directory->in_flight++;
 	if (!directory->lease->held || room->state == ROOM_MOVED) {
 		on_registered(registration, NULL);
 		return;
@@ -133,14 +167,39 @@ static void on_page(void *context, const redisReply *reply)
 		    WORDS(reply_text(reply, reply->elements - 1)), on_page, directory);
 }
 
-void directory_rebuild(struct directory *directory)
+static void send_stale(struct directory *directory)
 {
-	if (!directory->lease->held || !directory->mirror->complete)
+	if (!directory->mirror->complete)
 		return;
+	while (directory->lease->held && !LIST_EMPTY(&directory->stale) &&
+	       directory->in_flight < IN_FLIGHT_MAX)
+		directory_register(directory, LIST_FIRST(&directory->stale), NULL, NULL);
+	directory->listing = directory->redis_was_empty && !LIST_EMPTY(&directory->stale);
+	if (!directory->lease->held || !LIST_EMPTY(&directory->stale))
+		return;
+	directory->redis_was_empty = false;
+	/* A room whose `closed` is still to be written again would be taken for a lost one. */
+	if (directory->sweep_wanted && !directory->writes->waiting.first) {
+		directory->sweep_wanted = false;
+		session_run(directory->redis, SCRIPT_registered, NO_WORDS, WORDS(""), on_page,
+			    directory);
+	}
+}
+
+/* Those last registered after `serial`, and those that never were. */
+static void mark_stale_since(struct directory *directory, uint64_t serial)
+{
 	for (struct local_room *room = LIST_FIRST(&directory->mirror->rooms.all); room;
 	     room = LIST_NEXT(room, link))
-		directory_register(directory, room, NULL, NULL);
-	session_run(directory->redis, SCRIPT_registered, NO_WORDS, WORDS(""), on_page, directory);
+		if (!room->directory.serial || room->directory.serial > serial)
+			mark_stale(directory, room);
+	directory->sweep_wanted = true;
+}
+
+void directory_rebuild(struct directory *directory)
+{
+	mark_stale_since(directory, 0);
+	send_stale(directory);
 }
 
 static bool is_among(const char *name, const char *names)
@@ -150,7 +209,7 @@ static bool is_among(const char *name, const char *names)
 	return strstr(names, framed) != NULL;
 }
 
-void directory_review(struct directory *directory, const struct heartbeat *heartbeat)
+static void review_standbys(struct directory *directory, const struct heartbeat *heartbeat)
 {
 	uint64_t now = monotonic_ms();
 	unsigned budget = directory->mirror->complete ? REVIEW_ROOMS : 0;
@@ -170,8 +229,22 @@ void directory_review(struct directory *directory, const struct heartbeat *heart
 		} else if (now >= room->directory.review_ms &&
 			   (room->directory.standby_state == STANDBY_WANTED ||
 			    room->directory.state == REGISTERED_NAMELESS)) {
-			directory_register(directory, room, NULL, NULL);
-			budget--;
+			budget -= !room->directory.stale.le_prev;
+			mark_stale(directory, room);
 		}
 	}
+}
+
+void directory_review(struct directory *directory, const struct heartbeat *heartbeat)
+{
+	if (!heartbeat->continuous) {
+		mark_stale_since(directory,
+				 heartbeat->edits == directory->edits ? heartbeat->serial : 0);
+		directory->edits = heartbeat->edits;
+		directory->redis_was_empty |= heartbeat->is_new;
+	}
+	/* Just after a stall every node looks dead, and all rooms would get new standbys. */
+	if (!lease_saw_stall(directory->lease))
+		review_standbys(directory, heartbeat);
+	send_stale(directory);
 }

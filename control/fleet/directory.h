@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "control/fleet/lease.h"
+#include "control/fleet/write_queue.h"
 
 #define REGISTRATION_RESULTS(X) \
 	X(REGISTRATION_DONE, "registered") \
@@ -26,7 +26,15 @@ struct directory {
 	struct mirror *mirror;
 	struct redis_session *redis;
 	const struct lease *lease;
+	const struct write_queue *writes;
 	struct directory_listener listener;
+
+	LIST_HEAD(, local_room) stale; /* rooms whose records may be wrong */
+	unsigned in_flight;            /* registrations */
+	bool sweep_wanted;             /* for records of rooms that this node does not have */
+	bool redis_was_empty;          /* until all is registered again */
+	bool listing;                  /* and some rooms are still to be sent */
+	uint64_t edits;                /* the heartbeat's, when it was last acted on */
 };
 
 /* `room` is NULL if it has gone meanwhile. */
@@ -49,8 +57,11 @@ void directory_unregister(struct directory *directory, const char *instance);
 /* Takes back the reservation of a name for this node, if there is one. */
 void directory_cancel_reservation(struct directory *directory, const char *name);
 
-/* Registers all rooms and unregisters the rest, once both Redis and the rooms are known. */
+/* Once the dataplane has told its rooms: registers them all, and unregisters the rest. */
 void directory_rebuild(struct directory *directory);
 
-/* Registers again the rooms that may need a standby. */
+/* After each heartbeat: registers the rooms whose records were lost, or that need a standby. */
 void directory_review(struct directory *directory, const struct heartbeat *heartbeat);
+
+/* Before the room is freed. */
+void directory_forget(struct local_room *room);

@@ -34,8 +34,8 @@ static json_t *room_event_begin(const struct events *events, const char *kind,
 
 void events_room_created(struct events *events, const struct local_room *room)
 {
-	event_queue_add(events->queue, room_event_begin(events, "created", room, "created"),
-			QUEUE_ORDINARY, NULL);
+	write_queue_add_event(events->queue, room_event_begin(events, "created", room, "created"),
+			      QUEUE_ORDINARY, NULL);
 }
 
 void events_room_moved(struct events *events, const struct local_room *room, const char *from,
@@ -46,7 +46,7 @@ void events_room_moved(struct events *events, const struct local_room *room, con
 	json_t *event = room_event_begin(events, "moved", room, suffix);
 	put_text(event, "from", from);
 	put_text(event, "cause", cause);
-	event_queue_add(events->queue, event, QUEUE_ORDINARY, NULL);
+	write_queue_add_event(events->queue, event, QUEUE_ORDINARY, NULL);
 }
 
 static struct event_seat read_seat(struct reader *seats)
@@ -122,7 +122,7 @@ static void publish_result(struct events *events, const struct ipc_event *messag
 	put_number(event, "seat", seat.seat);
 	put_text(event, "role", role_name(message->role));
 	put(event, "result", opaque_to_json(result));
-	event_queue_add(events->queue, event, QUEUE_ESSENTIAL, NULL);
+	write_queue_add_event(events->queue, event, QUEUE_ESSENTIAL, NULL);
 }
 
 void events_pass_on(struct events *events, struct room_event *reported)
@@ -140,7 +140,7 @@ void events_pass_on(struct events *events, struct room_event *reported)
 	put_number(event, "frame", message->frame);
 
 	if (put_provoked(event, message, seats, reported->text)) {
-		event_queue_add(events->queue, event, QUEUE_PROVOKED, NULL);
+		write_queue_add_event(events->queue, event, QUEUE_PROVOKED, NULL);
 		return;
 	}
 	if (message->kind == EVENT_STARTED) {
@@ -157,7 +157,7 @@ void events_pass_on(struct events *events, struct room_event *reported)
 	}
 	if (message->kind == EVENT_LEFT)
 		put_text(event, "reason", reason_name(message->reason));
-	event_queue_add(events->queue, event, QUEUE_ORDINARY, NULL);
+	write_queue_add_event(events->queue, event, QUEUE_ORDINARY, NULL);
 }
 
 static void publish_closed(void *context, struct local_room *room)
@@ -167,7 +167,7 @@ static void publish_closed(void *context, struct local_room *room)
 	put(event, "replay", recorder_json(room->replay.recorder));
 	recorder_stop(room);
 	room->closed_event = NULL;
-	event_queue_add(events->queue, event, QUEUE_ESSENTIAL, room);
+	write_queue_add_event(events->queue, event, QUEUE_ESSENTIAL, room);
 }
 
 void events_room_closed(struct events *events, struct local_room *room,

@@ -1,12 +1,12 @@
 /* A room's life as the events that matchmakers read. */
 #pragma once
 
-#include "control/fleet/event_queue.h"
+#include "control/fleet/write_queue.h"
 #include "control/replay/replays.h"
 
 struct events {
 	const char *node_name;
-	struct event_queue *queue;
+	struct write_queue *queue;
 	struct replays *replays;
 };
 

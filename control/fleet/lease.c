@@ -4,10 +4,11 @@
 #include <sys/stat.h>
 
 #include "common/lines.h"
+#include "common/log.h"
 #include "control/fleet/profile.h"
 
 /* Three heartbeats. With an adoption it makes up the time for which a crash stalls a match. */
-#define LEASE_LIFE_MS "1500"
+enum { LEASE_LIFE_MS = 1500 };
 
 enum {
 	CHECK_MS = 50,
@@ -30,6 +31,14 @@ enum {
 
 enum heartbeat_result { HEARTBEAT_RESULTS(AS_ENUMERATOR) LEASE_UNKNOWN };
 
+const char *lease_problem(const struct lease *lease)
+{
+	if (!lease->held)
+		return session_problem(lease->redis);
+	return monotonic_ms() - lease->answered_ms > LEASE_LIFE_MS ? "no answer to the heartbeats"
+								   : NULL;
+}
+
 struct health lease_health(const struct lease *lease)
 {
 	if (lease->conflict.profile)
@@ -38,13 +47,13 @@ struct health lease_health(const struct lease *lease)
 	struct health health = health_of_dataplane(lease->mirror);
 	if (!health.healthy)
 		return health;
-	if (!lease->held)
+	if (lease_problem(lease))
 		return health_state(true, "no_redis",
 				    "Redis is away: matches go on, but none can start");
 	if (*lease->draining)
 		return health_state(true, "draining",
 				    "rooms move to other nodes; `tickrelay undrain` ends that");
-	if (!lease->told_healthy)
+	if (!lease->told_healthy || monotonic_ms() < lease->settled_ms)
 		return health_state(true, "starting", "joining the fleet");
 	return health;
 }
@@ -111,14 +120,22 @@ static void note_renewal(struct lease *lease, enum heartbeat_result result, cons
 {
 	struct heartbeat heartbeat = {
 		.joined = !lease->held,
+		.is_new = result == LEASE_NEW,
 		.continuous = lease->held && result == LEASE_RENEWED,
 		.live_count = reply_number(reply, 1),
 		.others_ready = reply_number(reply, 2) > 0,
 		.unready = reply_text(reply, 3),
 		.dead = reply_text(reply, 4),
+		.serial = session_own_serial(lease->redis, reply_number(reply, 5)),
+		.edits = reply_number(reply, 6),
 	};
 	uint64_t now = monotonic_ms();
 
+	if (lease->held && result != LEASE_RENEWED)
+		log_warning(result == LEASE_NEW
+				    ? "Redis has lost its data; writing this node's part again"
+				    : "the lease lapsed, since Redis or control stood still; "
+				      "requests waited");
 	json_decref(lease->conflict.profile);
 	lease->conflict = (struct name_conflict){0};
 	if (lease->answered_ms && !lease_is_fresh(lease))
@@ -190,8 +207,9 @@ static void send_heartbeat(struct lease *lease)
 		    WORDS(keys->offers.name, keys->reap_times.name, keys->requests.name,
 			  keys->inbox.name, keys->peer_rpc.name, keys->events.name,
 			  keys->format.name, keys->upgrade.name),
-		    WORDS(conflict_state(lease), lease->given_up ? "0" : LEASE_LIFE_MS, description,
-			  lease->held ? "again" : "first"),
+		    WORDS(conflict_state(lease),
+			  number_to_text(lease->given_up ? 0 : LEASE_LIFE_MS).text, description,
+			  lease->held ? "again" : "first", *lease->listing ? "listing" : ""),
 		    on_heartbeat, lease);
 	free(description);
 }

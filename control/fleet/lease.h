@@ -8,11 +8,14 @@
 /* What Redis said when it renewed the lease. */
 struct heartbeat {
 	bool joined;         /* it is the first of a session */
+	bool is_new;         /* Redis had no trace of this node */
 	bool continuous;     /* the fleet has had this node as live since the one before */
 	uint64_t live_count; /* of nodes with a lease */
 	bool others_ready;   /* some other node takes rooms */
 	const char *unready; /* the nodes that take none, each between tabs */
 	const char *dead;    /* a node that it is this one's turn to reap, or "" */
+	uint64_t serial;     /* of this node's last write that Redis has; 0 if it has none */
+	uint64_t edits;      /* how often others have changed this node's records */
 };
 
 struct lease_listener {
@@ -37,7 +40,7 @@ struct lease {
 	const struct mirror *mirror;
 	struct redis_session *redis;
 	struct probes *probes;
-	const bool *draining;
+	const bool *draining, *listing;
 	struct lease_listener listener;
 
 	struct name_conflict conflict;
@@ -56,6 +59,9 @@ void lease_give_up(struct lease *lease);
 
 /* Tells the fleet of a change at once, ahead of any script that is run after this call. */
 void lease_announce(struct lease *lease);
+
+/* Why Redis does not have this node as live, or NULL. */
+const char *lease_problem(const struct lease *lease);
 
 /* The dataplane's health, and the node's standing in the fleet. */
 struct health lease_health(const struct lease *lease);

@@ -25,13 +25,12 @@ bool instance_from_text(uint8_t instance[INSTANCE_BYTES], const char *text)
 	return false;
 }
 
-json_t *core_addresses_json(const struct mirror *mirror, unsigned core)
+json_t *addresses_json(struct node_addresses node)
 {
-	struct node_addresses own = mirror_core_addresses(mirror, core);
 	char text[ADDRESS_TEXT_BYTES];
 	json_t *json = json_array();
-	for (unsigned i = 0; i < own.count; i++)
-		json_array_append_new(json, json_string(address_format(&own.addresses[i], text)));
+	for (unsigned i = 0; i < node.count; i++)
+		json_array_append_new(json, json_string(address_format(&node.addresses[i], text)));
 	return json;
 }
 
@@ -40,7 +39,7 @@ void put_location(json_t *object, const struct mirror *mirror, unsigned core)
 	put_text(object, "node", mirror->config->node.name);
 	if (!mirror->hello.address_count)
 		return;
-	put(object, "addresses", core_addresses_json(mirror, core));
+	put(object, "addresses", addresses_json(mirror_core_addresses(mirror, core)));
 	put(object, "boot", json_sprintf("%016" PRIx64, mirror->hello.boot_id));
 }
 

@@ -13,7 +13,7 @@ struct instance_text instance_to_text(const uint8_t instance[INSTANCE_BYTES]);
 /* False, with zeros in `instance`, if the text is none. */
 bool instance_from_text(uint8_t instance[INSTANCE_BYTES], const char *text);
 
-json_t *core_addresses_json(const struct mirror *mirror, unsigned core);
+json_t *addresses_json(struct node_addresses node);
 
 /* Adds `node`, `boot` and `addresses`: this node's, with the ports of that core. */
 void put_location(json_t *object, const struct mirror *mirror, unsigned core);

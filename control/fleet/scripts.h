@@ -10,7 +10,7 @@
 #define SCRIPTS(X) \
 	X(adopt) X(choose_target) X(finish) X(forward) X(heartbeat) X(journal) X(list) X(locate) \
 	X(nodes) X(publish) X(publish_provoked) X(reap_node) X(reap_rooms) X(register) X(registered) \
-	X(route) X(rpc_receive) X(rpc_send) X(unregister)
+	X(remember) X(route) X(rpc_receive) X(rpc_send) X(unregister)
 /* clang-format on */
 
 #define AS_SCRIPT(name) SCRIPT_##name,

@@ -1,6 +1,7 @@
 #include "control/fleet/session.h"
 
 #include <assert.h>
+#include <sodium.h>
 #include <string.h>
 
 #include "common/log.h"
@@ -27,6 +28,8 @@ struct redis_session {
 	 */
 	struct key absent;
 	unsigned loaded;
+	bool confirmed;
+	uint64_t first_serial, next_serial;
 	char digests[SCRIPT_COUNT][SHA_TEXT_BYTES];
 	struct error problem;
 };
@@ -51,6 +54,17 @@ void session_confirm(struct redis_session *redis)
 	log_info("Redis at %s: serving fleet %s as %s", redis->config->redis.url.shown,
 		 redis->config->redis.fleet, redis->config->node.name);
 	redis->problem.text[0] = '\0';
+	redis->confirmed = true;
+}
+
+uint64_t session_next_serial(const struct redis_session *redis)
+{
+	return redis->next_serial;
+}
+
+uint64_t session_own_serial(const struct redis_session *redis, uint64_t stored)
+{
+	return stored >= redis->first_serial && stored < redis->next_serial ? stored : 0;
 }
 
 void session_fail(struct redis_session *redis, const char *cause)
@@ -62,6 +76,7 @@ void session_fail(struct redis_session *redis, const char *cause)
 	redis->problem = problem;
 
 	redis->loaded = 0;
+	redis->confirmed = false;
 	redis->changed(redis->context, false);
 	connection_close(redis->runner);
 	connection_close(redis->reader);
@@ -110,6 +125,8 @@ struct redis_session *session_new(struct event_base *loop, const struct config *
 		.retry = timer_new(loop, on_retry, redis),
 		.problem = {"not connected yet"},
 	};
+	/* At random, so that an earlier control's are not taken for this one's. */
+	redis->first_serial = redis->next_serial = ((uint64_t)randombytes_random() << 31) + 1;
 	format_into(redis->absent.name, KEY_NAME_BYTES, "%s:absent", keyspace->inbox.name);
 	timer_set(redis->retry, 0);
 	return redis;
@@ -129,6 +146,7 @@ void session_run(struct redis_session *redis, enum lua_script script, const char
 {
 	const char *words[WORDS_MAX + 1] = {0};
 	char key_count[16];
+	struct number_text serial = number_to_text(redis->next_serial++);
 	struct number_text lost_after_ms =
 		number_to_text((uint64_t)redis->config->node.lost_after_s * MS_PER_S);
 
@@ -144,7 +162,9 @@ void session_run(struct redis_session *redis, enum lua_script script, const char
 	format_into(key_count, sizeof key_count, "%u", count - head);
 	count = append(words, count,
 		       WORDS(redis->config->node.name, CONSUMER_GROUP, lost_after_ms.text));
-	append(words, count, values);
+	count = append(words, count, values);
+	/* The stored serial must stand until a heartbeat has told what was lost after it. */
+	append(words, count, WORDS(redis->confirmed ? serial.text : ""));
 	connection_send(redis->runner, words, replied, context);
 }
 

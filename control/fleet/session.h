@@ -31,6 +31,15 @@ void session_confirm(struct redis_session *redis);
 void session_run(struct redis_session *redis, enum lua_script script, const char **keys,
 		 const char **values, redis_replied *replied, void *context);
 
+/*
+ * Scripts are numbered, and those whose writes matter store their serial number. So after an outage
+ * or a rollback, one number says which of this node's writes Redis has.
+ */
+uint64_t session_next_serial(const struct redis_session *redis);
+
+/* `stored` if it is from this process, or else 0. */
+uint64_t session_own_serial(const struct redis_session *redis, uint64_t stored);
+
 /* For commands that block, for less than REDIS_SILENCE_MS. */
 void session_read(struct redis_session *redis, const char **words, redis_replied *replied,
 		  void *context);

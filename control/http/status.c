@@ -113,7 +113,7 @@ static json_t *port_json(const struct mirror *mirror)
 	PUT_FIELD(checksums);
 	PUT_FIELD(checksums_reason);
 	put_link(json, &stats_newest(&mirror->stats)->head);
-	put(json, "addresses", core_addresses_json(mirror, 0));
+	put(json, "addresses", addresses_json(mirror_core_addresses(mirror, 0)));
 	return json;
 }
 
@@ -145,12 +145,12 @@ static json_t *pools_json(const struct ipc_stats *head)
 
 static json_t *redis_json(const struct status_sources *sources)
 {
-	bool held = sources->lease->held;
+	const char *problem = lease_problem(sources->lease);
 	json_t *json = json_object();
-	put(json, "connected", json_boolean(held));
+	put(json, "connected", json_boolean(!problem));
 	put_text(json, "url", sources->config->redis.url.shown);
 	put_text(json, "fleet", sources->config->redis.fleet);
-	put_text(json, "error", held ? NULL : session_problem(sources->redis));
+	put_text(json, "error", problem);
 	return json;
 }
 
@@ -180,7 +180,7 @@ json_t *status_json(const struct status_sources *sources)
 	put(json, "cores", cores_json(mirror, all.elapsed_us));
 	put(json, "totals", put_counters(json_object(), &all));
 	put(json, "redis", redis_json(sources));
-	put(json, "events", event_queue_json(sources->event_queue));
+	put(json, "events", write_queue_json(sources->write_queue));
 	put(json, "replays", replays_json(sources->replays));
 	put_number(json, "http_cut_off", connection_limit_cut_off(sources->connection_limit));
 	put_number(json, "clock_steps", sources->replays->wall_clock.steps);

@@ -13,6 +13,7 @@ struct takeover_query {
 	unsigned core;
 	struct ipc_takeover_request request;
 	uint64_t asked_ms;
+	uint32_t silent_epoch; /* of the run that is to be replaced */
 };
 
 /* Ends the query. `record` may be NULL. */
@@ -25,51 +26,98 @@ static void decide(struct takeover_query *query, enum takeover_decision kind, co
 	free(query);
 }
 
+static bool is_here(const struct takeover_query *query, const json_t *record)
+{
+	return boot_at(record) == query->arbiter->mirror->hello.boot_id &&
+	       number_at(record, "queue") == query->core;
+}
+
 static void on_adopted(void *query, const redisReply *reply)
 {
 	json_t *record = reply ? json_loads(reply_text(reply, 1), 0, NULL) : NULL;
-	decide(query, record ? TAKEOVER_ADOPT : TAKEOVER_WAIT, record);
+	if (record)
+		decide(query, is_here(query, record) ? TAKEOVER_ADOPT : TAKEOVER_REDIRECT, record);
+	else
+		decide(query, TAKEOVER_WAIT, NULL);
 	json_decref(record);
 }
 
-static void adopt(struct takeover_query *query, uint32_t silent_epoch)
+/* Gives the room to a core of the node in `location`, which it takes. */
+static void assign(struct takeover_query *query, json_t *location, unsigned core)
 {
-	const struct takeover_arbiter *arbiter = query->arbiter;
-	json_t *location = json_object();
-
-	put_location(location, arbiter->mirror, query->core);
-	put_number(location, "queue", query->core);
+	put_number(location, "queue", core);
 	/* The players know of a later run than Redis if it lost writes. */
-	put_number(location, "epoch", (uint32_t)max(query->request.epoch, silent_epoch) + 1);
+	put_number(location, "epoch", (uint32_t)max(query->request.epoch, query->silent_epoch) + 1);
 	char *text = json_into_text(location);
-	session_run(arbiter->redis, SCRIPT_adopt, NO_WORDS,
+	session_run(query->arbiter->redis, SCRIPT_adopt, NO_WORDS,
 		    WORDS(instance_to_text(query->request.instance).text,
-			  number_to_text(silent_epoch).text, text),
+			  number_to_text(query->silent_epoch).text, text),
 		    on_adopted, query);
 	free(text);
 }
 
-/* An adoption that this core could not honour would keep the room from a node that can. */
-static bool can_adopt(const struct takeover_query *query, const json_t *record)
+static void on_peer_chosen(void *context, const redisReply *reply)
 {
-	const struct takeover_arbiter *arbiter = query->arbiter;
-	const struct core_counters *core =
-		&stats_newest(&arbiter->mirror->stats)->cores[query->core];
-	return query->request.epoch && lease_health(arbiter->lease).healthy && core->rooms_free &&
-	       !rooms_find(&arbiter->mirror->rooms, query->request.instance) &&
-	       labels_include(arbiter->labels, json_object_get(record, "labels")) &&
-	       core->seats_free >= (uint64_t)number_at(record, "seat_count") &&
-	       core->history_kb_free >= (uint64_t)number_at(record, "history_kb");
+	struct takeover_query *query = context;
+	json_t *profile = reply ? json_loads(reply_text(reply, 2), 0, NULL) : NULL;
+	unsigned cores = (unsigned)number_at(profile, "cores");
+	if (cores) {
+		unsigned core = query->request.instance[0] % cores;
+		json_t *location = json_object();
+		put_text(location, "node", text_at(profile, "node"));
+		put_text(location, "boot", text_at(profile, "boot"));
+		put(location, "addresses", addresses_json(addresses_at(profile, core)));
+		assign(query, location, core);
+	} else {
+		decide(query, TAKEOVER_WAIT, NULL);
+	}
+	json_decref(profile);
 }
 
+static bool can_adopt(const struct takeover_arbiter *arbiter, unsigned core, const json_t *record)
+{
+	const struct core_counters *counters = &stats_newest(&arbiter->mirror->stats)->cores[core];
+	return lease_health(arbiter->lease).healthy && counters->rooms_free &&
+	       labels_include(arbiter->labels, json_object_get(record, "labels")) &&
+	       counters->seats_free >= (uint64_t)number_at(record, "seat_count") &&
+	       counters->history_kb_free >= (uint64_t)number_at(record, "history_kb");
+}
+
+/* For a room that nobody runs: the core that was asked, else another here, else another node. */
+static void find_space(struct takeover_query *query, const json_t *record)
+{
+	const struct takeover_arbiter *arbiter = query->arbiter;
+	unsigned cores = arbiter->mirror->stats.core_count;
+	if (!query->request.epoch || rooms_find(&arbiter->mirror->rooms, query->request.instance)) {
+		decide(query, TAKEOVER_WAIT, NULL);
+		return;
+	}
+	query->silent_epoch = (uint32_t)number_at(record, "epoch");
+	for (unsigned i = 0; i < cores; i++) {
+		unsigned core = (query->core + i) % cores;
+		if (can_adopt(arbiter, core, record)) {
+			json_t *location = json_object();
+			put_location(location, arbiter->mirror, core);
+			assign(query, location, core);
+			return;
+		}
+	}
+	session_run(arbiter->redis, SCRIPT_choose_target, NO_WORDS,
+		    WORDS(instance_to_text(query->request.instance).text, ""), on_peer_chosen,
+		    query);
+}
+
+/* The core may have filled up since it was named, as it does when many rooms come at once. */
 static void consider_own(struct takeover_query *query, const json_t *record)
 {
-	if (number_at(record, "queue") != query->core)
+	if (!is_here(query, record))
 		decide(query, TAKEOVER_REDIRECT, record);
-	else if (strcmp(text_at(record, "state"), "adopting") == 0)
+	else if (strcmp(text_at(record, "state"), "adopting") != 0)
+		decide(query, TAKEOVER_WAIT, NULL);
+	else if (can_adopt(query->arbiter, query->core, record))
 		decide(query, TAKEOVER_ADOPT, record);
 	else
-		decide(query, TAKEOVER_WAIT, NULL);
+		find_space(query, record);
 }
 
 static void consider(struct takeover_query *query, enum ownership ownership, const json_t *record)
@@ -84,9 +132,9 @@ static void consider(struct takeover_query *query, enum ownership ownership, con
 	}
 	dead = dead ||
 	       probes_find_dead(arbiter->probes, record, ownership == OWNER_HOLDS, query->asked_ms);
-	if (dead && can_adopt(query, record))
-		adopt(query, epoch);
-	else if (!dead && epoch > query->request.epoch)
+	if (dead)
+		find_space(query, record);
+	else if (epoch > query->request.epoch)
 		decide(query, TAKEOVER_REDIRECT, record);
 	else
 		decide(query, TAKEOVER_WAIT, NULL);
@@ -111,7 +159,7 @@ void takeover_decide(const struct takeover_arbiter *arbiter, unsigned core,
 		     const struct ipc_takeover_request *request)
 {
 	struct takeover_query *query = allocate_zeroed(sizeof *query);
-	*query = (struct takeover_query){arbiter, core, *request, monotonic_ms()};
+	*query = (struct takeover_query){arbiter, core, *request, .asked_ms = monotonic_ms()};
 	/* A Redis that hangs answers nothing, and players without a decision are turned away. */
 	if (!lease_is_fresh(arbiter->lease) || !arbiter->mirror->complete)
 		decide(query, TAKEOVER_WAIT, NULL);

@@ -11,7 +11,7 @@
 /* A command, or a script's keys or arguments. */
 #define WORDS(...) ((const char *[]){__VA_ARGS__, NULL})
 
-enum { WORDS_MAX = 32 };
+enum { WORDS_MAX = 40 };
 
 /* Each is called from the event loop, and may close the transport or open it anew. */
 struct transport_handlers {

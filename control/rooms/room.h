@@ -46,6 +46,8 @@ struct local_room {
 		enum registration_state state;
 		uint64_t handover_deadline_ms; /* until a handover is committed; by Redis's clock */
 		uint64_t review_ms;
+		uint64_t serial;              /* of the script that last registered it */
+		LIST_ENTRY(local_room) stale; /* while it is in the directory's list */
 		enum standby_state standby_state;
 		char standby_name[NAME_BYTES_MAX + 1]; /* the last one chosen, ready or not */
 		struct node_addresses standby;

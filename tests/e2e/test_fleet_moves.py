@@ -231,6 +231,32 @@ def test_an_owner_that_hangs_is_replaced_and_gives_way_when_it_wakes(fleet, cont
     assert [path.suffix for path in owner.data_dir.rglob("*.*")] == [".moved-1"]
 
 
+@pytest.mark.parametrize("free", [0, 1])
+def test_a_standby_without_space_passes_rooms_on(fleet, free):
+    owner = fleet.add_node("socket")
+    matches = [fleet.match(f"m{n}", ["ann"], tick_hz=30) for n in range(3)]
+    standby = fleet.add_node("socket", settings={"dataplane": {"max_rooms": 2},
+                                                 "node": {"labels": "small"}})
+    wait_until(lambda: all(room["standby"] for room in fleet.ask("list")["rooms"]), "standbys")
+    for ann, in matches:
+        ann.play_on(10)
+    # It would give its rooms another standby.
+    owner.control.kill()
+    for n in range(2 - free):
+        fleet.create(f"filler{n}", ["bob"], labels="small")
+    third = fleet.add_node("socket")
+    owner.dataplane.kill()
+
+    wait_until(lambda: len(fleet.events(event="moved")) == 3, "three takeovers")
+    moves = fleet.events(event="moved")
+    assert sorted(move["node"] for move in moves) == (
+        [standby.name] * free + [third.name] * (3 - free))
+    assert {move["from"] for move in moves} == {owner.name}
+    for ann, in matches:
+        ann.play_on(5)
+    assert not fleet.events(event="closed")
+
+
 def test_a_drain_with_nowhere_to_go_says_so_and_a_waiting_one_moves_when_it_can(fleet):
     first = fleet.add_node("socket")
     players = fleet.match("m", ["ann"], tick_hz=30)

@@ -117,14 +117,14 @@ def test_a_hung_redis_is_noticed(fleet):
 
 
 def test_flushed_scripts_and_a_redis_out_of_memory_lose_no_request(fleet):
-    node = fleet.add_node("socket")
+    fleet.add_node("socket")
     fleet.redis.script_flush()
     fleet.create("a", ["ann"])
     with fleet.redis.pipeline() as together:
         together.xadd(fleet.key("requests"), {"json": '{"op":"create","room":"b","players":["x"]}'})
         together.config_set("maxmemory", 1)
         request, _ = together.execute()
-    node.wait_status(lambda status: "OOM" in (status["redis"]["error"] or ""))
+    wait_until(lambda: not fleet.redis.xlen(fleet.key("requests")), "the request's consumption")
     fleet.redis.config_set("maxmemory", 0)
     assert fleet.reply(request)["ok"]
 

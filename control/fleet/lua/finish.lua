@@ -2,7 +2,7 @@
 local stream, reply_list, reply_to, done = unpack(KEYS, OWN_KEYS)
 local id, origin, reply, remembered = unpack(ARGV, 4)
 
-local REPLY_LIFE_S, REMEMBERED_LIFE_S, REPLY_STREAM_LIFE_S = '60', '300', '3600'
+local REPLY_LIFE_S, REPLY_STREAM_LIFE_S = '60', '3600'
 local REPLIES_KEPT = '10000'
 
 local function failed(result)
@@ -19,6 +19,6 @@ elseif redis.call('TYPE', reply_list).ok == 'none' then
 end
 
 if remembered ~= '' then
-  redis.call('SET', done, remembered, 'EX', REMEMBERED_LIFE_S)
+  remember(done, remembered)
 end
 return consume(stream, id)

@@ -6,7 +6,7 @@
 -- lease.h's struct heartbeat has from `live_count` on}.
 local offers, reap_times, requests, inbox, peer_rpc, events, format, upgrade =
   unpack(KEYS, OWN_KEYS)
-local conflict, life_ms, description, first = unpack(ARGV, 4)
+local conflict, life_ms, description, first, listing = unpack(ARGV, 4)
 
 local FIRST_REAP_MS, REAP_EVERY_MS = 500, 2000
 local SWEEP_ROOMS = 500
@@ -37,6 +37,18 @@ if first == 'first' or not previous then
       return redis.error_reply(made.err .. ' (' .. stream .. ')')
     end
   end
+end
+
+local later = '(' .. string.format('%d', now)
+if not was_live and redis.call('ZCOUNT', nodes, later, '+inf') == 0 then
+  redis.call('HSET', recovery, RESUMED, now)
+end
+if listing ~= '' then
+  redis.call('HSET', recovery, LISTING, now + life_ms)
+end
+local serial = redis.call('HGET', recovery, me)
+if not serial then
+  redis.call('HSET', recovery, me, '0')
 end
 
 redis.call('HSET', profiles, me, description)
@@ -76,7 +88,9 @@ end
 for _, instance in ipairs(due(deadlines, SWEEP_ROOMS)) do
   local record = record_of(instance)
   redis.call('ZREM', deadlines, instance)
-  if record then
+  if record and can_be_adopted(record) and now < earliest_loss() then
+    redis.call('ZADD', deadlines, earliest_loss(), instance)
+  elseif record then
     drop(record)
     if record.state ~= 'ended' then
       report_lost(record)
@@ -89,11 +103,12 @@ if dead then
   redis.call('ZADD', reap_times, now + REAP_EVERY_MS, dead)
 end
 
-local later = '(' .. string.format('%d', now)
 return {
-  not previous and 'new' or was_live and 'renewed' or 'lapsed',
+  not (previous and serial) and 'new' or was_live and 'renewed' or 'lapsed',
   tostring(redis.call('ZCOUNT', nodes, later, '+inf')),
   tostring(redis.call('ZCOUNT', offers, later, '+inf') - (profile.takes_rooms and 1 or 0)),
   '\t' .. table.concat(due(offers, -1), '\t') .. '\t',
   dead or '',
+  previous and serial or '0',
+  redis.call('HGET', recovery, me .. '\tedits') or '0',
 }

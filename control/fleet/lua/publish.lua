@@ -4,6 +4,7 @@ local events, text = KEYS[OWN_KEYS], ARGV[4]
 -- A room that has moved is remembered this long, in case an earlier owner comes back with it.
 local ENDED_LIFE_MS = 600000
 
+store_serial()
 local event = cjson.decode(text)
 local record = event.event == 'closed' and record_of(event.instance)
 if record and record.epoch > event.epoch then

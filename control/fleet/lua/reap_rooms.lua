@@ -3,9 +3,10 @@
 local dead, boot, after = unpack(ARGV, 4)
 local PAGE_ROOMS = 500
 
-if is_live(dead) then
+if is_live(dead) or now < earliest_loss() then
   return {}
 end
+note_edit_by_other(dead)
 local page = instances_of(dead, after, PAGE_ROOMS)
 for _, instance in ipairs(page) do
   local record = record_of(instance)

@@ -5,6 +5,7 @@
 -- 'name_taken'; the record; the standby's profile or ''; the roster journal or ''}.
 local summary, right, wants_journal = unpack(ARGV, 4)
 
+store_serial()
 local mine = cjson.decode(summary)
 local stored = record_of(mine.instance)
 local same_run = stored and stored.node == me and stored.epoch == mine.epoch

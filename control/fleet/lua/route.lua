@@ -63,5 +63,7 @@ if record then
   return record.due_ms and { 'migrating' } or served_by(record.node, record.instance)
 elseif want == 'place' then
   return place()
+elseif want == 'have' then
+  return { 'here' }
 end
-return { want == 'have' and 'here' or 'missing' }
+return { now < recovery_time(LISTING) and 'listing' or 'missing' }

@@ -1,4 +1,4 @@
-foreach name : ['event_queue', 'json', 'outcome', 'replay', 'request', 'rooms', 'scripts',
+foreach name : ['write_queue', 'json', 'outcome', 'replay', 'request', 'rooms', 'scripts',
                 'size_limit', 'state_request', 'stats']
   test(name,
        executable('test_' + name, 'test_' + name + '.c', dependencies: [control, client, cmocka]),

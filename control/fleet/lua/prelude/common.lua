@@ -8,7 +8,12 @@ local rooms = KEYS[6] -- hash: an open room's name to its instance
 local room_names = KEYS[7] -- sorted set, to list rooms in order
 local node_rooms = KEYS[8] -- sorted set of "node<TAB>instance", to find one node's rooms
 local deadlines = KEYS[9] -- sorted set: instance that no node runs, by when its record goes
-local OWN_KEYS = 10
+-- hash: a node's name to the serial number of its last write; "name<TAB>edits" to how often others
+-- have changed its rooms' records; and the two times below
+local recovery = KEYS[10]
+local RESUMED = '\tresumed' -- when Redis last came back from an outage
+local LISTING = '\tlisting' -- until when some node is listing rooms that Redis has lost
+local OWN_KEYS = 11
 local me, group, lost_after_ms = unpack(ARGV, 1, 3)
 
 -- Each heartbeat renews this, so a fleet that has stopped leaves nothing behind.
@@ -20,6 +25,22 @@ local PROVOKED_KEPT = 10000
 
 local clock = redis.call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
+
+-- A full Redis refuses only a script's first write, unless that one frees. Without this, nobody
+-- could serve the requests that fill it. The last key never exists.
+redis.call('DEL', KEYS[#KEYS])
+
+-- Only a heartbeat adds the field, so that it can tell when Redis has lost it.
+local function store_serial()
+  local serial = ARGV[#ARGV]
+  if serial ~= '' and redis.call('HSET', recovery, me, serial) == 1 then
+    redis.call('HDEL', recovery, me)
+  end
+end
+
+local function recovery_time(field)
+  return tonumber(redis.call('HGET', recovery, field) or 0)
+end
 
 local function keep(...)
   for _, key in ipairs({ ... }) do
@@ -41,6 +62,11 @@ local decoded_profiles = {}
 local function profile_of(node)
   decoded_profiles[node] = decoded_profiles[node] or decoded(redis.call('HGET', profiles, node))
   return decoded_profiles[node]
+end
+
+local function remember(done, record)
+  redis.call('SET', done, record, 'EX', '300')
+  store_serial()
 end
 
 -- A request leaves its stream once it is dealt with, so the streams need no trimming.

@@ -69,8 +69,22 @@ local function drop(record)
 end
 
 -- Players keep what an adoption needs only once their room has had a standby.
+local function can_be_adopted(record)
+  return record.state ~= 'ended' and (record.epoch > 1 or record.standby ~= cjson.null)
+end
+
 local function adoption_deadline(record, wait_ms)
-  return now + ((record.epoch > 1 or record.standby ~= cjson.null) and wait_ms or 0)
+  return now + (can_be_adopted(record) and wait_ms or 0)
+end
+
+-- No takeover is possible while Redis is away, so the time for one starts again when it is back.
+local function earliest_loss()
+  return recovery_time(RESUMED) + lost_after_ms
+end
+
+-- Makes the node list all its rooms again, should it turn out to be alive.
+local function note_edit_by_other(node)
+  redis.call('HINCRBY', recovery, node .. '\tedits', '1')
 end
 
 local function orphan(record, wait_ms)

@@ -1,4 +1,4 @@
-#include "control/fleet/event_queue.h"
+#include "control/fleet/write_queue.h"
 
 /* cmocka has a fail() of its own, so it comes after the header that declares ours. */
 #include <setjmp.h>
@@ -8,10 +8,10 @@
 
 #include <cmocka.h>
 
-static void assert_counts(const struct event_queue *event_queue, json_int_t waiting,
+static void assert_counts(const struct write_queue *write_queue, json_int_t waiting,
 			  json_int_t dropped)
 {
-	json_t *counts = event_queue_json(event_queue);
+	json_t *counts = write_queue_json(write_queue);
 	assert_int_equal(number_at(counts, "waiting"), waiting);
 	assert_int_equal(number_at(counts, "dropped"), dropped);
 	json_decref(counts);
@@ -20,17 +20,16 @@ static void assert_counts(const struct event_queue *event_queue, json_int_t wait
 static void provoked_events_take_no_space_from_the_others(void **state)
 {
 	static const struct lease LEASE = {.held = false}; /* so every event waits */
-	static struct event_queue queue = {.lease = &LEASE};
+	static struct write_queue queue = {.lease = &LEASE};
 	(void)state;
 
-	STAILQ_INIT(&queue.events);
 	for (unsigned i = 0; i < 10005; i++)
-		event_queue_add(&queue, json_object(), QUEUE_PROVOKED, NULL);
+		write_queue_add_event(&queue, json_object(), QUEUE_PROVOKED, NULL);
 	assert_counts(&queue, 10000, 5);
 	for (unsigned i = 0; i < 100001; i++)
-		event_queue_add(&queue, json_object(), QUEUE_ORDINARY, NULL);
+		write_queue_add_event(&queue, json_object(), QUEUE_ORDINARY, NULL);
 	assert_counts(&queue, 110000, 6);
-	event_queue_add(&queue, json_object(), QUEUE_ESSENTIAL, NULL);
+	write_queue_add_event(&queue, json_object(), QUEUE_ESSENTIAL, NULL);
 	assert_counts(&queue, 110001, 6);
 }
 

@@ -1,0 +1,2 @@
+-- Stores again an idempotency record that Redis has lost.
+remember(KEYS[OWN_KEYS], ARGV[4])

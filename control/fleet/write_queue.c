@@ -1,0 +1,202 @@
+#include "control/fleet/write_queue.h"
+
+#include <assert.h>
+
+enum {
+	WAITING_MAX = 100000,
+	PROVOKED_WAITING_MAX = 10000,
+	/* A heartbeat may have to wait behind this many. */
+	SENT_MAX = 128,
+	/* As long as Redis keeps an idempotency record, and as its snapshots can be apart. */
+	RECENT_MS = 300 * MS_PER_S,
+	OLD_MS = 3600 * MS_PER_S,
+	RECENT_BYTES_MAX = 32 * 1024 * 1024,
+	OLD_BYTES_MAX = 64 * 1024 * 1024,
+};
+
+struct queued_write {
+	struct queued_write *next;
+	enum queue_class class;
+	char *text, *key; /* only a reply has a key */
+	size_t bytes;
+	uint64_t made_ms, serial;
+	struct local_room *closed;
+};
+
+static void push(struct write_list *list, struct queued_write *write)
+{
+	write->next = NULL;
+	*(list->first ? &list->last->next : &list->first) = write;
+	list->last = write;
+	list->count++;
+	list->counts[write->class]++;
+	list->bytes += write->bytes;
+}
+
+static struct queued_write *pop(struct write_list *list)
+{
+	struct queued_write *write = list->first;
+	assert(write);
+	list->first = write->next;
+	list->count--;
+	list->counts[write->class]--;
+	list->bytes -= write->bytes;
+	return write;
+}
+
+/* Takes `text`. */
+static struct queued_write *write_new(enum queue_class class, const char *key, char *text)
+{
+	struct queued_write *write = allocate_zeroed(sizeof *write);
+	*write = (struct queued_write){.class = class,
+				       .text = text,
+				       .key = key ? must(strdup(key)) : NULL,
+				       .bytes = sizeof *write + strlen(text),
+				       .made_ms = monotonic_ms()};
+	return write;
+}
+
+static void write_free(struct queued_write *write)
+{
+	free(write->text);
+	free(write->key);
+	free(write);
+}
+
+static bool exceeds(const struct write_list *list, size_t bytes_max, uint64_t age_ms)
+{
+	return list->first &&
+	       (list->bytes > bytes_max || monotonic_ms() - list->first->made_ms > age_ms);
+}
+
+static void forget_old(struct write_queue *queue)
+{
+	while (exceeds(&queue->recent, RECENT_BYTES_MAX, RECENT_MS)) {
+		struct queued_write *write = pop(&queue->recent);
+		if (write->class == QUEUE_ESSENTIAL)
+			push(&queue->old, write);
+		else
+			write_free(write);
+	}
+	while (exceeds(&queue->old, OLD_BYTES_MAX, OLD_MS))
+		write_free(pop(&queue->old));
+}
+
+static void note_written(struct write_queue *queue, struct queued_write *write)
+{
+	struct local_room *closed = write->closed;
+	write->closed = NULL;
+	queue->published += write->class != QUEUE_REPLY;
+	push(&queue->recent, write);
+	if (closed)
+		mirror_release(queue->mirror, closed);
+}
+
+static redis_replied on_written;
+
+static void send_window(struct write_queue *queue)
+{
+	static const enum lua_script SCRIPT_FOR[] = {[QUEUE_ORDINARY] = SCRIPT_publish,
+						     [QUEUE_ESSENTIAL] = SCRIPT_publish,
+						     [QUEUE_PROVOKED] = SCRIPT_publish_provoked,
+						     [QUEUE_REPLY] = SCRIPT_remember};
+	while (queue->lease->held && queue->waiting.first && queue->sent.count < SENT_MAX) {
+		const struct keyspace *keys = session_keys(queue->redis);
+		struct queued_write *write = pop(&queue->waiting);
+		push(&queue->sent, write);
+		write->serial = session_next_serial(queue->redis);
+		session_run(queue->redis, SCRIPT_FOR[write->class],
+			    WORDS(write->key ?: keys->events.name, keys->provoked.name),
+			    WORDS(write->text), on_written, queue);
+	}
+}
+
+/* Replies come in order, so each is for the oldest write that was sent. */
+static void on_written(void *context, const redisReply *reply)
+{
+	struct write_queue *queue = context;
+	if (!reply)
+		return;
+	note_written(queue, pop(&queue->sent));
+	send_window(queue);
+}
+
+static unsigned unwritten(const struct write_queue *queue, enum queue_class class)
+{
+	return queue->waiting.counts[class] + queue->sent.counts[class];
+}
+
+void write_queue_add_event(struct write_queue *queue, json_t *event, enum queue_class class,
+			   struct local_room *closed)
+{
+	assert(class != QUEUE_REPLY && (!closed || class == QUEUE_ESSENTIAL));
+	if (class != QUEUE_ESSENTIAL &&
+	    unwritten(queue, class) >=
+		    (class == QUEUE_PROVOKED ? PROVOKED_WAITING_MAX : WAITING_MAX)) {
+		queue->dropped++;
+		json_decref(event);
+		return;
+	}
+	struct queued_write *write = write_new(class, NULL, json_into_text(event));
+	write->closed = closed;
+	push(&queue->waiting, write);
+	send_window(queue);
+}
+
+void write_queue_keep_reply(struct write_queue *queue, const char *key, const char *record,
+			    uint64_t serial)
+{
+	struct queued_write *write = write_new(QUEUE_REPLY, key, must(strdup(record)));
+	write->serial = serial;
+	push(&queue->recent, write);
+}
+
+/* Moves the writes after `serial` to `lost`. */
+static void take_lost(struct write_list *list, uint64_t serial, struct write_list *lost)
+{
+	for (unsigned left = list->count; left; left--) {
+		struct queued_write *write = pop(list);
+		push(write->serial > serial ? lost : list, write);
+	}
+}
+
+static void requeue_lost(struct write_queue *queue, const struct heartbeat *heartbeat)
+{
+	struct write_list lost = {0}, events = {0};
+	/* The last session's replies will not come, but the serial says which writes were made. */
+	while (heartbeat->joined && queue->sent.first &&
+	       queue->sent.first->serial <= heartbeat->serial)
+		note_written(queue, pop(&queue->sent));
+	take_lost(&queue->old, heartbeat->serial, &lost);
+	take_lost(&queue->recent, heartbeat->serial, &lost);
+	if (heartbeat->joined)
+		take_lost(&queue->sent, 0, &lost);
+	while (queue->waiting.first)
+		push(&lost, pop(&queue->waiting));
+
+	/* Replies go first, since no request is served until they are back. */
+	while (lost.first) {
+		struct queued_write *write = pop(&lost);
+		push(write->class == QUEUE_REPLY ? &queue->waiting : &events, write);
+	}
+	while (events.first)
+		push(&queue->waiting, pop(&events));
+}
+
+void write_queue_review(struct write_queue *queue, const struct heartbeat *heartbeat)
+{
+	forget_old(queue);
+	if (!heartbeat->continuous)
+		requeue_lost(queue, heartbeat);
+	send_window(queue);
+}
+
+json_t *write_queue_json(const struct write_queue *queue)
+{
+	json_t *json = json_object();
+	put_number(json, "published", queue->published);
+	put_number(json, "waiting",
+		   queue->waiting.count + queue->sent.count - unwritten(queue, QUEUE_REPLY));
+	put_number(json, "dropped", queue->dropped);
+	return json;
+}
