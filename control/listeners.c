@@ -20,6 +20,7 @@ static void on_room_added(void *context, struct local_room *room, const struct r
 			  enum room_origin origin)
 {
 	struct node *node = context;
+	takeover_note_arrival(&node->arbiter, room);
 	if (origin != ORIGIN_FOUND && room->epoch > 1)
 		replays_set_aside(node->replays, &room->identity, room->epoch - 1);
 	else if (origin != ORIGIN_FOUND)

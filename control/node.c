@@ -37,8 +37,9 @@ bool node_start(struct node *node, struct error *error)
 						 directory, &node->rpc, node->replays};
 	node->target =
 		(struct migration_target){mirror, lease, directory, &node->rpc, &node->events};
-	node->arbiter =
-		(struct takeover_arbiter){&config->node.labels, mirror, redis, lease, probes};
+	node->arbiter = (struct takeover_arbiter){&config->node.labels, mirror, redis, lease,
+						  .probes = probes};
+	takeover_start(&node->arbiter, loop);
 	node->reaper = (struct reaper){loop, redis, probes};
 	node->drain = (struct drain){config->node.run_dir, mirror, lease, .source = &node->source};
 	drain_init(&node->drain, loop);

@@ -135,9 +135,13 @@ void directory_register(struct directory *directory, struct local_room *room,
 void directory_commit(struct directory *directory, struct local_room *room, uint64_t deadline_ms)
 {
 	room->directory.handover_deadline_ms = deadline_ms;
-	if (!deadline_ms)
-		room->directory.state = UNREGISTERED_ENTITLED;
-	directory_register(directory, room, NULL, NULL);
+	if (deadline_ms) {
+		directory_register(directory, room, NULL, NULL);
+		return;
+	}
+	room->directory.state = UNREGISTERED_ENTITLED;
+	mark_stale(directory, room);
+	send_stale(directory);
 }
 
 void directory_unregister(struct directory *directory, const char *instance)

@@ -1,15 +1,29 @@
-/* Players at a core that lacks their room: sends them on, has them wait, or takes the room over. */
+/*
+ * Answers the dataplane when players ask it for a room that it does not have. They ask ten times a
+ * second, for all of a dead node's rooms at once, so most answers come from what is already known.
+ */
 #pragma once
 
 #include "control/fleet/lease.h"
 
 struct takeover_arbiter {
-	const struct label_list *labels; /* this node's */
+	const struct label_list *labels;
 	const struct mirror *mirror;
 	struct redis_session *redis;
 	const struct lease *lease;
 	struct probes *probes;
+
+	void *by_room; /* a search tree of the queries */
+	LIST_HEAD(, takeover_query) queries;
+	STAILQ_HEAD(, takeover_query) queue; /* those that wait for their turn at Redis */
+	unsigned in_flight;
+	LIST_HEAD(, owner_lease) owners;
 };
 
-void takeover_decide(const struct takeover_arbiter *arbiter, unsigned core,
+void takeover_start(struct takeover_arbiter *arbiter, struct event_base *loop);
+
+void takeover_decide(struct takeover_arbiter *arbiter, unsigned core,
 		     const struct ipc_takeover_request *request);
+
+/* The room is here now, so what was known of it no longer holds. */
+void takeover_note_arrival(struct takeover_arbiter *arbiter, const struct local_room *room);

@@ -127,6 +127,19 @@ def test_a_request_that_names_an_instance_leaves_the_next_match_alone(fleet):
     assert [(seat["player"], seat["state"]) for seat in room["seats"]] == [("ann", "reserved")]
 
 
+def test_players_who_ask_a_standby_cost_redis_little(fleet):
+    owner = fleet.add_node("socket")
+    players = [fleet.match(f"m{n}", ["ann"], tick_hz=10)[0] for n in range(30)]
+    fleet.add_node("socket")
+    wait_until(lambda: all(room["standby"] for room in fleet.ask("list")["rooms"]), "standbys")
+    players[0].play_on(10)
+    before = scripts_run(fleet)
+    owner.control.kill()
+    owner.dataplane.kill()
+    wait_until(lambda: len(fleet.events(event="moved")) == len(players), "the takeovers")
+    assert scripts_run(fleet) - before < 12 * len(players)
+
+
 def test_time_without_redis_does_not_count_towards_a_room_s_loss(fleet):
     nodes = add_pair(fleet, lost_after_s=3)
     ann, = fleet.match("m", ["ann"], tick_hz=30)

@@ -11,6 +11,7 @@ elseif record.state ~= 'adopting' or record.node ~= me then
     return {}
   end
   note_edit_by_other(record.node)
+  note_takeover_from(record.node)
   record.from = record.node
 end
 unindex(record)

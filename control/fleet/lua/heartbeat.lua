@@ -88,8 +88,10 @@ end
 for _, instance in ipairs(due(deadlines, SWEEP_ROOMS)) do
   local record = record_of(instance)
   redis.call('ZREM', deadlines, instance)
-  if record and can_be_adopted(record) and now < earliest_loss() then
-    redis.call('ZADD', deadlines, earliest_loss(), instance)
+  local loss_ms = record and can_be_adopted(record)
+    and earliest_loss(record.state == 'adopting' and record.from or record.node)
+  if loss_ms and now < loss_ms then
+    redis.call('ZADD', deadlines, loss_ms, instance)
   elseif record then
     drop(record)
     if record.state ~= 'ended' then

@@ -62,7 +62,7 @@ end
 redis.call('XGROUP', 'DELCONSUMER', requests, group, dead)
 redis.call('DEL', dead_inbox)
 redis.call('HDEL', profiles, dead)
-redis.call('HDEL', recovery, dead, dead .. '\tedits')
+redis.call('HDEL', recovery, dead, dead .. '\tedits', dead .. '\ttakeover')
 for _, set in ipairs({ nodes, offers, reap_times }) do
   redis.call('ZREM', set, dead)
 end

@@ -3,7 +3,7 @@
 local dead, boot, after = unpack(ARGV, 4)
 local PAGE_ROOMS = 500
 
-if is_live(dead) or now < earliest_loss() then
+if is_live(dead) or now < earliest_loss(dead) then
   return {}
 end
 note_edit_by_other(dead)

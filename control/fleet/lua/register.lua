@@ -35,6 +35,9 @@ if stored then
   if stored.state == 'adopting' or not same_run then
     result, mine.from = 'migrated', stored.state == 'adopting' and stored.from or stored.node
     mine.cause = deadline and 'drain' or 'failover'
+    if not deadline then
+      note_takeover_from(mine.from)
+    end
   elseif mine.standby == cjson.null then
     mine.standby = stored.standby
   end

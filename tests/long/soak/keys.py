@@ -24,7 +24,7 @@ def rules_for(fleet):
         "pools": Rule(HOUR_S, nodes),
         "turns": Rule(HOUR_S, 2),
         **dict.fromkeys(["instances", "deadlines"], Rule(HOUR_S, ended)),
-        "recovery": Rule(HOUR_S, 2 * nodes + 2),
+        "recovery": Rule(HOUR_S, 3 * nodes + 2),
         "format": Rule(HOUR_S, 1),
         "reply": Rule(60, 1),
         "done": Rule(300, 1),

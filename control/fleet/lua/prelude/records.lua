@@ -77,9 +77,14 @@ local function adoption_deadline(record, wait_ms)
   return now + (can_be_adopted(record) and wait_ms or 0)
 end
 
--- No takeover is possible while Redis is away, so the time for one starts again when it is back.
-local function earliest_loss()
-  return recovery_time(RESUMED) + lost_after_ms
+-- No takeover is possible while Redis is away, and thousands take their time. So the time for one
+-- starts again when Redis is back, and whenever another of the node's rooms makes progress.
+local function earliest_loss(node)
+  return math.max(recovery_time(RESUMED), recovery_time(node .. '\ttakeover')) + lost_after_ms
+end
+
+local function note_takeover_from(node)
+  redis.call('HSET', recovery, node .. '\ttakeover', now)
 end
 
 -- Makes the node list all its rooms again, should it turn out to be alive.
