@@ -166,7 +166,7 @@ TEST(a_room_or_seat_that_is_cut_short_or_out_of_range_fails)
 }
 
 /* As a release that has `count` settings would write them, each at its greatest. */
-static struct checkpoint_room room_from_release(unsigned count)
+static bool read_from_release(struct checkpoint_room *room, unsigned count)
 {
 	uint32_t values[ROOM_SETTING_COUNT + 1] = {0};
 	for (unsigned i = 0; i < ROOM_SETTING_COUNT; i++)
@@ -182,22 +182,18 @@ static struct checkpoint_room room_from_release(unsigned count)
 	write_sized(&writer, (struct bytes){(const uint8_t *)values, count * sizeof *values});
 	write_sized(&writer, BODY);
 	struct reader reader = reading(writer_bytes(&writer));
-	struct checkpoint_room room;
-	assert_true(checkpoint_read_room(&room, &reader));
-	assert_bytes_equal(room.start_entry, BODY);
-	return room;
+	return checkpoint_read_room(room, &reader);
 }
 
-TEST(settings_that_a_release_lacks_keep_their_defaults_and_extra_ones_are_skipped)
+TEST(a_room_is_read_only_with_this_release_s_number_of_settings)
 {
-	for (unsigned count = 0; count <= ROOM_SETTING_COUNT + 1; count++) {
-		struct checkpoint_room room = room_from_release(count);
-		for (unsigned i = 0; i < ROOM_SETTING_COUNT; i++)
-			assert_int_equal(room_settings_get(&room.settings, i),
-					 i < count ? ROOM_SETTING_TABLE[i].max
-						   : ROOM_SETTING_TABLE[i].preset);
-		assert_int_equal(room.frame, 0);
-	}
+	struct checkpoint_room room;
+	for (unsigned count = 0; count <= ROOM_SETTING_COUNT + 1; count++)
+		assert_int_equal(read_from_release(&room, count), count == ROOM_SETTING_COUNT);
+	assert_true(read_from_release(&room, ROOM_SETTING_COUNT));
+	assert_bytes_equal(room.start_entry, BODY);
+	for (unsigned i = 0; i < ROOM_SETTING_COUNT; i++)
+		assert_int_equal(room_settings_get(&room.settings, i), ROOM_SETTING_TABLE[i].max);
 }
 
 int main(void)
@@ -210,8 +206,7 @@ int main(void)
 		cmocka_unit_test(a_proof_holds_for_one_claim_in_one_room),
 		cmocka_unit_test(addresses_beyond_the_limit_are_skipped),
 		cmocka_unit_test(a_room_or_seat_that_is_cut_short_or_out_of_range_fails),
-		cmocka_unit_test(
-			settings_that_a_release_lacks_keep_their_defaults_and_extra_ones_are_skipped),
+		cmocka_unit_test(a_room_is_read_only_with_this_release_s_number_of_settings),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
