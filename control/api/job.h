@@ -42,7 +42,7 @@ struct api_job {
 	size_t json_size;
 	unsigned retries;      /* times that Redis and this node disagreed about its room */
 	struct api_job *next;  /* waits for the same room, or to be read */
-	uint64_t answer_by_ms; /* of a drain */
+	uint64_t answer_by_ms; /* if it waits for a drain, or for rooms to be listed */
 };
 
 struct api_job *job_new(const struct api *api, const struct stream_entry *entry);

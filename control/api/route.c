@@ -5,7 +5,7 @@
 #include "control/api/operations.h"
 #include "control/fleet/record.h"
 
-enum { RETRIES_MAX = 3, AFTER_STALL_MS = 500 };
+enum { RETRIES_MAX = 3, AFTER_STALL_MS = 500, LISTING_RETRY_MS = 100, LISTING_WAIT_MS = 2500 };
 
 /* What lua/route.lua can say, and the detail that comes with it. */
 #define ROUTES(X) \
@@ -17,7 +17,7 @@ enum { RETRIES_MAX = 3, AFTER_STALL_MS = 500 };
 	X(ROUTE_MISSING, "missing") \
 	X(ROUTE_NO_CAPACITY, "no_capacity") \
 	X(ROUTE_MIGRATING, "migrating") \
-	X(ROUTE_LISTING, "listing") /* missing, but a node is still listing its rooms */ \
+	X(ROUTE_LISTING, "listing") /* a node is still registering rooms that Redis lost */ \
 	X(ROUTE_GONE, "gone")       /* another control has dealt with it */
 
 enum route { ROUTES(AS_ENUMERATOR) ROUTE_UNKNOWN };
@@ -70,6 +70,18 @@ static void refuse_as_migrating(struct api_job *job)
 {
 	job_refuse(job, "unavailable", "room: \"%s\" is between nodes; try again shortly",
 		   job->request.room);
+}
+
+static void await_listing(struct api_job *job)
+{
+	if (!job->answer_by_ms)
+		job->answer_by_ms = monotonic_ms() + LISTING_WAIT_MS;
+	if (monotonic_ms() < job->answer_by_ms)
+		timer_once(job->api->loop, LISTING_RETRY_MS, route_job, job);
+	else
+		job_refuse(job, "unavailable",
+			   "Redis has lost its list of rooms, which is being rebuilt; try again "
+			   "shortly");
 }
 
 static void refuse_as_expired(struct api_job *job, const char *late_ms)
@@ -132,9 +144,7 @@ static void on_routed(void *context, const redisReply *reply)
 	case ROUTE_MIGRATING:
 		return refuse_as_migrating(job);
 	case ROUTE_LISTING:
-		return job_refuse(job, "unavailable",
-				  "room: Redis has lost its list of rooms, which is being rebuilt; "
-				  "try again shortly");
+		return await_listing(job);
 	case ROUTE_GONE:
 		return consumer_retire(job);
 	case ROUTE_UNKNOWN:
@@ -146,6 +156,8 @@ static void on_routed(void *context, const redisReply *reply)
 static const char *want_of(const struct api_job *job)
 {
 	const struct api_request *request = &job->request;
+	if (request->op == OP_LIST)
+		return "list";
 	if (!request->room)
 		return request->node ? "node" : "any";
 	if (rooms_find_named(&job->api->mirror->rooms, request->room))

@@ -1,6 +1,7 @@
 -- Renews this node's lease, or ends it if `life_ms` is 0, and does a share of the housekeeping.
 -- `conflict` is 'refused' from a control that has seen another host renew this name's lease, or
 -- the boot id of a dataplane that had the name and was found dead, or ''.
+-- `listing` is not empty while this node has rooms to register that Redis lost.
 -- Returns {'earlier' or 'later', the format that the keys are in}; {'taken', the other host's
 -- profile, when its lease lapses or '' if it has}; or {'new', 'lapsed' or 'renewed', then what
 -- lease.h's struct heartbeat has from `live_count` on}.
@@ -9,6 +10,7 @@ local offers, reap_times, requests, inbox, peer_rpc, events, format, upgrade =
 local conflict, life_ms, description, first, listing = unpack(ARGV, 4)
 
 local FIRST_REAP_MS, REAP_EVERY_MS = 500, 2000
+local LISTING_MS = 900 -- until after the next heartbeat
 local SWEEP_ROOMS = 500
 
 local refusal = check_format(format, upgrade, offers, reap_times)
@@ -43,10 +45,10 @@ local later = '(' .. string.format('%d', now)
 if not was_live and redis.call('ZCOUNT', nodes, later, '+inf') == 0 then
   redis.call('HSET', recovery, RESUMED, now)
 end
-if listing ~= '' then
-  redis.call('HSET', recovery, LISTING, now + life_ms)
-end
 local serial = redis.call('HGET', recovery, me)
+if listing ~= '' or (not serial and profile.rooms > 0) then
+  redis.call('HSET', recovery, LISTING, now + LISTING_MS)
+end
 if not serial then
   redis.call('HSET', recovery, me, '0')
 end

@@ -1,7 +1,7 @@
 -- Decides, atomically, who serves a request. `want` is 'any' if any node can, 'node' if the node
 -- named `subject` must, 'find' if the owner of the room of that name must, 'have' if that is this
 -- node as far as it knows, or 'place' if a room that has no owner is to get one that fits
--- `constraints`.
+-- `constraints`. It is 'list' if any node can once all rooms are registered.
 -- Returns {result, detail}; api/route.c lists the results.
 local stream, done = unpack(KEYS, OWN_KEYS)
 local id, subject, want, deadline_ms, full_nodes, constraints = unpack(ARGV, 4)
@@ -47,6 +47,8 @@ elseif deadline_ms ~= '0' and now > tonumber(deadline_ms) then
   return { 'expired', tostring(now - deadline_ms) }
 elseif want == 'any' then
   return { 'here' }
+elseif want == 'list' then
+  return { now < recovery_time(LISTING) and 'listing' or 'here' }
 elseif want == 'node' then
   return redis.call('ZSCORE', nodes, subject) and served_by(subject) or { 'missing' }
 end
