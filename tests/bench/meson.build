@@ -28,3 +28,4 @@ endif
 
 subdir('link')
 subdir('gateway')
+subdir('fleet')

@@ -1,0 +1,52 @@
+"""What it costs Redis when all of the owner's rooms move to their standby."""
+
+import time
+from dataclasses import replace
+
+from figures import Figure
+from harness import usage
+
+REDIS_US_MAX = 50
+TENFOLD_RATIO_MAX = 11
+
+
+def drain(fleet):
+    fleet.wait(lambda: not fleet.ask("drain", node=fleet.owner.name, wait=True)["rooms"],
+               "the drain")
+
+
+def failover(fleet):
+    """The owner's whole machine dies."""
+    evidence = fleet.folder / "evidence"
+    fleet.owner.order("save", evidence)
+    fleet.owner.kill()
+    fleet.standby.order("take_over", evidence)
+    fleet.wait(lambda: not fleet.standby.order("progress")["undecided"], "the takeovers")
+
+
+def measure(fleet, move):
+    """The cost counts until Redis is quiet again. The standby is then the owner."""
+    if not fleet.standby:
+        fleet.add_standby()
+    fleet.standby.play(slowly=True)
+    before_ms, began = usage.cpu_ms(fleet.redis_server), time.monotonic()
+    move(fleet)
+    took_s = time.monotonic() - began
+    fleet.wait_until_quiet(fleet.redis_server)
+    cost_us = (usage.cpu_ms(fleet.redis_server) - before_ms) * 1000 / fleet.rooms
+
+    fleet.promote_standby()
+    fleet.wait(lambda: fleet.owner.order("census")["playing"] == fleet.rooms,
+               f"every room to play after the {move.__name__}")
+    fleet.check_directory()
+    return Figure(f"Redis's CPU for a room, in a {move.__name__} of {fleet.rooms:,}", cost_us, "µs",
+                  note=f"it took {took_s:.1f} s")
+
+
+def judge(fleet, move, tenth_cost_us):
+    """`tenth_cost_us` is a room's cost in a fleet of a tenth the size, or None."""
+    cost = replace(measure(fleet, move), at_most=REDIS_US_MAX)
+    yield cost
+    if tenth_cost_us:
+        yield Figure(f"A {move.__name__} of ten times the rooms costs",
+                     10 * cost.value / tenth_cost_us, "times", TENFOLD_RATIO_MAX)
