@@ -398,8 +398,7 @@ struct ipc_room_node {
 
 /*
  * Someone with a good ticket asks for a room that this core does not have. It is repeated every
- * TAKEOVER_REQUEST_INTERVAL_US while they keep asking. With no decision for a second, they are
- * refused.
+ * TAKEOVER_REQUEST_INTERVAL_US while they keep asking. With no decision, they get no answer.
  */
 struct ipc_takeover_request {
 	uint8_t instance[INSTANCE_BYTES];

@@ -77,7 +77,9 @@ enum {
 	US_PER_MS = 1000,
 	US_PER_S = 1000000,
 	HEARTBEAT_US = 250 * US_PER_MS,
+	/* The wait between JOINs: at first, and at most once the relay has answered. */
 	JOIN_RETRY_US = 100 * US_PER_MS,
+	JOIN_INTERVAL_US_MAX = 500 * US_PER_MS,
 	COOKIE_LIFE_US = 10 * US_PER_S,
 	/* State hashes are kept this long for slower seats to be compared with. */
 	HASH_WINDOW_S = 4,

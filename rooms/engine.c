@@ -110,6 +110,7 @@ struct engine *engine_new(const struct engine_config *config, const struct engin
 	engine->tx.batch_number = 1;
 	engine->control_generation = 1;
 	engine->sync_at_us = engine->sweep_at_us = NEVER;
+	TAILQ_INIT(&engine->sweep_queue);
 	engine_set_time(engine, now_us);
 	if (!allocate_pools(engine)) {
 		unmap_all(engine);
@@ -126,6 +127,7 @@ void engine_free(struct engine *engine)
 	for (uint32_t i = 0; i < engine->config.max_rooms; i++)
 		if (bit_test(engine->free_rooms.taken, i))
 			room_destroy(&engine->rooms[i]);
+	takeover_release_all(engine);
 	unmap_all(engine);
 }
 

@@ -41,6 +41,7 @@ rooms_sources = files(
   'messages/receive.c',
   'messages/recovery.c',
   'migration/migration.c',
+  'migration/pending_joins.c',
   'migration/restore.c',
   'migration/takeover.c',
   'room/engine_state.c',

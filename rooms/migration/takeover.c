@@ -18,6 +18,9 @@ enum {
 	CANDIDATE_TURN_US = 8 * US_PER_S,
 	/* Its players need a moment to join, and their first inputs should not be late for that. */
 	GATHER_US = 150 * US_PER_MS,
+	/* These bound what sweeps ask of control when a whole node's rooms come at once. */
+	SWEEP_INTERVAL_US = 25 * US_PER_MS,
+	SWEEP_TAKEOVERS_MAX = 64,
 };
 
 static bool is_current(const struct engine *engine, const struct takeover *takeover)
@@ -47,10 +50,22 @@ bool takeover_is_known(struct engine *engine, const uint8_t instance[INSTANCE_BY
 
 static void end_upload(struct engine *engine, struct takeover *takeover)
 {
-	if (takeover->upload.bytes)
-		LIST_REMOVE(takeover, uploading);
 	scratch_free(engine, takeover->upload.bytes, takeover->upload.size);
 	takeover->upload = (struct recovery_upload){0};
+}
+
+static void release(struct engine *engine, struct takeover *takeover)
+{
+	end_upload(engine, takeover);
+	pending_joins_free(engine, &takeover->pending);
+	TAILQ_REMOVE(&engine->sweep_queue, takeover, in_sweep_queue);
+	takeover->first_us = takeover->last_us = 0;
+}
+
+void takeover_release_all(struct engine *engine)
+{
+	while (!TAILQ_EMPTY(&engine->sweep_queue))
+		release(engine, TAILQ_FIRST(&engine->sweep_queue));
 }
 
 static struct takeover *find_or_add(struct engine *engine, const uint8_t instance[INSTANCE_BYTES])
@@ -62,24 +77,15 @@ static struct takeover *find_or_add(struct engine *engine, const uint8_t instanc
 	for (unsigned i = 0; i < TAKEOVER_PROBES; i++, takeover++) {
 		if (is_current(engine, takeover))
 			continue;
-		end_upload(engine, takeover);
+		if (takeover->last_us)
+			release(engine, takeover);
 		*takeover = (struct takeover){.first_us = engine->now_us};
 		memcpy(takeover->instance, instance, INSTANCE_BYTES);
+		TAILQ_INSERT_TAIL(&engine->sweep_queue, takeover, in_sweep_queue);
+		engine->sweep_at_us = min(engine->sweep_at_us, engine->now_us + SWEEP_INTERVAL_US);
 		return takeover;
 	}
 	return NULL;
-}
-
-void takeover_take_decision(struct engine *engine, enum takeover_decision decision,
-			    const struct ipc_room_node *message)
-{
-	struct takeover *takeover = find(engine, message->instance);
-	if (!takeover)
-		return;
-	takeover->decision = decision;
-	takeover->decision_us = engine->now_us;
-	takeover->epoch = message->epoch;
-	takeover->node = message->node;
 }
 
 static void remove_candidate(struct engine *engine, struct takeover *takeover, unsigned index)
@@ -188,16 +194,23 @@ static void tell_control(struct engine *engine, struct takeover *takeover)
 	report_send(engine, &writer, (struct bytes){0});
 }
 
+/* Clients give up on a refusal, so none is sent unless control has just said so. */
 static enum takeover_decision decision_of(const struct engine *engine,
 					  const struct takeover *takeover)
 {
-	if (engine->now_us - takeover->decision_us < DECISION_LIFE_US)
-		return takeover->decision;
-	/* Control has had its time since it was last asked in earnest. */
-	bool unanswered =
-		engine->now_us - max(takeover->first_us, takeover->decision_us + DECISION_LIFE_US) >
-		DECISION_LIFE_US;
-	return unanswered ? TAKEOVER_NO_SUCH_ROOM : TAKEOVER_WAIT;
+	return engine->now_us - takeover->decision_us < DECISION_LIFE_US ? takeover->decision
+									 : TAKEOVER_WAIT;
+}
+
+static void answer(const struct join_request *request, struct takeover *takeover)
+{
+	enum takeover_decision decision = decision_of(request->engine, takeover);
+	if (decision == TAKEOVER_NO_SUCH_ROOM)
+		join_request_refuse(request, REASON_NO_SUCH_ROOM);
+	else if (decision == TAKEOVER_REDIRECT)
+		join_request_redirect(request, takeover->epoch, &takeover->node);
+	else if (decision == TAKEOVER_ADOPT)
+		ask_for_evidence(request, takeover);
 }
 
 void takeover_request(const struct join_request *request)
@@ -212,42 +225,64 @@ void takeover_request(const struct join_request *request)
 	if (!takeover->candidate_count && engine->now_us >= takeover->retry_failed_at_us)
 		memset(takeover->failed_seats, 0, sizeof takeover->failed_seats);
 	note_claim(engine, takeover, &request->handshake.join);
+	pending_joins_add(&takeover->pending, request);
 	tell_control(engine, takeover);
-
-	enum takeover_decision decision = decision_of(engine, takeover);
-	if (decision == TAKEOVER_NO_SUCH_ROOM)
-		join_request_refuse(request, REASON_NO_SUCH_ROOM);
-	else if (decision == TAKEOVER_REDIRECT)
-		join_request_redirect(request, takeover->epoch, &takeover->node);
-	else if (decision == TAKEOVER_ADOPT)
-		ask_for_evidence(request, takeover);
+	answer(request, takeover);
 }
 
-static bool begin_upload(struct engine *engine, struct takeover *takeover)
+void takeover_take_decision(struct engine *engine, enum takeover_decision decision,
+			    const struct ipc_room_node *message)
 {
-	takeover->upload.bytes = scratch_alloc(engine, takeover->upload.size);
-	if (!takeover->upload.bytes)
-		return false;
-	LIST_INSERT_HEAD(&engine->uploading_takeovers, takeover, uploading);
-	engine->sweep_at_us = min(engine->sweep_at_us, engine->now_us + TAKEOVER_LIFE_US);
-	return true;
+	struct takeover *takeover = find(engine, message->instance);
+	if (!takeover)
+		return;
+	bool is_news =
+		decision != decision_of(engine, takeover) || message->epoch != takeover->epoch;
+	/* The claims' window may have closed since the last decision, or a SUMMONS been lost. */
+	bool awaits_evidence = decision == TAKEOVER_ADOPT && !takeover->upload.bytes;
+	takeover->decision = decision;
+	takeover->decision_us = engine->now_us;
+	takeover->epoch = message->epoch;
+	takeover->node = message->node;
+	if (!is_news && !awaits_evidence)
+		return;
+	struct join_request request;
+	for (unsigned i = 0; i < takeover->pending.count; i++)
+		if (pending_joins_get(engine, &takeover->pending, i, &request))
+			answer(&request, takeover);
+}
+
+static void sweep(struct engine *engine, struct takeover *takeover)
+{
+	if (!is_current(engine, takeover)) {
+		release(engine, takeover);
+		return;
+	}
+	TAILQ_REMOVE(&engine->sweep_queue, takeover, in_sweep_queue);
+	TAILQ_INSERT_TAIL(&engine->sweep_queue, takeover, in_sweep_queue);
+	if (takeover->upload.bytes &&
+	    engine->now_us - takeover->upload.progress_us >= TAKEOVER_LIFE_US)
+		end_upload(engine, takeover);
+	/* Control decides when it is asked, which must not wait for a client that backs off. */
+	if (engine->now_us - takeover->last_us < PENDING_JOIN_LIFE_US)
+		tell_control(engine, takeover);
 }
 
 void takeover_sweep(struct engine *engine)
 {
-	for (struct takeover *takeover = LIST_FIRST(&engine->uploading_takeovers), *next; takeover;
-	     takeover = next) {
-		next = LIST_NEXT(takeover, uploading);
-		if (engine->now_us - takeover->upload.progress_us >= TAKEOVER_LIFE_US)
-			end_upload(engine, takeover);
+	const struct takeover *last = TAILQ_LAST(&engine->sweep_queue, takeover_queue);
+	for (unsigned i = 0; last && i < SWEEP_TAKEOVERS_MAX; i++) {
+		struct takeover *takeover = TAILQ_FIRST(&engine->sweep_queue);
+		sweep(engine, takeover);
+		if (takeover == last)
+			break;
 	}
-	engine->sweep_at_us = LIST_EMPTY(&engine->uploading_takeovers)
-				      ? NEVER
-				      : engine->now_us + TAKEOVER_LIFE_US;
+	engine->sweep_at_us =
+		TAILQ_EMPTY(&engine->sweep_queue) ? NEVER : engine->now_us + SWEEP_INTERVAL_US;
 	engine_update_gauges(engine);
 }
 
-static void adopt(struct engine *engine, struct takeover *takeover)
+static void adopt(struct engine *engine, struct takeover *takeover, join_handler *admit)
 {
 	struct evidence evidence = {takeover->instance,
 				    takeover->epoch,
@@ -261,10 +296,14 @@ static void adopt(struct engine *engine, struct takeover *takeover)
 		drop_first_candidate(engine, takeover);
 		return;
 	}
-	end_upload(engine, takeover);
-	takeover->last_us = 0;
+	/* Released first, since a JOIN that shows a later epoch begins another takeover. */
+	struct pending_joins pending = takeover->pending;
+	takeover->pending = (struct pending_joins){0};
+	release(engine, takeover);
 	room_set_timer(room, TIMER_TICK, engine->now_us + GATHER_US);
 	report_room(room, 0);
+	pending_joins_replay(engine, &pending, admit);
+	pending_joins_free(engine, &pending);
 }
 
 static bool is_expected(const struct engine *engine, const struct takeover *takeover,
@@ -278,7 +317,8 @@ static bool is_expected(const struct engine *engine, const struct takeover *take
 	       (!takeover->upload.bytes || piece->total_size == takeover->upload.size);
 }
 
-void takeover_take_evidence(struct engine *engine, const struct inbound *datagram)
+void takeover_take_evidence(struct engine *engine, const struct inbound *datagram,
+			    join_handler *admit)
 {
 	struct bytes bytes = {datagram->data, datagram->size};
 	struct join_request request = {.engine = engine, .from = &datagram->from};
@@ -302,7 +342,7 @@ void takeover_take_evidence(struct engine *engine, const struct inbound *datagra
 	if (!join_request_authenticate(&request, bytes) || bit_test(upload->arrived, piece.index))
 		return;
 	upload->size = piece.total_size;
-	if (!upload->bytes && !begin_upload(engine, takeover))
+	if (!upload->bytes && !(upload->bytes = scratch_alloc(engine, upload->size)))
 		return;
 	memcpy(upload->bytes + (size_t)piece.index * PIECE_BYTES, piece.data.data, piece.data.size);
 	bit_set(upload->arrived, piece.index);
@@ -310,7 +350,7 @@ void takeover_take_evidence(struct engine *engine, const struct inbound *datagra
 
 	uint32_t count = piece_count(upload->size);
 	if (bit_find(upload->arrived, 0, count, false) == count)
-		adopt(engine, takeover);
+		adopt(engine, takeover, admit);
 	else if (piece.index == min(upload->last_asked, count - 1))
 		summon(&request, takeover);
 }

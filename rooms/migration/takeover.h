@@ -7,7 +7,7 @@
 
 #include <sys/queue.h>
 
-#include "rooms/room/join_request.h"
+#include "rooms/migration/pending_joins.h"
 
 enum { TAKEOVER_PROBES = 8, CANDIDATES_MAX = 4 };
 
@@ -28,7 +28,7 @@ struct recovery_upload {
 
 struct takeover {
 	uint8_t instance[INSTANCE_BYTES];
-	uint64_t first_us, last_us; /* of the requests */
+	uint64_t first_us, last_us; /* of the requests; both 0 in a free slot */
 	uint64_t told_us, decision_us, retry_failed_at_us;
 	enum takeover_decision decision;
 	uint32_t epoch;
@@ -37,16 +37,21 @@ struct takeover {
 	struct candidate candidates[CANDIDATES_MAX]; /* best first */
 	uint64_t failed_seats[BIT_WORDS(SEATS_MAX)];
 	struct recovery_upload upload;
-	LIST_ENTRY(takeover) uploading; /* while the upload has bytes */
+	struct pending_joins pending;
+	TAILQ_ENTRY(takeover) in_sweep_queue;
 };
 
 bool takeover_is_known(struct engine *engine, const uint8_t instance[INSTANCE_BYTES]);
 
 /* A join with a good signature and cookie. */
 void takeover_request(const struct join_request *request);
-void takeover_take_evidence(struct engine *engine, const struct inbound *datagram);
+
+/* Once the evidence has restored the room, the JOINs that waited for it go to `admit`. */
+void takeover_take_evidence(struct engine *engine, const struct inbound *datagram,
+			    join_handler *admit);
 void takeover_take_decision(struct engine *engine, enum takeover_decision decision,
 			    const struct ipc_room_node *message);
 
-/* Takes back the memory of uploads that have stopped, and sets `sweep_at_us`. */
+/* Asks control again for those who wait, frees what was abandoned, and sets `sweep_at_us`. */
 void takeover_sweep(struct engine *engine);
+void takeover_release_all(struct engine *engine);

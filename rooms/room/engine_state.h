@@ -41,7 +41,7 @@ struct engine {
 	uint32_t rooms_created, state_room_count;
 
 	struct takeover *takeovers; /* rooms that are asked for and not here */
-	LIST_HEAD(, takeover) uploading_takeovers;
+	TAILQ_HEAD(takeover_queue, takeover) sweep_queue; /* those in use */
 	uint64_t sweep_at_us;
 	struct extents free_scratch;
 	uint8_t *scratch;

@@ -115,7 +115,7 @@ static void handle_other(struct engine *engine, const struct inbound *datagram)
 	if (datagram->data[0] == DATAGRAM_JOIN)
 		admission_join(engine, datagram);
 	else if (datagram->data[0] == DATAGRAM_EVIDENCE)
-		takeover_take_evidence(engine, datagram);
+		takeover_take_evidence(engine, datagram, admission_join);
 	else if (datagram->data[0] == DATAGRAM_PING)
 		admission_ping(engine, datagram);
 	else

@@ -94,6 +94,7 @@ static void a_room_that_nobody_joins_gives_everything_back(void **state)
 	assert_int_equal(engine_deadline(world->nodes[0].engine), NEVER);
 
 	struct player *player = player_add(match, 0, &REFERENCE_BEHAVIOUR, &CLEAN_LINK);
+	fleet_start(match, 1);
 	RUN_UNTIL(world, player->closed, SECONDS(2));
 	assert_int_equal(player->reason, TICKRELAY_REASON_NO_SUCH_ROOM);
 }

@@ -84,9 +84,7 @@ void node_stop(struct node *node)
 	struct engine *engine = node->engine;
 	if (node_room(node))
 		room_destroy(node_room(node));
-	for (uint32_t i = 0; i < engine->bucket_mask + TAKEOVER_PROBES; i++)
-		scratch_free(engine, engine->takeovers[i].upload.bytes,
-			     engine->takeovers[i].upload.size);
+	takeover_release_all(engine);
 
 	REQUIRE(engine->free_scratch.free == engine->free_scratch.count);
 	REQUIRE(engine->free_pages.free == engine->free_pages.count);

@@ -4,6 +4,7 @@
 #include "rooms/lifecycle/create.h"
 #include "rooms/lifecycle/room_report.h"
 #include "rooms/migration/restore.h"
+#include "rooms/migration/takeover.h"
 #include "rooms/room/engine_state.h"
 
 #include "tests/fuzz/fuzz.h"
@@ -25,6 +26,7 @@ static void stop(void)
 	for (uint32_t i = 0; i < ROOMS; i++)
 		if (room_at(i))
 			room_destroy(room_at(i));
+	takeover_release_all(engine);
 	REQUIRE(!hosted_counters.rooms && !hosted_counters.players);
 	REQUIRE(engine->free_seats.free == engine->free_seats.count);
 	REQUIRE(engine->free_pages.free == engine->free_pages.count);
