@@ -25,6 +25,7 @@ client_sources = files(
   'state/retained.c',
   'state/updates.c',
   'base/attempt.c',
+  'base/backoff.c',
   'base/frame_queue.c',
   'base/history.c',
   'base/recovery_log.c',

@@ -177,7 +177,7 @@ def test_an_owner_without_control_keeps_its_rooms_until_its_dataplane_dies(fleet
     # Bob alone can't reach the owner, so he knocks, while its lease has long lapsed.
     with cut_off(bob, owner):
         ann.play_on(4 * 30)
-        assert standby.total("rx_packets") > 20
+        assert standby.total("rx_packets") > 10
         assert not fleet.events(event="moved") and standby.total("rooms") == 0
     assert_in_step([ann, bob])
 

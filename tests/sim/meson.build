@@ -24,6 +24,11 @@ foreach name : ['holds', 'migration', 'overload', 'reflection', 'rejoin', 'resul
        suite: 'sim', protocol: 'tap', env: tap_env, timeout: 240)
 endforeach
 
+test('backoff',
+     executable('test_backoff', 'test_backoff.c', dependencies: scenario,
+                link_args: '-Wl,--wrap=tickrelay_transmit'),
+     suite: 'sim', protocol: 'tap', env: tap_env, timeout: 240)
+
 test('large_rooms', executable('test_large_rooms', 'test_large_rooms.c', dependencies: scenario),
      suite: 'sim', protocol: 'tap', env: large_room_env, timeout: 240)
 

@@ -344,6 +344,9 @@ static void scribbled_history_is_refused_and_a_delayed_spectator_stays_behind(vo
 		world->players[i]->tamper = scribble;
 	node_crash(fleet->match->owner);
 	for (unsigned step = 0; step < 300; step++) {
+		/* Of equal claims the first to arrive is taken, so the honest one comes last. */
+		world->players[5]->cut_until_us[1] =
+			world->counters.evidence_rejected < 5 ? NEVER : 0;
 		world_run(world, MS(100));
 		assert_true(spectator->next_frame + 55 * settings.tick_hz <
 			    world->players[5]->next_frame);

@@ -7,12 +7,10 @@
 #include "protocol/datagram.h"
 
 enum {
-	/* One that drags on asks less often, since thousands of clients may be asking one relay. */
-	QUICK_JOINS = 50,
-	SLOW_RETRY_US = 400 * US_PER_MS,
+	HURRIED_JOINS = 3,
 	JOINS_PER_ADDRESS = 2,
 	/* An address that did answer is given this many before the others are tried again. */
-	JOINS_UNANSWERED_MAX = 30,
+	JOINS_UNANSWERED_MAX = 16,
 };
 
 static void start_exchange(struct attempt *attempt)
@@ -22,14 +20,17 @@ static void start_exchange(struct attempt *attempt)
 	attempt->challenged_us = attempt->sent_unanswered = 0;
 }
 
-void attempt_begin(struct attempt *attempt, uint64_t at_us)
+void attempt_begin(struct attempt *attempt, uint64_t at_us, unsigned quick_joins)
 {
 	attempt_end(attempt);
 	start_exchange(attempt);
 	attempt->active = attempt->node.count > 0;
 	attempt->address = attempt->sent = 0;
 	attempt->send_at_us = at_us;
-	attempt->first_refusal_us = attempt->refusal_us = 0;
+	attempt->quick_joins = quick_joins;
+	/* An address that does not work must not use up the quick ones. */
+	backoff_reset(&attempt->backoff,
+		      (unsigned)max(quick_joins, JOINS_PER_ADDRESS * attempt->node.count));
 }
 
 void attempt_end(struct attempt *attempt)
@@ -37,6 +38,7 @@ void attempt_end(struct attempt *attempt)
 	free((void *)attempt->evidence.data);
 	attempt->evidence = (struct bytes){0};
 	attempt->summons.wanted = 0;
+	attempt->silent_us = attempt->challenged_us = attempt->refused_us = 0;
 	attempt->active = attempt->other_version = false;
 }
 
@@ -47,7 +49,7 @@ static void choose_address(struct attempt *attempt, unsigned address)
 	attempt->address = address;
 }
 
-bool attempt_take_turn(struct attempt *attempt, uint64_t now_us)
+bool attempt_take_turn(struct attempt *attempt, bool other_answers, uint64_t now_us)
 {
 	if (!attempt->active || now_us < attempt->send_at_us)
 		return false;
@@ -57,10 +59,20 @@ bool attempt_take_turn(struct attempt *attempt, uint64_t now_us)
 	if (!attempt->challenged_us)
 		choose_address(attempt, attempt->sent / JOINS_PER_ADDRESS % attempt->node.count);
 	assert(attempt->address < attempt->node.count);
-	attempt->sent_unanswered++;
-	attempt->send_at_us =
-		now_us + (++attempt->sent < QUICK_JOINS ? JOIN_RETRY_US : SLOW_RETRY_US);
+	/* Counted as planned, since an app that was suspended has not been asking. */
+	if (attempt->sent_unanswered++)
+		attempt->silent_us += attempt->send_at_us - attempt->sent_us;
+	attempt->sent++;
+	attempt->sent_us = now_us;
+	attempt->send_at_us = now_us + backoff_next_us(&attempt->backoff,
+						       other_answers && !attempt->challenged_us);
 	return true;
+}
+
+void attempt_hurry(struct attempt *attempt, uint64_t now_us)
+{
+	backoff_reset(&attempt->backoff, HURRIED_JOINS);
+	attempt->send_at_us = min(attempt->send_at_us, now_us + JOIN_RETRY_US);
 }
 
 static bool is_signed(struct attempt *attempt, struct bytes datagram, struct reader *fields)
@@ -80,7 +92,7 @@ bool attempt_open(struct attempt *attempt, struct bytes datagram, struct reader 
 {
 	if (!attempt->active || !is_signed(attempt, datagram, fields))
 		return false;
-	attempt->sent_unanswered = 0;
+	attempt->silent_us = attempt->sent_unanswered = 0;
 	attempt->other_version = false;
 	if (datagram.data[0] != DATAGRAM_CHALLENGE)
 		return true;
@@ -88,6 +100,7 @@ bool attempt_open(struct attempt *attempt, struct bytes datagram, struct reader 
 	if (!attempt->challenged_us) {
 		attempt->challenged_us = max(now_us, 1);
 		attempt->send_at_us = attempt->sent = 0;
+		backoff_reset(&attempt->backoff, attempt->quick_joins);
 	}
 	return true;
 }

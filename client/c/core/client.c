@@ -22,6 +22,8 @@ static void take_ticket(tickrelay_client *client)
 	handshake->join.pass = ticket->pass;
 	randombytes_buf(&handshake->join.session, sizeof handshake->join.session);
 	client->standby.handshake = *handshake;
+	backoff_seed(&client->primary.backoff, &ticket->pass);
+	backoff_seed(&client->standby.backoff, &ticket->pass);
 
 	struct node_addresses standby = {.count = ticket->standby_count};
 	memcpy(standby.addresses, ticket->standbys, sizeof standby.addresses);

@@ -6,13 +6,19 @@
 
 enum {
 	ASK_STANDBY_AFTER_US = US_PER_S,
-	/* A standby says "no such room" also while its control is away, so that must last. */
-	REFUSED_FOR_US = 3 * US_PER_S,
-	REFUSAL_LIFE_US = US_PER_S,
+	STANDBY_JITTER_US = 50 * US_PER_MS,
+	/* A join at a live relay is answered at once, so there only loss makes it repeat. */
+	QUICK_JOINS = 10,
+	/* A takeover, or a rejoin at a relay that fell silent, mostly waits whatever is sent. */
+	QUICK_JOINS_AFTER_SILENCE = 3,
+	/* One relay's "no such room" is final when the other has been silent this long. */
+	DEAD_AFTER_US = 3 * US_PER_S,
+	/* That silence may have been the client's own link, so the other gets a last chance. */
+	LAST_CHANCE_US = 400 * US_PER_MS,
 	/* With the last frame in hand, only the room's closing is left to help with. */
 	TIMEOUT_AFTER_END_US = 3 * US_PER_S,
-	/* Longer than any wait between two JOINs. */
-	SUSPENDED_AFTER_US = 500 * US_PER_MS,
+	/* Longer than any wait between two JOINs, counting both relays. */
+	SUSPENDED_AFTER_US = JOIN_INTERVAL_US_MAX + JOIN_RETRY_US,
 	FENCING_JOINS = 3,
 };
 
@@ -39,7 +45,16 @@ void joining_begin(tickrelay_client *client)
 	client->phase = PHASE_JOINING;
 	client->give_up_at_us = 0;
 	client->fencing_joins = 0;
-	attempt_begin(&client->primary, 0);
+	attempt_begin(&client->primary, 0,
+		      client->standby.challenged_us ? QUICK_JOINS_AFTER_SILENCE : QUICK_JOINS);
+}
+
+/* Not at once, because all of a crashed node's players notice it together. */
+static void ask_standby(tickrelay_client *client)
+{
+	uint64_t at_us =
+		client->now_us + backoff_jitter_us(&client->standby.backoff, STANDBY_JITTER_US);
+	attempt_begin(&client->standby, at_us, QUICK_JOINS_AFTER_SILENCE);
 }
 
 /* The node that the room has left serves as standby until the new one names another. */
@@ -62,7 +77,7 @@ void joining_follow(tickrelay_client *client, uint32_t epoch, const struct node_
 		client_note_stall(client);
 	joining_begin(client);
 	if (!node->count && !client->standby.active)
-		attempt_begin(&client->standby, 0);
+		ask_standby(client);
 }
 
 static uint64_t ask_standby_time(const tickrelay_client *client)
@@ -70,7 +85,7 @@ static uint64_t ask_standby_time(const tickrelay_client *client)
 	if (client->standby.active || !client->standby.node.count)
 		return NEVER;
 	if (client->phase == PHASE_JOINING)
-		return client->primary.refusal_us ? 0 : client->began_us + ASK_STANDBY_AFTER_US;
+		return client->primary.refused_us ? 0 : client->began_us + ASK_STANDBY_AFTER_US;
 	return client_stall_time(client);
 }
 
@@ -93,11 +108,18 @@ static size_t write_join(const tickrelay_client *client, struct attempt *attempt
 	return join_write(datagram, &attempt->handshake);
 }
 
+static struct attempt *other_attempt(tickrelay_client *client, const struct attempt *attempt)
+{
+	return attempt == &client->primary ? &client->standby : &client->primary;
+}
+
 static size_t transmit_attempt(tickrelay_client *client, struct attempt *attempt, uint8_t *datagram,
 			       struct address *to)
 {
 	size_t size = attempt_write_evidence(attempt, datagram);
-	if (!size && attempt_take_turn(attempt, client->now_us))
+	/* First joins do not come all at once, and so need not spare a relay that seems dead. */
+	bool other_answers = client->ever_joined && other_attempt(client, attempt)->challenged_us;
+	if (!size && attempt_take_turn(attempt, other_answers, client->now_us))
 		size = write_join(client, attempt, datagram);
 	if (size)
 		*to = attempt->node.addresses[attempt->address];
@@ -156,29 +178,28 @@ size_t joining_transmit(tickrelay_client *client, uint8_t *datagram, struct addr
 	if (client->fencing_joins)
 		return transmit_fencing_join(client, datagram, to);
 	if (client->now_us >= ask_standby_time(client))
-		attempt_begin(&client->standby, 0);
+		ask_standby(client);
 	size_t size = transmit_attempt(client, &client->primary, datagram, to);
 	return size ? size : transmit_attempt(client, &client->standby, datagram, to);
 }
 
-static bool keeps_refusing(const tickrelay_client *client, const struct attempt *attempt)
+/* One relay's "no such room" is not final, since the other may have the room, or be about to. */
+static bool is_room_gone(tickrelay_client *client, struct attempt *refused)
 {
-	bool gives_up_at_once = !client->ever_joined || client->reason;
-	return attempt->active && attempt->refusal_us &&
-	       client->now_us - attempt->refusal_us < REFUSAL_LIFE_US &&
-	       (gives_up_at_once || client->now_us - attempt->first_refusal_us >= REFUSED_FOR_US);
+	struct attempt *other = other_attempt(client, refused);
+	if (!refused->refused_us) {
+		refused->refused_us = max(client->now_us, 1);
+		attempt_hurry(other, client->now_us);
+	}
+	return !other->node.count || other->refused_us ||
+	       (other->silent_us >= DEAD_AFTER_US &&
+		client->now_us >= refused->refused_us + LAST_CHANCE_US);
 }
 
 static void take_refusal(tickrelay_client *client, struct attempt *attempt, enum reason reason)
 {
-	if (reason == REASON_NO_SUCH_ROOM) {
-		if (!attempt->refusal_us || client->now_us - attempt->refusal_us >= REFUSAL_LIFE_US)
-			attempt->first_refusal_us = client->now_us;
-		attempt->refusal_us = max(client->now_us, 1);
-		if (client->standby.node.count && !(keeps_refusing(client, &client->primary) &&
-						    keeps_refusing(client, &client->standby)))
-			return;
-	}
+	if (reason == REASON_NO_SUCH_ROOM && !is_room_gone(client, attempt))
+		return;
 	/* The room may have ended because this client left it, and the CLOSE been lost. */
 	if (reason == REASON_NO_SUCH_ROOM && client->leave_queued)
 		reason = REASON_QUIT;
@@ -205,6 +226,7 @@ static void take_summons(tickrelay_client *client, struct attempt *attempt, stru
 	}
 	if (attempt->evidence.data)
 		attempt->summons = summons;
+	attempt_hurry(attempt, client->now_us);
 }
 
 static void take_welcome(tickrelay_client *client, struct attempt *attempt, struct reader *fields)
@@ -244,6 +266,8 @@ void joining_receive(tickrelay_client *client, struct bytes datagram)
 	if (!attempt_open(attempt, datagram, &fields, client->now_us) &&
 	    !attempt_open(attempt = &client->standby, datagram, &fields, client->now_us))
 		return;
+	if (datagram.data[0] != DATAGRAM_REFUSAL && datagram.data[0] != DATAGRAM_CHALLENGE)
+		attempt->refused_us = 0;
 	if (datagram.data[0] == DATAGRAM_WELCOME)
 		take_welcome(client, attempt, &fields);
 	else if (datagram.data[0] == DATAGRAM_REFUSAL)

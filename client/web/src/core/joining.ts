@@ -4,11 +4,20 @@ import { type Address, isSameNode } from "../wire/address.js";
 import { COOKIE_BYTES, type JoinRequest, NONCE_BYTES, type Welcome, writeJoin } from "../wire/handshake.js";
 import type { Reason } from "../wire/names.js";
 import type { Ticket } from "../wire/ticket.js";
-import { Attempt, type Outgoing, type RandomBytes } from "../base/attempt.js";
+import { Attempt, type Outgoing } from "../base/attempt.js";
+import { jitterMs, type RandomBytes } from "../base/backoff.js";
 import type { Log } from "./log.js";
 
 const ASK_STANDBY_AFTER_MS = 1000;
-const NO_SUCH_ROOM_MS = 3000;
+const STANDBY_JITTER_MS = 50;
+/** A join at a live relay is answered at once, so there only loss makes it repeat. */
+const QUICK_TRIES = 10;
+/** A takeover, or a rejoin at a relay that fell silent, mostly waits whatever is sent. */
+const QUICK_TRIES_AFTER_SILENCE = 3;
+/** One relay's `no_such_room` is final when the other has been silent this long. */
+const DEAD_AFTER_MS = 3000;
+/** That silence may have been the client's own link, so the other gets a last chance. */
+const LAST_CHANCE_MS = 400;
 const FENCING_JOINS = 3;
 const SESSION_BYTES = 8;
 
@@ -65,7 +74,8 @@ export class Joining {
 
   /** Asks the room's relay. The standby is asked too, if not already then soon. */
   start(now: number): void {
-    this.atNode = new Attempt(this.ticket, this.node, this.random);
+    const quickTries = this.atStandby?.hasAnswered ? QUICK_TRIES_AFTER_SILENCE : QUICK_TRIES;
+    this.atNode = new Attempt(this.ticket, this.node, quickTries, this.random);
     this.askStandbyAt = Math.min(this.askStandbyAt, now + ASK_STANDBY_AFTER_MS);
   }
 
@@ -88,14 +98,17 @@ export class Joining {
   }
 
   transmit(now: number): Outgoing | undefined {
-    if (now >= this.askStandbyAt) this.askStandby();
+    if (now >= this.askStandbyAt) this.askStandby(now);
     this.fence();
-    return this.queued.shift() ?? this.attempts.find(({ deadline }) => now >= deadline)?.nextJoin(this.request, now);
+    if (this.queued.length > 0) return this.queued.shift();
+    const due = this.attempts.find(({ deadline }) => now >= deadline);
+    // First joins do not come all at once, and so need not spare a relay that seems dead.
+    return due?.nextJoin(this.request, this.hasJoined && this.otherThan(due)?.hasAnswered === true, now);
   }
 
   receive(datagram: Uint8Array, now: number): Outcome | undefined {
     for (const attempt of this.attempts) {
-      const answer = attempt.read(datagram);
+      const answer = attempt.read(datagram, now);
       if (!answer) continue;
       if (answer.type !== "refusal" && answer.type !== "challenge") attempt.lacksRoomSince = Infinity;
       switch (answer.type) {
@@ -115,23 +128,35 @@ export class Joining {
           return { type: "moved" };
         case "summons":
           this.queued.push(...attempt.answerSummons(answer, this.log.recoveryLog));
+          attempt.hurry(now);
       }
     }
     return undefined;
   }
 
-  private askStandby(): void {
+  private otherThan(attempt: Attempt): Attempt | undefined {
+    return attempt === this.atNode ? this.atStandby : this.atNode;
+  }
+
+  private askStandby(now: number): void {
     this.askStandbyAt = Infinity;
-    if (this.standby.length === 0 || isSameNode(this.standby, this.node)) return;
-    this.atStandby ??= new Attempt(this.ticket, this.standby, this.random);
+    if (this.atStandby || this.standby.length === 0 || isSameNode(this.standby, this.node)) return;
+    this.atStandby = new Attempt(this.ticket, this.standby, QUICK_TRIES_AFTER_SILENCE, this.random);
+    // Not at once, because all of a crashed node's players notice it together.
+    this.atStandby.deadline = now + jitterMs(this.random, STANDBY_JITTER_MS);
   }
 
   /** One relay's `no_such_room` is not final, since the other may have the room, or be about to. */
   private isRoomGone(refused: Attempt, now: number): boolean {
-    refused.lacksRoomSince = Math.min(refused.lacksRoomSince, now);
-    this.askStandby();
-    const since = Math.max(...this.attempts.map((attempt) => attempt.lacksRoomSince));
-    return this.atNode !== undefined && now >= since + (this.hasJoined && !this.log.endReason ? NO_SUCH_ROOM_MS : 0);
+    this.askStandby(now);
+    const other = this.otherThan(refused);
+    if (refused.lacksRoomSince === Infinity) {
+      refused.lacksRoomSince = now;
+      other?.hurry(now);
+    }
+    if (!other) return refused === this.atNode;
+    return other.lacksRoomSince < Infinity
+      || (other.silentMs >= DEAD_AFTER_MS && now >= refused.lacksRoomSince + LAST_CHANCE_MS);
   }
 
   private admit(attempt: Attempt, welcome: Welcome, now: number): Outcome {
@@ -140,8 +165,8 @@ export class Joining {
     this.epoch = welcome.epoch;
     this.hasJoined = true;
     this.queued.length = 0;
-    const { nonce, to, sentAt } = attempt.route;
-    return { type: "admitted", admission: { welcome, nonce, to, rttMs: now - sentAt } };
+    const { nonce, to, sentAt, rttMs = now - sentAt } = attempt.route;
+    return { type: "admitted", admission: { welcome, nonce, to, rttMs } };
   }
 
   /** The old relay may be alive but cut off. A claim from the new epoch stops it. */

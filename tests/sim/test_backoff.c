@@ -1,0 +1,174 @@
+/* How often clients ask for a room whose relay is silent, and when they give it up. */
+#include "protocol/datagram.h"
+#include "rooms/room/engine_state.h"
+#include "tests/sim/scenario.h"
+
+/* The linker sends every call here, so that JOINs to a dead node are counted too. */
+__typeof__(tickrelay_transmit) counted_transmit __asm__("__wrap_tickrelay_transmit"), real_transmit
+	__asm__("__real_tickrelay_transmit");
+static unsigned joins_to[WORLD_NODES_MAX];
+
+size_t counted_transmit(tickrelay_client *client, uint8_t datagram[TICKRELAY_DATAGRAM_MAX],
+			tickrelay_address *to, uint64_t now_us)
+{
+	size_t size = real_transmit(client, datagram, to, now_us);
+	if (size && datagram[0] == DATAGRAM_JOIN)
+		joins_to[to->ip[15]]++;
+	return size;
+}
+
+static struct fleet *start(struct world *world, unsigned players)
+{
+	struct room_settings settings = room_settings_default();
+	struct fleet *fleet = scenario_fleet(world, &settings, players);
+	memset(joins_to, 0, sizeof joins_to);
+	return fleet;
+}
+
+static void await_failover(struct world *world)
+{
+	for (unsigned i = 0; i < world->player_count; i++)
+		RUN_UNTIL(world, player_info(world->players[i]).epoch == 2, SECONDS(15));
+	world_run(world, SECONDS(1));
+}
+
+static void a_failover_takes_a_dozen_joins_and_under_two_seconds(void **state)
+{
+	struct world *world = *state;
+	struct fleet *fleet = start(world, 10);
+	node_crash(fleet->match->owner);
+	await_failover(world);
+	assert_in_range(joins_to[0] + joins_to[1], 1, 13 * world->player_count);
+	for (unsigned i = 0; i < world->player_count; i++)
+		assert_in_range(world->players[i]->longest_stall_us, 1, MS(1870));
+}
+
+static void clients_that_have_backed_off_are_welcomed_as_soon_as_control_decides(void **state)
+{
+	struct world *world = *state;
+	struct fleet *fleet = start(world, 10);
+	fleet->agents[1].redis_cut_until_us = world->now_us + SECONDS(8);
+	node_crash(fleet->match->owner);
+	RUN_UNTIL(world, fleet->failovers, SECONDS(9));
+	assert_in_range(joins_to[0], 1, 14 * world->player_count);
+	assert_in_range(joins_to[1], 1, 30 * world->player_count);
+	/* SUMMONS, EVIDENCE and WELCOME. */
+	world_run(world, 3 * CLEAN_LINK.delay_us + MS(5));
+	for (unsigned i = 0; i < world->player_count; i++)
+		assert_int_equal(player_info(world->players[i]).epoch, 2);
+}
+
+static void a_lone_client_that_has_backed_off_does_not_delay_the_decision(void **state)
+{
+	struct world *world = *state;
+	struct fleet *fleet = start(world, 1);
+	fleet->agents[1].redis_cut_until_us = NEVER / 2;
+	node_crash(fleet->match->owner);
+	world_run(world, SECONDS(5));
+	unsigned joins = joins_to[1];
+	RUN_UNTIL(world, joins_to[1] > joins, SECONDS(1));
+	world_run(world, CLEAN_LINK.delay_us + MS(10));
+	fleet->agents[1].redis_cut_until_us = 0;
+	RUN_UNTIL(world, fleet->failovers, MS(250));
+}
+
+static void clients_that_lose_their_relay_together_do_not_ask_together(void **state)
+{
+	struct world *world = *state;
+	struct fleet *fleet = start(world, 40);
+	fleet->agents[1].redis_cut_until_us = NEVER / 2;
+	node_crash(fleet->match->owner);
+	for (unsigned step = 0; step < 1000; step++) {
+		memset(joins_to, 0, sizeof joins_to);
+		world_run(world, MS(5));
+		assert_in_range(joins_to[1], 0, world->player_count / 3);
+	}
+	fleet->agents[1].redis_cut_until_us = 0;
+	await_failover(world);
+}
+
+static void joins_that_nobody_repeats_give_their_memory_back(void **state)
+{
+	struct world *world = *state;
+	struct fleet *fleet = start(world, 1);
+	const struct engine *standby = fleet->standby->engine;
+	fleet->agents[1].redis_cut_until_us = NEVER / 2;
+	node_crash(fleet->match->owner);
+	RUN_UNTIL(world, standby->free_scratch.free < standby->free_scratch.count, SECONDS(1));
+	world->players[0]->asleep_until_us = NEVER;
+	RUN_UNTIL(world, engine_deadline(standby) == NEVER, SECONDS(4));
+	assert_int_equal(standby->free_scratch.free, standby->free_scratch.count);
+}
+
+/* Control can do nothing for 13 s, and then knows that the room is lost. */
+static void assert_told_of_the_loss(struct fleet *fleet)
+{
+	struct world *world = fleet->world;
+	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
+		fleet->agents[i].redis_cut_until_us = world->now_us + SECONDS(13);
+	world_run(world, SECONDS(13));
+	for (unsigned i = 0; i < world->player_count; i++)
+		assert_false(world->players[i]->closed);
+	fleet->match->closed = true;
+	world_run(world, MS(1200));
+	for (unsigned i = 0; i < world->player_count; i++)
+		assert_int_equal(world->players[i]->reason, TICKRELAY_REASON_NO_SUCH_ROOM);
+}
+
+static void a_standby_tells_of_a_loss_though_the_owner_is_dead(void **state)
+{
+	struct fleet *fleet = start(*state, 20);
+	node_crash(fleet->match->owner);
+	assert_told_of_the_loss(fleet);
+}
+
+static void a_restarted_owner_tells_of_a_loss_though_the_standby_is_dead(void **state)
+{
+	struct fleet *fleet = start(*state, 20);
+	node_crash(fleet->standby);
+	node_crash(fleet->match->owner);
+	node_boot(fleet->match->owner);
+	assert_told_of_the_loss(fleet);
+}
+
+static void a_standby_whose_control_is_away_turns_nobody_away(void **state)
+{
+	struct world *world = *state;
+	start(world, 2);
+	struct player *player = world->players[0];
+	world->control_away = true;
+	player->cut_until_us[0] = world->now_us + SECONDS(20);
+	world_run(world, SECONDS(22));
+	assert_int_equal(world->counters.drops[DROP_JOIN_REFUSED], 0);
+	assert_int_equal(player_info(player).state, TICKRELAY_LIVE);
+}
+
+static void a_client_that_was_offline_asks_the_owner_before_it_believes_the_standby(void **state)
+{
+	struct world *world = *state;
+	struct fleet *fleet = start(world, 2);
+	struct player *player = world->players[0];
+	fleet->match->closed = true;
+	player->cut_until_us[0] = NEVER;
+	player->cut_until_us[1] = world->now_us + SECONDS(10);
+	RUN_UNTIL(world, world->counters.drops[DROP_JOIN_REFUSED], SECONDS(12));
+	world_run(world, MS(50));
+	player->cut_until_us[0] = 0;
+	RUN_UNTIL(world, player_info(player).state == TICKRELAY_LIVE, SECONDS(2));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		SCENARIO(a_failover_takes_a_dozen_joins_and_under_two_seconds),
+		SCENARIO(clients_that_have_backed_off_are_welcomed_as_soon_as_control_decides),
+		SCENARIO(a_lone_client_that_has_backed_off_does_not_delay_the_decision),
+		SCENARIO(clients_that_lose_their_relay_together_do_not_ask_together),
+		SCENARIO(joins_that_nobody_repeats_give_their_memory_back),
+		SCENARIO(a_standby_tells_of_a_loss_though_the_owner_is_dead),
+		SCENARIO(a_restarted_owner_tells_of_a_loss_though_the_standby_is_dead),
+		SCENARIO(a_standby_whose_control_is_away_turns_nobody_away),
+		SCENARIO(a_client_that_was_offline_asks_the_owner_before_it_believes_the_standby),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
