@@ -8,11 +8,11 @@
 #include "rooms/lifecycle/seating.h"
 #include "rooms/lifecycle/seats.h"
 #include "rooms/migration/migration.h"
-#include "rooms/migration/takeover.h"
 #include "rooms/room/engine_state.h"
 #include "rooms/room/replay_stream.h"
 #include "rooms/room/reports.h"
 #include "rooms/room/roster.h"
+#include "rooms/rx/receive.h"
 #include "rooms/state/state_room.h"
 
 static bool is_name(const char name[NAME_BYTES_MAX + 1])
@@ -182,7 +182,7 @@ static enum engine_error take_room_node(struct engine *engine, enum ipc_type typ
 	    decision > TAKEOVER_ADOPT)
 		return ENGINE_MALFORMED;
 	if (type == IPC_TAKEOVER_DECISION) {
-		takeover_take_decision(engine, decision, &message);
+		receive_takeover_decision(engine, decision, &message);
 		return ENGINE_OK;
 	}
 	if (!(*room = room_find(engine, message.instance)))

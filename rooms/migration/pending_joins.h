@@ -8,8 +8,8 @@
 
 enum {
 	PENDING_JOINS_MAX = 16,
-	/* A client that is silent for longer has most likely stopped asking. */
-	PENDING_JOIN_LIFE_US = JOIN_INTERVAL_US_MAX + JOIN_RETRY_US,
+	/* Long enough to outlast two lost repeats. */
+	PENDING_JOIN_LIFE_US = 3 * JOIN_INTERVAL_US_MAX,
 };
 
 struct pending_join {

@@ -18,6 +18,9 @@ enum {
 	CANDIDATE_TURN_US = 8 * US_PER_S,
 	/* Its players need a moment to join, and their first inputs should not be late for that. */
 	GATHER_US = 150 * US_PER_MS,
+	SUMMONS_REPEAT_US = 200 * US_PER_MS,
+	/* Clients that are silent for longer have most likely heard their relay again. */
+	STILL_ASKING_US = JOIN_INTERVAL_US_MAX + JOIN_RETRY_US,
 	/* These bound what sweeps ask of control when a whole node's rooms come at once. */
 	SWEEP_INTERVAL_US = 25 * US_PER_MS,
 	SWEEP_TAKEOVERS_MAX = 64,
@@ -168,6 +171,7 @@ static void summon(const struct join_request *request, struct takeover *takeover
 	uint32_t count = upload->bytes ? piece_count(upload->size) : SUMMONS_PIECES;
 	upload->last_asked = join_request_summon(request, takeover->candidates[0].claim.record,
 						 upload->arrived, count);
+	upload->summoned_us = engine->now_us;
 	if (!upload->began_us)
 		upload->began_us = upload->progress_us = engine->now_us;
 }
@@ -230,56 +234,10 @@ void takeover_request(const struct join_request *request)
 	answer(request, takeover);
 }
 
-void takeover_take_decision(struct engine *engine, enum takeover_decision decision,
-			    const struct ipc_room_node *message)
+static bool is_complete(const struct recovery_upload *upload)
 {
-	struct takeover *takeover = find(engine, message->instance);
-	if (!takeover)
-		return;
-	bool is_news =
-		decision != decision_of(engine, takeover) || message->epoch != takeover->epoch;
-	/* The claims' window may have closed since the last decision, or a SUMMONS been lost. */
-	bool awaits_evidence = decision == TAKEOVER_ADOPT && !takeover->upload.bytes;
-	takeover->decision = decision;
-	takeover->decision_us = engine->now_us;
-	takeover->epoch = message->epoch;
-	takeover->node = message->node;
-	if (!is_news && !awaits_evidence)
-		return;
-	struct join_request request;
-	for (unsigned i = 0; i < takeover->pending.count; i++)
-		if (pending_joins_get(engine, &takeover->pending, i, &request))
-			answer(&request, takeover);
-}
-
-static void sweep(struct engine *engine, struct takeover *takeover)
-{
-	if (!is_current(engine, takeover)) {
-		release(engine, takeover);
-		return;
-	}
-	TAILQ_REMOVE(&engine->sweep_queue, takeover, in_sweep_queue);
-	TAILQ_INSERT_TAIL(&engine->sweep_queue, takeover, in_sweep_queue);
-	if (takeover->upload.bytes &&
-	    engine->now_us - takeover->upload.progress_us >= TAKEOVER_LIFE_US)
-		end_upload(engine, takeover);
-	/* Control decides when it is asked, which must not wait for a client that backs off. */
-	if (engine->now_us - takeover->last_us < PENDING_JOIN_LIFE_US)
-		tell_control(engine, takeover);
-}
-
-void takeover_sweep(struct engine *engine)
-{
-	const struct takeover *last = TAILQ_LAST(&engine->sweep_queue, takeover_queue);
-	for (unsigned i = 0; last && i < SWEEP_TAKEOVERS_MAX; i++) {
-		struct takeover *takeover = TAILQ_FIRST(&engine->sweep_queue);
-		sweep(engine, takeover);
-		if (takeover == last)
-			break;
-	}
-	engine->sweep_at_us =
-		TAILQ_EMPTY(&engine->sweep_queue) ? NEVER : engine->now_us + SWEEP_INTERVAL_US;
-	engine_update_gauges(engine);
+	uint32_t count = piece_count(upload->size);
+	return upload->bytes && bit_find(upload->arrived, 0, count, false) == count;
 }
 
 static void adopt(struct engine *engine, struct takeover *takeover, join_handler *admit)
@@ -306,12 +264,67 @@ static void adopt(struct engine *engine, struct takeover *takeover, join_handler
 	pending_joins_free(engine, &pending);
 }
 
-static bool is_expected(const struct engine *engine, const struct takeover *takeover,
-			const struct join *join, const struct piece *piece)
+void takeover_take_decision(struct engine *engine, enum takeover_decision decision,
+			    const struct ipc_room_node *message, join_handler *admit)
 {
-	return takeover && takeover->upload.began_us &&
-	       decision_of(engine, takeover) == TAKEOVER_ADOPT &&
-	       is_from(&takeover->candidates[0], join) &&
+	struct takeover *takeover = find(engine, message->instance);
+	if (!takeover)
+		return;
+	bool is_news =
+		decision != decision_of(engine, takeover) || message->epoch != takeover->epoch;
+	/* The claims' window may have closed since the last decision, or a SUMMONS been lost. */
+	bool awaits_evidence = decision == TAKEOVER_ADOPT && !takeover->upload.bytes &&
+			       engine->now_us - takeover->upload.summoned_us >= SUMMONS_REPEAT_US;
+	takeover->decision = decision;
+	takeover->decision_us = engine->now_us;
+	takeover->epoch = message->epoch;
+	takeover->node = message->node;
+	if (decision == TAKEOVER_ADOPT && is_complete(&takeover->upload)) {
+		adopt(engine, takeover, admit);
+		return;
+	}
+	if (!is_news && !awaits_evidence)
+		return;
+	struct join_request request;
+	for (unsigned i = 0; i < takeover->pending.count; i++)
+		if (pending_joins_get(engine, &takeover->pending, i, &request))
+			answer(&request, takeover);
+}
+
+static void sweep(struct engine *engine, struct takeover *takeover)
+{
+	if (!is_current(engine, takeover)) {
+		release(engine, takeover);
+		return;
+	}
+	TAILQ_REMOVE(&engine->sweep_queue, takeover, in_sweep_queue);
+	TAILQ_INSERT_TAIL(&engine->sweep_queue, takeover, in_sweep_queue);
+	if (takeover->upload.bytes &&
+	    engine->now_us - takeover->upload.progress_us >= TAKEOVER_LIFE_US)
+		end_upload(engine, takeover);
+	/* Control decides when it is asked, which must not wait for a client that backs off. */
+	if (engine->now_us - takeover->last_us < STILL_ASKING_US)
+		tell_control(engine, takeover);
+}
+
+void takeover_sweep(struct engine *engine)
+{
+	const struct takeover *last = TAILQ_LAST(&engine->sweep_queue, takeover_queue);
+	for (unsigned i = 0; last && i < SWEEP_TAKEOVERS_MAX; i++) {
+		struct takeover *takeover = TAILQ_FIRST(&engine->sweep_queue);
+		sweep(engine, takeover);
+		if (takeover == last)
+			break;
+	}
+	engine->sweep_at_us =
+		TAILQ_EMPTY(&engine->sweep_queue) ? NEVER : engine->now_us + SWEEP_INTERVAL_US;
+	engine_update_gauges(engine);
+}
+
+static bool is_expected(const struct takeover *takeover, const struct join *join,
+			const struct piece *piece)
+{
+	return takeover && takeover->upload.began_us && is_from(&takeover->candidates[0], join) &&
 	       piece->frame == takeover->candidates[0].claim.record &&
 	       piece->total_size <= EVIDENCE_BYTES_MAX &&
 	       (!takeover->upload.bytes || piece->total_size == takeover->upload.size);
@@ -334,7 +347,7 @@ void takeover_take_evidence(struct engine *engine, const struct inbound *datagra
 		return;
 	}
 	struct takeover *takeover = find(engine, request.handshake.join.pass.instance);
-	if (!is_expected(engine, takeover, &request.handshake.join, &piece)) {
+	if (!is_expected(takeover, &request.handshake.join, &piece)) {
 		engine_drop(engine, DROP_UNKNOWN_CONNECTION);
 		return;
 	}
@@ -348,9 +361,12 @@ void takeover_take_evidence(struct engine *engine, const struct inbound *datagra
 	bit_set(upload->arrived, piece.index);
 	upload->progress_us = engine->now_us;
 
-	uint32_t count = piece_count(upload->size);
-	if (bit_find(upload->arrived, 0, count, false) == count)
+	/* Evidence that outlasts control's decision waits for the next, or a slow client never
+	 * wins. */
+	if (decision_of(engine, takeover) != TAKEOVER_ADOPT)
+		tell_control(engine, takeover);
+	else if (is_complete(upload))
 		adopt(engine, takeover, admit);
-	else if (piece.index == min(upload->last_asked, count - 1))
+	else if (piece.index == min(upload->last_asked, piece_count(upload->size) - 1))
 		summon(&request, takeover);
 }

@@ -21,6 +21,7 @@ struct candidate {
 /* The upload of the first candidate's evidence. */
 struct recovery_upload {
 	uint64_t began_us, progress_us; /* both 0 until it is summoned */
+	uint64_t summoned_us;
 	uint32_t size, last_asked;
 	uint8_t *bytes; /* scratch memory */
 	uint64_t arrived[BIT_WORDS(EVIDENCE_BYTES_MAX / PIECE_BYTES)];
@@ -46,11 +47,11 @@ bool takeover_is_known(struct engine *engine, const uint8_t instance[INSTANCE_BY
 /* A join with a good signature and cookie. */
 void takeover_request(const struct join_request *request);
 
-/* Once the evidence has restored the room, the JOINs that waited for it go to `admit`. */
+/* Either of these may restore the room. The JOINs that waited for it then go to `admit`. */
 void takeover_take_evidence(struct engine *engine, const struct inbound *datagram,
 			    join_handler *admit);
 void takeover_take_decision(struct engine *engine, enum takeover_decision decision,
-			    const struct ipc_room_node *message);
+			    const struct ipc_room_node *message, join_handler *admit);
 
 /* Asks control again for those who wait, frees what was abandoned, and sets `sweep_at_us`. */
 void takeover_sweep(struct engine *engine);

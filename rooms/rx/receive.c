@@ -148,3 +148,9 @@ void receive_batch(struct engine *engine, struct inbound *datagrams, unsigned co
 	for (unsigned i = 0; i < batch.other_count; i++)
 		handle_other(engine, batch.others[i]);
 }
+
+void receive_takeover_decision(struct engine *engine, enum takeover_decision decision,
+			       const struct ipc_room_node *message)
+{
+	takeover_take_decision(engine, decision, message, admission_join);
+}

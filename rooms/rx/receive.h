@@ -14,3 +14,7 @@ static inline uint32_t first_word(const struct inbound *datagram)
 }
 
 void receive_batch(struct engine *engine, struct inbound *datagrams, unsigned count);
+
+/* Control's decision comes in here too, since it can admit the JOINs that waited for it. */
+void receive_takeover_decision(struct engine *engine, enum takeover_decision decision,
+			       const struct ipc_room_node *message);

@@ -72,6 +72,15 @@ static void a_lone_client_that_has_backed_off_does_not_delay_the_decision(void *
 	RUN_UNTIL(world, fleet->failovers, MS(250));
 }
 
+static void evidence_that_outlasts_the_decision_is_kept_for_the_next(void **state)
+{
+	struct world *world = *state;
+	struct fleet *fleet = start(world, 1);
+	world->players[0]->behaviour.pump_interval_us = SECONDS(2);
+	node_crash(fleet->match->owner);
+	RUN_UNTIL(world, player_info(world->players[0]).epoch == 2, SECONDS(15));
+}
+
 static void clients_that_lose_their_relay_together_do_not_ask_together(void **state)
 {
 	struct world *world = *state;
@@ -163,6 +172,7 @@ int main(void)
 		SCENARIO(a_failover_takes_a_dozen_joins_and_under_two_seconds),
 		SCENARIO(clients_that_have_backed_off_are_welcomed_as_soon_as_control_decides),
 		SCENARIO(a_lone_client_that_has_backed_off_does_not_delay_the_decision),
+		SCENARIO(evidence_that_outlasts_the_decision_is_kept_for_the_next),
 		SCENARIO(clients_that_lose_their_relay_together_do_not_ask_together),
 		SCENARIO(joins_that_nobody_repeats_give_their_memory_back),
 		SCENARIO(a_standby_tells_of_a_loss_though_the_owner_is_dead),

@@ -20,6 +20,8 @@ enum {
 	/* Longer than any wait between two JOINs, counting both relays. */
 	SUSPENDED_AFTER_US = JOIN_INTERVAL_US_MAX + JOIN_RETRY_US,
 	FENCING_JOINS = 3,
+	/* The repeats are for loss, and should not compete with those who are still rejoining. */
+	FENCING_REPEAT_US = 2 * US_PER_S,
 };
 
 static bool is_same_node(const struct node_addresses *a, const struct node_addresses *b)
@@ -89,12 +91,15 @@ static uint64_t ask_standby_time(const tickrelay_client *client)
 	return client_stall_time(client);
 }
 
+static uint64_t fencing_time(const tickrelay_client *client)
+{
+	return client->fencing_joins ? client->fence_at_us : NEVER;
+}
+
 uint64_t joining_deadline(const tickrelay_client *client)
 {
-	if (client->fencing_joins)
-		return client->fence_at_us;
 	return min(min(attempt_deadline(&client->primary), attempt_deadline(&client->standby)),
-		   ask_standby_time(client));
+		   min(ask_standby_time(client), fencing_time(client)));
 }
 
 static size_t write_join(const tickrelay_client *client, struct attempt *attempt, uint8_t *datagram)
@@ -129,9 +134,7 @@ static size_t transmit_attempt(tickrelay_client *client, struct attempt *attempt
 /* Shows the old owner the new epoch. If it is alive after all, that makes it stop. */
 static size_t transmit_fencing_join(tickrelay_client *client, uint8_t *datagram, struct address *to)
 {
-	if (client->now_us < client->fence_at_us)
-		return 0;
-	client->fence_at_us = client->now_us + HEARTBEAT_US;
+	client->fence_at_us = client->now_us + FENCING_REPEAT_US;
 	client->fencing_joins--;
 	memset(client->primary.handshake.join.cookie, 0, COOKIE_BYTES);
 	*to = client->old_relay;
@@ -175,7 +178,7 @@ size_t joining_transmit(tickrelay_client *client, uint8_t *datagram, struct addr
 		client_close(client, reason_for_giving_up(client));
 		return 0;
 	}
-	if (client->fencing_joins)
+	if (client->now_us >= fencing_time(client))
 		return transmit_fencing_join(client, datagram, to);
 	if (client->now_us >= ask_standby_time(client))
 		ask_standby(client);
