@@ -25,10 +25,19 @@ static void join(json_t *object, const char *key)
 static void print_nodes(json_t *reply)
 {
 	static const struct column COLUMNS[] = {
-		{"NODE", "node"},       {"STATE", "state"},     {"REGION", "region"},
-		{"LABELS", "labels"},   {"ROOMS", "rooms"},     {"FREE", "rooms_free"},
-		{"PLAYERS", "players"}, {"LOAD", "load"},       {"ADDRESS", "addresses"},
-		{"KEYS", "key_ids"},    {"VERSION", "version"}, {0},
+		{"NODE", "node"},
+		{"STATE", "state"},
+		{"REGION", "region"},
+		{"LABELS", "labels"},
+		{"ROOMS", "rooms"},
+		{"FREE", "rooms_free"},
+		{"UNPROTECTED", "rooms_unprotected"},
+		{"PLAYERS", "players"},
+		{"LOAD", "load"},
+		{"ADDRESS", "addresses"},
+		{"KEYS", "key_ids"},
+		{"VERSION", "version"},
+		{0},
 	};
 	json_t *nodes = json_object_get(reply, "nodes");
 	for (size_t i = 0; i < json_array_size(nodes); i++) {
@@ -37,6 +46,11 @@ static void print_nodes(json_t *reply)
 		join(json_array_get(nodes, i), "key_ids");
 	}
 	print_table(COLUMNS, nodes);
+	if (json_is_true(json_object_get(reply, "survives_node_loss")))
+		print_line("The fleet has space to lose any one node.");
+	else
+		print_line("A crash could lose the unprotected rooms: no other node has their "
+			   "labels and space.");
 }
 
 int show_nodes(struct invocation *call)

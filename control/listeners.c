@@ -29,6 +29,8 @@ static void on_room_added(void *context, struct local_room *room, const struct r
 		recorder_start(node->replays, room);
 	if (origin == ORIGIN_FOUND)
 		recorder_resume(room->replay.recorder);
+	if (origin == ORIGIN_FOUND)
+		standbys_recall(room, &report->room.standby);
 	/* The others are registered by whoever asked for them, or at the end of the sync. */
 	if (origin == ORIGIN_RESTORED)
 		directory_commit(&node->directory, room, 0);
@@ -53,6 +55,7 @@ static void on_room_changed(void *context, struct local_room *room, enum room_ch
 		return recorder_orphan(room);
 	case CHANGE_FORGOTTEN:
 		directory_forget(room);
+		standbys_remove(&node->standbys, room);
 		migration_free(room);
 		return recorder_stop(room);
 	}
@@ -100,11 +103,33 @@ static bool on_message(void *context, const struct ipc_header *header, struct re
 static void on_lease_renewed(void *context, const struct heartbeat *heartbeat)
 {
 	struct node *node = context;
+	peers_review(&node->peers, heartbeat->version);
 	write_queue_review(&node->write_queue, heartbeat);
 	directory_review(&node->directory, heartbeat);
-	gateways_review(node->gateways, heartbeat->live_count, heartbeat->unready);
+	if (heartbeat->overdue)
+		reap_overdue_rooms(&node->reaper);
 	if (*heartbeat->dead && lease_trusts_directory(&node->lease))
 		reap_node(&node->reaper, heartbeat->dead);
+}
+
+static void on_peers_refreshed(void *context)
+{
+	struct node *node = context;
+	gateways_review(node->gateways, &node->peers);
+	/* Just after a stall or a flush, live nodes look dead, and would lose all their rooms. */
+	if (lease_trusts_directory(&node->lease) && !lease_saw_stall(&node->lease))
+		standbys_shed(&node->standbys);
+	standbys_protect(&node->standbys);
+	directory_send_stale(&node->directory);
+}
+
+static void on_standby_changed(void *context, struct local_room *room)
+{
+	struct node *node = context;
+	struct ipc_room_node message = {.node = room->standby.addresses};
+	memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
+	dataplane_tell(node->mirror.link, IPC_STANDBY, room->core, BYTES_OF(message));
+	directory_mark_stale(&node->directory, room);
 }
 
 static void on_lease_lost(void *context)
@@ -121,16 +146,16 @@ static void on_gate(void *context, bool takes_requests)
 		       takes_requests && !node->write_queue.waiting.counts[QUEUE_REPLY]);
 }
 
-static void on_registered(void *context, struct local_room *room, enum registration_result result,
-			  const json_t *record, const char *journal)
+static void on_registered(void *context, struct local_room *room,
+			  const struct directory_answer *answer)
 {
 	struct node *node = context;
-	if (result == REGISTRATION_SUPERSEDED)
-		migration_yield(&node->source, room, record);
-	if (result == REGISTRATION_MIGRATED)
-		target_announce(&node->target, room, record);
-	if (journal)
-		roster_journal_replay(&node->mirror, room, record, journal);
+	if (answer->result == REGISTRATION_SUPERSEDED)
+		migration_yield(&node->source, room, &answer->record);
+	if (answer->result == REGISTRATION_MIGRATED)
+		target_announce(&node->target, room, answer);
+	if (answer->journal)
+		roster_journal_replay(&node->mirror, room, answer->record.close, answer->journal);
 }
 
 static void on_peer_message(void *context, const struct peer_message *message)
@@ -154,6 +179,10 @@ void listeners_attach(struct node *node)
 	node->lease.listener =
 		(struct lease_listener){node, on_lease_renewed, on_lease_lost, on_gate};
 	node->directory.listener = (struct directory_listener){node, on_registered};
+	node->peers.refreshed = on_peers_refreshed;
+	node->peers.context = node;
+	node->standbys.changed = on_standby_changed;
+	node->standbys.context = node;
 	node->rpc.received = on_peer_message;
 	node->rpc.context = node;
 }

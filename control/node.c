@@ -7,6 +7,7 @@ bool node_start(struct node *node, struct error *error)
 	struct event_base *loop = node->loop;
 	struct mirror *mirror = &node->mirror;
 	struct lease *lease = &node->lease;
+	struct peers *peers = &node->peers;
 	struct directory *directory = &node->directory;
 
 	/* From the lowest folder up. */
@@ -25,30 +26,46 @@ bool node_start(struct node *node, struct error *error)
 				redis,
 				probes,
 				&node->drain.on,
-				.listing = &node->directory.listing};
+				.listing = &node->directory.listing,
+				.rooms_unprotected = &node->standbys.unprotected_count};
 	lease_start(lease, loop);
-	*directory = (struct directory){mirror, redis, lease, .writes = &node->write_queue};
+	*peers = (struct peers){config, .redis = redis};
+	standbys_init(&node->standbys, peers);
+	*directory = (struct directory){mirror, redis, lease, &node->write_queue,
+					.standbys = &node->standbys};
 	node->write_queue = (struct write_queue){mirror, redis, .lease = lease};
 	node->events = (struct events){name, &node->write_queue, node->replays};
-	node->gateways = gateways_new(config, redis);
+	node->gateways = gateways_new(config);
 
 	node->rpc = (struct peer_rpc){name, .redis = redis};
-	node->source = (struct migration_source){loop,      mirror,     redis,
-						 directory, &node->rpc, node->replays};
-	node->target =
-		(struct migration_target){mirror, lease, directory, &node->rpc, &node->events};
-	node->arbiter = (struct takeover_arbiter){&config->node.labels, mirror, redis, lease,
-						  .probes = probes};
+	node->source = (struct migration_source){
+		loop, mirror, lease, peers, directory, &node->rpc, .replays = node->replays};
+	node->target = (struct migration_target){mirror,    lease,      peers,
+						 directory, &node->rpc, .events = &node->events};
+	node->arbiter =
+		(struct takeover_arbiter){config, mirror, redis, lease, peers, .probes = probes};
 	takeover_start(&node->arbiter, loop);
-	node->reaper = (struct reaper){loop, redis, probes};
+	node->reaper = (struct reaper){loop, redis, .probes = probes};
 	node->drain = (struct drain){config->node.run_dir, mirror, lease, .source = &node->source};
 	drain_init(&node->drain, loop);
 
-	node->api =
-		(struct api){loop,  name,      &node->keys,    mirror,       redis,
-			     lease, directory, node->gateways, &node->drain, &node->write_queue};
+	node->api = (struct api){loop,
+				 name,
+				 &node->keys,
+				 mirror,
+				 redis,
+				 lease,
+				 peers,
+				 directory,
+				 node->gateways,
+				 &node->drain,
+				 &node->write_queue};
 	node->consumer = consumer_new(&node->api, &node->rpc);
-	node->status = (struct status_sources){config, mirror, lease, &node->write_queue,
+	node->status = (struct status_sources){config,
+					       mirror,
+					       lease,
+					       &node->standbys,
+					       &node->write_queue,
 					       .replays = node->replays};
 	node->http = http_new(loop, &node->status, error);
 	listeners_attach(node);

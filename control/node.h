@@ -20,6 +20,8 @@ struct node {
 	struct replays *replays;
 
 	struct lease lease;
+	struct peers peers;
+	struct standbys standbys;
 	struct directory directory;
 	struct write_queue write_queue;
 	struct events events;

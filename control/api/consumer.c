@@ -108,8 +108,7 @@ static void take_entry(struct consumer *consumer, unsigned stream, const redisRe
 	if (entry->elements < 2)
 		return;
 	if (stream == PEER_RPC) {
-		peer_rpc_receive(consumer->rpc, reply_text(entry, 0),
-				 text_of(field_of(entry, "message"), ""));
+		peer_rpc_receive(consumer->rpc, reply_text(entry, 0), entry->element[1]);
 		return;
 	}
 	const redisReply *json = field_of(entry, REQUEST_FIELD);

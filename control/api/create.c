@@ -1,6 +1,6 @@
 /*
  * create, once route.c has chosen this node. The steps are in their order: a core opens the room,
- * Redis registers it and chooses its standby, and the tickets go into the reply.
+ * it gets a standby and is registered in Redis, and the tickets go into the reply.
  */
 #include <assert.h>
 #include <sodium.h>
@@ -152,8 +152,9 @@ static const char *find_difference(const struct api_request *request, const stru
 		if (room_settings_get(&request->settings, i) !=
 		    room_settings_get(&room->settings, i))
 			return ROOM_SETTING_TABLE[i].name;
-	struct label_list labels = labels_of_room(&room->identity);
-	return labels_include(&labels, request->labels) ? NULL : "labels";
+	struct label_list labels = labels_from_text(room->identity.labels);
+	struct label_list wanted = labels_from_json(request->labels);
+	return labels_include(&labels, &wanted) ? NULL : "labels";
 }
 
 /* A room of that name is open here, so the request is a repeat or a conflict. */

@@ -50,12 +50,11 @@ static void deliver(struct api_job *job, const char *reply, const char *remember
 		   done = job_done_key(job);
 	const char *reply_to = job->request.reply_to ? job->request.reply_to : list.name;
 
+	uint64_t serial = session_run(job->api->redis, SCRIPT_finish,
+				      WORDS(job->stream, list.name, reply_to, done.name),
+				      WORDS(job->id, job->origin, reply, remembered), NULL, NULL);
 	if (*remembered)
-		write_queue_keep_reply(job->api->writes, done.name, remembered,
-				       session_next_serial(job->api->redis));
-	session_run(job->api->redis, SCRIPT_finish,
-		    WORDS(job->stream, list.name, reply_to, done.name),
-		    WORDS(job->id, job->origin, reply, remembered), NULL, NULL);
+		write_queue_keep_reply(job->api->writes, done.name, remembered, serial);
 	consumer_retire(job);
 }
 

@@ -13,6 +13,7 @@ struct api {
 	struct mirror *mirror;
 	struct redis_session *redis;
 	const struct lease *lease;
+	struct peers *peers;
 	struct directory *directory;
 	const struct gateways *gateways;
 	struct drain *drain;
@@ -35,6 +36,7 @@ struct api_job {
 	struct api_request request;
 	bool valid;
 	bool waited;          /* for the leases, after Redis stalled */
+	bool refreshed_peers; /* since a node had just joined or changed */
 	struct error problem; /* why it is not valid, or why the last core had no space */
 	const char *stream;
 	char id[ENTRY_ID_BYTES], origin[ENTRY_ID_BYTES];

@@ -21,8 +21,9 @@ static json_t *node_json(const char *profile, long long lease_left_ms)
 	return node;
 }
 
-static void reply_with_nodes(void *job, const redisReply *found)
+static void reply_with_nodes(void *context, const redisReply *found)
 {
+	struct api_job *job = context;
 	if (!found) {
 		job_refuse(job, "unavailable", "Redis went away; try again");
 		return;
@@ -37,7 +38,9 @@ static void reply_with_nodes(void *job, const redisReply *found)
 	for (size_t i = 0; i < count; i++)
 		json_array_append_new(nodes, sorted[i]);
 	free(sorted);
-	job_succeed(job, json_pack("{so}", "nodes", nodes));
+	peers_take_nodes(job->api->peers, found);
+	job_succeed(job, json_pack("{sosb}", "nodes", nodes, "survives_node_loss",
+				   peers_summarize(job->api->peers).survives_node_loss));
 }
 
 void nodes_run(struct api_job *job)
@@ -59,6 +62,10 @@ static void check_drain(void *context)
 {
 	struct api_job *job = context;
 	struct drain *drain = job->api->drain;
+	if (drain_is_busy(drain) && monotonic_ms() < job->answer_by_ms) {
+		timer_once(job->api->loop, DRAIN_CHECK_MS, check_drain, job);
+		return;
+	}
 	struct drain_progress progress = drain_progress(drain);
 	unsigned stuck = progress.nowhere + progress.refused;
 	bool empty = job->api->mirror->complete && !progress.rooms;

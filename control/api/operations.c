@@ -83,7 +83,9 @@ static void reply_with_list(void *context, const redisReply *page)
 	}
 	json_t *reply = json_object(), *rooms = json_array(), *last = NULL;
 	for (size_t i = 1; i < page->elements && i <= job->request.limit; i++) {
-		last = json_loads(reply_text(page, i), 0, NULL);
+		struct room_record record;
+		room_record_read(&record, reply_text(page, i));
+		last = record_json(&record);
 		json_array_append_new(rooms, last);
 	}
 	put_number(reply, "total", reply_number(page, 0));

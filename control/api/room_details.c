@@ -10,7 +10,7 @@ json_t *room_details_json(const struct mirror *mirror, const struct ipc_answer *
 	const struct local_room *known = described->room;
 	struct local_room reported = room_of_report(report);
 	if (known)
-		reported.directory = known->directory;
+		reported.standby = known->standby;
 	json_t *json = room_summary_json(mirror, &reported);
 
 	unsigned connected = 0;

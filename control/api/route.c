@@ -126,6 +126,13 @@ static void on_routed(void *context, const redisReply *reply)
 		timer_once(job->api->loop, AFTER_STALL_MS, route_job, job);
 		return;
 	}
+	/* Standbys and a drain's targets are chosen from this node's view of the fleet. */
+	const char *version = route == ROUTE_HERE ? reply_text(reply, 2) : "";
+	if (*version && !job->refreshed_peers && !peers_are_current(job->api->peers, version)) {
+		job->refreshed_peers = true;
+		route_job(job);
+		return;
+	}
 	switch (route) {
 	case ROUTE_HERE:
 		return serve(job, detail);

@@ -20,11 +20,11 @@ json_t *ticket_issue(const struct api *api, const struct room_report *report,
 	memcpy(ticket.player, seat->name, sizeof ticket.player);
 	memcpy(ticket.nodes, owner.addresses, sizeof ticket.nodes);
 	const struct local_room *room = rooms_find(&api->mirror->rooms, ticket.pass.instance);
-	if (room && *room->directory.standby_name) {
-		ticket.standby_count = room->directory.standby.count;
-		memcpy(ticket.standbys, room->directory.standby.addresses, sizeof ticket.standbys);
+	if (room && *room->standby.name) {
+		ticket.standby_count = room->standby.addresses.count;
+		memcpy(ticket.standbys, room->standby.addresses.addresses, sizeof ticket.standbys);
 	}
-	gateways_name_in(api->gateways, &ticket, room ? room->directory.standby_name : "");
+	gateways_name_in(api->gateways, &ticket, room ? room->standby.name : "");
 	seat_key_derive(ticket.seat_key, key, &ticket.pass);
 	ticket_encode(&ticket, text);
 	return json_string(text);

@@ -1,38 +1,40 @@
 #include "control/fleet/directory.h"
 
 #include "common/log.h"
-#include "control/fleet/record.h"
 
 enum {
-	REVIEW_ROOMS = 1000,
-	REVIEW_AGAIN_MS = 2000,
+	NAMELESS_RETRY_MS = 2000,
 	/* Stale rooms go a window at a time, so that no heartbeat or request waits long. */
-	IN_FLIGHT_MAX = 64,
+	IN_FLIGHT_MAX = 2 * BATCH_ITEMS_MAX,
 };
 
 struct registration {
 	struct directory *directory;
 	struct room_ref ref;
 	bool of_orphan;
-	uint64_t serial;
 	directory_registered *registered;
 	void *context;
 };
 
-static void mark_stale(struct directory *directory, struct local_room *room)
-{
-	if (!room->directory.stale.le_prev && room->state != ROOM_MOVED)
-		LIST_INSERT_HEAD(&directory->stale, room, directory.stale);
-}
-
 void directory_forget(struct local_room *room)
 {
-	if (room->directory.stale.le_prev)
-		LIST_REMOVE(room, directory.stale);
-	room->directory.stale.le_prev = NULL;
+	if (room->directory.link.le_prev)
+		LIST_REMOVE(room, directory.link);
+	room->directory.link.le_prev = NULL;
 }
 
-static void send_stale(struct directory *directory);
+void directory_mark_stale(struct directory *directory, struct local_room *room)
+{
+	directory_forget(room);
+	if (room->state != ROOM_MOVED)
+		LIST_INSERT_HEAD(&directory->stale, room, directory.link);
+}
+
+/* Until then a room could get no standby, nor the name of the one that it has. */
+static bool knows_peers(const struct directory *directory)
+{
+	return directory->standbys->peers->due_ms;
+}
 
 /* A run after the first may have resumed from a checkpoint that lacks the newest tickets. */
 static bool wants_journal(const struct local_room *room)
@@ -40,44 +42,35 @@ static bool wants_journal(const struct local_room *room)
 	return room->epoch > 1 && room->directory.state < REGISTERED;
 }
 
-static void take_standby(struct directory *directory, struct local_room *room,
-			 const char *profile_text)
+static void note_registered(struct directory *directory, struct local_room *room,
+			    const struct directory_answer *answer)
 {
-	json_t *profile = json_loads(profile_text, 0, NULL);
-	unsigned cores = (unsigned)number_at(profile, "cores");
-	struct ipc_room_node message = {0};
+	bool is_nameless = answer->result == REGISTRATION_NAME_TAKEN;
 
-	room->directory.standby_state = cores ? STANDBY_READY : STANDBY_WANTED;
-	if (cores) {
-		/* By the instance, which is random: a dead node's rooms then spread over cores. */
-		message.node = addresses_at(profile, room->identity.instance[0] % cores);
-		memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
-		format_into(room->directory.standby_name, sizeof room->directory.standby_name, "%s",
-			    text_at(profile, "node"));
-		room->directory.standby = message.node;
-		dataplane_tell(directory->mirror->link, IPC_STANDBY, room->core, BYTES_OF(message));
-	}
-	json_decref(profile);
+	if (is_nameless && room->directory.state != REGISTERED_NAMELESS)
+		log_warning("room %s is also open on another node, which keeps the name in Redis",
+			    room->identity.name);
+	if (is_nameless && !room->directory.link.le_prev)
+		LIST_INSERT_HEAD(&directory->nameless, room, directory.link);
+	room->directory.state = is_nameless ? REGISTERED_NAMELESS : REGISTERED;
+	room->directory.handover_deadline_ms = 0;
+	room->directory.former_owner_count = answer->record.former_owner_count;
+	memcpy(room->directory.former_owners, answer->record.former_owners,
+	       sizeof room->directory.former_owners);
 }
 
 static void take_result(struct directory *directory, struct local_room *room,
 			enum registration_result result, const redisReply *reply)
 {
-	json_t *record = json_loads(reply_text(reply, 1), 0, NULL);
-	const char *journal = NULL;
+	struct directory_answer answer = {result,
+					  .is_handover = room->directory.handover_deadline_ms};
 
-	if (result == REGISTRATION_NAME_TAKEN && room->directory.state != REGISTERED_NAMELESS)
-		log_warning("room %s is also open on another node, which keeps the name in Redis",
-			    room->identity.name);
+	room_record_read(&answer.record, reply_text(reply, 1));
 	if (result != REGISTRATION_SUPERSEDED) {
-		journal = wants_journal(room) ? reply_text(reply, 3) : NULL;
-		room->directory.state =
-			result == REGISTRATION_NAME_TAKEN ? REGISTERED_NAMELESS : REGISTERED;
-		room->directory.handover_deadline_ms = 0;
-		take_standby(directory, room, reply_text(reply, 2));
+		answer.journal = wants_journal(room) ? reply_text(reply, 2) : NULL;
+		note_registered(directory, room, &answer);
 	}
-	directory->listener.answered(directory->listener.context, room, result, record, journal);
-	json_decref(record);
+	directory->listener.answered(directory->listener.context, room, &answer);
 }
 
 static void on_registered(void *context, const redisReply *reply)
@@ -90,9 +83,7 @@ static void on_registered(void *context, const redisReply *reply)
 
 	directory->in_flight--;
 	if (room && !reply)
-		mark_stale(directory, room);
-	else if (room)
-		room->directory.serial = registration->serial;
+		directory_mark_stale(directory, room);
 	if (result != REGISTRATION_UNKNOWN && room->presence != PRESENCE_ORPHANED)
 		take_result(directory, room, result, reply);
 	if (registration->registered)
@@ -101,35 +92,40 @@ static void on_registered(void *context, const redisReply *reply)
 		mirror_forget(directory->mirror, room);
 	free(registration);
 	if (reply)
-		send_stale(directory);
+		directory_send_stale(directory);
 }
 
 void directory_register(struct directory *directory, struct local_room *room,
 			directory_registered *registered, void *context)
 {
 	struct registration *registration = allocate_zeroed(sizeof *registration);
-	*registration = (struct registration){directory,
-					      room_ref_to(&directory->mirror->rooms, room),
-					      room->presence == PRESENCE_ORPHANED,
-					      session_next_serial(directory->redis),
-					      registered,
-					      context};
+	*registration =
+		(struct registration){directory, room_ref_to(&directory->mirror->rooms, room),
+				      room->presence == PRESENCE_ORPHANED, registered, context};
+	if (room->state >= ROOM_CLOSING)
+		standbys_remove(directory->standbys, room);
+	else if (knows_peers(directory))
+		standbys_add(directory->standbys, room);
 	directory_forget(room);
 	directory->in_flight++;
-	if (!directory->lease->held || room->state == ROOM_MOVED) {
+	if (!directory->lease->held || !knows_peers(directory) || room->state == ROOM_MOVED) {
 		on_registered(registration, NULL);
 		return;
 	}
-	char *record = json_into_text(record_json(directory->mirror, room));
+	struct room_record record = record_of_room(directory->mirror, room);
+	char *text = room_record_write(&record, room->replay.summary);
 	struct number_text deadline = number_to_text(room->directory.handover_deadline_ms);
 	const char *right = room->directory.state == UNREGISTERED ? "" : "entitled";
+	const char **values =
+		WORDS(text, room->directory.handover_deadline_ms ? deadline.text : right,
+		      wants_journal(room) ? "journal" : "");
 
-	room->directory.review_ms = monotonic_ms() + REVIEW_AGAIN_MS;
-	session_run(directory->redis, SCRIPT_register, NO_WORDS,
-		    WORDS(record, room->directory.handover_deadline_ms ? deadline.text : right,
-			  wants_journal(room) ? "journal" : ""),
-		    on_registered, registration);
-	free(record);
+	room->directory.serial =
+		session_batch(directory->redis, SCRIPT_register,
+			      (struct batch_item){NULL, values, on_registered, registration});
+	if (registered)
+		session_hurry(directory->redis);
+	free(text);
 }
 
 void directory_commit(struct directory *directory, struct local_room *room, uint64_t deadline_ms)
@@ -140,13 +136,14 @@ void directory_commit(struct directory *directory, struct local_room *room, uint
 		return;
 	}
 	room->directory.state = UNREGISTERED_ENTITLED;
-	mark_stale(directory, room);
-	send_stale(directory);
+	directory_mark_stale(directory, room);
+	directory_send_stale(directory);
 }
 
 void directory_unregister(struct directory *directory, const char *instance)
 {
-	session_run(directory->redis, SCRIPT_unregister, NO_WORDS, WORDS(instance), NULL, NULL);
+	session_batch(directory->redis, SCRIPT_unregister,
+		      (struct batch_item){.values = WORDS(instance)});
 }
 
 void directory_cancel_reservation(struct directory *directory, const char *name)
@@ -171,11 +168,11 @@ static void on_page(void *context, const redisReply *reply)
 		    WORDS(reply_text(reply, reply->elements - 1)), on_page, directory);
 }
 
-static void send_stale(struct directory *directory)
+void directory_send_stale(struct directory *directory)
 {
 	if (!directory->mirror->complete)
 		return;
-	while (directory->lease->held && !LIST_EMPTY(&directory->stale) &&
+	while (directory->lease->held && knows_peers(directory) && !LIST_EMPTY(&directory->stale) &&
 	       directory->in_flight < IN_FLIGHT_MAX)
 		directory_register(directory, LIST_FIRST(&directory->stale), NULL, NULL);
 	directory->listing = directory->redis_was_empty && !LIST_EMPTY(&directory->stale);
@@ -196,47 +193,14 @@ static void mark_stale_since(struct directory *directory, uint64_t serial)
 	for (struct local_room *room = LIST_FIRST(&directory->mirror->rooms.all); room;
 	     room = LIST_NEXT(room, link))
 		if (!room->directory.serial || room->directory.serial > serial)
-			mark_stale(directory, room);
+			directory_mark_stale(directory, room);
 	directory->sweep_wanted = true;
 }
 
 void directory_rebuild(struct directory *directory)
 {
 	mark_stale_since(directory, 0);
-	send_stale(directory);
-}
-
-static bool is_among(const char *name, const char *names)
-{
-	char framed[NAME_BYTES_MAX + 3];
-	format_into(framed, sizeof framed, "\t%s\t", name);
-	return strstr(names, framed) != NULL;
-}
-
-static void review_standbys(struct directory *directory, const struct heartbeat *heartbeat)
-{
-	uint64_t now = monotonic_ms();
-	unsigned budget = directory->mirror->complete ? REVIEW_ROOMS : 0;
-
-	for (struct local_room *room = LIST_FIRST(&directory->mirror->rooms.all); room && budget;
-	     room = LIST_NEXT(room, link)) {
-		if (room->state >= ROOM_CLOSING)
-			continue;
-		if (room->directory.standby_state == STANDBY_READY &&
-		    is_among(room->directory.standby_name, heartbeat->unready)) {
-			room->directory.standby_state = STANDBY_WANTED;
-			room->directory.review_ms = 0;
-		}
-		/* With no node to choose from, the first to appear is tried at once. */
-		if (!heartbeat->others_ready && room->directory.state == REGISTERED) {
-			room->directory.review_ms = 0;
-		} else if (now >= room->directory.review_ms &&
-			   (room->directory.standby_state == STANDBY_WANTED ||
-			    room->directory.state == REGISTERED_NAMELESS)) {
-			budget -= !room->directory.stale.le_prev;
-			mark_stale(directory, room);
-		}
-	}
+	directory_send_stale(directory);
 }
 
 void directory_review(struct directory *directory, const struct heartbeat *heartbeat)
@@ -247,8 +211,10 @@ void directory_review(struct directory *directory, const struct heartbeat *heart
 		directory->edits = heartbeat->edits;
 		directory->redis_was_empty |= heartbeat->is_new;
 	}
-	/* Just after a stall every node looks dead, and all rooms would get new standbys. */
-	if (!lease_saw_stall(directory->lease))
-		review_standbys(directory, heartbeat);
-	send_stale(directory);
+	if (monotonic_ms() >= directory->nameless_retry_ms) {
+		directory->nameless_retry_ms = monotonic_ms() + NAMELESS_RETRY_MS;
+		while (!LIST_EMPTY(&directory->nameless))
+			directory_mark_stale(directory, LIST_FIRST(&directory->nameless));
+	}
+	directory_send_stale(directory);
 }

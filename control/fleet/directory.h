@@ -1,9 +1,11 @@
 /*
- * The fleet's records of which node runs which room, and which stands by for it. The dataplanes are
+ * The fleet's records of which node runs which room. The dataplanes are
  * the truth, so each node fixes its part; but a record of a later epoch outranks any earlier run.
  */
 #pragma once
 
+#include "control/fleet/record.h"
+#include "control/fleet/standbys.h"
 #include "control/fleet/write_queue.h"
 
 #define REGISTRATION_RESULTS(X) \
@@ -15,11 +17,17 @@
 /* The last: Redis is away. */
 enum registration_result { REGISTRATION_RESULTS(AS_ENUMERATOR) REGISTRATION_UNKNOWN };
 
+struct directory_answer {
+	enum registration_result result;
+	struct room_record record; /* what Redis has; zeros if it has none */
+	bool is_handover;          /* the registration was to commit one */
+	const char *journal;       /* the roster's, if this run may lack it; or NULL */
+};
+
 struct directory_listener {
 	void *context;
-	/* `record` is what Redis has. `journal` is the roster's, if this run may lack it. */
-	void (*answered)(void *context, struct local_room *room, enum registration_result result,
-			 const json_t *record, const char *journal);
+	void (*answered)(void *context, struct local_room *room,
+			 const struct directory_answer *answer);
 };
 
 struct directory {
@@ -27,14 +35,17 @@ struct directory {
 	struct redis_session *redis;
 	const struct lease *lease;
 	const struct write_queue *writes;
+	struct standbys *standbys;
 	struct directory_listener listener;
 
 	LIST_HEAD(, local_room) stale; /* rooms whose records may be wrong */
-	unsigned in_flight;            /* registrations */
-	bool sweep_wanted;             /* for records of rooms that this node does not have */
-	bool redis_was_empty;          /* until all is registered again */
-	bool listing;                  /* and some rooms are still to be sent */
-	uint64_t edits;                /* the heartbeat's, when it was last acted on */
+	LIST_HEAD(, local_room) nameless;
+	uint64_t nameless_retry_ms;
+	unsigned in_flight;   /* registrations */
+	bool sweep_wanted;    /* for records of rooms that this node does not have */
+	bool redis_was_empty; /* until all is registered again */
+	bool listing;         /* and some rooms are still to be sent */
+	uint64_t edits;       /* the heartbeat's, when it was last acted on */
 };
 
 /* `room` is NULL if it has gone meanwhile. */
@@ -42,11 +53,15 @@ typedef void directory_registered(void *context, struct local_room *room,
 				  enum registration_result result);
 
 /*
- * Records a room as it is now. lua/register.lua chooses its standby. `registered` may be NULL, and
+ * Records a room as it is now. It gets a standby if it has none. `registered` may be NULL, and
  * may run inside this call. An orphan is forgotten once Redis knows of it.
  */
 void directory_register(struct directory *directory, struct local_room *room,
 			directory_registered *registered, void *context);
+
+/* The room's record is out of date. Such rooms are registered a window at a time, once sent. */
+void directory_mark_stale(struct directory *directory, struct local_room *room);
+void directory_send_stale(struct directory *directory);
 
 /* Replaces an earlier run's record: by a handover's deadline, or with 0 after a takeover. */
 void directory_commit(struct directory *directory, struct local_room *room, uint64_t deadline_ms);
@@ -60,7 +75,7 @@ void directory_cancel_reservation(struct directory *directory, const char *name)
 /* Once the dataplane has told its rooms: registers them all, and unregisters the rest. */
 void directory_rebuild(struct directory *directory);
 
-/* After each heartbeat: registers the rooms whose records were lost, or that need a standby. */
+/* After each heartbeat: registers the rooms whose records were lost. */
 void directory_review(struct directory *directory, const struct heartbeat *heartbeat);
 
 /* Before the room is freed. */

@@ -2,25 +2,17 @@
 
 #include "common/log.h"
 #include "common/node_list.h"
-#include "control/fleet/record.h"
-
-/* For changes that no heartbeat shows. A refresh reads every profile, so large fleets do fewer. */
-enum { REFRESH_EVERY_MS = 500, REFRESH_MS_PER_NODE = 100 };
 
 struct gateways {
 	const struct config *config;
-	struct redis_session *redis;
 	json_t *offered; /* the profiles of the nodes whose gateways tickets may name */
-	uint64_t live_count, due_ms;
-	char *unready;
 	bool warned;
 };
 
-struct gateways *gateways_new(const struct config *config, struct redis_session *redis)
+struct gateways *gateways_new(const struct config *config)
 {
 	struct gateways *gateways = allocate_zeroed(sizeof *gateways);
-	*gateways = (struct gateways){config, redis, .offered = json_array(),
-				      .unready = must(strdup(""))};
+	*gateways = (struct gateways){config, .offered = json_array()};
 	return gateways;
 }
 
@@ -45,41 +37,25 @@ static void tell_gateway(struct gateways *gateways, const struct address *ports,
 }
 
 /* A node without a lease keeps its ports, since its matches outlive its control. */
-static void on_nodes(void *context, const redisReply *found)
+void gateways_review(struct gateways *gateways, const struct peers *peers)
 {
-	struct gateways *gateways = context;
-	if (!found) {
-		gateways->due_ms = 0;
-		return;
-	}
-	size_t node_count = found->elements / 2, port_count = 0;
-	struct address *ports = allocate_zeroed((node_count + 1) * CORES_MAX *
-						TICKET_ADDRESSES_MAX * sizeof *ports);
+	struct address *ports = NULL;
+	size_t port_count = 0;
 
 	json_array_clear(gateways->offered);
-	for (size_t i = 0; i < node_count; i++) {
-		json_t *profile = json_loads(reply_text(found, 2 * i), 0, NULL);
-		bool live = strtoll(reply_text(found, 2 * i + 1), NULL, 10) > 0;
-		port_count += add_game_ports(ports + port_count, profile);
-		if (live && *text_at(profile, "gateway_url") &&
-		    strcmp(text_at(profile, "state"), "draining") != 0)
-			json_array_append(gateways->offered, profile);
-		json_decref(profile);
+	for (struct peer_node *peer = LIST_FIRST(&peers->all); peer; peer = LIST_NEXT(peer, link)) {
+		if (!peer->is_listed)
+			continue;
+		ports = must(reallocarray(ports,
+					  port_count + (size_t)CORES_MAX * TICKET_ADDRESSES_MAX,
+					  sizeof *ports));
+		port_count += add_game_ports(ports + port_count, peer->profile);
+		if (peer->is_live && *text_at(peer->profile, "gateway_url") &&
+		    strcmp(text_at(peer->profile, "state"), "draining") != 0)
+			json_array_append(gateways->offered, peer->profile);
 	}
 	tell_gateway(gateways, ports, port_count);
 	free(ports);
-}
-
-void gateways_review(struct gateways *gateways, uint64_t live_count, const char *unready)
-{
-	if (live_count == gateways->live_count && strcmp(unready, gateways->unready) == 0 &&
-	    monotonic_ms() < gateways->due_ms)
-		return;
-	free(gateways->unready);
-	gateways->unready = must(strdup(unready));
-	gateways->live_count = live_count;
-	gateways->due_ms = monotonic_ms() + REFRESH_EVERY_MS + REFRESH_MS_PER_NODE * live_count;
-	session_run(gateways->redis, SCRIPT_nodes, NO_WORDS, NO_WORDS, on_nodes, gateways);
 }
 
 /* Nodes behind one load balancer share a URL. */

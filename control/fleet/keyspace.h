@@ -16,10 +16,11 @@ struct key {
 #define SCRIPT_KEYS(X) \
 	X(nodes, "nodes") X(profiles, "profiles") X(pools, "pools") X(turns, "turns") \
 	X(instances, "instances") X(rooms, "rooms") X(room_names, "room-names") \
-	X(node_rooms, "node-rooms") X(deadlines, "deadlines") X(recovery, "recovery")
+	X(node_rooms, "node-rooms") X(deadlines, "deadlines") X(recovery, "recovery") \
+	X(events, "events") X(provoked, "provoked")
 #define FLEET_KEYS(X) \
-	SCRIPT_KEYS(X) X(requests, "requests") X(events, "events") X(offers, "offers") \
-	X(reap_times, "reap-times") X(provoked, "provoked") X(format, "format") X(upgrade, "upgrade")
+	SCRIPT_KEYS(X) X(requests, "requests") X(reap_times, "reap-times") X(format, "format") \
+	X(upgrade, "upgrade")
 /* clang-format on */
 
 struct keyspace {

@@ -63,6 +63,11 @@ bool lease_is_fresh(const struct lease *lease)
 	return lease->held && monotonic_ms() - lease->answered_ms < FRESH_MS;
 }
 
+uint64_t lease_redis_ms(const struct lease *lease)
+{
+	return lease->redis_ms + (monotonic_ms() - lease->answered_ms);
+}
+
 bool lease_saw_stall(const struct lease *lease)
 {
 	return !lease_is_fresh(lease) || monotonic_ms() < lease->recovered_ms;
@@ -111,8 +116,9 @@ static const char *conflict_state(const struct lease *lease)
 	const struct name_conflict *conflict = &lease->conflict;
 	if (conflict->confirmed)
 		return "refused";
+	struct location core = location_in_profile(conflict->profile, 0);
 	bool dead = conflict->profile && !conflict->lapses_ms &&
-		    probes_find_dead(lease->probes, conflict->profile, false, monotonic_ms());
+		    probes_find_dead(lease->probes, &core, false, monotonic_ms());
 	return dead ? text_at(conflict->profile, "boot") : "";
 }
 
@@ -123,15 +129,22 @@ static void note_renewal(struct lease *lease, enum heartbeat_result result, cons
 		.is_new = result == LEASE_NEW,
 		.continuous = lease->held && result == LEASE_RENEWED,
 		.live_count = reply_number(reply, 1),
-		.others_ready = reply_number(reply, 2) > 0,
-		.unready = reply_text(reply, 3),
-		.dead = reply_text(reply, 4),
-		.serial = session_own_serial(lease->redis, reply_number(reply, 5)),
-		.edits = reply_number(reply, 6),
+		.version = reply_text(reply, 2),
+		.dead = reply_text(reply, 3),
+		.serial = session_own_serial(lease->redis, reply_number(reply, 4)),
+		.edits = reply_number(reply, 5),
+		.redis_ms = reply_number(reply, 6),
+		.overdue = *reply_text(reply, 7),
+		.evicted = reply_text(reply, 8),
 	};
 	uint64_t now = monotonic_ms();
 
-	if (lease->held && result != LEASE_RENEWED)
+	if (*heartbeat.evicted)
+		log_warning(
+			"Redis has evicted %s, or somebody deleted it, so the nodes write their "
+			"parts again; set maxmemory-policy to noeviction",
+			heartbeat.evicted);
+	else if (lease->held && result != LEASE_RENEWED)
 		log_warning(result == LEASE_NEW
 				    ? "Redis has lost its data; writing this node's part again"
 				    : "the lease lapsed, since Redis or control stood still; "
@@ -141,6 +154,7 @@ static void note_renewal(struct lease *lease, enum heartbeat_result result, cons
 	if (lease->answered_ms && !lease_is_fresh(lease))
 		lease->recovered_ms = now + HEARTBEAT_MS;
 	lease->answered_ms = now;
+	lease->redis_ms = heartbeat.redis_ms;
 	if (result == LEASE_NEW || heartbeat.joined)
 		lease->trusted_ms = now + SETTLE_MS;
 	if (result == LEASE_NEW && lease->has_peers)
@@ -201,12 +215,12 @@ static void send_heartbeat(struct lease *lease)
 
 	json_t *profile =
 		profile_json(lease->mirror, lease->keys, &health, lease->told_takes_rooms);
+	put_number(profile, "rooms_unprotected", *lease->rooms_unprotected);
 	put_text(profile, "holder", lease->holder);
 	char *description = json_into_text(profile);
 	session_run(lease->redis, SCRIPT_heartbeat,
-		    WORDS(keys->offers.name, keys->reap_times.name, keys->requests.name,
-			  keys->inbox.name, keys->peer_rpc.name, keys->events.name,
-			  keys->format.name, keys->upgrade.name),
+		    WORDS(keys->reap_times.name, keys->requests.name, keys->inbox.name,
+			  keys->peer_rpc.name, keys->format.name, keys->upgrade.name),
 		    WORDS(conflict_state(lease),
 			  number_to_text(lease->given_up ? 0 : LEASE_LIFE_MS).text, description,
 			  lease->held ? "again" : "first", *lease->listing ? "listing" : ""),

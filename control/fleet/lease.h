@@ -11,11 +11,13 @@ struct heartbeat {
 	bool is_new;         /* Redis had no trace of this node */
 	bool continuous;     /* the fleet has had this node as live since the one before */
 	uint64_t live_count; /* of nodes with a lease */
-	bool others_ready;   /* some other node takes rooms */
-	const char *unready; /* the nodes that take none, each between tabs */
+	const char *version; /* of the fleet, for peers.h */
 	const char *dead;    /* a node that it is this one's turn to reap, or "" */
 	uint64_t serial;     /* of this node's last write that Redis has; 0 if it has none */
 	uint64_t edits;      /* how often others have changed this node's records */
+	uint64_t redis_ms;   /* Redis's time */
+	bool overdue;        /* some room's deadline has passed */
+	const char *evicted; /* a key that Redis was found to have evicted, or "" */
 };
 
 struct lease_listener {
@@ -41,6 +43,7 @@ struct lease {
 	struct redis_session *redis;
 	struct probes *probes;
 	const bool *draining, *listing;
+	const unsigned *rooms_unprotected;
 	struct lease_listener listener;
 
 	struct name_conflict conflict;
@@ -49,6 +52,7 @@ struct lease {
 	bool told_healthy, told_takes_rooms;
 	bool has_peers;
 	uint64_t heartbeat_ms, answered_ms, healthy_ms, settled_ms, trusted_ms, recovered_ms;
+	uint64_t redis_ms; /* Redis's time, a moment before `answered_ms` */
 };
 
 void lease_start(struct lease *lease, struct event_base *loop);
@@ -68,6 +72,9 @@ struct health lease_health(const struct lease *lease);
 
 /* Whether it is held, and Redis has answered the heartbeats in good time. */
 bool lease_is_fresh(const struct lease *lease);
+
+/* A time that Redis's clock has reached. It is close only while the lease is fresh. */
+uint64_t lease_redis_ms(const struct lease *lease);
 
 /* Whether Redis was slow or away just now, so that live nodes' leases may have lapsed. */
 bool lease_saw_stall(const struct lease *lease);

@@ -6,7 +6,6 @@
 #include "common/log.h"
 #include "common/socket_name.h"
 #include "control/base/memory.h"
-#include "control/fleet/record.h"
 #include "control/fleet/takeover_policy.h"
 #include "protocol/datagram.h"
 
@@ -76,29 +75,27 @@ static void on_timer(void *context)
 		timer_set(probes->timer, CHECK_MS);
 }
 
-static struct probe_target *target_of(struct probes *probes, const json_t *record)
+static struct probe_target *target_of(struct probes *probes, const struct location *core)
 {
-	struct node_addresses core = addresses_at(record, 0);
-	uint64_t boot_id = boot_at(record);
 	struct probe_target *target = LIST_FIRST(&probes->targets);
 
-	while (target && (target->boot_id != boot_id ||
-			  target->core.addresses[0].port != core.addresses[0].port))
+	while (target && (target->boot_id != core->boot_id ||
+			  target->core.addresses[0].port != core->addresses.addresses[0].port))
 		target = LIST_NEXT(target, link);
 	if (target)
 		return target;
 	target = allocate_zeroed(sizeof *target);
-	*target = (struct probe_target){.boot_id = boot_id, .core = core};
+	*target = (struct probe_target){.boot_id = core->boot_id, .core = core->addresses};
 	randombytes_buf(&target->token, sizeof target->token);
 	LIST_INSERT_HEAD(&probes->targets, target, link);
 	timer_set(probes->timer, 0);
 	return target;
 }
 
-bool probes_find_dead(struct probes *probes, const json_t *record, bool lease_held,
+bool probes_find_dead(struct probes *probes, const struct location *core, bool lease_held,
 		      uint64_t asked_ms)
 {
-	struct probe_target *target = target_of(probes, record);
+	struct probe_target *target = target_of(probes, core);
 	uint64_t now_ms = monotonic_ms();
 
 	target->until_ms = now_ms + PROBING_MS;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "control/base/clock.h"
-#include "control/base/json.h"
+#include "control/fleet/location.h"
 
 /* Probing goes on this long after the last question about a core. */
 enum { PROBING_MS = 1500 };
@@ -10,8 +10,8 @@ enum { PROBING_MS = 1500 };
 struct probes *probes_new(struct event_base *loop);
 
 /*
- * Whether the core that a room's record names may be replaced, given what Redis said of its lease
+ * Whether a core may be replaced, given what Redis said of its lease
  * to a question asked at `asked_ms`. The first call starts the probing, and so gives false.
  */
-bool probes_find_dead(struct probes *probes, const json_t *record, bool lease_held,
+bool probes_find_dead(struct probes *probes, const struct location *core, bool lease_held,
 		      uint64_t asked_ms);

@@ -1,6 +1,6 @@
 #include "control/fleet/profile.h"
 
-#include "control/fleet/record.h"
+#include "control/fleet/location.h"
 #include "control/rooms/labels.h"
 #include "protocol/numbers.h"
 
@@ -55,9 +55,10 @@ json_t *profile_json(const struct mirror *mirror, const struct fleet_keys *keys,
 	struct room_size largest = largest_room(&mirror->stats);
 	const char *region = mirror->config->node.region,
 		   *gateway_url = mirror->config->gateway.public_url;
+	struct location here = location_here(mirror, 0);
 	json_t *json = json_object();
 
-	put_location(json, mirror, 0);
+	put_location(json, &here);
 	put_text(json, "version", TICKRELAY_VERSION);
 	put_text(json, "state", health->state);
 	put(json, "healthy", json_boolean(health->healthy));

@@ -1,12 +1,12 @@
 #include "control/fleet/record.h"
 
-#include <event2/util.h>
 #include <inttypes.h>
 #include <sodium.h>
 
-#include "common/socket_name.h"
+#include "control/base/memory.h"
 #include "control/rooms/labels.h"
-#include "control/rooms/report_json.h"
+
+#define COPY_TEXT(to, from) format_into(to, sizeof(to), "%s", from)
 
 struct instance_text instance_to_text(const uint8_t instance[INSTANCE_BYTES])
 {
@@ -25,71 +25,149 @@ bool instance_from_text(uint8_t instance[INSTANCE_BYTES], const char *text)
 	return false;
 }
 
-json_t *addresses_json(struct node_addresses node)
+struct room_record record_of_room(const struct mirror *mirror, const struct local_room *room)
 {
-	char text[ADDRESS_TEXT_BYTES];
-	json_t *json = json_array();
-	for (unsigned i = 0; i < node.count; i++)
-		json_array_append_new(json, json_string(address_format(&node.addresses[i], text)));
-	return json;
-}
-
-void put_location(json_t *object, const struct mirror *mirror, unsigned core)
-{
-	put_text(object, "node", mirror->config->node.name);
-	if (!mirror->hello.address_count)
-		return;
-	put(object, "addresses", addresses_json(mirror_core_addresses(mirror, core)));
-	put(object, "boot", json_sprintf("%016" PRIx64, mirror->hello.boot_id));
-}
-
-struct node_addresses addresses_at(const json_t *object, unsigned cores_on)
-{
-	const json_t *texts = json_object_get(object, "addresses");
-	struct node_addresses found = {0};
-	for (size_t i = 0; i < TICKET_ADDRESSES_MAX; i++) {
-		const char *text = json_string_value(json_array_get(texts, i));
-		union socket_name name;
-		if (!text || evutil_parse_sockaddr_port(text, &name.any, &(int){sizeof name}) != 0)
-			continue;
-		struct address address = socket_name_to_address(&name);
-		if (!address.port || cores_on > (unsigned)(UINT16_MAX - address.port))
-			continue;
-		address.port += cores_on;
-		found.addresses[found.count++] = address;
-	}
-	return found;
-}
-
-uint64_t boot_at(const json_t *object)
-{
-	return strtoull(text_at(object, "boot"), NULL, 16);
-}
-
-json_t *record_json(const struct mirror *mirror, const struct local_room *room)
-{
-	json_t *record = room_summary_json(mirror, room);
-	put_location(record, mirror, room->core);
-	put_number(record, "seat_count", room->seats);
-	put_number(record, "history_kb", room->history_kb);
-	if (*room->identity.labels) {
-		struct label_list labels = labels_of_room(&room->identity);
-		put(record, "labels", labels_to_json(&labels));
-	}
-	if (room->presence == PRESENCE_ORPHANED) {
-		put_text(record, "state", "orphaned");
-		json_object_set(record, "replay", room->replay.summary);
-	}
+	bool is_orphan = room->presence == PRESENCE_ORPHANED;
+	struct room_record record = {
+		.location = location_here(mirror, room->core),
+		.epoch = room->epoch,
+		.close = !is_orphan && room->state >= ROOM_CLOSING,
+		.former_owner_count = room->directory.former_owner_count,
+		.created_unix_ms = room->identity.created_unix_ms,
+		.tick_hz = room->tick_hz,
+		.seats = room->seats,
+		.history_kb = room->history_kb,
+	};
+	memcpy(record.instance, room->identity.instance, INSTANCE_BYTES);
+	memcpy(record.former_owners, room->directory.former_owners, sizeof record.former_owners);
+	COPY_TEXT(record.room, room->identity.name);
+	COPY_TEXT(record.state, is_orphan ? "orphaned" : room_state_name(room->state));
+	COPY_TEXT(record.standby, room->standby.name);
+	COPY_TEXT(record.mode, room_mode_name(room->mode));
+	COPY_TEXT(record.labels, room->identity.labels);
 	return record;
 }
 
-struct ipc_room_node record_room_node(const json_t *record)
+struct core_text core_to_text(const struct location *location)
 {
-	struct ipc_room_node where = {.epoch = (uint32_t)number_at(record, "epoch")};
-	const char *state = text_at(record, "state");
+	struct core_text out;
+	char address[ADDRESS_TEXT_BYTES];
 
-	instance_from_text(where.instance, text_at(record, "instance"));
-	if (strcmp(state, "orphaned") != 0 && strcmp(state, "ended") != 0)
-		where.node = addresses_at(record, 0);
+	format_into(out.text, sizeof out.text, "%u", location->core);
+	for (unsigned i = 0; i < location->addresses.count; i++) {
+		size_t used = strlen(out.text);
+		format_into(out.text + used, sizeof out.text - used, " %s",
+			    address_format(&location->addresses.addresses[i], address));
+	}
+	return out;
+}
+
+char *room_record_write(const struct room_record *record, const json_t *replay)
+{
+	char owners[FORMER_OWNERS_MAX * (sizeof "4294967295:" + sizeof(config_name))] = "";
+	char *replay_text = replay ? json_dumps(replay, JSON_COMPACT | JSON_STYLE) : NULL;
+
+	for (unsigned i = 0; i < record->former_owner_count; i++) {
+		size_t used = strlen(owners);
+		format_into(owners + used, sizeof owners - used, "%s%u:%s", i ? "," : "",
+			    record->former_owners[i].epoch, record->former_owners[i].node);
+	}
+	char *text = allocate_text(
+		"%s\t%s\t%s\t%s\t%s\t%u\t%s\t%s\t%s\t%s\t%" PRIu64 "\t%s\t%s\t%u\t%u\t%u\t%s",
+		instance_to_text(record->instance).text, record->room, record->state,
+		record->location.node, boot_to_text(record->location.boot_id).text, record->epoch,
+		core_to_text(&record->location).text, record->close ? "close" : "", record->standby,
+		owners, record->created_unix_ms, replay_text ?: "", record->mode, record->tick_hz,
+		record->seats, record->history_kb, record->labels);
+	free(replay_text);
+	return text;
+}
+
+/* Cuts the next field off `rest`. After the last, all are empty. */
+static char *take(char **rest, const char *separator)
+{
+	return strsep(rest, separator) ?: (char *)"";
+}
+
+static uint64_t take_number(char **rest, const char *separator)
+{
+	return strtoull(take(rest, separator), NULL, 10);
+}
+
+static void read_core(struct location *location, char *field)
+{
+	location->core = *field ? (unsigned)take_number(&field, " ") : 0;
+	while (field && *field)
+		addresses_add(&location->addresses, take(&field, " "), 0);
+}
+
+static void read_former_owners(struct room_record *record, char *field)
+{
+	while (field && *field && record->former_owner_count < FORMER_OWNERS_MAX) {
+		struct former_owner *owner = &record->former_owners[record->former_owner_count++];
+		owner->epoch = (uint32_t)take_number(&field, ":");
+		COPY_TEXT(owner->node, take(&field, ","));
+	}
+}
+
+bool room_record_read(struct room_record *record, const char *text)
+{
+	char *copy = must(strdup(text)), *rest = copy;
+
+	*record = (struct room_record){0};
+	instance_from_text(record->instance, take(&rest, "\t"));
+	COPY_TEXT(record->room, take(&rest, "\t"));
+	COPY_TEXT(record->state, take(&rest, "\t"));
+	COPY_TEXT(record->location.node, take(&rest, "\t"));
+	record->location.boot_id = strtoull(take(&rest, "\t"), NULL, 16);
+	record->epoch = (uint32_t)take_number(&rest, "\t");
+	read_core(&record->location, take(&rest, "\t"));
+	record->close = *take(&rest, "\t");
+	COPY_TEXT(record->standby, take(&rest, "\t"));
+	read_former_owners(record, take(&rest, "\t"));
+	record->created_unix_ms = take_number(&rest, "\t");
+	take(&rest, "\t"); /* the replay, which only a `relay_lost` needs */
+	COPY_TEXT(record->mode, take(&rest, "\t"));
+	record->tick_hz = (uint32_t)take_number(&rest, "\t");
+	record->seats = (uint32_t)take_number(&rest, "\t");
+	record->history_kb = (uint32_t)take_number(&rest, "\t");
+	COPY_TEXT(record->labels, take(&rest, "\t"));
+	free(copy);
+	return *text;
+}
+
+json_t *record_json(const struct room_record *record)
+{
+	json_t *json = json_object();
+	put_text(json, "room", record->room);
+	put_location(json, &record->location);
+	put_text(json, "state", record->state);
+	if (record_is(record, "placing")) {
+		put(json, "instance", json_sprintf("placing:%s", record->room));
+		return json;
+	}
+	put_text(json, "instance", instance_to_text(record->instance).text);
+	put_text(json, "mode", record->mode);
+	put_number(json, "tick_hz", record->tick_hz);
+	put_number(json, "queue", record->location.core);
+	put_number(json, "epoch", record->epoch);
+	put_text(json, "standby", *record->standby ? record->standby : NULL);
+	put_number(json, "created_unix_ms", record->created_unix_ms);
+	put_number(json, "seat_count", record->seats);
+	put_number(json, "history_kb", record->history_kb);
+	if (*record->labels) {
+		struct label_list labels = labels_from_text(record->labels);
+		put(json, "labels", labels_to_json(&labels));
+	}
+	return json;
+}
+
+struct ipc_room_node record_room_node(const struct room_record *record)
+{
+	struct ipc_room_node where = {.epoch = record->epoch};
+
+	memcpy(where.instance, record->instance, INSTANCE_BYTES);
+	if (!record_is(record, "orphaned") && !record_is(record, "ended"))
+		where.node = record->location.addresses;
 	return where;
 }

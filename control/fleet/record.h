@@ -1,8 +1,60 @@
-/* A room's record in Redis, and the parts of it that say where the room is. */
+/*
+ * A room's record in Redis. It is one line of fields with tabs between them, which Lua splits many
+ * times faster than it decodes JSON:
+ *
+ *   instance, room, state, node, boot, epoch, core, close, standby, former owners,
+ *   created_unix_ms, replay, mode, tick_hz, seats, history_kb, labels
+ *
+ * `core` is its number and then its addresses, with spaces between. The former owners are
+ * `epoch:node`, with commas between. `replay` is JSON, which only an orphan's record has.
+ */
 #pragma once
 
-#include "control/base/json.h"
-#include "control/rooms/mirror.h"
+#include "control/fleet/location.h"
+
+enum { RECORD_WORD_BYTES = 16 };
+
+struct room_record {
+	uint8_t instance[INSTANCE_BYTES];
+	config_name room;
+	char state[RECORD_WORD_BYTES]; /* the room's, or one of lua/prelude/records.lua */
+	struct location location;
+	uint32_t epoch;
+	bool close; /* it is closing, or was when its owner died */
+	config_name standby;
+	struct former_owner former_owners[FORMER_OWNERS_MAX];
+	unsigned former_owner_count;
+	uint64_t created_unix_ms;
+	char mode[RECORD_WORD_BYTES];
+	uint32_t tick_hz, seats, history_kb;
+	char labels[LABELS_TEXT_BYTES];
+};
+
+struct room_record record_of_room(const struct mirror *mirror, const struct local_room *room);
+
+/* The text, for the caller to free. `replay` may be NULL. */
+char *room_record_write(const struct room_record *record, const json_t *replay);
+
+/* False if the text is empty. Fields that are missing or wrong are left zero. */
+bool room_record_read(struct room_record *record, const char *text);
+
+/* As `list` shows it. */
+json_t *record_json(const struct room_record *record);
+
+static inline bool record_is(const struct room_record *record, const char *state)
+{
+	return strcmp(record->state, state) == 0;
+}
+
+/* Where a record says that its room is. No address if it is nowhere. */
+struct ipc_room_node record_room_node(const struct room_record *record);
+
+struct core_text {
+	char text[16 + TICKET_ADDRESSES_MAX * ADDRESS_TEXT_BYTES];
+};
+
+/* The `core` field. */
+struct core_text core_to_text(const struct location *location);
 
 struct instance_text {
 	char text[2 * INSTANCE_BYTES + 1];
@@ -12,19 +64,3 @@ struct instance_text instance_to_text(const uint8_t instance[INSTANCE_BYTES]);
 
 /* False, with zeros in `instance`, if the text is none. */
 bool instance_from_text(uint8_t instance[INSTANCE_BYTES], const char *text);
-
-json_t *addresses_json(struct node_addresses node);
-
-/* Adds `node`, `boot` and `addresses`: this node's, with the ports of that core. */
-void put_location(json_t *object, const struct mirror *mirror, unsigned core);
-
-/* An object's `addresses`, with `cores_on` added to each port. */
-struct node_addresses addresses_at(const json_t *object, unsigned cores_on);
-
-/* An object's `boot`. */
-uint64_t boot_at(const json_t *object);
-
-json_t *record_json(const struct mirror *mirror, const struct local_room *room);
-
-/* Where a record says that its room is. No address if it is nowhere. */
-struct ipc_room_node record_room_node(const json_t *record);

@@ -7,15 +7,21 @@
 #include "control/redis/connection.h"
 
 /* clang-format off */
+/*
+ * Those that take a batch, in the order in which batches that wait together are run. A room's record
+ * is thus written before its events are, and they before another node is told of it.
+ */
+#define BATCH_SCRIPTS(X) X(unregister) X(register) X(publish) X(adopt) X(locate) X(rpc_send)
 #define SCRIPTS(X) \
-	X(adopt) X(choose_target) X(finish) X(forward) X(heartbeat) X(journal) X(list) X(locate) \
-	X(nodes) X(publish) X(publish_provoked) X(reap_node) X(reap_rooms) X(register) X(registered) \
-	X(remember) X(route) X(rpc_receive) X(rpc_send) X(unregister)
+	BATCH_SCRIPTS(X) X(expire) X(finish) X(forward) X(heartbeat) X(journal) X(list) X(nodes) \
+	X(reap_node) X(reap_rooms) X(registered) X(route) X(rpc_receive)
 /* clang-format on */
 
 #define AS_SCRIPT(name) SCRIPT_##name,
 enum lua_script { SCRIPTS(AS_SCRIPT) SCRIPT_COUNT };
 #undef AS_SCRIPT
+
+enum { BATCH_SCRIPT_COUNT = SCRIPT_rpc_send + 1 };
 
 /* Scripts give numbers as text. */
 static inline uint64_t reply_number(const redisReply *array, size_t index)

@@ -6,8 +6,15 @@
 
 #include "common/log.h"
 #include "control/base/clock.h"
+#include "protocol/numbers.h"
 
 enum { RETRY_MS = 200, SHA_TEXT_BYTES = 41 };
+
+/* A few flushes in a row go at once, as one room's migration needs. Further ones are paced. */
+enum { FLUSH_EVERY_MS = 20, FLUSH_BURST = 4 };
+
+/* A batch's keys and values, and what every script has. */
+enum { WORDS_MAX = BATCH_ITEMS_MAX * (BATCH_ITEM_VALUES_MAX + 1) + 32 };
 
 /* The build makes these from the .lua files. */
 #define AS_DECLARATION(name) extern const char lua_##name[];
@@ -21,7 +28,9 @@ struct redis_session {
 	session_changed *changed;
 	void *context;
 	struct redis_connection *runner, *reader;
-	struct event *retry;
+	struct event *retry, *flush;
+	struct batch *batches[BATCH_SCRIPT_COUNT]; /* NULL if nothing waits */
+	uint64_t flush_ms;                         /* when the next may be */
 	/*
 	 * Each script's last key, which never exists. While a Cluster moves the slot, it then turns
 	 * away every script and not just some, so that none overtakes another.
@@ -57,15 +66,12 @@ void session_confirm(struct redis_session *redis)
 	redis->confirmed = true;
 }
 
-uint64_t session_next_serial(const struct redis_session *redis)
-{
-	return redis->next_serial;
-}
-
 uint64_t session_own_serial(const struct redis_session *redis, uint64_t stored)
 {
 	return stored >= redis->first_serial && stored < redis->next_serial ? stored : 0;
 }
+
+static void flush(struct redis_session *redis);
 
 void session_fail(struct redis_session *redis, const char *cause)
 {
@@ -80,6 +86,7 @@ void session_fail(struct redis_session *redis, const char *cause)
 	redis->changed(redis->context, false);
 	connection_close(redis->runner);
 	connection_close(redis->reader);
+	flush(redis);
 	timer_set(redis->retry, RETRY_MS);
 }
 
@@ -110,6 +117,14 @@ static void on_retry(void *context)
 				  redis);
 }
 
+static void on_flush_due(void *context)
+{
+	struct redis_session *redis = context;
+	uint64_t burst_ms = monotonic_ms() - (uint64_t)FLUSH_BURST * FLUSH_EVERY_MS;
+	redis->flush_ms = min(max(redis->flush_ms, burst_ms), monotonic_ms()) + FLUSH_EVERY_MS;
+	flush(redis);
+}
+
 struct redis_session *session_new(struct event_base *loop, const struct config *config,
 				  const struct keyspace *keyspace, session_changed *changed,
 				  void *context)
@@ -123,6 +138,7 @@ struct redis_session *session_new(struct event_base *loop, const struct config *
 		.runner = connection_new(loop, config, on_failure, redis),
 		.reader = connection_new(loop, config, on_failure, redis),
 		.retry = timer_new(loop, on_retry, redis),
+		.flush = timer_new(loop, on_flush_due, redis),
 		.problem = {"not connected yet"},
 	};
 	/* At random, so that an earlier control's are not taken for this one's. */
@@ -141,10 +157,10 @@ static unsigned append(const char **words, unsigned count, const char **more)
 	return count;
 }
 
-void session_run(struct redis_session *redis, enum lua_script script, const char **keys,
-		 const char **values, redis_replied *replied, void *context)
+static void send_script(struct redis_session *redis, enum lua_script script, const char **keys,
+			const char **values, redis_replied *replied, void *context)
 {
-	const char *words[WORDS_MAX + 1] = {0};
+	const char *words[WORDS_MAX + 1];
 	char key_count[16];
 	struct number_text serial = number_to_text(redis->next_serial++);
 	struct number_text lost_after_ms =
@@ -164,8 +180,60 @@ void session_run(struct redis_session *redis, enum lua_script script, const char
 		       WORDS(redis->config->node.name, CONSUMER_GROUP, lost_after_ms.text));
 	count = append(words, count, values);
 	/* The stored serial must stand until a heartbeat has told what was lost after it. */
-	append(words, count, WORDS(redis->confirmed ? serial.text : ""));
+	count = append(words, count, WORDS(redis->confirmed ? serial.text : ""));
+	words[count] = NULL;
 	connection_send(redis->runner, words, replied, context);
+}
+
+/* Takes a serial number for each batch script, so that an item knows its own in advance. */
+static void flush(struct redis_session *redis)
+{
+	evtimer_del(redis->flush);
+	for (enum lua_script script = 0; script < (unsigned)BATCH_SCRIPT_COUNT; script++) {
+		struct batch *batch = redis->batches[script];
+		redis->batches[script] = NULL;
+		if (batch)
+			send_script(redis, script, batch->keys, batch->values, batch_finish, batch);
+		else
+			redis->next_serial++;
+	}
+}
+
+uint64_t session_run(struct redis_session *redis, enum lua_script script, const char **keys,
+		     const char **values, redis_replied *replied, void *context)
+{
+	assert(script >= (unsigned)BATCH_SCRIPT_COUNT);
+	if (session_is_up(redis))
+		flush(redis);
+	uint64_t serial = redis->next_serial;
+	send_script(redis, script, keys, values, replied, context);
+	return serial;
+}
+
+uint64_t session_batch(struct redis_session *redis, enum lua_script script, struct batch_item item)
+{
+	assert(script < (unsigned)BATCH_SCRIPT_COUNT);
+	uint64_t serial = redis->next_serial + script, now_ms = monotonic_ms();
+
+	if (!session_is_up(redis)) {
+		if (item.replied)
+			item.replied(item.context, NULL);
+		return serial;
+	}
+	if (!redis->batches[script])
+		redis->batches[script] = allocate_zeroed(sizeof(struct batch));
+	batch_add(redis->batches[script], &item);
+	if (batch_is_full(redis->batches[script]))
+		flush(redis);
+	else if (!evtimer_pending(redis->flush, NULL))
+		timer_set(redis->flush, (unsigned)(max(redis->flush_ms, now_ms) - now_ms));
+	return serial;
+}
+
+void session_hurry(struct redis_session *redis)
+{
+	if (evtimer_pending(redis->flush, NULL))
+		timer_set(redis->flush, 0);
 }
 
 void session_read(struct redis_session *redis, const char **words, redis_replied *replied,

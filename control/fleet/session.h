@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "control/fleet/batch.h"
 #include "control/fleet/keyspace.h"
 #include "control/fleet/scripts.h"
 
@@ -27,15 +28,20 @@ void session_fail(struct redis_session *redis, const char *cause);
 /* Says that the session does its job, so that the next failure is logged. */
 void session_confirm(struct redis_session *redis);
 
-/* Scripts run in the order of these calls. common.lua says what precedes `keys` and `values`. */
-void session_run(struct redis_session *redis, enum lua_script script, const char **keys,
-		 const char **values, redis_replied *replied, void *context);
-
 /*
  * Scripts are numbered, and those whose writes matter store their serial number. So after an outage
- * or a rollback, one number says which of this node's writes Redis has.
+ * or a rollback, one number says which of this node's writes Redis has. Both calls return it.
  */
-uint64_t session_next_serial(const struct redis_session *redis);
+
+/* Runs a script after all that came before. common.lua says what precedes `keys` and `values`. */
+uint64_t session_run(struct redis_session *redis, enum lua_script script, const char **keys,
+		     const char **values, redis_replied *replied, void *context);
+
+/* Adds to the script's next batch, which may wait some milliseconds for more. */
+uint64_t session_batch(struct redis_session *redis, enum lua_script script, struct batch_item item);
+
+/* Somebody waits for the batches, so they go as soon as the event loop is idle. */
+void session_hurry(struct redis_session *redis);
 
 /* `stored` if it is from this process, or else 0. */
 uint64_t session_own_serial(const struct redis_session *redis, uint64_t stored);

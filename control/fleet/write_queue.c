@@ -2,11 +2,13 @@
 
 #include <assert.h>
 
+#include "control/fleet/record.h"
+
 enum {
 	WAITING_MAX = 100000,
 	PROVOKED_WAITING_MAX = 10000,
 	/* A heartbeat may have to wait behind this many. */
-	SENT_MAX = 128,
+	SENT_MAX = 2 * BATCH_ITEMS_MAX,
 	/* As long as Redis keeps an idempotency record, and as its snapshots can be apart. */
 	RECENT_MS = 300 * MS_PER_S,
 	OLD_MS = 3600 * MS_PER_S,
@@ -20,7 +22,9 @@ struct queued_write {
 	char *text, *key; /* only a reply has a key */
 	size_t bytes;
 	uint64_t made_ms, serial;
-	struct local_room *closed;
+	struct local_room *closed;        /* until Redis first has its closing event */
+	uint8_t instance[INSTANCE_BYTES]; /* of that room */
+	uint32_t closed_epoch;            /* 0 for any other write */
 };
 
 static void push(struct write_list *list, struct queued_write *write)
@@ -94,20 +98,28 @@ static void note_written(struct write_queue *queue, struct queued_write *write)
 
 static redis_replied on_written;
 
+/* As lua/publish.lua knows it. */
+static const char *kind_of(const struct queued_write *write)
+{
+	if (write->class == QUEUE_REPLY)
+		return "reply";
+	if (write->class == QUEUE_PROVOKED)
+		return "provoked";
+	return write->closed_epoch ? "closed" : "event";
+}
+
 static void send_window(struct write_queue *queue)
 {
-	static const enum lua_script SCRIPT_FOR[] = {[QUEUE_ORDINARY] = SCRIPT_publish,
-						     [QUEUE_ESSENTIAL] = SCRIPT_publish,
-						     [QUEUE_PROVOKED] = SCRIPT_publish_provoked,
-						     [QUEUE_REPLY] = SCRIPT_remember};
 	while (queue->lease->held && queue->waiting.first && queue->sent.count < SENT_MAX) {
-		const struct keyspace *keys = session_keys(queue->redis);
 		struct queued_write *write = pop(&queue->waiting);
+		struct instance_text instance = instance_to_text(write->instance);
+		struct number_text epoch = number_to_text(write->closed_epoch);
+		const char **values = WORDS(kind_of(write), write->text,
+					    write->closed_epoch ? instance.text : "", epoch.text);
 		push(&queue->sent, write);
-		write->serial = session_next_serial(queue->redis);
-		session_run(queue->redis, SCRIPT_FOR[write->class],
-			    WORDS(write->key ?: keys->events.name, keys->provoked.name),
-			    WORDS(write->text), on_written, queue);
+		write->serial =
+			session_batch(queue->redis, SCRIPT_publish,
+				      (struct batch_item){write->key, values, on_written, queue});
 	}
 }
 
@@ -139,6 +151,10 @@ void write_queue_add_event(struct write_queue *queue, json_t *event, enum queue_
 	}
 	struct queued_write *write = write_new(class, NULL, json_into_text(event));
 	write->closed = closed;
+	if (closed) {
+		memcpy(write->instance, closed->identity.instance, INSTANCE_BYTES);
+		write->closed_epoch = closed->epoch;
+	}
 	push(&queue->waiting, write);
 	send_window(queue);
 }

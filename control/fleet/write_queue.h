@@ -1,5 +1,5 @@
 /*
- * Events on their way to Redis, a window at a time. They and the idempotency records are kept for
+ * Events on their way to Redis, in batches. They and the idempotency records are kept for
  * a while after that, so that they can be written again if Redis loses them.
  */
 #pragma once

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "control/fleet/record.h"
 #include "control/http/connection_limit.h"
 
 /* The counters of one core or of all, now and about a second ago. */
@@ -154,6 +153,17 @@ static json_t *redis_json(const struct status_sources *sources)
 	return json;
 }
 
+static json_t *fleet_json(const struct standbys *standbys)
+{
+	struct fleet_summary summary = peers_summarize(standbys->peers);
+	json_t *json = json_object();
+	put_number(json, "nodes", summary.live_count);
+	put(json, "survives_node_loss",
+	    json_boolean(summary.survives_node_loss && !standbys->unprotected_count));
+	put_number(json, "rooms_unprotected", standbys->unprotected_count);
+	return json;
+}
+
 json_t *status_json(const struct status_sources *sources)
 {
 	const struct mirror *mirror = sources->mirror;
@@ -180,6 +190,7 @@ json_t *status_json(const struct status_sources *sources)
 	put(json, "cores", cores_json(mirror, all.elapsed_us));
 	put(json, "totals", put_counters(json_object(), &all));
 	put(json, "redis", redis_json(sources));
+	put(json, "fleet", fleet_json(sources->standbys));
 	put(json, "events", write_queue_json(sources->write_queue));
 	put(json, "replays", replays_json(sources->replays));
 	put_number(json, "http_cut_off", connection_limit_cut_off(sources->connection_limit));

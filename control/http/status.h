@@ -1,6 +1,7 @@
 /* The document at /status. */
 #pragma once
 
+#include "control/fleet/standbys.h"
 #include "control/fleet/write_queue.h"
 #include "control/replay/replays.h"
 
@@ -9,6 +10,7 @@ struct status_sources {
 	const struct config *config;
 	const struct mirror *mirror;
 	const struct lease *lease;
+	const struct standbys *standbys;
 	const struct write_queue *write_queue;
 	const struct replays *replays;
 	const struct connection_limit *connection_limit; /* the server's own */

@@ -6,8 +6,10 @@
 #include "common/log.h"
 
 enum {
-	MIGRATIONS_AT_ONCE = 8,
-	CHECK_MS = 50,
+	STEP_MS = 1,
+	/* Rooms with nowhere to go end at once, and must not hold up the event loop. */
+	STEP_ROOMS_MAX = 256,
+	PASS_EVERY_MS = 100,
 	RETRY_MS = 500,
 	/* Each offer that is refused has frozen the room for a moment. */
 	RETRY_REFUSED_MS = 10000,
@@ -22,6 +24,7 @@ void drain_switch(struct drain *drain, bool on)
 		return;
 	log_info(on ? "draining: rooms move to other nodes" : "the drain is over: taking rooms");
 	drain->on = on;
+	drain->pass_next = drain->pass_count;
 	for (struct local_room *room = LIST_FIRST(&drain->mirror->rooms.all); room && on;
 	     room = LIST_NEXT(room, link)) {
 		room->drain.outcome = MIGRATION_DONE;
@@ -47,6 +50,17 @@ void drain_recall(struct drain *drain)
 	timer_set(drain->timer, 0);
 }
 
+bool drain_is_busy(const struct drain *drain)
+{
+	return drain->on && drain->source->under_way;
+}
+
+static bool can_begin(const struct local_room *room)
+{
+	return room->state < ROOM_CLOSING && room->directory.state >= REGISTERED &&
+	       !room->migration;
+}
+
 struct drain_progress drain_progress(const struct drain *drain)
 {
 	struct drain_progress progress = {0};
@@ -54,48 +68,66 @@ struct drain_progress drain_progress(const struct drain *drain)
 	     room = LIST_NEXT(room, link)) {
 		bool open = room->state < ROOM_CLOSING;
 		progress.rooms += room->presence != PRESENCE_ORPHANED;
-		progress.moving += migration_is_under_way(room);
+		progress.moving +=
+			migration_is_under_way(room) || (can_begin(room) && !room->drain.retry_ms);
 		progress.nowhere += open && room->drain.outcome == MIGRATION_NOWHERE;
 		progress.refused += open && room->drain.outcome == MIGRATION_REFUSED;
 	}
 	return progress;
 }
 
-static void start_migrations(struct drain *drain);
-
-static void on_ended(void *drain, struct local_room *room, enum migration_outcome outcome)
+static void on_ended(void *context, struct local_room *room, enum migration_outcome outcome)
 {
+	(void)context;
 	room->drain.outcome = outcome;
 	room->drain.retry_ms =
 		monotonic_ms() + (outcome == MIGRATION_REFUSED ? RETRY_REFUSED_MS : RETRY_MS);
-	start_migrations(drain);
 }
 
-static void start_migrations(struct drain *drain)
+static void begin_pass(struct drain *drain)
 {
-	if (!drain->on || drain->starting || !drain->mirror->complete || !drain->lease->held)
-		return;
-	unsigned moving = drain_progress(drain).moving;
-	uint64_t now = monotonic_ms();
+	const struct room_table *rooms = &drain->mirror->rooms;
+	uint64_t now_ms = monotonic_ms();
+	size_t capacity = 0;
 
-	drain->starting = true;
-	for (struct local_room *room = LIST_FIRST(&drain->mirror->rooms.all);
-	     room && moving < MIGRATIONS_AT_ONCE; room = LIST_NEXT(room, link)) {
-		if (room->state < ROOM_CLOSING && room->directory.state >= REGISTERED &&
-		    !room->migration && now >= room->drain.retry_ms) {
-			migration_begin(drain->source, room, on_ended, drain);
-			moving++;
+	drain->pass_count = drain->pass_next = 0;
+	for (struct local_room *room = LIST_FIRST(&rooms->all); room;
+	     room = LIST_NEXT(room, link)) {
+		if (!can_begin(room) || now_ms < room->drain.retry_ms)
+			continue;
+		if (drain->pass_count == capacity) {
+			capacity = 2 * capacity + STEP_ROOMS_MAX;
+			drain->pass =
+				must(reallocarray(drain->pass, capacity, sizeof *drain->pass));
 		}
+		drain->pass[drain->pass_count++] = room_ref_to(rooms, room);
 	}
-	drain->starting = false;
+}
+
+static void begin_migrations(struct drain *drain)
+{
+	for (unsigned left = STEP_ROOMS_MAX;
+	     left && drain->pass_next < drain->pass_count && migration_may_begin(drain->source);
+	     left--) {
+		struct local_room *room = room_of_ref(&drain->pass[drain->pass_next++]);
+		if (room && can_begin(room))
+			migration_begin(drain->source, room, on_ended, NULL);
+	}
 }
 
 static void on_timer(void *context)
 {
 	struct drain *drain = context;
-	start_migrations(drain);
-	if (drain->on)
-		timer_set(drain->timer, CHECK_MS);
+	bool can_move = drain->mirror->complete && !lease_saw_stall(drain->lease);
+
+	if (!drain->on)
+		return;
+	if (can_move && drain->pass_next == drain->pass_count)
+		begin_pass(drain);
+	if (can_move)
+		begin_migrations(drain);
+	timer_set(drain->timer,
+		  can_move && drain->pass_next < drain->pass_count ? STEP_MS : PASS_EVERY_MS);
 }
 
 void drain_init(struct drain *drain, struct event_base *loop)

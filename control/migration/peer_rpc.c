@@ -16,9 +16,14 @@ _Static_assert(REDIS_STRING_BYTES_MAX > IPC_BYTES_MAX / 3 * 4 + 64 * 1024, "a ha
 static const char *const KINDS[] = {PEER_MESSAGE_KINDS(AS_WORD)};
 
 struct received_message {
-	const struct peer_rpc *rpc;
 	json_t *fields;
 	struct bytes body; /* owned */
+};
+
+struct received_entry {
+	const struct peer_rpc *rpc;
+	size_t count;
+	struct received_message messages[];
 };
 
 void peer_rpc_send(const struct peer_rpc *rpc, struct peer_message message, redis_replied *replied,
@@ -36,7 +41,8 @@ void peer_rpc_send(const struct peer_rpc *rpc, struct peer_message message, redi
 	EVP_EncodeBlock((uint8_t *)text + line + 1, message.body.data, (int)message.body.size);
 
 	struct key stream = keyspace_peer_rpc(session_keys(rpc->redis), message.peer);
-	session_run(rpc->redis, SCRIPT_rpc_send, WORDS(stream.name), WORDS(text), replied, context);
+	session_batch(rpc->redis, SCRIPT_rpc_send,
+		      (struct batch_item){stream.name, WORDS(text), replied, context});
 	free(text);
 }
 
@@ -60,30 +66,42 @@ static void unpack(struct received_message *received, const char *text)
 }
 
 /* A damaged message is ignored. */
-static void on_received(void *context, const redisReply *reply)
+static void deliver(const struct peer_rpc *rpc, const struct received_message *received,
+		    uint64_t read_ms)
 {
-	struct received_message *received = context;
 	json_t *fields = received->fields;
 	uint8_t instance[INSTANCE_BYTES];
 
-	if (reply && instance_from_text(instance, text_at(fields, "instance")))
-		for (unsigned kind = 0; kind < PEER_KIND_COUNT; kind++)
-			if (strcmp(KINDS[kind], text_at(fields, "kind")) == 0)
-				received->rpc->received(
-					received->rpc->context,
-					&(struct peer_message){kind, text_at(fields, "from"),
-							       instance, received->body, fields,
-							       reply_number(reply, 0)});
-	json_decref(received->fields);
-	free((void *)received->body.data);
-	free(received);
+	if (!instance_from_text(instance, text_at(fields, "instance")))
+		return;
+	for (unsigned kind = 0; kind < PEER_KIND_COUNT; kind++)
+		if (strcmp(KINDS[kind], text_at(fields, "kind")) == 0)
+			rpc->received(rpc->context, &(struct peer_message){
+							    kind, text_at(fields, "from"), instance,
+							    received->body, fields, read_ms});
 }
 
-void peer_rpc_receive(const struct peer_rpc *rpc, const char *entry_id, const char *text)
+static void on_consumed(void *context, const redisReply *reply)
 {
-	struct received_message *received = allocate_zeroed(sizeof *received);
-	received->rpc = rpc;
-	unpack(received, text);
+	struct received_entry *entry = context;
+	for (size_t i = 0; i < entry->count; i++) {
+		if (reply)
+			deliver(entry->rpc, &entry->messages[i], reply_number(reply, 0));
+		json_decref(entry->messages[i].fields);
+		free((void *)entry->messages[i].body.data);
+	}
+	free(entry);
+}
+
+void peer_rpc_receive(const struct peer_rpc *rpc, const char *entry_id, const redisReply *fields)
+{
+	size_t count = fields->elements / 2;
+	struct received_entry *entry =
+		allocate_zeroed(sizeof *entry + count * sizeof *entry->messages);
+
+	*entry = (struct received_entry){rpc, count};
+	for (size_t i = 0; i < count; i++)
+		unpack(&entry->messages[i], reply_text(fields, 2 * i + 1));
 	session_run(rpc->redis, SCRIPT_rpc_receive, WORDS(session_keys(rpc->redis)->peer_rpc.name),
-		    WORDS(entry_id), on_received, received);
+		    WORDS(entry_id), on_consumed, entry);
 }

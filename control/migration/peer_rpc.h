@@ -29,9 +29,9 @@ struct peer_rpc {
 	void *context;
 };
 
-/* Takes the `fields`. The reply has the number of messages that wait for that node. */
+/* Takes the `fields`. The reply has the number of stream entries that wait for that node. */
 void peer_rpc_send(const struct peer_rpc *rpc, struct peer_message message, redis_replied *replied,
 		   void *context);
 
-/* For an entry of this node's stream of messages. */
-void peer_rpc_receive(const struct peer_rpc *rpc, const char *entry_id, const char *text);
+/* For an entry of this node's stream. Each of its `fields` holds a message. */
+void peer_rpc_receive(const struct peer_rpc *rpc, const char *entry_id, const redisReply *fields);

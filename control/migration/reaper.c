@@ -1,62 +1,72 @@
 #include "control/migration/reaper.h"
 
 #include "common/log.h"
+#include "control/fleet/record.h"
+#include "protocol/numbers.h"
 
-enum { PROBE_WAIT_MS = PROBING_MS - 300 };
+enum { PROBE_WAIT_MS = PROBING_MS - 300, NOTICE_MS_MAX = 5000, MARGIN_MS = 20 };
 
 struct dead_node {
 	struct reaper *reaper;
-	json_t *record; /* of one of the dead node's rooms */
+	struct location core; /* of one of its rooms */
+	bool is_logged;
 };
-
-static void end(struct dead_node *dead)
-{
-	json_decref(dead->record);
-	free(dead);
-}
 
 static void reap_after(struct dead_node *dead, const char *instance);
 
-static void on_reaped(void *dead, const redisReply *reply)
+static void on_reaped(void *context, const redisReply *reply)
 {
-	if (reply && reply->elements)
+	struct dead_node *dead = context;
+	if (reply && reply->elements && !dead->is_logged)
+		log_warning("node %s is gone, and so are those of its rooms that nobody took over",
+			    dead->core.node);
+	dead->is_logged = true;
+	if (reply && *reply_text(reply, 0))
 		reap_after(dead, reply_text(reply, 0));
 	else
-		end(dead);
+		free(dead);
 }
 
 static void reap_after(struct dead_node *dead, const char *instance)
 {
+	struct boot_text boot = boot_to_text(dead->core.boot_id);
 	session_run(dead->reaper->redis, SCRIPT_reap_rooms, NO_WORDS,
-		    WORDS(text_at(dead->record, "node"), text_at(dead->record, "boot"), instance),
-		    on_reaped, dead);
+		    WORDS(dead->core.node, boot.text, instance), on_reaped, dead);
 }
 
 /* The script looks at the lease again, so only the probes count here. */
 static bool is_silent(const struct dead_node *dead)
 {
-	return probes_find_dead(dead->reaper->probes, dead->record, false, monotonic_ms());
+	return probes_find_dead(dead->reaper->probes, &dead->core, false, monotonic_ms());
 }
 
-static void on_probed(void *context)
+static void on_probed(void *dead)
+{
+	if (is_silent(dead))
+		reap_after(dead, "");
+	else
+		free(dead);
+}
+
+static void begin_probing(void *context)
 {
 	struct dead_node *dead = context;
-	if (!is_silent(dead)) {
-		end(dead);
-		return;
-	}
-	log_warning("node %s is gone, and so are those of its rooms that nobody took over",
-		    text_at(dead->record, "node"));
-	reap_after(dead, "");
+	is_silent(dead);
+	timer_once(dead->reaper->loop, PROBE_WAIT_MS, on_probed, dead);
 }
 
+/* The probing is timed to end just after the rooms' time is up. */
 static void on_node_reaped(void *reaper, const redisReply *reply)
 {
-	if (!reply || !reply->elements)
+	struct room_record record;
+	if (!reply || !room_record_read(&record, reply_text(reply, 0)))
 		return;
 	struct dead_node *dead = allocate_zeroed(sizeof *dead);
-	*dead = (struct dead_node){reaper, json_loads(reply_text(reply, 0), 0, NULL)};
-	timer_once(dead->reaper->loop, is_silent(dead) ? 0 : PROBE_WAIT_MS, on_probed, dead);
+	uint64_t left_ms = min(reply_number(reply, 1), NOTICE_MS_MAX) + MARGIN_MS;
+
+	*dead = (struct dead_node){reaper, .core = record.location};
+	timer_once(dead->reaper->loop, (unsigned)(max(left_ms, PROBE_WAIT_MS) - PROBE_WAIT_MS),
+		   begin_probing, dead);
 }
 
 void reap_node(struct reaper *reaper, const char *name)
@@ -64,7 +74,23 @@ void reap_node(struct reaper *reaper, const char *name)
 	const struct keyspace *keys = session_keys(reaper->redis);
 	struct key dead_inbox = keyspace_inbox(keys, name);
 	session_run(reaper->redis, SCRIPT_reap_node,
-		    WORDS(keys->offers.name, keys->reap_times.name, keys->requests.name,
-			  keys->inbox.name, dead_inbox.name),
+		    WORDS(keys->reap_times.name, keys->requests.name, keys->inbox.name,
+			  dead_inbox.name),
 		    WORDS(name), on_node_reaped, reaper);
+}
+
+static void on_expired(void *context, const redisReply *reply)
+{
+	struct reaper *reaper = context;
+	reaper->is_expiring = false;
+	if (reply && reply->elements)
+		reap_overdue_rooms(reaper);
+}
+
+void reap_overdue_rooms(struct reaper *reaper)
+{
+	if (reaper->is_expiring)
+		return;
+	reaper->is_expiring = true;
+	session_run(reaper->redis, SCRIPT_expire, NO_WORDS, NO_WORDS, on_expired, reaper);
 }

@@ -12,6 +12,11 @@ struct reaper {
 	struct event_base *loop;
 	struct redis_session *redis;
 	struct probes *probes;
+
+	bool is_expiring;
 };
 
 void reap_node(struct reaper *reaper, const char *name);
+
+/* Gives up the rooms whose deadlines have passed, a page at a time. */
+void reap_overdue_rooms(struct reaper *reaper);

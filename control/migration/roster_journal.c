@@ -119,10 +119,9 @@ static void on_answer(void *context, const struct ipc_answer *answer)
 	free(replay);
 }
 
-void roster_journal_replay(const struct mirror *mirror, const struct local_room *room,
-			   const json_t *record, const char *changes)
+void roster_journal_replay(const struct mirror *mirror, const struct local_room *room, bool close,
+			   const char *changes)
 {
-	bool close = json_is_true(json_object_get(record, "close"));
 	if (room->state >= ROOM_CLOSING || (!close && !*changes))
 		return;
 

@@ -12,6 +12,7 @@
 void roster_journal_add(struct redis_session *redis, const struct room_report *report,
 			const struct seat_report *seat, struct bytes metadata);
 
-/* Makes the changes that the room lacks. `changes` is Redis's text, or empty. */
-void roster_journal_replay(const struct mirror *mirror, const struct local_room *room,
-			   const json_t *record, const char *changes);
+/* Makes the changes that the room lacks, and then the close. `changes` is Redis's text, or empty.
+ */
+void roster_journal_replay(const struct mirror *mirror, const struct local_room *room, bool close,
+			   const char *changes);

@@ -3,7 +3,7 @@
 #include <assert.h>
 
 #include "common/log.h"
-#include "control/fleet/record.h"
+#include "control/fleet/peer_choice.h"
 #include "control/replay/recorder.h"
 #include "control/rooms/commands.h"
 
@@ -13,7 +13,11 @@ enum {
 	GIVE_UP_MS = COMMIT_WITHIN_MS + 50,
 	/* A stopped room goes on telling players where to go, in case a datagram was lost. */
 	LINGER_MS = 300,
+	LOG_EVERY_MS = 1000,
 };
+
+/* A handover's size is known only once its room is frozen, so few are frozen at a time. */
+enum { UNDER_WAY_MAX = 256, FREEZING_MAX = 16, OFFERED_BYTES_MAX = 8 * 1024 * 1024 };
 
 /* A handover waits behind history while its room is frozen, so only a few messages may queue. */
 enum { UNREAD_MAX = 8, BACK_OFF_MS = 5, BACK_OFFS_MAX = 400 };
@@ -29,8 +33,9 @@ struct outgoing_migration {
 	config_name target;   /* empty if the room leaves without a handover */
 	uint64_t deadline_ms; /* for the commit, by Redis's clock; it also names the attempt */
 	char *excluded;       /* nodes that did not take it, each followed by a tab */
-	uint32_t end_record;  /* the history before it is yet to go */
-	unsigned back_offs;   /* in a row */
+	size_t offered_bytes;
+	uint32_t end_record; /* the history before it is yet to go */
+	unsigned back_offs;  /* in a row */
 	void *held_job;
 	void (*resume_job)(void *job);
 	struct event *timer;
@@ -51,6 +56,15 @@ static void *ref_of(const struct outgoing_migration *migration)
 	return ref;
 }
 
+static void enter(struct outgoing_migration *migration, enum migration_phase phase)
+{
+	struct migration_source *source = migration->source;
+	source->freezing += (phase == FREEZING) - (migration->phase == FREEZING);
+	source->offered_bytes -= migration->offered_bytes;
+	migration->offered_bytes = 0;
+	migration->phase = phase;
+}
+
 static void release_job(struct outgoing_migration *migration)
 {
 	void *job = migration->held_job;
@@ -65,6 +79,8 @@ void migration_free(struct local_room *room)
 	if (!migration)
 		return;
 	room->migration = NULL;
+	enter(migration, LINGERING);
+	migration->source->under_way -= migration->ended != NULL;
 	release_job(migration);
 	timer_free(migration->timer);
 	free(migration->excluded);
@@ -100,43 +116,53 @@ static void on_frozen(void *ref, const struct ipc_answer *answer)
 				     answer->body, .fields = json_object()};
 	put_number(offer.fields, "epoch", room->epoch + 1);
 	put_number(offer.fields, "deadline_ms", migration->deadline_ms);
-	migration->phase = OFFERED;
+	enter(migration, OFFERED);
+	migration->offered_bytes = answer->body.size;
+	migration->source->offered_bytes += answer->body.size;
 	timer_set(migration->timer, GIVE_UP_MS);
 	peer_rpc_send(migration->source->rpc, offer, NULL, NULL);
 }
 
-static void on_chosen(void *ref, const redisReply *reply)
-{
-	struct outgoing_migration *migration = resume(ref, CHOOSING);
-	if (!migration)
-		return;
-	if (!reply || migration->room->state >= ROOM_CLOSING) {
-		stay(migration, MIGRATION_PUT_OFF);
-	} else if (!reply->elements) {
-		stay(migration, *migration->excluded ? MIGRATION_REFUSED : MIGRATION_NOWHERE);
-	} else {
-		format_into(migration->target, sizeof migration->target, "%s",
-			    reply_text(reply, 0));
-		migration->deadline_ms = reply_number(reply, 1) + COMMIT_WITHIN_MS;
-		migration->phase = FREEZING;
-		room_ask(migration->source->mirror, migration->room, IPC_FREEZE, on_frozen,
-			 ref_of(migration));
-	}
-}
-
 static void choose_target(struct outgoing_migration *migration)
 {
-	struct instance_text instance = instance_to_text(migration->room->identity.instance);
-	migration->phase = CHOOSING;
-	session_run(migration->source->redis, SCRIPT_choose_target, NO_WORDS,
-		    WORDS(instance.text, migration->excluded), on_chosen, ref_of(migration));
+	struct migration_source *source = migration->source;
+	struct local_room *room = migration->room;
+	struct room_needs needs = needs_of(room->seats, room->history_kb, room->identity.labels);
+
+	if (lease_saw_stall(source->lease) || room->state >= ROOM_CLOSING) {
+		stay(migration, MIGRATION_PUT_OFF);
+		return;
+	}
+	const struct peer_node *target =
+		peers_choose_target(source->peers, &needs, migration->excluded);
+	if (!target) {
+		stay(migration, *migration->excluded ? MIGRATION_REFUSED : MIGRATION_NOWHERE);
+		return;
+	}
+	memcpy(migration->target, target->name, sizeof migration->target);
+	migration->deadline_ms = lease_redis_ms(source->lease) + COMMIT_WITHIN_MS;
+	enter(migration, FREEZING);
+	room_ask(source->mirror, room, IPC_FREEZE, on_frozen, ref_of(migration));
+}
+
+static void log_refusal(const struct outgoing_migration *migration, const char *cause)
+{
+	struct migration_source *source = migration->source;
+	struct error refusal;
+
+	fail(&refusal, "node %s did not take it: %s", migration->target, cause);
+	if (strcmp(refusal.text, source->last_refusal.text) == 0 &&
+	    monotonic_ms() < source->quiet_until_ms)
+		return;
+	source->last_refusal = refusal;
+	source->quiet_until_ms = monotonic_ms() + LOG_EVERY_MS;
+	log_warning("room %s: %s", migration->room->identity.name, refusal.text);
 }
 
 static void try_another(struct outgoing_migration *migration, const char *cause)
 {
 	char *excluded = allocate_text("%s%s\t", migration->excluded, migration->target);
-	log_warning("room %s: node %s did not take it: %s", migration->room->identity.name,
-		    migration->target, cause);
+	log_refusal(migration, cause);
 	free(migration->excluded);
 	migration->excluded = excluded;
 	evtimer_del(migration->timer);
@@ -150,6 +176,7 @@ void source_take_refusal(struct migration_source *source, const struct peer_mess
 	struct local_room *room = rooms_find(&source->mirror->rooms, message->instance);
 	struct outgoing_migration *migration = room ? room->migration : NULL;
 	if (migration && migration->phase == OFFERED &&
+	    strcmp(migration->target, message->peer) == 0 &&
 	    migration->deadline_ms == (uint64_t)number_at(message->fields, "deadline_ms"))
 		try_another(migration, text_at(message->fields, "cause"));
 }
@@ -193,6 +220,12 @@ static struct outgoing_migration *migration_of(struct migration_source *source,
 	return room->migration;
 }
 
+bool migration_may_begin(const struct migration_source *source)
+{
+	return source->under_way < UNDER_WAY_MAX && source->freezing < FREEZING_MAX &&
+	       source->offered_bytes < OFFERED_BYTES_MAX;
+}
+
 void migration_begin(struct migration_source *source, struct local_room *room,
 		     migration_ended *ended, void *context)
 {
@@ -200,6 +233,7 @@ void migration_begin(struct migration_source *source, struct local_room *room,
 	struct outgoing_migration *migration = migration_of(source, room);
 	migration->ended = ended;
 	migration->context = context;
+	source->under_way++;
 	choose_target(migration);
 }
 
@@ -213,7 +247,8 @@ static void linger(struct outgoing_migration *migration)
 	migration_ended *ended = migration->ended;
 
 	assert(migration->room->state == ROOM_MOVED);
-	migration->phase = LINGERING;
+	enter(migration, LINGERING);
+	migration->source->under_way -= ended != NULL;
 	migration->ended = NULL;
 	timer_set(migration->timer, LINGER_MS);
 	if (ended)
@@ -258,7 +293,7 @@ static void fetch_history(struct outgoing_migration *migration)
 {
 	struct room_command command = room_command_for(&migration->room->identity);
 	command.record = migration->end_record;
-	migration->phase = SENDING_HISTORY;
+	enter(migration, SENDING_HISTORY);
 	if (migration->end_record)
 		dataplane_ask(migration->source->mirror->link, IPC_FETCH_HISTORY,
 			      migration->room->core, BYTES_OF(command), on_history_fetched,
@@ -283,7 +318,7 @@ static struct outgoing_migration *begin_stopping(struct migration_source *source
 	struct outgoing_migration *migration = migration_of(source, room);
 	if (migration->phase != OFFERED)
 		migration->target[0] = '\0';
-	migration->phase = STOPPING;
+	enter(migration, STOPPING);
 	evtimer_del(migration->timer);
 	mirror_mark_moved(source->mirror, room);
 	recorder_stop(room);
@@ -297,14 +332,15 @@ void migration_note_stopped(struct migration_source *source, struct local_room *
 	linger(begin_stopping(source, room));
 }
 
-void migration_yield(struct migration_source *source, struct local_room *room, const json_t *record)
+void migration_yield(struct migration_source *source, struct local_room *room,
+		     const struct room_record *record)
 {
 	struct ipc_room_node where = record_room_node(record);
 	if (room->state >= ROOM_CLOSED)
 		return;
 	struct outgoing_migration *migration = begin_stopping(source, room);
 
-	if (strcmp(migration->target, text_at(record, "node")) != 0)
+	if (strcmp(migration->target, record->location.node) != 0)
 		migration->target[0] = '\0';
 	if (where.epoch <= room->epoch)
 		where = (struct ipc_room_node){.epoch = room->epoch + 1};
@@ -315,26 +351,25 @@ void migration_yield(struct migration_source *source, struct local_room *room, c
 
 void source_take_notice(struct migration_source *source, const struct peer_message *message)
 {
-	const json_t *record = json_object_get(message->fields, "record");
 	struct local_room *room = rooms_find(&source->mirror->rooms, message->instance);
-	uint32_t epoch = (uint32_t)number_at(record, "epoch");
+	struct room_record record;
 
+	room_record_read(&record, text_at(message->fields, "record"));
 	if (room && room->presence != PRESENCE_ORPHANED) {
-		if (epoch > room->epoch)
-			migration_yield(source, room, record);
+		if (record.epoch > room->epoch)
+			migration_yield(source, room, &record);
 	} else {
 		/* It went down with a dataplane, and may have left a part of its replay here. */
-		struct room_identity identity = {
-			.created_unix_ms = (uint64_t)number_at(record, "created_unix_ms")};
+		struct room_identity identity = {.created_unix_ms = record.created_unix_ms};
 		memcpy(identity.instance, message->instance, INSTANCE_BYTES);
-		format_into(identity.name, sizeof identity.name, "%s", text_at(record, "room"));
-		replays_set_aside(source->replays, &identity, epoch - 1);
+		memcpy(identity.name, record.room, sizeof identity.name);
+		replays_set_aside(source->replays, &identity, record.epoch - 1);
 	}
 }
 
 bool migration_holds(struct local_room *room, void (*resume_job)(void *job), void *job)
 {
-	if (!room->migration || room->migration->phase == CHOOSING)
+	if (!room->migration)
 		return false;
 	assert(!room->migration->held_job); /* a room is given one job at a time */
 	room->migration->held_job = job;

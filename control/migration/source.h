@@ -15,10 +15,16 @@
 struct migration_source {
 	struct event_base *loop;
 	struct mirror *mirror;
-	struct redis_session *redis;
+	const struct lease *lease;
+	struct peers *peers;
 	struct directory *directory;
 	const struct peer_rpc *rpc;
 	struct replays *replays;
+
+	unsigned under_way, freezing; /* migrations */
+	size_t offered_bytes;         /* of the handovers that wait for an answer */
+	struct error last_refusal;    /* that is in the log */
+	uint64_t quiet_until_ms;
 };
 
 enum migration_outcome {
@@ -31,6 +37,9 @@ enum migration_outcome {
 typedef void migration_ended(void *context, struct local_room *room,
 			     enum migration_outcome outcome);
 
+/* Whether so few migrations are under way that another would not hold them up. */
+bool migration_may_begin(const struct migration_source *source);
+
 /* Tries each node that fits. `ended` is called once, unless the room is freed first. */
 void migration_begin(struct migration_source *source, struct local_room *room,
 		     migration_ended *ended, void *context);
@@ -40,7 +49,7 @@ bool migration_is_under_way(const struct local_room *room);
 
 /* Stops the room, since `record` shows that Redis will not have this run. */
 void migration_yield(struct migration_source *source, struct local_room *room,
-		     const json_t *record);
+		     const struct room_record *record);
 
 /* For a room that the dataplane has stopped by itself, on a player's proof of a later epoch. */
 void migration_note_stopped(struct migration_source *source, struct local_room *room);

@@ -2,30 +2,35 @@
 
 #include <search.h>
 
+#include "control/fleet/peer_choice.h"
 #include "control/fleet/record.h"
 #include "control/rooms/labels.h"
 #include "protocol/numbers.h"
 
 enum {
 	/* A heartbeat may have to wait behind this many. */
-	IN_FLIGHT_MAX = 64,
-	/* How long Redis's answers are used: about a lease, a missing record, and any other. */
+	IN_FLIGHT_MAX = 2 * BATCH_ITEMS_MAX,
+	JUDGE_EVERY_MS = 20,
+	/* How long Redis's answers are used: about a lease, a room that is or may be lost, any
+	   other. */
 	LEASE_KNOWN_MS = 80,
-	MISSING_KNOWN_MS = 500,
-	RECORD_KNOWN_MS = 2000,
-	UNASKED_MS = 1000,
+	LOSS_KNOWN_MS = 500,
+	RECORD_KNOWN_MS = 3000,
+	UNASKED_MS = 1500,
 };
 
 #define OWNERSHIPS(X) X(OWNER_HOLDS, "held") X(OWNER_LAPSED, "lapsed") X(OWNER_GONE, "gone")
 
 enum ownership { OWNERSHIPS(AS_ENUMERATOR) OWNER_UNKNOWN };
 
-/* What any one of a dataplane's rooms last showed of its node's lease. */
-struct owner_lease {
-	uint64_t boot_id;
-	bool held;
+/* A core of another node that players find silent. It is judged once for all its rooms. */
+struct suspect {
+	struct location core;
+	bool holds_lease; /* as any one of its rooms last showed */
+	bool is_dead;
 	uint64_t asked_ms, refresh_ms;
-	LIST_ENTRY(owner_lease) link;
+	LIST_HEAD(, takeover_query) queries; /* for the rooms that are located there */
+	LIST_ENTRY(suspect) link;
 };
 
 struct query_key {
@@ -42,10 +47,11 @@ struct takeover_query {
 	struct takeover_arbiter *arbiter;
 	uint32_t claimed_epoch; /* by its players; 0 if none can restore it */
 	enum knowledge knowledge;
-	json_t *record;       /* if it is located or ownerless */
-	enum query_step step; /* that is queued or in flight */
-	uint64_t heard_ms, sent_ms, known_until_ms;
-	LIST_ENTRY(takeover_query) link;
+	struct room_record record; /* if it is located or ownerless */
+	struct suspect *suspect;   /* if it is located on another node */
+	enum query_step step;      /* that is queued or in flight */
+	uint64_t first_ms, heard_ms, sent_ms, known_until_ms;
+	LIST_ENTRY(takeover_query) link, at_suspect;
 	STAILQ_ENTRY(takeover_query) in_queue;
 };
 
@@ -63,35 +69,48 @@ static struct takeover_query *find_query(struct takeover_arbiter *arbiter,
 	return found ? *found : NULL;
 }
 
-static struct owner_lease *owner_of(struct takeover_arbiter *arbiter, const json_t *record)
+static struct suspect *suspect_at(struct takeover_arbiter *arbiter, const struct location *core)
 {
-	uint64_t boot_id = boot_at(record);
-	struct owner_lease *owner = LIST_FIRST(&arbiter->owners);
-	while (owner && owner->boot_id != boot_id)
-		owner = LIST_NEXT(owner, link);
-	if (!owner) {
-		owner = allocate_zeroed(sizeof *owner);
-		*owner = (struct owner_lease){boot_id, .held = true};
-		LIST_INSERT_HEAD(&arbiter->owners, owner, link);
-	}
-	return owner;
+	struct suspect *suspect = LIST_FIRST(&arbiter->suspects);
+	while (suspect &&
+	       (suspect->core.boot_id != core->boot_id || suspect->core.core != core->core))
+		suspect = LIST_NEXT(suspect, link);
+	if (suspect)
+		return suspect;
+	suspect = allocate_zeroed(sizeof *suspect);
+	*suspect = (struct suspect){*core, .holds_lease = true};
+	LIST_INSERT_HEAD(&arbiter->suspects, suspect, link);
+	timer_set(arbiter->judge, 0);
+	return suspect;
 }
 
-/* Takes `record`. */
-static void learn(struct takeover_query *query, enum knowledge knowledge, json_t *record)
+static bool is_ours(const struct takeover_query *query)
 {
-	json_decref(query->record);
-	query->record = record;
+	return query->record.location.boot_id == query->arbiter->mirror->hello.boot_id;
+}
+
+/* A room is given up no sooner than `lost_after_s` after its players began to ask, or thereabouts.
+ */
+static uint64_t known_for_ms(const struct takeover_query *query)
+{
+	uint64_t lost_ms =
+		query->first_ms + (uint64_t)query->arbiter->config->node.lost_after_s * MS_PER_S;
+	bool may_be_lost = monotonic_ms() + RECORD_KNOWN_MS > lost_ms;
+	return query->knowledge == ROOM_MISSING || may_be_lost ? LOSS_KNOWN_MS : RECORD_KNOWN_MS;
+}
+
+static void learn(struct takeover_query *query, enum knowledge knowledge)
+{
+	if (query->suspect)
+		LIST_REMOVE(query, at_suspect);
+	query->suspect = NULL;
 	query->knowledge = knowledge;
 	query->known_until_ms =
-		knowledge == ROOM_UNKNOWN
-			? 0
-			: monotonic_ms() + (record ? RECORD_KNOWN_MS : MISSING_KNOWN_MS);
-}
-
-static bool is_ours(const struct takeover_query *query, const json_t *record)
-{
-	return boot_at(record) == query->arbiter->mirror->hello.boot_id;
+		knowledge == ROOM_UNKNOWN ? 0 : monotonic_ms() + known_for_ms(query);
+	if (knowledge == ROOM_LOCATED && !is_ours(query)) {
+		query->suspect = suspect_at(query->arbiter, &query->record.location);
+		LIST_INSERT_HEAD(&query->suspect->queries, query, at_suspect);
+	}
 }
 
 static bool has_arrived(const struct takeover_query *query)
@@ -99,13 +118,21 @@ static bool has_arrived(const struct takeover_query *query)
 	return rooms_find(&query->arbiter->mirror->rooms, query->key.instance);
 }
 
-static bool can_adopt(const struct takeover_arbiter *arbiter, unsigned core, const json_t *record)
+static struct room_needs needs_in(const struct room_record *record)
+{
+	return needs_of(record->seats, record->history_kb, record->labels);
+}
+
+static bool can_adopt(const struct takeover_arbiter *arbiter, unsigned core,
+		      const struct room_record *record)
 {
 	const struct core_counters *counters = &stats_newest(&arbiter->mirror->stats)->cores[core];
-	return lease_health(arbiter->lease).healthy && counters->rooms_free &&
-	       labels_include(arbiter->labels, json_object_get(record, "labels")) &&
-	       counters->seats_free >= (uint64_t)number_at(record, "seat_count") &&
-	       counters->history_kb_free >= (uint64_t)number_at(record, "history_kb");
+	struct space space = {counters->rooms_free, counters->seats_free,
+			      counters->history_kb_free};
+	struct room_needs needs = needs_in(record);
+
+	return lease_health(arbiter->lease).healthy && space_holds(space, needs.space) &&
+	       labels_include(&arbiter->config->node.labels, &needs.labels);
 }
 
 static void enqueue(struct takeover_query *query, enum query_step step, bool is_urgent)
@@ -129,36 +156,29 @@ static enum takeover_decision seek_space(struct takeover_query *query)
 
 static enum takeover_decision consider_own(struct takeover_query *query)
 {
-	if (number_at(query->record, "queue") != query->key.core)
+	if (query->record.location.core != query->key.core)
 		return TAKEOVER_REDIRECT;
-	if (strcmp(text_at(query->record, "state"), "adopting") != 0 || query->step == STEP_ASSIGN)
+	if (!record_is(&query->record, "adopting") || query->step == STEP_ASSIGN)
 		return TAKEOVER_WAIT;
 	/* The core may have filled up since it was named, as when many rooms come at once. */
-	return can_adopt(query->arbiter, query->key.core, query->record) ? TAKEOVER_ADOPT
-									 : seek_space(query);
+	return can_adopt(query->arbiter, query->key.core, &query->record) ? TAKEOVER_ADOPT
+									  : seek_space(query);
 }
 
 static enum takeover_decision consider(struct takeover_query *query)
 {
 	struct takeover_arbiter *arbiter = query->arbiter;
-	const json_t *record = query->record;
 	if (query->knowledge == ROOM_UNKNOWN)
 		return TAKEOVER_WAIT;
 	if (query->knowledge == ROOM_MISSING)
 		return lease_is_fresh(arbiter->lease) ? TAKEOVER_NO_SUCH_ROOM : TAKEOVER_WAIT;
 	if (query->knowledge == ROOM_OWNERLESS)
 		return seek_space(query);
-	if (is_ours(query, record))
+	if (!query->suspect)
 		return consider_own(query);
-
-	struct owner_lease *owner = owner_of(arbiter, record);
-	if (probes_find_dead(arbiter->probes, record, owner->held, owner->asked_ms))
+	if (query->suspect->is_dead)
 		seek_space(query);
-	if (!query->step && monotonic_ms() >= owner->refresh_ms) {
-		owner->refresh_ms = monotonic_ms() + LEASE_KNOWN_MS;
-		enqueue(query, STEP_LOCATE, true);
-	}
-	return query->step != STEP_ASSIGN && number_at(record, "epoch") > query->claimed_epoch
+	return query->step != STEP_ASSIGN && query->record.epoch > query->claimed_epoch
 		       ? TAKEOVER_REDIRECT
 		       : TAKEOVER_WAIT;
 }
@@ -167,7 +187,7 @@ static void tell(const struct takeover_query *query, enum takeover_decision kind
 {
 	struct ipc_takeover_decision decision = {.kind = kind};
 	if (kind == TAKEOVER_REDIRECT || kind == TAKEOVER_ADOPT)
-		decision.room_node = record_room_node(query->record);
+		decision.room_node = record_room_node(&query->record);
 	memcpy(decision.room_node.instance, query->key.instance, INSTANCE_BYTES);
 	dataplane_tell(query->arbiter->mirror->link, IPC_TAKEOVER_DECISION, query->key.core,
 		       BYTES_OF(decision));
@@ -184,27 +204,30 @@ static void end_step(struct takeover_query *query, bool has_news)
 		tell(query, consider(query));
 }
 
+static void note_lease(struct suspect *suspect, bool is_held, uint64_t asked_ms)
+{
+	suspect->holds_lease = is_held;
+	suspect->is_dead &= !is_held;
+	suspect->asked_ms = asked_ms;
+	suspect->refresh_ms = monotonic_ms() + LEASE_KNOWN_MS;
+}
+
 static void on_located(void *context, const redisReply *reply)
 {
 	struct takeover_query *query = context;
 	struct takeover_arbiter *arbiter = query->arbiter;
-	json_t *record = reply ? json_loads(reply_text(reply, 1), 0, NULL) : NULL;
-	enum ownership ownership = record ? SCRIPT_RESULT(reply, OWNERSHIPS) : OWNER_UNKNOWN;
+	bool found = reply && room_record_read(&query->record, reply_text(reply, 1));
+	enum ownership ownership = found ? SCRIPT_RESULT(reply, OWNERSHIPS) : OWNER_UNKNOWN;
 
-	if (ownership == OWNER_UNKNOWN || (is_ours(query, record) && has_arrived(query))) {
-		bool missing = reply && !record && lease_trusts_directory(arbiter->lease);
-		learn(query, missing ? ROOM_MISSING : ROOM_UNKNOWN, NULL);
-		json_decref(record);
+	if (ownership == OWNER_UNKNOWN || (is_ours(query) && has_arrived(query))) {
+		bool missing = reply && !found && lease_trusts_directory(arbiter->lease);
+		learn(query, missing ? ROOM_MISSING : ROOM_UNKNOWN);
 	} else {
-		struct owner_lease *owner = owner_of(arbiter, record);
-		learn(query, ownership == OWNER_GONE ? ROOM_OWNERLESS : ROOM_LOCATED, record);
 		/* One room can be gone from a dataplane whose others play on. */
-		if (ownership != OWNER_GONE) {
-			owner->held = ownership == OWNER_HOLDS;
-			owner->asked_ms = query->sent_ms;
-			owner->refresh_ms = monotonic_ms() + LEASE_KNOWN_MS;
-		}
+		learn(query, ownership == OWNER_GONE ? ROOM_OWNERLESS : ROOM_LOCATED);
 	}
+	if (query->suspect)
+		note_lease(query->suspect, ownership == OWNER_HOLDS, query->sent_ms);
 	end_step(query, true);
 	send_window(arbiter);
 }
@@ -212,62 +235,66 @@ static void on_located(void *context, const redisReply *reply)
 static void on_assigned(void *context, const redisReply *reply)
 {
 	struct takeover_query *query = context;
-	json_t *record = reply ? json_loads(reply_text(reply, 1), 0, NULL) : NULL;
-	learn(query, record ? ROOM_LOCATED : ROOM_UNKNOWN, record);
-	end_step(query, record);
+	bool assigned = reply && room_record_read(&query->record, reply_text(reply, 0));
+	learn(query, assigned ? ROOM_LOCATED : ROOM_UNKNOWN);
+	end_step(query, assigned);
 	send_window(query->arbiter);
 }
 
-/* Gives the room to a core of the node in `location`, which it takes. */
-static void assign(struct takeover_query *query, json_t *location, unsigned core)
+static void assign(struct takeover_query *query, const struct location *to)
 {
-	uint32_t silent_epoch = (uint32_t)number_at(query->record, "epoch");
-	put_number(location, "queue", core);
+	uint32_t silent_epoch = query->record.epoch;
 	/* The players know of a later run than Redis if it lost writes. */
-	put_number(location, "epoch", (uint32_t)max(query->claimed_epoch, silent_epoch) + 1);
-	char *text = json_into_text(location);
-	session_run(query->arbiter->redis, SCRIPT_adopt, NO_WORDS,
-		    WORDS(instance_to_text(query->key.instance).text,
-			  number_to_text(silent_epoch).text, text),
-		    on_assigned, query);
-	free(text);
-}
+	uint32_t epoch = (uint32_t)max(query->claimed_epoch, silent_epoch) + 1;
 
-static void on_peer_chosen(void *context, const redisReply *reply)
-{
-	struct takeover_query *query = context;
-	json_t *profile = reply ? json_loads(reply_text(reply, 2), 0, NULL) : NULL;
-	unsigned cores = (unsigned)number_at(profile, "cores");
-	if (cores && query->record) {
-		unsigned core = query->key.instance[0] % cores;
-		json_t *location = json_object();
-		put_text(location, "node", text_at(profile, "node"));
-		put_text(location, "boot", text_at(profile, "boot"));
-		put(location, "addresses", addresses_json(addresses_at(profile, core)));
-		assign(query, location, core);
-	} else {
-		end_step(query, false);
-		send_window(query->arbiter);
-	}
-	json_decref(profile);
+	session_batch(query->arbiter->redis, SCRIPT_adopt,
+		      (struct batch_item){NULL,
+					  WORDS(instance_to_text(query->key.instance).text,
+						number_to_text(silent_epoch).text, to->node,
+						boot_to_text(to->boot_id).text,
+						number_to_text(epoch).text, core_to_text(to).text),
+					  on_assigned, query});
 }
 
 /* The core that was asked, else another here, else another node. */
-static void find_space(struct takeover_query *query)
+static bool find_space(const struct takeover_query *query, struct location *found)
 {
 	const struct takeover_arbiter *arbiter = query->arbiter;
 	unsigned cores = arbiter->mirror->stats.core_count;
 	for (unsigned i = 0; i < cores; i++) {
 		unsigned core = (query->key.core + i) % cores;
-		if (can_adopt(arbiter, core, query->record)) {
-			json_t *location = json_object();
-			put_location(location, arbiter->mirror, core);
-			assign(query, location, core);
-			return;
+		if (can_adopt(arbiter, core, &query->record)) {
+			*found = location_here(arbiter->mirror, core);
+			return true;
 		}
 	}
-	session_run(arbiter->redis, SCRIPT_choose_target, NO_WORDS,
-		    WORDS(instance_to_text(query->key.instance).text, ""), on_peer_chosen, query);
+	char excluded[sizeof(config_name) + 1];
+	format_into(excluded, sizeof excluded, "%s\t",
+		    query->suspect ? query->suspect->core.node : "");
+	struct room_needs needs = needs_in(&query->record);
+	const struct peer_node *peer = peers_choose_target(arbiter->peers, &needs, excluded);
+	if (peer)
+		*found = peer_location_for(peer, query->key.instance);
+	return peer;
+}
+
+static void take_step(struct takeover_query *query)
+{
+	struct takeover_arbiter *arbiter = query->arbiter;
+	bool is_fresh = lease_is_fresh(arbiter->lease);
+	struct location target;
+
+	arbiter->in_flight++;
+	query->sent_ms = monotonic_ms();
+	if (is_fresh && query->step == STEP_LOCATE)
+		session_batch(arbiter->redis, SCRIPT_locate,
+			      (struct batch_item){NULL,
+						  WORDS(instance_to_text(query->key.instance).text),
+						  on_located, query});
+	else if (is_fresh && query->knowledge >= ROOM_LOCATED && find_space(query, &target))
+		assign(query, &target);
+	else
+		end_step(query, false);
 }
 
 static void send_window(struct takeover_arbiter *arbiter)
@@ -275,18 +302,54 @@ static void send_window(struct takeover_arbiter *arbiter)
 	while (!STAILQ_EMPTY(&arbiter->queue) && arbiter->in_flight < IN_FLIGHT_MAX) {
 		struct takeover_query *query = STAILQ_FIRST(&arbiter->queue);
 		STAILQ_REMOVE_HEAD(&arbiter->queue, in_queue);
-		arbiter->in_flight++;
-		query->sent_ms = monotonic_ms();
-		if (!lease_is_fresh(arbiter->lease) ||
-		    (query->step == STEP_ASSIGN && !query->record))
-			end_step(query, false);
-		else if (query->step == STEP_ASSIGN)
-			find_space(query);
-		else
-			session_run(arbiter->redis, SCRIPT_locate, NO_WORDS,
-				    WORDS(instance_to_text(query->key.instance).text), on_located,
-				    query);
+		take_step(query);
 	}
+}
+
+/* Through any one of its rooms. */
+static void ask_about_lease(struct suspect *suspect)
+{
+	struct takeover_query *query = LIST_FIRST(&suspect->queries);
+	while (query && query->step)
+		query = LIST_NEXT(query, at_suspect);
+	suspect->refresh_ms = monotonic_ms() + LEASE_KNOWN_MS;
+	if (query)
+		enqueue(query, STEP_LOCATE, true);
+}
+
+static void judge(struct takeover_arbiter *arbiter, struct suspect *suspect)
+{
+	bool was_dead = suspect->is_dead;
+
+	suspect->is_dead = probes_find_dead(arbiter->probes, &suspect->core, suspect->holds_lease,
+					    suspect->asked_ms);
+	if (monotonic_ms() >= suspect->refresh_ms)
+		ask_about_lease(suspect);
+	if (!suspect->is_dead || was_dead)
+		return;
+	/* So that it is not chosen as the standby of its own rooms. */
+	peers_refresh(arbiter->peers);
+	for (struct takeover_query *query = LIST_FIRST(&suspect->queries); query;
+	     query = LIST_NEXT(query, at_suspect))
+		seek_space(query);
+}
+
+static void judge_suspects(void *context)
+{
+	struct takeover_arbiter *arbiter = context;
+	for (struct suspect *suspect = LIST_FIRST(&arbiter->suspects), *next; suspect;
+	     suspect = next) {
+		next = LIST_NEXT(suspect, link);
+		if (LIST_EMPTY(&suspect->queries)) {
+			LIST_REMOVE(suspect, link);
+			free(suspect);
+		} else {
+			judge(arbiter, suspect);
+		}
+	}
+	send_window(arbiter);
+	if (!LIST_EMPTY(&arbiter->suspects))
+		timer_set(arbiter->judge, JUDGE_EVERY_MS);
 }
 
 void takeover_decide(struct takeover_arbiter *arbiter, unsigned core,
@@ -296,13 +359,14 @@ void takeover_decide(struct takeover_arbiter *arbiter, unsigned core,
 	uint64_t now_ms = monotonic_ms();
 	if (!query) {
 		query = allocate_zeroed(sizeof *query);
-		*query = (struct takeover_query){.key.core = core, .arbiter = arbiter};
+		*query = (struct takeover_query){
+			.key.core = core, .arbiter = arbiter, .first_ms = now_ms};
 		memcpy(query->key.instance, request->instance, INSTANCE_BYTES);
 		must(tsearch(query, &arbiter->by_room, compare_keys));
 		LIST_INSERT_HEAD(&arbiter->queries, query, link);
 	}
 	if (now_ms - query->heard_ms > UNASKED_MS || !arbiter->mirror->complete)
-		learn(query, ROOM_UNKNOWN, NULL);
+		learn(query, ROOM_UNKNOWN);
 	query->heard_ms = now_ms;
 	query->claimed_epoch = request->epoch;
 
@@ -317,7 +381,7 @@ void takeover_note_arrival(struct takeover_arbiter *arbiter, const struct local_
 {
 	struct takeover_query *query = find_query(arbiter, room->identity.instance, room->core);
 	if (query)
-		learn(query, ROOM_UNKNOWN, NULL);
+		learn(query, ROOM_UNKNOWN);
 }
 
 static void forget_unasked(void *context)
@@ -331,20 +395,14 @@ static void forget_unasked(void *context)
 			continue;
 		tdelete(query, &arbiter->by_room, compare_keys);
 		LIST_REMOVE(query, link);
-		json_decref(query->record);
+		learn(query, ROOM_UNKNOWN);
 		free(query);
-	}
-	for (struct owner_lease *owner = LIST_FIRST(&arbiter->owners), *next; owner; owner = next) {
-		next = LIST_NEXT(owner, link);
-		if (now_ms > owner->refresh_ms + UNASKED_MS) {
-			LIST_REMOVE(owner, link);
-			free(owner);
-		}
 	}
 }
 
 void takeover_start(struct takeover_arbiter *arbiter, struct event_base *loop)
 {
 	STAILQ_INIT(&arbiter->queue);
+	arbiter->judge = timer_new(loop, judge_suspects, arbiter);
 	timer_repeat(loop, UNASKED_MS, forget_unasked, arbiter);
 }

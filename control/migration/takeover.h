@@ -1,23 +1,26 @@
 /*
- * Answers the dataplane when players ask it for a room that it does not have. They ask ten times a
- * second, for all of a dead node's rooms at once, so most answers come from what is already known.
+ * Answers the dataplane when players ask it for a room that it does not have. They ask again and
+ * again, for all of a dead node's rooms at once, so most answers come from what is already known.
  */
 #pragma once
 
 #include "control/fleet/lease.h"
+#include "control/fleet/peers.h"
 
 struct takeover_arbiter {
-	const struct label_list *labels;
+	const struct config *config;
 	const struct mirror *mirror;
 	struct redis_session *redis;
 	const struct lease *lease;
+	struct peers *peers;
 	struct probes *probes;
 
 	void *by_room; /* a search tree of the queries */
 	LIST_HEAD(, takeover_query) queries;
 	STAILQ_HEAD(, takeover_query) queue; /* those that wait for their turn at Redis */
 	unsigned in_flight;
-	LIST_HEAD(, owner_lease) owners;
+	LIST_HEAD(, suspect) suspects;
+	struct event *judge; /* set while there are suspects */
 };
 
 void takeover_start(struct takeover_arbiter *arbiter, struct event_base *loop);

@@ -6,6 +6,9 @@
 /* The room's weight on its core, until the dataplane has opened the handover. */
 enum { WEIGHT_GUESS = 200 };
 
+/* A dead node's rooms come by the thousand, and `moved` events name them all. */
+enum { LOG_EVERY_MS = 10000 };
+
 struct incoming_handover {
 	struct migration_target *target;
 	uint64_t deadline_ms;
@@ -53,6 +56,11 @@ void target_take_handover(struct migration_target *target, const struct peer_mes
 	memcpy(incoming->instance, body.data + offsetof(struct ipc_handover, instance),
 	       INSTANCE_BYTES);
 
+	/* It is draining, so it must not become the standby of the rooms that it hands over. */
+	const struct peer_node *sender = peers_named(target->peers, message->peer);
+	if (sender && sender->is_candidate)
+		peers_refresh(target->peers);
+
 	struct local_room *earlier = rooms_find(&target->mirror->rooms, incoming->instance);
 	if (earlier && earlier->state == ROOM_MOVED)
 		mirror_release(target->mirror, earlier);
@@ -75,16 +83,28 @@ void target_take_history(struct migration_target *target, const struct peer_mess
 		dataplane_tell(target->mirror->link, IPC_HISTORY, room->core, message->body);
 }
 
-void target_announce(struct migration_target *target, const struct local_room *room,
-		     const json_t *record)
+static void log_takeover(struct migration_target *target, const char *from)
 {
-	const char *from = text_at(record, "from"), *cause = text_at(record, "cause");
+	if (strcmp(from, target->logged_from) == 0 && monotonic_ms() < target->quiet_until_ms)
+		return;
+	format_into(target->logged_from, sizeof target->logged_from, "%s", from);
+	target->quiet_until_ms = monotonic_ms() + LOG_EVERY_MS;
+	log_info("taking over rooms from node %s", from);
+}
+
+void target_announce(struct migration_target *target, const struct local_room *room,
+		     const struct directory_answer *answer)
+{
+	unsigned count = room->directory.former_owner_count;
+	const char *from = count ? room->directory.former_owners[count - 1].node : "";
 	struct peer_message notice = {PEER_MOVED, from, room->identity.instance,
 				      .fields = json_object()};
+	char *record = room_record_write(&answer->record, NULL);
 
-	put(notice.fields, "record", json_deep_copy(record));
+	put_text(notice.fields, "record", record);
+	free(record);
+	events_room_moved(target->events, room, from, answer->is_handover ? "drain" : "failover");
 	peer_rpc_send(target->rpc, notice, NULL, NULL);
-	events_room_moved(target->events, room, from, cause);
-	if (strcmp(cause, "drain") != 0)
-		log_info("room %s: taken over from node %s", room->identity.name, from);
+	if (!answer->is_handover)
+		log_takeover(target, from);
 }

@@ -11,8 +11,6 @@
 /* A command, or a script's keys or arguments. */
 #define WORDS(...) ((const char *[]){__VA_ARGS__, NULL})
 
-enum { WORDS_MAX = 40 };
-
 /* Each is called from the event loop, and may close the transport or open it anew. */
 struct transport_handlers {
 	void (*ready)(void *context); /* logged in: commands may follow */

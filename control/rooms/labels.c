@@ -17,11 +17,19 @@ void labels_store(struct room_identity *identity, const json_t *array)
 	}
 }
 
-struct label_list labels_of_room(const struct room_identity *identity)
+struct label_list labels_from_text(const char *text)
 {
 	struct label_list list = {0};
-	config_read_labels(&list, (struct config_value){.text = identity->labels},
-			   &(struct error){0});
+	config_read_labels(&list, (struct config_value){.text = text}, &(struct error){0});
+	return list;
+}
+
+struct label_list labels_from_json(const json_t *array)
+{
+	struct label_list list = {0};
+	for (; list.count < json_array_size(array) && list.count < LABELS_MAX; list.count++)
+		format_into(list.labels[list.count], sizeof *list.labels, "%s",
+			    json_string_value(json_array_get(array, list.count)) ?: "");
 	return list;
 }
 
@@ -33,13 +41,12 @@ json_t *labels_to_json(const struct label_list *list)
 	return array;
 }
 
-bool labels_include(const struct label_list *list, const json_t *array)
+bool labels_include(const struct label_list *list, const struct label_list *wanted)
 {
-	for (size_t i = 0; i < json_array_size(array); i++) {
-		const char *wanted = json_string_value(json_array_get(array, i));
+	for (unsigned i = 0; i < wanted->count; i++) {
 		bool found = false;
-		for (unsigned j = 0; wanted && j < list->count; j++)
-			found |= strcmp(list->labels[j], wanted) == 0;
+		for (unsigned j = 0; j < list->count; j++)
+			found |= strcmp(list->labels[j], wanted->labels[i]) == 0;
 		if (!found)
 			return false;
 	}

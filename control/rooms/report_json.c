@@ -11,8 +11,7 @@ json_t *room_summary_json(const struct mirror *mirror, const struct local_room *
 	put_number(json, "tick_hz", room->tick_hz);
 	put_number(json, "queue", room->core);
 	put_number(json, "epoch", room->epoch);
-	put_text(json, "standby",
-		 *room->directory.standby_name ? room->directory.standby_name : NULL);
+	put_text(json, "standby", *room->standby.name ? room->standby.name : NULL);
 	put_number(json, "created_unix_ms", room->identity.created_unix_ms);
 	return json;
 }

@@ -3,6 +3,7 @@
 
 #include <sys/queue.h>
 
+#include "common/config_values.h"
 #include "protocol/ipc.h"
 
 enum presence {
@@ -18,7 +19,12 @@ enum registration_state {
 	REGISTERED_NAMELESS, /* requests find another node's room under its name */
 };
 
-enum standby_state { STANDBY_WANTED, STANDBY_READY };
+enum { FORMER_OWNERS_MAX = 8 };
+
+struct former_owner {
+	uint32_t epoch;
+	config_name node;
+};
 
 struct local_room {
 	/* rooms/ */
@@ -45,13 +51,20 @@ struct local_room {
 	struct {
 		enum registration_state state;
 		uint64_t handover_deadline_ms; /* until a handover is committed; by Redis's clock */
-		uint64_t review_ms;
-		uint64_t serial;              /* of the script that last registered it */
-		LIST_ENTRY(local_room) stale; /* while it is in the directory's list */
-		enum standby_state standby_state;
-		char standby_name[NAME_BYTES_MAX + 1]; /* the last one chosen, ready or not */
-		struct node_addresses standby;
+		uint64_t serial;               /* of the script that last registered it */
+		LIST_ENTRY(local_room) link;   /* while it is stale or nameless */
+		/* The oldest first. Known from the first answer to a registration on. */
+		struct former_owner former_owners[FORMER_OWNERS_MAX];
+		unsigned former_owner_count;
 	} directory;
+
+	/* fleet/standbys.c */
+	struct {
+		config_name name; /* the last one chosen, ready or not; or empty */
+		struct node_addresses addresses;
+		struct peer_node *counted_at; /* the standby, if it has space for the room */
+		TAILQ_ENTRY(local_room) link;
+	} standby;
 
 	/* fleet/events.c */
 	struct json_t *closed_event; /* while it waits for the replay */

@@ -140,3 +140,16 @@ tests:
       - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
         eval_time: 30m
         exp_samples: [{labels: '{alertname="TickrelayEventsLost",instance="ill"}', value: 1}]
+
+  - interval: 1m
+    input_series:
+      - {series: 'tickrelay_rooms_unprotected{instance="ill"}', values: 5x40}
+      - {series: 'tickrelay_rooms_unprotected{instance="well"}', values: 0x40}
+      - {series: 'tickrelay_rooms_unprotected{instance="alone"}', values: 5x40}
+      - {series: 'tickrelay_fleet_nodes{instance="ill"}', values: 2x40}
+      - {series: 'tickrelay_fleet_nodes{instance="well"}', values: 2x40}
+      - {series: 'tickrelay_fleet_nodes{instance="alone"}', values: 1x40}
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 30m
+        exp_samples: [{labels: '{alertname="TickrelayCannotLoseNode",instance="ill"}', value: 1}]

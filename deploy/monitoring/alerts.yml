@@ -58,6 +58,14 @@ groups:
           summary: The node is over 90% full
           description: A full node refuses new rooms. Add a node, or raise its limits.
 
+      - alert: TickrelayCannotLoseNode
+        expr: tickrelay_rooms_unprotected > 0 and tickrelay_fleet_nodes > 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The fleet could not take over all of this node's rooms
+          description: A crash would end matches. Add a node that has the rooms' labels.
+
       - alert: TickrelayShedding
         expr: rate(tickrelay_drops_total{reason=~"handoff_full|no_buffer|tx_full"}[5m]) > 1
         for: 5m

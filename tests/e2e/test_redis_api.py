@@ -216,7 +216,7 @@ def test_two_nodes_share_a_redis(fleet):
     fleet.redis.flushall()
     sent = [fleet.send(json.dumps({"op": "create", "room": room, "players": ["ann"]}))
             for room in owners]
-    wait_until(lambda: fleet.redis.hlen(fleet.key("rooms")) >= 4, "the first node's rooms")
+    wait_until(lambda: fleet.redis.hlen(fleet.key("rooms")) > 4, "the first node's rooms")
     second.control.signal(signal.SIGCONT)
     assert [fleet.reply(request).get("node") for request in sent] == list(owners.values())
 

@@ -95,6 +95,20 @@ def test_after_a_flush_the_nodes_put_back_rooms_events_and_replies(fleet):
     assert sorted(fleet.events(), key=lambda event: event["id"]) == events
 
 
+def test_the_nodes_put_back_a_key_that_was_evicted(fleet):
+    node = fleet.add_node("socket")
+    fleet.create("m", ["ann"])
+    for n, key in enumerate(["instances", "rooms", "room-names", "node-rooms", "events"]):
+        fleet.redis.delete(fleet.key(key))
+        fleet.create(f"m{n}", ["ann"])  # which makes the key anew
+        wait_until(lambda: f"evicted {fleet.key(key)}," in node.control.log(), "the warning")
+        listed = fleet.ask("list")
+        assert listed["total"] == len(listed["rooms"]) == n + 2
+        assert fleet.redis.zcard(fleet.key("node-rooms")) == n + 3  # with the sentinel
+    assert len({event["id"] for event in fleet.events(event="created")}) == 6
+    assert node.control.log().count("maxmemory-policy") == 5
+
+
 def test_after_a_rollback_a_match_that_ended_is_not_lost(fleet):
     nodes = add_pair(fleet, lost_after_s=1)
     for room in "kept", "ended":
@@ -137,7 +151,7 @@ def test_players_who_ask_a_standby_cost_redis_little(fleet):
     owner.control.kill()
     owner.dataplane.kill()
     wait_until(lambda: len(fleet.events(event="moved")) == len(players), "the takeovers")
-    assert scripts_run(fleet) - before < 12 * len(players)
+    assert scripts_run(fleet) - before < 5 * len(players)
 
 
 def test_time_without_redis_does_not_count_towards_a_room_s_loss(fleet):
@@ -148,7 +162,7 @@ def test_time_without_redis_does_not_count_towards_a_room_s_loss(fleet):
     standby, = set(nodes) - {owner}
     standby.dataplane.signal(signal.SIGSTOP)
     owner.dataplane.kill()
-    wait_until(lambda: fleet.redis.zcard(fleet.key("deadlines")), "the room's deadline")
+    wait_until(lambda: fleet.redis.zcount(fleet.key("deadlines"), 0, "(inf"), "the room's deadline")
     with stopped(fleet):
         standby.dataplane.signal(signal.SIGCONT)
         time.sleep(3.5)

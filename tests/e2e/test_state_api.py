@@ -74,8 +74,9 @@ def test_placement_and_standbys_count_the_memory_of_entities(fleet):
     def standbys():
         return {room["room"]: room["standby"] for room in fleet.ask("list")["rooms"]}
 
-    expected = {"a": None, "b": None, "c": None, "tiny": large.name}
-    wait_until(lambda: standbys() == expected, "a standby for the room that fits")
+    expected = {**dict.fromkeys("abc", small.name), "tiny": large.name}
+    wait_until(lambda: standbys() == expected, "standbys")
+    assert [node.status()["fleet"]["rooms_unprotected"] for node in (small, large)] == [0, 3]
     large.control.stop()
     fleet.redis.flushall()
     small.wait_ready()

@@ -24,7 +24,7 @@ def test_a_node_starts_cleanly_on_what_a_stopped_fleet_left(fleet):
     assert fleet.reply("1798215976000-0")["error"] == "not_found"  # from relay-2's inbox
     assert fleet.reply("1798215974639-0")["ok"]
     assert fleet.redis.xrange(fleet.key("events")) == events
-    assert not fleet.redis.exists(fleet.key("instances"))
+    assert fleet.redis.hkeys(fleet.key("instances")) == [""]  # the sentinel
     fleet.match("m42", ["ann", "bob"])
     # Release 0.1 stays out of a fleet whose format is any but its own.
     assert fleet.redis.get(fleet.key("format")) == "2"

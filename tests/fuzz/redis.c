@@ -2,7 +2,7 @@
  * All that control reads from Redis. An input is tried as the bytes of a connection, and as a
  * Sentinel's. Then each of its lines is one of these:
  *
- *   SCRIPT WORD<tab>WORD...   the next reply of that script, with its records and profiles
+ *   SCRIPT WORD|WORD...       the next reply of that script, with its records and profiles
  *   peer JSON<tab>BASE64      a message from another node
  *   return                    the newest handover that this node sent comes back to it
  *   takeover                  a player asks for the room whose instance is all 01s

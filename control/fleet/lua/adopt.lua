@@ -1,22 +1,30 @@
 -- Names the node that is to take a room over, if no healthy node holds the run that the caller found
--- silent, or if the caller was named and has no space. `location` has the members of the record that
--- change. Returns {'adopting', the record}, or {}.
-local instance, silent_epoch, location = unpack(ARGV, 4)
+-- silent, or if the caller was named and has no space. Takes a batch. Gives each the record, or ''.
+local VALUES = 6
+local due_ms = as_text(now + lost_after_ms)
 
-local record = record_of(instance)
-if not record or record.state == 'ended' or record.epoch ~= tonumber(silent_epoch) then
-  return {}
-elseif record.state ~= 'adopting' or record.node ~= me then
-  if ownership_of(record) == 'held' then
-    return {}
+local function adopt(instance, silent_epoch, node, boot, epoch, core)
+  local record = record_of(instance)
+  if not record or record.state == 'ended' or record.epoch ~= silent_epoch then
+    return ''
+  elseif record.state ~= 'adopting' or record.node ~= me then
+    if ownership_of(record) == 'held' then
+      return ''
+    end
+    note_edit_by_other(record.node)
+    note_takeover_from(record.node)
+    record.former_owners = with_present_owner(record)
   end
-  note_edit_by_other(record.node)
-  note_takeover_from(record.node)
-  record.from = record.node
+  record.state, record.node, record.boot, record.epoch, record.core =
+    'adopting', node, boot, epoch, core
+  store(record, due_ms)
+  return record.text
 end
-unindex(record)
-record.state, record.due_ms = 'adopting', now + lost_after_ms
-for member, value in pairs(cjson.decode(location)) do
-  record[member] = value
+
+local results = {}
+load_records(column(0, VALUES))
+for i = 4, #ARGV - 1, VALUES do
+  append(results, adopt(unpack(ARGV, i, i + VALUES - 1)))
 end
-return { 'adopting', store(record) }
+save()
+return results

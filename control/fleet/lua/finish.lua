@@ -20,5 +20,6 @@ end
 
 if remembered ~= '' then
   remember(done, remembered)
+  store_serial()
 end
 return consume(stream, id)

@@ -1,9 +1,13 @@
 -- Returns the number of rooms in the fleet, then the records of `limit` rooms after `after`.
 local after, limit = unpack(ARGV, 4)
 
-local page = { tostring(redis.call('HLEN', rooms)) }
+local total = redis.call('HLEN', rooms) - redis.call('HEXISTS', rooms, '') -- less the sentinel
+local page, listed = { as_text(total) }, {}
 local names = redis.call('ZRANGEBYLEX', room_names, '(' .. after, '+', 'LIMIT', 0, limit)
-for _, room in ipairs(names) do
-  page[#page + 1] = redis.call('HGET', instances, redis.call('HGET', rooms, room) or '') or nil
+for _, instance in ipairs(call_with_all('HMGET', rooms, names) or {}) do
+  append(listed, instance or nil)
+end
+for _, text in ipairs(call_with_all('HMGET', instances, listed) or {}) do
+  append(page, text or nil)
 end
 return page

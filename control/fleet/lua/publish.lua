@@ -1,19 +1,61 @@
--- Adds an event to the fleet's stream. A room's record goes in the same step as its closing event.
-local events, text = KEYS[OWN_KEYS], ARGV[4]
-
+-- Takes a batch of fleet/write_queue.c's writes. Each has a kind and a text:
+--   'event'     goes into the fleet's stream
+--   'closed'    likewise, and its room's record goes in the same step; with an instance and an epoch
+--   'provoked'  an event that players can provoke at will; such events push out only each other
+--   'reply'     an idempotency record that Redis has lost; with a key
+local VALUES = 4
+local PROVOKED_KEPT = 10000
 -- A room that has moved is remembered this long, in case an earlier owner comes back with it.
 local ENDED_LIFE_MS = 600000
 
-store_serial()
-local event = cjson.decode(text)
-local record = event.event == 'closed' and record_of(event.instance)
-if record and record.epoch > event.epoch then
-  return
-elseif record then
-  drop(record)
-  if record.epoch > 1 then
-    record.state, record.due_ms = 'ended', now + ENDED_LIFE_MS
-    store(record)
+local function publish_closed(text, instance, epoch)
+  local record = record_of(instance)
+  if record and tonumber(record.epoch) > tonumber(epoch) then
+    return
+  elseif record then
+    drop(record)
+    if record.epoch ~= '1' then
+      record.state = 'ended'
+      store(record, as_text(now + ENDED_LIFE_MS))
+    end
+  end
+  publish(text)
+end
+
+local function keep_provoked(scored_ids)
+  call_with_all('ZADD', provoked, scored_ids)
+  local excess = redis.call('ZCOUNT', provoked, '-inf', '+inf') - PROVOKED_KEPT
+  if excess > 0 then
+    local oldest = redis.call('ZRANGE', provoked, 0, math.min(excess, #scored_ids) - 1)
+    call_with_all('ZREM', provoked, oldest)
+    call_with_all('XDEL', events, oldest)
+  end
+  redis.call('EXPIRE', provoked, EVENTS_LIFE_S)
+end
+
+local closing, scored_ids, next_key = {}, {}, OWN_KEYS
+for i = 4, #ARGV - 1, VALUES do
+  if ARGV[i] == 'closed' then
+    append(closing, ARGV[i + 2])
   end
 end
-publish(events, text)
+store_serial()
+load_rooms(closing)
+
+for i = 4, #ARGV - 1, VALUES do
+  local kind, text = ARGV[i], ARGV[i + 1]
+  if kind == 'event' then
+    publish(text)
+  elseif kind == 'closed' then
+    publish_closed(text, ARGV[i + 2], ARGV[i + 3])
+  elseif kind == 'provoked' then
+    append(scored_ids, as_text(now), publish(text, true))
+  else
+    remember(KEYS[next_key], text)
+    next_key = next_key + 1
+  end
+end
+if scored_ids[1] then
+  keep_provoked(scored_ids)
+end
+save()

@@ -1,17 +1,26 @@
--- Has the next heartbeat report as lost the rooms that a dead node had under the boot id `boot`.
--- Returns {the instance to go on after}, or {} at the end.
+-- Reports as lost the rooms that a dead node had under the boot id `boot`.
+-- Returns {the instance to go on after, or '' at the end}, or {} if it gave up none.
 local dead, boot, after = unpack(ARGV, 4)
-local PAGE_ROOMS = 500
+local PAGE_ROOMS = 250
 
-if is_live(dead) or now < earliest_loss(dead) then
+local lapsed_ms = tonumber(redis.call('ZSCORE', nodes, dead) or 0)
+if now < math.max(lapsed_ms + lost_after_ms, earliest_loss(dead)) then
+  return {}
+end
+local page = instances_of(dead, after, PAGE_ROOMS)
+if not page[1] and after == '' then
   return {}
 end
 note_edit_by_other(dead)
-local page = instances_of(dead, after, PAGE_ROOMS)
+load_rooms(page)
 for _, instance in ipairs(page) do
   local record = record_of(instance)
-  if record and (record.boot == boot or record.state == 'placing') then
-    orphan(record, 0)
+  if record and record.state == 'placing' then
+    drop(record)
+  elseif record and record.boot == boot then
+    drop(record)
+    report_lost(record)
   end
 end
-return { page[PAGE_ROOMS] }
+save()
+return { page[PAGE_ROOMS] or '' }

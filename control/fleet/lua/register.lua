@@ -1,99 +1,97 @@
--- Registers a room as this node's, and sees that it has a standby. To replace an earlier epoch that
--- is still held, it needs a `right`: a handover's deadline, or 'entitled' if Redis has granted it
--- before. With neither, it is a copy from a handover that was never committed.
--- Returns {'superseded', the other's record}, or {'registered', 'migrated' (from another run) or
--- 'name_taken'; the record; the standby's profile or ''; the roster journal or ''}.
-local summary, right, wants_journal = unpack(ARGV, 4)
+-- Registers a batch of rooms as this node's. To replace an earlier epoch that is still held, a room
+-- needs a `right`: a handover's deadline, or 'entitled' if Redis has granted it before. With
+-- neither, it is a copy from a handover that was never committed.
+-- Gives each 'superseded', 'registered', 'migrated' (from another run) or 'name_taken'; the record
+-- that Redis now has, or ''; and the roster journal if it is wanted, or ''.
+local VALUES = 3 -- the record, the right, and whether the journal is wanted
 
-store_serial()
-local mine = cjson.decode(summary)
-local stored = record_of(mine.instance)
-local same_run = stored and stored.node == me and stored.epoch == mine.epoch
-local deadline = tonumber(right)
-
-local function is_superseded()
-  if stored and stored.epoch >= mine.epoch then
-    return not same_run
-  elseif deadline then
-    return now >= deadline
+local function is_superseded(mine, stored, same_run, right)
+  if same_run then
+    return false
+  elseif stored and tonumber(stored.epoch) >= tonumber(mine.epoch) then
+    return true
+  elseif tonumber(right) then
+    return now >= tonumber(right)
   end
   return stored and right ~= 'entitled' and ownership_of(stored) == 'held'
 end
 
-if is_superseded() then
-  return { 'superseded', cjson.encode(stored or {}) }
-end
--- Its closing event has removed the record already.
-if (stored and stored.state == 'ended' and same_run) or (not stored and mine.state == 'closed') then
-  return { 'registered', summary }
-end
-
-local result = 'registered'
-if stored then
-  unindex(stored)
-  mine.close = stored.close
-  if stored.state == 'adopting' or not same_run then
-    result, mine.from = 'migrated', stored.state == 'adopting' and stored.from or stored.node
-    mine.cause = deadline and 'drain' or 'failover'
-    if not deadline then
-      note_takeover_from(mine.from)
-    end
-  elseif mine.standby == cjson.null then
+-- Takes from the stored record what only Redis may know. True if that is another run's.
+local function inherit(mine, stored, same_run)
+  local was_adopted = stored.state == 'adopting'
+  if mine.former_owners == '' then
+    mine.former_owners = (same_run or was_adopted) and stored.former_owners
+      or with_present_owner(stored)
+  end
+  if mine.close == '' then
+    mine.close = stored.close
+  end
+  if mine.standby == '' and same_run and not was_adopted then
     mine.standby = stored.standby
   end
+  return was_adopted or not same_run
 end
 
-local function find_standby()
-  local present = type(mine.standby) == 'string' and profile_of(mine.standby)
-  if present and present.takes_rooms
-      and is_eligible(present, { labels = mine.labels, excluded = '' }) then
-    return present
-  end
-  return choose_peer(mine, '', 'standby')
-end
-
-local function find_name()
-  local holder = holder_of(mine.room)
-  if holder and holder.instance == mine.instance then
+local function take_name(mine)
+  if holder_of(mine.room) == mine.instance then
     return true
-  elseif holder and holder.state ~= 'placing' then
+  end
+  local holder = record_of(holder_of(mine.room))
+  if holder and holder.state ~= 'placing' then
     return false
   elseif holder then
-    -- Only the reservation goes: its name stays in the list.
-    unindex(holder)
-    redis.call('HDEL', instances, holder.instance)
-    redis.call('HSET', rooms, mine.room, mine.instance)
-    return true
+    drop(holder)
   end
-  take_name(mine)
+  set_holder(mine.room, mine.instance)
   return true
 end
 
-local function journal()
-  local texts = {}
-  for seat in journal_seats(mine.instance) do
-    texts[#texts + 1] = redis.call('HGET', instances, journal_field(mine.instance, seat))
+local function register(mine, right)
+  local stored = record_of(mine.instance)
+  local same_run = stored and stored.node == me and stored.epoch == mine.epoch
+  if is_superseded(mine, stored, same_run, right) then
+    return 'superseded', stored and stored.text or ''
   end
-  return texts[1] and '[' .. table.concat(texts, ',') .. ']'
+  -- Its closing event has removed the record already.
+  if (same_run and stored.state == 'ended') or (not stored and mine.state == 'closed') then
+    return 'registered', mine.text
+  end
+
+  local migrated = stored and inherit(mine, stored, same_run)
+  if migrated and not tonumber(right) then
+    note_takeover_from(previous_owner(mine))
+  end
+  if mine.state == 'orphaned' then
+    orphan(mine)
+  else
+    store(mine)
+  end
+  if mine.close ~= '' then
+    give_up_name(mine)
+  elseif not take_name(mine) and not migrated then
+    return 'name_taken', mine.text
+  end
+  return migrated and 'migrated' or 'registered', mine.text
 end
 
-local standby
-mine.close = mine.close or mine.state == 'closing' or mine.state == 'closed' or nil
-if mine.state == 'orphaned' then
-  mine.due_ms = adoption_deadline(mine, lost_after_ms)
-elseif not mine.close then
-  standby = find_standby()
-  mine.standby = standby and standby.node or mine.standby
+local batch, wanted, names, want_journals = {}, {}, {}, {}
+for i = 4, #ARGV - 1, VALUES do
+  local mine, count = parse(ARGV[i]), #batch + 1
+  batch[count], wanted[count], names[count] = mine, mine.instance, mine.room
+  if ARGV[i + 2] ~= '' then
+    append(want_journals, mine.instance)
+  end
 end
-if mine.close then
-  give_up_name(mine)
-elseif not find_name() and result == 'registered' then
-  result = 'name_taken'
-end
+store_serial()
+load_records(wanted)
+load_holders(names)
 
-return {
-  result,
-  store(mine),
-  standby and redis.call('HGET', profiles, standby.node) or '',
-  wants_journal ~= '' and journal() or '',
-}
+local results, rights, journals = {}, column(1, VALUES), journal_fields(want_journals)
+for i, mine in ipairs(batch) do
+  local fields = journals[mine.instance]
+  append(results, register(mine, rights[i]))
+  append(results,
+    fields and '[' .. table.concat(call_with_all('HMGET', instances, fields), ',') .. ']' or '')
+end
+save()
+return results

@@ -2,7 +2,7 @@
 -- named `subject` must, 'find' if the owner of the room of that name must, 'have' if that is this
 -- node as far as it knows, or 'place' if a room that has no owner is to get one that fits
 -- `constraints`. It is 'list' if any node can once all rooms are registered.
--- Returns {result, detail}; api/route.c lists the results.
+-- Returns {result, detail, the fleet's version if it matters}; api/route.c lists the results.
 local stream, done = unpack(KEYS, OWN_KEYS)
 local id, subject, want, deadline_ms, full_nodes, constraints = unpack(ARGV, 4)
 
@@ -11,7 +11,8 @@ constraints.excluded = full_nodes
 
 local function served_by(node, instance)
   if node == me then
-    return { 'here', instance }
+    local needs_peers = want == 'place' or want == 'node'
+    return { 'here', instance or '', needs_peers and fleet_version() or nil }
   end
   return { is_live(node) and 'forward' or 'away', node }
 end
@@ -24,14 +25,15 @@ local function last_resort()
 end
 
 local function place()
-  local chosen = choose(constraints, 'room') or last_resort()
+  local chosen = choose(constraints) or last_resort()
   if not chosen then
     return { 'no_capacity' }
   end
-  local reservation = { room = subject, node = chosen.node, state = 'placing' }
-  reservation.instance = 'placing:' .. subject
+  local reservation = parse('placing:' .. subject .. '\t' .. subject .. '\tplacing\t' .. chosen.node
+    .. '\t\t0\t\t\t\t\t')
   store(reservation)
-  take_name(reservation)
+  set_holder(subject, reservation.instance)
+  save()
   return served_by(reservation.node, reservation.instance)
 end
 
@@ -48,24 +50,25 @@ elseif deadline_ms ~= '0' and now > tonumber(deadline_ms) then
 elseif want == 'any' then
   return { 'here' }
 elseif want == 'list' then
-  return { now < recovery_time(LISTING) and 'listing' or 'here' }
+  return { now < recovery_number(LISTING) and 'listing' or 'here' }
 elseif want == 'node' then
   return redis.call('ZSCORE', nodes, subject) and served_by(subject) or { 'missing' }
 end
 
-local record = holder_of(subject)
+local record = record_of(holder_of(subject))
 if record and record.state == 'placing' then
   local reserved = profile_of(record.node)
   if not reserved or reserved.state ~= 'ready' or not is_eligible(reserved, constraints) then
     drop(record)
+    save()
     record = nil
   end
 end
 if record then
-  return record.due_ms and { 'migrating' } or served_by(record.node, record.instance)
+  return has_deadline(record) and { 'migrating' } or served_by(record.node, record.instance)
 elseif want == 'place' then
   return place()
 elseif want == 'have' then
   return { 'here' }
 end
-return { now < recovery_time(LISTING) and 'listing' or 'missing' }
+return { now < recovery_number(LISTING) and 'listing' or 'missing' }

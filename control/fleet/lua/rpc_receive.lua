@@ -1,3 +1,3 @@
--- Takes a message out of this node's stream. Returns {Redis's time}.
+-- Takes an entry out of this node's stream. Returns {Redis's time}.
 consume(KEYS[OWN_KEYS], ARGV[4])
-return { string.format('%d', now) }
+return { as_text(now) }

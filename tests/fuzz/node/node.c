@@ -35,7 +35,8 @@ int clock_gettime(clockid_t clock, struct timespec *time)
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
 void __wrap_randombytes_buf(void *buffer, size_t size);
-bool __wrap_probes_find_dead(struct probes *, const json_t *, bool lease_held, uint64_t asked_ms);
+bool __wrap_probes_find_dead(struct probes *, const struct location *, bool lease_held,
+			     uint64_t asked_ms);
 __typeof__(evutil_parse_sockaddr_port) __wrap_evutil_parse_sockaddr_port,
 	__real_evutil_parse_sockaddr_port;
 void __wrap_disk_submit(struct disk *disk, struct disk_task *task);
@@ -48,10 +49,10 @@ void __wrap_randombytes_buf(void *buffer, size_t size)
 }
 
 /* A real probe would go to whatever address the input names. */
-bool __wrap_probes_find_dead(struct probes *probes, const json_t *record, bool lease_held,
+bool __wrap_probes_find_dead(struct probes *probes, const struct location *core, bool lease_held,
 			     uint64_t asked_ms)
 {
-	(void)probes, (void)record, (void)asked_ms;
+	(void)probes, (void)core, (void)asked_ms;
 	return !lease_held;
 }
 

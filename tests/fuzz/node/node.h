@@ -38,7 +38,7 @@ void fake_dataplane_garble(struct bytes stream);
 /* redis.c */
 void fake_redis_add_entry(const struct key *stream, struct bytes json);
 
-/* The script's next reply, with tabs between its words. They must last until node_end(). */
+/* The script's next reply, with a | between its words. They must last until node_end(). */
 void fake_redis_forge(enum lua_script script, struct bytes words);
 
 /* Drops what is forged. True once control has dealt with all entries, and waits for more. */

@@ -6,16 +6,19 @@
 #include "tests/fuzz/node/node.h"
 
 #define STANDBY \
-	"{\"node\":\"there\",\"cores\":2,\"addresses\":[\"192.0.2.2:7700\"]," \
+	"{\"node\":\"there\",\"cores\":2,\"addresses\":[\"192.0.2.2:7700\"],\"state\":\"ready\"," \
+	"\"rooms_free\":99,\"seats_free\":9999,\"history_kb_free\":9999999," \
+	"\"largest_room\":{\"seats\":9999,\"history_kb\":9999999}," \
 	"\"gateway_url\":\"wss://there.example\"}"
 
 /* Among the values of these scripts. */
-enum { FINISH_REPLY = 2, RPC_MESSAGE = 0 };
+enum { FINISH_REPLY = 2, REGISTER_VALUES = 3 };
 
 static const char *const USUAL_REPLIES[SCRIPT_COUNT] = {
-	[SCRIPT_heartbeat] = "renewed\t2\t1",   [SCRIPT_register] = ("registered\t{}\t" STANDBY),
-	[SCRIPT_nodes] = (STANDBY "\t1000"),    [SCRIPT_route] = "here",
-	[SCRIPT_choose_target] = "there\t1000",
+	[SCRIPT_heartbeat] = "renewed|2|1||0|0|1000",
+	[SCRIPT_register] = "registered",
+	[SCRIPT_nodes] = (STANDBY "|1000|1"),
+	[SCRIPT_route] = "here",
 };
 
 struct redis_connection {
@@ -87,15 +90,17 @@ static void add_string(struct evbuffer *encoded, const void *text, size_t size)
 	evbuffer_add_printf(encoded, "\r\n");
 }
 
-static struct evbuffer *encode_words(struct bytes words)
+/* An array of the words, as often as is asked. */
+static struct evbuffer *encode_words(struct bytes words, unsigned times)
 {
 	struct evbuffer *encoded = must(evbuffer_new()), *strings = must(evbuffer_new());
 	unsigned count = 0;
-	for (size_t at = 0, end; at < words.size; at = end + 1, count++) {
-		for (end = at; end < words.size && words.data[end] != '\t';)
-			end++;
-		add_string(strings, words.data + at, end - at);
-	}
+	for (; times; times--)
+		for (size_t at = 0, end; at < words.size; at = end + 1, count++) {
+			for (end = at; end < words.size && words.data[end] != '|';)
+				end++;
+			add_string(strings, words.data + at, end - at);
+		}
 	evbuffer_add_printf(encoded, "*%u\r\n", count);
 	evbuffer_add_buffer(encoded, strings);
 	evbuffer_free(strings);
@@ -119,10 +124,13 @@ static struct evbuffer *run_script(const char **words)
 	forged[script] = (struct bytes){0};
 	if (script == SCRIPT_finish)
 		keep(&last_reply, values[FINISH_REPLY]);
-	if (script == SCRIPT_rpc_send && strstr(values[RPC_MESSAGE], "\"handover\""))
-		keep(&handover, values[RPC_MESSAGE]);
+	unsigned count = 0; /* without the serial number, which is last */
+	for (; values[count + 1]; count++)
+		if (script == SCRIPT_rpc_send && strstr(values[count], "\"handover\""))
+			keep(&handover, values[count]);
 	return encode_words(reply.data ? reply
-				       : (struct bytes){(const uint8_t *)usual, strlen(usual)});
+				       : (struct bytes){(const uint8_t *)usual, strlen(usual)},
+			    script == SCRIPT_register ? count / REGISTER_VALUES : 1);
 }
 
 struct redis_connection *connection_new(struct event_base *loop, const struct config *config,
@@ -161,7 +169,7 @@ void connection_send(struct redis_connection *connection, const char **words,
 	else if (!strcmp(words[0], "EVALSHA"))
 		answer_soon(replied, context, run_script(words));
 	else
-		answer_soon(replied, context, encode_words((struct bytes){0}));
+		answer_soon(replied, context, encode_words((struct bytes){0}, 1));
 }
 
 /* Scripts are loaded in their order, so a script's number serves as its digest. */
@@ -206,7 +214,7 @@ bool fake_redis_settle(void)
 	/* The read times out, since it may be the last of a control that has paused its consumer.
 	 */
 	if (blocked_read.replied)
-		end_blocked_read(encode_words((struct bytes){0}));
+		end_blocked_read(encode_words((struct bytes){0}, 1));
 	node_run(0);
 	keep(&handover, NULL);
 	keep(&last_reply, NULL);

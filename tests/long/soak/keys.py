@@ -1,7 +1,6 @@
 """Accounts for every key in Redis once the last room has closed, as docs/reference/redis-api.md has
 them."""
 
-import json
 from collections import namedtuple
 from contextlib import suppress
 
@@ -15,16 +14,18 @@ Rule = namedtuple("Rule", "life_s entries_max")
 
 
 def rules_for(fleet):
-    """By a key's name up to its first colon. Those that list open rooms must be gone."""
+    """By a key's name up to its first colon. Those that list open rooms must list none."""
     nodes, ended = len(fleet.nodes), len(ended_rooms(fleet))
     return {
         **dict.fromkeys(["requests", "inbox", "peer-rpc"], Rule(HOUR_S, 0)),
-        **dict.fromkeys(["nodes", "profiles", "offers", "reap-times"], Rule(HOUR_S, nodes)),
-        # With no region or label there is one pool, and a turn for rooms and one for standbys.
+        **dict.fromkeys(["nodes", "profiles", "reap-times"], Rule(HOUR_S, nodes)),
+        # With no region or label there is one pool.
         "pools": Rule(HOUR_S, nodes),
-        "turns": Rule(HOUR_S, 2),
-        **dict.fromkeys(["instances", "deadlines"], Rule(HOUR_S, ended)),
-        "recovery": Rule(HOUR_S, 3 * nodes + 2),
+        "turns": Rule(HOUR_S, 1),
+        # Each key of the directory has a sentinel.
+        **dict.fromkeys(["instances", "deadlines"], Rule(HOUR_S, ended + 1)),
+        **dict.fromkeys(["rooms", "room-names", "node-rooms"], Rule(HOUR_S, 1)),
+        "recovery": Rule(HOUR_S, 3 * nodes + 5),
         "format": Rule(HOUR_S, 1),
         "reply": Rule(60, 1),
         "done": Rule(300, 1),
@@ -39,7 +40,7 @@ def ended_rooms(fleet):
     records = fleet.redis.hgetall(fleet.key("instances"))
     now_s = fleet.redis.time()[0] + 1
     return [instance for instance in due.keys() & records.keys()
-            if json.loads(records[instance])["state"] == "ended"
+            if instance and records[instance].split("\t")[2] == "ended"
             and due[instance] / 1000 <= now_s + ENDED_LIFE_S]
 
 

@@ -1,7 +1,7 @@
 
 -- Nodes of different formats never share a fleet. Returns a heartbeat's refusal, or nil once the
 -- keys are in this release's format.
-local function check_format(format, upgrade, offers, reap_times)
+local function check_format(format, upgrade, reap_times)
   -- Of all that controls keep in Redis or send through it.
   local FORMAT = '2'
   -- After an outage of Redis every lease has lapsed, so their silence counts only while a node
@@ -22,8 +22,8 @@ local function check_format(format, upgrade, offers, reap_times)
       return { 'earlier', stored }
     end
     -- Its nodes stay as dead ones, so that the reaper takes over the requests that they held.
-    redis.call('DEL', upgrade, offers, profiles, pools, turns, instances, rooms, room_names,
-      node_rooms, deadlines)
+    redis.call('DEL', upgrade, profiles, pools, turns, instances, rooms, room_names, node_rooms,
+      deadlines)
     for _, node in ipairs(redis.call('ZRANGE', nodes, 0, -1)) do
       redis.call('ZADD', reap_times, now, node)
     end

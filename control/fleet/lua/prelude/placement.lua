@@ -73,12 +73,12 @@ local function lighter_of_two(pool, turn, chosen, constraints)
     and other or chosen
 end
 
-local function choose_in(region, constraints, purpose)
+local function choose_in(region, constraints)
   -- Bounds the work for a room that fits nowhere. The next request looks further round.
   local TOO_SMALL_MAX = 64
   local pool, too_small = smallest_pool(region, constraints.labels), 0
   for _ = 1, pool.size do
-    local turn = redis.call('HINCRBY', turns, purpose .. ' ' .. pool.name, '1')
+    local turn = redis.call('HINCRBY', turns, pool.name, '1')
     local profile = member_of(pool, turn)
     if turn == 1 then
       keep(turns)
@@ -96,25 +96,13 @@ local function choose_in(region, constraints, purpose)
   return nil
 end
 
--- Returns a profile or nil. Each purpose has turns of its own.
-local function choose(constraints, purpose)
+-- Returns a profile or nil.
+local function choose(constraints)
   for _, region in ipairs(constraints.regions or { ANY }) do
-    local chosen = choose_in(region, constraints, purpose)
+    local chosen = choose_in(region, constraints)
     if chosen then
       return chosen
     end
   end
   return nil
-end
-
--- Another node for a room of this one: it has the room's labels, and is near if it can be.
-local function choose_peer(record, excluded, purpose)
-  local region = (profile_of(me) or {}).region
-  return choose({
-    regions = type(region) == 'string' and { region, ANY } or nil,
-    labels = record.labels,
-    seats = record.seat_count,
-    history_kb = record.history_kb,
-    excluded = excluded .. me .. '\t',
-  }, purpose)
 end

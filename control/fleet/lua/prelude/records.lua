@@ -1,14 +1,92 @@
 
--- Rooms' records. Beside a room's own states, a record can be `placing` (a name that is reserved
--- for a node), `orphaned` (its dataplane is gone), `adopting` (a node is taking it over from its
--- players) or `ended`. The last three have `due_ms`, and count among no node's rooms.
+-- Rooms' records, whose text fleet/record.h describes. Beside a room's own states, a record can be
+-- `placing` (a name that is reserved for a node), `orphaned` (its dataplane is gone), `adopting` (a
+-- node is taking it over from its players) or `ended`.
+--
+-- A script reads records and names into these tables, changes them there, and ends with save(). So
+-- a batch takes a few commands in all, and each item still sees what the earlier ones did.
+local records, holders = {}, {} -- by instance and by name; false if there is none
+local indexed_under = {} -- by instance: its node as Redis has it, or true if it has a deadline
+local changed_records, changed_holders, dropped = {}, {}, {}
 
-local function record_of(instance)
-  return instance and decoded(redis.call('HGET', instances, instance)) or nil
+local function parse(text)
+  local instance, room, state, node, boot, epoch, core, close, standby, former_owners, rest =
+    text:match('^(.-)\t(.-)\t(.-)\t(.-)\t(.-)\t(.-)\t(.-)\t(.-)\t(.-)\t(.-)\t()')
+  return {
+    instance = instance, room = room, state = state, node = node, boot = boot, epoch = epoch,
+    core = core, close = close, standby = standby, former_owners = former_owners,
+    rest = text:sub(rest), text = text,
+  }
 end
 
+-- Such a record counts among no node's rooms.
+local function has_deadline(record)
+  local state = record.state
+  return state == 'adopting' or state == 'orphaned' or state == 'ended'
+end
+
+local function load_records(wanted)
+  for i, text in ipairs(call_with_all('HMGET', instances, wanted) or {}) do
+    local record = text and parse(text)
+    records[wanted[i]] = record
+    indexed_under[wanted[i]] = record and (has_deadline(record) or record.node)
+  end
+end
+
+local function load_holders(names)
+  for i, instance in ipairs(call_with_all('HMGET', rooms, names) or {}) do
+    holders[names[i]] = instance
+  end
+end
+
+local function record_of(instance)
+  if instance and records[instance] == nil then
+    load_records({ instance })
+  end
+  return instance and records[instance]
+end
+
+-- The instance that has the name.
 local function holder_of(name)
-  return record_of(redis.call('HGET', rooms, name))
+  if holders[name] == nil then
+    load_holders({ name })
+  end
+  return holders[name]
+end
+
+-- Loads the records, and the holders of their names.
+local function load_rooms(wanted)
+  local names = {}
+  load_records(wanted)
+  for _, instance in ipairs(wanted) do
+    names[#names + 1] = records[instance] and records[instance].room or nil
+  end
+  load_holders(names)
+end
+
+local function set_holder(name, instance)
+  holders[name], changed_holders[name] = instance, instance
+end
+
+local function give_up_name(record)
+  if holder_of(record.room) == record.instance then
+    set_holder(record.room, false)
+  end
+end
+
+-- `due_ms` is text, and is for a record that has a deadline.
+local function store(record, due_ms)
+  record.text = record.instance .. '\t' .. record.room .. '\t' .. record.state .. '\t'
+    .. record.node .. '\t' .. record.boot .. '\t' .. record.epoch .. '\t' .. record.core .. '\t'
+    .. record.close .. '\t' .. record.standby .. '\t' .. record.former_owners .. '\t' .. record.rest
+  record.due_ms = due_ms
+  records[record.instance], changed_records[record.instance] = record, record
+end
+
+local function drop(record)
+  give_up_name(record)
+  records[record.instance], changed_records[record.instance] = false, false
+  dropped[#dropped + 1] = record.instance
 end
 
 -- A field for each seat in the roster journal keeps a ticket cheap in a large room. This one lists
@@ -21,84 +99,72 @@ local function journal_field(instance, seat)
   return instance .. ':seat:' .. seat
 end
 
-local function journal_seats(instance)
-  return (redis.call('HGET', instances, journal_index(instance)) or ''):gmatch('%d+')
-end
-
-local function take_name(record)
-  redis.call('HSET', rooms, record.room, record.instance)
-  redis.call('ZADD', room_names, '0', record.room)
-  keep(rooms, room_names)
-end
-
-local function give_up_name(record)
-  if redis.call('HGET', rooms, record.room) == record.instance then
-    redis.call('HDEL', rooms, record.room)
-    redis.call('ZREM', room_names, record.room)
+-- By instance, the fields of each journal that is not empty.
+local function journal_fields(wanted)
+  local indexes, found = {}, {}
+  for i, instance in ipairs(wanted) do
+    indexes[i] = journal_index(instance)
   end
-end
-
--- Call it before a stored record's node or due_ms changes.
-local function unindex(record)
-  if record.due_ms then
-    redis.call('ZREM', deadlines, record.instance)
-  else
-    redis.call('ZREM', node_rooms, record.node .. '\t' .. record.instance)
+  for i, seats in ipairs(call_with_all('HMGET', instances, indexes) or {}) do
+    if seats then
+      local fields = {}
+      for seat in seats:gmatch('%d+') do
+        fields[#fields + 1] = journal_field(wanted[i], seat)
+      end
+      found[wanted[i]] = fields
+    end
   end
+  return found
 end
 
-local function store(record)
-  local text = cjson.encode(record)
-  redis.call('HSET', instances, record.instance, text)
-  if record.due_ms then
-    redis.call('ZADD', deadlines, record.due_ms, record.instance)
-  else
-    redis.call('ZADD', node_rooms, '0', record.node .. '\t' .. record.instance)
+local function save_records()
+  local set, deleted, owned, disowned, timed, untimed = {}, {}, {}, {}, {}, {}
+  for instance, record in pairs(changed_records) do
+    local before, after = indexed_under[instance], record and (has_deadline(record) or record.node)
+    if before == true and after ~= true then
+      append(untimed, instance)
+    elseif before and before ~= after then
+      append(disowned, before .. '\t' .. instance)
+    end
+    if after == true then
+      append(timed, record.due_ms, instance)
+    elseif after then
+      append(owned, '0', after .. '\t' .. instance)
+    end
+    append(record and set or deleted, instance, record and record.text or nil)
+    indexed_under[instance] = after
   end
-  keep(instances, record.due_ms and deadlines or node_rooms)
-  return text
+  call_with_all('HDEL', instances, deleted)
+  call_with_all('ZREM', node_rooms, disowned)
+  call_with_all('ZREM', deadlines, untimed)
+  call_with_all('HSET', instances, set)
+  call_with_all('ZADD', node_rooms, owned)
+  call_with_all('ZADD', deadlines, timed)
 end
 
-local function drop(record)
-  unindex(record)
-  give_up_name(record)
-  for seat in journal_seats(record.instance) do
-    redis.call('HDEL', instances, journal_field(record.instance, seat))
+local function save_holders()
+  local set, listed, deleted = {}, {}, {}
+  for name, instance in pairs(changed_holders) do
+    if instance then
+      append(set, name, instance)
+      append(listed, '0', name)
+    else
+      append(deleted, name)
+    end
   end
-  redis.call('HDEL', instances, record.instance, journal_index(record.instance))
+  call_with_all('HDEL', rooms, deleted)
+  call_with_all('ZREM', room_names, deleted)
+  call_with_all('HSET', rooms, set)
+  call_with_all('ZADD', room_names, listed)
 end
 
--- Players keep what an adoption needs only once their room has had a standby.
-local function can_be_adopted(record)
-  return record.state ~= 'ended' and (record.epoch > 1 or record.standby ~= cjson.null)
-end
-
-local function adoption_deadline(record, wait_ms)
-  return now + (can_be_adopted(record) and wait_ms or 0)
-end
-
--- No takeover is possible while Redis is away, and thousands take their time. So the time for one
--- starts again when Redis is back, and whenever another of the node's rooms makes progress.
-local function earliest_loss(node)
-  return math.max(recovery_time(RESUMED), recovery_time(node .. '\ttakeover')) + lost_after_ms
-end
-
-local function note_takeover_from(node)
-  redis.call('HSET', recovery, node .. '\ttakeover', now)
-end
-
--- Makes the node list all its rooms again, should it turn out to be alive.
-local function note_edit_by_other(node)
-  redis.call('HINCRBY', recovery, node .. '\tedits', '1')
-end
-
-local function orphan(record, wait_ms)
-  if record.state == 'placing' then
-    return drop(record)
+local function save()
+  for instance, fields in pairs(journal_fields(dropped)) do
+    redis.call('HDEL', instances, journal_index(instance), unpack(fields))
   end
-  unindex(record)
-  record.state, record.due_ms = 'orphaned', adoption_deadline(record, wait_ms)
-  store(record)
+  save_records()
+  save_holders()
+  changed_records, changed_holders, dropped = {}, {}, {}
 end
 
 -- At most `limit` of a node's instances that sort after `after`.
@@ -109,14 +175,4 @@ local function instances_of(node, after, limit)
     found[i] = member:sub(#node + 2)
   end
   return found
-end
-
--- 'gone' if the room's dataplane is known to be, 'held' if its node is live and healthy, or
--- 'lapsed'.
-local function ownership_of(record)
-  local owner = profile_of(record.node)
-  if record.state == 'orphaned' or (owner and owner.boot and owner.boot ~= record.boot) then
-    return 'gone'
-  end
-  return owner and owner.healthy and is_live(record.node) and 'held' or 'lapsed'
 end
