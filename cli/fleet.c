@@ -5,6 +5,7 @@
 #include "cli/api_client.h"
 #include "cli/http_client.h"
 #include "cli/output.h"
+#include "common/notify.h"
 #include "control/base/clock.h"
 
 /* Turns an array of strings into one, for a table's cell. */
@@ -92,23 +93,42 @@ static void print_drained(json_t *reply)
 		   text_at(reply, "node"));
 }
 
-static void print_progress(const json_t *reply, json_int_t *shown)
+/* What the last reply to a drain said, and when that was last any news. */
+struct drain_watch {
+	json_int_t rooms, history_bytes;
+	uint64_t progress_ms;
+};
+
+static void watch_drain(struct drain_watch *watch, const json_t *reply, uint32_t idle_timeout_s)
 {
-	json_int_t rooms = number_at(reply, "rooms");
-	if (rooms != *shown)
+	/* For the last request, and for the dataplane's own stop. */
+	enum { STOP_MARGIN_S = 30 };
+	json_int_t rooms = number_at(reply, "rooms"), bytes = number_at(reply, "history_bytes");
+	if (rooms != watch->rooms)
 		fprintf(stderr, "%lld rooms left, %lld of them with nowhere to go\n", rooms,
 			number_at(reply, "stuck"));
-	*shown = rooms;
+	if (rooms == watch->rooms && bytes == watch->history_bytes)
+		return;
+	*watch = (struct drain_watch){rooms, bytes, monotonic_ms()};
+	if (idle_timeout_s)
+		notify_extend_timeout((uint64_t)idle_timeout_s + STOP_MARGIN_S);
+}
+
+static bool has_passed(uint64_t since_ms, uint32_t timeout_s)
+{
+	return timeout_s && monotonic_ms() - since_ms >= (uint64_t)timeout_s * MS_PER_S;
 }
 
 int drain_node(struct invocation *call)
 {
 	bool wait = false;
-	uint32_t timeout_s = 0;
+	uint32_t timeout_s = 0, idle_timeout_s = 0;
 	const struct flag flags[] = {
 		{"wait", NULL, "Let rooms with nowhere to go play to their end", .on = &wait},
 		{"timeout", "SECONDS", "Stop waiting after this long; the drain goes on",
 		 .number = &timeout_s, 1, UINT32_MAX},
+		{"idle-timeout", "SECONDS", "Stop waiting after this long without progress",
+		 .number = &idle_timeout_s, 1, UINT32_MAX},
 		{0},
 	};
 	struct error error;
@@ -116,8 +136,8 @@ int drain_node(struct invocation *call)
 	if (!check_name_is_own(call, &error))
 		return invocation_fail(call, "conflict", "%s", error.text);
 
-	uint64_t timeout_at_ms = monotonic_ms() + (uint64_t)timeout_s * MS_PER_S;
-	for (json_int_t rooms = 0;;) {
+	uint64_t began_ms = monotonic_ms();
+	for (struct drain_watch watch = {0};;) {
 		json_t *request = request_for_node(call, "drain");
 		put(request, "wait", json_boolean(wait));
 		json_t *reply = api_call(call, request); /* slow unless all is done */
@@ -125,15 +145,21 @@ int drain_node(struct invocation *call)
 			return print_reply(call, reply, print_drained);
 
 		bool draining = json_is_true(json_object_get(reply, "draining"));
-		print_progress(reply, &rooms);
+		watch_drain(&watch, reply, idle_timeout_s);
 		json_decref(reply);
 		if (!draining)
 			return invocation_fail(call, "conflict", "somebody ended the drain");
-		if (timeout_s && monotonic_ms() >= timeout_at_ms)
+		if (has_passed(began_ms, timeout_s))
 			return invocation_fail(call, "deadline_exceeded",
 					       "%lld rooms are left after %u seconds; the drain "
 					       "goes on until `tickrelay undrain`",
-					       rooms, timeout_s);
+					       watch.rooms, timeout_s);
+		if (has_passed(watch.progress_ms, idle_timeout_s))
+			return invocation_fail(call, "deadline_exceeded",
+					       "%lld rooms are left, and nothing has moved for %u "
+					       "seconds; the drain "
+					       "goes on until `tickrelay undrain`",
+					       watch.rooms, idle_timeout_s);
 	}
 }
 

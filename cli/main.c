@@ -3,6 +3,7 @@
 #include <sodium.h>
 
 #include "cli/commands.h"
+#include "control/replay/merge.h"
 
 static const struct subcommand SUBCOMMANDS[] = {
 	{"room create", room_create, "ROOM PLAYER...", 2, UINT_MAX,
@@ -29,6 +30,8 @@ static const struct subcommand SUBCOMMANDS[] = {
 	{"replay verify", replay_verify, "FILE...", 1, UINT_MAX,
 	 "Checks that replays are undamaged and complete."},
 	{"replay export", replay_export, "FILE", 1, 1, "Prints a replay as JSON, a frame a line."},
+	{"replay join", replay_join, "NEW_FILE PART...", 2, 1 + MERGE_PARTS_MAX,
+	 "Makes one replay of the parts that a match left on several nodes."},
 	{0},
 };
 

@@ -14,6 +14,7 @@ executable(
     'output.c',
     'ping.c',
     'replay.c',
+    'replay_join.c',
     'room.c',
     'status.c',
     'top.c',

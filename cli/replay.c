@@ -1,4 +1,6 @@
-/* tickrelay replay ... */
+/* tickrelay replay info, verify and export */
+#include "cli/replay.h"
+
 #include <errno.h>
 #include <stdlib.h>
 
@@ -9,7 +11,7 @@
 #include "protocol/reasons.h"
 #include "protocol/replay_reader.h"
 
-static const char *status_text(enum replay_status status)
+const char *replay_status_text(enum replay_status status)
 {
 	switch (status) {
 	case REPLAY_CUT:
@@ -31,7 +33,8 @@ static bool is_whole(const struct replay_reader *reader, struct error *problem)
 	const struct replay_progress *progress = &reader->progress;
 	if (replay_reader_damaged(reader))
 		return fail(problem, "%s; readable up to byte %ld, frame %u",
-			    status_text(reader->status), reader->good_bytes, progress->next_frame);
+			    replay_status_text(reader->status), reader->good_bytes,
+			    progress->next_frame);
 	if (progress->frames_missing)
 		return fail(problem, "%u frames are missing, in %u gaps", progress->frames_missing,
 			    progress->gaps);
@@ -126,7 +129,7 @@ static struct replay_reader *open_replay(const struct invocation *call, const ch
 	struct replay_reader *reader = NULL;
 	enum replay_status status = replay_reader_open(&reader, fopen(path, "rbe"));
 	if (status != REPLAY_OK)
-		invocation_fail(call, "bad_replay", "%s: %s", path, status_text(status));
+		invocation_fail(call, "bad_replay", "%s: %s", path, replay_status_text(status));
 	return reader;
 }
 
@@ -175,7 +178,7 @@ int replay_info(struct invocation *call)
 	return EXIT_SUCCESS;
 }
 
-static bool verify(const struct invocation *call, const char *path)
+bool replay_verify_file(const struct invocation *call, const char *path)
 {
 	json_t *json = read_through(call, path);
 	bool whole = json_is_true(json_object_get(json, "complete"));
@@ -197,7 +200,7 @@ int replay_verify(struct invocation *call)
 	bool all_whole = true;
 	invocation_parse(call, NULL);
 	for (unsigned i = 0; i < call->arguments.operand_count; i++)
-		all_whole &= verify(call, call->arguments.operands[i]);
+		all_whole &= replay_verify_file(call, call->arguments.operands[i]);
 	return all_whole ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -5,6 +5,8 @@
 
 #include "common/config_values.h"
 
+enum { REPLAY_WRITERS_MAX = 64 };
+
 #define CONFIG_DEFAULT_PATH "/etc/tickrelay/tickrelay.conf"
 
 /* section, key, type, min..max, default, help */
@@ -18,6 +20,8 @@
 	  "The fleet's keys, the same on every node") \
 	X(node, region, name, 0, 0, NULL, "Where this node is, for requests that ask for a region") \
 	X(node, labels, labels, 0, 0, NULL, "What requests may ask of a node, such as ssd, tier=gold") \
+	X(node, peer_listen, endpoint, 0, 0, NULL, \
+	  "Where other nodes fetch history (default: the address that reaches Redis, on any port)") \
 	X(node, lost_after_s, number, 1, 600, "10", \
 	  "How long a dead dataplane's rooms may be taken over before they are reported lost")
 
@@ -42,7 +46,7 @@
 	X(dataplane, max_rooms, number, 1, 1 << 20, "4096", "Rooms on the whole node") \
 	X(dataplane, max_players, number, 1, CONNECTIONS_MAX, "65536", \
 	  "Seats on the whole node, spare ones included") \
-	X(dataplane, history_mb, number, 1, 1 << 22, "16384", "Frame history on the whole node") \
+	X(dataplane, history_mb, number, 1, 1 << 22, "2048", "Memory for the logs, snapshots and entities of all rooms") \
 	X(dataplane, copy_below, number, 0, DATAGRAM_BYTES_MAX, "0", \
 	  "Bodies of fewer bytes are copied rather than shared") \
 	X(dataplane, steering, steering, 0, 0, "auto", \
@@ -71,6 +75,7 @@
 
 #define CONFIG_REPLAYS(X) \
 	X(replays, enabled, flag, 0, 0, "yes", "Write matches to replay files") \
+	X(replays, writers, number, 1, REPLAY_WRITERS_MAX, "4", "Threads that write replays and history") \
 	X(replays, max_mb, number, 0, UINT32_MAX, "10240", \
 	  "The oldest replays are deleted beyond this; 0: no limit") \
 	X(replays, max_age_days, number, 0, 36500, "0", "Older replays are deleted; 0: no limit")

@@ -1,7 +1,9 @@
 #include "common/notify.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -9,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/log.h"
+#include "protocol/limits.h"
 
 enum { HEARTBEATS_PER_TIMEOUT = 4 };
 
@@ -40,6 +43,13 @@ void notify_ready(void)
 void notify_stopping(void)
 {
 	notify("STOPPING=1", MSG_DONTWAIT);
+}
+
+void notify_extend_timeout(uint64_t seconds)
+{
+	char state[48];
+	(void)snprintf(state, sizeof state, "EXTEND_TIMEOUT_USEC=%" PRIu64, seconds * US_PER_S);
+	notify(state, MSG_DONTWAIT);
 }
 
 uint64_t notify_interval_us(void)

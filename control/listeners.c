@@ -1,7 +1,10 @@
 /* What follows from each thing that the mirror, the lease, the directory or a peer reports. */
+#include "common/log.h"
 #include "control/migration/roster_journal.h"
 #include "control/node.h"
 #include "control/replay/desync.h"
+#include "control/replay/history.h"
+#include "control/replay/parts.h"
 #include "control/replay/recorder.h"
 
 static void on_connected(void *context)
@@ -22,15 +25,14 @@ static void on_room_added(void *context, struct local_room *room, const struct r
 	struct node *node = context;
 	takeover_note_arrival(&node->arbiter, room);
 	if (origin != ORIGIN_FOUND && room->epoch > 1)
-		replays_set_aside(node->replays, &room->identity, room->epoch - 1);
+		part_set_aside(node->replays, &room->identity);
 	else if (origin != ORIGIN_FOUND)
 		events_room_created(&node->events, room);
-	if (report->room.settings.replay && node->config.replays.enabled)
-		recorder_start(node->replays, room);
-	if (origin == ORIGIN_FOUND)
+	recorder_start(node->replays, room, &report->room);
+	if (origin == ORIGIN_FOUND) {
 		recorder_resume(room->replay.recorder);
-	if (origin == ORIGIN_FOUND)
 		standbys_recall(room, &report->room.standby);
+	}
 	/* The others are registered by whoever asked for them, or at the end of the sync. */
 	if (origin == ORIGIN_RESTORED)
 		directory_commit(&node->directory, room, 0);
@@ -52,11 +54,13 @@ static void on_room_changed(void *context, struct local_room *room, enum room_ch
 		return events_hurry_closing(&node->events, room);
 	case CHANGE_ORPHANED:
 		migration_free(room);
+		history_fetch_cancel(room);
 		return recorder_orphan(room);
 	case CHANGE_FORGOTTEN:
 		directory_forget(room);
 		standbys_remove(&node->standbys, room);
 		migration_free(room);
+		history_fetch_cancel(room);
 		return recorder_stop(room);
 	}
 }
@@ -73,18 +77,30 @@ static void on_event(void *context, struct room_event *event)
 	events_pass_on(&node->events, event);
 }
 
+static bool take_records(struct node *node, enum ipc_type type, struct reader body)
+{
+	uint8_t instance[INSTANCE_BYTES];
+	read_into(&body, instance, sizeof instance);
+	struct local_room *room = rooms_find(&node->mirror.rooms, instance);
+	struct recorder *recorder = room ? room->replay.recorder : NULL;
+	return !body.failed &&
+	       (type == IPC_RECORDS ? recorder_take(recorder, read_rest(&body))
+				    : history_take_backfill(recorder, read_rest(&body)));
+}
+
 static bool on_message(void *context, const struct ipc_header *header, struct reader body)
 {
 	struct node *node = context;
+	if (header->type == IPC_RECORDS || header->type == IPC_BACKFILL)
+		return take_records(node, header->type, body);
 	if (header->type == IPC_STATS) {
 		http_answer_waiting(node->http);
-	} else if (header->type == IPC_RECORDS) {
-		struct ipc_records records;
-		read_into(&body, &records, sizeof records);
-		struct local_room *room = rooms_find(&node->mirror.rooms, records.instance);
-		if (room)
-			recorder_take(room->replay.recorder, records.first_record,
-				      read_rest(&body));
+	} else if (header->type == IPC_READ_HISTORY) {
+		struct ipc_history_read read;
+		read_into(&body, &read, sizeof read);
+		if (!body.failed)
+			history_serve(node->replays, rooms_find(&node->mirror.rooms, read.instance),
+				      header->core, &read);
 	} else if (header->type == IPC_DESYNC_LOG) {
 		struct ipc_desync_log log;
 		read_into(&body, &log, sizeof log);
@@ -98,6 +114,16 @@ static bool on_message(void *context, const struct ipc_header *header, struct re
 			takeover_decide(&node->arbiter, header->core, &request);
 	}
 	return !body.failed;
+}
+
+static void on_redis_connected(void *context)
+{
+	struct node *node = context;
+	struct address local;
+	struct error error;
+	if (session_local_address(node->lease.redis, &local) &&
+	    !history_server_announce(&node->history_server, local, &error))
+		log_warning("%s", error.text);
 }
 
 static void on_lease_renewed(void *context, const struct heartbeat *heartbeat)
@@ -152,6 +178,8 @@ static void on_registered(void *context, struct local_room *room,
 	struct node *node = context;
 	if (answer->result == REGISTRATION_SUPERSEDED)
 		migration_yield(&node->source, room, &answer->record);
+	else
+		history_fetch_begin(&node->history_fetcher, room);
 	if (answer->result == REGISTRATION_MIGRATED)
 		target_announce(&node->target, room, answer);
 	if (answer->journal)
@@ -163,8 +191,6 @@ static void on_peer_message(void *context, const struct peer_message *message)
 	struct node *node = context;
 	if (message->kind == PEER_HANDOVER)
 		target_take_handover(&node->target, message);
-	else if (message->kind == PEER_HISTORY)
-		target_take_history(&node->target, message);
 	else if (message->kind == PEER_REFUSED)
 		source_take_refusal(&node->source, message);
 	else
@@ -176,9 +202,10 @@ void listeners_attach(struct node *node)
 	node->mirror.listener = (struct mirror_listener){
 		node,           on_connected, on_synced, on_room_added, on_room_changed,
 		on_room_closed, on_event,     on_message};
-	node->lease.listener =
-		(struct lease_listener){node, on_lease_renewed, on_lease_lost, on_gate};
+	node->lease.listener = (struct lease_listener){node, on_redis_connected, on_lease_renewed,
+						       on_lease_lost, on_gate};
 	node->directory.listener = (struct directory_listener){node, on_registered};
+	node->replays->history_awaited = history_fetch_expedite;
 	node->peers.refreshed = on_peers_refreshed;
 	node->peers.context = node;
 	node->standbys.changed = on_standby_changed;

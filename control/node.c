@@ -27,7 +27,8 @@ bool node_start(struct node *node, struct error *error)
 				probes,
 				&node->drain.on,
 				.listing = &node->directory.listing,
-				.rooms_unprotected = &node->standbys.unprotected_count};
+				.rooms_unprotected = &node->standbys.unprotected_count,
+				.peer_address = node->history_server.announced};
 	lease_start(lease, loop);
 	*peers = (struct peers){config, .redis = redis};
 	standbys_init(&node->standbys, peers);
@@ -38,8 +39,15 @@ bool node_start(struct node *node, struct error *error)
 	node->gateways = gateways_new(config);
 
 	node->rpc = (struct peer_rpc){name, .redis = redis};
+	struct peer_tls *tls = peer_tls_new(loop, &node->keys);
+	node->history_server = (struct history_server){loop, mirror, node->replays, .tls = tls};
+	node->history_fetcher = (struct history_fetcher){loop, peers, .tls = tls};
+	history_fetcher_start(&node->history_fetcher);
+	if (!history_server_start(&node->history_server, error))
+		return false;
 	node->source = (struct migration_source){
-		loop, mirror, lease, peers, directory, &node->rpc, .replays = node->replays};
+		loop,      mirror,     lease,         peers,
+		directory, &node->rpc, node->replays, .history_server = &node->history_server};
 	node->target = (struct migration_target){mirror,    lease,      peers,
 						 directory, &node->rpc, .events = &node->events};
 	node->arbiter =

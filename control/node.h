@@ -6,6 +6,7 @@
 
 #include "control/api/consumer.h"
 #include "control/http/server.h"
+#include "control/migration/history_fetch.h"
 #include "control/migration/reaper.h"
 #include "control/migration/takeover.h"
 #include "control/migration/target.h"
@@ -28,6 +29,8 @@ struct node {
 	struct gateways *gateways;
 
 	struct peer_rpc rpc;
+	struct history_server history_server;
+	struct history_fetcher history_fetcher;
 	struct migration_source source;
 	struct migration_target target;
 	struct takeover_arbiter arbiter;

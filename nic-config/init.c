@@ -163,10 +163,9 @@ static bool choose_limits(struct draft *draft, const struct load *load, struct e
 		return fail(error,
 			    "this machine is too small: %u players need %" PRIu64
 			    " MB, and it can spare %" PRIu64 " of its %" PRIu64
-			    "; use --players %u or fewer, or create rooms with less than %u KB of "
-			    "history and say so with --history-kb",
+			    "; use --players %u or fewer",
 			    load->players, needed, usable, memory_total_mb(-1),
-			    players_that_fit(config, *load, usable), load->history_kb);
+			    players_that_fit(config, *load, usable));
 	struct limits limits = sizing_limits(load, config->dataplane.cores.count);
 	return set_limit(draft, CONFIG_dataplane_max_rooms, limits.max_rooms, error) &&
 	       set_limit(draft, CONFIG_dataplane_max_players, limits.max_players, error) &&
@@ -198,7 +197,7 @@ static bool keep_old_file(const char *path, struct error *error)
 	       fail(error, "cannot keep the old file as %s: %s", old.chars, strerror(errno));
 }
 
-static void report(const struct draft *draft)
+static void report(const struct draft *draft, const struct load *load)
 {
 	static const struct column COLUMNS[] = {
 		{"WROTE", "file"},
@@ -208,17 +207,19 @@ static void report(const struct draft *draft)
 		{"SEATS", "max_players"},
 		{"MEMORY MB", "memory_mb"},
 		{"PACKET MEMORY MB", "packet_memory_mb"},
+		{"DISK MB AN HOUR", "disk_mb_per_hour"},
 		{0},
 	};
 	const struct config *config = draft->config;
 	output_table("written", COLUMNS,
-		     json_pack("[{so ss ss si si sI sI}]", "file", output_text(config->path),
+		     json_pack("[{so ss ss si si sI sI sI}]", "file", output_text(config->path),
 			       "device", draft->values[CONFIG_dataplane_device].chars, "cores",
 			       draft->values[CONFIG_dataplane_cores].chars, "max_rooms",
 			       config->dataplane.max_rooms, "max_players",
 			       config->dataplane.max_players, "memory_mb",
 			       (json_int_t)sizing_engines_mb(config), "packet_memory_mb",
-			       (json_int_t)sizing_dpdk_mb(config)));
+			       (json_int_t)sizing_dpdk_mb(config), "disk_mb_per_hour",
+			       (json_int_t)sizing_disk_mb_per_hour(load)));
 	output_line("Next: tickrelay-nic apply --start");
 }
 
@@ -232,9 +233,8 @@ int write_settings(struct invocation *call)
 	struct text path = parse(call, &options);
 
 	const struct load *load = &options.load;
-	struct text heading = text_of(
-		"Sized for %u players in rooms of %u, at %u Hz, with %u KB of history each.",
-		load->players, load->room_size, load->tick_hz, load->history_kb);
+	struct text heading = text_of("Sized for %u players in rooms of %u, at %u Hz.",
+				      load->players, load->room_size, load->tick_hz);
 	if (!options.force && access(path.chars, F_OK) == 0)
 		return output_finish(
 			fail(&error, "%s exists; edit it, or replace it with --force", path.chars),
@@ -247,6 +247,6 @@ int write_settings(struct invocation *call)
 		       keep_old_file(path.chars, &error) &&
 		       draft_save(&draft, heading.chars, &error);
 	if (written)
-		report(&draft);
+		report(&draft, load);
 	return output_finish(written, &error);
 }

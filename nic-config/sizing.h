@@ -22,3 +22,6 @@ uint64_t sizing_dpdk_mb(const struct config *config);
 
 /* The rooms' engines, in ordinary memory, once all of it has been touched. */
 uint64_t sizing_engines_mb(const struct config *config);
+
+/* What the rooms write with inputs of 16 bytes, before compression. */
+uint64_t sizing_disk_mb_per_hour(const struct load *load);

@@ -69,7 +69,7 @@
 	X(players, "Connected seats") \
 	X(rooms_free, "Rooms that can still be created") \
 	X(seats_free, "Seats that no room has reserved") \
-	X(history_kb_free, "History memory that no room has reserved") \
+	X(history_kb_free, "History memory that no room has reserved or borrowed") \
 	X(scratch_kb_free, "Memory for checkpoints, uploads and messages that is free") \
 	X(input_cells_free, "Cells for queued inputs that are not taken")
 /* clang-format on */

@@ -36,7 +36,15 @@ enum ipc_type {
 	IPC_DESCRIBE,   /* room_command */
 	/* From control, and not answered. */
 	IPC_STREAM_REPLAY, /* room_command, with `record`: send RECORDS from there on */
-	IPC_RELEASE,       /* room_command: control has handled a closed room's end */
+	IPC_STORED,        /* ipc_stored */
+	IPC_HISTORY,       /* ipc_history_read, and a history block unless it is not to be had */
+	/*
+	 * room_command. Whether to fetch the records from before this run from the players. A
+	 * takeover starts that by itself. In a START, `record` is the first that control has.
+	 */
+	IPC_START_BACKFILL,
+	IPC_STOP_BACKFILL,
+	IPC_RELEASE, /* room_command: control has handled a closed room's end */
 	/*
 	 * From control, after each connect; no body. The core stops all replay streams, sends a
 	 * ROOM with `request` 0 for each of its rooms, closed ones too, and then SYNCED.
@@ -58,8 +66,6 @@ enum ipc_type {
 	 * until RELEASE or for ten minutes.
 	 */
 	IPC_MOVED,
-	/* room_command. Answered by the HISTORY that ends before `record`, which may be empty. */
-	IPC_FETCH_HISTORY,
 	/* ipc_room_node: where players go if this node falls silent. Not answered. */
 	IPC_STANDBY,
 	IPC_TAKEOVER_DECISION, /* ipc_takeover_decision: the answer to a TAKEOVER_REQUEST */
@@ -72,18 +78,14 @@ enum ipc_type {
 	 * room and its log then stay until RELEASE, or for ten minutes, so control can be away.
 	 */
 	IPC_ROOM,
-	IPC_ERROR,      /* ipc_error */
-	IPC_SYNCED,     /* no body */
-	IPC_EVENT,      /* ipc_event */
-	IPC_RECORDS,    /* ipc_records */
-	IPC_DESYNC_LOG, /* ipc_desync_log */
-	IPC_HANDOVER,   /* ipc_handover */
-	/*
-	 * ipc_history. Control also passes it on as it is, newest first, to the node that
-	 * adopted the room, which does not answer. What does not come that way is fetched from the
-	 * players.
-	 */
-	IPC_HISTORY,
+	IPC_ERROR,            /* ipc_error */
+	IPC_SYNCED,           /* no body */
+	IPC_EVENT,            /* ipc_event */
+	IPC_RECORDS,          /* ipc_records */
+	IPC_DESYNC_LOG,       /* ipc_desync_log */
+	IPC_HANDOVER,         /* ipc_handover */
+	IPC_BACKFILL,         /* ipc_records: from the players, each block before the last one */
+	IPC_READ_HISTORY,     /* ipc_history_read */
 	IPC_TAKEOVER_REQUEST, /* ipc_takeover_request */
 };
 
@@ -120,7 +122,7 @@ struct seat_request {
 /*
  * Followed by the room's metadata, a state room's schema, then `seat_count` seat_requests. Players
  * and authorities get seats from 0 up in that order, spectators from the last seat down. A room
- * with `replay` streams RECORDS from 0 without being asked.
+ * whose log is stored streams RECORDS from 0 without being asked.
  */
 struct ipc_create {
 	struct room_identity identity;
@@ -155,6 +157,19 @@ struct room_command {
 	uint8_t instance[INSTANCE_BYTES];
 	uint32_t record;
 	uint16_t seat;
+};
+
+/* How far control had written a room's file. The dataplane only keeps it, for the next control. */
+struct file_bookmark {
+	uint64_t words[6];
+};
+
+/* The records before `end_record` are on the disk, or never will be, so memory need not keep them.
+ */
+struct ipc_stored {
+	uint8_t instance[INSTANCE_BYTES];
+	uint32_t end_record;
+	struct file_bookmark bookmark;
 };
 
 enum { CHOICE_REASON_BYTES = 160 };
@@ -273,7 +288,8 @@ struct ipc_room {
 	struct room_identity identity;
 	struct room_settings settings;
 	uint32_t frames, records;
-	uint32_t oldest_frame;
+	uint32_t oldest_record, oldest_frame; /* in memory */
+	struct file_bookmark bookmark;
 	uint32_t snapshot_frame, snapshot_size; /* size 0: none */
 	uint32_t desyncs;
 	uint32_t state_kb; /* schema_memory_kb(); 0 in lockstep */
@@ -360,12 +376,14 @@ struct event_seat {
 
 /*
  * Followed by consecutive records as they were sent, so perhaps encrypted, and not always whole
- * frames. The stream lags by a log page or five seconds at most, and jumps only past records that
- * the room no longer has. A STREAM_REPLAY makes it start again at the record named.
+ * frames. The stream lags by a few log pages, and with `replay` by five seconds at most. It jumps
+ * only past records that the room no longer has. A STREAM_REPLAY makes it start again at the record
+ * named.
  */
 struct ipc_records {
 	uint8_t instance[INSTANCE_BYTES];
-	uint32_t first_record;
+	uint32_t first_record; /* a history block starts here */
+	uint8_t anchor[DIGEST_BYTES];
 };
 
 /* Followed by a piece of a client's log. Pieces come once each, in any order. */
@@ -382,11 +400,18 @@ struct ipc_handover {
 	uint32_t epoch;
 };
 
-/* Followed by consecutive records. */
-struct ipc_history {
+enum history_unit { HISTORY_BY_RECORD, HISTORY_BY_FRAME };
+
+/*
+ * Asks for a block that starts no later than a record or a frame, and reaches it. It is of use only
+ * if the disk has all from there to `end_record`. Control does not answer while it is still getting
+ * those records from another node. The request is then repeated.
+ */
+struct ipc_history_read {
 	uint8_t instance[INSTANCE_BYTES];
-	uint32_t first_record;
-	uint8_t anchor[DIGEST_BYTES];
+	uint32_t unit, position;
+	uint32_t end_record;
+	uint32_t seat, window; /* only handed back */
 };
 
 /* The addresses have the port of the core that has the room, or would take it. */

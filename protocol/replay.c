@@ -4,7 +4,7 @@
 
 #include "protocol/record.h"
 
-enum { BLOCK_HEAD_BYTES = 5, SIGNATURE_BYTES = 8, COMPRESSION_LEVEL = 3 };
+enum { SIGNATURE_BYTES = 8, COMPRESSION_LEVEL = 1 };
 
 static const char SIGNATURE[SIGNATURE_BYTES + 1] = "TRREPLAY";
 
@@ -26,7 +26,7 @@ static void finish_block(struct writer *writer, uint8_t *start)
 	if (writer->failed)
 		return;
 	size_t size = (size_t)(writer->at - start);
-	uint32_t body_size = (uint32_t)(size - BLOCK_HEAD_BYTES);
+	uint32_t body_size = (uint32_t)(size - REPLAY_BLOCK_HEAD_BYTES);
 	uint8_t checksum[DIGEST_BYTES];
 
 	memcpy(start + 1, &body_size, sizeof body_size);
@@ -77,6 +77,15 @@ struct replay_span replay_write_records(struct writer *writer, ZSTD_CCtx *zstd,
 	return span;
 }
 
+void replay_write_chain(struct writer *writer, const struct replay_chain *chain)
+{
+	uint8_t *start = begin_block(writer, REPLAY_CHAIN);
+	write_u32(writer, chain->epoch);
+	write_bytes(writer, chain->anchor, DIGEST_BYTES);
+	write_bytes(writer, chain->keys.data, chain->keys.size);
+	finish_block(writer, start);
+}
+
 void replay_write_end(struct writer *writer, const struct replay_end *end)
 {
 	uint8_t *start = begin_block(writer, REPLAY_END);
@@ -107,6 +116,11 @@ static bool read_fields(struct reader body, struct replay_block *block)
 	} else if (block->kind == REPLAY_END) {
 		block->end.frames = read_u32(&body);
 		block->end.reason = read_u8(&body);
+	} else if (block->kind == REPLAY_CHAIN) {
+		block->chain.epoch = read_u32(&body);
+		read_into(&body, block->chain.anchor, DIGEST_BYTES);
+		block->chain.keys = read_rest(&body);
+		return true; /* a replay can be read without it */
 	}
 	return !body.failed;
 }
@@ -119,22 +133,23 @@ static enum replay_status short_read(FILE *file, enum replay_status otherwise)
 enum replay_status replay_read_block(FILE *file, uint8_t buffer[REPLAY_BLOCK_BYTES_MAX],
 				     struct replay_block *block)
 {
-	size_t got = fread(buffer, 1, BLOCK_HEAD_BYTES, file);
-	if (got < BLOCK_HEAD_BYTES)
+	size_t got = fread(buffer, 1, REPLAY_BLOCK_HEAD_BYTES, file);
+	if (got < REPLAY_BLOCK_HEAD_BYTES)
 		return short_read(file, got ? REPLAY_CUT : REPLAY_FINISHED);
 
-	struct reader head = reader_of(buffer, BLOCK_HEAD_BYTES);
+	struct reader head = reader_of(buffer, REPLAY_BLOCK_HEAD_BYTES);
 	*block = (struct replay_block){.kind = read_u8(&head)};
 	size_t size = read_u32(&head);
-	if (size > REPLAY_BLOCK_BYTES_MAX - BLOCK_HEAD_BYTES - DIGEST_BYTES)
+	if (size > REPLAY_BLOCK_BYTES_MAX - REPLAY_BLOCK_HEAD_BYTES - DIGEST_BYTES)
 		return REPLAY_CORRUPT;
 
-	uint8_t *body = buffer + BLOCK_HEAD_BYTES, checksum[DIGEST_BYTES];
+	uint8_t *body = buffer + REPLAY_BLOCK_HEAD_BYTES, checksum[DIGEST_BYTES];
 	if (fread(body, size + DIGEST_BYTES, 1, file) != 1)
 		return short_read(file, REPLAY_CUT);
-	compute_checksum(checksum, buffer, BLOCK_HEAD_BYTES + size);
+	compute_checksum(checksum, buffer, REPLAY_BLOCK_HEAD_BYTES + size);
 	if (memcmp(checksum, body + size, DIGEST_BYTES) != 0)
 		return REPLAY_CORRUPT;
+	block->whole = (struct bytes){buffer, REPLAY_BLOCK_HEAD_BYTES + size + DIGEST_BYTES};
 	return read_fields(reader_of(body, size), block) ? REPLAY_OK : REPLAY_CORRUPT;
 }
 
@@ -171,8 +186,12 @@ void replay_progress_add(struct replay_progress *progress, const struct replay_b
 {
 	if (block->kind == REPLAY_RECORDS) {
 		/* The frame that follows a gap may have lost its start, so it counts as missing. */
-		if (block->span.first_record != progress->next_record)
-			skip_to_frame(progress, block->span.first_frame + 1);
+		if (block->span.first_record != progress->next_record) {
+			progress->gap_first_record = progress->next_record;
+			progress->gap_end_record = block->span.first_record;
+			progress->gap_end_frame = block->span.first_frame + 1;
+			skip_to_frame(progress, progress->gap_end_frame);
+		}
 		progress->next_record = block->span.next_record;
 		if (block->span.next_frame > progress->next_frame)
 			progress->next_frame = block->span.next_frame;

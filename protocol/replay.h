@@ -12,12 +12,13 @@
 
 enum {
 	REPLAY_VERSION = 1,
+	REPLAY_BLOCK_HEAD_BYTES = 5,
 	/* The most records that one block holds, before compression. */
 	REPLAY_RECORDS_BYTES_MAX = 64 * 1024,
 	REPLAY_BLOCK_BYTES_MAX = REPLAY_RECORDS_BYTES_MAX + 1024,
 };
 
-enum replay_block_kind { REPLAY_HEADER = 1, REPLAY_RECORDS, REPLAY_END };
+enum replay_block_kind { REPLAY_HEADER = 1, REPLAY_RECORDS, REPLAY_END, REPLAY_CHAIN };
 
 enum replay_status {
 	REPLAY_OK,
@@ -47,19 +48,30 @@ struct replay_end {
 	uint8_t reason;
 };
 
+/* What a relay needs to send the next block's records again, just as it first did. */
+struct replay_chain {
+	uint32_t epoch; /* of the run that stored them */
+	uint8_t anchor[DIGEST_BYTES];
+	struct bytes keys; /* for each change of key, a u32 record and a u32 label */
+};
+
 /* A block whose checksum holds. Its kind says which fields are set. */
 struct replay_block {
 	uint8_t kind;
+	struct bytes whole; /* as it is in the file */
 	struct replay_header header;
 	struct replay_span span;
 	struct bytes compressed;
 	struct replay_end end;
+	struct replay_chain chain;
 };
 
 /* How far the blocks so far reach. Starts as zeros. */
 struct replay_progress {
 	uint32_t next_record, next_frame;
 	uint32_t frames_missing, gaps;
+	/* The last gap, if there is one: its records, and the first whole frame after it. */
+	uint32_t gap_first_record, gap_end_record, gap_end_frame;
 	bool ended;
 };
 
@@ -68,9 +80,11 @@ void replay_write_header(struct writer *writer, const struct replay_header *head
 
 struct replay_span replay_span_of(uint32_t first_record, struct bytes records);
 
-/* `records` are whole, consecutive and not encrypted. Gives what the block covers. */
+/* `records` are whole and consecutive. Gives what the block covers. */
 struct replay_span replay_write_records(struct writer *writer, ZSTD_CCtx *zstd,
 					uint32_t first_record, struct bytes records);
+void replay_write_chain(struct writer *writer, const struct replay_chain *chain);
+
 void replay_write_end(struct writer *writer, const struct replay_end *end);
 
 enum replay_status replay_read_header(FILE *file, uint8_t buffer[REPLAY_BLOCK_BYTES_MAX],

@@ -36,7 +36,7 @@ enum room_mode { MODE_LOCKSTEP, MODE_STATE };
 	X(wait_ms, NUMBER, 0, 3600000, 0, \
 	  "How long a frame is held for every player's input; 0: seal on the clock") \
 	X(spectator_delay_ms, NUMBER, 0, 3600000, 0, "How far spectators are kept behind") \
-	X(history_kb, NUMBER, 32, 1048576, 4096, "Log kept for repair, rejoin and late join") \
+	X(history_kb, NUMBER, 32, 1048576, 4096, "The most of its log that a room keeps in memory") \
 	X(snapshot_kb, NUMBER, 0, SNAPSHOT_BYTES_MAX / 1024, 0, \
 	  "The game's largest snapshot; 0: the relay asks for none") \
 	X(snapshot_interval_ms, NUMBER, 100, 3600000, 30000, "Time between snapshots") \
@@ -88,6 +88,19 @@ struct room_settings room_settings_default(void);
 
 /* For a state room with this many seats, spare ones included. */
 struct room_settings room_settings_default_state(unsigned seats);
+
+/* The part of `history_kb` that a room reserves. It borrows the rest while it needs it. */
+static inline uint32_t room_reserved_log_kb(const struct room_settings *settings)
+{
+	enum { RESERVED_KB = 48 };
+	return settings->history_kb < RESERVED_KB ? settings->history_kb : RESERVED_KB;
+}
+
+/* Whether its log goes to the disk. A state room's seats can always start from the roster. */
+static inline bool room_log_is_stored(const struct room_settings *settings)
+{
+	return settings->replay || settings->mode == MODE_LOCKSTEP;
+}
 
 const char *room_mode_name(enum room_mode mode);
 

@@ -9,6 +9,7 @@
 #include "rooms/lifecycle/seats.h"
 #include "rooms/migration/migration.h"
 #include "rooms/room/engine_state.h"
+#include "rooms/room/history_window.h"
 #include "rooms/room/replay_stream.h"
 #include "rooms/room/reports.h"
 #include "rooms/room/roster.h"
@@ -144,8 +145,11 @@ static enum engine_error command_room(struct engine *engine, const struct ipc_he
 		return migration_freeze(*room, header->request);
 	case IPC_THAW:
 		return migration_thaw(*room);
-	case IPC_FETCH_HISTORY:
-		migration_report_history(*room, command.record, header->request);
+	case IPC_START_BACKFILL:
+		backfill_start(*room, command.record);
+		return ENGINE_OK;
+	case IPC_STOP_BACKFILL:
+		backfill_stop(*room);
 		return ENGINE_OK;
 	default:
 		return ENGINE_MALFORMED;
@@ -162,13 +166,23 @@ static enum engine_error adopt(struct engine *engine, struct reader *reader, str
 
 static enum engine_error take_history(struct engine *engine, struct reader *reader)
 {
-	struct bytes instance = read_bytes(reader, INSTANCE_BYTES);
+	struct ipc_history_read request;
 	struct history_block block;
-	if (!history_block_read(&block, reader))
-		return ENGINE_MALFORMED;
-	struct room *room = room_find(engine, instance.data);
+	read_into(reader, &request, sizeof request);
+	struct room *room = reader->failed ? NULL : room_find(engine, request.instance);
 	if (room)
-		backfill_take_block(room, &block);
+		window_take_block(room, &request,
+				  history_block_read(&block, reader) ? &block : NULL);
+	return ENGINE_OK;
+}
+
+static enum engine_error note_stored(struct engine *engine, struct reader *reader)
+{
+	struct ipc_stored stored;
+	read_into(reader, &stored, sizeof stored);
+	struct room *room = reader->failed ? NULL : room_find(engine, stored.instance);
+	if (room)
+		replay_stream_note_stored(room, &stored);
 	return ENGINE_OK;
 }
 
@@ -216,6 +230,8 @@ static enum engine_error act(struct engine *engine, const struct ipc_header *hea
 		return adopt(engine, reader, room);
 	case IPC_HISTORY:
 		return take_history(engine, reader);
+	case IPC_STORED:
+		return note_stored(engine, reader);
 	case IPC_MOVED:
 	case IPC_STANDBY:
 	case IPC_TAKEOVER_DECISION:
@@ -227,8 +243,8 @@ static enum engine_error act(struct engine *engine, const struct ipc_header *hea
 
 static bool is_answered(enum ipc_type type)
 {
-	return type != IPC_SYNC && type != IPC_STREAM_REPLAY && type != IPC_RELEASE &&
-	       type != IPC_HISTORY && type != IPC_STANDBY && type != IPC_TAKEOVER_DECISION;
+	return (type < IPC_STREAM_REPLAY || type > IPC_SYNC) && type != IPC_STANDBY &&
+	       type != IPC_TAKEOVER_DECISION;
 }
 
 void engine_command(struct engine *engine, struct bytes message, uint64_t now_us)
@@ -248,6 +264,6 @@ void engine_command(struct engine *engine, struct bytes message, uint64_t now_us
 		report_error(engine, error, header.request);
 	else if (seat)
 		report_seat(room, seat, header.request);
-	else if (header.type != IPC_FREEZE && header.type != IPC_FETCH_HISTORY)
+	else if (header.type != IPC_FREEZE)
 		report_room(room, header.request);
 }

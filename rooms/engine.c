@@ -65,7 +65,7 @@ static bool allocate_pools(struct engine *engine)
 	engine->seats = allocate(engine, seats, sizeof(struct seat), HUGE_PAGES);
 	engine->details = allocate(engine, seats, sizeof(struct seat_detail), ON_DEMAND);
 	engine->rooms = allocate(engine, rooms, sizeof(struct room), HUGE_PAGES);
-	engine->pages = allocate(engine, pages, LOG_PAGE_BYTES, ON_DEMAND);
+	engine->history.memory = allocate(engine, pages, LOG_PAGE_BYTES, ON_DEMAND);
 	engine->buckets = allocate(engine, engine->bucket_mask + 1, sizeof(uint32_t), ON_DEMAND);
 	engine->cells.free = seats + SPARE_CELLS;
 	engine->cells.cells = allocate(engine, engine->cells.free, sizeof(struct cell), ON_DEMAND);
@@ -77,7 +77,7 @@ static bool allocate_pools(struct engine *engine)
 	engine->free_scratch = allocate_extents(engine, SCRATCH_PAGES + rooms);
 	engine->free_seats = allocate_extents(engine, seats);
 	engine->free_rooms = allocate_extents(engine, rooms);
-	engine->free_pages = allocate_extents(engine, pages);
+	engine->history.extents = allocate_extents(engine, pages);
 	wheel_init(&engine->wheel, allocate(engine, rooms, sizeof(struct timer), HUGE_PAGES),
 		   engine->now_us);
 

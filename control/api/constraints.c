@@ -153,7 +153,8 @@ char *constraints_text(const struct api_request *request)
 	if (request->labels)
 		json_object_set(constraints, "labels", request->labels);
 	put_number(constraints, "seats", request_seats(request));
-	put_number(constraints, "history_kb", request->settings.history_kb + request->state_kb);
+	put_number(constraints, "history_kb",
+		   room_reserved_log_kb(&request->settings) + request->state_kb);
 	return json_into_text(constraints);
 }
 

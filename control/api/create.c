@@ -69,8 +69,8 @@ static const char *shortage_of(enum engine_error error)
 		return "has too few seats left; try later, lower spare_seats or raise its "
 		       "max_players";
 	default:
-		return "has too little history memory left; try later, lower history_kb and "
-		       "snapshot_kb or entities, or raise its history_mb";
+		return "has too little history memory left; try later, lower snapshot_kb or "
+		       "entities, or raise its history_mb";
 	}
 }
 

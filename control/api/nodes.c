@@ -55,6 +55,7 @@ static void reply_with_drain(struct api_job *job, struct drain_progress progress
 	put(reply, "draining", json_boolean(job->api->drain->on));
 	put_number(reply, "rooms", progress.rooms);
 	put_number(reply, "stuck", progress.nowhere + progress.refused);
+	put_number(reply, "history_bytes", progress.history_bytes);
 	job_succeed(job, reply);
 }
 
@@ -97,6 +98,7 @@ void drain_run(struct api_job *job)
 void undrain_run(struct api_job *job)
 {
 	drain_switch(job->api->drain, false);
-	reply_with_drain(job,
-			 (struct drain_progress){.rooms = drain_progress(job->api->drain).rooms});
+	struct drain_progress progress = drain_progress(job->api->drain);
+	progress.nowhere = progress.refused = 0;
+	reply_with_drain(job, progress);
 }

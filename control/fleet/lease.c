@@ -216,6 +216,7 @@ static void send_heartbeat(struct lease *lease)
 	json_t *profile =
 		profile_json(lease->mirror, lease->keys, &health, lease->told_takes_rooms);
 	put_number(profile, "rooms_unprotected", *lease->rooms_unprotected);
+	put_text(profile, "peer_address", *lease->peer_address ? lease->peer_address : NULL);
 	put_text(profile, "holder", lease->holder);
 	char *description = json_into_text(profile);
 	session_run(lease->redis, SCRIPT_heartbeat,
@@ -252,10 +253,12 @@ void lease_take_session(void *context, bool up)
 {
 	struct lease *lease = context;
 	lease->held = false;
-	if (up)
-		send_heartbeat(lease);
-	else
+	if (!up) {
 		lease->listener.lost(lease->listener.context);
+		return;
+	}
+	lease->listener.connected(lease->listener.context);
+	send_heartbeat(lease);
 }
 
 /*

@@ -22,6 +22,7 @@ struct heartbeat {
 
 struct lease_listener {
 	void *context;
+	void (*connected)(void *context); /* before a session's first heartbeat */
 	void (*renewed)(void *context, const struct heartbeat *heartbeat);
 	void (*lost)(void *context); /* with the session */
 	void (*gate)(void *context, bool takes_requests);
@@ -44,6 +45,7 @@ struct lease {
 	struct probes *probes;
 	const bool *draining, *listing;
 	const unsigned *rooms_unprotected;
+	const char *peer_address; /* where other nodes fetch history; may be empty */
 	struct lease_listener listener;
 
 	struct name_conflict conflict;

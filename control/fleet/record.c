@@ -37,6 +37,7 @@ struct room_record record_of_room(const struct mirror *mirror, const struct loca
 		.tick_hz = room->tick_hz,
 		.seats = room->seats,
 		.history_kb = room->history_kb,
+		.reserved_kb = room->reserved_kb,
 	};
 	memcpy(record.instance, room->identity.instance, INSTANCE_BYTES);
 	memcpy(record.former_owners, room->directory.former_owners, sizeof record.former_owners);
@@ -73,12 +74,12 @@ char *room_record_write(const struct room_record *record, const json_t *replay)
 			    record->former_owners[i].epoch, record->former_owners[i].node);
 	}
 	char *text = allocate_text(
-		"%s\t%s\t%s\t%s\t%s\t%u\t%s\t%s\t%s\t%s\t%" PRIu64 "\t%s\t%s\t%u\t%u\t%u\t%s",
+		"%s\t%s\t%s\t%s\t%s\t%u\t%s\t%s\t%s\t%s\t%" PRIu64 "\t%s\t%s\t%u\t%u\t%u\t%u\t%s",
 		instance_to_text(record->instance).text, record->room, record->state,
 		record->location.node, boot_to_text(record->location.boot_id).text, record->epoch,
 		core_to_text(&record->location).text, record->close ? "close" : "", record->standby,
 		owners, record->created_unix_ms, replay_text ?: "", record->mode, record->tick_hz,
-		record->seats, record->history_kb, record->labels);
+		record->seats, record->history_kb, record->reserved_kb, record->labels);
 	free(replay_text);
 	return text;
 }
@@ -131,6 +132,7 @@ bool room_record_read(struct room_record *record, const char *text)
 	record->tick_hz = (uint32_t)take_number(&rest, "\t");
 	record->seats = (uint32_t)take_number(&rest, "\t");
 	record->history_kb = (uint32_t)take_number(&rest, "\t");
+	record->reserved_kb = (uint32_t)take_number(&rest, "\t");
 	COPY_TEXT(record->labels, take(&rest, "\t"));
 	free(copy);
 	return *text;

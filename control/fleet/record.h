@@ -3,7 +3,7 @@
  * times faster than it decodes JSON:
  *
  *   instance, room, state, node, boot, epoch, core, close, standby, former owners,
- *   created_unix_ms, replay, mode, tick_hz, seats, history_kb, labels
+ *   created_unix_ms, replay, mode, tick_hz, seats, history_kb, reserved_kb, labels
  *
  * `core` is its number and then its addresses, with spaces between. The former owners are
  * `epoch:node`, with commas between. `replay` is JSON, which only an orphan's record has.
@@ -26,7 +26,7 @@ struct room_record {
 	unsigned former_owner_count;
 	uint64_t created_unix_ms;
 	char mode[RECORD_WORD_BYTES];
-	uint32_t tick_hz, seats, history_kb;
+	uint32_t tick_hz, seats, history_kb, reserved_kb;
 	char labels[LABELS_TEXT_BYTES];
 };
 

@@ -43,6 +43,11 @@ struct redis_session {
 	struct error problem;
 };
 
+bool session_local_address(const struct redis_session *redis, struct address *address)
+{
+	return connection_local_address(redis->runner, address);
+}
+
 const struct keyspace *session_keys(const struct redis_session *redis)
 {
 	return redis->keyspace;

@@ -19,6 +19,9 @@ struct redis_session *session_new(struct event_base *loop, const struct config *
 
 const struct keyspace *session_keys(const struct redis_session *redis);
 
+/* This end of the connection, during a session. */
+bool session_local_address(const struct redis_session *redis, struct address *address);
+
 /* Why the last session ended. */
 const char *session_problem(const struct redis_session *redis);
 

@@ -14,7 +14,7 @@ void standbys_init(struct standbys *standbys, struct peers *peers)
 
 static struct space space_of(const struct local_room *room)
 {
-	return (struct space){1, room->seats, room->history_kb};
+	return (struct space){1, room->seats, room->reserved_kb};
 }
 
 /* With no peer, the room is unprotected. */
@@ -59,7 +59,7 @@ static void name_standby(struct standbys *standbys, struct local_room *room,
 /* A room keeps its standby unless that is not eligible, or only another has space. */
 static void assign(struct standbys *standbys, struct local_room *room)
 {
-	struct room_needs needs = needs_of(room->seats, room->history_kb, room->identity.labels);
+	struct room_needs needs = needs_of(room->seats, room->reserved_kb, room->identity.labels);
 	struct peer_node *peer = peers_named(standbys->peers, room->standby.name);
 
 	if (!peer || !peer_has_standby_space(peer, &needs)) {

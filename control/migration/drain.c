@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/log.h"
+#include "protocol/numbers.h"
 
 enum {
 	STEP_MS = 1,
@@ -63,16 +64,20 @@ static bool can_begin(const struct local_room *room)
 
 struct drain_progress drain_progress(const struct drain *drain)
 {
-	struct drain_progress progress = {0};
+	const struct history_server *history = drain->source->history_server;
+	struct drain_progress progress = {.history_bytes = history->served_bytes};
+	unsigned moved = 0;
 	for (struct local_room *room = LIST_FIRST(&drain->mirror->rooms.all); room;
 	     room = LIST_NEXT(room, link)) {
 		bool open = room->state < ROOM_CLOSING;
-		progress.rooms += room->presence != PRESENCE_ORPHANED;
+		moved += room->state == ROOM_MOVED;
+		progress.rooms += room->state != ROOM_MOVED && room->presence != PRESENCE_ORPHANED;
 		progress.moving +=
 			migration_is_under_way(room) || (can_begin(room) && !room->drain.retry_ms);
 		progress.nowhere += open && room->drain.outcome == MIGRATION_NOWHERE;
 		progress.refused += open && room->drain.outcome == MIGRATION_REFUSED;
 	}
+	progress.rooms += (unsigned)max(moved, history->offer_count);
 	return progress;
 }
 

@@ -18,8 +18,10 @@ struct drain {
 
 /* This node's rooms, by what keeps them. */
 struct drain_progress {
-	unsigned rooms, nowhere, refused;
-	unsigned moving; /* or waiting for their first try */
+	unsigned rooms; /* those too that have left, while their history is yet to follow */
+	unsigned nowhere, refused;
+	unsigned moving;        /* or waiting for their first try */
+	uint64_t history_bytes; /* sent to other nodes since control started */
 };
 
 void drain_init(struct drain *drain, struct event_base *loop);

@@ -26,8 +26,7 @@ struct received_entry {
 	struct received_message messages[];
 };
 
-void peer_rpc_send(const struct peer_rpc *rpc, struct peer_message message, redis_replied *replied,
-		   void *context)
+void peer_rpc_send(const struct peer_rpc *rpc, struct peer_message message)
 {
 	json_t *fields = message.fields ?: json_object();
 	put_text(fields, "kind", KINDS[message.kind]);
@@ -42,7 +41,7 @@ void peer_rpc_send(const struct peer_rpc *rpc, struct peer_message message, redi
 
 	struct key stream = keyspace_peer_rpc(session_keys(rpc->redis), message.peer);
 	session_batch(rpc->redis, SCRIPT_rpc_send,
-		      (struct batch_item){stream.name, WORDS(text), replied, context});
+		      (struct batch_item){stream.name, .values = WORDS(text)});
 	free(text);
 }
 

@@ -7,7 +7,6 @@
 
 #define PEER_MESSAGE_KINDS(X) \
 	X(PEER_HANDOVER, "handover") \
-	X(PEER_HISTORY, "history") \
 	X(PEER_REFUSED, "refused") \
 	X(PEER_MOVED, "moved")
 
@@ -29,9 +28,8 @@ struct peer_rpc {
 	void *context;
 };
 
-/* Takes the `fields`. The reply has the number of stream entries that wait for that node. */
-void peer_rpc_send(const struct peer_rpc *rpc, struct peer_message message, redis_replied *replied,
-		   void *context);
+/* Takes the `fields`. */
+void peer_rpc_send(const struct peer_rpc *rpc, struct peer_message message);
 
 /* For an entry of this node's stream. Each of its `fields` holds a message. */
 void peer_rpc_receive(const struct peer_rpc *rpc, const char *entry_id, const redisReply *fields);

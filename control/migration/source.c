@@ -4,6 +4,7 @@
 
 #include "common/log.h"
 #include "control/fleet/peer_choice.h"
+#include "control/replay/parts.h"
 #include "control/replay/recorder.h"
 #include "control/rooms/commands.h"
 
@@ -19,10 +20,7 @@ enum {
 /* A handover's size is known only once its room is frozen, so few are frozen at a time. */
 enum { UNDER_WAY_MAX = 256, FREEZING_MAX = 16, OFFERED_BYTES_MAX = 8 * 1024 * 1024 };
 
-/* A handover waits behind history while its room is frozen, so only a few messages may queue. */
-enum { UNREAD_MAX = 8, BACK_OFF_MS = 5, BACK_OFFS_MAX = 400 };
-
-enum migration_phase { CHOOSING, FREEZING, OFFERED, STOPPING, SENDING_HISTORY, LINGERING };
+enum migration_phase { CHOOSING, FREEZING, OFFERED, STOPPING, LINGERING };
 
 struct outgoing_migration {
 	struct migration_source *source;
@@ -34,8 +32,6 @@ struct outgoing_migration {
 	uint64_t deadline_ms; /* for the commit, by Redis's clock; it also names the attempt */
 	char *excluded;       /* nodes that did not take it, each followed by a tab */
 	size_t offered_bytes;
-	uint32_t end_record; /* the history before it is yet to go */
-	unsigned back_offs;  /* in a row */
 	void *held_job;
 	void (*resume_job)(void *job);
 	struct event *timer;
@@ -120,14 +116,14 @@ static void on_frozen(void *ref, const struct ipc_answer *answer)
 	migration->offered_bytes = answer->body.size;
 	migration->source->offered_bytes += answer->body.size;
 	timer_set(migration->timer, GIVE_UP_MS);
-	peer_rpc_send(migration->source->rpc, offer, NULL, NULL);
+	peer_rpc_send(migration->source->rpc, offer);
 }
 
 static void choose_target(struct outgoing_migration *migration)
 {
 	struct migration_source *source = migration->source;
 	struct local_room *room = migration->room;
-	struct room_needs needs = needs_of(room->seats, room->history_kb, room->identity.labels);
+	struct room_needs needs = needs_of(room->seats, room->reserved_kb, room->identity.labels);
 
 	if (lease_saw_stall(source->lease) || room->state >= ROOM_CLOSING) {
 		stay(migration, MIGRATION_PUT_OFF);
@@ -191,16 +187,12 @@ static void on_checked(void *ref, struct local_room *room, enum registration_res
 			    result == REGISTRATION_UNKNOWN ? "Redis is away" : "no answer in time");
 }
 
-static void fetch_history(struct outgoing_migration *migration);
-
 static void on_timer(void *context)
 {
 	struct outgoing_migration *migration = context;
 	if (migration->phase == OFFERED)
 		directory_register(migration->source->directory, migration->room, on_checked,
 				   ref_of(migration));
-	else if (migration->phase == SENDING_HISTORY)
-		fetch_history(migration);
 	else
 		mirror_release(migration->source->mirror, migration->room);
 }
@@ -244,62 +236,28 @@ bool migration_is_under_way(const struct local_room *room)
 
 static void linger(struct outgoing_migration *migration)
 {
+	struct migration_source *source = migration->source;
+	struct local_room *room = migration->room;
 	migration_ended *ended = migration->ended;
+	bool offers_file = *migration->target && room->replay.recorder;
 
-	assert(migration->room->state == ROOM_MOVED);
+	assert(room->state == ROOM_MOVED);
+	recorder_stop(room);
+	part_set_aside(source->replays, &room->identity);
+	if (offers_file)
+		history_server_offer(source->history_server, room);
 	enter(migration, LINGERING);
-	migration->source->under_way -= ended != NULL;
+	source->under_way -= ended != NULL;
 	migration->ended = NULL;
 	timer_set(migration->timer, LINGER_MS);
 	if (ended)
-		ended(migration->context, migration->room, MIGRATION_DONE);
+		ended(migration->context, room, MIGRATION_DONE);
 }
 
-static void on_history_sent(void *ref, const redisReply *reply)
+static void on_stored(void *context, struct local_room *room)
 {
-	struct outgoing_migration *migration = resume(ref, SENDING_HISTORY);
-	if (!migration)
-		return;
-	uint64_t unread = reply ? reply_number(reply, 0) : 0;
-	migration->back_offs = unread > UNREAD_MAX ? migration->back_offs + 1 : 0;
-	if (!reply || migration->back_offs > BACK_OFFS_MAX)
-		linger(migration);
-	else if (migration->back_offs)
-		timer_set(migration->timer, BACK_OFF_MS * (unsigned)unread);
-	else
-		fetch_history(migration);
-}
-
-static void on_history_fetched(void *ref, const struct ipc_answer *answer)
-{
-	struct outgoing_migration *migration = resume(ref, SENDING_HISTORY);
-	struct reader reader = reader_of(answer->body.data, answer->body.size);
-	struct ipc_history head;
-	if (!migration)
-		return;
-	read_into(&reader, &head, sizeof head);
-	if (reader.failed || !reader_left(&reader) || head.first_record >= migration->end_record) {
-		linger(migration);
-		return;
-	}
-	struct peer_message history = {PEER_HISTORY, migration->target, head.instance,
-				       .body = answer->body};
-	migration->end_record = head.first_record;
-	peer_rpc_send(migration->source->rpc, history, on_history_sent, ref_of(migration));
-}
-
-/* Newest first. What does not arrive, the target fetches from the players. */
-static void fetch_history(struct outgoing_migration *migration)
-{
-	struct room_command command = room_command_for(&migration->room->identity);
-	command.record = migration->end_record;
-	enter(migration, SENDING_HISTORY);
-	if (migration->end_record)
-		dataplane_ask(migration->source->mirror->link, IPC_FETCH_HISTORY,
-			      migration->room->core, BYTES_OF(command), on_history_fetched,
-			      ref_of(migration));
-	else
-		linger(migration);
+	(void)context;
+	linger(room->migration);
 }
 
 static void on_stopped(void *ref, const struct ipc_answer *answer)
@@ -307,9 +265,11 @@ static void on_stopped(void *ref, const struct ipc_answer *answer)
 	struct outgoing_migration *migration = resume(ref, STOPPING);
 	if (!migration)
 		return;
-	migration->end_record =
-		answer->report && *migration->target ? answer->report->room.records : 0;
-	fetch_history(migration);
+	struct recorder *recorder = migration->room->replay.recorder;
+	if (recorder && answer->report)
+		recorder_finish(recorder, &answer->report->room, on_stored, NULL);
+	else
+		linger(migration);
 }
 
 static struct outgoing_migration *begin_stopping(struct migration_source *source,
@@ -321,8 +281,6 @@ static struct outgoing_migration *begin_stopping(struct migration_source *source
 	enter(migration, STOPPING);
 	evtimer_del(migration->timer);
 	mirror_mark_moved(source->mirror, room);
-	recorder_stop(room);
-	replays_set_aside(source->replays, &room->identity, room->epoch);
 	release_job(migration);
 	return migration;
 }
@@ -363,7 +321,7 @@ void source_take_notice(struct migration_source *source, const struct peer_messa
 		struct room_identity identity = {.created_unix_ms = record.created_unix_ms};
 		memcpy(identity.instance, message->instance, INSTANCE_BYTES);
 		memcpy(identity.name, record.room, sizeof identity.name);
-		replays_set_aside(source->replays, &identity, record.epoch - 1);
+		part_set_aside(source->replays, &identity);
 	}
 }
 

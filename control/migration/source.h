@@ -2,15 +2,15 @@
  * A room leaving this node: handed over in a drain, or found to have been taken over.
  *
  * A handover is: choose a node, FREEZE, send the HANDOVER, and wait. The next node ADOPTs, commits
- * in Redis and says so; only then is the room told MOVED, and its history sent after it. Redis
- * refuses a commit after a deadline that comes well before the room may thaw, so no room runs
- * twice.
+ * in Redis and says so; only then is the room told MOVED, and its file offered to the next
+ * node. Redis refuses a commit after a deadline that comes well before the room may thaw, so no
+ * room runs twice.
  */
 #pragma once
 
 #include "control/fleet/directory.h"
+#include "control/migration/history_server.h"
 #include "control/migration/peer_rpc.h"
-#include "control/replay/replays.h"
 
 struct migration_source {
 	struct event_base *loop;
@@ -20,6 +20,7 @@ struct migration_source {
 	struct directory *directory;
 	const struct peer_rpc *rpc;
 	struct replays *replays;
+	struct history_server *history_server;
 
 	unsigned under_way, freezing; /* migrations */
 	size_t offered_bytes;         /* of the handovers that wait for an answer */

@@ -120,7 +120,7 @@ static bool has_arrived(const struct takeover_query *query)
 
 static struct room_needs needs_in(const struct room_record *record)
 {
-	return needs_of(record->seats, record->history_kb, record->labels);
+	return needs_of(record->seats, record->reserved_kb, record->labels);
 }
 
 static bool can_adopt(const struct takeover_arbiter *arbiter, unsigned core,

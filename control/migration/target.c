@@ -22,7 +22,7 @@ static void refuse(struct incoming_handover *incoming, const char *cause)
 				       .fields = json_object()};
 	put_number(refusal.fields, "deadline_ms", incoming->deadline_ms);
 	put_text(refusal.fields, "cause", cause);
-	peer_rpc_send(incoming->target->rpc, refusal, NULL, NULL);
+	peer_rpc_send(incoming->target->rpc, refusal);
 	free(incoming);
 }
 
@@ -76,13 +76,6 @@ void target_take_handover(struct migration_target *target, const struct peer_mes
 	}
 }
 
-void target_take_history(struct migration_target *target, const struct peer_message *message)
-{
-	const struct local_room *room = rooms_find(&target->mirror->rooms, message->instance);
-	if (room)
-		dataplane_tell(target->mirror->link, IPC_HISTORY, room->core, message->body);
-}
-
 static void log_takeover(struct migration_target *target, const char *from)
 {
 	if (strcmp(from, target->logged_from) == 0 && monotonic_ms() < target->quiet_until_ms)
@@ -104,7 +97,7 @@ void target_announce(struct migration_target *target, const struct local_room *r
 	put_text(notice.fields, "record", record);
 	free(record);
 	events_room_moved(target->events, room, from, answer->is_handover ? "drain" : "failover");
-	peer_rpc_send(target->rpc, notice, NULL, NULL);
+	peer_rpc_send(target->rpc, notice);
 	if (!answer->is_handover)
 		log_takeover(target, from);
 }

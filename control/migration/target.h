@@ -18,7 +18,6 @@ struct migration_target {
 };
 
 void target_take_handover(struct migration_target *target, const struct peer_message *message);
-void target_take_history(struct migration_target *target, const struct peer_message *message);
 
 /* Once Redis has the new run's record: tells the former owner and the matchmakers. */
 void target_announce(struct migration_target *target, const struct local_room *room,

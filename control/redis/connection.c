@@ -265,3 +265,8 @@ void connection_set_up(struct redis_connection *connection, const char **words,
 	submit(connection, words,
 	       (struct command){.sets_up = true, .replied = replied, .context = context});
 }
+
+bool connection_local_address(const struct redis_connection *connection, struct address *address)
+{
+	return transport_local_address(master_transport(connection->master), address);
+}

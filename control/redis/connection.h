@@ -24,6 +24,9 @@ void connection_open(struct redis_connection *connection);
 /* Gives NULL to all who wait for a reply, and does not call `failed`. */
 void connection_close(struct redis_connection *connection);
 
+/* As transport_local_address(). */
+bool connection_local_address(const struct redis_connection *connection, struct address *address);
+
 /* `replied` may be NULL. A closed connection calls it before returning. */
 void connection_send(struct redis_connection *connection, const char **words,
 		     redis_replied *replied, void *context);

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/socket_name.h"
 #include "control/base/clock.h"
 #include "control/base/memory.h"
 #include "control/redis/size_limit.h"
@@ -266,4 +267,15 @@ const char *reply_text(const redisReply *array, size_t index)
 {
 	bool present = array->type == REDIS_REPLY_ARRAY && index < array->elements;
 	return present && array->element[index]->str ? array->element[index]->str : "";
+}
+
+bool transport_local_address(const struct redis_transport *transport, struct address *address)
+{
+	union socket_name name;
+	if (!transport->stream || getsockname(bufferevent_getfd(transport->stream), &name.any,
+					      &(socklen_t){sizeof name}) != 0)
+		return false;
+	*address = name.any.sa_family == AF_UNIX ? address_from_ipv4((uint8_t[]){127, 0, 0, 1}, 0)
+						 : socket_name_to_address(&name);
+	return true;
 }

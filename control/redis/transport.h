@@ -29,6 +29,9 @@ void transport_free(struct redis_transport *transport);
 void transport_open(struct redis_transport *transport, const struct redis_server *server);
 void transport_close(struct redis_transport *transport);
 
+/* This end of the socket, which is loopback for a Unix one. False if it is closed. */
+bool transport_local_address(const struct redis_transport *transport, struct address *address);
+
 struct encoded {
 	char *bytes; /* for redisFreeCommand() */
 	size_t size;

@@ -16,7 +16,6 @@ struct desync_write {
 	char suffix[SUFFIX_BYTES];
 	uint32_t offset;
 	int error;
-	uint64_t used_bytes;
 	uint8_t data[];
 };
 
@@ -28,8 +27,8 @@ static void write_piece(struct disk_task *task)
 	struct bytes data = {piece->data, task->size - sizeof *piece};
 
 	int file = store_open(&path, O_WRONLY);
-	piece->error = file < 0 ? errno : store_write(store, file, data, piece->offset);
-	piece->used_bytes = store->used_bytes;
+	piece->error = file < 0 ? errno : store_write(file, data, piece->offset);
+	store->used_bytes += piece->error ? 0 : data.size;
 	if (file >= 0)
 		close(file);
 }
@@ -37,13 +36,14 @@ static void write_piece(struct disk_task *task)
 static void on_written(struct disk_task *task)
 {
 	struct desync_write *piece = (struct desync_write *)task;
-	replays_note_write(piece->replays, piece->error, piece->used_bytes);
+	replays_note_write(piece->replays, piece->error);
 }
 
 static void store_piece(struct replays *replays, const struct local_room *room, const char *suffix,
 			uint32_t offset, struct bytes data)
 {
-	if (disk_is_behind(replays->disk)) {
+	struct disk *disk = replays_writer(replays, room->identity.instance)->disk;
+	if (disk_is_behind(disk)) {
 		replays->overruns++;
 		return;
 	}
@@ -55,7 +55,7 @@ static void store_piece(struct replays *replays, const struct local_room *room, 
 	piece->offset = offset;
 	format_into(piece->suffix, sizeof piece->suffix, "%s", suffix);
 	memcpy(piece->data, data.data, data.size);
-	disk_submit(replays->disk, &piece->task);
+	disk_submit(disk, &piece->task);
 }
 
 void desync_store_event(struct replays *replays, struct local_room *room, json_t *event)

@@ -6,9 +6,8 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
+#include "control/base/clock.h"
 #include "control/base/memory.h"
-
-enum { QUEUE_BYTES_MAX = 64 << 20, STOP_WAIT_S = 2 };
 
 STAILQ_HEAD(tasks, disk_task);
 
@@ -89,7 +88,7 @@ struct disk *disk_new(struct event_base *loop, unsigned thread_count, struct err
 	}
 	if (cause) {
 		fail(error, "cannot start a thread that writes replays: %s", strerror(cause));
-		disk_stop(disk);
+		disk_stop(disk, monotonic_ms() + MS_PER_S);
 		free(disk);
 		return NULL;
 	}
@@ -98,16 +97,16 @@ struct disk *disk_new(struct event_base *loop, unsigned thread_count, struct err
 	return disk;
 }
 
-void disk_stop(struct disk *disk)
+void disk_stop(struct disk *disk, uint64_t deadline_ms)
 {
-	struct timespec deadline;
+	enum { NS_PER_MS = 1000000 };
+	struct timespec deadline = {(time_t)(deadline_ms / MS_PER_S),
+				    (long)(deadline_ms % MS_PER_S) * NS_PER_MS};
 	pthread_mutex_lock(&disk->lock);
 	disk->stopping = true;
 	pthread_cond_broadcast(&disk->wake);
 	pthread_mutex_unlock(&disk->lock);
 
-	clock_gettime(CLOCK_MONOTONIC, &deadline);
-	deadline.tv_sec += STOP_WAIT_S;
 	for (unsigned i = 0; i < disk->thread_count; i++)
 		pthread_clockjoin_np(disk->threads[i], NULL, CLOCK_MONOTONIC, &deadline);
 }
@@ -129,5 +128,5 @@ size_t disk_queued_bytes(const struct disk *disk)
 
 bool disk_is_behind(const struct disk *disk)
 {
-	return disk->queued_bytes >= QUEUE_BYTES_MAX;
+	return disk->queued_bytes >= DISK_BEHIND_BYTES;
 }

@@ -17,13 +17,13 @@ struct disk_task {
 
 struct disk;
 
-enum { DISK_THREADS_MAX = 8 };
+enum { DISK_THREADS_MAX = 8, DISK_BEHIND_BYTES = 64 << 20 };
 
 /* With one thread, tasks are done in order. */
 struct disk *disk_new(struct event_base *loop, unsigned thread_count, struct error *error);
 
-/* Waits a short while for the queue to empty. No more tasks may follow. */
-void disk_stop(struct disk *disk);
+/* Waits for the queue to empty, by the monotonic clock. No more tasks may follow. */
+void disk_stop(struct disk *disk, uint64_t deadline_ms);
 
 void disk_submit(struct disk *disk, struct disk_task *task);
 

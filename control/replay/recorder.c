@@ -2,60 +2,21 @@
 
 #include <assert.h>
 #include <errno.h>
-#include <sodium.h>
+#include <stdlib.h>
 
 #include "control/base/memory.h"
-#include "control/replay/replay_file.h"
+#include "control/replay/internal.h"
 #include "control/rooms/commands.h"
+#include "protocol/numbers.h"
 #include "protocol/record.h"
 
 /* A closed room keeps its share of the node until its replay ends, so the wait has a limit. */
 enum { RETRY_MS = 1000, FINISH_TIMEOUT_MS = 8000 };
 
-enum recorder_phase {
-	FOLLOWING,
-	STALLED,   /* until the retry */
-	SUSPENDED, /* until the dataplane is back */
-	CHECKING,  /* the disk is finding the file's end */
-	REWINDING, /* STREAM_REPLAY was sent, and what the old stream sent may still arrive */
-	ENDING,
-};
+/* Of a room without snapshots. At 60 Hz and ten players, that is three days. */
+#define HISTORY_FILE_BYTES_MAX (UINT64_C(4) << 30)
 
-enum step_kind { STEP_APPEND, STEP_RESUME, STEP_END, STEP_FREE };
-
-struct recorder {
-	struct replays *replays;
-	struct local_room *room; /* NULL once it is being freed */
-	enum recorder_phase phase;
-	uint32_t wanted_record; /* the first that the disk has not been given */
-	uint32_t stream_record; /* where the last message stopped */
-	struct event *retry, *timeout;
-
-	recorder_finished *finished; /* set once the room has closed */
-	void *context;
-	struct replay_end end;
-	uint32_t record_count;
-	struct sync_task *sync; /* under way */
-	bool synced;
-
-	/* Of the file, as last heard. */
-	struct replay_progress progress;
-	uint64_t size;
-	int error;
-
-	struct replay_file file; /* the disk's thread alone touches more than its prefix */
-};
-
-struct recorder_task {
-	struct disk_task task;
-	struct recorder *recorder;
-	enum step_kind kind;
-	int error;
-	struct replay_progress progress;
-	uint64_t size, used_bytes;
-	uint32_t first_record;
-	uint8_t records[];
-};
+_Static_assert(sizeof(struct file_state) == sizeof(struct file_bookmark), "one is the other");
 
 struct sync_task {
 	struct disk_task task;
@@ -66,49 +27,87 @@ struct sync_task {
 
 static void do_step(struct disk_task *task)
 {
-	struct recorder_task *step = (struct recorder_task *)task;
-	struct replay_file *file = &step->recorder->file;
-	struct store *store = &step->recorder->replays->store;
-	struct bytes records = {step->records, task->size - sizeof *step};
-
-	if (step->kind == STEP_APPEND)
-		step->error = replay_file_append(file, store, step->first_record, records);
-	else if (step->kind == STEP_RESUME)
-		step->error = replay_file_resume(file, store);
-	else if (step->kind == STEP_END)
-		step->error = replay_file_end(file, store, &step->recorder->end);
-	else
-		store_release(store, &file->prefix);
-	step->progress = file->progress;
-	step->size = file->size;
-	step->used_bytes = store->used_bytes;
+	struct file_step *step = (struct file_step *)task;
+	step->error = step->work(&step->recorder->file, step);
+	step->state = step->recorder->file.state;
 }
 
-static void on_step_done(struct disk_task *task);
-
-static void submit(struct recorder *recorder, enum step_kind kind, uint32_t first_record,
-		   struct bytes records)
+static void on_step_done(struct disk_task *task)
 {
-	size_t size = sizeof(struct recorder_task) + records.size;
-	struct recorder_task *step = allocate_zeroed(size);
-	step->task = (struct disk_task){.work = do_step, .done = on_step_done, .size = size};
-	step->recorder = recorder;
-	step->kind = kind;
-	step->first_record = first_record;
-	if (records.size)
-		memcpy(step->records, records.data, records.size);
-	disk_submit(recorder->replays->disk, &step->task);
+	struct file_step *step = (struct file_step *)task;
+	struct recorder *recorder = step->recorder;
+	if (recorder->room) {
+		if (recorder->finished && step->state.size > recorder->state.size)
+			timer_set(recorder->timeout, FINISH_TIMEOUT_MS);
+		recorder->state = step->state;
+		step->done(recorder, step);
+	}
+	free((void *)step->output.data);
 }
+
+struct file_step *step_new(struct recorder *recorder, step_work *work, step_done *done,
+			   struct bytes input)
+{
+	size_t size = sizeof(struct file_step) + input.size;
+	struct file_step *step = must(malloc(size));
+	*step = (struct file_step){{.work = do_step, .done = on_step_done, .size = size},
+				   recorder,
+				   work,
+				   done,
+				   .input_size = input.size};
+	if (input.size)
+		memcpy(step->input, input.data, input.size);
+	return step;
+}
+
+void step_submit(struct file_step *step)
+{
+	disk_submit(step->recorder->disk, &step->task);
+}
+
+struct history_block step_block(const struct file_step *step)
+{
+	struct reader reader = reader_of(step->input, step->input_size);
+	struct history_block block;
+	history_block_read(&block, &reader);
+	return block;
+}
+
+static int append(struct replay_file *file, struct file_step *step)
+{
+	return replay_file_append(file, step_block(step));
+}
+
+static int check(struct replay_file *file, struct file_step *step)
+{
+	(void)step;
+	return replay_file_resume(file);
+}
+
+/* A room that has moved has no end yet. */
+static int end(struct replay_file *file, struct file_step *step)
+{
+	struct replay_end end;
+	if (!step->input_size)
+		return 0;
+	memcpy(&end, step->input, sizeof end);
+	return replay_file_end(file, &end);
+}
+
+static step_done on_appended, on_checked, on_ended;
 
 static void enter(struct recorder *recorder, enum recorder_phase phase)
 {
+	static const struct bytes NOTHING;
 	recorder->phase = phase;
 	if (phase == STALLED)
 		timer_set(recorder->retry, RETRY_MS);
 	else if (phase == CHECKING)
-		submit(recorder, STEP_RESUME, 0, (struct bytes){0});
+		step_submit(step_new(recorder, check, on_checked, NOTHING));
 	else if (phase == ENDING)
-		submit(recorder, STEP_END, 0, (struct bytes){0});
+		step_submit(step_new(
+			recorder, end, on_ended,
+			recorder->room->state == ROOM_MOVED ? NOTHING : BYTES_OF(recorder->end)));
 }
 
 static bool is_streaming(const struct recorder *recorder)
@@ -116,17 +115,47 @@ static bool is_streaming(const struct recorder *recorder)
 	return recorder->phase == FOLLOWING || recorder->phase == REWINDING;
 }
 
+bool recorder_has_start(const struct recorder *recorder)
+{
+	return !(recorder->state.size ? recorder->state.progress.gap_end_record
+				      : recorder->file.first_record);
+}
+
 static void end_if_whole(struct recorder *recorder)
 {
-	if (recorder->finished && is_streaming(recorder) &&
-	    recorder->wanted_record >= recorder->record_count)
+	if (!recorder->finished || !is_streaming(recorder) ||
+	    recorder->wanted_record < recorder->record_count)
+		return;
+	if (recorder->awaits_history && !recorder_has_start(recorder))
+		recorder->replays->history_awaited(recorder->room);
+	else
 		enter(recorder, ENDING);
+}
+
+void recorder_note_progress(struct recorder *recorder)
+{
+	if (recorder->finished && recorder->phase != ENDING)
+		timer_set(recorder->timeout, FINISH_TIMEOUT_MS);
+	end_if_whole(recorder);
+}
+
+void recorder_acknowledge(const struct recorder *recorder)
+{
+	struct ipc_stored stored;
+	memset(&stored, 0, sizeof stored); /* the padding too, since it is sent */
+	memcpy(stored.instance, recorder->room->identity.instance, INSTANCE_BYTES);
+	memcpy(&stored.bookmark, &recorder->state, sizeof stored.bookmark);
+	stored.end_record = recorder->state.progress.next_record;
+	dataplane_tell(recorder->replays->mirror->link, IPC_STORED, recorder->room->core,
+		       BYTES_OF(stored));
 }
 
 static void rewind_stream(struct recorder *recorder)
 {
 	struct room_command command = room_command_for(&recorder->room->identity);
-	command.record = recorder->wanted_record = recorder->progress.next_record;
+	command.record = recorder->state.progress.next_record;
+	recorder->wanted_record = (uint32_t)max(command.record, recorder->file.first_record);
+	recorder_acknowledge(recorder);
 	dataplane_tell(recorder->replays->mirror->link, IPC_STREAM_REPLAY, recorder->room->core,
 		       BYTES_OF(command));
 	enter(recorder, REWINDING);
@@ -149,7 +178,7 @@ static void on_synced(struct disk_task *task)
 	recorder->synced = !sync->error;
 	if (sync->error) {
 		recorder->error = sync->error;
-		replays_note_write(recorder->replays, sync->error, recorder->replays->used_bytes);
+		replays_note_write(recorder->replays, sync->error);
 	}
 	recorder->finished(recorder->context, recorder->room);
 }
@@ -157,92 +186,126 @@ static void on_synced(struct disk_task *task)
 /* A file that lacks frames is synced too, since the closing event says what it has. */
 static void sync_and_finish(struct recorder *recorder)
 {
-	if (!recorder->size) {
+	if (!recorder->state.size || recorder->room->state == ROOM_MOVED) {
 		recorder->finished(recorder->context, recorder->room);
 	} else if (!recorder->sync) {
 		struct sync_task *sync = recorder->sync = allocate_zeroed(sizeof *sync);
 		*sync = (struct sync_task){
 			.task = {.work = do_sync, .done = on_synced, .size = sizeof *sync},
 			.recorder = recorder,
-			.path = store_path(&recorder->replays->store, &recorder->file.prefix,
-					   REPLAY_SUFFIX),
+			.path = replay_file_path(&recorder->file),
 		};
 		disk_submit(recorder->replays->sync_disk, &sync->task);
 	}
 }
 
-static void go_on_after(struct recorder *recorder, const struct recorder_task *step)
+static void note_write(struct recorder *recorder, int error)
 {
-	bool checked = step->kind == STEP_RESUME && recorder->phase == CHECKING;
-
-	if (recorder->finished && (step->kind == STEP_END || (checked && step->error)))
-		sync_and_finish(recorder);
-	else if (step->error && (checked || is_streaming(recorder)))
-		enter(recorder, STALLED);
-	else if (checked)
-		rewind_stream(recorder);
+	recorder->error = error;
+	replays_note_write(recorder->replays, error);
 }
 
-static void on_step_done(struct disk_task *task)
+static void on_appended(struct recorder *recorder, const struct file_step *step)
 {
-	struct recorder_task *step = (struct recorder_task *)task;
-	struct recorder *recorder = step->recorder;
+	note_write(recorder, step->error);
+	if (!step->error)
+		recorder_acknowledge(recorder);
+	else if (is_streaming(recorder))
+		enter(recorder, STALLED);
+}
 
-	if (step->kind == STEP_FREE) {
-		sodium_memzero(recorder->file.secret, KEY_BYTES);
-		free(recorder);
+/* Only a write shows that an error is over: a check passes on a disk beyond its quota. */
+static void on_checked(struct recorder *recorder, const struct file_step *step)
+{
+	if (step->error)
+		note_write(recorder, step->error);
+	if (recorder->phase != CHECKING)
 		return;
-	}
-	/* Only a write shows that an error is over: a resume passes on a disk beyond its quota. */
-	bool telling = step->error || step->kind != STEP_RESUME;
-	if (telling)
-		replays_note_write(recorder->replays, step->error, step->used_bytes);
-	if (!recorder->room)
-		return;
-	if (recorder->finished && step->size > recorder->size)
-		timer_set(recorder->timeout, FINISH_TIMEOUT_MS);
-	recorder->progress = step->progress;
-	recorder->size = step->size;
-	if (telling)
-		recorder->error = step->error;
-	go_on_after(recorder, step);
+	if (!step->error)
+		rewind_stream(recorder);
+	else if (recorder->finished)
+		sync_and_finish(recorder);
+	else
+		enter(recorder, STALLED);
+}
+
+static void on_ended(struct recorder *recorder, const struct file_step *step)
+{
+	note_write(recorder, step->error);
+	sync_and_finish(recorder);
 }
 
 static void on_retry(void *context)
 {
 	struct recorder *recorder = context;
 	if (recorder->phase == STALLED)
-		enter(recorder, disk_is_behind(recorder->replays->disk) ? STALLED : CHECKING);
+		enter(recorder, disk_is_behind(recorder->disk) ? STALLED : CHECKING);
 }
 
 static void on_timeout(void *context)
 {
 	struct recorder *recorder = context;
+	bool ends_replay = recorder->file.is_replay && recorder->room->state != ROOM_MOVED;
+	if (ends_replay && recorder->awaits_history && is_streaming(recorder)) {
+		recorder->awaits_history = false;
+		recorder_note_progress(recorder);
+		return;
+	}
 	if (!recorder->error)
 		recorder->error = ETIMEDOUT;
-	enter(recorder, ENDING); /* so that the file says what it lacks, should the disk wake up */
+	/* So that the file says what it lacks, should the disk wake up. */
+	if (ends_replay)
+		enter(recorder, ENDING);
 	recorder->finished(recorder->context, recorder->room);
 }
 
-void recorder_start(struct replays *replays, struct local_room *room)
+void recorder_start(struct replays *replays, struct local_room *room, const struct ipc_room *report)
 {
+	const struct room_settings *settings = &report->settings;
+	const struct file_writer *writer = replays_writer(replays, room->identity.instance);
+	bool is_replay = settings->replay && replays->config->replays.enabled;
 	assert(!room->replay.recorder);
+	if (!is_replay && settings->mode != MODE_LOCKSTEP)
+		return;
 	struct recorder *recorder = room->replay.recorder = allocate_zeroed(sizeof *recorder);
-	recorder->replays = replays;
-	recorder->room = room;
-	recorder->retry = timer_new(replays->loop, on_retry, recorder);
-	recorder->timeout = timer_new(replays->loop, on_timeout, recorder);
-	replay_file_init(&recorder->file, &room->identity, room->tick_hz);
+	*recorder = (struct recorder){
+		.replays = replays,
+		.disk = writer->disk,
+		.room = room,
+		.retry = timer_new(replays->loop, on_retry, recorder),
+		.timeout = timer_new(replays->loop, on_timeout, recorder),
+		.awaits_history = room->epoch > 1,
+		.backfill_from = UINT32_MAX,
+		.file = {&replays->store, writer->codec, .is_replay = is_replay,
+			 .epoch = room->epoch, .first_record = report->oldest_record,
+			 .size_max = settings->snapshot_kb ? 1024ULL * settings->history_kb
+							   : HISTORY_FILE_BYTES_MAX},
+	};
+	replay_file_identify(&recorder->file, &room->identity, room->tick_hz);
+	memcpy(&recorder->state, &report->bookmark, sizeof recorder->state);
+	recorder->file.state = recorder->state;
+	recorder->wanted_record = recorder->file.first_record;
 }
 
 static bool has_nothing_to_record(const struct recorder *recorder)
 {
-	return recorder->finished && !recorder->record_count;
+	return !recorder->file.is_replay || (recorder->finished && !recorder->record_count);
 }
 
 static bool is_complete(const struct recorder *recorder)
 {
-	return recorder->synced && replay_is_complete(&recorder->progress);
+	return recorder->synced && replay_is_complete(&recorder->state.progress);
+}
+
+static int close_file(struct replay_file *file, struct file_step *step)
+{
+	replay_file_close(file, step->input[0]);
+	return 0;
+}
+
+static void free_recorder(struct disk_task *task)
+{
+	free(((struct file_step *)task)->recorder);
 }
 
 void recorder_stop(struct local_room *room)
@@ -260,7 +323,10 @@ void recorder_stop(struct local_room *room)
 	timer_free(recorder->retry);
 	timer_free(recorder->timeout);
 	recorder->room = NULL;
-	submit(recorder, STEP_FREE, 0, (struct bytes){0}); /* behind its other steps */
+	uint8_t goes_on = room->state == ROOM_MOVED || room->presence == PRESENCE_ORPHANED;
+	struct file_step *last = step_new(recorder, close_file, NULL, BYTES_OF(goes_on));
+	last->task.done = free_recorder;
+	step_submit(last);
 }
 
 void recorder_orphan(struct local_room *room)
@@ -278,27 +344,36 @@ static uint32_t count_records(struct bytes records)
 	return count;
 }
 
-void recorder_take(struct recorder *recorder, uint32_t first_record, struct bytes records)
+static void take_block(struct recorder *recorder, const struct history_block *block,
+		       struct bytes encoded)
 {
-	if (!recorder)
-		return;
+	uint32_t first_record = block->first_record;
 	/* The old stream goes on where it was. A jump to anywhere else is a true gap. */
 	bool from_old_stream = recorder->phase == REWINDING &&
 			       first_record == recorder->stream_record &&
 			       first_record > recorder->wanted_record;
-	recorder->stream_record = first_record + count_records(records);
+	recorder->stream_record = first_record + count_records(block->records);
 	if (!is_streaming(recorder) || from_old_stream ||
 	    recorder->stream_record <= recorder->wanted_record)
 		return;
-	if (disk_is_behind(recorder->replays->disk)) {
+	if (disk_is_behind(recorder->disk)) {
 		recorder->replays->overruns++;
 		enter(recorder, STALLED);
 		return;
 	}
 	enter(recorder, FOLLOWING);
 	recorder->wanted_record = recorder->stream_record;
-	submit(recorder, STEP_APPEND, first_record, records);
+	step_submit(step_new(recorder, append, on_appended, encoded));
 	end_if_whole(recorder);
+}
+
+bool recorder_take(struct recorder *recorder, struct bytes encoded)
+{
+	struct reader reader = reader_of(encoded.data, encoded.size);
+	struct history_block block;
+	if (history_block_read(&block, &reader) && recorder)
+		take_block(recorder, &block, encoded);
+	return !reader.failed;
 }
 
 void recorder_suspend(struct recorder *recorder)
@@ -321,17 +396,36 @@ void recorder_finish(struct recorder *recorder, const struct ipc_room *last_repo
 	recorder->context = context;
 	recorder->end = (struct replay_end){last_report->frames, last_report->reason};
 	recorder->record_count = last_report->records;
-	timer_set(recorder->timeout, FINISH_TIMEOUT_MS);
-	end_if_whole(recorder);
+	if (!recorder->file.is_replay && last_report->state != ROOM_MOVED)
+		timer_set(recorder->timeout, 0);
+	else
+		recorder_note_progress(recorder);
+}
+
+/* The files of former owners, if this one lacks frames that they may have. */
+static json_t *parts_json(const struct recorder *recorder)
+{
+	const struct local_room *room = recorder->room;
+	json_t *parts = json_array();
+	for (unsigned i = 0;
+	     !recorder_has_start(recorder) && i < room->directory.former_owner_count; i++) {
+		const struct former_owner *former = &room->directory.former_owners[i];
+		json_t *part = json_object();
+		put_text(part, "node", former->node);
+		put(part, "file",
+		    json_sprintf("%s" MOVED_SUFFIX "-%u", recorder->file.prefix.text,
+				 former->epoch));
+		json_array_append_new(parts, part);
+	}
+	return parts;
 }
 
 json_t *recorder_json(const struct recorder *recorder)
 {
 	if (!recorder || has_nothing_to_record(recorder))
 		return json_null();
-	const struct replay_progress *progress = &recorder->progress;
-	struct path path =
-		store_path(&recorder->replays->store, &recorder->file.prefix, REPLAY_SUFFIX);
+	const struct replay_progress *progress = &recorder->state.progress;
+	struct path path = replay_file_path(&recorder->file);
 	uint32_t unwritten = recorder->finished && recorder->end.frames > progress->next_frame
 				     ? recorder->end.frames - progress->next_frame
 				     : 0;
@@ -339,9 +433,10 @@ json_t *recorder_json(const struct recorder *recorder)
 	json_t *json = json_object();
 
 	put_text(json, "path", path.text);
-	put_number(json, "bytes", recorder->size);
+	put_number(json, "bytes", recorder->state.size);
 	put(json, "complete", json_boolean(is_complete(recorder)));
 	put_number(json, "frames_missing", progress->frames_missing + unwritten);
+	put(json, "parts", parts_json(recorder));
 	put_text(json, "error", recorder->error == ETIMEDOUT ? "The disk was too slow" : error);
 	return json;
 }

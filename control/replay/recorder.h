@@ -1,9 +1,8 @@
 /*
- * Follows one room's stream into its replay. It buffers nothing: when the disk fails or falls
- * behind, it lets records pass, and later has the dataplane send them again from the room's
- * history.
+ * Follows one room's stream into its file. It buffers nothing: when the disk fails or falls behind,
+ * it lets records pass, and later has the dataplane send them again from memory.
  *
- * All but recorder_finish() do nothing for a room without a replay, whose recorder is NULL.
+ * All but recorder_finish() do nothing for a room without a file, whose recorder is NULL.
  */
 #pragma once
 
@@ -11,20 +10,25 @@
 
 typedef void recorder_finished(void *context, struct local_room *room);
 
-/* Expects the stream of a new room. For an older one, call recorder_resume() next. */
-void recorder_start(struct replays *replays, struct local_room *room);
+/* Expects the stream of a new run. For an older one, call recorder_resume() next. */
+void recorder_start(struct replays *replays, struct local_room *room,
+		    const struct ipc_room *report);
 void recorder_stop(struct local_room *room);
 
 /* Stops, and keeps recorder_json() as the room's `replay.summary`. */
 void recorder_orphan(struct local_room *room);
 
-void recorder_take(struct recorder *recorder, uint32_t first_record, struct bytes records);
+/* Takes a history block. False if it is malformed. */
+bool recorder_take(struct recorder *recorder, struct bytes encoded);
 
 /* When the dataplane's socket closes, and when the room is reported over a new one. */
 void recorder_suspend(struct recorder *recorder);
 void recorder_resume(struct recorder *recorder);
 
-/* Calls `finished` once the file is whole on the disk or can't be, and never inside this call. */
+/*
+ * For a room that has closed or moved. Calls `finished` once the file has all that it can get, and
+ * never inside this call. A closed room's replay is then ended and synced.
+ */
 void recorder_finish(struct recorder *recorder, const struct ipc_room *last_report,
 		     recorder_finished *finished, void *context);
 

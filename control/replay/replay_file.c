@@ -2,171 +2,300 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sodium.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "protocol/keys.h"
+#include "control/replay/merge.h"
 #include "protocol/record.h"
 
 /* A resume has the dataplane send history again, which is wasted on a disk with less than this. */
-enum { RESUME_FREE_BYTES = 128 * 1024, HEADER_BYTES_MAX = 256 };
+enum { RESUME_FREE_BYTES = 128 * 1024 };
 
-void replay_file_init(struct replay_file *file, const struct room_identity *identity,
-		      uint32_t tick_hz)
+void replay_file_identify(struct replay_file *file, const struct room_identity *identity,
+			  uint32_t tick_hz)
 {
-	*file = (struct replay_file){
-		.prefix = file_prefix_of(identity),
-		.header = {.created_unix_ms = identity->created_unix_ms, .tick_hz = tick_hz},
-	};
+	file->prefix = file_prefix_of(identity);
+	file->header = (struct replay_header){.created_unix_ms = identity->created_unix_ms,
+					      .tick_hz = tick_hz};
 	memcpy(file->header.instance, identity->instance, INSTANCE_BYTES);
 	memcpy(file->header.room, identity->name, sizeof file->header.room);
 	memcpy(file->secret, identity->secret, KEY_BYTES);
 }
 
+static struct path path_of(const struct replay_file *file, const char *suffix)
+{
+	return store_path(file->store, &file->prefix, suffix);
+}
+
+struct path replay_file_path(const struct replay_file *file)
+{
+	return path_of(file, file->is_replay ? REPLAY_SUFFIX : HISTORY_SUFFIX);
+}
+
+static void set_state(struct replay_file *file, struct file_state state)
+{
+	free(file->index.marks);
+	file->index = (struct segment_index){0};
+	file->state = state;
+}
+
+static void count_growth(const struct replay_file *file, uint64_t size_before)
+{
+	if (file->is_replay)
+		file->store->used_bytes += file->state.size - size_before;
+}
+
 static int scan(struct replay_file *file, FILE *stream)
 {
-	uint8_t buffer[REPLAY_BLOCK_BYTES_MAX];
+	struct file_state *state = &file->state;
 	struct replay_header header;
 	struct replay_block block = {0};
-
-	file->size = 0;
-	file->progress = (struct replay_progress){0};
-	enum replay_status status = replay_read_header(stream, buffer, &header);
-	for (; status == REPLAY_OK; status = replay_read_block(stream, buffer, &block)) {
-		replay_progress_add(&file->progress, &block);
-		file->size = (uint64_t)ftell(stream);
+	enum replay_status status = REPLAY_OK;
+	if (!state->size)
+		status = replay_read_header(stream, file->codec->block, &header);
+	else if (fseeko(stream, (off_t)state->size, SEEK_SET) != 0)
+		return errno;
+	for (; status == REPLAY_OK;
+	     status = replay_read_block(stream, file->codec->block, &block)) {
+		replay_progress_add(&state->progress, &block);
+		if (block.kind != REPLAY_CHAIN)
+			state->size = (uint64_t)ftello(stream);
 	}
 	if (status == REPLAY_TOO_NEW)
 		return EPROTO;
 	if (status == REPLAY_SYSTEM_ERROR)
 		return EIO;
-	return ftruncate(fileno(stream), (off_t)file->size) == 0 ? 0 : errno;
+	return ftruncate(fileno(stream), (off_t)state->size) == 0 ? 0 : errno;
 }
 
 static int check_and_scan(struct replay_file *file, FILE *stream)
 {
 	struct stat facts;
 	struct statvfs space;
-
 	if (fstat(fileno(stream), &facts) != 0 || fstatvfs(fileno(stream), &space) != 0)
 		return errno;
-	int error = (uint64_t)facts.st_size == file->size ? 0 : scan(file, stream);
+	if (facts.st_ino != file->state.inode || (uint64_t)facts.st_size < file->state.size)
+		set_state(file, (struct file_state){.inode = facts.st_ino});
+	int error = (uint64_t)facts.st_size == file->state.size ? 0 : scan(file, stream);
 	bool full = space.f_blocks && space.f_bavail * space.f_frsize < RESUME_FREE_BYTES;
-	return error || !full || file->progress.ended ? error : ENOSPC;
+	return error || !full || file->state.progress.ended ? error : ENOSPC;
 }
 
-int replay_file_resume(struct replay_file *file, struct store *store)
+int replay_file_resume(struct replay_file *file)
 {
-	struct path path = store_path(store, &file->prefix, REPLAY_SUFFIX);
-	store_hold(store, &file->prefix);
-
-	int descriptor = store_open(&path, O_RDWR);
-	FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "r");
-	if (!stream) {
-		file->error = errno;
-		if (descriptor >= 0)
-			close(descriptor);
-		return file->error;
-	}
+	struct path path = replay_file_path(file);
+	store_hold(file->store, &file->prefix);
+	FILE *stream = store_open_stream(&path, O_RDWR, "r");
+	if (!stream)
+		return file->error = errno;
 	file->error = check_and_scan(file, stream);
-	if (lseek(descriptor, 0, SEEK_END) == 0)
+	if (lseek(fileno(stream), 0, SEEK_END) == 0)
 		unlink(path.text);
 	(void)fclose(stream);
 	return file->error;
 }
 
-static int write_at_end(struct replay_file *file, struct store *store, int descriptor,
-			struct bytes blocks)
+/* `size` is that of the file, which is left as it was if the write fails. */
+static int write_at_end(int descriptor, uint64_t *size, const struct writer *blocks)
 {
-	/* Somebody has deleted or changed the file; a resume will find out what is left. */
-	if ((uint64_t)lseek(descriptor, 0, SEEK_END) != file->size)
-		return ESTALE;
-	int error = store_write(store, descriptor, blocks, (off_t)file->size);
-	if (error && ftruncate(descriptor, (off_t)file->size) != 0)
+	int error = blocks->failed ? ENOMEM
+				   : store_write(descriptor, writer_bytes(blocks), (off_t)*size);
+	if (!error)
+		*size += writer_size(blocks);
+	else if (ftruncate(descriptor, (off_t)*size) != 0)
 		return errno;
 	return error;
 }
 
-static void write_block(struct replay_file *file, struct store *store, const struct writer *writer,
-			const struct replay_block *block)
+static int write_segments(struct replay_file *file, int descriptor, struct file_state *state,
+			  struct history_block block, uint8_t anchor[DIGEST_BYTES])
 {
-	struct path path = store_path(store, &file->prefix, REPLAY_SUFFIX);
-	int descriptor = store_open(&path, O_WRONLY);
-	if (descriptor < 0) {
+	int error = 0;
+	while (!error && block.records.size) {
+		struct writer writer = writer_of(file->codec->output, sizeof file->codec->output);
+		struct replay_block written = {.kind = REPLAY_RECORDS};
+		if (!state->size)
+			replay_write_header(&writer, &file->header);
+		written.span = segment_write(&writer, file->codec, file->epoch, &block, anchor,
+					     file->is_replay ? file->secret : NULL);
+		if (!(error = write_at_end(descriptor, &state->size, &writer)))
+			replay_progress_add(&state->progress, &written);
+	}
+	return error;
+}
+
+/* Sets the file's error if it gives -1. */
+static int open_at_end(struct replay_file *file)
+{
+	struct path path = replay_file_path(file);
+	struct stat facts;
+	if (!file->state.size)
+		store_hold(file->store, &file->prefix);
+	int descriptor = store_open(&path, O_WRONLY | (file->state.size ? 0 : O_TRUNC));
+	if (descriptor < 0 || fstat(descriptor, &facts) != 0)
 		file->error = errno;
-		return;
+	else if ((uint64_t)facts.st_size != file->state.size)
+		file->error = ESTALE; /* somebody has changed it; a resume finds what is left */
+	else
+		file->state.inode = facts.st_ino;
+	if (file->error && descriptor >= 0)
+		close(descriptor);
+	return file->error ? -1 : descriptor;
+}
+
+int replay_file_append(struct replay_file *file, struct history_block block)
+{
+	struct reader reader = reader_of(block.records.data, block.records.size);
+	uint8_t anchor[DIGEST_BYTES];
+	memcpy(anchor, block.anchor, DIGEST_BYTES);
+	for (struct record record;
+	     block.first_record < file->state.progress.next_record && record_read(&reader, &record);
+	     block.first_record++)
+		record_chain(anchor, anchor, record.whole);
+	block.records = read_rest(&reader);
+	if (file->error || file->state.progress.ended || !block.records.size)
+		return file->error;
+
+	if (!file->is_replay && file->state.size > file->size_max)
+		set_state(file, (struct file_state){0});
+	uint64_t size_before = file->state.size;
+	int descriptor = open_at_end(file);
+	if (descriptor >= 0) {
+		file->error = write_segments(file, descriptor, &file->state, block, anchor);
+		count_growth(file, size_before);
+		close(descriptor);
 	}
-	file->error = writer->failed ? ENOMEM
-				     : write_at_end(file, store, descriptor, writer_bytes(writer));
+	return file->error;
+}
+
+int replay_file_end(struct replay_file *file, const struct replay_end *end)
+{
+	if (file->backfill.next_record)
+		replay_file_merge(file, false);
+	struct writer writer = writer_of(file->codec->output, sizeof file->codec->output);
+	uint64_t size_before = file->state.size;
+	if (file->error || !size_before || file->state.progress.ended)
+		return file->error;
+	int descriptor = open_at_end(file);
+	if (descriptor < 0)
+		return file->error;
+	replay_write_end(&writer, end);
+	file->error = write_at_end(descriptor, &file->state.size, &writer);
+	if (!file->error)
+		replay_progress_add(&file->state.progress,
+				    &(struct replay_block){.kind = REPLAY_END, .end = *end});
+	count_growth(file, size_before);
 	close(descriptor);
-	if (file->error)
-		return;
-	file->size += writer_size(writer);
-	replay_progress_add(&file->progress, block);
-}
-
-static void write_records(struct replay_file *file, struct store *store, uint32_t first_record,
-			  struct bytes plain)
-{
-	uint8_t buffer[HEADER_BYTES_MAX + REPLAY_BLOCK_BYTES_MAX];
-	struct writer writer = writer_of(buffer, sizeof buffer);
-	struct replay_block block = {.kind = REPLAY_RECORDS};
-
-	if (!file->size) {
-		store_hold(store, &file->prefix);
-		replay_write_header(&writer, &file->header);
-	}
-	block.span = replay_write_records(&writer, store->zstd, first_record, plain);
-	write_block(file, store, &writer, &block);
-}
-
-static void add_plain(const struct replay_file *file, struct writer *plain,
-		      const struct record *record, uint32_t number)
-{
-	uint8_t head[RECORD_HEAD_BYTES], key[KEY_BYTES];
-	record_write_head(head, sizeof head + record->entries.size,
-			  record->ends_frame ? RECORD_ENDS_FRAME : 0, record->frame);
-	write_bytes(plain, head, sizeof head);
-
-	uint8_t *entries = plain->at;
-	write_bytes(plain, record->entries.data, record->entries.size);
-	if (record->encrypted) {
-		record_key_derive(key, file->secret, record->key_label);
-		cipher_apply(entries, record->entries.size, key, number);
-	}
-}
-
-int replay_file_append(struct replay_file *file, struct store *store, uint32_t first_record,
-		       struct bytes records)
-{
-	uint8_t buffer[REPLAY_RECORDS_BYTES_MAX];
-	struct reader reader = reader_of(records.data, records.size);
-	struct record record;
-	uint32_t number = first_record;
-
-	while (number < file->progress.next_record && record_read(&reader, &record))
-		number++;
-	while (!file->error && !file->progress.ended && reader_left(&reader) && !reader.failed) {
-		struct writer plain = writer_of(buffer, sizeof buffer);
-		uint32_t first = number;
-		while (writer_left(&plain) >= RECORD_BYTES_MAX && record_read(&reader, &record))
-			add_plain(file, &plain, &record, number++);
-		if (number != first)
-			write_records(file, store, first, writer_bytes(&plain));
-	}
 	return file->error;
 }
 
-int replay_file_end(struct replay_file *file, struct store *store, const struct replay_end *end)
+int replay_file_add_backfill(struct replay_file *file, struct history_block block)
 {
-	uint8_t buffer[HEADER_BYTES_MAX];
-	struct writer writer = writer_of(buffer, sizeof buffer);
+	struct path path = path_of(file, BACKFILL_SUFFIX);
+	uint8_t anchor[DIGEST_BYTES];
+	int descriptor = store_open(&path, O_WRONLY);
+	if (descriptor < 0)
+		return errno;
+	struct file_state state = {.size = (uint64_t)lseek(descriptor, 0, SEEK_END)};
+	memcpy(anchor, block.anchor, DIGEST_BYTES);
+	int error = write_segments(file, descriptor, &state, block, anchor);
+	close(descriptor);
+	if (error)
+		return error;
+	file->backfill = replay_span_of(block.first_record, block.records);
+	bool closes_gap = block.first_record <= file->state.progress.gap_first_record;
+	return closes_gap ? replay_file_merge(file, false) : 0;
+}
 
-	if (!file->error && file->size && !file->progress.ended) {
-		replay_write_end(&writer, end);
-		write_block(file, store, &writer,
-			    &(struct replay_block){.kind = REPLAY_END, .end = *end});
+int replay_file_add_fetched(struct replay_file *file, uint64_t offset, struct bytes chunk)
+{
+	struct path path = path_of(file, FETCHED_SUFFIX);
+	int descriptor = store_open(&path, O_WRONLY | (offset ? 0 : O_TRUNC));
+	if (descriptor < 0)
+		return errno;
+	int error = store_write(descriptor, chunk, (off_t)offset);
+	close(descriptor);
+	return error;
+}
+
+static void add_part(struct merge *merge, const struct replay_file *file, struct path path)
+{
+	struct replay_header header;
+	FILE *part = fopen(path.text, "rbe");
+	if (part && replay_read_header(part, file->codec->block, &header) == REPLAY_OK &&
+	    !memcmp(header.instance, file->header.instance, INSTANCE_BYTES))
+		merge->parts[merge->part_count++] = part;
+	else if (part)
+		(void)fclose(part);
+}
+
+static int replace_with(struct replay_file *file, const struct merge *merge)
+{
+	struct path path = path_of(file, MERGED_SUFFIX), own = replay_file_path(file);
+	struct file_state state = {0};
+	struct stat facts;
+	FILE *output = store_open_stream(&path, O_WRONLY | O_TRUNC, "w");
+	if (!output)
+		return errno;
+	int error = merge_write(merge, &file->header, output, &state.progress);
+	if (!error && fstat(fileno(output), &facts) == 0 && rename(path.text, own.text) == 0) {
+		uint64_t size_before = file->state.size;
+		state.inode = facts.st_ino;
+		state.size = (uint64_t)facts.st_size;
+		set_state(file, state);
+		count_growth(file, size_before);
+	} else {
+		error = error ?: errno;
+		unlink(path.text);
 	}
-	return file->error;
+	(void)fclose(output);
+	return error;
+}
+
+static void delete_file(const struct replay_file *file, const char *suffix)
+{
+	struct path path = path_of(file, suffix);
+	store_delete(path.text);
+}
+
+int replay_file_merge(struct replay_file *file, bool with_fetched)
+{
+	struct merge merge = {file->codec, .secret = file->secret, file->epoch, file->first_record};
+	add_part(&merge, file, path_of(file, BACKFILL_SUFFIX));
+	if (with_fetched)
+		add_part(&merge, file, path_of(file, FETCHED_SUFFIX));
+	file->backfill = (struct replay_span){0};
+	if (!merge.part_count)
+		return 0;
+	unsigned older_count = merge.part_count;
+	store_hold(file->store, &file->prefix);
+	add_part(&merge, file, replay_file_path(file));
+	/* What this run has stored must not be lost because it could not be opened just now. */
+	bool lacks_own = file->state.size && merge.part_count == older_count;
+	int error = lacks_own ? ESTALE : replace_with(file, &merge);
+	while (merge.part_count)
+		(void)fclose(merge.parts[--merge.part_count]);
+	if (!error)
+		delete_file(file, BACKFILL_SUFFIX);
+	if (with_fetched)
+		delete_file(file, FETCHED_SUFFIX);
+	return error;
+}
+
+void replay_file_close(struct replay_file *file, bool keeps_history)
+{
+	if (file->backfill.next_record && (file->is_replay || keeps_history))
+		replay_file_merge(file, false);
+	if (file->epoch > 1) {
+		delete_file(file, BACKFILL_SUFFIX);
+		delete_file(file, FETCHED_SUFFIX);
+	}
+	if (!file->is_replay && !keeps_history)
+		delete_file(file, HISTORY_SUFFIX);
+	store_release(file->store, &file->prefix);
+	set_state(file, (struct file_state){0});
+	sodium_memzero(file->secret, KEY_BYTES);
 }

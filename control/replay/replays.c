@@ -1,12 +1,16 @@
 #include "control/replay/replays.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "common/log.h"
 #include "control/base/memory.h"
+#include "protocol/numbers.h"
 
 enum { CHECK_MS = 1000, SWEEP_EVERY_MS = 600000, CROWDED_SWEEP_EVERY_MS = 2000 };
+/* Open rooms alone can exceed the limit, and then a sweep frees nothing. */
+enum { REST_PER_SWEEP = 10 };
 enum { LOG_EVERY_MS = 60000, S_PER_DAY = 86400 };
 
 struct sweep {
@@ -14,14 +18,13 @@ struct sweep {
 	struct replays *replays;
 	time_t now;
 	struct sweep_result deleted;
-	uint64_t used_bytes;
+	uint64_t began_ms;
 };
 
 static void do_sweep(struct disk_task *task)
 {
 	struct sweep *sweep = (struct sweep *)task;
 	sweep->deleted = store_sweep(&sweep->replays->store, sweep->now);
-	sweep->used_bytes = sweep->replays->store.used_bytes;
 }
 
 /* One line for a whole sweep, which may delete thousands of files. */
@@ -49,16 +52,19 @@ static void on_swept(struct disk_task *task)
 		      config->replays.max_age_days);
 	log_deletions(replays, &sweep->deleted.for_space, "max_mb", config->replays.max_mb);
 	replays->files_deleted += sweep->deleted.for_age.files + sweep->deleted.for_space.files;
-	replays->used_bytes = sweep->used_bytes;
 	replays->swept_ms = monotonic_ms();
+	replays->sweep_took_ms = replays->swept_ms - sweep->began_ms;
 	replays->sweeping = false;
 }
 
 static void on_check(void *context)
 {
 	struct replays *replays = context;
-	bool crowded = replays->store.max_bytes && replays->used_bytes > replays->store.max_bytes;
-	unsigned pause_ms = crowded ? CROWDED_SWEEP_EVERY_MS : SWEEP_EVERY_MS;
+	bool crowded =
+		replays->store.max_bytes && replays->store.used_bytes > replays->store.max_bytes;
+	uint64_t pause_ms =
+		crowded ? max(CROWDED_SWEEP_EVERY_MS, REST_PER_SWEEP * replays->sweep_took_ms)
+			: SWEEP_EVERY_MS;
 
 	/* Until the rooms are known, so is nothing about which files are in use. */
 	if (replays->sweeping || !replays->mirror->complete ||
@@ -71,35 +77,8 @@ static void on_check(void *context)
 	if (!wall_clock_is_settled(&replays->wall_clock))
 		sweep->now = 0; /* when no file is old */
 	replays->sweeping = true;
-	disk_submit(replays->disk, &sweep->task);
-}
-
-struct renaming {
-	struct disk_task task;
-	const struct store *store;
-	struct file_prefix prefix;
-	char suffix[32];
-};
-
-static void do_rename(struct disk_task *task)
-{
-	struct renaming *renaming = (struct renaming *)task;
-	struct path from = store_path(renaming->store, &renaming->prefix, REPLAY_SUFFIX);
-	struct path to = store_path(renaming->store, &renaming->prefix, renaming->suffix);
-	(void)rename(from.text, to.text); /* mostly there is no such file */
-}
-
-void replays_set_aside(struct replays *replays, const struct room_identity *identity,
-		       uint32_t epoch)
-{
-	struct renaming *renaming = allocate_zeroed(sizeof *renaming);
-	*renaming = (struct renaming){
-		.task = {.work = do_rename, .size = sizeof *renaming},
-		.store = &replays->store,
-		.prefix = file_prefix_of(identity),
-	};
-	format_into(renaming->suffix, sizeof renaming->suffix, MOVED_SUFFIX "-%u", epoch);
-	disk_submit(replays->disk, &renaming->task);
+	sweep->began_ms = monotonic_ms();
+	disk_submit(replays->sync_disk, &sweep->task);
 }
 
 /* Absolute, since events hand it to other programs. */
@@ -114,18 +93,24 @@ static char *root_of(const char *data_dir)
 struct replays *replays_new(struct event_base *loop, const struct config *config,
 			    const struct mirror *mirror, struct error *error)
 {
-	struct disk *disk = disk_new(loop, 1, error);
-	struct disk *sync_disk = disk ? disk_new(loop, DISK_THREADS_MAX, error) : NULL;
-	if (!sync_disk)
-		return NULL;
 	struct replays *replays = allocate_zeroed(sizeof *replays);
-	*replays = (struct replays){loop, config, mirror, .disk = disk, .sync_disk = sync_disk};
+	*replays = (struct replays){loop, config, mirror,
+				    .sync_disk = disk_new(loop, DISK_THREADS_MAX, error)};
+	bool started = replays->sync_disk;
+	for (unsigned i = 0; started && i < config->replays.writers; i++) {
+		replays->writers[i] = (struct file_writer){disk_new(loop, 1, error), codec_new()};
+		started = replays->writers[i].disk;
+	}
+	if (!started) {
+		free(replays);
+		return NULL;
+	}
 	wall_clock_watch(&replays->wall_clock, loop);
 	replays->store = (struct store){
 		.root = root_of(config->node.data_dir),
 		.max_bytes = (uint64_t)config->replays.max_mb << 20,
 		.max_age_s = (uint64_t)config->replays.max_age_days * S_PER_DAY,
-		.zstd = must(ZSTD_createCCtx()),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	timer_repeat(loop, CHECK_MS, on_check, replays);
 	return replays;
@@ -133,13 +118,21 @@ struct replays *replays_new(struct event_base *loop, const struct config *config
 
 void replays_stop(struct replays *replays)
 {
-	disk_stop(replays->disk);
-	disk_stop(replays->sync_disk);
+	enum { STOP_WAIT_MS = 2000 };
+	uint64_t deadline_ms = monotonic_ms() + STOP_WAIT_MS;
+	for (unsigned i = 0; i < replays->config->replays.writers; i++)
+		disk_stop(replays->writers[i].disk, deadline_ms);
+	disk_stop(replays->sync_disk, deadline_ms);
 }
 
-void replays_note_write(struct replays *replays, int error, uint64_t used_bytes)
+const struct file_writer *replays_writer(const struct replays *replays,
+					 const uint8_t instance[INSTANCE_BYTES])
 {
-	replays->used_bytes = used_bytes;
+	return &replays->writers[instance[INSTANCE_BYTES - 1] % replays->config->replays.writers];
+}
+
+void replays_note_write(struct replays *replays, int error)
+{
 	replays->last_error = error;
 	if (!error)
 		return;
@@ -154,13 +147,16 @@ void replays_note_write(struct replays *replays, int error, uint64_t used_bytes)
 json_t *replays_json(const struct replays *replays)
 {
 	json_t *json = json_object();
+	uint64_t queued_bytes = 0;
+	for (unsigned i = 0; i < replays->config->replays.writers; i++)
+		queued_bytes += disk_queued_bytes(replays->writers[i].disk);
 	put(json, "enabled", json_boolean(replays->config->replays.enabled));
 	put_number(json, "complete", replays->complete);
 	put_number(json, "incomplete", replays->incomplete);
 	put_number(json, "write_errors", replays->write_errors);
 	put_number(json, "overruns", replays->overruns);
-	put_number(json, "queued_bytes", disk_queued_bytes(replays->disk));
-	put_number(json, "stored_bytes", replays->used_bytes);
+	put_number(json, "queued_bytes", queued_bytes);
+	put_number(json, "stored_bytes", replays->store.used_bytes);
 	put_number(json, "files_deleted", replays->files_deleted);
 	put_text(json, "error", replays->last_error ? strerror(replays->last_error) : NULL);
 	return json;

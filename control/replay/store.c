@@ -88,13 +88,22 @@ static bool make_folders(struct path path)
 
 int store_open(const struct path *path, int flags)
 {
+	/* Another thread may delete the folder again, with what was its last file. */
+	enum { TRIES = 3 };
 	int file = open(path->text, flags | O_CREAT | O_CLOEXEC, FILE_MODE);
-	if (file < 0 && errno == ENOENT && make_folders(*path))
+	for (int tries = TRIES; tries && file < 0 && errno == ENOENT && make_folders(*path);
+	     tries--)
 		file = open(path->text, flags | O_CREAT | O_CLOEXEC, FILE_MODE);
 	return file;
 }
 
-int store_write(struct store *store, int file, struct bytes data, off_t offset)
+FILE *store_open_stream(const struct path *path, int flags, const char *mode)
+{
+	int descriptor = store_open(path, flags);
+	return descriptor < 0 ? NULL : must(fdopen(descriptor, mode));
+}
+
+int store_write(int file, struct bytes data, off_t offset)
 {
 	for (size_t done = 0; done < data.size;) {
 		ssize_t written =
@@ -103,7 +112,6 @@ int store_write(struct store *store, int file, struct bytes data, off_t offset)
 			return errno;
 		done += written > 0 ? (size_t)written : 0;
 	}
-	store->used_bytes += data.size;
 	return 0;
 }
 
@@ -118,12 +126,24 @@ static int compare_prefixes(const void *a, const void *b)
 
 void store_hold(struct store *store, const struct file_prefix *prefix)
 {
+	pthread_mutex_lock(&store->lock);
 	must(tsearch(prefix->text, &store->in_use, compare_prefixes));
+	pthread_mutex_unlock(&store->lock);
 }
 
 void store_release(struct store *store, const struct file_prefix *prefix)
 {
+	pthread_mutex_lock(&store->lock);
 	tdelete(prefix->text, &store->in_use, compare_prefixes);
+	pthread_mutex_unlock(&store->lock);
+}
+
+static bool is_held(struct store *store, const char *name)
+{
+	pthread_mutex_lock(&store->lock);
+	bool held = tfind(name, &store->in_use, compare_prefixes);
+	pthread_mutex_unlock(&store->lock);
+	return held;
 }
 
 struct stored_file {
@@ -151,33 +171,43 @@ static void find_files(const struct store *store, glob_t *found)
 		*out++ = *at;
 	}
 	*out = '\0';
-	char *pattern = allocate_text("%s/[0-9]*-[0-9][0-9]-[0-9][0-9]/[0-9]*-*-*{" REPLAY_SUFFIX
-				      "," MOVED_SUFFIX "*," DESYNC_SUFFIX "*}",
-				      root);
+	char *pattern =
+		allocate_text("%s/[0-9]*-[0-9][0-9]-[0-9][0-9]/[0-9]*-*-*{" REPLAY_SUFFIX
+			      "," MOVED_SUFFIX "*," DESYNC_SUFFIX "*," TEMPORARY_SUFFIX "*}",
+			      root);
 	glob(pattern, GLOB_BRACE | GLOB_NOSORT, NULL, found);
 	free(pattern);
 }
 
-/* Adds up all the files, and lists those that may be deleted, oldest first. */
+/* Adds up the files that are kept, and lists those that may be deleted, oldest first. */
 static size_t weigh_files(struct store *store, const glob_t *found, struct stored_file *files)
 {
+	/* Long enough for a room's next node to fetch its history. */
+	enum { TEMPORARY_LIFE_S = 3600 };
 	size_t count = 0, root_size = strlen(store->root) + 1;
-	store->used_bytes = 0;
+	uint64_t used_bytes = 0, counted_bytes = store->used_bytes;
 	for (size_t i = 0; i < found->gl_pathc; i++) {
-		const char *path = found->gl_pathv[i];
+		const char *path = found->gl_pathv[i], *name = path + root_size;
 		struct stat facts;
 		if (lstat(path, &facts) != 0 || !S_ISREG(facts.st_mode))
 			continue;
-		store->used_bytes += (uint64_t)facts.st_size;
-		if (!tfind(path + root_size, &store->in_use, compare_prefixes))
+		bool held = is_held(store, name);
+		if (strstr(name, TEMPORARY_SUFFIX)) {
+			if (!held && time(NULL) - facts.st_mtime > TEMPORARY_LIFE_S)
+				store_delete(path);
+			continue;
+		}
+		used_bytes += (uint64_t)facts.st_size;
+		if (!held)
 			files[count++] =
 				(struct stored_file){path, facts.st_mtim, (uint64_t)facts.st_size};
 	}
+	store->used_bytes += used_bytes - counted_bytes;
 	qsort(files, count, sizeof *files, compare_ages);
 	return count;
 }
 
-static bool delete_file(const char *path)
+bool store_delete(const char *path)
 {
 	struct path folder;
 	if (unlink(path) != 0)
@@ -202,7 +232,7 @@ struct sweep_result store_sweep(struct store *store, time_t now)
 	for (const struct stored_file *file = files; file < files + count; file++) {
 		bool too_old =
 			store->max_age_s && now - file->written.tv_sec > (time_t)store->max_age_s;
-		if ((too_old || store->used_bytes > target) && delete_file(file->path)) {
+		if ((too_old || store->used_bytes > target) && store_delete(file->path)) {
 			store->used_bytes -= file->size;
 			struct deletions *deletions = too_old ? &result.for_age : &result.for_space;
 			deletions->files++;

@@ -2,7 +2,6 @@
 
 #include <assert.h>
 #include <errno.h>
-#include <event2/buffer.h>
 #include <event2/bufferevent.h>
 #include <stdlib.h>
 #include <sys/queue.h>
@@ -12,7 +11,7 @@
 #include "common/log.h"
 #include "control/base/memory.h"
 
-enum { RETRY_MS = 100, ANSWER_TIMEOUT_MS = 3000 };
+enum { RETRY_MS = 100, ANSWER_TIMEOUT_MS = 3000, READ_BYTES = 256 * 1024 };
 
 struct pending_command {
 	uint32_t request;
@@ -26,7 +25,10 @@ struct dataplane_link {
 	struct event_base *loop;
 	struct dataplane_listener listener;
 	struct sockaddr_un address;
-	struct bufferevent *socket;
+	struct bufferevent *socket; /* for writing: libevent reads only 4 KB a system call */
+	struct event *readable;
+	uint8_t *received; /* IPC_BYTES_MAX + READ_BYTES */
+	size_t received_size;
 	unsigned core_count; /* 0 until HELLO */
 	uint32_t last_request;
 	TAILQ_HEAD(, pending_command) pending; /* oldest first */
@@ -72,7 +74,9 @@ static void expire_commands(struct dataplane_link *dataplane, unsigned age_ms)
 static void disconnect(struct dataplane_link *dataplane, const char *cause)
 {
 	warn_once(dataplane, cause);
+	event_free(dataplane->readable);
 	bufferevent_free(dataplane->socket);
+	dataplane->received_size = 0;
 	dataplane->socket = NULL;
 	dataplane->core_count = 0;
 	dataplane->listener.away(dataplane->listener.context, false);
@@ -129,7 +133,7 @@ static bool take_message(struct dataplane_link *dataplane, const struct ipc_head
 	if (header->type == IPC_ERROR)
 		take_answer(dataplane, header->request,
 			    (struct ipc_answer){ANSWER_ERROR, .error = read_u32(&body)});
-	else if (header->type == IPC_HANDOVER || header->type == IPC_HISTORY)
+	else if (header->type == IPC_HANDOVER)
 		take_answer(dataplane, header->request,
 			    (struct ipc_answer){ANSWER_BYTES, .body = read_rest(&body)});
 	else
@@ -137,28 +141,42 @@ static bool take_message(struct dataplane_link *dataplane, const struct ipc_head
 	return true;
 }
 
-static void on_readable(struct bufferevent *socket, void *context)
+/* False if one is malformed. What is left in the reader is the start of the next. */
+static bool take_messages(struct dataplane_link *dataplane, struct reader *stream)
 {
-	struct evbuffer *input = bufferevent_get_input(socket);
-	struct ipc_header header;
-
-	while (evbuffer_copyout(input, &header, sizeof header) == sizeof header) {
-		bool sound = header.size >= sizeof header && header.size <= IPC_BYTES_MAX;
-		if (sound && evbuffer_get_length(input) < header.size)
-			return;
-		if (sound) {
-			const uint8_t *message = must(evbuffer_pullup(input, header.size));
-			sound = take_message(
-				context, &header,
-				reader_of(message + sizeof header, header.size - sizeof header));
-		}
-		if (!sound) {
-			disconnect(context, "its messages are not this version's; install the same "
-					    "release of both programs");
-			return;
-		}
-		evbuffer_drain(input, header.size);
+	for (struct ipc_header header; reader_left(stream) >= sizeof header;) {
+		memcpy(&header, stream->at, sizeof header);
+		if (header.size < sizeof header || header.size > IPC_BYTES_MAX)
+			return false;
+		if (header.size > reader_left(stream))
+			break;
+		const uint8_t *body = read_bytes(stream, header.size).data + sizeof header;
+		if (!take_message(dataplane, &header, reader_of(body, header.size - sizeof header)))
+			return false;
 	}
+	return true;
+}
+
+static void on_readable(evutil_socket_t socket, short what, void *context)
+{
+	struct dataplane_link *dataplane = context;
+	(void)what;
+	ssize_t size = recv(socket, dataplane->received + dataplane->received_size, READ_BYTES, 0);
+	if (size <= 0) {
+		if (!size || (errno != EAGAIN && errno != EINTR))
+			disconnect(dataplane, "the connection closed");
+		return;
+	}
+	struct reader stream =
+		reader_of(dataplane->received, dataplane->received_size + (size_t)size);
+	if (!take_messages(dataplane, &stream)) {
+		disconnect(dataplane,
+			   "its messages are not this version's; install the same release of "
+			   "both programs");
+		return;
+	}
+	dataplane->received_size = reader_left(&stream);
+	memmove(dataplane->received, stream.at, dataplane->received_size);
 }
 
 static void on_closed(struct bufferevent *socket, short what, void *context)
@@ -184,8 +202,11 @@ static void try_to_connect(struct dataplane_link *dataplane)
 	}
 	dataplane->socket =
 		must(bufferevent_socket_new(dataplane->loop, descriptor, BEV_OPT_CLOSE_ON_FREE));
-	bufferevent_setcb(dataplane->socket, on_readable, NULL, on_closed, dataplane);
-	bufferevent_enable(dataplane->socket, EV_READ);
+	bufferevent_setcb(dataplane->socket, NULL, NULL, on_closed, dataplane);
+	bufferevent_set_max_single_write(dataplane->socket, READ_BYTES);
+	dataplane->readable = must(event_new(dataplane->loop, descriptor, EV_READ | EV_PERSIST,
+					     on_readable, dataplane));
+	event_add(dataplane->readable, NULL);
 }
 
 static void on_timer(void *context)
@@ -210,8 +231,10 @@ struct dataplane_link *dataplane_new(struct event_base *loop, const char *run_di
 		    run_dir);
 
 	struct dataplane_link *dataplane = allocate_zeroed(sizeof *dataplane);
-	*dataplane =
-		(struct dataplane_link){.loop = loop, .listener = *listener, .address = address};
+	*dataplane = (struct dataplane_link){.loop = loop,
+					     .listener = *listener,
+					     .address = address,
+					     .received = must(malloc(IPC_BYTES_MAX + READ_BYTES))};
 	TAILQ_INIT(&dataplane->pending);
 	timer_repeat(loop, RETRY_MS, on_timer, dataplane);
 	return dataplane;

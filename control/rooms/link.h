@@ -22,7 +22,7 @@ enum answer_kind {
 	ANSWER_NONE, /* the dataplane was away or silent, and may or may not have acted */
 	ANSWER_ERROR,
 	ANSWER_REPORT,
-	ANSWER_BYTES, /* a HANDOVER or a HISTORY */
+	ANSWER_BYTES, /* a HANDOVER */
 };
 
 /* The members of the other kinds are zero. */

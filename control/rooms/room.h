@@ -31,7 +31,7 @@ struct local_room {
 	struct room_identity identity;
 	unsigned core;
 	uint32_t tick_hz, ticket_ttl_s, seats;
-	uint32_t history_kb; /* of history memory: its log and its entities */
+	uint32_t history_kb, reserved_kb; /* of history memory: the most it takes, and the least */
 	uint32_t epoch;
 	uint32_t weight; /* what it adds to its core's load; 0 once it is closing */
 	enum room_mode mode;
@@ -42,7 +42,7 @@ struct local_room {
 
 	/* replay/ */
 	struct {
-		struct recorder *recorder; /* NULL without a replay */
+		struct recorder *recorder; /* NULL if it has no file */
 		struct json_t *summary;    /* of an orphan's */
 		unsigned desyncs_stored;
 	} replay;
@@ -71,6 +71,13 @@ struct local_room {
 
 	/* migration/source.c */
 	struct outgoing_migration *migration; /* while it leaves */
+
+	/* migration/history_fetch.c */
+	struct history_fetch *fetch; /* while it lacks what a former owner may have */
+	bool fetch_began;
+
+	/* migration/history_server.c */
+	bool history_was_released; /* by the next owner, even before this run had stopped */
 
 	/* migration/drain.c */
 	struct {

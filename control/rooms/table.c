@@ -30,6 +30,7 @@ struct local_room room_of_report(const struct room_report *report)
 		.ticket_ttl_s = report->room.settings.ticket_ttl_s,
 		.seats = report->room.seats,
 		.history_kb = report->room.settings.history_kb + report->room.state_kb,
+		.reserved_kb = room_reserved_log_kb(&report->room.settings) + report->room.state_kb,
 		.epoch = report->room.epoch,
 		.mode = report->room.settings.mode,
 		.state = report->room.state,

@@ -1,13 +1,15 @@
 #include "rooms/failover/backfill.h"
 
 #include "rooms/room/engine_state.h"
-#include "rooms/room/replay_stream.h"
+#include "rooms/room/history_window.h"
+#include "rooms/room/reports.h"
 
 enum {
-	/* Players first get their match going, and control a chance to do this for free. */
+	/* Players first get their match going, and control a chance to find it on a disk. */
 	FIRST_PAUSE_US = US_PER_S,
 	/* With the largest block, about 2 Mbit/s from one player at a time. */
 	BLOCK_PAUSE_US = 400 * US_PER_MS,
+	CONTROL_AWAY_PAUSE_US = 5 * US_PER_S,
 	ASK_AGAIN_US = 250 * US_PER_MS,
 	DONOR_SILENCE_US = 3 * US_PER_S,
 	DONOR_US_MAX = 30 * US_PER_S,
@@ -28,14 +30,15 @@ static void release_donor(struct room *room)
 	backfill->give_up_at_us = room->engine->now_us + DONOR_WAIT_US;
 }
 
-/* The replay stream has waited, so that it starts from the oldest record there will ever be. */
 void backfill_stop(struct room *room)
 {
 	if (!room->backfill.active)
 		return;
 	release_donor(room);
 	room->backfill.active = false;
-	replay_stream_flush(room);
+	/* Control may have more now than when it answered these. */
+	for_each_seat (seat, room)
+		window_close(room, &seat_detail(room, seat)->join_window);
 }
 
 static void note_progress(struct room *room, uint64_t pause_us)
@@ -43,29 +46,64 @@ static void note_progress(struct room *room, uint64_t pause_us)
 	release_donor(room);
 	bool expedited = room->backfill.awaited || room->state == ROOM_CLOSING;
 	room->backfill.ask_at_us = room->engine->now_us + (expedited ? 0 : pause_us);
-	if (!room->log.oldest_record || log_is_full(&room->log))
+	if (!room->backfill.reached.record)
 		backfill_stop(room);
 	room_wake_by(room, room->backfill.ask_at_us);
 }
 
-void backfill_start(struct room *room)
+void backfill_start(struct room *room, uint32_t stored_from)
 {
-	room->backfill.active = true;
+	struct backfill *backfill = &room->backfill;
+	bool is_in_step = stored_from <= backfill->reached.record;
+	if (room->state >= ROOM_CLOSED || !room_log_is_stored(&room->settings) ||
+	    (backfill->active && is_in_step))
+		return;
+	backfill->active = true;
+	if (!is_in_step)
+		backfill->reached = backfill->run_start;
 	note_progress(room, FIRST_PAUSE_US);
 }
 
-static bool extend_log(struct room *room, const struct history_block *block)
+void backfill_init(struct room *room)
 {
-	uint32_t oldest_before = room->log.oldest_record;
-	tx_flush(room->engine);
-	room->engine->counters->evidence_rejected += !log_prepend(&room->log, block);
-	return room->log.oldest_record < oldest_before;
+	struct log_position *start = &room->backfill.run_start;
+	start->record = room->log.oldest_record;
+	memcpy(start->digest, log_digest(&room->log, start->record), DIGEST_BYTES);
+	room->backfill.reached = *start;
+	backfill_start(room, start->record);
 }
 
-void backfill_take_block(struct room *room, const struct history_block *block)
+/* Cuts the block off at `end`, and says whether its chain leads there. */
+static bool leads_to(struct history_block *block, const struct log_position *end)
 {
-	if (room->backfill.active && extend_log(room, block))
-		note_progress(room, FIRST_PAUSE_US);
+	struct reader reader = reader_of(block->records.data, block->records.size);
+	uint8_t digest[DIGEST_BYTES];
+	struct record record;
+	memcpy(digest, block->anchor, DIGEST_BYTES);
+	for (uint32_t number = block->first_record; number < end->record; number++) {
+		if (!record_read(&reader, &record))
+			return false;
+		record_chain(digest, digest, record.whole);
+	}
+	block->records.size -= reader_left(&reader);
+	return memcmp(digest, end->digest, DIGEST_BYTES) == 0;
+}
+
+/* If control is away, the block is asked for again. */
+static void pass_on(struct room *room, const struct history_block *block)
+{
+	struct log_position *reached = &room->backfill.reached;
+	struct writer writer =
+		report_begin(room->engine, IPC_BACKFILL, 0, BYTES_OF(room->identity.instance));
+	history_block_write_head(&writer, block->first_record, block->anchor);
+	if (report_send(room->engine, &writer, block->records)) {
+		reached->record = block->first_record;
+		memcpy(reached->digest, block->anchor, DIGEST_BYTES);
+		note_progress(room, BLOCK_PAUSE_US);
+	} else {
+		room->backfill.awaited = false;
+		note_progress(room, CONTROL_AWAY_PAUSE_US);
+	}
 }
 
 static void skip_donor(struct room *room, uint8_t penalty)
@@ -78,7 +116,8 @@ void backfill_take_piece(struct room *room, const struct seat *seat, const struc
 			 struct receipt *receipt)
 {
 	struct backfill *backfill = &room->backfill;
-	if (!backfill->active || seat->number != backfill->donor || piece->frame != backfill->end ||
+	if (!backfill->active || seat->number != backfill->donor ||
+	    piece->frame != backfill->reached.record ||
 	    piece->total_size > HISTORY_BLOCK_BYTES_MAX ||
 	    (backfill->block && piece->total_size != backfill->size))
 		return;
@@ -99,10 +138,15 @@ void backfill_take_piece(struct room *room, const struct seat *seat, const struc
 	/* Evidence starts with a checkpoint, which here is mostly empty. */
 	if (backfill->summoned)
 		read_bytes(&reader, read_u32(&reader));
-	if (history_block_read(&block, &reader) && extend_log(room, &block))
-		note_progress(room, BLOCK_PAUSE_US);
-	else
+	if (!history_block_read(&block, &reader) ||
+	    block.first_record >= backfill->reached.record) {
 		skip_donor(room, PENALTY_MAX);
+	} else if (leads_to(&block, &backfill->reached)) {
+		pass_on(room, &block);
+	} else {
+		room->engine->counters->evidence_rejected++;
+		skip_donor(room, PENALTY_MAX);
+	}
 }
 
 static void set_donor(struct room *room, uint16_t seat, bool summoned)
@@ -110,7 +154,6 @@ static void set_donor(struct room *room, uint16_t seat, bool summoned)
 	struct backfill *backfill = &room->backfill;
 	backfill->donor = seat;
 	backfill->summoned = summoned;
-	backfill->end = room->log.oldest_record;
 	backfill->give_up_at_us = room->engine->now_us + DONOR_SILENCE_US;
 	backfill->donor_done_by_us = room->engine->now_us + DONOR_US_MAX;
 	memset(backfill->arrived, 0, sizeof backfill->arrived);
@@ -152,7 +195,7 @@ void backfill_expedite(struct room *room, const struct join_request *request)
 		room_wake_by(room, backfill->ask_at_us);
 	}
 	if (is_summoned(room, request))
-		join_request_summon(request, backfill->end, backfill->arrived,
+		join_request_summon(request, backfill->reached.record, backfill->arrived,
 				    backfill->block ? piece_count(backfill->size) : SUMMONS_PIECES);
 }
 
@@ -193,8 +236,6 @@ uint64_t backfill_poll(struct room *room)
 {
 	struct backfill *backfill = &room->backfill;
 	uint64_t now_us = room->engine->now_us;
-	if (backfill->active && log_is_full(&room->log))
-		backfill_stop(room);
 	if (!backfill->active)
 		return NEVER;
 	if (backfill->donor != NO_SEAT &&
@@ -209,7 +250,8 @@ uint64_t backfill_poll(struct room *room)
 		return backfill->ask_at_us;
 	if (backfill->donor != NO_SEAT || choose_donor(room)) {
 		struct writer parts = notice_begin(room);
-		write_part(&parts, PART_HISTORY_WANTED, &backfill->end, sizeof backfill->end);
+		write_part(&parts, PART_HISTORY_WANTED, &backfill->reached.record,
+			   sizeof backfill->reached.record);
 		notice_send(room, &room->seats[backfill->donor], &parts);
 	} else if (now_us >= backfill->give_up_at_us ||
 		   (room->state == ROOM_CLOSING && !anyone_might_come(room))) {

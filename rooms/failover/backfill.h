@@ -1,10 +1,14 @@
-/* A room that has moved gets its older history back: from control, or failing that from players. */
+/* A room that has moved fetches its older history from its players, for control to store. */
 #pragma once
 
 #include "rooms/room/join_request.h"
 #include "rooms/room/room.h"
 
-void backfill_start(struct room *room);
+/* Once the log has the records that came with the room. It also starts. */
+void backfill_init(struct room *room);
+
+/* Starts over if control lacks blocks that it was given, as it may after a restart. */
+void backfill_start(struct room *room, uint32_t stored_from);
 void backfill_stop(struct room *room);
 /*
  * For a seat that cannot join until there is more history. If no connected seat can give it, this
@@ -17,10 +21,7 @@ void backfill_take_evidence(struct room *room, const struct join_request *reques
 /* Whether a seat that wants to leave must wait a moment, as the history may go with it. */
 bool backfill_delays_leave(struct room *room, const struct seat *seat);
 
-/* From control. */
-void backfill_take_block(struct room *room, const struct history_block *block);
-
-/* From a player. Fills in the receipt if the piece is wanted. */
+/* Fills in the receipt if the piece is wanted. */
 void backfill_take_piece(struct room *room, const struct seat *seat, const struct piece *piece,
 			 struct receipt *receipt);
 

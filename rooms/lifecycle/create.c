@@ -8,6 +8,7 @@
 #include "rooms/lockstep/snapshots.h"
 #include "rooms/messages/messages.h"
 #include "rooms/room/engine_state.h"
+#include "rooms/room/history_window.h"
 #include "rooms/room/record_keys.h"
 #include "rooms/room/replay_stream.h"
 #include "rooms/room/results.h"
@@ -20,10 +21,10 @@
 
 enum { RELEASE_WAIT_US = 600 * US_PER_S };
 
-/* Offsets in the room's pages. The log's ring is first, and the roster has the rest. */
+/* Offsets in the room's pages. The log's are first, and the roster has the rest. */
 struct layout {
-	uint32_t log_pages, page_count;
-	size_t desyncs, delay_line, snapshots, roster;
+	uint32_t log_pages_max, log_pages, page_count;
+	size_t page_table, desyncs, delay_line, snapshots, roster;
 };
 
 static size_t reserve(size_t *end, size_t size)
@@ -37,9 +38,13 @@ static struct layout lay_out(const struct room_settings *settings, unsigned seat
 			     size_t roster_bytes)
 {
 	unsigned actors = (unsigned)min(seats, seat_limits_of(settings).actors);
-	struct layout layout = {.log_pages = (uint32_t)divide_up(
-					(size_t)settings->history_kb * 1024, LOG_PAGE_BYTES)};
+	struct layout layout = {
+		.log_pages_max = (uint32_t)divide_up(settings->history_kb, LOG_PAGE_BYTES / 1024),
+		.log_pages =
+			(uint32_t)divide_up(room_reserved_log_kb(settings), LOG_PAGE_BYTES / 1024),
+	};
 	size_t end = (size_t)layout.log_pages * LOG_PAGE_BYTES;
+	layout.page_table = reserve(&end, page_table_bytes(layout.log_pages_max));
 	layout.desyncs = reserve(&end, desyncs_bytes(settings, actors));
 	layout.delay_line = reserve(&end, delay_line_bytes(settings));
 	layout.snapshots = reserve(&end, snapshots_bytes(settings, actors));
@@ -107,8 +112,11 @@ static void apply_settings(struct room *room)
 static void init_features(struct room *room, const struct layout *layout, size_t roster_bytes)
 {
 	struct engine *engine = room->engine;
-	uint8_t *memory = engine->pages + (size_t)room->first_page * LOG_PAGE_BYTES;
-	log_open(&room->log, &engine->host, memory, layout->log_pages);
+	uint8_t *memory = page_pool_at(&engine->history, room->first_page);
+	struct page_table *table = (struct page_table *)(memory + layout->page_table);
+	*table = (struct page_table){&engine->history, room->first_page,
+				     .reserved_count = layout->log_pages};
+	log_open(&room->log, &engine->host, table, layout->log_pages_max);
 	roster_init(room, memory + layout->roster,
 		    (size_t)layout->page_count * LOG_PAGE_BYTES - layout->roster, roster_bytes);
 	desyncs_init(room, memory + layout->desyncs);
@@ -121,7 +129,7 @@ static void init_features(struct room *room, const struct layout *layout, size_t
 	}
 	checkpoints_init(room);
 	record_keys_change(room);
-	if (room->settings.replay)
+	if (room_log_is_stored(&room->settings))
 		replay_stream_start(room, 0);
 }
 
@@ -139,7 +147,7 @@ enum engine_error room_create(struct engine *engine, const struct ipc_create *re
 		return ENGINE_NO_ROOMS_LEFT;
 	if (!extents_take(&engine->free_seats, seats, &first_seat))
 		return ENGINE_NO_SEATS_LEFT;
-	if (!extents_take(&engine->free_pages, layout.page_count, &first_page)) {
+	if (!extents_take(&engine->history.extents, layout.page_count, &first_page)) {
 		extents_give_back(&engine->free_seats, first_seat, seats);
 		return ENGINE_NO_HISTORY_LEFT;
 	}
@@ -157,6 +165,7 @@ enum engine_error room_create(struct engine *engine, const struct ipc_create *re
 		.page_count = layout.page_count,
 		.next_in_bucket = *bucket,
 		.state = ROOM_WAITING,
+		.snapshot_record = UINT32_MAX,
 		.run.epoch = epoch,
 		.run_began_us = engine->now_us,
 		.timers = {[TIMER_EARLY_REPEATS] = NEVER,
@@ -194,6 +203,8 @@ void room_destroy(struct room *room)
 	for_each_seat (seat, room) {
 		engine->counters->players -= seat->state == SEAT_CONNECTED;
 		input_queue_discard(room, seat);
+		window_close(room, &seat_detail(room, seat)->window);
+		window_close(room, &seat_detail(room, seat)->join_window);
 		*seat = (struct seat){0};
 	}
 	if (room->state < ROOM_CLOSED)
@@ -206,6 +217,7 @@ void room_destroy(struct room *room)
 	results_free(room);
 	roster_snapshot_free(room);
 	roster_free(room);
+	log_free(&room->log);
 
 	uint32_t *link = bucket_of(engine, room->identity.instance);
 	while (*link != room_index(room) + 1)
@@ -215,7 +227,7 @@ void room_destroy(struct room *room)
 	wheel_cancel(&engine->wheel, room_index(room));
 	extents_give_back(&engine->free_seats, (uint32_t)(room->seats - engine->seats),
 			  room->seat_count);
-	extents_give_back(&engine->free_pages, room->first_page, room->page_count);
+	extents_give_back(&engine->history.extents, room->first_page, room->page_count);
 	extents_give_back(&engine->free_rooms, room_index(room), 1);
 	engine_update_gauges(engine);
 }

@@ -29,7 +29,7 @@ struct snapshots {
 	enum phase phase;
 	uint64_t due_us; /* when the phase times out, or the next round starts */
 	uint64_t upload_by_us, kept_us;
-	uint32_t asked_at_page;
+	uint32_t asked_at_page, asked_at_record;
 	struct snapshot buffers[2], *kept, *spare;
 	uint32_t checked;
 	uint16_t donor;
@@ -75,6 +75,13 @@ void snapshots_init(struct room *room, void *memory)
 const struct snapshot *snapshots_newest(const struct room *room)
 {
 	return room->snapshots && room->snapshots->kept->size ? room->snapshots->kept : NULL;
+}
+
+bool snapshots_first_is_coming(const struct room *room)
+{
+	const struct snapshots *snapshots = room->snapshots;
+	return snapshots && !snapshots->kept->size && room->state == ROOM_RUNNING &&
+	       (snapshots->phase != IDLE || room->engine->now_us >= snapshots->due_us);
 }
 
 void snapshots_expedite(struct room *room)
@@ -127,6 +134,9 @@ static void open_vote(struct room *room)
 	snapshots->phase = VOTING;
 	snapshots->voters = (struct actor_set){0};
 	snapshots->asked_at_page = room->log.newest_number;
+	snapshots->asked_at_record = room->log.end_record;
+	if (!snapshots->kept->size)
+		room->snapshot_record = snapshots->asked_at_record;
 	snapshots->due_us = room->engine->now_us + VOTE_WAIT_US;
 }
 
@@ -230,6 +240,7 @@ static void keep_spare(struct room *room, uint32_t state_size)
 	checked->size = checked->state_offset + state_size;
 	snapshots->spare = snapshots->kept;
 	snapshots->kept = checked;
+	room->snapshot_record = snapshots->asked_at_record;
 	snapshots->kept_us = room->engine->now_us;
 	room->engine->counters->snapshots_kept++;
 	room_cancel_pending(room, PENDING_SNAPSHOT_DONOR);

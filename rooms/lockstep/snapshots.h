@@ -12,6 +12,9 @@ void snapshots_init(struct room *room, void *memory);
 /* NULL if there is none. */
 const struct snapshot *snapshots_newest(const struct room *room);
 
+/* Whether the room has none, and is asking its players for one. */
+bool snapshots_first_is_coming(const struct room *room);
+
 /* Takes the next snapshot as soon as it can. */
 void snapshots_expedite(struct room *room);
 

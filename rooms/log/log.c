@@ -12,32 +12,95 @@ struct page {
 	uint32_t position; /* of its first record */
 };
 
+static uint32_t *index_of(const struct log *log, uint32_t page_number)
+{
+	return &log->table->indexes[page_number % log->page_count];
+}
+
+static uint8_t *pool_page(const struct log *log, uint32_t page_number)
+{
+	return page_pool_at(log->table->pool, *index_of(log, page_number));
+}
+
+static uint32_t pages_held(const struct log *log)
+{
+	return log->newest_number - log->oldest_number + 1;
+}
+
+static bool can_grow(const struct log *log)
+{
+	return pages_held(log) < log->page_count &&
+	       (log->table->reserved_free || log->table->pool->extents.free);
+}
+
+static uint32_t take_page(struct page_table *table)
+{
+	if (!table->reserved_free)
+		return page_pool_borrow(table->pool);
+	uint32_t index = table->first_reserved + (uint32_t)__builtin_ctz(table->reserved_free);
+	table->reserved_free &= table->reserved_free - 1;
+	return index;
+}
+
+static void give_page_back(struct page_table *table, uint32_t index)
+{
+	if (index - table->first_reserved < table->reserved_count)
+		table->reserved_free |= UINT32_C(1) << (index - table->first_reserved);
+	else
+		page_pool_return(table->pool, index);
+}
+
+static void drop_oldest(struct log *log)
+{
+	assert(pages_held(log) > 2);
+	log->oldest_record = page_head(pool_page(log, log->oldest_number))->end_record;
+	give_page_back(log->table, *index_of(log, log->oldest_number++));
+}
+
+void log_trim(struct log *log, struct retention retention)
+{
+	while (pages_held(log) > 2 && pages_held(log) >= log->table->reserved_count) {
+		uint32_t end = page_head(pool_page(log, log->oldest_number))->end_record;
+		if (end > retention.needed ||
+		    (end > retention.wanted && !page_pool_is_low(log->table->pool)))
+			return;
+		drop_oldest(log);
+	}
+}
+
+void log_free(struct log *log)
+{
+	assert(!log->newest.handle && !log->previous.handle);
+	for (uint32_t number = log->oldest_number; number <= log->newest_number; number++)
+		give_page_back(log->table, *index_of(log, number));
+}
+
 static void begin_page(struct log *log, const struct engine_host *host, struct mark start)
 {
+	*index_of(log, log->newest_number) = take_page(log->table);
 	log->newest = host->chunk_acquire ? host->chunk_acquire(host->context) : (struct chunk){0};
 	if (!log->newest.data)
-		log->newest = (struct chunk){log_ring_slot(log, log->newest_number), NULL};
+		log->newest = (struct chunk){pool_page(log, log->newest_number), NULL};
 	log->newest_first_record = log->end_record;
 	log->newest_position = start.position;
 	log->newest_used = sizeof(struct page_head);
 	*page_mark(log->newest.data, 0) = start;
 }
 
-void log_open(struct log *log, const struct engine_host *host, uint8_t *ring, uint32_t page_count)
+void log_open(struct log *log, const struct engine_host *host, struct page_table *table,
+	      uint32_t page_count)
 {
-	/* Page numbers start high enough for a ring's worth to be put before them. */
-	*log = (struct log){.ring = ring,
-			    .page_count = page_count,
-			    .newest_number = page_count,
-			    .oldest_number = page_count};
+	assert(table->reserved_count < 32);
+	table->reserved_free = (UINT32_C(1) << table->reserved_count) - 1;
+	*log = (struct log){.table = table, .page_count = page_count};
 	begin_page(log, host, (struct mark){.position = FIRST_POSITION});
 }
 
-void log_continue_from(struct log *log, uint32_t record, const uint8_t digest[DIGEST_BYTES])
+void log_start_at(struct log *log, const struct history_block *block)
 {
 	assert(!log->end_record);
-	log->oldest_record = log->newest_first_record = log->end_record = record;
-	memcpy(log_last_mark(log)->digest, digest, DIGEST_BYTES);
+	log->oldest_record = log->newest_first_record = log->end_record = block->first_record;
+	memcpy(log_last_mark(log)->digest, block->anchor, DIGEST_BYTES);
 }
 
 static void archive_newest(struct log *log)
@@ -45,7 +108,7 @@ static void archive_newest(struct log *log)
 	*page_head(log->newest.data) =
 		(struct page_head){log->newest_first_record, log->end_record};
 	if (log->newest.handle)
-		memcpy(log_ring_slot(log, log->newest_number), log->newest.data, LOG_PAGE_BYTES);
+		memcpy(pool_page(log, log->newest_number), log->newest.data, LOG_PAGE_BYTES);
 }
 
 static void release(struct chunk *chunk, const struct engine_host *host, uint8_t *copy)
@@ -59,8 +122,9 @@ static void release(struct chunk *chunk, const struct engine_host *host, uint8_t
 void log_close(struct log *log, const struct engine_host *host)
 {
 	archive_newest(log);
-	release(&log->previous, host, log_ring_slot(log, log->newest_number - 1));
-	release(&log->newest, host, log_ring_slot(log, log->newest_number));
+	if (log->previous.handle)
+		release(&log->previous, host, pool_page(log, log->newest_number - 1));
+	release(&log->newest, host, pool_page(log, log->newest_number));
 }
 
 void log_turn_page(struct log *log, const struct engine_host *host, struct writer *draft)
@@ -69,15 +133,36 @@ void log_turn_page(struct log *log, const struct engine_host *host, struct write
 	archive_newest(log);
 	release(&log->previous, host, NULL);
 	log->previous = log->newest;
+	if (!can_grow(log))
+		drop_oldest(log);
 	log->newest_number++;
-	if (log->newest_number - log->oldest_number == log->page_count)
-		log->oldest_record =
-			page_head(log_ring_slot(log, ++log->oldest_number))->first_record;
 	begin_page(log, host, last);
 
 	struct bytes written = writer_bytes(draft);
 	*draft = log_draft(log);
 	write_bytes(draft, written.data, written.size);
+}
+
+bool log_append_block(struct log *log, const struct engine_host *host,
+		      const struct history_block *block, enum when_full when_full)
+{
+	assert(block->first_record <= log->end_record);
+	struct reader reader = reader_of(block->records.data, block->records.size);
+	uint32_t number = block->first_record;
+	for (struct record record; record_read(&reader, &record); number++) {
+		if (number < log->end_record)
+			continue;
+		struct writer draft = log_draft(log);
+		if (writer_left(&draft) < record.whole.size) {
+			if (when_full == WHEN_FULL_STOP && !can_grow(log))
+				return false;
+			log_turn_page(log, host, &draft);
+		}
+		write_bytes(&draft, record.whole.data, record.whole.size);
+		struct digest_job job = log_append(log, writer_bytes(&draft));
+		hash_batch_digests(&job, 1);
+	}
+	return true;
 }
 
 /* Taking the next frame to be like the last, which is sent again with it. */
@@ -107,17 +192,17 @@ static struct page find_older_page(const struct log *log, uint32_t record)
 	uint32_t low = log->oldest_number, high = log->newest_number - 1;
 	while (high - low > 1) {
 		uint32_t middle = low + (high - low) / 2;
-		if (page_head(log_ring_slot(log, middle))->first_record <= record)
+		if (page_head(pool_page(log, middle))->first_record <= record)
 			low = middle;
 		else
 			high = middle;
 	}
-	return full_page((struct chunk){log_ring_slot(log, low), NULL});
+	return full_page((struct chunk){pool_page(log, low), NULL});
 }
 
 static inline struct page find_page(const struct log *log, uint32_t record)
 {
-	assert_slow(record >= log->oldest_record && record <= log->end_record);
+	assert_slow(log_has(log, record));
 	if (__builtin_expect(record >= log->newest_first_record, 1))
 		return (struct page){log->newest, log->newest_first_record, log->end_record,
 				     log->newest_position};
@@ -143,11 +228,23 @@ const uint8_t *log_digest(const struct log *log, uint32_t record)
 	return mark_before(&page, record)->digest;
 }
 
-void log_write_block(const struct log *log, uint32_t end, unsigned pages, struct writer *block)
+uint32_t log_skip_pages(const struct log *log, uint32_t first, unsigned pages)
 {
-	uint32_t first = end;
+	for (; pages && first < log->end_record; pages--)
+		first = find_page(log, first).end;
+	return first;
+}
+
+uint32_t log_newest_pages(const struct log *log, unsigned pages)
+{
+	uint32_t first = log->end_record;
 	for (; pages && first > log->oldest_record; pages--)
 		first = find_page(log, first - 1).first;
+	return first;
+}
+
+void log_write_block(const struct log *log, uint32_t first, uint32_t end, struct writer *block)
+{
 	history_block_write_head(block, first, log_digest(log, first));
 	while (first < end) {
 		struct page page = find_page(log, first);
@@ -190,19 +287,11 @@ void log_span(const struct log *log, uint32_t first, uint32_t limit, struct span
 	}
 }
 
-uint32_t log_rest_of_page(const struct log *log, uint32_t first, struct bytes *records)
-{
-	struct page page = find_page(log, first);
-	struct slice slice = page_slice(&page, first, page.end);
-	*records = (struct bytes){slice.data, slice.size};
-	return page.end;
-}
-
 struct record log_record(const struct log *log, uint32_t number)
 {
-	struct bytes records;
-	log_rest_of_page(log, number, &records);
-	struct reader reader = reader_of(records.data, records.size);
+	struct page page = find_page(log, number);
+	struct slice slice = page_slice(&page, number, page.end);
+	struct reader reader = reader_of(slice.data, slice.size);
 	struct record record = {0};
 	record_read(&reader, &record);
 	return record;

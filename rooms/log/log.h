@@ -2,8 +2,8 @@
  * A room's log: records in pages, exactly as they are sent.
  *
  * A page has records from its front, and from its back a mark for each boundary between them. The
- * newest two pages are in the host's chunks. A full page is copied to a ring in ordinary memory,
- * where it overwrites the oldest.
+ * newest two pages are in the host's chunks. A full page is copied to a page of the pool, where it
+ * stays until it is trimmed or the log has no space for it.
  */
 #pragma once
 
@@ -12,6 +12,7 @@
 #include "protocol/record.h"
 #include "rooms/base/hash_batch.h"
 #include "rooms/base/host.h"
+#include "rooms/base/page_pool.h"
 
 struct page_head {
 	uint32_t first_record;
@@ -23,14 +24,23 @@ struct mark {
 	uint8_t digest[DIGEST_BYTES];
 };
 
+/* Where a log's pages are. It uses its reserved pages first, and borrows any others. */
+struct page_table {
+	struct page_pool *pool;
+	uint32_t first_reserved, reserved_count;
+	uint32_t reserved_free; /* a bit for each */
+	uint32_t indexes[];     /* in the pool, by page number modulo the log's `page_count` */
+};
+
 struct log {
-	struct chunk newest, previous; /* without a handle, they are in the ring */
+	struct chunk newest, previous; /* without a handle, they are in the pool */
 	uint32_t end_record;
 	uint32_t newest_first_record, newest_position;
 	uint32_t newest_used; /* bytes, with its head */
 	uint32_t oldest_record;
-	uint32_t newest_number, oldest_number, page_count;
-	uint8_t *ring;
+	uint32_t newest_number, oldest_number;
+	uint32_t page_count; /* the most that it holds */
+	struct page_table *table;
 };
 
 /* Consecutive records that fit one datagram. */
@@ -40,29 +50,32 @@ struct span {
 	struct body body;
 };
 
-void log_open(struct log *log, const struct engine_host *host, uint8_t *ring, uint32_t page_count);
+/* The first records that a log should keep. */
+struct retention {
+	uint32_t needed; /* for as long as there is a free page */
+	uint32_t wanted; /* unless the pool is low */
+};
 
-/* Makes a log that was just opened carry on from another. Its past comes by log_prepend(). */
-void log_continue_from(struct log *log, uint32_t record, const uint8_t digest[DIGEST_BYTES]);
-
-/*
- * Puts a block's records before the oldest, as many as the ring has space for. False, with nothing
- * changed, unless they chain up to it. Records that the log has already are ignored.
- */
-bool log_prepend(struct log *log, const struct history_block *block);
-
-static inline bool log_is_full(const struct log *log)
+static inline size_t page_table_bytes(uint32_t page_count)
 {
-	return log->newest_number - log->oldest_number + 1 == log->page_count;
+	return sizeof(struct page_table) + page_count * sizeof(uint32_t);
 }
+
+/* `table` has its pool and its reserved pages. If there are none, a page must be free. */
+void log_open(struct log *log, const struct engine_host *host, struct page_table *table,
+	      uint32_t page_count);
+
+/* Makes a log that was just opened start at the block, which is then still to be appended. */
+void log_start_at(struct log *log, const struct history_block *block);
 
 /* Gives the chunks back, and leaves the log readable. */
 void log_close(struct log *log, const struct engine_host *host);
 
-static inline uint8_t *log_ring_slot(const struct log *log, uint32_t page_number)
-{
-	return log->ring + (size_t)(page_number % log->page_count) * LOG_PAGE_BYTES;
-}
+/* Gives back the pages that a closed log has borrowed. */
+void log_free(struct log *log);
+
+/* Drops old pages that need not be kept, until the rest and one more fit the reserved ones. */
+void log_trim(struct log *log, struct retention retention);
 
 static inline struct page_head *page_head(uint8_t *page)
 {
@@ -92,7 +105,7 @@ static inline struct writer log_draft(const struct log *log)
 /* Asks for the memory that sealing and sending the next frame will touch. */
 void log_prefetch(const struct log *log);
 
-/* Starts a new page, and moves the draft there. */
+/* Starts a new page, if need be in place of the oldest, and moves the draft there. */
 void log_turn_page(struct log *log, const struct engine_host *host, struct writer *draft);
 
 /* Adds the draft to the log. The job must be done before the log is used again. */
@@ -107,21 +120,37 @@ static inline struct digest_job log_append(struct log *log, struct bytes record)
 	return (struct digest_job){after->digest, before->digest, record};
 }
 
+enum when_full { WHEN_FULL_STOP, WHEN_FULL_OVERWRITE };
+
+/*
+ * Appends those of a block's records that the log lacks, and says whether all fitted. The block
+ * must not start after the log's end.
+ */
+bool log_append_block(struct log *log, const struct engine_host *host,
+		      const struct history_block *block, enum when_full when_full);
+
+static inline bool log_has(const struct log *log, uint32_t record)
+{
+	return record >= log->oldest_record && record <= log->end_record;
+}
+
 /* In what follows, records are from `oldest_record` to `end_record`. */
 
 /* The chain's digest before the record. */
 const uint8_t *log_digest(const struct log *log, uint32_t record);
 
-/* Writes a history block that ends before `end` and starts with a page, of at most `pages`. */
-void log_write_block(const struct log *log, uint32_t end, unsigned pages, struct writer *block);
+void log_write_block(const struct log *log, uint32_t first, uint32_t end, struct writer *block);
+
+/* The record after `pages` pages, counting from that of `first`. */
+uint32_t log_skip_pages(const struct log *log, uint32_t first, unsigned pages);
+
+/* The first record of the newest `pages` pages. */
+uint32_t log_newest_pages(const struct log *log, unsigned pages);
 
 uint32_t log_bytes_between(const struct log *log, uint32_t first, uint32_t end);
 
 /* As many of the records from `first` to `limit` as fit one datagram; at least one. */
 void log_span(const struct log *log, uint32_t first, uint32_t limit, struct span *span);
-
-/* The records from `first` to the end of its page. Returns the record after them. */
-uint32_t log_rest_of_page(const struct log *log, uint32_t first, struct bytes *records);
 
 struct record log_record(const struct log *log, uint32_t number);
 

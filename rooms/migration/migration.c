@@ -1,5 +1,6 @@
 #include "rooms/migration/migration.h"
 
+#include "rooms/failover/backfill.h"
 #include "rooms/failover/checkpoints.h"
 #include "rooms/lifecycle/create.h"
 #include "rooms/migration/restore.h"
@@ -7,15 +8,28 @@
 #include "rooms/room/reports.h"
 
 enum {
-	/* Sent with the checkpoint, for players who are a moment behind. */
+	/* The most that is sent with the checkpoint, for players who are a moment behind. */
 	TAIL_PAGES = 4,
-	HISTORY_PAGES = 16,
 	FIRST_JOIN_WAIT_US = 5 * US_PER_S,
 	/* The others are one hop behind the first, and their inputs should make the frame. */
 	GATHER_US = 20 * US_PER_MS,
 };
 
 enum { TAIL_BYTES_MAX = HISTORY_BLOCK_HEAD_BYTES + TAIL_PAGES * LOG_PAGE_BYTES };
+
+/* Handovers go through Redis, so they leave out what every seat is known to have. */
+static uint32_t tail_start(const struct room *room)
+{
+	uint32_t first = room->head.fresh_record;
+	if (!room->log.oldest_record && !room->log.newest_number)
+		return 0;
+	for_each_seat (seat, room)
+		if (seat_is_reachable(seat))
+			first = (uint32_t)min(first, seat->acked);
+		else if (seat->state == SEAT_CONNECTED || seat->state == SEAT_AWAY)
+			first = 0;
+	return (uint32_t)max(first - (first > 0), log_newest_pages(&room->log, TAIL_PAGES));
+}
 
 static bool send_handover(struct room *room, uint32_t request, struct bytes body,
 			  struct writer evidence)
@@ -25,7 +39,7 @@ static bool send_handover(struct room *room, uint32_t request, struct bytes body
 	memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
 	struct writer head = report_begin(room->engine, IPC_HANDOVER, request, BYTES_OF(message));
 	write_u32(&head, (uint32_t)writer_size(&evidence));
-	log_write_block(&room->log, room->log.end_record, TAIL_PAGES, &evidence);
+	log_write_block(&room->log, tail_start(room), room->log.end_record, &evidence);
 	return report_send(room->engine, &head, writer_bytes(&evidence));
 }
 
@@ -82,6 +96,7 @@ enum engine_error migration_adopt(struct engine *engine, const struct ipc_handov
 		engine, &(struct evidence){message->instance, message->epoch, evidence, NULL},
 		room);
 	if (!error) {
+		backfill_stop(*room); /* control fetches the history from the node that had it */
 		room_set_freeze(*room, FROZEN_ARRIVING);
 		(*room)->migration.thaw_at_us = engine->now_us + FIRST_JOIN_WAIT_US;
 	}
@@ -129,13 +144,4 @@ enum engine_error migration_finish(struct room *room, uint32_t epoch,
 	if (room->state != ROOM_MOVED)
 		room_stop(room, ROOM_MOVED);
 	return ENGINE_OK;
-}
-
-void migration_report_history(struct room *room, uint32_t end, uint32_t request)
-{
-	end = (uint32_t)max(min(end, room->log.end_record), room->log.oldest_record);
-	struct writer writer =
-		report_begin(room->engine, IPC_HISTORY, request, BYTES_OF(room->identity.instance));
-	log_write_block(&room->log, end, HISTORY_PAGES, &writer);
-	report_send(room->engine, &writer, (struct bytes){0});
 }

@@ -19,7 +19,5 @@ enum engine_error migration_finish(struct room *room, uint32_t epoch,
 /* Tells a seat where its room has gone. */
 void migration_send_move(struct room *room, struct seat *seat);
 
-void migration_report_history(struct room *room, uint32_t end, uint32_t request);
-
 /* Thaws a room that control has forgotten. Returns when to call again. */
 uint64_t migration_poll(struct room *room);

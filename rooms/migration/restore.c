@@ -282,14 +282,14 @@ enum engine_error room_restore(struct engine *engine, const struct evidence *evi
 		room_destroy(room);
 		return ENGINE_BAD_HANDOVER;
 	}
-	log_continue_from(&room->log, checked.end.record, checked.end.digest);
-	log_prepend(&room->log, &checked.block);
+	log_start_at(&room->log, &checked.block);
+	log_append_block(&room->log, &engine->host, &checked.block, WHEN_FULL_OVERWRITE);
 	desyncs_inherit(room, checked.room.desyncs);
 	replay_tail(room, &checked);
 	expect_seats(room);
 	delay_line_resume(room);
 	snapshots_expedite(room);
-	backfill_start(room);
+	backfill_init(room);
 	engine->counters->adoptions++;
 	return ENGINE_OK;
 }

@@ -43,7 +43,7 @@ void engine_update_gauges(struct engine *engine)
 	engine->counters->rooms_free = engine->free_rooms.free;
 	engine->counters->seats_free = engine->free_seats.free;
 	engine->counters->history_kb_free =
-		(uint64_t)engine->free_pages.free * (LOG_PAGE_BYTES / 1024);
+		(uint64_t)engine->history.extents.free * (LOG_PAGE_BYTES / 1024);
 	engine->counters->scratch_kb_free =
 		(uint64_t)engine->free_scratch.free * (LOG_PAGE_BYTES / 1024);
 	engine->counters->input_cells_free = engine->cells.free;

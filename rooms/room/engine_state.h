@@ -33,12 +33,12 @@ struct engine {
 	struct engine_config config;
 
 	struct seat_detail *details;
-	struct extents free_seats, free_rooms, free_pages;
-	uint8_t *pages;
+	struct extents free_seats, free_rooms;
+	struct page_pool history;
 	struct cell_pool cells;
 	uint32_t *buckets; /* rooms by instance: an index plus one */
 	uint32_t bucket_mask;
-	uint32_t rooms_created, state_room_count;
+	uint32_t rooms_created, windows_opened, state_room_count;
 
 	struct takeover *takeovers; /* rooms that are asked for and not here */
 	TAILQ_HEAD(takeover_queue, takeover) sweep_queue; /* those in use */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "protocol/checkpoint.h"
+#include "protocol/ipc.h"
 #include "protocol/transfer.h"
 
 /* How far into the log a seat may see. */
@@ -30,7 +31,10 @@ struct roster {
 struct replay_stream {
 	uint32_t next_record;
 	uint32_t control_generation; /* of the control that asked for it; 0 if none has */
+	uint32_t due_page;           /* of the log, by which a batch has gathered */
+	uint32_t stored_record;      /* those before it are on the disk */
 	uint64_t flush_at_us;
+	struct file_bookmark bookmark;
 };
 
 /* lockstep/hold.c */
@@ -64,13 +68,19 @@ struct checkpoints {
 	uint64_t made_us, send_at_us;
 };
 
+struct log_position {
+	uint32_t record;
+	uint8_t digest[DIGEST_BYTES]; /* of the chain before it */
+};
+
 /* failover/backfill.c */
 struct backfill {
 	bool active;
 	bool awaited;   /* someone cannot join without it, so no time is left between blocks */
 	bool summoned;  /* the donor has no connection, and answers as a candidate does */
 	uint16_t donor; /* NO_SEAT between blocks */
-	uint32_t end;   /* the record that the donor's block ends before */
+	struct log_position run_start; /* the oldest record that came with the room */
+	struct log_position reached;   /* the oldest that control has been given */
 	uint32_t size, turn;
 	uint8_t *block; /* scratch */
 	uint64_t ask_at_us, give_up_at_us, donor_done_by_us;

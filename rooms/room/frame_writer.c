@@ -2,6 +2,7 @@
 
 #include "rooms/room/engine_state.h"
 #include "rooms/room/record_keys.h"
+#include "rooms/room/replay_stream.h"
 
 _Static_assert(RECORD_HEAD_BYTES + RECORD_LABEL_BYTES + ENTRY_BYTES_MAX <= RECORD_BYTES_MAX,
 	       "any entry fits a record");
@@ -10,12 +11,13 @@ static void turn_page(struct frame_writer *frame)
 {
 	struct room *room = frame->room;
 	struct engine *engine = room->engine;
-	tx_flush(engine);
+	room_trim_log(room);
 	log_turn_page(&room->log, &engine->host, &frame->record);
 	engine->counters->chunks_unavailable +=
 		engine->host.chunk_acquire && !room->log.newest.handle;
-	/* The full page is in cache now, so this is the cheap moment to stream it to control. */
-	room_set_timer(room, TIMER_REPLAY_STREAM, 0);
+	/* At once, as one large frame can overwrite all that memory holds. */
+	if (room->log.newest_number >= room->replay_stream.due_page)
+		room_set_timer(room, TIMER_REPLAY_STREAM, replay_stream_poll(room));
 	if (room->snapshots || (room->has_standby && room_checkpoint_is_stale(room)))
 		room_wake_by(room, 0);
 }

@@ -1,6 +1,7 @@
 #include "rooms/room/record_keys.h"
 
 #include "rooms/room/engine_state.h"
+#include "rooms/room/history_window.h"
 
 enum { KEY_BODY_BYTES = RECORD_LABEL_BYTES + KEY_BYTES, KEY_PART_BYTES = 2 + KEY_BODY_BYTES };
 
@@ -49,24 +50,25 @@ static void send_keys(struct room *room, struct seat *seat, const struct span *s
 
 void record_keys_send_changes(struct room *room, struct seat *seat, const struct span *span)
 {
+	const struct log *log = span->first ? seat_log(room, seat, span->first - 1) : NULL;
 	send_keys(room, seat, span,
-		  span->first > room->log.oldest_record
-			  ? log_record(&room->log, span->first - 1).key_label
-			  : NO_LABEL);
+		  log && span->first <= log->end_record ? log_record(log, span->first - 1).key_label
+							: NO_LABEL);
 }
 
 void record_keys_tell(struct room *room, struct seat *seat, uint32_t record)
 {
-	uint32_t horizon = seat_horizon(room, seat)->record;
-	if (!room->encrypted || record < room->log.oldest_record || record > horizon)
+	const struct log *log = seat_log(room, seat, record);
+	if (!room->encrypted || !log)
 		return;
-	if (record == room->log.end_record) {
+	uint32_t limit = seat_log_limit(room, seat, log);
+	if (record == room->log.end_record && record == limit) {
 		struct writer parts = notice_begin(room);
 		write_key(&parts, room, room->record_keys.label);
 		notice_send(room, seat, &parts);
-		return;
+	} else if (record <= limit && record < log->end_record) {
+		struct span span;
+		log_span(log, record, (uint32_t)max(limit, record + 1), &span);
+		send_keys(room, seat, &span, NO_LABEL);
 	}
-	struct span span;
-	log_span(&room->log, record, (uint32_t)max(horizon, record + 1), &span);
-	send_keys(room, seat, &span, NO_LABEL);
 }

@@ -4,28 +4,34 @@
 #include "rooms/room/reports.h"
 
 enum {
-	STREAM_LAG_US = 5 * US_PER_S,
-	STREAM_BURST_PAGES = 8,
+	BURST_BATCHES = 2,
+	LAG_US = 5 * US_PER_S,
 	/* While control is away, thousands of rooms must not keep asking. */
-	STREAM_RETRY_US = 500 * US_PER_MS,
+	RETRY_US = 500 * US_PER_MS,
 };
 
 void replay_stream_start(struct room *room, uint32_t record)
 {
-	room->replay_stream.next_record = (uint32_t)min(record, room->log.end_record);
-	room->replay_stream.control_generation = room->engine->control_generation;
-	replay_stream_flush(room);
+	struct replay_stream *stream = &room->replay_stream;
+	stream->next_record = (uint32_t)min(record, room->log.end_record);
+	stream->control_generation = room->engine->control_generation;
+	stream->flush_at_us = 0;
+	room_set_timer(room, TIMER_REPLAY_STREAM, 0);
 }
 
-void replay_stream_flush(struct room *room)
+void replay_stream_note_stored(struct room *room, const struct ipc_stored *stored)
 {
-	room->replay_stream.flush_at_us = 0;
-	room_set_timer(room, TIMER_REPLAY_STREAM, 0);
+	room->replay_stream.stored_record = stored->end_record;
+	room->replay_stream.bookmark = stored->bookmark;
+	/* Any other log is trimmed when it turns a page, and its seats are in cache. */
+	if (room->log.newest_number - room->log.oldest_number >= room->log.table->reserved_count)
+		room_trim_log(room);
 }
 
 static bool is_wanted(const struct room *room)
 {
-	return room->replay_stream.control_generation == room->engine->control_generation;
+	return room->replay_stream.control_generation == room->engine->control_generation &&
+	       (room->settings.replay || room->state != ROOM_CLOSED);
 }
 
 bool replay_stream_is_done(const struct room *room)
@@ -33,14 +39,15 @@ bool replay_stream_is_done(const struct room *room)
 	return !is_wanted(room) || room->replay_stream.next_record >= room->log.end_record;
 }
 
-static bool stream_page(struct room *room)
+static bool send_batch(struct room *room)
 {
-	struct ipc_records message = {.first_record = room->replay_stream.next_record};
-	struct bytes records;
-	uint32_t end = log_rest_of_page(&room->log, room->replay_stream.next_record, &records);
-	memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
-	struct writer writer = report_begin(room->engine, IPC_RECORDS, 0, BYTES_OF(message));
-	if (!report_send(room->engine, &writer, records))
+	uint32_t first = room->replay_stream.next_record;
+	/* Both ends of a batch are mostly in mid-page. */
+	uint32_t end = log_skip_pages(&room->log, first, REPLAY_BATCH_PAGES + 1);
+	struct writer writer =
+		report_begin(room->engine, IPC_RECORDS, 0, BYTES_OF(room->identity.instance));
+	log_write_block(&room->log, first, end, &writer);
+	if (!report_send(room->engine, &writer, (struct bytes){0}))
 		return false;
 	room->replay_stream.next_record = end;
 	return true;
@@ -50,21 +57,20 @@ uint64_t replay_stream_poll(struct room *room)
 {
 	struct replay_stream *stream = &room->replay_stream;
 	uint64_t now_us = room->engine->now_us;
-	if (!is_wanted(room) || room->backfill.active)
+	if (!is_wanted(room))
 		return NEVER;
-	/* Whole pages make few messages; a slow room's part page follows before it gets stale. */
-	bool flush = now_us >= stream->flush_at_us || room->state >= ROOM_CLOSING;
-	uint32_t end = flush ? room->log.end_record : room->log.newest_first_record;
-	stream->next_record = (uint32_t)max(stream->next_record, room->log.oldest_record);
+	if (now_us < stream->flush_at_us && room->log.newest_number < stream->due_page &&
+	    room->state < ROOM_CLOSED)
+		return stream->flush_at_us;
 
-	unsigned pages = 0;
-	for (; stream->next_record < end; pages++) {
-		if (pages == STREAM_BURST_PAGES)
+	stream->next_record = (uint32_t)max(stream->next_record, room->log.oldest_record);
+	for (unsigned batches = 0; stream->next_record < room->log.end_record; batches++) {
+		if (batches == BURST_BATCHES)
 			return now_us + US_PER_MS;
-		if (!stream_page(room))
-			return now_us + STREAM_RETRY_US;
+		if (!send_batch(room))
+			return now_us + RETRY_US;
 	}
-	if (pages || flush)
-		stream->flush_at_us = now_us + STREAM_LAG_US;
+	stream->due_page = room->log.newest_number + REPLAY_BATCH_PAGES;
+	stream->flush_at_us = room->settings.replay ? now_us + LAG_US : NEVER;
 	return stream->flush_at_us;
 }

@@ -1,15 +1,18 @@
-/* Sends a room's log to control, page by page, for the replay file. */
+/* Sends a room's log to control, which stores it for the replay and for seats that are far behind.
+ */
 #pragma once
 
 #include "rooms/room/room.h"
 
+/* A write costs control much the same whatever its size. The reserved pages hold three batches. */
+enum { REPLAY_BATCH_PAGES = 4 };
+
 /* From `record` on, until control next connects. */
 void replay_stream_start(struct room *room, uint32_t record);
 
-/* Does not wait for the newest page to fill. */
-void replay_stream_flush(struct room *room);
-
 /* Sends what is due. Returns when to call again. */
 uint64_t replay_stream_poll(struct room *room);
+
+void replay_stream_note_stored(struct room *room, const struct ipc_stored *stored);
 
 bool replay_stream_is_done(const struct room *room);

@@ -1,6 +1,7 @@
 #include "rooms/room/room.h"
 
 #include "rooms/room/engine_state.h"
+#include "rooms/room/history_window.h"
 
 enum { PENDING_STATE_CHANGES = PENDING_PAUSED | PENDING_RESUMED | PENDING_END };
 
@@ -11,6 +12,35 @@ uint32_t room_oldest_frame(const struct room *room)
 		return room->head.frame;
 	/* The oldest record may be the tail of a frame, so that frame does not count. */
 	return log->oldest_record ? log_record(log, log->oldest_record).frame + 1 : 0;
+}
+
+/* With the record before, since the frame of the oldest one does not count as whole. */
+static void keep_from(uint32_t *first, uint32_t record)
+{
+	*first = (uint32_t)min(*first, record - (record > 0));
+}
+
+void room_trim_log(struct room *room)
+{
+	struct retention retention = {room->snapshot_record,
+				      room->is_state_room ? 0 : room->replay_stream.stored_record};
+	if (room->delays && room->first_spectator < room->seat_count)
+		keep_from(&retention.needed, room->spectator_delay.horizon.record);
+	for_each_seat (seat, room) {
+		uint32_t first = seat->acked;
+		if (seat->flags & SEAT_BEHIND && seat_detail(room, seat)->window)
+			first = (uint32_t)max(first,
+					      seat_detail(room, seat)->window->log.end_record);
+		if (first < room->log.oldest_record)
+			continue;
+		if (seat->state == SEAT_CONNECTED)
+			keep_from(&retention.needed, first);
+		else if (seat->state == SEAT_AWAY)
+			keep_from(&retention.wanted,
+				  first); /* it may return while control is away */
+	}
+	tx_flush(room->engine);
+	log_trim(&room->log, retention);
 }
 
 static bool may_become(enum room_state from, enum room_state to)

@@ -82,11 +82,12 @@ struct room {
 	struct desyncs *desyncs;
 	struct snapshots *snapshots;
 	struct results *results;
-	uint32_t checkpoint_requests;     /* room/room.c */
-	uint32_t event_serial;            /* room/reports.c */
-	uint32_t state_kb;                /* state/memory.c: what it has reserved */
-	uint16_t evictions;               /* failover/evictions.c: of this run */
-	uint16_t catch_up_seat;           /* tick/catch_up.c: the first in the next turn */
+	uint32_t checkpoint_requests; /* room/room.c */
+	uint32_t event_serial;        /* room/reports.c */
+	uint32_t state_kb;            /* state/memory.c: what it has reserved */
+	uint32_t snapshot_record; /* lockstep/snapshots.c: what a seat needs after loading one */
+	uint16_t evictions;       /* failover/evictions.c: of this run */
+	uint16_t catch_up_seat;   /* tick/catch_up.c: the first in the next turn */
 	uint64_t seat_housekeeping_at_us; /* tick/housekeeping.c: not before */
 
 	/* Set by lifecycle/create.c. */
@@ -159,8 +160,12 @@ static inline bool room_checkpoint_is_stale(const struct room *room)
 	for_seats(name, room, (room)->first_spectator, (room)->seat_count)
 #define for_each_seat(name, room) for_seats(name, room, 0, (room)->seat_count)
 
-/* The first frame of which the log still has every record. */
+/* The first frame of which memory still has every record. */
 uint32_t room_oldest_frame(const struct room *room);
+
+/* Lets go of the log's old pages that are on the disk and that no seat needs. Flushes the TX batch.
+ */
+void room_trim_log(struct room *room);
 
 /* Also queues the entry that tells the seats, and stops the timers of a room that is over. */
 void room_set_state(struct room *room, enum room_state state);

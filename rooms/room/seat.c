@@ -1,4 +1,5 @@
 #include "rooms/room/engine_state.h"
+#include "rooms/room/history_window.h"
 #include "rooms/room/reports.h"
 
 enum {
@@ -20,6 +21,8 @@ void seat_set_state(struct room *room, struct seat *seat, enum seat_state state)
 	if (state != SEAT_CONNECTED) {
 		seat->flags &= ~SEAT_BEHIND;
 		seat_detail(room, seat)->loading = NULL;
+		window_close(room, &seat_detail(room, seat)->window);
+		window_close(room, &seat_detail(room, seat)->join_window);
 		/* A large room has few keepers, so another must be chosen. */
 		if (seat_detail(room, seat)->keeper && room_seats_used(room) > KEEPERS_MAX)
 			room_request_checkpoint(room);

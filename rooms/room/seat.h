@@ -88,6 +88,10 @@ struct seat_detail {
 
 	struct pacer pacer;
 	const struct snapshot *loading;
+	/* For its connection, and for a join that waits for the disk. Mostly NULL. */
+	struct history_window *window, *join_window;
+	uint64_t foreign_fingerprint; /* of a join, which the disk showed to be from another branch
+				       */
 	uint32_t next_piece;
 	uint8_t failed_catch_ups; /* of this session, in a row */
 	uint64_t game_caught_up_us;

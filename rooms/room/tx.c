@@ -111,10 +111,13 @@ size_t notice_send(struct room *room, struct seat *seat, const struct writer *pa
 	return size;
 }
 
-/* The proof of the last frame that ends in the span, or 0. */
+/* The proof of the last frame that ends in the span, or 0. What was read from the disk gets none.
+ */
 static uint64_t prove(const struct room *room, const struct span *span)
 {
 	const uint8_t *key = room->checkpoints.proof_key;
+	if (span->first < room->log.oldest_record)
+		return 0;
 	if (span->end == room->head.record)
 		return proof_compute(key, span->end, span->after->digest);
 	for (uint32_t end = span->end; end > span->first; end--)

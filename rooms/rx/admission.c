@@ -11,6 +11,7 @@
 #include "rooms/migration/migration.h"
 #include "rooms/migration/takeover.h"
 #include "rooms/room/engine_state.h"
+#include "rooms/room/history_window.h"
 #include "rooms/room/record_keys.h"
 #include "rooms/room/reports.h"
 #include "rooms/state/state_room.h"
@@ -87,7 +88,8 @@ static void welcome(const struct join_request *request, struct room *room, struc
 		.history_kb = settings->history_kb,
 		.era = room->state_room ? state_room_era(room) : 0,
 	};
-	memcpy(welcome.anchor, log_digest(&room->log, seat->acked), DIGEST_BYTES);
+	memcpy(welcome.anchor, log_digest(seat_log(room, seat, seat->acked), seat->acked),
+	       DIGEST_BYTES);
 	join_request_relay_nonce(request, &room->run, detail->cookie_us, welcome.nonce);
 	tx_send(engine, &seat->peer,
 		welcome_write(tx_buffer(engine), &request->handshake, &welcome));
@@ -216,7 +218,7 @@ static bool may_yet_have_seat(const struct room *room, const struct pass *pass)
 /* The same attempt again means that its WELCOME was lost, unless the client has spoken since. */
 static void repeat_welcome(const struct join_request *request, struct room *room, struct seat *seat)
 {
-	if (seat->link.highest != LINK_ORIGIN || seat->acked < room->log.oldest_record) {
+	if (seat->link.highest != LINK_ORIGIN || !seat_log(room, seat, seat->acked)) {
 		engine_drop(room->engine, DROP_REPLAYED);
 		return;
 	}
@@ -234,9 +236,9 @@ static void start_connection(const struct join_request *request, struct room *ro
 		return;
 	struct starting_point start;
 	enum reason reason = catch_up_choose_start(room, seat, &request->handshake.join, &start);
-	if (!reason)
+	if (!reason && start.is_known)
 		connect_seat(request, room, seat, &start);
-	else if (reason != REASON_HISTORY_GONE || !may_yet_have_history(request, room))
+	else if (reason && (reason != REASON_HISTORY_GONE || !may_yet_have_history(request, room)))
 		join_request_refuse(request, reason);
 }
 

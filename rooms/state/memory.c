@@ -75,11 +75,11 @@ enum engine_error state_room_create(struct room *room, struct bytes encoded_sche
 		return ENGINE_MALFORMED;
 	uint32_t state_kb = schema_memory_kb(&schema, &room->settings, room->seat_count);
 	uint32_t first_page, page_count = state_kb / (LOG_PAGE_BYTES / 1024);
-	if (!extents_take(&engine->free_pages, page_count, &first_page))
+	if (!extents_take(&engine->history.extents, page_count, &first_page))
 		return ENGINE_NO_HISTORY_LEFT;
 	engine_update_gauges(engine);
 
-	uint8_t *at = engine->pages + (size_t)first_page * LOG_PAGE_BYTES;
+	uint8_t *at = page_pool_at(&engine->history, first_page);
 	struct state_room *state = room->state_room = take_array(&at, 1, sizeof *state);
 	*state = (struct state_room){.version = 1,
 				     .host = {.seat = NO_HOST},
@@ -108,7 +108,7 @@ void state_room_free(struct room *room)
 		return;
 	for (unsigned seat = 0; seat < room->seat_count; seat++)
 		interest_reset(room, seat);
-	extents_give_back(&room->engine->free_pages, room->state_room->first_page,
+	extents_give_back(&room->engine->history.extents, room->state_room->first_page,
 			  room->state_room->page_count);
 	room->engine->state_room_count--;
 	room->state_room = NULL;

@@ -2,6 +2,7 @@
 
 #include "rooms/lockstep/snapshots.h"
 #include "rooms/room/engine_state.h"
+#include "rooms/room/history_window.h"
 #include "rooms/room/record_keys.h"
 #include "rooms/state/roster_snapshot.h"
 
@@ -13,14 +14,21 @@ enum {
 	BURST_DATAGRAMS = 32,
 };
 
-static bool is_on_another_branch(const struct room *room, const struct join *join, uint32_t oldest)
+static bool differs(const struct log *log, const struct join *join)
 {
-	if (!(join->flags & JOIN_FROM_FRAME) || !join->fingerprint || join->from_frame < oldest)
-		return false;
-	return join->from_frame > room->head.frame ||
+	return join->fingerprint &&
 	       join->fingerprint !=
-		       fingerprint_of(log_digest(&room->log,
-						 log_find_frame(&room->log, join->from_frame)));
+		       fingerprint_of(log_digest(log, log_find_frame(log, join->from_frame)));
+}
+
+static bool is_on_another_branch(const struct room *room, const struct seat *seat,
+				 const struct join *join, uint32_t oldest)
+{
+	if (!(join->flags & JOIN_FROM_FRAME) || !join->fingerprint)
+		return false;
+	if (join->from_frame < oldest)
+		return join->fingerprint == seat_detail(room, seat)->foreign_fingerprint;
+	return join->from_frame > room->head.frame || differs(&room->log, join);
 }
 
 static const struct snapshot *snapshot_for(struct room *room, bool resuming, bool history_gone)
@@ -32,11 +40,37 @@ static const struct snapshot *snapshot_for(struct room *room, bool resuming, boo
 		       : NULL;
 }
 
-enum reason catch_up_choose_start(struct room *room, const struct seat *seat,
-				  const struct join *join, struct starting_point *start)
+/* The disk's answer is there for one of the client's next tries. */
+static enum reason start_from_disk(struct room *room, struct seat *seat, const struct join *join,
+				   bool resuming, struct starting_point *start)
+{
+	struct seat_detail *detail = seat_detail(room, seat);
+	if (room->is_state_room)
+		return REASON_HISTORY_GONE;
+	/* Snapshots do not move with a room, and the whole match may be far longer than one. */
+	if (!resuming && room->run.epoch > 1 && snapshots_first_is_coming(room))
+		return REASON_NONE;
+	const struct history_window *window = window_open_for_join(room, seat, start->frame);
+	if (!window || window->state == WINDOW_EMPTY)
+		return REASON_NONE;
+	if (window->state == WINDOW_FAILED) {
+		window_close(room, &detail->join_window);
+		return REASON_HISTORY_GONE;
+	}
+	if (resuming && differs(&window->log, join)) {
+		detail->foreign_fingerprint = join->fingerprint;
+		return REASON_NONE;
+	}
+	start->record = log_find_frame(&window->log, start->frame);
+	start->is_known = start->on_disk = true;
+	return REASON_NONE;
+}
+
+enum reason catch_up_choose_start(struct room *room, struct seat *seat, const struct join *join,
+				  struct starting_point *start)
 {
 	uint32_t oldest = room_oldest_frame(room);
-	bool forked = is_on_another_branch(room, join, oldest);
+	bool forked = is_on_another_branch(room, seat, join, oldest);
 	bool resuming = join->flags & JOIN_FROM_FRAME && !forked;
 	uint32_t frame = resuming ? join->from_frame : 0;
 	if (frame > room->head.frame)
@@ -46,21 +80,26 @@ enum reason catch_up_choose_start(struct room *room, const struct seat *seat,
 	const struct snapshot *begun = seat_detail(room, seat)->loading;
 	if (snapshot && begun && join->flags & JOIN_SAME_SESSION && begun->frame + 1 >= oldest)
 		snapshot = begun;
-	if (snapshot && snapshot->frame + 1 >= oldest) {
-		frame = snapshot->frame + 1;
-	} else {
+	if (snapshot && snapshot->frame + 1 < oldest)
 		snapshot = NULL;
-		if (frame < oldest)
-			return REASON_HISTORY_GONE;
-	}
-	*start =
-		(struct starting_point){snapshot, frame, log_find_frame(&room->log, frame), forked};
+
+	*start = (struct starting_point){snapshot, snapshot ? snapshot->frame + 1 : frame,
+					 .forked = forked};
+	if (start->frame < oldest)
+		return start_from_disk(room, seat, join, resuming, start);
+	start->record = log_find_frame(&room->log, start->frame);
+	start->is_known = true;
 	return REASON_NONE;
 }
 
 void catch_up_begin(struct room *room, struct seat *seat, const struct starting_point *start)
 {
 	struct seat_detail *detail = seat_detail(room, seat);
+	window_close(room, &detail->window);
+	if (!start->on_disk)
+		window_close(room, &detail->join_window);
+	detail->window = detail->join_window;
+	detail->join_window = NULL;
 	seat->acked = seat->sent = start->record;
 	seat->flags |= SEAT_BEHIND;
 	detail->first_frame = start->frame;
@@ -83,7 +122,8 @@ static uint32_t send_units(struct room *room, struct seat *seat, struct range un
 		units.end = units.first + 1;
 	} else {
 		struct shared_payload payload;
-		payload_pack(&payload, &room->log, units.first, units.end);
+		const struct log *log = seat_log(room, seat, units.first);
+		payload_pack(&payload, log, units.first, (uint32_t)min(units.end, log->end_record));
 		record_keys_precede(room, seat, &payload.span);
 		frames_send(room, seat, &payload);
 		size = FRAMES_HEAD_BYTES + payload.span.body.size;
@@ -94,14 +134,42 @@ static uint32_t send_units(struct room *room, struct seat *seat, struct range un
 	return units.end;
 }
 
-/* The units that may follow those sent. Empty when the seat must acknowledge first. */
+static bool is_at_hand(const struct room *room, const struct seat *seat, uint32_t unit)
+{
+	const struct log *log = seat_log(room, seat, unit);
+	return seat_detail(room, seat)->loading || (log && unit < log->end_record);
+}
+
+/* Records that are neither in the window nor in memory count as too many. */
+static bool is_too_far_ahead(const struct room *room, const struct seat *seat)
+{
+	uint64_t bytes = 0;
+	for (uint32_t first = seat->acked, end; first < seat->sent; first = end) {
+		if (!is_at_hand(room, seat, first))
+			return true;
+		const struct log *log = seat_log(room, seat, first);
+		end = (uint32_t)min(seat->sent, log->end_record);
+		bytes += log_bytes_between(log, first, end);
+	}
+	return bytes > AHEAD_BYTES_MAX;
+}
+
+/* The units that may follow those sent. Empty when the seat or the disk must answer first. */
 static struct range unsent(const struct room *room, const struct seat *seat)
 {
 	const struct seat_detail *detail = seat_detail(room, seat);
 	if (detail->loading)
 		return (struct range){detail->next_piece, piece_count(detail->loading->size)};
-	bool too_far = log_bytes_between(&room->log, seat->acked, seat->sent) > AHEAD_BYTES_MAX;
-	return (struct range){seat->sent, too_far ? seat->sent : seat_horizon(room, seat)->record};
+	if (!is_at_hand(room, seat, seat->sent) || is_too_far_ahead(room, seat))
+		return (struct range){seat->sent, seat->sent};
+	uint32_t limit = seat_log_limit(room, seat, seat_log(room, seat, seat->sent));
+	return (struct range){seat->sent, (uint32_t)max(limit, seat->sent)};
+}
+
+bool catch_up_is_possible(const struct room *room, const struct seat *seat)
+{
+	const struct history_window *window = seat_detail(room, seat)->window;
+	return seat->acked >= room->log.oldest_record || (window && window->state == WINDOW_OPEN);
 }
 
 void catch_up_continue(struct room *room, struct seat *seat)
@@ -111,18 +179,27 @@ void catch_up_continue(struct room *room, struct seat *seat)
 	uint32_t horizon = seat_horizon(room, seat)->record;
 	uint64_t now_us = room->engine->now_us, due_us = now_us + room->period_us;
 	/* One that is too far behind hears so at the next tick. */
-	if (!(seat->flags & SEAT_KEYED) || seat->acked < room->log.oldest_record)
+	if (!(seat->flags & SEAT_KEYED) || !catch_up_is_possible(room, seat))
 		return;
+	if (seat->acked >= room->log.oldest_record)
+		window_close(room, &detail->window);
+	if (detail->window)
+		window_slide(room, seat);
 
 	/* A spectator that starts from a snapshot first waits for the delay to reach it. */
 	for (unsigned burst = 0; seat->sent <= horizon && burst < BURST_DATAGRAMS; burst++) {
-		if (!detail->loading && seat->sent == horizon) {
+		if (!detail->loading && !detail->window && seat->sent == horizon) {
 			seat->flags &= ~SEAT_BEHIND;
 			detail->failed_catch_ups = 0;
 			return;
 		}
 		struct range units = unsent(room, seat);
 		bool blocked = units.first == units.end;
+		if (blocked && detail->window &&
+		    (seat->acked == seat->sent || !is_at_hand(room, seat, seat->sent - 1))) {
+			due_us = now_us + room->period_us;
+			break;
+		}
 		due_us = blocked ? pacer_stall_time(&detail->pacer, &seat->link)
 				 : pacer_send_time(&detail->pacer, &seat->link);
 		if (due_us > now_us)
@@ -131,6 +208,14 @@ void catch_up_continue(struct room *room, struct seat *seat)
 		*sent = send_units(room, seat, units);
 	}
 	room_wake_by(room, max(due_us, now_us + WAKE_INTERVAL_US));
+}
+
+static void expire_join_window(struct room *room, struct history_window **window)
+{
+	if (*window && room->engine->now_us < (*window)->expires_us)
+		room_wake_by(room, (*window)->expires_us);
+	else
+		window_close(room, window);
 }
 
 void catch_up_poll(struct room *room)
@@ -145,20 +230,21 @@ void catch_up_poll(struct room *room)
 		struct seat *seat = &room->seats[room->catch_up_seat];
 		if (seat->flags & SEAT_BEHIND)
 			catch_up_continue(room, seat);
+		expire_join_window(room, &seat_detail(room, seat)->join_window);
 		if (++room->catch_up_seat == room->seat_count)
 			room->catch_up_seat = 0;
 	}
 }
 
 static void repair(struct room *room, struct seat *seat, const struct receipt *receipt,
-		   struct range sent)
+		   uint32_t sent)
 {
 	struct pacer *pacer = &seat_detail(room, seat)->pacer;
 	struct range gap;
 	for (unsigned burst = 0;
 	     burst < BURST_DATAGRAMS &&
-	     pacer_next_resend(pacer, &seat->link, receipt, sent.end, room->engine->now_us, &gap) &&
-	     gap.first >= sent.first;
+	     pacer_next_resend(pacer, &seat->link, receipt, sent, room->engine->now_us, &gap) &&
+	     is_at_hand(room, seat, gap.first);
 	     burst++) {
 		/* A lost repair holds up a catch-up, which may run only so far ahead of a gap. */
 		if (seat->flags & SEAT_BEHIND && receipt->stream == STREAM_LOG)
@@ -183,12 +269,12 @@ void catch_up_receipt(struct room *room, struct seat *seat, struct reader *body)
 	if (!loading && receipt.stream == STREAM_LOG) {
 		/* A spectator may have started beyond what its delay lets it see. */
 		uint32_t end = (uint32_t)min(seat->sent, seat_horizon(room, seat)->record);
-		repair(room, seat, &receipt, (struct range){room->log.oldest_record, end});
+		repair(room, seat, &receipt, end);
 	} else if (loading && receipt.stream == STREAM_SNAPSHOT &&
 		   receipt.frame == loading->frame) {
 		if (receipt.next < piece_count(loading->size)) {
 			detail->next_piece = (uint32_t)max(detail->next_piece, receipt.next);
-			repair(room, seat, &receipt, (struct range){0, detail->next_piece});
+			repair(room, seat, &receipt, detail->next_piece);
 		} else {
 			detail->loading = NULL;
 			pacer_change_stream(&detail->pacer);

@@ -3,6 +3,7 @@
 #include "rooms/lockstep/desyncs.h"
 #include "rooms/room/engine_state.h"
 #include "rooms/room/record_keys.h"
+#include "rooms/tick/catch_up.h"
 
 enum {
 	/* Earlier records in a datagram: three on a clean link, one more for each 5% lost. */
@@ -126,6 +127,8 @@ static inline bool may_be_served(struct room *room, struct seat *seat)
 		return false;
 	bool silent = room->engine->now_ms - seat->heard_ms > room->away_after_ms;
 	if (__builtin_expect(!silent && seat->acked >= room->log.oldest_record, 1))
+		return true;
+	if (!silent && catch_up_is_possible(room, seat))
 		return true;
 	if (silent)
 		seat_go_away(room, seat);

@@ -1,4 +1,5 @@
 #include "tests/bench/audit.h"
+#include "rooms/room/replay_stream.h"
 
 /* Real clients are few, so on a lossy link their average is rough. */
 static const double LIKENESS_TOLERANCE = 0.1;
@@ -49,8 +50,9 @@ static void audit_lockstep(const struct shard *shard, uint64_t done)
 		(generator->size - generator->real_client_count) * done);
 	for (uint32_t i = 0; i < generator->real_client_count; i++)
 		REQUIRE(generator->real_clients[i].inputs_seen >= workload->seats * (done - 1));
-	/* The replay stream may be a page behind in each room. */
-	REQUIRE(shard->replay_bytes + (uint64_t)workload->rooms * LOG_PAGE_BYTES >=
+	/* The replay stream may be a batch behind in each room. */
+	REQUIRE(shard->replay_bytes +
+			(uint64_t)workload->rooms * (REPLAY_BATCH_PAGES + 1) * LOG_PAGE_BYTES >=
 		GAINED(shard, inputs) * workload->input_bytes);
 }
 

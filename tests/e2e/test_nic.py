@@ -124,11 +124,11 @@ def test_init_chooses_local_physical_cores_and_prefers_isolated_ones(host):
 
 
 def test_init_says_how_many_players_a_small_machine_holds(host):
-    message = host.init("ens1", "--players", 100000, ok=False)["message"]
+    message = host.init("ens1", "--players", 100000, "--snapshot-kb", 4096, ok=False)["message"]
     assert "too small" in message and not host.config.exists()
     fit = int(re.search(r"--players (\d+) or fewer", message)[1])
-    host.init("ens1", "--players", fit + 1, ok=False)
-    assert "memory_remote" in findings(host.init("ens1", "--players", fit))
+    host.init("ens1", "cores=4-6", "--players", fit + 1, "--snapshot-kb", 4096, ok=False)
+    assert "memory_remote" in findings(host.init("ens1", "--players", fit, "--snapshot-kb", 4096))
     message = host.init("ens1", "--players", 50000, "--tick-hz", 60, ok=False)["message"]
     assert "need 6 poll cores, and it has 4 to spare on the port's NUMA node" in message
 
@@ -319,7 +319,7 @@ def test_doctor_names_what_is_missing_and_the_fix(host):
 
     host.write("lib/firmware/intel/ice/ddp/ice.pkg.xz", "")
     host.write(f"{CPUS}/modalias", "cpu:type:x86,ven0002fam0019")
-    host.write("proc/meminfo", "MemTotal: 900000 kB")
+    host.write("proc/meminfo", "MemTotal: 9000 kB")
     found = findings(host.nic("doctor", ok=False))
     assert found["firmware_compressed"]["mend"].startswith("xzcat")
     assert "AMD-Vi" in found["iommu_off"]["mend"]

@@ -107,3 +107,13 @@ def test_a_stop_moves_the_matches_away_and_a_crash_does_not_try(fleet):
     run("env", f"MAINPID={first.dataplane.process.pid}", *stop)
     first.dataplane.stop()
     second.wait_status(lambda status: status["players"] == 2)
+
+
+def test_a_drain_puts_off_the_stop_only_while_it_makes_progress(fleet, manager, monkeypatch):
+    monkeypatch.delenv("WATCHDOG_USEC")
+    node = fleet.add_node("socket")
+    fleet.create("m", ["ann"])
+    waiting_messages(manager)
+    stuck = fleet.cli("drain", "--wait", "--idle-timeout", 1, node=node, check=False)
+    assert stuck.returncode == 1 and "nothing has moved for 1 seconds" in stuck.stderr
+    assert waiting_messages(manager).count(b"EXTEND_TIMEOUT_USEC=31000000") == 1

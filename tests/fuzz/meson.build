@@ -18,6 +18,7 @@ fuzz_targets = {
   'client': [scripted_match],
   'messages': [whole_node],
   'framing': [dataplane],
+  'history': [whole_node],
   'host': [nic, scratch_folder, made_up_host],
   'redis': [whole_node],
   'replay': [control, replay_commands, scratch_folder],

@@ -1,18 +1,18 @@
 /*
- * Replay files, as the library, `tickrelay replay` and a resuming recorder read them. An input is
+ * Replay files, as the library, `tickrelay replay` and control read them. An input is
  * parts. Each becomes a block of its kind with a good checksum, but for the two kinds below.
  */
 #include <sodium.h>
 
 #include "cli/commands.h"
-#include "control/replay/replay_file.h"
+#include "control/replay/history_reader.h"
 #include "protocol/replay_reader.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/scratch.h"
 
 enum {
 	AS_IT_IS = 0,
-	TO_COMPRESS = 4, /* a RECORDS block, with plain records after its span */
+	TO_COMPRESS = 0x80, /* a RECORDS block, with plain records after its span */
 };
 
 enum { FILE_BYTES_MAX = 1 << 20 };
@@ -94,13 +94,28 @@ static void try_commands(char *path, bool complete)
 	REQUIRE(verified == exported && (complete || verified != EXIT_SUCCESS));
 }
 
-static void resume_recording(void)
+/* The file must play as before once it is resumed. Then it is read back, and merged with itself. */
+static void use_in_control(struct bytes contents, const char *path, unsigned frames)
 {
+	static struct codec *codec;
+	static uint8_t answer[HISTORY_READ_BYTES_MAX];
 	struct scratch_path root = scratch_path("");
-	struct store store = {.root = root.text};
-	struct replay_file file = {.prefix = {"match"}};
-	replay_file_resume(&file, &store);
-	store_release(&store, &file.prefix);
+	struct store store = {.root = root.text, .lock = PTHREAD_MUTEX_INITIALIZER};
+	codec = codec ?: codec_new();
+	struct replay_file file = {
+		&store, codec, {"match"}, .is_replay = true, .epoch = 2, .first_record = 3};
+	replay_file_resume(&file);
+	REQUIRE(play(path).frames == frames);
+	for (uint32_t i = 0; i < 6; i++) {
+		struct writer block = writer_of(answer, sizeof answer);
+		history_read(&file, &(struct ipc_history_read){.unit = i % 2, .position = i / 2},
+			     &block);
+	}
+	scratch_write("keep", contents); /* or the folder goes with the match's last file */
+	replay_file_add_fetched(&file, 0, contents);
+	replay_file_merge(&file, true);
+	play(path);
+	replay_file_close(&file, false);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -111,7 +126,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	REQUIRE((size_t)playback.good_bytes <= file.size);
 	try_commands(path.text, playback.complete);
-	resume_recording();
-	REQUIRE(play(path.text).frames == playback.frames);
+	use_in_control(file, path.text, playback.frames);
 	return 0;
 }

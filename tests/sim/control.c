@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "rooms/lifecycle/create.h"
+#include "tests/sim/disk.h"
 #include "tests/sim/fleet.h"
 
 struct writer control_begin(enum ipc_type type)
@@ -205,6 +206,11 @@ bool control_receive(struct node *node, struct bytes message)
 	if (world->control_away)
 		return false;
 
+	bool is_for_disk = header.type == IPC_BACKFILL || header.type == IPC_READ_HISTORY;
+	if (is_for_disk || header.type == IPC_RECORDS)
+		disk_take_message(node, header.type, body);
+	if (is_for_disk)
+		return true;
 	if (world->fleet && fleet_take_message(node, header.type, &body))
 		return true;
 	if (header.type == IPC_TAKEOVER_REQUEST)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "rooms/lifecycle/create.h"
+#include "tests/sim/disk.h"
 
 enum { STEP_US = 5 * US_PER_MS, LEASE_US = 1500 * US_PER_MS };
 
@@ -38,19 +39,21 @@ static enum engine_error send_room_node(struct node *node, enum ipc_type type, u
 	return control_send(node, &writer);
 }
 
-static enum engine_error send_command(struct node *node, enum ipc_type type, uint32_t record)
+static enum engine_error send_command(struct node *node, enum ipc_type type)
 {
-	struct room_command command = {.record = record};
+	struct room_command command = {0};
 	memcpy(command.instance, instance_of(node->world->fleet), INSTANCE_BYTES);
 	struct writer writer = control_begin(type);
 	write_bytes(&writer, &command, sizeof command);
 	return control_send(node, &writer);
 }
 
-static enum engine_error send_parcel(struct fleet *fleet, enum ipc_type type)
+static enum engine_error send_handover(struct fleet *fleet)
 {
-	struct writer writer = control_begin(type);
-	write_bytes(&writer, fleet->parcel, fleet->parcel_size);
+	memcpy(fleet->handover + offsetof(struct ipc_handover, epoch), &fleet->drain_epoch,
+	       sizeof fleet->drain_epoch);
+	struct writer writer = control_begin(IPC_ADOPT);
+	write_bytes(&writer, fleet->handover, fleet->handover_size);
 	return control_send(fleet->to, &writer);
 }
 
@@ -62,12 +65,10 @@ bool fleet_take_message(struct node *node, enum ipc_type type, struct reader *bo
 		read_into(body, &request, sizeof request);
 		agent_of(node)->asked = true;
 		agent_of(node)->asked_epoch = request.epoch;
-	} else if (type == IPC_HANDOVER || type == IPC_HISTORY) {
-		fleet->parcel_size = reader_left(body);
-		read_into(body, fleet->parcel, fleet->parcel_size);
-	} else if (type == IPC_RECORDS) {
-		return !fleet->reading_feed || node != fleet->match->owner;
-	} else {
+	} else if (type == IPC_HANDOVER) {
+		fleet->handover_size = reader_left(body);
+		read_into(body, fleet->handover, fleet->handover_size);
+	} else if (type != IPC_RECORDS) {
 		return type == IPC_ROOM && node != fleet->match->owner;
 	}
 	return true;
@@ -145,7 +146,7 @@ static void choose_standby(struct fleet *fleet)
 		if (fleet->world->now_us < agent_of(node)->lease_until_us) {
 			fleet->standby = node;
 			send_room_node(owner, IPC_STANDBY, 0, node, 0);
-			send_command(owner, IPC_DESCRIBE, 0);
+			send_command(owner, IPC_DESCRIBE);
 			return;
 		}
 	}
@@ -196,38 +197,22 @@ void fleet_drain(struct fleet *fleet, struct node *to)
 	fleet->drain_step = DRAIN_FREEZE;
 }
 
-static bool pass_history_on(struct fleet *fleet)
-{
-	struct ipc_history block;
-	if (send_command(fleet->from, IPC_FETCH_HISTORY, fleet->history_end))
-		return false;
-	memcpy(&block, fleet->parcel, sizeof block);
-	fleet->history_end = block.first_record;
-	send_parcel(fleet, IPC_HISTORY);
-	return fleet->parcel_size > sizeof block;
-}
-
 static bool take_drain_step(struct fleet *fleet)
 {
 	switch (fleet->drain_step++) {
 	case DRAIN_FREEZE:
-		return !send_command(fleet->from, IPC_FREEZE, 0);
+		return !send_command(fleet->from, IPC_FREEZE);
 	case DRAIN_ADOPT:
-		memcpy(fleet->parcel + offsetof(struct ipc_handover, epoch), &fleet->drain_epoch,
-		       sizeof fleet->drain_epoch);
-		return !send_parcel(fleet, IPC_ADOPT);
+		return !send_handover(fleet);
 	case DRAIN_COMMIT:
 		if (fleet->epoch + 1 != fleet->drain_epoch)
 			return false;
 		name_owner(fleet, fleet->to, fleet->drain_epoch);
 		fleet->drains++;
 		return true;
-	case DRAIN_MOVED:
-		fleet->history_end = UINT32_MAX;
-		return !send_room_node(fleet->from, IPC_MOVED, fleet->drain_epoch, fleet->to, 0);
 	default:
-		fleet->drain_step = DRAIN_HISTORY;
-		return pass_history_on(fleet);
+		send_room_node(fleet->from, IPC_MOVED, fleet->drain_epoch, fleet->to, 0);
+		return false;
 	}
 }
 
@@ -239,11 +224,11 @@ static void run_drain(struct fleet *fleet)
 		return;
 	fleet->drain_step = DRAIN_IDLE;
 	if (fleet->match->owner == fleet->from)
-		send_command(fleet->from, IPC_THAW, 0);
+		send_command(fleet->from, IPC_THAW);
 	const struct room *copy = room_on(fleet->to);
 	if (fleet->match->owner != fleet->to && copy && copy->freeze) {
 		send_room_node(fleet->to, IPC_MOVED, fleet->drain_epoch + 1, NULL, 0);
-		send_command(fleet->to, IPC_RELEASE, 0);
+		send_command(fleet->to, IPC_RELEASE);
 	}
 }
 
@@ -282,13 +267,17 @@ struct fleet *fleet_start(struct match *match, unsigned node_count)
 	return fleet;
 }
 
+bool fleet_serves_files(const struct fleet *fleet, const struct node *node)
+{
+	return reaches_redis(node) && fleet->world->now_us >= agent_of(node)->probe_cut_until_us;
+}
+
 bool fleet_read_replay(struct fleet *fleet)
 {
 	struct match *match = fleet->match;
-	if (match_room(match)->log.oldest_record)
+	if (!disk_is_whole(match))
 		return false;
-	fleet->reading_feed = true;
-	match_command(match, IPC_STREAM_REPLAY, 0);
-	RUN_UNTIL(fleet->world, match->next_record == match->description.records, SECONDS(5));
+	disk_play(match);
+	CHECK(fleet->world, match->next_record == match->description.records);
 	return true;
 }

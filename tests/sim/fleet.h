@@ -18,14 +18,13 @@ struct agent {
 	struct takeover_policy policy;
 };
 
-enum drain_step { DRAIN_IDLE, DRAIN_FREEZE, DRAIN_ADOPT, DRAIN_COMMIT, DRAIN_MOVED, DRAIN_HISTORY };
+enum drain_step { DRAIN_IDLE, DRAIN_FREEZE, DRAIN_ADOPT, DRAIN_COMMIT, DRAIN_MOVED };
 
 struct fleet {
 	struct world *world;
 	struct match *match;
 	uint64_t step_at_us;
 	struct agent agents[WORLD_NODES_MAX];
-	bool reading_feed;
 
 	/* What Redis says of the room; its owner is the match's. */
 	uint32_t epoch;
@@ -36,9 +35,9 @@ struct fleet {
 	enum drain_step drain_step;
 	struct node *from, *to;
 	uint64_t from_boot, to_boot;
-	uint32_t drain_epoch, history_end;
-	size_t parcel_size;
-	uint8_t parcel[IPC_BYTES_MAX];
+	uint32_t drain_epoch;
+	size_t handover_size;
+	uint8_t handover[IPC_BYTES_MAX];
 };
 
 /* Boots the other nodes and gives the match a standby. */
@@ -50,7 +49,10 @@ void fleet_drain(struct fleet *fleet, struct node *to);
 /* Whether the room is alive on the node that Redis names, and not on its way to another. */
 bool fleet_is_steady(const struct fleet *fleet);
 
-/* Plays the closed room's whole feed into the match's ledger. False if its start is missing. */
+/* Whether other nodes can fetch what is on its disk. */
+bool fleet_serves_files(const struct fleet *fleet, const struct node *node);
+
+/* Plays the closed room's whole replay into the match's ledger. False if its start is missing. */
 bool fleet_read_replay(struct fleet *fleet);
 
 uint64_t fleet_deadline(const struct fleet *fleet);

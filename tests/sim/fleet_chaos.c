@@ -57,7 +57,7 @@ static struct room_settings pick_settings(struct world *world)
 	settings.spectator_delay_ms = PICK(world, 0, 1000);
 	settings.snapshot_kb = PICK(world, 0, 0, 4);
 	settings.snapshot_interval_ms = 3000;
-	settings.history_kb = 16384;
+	settings.history_kb = PICK(world, 32, 32, 4096); /* so that most logs outgrow memory */
 	settings.empty_timeout_ms = 600000;
 	settings.away_after_ms = PICK(world, 2000, 5000);
 	return settings;

@@ -67,7 +67,8 @@ static void check_input(struct match *match, const struct entry *entry, uint32_t
 		CHECK(world, distance16(frame + 1, head.for_frame) >= 0);
 	session->dropped = head.count - session->logged;
 	session->logged++;
-	session->delay_us += frame_at(match, frame)->sealed_us - head.sent_us;
+	/* A large frame's first records are streamed while it is being sealed. */
+	session->delay_us += (frame_at(match, frame)->sealed_us ?: world->now_us) - head.sent_us;
 }
 
 static void check_entries(struct match *match, struct bytes entries, uint32_t frame)

@@ -1,6 +1,6 @@
 simulator = declare_dependency(
   link_with: static_library('simulator',
-                            files('control.c', 'fleet.c', 'log_check.c', 'network.c', 'player.c',
+                            files('control.c', 'disk.c', 'fleet.c', 'log_check.c', 'network.c', 'player.c',
                                   'faults.c', 'world.c', '../../control/fleet/takeover_policy.c'),
                             dependencies: [checked_rooms, client]),
   dependencies: [checked_rooms, client])
@@ -16,7 +16,7 @@ foreach name : ['chaos', 'fleet_chaos']
        suite: 'sim', timeout: 240)
 endforeach
 
-foreach name : ['holds', 'migration', 'overload', 'reflection', 'rejoin', 'results', 'rooms',
+foreach name : ['history', 'holds', 'migration', 'overload', 'reflection', 'rejoin', 'results', 'rooms',
                 'start', 'timing', 'trust', 'versions', 'takeover']
   test(name,
        executable('test_' + name, 'test_' + name + '.c', dependencies: scenario,

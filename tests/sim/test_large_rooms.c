@@ -146,7 +146,7 @@ static void newcomers_learn_the_seats_after_thousands_have_come_and_gone(void **
 	settings.encrypt = 1;
 	struct match *match = run_zone(world, settings, 4)->match;
 	const struct engine *engine = match->owner->engine;
-	uint32_t scratch = engine->free_scratch.free, pages = engine->free_pages.free;
+	uint32_t scratch = engine->free_scratch.free, pages = engine->history.extents.free;
 
 	struct player *newcomers[8];
 	for (unsigned i = 0; i < 8; i++) {
@@ -161,7 +161,7 @@ static void newcomers_learn_the_seats_after_thousands_have_come_and_gone(void **
 	}
 	world_run(world, SECONDS(5));
 	assert_null(match_room(match)->roster_snapshot);
-	assert_int_equal(engine->free_pages.free, pages);
+	assert_int_equal(engine->history.extents.free, pages);
 	/* The roster may have outgrown its place, once or twice. */
 	assert_in_range(scratch - engine->free_scratch.free, 0, 4);
 }
@@ -372,9 +372,9 @@ static void a_handover_never_reaches_players(void **state)
 
 	/* First a drain that fails, then one that succeeds. */
 	assert_int_equal(match_command(fleet->match, IPC_FREEZE, 0), ENGINE_OK);
-	struct reader parcel = reader_of(fleet->parcel, fleet->parcel_size);
-	read_bytes(&parcel, sizeof(struct ipc_handover));
-	unsigned kinds = kinds_in(world, read_bytes(&parcel, read_u32(&parcel)));
+	struct reader handover = reader_of(fleet->handover, fleet->handover_size);
+	read_bytes(&handover, sizeof(struct ipc_handover));
+	unsigned kinds = kinds_in(world, read_bytes(&handover, read_u32(&handover)));
 	assert_true(kinds & 1 << CHECKPOINT_ENTITY && kinds >> CHECKPOINT_MESSAGES);
 	assert_int_equal(match_command(fleet->match, IPC_KICK, 1), ENGINE_MOVING);
 	world_run(world, SECONDS(3));

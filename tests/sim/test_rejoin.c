@@ -165,7 +165,6 @@ static void twenty_minutes_are_caught_up_at_the_speed_of_the_link(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = room_settings_default();
-	settings.history_kb = 4352;
 	struct match *match = scenario_match(world, &settings, 10, &REFERENCE_BEHAVIOUR);
 	world_run(world, SECONDS(20 * 60));
 	uint64_t longest_us;
@@ -209,11 +208,12 @@ static void a_drop_in_room_runs_on_in_a_small_history(void **state)
 	assert_int_equal(world->counters.history_kb_free, free_kb);
 }
 
-static void without_snapshots_a_room_plays_on_and_refuses_what_is_gone(void **state)
+static void with_a_full_disk_a_room_plays_on_and_refuses_what_is_gone(void **state)
 {
 	struct world *world = *state;
 	struct room_settings settings = drop_in_settings();
 	settings.snapshot_kb = 0;
+	world->disk_is_full = true;
 	struct match *match = scenario_match(world, &settings, 4, &REFERENCE_BEHAVIOUR);
 	world_run(world, SECONDS(60));
 	struct player *late =
@@ -301,7 +301,7 @@ int main(void)
 		SCENARIO(a_client_keeps_to_the_address_that_answered),
 		SCENARIO(twenty_minutes_are_caught_up_at_the_speed_of_the_link),
 		SCENARIO(a_drop_in_room_runs_on_in_a_small_history),
-		SCENARIO(without_snapshots_a_room_plays_on_and_refuses_what_is_gone),
+		SCENARIO(with_a_full_disk_a_room_plays_on_and_refuses_what_is_gone),
 		SCENARIO(the_largest_snapshot_goes_up_and_down_lossy_encrypted_links),
 		SCENARIO(spectators_are_kept_behind_by_every_route),
 	};

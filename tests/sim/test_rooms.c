@@ -102,9 +102,12 @@ static void a_room_that_nobody_joins_gives_everything_back(void **state)
 static void a_full_node_refuses_a_room_and_changes_nothing(void **state)
 {
 	struct world *world = *state;
+	world->history_mb = 4;
+	node_crash(&world->nodes[0]);
+	node_boot(&world->nodes[0]);
 	struct core_counters before = world->counters;
 	struct room_settings settings = room_settings_default();
-	settings.history_kb = 1048576;
+	settings.snapshot_kb = SNAPSHOT_BYTES_MAX / 1024;
 	assert_null(match_create(world, &settings, 2, 0));
 	assert_int_equal(world->last_error, ENGINE_NO_HISTORY_LEFT);
 	settings = room_settings_default();

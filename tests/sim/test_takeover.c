@@ -5,6 +5,7 @@
 #include "rooms/room/engine_state.h"
 #include "rooms/room/results.h"
 #include "rooms/room/room.h"
+#include "tests/sim/disk.h"
 #include "tests/sim/scenario.h"
 
 /* The linker sends every call here, so that work can be counted instead of timed. */
@@ -352,7 +353,7 @@ static void scribbled_history_is_refused_and_a_delayed_spectator_stays_behind(vo
 			    world->players[5]->next_frame);
 	}
 	assert_in_range(world->counters.evidence_rejected, 5, 10);
-	assert_int_equal(match_room(fleet->match)->log.oldest_record, 0);
+	assert_true(disk_is_whole(fleet->match));
 	assert_int_equal(player_info(spectator).epoch, 2);
 	assert_int_equal(world->counters.forks, 0);
 }

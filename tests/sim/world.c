@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "protocol/numbers.h"
+#include "tests/sim/disk.h"
 #include "tests/sim/fleet.h"
 
 void world_fail(const struct world *world, const char *file, int line, const char *what)
@@ -140,6 +141,7 @@ struct world *world_new(uint64_t seed)
 {
 	struct world *world = calloc(1, sizeof *world);
 	world->seed = world->random = seed;
+	world->disk = disk_new(world);
 	world->grain_us = 1;
 	world->max_seats = 512;
 	world->history_mb = 64;
@@ -168,6 +170,7 @@ void world_free(struct world *world)
 	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
 		node_crash(&world->nodes[i]);
 	free(world->fleet);
+	disk_free(world->disk);
 	CHECK(world, world->chunks_out == 0);
 	CHECK(world, world->counters.players == 0 && world->counters.rooms == 0);
 	for (unsigned i = 0; i < world->player_count; i++)
@@ -231,7 +234,8 @@ static void run_nodes(struct world *world)
 
 static uint64_t next_moment(const struct world *world)
 {
-	uint64_t nodes_us = NEVER, players_us = world->fleet ? fleet_deadline(world->fleet) : NEVER;
+	uint64_t nodes_us = disk_deadline(world->disk),
+		 players_us = world->fleet ? fleet_deadline(world->fleet) : NEVER;
 	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
 		if (world->nodes[i].engine)
 			nodes_us = min(nodes_us, engine_deadline(world->nodes[i].engine));
@@ -253,8 +257,10 @@ void world_run(struct world *world, uint64_t duration_us)
 		turns_without_time = next_us == world->now_us ? turns_without_time + 1 : 0;
 		CHECK(world, turns_without_time < 1000);
 		world->now_us = next_us;
-		if (world->now_us >= world->starved_until_us)
+		if (world->now_us >= world->starved_until_us) {
+			disk_step(world->disk);
 			run_nodes(world);
+		}
 		if (world->fleet && world->now_us >= fleet_deadline(world->fleet))
 			fleet_step(world->fleet);
 		for (unsigned i = 0; i < world->player_count; i++)

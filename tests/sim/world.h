@@ -141,11 +141,12 @@ struct world {
 	uint32_t max_seats, history_mb;     /* of each node that boots */
 	struct node nodes[WORLD_NODES_MAX]; /* only the first is up at the start */
 	struct fleet *fleet;                /* plays every node's control, if there are several */
-	struct core_counters counters;      /* of all nodes together */
+	struct disk *disk;
+	struct core_counters counters; /* of all nodes together */
 	struct fleet_keys keys;
 	unsigned chunks_out;
 	double chunk_shortage; /* the chance that none is free */
-	bool control_away;
+	bool control_away, disk_is_full;
 	size_t control_backlog;    /* as the engine is told it */
 	uint64_t starved_until_us; /* the relay gets no CPU, and its packets wait */
 	enum engine_error last_error;

@@ -1,6 +1,5 @@
 -- Takes a batch of messages, each with the key of a node's stream. Those for one node share an entry.
--- Gives each the number of entries that its node has yet to read.
-local entries, unread, results = {}, {}, {}
+local entries = {}
 
 for i, message in ipairs(column(0, 1)) do
   local stream = KEYS[OWN_KEYS + i - 1]
@@ -10,9 +9,5 @@ end
 for stream, entry in pairs(entries) do
   call_with_all('XADD', stream, entry)
   keep(stream)
-  unread[stream] = as_text(redis.call('XLEN', stream))
 end
-for i = OWN_KEYS, #KEYS - 1 do
-  append(results, unread[KEYS[i]])
-end
-return results
+return {}

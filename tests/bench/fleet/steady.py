@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 from figures import Figure
+from harness import usage
 
 CONTROL_US_MAX = 20
 WRITER_THREADS_MIN = 2
@@ -44,10 +45,15 @@ def check_workload(fleet, seconds):
     assert replays["stored_bytes"], "no replay was written"
 
 
+def stored_bytes(fleet):
+    return fleet.owner.status()["replays"]["stored_bytes"]
+
+
 def measure(fleet):
     owner, age_s = fleet.owner, WARM_AGE_S
     owner.age(age_s)
     fleet.wait_until_quiet(fleet.redis_server)
+    stored_before = stored_bytes(fleet)
     before, began = thread_cpu_us(owner.control), time.monotonic()
     for next_age_s in MEMORY_AGES_S:
         owner.age(next_age_s - age_s)
@@ -59,6 +65,13 @@ def measure(fleet):
     speed = played_s / (time.monotonic() - began)
     check_workload(fleet, age_s)
     yield from control_figures(before, after, fleet.rooms * played_s, speed)
+    yield Figure("Replay bytes for a room-second",
+                 (stored_bytes(fleet) - stored_before) / (fleet.rooms * played_s))
+    yield Figure("Control's memory for a room",
+                 usage.memory_kb(owner.control, "RssAnon") / fleet.rooms, "KB")
+    yield Figure("Redis's memory for a room",
+                 fleet.redis.info("memory")["used_memory"] / 1024 / fleet.rooms, "KB",
+                 note="with the events and replies of the last minutes")
 
 
 def skip(fleet):

@@ -16,7 +16,8 @@ VARYING = {"boot", "bytes", "created_unix_ms", "frame", "frames", "history_kb_fr
            "path", "players", "scratch_kb_free", "seats", "ticket", "tickets", "unix_ms", "version"}
 
 # What CHANGELOG.md changes on purpose: a path's end, with its old and new values.
-CHANGED = [("/settings/encrypt", False, True), ("/replays/max_age_days", "30", "0")]
+CHANGED = [("/settings/encrypt", False, True), ("/replays/max_age_days", "30", "0"),
+           ("/dataplane/history_mb", "16384", "2048")]
 
 COMMITS = {"0.1": "a251c59"}
 

@@ -62,7 +62,7 @@ class Node:
                      "secret_file": self.fleet.key_file},
             "dataplane": {**self._port, "cores": ",".join(map(str, cpus)),
                           "udp_port": self.udp_ports[0], "hugepages": "no", "idle_sleep": "yes",
-                          "max_rooms": 256, "max_players": 4096, "history_mb": 2048},
+                          "max_rooms": 256, "max_players": 4096, "history_mb": 256},
             "redis": {"url": self.fleet.redis_url, "fleet": self.fleet.name},
             "status": {"listen": f"127.0.0.1:{self.status_port}"},
         }

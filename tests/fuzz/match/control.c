@@ -5,19 +5,11 @@
 
 enum { FORWARD_BYTES_MAX = 4 * 1024 * 1024 };
 
-/* The body of the last HANDOVER or HISTORY. */
+/* The body of the last HANDOVER. */
 static uint8_t reassembly[FORWARD_BYTES_MAX];
-static size_t parcel_size;
+static size_t handover_size;
 
 static enum engine_error last_error;
-
-static void check_records(struct reader *body)
-{
-	read_bytes(body, sizeof(struct ipc_records));
-	for (struct record record; record_read(body, &record);)
-		continue;
-	REQUIRE(!body->failed);
-}
 
 bool control_receive(void *context, struct bytes head, struct bytes tail)
 {
@@ -36,11 +28,13 @@ bool control_receive(void *context, struct bytes head, struct bytes tail)
 		read_into(&body, &request, sizeof request);
 		node->takeover_requested |= !memcmp(request.instance, INSTANCE, INSTANCE_BYTES);
 		node->takeover_epoch = request.epoch;
-	} else if (header.type == IPC_HANDOVER || header.type == IPC_HISTORY) {
-		parcel_size = reader_left(&body);
-		read_into(&body, reassembly, parcel_size);
-	} else if (header.type == IPC_RECORDS) {
-		check_records(&body);
+	} else if (header.type == IPC_HANDOVER) {
+		handover_size = reader_left(&body);
+		read_into(&body, reassembly, handover_size);
+	} else if (header.type == IPC_RECORDS || header.type == IPC_BACKFILL ||
+		   header.type == IPC_READ_HISTORY) {
+		if (node == node->match->owner)
+			disk_take_message(header.type, body);
 	} else if (header.type == IPC_ERROR) {
 		last_error = read_u32(&body);
 	}
@@ -146,6 +140,7 @@ void control_create_room(struct match *match)
 		write_bytes(&tail, &seat, sizeof seat);
 		match->players[i].seat = i == SPECTATOR ? i + request.settings.spare_seats : i;
 	}
+	disk_clear();
 	REQUIRE(!tell(match->owner, IPC_CREATE, reassembly, sizeof request + writer_size(&tail)));
 }
 
@@ -161,6 +156,9 @@ void control_poll(struct node *node)
 	if (match->options & WITH_STANDBY && room && room->state < ROOM_CLOSING &&
 	    !room->has_standby)
 		tell_room_node(node, IPC_STANDBY, other_than(node), 0);
+	struct bytes answer;
+	for (enum ipc_type type; node == match->owner && (type = disk_next_answer(&answer));)
+		tell(node, type, answer.data, answer.size);
 	if (take_flag(&node->takeover_requested))
 		tell_room_node(node, IPC_TAKEOVER_DECISION, match->owner,
 			       node != match->owner   ? TAKEOVER_REDIRECT
@@ -173,17 +171,7 @@ void control_fail_over(struct match *match)
 	match->disturbed = match->may_fork = true;
 	match->owner = other_than(match->owner);
 	match->epoch++;
-}
-
-static void pass_history(struct node *from, struct node *to)
-{
-	struct ipc_history block = {.first_record = UINT32_MAX};
-	while (!tell_command(from, IPC_FETCH_HISTORY,
-			     (struct room_command){.record = block.first_record}) &&
-	       parcel_size > sizeof block) {
-		memcpy(&block, reassembly, sizeof block);
-		tell(to, IPC_HISTORY, reassembly, parcel_size);
-	}
+	disk_clear();
 }
 
 /* Whatever players have made of a room, the next node must be able to take it. */
@@ -198,8 +186,9 @@ void control_drain(struct match *match, bool passes_history)
 	match->owner = to;
 	memcpy(reassembly + offsetof(struct ipc_handover, epoch), &match->epoch,
 	       sizeof match->epoch);
-	REQUIRE(!tell(to, IPC_ADOPT, reassembly, parcel_size));
+	REQUIRE(!tell(to, IPC_ADOPT, reassembly, handover_size));
 	tell_room_node(from, IPC_MOVED, to, 0);
-	if (passes_history)
-		pass_history(from, to);
+	if (!passes_history)
+		disk_clear();
+	tell_command(to, IPC_START_BACKFILL, (struct room_command){0});
 }

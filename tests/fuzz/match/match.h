@@ -106,6 +106,10 @@ void node_advance(struct node *node);
 
 /* control.c */
 void control_create_room(struct match *match);
+void disk_clear(void);
+void disk_take_message(enum ipc_type type, struct reader body);
+/* 0 if there is none. */
+enum ipc_type disk_next_answer(struct bytes *body);
 bool control_receive(void *node, struct bytes head, struct bytes tail);
 void control_poll(struct node *node);
 void control_command(struct node *node, enum ipc_type type, uint16_t seat);

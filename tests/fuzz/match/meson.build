@@ -8,7 +8,7 @@ endforeach
 scripted_match = declare_dependency(
   link_whole: static_library(
     'scripted_match',
-    files('control.c', 'forger.c', 'game.c', 'match.c', 'mutator.c', 'node.c', 'player.c',
+    files('control.c', 'disk.c', 'forger.c', 'game.c', 'match.c', 'mutator.c', 'node.c', 'player.c',
           'pools.c', 'script.c', 'seals.c', 'spares.c', 'verbs.c'),
     # Coverage of the harness would only distract the fuzzer, and slow it.
     c_args: get_option('fuzz') ? ['-fno-sanitize=fuzzer-no-link'] : [],

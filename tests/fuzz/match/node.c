@@ -87,7 +87,7 @@ void node_stop(struct node *node)
 	takeover_release_all(engine);
 
 	REQUIRE(engine->free_scratch.free == engine->free_scratch.count);
-	REQUIRE(engine->free_pages.free == engine->free_pages.count);
+	REQUIRE(engine->history.extents.free == engine->history.extents.count);
 	REQUIRE(engine->free_seats.free == engine->free_seats.count);
 	REQUIRE(engine->cells.returned_count == engine->cells.untouched);
 	REQUIRE(!node->chunks_out && !node->counters.players && !node->counters.rooms);

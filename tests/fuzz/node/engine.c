@@ -29,7 +29,7 @@ static void stop(void)
 	takeover_release_all(engine);
 	REQUIRE(!hosted_counters.rooms && !hosted_counters.players);
 	REQUIRE(engine->free_seats.free == engine->free_seats.count);
-	REQUIRE(engine->free_pages.free == engine->free_pages.count);
+	REQUIRE(engine->history.extents.free == engine->history.extents.count);
 	REQUIRE(engine->free_scratch.free == engine->free_scratch.count);
 	engine_free(engine);
 }

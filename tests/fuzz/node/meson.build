@@ -1,6 +1,7 @@
 node_wraps = []
 foreach function : ['connector_start', 'disk_submit', 'evutil_parse_sockaddr_port', 'job_free',
-                    'job_new', 'log_info', 'log_warning', 'probes_find_dead', 'randombytes_buf']
+                    'job_new', 'log_info', 'log_warning', 'peer_tls_connect', 'probes_find_dead',
+                    'randombytes_buf']
   node_wraps += '-Wl,--wrap=' + function
 endforeach
 

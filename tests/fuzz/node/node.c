@@ -13,6 +13,7 @@
 enum { STEP_MS = STATS_INTERVAL_MS, RESTART_EVERY_MS = 3000, SETTLE_MS_MAX = 30000 };
 
 struct node fuzzed_node;
+struct bufferevent *node_peer;
 bool node_clock_creeps;
 
 static uint64_t now_us = 1000ULL * US_PER_S;
@@ -40,6 +41,7 @@ bool __wrap_probes_find_dead(struct probes *, const struct location *, bool leas
 __typeof__(evutil_parse_sockaddr_port) __wrap_evutil_parse_sockaddr_port,
 	__real_evutil_parse_sockaddr_port;
 void __wrap_disk_submit(struct disk *disk, struct disk_task *task);
+__typeof__(peer_tls_connect) __wrap_peer_tls_connect;
 __attribute__((format(printf, 1, 2))) void __wrap_log_info(const char *format, ...);
 
 /* So that an input can name its rooms: the first has an instance of 01s, the next of 03s. */
@@ -54,6 +56,18 @@ bool __wrap_probes_find_dead(struct probes *probes, const struct location *core,
 {
 	(void)probes, (void)core, (void)asked_ms;
 	return !lease_held;
+}
+
+/* So would a real connection. */
+struct bufferevent *__wrap_peer_tls_connect(struct peer_tls *tls, const struct address *address)
+{
+	struct bufferevent *pair[2];
+	(void)tls, (void)address;
+	REQUIRE(bufferevent_pair_new(fuzzed_node.loop, 0, pair) == 0);
+	if (node_peer)
+		bufferevent_free(node_peer);
+	node_peer = pair[1];
+	return pair[0];
 }
 
 /* The first address is the HTTP server's. It listens in the scratch folder, and on no port. */

@@ -14,6 +14,9 @@
 
 extern struct node fuzzed_node;
 
+/* The far end of control's newest connection to another node, or NULL. */
+extern struct bufferevent *node_peer;
+
 /* Around each input. Control lives on, as it does through restarts of the dataplane. */
 void node_begin(void);
 void node_end(void);

@@ -145,6 +145,13 @@ void connection_open(struct redis_connection *connection)
 	connection->open = true;
 }
 
+/* So that control opens no port. */
+bool connection_local_address(const struct redis_connection *connection, struct address *address)
+{
+	(void)connection, (void)address;
+	return false;
+}
+
 void connection_close(struct redis_connection *connection)
 {
 	struct call read = blocked_read;

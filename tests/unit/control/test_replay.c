@@ -4,7 +4,7 @@
 
 #include "client/c/include/tickrelay.h"
 #include "control/base/memory.h"
-#include "control/replay/replay_file.h"
+#include "control/replay/history_reader.h"
 #include "protocol/keys.h"
 #include "protocol/record.h"
 
@@ -24,13 +24,24 @@ static struct store store;
 static struct replay_file file;
 static struct path path;
 
+static struct codec *codec;
+
+static struct replay_file file_of_run(uint32_t epoch, uint32_t first_record)
+{
+	struct replay_file made = {&store, codec, .is_replay = true, .epoch = epoch,
+				   .first_record = first_record};
+	replay_file_identify(&made, &IDENTITY, 15);
+	return made;
+}
+
 static int set_up(void **state)
 {
 	(void)state;
 	format_into(folder, sizeof folder, "/tmp/tickrelay-[replay]-XXXXXX");
-	store = (struct store){.root = mkdtemp(folder), .zstd = ZSTD_createCCtx()};
-	replay_file_init(&file, &IDENTITY, 15);
-	path = store_path(&store, &file.prefix, REPLAY_SUFFIX);
+	store = (struct store){.root = mkdtemp(folder), .lock = PTHREAD_MUTEX_INITIALIZER};
+	codec = codec_new();
+	file = file_of_run(1, 0);
+	path = replay_file_path(&file);
 	return store.root ? 0 : -1;
 }
 
@@ -38,41 +49,53 @@ static int set_up(void **state)
 static int tear_down(void **state)
 {
 	(void)state;
-	store_release(&store, &file.prefix);
+	replay_file_close(&file, false);
 	store.max_bytes = 1;
 	store_sweep(&store, 0);
-	ZSTD_freeCCtx(store.zstd);
+	codec_free(codec);
 	return rmdir(folder);
 }
 
-/* Every third record is encrypted, each under a key of its own. */
+/* The key changes every third record. From `fork` on, the records are another branch's. */
+static struct history_block block_on_branch(uint32_t first, uint32_t end, uint32_t fork)
+{
+	static uint8_t buffer[2 * 1024 * 1024], anchor[DIGEST_BYTES];
+	struct writer writer = writer_of(buffer, sizeof buffer);
+	memset(anchor, 0, sizeof anchor);
+	for (uint32_t number = 0; number < end; number++) {
+		uint8_t *record = writer.at, head[RECORD_HEAD_BYTES], entries[ENTRIES_BYTES],
+			key[KEY_BYTES];
+		size_t size = sizeof head + RECORD_LABEL_BYTES + sizeof entries;
+		record_write_head(head, size,
+				  (number % 2 ? RECORD_ENDS_FRAME : 0) | RECORD_ENCRYPTED,
+				  number / 2);
+		memset(entries, (int)(number + (number >= fork)), sizeof entries);
+		record_key_derive(key, IDENTITY.secret, number / 3);
+		cipher_apply(entries, sizeof entries, key, number);
+		write_bytes(&writer, head, sizeof head);
+		write_u32(&writer, number / 3);
+		write_bytes(&writer, entries, sizeof entries);
+		if (number < first) {
+			record_chain(anchor, anchor, (struct bytes){record, size});
+			writer.at = record;
+		}
+	}
+	return (struct history_block){first, anchor, writer_bytes(&writer)};
+}
+
+static struct history_block block_of(uint32_t first, uint32_t end)
+{
+	return block_on_branch(first, end, UINT32_MAX);
+}
+
 static int append(uint32_t first, uint32_t end)
 {
-	static uint8_t buffer[256 * 1024];
-	struct writer writer = writer_of(buffer, sizeof buffer);
-
-	for (uint32_t number = first; number < end; number++) {
-		uint8_t head[RECORD_HEAD_BYTES], entries[ENTRIES_BYTES], key[KEY_BYTES];
-		bool encrypted = number % 3 == 0;
-		record_write_head(
-			head, sizeof head + sizeof entries + (encrypted ? RECORD_LABEL_BYTES : 0),
-			(number % 2 ? RECORD_ENDS_FRAME : 0) | (encrypted ? RECORD_ENCRYPTED : 0),
-			number / 2);
-		write_bytes(&writer, head, sizeof head);
-		memset(entries, (int)number, sizeof entries);
-		if (encrypted) {
-			write_u32(&writer, number);
-			record_key_derive(key, IDENTITY.secret, number);
-			cipher_apply(entries, sizeof entries, key, number);
-		}
-		write_bytes(&writer, entries, sizeof entries);
-	}
-	return replay_file_append(&file, &store, first, writer_bytes(&writer));
+	return replay_file_append(&file, block_of(first, end));
 }
 
 static void end_at(uint32_t frames)
 {
-	assert_int_equal(replay_file_end(&file, &store, &(struct replay_end){.frames = frames}), 0);
+	assert_int_equal(replay_file_end(&file, &(struct replay_end){.frames = frames}), 0);
 }
 
 struct playback {
@@ -111,7 +134,7 @@ static void overlapping_feeds_come_back_once_decrypted_and_compressed(void **sta
 	end_at(150);
 	assert_int_equal(play().frames, 150);
 	assert_true(play().info.complete);
-	assert_true(file.size < 300 * ENTRIES_BYTES / 10);
+	assert_true(file.state.size < 300 * ENTRIES_BYTES / 10);
 }
 
 static void a_gap_yields_no_part_of_a_frame(void **state)
@@ -141,7 +164,7 @@ static void a_change_of_any_byte_is_noticed(void **state)
 	(void)state;
 	append(0, 4);
 	end_at(2);
-	for (long offset = 0; offset < (long)file.size; offset++) {
+	for (long offset = 0; offset < (long)file.state.size; offset++) {
 		flip(offset, 1);
 		struct playback playback = play();
 		assert_true(playback.status != TICKRELAY_OK || playback.info.damaged);
@@ -156,15 +179,16 @@ static void a_file_cut_anywhere_is_read_to_its_last_block_and_continued(void **s
 {
 	(void)state;
 	append(0, 4);
-	uint64_t first_block_end = file.size;
+	uint64_t first_block_end = file.state.size;
 	append(4, 8);
-	for (uint64_t size = file.size; size-- > 0;) {
+	for (uint64_t size = file.state.size; size-- > 0;) {
 		assert_int_equal(truncate(path.text, (off_t)size), 0);
 		assert_int_equal(play().frames, size >= first_block_end ? 2 : 0);
 
-		replay_file_init(&file, &IDENTITY, 15);
-		assert_int_equal(replay_file_resume(&file, &store), 0);
-		assert_int_equal(file.progress.next_record, size >= first_block_end ? 4 : 0);
+		if (size % 2) /* else it has a bookmark that the file no longer reaches */
+			file = file_of_run(1, 0);
+		assert_int_equal(replay_file_resume(&file), 0);
+		assert_int_equal(file.state.progress.next_record, size >= first_block_end ? 4 : 0);
 		append(0, 4);
 		append(4, 8);
 		assert_int_equal(play().frames, 4);
@@ -179,10 +203,118 @@ static void a_file_deleted_in_mid_match_is_written_again(void **state)
 	assert_int_equal(store_sweep(&store, 0).for_space.files, 0);
 	unlink(path.text);
 	assert_int_not_equal(append(4, 8), 0);
-	assert_int_equal(replay_file_resume(&file, &store), 0);
+	assert_int_equal(replay_file_resume(&file), 0);
 	append(0, 8);
 	end_at(4);
 	assert_true(play().info.complete);
+}
+
+/* The record that the answer ends before, or 0. It must be what players were sent. */
+static uint32_t read_back(enum history_unit unit, uint32_t position)
+{
+	static uint8_t buffer[HISTORY_READ_BYTES_MAX];
+	struct writer writer = writer_of(buffer, sizeof buffer);
+	struct history_block block;
+	history_read(&file, &(struct ipc_history_read){.unit = unit, .position = position},
+		     &writer);
+	struct reader reader = reader_of(buffer, writer_size(&writer));
+	if (!history_block_read(&block, &reader))
+		return 0;
+	uint32_t end = replay_span_of(block.first_record, block.records).next_record;
+	uint32_t record = unit == HISTORY_BY_FRAME ? 2 * position : position;
+	struct history_block sent = block_of(block.first_record, end);
+	assert_in_range(record, block.first_record, end - (unit == HISTORY_BY_RECORD));
+	assert_memory_equal(block.anchor, sent.anchor, DIGEST_BYTES);
+	assert_int_equal(block.records.size, sent.records.size);
+	assert_memory_equal(block.records.data, sent.records.data, sent.records.size);
+	return end;
+}
+
+static void records_are_read_back_as_they_were_sent_with_or_without_a_replay(void **state)
+{
+	(void)state;
+	for (unsigned is_replay = 0; is_replay < 2; is_replay++) {
+		replay_file_close(&file, false);
+		file = file_of_run(1, 0);
+		file.is_replay = is_replay;
+		file.size_max = UINT64_MAX;
+		append(0, 7);
+		assert_int_equal(read_back(HISTORY_BY_FRAME, 0), 7);
+		append(4, 1200);
+		for (uint32_t record = 0; record < 1200; record += 97)
+			assert_true(read_back(HISTORY_BY_RECORD, record) &&
+				    read_back(HISTORY_BY_FRAME, record / 2));
+		assert_false(read_back(HISTORY_BY_RECORD, 1200));
+		/* Stored encrypted, it does not compress. */
+		assert_int_equal(file.state.size > 1200 * ENTRIES_BYTES, !is_replay);
+		append(1301, 1310);
+		assert_false(read_back(HISTORY_BY_FRAME, 0) || read_back(HISTORY_BY_FRAME, 650));
+		assert_true(read_back(HISTORY_BY_FRAME, 651));
+	}
+}
+
+static void a_history_file_starts_afresh_at_its_limit(void **state)
+{
+	(void)state;
+	file.is_replay = false;
+	file.size_max = 20 * ENTRIES_BYTES;
+	for (uint32_t first = 0; first < 100; first += 10)
+		assert_int_equal(append(first, first + 10), 0);
+	assert_true(file.state.size < 2 * file.size_max && read_back(HISTORY_BY_RECORD, 95));
+	assert_false(read_back(HISTORY_BY_RECORD, 0));
+}
+
+/* The next run starts at `first_record`, and has been given the file of this one. */
+static void move_on(uint32_t first_record)
+{
+	static uint8_t contents[64 * 1024];
+	FILE *stream = must(fopen(path.text, "r"));
+	size_t size = fread(contents, 1, sizeof contents, stream);
+	fclose(stream);
+	unlink(path.text);
+	replay_file_close(&file, false);
+	file = file_of_run(file.epoch + 1, first_record);
+	assert_int_equal(replay_file_add_fetched(&file, 0, (struct bytes){contents, size}), 0);
+}
+
+static void a_former_owners_dead_branch_is_cut_off(void **state)
+{
+	(void)state;
+	replay_file_append(&file, block_on_branch(0, 300, 55));
+	move_on(51);
+	append(51, 100);
+	assert_int_equal(replay_file_merge(&file, true), 0);
+	append(100, 110);
+	assert_true(read_back(HISTORY_BY_RECORD, 0) && read_back(HISTORY_BY_RECORD, 50));
+	end_at(55);
+	assert_true(play().info.complete && play().frames == 55);
+}
+
+static void a_former_owner_that_left_the_true_log_earlier_is_not_believed(void **state)
+{
+	(void)state;
+	replay_file_append(&file, block_on_branch(0, 300, 20));
+	move_on(50);
+	append(50, 100);
+	assert_int_equal(replay_file_merge(&file, true), 0);
+	end_at(50);
+	assert_int_equal(play().info.frames_missing, 26);
+}
+
+static void players_close_the_gap_that_a_crash_left(void **state)
+{
+	(void)state;
+	append(0, 40);
+	move_on(200);
+	append(200, 210);
+	replay_file_merge(&file, true);
+	assert_int_equal(replay_file_add_backfill(&file, block_of(120, 200)), 0);
+	assert_true(read_back(HISTORY_BY_FRAME, 70) && !read_back(HISTORY_BY_FRAME, 10));
+	replay_file_add_backfill(&file, block_of(150, 200)); /* as after a restart of control */
+	replay_file_add_backfill(&file, block_of(33, 150));
+	assert_int_equal(file.state.progress.gap_end_record, 0);
+	end_at(105);
+	assert_true(play().info.complete && play().frames == 105);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -195,6 +327,11 @@ int main(void)
 		TEST(a_change_of_any_byte_is_noticed),
 		TEST(a_file_cut_anywhere_is_read_to_its_last_block_and_continued),
 		TEST(a_file_deleted_in_mid_match_is_written_again),
+		TEST(records_are_read_back_as_they_were_sent_with_or_without_a_replay),
+		TEST(a_history_file_starts_afresh_at_its_limit),
+		TEST(a_former_owners_dead_branch_is_cut_off),
+		TEST(a_former_owner_that_left_the_true_log_earlier_is_not_believed),
+		TEST(players_close_the_gap_that_a_crash_left),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -149,19 +149,28 @@ static void check_span(const struct log *log, uint32_t first)
 static void any_record_that_the_log_still_has_reads_back_chained(void **state)
 {
 	(void)state;
-	enum { PAGES = 8 };
-	static _Alignas(64) uint8_t ring[PAGES * LOG_PAGE_BYTES];
+	enum { RESERVED = 8, PAGES_MAX = 20, POOL_PAGES = 16 };
+	static _Alignas(64) uint8_t memory[POOL_PAGES * LOG_PAGE_BYTES];
+	uint64_t taken = 0, random = 4;
+	struct page_pool pool = {memory, .extents = {&taken, POOL_PAGES, .free = POOL_PAGES}};
+	struct page_table *table = test_malloc(page_table_bytes(PAGES_MAX));
+	*table = (struct page_table){&pool, .reserved_count = RESERVED};
+	assert_true(extents_take(&pool.extents, RESERVED, &table->first_reserved));
 	struct engine_host host = {0};
 	struct log log;
-	uint64_t random = 4;
-	log_open(&log, &host, ring, PAGES);
+	log_open(&log, &host, table, PAGES_MAX);
 	for (unsigned step = 0; step < 5000; step++) {
 		append_record(&log, &host);
+		if (step % 700 > 500)
+			log_trim(&log, (struct retention){step - 10, step - 10});
 		check_span(&log, log.oldest_record);
 		check_span(&log, (uint32_t)random_between(&random, log.oldest_record,
 							  log.end_record - 1));
 	}
 	assert_true(log.oldest_record > 0);
+	log_free(&log);
+	assert_int_equal(pool.extents.free, POOL_PAGES - RESERVED);
+	test_free(table);
 }
 
 int main(void)
