@@ -34,6 +34,7 @@ subdir('protocol')
 subdir('client')
 
 if with_relay
+  subdir('protocol/batch')
   subdir('common')
   subdir('rooms')
   subdir('dataplane')

@@ -1,5 +1,6 @@
 control_dependencies = [
   common,
+  crypto_batch,
   replay,
   dependency('hiredis'),
   dependency('jansson'),

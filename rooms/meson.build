@@ -1,18 +1,9 @@
-# Only these two files are built for AVX2, and hash_batch.c calls them if the processor has it.
-vector_hashes = []
-if host_machine.cpu_family() == 'x86_64'
-  vector_hashes = static_library('vector_hashes',
-                                 files('base/blake2b_avx2.c', 'base/siphash_avx2.c'),
-                                 c_args: '-mavx2', dependencies: protocol)
-endif
-
 rooms_sources = files(
   'commands.c',
   'engine.c',
   'location.c',
   'base/byte_queue.c',
   'base/extents.c',
-  'base/hash_batch.c',
   'base/timer_wheel.c',
   'failover/backfill.c',
   'failover/checkpoints.c',
@@ -79,9 +70,9 @@ rooms_sources = files(
   'tick/seal.c',
 )
 
-rooms_library = static_library('rooms', rooms_sources, link_with: vector_hashes,
-                               dependencies: [protocol, cc.find_library('m')])
-rooms = declare_dependency(link_with: rooms_library, dependencies: protocol)
+rooms_library = static_library('rooms', rooms_sources,
+                               dependencies: [crypto_batch, cc.find_library('m')])
+rooms = declare_dependency(link_with: rooms_library, dependencies: crypto_batch)
 
 # With assert_slow() on, for the simulator and the fuzzers' corpora.
 if get_option('fuzz') or get_option('b_sanitize') != 'none'
@@ -89,7 +80,7 @@ if get_option('fuzz') or get_option('b_sanitize') != 'none'
 else
   checked_rooms = declare_dependency(
     link_with: static_library('checked_rooms', rooms_sources, c_args: '-DSLOW_ASSERTS=1',
-                              link_with: vector_hashes, build_by_default: false,
-                              dependencies: [protocol, cc.find_library('m')]),
-    dependencies: protocol)
+                              build_by_default: false,
+                              dependencies: [crypto_batch, cc.find_library('m')]),
+    dependencies: crypto_batch)
 endif

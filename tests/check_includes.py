@@ -39,6 +39,7 @@ MAY_USE = {
 
 # Each may include those after it. "." is the folder itself.
 LAYERS = {
+    "protocol": "batch .",
     "rooms": ". rx tick migration lifecycle failover messages state lockstep room log base",
     "dataplane": ". worker dpdk socket net base",
     "control": ". http api migration fleet replay rooms redis base",

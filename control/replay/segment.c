@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "control/base/memory.h"
+#include "protocol/batch/crypto_batch.h"
 #include "protocol/keys.h"
 #include "protocol/numbers.h"
 #include "protocol/record.h"
@@ -26,9 +27,28 @@ void codec_free(struct codec *codec)
 	free(codec);
 }
 
-/* Writes the record with its encryption put on or taken off, as `label` is given or NULL. */
+/* Records whose encryption is being put on or taken off, under one key. */
+struct toggling {
+	uint8_t key[KEY_BYTES];
+	unsigned count;
+	struct cipher_job jobs[64];
+};
+
+static void finish_toggling(struct toggling *toggling)
+{
+	crypto_batch_ciphers(toggling->jobs, toggling->count);
+	toggling->count = 0;
+}
+
+static void change_key(struct toggling *toggling, const uint8_t secret[KEY_BYTES], uint32_t label)
+{
+	finish_toggling(toggling);
+	record_key_derive(toggling->key, secret, label);
+}
+
+/* Writes the record as encrypted or not, as `label` is given or NULL. */
 static void write_toggled(struct writer *writer, const struct record *record, uint32_t number,
-			  const uint8_t key[KEY_BYTES], const uint32_t *label)
+			  struct toggling *toggling, const uint32_t *label)
 {
 	uint8_t head[RECORD_HEAD_BYTES];
 	size_t label_size = label ? RECORD_LABEL_BYTES : 0;
@@ -40,8 +60,12 @@ static void write_toggled(struct writer *writer, const struct record *record, ui
 	write_bytes(writer, label, label_size);
 	uint8_t *entries = writer->at;
 	write_bytes(writer, record->entries.data, record->entries.size);
-	if (!writer->failed)
-		cipher_apply(entries, record->entries.size, key, number);
+	if (writer->failed)
+		return;
+	toggling->jobs[toggling->count++] =
+		(struct cipher_job){toggling->key, entries, (uint32_t)record->entries.size, number};
+	if (toggling->count == sizeof toggling->jobs / sizeof *toggling->jobs)
+		finish_toggling(toggling);
 }
 
 static void decrypt(struct writer *plain, struct writer *keys, const struct history_block *block,
@@ -49,7 +73,7 @@ static void decrypt(struct writer *plain, struct writer *keys, const struct hist
 {
 	struct reader reader = reader_of(block->records.data, block->records.size);
 	uint32_t number = block->first_record, label = 0;
-	uint8_t key[KEY_BYTES];
+	struct toggling toggling = {0};
 	for (struct record record; record_read(&reader, &record); number++) {
 		if (!record.encrypted) {
 			write_bytes(plain, record.whole.data, record.whole.size);
@@ -57,12 +81,13 @@ static void decrypt(struct writer *plain, struct writer *keys, const struct hist
 		}
 		if (!writer_size(keys) || record.key_label != label) {
 			label = record.key_label;
-			record_key_derive(key, secret, label);
+			change_key(&toggling, secret, label);
 			write_u32(keys, number);
 			write_u32(keys, label);
 		}
-		write_toggled(plain, &record, number, key, NULL);
+		write_toggled(plain, &record, number, &toggling, NULL);
 	}
+	finish_toggling(&toggling);
 }
 
 /* Cuts off what one segment holds. `anchor` follows the chain only if records are left. */
@@ -166,13 +191,14 @@ void segment_restore(const struct segment *segment, const uint8_t secret[KEY_BYT
 	struct reader reader = reader_of(segment->records.data, segment->records.size);
 	uint32_t number = segment->block.span.first_record, label = 0,
 		 next_change = read_u32(&keys);
-	uint8_t key[KEY_BYTES] = {0};
+	struct toggling toggling = {0};
 	for (struct record record; record_read(&reader, &record); number++) {
 		if (number == next_change && !keys.failed) {
 			label = read_u32(&keys);
-			record_key_derive(key, secret, label);
+			change_key(&toggling, secret, label);
 			next_change = read_u32(&keys);
 		}
-		write_toggled(records, &record, number, key, &label);
+		write_toggled(records, &record, number, &toggling, &label);
 	}
+	finish_toggling(&toggling);
 }

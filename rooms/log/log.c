@@ -160,7 +160,7 @@ bool log_append_block(struct log *log, const struct engine_host *host,
 		}
 		write_bytes(&draft, record.whole.data, record.whole.size);
 		struct digest_job job = log_append(log, writer_bytes(&draft));
-		hash_batch_digests(&job, 1);
+		crypto_batch_digests(&job, 1);
 	}
 	return true;
 }

@@ -8,9 +8,9 @@
 #pragma once
 
 #include "protocol/assert.h"
+#include "protocol/batch/crypto_batch.h"
 #include "protocol/checkpoint.h"
 #include "protocol/record.h"
-#include "rooms/base/hash_batch.h"
 #include "rooms/base/host.h"
 #include "rooms/base/page_pool.h"
 

@@ -51,7 +51,7 @@ void frame_make_room(struct frame_writer *frame, size_t size)
 	assert_slow(size <= ENTRY_BYTES_MAX);
 	if (writer_size(&frame->record) + size > RECORD_BYTES_MAX) {
 		struct digest_job job = finish_record(frame, 0);
-		hash_batch_digests(&job, 1);
+		crypto_batch_digests(&job, 1);
 		frame_begin(frame, frame->room);
 	}
 	if (writer_left(&frame->record) < size)

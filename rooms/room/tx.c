@@ -35,7 +35,7 @@ void tx_flush(struct engine *engine)
 
 	assert_slow(is_intact(tx));
 	uint64_t tags[SEND_BATCH_MAX];
-	hash_batch_tags(tx->tag_jobs, tags, tx->frames_count);
+	crypto_batch_tags(tx->tag_jobs, tags, tx->frames_count);
 	for (unsigned i = 0; i < tx->frames_count; i++) {
 		/* Copied only now: a wide load of freshly stored narrow fields stalls. */
 		memcpy(&tx->heads[i], &tx->claims[i], offsetof(struct frames_head, anchor));

@@ -141,7 +141,7 @@ void receive_batch(struct engine *engine, struct inbound *datagrams, unsigned co
 		sort(engine, &batch, &datagrams[i]);
 	if (engine->state_room_count)
 		expect_edits(engine, &batch);
-	hash_batch_tags(batch.jobs, tags, batch.uplink_count);
+	crypto_batch_tags(batch.jobs, tags, batch.uplink_count);
 	for (unsigned i = 0; i < batch.uplink_count; i++)
 		check_uplink(engine, &batch, i, tags[i]);
 	/* Last, because a join changes keys under which tags above were computed. */

@@ -113,7 +113,7 @@ static unsigned run_group(struct engine *engine, struct burst *burst, unsigned f
 			digests[sealed++] = seal_frame(rooms[i]);
 	}
 	if (sealed)
-		hash_batch_digests(digests, sealed);
+		crypto_batch_digests(digests, sealed);
 	for (unsigned i = 0; i < count; i++) {
 		take_room(engine, burst);
 		bool followed = first + GROUP_ROOMS + i < burst->count;

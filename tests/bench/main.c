@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "common/flags.h"
-#include "rooms/base/hash_batch.h"
+#include "protocol/batch/crypto_batch.h"
 #include "tests/bench/audit.h"
 #include "tests/bench/footprint.h"
 #include "tests/bench/real_time.h"
@@ -92,7 +92,7 @@ static void *play(void *argument)
 			rig_queue(&rig, core)->copy_below =
 				is_versus(tick) ? DATAGRAM_BYTES_MAX : 0;
 		if (options.versus_portable)
-			hash_batch_allow_vectors(!is_versus(tick));
+			crypto_batch_choose(is_versus(tick) ? "libsodium" : NULL);
 		costs[core][tick] = shard_play_tick(shard, options.forge);
 		if (workload_is_state(&options.workload))
 			views_check(&shard->generator);
@@ -173,7 +173,7 @@ int main(int argc, char **argv)
 	const struct workload *workload = &options.workload;
 	printf("{\"rooms\": %u, \"seats\": %u, \"tick_hz\": %u, \"input_bytes\": %u, ",
 	       workload->rooms, workload->seats, workload->tick_hz, workload->input_bytes);
-	printf("\"lanes\": \"%s\", ", hash_batch_name());
+	printf("\"lanes\": \"%s\", ", crypto_batch_name());
 
 	start_relay();
 	for (unsigned core = 0; core < options.cores; core++) {

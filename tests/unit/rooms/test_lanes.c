@@ -1,4 +1,4 @@
-/* The batched hashes against libsodium, for any mix of lengths and any size of batch. */
+/* The batched hashes and cipher against libsodium, for any mix of lengths and any size of batch. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -8,15 +8,15 @@
 #include <sodium.h>
 #include <stdlib.h>
 
-#include "rooms/base/hash_batch.h"
+#include "protocol/batch/crypto_batch.h"
 #include "tests/sim/random.h"
 
-enum { BATCHES = 3000, BATCH_MAX = 19 };
+enum { BATCHES = 1200, BATCH_MAX = 35 };
 
 /* Exactly `size` bytes on the heap, so that ASan sees any read beyond them. */
 static uint8_t *random_bytes(uint64_t *random, size_t size)
 {
-	uint8_t *bytes = malloc(size);
+	uint8_t *bytes = malloc(size ?: 1);
 	for (size_t i = 0; i < size; i++)
 		bytes[i] = (uint8_t)random_next(random);
 	return bytes;
@@ -45,7 +45,7 @@ static void tags_are_siphash(void **state)
 			jobs[i] = (struct tag_job){
 				random_bytes(&random, TAG_KEY_BYTES),
 				random_message(&random, batch, 8, DATAGRAM_BYTES_MAX)};
-		hash_batch_tags(jobs, tags, count);
+		crypto_batch_tags(jobs, tags, count);
 		for (unsigned i = 0; i < count; i++) {
 			crypto_shorthash_siphash24((uint8_t *)&expected, jobs[i].data.data,
 						   jobs[i].data.size, jobs[i].key);
@@ -69,7 +69,7 @@ static void digests_are_blake2b(void **state)
 			jobs[i] = (struct digest_job){
 				digests[i], random_bytes(&random, DIGEST_BYTES),
 				random_message(&random, batch, 6, RECORD_BYTES_MAX)};
-		hash_batch_digests(jobs, count);
+		crypto_batch_digests(jobs, count);
 		for (unsigned i = 0; i < count; i++) {
 			uint8_t message[DIGEST_BYTES + RECORD_BYTES_MAX];
 			memcpy(message, jobs[i].previous, DIGEST_BYTES);
@@ -83,30 +83,61 @@ static void digests_are_blake2b(void **state)
 	}
 }
 
-static void the_vector_code_agrees_with_libsodium(void **state)
+static void ciphers_are_chacha20(void **state)
 {
-	hash_batch_allow_vectors(true);
-	if (strcmp(hash_batch_name(), "avx2") != 0) {
-		print_message("this processor has no AVX2\n");
-		skip();
+	(void)state;
+	uint64_t random = 3;
+	for (unsigned batch = 0; batch < BATCHES; batch++) {
+		unsigned count = (unsigned)random_between(&random, 0, BATCH_MAX);
+		struct cipher_job jobs[BATCH_MAX] = {0};
+		uint8_t expected[BATCH_MAX][DATAGRAM_BYTES_MAX];
+		for (unsigned i = 0; i < count; i++) {
+			struct bytes plain = random_message(&random, batch, 0, DATAGRAM_BYTES_MAX);
+			uint32_t nonce[3] = {(uint32_t)random_next(&random)};
+			jobs[i] = (struct cipher_job){random_bytes(&random, KEY_BYTES),
+						      (uint8_t *)plain.data, (uint32_t)plain.size,
+						      nonce[0]};
+			crypto_stream_chacha20_ietf_xor(expected[i], plain.data, plain.size,
+							(const uint8_t *)nonce, jobs[i].key);
+		}
+		crypto_batch_ciphers(jobs, count);
+		for (unsigned i = 0; i < count; i++) {
+			assert_memory_equal(jobs[i].data, expected[i], jobs[i].size);
+			free((void *)jobs[i].key);
+			free(jobs[i].data);
+		}
 	}
-	tags_are_siphash(state);
-	digests_are_blake2b(state);
 }
 
-static void the_fall_back_agrees_with_libsodium(void **state)
+static void agrees_with_libsodium(void **state)
 {
-	hash_batch_allow_vectors(false);
-	assert_string_equal(hash_batch_name(), "portable");
+	if (!crypto_batch_choose(*state)) {
+		print_message("this processor has no %s\n", (const char *)*state);
+		skip();
+	}
+	assert_string_equal(crypto_batch_name(), *state);
 	tags_are_siphash(state);
 	digests_are_blake2b(state);
+	ciphers_are_chacha20(state);
 }
+
+#define KERNELS_NAMED(set) \
+	{ \
+		.name = set "_agrees_with_libsodium", .test_func = agrees_with_libsodium, \
+		.initial_state = (set) \
+	}
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_vector_code_agrees_with_libsodium),
-		cmocka_unit_test(the_fall_back_agrees_with_libsodium),
+#ifdef __x86_64__
+		KERNELS_NAMED("avx512"),
+		KERNELS_NAMED("avx2"),
+		KERNELS_NAMED("sse2"),
+#else
+		KERNELS_NAMED("neon"),
+#endif
+		KERNELS_NAMED("libsodium"),
 	};
 	return sodium_init() < 0 || cmocka_run_group_tests(tests, NULL, NULL);
 }

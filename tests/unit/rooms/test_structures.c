@@ -120,7 +120,7 @@ static void append_record(struct log *log, const struct engine_host *host)
 	memset(draft.start, (uint8_t)log->end_record, size);
 	record_write_head(draft.start, size, RECORD_ENDS_FRAME, log->end_record);
 	struct digest_job job = log_append(log, (struct bytes){draft.start, size});
-	hash_batch_digests(&job, 1);
+	crypto_batch_digests(&job, 1);
 }
 
 static void check_span(const struct log *log, uint32_t first)

@@ -1,6 +1,5 @@
-/* Unkeyed BLAKE2b-128 (RFC 7693) of four messages, each a chain digest followed by a record. */
-#include "protocol/numbers.h"
-#include "rooms/base/hash_avx2.h"
+/* Unkeyed BLAKE2b-128 (RFC 7693) of messages that are each a chain digest followed by a record. */
+#include "protocol/batch/lanes.h"
 
 enum { BLOCK_BYTES = 128, BLOCK_WORDS = 16, STATE_WORDS = 8, ROUNDS = 12 };
 
@@ -25,27 +24,27 @@ static const uint8_t SCHEDULE[10][BLOCK_WORDS] = {
 	{10, 2, 8, 4, 7, 6, 1, 5, 15, 11, 9, 14, 3, 12, 13, 0},
 };
 
-ALWAYS_INLINE void mix(lanes v[BLOCK_WORDS], unsigned a, unsigned b, unsigned c, unsigned d,
-		       lanes first, lanes second)
+ALWAYS_INLINE void mix(lanes64 v[BLOCK_WORDS], unsigned a, unsigned b, unsigned c, unsigned d,
+		       lanes64 first, lanes64 second)
 {
 	v[a] += v[b] + first;
-	v[d] = lanes_rotate_left(v[d] ^ v[a], 64 - 32);
+	v[d] = rotate64(v[d] ^ v[a], 64 - 32);
 	v[c] += v[d];
-	v[b] = lanes_rotate_left(v[b] ^ v[c], 64 - 24);
+	v[b] = rotate64(v[b] ^ v[c], 64 - 24);
 	v[a] += v[b] + second;
-	v[d] = lanes_rotate_left(v[d] ^ v[a], 64 - 16);
+	v[d] = rotate64(v[d] ^ v[a], 64 - 16);
 	v[c] += v[d];
-	v[b] = lanes_rotate_left(v[b] ^ v[c], 64 - 63);
+	v[b] = rotate64(v[b] ^ v[c], 64 - 63);
 }
 
 /* Only the `active` lanes change. */
-static void compress(lanes state[STATE_WORDS], const lanes block[BLOCK_WORDS], lanes bytes_so_far,
-		     lanes last, lanes active)
+static void compress(lanes64 state[STATE_WORDS], const lanes64 block[BLOCK_WORDS],
+		     lanes64 bytes_so_far, lanes64 last, lanes64 active)
 {
-	lanes v[BLOCK_WORDS];
+	lanes64 v[BLOCK_WORDS];
 	for (unsigned i = 0; i < STATE_WORDS; i++) {
 		v[i] = state[i];
-		v[STATE_WORDS + i] = lanes_all(IV[i]);
+		v[STATE_WORDS + i] = all64(IV[i]);
 	}
 	v[12] ^= bytes_so_far;
 	v[14] ^= last;
@@ -65,11 +64,11 @@ static void compress(lanes state[STATE_WORDS], const lanes block[BLOCK_WORDS], l
 		state[i] ^= (v[i] ^ v[STATE_WORDS + i]) & active;
 }
 
-void blake2b_avx2(const struct digest_job *jobs, unsigned count)
+static void hash_messages(const struct digest_job *jobs, unsigned count)
 {
-	_Alignas(32) uint8_t messages[LANES][DIGEST_BYTES + RECORD_BYTES_MAX + BLOCK_BYTES];
-	const uint8_t *from[LANES];
-	lanes sizes = {0};
+	_Alignas(64) uint8_t messages[LANES_64][DIGEST_BYTES + RECORD_BYTES_MAX + BLOCK_BYTES];
+	const uint8_t *from[LANES_64];
+	lanes64 sizes = {0};
 	size_t longest = 0;
 	for (unsigned i = 0; i < count; i++) {
 		size_t size = sizes[i] = DIGEST_BYTES + jobs[i].record.size;
@@ -79,18 +78,24 @@ void blake2b_avx2(const struct digest_job *jobs, unsigned count)
 		longest = max(longest, size);
 	}
 
-	lanes state[STATE_WORDS], block[BLOCK_WORDS];
+	lanes64 state[STATE_WORDS], block[BLOCK_WORDS];
 	for (unsigned i = 0; i < STATE_WORDS; i++)
-		state[i] = lanes_all(IV[i] ^ (i ? 0 : PARAMETERS));
+		state[i] = all64(IV[i] ^ (i ? 0 : PARAMETERS));
 	for (size_t offset = 0; offset < longest; offset += BLOCK_BYTES) {
-		for (unsigned i = 0; i < LANES; i++)
+		for (unsigned i = 0; i < LANES_64; i++)
 			from[i] = offset < sizes[i] ? messages[i] + offset : messages[0];
 		for (size_t word = 0; word < BLOCK_WORDS; word += 2)
-			lanes_load_two(&block[word], from, 8 * word);
-		lanes end = lanes_all(offset + BLOCK_BYTES), last = (lanes)(sizes <= end);
-		compress(state, block, lanes_select(last, sizes, end), last,
-			 (lanes)(sizes > lanes_all(offset)));
+			load_words64(&block[word], from, 8 * word);
+		lanes64 end = all64(offset + BLOCK_BYTES), last = ~less64(end, sizes);
+		compress(state, block, select64(last, sizes, end), last,
+			 less64(all64(offset), sizes));
 	}
 	for (unsigned i = 0; i < count; i++)
 		memcpy(jobs[i].next, (uint64_t[]){state[0][i], state[1][i]}, DIGEST_BYTES);
+}
+
+void KERNEL(blake2b)(const struct digest_job *jobs, unsigned count)
+{
+	for (unsigned done = 0; done < count; done += LANES_64)
+		hash_messages(jobs + done, (unsigned)min(count - done, LANES_64));
 }

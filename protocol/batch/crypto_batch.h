@@ -1,0 +1,43 @@
+/*
+ * Tags, digests and encryption in batches. Each is a serial chain of operations on a short message,
+ * so the way to speed it up is to run one message in each lane of a vector.
+ */
+#pragma once
+
+#include "protocol/cursor.h"
+#include "protocol/limits.h"
+
+enum { TAG_JOB_BYTES_MIN = 8 };
+
+/* tag_compute(). */
+struct tag_job {
+	const uint8_t *key;
+	struct bytes data;
+};
+
+/* record_chain(). */
+struct digest_job {
+	uint8_t *next;
+	const uint8_t *previous;
+	struct bytes record;
+};
+
+/* cipher_apply(). */
+struct cipher_job {
+	const uint8_t *key;
+	uint8_t *data;
+	uint32_t size, number;
+};
+
+void crypto_batch_tags(const struct tag_job *jobs, uint64_t *tags, unsigned count);
+void crypto_batch_digests(const struct digest_job *jobs, unsigned count);
+void crypto_batch_ciphers(const struct cipher_job *jobs, unsigned count);
+
+/* The widest that the processor has: "avx512", "avx2", "sse2" or "neon". */
+const char *crypto_batch_name(void);
+
+/*
+ * For tests and benchmarks, before other threads run: one of those names, "libsodium" for no
+ * batching, or NULL for the widest. False if this processor lacks it.
+ */
+bool crypto_batch_choose(const char *name);
