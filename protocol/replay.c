@@ -4,7 +4,11 @@
 
 #include "protocol/record.h"
 
-enum { SIGNATURE_BYTES = 8, COMPRESSION_LEVEL = 1 };
+enum { SIGNATURE_BYTES = 8 };
+
+/* Compression is most of what a replay costs. A frame mostly repeats the last, so little is lost.
+ */
+enum { COMPRESSION_LEVEL = -2, COMPRESSION_HASH_LOG = 10 };
 
 static const char SIGNATURE[SIGNATURE_BYTES + 1] = "TRREPLAY";
 
@@ -67,8 +71,10 @@ struct replay_span replay_write_records(struct writer *writer, ZSTD_CCtx *zstd,
 	uint8_t *start = begin_block(writer, REPLAY_RECORDS);
 
 	write_bytes(writer, &span, sizeof span);
-	size_t size = ZSTD_compressCCtx(zstd, writer->at, writer_left(writer), records.data,
-					records.size, COMPRESSION_LEVEL);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, COMPRESSION_HASH_LOG);
+	size_t size =
+		ZSTD_compress2(zstd, writer->at, writer_left(writer), records.data, records.size);
 	if (ZSTD_isError(size))
 		writer->failed = true;
 	else

@@ -11,7 +11,7 @@
 enum { RETRY_MS = 200, SHA_TEXT_BYTES = 41 };
 
 /* A few flushes in a row go at once, as one room's migration needs. Further ones are paced. */
-enum { FLUSH_EVERY_MS = 20, FLUSH_BURST = 4 };
+enum { FLUSH_EVERY_MS = 50, FLUSH_BURST = 4 };
 
 /* A batch's keys and values, and what every script has. */
 enum { WORDS_MAX = BATCH_ITEMS_MAX * (BATCH_ITEM_VALUES_MAX + 1) + 32 };
@@ -213,6 +213,13 @@ uint64_t session_run(struct redis_session *redis, enum lua_script script, const 
 	uint64_t serial = redis->next_serial;
 	send_script(redis, script, keys, values, replied, context);
 	return serial;
+}
+
+void session_run_ahead(struct redis_session *redis, enum lua_script script, const char **keys,
+		       const char **values, redis_replied *replied, void *context)
+{
+	send_script(redis, script, keys, values, replied, context);
+	redis->next_serial--;
 }
 
 uint64_t session_batch(struct redis_session *redis, enum lua_script script, struct batch_item item)

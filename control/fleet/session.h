@@ -40,6 +40,10 @@ void session_confirm(struct redis_session *redis);
 uint64_t session_run(struct redis_session *redis, enum lua_script script, const char **keys,
 		     const char **values, redis_replied *replied, void *context);
 
+/* For a script that stores no serial number, and may overtake the batches. */
+void session_run_ahead(struct redis_session *redis, enum lua_script script, const char **keys,
+		       const char **values, redis_replied *replied, void *context);
+
 /* Adds to the script's next batch, which may wait some milliseconds for more. */
 uint64_t session_batch(struct redis_session *redis, enum lua_script script, struct batch_item item);
 

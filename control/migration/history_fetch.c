@@ -14,8 +14,9 @@ enum {
 	SILENCE_MS = 4000,
 	IDLE_MS = 30000,
 	RETRY_MS = 5000,
-	/* A former owner takes a moment to store its last records. After this, players are asked.
-	 */
+	/* Rooms that are frozen come first, so while they keep coming, fetches get one slot. */
+	ARRIVALS_OVER_MS = 250,
+	/* A former owner takes a moment to store its last records. Later, players are asked. */
 	NOT_YET_MS_MAX = 10000,
 };
 
@@ -134,8 +135,9 @@ static void ask_for_chunk(struct history_source *source, struct fetch_slot *slot
 
 static void fill_slots(struct history_source *source)
 {
-	for (struct fetch_slot *slot = source->slots; slot < source->slots + HISTORY_REQUESTS_MAX;
-	     slot++) {
+	bool rooms_arrive = monotonic_ms() - source->fetcher->arrived_ms < ARRIVALS_OVER_MS;
+	unsigned slot_count = rooms_arrive ? 1 : HISTORY_REQUESTS_MAX;
+	for (struct fetch_slot *slot = source->slots; slot < source->slots + slot_count; slot++) {
 		if (slot->fetch || slot->awaits_reply ||
 		    !(slot->fetch = TAILQ_FIRST(&source->queued)))
 			continue;
@@ -333,6 +335,7 @@ void history_fetch_begin(struct history_fetcher *fetcher, struct local_room *roo
 	if (room->fetch_began || room->epoch == 1 || !room->replay.recorder)
 		return;
 	room->fetch_began = true;
+	fetcher->arrived_ms = monotonic_ms();
 	room->fetch = allocate_zeroed(sizeof *room->fetch);
 	*room->fetch = (struct history_fetch){fetcher, .room = room};
 	/* An earlier control may have left blocks from the players. */

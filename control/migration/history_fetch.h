@@ -19,6 +19,7 @@ struct history_fetcher {
 
 	LIST_HEAD(, history_source) sources;
 	struct fetch_list parked; /* until a former owner can be reached */
+	uint64_t arrived_ms;      /* when the newest room came */
 };
 
 void history_fetcher_start(struct history_fetcher *fetcher);

@@ -101,6 +101,7 @@ void peer_rpc_receive(const struct peer_rpc *rpc, const char *entry_id, const re
 	*entry = (struct received_entry){rpc, count};
 	for (size_t i = 0; i < count; i++)
 		unpack(&entry->messages[i], reply_text(fields, 2 * i + 1));
-	session_run(rpc->redis, SCRIPT_rpc_receive, WORDS(session_keys(rpc->redis)->peer_rpc.name),
-		    WORDS(entry_id), on_consumed, entry);
+	session_run_ahead(rpc->redis, SCRIPT_rpc_receive,
+			  WORDS(session_keys(rpc->redis)->peer_rpc.name), WORDS(entry_id),
+			  on_consumed, entry);
 }

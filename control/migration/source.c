@@ -18,7 +18,7 @@ enum {
 };
 
 /* A handover's size is known only once its room is frozen, so few are frozen at a time. */
-enum { UNDER_WAY_MAX = 256, FREEZING_MAX = 16, OFFERED_BYTES_MAX = 8 * 1024 * 1024 };
+enum { UNDER_WAY_MAX = 512, FREEZING_MAX = 16, OFFERED_BYTES_MAX = 8 * 1024 * 1024 };
 
 enum migration_phase { CHOOSING, FREEZING, OFFERED, STOPPING, LINGERING };
 

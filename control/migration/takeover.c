@@ -65,7 +65,8 @@ static struct takeover_query *find_query(struct takeover_arbiter *arbiter,
 {
 	struct query_key key = {.core = core};
 	memcpy(key.instance, instance, INSTANCE_BYTES);
-	struct takeover_query **found = tfind(&key, &arbiter->by_room, compare_keys);
+	struct takeover_query **found =
+		tfind(&key, instance_tree(&arbiter->by_room, instance), compare_keys);
 	return found ? *found : NULL;
 }
 
@@ -237,6 +238,11 @@ static void on_assigned(void *context, const redisReply *reply)
 	struct takeover_query *query = context;
 	bool assigned = reply && room_record_read(&query->record, reply_text(reply, 0));
 	learn(query, assigned ? ROOM_LOCATED : ROOM_UNKNOWN);
+	/* Redis keeps the room for this node until `lost_after_s` from now. */
+	if (assigned && is_ours(query))
+		query->known_until_ms =
+			query->sent_ms +
+			(uint64_t)query->arbiter->config->node.lost_after_s * MS_PER_S / 2;
 	end_step(query, assigned);
 	send_window(query->arbiter);
 }
@@ -362,7 +368,8 @@ void takeover_decide(struct takeover_arbiter *arbiter, unsigned core,
 		*query = (struct takeover_query){
 			.key.core = core, .arbiter = arbiter, .first_ms = now_ms};
 		memcpy(query->key.instance, request->instance, INSTANCE_BYTES);
-		must(tsearch(query, &arbiter->by_room, compare_keys));
+		must(tsearch(query, instance_tree(&arbiter->by_room, query->key.instance),
+			     compare_keys));
 		LIST_INSERT_HEAD(&arbiter->queries, query, link);
 	}
 	if (now_ms - query->heard_ms > UNASKED_MS || !arbiter->mirror->complete)
@@ -393,7 +400,7 @@ static void forget_unasked(void *context)
 		next = LIST_NEXT(query, link);
 		if (query->step || now_ms - query->heard_ms <= UNASKED_MS)
 			continue;
-		tdelete(query, &arbiter->by_room, compare_keys);
+		tdelete(query, instance_tree(&arbiter->by_room, query->key.instance), compare_keys);
 		LIST_REMOVE(query, link);
 		learn(query, ROOM_UNKNOWN);
 		free(query);

@@ -15,7 +15,7 @@ struct takeover_arbiter {
 	struct peers *peers;
 	struct probes *probes;
 
-	void *by_room; /* a search tree of the queries */
+	struct instance_index by_room; /* a search tree of the queries */
 	LIST_HEAD(, takeover_query) queries;
 	STAILQ_HEAD(, takeover_query) queue; /* those that wait for their turn at Redis */
 	unsigned in_flight;

@@ -43,7 +43,9 @@ struct local_room *rooms_add(struct room_table *rooms, const struct room_report 
 	struct local_room *room = allocate_zeroed(sizeof *room);
 	*room = room_of_report(report);
 	LIST_INSERT_HEAD(&rooms->all, room, link);
-	must(tsearch(room->identity.instance, &rooms->by_instance, compare_instances));
+	must(tsearch(room->identity.instance,
+		     instance_tree(&rooms->by_instance, room->identity.instance),
+		     compare_instances));
 	if (!report_is_open(report))
 		return room;
 
@@ -69,7 +71,8 @@ void rooms_remove(struct room_table *rooms, struct local_room *room)
 {
 	assert(!room->replay.recorder && !room->migration && !room->closed_event);
 	rooms_retire(rooms, room);
-	tdelete(room->identity.instance, &rooms->by_instance, compare_instances);
+	tdelete(room->identity.instance,
+		instance_tree(&rooms->by_instance, room->identity.instance), compare_instances);
 	LIST_REMOVE(room, link);
 	sodium_memzero(room->identity.secret, KEY_BYTES);
 	json_decref(room->replay.summary);
@@ -79,7 +82,8 @@ void rooms_remove(struct room_table *rooms, struct local_room *room)
 struct local_room *rooms_find(const struct room_table *rooms,
 			      const uint8_t instance[INSTANCE_BYTES])
 {
-	void **found = tfind(instance, &rooms->by_instance, compare_instances);
+	void **found =
+		tfind(instance, instance_tree(&rooms->by_instance, instance), compare_instances);
 	return found ? ROOM_OF(*found, identity.instance) : NULL;
 }
 

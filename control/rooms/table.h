@@ -4,9 +4,22 @@
 #include "control/rooms/report.h"
 #include "control/rooms/room.h"
 
+/* Search trees, chosen by an instance's first bits. Those are random, so each tree stays shallow.
+ */
+struct instance_index {
+	void *trees[1 << 15];
+};
+
+static inline void **instance_tree(const struct instance_index *index,
+				   const uint8_t instance[INSTANCE_BYTES])
+{
+	return (void **)&index->trees[instance[0] << 7 | instance[1] >> 1];
+}
+
 struct room_table {
 	LIST_HEAD(, local_room) all;
-	void *by_instance, *by_name; /* search trees */
+	struct instance_index by_instance;
+	void *by_name; /* search trees */
 	uint64_t load[CORES_MAX];
 	unsigned open_count;
 };

@@ -1,6 +1,8 @@
 """What is measured. Each section holds both sides of its ratios, so it can be run alone."""
 
+import json
 import os
+import subprocess
 from pathlib import Path
 
 from gateway_trial import TARGETS, gateway_trial
@@ -142,6 +144,13 @@ def gateway():
     return [gateway_trial(players, tls) for players in (100, 1000) for tls in (False, True)]
 
 
+def node():
+    """tests/bench/fleet/run, whose misses are among its figures."""
+    done = subprocess.run([Path(__file__).with_name("fleet") / "run", "--json"],
+                          stdout=subprocess.PIPE)
+    return json.loads(done.stdout)
+
+
 SECTIONS = {section.__name__: section for section in (
     reference, rooms, seats, rates, features, state, lanes, copy, cores, memory, veth,
-    real_time, gateway)}
+    real_time, gateway, node)}
