@@ -5,56 +5,16 @@
 #include "rooms/lifecycle/create.h"
 #include "tests/sim/disk.h"
 
-enum { STEP_US = 5 * US_PER_MS, LEASE_US = 1500 * US_PER_MS };
+enum { STEP_US = 5 * US_PER_MS, HEARTBEAT_STAGGER_MS = 110 };
 
-static struct agent *agent_of(const struct node *node)
-{
-	return &node->world->fleet->agents[node->index];
-}
-
-static bool reaches_redis(const struct node *node)
-{
-	return node->engine && node->world->now_us >= agent_of(node)->redis_cut_until_us;
-}
-
-static const uint8_t *instance_of(const struct fleet *fleet)
+const uint8_t *fleet_instance(const struct fleet *fleet)
 {
 	return fleet->match->description.identity.instance;
 }
 
-static struct room *room_on(const struct node *node)
+struct room *fleet_room_on(const struct fleet *fleet, const struct node *node)
 {
-	return node->engine ? room_find(node->engine, instance_of(node->world->fleet)) : NULL;
-}
-
-static enum engine_error send_room_node(struct node *node, enum ipc_type type, uint32_t epoch,
-					const struct node *where, enum takeover_decision decision)
-{
-	struct ipc_takeover_decision message = {{.epoch = epoch}, decision};
-	memcpy(message.room_node.instance, instance_of(node->world->fleet), INSTANCE_BYTES);
-	if (where)
-		message.room_node.node = node_addresses_of(where);
-	struct writer writer = control_begin(type);
-	write_bytes(&writer, &message, sizeof message);
-	return control_send(node, &writer);
-}
-
-static enum engine_error send_command(struct node *node, enum ipc_type type)
-{
-	struct room_command command = {0};
-	memcpy(command.instance, instance_of(node->world->fleet), INSTANCE_BYTES);
-	struct writer writer = control_begin(type);
-	write_bytes(&writer, &command, sizeof command);
-	return control_send(node, &writer);
-}
-
-static enum engine_error send_handover(struct fleet *fleet)
-{
-	memcpy(fleet->handover + offsetof(struct ipc_handover, epoch), &fleet->drain_epoch,
-	       sizeof fleet->drain_epoch);
-	struct writer writer = control_begin(IPC_ADOPT);
-	write_bytes(&writer, fleet->handover, fleet->handover_size);
-	return control_send(fleet->to, &writer);
+	return node->engine ? room_find(node->engine, fleet_instance(fleet)) : NULL;
 }
 
 bool fleet_take_message(struct node *node, enum ipc_type type, struct reader *body)
@@ -63,23 +23,24 @@ bool fleet_take_message(struct node *node, enum ipc_type type, struct reader *bo
 	struct ipc_takeover_request request;
 	if (type == IPC_TAKEOVER_REQUEST) {
 		read_into(body, &request, sizeof request);
-		agent_of(node)->asked = true;
-		agent_of(node)->asked_epoch = request.epoch;
+		fleet->agents[node->index].query.is_asked = true;
+		fleet->agents[node->index].query.claimed_epoch = request.epoch;
 	} else if (type == IPC_HANDOVER) {
-		fleet->handover_size = reader_left(body);
-		read_into(body, fleet->handover, fleet->handover_size);
+		fleet->handover.size = reader_left(body);
+		read_into(body, fleet->handover.bytes, fleet->handover.size);
 	} else if (type != IPC_RECORDS) {
 		return type == IPC_ROOM && node != fleet->match->owner;
 	}
 	return true;
 }
 
-static void name_owner(struct fleet *fleet, struct node *node, uint32_t epoch)
+static void name_owner(struct fleet *fleet, struct location owner, uint32_t epoch,
+		       struct node *standby)
 {
-	fleet->match->owner = node;
-	fleet->owner_boot = node->boot_id;
+	fleet->match->owner = owner.node;
+	fleet->owner_boot = owner.boot_id;
 	fleet->epoch = epoch;
-	fleet->standby = NULL;
+	fleet->standby = standby;
 }
 
 static bool owner_lives(const struct fleet *fleet)
@@ -87,149 +48,43 @@ static bool owner_lives(const struct fleet *fleet)
 	return fleet->match->owner->engine && fleet->match->owner->boot_id == fleet->owner_boot;
 }
 
-static bool lease_is_held(const struct fleet *fleet)
-{
-	const struct node *owner = fleet->match->owner;
-	return owner->boot_id == fleet->owner_boot &&
-	       fleet->world->now_us < agent_of(owner)->lease_until_us;
-}
-
-static void watch_owner(struct fleet *fleet, struct agent *agent)
-{
-	struct world *world = fleet->world;
-	if (agent->watched_boot != fleet->owner_boot)
-		agent->policy = (struct takeover_policy){0};
-	agent->watched_boot = fleet->owner_boot;
-	bool reachable = owner_lives(fleet) &&
-			 world->now_us >= agent_of(fleet->match->owner)->probe_cut_until_us;
-	if (takeover_policy_take_probe(&agent->policy, world->now_us) && reachable &&
-	    !random_chance(&world->random, 0.2))
-		takeover_policy_note_answer(&agent->policy);
-}
-
-/* Healthy is alive, and either in touch with Redis or within the standby's reach. */
+/* Healthy is running the room, and either in touch with Redis or within the standby's reach. */
 static void check_owner_is_unhealthy(const struct fleet *fleet)
 {
-	const struct agent *owner = agent_of(fleet->match->owner);
+	const struct agent *owner = &fleet->agents[fleet->match->owner->index];
+	const struct room *room = owner_lives(fleet) ? match_room(fleet->match) : NULL;
 	uint64_t now_us = fleet->world->now_us;
-	CHECK(fleet->world, !owner_lives(fleet) || (now_us <= owner->redis_cut_until_us + STEP_US &&
-						    now_us < owner->probe_cut_until_us + MS(300)));
+	/* A control takes up to 200 ms to find that Redis is back. */
+	CHECK(fleet->world, !room || room->state == ROOM_MOVED ||
+				    (now_us <= owner->away_us + MS(200) + STEP_US &&
+				     now_us < owner->probe_cut_until_us + MS(300)));
 }
 
-static enum takeover_decision decide_takeover(struct fleet *fleet, struct node *node)
+void fleet_note_assigned(struct fleet *fleet, const struct agent *agent)
 {
-	struct agent *agent = agent_of(node);
-	uint64_t now_us = fleet->world->now_us;
-	if (!reaches_redis(node))
-		return TAKEOVER_WAIT;
-	if (fleet->match->closed)
-		return TAKEOVER_NO_SUCH_ROOM;
-	if (node == fleet->match->owner && owner_lives(fleet))
-		return agent->asked_epoch ? TAKEOVER_ADOPT : TAKEOVER_WAIT;
-	bool held = lease_is_held(fleet);
-	takeover_policy_note_lease(&agent->policy, held, now_us);
-	if (!agent->asked_epoch || !takeover_policy_may_adopt(&agent->policy, now_us))
-		return held ? TAKEOVER_REDIRECT : TAKEOVER_WAIT;
+	const struct room_record *record = &fleet->redis.data.record;
 	check_owner_is_unhealthy(fleet);
-	name_owner(fleet, node, (uint32_t)max(fleet->epoch, agent->asked_epoch) + 1);
+	name_owner(fleet, record->location, record->epoch, NULL);
 	fleet->failovers++;
-	return TAKEOVER_ADOPT;
+	fleet->passed_on += record->location.node != agent->node;
 }
 
-static void choose_standby(struct fleet *fleet)
+void fleet_note_registered(struct fleet *fleet, struct agent *agent)
 {
-	struct node *owner = fleet->match->owner;
-	if (fleet->standby && fleet->world->now_us < agent_of(fleet->standby)->lease_until_us)
-		return;
-	for (unsigned i = 1; i < WORLD_NODES_MAX; i++) {
-		struct node *node = &fleet->world->nodes[(owner->index + i) % WORLD_NODES_MAX];
-		if (fleet->world->now_us < agent_of(node)->lease_until_us) {
-			fleet->standby = node;
-			send_room_node(owner, IPC_STANDBY, 0, node, 0);
-			send_command(owner, IPC_DESCRIBE);
-			return;
-		}
-	}
-}
-
-static void run_agent(struct fleet *fleet, struct node *node)
-{
-	struct agent *agent = agent_of(node);
-	const struct room *room = room_on(node);
-	if (reaches_redis(node)) {
-		agent->lease_until_us = fleet->world->now_us + LEASE_US;
-		bool runs_here = room && room->state < ROOM_CLOSED;
-		if (runs_here && node == fleet->match->owner && room->run.epoch >= fleet->epoch) {
-			fleet->epoch = room->run.epoch;
-			choose_standby(fleet);
-		} else if (runs_here && room->run.epoch <= fleet->epoch &&
-			   !(fleet->drain_step && node == fleet->from)) {
-			send_room_node(
-				node, IPC_MOVED, (uint32_t)max(fleet->epoch, room->run.epoch + 1),
-				node == fleet->match->owner || room->run.epoch == fleet->epoch
-					? NULL
-					: fleet->match->owner,
-				0);
-		} else if (runs_here && !room->freeze && !fleet->drain_step &&
-			   !lease_is_held(fleet)) {
-			/* As claim.lua does for a handover whose sender died before its commit. */
-			name_owner(fleet, node, room->run.epoch);
-		}
-	}
-	watch_owner(fleet, agent);
-	if (agent->asked) {
-		agent->asked = false;
-		enum takeover_decision decision = decide_takeover(fleet, node);
-		send_room_node(node, IPC_TAKEOVER_DECISION, fleet->epoch, fleet->match->owner,
-			       decision);
-	}
+	const struct local_room *room = &agent->room;
+	name_owner(fleet, (struct location){agent->node, agent->dataplane.boot_id}, room->run.epoch,
+		   room->standby);
+	fleet->drains += room->handover_deadline_us != 0;
+	agent_command(agent, IPC_DESCRIBE);
 }
 
 void fleet_drain(struct fleet *fleet, struct node *to)
 {
-	if (!fleet_is_steady(fleet) || to == fleet->match->owner || !reaches_redis(to))
-		return;
-	fleet->from = fleet->match->owner;
-	fleet->from_boot = fleet->from->boot_id;
-	fleet->to = to;
-	fleet->to_boot = to->boot_id;
-	fleet->drain_epoch = fleet->epoch + 1;
-	fleet->drain_step = DRAIN_FREEZE;
-}
-
-static bool take_drain_step(struct fleet *fleet)
-{
-	switch (fleet->drain_step++) {
-	case DRAIN_FREEZE:
-		return !send_command(fleet->from, IPC_FREEZE);
-	case DRAIN_ADOPT:
-		return !send_handover(fleet);
-	case DRAIN_COMMIT:
-		if (fleet->epoch + 1 != fleet->drain_epoch)
-			return false;
-		name_owner(fleet, fleet->to, fleet->drain_epoch);
-		fleet->drains++;
-		return true;
-	default:
-		send_room_node(fleet->from, IPC_MOVED, fleet->drain_epoch, fleet->to, 0);
-		return false;
-	}
-}
-
-static void run_drain(struct fleet *fleet)
-{
-	bool both_there = reaches_redis(fleet->from) && fleet->from->boot_id == fleet->from_boot &&
-			  reaches_redis(fleet->to) && fleet->to->boot_id == fleet->to_boot;
-	if (both_there && take_drain_step(fleet))
-		return;
-	fleet->drain_step = DRAIN_IDLE;
-	if (fleet->match->owner == fleet->from)
-		send_command(fleet->from, IPC_THAW);
-	const struct room *copy = room_on(fleet->to);
-	if (fleet->match->owner != fleet->to && copy && copy->freeze) {
-		send_room_node(fleet->to, IPC_MOVED, fleet->drain_epoch + 1, NULL, 0);
-		send_command(fleet->to, IPC_RELEASE);
-	}
+	struct agent *target = &fleet->agents[to->index];
+	if (fleet_is_steady(fleet) && to != fleet->match->owner && to->engine &&
+	    agent_reaches_redis(target))
+		handover_begin(&fleet->handover, &fleet->agents[fleet->match->owner->index],
+			       target);
 }
 
 uint64_t fleet_deadline(const struct fleet *fleet)
@@ -241,16 +96,16 @@ void fleet_step(struct fleet *fleet)
 {
 	fleet->step_at_us = fleet->world->now_us + STEP_US;
 	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
-		if (fleet->world->nodes[i].engine)
-			run_agent(fleet, &fleet->world->nodes[i]);
-	if (fleet->drain_step)
-		run_drain(fleet);
+		agent_step(&fleet->agents[i]);
+	handover_step(&fleet->handover);
+	if (fleet->observe)
+		fleet->observe(fleet);
 }
 
 bool fleet_is_steady(const struct fleet *fleet)
 {
 	const struct room *room = owner_lives(fleet) ? match_room(fleet->match) : NULL;
-	return room && room->state < ROOM_CLOSED && !room->freeze && !fleet->drain_step;
+	return room && room->state < ROOM_CLOSED && !room->freeze && !fleet->handover.phase;
 }
 
 struct fleet *fleet_start(struct match *match, unsigned node_count)
@@ -259,17 +114,28 @@ struct fleet *fleet_start(struct match *match, unsigned node_count)
 	struct fleet *fleet = world->fleet = calloc(1, sizeof *fleet);
 	fleet->world = world;
 	fleet->match = match;
+	fleet->redis = (struct redis){world, .lost_after_us = SECONDS(LOST_AFTER_S_MAX)};
 	match->may_fork = true;
-	name_owner(fleet, match->owner, 1);
+	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
+		fleet->agents[i] = (struct agent){fleet, .node = &world->nodes[i]};
 	for (unsigned i = 1; i < node_count; i++)
 		node_boot(&world->nodes[i]);
+	fleet_step(fleet);
+	/* As in a fleet that has run for a while. */
+	for (unsigned i = 0; i < node_count; i++) {
+		fleet->agents[i].lease.trusted_us = 0;
+		fleet->agents[i].lease.answered_us -= i * MS(HEARTBEAT_STAGGER_MS);
+		peers_refresh(&fleet->agents[i]);
+	}
 	world_run(world, 2 * (uint64_t)STEP_US);
 	return fleet;
 }
 
 bool fleet_serves_files(const struct fleet *fleet, const struct node *node)
 {
-	return reaches_redis(node) && fleet->world->now_us >= agent_of(node)->probe_cut_until_us;
+	const struct agent *agent = &fleet->agents[node->index];
+	return agent_is_running(agent) &&
+	       fleet->world->now_us >= max(agent->redis_cut_until_us, agent->probe_cut_until_us);
 }
 
 bool fleet_read_replay(struct fleet *fleet)

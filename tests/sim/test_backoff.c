@@ -25,6 +25,12 @@ static struct fleet *start(struct world *world, unsigned players)
 	return fleet;
 }
 
+static void fill_every_node(struct world *world)
+{
+	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
+		node_fill(&world->nodes[i]);
+}
+
 static void await_failover(struct world *world)
 {
 	for (unsigned i = 0; i < world->player_count; i++)
@@ -62,13 +68,13 @@ static void a_lone_client_that_has_backed_off_does_not_delay_the_decision(void *
 {
 	struct world *world = *state;
 	struct fleet *fleet = start(world, 1);
-	fleet->agents[1].redis_cut_until_us = NEVER / 2;
+	fill_every_node(world);
 	node_crash(fleet->match->owner);
 	world_run(world, SECONDS(5));
 	unsigned joins = joins_to[1];
 	RUN_UNTIL(world, joins_to[1] > joins, SECONDS(1));
 	world_run(world, CLEAN_LINK.delay_us + MS(10));
-	fleet->agents[1].redis_cut_until_us = 0;
+	node_unfill(fleet->standby);
 	RUN_UNTIL(world, fleet->failovers, MS(250));
 }
 
@@ -109,16 +115,17 @@ static void joins_that_nobody_repeats_give_their_memory_back(void **state)
 	assert_int_equal(standby->free_scratch.free, standby->free_scratch.count);
 }
 
-/* Control can do nothing for 13 s, and then knows that the room is lost. */
+/* No node has space, so the room is lost after the default `lost_after_s`. */
 static void assert_told_of_the_loss(struct fleet *fleet)
 {
 	struct world *world = fleet->world;
-	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
-		fleet->agents[i].redis_cut_until_us = world->now_us + SECONDS(13);
-	world_run(world, SECONDS(13));
+	fleet->redis.lost_after_us = SECONDS(LOST_AFTER_S_DEFAULT);
+	fill_every_node(world);
+	RUN_UNTIL(world, fleet->redis.losses, SECONDS(13));
+	node_unfill(&world->nodes[0]);
+	RUN_UNTIL(world, world->counters.drops[DROP_JOIN_REFUSED], SECONDS(1));
 	for (unsigned i = 0; i < world->player_count; i++)
 		assert_false(world->players[i]->closed);
-	fleet->match->closed = true;
 	world_run(world, MS(1200));
 	for (unsigned i = 0; i < world->player_count; i++)
 		assert_int_equal(world->players[i]->reason, TICKRELAY_REASON_NO_SUCH_ROOM);
@@ -157,7 +164,7 @@ static void a_client_that_was_offline_asks_the_owner_before_it_believes_the_stan
 	struct world *world = *state;
 	struct fleet *fleet = start(world, 2);
 	struct player *player = world->players[0];
-	fleet->match->closed = true;
+	fleet->redis.data.record = (struct room_record){0};
 	player->cut_until_us[0] = NEVER;
 	player->cut_until_us[1] = world->now_us + SECONDS(10);
 	RUN_UNTIL(world, world->counters.drops[DROP_JOIN_REFUSED], SECONDS(12));

@@ -372,7 +372,7 @@ static void a_handover_never_reaches_players(void **state)
 
 	/* First a drain that fails, then one that succeeds. */
 	assert_int_equal(match_command(fleet->match, IPC_FREEZE, 0), ENGINE_OK);
-	struct reader handover = reader_of(fleet->handover, fleet->handover_size);
+	struct reader handover = reader_of(fleet->handover.bytes, fleet->handover.size);
 	read_bytes(&handover, sizeof(struct ipc_handover));
 	unsigned kinds = kinds_in(world, read_bytes(&handover, read_u32(&handover)));
 	assert_true(kinds & 1 << CHECKPOINT_ENTITY && kinds >> CHECKPOINT_MESSAGES);

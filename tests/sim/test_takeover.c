@@ -194,7 +194,10 @@ static void a_displaced_device_does_not_get_its_seat_back_after_a_move(void **st
 	drain_to(fleet, 1);
 	player_cut_off(devices[0], 0);
 	RUN_UNTIL(world, devices[0]->closed, SECONDS(5));
+	/* A node that is still being asked could adopt the room ahead of its standby. */
+	RUN_UNTIL(world, !fleet->agents[0].query.first_us, SECONDS(3));
 	node_crash(fleet->match->owner);
+	RUN_UNTIL(world, fleet->failovers, SECONDS(3));
 	player_cut_off(devices[1], 0);
 	RUN_UNTIL(world, devices[1]->closed, SECONDS(10));
 	player_cut_off(devices[2], 0);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "protocol/numbers.h"
+#include "rooms/room/engine_state.h"
 #include "tests/sim/disk.h"
 #include "tests/sim/fleet.h"
 
@@ -127,8 +128,33 @@ void node_boot(struct node *node)
 void node_crash(struct node *node)
 {
 	node->outputs_left = 0;
+	node_unfill(node);
 	engine_free(node->engine);
 	node->engine = NULL;
+}
+
+void node_fill(struct node *node)
+{
+	for (uint32_t slot; node->engine && extents_take(&node->engine->free_rooms, 1, &slot);)
+		node->filled_slots |= 1U << slot;
+}
+
+void node_unfill(struct node *node)
+{
+	for (uint32_t slot = 0; slot < WORLD_ROOMS_MAX; slot++)
+		if (node->filled_slots >> slot & 1)
+			extents_give_back(&node->engine->free_rooms, slot, 1);
+	node->filled_slots = 0;
+}
+
+bool node_has_space(const struct node *node)
+{
+	return node->engine && node->engine->free_rooms.free;
+}
+
+struct node *node_after(const struct node *node, unsigned steps)
+{
+	return &node->world->nodes[(node->index + steps) % WORLD_NODES_MAX];
 }
 
 struct node_addresses node_addresses_of(const struct node *node)

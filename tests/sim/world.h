@@ -132,6 +132,7 @@ struct node {
 	struct engine *engine; /* NULL while it is down */
 	uint64_t boot_id;
 	int outputs_left; /* if not negative, it crashes after this many datagrams and messages */
+	uint32_t filled_slots; /* a bit for each of its engine's rooms that node_fill() took */
 };
 
 struct world {
@@ -173,6 +174,14 @@ void world_run(struct world *world, uint64_t duration_us);
 struct player *world_player_at(struct world *world, const struct address *address);
 void node_boot(struct node *node);
 void node_crash(struct node *node);
+
+/* Takes the space that the node has left, as other matches would; and gives it back. */
+void node_fill(struct node *node);
+void node_unfill(struct node *node);
+bool node_has_space(const struct node *node);
+
+/* Counting round, so that the first node follows the last. */
+struct node *node_after(const struct node *node, unsigned steps);
 struct node_addresses node_addresses_of(const struct node *node);
 void node_inject(struct node *node, struct address from, struct bytes datagram);
 void world_inject(struct world *world, struct address from, struct bytes datagram);

@@ -1,0 +1,240 @@
+#include "tests/sim/model/redis.h"
+
+enum {
+	LEASE_LIFE_MS = 1500,
+	FIRST_REAP_MS = 500,
+	REAP_EVERY_MS = 2000,
+	NOTICE_MS = 3700,
+	PROGRESS_WITHIN_MS = 5000,
+	ENDED_LIFE_MS = 600000,
+};
+
+bool redis_is_up(const struct redis *redis)
+{
+	return redis->world->now_us >= max(redis->paused_until_us, redis->down_until_us);
+}
+
+bool redis_is_live(const struct redis *redis, const struct node *node)
+{
+	return redis->data.nodes[node->index].lease_until_us > redis->world->now_us;
+}
+
+static unsigned count_live(const struct redis *redis)
+{
+	unsigned count = 0;
+	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
+		count += redis_is_live(redis, &redis->world->nodes[i]);
+	return count;
+}
+
+uint64_t redis_fleet_version(const struct redis *redis)
+{
+	return redis->data.changed_us * (WORLD_NODES_MAX + 1) + count_live(redis);
+}
+
+static struct node *take_reaping_turn(struct redis *redis)
+{
+	struct node_entry *nodes = redis->data.nodes, *first = NULL;
+	for (struct node_entry *entry = nodes; entry < nodes + WORLD_NODES_MAX; entry++)
+		if (entry->is_known && (!first || entry->reap_at_us < first->reap_at_us))
+			first = entry;
+	if (!first || first->reap_at_us > redis->world->now_us)
+		return NULL;
+	first->reap_at_us = redis->world->now_us + MS(REAP_EVERY_MS);
+	return &redis->world->nodes[first - nodes];
+}
+
+static bool is_overdue(const struct redis *redis)
+{
+	return redis->data.record.state >= RECORD_ADOPTING &&
+	       redis->data.record.due_us <= redis->world->now_us;
+}
+
+struct heartbeat redis_heartbeat(struct redis *redis, const struct node *me, struct profile profile,
+				 bool is_first)
+{
+	struct node_entry *entry = &redis->data.nodes[me->index];
+	uint64_t now_us = redis->world->now_us;
+	enum heartbeat_result result = !entry->is_known           ? LEASE_NEW
+				       : redis_is_live(redis, me) ? LEASE_RENEWED
+								  : LEASE_LAPSED;
+	if (!count_live(redis))
+		redis->data.resumed_us = now_us;
+	if (is_first || result != LEASE_RENEWED || entry->profile.boot_id != profile.boot_id ||
+	    entry->profile.healthy != profile.healthy ||
+	    entry->profile.has_space != profile.has_space)
+		redis->data.changed_us = max(now_us, redis->data.changed_us + 1);
+	entry->is_known = true;
+	entry->profile = profile;
+	entry->lease_until_us = now_us + MS(LEASE_LIFE_MS);
+	entry->reap_at_us = entry->lease_until_us + MS(FIRST_REAP_MS);
+	return (struct heartbeat){result, entry->serial, entry->edits, take_reaping_turn(redis),
+				  is_overdue(redis)};
+}
+
+static enum ownership ownership_of(const struct redis *redis, const struct room_record *record)
+{
+	const struct node *node = record->location.node;
+	const struct node_entry *owner = &redis->data.nodes[node->index];
+	if (record->state == RECORD_ORPHANED ||
+	    (owner->is_known && owner->profile.boot_id != record->location.boot_id))
+		return OWNER_GONE;
+	return owner->profile.healthy && redis_is_live(redis, node) ? OWNER_HOLDS : OWNER_LAPSED;
+}
+
+enum ownership redis_locate(const struct redis *redis)
+{
+	const struct room_record *record = &redis->data.record;
+	return record->state == RECORD_NONE || record->state == RECORD_ENDED
+		       ? OWNER_UNKNOWN
+		       : ownership_of(redis, record);
+}
+
+bool redis_adopt(struct redis *redis, const struct node *me, uint32_t silent_epoch,
+		 struct location to, uint32_t epoch)
+{
+	struct room_record *record = &redis->data.record;
+	enum ownership ownership = redis_locate(redis);
+	if (ownership == OWNER_UNKNOWN || record->epoch != silent_epoch)
+		return false;
+	if (record->state != RECORD_ADOPTING || record->location.node != me) {
+		if (ownership == OWNER_HOLDS)
+			return false;
+		record->previous_owner = record->location.node;
+		redis->data.nodes[record->previous_owner->index].edits++;
+		redis->data.nodes[record->previous_owner->index].takeover_us = redis->world->now_us;
+	}
+	record->state = RECORD_ADOPTING;
+	record->location = to;
+	record->epoch = epoch;
+	record->due_us = redis->world->now_us + redis->lost_after_us;
+	return true;
+}
+
+static bool can_be_adopted(const struct room_record *record)
+{
+	return record->state != RECORD_ENDED && (record->epoch != 1 || record->has_standby);
+}
+
+static void orphan(const struct redis *redis, struct room_record *record)
+{
+	record->state = RECORD_ORPHANED;
+	record->due_us = redis->world->now_us + (can_be_adopted(record) ? redis->lost_after_us : 0);
+}
+
+static bool is_superseded(const struct redis *redis, const struct registration *registration)
+{
+	const struct room_record *stored = &redis->data.record;
+	if (stored->state && stored->epoch >= registration->record.epoch)
+		return true;
+	if (registration->handover_deadline_us)
+		return redis->world->now_us >= registration->handover_deadline_us;
+	return stored->state && !registration->is_entitled &&
+	       ownership_of(redis, stored) == OWNER_HOLDS;
+}
+
+/* Only a heartbeat makes a node known, so that it can tell when Redis has lost it. */
+static void store_serial(struct redis *redis, const struct node *me, uint64_t serial)
+{
+	if (redis->data.nodes[me->index].is_known)
+		redis->data.nodes[me->index].serial = serial;
+}
+
+enum registration_result redis_register(struct redis *redis, struct registration registration)
+{
+	struct room_record *stored = &redis->data.record, *mine = &registration.record;
+	bool same_run = stored->state && stored->location.node == mine->location.node &&
+			stored->epoch == mine->epoch;
+	bool was_adopted = stored->state == RECORD_ADOPTING;
+	bool migrated = stored->state && (was_adopted || !same_run);
+
+	store_serial(redis, mine->location.node, registration.serial);
+	if (!same_run && is_superseded(redis, &registration))
+		return REGISTRATION_SUPERSEDED;
+	if (same_run && stored->state == RECORD_ENDED)
+		return REGISTRATION_DONE;
+	if (!mine->previous_owner)
+		mine->previous_owner =
+			same_run || was_adopted ? stored->previous_owner : stored->location.node;
+	mine->has_standby |= same_run && !was_adopted && stored->has_standby;
+	if (migrated && !registration.handover_deadline_us)
+		redis->data.nodes[mine->previous_owner->index].takeover_us = redis->world->now_us;
+	if (mine->state == RECORD_ORPHANED)
+		orphan(redis, mine);
+	*stored = *mine;
+	return migrated ? REGISTRATION_MIGRATED : REGISTRATION_DONE;
+}
+
+static bool is_registered_at(const struct redis *redis, const struct node *node)
+{
+	return redis->data.record.state == RECORD_OPEN && redis->data.record.location.node == node;
+}
+
+void redis_unregister(struct redis *redis, const struct node *me)
+{
+	if (is_registered_at(redis, me))
+		orphan(redis, &redis->data.record);
+}
+
+void redis_publish_closed(struct redis *redis, const struct node *me, uint32_t epoch,
+			  uint64_t serial)
+{
+	struct room_record *record = &redis->data.record;
+	store_serial(redis, me, serial);
+	if (record->epoch > epoch)
+		return;
+	redis->data.has_closed_event = true;
+	record->state = RECORD_ENDED;
+	record->due_us = redis->world->now_us + MS(ENDED_LIFE_MS);
+	if (record->epoch <= 1)
+		*record = (struct room_record){0};
+}
+
+static uint64_t earliest_loss_us(const struct redis *redis, const struct node *node)
+{
+	return max(redis->data.resumed_us + redis->lost_after_us,
+		   redis->data.nodes[node->index].takeover_us +
+			   min(MS(PROGRESS_WITHIN_MS), redis->lost_after_us));
+}
+
+static uint64_t reap_time_us(const struct redis *redis, const struct node *dead)
+{
+	return max(redis->data.nodes[dead->index].lease_until_us + redis->lost_after_us,
+		   earliest_loss_us(redis, dead));
+}
+
+uint64_t redis_reap_node(const struct redis *redis, const struct node *dead)
+{
+	uint64_t due_us = reap_time_us(redis, dead);
+	bool is_soon = due_us < redis->world->now_us + MS(NOTICE_MS);
+	return !redis_is_live(redis, dead) && is_registered_at(redis, dead) && is_soon ? due_us
+										       : NEVER;
+}
+
+static void drop(struct redis *redis)
+{
+	redis->losses += redis->data.record.state != RECORD_ENDED;
+	redis->data.record = (struct room_record){0};
+}
+
+void redis_reap_rooms(struct redis *redis, struct location dead)
+{
+	if (redis->world->now_us < reap_time_us(redis, dead.node) ||
+	    !is_registered_at(redis, dead.node))
+		return;
+	redis->data.nodes[dead.node->index].edits++;
+	if (redis->data.record.location.boot_id == dead.boot_id)
+		drop(redis);
+}
+
+void redis_expire(struct redis *redis)
+{
+	struct room_record *record = &redis->data.record;
+	if (!is_overdue(redis))
+		return;
+	record->due_us =
+		earliest_loss_us(redis, record->state == RECORD_ADOPTING ? record->previous_owner
+									 : record->location.node);
+	if (!can_be_adopted(record) || is_overdue(redis))
+		drop(redis);
+}
