@@ -243,6 +243,29 @@ static void a_drop_in_room_takes_newcomers_again_after_a_crash(void **state)
 	assert_int_equal(late->state, world->players[0]->state);
 }
 
+/* The player is sent on twice, to runs that never begin, and then Redis forgets both. */
+static void players_find_a_run_whose_epoch_a_rollback_has_lowered(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct fleet *fleet = fleet_start(scenario_match(world, &settings, 1, &REFERENCE_BEHAVIOUR),
+					  WORLD_NODES_MAX);
+	const tickrelay_client *client = world->players[0]->client;
+	world_run(world, SECONDS(2));
+	struct redis_data snapshot = fleet->redis.data;
+	node_fill(&world->nodes[1]);
+	node_crash(&world->nodes[0]);
+	for (unsigned epoch = 2; epoch <= 3; epoch++) {
+		RUN_UNTIL(world, client->epoch == epoch, SECONDS(5));
+		node_crash(&world->nodes[epoch]);
+	}
+	fleet->redis.data = snapshot;
+	fleet->redis.down_until_us = world->now_us + MS(100);
+	node_unfill(&world->nodes[1]);
+	RUN_UNTIL(world, player_info(world->players[0]).epoch == 2, SECONDS(8));
+	assert_seamless(fleet, 1, SECONDS(10));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -258,6 +281,7 @@ int main(void)
 		SCENARIO(history_comes_back_even_if_everyone_is_on_a_dead_branch),
 		SCENARIO(a_relay_that_stops_sends_its_players_to_the_standby),
 		SCENARIO(a_drop_in_room_takes_newcomers_again_after_a_crash),
+		SCENARIO(players_find_a_run_whose_epoch_a_rollback_has_lowered),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -19,6 +19,8 @@ enum {
 	TIMEOUT_AFTER_END_US = 3 * US_PER_S,
 	/* Longer than any wait between two JOINs, counting both relays. */
 	SUSPENDED_AFTER_US = JOIN_INTERVAL_US_MAX + JOIN_RETRY_US,
+	/* Longer than a takeover. */
+	ANY_EPOCH_AFTER_US = 3 * US_PER_S,
 	FENCING_JOINS = 3,
 	/* The repeats are for loss, and should not compete with those who are still rejoining. */
 	FENCING_REPEAT_US = 2 * US_PER_S,
@@ -209,12 +211,25 @@ static void take_refusal(tickrelay_client *client, struct attempt *attempt, enum
 	client_close(client, client->reason ? client->reason : reason);
 }
 
+/*
+ * A Redis that has lost writes gives out epochs again, so the room's run may not have the highest.
+ * A search that leads nowhere therefore stops comparing them.
+ */
+static bool takes_any_epoch(const tickrelay_client *client)
+{
+	return client->phase == PHASE_JOINING && client->give_up_at_us &&
+	       client->now_us - client->began_us >= ANY_EPOCH_AFTER_US;
+}
+
 static void take_redirect(tickrelay_client *client, struct reader *fields)
 {
 	uint32_t epoch = read_u32(fields);
 	struct node_addresses node = node_addresses_read(fields);
-	if (!fields->failed && node.count && epoch > client->epoch &&
-	    (client->epoch || !is_same_node(&node, &client->primary.node)))
+	if (fields->failed || !node.count)
+		return;
+	bool is_later = epoch > client->epoch;
+	if (is_same_node(&node, &client->primary.node) ? is_later && client->epoch
+						       : is_later || takes_any_epoch(client))
 		joining_follow(client, epoch, &node);
 }
 
@@ -235,7 +250,8 @@ static void take_summons(tickrelay_client *client, struct attempt *attempt, stru
 static void take_welcome(tickrelay_client *client, struct attempt *attempt, struct reader *fields)
 {
 	struct welcome welcome;
-	if (!welcome_read(&welcome, fields) || welcome.run.epoch < client->epoch)
+	if (!welcome_read(&welcome, fields) ||
+	    (welcome.run.epoch < client->epoch && !takes_any_epoch(client)))
 		return;
 	struct address relay = attempt->node.addresses[attempt->address], old_relay = client->relay;
 	bool failed_over = attempt == &client->standby && client->ever_joined;

@@ -20,14 +20,16 @@ const OFFSET = { nonce: 30, cookie: 58 };
 type Behaviour = "dead" | "waits" | "refuses" | "welcomes";
 type Relay = "owner" | "standby";
 
-const WELCOME = new Writer().u8(TYPE.welcome).bytes(new Uint8Array(NONCE_BYTES)).u32(1).u8(0).u8(0).u16(15)
-  .u16(0).u16(0).u32(1).u64(1n).u32(0).u32(0).u32(0).u32(0).u32(0).u32(60_000).u32(0).u32(0)
+const welcome = (epoch: number) => new Writer().u8(TYPE.welcome).bytes(new Uint8Array(NONCE_BYTES)).u32(1).u8(0).u8(0)
+  .u16(15).u16(0).u16(0).u32(epoch).u64(1n).u32(0).u32(0).u32(0).u32(0).u32(0).u32(60_000).u32(0).u32(0)
   .bytes(new Uint8Array(DIGEST_BYTES)).finish();
 
 /** A client that has played, and whose relay has just fallen silent. */
 class Search {
   readonly joinTimes: Record<Relay, number[]> = { owner: [], standby: [] };
   now = 0;
+  /** Of the run that welcomes it. */
+  epoch = 1;
   private readonly ticket = readTicket((vectorsOf("ticket") as { text: string }).text);
   private readonly joining: Joining;
 
@@ -39,6 +41,12 @@ class Search {
     assert.equal(this.run(10, { owner: "welcomes", standby: "dead" })?.type, "admitted");
     this.joinTimes.owner = [];
     this.joining.cancelAttempts(this.now);
+    this.joining.start(this.now);
+  }
+
+  /** As after a REDIRECT to the owner's node. */
+  follow(epoch: number): void {
+    this.joining.follow(epoch, this.ticket.node, this.now);
     this.joining.start(this.now);
   }
 
@@ -59,7 +67,8 @@ class Search {
     const hasCookie = join[OFFSET.cookie] !== 0;
     if (behaviour === "dead" || (behaviour === "waits" && hasCookie)) return undefined;
     const challenge = new Writer().u8(TYPE.challenge).bytes(new Uint8Array(COOKIE_BYTES).fill(1)).finish();
-    const body = !hasCookie ? challenge : behaviour === "refuses" ? Uint8Array.of(TYPE.refusal, NO_SUCH_ROOM) : WELCOME;
+    const verdict = behaviour === "refuses" ? Uint8Array.of(TYPE.refusal, NO_SUCH_ROOM) : welcome(this.epoch);
+    const body = hasCookie ? verdict : challenge;
     const nonce = join.subarray(OFFSET.nonce, OFFSET.nonce + NONCE_BYTES);
     const signature = derive(SIGNATURE_BYTES, this.ticket.seatKey, "handshake", nonce, body);
     return this.joining.receive(new Writer().bytes(body).bytes(signature).finish(), this.now);
@@ -120,4 +129,13 @@ test("a client that was offline asks the owner before it believes the standby", 
     assert.equal(search.run(1, { owner: "dead", standby: "refuses" }), undefined);
   }
   assert.equal(search.run(200, { owner: "welcomes", standby: "refuses" })?.type, "admitted");
+});
+
+test("a client that was sent to a run that never begins takes an earlier epoch after 3 s", () => {
+  const search = new Search();
+  const relays: Record<Relay, Behaviour> = { owner: "dead", standby: "welcomes" };
+  search.follow(3);
+  search.epoch = 2;
+  assert.equal(search.run(2900, relays), undefined);
+  assert.equal(search.run(700, relays)?.type, "admitted");
 });

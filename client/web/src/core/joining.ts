@@ -18,6 +18,8 @@ const QUICK_TRIES_AFTER_SILENCE = 3;
 const DEAD_AFTER_MS = 3000;
 /** That silence may have been the client's own link, so the other gets a last chance. */
 const LAST_CHANCE_MS = 400;
+/** Longer than a takeover. */
+const ANY_EPOCH_AFTER_MS = 3000;
 const FENCING_JOINS = 3;
 const SESSION_BYTES = 8;
 
@@ -37,6 +39,7 @@ export class Joining {
   private node: Address[];
   private standby: Address[];
   private epoch = 0;
+  private startedAt = 0;
   private readonly session: Uint8Array;
   private hasJoined = false;
   private atNode: Attempt | undefined;
@@ -76,6 +79,7 @@ export class Joining {
   start(now: number): void {
     const quickTries = this.atStandby?.hasAnswered ? QUICK_TRIES_AFTER_SILENCE : QUICK_TRIES;
     this.atNode = new Attempt(this.ticket, this.node, quickTries, this.random);
+    this.startedAt = now;
     this.askStandbyAt = Math.min(this.askStandbyAt, now + ASK_STANDBY_AFTER_MS);
   }
 
@@ -93,7 +97,7 @@ export class Joining {
   follow(epoch: number, node: Address[], now: number): void {
     this.cancelAttempts(node.length > 0 ? Infinity : now);
     if (node.length === 0) return;
-    this.epoch = Math.max(this.epoch, epoch);
+    this.epoch = epoch;
     this.node = node;
   }
 
@@ -115,7 +119,7 @@ export class Joining {
         case "challenge":
           return undefined;
         case "welcome":
-          if (answer.epoch < this.epoch) return undefined;
+          if (answer.epoch < this.epoch && !this.takesAnyEpoch(now)) return undefined;
           if (this.log.goesOnWith(answer)) return this.admit(attempt, answer, now);
           this.follow(answer.epoch, attempt.node, now);
           return { type: "moved" };
@@ -123,7 +127,7 @@ export class Joining {
           if (answer.reason === "no_such_room" && !this.isRoomGone(attempt, now)) return undefined;
           return { type: "refused", reason: answer.reason };
         case "redirect":
-          if (answer.epoch <= this.epoch) return undefined;
+          if (!this.isWorthFollowing(answer.epoch, answer.node, now)) return undefined;
           this.follow(answer.epoch, answer.node, now);
           return { type: "moved" };
         case "summons":
@@ -132,6 +136,18 @@ export class Joining {
       }
     }
     return undefined;
+  }
+
+  /**
+   * A Redis that has lost writes gives out epochs again, so the room's run may not have the highest. A search that
+   * leads nowhere therefore stops comparing them.
+   */
+  private takesAnyEpoch(now: number): boolean {
+    return this.atNode !== undefined && now - this.startedAt >= ANY_EPOCH_AFTER_MS;
+  }
+
+  private isWorthFollowing(epoch: number, node: Address[], now: number): boolean {
+    return epoch > this.epoch || (this.takesAnyEpoch(now) && !isSameNode(node, this.node));
   }
 
   private otherThan(attempt: Attempt): Attempt | undefined {
