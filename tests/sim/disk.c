@@ -42,6 +42,7 @@ struct disk {
 	SLIST_HEAD(, file) files;
 	STAILQ_HEAD(, answer) answers;
 	uint64_t fetch_at_us;
+	unsigned reads;
 };
 
 struct disk *disk_new(struct world *world)
@@ -197,8 +198,10 @@ static void write_history(struct writer *writer, const struct file *file,
 {
 	uint32_t number = find_start(file, read);
 	write_bytes(writer, read, sizeof *read);
-	if (number < file->end)
-		history_block_write_head(writer, number, file->records[number]->anchor);
+	if (number == file->end)
+		return;
+	file->node->world->disk->reads++;
+	history_block_write_head(writer, number, file->records[number]->anchor);
 	for (; number < file->end && writer_size(writer) < READ_BYTES; number++)
 		write_bytes(writer, file->records[number]->bytes, file->records[number]->size);
 }
@@ -251,6 +254,11 @@ void disk_step(struct disk *disk)
 		STAILQ_REMOVE_HEAD(&disk->answers, link);
 		send_answer(answer);
 	}
+}
+
+unsigned disk_reads(const struct disk *disk)
+{
+	return disk->reads;
 }
 
 bool disk_is_whole(const struct match *match)

@@ -12,6 +12,9 @@ void disk_take_message(struct node *node, enum ipc_type type, struct reader body
 uint64_t disk_deadline(const struct disk *disk);
 void disk_step(struct disk *disk);
 
+/* How many requests for history it has served. */
+unsigned disk_reads(const struct disk *disk);
+
 /* Whether the room's owner has its log from the first record on. */
 bool disk_is_whole(const struct match *match);
 

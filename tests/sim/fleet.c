@@ -48,22 +48,27 @@ static bool owner_lives(const struct fleet *fleet)
 	return fleet->match->owner->engine && fleet->match->owner->boot_id == fleet->owner_boot;
 }
 
-/* Healthy is running the room, and either in touch with Redis or within the standby's reach. */
-static void check_owner_is_unhealthy(const struct fleet *fleet)
+/*
+ * Healthy is having the latest run, and being in touch with Redis or within the standby's reach.
+ * Nobody can probe a run that a rollback has taken out of the record, so there only Redis counts.
+ */
+static void check_owner_is_unhealthy(const struct fleet *fleet, const struct room_record *replaced)
 {
 	const struct agent *owner = &fleet->agents[fleet->match->owner->index];
 	const struct room *room = owner_lives(fleet) ? match_room(fleet->match) : NULL;
 	uint64_t now_us = fleet->world->now_us;
-	/* A control takes up to 200 ms to find that Redis is back. */
-	CHECK(fleet->world, !room || room->state == ROOM_MOVED ||
-				    (now_us <= owner->away_us + MS(200) + STEP_US &&
-				     now_us < owner->probe_cut_until_us + MS(300)));
+	if (!room || room->state == ROOM_MOVED || room->run.epoch < replaced->epoch)
+		return;
+	CHECK(fleet->world, now_us <= owner->away_us + MS(RETRY_MS) + STEP_US);
+	CHECK(fleet->world, now_us < owner->probe_cut_until_us + MS(300) ||
+				    replaced->location.boot_id != fleet->owner_boot);
 }
 
-void fleet_note_assigned(struct fleet *fleet, const struct agent *agent)
+void fleet_note_assigned(struct fleet *fleet, const struct agent *agent,
+			 const struct room_record *replaced)
 {
 	const struct room_record *record = &fleet->redis.data.record;
-	check_owner_is_unhealthy(fleet);
+	check_owner_is_unhealthy(fleet, replaced);
 	name_owner(fleet, record->location, record->epoch, NULL);
 	fleet->failovers++;
 	fleet->passed_on += record->location.node != agent->node;

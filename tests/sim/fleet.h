@@ -56,5 +56,6 @@ void fleet_step(struct fleet *fleet);
 bool fleet_take_message(struct node *node, enum ipc_type type, struct reader *body);
 
 /* Redis has taken an agent's word: that the room is to be adopted, or that it runs there. */
-void fleet_note_assigned(struct fleet *fleet, const struct agent *agent);
+void fleet_note_assigned(struct fleet *fleet, const struct agent *agent,
+			 const struct room_record *replaced);
 void fleet_note_registered(struct fleet *fleet, struct agent *agent);

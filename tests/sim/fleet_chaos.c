@@ -1,14 +1,25 @@
-/* Matches on a fleet whose nodes crash, drain and lose touch, with players who lie. */
+/*
+ * Matches on a fleet whose nodes crash, drain, fill up and lose touch, with a Redis that stops and
+ * forgets, and players who lie.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "client/c/core/client.h"
 #include "rooms/room/room.h"
+#include "tests/sim/disk.h"
 #include "tests/sim/faults.h"
+#include "tests/sim/loss_check.h"
+#include "tests/sim/outages.h"
 #include "tests/sim/seeds.h"
 
+enum { LONG_RUN_SEEDS = 100 };
+
 static struct {
-	uint64_t failovers, drains, forks, rejected, whole_replays;
+	uint64_t failovers, passed_on, long_waits, drains, forks, rejected;
+	uint64_t disk_reads, whole_replays, records_put_back, ends_put_back;
+	uint64_t lost_to[OBSTACLE_COUNT], reports_under_partition;
+	struct outage_counts outages;
 } totals;
 
 static void forge_log(struct player *player)
@@ -106,22 +117,26 @@ static bool is_settled(struct fleet *fleet)
 		     info.inputs_queued || !seat_is_live(seat) || seat_has_inputs(seat)))
 			return false;
 	}
-	return room->state == ROOM_RUNNING && !room->backfill.active;
+	return room->state == ROOM_RUNNING && !room->backfill.active && redis_is_up(&fleet->redis);
 }
 
-static void finish(struct fleet *fleet)
+static void end_faults(struct world *world)
 {
-	struct world *world = fleet->world;
 	for (unsigned i = 0; i < world->player_count; i++)
 		player_stop_inputs(world->players[i]);
-	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
+	for (unsigned i = 0; i < WORLD_NODES_MAX; i++) {
 		world->nodes[i].outputs_left = -1;
+		node_unfill(&world->nodes[i]);
+	}
 	faults_reboot_nodes(world, 1);
 	world_run(world, SECONDS(5));
-	RUN_UNTIL(world, is_settled(fleet), SECONDS(90));
-	match_command(fleet->match, IPC_CLOSE, 0);
-	RUN_UNTIL(world, fleet->match->closed, SECONDS(20));
-	world_run(world, MS(500));
+}
+
+static void close_match(struct match *match)
+{
+	match_command(match, IPC_CLOSE, 0);
+	RUN_UNTIL(match->world, match->closed, SECONDS(20));
+	world_run(match->world, MS(500));
 }
 
 /*
@@ -160,11 +175,70 @@ static void judge(struct fleet *fleet)
 				     player_info(player).role == TICKRELAY_SPECTATOR);
 	}
 	CHECK(world, observer);
-	totals.failovers += fleet->failovers;
-	totals.drains += fleet->drains;
-	totals.forks += world->counters.forks;
-	totals.rejected += world->counters.evidence_rejected;
 	totals.whole_replays += whole;
+}
+
+/* A match that has ended must not turn into a lost one when Redis forgets its end. */
+static void roll_back_the_end(struct outages *outages)
+{
+	struct fleet *fleet = outages->fleet;
+	outages_roll_back(outages);
+	RUN_UNTIL(fleet->world, redis_is_up(&fleet->redis), SECONDS(20));
+	world_run(fleet->world, fleet->redis.lost_after_us + SECONDS(3));
+	CHECK(fleet->world, fleet->redis.data.has_closed_event);
+	totals.ends_put_back++;
+}
+
+static bool has_everyone_left(const struct world *world)
+{
+	for (unsigned i = 0; i < world->player_count; i++)
+		if (!world->players[i]->closed)
+			return false;
+	return true;
+}
+
+/* Lets the faults take their course, before nodes come back or get space again. */
+static void await_outcome(struct fleet *fleet, const struct loss_check *check)
+{
+	struct world *world = fleet->world;
+	uint64_t end_us = world->now_us + SECONDS(30);
+	while (!loss_check_room_runs(fleet) && !check->lost_to && world->now_us < end_us)
+		world_run(world, MS(5));
+}
+
+static void inject_faults(struct outages *outages, const struct loss_check *check)
+{
+	struct fleet *fleet = outages->fleet;
+	struct world *world = fleet->world;
+	double outage_share = PICK(world, 0, 20, 20, 50) / 100.0;
+	for (unsigned step = 0; step < 10; step++) {
+		world_run(world, MS(random_between(&world->random, 20, 2500)));
+		if (check->lost_to)
+			return;
+		faults_reboot_nodes(world, 0.3);
+		outages_step(outages);
+		if (!random_chance(&world->random, outage_share)) {
+			faults_inject_in_fleet(fleet, add_player);
+			continue;
+		}
+		outages_inject(outages);
+		if (random_chance(&world->random, 0.5))
+			await_outcome(fleet, check);
+	}
+}
+
+static void count(const struct fleet *fleet, const struct loss_check *check)
+{
+	totals.failovers += fleet->failovers;
+	totals.passed_on += fleet->passed_on;
+	totals.drains += fleet->drains;
+	totals.forks += fleet->world->counters.forks;
+	totals.rejected += fleet->world->counters.evidence_rejected;
+	totals.disk_reads += disk_reads(fleet->world->disk);
+	totals.records_put_back += check->records_put_back;
+	totals.long_waits += check->long_waits;
+	totals.reports_under_partition += check->reports_under_partition;
+	totals.lost_to[check->lost_to]++;
 }
 
 static void run_seed(uint64_t seed)
@@ -174,27 +248,71 @@ static void run_seed(uint64_t seed)
 	unsigned players = PICK(world, 1, 2, 3, 4, 6);
 	struct match *match = match_create(world, &settings, players, PICK(world, 0, 20, 1024));
 	struct fleet *fleet = fleet_start(match, WORLD_NODES_MAX);
+	struct outages outages = outages_start(fleet, &totals.outages);
+	struct loss_check check;
+	loss_check_start(&check, fleet);
+	fleet->redis.lost_after_us = SECONDS(LOST_AFTER_S_DEFAULT);
 	for (unsigned seat = 0; seat < players; seat++)
 		add_player(match, (uint16_t)seat);
 	RUN_UNTIL(world, recovery_log_claim(&world->players[0]->client->recovery_log).proof,
 		  SECONDS(20));
 
-	for (unsigned step = 0; step < 10; step++) {
-		world_run(world, MS(random_between(&world->random, 20, 2500)));
-		faults_reboot_nodes(world, 0.3);
-		faults_inject_in_fleet(fleet, add_player);
+	inject_faults(&outages, &check);
+	end_faults(world);
+	RUN_UNTIL(world, check.lost_to || is_settled(fleet), SECONDS(90));
+	if (check.lost_to) {
+		RUN_UNTIL(world, has_everyone_left(world), SECONDS(30));
+	} else {
+		close_match(match);
+		judge(fleet);
+		if (random_chance(&world->random, 0.2))
+			roll_back_the_end(&outages);
 	}
-	finish(fleet);
-	judge(fleet);
+	count(fleet, &check);
 	world_free(world);
+}
+
+/* False if a long run never came to something that it is meant to cover. */
+static bool print_totals(uint64_t seeds)
+{
+	const struct {
+		uint64_t count;
+		const char *what;
+		bool may_be_missing;
+	} rows[] = {
+		{totals.failovers, "failovers", false},
+		{totals.passed_on, "of them passed on by a full node", false},
+		{totals.long_waits, "rooms taken over later than lost_after_s", false},
+		{totals.drains, "drains", false},
+		{totals.forks, "forks told", false},
+		{totals.rejected, "uploads rejected", false},
+		{totals.disk_reads, "reads of history that memory no longer had", false},
+		{totals.whole_replays, "replays whole", false},
+		{totals.outages.short_outages, "outages of Redis shorter than lost_after_s", false},
+		{totals.outages.long_outages, "outages of Redis longer than that", false},
+		{totals.outages.rollbacks, "rollbacks", false},
+		{totals.outages.flushes, "flushes", false},
+		{totals.records_put_back, "records put back", false},
+		{totals.ends_put_back, "closed events put back", false},
+		{totals.lost_to[OBSTACLE_NO_SPACE], "rooms lost with no space", false},
+		{totals.lost_to[OBSTACLE_NO_CONTACT], "rooms lost with no player in contact",
+		 false},
+		{totals.lost_to[OBSTACLE_FORGOTTEN], "rooms lost with their record", true},
+		{totals.reports_under_partition, "false reports of a loss under a partition", true},
+	};
+	bool is_covered = true;
+	printf("%" PRIu64 " seeds agree:\n", seeds);
+	for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+		bool is_missing =
+			!rows[i].count && !rows[i].may_be_missing && seeds >= LONG_RUN_SEEDS;
+		printf("%9" PRIu64 " %s%s\n", rows[i].count, rows[i].what,
+		       is_missing ? ": the faults no longer cover this" : "");
+		is_covered &= !is_missing;
+	}
+	return is_covered;
 }
 
 int main(int argc, char **argv)
 {
-	uint64_t count = run_seeds(argc, argv, run_seed);
-	printf("%" PRIu64 " seeds agree: %" PRIu64 " failovers, %" PRIu64 " drains, %" PRIu64
-	       " forks told, %" PRIu64 " uploads rejected, %" PRIu64 " replays whole\n",
-	       count, totals.failovers, totals.drains, totals.forks, totals.rejected,
-	       totals.whole_replays);
-	return 0;
+	return !print_totals(run_seeds(argc, argv, run_seed));
 }

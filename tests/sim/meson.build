@@ -1,7 +1,8 @@
 simulator = declare_dependency(
   link_with: static_library('simulator',
                             files('control.c', 'disk.c', 'fleet.c', 'log_check.c', 'network.c', 'player.c',
-                                  'faults.c', 'world.c', '../../control/fleet/takeover_policy.c',
+                                  'faults.c', 'loss_check.c', 'outages.c', 'world.c',
+                                  '../../control/fleet/takeover_policy.c',
                                   'model/agent.c', 'model/directory.c', 'model/handover.c', 'model/lease.c',
                                   'model/mirror.c', 'model/peers.c', 'model/probes.c', 'model/reaper.c',
                                   'model/redis.c', 'model/standbys.c', 'model/takeover.c'),

@@ -9,6 +9,9 @@
 #include "protocol/checkpoint.h"
 #include "tests/sim/model/redis.h"
 
+/* Between a control's attempts to reconnect. */
+enum { RETRY_MS = 200 };
+
 /* With the session that carries it. */
 struct lease {
 	bool held;

@@ -1,7 +1,7 @@
 #include "tests/sim/fleet.h"
 
 enum { HEARTBEAT_MS = 500, FRESH_MS = 900, SETTLE_MS = 1500 };
-enum { RETRY_MS = 200, REDIS_SILENCE_MS = 3000 };
+enum { REDIS_SILENCE_MS = 3000 };
 
 bool lease_is_fresh(const struct agent *agent)
 {

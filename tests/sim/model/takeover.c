@@ -135,10 +135,10 @@ static bool assign(struct agent *agent, struct redis *redis)
 		return false;
 	uint32_t epoch = (uint32_t)max(query->claimed_epoch, query->record.epoch) + 1;
 	bool assigned = redis_adopt(redis, agent->node, query->record.epoch, to, epoch);
+	if (assigned)
+		fleet_note_assigned(agent->fleet, agent, &query->record);
 	query->record = redis->data.record;
 	learn(agent, assigned ? ROOM_LOCATED : ROOM_UNKNOWN);
-	if (assigned)
-		fleet_note_assigned(agent->fleet, agent);
 	return assigned;
 }
 

@@ -1,0 +1,36 @@
+/*
+ * Watches a fleet, and fails if its room is lost though it could have been taken over, or is
+ * reported lost though it plays on or has ended. It judges by the engines and the clients, and not
+ * by what control believes.
+ */
+#pragma once
+
+#include "tests/sim/fleet.h"
+
+/* Why a room that nobody runs cannot be taken over. An outage of Redis is no such reason. */
+enum obstacle {
+	OBSTACLE_NONE,
+	OBSTACLE_NO_SPACE,   /* on any node that is in touch with Redis and a player */
+	OBSTACLE_NO_CONTACT, /* no player is awake and in touch with a node that it knows of */
+	OBSTACLE_FORGOTTEN,  /* Redis lost the record, and the owner died before it could tell */
+	OBSTACLE_COUNT,
+};
+
+struct loss_check {
+	enum obstacle lost_to;            /* OBSTACLE_NONE while the room is not lost */
+	unsigned reports_under_partition; /* of a loss, while the room played on */
+	unsigned records_put_back;
+	unsigned long_waits; /* takeovers that came later than `lost_after_s` */
+
+	unsigned losses_seen;
+	uint64_t checked_us, ran_us;
+	uint64_t unlisted_us; /* for which Redis has lacked a run that could have told it */
+	/* Since the room last ran, while Redis was up. */
+	uint64_t waited_us[OBSTACLE_COUNT];
+	uint64_t unhindered_us; /* in a row */
+};
+
+void loss_check_start(struct loss_check *check, struct fleet *fleet);
+
+/* Whether some engine has the room open. */
+bool loss_check_room_runs(const struct fleet *fleet);
