@@ -141,6 +141,11 @@ static void fetch(struct file *file)
 	}
 }
 
+static bool has_start(const struct file *file)
+{
+	return file->end && !file->first;
+}
+
 static void answer_soon(struct file *file, struct answer answer)
 {
 	struct world *world = file->node->world;
@@ -231,8 +236,9 @@ static void run_fetches(struct disk *disk)
 		if (file->fetch_at_us <= disk->world->now_us) {
 			file->fetch_at_us = NEVER;
 			fetch(file);
-			answer_soon(file, (struct answer){.type = file->first ? IPC_START_BACKFILL
-									      : IPC_STOP_BACKFILL});
+			answer_soon(file,
+				    (struct answer){.type = has_start(file) ? IPC_STOP_BACKFILL
+									    : IPC_START_BACKFILL});
 		}
 		disk->fetch_at_us = min(disk->fetch_at_us, file->fetch_at_us);
 	}
@@ -263,8 +269,7 @@ unsigned disk_reads(const struct disk *disk)
 
 bool disk_is_whole(const struct match *match)
 {
-	const struct file *file = file_of(match->owner, match->description.identity.instance);
-	return file->end && !file->first;
+	return has_start(file_of(match->owner, match->description.identity.instance));
 }
 
 void disk_play(struct match *match)
