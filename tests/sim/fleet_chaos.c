@@ -68,7 +68,9 @@ static struct room_settings pick_settings(struct world *world)
 	settings.spectator_delay_ms = PICK(world, 0, 1000);
 	settings.snapshot_kb = PICK(world, 0, 0, 4);
 	settings.snapshot_interval_ms = 3000;
-	settings.history_kb = PICK(world, 32, 32, 4096); /* so that most logs outgrow memory */
+	/* Most logs outgrow memory. A snapshot's frames must stay while a lossy link loads it. */
+	uint32_t small_kb = settings.snapshot_kb ? 128 : 32;
+	settings.history_kb = PICK(world, small_kb, small_kb, 4096);
 	settings.empty_timeout_ms = 600000;
 	settings.away_after_ms = PICK(world, 2000, 5000);
 	return settings;

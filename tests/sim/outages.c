@@ -1,5 +1,8 @@
 #include "tests/sim/outages.h"
 
+/* Of the room's owner, beside a fault. */
+enum crash { CRASH_NONE, CRASH_BEFORE, CRASH_AFTER, CRASH_WITH_FULL_ADOPTER };
+
 struct outages outages_start(struct fleet *fleet, struct outage_counts *counts)
 {
 	return (struct outages){fleet, counts, fleet->redis.data};
@@ -90,18 +93,23 @@ void outages_inject(struct outages *outages)
 	struct world *world = fleet->world;
 	void (*fault)(struct outages *) =
 		FAULTS[random_next(&world->random) % (sizeof FAULTS / sizeof *FAULTS)];
-	unsigned crash = (unsigned)random_between(&world->random, 0, 7);
+	/* A crash beside a flush mostly ends the match, and with it the seed. */
+	enum crash crash =
+		fault == flush && random_chance(&world->random, 0.75)
+			? CRASH_NONE
+			: PICK(world, CRASH_NONE, CRASH_NONE, CRASH_NONE, CRASH_BEFORE,
+			       CRASH_BEFORE, CRASH_AFTER, CRASH_AFTER, CRASH_WITH_FULL_ADOPTER);
 
-	if (crash == 0) {
+	if (crash == CRASH_WITH_FULL_ADOPTER) {
 		fill_the_adopter(fleet);
-	} else if (crash < 3) {
+	} else if (crash == CRASH_BEFORE) {
 		node_crash(fleet->match->owner);
 		run_a_while(world);
 	}
-	/* Outages do not add up, so that no player has a reason to give up. */
+	/* Outages do not overlap, so that no player has a reason to give up. */
 	if (fault == fill_nodes || redis_is_up(&fleet->redis))
 		fault(outages);
-	if (crash == 3 || crash == 4) {
+	if (crash == CRASH_AFTER) {
 		run_a_while(world);
 		node_crash(fleet->match->owner);
 	}
