@@ -60,8 +60,10 @@ static void check_owner_is_unhealthy(const struct fleet *fleet, const struct roo
 	if (!room || room->state == ROOM_MOVED || room->run.epoch < replaced->epoch)
 		return;
 	CHECK(fleet->world, now_us <= owner->away_us + MS(RETRY_MS) + STEP_US);
-	CHECK(fleet->world, now_us < owner->probe_cut_until_us + MS(300) ||
-				    replaced->location.boot_id != fleet->owner_boot);
+	if (replaced->location.boot_id == fleet->owner_boot)
+		CHECK(fleet->world, now_us < owner->probe_cut_until_us + MS(300));
+	else
+		CHECK(fleet->world, now_us <= owner->redis_cut_until_us + MS(RETRY_MS) + STEP_US);
 }
 
 void fleet_note_assigned(struct fleet *fleet, const struct agent *agent,
@@ -128,7 +130,7 @@ struct fleet *fleet_start(struct match *match, unsigned node_count)
 	fleet_step(fleet);
 	/* As in a fleet that has run for a while. */
 	for (unsigned i = 0; i < node_count; i++) {
-		fleet->agents[i].lease.trusted_us = 0;
+		fleet->agents[i].lease.trusted_us = fleet->agents[i].lease.recovered_us = 0;
 		fleet->agents[i].lease.answered_us -= i * MS(HEARTBEAT_STAGGER_MS);
 		peers_refresh(&fleet->agents[i]);
 	}

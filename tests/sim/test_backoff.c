@@ -121,9 +121,8 @@ static void assert_told_of_the_loss(struct fleet *fleet)
 	struct world *world = fleet->world;
 	fleet->redis.lost_after_us = SECONDS(LOST_AFTER_S_DEFAULT);
 	fill_every_node(world);
-	RUN_UNTIL(world, fleet->redis.losses, SECONDS(13));
-	node_unfill(&world->nodes[0]);
-	RUN_UNTIL(world, world->counters.drops[DROP_JOIN_REFUSED], SECONDS(1));
+	RUN_UNTIL(world, world->counters.drops[DROP_JOIN_REFUSED], SECONDS(13));
+	assert_int_equal(fleet->redis.losses, 1);
 	for (unsigned i = 0; i < world->player_count; i++)
 		assert_false(world->players[i]->closed);
 	world_run(world, MS(1200));

@@ -44,6 +44,7 @@ struct local_room {
 	enum room_state state;
 	struct run run;
 	uint64_t release_at_us; /* once it has moved */
+	bool is_fenced;         /* a player's claim stopped it, so Redis may still have it here */
 
 	bool is_stale, is_entitled;
 	uint64_t serial, handover_deadline_us;
@@ -76,6 +77,7 @@ struct takeover_query {
 	uint32_t claimed_epoch;
 	enum knowledge knowledge;
 	struct room_record record;
+	bool has_deadline; /* this node has itself begun the time for its adoption */
 	struct suspect suspect;
 	enum query_step step;
 	uint64_t first_us, heard_us, sent_us, known_until_us;

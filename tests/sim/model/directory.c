@@ -54,13 +54,12 @@ void directory_step(struct agent *agent)
 	if (room->is_stale &&
 	    (room->presence == PRESENCE_LIVE || room->presence == PRESENCE_ORPHANED))
 		register_room(agent, redis);
-	if (directory->sweep_wanted &&
-	    (room->presence == PRESENCE_NONE || room->presence == PRESENCE_ENDING))
+	if (directory->sweep_wanted && room->presence != PRESENCE_LIVE)
 		redis_unregister(redis, agent->node);
 	directory->sweep_wanted = false;
 }
 
-/* After a heartbeat that shows a gap in the lease or the session. */
+/* After a heartbeat that shows a gap in the lease or the session, or another node's edit. */
 void directory_review(struct agent *agent, const struct heartbeat *heartbeat)
 {
 	struct directory *directory = &agent->directory;

@@ -26,7 +26,7 @@ static void renew(struct agent *agent)
 	bool joined = !lease->held;
 	struct heartbeat heartbeat = redis_heartbeat(redis, agent->node, agent->dataplane, joined);
 
-	if (lease->answered_us && !lease_is_fresh(agent))
+	if (!lease_is_fresh(agent))
 		lease->recovered_us = now_us + MS(HEARTBEAT_MS);
 	if (heartbeat.result == LEASE_NEW || joined)
 		lease->trusted_us = now_us + MS(SETTLE_MS);
@@ -36,7 +36,8 @@ static void renew(struct agent *agent)
 	lease->waiting_since_us = 0;
 
 	peers_review(agent);
-	if (joined || heartbeat.result != LEASE_RENEWED)
+	if (joined || heartbeat.result != LEASE_RENEWED ||
+	    heartbeat.edits != agent->directory.edits)
 		directory_review(agent, &heartbeat);
 	if (heartbeat.overdue)
 		redis_expire(redis);

@@ -24,6 +24,7 @@ void mirror_yield(struct agent *agent, const struct room_record *record)
 void mirror_release(struct agent *agent)
 {
 	agent_command(agent, IPC_RELEASE);
+	agent->directory.sweep_wanted |= agent->room.is_fenced;
 	agent->room = (struct local_room){0};
 }
 
@@ -54,6 +55,7 @@ static void take_report(struct agent *agent, const struct room *reported)
 	room->is_stale = true;
 	if (room->state == ROOM_MOVED) {
 		note_moved(agent);
+		room->is_fenced = true;
 	} else if (room->state == ROOM_CLOSED) {
 		room->presence = PRESENCE_ENDING;
 		agent->directory.closed_epoch = room->run.epoch;

@@ -159,6 +159,8 @@ enum registration_result redis_register(struct redis *redis, struct registration
 	mine->has_standby |= same_run && !was_adopted && stored->has_standby;
 	if (migrated && !registration.handover_deadline_us)
 		redis->data.nodes[mine->previous_owner->index].takeover_us = redis->world->now_us;
+	if (stored->state == RECORD_OPEN && !same_run && !registration.handover_deadline_us)
+		redis->data.nodes[stored->location.node->index].edits++;
 	if (mine->state == RECORD_ORPHANED)
 		orphan(redis, mine);
 	*stored = *mine;

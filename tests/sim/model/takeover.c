@@ -6,6 +6,7 @@ enum {
 	LOSS_KNOWN_MS = 500,
 	RECORD_KNOWN_MS = 3000,
 	UNASKED_MS = 1500,
+	ANY_EPOCH_AFTER_MS = 2000,
 };
 
 static bool is_ours(const struct agent *agent)
@@ -31,6 +32,7 @@ static void learn(struct agent *agent, enum knowledge knowledge)
 {
 	struct takeover_query *query = &agent->query;
 	query->knowledge = knowledge;
+	query->has_deadline &= knowledge == ROOM_LOCATED && is_ours(agent);
 	query->known_until_us =
 		knowledge == ROOM_UNKNOWN ? 0 : agent_now_us(agent) + known_for_us(agent);
 	if (knowledge != ROOM_LOCATED || is_ours(agent))
@@ -63,7 +65,18 @@ static enum takeover_decision consider_own(struct agent *agent)
 {
 	if (agent->query.record.state != RECORD_ADOPTING || agent->query.step == STEP_ASSIGN)
 		return TAKEOVER_WAIT;
-	return agent->dataplane.has_space ? TAKEOVER_ADOPT : seek_space(agent);
+	agent->query.has_deadline &= agent->dataplane.has_space;
+	return agent->query.has_deadline ? TAKEOVER_ADOPT : seek_space(agent);
+}
+
+/* After a rollback, the record's epoch may be no higher than one that the players have played in.
+ */
+static bool is_worth_following(const struct agent *agent)
+{
+	const struct takeover_query *query = &agent->query;
+	return query->record.epoch > query->claimed_epoch ||
+	       (query->suspect.holds_lease &&
+		agent_now_us(agent) - query->first_us >= MS(ANY_EPOCH_AFTER_MS));
 }
 
 static enum takeover_decision consider(struct agent *agent)
@@ -72,16 +85,18 @@ static enum takeover_decision consider(struct agent *agent)
 	if (query->knowledge == ROOM_UNKNOWN)
 		return TAKEOVER_WAIT;
 	if (query->knowledge == ROOM_MISSING)
-		return lease_is_fresh(agent) ? TAKEOVER_NO_SUCH_ROOM : TAKEOVER_WAIT;
+		return lease_is_fresh(agent) && lease_trusts_directory(agent)
+			       ? TAKEOVER_NO_SUCH_ROOM
+			       : TAKEOVER_WAIT;
+	/* Just after a rollback, the node that runs the room has yet to say so. */
 	if (query->knowledge == ROOM_OWNERLESS)
-		return seek_space(agent);
+		return lease_saw_stall(agent) ? TAKEOVER_WAIT : seek_space(agent);
 	if (!has_suspect(agent))
 		return consider_own(agent);
 	if (query->suspect.is_dead)
 		seek_space(agent);
-	return query->step != STEP_ASSIGN && query->record.epoch > query->claimed_epoch
-		       ? TAKEOVER_REDIRECT
-		       : TAKEOVER_WAIT;
+	return query->step != STEP_ASSIGN && is_worth_following(agent) ? TAKEOVER_REDIRECT
+								       : TAKEOVER_WAIT;
 }
 
 static void tell(struct agent *agent)
@@ -133,9 +148,12 @@ static bool assign(struct agent *agent, struct redis *redis)
 	struct location to;
 	if (query->knowledge < ROOM_LOCATED || !find_space(agent, &to))
 		return false;
-	uint32_t epoch = (uint32_t)max(query->claimed_epoch, query->record.epoch) + 1;
+	bool is_renewal =
+		query->record.state == RECORD_ADOPTING && is_ours(agent) && to.node == agent->node;
+	uint32_t epoch = (uint32_t)max(query->claimed_epoch + 1, query->record.epoch + !is_renewal);
 	bool assigned = redis_adopt(redis, agent->node, query->record.epoch, to, epoch);
-	if (assigned)
+	query->has_deadline = assigned;
+	if (assigned && !is_renewal)
 		fleet_note_assigned(agent->fleet, agent, &query->record);
 	query->record = redis->data.record;
 	learn(agent, assigned ? ROOM_LOCATED : ROOM_UNKNOWN);
@@ -188,9 +206,10 @@ static void decide(struct agent *agent)
 	query->is_asked = false;
 	query->first_us = query->first_us ?: now_us;
 	query->heard_us = now_us;
-	tell(agent);
+	/* First, or a search for space would always take its turn. */
 	if (now_us >= query->known_until_us)
 		enqueue(agent, STEP_LOCATE);
+	tell(agent);
 }
 
 void takeover_step(struct agent *agent)
