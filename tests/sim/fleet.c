@@ -85,6 +85,17 @@ void fleet_note_registered(struct fleet *fleet, struct agent *agent)
 	agent_command(agent, IPC_DESCRIBE);
 }
 
+/* A rollback can undo a takeover that came to nothing, and so leave the room where it was. */
+static void follow_rollback(struct fleet *fleet)
+{
+	const struct room_record *record = &fleet->redis.data.record;
+	if (record->state != RECORD_OPEN || (owner_lives(fleet) && match_room(fleet->match)))
+		return;
+	struct agent *agent = &fleet->agents[record->location.node->index];
+	if (agent->room.presence == PRESENCE_LIVE && agent->room.run.epoch == record->epoch)
+		fleet_note_registered(fleet, agent);
+}
+
 void fleet_drain(struct fleet *fleet, struct node *to)
 {
 	struct agent *target = &fleet->agents[to->index];
@@ -105,6 +116,7 @@ void fleet_step(struct fleet *fleet)
 	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
 		agent_step(&fleet->agents[i]);
 	handover_step(&fleet->handover);
+	follow_rollback(fleet);
 	if (fleet->observe)
 		fleet->observe(fleet);
 }

@@ -18,7 +18,7 @@ enum { LONG_RUN_SEEDS = 100 };
 static struct {
 	uint64_t failovers, passed_on, long_waits, drains, forks, rejected;
 	uint64_t disk_reads, whole_replays, records_put_back, ends_put_back;
-	uint64_t lost_to[OBSTACLE_COUNT], reports_under_partition;
+	uint64_t lost_to[OBSTACLE_COUNT], false_reports, false_refusals;
 	struct outage_counts outages;
 } totals;
 
@@ -107,6 +107,9 @@ static bool is_settled(struct fleet *fleet)
 	const struct world *world = fleet->world;
 	if (!fleet_is_steady(fleet))
 		return false;
+	for (unsigned i = 0; i < WORLD_NODES_MAX; i++)
+		if (!agent_redis(&fleet->agents[i]))
+			return false;
 	const struct room *room = match_room(fleet->match);
 	if (room->state == ROOM_PAUSED)
 		match_command(fleet->match, IPC_RESUME, 0);
@@ -119,7 +122,7 @@ static bool is_settled(struct fleet *fleet)
 		     info.inputs_queued || !seat_is_live(seat) || seat_has_inputs(seat)))
 			return false;
 	}
-	return room->state == ROOM_RUNNING && !room->backfill.active && redis_is_up(&fleet->redis);
+	return room->state == ROOM_RUNNING && !room->backfill.active;
 }
 
 static void end_faults(struct world *world)
@@ -204,7 +207,7 @@ static void await_outcome(struct fleet *fleet, const struct loss_check *check)
 {
 	struct world *world = fleet->world;
 	uint64_t end_us = world->now_us + SECONDS(30);
-	while (!loss_check_room_runs(fleet) && !check->lost_to && world->now_us < end_us)
+	while (!loss_check_room_runs(fleet) && !loss_check_is_over(check) && world->now_us < end_us)
 		world_run(world, MS(5));
 }
 
@@ -215,7 +218,7 @@ static void inject_faults(struct outages *outages, const struct loss_check *chec
 	double outage_share = PICK(world, 0, 20, 20, 50) / 100.0;
 	for (unsigned step = 0; step < 10; step++) {
 		world_run(world, MS(random_between(&world->random, 20, 2500)));
-		if (check->lost_to)
+		if (loss_check_is_over(check))
 			return;
 		faults_reboot_nodes(world, 0.3);
 		outages_step(outages);
@@ -239,7 +242,8 @@ static void count(const struct fleet *fleet, const struct loss_check *check)
 	totals.disk_reads += disk_reads(fleet->world->disk);
 	totals.records_put_back += check->records_put_back;
 	totals.long_waits += check->long_waits;
-	totals.reports_under_partition += check->reports_under_partition;
+	totals.false_reports += check->false_reports;
+	totals.false_refusals += check->false_refusals;
 	totals.lost_to[check->lost_to]++;
 }
 
@@ -261,10 +265,10 @@ static void run_seed(uint64_t seed)
 
 	inject_faults(&outages, &check);
 	end_faults(world);
-	RUN_UNTIL(world, check.lost_to || is_settled(fleet), SECONDS(90));
+	RUN_UNTIL(world, loss_check_is_over(&check) || is_settled(fleet), SECONDS(90));
 	if (check.lost_to) {
-		RUN_UNTIL(world, has_everyone_left(world), SECONDS(30));
-	} else {
+		RUN_UNTIL(world, has_everyone_left(world) || check.has_come_back, SECONDS(30));
+	} else if (!loss_check_is_over(&check)) {
 		close_match(match);
 		judge(fleet);
 		if (random_chance(&world->random, 0.2))
@@ -294,13 +298,19 @@ static bool print_totals(uint64_t seeds)
 		{totals.outages.long_outages, "outages of Redis longer than that", false},
 		{totals.outages.rollbacks, "rollbacks", false},
 		{totals.outages.flushes, "flushes", false},
+		{totals.outages.long_partitions, "owners cut off for longer than lost_after_s",
+		 false},
 		{totals.records_put_back, "records put back", false},
 		{totals.ends_put_back, "closed events put back", false},
 		{totals.lost_to[OBSTACLE_NO_SPACE], "rooms lost with no space", false},
 		{totals.lost_to[OBSTACLE_NO_CONTACT], "rooms lost with no player in contact",
 		 false},
+		{totals.lost_to[OBSTACLE_PARTITION], "rooms lost with their adopter cut off", true},
 		{totals.lost_to[OBSTACLE_FORGOTTEN], "rooms lost with their record", true},
-		{totals.reports_under_partition, "false reports of a loss under a partition", true},
+		{totals.false_reports, "rooms reported lost that played on, under a partition",
+		 true},
+		{totals.false_refusals, "rooms whose players were turned away, under a partition",
+		 true},
 	};
 	bool is_covered = true;
 	printf("%" PRIu64 " seeds agree:\n", seeds);

@@ -8,6 +8,8 @@ enum {
 	TAKEOVER_MS = 5000,
 	/* A heartbeat, or a new session. */
 	PUT_BACK_MS = 600,
+	/* Control, the engine and the link each keep an answer of Redis's for a while. */
+	REFUSAL_LAG_MS = 2000,
 };
 
 /* The node with the latest run. A handover's copy does not run until somebody joins it. */
@@ -24,6 +26,11 @@ static const struct node *runner_of(const struct fleet *fleet)
 		}
 	}
 	return runner;
+}
+
+bool loss_check_is_over(const struct loss_check *check)
+{
+	return check->lost_to || check->false_refusals || check->has_come_back;
 }
 
 bool loss_check_room_runs(const struct fleet *fleet)
@@ -57,6 +64,10 @@ static bool is_in_contact(const struct fleet *fleet, const struct player *player
 static enum obstacle find_obstacle(const struct fleet *fleet)
 {
 	const struct world *world = fleet->world;
+	const struct room_record *record = &fleet->redis.data.record;
+	if (record->state == RECORD_ADOPTING &&
+	    world->now_us < fleet->agents[record->location.node->index].redis_cut_until_us)
+		return OBSTACLE_PARTITION;
 	enum obstacle obstacle = OBSTACLE_NO_CONTACT;
 	for (unsigned i = 0; i < world->player_count; i++) {
 		if (!is_in_contact(fleet, world->players[i]))
@@ -80,23 +91,20 @@ static void note_running(struct loss_check *check, const struct fleet *fleet,
 	bool can_tell = agent_reaches_redis(&fleet->agents[runner->index]) &&
 			!fleet_room_on(fleet, runner)->freeze;
 
-	CHECK(world, check->lost_to == OBSTACLE_NONE);
+	if (check->lost_to) {
+		CHECK(world, check->hidden_us > check->ran_us);
+		check->lost_to = OBSTACLE_NONE;
+		check->has_come_back = true;
+		check->false_reports++;
+	}
 	check->records_put_back += is_listed && check->unlisted_us > MS(20);
 	check->unlisted_us = can_tell && !is_listed ? check->unlisted_us + step_us : 0;
 	CHECK(world, check->unlisted_us <= MS(PUT_BACK_MS));
 	check->long_waits += world->now_us - check->ran_us > fleet->redis.lost_after_us;
 	check->ran_us = world->now_us;
+	check->was_listed = is_listed;
 	check->unhindered_us = 0;
 	memset(check->waited_us, 0, sizeof check->waited_us);
-}
-
-static bool has_anyone_given_up(const struct world *world)
-{
-	for (unsigned i = 0; i < world->player_count; i++)
-		if (world->players[i]->closed &&
-		    world->players[i]->reason == TICKRELAY_REASON_NO_SUCH_ROOM)
-			return true;
-	return false;
 }
 
 static void note_waiting(struct loss_check *check, const struct fleet *fleet, uint64_t step_us)
@@ -108,46 +116,86 @@ static void note_waiting(struct loss_check *check, const struct fleet *fleet, ui
 	check->waited_us[obstacle] += is_up ? step_us : 0;
 	check->unhindered_us = is_up && !obstacle ? check->unhindered_us + step_us : 0;
 	CHECK(fleet->world, check->unhindered_us < 2 * fleet->redis.lost_after_us);
-	if (!fleet->redis.data.record.state && fleet->redis.losses == check->losses_seen &&
-	    has_anyone_given_up(fleet->world))
-		check->lost_to = OBSTACLE_FORGOTTEN;
 }
 
-static void judge_report(struct loss_check *check, const struct fleet *fleet,
-			 const struct node *runner)
+/* A run that the record names can be probed, so it must also be out of the others' reach. */
+static void judge_false_report(struct loss_check *check, const struct fleet *fleet,
+			       const struct agent *runner)
 {
-	const struct world *world = fleet->world;
-	const uint64_t *waited_us = check->waited_us;
+	uint64_t now_us = fleet->world->now_us;
+	CHECK(fleet->world, now_us < runner->redis_cut_until_us + MS(PUT_BACK_MS));
+	CHECK(fleet->world,
+	      !check->was_listed || now_us < runner->probe_cut_until_us + MS(PUT_BACK_MS));
+	check->false_reports++;
+}
 
-	CHECK(world, !fleet->match->closed);
-	if (runner) {
-		CHECK(world, world->now_us < fleet->agents[runner->index].redis_cut_until_us +
-						     MS(PUT_BACK_MS));
-		check->reports_under_partition++;
+static void judge_report(struct loss_check *check, const struct fleet *fleet)
+{
+	const uint64_t *waited_us = check->waited_us;
+	uint64_t hindered_us = 0;
+	check->lost_to = OBSTACLE_NO_SPACE;
+	for (enum obstacle obstacle = OBSTACLE_NO_SPACE; obstacle < OBSTACLE_COUNT; obstacle++) {
+		hindered_us += waited_us[obstacle];
+		if (waited_us[obstacle] > waited_us[check->lost_to])
+			check->lost_to = obstacle;
+	}
+	CHECK(fleet->world, !fleet->match->closed);
+	CHECK(fleet->world, hindered_us + MS(TAKEOVER_MS) >= fleet->redis.lost_after_us);
+}
+
+/* Whether Redis lacks the record, and a node that would put it back is cut off. */
+static bool is_hidden(const struct fleet *fleet)
+{
+	for (unsigned i = 0; i < WORLD_NODES_MAX && !fleet->redis.data.record.state; i++)
+		if (fleet->agents[i].room.presence &&
+		    fleet->world->now_us < fleet->agents[i].redis_cut_until_us)
+			return true;
+	return false;
+}
+
+static unsigned count_refusals(const struct world *world)
+{
+	unsigned count = 0;
+	for (unsigned i = 0; i < world->player_count; i++)
+		count += world->players[i]->closed &&
+			 world->players[i]->reason == TICKRELAY_REASON_NO_SUCH_ROOM;
+	return count;
+}
+
+/* A player has been told that there is no such room, and no loss was reported. */
+static void judge_refusal(struct loss_check *check, const struct fleet *fleet)
+{
+	if (fleet->world->now_us < check->hidden_us + MS(REFUSAL_LAG_MS)) {
+		check->false_refusals++;
 		return;
 	}
-	CHECK(world,
-	      waited_us[OBSTACLE_NO_SPACE] + waited_us[OBSTACLE_NO_CONTACT] + MS(TAKEOVER_MS) >=
-		      fleet->redis.lost_after_us);
-	check->lost_to = waited_us[OBSTACLE_NO_SPACE] > waited_us[OBSTACLE_NO_CONTACT]
-				 ? OBSTACLE_NO_SPACE
-				 : OBSTACLE_NO_CONTACT;
+	CHECK(fleet->world, !runner_of(fleet) && !fleet->redis.data.record.state);
+	check->lost_to = OBSTACLE_FORGOTTEN;
 }
 
 static void observe(struct fleet *fleet)
 {
 	struct loss_check *check = fleet->observations;
 	const struct node *runner = runner_of(fleet);
-	uint64_t step_us = fleet->world->now_us - check->checked_us;
+	uint64_t now_us = fleet->world->now_us;
+	unsigned refusals = count_refusals(fleet->world);
+	bool is_reported = fleet->redis.losses != check->losses_seen && !check->lost_to;
 
+	if (is_reported && runner)
+		judge_false_report(check, fleet, &fleet->agents[runner->index]);
+	else if (is_reported)
+		judge_report(check, fleet);
+	if (is_hidden(fleet))
+		check->hidden_us = now_us;
+	if (refusals > check->refusals_seen && !check->lost_to && !fleet->match->closed)
+		judge_refusal(check, fleet);
 	if (runner)
-		note_running(check, fleet, runner, step_us);
+		note_running(check, fleet, runner, now_us - check->checked_us);
 	else if (!fleet->match->closed && !check->lost_to)
-		note_waiting(check, fleet, step_us);
-	if (fleet->redis.losses != check->losses_seen && !check->lost_to)
-		judge_report(check, fleet, runner);
+		note_waiting(check, fleet, now_us - check->checked_us);
 	check->losses_seen = fleet->redis.losses;
-	check->checked_us = fleet->world->now_us;
+	check->refusals_seen = refusals;
+	check->checked_us = now_us;
 }
 
 void loss_check_start(struct loss_check *check, struct fleet *fleet)

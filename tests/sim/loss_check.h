@@ -12,18 +12,24 @@ enum obstacle {
 	OBSTACLE_NONE,
 	OBSTACLE_NO_SPACE,   /* on any node that is in touch with Redis and a player */
 	OBSTACLE_NO_CONTACT, /* no player is awake and in touch with a node that it knows of */
+	OBSTACLE_PARTITION,  /* the node that is to adopt it is cut off from Redis */
 	OBSTACLE_FORGOTTEN,  /* Redis lost the record, and the owner died before it could tell */
 	OBSTACLE_COUNT,
 };
 
 struct loss_check {
-	enum obstacle lost_to;            /* OBSTACLE_NONE while the room is not lost */
-	unsigned reports_under_partition; /* of a loss, while the room played on */
+	enum obstacle lost_to; /* OBSTACLE_NONE while the room is not lost */
+	/* What a partition excuses: a `relay_lost`, or a player's refusal, for a room that is
+	 * there. */
+	unsigned false_reports, false_refusals;
+	bool has_come_back; /* after its loss, with a node that was cut off */
 	unsigned records_put_back;
 	unsigned long_waits; /* takeovers that came later than `lost_after_s` */
 
-	unsigned losses_seen;
+	unsigned losses_seen, refusals_seen;
+	bool was_listed; /* at the last step, Redis named the node that runs the room */
 	uint64_t checked_us, ran_us;
+	uint64_t hidden_us;   /* when Redis last lacked the record because of a partition */
 	uint64_t unlisted_us; /* for which Redis has lacked a run that could have told it */
 	/* Since the room last ran, while Redis was up. */
 	uint64_t waited_us[OBSTACLE_COUNT];
@@ -31,6 +37,9 @@ struct loss_check {
 };
 
 void loss_check_start(struct loss_check *check, struct fleet *fleet);
+
+/* Whether the room is lost, or some of its players have been told so. */
+bool loss_check_is_over(const struct loss_check *check);
 
 /* Whether some engine has the room open. */
 bool loss_check_room_runs(const struct fleet *fleet);

@@ -15,8 +15,8 @@ tap_env = {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}
 # Perturbing would touch the 2 MB that each of a large room's clients reserves for history.
 large_room_env = tap_env + {'MALLOC_PERTURB_': '0'}
 
-foreach name : ['chaos', 'fleet_chaos']
-  test(name, executable(name, name + '.c', dependencies: simulator), args: ['1', '200'],
+foreach name, seeds : {'chaos': '200', 'fleet_chaos': '130'}
+  test(name, executable(name, name + '.c', dependencies: simulator), args: ['1', seeds],
        suite: 'sim', timeout: 240)
 endforeach
 

@@ -84,11 +84,23 @@ static void flush(struct outages *outages)
 		stop_redis(outages, &redis->down_until_us);
 }
 
+/* For longer than the reaper waits. Its players play on. */
+static void cut_the_owner_off(struct outages *outages)
+{
+	struct fleet *fleet = outages->fleet;
+	struct agent *owner = &fleet->agents[fleet->match->owner->index];
+	owner->redis_cut_until_us = fleet->world->now_us + fleet->redis.lost_after_us + SECONDS(4);
+	if (random_chance(&fleet->world->random, 0.5))
+		owner->probe_cut_until_us = owner->redis_cut_until_us;
+	outages->counts->long_partitions++;
+}
+
 void outages_inject(struct outages *outages)
 {
 	static void (*const FAULTS[])(struct outages *) = {
 		fill_nodes,       fill_nodes,        fill_nodes,        pause_or_restart,
-		pause_or_restart, outages_roll_back, outages_roll_back, flush};
+		pause_or_restart, outages_roll_back, outages_roll_back, flush,
+		cut_the_owner_off};
 	struct fleet *fleet = outages->fleet;
 	struct world *world = fleet->world;
 	void (*fault)(struct outages *) =

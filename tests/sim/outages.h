@@ -5,7 +5,7 @@
 
 struct outage_counts {
 	uint64_t short_outages, long_outages; /* of Redis, beside `lost_after_s` */
-	uint64_t rollbacks, flushes;
+	uint64_t rollbacks, flushes, long_partitions;
 };
 
 struct outages {
