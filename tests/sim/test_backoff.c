@@ -119,13 +119,14 @@ static void joins_that_nobody_repeats_give_their_memory_back(void **state)
 static void assert_told_of_the_loss(struct fleet *fleet)
 {
 	struct world *world = fleet->world;
+	uint64_t told_by_us = world->now_us + MS(14200);
 	fleet->redis.lost_after_us = SECONDS(LOST_AFTER_S_DEFAULT);
 	fill_every_node(world);
 	RUN_UNTIL(world, world->counters.drops[DROP_JOIN_REFUSED], SECONDS(13));
 	assert_int_equal(fleet->redis.losses, 1);
 	for (unsigned i = 0; i < world->player_count; i++)
 		assert_false(world->players[i]->closed);
-	world_run(world, MS(1200));
+	world_run(world, told_by_us - world->now_us);
 	for (unsigned i = 0; i < world->player_count; i++)
 		assert_int_equal(world->players[i]->reason, TICKRELAY_REASON_NO_SUCH_ROOM);
 }
