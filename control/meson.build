@@ -29,6 +29,7 @@ lua_scripts = custom_target(
     'fleet/lua/list.lua',
     'fleet/lua/locate.lua',
     'fleet/lua/nodes.lua',
+    'fleet/lua/note_alive.lua',
     'fleet/lua/publish.lua',
     'fleet/lua/reap_node.lua',
     'fleet/lua/reap_rooms.lua',

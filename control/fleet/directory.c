@@ -153,6 +153,13 @@ void directory_cancel_reservation(struct directory *directory, const char *name)
 	free(reservation);
 }
 
+/* A rollback can bring back the record of a room that has only just stopped. */
+static bool is_here(const struct directory *directory, const uint8_t instance[INSTANCE_BYTES])
+{
+	const struct local_room *room = rooms_find(&directory->mirror->rooms, instance);
+	return room && room->state != ROOM_MOVED;
+}
+
 static void on_page(void *context, const redisReply *reply)
 {
 	struct directory *directory = context;
@@ -162,7 +169,7 @@ static void on_page(void *context, const redisReply *reply)
 		return;
 	for (size_t i = 0; i < reply->elements; i++)
 		if (!instance_from_text(instance, reply_text(reply, i)) ||
-		    !rooms_find(&directory->mirror->rooms, instance))
+		    !is_here(directory, instance))
 			directory_unregister(directory, reply_text(reply, i));
 	session_run(directory->redis, SCRIPT_registered, NO_WORDS,
 		    WORDS(reply_text(reply, reply->elements - 1)), on_page, directory);
@@ -205,7 +212,7 @@ void directory_rebuild(struct directory *directory)
 
 void directory_review(struct directory *directory, const struct heartbeat *heartbeat)
 {
-	if (!heartbeat->continuous) {
+	if (!heartbeat->continuous || heartbeat->edits != directory->edits) {
 		mark_stale_since(directory,
 				 heartbeat->edits == directory->edits ? heartbeat->serial : 0);
 		directory->edits = heartbeat->edits;

@@ -151,7 +151,7 @@ static void note_renewal(struct lease *lease, enum heartbeat_result result, cons
 				      "requests waited");
 	json_decref(lease->conflict.profile);
 	lease->conflict = (struct name_conflict){0};
-	if (lease->answered_ms && !lease_is_fresh(lease))
+	if (!lease_is_fresh(lease))
 		lease->recovered_ms = now + HEARTBEAT_MS;
 	lease->answered_ms = now;
 	lease->redis_ms = heartbeat.redis_ms;

@@ -4,7 +4,10 @@
 #include "control/fleet/record.h"
 #include "protocol/numbers.h"
 
-enum { PROBE_WAIT_MS = PROBING_MS - 300, NOTICE_MS_MAX = 5000, MARGIN_MS = 20 };
+enum { PROBE_WAIT_MS = PROBING_MS - 300, MARGIN_MS = 20 };
+
+/* A node's turns to be reaped are up to 2.5 s apart, so with this much left, this is the last. */
+enum { LAST_TURN_MS = 2500 + PROBE_WAIT_MS };
 
 struct dead_node {
 	struct reaper *reaper;
@@ -40,12 +43,16 @@ static bool is_silent(const struct dead_node *dead)
 	return probes_find_dead(dead->reaper->probes, &dead->core, false, monotonic_ms());
 }
 
-static void on_probed(void *dead)
+static void on_probed(void *context)
 {
-	if (is_silent(dead))
+	struct dead_node *dead = context;
+	if (is_silent(dead)) {
 		reap_after(dead, "");
-	else
-		free(dead);
+		return;
+	}
+	session_run(dead->reaper->redis, SCRIPT_note_alive, NO_WORDS, WORDS(dead->core.node), NULL,
+		    NULL);
+	free(dead);
 }
 
 static void begin_probing(void *context)
@@ -55,14 +62,15 @@ static void begin_probing(void *context)
 	timer_once(dead->reaper->loop, PROBE_WAIT_MS, on_probed, dead);
 }
 
-/* The probing is timed to end just after the rooms' time is up. */
+/* It is probed at each turn. The last probing is timed to end just after the rooms' time is up. */
 static void on_node_reaped(void *reaper, const redisReply *reply)
 {
 	struct room_record record;
 	if (!reply || !room_record_read(&record, reply_text(reply, 0)))
 		return;
 	struct dead_node *dead = allocate_zeroed(sizeof *dead);
-	uint64_t left_ms = min(reply_number(reply, 1), NOTICE_MS_MAX) + MARGIN_MS;
+	uint64_t left_ms =
+		reply_number(reply, 1) < LAST_TURN_MS ? reply_number(reply, 1) + MARGIN_MS : 0;
 
 	*dead = (struct dead_node){reaper, .core = record.location};
 	timer_once(dead->reaper->loop, (unsigned)(max(left_ms, PROBE_WAIT_MS) - PROBE_WAIT_MS),

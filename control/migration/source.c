@@ -32,6 +32,7 @@ struct outgoing_migration {
 	uint64_t deadline_ms; /* for the commit, by Redis's clock; it also names the attempt */
 	char *excluded;       /* nodes that did not take it, each followed by a tab */
 	size_t offered_bytes;
+	bool is_fenced; /* a player's claim stopped it */
 	void *held_job;
 	void (*resume_job)(void *job);
 	struct event *timer;
@@ -187,6 +188,15 @@ static void on_checked(void *ref, struct local_room *room, enum registration_res
 			    result == REGISTRATION_UNKNOWN ? "Redis is away" : "no answer in time");
 }
 
+/* Redis may still have a fenced room here, and then nobody could take it over. */
+static void release(struct outgoing_migration *migration)
+{
+	if (migration->is_fenced)
+		directory_unregister(migration->source->directory,
+				     instance_to_text(migration->room->identity.instance).text);
+	mirror_release(migration->source->mirror, migration->room);
+}
+
 static void on_timer(void *context)
 {
 	struct outgoing_migration *migration = context;
@@ -194,7 +204,7 @@ static void on_timer(void *context)
 		directory_register(migration->source->directory, migration->room, on_checked,
 				   ref_of(migration));
 	else
-		mirror_release(migration->source->mirror, migration->room);
+		release(migration);
 }
 
 static struct outgoing_migration *migration_of(struct migration_source *source,
@@ -287,7 +297,9 @@ static struct outgoing_migration *begin_stopping(struct migration_source *source
 
 void migration_note_stopped(struct migration_source *source, struct local_room *room)
 {
-	linger(begin_stopping(source, room));
+	struct outgoing_migration *migration = begin_stopping(source, room);
+	migration->is_fenced = true;
+	linger(migration);
 }
 
 void migration_yield(struct migration_source *source, struct local_room *room,

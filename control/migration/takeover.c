@@ -17,6 +17,8 @@ enum {
 	LOSS_KNOWN_MS = 500,
 	RECORD_KNOWN_MS = 3000,
 	UNASKED_MS = 1500,
+	/* By then a dead owner's lease has lapsed, so its players are sent nothing. */
+	ANY_EPOCH_AFTER_MS = 2000,
 };
 
 #define OWNERSHIPS(X) X(OWNER_HOLDS, "held") X(OWNER_LAPSED, "lapsed") X(OWNER_GONE, "gone")
@@ -50,6 +52,8 @@ struct takeover_query {
 	struct room_record record; /* if it is located or ownerless */
 	struct suspect *suspect;   /* if it is located on another node */
 	enum query_step step;      /* that is queued or in flight */
+	/* This node has itself begun the time for its adoption, so that is not about to run out. */
+	bool has_deadline;
 	uint64_t first_ms, heard_ms, sent_ms, known_until_ms;
 	LIST_ENTRY(takeover_query) link, at_suspect;
 	STAILQ_ENTRY(takeover_query) in_queue;
@@ -106,6 +110,7 @@ static void learn(struct takeover_query *query, enum knowledge knowledge)
 		LIST_REMOVE(query, at_suspect);
 	query->suspect = NULL;
 	query->knowledge = knowledge;
+	query->has_deadline &= knowledge == ROOM_LOCATED && is_ours(query);
 	query->known_until_ms =
 		knowledge == ROOM_UNKNOWN ? 0 : monotonic_ms() + known_for_ms(query);
 	if (knowledge == ROOM_LOCATED && !is_ours(query)) {
@@ -162,8 +167,16 @@ static enum takeover_decision consider_own(struct takeover_query *query)
 	if (!record_is(&query->record, "adopting") || query->step == STEP_ASSIGN)
 		return TAKEOVER_WAIT;
 	/* The core may have filled up since it was named, as when many rooms come at once. */
-	return can_adopt(query->arbiter, query->key.core, &query->record) ? TAKEOVER_ADOPT
-									  : seek_space(query);
+	query->has_deadline &= can_adopt(query->arbiter, query->key.core, &query->record);
+	return query->has_deadline ? TAKEOVER_ADOPT : seek_space(query);
+}
+
+/* After a rollback, the record's epoch may be no higher than one that players have played in. */
+static bool is_worth_following(const struct takeover_query *query)
+{
+	return query->record.epoch > query->claimed_epoch ||
+	       (query->suspect->holds_lease &&
+		monotonic_ms() - query->first_ms >= ANY_EPOCH_AFTER_MS);
 }
 
 static enum takeover_decision consider(struct takeover_query *query)
@@ -172,16 +185,18 @@ static enum takeover_decision consider(struct takeover_query *query)
 	if (query->knowledge == ROOM_UNKNOWN)
 		return TAKEOVER_WAIT;
 	if (query->knowledge == ROOM_MISSING)
-		return lease_is_fresh(arbiter->lease) ? TAKEOVER_NO_SUCH_ROOM : TAKEOVER_WAIT;
+		return lease_is_fresh(arbiter->lease) && lease_trusts_directory(arbiter->lease)
+			       ? TAKEOVER_NO_SUCH_ROOM
+			       : TAKEOVER_WAIT;
+	/* Just after a rollback, the node that runs the room has yet to say so. */
 	if (query->knowledge == ROOM_OWNERLESS)
-		return seek_space(query);
+		return lease_saw_stall(arbiter->lease) ? TAKEOVER_WAIT : seek_space(query);
 	if (!query->suspect)
 		return consider_own(query);
 	if (query->suspect->is_dead)
 		seek_space(query);
-	return query->step != STEP_ASSIGN && query->record.epoch > query->claimed_epoch
-		       ? TAKEOVER_REDIRECT
-		       : TAKEOVER_WAIT;
+	return query->step != STEP_ASSIGN && is_worth_following(query) ? TAKEOVER_REDIRECT
+								       : TAKEOVER_WAIT;
 }
 
 static void tell(const struct takeover_query *query, enum takeover_decision kind)
@@ -237,6 +252,7 @@ static void on_assigned(void *context, const redisReply *reply)
 {
 	struct takeover_query *query = context;
 	bool assigned = reply && room_record_read(&query->record, reply_text(reply, 0));
+	query->has_deadline = assigned;
 	learn(query, assigned ? ROOM_LOCATED : ROOM_UNKNOWN);
 	/* Redis keeps the room for this node until `lost_after_s` from now. */
 	if (assigned && is_ours(query))
@@ -250,8 +266,11 @@ static void on_assigned(void *context, const redisReply *reply)
 static void assign(struct takeover_query *query, const struct location *to)
 {
 	uint32_t silent_epoch = query->record.epoch;
+	bool is_renewal = record_is(&query->record, "adopting") && is_ours(query) &&
+			  to->boot_id == query->record.location.boot_id &&
+			  to->core == query->record.location.core;
 	/* The players know of a later run than Redis if it lost writes. */
-	uint32_t epoch = (uint32_t)max(query->claimed_epoch, silent_epoch) + 1;
+	uint32_t epoch = (uint32_t)max(query->claimed_epoch + 1, silent_epoch + !is_renewal);
 
 	session_batch(query->arbiter->redis, SCRIPT_adopt,
 		      (struct batch_item){NULL,
@@ -377,10 +396,11 @@ void takeover_decide(struct takeover_arbiter *arbiter, unsigned core,
 	query->heard_ms = now_ms;
 	query->claimed_epoch = request->epoch;
 
-	/* Always at once, even while Redis hangs: players without a decision are turned away. */
-	tell(query, consider(query));
+	/* First, or a search for space would always take its turn. */
 	if (now_ms >= query->known_until_ms && arbiter->mirror->complete)
 		enqueue(query, STEP_LOCATE, false);
+	/* Always at once, even while Redis hangs: players without a decision are turned away. */
+	tell(query, consider(query));
 	send_window(arbiter);
 }
 

@@ -384,8 +384,12 @@ void recorder_suspend(struct recorder *recorder)
 
 void recorder_resume(struct recorder *recorder)
 {
-	if (recorder && recorder->phase != ENDING)
-		enter(recorder, CHECKING);
+	/* A full node's files are checked over some seconds, so that requests come first. */
+	enum { ROOMS_PER_MS = 16 };
+	if (!recorder || recorder->phase == ENDING)
+		return;
+	recorder->phase = STALLED;
+	timer_set(recorder->retry, recorder->replays->mirror->rooms.open_count / ROOMS_PER_MS);
 }
 
 void recorder_finish(struct recorder *recorder, const struct ipc_room *last_report,

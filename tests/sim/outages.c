@@ -78,7 +78,8 @@ void outages_roll_back(struct outages *outages)
 static void flush(struct outages *outages)
 {
 	struct redis *redis = &outages->fleet->redis;
-	redis->data = (struct redis_data){0};
+	/* Redis saves as it flushes, so no earlier snapshot is left. */
+	outages->snapshot = redis->data = (struct redis_data){0};
 	outages->counts->flushes++;
 	if (random_chance(&redis->world->random, 0.5))
 		stop_redis(outages, &redis->down_until_us);

@@ -15,7 +15,9 @@ load_rooms(page)
 for _, instance in ipairs(page) do
   local record = record_of(instance)
   if record and has_deadline(record) then
-    if can_be_adopted(record) and now < loss_time(record) then
+    if record.state == 'adopting' and ownership_of(record) ~= 'held' then
+      orphan(record) -- its adopter has failed too, and the next one needs its own time
+    elseif can_be_adopted(record) and now < loss_time(record) then
       store(record, as_text(loss_time(record)))
     else
       drop(record)

@@ -1,14 +1,12 @@
 -- Cleans up after a node whose lease has lapsed: takes over the requests that it held, and forgets
--- it once it has no rooms. If its rooms are soon to be given up, returns {the record of one, the
--- milliseconds until then}, so that the caller may find out whether its dataplane lives; else {}.
+-- it once it has no rooms. If it has some, returns {the record of one, the milliseconds until they
+-- are given up}, so that the caller may find out whether its dataplane lives; else {}.
 local reap_times, requests, inbox, dead_inbox = unpack(KEYS, OWN_KEYS)
 local dead = ARGV[4]
 
 -- So long a dead node stays in the list of nodes.
 local FORGET_AFTER_MS = 600000
 local BATCH = 1000
--- A node's turns to be reaped are up to 2.5 s apart, and probing takes 1.2 s.
-local NOTICE_MS = 3700
 
 if is_live(dead) then
   return {}
@@ -54,7 +52,7 @@ if instance then
     redis.call('ZREM', node_rooms, dead .. '\t' .. instance)
   end
   local left_ms = math.max(lapsed_ms + lost_after_ms, earliest_loss(dead)) - now
-  return record and left_ms < NOTICE_MS and { record.text, as_text(math.max(left_ms, 0)) } or {}
+  return record and { record.text, as_text(math.max(left_ms, 0)) } or {}
 elseif #held + #forwarded > 0 then
   return {}
 elseif now < lapsed_ms + FORGET_AFTER_MS then
@@ -65,7 +63,7 @@ end
 redis.call('XGROUP', 'DELCONSUMER', requests, group, dead)
 redis.call('DEL', dead_inbox)
 redis.call('HDEL', profiles, dead)
-redis.call('HDEL', recovery, dead, dead .. '\tedits', dead .. '\ttakeover')
+redis.call('HDEL', recovery, dead, dead .. '\tedits', dead .. '\ttakeover', dead .. '\talive')
 redis.call('ZREM', nodes, dead)
 redis.call('ZREM', reap_times, dead)
 return {}

@@ -61,6 +61,10 @@ local function register(mine, right)
   if migrated and not tonumber(right) then
     note_takeover_from(previous_owner(mine))
   end
+  -- After a rollback, the run that this replaces may be alive, and no former owner of it.
+  if stored and not same_run and not has_deadline(stored) and not tonumber(right) then
+    note_edit_by_other(stored.node)
+  end
   if mine.state == 'orphaned' then
     orphan(mine)
   else

@@ -1,14 +1,16 @@
 #include "tests/sim/fleet.h"
 
-enum { PROBE_WAIT_MS = 1200, MARGIN_MS = 20 };
+enum { PROBE_WAIT_MS = 1200, LAST_TURN_MS = 3700, MARGIN_MS = 20 };
 
-/* The probing is timed to end just after the room's time is up. */
+/* It is probed at each turn. The last probing is timed to end just after the room's time is up. */
 void reap_node(struct agent *agent, struct node *dead)
 {
 	const struct redis *redis = &agent->fleet->redis;
 	uint64_t due_us = redis_reap_node(redis, dead);
 	if (due_us == NEVER || agent->reaper.reap_at_us)
 		return;
+	if (due_us >= agent_now_us(agent) + MS(LAST_TURN_MS))
+		due_us = 0;
 	due_us = max(due_us + MS(MARGIN_MS), agent_now_us(agent) + MS(PROBE_WAIT_MS));
 	agent->reaper =
 		(struct reaper){redis->data.record.location,
@@ -27,6 +29,8 @@ void reaper_step(struct agent *agent)
 	if (reaper->reap_at_us && now_us >= reaper->reap_at_us) {
 		reaper->reap_at_us = 0;
 		reaper->is_sent = probes_find_dead(agent, reaper->dead, false, now_us);
+		if (!reaper->is_sent && agent_redis(agent))
+			redis_note_alive(agent_redis(agent), reaper->dead.node);
 	}
 	if (reaper->is_sent && agent_redis(agent))
 		redis_reap_rooms(agent_redis(agent), reaper->dead);

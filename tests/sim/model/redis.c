@@ -4,7 +4,6 @@ enum {
 	LEASE_LIFE_MS = 1500,
 	FIRST_REAP_MS = 500,
 	REAP_EVERY_MS = 2000,
-	NOTICE_MS = 3700,
 	PROGRESS_WITHIN_MS = 5000,
 	ENDED_LIFE_MS = 600000,
 };
@@ -194,7 +193,8 @@ void redis_publish_closed(struct redis *redis, const struct node *me, uint32_t e
 
 static uint64_t earliest_loss_us(const struct redis *redis, const struct node *node)
 {
-	return max(redis->data.resumed_us + redis->lost_after_us,
+	return max(max(redis->data.resumed_us, redis->data.nodes[node->index].alive_us) +
+			   redis->lost_after_us,
 		   redis->data.nodes[node->index].takeover_us +
 			   min(MS(PROGRESS_WITHIN_MS), redis->lost_after_us));
 }
@@ -207,10 +207,14 @@ static uint64_t reap_time_us(const struct redis *redis, const struct node *dead)
 
 uint64_t redis_reap_node(const struct redis *redis, const struct node *dead)
 {
-	uint64_t due_us = reap_time_us(redis, dead);
-	bool is_soon = due_us < redis->world->now_us + MS(NOTICE_MS);
-	return !redis_is_live(redis, dead) && is_registered_at(redis, dead) && is_soon ? due_us
-										       : NEVER;
+	return !redis_is_live(redis, dead) && is_registered_at(redis, dead)
+		       ? reap_time_us(redis, dead)
+		       : NEVER;
+}
+
+void redis_note_alive(struct redis *redis, const struct node *node)
+{
+	redis->data.nodes[node->index].alive_us = redis->world->now_us;
 }
 
 static void drop(struct redis *redis)
@@ -234,6 +238,10 @@ void redis_expire(struct redis *redis)
 	struct room_record *record = &redis->data.record;
 	if (!is_overdue(redis))
 		return;
+	if (record->state == RECORD_ADOPTING && ownership_of(redis, record) != OWNER_HOLDS) {
+		orphan(redis, record);
+		return;
+	}
 	record->due_us =
 		earliest_loss_us(redis, record->state == RECORD_ADOPTING ? record->previous_owner
 									 : record->location.node);

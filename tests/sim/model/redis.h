@@ -37,6 +37,7 @@ struct node_entry {
 	uint64_t serial;           /* of its last write */
 	uint64_t edits;            /* how often others have changed its record */
 	uint64_t takeover_us;      /* when the room was last taken from it */
+	uint64_t alive_us;         /* when it last answered probes without a lease */
 	struct room_record notice; /* an unread peer RPC that says where the room has moved */
 };
 
@@ -104,8 +105,11 @@ void redis_unregister(struct redis *redis, const struct node *me);
 void redis_publish_closed(struct redis *redis, const struct node *me, uint32_t epoch,
 			  uint64_t serial);
 
-/* reap_node.lua. When the dead node's room may be given up, or NEVER unless that is soon. */
+/* reap_node.lua. When the dead node's room may be given up, or NEVER if it has none. */
 uint64_t redis_reap_node(const struct redis *redis, const struct node *dead);
+
+/* note_alive.lua */
+void redis_note_alive(struct redis *redis, const struct node *node);
 
 /* reap_rooms.lua */
 void redis_reap_rooms(struct redis *redis, struct location dead);

@@ -10,8 +10,8 @@ local room_names = KEYS[7] -- sorted set, to list rooms in order
 local node_rooms = KEYS[8] -- sorted set of "node<TAB>instance", to find one node's rooms
 local deadlines = KEYS[9] -- sorted set: instance that no node runs, by when its record goes
 -- hash: a node's name to the serial number of its last write; "name<TAB>edits" to how often others
--- have changed its rooms' records; "name<TAB>takeover" to when one was last taken over; and the
--- fields below
+-- have changed its rooms' records; "name<TAB>takeover" to when one was last taken over;
+-- "name<TAB>alive" to when it last answered probes without a lease; and the fields below
 local recovery = KEYS[10]
 local RESUMED = '\tresumed' -- when Redis last came back from an outage
 local LISTING = '\tlisting' -- until when some node is listing rooms that Redis has lost

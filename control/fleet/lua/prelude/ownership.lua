@@ -46,6 +46,7 @@ end
 local function earliest_loss(node)
   local PROGRESS_WITHIN_MS = math.min(5000, lost_after_ms)
   return math.max(recovery_number(RESUMED) + lost_after_ms,
+    recovery_number(node .. '\talive') + lost_after_ms,
     recovery_number(node .. '\ttakeover') + PROGRESS_WITHIN_MS)
 end
 
