@@ -305,7 +305,7 @@ static bool print_totals(uint64_t seeds)
 		{totals.lost_to[OBSTACLE_NO_SPACE], "rooms lost with no space", false},
 		{totals.lost_to[OBSTACLE_NO_CONTACT], "rooms lost with no player in contact",
 		 false},
-		{totals.lost_to[OBSTACLE_PARTITION], "rooms lost with their adopter cut off", true},
+		{totals.lost_to[OBSTACLE_PARTITION], "rooms lost under a partition", true},
 		{totals.lost_to[OBSTACLE_FORGOTTEN], "rooms lost with their record", true},
 		{totals.false_reports, "rooms reported lost that played on, under a partition",
 		 true},

@@ -238,13 +238,19 @@ void redis_expire(struct redis *redis)
 	struct room_record *record = &redis->data.record;
 	if (!is_overdue(redis))
 		return;
-	if (record->state == RECORD_ADOPTING && ownership_of(redis, record) != OWNER_HOLDS) {
+	const struct node *node = record->location.node;
+	bool adopter_failed =
+		record->state == RECORD_ADOPTING && ownership_of(redis, record) != OWNER_HOLDS;
+	if (adopter_failed && redis_is_live(redis, node)) {
 		orphan(redis, record);
 		return;
 	}
 	record->due_us =
 		earliest_loss_us(redis, record->state == RECORD_ADOPTING ? record->previous_owner
 									 : record->location.node);
+	if (adopter_failed)
+		record->due_us = max(record->due_us, redis->data.nodes[node->index].lease_until_us +
+							     redis->lost_after_us);
 	if (!can_be_adopted(record) || is_overdue(redis))
 		drop(redis);
 }
