@@ -14,7 +14,7 @@ enum {
 };
 
 /* In history: beside a room's log are its roster, state hashes and any two snapshots. */
-enum { ROOM_EXTRA_BYTES = 5 * KB, SEAT_EXTRA_BYTES = 160, HASH_ROW_BYTES = 40 };
+enum { ROOM_EXTRA_BYTES = 5 * KB, SEAT_EXTRA_BYTES = 160, HASH_ROW_BYTES = 80 };
 enum { SNAPSHOTS_EXTRA_BYTES = 8 * KB, SNAPSHOTS_SEAT_BYTES = 2400 };
 
 /* Of log that a room can borrow, for players who lag and for a control that restarts. */

@@ -25,10 +25,9 @@ void proof_key_derive(uint8_t proof_key[TAG_KEY_BYTES], const struct fleet_key *
 uint64_t proof_compute(const uint8_t proof_key[TAG_KEY_BYTES], uint32_t record,
 		       const uint8_t digest[DIGEST_BYTES])
 {
-	uint8_t covered[DIGEST_BYTES + sizeof record];
-	memcpy(covered, digest, DIGEST_BYTES);
-	memcpy(covered + DIGEST_BYTES, &record, sizeof record);
-	return tag_compute(proof_key, covered, sizeof covered) | 1;
+	uint8_t buffer[PROOF_COVERED_BYTES];
+	struct bytes covered = proof_cover(buffer, record, digest);
+	return proof_of_tag(tag_compute(proof_key, covered.data, covered.size));
 }
 
 bool claim_is_proven(const struct claim *claim, const struct fleet_keys *keys,

@@ -51,6 +51,22 @@ void proof_key_derive(uint8_t proof_key[TAG_KEY_BYTES], const struct fleet_key *
 uint64_t proof_compute(const uint8_t proof_key[TAG_KEY_BYTES], uint32_t record,
 		       const uint8_t digest[DIGEST_BYTES]);
 
+/* Its two halves, for a caller that computes the tag between them in a batch. */
+enum { PROOF_COVERED_BYTES = DIGEST_BYTES + sizeof(uint32_t) };
+
+static inline struct bytes proof_cover(uint8_t buffer[PROOF_COVERED_BYTES], uint32_t record,
+				       const uint8_t digest[DIGEST_BYTES])
+{
+	memcpy(buffer, digest, DIGEST_BYTES);
+	memcpy(buffer + DIGEST_BYTES, &record, sizeof record);
+	return (struct bytes){buffer, PROOF_COVERED_BYTES};
+}
+
+static inline uint64_t proof_of_tag(uint64_t tag)
+{
+	return tag | 1;
+}
+
 bool claim_is_proven(const struct claim *claim, const struct fleet_keys *keys,
 		     const uint8_t instance[INSTANCE_BYTES]);
 void claim_write(struct writer *writer, const struct claim *claim);

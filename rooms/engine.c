@@ -63,6 +63,7 @@ static bool allocate_pools(struct engine *engine)
 		engine->bucket_mask = engine->bucket_mask * 2 + 1;
 
 	engine->seats = allocate(engine, seats, sizeof(struct seat), HUGE_PAGES);
+	engine->ciphers = allocate(engine, seats, sizeof(struct seat_ciphers), HUGE_PAGES);
 	engine->details = allocate(engine, seats, sizeof(struct seat_detail), ON_DEMAND);
 	engine->rooms = allocate(engine, rooms, sizeof(struct room), HUGE_PAGES);
 	engine->history.memory = allocate(engine, pages, LOG_PAGE_BYTES, ON_DEMAND);
@@ -154,9 +155,13 @@ void engine_set_keys(struct engine *engine, const struct fleet_keys *keys)
 
 void engine_expect(const struct engine *engine, const struct inbound *datagram)
 {
-	if (datagram->size >= UPLINK_BYTES_MIN &&
-	    first_word(datagram) >> 8 < engine->config.max_seats)
-		prefetch_lines(&engine->seats[first_word(datagram) >> 8], sizeof(struct seat));
+	if (datagram->size < UPLINK_BYTES_MIN)
+		return;
+	uint32_t connection = first_word(datagram) >> 8;
+	if (connection < engine->config.max_seats) {
+		prefetch_lines(&engine->seats[connection], sizeof(struct seat));
+		prefetch_line(&engine->ciphers[connection]);
+	}
 }
 
 void engine_receive(struct engine *engine, struct inbound *datagrams, unsigned count,

@@ -18,7 +18,6 @@ static struct quirks quirks_of(const char *driver)
 	return (struct quirks){.driver = driver};
 }
 
-/* MBUF_FAST_FREE is never asked for: it frees shared mbufs without looking at their counts. */
 static void choose_offloads(struct dpdk_port *port, const struct config *config,
 			    const struct rte_eth_dev_info *info)
 {
@@ -38,6 +37,17 @@ static void choose_offloads(struct dpdk_port *port, const struct config *config,
 	port->segments_max = limit ? limit : UINT16_MAX;
 	if (!(port->tx_offloads & RTE_ETH_TX_OFFLOAD_MULTI_SEGS))
 		port->segments_max = 1;
+
+	/* Without chains, drivers take their vector paths. FAST_FREE ignores shared mbufs' counts.
+	 */
+	port->shares_bodies =
+		port->segments_max > 1 && config->dataplane.copy_below <= RECORD_BYTES_MAX;
+	if (!port->shares_bodies) {
+		port->tx_offloads &= ~RTE_ETH_TX_OFFLOAD_MULTI_SEGS;
+		if (!port_is_bond(port)) /* whose LACP frames are from a pool of its own */
+			port->tx_offloads |=
+				info->tx_offload_capa & RTE_ETH_TX_OFFLOAD_MBUF_FAST_FREE;
+	}
 }
 
 static struct device_choice fan_out_of(const struct dpdk_port *port, const struct config *config)
@@ -132,8 +142,6 @@ bool port_negotiate(struct dpdk_port *port, const uint16_t *ids, const struct co
 	port->numa_node = numa_node >= 0 && config->dataplane.hugepages ? numa_node : SOCKET_ID_ANY;
 
 	choose_offloads(port, config, &info);
-	port->shares_bodies =
-		port->segments_max > 1 && config->dataplane.copy_below <= RECORD_BYTES_MAX;
 	port->fan_out = fan_out_of(port, config);
 	port->checksums = checksums_of(port, config);
 	init_netif(port, config);

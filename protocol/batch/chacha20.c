@@ -1,7 +1,12 @@
 /* ChaCha20 (RFC 8439), with one 64-byte block of any message in each lane. */
 #include "protocol/batch/lanes.h"
 
-enum { BLOCK_BYTES = 64, BLOCK_WORDS = 16, DOUBLE_ROUNDS = 10 };
+enum {
+	BLOCK_BYTES = 64,
+	BLOCK_WORDS = 16,
+	BLOCK_VECTORS = BLOCK_BYTES / VECTOR_BYTES,
+	DOUBLE_ROUNDS = 10
+};
 
 static const uint32_t CONSTANTS[] = {0x61707865, 0x3320646e, 0x79622d32, 0x6b206574};
 
@@ -54,42 +59,48 @@ ALWAYS_INLINE void make_key_stream(lanes32 x[BLOCK_WORDS], const struct blocks *
 		x[i] += start[i];
 }
 
-/* Stores each lane's words side by side. */
-ALWAYS_INLINE void separate_lanes(uint8_t streams[LANES_32][BLOCK_BYTES], lanes32 x[BLOCK_WORDS])
-{
-#pragma GCC unroll 4
-	for (size_t word = 0; word < BLOCK_WORDS; word += 4) {
-		transpose32(&x[word]);
-#pragma GCC unroll 16
-		for (size_t lane = 0; lane < LANES_32; lane++)
-			memcpy(streams[lane] + 4 * word,
-			       (const uint8_t *)&x[word + lane % 4] + 16 * (lane / 4), 16);
-	}
-}
-
 /* Touches no byte beyond `size`. */
-ALWAYS_INLINE void apply_stream(uint8_t *data, size_t size, const uint8_t stream[BLOCK_BYTES])
+ALWAYS_INLINE void apply_stream(uint8_t *data, size_t size, const lanes32 stream[BLOCK_VECTORS])
 {
 #if VECTOR_BYTES == 64
 	__mmask64 used = UINT64_MAX >> (BLOCK_BYTES - size);
-	_mm512_mask_storeu_epi8(data, used,
-				_mm512_maskz_loadu_epi8(used, data) ^ _mm512_loadu_si512(stream));
+	_mm512_mask_storeu_epi8(data, used, _mm512_maskz_loadu_epi8(used, data) ^ (__m512i)*stream);
 #else
+	const uint8_t *bytes = (const uint8_t *)stream;
 	size_t done = 0;
 	for (uint64_t word, mask; done + sizeof word <= size; done += sizeof word) {
 		memcpy(&word, data + done, sizeof word);
-		memcpy(&mask, stream + done, sizeof mask);
+		memcpy(&mask, bytes + done, sizeof mask);
 		word ^= mask;
 		memcpy(data + done, &word, sizeof word);
 	}
 	for (size_t end = done + size % sizeof(uint64_t); done < end; done++)
-		data[done] ^= stream[done];
+		data[done] ^= bytes[done];
 #endif
+}
+
+/* Puts each lane's words side by side. */
+ALWAYS_INLINE void separate_lanes(lanes32 streams[LANES_32][BLOCK_VECTORS], lanes32 x[BLOCK_WORDS])
+{
+#pragma GCC unroll 4
+	for (size_t word = 0; word < BLOCK_WORDS; word += 4)
+		transpose32(&x[word]);
+#pragma GCC unroll 4
+	for (size_t lane = 0; lane < 4; lane++) {
+		lanes32 rows[] = {x[lane], x[4 + lane], x[8 + lane], x[12 + lane]};
+#pragma GCC unroll 4
+		for (size_t vector = 0; vector < BLOCK_VECTORS; vector++) {
+			transpose_pieces(&rows[vector * PIECES]);
+#pragma GCC unroll 4
+			for (size_t piece = 0; piece < PIECES; piece++)
+				streams[4 * piece + lane][vector] = rows[vector * PIECES + piece];
+		}
+	}
 }
 
 static void apply_blocks(struct blocks *blocks, unsigned count)
 {
-	_Alignas(64) uint8_t streams[LANES_32][BLOCK_BYTES];
+	lanes32 streams[LANES_32][BLOCK_VECTORS];
 	lanes32 x[BLOCK_WORDS];
 	for (unsigned lane = count; lane < LANES_32; lane++) {
 		blocks->keys[lane] = blocks->keys[0];

@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "protocol/cursor.h"
-#include "protocol/limits.h"
+#include "protocol/datagram.h"
 
 enum { TAG_JOB_BYTES_MIN = 8 };
 
@@ -28,6 +27,15 @@ struct cipher_job {
 	uint8_t *data;
 	uint32_t size, number;
 };
+
+/* For an UPLINK or a NOTICE, as in parts_seal(). */
+static inline struct cipher_job parts_cipher_job(uint8_t *datagram, size_t parts_size,
+						 const uint8_t *key)
+{
+	uint32_t packet;
+	memcpy(&packet, datagram + offsetof(struct uplink_head, link.packet), sizeof packet);
+	return (struct cipher_job){key, datagram + PARTS_OFFSET, (uint32_t)parts_size, packet};
+}
 
 void crypto_batch_tags(const struct tag_job *jobs, uint64_t *tags, unsigned count);
 void crypto_batch_digests(const struct digest_job *jobs, unsigned count);

@@ -139,6 +139,28 @@ ALWAYS_INLINE void transpose32(lanes32 rows[4])
 	rows[3] = (lanes32)zip64(high[0], high[1], 1);
 }
 
+/* The same with whole pieces. */
+ALWAYS_INLINE void transpose_pieces(lanes32 rows[PIECES])
+{
+#if VECTOR_BYTES == 64
+	__m512i *r = (__m512i *)rows;
+	__m512i low[] = {_mm512_shuffle_i32x4(r[0], r[1], 0x44),
+			 _mm512_shuffle_i32x4(r[2], r[3], 0x44)};
+	__m512i high[] = {_mm512_shuffle_i32x4(r[0], r[1], 0xee),
+			  _mm512_shuffle_i32x4(r[2], r[3], 0xee)};
+	r[0] = _mm512_shuffle_i32x4(low[0], low[1], 0x88);
+	r[1] = _mm512_shuffle_i32x4(low[0], low[1], 0xdd);
+	r[2] = _mm512_shuffle_i32x4(high[0], high[1], 0x88);
+	r[3] = _mm512_shuffle_i32x4(high[0], high[1], 0xdd);
+#elif VECTOR_BYTES == 32
+	__m256i first = (__m256i)rows[0], second = (__m256i)rows[1];
+	rows[0] = (lanes32)_mm256_permute2x128_si256(first, second, 0x20);
+	rows[1] = (lanes32)_mm256_permute2x128_si256(first, second, 0x31);
+#else
+	(void)rows;
+#endif
+}
+
 ALWAYS_INLINE void load_words32(lanes32 words[4], const uint8_t *const from[LANES_32],
 				size_t offset)
 {

@@ -17,6 +17,12 @@ enum {
 
 struct engine;
 
+/* Into the second-level cache, which can wait for several times as many lines as the first. */
+static inline void prefetch_line(const void *address)
+{
+	__builtin_prefetch(address, 0, 2);
+}
+
 struct peer {
 	struct address address;
 	uint8_t link[6]; /* the host's own note of the way back, such as a MAC address */

@@ -167,10 +167,12 @@ static bool make(struct room *room)
 	for_each_seat (seat, room)
 		seat_detail(room, seat)->checkpoint_pieces = 0;
 
-	checkpoints->due_page =
-		room->log.newest_number +
-		(uint32_t)max(TAIL_PAGES_MIN,
-			      TAIL_PER_CHECKPOINT * checkpoints->size / LOG_PAGE_BYTES);
+	uint32_t tail_pages = (uint32_t)max(
+		TAIL_PAGES_MIN, TAIL_PER_CHECKPOINT * checkpoints->size / LOG_PAGE_BYTES);
+	/* Rooms that start together should not renew together ever after. */
+	if (checkpoints->requests_met != room->checkpoint_requests)
+		tail_pages -= room_index(room) % TAIL_PAGES_MIN;
+	checkpoints->due_page = room->log.newest_number + tail_pages;
 	checkpoints->requests_met = room->checkpoint_requests;
 	checkpoints->has_new_standby = false;
 	checkpoints->undelivered = true;

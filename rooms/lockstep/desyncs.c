@@ -10,14 +10,6 @@ enum {
 	DISPUTE_WAIT_US = 2 * US_PER_S,
 };
 
-/* Who has reported on one frame. Unless it is disputed, they all gave `hash`. */
-struct row {
-	uint32_t frame;
-	bool disputed;
-	uint64_t hash;
-	struct actor_set reporters;
-};
-
 struct log_upload {
 	uint32_t ordinal; /* of the desync, from 1 */
 	uint32_t size;
@@ -32,19 +24,22 @@ struct desyncs {
 	uint32_t frames_with_logs[DESYNCS_WITH_LOGS_MAX];
 	struct entry desync_entry;
 	uint8_t odd_seats[ACTORS_MAX];
-	struct row rows[];
+	struct hash_row rows[];
 };
 
 static uint32_t rows_needed(const struct room_settings *settings)
 {
 	if (!settings->hash_interval)
 		return 0;
-	return (uint32_t)max(HASH_WINDOW_S * settings->tick_hz / settings->hash_interval, ROWS_MIN);
+	uint32_t rows = ROWS_MIN;
+	while (rows < HASH_WINDOW_S * settings->tick_hz / settings->hash_interval)
+		rows *= 2;
+	return rows;
 }
 
 size_t desyncs_bytes(const struct room_settings *settings, unsigned actors)
 {
-	return sizeof(struct desyncs) + rows_needed(settings) * sizeof(struct row) +
+	return sizeof(struct desyncs) + rows_needed(settings) * sizeof(struct hash_row) +
 	       actors * sizeof(struct log_upload);
 }
 
@@ -53,6 +48,8 @@ void desyncs_init(struct room *room, void *memory)
 	room->desyncs =
 		memset(memory, 0, desyncs_bytes(&room->settings, room_actor_capacity(room)));
 	room->desyncs->row_count = rows_needed(&room->settings);
+	room->hash_window = (struct hash_window){room->desyncs->rows, room->desyncs->row_count - 1,
+						 room->settings.hash_interval};
 }
 
 static size_t hashes_bytes(const struct room *room)
@@ -77,7 +74,7 @@ void desyncs_inherit(struct room *room, uint32_t count)
 	memset(room->desyncs->frames_with_logs, 0xff, sizeof room->desyncs->frames_with_logs);
 }
 
-static uint64_t *hashes_of(const struct room *room, const struct row *row)
+static uint64_t *hashes_of(const struct room *room, const struct hash_row *row)
 {
 	return room->desyncs->hashes + (row - room->desyncs->rows) * room_actor_capacity(room);
 }
@@ -87,7 +84,7 @@ static bool is_empty(const struct actor_set *set)
 	return bit_find(set->bits, 0, ACTORS_MAX, true) == ACTORS_MAX;
 }
 
-static bool open_dispute(struct room *room, struct row *row)
+static bool open_dispute(struct room *room, struct hash_row *row)
 {
 	struct desyncs *desyncs = room->desyncs;
 	if (!desyncs->hashes &&
@@ -101,19 +98,20 @@ static bool open_dispute(struct room *room, struct row *row)
 	return true;
 }
 
-void desyncs_take_staged(struct room *room, struct seat *seat)
+void desyncs_compare_staged(struct room *room, struct seat *seat)
 {
-	uint32_t frame = seat->staged_hash_frame, interval = room->settings.hash_interval;
+	uint32_t frame = seat->staged_hash_frame, interval = room->hash_window.interval;
 	bool counts = (seat->flags & (SEAT_HASH_STAGED | SEAT_DESYNCED)) == SEAT_HASH_STAGED;
 	seat->flags &= ~SEAT_HASH_STAGED;
 	if (!counts || !interval || frame % interval || frame >= room->head.frame)
 		return;
 
-	struct row *row = &room->desyncs->rows[frame / interval % room->desyncs->row_count];
+	struct hash_row *row =
+		&room->hash_window.rows[frame / interval & room->hash_window.row_mask];
 	if (frame != row->frame && (frame < row->frame || row->disputed))
 		return;
 	if (frame != row->frame || (!row->disputed && is_empty(&row->reporters)))
-		*row = (struct row){.frame = frame, .hash = seat->staged_hash};
+		*row = (struct hash_row){.frame = frame, .hash = seat->staged_hash};
 	if (!row->disputed && seat->staged_hash != row->hash && !open_dispute(room, row))
 		return;
 	bit_set(row->reporters.bits, seat->number);
@@ -136,11 +134,11 @@ void desyncs_forget(struct room *room, struct seat *seat)
 		forget_hashes(room, seat->number);
 }
 
-static struct row *earliest_dispute(const struct room *room)
+static struct hash_row *earliest_dispute(const struct room *room)
 {
-	struct row *earliest = NULL;
+	struct hash_row *earliest = NULL;
 	for (uint32_t i = 0; i < room->desyncs->row_count; i++) {
-		struct row *row = &room->desyncs->rows[i];
+		struct hash_row *row = &room->desyncs->rows[i];
 		if (row->disputed && (!earliest || row->frame < earliest->frame))
 			earliest = row;
 	}
@@ -148,7 +146,7 @@ static struct row *earliest_dispute(const struct room *room)
 }
 
 /* The reporters who lost the vote, or all of them in a tie. */
-static struct entry judge(const struct room *room, const struct row *row)
+static struct entry judge(const struct room *room, const struct hash_row *row)
 {
 	uint8_t *odd_seats = room->desyncs->odd_seats;
 	struct actor_set winners;
@@ -189,7 +187,7 @@ uint64_t desyncs_poll(struct room *room)
 	while (desyncs->disputed_rows) {
 		if (room->pending & PENDING_DESYNC)
 			return now_us + room->period_us; /* a frame holds one DESYNC */
-		struct row *row = earliest_dispute(room);
+		struct hash_row *row = earliest_dispute(room);
 		struct entry desync_entry = judge(room, row);
 		if (desync_entry.data.size) {
 			if (now_us < desyncs->judge_by_us &&

@@ -16,8 +16,32 @@ static inline void desyncs_stage(struct seat *seat, struct reader *report)
 		seat->flags |= SEAT_HASH_STAGED;
 }
 
-/* Compares the seat's staged hash, if it has one, with the others'. */
-void desyncs_take_staged(struct room *room, struct seat *seat);
+void desyncs_compare_staged(struct room *room, struct seat *seat);
+
+/* Compares the seat's staged hash, if it has one, with the others'. Mostly it just agrees. */
+static inline void desyncs_take_staged(struct room *room, struct seat *seat)
+{
+	const struct hash_window *window = &room->hash_window;
+	uint32_t frame = seat->staged_hash_frame;
+	if (window->interval == 1 && frame &&
+	    (seat->flags & (SEAT_HASH_STAGED | SEAT_DESYNCED)) == SEAT_HASH_STAGED) {
+		struct hash_row *row = &window->rows[frame & window->row_mask];
+		if (row->frame == frame && row->hash == seat->staged_hash && !row->disputed) {
+			bit_set(row->reporters.bits, seat->number);
+			seat->flags &= ~SEAT_HASH_STAGED;
+			return;
+		}
+	}
+	desyncs_compare_staged(room, seat);
+}
+
+/* Asks for the rows of the frames that players have lately simulated. */
+static inline void desyncs_prefetch(const struct room *room)
+{
+	const struct hash_window *window = &room->hash_window;
+	for (uint32_t age = 1; window->interval == 1 && age <= 4; age++)
+		prefetch_line(&window->rows[(room->head.frame - age) & window->row_mask].hash);
+}
 
 /* The seat starts its simulation afresh, so its earlier hashes no longer count. */
 void desyncs_forget(struct room *room, struct seat *seat);

@@ -3,10 +3,6 @@
 
 #include "rooms/room/room.h"
 
-struct actor_set {
-	uint64_t bits[BIT_WORDS(ACTORS_MAX)];
-};
-
 /*
  * The voters who share an authority's value or, if none voted, the most common one. False on a tie
  * or with no voters. `values` has `value_size` bytes for each seat.

@@ -165,18 +165,27 @@ bool log_append_block(struct log *log, const struct engine_host *host,
 	return true;
 }
 
-/* Taking the next frame to be like the last, which is sent again with it. */
+/* A frame is taken to be about this long. */
+enum { REACH_BYTES = 256 };
+
+void log_prefetch_newest(const struct log *log)
+{
+	const uint8_t *end = log->newest.data + log->newest_used;
+	prefetch_line(log_last_mark(log));
+	prefetch_line((const uint8_t *)(log_last_mark(log) + 2) - 1);
+	for (const uint8_t *at = end - min(log->newest_used, REACH_BYTES); at < end + 63; at += 64)
+		prefetch_line(at);
+	/* The host counts its references to the chunk there. */
+	prefetch_line(log->newest.handle);
+}
+
 void log_prefetch(const struct log *log)
 {
-	enum { REACH_BYTES = 256 };
 	const uint8_t *end = log->newest.data + log->newest_used;
-	__builtin_prefetch(log_last_mark(log) - 1, 1);
-	__builtin_prefetch((const uint8_t *)(log_last_mark(log) + 2) - 1);
-	for (const uint8_t *at = end - min(log->newest_used, REACH_BYTES - 48);
-	     at < end + REACH_BYTES; at += 64)
-		__builtin_prefetch(at, 1);
-	/* The host counts its references to the chunk there. */
-	__builtin_prefetch(log->newest.handle, 1);
+	log_prefetch_newest(log);
+	prefetch_line(log_last_mark(log) - 1);
+	for (size_t offset = 64; offset <= REACH_BYTES; offset += 64)
+		prefetch_line(end + offset);
 }
 
 static struct page full_page(struct chunk chunk)

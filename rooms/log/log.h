@@ -105,6 +105,9 @@ static inline struct writer log_draft(const struct log *log)
 /* Asks for the memory that sealing and sending the next frame will touch. */
 void log_prefetch(const struct log *log);
 
+/* The same, for sending the newest frame again. */
+void log_prefetch_newest(const struct log *log);
+
 /* Starts a new page, if need be in place of the oldest, and moves the draft there. */
 void log_turn_page(struct log *log, const struct engine_host *host, struct writer *draft);
 

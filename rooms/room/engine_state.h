@@ -28,6 +28,7 @@ struct engine {
 	uint16_t stamp;
 	struct core_counters *counters;
 	struct seat *seats;
+	struct seat_ciphers *ciphers;
 	struct room *rooms;
 	struct engine_host host;
 	struct engine_config config;
@@ -74,6 +75,12 @@ static inline void engine_drop(struct engine *engine, enum drop reason)
 	engine->counters->drops[reason]++;
 }
 
+static inline struct seat_ciphers *seat_ciphers(const struct engine *engine,
+						const struct seat *seat)
+{
+	return &engine->ciphers[seat - engine->seats];
+}
+
 static inline uint32_t room_index(const struct room *room)
 {
 	return (uint32_t)(room - room->engine->rooms);
@@ -82,7 +89,7 @@ static inline uint32_t room_index(const struct room *room)
 static inline void prefetch_lines(const void *start, size_t size)
 {
 	for (size_t offset = 0; offset < size; offset += 64)
-		__builtin_prefetch((const char *)start + offset, 1);
+		prefetch_line((const char *)start + offset);
 	/* Or GCC judges a function that only prefetches to have no effect, and drops its calls. */
 	__asm__ volatile("");
 }

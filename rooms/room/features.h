@@ -18,6 +18,30 @@ struct record_keys {
 	uint8_t key[KEY_BYTES];
 };
 
+/* tick/seal.c: of the newest frame that was sealed with a standby. */
+struct head_proof {
+	uint64_t proof;
+	uint32_t record; /* that follows the frame */
+};
+
+struct actor_set {
+	uint64_t bits[BIT_WORDS(ACTORS_MAX)];
+};
+
+/* Who has reported a state hash for one frame. Unless it is disputed, they all gave `hash`. */
+struct hash_row {
+	uint32_t frame;
+	bool disputed;
+	uint64_t hash;
+	struct actor_set reporters;
+};
+
+/* lockstep/desyncs.c */
+struct hash_window {
+	struct hash_row *rows;
+	uint32_t row_mask, interval;
+};
+
 /* room/roster.c */
 struct roster {
 	uint8_t *entries;
@@ -106,7 +130,8 @@ struct migration {
 
 /* tick/fan_out.c */
 struct fan_out {
-	uint16_t repeat_seat; /* the first in the next turn of early repeats */
+	uint64_t repeat_seats; /* those that want an early repeat, by their numbers modulo 64 */
+	uint16_t repeat_seat;  /* the first in the next turn of early repeats */
 	/* Of a long tick, which has more datagrams than one turn may send. */
 	uint16_t seats_left, next_seat;
 	bool heartbeat_due;

@@ -32,26 +32,25 @@ void frame_begin(struct frame_writer *frame, struct room *room)
 		write_u32(&frame->record, record_keys_use(room));
 }
 
-static struct digest_job finish_record(struct frame_writer *frame, unsigned flags)
+static struct record_jobs finish_record(struct frame_writer *frame, unsigned flags)
 {
+	enum { CLEAR_BYTES = RECORD_HEAD_BYTES + RECORD_LABEL_BYTES };
 	struct room *room = frame->room;
-	size_t size = writer_size(&frame->record);
-	if (room->encrypted) {
-		size_t clear = RECORD_HEAD_BYTES + RECORD_LABEL_BYTES;
-		cipher_apply(frame->record.start + clear, size - clear, room->record_keys.key,
-			     room->log.end_record);
-		flags |= RECORD_ENCRYPTED;
-	}
-	record_write_head(frame->record.start, size, flags, room->head.frame);
-	return log_append(&room->log, writer_bytes(&frame->record));
+	uint32_t size = (uint32_t)writer_size(&frame->record);
+	struct cipher_job cipher = {room->record_keys.key, frame->record.start + CLEAR_BYTES,
+				    room->encrypted ? size - CLEAR_BYTES : 0, room->log.end_record};
+	record_write_head(frame->record.start, size,
+			  flags | (room->encrypted ? RECORD_ENCRYPTED : 0), room->head.frame);
+	return (struct record_jobs){cipher, log_append(&room->log, writer_bytes(&frame->record))};
 }
 
 void frame_make_room(struct frame_writer *frame, size_t size)
 {
 	assert_slow(size <= ENTRY_BYTES_MAX);
 	if (writer_size(&frame->record) + size > RECORD_BYTES_MAX) {
-		struct digest_job job = finish_record(frame, 0);
-		crypto_batch_digests(&job, 1);
+		struct record_jobs jobs = finish_record(frame, 0);
+		crypto_batch_ciphers(&jobs.cipher, frame->room->encrypted);
+		crypto_batch_digests(&jobs.digest, 1);
 		frame_begin(frame, frame->room);
 	}
 	if (writer_left(&frame->record) < size)
@@ -72,12 +71,12 @@ void frame_add(struct frame_writer *frame, const struct entry *entry)
 	frame_add_encoded(frame, writer_bytes(&writer));
 }
 
-struct digest_job frame_finish(struct frame_writer *frame)
+struct record_jobs frame_finish(struct frame_writer *frame)
 {
 	struct horizon *head = &frame->room->head;
-	struct digest_job job = finish_record(frame, RECORD_ENDS_FRAME);
+	struct record_jobs jobs = finish_record(frame, RECORD_ENDS_FRAME);
 	*head = (struct horizon){head->frame + 1, frame->room->log.end_record, head->record};
-	return job;
+	return jobs;
 }
 
 void frame_resume_from(struct room *room, uint32_t frame, uint32_t record)

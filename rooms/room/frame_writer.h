@@ -17,8 +17,13 @@ void frame_make_room(struct frame_writer *frame, size_t size);
 void frame_add(struct frame_writer *frame, const struct entry *entry);
 void frame_add_encoded(struct frame_writer *frame, struct bytes entries);
 
-/* The job must be done before the frame is sent. */
-struct digest_job frame_finish(struct frame_writer *frame);
+/* What is left to do to a record before it is sent, in this order. `cipher` may be empty. */
+struct record_jobs {
+	struct cipher_job cipher;
+	struct digest_job digest;
+};
+
+struct record_jobs frame_finish(struct frame_writer *frame);
 
 /* For a room that comes from another node: the frame and record that are sealed next. */
 void frame_resume_from(struct room *room, uint32_t frame, uint32_t record);

@@ -70,7 +70,9 @@ uint64_t replay_stream_poll(struct room *room)
 		if (!send_batch(room))
 			return now_us + RETRY_US;
 	}
-	stream->due_page = room->log.newest_number + REPLAY_BATCH_PAGES;
+	/* Rooms that start together should not send together ever after. */
+	uint32_t head_start = stream->next_record ? 0 : room_index(room) % REPLAY_BATCH_PAGES;
+	stream->due_page = room->log.newest_number + REPLAY_BATCH_PAGES - head_start;
 	stream->flush_at_us = room->settings.replay ? now_us + LAG_US : NEVER;
 	return stream->flush_at_us;
 }

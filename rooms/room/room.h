@@ -66,6 +66,8 @@ struct room {
 
 	/* The features' parts. Those that are pointers are NULL until they are needed. */
 	struct record_keys record_keys;
+	struct hash_window hash_window;
+	struct head_proof head_proof;
 	struct fan_out fan_out;
 	struct checkpoints checkpoints;
 	struct spectator_delay spectator_delay;
@@ -100,9 +102,9 @@ struct room {
 	struct room_identity identity;
 };
 
-enum { ROOM_HOT_BYTES = offsetof(struct room, record_keys) };
+enum { ROOM_HOT_BYTES = offsetof(struct room, checkpoints.standby) };
 
-_Static_assert(ROOM_HOT_BYTES == 192, "a tick's cost is mostly the lines that it touches");
+_Static_assert(ROOM_HOT_BYTES <= 320, "a tick's cost is mostly the lines that it touches");
 
 static inline struct seat_detail *seat_detail(const struct room *room, const struct seat *seat)
 {

@@ -49,6 +49,12 @@ struct seat {
 
 _Static_assert(sizeof(struct seat) == 192, "a tick's cost is mostly the lines that it touches");
 
+/* In an array of their own, as receiving needs them and most ticks do not. */
+struct seat_ciphers {
+	_Alignas(64) uint8_t up[KEY_BYTES];
+	uint8_t down[KEY_BYTES];
+};
+
 /* As it is sent: the size of the room's description, those entries, and the game's state. */
 struct snapshot {
 	uint8_t *data;
@@ -83,7 +89,6 @@ struct seat_detail {
 	uint64_t connections_us;  /* a rate limit */
 	uint64_t cookie_us;       /* of the join that made the connection */
 	uint8_t client_nonce[NONCE_BYTES];
-	uint8_t up_cipher[KEY_BYTES], down_cipher[KEY_BYTES];
 	uint32_t first_frame;
 
 	struct pacer pacer;

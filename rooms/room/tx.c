@@ -27,6 +27,18 @@ static bool is_intact(const struct tx_batch *tx)
 	return true;
 }
 
+static void seal_notices(struct unsealed_notices *notices)
+{
+	uint64_t tags[SEND_BATCH_MAX];
+	crypto_batch_ciphers(notices->cipher_jobs, notices->encrypted_count);
+	crypto_batch_tags(notices->tag_jobs, tags, notices->count);
+	for (unsigned i = 0; i < notices->count; i++) {
+		struct bytes covered = notices->tag_jobs[i].data;
+		memcpy((uint8_t *)covered.data + covered.size, &tags[i], TAG_BYTES);
+	}
+	notices->count = notices->encrypted_count = 0;
+}
+
 void tx_flush(struct engine *engine)
 {
 	struct tx_batch *tx = &engine->tx;
@@ -41,6 +53,8 @@ void tx_flush(struct engine *engine)
 		memcpy(&tx->heads[i], &tx->claims[i], offsetof(struct frames_head, anchor));
 		tx->heads[i].tag = tags[i];
 	}
+	if (tx->notices.count)
+		seal_notices(&tx->notices);
 	engine->host.send(engine->host.context, &tx->batch);
 
 	tx->flushed += tx->batch.datagram_count;
@@ -105,21 +119,30 @@ size_t notice_send(struct room *room, struct seat *seat, const struct writer *pa
 	struct downlink_head head =
 		downlink_head(room, seat, DATAGRAM_NOTICE, stamps_until_seal(room));
 	memcpy(datagram, &head, sizeof head);
-	size_t size = parts_seal(datagram, writer_size(parts), seat->down_key,
-				 room->encrypted ? seat_detail(room, seat)->down_cipher : NULL);
-	tx_send(room->engine, &seat->peer, size);
-	return size;
+
+	struct unsealed_notices *notices = &room->engine->tx.notices;
+	unsigned index = notices->count++;
+	size_t covered = PARTS_OFFSET + writer_size(parts);
+	notices->tag_jobs[index] =
+		(struct tag_job){memcpy(notices->tag_keys[index], seat->down_key, TAG_KEY_BYTES),
+				 {datagram, covered}};
+	if (room->encrypted)
+		notices->cipher_jobs[notices->encrypted_count++] =
+			parts_cipher_job(datagram, writer_size(parts),
+					 memcpy(notices->cipher_keys[index],
+						seat_ciphers(room->engine, seat)->down, KEY_BYTES));
+	tx_send(room->engine, &seat->peer, covered + TAG_BYTES);
+	return covered + TAG_BYTES;
 }
 
-/* The proof of the last frame that ends in the span, or 0. What was read from the disk gets none.
- */
+/* The proof of the last frame that ends in the span, or 0. What came from the disk gets none. */
 static uint64_t prove(const struct room *room, const struct span *span)
 {
 	const uint8_t *key = room->checkpoints.proof_key;
 	if (span->first < room->log.oldest_record)
 		return 0;
-	if (span->end == room->head.record)
-		return proof_compute(key, span->end, span->after->digest);
+	if (span->end == room->head_proof.record)
+		return room->head_proof.proof;
 	for (uint32_t end = span->end; end > span->first; end--)
 		if (log_record(&room->log, end - 1).ends_frame)
 			return proof_compute(key, end, log_digest(&room->log, end));

@@ -21,6 +21,14 @@ struct shared_payload {
 	uint64_t proof;
 };
 
+/* NOTICEs that are yet to be encrypted and tagged, with copies of their keys. */
+struct unsealed_notices {
+	unsigned count, encrypted_count;
+	struct tag_job tag_jobs[SEND_BATCH_MAX];
+	struct cipher_job cipher_jobs[SEND_BATCH_MAX];
+	uint8_t tag_keys[SEND_BATCH_MAX][TAG_KEY_BYTES], cipher_keys[SEND_BATCH_MAX][KEY_BYTES];
+};
+
 struct tx_batch {
 	uint64_t batch_number; /* from 1 */
 	uint64_t flushed;      /* datagrams, ever */
@@ -30,6 +38,7 @@ struct tx_batch {
 	struct frames_claim claims[SEND_BATCH_MAX];
 	struct frames_head heads[SEND_BATCH_MAX];
 	uint8_t keys[SEND_BATCH_MAX][TAG_KEY_BYTES]; /* copies, for an assertion */
+	struct unsealed_notices notices;
 	uint8_t others[SEND_BATCH_MAX][DATAGRAM_BYTES_MAX];
 };
 

@@ -108,8 +108,8 @@ static void install_keys(const struct join_request *request, struct room *room, 
 	tx_flush(request->engine);
 	memcpy(seat->up_key, keys.up_tag, TAG_KEY_BYTES);
 	memcpy(seat->down_key, keys.down_tag, TAG_KEY_BYTES);
-	memcpy(detail->up_cipher, keys.up_cipher, KEY_BYTES);
-	memcpy(detail->down_cipher, keys.down_cipher, KEY_BYTES);
+	memcpy(seat_ciphers(request->engine, seat)->up, keys.up_cipher, KEY_BYTES);
+	memcpy(seat_ciphers(request->engine, seat)->down, keys.down_cipher, KEY_BYTES);
 	memcpy(detail->client_nonce, handshake->join.nonce, NONCE_BYTES);
 	detail->cookie_us = request->cookie_us;
 }

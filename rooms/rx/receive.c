@@ -66,6 +66,11 @@ static inline void stage_lone_hash(struct seat *seat, struct reader *parts)
 
 static inline void accept_uplink(struct engine *engine, struct seat *seat, struct inbound *datagram)
 {
+	/* An earlier datagram of the batch may have ended the connection. */
+	if (__builtin_expect(!(seat->flags & SEAT_KEYED), 0)) {
+		engine_drop(engine, DROP_UNKNOWN_CONNECTION);
+		return;
+	}
 	struct uplink_head head;
 	memcpy(&head, datagram->data, sizeof head);
 	enum arrival arrival = link_receive(&seat->link, &head.link, engine->stamp);
@@ -74,9 +79,6 @@ static inline void accept_uplink(struct engine *engine, struct seat *seat, struc
 		return;
 	}
 	size_t parts_size = datagram->size - UPLINK_BYTES_MIN;
-	if (seat->flags & SEAT_ENCRYPTED)
-		cipher_apply(datagram->data + PARTS_OFFSET, parts_size,
-			     engine->details[seat - engine->seats].up_cipher, head.link.packet);
 	struct reader parts = reader_of(datagram->data + PARTS_OFFSET, parts_size);
 
 	/* Nearly every datagram is acknowledgements and inputs, which need only the seat. */
@@ -96,18 +98,31 @@ static inline void accept_uplink(struct engine *engine, struct seat *seat, struc
 			      arrival == ARRIVAL_NEWEST ? &datagram->from : NULL);
 }
 
-static inline void check_uplink(struct engine *engine, const struct batch *batch, unsigned index,
-				uint64_t expected_tag)
+/* Keeps the uplinks whose tags are good, and decrypts them. */
+static inline void open_uplinks(struct engine *engine, struct batch *batch)
 {
-	struct inbound *datagram = batch->uplinks[index];
-	uint64_t tag;
-	memcpy(&tag, datagram->data + datagram->size - TAG_BYTES, sizeof tag);
-	if (!(batch->seats[index]->flags & SEAT_KEYED))
-		engine_drop(engine, DROP_UNKNOWN_CONNECTION);
-	else if (tag != expected_tag)
-		engine_drop(engine, DROP_BAD_TAG);
-	else
-		accept_uplink(engine, batch->seats[index], datagram);
+	uint64_t expected[RECEIVE_BATCH_MAX], tag;
+	struct cipher_job ciphers[RECEIVE_BATCH_MAX];
+	unsigned kept = 0, encrypted = 0;
+	crypto_batch_tags(batch->jobs, expected, batch->uplink_count);
+	for (unsigned i = 0; i < batch->uplink_count; i++) {
+		struct inbound *datagram = batch->uplinks[i];
+		struct seat *seat = batch->seats[i];
+		memcpy(&tag, datagram->data + datagram->size - TAG_BYTES, sizeof tag);
+		if (__builtin_expect(!(seat->flags & SEAT_KEYED) || tag != expected[i], 0)) {
+			engine_drop(engine, seat->flags & SEAT_KEYED ? DROP_BAD_TAG
+								     : DROP_UNKNOWN_CONNECTION);
+			continue;
+		}
+		batch->uplinks[kept] = datagram;
+		batch->seats[kept++] = seat;
+		if (seat->flags & SEAT_ENCRYPTED)
+			ciphers[encrypted++] =
+				parts_cipher_job(datagram->data, datagram->size - UPLINK_BYTES_MIN,
+						 engine->ciphers[first_word(datagram) >> 8].up);
+	}
+	batch->uplink_count = kept;
+	crypto_batch_ciphers(ciphers, encrypted);
 }
 
 static void handle_other(struct engine *engine, const struct inbound *datagram)
@@ -134,16 +149,16 @@ static void expect_edits(const struct engine *engine, const struct batch *batch)
 void receive_batch(struct engine *engine, struct inbound *datagrams, unsigned count)
 {
 	struct batch batch;
-	uint64_t tags[RECEIVE_BATCH_MAX];
 	batch.uplink_count = batch.other_count = 0;
 
 	for (unsigned i = 0; i < count; i++)
 		sort(engine, &batch, &datagrams[i]);
 	if (engine->state_room_count)
 		expect_edits(engine, &batch);
-	crypto_batch_tags(batch.jobs, tags, batch.uplink_count);
+	if (batch.uplink_count)
+		open_uplinks(engine, &batch);
 	for (unsigned i = 0; i < batch.uplink_count; i++)
-		check_uplink(engine, &batch, i, tags[i]);
+		accept_uplink(engine, batch.seats[i], batch.uplinks[i]);
 	/* Last, because a join changes keys under which tags above were computed. */
 	for (unsigned i = 0; i < batch.other_count; i++)
 		handle_other(engine, batch.others[i]);

@@ -3,6 +3,7 @@
 #include "rooms/lifecycle/create.h"
 #include "rooms/lifecycle/lifecycle.h"
 #include "rooms/lockstep/delay_line.h"
+#include "rooms/lockstep/desyncs.h"
 #include "rooms/lockstep/hold.h"
 #include "rooms/room/engine_state.h"
 #include "rooms/room/replay_stream.h"
@@ -11,10 +12,9 @@
 #include "rooms/tick/internal.h"
 
 enum {
-	/* As many as are hashed at once. */
-	GROUP_ROOMS = 4,
 	/* Enough to overlap cache misses; few enough not to starve receiving. */
-	BURST_ROOMS = 32,
+	BURST_ROOMS = 64,
+	SEATS_AHEAD_MAX = 16,
 	/* After a longer stop the schedule starts afresh, and skips the missed frames. */
 	BACKLOG_US_MAX = US_PER_S,
 };
@@ -68,7 +68,7 @@ static inline enum tick take_tick(struct room *room)
 	return room->waits && hold_frame(room) ? IDLE_TICK : SEALING_TICK;
 }
 
-static inline void serve(struct room *room, enum tick tick, const struct seat *ahead)
+static inline void serve(struct room *room, enum tick tick, struct lookahead *ahead)
 {
 	const uint64_t *timers = room->timers;
 	uint64_t now_us = room->engine->now_us;
@@ -96,28 +96,44 @@ static inline void serve(struct room *room, enum tick tick, const struct seat *a
 	room_schedule(room);
 }
 
+/* Asks for what the room's turn will touch, but leaves the seats of a tick to the caller. */
+static inline struct lookahead warm(const struct room *room)
+{
+	if (room->engine->now_us < room->timers[TIMER_TICK]) {
+		fan_out_prefetch_repeats(room);
+		return (struct lookahead){0};
+	}
+	log_prefetch(&room->log);
+	desyncs_prefetch(room);
+	return (struct lookahead){room->seats, room->seats + min(room->actor_end, SEATS_AHEAD_MAX)};
+}
+
+static inline void finish_lookahead(const struct lookahead *ahead)
+{
+	prefetch_lines(ahead->next, (size_t)(ahead->end - ahead->next) * sizeof *ahead->next);
+}
+
 /* While a group computes, the memory of the next is on its way. Returns the group's size. */
 static unsigned run_group(struct engine *engine, struct burst *burst, unsigned first)
 {
-	struct room **rooms = burst->rooms + first;
-	unsigned count = (unsigned)min(burst->count - first, GROUP_ROOMS), sealed = 0;
+	struct room **rooms = burst->rooms + first, *sealing[GROUP_ROOMS];
+	unsigned count = (unsigned)min(burst->count - first, GROUP_ROOMS), sealing_count = 0;
 	enum tick ticks[GROUP_ROOMS];
-	struct digest_job digests[GROUP_ROOMS];
 
 	for (unsigned i = 0; i < count; i++) {
-		if (first + GROUP_ROOMS + i < burst->count)
-			log_prefetch(&rooms[GROUP_ROOMS + i]->log);
 		room_begin_service(rooms[i]);
 		ticks[i] = take_tick(rooms[i]);
 		if (ticks[i] == SEALING_TICK)
-			digests[sealed++] = seal_frame(rooms[i]);
+			sealing[sealing_count++] = rooms[i];
 	}
-	if (sealed)
-		crypto_batch_digests(digests, sealed);
+	seal_frames(sealing, sealing_count);
 	for (unsigned i = 0; i < count; i++) {
 		take_room(engine, burst);
 		bool followed = first + GROUP_ROOMS + i < burst->count;
-		serve(rooms[i], ticks[i], rooms[followed ? GROUP_ROOMS + i : i]->seats);
+		struct lookahead ahead =
+			followed ? warm(rooms[GROUP_ROOMS + i]) : (struct lookahead){0};
+		serve(rooms[i], ticks[i], &ahead);
+		finish_lookahead(&ahead);
 	}
 	return count;
 }
@@ -132,9 +148,8 @@ bool advance_rooms(struct engine *engine)
 	for (unsigned i = 1; i < 2 * GROUP_ROOMS; i++)
 		take_room(engine, &burst);
 	for (unsigned i = 0; i < min(burst.count, GROUP_ROOMS); i++) {
-		const struct room *room = burst.rooms[i];
-		prefetch_lines(room->seats, min(room->actor_end, 16) * sizeof *room->seats);
-		log_prefetch(&room->log);
+		struct lookahead ahead = warm(burst.rooms[i]);
+		finish_lookahead(&ahead);
 	}
 	for (unsigned done = 0; done < burst.count;)
 		done += run_group(engine, &burst, done);

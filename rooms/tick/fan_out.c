@@ -9,6 +9,9 @@ enum {
 	/* Earlier records in a datagram: three on a clean link, one more for each 5% lost. */
 	DEPTH_MIN = 3,
 	LOSS_PER_DEPTH = LOSS_ONE / 20,
+	/* Below this, an earlier frame has had chances enough, and an early repeat leaves it out.
+	 */
+	LIGHT_LOSS = LOSS_ONE / 64,
 	PLANS = 4,
 };
 
@@ -63,7 +66,9 @@ static void send_rest(struct room *room, struct seat *seat, uint32_t first, uint
 static inline void send_window(struct round *round, struct seat *seat, uint32_t fresh, uint32_t end)
 {
 	struct room *room = round->room;
-	uint32_t depth = DEPTH_MIN + seat->link.loss / LOSS_PER_DEPTH;
+	uint32_t depth = round->all_repeated && seat->link.loss < LIGHT_LOSS
+				 ? 0
+				 : DEPTH_MIN + seat->link.loss / LOSS_PER_DEPTH;
 	uint32_t earliest = fresh - (uint32_t)min(fresh - seat->acked, depth);
 
 	struct plan *plan = &round->plans[earliest % PLANS];
@@ -168,6 +173,7 @@ static inline void serve_seat(struct round *round, struct seat *seat, uint32_t e
 	if (wants_early_repeats(seat) && !room->is_state_room) {
 		room_set_timer(room, TIMER_EARLY_REPEATS,
 			       room->engine->now_us + room->period_us / EARLY_REPEAT_DIVISOR);
+		room->fan_out.repeat_seats |= UINT64_C(1) << seat->number % 64;
 		room->fan_out.repeat_seat = 0;
 	}
 }
@@ -222,11 +228,12 @@ void fan_out_continue(struct room *room)
 		       tick->seats_left ? engine->now_us + TURN_GAP_US : NEVER);
 }
 
-void fan_out_tick(struct room *room, bool sealed, const struct seat *ahead)
+void fan_out_tick(struct room *room, bool sealed, struct lookahead *ahead)
 {
 	struct round round;
 	round_begin(&round, room, false);
 	room_set_timer(room, TIMER_EARLY_REPEATS, NEVER);
+	room->fan_out.repeat_seats = 0;
 	/* On most ticks a frame is the heartbeat, and its timer stays out of the cache. */
 	bool heartbeat_due =
 		(!sealed || room->first_spectator < room->seat_count) && take_heartbeat(room);
@@ -235,11 +242,19 @@ void fan_out_tick(struct room *room, bool sealed, const struct seat *ahead)
 		return;
 	}
 	for_each_actor (seat, room) {
-		prefetch_lines(ahead++, sizeof *ahead);
+		if (ahead->next < ahead->end)
+			prefetch_lines(ahead->next++, sizeof *seat);
 		serve_seat(&round, seat, room->head.record, heartbeat_due);
 	}
 	for_each_spectator (seat, room)
 		serve_seat(&round, seat, seat_horizon(room, seat)->record, heartbeat_due);
+}
+
+void fan_out_prefetch_repeats(const struct room *room)
+{
+	for (uint64_t seats = room->fan_out.repeat_seats; seats; seats &= seats - 1)
+		prefetch_lines(&room->seats[__builtin_ctzll(seats)], offsetof(struct seat, stage));
+	log_prefetch_newest(&room->log);
 }
 
 void fan_out_early_repeats(struct room *room)
@@ -250,7 +265,8 @@ void fan_out_early_repeats(struct room *room)
 	room_set_timer(room, TIMER_EARLY_REPEATS, NEVER);
 	for (unsigned number = room->fan_out.repeat_seat; number < room->seat_count; number++) {
 		struct seat *seat = &room->seats[number];
-		if (!wants_early_repeats(seat) || !has_unacknowledged(room, seat))
+		if (!(room->fan_out.repeat_seats >> number % 64 & 1) ||
+		    !wants_early_repeats(seat) || !has_unacknowledged(room, seat))
 			continue;
 		if (tx_turn_is_over(&room->engine->tx, began)) {
 			room->fan_out.repeat_seat = seat->number;

@@ -3,8 +3,11 @@
 
 #include "rooms/room/room.h"
 
-/* The job must be done before the frame is sent. */
-struct digest_job seal_frame(struct room *room);
+/* As many as the widest vector hashes at once. */
+enum { GROUP_ROOMS = 8 };
+
+/* Seals the next frame of each room. */
+void seal_frames(struct room *const *rooms, unsigned count);
 
 /* Polls each feature of an open room, and sets the timer for the first that needs it again. */
 void housekeeping_run(struct room *room);

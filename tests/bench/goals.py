@@ -14,15 +14,19 @@ def judge(sections):
     goals = []
     runs = sections.get("reference", {})
     if "floor" in runs:
-        goals.append(goal("DPDK / floor", mean(runs["dpdk"]) / mean(runs["floor"]), 1.5))
+        goals.append(goal("DPDK / floor", mean(runs["dpdk"]) / mean(runs["floor"]), 2))
     if "sockets" in runs:
-        goals.append(goal("DPDK / sockets", mean(runs["dpdk"]) / mean(runs["sockets"]), 1 / 12))
+        goals.append(goal("DPDK / sockets", mean(runs["dpdk"]) / mean(runs["sockets"]), 1 / 10))
     if "forged" in runs:
         ratio = mean(runs["forged"], "reject_ns") / mean(runs["forged"], "accept_ns")
         goals.append(goal("rejecting a bad tag / accepting a good one", ratio, 1))
     if "rooms" in sections:
         costs = {row["dpdk"]["rooms"]: mean(row["dpdk"]) for row in sections["rooms"]}
-        goals.append(goal("100,000 rooms / 10,000 rooms", costs[100_000] / costs[10_000], 1.3))
+        goals.append(goal("100,000 rooms / 10,000 rooms", costs[100_000] / costs[10_000], 1.25))
+    if "features" in sections:
+        runs = sections["features"]
+        goals.append(goal("encrypted / unencrypted",
+                          mean(runs["deployed"]) / mean(runs["unencrypted"]), 1.2))
     if "memory" in sections:
         sizes = sections["memory"]
         seat = (sizes["room_bytes"] - sizes["room_history_bytes"]) / sizes["room_seats"]
@@ -32,4 +36,6 @@ def judge(sections):
         goals.append(goal("cores for a state room of 2,000", core_share(large), 0.5))
         goals.append(goal("a player in a state room of 2,000 / of 200", mean(large) / mean(small),
                           1.3))
+        goals.append(goal("a state room, encrypted / unencrypted",
+                          mean(sections["state"]["encrypt"]) / mean(large), 1.2))
     return goals

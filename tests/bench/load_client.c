@@ -6,7 +6,12 @@
 #include "protocol/transfer.h"
 #include "tests/bench/world.h"
 
-enum { WINDOW_RECORDS = 64, HASHES_AT_ONCE_MAX = 16, INPUTS_BYTES_MAX = 768 };
+enum {
+	WINDOW_RECORDS = 64,
+	HASHES_IN_FLIGHT_MAX = 3,
+	HASHES_AT_ONCE_MAX = 16,
+	INPUTS_BYTES_MAX = 768
+};
 enum { WINDOW_STATES = 32, EDITS_AT_ONCE_MAX = 16 };
 
 void load_client_init(struct load_client_secrets *secrets, const struct ticket *ticket)
@@ -82,15 +87,26 @@ static void write_states_held(struct writer *parts, const struct load_client *cl
 	write_u64(parts, client->states_taken);
 }
 
-static void write_hashes(struct writer *parts, const struct load_client *client)
+static void write_checkpoint_held(struct writer *parts, const struct load_client *client)
+{
+	write_part_head(parts, PART_CHECKPOINT_HELD, sizeof(uint32_t) + sizeof(uint16_t));
+	write_u32(parts, client->checkpoint_serial);
+	write_u16(parts, client->checkpoint_pieces);
+}
+
+static void write_hashes(struct writer *parts, struct load_client *client)
 {
 	enum { HASH_BYTES = sizeof(uint32_t) + sizeof(uint64_t) };
-	size_t count = min(client->frames - client->hashes_acked, HASHES_AT_ONCE_MAX);
+	bool repeats = link_is_lossy(&client->link) ||
+		       client->hashes_sent - client->hashes_acked > HASHES_IN_FLIGHT_MAX;
+	uint32_t first = repeats ? client->hashes_acked : client->hashes_sent;
+	uint32_t count = (uint32_t)min(client->frames - first, HASHES_AT_ONCE_MAX);
+	client->hashes_sent = (uint32_t)max(client->hashes_sent, first + count);
 	if (!count)
 		return;
 	write_part_head(parts, PART_REPORTS, sizeof(uint16_t) + count * part_bytes(HASH_BYTES));
-	write_u16(parts, (uint16_t)client->hashes_acked);
-	for (uint32_t frame = client->hashes_acked; count--; frame++) {
+	write_u16(parts, (uint16_t)first);
+	for (uint32_t frame = first; count--; frame++) {
 		write_part_head(parts, REPORT_HASH, HASH_BYTES);
 		write_u32(parts, frame);
 		write_u64(parts, state_hash_at(frame));
@@ -141,11 +157,13 @@ size_t load_client_transmit(struct load_client *client, const struct load_client
 		write_inputs(&parts, client, workload->input_bytes);
 	if (send_reason != ON_GAP && workload->hashes)
 		write_hashes(&parts, client);
+	if (client->checkpoint_unconfirmed)
+		write_checkpoint_held(&parts, client);
 	if (client->has_schema)
 		write_states_held(&parts, client);
 	if (client->arrived)
 		write_receipt(&parts, client);
-	client->answer_due = false;
+	client->answer_due = client->checkpoint_unconfirmed = false;
 	return parts_seal(datagram, writer_size(&parts), client->up_tag,
 			  workload->encrypt ? secrets->up_cipher : NULL);
 }
@@ -172,8 +190,9 @@ bool downlink_read(struct downlink_summary *downlink, struct bytes datagram)
 	return true;
 }
 
-void downlink_read_state(struct downlink_summary *downlink, struct bytes datagram,
-			 const struct load_client_secrets *secrets, const struct workload *workload)
+void downlink_read_notice(struct downlink_summary *downlink, struct bytes datagram,
+			  const struct load_client_secrets *secrets,
+			  const struct workload *workload)
 {
 	uint8_t plain[PARTS_BYTES_MAX];
 	size_t size = datagram.size - PARTS_OFFSET - TAG_BYTES;
@@ -183,6 +202,12 @@ void downlink_read_state(struct downlink_summary *downlink, struct bytes datagra
 	struct reader parts = reader_of(plain, size);
 	for (struct part part; read_part(&parts, &part);) {
 		downlink->has_schema |= part.kind == PART_SCHEMA;
+		struct piece piece;
+		if (part.kind == PART_PIECE && piece_read(&piece, &part.body) &&
+		    piece.stream == STREAM_CHECKPOINT) {
+			downlink->checkpoint_serial = piece.frame;
+			downlink->checkpoint_piece = (uint8_t)piece.index;
+		}
 		if (part.kind != PART_STATE)
 			continue;
 		struct state_head head;
@@ -221,6 +246,15 @@ static void take_records(struct load_client *client, const struct downlink_summa
 		client->frames += (uint32_t)frames;
 }
 
+static void take_checkpoint_piece(struct load_client *client, uint32_t serial, unsigned index)
+{
+	if (serial != client->checkpoint_serial)
+		client->checkpoint_pieces = 0;
+	client->checkpoint_serial = serial;
+	client->checkpoint_pieces += index == client->checkpoint_pieces;
+	client->checkpoint_unconfirmed = true;
+}
+
 void load_client_receive(struct load_client *client, const struct downlink_summary *downlink,
 			 uint64_t now_us)
 {
@@ -231,5 +265,8 @@ void load_client_receive(struct load_client *client, const struct downlink_summa
 	client->has_schema |= downlink->has_schema;
 	if (downlink->has_state)
 		take_state(client, downlink->state_serial);
+	if (downlink->checkpoint_serial)
+		take_checkpoint_piece(client, downlink->checkpoint_serial,
+				      downlink->checkpoint_piece);
 	take_records(client, downlink);
 }

@@ -9,7 +9,7 @@
 #include "protocol/ticket.h"
 #include "tests/bench/workload.h"
 
-/* Kept apart, since in lockstep without encryption a joined load client never reads it. */
+/* Kept apart, since a joined load client reads little of it. */
 struct load_client_secrets {
 	struct handshake handshake;
 	uint8_t up_cipher[KEY_BYTES], down_cipher[KEY_BYTES];
@@ -21,10 +21,13 @@ struct load_client {
 	uint64_t arrived;             /* bit i: record `next_record + i` */
 	uint32_t type_and_connection; /* 0 until it has joined */
 	uint32_t next_record;
-	uint32_t frames, hashes_acked;
+	uint32_t frames, hashes_sent, hashes_acked;
+	uint32_t checkpoint_serial;
 	uint32_t states_taken; /* bit i: STATE `newest_state - i` */
 	uint16_t newest_state;
 	uint16_t next_input, inputs_acked;
+	uint8_t checkpoint_pieces; /* that it has, from the first on */
+	bool checkpoint_unconfirmed;
 	bool has_schema, repeat_due, answer_due;
 	bool replaced; /* a real client has its seat */
 };
@@ -39,6 +42,8 @@ struct downlink_summary {
 	uint16_t next_frame;     /* the low bits of the frame after those */
 	uint16_t state_serial;
 	bool has_schema, has_state;
+	uint8_t checkpoint_piece;
+	uint32_t checkpoint_serial; /* 0 if it has no piece of one */
 };
 
 enum send_reason {
@@ -59,10 +64,10 @@ size_t load_client_transmit(struct load_client *client, const struct load_client
 /* False for a datagram that is not of a connection. */
 bool downlink_read(struct downlink_summary *downlink, struct bytes datagram);
 
-/* Adds what a NOTICE of a state room says. */
-void downlink_read_state(struct downlink_summary *downlink, struct bytes datagram,
-			 const struct load_client_secrets *secrets,
-			 const struct workload *workload);
+/* Adds what the parts of a NOTICE say. */
+void downlink_read_notice(struct downlink_summary *downlink, struct bytes datagram,
+			  const struct load_client_secrets *secrets,
+			  const struct workload *workload);
 void load_client_receive(struct load_client *client, const struct downlink_summary *downlink,
 			 uint64_t now_us);
 

@@ -4,7 +4,7 @@
 
 #include "tests/bench/medium.h"
 
-enum { REAL_CLIENT_POLL_US = 1000, HISTORY_KB = 32, PREFETCH_AHEAD = 8 };
+enum { REAL_CLIENT_POLL_US = 1000, PREFETCH_AHEAD = 8 };
 
 struct for_load_client {
 	uint32_t due_us; /* its low bits */
@@ -26,10 +26,23 @@ static uint32_t random_below(struct load_generator *generator, uint32_t limit)
 	return (uint32_t)((generator->random >> 32) * limit >> 32);
 }
 
-static bool is_lost(struct load_generator *generator)
+static bool is_lost(struct load_generator *generator, uint32_t player)
 {
-	uint32_t percent = generator->workload.loss_percent;
-	return percent && random_below(generator, 100) < percent;
+	return generator->lossy[player] &&
+	       random_below(generator, 100) < generator->workload.loss_percent;
+}
+
+/* By chance, except that the few real clients get the exact share. */
+static void choose_lossy_links(struct load_generator *generator)
+{
+	uint32_t percent = generator->workload.lossy_percent;
+	for (uint32_t player = 0; player < generator->size; player++)
+		generator->lossy[player] =
+			load_is_real_client(generator, player)
+				? (player / generator->players_per_real_client * percent + 50) %
+						  100 <
+					  percent
+				: random_below(generator, 100) < percent;
 }
 
 struct room_settings load_room_settings(const struct workload *workload)
@@ -40,7 +53,7 @@ struct room_settings load_room_settings(const struct workload *workload)
 	struct room_settings settings = room_settings_default();
 	settings.tick_hz = workload->tick_hz;
 	settings.encrypt = workload->encrypt;
-	settings.history_kb = max(HISTORY_KB, 2 * workload->seats * seat_bytes_per_s / 1024);
+	settings.replay = workload->replay;
 	settings.input_bytes_per_s = max(settings.input_bytes_per_s, 2 * seat_bytes_per_s);
 	return settings;
 }
@@ -53,6 +66,8 @@ const struct ticket *load_create_room(struct rig *rig, unsigned core,
 	struct schema schema =
 		workload_is_state(workload) ? world_schema(workload) : (struct schema){0};
 	rig_create_room(rig, core, &settings, &schema, workload->seats, tickets);
+	if (workload->standby)
+		rig_set_standby(rig, core, tickets->pass.instance);
 	return tickets;
 }
 
@@ -88,14 +103,18 @@ void load_open(struct load_generator *generator, struct rig *rig, unsigned core,
 		.load_clients = calloc(size, sizeof *generator->load_clients),
 		.secrets = calloc(size, sizeof *generator->secrets),
 		.order = calloc(size, sizeof *generator->order),
+		.lossy = calloc(size, sizeof *generator->lossy),
 		.players_per_real_client = players_per_real_client(workload),
 		.to_load_clients.item_bytes = sizeof(struct for_load_client),
+		.to_lossy_clients.item_bytes = sizeof(struct for_load_client),
 		.to_real_clients.item_bytes = sizeof(struct for_real_client),
 		.answering.item_bytes = sizeof(uint32_t),
 		.now_us = rig->now_us,
 		.began_us = rig->now_us,
 	};
-	REQUIRE(generator->load_clients && generator->secrets && generator->order);
+	REQUIRE(generator->load_clients && generator->secrets && generator->order &&
+		generator->lossy);
+	choose_lossy_links(generator);
 	for (uint32_t player = 0; player < size; player++) {
 		uint32_t place = random_below(generator, player + 1);
 		generator->order[player] = generator->order[place];
@@ -112,7 +131,9 @@ void load_close(struct load_generator *generator)
 	free(generator->load_clients);
 	free(generator->secrets);
 	free(generator->order);
+	free(generator->lossy);
 	free(generator->to_load_clients.items);
+	free(generator->to_lossy_clients.items);
 	free(generator->to_real_clients.items);
 	free(generator->answering.items);
 }
@@ -122,7 +143,7 @@ static void send_up(struct load_generator *generator, struct traffic *traffic, u
 {
 	traffic->datagrams_up++;
 	traffic->bytes_up += datagram.size;
-	if (!is_lost(generator))
+	if (!is_lost(generator, player))
 		medium_send(generator->core, player, datagram);
 }
 
@@ -149,13 +170,11 @@ static void prefetch_load_client(const struct load_generator *generator, uint32_
 	__builtin_prefetch(&generator->load_clients[player].replaced);
 }
 
-static void deliver_to_clients(struct load_generator *generator)
+static void deliver_to_clients(struct load_generator *generator, struct fifo *fifo)
 {
 	for (const struct for_load_client *item;
-	     (item = fifo_at(&generator->to_load_clients, 0)) && is_due(generator, item->due_us);
-	     fifo_pop(&generator->to_load_clients)) {
-		const struct for_load_client *later =
-			fifo_at(&generator->to_load_clients, 2 * PREFETCH_AHEAD);
+	     (item = fifo_at(fifo, 0)) && is_due(generator, item->due_us); fifo_pop(fifo)) {
+		const struct for_load_client *later = fifo_at(fifo, 2 * PREFETCH_AHEAD);
 		if (later)
 			prefetch_load_client(generator, later->player);
 		struct load_client *client = &generator->load_clients[item->player];
@@ -181,14 +200,18 @@ static uint32_t player_at(const struct load_generator *generator, uint64_t turn)
 static void take_turn(struct load_generator *generator, uint64_t turn)
 {
 	prefetch_load_client(generator, player_at(generator, turn + PREFETCH_AHEAD));
+	__builtin_prefetch(
+		generator->secrets[player_at(generator, turn + PREFETCH_AHEAD)].up_cipher);
 	uint32_t player = player_at(generator, turn);
 	if (player <= turn / ARRIVAL_TICKS)
 		send_for_client(generator, player, ON_TICK);
 	if (!generator->workload.loss_percent)
 		return;
 	uint64_t repeating = turn + generator->size - generator->size / EARLY_REPEAT_DIVISOR;
-	prefetch_load_client(generator, player_at(generator, repeating + PREFETCH_AHEAD));
-	send_for_client(generator, player_at(generator, repeating), ON_REPEAT);
+	if (generator->lossy[player_at(generator, repeating + PREFETCH_AHEAD)])
+		prefetch_load_client(generator, player_at(generator, repeating + PREFETCH_AHEAD));
+	if (generator->lossy[player_at(generator, repeating)])
+		send_for_client(generator, player_at(generator, repeating), ON_REPEAT);
 }
 
 static void serve_real_clients(struct load_generator *generator)
@@ -216,7 +239,8 @@ static void serve_real_clients(struct load_generator *generator)
 void load_send(struct load_generator *generator, uint64_t now_us)
 {
 	generator->now_us = now_us;
-	deliver_to_clients(generator);
+	deliver_to_clients(generator, &generator->to_load_clients);
+	deliver_to_clients(generator, &generator->to_lossy_clients);
 	uint64_t turns_due = (now_us - generator->began_us) * generator->workload.tick_hz *
 			     generator->size / US_PER_S;
 	for (; generator->turns < turns_due; generator->turns++)
@@ -251,7 +275,7 @@ void load_receive(struct load_generator *generator, uint32_t player, struct byte
 						  : &generator->totals.of_load_clients;
 	traffic->datagrams_down++;
 	traffic->bytes_down += datagram.size;
-	if (is_lost(generator))
+	if (is_lost(generator, player))
 		return;
 
 	uint32_t period_us = US_PER_S / generator->workload.tick_hz;
@@ -261,7 +285,8 @@ void load_receive(struct load_generator *generator, uint32_t player, struct byte
 	 * early repeat. A load client sends at any moment, and would, unless it heard that much
 	 * later.
 	 */
-	if (generator->workload.loss_percent && !for_real_client)
+	bool is_late = generator->lossy[player] && !for_real_client;
+	if (is_late)
 		due_us += period_us / EARLY_REPEAT_DIVISOR;
 	struct downlink_summary downlink;
 	if (for_real_client) {
@@ -276,10 +301,11 @@ void load_receive(struct load_generator *generator, uint32_t player, struct byte
 					  &generator->secrets[player], datagram);
 	} else if (generator->playing + generator->real_client_count == generator->size ||
 		   generator->load_clients[player].type_and_connection) {
-		if (workload_is_state(&generator->workload) && datagram.data[0] == DATAGRAM_NOTICE)
-			downlink_read_state(&downlink, datagram, &generator->secrets[player],
-					    &generator->workload);
-		*(struct for_load_client *)fifo_push(&generator->to_load_clients) =
+		if (datagram.data[0] == DATAGRAM_NOTICE)
+			downlink_read_notice(&downlink, datagram, &generator->secrets[player],
+					     &generator->workload);
+		*(struct for_load_client *)fifo_push(is_late ? &generator->to_lossy_clients
+							     : &generator->to_load_clients) =
 			(struct for_load_client){due_us, player, downlink};
 		generator->totals.frame_datagrams += downlink.records > 0;
 		generator->totals.frames_carried += downlink.frames;

@@ -34,9 +34,10 @@ struct load_generator {
 	struct load_client *load_clients;
 	struct load_client_secrets *secrets;
 	uint32_t *order;
+	bool *lossy;
 	uint32_t players_per_real_client, real_client_count;
 	struct real_client real_clients[REAL_CLIENTS_MAX];
-	struct fifo to_load_clients, to_real_clients, answering;
+	struct fifo to_load_clients, to_lossy_clients, to_real_clients, answering;
 
 	uint64_t now_us, began_us, real_clients_due_us;
 	uint64_t turns; /* of players to send, so far */
@@ -45,7 +46,6 @@ struct load_generator {
 	struct totals totals;
 };
 
-/* A lockstep history is small, so that many rooms fit in memory, but at least two seconds long. */
 struct room_settings load_room_settings(const struct workload *workload);
 
 /* One room, and a ticket for each player, which lasts until the next call. */

@@ -14,7 +14,10 @@
 
 enum { TICKS_MAX = 10000 };
 
-static struct options options = {.workload = {REFERENCE_WORKLOAD}, .cores = 1, .ticks = 60};
+static struct options options = {
+	.workload = {.rooms = 10000, .seats = 10, .tick_hz = 15, .input_bytes = 16},
+	.cores = 1,
+	.ticks = 60};
 
 static const struct flag FLAGS[] = {
 	{"rooms", "N", "Rooms on each core (10000)", .number = &options.workload.rooms, 1, 1 << 20},
@@ -23,17 +26,22 @@ static const struct flag FLAGS[] = {
 	{"tick-hz", "N", "Frames a second (15)", .number = &options.workload.tick_hz, 1, 120},
 	{"input-bytes", "N", "Size of an input (16)", .number = &options.workload.input_bytes, 1,
 	 128},
-	{"loss", "PERCENT", "Datagrams lost each way (0)", .number = &options.workload.loss_percent,
-	 0, 20},
+	{"loss", "PERCENT", "Datagrams lost each way on a lossy link (5)",
+	 .number = &options.workload.loss_percent, 1, 20},
+	{"lossy", "PERCENT", "Links that are lossy (20)", .number = &options.workload.lossy_percent,
+	 1, 100},
+	{"bare", NULL, "Turn off the next four. Links are clean, or with --loss all lossy",
+	 .on = &options.bare},
 	{"encrypt", NULL, "Encrypt payloads", .on = &options.workload.encrypt},
 	{"hashes", NULL, "Report a state hash for each frame", .on = &options.workload.hashes},
+	{"standby", NULL, "Send proofs and checkpoints", .on = &options.workload.standby},
+	{"replay", NULL, "Keep a replay", .on = &options.workload.replay},
 	{"state", "N", "Play in state rooms, with N moving avatars to a cell",
 	 .number = &options.workload.per_cell, 1, 8},
 	{"ticks", "N", "Ticks to measure (60)", .number = &options.ticks, 20, TICKS_MAX},
 	{"copy-below", "BYTES", "Copy smaller bodies (as the setting's default)",
 	 .number = &options.copy_below, 0, DATAGRAM_BYTES_MAX},
-	{"versus-copy", NULL, "Copy every body on every other tick", .on = &options.versus_copy},
-	{"versus-portable", NULL, "Hash without vector lanes on every other tick",
+	{"versus-portable", NULL, "Use no vector lanes on every other tick",
 	 .on = &options.versus_portable},
 	{"forge", NULL, "Time datagrams with bad tags against good ones", .on = &options.forge},
 	{"cores", "N", "bench-dpdk: poll cores (1)", .number = &options.cores, 1, RIG_CORES_MAX},
@@ -62,23 +70,27 @@ static void start_relay(void)
 	struct room_settings settings = load_room_settings(workload);
 	uint32_t seats = workload->seats + settings.spare_seats;
 	uint64_t budget_bytes = room_budget_bytes(workload);
+	/* As tickrelay-nic does, it allows for some seconds of log that rooms borrow. */
+	uint64_t spare_bytes =
+		4ULL * workload->tick_hz * workload->seats * (workload->input_bytes + 5);
 	rig.config.dataplane.cores.count = options.cores;
 	rig.config.dataplane.max_rooms = options.cores * workload->rooms;
 	rig.config.dataplane.max_players = options.cores * workload->rooms * seats;
 	rig.config.dataplane.history_mb =
-		options.cores * (uint32_t)divide_up(workload->rooms * budget_bytes, 1 << 20);
+		options.cores *
+		(uint32_t)divide_up(workload->rooms * (budget_bytes + spare_bytes), 1 << 20);
 	rig.config.dataplane.copy_below = options.copy_below;
 	medium_open(&rig, &options);
 
 	printf("\"memory\": {\"resident_bytes\": %" PRIu64 ", \"room_budget_bytes\": %" PRIu64 ", ",
 	       resident_bytes(), budget_bytes);
 	printf("\"room_log_bytes\": %u, \"room_chunk_bytes\": %u, \"room_seats\": %u}, ",
-	       settings.history_kb * 1024, CHUNKS_PER_ROOM * LOG_PAGE_BYTES, seats);
+	       room_reserved_log_kb(&settings) * 1024, CHUNKS_PER_ROOM * LOG_PAGE_BYTES, seats);
 }
 
 static bool is_versus(uint32_t tick)
 {
-	return (options.versus_copy || options.versus_portable) && tick % 2;
+	return options.versus_portable && tick % 2;
 }
 
 static void *play(void *argument)
@@ -88,9 +100,6 @@ static void *play(void *argument)
 	if (core)
 		rte_thread_register();
 	for (uint32_t tick = 0; tick < options.ticks; tick++) {
-		if (options.versus_copy)
-			rig_queue(&rig, core)->copy_below =
-				is_versus(tick) ? DATAGRAM_BYTES_MAX : 0;
 		if (options.versus_portable)
 			crypto_batch_choose(is_versus(tick) ? "libsodium" : NULL);
 		costs[core][tick] = shard_play_tick(shard, options.forge);
@@ -156,6 +165,10 @@ static void read_flags(int argc, char **argv)
 	struct arguments arguments;
 	options.copy_below = rig.config.dataplane.copy_below;
 	flags_parse(&arguments, &usage, argc, argv);
+	if (!options.bare)
+		workload_deploy(&options.workload);
+	else if (options.workload.loss_percent && !options.workload.lossy_percent)
+		options.workload.lossy_percent = 100;
 	bool state = workload_is_state(&options.workload);
 	if (options.cores > 1 && (options.real_time || options.versus_portable || options.forge))
 		refuse("--real-time, --versus-portable and --forge need --cores 1");
@@ -163,6 +176,11 @@ static void read_flags(int argc, char **argv)
 		refuse("--seats: only a state room holds so many; add --state");
 	if (state && (options.cores > 1 || options.real_time || options.workload.hashes))
 		refuse("--state does not go with --cores 2, --real-time or --hashes");
+}
+
+static const char *as_json(bool value)
+{
+	return value ? "true" : "false";
 }
 
 int main(int argc, char **argv)
@@ -173,6 +191,11 @@ int main(int argc, char **argv)
 	const struct workload *workload = &options.workload;
 	printf("{\"rooms\": %u, \"seats\": %u, \"tick_hz\": %u, \"input_bytes\": %u, ",
 	       workload->rooms, workload->seats, workload->tick_hz, workload->input_bytes);
+	printf("\"workload\": {\"encrypt\": %s, \"hashes\": %s, \"standby\": %s, \"replay\": %s, ",
+	       as_json(workload->encrypt), as_json(workload->hashes), as_json(workload->standby),
+	       as_json(workload->replay));
+	printf("\"lossy_share\": %g, \"loss_percent\": %u}, ", workload->lossy_percent / 100.0,
+	       workload->loss_percent);
 	printf("\"lanes\": \"%s\", ", crypto_batch_name());
 
 	start_relay();

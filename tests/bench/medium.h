@@ -1,6 +1,6 @@
 /*
- * What lies between the players and the relay. bench-dpdk is linked with medium_rings.c, and
- * bench-kernel with medium_kernel.c.
+ * What lies between the players and the relay. bench-dpdk is linked with medium_rings.c,
+ * bench-virtio with medium_virtio.c, and bench-kernel with medium_kernel.c.
  */
 #pragma once
 
@@ -15,6 +15,9 @@ void medium_open(struct rig *rig, const struct options *options);
 
 /* After the cores have stopped. */
 void medium_close(struct rig *rig);
+
+/* Calls `work` on the players' processor, and waits for it. Only there may the rest be called. */
+void medium_as_players(void (*work)(void *), void *argument);
 
 /* The datagram may wait for medium_flush(). */
 void medium_send(unsigned core, uint32_t player, struct bytes datagram);

@@ -87,7 +87,7 @@ static struct device *open_on_free_port(struct config *config, struct error *err
 
 void medium_open(struct rig *rig, const struct options *options)
 {
-	REQUIRE(options->cores == 1 && !options->real_time && !options->versus_copy);
+	REQUIRE(options->cores == 1 && !options->real_time);
 	REQUIRE(options->workload.rooms * options->workload.seats <= PLAYERS_ADDRESSES);
 	REQUIRE(!options->af_xdp || options->players_netns);
 	open_players_socket(options->players_netns);
@@ -125,6 +125,11 @@ static struct msghdr *prepare(unsigned index, size_t size)
 		.msg_controllen = sizeof letter->control,
 	};
 	return &messages[index].msg_hdr;
+}
+
+void medium_as_players(void (*work)(void *), void *argument)
+{
+	work(argument);
 }
 
 void medium_send(unsigned core, uint32_t player, struct bytes datagram)

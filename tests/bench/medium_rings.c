@@ -25,6 +25,11 @@ void medium_close(struct rig *rig)
 	REQUIRE(rig_close(rig));
 }
 
+void medium_as_players(void (*work)(void *), void *argument)
+{
+	work(argument);
+}
+
 void medium_send(unsigned core, uint32_t player, struct bytes datagram)
 {
 	struct rte_ring *queue = relay->rx[hands_off ? !core : core];

@@ -6,7 +6,7 @@
 struct options {
 	struct workload workload; /* of each core */
 	uint32_t cores, ticks, copy_below;
-	bool hand_off, forge, real_time;
-	bool versus_copy, versus_portable;
+	bool bare, hand_off, forge, real_time;
+	bool versus_portable;
 	const char *af_xdp, *players_netns;
 };

@@ -28,7 +28,7 @@ def build(*targets):
     output_of(ROOT / "deploy/install-deps", "test")
     if not (BUILD / "build.ninja").exists():
         output_of("meson", "setup", BUILD, ROOT, "-Dtests=true")
-    usual = [f"tests/bench/bench-{name}" for name in ("floor", "dpdk", "kernel", "enet")]
+    usual = [f"tests/bench/bench-{name}" for name in ("floor", "dpdk", "virtio", "kernel", "enet")]
     output_of("ninja", "-C", BUILD, *(targets or usual))
 
 
@@ -41,6 +41,10 @@ def flags_of(settings):
 
 def dpdk(*flags, **settings):
     return json.loads(output_of(PROGRAMS / "bench-dpdk", *flags, *flags_of(settings)))
+
+
+def virtio(**settings):
+    return json.loads(output_of(PROGRAMS / "bench-virtio", *flags_of(settings)))
 
 
 def kernel(*launcher, **settings):

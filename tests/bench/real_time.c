@@ -35,6 +35,7 @@ static void *run_generator(void *argument)
 			continue;
 		if (speaks)
 			load_send(generator, generator->now_us + step_us);
+		shard_play_control(shard);
 		medium_deliver(generator, &shard->watch);
 		race->generator_busy_us += race_now_us(race) - began_us;
 	}
@@ -51,8 +52,6 @@ static uint64_t run_relay(struct race *race)
 	while (!race->over) {
 		bool worked =
 			rte_ring_count(race->tx) < SEND_BACKLOG_MAX && worker_poll(worker, now_us);
-		if (worked)
-			shard_drain_replay(shard);
 		uint64_t began_us = now_us;
 		now_us = race_now_us(race);
 		busy_us += worked ? now_us - began_us : 0;

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from gateway_trial import TARGETS, gateway_trial
-from programs import CPUS, build, dpdk, enet, floor, kernel, over_veth
+from programs import CPUS, build, dpdk, enet, floor, kernel, over_veth, virtio
 
 PLAYERS = 100_000
 SEATS = 10
@@ -16,7 +16,8 @@ ROUNDS = 3
 KERNEL_ROOMS = 1000
 # As copy_below: the log is never put in packet memory.
 NEVER_SHARE = 1200
-STATE_ROOM = {"state": 4, "tick_hz": 20, "rooms": 1, "seats": 2000, "ticks": 100}
+COPY_PLAYERS = 30_000
+STATE_ROOM = {"bare": True, "state": 4, "tick_hz": 20, "rooms": 1, "seats": 2000, "ticks": 100}
 STATE_ROUNDS = 9
 REAL_TIME_ROOMS_FIRST = 8000
 REAL_TIME_TRIALS = 7
@@ -45,8 +46,9 @@ def beside_the_floor(*flags):
 
 
 def reference():
-    return {**beside_the_floor(), "sockets": kernel(rooms=KERNEL_ROOMS, ticks=TICKS),
+    runs = {**beside_the_floor(), "sockets": kernel(rooms=KERNEL_ROOMS, ticks=TICKS),
             "enet": enet(), "forged": dpdk(forge=True, ticks=20)}
+    return runs | ({"virtio": virtio(ticks=TICKS)} if len(CPUS) > 1 else {})
 
 
 def rooms():
@@ -66,9 +68,16 @@ def rates():
 
 
 def features():
-    return {"reference": dpdk(ticks=TICKS), "loss": dpdk(loss=5, ticks=TICKS),
-            "encrypt": dpdk(encrypt=True, ticks=TICKS), "hashes": dpdk(hashes=True, ticks=TICKS),
-            "never_share": dpdk(copy_below=NEVER_SHARE, ticks=TICKS)}
+    """The shapes take turns, so that a busy spell of the machine falls on all."""
+    but_encryption = {"bare": True, "hashes": True, "standby": True, "replay": True, "loss": 5,
+                      "lossy": 20}
+    shapes = {"deployed": {}, "unencrypted": but_encryption, "bare": {"bare": True},
+              **{name: {"bare": True, name: True} for name in ("encrypt", "hashes", "standby")},
+              "light_loss": {"bare": True, "loss": 1}, "loss": {"bare": True, "loss": 5}}
+    runs = {name: [] for name in shapes}
+    for name in [*shapes] + ["deployed", "unencrypted"] * (ROUNDS - 1):
+        runs[name].append(dpdk(**shapes[name], ticks=TICKS))
+    return {name: middle(tries) for name, tries in runs.items()}
 
 
 def state():
@@ -77,7 +86,7 @@ def state():
               "large": {}, "dense": {"state": 8}, "loss": {"loss": 5},
               "encrypt": {"encrypt": True}}
     runs = {name: [] for name in shapes}
-    for name in [*shapes] * ROUNDS + ["small", "large"] * (STATE_ROUNDS - ROUNDS):
+    for name in [*shapes] * ROUNDS + ["small", "large", "encrypt"] * (STATE_ROUNDS - ROUNDS):
         runs[name].append(dpdk(**STATE_ROOM | shapes[name]))
     return {name: middle(tries) for name, tries in runs.items()}
 
@@ -87,9 +96,17 @@ def lanes():
 
 
 def copy():
-    shapes = [(SEATS, size) for size in (1, 4, 8, 16, 32, 52)] + [(2, 16), (2, 128)]
-    return [dpdk(versus_copy=True, copy_below=0, seats=count, input_bytes=size, ticks=TICKS)
-            for count, size in shapes]
+    """On the virtio driver, in separate runs, since copying also changes how the port is set up."""
+    if len(CPUS) < 2:
+        return {"skipped": "it needs two processors"}
+    rows = []
+    for count, size in (2, 16), (SEATS, 16), (SEATS, 52), (64, 16):
+        shape = {"rooms": COPY_PLAYERS // count, "seats": count, "input_bytes": size,
+                 "ticks": TICKS}
+        runs = [[virtio(**shape, copy_below=limit) for limit in (0, NEVER_SHARE)]
+                for _ in range(ROUNDS)]
+        rows.append(dict(zip(("shared", "copied"), map(middle, zip(*runs)))))
+    return rows
 
 
 def cores():

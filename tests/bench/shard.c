@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "dataplane/base/clock.h"
+#include "protocol/record.h"
 #include "rooms/room/engine_state.h"
 
 enum {
@@ -19,11 +20,48 @@ enum {
 	SPINS_BEFORE_SLEEP = 100000,
 };
 
-void shard_drain_replay(struct shard *shard)
+static void acknowledge_records(struct shard *shard, struct reader body)
 {
-	size_t size = byte_ring_size(&shard->worker->reports);
-	byte_ring_consume(&shard->worker->reports, size);
-	shard->replay_bytes += size;
+	struct ipc_records records;
+	read_into(&body, &records, sizeof records);
+	struct ipc_stored stored = {.end_record = records.first_record};
+	memcpy(stored.instance, records.instance, INSTANCE_BYTES);
+	shard->replay_bytes += reader_left(&body);
+	for (struct record record; record_read(&body, &record);)
+		stored.end_record++;
+	rig_tell(shard->worker, IPC_STORED, BYTES_OF(stored));
+}
+
+void shard_play_control(struct shard *shard)
+{
+	struct bytes reports = byte_ring_peek(&shard->worker->reports);
+	struct reader reader = reader_of(reports.data, reports.size);
+	for (struct ipc_header header; reader_left(&reader);) {
+		read_into(&reader, &header, sizeof header);
+		struct bytes body = read_bytes(&reader, header.size - sizeof header);
+		if (header.type == IPC_RECORDS)
+			acknowledge_records(shard, reader_of(body.data, body.size));
+	}
+	byte_ring_consume(&shard->worker->reports, reports.size);
+}
+
+static void deliver(void *argument)
+{
+	struct shard *shard = argument;
+	shard_play_control(shard);
+	shard->freeing_ns = medium_deliver(&shard->generator, &shard->watch);
+}
+
+static void send_until_next(void *argument)
+{
+	struct shard *shard = argument;
+	load_send(&shard->generator, shard->next_us);
+}
+
+static void send_until(struct shard *shard, uint64_t now_us)
+{
+	shard->next_us = now_us;
+	medium_as_players(send_until_next, shard);
 }
 
 /* Runs the poll loop until it is idle, and returns the nanoseconds that were the relay's. */
@@ -38,9 +76,9 @@ static uint64_t run_core(struct shard *shard, uint64_t now_us)
 		do
 			working = worker_poll(shard->worker, now_us) && clock_now_us();
 		while (working && counters->tx_packets < enough);
-		shard_drain_replay(shard);
 		ns += stopwatch_lap(&shard->watch);
-		ns += medium_deliver(&shard->generator, &shard->watch);
+		medium_as_players(deliver, shard);
+		ns += shard->freeing_ns;
 	}
 	return ns;
 }
@@ -80,7 +118,7 @@ struct tick_cost shard_play_tick(struct shard *shard, bool with_forgeries)
 			load_forge(generator, ARRIVALS_PER_STEP);
 			rejecting_ns += run_core(shard, before_us);
 		}
-		load_send(generator, min(before_us + shard_step_us(shard), end_us));
+		send_until(shard, min(before_us + shard_step_us(shard), end_us));
 		if (with_forgeries)
 			accepting_ns += run_core(shard, before_us);
 		ns += run_core(shard, generator->now_us);
@@ -100,7 +138,7 @@ static void warm_up_until(struct shard *shards, unsigned count, uint64_t end_us)
 		for (struct shard *shard = shards; shard < shards + count; shard++) {
 			/* At the rate that the relay allows, joining would be most of a run. */
 			shard->worker->engine->limits.joins_us = 0;
-			load_send(&shard->generator, now_us);
+			send_until(shard, now_us);
 			run_core(shard, now_us);
 		}
 	}

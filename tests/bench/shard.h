@@ -11,8 +11,9 @@ struct shard {
 	struct load_generator generator;
 	struct stopwatch watch;
 	uint64_t replay_bytes;
-	struct core_counters before; /* as they were when the measuring began */
-	const struct shard *partner; /* runs beside it on another thread; or NULL */
+	uint64_t next_us, freeing_ns; /* to and from the players' thread */
+	struct core_counters before;  /* as they were when the measuring began */
+	const struct shard *partner;  /* runs beside it on another thread; or NULL */
 	_Alignas(CACHE_LINE_BYTES) atomic_uint_fast64_t steps;
 };
 
@@ -28,8 +29,8 @@ struct tick_cost shard_play_tick(struct shard *shard, bool with_forgeries);
 
 uint64_t shard_step_us(const struct shard *shard);
 
-/* Takes the replay stream, as control would. */
-void shard_drain_replay(struct shard *shard);
+/* Takes the replay stream, and says that it is stored. */
+void shard_play_control(struct shard *shard);
 
 static inline const struct core_counters *shard_counters(const struct shard *shard)
 {

@@ -8,10 +8,12 @@ import math
 
 from sections import REAL_TIME_SHARE, SEATS, core_share, mean
 
-PATHS = {"floor": "Floor", "dpdk": "DPDK, in memory", "sockets": "Sockets, on loopback",
-         "enet": "ENet, on loopback"}
-FEATURES = {"reference": "Reference", "loss": "5% loss each way", "encrypt": "Encryption",
-            "hashes": "A state hash each tick", "never_share": "`copy_below = 1200`"}
+PATHS = {"floor": "Floor", "dpdk": "DPDK, in memory", "virtio": "DPDK, on the virtio driver",
+         "sockets": "Sockets, on loopback", "enet": "ENet, on loopback"}
+FEATURES = {"deployed": "Deployed", "unencrypted": "Deployed, but unencrypted", "bare": "Bare",
+            "encrypt": "Bare, with encryption", "hashes": "Bare, with state hashes",
+            "standby": "Bare, with a standby", "light_loss": "Bare, every link losing 1%",
+            "loss": "Bare, every link losing 5%"}
 STATE_SHAPES = {"small": "A room of 200", "many_small": "Ten rooms of 200",
                 "large": "A room of 2,000", "dense": "2,000, twice as dense",
                 "loss": "2,000, 5% loss each way", "encrypt": "2,000, encrypted"}
@@ -20,7 +22,6 @@ FRAMES_HEAD_BYTES = 56
 # Ethernet, IPv4 and UDP headers; then the checksum, preamble and gap of each frame.
 WIRE_BYTES = 42 + 24
 SIZING_PLAYERS = (10_000, 100_000, 250_000, 1_000_000, 2_000_000, 8_000_000)
-SIZING_HISTORY_KB = (4096, 256)
 SERVER = {"cores": 32, "NIC": 100e9, "memory": 256 * 2**30}
 
 
@@ -42,7 +43,7 @@ def players_per_core(run, tick_hz):
 
 def machine(result):
     about = result["machine"]
-    yield "Processor", "CPUs", "Linux", "DPDK", "Hashes", "Highest load average"
+    yield "Processor", "CPUs", "Linux", "DPDK", "Vectors", "Highest load average"
     yield (about["processor"], about["cpus"], about["kernel"], about["dpdk"],
            result["sections"]["reference"]["dpdk"]["lanes"], max(result["load"].values()))
 
@@ -53,12 +54,6 @@ def reference(runs):
         run = runs[name]
         yield (title, f"{run['rooms']:,}", ns(run), times(mean(run), mean(runs["floor"])),
                players_per_core(run, 15))
-
-
-def encrypted(result):
-    run = result["sections"]["features"]["encrypt"]
-    yield "Path", "Rooms", "ns", "Players a busy core"
-    yield f"{PATHS['dpdk']}, encrypted", f"{run['rooms']:,}", ns(run), players_per_core(run, 15)
 
 
 def forgeries(result):
@@ -98,11 +93,11 @@ def features(runs):
     def traffic(sent):
         return f"{sent['datagrams_up']:.2f}, {sent['bytes_up']:.0f}"
 
-    yield ("Workload", "Times the reference", "Datagrams and bytes out",
+    yield ("Workload", "Times deployed", "Datagrams and bytes out",
            "In, from a generated player", "In, from a real client")
     for name, title in FEATURES.items():
         run = runs[name]
-        yield (title, times(mean(run), mean(runs["reference"])),
+        yield (title, times(mean(run), mean(runs["deployed"])),
                "{datagrams_down:.2f}, {bytes_down:.0f}".format(**run["load_client"]),
                traffic(run["load_client"]), traffic(run["real_client"]))
 
@@ -118,17 +113,18 @@ def state(runs):
 
 
 def lanes(run):
-    yield "Hashes", "Relative cost of a player-tick"
+    yield "Tags, digests and encryption", "Relative cost of a player-tick"
     yield f"As chosen at run time ({run['lanes']})", "1.00"
-    yield "Portable (libsodium)", times(mean(run, "versus_ns"), mean(run))
+    yield "One by one, in libsodium", times(mean(run, "versus_ns"), mean(run))
 
 
-def copy(runs):
+def copy(rows):
     yield "Players a room", "Body bytes", "Copied / shared"
-    for run in runs:
-        sent = run["load_client"]
+    for row in rows:
+        sent = row["shared"]["load_client"]
         body = sent["bytes_down"] / sent["datagrams_down"] - FRAMES_HEAD_BYTES
-        yield (run["seats"], f"{body:,.0f}", times(mean(run, "versus_ns"), mean(run)))
+        yield (row["shared"]["seats"], f"{body:,.0f}",
+               times(mean(row["copied"]), mean(row["shared"])))
 
 
 def cores(runs):
@@ -143,8 +139,7 @@ def memory(sizes):
     for title, size in (
             ("Tables", sizes["room_tables_bytes"]), ("Records", sizes["room_records_bytes"]),
             ("All but history", sizes["room_bytes"] - sizes["room_history_bytes"]),
-            (f"History, at `history_kb` {sizes['room_log_bytes'] // 1024}",
-             sizes["room_history_bytes"])):
+            ("History", sizes["room_history_bytes"])):
         yield title, f"{size:,}", f"{size / sizes['room_seats']:,.0f}"
 
 
@@ -188,33 +183,57 @@ def gateway(runs):
                f"{1 - relayed['answered'] / relayed['sent']:.1%}", f"{run['waited']:.0%}")
 
 
+def node(result):
+    def amount(number, unit):
+        return "" if number is None else f"{number:,.{1 if number < 100 else 0}f} {unit}".strip()
+
+    yield "Figure", "Measured", "Limit", "Verdict"
+    for figure in result["figures"]:
+        limit = figure["at_most"] or figure["at_least"]
+        yield (figure["name"], amount(figure["value"], figure["unit"]),
+               f"{limit:,} {figure['unit']}".strip() if limit else "",
+               "" if not limit else "met" if figure["met"] else "**missed**")
+
+
 def sizing(result):
-    run, sizes = result["sections"]["reference"]["dpdk"], result["sections"]["memory"]
-    yield ("Players", "Cores", "Mpps each way", "Gbit/s in", "Gbit/s out",
-           *(title for history_kb in SIZING_HISTORY_KB
-             for title in (f"GiB at `history_kb` {history_kb}", "Servers; first to run out")))
+    sections = result["sections"]
+    run = sections["reference"].get("virtio") or sections["reference"]["dpdk"]
+
+    def of_a_room(name):
+        return next(figure["value"] for figure in sections["node"]["figures"]
+                    if figure["name"].startswith(name))
+
+    yield ("Players", "Poll cores", "Control's cores", "Mpps out", "Gbit/s in", "Gbit/s out",
+           "Dataplane, GiB", "Control, GiB", "Redis, GiB", "Replays, GiB an hour",
+           "Servers; first to run out")
     for count in SIZING_PLAYERS:
-        rate = count * run["tick_hz"]
-        bits_in, bits_out = (8 * rate * (run["load_client"][way] + WIRE_BYTES)
-                             for way in ("bytes_up", "bytes_down"))
-        needs = {"cores": rate * mean(run) / 1e9 / REAL_TIME_SHARE, "NIC": bits_out}
-        row = [f"{count:,}", math.ceil(needs["cores"]), f"{rate / 1e6:,.2f}",
-               f"{bits_in / 1e9:,.1f}", f"{bits_out / 1e9:,.1f}"]
-        for history_kb in SIZING_HISTORY_KB:
-            room = sizes["room_bytes"] - sizes["room_log_bytes"] + 1024 * history_kb
-            needs["memory"] = sizes["base_bytes"] + room * count / run["seats"]
-            shares = {name: needs[name] / SERVER[name] for name in SERVER}
-            first = max(shares, key=shares.get)
-            row += [f"{needs['memory'] / 2**30:,.1f}", f"{math.ceil(shares[first])}; {first}"]
-        yield row
+        rate, rooms = count * run["tick_hz"], count / run["seats"]
+        traffic = run["load_client"]
+        bits_in, bits_out = (
+            8 * rate * (traffic[f"bytes_{way}"] + traffic[f"datagrams_{way}"] * WIRE_BYTES)
+            for way in ("up", "down"))
+        polling = rate * mean(run) / 1e9 / REAL_TIME_SHARE
+        control = rooms * of_a_room("Control's CPU") / 1e6 / REAL_TIME_SHARE
+        dataplane_gib, control_gib, redis_gib = (
+            rooms * of_a_room(f"{owner} memory") / 2**20
+            for owner in ("The dataplane's", "Control's", "Redis's"))
+        needs = {"cores": polling + control, "NIC": bits_out,
+                 "memory": (dataplane_gib + control_gib) * 2**30}
+        shares = {name: needs[name] / SERVER[name] for name in SERVER}
+        first = max(shares, key=shares.get)
+        yield (f"{count:,}", math.ceil(polling), math.ceil(control),
+               f"{rate * traffic['datagrams_down'] / 1e6:,.2f}", f"{bits_in / 1e9:,.1f}",
+               f"{bits_out / 1e9:,.1f}", f"{dataplane_gib:,.1f}", f"{control_gib:,.2f}",
+               f"{redis_gib:,.2f}", f"{rooms * of_a_room('Replay bytes') * 3600 / 2**30:,.0f}",
+               f"{math.ceil(shares[first])}; {first}")
 
 
 def server(_):
-    yield "A server's poll cores", "NIC, Gbit/s", "Memory, GiB", "Core load"
+    yield "A server's cores", "NIC, Gbit/s", "Memory, GiB", "Core load"
     yield (SERVER["cores"], f"{SERVER['NIC'] / 1e9:.0f}", SERVER["memory"] // 2**30,
            f"{REAL_TIME_SHARE:.0%}")
 
 
 TABLES = {table.__name__: table for table in (
-    machine, reference, encrypted, forgeries, rooms, seats, rates, features, state, lanes, copy,
-    cores, memory, veth, real_time, gateway, sizing, server)}
+    machine, reference, forgeries, rooms, seats, rates, features, state, lanes, copy,
+    cores, memory, veth, real_time, gateway, node, sizing, server)}

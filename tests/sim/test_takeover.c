@@ -175,7 +175,8 @@ static void a_join_replayed_to_a_room_that_came_back_gets_other_keys(void **stat
 
 	world_inject(world, victim->address, (struct bytes){join, size});
 	const struct room *room = match_room(fleet->match);
-	assert_memory_not_equal(room->details[0].down_cipher, keys.down_cipher, KEY_BYTES);
+	assert_memory_not_equal(seat_ciphers(room->engine, room->seats)->down, keys.down_cipher,
+				KEY_BYTES);
 }
 
 /* Each device misses the notice that it was displaced, and is the first to join the next run. */

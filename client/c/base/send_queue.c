@@ -85,13 +85,23 @@ void send_queue_clear(struct send_queue *queue)
 	queue->size = queue->kept_size = 0;
 }
 
-void send_queue_begin_pass(struct send_queue *queue, const struct link *link, uint64_t now_us)
+bool send_queue_has_only(const struct send_queue *queue, uint8_t kind)
+{
+	struct reader reader = items_from(queue, 0);
+	for (struct part item; read_part(&reader, &item);)
+		if (item.kind != kind)
+			return false;
+	return true;
+}
+
+void send_queue_begin_pass(struct send_queue *queue, const struct link *link, bool can_wait,
+			   uint64_t now_us)
 {
 	bool overdue = now_us - queue->waiting_since_us > 2 * link_timeout_us(link);
 	if (overdue || !queue->sent)
 		queue->waiting_since_us = now_us;
 	bool fits = queue->size + PART_OVERHEAD_BYTES <= PARTS_BYTES_MAX;
-	queue->position = fits || overdue || link_is_lossy(link) ? 0 : queue->sent;
+	queue->position = (fits && !can_wait) || overdue || link_is_lossy(link) ? 0 : queue->sent;
 }
 
 void send_queue_write(struct send_queue *queue, struct writer *parts, enum part_kind kind,

@@ -29,11 +29,15 @@ void send_queue_acknowledge(struct send_queue *queue, unsigned count, uint64_t n
 void send_queue_seek(struct send_queue *queue, uint16_t sequence);
 void send_queue_clear(struct send_queue *queue);
 
+/* Whether all unacknowledged items are of that kind. */
+bool send_queue_has_only(const struct send_queue *queue, uint8_t kind);
+
 /*
- * Starts a pass. It repeats all unacknowledged items if they fit one datagram, if they are overdue
- * or if the link loses packets; otherwise it carries only the new ones.
+ * Starts a pass. It repeats all unacknowledged items if they are overdue, if the link loses
+ * packets, or if they fit one datagram and cannot wait; otherwise it carries only the new ones.
  */
-void send_queue_begin_pass(struct send_queue *queue, const struct link *link, uint64_t now_us);
+void send_queue_begin_pass(struct send_queue *queue, const struct link *link, bool can_wait,
+			   uint64_t now_us);
 
 /* Writes one part with as many of the pass's items as fit, up to item `limit`. */
 void send_queue_write(struct send_queue *queue, struct writer *parts, enum part_kind kind,

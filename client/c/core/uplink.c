@@ -119,8 +119,9 @@ static void begin_pass_if_due(tickrelay_client *client)
 		connection->repeat_at_us =
 			now_us + link_timeout_us(&connection->link) + client->clock.period_us;
 	client->flush = false;
-	send_queue_begin_pass(&client->inputs, &connection->link, now_us);
-	send_queue_begin_pass(&client->reports, &connection->link, now_us);
+	send_queue_begin_pass(&client->inputs, &connection->link, false, now_us);
+	send_queue_begin_pass(&client->reports, &connection->link,
+			      send_queue_has_only(&client->reports, REPORT_HASH), now_us);
 	connection->pass_datagrams_left = PASS_DATAGRAMS_MAX;
 }
 

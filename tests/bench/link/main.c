@@ -4,9 +4,14 @@
 
 #include "tests/bench/link/trial.h"
 
-enum { TICKRELAY = 0, ENET, PROTOCOL_COUNT, LOSS_COUNT = 4, TARGET_COUNT = 8 };
+enum { TICKRELAY = 0, ENET, PROTOCOL_COUNT, LOSS_COUNT = 6, TARGETS_MAX = 2 * LOSS_COUNT };
 
-static const unsigned LOSS_PERCENTS[LOSS_COUNT] = {0, 5, 10, 20};
+static const struct loss {
+	unsigned percent;
+	unsigned burst; /* the mean number of packets that are lost in a row; 0 for independent
+			   losses */
+} LOSSES[LOSS_COUNT] = {{0, 0}, {1, 0}, {5, 0}, {10, 0}, {20, 0}, {5, 3}};
+
 static const double LINK_MS = (double)ONE_WAY_US / US_PER_MS;
 
 static const struct {
@@ -33,7 +38,8 @@ struct target {
 
 struct report {
 	struct figures figures[LOSS_COUNT][PROTOCOL_COUNT];
-	struct target targets[TARGET_COUNT];
+	struct target targets[TARGETS_MAX];
+	unsigned target_count;
 };
 
 static struct delays delays_of(const struct samples *samples, double less_ms)
@@ -43,9 +49,14 @@ static struct delays delays_of(const struct samples *samples, double less_ms)
 			       quantile_ms(samples, 0.999) - less_ms};
 }
 
-static struct figures measure(unsigned protocol, unsigned loss_percent)
+static struct figures measure(unsigned protocol, struct loss loss)
 {
-	struct trial trial = {.link = {.delay_us = ONE_WAY_US, .loss = loss_percent / 100.0}};
+	double share = loss.percent / 100.0;
+	struct trial trial = {.link = {.delay_us = ONE_WAY_US, .loss = loss.burst ? 0 : share}};
+	if (loss.burst) {
+		trial.link.burst_end = 1.0 / loss.burst;
+		trial.link.burst_start = trial.link.burst_end * share / (1 - share);
+	}
 	for (uint64_t seed = 1; seed <= MATCHES; seed++)
 		PROTOCOLS[protocol].play(&trial, seed);
 	trial_finish(&trial);
@@ -65,14 +76,14 @@ static struct figures measure(unsigned protocol, unsigned loss_percent)
 	return figures;
 }
 
-/* Each rate of loss has a target of its own, and one that all share. */
+/* Each rate of independent loss has a target of its own, and one that all share. */
 static void set_targets(struct target targets[2], unsigned loss, const struct figures *figures)
 {
 	const struct figures *ours = &figures[TICKRELAY];
 	if (loss == 0)
 		targets[0] =
 			(struct target){loss, "datagrams a tick to a seat", ours->packets_down, 1};
-	else if (loss == 5)
+	else if (loss <= 5)
 		targets[0] =
 			(struct target){loss, "p99 ms beyond the link, against a third of a tick",
 					ours->beyond.p99, TICK_US / 3.0 / US_PER_MS};
@@ -88,9 +99,9 @@ static bool is_met(const struct target *target)
 	return target->value <= target->limit;
 }
 
-static void print_row(unsigned loss_percent, const char *name, const struct figures *row)
+static void print_row(struct loss loss, const char *name, const struct figures *row)
 {
-	printf("%3u%% %-9s", loss_percent, name);
+	printf("%3u%%%c%-9s", loss.percent, loss.burst ? '*' : ' ', name);
 	const struct delays columns[] = {row->frame, row->beyond, row->input};
 	for (size_t i = 0; i < sizeof columns / sizeof *columns; i++)
 		printf(" |%6.1f%8.1f%9.1f", columns[i].p50, columns[i].p99, columns[i].p999);
@@ -100,7 +111,8 @@ static void print_row(unsigned loss_percent, const char *name, const struct figu
 
 static void print_tables(const struct report *report)
 {
-	printf("Rooms of %d at %d Hz, %d-byte inputs, %.0f ms round trip, random loss each way.\n"
+	printf("Rooms of %d at %d Hz, %d-byte inputs, %.0f ms round trip, loss each way (* in "
+	       "bursts).\n"
 	       "%d frames a row, in simulated time. Bytes include IPv4 and UDP headers.\n\n",
 	       SEATS, TICK_HZ, INPUT_BYTES, 2 * LINK_MS, MATCHES * SEAT_TICKS);
 	printf("%14s | %-22s | %-22s | %-22s | %-24s | %s\n", "", "frame delay, ms",
@@ -111,10 +123,10 @@ static void print_tables(const struct report *report)
 	printf(" |  pkts bytes most  over 2 |  pkts bytes\n");
 	for (unsigned loss = 0; loss < LOSS_COUNT; loss++)
 		for (unsigned protocol = 0; protocol < PROTOCOL_COUNT; protocol++)
-			print_row(LOSS_PERCENTS[loss], PROTOCOLS[protocol].name,
+			print_row(LOSSES[loss], PROTOCOLS[protocol].name,
 				  &report->figures[loss][protocol]);
 	printf("\n");
-	for (unsigned i = 0; i < TARGET_COUNT; i++) {
+	for (unsigned i = 0; i < report->target_count; i++) {
 		const struct target *target = &report->targets[i];
 		printf("%-6s %3u%%  %s: %.2f (at most %.2f)\n", is_met(target) ? "met" : "MISSED",
 		       target->loss_percent, target->what, target->value, target->limit);
@@ -126,15 +138,15 @@ static json_t *delays_json(struct delays delays)
 	return json_pack("{sf sf sf}", "p50", delays.p50, "p99", delays.p99, "p99.9", delays.p999);
 }
 
-static json_t *row_json(unsigned loss_percent, const char *name, const struct figures *row)
+static json_t *row_json(struct loss loss, const char *name, const struct figures *row)
 {
-	return json_pack("{si ss so so so s{sf sf si sf} s{sf sf}}", "loss_percent", loss_percent,
-			 "protocol", name, "frame_delay_ms", delays_json(row->frame),
-			 "beyond_link_ms", delays_json(row->beyond), "input_delay_ms",
-			 delays_json(row->input), "down", "packets", row->packets_down, "bytes",
-			 row->bytes_down, "most_in_a_tick", row->max_in_a_tick, "share_over_two",
-			 row->crowded_share, "up", "packets", row->packets_up, "bytes",
-			 row->bytes_up);
+	return json_pack("{si si ss so so so s{sf sf si sf} s{sf sf}}", "loss_percent",
+			 loss.percent, "burst", loss.burst, "protocol", name, "frame_delay_ms",
+			 delays_json(row->frame), "beyond_link_ms", delays_json(row->beyond),
+			 "input_delay_ms", delays_json(row->input), "down", "packets",
+			 row->packets_down, "bytes", row->bytes_down, "most_in_a_tick",
+			 row->max_in_a_tick, "share_over_two", row->crowded_share, "up", "packets",
+			 row->packets_up, "bytes", row->bytes_up);
 }
 
 static void print_json(const struct report *report)
@@ -142,10 +154,9 @@ static void print_json(const struct report *report)
 	json_t *rows = json_array(), *targets = json_array();
 	for (unsigned loss = 0; loss < LOSS_COUNT; loss++)
 		for (unsigned protocol = 0; protocol < PROTOCOL_COUNT; protocol++)
-			json_array_append_new(rows, row_json(LOSS_PERCENTS[loss],
-							     PROTOCOLS[protocol].name,
+			json_array_append_new(rows, row_json(LOSSES[loss], PROTOCOLS[protocol].name,
 							     &report->figures[loss][protocol]));
-	for (unsigned i = 0; i < TARGET_COUNT; i++) {
+	for (unsigned i = 0; i < report->target_count; i++) {
 		const struct target *target = &report->targets[i];
 		json_array_append_new(targets, json_pack("{si ss sf sf sb}", "loss_percent",
 							 target->loss_percent, "what", target->what,
@@ -166,14 +177,18 @@ int main(int argc, char **argv)
 		fprintf(stderr, "Usage: tests/bench/link/run [--json]\n");
 		return 2;
 	}
-	struct report report;
+	struct report report = {0};
 	for (unsigned loss = 0; loss < LOSS_COUNT; loss++) {
 		for (unsigned protocol = 0; protocol < PROTOCOL_COUNT; protocol++)
-			report.figures[loss][protocol] = measure(protocol, LOSS_PERCENTS[loss]);
-		set_targets(&report.targets[2 * loss], LOSS_PERCENTS[loss], report.figures[loss]);
+			report.figures[loss][protocol] = measure(protocol, LOSSES[loss]);
+		if (LOSSES[loss].burst)
+			continue;
+		set_targets(&report.targets[report.target_count], LOSSES[loss].percent,
+			    report.figures[loss]);
+		report.target_count += 2;
 	}
 	(json ? print_json : print_tables)(&report);
-	for (unsigned i = 0; i < TARGET_COUNT; i++)
+	for (unsigned i = 0; i < report.target_count; i++)
 		if (!is_met(&report.targets[i]))
 			return 1;
 	return 0;

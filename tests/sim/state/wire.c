@@ -3,6 +3,7 @@
 
 #include "protocol/datagram.h"
 #include "rooms/lifecycle/create.h"
+#include "rooms/room/engine_state.h"
 #include "tests/sim/state/audit.h"
 #include "tests/sim/state/game.h"
 
@@ -73,7 +74,8 @@ static void check_notice(struct player *player, const struct node *node, const s
 	memcpy(&head, datagram.data, sizeof head);
 	memcpy(plain, datagram.data + sizeof head, size);
 	if (room->settings.encrypt)
-		cipher_apply(plain, size, room->details[player->seat].down_cipher,
+		cipher_apply(plain, size,
+			     seat_ciphers(room->engine, &room->seats[player->seat])->down,
 			     head.link.packet);
 	game_of(player)->wire.canaries += memmem(plain, size, CANARY, strlen(CANARY)) != NULL;
 

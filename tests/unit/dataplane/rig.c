@@ -88,8 +88,14 @@ void rig_start(struct rig *rig)
 	}
 	int port = rte_eth_from_rings(rig->rx[0]->name, rig->rx, cores, rig->tx, cores, 0);
 	REQUIRE(port >= 0);
+	rig_start_on(rig, (uint16_t)port);
+}
+
+void rig_start_on(struct rig *rig, uint16_t port)
+{
+	unsigned cores = rig->config.dataplane.cores.count;
 	struct error error;
-	rig->device = dpdk_device_adopt(&(uint16_t){(uint16_t)port}, &rig->config, &error);
+	rig->device = dpdk_device_adopt(&port, &rig->config, &error);
 	require_success(rig->device, &error);
 	struct config for_engines = rig->config;
 	for_engines.dataplane.hugepages = rig->prefault;
@@ -215,11 +221,28 @@ void rig_create_room(struct rig *rig, unsigned core, const struct room_settings 
 	rig_drain_reports(rig, core);
 }
 
+void rig_tell(struct worker *worker, enum ipc_type type, struct bytes body)
+{
+	struct ipc_header header = {(uint32_t)(sizeof header + body.size), (uint16_t)type,
+				    .core = (uint16_t)worker->index};
+	REQUIRE(byte_ring_push(&worker->commands, BYTES_OF(header), body));
+}
+
+void rig_set_standby(struct rig *rig, unsigned core, const uint8_t instance[INSTANCE_BYTES])
+{
+	struct ipc_room_node message = {.node = {.count = 1}};
+	message.node.addresses[0] = address_from_ipv4((const uint8_t[]){198, 18, 0, 3}, 7700);
+	memcpy(message.instance, instance, INSTANCE_BYTES);
+	rig_tell(&rig->workers[core], IPC_STANDBY, BYTES_OF(message));
+	worker_poll(&rig->workers[core], rig->now_us);
+}
+
 struct rte_mbuf *rig_packet(const struct rig *rig, uint32_t host, unsigned core,
 			    struct bytes payload)
 {
 	const struct dpdk_queue *queue = rig_queue(rig, core);
-	struct rte_mbuf *frame = rte_pktmbuf_alloc(queue->pools.of[POOL_PACKETS]);
+	struct rte_mbuf *frame =
+		rte_pktmbuf_alloc(rig->hosts_pool ?: queue->pools.of[POOL_PACKETS]);
 	REQUIRE(frame);
 	uint16_t udp_size = (uint16_t)(sizeof(struct rte_udp_hdr) + payload.size);
 	struct rte_ipv4_hdr ip = {

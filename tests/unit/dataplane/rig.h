@@ -21,6 +21,7 @@ struct rig {
 	struct device *device;
 	struct worker workers[RIG_CORES_MAX];
 	struct rte_ring *rx[RIG_CORES_MAX], *tx[RIG_CORES_MAX];
+	struct rte_mempool *hosts_pool; /* for rig_packet(); NULL for the relay's own */
 	bool prefault; /* the engines touch their memory first, as they do with hugepages */
 	uint64_t now_us;
 };
@@ -31,6 +32,9 @@ _Noreturn void rig_abort(const char *what, const char *file, int line);
 /* Sets defaults, which may be changed before rig_start(). */
 void rig_init(struct rig *rig);
 void rig_start(struct rig *rig);
+
+/* In its place, for a user that has started DPDK and made a port of its own. */
+void rig_start_on(struct rig *rig, uint16_t port);
 
 /* A test that holds mbufs frees them between these two. True if no mbuf was lost. */
 void rig_stop_workers(struct rig *rig);
@@ -48,6 +52,11 @@ struct rte_mbuf *rig_hoard(const struct rig *rig, enum pool_kind kind);
  */
 void rig_create_room(struct rig *rig, unsigned core, const struct room_settings *settings,
 		     const struct schema *schema, unsigned players, struct ticket *tickets);
+
+void rig_set_standby(struct rig *rig, unsigned core, const uint8_t instance[INSTANCE_BYTES]);
+
+/* Queues a command that gets no answer. */
+void rig_tell(struct worker *worker, enum ipc_type type, struct bytes body);
 
 /* Drops what the core has told control, and returns how many bytes that was. */
 size_t rig_drain_reports(struct rig *rig, unsigned core);

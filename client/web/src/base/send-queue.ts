@@ -34,6 +34,15 @@ export class SendQueue {
     return this.sentCount < this.count;
   }
 
+  /** Those that were written since the last rewind, and are not acknowledged. */
+  get inFlight(): number {
+    return this.sentCount;
+  }
+
+  hasOnly(kind: number): boolean {
+    return this.items.every((item) => item.kind === kind);
+  }
+
   /** Keeps `body`. Gives the item's sequence number, or undefined if the queue is full. */
   push(kind: number, body: Uint8Array): number | undefined {
     if (this.size + partSize(body.length) > CAPACITY_BYTES) return undefined;

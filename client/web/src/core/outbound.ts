@@ -9,7 +9,7 @@ import { SendQueue } from "../base/send-queue.js";
 import { Upload } from "../base/upload.js";
 
 const INPUT = { next: 0, atFrame: 1 };
-const REPORT = { hash: 0, snapshot: 1, result: 2, leave: 3 };
+export const REPORT = { hash: 0, snapshot: 1, result: 2, leave: 3 };
 export const INPUT_MAX = 1024;
 export const RESULT_MAX = 256;
 export const DESYNC_LOG_MAX = 256 * 1024;

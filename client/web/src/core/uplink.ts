@@ -4,7 +4,7 @@ import { NO_BYTES, Writer } from "../wire/bytes.js";
 import { PART, UPLINK_PARTS_MAX } from "../wire/datagram.js";
 import type { Extension } from "../base/session.js";
 import type { Link } from "../wire/link.js";
-import type { Outbound } from "./outbound.js";
+import { type Outbound, REPORT } from "./outbound.js";
 import type { TickClock } from "../base/tick-clock.js";
 
 const IDLE_HEARTBEAT_MS = 250;
@@ -55,6 +55,13 @@ export class Uplink {
     return this.link.rttMs + Math.min(UPLOAD_SLACK_MS.min + 4 * this.link.jitterMs, UPLOAD_SLACK_MS.max);
   }
 
+  /** No frame waits for a hash, so on a clean link it goes once, unless its acknowledgement is overdue. */
+  private get repeatsReports(): boolean {
+    const { reports } = this.outbound;
+    const isOverdue = reports.inFlight > this.link.rttMs / this.clock.periodMs + 2;
+    return this.link.lostLately || isOverdue || !reports.hasUnsent || !reports.hasOnly(REPORT.hash);
+  }
+
   private get tickAt(): number {
     const { clock, leadMs, lastTickAt } = this;
     if (!clock.isTicking) return lastTickAt + IDLE_HEARTBEAT_MS;
@@ -86,7 +93,7 @@ export class Uplink {
     if (startsPass || now >= this.answerAt) {
       this.answerAt = Infinity;
       this.writeAnswers(answers);
-      reports.rewind();
+      if (this.repeatsReports) reports.rewind();
       reports.write(answers, PART.reports);
     }
     const front = new Writer(answers.left);
