@@ -5,7 +5,7 @@ import threading
 import time
 
 from .lockstep import FIRST_PLAYERS, LockstepMatch
-from .waiting import TIMEOUT_S
+from .waiting import TIMEOUT_S, retry_request
 from .state import StateMatch
 
 ROOMS_AT_ONCE = 8
@@ -34,6 +34,7 @@ class Traffic:
         self.opening = threading.Lock()
         self.played = {}  # when each room's players were done
         self.lockstep_rooms = set()
+        self.held_open = set()  # after that, for a player who has vanished
         self._numbers = itertools.count()
         self._threads = [threading.Thread(target=self._keep_playing, daemon=True)
                          for _ in range(ROOMS_AT_ONCE)]
@@ -59,9 +60,16 @@ class Traffic:
                 match.open()
             match.play()
             self.played[match.room] = time.time()
+            if self._is_held_open(match.room):
+                self.held_open.add(match.room)
             if kind_of_match is LockstepMatch:
                 self.lockstep_rooms.add(room)
             self.journal.count("Rooms played to their end", kind)
+
+    def _is_held_open(self, name):
+        room = retry_request(self.fleet, "get", room=name)
+        return room and room["state"] not in ("closing", "closed") and any(
+            seat["state"] != "left" for seat in room["seats"])
 
     def check_events(self):
         events = {event["id"]: event for event in self.fleet.events()}.values()
@@ -79,7 +87,7 @@ class Traffic:
         self._check_results(recent & self.lockstep_rooms, events)
         for ending in endings.values():
             if ending["reason"] == "relay_lost":
-                self._note_loss(ending)
+                self._check_loss(ending)
             elif ending["replay"]:
                 self._check_replay(ending)
 
@@ -96,8 +104,7 @@ class Traffic:
         self.fleet.cli("replay", "verify", ending["replay"]["path"])
         self.journal.count("Lockstep", "replays verified")
 
-    def _note_loss(self, ending):
-        """A crash takes with it a room that is closing, or empty. Its players saw no harm."""
-        if ending["room"] in self.played:
-            after_s = ending["unix_ms"] / 1000 - self.played[ending["room"]]
-            self.journal.note(f"{ending['room']} was reported lost {after_s:.1f} s after its end")
+    def _check_loss(self, ending):
+        """Nobody can restore a room that is open only for a player who has vanished."""
+        assert ending["room"] in self.held_open, f"{ending['room']} was reported lost"
+        self.journal.count("Events", "closed: relay_lost, while open for a vanished player")
