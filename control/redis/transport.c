@@ -271,7 +271,7 @@ const char *reply_text(const redisReply *array, size_t index)
 
 bool transport_local_address(const struct redis_transport *transport, struct address *address)
 {
-	union socket_name name;
+	union socket_name name = {0};
 	if (!transport->stream || getsockname(bufferevent_getfd(transport->stream), &name.any,
 					      &(socklen_t){sizeof name}) != 0)
 		return false;

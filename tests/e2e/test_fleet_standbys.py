@@ -44,7 +44,8 @@ def test_standbys_follow_free_space_and_the_fleet_says_when_it_has_too_little(fl
     assert {room: fleet.ask("get", room=room)["standby"] for room in before} == before
 
     create(fleet, "b", 8, region="b")
-    wait_until(lambda: spread(fleet, owner) == {small.name: 2, large.name: 18}, "the excess to move")
+    wait_until(lambda: spread(fleet, owner) == {small.name: 2, large.name: 18},
+               "the excess to move")
     create(fleet, "c", 15, region="c")
     wait_until(lambda: not fleet.ask("nodes")["survives_node_loss"], "the warning")
     owner.wait_status(lambda status: status["fleet"] == {
