@@ -169,3 +169,19 @@ def test_time_without_redis_does_not_count_towards_a_room_s_loss(fleet):
     fleet.wait_event("moved", node=standby.name)
     ann.play_on(5)
     assert not fleet.events(event="closed")
+
+
+def test_a_match_that_ends_during_an_adoption_that_fails_is_not_lost(fleet):
+    node = fleet.add_node("socket", settings={"node": {"lost_after_s": 1}})
+    ann, = fleet.match("m", ["ann"], tick_hz=30)
+    instance = fleet.ask("get", room="m")["instance"]
+    fields = fleet.redis.hget(fleet.key("instances"), instance).split("\t")
+    fields[2:6] = "adopting", "gone", "0", "2"
+    fleet.redis.hset(fleet.key("instances"), instance, "\t".join(fields))
+    ann.leave()
+    wait_until(lambda: node.total("rooms_free") == 256, "the match's end")
+    assert not fleet.events(event="closed")
+
+    fleet.redis.zadd(fleet.key("deadlines"), {instance: 0})
+    assert fleet.wait_event("closed")["reason"] == "everyone_left"
+    assert fleet.redis.hkeys(fleet.key("instances")) == [""]  # the sentinel

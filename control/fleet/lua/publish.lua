@@ -11,6 +11,9 @@ local ENDED_LIFE_MS = 600000
 local function publish_closed(text, instance, epoch)
   local record = record_of(instance)
   if record and tonumber(record.epoch) > tonumber(epoch) then
+    if record.state == 'adopting' then
+      redis.call('HSET', instances, held_ending_field(instance), record.epoch .. '\t' .. text)
+    end
     return
   elseif record then
     drop(record)

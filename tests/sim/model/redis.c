@@ -182,8 +182,11 @@ void redis_publish_closed(struct redis *redis, const struct node *me, uint32_t e
 {
 	struct room_record *record = &redis->data.record;
 	store_serial(redis, me, serial);
-	if (record->epoch > epoch)
+	if (record->epoch > epoch) {
+		if (record->state == RECORD_ADOPTING)
+			redis->data.held_ending_epoch = record->epoch;
 		return;
+	}
 	redis->data.has_closed_event = true;
 	record->state = RECORD_ENDED;
 	record->due_us = redis->world->now_us + MS(ENDED_LIFE_MS);
@@ -219,7 +222,12 @@ void redis_note_alive(struct redis *redis, const struct node *node)
 
 static void drop(struct redis *redis)
 {
-	redis->losses += redis->data.record.state != RECORD_ENDED;
+	const struct room_record *record = &redis->data.record;
+	if (record->state == RECORD_ADOPTING && redis->data.held_ending_epoch == record->epoch)
+		redis->data.has_closed_event = true;
+	else
+		redis->losses += record->state != RECORD_ENDED;
+	redis->data.held_ending_epoch = 0;
 	redis->data.record = (struct room_record){0};
 }
 

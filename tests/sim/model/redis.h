@@ -46,7 +46,8 @@ struct redis_data {
 	struct node_entry nodes[WORLD_NODES_MAX];
 	struct room_record record;
 	uint64_t resumed_us, changed_us;
-	bool has_closed_event; /* other than for a loss */
+	uint32_t held_ending_epoch; /* of the adoption during which an earlier run closed */
+	bool has_closed_event;      /* other than for a loss */
 };
 
 struct redis {

@@ -70,6 +70,12 @@ local function note_edit_by_other(node)
 end
 
 local function report_lost(record)
+  local held = record.state == 'adopting'
+    and redis.call('HGET', instances, held_ending_field(record.instance))
+  local ending = held and held:match('^' .. record.epoch .. '\t(.*)')
+  if ending then
+    return publish(ending)
+  end
   local created_unix_ms, replay = record.rest:match('^(.-)\t(.-)\t')
   publish(cjson.encode({
     event = 'closed',

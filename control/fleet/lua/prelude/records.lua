@@ -99,6 +99,12 @@ local function journal_field(instance, seat)
   return instance .. ':seat:' .. seat
 end
 
+-- The `closed` event of an earlier run that ended during an adoption, after that adoption's epoch.
+-- It is the truth if the adoption comes to nothing.
+local function held_ending_field(instance)
+  return instance .. ':ending'
+end
+
 -- By instance, the fields of each journal that is not empty.
 local function journal_fields(wanted)
   local indexes, found = {}, {}
@@ -159,6 +165,11 @@ local function save_holders()
 end
 
 local function save()
+  local endings = {}
+  for i, instance in ipairs(dropped) do
+    endings[i] = held_ending_field(instance)
+  end
+  call_with_all('HDEL', instances, endings)
   for instance, fields in pairs(journal_fields(dropped)) do
     redis.call('HDEL', instances, journal_index(instance), unpack(fields))
   end
