@@ -108,6 +108,8 @@ void report_all_rooms(struct engine *engine)
 		struct room *room = &engine->rooms[engine->sync_room];
 		if (!results_publish(room) || !report_room(room, 0))
 			return;
+		/* A second last word could cross control's RELEASE, and look like a new room. */
+		room->lifecycle.final_report_sent |= room->state == ROOM_CLOSED;
 		engine->sync_room++;
 	}
 	engine->sync_at_us = engine->now_us + WHEEL_SLOT_US;
