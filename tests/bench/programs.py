@@ -23,11 +23,17 @@ def output_of(*command, **options):
     return done.stdout
 
 
+def package_flags():
+    """The compiler's flags of deploy/debian/rules, so that what is measured is what is shipped."""
+    rules = {"DEB_CFLAGS_MAINT_STRIP": "-O2", "DEB_BUILD_MAINT_OPTIONS": "hardening=+all"}
+    return {name: output_of("dpkg-buildflags", "--get", name, env=os.environ | rules).strip()
+            for name in ("CFLAGS", "CPPFLAGS", "LDFLAGS")}
+
+
 def build(*targets):
-    """With the project's default options."""
     output_of(ROOT / "deploy/install-deps", "test")
     if not (BUILD / "build.ninja").exists():
-        output_of("meson", "setup", BUILD, ROOT, "-Dtests=true")
+        output_of("meson", "setup", BUILD, ROOT, "-Dtests=true", env=os.environ | package_flags())
     usual = [f"tests/bench/bench-{name}" for name in ("floor", "dpdk", "virtio", "kernel", "enet")]
     output_of("ninja", "-C", BUILD, *(targets or usual))
 
