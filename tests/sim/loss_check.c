@@ -104,9 +104,11 @@ static void note_running(struct loss_check *check, const struct fleet *fleet,
 	check->ran_us = world->now_us;
 	check->was_listed = is_listed;
 	check->unhindered_us = 0;
-	/* An owner that nobody can see looks dead, so its room's time is already running. */
-	bool is_unseen = !redis_is_live(&fleet->redis, runner) &&
-			 world->now_us < fleet->agents[runner->index].probe_cut_until_us;
+	/* The room's time is already running if nobody can see this run, or Redis names a cut-off
+	 * adopter. */
+	bool is_unseen = (!redis_is_live(&fleet->redis, runner) &&
+			  world->now_us < fleet->agents[runner->index].probe_cut_until_us) ||
+			 (!is_listed && find_obstacle(fleet) == OBSTACLE_PARTITION);
 	uint64_t unseen_us = is_unseen ? check->waited_us[OBSTACLE_PARTITION] + step_us : 0;
 	memset(check->waited_us, 0, sizeof check->waited_us);
 	check->waited_us[OBSTACLE_PARTITION] = unseen_us;
