@@ -213,6 +213,7 @@ json_t *write_queue_json(const struct write_queue *queue)
 	put_number(json, "published", queue->published);
 	put_number(json, "waiting",
 		   queue->waiting.count + queue->sent.count - unwritten(queue, QUEUE_REPLY));
+	put_number(json, "kept_bytes", queue->recent.bytes + queue->old.bytes);
 	put_number(json, "dropped", queue->dropped);
 	return json;
 }

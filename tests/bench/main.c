@@ -84,6 +84,7 @@ static void start_relay(void)
 
 	printf("\"memory\": {\"resident_bytes\": %" PRIu64 ", \"room_budget_bytes\": %" PRIu64 ", ",
 	       resident_bytes(), budget_bytes);
+	printf("\"room_spare_bytes\": %" PRIu64 ", ", spare_bytes);
 	printf("\"room_log_bytes\": %u, \"room_chunk_bytes\": %u, \"room_seats\": %u}, ",
 	       room_reserved_log_kb(&settings) * 1024, CHUNKS_PER_ROOM * LOG_PAGE_BYTES, seats);
 }

@@ -122,7 +122,7 @@ def memory():
     sizes = large["memory"]
     room = ((sizes["resident_bytes"] - small["memory"]["resident_bytes"])
             / (large["rooms"] - small["rooms"]))
-    history = sizes["room_log_bytes"] + sizes["room_chunk_bytes"]
+    history = sizes["room_log_bytes"] + sizes["room_spare_bytes"] + sizes["room_chunk_bytes"]
     records = sizes["room_budget_bytes"] - sizes["room_log_bytes"]
     return {"room_seats": sizes["room_seats"], "room_log_bytes": sizes["room_log_bytes"],
             "room_bytes": round(room), "room_history_bytes": history,

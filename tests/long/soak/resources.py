@@ -48,7 +48,8 @@ def sixths_of(samples):
 
 
 class MemoryWatch:
-    def __init__(self, daemons):
+    def __init__(self, daemons, nodes):
+        self.nodes_by_control = {node.control: node for node in nodes}
         self.samples = {daemon: [] for daemon in daemons}
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._sample, daemon=True)
@@ -60,7 +61,14 @@ class MemoryWatch:
     def _sample(self):
         while not self._stopped.wait(SAMPLE_S):
             for daemon, samples in self.samples.items():
-                samples.append(private_memory(daemon))
+                mapped, pools, other = private_memory(daemon)
+                kept = self._kept_kb(daemon)
+                samples.append((mapped - kept, pools, other - kept))
+
+    def _kept_kb(self, daemon):
+        """Control keeps results and endings for an hour, so a shorter run would see them grow."""
+        node = self.nodes_by_control.get(daemon)
+        return node.status()["events"]["kept_bytes"] // 1024 if node else 0
 
     def __exit__(self, *_):
         self._stopped.set()

@@ -18,7 +18,7 @@ def soak(fleet, journal, seconds):
     end = time.monotonic() + seconds
     traffic = Traffic(fleet, journal, end)
     faults = Faults(fleet, journal, traffic.opening)
-    with MemoryWatch(faults.survivors) as memory:
+    with MemoryWatch(faults.survivors, fleet.nodes) as memory:
         faults.inflict_until(end)
     journal.note("letting the last rooms end")
     traffic.finish()
