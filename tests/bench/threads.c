@@ -1,6 +1,10 @@
 #include "tests/bench/threads.h"
 
+#include <unistd.h>
+
 #include "tests/unit/dataplane/rig.h"
+
+enum { EXIT_SKIPPED = 77 }; /* as Meson knows it */
 
 static cpu_set_t unused;
 
@@ -9,8 +13,10 @@ static cpu_set_t take_processor(void)
 	int cpu = CPU_SETSIZE - 1;
 	while (cpu >= 0 && !CPU_ISSET(cpu, &unused))
 		cpu--;
-	if (cpu < 0)
-		rig_abort("this run needs two processors", __FILE__, __LINE__);
+	if (cpu < 0) {
+		fprintf(stderr, "this run needs two processors\n");
+		_exit(EXIT_SKIPPED);
+	}
 	cpu_set_t taken;
 	CPU_ZERO(&taken);
 	CPU_SET(cpu, &taken);
