@@ -1,4 +1,5 @@
 cmocka = dependency('cmocka')
+tap = find_program('unit/tap')
 
 subdir('unit/protocol')
 subdir('unit/rooms')

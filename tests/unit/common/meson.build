@@ -9,7 +9,7 @@ foreach name, sources : {
   'socket': [client_folder / 'socket.c', client_folder / 'platform.c', client_folder / 'nat64.c'],
   'text': [],
 }
-  test(name,
-       executable('test_' + name, 'test_' + name + '.c', sources, dependencies: [common, cmocka]),
+  test(name, tap,
+       args: executable('test_' + name, 'test_' + name + '.c', sources, dependencies: [common, cmocka]),
        suite: 'common', protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
 endforeach

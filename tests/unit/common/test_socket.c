@@ -52,7 +52,7 @@ static int listen_on(tickrelay_address *address)
 	socklen_t size = sizeof name;
 	int descriptor = socket(AF_INET6, SOCK_DGRAM, 0);
 	if (descriptor < 0 || bind(descriptor, (struct sockaddr *)&name, size) != 0) {
-		print_message("this host has no IPv6 sockets, or none on loopback\n");
+		print_message("# this host has no IPv6 sockets, or none on loopback\n");
 		skip();
 	}
 	assert_int_equal(getsockname(descriptor, (struct sockaddr *)&name, &size), 0);

@@ -112,7 +112,7 @@ static void ciphers_are_chacha20(void **state)
 static void agrees_with_libsodium(void **state)
 {
 	if (!crypto_batch_choose(*state)) {
-		print_message("this processor has no %s\n", (const char *)*state);
+		print_message("# this processor has no %s\n", (const char *)*state);
 		skip();
 	}
 	assert_string_equal(crypto_batch_name(), *state);
