@@ -9,9 +9,12 @@ local records, holders = {}, {} -- by instance and by name; false if there is no
 local indexed_under = {} -- by instance: its node as Redis has it, or true if it has a deadline
 local changed_records, changed_holders, dropped = {}, {}, {}
 
+local FIELD = '([^\t]*)\t' -- Lua matches this twice as fast as '(.-)\t'
+local RECORD = '^' .. FIELD:rep(10) .. '()'
+
 local function parse(text)
   local instance, room, state, node, boot, epoch, core, close, standby, former_owners, rest =
-    text:match('^(.-)\t(.-)\t(.-)\t(.-)\t(.-)\t(.-)\t(.-)\t(.-)\t(.-)\t(.-)\t()')
+    text:match(RECORD)
   return {
     instance = instance, room = room, state = state, node = node, boot = boot, epoch = epoch,
     core = core, close = close, standby = standby, former_owners = former_owners,
