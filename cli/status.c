@@ -35,6 +35,7 @@ static void print_status(const json_t *status)
 		{"Driver", "port.driver"},
 		{"Link", "port.link"},
 		{"Steering", "port.steering"},
+		{"Astray", "totals.astray"},
 		{"Redis", "redis.url"},
 		{"Redis error", "redis.error"},
 		{"Replay error", "replays.error"},

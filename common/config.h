@@ -7,6 +7,10 @@
 
 enum { REPLAY_WRITERS_MAX = 64 };
 
+/* What `device = socket` asks the kernel for, each way: a tick's worth of a busy core's datagrams.
+ */
+enum { SOCKET_BUFFER_BYTES = 16 * 1024 * 1024 };
+
 #define CONFIG_DEFAULT_PATH "/etc/tickrelay/tickrelay.conf"
 
 /* section, key, type, min..max, default, help */
@@ -53,8 +57,13 @@ enum { REPLAY_WRITERS_MAX = 64 };
 	  "auto: steer in the NIC where it can; ring: always between cores") \
 	X(dataplane, checksum_offload, offload, 0, 0, "auto", \
 	  "auto: where the device offers it; no: always in software") \
-	X(dataplane, rx_descriptors, number, 64, 32768, "1024", "Size of each receive queue") \
-	X(dataplane, tx_descriptors, number, 64, 32768, "1024", "Size of each transmit queue")
+	X(dataplane, rx_descriptors, number, 64, 32768, "4096", \
+	  "Size of each receive queue, or the nearest that the driver takes") \
+	X(dataplane, tx_descriptors, number, 64, 32768, "4096", "The same for each transmit queue") \
+	X(dataplane, link_mbps, number, 10, 400000, NULL, \
+	  "A fixed link speed, for a switch that does not negotiate one") \
+	X(dataplane, driver_arguments, arguments, 0, 0, NULL, \
+	  "For DPDK's driver, such as rxq_cqe_comp_en=0,txq_inline_max=256")
 
 #define CONFIG_REDIS(X) \
 	X(redis, url, redis, 0, 0, "redis://127.0.0.1:6379", \

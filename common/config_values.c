@@ -105,6 +105,18 @@ bool config_read_steering(void *field, struct config_value value, struct error *
 	       fail(error, "\"%.64s\" is neither auto nor ring", value.text);
 }
 
+bool config_read_arguments(void *field, struct config_value value, struct error *error)
+{
+	size_t size = strlen(value.text);
+	if (size >= sizeof(config_arguments))
+		return fail(error, "too long; use at most %zu bytes", sizeof(config_arguments) - 1);
+	if (strspn(value.text, NAME_CHARACTERS "=,:/[]") < size || !strchr(value.text, '='))
+		return fail(error, "\"%.80s\" is not a list such as a=1,b=2; leave out any spaces",
+			    value.text);
+	memcpy(field, value.text, size + 1);
+	return true;
+}
+
 #define HEX "[[:xdigit:]]"
 #define PCI_SLOT HEX HEX ":" HEX HEX ".[0-7]"
 

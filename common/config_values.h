@@ -88,6 +88,7 @@ typedef bool config_flag;
 typedef bool config_offload; /* true for auto */
 typedef enum steering_choice config_steering;
 typedef struct device_name config_device;
+typedef char config_arguments[CONFIG_TEXT_BYTES];
 typedef struct core_list config_cores;
 typedef struct interface_address config_interface;
 typedef struct interface6_address config_interface6;
@@ -113,7 +114,8 @@ config_reader config_read_name, config_read_path, config_read_number, config_rea
 	config_read_flag, config_read_offload, config_read_steering, config_read_device,
 	config_read_cores, config_read_interface, config_read_interface6, config_read_ipv4,
 	config_read_ipv6, config_read_endpoint, config_read_redis, config_read_sentinels,
-	config_read_host, config_read_labels, config_read_url, config_read_origins;
+	config_read_host, config_read_labels, config_read_url, config_read_origins,
+	config_read_arguments;
 
 bool device_has_port(const struct device_name *device, enum device_kind kind);
 

@@ -7,6 +7,7 @@
 #include "common/log.h"
 #include "common/notify.h"
 #include "dataplane/base/clock.h"
+#include "dataplane/base/memory_policy.h"
 #include "dataplane/dpdk/device.h"
 #include "dataplane/main_thread.h"
 #include "dataplane/socket/device.h"
@@ -86,6 +87,7 @@ static bool run_device(struct dataplane_process *dataplane, struct fleet_keys *k
 
 static bool run(struct dataplane_process *dataplane, struct fleet_keys *keys, struct error *error)
 {
+	memory_policy_local(); /* before DPDK starts threads of its own */
 	randombytes_buf(&dataplane->boot_id, sizeof dataplane->boot_id);
 	dataplane->started_us = clock_now_us();
 	dataplane->signals = main_thread_catch_signals(error);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <sodium.h>
+#include <stdlib.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -69,9 +70,9 @@ static bool take_signal(struct dataplane_process *dataplane)
 	return caught.ssi_signo == SIGHUP;
 }
 
-#define WRITE_CHOICE(what) \
-	(snprintf(hello.what, sizeof hello.what, "%s", device->what.name), \
-	 snprintf(hello.what##_reason, CHOICE_REASON_BYTES, "%s", device->what.reason))
+#define WRITE_CHOICE(to, device, what) \
+	(snprintf((to).what, sizeof(to).what, "%s", (device)->what.name), \
+	 snprintf((to).what##_reason, CHOICE_REASON_BYTES, "%s", (device)->what.reason))
 
 static struct bytes write_hello(struct writer *writer, const struct config *config,
 				const struct device *device, uint64_t boot_id)
@@ -86,9 +87,8 @@ static struct bytes write_hello(struct writer *writer, const struct config *conf
 	memcpy(hello.addresses, public.addresses, sizeof hello.addresses);
 	memcpy(hello.cpus, config->dataplane.cores.cpus, sizeof hello.cpus);
 	snprintf(hello.driver, sizeof hello.driver, "%s", device->driver);
-	WRITE_CHOICE(steering);
-	WRITE_CHOICE(fan_out);
-	WRITE_CHOICE(checksums);
+	WRITE_CHOICE(hello, device, fan_out);
+	WRITE_CHOICE(hello, device, checksums);
 
 	ipc_begin(writer, IPC_HELLO, 0, 0);
 	write_bytes(writer, &hello, sizeof hello);
@@ -108,10 +108,21 @@ static void accept_control(struct dataplane_process *dataplane)
 		write_hello(&writer, &dataplane->config, dataplane->device, dataplane->boot_id));
 }
 
+/* As in a crash, since a dead device can say no goodbyes, and closing it may hang. */
+static _Noreturn void exit_without_device(const struct error *error)
+{
+	log_error("%s; exiting, so that the rooms fail over", error->text);
+	_exit(EXIT_FAILURE);
+}
+
 static void report_stats(struct dataplane_process *dataplane)
 {
 	struct ipc_stats stats = {.uptime_us = clock_now_us() - dataplane->started_us};
-	dataplane->device->watch(dataplane->device, &stats);
+	struct error error;
+	if (!dataplane->device->watch(dataplane->device, &stats, &error))
+		exit_without_device(&error);
+	WRITE_CHOICE(stats, dataplane->device, steering);
+
 	uint8_t buffer[STATS_BYTES_MAX];
 	struct writer writer = writer_of(buffer, sizeof buffer);
 	ipc_begin(&writer, IPC_STATS, 0, 0);

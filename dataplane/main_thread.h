@@ -19,5 +19,5 @@ struct dataplane_process {
 /* Call it before any other thread starts. Returns a descriptor, or -1. */
 int main_thread_catch_signals(struct error *error);
 
-/* Returns at SIGTERM or SIGINT. */
+/* Returns at SIGTERM or SIGINT. Ends the process if the device dies. */
 void main_thread_serve(struct dataplane_process *dataplane);

@@ -4,6 +4,7 @@ dpdk = dependency('libdpdk', version: '>= 22.11', required: get_option('dpdk'),
 
 dataplane_sources = files(
   'base/byte_ring.c',
+  'base/memory_policy.c',
   'base/wakeup.c',
   'capture_server.c',
   'control_link.c',
@@ -31,19 +32,24 @@ if dpdk.found()
     'dpdk/bond.c',
     'dpdk/device.c',
     'dpdk/eal.c',
+    'dpdk/failures.c',
+    'dpdk/flow_rules.c',
+    'dpdk/hugepages.c',
     'dpdk/link.c',
     'dpdk/negotiation.c',
     'dpdk/pools.c',
     'dpdk/port.c',
     'dpdk/receive.c',
+    'dpdk/rss.c',
     'dpdk/steering.c',
+    'dpdk/sysfs.c',
     'dpdk/transmit.c',
   )
 else
   dataplane_sources += files('dpdk/absent.c')
 endif
 
-dataplane_dependencies = [common, rooms, dpdk, dependency('threads')]
+dataplane_dependencies = [common, rooms, dpdk, dependency('numa'), dependency('threads')]
 dataplane_library = static_library('dataplane', dataplane_sources,
                                    dependencies: dataplane_dependencies)
 dataplane = declare_dependency(link_with: dataplane_library, dependencies: dataplane_dependencies)

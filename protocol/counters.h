@@ -16,7 +16,8 @@
 	X(DROP_CLOSED_PORT, "closed_port", "A UDP port that no core owns") \
 	X(DROP_HANDOFF_FULL, "handoff_full", "The ring to the owning core was full") \
 	X(DROP_NO_BUFFER, "no_buffer", "No packet buffer was free for an outgoing datagram") \
-	X(DROP_TX_FULL, "tx_full", "The device refused an outgoing datagram") \
+	X(DROP_TX_FULL, "tx_full", "The device had no space for an outgoing datagram") \
+	X(DROP_TX_REFUSED, "tx_refused", "The driver or the kernel would not send a datagram") \
 	X(DROP_MALFORMED, "malformed", "Not a tickrelay datagram") \
 	X(DROP_UNKNOWN_VERSION, "unknown_version", "A join with another protocol version or suite") \
 	X(DROP_UNKNOWN_KEY, "unknown_key", "A join under a fleet key that this node lacks") \

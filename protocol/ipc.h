@@ -183,11 +183,9 @@ struct ipc_hello {
 	struct address addresses[TICKET_ADDRESSES_MAX];
 	uint16_t cpus[CORES_MAX];
 	char driver[32];
-	char steering[16];  /* "hardware", "ring", "kernel", or "none" for one core */
 	char fan_out[16];   /* "zero_copy" or "copy" */
 	char checksums[16]; /* "offloaded", "software" or "kernel" */
 	/* Why each was chosen: a clause for people to read, which may quote a driver. */
-	char steering_reason[CHOICE_REASON_BYTES];
 	char fan_out_reason[CHOICE_REASON_BYTES];
 	char checksums_reason[CHOICE_REASON_BYTES];
 };
@@ -238,6 +236,9 @@ struct ipc_stats {
 	uint32_t gateway, gateway6;   /* each a gateway_state */
 	struct nic_counters nic;
 	struct pool_use pools[POOL_COUNT];
+	/* For sockets too. Not in the hello, since it follows how packets really arrive. */
+	char steering[16]; /* "hardware", "ring", "kernel", or "none" for one core */
+	char steering_reason[CHOICE_REASON_BYTES];
 };
 
 /* Over all of a seat holder's connections. */

@@ -39,6 +39,13 @@ static json_t *drops_json(const struct core_counters *counters)
 	return json;
 }
 
+static double astray_share(const struct core_counters *now, const struct core_counters *then)
+{
+	uint64_t astray = now->handed_off - then->handed_off + now->drops[DROP_HANDOFF_FULL] -
+			  then->drops[DROP_HANDOFF_FULL];
+	return fmin((double)astray / fmax((double)(now->rx_packets - then->rx_packets), 1), 1);
+}
+
 static json_t *put_counters(json_t *json, const struct window *window)
 {
 	const struct core_counters *now = window->now, *then = window->then;
@@ -48,6 +55,7 @@ static json_t *put_counters(json_t *json, const struct window *window)
 #define PUT_COUNTER(name, help) put_number(json, #name, now->name);
 	GAUGES(PUT_COUNTER)
 	put_fraction(json, "busy", fmin(busy, 1));
+	put_fraction(json, "astray", astray_share(now, then));
 	put_rate(json, "rx_pps", window, now->rx_packets, then->rx_packets);
 	put_rate(json, "tx_pps", window, now->tx_packets, then->tx_packets);
 	put_rate(json, "rx_bps", window, 8 * now->rx_bytes, 8 * then->rx_bytes);
@@ -100,18 +108,19 @@ static void put_link(json_t *json, const struct ipc_stats *head)
 
 static json_t *port_json(const struct mirror *mirror)
 {
-	if (!mirror->stats.core_count)
+	const struct ipc_stats *head = &stats_newest(&mirror->stats)->head;
+	if (!mirror->stats.taken)
 		return json_null();
 	json_t *json = json_object();
 #define PUT_FIELD(name) put_text(json, #name, mirror->hello.name)
 	PUT_FIELD(driver);
-	PUT_FIELD(steering);
-	PUT_FIELD(steering_reason);
+	put_text(json, "steering", head->steering);
+	put_text(json, "steering_reason", head->steering_reason);
 	PUT_FIELD(fan_out);
 	PUT_FIELD(fan_out_reason);
 	PUT_FIELD(checksums);
 	PUT_FIELD(checksums_reason);
-	put_link(json, &stats_newest(&mirror->stats)->head);
+	put_link(json, head);
 	put(json, "addresses", addresses_json(mirror_core_addresses(mirror, 0)));
 	return json;
 }

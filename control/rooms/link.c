@@ -93,10 +93,8 @@ static bool take_hello(struct dataplane_link *dataplane, struct reader body)
 	    hello.address_count > TICKET_ADDRESSES_MAX)
 		return false;
 	END_TEXT(hello.driver);
-	END_TEXT(hello.steering);
 	END_TEXT(hello.fan_out);
 	END_TEXT(hello.checksums);
-	END_TEXT(hello.steering_reason);
 	END_TEXT(hello.fan_out_reason);
 	END_TEXT(hello.checksums_reason);
 	dataplane->core_count = hello.core_count;

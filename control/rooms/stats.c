@@ -17,6 +17,8 @@ bool stats_take(struct stats *stats, struct reader body, uint64_t now_ms)
 	if (reader_left(&body) != sizeof sample->head + counters_size)
 		return false;
 	read_into(&body, &sample->head, sizeof sample->head);
+	sample->head.steering[sizeof sample->head.steering - 1] = '\0';
+	sample->head.steering_reason[CHOICE_REASON_BYTES - 1] = '\0';
 	read_into(&body, sample->cores, counters_size);
 	for (unsigned i = 0; i < stats->core_count; i++)
 		if (!stats->taken || sample->cores[i].polls != previous->cores[i].polls)

@@ -46,8 +46,11 @@ struct device {
 	const char *driver;
 	struct device_choice steering, fan_out, checksums;
 	struct queue *queues[CORES_MAX];
-	/* For the main thread, which calls it regularly. `stats` has only the uptime so far. */
-	void (*watch)(struct device *device, struct ipc_stats *stats);
+	/*
+	 * For the main thread, which calls it regularly. `stats` has only the uptime so far. It may
+	 * change `steering`. False if the device has died.
+	 */
+	bool (*watch)(struct device *device, struct ipc_stats *stats, struct error *error);
 	/* Once the workers have ended. False if a packet buffer was lost. */
 	bool (*close)(struct device *device);
 };

@@ -6,6 +6,7 @@
 
 #include "common/log.h"
 #include "dataplane/dpdk/eal.h"
+#include "dataplane/dpdk/failures.h"
 #include "dataplane/dpdk/port.h"
 #include "dataplane/dpdk/queue.h"
 
@@ -42,7 +43,6 @@ static bool add_queue(struct dpdk_device *self, const struct config *config, uin
 		.segments_max = port->segments_max,
 		.copy_below = config->dataplane.copy_below,
 	};
-	dpdk_queue_set_offloads(queue, port->tx_offloads);
 	if (config->dataplane.idle_sleep) {
 		queue->queue.descriptors[0] = port_queue_descriptor(port, index);
 		queue->queue.descriptor_count = queue->queue.descriptors[0] >= 0;
@@ -65,9 +65,46 @@ static void free_queue(struct dpdk_queue *queue)
 	rte_free(queue);
 }
 
-static void watch(struct device *device, struct ipc_stats *stats)
+/* ENA offers UDP checksums if it has them for either family, and then refuses the other's packets.
+ */
+static struct nic_checksums agree_checksums(const struct dpdk_port *port, struct dpdk_queue *queue)
+{
+	bool udp = port->tx_offloads & RTE_ETH_TX_OFFLOAD_UDP_CKSUM;
+	struct nic_checksums by_nic = {port->tx_offloads & RTE_ETH_TX_OFFLOAD_IPV4_CKSUM,
+				       {udp, udp}};
+	dpdk_queue_set_offloads(queue, by_nic);
+	for (unsigned i = 0; i < port->member_count; i++)
+		for (enum ip_family family = 0; family < FAMILY_COUNT; family++)
+			if (port->netif.has_address[family] &&
+			    !dpdk_queue_can_offload(queue, port->members[i].id, family)) {
+				by_nic.udp[family] = false;
+				by_nic.ip &= family != IPV4;
+			}
+	return by_nic;
+}
+
+static struct arrivals count_arrivals(const struct device *device)
+{
+	struct arrivals arrivals = {0};
+	for (unsigned i = 0; i < CORES_MAX && device->queues[i]; i++) {
+		const struct dpdk_queue *queue = dpdk_queue_of(device->queues[i]);
+		arrivals.packets +=
+			__atomic_load_n(&queue->queue.counters.rx_packets, __ATOMIC_RELAXED);
+		for (enum ip_family family = 0; family < FAMILY_COUNT; family++)
+			arrivals.astray[family] +=
+				__atomic_load_n(&queue->astray[family], __ATOMIC_RELAXED);
+	}
+	return arrivals;
+}
+
+static bool watch(struct device *device, struct ipc_stats *stats, struct error *error)
 {
 	struct dpdk_device *self = (struct dpdk_device *)device;
+	const char *failure = port_failure(&self->port);
+	if (failure)
+		return fail(error, "the network port %s", failure);
+	steering_judge(&self->port.steering, count_arrivals(device));
+	device->steering = self->port.steering.choice;
 	port_measure(&self->port, stats);
 	pools_measure(&self->pools, stats->pools);
 	unsigned announcements = announcements_due(&self->schedule, &self->port.netif, stats);
@@ -75,6 +112,7 @@ static void watch(struct device *device, struct ipc_stats *stats)
 		atomic_fetch_or(&dpdk_queue_of(device->queues[0])->announcements, announcements);
 		wakeup_signal(&device->queues[0]->wakeup);
 	}
+	return true;
 }
 
 static bool account_for_mbufs(const struct dpdk_device *self)
@@ -115,7 +153,8 @@ static bool set_up(struct dpdk_device *self, const uint16_t *port_ids, const str
 {
 	struct dpdk_port *port = &self->port;
 	if (!port_negotiate(port, port_ids, config, error) ||
-	    !pools_create(&self->pools, config, port->shares_bodies, port->numa_node, error) ||
+	    !pools_create(&self->pools, config, port->rings, port->shares_bodies, port->numa_node,
+			  error) ||
 	    !port_start(port, config, &self->pools, error))
 		return false;
 	self->ops = (struct queue_ops){
@@ -129,10 +168,13 @@ static bool set_up(struct dpdk_device *self, const uint16_t *port_ids, const str
 	for (uint16_t i = 0; i < port->netif.port_count; i++)
 		if (!add_queue(self, config, i))
 			return fail(error, "no memory for queue %u; reserve more hugepages", i);
+	struct nic_checksums by_nic = agree_checksums(port, dpdk_queue_of(self->device.queues[0]));
+	for (uint16_t i = 0; i < port->netif.port_count; i++)
+		dpdk_queue_set_offloads(dpdk_queue_of(self->device.queues[i]), by_nic);
 	self->device.driver = port->driver;
-	self->device.steering = port->steering;
+	self->device.steering = port->steering.choice;
 	self->device.fan_out = port->fan_out;
-	self->device.checksums = port->checksums;
+	self->device.checksums = port_describe_checksums(port, config, by_nic);
 	return true;
 }
 

@@ -12,14 +12,17 @@
 
 #include "common/log.h"
 #include "dataplane/dpdk/device.h"
+#include "dataplane/dpdk/hugepages.h"
 #include "dataplane/dpdk/pools.h"
+#include "dataplane/dpdk/sysfs.h"
 
 enum {
 	OPTIONS_MAX = 16,
-	OPTION_BYTES = 128,
+	OPTION_BYTES = 128 + sizeof(config_arguments),
 	/* Rings, queues and the pools' bookkeeping. */
 	BASE_MB = 64,
 	AF_PACKET_FRAMES = 4096,
+	VENDOR_MELLANOX = 0x15b3,
 };
 
 struct eal_options {
@@ -60,6 +63,7 @@ static void add_ports(struct eal_options *options, const struct config *config)
 {
 	const struct device_name *device = &config->dataplane.device;
 	unsigned queues = config->dataplane.cores.count;
+	const char *arguments = config->dataplane.driver_arguments, *comma = *arguments ? "," : "";
 	if (!device_has_port(device, DEVICE_PCI))
 		add(options, "--no-pci");
 	for (unsigned i = 0; i < device->port_count; i++) {
@@ -67,14 +71,15 @@ static void add_ports(struct eal_options *options, const struct config *config)
 		const char *name = dpdk_name(device, i, buffer), *interface = device->ports[i].name;
 		enum device_kind kind = device->ports[i].kind;
 		if (kind == DEVICE_PCI)
-			add(options, "-a%s", name);
+			add(options, "-a%s%s%s", name, comma, arguments);
 		if (kind == DEVICE_TAP)
-			add(options, "--vdev=%s,iface=%s", name, interface);
+			add(options, "--vdev=%s,iface=%s%s%s", name, interface, comma, arguments);
 		if (kind == DEVICE_AF_PACKET)
-			add(options, "--vdev=%s,iface=%s,qpairs=%u,framecnt=%u", name, interface,
-			    queues, AF_PACKET_FRAMES);
+			add(options, "--vdev=%s,iface=%s,qpairs=%u,framecnt=%u%s%s", name,
+			    interface, queues, AF_PACKET_FRAMES, comma, arguments);
 		if (kind == DEVICE_AF_XDP)
-			add(options, "--vdev=%s,iface=%s,queue_count=%u", name, interface, queues);
+			add(options, "--vdev=%s,iface=%s,queue_count=%u%s%s", name, interface,
+			    queues, comma, arguments);
 	}
 }
 
@@ -113,8 +118,10 @@ static void remove_runtime_folders(const char *run_dir)
 bool eal_start(const struct config *config, struct error *error)
 {
 	static struct eal_options options;
+	if (!hugepages_check(config, error))
+		return false;
 	add(&options, "tickrelay-dataplane");
-	add(&options, "--lcores=0@%d", sched_getcpu());
+	add(&options, "--lcores=0@%d", hugepages_main_cpu(config));
 	add(&options, "--no-telemetry");
 	/* tap calls it an error that it can't steer, or has no secondary process to tell. */
 	add(&options, "--log-level=pmd.net.tap:critical");
@@ -155,7 +162,7 @@ static bool find_port(const char *device_name, uint16_t *id)
 	return false;
 }
 
-bool eal_find_ports(const struct config *config, uint16_t ids[BOND_MEMBERS], struct error *error)
+static const char *fix_for(const struct config *config, const struct port_name *port)
 {
 	static const char *const FIXES[] = {
 		[DEVICE_PCI] = "bind it to vfio-pci, and install DPDK's driver for it",
@@ -164,13 +171,24 @@ bool eal_find_ports(const struct config *config, uint16_t ids[BOND_MEMBERS], str
 		[DEVICE_AF_XDP] =
 			"af_xdp needs root, DPDK's af-xdp driver, and a queue for each core",
 	};
+	if (port->kind == DEVICE_PCI &&
+	    sysfs_number(0, PCI_DEVICE "/vendor", port->name) == VENDOR_MELLANOX)
+		return "leave it on its kernel driver, with the modules mlx5_ib and ib_uverbs "
+		       "loaded; `tickrelay-nic doctor` says more";
+	if (*config->dataplane.driver_arguments)
+		return "see its messages above, and try without driver_arguments";
+	return FIXES[port->kind];
+}
+
+bool eal_find_ports(const struct config *config, uint16_t ids[BOND_MEMBERS], struct error *error)
+{
 	const struct device_name *device = &config->dataplane.device;
 	for (unsigned i = 0; i < device->port_count; i++) {
 		char name[RTE_ETH_NAME_MAX_LEN];
 		if (!find_port(dpdk_name(device, i, name), &ids[i]))
 			return config_fail(config, CONFIG_dataplane_device, error,
 					   "DPDK cannot open %s; %s", device->ports[i].name,
-					   FIXES[device->ports[i].kind]);
+					   fix_for(config, &device->ports[i]));
 	}
 	return true;
 }
@@ -179,7 +197,7 @@ static bool check_port(const struct config *config, const struct port_name *port
 		       struct error *error)
 {
 	char path[64];
-	snprintf(path, sizeof path, "/sys/bus/pci/devices/%s", port->name);
+	snprintf(path, sizeof path, PCI_DEVICE, port->name);
 	if (port->kind == DEVICE_PCI && access(path, F_OK))
 		return config_fail(config, CONFIG_dataplane_device, error,
 				   "there is no PCI device %s; lspci -D lists them", port->name);

@@ -1,5 +1,6 @@
 /* What to ask of a driver, given what it offers and what is known of it, and the reasons. */
 #include <assert.h>
+#include <net/if.h>
 
 #include "dataplane/dpdk/bond.h"
 #include "dataplane/dpdk/port.h"
@@ -9,6 +10,7 @@ static struct quirks quirks_of(const char *driver)
 	static const struct quirks TABLE[] = {
 		{"net_tap", .has_broken_checksums = true, .shares_mac = true,
 		 .has_rx_descriptors = true},
+		{"net_ena", .needs_power_of_two = true},
 		{"net_af_packet", .gets_foreign_packets = true, .socket_family = AF_PACKET},
 		{"net_af_xdp", .keeps_rx_mbufs = true, .socket_family = AF_XDP},
 	};
@@ -62,13 +64,21 @@ static struct device_choice fan_out_of(const struct dpdk_port *port, const struc
 	return (struct device_choice){"zero_copy", "the driver can chain buffers"};
 }
 
-static struct device_choice checksums_of(const struct dpdk_port *port, const struct config *config)
+struct device_choice port_describe_checksums(const struct dpdk_port *port,
+					     const struct config *config,
+					     struct nic_checksums by_nic)
 {
-	bool ip = port->tx_offloads & RTE_ETH_TX_OFFLOAD_IPV4_CKSUM;
-	if (port->tx_offloads & RTE_ETH_TX_OFFLOAD_UDP_CKSUM)
+	bool ip = by_nic.ip;
+	if (by_nic.udp[IPV4] && by_nic.udp[IPV6])
 		return (struct device_choice){"offloaded",
 					      ip ? "the NIC sums UDP and IPv4 headers"
 						 : "the NIC sums UDP, but not IPv4 headers"};
+	if (by_nic.udp[IPV4] || by_nic.udp[IPV6])
+		return (struct device_choice){
+			"offloaded", by_nic.udp[IPV4] ? "for IPv4; the driver refuses IPv6"
+						      : "for IPv6; the driver refuses IPv4"};
+	if (port->tx_offloads & RTE_ETH_TX_OFFLOAD_UDP_CKSUM)
+		return (struct device_choice){"software", "the driver refuses what it offers"};
 	if (!config->dataplane.checksum_offload)
 		return (struct device_choice){"software", "checksum_offload is no"};
 	if (port->quirks.has_broken_checksums)
@@ -76,6 +86,29 @@ static struct device_choice checksums_of(const struct dpdk_port *port, const str
 					      "the driver's own sums are wrong for chains"};
 	return (struct device_choice){"software", ip ? "the NIC sums IPv4 headers, but not UDP"
 						     : "the driver offers no checksum offload"};
+}
+
+/* Before the pools are made, which must cover what the driver will really hold. */
+static bool choose_ring_sizes(struct dpdk_port *port, const struct config *config,
+			      struct error *error)
+{
+	struct ring_sizes *rings = &port->rings;
+	*rings = ring_sizes_wanted(config);
+	if (port->quirks.needs_power_of_two)
+		*rings = (struct ring_sizes){(uint16_t)rte_align32prevpow2(rings->rx),
+					     (uint16_t)rte_align32prevpow2(rings->tx)};
+	int status = rte_eth_dev_adjust_nb_rx_tx_desc(port->id, &rings->rx, &rings->tx);
+	return !status || port_fail(config, "size the queues of", status, error);
+}
+
+static bool check_link_speed(const struct config *config, const struct rte_eth_dev_info *info,
+			     struct error *error)
+{
+	uint32_t mbps = config->dataplane.link_mbps;
+	return !mbps || rte_eth_speed_bitflag(mbps, RTE_ETH_LINK_FULL_DUPLEX) & info->speed_capa ||
+	       config_fail(config, CONFIG_dataplane_link_mbps, error,
+			   "%s cannot be set to %u Mbit/s; name another speed, or none",
+			   config->dataplane.device.name, mbps);
 }
 
 static void init_netif(struct dpdk_port *port, const struct config *config)
@@ -105,9 +138,11 @@ static bool add_member(struct dpdk_port *port, uint16_t id, const struct config 
 			queues_max);
 
 	struct quirks quirks = quirks_of(info.driver_name);
-	port->members[port->member_count++] =
-		(struct port_member){.id = id, .name = name, .quirks = quirks};
+	port->members[port->member_count++] = (struct port_member){
+		id, name, quirks,
+		.interface_index = quirks.socket_family ? if_nametoindex(name) : 0};
 	port->quirks.has_broken_checksums |= quirks.has_broken_checksums;
+	port->quirks.needs_power_of_two |= quirks.needs_power_of_two;
 	port->quirks.shares_mac |= quirks.shares_mac;
 	port->quirks.keeps_rx_mbufs |= quirks.keeps_rx_mbufs;
 	return true;
@@ -143,7 +178,6 @@ bool port_negotiate(struct dpdk_port *port, const uint16_t *ids, const struct co
 
 	choose_offloads(port, config, &info);
 	port->fan_out = fan_out_of(port, config);
-	port->checksums = checksums_of(port, config);
 	init_netif(port, config);
-	return true;
+	return choose_ring_sizes(port, config, error) && check_link_speed(config, &info, error);
 }

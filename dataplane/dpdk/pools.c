@@ -22,13 +22,13 @@ struct pool_shape {
 };
 
 /* A NIC may keep a whole transmit ring of sent mbufs for ever, each pinning a slice or a chunk. */
-static struct pool_shape pool_shape_of(const struct config *config, enum pool_kind kind)
+static struct pool_shape pool_shape_of(const struct config *config, struct ring_sizes rings,
+				       enum pool_kind kind)
 {
 	unsigned cores = config->dataplane.cores.count;
 	unsigned ports = config->dataplane.device.kind == DEVICE_BOND ? BOND_MEMBERS : 1;
-	unsigned spare =
-		ports * config->dataplane.tx_descriptors + 2 * SEND_BATCH_MAX + 2 * CACHE_MBUFS;
-	unsigned received = ports * config->dataplane.rx_descriptors + HANDOFF_RING_SLOTS;
+	unsigned spare = ports * rings.tx + 2 * SEND_BATCH_MAX + 2 * CACHE_MBUFS;
+	unsigned received = ports * rings.rx + HANDOFF_RING_SLOTS;
 	unsigned pages = CHUNKS_PER_ROOM * share_of_core(config, config->dataplane.max_rooms);
 	if (device_has_port(&config->dataplane.device, DEVICE_AF_XDP))
 		received += ports * DRIVER_SPARE_MBUFS;
@@ -56,7 +56,7 @@ size_t pools_eal_mb(const struct config *config)
 {
 	size_t bytes = 0;
 	for (enum pool_kind kind = 0; kind < POOL_COUNT; kind++) {
-		struct pool_shape shape = pool_shape_of(config, kind);
+		struct pool_shape shape = pool_shape_of(config, ring_sizes_wanted(config), kind);
 		/* Twice, since an mbuf may not cross a page and a ring rounds its size up. */
 		size_t each = wants_private_memory(config)
 				      ? sizeof(void *)
@@ -104,11 +104,11 @@ static struct rte_mempool *create(struct pool_shape shape, bool private_memory, 
 	return pool;
 }
 
-bool pools_create(struct pools *pools, const struct config *config, bool chains, int numa_node,
-		  struct error *error)
+bool pools_create(struct pools *pools, const struct config *config, struct ring_sizes rings,
+		  bool chains, int numa_node, struct error *error)
 {
 	for (enum pool_kind kind = 0; kind < (chains ? POOL_COUNT : POOL_SLICES); kind++) {
-		struct pool_shape shape = pool_shape_of(config, kind);
+		struct pool_shape shape = pool_shape_of(config, rings, kind);
 		pools->of[kind] = create(shape, wants_private_memory(config), numa_node);
 		if (!pools->of[kind])
 			return config_fail(

@@ -1,9 +1,10 @@
 #include "dataplane/dpdk/port.h"
 
-#include <rte_flow.h>
 #include <sys/socket.h>
 
 #include "common/log.h"
+#include "dataplane/dpdk/failures.h"
+#include "dataplane/dpdk/rss.h"
 
 enum { DESCRIPTORS_SEARCHED = 4096, LAST_PACKETS_MS = 10, FOREIGN_PACKETS_MAX = 4096 };
 
@@ -14,38 +15,41 @@ bool port_fail(const struct config *config, const char *step, int status, struct
 			   config->dataplane.device.name, rte_strerror(-status));
 }
 
-static int configure(const struct dpdk_port *port, const struct config *config)
+static int configure(const struct dpdk_port *port, const struct config *config,
+		     const struct rte_eth_dev_info *info)
 {
-	struct rte_eth_dev_info info;
-	int status = rte_eth_dev_info_get(port->id, &info);
-	if (status)
-		return status;
 	struct rte_eth_conf settings = {
 		.rxmode.offloads = port->rx_offloads,
 		.txmode.offloads = port->tx_offloads,
 		.intr_conf.rxq = config->dataplane.idle_sleep && port->quirks.has_rx_descriptors,
+		.intr_conf.rmv = (*info->dev_flags & RTE_ETH_DEV_INTR_RMV) != 0,
 	};
-	/* Without flow rules, RSS at least shares out the work of passing packets on. */
+	if (config->dataplane.link_mbps)
+		settings.link_speeds = RTE_ETH_LINK_SPEED_FIXED |
+				       rte_eth_speed_bitflag(config->dataplane.link_mbps,
+							     RTE_ETH_LINK_FULL_DUPLEX);
+	/* Even where it cannot steer, RSS shares out the work of passing packets on. */
 	uint16_t queues = port->netif.port_count;
-	uint64_t hashed = (RTE_ETH_RSS_IP | RTE_ETH_RSS_UDP) & info.flow_type_rss_offloads;
-	if (queues > 1 && hashed) {
+	if (queues > 1 && rss_fields(info)) {
 		settings.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS;
-		settings.rx_adv_conf.rss_conf.rss_hf = hashed;
+		settings.rx_adv_conf.rss_conf.rss_hf = rss_fields(info);
 	}
 	return rte_eth_dev_configure(port->id, queues, queues, &settings);
 }
 
-static int set_up_queues(const struct dpdk_port *port, const struct config *config,
+static int set_up_queues(const struct dpdk_port *port, struct rte_eth_rxconf rx,
 			 struct rte_mempool *packets)
 {
-	uint16_t rx = (uint16_t)config->dataplane.rx_descriptors;
-	uint16_t tx = (uint16_t)config->dataplane.tx_descriptors;
 	unsigned node = (unsigned)port->numa_node;
-	int status = rte_eth_dev_adjust_nb_rx_tx_desc(port->id, &rx, &tx);
+	int status = 0;
+	/* Or on ixgbe and igb, one core that stalls would hold up the other cores' packets. */
+	rx.rx_drop_en |= port->netif.port_count > 1;
 	for (uint16_t queue = 0; !status && queue < port->netif.port_count; queue++) {
-		status = rte_eth_rx_queue_setup(port->id, queue, rx, node, NULL, packets);
+		status =
+			rte_eth_rx_queue_setup(port->id, queue, port->rings.rx, node, &rx, packets);
 		if (!status)
-			status = rte_eth_tx_queue_setup(port->id, queue, tx, node, NULL);
+			status =
+				rte_eth_tx_queue_setup(port->id, queue, port->rings.tx, node, NULL);
 	}
 	return status;
 }
@@ -83,12 +87,14 @@ static int open_filters(struct dpdk_port *port)
 bool port_start(struct dpdk_port *port, const struct config *config, const struct pools *pools,
 		struct error *error)
 {
-	int status = configure(port, config);
+	struct rte_eth_dev_info info;
+	int status = rte_eth_dev_info_get(port->id, &info) ?: configure(port, config, &info);
 	if (status)
 		return port_fail(config, "configure", status, error);
-	status = set_up_queues(port, config, pools->of[POOL_PACKETS]);
+	status = set_up_queues(port, info.default_rxconf, pools->of[POOL_PACKETS]);
 	if (status)
 		return port_fail(config, "set up the queues of", status, error);
+	port_watch_failures(port);
 	status = rte_eth_dev_start(port->id);
 	if (status)
 		return port_fail(config, "start", status, error);
@@ -101,7 +107,7 @@ bool port_start(struct dpdk_port *port, const struct config *config, const struc
 			discard_foreign_packets(port, port->members[i].id);
 	if (port->quirks.keeps_rx_mbufs)
 		port->kept_mbufs = pools_total(pools).in_use;
-	port_steer(port, config);
+	steering_start(&port->steering, port->id, &port->netif, config->dataplane.steering);
 	return true;
 }
 
@@ -120,9 +126,8 @@ void port_close(struct dpdk_port *port)
 		for (uint16_t queue = 0; queue < port->netif.port_count; queue++)
 			rte_eth_tx_burst(port->members[i].id, queue, &none, 0);
 
-	struct rte_flow_error ignored;
-	if (port->steers)
-		rte_flow_flush(port->id, &ignored);
+	steering_stop(&port->steering);
+	port_ignore_failures(port);
 	/* A borrowed interface would stay so. */
 	if (port->promiscuous)
 		rte_eth_promiscuous_disable(port->id);

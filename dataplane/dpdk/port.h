@@ -2,10 +2,12 @@
 #pragma once
 
 #include <rte_ethdev.h>
+#include <stdatomic.h>
 
 #include "dataplane/base/device.h"
 #include "dataplane/dpdk/pools.h"
-#include "dataplane/net/netif.h"
+#include "dataplane/dpdk/steering.h"
+#include "dataplane/net/header_template.h"
 
 /* What a driver does that its capabilities don't tell. */
 struct quirks {
@@ -15,6 +17,7 @@ struct quirks {
 	bool keeps_rx_mbufs;       /* it never gives back those that wait for packets */
 	bool gets_foreign_packets; /* new queues get all interfaces' packets for a moment */
 	bool has_rx_descriptors;   /* through DPDK's calls for receive interrupts */
+	bool needs_power_of_two;   /* descriptors, which its limits don't say */
 	int socket_family;         /* each queue is a socket of this family; or 0 */
 };
 
@@ -22,7 +25,8 @@ struct port_member {
 	uint16_t id;
 	const char *name;
 	struct quirks quirks;
-	bool distributing; /* with the bond's switch, when last seen */
+	unsigned interface_index; /* of one that it borrows */
+	bool distributing;        /* with the bond's switch, when last seen */
 };
 
 struct dpdk_port {
@@ -38,11 +42,12 @@ struct dpdk_port {
 	struct neighbours neighbours;
 	uint64_t rx_offloads, tx_offloads;
 	unsigned segments_max; /* 1 if it can't chain */
-	bool steers;           /* it has flow rules */
-	unsigned kept_mbufs;   /* by a driver that keeps_rx_mbufs */
+	struct ring_sizes rings;
+	unsigned kept_mbufs; /* by a driver that keeps_rx_mbufs */
 	bool shares_bodies;
-	struct device_choice steering, fan_out, checksums;
-	char flow_refusal[CHOICE_REASON_BYTES];
+	struct device_choice fan_out;
+	struct steering steering;
+	_Atomic(const char *) failure; /* as in "was reset"; a thread of DPDK's sets it */
 };
 
 static inline bool port_is_bond(const struct dpdk_port *port)
@@ -66,8 +71,10 @@ void port_close(struct dpdk_port *port);
 /* Fills in the link and the NIC's counters. Never waits for the link to settle. */
 void port_measure(struct dpdk_port *port, struct ipc_stats *stats);
 
+/* How checksums are made, once the driver has been asked about each family. */
+struct device_choice port_describe_checksums(const struct dpdk_port *port,
+					     const struct config *config,
+					     struct nic_checksums by_nic);
+
 /* A descriptor that is readable when the queue has packets, or -1. */
 int port_queue_descriptor(const struct dpdk_port *port, uint16_t queue);
-
-/* Asks for one exact rule for each core's UDP port in each family. */
-void port_steer(struct dpdk_port *port, const struct config *config);

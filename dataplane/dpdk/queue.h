@@ -21,7 +21,11 @@ struct dpdk_queue {
 	unsigned held_count; /* mbufs that the engine is reading, or that were dropped */
 	struct rte_mbuf *held[RECEIVE_BATCH_MAX];
 
+	/* Plain datagrams that the NIC gave to the wrong core. The main thread reads them. */
+	uint64_t astray[FAMILY_COUNT];
+
 	unsigned segments_max, copy_below;
+	bool sums_bodies; /* some family's checksums are in software */
 	uint64_t offload_flags[FAMILY_COUNT];
 	struct header_template headers;
 
@@ -44,8 +48,10 @@ void dpdk_chunk_release(void *context, void *handle);
 
 void dpdk_send_packet(struct dpdk_queue *self, const struct link_packet *out);
 
-/* Has the NIC fill in the checksums that `tx_offloads` names. */
-void dpdk_queue_set_offloads(struct dpdk_queue *self, uint64_t tx_offloads);
+void dpdk_queue_set_offloads(struct dpdk_queue *self, struct nic_checksums by_nic);
+
+/* Whether the driver of `port_id` takes this family's datagrams with the queue's offloads. */
+bool dpdk_queue_can_offload(const struct dpdk_queue *self, uint16_t port_id, enum ip_family family);
 
 /* Takes over what DPDK has probed: a port, or a bond's two. Closing it does not stop DPDK. */
 struct device *dpdk_device_adopt(const uint16_t *port_ids, const struct config *config,

@@ -91,6 +91,17 @@ static void hand_off_to(struct dpdk_queue *self, const struct handoff_batch *han
 		self->held[self->held_count++] = packets[i];
 }
 
+/* No NIC steers a datagram with IP options, so those must not count against it. */
+static void note_astray(struct dpdk_queue *self, const struct rte_mbuf *packet,
+			const struct inbound *datagram)
+{
+	enum ip_family family = is_mapped(datagram->from.address.ip) ? IPV4 : IPV6;
+	size_t plain_size =
+		self->headers.link_size + (family == IPV4 ? sizeof(struct ipv4_udp_headers)
+							  : sizeof(struct ipv6_udp_headers));
+	self->astray[family] += datagram->data == rte_pktmbuf_mtod(packet, uint8_t *) + plain_size;
+}
+
 static __rte_noinline void send_announcements(struct dpdk_queue *self)
 {
 	struct link_packet out;
@@ -127,6 +138,7 @@ bool dpdk_receive(struct queue *queue, struct inbound_batch *batch, uint64_t now
 			self->held[self->held_count++] = packet;
 			engine_expect(batch->engine, &batch->datagrams[batch->count++]);
 		} else {
+			note_astray(self, packet, &batch->datagrams[batch->count]);
 			handoffs.owners |= UINT64_C(1) << parsed.owner;
 			handoffs.owner_of[handoffs.count] = (uint8_t)parsed.owner;
 			handoffs.packets[handoffs.count++] = packet;

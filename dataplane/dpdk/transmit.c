@@ -45,7 +45,7 @@ static struct ready_body make_ready(const struct dpdk_queue *self, const struct 
 {
 	/* An empty segment is never chained: ice and bnxt refuse it. */
 	uint16_t count = body->slices[1].size ? 2 : 1;
-	struct ready_body ready = {self->headers.nic_sums_udp ? 0 : body_sum(body), NULL, count};
+	struct ready_body ready = {self->sums_bodies ? body_sum(body) : 0, NULL, count};
 	bool in_chunks = body->slices[0].chunk && body->slices[count - 1].chunk;
 	struct rte_mbuf *slices[2];
 	if (!in_chunks || count >= self->segments_max || body->size < self->copy_below ||
@@ -114,9 +114,26 @@ static void build_with_body(const struct dpdk_queue *self, struct rte_mbuf *pack
 	}
 }
 
-/* What the device refuses is dropped: waiting for a dead link would stop every room. */
+/* The driver stops at each packet that it refuses. Returns how many are left. */
+static uint16_t prepare(struct dpdk_queue *self, struct rte_mbuf **packets, uint16_t count)
+{
+	for (uint16_t ready = 0;;) {
+		ready += rte_eth_tx_prepare(self->port_id, self->index, packets + ready,
+					    count - ready);
+		if (likely(ready == count))
+			return count;
+		rte_pktmbuf_free(packets[ready]);
+		self->queue.counters.drops[DROP_TX_REFUSED]++;
+		count--;
+		memmove(packets + ready, packets + ready + 1, (count - ready) * sizeof(void *));
+	}
+}
+
+/* What finds no space is dropped: waiting for a dead link would stop every room. */
 static void transmit(struct dpdk_queue *self, struct rte_mbuf **packets, uint16_t count)
 {
+	if (self->offload_flags[IPV4] | self->offload_flags[IPV6])
+		count = prepare(self, packets, count);
 	/* Counted first and taken back if refused, since a sent mbuf is the driver's. */
 	struct core_counters *counters = &self->queue.counters;
 	uint64_t bytes = 0, chained = 0;
@@ -124,10 +141,7 @@ static void transmit(struct dpdk_queue *self, struct rte_mbuf **packets, uint16_
 		bytes += packets[i]->pkt_len;
 		chained += packets[i]->nb_segs > 1;
 	}
-	uint16_t sent = count;
-	if (self->offload_flags[IPV4])
-		sent = rte_eth_tx_prepare(self->port_id, self->index, packets, count);
-	sent = rte_eth_tx_burst(self->port_id, self->index, packets, sent);
+	uint16_t sent = rte_eth_tx_burst(self->port_id, self->index, packets, count);
 
 	for (unsigned i = sent; i < count; i++) {
 		bytes -= packets[i]->pkt_len;
@@ -190,13 +204,28 @@ void dpdk_send_packet(struct dpdk_queue *self, const struct link_packet *out)
 	transmit(self, &packet, 1);
 }
 
-void dpdk_queue_set_offloads(struct dpdk_queue *self, uint64_t tx_offloads)
+void dpdk_queue_set_offloads(struct dpdk_queue *self, struct nic_checksums by_nic)
 {
-	bool ip = tx_offloads & RTE_ETH_TX_OFFLOAD_IPV4_CKSUM;
-	bool udp = tx_offloads & RTE_ETH_TX_OFFLOAD_UDP_CKSUM;
-	self->offload_flags[IPV6] = udp ? RTE_MBUF_F_TX_IPV6 | RTE_MBUF_F_TX_UDP_CKSUM : 0;
-	self->offload_flags[IPV4] = (ip ? RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IP_CKSUM : 0) |
-				    (udp ? RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_UDP_CKSUM : 0);
-	header_template_init(&self->headers, &self->netif, self->netif.first_port + self->index, ip,
-			     udp);
+	uint64_t *flags = self->offload_flags;
+	flags[IPV4] = (by_nic.ip ? RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_IP_CKSUM : 0) |
+		      (by_nic.udp[IPV4] ? RTE_MBUF_F_TX_IPV4 | RTE_MBUF_F_TX_UDP_CKSUM : 0);
+	flags[IPV6] = by_nic.udp[IPV6] ? RTE_MBUF_F_TX_IPV6 | RTE_MBUF_F_TX_UDP_CKSUM : 0;
+	self->sums_bodies = !by_nic.udp[IPV4] || !by_nic.udp[IPV6];
+	header_template_init(&self->headers, &self->netif, self->netif.first_port + self->index,
+			     by_nic);
+}
+
+bool dpdk_queue_can_offload(const struct dpdk_queue *self, uint16_t port_id, enum ip_family family)
+{
+	static const uint8_t HEAD[FRAMES_HEAD_BYTES];
+	struct outbound datagram = {.head = HEAD};
+	struct rte_mbuf *packet = rte_pktmbuf_alloc(self->pools.of[POOL_PACKETS]);
+	if (!packet)
+		return false;
+	if (family == IPV4)
+		datagram.to.address = address_from_ipv4((const uint8_t[IPV4_BYTES]){0}, 0);
+	write_headers(self, packet, &datagram, sizeof HEAD, 0, 0);
+	bool taken = rte_eth_tx_prepare(port_id, self->index, &packet, 1);
+	rte_pktmbuf_free(packet);
+	return taken;
 }

@@ -18,6 +18,11 @@ struct WIRE_FORMAT ipv6_udp_headers {
 /* Drivers and NICs sum each segment of a chain as if it began at an even offset. */
 _Static_assert(FRAMES_HEAD_BYTES % 2 == 0, "headers are even, so a body begins evenly");
 
+/* Those that the NIC fills in. */
+struct nic_checksums {
+	bool ip, udp[FAMILY_COUNT];
+};
+
 struct header_template {
 	/* A VLAN tag is in here, because rte_vlan_insert() refuses a packet with shared parts. */
 	uint8_t links[FAMILY_COUNT][LINK_HEADER_BYTES_MAX];
@@ -26,11 +31,11 @@ struct header_template {
 	struct ipv6_udp_headers ipv6;
 	/* Of what every datagram has in common. */
 	uint64_t ip_sum, pseudo_header_sums[FAMILY_COUNT];
-	bool nic_sums_ip, nic_sums_udp;
+	struct nic_checksums by_nic;
 };
 
 void header_template_init(struct header_template *template, const struct netif *netif,
-			  uint16_t port, bool nic_sums_ip, bool nic_sums_udp);
+			  uint16_t port, struct nic_checksums by_nic);
 
 /* Returns what follows the link's header. Without a tag, that overwrites the end of the copy. */
 static inline void *headers_write_link(const struct header_template *template,
@@ -44,7 +49,7 @@ static inline void *headers_write_link(const struct header_template *template,
 }
 
 /* `addresses_sum` is the pseudo-header's sum, but for the size. */
-static inline void headers_finish_udp(const struct header_template *template,
+static inline void headers_finish_udp(const struct header_template *template, enum ip_family family,
 				      struct udp_header *udp, uint16_t port, uint16_t size,
 				      uint64_t addresses_sum, uint64_t payload_sum)
 {
@@ -52,7 +57,7 @@ static inline void headers_finish_udp(const struct header_template *template,
 	udp->size = size;
 	/* A NIC starts from the pseudo-header's sum. */
 	uint64_t sum = addresses_sum + size;
-	if (template->nic_sums_udp)
+	if (template->by_nic.udp[family])
 		udp->checksum = checksum_fold(sum);
 	else
 		udp->checksum = checksum_finish_udp(sum + template->ipv4.udp.from + port + size +
@@ -73,9 +78,9 @@ static inline uint8_t *headers_write_ipv4(const struct header_template *template
 	*headers = template->ipv4;
 	headers->ip.total_size = total_size;
 	headers->ip.to = ip;
-	if (!template->nic_sums_ip)
+	if (!template->by_nic.ip)
 		headers->ip.checksum = checksum_finish(template->ip_sum + total_size + ip);
-	headers_finish_udp(template, &headers->udp, port, udp_size,
+	headers_finish_udp(template, IPV4, &headers->udp, port, udp_size,
 			   template->pseudo_header_sums[IPV4] + ip, payload_sum);
 	return (uint8_t *)(headers + 1);
 }
@@ -89,7 +94,7 @@ static inline uint8_t *headers_write_ipv6(const struct header_template *template
 	*headers = template->ipv6;
 	headers->ip.payload_size = udp_size;
 	memcpy(headers->ip.to, to->address.ip, IPV6_BYTES);
-	headers_finish_udp(template, &headers->udp, htobe16(to->address.port), udp_size,
+	headers_finish_udp(template, IPV6, &headers->udp, htobe16(to->address.port), udp_size,
 			   template->pseudo_header_sums[IPV6] +
 				   checksum_sum(to->address.ip, IPV6_BYTES),
 			   payload_sum);

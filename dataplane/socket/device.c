@@ -10,12 +10,8 @@
 #include "common/socket_name.h"
 #include "dataplane/socket/local_addresses.h"
 
-enum {
-	/* A tick's worth of a busy core's datagrams. */
-	SOCKET_BUFFER_BYTES = 16 * 1024 * 1024,
-	/* More than any datagram of ours, so that one which is cut short is seen to be too long. */
-	RECEIVE_BYTES = DATAGRAM_BYTES_MAX + 16,
-};
+/* More than any datagram of ours, so that one which is cut short is seen to be too long. */
+enum { RECEIVE_BYTES = DATAGRAM_BYTES_MAX + 16 };
 
 struct socket_queue {
 	struct queue queue;
@@ -64,8 +60,9 @@ static void send_messages(struct queue *queue, int socket, struct mmsghdr *messa
 		int sent = sendmmsg(socket, messages, count, MSG_DONTWAIT);
 		unsigned done = (unsigned)sent;
 		if (sent <= 0) {
-			done = errno == EAGAIN ? count : 1;
-			queue->counters.drops[DROP_TX_FULL] += done;
+			bool is_full = errno == EAGAIN;
+			done = is_full ? count : 1;
+			queue->counters.drops[is_full ? DROP_TX_FULL : DROP_TX_REFUSED] += done;
 		}
 		for (int i = 0; i < sent; i++) {
 			queue->counters.tx_packets++;
@@ -203,10 +200,22 @@ static struct queue *new_queue(void)
 	return &self->queue;
 }
 
-static void watch(struct device *device, struct ipc_stats *stats)
+static void warn_if_capped(int socket, int option, const char *limit)
 {
-	(void)device;
+	int doubled = 0; /* the kernel allows as much again for its own bookkeeping */
+	getsockopt(socket, SOL_SOCKET, option, &doubled, &(socklen_t){sizeof doubled});
+	if (doubled / 2 < SOCKET_BUFFER_BYTES)
+		log_warning(
+			"the kernel caps a socket's buffer at %d KB, so bursts may be lost; run "
+			"sysctl %s=%d",
+			doubled / 2 / 1024, limit, SOCKET_BUFFER_BYTES);
+}
+
+static bool watch(struct device *device, struct ipc_stats *stats, struct error *error)
+{
+	(void)device, (void)error;
 	stats->link_up = true;
+	return true;
 }
 
 static bool close_device(struct device *device)
@@ -254,5 +263,7 @@ struct device *socket_device_open(const struct config *config, struct error *err
 			return NULL;
 		}
 	}
+	warn_if_capped(device->queues[0]->descriptors[0], SO_RCVBUF, "net.core.rmem_max");
+	warn_if_capped(device->queues[0]->descriptors[0], SO_SNDBUF, "net.core.wmem_max");
 	return device;
 }

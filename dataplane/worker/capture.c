@@ -66,7 +66,7 @@ static bool claim(struct capture *self, const struct engine *engine, unsigned co
 	self->location = location;
 	rebuild_peers(self, engine);
 	header_template_init(&self->headers, &self->netif,
-			     (uint16_t)(self->netif.first_port + core), false, false);
+			     (uint16_t)(self->netif.first_port + core), (struct nic_checksums){0});
 	return push(self, CAPTURE_STARTED, (struct bytes){0});
 }
 

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 
 #include "dataplane/base/clock.h"
+#include "dataplane/base/memory_policy.h"
 
 enum {
 	SLEEP_US_MAX = 100 * US_PER_MS,
@@ -141,9 +142,11 @@ bool workers_start(struct workers *workers, const struct config *config, struct 
 	/* All are opened before any runs, since one worker can wake another. */
 	for (unsigned i = 0; i < workers->count; i++) {
 		workers->list[i].boot_id = boot_id;
+		memory_policy_near(config->dataplane.cores.cpus[i]);
 		if (!worker_open(&workers->list[i], device->queues[i], error))
 			return false;
 	}
+	memory_policy_local();
 	for (unsigned i = 0; i < workers->count; i++)
 		if (!start_worker(workers, i, error))
 			return false;

@@ -18,7 +18,7 @@
 
 enum {
 	BURST = 32,
-	QUEUE_SIZE = 1024,
+	QUEUE_SIZE = 4096,
 	HOST_MBUFS = 1023,
 	HOST_CACHE = 128,
 	BASE_MB = 128,
@@ -128,7 +128,7 @@ void medium_open(struct rig *rig, const struct options *options)
 	rig->prefault = true;
 	start_dpdk(&rig->config);
 	open_host_port(rig);
-	rig_start_on(rig, add_port("virtio_user0", "path", ",queue_size=1024"));
+	rig_start_on(rig, add_port("virtio_user0", "path", ",queue_size=4096"));
 	await_link();
 	players.thread = start_second_thread(run_players, NULL);
 }

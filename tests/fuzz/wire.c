@@ -151,7 +151,8 @@ static void send_back(const struct netif *netif, unsigned owner, const struct in
 	struct header_template template;
 	uint8_t frame[ETHERNET_FRAME_BYTES_MAX];
 	uint64_t body = checksum_sum(datagram->data, datagram->size);
-	header_template_init(&template, netif, (uint16_t)(FIRST_PORT + owner), false, false);
+	header_template_init(&template, netif, (uint16_t)(FIRST_PORT + owner),
+			     (struct nic_checksums){0});
 	uint8_t *payload = address_is_ipv4(&datagram->from.address)
 				   ? headers_write_ipv4(&template, frame, &datagram->from,
 							datagram->size, body)

@@ -6,7 +6,7 @@
 #include "rooms/room/engine_state.h"
 #include "tests/sim/scenario.h"
 
-/* The default of tx_descriptors. */
+/* The most that some NICs have. */
 enum { TX_RING_SLOTS = 1024 };
 
 static const struct schema SCHEMA = {

@@ -174,6 +174,7 @@ static void mistakes_are_named_with_their_fix(void **state)
 		{TAP "hugepages = maybe", "neither yes nor no"},
 		{TAP "checksum_offload = yes", "neither auto nor no"},
 		{TAP "steering = nic", "neither auto nor ring"},
+		{TAP "driver_arguments = a=1, b=2", "leave out any spaces"},
 		{TAP "hugepages\nzebra = 1", ":4: expected `key = value`"},
 		{"[node\nname = a", ":1: expected"},
 		{"[node]\nname = \"a", "the quote is never closed"},

@@ -13,9 +13,9 @@ static void simulate(struct rig_player *player, tickrelay_frame frame)
 	player->frames++;
 	for (size_t i = 0; i < frame.entries.size; i++)
 		player->state = (player->state + frame.entries.data[i]) * 0x100000001b3;
-	uint64_t *distributing = &player->distributing[frame.number];
-	REQUIRE(!*distributing || *distributing == player->state);
-	*distributing = player->state;
+	uint64_t *agreed = &player->agreed[frame.number];
+	REQUIRE(!*agreed || *agreed == player->state);
+	*agreed = player->state;
 
 	tickrelay_entry entry = TICKRELAY_INIT(tickrelay_entry);
 	while (tickrelay_next_entry(&frame, &entry))

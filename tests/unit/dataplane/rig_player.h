@@ -11,7 +11,7 @@ struct rig_player {
 	uint32_t frames, inputs_seen;
 	uint64_t state;
 	/* Shared by the room: the state after each frame, as the first to get there had it. */
-	uint64_t *distributing;
+	uint64_t *agreed;
 	uint32_t agreed_count;
 };
 

@@ -16,7 +16,7 @@ static struct {
 
 static struct {
 	struct rig_player players[PLAYERS];
-	uint64_t distributing[FRAMES_MAX];
+	uint64_t agreed[FRAMES_MAX];
 } match;
 
 static void vacate(struct slot *slot)
@@ -80,7 +80,7 @@ static void start_match(unsigned core, bool encrypt)
 		match.players[i] = (struct rig_player){.host = i,
 						       .core = core,
 						       .input_bytes = 20 + i,
-						       .distributing = match.distributing,
+						       .agreed = match.agreed,
 						       .agreed_count = FRAMES_MAX};
 		rig_player_open(&match.players[i], &tickets[i]);
 	}

@@ -41,8 +41,7 @@ FIXTURE(tear_down)
 
 TEST(a_nic_is_told_where_ipv6_begins_and_what_to_sum)
 {
-	dpdk_queue_set_offloads(queue,
-				RTE_ETH_TX_OFFLOAD_IPV4_CKSUM | RTE_ETH_TX_OFFLOAD_UDP_CKSUM);
+	dpdk_queue_set_offloads(queue, (struct nic_checksums){true, {true, true}});
 	static struct send_batch batch = {.datagram_count = 1};
 	batch.datagrams[0] =
 		(struct outbound){.head = (const uint8_t *)"odd", .head_size = 3, .body = NO_BODY};

@@ -122,8 +122,8 @@ TEST(a_sum_of_zero_is_sent_as_all_ones)
 
 TEST(each_offload_works_alone_and_with_the_other)
 {
-	const uint64_t ip = RTE_ETH_TX_OFFLOAD_IPV4_CKSUM, udp = RTE_ETH_TX_OFFLOAD_UDP_CKSUM;
-	const uint64_t choices[] = {ip, udp, ip | udp};
+	const struct nic_checksums choices[] = {
+		{.ip = true}, {.udp = {true, true}}, {true, {true, true}}, {.udp[IPV6] = true}};
 	for (size_t i = 0; i < RTE_DIM(choices); i++) {
 		dpdk_queue_set_offloads(queue, choices[i]);
 		fill_batch(1, 77, 30);
