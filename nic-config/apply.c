@@ -9,6 +9,7 @@
 #include "nic-config/output.h"
 #include "nic-config/plan.h"
 #include "nic-config/record.h"
+#include "nic-config/traffic.h"
 
 #define DAEMONS "tickrelay-control", "tickrelay-dataplane"
 
@@ -187,14 +188,29 @@ static bool is_same_and_idle(const struct change *change, struct error *error)
 		    port.address.chars, port.use.chars);
 }
 
+static bool is_same_idle_interface(const struct change *change, struct error *error)
+{
+	const char *name = change->target.chars;
+	if (strcmp(host_read(NET_INTERFACE "/address", name).chars, change->mac.chars) != 0)
+		return fail(error,
+			    "%s is no longer the interface that was applied (MAC %s); check "
+			    "`device`, and run `tickrelay-nic apply`",
+			    name, change->mac.chars);
+	struct text use = traffic_through(name);
+	return !*use.chars ||
+	       fail(error, "the host now uses %s: %s; free it, or run `tickrelay-nic revert`", name,
+		    use.chars);
+}
+
 /* From the record and not the settings: early in a boot, the host's own port looks idle too. */
 static bool restore(struct error *error)
 {
 	if (!record_load(&job.recorded, error))
 		return false;
-	for (unsigned i = 0; i < job.recorded.count; i++)
-		if (job.recorded.list[i].kind == CHANGE_DRIVER &&
-		    !is_same_and_idle(&job.recorded.list[i], error))
+	for (const struct change *change = job.recorded.list;
+	     change < job.recorded.list + job.recorded.count; change++)
+		if ((change->kind == CHANGE_DRIVER && !is_same_and_idle(change, error)) ||
+		    (change->kind == CHANGE_LINK && !is_same_idle_interface(change, error)))
 			return false;
 	job.wanted = job.recorded;
 	plan_make(&job.plan, &job.recorded, &job.wanted);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <net/if.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
@@ -122,6 +123,46 @@ static bool set_owner(const char *port, const char *name, struct error *error)
 	       fail(error, "cannot give %s to %s: %s", node.chars, name, strerror(errno));
 }
 
+static struct text get_mtu(const char *interface)
+{
+	return text_of("%ld", host_number(0, NET_INTERFACE "/mtu", interface));
+}
+
+static bool set_mtu(const char *interface, const char *mtu, struct error *error)
+{
+	return host_write(mtu, error, NET_INTERFACE "/mtu", interface);
+}
+
+static struct text get_queues(const char *interface)
+{
+	glob_t queues = host_list(NET_INTERFACE "/queues/rx-*", interface);
+	struct text count = text_of("%zu", queues.gl_pathc);
+	globfree(&queues);
+	return count;
+}
+
+static bool set_queues(const char *interface, const char *count, struct error *error)
+{
+	/* Most drivers count pairs of queues; gve and veth count each direction. */
+	const char *pairs[] = {"ethtool", "-L", interface, "combined", count, NULL};
+	const char *each[] = {"ethtool", "-L", interface, "rx", count, "tx", count, NULL};
+	return host_run(pairs, error) || host_run(each, error) ||
+	       fail(error, "%s cannot have %s queues (%s); name fewer cores", interface, count,
+		    error->text);
+}
+
+static struct text get_link(const char *interface)
+{
+	return text_of(host_number(0, NET_INTERFACE "/flags", interface) & IFF_UP ? "up" : "down");
+}
+
+static bool set_link(const char *interface, const char *state, struct error *error)
+{
+	long flags = host_number(0, NET_INTERFACE "/flags", interface) & ~IFF_UP;
+	return host_write(text_of("0x%lx", flags | (strcmp(state, "up") == 0 ? IFF_UP : 0)).chars,
+			  error, NET_INTERFACE "/flags", interface);
+}
+
 static struct text get_privileges(const char *unit)
 {
 	(void)unit;
@@ -165,6 +206,9 @@ const struct change_method CHANGE_METHODS[CHANGE_KIND_COUNT] = {
 	[CHANGE_HUGEPAGES] = {"hugepages", get_hugepages, set_hugepages},
 	[CHANGE_DRIVER] = {"driver", get_driver, set_driver},
 	[CHANGE_OWNER] = {"owner", get_owner, set_owner},
+	[CHANGE_MTU] = {"mtu", get_mtu, set_mtu},
+	[CHANGE_QUEUES] = {"queues", get_queues, set_queues},
+	[CHANGE_LINK] = {"link", get_link, set_link},
 	[CHANGE_PRIVILEGES] = {"privileges", get_privileges, set_privileges},
 };
 

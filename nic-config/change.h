@@ -11,6 +11,9 @@ enum change_kind {
 	CHANGE_HUGEPAGES,  /* of a NUMA node: their count */
 	CHANGE_DRIVER,     /* of a port */
 	CHANGE_OWNER,      /* of a port's VFIO group: a user */
+	CHANGE_MTU,        /* of an interface */
+	CHANGE_QUEUES,     /* of an interface: how many it receives on */
+	CHANGE_LINK,       /* of an interface: up or down */
 	CHANGE_PRIVILEGES, /* of the dataplane's unit: capabilities, separated by commas */
 	CHANGE_KIND_COUNT,
 };

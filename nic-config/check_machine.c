@@ -38,6 +38,13 @@ static void check_placement(const struct setup *setup, struct diagnostics *diagn
 				text_of("cores %s are not on the port's NUMA node, %d",
 					cores_format(&remote).chars, node),
 				fix);
+	if (setup->own_ports > 1 && setup->ports.list[1].numa_node != node)
+		diagnostics_add(
+			diagnostics, SEVERITY_WARNING, "ports_apart",
+			text_of("the bond's ports are on NUMA nodes %d and %d, so the second's "
+				"packets cross between them",
+				node, setup->ports.list[1].numa_node),
+			text_of("bond two ports of one node"));
 	if (paired.count)
 		diagnostics_add(diagnostics, SEVERITY_WARNING, "cores_paired",
 				text_of("cores %s are threads of the same physical cores",

@@ -3,6 +3,7 @@
 
 #include "nic-config/checks.h"
 #include "nic-config/traffic.h"
+#include "protocol/numbers.h"
 
 #define WITHOUT_VFIO "or keep the kernel's driver with device = af_xdp:IFACE or socket"
 
@@ -43,12 +44,32 @@ static void check_firmware(const char *firmware, struct diagnostics *diagnostics
 				"firmware-intel-misc), of the non-free-firmware component"));
 }
 
+static void check_verbs(const struct pci_port *port, struct diagnostics *diagnostics)
+{
+	glob_t devices = host_list(PCI_DEVICE "/infiniband_verbs/*", port->address.chars);
+	if (!devices.gl_pathc || !host_has("/dev/infiniband/%s", listed_name(&devices, 0)))
+		diagnostics_add(
+			diagnostics, SEVERITY_ERROR, "verbs_missing",
+			text_of("%s has no verbs device, through which DPDK reaches it",
+				port->address.chars),
+			text_of("apt install rdma-core, which loads its modules at each boot; "
+				"modprobe -a ib_uverbs %.4s_ib",
+				port->kernel_driver.chars));
+	globfree(&devices);
+}
+
 static void check_driver(const struct pci_port *port, struct diagnostics *diagnostics)
 {
 	const char *address = port->address.chars;
 	const struct driver *driver = driver_after(port->kernel_driver.chars);
-	if (driver) {
+	if (driver_needs_xdp(driver)) {
+		diagnostics_add(diagnostics, SEVERITY_ERROR, "needs_kernel_driver",
+				text_of("%s works only through its kernel driver", address),
+				text_of("give `tickrelay-nic init` the name of its interface"));
+	} else if (driver) {
 		check_plug_in(driver->plug_in, diagnostics);
+		if (driver->stays_on_kernel)
+			check_verbs(port, diagnostics);
 		if (driver->firmware)
 			check_firmware(driver->firmware, diagnostics);
 	} else if (port_stays_on_kernel(port)) {
@@ -65,8 +86,10 @@ static void check_driver(const struct pci_port *port, struct diagnostics *diagno
 	}
 }
 
-static const char *iommu_fix(void)
+const char *iommu_fix(void)
 {
+	if (strstr(host_read("/sys/devices/system/cpu/modalias").chars, "aarch64"))
+		return "turn the SMMU on in the firmware";
 	/* The modalias names the vendor by the kernel's number for it. */
 	if (strstr(host_read("/sys/devices/system/cpu/modalias").chars, "ven0002"))
 		return "turn AMD-Vi on in the firmware, and take any amd_iommu=off from the "
@@ -101,15 +124,50 @@ static void check_group(const struct pci_port *port, const struct pci_ports *tak
 				"turn ACS on in the firmware, " WITHOUT_VFIO));
 }
 
-static void check_use(const struct pci_port *port, struct diagnostics *diagnostics)
+static void check_use(const char *name, struct text use, struct diagnostics *diagnostics)
 {
-	if (*port->use.chars)
+	if (*use.chars)
 		diagnostics_add(
 			diagnostics, SEVERITY_ERROR, "port_in_use",
-			text_of("the host uses %s: %s", port->address.chars, port->use.chars),
+			text_of("the host uses %s: %s", name, use.chars),
 			text_of("choose a free port from `tickrelay-nic list`, take this one out "
 				"of the host's network settings, or share it with device = "
 				"socket"));
+}
+
+/* af_xdp takes every packet of its interface, as VFIO does. */
+static void check_xdp_interfaces(const struct device_name *device, struct diagnostics *diagnostics)
+{
+	for (const struct port_name *port = device->ports;
+	     port < device->ports + device->port_count; port++)
+		if (port->kind == DEVICE_AF_XDP)
+			check_use(port->name, traffic_through(port->name), diagnostics);
+}
+
+static void check_sockets(const struct config *config, struct diagnostics *diagnostics)
+{
+	long least = min(host_number(SOCKET_BUFFER_BYTES, "/proc/sys/net/core/rmem_max"),
+			 host_number(SOCKET_BUFFER_BYTES, "/proc/sys/net/core/wmem_max"));
+	if (least < SOCKET_BUFFER_BYTES)
+		diagnostics_add(
+			diagnostics, SEVERITY_WARNING, "buffers_capped",
+			text_of("the kernel caps a socket's buffer at %ld KB, so bursts may be "
+				"lost",
+				least / 1024),
+			text_of("put net.core.rmem_max=%d and net.core.wmem_max=%d in a file of "
+				"/etc/sysctl.d; sysctl --system",
+				SOCKET_BUFFER_BYTES, SOCKET_BUFFER_BYTES));
+
+	struct address ipv4 = address_from_ipv4(config->dataplane.address.ip, 0), ipv6 = {0};
+	memcpy(ipv6.ip, config->dataplane.address6.ip, sizeof ipv6.ip);
+	if ((ip_names_one_host(&ipv4) &&
+	     !*interface_with_address(AF_INET, config->dataplane.address.ip).chars) ||
+	    (ip_names_one_host(&ipv6) && !*interface_with_address(AF_INET6, ipv6.ip).chars))
+		diagnostics_add(
+			diagnostics, SEVERITY_WARNING, "address_missing",
+			text_of("sockets need an address of the host, and it lacks the relay's"),
+			text_of("add it in the host's network settings; behind NAT, give the "
+				"private address and set public_address"));
 }
 
 static void check_address(int family, const uint8_t *ip, struct diagnostics *diagnostics)
@@ -131,10 +189,14 @@ void check_ports(const struct setup *setup, struct diagnostics *diagnostics)
 		[DEVICE_BOND] = "net_bond",
 	};
 	const struct device_name *device = &setup->config.dataplane.device;
-	if (device->kind == DEVICE_SOCKET)
+	if (device->kind == DEVICE_SOCKET) {
+		check_sockets(&setup->config, diagnostics);
 		return;
+	}
+	check_xdp_interfaces(device, diagnostics);
 	for (unsigned i = 0; i < setup->ports.count; i++)
-		check_use(&setup->ports.list[i], diagnostics);
+		check_use(setup->ports.list[i].address.chars, setup->ports.list[i].use,
+			  diagnostics);
 	check_address(AF_INET, setup->config.dataplane.address.ip, diagnostics);
 	check_address(AF_INET6, setup->config.dataplane.address6.ip, diagnostics);
 	for (unsigned i = 0; i < setup->own_ports; i++) {

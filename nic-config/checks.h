@@ -22,6 +22,8 @@ struct diagnostics {
 void diagnostics_add(struct diagnostics *diagnostics, enum severity severity, const char *code,
 		     struct text problem, struct text fix);
 
+const char *iommu_fix(void);
+
 /* The ports, their IOMMU groups, and the software that drives them. */
 void check_ports(const struct setup *setup, struct diagnostics *diagnostics);
 

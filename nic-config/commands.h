@@ -11,4 +11,4 @@
 struct text command_parse(struct invocation *call, const struct flag *flags);
 
 command list_ports, list_drivers, write_settings, show_plan, apply_plan, restore_host, revert_host,
-	examine_host;
+	examine_host, test_relay;

@@ -3,23 +3,29 @@
 #include <ctype.h>
 #include <string.h>
 
+#define XDP .xdp_from = "6.1"
+
 const struct driver DRIVERS[] = {
-	{"bnxt_en", .plug_in = "net_bnxt"},
+	{"bnxt_en", .plug_in = "net_bnxt", XDP},
 	{"e1000", .plug_in = "net_e1000"},
 	{"e1000e", .plug_in = "net_e1000"},
-	{"ena", .plug_in = "net_ena"},
-	{"i40e", .plug_in = "net_i40e"},
+	{"ena", .plug_in = "net_ena", XDP},
+	{"gve", .plug_in = "net_gve", .xdp_from = "6.4"},
+	/* Azure's. Its virtual function, mana or mlx5, is reached through hv_netvsc's interface. */
+	{"hv_netvsc", .plug_in = "net_af_xdp", XDP},
+	{"i40e", .plug_in = "net_i40e", XDP},
 	{"iavf", .plug_in = "net_iavf"},
-	{"ice", .plug_in = "net_ice", .firmware = "intel/ice/ddp/ice.pkg"},
-	{"igb", .plug_in = "net_e1000"},
+	{"ice", .plug_in = "net_ice", .firmware = "intel/ice/ddp/ice.pkg", XDP},
+	{"igb", .plug_in = "net_e1000", XDP},
 	{"igbvf", .plug_in = "net_e1000"},
-	{"igc", .plug_in = "net_igc"},
-	{"ixgbe", .plug_in = "net_ixgbe"},
+	{"igc", .plug_in = "net_igc", XDP},
+	{"ixgbe", .plug_in = "net_ixgbe", XDP},
 	{"ixgbevf", .plug_in = "net_ixgbe"},
+	{"mana", .plug_in = "net_af_xdp", XDP},
 	{"mlx4_core", .plug_in = "net_mlx4", .stays_on_kernel = true},
 	{"mlx5_core", .plug_in = "net_mlx5", .stays_on_kernel = true},
-	{"virtio-pci", .plug_in = "net_virtio"},
-	{"vmxnet3", .plug_in = "net_vmxnet3"},
+	{"virtio-pci", .plug_in = "net_virtio", XDP},
+	{"vmxnet3", .plug_in = "net_vmxnet3", .xdp_from = "6.6"},
 	{.plug_in = "mempool_ring"},
 	{.plug_in = "net_af_packet"},
 	{.plug_in = "net_af_xdp"},
@@ -34,6 +40,17 @@ const struct driver *driver_after(const char *kernel)
 		if (strcmp(driver->kernel, kernel) == 0)
 			return driver;
 	return NULL;
+}
+
+bool driver_has_xdp(const struct driver *driver)
+{
+	return driver && driver->xdp_from &&
+	       strverscmp(host_read("/proc/sys/kernel/osrelease").chars, driver->xdp_from) >= 0;
+}
+
+bool driver_needs_xdp(const struct driver *driver)
+{
+	return driver && strcmp(driver->plug_in, "net_af_xdp") == 0;
 }
 
 bool plug_in_is_installed(const char *plug_in)

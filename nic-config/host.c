@@ -173,3 +173,27 @@ bool host_run(const char *const *words, struct error *error)
 	return (waitpid(child, &status, 0) == child && status == 0) ||
 	       fail(error, "`%s %s` failed", words[0], words[1]);
 }
+
+json_t *host_run_for_json(const char *const *words, struct error *error)
+{
+	int ends[2];
+	pid_t child;
+	posix_spawn_file_actions_t actions;
+	if (pipe2(ends, O_CLOEXEC)) {
+		fail(error, "cannot make a pipe: %s", strerror(errno));
+		return NULL;
+	}
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+	int status = posix_spawnp(&child, words[0], &actions, NULL, (char *const *)words, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	close(ends[1]);
+	json_t *printed = json_loadfd(ends[0], 0, NULL);
+	close(ends[0]);
+	if (!status)
+		waitpid(child, NULL, 0);
+	if (!printed)
+		fail(error, "`%s %s` gave no answer%s%s", words[0], words[1], status ? ": " : "",
+		     status ? strerror(status) : "");
+	return printed;
+}

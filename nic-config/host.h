@@ -2,11 +2,13 @@
 #pragma once
 
 #include <glob.h>
+#include <jansson.h>
 #include <stdint.h>
 
 #include "common/error.h"
 
 #define PCI_DEVICE "/sys/bus/pci/devices/%s"
+#define NET_INTERFACE "/sys/class/net/%s"
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define FORMAT_AT(index) __attribute__((format(printf, index, index + 1)))
 
@@ -47,3 +49,6 @@ bool file_replace(const char *path, const char *content, unsigned mode, struct e
 
 /* Runs a program of the real host, and does nothing under another root. `words` ends with NULL. */
 bool host_run(const char *const *words, struct error *error);
+
+/* What a program of the real host prints, whatever its exit status. */
+json_t *host_run_for_json(const char *const *words, struct error *error);

@@ -6,6 +6,7 @@
 
 #include "common/config_table.h"
 #include "nic-config/commands.h"
+#include "nic-config/device_choice.h"
 #include "nic-config/draft.h"
 #include "nic-config/machine.h"
 #include "nic-config/output.h"
@@ -47,21 +48,7 @@ static struct text parse(struct invocation *call, struct init_options *options)
 	return command_parse(call, flags);
 }
 
-/* An interface becomes its PCI address, which it keeps when the kernel no longer has it. */
-static bool name_device(struct text *device, const char *name, struct error *error)
-{
-	struct device_name parsed;
-	struct pci_port port;
-	if (config_read_device(&parsed, (struct config_value){.text = name}, error) &&
-	    parsed.kind != DEVICE_PCI) {
-		*device = text_of("%s", name);
-		return true;
-	}
-	if (!port_find(&port, name, error))
-		return false;
-	*device = port.address;
-	return true;
-}
+static struct diagnostics diagnostics;
 
 static bool set_device(struct draft *draft, const char *name, struct error *error)
 {
@@ -69,7 +56,7 @@ static bool set_device(struct draft *draft, const char *name, struct error *erro
 	struct text device, first, second;
 	const char *comma = strchr(name, ',');
 	if (!comma)
-		return name_device(&device, name, error) &&
+		return choose_device(&device, name, &diagnostics, error) &&
 		       draft_set(draft, CONFIG_dataplane_device, device.chars, error);
 	name += strncmp(name, BOND, strlen(BOND)) == 0 ? strlen(BOND) : 0;
 	return name_device(&first, text_of("%.*s", (int)(comma - name), name).chars, error) &&
@@ -91,10 +78,12 @@ static bool take_options(struct draft *draft, const struct init_options *options
 		return false;
 	if (draft->config->dataplane.device.kind != DEVICE_SOCKET && !strchr(options->address, '/'))
 		return fail(error, "--address: has no prefix; write it as in 203.0.113.10/24");
-	if (options->gateway && !draft_set(draft,
-					   strchr(options->gateway, ':') ? CONFIG_dataplane_gateway6
-									 : CONFIG_dataplane_gateway,
-					   options->gateway, error))
+	/* Sockets follow the kernel's routes. */
+	if (options->gateway && draft->config->dataplane.device.kind != DEVICE_SOCKET &&
+	    !draft_set(draft,
+		       strchr(options->gateway, ':') ? CONFIG_dataplane_gateway6
+						     : CONFIG_dataplane_gateway,
+		       options->gateway, error))
 		return false;
 	for (unsigned i = 0; i < arguments->operand_count; i++)
 		if (!draft_assign(draft, arguments->operands[i], error))
@@ -175,7 +164,6 @@ static bool choose_limits(struct draft *draft, const struct load *load, struct e
 /* What only the host must fix is told, and left for `apply` to insist on. */
 static bool check_setup(const struct setup *setup, struct error *error)
 {
-	static struct diagnostics diagnostics;
 	check_ports(setup, &diagnostics);
 	check_machine(setup, &diagnostics);
 	output_diagnostics(&diagnostics);

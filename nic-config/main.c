@@ -14,6 +14,8 @@ static const struct subcommand SUBCOMMANDS[] = {
 	{"apply", apply_plan, NULL, 0, 0,
 	 "Prepares the host for the settings, now and at each boot."},
 	{"doctor", examine_host, NULL, 0, 0, "Names each problem of the host, and its fix."},
+	{"selftest", test_relay, NULL, 0, 0,
+	 "Plays through the running relay's port, and reports on its driver."},
 	{"revert", revert_host, NULL, 0, 0, "Gives the port and the hugepages back to the kernel."},
 	{"restore", restore_host, NULL, 0, 0, "Does again what apply last did, as after a boot."},
 	{"drivers", list_drivers, NULL, 0, 0,

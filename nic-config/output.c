@@ -52,6 +52,15 @@ void output_table(const char *key, const struct column *columns, json_t *rows)
 	json_decref(rows);
 }
 
+void output_facts(const char *key, const struct column *columns, json_t *facts)
+{
+	if (result)
+		json_object_set(result, key, facts);
+	else
+		print_facts(columns, facts);
+	json_decref(facts);
+}
+
 void output_diagnostics(const struct diagnostics *diagnostics)
 {
 	json_t *rows = json_array();

@@ -12,6 +12,9 @@ json_t *output_text(const char *text);
 /* Takes `rows`, an array of objects. With --json it becomes the member `key`. */
 void output_table(const char *key, const struct column *columns, json_t *rows);
 
+/* The same for one object, as a line for each column. */
+void output_facts(const char *key, const struct column *columns, json_t *facts);
+
 void output_diagnostics(const struct diagnostics *diagnostics);
 
 /* For people only. */

@@ -24,8 +24,10 @@ static void add_step(struct change_plan *plan, const struct change *change, bool
 	};
 	/* A card that has been pulled needs nothing back. */
 	bool of_port = step.kind == CHANGE_DRIVER || step.kind == CHANGE_OWNER;
-	bool gone = reverts && of_port && !host_has(PCI_DEVICE, step.target.chars);
-	if (!gone && strcmp(step.from.chars, step.to.chars) != 0)
+	bool of_interface = step.kind >= CHANGE_MTU && step.kind <= CHANGE_LINK;
+	bool gone = (of_port && !host_has(PCI_DEVICE, step.target.chars)) ||
+		    (of_interface && !host_has(NET_INTERFACE, step.target.chars));
+	if (!(reverts && gone) && strcmp(step.from.chars, step.to.chars) != 0)
 		plan->steps[plan->count++] = step;
 }
 

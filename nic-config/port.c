@@ -28,7 +28,7 @@ static void read_interfaces(struct pci_port *port)
 		const char *name = listed_name(&interfaces, i);
 		text_append(&port->interfaces, ",", name);
 		if (i == 0)
-			port->mac = host_read("/sys/class/net/%s/address", name);
+			port->mac = host_read(NET_INTERFACE "/address", name);
 		if (!*port->use.chars)
 			port->use = traffic_through(name);
 	}

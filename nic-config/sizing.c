@@ -95,6 +95,14 @@ uint64_t sizing_dpdk_mb(const struct config *config)
 	return DPDK_BASE_MB + HUGEPAGE_MB * divide_up(bytes, HUGEPAGE_MB * MB);
 }
 
+uint64_t sizing_member_mb(const struct config *config)
+{
+	/* Descriptors, and LACP's own mbufs, of which a bond makes one for each sent descriptor. */
+	uint64_t slots = core_count(config) *
+			 (config->dataplane.rx_descriptors + config->dataplane.tx_descriptors);
+	return DPDK_BASE_MB + HUGEPAGE_MB * divide_up(slots * SLICE_MBUF_BYTES, HUGEPAGE_MB * MB);
+}
+
 uint64_t sizing_engines_mb(const struct config *config)
 {
 	uint64_t bytes = (uint64_t)config->dataplane.max_rooms * ROOM_BYTES +

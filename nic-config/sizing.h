@@ -20,6 +20,9 @@ struct limits sizing_limits(const struct load *load, unsigned cores);
 /* The mbuf pools and DPDK's own structures. */
 uint64_t sizing_dpdk_mb(const struct config *config);
 
+/* What a bond's second port needs on its own NUMA node. */
+uint64_t sizing_member_mb(const struct config *config);
+
 /* The rooms' engines, in ordinary memory, once all of it has been touched. */
 uint64_t sizing_engines_mb(const struct config *config);
 

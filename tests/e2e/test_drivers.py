@@ -1,5 +1,6 @@
 """The dataplane on each kind of device, with the kernel at the other end, and its life cycle."""
 
+import json
 import os
 import secrets
 import signal
@@ -177,3 +178,70 @@ def test_af_packet_counts_nothing_from_other_interfaces(fleet):
     node.control.start()
     node.wait_ready()
     assert node.total("rx_packets") == 0
+
+
+def test_a_dataplane_whose_interface_is_removed_exits(fleet):
+    node = fleet.add_node("af_packet")
+    run("ip", "link", "delete", node.interface)
+    assert node.dataplane.process.wait(timeout=10) == 1
+    assert "the network port was removed" in node.dataplane.log()
+    node.dataplane.process = None
+
+
+def test_each_thread_keeps_its_memory_from_numa_balancing(node):
+    tasks = list(Path(f"/proc/{node.dataplane.process.pid}/task").glob("*/numa_maps"))
+    if not tasks:
+        pytest.skip("this kernel has no NUMA support")
+    assert {task.read_text().split()[1] for task in tasks} == {"local"}
+
+
+def test_driver_arguments_reach_the_driver(fleet):
+    node = fleet.add_node("tap", start=False, settings={"dataplane": {"driver_arguments": "mac=x"}})
+    assert "try without driver_arguments" in run_dataplane(node).stderr
+    node.configure({"dataplane": {"driver_arguments": "mac=fixed"}})
+    node.start()
+
+
+def test_a_link_speed_that_the_port_lacks_is_refused(fleet):
+    node = fleet.add_node("af_packet", start=False, settings={"dataplane": {"link_mbps": 1234}})
+    assert "cannot be set to 1234 Mbit/s" in run_dataplane(node).stderr
+
+
+def test_capped_socket_buffers_are_named(fleet):
+    node = fleet.add_node("socket", start=False)
+    node.dataplane.command[:0] = ["setpriv", "--bounding-set=-net_admin"]
+    node.start()
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 16 << 20)
+        capped = probe.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF) < 32 << 20
+    assert ("sysctl net.core.rmem_max=16777216" in node.dataplane.log()) == capped
+
+
+def selftest(node):
+    path = f"{Path(program('tickrelay')).parent}:{os.environ['PATH']}"
+    return json.loads(run(program("tickrelay-nic"), "selftest", "--config", node.config, "--json",
+                          "--players", 20, "--seconds", 1, env=os.environ | {"PATH": path},
+                          check=False).stdout)
+
+
+def test_the_selftest_reports_on_the_port(fleet):
+    node = fleet.add_node("tap", 2)
+    reply = selftest(node)
+    report = reply["report"]
+    assert reply["ok"] and (report["driver"], report["cores_played"]) == ("net_tap", 2)
+    assert report["chains_sent"] > 0 and report["player_tick_ns"] > 0
+    assert report["checksum_errors"] == 0
+    # A tap follows no rule, so how many go astray is up to the kernel's hash.
+    assert [finding["code"] for finding in reply["findings"]] == (
+        ["packets_astray"] * (report["astray_percent"] > 1))
+    node.dataplane.stop()
+    node.wait_status(lambda status: not status["cores"])
+    assert "the dataplane is not running" in selftest(node)["message"]
+
+
+def test_the_selftest_fails_on_bad_checksums(fleet):
+    node = fleet.add_node("tap")
+    run("nft", "-f", "-", input="""table ip spoil { chain in { type filter hook prerouting priority 0;
+        udp sport 7700 numgen inc mod 20 == 0 udp checksum set 1; }; }""")
+    reply = selftest(node)
+    assert not reply["ok"] and reply["report"]["checksum_errors"] > 0

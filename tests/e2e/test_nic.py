@@ -277,9 +277,76 @@ def test_a_bond_takes_both_ports_or_neither(host):
     assert host.files() == before
 
 
+def test_a_bond_across_nodes_gets_hugepages_on_both(host):
+    host.add_device(OTHER, "i40e", "ens2", node=0, group=8)
+    assert "ports_apart" in findings(host.init("ens1,ens2"))
+    host.nic("apply")
+    assert int(host.hugepages(1).read_text()) > int(host.hugepages(0).read_text()) >= 32
+
+
+@pytest.mark.parametrize("driver, kernel, device, why", [
+    ("ena", "6.1.0", "af_xdp:ens2", "no IOMMU"),
+    ("gve", "6.12.9", "af_xdp:ens2", "no IOMMU"),
+    ("gve", "6.1.0", "socket", "no native XDP"),
+    ("e1000e", "6.12.9", "socket", "no native XDP"),
+    ("mana", "6.1.0", "af_xdp:ens2", "stays on mana"),
+])
+def test_without_an_iommu_init_takes_what_the_driver_has(host, driver, kernel, device, why):
+    host.write("proc/sys/kernel/osrelease", kernel)
+    host.add_device(OTHER, driver, "ens2")
+    finding = findings(host.init("ens2"))["chose_" + device.partition(":")[0]]
+    assert written(host)["device"] == device and why in finding["problem"]
+    host.nic("apply")
+    host.nic("doctor")
+
+
+def test_azures_interface_is_not_on_pci(host):
+    host.add_link("eth1")
+    host.link("sys/class/net/eth1/device/driver", "sys/bus/vmbus/drivers/hv_netvsc")
+    host.init("eth1")
+    assert written(host)["device"] == "af_xdp:eth1"
+
+
+def test_af_xdp_never_takes_the_hosts_own_interface(host):
+    host.add_device(OTHER, "ena", "ens2")
+    host.init("ens2")
+    host.nic("apply")
+    ip("address add 203.0.113.10/24 dev ens2")
+    assert_refused(host, "port_in_use")
+    assert "the host now uses" in host.nic("restore", ok=False)["message"]
+    found = findings(host.init("ens2", "--gateway", "203.0.113.1"))
+    assert "has the address" in found["chose_socket"]["problem"] and "address_missing" not in found
+    assert written(host)["device"] == "socket" and "gateway" not in written(host)
+
+
+def test_apply_readies_an_interface_for_af_xdp(host):
+    host.add_device(OTHER, "ena", "ens2")
+    host.write("sys/class/net/ens2/mtu", 9001)
+    host.init("ens2", "cores=4-5")
+    before = host.files()
+    assert [list(step.values()) for step in host.nic("apply")["steps"][1:4]] == [
+        ["mtu", "ens2", "9001", "1500"], ["queues", "ens2", "1", "2"],
+        ["link", "ens2", "down", "up"]]
+    host.nic("revert")
+    assert host.files() == before
+
+
+def test_doctor_checks_what_sockets_need(host):
+    host.write("proc/sys/net/core/rmem_max", 212992)
+    host.init("socket")
+    found = findings(host.nic("doctor"))
+    assert "net.core.rmem_max=16777216" in found["buffers_capped"]["mend"]
+    assert "address_missing" in found
+    host.write("proc/sys/net/core/rmem_max", 16777216)
+    assert "buffers_capped" not in findings(host.nic("doctor"))
+
+
 def test_mlx5_stays_on_its_kernel_driver(host):
     host.add_device(OTHER, "mlx5_core", "ens2", ids=(0x15b3, 0x1017))
     host.init("ens2")
+    assert "mlx5_ib" in assert_refused(host, "verbs_missing")["mend"]
+    host.write(host.device(OTHER) / "infiniband_verbs/uverbs0", "")
+    host.write("dev/infiniband/uverbs0", "")
     before = host.files()
     assert [step["change"] for step in host.nic("apply")["steps"]] == ["hugepages", "privileges"]
     assert host.driver_of(OTHER) == "mlx5_core"
@@ -310,7 +377,7 @@ def test_a_shared_group_is_taken_only_on_request_and_only_if_idle(host):
 
 def test_doctor_names_what_is_missing_and_the_fix(host):
     host.add_device(OTHER, "ice", "ens2")
-    host.init("ens2")
+    host.init(OTHER)
     host.plug_in("net_ice").unlink()
     found = findings(host.nic("doctor", ok=False))
     assert "intel_iommu=on" in found["iommu_off"]["mend"]

@@ -22,6 +22,7 @@ class Host:
         self.write(f"{CPUS}/online", "0-15")
         self.write("proc/meminfo", f"MemTotal: {32 << 20} kB")
         self.write("proc/sys/vm/compact_memory", "")
+        self.write("proc/sys/kernel/osrelease", "6.1.0-40-amd64")
         for core in range(16):
             self.write(f"{CPUS}/cpu{core}/node{core % 8 // 4}", "")
             self.write(f"{CPUS}/cpu{core}/topology/thread_siblings_list",
@@ -81,7 +82,9 @@ class Host:
     def add_link(self, name, over=None):
         run("ip", "link", "add", name, "up", "type", "veth", "peer", "name", f"{name}-far")
         run("ip", "link", "set", f"{name}-far", "up")
-        self.write(f"sys/class/net/{name}/address", "02:00:00:00:00:01")
+        for fact, value in {"address": "02:00:00:00:00:01", "mtu": 1500, "flags": "0x1002",
+                            "queues/rx-0": ""}.items():
+            self.write(f"sys/class/net/{name}/{fact}", value)
         if over:
             self.link(f"sys/class/net/{over}/upper_{name}", f"sys/class/net/{name}")
 
