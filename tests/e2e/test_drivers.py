@@ -183,9 +183,8 @@ def test_af_packet_counts_nothing_from_other_interfaces(fleet):
 def test_a_dataplane_whose_interface_is_removed_exits(fleet):
     node = fleet.add_node("af_packet")
     run("ip", "link", "delete", node.interface)
-    assert node.dataplane.process.wait(timeout=10) == 1
+    assert node.dataplane.wait() == 1
     assert "the network port was removed" in node.dataplane.log()
-    node.dataplane.process = None
 
 
 def test_each_thread_keeps_its_memory_from_numa_balancing(node):
