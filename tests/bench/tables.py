@@ -190,9 +190,9 @@ def node(result):
     yield "Figure", "Measured", "Limit", "Verdict"
     for figure in result["figures"]:
         limit = figure["at_most"] or figure["at_least"]
-        yield (figure["name"], amount(figure["value"], figure["unit"]),
+        yield (figure["name"], amount(figure["value"], figure["unit"]) or figure["note"],
                f"{limit:,} {figure['unit']}".strip() if limit else "",
-               "" if not limit else "met" if figure["met"] else "**missed**")
+               "**missed**" if not figure["met"] else "met" if limit else "")
 
 
 def sizing(result):
