@@ -5,6 +5,7 @@
 #include "common/log.h"
 #include "dataplane/dpdk/failures.h"
 #include "dataplane/dpdk/rss.h"
+#include "dataplane/dpdk/sysfs.h"
 
 enum { DESCRIPTORS_SEARCHED = 4096, LAST_PACKETS_MS = 10, FOREIGN_PACKETS_MAX = 4096 };
 
@@ -84,9 +85,25 @@ static int open_filters(struct dpdk_port *port)
 	return 0;
 }
 
+/* Whether an af_xdp interface receives on a queue beyond the cores' own. */
+static bool has_unheard_queue(const struct dpdk_port *port)
+{
+	for (unsigned i = 0; i < port->member_count; i++)
+		if (port->members[i].quirks.socket_family == AF_XDP &&
+		    sysfs_number(-1, "/sys/class/net/%s/queues/rx-%u/rps_flow_cnt",
+				 port->members[i].name, port->netif.port_count) >= 0)
+			return true;
+	return false;
+}
+
 bool port_start(struct dpdk_port *port, const struct config *config, const struct pools *pools,
 		struct error *error)
 {
+	bool had_unheard_queue = has_unheard_queue(port);
+	if (had_unheard_queue)
+		log_warning(
+			"the interface has more queues than there are cores, and what arrives on "
+			"the others is lost; run `tickrelay-nic apply`");
 	struct rte_eth_dev_info info;
 	int status = rte_eth_dev_info_get(port->id, &info) ?: configure(port, config, &info);
 	if (status)
@@ -98,6 +115,12 @@ bool port_start(struct dpdk_port *port, const struct config *config, const struc
 	status = rte_eth_dev_start(port->id);
 	if (status)
 		return port_fail(config, "start", status, error);
+	/* virtio does so if it has a spare queue for each CPU. */
+	if (!had_unheard_queue && has_unheard_queue(port))
+		return config_fail(
+			config, CONFIG_dataplane_device, error,
+			"the driver added queues for XDP, whose packets would be lost; give "
+			"the NIC no more queues than the machine has CPUs, or use socket");
 	status = open_filters(port);
 	if (status)
 		return port_fail(config, "set the VLAN of", status, error);

@@ -243,7 +243,7 @@ static void the_successor_of_a_host_that_died_with_the_relay_restores_what_it_sa
 	fixture_settle(match);
 	assert_int_equal(fixture_get(referee, avatar_of(guest->seat), SCORE), 10 + guest->seat);
 	assert_int_equal(fixture_get(referee, BALL, SCORE), 3);
-	assert_int_equal(fixture_get(referee, BALL, RANK), -1);
+	assert_int_equal((int)fixture_get(referee, BALL, RANK), -1);
 }
 
 static void a_position_that_only_the_host_writes_comes_back_despite_the_speed_limit(void **state)

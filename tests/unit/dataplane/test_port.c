@@ -136,6 +136,7 @@ static uint64_t receive_for_core_1(unsigned count, bool options)
 		unsigned queue = nic_model_queue(IPV4, rig.config.dataplane.udp_port + 1);
 		if (options) {
 			uint8_t *start = (uint8_t *)rte_pktmbuf_prepend(packet, OPTION_BYTES);
+			REQUIRE(start);
 			memmove(start, start + OPTION_BYTES, IP_AT + IP_BYTES);
 			memset(start + IP_AT + IP_BYTES, 1, OPTION_BYTES);
 			struct ipv4_header *ip = (struct ipv4_header *)(start + IP_AT);

@@ -5,6 +5,8 @@
 #include <netinet/in.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -70,5 +72,9 @@ int main(void)
 		cmocka_unit_test(no_call_opens_a_connection),
 		cmocka_unit_test(datagrams_pass),
 	};
+	if (getenv("MESON_EXE_WRAPPER")) {
+		puts("skipped: an emulator makes the system calls, and takes no filter");
+		return 77;
+	}
 	return cmocka_run_group_tests(tests, install, NULL);
 }
