@@ -1,4 +1,4 @@
-"""One guest for all the tests, which run in their order and stop at the first failure."""
+"""One disk for each file's tests, which run in their order and stop at the first failure."""
 
 import os
 import re
@@ -9,7 +9,7 @@ import pytest
 
 from disk import make_disk
 from guest import Guest
-from harness import ROOT, network
+from harness import ROOT, run
 
 
 class Guide:
@@ -35,24 +35,35 @@ class Guide:
 
 
 @pytest.fixture(scope="session")
-def guest():
-    bare_root = Path(os.environ["TICKRELAY_GUEST"])
-    package, = Path(os.environ["TICKRELAY_PACKAGES"]).resolve().glob("tickrelay_*.deb")
-    with tempfile.TemporaryDirectory(dir=bare_root.parent) as name:
-        folder = Path(name)
-        image = make_disk(bare_root, package, folder)
-        network.enter_new_namespace()
-        machine = Guest(bare_root, image, folder)
-        try:
-            machine.boot()
-            machine.run("apt-get update")
-            yield machine
-        finally:
-            (bare_root.parent / "console.log").write_text(machine.qemu.log())
-            machine.qemu.kill()
+def bare_root():
+    return Path(os.environ["TICKRELAY_GUEST"])
 
 
 @pytest.fixture(scope="session")
+def blank_disk(bare_root):
+    package, = Path(os.environ["TICKRELAY_PACKAGES"]).resolve().glob("tickrelay_*.deb")
+    with tempfile.TemporaryDirectory(dir=bare_root.parent) as folder:
+        yield make_disk(bare_root, package, Path(folder))
+
+
+@pytest.fixture(scope="module")
+def guest(request, bare_root, blank_disk):
+    """Booted as the file's MACHINE."""
+    with tempfile.TemporaryDirectory(dir=bare_root.parent) as name:
+        folder = Path(name)
+        image = folder / "disk.img"
+        run("cp", "--sparse=always", blank_disk, image)
+        guest = Guest(bare_root, image, folder)
+        try:
+            guest.boot(request.module.MACHINE)
+            guest.run("apt-get update")
+            yield guest
+        finally:
+            (bare_root.parent / "console.log").write_text(guest.console())
+            guest.qemu.kill()
+
+
+@pytest.fixture(scope="module")
 def guide(guest):
     return Guide(guest, "operate/operating.md")
 
@@ -65,6 +76,6 @@ def gateway_guide(guest):
 @pytest.fixture(autouse=True)
 def console(guest):
     """Puts what the guest logged during a test into the test's report."""
-    start = len(guest.qemu.log())
+    start = len(guest.console())
     yield
-    print(guest.qemu.log()[start:])
+    print(guest.console()[start:])

@@ -4,35 +4,17 @@ import json
 import re
 from contextlib import closing
 
+from guest import Machine, virtio
 from harness import run
 from harness.redis_servers import certificate
+from relay import (CONTROL, DATAPLANE, HOST_ADDRESS, RELAY_ADDRESS, answers_ping, ports, status_when,
+                   unit_property, wait_for_new_dataplane)
 from specification.tunnel import Tunnel
 
 MANAGEMENT, E1000E, VIRTIO = "0000:00:02.0", "0000:00:03.0", "0000:00:04.0"
-HOST_ADDRESS, RELAY_ADDRESS = "203.0.113.2", "203.0.113.10"
-DATAPLANE, CONTROL = "tickrelay-dataplane", "tickrelay-control"
+MACHINE = Machine({"management": virtio(2), "e1000e": "e1000e,addr=3", "virtio": virtio(4, 2)})
 PING, PONG = b"\x09my token".ljust(32), b"\x0amy token"
 KEPT = "sha256sum $(find /etc/tickrelay /var/lib/tickrelay -type f)"
-
-
-def answers_ping(address):
-    return run("ping", "-c", "1", "-w", "20", address, check=False).returncode == 0
-
-
-def ports(guest):
-    return {port["port"]: port for port in guest.json("tickrelay-nic list")["ports"]}
-
-
-def unit_property(guest, unit, name):
-    return guest.run(f"systemctl show --value --property {name} {unit}")
-
-
-def status_when(guest, link="up"):
-    def settled():
-        status = guest.json("tickrelay status")
-        ready = link == "down" or status.get("state") == "ready"
-        return ready and (status.get("port") or {}).get("link") == link and status
-    return guest.wait(settled, f"a relay whose link is {link}")
 
 
 def assert_relays(guest, driver, queues=1):
@@ -54,11 +36,6 @@ def assert_survives_a_kill(guest, *relay):
     wait_for_new_dataplane(guest, old)
     assert_relays(guest, *relay)
     assert unit_property(guest, CONTROL, "MainPID") == control
-
-
-def wait_for_new_dataplane(guest, old):
-    guest.wait(lambda: unit_property(guest, DATAPLANE, "MainPID") not in (old, "0")
-               and unit_property(guest, DATAPLANE, "SubState") == "running", "a new dataplane")
 
 
 def begin_match(guest, seconds):
