@@ -168,6 +168,17 @@ static bool add_socket(struct queue *queue, const struct config *config, enum co
 		port_at_fault ? "choose another port" : "use an address of this machine");
 }
 
+static void warn_if_capped(int socket, int option, const char *limit)
+{
+	int doubled = 0; /* the kernel allows as much again for its own bookkeeping */
+	getsockopt(socket, SOL_SOCKET, option, &doubled, &(socklen_t){sizeof doubled});
+	if (doubled / 2 < SOCKET_BUFFER_BYTES)
+		log_warning(
+			"the kernel caps a socket's buffer at %d KB, so bursts may be lost; run "
+			"sysctl %s=%d",
+			doubled / 2 / 1024, limit, SOCKET_BUFFER_BYTES);
+}
+
 static bool bind_queue(struct queue *queue, const struct config *config, unsigned index,
 		       struct error *error)
 {
@@ -175,8 +186,14 @@ static bool bind_queue(struct queue *queue, const struct config *config, unsigne
 	struct address ipv4 = address_from_ipv4(config->dataplane.address.ip, port);
 	struct address ipv6 = {.port = port};
 	memcpy(ipv6.ip, config->dataplane.address6.ip, sizeof ipv6.ip);
-	return add_socket(queue, config, CONFIG_dataplane_address, &ipv4, error) &&
-	       add_socket(queue, config, CONFIG_dataplane_address6, &ipv6, error);
+	if (!add_socket(queue, config, CONFIG_dataplane_address, &ipv4, error) ||
+	    !add_socket(queue, config, CONFIG_dataplane_address6, &ipv6, error))
+		return false;
+	if (index == 0) {
+		warn_if_capped(queue->descriptors[0], SO_RCVBUF, "net.core.rmem_max");
+		warn_if_capped(queue->descriptors[0], SO_SNDBUF, "net.core.wmem_max");
+	}
+	return true;
 }
 
 static struct queue *new_queue(void)
@@ -198,17 +215,6 @@ static struct queue *new_queue(void)
 		};
 	}
 	return &self->queue;
-}
-
-static void warn_if_capped(int socket, int option, const char *limit)
-{
-	int doubled = 0; /* the kernel allows as much again for its own bookkeeping */
-	getsockopt(socket, SOL_SOCKET, option, &doubled, &(socklen_t){sizeof doubled});
-	if (doubled / 2 < SOCKET_BUFFER_BYTES)
-		log_warning(
-			"the kernel caps a socket's buffer at %d KB, so bursts may be lost; run "
-			"sysctl %s=%d",
-			doubled / 2 / 1024, limit, SOCKET_BUFFER_BYTES);
 }
 
 static bool watch(struct device *device, struct ipc_stats *stats, struct error *error)
@@ -263,7 +269,5 @@ struct device *socket_device_open(const struct config *config, struct error *err
 			return NULL;
 		}
 	}
-	warn_if_capped(device->queues[0]->descriptors[0], SO_RCVBUF, "net.core.rmem_max");
-	warn_if_capped(device->queues[0]->descriptors[0], SO_SNDBUF, "net.core.wmem_max");
 	return device;
 }

@@ -240,7 +240,8 @@ def test_the_selftest_reports_on_the_port(fleet):
 
 def test_the_selftest_fails_on_bad_checksums(fleet):
     node = fleet.add_node("tap")
-    run("nft", "-f", "-", input="""table ip spoil { chain in { type filter hook prerouting priority 0;
+    run("nft", "-f", "-", input="""table ip spoil { chain in {
+        type filter hook prerouting priority 0;
         udp sport 7700 numgen inc mod 20 == 0 udp checksum set 1; }; }""")
     reply = selftest(node)
     assert not reply["ok"] and reply["report"]["checksum_errors"] > 0

@@ -27,8 +27,8 @@ class Machine:
 
 
 def virtio(slot, queues=1, iommu=True):
-    return (f"virtio-net-pci,addr={slot},bus=pcie.0,disable-legacy=on" + ",iommu_platform=on" * iommu
-            + f",mq=on,vectors={2 * queues + 2}" * (queues > 1))
+    return (f"virtio-net-pci,addr={slot},bus=pcie.0,disable-legacy=on"
+            + ",iommu_platform=on" * iommu + f",mq=on,vectors={2 * queues + 2}" * (queues > 1))
 
 
 def queues_of(nic):

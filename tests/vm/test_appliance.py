@@ -7,8 +7,8 @@ from contextlib import closing
 from guest import Machine, virtio
 from harness import run
 from harness.redis_servers import certificate
-from relay import (CONTROL, DATAPLANE, HOST_ADDRESS, RELAY_ADDRESS, answers_ping, ports, status_when,
-                   unit_property, wait_for_new_dataplane)
+from relay import (CONTROL, DATAPLANE, HOST_ADDRESS, RELAY_ADDRESS, answers_ping, ports,
+                   status_when, unit_property, wait_for_new_dataplane)
 from specification.tunnel import Tunnel
 
 MANAGEMENT, E1000E, VIRTIO = "0000:00:02.0", "0000:00:03.0", "0000:00:04.0"

@@ -15,8 +15,8 @@ TWO_SOCKETS = [
     "-device", "pxb-pcie,id=socket1,bus_nr=128,numa_node=1,addr=6,bus=pcie.0",
     "-device", "pcie-root-port,id=port1,bus=socket1,chassis=1",
 ]
-MACHINE = Machine({"management": virtio(2), "near": "igb,addr=3,bus=pcie.0", "far": "igb,bus=port1"},
-                  options=TWO_SOCKETS)
+MACHINE = Machine({"management": virtio(2), "near": "igb,addr=3,bus=pcie.0",
+                   "far": "igb,bus=port1"}, options=TWO_SOCKETS)
 NEAR, FAR = "0000:00:03.0", "0000:81:00.0"
 CLOUD = Machine({"management": virtio(2, iommu=False), "spare": virtio(4, 3, iommu=False)},
                 iommu=False)
@@ -101,7 +101,8 @@ def test_without_an_iommu_a_spare_port_gets_af_xdp(guest):
     assert "chose_af_xdp" in init(guest, "enp0s4", "cores=0-1")
     guest.run("tickrelay-nic apply --start; tickrelay-nic doctor")
     assert selftest(guest, "net_af_xdp")["cores_played"] == 2
-    assert guest.run(f"stat -c %U /proc/{unit_property(guest, DATAPLANE, 'MainPID')}") == "tickrelay"
+    process = unit_property(guest, DATAPLANE, "MainPID")
+    assert guest.run(f"stat -c %U /proc/{process}") == "tickrelay"
 
 
 def test_af_xdp_survives_a_killed_dataplane(guest):
@@ -119,7 +120,8 @@ def test_af_xdp_survives_a_reboot(guest):
 def test_queues_that_virtio_adds_for_xdp_are_refused(guest):
     guest.run(STOP)
     init(guest, "enp0s4", "cores=1")
-    status, output = guest.attempt("tickrelay-nic apply; mkdir -p /run/tickrelay; tickrelay-dataplane")
+    guest.run("tickrelay-nic apply; mkdir -p /run/tickrelay")
+    status, output = guest.attempt("tickrelay-dataplane")
     assert status == 1 and "the driver added queues for XDP" in output
 
 

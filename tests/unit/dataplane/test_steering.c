@@ -69,8 +69,8 @@ TEST(x550_takes_a_masked_rule_for_ipv4_and_the_key_for_ipv6)
 
 TEST(the_key_steers_any_number_of_cores_in_either_family)
 {
-	for (uint16_t size = 64; size <= MODEL_TABLE_MAX; size *= 2)
-		for (uint16_t cores = 2; cores <= CORES_MAX; cores += 31)
+	for (unsigned size = 64; size <= MODEL_TABLE_MAX; size *= 2)
+		for (unsigned cores = 2; cores <= CORES_MAX; cores += 31)
 			for (enum ip_family family = 0; family < FAMILY_COUNT; family++) {
 				start((struct nic_model){.table_size = size}, cores, family == IPV4,
 				      family == IPV6);
