@@ -108,3 +108,33 @@ uint64_t memory_usable_mb(void)
 	uint64_t reserve = HOST_RESERVE_MB + total / HOST_RESERVE_DIVISOR;
 	return total > reserve ? total - reserve : 0;
 }
+
+/* The file has a line of names, and then one of their values. */
+static uint64_t ipv4_checksum_errors(void)
+{
+	struct lines lines;
+	struct error unreadable;
+	char *names = lines_read(&lines, host_path("/proc/net/snmp").chars, &unreadable)
+			      ? strstr(lines.text, "\nUdp:")
+			      : NULL;
+	char *values = names ? strstr(names + 1, "\nUdp:") : NULL;
+	while (names && values && strcmp(strsep(&names, " "), "InCsumErrors") != 0)
+		values = strchr(values + 1, ' ');
+	return names && values ? strtoull(values, NULL, 10) : 0;
+}
+
+static uint64_t ipv6_checksum_errors(void)
+{
+	static const char LABEL[] = "Udp6InCsumErrors";
+	struct lines lines;
+	struct error unreadable;
+	const char *line = lines_read(&lines, host_path("/proc/net/snmp6").chars, &unreadable)
+				   ? strstr(lines.text, LABEL)
+				   : NULL;
+	return line ? strtoull(line + strlen(LABEL), NULL, 10) : 0;
+}
+
+uint64_t udp_checksum_errors(void)
+{
+	return ipv4_checksum_errors() + ipv6_checksum_errors();
+}

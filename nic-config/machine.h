@@ -1,4 +1,4 @@
-/* The host's cores and memory. */
+/* The host's cores, memory and counters. */
 #pragma once
 
 #include "common/config.h"
@@ -24,3 +24,6 @@ uint64_t memory_total_mb(int numa_node);
 
 /* What of the machine's memory the relay may take, after the system's, control's and Redis's. */
 uint64_t memory_usable_mb(void);
+
+/* Datagrams that the kernel has dropped for a bad checksum, ever. */
+uint64_t udp_checksum_errors(void);

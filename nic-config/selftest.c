@@ -1,10 +1,8 @@
 /* tickrelay-nic selftest: bots play from this host through the relay's real port and driver. */
-#include <stdlib.h>
-#include <string.h>
 #include <sys/utsname.h>
 
-#include "common/lines.h"
 #include "nic-config/commands.h"
+#include "nic-config/machine.h"
 #include "nic-config/output.h"
 #include "nic-config/record.h"
 #include "protocol/numbers.h"
@@ -37,31 +35,6 @@ static json_t *run_tickrelay(const struct trial *trial, const char **words, stru
 	return NULL;
 }
 
-/* The file has a line of names, and then one of their values. */
-static uint64_t ipv4_checksum_errors(void)
-{
-	struct lines lines;
-	struct error unreadable;
-	char *names = lines_read(&lines, "/proc/net/snmp", &unreadable)
-			      ? strstr(lines.text, "\nUdp:")
-			      : NULL;
-	char *values = names ? strstr(names + 1, "\nUdp:") : NULL;
-	while (names && values && strcmp(strsep(&names, " "), "InCsumErrors") != 0)
-		values = strchr(values + 1, ' ');
-	return names && values ? strtoull(values, NULL, 10) : 0;
-}
-
-static uint64_t ipv6_checksum_errors(void)
-{
-	static const char LABEL[] = "Udp6InCsumErrors";
-	struct lines lines;
-	struct error unreadable;
-	const char *line = lines_read(&lines, "/proc/net/snmp6", &unreadable)
-				   ? strstr(lines.text, LABEL)
-				   : NULL;
-	return line ? strtoull(line + strlen(LABEL), NULL, 10) : 0;
-}
-
 static bool play(struct trial *trial, struct error *error)
 {
 	const char *status[] = {"status", NULL};
@@ -77,9 +50,9 @@ static bool play(struct trial *trial, struct error *error)
 	const char *bots[] = {"bots",        "--rooms",   rooms.chars,   "--players",
 			      players.chars, "--seconds", seconds.chars, NULL};
 
-	uint64_t errors_before = ipv4_checksum_errors() + ipv6_checksum_errors();
+	uint64_t errors_before = udp_checksum_errors();
 	trial->bots = run_tickrelay(trial, bots, error);
-	trial->checksum_errors = ipv4_checksum_errors() + ipv6_checksum_errors() - errors_before;
+	trial->checksum_errors = udp_checksum_errors() - errors_before;
 	return trial->bots && (trial->after = run_tickrelay(trial, status, error));
 }
 

@@ -77,6 +77,14 @@ static void parse(int count, char **words)
 	REQUIRE(arguments.operand_count < (usage.operands ? (unsigned)count : 1));
 }
 
+static void parse_until_exit(int count, char **words)
+{
+	parsing = true;
+	if (!setjmp(exited))
+		parse(count, words);
+	parsing = false;
+}
+
 static void try_command_line(struct bytes text)
 {
 	char *line = strndup((const char *)text.data, text.size), *rest = line;
@@ -84,18 +92,15 @@ static void try_command_line(struct bytes text)
 	int count = 1;
 	while (rest && count < WORDS_MAX)
 		words[count++] = strsep(&rest, "\n");
-
-	parsing = true;
-	if (!setjmp(exited))
-		parse(count, words);
-	parsing = false;
+	parse_until_exit(count, words);
 	free(line);
 }
 
 static void try_machine(struct bytes text)
 {
-	static const char *const FILES[] = {CPUS "/online", CPUS "/isolated", "/proc/meminfo",
-					    CPUS "/cpu1/topology/thread_siblings_list"};
+	static const char *const FILES[] = {
+		CPUS "/online",   CPUS "/isolated",  "/proc/meminfo",
+		"/proc/net/snmp", "/proc/net/snmp6", CPUS "/cpu1/topology/thread_siblings_list"};
 	struct error error;
 	for (size_t i = 0; i < COUNT_OF(FILES); i++) {
 		REQUIRE(folders_make_for(scratch_path(FILES[i]).text, &error));
@@ -108,6 +113,7 @@ static void try_machine(struct bytes text)
 		REQUIRE(list_has_core(listed.chars, chosen.cpus[i]) &&
 			!list_has_core(left.chars, chosen.cpus[i]));
 	REQUIRE(memory_usable_mb() <= memory_total_mb(-1));
+	udp_checksum_errors();
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
