@@ -171,7 +171,14 @@ int apply_plan(struct invocation *call)
 	return output_finish(done, &error);
 }
 
-static bool is_same_and_idle(const struct change *change, struct error *error)
+static bool is_idle(const char *name, struct text use, struct error *error)
+{
+	return !*use.chars ||
+	       fail(error, "the host now uses %s: %s; free it, or run `tickrelay-nic revert`", name,
+		    use.chars);
+}
+
+static bool is_same_idle_port(const struct change *change, struct error *error)
 {
 	struct pci_port port;
 	if (!port_find(&port, change->target.chars, error))
@@ -183,9 +190,7 @@ static bool is_same_and_idle(const struct change *change, struct error *error)
 			    "%s is no longer the port that was applied (%s, MAC %s); check "
 			    "`device` against `tickrelay-nic list`, and run `tickrelay-nic apply`",
 			    port.address.chars, change->ids.chars, change->mac.chars);
-	return !*port.use.chars ||
-	       fail(error, "the host now uses %s: %s; free it, or run `tickrelay-nic revert`",
-		    port.address.chars, port.use.chars);
+	return is_idle(port.address.chars, port.use, error);
 }
 
 static bool is_same_idle_interface(const struct change *change, struct error *error)
@@ -196,10 +201,7 @@ static bool is_same_idle_interface(const struct change *change, struct error *er
 			    "%s is no longer the interface that was applied (MAC %s); check "
 			    "`device`, and run `tickrelay-nic apply`",
 			    name, change->mac.chars);
-	struct text use = traffic_through(name);
-	return !*use.chars ||
-	       fail(error, "the host now uses %s: %s; free it, or run `tickrelay-nic revert`", name,
-		    use.chars);
+	return is_idle(name, traffic_through(name), error);
 }
 
 /* From the record and not the settings: early in a boot, the host's own port looks idle too. */
@@ -209,7 +211,7 @@ static bool restore(struct error *error)
 		return false;
 	for (const struct change *change = job.recorded.list;
 	     change < job.recorded.list + job.recorded.count; change++)
-		if ((change->kind == CHANGE_DRIVER && !is_same_and_idle(change, error)) ||
+		if ((change->kind == CHANGE_DRIVER && !is_same_idle_port(change, error)) ||
 		    (change->kind == CHANGE_LINK && !is_same_idle_interface(change, error)))
 			return false;
 	job.wanted = job.recorded;

@@ -88,10 +88,11 @@ static void check_driver(const struct pci_port *port, struct diagnostics *diagno
 
 const char *iommu_fix(void)
 {
-	if (strstr(host_read("/sys/devices/system/cpu/modalias").chars, "aarch64"))
+	struct text modalias = host_read("/sys/devices/system/cpu/modalias");
+	if (strstr(modalias.chars, "aarch64"))
 		return "turn the SMMU on in the firmware";
 	/* The modalias names the vendor by the kernel's number for it. */
-	if (strstr(host_read("/sys/devices/system/cpu/modalias").chars, "ven0002"))
+	if (strstr(modalias.chars, "ven0002"))
 		return "turn AMD-Vi on in the firmware, and take any amd_iommu=off from the "
 		       "kernel's command line";
 	return "turn VT-d on in the firmware, and add intel_iommu=on iommu=pt to "
