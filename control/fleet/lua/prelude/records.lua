@@ -9,7 +9,7 @@ local records, holders = {}, {} -- by instance and by name; false if there is no
 local indexed_under = {} -- by instance: its node as Redis has it, or true if it has a deadline
 local changed_records, changed_holders, dropped = {}, {}, {}
 
-local FIELD = '([^\t]*)\t' -- Lua matches this twice as fast as '(.-)\t'
+local FIELD = '([^\t]*)\t' -- Lua matches this faster than '(.-)\t'
 local RECORD = '^' .. FIELD:rep(10) .. '()'
 
 local function parse(text)
