@@ -65,6 +65,13 @@ static void on_room_changed(void *context, struct local_room *room, enum room_ch
 	}
 }
 
+static void on_room_closing(void *context, struct local_room *room,
+			    const struct room_report *report)
+{
+	struct node *node = context;
+	events_room_closing(&node->events, room, report);
+}
+
 static void on_room_closed(void *context, struct local_room *room, const struct room_report *report)
 {
 	struct node *node = context;
@@ -199,9 +206,10 @@ static void on_peer_message(void *context, const struct peer_message *message)
 
 void listeners_attach(struct node *node)
 {
-	node->mirror.listener = (struct mirror_listener){
-		node,           on_connected, on_synced, on_room_added, on_room_changed,
-		on_room_closed, on_event,     on_message};
+	node->mirror.listener =
+		(struct mirror_listener){node,           on_connected,    on_synced,
+					 on_room_added,  on_room_changed, on_room_closing,
+					 on_room_closed, on_event,        on_message};
 	node->lease.listener = (struct lease_listener){node, on_redis_connected, on_lease_renewed,
 						       on_lease_lost, on_gate};
 	node->directory.listener = (struct directory_listener){node, on_registered};

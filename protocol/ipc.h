@@ -47,7 +47,8 @@ enum ipc_type {
 	IPC_RELEASE, /* room_command: control has handled a closed room's end */
 	/*
 	 * From control, after each connect; no body. The core stops all replay streams, sends a
-	 * ROOM with `request` 0 for each of its rooms, closed ones too, and then SYNCED.
+	 * ROOM with `request` 0 for each of its rooms, closed ones too, and then SYNCED. Only those
+	 * that have ended come with their seats.
 	 */
 	IPC_SYNC,
 
@@ -76,6 +77,7 @@ enum ipc_type {
 	/*
 	 * ipc_room. With `request` 0 and the state ROOM_CLOSED it is the room's last word. The
 	 * room and its log then stay until RELEASE, or for ten minutes, so control can be away.
+	 * In ROOM_CLOSING one comes unasked too, and again if results have changed.
 	 */
 	IPC_ROOM,
 	IPC_ERROR,            /* ipc_error */
@@ -282,7 +284,7 @@ struct result_holder {
 
 /*
  * Followed by `seat_count` seat_reports: one for each seat that is not free, or in the answer to a
- * SEAT or KICK, only that seat's. If the room has closed, `former_count` result_holders follow:
+ * SEAT or KICK, only that seat's. If the room has ended, `former_count` result_holders follow:
  * those whose seats went to others, and who reported a result or from whom one is due.
  */
 struct ipc_room {

@@ -170,11 +170,10 @@ static void publish_closed(void *context, struct local_room *room)
 	write_queue_add_event(events->queue, event, QUEUE_ESSENTIAL, room);
 }
 
-void events_room_closed(struct events *events, struct local_room *room,
-			const struct room_report *report)
+static json_t *closed_event(const struct events *events, const struct local_room *room,
+			    const struct room_report *report)
 {
-	assert(room->presence == PRESENCE_ENDING && !room->closed_event);
-	json_t *event = room->closed_event = room_event_begin(events, "closed", room, "closed");
+	json_t *event = room_event_begin(events, "closed", room, "closed");
 	put_text(event, "reason", reason_name(report->room.reason));
 	put_number(event, "created_unix_ms", room->identity.created_unix_ms);
 	put_number(event, "frames", report->room.frames);
@@ -182,10 +181,29 @@ void events_room_closed(struct events *events, struct local_room *room,
 	outcome_put(event, report);
 	put(event, "never_joined", report_never_joined_json(report));
 	put(event, "seats", report_seats_json(report));
-	if (room->replay.recorder)
-		recorder_finish(room->replay.recorder, &report->room, publish_closed, events);
-	else
+	return event;
+}
+
+void events_room_closing(struct events *events, const struct local_room *room,
+			 const struct room_report *report)
+{
+	json_t *event = closed_event(events, room, report);
+	put(event, "replay", recorder_json(room->replay.recorder));
+	put(event, "cut_short", json_true());
+	write_queue_hold_ending(events->queue, event, room);
+}
+
+void events_room_closed(struct events *events, struct local_room *room,
+			const struct room_report *report)
+{
+	assert(room->presence == PRESENCE_ENDING && !room->closed_event);
+	room->closed_event = closed_event(events, room, report);
+	if (!room->replay.recorder) {
 		publish_closed(events, room);
+		return;
+	}
+	events_room_closing(events, room, report); /* since the disk may take seconds */
+	recorder_finish(room->replay.recorder, &report->room, publish_closed, events);
 }
 
 void events_hurry_closing(struct events *events, struct local_room *room)

@@ -17,6 +17,11 @@ void events_pass_on(struct events *events, struct room_event *reported);
 void events_room_moved(struct events *events, const struct local_room *room, const char *from,
 		       const char *cause);
 
+/* Leaves the closing event with Redis as far as it is known, in case this node dies before its end.
+ */
+void events_room_closing(struct events *events, const struct local_room *room,
+			 const struct room_report *report);
+
 /* Finishes the replay, publishes the closing event, and only then releases the room. */
 void events_room_closed(struct events *events, struct local_room *room,
 			const struct room_report *report);

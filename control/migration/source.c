@@ -20,6 +20,9 @@ enum {
 /* A handover's size is known only once its room is frozen, so few are frozen at a time. */
 enum { UNDER_WAY_MAX = 512, FREEZING_MAX = 16, OFFERED_BYTES_MAX = 8 * 1024 * 1024 };
 
+/* These play elsewhere already, and wait only for this node's disk. */
+enum { STOPPING_MAX = 4096 };
+
 enum migration_phase { CHOOSING, FREEZING, OFFERED, STOPPING, LINGERING };
 
 struct outgoing_migration {
@@ -57,6 +60,7 @@ static void enter(struct outgoing_migration *migration, enum migration_phase pha
 {
 	struct migration_source *source = migration->source;
 	source->freezing += (phase == FREEZING) - (migration->phase == FREEZING);
+	source->stopping += (phase == STOPPING) - (migration->phase == STOPPING);
 	source->offered_bytes -= migration->offered_bytes;
 	migration->offered_bytes = 0;
 	migration->phase = phase;
@@ -224,7 +228,8 @@ static struct outgoing_migration *migration_of(struct migration_source *source,
 
 bool migration_may_begin(const struct migration_source *source)
 {
-	return source->under_way < UNDER_WAY_MAX && source->freezing < FREEZING_MAX &&
+	return source->under_way < UNDER_WAY_MAX + source->stopping &&
+	       source->stopping < STOPPING_MAX && source->freezing < FREEZING_MAX &&
 	       source->offered_bytes < OFFERED_BYTES_MAX;
 }
 
@@ -306,7 +311,9 @@ void migration_yield(struct migration_source *source, struct local_room *room,
 		     const struct room_record *record)
 {
 	struct ipc_room_node where = record_room_node(record);
-	if (room->state >= ROOM_CLOSED)
+	/* Its players are leaving, so that adoption may fail, and this run's ending is needed. */
+	if (room->state >= ROOM_CLOSED ||
+	    (room->state == ROOM_CLOSING && record_is(record, "adopting")))
 		return;
 	struct outgoing_migration *migration = begin_stopping(source, room);
 

@@ -22,9 +22,9 @@ struct migration_source {
 	struct replays *replays;
 	struct history_server *history_server;
 
-	unsigned under_way, freezing; /* migrations */
-	size_t offered_bytes;         /* of the handovers that wait for an answer */
-	struct error last_refusal;    /* that is in the log */
+	unsigned under_way, freezing, stopping; /* migrations */
+	size_t offered_bytes;                   /* of the handovers that wait for an answer */
+	struct error last_refusal;              /* that is in the log */
 	uint64_t quiet_until_ms;
 };
 

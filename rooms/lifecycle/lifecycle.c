@@ -199,6 +199,10 @@ static uint64_t poll_closing(struct room *room)
 {
 	struct engine *engine = room->engine;
 	bool anyone_connected = false;
+	/* Players go once they have the end, so after a crash only Redis could tell how it was. */
+	if (room->lifecycle.reported_results != results_version(room) && results_publish(room) &&
+	    report_room(room, 0))
+		room->lifecycle.reported_results = results_version(room);
 	if (room->pending & PENDING_END)
 		return room->timers[TIMER_TICK];
 	uint64_t began = tx_total(&engine->tx);

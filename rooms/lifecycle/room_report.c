@@ -8,7 +8,7 @@
 #include "rooms/room/results.h"
 #include "rooms/room/roster.h"
 
-enum { SYNC_BURST_ROOMS = 16, RETRY_US = 20 * US_PER_MS };
+enum { SYNC_BURST_ROOMS = 64, RETRY_US = 2 * US_PER_MS };
 
 _Static_assert(sizeof(struct ipc_header) + sizeof(struct ipc_room) +
 			       SEATS_MAX * sizeof(struct seat_report) +
@@ -71,10 +71,15 @@ static struct writer begin_room(const struct room *room, unsigned seat_count,
 	return report_begin(room->engine, IPC_ROOM, request, BYTES_OF(message));
 }
 
+static bool room_has_ended(const struct room *room)
+{
+	return room->state == ROOM_CLOSING || room->state == ROOM_CLOSED;
+}
+
 bool report_room(const struct room *room, uint32_t request)
 {
-	struct former_holders former = room->state == ROOM_CLOSED ? results_former_holders(room)
-								  : (struct former_holders){0};
+	struct former_holders former =
+		room_has_ended(room) ? results_former_holders(room) : (struct former_holders){0};
 	struct writer writer = begin_room(room, room_seats_used(room), former, request);
 	for_each_seat (seat, room)
 		if (seat->state != SEAT_FREE)
@@ -91,10 +96,21 @@ void report_seat(const struct room *room, const struct seat *seat, uint32_t requ
 	report_send(room->engine, &writer, (struct bytes){0});
 }
 
+/* An open room's seats would be most of a sync's cost, and control does not keep them. */
+static bool report_for_sync(const struct room *room)
+{
+	if (room_has_ended(room))
+		return report_room(room, 0);
+	struct writer writer = begin_room(room, 0, (struct former_holders){0}, 0);
+	return report_send(room->engine, &writer, (struct bytes){0});
+}
+
 void report_all_rooms(struct engine *engine)
 {
 	uint32_t room_count = engine->config.max_rooms;
 	engine->sync_at_us = engine->now_us + RETRY_US;
+	if (reports_are_backed_up(engine))
+		return;
 	for (unsigned burst = 0; burst < SYNC_BURST_ROOMS; burst++) {
 		engine->sync_room =
 			bit_find(engine->free_rooms.taken, engine->sync_room, room_count, true);
@@ -106,7 +122,7 @@ void report_all_rooms(struct engine *engine)
 			return;
 		}
 		struct room *room = &engine->rooms[engine->sync_room];
-		if (!results_publish(room) || !report_room(room, 0))
+		if (!results_publish(room) || !report_for_sync(room))
 			return;
 		/* A second last word could cross control's RELEASE, and look like a new room. */
 		room->lifecycle.final_report_sent |= room->state == ROOM_CLOSED;

@@ -116,7 +116,8 @@ struct backfill {
 struct lifecycle {
 	uint64_t start_by_us; /* NEVER until an actor has joined */
 	uint64_t end_by_us, ended_us, release_at_us;
-	uint64_t empty_since_us; /* NEVER while an actor is connected or away */
+	uint64_t empty_since_us;   /* NEVER while an actor is connected or away */
+	uint32_t reported_results; /* results_version() at the last report of ROOM_CLOSING */
 	uint8_t end_reason;
 	bool final_report_sent;
 };

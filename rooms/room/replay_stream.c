@@ -67,7 +67,7 @@ uint64_t replay_stream_poll(struct room *room)
 	for (unsigned batches = 0; stream->next_record < room->log.end_record; batches++) {
 		if (batches == BURST_BATCHES)
 			return now_us + US_PER_MS;
-		if (!send_batch(room))
+		if (reports_are_backed_up(room->engine) || !send_batch(room))
 			return now_us + RETRY_US;
 	}
 	/* Rooms that start together should not send together ever after. */

@@ -27,6 +27,15 @@ void report_error(struct engine *engine, enum engine_error error, uint32_t reque
 	report_send(engine, &writer, (struct bytes){0});
 }
 
+bool reports_are_backed_up(const struct engine *engine)
+{
+	/* Well short of the backlog at which commands wait and events are lost. */
+	enum { BULK_BACKLOG_BYTES_MAX = 4 * 1024 * 1024 };
+	const struct engine_host *host = &engine->host;
+	return host->control_backlog &&
+	       host->control_backlog(host->context) > BULK_BACKLOG_BYTES_MAX;
+}
+
 /* Players can provoke these at will, so they must leave the queue to everything else. */
 static bool must_yield(const struct engine_host *host, enum event_kind kind)
 {

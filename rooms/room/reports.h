@@ -9,6 +9,9 @@ struct writer report_begin(struct engine *engine, enum ipc_type type, uint32_t r
 			   struct bytes body);
 bool report_send(struct engine *engine, struct writer *head, struct bytes tail);
 
+/* While they are, what comes in bulk and can be sent later must wait. */
+bool reports_are_backed_up(const struct engine *engine);
+
 void report_error(struct engine *engine, enum engine_error error, uint32_t request);
 
 /* STARTED names the players who have not come; the other room events name nobody. */

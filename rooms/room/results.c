@@ -24,6 +24,7 @@ struct result {
 
 struct results {
 	bool any_reported;
+	uint32_t changes;
 	struct former_holders former;
 	struct result seats[];
 };
@@ -136,6 +137,7 @@ static void store(struct room *room, struct result *kept, struct bytes result)
 			room->results->seats[seat->number].left_early = left_before_end(room, seat);
 		room->results->any_reported = true;
 	}
+	room->results->changes++;
 	kept->revision += kept->revision < LAST_REVISION;
 	kept->published_in = 0;
 	kept->size = (uint16_t)result.size;
@@ -167,6 +169,11 @@ bool results_find(const struct room *room, const struct seat *seat, struct bytes
 	bool reported = kept && kept->revision;
 	*result = reported ? (struct bytes){kept->data, kept->size} : (struct bytes){0};
 	return reported;
+}
+
+uint32_t results_version(const struct room *room)
+{
+	return 1 + (room->results ? room->results->changes : 0);
 }
 
 /* A name has one entry, with the last result that it reported. */

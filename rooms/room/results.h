@@ -12,6 +12,9 @@ bool results_keep(struct room *room, const struct seat *seat, struct bytes resul
 /* False if the seat has reported none. */
 bool results_find(const struct room *room, const struct seat *seat, struct bytes *result);
 
+/* Rises with each new result, from 1. */
+uint32_t results_version(const struct room *room);
+
 /*
  * Whether the results can agree only with this holder's. The end of a match begins with its first
  * result, or else with END. A result is due from each player who joined and had not left for good

@@ -1,5 +1,8 @@
 """What a matchmaker learns of the players' results, and when."""
 
+import pytest
+from harness import wait_until
+
 
 def report_and_leave(player, result):
     assert player.report_result(result) == "ok"
@@ -42,6 +45,25 @@ def test_results_are_published_before_their_relay_is_lost(fleet):
     node.dataplane.kill()
     fleet.wait_event("closed", reason="relay_lost", instance=first["instance"])
     assert {event["id"] for event in fleet.events(event="result", player="ann")} == {first["id"]}
+
+
+@pytest.mark.parametrize("whole_node", [False, True])
+def test_a_match_that_has_ended_is_not_lost_with_its_relay(fleet, whole_node):
+    node = fleet.add_node("socket", settings={"node": {"lost_after_s": 2}})
+    ann, bob = fleet.match("m", ["ann", "bob"], tick_hz=60, time_limit_s=2)
+    bob.vanish()  # so that the room stays for a while after its end
+    ann.wait_entry("end")
+    report_and_leave(ann, b"ann won")
+    wait_until(lambda: any("ann won" in text for text in fleet.redis.hvals(fleet.key("instances"))),
+               "Redis to hold the ending")
+    if whole_node:
+        node.control.kill()
+    node.dataplane.kill()
+    if whole_node:
+        fleet.add_node("socket", settings={"node": {"lost_after_s": 2}})
+    closed = fleet.wait_event("closed")
+    assert (closed["reason"], closed["results"]) == ("time_limit", {"ann": "ann won"})
+    assert closed["cut_short"] and not closed["replay"]["complete"]
 
 
 def test_a_room_that_ends_while_control_is_away_has_its_results_before_its_end(fleet):

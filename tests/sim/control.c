@@ -156,6 +156,7 @@ static void take_room(struct match *match, struct reader *body)
 		struct seat_report report;
 		read_into(body, &report, sizeof report);
 		match->seats[report.seat] = report;
+		memset(match->results[report.seat], 0, sizeof *match->results);
 		if (report.has_result)
 			read_into(body, match->results[report.seat], report.result_size);
 	}

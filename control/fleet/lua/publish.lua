@@ -1,6 +1,7 @@
 -- Takes a batch of fleet/write_queue.c's writes. Each has a kind and a text:
 --   'event'     goes into the fleet's stream
 --   'closed'    likewise, and its room's record goes in the same step; with an instance and an epoch
+--   'ending'    a `closed` that is held in case the room's node dies; with the same
 --   'provoked'  an event that players can provoke at will; such events push out only each other
 --   'reply'     an idempotency record that Redis has lost; with a key
 local VALUES = 4
@@ -23,6 +24,13 @@ local function publish_closed(text, instance, epoch)
     end
   end
   publish(text)
+end
+
+local function hold_ending(text, instance, epoch)
+  local record = record_of(instance)
+  if record and record.epoch == epoch and record.state ~= 'ended' then
+    redis.call('HSET', instances, held_ending_field(instance), '\t' .. text)
+  end
 end
 
 local function keep_provoked(scored_ids)
@@ -51,6 +59,8 @@ for i = 4, #ARGV - 1, VALUES do
     publish(text)
   elseif kind == 'closed' then
     publish_closed(text, ARGV[i + 2], ARGV[i + 3])
+  elseif kind == 'ending' then
+    hold_ending(text, ARGV[i + 2], ARGV[i + 3])
   elseif kind == 'provoked' then
     append(scored_ids, as_text(now), publish(text, true))
   else

@@ -88,6 +88,8 @@ class Traffic:
         for ending in endings.values():
             if ending["reason"] == "relay_lost":
                 self._check_loss(ending)
+            elif ending.get("cut_short"):
+                self.journal.count("Events", "closed: cut short by a crash")
             elif ending["replay"]:
                 self._check_replay(ending)
 

@@ -70,10 +70,9 @@ local function note_edit_by_other(node)
 end
 
 local function report_lost(record)
-  local held = record.state == 'adopting'
-    and redis.call('HGET', instances, held_ending_field(record.instance))
-  local ending = held and held:match('^' .. record.epoch .. '\t(.*)')
-  if ending then
+  local held = redis.call('HGET', instances, held_ending_field(record.instance))
+  local epoch, ending = (held or ''):match('^(.-)\t(.*)')
+  if epoch == '' or (epoch == record.epoch and record.state == 'adopting') then
     return publish(ending)
   end
   local created_unix_ms, replay = record.rest:match('^(.-)\t(.-)\t')

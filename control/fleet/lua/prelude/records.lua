@@ -102,8 +102,8 @@ local function journal_field(instance, seat)
   return instance .. ':seat:' .. seat
 end
 
--- The `closed` event of an earlier run that ended during an adoption, after that adoption's epoch.
--- It is the truth if the adoption comes to nothing.
+-- A `closed` event that is the truth if no node goes on with the room, after a tab. Before the tab
+-- is nothing if a run left it while closing, or the epoch of an adoption during which a run ended.
 local function held_ending_field(instance)
   return instance .. ':ending'
 end
