@@ -7,6 +7,8 @@
 enum {
 	/* Players first get their match going, and control a chance to find it on a disk. */
 	FIRST_PAUSE_US = US_PER_S,
+	/* While other rooms are still being taken over, for so long. */
+	YIELD_US_MAX = 10 * US_PER_S,
 	/* With the largest block, about 2 Mbit/s from one player at a time. */
 	BLOCK_PAUSE_US = 400 * US_PER_MS,
 	CONTROL_AWAY_PAUSE_US = 5 * US_PER_S,
@@ -232,6 +234,14 @@ static bool anyone_might_come(const struct room *room)
 	return false;
 }
 
+static bool must_yield(const struct room *room)
+{
+	const struct engine *engine = room->engine;
+	return !room->backfill.awaited && room->state != ROOM_CLOSING &&
+	       engine->now_us < engine->summons_due_us + ASK_AGAIN_US &&
+	       engine->now_us < room->run_began_us + YIELD_US_MAX;
+}
+
 uint64_t backfill_poll(struct room *room)
 {
 	struct backfill *backfill = &room->backfill;
@@ -246,7 +256,7 @@ uint64_t backfill_poll(struct room *room)
 		return backfill->ask_at_us;
 
 	backfill->ask_at_us = now_us + ASK_AGAIN_US;
-	if (backfill->donor != NO_SEAT && backfill->summoned)
+	if (backfill->donor != NO_SEAT ? backfill->summoned : must_yield(room))
 		return backfill->ask_at_us;
 	if (backfill->donor != NO_SEAT || choose_donor(room)) {
 		struct writer parts = notice_begin(room);

@@ -19,6 +19,12 @@ enum {
 	/* Its players need a moment to join, and their first inputs should not be late for that. */
 	GATHER_US = 150 * US_PER_MS,
 	SUMMONS_REPEAT_US = 200 * US_PER_MS,
+	/*
+	 * A core sends 5,000 SUMMONS a second. Repeats go first, so where evidence is lost or
+	 * queues up, fewer uploads begin.
+	 */
+	SUMMONS_COST_US = 200,
+	SUMMONS_BURST_US = 100 * US_PER_MS,
 	/* Clients that are silent for longer have most likely heard their relay again. */
 	STILL_ASKING_US = JOIN_INTERVAL_US_MAX + JOIN_RETRY_US,
 	/* These bound what sweeps ask of control when a whole node's rooms come at once. */
@@ -168,6 +174,14 @@ static void summon(const struct join_request *request, struct takeover *takeover
 {
 	struct engine *engine = request->engine;
 	struct recovery_upload *upload = &takeover->upload;
+	uint64_t due_us = max(engine->summons_due_us, engine->now_us);
+	if (due_us < engine->now_us + SUMMONS_BURST_US)
+		due_us += SUMMONS_COST_US;
+	else if (upload->began_us)
+		due_us = min(due_us + SUMMONS_COST_US, engine->now_us + 2 * SUMMONS_BURST_US);
+	else
+		return;
+	engine->summons_due_us = due_us;
 	uint32_t count = upload->bytes ? piece_count(upload->size) : SUMMONS_PIECES;
 	upload->last_asked = join_request_summon(request, takeover->candidates[0].claim.record,
 						 upload->arrived, count);
@@ -181,7 +195,10 @@ static void ask_for_evidence(const struct join_request *request, struct takeover
 	struct engine *engine = request->engine;
 	if (takeover->candidate_count && first_candidate_is_failing(engine, takeover))
 		drop_first_candidate(engine, takeover);
-	if (takeover->candidate_count && engine->now_us - takeover->first_us >= WINDOW_US &&
+	/* A SUMMONS makes its client ask sooner, and that must not bring another at once. */
+	bool is_due = engine->now_us - takeover->upload.summoned_us >= SUMMONS_REPEAT_US;
+	if (takeover->candidate_count && is_due &&
+	    engine->now_us - takeover->first_us >= WINDOW_US &&
 	    repeats_claim(&takeover->candidates[0], &request->handshake.join))
 		summon(request, takeover);
 }

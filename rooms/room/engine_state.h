@@ -44,6 +44,7 @@ struct engine {
 	struct takeover *takeovers; /* rooms that are asked for and not here */
 	TAILQ_HEAD(takeover_queue, takeover) sweep_queue; /* those in use */
 	uint64_t sweep_at_us;
+	uint64_t summons_due_us; /* when all SUMMONS so far would have gone, at an even pace */
 	struct extents free_scratch;
 	uint8_t *scratch;
 
