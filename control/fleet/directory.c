@@ -194,13 +194,23 @@ void directory_send_stale(struct directory *directory)
 	}
 }
 
+struct lost_writes {
+	struct directory *directory;
+	uint64_t after_serial;
+};
+
+static void mark_stale_if_lost(void *context, struct local_room *room)
+{
+	const struct lost_writes *lost = context;
+	if (!room->directory.serial || room->directory.serial > lost->after_serial)
+		directory_mark_stale(lost->directory, room);
+}
+
 /* Those last registered after `serial`, and those that never were. */
 static void mark_stale_since(struct directory *directory, uint64_t serial)
 {
-	for (struct local_room *room = LIST_FIRST(&directory->mirror->rooms.all); room;
-	     room = LIST_NEXT(room, link))
-		if (!room->directory.serial || room->directory.serial > serial)
-			directory_mark_stale(directory, room);
+	rooms_visit(&directory->mirror->rooms, mark_stale_if_lost,
+		    &(struct lost_writes){directory, serial});
 	directory->sweep_wanted = true;
 }
 

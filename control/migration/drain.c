@@ -89,24 +89,23 @@ static void on_ended(void *context, struct local_room *room, enum migration_outc
 		monotonic_ms() + (outcome == MIGRATION_REFUSED ? RETRY_REFUSED_MS : RETRY_MS);
 }
 
+static void add_to_pass(void *context, struct local_room *room)
+{
+	struct drain *drain = context;
+	if (!can_begin(room) || monotonic_ms() < room->drain.retry_ms)
+		return;
+	if (drain->pass_count == drain->pass_capacity) {
+		drain->pass_capacity = 2 * drain->pass_capacity + STEP_ROOMS_MAX;
+		drain->pass =
+			must(reallocarray(drain->pass, drain->pass_capacity, sizeof *drain->pass));
+	}
+	drain->pass[drain->pass_count++] = room_ref_to(&drain->mirror->rooms, room);
+}
+
 static void begin_pass(struct drain *drain)
 {
-	const struct room_table *rooms = &drain->mirror->rooms;
-	uint64_t now_ms = monotonic_ms();
-	size_t capacity = 0;
-
 	drain->pass_count = drain->pass_next = 0;
-	for (struct local_room *room = LIST_FIRST(&rooms->all); room;
-	     room = LIST_NEXT(room, link)) {
-		if (!can_begin(room) || now_ms < room->drain.retry_ms)
-			continue;
-		if (drain->pass_count == capacity) {
-			capacity = 2 * capacity + STEP_ROOMS_MAX;
-			drain->pass =
-				must(reallocarray(drain->pass, capacity, sizeof *drain->pass));
-		}
-		drain->pass[drain->pass_count++] = room_ref_to(rooms, room);
-	}
+	rooms_visit(&drain->mirror->rooms, add_to_pass, drain);
 }
 
 static void begin_migrations(struct drain *drain)

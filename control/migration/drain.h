@@ -12,7 +12,7 @@ struct drain {
 	bool on;
 	/* The rooms that were due when the pass began. A pass walks the mirror only once. */
 	struct room_ref *pass;
-	size_t pass_count, pass_next;
+	size_t pass_capacity, pass_count, pass_next;
 	struct event *timer;
 };
 

@@ -5,9 +5,12 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 
 #include "control/base/clock.h"
 #include "control/base/memory.h"
+
+enum { NICER_BY = 5 };
 
 STAILQ_HEAD(tasks, disk_task);
 
@@ -39,6 +42,9 @@ static struct disk_task *take_next(struct disk *disk)
 static void *run_tasks(void *context)
 {
 	struct disk *disk = context;
+	/* Where cores are short, heartbeats and requests come first. Linux sets both by thread. */
+	pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
+	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICER_BY);
 	for (struct disk_task *task; (task = take_next(disk));) {
 		task->work(task);
 		pthread_mutex_lock(&disk->lock);

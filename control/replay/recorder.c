@@ -385,7 +385,7 @@ void recorder_suspend(struct recorder *recorder)
 void recorder_resume(struct recorder *recorder)
 {
 	/* A full node's files are checked over some seconds, so that requests come first. */
-	enum { ROOMS_PER_MS = 16 };
+	enum { ROOMS_PER_MS = 8 };
 	if (!recorder || recorder->phase == ENDING)
 		return;
 	recorder->phase = STALLED;

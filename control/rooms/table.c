@@ -128,6 +128,25 @@ struct local_room *rooms_find_after(const struct room_table *rooms, const char *
 	return min ? ROOM_OF(min, identity.name) : NULL;
 }
 
+struct room_walk {
+	room_visitor *visit;
+	void *context;
+};
+
+static void visit_node(const void *node, VISIT when, void *context)
+{
+	const struct room_walk *walk = context;
+	if (when == postorder || when == leaf)
+		walk->visit(walk->context, ROOM_OF(*(void *const *)node, identity.instance));
+}
+
+void rooms_visit(const struct room_table *rooms, room_visitor *visit, void *context)
+{
+	for (size_t i = 0; i < COUNT_OF(rooms->by_instance.trees); i++)
+		twalk_r(rooms->by_instance.trees[i], visit_node,
+			&(struct room_walk){visit, context});
+}
+
 int rooms_least_loaded_core(const struct room_table *rooms, unsigned core_count, uint64_t excluded)
 {
 	int best = -1;

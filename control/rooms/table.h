@@ -57,5 +57,9 @@ struct local_room *rooms_find_named(const struct room_table *rooms, const char *
 /* The named room that follows, in the order of the names' bytes. All follow "". */
 struct local_room *rooms_find_after(const struct room_table *rooms, const char *name);
 
+/* In the order of their instances, in which Redis's index of them is quickest to change. */
+typedef void room_visitor(void *context, struct local_room *room);
+void rooms_visit(const struct room_table *rooms, room_visitor *visit, void *context);
+
 /* Of the first `core_count` cores, leaving out the bits of `excluded`. -1 if none is left. */
 int rooms_least_loaded_core(const struct room_table *rooms, unsigned core_count, uint64_t excluded);

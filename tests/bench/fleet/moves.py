@@ -8,6 +8,8 @@ from harness import usage
 
 REDIS_US_MAX = 50
 TENFOLD_RATIO_MAX = 11
+# Writing a full node's replays in real time would leave two CPUs no time for a move.
+CLOCK_SLOWDOWN = 10
 
 
 def drain(fleet):
@@ -29,6 +31,8 @@ def measure(fleet, move):
     if not fleet.standby:
         fleet.add_standby()
     fleet.standby.play(slowly=True)
+    for node in fleet.owner, fleet.standby:
+        node.slow_clock(CLOCK_SLOWDOWN)
     before_ms, began = usage.cpu_ms(fleet.redis_server), time.monotonic()
     move(fleet)
     took_s = time.monotonic() - began

@@ -49,6 +49,9 @@ class StandInNode(Node):
         self.order("slow_ticks", SLOW_TICK_S * US_PER_S if slowly else 0)
         self.order("play", FOREVER_S * US_PER_S)
 
+    def slow_clock(self, times):
+        self.order("slow_clock", times)
+
     def age(self, seconds, fast_forward=False):
         """Plays for so many virtual seconds, with control keeping up, and stops the clock."""
         def caught_up():

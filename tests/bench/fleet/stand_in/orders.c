@@ -54,13 +54,15 @@ static void take_census(const struct engine *engine, char answer[ANSWER_BYTES_MA
 static bool carry_out(struct stand_in *stand_in, struct engine *engine, const char *verb,
 		      const char *operand, struct error *error)
 {
-	uint64_t us = strtoull(operand, NULL, 10);
+	uint64_t number = strtoull(operand, NULL, 10);
 	if (!strcmp(verb, "play"))
-		virtual_clock_run(&stand_in->clock, us, false);
+		virtual_clock_run(&stand_in->clock, number, false);
 	else if (!strcmp(verb, "fast_forward"))
-		virtual_clock_run(&stand_in->clock, us, true);
+		virtual_clock_run(&stand_in->clock, number, true);
 	else if (!strcmp(verb, "slow_ticks"))
-		stand_in->players.slow_tick_us = us;
+		stand_in->players.slow_tick_us = number;
+	else if (!strcmp(verb, "slow_clock"))
+		stand_in->clock.slowdown = number;
 	else if (!strcmp(verb, "save"))
 		return evidence_save(engine, operand, error);
 	else if (!strcmp(verb, "take_over"))

@@ -4,6 +4,7 @@
  *
  *   play US, fast_forward US   runs the clock for so long, and then stops it
  *   slow_ticks US              sets the time between a room's ticks; 0 for the room's own
+ *   slow_clock TIMES           makes `play` run so many times slower than real time
  *   save FILE                  leaves the evidence of all rooms there
  *   take_over FILE             asks control for those rooms
  *   progress                   only answers, as all of those do

@@ -22,7 +22,8 @@ bool virtual_clock_step(struct virtual_clock *clock, uint64_t deadline_us, uint6
 	uint64_t limit_us = min(clock->now_us + STEP_US_MAX, clock->stop_at_us);
 	uint64_t step_us = min(max(deadline_us, clock->now_us + 1), limit_us) - clock->now_us;
 	if (!clock->fast_forward) {
-		uint64_t due_us = max(clock->last_step_us, real_us - CATCH_UP_US_MAX) + step_us;
+		uint64_t due_us = max(clock->last_step_us, real_us - CATCH_UP_US_MAX) +
+				  step_us * max(clock->slowdown, 1);
 		if (real_us < due_us)
 			return false;
 		clock->last_step_us = due_us;

@@ -7,6 +7,7 @@
 struct virtual_clock {
 	uint64_t now_us, stop_at_us;
 	bool fast_forward;     /* it may run faster than real time */
+	uint64_t slowdown;     /* or else it runs so many times slower; 0 is as 1 */
 	uint64_t last_step_us; /* when it was due, by the real clock */
 };
 
