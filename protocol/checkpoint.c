@@ -188,7 +188,7 @@ bool checkpoint_open(struct checkpoint_head *head, struct reader *body, uint8_t 
 		       (size_t)(nonce.data - checkpoint.data), nonce.data, seal_key) == 0;
 }
 
-/* In wire order. A change to these, or to the room settings, raises CHECKPOINT_VERSION. */
+/* In wire order. A release that changes these but adds no setting raises CHECKPOINT_VERSION. */
 /* clang-format off */
 #define ROOM_FIELDS(X) \
 	X(identity.instance) X(identity.secret) X(identity.roster_digest) X(identity.name) \
@@ -198,7 +198,7 @@ bool checkpoint_open(struct checkpoint_head *head, struct reader *body, uint8_t 
 	X(expires_unix_s) X(quality.packets_up) X(quality.lost_up) X(quality.packets_down) \
 	X(quality.lost_down) X(quality.rtt_us) X(quality.jitter_us) X(quality.stalls) \
 	X(quality.reconnects) X(quality.roams) X(next_input) X(state) X(reason) X(ever_joined) \
-	X(logged_state) X(unlogged_departure) X(has_result) X(held_ms)
+	X(logged_state) X(unlogged_departure) X(has_result) X(held_ms) X(game_is_loading)
 /* clang-format on */
 #define WRITE_ROOM_FIELD(name) write_bytes(&part, &room->name, sizeof room->name);
 #define READ_ROOM_FIELD(name) read_into(part, &room->name, sizeof room->name);

@@ -162,7 +162,7 @@ struct checkpoint_seat {
 	uint16_t next_input; /* after the last one that is in the log */
 	uint8_t state, reason, ever_joined;
 	uint8_t logged_state, unlogged_departure;
-	uint8_t has_result;
+	uint8_t has_result, game_is_loading;
 	struct bytes result, seat_entry;
 	struct sessions sessions;
 };

@@ -41,6 +41,7 @@
 	X(inputs, "Inputs accepted") \
 	X(inputs_late, "Inputs that missed the frame they were addressed to") \
 	X(inputs_deferred, "Times an input had to wait for its seat's budget or queue") \
+	X(previews, "Datagrams that passed inputs on before their frame") \
 	X(early_repeats, "Datagrams sent between ticks on lossy links") \
 	X(history_datagrams, "Datagrams of repair, catch-up and snapshots") \
 	X(joins, "Connections made") \

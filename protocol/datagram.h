@@ -40,6 +40,22 @@ enum part_kind {
 	PART_STATE_HELD,      /* up: newest serial, those before it */
 	PART_MAIL,            /* both ways: edition, items of message_stream.h */
 	PART_BEHIND,          /* up: empty; the game has not caught up */
+	PART_PREVIEW,         /* down: seat, its lead, then pairs of a frame and an INPUT entry */
+	PART_LEAD,            /* up: how long before a seal the client needs to sample its input */
+	PART_ROSTER_WANTED,   /* up: the first roster index that is wanted, or ROSTER_NONE */
+	PART_PRESENCE,        /* down: for each actor's seat, its presence and its generation */
+	PART_ROSTER,          /* down: START and SEAT entries */
+};
+
+/* START has roster index 0, and seat i has i + 1. */
+enum { ROSTER_NONE = UINT8_MAX };
+
+enum seat_presence {
+	SEAT_IS_ABSENT, /* it has not joined yet */
+	SEAT_IS_LOADING,
+	SEAT_IS_READY,
+	SEAT_IS_AWAY,
+	SEAT_IS_GONE,
 };
 
 enum input_item { INPUT_NEXT, INPUT_AT_FRAME };

@@ -14,6 +14,7 @@ enum { SIGNATURE_BYTES = 16, COOKIE_BYTES = 24, HANDSHAKE_BYTES_MAX = 192 };
 enum join_flag {
 	JOIN_FROM_FRAME = 1,   /* else from the newest snapshot, or frame 0 */
 	JOIN_SAME_SESSION = 2, /* refuse if another session has taken the seat since */
+	JOIN_LOADING = 4,      /* the game is not ready until an UPLINK comes without BEHIND */
 };
 
 struct join {
@@ -33,6 +34,7 @@ enum welcome_flag {
 	WELCOME_WAITS = 4,
 	WELCOME_FORKED = 8, /* the client has frames that this log does not, and must start over */
 	WELCOME_STATE = 16,
+	WELCOME_PREVIEWS = 32,
 };
 
 struct welcome {

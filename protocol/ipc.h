@@ -140,9 +140,12 @@ struct seat_limits {
 
 static inline struct seat_limits seat_limits_of(const struct room_settings *settings)
 {
-	return settings->mode == MODE_STATE
-		       ? (struct seat_limits){STATE_PLAYERS_MAX, STATE_ACTORS_MAX, SEATS_MAX}
-		       : (struct seat_limits){PLAYERS_MAX, ACTORS_MAX, LOCKSTEP_SEATS_MAX};
+	if (settings->mode == MODE_STATE)
+		return (struct seat_limits){STATE_PLAYERS_MAX, STATE_ACTORS_MAX, SEATS_MAX};
+	if (settings->previews)
+		return (struct seat_limits){PREVIEW_PLAYERS_MAX, PREVIEW_ACTORS_MAX,
+					    LOCKSTEP_SEATS_MAX};
+	return (struct seat_limits){PLAYERS_MAX, ACTORS_MAX, LOCKSTEP_SEATS_MAX};
 }
 
 /*

@@ -42,6 +42,9 @@ enum {
 	PLAYERS_MAX = 128,
 	/* Actors are the seats that send inputs: players and authorities. */
 	ACTORS_MAX = 136,
+	/* Previews cost the square of this. */
+	PREVIEW_PLAYERS_MAX = 16,
+	PREVIEW_ACTORS_MAX = PREVIEW_PLAYERS_MAX + ACTORS_MAX - PLAYERS_MAX,
 	LOCKSTEP_SEATS_MAX = 1024,
 	/* In a room of any mode, with its spectators. */
 	SEATS_MAX = 4096,

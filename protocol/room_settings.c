@@ -50,6 +50,8 @@ const char *room_mode_name(enum room_mode mode)
 bool room_setting_applies(unsigned index, enum room_mode mode)
 {
 	switch (index) {
+	case ROOM_SETTING_INDEX(load_timeout_ms):
+	case ROOM_SETTING_INDEX(previews):
 	case ROOM_SETTING_INDEX(late):
 	case ROOM_SETTING_INDEX(wait_ms):
 	case ROOM_SETTING_INDEX(spectator_delay_ms):

@@ -25,6 +25,8 @@ enum room_mode { MODE_LOCKSTEP, MODE_STATE };
 	X(spare_seats, NUMBER, 0, SEATS_MAX, 4, "Seats kept for later tickets, of any role") \
 	X(start_timeout_ms, NUMBER, 0, 3600000, 30000, \
 	  "How long the start waits for players who have not joined") \
+	X(load_timeout_ms, NUMBER, 0, 3600000, 60000, \
+	  "How long the start waits for players who have joined and are not ready") \
 	X(ticket_ttl_s, NUMBER, 1, 86400, 300, "How long a ticket is good for its first join") \
 	X(away_after_ms, NUMBER, 1000, 60000, 5000, "Silence after which a seat is away") \
 	X(grace_ms, NUMBER, 0, 86400000, 120000, "How long an away seat may come back") \
@@ -35,6 +37,7 @@ enum room_mode { MODE_LOCKSTEP, MODE_STATE };
 	  "Whether an input that missed its frame joins the next one or is dropped") \
 	X(wait_ms, NUMBER, 0, 3600000, 0, \
 	  "How long a frame is held for every player's input; 0: seal on the clock") \
+	X(previews, FLAG, 0, 1, 0, "Pass each input to the other players at once, before its frame") \
 	X(spectator_delay_ms, NUMBER, 0, 3600000, 0, "How far spectators are kept behind") \
 	X(history_kb, NUMBER, 32, 1048576, 4096, "The most of its log that a room keeps in memory") \
 	X(snapshot_kb, NUMBER, 0, SNAPSHOT_BYTES_MAX / 1024, 0, \

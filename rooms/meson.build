@@ -18,6 +18,8 @@ rooms_sources = files(
   'lockstep/desyncs.c',
   'lockstep/hold.c',
   'lockstep/input_queue.c',
+  'lockstep/loading.c',
+  'lockstep/previews.c',
   'lockstep/snapshots.c',
   'lockstep/vote.c',
   'log/log.c',

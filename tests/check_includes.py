@@ -44,8 +44,8 @@ LAYERS = {
     "dataplane": ". worker dpdk socket net base",
     "control": ". http api migration fleet replay rooms redis base",
     "cli": ". bots",
-    "client/c": "os core messages state determinism base include",
-    "client/web/src": "node . os core messages state determinism base wire",
+    "client/c": "os session core messages state determinism base include",
+    "client/web/src": "node . os session core messages state determinism base wire",
 }
 
 # The clients' cores do no I/O.

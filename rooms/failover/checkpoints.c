@@ -95,6 +95,7 @@ static void write_seat(struct writer *body, const struct room *room, const struc
 		.state = seat->state,
 		.reason = detail->reason,
 		.ever_joined = detail->ever_joined,
+		.game_is_loading = detail->game_is_loading,
 		.logged_state = detail->logged_state,
 		.unlogged_departure = detail->unlogged_departure,
 		.seat_entry = roster_entry(room, seat),

@@ -73,7 +73,7 @@ static void start(struct room *room)
 
 struct seat_counts {
 	/* Of actors. Those who are away, and substitutes, count as present. */
-	unsigned present, expected, ever_joined;
+	unsigned present, expected, loading, ever_joined;
 	uint64_t next_expiry_us;
 };
 
@@ -97,6 +97,7 @@ static struct seat_counts expire_seats(struct room *room)
 				(detail->ever_joined ||
 				 (detail->substitutes && room->state != ROOM_WAITING));
 			seat_counts.expected += seat->state == SEAT_RESERVED;
+			seat_counts.loading += seat_is_held(seat) && detail->game_is_loading;
 			seat_counts.ever_joined += detail->ever_joined;
 		}
 	}
@@ -141,6 +142,12 @@ static uint64_t poll_waiting(struct room *room, const struct seat_counts *seat_c
 			now_us + (uint64_t)room->settings.start_timeout_ms * US_PER_MS;
 	if (seat_counts->expected && now_us < room->lifecycle.start_by_us)
 		return room->lifecycle.start_by_us;
+	/* Both timeouts count from the first join. */
+	uint64_t load_by_us =
+		room->lifecycle.start_by_us + (uint64_t)room->settings.load_timeout_ms * US_PER_MS;
+	load_by_us -= min(load_by_us, (uint64_t)room->settings.start_timeout_ms * US_PER_MS);
+	if (seat_counts->loading && now_us < load_by_us)
+		return load_by_us;
 	start(room);
 	return now_us;
 }

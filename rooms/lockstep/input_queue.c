@@ -77,6 +77,28 @@ uint16_t input_queue_next_to_log(const struct room *room, const struct seat *sea
 	return entry_read(&waiting, &first) ? first.sequence : seat->next_input;
 }
 
+void input_queue_describe(const struct room *room, const struct seat *seat, struct writer *waiting)
+{
+	uint32_t frame = room->head.frame;
+	struct reader stage = reader_of(seat->stage, seat->staged);
+	for (struct entry entry; entry_read(&stage, &entry);) {
+		write_u32(waiting, frame);
+		entry_write(waiting, &entry);
+	}
+	if (!(seat->flags & SEAT_QUEUED))
+		return;
+	uint8_t copy[INPUT_QUEUE_BYTES_MAX];
+	const struct byte_queue *queue = &seat_detail(room, seat)->queue;
+	byte_queue_peek(queue, &room->engine->cells, copy, queue->size);
+	for (struct reader queued = reader_of(copy, queue->size); reader_left(&queued);) {
+		struct queued_input head;
+		read_into(&queued, &head, sizeof head);
+		frame = (uint32_t)max(frame, head.frame);
+		write_u32(waiting, frame);
+		write_bytes(waiting, read_bytes(&queued, head.size).data, head.size);
+	}
+}
+
 void input_queue_discard(struct room *room, struct seat *seat)
 {
 	struct byte_queue *queue = &seat_detail(room, seat)->queue;

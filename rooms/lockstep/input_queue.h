@@ -22,6 +22,12 @@ void input_queue_log(struct room *room, struct frame_writer *frame);
 /* The sequence number after the last input that is in the log. */
 uint16_t input_queue_next_to_log(const struct room *room, const struct seat *seat);
 
+/* A stage's smallest entries are as large as a frame number. */
+enum { WAITING_INPUTS_BYTES_MAX = 2 * STAGE_BYTES + INPUT_QUEUE_BYTES_MAX };
+
+/* For each entry that waits: the u32 frame that it will be in, and the entry. */
+void input_queue_describe(const struct room *room, const struct seat *seat, struct writer *waiting);
+
 void input_queue_discard(struct room *room, struct seat *seat);
 
 static inline void input_queue_add_credit(const struct room *room, struct seat *seat)

@@ -102,6 +102,7 @@ static bool restore_seat(struct room *room, struct reader *part)
 	detail->quality = saved.quality;
 	detail->reason = saved.reason;
 	detail->ever_joined = saved.ever_joined;
+	detail->game_is_loading = saved.game_is_loading;
 	detail->logged_state = saved.logged_state;
 	detail->unlogged_departure = saved.unlogged_departure;
 	detail->sessions = saved.sessions;

@@ -45,6 +45,7 @@ struct seat {
 	uint32_t staged_hash_frame;
 	bool in_state_room; /* it has connected to a state room */
 	bool game_behind;   /* its client says that the game has not taken the frames */
+	bool has_previews;  /* it has connected to a room with previews */
 };
 
 _Static_assert(sizeof(struct seat) == 192, "a tick's cost is mostly the lines that it touches");
@@ -100,6 +101,11 @@ struct seat_detail {
 	uint32_t next_piece;
 	uint8_t failed_catch_ups; /* of this session, in a row */
 	uint64_t game_caught_up_us;
+	bool game_is_loading; /* it has joined, and has yet to say that it is ready */
+
+	uint64_t previews_us;    /* a rate limit */
+	uint16_t next_previewed; /* the first of its inputs that the others have not been sent */
+	uint16_t lead;           /* in stamps, as its client says; only passed on */
 
 	uint32_t checkpoint_pieces; /* that it has of the newest */
 	bool keeper;                /* of whole checkpoints */

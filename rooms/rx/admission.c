@@ -6,6 +6,7 @@
 #include "rooms/lifecycle/create.h"
 #include "rooms/lifecycle/seats.h"
 #include "rooms/lockstep/desyncs.h"
+#include "rooms/lockstep/previews.h"
 #include "rooms/lockstep/snapshots.h"
 #include "rooms/messages/messages.h"
 #include "rooms/migration/migration.h"
@@ -74,7 +75,8 @@ static void welcome(const struct join_request *request, struct room *room, struc
 		.flags = (room->encrypted ? WELCOME_ENCRYPTED : 0) |
 			 (settings->late == LATE_DROP ? WELCOME_DROPS_LATE : 0) |
 			 (room->waits ? WELCOME_WAITS : 0) | (detail->forked ? WELCOME_FORKED : 0) |
-			 (room->state_room ? WELCOME_STATE : 0),
+			 (room->state_room ? WELCOME_STATE : 0) |
+			 (settings->previews ? WELCOME_PREVIEWS : 0),
 		.tick_hz = room->tick_hz,
 		.hash_interval = (uint16_t)settings->hash_interval,
 		.next_input = seat->next_input,
@@ -159,7 +161,9 @@ static void connect_seat(const struct join_request *request, struct room *room, 
 	bool new_session = join->session != detail->session;
 	if (new_session)
 		detail->failed_catch_ups = 0;
-	seat->game_behind = starts_over && room->head.frame > 0;
+	detail->game_is_loading = join->flags & JOIN_LOADING && !room->is_state_room;
+	seat->game_behind = detail->game_is_loading || (starts_over && room->head.frame > 0);
+	previews_note_connection(room, seat);
 	install_keys(request, room, seat);
 	detail->session = join->session;
 	note_session(&detail->sessions, join->session);

@@ -3,6 +3,7 @@
 
 #include "rooms/lockstep/hold.h"
 #include "rooms/lockstep/input_queue.h"
+#include "rooms/lockstep/previews.h"
 #include "rooms/room/engine_state.h"
 #include "rooms/state/state_room.h"
 
@@ -87,4 +88,6 @@ void inputs_receive(struct engine *engine, struct seat *seat, struct bytes part)
 		engine_drop(engine, DROP_MALFORMED);
 	if (__builtin_expect(seat->flags & SEAT_AWAITED, 0) && seat_has_inputs(seat))
 		hold_release_seat(&engine->rooms[seat->room], seat);
+	if (__builtin_expect(seat->has_previews, 0))
+		previews_send(&engine->rooms[seat->room], seat);
 }

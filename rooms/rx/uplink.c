@@ -5,6 +5,8 @@
 #include "rooms/failover/checkpoints.h"
 #include "rooms/lifecycle/seats.h"
 #include "rooms/lockstep/desyncs.h"
+#include "rooms/lockstep/loading.h"
+#include "rooms/lockstep/previews.h"
 #include "rooms/lockstep/snapshots.h"
 #include "rooms/messages/messages.h"
 #include "rooms/migration/migration.h"
@@ -110,6 +112,12 @@ static void handle_part(struct room *room, struct seat *seat, struct part *part,
 	case PART_MAIL:
 		messages_take(room, seat, &part->body, from != NULL);
 		break;
+	case PART_LEAD:
+		previews_note_lead(room, seat, read_u16(&part->body));
+		break;
+	case PART_ROSTER_WANTED:
+		loading_tell_roster(room, seat, read_u8(&part->body));
+		break;
 	default:
 		break;
 	}
@@ -143,6 +151,8 @@ void uplink_handle(struct room *room, struct seat *seat, struct reader parts,
 		if (seat->game_behind)
 			detail->game_caught_up_us = room->engine->now_us;
 		seat->game_behind = bit_test(kinds_seen, PART_BEHIND);
+		if (!seat->game_behind)
+			loading_finish(room, seat);
 		roaming_check(room, seat, from);
 	}
 	if (seat->flags & SEAT_BEHIND)

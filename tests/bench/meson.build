@@ -30,5 +30,6 @@ if dpdk.found()
 endif
 
 subdir('link')
+subdir('rollback')
 subdir('gateway')
 subdir('fleet')

@@ -27,10 +27,10 @@ def test_it_starts_no_thread_and_makes_no_call_that_waits(fleet):
     the_games = {"openat", "poll", "ppoll", "write", "newfstatat", "fstat", "exit_group"}
     memory = {"brk", "mmap", "munmap", "mremap"}
     assert calls - the_games - memory - {"clock_gettime"} == {
-        "getrandom", "socket", "fcntl", "setsockopt", "bind", "sendto", "recvfrom", "close"}
+        "getrandom", "socket", "fcntl", "setsockopt", "bind", "sendto", "recvmsg", "close"}
     assert started.count("openat(") == 1
     [udp] = re.findall(r"fcntl\((\d+), F_SETFL, \S*O_NONBLOCK\) += 0", started)
-    assert set(re.findall(r"(?:sendto|recvfrom|poll)\((?:\[{fd=)?(\d+)", started)) == {udp}
+    assert set(re.findall(r"(?:sendto|recvmsg|poll)\((?:\[{fd=)?(\d+)", started)) == {udp}
 
 
 @pytest.mark.parametrize("prefix, answer", [

@@ -5,9 +5,10 @@
 #include "rooms/room/room.h"
 #include "tests/sim/faults.h"
 #include "tests/sim/seeds.h"
+#include "tests/sim/session_game.h"
 
 static struct {
-	uint64_t frames, inputs, joins, roams, snapshots_loaded;
+	uint64_t frames, inputs, joins, roams, snapshots_loaded, previews, rollbacks;
 } totals;
 
 static bool chance(struct world *world, double probability)
@@ -29,6 +30,8 @@ static struct room_settings pick_settings(struct world *world)
 	settings.start_timeout_ms = 3000;
 	settings.empty_timeout_ms = 600000;
 	settings.away_after_ms = PICK(world, 1000, 5000);
+	settings.previews = chance(world, 0.4);
+	settings.hash_interval = PICK(world, 1, 1, 7);
 	return settings;
 }
 
@@ -47,6 +50,8 @@ static struct player *add_player(struct match *match, uint16_t seat, size_t snap
 		.drift_ppm = (int)PICK(world, 0, 100, 900, 1000) - 500,
 		.playout_ms = PICK(world, 0, 0, 0, 80),
 	};
+	if (match->has_sessions)
+		session_game_pick_behaviour(world, &behaviour);
 	struct impairment link = faults_pick_link(world);
 	struct player *player = player_add(match, seat, &behaviour, &link);
 	player->up.impairment = faults_pick_link(world);
@@ -127,8 +132,9 @@ static void judge(const struct match *match)
 		if (player->evicted)
 			continue;
 		CHECK(world, player->saw_end && player->next_frame == match->description.frames);
-		CHECK(world, player->state == world->players[0]->state);
-		if (!drops && player_info(player).role != TICKRELAY_SPECTATOR)
+		CHECK(world, player->state == match->replayed_state);
+		if (!drops && !match->has_sessions &&
+		    player_info(player).role != TICKRELAY_SPECTATOR)
 			CHECK(world, session->logged == session->sent);
 	}
 }
@@ -143,6 +149,7 @@ static void run_seed(uint64_t seed)
 
 	struct match *match = match_create(world, &settings, players, PICK(world, 0, 20, 1024));
 	struct room *room = match_room(match);
+	match->has_sessions = seed_has_sessions(seed);
 	for_each_actor (seat, room) {
 		seat->next_input = (uint16_t)(UINT16_MAX - random_between(&world->random, 0, 40));
 		add_player(match, seat->number, snapshot_bytes);
@@ -158,8 +165,12 @@ static void run_seed(uint64_t seed)
 	totals.inputs += world->counters.inputs;
 	totals.joins += world->counters.joins;
 	totals.roams += world->counters.roams;
-	for (unsigned i = 0; i < world->player_count; i++)
+	totals.previews += world->counters.previews;
+	for (unsigned i = 0; i < world->player_count; i++) {
 		totals.snapshots_loaded += world->players[i]->snapshots_loaded;
+		if (match->has_sessions)
+			totals.rollbacks += world->players[i]->session_game->info.rollbacks;
+	}
 	world_free(world);
 }
 
@@ -167,8 +178,9 @@ int main(int argc, char **argv)
 {
 	uint64_t count = run_seeds(argc, argv, run_seed);
 	printf("%" PRIu64 " seeds agree: %" PRIu64 " frames, %" PRIu64 " inputs, %" PRIu64
-	       " joins, %" PRIu64 " roams, %" PRIu64 " snapshots loaded\n",
+	       " joins, %" PRIu64 " roams, %" PRIu64 " snapshots loaded, %" PRIu64
+	       " previews, %" PRIu64 " rollbacks\n",
 	       count, totals.frames, totals.inputs, totals.joins, totals.roams,
-	       totals.snapshots_loaded);
+	       totals.snapshots_loaded, totals.previews, totals.rollbacks);
 	return 0;
 }

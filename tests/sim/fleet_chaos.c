@@ -12,6 +12,7 @@
 #include "tests/sim/loss_check.h"
 #include "tests/sim/outages.h"
 #include "tests/sim/seeds.h"
+#include "tests/sim/session_game.h"
 
 enum { LONG_RUN_SEEDS = 100 };
 
@@ -73,6 +74,7 @@ static struct room_settings pick_settings(struct world *world)
 	settings.history_kb = PICK(world, small_kb, small_kb, 4096);
 	settings.empty_timeout_ms = 600000;
 	settings.away_after_ms = PICK(world, 2000, 5000);
+	settings.previews = random_chance(&world->random, 0.4);
 	return settings;
 }
 
@@ -91,6 +93,8 @@ static void add_player(struct match *match, uint16_t seat)
 	/* Inputs are kept for a fork by size, and these runs have forks that last for seconds. */
 	behaviour.input_bytes = (unsigned)min(behaviour.input_bytes,
 					      max(16, 500 / match->description.settings.tick_hz));
+	if (match->has_sessions)
+		session_game_pick_behaviour(world, &behaviour);
 	struct impairment link = {
 		.delay_us = PICK(world, 1000, 30000, 30000, 80000),
 		.jitter_us = PICK(world, 0, 0, 20000),
@@ -253,6 +257,7 @@ static void run_seed(uint64_t seed)
 	struct room_settings settings = pick_settings(world);
 	unsigned players = PICK(world, 1, 2, 3, 4, 6);
 	struct match *match = match_create(world, &settings, players, PICK(world, 0, 20, 1024));
+	match->has_sessions = seed_has_sessions(seed);
 	struct fleet *fleet = fleet_start(match, WORLD_NODES_MAX);
 	struct outages outages = outages_start(fleet, &totals.outages);
 	struct loss_check check;

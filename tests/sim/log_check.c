@@ -3,7 +3,7 @@
 
 #include "protocol/record.h"
 #include "rooms/room/room.h"
-#include "tests/sim/world.h"
+#include "tests/sim/session_game.h"
 
 uint64_t digest_more(uint64_t digest, const void *data, size_t size)
 {
@@ -38,6 +38,13 @@ void log_check_frame(struct match *match, uint32_t frame, uint64_t digest)
 	struct logged_frame *logged = frame_at(match, frame);
 	CHECK(match->world, match->may_fork || !logged->digest || logged->digest == (digest | 1));
 	logged->digest = digest | 1;
+}
+
+void log_check_state(struct match *match, uint32_t frame, uint64_t state)
+{
+	struct logged_frame *logged = frame_at(match, frame);
+	CHECK(match->world, match->may_fork || !logged->state || logged->state == (state | 1));
+	logged->state = state | 1;
 }
 
 static void check_sequence(struct match *match, const struct entry *entry)
@@ -77,6 +84,8 @@ static void check_entries(struct match *match, struct bytes entries, uint32_t fr
 	for (struct entry entry; entry_read(&reader, &entry);) {
 		CHECK(match->world, !match->entry_counts[ENTRY_END]);
 		match->entry_counts[entry.kind]++;
+		if (match->has_sessions)
+			plain_game_take_entry(&match->plain_game, &entry);
 		if (entry.kind == ENTRY_INPUT || entry.kind == ENTRY_INPUT_DROPPED)
 			check_sequence(match, &entry);
 		if (entry.kind == ENTRY_INPUT)
@@ -113,6 +122,8 @@ void log_check_note_records(struct match *match, uint32_t first_record, struct b
 			log_check_frame(match, record.frame, match->replayed_digest);
 			match->replayed_state = mix(match->replayed_state + match->replayed_digest);
 			match->replayed_digest = 0;
+			if (match->has_sessions)
+				match->replayed_state = plain_game_step(match, record.frame);
 		}
 	}
 	CHECK(match->world, !reader.failed);

@@ -1,7 +1,7 @@
 simulator = declare_dependency(
   link_with: static_library('simulator',
                             files('control.c', 'disk.c', 'fleet.c', 'log_check.c', 'network.c', 'player.c',
-                                  'faults.c', 'loss_check.c', 'outages.c', 'world.c',
+                                  'faults.c', 'loss_check.c', 'outages.c', 'session_game.c', 'world.c',
                                   '../../control/fleet/takeover_policy.c',
                                   'model/agent.c', 'model/directory.c', 'model/handover.c', 'model/lease.c',
                                   'model/mirror.c', 'model/peers.c', 'model/probes.c', 'model/reaper.c',
@@ -20,7 +20,13 @@ foreach name, seeds : {'chaos': '200', 'fleet_chaos': '130'}
        suite: 'sim', timeout: 240)
 endforeach
 
-foreach name : ['history', 'holds', 'migration', 'overload', 'reflection', 'rejoin', 'results', 'rooms',
+test('session',
+     executable('test_session', 'test_session.c', dependencies: scenario,
+                link_args: '-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=tickrelay_session_update'),
+     suite: 'sim', protocol: 'tap', env: tap_env, timeout: 240)
+
+foreach name : ['frame_clock', 'history', 'holds', 'loading', 'migration', 'previews',
+                'overload', 'reflection', 'rejoin', 'results', 'rooms',
                 'start', 'timing', 'trust', 'versions', 'takeover']
   test(name,
        executable('test_' + name, 'test_' + name + '.c', dependencies: scenario,

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "protocol/numbers.h"
-#include "tests/sim/world.h"
+#include "tests/sim/session_game.h"
 
 const struct behaviour REFERENCE_BEHAVIOUR = {.inputs_per_tick = 1, .input_bytes = 16};
 const struct behaviour IDLE_BEHAVIOUR = {0};
@@ -36,17 +36,23 @@ void player_restart(struct player *player, bool keeps_state)
 {
 	struct world *world = world_of(player);
 	tickrelay_options options = TICKRELAY_INIT(tickrelay_options);
+	keeps_state &= !player->match->has_sessions;
 	options.resume = keeps_state;
+	options.manual_ready = player->behaviour.load_us > 0;
 	options.from_frame = player->next_frame;
 	options.from_fingerprint = keeps_state ? player->fingerprint : 0;
 	options.playout_ms = player->behaviour.playout_ms;
 	options.join_timeout_ms = 60000;
 	if (!keeps_state)
 		player->state = player->fingerprint = player->next_frame = player->corrupted = 0;
+	session_game_free(player->session_game);
 	tickrelay_free(player->client);
 	CHECK(world, tickrelay_new(&player->client, player->ticket, &options) == TICKRELAY_OK);
 	world->sessions[world->session_count].restarted = player->session;
 	player->session = &world->sessions[world->session_count++];
+	if (player->match->has_sessions)
+		session_game_start(player);
+	player->ready_at_us = world->now_us + player->behaviour.load_us;
 	player->closed = false;
 	player->wake_us = world->now_us;
 	player_change_address(player);
@@ -83,6 +89,7 @@ struct player *player_add(struct match *match, uint16_t seat, const struct behav
 
 void player_free(struct player *player)
 {
+	session_game_free(player->session_game);
 	tickrelay_free(player->client);
 	path_clear(&player->up);
 	path_clear(&player->down);
@@ -103,6 +110,8 @@ void player_cut_off(struct player *player, uint64_t duration_us)
 void player_stop_inputs(struct player *player)
 {
 	player->behaviour.inputs_per_tick = 0;
+	if (player->session_game)
+		session_game_stop_inputs(player->session_game);
 }
 
 void player_leave(struct player *player)
@@ -271,11 +280,19 @@ static void send_inputs(struct player *player)
 	if (now_us < player->input_at_us)
 		return;
 	player->input_at_us = max(player->input_at_us + period_us, now_us);
+	if (player->session_game)
+		return;
 	tickrelay_info info = player_info(player);
 	if (info.state != TICKRELAY_JOINING && info.role != TICKRELAY_SPECTATOR)
 		player->session->acknowledged = player->session->sent - info.inputs_queued;
 	for (unsigned i = 0; player->next_frame && i < player->behaviour.inputs_per_tick; i++)
 		send_input(player, &info);
+}
+
+static uint64_t waited_us(const struct player *player, const struct packet *packet)
+{
+	uint64_t age_us = world_of(player)->now_us - max(packet->arrival_us, player->pumped_us);
+	return player->behaviour.stamps_arrivals ? min(age_us, MS(100)) : 0;
 }
 
 void player_pump(struct player *player)
@@ -287,7 +304,13 @@ void player_pump(struct player *player)
 		/* What came while the app slept, or for an address that it has left, is lost. */
 		if (packet->client.port == player->address.port &&
 		    packet->arrival_us + MS(100) >= player->asleep_until_us)
-			tickrelay_receive(player->client, packet->data, packet->size, clock_us);
+			tickrelay_receive(player->client, packet->data, packet->size,
+					  clock_us - waited_us(player, packet));
+	player->pumped_us = world->now_us;
+	if (world->now_us >= player->ready_at_us)
+		tickrelay_ready(player->client);
+	if (player->session_game)
+		session_game_update(player->session_game);
 	take_events(player);
 	send_inputs(player);
 	if (player->act && !player->closed)

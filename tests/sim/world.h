@@ -36,6 +36,15 @@ enum {
 struct logged_frame {
 	uint64_t sealed_us;
 	uint64_t digest; /* of its entries, as the first to see them saw them; 0 if nobody has */
+	uint64_t state;  /* of a session's game after it, likewise */
+};
+
+enum { SESSION_INPUT_BYTES = 20 };
+
+/* What a session must make of the log, worked out with no prediction. */
+struct plain_game {
+	uint64_t state, entries_digest;
+	uint8_t inputs[ACTORS_MAX][SESSION_INPUT_BYTES];
 };
 
 struct room_event {
@@ -60,6 +69,8 @@ struct match {
 	uint32_t next_record;
 	uint64_t replayed_digest;
 	uint64_t replayed_state; /* as a game that played the replay would have it */
+	bool has_sessions;       /* all its players run one */
+	struct plain_game plain_game;
 	uint64_t log_bytes;
 	unsigned entry_counts[ENTRY_KIND_END];
 	uint16_t next_sequence[WORLD_SEATS_MAX];
@@ -89,7 +100,12 @@ struct behaviour {
 	bool reports_hashes, reloads_when_odd;
 	uint32_t pump_interval_us; /* 0: pumps whenever the client asks */
 	int drift_ppm;
+	bool stamps_arrivals; /* as a socket does where the system helps */
 	uint32_t playout_ms;
+	uint32_t load_us; /* if not 0, it says that it is ready so long after it starts */
+	/* In a match with sessions. */
+	uint32_t input_delay, max_prediction;
+	uint32_t input_hold_frames; /* for which an input stays the same, at most */
 };
 
 struct player {
@@ -101,7 +117,8 @@ struct player {
 	struct address address;
 	tickrelay_client *client;
 	struct session *session;
-	uint64_t clock_offset_us;
+	struct session_game *session_game; /* in a match with sessions */
+	uint64_t clock_offset_us, pumped_us, ready_at_us;
 	uint64_t wake_us, input_at_us, asleep_until_us;
 
 	uint64_t cut_until_us[WORLD_NODES_MAX];
@@ -223,6 +240,7 @@ void log_check_note_records(struct match *match, uint32_t first_record, struct b
 
 /* Fails unless everyone else who has seen this frame saw the same. */
 void log_check_frame(struct match *match, uint32_t frame, uint64_t digest);
+void log_check_state(struct match *match, uint32_t frame, uint64_t state);
 uint64_t digest_more(uint64_t digest, const void *data, size_t size);
 
 /* What every input starts with. */

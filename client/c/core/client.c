@@ -58,6 +58,12 @@ tickrelay_status tickrelay_new(tickrelay_client **created, const char *ticket,
 	if (!client->options.join_timeout_ms)
 		client->options.join_timeout_ms = JOIN_TIMEOUT_MS;
 
+	client->game_is_loading = client->options.manual_ready;
+	if (client->game_is_loading && !(client->roster = calloc(1, sizeof *client->roster))) {
+		tickrelay_free(client);
+		return TICKRELAY_NO_MEMORY;
+	}
+
 	client->has_position = client->options.resume;
 	client->next_frame = client->frames_given =
 		client->has_position ? client->options.from_frame : 0;
@@ -88,6 +94,7 @@ void tickrelay_free(tickrelay_client *client)
 	free(client->pending.snapshot_shown);
 	free(client->reorder_buffer);
 	free(client->frames);
+	free(client->roster);
 	sodium_memzero(client, sizeof *client);
 	free(client);
 }
@@ -130,6 +137,14 @@ void tickrelay_reload(tickrelay_client *client)
 	client_forget_position(client);
 	attempt_end(&client->standby);
 	joining_begin(client);
+}
+
+void tickrelay_ready(tickrelay_client *client)
+{
+	if (!take_flag(&client->game_is_loading))
+		return;
+	progress_update(client);
+	client_answer_soon(client);
 }
 
 void tickrelay_leave(tickrelay_client *client)

@@ -1,7 +1,7 @@
 /* The calls between the files of core/, which runs a connection and calls each feature in turn. */
 #pragma once
 
-#include "client/c/base/session.h"
+#include "client/c/base/client_state.h"
 #include "client/c/messages/channels.h"
 #include "client/c/state/replica.h"
 
@@ -34,6 +34,13 @@ void joining_receive(tickrelay_client *client, struct bytes datagram);
 /* uplink.c */
 size_t uplink_transmit(tickrelay_client *client, uint8_t *datagram);
 uint64_t uplink_deadline(const tickrelay_client *client);
+
+/* outbound.c. Whether the relay has use for a report on that frame, and for its hash. */
+bool outbound_reports_on(const tickrelay_client *client, uint32_t frame);
+bool outbound_wants_hash(const tickrelay_client *client, uint32_t frame);
+
+/* events.c. For a session: the next FORKED, SNAPSHOT, or FRAME before `end_frame`. */
+bool events_next_of_log(tickrelay_client *client, uint32_t end_frame, tickrelay_event *event);
 
 /* assembly.c */
 void assembly_take(tickrelay_client *client, struct record_batch *batch, struct bytes data,

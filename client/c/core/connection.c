@@ -99,6 +99,9 @@ bool connection_begin(tickrelay_client *client, const struct attempt *attempt,
 	recovery_log_resume(&client->recovery_log, welcome->first_record, welcome->anchor);
 	tick_clock_start(&client->clock, welcome->tick_hz, welcome->next_frame, client->now_us);
 	client->clock.skips_frames = welcome->flags & WELCOME_STATE;
+	frame_clock_connect(&client->frame_clock, welcome->tick_hz, welcome->next_frame);
+	memset(client->previews.newest, 0, sizeof client->previews.newest);
+	client->game_is_loading &= !(welcome->flags & WELCOME_STATE);
 	resume_inputs(client, welcome);
 	resume_reports(client, starts_over);
 	resume_uploads(client);

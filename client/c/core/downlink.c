@@ -30,6 +30,7 @@ static bool take_head(tickrelay_client *client, const struct downlink_head *head
 			(uint8_t)(head->next_report - client->reports.first_sequence),
 			client->now_us);
 		tick_clock_observe(&client->clock, &connection->link, head, client->now_us);
+		frame_clock_observe(&client->frame_clock, &connection->link, head, client->now_us);
 	}
 	return true;
 }
@@ -140,6 +141,26 @@ static void give_history(tickrelay_client *client, uint32_t end)
 	free((void *)block.data);
 }
 
+static void take_preview(tickrelay_client *client, struct reader *body)
+{
+	uint8_t seat = read_u8(body);
+	uint32_t need_us = read_u16(body) * STAMP_US;
+	if (body->failed)
+		return;
+	frame_clock_note_need(&client->frame_clock, seat, need_us, client->now_us);
+	preview_queue_add(&client->previews, body);
+}
+
+/* A large roster comes a datagram at a time, each of which is asked for. */
+static void take_roster(tickrelay_client *client, struct reader *body)
+{
+	if (!roster_copy_take_entries(client->roster, body) ||
+	    roster_copy_first_lacking(client->roster) == ROSTER_NONE)
+		return;
+	client->roster->ask_at_us = 0;
+	client_answer_soon(client);
+}
+
 static void take_part(tickrelay_client *client, const struct downlink_head *head, struct part *part,
 		      bool newest)
 {
@@ -157,6 +178,12 @@ static void take_part(tickrelay_client *client, const struct downlink_head *head
 		take_receipt(client, &part->body);
 	else if (part->kind == PART_HISTORY_WANTED && newest)
 		give_history(client, read_u32(&part->body));
+	else if (part->kind == PART_PREVIEW)
+		take_preview(client, &part->body);
+	else if (part->kind == PART_PRESENCE && client->roster && newest)
+		roster_copy_take_presence(client->roster, &part->body);
+	else if (part->kind == PART_ROSTER && client->roster)
+		take_roster(client, &part->body);
 	else if (part->kind == PART_SCHEMA)
 		replica_take_schema(client, &part->body);
 	else if (part->kind == PART_STATE)

@@ -6,6 +6,7 @@
 #include "protocol/entry.h"
 
 _Static_assert((int)TICKRELAY_REASON_SHUTDOWN == REASON_SHUTDOWN &&
+		       (int)TICKRELAY_GONE == SEAT_IS_GONE &&
 		       (int)TICKRELAY_AUTHORITY == ROLE_AUTHORITY &&
 		       (int)TICKRELAY_ENTRY_DESYNC ==
 			       ENTRY_DESYNC - ENTRY_START + TICKRELAY_ENTRY_START,
@@ -73,11 +74,81 @@ static tickrelay_event show_waiting(struct pending_events *pending)
 				 .data = {pending->waiting_shown, pending->waiting_count}};
 }
 
+/* It is the last event, also for a game that says it is ready only afterwards. */
+static tickrelay_event show_closed(tickrelay_client *client)
+{
+	frame_queue_clear(client->frames);
+	reorder_buffer_init(client->reorder_buffer);
+	download_drop(&client->pending.snapshot);
+	client->pending.forked = false;
+	return (tickrelay_event){.type = TICKRELAY_EVENT_CLOSED,
+				 .reason = (tickrelay_reason)client->reason};
+}
+
+/* What the last of these events pointed to is let go. */
+static void prepare_log(tickrelay_client *client)
+{
+	free(client->pending.snapshot_shown);
+	client->pending.snapshot_shown = NULL;
+	frame_queue_compact(client->frames);
+	assembly_resume(client);
+}
+
+static bool choose_of_log(tickrelay_client *client, uint32_t end_frame, tickrelay_event *event)
+{
+	struct pending_events *pending = &client->pending;
+	struct queued_frame frame;
+	if (client->game_is_loading)
+		return false;
+	if (take_flag(&pending->forked))
+		*event = (tickrelay_event){.type = TICKRELAY_EVENT_FORKED,
+					   .frame.number = pending->fork_restart_frame};
+	else if (pending->snapshot.data)
+		*event = show_snapshot(client);
+	else if (frame_queue_peek(client->frames, &frame) && frame.release_us <= client->now_us &&
+		 frame.number < end_frame)
+		*event = show_frame(client, &frame);
+	else
+		return false;
+	return true;
+}
+
+bool events_next_of_log(tickrelay_client *client, uint32_t end_frame, tickrelay_event *event)
+{
+	prepare_log(client);
+	bool has_event = choose_of_log(client, end_frame, event);
+	progress_update(client);
+	return has_event;
+}
+
+static bool choose_preview(tickrelay_client *client, tickrelay_event *event)
+{
+	struct preview preview;
+	if (!preview_queue_take(&client->previews, client->next_frame, &preview))
+		return false;
+	*event = (tickrelay_event){.type = TICKRELAY_EVENT_PREVIEW,
+				   .frame.number = preview.frame,
+				   .seat = preview.input.seat,
+				   .data = public_bytes(preview.input.data)};
+	return true;
+}
+
+static bool choose_roster(tickrelay_client *client, tickrelay_event *event)
+{
+	struct bytes entries, presence;
+	if (!client->roster || !roster_copy_show(client->roster, &entries, &presence))
+		return false;
+	*event = (tickrelay_event){.type = TICKRELAY_EVENT_ROSTER,
+				   .frame.entries = public_bytes(entries),
+				   .data = public_bytes(presence)};
+	return true;
+}
+
 static bool choose_event(tickrelay_client *client, tickrelay_event *event)
 {
 	struct pending_events *pending = &client->pending;
 	struct queued_frame frame;
-	bool has_frame = frame_queue_peek(client->frames, &frame);
+	bool has_frame = !client->game_is_loading && frame_queue_peek(client->frames, &frame);
 	/* If both happened, the one that is still true comes last. */
 	bool reconnecting_first = !pending->joined || !client->stalled;
 
@@ -85,21 +156,16 @@ static bool choose_event(tickrelay_client *client, tickrelay_event *event)
 		event->type = TICKRELAY_EVENT_RECONNECTING;
 	else if (take_flag(&pending->joined))
 		event->type = TICKRELAY_EVENT_JOINED;
-	else if (take_flag(&pending->forked))
-		*event = (tickrelay_event){.type = TICKRELAY_EVENT_FORKED,
-					   .frame.number = pending->fork_restart_frame};
-	else if (pending->snapshot.data)
-		*event = show_snapshot(client);
-	else if (has_frame && frame.release_us <= client->now_us)
-		*event = show_frame(client, &frame);
-	else if (replica_next_event(client, event) || channels_next_event(client, event))
+	else if (choose_roster(client, event) ||
+		 (!client->has_session &&
+		  (choose_of_log(client, UINT32_MAX, event) || choose_preview(client, event))) ||
+		 replica_next_event(client, event) || channels_next_event(client, event))
 		return true;
 	else if (!has_frame && take_flag(&pending->waiting) &&
 		 pending->waiting_frame >= client->next_frame)
 		*event = show_waiting(pending);
 	else if (!has_frame && take_flag(&pending->closed))
-		*event = (tickrelay_event){.type = TICKRELAY_EVENT_CLOSED,
-					   .reason = (tickrelay_reason)client->reason};
+		*event = show_closed(client);
 	else
 		return false;
 	return true;
@@ -107,11 +173,8 @@ static bool choose_event(tickrelay_client *client, tickrelay_event *event)
 
 bool tickrelay_next_event(tickrelay_client *client, tickrelay_event *out)
 {
-	free(client->pending.snapshot_shown);
-	client->pending.snapshot_shown = NULL;
-	frame_queue_compact(client->frames);
-	assembly_resume(client);
-
+	if (!client->has_session)
+		prepare_log(client);
 	tickrelay_event event = {0};
 	bool has_event = choose_event(client, &event);
 	progress_update(client);

@@ -26,6 +26,7 @@ const char *tickrelay_status_text(tickrelay_status status)
 		[TICKRELAY_NO_SUCH_ENTITY] = "no entity with that id is in sight",
 		[TICKRELAY_EXISTS] = "an entity has that id already",
 		[TICKRELAY_UNSUPPORTED] = "this library was built without zstd, which replays need",
+		[TICKRELAY_OUT_OF_SYNC] = "the game's state came out otherwise after a rollback",
 	};
 	return (size_t)status < sizeof TEXTS / sizeof *TEXTS ? TEXTS[status] : "unknown";
 }

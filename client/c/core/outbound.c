@@ -22,6 +22,7 @@ static tickrelay_status queue_input(tickrelay_client *client, const uint32_t *fr
 		return TICKRELAY_FULL;
 	/* A room that waits has no seal to aim for: everyone may be waiting for this. */
 	client->flush |= (client->connection.welcome.flags & WELCOME_WAITS) != 0;
+	client->flush |= client_has_previews(client);
 	return TICKRELAY_OK;
 }
 
@@ -63,11 +64,21 @@ static bool is_old(const tickrelay_client *client, uint32_t frame)
 	       client->clock.frame;
 }
 
-tickrelay_status tickrelay_report_hash(tickrelay_client *client, uint32_t frame, uint64_t hash)
+bool outbound_reports_on(const tickrelay_client *client, uint32_t frame)
+{
+	return !client_may_send(client) && !is_old(client, frame);
+}
+
+bool outbound_wants_hash(const tickrelay_client *client, uint32_t frame)
 {
 	uint32_t interval = client->connection.welcome.hash_interval;
+	return interval && frame % interval == 0 && outbound_reports_on(client, frame);
+}
+
+tickrelay_status tickrelay_report_hash(tickrelay_client *client, uint32_t frame, uint64_t hash)
+{
 	tickrelay_status status = client_may_send(client);
-	if (status || !interval || frame % interval || is_old(client, frame))
+	if (!outbound_wants_hash(client, frame))
 		return status;
 	/* Hashes leave space for the reports that come only once. */
 	if (client->reports.size > SEND_QUEUE_BYTES / 4)

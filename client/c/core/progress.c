@@ -39,7 +39,7 @@ void progress_update(tickrelay_client *client)
 	if (client->game_is_live && !is_live)
 		client->catch_up_frame = client->frames_given;
 	client->game_is_live = is_live;
-	connection->game_caught_up |= is_live;
+	connection->game_caught_up |= is_live && !client->game_is_loading;
 }
 
 bool progress_is_live(const tickrelay_client *client)

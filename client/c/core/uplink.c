@@ -52,6 +52,24 @@ static void write_receipt(const tickrelay_client *client, struct writer *parts)
 	receipt_write(parts, &receipt);
 }
 
+static void write_roster_wanted(tickrelay_client *client, struct writer *parts)
+{
+	struct roster_copy *roster = client->roster;
+	if (!roster || client->now_us < roster->ask_at_us || client_is_in_state_room(client) ||
+	    (!client->game_is_loading && client->clock.frame))
+		return;
+	roster->ask_at_us = client->now_us + HEARTBEAT_US / 2;
+	write_part(parts, PART_ROSTER_WANTED,
+		   &(uint8_t){(uint8_t)roster_copy_first_lacking(roster)}, 1);
+}
+
+static void write_lead(const tickrelay_client *client, struct writer *parts)
+{
+	uint16_t stamps = (uint16_t)min(client->frame_clock.need_us / STAMP_US, UINT16_MAX);
+	if (stamps && client_has_previews(client))
+		write_part(parts, PART_LEAD, &stamps, sizeof stamps);
+}
+
 static void write_answers(tickrelay_client *client, struct writer *parts)
 {
 	struct relay_connection *connection = &client->connection;
@@ -67,6 +85,8 @@ static void write_answers(tickrelay_client *client, struct writer *parts)
 		write_u16(parts, (uint16_t)client->recovery_log.pieces_held);
 	}
 	write_receipt(client, parts);
+	write_roster_wanted(client, parts);
+	write_lead(client, parts);
 	replica_write_held(client, parts);
 	connection->probed = connection->checkpoint_unconfirmed = false;
 	connection->answer_at_us = NEVER;
@@ -113,6 +133,10 @@ static void begin_pass_if_due(tickrelay_client *client)
 						       (struct bytes){0}, (struct bytes){0});
 	if (on_tick)
 		tick_clock_step(&client->clock, &connection->link, now_us);
+	/* A session's input comes each tick, and takes the place of the tick's own datagram. */
+	if (urgent && client->has_session && client->inputs.sent < client->inputs.count)
+		client->clock.send_at_us =
+			now_us + min(3 * client->clock.period_us / 2, HEARTBEAT_US);
 	if ((on_tick || urgent) && client->inputs.count && link_is_lossy(&connection->link))
 		connection->repeat_at_us = now_us + client->clock.period_us / EARLY_REPEAT_DIVISOR;
 	else if (!client->clock.sealing && client->inputs.count)

@@ -25,12 +25,14 @@
 
 #include "tickrelay/base.h"
 #include "tickrelay/client.h"
+#include "tickrelay/clock.h"
 #include "tickrelay/determinism.h"
 #include "tickrelay/entities.h"
 #include "tickrelay/events.h"
 #include "tickrelay/frames.h"
 #include "tickrelay/messages.h"
 #include "tickrelay/replay.h"
+#include "tickrelay/session.h"
 #include "tickrelay/socket.h"
 #include "tickrelay/transport.h"
 

@@ -1,7 +1,7 @@
 /* What the files of messages/ share. */
 #pragma once
 
-#include "client/c/base/session.h"
+#include "client/c/base/client_state.h"
 #include "client/c/messages/channels.h"
 #include "protocol/message_endpoint.h"
 

@@ -59,6 +59,19 @@ uint64_t platform_now_us(void)
 			  now.QuadPart % hz.QuadPart * US_PER_S / hz.QuadPart);
 }
 
+/* Winsock stamps datagrams only where the interface has been set up for it. */
+static void ask_for_stamps(tickrelay_descriptor descriptor)
+{
+	(void)descriptor;
+}
+
+static long receive_stamped(tickrelay_descriptor descriptor, uint8_t *buffer, size_t size,
+			    struct sockaddr *name, socklen_t name_size, uint64_t *age_us)
+{
+	*age_us = 0;
+	return recvfrom(descriptor, (void *)buffer, size, 0, name, &name_size);
+}
+
 FILE *platform_file_open(const char *path)
 {
 	wchar_t wide[PATH_UNITS_MAX];
@@ -73,6 +86,7 @@ FILE *platform_file_open(const char *path)
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -129,6 +143,41 @@ uint64_t platform_now_us(void)
 	return (uint64_t)now.tv_sec * US_PER_S + (uint64_t)now.tv_nsec / 1000;
 }
 
+static void ask_for_stamps(tickrelay_descriptor descriptor)
+{
+	setsockopt(descriptor, SOL_SOCKET, SO_TIMESTAMP, &(int){1}, sizeof(int));
+}
+
+/* The kernel's stamp is by the wall clock. */
+static uint64_t age_of(const struct cmsghdr *control)
+{
+	struct timeval stamp, now;
+	if (!control || control->cmsg_level != SOL_SOCKET || control->cmsg_type != SCM_TIMESTAMP)
+		return 0;
+	memcpy(&stamp, CMSG_DATA(control), sizeof stamp);
+	gettimeofday(&now, NULL);
+	int64_t age_us =
+		(int64_t)(now.tv_sec - stamp.tv_sec) * US_PER_S + now.tv_usec - stamp.tv_usec;
+	return age_us > 0 ? (uint64_t)age_us : 0;
+}
+
+static long receive_stamped(tickrelay_descriptor descriptor, uint8_t *buffer, size_t size,
+			    struct sockaddr *name, socklen_t name_size, uint64_t *age_us)
+{
+	_Alignas(struct cmsghdr) uint8_t control[CMSG_SPACE(sizeof(struct timeval))];
+	struct iovec whole = {.iov_len = size};
+	whole.iov_base = buffer;
+	struct msghdr message = {.msg_name = name,
+				 .msg_namelen = name_size,
+				 .msg_iov = &whole,
+				 .msg_iovlen = 1,
+				 .msg_control = control,
+				 .msg_controllen = sizeof control};
+	long received = recvmsg(descriptor, &message, 0);
+	*age_us = received < 0 ? 0 : age_of(CMSG_FIRSTHDR(&message));
+	return received;
+}
+
 FILE *platform_file_open(const char *path)
 {
 	return fopen(path, "rbe");
@@ -161,6 +210,7 @@ static bool open_family(struct platform_udp *udp, int family)
 	if (!open_descriptor(&udp->descriptor, family))
 		return false;
 	set_option(udp, SOL_SOCKET, SO_RCVBUF, RECEIVE_BUFFER_BYTES);
+	ask_for_stamps(udp->descriptor);
 
 	union platform_address anywhere = {.ipv6.sin6_family = family};
 	if ((!udp->dual_stack || set_option(udp, IPPROTO_IPV6, IPV6_V6ONLY, 0)) &&
@@ -218,11 +268,11 @@ enum platform_result platform_udp_send(struct platform_udp *udp, const uint8_t *
 }
 
 enum platform_result platform_udp_receive(struct platform_udp *udp, uint8_t *buffer, size_t *size,
-					  tickrelay_address *from)
+					  tickrelay_address *from, uint64_t *age_us)
 {
 	union platform_address name = {0};
-	socklen_t name_size = sizeof name;
-	long received = recvfrom(udp->descriptor, (void *)buffer, *size, 0, &name.any, &name_size);
+	long received =
+		receive_stamped(udp->descriptor, buffer, *size, &name.any, sizeof name, age_us);
 	/*
 	 * Winsock fails on a datagram that it cut, and on an ICMP error. More may wait behind
 	 * either, so each counts as a datagram that filled the buffer.

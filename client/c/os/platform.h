@@ -24,9 +24,12 @@ void platform_udp_close(const struct platform_udp *udp);
 enum platform_result platform_udp_send(struct platform_udp *udp, const uint8_t *data, size_t size,
 				       const tickrelay_address *to);
 
-/* `size` is the buffer's on the way in, and on the way out how much of it the datagram filled. */
+/*
+ * `size` is the buffer's on the way in, and on the way out how much of it the datagram filled.
+ * `age_us` is how long it has waited, or 0 where the system does not say.
+ */
 enum platform_result platform_udp_receive(struct platform_udp *udp, uint8_t *buffer, size_t *size,
-					  tickrelay_address *from);
+					  tickrelay_address *from, uint64_t *age_us);
 
 /* Where the system has one, a clock that counts while the device sleeps, as the relay's does. */
 uint64_t platform_now_us(void);

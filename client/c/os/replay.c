@@ -1,5 +1,5 @@
 /* Playback: the public face of protocol/replay_reader.h. */
-#include "client/c/base/session.h"
+#include "client/c/base/client_state.h"
 #include "client/c/os/platform.h"
 #include "protocol/replay_reader.h"
 

@@ -5,6 +5,7 @@
 #include "client/c/os/nat64.h"
 #include "client/c/os/platform.h"
 #include "protocol/address.h"
+#include "protocol/numbers.h"
 
 enum {
 	/* A ticket's nodes and standbys, each also through NAT64. */
@@ -12,6 +13,8 @@ enum {
 	/* So that a flood can't keep the game inside a pump. */
 	RECEIVES_PER_PUMP_MAX = 1024,
 	TIMEOUT_MS_MAX = 1000,
+	/* Bounds what a step of the wall clock can do. */
+	AGE_US_MAX = 100 * US_PER_MS,
 };
 
 struct tickrelay_socket {
@@ -22,6 +25,7 @@ struct tickrelay_socket {
 	unsigned relays_noted;
 	struct nat64 nat64;
 	bool needs_nat64;
+	uint64_t told_us; /* the time that the client was last given */
 };
 
 tickrelay_status tickrelay_socket_open(tickrelay_socket **socket, tickrelay_client *client)
@@ -71,14 +75,18 @@ static void receive_all(tickrelay_socket *socket)
 		uint8_t datagram[TICKRELAY_DATAGRAM_MAX + 1];
 		size_t size = sizeof datagram;
 		tickrelay_address from;
+		uint64_t age_us;
 		enum platform_result result =
-			platform_udp_receive(&socket->udp, datagram, &size, &from);
+			platform_udp_receive(&socket->udp, datagram, &size, &from, &age_us);
 		if (result == PLATFORM_BROKEN)
 			reopen(socket);
 		if (result != PLATFORM_DONE)
 			return;
+		/* By its arrival, or the wait for this pump would count as the link's. */
+		uint64_t now_us = platform_now_us();
+		socket->told_us = now_us - min(min(age_us, AGE_US_MAX), now_us - socket->told_us);
 		if (size <= TICKRELAY_DATAGRAM_MAX && is_relay(socket, &from))
-			tickrelay_receive(socket->client, datagram, size, platform_now_us());
+			tickrelay_receive(socket->client, datagram, size, socket->told_us);
 	}
 }
 
@@ -111,7 +119,7 @@ static void send_all(tickrelay_socket *socket)
 {
 	uint8_t datagram[TICKRELAY_DATAGRAM_MAX];
 	tickrelay_address to;
-	uint64_t now_us = platform_now_us();
+	uint64_t now_us = socket->told_us = platform_now_us();
 	for (size_t size; (size = tickrelay_transmit(socket->client, datagram, &to, now_us));) {
 		if (ip_is_ipv4(to.ip))
 			send_to_ipv4(socket, datagram, size, &to);
@@ -124,6 +132,14 @@ void tickrelay_socket_pump(tickrelay_socket *socket)
 {
 	receive_all(socket);
 	send_all(socket);
+}
+
+tickrelay_status tickrelay_socket_update(tickrelay_socket *socket, tickrelay_session *session)
+{
+	receive_all(socket);
+	tickrelay_status status = tickrelay_session_update(session, platform_now_us());
+	send_all(socket);
+	return status;
 }
 
 bool tickrelay_socket_needs_nat64(const tickrelay_socket *socket)

@@ -1,7 +1,7 @@
 /* A replica's own state, and the calls between the files of state/. */
 #pragma once
 
-#include "client/c/base/session.h"
+#include "client/c/base/client_state.h"
 #include "client/c/state/entity_table.h"
 #include "client/c/state/replica.h"
 #include "protocol/state.h"

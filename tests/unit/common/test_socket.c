@@ -42,6 +42,18 @@ uint64_t tickrelay_deadline(const tickrelay_client *client)
 	return client->deadline_us;
 }
 
+struct tickrelay_session {
+	tickrelay_client *client;
+};
+
+/* Answers whatever has come. */
+tickrelay_status tickrelay_session_update(tickrelay_session *session, uint64_t now_us)
+{
+	(void)now_us;
+	session->client->has_datagram = session->client->bytes_received > 0;
+	return TICKRELAY_TOO_LARGE;
+}
+
 static const tickrelay_address IPV4 = {.ip = {[10] = 0xff, 0xff, 127, 0, 0, 1}};
 static const tickrelay_address IPV6 = {.ip = {[15] = 1}};
 
@@ -103,6 +115,24 @@ static void only_the_relays_datagrams_get_through(void **state)
 	tickrelay_socket_close(socket);
 	close(relay);
 	close(stranger);
+}
+
+static void an_update_sees_what_has_come_and_its_input_leaves_at_once(void **state)
+{
+	(void)state;
+	tickrelay_client client = {.relay = IPV4};
+	int relay = listen_on(&client.relay);
+	tickrelay_socket *socket;
+	assert_int_equal(tickrelay_socket_open(&socket, &client), TICKRELAY_OK);
+	struct sockaddr_in6 player = knock(socket, &client, relay);
+	assert_int_equal(sendto(relay, "", 1, 0, (struct sockaddr *)&player, sizeof player), 1);
+	await(tickrelay_socket_descriptor(socket));
+
+	assert_int_equal(tickrelay_socket_update(socket, &(tickrelay_session){&client}),
+			 TICKRELAY_TOO_LARGE);
+	await(relay);
+	tickrelay_socket_close(socket);
+	close(relay);
 }
 
 static void a_broken_socket_is_replaced_and_loses_nothing(void **state)
@@ -190,6 +220,7 @@ int main(void)
 		 .initial_state = (void *)&IPV4},
 		{"over_ipv6", only_the_relays_datagrams_get_through,
 		 .initial_state = (void *)&IPV6},
+		cmocka_unit_test(an_update_sees_what_has_come_and_its_input_leaves_at_once),
 		cmocka_unit_test(a_broken_socket_is_replaced_and_loses_nothing),
 		cmocka_unit_test(a_closed_sockets_number_is_left_to_its_new_owner),
 		cmocka_unit_test(nat64_prefixes_of_each_length_are_learned),

@@ -64,7 +64,8 @@ typedef enum tickrelay_status {
 	TICKRELAY_INVALID,      /* no such channel, seat or property, or a malformed value */
 	TICKRELAY_NO_SUCH_ENTITY,
 	TICKRELAY_EXISTS,
-	TICKRELAY_UNSUPPORTED /* replays, in a library that was built without zstd */
+	TICKRELAY_UNSUPPORTED, /* replays, in a library that was built without zstd */
+	TICKRELAY_OUT_OF_SYNC  /* a sync test has failed */
 } tickrelay_status;
 
 /* Fails under -fshort-enums, which would lay the structs out differently from the library's. */

@@ -24,6 +24,11 @@ typedef struct tickrelay_options {
 	uint32_t join_timeout_ms;
 	/* With `resume`: that of the event before `from_frame`, without which a fork is missed. */
 	uint64_t from_fingerprint;
+	/*
+	 * The game loads after joining a lockstep room. It gets ROSTER events, and no frame until
+	 * tickrelay_ready(). The match's start waits for that, up to the room's `load_timeout_ms`.
+	 */
+	bool manual_ready;
 } tickrelay_options;
 
 /* `options` may be NULL. Neither it nor the ticket is kept. A failure sets `client` to NULL. */
@@ -32,6 +37,9 @@ TICKRELAY_API tickrelay_status tickrelay_new(tickrelay_client **client, const ch
 
 /* Says nothing to the relay, so the seat can be resumed. See tickrelay_leave(). */
 TICKRELAY_API void tickrelay_free(tickrelay_client *client);
+
+/* The game has loaded. See `manual_ready`. */
+TICKRELAY_API void tickrelay_ready(tickrelay_client *client);
 
 /* Queues an input for the first frame that it can make. It appears once, in order. */
 TICKRELAY_API tickrelay_status tickrelay_send_input(tickrelay_client *client, const void *input,

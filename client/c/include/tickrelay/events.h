@@ -35,7 +35,7 @@ typedef enum tickrelay_event_type {
 	/* Reliable messages to or from this client may be missing, as after a relay's crash. */
 	TICKRELAY_EVENT_MESSAGES_LOST,
 
-	/* The rest come in state rooms, and never for this client's own calls. */
+	/* The next eight come in state rooms, and never for this client's own calls. */
 	TICKRELAY_EVENT_SCHEMA, /* once: properties can be looked up, and entities spawned */
 	TICKRELAY_EVENT_ENTER,  /* entity: it has come into sight, with all its values */
 	TICKRELAY_EVENT_CHANGE, /* entity, properties (none for a new owner or flags) */
@@ -46,8 +46,25 @@ typedef enum tickrelay_event_type {
 	/* seat, or TICKRELAY_NO_SEAT. A new host is told once it holds all the state. */
 	TICKRELAY_EVENT_HOST,
 	/* The relay crashed and its successor is empty. The library spawns our entities again. */
-	TICKRELAY_EVENT_EMPTIED
+	TICKRELAY_EVENT_EMPTIED,
+
+	/* seat, frame.number, data: an input that is not sealed yet. Only its frame confirms it. */
+	TICKRELAY_EVENT_PREVIEW,
+	/*
+	 * With `manual_ready`, until the game is ready and the match has started. The frame's
+	 * entries are START, and a SEAT for each who is not gone. `data` has each seat's presence
+	 * in a byte.
+	 */
+	TICKRELAY_EVENT_ROSTER
 } tickrelay_event_type;
+
+typedef enum tickrelay_presence {
+	TICKRELAY_ABSENT, /* it has not joined yet */
+	TICKRELAY_LOADING,
+	TICKRELAY_READY,
+	TICKRELAY_AWAY,
+	TICKRELAY_GONE
+} tickrelay_presence;
 
 typedef struct tickrelay_event {
 	size_t size;

@@ -2,7 +2,7 @@
 #ifndef TICKRELAY_SOCKET_H
 #define TICKRELAY_SOCKET_H
 
-#include "client.h"
+#include "session.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -22,6 +22,10 @@ TICKRELAY_API void tickrelay_socket_close(tickrelay_socket *socket);
 
 /* Receives what has arrived and sends what is due. Network errors count as loss. */
 TICKRELAY_API void tickrelay_socket_pump(tickrelay_socket *socket);
+
+/* In place of a pump, with a session: receives, updates the session, and sends its input. */
+TICKRELAY_API tickrelay_status tickrelay_socket_update(tickrelay_socket *socket,
+						       tickrelay_session *session);
 
 /*
  * To sleep between pumps: wait for this descriptor to be readable, or for the timeout. Ask again

@@ -13,6 +13,7 @@ typedef struct tickrelay_address {
 	uint16_t port;
 } tickrelay_address;
 
+/* If you know when it arrived, give that time, but none before the last call's. */
 TICKRELAY_API void tickrelay_receive(tickrelay_client *client, const void *datagram, size_t size,
 				     uint64_t now_us);
 

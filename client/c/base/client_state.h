@@ -4,9 +4,12 @@
 #include <assert.h>
 
 #include "client/c/base/attempt.h"
+#include "client/c/base/frame_clock.h"
 #include "client/c/base/frame_queue.h"
+#include "client/c/base/preview_queue.h"
 #include "client/c/base/recovery_log.h"
 #include "client/c/base/reorder_buffer.h"
+#include "client/c/base/roster_copy.h"
 #include "client/c/base/send_queue.h"
 #include "client/c/base/tick_clock.h"
 #include "client/c/base/upload.h"
@@ -106,12 +109,16 @@ struct tickrelay_client {
 	uint32_t frames_given; /* the next that the game will get */
 	uint64_t fingerprint;  /* of the log before `next_frame` */
 	bool game_is_live;
+	bool game_is_loading;    /* until it says that it is ready */
+	bool has_session;        /* which takes the frames and previews in place of the game */
 	uint32_t catch_up_frame; /* where the game began to catch up, while it is not live */
 	uint64_t last_release_us;
 	uint64_t datagrams_sent, datagrams_received, bytes_sent, bytes_received;
 
 	struct relay_connection connection;
 	struct tick_clock clock;
+	struct frame_clock frame_clock;
+	struct preview_queue previews;
 	struct pending_events pending;
 	struct recovery_log recovery_log;
 	struct upload uploads[UPLOAD_COUNT];
@@ -120,8 +127,9 @@ struct tickrelay_client {
 	/* Large, and mostly never touched. */
 	struct reorder_buffer *reorder_buffer;
 	struct frame_queue *frames;
-	struct channels *channels; /* NULL until it is needed */
-	struct replica *replica;   /* NULL until a state room's schema has come */
+	struct roster_copy *roster; /* NULL without `manual_ready` */
+	struct channels *channels;  /* NULL until it is needed */
+	struct replica *replica;    /* NULL until a state room's schema has come */
 };
 
 static inline bool client_is_encrypted(const tickrelay_client *client)
@@ -132,6 +140,11 @@ static inline bool client_is_encrypted(const tickrelay_client *client)
 static inline bool client_is_in_state_room(const tickrelay_client *client)
 {
 	return client->connection.welcome.flags & WELCOME_STATE;
+}
+
+static inline bool client_has_previews(const tickrelay_client *client)
+{
+	return client->connection.welcome.flags & WELCOME_PREVIEWS;
 }
 
 static inline tickrelay_status client_may_send(const tickrelay_client *client)

@@ -1,0 +1,1 @@
+executable('rollback-bench', files('direct.c', 'main.c', 'relayed.c'), dependencies: simulator)
