@@ -1,6 +1,9 @@
 export * from "./determinism/index.js";
 export { type ErrorCode, TickrelayError } from "./wire/errors.js";
-export type { Frame, Message, RoomEvent, RoomEvents, Snapshot } from "./base/events.js";
+export type { Frame, Message, Preview, RoomEvent, RoomEvents, Roster, RosterSeat, Snapshot } from "./base/events.js";
+export { type Clock, clockSpeed } from "./base/frame-clock.js";
+export type { ConfirmedFrame, Game, PlayerInput, SessionInfo, SessionOptions, Step } from "./session/game.js";
+export { Session, type SessionRoom } from "./session/session.js";
 export type { Address } from "./wire/address.js";
 export type { Entry, Input } from "./wire/entries.js";
 export type { Channel, Fault, Reason, Role } from "./wire/names.js";

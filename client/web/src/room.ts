@@ -5,7 +5,8 @@ import type { Client } from "./core/client.js";
 import type { Stats, Status } from "./core/stats.js";
 import type { Driver } from "./os/driver.js";
 import { TickrelayError } from "./wire/errors.js";
-import type { RoomEvent, RoomEvents } from "./base/events.js";
+import type { RoomEvent, RoomEvents, Roster } from "./base/events.js";
+import type { Clock } from "./base/frame-clock.js";
 import { DeferredMessages } from "./messages/deferred.js";
 import type { Messages } from "./messages/messages.js";
 import type { Entities } from "./state/entities.js";
@@ -13,6 +14,9 @@ import type { Welcome } from "./wire/handshake.js";
 import type { Reason, Role } from "./wire/names.js";
 
 type Listener<Type extends keyof RoomEvents> = (event: RoomEvents[Type]) => void;
+
+/** A game that has not updated its session for this long is not drawing, as in a hidden tab. */
+const UNDRAWN_AFTER_MS = 100;
 
 export class Room {
   readonly name: string;
@@ -30,6 +34,7 @@ export class Room {
   private readonly listeners = new Map<keyof RoomEvents, Set<(event: never) => void>>();
   /** Undefined after `closed`, which is the last event. */
   private deferred: DeferredMessages | undefined = new DeferredMessages();
+  private session: { update: () => void; updatedAt: number } | undefined;
   private resolveClosed: ((reason: Reason) => void) | undefined;
 
   /** Rooms come from `join()`. */
@@ -44,6 +49,7 @@ export class Room {
       wants: () => this.wants(),
       nextDeferred: () => this.deferred?.next((type) => this.hasListener(type), this.client.now),
       deliver: (event) => this.deliver(event),
+      serveSession: () => this.serveSession(),
     };
     driver.wake();
   }
@@ -54,6 +60,29 @@ export class Room {
 
   get stats(): Stats {
     return this.present.stats;
+  }
+
+  /** With `manualReady`: who is there and who is ready, as last heard. */
+  get roster(): Roster | undefined {
+    return this.client.roster;
+  }
+
+  /** With `manualReady`: the game has loaded. */
+  ready(): void {
+    this.present.ready();
+  }
+
+  /** Read it at a steady pace, as once a drawn frame: its `inputFrame` allows for the gaps between. */
+  readClock(): Clock {
+    return this.present.readClock();
+  }
+
+  /** For `new Session()`. */
+  attachSession(update: () => void): { client: Client; now: () => number } {
+    const session = { update, updatedAt: -Infinity };
+    this.session ??= session;
+    this.driver.wake();
+    return { client: this.client, now: () => session.updatedAt = this.driver.now() };
   }
 
   /**
@@ -124,6 +153,18 @@ export class Room {
 
   private hasListener(type: keyof RoomEvents): boolean {
     return (this.listeners.get(type)?.size ?? 0) > 0;
+  }
+
+  /** Keeps a session going that the game does not update. Gives when to look again. */
+  private serveSession(): number {
+    const { session, client } = this;
+    const hasFrames = () => client.hasSession && !client.log.isGameLoading && client.log.frames.deadline < Infinity;
+    if (!session || !hasFrames()) return Infinity;
+    const { updatedAt } = session;
+    if (this.driver.now() < updatedAt + UNDRAWN_AFTER_MS) return updatedAt + UNDRAWN_AFTER_MS;
+    session.update();
+    session.updatedAt = updatedAt;
+    return hasFrames() ? this.driver.now() + 1 : Infinity;
   }
 
   private wants(): "nothing" | "allButFrames" | "all" {

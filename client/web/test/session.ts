@@ -2,7 +2,7 @@
 
 import { readFileSync } from "node:fs";
 
-import type { Extension, Session } from "../dist/base/session.js";
+import type { Extension, ExtensionHost } from "../dist/base/extension.js";
 import { SendQueue } from "../dist/base/send-queue.js";
 import { Reader, Writer } from "../dist/wire/bytes.js";
 import type { Welcome } from "../dist/wire/handshake.js";
@@ -17,7 +17,7 @@ export function vectorsOf(section: string): unknown {
   return (JSON.parse(readFileSync(path, "utf8")) as Record<string, unknown>)[section];
 }
 
-export class FakeSession implements Session {
+export class FakeSession implements ExtensionHost {
   seat = 3;
   now = 1000;
   welcome = { role: "authority", stateRoom: true, tickHz: 20, era: 0, patienceMs: 60_000, nextInput: 0 } as Welcome;

@@ -1,7 +1,7 @@
 /** What a room tells its game. */
 
 import type { Entry, Input } from "../wire/entries.js";
-import type { Channel, Fault, Reason } from "../wire/names.js";
+import type { Channel, Fault, Reason, Role } from "../wire/names.js";
 
 export interface Frame {
   number: number;
@@ -19,6 +19,29 @@ export interface Snapshot {
   /** The `start`, `seat`, `joined` and `away` entries that describe the room at that point. */
   entries: Entry[];
   fingerprint: string;
+}
+
+/** Another player's input that is not sealed yet. Only its frame confirms it. */
+export interface Preview {
+  seat: number;
+  frame: number;
+  data: Uint8Array;
+}
+
+export interface RosterSeat {
+  seat: number;
+  role: Role;
+  name: string;
+  metadata: Uint8Array;
+  /** `absent` until it first joins. */
+  presence: "absent" | "loading" | "ready" | "away";
+}
+
+/** The room as a game that loads is shown it, before any frame. */
+export interface Roster {
+  seed: Uint8Array;
+  metadata: Uint8Array;
+  seats: RosterSeat[];
 }
 
 export interface Message {
@@ -74,6 +97,10 @@ export interface RoomEvents extends ChannelEvents, StateEvents {
   forked: { frame: number };
   /** While catching up, from 0 to 1. It ends with exactly 1, when the game is within half a second of the relay. */
   progress: { progress: number };
+  /** In a room with previews. */
+  preview: Preview;
+  /** With `manualReady`, at each change, until the game is ready and the match has started. */
+  roster: Roster;
   /** The frame is held for these seats' inputs. */
   waiting: { frame: number; seats: number[] };
   /** The relay is silent or the room is moving. Inputs are kept. */

@@ -7,7 +7,7 @@ import type { Link } from "../wire/link.js";
 import type { SendQueue } from "./send-queue.js";
 
 /** What an extension may use of its client. */
-export interface Session {
+export interface ExtensionHost {
   readonly seat: number;
   /** As of the last call that gave the time. */
   readonly now: number;

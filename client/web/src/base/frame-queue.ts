@@ -2,7 +2,7 @@
 
 import type { RoomEvent } from "./events.js";
 
-type LogEvent = Extract<RoomEvent, { type: "frame" | "snapshot" | "forked" }>;
+export type LogEvent = Extract<RoomEvent, { type: "frame" | "snapshot" | "forked" }>;
 
 /** Beyond this, the rest of the log waits at the relay. */
 const QUEUED_BYTES_MAX = 8 * 1024 * 1024;
@@ -66,8 +66,10 @@ export class FrameQueue {
     this.catchUp = { from: 0, percent: 0 };
   }
 
-  next(now: number): LogEvent | undefined {
+  /** Gives no frame from `endFrame` on. */
+  next(now: number, endFrame = Infinity): LogEvent | undefined {
     if (this.queue.length === 0 || this.deadline > now) return undefined;
+    if (this.queue[0].event.type === "frame" && this.queue[0].event.number >= endFrame) return undefined;
     const [{ event, size }] = this.queue.splice(0, 1);
     this.size -= size;
     if (event.type === "frame") this.nextFrame = event.number + 1;

@@ -4,7 +4,9 @@
  */
 
 import { TickrelayError } from "../wire/errors.js";
-import type { RoomEvent } from "../base/events.js";
+import type { Preview, RoomEvent, Roster } from "../base/events.js";
+import { type Clock, FrameClock } from "../base/frame-clock.js";
+import type { LogEvent } from "../base/frame-queue.js";
 import { Channels } from "../messages/channels.js";
 import { Messages } from "../messages/messages.js";
 import { Entities } from "../state/entities.js";
@@ -18,11 +20,13 @@ import type { Outgoing } from "../base/attempt.js";
 import type { RandomBytes } from "../base/backoff.js";
 import { Connection } from "./connection.js";
 import { checkDuration, checkFrame, copyOf, type Data } from "../base/arguments.js";
-import type { Extension, Session } from "../base/session.js";
+import type { Extension, ExtensionHost } from "../base/extension.js";
 import { type Admission, Joining } from "./joining.js";
 import type { Link } from "../wire/link.js";
 import { Log, type Resume } from "./log.js";
 import { Outbound } from "./outbound.js";
+import { Previews } from "./previews.js";
+import { RosterCopy } from "./roster-copy.js";
 import type { SendQueue } from "../base/send-queue.js";
 import { LONGEST_QUIET_MS } from "./uplink.js";
 import type { Stats, Status } from "./stats.js";
@@ -50,11 +54,16 @@ export interface ClientOptions {
   playoutMs?: number;
   /** How long the first join may take. The default is 10 seconds. */
   timeoutMs?: number;
+  /**
+   * The game loads after joining a lockstep room. It gets `roster` events, and no frame until `ready()`. The match's
+   * start waits for that, up to the room's `load_timeout_ms`.
+   */
+  manualReady?: boolean;
   /** Unpredictable bytes. */
   random: RandomBytes;
 }
 
-export class Client implements Session {
+export class Client implements ExtensionHost {
   readonly ticket: Ticket;
   readonly messages: Messages;
   readonly entities: Entities;
@@ -65,7 +74,14 @@ export class Client implements Session {
   wake: () => void = () => undefined;
   /** The time for which entities are interpolated. */
   drawTime: () => number = () => this.now;
-  private readonly log: Log;
+  /** @internal A session takes the frames and previews in place of the game. */
+  hasSession = false;
+  /** @internal */
+  readonly frameClock = new FrameClock();
+  /** @internal */
+  readonly log: Log;
+  private readonly previews = new Previews(this.frameClock);
+  private readonly rosterCopy: RosterCopy | undefined;
   private readonly outbound = new Outbound();
   private readonly joining: Joining;
   private readonly extensions: Extension[];
@@ -92,7 +108,8 @@ export class Client implements Session {
     this.ticket = readTicket(ticket);
     this.now = now;
     this.expiresAt = now + checkDuration("timeoutMs", options.timeoutMs ?? JOIN_TIMEOUT_MS);
-    this.log = new Log(options.resume, checkDuration("playoutMs", options.playoutMs ?? 0));
+    this.log = new Log(options.resume, checkDuration("playoutMs", options.playoutMs ?? 0), options.manualReady);
+    this.rosterCopy = options.manualReady ? new RosterCopy() : undefined;
     this.joining = new Joining(this.ticket, this.log, options.random);
     this.joining.start(now);
     const [replica, channels] = [new Replica(this), new Channels(this)];
@@ -123,6 +140,16 @@ export class Client implements Session {
   /** @internal */
   get reports(): SendQueue {
     return this.outbound.reports;
+  }
+
+  /** @internal */
+  get relayFrame(): number {
+    return this.joined.clock.relayFrame;
+  }
+
+  /** With `manualReady`: that of the last `roster` event, or of the next. */
+  get roster(): Roster | undefined {
+    return this.rosterCopy?.roster;
   }
 
   get status(): Status {
@@ -184,7 +211,7 @@ export class Client implements Session {
   /** When to transmit, and look for events, if nothing arrives before. */
   deadline(withFrames = true): number {
     if (this.reason) return Infinity;
-    const frameAt = withFrames ? this.log.frames.deadline : Infinity;
+    const frameAt = withFrames && !this.log.isGameLoading && !this.hasSession ? this.log.frames.deadline : Infinity;
     const sendAt = Math.min(this.joining.deadline, this.connection?.uplink.deadline ?? Infinity);
     return Math.min(this.expiresAt, this.suspectAt, this.tellReconnectingAt, sendAt, frameAt);
   }
@@ -192,11 +219,42 @@ export class Client implements Session {
   /** Without `withFrames`, frames, snapshots, forks and progress stay queued. */
   nextEvent(withFrames = true): RoomEvent | undefined {
     if (this.hasToldClosed) return undefined;
-    let event = this.pendingEvents.shift() ?? (withFrames ? this.nextOfLog() : undefined);
+    let event = this.pendingEvents.shift() ?? this.nextRoster();
+    if (withFrames && !this.hasSession) event ??= this.nextOfLog() ?? this.nextPreviewEvent();
+    if (this.hasSession && this.connection) event ??= this.log.frames.nextProgress();
     for (const extension of this.extensions) event ??= extension.nextEvent();
-    if (event || !this.reason) return event;
+    const awaitsSession = this.hasSession && !this.log.isGameLoading && this.log.frames.deadline < Infinity;
+    if (event || !this.reason || awaitsSession) return event;
+    if (this.log.isGameLoading) this.log.frames.drop();
     this.hasToldClosed = true;
     return { type: "closed", reason: this.reason };
+  }
+
+  /** @internal For a session. Gives no frame from `endFrame` on. */
+  takeFromLog(endFrame = Infinity): LogEvent | undefined {
+    if (this.log.isGameLoading) return undefined;
+    this.connection?.assemble(this.now);
+    const event = this.log.frames.next(this.reason ? Infinity : this.now, endFrame);
+    this.connection?.trackProgress();
+    return event;
+  }
+
+  /** @internal For a session. */
+  takePreview(firstFrame: number): Preview | undefined {
+    return this.previews.next(firstFrame);
+  }
+
+  /** Read it at a steady pace, as once a drawn frame: its `inputFrame` allows for the gaps between. */
+  readClock(): Clock {
+    return this.frameClock.read(this.welcome?.stateRoom ? undefined : this.link, this.now);
+  }
+
+  /** The game has loaded. */
+  ready(): void {
+    if (!this.log.isGameLoading) return;
+    this.log.isGameLoading = false;
+    this.connection?.trackProgress();
+    this.flush();
   }
 
   /** @internal */
@@ -216,7 +274,8 @@ export class Client implements Session {
     // Where late inputs are dropped, one that names no frame could never be late.
     const target = frame ?? (welcome.dropsLate ? this.stats.inputFrame : undefined);
     const isQueued = this.outbound.addInput(copyOf(input), target);
-    if (welcome.waits) this.flush();
+    if (this.hasSession) this.connection?.uplink.flushAsTick();
+    if (welcome.waits || welcome.previews || this.hasSession) this.flush();
     return isQueued;
   }
 
@@ -229,8 +288,12 @@ export class Client implements Session {
     if (typeof hash !== "bigint" && !Number.isInteger(hash)) {
       throw new TickrelayError("invalid", `a hash is a bigint or an integer, not ${String(hash)}`);
     }
-    const { hashInterval } = this.joined.welcome;
-    if (this.mayReportOn(frame) && frame % hashInterval === 0) this.outbound.addHash(frame, BigInt(hash));
+    if (this.wantsHash(frame)) this.outbound.addHash(frame, BigInt(hash));
+  }
+
+  /** @internal */
+  wantsHash(frame: number): boolean {
+    return this.mayReportOn(frame) && frame % this.joined.welcome.hashInterval === 0;
   }
 
   offerSnapshot(frame: number, state: Data): void {
@@ -292,17 +355,26 @@ export class Client implements Session {
     return this.joined.welcome.role !== "spectator" && !this.isOver;
   }
 
-  private mayReportOn(frame: number): boolean {
+  /** @internal */
+  mayReportOn(frame: number): boolean {
     const { clock, welcome } = this.joined;
     return checkFrame(frame) >= clock.relayFrame - REPORT_AGE_S * welcome.tickHz && this.mayReport;
   }
 
   private nextOfLog(): RoomEvent | undefined {
-    const { frames } = this.log;
+    if (this.log.isGameLoading) return undefined;
     this.connection?.assemble(this.now);
-    const event = (this.connection && frames.nextProgress()) ?? frames.next(this.reason ? Infinity : this.now);
-    this.connection?.trackProgress();
-    return event;
+    return (this.connection && this.log.frames.nextProgress()) ?? this.takeFromLog();
+  }
+
+  private nextPreviewEvent(): RoomEvent | undefined {
+    const preview = this.previews.next(this.log.position?.frame ?? 0);
+    return preview && { type: "preview", ...preview };
+  }
+
+  private nextRoster(): RoomEvent | undefined {
+    const roster = this.rosterCopy?.next();
+    return roster && { type: "roster", ...roster };
   }
 
   /** Gives the time. That in which the program did not run says nothing about the relay. */
@@ -328,14 +400,16 @@ export class Client implements Session {
 
   private connect(admission: Admission): void {
     const { welcome } = admission;
-    const { ticket, log, outbound, extensions } = this;
+    const { ticket, log, outbound, extensions, frameClock, previews, rosterCopy } = this;
     const isFirst = !this.latest;
     if (this.connection) this.tellReconnecting();
     if (this.latest) this.counts.reconnects++;
     log.connect(welcome);
+    frameClock.connect(welcome.tickHz, welcome.nextFrame);
+    previews.connect();
     outbound.connect(welcome, this.welcome);
     this.connection = this.latest = new Connection({
-      ticket, log, outbound, extensions,
+      ticket, log, outbound, extensions, frameClock, previews, rosterCopy,
       heard: () => this.heard(),
       tell: (event) => this.tell(event),
       nameStandby: (standby) => this.joining.nameStandby(standby),

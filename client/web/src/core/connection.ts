@@ -4,7 +4,7 @@ import type { RoomEvent } from "../base/events.js";
 import { type Address, readNode } from "../wire/address.js";
 import { equal, NO_BYTES, Reader, Writer } from "../wire/bytes.js";
 import { connectionKeys } from "../wire/crypto.js";
-import { type Downlink, DatagramCodec, PART, TYPE } from "../wire/datagram.js";
+import { type Downlink, DatagramCodec, PART, STAMPS_PER_MS, TYPE } from "../wire/datagram.js";
 import { readCheckpoint } from "../wire/failover.js";
 import type { Welcome } from "../wire/handshake.js";
 import { type Reason, reasonOf } from "../wire/names.js";
@@ -13,11 +13,14 @@ import { type Piece, readPiece, readReceipt, STREAM } from "../wire/transfer.js"
 import { Assembly } from "./assembly.js";
 import type { Outgoing } from "../base/attempt.js";
 import { Download } from "./download.js";
-import type { Arrival, Extension } from "../base/session.js";
+import type { Arrival, Extension } from "../base/extension.js";
 import type { Admission } from "./joining.js";
 import { Link } from "../wire/link.js";
 import type { Log } from "./log.js";
 import type { Outbound } from "./outbound.js";
+import type { FrameClock } from "../base/frame-clock.js";
+import type { Previews } from "./previews.js";
+import type { RosterCopy } from "./roster-copy.js";
 import { Uplink } from "./uplink.js";
 import { TickClock } from "../base/tick-clock.js";
 
@@ -31,6 +34,9 @@ export interface Owner {
   log: Log;
   outbound: Outbound;
   extensions: Extension[];
+  frameClock: FrameClock;
+  previews: Previews;
+  rosterCopy: RosterCopy | undefined;
   heard(): void;
   tell(event: RoomEvent): void;
   nameStandby(standby: Address[]): void;
@@ -78,7 +84,7 @@ export class Connection {
     const { relayFrame, periodMs } = this.clock;
     this.hasReceivedAll ||= (this.snapshot?.progress ?? 1) === 1 && (position?.frame ?? 0) >= relayFrame;
     frames.track(relayFrame, periodMs, this.snapshot?.progress, this.hasReceivedAll);
-    this.hasGameCaughtUp ||= frames.progress === 1;
+    this.hasGameCaughtUp ||= frames.progress === 1 && !this.owner.log.isGameLoading;
   }
 
   transmit(now: number): Outgoing | undefined {
@@ -106,6 +112,7 @@ export class Connection {
     if (arrival.newest) {
       this.owner.outbound.acknowledge(downlink.nextInput, downlink.nextReport);
       this.clock.observe(downlink, now);
+      this.owner.frameClock.observe(downlink, this.link, now);
     }
     this.owner.heard();
     this.takeRecords(downlink, now);
@@ -181,6 +188,15 @@ export class Connection {
       case PART.historyWanted:
         if (arrival.newest) this.giveHistory(body.u32());
         break;
+      case PART.preview:
+        this.owner.previews.take(body, now);
+        break;
+      case PART.presence:
+        if (arrival.newest) this.owner.rosterCopy?.takePresence(bytes);
+        break;
+      case PART.roster:
+        if (this.owner.rosterCopy?.takeEntries(bytes)) this.uplink.answerBy(now + PROMPTLY_MS);
+        break;
       case PART.move:
         this.owner.move(body.u32(), readNode(body));
         break;
@@ -222,7 +238,12 @@ export class Connection {
     outbound.upload({ stream: STREAM.history, name: end, data: log.recoveryLog.historyBefore(end) });
   }
 
-  private writeAnswers(parts: Writer): void {
+  private writeAnswers(parts: Writer, now: number): void {
+    const { log, rosterCopy, frameClock } = this.owner;
+    if (!this.welcome.stateRoom && (log.isGameLoading || this.clock.relayFrame === 0)) rosterCopy?.ask(parts, now);
+    if (this.welcome.previews && frameClock.needMs > 0) {
+      parts.part(PART.lead, new Writer().u16(Math.min(frameClock.needMs * STAMPS_PER_MS, 0xffff)).finish());
+    }
     const receipt = this.hasHadRecords ? this.assembly.receipt() : this.snapshot?.receipt();
     if (receipt) parts.part(PART.receipt, receipt);
     if (this.owesPath) parts.part(PART.path, this.pathToken);

@@ -71,8 +71,8 @@ export class Joining {
   }
 
   private get request(): JoinRequest {
-    const { position, recoveryLog } = this.log;
-    return { session: this.session, sameSession: this.hasJoined, from: position, claim: recoveryLog.claim };
+    const { position, recoveryLog, isGameLoading: isLoading } = this.log;
+    return { session: this.session, sameSession: this.hasJoined, isLoading, from: position, claim: recoveryLog.claim };
   }
 
   /** Asks the room's relay. The standby is asked too, if not already then soon. */

@@ -32,7 +32,8 @@ export class Log {
   /** Why the room ended, once the log says that it has. */
   endReason: Reason | undefined;
 
-  constructor(resume: Resume | undefined, playoutMs: number) {
+  /** While `isGameLoading`, the frames stay queued. */
+  constructor(resume: Resume | undefined, playoutMs: number, public isGameLoading = false) {
     this.position = resume && positionAfter(resume);
     this.frames = new FrameQueue(this.position?.frame ?? 0, playoutMs);
   }
@@ -43,6 +44,7 @@ export class Log {
   }
 
   connect(welcome: Welcome): void {
+    this.isGameLoading &&= !welcome.stateRoom;
     if (welcome.forked) {
       this.startOver();
       this.frames.push({ type: "forked", frame: welcome.firstFrame });

@@ -2,7 +2,7 @@
 
 import { NO_BYTES, Writer } from "../wire/bytes.js";
 import { PART, UPLINK_PARTS_MAX } from "../wire/datagram.js";
-import type { Extension } from "../base/session.js";
+import type { Extension } from "../base/extension.js";
 import type { Link } from "../wire/link.js";
 import { type Outbound, REPORT } from "./outbound.js";
 import type { TickClock } from "../base/tick-clock.js";
@@ -21,6 +21,7 @@ export class Uplink {
   private answerAt = Infinity;
   /** When the inputs go out between two ticks: for a flush, or as an early repeat. */
   private extraPassAt = Infinity;
+  private isTickForced = false;
   private passDatagramsLeft = 0;
 
   constructor(
@@ -29,7 +30,7 @@ export class Uplink {
     private readonly link: Link,
     private readonly clock: TickClock,
     /** Writes what the relay is owed: receipts, and answers to its questions. */
-    private readonly writeAnswers: (parts: Writer) => void,
+    private readonly writeAnswers: (parts: Writer, now: number) => void,
   ) {}
 
   /** How long before a frame's arrival an input must leave to be in it. */
@@ -77,14 +78,21 @@ export class Uplink {
     this.extraPassAt = 0;
   }
 
+  /** A flush that takes the place of the tick's own datagram, for an input that comes each tick. */
+  flushAsTick(): void {
+    this.isTickForced = true;
+    this.flush();
+  }
+
   /** The parts of the next UPLINK, if one is due. */
   nextParts(now: number, isGameBehind: boolean): Uint8Array | undefined {
     const { inputs, reports, uploads } = this.outbound;
     if (inputs.count === 0 && this.extraPassAt > 0) this.extraPassAt = Infinity;
     if (now < this.deadline) return undefined;
-    const withTick = now >= this.tickAt;
+    const withTick = this.isTickForced || now >= this.tickAt;
     const startsPass = withTick || now >= this.extraPassAt;
-    if (withTick) this.lastTickAt = now;
+    if (withTick) this.lastTickAt = this.isTickForced ? now + Math.min(this.clock.periodMs, IDLE_HEARTBEAT_MS) : now;
+    this.isTickForced = false;
     if (startsPass) this.startPass(now);
 
     const answers = new Writer(UPLINK_PARTS_MAX);
@@ -92,7 +100,7 @@ export class Uplink {
     const sizeWithoutAnswers = answers.size;
     if (startsPass || now >= this.answerAt) {
       this.answerAt = Infinity;
-      this.writeAnswers(answers);
+      this.writeAnswers(answers, now);
       if (this.repeatsReports) reports.rewind();
       reports.write(answers, PART.reports);
     }

@@ -1,6 +1,6 @@
 /** The client's end of the three channels: what goes into a MAIL part, and when. */
 
-import type { Arrival, Extension, Session } from "../base/session.js";
+import type { Arrival, Extension, ExtensionHost } from "../base/extension.js";
 import { concat, NO_BYTES, partSize, Reader, Writer } from "../wire/bytes.js";
 import { PART } from "../wire/datagram.js";
 import { MessageReceiver } from "./receiver.js";
@@ -45,7 +45,7 @@ export class Channels implements Extension {
   private flushing = false;
   private restUntil = 0;
 
-  constructor(private readonly session: Session) {}
+  constructor(private readonly client: ExtensionHost) {}
 
   /** False if the channel's queue is full. */
   enqueue(channel: Channel, header: Uint8Array, data: Uint8Array, atOnce: boolean): boolean {
@@ -53,7 +53,7 @@ export class Channels implements Extension {
     if (channel === "latest") this.latest.push(header, message);
     else if (!this.outgoing[CHANNELS.indexOf(channel)].push(message)) return false;
     this.flushing ||= atOnce;
-    this.session.wake();
+    this.client.wake();
     return true;
   }
 
@@ -84,7 +84,7 @@ export class Channels implements Extension {
   }
 
   write(parts: Writer, withTick: boolean): void {
-    if (!withTick && this.session.now < this.deadline()) return;
+    if (!withTick && this.client.now < this.deadline()) return;
     const head = new Writer().u32(this.edition);
     if (this.isRecovering) head.part(ITEM.recovery, NO_BYTES);
     const items = new Writer(parts.bodyLeft - head.size);
@@ -93,7 +93,7 @@ export class Channels implements Extension {
     this.writeMessages(items);
     this.flushing = this.hasUnsent;
     if (items.size > 0) parts.part(PART.mail, head.bytes(items.finish()).finish());
-    else if (!withTick) this.restUntil = this.session.now + NO_SPACE_WAIT_MS;
+    else if (!withTick) this.restUntil = this.client.now + NO_SPACE_WAIT_MS;
   }
 
   isFlushed(): boolean {
@@ -130,11 +130,11 @@ export class Channels implements Extension {
   }
 
   private get receiptDelayMs(): number {
-    return Math.min(1000 / (this.session.welcome?.tickHz ?? 1), RECEIPT_DELAY_MS_MAX) + TICK_SLACK_MS;
+    return Math.min(1000 / (this.client.welcome?.tickHz ?? 1), RECEIPT_DELAY_MS_MAX) + TICK_SLACK_MS;
   }
 
   private get timeoutMs(): number {
-    const { rttMs = 0, jitterMs = 0 } = this.session.link ?? {};
+    const { rttMs = 0, jitterMs = 0 } = this.client.link ?? {};
     return Math.min(rttMs + 4 * jitterMs + 10 + this.receiptDelayMs, TIMEOUT_MS_MAX);
   }
 
@@ -150,7 +150,7 @@ export class Channels implements Extension {
       this.outgoing[stream].restart(isFirst);
       this.receiptsOwed.add(stream);
     }
-    this.answerAt = this.session.now;
+    this.answerAt = this.client.now;
   }
 
   private takeItem(kind: number, body: Reader, newest: boolean): void {
@@ -165,14 +165,14 @@ export class Channels implements Extension {
       this.earlierUndelivered = false;
     } else if (kind < ITEM.startOver && !this.outgoing[kind - ITEM.receipt].takeReceipt(body, newest)) {
       this.startOverOwed = true;
-      this.answerAt = this.session.now;
+      this.answerAt = this.client.now;
     }
   }
 
   private oweReceipt(stream: number): void {
     this.receiptsOwed.add(stream);
     const delayMs = this.bytesUnanswered >= BYTES_PER_RECEIPT ? 0 : this.receiptDelayMs;
-    this.answerAt = Math.min(this.answerAt, this.session.now + delayMs);
+    this.answerAt = Math.min(this.answerAt, this.client.now + delayMs);
   }
 
   private readStream(stream: number): ChannelEvent | undefined {
@@ -186,7 +186,7 @@ export class Channels implements Extension {
 
   /** Asks whether all that was sent has been delivered, so that a crash need not count as a loss. */
   private writeQuery(items: Writer): void {
-    const { now } = this.session;
+    const { now } = this.client;
     const isDue = this.needsQuery && now >= this.queryAt;
     if (isDue && partSize(0) <= items.left) items.part(ITEM.deliveryQuery, NO_BYTES);
     if (isDue || !this.isAcknowledged) this.queryAt = now + QUERY_INTERVAL_MS;
@@ -209,7 +209,7 @@ export class Channels implements Extension {
 
   /** Small messages go before large ones, and the channels take turns at being first. */
   private writeMessages(items: Writer): void {
-    const { now } = this.session;
+    const { now } = this.client;
     const turn = this.writeTurn++;
     for (let i = 0; i < CHANNELS.length; i++) {
       const channel = (turn + i) % CHANNELS.length;

@@ -1,7 +1,7 @@
 /** `room.messages`: what a game calls to send messages. */
 
 import { checkInteger, checkSize, copyOf, type Data } from "../base/arguments.js";
-import type { Session } from "../base/session.js";
+import type { ExtensionHost } from "../base/extension.js";
 import { TickrelayError } from "../wire/errors.js";
 import { NO_BYTES, Writer } from "../wire/bytes.js";
 import { type Audience, LATEST_MAX, MESSAGE_MAX, SEATS_MAX, writeSendHeader, writeVerdict } from "./headers.js";
@@ -27,17 +27,17 @@ export interface SendOptions {
 export class Messages {
   private reportsPaidUntil = 0;
 
-  constructor(private readonly session: Session, private readonly channels: Channels) {}
+  constructor(private readonly client: ExtensionHost, private readonly channels: Channels) {}
 
   /** `kind` is the game's own, from 0 to 255. The data is copied. */
   send(kind: number, data: Data, options: SendOptions = {}): boolean {
     const { channel = "ordered", to = "everyone", atOnce = false } = options;
-    if (this.session.isOver) return false;
-    this.session.checkMaySend();
+    if (this.client.isOver) return false;
+    this.client.checkMaySend();
     if (!CHANNELS.includes(channel)) {
       throw new TickrelayError("invalid", `channel: "${channel}" is not one of ${CHANNELS.join(", ")}`);
     }
-    if ((to === "host" || to === "nearby") && !this.session.welcome?.stateRoom) {
+    if ((to === "host" || to === "nearby") && !this.client.welcome?.stateRoom) {
       throw new TickrelayError("not_allowed", `to: only a state room has "${to}"`);
     }
     const bytes = copyOf(data);
@@ -47,9 +47,9 @@ export class Messages {
 
   /** For an authority: passes a held message on to its audience, or throws it away. */
   judge(held: number, approved: boolean): boolean {
-    if (this.session.isOver) return false;
-    this.session.checkMaySend();
-    if (this.session.welcome?.role !== "authority") {
+    if (this.client.isOver) return false;
+    this.client.checkMaySend();
+    if (this.client.welcome?.role !== "authority") {
       throw new TickrelayError("not_allowed", "only an authority judges messages");
     }
     return this.channels.enqueue("unordered", writeVerdict(held, approved), NO_BYTES, true);
@@ -57,17 +57,17 @@ export class Messages {
 
   /** Becomes an event for the matchmaker, and kicks nobody. It takes 16 in a row, and then one a second. */
   reportPlayer(seat: number, text: Data): boolean {
-    if (this.session.isOver) return false;
-    this.session.checkMaySend();
+    if (this.client.isOver) return false;
+    this.client.checkMaySend();
     const bytes = copyOf(text);
     checkSize("the report", bytes, REPORT_TEXT_MAX);
     const report = new Writer().u16(checkInteger("seat", seat, 0, SEATS_MAX - 1)).bytes(bytes).finish();
-    const { now, reports } = this.session;
+    const { now, reports } = this.client;
     const paidUntil = Math.max(this.reportsPaidUntil, now) + REPORT_INTERVAL_MS;
     if (paidUntil > now + REPORT_BURST * REPORT_INTERVAL_MS) return false;
     if (reports.push(REPORT_PLAYER, report) === undefined) return false;
     this.reportsPaidUntil = paidUntil;
-    this.session.wake();
+    this.client.wake();
     return true;
   }
 }

@@ -15,6 +15,8 @@ export interface EventSink {
   /** An event that was delivered before it had a listener, and has one now. */
   nextDeferred(): RoomEvent | undefined;
   deliver(event: RoomEvent): void;
+  /** Gives when to call it again. */
+  serveSession(): number;
 }
 
 export class Driver {
@@ -25,6 +27,7 @@ export class Driver {
   private settle: { resolve(): void; reject(error: unknown): void } | undefined;
   private isTurnPending = false;
   private isTransportOpen = true;
+  private sessionDueAt = Infinity;
   private timer: { at: number; cancel(): void } | undefined;
 
   constructor(readonly client: Client, open: OpenTransport, gateways: string[], readonly now: () => number) {
@@ -52,6 +55,7 @@ export class Driver {
   private turn(): void {
     let isDrained = false;
     try {
+      this.sessionDueAt = this.sink?.serveSession() ?? Infinity;
       isDrained = this.deliver();
       this.transmit();
       if (this.client.reason) isDrained = this.deliver();
@@ -97,7 +101,7 @@ export class Driver {
       this.isTransportOpen = false;
       this.transport.close();
     }
-    this.setTimer(isDrained ? client.deadline(this.sink?.wants() === "all") : 0);
+    this.setTimer(isDrained ? Math.min(client.deadline(this.sink?.wants() === "all"), this.sessionDueAt) : 0);
   }
 
   private setTimer(at: number): void {

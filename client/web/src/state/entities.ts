@@ -1,7 +1,7 @@
 /** `room.entities`: what a game calls to read and change a state room. */
 
 import { checkInteger } from "../base/arguments.js";
-import type { Session } from "../base/session.js";
+import type { ExtensionHost } from "../base/extension.js";
 import { TickrelayError } from "../wire/errors.js";
 import { type LocalEntity, type Entity, FLAG, type Owner, OWNER_HOST } from "./local-entity.js";
 import type { Replica } from "./replica.js";
@@ -27,7 +27,7 @@ function seatOf(owner: Owner): number {
 /** Changes show here at once and leave with the next tick. What the relay refuses is put back. */
 export class Entities<V = Values> implements Iterable<Entity<V>> {
   constructor(
-    private readonly session: Session,
+    private readonly client: ExtensionHost,
     private readonly replica: Replica,
     private readonly clock: () => number,
     private unchecked: readonly Declaration[] = [],
@@ -40,7 +40,7 @@ export class Entities<V = Values> implements Iterable<Entity<V>> {
 
   /** The id of this seat's avatar. */
   get avatar(): number {
-    return entityId(this.session.seat);
+    return entityId(this.client.seat);
   }
 
   get host(): number | undefined {
@@ -63,7 +63,7 @@ export class Entities<V = Values> implements Iterable<Entity<V>> {
 
   /** The same entities, with the types of these properties. If the room's differ, using them throws. */
   typed<const Properties extends readonly Declaration[]>(properties: Properties): Entities<ValuesOf<Properties>> {
-    return new Entities(this.session, this.replica, this.clock, properties);
+    return new Entities(this.client, this.replica, this.clock, properties);
   }
 
   get(id: number): Entity<V> | undefined {
@@ -87,7 +87,7 @@ export class Entities<V = Values> implements Iterable<Entity<V>> {
     const table = this.tableToEdit();
     checkInteger("id", id, 1, 0xffffffff);
     if (table.entities.has(id)) throw new TickrelayError("exists", `entity ${id} exists already`);
-    const owner = seatOf(options.owner ?? this.session.seat);
+    const owner = seatOf(options.owner ?? this.client.seat);
     const flags = (options.global ? FLAG.global : 0) | (options.outlives ? FLAG.outlives : 0);
     const entity: Entity<unknown> = table.spawn(id, owner, flags, table.schema.encode(values));
     return entity as Entity<V>;
@@ -95,19 +95,19 @@ export class Entities<V = Values> implements Iterable<Entity<V>> {
 
   /** Never full: a value that has not left yet is replaced. Once the room is closed it does nothing. */
   set(id: number, values: Partial<V>): void {
-    if (this.session.isOver) return;
+    if (this.client.isOver) return;
     const table = this.tableToEdit();
     table.write(this.find(id), table.schema.encode(values));
   }
 
   /** The owner changes here only once the relay says so. False if the queue is full or the room is closed. */
   give(id: number, owner: Owner): boolean {
-    return !this.session.isOver && this.tableToEdit().edits.give(this.find(id), seatOf(owner));
+    return !this.client.isOver && this.tableToEdit().edits.give(this.find(id), seatOf(owner));
   }
 
   /** False if the queue is full or the room is closed. */
   remove(id: number): boolean {
-    return !this.session.isOver && this.tableToEdit().remove(this.find(id));
+    return !this.client.isOver && this.tableToEdit().remove(this.find(id));
   }
 
   /** Undefined until the schema has come. */
@@ -121,9 +121,9 @@ export class Entities<V = Values> implements Iterable<Entity<V>> {
   }
 
   private tableToEdit(): EntityTable {
-    this.session.checkMaySend();
+    this.client.checkMaySend();
     if (this.table) return this.table;
-    throw this.session.welcome?.stateRoom
+    throw this.client.welcome?.stateRoom
       ? new TickrelayError("not_joined", "the schema has yet to come: wait for the \"schema\" or \"synced\" event")
       : new TickrelayError("not_allowed", "only a state room has entities");
   }

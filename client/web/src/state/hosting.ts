@@ -1,6 +1,6 @@
 /** Who is host. A client that the relay names becomes so only once it holds all the state. */
 
-import type { Session } from "../base/session.js";
+import type { ExtensionHost } from "../base/extension.js";
 import type { StateEvent } from "../base/events.js";
 
 export class Hosting {
@@ -13,10 +13,10 @@ export class Hosting {
   /** A host that is elected again is told again. */
   private termUntold = false;
 
-  constructor(private readonly session: Session) {}
+  constructor(private readonly client: ExtensionHost) {}
 
   get isNamed(): boolean {
-    return this.named === this.session.seat;
+    return this.named === this.client.seat;
   }
 
   get host(): number | undefined {

@@ -1,6 +1,6 @@
 /** Following the relay's STATE parts through changes of view, host and relay. */
 
-import type { Arrival, Extension, Session } from "../base/session.js";
+import type { Arrival, Extension, ExtensionHost } from "../base/extension.js";
 import type { Reader, Writer } from "../wire/bytes.js";
 import { PART } from "../wire/datagram.js";
 import type { Welcome } from "../wire/handshake.js";
@@ -27,8 +27,8 @@ export class Replica implements Extension {
   private answerOwed = false;
   private answeredAt = -Infinity;
 
-  constructor(private readonly session: Session) {
-    this.hosting = new Hosting(session);
+  constructor(private readonly client: ExtensionHost) {
+    this.hosting = new Hosting(client);
   }
 
   connect(welcome: Welcome): void {
@@ -37,7 +37,7 @@ export class Replica implements Extension {
     this.era = welcome.era;
     this.stream = new StateStream();
     // Before the first WELCOME, the game could not know that this room takes no inputs.
-    if (crashed) this.session.inputs.clear(welcome.nextInput);
+    if (crashed) this.client.inputs.clear(welcome.nextInput);
     if (crashed && this.table) this.startOver(this.table, welcome);
     this.hosting.connect();
   }
@@ -59,7 +59,7 @@ export class Replica implements Extension {
 
   write(parts: Writer): void {
     if (!this.table) return;
-    this.answeredAt = this.session.now;
+    this.answeredAt = this.client.now;
     this.answerOwed = !this.stream.writeHeld(parts);
   }
 
@@ -77,7 +77,7 @@ export class Replica implements Extension {
   }
 
   private get isAuthority(): boolean {
-    return this.session.welcome?.role === "authority";
+    return this.client.welcome?.role === "authority";
   }
 
   /** What this seat is to the entities that it owns. An authority may write everything. */
@@ -89,33 +89,33 @@ export class Replica implements Extension {
   private startOver(table: EntityTable, { role, patienceMs }: Welcome): void {
     this.hosting.name(undefined, 0);
     this.untold.add("emptied");
-    this.orphansUntil = this.session.now + REPUBLISH_MS;
+    this.orphansUntil = this.client.now + REPUBLISH_MS;
     // An owner can come back for as long as its seat is kept.
     this.retainedUntil = this.orphansUntil + patienceMs;
     table.retained.begin(table.entities.values(), table.schema, role);
-    table.startOver(this.session.seat, this.parties);
+    table.startOver(this.client.seat, this.parties);
   }
 
   private takeSchema(body: Reader): void {
     if (!this.table) {
       const schema = Schema.read(body);
-      this.table = new EntityTable(schema, new Edits(schema, this.session.inputs, this.hosting));
+      this.table = new EntityTable(schema, new Edits(schema, this.client.inputs, this.hosting));
       this.untold.add("schema");
     }
     this.answerOwed = true;
   }
 
   private takeState(table: EntityTable, head: StateHead, updates: Reader, nextInput: number): void {
-    const { stream, session } = this;
+    const { stream, client } = this;
     if (head.tick < stream.tick) return;
     table.edits.noteTaken(nextInput);
     if (head.view !== stream.view) {
       table.beginView();
       this.untold.delete("synced");
     }
-    stream.follow(head, session);
+    stream.follow(head, client);
     this.hosting.name(head.host, head.term);
-    table.takeUpdates(updates, { now: session.now, drawAt: stream.clock.drawAt });
+    table.takeUpdates(updates, { now: client.now, drawAt: stream.clock.drawAt });
     stream.noteTaken(head.serial);
     if (head.synced) this.takeSync(table);
     else this.answerOwed = true;
@@ -127,7 +127,7 @@ export class Replica implements Extension {
     const mayWrite = this.isAuthority || this.hosting.isHost;
     if (mayWrite) table.writeRetained();
     const mayYetWrite = mayWrite || this.orphansUntil !== undefined;
-    if (!this.stream.synced || (mayYetWrite && this.session.now < this.retainedUntil)) return;
+    if (!this.stream.synced || (mayYetWrite && this.client.now < this.retainedUntil)) return;
     this.retainedUntil = undefined;
     table.discardRetained();
   }
@@ -140,7 +140,7 @@ export class Replica implements Extension {
     }
     this.hosting.noteSynced();
     if (this.orphansUntil === undefined) return;
-    if (this.hosting.host === undefined && this.session.now < this.orphansUntil) return;
+    if (this.hosting.host === undefined && this.client.now < this.orphansUntil) return;
     this.orphansUntil = undefined;
     if (this.hosting.isHost || (this.isAuthority && this.hosting.host === undefined)) table.adoptOrphans(this.parties);
     else table.dropOrphans();

@@ -1,6 +1,6 @@
 /** The STATE parts of one connection, and their acknowledgement. */
 
-import type { Session } from "../base/session.js";
+import type { ExtensionHost } from "../base/extension.js";
 import { ahead16, type Reader, Writer } from "../wire/bytes.js";
 import { PART } from "../wire/datagram.js";
 import { DrawClock } from "./interpolation.js";
@@ -35,7 +35,7 @@ export class StateStream {
   /** Bit i: `newestSerial - i`. */
   private taken = BigInt(0);
 
-  follow({ tick, view }: StateHead, { now, welcome, link }: Session): void {
+  follow({ tick, view }: StateHead, { now, welcome, link }: ExtensionHost): void {
     if (tick !== this.tick || this.view === undefined) {
       this.clock.advance(tick - this.tick, now, 1000 / (welcome?.tickHz ?? 1), link?.jitterMs ?? 0);
     }

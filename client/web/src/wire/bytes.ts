@@ -51,9 +51,13 @@ export class Reader {
     return this.bytes(low < 0x80 ? low : low & 0x7f | this.u8() << 7);
   }
 
+  part(): Part {
+    return { kind: this.u8(), body: this.sized() };
+  }
+
   /** All that is left, as parts. */
   *parts(): Generator<Part> {
-    while (this.left > 0) yield { kind: this.u8(), body: this.sized() };
+    while (this.left > 0) yield this.part();
   }
 }
 

@@ -15,7 +15,8 @@ export const TYPE = {
 
 export const PART = {
   inputs: 1, reports: 2, path: 3, keyWanted: 4, receipt: 5, piece: 6, key: 7, waiting: 8, close: 9, move: 10,
-  checkpointHeld: 11, historyWanted: 12, schema: 13, state: 14, stateHeld: 15, mail: 16, behind: 17,
+  checkpointHeld: 11, historyWanted: 12, schema: 13, state: 14, stateHeld: 15, mail: 16, behind: 17, preview: 18,
+  lead: 19, rosterWanted: 20, presence: 21, roster: 22,
 } as const;
 
 const NOT_TICKING = 0xffff;

@@ -41,7 +41,7 @@ export type Entry =
 
 const FIRST_RELAY_KIND = 192;
 
-function readEntry(kind: number, body: Reader): Entry | undefined {
+export function readEntry(kind: number, body: Reader): Entry | undefined {
   if (kind < FIRST_RELAY_KIND) return { type: "input", seat: kind, sequence: body.u16(), data: body.rest().slice() };
   switch (kind) {
     case 192: return { type: "start", seed: body.bytes(16).slice(), metadata: body.sized().slice() };

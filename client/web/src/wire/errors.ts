@@ -15,7 +15,8 @@ export type ErrorCode =
   | "not_allowed"
   | "invalid"
   | "no_such_entity"
-  | "exists";
+  | "exists"
+  | "out_of_sync";
 
 /** Programs look at `code`; `message` is for people. */
 export class TickrelayError extends Error {

@@ -12,8 +12,8 @@ export const NONCE_BYTES = 16;
 export const COOKIE_BYTES = 24;
 export const FINGERPRINT_BYTES = 8;
 const SIGNATURE_BYTES = 16;
-const JOIN_FLAG = { fromFrame: 1, sameSession: 2 };
-const WELCOME_FLAG = { encrypted: 1, dropsLate: 2, waits: 4, forked: 8, state: 16 };
+const JOIN_FLAG = { fromFrame: 1, sameSession: 2, loading: 4 };
+const WELCOME_FLAG = { encrypted: 1, dropsLate: 2, waits: 4, forked: 8, state: 16, previews: 32 };
 
 /** The frame that a client needs next, and the fingerprint of the log before it, or zeros. */
 export interface Position {
@@ -24,6 +24,7 @@ export interface Position {
 export interface JoinRequest {
   session: Uint8Array;
   sameSession: boolean;
+  isLoading?: boolean;
   from?: Position;
   claim?: Claim;
 }
@@ -38,6 +39,7 @@ export interface Welcome {
   waits: boolean;
   forked: boolean;
   stateRoom: boolean;
+  previews: boolean;
   tickHz: number;
   hashInterval: number;
   nextInput: number;
@@ -80,10 +82,11 @@ function sign(ticket: Ticket, nonce: Uint8Array, writer: Writer): Uint8Array {
 }
 
 export function writeJoin(ticket: Ticket, nonce: Uint8Array, cookie: Uint8Array, request: JoinRequest): Uint8Array {
-  const { session, sameSession, from, claim } = request;
+  const { session, sameSession, isLoading, from, claim } = request;
+  const flags = (from ? JOIN_FLAG.fromFrame : 0) | (sameSession ? JOIN_FLAG.sameSession : 0);
   return sign(ticket, nonce, new Writer()
     .u8(TYPE.join).u8(VERSION).u8(SUITE)
-    .u8((from ? JOIN_FLAG.fromFrame : 0) | (sameSession ? JOIN_FLAG.sameSession : 0))
+    .u8(flags | (isLoading ? JOIN_FLAG.loading : 0))
     .bytes(ticket.pass).bytes(nonce).bytes(session).u32(from?.frame ?? 0).bytes(cookie)
     .bytes(from?.fingerprint ?? new Uint8Array(FINGERPRINT_BYTES))
     .bytes(claim ? writeClaim(claim) : new Uint8Array(CLAIM_BYTES)));
@@ -103,6 +106,7 @@ function readWelcome(body: Reader): Welcome {
     waits: has(WELCOME_FLAG.waits),
     forked: has(WELCOME_FLAG.forked),
     stateRoom: has(WELCOME_FLAG.state),
+    previews: has(WELCOME_FLAG.previews),
     tickHz: body.u16(),
     hashInterval: body.u16(),
     nextInput: body.u16(),

@@ -39,6 +39,11 @@ export class Link {
     return this.sent < this.lossyUntil;
   }
 
+  /** Whether the peer has had a packet, without which its `echo` means nothing. */
+  get isEchoed(): boolean {
+    return this.peerHighest > BEFORE_FIRST_PACKET;
+  }
+
   get isExhausted(): boolean {
     return Math.max(this.sent, this.highest) > LAST_PACKET;
   }
