@@ -9,6 +9,8 @@ namespace Tickrelay {
 		public TimeSpan Playout { get; set; }
 		/// <summary>How long the first join may take. Zero means 10 seconds.</summary>
 		public TimeSpan JoinTimeout { get; set; }
+		/// <summary>The game loads after joining: it gets Roster events, and no frame until Ready().</summary>
+		public bool ManualReady { get; set; }
 		/// <summary>Without one, the client opens a UDP socket. The client never disposes it.</summary>
 		public ITransport Transport { get; set; }
 
@@ -17,6 +19,7 @@ namespace Tickrelay {
 			Resume = Resume.HasValue ? (byte)1 : (byte)0,
 			FromFrame = Resume.GetValueOrDefault().NextFrame,
 			FromFingerprint = Resume.GetValueOrDefault().Fingerprint,
+			ManualReady = ManualReady ? (byte)1 : (byte)0,
 			PlayoutMs = Milliseconds(Playout, nameof(Playout)),
 			JoinTimeoutMs = Milliseconds(JoinTimeout, nameof(JoinTimeout)),
 		};

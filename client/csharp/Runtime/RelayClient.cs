@@ -52,6 +52,8 @@ namespace Tickrelay {
 		/// <summary>To sleep on until Deadline; a pump may replace it. Null with a Transport.</summary>
 		public int? SocketDescriptor => socket?.Descriptor;
 
+		internal ClientHandle Handle => client;
+
 		/// <summary>Receives what has arrived and sends what is due.</summary>
 		public void Pump()
 		{
@@ -72,6 +74,17 @@ namespace Tickrelay {
 			if (next.Type == RelayEventType.Reconnecting)
 				socket?.NetworkMayHaveChanged();
 			return found;
+		}
+
+		/// <summary>With ManualReady: the game has loaded.</summary>
+		public void Ready() => C.tickrelay_ready(client);
+
+		/// <summary>Read it at a steady pace, as once a drawn frame.</summary>
+		public FrameClock ReadClock()
+		{
+			var clock = new CClock { Size = (UIntPtr)sizeof(CClock) };
+			C.tickrelay_read_clock(client, C.tickrelay_now_us(), &clock);
+			return new FrameClock(clock);
 		}
 
 		/// <summary>Queues an input for the first frame that it can make. It appears once, in order.</summary>

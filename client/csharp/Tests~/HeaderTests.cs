@@ -13,8 +13,8 @@ namespace Tickrelay.Tests {
 		const string HeaderPath = "client/c/include/tickrelay.h";
 		const string PartsFolder = "client/c/include/tickrelay";
 
-		// Runtime/Determinism has these in C#, and RelayClient.Deadline gives the timeout.
-		static readonly Regex unbound = new Regex("^(fixed_|random|hash_|socket_timeout_ms)");
+		// Runtime/Determinism has these in C#, RelayClient.Deadline gives the timeout, and Session.Update() pumps.
+		static readonly Regex unbound = new Regex("^(fixed_|random|hash_|socket_timeout_ms|socket_update)");
 		static readonly Assembly binding = typeof(RelayClient).Assembly;
 		static readonly string header = Regex.Replace(
 			string.Concat(Directory.GetFiles(PartsFolder).Select(File.ReadAllText)), @"/\*.*?\*/", "",
@@ -77,7 +77,7 @@ namespace Tickrelay.Tests {
 				string result = found.Groups["result"].Value.Trim();
 				Check.Equal(result == "void", import.ReturnType == typeof(void));
 				if (result != "void")
-					claims.Add(Alike($"({result})0", import.ReturnType));
+					claims.Add(Alike($"({result}){{0}}", import.ReturnType));
 			}
 			Confirm(claims);
 		}

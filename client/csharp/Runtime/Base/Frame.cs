@@ -19,6 +19,8 @@ namespace Tickrelay {
 
 		public uint Number { get; }
 
+		internal ReadOnlySpan<byte> Encoded => entries.Bytes;
+
 		/// <summary>A frame that can be kept. This allocates.</summary>
 		public Frame Copy() => new Frame(Number, new EventBuffer(0).Add(entries.Bytes));
 

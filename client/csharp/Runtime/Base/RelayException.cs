@@ -2,7 +2,7 @@ using System;
 using System.Runtime.InteropServices;
 
 namespace Tickrelay {
-	/// <summary>A client or replay could not be opened. Other calls return their Status.</summary>
+	/// <summary>A client, session or replay could not be opened. Other calls return their Status.</summary>
 	public sealed class RelayException : Exception {
 		RelayException(Status status, string message) : base(message) => Status = status;
 

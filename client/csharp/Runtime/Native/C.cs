@@ -1,4 +1,4 @@
-// The functions of tickrelay.h. None calls back into managed code.
+// The functions of tickrelay.h. Only a session's call back into managed code.
 using System;
 using System.Runtime.InteropServices;
 
@@ -169,5 +169,39 @@ namespace Tickrelay.Native {
 
 		[DllImport(Library, CallingConvention = Cdecl)]
 		public static extern void tickrelay_replay_get_info(ReplayHandle replay, CReplayInfo* info);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern void tickrelay_ready(ClientHandle client);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern void tickrelay_read_clock(ClientHandle client, ulong nowUs, CClock* clock);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern double tickrelay_clock_speed(CClock* clock, double gameFrame);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern Status tickrelay_session_new(
+			IntPtr* session, IntPtr client, CGame* game, CSessionOptions* options);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern void tickrelay_session_free(IntPtr session);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern Status tickrelay_session_update(SessionHandle session, ulong nowUs);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern Status tickrelay_session_play(SessionHandle session, CFrame* frame);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern Status tickrelay_session_play_local(SessionHandle session, ushort players);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern byte tickrelay_session_once(SessionHandle session, uint key);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern CBytes tickrelay_session_confirmed_state(SessionHandle session);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern void tickrelay_session_get_info(SessionHandle session, CSessionInfo* info);
 	}
 }

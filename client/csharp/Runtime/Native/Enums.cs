@@ -12,6 +12,9 @@ namespace Tickrelay {
 		public const int MessageMax = 64 * 1024;
 		public const int LatestMax = 1024;
 		public const int PingBytes = 32;
+		public const int PredictionMax = 64;
+		public const int InputDelayMax = 64;
+		public const int StateMax = 64 * 1024 * 1024;
 	}
 
 	public static class Seats {
@@ -42,6 +45,8 @@ namespace Tickrelay {
 		Exists,
 		/// <summary>Replays, in a library that was built without zstd.</summary>
 		Unsupported,
+		/// <summary>A sync test has failed.</summary>
+		OutOfSync,
 	}
 
 	public enum Role { Player, Spectator, Authority }
@@ -137,6 +142,19 @@ namespace Tickrelay {
 		Host,
 		/// <summary>The relay crashed and its successor is empty. Our entities are spawned again.</summary>
 		Emptied,
+		/// <summary>Seat, Frame.Number, Data: an input that is not sealed yet.</summary>
+		Preview,
+		/// <summary>With ManualReady. Frame has the Start and Seat entries, and Data each seat's Presence.</summary>
+		Roster,
+	}
+
+	public enum Presence {
+		/// <summary>It has not joined yet.</summary>
+		Absent,
+		Loading,
+		Ready,
+		Away,
+		Gone,
 	}
 
 	/// <summary>Channels never wait for each other.</summary>

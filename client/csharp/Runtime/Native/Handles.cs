@@ -39,6 +39,25 @@ namespace Tickrelay.Native {
 		}
 	}
 
+	sealed class SessionHandle : Handle {
+		readonly ClientHandle client;
+
+		// The client, if there is one, must outlive its session.
+		public SessionHandle(IntPtr session, ClientHandle client) : base(session)
+		{
+			bool added = false;
+			client?.DangerousAddRef(ref added);
+			this.client = client;
+		}
+
+		protected override bool ReleaseHandle()
+		{
+			C.tickrelay_session_free(handle);
+			client?.DangerousRelease();
+			return true;
+		}
+	}
+
 	sealed class ReplayHandle : Handle {
 		public ReplayHandle(IntPtr replay) : base(replay) { }
 

@@ -41,6 +41,7 @@ namespace Tickrelay.Native {
 		public byte Resume;
 		public uint FromFrame, PlayoutMs, JoinTimeoutMs;
 		public ulong FromFingerprint;
+		public byte ManualReady;
 	}
 
 	[StructLayout(LayoutKind.Sequential)]
@@ -118,5 +119,54 @@ namespace Tickrelay.Native {
 		public IntPtr Room;
 		public uint TickHz, FramesMissing;
 		public byte Damaged, Complete;
+	}
+
+	[StructLayout(LayoutKind.Sequential)]
+	struct CClock {
+		public UIntPtr Size;
+		public byte Running;
+		public double Frame, InputFrame;
+	}
+
+	[StructLayout(LayoutKind.Sequential)]
+	unsafe struct CInput {
+		public ushort Seat;
+		public byte Confirmed;
+		public byte* Data;
+	}
+
+	[StructLayout(LayoutKind.Sequential)]
+	unsafe struct CStep {
+		public UIntPtr Size;
+		public CFrame Frame;
+		public CInput* Inputs;
+		public UIntPtr InputCount;
+		public IntPtr Session;
+	}
+
+	[StructLayout(LayoutKind.Sequential)]
+	struct CGame {
+		public UIntPtr Size, InputBytes, StateBytesMax;
+		public IntPtr Context, Save, Load, Step, Input, Confirm;
+	}
+
+	[StructLayout(LayoutKind.Sequential)]
+	struct CSessionOptions {
+		public UIntPtr Size;
+		public uint InputDelay, MaxPrediction, CatchUpFrames;
+		public byte SyncTest;
+	}
+
+	[StructLayout(LayoutKind.Sequential)]
+	struct CSessionInfo {
+		public UIntPtr Size;
+		public uint Frames, ConfirmedFrames;
+		public float Fraction;
+		public byte Ended;
+		public ulong Rollbacks, FramesRolledBack;
+		public uint DeepestRollback;
+		public ulong LateInputs;
+		public uint Reloads, MismatchFrame;
+		public UIntPtr MismatchByte;
 	}
 }
