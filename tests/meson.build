@@ -3,6 +3,7 @@ tap = find_program('unit/tap')
 
 subdir('unit/protocol')
 subdir('unit/rooms')
+subdir('unit/client')
 subdir('unit/common')
 subdir('unit/dataplane')
 subdir('unit/control')

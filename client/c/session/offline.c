@@ -19,12 +19,12 @@ static void compare(tickrelay_session *session, const struct saved_state *expect
 	session->info.mismatch_byte = same;
 }
 
-/* Only the newest frame's entries are kept, so it goes back no further than the last that had any.
- */
+/* Only the newest entries and players are kept, so no rollback crosses a frame that has entries. */
 static void roll_back_and_compare(tickrelay_session *session, uint32_t newest)
 {
-	uint32_t depth =
-		(uint32_t)min(session->ring_size - 1, newest + 1 - session->last_entries_frame);
+	uint32_t plain_frames =
+		session->entries_size ? 1 : newest + 1 - session->last_entries_frame;
+	uint32_t depth = (uint32_t)min(session->ring_size - 1, plain_frames);
 	uint32_t first = newest + 1 - depth;
 	timeline_state(session, newest + 1);
 	timeline_roll_back(session, first);
