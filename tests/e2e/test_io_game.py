@@ -63,7 +63,7 @@ class Page:
         return self.window.execute_script("return seen[arguments[0]]", what)
 
     def wait_flight(self, description):
-        """The description is of the simulation, so the input has been through the relay."""
+        """The description is of the confirmed world, so the input has been through the relay."""
         wait_until(lambda: self.window.read("#radar", "node.ariaLabel") == [description],
                    description)
 
@@ -137,6 +137,8 @@ def test_pages_play_join_late_reload_sleep_and_agree(demo):
         assert cy.seen("stages")[-1].startswith("Catching up")
         pages = [ann, bob, cy]
         assert [page.shown("#leaderboard .me bdi") for page in pages] == NAMES
+
+        assert int(ann.shown("#rollbacks")) > 0
 
         seat = bob.shown("#seat")
         bob.window.refresh()

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { fixed } from "tickrelay";
-import { chooseInput } from "../src/bots/pilot.js";
+import { fixed, Session } from "tickrelay";
+import { newPilot } from "../src/bots/pilot.js";
+import { Comets } from "../src/simulation/game.js";
 import { decodeInput, encodeInput } from "../src/simulation/input.js";
-import { arrive, goAway, step, type Happening } from "../src/simulation/rules.js";
-import { hashWorld, loadWorld, saveWorld } from "../src/simulation/snapshot.js";
+import { arrive, goAway, step } from "../src/simulation/rules.js";
+import { loadWorld, saveWorld } from "../src/simulation/snapshot.js";
 import {
   ARENA_RADIUS, CENTRE, SEATS, SNAPSHOT_KB, START_MASS, isWithin, newWorld, type World,
 } from "../src/simulation/world.js";
@@ -16,29 +17,19 @@ function worldOf(players: number): World {
   return world;
 }
 
-function playFrame(world: World): Happening[] {
-  for (const comet of world.comets.filter(({ tail }) => tail.length > 0)) {
-    Object.assign(comet, decodeInput(encodeInput(chooseInput(world, comet))));
-  }
-  world.frame++;
-  return step(world);
-}
-
-test("a world loaded from a snapshot goes on as the original does", () => {
-  const world = worldOf(SEATS);
-  let bursts = 0;
-  for (let round = 0; round < 10; round++) {
-    const copy = loadWorld(saveWorld(world));
-    const before = hashWorld(world);
-    for (let frame = 0; frame < 50; frame++) {
-      bursts += playFrame(world).filter(({ type }) => type === "burst").length;
-      playFrame(copy);
-    }
-    assert.deepEqual(copy, world);
-    assert.equal(hashWorld(copy), hashWorld(world));
-    assert.notEqual(hashWorld(world), before);
-  }
-  assert.ok(bursts > 0);
+test("a full room passes the sync test, and tells of each burst once", () => {
+  const bursts: string[] = [];
+  const game = new Comets({
+    steer: newPilot(),
+    watch(world, happenings) {
+      for (const { type, seat } of happenings) if (type === "burst") bursts.push(`${world.frame} ${seat}`);
+    },
+  });
+  const session = new Session(undefined, game, { syncTest: true, maxPrediction: 1 });
+  for (let frame = 0; frame < 400; frame++) session.playLocal(SEATS);
+  assert.deepEqual(loadWorld(session.confirmedState), game.world);
+  assert.ok(bursts.length > 0);
+  assert.deepEqual(bursts, [...new Set(bursts)]);
 });
 
 test("a room full of the longest tails, all shedding dust, fits a snapshot", () => {
@@ -80,7 +71,8 @@ test("a player who was away comes back with their mass", () => {
   assert.ok(comet.mass >= 500 && world.comets[0].tail.length === 1);
 });
 
-test("any bytes are an input", () => {
-  assert.deepEqual(decodeInput(new Uint8Array()), { course: 0, boost: false });
-  assert.deepEqual(decodeInput(new Uint8Array(1024).fill(128)), { course: fixed.HALF, boost: true });
+test("any bytes are an input, and zeros leave the course alone", () => {
+  assert.deepEqual(decodeInput(Uint8Array.of(0, 0)), { boost: false });
+  assert.deepEqual(decodeInput(Uint8Array.of(128, 255)), { course: fixed.HALF, boost: true });
+  assert.deepEqual(decodeInput(encodeInput({ course: 0, boost: false })), { course: 0, boost: false });
 });

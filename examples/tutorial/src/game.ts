@@ -1,31 +1,26 @@
-/** Keeps a world in step with a room. It is the same in a browser and in Node.js. */
-import { type Frame, type Room, StateHash } from "tickrelay";
-import { explainDesyncs } from "./desyncs.js";
-import { emptyWorld, load, save, simulate } from "./world.js";
+/** All that a session needs of the game. It is the same in a browser and in Node.js. */
+import { decodeText, encodeText, type Game, type Step } from "tickrelay";
+import { emptyWorld, simulate, type World } from "./world.js";
 
-export class Match {
+export class Coins implements Game {
+  readonly inputBytes = 1;
   world = emptyWorld();
-  private sentKeys?: number;
 
-  constructor(private readonly room: Room) {
-    room.on("frame", (frame) => {
-      simulate(this.world, frame.entries);
-      this.report(frame);
-    });
-    room.on("snapshot", ({ state }) => this.world = load(state));
-    room.on("forked", () => this.world = emptyWorld());
-    explainDesyncs(room, () => save(this.world));
+  constructor(private readonly heldKeys: () => number) {}
+
+  input(): Uint8Array {
+    return Uint8Array.of(this.heldKeys());
   }
 
-  steer(keys: number): void {
-    if (keys !== this.sentKeys && this.room.sendInput(Uint8Array.of(keys))) this.sentKeys = keys;
+  step(step: Step): void {
+    simulate(this.world, step);
   }
 
-  private report(frame: Frame): void {
-    const state = save(this.world);
-    this.room.reportHash(frame.number, new StateHash().bytes(state).value());
-    if (frame.entries.some(({ type }) => type === "snapshotWanted")) {
-      this.room.offerSnapshot(frame.number, state);
-    }
+  save(): Uint8Array {
+    return encodeText(JSON.stringify(this.world));
+  }
+
+  load(state: Uint8Array): void {
+    this.world = JSON.parse(decodeText(state)) as World;
   }
 }

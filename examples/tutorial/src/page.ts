@@ -1,7 +1,7 @@
 /** The networked game. Its ticket follows the # of its URL. */
-import { fixed, join } from "tickrelay";
+import { fixed, join, Session } from "tickrelay";
 import type { Point } from "./board.js";
-import { Match } from "./match.js";
+import { Coins } from "./game.js";
 import { draw, heldKeys, say } from "./screen.js";
 
 function inPixels<Thing extends Point>(thing: Thing): Thing {
@@ -10,20 +10,23 @@ function inPixels<Thing extends Point>(thing: Thing): Thing {
 
 async function play(ticket: string): Promise<void> {
   const room = await join(ticket);
-  const match = new Match(room);
+  const game = new Coins(heldKeys);
+  const session = new Session(room, game, { maxPrediction: 8 });
 
   function loop(): void {
-    match.steer(heldKeys());
-    draw(inPixels(match.world.coin), match.world.players.map(inPixels));
+    session.update();
+    draw(inPixels(game.world.coin), game.world.players.map(inPixels));
     requestAnimationFrame(loop);
   }
   loop();
 
-  // A hidden page draws nothing, and would walk on for ever.
-  addEventListener("blur", () => match.steer(0));
-  say("Waiting for the other players");
-  room.on("frame", ({ number }) => say(`${room.player}: frame ${number}, ${match.world.players.length} playing`));
-  say(`Closed: ${await room.closed}`);
+  const caption = setInterval(() => {
+    const { frames } = session.info;
+    say(frames ? `${room.player}: frame ${frames}, ${game.world.players.length} playing` : "Waiting for the others");
+  }, 100);
+  const reason = await room.closed;
+  clearInterval(caption);
+  say(`Closed: ${reason}`);
 }
 
 addEventListener("hashchange", () => location.reload());

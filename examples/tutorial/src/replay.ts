@@ -1,19 +1,19 @@
 /** Prints the world after a frame: tickrelay replay export FILE | node dist/replay.js FRAME */
 import { readFileSync } from "node:fs";
-import type { Entry } from "tickrelay";
-import { emptyWorld, save, simulate } from "./world.js";
+import { type Entry, Session } from "tickrelay";
+import { Coins } from "./game.js";
 
 function hexToBytes(key: string, value: unknown): unknown {
   return key === "data" || key === "seed" ? Buffer.from(value as string, "hex") : value;
 }
 
 function stateAfter(wanted: number, lines: string[]): Uint8Array | undefined {
-  const world = emptyWorld();
+  const session = new Session(undefined, new Coins(() => 0));
   for (const [index, line] of lines.entries()) {
     const { frame, entries } = JSON.parse(line, hexToBytes) as { frame: number; entries: Entry[] };
     if (frame !== index) break;
-    simulate(world, entries);
-    if (frame === wanted) return save(world);
+    session.play({ number: frame, entries });
+    if (frame === wanted) return session.confirmedState;
   }
   return undefined;
 }

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { join } from "tickrelay";
 import { Match } from "../match.js";
 import { requestTicket } from "../ticket.js";
-import { chooseInput } from "./pilot.js";
+import { newPilot } from "./pilot.js";
 
 const NAMES = ["Halley", "Encke", "Biela", "Kohoutek", "Hyakutake", "Lovejoy", "Borrelly", "Tempel"];
 const PAUSE_MS = 1000;
@@ -13,7 +13,8 @@ async function keepPlaying(matchmaker: string, name: string): Promise<never> {
   for (;;) {
     try {
       const room = await join(await requestTicket(matchmaker, name));
-      new Match(room, { steer: chooseInput });
+      // A bot needs no prediction, and a session that nobody updates follows the frames by itself.
+      new Match(room, { steer: newPilot() }, 0);
       console.log(`${name} plays in ${room.name}`);
       console.log(`${name} is out: ${await room.closed}`);
     } catch (error) {

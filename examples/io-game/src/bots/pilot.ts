@@ -14,8 +14,16 @@ const LEAD = fixed.fromInt(150);
 const HUNTING_MASS = 60;
 const REACTION_FRAMES = 3;
 
-export function chooseInput(world: World, me: Comet): Input {
-  if ((world.frame + me.seat) % REACTION_FRAMES !== 0) return me;
+/** It holds each input for a few frames, as a person does. */
+export function newPilot(): (world: World, me: Comet) => Input {
+  const held = new Map<number, Input>();
+  return (world, me) => {
+    if ((world.frame + me.seat) % REACTION_FRAMES === 0) held.set(me.seat, chooseInput(world, me));
+    return held.get(me.seat) ?? { boost: false };
+  };
+}
+
+function chooseInput(world: World, me: Comet): Input {
   const head = me.tail[0];
   const others = world.comets.filter((comet) => comet !== me && comet.tail.length > 0);
   const prey = others.find((other) => isWithin(head, other.tail[0], SIGHT));

@@ -27,9 +27,8 @@ export class Controls {
     addEventListener("pointercancel", (event) => this.lift(event));
   }
 
-  /** `current` stands until the player first steers. */
-  read(current: number): Input {
-    return { course: this.course ?? current, boost: this.boosters.size > 0 || this.holds(BOOST) };
+  read(): Input {
+    return { course: this.course, boost: this.boosters.size > 0 || this.holds(BOOST) };
   }
 
   private holds(codes: string[]): boolean {

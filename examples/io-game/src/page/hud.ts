@@ -10,6 +10,7 @@ const LEADERS = 8;
 const NEWS_MS = 2600;
 const COMPASS = ["east", "south-east", "south", "south-west", "west", "north-west", "north", "north-east"];
 
+/** Give it the confirmed world, so that no rank is shown and then taken back. */
 export function showStandings(match: Match, world: World): void {
   const ranked = world.comets.filter(({ away }) => !away).sort((a, b) => b.mass - a.mass);
   const rank = ranked.findIndex(({ seat }) => seat === match.room.seat);
@@ -51,13 +52,14 @@ function announce(...parts: (string | Node)[]): void {
   element("news").animate({ opacity: [0, 1, 1, 0], offset: [0, 0.05, 0.8, 1] }, NEWS_MS);
 }
 
-export function showNetwork({ room, world, checked, desyncs }: Match): void {
+export function showNetwork({ room, session, checked, desyncs }: Match): void {
   const { rttMs, lossUp, lossDown, epoch } = room.stats;
   const percent = (share: number) => `${Math.round(100 * share)}%`;
   write("round-trip", `${Math.round(rttMs)} ms`);
   write("loss", `${percent(lossUp)} up, ${percent(lossDown)} down`);
   write("seat", `${room.seat} in ${room.name}`);
-  write("frame", world?.frame ?? "");
+  write("frame", session.info.confirmedFrames - 1);
+  write("rollbacks", session.info.rollbacks);
   write("hash", checked ? `${checked.hash.toString(16).padStart(16, "0")} at ${checked.frame}` : "");
   write("desyncs", desyncs);
   write("moves", epoch - 1);

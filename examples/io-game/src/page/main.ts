@@ -1,6 +1,7 @@
 // The page's flow: the menu, joining, playing, and back to the menu with the reason.
 import { join } from "tickrelay";
 import { Match } from "../match.js";
+import { loadWorld } from "../simulation/snapshot.js";
 import { TICK_HZ } from "../simulation/world.js";
 import { requestTicket } from "../ticket.js";
 import { Controls } from "./controls.js";
@@ -12,6 +13,8 @@ import { Scene } from "./scene.js";
 const HUD_INTERVAL_MS = 200;
 /** Less than this is caught up on without the progress bar. */
 const HICCUP_FRAMES = 2 * TICK_HZ;
+/** 400 ms. On a longer round trip the game waits. */
+const MAX_PREDICTION = 12;
 const LONGEST_PICTURE_S = 0.25;
 
 const scene = new Scene(arena, radar);
@@ -40,12 +43,13 @@ async function play(): Promise<string> {
   showProgress("Connecting…", 0);
   const room = await join(ticket);
   const joined = new Match(room, {
-    steer: (_, me) => controls.read(me.course),
+    steer: () => controls.read(),
     watch(world, happenings) {
+      if (room.status !== "live") return;
       scene.record(world, happenings);
       showNews(joined, happenings);
     },
-  });
+  }, MAX_PREDICTION);
   match = joined;
   room.on("progress", ({ progress }) => {
     const { relayFrame, nextFrame } = room.stats;
@@ -65,11 +69,11 @@ async function playThenShowMenu(): Promise<void> {
 
 function refresh(): void {
   if (!match) return;
-  const { room, world } = match;
+  const { room, session } = match;
   element("trouble").hidden = room.status !== "reconnecting";
-  if (world && (isPlaying() || room.status === "live")) {
+  if (session.info.frames > 0 && (isPlaying() || room.status === "live")) {
     show("playing");
-    showStandings(match, world);
+    showStandings(match, loadWorld(session.confirmedState));
     showNetwork(match);
   }
 }
@@ -77,8 +81,9 @@ function refresh(): void {
 function animate(before: number): void {
   requestAnimationFrame((now) => {
     const seconds = Math.min((now - before) / 1000, LONGEST_PICTURE_S);
-    scene.draw(seconds, isPlaying() ? match : undefined);
     animate(now);
+    match?.session.update();
+    scene.draw(seconds, isPlaying() ? match : undefined);
   });
 }
 

@@ -1,13 +1,6 @@
-// Smooth motion between frames. The picture runs a little behind the simulation, on a clock that
-// drifts towards it, and blends the two frames on either side. From here on, floats are fine.
+// Smooth motion: the picture blends the last two steps. From here on, floats are fine.
 import { fixed } from "tickrelay";
-import {
-  TICK_HZ, headRadius, isBoosting, type Comet, type Point, type World,
-} from "../simulation/world.js";
-
-const FRAMES_BEHIND = 1;
-const FRAMES_KEPT = 8;
-const DRIFT_PER_S = 4;
+import { headRadius, isBoosting, type Comet, type Point, type World } from "../simulation/world.js";
 
 export interface Spot {
   x: number;
@@ -41,26 +34,17 @@ function poseOf(comet: Comet): Pose {
 }
 
 export class Motion {
-  /** The newest first. */
-  private readonly frames: Pose[][] = [];
-  private behind = 0;
+  /** By the frame's parity, so that a step which a rollback repeats takes its own place. */
+  private readonly steps: Pose[][] = [[], []];
 
   record(world: World): void {
-    this.frames.unshift(world.comets.filter(({ tail }) => tail.length > 1).map(poseOf));
-    this.frames.splice(FRAMES_KEPT);
-    this.behind = Math.min(this.behind + 1, this.frames.length - 1);
+    this.steps[world.frame % 2] = world.comets.filter(({ tail }) => tail.length > 1).map(poseOf);
   }
 
-  advance(seconds: number): Pose[] {
-    const drift = (this.behind - FRAMES_BEHIND) * DRIFT_PER_S;
-    this.behind = Math.max(0, this.behind - seconds * (TICK_HZ + drift));
-    const index = Math.floor(this.behind);
-    return (this.frames[index] ?? []).map((pose) => {
-      const before = this.frames.at(index + 1)?.find(({ seat }) => seat === pose.seat) ?? pose;
-      const tail = pose.tail.map((spot, i) =>
-        between(spot, before.tail[i] ?? spot, this.behind - index),
-      );
-      return { ...pose, tail };
+  blend(frame: number, fraction: number): Pose[] {
+    return this.steps[frame % 2].map((pose) => {
+      const before = this.steps[(frame + 1) % 2].find(({ seat }) => seat === pose.seat) ?? pose;
+      return { ...pose, tail: pose.tail.map((spot, i) => between(before.tail[i] ?? spot, spot, fraction)) };
     });
   }
 }

@@ -43,11 +43,11 @@ export class Scene {
   draw(seconds: number, match?: Match): void {
     this.clock += seconds;
     this.fitScreen();
-    if (!match?.world) {
+    if (!match) {
       drawSky(this.pen, { x: this.clock * IDLE_DRIFT_PER_S, y: 0 }, innerWidth, innerHeight);
       return;
     }
-    const poses = this.motion.advance(seconds);
+    const poses = this.motion.blend(match.world.frame, match.session.info.fraction);
     const head = poses.find(({ seat }) => seat === match.room.seat)?.tail[0] ?? this.camera;
     this.camera = between(this.camera, head, 1 - Math.exp(-seconds * CAMERA_PULL_PER_S));
     drawSky(this.pen, this.camera, innerWidth, innerHeight);

@@ -1,6 +1,5 @@
-// The world as bytes, for those who join late. The hash is of the same bytes, so neither can
-// forget a field that the other has.
-import { Random, StateHash } from "tickrelay";
+// The world as bytes: for rollbacks, for hashes, and for those who join late.
+import { Random } from "tickrelay";
 import type { Comet, Dust, Point, World } from "./world.js";
 
 const RANDOM_BYTES = 16;
@@ -36,8 +35,4 @@ export function loadWorld(bytes: Uint8Array): World {
   });
   const random = new Random(bytes.slice(0, RANDOM_BYTES));
   return { random, frame: next(), comets: list(comet), dust: list(dust) };
-}
-
-export function hashWorld(world: World): bigint {
-  return new StateHash().bytes(saveWorld(world)).value();
 }
