@@ -89,6 +89,7 @@ static struct room_settings settings_for(unsigned options)
 	settings.snapshot_kb = options & WITH_SNAPSHOTS ? 4 : 0;
 	settings.snapshot_interval_ms = 400;
 	settings.wait_ms = options & WITH_WAITING ? 200 : 0;
+	settings.previews = (options & (WITH_PREVIEWS | WITH_STATE)) == WITH_PREVIEWS;
 	settings.late = options & WITH_DROPS ? LATE_DROP : LATE_NEXT;
 	settings.spectator_delay_ms = options & WITH_DELAYS ? 300 : 0;
 	settings.history_kb = options & WITH_SCARCITY ? 32 : 512;

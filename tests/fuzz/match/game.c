@@ -81,6 +81,16 @@ static void load_snapshot(struct player *player, const tickrelay_event *event)
 	read_entries(player, event);
 }
 
+static void read_roster(const tickrelay_event *event)
+{
+	tickrelay_frame frame = event->frame;
+	for (tickrelay_entry entry = TICKRELAY_INIT(tickrelay_entry);
+	     tickrelay_next_entry(&frame, &entry);)
+		REQUIRE(entry.type == TICKRELAY_ENTRY_START ||
+			(entry.type == TICKRELAY_ENTRY_SEAT && entry.seat < event->data.size &&
+			 event->data.data[entry.seat] < TICKRELAY_GONE));
+}
+
 static void read_message(struct player *player, const tickrelay_event *event)
 {
 	REQUIRE(event->data.size <= TICKRELAY_MESSAGE_MAX && event->channel <= TICKRELAY_LATEST);
@@ -133,6 +143,12 @@ void game_take_event(struct player *player, const tickrelay_event *event)
 		break;
 	case TICKRELAY_EVENT_WAITING:
 		REQUIRE(event->data.size <= ACTORS_MAX);
+		break;
+	case TICKRELAY_EVENT_PREVIEW:
+		check_payload(player, event->seat, event->data);
+		break;
+	case TICKRELAY_EVENT_ROSTER:
+		read_roster(event);
 		break;
 	case TICKRELAY_EVENT_FORKED:
 		REQUIRE(player->compromised || player->match->may_fork);

@@ -140,6 +140,7 @@ static void end(struct match *match)
 	for (unsigned i = 0; i < NODE_COUNT; i++)
 		node_stop(&match->nodes[i]);
 	for (unsigned i = 0; i < PLAYER_COUNT; i++) {
+		tickrelay_session_free(match->players[i].session);
 		tickrelay_free(match->players[i].client);
 		for (unsigned subject = 0; subject < SUBJECT_END; subject++)
 			free(match->players[i].samples[subject]);

@@ -20,7 +20,7 @@ enum { POSITION, HEALTH, SECRET, LABEL, SWITCH, PROPERTY_COUNT };
 enum { MAP_SIDE = 128, HEALTH_MAX = 100, HELD_KIND = 3 };
 
 /* What can be forged: a datagram_type, or PART plus a part_kind. */
-enum { PART = 100, SUBJECT_END = PART + PART_MAIL + 1 };
+enum { PART = 100, SUBJECT_END = PART + PART_ROSTER + 1 };
 
 struct attack_surface {
 	bool downwards;
@@ -41,7 +41,8 @@ struct player {
 	struct match *match;
 	uint16_t seat;
 	struct address address;
-	tickrelay_client *client; /* NULL until it joins */
+	tickrelay_client *client;   /* NULL until it joins */
+	tickrelay_session *session; /* or it reads the frames itself */
 	uint64_t cut_until_us;
 	bool compromised; /* something was forged with its keys */
 	bool came_late;   /* it joined or reloaded in mid-match */
@@ -120,6 +121,10 @@ void control_drain(struct match *match, bool passes_history);
 void player_join(struct player *player, bool resumes);
 void player_receive(struct player *player, const struct packet *packet);
 void player_pump(struct player *player);
+
+/* session.c */
+void session_start(struct player *player);
+void session_update(struct player *player);
 
 /* game.c */
 void game_take_event(struct player *player, const tickrelay_event *event);

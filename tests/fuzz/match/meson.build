@@ -9,7 +9,7 @@ scripted_match = declare_dependency(
   link_whole: static_library(
     'scripted_match',
     files('control.c', 'disk.c', 'forger.c', 'game.c', 'match.c', 'mutator.c', 'node.c', 'player.c',
-          'pools.c', 'script.c', 'seals.c', 'spares.c', 'verbs.c'),
+          'pools.c', 'script.c', 'seals.c', 'session.c', 'spares.c', 'verbs.c'),
     # Coverage of the harness would only distract the fuzzer, and slow it.
     c_args: get_option('fuzz') ? ['-fno-sanitize=fuzzer-no-link'] : [],
     dependencies: [checked_rooms, client]),

@@ -27,13 +27,19 @@ void player_join(struct player *player, bool resumes)
 	write_ticket(player, room, ticket);
 	tickrelay_options options = {.size = sizeof options,
 				     .resume = resumes,
+				     .manual_ready = player->match->options & WITH_LOADING &&
+						     player->seat != BYSTANDER,
 				     .from_frame = player->next_frame,
 				     .from_fingerprint = resumes ? player->fingerprint : 0,
 				     .playout_ms = player->match->options & WITH_DELAYS ? 100 : 0};
 	/* The last client's JOIN may still be on its way, and displace this one's. */
 	player->match->disturbed |= player->client != NULL;
+	tickrelay_session_free(player->session);
+	player->session = NULL;
 	tickrelay_free(player->client);
 	REQUIRE(tickrelay_new(&player->client, ticket, &options) == TICKRELAY_OK);
+	if (player->match->options & WITH_SESSIONS && !resumes && player->seat != BYSTANDER)
+		session_start(player);
 	player->knows_next_frame = resumes;
 	player->came_late = room->head.frame > 0;
 	player->closed = false;
@@ -87,6 +93,8 @@ void player_pump(struct player *player)
 	unsigned rounds = 0;
 	do {
 		REQUIRE(rounds++ < ROUNDS_MAX); /* or a game that sleeps until the deadline spins */
+		if (player->session)
+			session_update(player);
 		take_events(player);
 		transmit(player);
 	} while (tickrelay_deadline(player->client) <= player->match->now_us);

@@ -17,6 +17,9 @@ enum option {
 	WITH_DROPS = 1 << 7,
 	WITH_DELAYS = 1 << 8,
 	WITH_SCARCITY = 1 << 9,
+	WITH_PREVIEWS = 1 << 10,
+	WITH_LOADING = 1 << 11,
+	WITH_SESSIONS = 1 << 12,
 };
 
 struct player;

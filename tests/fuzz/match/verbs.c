@@ -114,6 +114,13 @@ static void report(struct player *player, const struct step *step)
 					text.size);
 }
 
+static void ready(struct player *player, const struct step *step)
+{
+	(void)step;
+	if (player->client)
+		tickrelay_ready(player->client);
+}
+
 static void desync(struct player *player, const struct step *step)
 {
 	(void)step;
@@ -204,22 +211,42 @@ static void garble(struct player *player, const struct step *step)
 }
 
 const struct verb VERBS[] = {
-	{"state", .option = WITH_STATE},     {"encryption", .option = WITH_ENCRYPTION},
-	{"standby", .option = WITH_STANDBY}, {"authority", .option = WITH_AUTHORITY},
-	{"host", .option = WITH_HOST},       {"snapshots", .option = WITH_SNAPSHOTS},
-	{"waiting", .option = WITH_WAITING}, {"drops", .option = WITH_DROPS},
-	{"delays", .option = WITH_DELAYS},   {"scarcity", .option = WITH_SCARCITY},
-	{"wait", wait, .numbers = 1},        {"skip", skip, .numbers = 1},
-	{"join", join, .numbers = 2},        {"roam", roam, .numbers = 1},
-	{"cut", cut, .numbers = 2},          {"command", command, .numbers = 2},
-	{"crash", crash, .numbers = 1},      {"drain", drain, .numbers = 1},
-	{"input", input, .numbers = 4},      {"message", message, .numbers = 7},
-	{"report", report, .numbers = 3},    {"desync", desync, .numbers = 1},
-	{"reload", reload, .numbers = 1},    {"leave", leave, .numbers = 1},
-	{"spawn", spawn, .numbers = 6},      {"despawn", despawn, .numbers = 3},
-	{"give", give, .numbers = 4},        {"move", move, .numbers = 5},
-	{"set", set, .numbers = 5},          {"forge", forger_forge, .numbers = 8},
-	{"tamper", tamper, .numbers = 8},    {"garble", garble, .numbers = 8},
+	{"state", .option = WITH_STATE},
+	{"encryption", .option = WITH_ENCRYPTION},
+	{"standby", .option = WITH_STANDBY},
+	{"authority", .option = WITH_AUTHORITY},
+	{"host", .option = WITH_HOST},
+	{"snapshots", .option = WITH_SNAPSHOTS},
+	{"waiting", .option = WITH_WAITING},
+	{"drops", .option = WITH_DROPS},
+	{"delays", .option = WITH_DELAYS},
+	{"scarcity", .option = WITH_SCARCITY},
+	{"wait", wait, .numbers = 1},
+	{"skip", skip, .numbers = 1},
+	{"join", join, .numbers = 2},
+	{"roam", roam, .numbers = 1},
+	{"cut", cut, .numbers = 2},
+	{"command", command, .numbers = 2},
+	{"crash", crash, .numbers = 1},
+	{"drain", drain, .numbers = 1},
+	{"input", input, .numbers = 4},
+	{"message", message, .numbers = 7},
+	{"report", report, .numbers = 3},
+	{"desync", desync, .numbers = 1},
+	{"reload", reload, .numbers = 1},
+	{"leave", leave, .numbers = 1},
+	{"spawn", spawn, .numbers = 6},
+	{"despawn", despawn, .numbers = 3},
+	{"give", give, .numbers = 4},
+	{"move", move, .numbers = 5},
+	{"set", set, .numbers = 5},
+	{"forge", forger_forge, .numbers = 8},
+	{"previews", .option = WITH_PREVIEWS},
+	{"loading", .option = WITH_LOADING},
+	{"sessions", .option = WITH_SESSIONS},
+	{"ready", ready, .numbers = 1},
+	{"tamper", tamper, .numbers = 8},
+	{"garble", garble, .numbers = 8},
 };
 
 const size_t VERB_COUNT = sizeof VERBS / sizeof *VERBS;

@@ -1,11 +1,11 @@
 /**
  * A client at the mercy of its relay. A step is a wait in units of 20 ms, then a datagram for the forger,
- * or else 0, one of the game's ACTIONS and its bytes.
+ * or else 0, one of the game's ACTIONS and its bytes. A step "L" has the game load, and "S" puts it on a session.
  */
 
 import assert from "node:assert/strict";
 
-import { Client, type RoomEvent, TickrelayError } from "tickrelay";
+import { Client, type RoomEvent, Session, TickrelayError } from "tickrelay";
 
 import { DATAGRAM_MAX } from "../../dist/wire/datagram.js";
 import { Forger, NONCE } from "./forger.js";
@@ -32,11 +32,13 @@ const ACTIONS: ((client: Client, data: Uint8Array) => unknown)[] = [
   (client) => [...client.entities].map(({ id, values }) => [client.entities.interpolate(id), { ...values }]),
   reload,
   (client) => client.leave(),
+  (client) => client.ready(),
 ];
 
 class Game {
   /** Undefined until the relay has said where the log starts, and after `reload()`. */
   nextFrame: number | undefined;
+  session: Session | undefined;
   private isClosed = false;
 
   take(event: RoomEvent): void {
@@ -51,17 +53,32 @@ class Game {
   }
 }
 
-function act(client: Client, game: Game, [choice, ...data]: Uint8Array): void {
-  const action = ACTIONS.at(choice);
-  if (action === reload) game.nextFrame = undefined;
+function withoutRefusals(call: () => unknown): void {
   try {
-    action?.(client, Uint8Array.from(data));
+    call();
   } catch (error) {
     if (!(error instanceof TickrelayError)) throw error;
   }
 }
 
+function act(client: Client, game: Game, [choice, ...data]: Uint8Array): void {
+  const action = ACTIONS.at(choice);
+  if (action === reload) game.nextFrame = undefined;
+  withoutRefusals(() => action?.(client, Uint8Array.from(data)));
+}
+
+function startSession(client: Client): Session {
+  return new Session({ attachSession: () => ({ client, now: () => client.now }) }, {
+    inputBytes: 1,
+    save: () => Uint8Array.of(1),
+    load: () => undefined,
+    step: ({ inputs }) => assert.ok(inputs.every(({ data }) => data.length === 1), "an input has another size"),
+    input: (frame) => Uint8Array.of(frame),
+  }, { maxPrediction: 4, catchUpFrames: TURN_MAX });
+}
+
 function takeTurn(client: Client, game: Game, now: number): void {
+  withoutRefusals(() => game.session?.update());
   let count = 0;
   for (let event; (event = client.nextEvent());) {
     assert.ok(count++ < TURN_MAX, "events never end");
@@ -76,8 +93,10 @@ function takeTurn(client: Client, game: Game, now: number): void {
 
 export function playMatch(ticket: string, steps: Uint8Array[]): void {
   let now = 1000;
-  const client = new Client(ticket, { random: (size) => NONCE.slice(0, size) }, now);
+  const has = (letter: string) => steps.some((step) => step.length === 1 && step[0] === letter.charCodeAt(0));
+  const client = new Client(ticket, { random: (size) => NONCE.slice(0, size), manualReady: has("L") }, now);
   const [forger, game] = [new Forger(client.ticket.seatKey), new Game()];
+  if (has("S")) game.session = startSession(client);
   takeTurn(client, game, now);
   for (const step of steps.filter(({ length }) => length > 2)) {
     now += step[0] * WAIT_UNIT_MS;
