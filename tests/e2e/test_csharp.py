@@ -77,6 +77,13 @@ def test_playing_makes_no_garbage(room):
     csharp("GarbageTests", " ".join(lockstep), " ".join(state))
 
 
+def test_a_session_makes_no_garbage_and_plays_its_replay(fleet, room):
+    csharp("RollingBackAllocatesNothing", *room(tick_hz=120, snapshot_kb=1, snapshot_interval_ms=200))
+    fleet.ask("close", room="m")
+    csharp("AReplayDrivesTheSyncTest", fleet.wait_event("closed")["replay"]["path"])
+    assert not fleet.events(event="desync")
+
+
 @pytest.mark.skipif(not os.access("/dev/net/tun", os.W_OK) or not os.path.exists("/proc/net/snmp6"),
                     reason="needs /dev/net/tun and IPv6")
 def test_it_finds_the_nat64_prefix(fleet):

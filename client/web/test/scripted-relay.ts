@@ -18,10 +18,13 @@ export class ScriptedRelay {
   readonly events: (RoomEvent & { at: number })[] = [];
   /** Whether the game takes frames. */
   takesFrames = true;
+  /** If set, datagrams acknowledge the client's as if they took this long there and back. */
+  roundTripMs: number | undefined;
   now = 1000;
   frames = 0;
   /** The parts of the newest UPLINK, by kind. */
   uplink = new Map<number, Uint8Array>();
+  private uplinks = 0;
   private readonly forger: Forger;
   private readonly records: Uint8Array[] = [];
   private readonly chains: Uint8Array[] = [new Uint8Array(DIGEST_BYTES)];
@@ -111,13 +114,15 @@ export class ScriptedRelay {
   }
 
   private head(type: number): Writer {
-    const origin = 65500;
-    return new Writer().u8(type).u8(0).u16(0).u32(0).u16(origin).u16(origin).u16(0).u16(0)
+    const highest = 65500 + (this.roundTripMs === undefined ? 0 : this.uplinks) & 0xffff;
+    const echo = this.roundTripMs === undefined ? 0 : (this.now - this.roundTripMs) * STAMPS_PER_MS & 0xffff;
+    return new Writer().u8(type).u8(0).u16(0).u32(0).u16(highest).u16(highest).u16(0).u16(echo)
       .u16(this.frames).u16(Math.round(1000 / this.tickHz * STAMPS_PER_MS));
   }
 
   private note(datagram: Uint8Array): void {
     if (datagram[0] !== TYPE.uplink) return;
+    this.uplinks++;
     const parts = new Reader(datagram.subarray(PARTS_OFFSET, -TAG_BYTES)).parts();
     this.uplink = new Map(Array.from(parts, ({ kind, body }) => [kind, body]));
   }

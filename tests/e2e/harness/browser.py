@@ -1,5 +1,6 @@
-"""A headless Chromium, in the test's network namespace."""
+"""Headless browsers, in the test's network namespace."""
 
+import json
 import os
 import shutil
 
@@ -11,12 +12,27 @@ from .processes import wait_until
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--no-proxy-server",
          "--disable-dev-shm-usage", "--hide-scrollbars", "--window-size=1280,1000"]
+PREFS = {"network.proxy.type": 0, "datareporting.policy.dataSubmissionEnabled": False,
+         "browser.startup.homepage_override.mstone": "ignore", "browser.newtab.preload": False,
+         "browser.aboutwelcome.enabled": False, "dom.ipc.processPrelaunch.enabled": False}
 
 
 def on_path(name):
     path = shutil.which(name)
     assert path, f"{name} is not on PATH: run deploy/install-deps test"
     return path
+
+
+def start_firefox(fleet, url):
+    """Debian has no driver for it, so the page must report by itself."""
+    profile = fleet.folder / "firefox"
+    profile.mkdir()
+    (profile / "user.js").write_text("".join(
+        f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in PREFS.items()))
+    firefox = fleet.daemon("firefox", "env", f"HOME={profile}", on_path("firefox-esr"), "--headless",
+                           "--no-remote", "--profile", profile, url)
+    fleet.callback(firefox.abandon)
+    firefox.start()
 
 
 class Browser(webdriver.Chrome):

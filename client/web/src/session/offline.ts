@@ -16,11 +16,6 @@ export class Offline {
 
   constructor(private readonly timeline: Timeline, private readonly isSyncTest: boolean) {}
 
-  checkNext({ number }: ConfirmedFrame): void {
-    const next = this.timeline.info.confirmedFrames;
-    if (number !== next) throw new TickrelayError("invalid", `frame ${next} is next, not ${number}`);
-  }
-
   play(frame: ConfirmedFrame): void {
     if (this.isSyncTest) this.timeline.state(frame.number);
     const entries = this.timeline.confirm(frame);

@@ -76,7 +76,7 @@ export class Session {
   /** Steps a replay's next frame. A sync test that fails throws `out_of_sync`. */
   play(frame: ConfirmedFrame): void {
     const { withoutRoom } = this;
-    withoutRoom.checkNext(frame);
+    this.timeline.checkIsNext(frame);
     this.run(() => withoutRoom.play(frame));
   }
 

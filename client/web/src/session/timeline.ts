@@ -4,7 +4,7 @@
  */
 
 import type { Entry } from "../wire/entries.js";
-import { assert } from "../wire/errors.js";
+import { assert, TickrelayError } from "../wire/errors.js";
 import { Effects } from "./effects.js";
 import type { ConfirmedFrame, Game, SessionInfo } from "./game.js";
 import { areEqual, Inputs, type InputSet } from "./inputs.js";
@@ -70,10 +70,15 @@ export class Timeline {
     this.states[++this.info.frames % this.ringSize] = undefined;
   }
 
+  checkIsNext({ number }: ConfirmedFrame): void {
+    const next = this.info.confirmedFrames;
+    if (number !== next) throw new TickrelayError("invalid", `frame ${next} is next, not ${number}`);
+  }
+
   /** Gives the entries that the frame's step gets. */
   confirm(frame: ConfirmedFrame): Entry[] {
     const { info, inputs } = this;
-    assert(frame.number === info.confirmedFrames);
+    this.checkIsNext(frame);
     const entries = inputs.takeFrame(frame.number, frame.entries);
     if (frame.number < info.frames && (entries.length > 0 || !areEqual(this.usedFor(frame.number), inputs.standing))) {
       this.rollBack(frame.number);
