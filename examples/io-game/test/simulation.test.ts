@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { fixed, Session } from "tickrelay";
 import { newPilot } from "../src/bots/pilot.js";
+import { poseOf, toSpot } from "../src/page/motion.js";
 import { Comets } from "../src/simulation/game.js";
 import { decodeInput, encodeInput } from "../src/simulation/input.js";
 import { arrive, goAway, step } from "../src/simulation/rules.js";
@@ -39,6 +40,18 @@ test("a room full of the longest tails, all shedding dust, fits a snapshot", () 
     step(world);
     assert.ok(saveWorld(world).length <= SNAPSHOT_KB * 1024);
   }
+});
+
+test("a comet turns in the very next picture, towards where the next step puts it", () => {
+  const world = worldOf(1);
+  const [comet] = world.comets;
+  const input = { course: comet.heading + fixed.HALF / 2, boost: false };
+  const headAt = (fraction: number, steering?: typeof input) => poseOf(comet, fraction, steering).tail[0];
+  assert.notDeepEqual(headAt(0.25, input), headAt(0.25));
+  const drawn = headAt(1, input);
+  Object.assign(comet, input);
+  step(world);
+  assert.deepEqual(toSpot(comet.tail[0]), drawn);
 });
 
 test("a head-on crash bursts both comets", () => {

@@ -45,7 +45,6 @@ async function play(): Promise<string> {
   const joined = new Match(room, {
     steer: () => controls.read(),
     watch(world, happenings) {
-      if (room.status !== "live") return;
       scene.record(world, happenings);
       showNews(joined, happenings);
     },
@@ -83,7 +82,7 @@ function animate(before: number): void {
     const seconds = Math.min((now - before) / 1000, LONGEST_PICTURE_S);
     animate(now);
     match?.session.update();
-    scene.draw(seconds, isPlaying() ? match : undefined);
+    scene.draw(seconds, controls.read(), isPlaying() ? match : undefined);
   });
 }
 

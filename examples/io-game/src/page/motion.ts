@@ -1,6 +1,9 @@
-// Smooth motion: the picture blends the last two steps. From here on, floats are fine.
+// Smooth motion: each comet is drawn on its way to where the next step should put it. From here on,
+// floats are fine.
 import { fixed } from "tickrelay";
-import { headRadius, isBoosting, type Comet, type Point, type World } from "../simulation/world.js";
+import type { Input } from "../simulation/input.js";
+import { advance } from "../simulation/rules.js";
+import { headRadius, isBoosting, type Comet, type Point } from "../simulation/world.js";
 
 export interface Spot {
   x: number;
@@ -23,28 +26,16 @@ export function between(from: Spot, to: Spot, share: number): Spot {
   return { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share };
 }
 
-function poseOf(comet: Comet): Pose {
+/** With the player's `input` of this moment, their comet turns in this very picture. */
+export function poseOf(comet: Comet, fraction: number, input?: Input): Pose {
+  const next = { ...comet, course: input?.course ?? comet.course, tail: [...comet.tail] };
+  next.boost = input?.boost ?? comet.boost;
+  advance(next);
   return {
     seat: comet.seat,
     radius: fixed.toNumber(headRadius(comet)),
-    boosting: isBoosting(comet),
+    boosting: isBoosting(next),
     shielded: comet.shield > 0,
-    tail: comet.tail.map(toSpot),
+    tail: next.tail.map((point, i) => between(toSpot(comet.tail[i] ?? point), toSpot(point), fraction)),
   };
-}
-
-export class Motion {
-  /** By the frame's parity, so that a step which a rollback repeats takes its own place. */
-  private readonly steps: Pose[][] = [[], []];
-
-  record(world: World): void {
-    this.steps[world.frame % 2] = world.comets.filter(({ tail }) => tail.length > 1).map(poseOf);
-  }
-
-  blend(frame: number, fraction: number): Pose[] {
-    return this.steps[frame % 2].map((pose) => {
-      const before = this.steps[(frame + 1) % 2].find(({ seat }) => seat === pose.seat) ?? pose;
-      return { ...pose, tail: pose.tail.map((spot, i) => between(before.tail[i] ?? spot, spot, fraction)) };
-    });
-  }
 }

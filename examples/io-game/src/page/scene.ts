@@ -1,10 +1,11 @@
 // The picture: a camera that follows the player's comet, and all that it sees.
 import { fixed } from "tickrelay";
 import type { Match } from "../match.js";
+import type { Input } from "../simulation/input.js";
 import type { Happening } from "../simulation/rules.js";
 import { ARENA_RADIUS, cometOf, type World } from "../simulation/world.js";
 import { drawComet, drawName } from "./comet.js";
-import { Motion, between, toSpot, type Pose, type Spot } from "./motion.js";
+import { between, poseOf, toSpot, type Pose, type Spot } from "./motion.js";
 import { colourOf, disc, glow, penFor, type Pen } from "./paint.js";
 import { drawArena, drawSky } from "./sky.js";
 import { Sparks } from "./sparks.js";
@@ -17,7 +18,6 @@ const IDLE_DRIFT_PER_S = 60;
 export class Scene {
   private readonly pen: Pen;
   private readonly radar: Pen;
-  private readonly motion = new Motion();
   private readonly sparks = new Sparks();
   private camera: Spot = { x: 0, y: 0 };
   private clock = 0;
@@ -28,7 +28,6 @@ export class Scene {
   }
 
   record(world: World, happenings: Happening[]): void {
-    this.motion.record(world);
     for (const happening of happenings) {
       if (happening.type === "burst") {
         for (const point of happening.tail) this.sparks.scatter(toSpot(point), happening.seat, 240);
@@ -40,14 +39,16 @@ export class Scene {
   }
 
   /** Without a match, only the sky. */
-  draw(seconds: number, match?: Match): void {
+  draw(seconds: number, input: Input, match?: Match): void {
     this.clock += seconds;
     this.fitScreen();
     if (!match) {
       drawSky(this.pen, { x: this.clock * IDLE_DRIFT_PER_S, y: 0 }, innerWidth, innerHeight);
       return;
     }
-    const poses = this.motion.blend(match.world.frame, match.session.info.fraction);
+    const { fraction } = match.session.info;
+    const poses = match.world.comets.filter(({ tail }) => tail.length > 1)
+      .map((comet) => poseOf(comet, fraction, comet.seat === match.room.seat ? input : undefined));
     const head = poses.find(({ seat }) => seat === match.room.seat)?.tail[0] ?? this.camera;
     this.camera = between(this.camera, head, 1 - Math.exp(-seconds * CAMERA_PULL_PER_S));
     drawSky(this.pen, this.camera, innerWidth, innerHeight);

@@ -71,19 +71,23 @@ function spawn(world: World, comet: Comet): void {
   comet.shield = SHIELD_FRAMES;
 }
 
-function fly(world: World, comet: Comet): void {
+/** One frame of a comet's flight, which depends on nothing else. */
+export function advance(comet: Comet): void {
   const head = comet.tail[0];
   const course = isWithin(head, CENTRE, ARENA_RADIUS) ? comet.course : bearing(head, CENTRE);
   const turn = ((course - comet.heading + fixed.HALF) & (fixed.ONE - 1)) - fixed.HALF;
   comet.heading += Math.max(-TURN_PER_FRAME, Math.min(TURN_PER_FRAME, turn));
   comet.heading &= fixed.ONE - 1;
 
-  const boosting = isBoosting(comet);
-  for (let strides = boosting ? 2 : 1; strides > 0; strides--) {
+  for (let strides = isBoosting(comet) ? 2 : 1; strides > 0; strides--) {
     comet.tail.unshift(moved(comet.tail[0], comet.heading, STRIDE));
   }
   comet.tail.splice(tailLength(comet));
-  if (boosting && world.frame % FRAMES_PER_BOOST_MASS === 0) {
+}
+
+function fly(world: World, comet: Comet): void {
+  advance(comet);
+  if (isBoosting(comet) && world.frame % FRAMES_PER_BOOST_MASS === 0) {
     comet.mass--;
     shed(world, comet, comet.tail[comet.tail.length - 1], 1);
   }
