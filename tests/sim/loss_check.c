@@ -160,6 +160,16 @@ static bool is_hidden(const struct fleet *fleet)
 	return false;
 }
 
+/* A node whose partition has just ended may put the record back between two looks. */
+static bool was_just_hidden(const struct fleet *fleet)
+{
+	const struct room_record *record = &fleet->redis.data.record;
+	return record->state &&
+	       fleet->world->now_us <
+		       fleet->agents[record->location.node->index].redis_cut_until_us +
+			       MS(PUT_BACK_MS);
+}
+
 static unsigned count_refusals(const struct world *world)
 {
 	unsigned count = 0;
@@ -192,7 +202,7 @@ static void observe(struct fleet *fleet)
 		judge_false_report(check, fleet, &fleet->agents[runner->index]);
 	else if (is_reported)
 		judge_report(check, fleet);
-	if (is_hidden(fleet))
+	if (is_hidden(fleet) || (is_reported && was_just_hidden(fleet)))
 		check->hidden_us = now_us;
 	if (refusals > check->refusals_seen && !check->lost_to && !fleet->match->closed)
 		judge_refusal(check, fleet);
