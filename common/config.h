@@ -91,22 +91,31 @@ enum { SOCKET_BUFFER_BYTES = 16 * 1024 * 1024 };
 
 #define CONFIG_GATEWAY(X) \
 	X(gateway, public_url, url, 0, 0, NULL, \
-	  "Where browsers reach this node's gateway, for tickets: wss://relay-1.example.com") \
+	  "Where clients reach this node's gateway, for tickets: wss://relay-1.example.com") \
 	X(gateway, bind, endpoint, 0, 0, "[::]:7780", \
-	  "Where the gateway takes WebSockets; [::] is every address, IPv4 too") \
+	  "Where the gateway takes TCP and UDP; [::] is every address, IPv4 too") \
 	X(gateway, cert_file, path, 0, 0, NULL, "The certificate and its chain, which turn TLS on") \
 	X(gateway, key_file, path, 0, 0, NULL, "Its private key (default: in cert_file)") \
 	X(gateway, origins, origins, 0, 0, NULL, \
 	  "The sites that may connect: https://game.example, https://*.game.example (default: any)") \
-	X(gateway, max_connections, number, 1, 500000, "8192", "Connections in all") \
-	X(gateway, max_per_address, number, 0, 500000, "256", \
+	X(gateway, max_connections, number, 1, 500000, "16384", "Connections in all") \
+	X(gateway, max_per_address, number, 0, 500000, "4096", \
 	  "Connections from one IPv4 address or IPv6 /64; 0: no limit") \
 	X(gateway, datagrams_per_s, number, 10, 1000000, "2000", "What one connection may send") \
 	X(gateway, buffer_kb, number, 4, 4096, "64", "Each connection's TCP buffer, each way") \
 	X(gateway, handshake_s, number, 1, 60, "10", "How long TLS and the upgrade may take") \
 	X(gateway, idle_s, number, 1, 3600, "90", "How long a connection may send no datagram") \
 	X(gateway, status_listen, endpoint, 0, 0, "127.0.0.1:8781", \
-	  "Where the gateway answers /status, /metrics and /healthz")
+	  "Where the gateway answers /status, /metrics and /healthz") \
+	X(gateway, threads, number, 0, GATEWAY_THREADS_MAX, "0", \
+	  "Threads that forward; 0: one for each CPU that it may use") \
+	X(gateway, webtransport, flag, 0, 0, "yes", "Serve WebTransport, on the UDP port of `bind`") \
+	X(gateway, state_dir, path, 0, 0, "/var/lib/tickrelay-gateway", \
+	  "Where it keeps the key of its own certificates, if there is no cert_file") \
+	X(gateway, trusted_proxies, networks, 0, 0, NULL, \
+	  "Peers that may say who their client is: 10.0.0.0/8, ::1") \
+	X(gateway, proxy_protocol, flag, 0, 0, "no", \
+	  "They say it in a PROXY header, and not in X-Forwarded-For")
 
 #define CONFIG_SETTINGS(X) \
 	CONFIG_NODE(X) CONFIG_DATAPLANE(X) CONFIG_REDIS(X) CONFIG_STATUS(X) CONFIG_REPLAYS(X) \

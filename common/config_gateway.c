@@ -1,4 +1,5 @@
-/* The values of [gateway] that are URLs. */
+/* The values of [gateway] that are URLs and lists. */
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
@@ -7,6 +8,8 @@
 #include "common/text.h"
 
 #define HOST_LETTERS LETTERS_AND_DIGITS ".-_:[]"
+
+static const char SEPARATORS[] = ", \t";
 
 static const char *after(const char *text, const char *start)
 {
@@ -67,7 +70,6 @@ static bool is_origin(const char *text)
 
 bool config_read_origins(void *field, struct config_value value, struct error *error)
 {
-	static const char SEPARATORS[] = ", \t";
 	config_origins *list = field;
 	size_t size;
 
@@ -88,4 +90,42 @@ bool config_read_origins(void *field, struct config_value value, struct error *e
 				origin);
 	}
 	return list->count || fail(error, "names no origin; give one, or remove the line");
+}
+
+static bool read_network(struct ip_network *network, char *text, struct error *error)
+{
+	char *ip = strsep(&text, "/");
+	uint8_t ipv4[4];
+	uint32_t bits = 8 * sizeof network->ip, prefix;
+	if (inet_pton(AF_INET, ip, ipv4) == 1) {
+		memcpy(network->ip, address_from_ipv4(ipv4, 0).ip, sizeof network->ip);
+		bits = 8 * sizeof ipv4;
+	} else if (inet_pton(AF_INET6, ip, network->ip) != 1) {
+		return fail(error,
+			    "\"%.64s\" is not an IP address; write it as in 10.0.0.0/8 or ::1", ip);
+	}
+	prefix = bits;
+	if (text && !text_to_number(&prefix, text, 1, bits, error))
+		return fail(error, "the prefix %s", error->text);
+	network->prefix = (uint8_t)(8 * sizeof network->ip - bits + prefix);
+	return true;
+}
+
+bool config_read_networks(void *field, struct config_value value, struct error *error)
+{
+	config_networks *list = field;
+	size_t size;
+
+	list->count = 0;
+	for (const char *at = value.text; *(at += strspn(at, SEPARATORS)); at += size) {
+		char one[CONFIG_TEXT_BYTES];
+		if (list->count == NETWORKS_MAX)
+			return fail(error, "more than %d networks; use shorter prefixes",
+				    NETWORKS_MAX);
+		size = strcspn(at, SEPARATORS);
+		snprintf(one, sizeof one, "%.*s", (int)size, at);
+		if (!read_network(&list->networks[list->count++], one, error))
+			return false;
+	}
+	return list->count || fail(error, "names no network; give one, or remove the line");
 }

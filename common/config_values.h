@@ -69,12 +69,20 @@ struct label_list {
 	char labels[LABELS_MAX][NAME_BYTES_MAX + 1];
 };
 
-enum { ORIGINS_MAX = 32 };
+enum { ORIGINS_MAX = 32, NETWORKS_MAX = 32, GATEWAY_THREADS_MAX = 64 };
 
 /* Each as a browser spells it: in lower case, and without a default port. */
 struct origin_list {
 	unsigned count;
 	char origins[ORIGINS_MAX][CONFIG_TEXT_BYTES];
+};
+
+struct network_list {
+	unsigned count;
+	struct ip_network {
+		uint8_t ip[16]; /* IPv4 is mapped, and its prefix counts from there */
+		uint8_t prefix;
+	} networks[NETWORKS_MAX];
 };
 
 enum steering_choice { STEERING_CHOICE_AUTO, STEERING_CHOICE_RING };
@@ -100,6 +108,7 @@ typedef struct redis_url config_sentinels;
 typedef char config_host[CONFIG_TEXT_BYTES];
 typedef char config_url[GATEWAY_URL_BYTES_MAX + 1];
 typedef struct origin_list config_origins;
+typedef struct network_list config_networks;
 
 /* A value as written, and the range that the setting allows if it is a number. */
 struct config_value {
@@ -115,7 +124,7 @@ config_reader config_read_name, config_read_path, config_read_number, config_rea
 	config_read_cores, config_read_interface, config_read_interface6, config_read_ipv4,
 	config_read_ipv6, config_read_endpoint, config_read_redis, config_read_sentinels,
 	config_read_host, config_read_labels, config_read_url, config_read_origins,
-	config_read_arguments;
+	config_read_networks, config_read_arguments;
 
 bool device_has_port(const struct device_name *device, enum device_kind kind);
 

@@ -13,6 +13,7 @@ common_library = static_library(
     'error.c',
     'flags.c',
     'fleet_keys.c',
+    'gateway_state.c',
     'lines.c',
     'log.c',
     'node_list.c',

@@ -75,6 +75,7 @@ control_library = static_library(
     'fleet/directory.c',
     'fleet/events.c',
     'fleet/gateways.c',
+    'fleet/own_gateway.c',
     'fleet/keyspace.c',
     'fleet/lease.c',
     'fleet/location.c',

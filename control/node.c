@@ -1,5 +1,7 @@
 #include "control/node.h"
 
+#include "control/fleet/own_gateway.h"
+
 bool node_start(struct node *node, struct error *error)
 {
 	const struct config *config = &node->config;
@@ -28,6 +30,7 @@ bool node_start(struct node *node, struct error *error)
 				&node->drain.on,
 				.listing = &node->directory.listing,
 				.rooms_unprotected = &node->standbys.unprotected_count,
+				.gateway_hints = own_gateway_watch(loop, config),
 				.peer_address = node->history_server.announced};
 	lease_start(lease, loop);
 	*peers = (struct peers){config, .redis = redis};
@@ -36,7 +39,7 @@ bool node_start(struct node *node, struct error *error)
 					.standbys = &node->standbys};
 	node->write_queue = (struct write_queue){mirror, redis, .lease = lease};
 	node->events = (struct events){name, &node->write_queue, node->replays};
-	node->gateways = gateways_new(config);
+	node->gateways = gateways_new(config, lease->gateway_hints);
 
 	node->rpc = (struct peer_rpc){name, .redis = redis};
 	struct peer_tls *tls = peer_tls_new(loop, &node->keys);

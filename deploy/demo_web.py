@@ -5,9 +5,11 @@ The gateway, the matchmaker and the bots run beside the tap, in the dataplane's 
 passes the host's browser on to the first two.
 """
 
+import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from demo_relay import Demo, listen, run
@@ -23,6 +25,7 @@ bind = 127.0.0.1:{gateway_port}
 public_url = ws://127.0.0.1:{gateway_port}
 origins = http://127.0.0.1:{page_port}, http://localhost:{page_port}
 max_connections = 256
+state_dir = gateway
 """
 
 
@@ -36,10 +39,14 @@ def wait_for_listener(demo: Demo, port: int) -> None:
 
 
 def play(demo: Demo, seconds: int) -> int:
-    with listen(USUAL_PAGE_PORT) as page, listen(USUAL_GATEWAY_PORT) as gateway:
+    with listen(USUAL_PAGE_PORT) as page, listen(USUAL_GATEWAY_PORT) as gateway, \
+            socket.socket(type=socket.SOCK_DGRAM) as datagrams:
         page_port, gateway_port = page.getsockname()[1], gateway.getsockname()[1]
         demo.start_relay(GATEWAY_SETTINGS.format(page_port=page_port, gateway_port=gateway_port))
-        doors = page.fileno(), gateway.fileno()
+        doors = [page.fileno(), gateway.fileno()]
+        with suppress(OSError):  # browsers then take the WebSocket
+            datagrams.bind(gateway.getsockname())
+            doors.append(datagrams.fileno())
         start(demo, "bridge", [sys.executable, str(DEPLOY / "demo_bridge.py"), *map(str, doors)],
               *doors)
     start(demo, "gateway", demo.command("tickrelay-gateway"))

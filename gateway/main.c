@@ -1,4 +1,5 @@
-/* tickrelay-gateway: carries datagrams between browsers' WebSockets and the fleet's nodes. */
+/* tickrelay-gateway: carries datagrams between the fleet's nodes and clients that cannot send UDP.
+ */
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,20 +11,22 @@
 #include "common/log.h"
 #include "common/node_list.h"
 #include "common/notify.h"
-#include "gateway/certificate.h"
-#include "gateway/connection.h"
-#include "gateway/listener.h"
+#include "gateway/core/certificate.h"
+#include "gateway/quic/own_certificate.h"
 #include "gateway/status.h"
 #include "gateway/syscall_filter.h"
-#include "gateway/websocket.h"
+#include "gateway/workers.h"
 
-enum { HOUSEKEEPING_MS = 100, FILES_PER_CONNECTION = 2, OTHER_FILES = STATUS_CONNECTIONS_MAX + 48 };
+enum {
+	FILES_PER_THREAD = 16,
+	OTHER_FILES = REFUSED_MAX + STATUS_CONNECTIONS_MAX + 48,
+};
 
 static bool print_settings;
 
 static const struct usage USAGE = {
 	.command = "tickrelay-gateway",
-	.summary = "Carries datagrams between browsers' WebSockets and the fleet's nodes.",
+	.summary = "Carries datagrams between the fleet's nodes and clients that cannot send UDP.",
 	.flags = FLAG_LIST({"print-settings", NULL,
 			    "Print only the settings that the gateway reads, and exit",
 			    .on = &print_settings}),
@@ -34,7 +37,7 @@ static void on_stop_signal(uv_signal_t *watch, int number)
 {
 	struct gateway *gateway = watch->loop->data;
 	(void)number;
-	log_info("stopping; connections to close: %u", gateway->connection_count);
+	log_info("stopping; connections to close: %u", gateway->admission.connection_count);
 	notify_stopping();
 	gateway->stopping = true;
 }
@@ -42,11 +45,13 @@ static void on_stop_signal(uv_signal_t *watch, int number)
 static void on_reload_signal(uv_signal_t *watch, int number)
 {
 	struct gateway *gateway = watch->loop->data;
+	struct certificate *fresh;
 	struct error error;
 	(void)number;
-	if (!gateway->tls) {
+	if (!*gateway->config.gateway.cert_file) {
 		log_info("there is no certificate to reload");
-	} else if (certificate_load(gateway->tls, &gateway->config, &error)) {
+	} else if ((fresh = certificate_read(&gateway->config, &error))) {
+		certificate_install(gateway, fresh);
 		gateway->counters.certificate_reloads++;
 		log_info("reloaded the certificate");
 	} else {
@@ -72,16 +77,17 @@ static void watch_signals(uv_loop_t *loop)
 static void on_housekeeping_due(uv_timer_t *timer)
 {
 	struct gateway *gateway = timer->loop->data;
+	pthread_mutex_lock(&gateway->lock);
 	targets_refresh(&gateway->targets, &gateway->config, uv_now(timer->loop));
-	connections_sweep(gateway);
-	if (gateway->stopping && !gateway->connection_count)
+	pthread_mutex_unlock(&gateway->lock);
+	if (gateway->stopping && !gateway->admission.connection_count)
 		uv_stop(timer->loop);
 }
 
 static void on_watchdog_due(uv_timer_t *timer)
 {
-	(void)timer;
-	notify_alive();
+	if (workers_ran_since(timer->loop->data, uv_now(timer->loop) - uv_timer_get_repeat(timer)))
+		notify_alive();
 }
 
 static void start_timers(uv_loop_t *loop)
@@ -101,8 +107,8 @@ static bool reserve_files(const struct config *config, struct error *error)
 {
 	struct rlimit files;
 	getrlimit(RLIMIT_NOFILE, &files);
-	files.rlim_cur =
-		(rlim_t)config->gateway.max_connections * FILES_PER_CONNECTION + OTHER_FILES;
+	files.rlim_cur = (rlim_t)config->gateway.max_connections +
+			 (rlim_t)workers_wanted(config) * FILES_PER_THREAD + OTHER_FILES;
 	return setrlimit(RLIMIT_NOFILE, &files) == 0 ||
 	       config_fail(config, CONFIG_gateway_max_connections, error,
 			   "needs %ju open files, and the limit is %ju; lower it, or raise "
@@ -116,59 +122,60 @@ static bool is_read_by_gateway(enum config_key key)
 					      key != CONFIG_gateway_public_url);
 }
 
-static bool load_settings(struct config *config, const char *path, struct error *error)
+static bool load_settings(struct gateway *gateway, const char *path, struct error *error)
 {
+	struct config *config = &gateway->config;
 	if (!config_load(config, path, CONFIG_FOR_GATEWAY, error))
 		return false;
 	if (*config->gateway.key_file && !*config->gateway.cert_file)
 		return config_fail(config, CONFIG_gateway_key_file, error,
 				   "is of no use alone; set cert_file too");
+	if (config->gateway.proxy_protocol && !config->gateway.trusted_proxies.count)
+		return config_fail(config, CONFIG_gateway_proxy_protocol, error,
+				   "is of no use alone; set trusted_proxies too");
 	return reserve_files(config, error) &&
-	       (!*config->gateway.cert_file || certificate_load(NULL, config, error));
+	       (!*config->gateway.cert_file ||
+		(gateway->certificate = certificate_read(config, error)));
 }
 
-static bool open_ports(struct gateway *gateway, struct error *error)
+static void announce(const struct gateway *gateway)
 {
-	static struct listener players, operators;
 	const struct config *config = &gateway->config;
 	char shown[2][ADDRESS_TEXT_BYTES];
-
-	players = (struct listener){.setting = CONFIG_gateway_bind,
-				    .address = &config->gateway.bind,
-				    .accepted = connection_accept};
-	operators = (struct listener){.setting = CONFIG_gateway_status_listen,
-				      .address = &config->gateway.status_listen,
-				      .accepted = status_accept};
-	if (!listener_start(&players, gateway, error) ||
-	    !listener_start(&operators, gateway, error))
-		return false;
-	log_info("WebSockets at %s://%s, status at http://%s/status", gateway->tls ? "wss" : "ws",
-		 address_format(players.address, shown[0]),
-		 address_format(operators.address, shown[1]));
-	return true;
+	log_info("WebSockets at %s://%s%s, on %u threads; status at http://%s/status",
+		 *config->gateway.cert_file ? "wss" : "ws",
+		 address_format(&config->gateway.bind, shown[0]),
+		 gateway->workers->quic ? ", and WebTransport" : "", gateway->worker_count,
+		 address_format(&config->gateway.status_listen, shown[1]));
+	if (!gateway->targets.count)
+		log_info("waiting for tickrelay-control to list the fleet's nodes in %s",
+			 node_list_path(config).text);
 }
 
 static bool serve(struct gateway *gateway, struct error *error)
 {
+	static uv_loop_t loop;
+	const struct config *config = &gateway->config;
 	if (!syscall_filter_install(error))
 		log_warning("%s", error->text);
-	int failure = uv_loop_init(&gateway->loop);
+	int failure = uv_loop_init(&loop);
 	if (failure)
 		return fail(error, "libuv did not start: %s", uv_strerror(failure));
-	gateway->loop.data = gateway;
-	gateway->started_ms = uv_now(&gateway->loop);
-	watch_signals(&gateway->loop);
-	if (!websocket_start(gateway, error) || !status_start(gateway, error) ||
-	    !open_ports(gateway, error))
+	loop.data = gateway;
+	gateway->started_ms = uv_now(&loop);
+	watch_signals(&loop);
+	if (config->gateway.webtransport && !gateway->certificate &&
+	    !own_certificate_start(gateway, &loop, error))
+		log_warning("%s; there is no WebTransport", error->text);
+	targets_refresh(&gateway->targets, config, gateway->started_ms);
+	if (!status_start(gateway, &loop, error) || !workers_start(gateway, error))
 		return false;
 
-	targets_refresh(&gateway->targets, &gateway->config, gateway->started_ms);
-	if (!gateway->targets.count)
-		log_info("waiting for tickrelay-control to list the fleet's nodes in %s",
-			 node_list_path(&gateway->config).text);
-	start_timers(&gateway->loop);
+	announce(gateway);
+	start_timers(&loop);
 	notify_ready();
-	uv_run(&gateway->loop, UV_RUN_DEFAULT);
+	uv_run(&loop, UV_RUN_DEFAULT);
+	workers_stop(gateway);
 	return true;
 }
 
@@ -176,7 +183,7 @@ static bool run(struct gateway *gateway, const struct arguments *arguments, stru
 {
 	if (print_settings)
 		return config_print_excerpt(stdout, arguments->config, is_read_by_gateway, error);
-	if (!load_settings(&gateway->config, arguments->config, error))
+	if (!load_settings(gateway, arguments->config, error))
 		return false;
 	if (arguments->check)
 		printf("%s: ok\n", gateway->config.path);
@@ -185,7 +192,8 @@ static bool run(struct gateway *gateway, const struct arguments *arguments, stru
 
 int main(int argc, char **argv)
 {
-	static struct gateway gateway;
+	static struct gateway gateway = {.lock = PTHREAD_MUTEX_INITIALIZER,
+					 .admission.lock = PTHREAD_MUTEX_INITIALIZER};
 	struct arguments arguments;
 	struct error error;
 

@@ -1,24 +1,43 @@
-gateway_dependencies = [
+quic_dependencies = [
+  dependency('gnutls'),
+  dependency('libngtcp2'),
+  dependency('libngtcp2_crypto_gnutls'),
+]
+
+gateway_dependencies = quic_dependencies + [
   common,
+  dependency('libnghttp3'),
   dependency('libuv'),
   dependency('libwebsockets'),
   dependency('openssl'),
+  dependency('threads'),
 ]
 
 gateway_library = static_library(
   'gateway',
   files(
-    'admission.c',
-    'certificate.c',
-    'connection.c',
-    'forward.c',
-    'http.c',
-    'listener.c',
-    'sockets.c',
     'status.c',
     'syscall_filter.c',
-    'targets.c',
-    'websocket.c',
+    'workers.c',
+    'quic/http3.c',
+    'quic/own_certificate.c',
+    'quic/pieces.c',
+    'quic/quic_port.c',
+    'quic/sending.c',
+    'quic/webtransport.c',
+    'tcp/accept.c',
+    'tcp/http.c',
+    'tcp/listener.c',
+    'tcp/proxy.c',
+    'tcp/websocket.c',
+    'core/admission.c',
+    'core/certificate.c',
+    'core/connection.c',
+    'core/forward.c',
+    'core/routes.c',
+    'core/sockets.c',
+    'core/targets.c',
+    'core/udp_port.c',
   ),
   dependencies: gateway_dependencies)
 

@@ -7,10 +7,18 @@
 #include <unistd.h>
 
 #include "common/prometheus.h"
-#include "gateway/certificate.h"
-#include "gateway/http.h"
+#include "gateway/core/certificate.h"
+#include "gateway/tcp/http.h"
+#include "gateway/tcp/listener.h"
 
 enum { FIGURES_MAX = CLOSE_REASON_COUNT + 1, STATUS_BYTES_MAX = 4096 };
+
+struct status_server {
+	struct gateway *gateway;
+	struct listener listener;
+	struct lws_vhost *host;
+	unsigned connection_count;
+};
 
 /* The figures of /status and /metrics. Each list ends with a row that has no name. */
 struct gateway_figures {
@@ -20,32 +28,57 @@ struct gateway_figures {
 	} gauges[FIGURES_MAX], totals[FIGURES_MAX], drops[FIGURES_MAX], closes[FIGURES_MAX];
 };
 
-#define AS_TOTAL(name, help) {#name, help, gateway->counters.name},
-#define AS_DROP(name, help) {#name, help, gateway->counters.drops.name},
-#define AS_CLOSE(name, help) {#name, help, gateway->counters.closes[CLOSE_##name]},
-
-static struct gateway_figures figures_of(const struct gateway *gateway)
+static struct gateway *gateway_of(struct lws *stream)
 {
-	uint64_t uptime_s = (uv_now(&gateway->loop) - gateway->started_ms) / MS_PER_S;
-	return (struct gateway_figures){
-		{{"connections", "Open connections", gateway->connection_count},
-		 {"max_connections", "The most that may be open",
-		  gateway->config.gateway.max_connections},
-		 {"game_ports", "Addresses that datagrams may go to", gateway->targets.count},
-		 {"uptime_seconds", "Time since the start", uptime_s},
-		 {"certificate_expiry_seconds", "The Unix time of its end; 0 without TLS",
-		  certificate_expiry(gateway->tls)}},
-		{GATEWAY_TOTALS(AS_TOTAL)},
-		{GATEWAY_DROPS(AS_DROP)},
-		{GATEWAY_CLOSES(AS_CLOSE)},
-	};
+	return ((struct status_server *)http_context_of(stream))->gateway;
+}
+
+static struct gateway_counters sum_counters(const struct gateway *gateway)
+{
+	struct gateway_counters sum = gateway->counters;
+	for (unsigned i = 0; i < gateway->worker_count; i++) {
+		const uint64_t *counters = (const uint64_t *)&gateway->workers[i].counters;
+		for (size_t at = 0; at < sizeof sum / sizeof *counters; at++)
+			((uint64_t *)&sum)[at] += __atomic_load_n(&counters[at], __ATOMIC_RELAXED);
+	}
+	return sum;
+}
+
+/* Those that every thread knows. */
+static size_t count_targets(const struct gateway *gateway)
+{
+	size_t count = SIZE_MAX;
+	for (unsigned i = 0; i < gateway->worker_count; i++)
+		count = min(count, gateway->workers[i].target_count);
+	return count;
 }
 
 static const char *state_of(const struct gateway *gateway)
 {
-	if (gateway->stopping)
-		return "stopping";
-	return gateway->targets.count ? "ready" : "no_nodes";
+	return gateway_state(gateway, count_targets(gateway));
+}
+
+#define AS_TOTAL(name, help) {#name, help, sum.name},
+#define AS_DROP(name, help) {#name, help, sum.drops.name},
+#define AS_CLOSE(name, help) {#name, help, sum.closes[CLOSE_##name]},
+
+static struct gateway_figures figures_of(const struct gateway *gateway)
+{
+	struct gateway_counters sum = sum_counters(gateway);
+	uint64_t uptime_s = (uv_hrtime() / NS_PER_MS - gateway->started_ms) / MS_PER_S;
+	return (struct gateway_figures){
+		{{"connections", "Open connections", gateway->admission.connection_count},
+		 {"max_connections", "The most that may be open",
+		  gateway->config.gateway.max_connections},
+		 {"threads", "Threads that forward", gateway->worker_count},
+		 {"game_ports", "Addresses that datagrams may go to", count_targets(gateway)},
+		 {"uptime_seconds", "Time since the start", uptime_s},
+		 {"certificate_expiry_seconds", "The Unix time of its end; 0 without TLS",
+		  certificate_expiry(gateway->certificate)}},
+		{GATEWAY_TOTALS(AS_TOTAL)},
+		{GATEWAY_DROPS(AS_DROP)},
+		{GATEWAY_CLOSES(AS_CLOSE)},
+	};
 }
 
 static json_t *put_figures(json_t *object, const struct gateway_figure *figures)
@@ -56,7 +89,7 @@ static json_t *put_figures(json_t *object, const struct gateway_figure *figures)
 }
 
 /* Takes `value`. */
-static void respond_with_json(struct lws *stream, const char *status, json_t *value)
+static void respond_with_json(struct lws *stream, json_t *value)
 {
 	char body[STATUS_BYTES_MAX];
 	size_t size = json_dumpb(value, body, sizeof body, JSON_COMPACT);
@@ -64,7 +97,7 @@ static void respond_with_json(struct lws *stream, const char *status, json_t *va
 	assert(size + sizeof "\n" <= sizeof body);
 	memcpy(body + size, "\n", sizeof "\n");
 	if (size) /* or memory ran out */
-		http_respond(stream, status, "application/json", body);
+		http_respond(stream, "200 OK", "application/json", body);
 }
 
 static void respond_with_status(struct lws *stream)
@@ -77,7 +110,7 @@ static void respond_with_status(struct lws *stream)
 	put_figures(status, figures.totals);
 	json_object_set_new(status, "drops", put_figures(json_object(), figures.drops));
 	json_object_set_new(status, "closes", put_figures(json_object(), figures.closes));
-	respond_with_json(stream, "200 OK", status);
+	respond_with_json(stream, status);
 }
 
 static void write_each(FILE *out, const struct gateway_figure *figures, const char *type)
@@ -116,14 +149,6 @@ static void respond_with_metrics(struct lws *stream)
 	free(body);
 }
 
-void status_respond_health(struct lws *stream)
-{
-	const char *state = state_of(gateway_of(stream));
-	bool ready = strcmp(state, "ready") == 0;
-	respond_with_json(stream, ready ? "200 OK" : "503 Service Unavailable",
-			  json_pack("{sb ss}", "ok", ready, "state", state));
-}
-
 static void route(struct lws *stream, const char *path)
 {
 	if (strcmp(path, "/status") == 0)
@@ -131,7 +156,7 @@ static void route(struct lws *stream, const char *path)
 	else if (strcmp(path, "/metrics") == 0)
 		respond_with_metrics(stream);
 	else if (strcmp(path, "/healthz") == 0)
-		status_respond_health(stream);
+		http_respond_health(stream, state_of(gateway_of(stream)));
 	else
 		http_respond(stream, "404 Not Found", "text/plain",
 			     "There are /status, /metrics and /healthz.\n");
@@ -150,32 +175,38 @@ static int on_event(struct lws *stream, enum lws_callback_reasons event, void *u
 		return -1;
 	case LWS_CALLBACK_WSI_DESTROY:
 		if (lws_get_opaque_user_data(stream))
-			gateway_of(stream)->status_connection_count--;
+			((struct status_server *)http_context_of(stream))->connection_count--;
 		return 0;
 	default:
 		return 0;
 	}
 }
 
-void status_accept(struct gateway *gateway, int socket, const struct address *peer)
+static void accept_operator(void *context, int socket, const struct address *peer)
 {
+	struct status_server *server = context;
 	(void)peer;
-	if (gateway->status_connection_count == STATUS_CONNECTIONS_MAX) {
+	if (server->connection_count == STATUS_CONNECTIONS_MAX) {
 		close(socket);
 		return;
 	}
-	struct lws *stream = lws_adopt_socket_vhost(gateway->status_host, socket);
+	struct lws *stream = lws_adopt_socket_vhost(server->host, socket);
 	if (stream) {
-		lws_set_opaque_user_data(stream, gateway);
-		gateway->status_connection_count++;
+		lws_set_opaque_user_data(stream, server);
+		server->connection_count++;
 	}
 }
 
-bool status_start(struct gateway *gateway, struct error *error)
+bool status_start(struct gateway *gateway, uv_loop_t *loop, struct error *error)
 {
 	static const struct lws_protocols PROTOCOLS[] = {{.name = "http", .callback = on_event},
 							 {0}};
-	struct lws_context_creation_info wanted = {.protocols = PROTOCOLS};
-	gateway->status_host = http_host_new(gateway, wanted, error);
-	return gateway->status_host != NULL;
+	static struct status_server server;
+	struct lws_context_creation_info wanted = {.protocols = PROTOCOLS, .user = &server};
+	server = (struct status_server){gateway,
+					{CONFIG_gateway_status_listen,
+					 &gateway->config.gateway.status_listen, accept_operator,
+					 .context = &server},
+					.host = http_host_new(loop, wanted, error)};
+	return server.host && listener_start(&server.listener, loop, &gateway->config, error);
 }

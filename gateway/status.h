@@ -1,14 +1,8 @@
 /* The operator's port: /status, /metrics and /healthz. */
 #pragma once
 
-#include "gateway/gateway.h"
-
-/* Sets `status_host`. */
-bool status_start(struct gateway *gateway, struct error *error);
+#include "gateway/core/gateway.h"
 
 enum { STATUS_CONNECTIONS_MAX = 16 };
 
-/* A listener_accepted. */
-void status_accept(struct gateway *gateway, int socket, const struct address *peer);
-
-void status_respond_health(struct lws *stream);
+bool status_start(struct gateway *gateway, uv_loop_t *loop, struct error *error);

@@ -20,6 +20,7 @@ enum datagram_type {
 	DATAGRAM_SUMMONS,
 	DATAGRAM_EVIDENCE,
 	DATAGRAM_VERSIONS,
+	DATAGRAM_BUNDLE, /* only between a gateway and a node: see bundle.h */
 };
 
 enum part_kind {

@@ -4,7 +4,15 @@
 
 enum { TICKET_VERSION = 1, BINARY_BYTES_MAX = 1024, CHECK_BYTES = 4 };
 enum { BASE64 = sodium_base64_VARIANT_URLSAFE_NO_PADDING };
-enum { FIELD_NODE = 1, FIELD_STANDBY, FIELD_GATEWAY, FIELD_ROOM, FIELD_PLAYER };
+enum {
+	FIELD_NODE = 1,
+	FIELD_STANDBY,
+	FIELD_GATEWAY,
+	FIELD_ROOM,
+	FIELD_PLAYER,
+	FIELD_GATEWAY_ADDRESS,
+	FIELD_CERTIFICATE_HASH
+};
 
 static const char PREFIX[] = "tr.";
 
@@ -29,6 +37,26 @@ static void write_text(struct writer *writer, uint8_t field, const char *text)
 	write_part(writer, field, text, strlen(text));
 }
 
+void gateway_hints_write(struct writer *writer, const struct gateway_hints *hints)
+{
+	write_addresses(writer, FIELD_GATEWAY_ADDRESS, hints->addresses, hints->address_count);
+	for (unsigned i = 0; i < hints->hash_count; i++)
+		write_part(writer, FIELD_CERTIFICATE_HASH, hints->hashes[i],
+			   CERTIFICATE_HASH_BYTES);
+}
+
+/* Hints are left out where they would make a ticket too long for the clients of release 0.1. */
+static void write_gateway(struct writer *writer, const struct ticket *ticket, unsigned index)
+{
+	size_t rest =
+		part_bytes(strlen(ticket->room)) + part_bytes(strlen(ticket->player)) + CHECK_BYTES;
+	for (unsigned i = index + 1; i < ticket->gateway_count; i++)
+		rest += part_bytes(strlen(ticket->gateways[i]));
+	write_text(writer, FIELD_GATEWAY, ticket->gateways[index]);
+	if (writer_left(writer) >= GATEWAY_HINTS_BYTES_MAX + rest)
+		gateway_hints_write(writer, &ticket->hints[index]);
+}
+
 void ticket_encode(const struct ticket *ticket, char text[TICKET_TEXT_BYTES_MAX])
 {
 	uint8_t binary[BINARY_BYTES_MAX], check[DIGEST_BYTES];
@@ -42,7 +70,7 @@ void ticket_encode(const struct ticket *ticket, char text[TICKET_TEXT_BYTES_MAX]
 	write_addresses(&writer, FIELD_NODE, ticket->nodes, ticket->node_count);
 	write_addresses(&writer, FIELD_STANDBY, ticket->standbys, ticket->standby_count);
 	for (unsigned i = 0; i < ticket->gateway_count; i++)
-		write_text(&writer, FIELD_GATEWAY, ticket->gateways[i]);
+		write_gateway(&writer, ticket, i);
 	write_text(&writer, FIELD_ROOM, ticket->room);
 	write_text(&writer, FIELD_PLAYER, ticket->player);
 	compute_check(check, binary, writer_size(&writer));
@@ -53,9 +81,10 @@ void ticket_encode(const struct ticket *ticket, char text[TICKET_TEXT_BYTES_MAX]
 			  writer_size(&writer), BASE64);
 }
 
-static void read_address(struct reader *body, struct address *addresses, unsigned *count)
+static void read_address(struct reader *body, struct address *addresses, unsigned *count,
+			 unsigned capacity)
 {
-	if (*count == TICKET_ADDRESSES_MAX)
+	if (*count == capacity)
 		return;
 	struct address *address = &addresses[(*count)++];
 	read_into(body, address->ip, sizeof address->ip);
@@ -73,13 +102,35 @@ static void read_text(struct reader *body, char *text, size_t capacity)
 	text[field.size] = '\0';
 }
 
+static void read_hint(struct part *part, struct gateway_hints *hints)
+{
+	if (part->kind == FIELD_GATEWAY_ADDRESS)
+		read_address(&part->body, hints->addresses, &hints->address_count,
+			     GATEWAY_ADDRESSES_MAX);
+	else if (part->kind == FIELD_CERTIFICATE_HASH && hints->hash_count < CERTIFICATE_HASHES)
+		read_into(&part->body, hints->hashes[hints->hash_count++], CERTIFICATE_HASH_BYTES);
+}
+
+struct gateway_hints gateway_hints_read(struct bytes parts)
+{
+	struct gateway_hints hints = {0};
+	struct reader reader = reader_of(parts.data, parts.size);
+	for (struct part part; read_part(&reader, &part);)
+		read_hint(&part, &hints);
+	return hints;
+}
+
 static bool read_fields(struct reader *reader, struct ticket *ticket)
 {
+	unsigned gateways_seen = 0;
 	for (struct part part; read_part(reader, &part);) {
+		gateways_seen += part.kind == FIELD_GATEWAY;
 		if (part.kind == FIELD_NODE)
-			read_address(&part.body, ticket->nodes, &ticket->node_count);
+			read_address(&part.body, ticket->nodes, &ticket->node_count,
+				     TICKET_ADDRESSES_MAX);
 		else if (part.kind == FIELD_STANDBY)
-			read_address(&part.body, ticket->standbys, &ticket->standby_count);
+			read_address(&part.body, ticket->standbys, &ticket->standby_count,
+				     TICKET_ADDRESSES_MAX);
 		else if (part.kind == FIELD_GATEWAY && ticket->gateway_count < TICKET_GATEWAYS_MAX)
 			read_text(&part.body, ticket->gateways[ticket->gateway_count++],
 				  sizeof ticket->gateways[0]);
@@ -87,6 +138,8 @@ static bool read_fields(struct reader *reader, struct ticket *ticket)
 			read_text(&part.body, ticket->room, sizeof ticket->room);
 		else if (part.kind == FIELD_PLAYER)
 			read_text(&part.body, ticket->player, sizeof ticket->player);
+		else if (gateways_seen && gateways_seen <= TICKET_GATEWAYS_MAX)
+			read_hint(&part, &ticket->hints[gateways_seen - 1]);
 		if (part.body.failed)
 			return false;
 	}

@@ -26,6 +26,6 @@ bool engine_locate_room(const struct engine *engine, const char *name,
 	memcpy(location->instance, room->identity.instance, INSTANCE_BYTES);
 	for (unsigned i = 0; peers && i < room->seat_count; i++)
 		if (room->seats[i].state == SEAT_CONNECTED)
-			peers[location->peer_count++] = room->seats[i].peer.address;
+			peers[location->peer_count++] = peer_identity(&room->seats[i].peer);
 	return true;
 }

@@ -36,6 +36,7 @@ rooms_sources = files(
   'migration/pending_joins.c',
   'migration/restore.c',
   'migration/takeover.c',
+  'room/bundles.c',
   'room/engine_state.c',
   'room/frame_writer.c',
   'room/history_window.c',

@@ -17,6 +17,7 @@ LIBRARIES = {
     "libevent": r"event2/",
     "libuv": r"uv\.h",
     "libwebsockets": r"libwebsockets",
+    "ngtcp2": r"ngtcp2/|nghttp3/|gnutls/",
     "sodium": r"sodium",
     "zstd": r"zstd",
     "io": r"(unistd|time|fcntl|poll|pthread|netdb|winsock2|sys/(socket|epoll|time))\.h|node:",
@@ -34,7 +35,8 @@ MAY_USE = {
             "zstd", "io"},
     "nic-config": {"protocol", "common", "jansson", "io"},
     "examples": {"io"},
-    "gateway": {"protocol", "common", "jansson", "libuv", "libwebsockets", "io"},
+    "gateway": {"protocol", "common", "jansson", "libuv", "libwebsockets", "ngtcp2", "sodium",
+                "io"},
 }
 
 # Each may include those after it. "." is the folder itself.
@@ -43,9 +45,10 @@ LAYERS = {
     "rooms": ". rx tick migration lifecycle failover messages state lockstep room log base",
     "dataplane": ". worker dpdk socket net base",
     "control": ". http api migration fleet replay rooms redis base",
+    "gateway": ". quic tcp core",
     "cli": ". bots",
     "client/c": "os session core messages state determinism base include",
-    "client/web/src": "node . os session core messages state determinism base wire",
+    "client/web/src": "node wechat . os session core messages state determinism base wire",
 }
 
 # The clients' cores do no I/O.

@@ -1,18 +1,21 @@
 #include "control/fleet/gateways.h"
 
+#include <sodium.h>
+
 #include "common/log.h"
 #include "common/node_list.h"
 
 struct gateways {
 	const struct config *config;
+	const struct gateway_hints *own_hints;
 	json_t *offered; /* the profiles of the nodes whose gateways tickets may name */
 	bool warned;
 };
 
-struct gateways *gateways_new(const struct config *config)
+struct gateways *gateways_new(const struct config *config, const struct gateway_hints *own_hints)
 {
 	struct gateways *gateways = allocate_zeroed(sizeof *gateways);
-	*gateways = (struct gateways){config, .offered = json_array()};
+	*gateways = (struct gateways){config, own_hints, .offered = json_array()};
 	return gateways;
 }
 
@@ -59,14 +62,24 @@ void gateways_review(struct gateways *gateways, const struct peers *peers)
 }
 
 /* Nodes behind one load balancer share a URL. */
-static void name_url(struct ticket *ticket, const char *url)
+static void name_url(struct ticket *ticket, const char *url, struct gateway_hints hints)
 {
 	for (unsigned i = 0; i < ticket->gateway_count; i++)
 		if (strcmp(ticket->gateways[i], url) == 0)
 			return;
-	if (*url && ticket->gateway_count < TICKET_GATEWAYS_MAX)
-		format_into(ticket->gateways[ticket->gateway_count++], sizeof *ticket->gateways,
-			    "%s", url);
+	if (!*url || ticket->gateway_count == TICKET_GATEWAYS_MAX)
+		return;
+	ticket->hints[ticket->gateway_count] = hints;
+	format_into(ticket->gateways[ticket->gateway_count++], sizeof *ticket->gateways, "%s", url);
+}
+
+static struct gateway_hints hints_of(const json_t *profile)
+{
+	const char *hex = text_at(profile, "gateway_hints");
+	uint8_t parts[GATEWAY_HINTS_BYTES_MAX];
+	size_t size = 0;
+	sodium_hex2bin(parts, sizeof parts, hex, strlen(hex), NULL, &size, NULL);
+	return gateway_hints_read((struct bytes){parts, size});
 }
 
 /* Each room starts at a place of its own in the list, which spreads rooms over the gateways. */
@@ -79,14 +92,14 @@ static void name_those_with(const json_t *offered, struct ticket *ticket, const 
 	for (size_t i = 0; i < count && ticket->gateway_count < TICKET_GATEWAYS_MAX; i++) {
 		const json_t *profile = json_array_get(offered, (start + i) % count);
 		if (!field || strcmp(text_at(profile, field), value) == 0)
-			name_url(ticket, text_at(profile, "gateway_url"));
+			name_url(ticket, text_at(profile, "gateway_url"), hints_of(profile));
 	}
 }
 
 void gateways_name_in(const struct gateways *gateways, struct ticket *ticket, const char *standby)
 {
 	const struct config *config = gateways->config;
-	name_url(ticket, config->gateway.public_url);
+	name_url(ticket, config->gateway.public_url, *gateways->own_hints);
 	name_those_with(gateways->offered, ticket, "node", standby);
 	name_those_with(gateways->offered, ticket, "region", config->node.region);
 	name_those_with(gateways->offered, ticket, NULL, NULL);

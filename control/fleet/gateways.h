@@ -1,10 +1,10 @@
-/* For browsers: which gateways tickets name, and where this node's gateway may send. */
+/* Which gateways tickets name, and where this node's gateway may send. */
 #pragma once
 
 #include "control/fleet/peers.h"
 #include "protocol/ticket.h"
 
-struct gateways *gateways_new(const struct config *config);
+struct gateways *gateways_new(const struct config *config, const struct gateway_hints *own_hints);
 
 /* After each refresh of the view. */
 void gateways_review(struct gateways *gateways, const struct peers *peers);

@@ -213,8 +213,8 @@ static void send_heartbeat(struct lease *lease)
 	lease->told_healthy = health.healthy;
 	lease->told_takes_rooms = takes_rooms(lease, health.healthy);
 
-	json_t *profile =
-		profile_json(lease->mirror, lease->keys, &health, lease->told_takes_rooms);
+	json_t *profile = profile_json(lease->mirror, lease->keys, &health, lease->told_takes_rooms,
+				       lease->gateway_hints);
 	put_number(profile, "rooms_unprotected", *lease->rooms_unprotected);
 	put_text(profile, "peer_address", *lease->peer_address ? lease->peer_address : NULL);
 	put_text(profile, "holder", lease->holder);

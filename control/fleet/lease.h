@@ -46,6 +46,7 @@ struct lease {
 	const bool *draining, *listing;
 	const unsigned *rooms_unprotected;
 	const char *peer_address; /* where other nodes fetch history; may be empty */
+	const struct gateway_hints *gateway_hints;
 	struct lease_listener listener;
 
 	struct name_conflict conflict;

@@ -47,8 +47,17 @@ static json_t *key_ids_json(const struct fleet_keys *keys)
 	return ids;
 }
 
+static json_t *hints_json(const struct gateway_hints *hints)
+{
+	uint8_t parts[GATEWAY_HINTS_BYTES_MAX];
+	struct writer writer = writer_of(parts, sizeof parts);
+	gateway_hints_write(&writer, hints);
+	return hex_to_json(writer_bytes(&writer));
+}
+
 json_t *profile_json(const struct mirror *mirror, const struct fleet_keys *keys,
-		     const struct health *health, bool takes_rooms)
+		     const struct health *health, bool takes_rooms,
+		     const struct gateway_hints *gateway_hints)
 {
 	struct core_counters sum =
 		stats_sum(stats_newest(&mirror->stats), mirror->stats.core_count);
@@ -65,6 +74,8 @@ json_t *profile_json(const struct mirror *mirror, const struct fleet_keys *keys,
 	put(json, "takes_rooms", json_boolean(takes_rooms));
 	put_text(json, "region", *region ? region : NULL);
 	put_text(json, "gateway_url", *gateway_url ? gateway_url : NULL);
+	if (*gateway_url)
+		put(json, "gateway_hints", hints_json(gateway_hints));
 	put(json, "labels", labels_to_json(&mirror->config->node.labels));
 	put(json, "key_ids", key_ids_json(keys));
 	put_number(json, "cores", mirror->hello.core_count);

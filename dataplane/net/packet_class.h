@@ -49,5 +49,6 @@ static inline struct packet_class classify_udp(const struct netif *netif, uint8_
 	datagram->data = packet + sizeof *udp;
 	datagram->size = be16toh(udp->size) - sizeof *udp;
 	datagram->from.address.port = be16toh(udp->from);
+	datagram->from.route = 0;
 	return (struct packet_class){PACKET_DATAGRAM, {.owner = owner}};
 }

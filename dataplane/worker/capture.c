@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <time.h>
 
-#include "protocol/datagram.h"
+#include "protocol/bundle.h"
 #include "protocol/handshake.h"
 
 enum { PAYLOAD_BYTES_MAX = CAPTURE_PACKET_BYTES_MAX - sizeof(struct ipv6_udp_headers) };
@@ -113,36 +113,57 @@ static void record(struct capture *self, const struct peer *peer, struct bytes p
 }
 
 /* By what it says of itself: a datagram that will fail its tag is worth seeing too. */
-static bool is_for_room(const struct capture *self, const struct inbound *datagram, bool otherwise)
+static bool is_for_room(const struct capture *self, struct bytes datagram, bool otherwise)
 {
-	struct reader reader = reader_of(datagram->data, datagram->size);
+	struct reader reader = reader_of(datagram.data, datagram.size);
 	uint32_t word = read_u32(&reader);
 	if ((uint8_t)word == DATAGRAM_UPLINK)
 		return (word >> 8) - self->location.first_connection <
 		       self->location.connection_count;
 	struct join join;
-	if ((uint8_t)word == DATAGRAM_JOIN &&
-	    join_read(&join, (struct bytes){datagram->data, datagram->size}) == JOIN_OK)
+	if ((uint8_t)word == DATAGRAM_JOIN && join_read(&join, datagram) == JOIN_OK)
 		return memcmp(join.pass.instance, self->location.instance, INSTANCE_BYTES) == 0;
 	return otherwise;
 }
 
-/* What is sent names no room, so an address counts as the room's until it speaks to another. */
+/* What is sent names no room, so a peer counts as the room's until it speaks to another. */
+static void consider(struct capture *self, const struct peer *peer, struct bytes datagram,
+		     bool received)
+{
+	struct address identity = peer_identity(peer);
+	struct peer_slot *slot = slot_of(self, &identity);
+	if (received)
+		slot->in_room = is_for_room(self, datagram, slot->in_room);
+	if (!slot->in_room)
+		return;
+	if (received)
+		add_peer(self, &identity);
+	record(self, peer, datagram, received);
+}
+
+/* A bundle may be for many rooms, so its datagrams are shown as if each had come alone. */
+static void consider_packet(struct capture *self, struct peer peer, struct bytes packet,
+			    bool received)
+{
+	struct reader bundle = bundle_open(packet);
+	if (bundle.failed)
+		consider(self, &peer, packet, received);
+	for (struct routed_datagram next; bundle_read(&bundle, &next);) {
+		peer.route = next.route;
+		consider(self, &peer, next.datagram, received);
+	}
+}
+
 void capture_received(struct capture *capture, const struct engine *engine,
 		      const struct inbound *datagrams, unsigned count)
 {
 	if (atomic_load(&capture->engine) != engine)
 		return;
-	if (capture->slots_used > PEER_SLOTS / 2)
-		rebuild_peers(capture, engine);
 	for (const struct inbound *datagram = datagrams; datagram < datagrams + count; datagram++) {
-		struct peer_slot *slot = slot_of(capture, &datagram->from.address);
-		slot->in_room = is_for_room(capture, datagram, slot->in_room);
-		if (!slot->in_room)
-			continue;
-		add_peer(capture, &datagram->from.address);
-		record(capture, &datagram->from, (struct bytes){datagram->data, datagram->size},
-		       true);
+		if (capture->slots_used > PEER_SLOTS / 2)
+			rebuild_peers(capture, engine);
+		consider_packet(capture, datagram->from,
+				(struct bytes){datagram->data, datagram->size}, true);
 	}
 }
 
@@ -153,15 +174,15 @@ void capture_sent(struct capture *capture, const struct engine *engine,
 		return;
 	for (unsigned i = 0; i < batch->datagram_count; i++) {
 		const struct outbound *datagram = &batch->datagrams[i];
-		if (!slot_of(capture, &datagram->to.address)->in_room)
+		if (!datagram->to.route && !slot_of(capture, &datagram->to.address)->in_room)
 			continue;
-		uint8_t payload[DATAGRAM_BYTES_MAX];
+		uint8_t payload[BUNDLE_BYTES_MAX];
 		size_t size = datagram->head_size;
 		memcpy(payload, datagram->head, size);
 		if (datagram->body != NO_BODY) {
 			body_copy(payload + size, &batch->bodies[datagram->body]);
 			size += batch->bodies[datagram->body].size;
 		}
-		record(capture, &datagram->to, (struct bytes){payload, size}, false);
+		consider_packet(capture, datagram->to, (struct bytes){payload, size}, false);
 	}
 }

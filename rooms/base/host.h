@@ -26,7 +26,17 @@ static inline void prefetch_line(const void *address)
 struct peer {
 	struct address address;
 	uint8_t link[6]; /* the host's own note of the way back, such as a MAC address */
+	uint32_t route;  /* which of a gateway's clients it is. The host gives 0. */
 };
+
+/* Tells peers apart, also those behind one gateway. It leads nowhere. */
+static inline struct address peer_identity(const struct peer *peer)
+{
+	struct address identity = peer->address;
+	for (unsigned i = 0; i < sizeof peer->route; i++)
+		identity.ip[i] ^= (uint8_t)(peer->route >> 8 * i);
+	return identity;
+}
 
 struct inbound {
 	uint8_t *data; /* the UDP payload, which the engine may decrypt in place */

@@ -28,10 +28,13 @@ struct seat {
 	_Alignas(64) uint8_t up_key[TAG_KEY_BYTES];
 	uint8_t down_key[TAG_KEY_BYTES];
 	struct peer peer;
+	unsigned room : 24;
+	bool in_state_room : 1; /* it has connected to a state room */
+	bool game_behind : 1;   /* its client says that the game has not taken the frames */
+	bool has_previews : 1;  /* it has connected to a room with previews */
 	struct link link;
 	uint32_t acked, sent; /* the first record that it lacks, and that it has not been sent */
 	uint32_t heard_ms, progress_ms;
-	uint32_t room;
 	uint32_t credit; /* bytes that it may still add to the log */
 	uint16_t number; /* in its room */
 	uint16_t next_input;
@@ -39,13 +42,10 @@ struct seat {
 	uint8_t state; /* enum seat_state */
 	uint8_t flags;
 	uint8_t staged;
-	uint8_t stage[STAGE_BYTES]; /* input entries for the next frame, ready to copy */
 	/* A state hash waits here for the tick, when its room is in cache. */
-	uint64_t staged_hash;
 	uint32_t staged_hash_frame;
-	bool in_state_room; /* it has connected to a state room */
-	bool game_behind;   /* its client says that the game has not taken the frames */
-	bool has_previews;  /* it has connected to a room with previews */
+	uint64_t staged_hash;
+	uint8_t stage[STAGE_BYTES]; /* input entries for the next frame, ready to copy */
 };
 
 _Static_assert(sizeof(struct seat) == 192, "a tick's cost is mostly the lines that it touches");

@@ -55,9 +55,11 @@ void tx_flush(struct engine *engine)
 	}
 	if (tx->notices.count)
 		seal_notices(&tx->notices);
+	tx->flushed += tx->batch.datagram_count;
+	if (tx->bundles.are_in_use)
+		bundles_pack(&tx->bundles, &tx->batch);
 	engine->host.send(engine->host.context, &tx->batch);
 
-	tx->flushed += tx->batch.datagram_count;
 	tx->batch.datagram_count = tx->batch.body_count = tx->frames_count = 0;
 	tx->batch_number++;
 }

@@ -3,6 +3,7 @@
 
 #include "protocol/datagram.h"
 #include "rooms/log/log.h"
+#include "rooms/room/bundles.h"
 
 struct room;
 struct seat;
@@ -40,6 +41,7 @@ struct tx_batch {
 	uint8_t keys[SEND_BATCH_MAX][TAG_KEY_BYTES]; /* copies, for an assertion */
 	struct unsealed_notices notices;
 	uint8_t others[SEND_BATCH_MAX][DATAGRAM_BYTES_MAX];
+	struct bundles bundles;
 };
 
 /* Must come before the log or a seat's keys change, as waiting datagrams point into both. */

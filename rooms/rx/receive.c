@@ -16,12 +16,13 @@ struct batch {
 
 static inline void sort(struct engine *engine, struct batch *batch, struct inbound *datagram)
 {
-	if (datagram->size < UPLINK_BYTES_MIN || datagram->size > DATAGRAM_BYTES_MAX) {
+	if (datagram->size < UPLINK_BYTES_MIN) {
 		engine_drop(engine, DROP_MALFORMED);
 		return;
 	}
 	uint32_t word = first_word(datagram);
-	if (__builtin_expect((uint8_t)word != DATAGRAM_UPLINK, 0)) {
+	if (__builtin_expect(
+		    (uint8_t)word != DATAGRAM_UPLINK || datagram->size > DATAGRAM_BYTES_MAX, 0)) {
 		batch->others[batch->other_count++] = datagram;
 		return;
 	}
@@ -127,7 +128,9 @@ static inline void open_uplinks(struct engine *engine, struct batch *batch)
 
 static void handle_other(struct engine *engine, const struct inbound *datagram)
 {
-	if (datagram->data[0] == DATAGRAM_JOIN)
+	if (datagram->size > DATAGRAM_BYTES_MAX)
+		engine_drop(engine, DROP_MALFORMED);
+	else if (datagram->data[0] == DATAGRAM_JOIN)
 		admission_join(engine, datagram);
 	else if (datagram->data[0] == DATAGRAM_EVIDENCE)
 		takeover_take_evidence(engine, datagram, admission_join);
@@ -146,8 +149,11 @@ static void expect_edits(const struct engine *engine, const struct batch *batch)
 	}
 }
 
-void receive_batch(struct engine *engine, struct inbound *datagrams, unsigned count)
+/* Leaves the bundles among them in `bundles`, and gives their number. */
+static unsigned receive_datagrams(struct engine *engine, struct inbound *datagrams, unsigned count,
+				  struct inbound **bundles)
 {
+	unsigned bundle_count = 0;
 	struct batch batch;
 	batch.uplink_count = batch.other_count = 0;
 
@@ -160,8 +166,44 @@ void receive_batch(struct engine *engine, struct inbound *datagrams, unsigned co
 	for (unsigned i = 0; i < batch.uplink_count; i++)
 		accept_uplink(engine, batch.seats[i], batch.uplinks[i]);
 	/* Last, because a join changes keys under which tags above were computed. */
-	for (unsigned i = 0; i < batch.other_count; i++)
-		handle_other(engine, batch.others[i]);
+	for (unsigned i = 0; i < batch.other_count; i++) {
+		if (bundles && batch.others[i]->data[0] == DATAGRAM_BUNDLE)
+			bundles[bundle_count++] = batch.others[i];
+		else
+			handle_other(engine, batch.others[i]);
+	}
+	return bundle_count;
+}
+
+static void receive_bundles(struct engine *engine, struct inbound **bundles, unsigned bundle_count)
+{
+	struct inbound datagrams[RECEIVE_BATCH_MAX];
+	unsigned count = 0;
+	engine->tx.bundles.are_in_use = true;
+	for (struct inbound **packet = bundles; packet < bundles + bundle_count; packet++) {
+		struct reader bundle =
+			bundle_open((struct bytes){(*packet)->data, (*packet)->size});
+		for (struct routed_datagram next; bundle_read(&bundle, &next);) {
+			datagrams[count] = (struct inbound){(uint8_t *)next.datagram.data,
+							    next.datagram.size, (*packet)->from};
+			datagrams[count++].from.route = next.route;
+			if (count == RECEIVE_BATCH_MAX) {
+				receive_datagrams(engine, datagrams, count, NULL);
+				count = 0;
+			}
+		}
+		if (bundle.failed)
+			engine_drop(engine, DROP_MALFORMED);
+	}
+	receive_datagrams(engine, datagrams, count, NULL);
+}
+
+void receive_batch(struct engine *engine, struct inbound *datagrams, unsigned count)
+{
+	struct inbound *bundles[RECEIVE_BATCH_MAX];
+	unsigned bundle_count = receive_datagrams(engine, datagrams, count, bundles);
+	if (bundle_count)
+		receive_bundles(engine, bundles, bundle_count);
 }
 
 void receive_takeover_decision(struct engine *engine, enum takeover_decision decision,

@@ -6,7 +6,7 @@
 
 #include "cli/bots/bots.h"
 #include "common/config_table.h"
-#include "gateway/counters.h"
+#include "gateway/core/counters.h"
 #include "protocol/capture.h"
 #include "protocol/checkpoint.h"
 #include "protocol/counters.h"

@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from harness.gateway import BUNDLE
 from harness.processes import PATIENCE_S
+from specification import wire
 from specification.tunnel import Tunnel
 
 EITHER_TRANSPORT = pytest.mark.parametrize("tls", [False, True], ids=["plain", "tls"])
@@ -16,7 +18,7 @@ class Rig:
     def __init__(self, fleet, tls=False, host="127.0.0.1", **settings):
         self.fleet, self.node = fleet, fleet.add_node("socket", start=False)
         self.gateway = fleet.add_gateway(self.node, tls, start=False, **settings)
-        self.port = self.udp_socket(host)
+        self.port, self.arrived = self.udp_socket(host), []
         self.address = self.port.getsockname()[:2]
         self.list_file = self.node.run_dir / "game-ports"
         self.list_file.write_text(f"[{host}]:{self.address[1]}\n")
@@ -37,11 +39,27 @@ class Rig:
         tunnel.connect(self.address)
         return tunnel
 
+    def receive(self):
+        """The next datagram at the node, and its client: the gateway's address, and a route."""
+        if not self.arrived:
+            packet, gateway = self.port.recvfrom(2048)
+            bundle = wire.Reader(packet)
+            assert bundle.take(1)[0] == BUNDLE
+            while bundle.left:
+                route = bundle.take(4)
+                self.arrived.append((bundle.read("sized"), (gateway, route)))
+        return self.arrived.pop(0)
+
+    def answer(self, datagram, client, sender=None):
+        gateway, route = client
+        sized = wire.part(0, datagram)[1:]
+        (sender or self.port).sendto(bytes([BUNDLE]) + route + sized, gateway)
+
     def echo(self, tunnel, datagram=b"hello"):
-        """Returns the address at which the node sees the client."""
+        """Returns the client as the node sees it."""
         tunnel.send(datagram)
-        arrived, client = self.port.recvfrom(2048)
-        self.port.sendto(arrived[::-1], client)
+        arrived, client = self.receive()
+        self.answer(arrived[::-1], client)
         assert (arrived, tunnel.recv()) == (datagram, datagram[::-1])
         return client
 

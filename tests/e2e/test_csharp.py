@@ -5,6 +5,7 @@ import os
 import pytest
 
 from harness import ROOT, run, wait_until
+from harness.gateway import udp_blocked
 from harness.phone import RELAY, Phone
 
 PACKAGE = ROOT / "client/csharp"
@@ -41,6 +42,12 @@ def test_a_match_and_its_replay(fleet, room):
     closed = fleet.wait_event("closed")
     assert closed["results"] == {"ann": "az", "zoë": "az"} and not fleet.events(event="desync")
     csharp("ReplayTheMatch", closed["replay"]["path"])
+
+
+def test_it_plays_without_udp(fleet, room):
+    gateway = fleet.add_gateway(fleet.nodes[0])
+    with udp_blocked(fleet, [gateway]):
+        csharp("PlayWithoutUdp", *room(players=["ann"]))
 
 
 def test_snapshots_and_resuming(room):

@@ -3,9 +3,10 @@
 import signal
 import ssl
 import urllib.request
+from pathlib import Path
 
 import pytest
-from websocket import ABNF, WebSocketBadStatusException, WebSocketException
+from websocket import ABNF, WebSocketBadStatusException
 
 from gateway_rig import EITHER_TRANSPORT, Rig
 from harness import program, run, wait_until
@@ -32,12 +33,54 @@ def test_only_game_ports_are_reached_or_heard(fleet):
     with pytest.raises(BlockingIOError):
         stranger.recv(2048)
 
-    stranger.sendto(b"in", client)
-    rig.port.sendto(bytes(1201), client)
-    rig.port.sendto(b"fine", client)
+    rig.answer(b"in", client, stranger)
+    rig.answer(bytes(1201), client)
+    rig.answer(b"astray", (client[0], b"none"))
+    rig.answer(b"fine", client)
     assert tunnel.websocket.recv() == addressed(rig.address, b"fine")
     drops = rig.gateway.status()["drops"]
-    assert (drops["foreign_target"], drops["foreign_source"], drops["too_long"]) == (1, 1, 1)
+    assert [drops[why] for why in ("foreign_target", "foreign_source", "too_long", "no_route")] == [
+        1, 1, 1, 1]
+
+
+def test_threads_share_the_clients_who_share_their_threads_port(fleet):
+    rig = Rig(fleet, threads=3)
+    clients = [rig.echo(rig.tunnel()) for _ in range(40)]
+    assert len(set(clients)) == 40 and len({gateway for gateway, _ in clients}) == 3
+    assert rig.gateway.status()["threads"] == 3
+
+
+def test_a_route_is_not_given_to_the_next_client(fleet):
+    rig = Rig(fleet, threads=1)
+    first = rig.tunnel()
+    gone = rig.echo(first)
+    first.close()
+    rig.wait_count("closes", "peer")
+    second = rig.tunnel()
+    rig.answer(b"for the first", gone)
+    rig.echo(second)
+
+
+def test_its_own_certificate_outlives_a_restart_and_is_renewed_as_announced(fleet):
+    def hashes():
+        both = (gateway.state_dir / "certificate-hashes").read_bytes()
+        return both[:32], both[32:]
+
+    gateway = Rig(fleet).gateway
+    first, second = hashes()
+    gateway.daemon.stop()
+    clock = fleet.folder / "clock"
+    clock.write_text("+0")
+    library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))
+    gateway.daemon.command = ["env", f"LD_PRELOAD={library}", f"FAKETIME_TIMESTAMP_FILE={clock}",
+                              "FAKETIME_NO_CACHE=1", "DONT_FAKE_MONOTONIC=1",
+                              *gateway.daemon.command]
+    gateway.start()
+    assert hashes() == (first, second) and first != second
+    clock.write_text("+6d")
+    wait_until(lambda: hashes()[0] == second, "the next certificate")
+    assert hashes()[1] not in (first, second)
+    assert (gateway.state_dir / "key.pem").stat().st_mode & 0o077 == 0
 
 
 def test_a_port_that_leaves_the_list_is_kept_until_it_falls_silent(fleet):
@@ -65,7 +108,7 @@ def test_fragments_are_joined_and_short_messages_dropped(fleet):
     tunnel.websocket.ping()
     tunnel.websocket.send_frame(ABNF.create_frame(message[5:], ABNF.OPCODE_CONT, fin=0))
     tunnel.websocket.send_frame(ABNF.create_frame(b"", ABNF.OPCODE_CONT))
-    assert rig.port.recv(2048) == message[18:]
+    assert rig.receive()[0] == message[18:]
     rig.wait_count("drops", "too_short", 3)
     rig.echo(tunnel)
 
@@ -93,8 +136,7 @@ def test_origins_and_the_subprotocol(fleet):
     strangers = ["http://game.example", "https://game.example.org", "https://game.example:8443",
                  "https://mycdn.example", "null", "https://" + "a" * 300]
     for origin in strangers:
-        with pytest.raises(WebSocketBadStatusException, match="403"):
-            rig.tunnel(origin=origin)
+        assert rig.tunnel(origin=origin).close_code() == 4403
     for offered in [], ["tickrelay.10"]:
         with pytest.raises(WebSocketBadStatusException, match="400"):
             rig.tunnel(subprotocols=offered)
@@ -119,8 +161,8 @@ def test_sighup_renews_the_certificate_and_keeps_connections(fleet):
     assert "the old certificate stays in use" in gateway.daemon.log()
     rig.echo(old)
     rig.echo(rig.tunnel())
-    with pytest.raises((WebSocketException, ConnectionError)):
-        Tunnel(gateway.url.replace("wss:", "ws:"))
+    with pytest.raises(WebSocketBadStatusException, match="400"):
+        Tunnel(gateway.url.replace("wss:", "ws:"), origin="http://game.example")
 
 
 def test_status_metrics_and_a_clean_stop(fleet):
@@ -151,6 +193,9 @@ def test_status_metrics_and_a_clean_stop(fleet):
     ({"origins": "https://a.example/play"}, "is not an origin"),
     ({"bind": "127.0.0.1"}, "bind: has no port"),
     ({"cert_file": "absent.pem"}, "absent.pem: No such file or directory"),
+    ({"trusted_proxies": "10.0.0.0/33"}, "trusted_proxies: the prefix"),
+    ({"trusted_proxies": "proxy.example"}, '"proxy.example" is not an IP address'),
+    ({"proxy_protocol": "yes"}, "set trusted_proxies too"),
     ({"key_file": "gateway.key"}, "key_file: is of no use alone")])
 def test_check_explains_bad_settings(fleet, settings, complaint):
     node = fleet.add_node("socket", start=False)

@@ -13,11 +13,11 @@ from specification.tunnel import addressed
 
 @EITHER_TRANSPORT
 def test_a_slow_reader_loses_whole_datagrams_and_takes_no_memory(fleet, tls):
-    rig = Rig(fleet, tls, buffer_kb=8, datagrams_per_s=100000)
+    rig = Rig(fleet, tls, buffer_kb=8, datagrams_per_s=100000, threads=1)
     slow, other = rig.tunnel(), rig.tunnel()
     client, before_kb, count = rig.echo(slow), rig.resident_kb(), 4000
     for number in range(count):
-        rig.port.sendto(number.to_bytes(4, "big") * 300, client)
+        rig.answer(number.to_bytes(4, "big") * 300, client)
         if number % 10 == 0:
             rig.echo(other)
     echoes = 1 + count // 10
@@ -34,15 +34,24 @@ def test_a_slow_reader_loses_whole_datagrams_and_takes_no_memory(fleet, tls):
 def test_connections_are_limited_in_all_and_by_address(fleet):
     rig = Rig(fleet, max_connections=3, max_per_address=2)
     first, _ = rig.tunnel(), rig.tunnel()
+    assert rig.tunnel().close_code() == 4429
+    rig.tunnel(source="127.0.0.2")
+    assert rig.tunnel(source="127.0.0.3").close_code() == 4503
+    first.close()
+    for reason in "peer", "address_full", "full":
+        rig.wait_count("closes", reason)
+    rig.echo(rig.tunnel())
+
+
+def test_few_are_kept_to_be_told_why_and_the_log_has_one_line(fleet):
+    rig = Rig(fleet, max_connections=1)
+    rig.tunnel()
+    for _ in range(70):
+        fleet.enter_context(socket.create_connection(("127.0.0.1", rig.gateway.port), PATIENCE_S))
+    rig.wait_count("closes", "full", 70 - 64)
     with pytest.raises((WebSocketException, ConnectionError)):
         rig.tunnel()
-    rig.tunnel(source="127.0.0.2")
-    with pytest.raises((WebSocketException, ConnectionError)):
-        rig.tunnel(source="127.0.0.3")
-    first.close()
-    closes = rig.wait_count("closes", "peer")["closes"]
-    assert (closes["address_full"], closes["full"]) == (1, 1)
-    rig.echo(rig.tunnel())
+    assert rig.gateway.daemon.log().count("max_connections") == 1
 
 
 def test_the_rate_is_limited_and_a_flood_is_cut_off(fleet):

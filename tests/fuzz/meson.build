@@ -3,8 +3,7 @@ scratch_folder = declare_dependency(
 replay_commands = declare_dependency(
   sources: files('../../cli/invocation.c', '../../cli/output.c',
                  '../../cli/replay.c'))
-web_clients = declare_dependency(sources: files('web_clients/page.c', 'web_clients/websocket.c'),
-                                  link_args: '-Wl,--wrap=sendto')
+web_clients = declare_dependency(sources: files('web_clients/page.c', 'web_clients/websocket.c'))
 made_up_host = declare_dependency(
   link_args: '-Wl,--wrap=exit,--wrap=getifaddrs,--wrap=if_nametoindex,--wrap=recv,--wrap=send')
 subdir('match')
@@ -18,6 +17,7 @@ fuzz_targets = {
   'client': [scripted_match],
   'messages': [whole_node],
   'framing': [dataplane],
+  'gateway': [gateway, client],
   'history': [whole_node],
   'host': [nic, scratch_folder, made_up_host],
   'redis': [whole_node],

@@ -212,7 +212,7 @@ void node_inject(struct node *node, struct address from, struct bytes datagram)
 {
 	uint8_t *copy = malloc(datagram.size + 1);
 	struct inbound inbound = {
-		memcpy(copy, datagram.data, datagram.size), datagram.size, {from, {0}}};
+		memcpy(copy, datagram.data, datagram.size), datagram.size, {.address = from}};
 	engine_receive(node->engine, &inbound, 1, node->world->now_us);
 	free(copy);
 }
@@ -228,8 +228,9 @@ static void deliver(struct node *node, struct packet **packets, unsigned count)
 	unsigned taken = 0;
 	for (unsigned i = 0; i < count; i++)
 		if (packets[i]->node == node->index)
-			batch[taken++] = (struct inbound){
-				packets[i]->data, packets[i]->size, {packets[i]->client, {0}}};
+			batch[taken++] = (struct inbound){packets[i]->data,
+							  packets[i]->size,
+							  {.address = packets[i]->client}};
 	if (taken)
 		engine_receive(node->engine, batch, taken, node->world->now_us);
 }

@@ -95,6 +95,7 @@ struct tickrelay_client {
 	bool ever_joined;
 	bool stalled; /* the game was told RECONNECTING, and is owed JOINED */
 	uint32_t reconnects;
+	uint64_t stalls, stalled_us;
 
 	bool has_result;
 	size_t result_size;

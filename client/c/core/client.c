@@ -1,5 +1,6 @@
 /* A client's life, and its timers. */
 #include "client/c/core/client.h"
+#include "client/c/core/ticket.h"
 
 #include <assert.h>
 #include <sodium.h>
@@ -219,4 +220,9 @@ uint64_t tickrelay_deadline(const tickrelay_client *client)
 	if (!client->stalled)
 		deadline = min(deadline, client_stall_time(client));
 	return min(deadline, min(uplink_deadline(client), silence_limit_us(client)));
+}
+
+const struct ticket *client_ticket(const tickrelay_client *client)
+{
+	return &client->ticket;
 }

@@ -4,6 +4,21 @@
 #include "client/c/core/client.h"
 #include "protocol/record.h"
 
+enum { STALL_US = 100 * US_PER_MS };
+
+/* A room that seals no frame at a tick still sends heartbeats. The game's own pauses do not count.
+ */
+static void note_stall(tickrelay_client *client)
+{
+	const struct tick_clock *clock = &client->clock;
+	uint64_t due_us = client->connection.heard_us + clock->period_us +
+			  (clock->sealing && !clock->skips_frames ? 0 : HEARTBEAT_US);
+	if (client->polled_us < due_us || client->now_us < due_us + STALL_US)
+		return;
+	client->stalls++;
+	client->stalled_us += client->now_us - due_us;
+}
+
 /* The steps that FRAMES and NOTICE share. False for a replay. */
 static bool take_head(tickrelay_client *client, const struct downlink_head *head, bool *newest)
 {
@@ -18,6 +33,7 @@ static bool take_head(tickrelay_client *client, const struct downlink_head *head
 			    (int)min(connection->link.highest - highest_before, UINT16_MAX), 1);
 	*newest = arrival == ARRIVAL_NEWEST;
 	if (*newest) {
+		note_stall(client);
 		connection->heard_us = client->now_us;
 		client->pending.joined |= take_flag(&client->stalled);
 		if (client->standby.active)

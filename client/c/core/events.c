@@ -230,6 +230,8 @@ void tickrelay_get_info(const tickrelay_client *client, tickrelay_info *out)
 		.datagrams_received = client->datagrams_received,
 		.bytes_sent = client->bytes_sent,
 		.bytes_received = client->bytes_received,
+		.stalls = client->stalls,
+		.stalled_us = client->stalled_us,
 		.epoch = connection->welcome.run.epoch,
 	};
 	replica_describe(client, &info);

@@ -1,4 +1,4 @@
-/* First what differs between Winsock and POSIX, then the socket that is made of it. */
+/* First what differs between Winsock and POSIX, then the sockets that are made of it. */
 #include "client/c/os/platform.h"
 
 #include <errno.h>
@@ -29,7 +29,7 @@ static void close_descriptor(tickrelay_descriptor descriptor)
 	WSASetLastError(cause);
 }
 
-static bool open_descriptor(tickrelay_descriptor *descriptor, int family)
+static bool open_descriptor(tickrelay_descriptor *descriptor, int family, int type)
 {
 	WSADATA winsock;
 	int failure = WSAStartup(MAKEWORD(2, 2), &winsock);
@@ -37,7 +37,7 @@ static bool open_descriptor(tickrelay_descriptor *descriptor, int family)
 		WSASetLastError(failure);
 		return false;
 	}
-	*descriptor = WSASocketW(family, SOCK_DGRAM, 0, NULL, 0,
+	*descriptor = WSASocketW(family, type, 0, NULL, 0,
 				 WSA_FLAG_OVERLAPPED | WSA_FLAG_NO_HANDLE_INHERIT);
 	if (*descriptor != NO_DESCRIPTOR && ioctlsocket(*descriptor, FIONBIO, &(u_long){1}) == 0)
 		return true;
@@ -85,6 +85,7 @@ FILE *platform_file_open(const char *path)
 
 #include <fcntl.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <sys/time.h>
 #include <time.h>
@@ -107,13 +108,13 @@ static void close_descriptor(tickrelay_descriptor descriptor)
 	errno = cause;
 }
 
-static bool open_descriptor(tickrelay_descriptor *descriptor, int family)
+static bool open_descriptor(tickrelay_descriptor *descriptor, int family, int type)
 {
 #ifdef SOCK_CLOEXEC
-	*descriptor = socket(family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	*descriptor = socket(family, type | SOCK_CLOEXEC, 0);
 	bool ready = *descriptor >= 0;
 #else
-	*descriptor = socket(family, SOCK_DGRAM, 0);
+	*descriptor = socket(family, type, 0);
 	bool ready = *descriptor >= 0 && fcntl(*descriptor, F_SETFD, FD_CLOEXEC) == 0;
 #endif
 #ifdef SO_NOSIGPIPE
@@ -188,6 +189,9 @@ FILE *platform_file_open(const char *path)
 /* A large frame, or a burst of catch-up, must fit between two pumps. The system may grant less. */
 enum { RECEIVE_BUFFER_BYTES = 1024 * 1024 };
 
+/* Behind more than this, a datagram would be stale when it left. */
+enum { TCP_SEND_BUFFER_BYTES = 64 * 1024 };
+
 union platform_address {
 	struct sockaddr_in6 ipv6;
 	struct sockaddr_in ipv4;
@@ -199,21 +203,37 @@ static socklen_t address_size(const struct platform_udp *udp)
 	return udp->dual_stack ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in);
 }
 
-static bool set_option(const struct platform_udp *udp, int level, int option, int value)
+static union platform_address name_of(const tickrelay_address *address, bool as_ipv6)
 {
-	return setsockopt(udp->descriptor, level, option, (const void *)&value, sizeof value) == 0;
+	union platform_address name = {0};
+	if (as_ipv6) {
+		name.ipv6.sin6_family = AF_INET6;
+		name.ipv6.sin6_port = htons(address->port);
+		memcpy(&name.ipv6.sin6_addr, address->ip, sizeof name.ipv6.sin6_addr);
+	} else {
+		name.ipv4.sin_family = AF_INET;
+		name.ipv4.sin_port = htons(address->port);
+		memcpy(&name.ipv4.sin_addr, address->ip + MAPPED_IPV4_AT,
+		       sizeof name.ipv4.sin_addr);
+	}
+	return name;
+}
+
+static bool set_option(tickrelay_descriptor descriptor, int level, int option, int value)
+{
+	return setsockopt(descriptor, level, option, (const void *)&value, sizeof value) == 0;
 }
 
 static bool open_family(struct platform_udp *udp, int family)
 {
 	udp->dual_stack = family == AF_INET6;
-	if (!open_descriptor(&udp->descriptor, family))
+	if (!open_descriptor(&udp->descriptor, family, SOCK_DGRAM))
 		return false;
-	set_option(udp, SOL_SOCKET, SO_RCVBUF, RECEIVE_BUFFER_BYTES);
+	set_option(udp->descriptor, SOL_SOCKET, SO_RCVBUF, RECEIVE_BUFFER_BYTES);
 	ask_for_stamps(udp->descriptor);
 
 	union platform_address anywhere = {.ipv6.sin6_family = family};
-	if ((!udp->dual_stack || set_option(udp, IPPROTO_IPV6, IPV6_V6ONLY, 0)) &&
+	if ((!udp->dual_stack || set_option(udp->descriptor, IPPROTO_IPV6, IPV6_V6ONLY, 0)) &&
 	    bind(udp->descriptor, &anywhere.any, address_size(udp)) == 0)
 		return true;
 	platform_udp_close(udp);
@@ -249,18 +269,9 @@ static enum platform_result explain_failure(struct platform_udp *udp)
 enum platform_result platform_udp_send(struct platform_udp *udp, const uint8_t *data, size_t size,
 				       const tickrelay_address *to)
 {
-	union platform_address name = {0};
-	if (udp->dual_stack) {
-		name.ipv6.sin6_family = AF_INET6;
-		name.ipv6.sin6_port = htons(to->port);
-		memcpy(&name.ipv6.sin6_addr, to->ip, sizeof name.ipv6.sin6_addr);
-	} else if (ip_is_ipv4(to->ip)) {
-		name.ipv4.sin_family = AF_INET;
-		name.ipv4.sin_port = htons(to->port);
-		memcpy(&name.ipv4.sin_addr, to->ip + MAPPED_IPV4_AT, sizeof name.ipv4.sin_addr);
-	} else {
+	if (!udp->dual_stack && !ip_is_ipv4(to->ip))
 		return PLATFORM_NO_ROUTE;
-	}
+	union platform_address name = name_of(to, udp->dual_stack);
 	if (sendto(udp->descriptor, (const void *)data, size, SEND_FLAGS, &name.any,
 		   address_size(udp)) < 0)
 		return explain_failure(udp);
@@ -291,4 +302,52 @@ enum platform_result platform_udp_receive(struct platform_udp *udp, uint8_t *buf
 		from->port = ntohs(name.ipv4.sin_port);
 	}
 	return PLATFORM_DONE;
+}
+
+bool platform_tcp_open(tickrelay_descriptor *tcp, const tickrelay_address *to)
+{
+	bool is_ipv6 = !ip_is_ipv4(to->ip);
+	union platform_address name = name_of(to, is_ipv6);
+	if (!open_descriptor(tcp, name.any.sa_family, SOCK_STREAM))
+		return false;
+	set_option(*tcp, IPPROTO_TCP, TCP_NODELAY, true);
+	set_option(*tcp, SOL_SOCKET, SO_SNDBUF, TCP_SEND_BUFFER_BYTES);
+	if (connect(*tcp, &name.any, is_ipv6 ? sizeof name.ipv6 : sizeof name.ipv4) == 0 ||
+	    SOCKET_ERROR_IS(EINPROGRESS) || SOCKET_ERROR_IS(EWOULDBLOCK))
+		return true;
+	close_descriptor(*tcp);
+	return false;
+}
+
+void platform_tcp_close(tickrelay_descriptor tcp)
+{
+	close_descriptor(tcp);
+}
+
+/* Some systems call a socket unconnected both while it connects and after it has failed to. */
+static enum platform_result explain_tcp_result(tickrelay_descriptor tcp, long done, size_t *size)
+{
+	int failure = 0;
+	socklen_t failure_size = sizeof failure;
+	if (done > 0) {
+		*size = (size_t)done;
+		return PLATFORM_DONE;
+	}
+	bool may_wait = done < 0 && (SOCKET_ERROR_IS(EWOULDBLOCK) || SOCKET_ERROR_IS(ENOTCONN));
+	return may_wait &&
+			       getsockopt(tcp, SOL_SOCKET, SO_ERROR, (void *)&failure,
+					  &failure_size) == 0 &&
+			       !failure
+		       ? PLATFORM_NOTHING
+		       : PLATFORM_BROKEN;
+}
+
+enum platform_result platform_tcp_send(tickrelay_descriptor tcp, const uint8_t *data, size_t *size)
+{
+	return explain_tcp_result(tcp, send(tcp, (const void *)data, *size, SEND_FLAGS), size);
+}
+
+enum platform_result platform_tcp_receive(tickrelay_descriptor tcp, uint8_t *buffer, size_t *size)
+{
+	return explain_tcp_result(tcp, recv(tcp, (void *)buffer, *size, 0), size);
 }

@@ -31,6 +31,14 @@ enum platform_result platform_udp_send(struct platform_udp *udp, const uint8_t *
 enum platform_result platform_udp_receive(struct platform_udp *udp, uint8_t *buffer, size_t *size,
 					  tickrelay_address *from, uint64_t *age_us);
 
+/* Non-blocking, and still connecting. */
+bool platform_tcp_open(tickrelay_descriptor *tcp, const tickrelay_address *to);
+void platform_tcp_close(tickrelay_descriptor tcp);
+
+/* `size` is the most on the way in, and on the way out how much was done. */
+enum platform_result platform_tcp_send(tickrelay_descriptor tcp, const uint8_t *data, size_t *size);
+enum platform_result platform_tcp_receive(tickrelay_descriptor tcp, uint8_t *buffer, size_t *size);
+
 /* Where the system has one, a clock that counts while the device sleeps, as the relay's does. */
 uint64_t platform_now_us(void);
 

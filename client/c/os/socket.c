@@ -1,118 +1,123 @@
-/* The thin layer that carries one client's datagrams over a UDP socket. */
+/* The thin layer that carries one client's datagrams: over UDP, or else through a gateway. */
+#include <sodium.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "client/c/os/nat64.h"
-#include "client/c/os/platform.h"
-#include "protocol/address.h"
+#include "client/c/base/carrier_choice.h"
+#include "client/c/core/ticket.h"
+#include "client/c/os/tunnel.h"
+#include "client/c/os/udp.h"
 #include "protocol/numbers.h"
 
 enum {
-	/* A ticket's nodes and standbys, each also through NAT64. */
-	RELAYS_MAX = 4 * TICKET_ADDRESSES_MAX,
 	/* So that a flood can't keep the game inside a pump. */
 	RECEIVES_PER_PUMP_MAX = 1024,
 	TIMEOUT_MS_MAX = 1000,
+	/* The game waits on one descriptor, so the other is looked at this often while it matters.
+	 */
+	OTHER_CARRIER_MS = 10,
 	/* Bounds what a step of the wall clock can do. */
 	AGE_US_MAX = 100 * US_PER_MS,
+	/* The room's relay and its standby, by both families. */
+	PINGED_MAX = 4,
 };
 
 struct tickrelay_socket {
 	tickrelay_client *client;
-	struct platform_udp udp;
-	/* The addresses last sent to, which alone are listened to. */
-	tickrelay_address relays[RELAYS_MAX];
-	unsigned relays_noted;
-	struct nat64 nat64;
-	bool needs_nat64;
+	struct udp udp;
+	struct tunnel tunnel;
+	struct carrier_choice choice;
+	uint64_t ping_token;
+	tickrelay_address pinged[PINGED_MAX]; /* where the client has sent since the last pings */
+	unsigned pinged_count;
+	bool owes_udp_ping;
 	uint64_t told_us; /* the time that the client was last given */
 };
 
-tickrelay_status tickrelay_socket_open(tickrelay_socket **socket, tickrelay_client *client)
+tickrelay_status tickrelay_socket_open(tickrelay_socket **created, tickrelay_client *client)
 {
-	*socket = NULL;
-	struct platform_udp udp;
-	if (!platform_udp_open(&udp))
+	struct udp udp;
+	*created = NULL;
+	if (!udp_open(&udp))
 		return TICKRELAY_SYSTEM_ERROR;
-	*socket = malloc(sizeof **socket);
-	if (!*socket) {
-		platform_udp_close(&udp);
+	tickrelay_socket *socket = *created = calloc(1, sizeof *socket);
+	if (!socket) {
+		udp_close(&udp);
 		return TICKRELAY_NO_MEMORY;
 	}
-	**socket = (tickrelay_socket){.client = client, .udp = udp, .nat64 = NAT64_WELL_KNOWN};
+	socket->client = client;
+	socket->udp = udp;
+	socket->tunnel.ticket = client_ticket(client);
+	randombytes_buf(&socket->ping_token, sizeof socket->ping_token);
 	return TICKRELAY_OK;
 }
 
 void tickrelay_socket_close(tickrelay_socket *socket)
 {
-	if (socket)
-		platform_udp_close(&socket->udp);
+	if (!socket)
+		return;
+	udp_close(&socket->udp);
+	tunnel_close(&socket->tunnel);
 	free(socket);
 }
 
-static bool is_relay(const tickrelay_socket *socket, const tickrelay_address *address)
+static void send_on(tickrelay_socket *socket, tickrelay_carrier carrier, struct bytes datagram,
+		    const tickrelay_address *to)
 {
-	for (unsigned i = 0; i < RELAYS_MAX && i < socket->relays_noted; i++)
-		if (socket->relays[i].port == address->port &&
-		    memcmp(socket->relays[i].ip, address->ip, sizeof address->ip) == 0)
-			return true;
-	return false;
+	socket->tunnel.nat64 = socket->udp.needs_nat64 ? &socket->udp.nat64 : NULL;
+	if (carrier == TICKRELAY_UDP)
+		udp_send(&socket->udp, datagram, to);
+	else
+		tunnel_send(&socket->tunnel, datagram, to, socket->told_us);
 }
 
-/* The new socket comes first, so that a failure leaves the old one for the next pump to retry. */
-static void reopen(tickrelay_socket *socket)
+/* By its arrival, or the wait for this pump would count as the link's. */
+static void deliver(tickrelay_socket *socket, tickrelay_carrier carrier, struct bytes datagram,
+		    uint64_t age_us)
 {
-	struct platform_udp fresh;
-	if (!platform_udp_open(&fresh))
-		return;
-	platform_udp_close(&socket->udp);
-	socket->udp = fresh;
+	uint64_t now_us = platform_now_us(), token;
+	bool is_pong = tickrelay_pong_read(datagram.data, datagram.size, &token);
+	socket->told_us = now_us - min(min(age_us, AGE_US_MAX), now_us - socket->told_us);
+	socket->owes_udp_ping |= carrier_choice_note_heard(
+		&socket->choice, carrier, is_pong && token == socket->ping_token, now_us);
+	if (!is_pong)
+		tickrelay_receive(socket->client, datagram.data, datagram.size, socket->told_us);
 }
 
 static void receive_all(tickrelay_socket *socket)
 {
-	for (unsigned i = 0; i < RECEIVES_PER_PUMP_MAX; i++) {
-		uint8_t datagram[TICKRELAY_DATAGRAM_MAX + 1];
-		size_t size = sizeof datagram;
-		tickrelay_address from;
-		uint64_t age_us;
-		enum platform_result result =
-			platform_udp_receive(&socket->udp, datagram, &size, &from, &age_us);
-		if (result == PLATFORM_BROKEN)
-			reopen(socket);
-		if (result != PLATFORM_DONE)
+	uint8_t buffer[DATAGRAM_BYTES_MAX + 1];
+	struct bytes datagram = {.data = buffer};
+	uint64_t age_us;
+	unsigned left = RECEIVES_PER_PUMP_MAX;
+	for (; left && udp_receive(&socket->udp, buffer, &datagram.size, &age_us); left--)
+		if (datagram.size)
+			deliver(socket, TICKRELAY_UDP, datagram, age_us);
+	for (left = RECEIVES_PER_PUMP_MAX;
+	     left && tunnel_receive(&socket->tunnel, &datagram, socket->told_us); left--)
+		deliver(socket, TICKRELAY_TCP, datagram, 0);
+}
+
+static void note_relay(tickrelay_socket *socket, const tickrelay_address *to)
+{
+	for (unsigned i = 0; i < socket->pinged_count; i++)
+		if (memcmp(&socket->pinged[i], to, sizeof *to) == 0)
 			return;
-		/* By its arrival, or the wait for this pump would count as the link's. */
-		uint64_t now_us = platform_now_us();
-		socket->told_us = now_us - min(min(age_us, AGE_US_MAX), now_us - socket->told_us);
-		if (size <= TICKRELAY_DATAGRAM_MAX && is_relay(socket, &from))
-			tickrelay_receive(socket->client, datagram, size, socket->told_us);
-	}
+	socket->pinged_count = (unsigned)min(socket->pinged_count + 1, PINGED_MAX);
+	socket->pinged[socket->pinged_count - 1] = *to;
 }
 
-/* False if this host has no route there. */
-static bool send_to(tickrelay_socket *socket, const uint8_t *datagram, size_t size,
-		    const tickrelay_address *to)
+static void send_pings(tickrelay_socket *socket, unsigned carriers)
 {
-	enum platform_result result = platform_udp_send(&socket->udp, datagram, size, to);
-	if (result == PLATFORM_BROKEN) {
-		reopen(socket);
-		result = platform_udp_send(&socket->udp, datagram, size, to);
-	}
-	if (result == PLATFORM_DONE && !is_relay(socket, to))
-		socket->relays[socket->relays_noted++ % RELAYS_MAX] = *to;
-	return result != PLATFORM_NO_ROUTE;
-}
-
-/* IPv4 is tried each time, so that a change of network is followed at once. */
-static void send_to_ipv4(tickrelay_socket *socket, const uint8_t *datagram, size_t size,
-			 const tickrelay_address *to)
-{
-	socket->needs_nat64 = !send_to(socket, datagram, size, to);
-	if (socket->needs_nat64) {
-		tickrelay_address translated = nat64_translate(&socket->nat64, to);
-		send_to(socket, datagram, size, &translated);
-	}
+	uint8_t ping[TICKRELAY_PING_BYTES];
+	if (!carriers || !socket->pinged_count)
+		return;
+	tickrelay_ping_write(ping, socket->ping_token);
+	for (unsigned carrier = 0; carrier < CARRIERS; carrier++)
+		for (unsigned i = 0; carriers & 1U << carrier && i < socket->pinged_count; i++)
+			send_on(socket, carrier, (struct bytes){ping, sizeof ping},
+				&socket->pinged[i]);
+	socket->pinged_count = 0;
+	socket->owes_udp_ping = false;
 }
 
 static void send_all(tickrelay_socket *socket)
@@ -120,12 +125,19 @@ static void send_all(tickrelay_socket *socket)
 	uint8_t datagram[TICKRELAY_DATAGRAM_MAX];
 	tickrelay_address to;
 	uint64_t now_us = socket->told_us = platform_now_us();
-	for (size_t size; (size = tickrelay_transmit(socket->client, datagram, &to, now_us));) {
-		if (ip_is_ipv4(to.ip))
-			send_to_ipv4(socket, datagram, size, &to);
-		else
-			send_to(socket, datagram, size, &to);
+	bool has_sent = false;
+	for (size_t size; (size = tickrelay_transmit(socket->client, datagram, &to, now_us));
+	     has_sent = true) {
+		send_on(socket, socket->choice.current, (struct bytes){datagram, size}, &to);
+		note_relay(socket, &to);
 	}
+	unsigned carriers = has_sent ? carrier_choice_note_sent(&socket->choice, now_us) : 0;
+	/* Without a gateway there is nothing to choose. */
+	if (socket->tunnel.ticket->gateway_count)
+		send_pings(socket, carriers | (unsigned)socket->owes_udp_ping << TICKRELAY_UDP);
+	tunnel_flush(&socket->tunnel, now_us);
+	if (!carrier_choice_needs_tcp(&socket->choice, now_us))
+		tunnel_close(&socket->tunnel);
 }
 
 void tickrelay_socket_pump(tickrelay_socket *socket)
@@ -142,28 +154,50 @@ tickrelay_status tickrelay_socket_update(tickrelay_socket *socket, tickrelay_ses
 	return status;
 }
 
+tickrelay_carrier tickrelay_socket_carrier(const tickrelay_socket *socket)
+{
+	return socket->choice.current;
+}
+
+const char *tickrelay_socket_problem(const tickrelay_socket *socket)
+{
+	if (!carrier_choice_is_silent(&socket->choice, socket->told_us))
+		return NULL;
+	return socket->tunnel.problem
+		       ?: "the relay did not answer over UDP: it is down, or this network blocks "
+			  "UDP";
+}
+
 bool tickrelay_socket_needs_nat64(const tickrelay_socket *socket)
 {
-	return socket->needs_nat64;
+	return socket->udp.needs_nat64;
 }
 
 tickrelay_status tickrelay_socket_set_nat64(tickrelay_socket *socket, const uint8_t ip[16])
 {
-	return nat64_learn(&socket->nat64, ip) ? TICKRELAY_OK : TICKRELAY_INVALID;
+	return nat64_learn(&socket->udp.nat64, ip) ? TICKRELAY_OK : TICKRELAY_INVALID;
+}
+
+static bool waits_on_tcp(const tickrelay_socket *socket)
+{
+	return socket->choice.current == TICKRELAY_TCP && socket->tunnel.state == TUNNEL_OPEN;
 }
 
 tickrelay_descriptor tickrelay_socket_descriptor(const tickrelay_socket *socket)
 {
-	return socket->udp.descriptor;
+	return waits_on_tcp(socket) ? socket->tunnel.descriptor : socket->udp.socket.descriptor;
 }
 
 int tickrelay_socket_timeout_ms(const tickrelay_socket *socket)
 {
+	const struct tunnel *tunnel = &socket->tunnel;
 	uint64_t deadline_us = tickrelay_deadline(socket->client), now_us = platform_now_us();
+	bool is_unwatched =
+		tunnel->state != TUNNEL_CLOSED && (!waits_on_tcp(socket) || tunnel->out_size);
 	if (deadline_us <= now_us)
 		return 0;
-	uint64_t wait_ms = (deadline_us - now_us - 1) / US_PER_MS + 1;
-	return wait_ms < TIMEOUT_MS_MAX ? (int)wait_ms : TIMEOUT_MS_MAX;
+	return (int)min((deadline_us - now_us - 1) / US_PER_MS + 1,
+			is_unwatched ? OTHER_CARRIER_MS : TIMEOUT_MS_MAX);
 }
 
 uint64_t tickrelay_now_us(void)

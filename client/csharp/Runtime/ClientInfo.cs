@@ -38,6 +38,9 @@ namespace Tickrelay {
 		public ulong BytesReceived => info.BytesReceived;
 		/// <summary>1, and one more each time that the room has moved to another relay.</summary>
 		public uint Epoch => info.Epoch;
+		/// <summary>Silences that lasted 100 ms longer than the relay's pace explains, and that time in all.</summary>
+		public ulong Stalls => info.Stalls;
+		public TimeSpan Stalled => Clock.FromMicroseconds(info.StalledUs);
 		public bool IsStateRoom => info.StateRoom != 0;
 		/// <summary>As of the last Host event.</summary>
 		public ushort Host => info.Host;

@@ -52,6 +52,12 @@ namespace Tickrelay {
 		/// <summary>To sleep on until Deadline; a pump may replace it. Null with a Transport.</summary>
 		public int? SocketDescriptor => socket?.Descriptor;
 
+		/// <summary>Null with a Transport.</summary>
+		public Carrier? Carrier => socket?.Carrier;
+
+		/// <summary>For people: why the relay is not heard, as after Unreachable. Null while it is.</summary>
+		public string Problem => socket?.Problem;
+
 		internal ClientHandle Handle => client;
 
 		/// <summary>Receives what has arrived and sends what is due.</summary>

@@ -44,6 +44,17 @@ namespace Tickrelay.Tests {
 		}
 
 		[Test]
+		public static void PlayWithoutUdp(string ticket)
+		{
+			using (var party = new Party()) {
+				Guest ann = party.Join(ticket);
+				Check.Ok(ann.Client.SendInput(Party.Bytes("a")));
+				party.Until(() => ann.State == "a", "the input");
+				Check.That(ann.Client.Carrier == Carrier.Tcp && ann.Client.Problem == null, "it is on TCP");
+			}
+		}
+
+		[Test]
 		public static void ReplayTheMatch(string path)
 		{
 			var replay = new Replay(path);

@@ -1,16 +1,18 @@
 import { Client, type ClientOptions } from "./core/client.js";
 import { Driver } from "./os/driver.js";
 import { TickrelayError } from "./wire/errors.js";
+import { withFallback } from "./os/fallback.js";
 import { defaultNow, defaultRandom } from "./os/platform.js";
 import { Room } from "./room.js";
 import type { OpenTransport } from "./os/transport.js";
 import { webSocketTransport } from "./os/websocket.js";
+import { webTransportGateways, webTransportTransport } from "./os/webtransport.js";
 import type { Reason } from "./wire/names.js";
 
 export interface JoinOptions extends Partial<ClientOptions> {
   /** WebSocket URLs to use in place of the ticket's. */
   gateways?: string[];
-  /** By default a WebSocket to a gateway, and in Node.js UDP. */
+  /** By default WebTransport, or in Node.js UDP, and a WebSocket while that does not get through. */
   transport?: OpenTransport;
   /** Milliseconds that do not go back. The default is `performance.now`. */
   now?: () => number;
@@ -27,9 +29,13 @@ const EXPLANATIONS: Partial<Record<Reason, string>> = {
   no_such_frame: "the room has not reached the frame to resume from",
 };
 
+const throughGateway: OpenTransport = (context) => (webTransportGateways(context).length > 0
+  ? withFallback(webTransportTransport(), webSocketTransport())
+  : webSocketTransport())(context);
+
 /** Takes the ticket's seat. It resolves once the relay has answered; catching up comes after. */
 export async function join(ticket: string, options: JoinOptions = {}): Promise<Room> {
-  const { now = defaultNow, random = defaultRandom, transport = webSocketTransport() } = options;
+  const { now = defaultNow, random = defaultRandom, transport = throughGateway } = options;
   const client = new Client(ticket, { ...options, random }, now());
   const driver = new Driver(client, transport, options.gateways ?? client.ticket.gateways, now);
   await driver.admitted;

@@ -103,7 +103,7 @@ export class Replay {
   }
 
   private finishFrame(number: number, bytes: Uint8Array): ReplayFrame {
-    const entries = [...readEntries(bytes)];
+    const entries = Array.from(readEntries(bytes));
     this.skipTo(number);
     this.nextFrame++;
     return { number, entries, inputs: entries.filter((entry) => entry.type === "input") };

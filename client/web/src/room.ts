@@ -4,6 +4,7 @@ import type { Data } from "./base/arguments.js";
 import type { Client } from "./core/client.js";
 import type { Stats, Status } from "./core/stats.js";
 import type { Driver } from "./os/driver.js";
+import type { Carrier } from "./os/transport.js";
 import { TickrelayError } from "./wire/errors.js";
 import type { RoomEvent, RoomEvents, Roster } from "./base/events.js";
 import type { Clock } from "./base/frame-clock.js";
@@ -60,6 +61,18 @@ export class Room {
 
   get stats(): Stats {
     return this.present.stats;
+  }
+
+  /** What carries the datagrams now. Undefined for a transport of your own that does not say. */
+  get carrier(): Carrier | undefined {
+    return this.driver.transport.carrier;
+  }
+
+  /** For people: why the relay is not heard, while `reconnecting` and after `unreachable`. */
+  get problem(): string | undefined {
+    return this.status === "reconnecting" || this.client.reason === "unreachable"
+      ? this.driver.transport.problem
+      : undefined;
   }
 
   /** With `manualReady`: who is there and who is ready, as last heard. */
@@ -184,6 +197,6 @@ export class Room {
       this.deferred = undefined;
       this.resolveClosed?.(event.reason);
     }
-    for (const listener of [...this.listeners.get(event.type) ?? []]) listener(event as never);
+    for (const listener of Array.from(this.listeners.get(event.type) ?? [])) listener(event as never);
   }
 }

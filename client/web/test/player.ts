@@ -10,9 +10,10 @@ import { decodeText, type Frame, join, type Resume, type TickrelayError } from "
 import { Replay } from "tickrelay/replay";
 import { loadOnBarePlatform } from "./bare-platform.js";
 import { hostileTransport, nodeWebSocketTransport, roam, roamingTransport } from "./transports.js";
+import { wx } from "./wechat-stand-in.js";
 
 interface Options {
-  via?: "gateway" | "hostile" | "bare";
+  via?: "gateway" | "hostile" | "bare" | "wechat";
   state?: string;
   snapshotBytes?: number;
   resume?: Resume;
@@ -35,6 +36,7 @@ const events: object[] = [];
 
 function enter() {
   const { via, throttleMs } = options;
+  if (via === "wechat") return loadOnBarePlatform(0, { wx }).joinInWeChat(ticket);
   const transports = { gateway: nodeWebSocketTransport, hostile: hostileTransport, bare: roamingTransport };
   const joinHere = via === "bare" ? loadOnBarePlatform(throttleMs).join : join;
   return joinHere(ticket, { ...options, transport: via && transports[via] });
@@ -85,6 +87,7 @@ const commands: Record<string, (...parameters: never[]) => unknown> = {
   frames: () => frames,
   entries: () => entries,
   events: () => events,
+  carrier: () => room.carrier,
   stats: () => ({ ...room.stats, status: room.status }),
   send: (texts: string[], frame?: number) => texts.map((text) => room.sendInput(text, { frame })),
   corrupt: () => void state.reverse(),

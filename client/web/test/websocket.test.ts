@@ -11,7 +11,7 @@ class FakeSocket implements WebSocketLike {
   isClosed = false;
   sent: number[][] = [];
   onopen?: () => void;
-  onclose?: () => void;
+  onclose?: (event?: object) => void;
   onmessage?: (event: { data: ArrayBuffer }) => void;
 
   constructor(readonly url: string) {}
@@ -53,6 +53,26 @@ test("a socket that goes silent is closed, and the next URL is tried", () => {
   send(2);
   assert.deepEqual(world.sockets.map(({ url, isClosed }) => [url, isClosed]), [["ws://a", true], ["ws://b", false]]);
   assert.match(transport.problem ?? "", /ws:\/\/a brought no answer/);
+});
+
+test("a slow link may take 15 s to open, while the other URL is tried too", () => {
+  const { world, send } = setUp();
+  for (; world.now < 15_000; world.now += 100) send(1);
+  world.sockets[0].onopen?.();
+  assert.deepEqual(world.sockets.map(({ url, isClosed }) => [url, isClosed]), [["ws://a", false], ["ws://b", true]]);
+  assert.equal(world.sockets[0].sent.length, 1);
+});
+
+test("a refusal's words stand until a gateway answers", () => {
+  const { world, transport, send } = setUp();
+  send(1);
+  world.sockets[0].onopen?.();
+  world.sockets[0].onclose?.({ code: 4429, reason: "too many" });
+  send(2);
+  world.sockets[1].onopen?.();
+  assert.equal(transport.problem, "the gateway ws://a refuses: too many");
+  world.sockets[1].onmessage?.({ data: Uint8Array.of(...RELAY.bytes, 4).buffer });
+  assert.equal(transport.problem, undefined);
 });
 
 test("gateways that are down are tried ever less often, but for ever", () => {

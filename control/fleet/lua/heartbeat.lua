@@ -52,7 +52,8 @@ if not serial then
 end
 
 if first == 'first' or not (previous and was_live) or previous.state ~= profile.state
-  or previous.takes_rooms ~= profile.takes_rooms or previous.boot ~= profile.boot then
+  or previous.takes_rooms ~= profile.takes_rooms or previous.boot ~= profile.boot
+  or previous.gateway_hints ~= profile.gateway_hints then
   redis.call('HSET', recovery, CHANGED, clock[1] .. '.' .. clock[2])
 end
 redis.call('HSET', profiles, me, description)

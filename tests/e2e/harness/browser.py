@@ -7,7 +7,7 @@ import shutil
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
-from .processes import wait_until
+from .processes import run, wait_until
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--no-proxy-server",
@@ -35,14 +35,26 @@ def start_firefox(fleet, url):
     firefox.start()
 
 
+def home_that_trusts(certificate):
+    database = certificate.parent / "home/.pki/nssdb"
+    database.mkdir(parents=True)
+    run("certutil", "-d", f"sql:{database}", "-N", "--empty-password")
+    run("certutil", "-d", f"sql:{database}", "-A", "-n", "test", "-t", "CP,,", "-i", certificate)
+    return database.parents[1]
+
+
 class Browser(webdriver.Chrome):
-    def __init__(self):
+    def __init__(self, trusted=None):
         options = webdriver.ChromeOptions()
         options.binary_location = on_path("chromium")
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
         for flag in FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
             options.add_argument(flag)
-        super().__init__(service=Service(on_path("chromedriver")), options=options)
+        home = {"HOME": str(home_that_trusts(trusted))} if trusted else {}
+        if trusted:
+            options.add_argument("--webtransport-developer-mode")  # or only public roots count
+        super().__init__(service=Service(on_path("chromedriver"), env=os.environ | home),
+                         options=options)
 
     def find(self, selector):
         return self.find_element("css selector", selector)

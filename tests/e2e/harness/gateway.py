@@ -1,9 +1,24 @@
-"""The WebSocket gateway beside a node."""
+"""The gateway beside a node."""
 
 import json
+import socket
 import urllib.request
+from contextlib import contextmanager
 
 from .processes import program, run, wait_until
+
+BUNDLE = 15
+
+
+@contextmanager
+def udp_blocked(fleet, gateways):
+    """Players get no UDP, though they can still send it. A gateway still hears the nodes."""
+    rules = [f"udp sport {gateway.port} drop" for gateway in gateways]
+    rules += [f"udp sport {port} @th,64,8 != {BUNDLE} drop" for port in fleet.nodes[0].udp_ports]
+    run("nft", f"table inet office {{ chain in {{ type filter hook input priority 0; "
+               f"{'; '.join(rules)}; }}; }}")
+    yield
+    run("nft", "delete", "table", "inet", "office")
 
 
 class Gateway:
@@ -17,8 +32,9 @@ class Gateway:
         self.port, self.status_port = 7779 + node.number, 8879 + node.number
         self.url = f"{'wss' if tls else 'ws'}://127.0.0.1:{self.port}"
         self.certificate, self.key = node.folder / "gateway.crt", node.folder / "gateway.key"
+        self.state_dir = node.folder / "gateway"
         usual = {"public_url": self.url, "bind": f"[::]:{self.port}", "max_connections": 256,
-                 "status_listen": f"127.0.0.1:{self.status_port}"}
+                 "status_listen": f"127.0.0.1:{self.status_port}", "state_dir": self.state_dir}
         if tls:
             self.renew_certificate()
             usual |= {"cert_file": self.certificate, "key_file": self.key}
@@ -41,6 +57,13 @@ class Gateway:
         self.daemon.start()
         ports = sum(len(node.udp_ports) for node in self.node.fleet.nodes if node.dataplane.process)
         self.wait_status(lambda status: status["game_ports"] >= ports)
+
+    def connect(self):
+        """A TCP connection that takes a place, and says nothing."""
+        before = self.status()["connections"]
+        opened = socket.create_connection(("127.0.0.1", self.port))
+        self.wait_status(lambda status: status["connections"] > before)
+        return opened
 
     def get(self, path):
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))

@@ -5,7 +5,7 @@ import select
 import threading
 import time
 from collections import namedtuple
-from ctypes import byref, c_size_t, c_uint64, c_void_p
+from ctypes import byref, c_char_p, c_size_t, c_uint64, c_void_p
 
 from . import sdk
 from .processes import wait_until
@@ -118,6 +118,15 @@ class Player:
         info = sdk.Info()
         self._call("get_info", byref(info))
         return info
+
+    def carrier(self):
+        with self.lock:
+            return ["udp", "tcp"][self._sdk.tickrelay_socket_carrier(self._socket)]
+
+    def problem(self):
+        with self.lock:
+            self._sdk.tickrelay_socket_problem.restype = c_char_p
+            return self._sdk.tickrelay_socket_problem(self._socket).decode()
 
     def descriptor(self):
         return self._sdk.tickrelay_socket_descriptor(self._socket)

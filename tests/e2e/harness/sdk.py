@@ -78,7 +78,9 @@ class Info(Sized):
                 ("next_seal_us", c_uint64), ("input_frame", c_uint32), ("input_delay", c_uint32),
                 ("inputs_queued", c_uint32), ("reconnects", c_uint32),
                 ("datagrams_sent", c_uint64), ("datagrams_received", c_uint64),
-                ("bytes_sent", c_uint64), ("bytes_received", c_uint64), ("epoch", c_uint32)]
+                ("bytes_sent", c_uint64), ("bytes_received", c_uint64), ("epoch", c_uint32),
+                ("state_room", c_bool), ("host", c_uint16), ("tick", c_uint32),
+                ("stalls", c_uint64), ("stalled_us", c_uint64)]
 
 
 @functools.cache

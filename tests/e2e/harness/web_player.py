@@ -1,6 +1,7 @@
 """A player on the TypeScript package that a test can script: client/web/test/player.ts."""
 
 import json
+import os
 import select
 import subprocess
 
@@ -14,11 +15,12 @@ def _having(items, kind, wanted):
 class WebPlayer:
     """Names and options are the package's. `greeting` is the seat, or the error of the join."""
 
-    def __init__(self, fleet, ticket, **options):
+    def __init__(self, fleet, ticket, trusted=None, **options):
         self.ticket = ticket
         self.process = subprocess.Popen(
             ["setpriv", "--pdeathsig", "KILL", "node", ROOT / "client/web/build/player.js", ticket,
-             json.dumps(options)], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+             json.dumps(options)], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
+            env=os.environ | ({"NODE_EXTRA_CA_CERTS": trusted} if trusted else {}))
         fleet.callback(self.vanish)
         self.greeting = self._answer()
 

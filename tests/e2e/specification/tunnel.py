@@ -21,18 +21,20 @@ def addressed(node, datagram):
 class Tunnel:
     """A WebSocket to a gateway, with the calls of a UDP socket that Client uses."""
 
-    def __init__(self, url, trusted=None, source=None, origin=None, subprotocols=(SUBPROTOCOL,)):
+    def __init__(self, url, trusted=None, source=None, origin=None, subprotocols=(SUBPROTOCOL,),
+                 headers=(), preamble=b""):
         host, port = url.split("//")[1].rsplit(":", 1)
         stream = socket.create_connection((host.strip("[]"), int(port)), PATIENCE_S,
                                           source and (source, 0))
         stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        stream.sendall(preamble)
         if url.startswith("wss:"):
             context = ssl.create_default_context(cafile=trusted)
             stream = context.wrap_socket(stream, server_hostname=host.strip("[]"))
         self.stream, self.node = stream, None
         self.websocket = websocket.create_connection(
             url, socket=stream, subprotocols=list(subprotocols), origin=origin,
-            suppress_origin=not origin)
+            suppress_origin=not origin, header=list(headers))
 
     def connect(self, node):
         self.node = node

@@ -135,7 +135,8 @@ def read_ticket(text):
     require(digest(binary[:-4])[:4] == binary[-4:], "check")
     reader = Reader(binary[:-4])
     ticket = reader.fields("version:B suite:B seat_pass:26s seat_key:32s expiry:Q",
-                           nodes=[], standby=[], gateways=[])
+                           nodes=[], standby=[], gateways=[], gateway_addresses={},
+                           certificate_hashes={})
     require(ticket.version <= 1 and ticket.suite <= 1, "too new")
     ticket.seat = Reader(ticket.seat_pass).fields("key_id:I instance:16s seat:H").seat
     for kind, body in reader.parts():
@@ -145,6 +146,11 @@ def read_ticket(text):
             ticket.gateways.append(body.decode())
         elif kind in (4, 5):
             setattr(ticket, "room" if kind == 4 else "player", body.decode())
+        elif kind == 6:
+            ticket.gateway_addresses.setdefault(ticket.gateways[-1], []).append(
+                Reader(body).read("address"))
+        elif kind == 7:
+            ticket.certificate_hashes.setdefault(ticket.gateways[-1], []).append(body)
     require(ticket.nodes, "no node")
     return ticket
 

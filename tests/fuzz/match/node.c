@@ -117,7 +117,7 @@ void node_receive(struct node *node, struct packet **packets, unsigned count)
 	struct inbound batch[RECEIVE_BATCH_MAX];
 	for (unsigned i = 0; i < count; i++) {
 		batch[i] = (struct inbound){
-			packets[i]->data, packets[i]->size, {packets[i]->client, {0}}};
+			packets[i]->data, packets[i]->size, {.address = packets[i]->client}};
 		engine_expect(node->engine, &batch[i]);
 	}
 	if (packets[0]->bogus)

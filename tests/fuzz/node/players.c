@@ -66,7 +66,7 @@ static void transmit(unsigned index)
 {
 	uint8_t data[TICKRELAY_DATAGRAM_MAX];
 	struct peer from = {address_from_ipv4((uint8_t[]){192, 0, 2, 9}, (uint16_t)(index + 1)),
-			    {0}};
+			    .link = {0}};
 	tickrelay_address to;
 	for (size_t size;
 	     (size = tickrelay_transmit(players[index].client, data, &to, node_now_us()));)

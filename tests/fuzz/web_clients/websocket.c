@@ -1,5 +1,5 @@
 /* One WebSocket to the real gateway, whose datagrams are checked and never sent. */
-#include "gateway/websocket.h"
+#include "gateway/tcp/websocket.h"
 
 #include <fnmatch.h>
 #include <signal.h>
@@ -7,21 +7,23 @@
 #include <unistd.h>
 
 #include "common/node_list.h"
-#include "gateway/connection.h"
-#include "gateway/sockets.h"
+#include "gateway/core/forward.h"
+#include "gateway/tcp/accept.h"
+#include "protocol/bundle.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/node/clock.h"
 #include "tests/fuzz/scratch.h"
 #include "tests/fuzz/web_clients/web_clients.h"
 
 /* Too few frames to count as a flood. */
-enum { MESSAGES_PER_S = 10, FRAMES_MAX = 24, TURNS = 4 };
+enum { MESSAGES_PER_S = 10, FRAMES_MAX = 24, TURNS = 6 };
 
 /* RFC 6455 */
 enum { CONTINUATION, TEXT, BINARY, PING = 9, FIN = 0x80, MASKED = 0x80, LONG_SIZE = 126 };
 enum { SWITCHING_PROTOCOLS = 101 };
 
 static struct gateway gateway;
+static struct worker worker = {&gateway, .config = &gateway.config};
 static struct address game_ports[2];
 
 /* What the gateway should have made of the frames so far. */
@@ -47,22 +49,23 @@ static bool is_addressed_to(const struct address *address)
 	return memcmp(address, &wanted, sizeof wanted) == 0;
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's name */
-ssize_t __wrap_sendto(int udp, const void *data, size_t size, int flags,
-		      const union socket_name *to, socklen_t to_size);
-
-ssize_t __wrap_sendto(int udp, const void *data, size_t size, int flags,
-		      const union socket_name *to, socklen_t to_size)
+/* Nothing flushes the thread's bundles, so they are still there to be seen. */
+static void check_forwarded(void)
 {
-	struct address node = socket_name_to_address(to);
-	(void)udp, (void)flags, (void)to_size;
-	REQUIRE(expected.datagram_due && is_addressed_to(&node));
-	REQUIRE(size == expected.size - MESSAGE_ADDRESS_BYTES);
-	REQUIRE(memcmp(data, expected.message + MESSAGE_ADDRESS_BYTES, size) == 0);
+	REQUIRE(worker.nodes.queued == expected.datagram_due);
+	if (!expected.datagram_due)
+		return;
+	const struct udp_packet *packet = &worker.nodes.out[0];
+	struct address node = socket_name_to_address(&packet->peer);
+	struct reader bundle = bundle_open((struct bytes){packet->data, packet->size});
+	struct routed_datagram sent;
+	REQUIRE(is_addressed_to(&node) && bundle_read(&bundle, &sent) && !reader_left(&bundle));
+	REQUIRE(sent.datagram.size == expected.size - MESSAGE_ADDRESS_BYTES);
+	REQUIRE(memcmp(sent.datagram.data, expected.message + MESSAGE_ADDRESS_BYTES,
+		       sent.datagram.size) == 0);
 	expected.datagram_due = false;
-	return (ssize_t)size;
+	worker.nodes.queued = 0;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 static void start(void)
 {
@@ -79,8 +82,9 @@ static void start(void)
 	game_ports[0] = address_from_ipv4((uint8_t[]){192, 0, 2, 1}, 7700);
 	game_ports[1] = (struct address){{0x20, 0x01, 0x0d, 0xb8, [15] = 2}, 7701};
 	REQUIRE(node_list_write(&gateway.config, game_ports, 2, &error));
-	targets_refresh(&gateway.targets, &gateway.config, 0);
-	REQUIRE(uv_loop_init(&gateway.loop) == 0 && websocket_start(&gateway, &error));
+	targets_refresh(&worker.targets, &gateway.config, 0);
+	REQUIRE(uv_loop_init(&worker.loop) == 0 && forward_start(&worker, &error) &&
+		websocket_start(&worker, &error));
 }
 
 /* libwebsockets spins until a timer that is less than a millisecond away is due. */
@@ -88,7 +92,7 @@ static void let_gateway_work(void)
 {
 	node_clock_creeps = true;
 	for (unsigned turn = 0; turn < TURNS; turn++)
-		uv_run(&gateway.loop, UV_RUN_NOWAIT);
+		uv_run(&worker.loop, UV_RUN_NOWAIT);
 	node_clock_creeps = false;
 }
 
@@ -101,9 +105,9 @@ static bool is_allowed(const char *origin)
 
 static bool is_offered(const char *subprotocols)
 {
-	for (const char *at = subprotocols; (at = strstr(at, SUBPROTOCOL)); at++)
+	for (const char *at = subprotocols; (at = strstr(at, GATEWAY_SUBPROTOCOL)); at++)
 		if ((at == subprotocols || strchr(", \t", at[-1])) &&
-		    strchr(", \t", at[strlen(SUBPROTOCOL)]))
+		    strchr(", \t", at[strlen(GATEWAY_SUBPROTOCOL)]))
 			return true;
 	return false;
 }
@@ -119,11 +123,11 @@ static bool upgrade(int client, const char *origin, const char *subprotocols)
 	dprintf(client, "\r\n");
 	let_gateway_work();
 	long code = read(client, answer, sizeof answer - 1) > 0 ? status_code_of(answer) : 0;
-	bool upgraded = code == SWITCHING_PROTOCOLS;
+	const struct connection *connection = LIST_FIRST(&worker.connections);
+	bool upgraded = code == SWITCHING_PROTOCOLS && connection && connection->route;
 
 	REQUIRE(!upgraded || (is_allowed(origin) && is_offered(subprotocols)));
-	REQUIRE(code != HTTP_STATUS_FORBIDDEN || !is_allowed(origin));
-	REQUIRE(upgraded || !is_allowed(origin) || strcmp(subprotocols, SUBPROTOCOL) != 0);
+	REQUIRE(upgraded || !is_allowed(origin) || strcmp(subprotocols, GATEWAY_SUBPROTOCOL) != 0);
 	return upgraded;
 }
 
@@ -170,8 +174,8 @@ static void try_frame(int client, uint8_t flags, struct bytes payload)
 	expect(opcode, final, payload);
 	send_frame(client, final ? FIN | opcode : opcode, payload);
 
-	const struct connection *connection = LIST_FIRST(&gateway.connections);
-	REQUIRE(!expected.datagram_due);
+	const struct connection *connection = LIST_FIRST(&worker.connections);
+	check_forwarded();
 	REQUIRE(expected.ended == (!connection || connection->closing));
 }
 
@@ -181,15 +185,15 @@ void request_gateway(const char *origin, const char *subprotocols, struct reader
 	struct part frame;
 	int ends[2];
 
-	if (!gateway.websocket_host)
+	if (!worker.clear_host)
 		start();
 	memset(&expected, 0, sizeof expected);
 	REQUIRE(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0);
-	connection_accept(&gateway, ends[1], &peer);
+	accept_client(&worker, ends[1], &peer);
 	expected.ended = !upgrade(ends[0], origin, subprotocols);
 	for (unsigned i = 0; i < FRAMES_MAX && !expected.ended && read_part(frames, &frame); i++)
 		try_frame(ends[0], frame.kind, read_rest(&frame.body));
 	close(ends[0]);
 	let_gateway_work();
-	REQUIRE(!gateway.connection_count && !gateway.networks);
+	REQUIRE(!gateway.admission.connection_count && !gateway.admission.networks);
 }

@@ -6,7 +6,10 @@ foreach name, sources : {
                  bots_folder / 'message_tracker.c', bots_folder / 'world.c'],
   'config': ['scratch.c'],
   'fleet_keys': ['scratch.c'],
-  'socket': [client_folder / 'socket.c', client_folder / 'platform.c', client_folder / 'nat64.c'],
+  'socket': [client_folder / 'socket.c', client_folder / 'udp.c', client_folder / 'tunnel.c',
+             client_folder / 'platform.c', client_folder / 'nat64.c',
+             client_folder / '../base/carrier_choice.c', client_folder / '../base/websocket.c',
+             client_folder / '../core/ping.c'],
   'text': [],
 }
   test(name, tap,

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "client/c/core/ticket.h"
 #include "client/c/os/nat64.h"
 #include "tests/unit/common/scratch.h"
 
@@ -19,6 +20,13 @@ struct tickrelay_client {
 	size_t bytes_received;
 	uint64_t deadline_us;
 };
+
+const struct ticket *client_ticket(const tickrelay_client *client)
+{
+	static const struct ticket WITHOUT_GATEWAYS;
+	(void)client;
+	return &WITHOUT_GATEWAYS;
+}
 
 void tickrelay_receive(tickrelay_client *client, const void *datagram, size_t size, uint64_t now_us)
 {

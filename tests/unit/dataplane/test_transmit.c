@@ -54,7 +54,7 @@ static void fill_batch(unsigned offset, uint32_t first_size, uint32_t second_siz
 	for (unsigned i = 0; i < SEATS; i++) {
 		struct address to =
 			address_from_ipv4((uint8_t[]){198, 19, 255, 250 + i}, 65000 + i);
-		batch.datagrams[i] = (struct outbound){{to, {2}}, head, sizeof head, 0};
+		batch.datagrams[i] = (struct outbound){{to, .link = {2}}, head, sizeof head, 0};
 	}
 }
 

@@ -105,6 +105,9 @@ typedef struct tickrelay_info {
 	bool state_room;
 	uint16_t host; /* as of the last HOST event */
 	uint32_t tick; /* of a state room, as last heard */
+	/* Silences that lasted 100 ms longer than the relay's pace explains, and that time in all.
+	 */
+	uint64_t stalls, stalled_us;
 } tickrelay_info;
 
 TICKRELAY_API void tickrelay_get_info(const tickrelay_client *client, tickrelay_info *info);

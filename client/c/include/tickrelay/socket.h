@@ -1,4 +1,7 @@
-/* A non-blocking UDP socket and a clock for one client, which must outlive it. */
+/*
+ * A non-blocking socket and a clock for one client, which must outlive it. It uses UDP, and while
+ * that does not get through, TCP to a gateway that the ticket names.
+ */
 #ifndef TICKRELAY_SOCKET_H
 #define TICKRELAY_SOCKET_H
 
@@ -27,9 +30,17 @@ TICKRELAY_API void tickrelay_socket_pump(tickrelay_socket *socket);
 TICKRELAY_API tickrelay_status tickrelay_socket_update(tickrelay_socket *socket,
 						       tickrelay_session *session);
 
+typedef enum tickrelay_carrier { TICKRELAY_UDP, TICKRELAY_TCP } tickrelay_carrier;
+
+/* Over TCP, a lost packet holds up those behind it. tickrelay_info counts such stalls. */
+TICKRELAY_API tickrelay_carrier tickrelay_socket_carrier(const tickrelay_socket *socket);
+
+/* For people: why the relay is not heard, as after UNREACHABLE. NULL while it is. */
+TICKRELAY_API const char *tickrelay_socket_problem(const tickrelay_socket *socket);
+
 /*
  * To sleep between pumps: wait for this descriptor to be readable, or for the timeout. Ask again
- * after each pump, which replaces a socket that the system has broken.
+ * after each pump, which may change the carrier, or replace a socket that the system has broken.
  */
 TICKRELAY_API tickrelay_descriptor tickrelay_socket_descriptor(const tickrelay_socket *socket);
 TICKRELAY_API int tickrelay_socket_timeout_ms(const tickrelay_socket *socket);

@@ -150,6 +150,12 @@ namespace Tickrelay.Native {
 		public static extern int tickrelay_socket_descriptor(SocketHandle socket);
 
 		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern Carrier tickrelay_socket_carrier(SocketHandle socket);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern IntPtr tickrelay_socket_problem(SocketHandle socket);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
 		public static extern byte tickrelay_socket_needs_nat64(SocketHandle socket);
 
 		[DllImport(Library, CallingConvention = Cdecl)]

@@ -148,6 +148,12 @@ namespace Tickrelay {
 		Roster,
 	}
 
+	public enum Carrier {
+		Udp,
+		/// <summary>Through a gateway, while UDP does not get through.</summary>
+		Tcp,
+	}
+
 	public enum Presence {
 		/// <summary>It has not joined yet.</summary>
 		Absent,

@@ -77,6 +77,7 @@ namespace Tickrelay.Native {
 		public byte StateRoom;
 		public ushort Host;
 		public uint Tick;
+		public ulong Stalls, StalledUs;
 	}
 
 	[StructLayout(LayoutKind.Sequential)]

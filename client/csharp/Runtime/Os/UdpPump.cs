@@ -21,6 +21,14 @@ namespace Tickrelay {
 		}
 
 		public int Descriptor => C.tickrelay_socket_descriptor(socket);
+		public Carrier Carrier => C.tickrelay_socket_carrier(socket);
+
+		public string Problem {
+			get {
+				IntPtr text = C.tickrelay_socket_problem(socket);
+				return text == IntPtr.Zero ? null : Utf8.Read(text);
+			}
+		}
 
 		public void Pump()
 		{

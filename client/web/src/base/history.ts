@@ -58,7 +58,7 @@ export class History {
   }
 
   private *backwardsFrom(end: number): Generator<Uint8Array> {
-    for (const chunk of [...this.chunks].reverse()) yield* recordsBefore(end, chunk).reverse();
+    for (const chunk of Array.from(this.chunks).reverse()) yield* recordsBefore(end, chunk).reverse();
   }
 }
 

@@ -58,7 +58,7 @@ export class Assembly {
 
   takeKey(label: number, key: Uint8Array): void {
     this.keys.set(label, key);
-    const [oldest] = this.keys.keys();
+    const [oldest] = Array.from(this.keys.keys());
     if (this.keys.size > KEYS_MAX) this.keys.delete(oldest); // KEY_WANTED brings it back if it is still needed.
   }
 
@@ -83,6 +83,7 @@ export class Assembly {
   /** Undefined unless a gap is what holds the log up. */
   receipt(): Uint8Array | undefined {
     if (this.early.size === 0 || this.upcoming) return undefined;
-    return writeReceipt(STREAM.log, 0, this.next, [...this.early.keys()].filter((number) => number > this.next));
+    const arrived = Array.from(this.early.keys()).filter((number) => number > this.next);
+    return writeReceipt(STREAM.log, 0, this.next, arrived);
   }
 }

@@ -102,7 +102,10 @@ export class Client implements ExtensionHost {
   private flushUntil = Infinity;
   private hasToldClosed = false;
   private readonly pendingEvents: RoomEvent[] = [];
-  private readonly counts = { reconnects: 0, datagramsSent: 0, datagramsReceived: 0, bytesSent: 0, bytesReceived: 0 };
+  private readonly counts = {
+    reconnects: 0, stalls: 0, stalledMs: 0, datagramsSent: 0, datagramsReceived: 0, bytesSent: 0, bytesReceived: 0,
+  };
+
 
   constructor(ticket: string, options: ClientOptions, now: number) {
     this.ticket = readTicket(ticket);
@@ -411,6 +414,10 @@ export class Client implements ExtensionHost {
     this.connection = this.latest = new Connection({
       ticket, log, outbound, extensions, frameClock, previews, rosterCopy,
       heard: () => this.heard(),
+      stalled: (ms) => {
+        this.counts.stalls++;
+        this.counts.stalledMs += ms;
+      },
       tell: (event) => this.tell(event),
       nameStandby: (standby) => this.joining.nameStandby(standby),
       move: (epoch, node) => {

@@ -24,6 +24,8 @@ import type { RosterCopy } from "./roster-copy.js";
 import { Uplink } from "./uplink.js";
 import { TickClock } from "../base/tick-clock.js";
 
+const STALL_MS = 100;
+const RELAY_HEARTBEAT_MS = 250;
 const PROMPTLY_MS = 4;
 /** Further behind than this, the relay sends at the pace of the acknowledgements. */
 const LIVE_FRAMES = 2;
@@ -38,6 +40,7 @@ export interface Owner {
   previews: Previews;
   rosterCopy: RosterCopy | undefined;
   heard(): void;
+  stalled(ms: number): void;
   tell(event: RoomEvent): void;
   nameStandby(standby: Address[]): void;
   move(epoch: number, node: Address[]): void;
@@ -60,6 +63,7 @@ export class Connection {
   private checkpoint: Download | undefined;
   private owesCheckpointHeld = false;
   private pathToken = NO_BYTES;
+  private newestAt = Infinity;
   private owesPath = false;
   private lastWaiting = NO_BYTES;
 
@@ -111,6 +115,8 @@ export class Connection {
     const arrival = { newest: order === "newest", nextInput: downlink.nextInput };
     if (arrival.newest) {
       this.owner.outbound.acknowledge(downlink.nextInput, downlink.nextReport);
+      if (timely) this.noteStall(now);
+      this.newestAt = now;
       this.clock.observe(downlink, now);
       this.owner.frameClock.observe(downlink, this.link, now);
     }
@@ -229,13 +235,20 @@ export class Connection {
     if (equal(bytes, this.lastWaiting)) return;
     this.lastWaiting = bytes;
     const body = new Reader(bytes);
-    this.owner.tell({ type: "waiting", frame: body.u32(), seats: [...body.rest()] });
+    this.owner.tell({ type: "waiting", frame: body.u32(), seats: Array.from(body.rest()) });
   }
 
   private giveHistory(end: number): void {
     const { outbound, log } = this.owner;
     if (outbound.isUploading(STREAM.history, end)) return;
     outbound.upload({ stream: STREAM.history, name: end, data: log.recoveryLog.historyBefore(end) });
+  }
+
+  /** A room that seals no frame at a tick still sends heartbeats. */
+  private noteStall(now: number): void {
+    const isSteady = this.clock.isTicking && !this.welcome.stateRoom;
+    const lateMs = now - this.newestAt - this.clock.periodMs - (isSteady ? 0 : RELAY_HEARTBEAT_MS);
+    if (lateMs >= STALL_MS) this.owner.stalled(lateMs);
   }
 
   private writeAnswers(parts: Writer, now: number): void {

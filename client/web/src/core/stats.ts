@@ -19,6 +19,9 @@ export interface Stats {
   /** Not yet acknowledged. */
   inputsQueued: number;
   reconnects: number;
+  /** Silences that lasted 100 ms longer than the relay's pace explains, and that time in all. */
+  stalls: number;
+  stalledMs: number;
   /** 1, and higher each time that the room has moved to another relay. */
   epoch: number;
   datagramsSent: number;

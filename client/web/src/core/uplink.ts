@@ -44,7 +44,7 @@ export class Uplink {
     return Math.min(
       this.tickAt, this.answerAt, this.extraPassAt,
       ...this.extensions.map((extension) => extension.deadline()),
-      ...[...this.outbound.uploads.values()].map((upload) => upload.deadline(this.uploadTimeoutMs)),
+      ...Array.from(this.outbound.uploads.values(), (upload) => upload.deadline(this.uploadTimeoutMs)),
     );
   }
 
@@ -110,7 +110,7 @@ export class Uplink {
       this.passDatagramsLeft = inputs.hasUnsent ? this.passDatagramsLeft - 1 : 0;
     }
     const parts = new Writer(UPLINK_PARTS_MAX).bytes(front.finish()).bytes(answers.finish());
-    const upload = [...uploads.values()].find((one) => now >= one.deadline(this.uploadTimeoutMs));
+    const upload = Array.from(uploads.values()).find((one) => now >= one.deadline(this.uploadTimeoutMs));
     if (upload && parts.size === sizeWithoutAnswers) parts.part(PART.piece, upload.nextPiece(now));
     for (const extension of this.extensions) extension.write(parts, withTick);
     return parts.finish();

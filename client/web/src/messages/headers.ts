@@ -32,7 +32,7 @@ export const MESSAGE_WITH_HEADER_MAX = SEND_HEADER_MAX + MESSAGE_MAX;
 export const MESSAGE_OVERHEAD = 64;
 
 function writeSeats(header: Writer, listed: readonly number[], channel: Channel): void {
-  const seats = [...new Set(listed)].sort((a, b) => a - b);
+  const seats = Array.from(new Set(listed)).sort((a, b) => a - b);
   if (seats.length === 0) throw new TickrelayError("invalid", "to: the list of seats is empty");
   if (channel === "latest" && seats.length > LATEST_SEATS_MAX) {
     throw new TickrelayError("too_large", `to: ${seats.length} seats; the most on "latest" is ${LATEST_SEATS_MAX}`);

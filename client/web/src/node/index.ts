@@ -1,13 +1,21 @@
-/** What Node.js gets for "tickrelay": the same, but over UDP unless gateways are given. */
+/** What Node.js gets for "tickrelay": the same, but over UDP while that works, unless gateways are given. */
 
 import { randomBytes } from "node:crypto";
-import { join as joinAnywhere, type JoinOptions, type Room } from "../index.js";
+import WebSocket from "ws";
+import {
+  join as joinAnywhere, type JoinOptions, type OpenTransport, type Room, webSocketTransport, withFallback,
+} from "../index.js";
 import { udpTransport } from "./udp.js";
 
 export * from "../index.js";
 export { udpTransport };
 
+const throughGateway = () => webSocketTransport((url, protocol) => new WebSocket(url, protocol));
+
+const udpFirst: OpenTransport = (context) =>
+  (context.gateways.length > 0 ? withFallback(udpTransport(), throughGateway()) : udpTransport())(context);
+
 export function join(ticket: string, options: JoinOptions = {}): Promise<Room> {
-  const transport = options.transport ?? (options.gateways ? undefined : udpTransport());
+  const transport = options.transport ?? (options.gateways ? throughGateway() : udpFirst);
   return joinAnywhere(ticket, { ...options, transport, random: options.random ?? randomBytes });
 }

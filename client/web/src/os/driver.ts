@@ -34,6 +34,7 @@ export class Driver {
     this.admitted = new Promise((resolve, reject) => this.settle = { resolve, reject });
     this.transport = open({
       gateways,
+      certificateHashes: client.ticket.certificateHashes,
       now,
       receive: (datagram) => {
         client.receive(datagram, now());

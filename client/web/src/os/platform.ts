@@ -2,11 +2,13 @@
 
 import { TickrelayError } from "../wire/errors.js";
 import type { WebSocketLike } from "./websocket.js";
+import type { WebTransportLike } from "./webtransport.js";
 
 const platform = globalThis as unknown as {
   performance?: { now(): number };
   crypto?: { getRandomValues(bytes: Uint8Array): Uint8Array };
   WebSocket?: new (url: string, protocol: string) => WebSocketLike;
+  WebTransport?: new (url: string, options: object) => WebTransportLike;
 };
 
 declare function setTimeout(action: () => void, ms: number): unknown;
@@ -30,4 +32,8 @@ export function defaultRandom(size: number): Uint8Array {
 export function defaultWebSocket(url: string, protocol: string): WebSocketLike {
   if (platform.WebSocket) return new platform.WebSocket(url, protocol);
   throw new TickrelayError("unsupported", "this platform has no WebSocket: give join() a `transport` option");
+}
+
+export function defaultWebTransport(): typeof platform.WebTransport {
+  return platform.WebTransport;
 }

@@ -2,9 +2,13 @@
 
 import type { Address } from "../wire/address.js";
 
+export type Carrier = "udp" | "webtransport" | "websocket";
+
 export interface TransportContext {
   /** The WebSocket URLs to try. */
   gateways: string[];
+  /** By URL, for gateways that sign their own certificates. */
+  certificateHashes?: Partial<Record<string, Uint8Array[]>>;
   /** Call it with each datagram that arrives. It is copied. */
   receive: (datagram: Uint8Array) => void;
   /** In milliseconds. */
@@ -17,6 +21,7 @@ export interface Transport {
   close(): void;
   /** What went wrong last, for the error of a join that fails. */
   readonly problem?: string;
+  readonly carrier?: Carrier;
 }
 
 export type OpenTransport = (context: TransportContext) => Transport;

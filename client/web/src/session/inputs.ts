@@ -69,7 +69,7 @@ export class Inputs {
       standing[snapshot[at]] = snapshot.slice(at + 1, at + 1 + this.size);
     }
     this.standing = standing;
-    for (const earlier of [...this.early.keys()]) if (earlier < frame) this.early.delete(earlier);
+    for (const earlier of Array.from(this.early.keys())) if (earlier < frame) this.early.delete(earlier);
     return snapshot.slice(0, end);
   }
 

@@ -18,7 +18,7 @@ export class EntityEvents {
     const unread = this.of(id);
     if (unread.enter) return;
     const earlier = unread.change?.properties ?? [];
-    unread.change = { type: "change", id, properties: [...new Set([...earlier, ...properties])] };
+    unread.change = { type: "change", id, properties: Array.from(new Set([...earlier, ...properties])) };
   }
 
   left(id: number, removed: boolean): void {

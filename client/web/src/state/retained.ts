@@ -19,7 +19,7 @@ export class Retained {
   }
 
   get ids(): number[] {
-    return [...this.byId.keys()];
+    return Array.from(this.byId.keys());
   }
 
   /** What to show in place of a blank from the relay. */
@@ -41,7 +41,7 @@ export class Retained {
 
   /** Ends the retention, and gives its properties. */
   release(id: number): Property[] {
-    const properties = [...this.byId.get(id)?.properties ?? []];
+    const properties = Array.from(this.byId.get(id)?.properties ?? []);
     this.byId.delete(id);
     return properties;
   }

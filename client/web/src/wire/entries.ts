@@ -59,7 +59,7 @@ export function readEntry(kind: number, body: Reader): Entry | undefined {
     case 201: return { type: "snapshotWanted" };
     case 202: return { type: "snapshotDonor", seat: body.u16(), frame: body.u32() };
     case 203: return { type: "snapshotKept", frame: body.u32() };
-    case 204: return { type: "desync", frame: body.u32(), tie: body.u8() !== 0, seats: [...body.sized()] };
+    case 204: return { type: "desync", frame: body.u32(), tie: body.u8() !== 0, seats: Array.from(body.sized()) };
     default: return undefined;
   }
 }

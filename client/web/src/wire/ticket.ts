@@ -3,7 +3,7 @@
 import { base64urlnopad } from "@scure/base";
 import { TickrelayError } from "./errors.js";
 import { type Address, readAddress } from "./address.js";
-import { equal, Malformed, Reader } from "./bytes.js";
+import { equal, Malformed, type Part, Reader } from "./bytes.js";
 import { digest } from "./crypto.js";
 import { decodeText } from "./text.js";
 
@@ -15,7 +15,7 @@ const PASTED_IN = /[^!-\x7f]|["'`]/g;
 const CHECK_BYTES = 4;
 const PASS_BYTES = 26;
 const SEAT_OFFSET = 20;
-const FIELD = { node: 1, standby: 2, gateway: 3, room: 4, player: 5 };
+const FIELD = { node: 1, standby: 2, gateway: 3, room: 4, player: 5, certificateHash: 7 };
 
 export interface Ticket {
   room: string;
@@ -26,6 +26,8 @@ export interface Ticket {
   node: Address[];
   standby: Address[];
   gateways: string[];
+  /** By URL, for gateways that sign their own certificates. */
+  certificateHashes: Partial<Record<string, Uint8Array[]>>;
   pass: Uint8Array;
   seatKey: Uint8Array;
 }
@@ -43,6 +45,17 @@ function decodeBase64(text: string): Uint8Array {
   }
 }
 
+/** Each belongs to the gateway before it. */
+function readHashes(parts: Part[]): Ticket["certificateHashes"] {
+  const hashes = Object.create(null) as Ticket["certificateHashes"];
+  let url = "";
+  for (const { kind, body } of parts) {
+    if (kind === FIELD.gateway) url = decodeText(body);
+    if (kind === FIELD.certificateHash) (hashes[url] ??= []).push(body.slice());
+  }
+  return hashes;
+}
+
 function readFields(reader: Reader): Ticket {
   if (reader.u8() > VERSION || reader.u8() > SUITE) {
     throw new TickrelayError("too_new", "the ticket is from a later release: update the tickrelay package");
@@ -50,7 +63,7 @@ function readFields(reader: Reader): Ticket {
   const pass = reader.bytes(PASS_BYTES);
   const seatKey = reader.bytes(32);
   const expiry = Number(reader.u64());
-  const parts = [...reader.parts()];
+  const parts = Array.from(reader.parts());
   const all = (kind: number) => parts.filter((part) => part.kind === kind).map((part) => part.body);
   const addresses = (kind: number) => all(kind).map((body) => readAddress(new Reader(body)));
   if (all(FIELD.node).length === 0) throw bad("it names no relay");
@@ -62,6 +75,7 @@ function readFields(reader: Reader): Ticket {
     node: addresses(FIELD.node),
     standby: addresses(FIELD.standby),
     gateways: all(FIELD.gateway).map(decodeText),
+    certificateHashes: readHashes(parts),
     pass,
     seatKey,
   };

@@ -48,7 +48,7 @@ export function readPiece(body: Reader): Piece {
 export function writeReceipt(stream: number, name: number, next: number, arrived: Iterable<number>): Uint8Array {
   const body = new Writer().u8(stream).u32(name).u32(next);
   let [expected, run, gaps] = [next, 0, 0];
-  for (const unit of [...arrived].sort((a, b) => a - b)) {
+  for (const unit of Array.from(arrived).sort((a, b) => a - b)) {
     const missing = unit - expected;
     if (missing > 0) {
       if (run > RUN_MAX) break;

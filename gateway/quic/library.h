@@ -1,0 +1,59 @@
+/* ngtcp2, with the names of version 1 also on Debian 12's 0.12. */
+#pragma once
+
+#include <ngtcp2/ngtcp2.h>
+#include <ngtcp2/ngtcp2_crypto.h>
+#include <ngtcp2/ngtcp2_crypto_gnutls.h>
+
+#if NGTCP2_VERSION_NUM < 0x010000
+
+typedef ngtcp2_connection_close_error ngtcp2_ccerr;
+#define ngtcp2_ccerr_default ngtcp2_connection_close_error_default
+#define ngtcp2_ccerr_set_liberr ngtcp2_connection_close_error_set_transport_error_liberr
+#define ngtcp2_ccerr_set_tls_alert ngtcp2_connection_close_error_set_transport_error_tls_alert
+#define ngtcp2_ccerr_set_application_error ngtcp2_connection_close_error_set_application_error
+
+static inline ngtcp2_vec quic_token_of(const ngtcp2_pkt_hd *head)
+{
+	return head->token;
+}
+
+static inline void quic_note_retry(ngtcp2_settings *settings, ngtcp2_transport_params *params,
+				   const ngtcp2_pkt_hd *head)
+{
+	settings->token = head->token;
+	params->retry_scid_present = true;
+}
+
+#else
+
+static inline ngtcp2_vec quic_token_of(const ngtcp2_pkt_hd *head)
+{
+	return (ngtcp2_vec){(uint8_t *)head->token, head->tokenlen};
+}
+
+static inline void quic_note_retry(ngtcp2_settings *settings, ngtcp2_transport_params *params,
+				   const ngtcp2_pkt_hd *head)
+{
+	settings->token = head->token;
+	settings->tokenlen = head->tokenlen;
+	settings->token_type = NGTCP2_TOKEN_TYPE_RETRY;
+	params->retry_scid_present = params->original_dcid_present = true;
+}
+
+#endif
+
+/* What both ends of a connection leave to ngtcp2's helpers. */
+#define QUIC_CRYPTO_CALLBACKS \
+	.recv_crypto_data = ngtcp2_crypto_recv_crypto_data_cb, \
+	.encrypt = ngtcp2_crypto_encrypt_cb, .decrypt = ngtcp2_crypto_decrypt_cb, \
+	.hp_mask = ngtcp2_crypto_hp_mask_cb, .update_key = ngtcp2_crypto_update_key_cb, \
+	.delete_crypto_aead_ctx = ngtcp2_crypto_delete_crypto_aead_ctx_cb, \
+	.delete_crypto_cipher_ctx = ngtcp2_crypto_delete_crypto_cipher_ctx_cb, \
+	.get_path_challenge_data = ngtcp2_crypto_get_path_challenge_data_cb, \
+	.version_negotiation = ngtcp2_crypto_version_negotiation_cb
+
+/* What RFC 9001 allows. */
+#define QUIC_TLS_PRIORITIES \
+	"%DISABLE_TLS13_COMPAT_MODE:NORMAL:-VERS-ALL:+VERS-TLS1.3:-CIPHER-ALL:+AES-128-GCM:" \
+	"+AES-256-GCM:+CHACHA20-POLY1305"

@@ -1,0 +1,131 @@
+#include "gateway/quic/sending.h"
+
+/* A short header, the frame's head, the session's and the piece's bytes, and the tag. */
+enum { DATAGRAM_OVERHEAD = 1 + NGTCP2_MAX_CIDLEN + 4 + 3 + 2 + 16 };
+enum { SESSION = 0, PACKETS_PER_FLUSH_MAX = 16 };
+
+/* The place that ngtcp2 writes a packet and its addresses to. */
+struct draft {
+	struct udp_packet *packet;
+	ngtcp2_path path;
+};
+
+static struct draft draft_new(struct webtransport *self)
+{
+	struct udp_packet *packet = udp_port_next(&self->server->udp);
+	return (struct draft){packet,
+			      {.local.addr = &packet->local.any, .remote.addr = &packet->peer.any}};
+}
+
+static void draft_send(struct webtransport *self, const struct draft *draft, ngtcp2_ssize size)
+{
+	if (size <= 0)
+		return;
+	draft->packet->size = (size_t)size;
+	self->server->udp.queued++;
+	self->unanswered_packets = 0;
+}
+
+static struct outgoing_stream *stream_with_news(struct webtransport *self)
+{
+	struct outgoing_stream *streams[] = {&self->control, &self->reply};
+	for (size_t i = 0; i < 2; i++)
+		if (streams[i]->id >= 0 &&
+		    (streams[i]->sent < streams[i]->bytes.size || streams[i]->owes_end))
+			return streams[i];
+	return NULL;
+}
+
+static ngtcp2_ssize write_packet(struct webtransport *self, struct outgoing_stream *stream)
+{
+	struct draft draft = draft_new(self);
+	ngtcp2_vec rest = {0};
+	ngtcp2_ssize taken = -1;
+	if (stream)
+		rest = (ngtcp2_vec){(uint8_t *)stream->bytes.data + stream->sent,
+				    stream->bytes.size - stream->sent};
+	ngtcp2_ssize size = ngtcp2_conn_writev_stream(
+		self->quic, &draft.path, NULL, draft.packet->data, UDP_BYTES_MAX, &taken,
+		stream && stream->owes_end ? NGTCP2_WRITE_STREAM_FLAG_FIN : 0,
+		stream ? stream->id : -1, &rest, rest.len > 0, uv_hrtime());
+	if (stream && taken >= 0) {
+		stream->sent += (size_t)taken;
+		stream->owes_end &= stream->sent < stream->bytes.size;
+	}
+	draft_send(self, &draft, size);
+	return size;
+}
+
+/* A client that blocks or resets a stream with so few bytes is of no use, so that is an error too.
+ */
+int sending_flush(struct webtransport *self)
+{
+	if (self->control.id < 0 &&
+	    ngtcp2_conn_open_uni_stream(self->quic, &self->control.id, NULL))
+		self->control.id = -1;
+	self->unanswered_packets = 0;
+	ngtcp2_ssize size = 1;
+	for (unsigned i = 0; i < PACKETS_PER_FLUSH_MAX && size > 0; i++)
+		size = write_packet(self, stream_with_news(self));
+	return size < 0 ? (int)size : 0;
+}
+
+/* ngtcp2 may first fill a packet with what else it owes. */
+static bool send_piece(struct webtransport *self, uint8_t head, const uint8_t *data, size_t size)
+{
+	uint8_t heads[] = {SESSION, head};
+	ngtcp2_vec parts[] = {{heads, sizeof heads}, {(uint8_t *)data, size}};
+	int is_accepted = false;
+	ngtcp2_ssize written = 1;
+	for (unsigned i = 0; i < PACKETS_PER_FLUSH_MAX && written > 0 && !is_accepted; i++) {
+		struct draft draft = draft_new(self);
+		written = ngtcp2_conn_writev_datagram(self->quic, &draft.path, NULL,
+						      draft.packet->data, UDP_BYTES_MAX,
+						      &is_accepted, 0, 0, parts, 2, uv_hrtime());
+		draft_send(self, &draft, written);
+	}
+	return is_accepted;
+}
+
+bool sending_send_message(struct webtransport *self, struct bytes message)
+{
+	size_t packet_max = ngtcp2_conn_get_path_max_tx_udp_payload_size(self->quic);
+	size_t frame_max =
+		ngtcp2_conn_get_remote_transport_params(self->quic)->max_datagram_frame_size;
+	if (message.size + DATAGRAM_OVERHEAD <= min(packet_max, frame_max))
+		return send_piece(self, PIECE_WHOLE, message.data, message.size);
+	size_t half = message.size / 2;
+	uint8_t number = self->half_number++ % PIECE_NUMBERS;
+	return send_piece(self, PIECE_FIRST + number, message.data, half) &&
+	       send_piece(self, PIECE_SECOND + number, message.data + half, message.size - half);
+}
+
+void sending_say_goodbye(struct webtransport *self, int failure)
+{
+	struct draft draft = draft_new(self);
+	ngtcp2_ccerr cause;
+	if (failure == NGTCP2_ERR_DRAINING || failure == NGTCP2_ERR_DROP_CONN ||
+	    failure == NGTCP2_ERR_IDLE_CLOSE || failure == NGTCP2_ERR_RETRY)
+		return;
+	ngtcp2_ccerr_default(&cause);
+	if (failure == NGTCP2_ERR_CRYPTO)
+		ngtcp2_ccerr_set_tls_alert(&cause, ngtcp2_conn_get_tls_alert(self->quic), NULL, 0);
+	else if (failure)
+		ngtcp2_ccerr_set_liberr(&cause, failure, NULL, 0);
+	else
+		ngtcp2_ccerr_set_application_error(&cause, HTTP3_NO_ERROR, NULL, 0);
+	draft_send(self, &draft,
+		   ngtcp2_conn_write_connection_close(self->quic, &draft.path, NULL,
+						      draft.packet->data, UDP_BYTES_MAX, &cause,
+						      uv_hrtime()));
+}
+
+void sending_set_timer(struct webtransport *self, uv_timer_cb due, uint64_t wait_ms)
+{
+	uint64_t now_ms = uv_now(self->timer.loop);
+	uint64_t at_ms = max(ngtcp2_conn_get_expiry(self->quic) / NS_PER_MS + 1, now_ms + wait_ms);
+	if (self->unanswered_packets > 1 && at_ms > self->timer_ms)
+		return;
+	self->timer_ms = at_ms;
+	uv_timer_start(&self->timer, due, at_ms - now_ms, 0);
+}
