@@ -19,6 +19,7 @@ gateway_library = static_library(
     'status.c',
     'syscall_filter.c',
     'workers.c',
+    'quic/deadlines.c',
     'quic/http3.c',
     'quic/own_certificate.c',
     'quic/pieces.c',

@@ -135,9 +135,12 @@ bool quic_port_start(struct worker *worker, struct error *error)
 	const struct address *address = &worker->config->gateway.bind;
 	char shown[ADDRESS_TEXT_BYTES];
 	struct quic_port *port = worker->quic = calloc(1, sizeof *port);
+	unsigned capacity = worker->config->gateway.max_connections + REFUSED_MAX + 1;
 	if (!port || sodium_init() < 0 ||
+	    !deadlines_init(&port->server.deadlines, &worker->loop, capacity,
+			    webtransport_deadline_due) ||
 	    gnutls_priority_init(&port->server.priorities, QUIC_TLS_PRIORITIES, NULL))
-		return fail(error, "TLS for WebTransport did not start");
+		return fail(error, "WebTransport did not start");
 	randombytes_buf(port->token_key, sizeof port->token_key);
 	port->server.worker = worker;
 	port->server.udp.received = on_packet;

@@ -120,12 +120,10 @@ void sending_say_goodbye(struct webtransport *self, int failure)
 						      uv_hrtime()));
 }
 
-void sending_set_timer(struct webtransport *self, uv_timer_cb due, uint64_t wait_ms)
+void sending_set_deadline(struct webtransport *self, uint64_t wait_ms)
 {
-	uint64_t now_ms = uv_now(self->timer.loop);
-	uint64_t at_ms = max(ngtcp2_conn_get_expiry(self->quic) / NS_PER_MS + 1, now_ms + wait_ms);
-	if (self->unanswered_packets > 1 && at_ms > self->timer_ms)
-		return;
-	self->timer_ms = at_ms;
-	uv_timer_start(&self->timer, due, at_ms - now_ms, 0);
+	uint64_t *deadline_ms = &self->server->deadlines.at_ms[self->deadline.index];
+	uint64_t at_ms = max(ngtcp2_conn_get_expiry(self->quic) / NS_PER_MS + 1,
+			     uv_now(&self->server->worker->loop) + wait_ms);
+	*deadline_ms = self->unanswered_packets > 1 ? min(*deadline_ms, at_ms) : at_ms;
 }

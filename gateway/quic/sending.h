@@ -1,4 +1,4 @@
-/* What leaves a QUIC connection, and its timer. Not for ngtcp2's callbacks. */
+/* What leaves a QUIC connection, and when. Not for ngtcp2's callbacks. */
 #pragma once
 
 #include "gateway/quic/webtransport.h"
@@ -13,4 +13,4 @@ bool sending_send_message(struct webtransport *self, struct bytes message);
 void sending_say_goodbye(struct webtransport *self, int failure);
 
 /* For ngtcp2's next deadline, but not within `wait_ms` of the first packet that is unanswered. */
-void sending_set_timer(struct webtransport *self, uv_timer_cb due, uint64_t wait_ms);
+void sending_set_deadline(struct webtransport *self, uint64_t wait_ms);

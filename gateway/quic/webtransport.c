@@ -11,12 +11,7 @@
 enum { REQUEST_STREAM = 0, CLIENT_STREAMS = 8, CLIENT_STREAM_BYTES = 4096 };
 
 /* A node's next datagram mostly comes within this time, and takes the acknowledgement along. */
-enum { ACK_WAIT_MS = 20, ACK_AFTER_PACKETS = 4 };
-
-static void free_memory(uv_handle_t *timer)
-{
-	free(timer->data);
-}
+enum { ACK_WAIT_MS = 18, ACK_AFTER_PACKETS = 4 };
 
 static void destroy(struct webtransport *self, int failure)
 {
@@ -30,7 +25,8 @@ static void destroy(struct webtransport *self, int failure)
 	free(self->request.start);
 	LIST_REMOVE(self, bucket);
 	connection_finish(&self->connection);
-	uv_close((uv_handle_t *)&self->timer, free_memory);
+	deadlines_remove(&self->server->deadlines, &self->deadline);
+	free(self);
 }
 
 static void say_why(struct webtransport *self)
@@ -42,8 +38,6 @@ static void say_why(struct webtransport *self)
 	self->reply.owes_end = self->has_said_why = true;
 }
 
-static void on_timer(uv_timer_t *timer);
-
 static void flush(struct webtransport *self)
 {
 	if (self->connection.closing && self->has_answered && !self->has_said_why)
@@ -52,12 +46,13 @@ static void flush(struct webtransport *self)
 	if (failure)
 		destroy(self, failure);
 	else
-		sending_set_timer(self, on_timer, 1);
+		sending_set_deadline(self, 0);
 }
 
-static void on_timer(uv_timer_t *timer)
+void webtransport_deadline_due(struct deadline *deadline)
 {
-	struct webtransport *self = timer->data;
+	struct webtransport *self =
+		(void *)((char *)deadline - offsetof(struct webtransport, deadline));
 	int failure = ngtcp2_conn_handle_expiry(self->quic, uv_hrtime());
 	if (failure)
 		destroy(self, failure);
@@ -216,7 +211,7 @@ static bool send_message(struct connection *connection, uint8_t *message, size_t
 {
 	struct webtransport *self = (struct webtransport *)connection;
 	bool is_sent = sending_send_message(self, (struct bytes){message, size});
-	sending_set_timer(self, on_timer, 1);
+	sending_set_deadline(self, 0);
 	return is_sent;
 }
 
@@ -245,11 +240,10 @@ struct webtransport *webtransport_new(struct quic_server *server, struct webtran
 		.server = server,
 		.control = {-1, .bytes = HTTP3_SETTINGS},
 		.reply.id = -1,
-		.reply_writer = writer_of(self->reply_bytes, sizeof self->reply_bytes),
-		.timer.data = self};
+		.reply_writer = writer_of(self->reply_bytes, sizeof self->reply_bytes)};
 	memcpy(self->name, head->dcid.data, sizeof self->name);
 	LIST_INSERT_HEAD(bucket, self, bucket);
-	uv_timer_init(&server->worker->loop, &self->timer);
+	deadlines_add(&server->deadlines, &self->deadline);
 	uint8_t *request = NULL;
 	if (connection_start(&self->connection, server->worker, &CARRIER, &client, false) &&
 	    start_quic(self, packet, head, first_id) && start_tls(self) &&
@@ -272,7 +266,7 @@ void webtransport_receive(struct webtransport *self, const struct udp_packet *pa
 		destroy(self, failure);
 	else if (was_open && !self->connection.closing &&
 		 ++self->unanswered_packets < ACK_AFTER_PACKETS)
-		sending_set_timer(self, on_timer, ACK_WAIT_MS);
+		sending_set_deadline(self, ACK_WAIT_MS);
 	else
 		flush(self);
 }

@@ -3,6 +3,7 @@
 
 #include "gateway/core/certificate.h"
 #include "gateway/core/connection.h"
+#include "gateway/quic/deadlines.h"
 #include "gateway/quic/http3.h"
 #include "gateway/quic/library.h"
 #include "gateway/quic/pieces.h"
@@ -14,6 +15,7 @@ enum { QUIC_NAME_BYTES = 8, QUIC_ID_BYTES = 12 };
 struct quic_server {
 	struct worker *worker;
 	gnutls_priority_t priorities;
+	struct deadlines deadlines;
 	struct udp_port udp;
 };
 
@@ -31,8 +33,7 @@ struct webtransport {
 	LIST_ENTRY(webtransport) bucket;
 	uint8_t name[QUIC_NAME_BYTES];
 	ngtcp2_conn *quic;
-	uv_timer_t timer;
-	uint64_t timer_ms;
+	struct deadline deadline;
 	unsigned unanswered_packets;
 	uint8_t half_number;
 	bool has_answered, has_said_why;
@@ -53,6 +54,8 @@ LIST_HEAD(webtransport_list, webtransport);
 struct webtransport *webtransport_new(struct quic_server *server, struct webtransport_list *bucket,
 				      const struct udp_packet *packet, const ngtcp2_pkt_hd *head,
 				      const ngtcp2_cid *first_id);
+
+deadline_due webtransport_deadline_due;
 
 /* It may free the connection. */
 void webtransport_receive(struct webtransport *self, const struct udp_packet *packet);

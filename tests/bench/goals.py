@@ -1,6 +1,6 @@
 """The ratios that the project aims at, judged on whichever sections were measured."""
 
-from sections import core_share, mean
+from sections import GATEWAY_PLAYERS, core_share, mean
 
 STATISTIC = "mean CPU time over all measured ticks, on both sides of each ratio"
 
@@ -38,4 +38,8 @@ def judge(sections):
                           1.3))
         goals.append(goal("a state room, encrypted / unencrypted",
                           mean(sections["state"]["encrypt"]) / mean(large), 1.2))
+    for run in sections.get("gateway", {}).get("runs", []):
+        if (run["players"], run["threads"]) == (GATEWAY_PLAYERS, 1):
+            goals.append(goal(f"the gateway on {run['carrier']} / sockets",
+                              run["cpu_ns"] / mean(sections["gateway"]["sockets"]), 4))
     return goals

@@ -5,7 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from gateway_trial import TARGETS, gateway_trial
+from gateway_trial import CARRIERS, TARGETS, gateway_trial
 from programs import CPUS, build, dpdk, enet, floor, kernel, over_veth, virtio
 
 PLAYERS = 100_000
@@ -16,6 +16,7 @@ ROUNDS = 3
 KERNEL_ROOMS = 1000
 # As copy_below: the log is never put in packet memory.
 NEVER_SHARE = 1200
+GATEWAY_PLAYERS = 2000
 COPY_PLAYERS = 30_000
 STATE_ROOM = {"bare": True, "state": 4, "tick_hz": 20, "rooms": 1, "seats": 2000, "ticks": 100}
 STATE_ROUNDS = 9
@@ -158,7 +159,15 @@ def gateway():
     if len(CPUS) < 2:
         return {"skipped": "it needs two processors"}
     build(*TARGETS)
-    return [gateway_trial(players, tls) for players in (100, 1000) for tls in (False, True)]
+    relays, loaded = [], {carrier: [] for carrier in CARRIERS}
+    for _ in range(ROUNDS):
+        relays.append(kernel(rooms=GATEWAY_PLAYERS // SEATS, ticks=TICKS))
+        for carrier, tries in loaded.items():
+            tries.append(gateway_trial(GATEWAY_PLAYERS, carrier))
+    return {"sockets": middle(relays), "runs": [
+        *(gateway_trial(100, carrier) for carrier in CARRIERS),
+        *(sorted(tries, key=lambda run: run["cpu_ns"])[ROUNDS // 2] for tries in loaded.values()),
+        *(gateway_trial(GATEWAY_PLAYERS, carrier, threads=2) for carrier in ("wss", "webtransport"))]}
 
 
 def node():

@@ -168,14 +168,16 @@ def real_time(runs):
                    *(f"{late:,}" for late in run["lateness_us"].values()))
 
 
-def gateway(runs):
-    yield ("Connections", "CPU per player-tick, µs", "Core busy", "Bytes a connection",
+def gateway(result):
+    yield ("Connections", "Threads", "CPU per player-tick, µs", "Times the socket relay's",
+           "Core busy", "Bytes a connection",
            "Direct round trip p50, µs", "p99", "Added p50, µs", "p99", "Lost",
            "Kept waiting")
-    for run in runs:
+    for run in result["runs"]:
         direct, relayed = run["direct"], run["gateway"]
-        yield (f"{run['players']:,}, {'TLS' if run['tls'] else 'plain'}",
+        yield (f"{run['players']:,}, {run['carrier']}", str(run["threads"]),
                f"{run['cpu_ns'] / 1000:.1f}",
+               f"{run['cpu_ns'] / result['sockets']['ns']['mean']:.1f}",
                f"{run['cpu_ns'] * run['players'] * run['tick_hz'] / 1e9:.0%}",
                f"{run['connection_bytes']:,}",
                *(f"{direct[rank]:,.0f}" for rank in ("p50_us", "p99_us")),

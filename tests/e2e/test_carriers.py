@@ -67,13 +67,12 @@ def test_an_ordinary_certificate_serves_both_carriers_and_refusals_are_explained
         return pages.wait(name)
 
     node, pages = fleet.add_node("socket"), Pages(fleet)
-    gateway = fleet.add_gateway(node, tls=True, origins=pages.origin, max_per_address=2)
+    gateway = fleet.add_gateway(node, tls=True, origins=pages.origin)
     ticket = fleet.create("m", ["ann"])["ann"]
     assert not wire.read_ticket(ticket).certificate_hashes
     browser = fleet.enter_context(Browser(trusted=gateway.certificate))
     for carrier in "webtransport", "websocket":
         assert outcome(carrier, carrier, timeout_ms=5000).get("carrier") == carrier
-    browser.get("about:blank")
 
     for carrier in "webtransport", "websocket":
         browser.get(pages.url(name=f"stranger-{carrier}", ticket=ticket, carrier=carrier,
@@ -81,9 +80,10 @@ def test_an_ordinary_certificate_serves_both_carriers_and_refusals_are_explained
         assert "refuses: this page's origin" in pages.wait(f"stranger-{carrier}")["error"]
     assert gateway.daemon.log().count("from the site http://localhost") == 1
 
-    gateway.wait_status(lambda status: status["connections"] == 0)
-    for _ in range(2):
-        fleet.enter_context(gateway.connect())
+    gateway.daemon.stop()
+    node.configure({"gateway": {"max_per_address": 1}})
+    gateway.start()
+    fleet.enter_context(gateway.connect())
     for carrier in "webtransport", "websocket":
         assert "refuses: too many connections from this address" in outcome(
             f"crowded-{carrier}", carrier, timeout_ms=1000)["error"]

@@ -2,6 +2,7 @@
  * bench-gateway: plays both the browsers and the node around a running gateway, in one thread that
  * never sleeps. Between the browsers' turns, the same exchange is made by plain UDP.
  */
+#include <glob.h>
 #include <netinet/in.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +11,8 @@
 #include <time.h>
 
 #include "common/flags.h"
+#include "protocol/bundle.h"
+#include "tests/bench/gateway/quic_client.h"
 #include "tests/bench/gateway/web_client.h"
 
 /* The reference workload's rate, and its datagrams' sizes. */
@@ -24,9 +27,10 @@ struct trips {
 
 struct bench {
 	uint32_t players, ticks, port, pid, node_socket;
-	bool tls;
+	bool tls, webtransport;
 	struct address node;
 	struct web_client *clients;
+	struct quic_client *quic_clients;
 	int poller, probe_socket;
 	struct trips direct, relayed;
 };
@@ -60,15 +64,22 @@ static long gateway_resident_bytes(const struct bench *bench)
 	return kb * 1024;
 }
 
-/* How long it has been ready to run while other work had its processor. */
+/* How long its threads have been ready to run while other work had their processor. */
 static uint64_t gateway_waited_ns(const struct bench *bench)
 {
 	char line[256];
-	snprintf(line, sizeof line, "/proc/%u/schedstat", bench->pid);
-	FILE *times = fopen(line, "re");
-	require(times && fgets(line, sizeof line, times), "read the gateway's schedstat");
-	fclose(times);
-	return strtoull(line + strcspn(line, " "), NULL, 10);
+	glob_t threads;
+	uint64_t waited_ns = 0;
+	snprintf(line, sizeof line, "/proc/%u/task/*/schedstat", bench->pid);
+	require(glob(line, 0, NULL, &threads) == 0, "find the gateway's threads");
+	for (size_t i = 0; i < threads.gl_pathc; i++) {
+		FILE *times = fopen(threads.gl_pathv[i], "re");
+		require(times && fgets(line, sizeof line, times), "read the gateway's schedstat");
+		fclose(times);
+		waited_ns += strtoull(line + strcspn(line, " "), NULL, 10);
+	}
+	globfree(&threads);
+	return waited_ns;
 }
 
 static void watch(const struct bench *bench, int socket, int who)
@@ -98,23 +109,44 @@ static long connect_players(struct bench *bench)
 	SSL_CTX *tls = bench->tls ? SSL_CTX_new(TLS_client_method()) : NULL;
 	long resident = 0;
 	for (uint32_t i = 0; i < bench->players; i++) {
-		web_client_connect(&bench->clients[i], (uint16_t)bench->port, tls);
-		watch(bench, bench->clients[i].socket, (int)i);
+		if (bench->webtransport)
+			quic_client_connect(&bench->quic_clients[i], (uint16_t)bench->port);
+		else
+			web_client_connect(&bench->clients[i], (uint16_t)bench->port, tls);
+		watch(bench,
+		      bench->webtransport ? bench->quic_clients[i].socket
+					  : bench->clients[i].socket,
+		      (int)i);
 		if (i == 0)
 			resident = gateway_resident_bytes(bench);
 	}
 	return resident;
 }
 
-/* An answer starts as its question did: with the time at which that was sent. */
+/*
+ * An answer starts as its question did: with the time at which that was sent. Each has a bundle of
+ * its own, though a node would put two in one.
+ */
 static void answer_as_node(int socket)
 {
-	uint8_t datagram[DOWN_BYTES] = {0};
+	uint8_t question[BUNDLE_BYTES_MAX] = {0}, answer[BUNDLE_BYTES_MAX] = {0};
 	struct sockaddr_in from;
-	socklen_t size = sizeof from;
-	while (recvfrom(socket, datagram, UP_BYTES, MSG_DONTWAIT, (struct sockaddr *)&from, &size) >
-	       0)
-		sendto(socket, datagram, sizeof datagram, 0, (struct sockaddr *)&from, size);
+	socklen_t from_size = sizeof from;
+	for (ssize_t size; (size = recvfrom(socket, question, sizeof question, MSG_DONTWAIT,
+					    (struct sockaddr *)&from, &from_size)) > 0;) {
+		struct reader bundle = bundle_open((struct bytes){question, (size_t)size});
+		if (size == UP_BYTES)
+			sendto(socket, question, DOWN_BYTES, 0, (struct sockaddr *)&from,
+			       from_size);
+		for (struct routed_datagram next;
+		     size != UP_BYTES && bundle_read(&bundle, &next);) {
+			struct writer writer = bundle_begin(answer);
+			bundle_write_head(&writer, next.route, DOWN_BYTES);
+			size_t answer_size = writer_size(&writer) + DOWN_BYTES;
+			write_bytes(&writer, next.datagram.data, next.datagram.size);
+			sendto(socket, answer, answer_size, 0, (struct sockaddr *)&from, from_size);
+		}
+	}
 }
 
 static void take_answer(struct bench *bench, int who)
@@ -123,8 +155,10 @@ static void take_answer(struct bench *bench, int who)
 	struct trips *trips = who == PROBE ? &bench->direct : &bench->relayed;
 	if (who == PROBE)
 		require(recv(bench->probe_socket, datagram, DOWN_BYTES, 0) > 0, "hear the node");
-	else
+	else if (!bench->webtransport)
 		web_client_receive(&bench->clients[who], datagram, DOWN_BYTES);
+	else if (!quic_client_receive(&bench->quic_clients[who], datagram, DOWN_BYTES))
+		return;
 	require(trips->count < trips->sent, "account for an answer");
 	trips->ns[trips->count++] = read_clock(CLOCK_MONOTONIC) - datagram[0];
 }
@@ -148,6 +182,9 @@ static void ask(struct bench *bench, int who)
 	(who == PROBE ? &bench->direct : &bench->relayed)->sent++;
 	if (who == PROBE)
 		send(bench->probe_socket, datagram, UP_BYTES, 0);
+	else if (bench->webtransport)
+		quic_client_send(&bench->quic_clients[who], &bench->node,
+				 (struct bytes){(const uint8_t *)datagram, UP_BYTES});
 	else
 		web_client_send(&bench->clients[who], &bench->node,
 				(struct bytes){(const uint8_t *)datagram, UP_BYTES});
@@ -161,6 +198,10 @@ static void play(struct bench *bench)
 	for (uint32_t turn = 0; turn < bench->players * bench->ticks; turn++, due_ns += turn_ns) {
 		serve_until(bench, due_ns);
 		ask(bench, (int)(turn % bench->players));
+		/* A browser acknowledges within 25 ms, so that takes a packet of its own. */
+		if (bench->webtransport)
+			quic_client_flush(&bench->quic_clients[(turn + bench->players * 2 / 3) %
+							       bench->players]);
 		if (turn % PLAYERS_PER_PROBE == 0) {
 			serve_until(bench, due_ns + turn_ns / 2);
 			ask(bench, PROBE);
@@ -192,6 +233,12 @@ static void print_trips(const char *name, struct trips *trips)
 static void measure(struct bench *bench)
 {
 	long resident = connect_players(bench);
+	/* The gateway and the congestion windows settle in a round that is not counted. */
+	uint32_t ticks = bench->ticks;
+	bench->ticks = TICK_HZ;
+	play(bench);
+	bench->ticks = ticks;
+	bench->direct.sent = bench->direct.count = bench->relayed.sent = bench->relayed.count = 0;
 	uint64_t cpu_ns = gateway_cpu_ns(bench), waited_ns = gateway_waited_ns(bench);
 	uint64_t began_ns = read_clock(CLOCK_MONOTONIC);
 	play(bench);
@@ -200,8 +247,7 @@ static void measure(struct bench *bench)
 	cpu_ns = gateway_cpu_ns(bench) - cpu_ns;
 	resident = gateway_resident_bytes(bench) - resident;
 
-	printf("{\"players\": %u, \"tick_hz\": %d, \"tls\": %s", bench->players, TICK_HZ,
-	       bench->tls ? "true" : "false");
+	printf("{\"players\": %u, \"tick_hz\": %d", bench->players, TICK_HZ);
 	printf(", \"waited\": %.3f", waited);
 	print_trips("direct", &bench->direct);
 	print_trips("gateway", &bench->relayed);
@@ -214,14 +260,15 @@ int main(int argc, char **argv)
 {
 	static struct bench bench = {.players = 100, .ticks = 60};
 	const struct flag flags[] = {
-		{"players", "N", "WebSockets", .number = &bench.players, 2, 8000},
-		{"ticks", "N", "How long each plays", .number = &bench.ticks, 1, 1000},
+		{"players", "N", "Connections", .number = &bench.players, 2, 8000},
+		{"ticks", "N", "How long each plays", .number = &bench.ticks, TICK_HZ, 1000},
 		{"port", "PORT", "The gateway's, on loopback", .number = &bench.port, 1,
 		 UINT16_MAX},
 		{"pid", "PID", "The gateway's process", .number = &bench.pid, 1, INT32_MAX},
 		{"node-socket", "FD", "A UDP socket that the gateway takes for a game port",
 		 .number = &bench.node_socket, 3, INT32_MAX},
 		{"tls", NULL, "The gateway has a certificate", .on = &bench.tls},
+		{"webtransport", NULL, "In place of WebSockets", .on = &bench.webtransport},
 		{0},
 	};
 	struct usage usage = {.command = "bench-gateway",
@@ -237,10 +284,12 @@ int main(int argc, char **argv)
 
 	size_t turns = (size_t)bench.players * bench.ticks;
 	bench.clients = calloc(bench.players, sizeof *bench.clients);
+	bench.quic_clients = calloc(bench.players, sizeof *bench.quic_clients);
 	bench.direct.ns = calloc(turns, sizeof(uint64_t));
 	bench.relayed.ns = calloc(turns, sizeof(uint64_t));
 	bench.poller = epoll_create1(0);
-	require(bench.clients && bench.direct.ns && bench.relayed.ns, "allocate");
+	require(bench.clients && bench.quic_clients && bench.direct.ns && bench.relayed.ns,
+		"allocate");
 	open_udp(&bench);
 	measure(&bench);
 	return EXIT_SUCCESS;

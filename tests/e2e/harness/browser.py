@@ -52,7 +52,9 @@ class Browser(webdriver.Chrome):
             options.add_argument(flag)
         home = {"HOME": str(home_that_trusts(trusted))} if trusted else {}
         if trusted:
-            options.add_argument("--webtransport-developer-mode")  # or only public roots count
+            # Or WebTransport takes only public roots. The flag is ignored without QUIC.
+            options.arguments.remove("--disable-quic")
+            options.add_argument("--webtransport-developer-mode")
         super().__init__(service=Service(on_path("chromedriver"), env=os.environ | home),
                          options=options)
 
