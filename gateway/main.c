@@ -145,8 +145,8 @@ static void announce(const struct gateway *gateway)
 	log_info("WebSockets at %s://%s%s, on %u threads; status at http://%s/status",
 		 *config->gateway.cert_file ? "wss" : "ws",
 		 address_format(&config->gateway.bind, shown[0]),
-		 gateway->workers->quic ? ", and WebTransport" : "", gateway->worker_count,
-		 address_format(&config->gateway.status_listen, shown[1]));
+		 gateway->certificate && config->gateway.webtransport ? ", and WebTransport" : "",
+		 gateway->worker_count, address_format(&config->gateway.status_listen, shown[1]));
 	if (!gateway->targets.count)
 		log_info("waiting for tickrelay-control to list the fleet's nodes in %s",
 			 node_list_path(config).text);

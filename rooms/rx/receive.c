@@ -128,13 +128,12 @@ static inline void open_uplinks(struct engine *engine, struct batch *batch)
 
 static void handle_other(struct engine *engine, const struct inbound *datagram)
 {
-	if (datagram->size > DATAGRAM_BYTES_MAX)
-		engine_drop(engine, DROP_MALFORMED);
-	else if (datagram->data[0] == DATAGRAM_JOIN)
+	uint8_t type = datagram->size > DATAGRAM_BYTES_MAX ? 0 : datagram->data[0];
+	if (type == DATAGRAM_JOIN)
 		admission_join(engine, datagram);
-	else if (datagram->data[0] == DATAGRAM_EVIDENCE)
+	else if (type == DATAGRAM_EVIDENCE)
 		takeover_take_evidence(engine, datagram, admission_join);
-	else if (datagram->data[0] == DATAGRAM_PING)
+	else if (type == DATAGRAM_PING)
 		admission_ping(engine, datagram);
 	else
 		engine_drop(engine, DROP_MALFORMED);

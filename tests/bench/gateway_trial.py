@@ -35,7 +35,7 @@ def write_settings(folder, node, players, tls, threads):
 
 
 def gateway_trial(players, carrier, threads=1):
-    """`carrier` is ws, wss or webtransport. The threads get a CPU each, if the load still has one."""
+    """`carrier` is ws, wss or webtransport. Threads get a CPU each, while the load keeps one."""
     cpus = ",".join(map(str, CPUS[1:][-threads:]))
     with tempfile.TemporaryDirectory() as name, socket.socket(type=socket.SOCK_DGRAM) as node:
         node.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 22)

@@ -167,7 +167,8 @@ def gateway():
     return {"sockets": middle(relays), "runs": [
         *(gateway_trial(100, carrier) for carrier in CARRIERS),
         *(sorted(tries, key=lambda run: run["cpu_ns"])[ROUNDS // 2] for tries in loaded.values()),
-        *(gateway_trial(GATEWAY_PLAYERS, carrier, threads=2) for carrier in ("wss", "webtransport"))]}
+        *(gateway_trial(GATEWAY_PLAYERS, carrier, threads=2)
+          for carrier in ("wss", "webtransport"))]}
 
 
 def node():

@@ -14,6 +14,7 @@ from scapy.utils import rdpcap
 
 from harness import network, program, run, wait_until
 from harness.link import is_sound
+from harness.web_player import WebPlayer
 
 JOIN, CHALLENGE, WELCOME, UPLINK, FRAMES = 1, 2, 3, 5, 6
 
@@ -155,3 +156,19 @@ def test_it_is_closed_to_other_users(fleet, node):
     done = run("setpriv", "--reuid", 65534, "--regid", 65534, "--clear-groups", command, "capture",
                "--room", "room", "--config", node.config, check=False)
     assert done.returncode == 1 and "capture.sock: Permission denied" in done.stderr
+
+
+def test_of_a_gateways_packets_it_holds_only_the_rooms_datagrams(fleet):
+    node = fleet.add_node("socket")
+    fleet.add_gateway(node, threads=1)
+    players = {room: WebPlayer(fleet, fleet.create(room, ["ann"], tick_hz=60, encrypt=False)["ann"],
+                               via="gateway") for room in ("room", "other")}
+    capture = Capture(fleet, node, "--seconds", 60)
+    for room, player in players.items():
+        player.play_on(15)
+        player.ask("send", [f"said in {room}"])
+        player.wait_entry("input")
+    fleet.ask("close", room="room")
+    payloads = [bytes(packet[UDP].payload) for packet in capture.result()[1]]
+    assert {payload[0] for payload in payloads if b"said in room" in payload} == {UPLINK, FRAMES}
+    assert not any(b"said in other" in payload for payload in payloads)

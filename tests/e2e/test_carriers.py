@@ -57,7 +57,8 @@ def test_browsers_and_c_play_through_a_drain_a_crash_and_a_cut_of_udp(fleet):
     wait_until(lambda: sum(gateway.status()["connections"] for gateway in gateways) == 2,
                "the WebSockets to close")
     assert [entry.data for entry in native.entries("input", seat=2)] == sent
-    earlier, later = sorted((pages.wait(name)["hashes"] for name in ("chromium", "firefox")), key=len)
+    earlier, later = sorted((pages.wait(name)["hashes"] for name in ("chromium", "firefox")),
+                            key=len)
     assert len(earlier) > 5 and earlier.items() <= later.items() and not native.entries("left")
 
 

@@ -85,7 +85,8 @@ def test_playing_makes_no_garbage(room):
 
 
 def test_a_session_makes_no_garbage_and_plays_its_replay(fleet, room):
-    csharp("RollingBackAllocatesNothing", *room(tick_hz=120, snapshot_kb=1, snapshot_interval_ms=200))
+    csharp("RollingBackAllocatesNothing",
+           *room(tick_hz=120, snapshot_kb=1, snapshot_interval_ms=200))
     fleet.ask("close", room="m")
     csharp("AReplayDrivesTheSyncTest", fleet.wait_event("closed")["replay"]["path"])
     assert not fleet.events(event="desync")

@@ -2,6 +2,7 @@
  * No address that has proved nothing gets more bytes than it sent. Each datagram of real clients is
  * also sent from a victim's address, just before the original, as only a forger on the path could.
  */
+#include "protocol/bundle.h"
 #include "protocol/handshake.h"
 #include "tests/sim/scenario.h"
 
@@ -78,6 +79,22 @@ static void and_a_join_of_another_version(void **state)
 {
 	assert_int_equal(forge_every_type(*state, PROTOCOL_VERSION + 1),
 			 1U << DATAGRAM_PONG | 1U << DATAGRAM_VERSIONS);
+}
+
+static void a_bundle_of_pings_gets_one_smaller_packet(void **state)
+{
+	struct world *world = *state;
+	const uint8_t ping[PING_BYTES] = {DATAGRAM_PING};
+	uint8_t buffer[BUNDLE_BYTES_MAX];
+	struct writer bundle = bundle_begin(buffer);
+	for (uint32_t route = 1; bundle_has_space(&bundle, sizeof ping); route++) {
+		bundle_write_head(&bundle, route, sizeof ping);
+		write_bytes(&bundle, ping, sizeof ping);
+	}
+	watch_victim(world);
+	forge(world->nodes, writer_bytes(&bundle));
+	assert_int_equal(victim.types, 1U << DATAGRAM_BUNDLE);
+	assert_int_equal(world->datagrams_sent, 1);
 }
 
 static void joins_of_another_version_are_answered_at_a_limited_rate(void **state)
@@ -161,6 +178,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		SCENARIO(only_a_ping_is_answered_without_a_ticket),
 		SCENARIO(and_a_join_of_another_version),
+		SCENARIO(a_bundle_of_pings_gets_one_smaller_packet),
 		SCENARIO(joins_of_another_version_are_answered_at_a_limited_rate),
 		SCENARIO(joins_history_snapshots_keys_and_closes_go_only_to_the_player),
 		SCENARIO(a_token_moves_a_seat_only_to_the_address_that_it_was_sent_to),

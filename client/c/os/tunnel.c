@@ -19,6 +19,7 @@ enum {
 };
 
 #define NO_UDP "no answer over UDP, which may be blocked, and "
+#define NO_ANSWER "the relay answers neither over UDP nor through the gateway"
 
 static unsigned count_addresses(const struct ticket *ticket)
 {
@@ -38,7 +39,7 @@ void tunnel_close(struct tunnel *tunnel)
 /* Each address is tried at once; after that the pauses grow, and differ between players. */
 static void fail(struct tunnel *tunnel, const char *problem, uint64_t now_us)
 {
-	unsigned rounds = ++tunnel->failures / count_addresses(tunnel->ticket);
+	unsigned rounds = ++tunnel->failures / (unsigned)max(count_addresses(tunnel->ticket), 1);
 	uint32_t pause_us = rounds ? FIRST_RETRY_US << min(rounds, RETRY_DOUBLINGS_MAX) : 0;
 	tunnel_close(tunnel);
 	tunnel->attempts++;
@@ -114,9 +115,7 @@ void tunnel_send(struct tunnel *tunnel, struct bytes datagram, const tickrelay_a
 {
 	if (tunnel->state != TUNNEL_CLOSED && now_us > tunnel->give_up_us)
 		fail(tunnel,
-		     tunnel->state == TUNNEL_OPEN
-			     ? "the relay answers neither over UDP nor through the gateway"
-			     : NO_UDP "the gateway did not open",
+		     tunnel->state == TUNNEL_OPEN ? NO_ANSWER : NO_UDP "the gateway did not open",
 		     now_us);
 	if (tunnel->state == TUNNEL_CLOSED && now_us >= tunnel->retry_us)
 		start(tunnel, now_us);
@@ -172,6 +171,7 @@ static enum websocket_result read_frame(struct tunnel *tunnel, struct websocket_
 	tunnel->in_start = tunnel->in_end - reader_left(&stream);
 	if (result == WEBSOCKET_READ && tunnel->state != TUNNEL_OPEN) {
 		tunnel->state = TUNNEL_OPEN;
+		tunnel->problem = tunnel->failures ? tunnel->problem : NO_ANSWER;
 		tunnel->give_up_us = UINT64_MAX;
 	}
 	return result;

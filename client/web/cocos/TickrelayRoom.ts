@@ -10,10 +10,10 @@ const { ccclass, property } = _decorator;
 @ccclass("TickrelayRoom")
 export class TickrelayRoom extends Component {
   @property({ type: CCInteger, min: 0, max: 64, tooltip: "Frames that the game may run ahead. 0 is plain lockstep." })
-  readonly maxPrediction = 8;
+  maxPrediction = 8;
 
   @property({ type: CCInteger, min: 0, max: 64, tooltip: "Frames between an input and its step." })
-  readonly inputDelay = 0;
+  inputDelay = 0;
 
   room: Room | undefined;
   session: Session | undefined;

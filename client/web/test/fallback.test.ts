@@ -41,7 +41,8 @@ class Network {
       send: (datagram) => {
         const answer = datagram[0] === PING ? Uint8Array.of(PONG, ...datagram.subarray(1)) : datagram;
         this.open.add(carrier);
-        if (!this.blocked.has(carrier)) this.arrivals.push({ at: this.now + this.roundTripMs, arrive: () => receive(answer) });
+        if (this.blocked.has(carrier)) return;
+        this.arrivals.push({ at: this.now + this.roundTripMs, arrive: () => receive(answer) });
       },
     });
   }

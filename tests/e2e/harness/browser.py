@@ -29,8 +29,8 @@ def start_firefox(fleet, url):
     profile.mkdir()
     (profile / "user.js").write_text("".join(
         f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in PREFS.items()))
-    firefox = fleet.daemon("firefox", "env", f"HOME={profile}", on_path("firefox-esr"), "--headless",
-                           "--no-remote", "--profile", profile, url)
+    firefox = fleet.daemon("firefox", "env", f"HOME={profile}", on_path("firefox-esr"),
+                           "--headless", "--no-remote", "--profile", profile, url)
     fleet.callback(firefox.abandon)
     firefox.start()
 

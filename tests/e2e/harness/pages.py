@@ -18,9 +18,10 @@ def bundle(source, *options):
 
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
-        is_script = self.path == "/page.js"
-        self.answer("text/javascript" if is_script else "text/html",
-                    self.server.script if is_script else "<script type=module src=/page.js></script>")
+        if self.path == "/page.js":
+            self.answer("text/javascript", self.server.script)
+        else:
+            self.answer("text/html", "<script type=module src=/page.js></script>")
 
     def do_POST(self):
         report = json.loads(self.rfile.read(int(self.headers["Content-Length"])))

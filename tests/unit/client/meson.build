@@ -1,2 +1,4 @@
-test('sync_test', executable('test_sync_test', 'test_sync_test.c', dependencies: [client, cmocka]),
-     suite: 'client', protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
+foreach name : ['carrier_choice', 'sync_test']
+  test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: [client, cmocka]),
+       suite: 'client', protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'})
+endforeach

@@ -100,6 +100,30 @@ TEST(bad_fields_under_a_good_check_are_malformed)
 		assert_int_equal(decode_with(1, 1, bad[i]), TICKET_MALFORMED);
 }
 
+TEST(hints_belong_to_their_gateway_and_give_way_in_the_longest_ticket)
+{
+	struct ticket ticket = {.node_count = 1,
+				.gateway_count = 2,
+				.gateways = {"ws://a", "ws://b"}},
+		      read;
+	ticket.hints[1] = (struct gateway_hints){2, {{.port = 1}, {.port = 2}}, 2, {{3}, {4}}};
+	ticket_encode(&ticket, text);
+	assert_int_equal(ticket_decode(&read, text), TICKET_OK);
+	assert_memory_equal(read.hints, ticket.hints, sizeof read.hints);
+
+	ticket.hints[0] = ticket.hints[1];
+	ticket.node_count = ticket.standby_count = TICKET_ADDRESSES_MAX;
+	memset(ticket.room, 'r', NAME_BYTES_MAX);
+	memset(ticket.player, 'p', NAME_BYTES_MAX);
+	for (int i = 0; i < 2; i++)
+		memset(ticket.gateways[i], 'a' + i, GATEWAY_URL_BYTES_MAX);
+	ticket_encode(&ticket, text);
+	assert_int_equal(ticket_decode(&read, text), TICKET_OK);
+	assert_string_equal(read.player, ticket.player);
+	assert_int_equal(read.hints[0].hash_count, 2);
+	assert_int_equal(read.hints[1].hash_count, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -110,6 +134,7 @@ int main(void)
 		cmocka_unit_test(a_later_version_or_suite_is_too_new),
 		cmocka_unit_test(unknown_fields_and_extra_addresses_are_skipped),
 		cmocka_unit_test(bad_fields_under_a_good_check_are_malformed),
+		cmocka_unit_test(hints_belong_to_their_gateway_and_give_way_in_the_longest_ticket),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

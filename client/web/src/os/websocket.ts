@@ -32,7 +32,7 @@ function linkOn(socket: WebSocketLike, listener: LinkListener): GatewayLink {
   socket.onerror = () => listener.closed();
   return {
     send(message) {
-      if ((socket.bufferedAmount ?? 0) < BUFFERED_BYTES_MAX) socket.send(message.buffer as ArrayBuffer);
+      if ((socket.bufferedAmount ?? 0) < BUFFERED_BYTES_MAX) socket.send(message.buffer);
     },
     close: () => socket.close(),
   };

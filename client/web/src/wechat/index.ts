@@ -62,5 +62,6 @@ function steadyClock(): () => number {
 }
 
 export async function join(ticket: string, options: JoinOptions = {}): Promise<Room> {
-  return joinAnywhere(ticket, { transport: weChatTransport, now: steadyClock(), random: await seededRandom(), ...options });
+  const random = await seededRandom();
+  return joinAnywhere(ticket, { transport: weChatTransport, now: steadyClock(), random, ...options });
 }
