@@ -4,7 +4,7 @@ void roster_copy_take_presence(struct roster_copy *roster, struct reader *body)
 {
 	unsigned count = 0;
 	for (; count < ACTORS_MAX && reader_left(body) > sizeof(uint32_t); count++) {
-		uint8_t presence = read_u8(body);
+		uint8_t presence = (uint8_t)min(read_u8(body), SEAT_IS_GONE);
 		uint32_t generation = read_u32(body);
 		roster->is_news |= presence != roster->presence[count] ||
 				   generation != roster->generations[count];
