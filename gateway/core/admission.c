@@ -7,7 +7,7 @@
 
 #include "common/log.h"
 
-enum { IPV6_NETWORK_BYTES = 8, LOG_EVERY_MS = 10000 };
+enum { IPV6_NETWORK_BYTES = 8, CROWDED_DIVISOR = 64, LOG_EVERY_MS = 10000 };
 
 struct network {
 	uint8_t ip[16];
@@ -41,16 +41,26 @@ static struct place refuse(struct admission *admission, enum close_reason reason
 	return (struct place){PLACE_REFUSED, .refusal = reason};
 }
 
+/* The last quarter of the places is kept from crowded networks, so that a few cannot take them all.
+ */
+static uint32_t limit_per_address(const struct admission *admission, const struct config *config)
+{
+	uint32_t limit = config->gateway.max_per_address, places = config->gateway.max_connections;
+	bool is_nearly_full = admission->connection_count >= places - places / 4;
+	return limit && limit < places && is_nearly_full ? (limit - 1) / CROWDED_DIVISOR + 1
+							 : limit;
+}
+
 static struct place find_place(struct admission *admission, const struct config *config,
 			       const struct address *client)
 {
-	uint32_t max = config->gateway.max_per_address;
+	uint32_t max = limit_per_address(admission, config);
 	struct network *network = NULL;
 	if (admission->connection_count == config->gateway.max_connections)
 		return refuse(admission, CLOSE_full);
 	if (client && !(network = network_of(admission, client)))
 		return refuse(admission, CLOSE_no_resources);
-	if (network && max && network->connection_count == max)
+	if (network && max && network->connection_count >= max)
 		return refuse(admission, CLOSE_address_full);
 	if (network)
 		network->connection_count++;

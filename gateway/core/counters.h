@@ -37,7 +37,7 @@
 	X(subprotocol, "The client did not offer `tickrelay.1`") \
 	X(text, "A text message") \
 	X(oversized, "A message of more than 1,218 bytes") \
-	X(flood, "Four times `datagrams_per_s` in messages and fragments") \
+	X(flood, "Four times `datagrams_per_s` in messages, fragments and QUIC packets") \
 	X(idle, "No datagram for a node within `idle_s`") \
 	X(stopping, "The gateway was told to stop") \
 	X(proxy_header, "A trusted proxy did not say who its client is")

@@ -6,7 +6,7 @@
 /* Opens `nodes`. */
 bool forward_start(struct worker *worker, struct error *error);
 
-/* Counts a message or a fragment from the client. False if the connection is closing. */
+/* Counts a message, a fragment or a packet from the client. False if the connection is closing. */
 bool forward_admit(struct connection *connection);
 
 void forward_up(struct connection *connection, struct bytes message);

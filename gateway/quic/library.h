@@ -9,6 +9,8 @@
 #if NGTCP2_VERSION_NUM < 0x010000
 
 typedef ngtcp2_connection_close_error ngtcp2_ccerr;
+typedef ngtcp2_crypto_level ngtcp2_encryption_level;
+#define NGTCP2_ENCRYPTION_LEVEL_1RTT NGTCP2_CRYPTO_LEVEL_APPLICATION
 #define ngtcp2_ccerr_default ngtcp2_connection_close_error_default
 #define ngtcp2_ccerr_set_liberr ngtcp2_connection_close_error_set_transport_error_liberr
 #define ngtcp2_ccerr_set_tls_alert ngtcp2_connection_close_error_set_transport_error_tls_alert
@@ -46,7 +48,6 @@ static inline void quic_note_retry(ngtcp2_settings *settings, ngtcp2_transport_p
 
 /* What both ends of a connection leave to ngtcp2's helpers. */
 #define QUIC_CRYPTO_CALLBACKS \
-	.recv_crypto_data = ngtcp2_crypto_recv_crypto_data_cb, \
 	.encrypt = ngtcp2_crypto_encrypt_cb, .decrypt = ngtcp2_crypto_decrypt_cb, \
 	.hp_mask = ngtcp2_crypto_hp_mask_cb, .update_key = ngtcp2_crypto_update_key_cb, \
 	.delete_crypto_aead_ctx = ngtcp2_crypto_delete_crypto_aead_ctx_cb, \

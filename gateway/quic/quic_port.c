@@ -9,6 +9,9 @@
 
 enum { LONG_HEADER = 0x80, SHORT_HEADER_ID_AT = 1, LONG_HEADER_ID_AT = 6 };
 
+/* Handshakes hold up the thread's players, so they get a quarter of its time, in short bursts. */
+enum { HANDSHAKE_SHARE = 4, HANDSHAKE_DEBT_NS_MAX = 40 * NS_PER_MS };
+
 static struct webtransport_list *bucket_of(struct quic_port *port, const uint8_t *id)
 {
 	uint32_t bits;
@@ -70,7 +73,8 @@ static struct webtransport *admit(struct quic_port *port, const struct udp_packe
 	const struct config *config = port->server.worker->config;
 	ngtcp2_pkt_hd head;
 	ngtcp2_cid first_id;
-	if (ngtcp2_accept(&head, packet->data, packet->size) != 0)
+	if (port->handshakes_paid_ns > uv_hrtime() + HANDSHAKE_DEBT_NS_MAX ||
+	    ngtcp2_accept(&head, packet->data, packet->size) != 0)
 		return NULL;
 	ngtcp2_vec token = quic_token_of(&head);
 	if (!token.len || token.base[0] != NGTCP2_CRYPTO_TOKEN_MAGIC_RETRY) {
@@ -101,9 +105,17 @@ static void on_packet(void *context, struct udp_packet *packet)
 			offer_version(&port->server.udp, packet, &ids);
 		return;
 	}
-	struct webtransport *webtransport = find(port, &ids) ?: admit(port, packet);
-	if (webtransport)
+	struct webtransport *webtransport = find(port, &ids);
+	if (webtransport && webtransport->connection.route) {
 		webtransport_receive(webtransport, packet);
+		return;
+	}
+	uint64_t began_ns = uv_hrtime();
+	if (!webtransport && !(webtransport = admit(port, packet)))
+		return;
+	webtransport_receive(webtransport, packet);
+	port->handshakes_paid_ns = max(port->handshakes_paid_ns, began_ns) +
+				   HANDSHAKE_SHARE * (uv_hrtime() - began_ns);
 }
 
 /* By an id's first byte, so that a client whose address changes stays with its thread. */

@@ -8,6 +8,7 @@ enum { QUIC_BUCKETS = 4096 };
 struct quic_port {
 	struct quic_server server;
 	uint8_t token_key[32];
+	uint64_t handshakes_paid_ns; /* when the time that they have taken will be made up for */
 	struct webtransport_list buckets[QUIC_BUCKETS];
 };
 

@@ -122,6 +122,17 @@ static int on_datagram(ngtcp2_conn *quic, uint32_t flags, const uint8_t *data, s
 	return 0;
 }
 
+/* QUIC forbids TLS's KeyUpdate, at which ngtcp2 would abort, and a client has nothing else to say.
+ */
+static int on_tls_data(ngtcp2_conn *quic, ngtcp2_encryption_level level, uint64_t offset,
+		       const uint8_t *data, size_t size, void *context)
+{
+	if (!ngtcp2_conn_get_handshake_completed(quic))
+		return ngtcp2_crypto_recv_crypto_data_cb(quic, level, offset, data, size, context);
+	ngtcp2_conn_set_tls_alert(quic, GNUTLS_A_UNEXPECTED_MESSAGE);
+	return NGTCP2_ERR_CRYPTO;
+}
+
 static void fill_randomly(uint8_t *bytes, size_t size, const ngtcp2_rand_ctx *context)
 {
 	(void)context;
@@ -153,6 +164,7 @@ static bool start_quic(struct webtransport *self, const struct udp_packet *packe
 	static const ngtcp2_callbacks CALLBACKS = {
 		QUIC_CRYPTO_CALLBACKS,
 		.recv_client_initial = ngtcp2_crypto_recv_client_initial_cb,
+		.recv_crypto_data = on_tls_data,
 		.recv_stream_data = on_stream_data,
 		.stream_reset = on_stream_reset,
 		.recv_datagram = on_datagram,
@@ -211,6 +223,8 @@ static bool send_message(struct connection *connection, uint8_t *message, size_t
 {
 	struct webtransport *self = (struct webtransport *)connection;
 	bool is_sent = sending_send_message(self, (struct bytes){message, size});
+	/* Its acknowledgement is no part of a flood. */
+	connection->fragments -= connection->fragments > 0;
 	sending_set_deadline(self, 0);
 	return is_sent;
 }
@@ -260,6 +274,8 @@ void webtransport_receive(struct webtransport *self, const struct udp_packet *pa
 {
 	ngtcp2_path path = path_of(packet);
 	bool was_open = self->connection.route;
+	if (was_open)
+		forward_admit(&self->connection);
 	int failure = ngtcp2_conn_read_pkt(self->quic, &path, NULL, packet->data, packet->size,
 					   uv_hrtime());
 	if (failure)

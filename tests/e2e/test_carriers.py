@@ -1,5 +1,7 @@
 """Each client takes the best carrier that works, changes in mid-match, and says why none does."""
 
+import signal
+
 from harness import wait_until
 from harness.browser import Browser, start_firefox
 from harness.gateway import udp_blocked
@@ -101,6 +103,18 @@ def test_without_udp_the_native_clients_join_through_a_gateway_that_has_tls(flee
         wait_until(lambda: [entry.data.decode() for entry in native.entries("input")] == sent)
         assert (native.carrier(), node.ask("carrier")) == ("tcp", "websocket")
     wait_until(lambda: (native.carrier(), node.ask("carrier")) == ("udp", "udp"), "UDP again")
+
+
+def test_a_frozen_gateway_keeps_no_native_client_from_the_other(fleet):
+    gateways = [fleet.add_gateway(fleet.add_node("socket")) for _ in range(2)]
+    wait_for_hashes(fleet, 2)
+    tickets = fleet.create("m", ["c", "node"], tick_hz=60)
+    first = next(one for one in gateways if one.url == wire.read_ticket(tickets["c"]).gateways[0])
+    first.daemon.signal(signal.SIGSTOP)
+    with udp_blocked(fleet, gateways):
+        native, node = fleet.player(tickets["c"]), WebPlayer(fleet, tickets["node"])
+        native.wait_frame(0)
+        assert (native.carrier(), node.ask("carrier")) == ("tcp", "websocket")
 
 
 def test_the_wechat_transport_changes_both_ways_on_a_stand_in(fleet):

@@ -7,7 +7,7 @@ import pytest
 from websocket import ABNF, WebSocketException
 
 from gateway_rig import EITHER_TRANSPORT, Rig
-from harness.processes import PATIENCE_S
+from harness.processes import PATIENCE_S, program, run
 from specification.tunnel import addressed
 
 
@@ -92,3 +92,20 @@ def test_other_requests_are_closed_and_leave_nothing_behind(fleet):
     status = rig.gateway.wait_status(lambda status: status["connections"] == 0)
     assert sum(status["closes"].values()) == len(requests)
     rig.echo(rig.tunnel())
+
+
+@pytest.mark.parametrize("misdeed, reason", [("key-update", "peer"), ("packets", "flood")])
+def test_a_quic_client_that_misbehaves_ends_only_its_connection(fleet, misdeed, reason):
+    rig = Rig(fleet, datagrams_per_s=10)
+    other = rig.tunnel()
+    run(program("quic-misfit"), rig.gateway.port, misdeed, check=False)
+    assert rig.wait_count("closes", reason)["sessions"] == 1
+    rig.echo(other)
+
+
+def test_the_last_quarter_of_the_places_is_kept_from_crowded_addresses(fleet):
+    rig = Rig(fleet, max_connections=8, max_per_address=4)
+    for source in ["127.0.0.2"] * 4 + ["127.0.0.3"] * 2:
+        rig.echo(rig.tunnel(source=source))
+    assert rig.tunnel(source="127.0.0.3").close_code() == 4429
+    rig.echo(rig.tunnel(source="127.0.0.4"))

@@ -10,8 +10,9 @@ enum {
 	ADDRESS_BYTES = 18,
 	/* A dead machine refuses nothing, so at first each address has less than a slow link needs.
 	 */
-	FIRST_CONNECT_US = 3 * US_PER_S,
+	FIRST_OPEN_US = 3 * US_PER_S,
 	OPEN_US = 20 * US_PER_S,
+	OPEN_DOUBLINGS_MAX = 3,
 	/* TCP can take minutes to notice that the network has changed. */
 	SILENCE_US = 4 * US_PER_S,
 	FIRST_RETRY_US = 100 * US_PER_MS,
@@ -41,10 +42,22 @@ static void fail(struct tunnel *tunnel, const char *problem, uint64_t now_us)
 {
 	unsigned rounds = ++tunnel->failures / (unsigned)max(count_addresses(tunnel->ticket), 1);
 	uint32_t pause_us = rounds ? FIRST_RETRY_US << min(rounds, RETRY_DOUBLINGS_MAX) : 0;
+	tunnel->unopened += tunnel->state != TUNNEL_OPEN;
 	tunnel_close(tunnel);
 	tunnel->attempts++;
 	tunnel->problem = problem;
 	tunnel->retry_us = now_us + pause_us / 2 + randombytes_uniform(pause_us / 2);
+}
+
+/* For connecting, and again for the upgrade. It doubles with each round in which none has opened.
+ */
+static uint64_t patience_us(const struct tunnel *tunnel)
+{
+	unsigned count = count_addresses(tunnel->ticket);
+	return count > 1 ? min((uint64_t)FIRST_OPEN_US
+				       << min(tunnel->unopened / count, OPEN_DOUBLINGS_MAX),
+			       OPEN_US)
+			 : OPEN_US;
 }
 
 static void start(struct tunnel *tunnel, uint64_t now_us)
@@ -72,7 +85,7 @@ static void start(struct tunnel *tunnel, uint64_t now_us)
 	tunnel->out_size = writer_size(&request);
 	tunnel->in_start = tunnel->in_end = 0;
 	tunnel->state = TUNNEL_CONNECTING;
-	tunnel->give_up_us = now_us + (tunnel->failures + 1 < count ? FIRST_CONNECT_US : OPEN_US);
+	tunnel->give_up_us = now_us + patience_us(tunnel);
 	tunnel->problem = tunnel->problem ?: NO_UDP "the gateway did not open";
 }
 
@@ -98,7 +111,7 @@ void tunnel_flush(struct tunnel *tunnel, uint64_t now_us)
 	memmove(tunnel->out, tunnel->out + size, tunnel->out_size);
 	if (tunnel->state == TUNNEL_CONNECTING) {
 		tunnel->state = TUNNEL_UPGRADING;
-		tunnel->give_up_us = now_us + OPEN_US;
+		tunnel->give_up_us = now_us + patience_us(tunnel);
 	}
 }
 
@@ -171,6 +184,7 @@ static enum websocket_result read_frame(struct tunnel *tunnel, struct websocket_
 	tunnel->in_start = tunnel->in_end - reader_left(&stream);
 	if (result == WEBSOCKET_READ && tunnel->state != TUNNEL_OPEN) {
 		tunnel->state = TUNNEL_OPEN;
+		tunnel->unopened = 0;
 		tunnel->problem = tunnel->failures ? tunnel->problem : NO_ANSWER;
 		tunnel->give_up_us = UINT64_MAX;
 	}

@@ -14,7 +14,8 @@ struct tunnel {
 	enum { TUNNEL_CLOSED, TUNNEL_CONNECTING, TUNNEL_UPGRADING, TUNNEL_OPEN } state;
 	tickrelay_descriptor descriptor;
 	uint64_t retry_us, give_up_us;
-	unsigned attempts, failures; /* the second since it last brought a datagram */
+	unsigned attempts, unopened; /* the second in a row */
+	unsigned failures;           /* since it last brought a datagram */
 	const char *problem;         /* since then too; or NULL */
 
 	size_t in_start, in_end, out_size;

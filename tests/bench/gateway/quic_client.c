@@ -62,6 +62,7 @@ static void start_quic(struct quic_client *client)
 {
 	static const ngtcp2_callbacks CALLBACKS = {
 		QUIC_CRYPTO_CALLBACKS,
+		.recv_crypto_data = ngtcp2_crypto_recv_crypto_data_cb,
 		.client_initial = ngtcp2_crypto_client_initial_cb,
 		.recv_retry = ngtcp2_crypto_recv_retry_cb,
 		.recv_stream_data = on_stream_data,
