@@ -6,6 +6,9 @@
 #include <termios.h>
 #include <unistd.h>
 
+/* A press is held, as a finger would hold it, since an input that comes late is not stepped. */
+enum { LUNGE_TICKS = 5 };
+
 static struct termios original;
 
 static void restore(void)
@@ -27,14 +30,17 @@ bool terminal_open(void)
 uint8_t terminal_read_keys(void)
 {
 	static uint8_t walk;
-	uint8_t lunge = 0;
+	static int lunge_ticks;
 	for (char key; read(STDIN_FILENO, &key, 1) == 1;) {
 		if (key == ' ')
-			lunge = KEY_LUNGE;
+			lunge_ticks = LUNGE_TICKS;
 		else
 			walk = key == 'a' ? KEY_LEFT : key == 'd' ? KEY_RIGHT : 0;
 	}
-	return walk | lunge;
+	if (!lunge_ticks)
+		return walk;
+	lunge_ticks--;
+	return walk | KEY_LUNGE;
 }
 
 void terminal_draw(const struct duel *duel)

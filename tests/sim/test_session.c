@@ -1,6 +1,7 @@
 /* What a session does beside agreeing with the log, which the random matches check. */
 #include <stdlib.h>
 
+#include "client/c/session/internal.h"
 #include "tests/sim/scenario.h"
 #include "tests/sim/session_game.h"
 
@@ -170,6 +171,47 @@ static void the_odd_one_reloads_with_or_without_snapshots(void **state)
 	}
 }
 
+static void a_tie_does_not_let_the_opponent_replace_the_state(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = fast_settings();
+	settings.snapshot_kb = 1;
+	settings.snapshot_interval_ms = 1000;
+	settings.away_after_ms = 1000;
+	struct match *match = start(world, &settings, 2, &ROLLING_BACK);
+	game_of(world, 1)->on_step = go_wrong_until_reloaded;
+	RUN_UNTIL(world, match->entry_counts[ENTRY_DESYNC], SECONDS(6));
+	world_run(world, SECONDS(1));
+	unsigned kept = match->entry_counts[ENTRY_SNAPSHOT_KEPT];
+	world->players[0]->asleep_until_us = world->now_us + SECONDS(5);
+	world_run(world, SECONDS(8));
+	assert_true(match->entry_counts[ENTRY_SNAPSHOT_KEPT] > kept);
+	assert_int_equal(game_of(world, 0)->info.reloads, 0);
+}
+
+static size_t save_too_much(void *context, uint8_t *state, size_t capacity)
+{
+	(void)context;
+	memset(state, 0, capacity);
+	return capacity + 1;
+}
+
+static void a_session_that_fails_closes_its_client(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = fast_settings();
+	start(world, &settings, 1, &ROLLING_BACK);
+	struct player *player = world->players[0];
+	tickrelay_session *session = player->session_game->session;
+	tickrelay_event event = TICKRELAY_INIT(tickrelay_event);
+	session->game.save = save_too_much;
+	assert_int_equal(tickrelay_session_update(session, player_clock(player) + MS(50)),
+			 TICKRELAY_TOO_LARGE);
+	while (tickrelay_next_event(player->client, &event) && event.type != TICKRELAY_EVENT_CLOSED)
+		;
+	assert_int_equal(event.type, TICKRELAY_EVENT_CLOSED);
+}
+
 struct sounds {
 	unsigned count;
 	uint32_t most_steps;
@@ -217,6 +259,8 @@ int main(void)
 		SCENARIO(plain_lockstep_steps_once_with_one_input_a_frame_and_saves_nothing),
 		SCENARIO(late_inputs_are_counted_as_the_relay_counts_them),
 		SCENARIO(the_odd_one_reloads_with_or_without_snapshots),
+		SCENARIO(a_tie_does_not_let_the_opponent_replace_the_state),
+		SCENARIO(a_session_that_fails_closes_its_client),
 		SCENARIO(a_latecomer_catches_up_in_silent_slices_and_then_hears_each_sound_once),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -56,12 +56,13 @@ static bool calls_for_reload(tickrelay_session *session, const struct entry *ent
 	const tickrelay_client *client = session->client;
 	if (entry->kind == ENTRY_SNAPSHOT_KEPT)
 		return session->odd_since && entry->frame + 1 >= session->odd_since;
-	if (entry->kind != ENTRY_DESYNC || frame < session->desyncs_from ||
+	/* In a tie, the next snapshot to be kept may be one opponent's alone. */
+	if (entry->kind != ENTRY_DESYNC || entry->tie || frame < session->desyncs_from ||
 	    client->ticket.pass.seat >= ACTORS_MAX ||
 	    !memchr(entry->data.data, client->ticket.pass.seat, entry->data.size))
 		return false;
 	session->odd_since = entry->frame + 1;
-	return !client->connection.welcome.snapshot_limit && !entry->tie && !session->info.reloads;
+	return !client->connection.welcome.snapshot_limit && !session->info.reloads;
 }
 
 static tickrelay_status take_frame(tickrelay_session *session, const tickrelay_frame *frame)
@@ -171,12 +172,22 @@ static void update_fraction(tickrelay_session *session, const tickrelay_clock *c
 		(float)clamp_double(((double)now_us - session->stepped_us) / period_us, 0, 1);
 }
 
+/* Nothing will take its frames any more, and the room must not wait for it. The seat is kept. */
+static void disconnect(tickrelay_client *client)
+{
+	if (client->phase != PHASE_CLOSED)
+		client_close(client, REASON_NONE);
+	frame_queue_clear(client->frames);
+}
+
 tickrelay_status tickrelay_session_update(tickrelay_session *session, uint64_t now_us)
 {
 	tickrelay_client *client = session->client;
 	const tickrelay_session_info *info = &session->info;
 	if (!client || client_is_in_state_room(client) || session->is_stepping)
 		return TICKRELAY_NOT_ALLOWED;
+	if (session->failure)
+		disconnect(client);
 	if (session->failure || !client->ever_joined)
 		return session->failure;
 	tickrelay_clock clock = TICKRELAY_INIT(tickrelay_clock);
@@ -201,5 +212,7 @@ tickrelay_status tickrelay_session_update(tickrelay_session *session, uint64_t n
 								session->options.max_prediction));
 	}
 	update_fraction(session, &clock, frames_before, now_us);
+	if (session->failure)
+		disconnect(client);
 	return session->failure ?: status;
 }

@@ -52,14 +52,18 @@ class Table {
   readonly relay = new ScriptedRelay(TICK_HZ);
   readonly game = new Sum();
   readonly session: Session;
+  updateAsRoom: (() => void) | undefined;
 
   constructor(options: SessionOptions) {
     const { relay } = this;
     relay.takesFrames = false;
     relay.roundTripMs = 40;
     relay.welcome();
-    const room = { attachSession: () => ({ client: relay.client, now: () => relay.now }) };
-    this.session = new Session(room, this.game, options);
+    const attachSession = (update: () => void) => {
+      this.updateAsRoom = update;
+      return { client: relay.client, now: () => relay.now };
+    };
+    this.session = new Session({ attachSession }, this.game, options);
     this.tick(concat(joined(relay.client.seat), joined(OTHER)));
     for (let frame = 0; frame < 100; frame++) this.tick();
   }
@@ -163,4 +167,24 @@ test("a game that throws is taken out of its room", () => {
   assert.throws(() => table.tick(), /a bug in the game/);
   assert.throws(() => table.session.confirmedState, /a bug in the game/);
   assert.equal(table.relay.client.isOver, true);
+});
+
+test("an error in the room's own update waits for the game", () => {
+  const { game, relay, session, updateAsRoom } = new Table({});
+  game.step = () => assert.fail("a bug in the game");
+  relay.play(2);
+  assert.doesNotThrow(() => updateAsRoom?.());
+  assert.match(String(session.error), /a bug in the game/);
+  assert.throws(() => session.update(), /a bug in the game/);
+});
+
+test("a tie is no cause to load the next snapshot, and being outvoted is", () => {
+  const reloads = [1, 0].map((tie) => {
+    const table = new Table({});
+    const seats = Uint8Array.of(table.relay.client.seat);
+    table.tick(new Writer().part(204, new Writer().u32(100).u8(tie).sized(seats).finish()).finish());
+    table.tick(new Writer().part(203, new Writer().u32(101).finish()).finish());
+    return table.session.info.reloads;
+  });
+  assert.deepEqual(reloads, [0, 1]);
 });

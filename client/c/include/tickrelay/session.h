@@ -85,8 +85,9 @@ TICKRELAY_API void tickrelay_session_free(tickrelay_session *session);
 
 /*
  * Call it once a drawn frame, after receiving and before transmitting. TOO_LARGE if a state is
- * larger than `state_bytes_max` and INVALID if a load fails, for good. TOO_LARGE once if the room's
- * `snapshot_kb` is too small.
+ * larger than `state_bytes_max` and INVALID if a load fails, for good: the client then closes
+ * with the reason NONE, and keeps its seat. TOO_LARGE once if the room's `snapshot_kb` is too
+ * small.
  */
 TICKRELAY_API tickrelay_status tickrelay_session_update(tickrelay_session *session,
 							uint64_t now_us);

@@ -66,6 +66,7 @@ export class Inputs {
     if (!(end >= 0)) throw new TickrelayError("invalid", "the room's snapshot is not a session's with this inputBytes");
     const standing = [];
     for (let at = end; at < snapshot.length - 1; at += 1 + this.size) {
+      if (snapshot[at] >= ACTORS_MAX) throw new TickrelayError("invalid", "the room's snapshot names no player's seat");
       standing[snapshot[at]] = snapshot.slice(at + 1, at + 1 + this.size);
     }
     this.standing = standing;

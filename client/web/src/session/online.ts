@@ -124,9 +124,11 @@ export class Online {
   /** Without snapshots a reload starts from frame 0, which a game that errs again would do for ever. */
   private callsForReload({ snapshotLimit }: Welcome, entry: Entry, frame: number): boolean {
     if (entry.type === "snapshotKept") return entry.frame >= this.oddSince;
-    if (entry.type !== "desync" || frame < this.desyncsFrom || !entry.seats.includes(this.client.seat)) return false;
+    // In a tie, the next snapshot to be kept may be one opponent's alone.
+    if (entry.type !== "desync" || entry.tie) return false;
+    if (frame < this.desyncsFrom || !entry.seats.includes(this.client.seat)) return false;
     this.oddSince = entry.frame;
-    return snapshotLimit === 0 && !entry.tie && this.timeline.info.reloads === 0;
+    return snapshotLimit === 0 && this.timeline.info.reloads === 0;
   }
 
   /** One for each frame before `due`, unless that is known to be sealed. */

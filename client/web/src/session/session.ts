@@ -41,7 +41,7 @@ export class Session {
     if (room && settings.syncTest) throw new TickrelayError("invalid", "syncTest: only without a room");
     this.timeline = new Timeline(game, settings.maxPrediction);
     if (room) {
-      const attached = room.attachSession(() => this.failure ?? this.update());
+      const attached = room.attachSession(() => this.updateUnasked());
       this.online = { ...attached, driver: new Online(attached.client, this.timeline, settings) };
     } else {
       this.offline = new Offline(this.timeline, settings.syncTest);
@@ -50,6 +50,11 @@ export class Session {
 
   get info(): SessionInfo {
     return { ...this.timeline.info };
+  }
+
+  /** What ended the session, if the game or a snapshot did. */
+  get error(): unknown {
+    return this.failure?.error;
   }
 
   /** After the newest confirmed frame. Not within a step. */
@@ -64,10 +69,7 @@ export class Session {
    */
   update(): void {
     if (!this.online) throw new TickrelayError("not_allowed", "a session without a room is driven by play()");
-    const { client, now, driver } = this.online;
-    client.advance(now());
-    this.run(() => driver.update());
-    client.wake();
+    const { driver } = this.advance(this.online);
     const { problem } = driver;
     driver.problem = undefined;
     if (problem) throw problem;
@@ -83,6 +85,22 @@ export class Session {
   /** Steps a frame that is made of the game's own inputs for so many seats. */
   playLocal(players: number): void {
     this.play(this.withoutRoom.localFrame(players));
+  }
+
+  private advance(online: NonNullable<typeof this.online>): typeof online {
+    online.client.advance(online.now());
+    this.run(() => online.driver.update());
+    online.client.wake();
+    return online;
+  }
+
+  /** Nobody is there to catch an error, so it waits in `error` and for the game's next `update()`. */
+  private updateUnasked(): void {
+    try {
+      if (this.online) this.advance(this.online);
+    } catch (error) {
+      if (!this.failure) throw error;
+    }
   }
 
   private get withoutRoom(): Offline {

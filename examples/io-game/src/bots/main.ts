@@ -14,9 +14,9 @@ async function keepPlaying(matchmaker: string, name: string): Promise<never> {
     try {
       const room = await join(await requestTicket(matchmaker, name));
       // A bot needs no prediction, and a session that nobody updates follows the frames by itself.
-      new Match(room, { steer: newPilot() }, 0);
+      const { session } = new Match(room, { steer: newPilot() }, 0);
       console.log(`${name} plays in ${room.name}`);
-      console.log(`${name} is out: ${await room.closed}`);
+      console.log(`${name} is out: ${await room.closed}`, session.error ?? "");
     } catch (error) {
       console.error(`${name} cannot join: ${(error as Error).message}`);
     }
