@@ -96,6 +96,7 @@ def test_names_and_metadata_reach_the_players_unchanged(fleet):
 def test_tickets_for_late_joiners_spectators_authorities_and_replacements(fleet):
     fleet.add_node("socket")
     ann, bob = fleet.match("m", ["ann", "bob"], tick_hz=60, spare_seats=3)
+    ann.wait_frame(3)
     for name, role in [("cy", "player"), ("eye", "spectator"), ("ref", "authority")]:
         reply = fleet.ask("ticket", room="m", player=name, role=role, metadata=name)
         newcomer = fleet.player(reply["ticket"])
