@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/commands.h"
+#include "cli/dev/settings.h"
 #include "cli/output.h"
 #include "common/text.h"
 
@@ -13,11 +14,20 @@ void invocation_parse(struct invocation *call, const struct flag *flags)
 			 flags);
 }
 
+static const char *settings_path(const struct invocation *call)
+{
+	static struct dev_path of_dev;
+	if (call->arguments.config || config_is_installed() || !dev_folder_holder())
+		return call->arguments.config;
+	of_dev = dev_settings_path();
+	return of_dev.text;
+}
+
 const struct config *invocation_config(const struct invocation *call)
 {
 	static struct config config;
 	struct error error;
-	if (!config_load(&config, call->arguments.config, CONFIG_FOR_CLI, &error))
+	if (!config_load(&config, settings_path(call), CONFIG_FOR_CLI, &error))
 		exit(invocation_fail(call, "bad_settings", "%s", error.text));
 	return &config;
 }

@@ -6,12 +6,16 @@
 #include "control/replay/merge.h"
 
 static const struct subcommand SUBCOMMANDS[] = {
-	{"room create", room_create, "ROOM PLAYER...", 2, UINT_MAX,
+	{"dev", run_dev, "[url|crash NODE]", 0, 2,
+	 "Runs a relay, Redis and a gateway for one developer."},
+	{"room create", room_create, "ROOM [PLAYER...]", 1, UINT_MAX,
 	 "Creates a room and prints its tickets."},
 	{"room list", room_list, NULL, 0, 0, "Lists the fleet's open rooms."},
 	{"room show", room_show, "ROOM", 1, 1, "Shows a room's seats and their link quality."},
 	{"room ticket", room_ticket, "ROOM PLAYER", 2, 2, "Prints a ticket for a new or old seat."},
 	{"room kick", room_kick, "ROOM PLAYER", 2, 2, "Puts a player out, and voids their ticket."},
+	{"room start", room_change_state, "ROOM", 1, 1,
+	 "Starts a match without waiting for more players."},
 	{"room pause", room_change_state, "ROOM", 1, 1, "Stops a room's frames."},
 	{"room resume", room_change_state, "ROOM", 1, 1, "Lets a paused room go on."},
 	{"room close", room_change_state, "ROOM", 1, 1, "Ends a match."},

@@ -48,7 +48,8 @@ static void print_tickets(json_t *reply)
 		json_array_append_new(rows, json_pack("{sssO}", "player", json_object_iter_key(at),
 						      "ticket", json_object_iter_value(at)));
 	print_state(reply);
-	print_table(COLUMNS, rows);
+	if (json_array_size(rows))
+		print_table(COLUMNS, rows);
 	json_decref(rows);
 }
 
@@ -165,13 +166,11 @@ int room_ticket(struct invocation *call)
 
 static void print_list(json_t *reply)
 {
-	static const struct column COLUMNS[] = {{"ROOM", "room"},
-						{"MODE", "mode"},
-						{"STATE", "state"},
-						{"NODE", "node"},
-						{"HZ", "tick_hz"},
-						{"CREATED", "created"},
-						{0}};
+	static const struct column COLUMNS[] = {
+		{"ROOM", "room"},       {"MODE", "mode"},
+		{"STATE", "state"},     {"NODE", "node"},
+		{"HZ", "tick_hz"},      {"FREE SEATS", "free_seats"},
+		{"CREATED", "created"}, {0}};
 	json_t *rooms = json_object_get(reply, "rooms");
 	for (size_t i = 0; i < json_array_size(rooms); i++)
 		put_creation_time(json_array_get(rooms, i), "created");
@@ -211,6 +210,7 @@ static void print_room(json_t *reply)
 		{"Frames", "frames"},
 		{"Frame held ms", "held_ms"},
 		{"Players", "players"},
+		{"Free seats", "free_seats"},
 		{"Desyncs", "desyncs"},
 		{"Replay", "replay.path"},
 		{"Replay error", "replay.error"},

@@ -80,10 +80,15 @@ static bool check_port(const struct config *config, enum config_key key, struct 
 	       config_fail(config, key, error, "has no port; write it as in %s", setting->preset);
 }
 
+bool config_is_installed(void)
+{
+	return access(CONFIG_DEFAULT_PATH, F_OK) == 0 || errno != ENOENT;
+}
+
 bool config_load(struct config *config, const char *path, enum config_use use, struct error *error)
 {
 	config_init(config, path);
-	if (!path && access(config->path, F_OK) != 0 && errno == ENOENT)
+	if (!path && !config_is_installed())
 		return use == CONFIG_FOR_CLI ||
 		       fail(error, "%s does not exist; name the settings with --config FILE",
 			    config->path);

@@ -148,6 +148,9 @@ enum config_use { CONFIG_FOR_CLI, CONFIG_FOR_CONTROL, CONFIG_FOR_DATAPLANE, CONF
  */
 bool config_load(struct config *config, const char *path, enum config_use use, struct error *error);
 
+/* Whether CONFIG_DEFAULT_PATH exists, or may. */
+bool config_is_installed(void);
+
 /* Like fail(), with "FILE:LINE: KEY: " in front. A key is spelt as in CONFIG_dataplane_device. */
 bool config_fail(const struct config *config, enum config_key key, struct error *error,
 		 const char *format, ...) __attribute__((format(printf, 4, 5)));

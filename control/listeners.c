@@ -44,6 +44,8 @@ static void on_room_changed(void *context, struct local_room *room, enum room_ch
 	switch (change) {
 	case CHANGE_STATE:
 		return directory_register(&node->directory, room, NULL, NULL);
+	case CHANGE_FREE_SEATS:
+		return directory_mark_stale(&node->directory, room);
 	case CHANGE_MOVED:
 		return migration_note_stopped(&node->source, room);
 	case CHANGE_SUSPENDED:

@@ -55,6 +55,7 @@ control_library = static_library(
     'api/consumer.c',
     'api/create.c',
     'api/job.c',
+    'api/join.c',
     'api/nodes.c',
     'api/operations.c',
     'api/request.c',

@@ -25,9 +25,8 @@ def play(demo: Demo, seconds: int) -> int:
     demo.start_relay()
     print(f"Status: http://127.0.0.1:{demo.status_port}/status")
     print(f"{ROOMS} rooms of {PLAYERS} bots play for {seconds} s through DPDK on a tap.\n")
-    bots = demo.spawn("bots", demo.command("tickrelay", "bots", "--rooms", str(ROOMS),
-                                           "--players", str(PLAYERS), "--seconds", str(seconds)),
-                      demo.in_namespace())
+    bots = demo.spawn("bots", [demo.tickrelay, "bots", f"--rooms={ROOMS}", f"--players={PLAYERS}",
+                               f"--seconds={seconds}", "--config", demo.settings])
     print_row("second", COLUMNS)
     started, shown = time.monotonic(), 0
     while bots.poll() is None:

@@ -1,31 +1,30 @@
 """
-The relay of deploy/demo, from its start to the cleaning up.
+The relay of deploy/demo: `tickrelay dev` on a tap, in a network namespace that ends with it.
 
-The dataplane, its tap and the bots share a network namespace that ends with them. Control reaches
-it, and Redis, through Unix sockets, so it can stay outside and serve its status to the host.
+The bots and the game's server run in there too. A bridge lets the host's browser in.
 """
 
 import http.client
 import json
 import os
-import secrets
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any, Callable, Sequence
 
-TAP, RELAY_ADDRESS, BOTS_ADDRESS = "relay0", "198.18.0.2/24", "198.18.0.1/24"
-USUAL_STATUS_PORT = 8780
+TAP, BOTS_ADDRESS = "relay0", "198.18.0.1/24"
+USUAL_STATUS_PORT, USUAL_GATEWAY_PORT = 8780, 7780
 TIMEOUT_S = 30
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 IS_ROOT = os.geteuid() == 0
 NEW_NAMESPACE = ["unshare", "--net"] + ([] if IS_ROOT else ["--map-root-user"])
+WITH_LOOPBACK = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
 
 class DemoError(Exception):
@@ -61,35 +60,25 @@ def check_host() -> None:
 class Demo(ExitStack):
     def __init__(self, build: Path) -> None:
         super().__init__()
-        self.build = build
+        self.tickrelay = str(build / "cli/tickrelay")
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="tickrelay-")))
-        self.config = self.folder / "tickrelay.conf"
-        with listen(USUAL_STATUS_PORT) as probe:
-            self.status_port = probe.getsockname()[1]
+        self.status_port = 0
+        self.settings = ""
         self.daemons: dict[str, subprocess.Popen[bytes]] = {}
         self.stop_signal = 0
         for number in STOP_SIGNALS:
             signal.signal(number, lambda caught, _: setattr(self, "stop_signal", caught))
 
-    def write_settings(self, more: str) -> None:
-        (self.folder / "fleet.key").touch(mode=0o600)
-        (self.folder / "fleet.key").write_text(secrets.token_hex(32) + "\n")
-        cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[-2:]))
-        self.config.write_text(Path(__file__).with_name("demo.conf").read_text().format(
-            folder=self.folder, tap=TAP, cores=cores, relay_address=RELAY_ADDRESS,
-            status_port=self.status_port) + more)
-
-    def command(self, program: str, *words: str) -> list[str]:
-        path = next(path for path in self.build.rglob(program) if path.is_file())
-        return [str(path), *words, "--config", str(self.config)]
-
-    def spawn(self, name: str, command: list[str], wrapper: Sequence[str] = (),
+    def spawn(self, name: str, command: Sequence[str], wrapper: Sequence[str] = (),
               descriptors: Sequence[int] = ()) -> "subprocess.Popen[bytes]":
         """Out of reach of Ctrl-C, so that things stop in order; but never outliving us."""
+        environment = {**os.environ, "TMPDIR": str(self.folder), "REDIS_URL": "",
+                       "TICKRELAY_FLEET": ""}
         with (self.folder / f"{name}.log").open("wb") as log:
-            process = subprocess.Popen([*wrapper, "setpriv", "--pdeathsig", "KILL", *command],
-                                       stdin=subprocess.DEVNULL, stdout=log, stderr=log,
-                                       start_new_session=True, pass_fds=descriptors)
+            process = subprocess.Popen(
+                [*(wrapper or self.in_namespace()), "setpriv", "--pdeathsig", "KILL", *command],
+                stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True,
+                pass_fds=descriptors, env=environment)
         self.callback(stop, process)
         return process
 
@@ -97,24 +86,32 @@ class Demo(ExitStack):
         return (self.folder / f"{name}.log").read_text(errors="replace")
 
     def in_namespace(self) -> list[str]:
-        return (["nsenter", "--target", str(self.daemons["dataplane"].pid), "--net"]
+        return (["nsenter", "--target", str(self.daemons["relay"].pid), "--net"]
                 + ([] if IS_ROOT else ["--user", "--preserve-credentials"]))
 
-    def start_relay(self, more_settings: str = "") -> None:
-        self.write_settings(more_settings)
-        self.daemons["redis"] = self.spawn("redis", [
-            "redis-server", "--port", "0", "--unixsocket", str(self.folder / "redis.sock"),
-            "--save", "", "--dir", str(self.folder)])
-        self.daemons["dataplane"] = self.spawn("dataplane", self.command("tickrelay-dataplane"),
-                                               NEW_NAMESPACE)
-        self.daemons["control"] = self.spawn("control", self.command("tickrelay-control"))
-        self.wait_until(lambda: self.status().get("state") == "ready")
+    def start_relay(self, *more_doors: socket.socket) -> None:
+        """What comes to a door on the host goes to the same port in the namespace."""
+        with listen(USUAL_STATUS_PORT) as status, listen(USUAL_GATEWAY_PORT) as gateway, \
+                socket.socket(type=socket.SOCK_DGRAM) as datagrams:
+            self.status_port = status.getsockname()[1]
+            doors = [door.fileno() for door in (status, gateway, *more_doors)]
+            with suppress(OSError):  # browsers then take the WebSocket
+                datagrams.bind(gateway.getsockname())
+                doors.append(datagrams.fileno())
+            self.daemons["relay"] = self.spawn("relay", [
+                self.tickrelay, "dev", "--json", "--tap", TAP,
+                f"--status-port={self.status_port}", f"--gateway-port={gateway.getsockname()[1]}",
+            ], NEW_NAMESPACE + WITH_LOOPBACK)
+            self.wait_until(lambda: self.log("relay").startswith('{"ok":true'))
+            self.settings = json.loads(self.log("relay"))["nodes"][0]["settings"]
+            bridge = Path(__file__).with_name("demo_bridge.py")
+            self.daemons["bridge"] = self.spawn(
+                "bridge", [sys.executable, str(bridge), *map(str, doors)], descriptors=doors)
         # The tap starts with the DPDK port's own MAC address.
         subprocess.run([*self.in_namespace(), "ip", "-batch", "-"], check=True, text=True,
                        start_new_session=True,
                        input=f"link set {TAP} address 02:00:00:00:00:01 up\n"
-                             f"address add {BOTS_ADDRESS} dev {TAP}\n"
-                             "link set lo up\n")
+                             f"address add {BOTS_ADDRESS} dev {TAP}\n")
 
     def wait_until(self, ready: Callable[[], bool]) -> None:
         deadline = time.monotonic() + TIMEOUT_S

@@ -131,8 +131,10 @@ enum {
 	CHECKPOINT_STATE_ROOM_SEAT = 31,
 	CHECKPOINT_RESULTS = 32,
 	CHECKPOINT_FORMER_HOLDER,
-	CHECKPOINT_LABELS, /* the identity's text, if it has any */
-	CHECKPOINT_END,    /* the reason, once the log has its END */
+	CHECKPOINT_LABELS,          /* the identity's text, if it has any */
+	CHECKPOINT_END,             /* the reason, once the log has its END */
+	CHECKPOINT_KEY,             /* the identity's, if it has one */
+	CHECKPOINT_START_REQUESTED, /* no body */
 };
 
 struct checkpoint_room {

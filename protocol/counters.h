@@ -6,6 +6,8 @@
 
 #include <stdint.h>
 
+#include "protocol/compiler.h"
+
 /* clang-format off */
 #define DROPS(X) \
 	X(DROP_BAD_FRAME, "bad_frame", "An Ethernet, IP or UDP header was cut short or wrong") \
@@ -96,7 +98,7 @@ static inline unsigned lateness_bucket(uint64_t late_us)
 {
 	if (late_us < 4)
 		return (unsigned)late_us;
-	unsigned shift = 61 - (unsigned)__builtin_clzll(late_us);
+	unsigned shift = highest_bit(late_us) - 2;
 	unsigned bucket = 4 * shift + (unsigned)(late_us >> shift);
 	return bucket < LATENESS_BUCKETS ? bucket : LATENESS_BUCKETS - 1;
 }

@@ -9,6 +9,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "protocol/compiler.h"
+
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "fields are copied in host order");
 
 struct bytes {
@@ -41,7 +43,7 @@ static inline size_t reader_left(const struct reader *reader)
 
 static inline struct bytes read_bytes(struct reader *reader, size_t size)
 {
-	if (__builtin_expect(size > reader_left(reader), 0)) {
+	if (is_rare(size > reader_left(reader))) {
 		reader->at = reader->end;
 		reader->failed = true;
 		return (struct bytes){reader->end, 0};
@@ -86,7 +88,7 @@ static inline struct bytes writer_bytes(const struct writer *writer)
 
 static inline void write_bytes(struct writer *writer, const void *data, size_t size)
 {
-	if (__builtin_expect(size > writer_left(writer), 0)) {
+	if (is_rare(size > writer_left(writer))) {
 		writer->end = writer->at;
 		writer->failed = true;
 	} else if (size) {

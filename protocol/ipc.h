@@ -30,6 +30,7 @@ enum ipc_type {
 	IPC_CREATE = 1, /* ipc_create */
 	IPC_SEAT,       /* ipc_seat */
 	IPC_KICK,       /* room_command, with `seat` */
+	IPC_START,      /* room_command */
 	IPC_PAUSE,      /* room_command */
 	IPC_RESUME,     /* room_command */
 	IPC_CLOSE,      /* room_command */
@@ -89,6 +90,7 @@ enum ipc_type {
 	IPC_BACKFILL,         /* ipc_records: from the players, each block before the last one */
 	IPC_READ_HISTORY,     /* ipc_history_read */
 	IPC_TAKEOVER_REQUEST, /* ipc_takeover_request */
+	IPC_FREE_SEATS,       /* ipc_free_seats, after a player has left */
 };
 
 enum { FREEZE_US_MAX = 2 * US_PER_S };
@@ -110,6 +112,7 @@ struct room_identity {
 	uint64_t created_unix_ms;
 	char name[NAME_BYTES_MAX + 1];
 	char labels[LABELS_TEXT_BYTES]; /* that its nodes must have, with commas between */
+	char key[NAME_BYTES_MAX + 1];   /* by which join requests find it; or empty */
 };
 
 /* Followed by `metadata_size` bytes. */
@@ -288,7 +291,8 @@ struct result_holder {
 /*
  * Followed by `seat_count` seat_reports: one for each seat that is not free, or in the answer to a
  * SEAT or KICK, only that seat's. If the room has ended, `former_count` result_holders follow:
- * those whose seats went to others, and who reported a result or from whom one is due.
+ * those whose seats went to others, and who reported a result or from whom one is due. The
+ * rest is the room's metadata.
  */
 struct ipc_room {
 	struct room_identity identity;
@@ -301,13 +305,19 @@ struct ipc_room {
 	uint32_t state_kb; /* schema_memory_kb(); 0 in lockstep */
 	uint32_t epoch;    /* of this run: 1 where the room was created */
 	struct node_addresses standby;
-	uint16_t seats; /* all, free ones too */
+	uint16_t seats;      /* all, free ones too */
+	uint16_t free_seats; /* that players could be given now */
 	uint16_t seat_count, former_count;
 	uint32_t former_omitted;
 	uint32_t held_ms; /* if `holding` its next frame for inputs */
 	uint8_t holding;
 	uint8_t state;
 	uint8_t reason; /* if ROOM_CLOSING or ROOM_CLOSED */
+};
+
+struct ipc_free_seats {
+	uint8_t instance[INSTANCE_BYTES];
+	uint32_t count;
 };
 
 enum engine_error {
@@ -353,8 +363,8 @@ enum event_kind { EVENT_KINDS(AS_ENUMERATOR) EVENT_KIND_COUNT };
  * Followed by `seat_count` event_seats: the one it happened to; for STARTED, the players who had
  * not come; for DESYNC, the odd ones (in a tie, all who reported); for HOST, the new one if there
  * is one; for REPORT, who reports and then whom. Those from while control was away come before
- * their ROOM, and so do all RESULTs again at each SYNC. A repeated PAUSE, RESUME or CLOSE changes
- * nothing and is no error.
+ * their ROOM, and so do all RESULTs again at each SYNC. A repeated START, PAUSE, RESUME or CLOSE
+ * changes nothing and is no error.
  */
 struct ipc_event {
 	uint8_t instance[INSTANCE_BYTES];

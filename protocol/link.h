@@ -1,6 +1,8 @@
 /* One end of a connection: packet numbers, the replay window, and round-trip and loss estimates. */
 #pragma once
 
+#include <stdlib.h>
+
 #include "protocol/numbers.h"
 
 enum {
@@ -85,18 +87,18 @@ static inline void link_learn(struct link *link, const struct link_head *head, u
 
 	int sample_us = distance16(stamp, head->echo) * STAMP_US;
 	sample_us = sample_us < 0 ? 0 : sample_us;
-	if (__builtin_expect(link->acked - sent == LINK_ORIGIN, 0))
+	if (is_rare(link->acked - sent == LINK_ORIGIN))
 		link->rtt_us = (uint32_t)sample_us;
 	int error_us = sample_us - (int)link->rtt_us;
 	link->rtt_us += (uint32_t)(error_us / 8);
-	link->jitter_us += (uint32_t)((__builtin_abs(error_us) - (int)link->jitter_us) / 8);
+	link->jitter_us += (uint32_t)((abs(error_us) - (int)link->jitter_us) / 8);
 }
 
 /* For an authenticated datagram only. */
 static inline enum arrival link_receive(struct link *link, const struct link_head *head,
 					uint16_t stamp)
 {
-	if (__builtin_expect(head->packet <= link->highest, 0)) {
+	if (is_rare(head->packet <= link->highest)) {
 		uint32_t age = link->highest - head->packet;
 		if (age >= REPLAY_WINDOW_PACKETS || link->seen >> age & 1)
 			return ARRIVAL_REPLAYED;

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "protocol/compiler.h"
+
 #define NEVER UINT64_MAX
 
 static inline uint64_t min(uint64_t a, uint64_t b)
@@ -50,7 +52,7 @@ static inline uint32_t bit_find(const uint64_t *words, uint32_t from, uint32_t e
 	for (; from < end; from = (from | 63) + 1) {
 		uint64_t word = (value ? words[from / 64] : ~words[from / 64]) >> from % 64;
 		if (word)
-			return (uint32_t)min(from + (uint32_t)__builtin_ctzll(word), end);
+			return (uint32_t)min(from + lowest_bit(word), end);
 	}
 	return end;
 }

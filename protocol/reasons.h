@@ -25,7 +25,8 @@
 	X(REASON_UNREACHABLE, "unreachable") \
 	X(REASON_SHUTDOWN, "shutdown") \
 	X(REASON_TOO_SLOW, "too_slow") \
-	X(REASON_VERSION_MISMATCH, "version_mismatch")
+	X(REASON_VERSION_MISMATCH, "version_mismatch") \
+	X(REASON_FINISHED, "finished")
 
 #define SEAT_STATES(X) \
 	X(SEAT_FREE, "free") \

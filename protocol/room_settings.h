@@ -23,6 +23,13 @@ enum room_mode { MODE_LOCKSTEP, MODE_STATE };
 #define ROOM_SETTINGS(X) \
 	X(tick_hz, NUMBER, 1, 240, 15, "Frames a second") \
 	X(spare_seats, NUMBER, 0, SEATS_MAX, 4, "Seats kept for later tickets, of any role") \
+	X(max_players, NUMBER, 0, STATE_PLAYERS_MAX, 0, \
+	  "The most seats that players may hold; 0: as many as there are") \
+	X(min_players, NUMBER, 0, STATE_PLAYERS_MAX, 0, \
+	  "Seats that players must hold before the match starts by itself") \
+	X(auto_start, FLAG, 0, 1, 1, "Start without a start request") \
+	X(drop_in, FLAG, 0, 1, 0, "Let join requests seat players after the start") \
+	X(close_on_results, FLAG, 0, 1, 0, "End the match once all who play have reported a result") \
 	X(start_timeout_ms, NUMBER, 0, 3600000, 30000, \
 	  "How long the start waits for players who have not joined") \
 	X(load_timeout_ms, NUMBER, 0, 3600000, 60000, \

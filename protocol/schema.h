@@ -123,6 +123,6 @@ static inline uint32_t mask_read(const struct schema *schema, struct reader *rea
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `index` is a declarator */
 #define for_each_bit(index, mask) \
-	for (uint32_t rest_ = (mask), index; rest_ && (index = __builtin_ctz(rest_), true); \
+	for (uint32_t rest_ = (mask), index; rest_ && (index = lowest_bit(rest_), true); \
 	     rest_ &= rest_ - 1)
 /* NOLINTEND(bugprone-macro-parentheses) */

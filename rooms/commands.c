@@ -64,7 +64,7 @@ static enum engine_error create(struct engine *engine, struct reader *reader, st
 	if (reader->failed || metadata.size > METADATA_BYTES_MAX ||
 	    request.seat_count > seat_limits_of(&request.settings).seats ||
 	    !is_name(request.identity.name) || request.identity.labels[LABELS_TEXT_BYTES - 1] ||
-	    room_settings_check(&request.settings) ||
+	    request.identity.key[NAME_BYTES_MAX] || room_settings_check(&request.settings) ||
 	    !measure_seats(*reader, request.seat_count, &roster_bytes))
 		return ENGINE_MALFORMED;
 	if ((*room = room_find(engine, request.identity.instance)))
@@ -126,6 +126,8 @@ static enum engine_error command_room(struct engine *engine, const struct ipc_he
 	switch (type) {
 	case IPC_KICK:
 		return kick(*room, command.seat, seat);
+	case IPC_START:
+		return lifecycle_request_start(*room);
 	case IPC_PAUSE:
 	case IPC_RESUME:
 		return lifecycle_set_paused(*room, type == IPC_PAUSE);

@@ -46,13 +46,14 @@ LAYERS = {
     "dataplane": ". worker dpdk socket net base",
     "control": ". http api migration fleet replay rooms redis base",
     "gateway": ". quic tcp core",
-    "cli": ". bots",
+    "cli": ". bots dev",
     "client/c": "os session core messages state determinism base include",
-    "client/web/src": "node wechat . os session core messages state determinism base wire",
+    "client/web/src": "lobby backend node wechat . os session core messages state determinism base wire",
 }
 
 # The clients' cores do no I/O.
-CLIENT_IO = ("client/c/os/", "client/web/src/os/", "client/web/src/node/")
+CLIENT_IO = ("client/c/os/", "client/web/src/os/", "client/web/src/node/",
+             "client/web/src/backend/", "client/web/src/lobby/")
 
 INCLUDE = re.compile(r'''(?:^\s*#\s*include\s*|\bfrom |^import )[<"](.+?)[>"]''')
 

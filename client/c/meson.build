@@ -18,6 +18,7 @@ client_sources = files(
   'core/download.c',
   'core/events.c',
   'core/joining.c',
+  'core/log.c',
   'core/names.c',
   'core/outbound.c',
   'core/ping.c',

@@ -3,7 +3,7 @@
 #include "control/api/values.h"
 #include "control/base/memory.h"
 
-enum { REGIONS_MAX = 64, PING_MS_MAX = 60000 };
+enum { REGIONS_MAX = 64 };
 
 struct region_score {
 	const char *region;
@@ -141,13 +141,33 @@ bool constraints_rank_regions(struct api_request *request, struct error *error)
 		rank(request, regions);
 	json_decref(regions);
 	return count <= REGIONS_MAX ||
-	       fail(error, "players: their pings name %zu regions; name at most %d", count,
+	       fail(error, "%s %zu regions; name at most %d",
+		    request->op == OP_JOIN ? "pings: name" : "players: their pings name", count,
 		    REGIONS_MAX);
 }
 
-char *constraints_text(const struct api_request *request)
+/* Where a join takes an open room: in its best region, and in those within max_ping_ms. */
+static json_t *near_regions(const struct api_request *request)
+{
+	json_t *near = json_array();
+	for (size_t i = 0; i < json_array_size(request->regions); i++) {
+		json_t *region = json_array_get(request->regions, i);
+		if (!i || weigh(request, json_string_value(region)).worst_ms <=
+				  (double)request->max_ping_ms)
+			json_array_append(near, region);
+	}
+	return near;
+}
+
+char *constraints_text(const struct api_request *request, const char *unfit_room)
 {
 	json_t *constraints = json_object();
+	if (request->op == OP_JOIN) {
+		put_text(constraints, "key", request->key);
+		put_text(constraints, "unfit", unfit_room);
+		if (request->regions)
+			put(constraints, "near", near_regions(request));
+	}
 	if (request->regions)
 		json_object_set(constraints, "regions", request->regions);
 	if (request->labels)

@@ -25,22 +25,30 @@ struct consumer {
 	unsigned job_count;
 	size_t job_bytes; /* of the texts of the jobs that have been read */
 	struct api_job *unread, **unread_end;
-	void *busy_rooms; /* a search tree of the job that each room is at */
+	void *in_progress; /* a search tree of the job that each subject is at */
 };
 
 static void read_more(struct consumer *consumer);
 
-static int compare_rooms(const void *a, const void *b)
+/* Requests for one room take turns, and so do joins for one key. NULL if it need not wait. */
+static const char *subject_of(const struct api_job *job)
 {
-	return strcmp(((const struct api_job *)a)->request.room,
-		      ((const struct api_job *)b)->request.room);
+	return job->request.op == OP_JOIN ? job->request.key : job->request.room;
+}
+
+static int compare_subjects(const void *first, const void *second)
+{
+	const struct api_job *a = first, *b = second;
+	return (a->request.op == OP_JOIN) - (b->request.op == OP_JOIN)
+		       ?: strcmp(subject_of(a), subject_of(b));
 }
 
 static void start_in_turn(struct consumer *consumer, struct api_job *job)
 {
 	struct api_job *last = job;
-	if (job->request.room)
-		last = *(struct api_job **)must(tsearch(job, &consumer->busy_rooms, compare_rooms));
+	if (subject_of(job))
+		last = *(struct api_job **)must(
+			tsearch(job, &consumer->in_progress, compare_subjects));
 	if (last == job) {
 		route_job(job);
 		return;
@@ -67,8 +75,7 @@ static void start_unread(struct consumer *consumer)
 		consumer->job_count++;
 		consumer->job_bytes += job->json_size;
 		/* Parsed, a request takes many times the memory of its text. */
-		job->valid = request_read(&job->request, job->json, job->json_size,
-					  session_keys(job->api->redis), &job->problem);
+		job_read_request(job);
 		start_in_turn(consumer, job);
 	}
 }
@@ -78,8 +85,8 @@ void consumer_retire(struct api_job *job)
 	struct consumer *consumer = job->consumer;
 	assert(consumer->job_count && consumer->job_bytes >= job->json_size);
 	struct api_job *next = job->next;
-	if (job->request.room)
-		tdelete(job, &consumer->busy_rooms, compare_rooms);
+	if (subject_of(job))
+		tdelete(job, &consumer->in_progress, compare_subjects);
 	consumer->job_count--;
 	consumer->job_bytes -= job->json_size;
 	job_free(job);

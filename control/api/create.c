@@ -1,6 +1,7 @@
 /*
- * create, once route.c has chosen this node. The steps are in their order: a core opens the room,
- * it gets a standby and is registered in Redis, and the tickets go into the reply.
+ * create, or a join that needs a new room, once route.c has chosen this node. The steps are in
+ * their order: a core opens the room, it gets a standby and is registered in Redis, and the tickets
+ * go into the reply.
  */
 #include <assert.h>
 #include <sodium.h>
@@ -43,7 +44,8 @@ static void open_room(struct api_job *job)
 	randombytes_buf(identity->instance, sizeof identity->instance);
 	randombytes_buf(identity->secret, sizeof identity->secret);
 	request_roster_digest(request, identity->roster_digest);
-	format_into(identity->name, sizeof identity->name, "%s", request->room);
+	format_into(identity->name, sizeof identity->name, "%s", job->room);
+	format_into(identity->key, sizeof identity->key, "%s", request->key ?: "");
 	labels_store(identity, request->labels);
 
 	size_t capacity =
@@ -86,7 +88,7 @@ static void on_opened(void *context, const struct ipc_answer *answer, bool full)
 		return;
 	}
 	if (!report || !report_is_open(report)) {
-		directory_cancel_reservation(job->api->directory, job->request.room);
+		directory_cancel_reservation(job->api->directory, job->room);
 		if (!operation_refused(job, answer))
 			operation_refuse_unanswered(job);
 		return;
@@ -104,6 +106,8 @@ static void on_registered(void *context, struct local_room *room, enum registrat
 	struct api_job *job = creation->job;
 	if (result == REGISTRATION_NAME_TAKEN)
 		room_ask(job->api->mirror, room, IPC_CLOSE, on_duplicate_closed, job);
+	else if (job->request.op == OP_JOIN)
+		job_succeed(job, ticket_reply(job, &creation->report, &creation->seats[0].seat));
 	else
 		reply_with_tickets(job, &creation->report);
 	free(creation);
@@ -142,9 +146,11 @@ static const char *find_difference(const struct api_request *request, const stru
 	bool is_state = request->settings.mode == MODE_STATE;
 	uint8_t digest[DIGEST_BYTES];
 
-	/* These two come first, since defaults follow from them. */
+	/* These come first, since defaults follow from them. */
 	if (request->settings.mode != room->settings.mode)
 		return "mode";
+	if (strcmp(request->key ?: "", room->identity.key) != 0)
+		return "key";
 	request_roster_digest(request, digest);
 	if (memcmp(digest, room->identity.roster_digest, DIGEST_BYTES) != 0)
 		return is_state ? "players, metadata or schema" : "players or metadata";
@@ -175,7 +181,7 @@ static void on_described(void *context, const struct ipc_answer *answer)
 		job_refuse(job, "conflict",
 			   "room: \"%s\" is open already, with different %s; use another name, or "
 			   "close it first",
-			   job->request.room, difference);
+			   job->room, difference);
 	else
 		reply_with_tickets(job, report);
 }

@@ -6,6 +6,8 @@
 /* An error begins with the place, such as "players[2].role". */
 bool roster_read(struct api_request *request, const json_t *players, struct error *error);
 
+unsigned roster_count(const struct api_request *request, enum role role);
+
 /* Once the settings are read: whether a room of that mode seats them all. */
 bool roster_check(const struct api_request *request, struct error *error);
 

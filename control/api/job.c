@@ -1,5 +1,6 @@
 #include "control/api/job.h"
 
+#include <sodium.h>
 #include <stdarg.h>
 
 #include "control/api/consumer.h"
@@ -20,6 +21,22 @@ struct api_job *job_new(const struct api *api, const struct stream_entry *entry)
 		job->json = memcpy(allocate_zeroed(kept + 1), entry->json, kept);
 	}
 	return job;
+}
+
+void job_read_request(struct api_job *job)
+{
+	const struct api_request *request = &job->request;
+	job->valid = request_read(&job->request, job->json, job->json_size,
+				  session_keys(job->api->redis), &job->problem);
+	job->room = request->room;
+	if (!job->valid || request->op != OP_JOIN)
+		return;
+	job->room = job->join.room;
+	if (request->room)
+		format_into(job->join.new_room, sizeof job->join.new_room, "%s", request->room);
+	else
+		format_into(job->join.new_room, sizeof job->join.new_room, "%08x%08x",
+			    randombytes_random(), randombytes_random());
 }
 
 void job_free(struct api_job *job)
@@ -98,7 +115,7 @@ void job_refuse(struct api_job *job, const char *code, const char *format, ...)
 void job_refuse_missing_room(struct api_job *job)
 {
 	job_refuse(job, "not_found", "room: no open room is named \"%s\"; it may have ended",
-		   job->request.room);
+		   job->room);
 }
 
 void job_repeat_reply(struct api_job *job, const char *remembered)

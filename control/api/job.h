@@ -34,6 +34,7 @@ struct api_job {
 	const struct api *api;
 	struct consumer *consumer;
 	struct api_request request;
+	const char *room; /* the request's, or `join.room` */
 	bool valid;
 	bool waited;          /* for the leases, after Redis stalled */
 	bool refreshed_peers; /* since a node had just joined or changed */
@@ -43,11 +44,19 @@ struct api_job {
 	char *json, *full_nodes;
 	size_t json_size;
 	unsigned retries;      /* times that Redis and this node disagreed about its room */
-	struct api_job *next;  /* waits for the same room, or to be read */
+	struct api_job *next;  /* waits for the same room or key, or to be read */
 	uint64_t answer_by_ms; /* if it waits for a drain, or for rooms to be listed */
+	struct {
+		config_name new_room; /* the name for one, if none is open */
+		config_name room;     /* where it was last routed to */
+		config_name unfit;    /* one that has no seat for the player */
+		unsigned unfit_count;
+		json_t *reply; /* while its room is being registered */
+	} join;
 };
 
 struct api_job *job_new(const struct api *api, const struct stream_entry *entry);
+void job_read_request(struct api_job *job);
 void job_free(struct api_job *job);
 
 /* The key of the request's idempotency record. */

@@ -56,7 +56,7 @@ json_t *operation_reply(const struct api_job *job, const struct room_report *rep
 
 bool operation_is_held(struct api_job *job)
 {
-	struct local_room *room = rooms_find_named(&job->api->mirror->rooms, job->request.room);
+	struct local_room *room = rooms_find_named(&job->api->mirror->rooms, job->room);
 	return room && migration_holds(room, route_job, job);
 }
 
@@ -83,9 +83,7 @@ static void reply_with_list(void *context, const redisReply *page)
 	}
 	json_t *reply = json_object(), *rooms = json_array(), *last = NULL;
 	for (size_t i = 1; i < page->elements && i <= job->request.limit; i++) {
-		struct room_record record;
-		room_record_read(&record, reply_text(page, i));
-		last = record_json(&record);
+		last = record_json(reply_text(page, i));
 		json_array_append_new(rooms, last);
 	}
 	put_number(reply, "total", reply_number(page, 0));
@@ -109,7 +107,7 @@ static const struct {
 } STEPS[OP_COUNT] = {
 	[OP_GET] = {IPC_DESCRIBE, reply_with_room}, [OP_KICK] = {IPC_DESCRIBE, kick_run},
 	[OP_PAUSE] = {IPC_PAUSE, reply_with_state}, [OP_RESUME] = {IPC_RESUME, reply_with_state},
-	[OP_CLOSE] = {IPC_CLOSE, reply_with_state},
+	[OP_START] = {IPC_START, reply_with_state}, [OP_CLOSE] = {IPC_CLOSE, reply_with_state},
 };
 
 static void (*const ROOMLESS[OP_COUNT])(struct api_job *job) = {
@@ -130,23 +128,25 @@ void operation_run(struct api_job *job)
 	}
 	if (operation_is_held(job))
 		return;
-	const struct local_room *room = rooms_find_named(&mirror->rooms, job->request.room);
+	const struct local_room *room = rooms_find_named(&mirror->rooms, job->room);
 	if (!mirror->complete) {
 		operation_refuse_unanswered(job);
-	} else if (op == OP_CREATE) {
+	} else if (op == OP_CREATE || (op == OP_JOIN && !room)) {
 		create_run(job, room);
+	} else if (op == OP_JOIN) {
+		join_run(job, room);
 	} else if (room && job->request.instance &&
 		   strcasecmp(job->request.instance,
 			      instance_to_text(room->identity.instance).text) != 0) {
 		job_refuse(job, "not_found",
 			   "instance: that match has ended, and another has the name \"%s\"",
-			   job->request.room);
+			   job->room);
 	} else if (room && op == OP_TICKET) {
 		ticket_run(job, room);
 	} else if (room) {
 		room_ask(mirror, room, STEPS[op].message, STEPS[op].then, job);
 	} else {
-		directory_cancel_reservation(job->api->directory, job->request.room);
+		directory_cancel_reservation(job->api->directory, job->room);
 		job_refuse_missing_room(job);
 	}
 }

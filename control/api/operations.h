@@ -8,6 +8,9 @@ void operation_run(struct api_job *job);
 /* In create.c. `room` is the open room of that name, or NULL. */
 void create_run(struct api_job *job, const struct local_room *room);
 
+/* In join.c. */
+void join_run(struct api_job *job, const struct local_room *room);
+
 /* In nodes.c. */
 void nodes_run(struct api_job *job);
 void drain_run(struct api_job *job);
@@ -29,4 +32,8 @@ json_t *operation_reply(const struct api_job *job, const struct room_report *rep
 
 /* The same seat always yields the same text. */
 json_t *ticket_issue(const struct api *api, const struct room_report *report,
+		     const struct seat_report *seat);
+
+/* For an op about one player. */
+json_t *ticket_reply(const struct api_job *job, const struct room_report *report,
 		     const struct seat_report *seat);

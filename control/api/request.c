@@ -10,6 +10,7 @@
 #include "control/base/memory.h"
 
 enum { API_VERSION = 1, REQUEST_ID_BYTES_MAX = 128, REQUEST_VALUES_MAX = 256 * 1024 };
+enum { MAX_PING_MS_DEFAULT = 100 };
 
 /* A deadline from here on, which is the year 2001, is a Unix time and not a duration. */
 static const uint64_t ABSOLUTE_FROM_MS = 1000000000000, DEADLINE_MS_MAX = 100000000000000;
@@ -83,7 +84,29 @@ FIELD_READER(instance)
 
 FIELD_READER(metadata)
 {
+	struct bytes *metadata =
+		request->op == OP_CREATE ? &request->metadata : &request->player.metadata;
+	return value_to_metadata(metadata, value, request->encoded, error);
+}
+
+FIELD_READER(room_metadata)
+{
 	return value_to_metadata(&request->metadata, value, request->encoded, error);
+}
+
+FIELD_READER(key)
+{
+	return value_to_id(&request->key, value, NAME_BYTES_MAX, request->encoded, error);
+}
+
+FIELD_READER(pings)
+{
+	return constraints_read_pings(&request->player, value, error);
+}
+
+FIELD_READER(max_ping_ms)
+{
+	return value_to_number(&request->max_ping_ms, value, 0, PING_MS_MAX, error);
 }
 
 FIELD_READER(player)
@@ -128,9 +151,11 @@ enum {
 	EVERY_OP = (1U << OP_COUNT) - 1,
 	NODE_OPS = ON(DRAIN) | ON(UNDRAIN),
 	ROOM_OPS = EVERY_OP & ~(ON(LIST) | ON(NODES) | NODE_OPS),
+	CREATING_OPS = ON(CREATE) | ON(JOIN),
+	PLAYER_OPS = ON(JOIN) | ON(TICKET) | ON(KICK),
 };
 
-/* Read in this order. Create also takes every row of ROOM_SETTING_TABLE. */
+/* Read in this order. Create and join also take every row of ROOM_SETTING_TABLE. */
 static const struct field {
 	const char *name;
 	bool (*read)(struct api_request *request, const json_t *value, struct error *error);
@@ -142,14 +167,18 @@ static const struct field {
 	{"api_version", read_api_version, EVERY_OP, 0, NULL},
 	{"op", read_op, EVERY_OP, EVERY_OP, "\"create\""},
 	{"deadline_ms", read_deadline_ms, EVERY_OP, 0, NULL},
-	{"room", read_room, ROOM_OPS, ROOM_OPS, "\"m42\""},
-	{"instance", read_instance, ROOM_OPS & ~ON(CREATE), 0, NULL},
+	{"room", read_room, ROOM_OPS, ROOM_OPS & ~ON(JOIN), "\"m42\""},
+	{"instance", read_instance, ROOM_OPS & ~CREATING_OPS, 0, NULL},
+	{"key", read_key, CREATING_OPS, ON(JOIN), "\"duel\""},
 	{"players", roster_read, ON(CREATE), ON(CREATE), "[\"ann\",\"bob\"]"},
-	{"schema", NULL, ON(CREATE), 0, NULL}, /* read after the settings */
-	{"region", constraints_read_region, ON(CREATE), 0, NULL},
-	{"labels", constraints_read_labels, ON(CREATE), 0, NULL},
-	{"metadata", read_metadata, ON(CREATE) | ON(TICKET), 0, NULL},
-	{"player", read_player, ON(TICKET) | ON(KICK), ON(TICKET) | ON(KICK), "\"ann\""},
+	{"schema", NULL, CREATING_OPS, 0, NULL}, /* read after the settings */
+	{"region", constraints_read_region, CREATING_OPS, 0, NULL},
+	{"labels", constraints_read_labels, CREATING_OPS, 0, NULL},
+	{"metadata", read_metadata, CREATING_OPS | ON(TICKET), 0, NULL},
+	{"room_metadata", read_room_metadata, ON(JOIN), 0, NULL},
+	{"player", read_player, PLAYER_OPS, PLAYER_OPS, "\"ann\""},
+	{"pings", read_pings, ON(JOIN), 0, NULL},
+	{"max_ping_ms", read_max_ping_ms, ON(JOIN), 0, NULL},
 	{"role", read_role, ON(TICKET), 0, NULL},
 	{"replaces", read_replaces, ON(TICKET), 0, NULL},
 	{"after", read_after, ON(LIST), 0, NULL},
@@ -186,7 +215,7 @@ static const char *name_at(size_t i)
 
 static bool takes_name_at(const struct api_request *request, size_t i)
 {
-	return (i < COUNT_OF(FIELDS) ? FIELDS[i].taken_by : ON(CREATE)) >> request->op & 1;
+	return (i < COUNT_OF(FIELDS) ? FIELDS[i].taken_by : CREATING_OPS) >> request->op & 1;
 }
 
 static bool check_name(const struct api_request *request, const char *name, struct error *error)
@@ -273,13 +302,19 @@ static bool parse(struct api_request *request, const char *text, size_t size, st
 bool request_read(struct api_request *request, const char *text, size_t size,
 		  const struct keyspace *keyspace, struct error *error)
 {
-	*request = (struct api_request){
-		.limit = LIST_LIMIT_DEFAULT, .keyspace = keyspace, .encoded = json_array()};
+	*request = (struct api_request){.limit = LIST_LIMIT_DEFAULT,
+					.max_ping_ms = MAX_PING_MS_DEFAULT,
+					.keyspace = keyspace,
+					.encoded = json_array()};
 	if (!parse(request, text, size, error) || !read_fields(request, 0, HEADER_FIELDS, error) ||
 	    !check_names(request, error) ||
 	    !read_fields(request, HEADER_FIELDS, COUNT_OF(FIELDS), error))
 		return false;
-	return request->op != OP_CREATE ||
+	if (request->op == OP_JOIN) {
+		request->players = allocate_zeroed(sizeof *request->players);
+		request->players[request->player_count++] = request->player;
+	}
+	return !request_may_create(request) ||
 	       (settings_read(request, error) && roster_check(request, error) &&
 		schema_field_read(request, error) && constraints_rank_regions(request, error));
 }
@@ -345,7 +380,9 @@ void request_fingerprint(const struct api_request *request, char text[2 * DIGEST
 	request_roster_digest(request, digest);
 	crypto_generichash_init(&state, NULL, 0, DIGEST_BYTES);
 	hash_sized(&state, digest, sizeof digest);
-	if (request->op == OP_CREATE)
+	hash_text(&state, request->key);
+	hash_sized(&state, request->player.metadata.data, request->player.metadata.size);
+	if (request_may_create(request))
 		hash_sized(&state, &request->settings, sizeof request->settings);
 	hash_text(&state, OP_NAMES[request->op]);
 	hash_text(&state, request->room);

@@ -8,10 +8,12 @@
 
 #define OPS(X) \
 	X(OP_CREATE, "create") \
+	X(OP_JOIN, "join") \
 	X(OP_TICKET, "ticket") \
 	X(OP_GET, "get") \
 	X(OP_LIST, "list") \
 	X(OP_KICK, "kick") \
+	X(OP_START, "start") \
 	X(OP_PAUSE, "pause") \
 	X(OP_RESUME, "resume") \
 	X(OP_CLOSE, "close") \
@@ -28,16 +30,19 @@ struct api_request {
 	enum op op;
 	const char *room, *instance, *request_id, *reply_to;
 	uint64_t deadline_ms;  /* 0: none */
-	struct bytes metadata; /* the room's for create, the player's for ticket */
+	struct bytes metadata; /* the room's, for create and join */
 
-	/* create */
+	/* create, and join, whose one player is in `players` too */
+	const char *key;
 	struct room_settings settings;
 	struct requested_seat *players;
 	unsigned player_count;
 	struct bytes schema;      /* as schema_write() has it; empty in lockstep */
 	uint32_t state_kb;        /* the history memory that it takes beside history_kb */
 	json_t *regions, *labels; /* arrays, the best region first; NULL if any node will do */
-	/* ticket and kick */
+	/* join */
+	uint64_t max_ping_ms;
+	/* join, ticket and kick */
 	struct requested_seat player;
 	const char *replaces;
 	/* list */
@@ -59,6 +64,11 @@ struct api_request {
 bool request_read(struct api_request *request, const char *text, size_t size,
 		  const struct keyspace *keyspace, struct error *error);
 void request_free(struct api_request *request);
+
+static inline bool request_may_create(const struct api_request *request)
+{
+	return request->op == OP_CREATE || request->op == OP_JOIN;
+}
 
 static inline unsigned request_seats(const struct api_request *request)
 {

@@ -18,6 +18,10 @@ json_t *room_details_json(const struct mirror *mirror, const struct ipc_answer *
 	for (unsigned i = 0; i < message->seat_count; i++)
 		connected += report->seats[i].seat.state == SEAT_CONNECTED;
 	put_number(json, "players", connected);
+	put_number(json, "free_seats", message->free_seats);
+	put_text(json, "key", *message->identity.key ? message->identity.key : NULL);
+	put(json, "metadata",
+	    report->metadata.size ? opaque_to_json(report->metadata) : json_null());
 	put_number(json, "frames", message->frames);
 	put_number(json, "oldest_frame", history_oldest_frame(recorder, message));
 	put(json, "snapshot_frame",

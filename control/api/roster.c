@@ -4,6 +4,7 @@
 #include "control/api/constraints.h"
 #include "control/api/values.h"
 #include "control/base/memory.h"
+#include "protocol/numbers.h"
 
 static bool read_members(struct requested_seat *player, const json_t *object, json_t *encoded,
 			 struct error *error)
@@ -63,19 +64,49 @@ static bool check_bytes(const struct api_request *request, struct error *error)
 		    size, ROSTER_BYTES_MAX);
 }
 
+unsigned roster_count(const struct api_request *request, enum role role)
+{
+	unsigned count = 0;
+	for (unsigned i = 0; i < request->player_count; i++)
+		count += request->players[i].role == role;
+	return count;
+}
+
+static bool check_player_limits(const struct api_request *request, struct error *error)
+{
+	const struct room_settings *settings = &request->settings;
+	unsigned named = roster_count(request, ROLE_PLAYER);
+	unsigned of_mode = seat_limits_of(settings).players;
+	unsigned seats = (unsigned)min(named + settings->spare_seats, of_mode);
+
+	if (named > of_mode)
+		return fail(error, "players: %u players is outside 1..%u; split the match", named,
+			    of_mode);
+	if (!request_seats(request))
+		return fail(error, "spare_seats: a room that starts empty needs some; raise it");
+	if (settings->max_players > of_mode)
+		return fail(error, "max_players: such a room takes at most %u; lower it", of_mode);
+	if (settings->max_players > seats)
+		return fail(error, "max_players: the room has seats for %u; leave spare_seats out",
+			    seats);
+	if (settings->max_players && named > settings->max_players)
+		return fail(error, "max_players: \"players\" names %u; raise it", named);
+	if (settings->min_players > (settings->max_players ?: seats))
+		return fail(error,
+			    "min_players: the room takes only %u; lower it, or raise max_players",
+			    settings->max_players ?: seats);
+	return true;
+}
+
 bool roster_check(const struct api_request *request, struct error *error)
 {
 	struct seat_limits limits = seat_limits_of(&request->settings);
-	unsigned counts[ROLE_COUNT] = {0};
+	unsigned actors = request->player_count - roster_count(request, ROLE_SPECTATOR);
 
-	for (unsigned i = 0; i < request->player_count; i++)
-		counts[request->players[i].role]++;
-	unsigned actors = counts[ROLE_PLAYER] + counts[ROLE_AUTHORITY];
-	if (!actors)
+	if (request->player_count && !actors)
 		return fail(error, "players: has no player; name 1 to %u", limits.players);
-	if (counts[ROLE_PLAYER] > limits.players)
-		return fail(error, "players: %u players is outside 1..%u; split the match",
-			    counts[ROLE_PLAYER], limits.players);
+	if (!check_player_limits(request, error))
+		return false;
 	if (actors > limits.actors)
 		return fail(error, "players: has %u players and authorities; name at most %u",
 			    actors, limits.actors);

@@ -16,6 +16,7 @@ enum { RETRIES_MAX = 3, AFTER_STALL_MS = 500, LISTING_RETRY_MS = 100, LISTING_WA
 	X(ROUTE_EXPIRED, "expired") /* milliseconds since the deadline */ \
 	X(ROUTE_MISSING, "missing") \
 	X(ROUTE_NO_CAPACITY, "no_capacity") \
+	X(ROUTE_NAME_TAKEN, "name_taken") /* the one for a join's new room */ \
 	X(ROUTE_MIGRATING, "migrating") \
 	X(ROUTE_LISTING, "listing") /* a node is still registering rooms that Redis lost */ \
 	X(ROUTE_GONE, "gone")       /* another control has dealt with it */
@@ -63,13 +64,13 @@ static void refuse_as_away(struct api_job *job, const char *node)
 	else
 		job_refuse(job, "unavailable",
 			   "room: \"%s\" is on node %s, whose control is away; try again shortly",
-			   job->request.room, node);
+			   job->room, node);
 }
 
 static void refuse_as_migrating(struct api_job *job)
 {
 	job_refuse(job, "unavailable", "room: \"%s\" is between nodes; try again shortly",
-		   job->request.room);
+		   job->room);
 }
 
 static void await_listing(struct api_job *job)
@@ -88,7 +89,7 @@ static void refuse_as_expired(struct api_job *job, const char *late_ms)
 {
 	/* Another node may have placed the room here for this request. */
 	if (job->request.op == OP_CREATE && job->api->mirror->complete)
-		directory_cancel_reservation(job->api->directory, job->request.room);
+		directory_cancel_reservation(job->api->directory, job->room);
 	job_refuse(job, "deadline_exceeded",
 		   "deadline_ms: passed %s ms ago, so nothing was done; send it again", late_ms);
 }
@@ -98,8 +99,8 @@ static void serve(struct api_job *job, const char *registered)
 {
 	const struct mirror *mirror = job->api->mirror;
 	uint8_t instance[INSTANCE_BYTES];
-	if (!mirror->complete || !job->request.room || !instance_from_text(instance, registered) ||
-	    rooms_find_named(&mirror->rooms, job->request.room)) {
+	if (!mirror->complete || !job->room || !instance_from_text(instance, registered) ||
+	    rooms_find_named(&mirror->rooms, job->room)) {
 		operation_run(job);
 		return;
 	}
@@ -133,6 +134,8 @@ static void on_routed(void *context, const redisReply *reply)
 		route_job(job);
 		return;
 	}
+	if (reply && job->request.op == OP_JOIN)
+		format_into(job->join.room, sizeof job->join.room, "%s", reply_text(reply, 3));
 	switch (route) {
 	case ROUTE_HERE:
 		return serve(job, detail);
@@ -148,6 +151,9 @@ static void on_routed(void *context, const redisReply *reply)
 		return refuse_as_missing(job);
 	case ROUTE_NO_CAPACITY:
 		return refuse_for_capacity(job);
+	case ROUTE_NAME_TAKEN:
+		return job_refuse(job, "conflict", "room: \"%s\" is open already; use another name",
+				  job->join.new_room);
 	case ROUTE_MIGRATING:
 		return refuse_as_migrating(job);
 	case ROUTE_LISTING:
@@ -165,6 +171,8 @@ static const char *want_of(const struct api_job *job)
 	const struct api_request *request = &job->request;
 	if (request->op == OP_LIST)
 		return "list";
+	if (request->op == OP_JOIN)
+		return "join";
 	if (!request->room)
 		return request->node ? "node" : "any";
 	if (rooms_find_named(&job->api->mirror->rooms, request->room))
@@ -183,9 +191,15 @@ void route_job(void *context)
 	const char *subject = request->room ? request->room : request->node;
 	struct number_text deadline = number_to_text(request_deadline(request, job->origin));
 	struct key done = job_done_key(job);
-	char *constraints = constraints_text(request);
+	struct key joined = done; /* only a join's is used */
+	char *constraints = constraints_text(request, job->join.unfit);
+	if (request->op == OP_JOIN) {
+		subject = job->join.new_room;
+		joined = keyspace_joined(session_keys(job->api->redis), request->key,
+					 request->player.name);
+	}
 
-	session_run(job->api->redis, SCRIPT_route, WORDS(job->stream, done.name),
+	session_run(job->api->redis, SCRIPT_route, WORDS(job->stream, done.name, joined.name),
 		    WORDS(job->id, subject ? subject : "", want_of(job), deadline.text,
 			  job->full_nodes, constraints),
 		    on_routed, job);

@@ -40,28 +40,34 @@ static json_t *seat_reply(const struct api_job *job, const struct room_report *r
 static void refuse_unseated(struct api_job *job, const char *field, const char *name)
 {
 	job_refuse(job, "not_found", "%s: \"%s\" has no seat in room \"%s\"; \"get\" lists who has",
-		   field, name, job->request.room);
+		   field, name, job->room);
+}
+
+json_t *ticket_reply(const struct api_job *job, const struct room_report *report,
+		     const struct seat_report *seat)
+{
+	const char *name = job->request.player.name;
+	json_t *reply = seat_reply(job, report), *ticket = ticket_issue(job->api, report, seat);
+	put_number(reply, "seat", seat->seat);
+	put_text(reply, "role", role_name(seat->role));
+	put(reply, "ticket", ticket);
+	put(reply, "tickets", json_pack("{sO}", name, ticket));
+	return reply;
 }
 
 static void on_seated(void *context, const struct ipc_answer *answer)
 {
 	struct api_job *job = context;
 	const struct room_report *report = answer->report;
-	const char *name = job->request.player.name;
 	if (operation_refused(job, answer))
 		return;
-	const struct seat_report *seat = report_find_holder(report, name);
+	const struct seat_report *seat = report_find_holder(report, job->request.player.name);
 	if (!seat) {
-		refuse_unseated(job, "player", name);
+		refuse_unseated(job, "player", job->request.player.name);
 		return;
 	}
-	roster_journal_add(job->api->redis, report, seat, job->request.metadata);
-	json_t *reply = seat_reply(job, report), *ticket = ticket_issue(job->api, report, seat);
-	put_number(reply, "seat", seat->seat);
-	put_text(reply, "role", role_name(seat->role));
-	put(reply, "ticket", ticket);
-	put(reply, "tickets", json_pack("{sO}", name, ticket));
-	job_succeed(job, reply);
+	roster_journal_add(job->api->redis, report, seat, job->request.player.metadata);
+	job_succeed(job, ticket_reply(job, report, seat));
 }
 
 static void on_described(void *context, const struct ipc_answer *answer)
@@ -89,7 +95,6 @@ static void on_described(void *context, const struct ipc_answer *answer)
 	const struct seat_report *seat = own ? own : other;
 	if (seat && !player.role_given)
 		player.role = seat->role;
-	player.metadata = job->request.metadata;
 	struct local_room room = room_of_report(report);
 	room_ask_seat(job->api->mirror, &room, &player,
 		      other && other == seat ? other->seat : NO_SEAT, on_seated, job);
@@ -103,8 +108,7 @@ static void on_seated_unseen(void *context, const struct ipc_answer *answer)
 		on_seated(job, answer);
 		return;
 	}
-	const struct local_room *room =
-		rooms_find_named(&job->api->mirror->rooms, job->request.room);
+	const struct local_room *room = rooms_find_named(&job->api->mirror->rooms, job->room);
 	if (room)
 		room_ask(job->api->mirror, room, IPC_DESCRIBE, on_described, job);
 	else
@@ -114,12 +118,11 @@ static void on_seated_unseen(void *context, const struct ipc_answer *answer)
 /* Describing thousands of seats takes the poll core's time, and most tickets can do without. */
 void ticket_run(struct api_job *job, const struct local_room *room)
 {
-	struct requested_seat player = job->request.player;
-	player.metadata = job->request.metadata;
 	if (job->request.replaces)
 		room_ask(job->api->mirror, room, IPC_DESCRIBE, on_described, job);
 	else
-		room_ask_seat(job->api->mirror, room, &player, NO_SEAT, on_seated_unseen, job);
+		room_ask_seat(job->api->mirror, room, &job->request.player, NO_SEAT,
+			      on_seated_unseen, job);
 }
 
 static void on_kicked(void *context, const struct ipc_answer *answer)

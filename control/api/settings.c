@@ -77,17 +77,42 @@ static bool read_setting(struct api_request *request, unsigned index, struct err
 	return true;
 }
 
+static bool is_given(const struct api_request *request, const char *name)
+{
+	return value_at(request->json, name);
+}
+
+/* Seats for max_players are added to the spare ones, unless the request counts those itself. */
+static bool read_seats(struct api_request *request, struct error *error)
+{
+	struct room_settings *settings = &request->settings;
+	if (!read_setting(request, ROOM_SETTING_INDEX(max_players), error))
+		return false;
+	unsigned named = roster_count(request, ROLE_PLAYER);
+	if (settings->max_players > named)
+		settings->spare_seats += settings->max_players - named;
+	return read_setting(request, ROOM_SETTING_INDEX(spare_seats), error);
+}
+
 bool settings_read(struct api_request *request, struct error *error)
 {
-	request->settings = room_settings_default();
-	if (!read_setting(request, ROOM_SETTING_INDEX(mode), error) ||
-	    !read_setting(request, ROOM_SETTING_INDEX(spare_seats), error))
+	struct room_settings *settings = &request->settings;
+	*settings = room_settings_default();
+	if (request->op == OP_JOIN && !is_given(request, "max_players"))
+		return fail(error, "max_players: missing; add it, as in \"max_players\":4");
+	if (!read_setting(request, ROOM_SETTING_INDEX(mode), error) || !read_seats(request, error))
 		return false;
-	if (request->settings.mode == MODE_STATE)
-		request->settings = room_settings_default_state(request_seats(request));
+	uint32_t spare_seats = settings->spare_seats;
+	if (settings->mode == MODE_STATE)
+		*settings = room_settings_default_state(request_seats(request));
+	settings->spare_seats = spare_seats;
 	for (unsigned i = 0; i < ROOM_SETTING_COUNT; i++)
 		if (!read_setting(request, i, error))
 			return false;
+	/* A room whose players are still to be found waits until it is full. */
+	if ((request->key || !request->player_count) && !settings->drop_in &&
+	    !is_given(request, "min_players"))
+		settings->min_players = settings->max_players;
 	return true;
 }
 

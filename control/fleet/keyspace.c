@@ -5,7 +5,8 @@
 #include "common/text.h"
 #include "control/base/memory.h"
 
-static const char INBOX[] = "inbox:", PEER_RPC[] = "peer-rpc:", DONE[] = "done:";
+static const char INBOX[] = "inbox:", PEER_RPC[] = "peer-rpc:", DONE[] = "done:",
+		  JOINED[] = "joined:";
 
 static struct key key_of(const struct keyspace *keyspace, const char *kind, const char *which)
 {
@@ -38,6 +39,13 @@ struct key keyspace_done(const struct keyspace *keyspace, const char *request_id
 	return key_of(keyspace, DONE, request_id);
 }
 
+struct key keyspace_joined(const struct keyspace *keyspace, const char *key, const char *player)
+{
+	char both[KEY_SUFFIX_BYTES_MAX];
+	format_into(both, sizeof both, "%s\t%s", key, player);
+	return key_of(keyspace, JOINED, both);
+}
+
 struct key keyspace_inbox(const struct keyspace *keyspace, const char *node)
 {
 	return key_of(keyspace, INBOX, node);
@@ -60,5 +68,5 @@ bool keyspace_is_for_users(const struct keyspace *keyspace, const char *name)
 		if (strcmp(rest, KEPT[i]) == 0)
 			return false;
 	return !text_starts_with(rest, INBOX) && !text_starts_with(rest, PEER_RPC) &&
-	       !text_starts_with(rest, DONE);
+	       !text_starts_with(rest, DONE) && !text_starts_with(rest, JOINED);
 }

@@ -17,7 +17,7 @@ struct key {
 	X(nodes, "nodes") X(profiles, "profiles") X(pools, "pools") X(turns, "turns") \
 	X(instances, "instances") X(rooms, "rooms") X(room_names, "room-names") \
 	X(node_rooms, "node-rooms") X(deadlines, "deadlines") X(recovery, "recovery") \
-	X(events, "events") X(provoked, "provoked")
+	X(events, "events") X(provoked, "provoked") X(offers, "offers")
 #define FLEET_KEYS(X) \
 	SCRIPT_KEYS(X) X(requests, "requests") X(reap_times, "reap-times") X(format, "format") \
 	X(upgrade, "upgrade")
@@ -37,6 +37,7 @@ void keyspace_init(struct keyspace *keyspace, const char *fleet, const char *nod
 
 struct key keyspace_reply(const struct keyspace *keyspace, const char *entry_id);
 struct key keyspace_done(const struct keyspace *keyspace, const char *request_id);
+struct key keyspace_joined(const struct keyspace *keyspace, const char *key, const char *player);
 struct key keyspace_inbox(const struct keyspace *keyspace, const char *node);
 struct key keyspace_peer_rpc(const struct keyspace *keyspace, const char *node);
 

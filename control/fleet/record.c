@@ -38,6 +38,9 @@ struct room_record record_of_room(const struct mirror *mirror, const struct loca
 		.seats = room->seats,
 		.history_kb = room->history_kb,
 		.reserved_kb = room->reserved_kb,
+		.free_seats = room->free_seats,
+		.offered_in = room_takes_joins(room) ? mirror->config->node.region : NULL,
+		.metadata = room->metadata,
 	};
 	memcpy(record.instance, room->identity.instance, INSTANCE_BYTES);
 	memcpy(record.former_owners, room->directory.former_owners, sizeof record.former_owners);
@@ -46,6 +49,7 @@ struct room_record record_of_room(const struct mirror *mirror, const struct loca
 	COPY_TEXT(record.standby, room->standby.name);
 	COPY_TEXT(record.mode, room_mode_name(room->mode));
 	COPY_TEXT(record.labels, room->identity.labels);
+	COPY_TEXT(record.key, room->identity.key);
 	return record;
 }
 
@@ -73,13 +77,18 @@ char *room_record_write(const struct room_record *record, const json_t *replay)
 		format_into(owners + used, sizeof owners - used, "%s%u:%s", i ? "," : "",
 			    record->former_owners[i].epoch, record->former_owners[i].node);
 	}
+	char offer[2 * sizeof(config_name)] = "";
+	if (record->offered_in)
+		format_into(offer, sizeof offer, "%s\1%s", record->key, record->offered_in);
 	char *text = allocate_text(
-		"%s\t%s\t%s\t%s\t%s\t%u\t%s\t%s\t%s\t%s\t%" PRIu64 "\t%s\t%s\t%u\t%u\t%u\t%u\t%s",
+		"%s\t%s\t%s\t%s\t%s\t%u\t%s\t%s\t%s\t%s\t%s\t%" PRIu64
+		"\t%s\t%s\t%u\t%u\t%u\t%u\t%s\t%s\t%u\t%s",
 		instance_to_text(record->instance).text, record->room, record->state,
 		record->location.node, boot_to_text(record->location.boot_id).text, record->epoch,
 		core_to_text(&record->location).text, record->close ? "close" : "", record->standby,
-		owners, record->created_unix_ms, replay_text ?: "", record->mode, record->tick_hz,
-		record->seats, record->history_kb, record->reserved_kb, record->labels);
+		owners, offer, record->created_unix_ms, replay_text ?: "", record->mode,
+		record->tick_hz, record->seats, record->history_kb, record->reserved_kb,
+		record->labels, record->key, record->free_seats, record->metadata ?: "null");
 	free(replay_text);
 	return text;
 }
@@ -126,6 +135,7 @@ bool room_record_read(struct room_record *record, const char *text)
 	record->close = *take(&rest, "\t");
 	COPY_TEXT(record->standby, take(&rest, "\t"));
 	read_former_owners(record, take(&rest, "\t"));
+	take(&rest, "\t"); /* the offer, which only scripts need */
 	record->created_unix_ms = take_number(&rest, "\t");
 	take(&rest, "\t"); /* the replay, which only a `relay_lost` needs */
 	COPY_TEXT(record->mode, take(&rest, "\t"));
@@ -134,31 +144,40 @@ bool room_record_read(struct room_record *record, const char *text)
 	record->history_kb = (uint32_t)take_number(&rest, "\t");
 	record->reserved_kb = (uint32_t)take_number(&rest, "\t");
 	COPY_TEXT(record->labels, take(&rest, "\t"));
+	COPY_TEXT(record->key, take(&rest, "\t"));
+	record->free_seats = (uint32_t)take_number(&rest, "\t");
 	free(copy);
 	return *text;
 }
 
-json_t *record_json(const struct room_record *record)
+json_t *record_json(const char *text)
 {
+	struct room_record record;
+	room_record_read(&record, text);
 	json_t *json = json_object();
-	put_text(json, "room", record->room);
-	put_location(json, &record->location);
-	put_text(json, "state", record->state);
-	if (record_is(record, "placing")) {
-		put(json, "instance", json_sprintf("placing:%s", record->room));
+	put_text(json, "room", record.room);
+	put_location(json, &record.location);
+	put_text(json, "state", record.state);
+	if (record_is(&record, "placing")) {
+		put(json, "instance", json_sprintf("placing:%s", record.room));
 		return json;
 	}
-	put_text(json, "instance", instance_to_text(record->instance).text);
-	put_text(json, "mode", record->mode);
-	put_number(json, "tick_hz", record->tick_hz);
-	put_number(json, "queue", record->location.core);
-	put_number(json, "epoch", record->epoch);
-	put_text(json, "standby", *record->standby ? record->standby : NULL);
-	put_number(json, "created_unix_ms", record->created_unix_ms);
-	put_number(json, "seat_count", record->seats);
-	put_number(json, "history_kb", record->history_kb);
-	if (*record->labels) {
-		struct label_list labels = labels_from_text(record->labels);
+	put_text(json, "instance", instance_to_text(record.instance).text);
+	put_text(json, "mode", record.mode);
+	put_number(json, "tick_hz", record.tick_hz);
+	put_number(json, "queue", record.location.core);
+	put_number(json, "epoch", record.epoch);
+	put_text(json, "standby", *record.standby ? record.standby : NULL);
+	put_number(json, "created_unix_ms", record.created_unix_ms);
+	put_number(json, "seat_count", record.seats);
+	put_number(json, "history_kb", record.history_kb);
+	put_number(json, "free_seats", record.free_seats);
+	put_text(json, "key", *record.key ? record.key : NULL);
+	const char *last = strrchr(text, '\t') ?: "";
+	put(json, "metadata",
+	    json_loads(last, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL) ?: json_null());
+	if (*record.labels) {
+		struct label_list labels = labels_from_text(record.labels);
 		put(json, "labels", labels_to_json(&labels));
 	}
 	return json;

@@ -2,11 +2,14 @@
  * A room's record in Redis. It is one line of fields with tabs between them, which Lua splits many
  * times faster than it decodes JSON:
  *
- *   instance, room, state, node, boot, epoch, core, close, standby, former owners,
- *   created_unix_ms, replay, mode, tick_hz, seats, history_kb, reserved_kb, labels
+ *   instance, room, state, node, boot, epoch, core, close, standby, former owners, offer,
+ *   created_unix_ms, replay, mode, tick_hz, seats, history_kb, reserved_kb, labels, key,
+ *   free_seats, metadata
  *
  * `core` is its number and then its addresses, with spaces between. The former owners are
  * `epoch:node`, with commas between. `replay` is JSON, which only an orphan's record has.
+ * `offer` is the key, a byte 1 and the node's region, while the room takes joins. `metadata` is
+ * JSON.
  */
 #pragma once
 
@@ -28,6 +31,11 @@ struct room_record {
 	char mode[RECORD_WORD_BYTES];
 	uint32_t tick_hz, seats, history_kb, reserved_kb;
 	char labels[LABELS_TEXT_BYTES];
+	config_name key;
+	uint32_t free_seats;
+	/* These are only written. Each is NULL if the room has none. */
+	const char *offered_in; /* a region, or "" */
+	const char *metadata;
 };
 
 struct room_record record_of_room(const struct mirror *mirror, const struct local_room *room);
@@ -38,8 +46,8 @@ char *room_record_write(const struct room_record *record, const json_t *replay);
 /* False if the text is empty. Fields that are missing or wrong are left zero. */
 bool room_record_read(struct room_record *record, const char *text);
 
-/* As `list` shows it. */
-json_t *record_json(const struct room_record *record);
+/* A record's text as `list` shows it. */
+json_t *record_json(const char *text);
 
 static inline bool record_is(const struct room_record *record, const char *state)
 {

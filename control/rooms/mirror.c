@@ -60,6 +60,14 @@ static void set_state(struct mirror *mirror, struct local_room *room, enum room_
 	notify(mirror, room, state == ROOM_MOVED ? CHANGE_MOVED : CHANGE_STATE);
 }
 
+static void set_free_seats(struct mirror *mirror, struct local_room *room, uint32_t count)
+{
+	if (count == room->free_seats || room->state >= ROOM_CLOSING)
+		return;
+	room->free_seats = count;
+	notify(mirror, room, CHANGE_FREE_SEATS);
+}
+
 /* Whatever the dataplane did not report went down with an earlier one. */
 static void finish_sync(struct mirror *mirror)
 {
@@ -128,6 +136,7 @@ static struct local_room *on_report(void *context, const struct room_report *rep
 	if (!room)
 		room = add_room(mirror, report, asked);
 	set_state(mirror, room, report->room.state);
+	set_free_seats(mirror, room, report->room.free_seats);
 	if (asked)
 		return room;
 	if (room->reported_in != mirror->connection)
@@ -175,6 +184,16 @@ static bool take_event(struct mirror *mirror, struct reader body)
 	return true;
 }
 
+static bool take_free_seats(struct mirror *mirror, struct reader body)
+{
+	struct ipc_free_seats message;
+	read_into(&body, &message, sizeof message);
+	struct local_room *room = body.failed ? NULL : rooms_find(&mirror->rooms, message.instance);
+	if (room)
+		set_free_seats(mirror, room, message.count);
+	return !body.failed;
+}
+
 static bool on_message(void *context, const struct ipc_header *header, struct reader body)
 {
 	struct mirror *mirror = context;
@@ -182,6 +201,8 @@ static bool on_message(void *context, const struct ipc_header *header, struct re
 		return take_synced(mirror);
 	if (header->type == IPC_EVENT)
 		return take_event(mirror, body);
+	if (header->type == IPC_FREE_SEATS)
+		return take_free_seats(mirror, body);
 	if (header->type == IPC_STATS && !stats_take(&mirror->stats, body, monotonic_ms()))
 		return false;
 	return mirror->listener.message(mirror->listener.context, header, body);

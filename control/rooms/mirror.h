@@ -17,6 +17,7 @@ enum room_origin {
 
 enum room_change {
 	CHANGE_STATE,
+	CHANGE_FREE_SEATS,
 	CHANGE_MOVED,     /* the dataplane stopped it, on a player's proof of a later epoch */
 	CHANGE_SUSPENDED, /* the dataplane's socket closed */
 	CHANGE_RESUMED,   /* it was reported over a new one */

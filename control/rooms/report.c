@@ -10,6 +10,7 @@ bool report_read(struct room_report *report, unsigned core, struct reader body)
 	read_into(&body, &report->room, sizeof report->room);
 	report->room.identity.name[NAME_BYTES_MAX] = '\0';
 	report->room.identity.labels[LABELS_TEXT_BYTES - 1] = '\0';
+	report->room.identity.key[NAME_BYTES_MAX] = '\0';
 	report->seats = allocate_zeroed(report->room.seat_count * sizeof *report->seats);
 
 	for (unsigned i = 0; i < report->room.seat_count; i++) {
@@ -28,6 +29,8 @@ bool report_read(struct room_report *report, unsigned core, struct reader body)
 		holder->name[NAME_BYTES_MAX] = '\0';
 		body.failed |= holder->result_size > RESULT_BYTES_MAX;
 	}
+	report->metadata = read_rest(&body);
+	body.failed |= report->metadata.size > METADATA_BYTES_MAX;
 	if (body.failed)
 		report_free(report);
 	return !body.failed;

@@ -13,9 +13,10 @@ struct room_report {
 	unsigned core;
 	struct reported_seat *seats;  /* room.seat_count of them */
 	struct result_holder *former; /* room.former_count of them */
+	struct bytes metadata;
 };
 
-/* Results point into the message. There is nothing to free after a failure. */
+/* Results and metadata point into the message. There is nothing to free after a failure. */
 bool report_read(struct room_report *report, unsigned core, struct reader body);
 void report_free(struct room_report *report);
 

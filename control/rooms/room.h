@@ -30,7 +30,9 @@ struct local_room {
 	/* rooms/ */
 	struct room_identity identity;
 	unsigned core;
-	uint32_t tick_hz, ticket_ttl_s, seats;
+	uint32_t tick_hz, ticket_ttl_s, seats, free_seats;
+	bool drop_in;
+	char *metadata;                   /* as JSON; NULL if there is none */
 	uint32_t history_kb, reserved_kb; /* of history memory: the most it takes, and the least */
 	uint32_t epoch;
 	uint32_t weight; /* what it adds to its core's load; 0 once it is closing */
@@ -85,3 +87,10 @@ struct local_room {
 		uint64_t retry_ms;
 	} drain;
 };
+
+/* Whether a join request may seat a newcomer in it. */
+static inline bool room_takes_joins(const struct local_room *room)
+{
+	return *room->identity.key && room->free_seats &&
+	       (room->state == ROOM_WAITING || (room->drop_in && room->state < ROOM_CLOSING));
+}

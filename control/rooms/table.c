@@ -1,10 +1,10 @@
 #include "control/rooms/table.h"
 
 #include <assert.h>
-#include <jansson.h>
 #include <search.h>
 #include <sodium.h>
 
+#include "control/base/json.h"
 #include "control/base/memory.h"
 
 /* The trees hold pointers to the keys themselves, from which ROOM_OF finds the room. */
@@ -29,6 +29,8 @@ struct local_room room_of_report(const struct room_report *report)
 		.tick_hz = report->room.settings.tick_hz,
 		.ticket_ttl_s = report->room.settings.ticket_ttl_s,
 		.seats = report->room.seats,
+		.free_seats = report->room.free_seats,
+		.drop_in = report->room.settings.drop_in,
 		.history_kb = report->room.settings.history_kb + report->room.state_kb,
 		.reserved_kb = room_reserved_log_kb(&report->room.settings) + report->room.state_kb,
 		.epoch = report->room.epoch,
@@ -42,6 +44,8 @@ struct local_room *rooms_add(struct room_table *rooms, const struct room_report 
 	assert(!rooms_find(rooms, report->room.identity.instance));
 	struct local_room *room = allocate_zeroed(sizeof *room);
 	*room = room_of_report(report);
+	if (report->metadata.size)
+		room->metadata = json_into_text(opaque_to_json(report->metadata));
 	LIST_INSERT_HEAD(&rooms->all, room, link);
 	must(tsearch(room->identity.instance,
 		     instance_tree(&rooms->by_instance, room->identity.instance),
@@ -76,6 +80,7 @@ void rooms_remove(struct room_table *rooms, struct local_room *room)
 	LIST_REMOVE(room, link);
 	sodium_memzero(room->identity.secret, KEY_BYTES);
 	json_decref(room->replay.summary);
+	free(room->metadata);
 	free(room);
 }
 

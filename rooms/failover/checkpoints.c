@@ -114,6 +114,10 @@ struct bytes checkpoints_describe(const struct room *room, bool handover)
 	if (*room->identity.labels)
 		write_part(&body, CHECKPOINT_LABELS, room->identity.labels,
 			   strlen(room->identity.labels));
+	if (*room->identity.key)
+		write_part(&body, CHECKPOINT_KEY, room->identity.key, strlen(room->identity.key));
+	if (room->lifecycle.start_requested)
+		write_part_head(&body, CHECKPOINT_START_REQUESTED, 0);
 	if (room->state == ROOM_CLOSING)
 		write_part(&body, CHECKPOINT_END, &room->lifecycle.end_reason, 1);
 	for_each_seat (seat, room)

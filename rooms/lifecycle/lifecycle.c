@@ -2,6 +2,7 @@
 
 #include "rooms/lifecycle/create.h"
 #include "rooms/lifecycle/room_report.h"
+#include "rooms/lifecycle/seating.h"
 #include "rooms/lifecycle/seats.h"
 #include "rooms/lockstep/input_queue.h"
 #include "rooms/messages/messages.h"
@@ -15,10 +16,23 @@ enum {
 	RESULT_WAIT_US = 1500 * US_PER_MS,
 	CLOSING_US_MAX = 10 * US_PER_S,
 	CLOSING_POLL_US = 100 * US_PER_MS,
+	FREE_SEATS_POLL_US = 200 * US_PER_MS,
 };
 
 /* Record numbers are nonces and never wrap. At 240 Hz this is half a year. */
 #define RECORDS_MAX UINT32_C(0xf0000000)
+
+enum engine_error lifecycle_request_start(struct room *room)
+{
+	if (room->state >= ROOM_CLOSING)
+		return ENGINE_WRONG_STATE;
+	if (room->state == ROOM_WAITING) {
+		room->lifecycle.start_requested = true;
+		room_request_checkpoint(room);
+		room_wake_by(room, room->engine->now_us);
+	}
+	return ENGINE_OK;
+}
 
 enum engine_error lifecycle_set_paused(struct room *room, bool paused)
 {
@@ -40,6 +54,11 @@ void lifecycle_end(struct room *room, enum reason reason)
 	room->lifecycle.end_reason = reason;
 	room->lifecycle.ended_us = room->engine->now_us;
 	room_wake_by(room, room->engine->now_us);
+}
+
+void lifecycle_note_departure(struct room *room)
+{
+	room->lifecycle.free_seats_unreported = true;
 }
 
 void lifecycle_idle(struct room *room)
@@ -74,6 +93,8 @@ static void start(struct room *room)
 struct seat_counts {
 	/* Of actors. Those who are away, and substitutes, count as present. */
 	unsigned present, expected, loading, ever_joined;
+	unsigned players;     /* who hold seats */
+	unsigned being_freed; /* left, with inputs that are still to be logged */
 	uint64_t next_expiry_us;
 };
 
@@ -99,6 +120,9 @@ static struct seat_counts expire_seats(struct room *room)
 			seat_counts.expected += seat->state == SEAT_RESERVED;
 			seat_counts.loading += seat_is_held(seat) && detail->game_is_loading;
 			seat_counts.ever_joined += detail->ever_joined;
+			seat_counts.players += seat_is_held(seat) && detail->role == ROLE_PLAYER;
+			seat_counts.being_freed +=
+				seat->state == SEAT_LEFT && seat_has_inputs(seat);
 		}
 	}
 	if (seat_counts.present)
@@ -122,9 +146,10 @@ static uint64_t poll_empty(struct room *room, const struct seat_counts *seat_cou
 	const struct room_settings *settings = &room->settings;
 	if (seat_counts->expected)
 		return NEVER;
-	/* If a new room's tickets are all voided, its matchmaker needs time to give out others. */
-	uint64_t min_life_us = min((uint64_t)settings->start_timeout_ms * US_PER_MS,
-				   (uint64_t)settings->ticket_ttl_s * US_PER_S);
+	/* A matchmaker needs time to give out tickets, if it has voided all or given none yet. */
+	uint64_t min_life_us = (uint64_t)settings->ticket_ttl_s * US_PER_S;
+	if (room->actor_end)
+		min_life_us = min(min_life_us, (uint64_t)settings->start_timeout_ms * US_PER_MS);
 	uint64_t close_at_us = max(room->run_began_us + min_life_us, empty_until_us(room));
 	if (room->engine->now_us >= close_at_us)
 		lifecycle_end(room, seat_counts->ever_joined ? REASON_EVERYONE_LEFT
@@ -137,12 +162,18 @@ static uint64_t poll_waiting(struct room *room, const struct seat_counts *seat_c
 	uint64_t now_us = room->engine->now_us;
 	if (!seat_counts->present)
 		return poll_empty(room, seat_counts);
+	bool is_requested = room->lifecycle.start_requested;
+	if (!is_requested &&
+	    (!room->settings.auto_start || seat_counts->players < room->settings.min_players)) {
+		room->lifecycle.start_by_us = NEVER;
+		return NEVER;
+	}
 	if (room->lifecycle.start_by_us == NEVER)
 		room->lifecycle.start_by_us =
 			now_us + (uint64_t)room->settings.start_timeout_ms * US_PER_MS;
-	if (seat_counts->expected && now_us < room->lifecycle.start_by_us)
+	if (seat_counts->expected && !is_requested && now_us < room->lifecycle.start_by_us)
 		return room->lifecycle.start_by_us;
-	/* Both timeouts count from the first join. */
+	/* Both timeouts count from the same moment. */
 	uint64_t load_by_us =
 		room->lifecycle.start_by_us + (uint64_t)room->settings.load_timeout_ms * US_PER_MS;
 	load_by_us -= min(load_by_us, (uint64_t)room->settings.start_timeout_ms * US_PER_MS);
@@ -168,6 +199,8 @@ static uint64_t poll_running(struct room *room, const struct seat_counts *seat_c
 		room->is_state_room && seat_counts->expected ? NEVER : empty_until_us(room);
 	if (now_us >= room->lifecycle.end_by_us || room->log.end_record > RECORDS_MAX) {
 		lifecycle_end(room, REASON_TIME_LIMIT);
+	} else if (room->settings.close_on_results && results_are_in(room)) {
+		lifecycle_end(room, REASON_FINISHED);
 	} else if (now_us >= close_at_us) {
 		if (room->state == ROOM_RUNNING && inputs_remain(room))
 			return now_us + room->period_us;
@@ -232,6 +265,16 @@ static uint64_t poll_closing(struct room *room)
 	return engine->now_us;
 }
 
+static uint64_t poll_free_seats(struct room *room, const struct seat_counts *seat_counts)
+{
+	if (!room->lifecycle.free_seats_unreported || room->state >= ROOM_CLOSING)
+		return NEVER;
+	/* A control that misses this learns the count when it is back. */
+	report_free_seats(room);
+	room->lifecycle.free_seats_unreported = seat_counts->being_freed;
+	return seat_counts->being_freed ? room->engine->now_us + FREE_SEATS_POLL_US : NEVER;
+}
+
 uint64_t lifecycle_poll(struct room *room)
 {
 	if (room->freeze)
@@ -239,9 +282,9 @@ uint64_t lifecycle_poll(struct room *room)
 	if (room->state == ROOM_CLOSING)
 		return poll_closing(room);
 	struct seat_counts seat_counts = expire_seats(room);
-	return min(seat_counts.next_expiry_us, room->state == ROOM_WAITING
-						       ? poll_waiting(room, &seat_counts)
-						       : poll_running(room, &seat_counts));
+	uint64_t due_us = room->state == ROOM_WAITING ? poll_waiting(room, &seat_counts)
+						      : poll_running(room, &seat_counts);
+	return min(min(due_us, seat_counts.next_expiry_us), poll_free_seats(room, &seat_counts));
 }
 
 bool lifecycle_linger(struct room *room)

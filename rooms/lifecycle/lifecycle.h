@@ -3,8 +3,14 @@
 
 #include "rooms/room/room.h"
 
+/* The room then waits for no more players, but still for its first, and for those who load. */
+enum engine_error lifecycle_request_start(struct room *room);
+
 enum engine_error lifecycle_set_paused(struct room *room, bool paused);
 void lifecycle_end(struct room *room, enum reason reason);
+
+/* Control is told of the free seat once another player could take it. */
+void lifecycle_note_departure(struct room *room);
 
 /* A room that is waiting with nobody connected ticks once a second, keeping its phase. */
 void lifecycle_idle(struct room *room);

@@ -1,5 +1,6 @@
 #include "rooms/lifecycle/room_report.h"
 
+#include "rooms/lifecycle/seating.h"
 #include "rooms/lockstep/desyncs.h"
 #include "rooms/lockstep/hold.h"
 #include "rooms/lockstep/snapshots.h"
@@ -13,7 +14,8 @@ enum { SYNC_BURST_ROOMS = 64, RETRY_US = 2 * US_PER_MS };
 _Static_assert(sizeof(struct ipc_header) + sizeof(struct ipc_room) +
 			       SEATS_MAX * sizeof(struct seat_report) +
 			       (size_t)STATE_ACTORS_MAX * RESULT_BYTES_MAX +
-			       FORMER_HOLDERS_MAX * sizeof(struct result_holder) <=
+			       FORMER_HOLDERS_MAX * sizeof(struct result_holder) +
+			       METADATA_BYTES_MAX <=
 		       REPORT_BYTES_MAX,
 	       "any room's report fits");
 
@@ -60,6 +62,7 @@ static struct writer begin_room(const struct room *room, unsigned seat_count,
 		.epoch = room->run.epoch,
 		.standby = room->checkpoints.standby,
 		.seats = room->seat_count,
+		.free_seats = (uint16_t)seating_count_free(room),
 		.seat_count = (uint16_t)seat_count,
 		.former_count = former.count,
 		.former_omitted = former.omitted,
@@ -86,13 +89,21 @@ bool report_room(const struct room *room, uint32_t request)
 			write_seat(&writer, room, seat);
 	for (unsigned i = 0; i < former.count; i++)
 		write_bytes(&writer, &former.entries[i], sizeof former.entries[i]);
-	return report_send(room->engine, &writer, (struct bytes){0});
+	return report_send(room->engine, &writer, roster_metadata(room));
 }
 
 void report_seat(const struct room *room, const struct seat *seat, uint32_t request)
 {
 	struct writer writer = begin_room(room, 1, (struct former_holders){0}, request);
 	write_seat(&writer, room, seat);
+	report_send(room->engine, &writer, roster_metadata(room));
+}
+
+void report_free_seats(const struct room *room)
+{
+	struct ipc_free_seats message = {.count = seating_count_free(room)};
+	memcpy(message.instance, room->identity.instance, INSTANCE_BYTES);
+	struct writer writer = report_begin(room->engine, IPC_FREE_SEATS, 0, BYTES_OF(message));
 	report_send(room->engine, &writer, (struct bytes){0});
 }
 
@@ -102,7 +113,7 @@ static bool report_for_sync(const struct room *room)
 	if (room_has_ended(room))
 		return report_room(room, 0);
 	struct writer writer = begin_room(room, 0, (struct former_holders){0}, 0);
-	return report_send(room->engine, &writer, (struct bytes){0});
+	return report_send(room->engine, &writer, roster_metadata(room));
 }
 
 void report_all_rooms(struct engine *engine)

@@ -8,6 +8,7 @@ bool report_room(const struct room *room, uint32_t request);
 
 /* A ROOM that describes only this seat. */
 void report_seat(const struct room *room, const struct seat *seat, uint32_t request);
+void report_free_seats(const struct room *room);
 
 /* Goes on with the answer to a SYNC, a few rooms at a time. */
 void report_all_rooms(struct engine *engine);

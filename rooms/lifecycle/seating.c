@@ -24,12 +24,26 @@ static unsigned players_seated(const struct room *room)
 	return players;
 }
 
+static unsigned players_max(const struct room *room)
+{
+	return room->settings.max_players ?: seat_limits_of(&room->settings).players;
+}
+
+unsigned seating_count_free(const struct room *room)
+{
+	unsigned end = (unsigned)min(room->first_spectator, room_actor_capacity(room));
+	unsigned vacant = end - room->actor_end, seated = players_seated(room);
+	for_each_actor (seat, room)
+		vacant += is_reusable(seat, ROLE_PLAYER);
+	return (unsigned)min(vacant, max(players_max(room), seated) - seated);
+}
+
 /* Unused seats go first, so that the closing event can speak of as many players as possible. */
 static struct seat *find_vacancy(struct room *room, enum role role, struct seat *former)
 {
 	struct seat_limits limits = seat_limits_of(&room->settings);
-	if (role == ROLE_PLAYER && room->actor_end >= limits.players &&
-	    players_seated(room) == limits.players)
+	if (role == ROLE_PLAYER && room->actor_end >= players_max(room) &&
+	    players_seated(room) >= players_max(room))
 		return NULL;
 	if (former && is_reusable(former, role))
 		return former;
@@ -134,5 +148,8 @@ enum engine_error seating_admit(struct room *room, const struct seat_request *re
 	if (room->details[replaces].role != request->role)
 		return ENGINE_WRONG_ROLE;
 	*seat = &room->seats[replaces];
+	if (request->role == ROLE_PLAYER && !seat_is_held(*seat) &&
+	    players_seated(room) >= players_max(room))
+		return ENGINE_ROOM_FULL;
 	return give_seat(room, *seat, request, metadata);
 }

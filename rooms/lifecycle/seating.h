@@ -12,5 +12,8 @@ enum engine_error seating_enroll(struct room *room, const struct seat_request *r
 enum engine_error seating_admit(struct room *room, const struct seat_request *request,
 				struct bytes metadata, uint16_t replaces, struct seat **seat);
 
+/* How many more players could be seated now. */
+unsigned seating_count_free(const struct room *room);
+
 /* For a room that comes from another node: one holder's SEAT entry. NULL if it cannot be. */
 struct seat *seating_restore(struct room *room, const struct entry *entry);

@@ -73,6 +73,8 @@ void seat_leave(struct room *room, struct seat *seat, enum reason reason)
 		seat_send_close(room, seat, reason);
 	seat_detail(room, seat)->reason = reason;
 	seat_set_state(room, seat, SEAT_LEFT);
+	if (!(seat->flags & SEAT_SPECTATING))
+		lifecycle_note_departure(room);
 	hold_release_seat(room, seat);
 	if (seat_detail(room, seat)->ever_joined)
 		record_keys_change(room);

@@ -109,11 +109,11 @@ static bool restore_seat(struct room *room, struct reader *part)
 	return !saved.has_result || results_restore(room, seat, saved.result);
 }
 
-static bool restore_labels(struct room *room, struct bytes text)
+static bool restore_text(char *text, size_t capacity, struct bytes saved)
 {
-	if (text.size >= sizeof room->identity.labels)
+	if (saved.size >= capacity)
 		return false;
-	memcpy(room->identity.labels, text.data, text.size);
+	memcpy(text, saved.data, saved.size);
 	return true;
 }
 
@@ -122,7 +122,12 @@ static bool restore_part(struct room *room, struct part *part)
 	if (part->kind == CHECKPOINT_SEAT)
 		return restore_seat(room, &part->body);
 	if (part->kind == CHECKPOINT_LABELS)
-		return restore_labels(room, read_rest(&part->body));
+		return restore_text(room->identity.labels, sizeof room->identity.labels,
+				    read_rest(&part->body));
+	if (part->kind == CHECKPOINT_KEY)
+		return restore_text(room->identity.key, sizeof room->identity.key,
+				    read_rest(&part->body));
+	room->lifecycle.start_requested |= part->kind == CHECKPOINT_START_REQUESTED;
 	if (part->kind == CHECKPOINT_END) {
 		room->lifecycle.end_reason = read_u8(&part->body);
 		return !part->body.failed;

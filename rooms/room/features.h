@@ -114,12 +114,13 @@ struct backfill {
 
 /* lifecycle/ */
 struct lifecycle {
-	uint64_t start_by_us; /* NEVER until an actor has joined */
+	uint64_t start_by_us; /* NEVER until an actor has joined, and enough have seats */
 	uint64_t end_by_us, ended_us, release_at_us;
 	uint64_t empty_since_us;   /* NEVER while an actor is connected or away */
 	uint32_t reported_results; /* results_version() at the last report of ROOM_CLOSING */
 	uint8_t end_reason;
-	bool final_report_sent;
+	bool final_report_sent, start_requested;
+	bool free_seats_unreported;
 };
 
 /* migration/ */

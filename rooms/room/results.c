@@ -74,6 +74,17 @@ bool results_are_due_from(const struct room *room, const struct seat *seat)
 	return detail->ever_joined && !left_early;
 }
 
+bool results_are_in(const struct room *room)
+{
+	if (!any_reported(room))
+		return false;
+	for_each_actor (seat, room)
+		if (seat_is_held(seat) && !room->results->seats[seat->number].revision &&
+		    results_are_due_from(room, seat))
+			return false;
+	return true;
+}
+
 static struct result_holder describe(const struct room *room, const struct seat *seat)
 {
 	const struct result *kept = result_of(room, seat);
@@ -155,6 +166,8 @@ bool results_keep(struct room *room, const struct seat *seat, struct bytes resul
 	    !memcmp(kept->data, result.data, result.size))
 		return true;
 	store(room, kept, result);
+	if (room->settings.close_on_results)
+		room_wake_by(room, room->engine->now_us);
 	/* A holder who then goes is not there to send it again after a crash. */
 	if (kept->revision < LAST_REVISION)
 		room_request_checkpoint(room);

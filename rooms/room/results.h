@@ -22,6 +22,9 @@ uint32_t results_version(const struct room *room);
  */
 bool results_are_due_from(const struct room *room, const struct seat *seat);
 
+/* Whether there is a result, and none is due from anyone who still holds a seat. */
+bool results_are_in(const struct room *room);
+
 /*
  * Before a seat goes to a holder of role `successor`: remembers what the present one reported or
  * still owes. False if there is no memory for that now.

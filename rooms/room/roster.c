@@ -25,6 +25,13 @@ struct bytes roster_entry(const struct room *room, const struct seat *seat)
 	return encoded_at(room, seat ? seat_detail(room, seat)->roster_offset : 0);
 }
 
+struct bytes roster_metadata(const struct room *room)
+{
+	struct entry start;
+	entry_at(room, 0, &start);
+	return start.data;
+}
+
 void roster_append(struct room *room, const struct entry *entry)
 {
 	struct roster *roster = &room->roster;

@@ -35,6 +35,8 @@ struct seat *roster_find(struct room *room, const char *name);
 /* The seat's entry, or for NULL the START entry. */
 struct bytes roster_entry(const struct room *room, const struct seat *seat);
 
+struct bytes roster_metadata(const struct room *room);
+
 /* Of a seat that is not free. */
 void roster_name(const struct room *room, const struct seat *seat, char name[NAME_BYTES_MAX + 1]);
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import Fleet, network
+from harness.dev import Developer
 
 
 def pytest_configure():
@@ -30,3 +31,9 @@ def fleet(private_network):
 def node(fleet):
     """A ready node of `fleet`: control, and the DPDK dataplane with one core on a tap."""
     return fleet.add_node()
+
+
+@pytest.fixture
+def developer(private_network):
+    with Developer() as typing:
+        yield typing

@@ -14,7 +14,7 @@ BOTS = 200
 
 @pytest.fixture
 def demo():
-    with tidy_demo(programs=4) as demo:
+    with tidy_demo(programs=3) as demo:
         yield demo
 
 
@@ -48,6 +48,6 @@ def test_the_demo_explains_a_bad_option(words):
 
 
 def test_the_web_demo_stops_by_itself():
-    with tidy_demo(programs=7) as demo:
+    with tidy_demo(programs=4) as demo:
         demo.start(6, "--web", "--seconds", "2")
         assert demo.finish()[0] == 0

@@ -20,14 +20,7 @@ def prefix(tmp_path_factory):
     return installed
 
 
-def test_the_installed_programs_play_a_match(prefix, fleet, monkeypatch):
-    monkeypatch.setattr(processes, "BUILD", prefix / "bin")
-    node = fleet.add_node()
-    assert node.dataplane.command[0] == str(prefix / "bin/tickrelay-dataplane")
-    assert fleet.bots(rooms=1, players=3, seconds=1)["frames_received"] > 0
-
-
-def test_each_program_and_the_settings_have_a_manual(prefix):
+def check_manuals(prefix):
     pages = {page.stem: page.read_text() for page in prefix.glob("share/man/man?/*")}
     assert set(pages) == {"tickrelay.conf", *(path.name for path in prefix.glob("bin/*"))}
     assert "history_mb" in pages["tickrelay.conf"]
@@ -35,16 +28,29 @@ def test_each_program_and_the_settings_have_a_manual(prefix):
     assert "tickrelay replay verify" in pages["tickrelay"]
 
 
-@pytest.mark.parametrize("line, offered", [
-    ("tickrelay ro", ["room"]),
-    ("tickrelay room cr", ["create"]),
-    ("tickrelay room create m1 --tick-", ["--tick-hz"]),
-    ("tickrelay-nic apply --json --wh", ["--whole-group"]),
-    ("tickrelay-control --che", ["--check"]),
-    ("tickrelay-control --config --che", []),
-])
-def test_completion(prefix, line, offered):
-    name = line.split()[0]
-    script = (f"source {prefix}/share/bash-completion/completions/{name}; COMP_WORDS=({line});"
-              f"COMP_CWORD={line.count(' ')}; _{name.replace('-', '_')}; echo ${{COMPREPLY[@]}}")
-    assert run("bash", "-c", script).stdout.split() == offered
+def check_completion(prefix):
+    for line, offered in [
+        ("tickrelay ro", ["room"]),
+        ("tickrelay room cr", ["create"]),
+        ("tickrelay room create m1 --tick-", ["--tick-hz"]),
+        ("tickrelay-nic apply --json --wh", ["--whole-group"]),
+        ("tickrelay-control --che", ["--check"]),
+        ("tickrelay-control --config --che", []),
+    ]:
+        name = line.split()[0]
+        script = (f"source {prefix}/share/bash-completion/completions/{name}; COMP_WORDS=({line});"
+                  f"COMP_CWORD={line.count(' ')}; _{name.replace('-', '_')}; "
+                  "echo ${COMPREPLY[@]}")
+        assert run("bash", "-c", script).stdout.split() == offered, line
+
+
+# One test, because each parallel worker that got a part of it would build everything again.
+def test_the_installed_programs_play_and_have_manuals(prefix, fleet, developer, monkeypatch):
+    check_manuals(prefix)
+    check_completion(prefix)
+    monkeypatch.setattr(processes, "BUILD", prefix / "bin")
+    node = fleet.add_node()
+    assert node.dataplane.command[0] == str(prefix / "bin/tickrelay-dataplane")
+    assert fleet.bots(rooms=1, players=3, seconds=1)["frames_received"] > 0
+    developer.start_relay(f"{prefix}/bin/tickrelay dev")
+    assert developer.json(f"{prefix}/bin/tickrelay room create m ann")["tickets"]

@@ -1,19 +1,18 @@
 """examples/io-game in Chromium, served by deploy/demo --web through the gateway and DPDK."""
 
 import os
+import re
 import signal
-import urllib.error
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
-from harness import wait_until
+from harness import ROOT, run, wait_until
 from harness.browser import Browser
-from harness.demo import DIRECT, tidy_demo
+from harness.demo import tidy_demo
+from harness.dev import post
 
-pytestmark = pytest.mark.alone
-
-BOTS, SEATS, ROOMS = 6, 16, 4
+BOTS = 6
 NAMES = ["<img src=x>", "流れ星", "مذنب"]
 FIRST_SNAPSHOT_FRAME = 150
 # There is no GPU to draw with, so the pictures are small and few.
@@ -100,19 +99,13 @@ def assert_agree(pages):
     assert [page.shown("#desyncs") for page in pages] == ["0"] * len(pages)
 
 
-def request_ticket(url, query):
-    try:
-        return 200, DIRECT.open(f"{url}join?{query}", b"", 10).read().decode()
-    except urllib.error.HTTPError as refusal:
-        return refusal.code, refusal.read().decode()
-
-
 @pytest.fixture
 def demo():
-    with tidy_demo(programs=7) as demo:
+    with tidy_demo(programs=4) as demo:
         yield demo
 
 
+@pytest.mark.alone
 def test_pages_play_join_late_reload_sleep_and_agree(demo):
     assert demo.start(BOTS, "--web")["port"]["driver"] == "net_tap"
     url = demo.printed(r"Play: +(\S+)")
@@ -120,6 +113,11 @@ def test_pages_play_join_late_reload_sleep_and_agree(demo):
         ann, bob = (Page(browser, url).enter(name) for name in NAMES[:2])
         ann.hold([Keys.ARROW_UP, Keys.ARROW_LEFT], "Flying north-west")
         ann.hold([Keys.ARROW_RIGHT, Keys.SPACE], "Boosting east")
+        ActionChains(ann.window).key_down("s").key_down("a").perform()
+        ann.wait_flight("Flying south-west")
+        ActionChains(ann.window).key_up("a").perform()
+        ann.wait_flight("Flying south")
+        ActionChains(ann.window).reset_actions()
         bob.hold("s", "Flying south")
         bob.hold("a", "Flying west")
         ActionChains(ann.window, duration=0).move_to_element_with_offset(
@@ -159,19 +157,37 @@ def test_pages_play_join_late_reload_sleep_and_agree(demo):
 
         os.killpg(demo.process.pid, signal.SIGINT)
         assert demo.finish()[0] == 128 + signal.SIGINT
-        assert "onnection" in ann.shown("#trouble, #problem")
+        assert re.search("onnection|shut down", ann.shown("#trouble, #problem"))
 
 
-def test_full_rooms_and_bad_names_are_explained(demo):
-    demo.start(BOTS, "--web")
-    url = demo.printed(r"Play: +(\S+)")
-    for query in ("", "name=+", "name=a%0Ab", "name=" + "x" * 25):
-        assert request_ticket(url, query) == (400, "A name is 1 to 24 characters on one line.")
+def test_outages_and_a_restart_are_told_and_cost_no_seat(developer):
+    def cut(ports):
+        run("nft", "-f", "-", input="flush ruleset\n" + (
+            "table inet cut { chain in { type filter hook input priority 0; "
+            f"th dport {{ {ports} }} drop; }}; }}" if ports else ""))
+
+    def wait_shown(selector, start):
+        wait_until(lambda: "".join(page.window.read(selector)).startswith(start), start)
+
+    relay = developer.start_relay()
+    developer.serve(f"node {ROOT}/examples/io-game/dist/server.js", 8080)
+    url = "http://127.0.0.1:8080/"
+    for name in "", " ", "a\nb", "x" * 25:
+        _, refusal = post(url + "lobby", {"action": "quick", "token": "t" * 22, "metadata": name})
+        assert refusal["message"] == "A name is 1 to 24 characters on one line."
     with Browser() as browser:
-        page = Page(browser, url)
-        answers = [request_ticket(url, "name=ann") for _ in range(ROOMS * SEATS - BOTS)]
-        assert {status for status, _ in answers} == {200}
-        assert len(set(answers)) == len(answers)
-        assert page.enter("bob").shown("#problem").startswith("Every room is full")
-    demo.process.terminate()
-    assert demo.finish()[0] == 128 + signal.SIGTERM
+        page = Page(browser, url).enter("ann")
+        seat = page.shown("#seat")
+
+        cut("7700")
+        wait_shown("#trouble", "Connection lost")
+        browser.refresh()
+        wait_shown("#stage", "Connection lost")
+        cut("")
+        assert page.shown("#seat") == seat
+
+        relay.kill()
+        wait_shown("#trouble", "Connection lost")
+        developer.start_relay()
+        assert "restarted" in page.shown("#problem")
+        assert page.enter("").shown("#seat") != seat

@@ -3,11 +3,12 @@
 import os
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
 from harness import ROOT, run
-from harness.game import SOURCE, Game
+from harness.game import SOURCE, Game, library_sources
 from harness.header import INCLUDE, whole_header
 
 STRICT = ["-pedantic", "-Wall", "-Wextra", "-Werror"]
@@ -54,6 +55,26 @@ def check_version(prefix, game):
                                                        prefix / "lib/libtickrelay.so").stdout
 
 
+def check_cmake(prefix, fleet, project):
+    moved = shutil.copytree(prefix, project / "moved", symlinks=True)
+    (project / "CMakeLists.txt").write_text("""
+        cmake_minimum_required(VERSION 3.16)
+        project(game C)
+        find_package(tickrelay 99 CONFIG QUIET)
+        find_package(tickrelay 0.1 CONFIG REQUIRED)
+        foreach(kind tickrelay static)
+          add_executable(${kind} game.c)
+          target_link_libraries(${kind} tickrelay::${kind})
+        endforeach()""")
+    run("cmake", "-B", "cmake", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={moved}", cwd=project)
+    assert str(prefix) not in run("ninja", "-C", "cmake", "--verbose", cwd=project).stdout
+    for kind in "tickrelay", "static":
+        game = Game(fleet, project / "cmake" / kind)
+        game.assert_plays()
+        game.finish()
+        assert re.search(r"(?s)log joined in epoch 1.*log closed: closed", game.log())
+
+
 # One test, because each parallel worker that got a part of it would build the library again.
 def test_an_empty_project_uses_the_installed_library(prefix, fleet, tmp_path):
     check_symbols(prefix)
@@ -71,6 +92,18 @@ def test_an_empty_project_uses_the_installed_library(prefix, fleet, tmp_path):
             game.finish()
             assert "replay a system call failed" in game.log()
             check_version(prefix, game)
+    check_cmake(prefix, fleet, tmp_path)
+
+
+def test_the_sources_use_no_gnu_extension():
+    """MSVC has none. tests/windows/run also reads them in clang's MSVC mode."""
+    sources = library_sources()
+    run("clang", "-std=c11", "-D_GNU_SOURCE", "-pedantic-errors", "-Werror=vla", "-fsyntax-only",
+        "-I", ROOT, *sources)
+    headers = run("clang", "-MM", "-I", ROOT, *sources).stdout.split()
+    for path in {word for word in headers if word.endswith((".c", ".h"))}:
+        if not path.endswith(("protocol/compiler.h", "tickrelay/base.h")):
+            assert not re.search("__(builtin|attribute|typeof|int128)", Path(path).read_text()), path
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

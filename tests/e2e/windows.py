@@ -5,10 +5,12 @@ import re
 import pytest
 
 from harness import ROOT, run
-from harness.game import SOURCE, Game
+from harness.game import SOURCE, Game, library_sources
+from harness.header import INCLUDE
 
 FOLDER = ROOT / "build-windows"
 PREFIX = FOLDER / "prefix"
+TOOLS = ROOT / "client/csharp/Tools~"
 
 
 def mingw(tool, *arguments):
@@ -50,3 +52,60 @@ def test_a_match(wine, fleet, linking):
     game = Game(fleet, "wine", program)
     game.assert_plays()
     game.finish()
+
+
+def test_cmake_finds_the_windows_libraries(tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.16)
+        project(game C)
+        find_package(tickrelay CONFIG REQUIRED)
+        foreach(kind tickrelay static)
+          add_executable(${{kind}} {SOURCE})
+          target_link_libraries(${{kind}} tickrelay::${{kind}} ws2_32)
+        endforeach()""")
+    run("cmake", "-B", "build", "-G", "Ninja", "-DCMAKE_SYSTEM_NAME=Windows",
+        "-DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc",
+        f"-DCMAKE_PREFIX_PATH={PREFIX};{FOLDER}/sodium/Library", cwd=tmp_path)
+    run("ninja", "-C", "build", cwd=tmp_path)
+    assert "tickrelay.dll" in mingw("objdump", "-p", tmp_path / "build/tickrelay.exe")
+
+
+def test_clang_reads_the_sources_in_its_msvc_mode(tmp_path):
+    """There are no Microsoft headers here, so MinGW's stand in."""
+    (tmp_path / "zstd.h").symlink_to("/usr/include/zstd.h")
+    (tmp_path / "zstd_errors.h").symlink_to("/usr/include/zstd_errors.h")
+    # MinGW's headers need GNU's keywords, so the system's are read before those are taken away.
+    (tmp_path / "system.h").write_text("#define __GNUC__ 12\n" + "".join(
+        f"#include <{name}.h>\n" for name in
+        "assert errno inttypes limits math stdarg stdio stdlib string winsock2 ws2tcpip intrin "
+        "sodium zstd".split()) + "#undef __GNUC__\n")
+    run("clang", "--driver-mode=cl", "--target=x86_64-pc-windows-msvc", "/Zs", "/std:c11", "/WX",
+        "/clang:-Wgnu", "/clang:-Wvla", "/DNOMINMAX", "/DTICKRELAY_BUILDING_DLL", f"/I{ROOT}",
+        f"/imsvc{tmp_path}", f"/imsvc{FOLDER}/sodium/Library/include",
+        "/imsvc/usr/share/mingw-w64/include", "/FIsystem.h", "--", *library_sources())
+
+
+def test_the_unity_package_has_libraries_that_play(wine, fleet, tmp_path):
+    run("tar", "xf", *FOLDER.glob("com.tickrelay.client-*.tgz"), cwd=tmp_path)
+    package = tmp_path / "package"
+    assets = [path for path in package.rglob("*") if path.suffix != ".meta" and "~" not in
+              str(path.relative_to(package))]
+    assert all(path.with_name(path.name + ".meta").exists() for path in assets)
+    linux, windows = package / "Plugins/Linux", package / "Plugins/Windows"
+    assert "sodium" not in run("ldd", linux / "libtickrelay.so").stdout
+    (linux / "libtickrelay.so.0").symlink_to("libtickrelay.so")
+    run("cc", "-I", INCLUDE, SOURCE, f"-L{linux}", "-ltickrelay", f"-Wl,-rpath,{linux}",
+        "-o", linux / "game")
+    mingw("gcc", "-I", INCLUDE, SOURCE, windows / "tickrelay.dll", "-lws2_32",
+          "-o", windows / "game.exe")
+    fleet.add_node("socket")
+    for command in [linux / "game"], ["wine", windows / "game.exe"]:
+        game = Game(fleet, *command)
+        game.assert_plays()
+        game.finish()
+
+
+def test_the_android_recipe_aligns_to_16_kb(tmp_path):
+    run(TOOLS / "build-plugin", "android", tmp_path, timeout=300)
+    segments = run("readelf", "-lW", tmp_path / "libtickrelay.so").stdout
+    assert set(re.findall(r"LOAD .* (\w+)\n", segments)) == {"0x4000"}

@@ -1,7 +1,7 @@
 scratch_folder = declare_dependency(
   link_with: static_library('scratch_folder', 'scratch.c', include_directories: root_include))
 replay_commands = declare_dependency(
-  sources: files('../../cli/invocation.c', '../../cli/output.c',
+  sources: files('../../cli/dev/folder.c', '../../cli/invocation.c', '../../cli/output.c',
                  '../../cli/replay.c'))
 web_clients = declare_dependency(sources: files('web_clients/page.c', 'web_clients/websocket.c'))
 made_up_host = declare_dependency(

@@ -161,6 +161,7 @@ static void take_room(struct match *match, struct reader *body)
 			read_into(body, match->results[report.seat], report.result_size);
 	}
 	read_bytes(body, match->description.former_count * sizeof(struct result_holder));
+	read_rest(body); /* the metadata */
 	match->closed = match->description.state == ROOM_CLOSED;
 }
 
@@ -216,7 +217,12 @@ bool control_receive(struct node *node, struct bytes message)
 		return true;
 	if (header.type == IPC_TAKEOVER_REQUEST)
 		return false;
-	if (header.type == IPC_ERROR)
+	if (header.type == IPC_FREE_SEATS) {
+		struct match *match = match_of(world, &body);
+		struct ipc_free_seats free_seats;
+		read_into(&body, &free_seats, sizeof free_seats);
+		match->description.free_seats = (uint16_t)free_seats.count;
+	} else if (header.type == IPC_ERROR)
 		world->last_error = read_u32(&body);
 	else if (header.type == IPC_ROOM)
 		take_room(match_of(world, &body), &body);

@@ -119,7 +119,7 @@ size_t attempt_write_evidence(struct attempt *attempt, uint8_t *datagram)
 	struct summons *summons = &attempt->summons;
 	if (!summons->wanted)
 		return 0;
-	uint32_t index = summons->first_piece + (uint32_t)__builtin_ctz(summons->wanted);
+	uint32_t index = summons->first_piece + lowest_bit(summons->wanted);
 	summons->wanted &= summons->wanted - 1;
 	if (index < piece_count(attempt->evidence.size))
 		return evidence_write(datagram, &attempt->handshake, summons->record,

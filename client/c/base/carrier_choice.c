@@ -21,7 +21,8 @@ enum {
 static uint64_t silence_us(const struct carrier_choice *choice, tickrelay_carrier carrier,
 			   uint64_t now_us)
 {
-	return now_us - (choice->unanswered_since_us[carrier] ?: now_us);
+	uint64_t since_us = choice->unanswered_since_us[carrier];
+	return since_us ? now_us - since_us : 0;
 }
 
 static bool is_udp_silent(const struct carrier_choice *choice, uint64_t now_us)

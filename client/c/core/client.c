@@ -1,5 +1,6 @@
 /* A client's life, and its timers. */
 #include "client/c/core/client.h"
+#include "client/c/core/log.h"
 #include "client/c/core/ticket.h"
 
 #include <assert.h>
@@ -106,6 +107,7 @@ void client_close(tickrelay_client *client, enum reason reason)
 	client->phase = PHASE_CLOSED;
 	client->reason = reason;
 	client->pending.closed = true;
+	client_log(client, "closed: %s", reason_name(reason));
 }
 
 void client_note_stall(tickrelay_client *client)
@@ -113,6 +115,7 @@ void client_note_stall(tickrelay_client *client)
 	if (client->stalled || client->reason)
 		return;
 	client->stalled = client->pending.reconnecting = true;
+	client_log(client, "the relay is silent; reconnecting");
 }
 
 uint64_t client_stall_time(const tickrelay_client *client)
@@ -135,6 +138,7 @@ void tickrelay_reload(tickrelay_client *client)
 {
 	if (client->phase == PHASE_CLOSED)
 		return;
+	client_log(client, "reloading from the newest snapshot");
 	client_forget_position(client);
 	attempt_end(&client->standby);
 	joining_begin(client);

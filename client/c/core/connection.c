@@ -1,5 +1,6 @@
 /* Starting a connection from a WELCOME, and picking up where the last one left off. */
 #include "client/c/core/client.h"
+#include "client/c/core/log.h"
 
 static void resume_inputs(tickrelay_client *client, const struct welcome *welcome)
 {
@@ -40,6 +41,7 @@ static void resume_uploads(tickrelay_client *client)
 static bool take_position(tickrelay_client *client, const struct welcome *welcome)
 {
 	if (welcome->flags & WELCOME_FORKED) {
+		client_log(client, "the match lacks frames that this client had; starting over");
 		client_forget_position(client);
 		client->has_result = false;
 		client->pending.forked = true;
@@ -115,5 +117,7 @@ bool connection_begin(tickrelay_client *client, const struct attempt *attempt,
 	client->stalled = false;
 	client->ever_joined = true;
 	client->phase = PHASE_CONNECTED;
+	client_log(client, "joined in epoch %u, from frame %u of %u", (unsigned)welcome->run.epoch,
+		   (unsigned)welcome->first_frame, (unsigned)welcome->next_frame);
 	return true;
 }

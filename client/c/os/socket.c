@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "client/c/base/carrier_choice.h"
+#include "client/c/core/log.h"
 #include "client/c/core/ticket.h"
 #include "client/c/os/tunnel.h"
 #include "client/c/os/udp.h"
@@ -31,6 +32,8 @@ struct tickrelay_socket {
 	unsigned pinged_count;
 	bool owes_udp_ping;
 	uint64_t told_us; /* the time that the client was last given */
+	tickrelay_carrier logged_carrier;
+	const char *logged_problem;
 };
 
 tickrelay_status tickrelay_socket_open(tickrelay_socket **created, tickrelay_client *client)
@@ -120,6 +123,19 @@ static void send_pings(tickrelay_socket *socket, unsigned carriers)
 	socket->owes_udp_ping = false;
 }
 
+static void log_changes(tickrelay_socket *socket)
+{
+	const char *problem = tickrelay_socket_problem(socket);
+	if (problem && problem != socket->logged_problem)
+		client_log(socket->client, "%s", problem);
+	if (socket->choice.current != socket->logged_carrier)
+		client_log(socket->client, "now on %s",
+			   socket->choice.current == TICKRELAY_UDP ? "UDP"
+								   : "TCP, through a gateway");
+	socket->logged_problem = problem;
+	socket->logged_carrier = socket->choice.current;
+}
+
 static void send_all(tickrelay_socket *socket)
 {
 	uint8_t datagram[TICKRELAY_DATAGRAM_MAX];
@@ -138,6 +154,7 @@ static void send_all(tickrelay_socket *socket)
 	tunnel_flush(&socket->tunnel, now_us);
 	if (!carrier_choice_needs_tcp(&socket->choice, now_us))
 		tunnel_close(&socket->tunnel);
+	log_changes(socket);
 }
 
 void tickrelay_socket_pump(tickrelay_socket *socket)
@@ -163,9 +180,9 @@ const char *tickrelay_socket_problem(const tickrelay_socket *socket)
 {
 	if (!carrier_choice_is_silent(&socket->choice, socket->told_us))
 		return NULL;
-	return socket->tunnel.problem
-		       ?: "the relay did not answer over UDP: it is down, or this network blocks "
-			  "UDP";
+	if (socket->tunnel.problem)
+		return socket->tunnel.problem;
+	return "the relay did not answer over UDP: it is down, or this network blocks UDP";
 }
 
 bool tickrelay_socket_needs_nat64(const tickrelay_socket *socket)

@@ -86,7 +86,8 @@ static void start(struct tunnel *tunnel, uint64_t now_us)
 	tunnel->in_start = tunnel->in_end = 0;
 	tunnel->state = TUNNEL_CONNECTING;
 	tunnel->give_up_us = now_us + patience_us(tunnel);
-	tunnel->problem = tunnel->problem ?: NO_UDP "the gateway did not open";
+	if (!tunnel->problem)
+		tunnel->problem = NO_UDP "the gateway did not open";
 }
 
 static void lose(struct tunnel *tunnel, uint64_t now_us)

@@ -5,6 +5,11 @@
  */
 enum { HELD_PER_SECOND = 4 };
 
+static tickrelay_status first_failure(tickrelay_status first, tickrelay_status second)
+{
+	return first != TICKRELAY_OK ? first : second;
+}
+
 static void note_replacement(tickrelay_session *session)
 {
 	session->desyncs_from = session->client->clock.frame;
@@ -34,8 +39,9 @@ static tickrelay_status offer_snapshot(tickrelay_session *session, uint32_t fram
 		return TICKRELAY_OK;
 	const struct saved_state *state = timeline_state(session, frame + 1);
 	size_t size = state->size + inputs_write_trailer(session, state->bytes + state->size);
-	return session->failure
-		       ?: tickrelay_offer_snapshot(session->client, frame, state->bytes, size);
+	if (session->failure)
+		return session->failure;
+	return tickrelay_offer_snapshot(session->client, frame, state->bytes, size);
 }
 
 static void report_hash(tickrelay_session *session, uint32_t frame)
@@ -112,7 +118,7 @@ static tickrelay_status take_log(tickrelay_session *session, uint32_t end_frame)
 		else if (event.frame.number && event.frame.number != session->info.confirmed_frames)
 			session->failure = TICKRELAY_INVALID;
 		else
-			status = take_frame(session, &event.frame) ?: status;
+			status = first_failure(take_frame(session, &event.frame), status);
 	}
 	session->is_catching_up = !client->game_is_live;
 	return status;
@@ -214,5 +220,5 @@ tickrelay_status tickrelay_session_update(tickrelay_session *session, uint64_t n
 	update_fraction(session, &clock, frames_before, now_us);
 	if (session->failure)
 		disconnect(client);
-	return session->failure ?: status;
+	return first_failure(session->failure, status);
 }

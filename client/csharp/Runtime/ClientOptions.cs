@@ -13,8 +13,12 @@ namespace Tickrelay {
 		public bool ManualReady { get; set; }
 		/// <summary>Without one, the client opens a UDP socket. The client never disposes it.</summary>
 		public ITransport Transport { get; set; }
+		/// <summary>Told of joins, stalls and the end, as by Debug.Log. What it throws is ignored.</summary>
+		public Action<string> Log { get; set; }
 
-		internal unsafe COptions ToNative() => new COptions {
+		internal unsafe COptions ToNative(LogCallback log) => new COptions {
+			Log = log == null ? IntPtr.Zero : LogCallback.Function,
+			LogContext = log == null ? IntPtr.Zero : log.Context,
 			Size = (UIntPtr)sizeof(COptions),
 			Resume = Resume.HasValue ? (byte)1 : (byte)0,
 			FromFrame = Resume.GetValueOrDefault().NextFrame,

@@ -9,6 +9,7 @@ namespace Tickrelay {
 	/// </summary>
 	public sealed unsafe class RelayClient : IDisposable {
 		readonly ClientHandle client;
+		readonly LogCallback log;
 		readonly UdpPump socket;
 		readonly TransportPump transport;
 		readonly EventBuffer buffer = new EventBuffer();
@@ -17,7 +18,8 @@ namespace Tickrelay {
 		public RelayClient(string ticket, ClientOptions options = null)
 		{
 			options = options ?? new ClientOptions();
-			client = Create(ticket, options.ToNative());
+			log = options.Log == null ? null : new LogCallback(options.Log);
+			client = Create(ticket, options.ToNative(log));
 			if (options.Transport == null)
 				socket = OpenSocket(client);
 			else

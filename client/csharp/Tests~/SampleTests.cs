@@ -15,6 +15,7 @@ namespace Tickrelay.Tests {
 				return GameObject.Scene.Count(cube => cube.activeSelf && cube.transform.position.x > 2) == 4;
 			}, "four cubes moved right");
 			Check.That(GameObject.Scene.All(cube => cube.transform.position.y == 0), "none moved up");
+			Check.That(Debug.Lines.Count(line => line.StartsWith("joined in epoch 1")) >= 2, "the joins are logged");
 			Call(games, "OnDestroy");
 		}
 

@@ -46,11 +46,28 @@ namespace UnityEngine {
 	}
 
 	public static class Input {
-		// The right arrow is held down.
-		public static float GetAxisRaw(string axisName) => axisName == "Horizontal" ? 1 : 0;
+		// As it does in a project that has only the new Input System.
+		public static float GetAxisRaw(string axisName) => throw new InvalidOperationException();
 	}
 
 	public static class Debug {
-		public static void Log(object message) => Console.WriteLine(message);
+		internal static readonly List<string> Lines = new List<string>();
+
+		public static void Log(object message) => Lines.Add(message.ToString());
+	}
+}
+
+namespace UnityEngine.InputSystem {
+	public sealed class KeyControl {
+		internal bool IsDown;
+
+		public float ReadValue() => IsDown ? 1 : 0;
+	}
+
+	public sealed class Keyboard {
+		public static readonly Keyboard current = new Keyboard();
+
+		public readonly KeyControl rightArrowKey = new KeyControl { IsDown = true };
+		public readonly KeyControl leftArrowKey = new KeyControl(), upArrowKey = new KeyControl(), downArrowKey = new KeyControl();
 	}
 }

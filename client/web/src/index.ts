@@ -15,6 +15,7 @@ export { Client, type ClientOptions } from "./core/client.js";
 export type { Resume } from "./core/log.js";
 export type { Stats, Status } from "./core/stats.js";
 export { join, type JoinOptions } from "./join.js";
+export { joinLobby, type LobbyJoinOptions, type Match } from "./join-lobby.js";
 export type { Room } from "./room.js";
 export { withFallback } from "./os/fallback.js";
 export type { Carrier, OpenTransport, Transport, TransportContext } from "./os/transport.js";

@@ -158,6 +158,11 @@ export class Room {
     this.client.disconnect();
   }
 
+  /** The same, for one who has learnt elsewhere that the seat is gone. */
+  disconnectFor(reason: Reason): void {
+    this.client.disconnectFor(reason);
+  }
+
   /** The client, having been told the time. */
   private get present(): Client {
     this.client.advance(this.driver.now());

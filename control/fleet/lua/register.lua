@@ -65,6 +65,10 @@ local function register(mine, right)
   if stored and not same_run and not has_deadline(stored) and not tonumber(right) then
     note_edit_by_other(stored.node)
   end
+  -- Joins are routed by name.
+  if mine.offer ~= '' and (mine.close ~= '' or not take_name(mine)) then
+    mine.offer = ''
+  end
   if mine.state == 'orphaned' then
     orphan(mine)
   else

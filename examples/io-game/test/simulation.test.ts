@@ -84,8 +84,23 @@ test("a player who was away comes back with their mass", () => {
   assert.ok(comet.mass >= 500 && world.comets[0].tail.length === 1);
 });
 
+test("a comet that bursts during an outage gets its mass back, and one that is heard does not", () => {
+  for (const [silentFrames, keepsMass] of [[45, true], [300, true], [0, false]] as const) {
+    const game = new Comets({ steer: () => ({ boost: false }) });
+    game.world = worldOf(1);
+    const [comet] = game.world.comets;
+    comet.mass = 500;
+    for (let frame = 0; frame < 400; frame++) {
+      const data = game.input(frame >= 20 && frame < 20 + silentFrames ? 19 : frame, 0);
+      if (frame === 21) Object.assign(comet, { mass: START_MASS, respawn: 1000, tail: [] });
+      game.step({ frame, entries: [], inputs: [{ seat: 0, confirmed: true, data }], once: () => true });
+    }
+    assert.equal(comet.mass >= 500, keepsMass);
+  }
+});
+
 test("any bytes are an input, and zeros leave the course alone", () => {
   assert.deepEqual(decodeInput(Uint8Array.of(0, 0)), { boost: false });
   assert.deepEqual(decodeInput(Uint8Array.of(128, 255)), { course: fixed.HALF, boost: true });
-  assert.deepEqual(decodeInput(encodeInput({ course: 0, boost: false })), { course: 0, boost: false });
+  assert.deepEqual(decodeInput(encodeInput({ course: 0, boost: false }, 99)), { course: 0, boost: false });
 });

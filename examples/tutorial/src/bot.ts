@@ -1,5 +1,5 @@
 /** A player that runs for the coin. With --cheat it gives itself points after a second, and so desyncs. */
-import { type ConfirmedFrame, join, type Room, Session, type Step } from "tickrelay";
+import { type ConfirmedFrame, join, joinLobby, type Room, Session, type Step } from "tickrelay";
 import { DOWN, LEFT, type Point, RIGHT, UP } from "./board.js";
 import { DesyncLog } from "./desyncs.js";
 import { Coins } from "./game.js";
@@ -44,8 +44,13 @@ class Bot extends Coins {
   }
 }
 
-async function play(ticket: string, cheats: boolean): Promise<void> {
-  const room = await join(ticket);
+async function follow(link: URL): Promise<Room> {
+  const { room } = await joinLobby({ url: `${link.origin}/lobby`, code: link.searchParams.get("room") ?? "" });
+  return room;
+}
+
+async function play(linkOrTicket: string, cheats: boolean): Promise<void> {
+  const room = await (linkOrTicket.startsWith("http") ? follow(new URL(linkOrTicket)) : join(linkOrTicket));
   const { session } = new Bot(room, cheats);
   const timer = setInterval(() => session.update(), UPDATE_MS);
   for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => void room.leave());
@@ -54,6 +59,6 @@ async function play(ticket: string, cheats: boolean): Promise<void> {
 }
 
 play(process.argv[2] ?? "", process.argv[3] === "--cheat").catch((error: unknown) => {
-  console.error(`${String(error)}\nUsage: node dist/bot.js TICKET [--cheat]`);
+  console.error(`${String(error)}\nUsage: node dist/bot.js LINK|TICKET [--cheat]`);
   process.exitCode = 1;
 });

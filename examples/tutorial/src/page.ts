@@ -1,5 +1,5 @@
-/** The networked game. Its ticket follows the # of its URL. */
-import { fixed, join, Session } from "tickrelay";
+/** The networked game. */
+import { fixed, joinLobby, Session } from "tickrelay";
 import type { Point } from "./board.js";
 import { Coins } from "./game.js";
 import { draw, heldKeys, say } from "./screen.js";
@@ -8,27 +8,26 @@ function inPixels<Thing extends Point>(thing: Thing): Thing {
   return { ...thing, x: fixed.toNumber(thing.x), y: fixed.toNumber(thing.y) };
 }
 
-async function play(ticket: string): Promise<void> {
-  const room = await join(ticket);
+async function play(): Promise<void> {
+  const { room } = await joinLobby();
   const game = new Coins(heldKeys);
   const session = new Session(room, game, { maxPrediction: 8 });
 
   function loop(): void {
     session.update();
-    draw(inPixels(game.world.coin), game.world.players.map(inPixels));
+    draw(inPixels(game.world.coin), game.world.players.map(inPixels), room.seat);
     requestAnimationFrame(loop);
   }
   loop();
 
   const caption = setInterval(() => {
-    const { frames } = session.info;
-    say(frames ? `${room.player}: frame ${frames}, ${game.world.players.length} playing` : "Waiting for the others");
+    if (room.status === "reconnecting") say("Connection lost. Reconnecting…");
+    else say(`Frame ${session.info.frames}, ${game.world.players.length} playing. Share this page's address.`);
   }, 100);
   const reason = await room.closed;
   clearInterval(caption);
-  say(`Closed: ${reason}`);
+  say(`Closed: ${reason}. Reload to play again.`);
 }
 
-addEventListener("hashchange", () => location.reload());
-if (location.hash) play(location.hash.slice(1)).catch((error: unknown) => say(String(error)));
-else say("Add # and a ticket to this page's address.");
+say("Joining…");
+play().catch((error: Error) => say(`${error.message} Reload to try again.`));

@@ -28,12 +28,13 @@ function disc({ x, y }: Point, radius: number, colour: string): void {
   pen.fill();
 }
 
-export function draw(coin: Point, players: (Point & { seat: number; score: number })[]): void {
+export function draw(coin: Point, players: (Point & { seat: number; score: number })[], ownSeat = 0): void {
   pen.clearRect(0, 0, SIZE, SIZE);
   pen.font = "bold 14px sans-serif";
   pen.textAlign = "center";
   disc(coin, 8, "gold");
   for (const player of players) {
+    if (player.seat === ownSeat) disc(player, 20, "white");
     disc(player, 16, `hsl(${200 + 137 * player.seat} 80% 70%)`);
     pen.fillStyle = "black";
     pen.fillText(String(player.score), player.x, player.y + 5);

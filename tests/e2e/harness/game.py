@@ -40,3 +40,9 @@ class Game(Daemon):
         self.fleet.ask("close", room=self.room)
         assert self.wait() == 0
         assert self.log().endswith("closed closed\n")
+
+
+def library_sources():
+    """Those of libtickrelay, with replays."""
+    return [*ROOT.glob("client/c/*/*.c"),
+            *(path for path in ROOT.glob("protocol/*.c") if path.name != "address_text.c")]

@@ -51,12 +51,21 @@ static void describe_library(void)
 	tickrelay_replay_close(replay);
 }
 
+static void print_log(void *prefix, const char *line)
+{
+	printf("%s %s\n", (const char *)prefix, line);
+}
+
 int main(int argc, char **argv)
 {
 	tickrelay_client *client;
 	tickrelay_socket *udp;
+	char prefix[] = "log";
+	tickrelay_options options = TICKRELAY_INIT(tickrelay_options);
+	options.log = print_log;
+	options.log_context = prefix;
 	describe_library();
-	if (argc < 2 || tickrelay_new(&client, argv[1], NULL) ||
+	if (argc < 2 || tickrelay_new(&client, argv[1], &options) ||
 	    tickrelay_socket_open(&udp, client))
 		return 1;
 	uint8_t answer[16];

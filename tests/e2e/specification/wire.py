@@ -23,7 +23,7 @@ PIECE_BYTES = 1024
 
 REASONS = ("none quit timed_out kicked replaced ticket_expired ticket_revoked no_such_room "
            "history_gone no_such_frame closed everyone_left nobody_joined time_limit unreachable "
-           "shutdown too_slow version_mismatch").split()
+           "shutdown too_slow version_mismatch finished").split()
 
 LINK_HEAD = "packet:I highest:H received:H stamp:H echo:H"
 DOWNLINK_HEAD = f"type:B next_report:B next_input:H {LINK_HEAD} next_frame:H until_seal:H"

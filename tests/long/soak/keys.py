@@ -24,7 +24,7 @@ def rules_for(fleet):
         "turns": Rule(HOUR_S, 1),
         # Each key of the directory has a sentinel.
         **dict.fromkeys(["instances", "deadlines"], Rule(HOUR_S, ended + 1)),
-        **dict.fromkeys(["rooms", "room-names", "node-rooms"], Rule(HOUR_S, 1)),
+        **dict.fromkeys(["rooms", "room-names", "node-rooms", "offers"], Rule(HOUR_S, 1)),
         "recovery": Rule(HOUR_S, 3 * nodes + 5),
         "format": Rule(HOUR_S, 1),
         "reply": Rule(60, 1),

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "client/c/core/log.h"
 #include "client/c/core/ticket.h"
 #include "client/c/os/nat64.h"
 #include "tests/unit/common/scratch.h"
@@ -20,6 +21,11 @@ struct tickrelay_client {
 	size_t bytes_received;
 	uint64_t deadline_us;
 };
+
+void client_log(const tickrelay_client *client, const char *format, ...)
+{
+	(void)client, (void)format;
+}
 
 const struct ticket *client_ticket(const tickrelay_client *client)
 {

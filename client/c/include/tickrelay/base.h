@@ -97,7 +97,8 @@ typedef enum tickrelay_reason {
 	TICKRELAY_REASON_SHUTDOWN,
 	TICKRELAY_REASON_TOO_SLOW,
 	/* As UNREACHABLE, but a relay said that it does not speak this library's protocol. */
-	TICKRELAY_REASON_VERSION_MISMATCH
+	TICKRELAY_REASON_VERSION_MISMATCH,
+	TICKRELAY_REASON_FINISHED
 } tickrelay_reason;
 
 /* These, and tickrelay_fault_name(), give static text for any value. */

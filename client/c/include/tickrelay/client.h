@@ -10,6 +10,9 @@ extern "C" {
 
 typedef struct tickrelay_client tickrelay_client;
 
+/* A line for people, which lasts for the call. It has no secret. Do not call the client from it. */
+typedef void (*tickrelay_log_function)(void *context, const char *line);
+
 typedef struct tickrelay_options {
 	size_t size;
 	/*
@@ -29,6 +32,10 @@ typedef struct tickrelay_options {
 	 * tickrelay_ready(). The match's start waits for that, up to the room's `load_timeout_ms`.
 	 */
 	bool manual_ready;
+	/* Told of joins, stalls, changes of carrier and the end. The library itself prints nothing.
+	 */
+	tickrelay_log_function log;
+	void *log_context;
 } tickrelay_options;
 
 /* `options` may be NULL. Neither it nor the ticket is kept. A failure sets `client` to NULL. */

@@ -73,6 +73,7 @@ namespace Tickrelay {
 		Shutdown,
 		TooSlow,
 		VersionMismatch,
+		Finished,
 	}
 
 	/// <summary>Each names the members of <see cref="Entry"/> that it fills.</summary>

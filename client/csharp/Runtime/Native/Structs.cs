@@ -42,6 +42,7 @@ namespace Tickrelay.Native {
 		public uint FromFrame, PlayoutMs, JoinTimeoutMs;
 		public ulong FromFingerprint;
 		public byte ManualReady;
+		public IntPtr Log, LogContext;
 	}
 
 	[StructLayout(LayoutKind.Sequential)]

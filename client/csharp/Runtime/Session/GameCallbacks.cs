@@ -6,12 +6,6 @@ using System.Runtime.InteropServices;
 using Tickrelay.Native;
 
 namespace Tickrelay {
-	// Mono and IL2CPP look for it by its name, to compile a callback ahead of time.
-	[AttributeUsage(AttributeTargets.Method)]
-	sealed class MonoPInvokeCallbackAttribute : Attribute {
-		public MonoPInvokeCallbackAttribute(Type type) { }
-	}
-
 	sealed unsafe class GameCallbacks {
 		const CallingConvention Cdecl = CallingConvention.Cdecl;
 		const int ActorsMax = 136;

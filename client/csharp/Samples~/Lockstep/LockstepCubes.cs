@@ -1,6 +1,9 @@
 using System;
 using System.Runtime.InteropServices;
 using UnityEngine;
+#if ENABLE_INPUT_SYSTEM
+using UnityEngine.InputSystem;
+#endif
 
 namespace Tickrelay.Samples {
 	/// <summary>A cube for each player, moved by the arrow keys. Put it on an empty object.</summary>
@@ -28,7 +31,7 @@ namespace Tickrelay.Samples {
 		void Start()
 		{
 			Application.runInBackground = true;
-			client = new RelayClient(Ticket);
+			client = new RelayClient(Ticket, new ClientOptions { Log = Debug.Log });
 		}
 
 		void Update()
@@ -42,14 +45,28 @@ namespace Tickrelay.Samples {
 				ticked |= next.Type == RelayEventType.Frame;
 			}
 			if (ticked && client.Info.State == ClientState.Live) {
-				input[0] = (byte)(Input.GetAxisRaw("Horizontal") + 1);
-				input[1] = (byte)(Input.GetAxisRaw("Vertical") + 1);
+				ReadKeys(out float x, out float y);
+				input[0] = (byte)(x + 1);
+				input[1] = (byte)(y + 1);
 				client.SendInput(input);
 			}
 			Draw();
 		}
 
 		void OnDestroy() => client?.Dispose();
+
+		// With only the new Input System, as in Unity 6's templates, the old calls throw.
+		static void ReadKeys(out float x, out float y)
+		{
+#if ENABLE_INPUT_SYSTEM
+			Keyboard keys = Keyboard.current;
+			x = keys == null ? 0 : keys.rightArrowKey.ReadValue() - keys.leftArrowKey.ReadValue();
+			y = keys == null ? 0 : keys.upArrowKey.ReadValue() - keys.downArrowKey.ReadValue();
+#else
+			x = Input.GetAxisRaw("Horizontal");
+			y = Input.GetAxisRaw("Vertical");
+#endif
+		}
 
 		void Handle(RelayEvent next)
 		{
@@ -63,9 +80,6 @@ namespace Tickrelay.Samples {
 				break;
 			case RelayEventType.Forked:
 				State.Clear();
-				break;
-			case RelayEventType.Closed:
-				Debug.Log($"Closed: {next.Reason}");
 				break;
 			}
 		}

@@ -330,8 +330,12 @@ export class Client implements ExtensionHost {
 
   /** Says nothing to the relay, so the seat can be resumed. */
   disconnect(): void {
+    this.disconnectFor("none");
+  }
+
+  disconnectFor(reason: Reason): void {
     this.log.frames.drop();
-    this.close("none");
+    this.close(reason);
     this.wake();
   }
 

@@ -5,6 +5,7 @@ import WebSocket from "ws";
 import {
   join as joinAnywhere, type JoinOptions, type OpenTransport, type Room, webSocketTransport, withFallback,
 } from "../index.js";
+import { joinLobbyWith, type LobbyJoinOptions, type Match } from "../join-lobby.js";
 import { udpTransport } from "./udp.js";
 
 export * from "../index.js";
@@ -18,4 +19,8 @@ const udpFirst: OpenTransport = (context) =>
 export function join(ticket: string, options: JoinOptions = {}): Promise<Room> {
   const transport = options.transport ?? (options.gateways ? throughGateway() : udpFirst);
   return joinAnywhere(ticket, { ...options, transport, random: options.random ?? randomBytes });
+}
+
+export function joinLobby(options: LobbyJoinOptions = {}): Promise<Match> {
+  return joinLobbyWith(join, { ...options, random: options.random ?? randomBytes });
 }

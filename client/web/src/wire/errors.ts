@@ -16,7 +16,10 @@ export type ErrorCode =
   | "invalid"
   | "no_such_entity"
   | "exists"
-  | "out_of_sync";
+  | "out_of_sync"
+  | "started"
+  | "rate_limited"
+  | "unavailable";
 
 /** Programs look at `code`; `message` is for people. */
 export class TickrelayError extends Error {

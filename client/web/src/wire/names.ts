@@ -5,7 +5,7 @@ const ROLES = ["player", "spectator", "authority"] as const;
 const REASONS = [
   "none", "quit", "timed_out", "kicked", "replaced", "ticket_expired", "ticket_revoked", "no_such_room",
   "history_gone", "no_such_frame", "closed", "everyone_left", "nobody_joined", "time_limit", "unreachable",
-  "shutdown", "too_slow", "version_mismatch",
+  "shutdown", "too_slow", "version_mismatch", "finished",
 ] as const;
 
 export const CHANNELS = ["ordered", "unordered", "latest"] as const;

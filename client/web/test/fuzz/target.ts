@@ -1,9 +1,10 @@
 /**
  * The fuzz target `typescript`. An input is steps with SEPARATOR between them, so that a step can grow or
- * shrink alone. The first is "replay", or a ticket for a match: its text, or the bytes behind its check.
+ * shrink alone. The first is "replay", "lobby", or a ticket for a match: its text, or the bytes behind its check.
  */
 
 import { isTicket, ticketOf, tryReplay } from "./files.js";
+import { tryLobbyRequest } from "./lobby.js";
 import { playMatch } from "./match.js";
 
 const SEPARATOR = "\n--\n";
@@ -12,6 +13,7 @@ export async function fuzz(input: Buffer): Promise<void> {
   const [first, ...rest] = input.toString("latin1").split(SEPARATOR);
   const bytesOf = (step: string) => new Uint8Array(Buffer.from(step, "latin1"));
   if (first === "replay") return tryReplay(rest.map(bytesOf));
+  if (first === "lobby") return rest.forEach((step) => tryLobbyRequest(bytesOf(step)));
   const ticket = [first, ticketOf(bytesOf(first))].find(isTicket);
   if (ticket) playMatch(ticket, rest.map(bytesOf));
 }

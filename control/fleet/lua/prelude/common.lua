@@ -19,7 +19,8 @@ local CHANGED = '\tchanged' -- when a node last joined, or changed in what it ca
 local EVENT_STREAMS = '\tevents' -- how often `events` was made; more than once, it was lost
 local events = KEYS[11] -- stream
 local provoked = KEYS[12] -- sorted set: the ids of the events that players provoked
-local OWN_KEYS = 13
+local offers = KEYS[13] -- sorted set of "key\1region<TAB>node<TAB>instance": rooms that take joins
+local OWN_KEYS = 14
 local me, group, lost_after_ms = unpack(ARGV, 1, 3)
 
 -- Each heartbeat renews this, so a fleet that has stopped leaves nothing behind.

@@ -8,16 +8,17 @@ local function plant_sentinels()
   redis.call('HSET', rooms, '', '')
   redis.call('ZADD', room_names, '0', '')
   redis.call('ZADD', node_rooms, '0', '')
+  redis.call('ZADD', offers, '0', '')
   redis.call('ZADD', deadlines, '+inf', '')
 end
 
 -- Makes every node write its part again, as after a flush. Returns an evicted key's name, or nil.
 local function check_eviction()
-  local SENTINELS, missing = 6, {}
+  local SENTINELS, missing = 7, {}
   for _, hash in ipairs({ instances, rooms, recovery }) do
     append(missing, not redis.call('HGET', hash, '') and hash or nil)
   end
-  for _, set in ipairs({ room_names, node_rooms, deadlines }) do
+  for _, set in ipairs({ room_names, node_rooms, deadlines, offers }) do
     append(missing, not redis.call('ZSCORE', set, '') and set or nil)
   end
   if #missing == SENTINELS then
@@ -30,7 +31,7 @@ local function check_eviction()
   end
   -- What refers to the lost key goes too.
   if missing[1] == instances then
-    redis.call('DEL', rooms, room_names, node_rooms, deadlines)
+    redis.call('DEL', rooms, room_names, node_rooms, deadlines, offers)
   elseif contains(missing, rooms) or contains(missing, room_names) then
     redis.call('DEL', rooms, room_names)
   end

@@ -23,7 +23,7 @@ local function check_format(format, upgrade, reap_times)
     end
     -- Its nodes stay as dead ones, so that the reaper takes over the requests that they held.
     redis.call('DEL', upgrade, profiles, pools, turns, instances, rooms, room_names, node_rooms,
-      deadlines)
+      deadlines, offers)
     for _, node in ipairs(redis.call('ZRANGE', nodes, 0, -1)) do
       redis.call('ZADD', reap_times, now, node)
     end

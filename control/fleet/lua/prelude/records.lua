@@ -7,17 +7,18 @@
 -- a batch takes a few commands in all, and each item still sees what the earlier ones did.
 local records, holders = {}, {} -- by instance and by name; false if there is none
 local indexed_under = {} -- by instance: its node as Redis has it, or true if it has a deadline
+local offered_as = {} -- by instance: its member of `offers`, as Redis has it
 local changed_records, changed_holders, dropped = {}, {}, {}
 
 local FIELD = '([^\t]*)\t' -- Lua matches this faster than '(.-)\t'
-local RECORD = '^' .. FIELD:rep(10) .. '()'
+local RECORD = '^' .. FIELD:rep(11) .. '()'
 
 local function parse(text)
-  local instance, room, state, node, boot, epoch, core, close, standby, former_owners, rest =
+  local instance, room, state, node, boot, epoch, core, close, standby, former_owners, offer, rest =
     text:match(RECORD)
   return {
     instance = instance, room = room, state = state, node = node, boot = boot, epoch = epoch,
-    core = core, close = close, standby = standby, former_owners = former_owners,
+    core = core, close = close, standby = standby, former_owners = former_owners, offer = offer,
     rest = text:sub(rest), text = text,
   }
 end
@@ -28,11 +29,17 @@ local function has_deadline(record)
   return state == 'adopting' or state == 'orphaned' or state == 'ended'
 end
 
+local function offer_of(record)
+  return record and record.offer ~= '' and not has_deadline(record)
+    and record.offer .. '\t' .. record.node .. '\t' .. record.instance or nil
+end
+
 local function load_records(wanted)
   for i, text in ipairs(call_with_all('HMGET', instances, wanted) or {}) do
     local record = text and parse(text)
     records[wanted[i]] = record
     indexed_under[wanted[i]] = record and (has_deadline(record) or record.node)
+    offered_as[wanted[i]] = offer_of(record)
   end
 end
 
@@ -81,7 +88,8 @@ end
 local function store(record, due_ms)
   record.text = record.instance .. '\t' .. record.room .. '\t' .. record.state .. '\t'
     .. record.node .. '\t' .. record.boot .. '\t' .. record.epoch .. '\t' .. record.core .. '\t'
-    .. record.close .. '\t' .. record.standby .. '\t' .. record.former_owners .. '\t' .. record.rest
+    .. record.close .. '\t' .. record.standby .. '\t' .. record.former_owners .. '\t'
+    .. record.offer .. '\t' .. record.rest
   record.due_ms = due_ms
   records[record.instance], changed_records[record.instance] = record, record
 end
@@ -151,6 +159,20 @@ local function save_records()
   call_with_all('ZADD', deadlines, timed)
 end
 
+local function save_offers()
+  local made, withdrawn = {}, {}
+  for instance, record in pairs(changed_records) do
+    local before, after = offered_as[instance], offer_of(record)
+    if before ~= after then
+      append(withdrawn, before)
+      append(made, after and '0', after)
+      offered_as[instance] = after
+    end
+  end
+  call_with_all('ZREM', offers, withdrawn)
+  call_with_all('ZADD', offers, made)
+end
+
 local function save_holders()
   local set, listed, deleted = {}, {}, {}
   for name, instance in pairs(changed_holders) do
@@ -177,6 +199,7 @@ local function save()
     redis.call('HDEL', instances, journal_index(instance), unpack(fields))
   end
   save_records()
+  save_offers()
   save_holders()
   changed_records, changed_holders, dropped = {}, {}, {}
 end

@@ -8,6 +8,8 @@ const UP = ["ArrowUp", "KeyW"];
 const DOWN = ["ArrowDown", "KeyS"];
 const BOOST = ["Space", "ShiftLeft", "ShiftRight"];
 const SHORTEST_DRAG_PX = 8;
+/** Two keys that are let go together come a moment apart, and should leave the course alone. */
+const RELEASE_MS = 60;
 
 export class Controls {
   private readonly keys = new Set<string>();
@@ -17,7 +19,7 @@ export class Controls {
 
   constructor(arena: HTMLElement, boostButton: HTMLElement) {
     addEventListener("keydown", (event) => this.press(event));
-    addEventListener("keyup", (event) => this.keys.delete(event.code));
+    addEventListener("keyup", (event) => this.release(event));
     addEventListener("blur", () => [this.keys, this.boosters].forEach((held) => held.clear()));
     boostButton.addEventListener("pointerdown", (event) => this.boosters.add(event.pointerId));
     arena.addEventListener("pointerdown", (event) => this.touch(event));
@@ -42,6 +44,14 @@ export class Controls {
   private press(event: KeyboardEvent): void {
     if (event.target instanceof HTMLInputElement) return;
     this.keys.add(event.code);
+    this.steerByKeys();
+  }
+
+  private release({ code }: KeyboardEvent): void {
+    if (this.keys.delete(code)) setTimeout(() => this.steerByKeys(), RELEASE_MS);
+  }
+
+  private steerByKeys(): void {
     const axis = (less: string[], more: string[]) => +this.holds(more) - +this.holds(less);
     this.steer(axis(LEFT, RIGHT), axis(UP, DOWN));
   }

@@ -47,7 +47,7 @@ export function showNews(match: Match, happenings: Happening[]): void {
   }
 }
 
-function announce(...parts: (string | Node)[]): void {
+export function announce(...parts: (string | Node)[]): void {
   element("news").replaceChildren(...parts);
   element("news").animate({ opacity: [0, 1, 1, 0], offset: [0, 0.05, 0.8, 1] }, NEWS_MS);
 }

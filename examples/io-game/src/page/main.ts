@@ -1,13 +1,12 @@
 // The page's flow: the menu, joining, playing, and back to the menu with the reason.
-import { join } from "tickrelay";
+import { joinLobby, TickrelayError } from "tickrelay";
 import { Match } from "../match.js";
 import { loadWorld } from "../simulation/snapshot.js";
 import { TICK_HZ } from "../simulation/world.js";
-import { requestTicket } from "../ticket.js";
 import { Controls } from "./controls.js";
 import { arena, element, nameField, progressBar, radar, write } from "./elements.js";
-import { showNetwork, showNews, showStandings } from "./hud.js";
-import { explainError, explainReason } from "./problems.js";
+import { announce, showNetwork, showNews, showStandings } from "./hud.js";
+import { explainError, explainReason, SEAT_GONE } from "./problems.js";
 import { Scene } from "./scene.js";
 
 const HUD_INTERVAL_MS = 200;
@@ -16,6 +15,10 @@ const HICCUP_FRAMES = 2 * TICK_HZ;
 /** 400 ms. On a longer round trip the game waits. */
 const MAX_PREDICTION = 12;
 const LONGEST_PICTURE_S = 0.25;
+/** As long as the room keeps a seat. */
+const RETURN_MS = 60_000;
+const RETRY_MS = 1000;
+const RECONNECTING = "Connection lost. Reconnecting…";
 
 const scene = new Scene(arena, radar);
 const controls = new Controls(arena, element("boost"));
@@ -35,13 +38,34 @@ function showProgress(stage: string, share: number): void {
   show("joining");
 }
 
-/** Resolves to why it ended. The tab keeps the ticket, so a reload comes back to the same seat. */
+/** A tab that was playing keeps trying for its seat through an outage. */
+async function findRoom(): ReturnType<typeof joinLobby> {
+  const returnBy = sessionStorage.getItem("playing") ? performance.now() + RETURN_MS : 0;
+  showProgress(returnBy ? "Returning to your match…" : "Finding a room…", 0);
+  for (;;) {
+    try {
+      return await joinLobby({ url: "lobby", quick: true, metadata: nameField.value, timeoutMs: 5000 });
+    } catch (error) {
+      const isOutage = error instanceof TickrelayError && ["unreachable", "unavailable"].includes(error.code);
+      if (!isOutage || performance.now() > returnBy) throw error;
+    }
+    showProgress(RECONNECTING, 0);
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+  }
+}
+
+/** Resolves to why it ended. */
 async function play(): Promise<string> {
-  showProgress("Finding a room…", 0);
-  const ticket = sessionStorage.getItem("ticket") ?? (await requestTicket(location.href, nameField.value));
-  sessionStorage.setItem("ticket", ticket);
-  showProgress("Connecting…", 0);
-  const room = await join(ticket);
+  const { room, seatLost } = await findRoom();
+  sessionStorage.setItem("playing", "yes");
+  showProgress("Joining…", 0);
+  if (seatLost) announce(SEAT_GONE, " This is a new comet.");
+  room.on("reconnecting", () => {
+    const stop = room.on("joined", () => {
+      announce("You are back, with the mass that you had.");
+      stop();
+    });
+  });
   const joined = new Match(room, {
     steer: () => controls.read(),
     watch(world, happenings) {
@@ -60,7 +84,7 @@ async function play(): Promise<string> {
 
 async function playThenShowMenu(): Promise<void> {
   write("problem", await play().catch(explainError));
-  sessionStorage.removeItem("ticket");
+  sessionStorage.removeItem("playing");
   match = undefined;
   show("menu");
   nameField.focus();
@@ -70,6 +94,7 @@ function refresh(): void {
   if (!match) return;
   const { room, session } = match;
   element("trouble").hidden = room.status !== "reconnecting";
+  if (room.status === "reconnecting") write(isPlaying() ? "trouble" : "stage", RECONNECTING);
   if (session.info.frames > 0 && (isPlaying() || room.status === "live")) {
     show("playing");
     showStandings(match, loadWorld(session.confirmedState));
@@ -93,6 +118,6 @@ element("menu").addEventListener("submit", (event) => {
   void playThenShowMenu();
 });
 nameField.value = sessionStorage.getItem("name") ?? "";
-if (sessionStorage.getItem("ticket")) void playThenShowMenu();
+if (sessionStorage.getItem("playing")) void playThenShowMenu();
 setInterval(refresh, HUD_INTERVAL_MS);
 requestAnimationFrame(animate);

@@ -1,7 +1,7 @@
 // The game as a session sees it: save, load, step, and one input a tick.
 import type { Entry, Game, Step } from "tickrelay";
-import { INPUT_BYTES, decodeInput, encodeInput, type Input } from "./input.js";
-import { arrive, goAway, leave, step, type Happening } from "./rules.js";
+import { INPUT_BYTES, decodeInput, encodeInput, heartbeatOf, type Input } from "./input.js";
+import { arrive, goAway, hear, leave, step, type Happening } from "./rules.js";
 import { loadWorld, saveWorld } from "./snapshot.js";
 import { cometOf, newWorld, type Comet, type World } from "./world.js";
 
@@ -27,16 +27,19 @@ export class Comets implements Game {
     this.world = loadWorld(state);
   }
 
-  input(_: number, seat: number): Uint8Array {
+  input(frame: number, seat: number): Uint8Array {
     const me = cometOf(this.world, seat);
-    return encodeInput(me?.tail.length ? this.player.steer(this.world, me) : { boost: false });
+    return encodeInput(me?.tail.length ? this.player.steer(this.world, me) : { boost: false }, frame);
   }
 
   step(now: Step): void {
     for (const entry of now.entries) this.apply(entry);
     const { world } = this;
     world.frame = now.frame;
-    for (const { seat, data } of now.inputs) Object.assign(cometOf(world, seat) ?? {}, decodeInput(data));
+    for (const { seat, data } of now.inputs) {
+      const comet = cometOf(world, seat);
+      if (comet) hear(world, Object.assign(comet, decodeInput(data)), heartbeatOf(data));
+    }
     const happenings = step(world);
     this.player.watch?.(world, happenings.filter((happening) => now.once(keyOf(happening))));
   }

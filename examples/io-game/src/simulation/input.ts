@@ -4,6 +4,10 @@ import type { Fixed } from "tickrelay";
 export const INPUT_BYTES = 2;
 const STEERS = 1;
 const BOOSTS = 2;
+const HEARTBEAT_SHIFT = 2;
+const HEARTBEATS = 63;
+/** Each change costs the others a rollback, so it is slow, and the same for all. */
+export const HEARTBEAT_FRAMES = 8;
 
 export interface Input {
   /** In turns. Without one, the comet keeps its own. */
@@ -11,8 +15,15 @@ export interface Input {
   boost: boolean;
 }
 
-export function encodeInput({ course, boost }: Input): Uint8Array {
-  return Uint8Array.of((course ?? 0) >> 8, (course === undefined ? 0 : STEERS) | (boost ? BOOSTS : 0));
+export function encodeInput({ course, boost }: Input, frame: number): Uint8Array {
+  const heartbeat = 1 + Math.floor(frame / HEARTBEAT_FRAMES) % HEARTBEATS;
+  const flags = (course === undefined ? 0 : STEERS) | (boost ? BOOSTS : 0);
+  return Uint8Array.of((course ?? 0) >> 8, heartbeat << HEARTBEAT_SHIFT | flags);
+}
+
+/** A session repeats a silent player's last input, so only this tells that they are still heard. */
+export function heartbeatOf([, flags]: Uint8Array): number {
+  return flags >> HEARTBEAT_SHIFT;
 }
 
 /** Another player may send any bytes at all, and every client must make the same of them. */

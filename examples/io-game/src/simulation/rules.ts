@@ -14,6 +14,7 @@ const SCATTER = fixed.fromInt(14);
 const SPAWN_RADIUS = fixed.mul(ARENA_RADIUS, fixed.fromNumber(0.7));
 const SHIELD_FRAMES = 2 * TICK_HZ;
 const RESPAWN_FRAMES = 2 * TICK_HZ;
+const OUTAGE_FRAMES = TICK_HZ;
 const FRAMES_PER_BOOST_MASS = 5;
 const USUAL_DUST = 520;
 const MOST_DUST = 900;
@@ -31,7 +32,7 @@ export function arrive(world: World, seat: number): void {
   }
   world.comets.push({
     seat, mass: START_MASS, heading: 0, course: 0, boost: false, away: false,
-    shield: 0, respawn: 0, tail: [],
+    shield: 0, respawn: 0, heartbeat: 0, heardFrame: world.frame, heardMass: START_MASS, tail: [],
   });
 }
 
@@ -39,6 +40,13 @@ export function arrive(world: World, seat: number): void {
 export function goAway(world: World, seat: number): void {
   const comet = cometOf(world, seat);
   if (comet) Object.assign(comet, { away: true, boost: false, tail: [] });
+}
+
+/** A comet flies on blindly through an outage, so what it lost meanwhile is given back. */
+export function hear({ frame }: World, comet: Comet, heartbeat: number): void {
+  if (heartbeat === comet.heartbeat) return;
+  if (frame - comet.heardFrame > OUTAGE_FRAMES) comet.mass = Math.max(comet.mass, comet.heardMass);
+  Object.assign(comet, { heartbeat, heardFrame: frame, heardMass: comet.mass });
 }
 
 export function leave(world: World, seat: number): void {

@@ -32,6 +32,10 @@ export interface Comet {
   shield: number;
   /** Frames left until it flies again. */
   respawn: number;
+  /** The player's last heartbeat, when it came, and the mass then. */
+  heartbeat: number;
+  heardFrame: number;
+  heardMass: number;
   /** The head first. Empty while the comet is out of play. */
   tail: Point[];
 }
