@@ -75,13 +75,14 @@ def test_clang_reads_the_sources_in_its_msvc_mode(tmp_path):
     (tmp_path / "zstd.h").symlink_to("/usr/include/zstd.h")
     (tmp_path / "zstd_errors.h").symlink_to("/usr/include/zstd_errors.h")
     # MinGW's headers need GNU's keywords, so the system's are read before those are taken away.
-    (tmp_path / "system.h").write_text("#define __GNUC__ 12\n" + "".join(
+    (tmp_path / "intrin.h").touch()  # its winsock2.h has declared those
+    (tmp_path / "system.h").write_text("".join(
         f"#include <{name}.h>\n" for name in
-        "assert errno inttypes limits math stdarg stdio stdlib string winsock2 ws2tcpip intrin "
+        "assert errno inttypes limits math stdarg stdio stdlib string winsock2 ws2tcpip "
         "sodium zstd".split()) + "#undef __GNUC__\n")
     run("clang", "--driver-mode=cl", "--target=x86_64-pc-windows-msvc", "/Zs", "/std:c11", "/WX",
         "/clang:-Wgnu", "/clang:-Wvla", "/DNOMINMAX", "/DTICKRELAY_BUILDING_DLL", f"/I{ROOT}",
-        f"/imsvc{tmp_path}", f"/imsvc{FOLDER}/sodium/Library/include",
+        "/clang:-fgnuc-version=12", f"/I{tmp_path}", f"/imsvc{FOLDER}/sodium/Library/include",
         "/imsvc/usr/share/mingw-w64/include", "/FIsystem.h", "--", *library_sources())
 
 
