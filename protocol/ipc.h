@@ -120,7 +120,7 @@ struct seat_request {
 	uint64_t expires_unix_s; /* only handed back: the engine counts ticket_ttl_s itself */
 	uint32_t generation;     /* of a ticket that an earlier run gave out; 0 for a new one */
 	uint16_t metadata_size;
-	uint8_t role;
+	uint8_t role, is_join;
 	char name[NAME_BYTES_MAX + 1];
 };
 
@@ -153,7 +153,8 @@ static inline struct seat_limits seat_limits_of(const struct room_settings *sett
 
 /*
  * Seats a newcomer, in `replaces` if that is a seat, whose holder is put out. A name that already
- * holds a seat keeps it, with a renewed ticket life if it has not joined yet.
+ * holds a seat keeps it, with a renewed ticket life if it has not joined yet. A join gets
+ * ENGINE_WRONG_STATE if the room is not open, or has kicked that name.
  */
 struct ipc_seat {
 	uint8_t instance[INSTANCE_BYTES];

@@ -48,7 +48,8 @@ LAYERS = {
     "gateway": ". quic tcp core",
     "cli": ". bots dev",
     "client/c": "os session core messages state determinism base include",
-    "client/web/src": "lobby backend node wechat . os session core messages state determinism base wire",
+    "client/web/src": "lobby backend node wechat . os session core messages state "
+                      "determinism base wire",
 }
 
 # The clients' cores do no I/O.

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -48,8 +49,10 @@ void process_start(struct process *process, const char *const *words, struct dev
 
 void process_start_part(struct process *process, const char *part, const char *node)
 {
-	char *self = must(realpath("/proc/self/exe", NULL));
-	const char *folder = dirname(self);
+	/* Not realpath(), which fails once the program has been rebuilt. */
+	char self[PATH_MAX] = "";
+	const char *folder =
+		readlink("/proc/self/exe", self, sizeof self - 1) > 0 ? dirname(self) : ".";
 	char *installed = allocate_text("%s/tickrelay-%s", folder, part);
 	char *built = allocate_text("%s/../%s/tickrelay-%s", folder, part, part);
 	struct dev_path settings = dev_path("%s/tickrelay.conf", node);
@@ -60,7 +63,6 @@ void process_start_part(struct process *process, const char *part, const char *n
 		      dev_path("%s/%s.log", node, part));
 	free(built);
 	free(installed);
-	free(self);
 }
 
 bool process_has_ended(struct process *process, int *status)

@@ -59,6 +59,12 @@ static unsigned choose_port(struct ports *ports, uint16_t usual)
 	return 0;
 }
 
+/* The first node has the port that was asked for, which may well be the usual one. */
+static unsigned choose_port_or(struct ports *ports, unsigned asked, unsigned node, uint16_t usual)
+{
+	return asked && !node ? asked : choose_port(ports, node ? 0 : usual);
+}
+
 /* The first IPv4 address of an interface that has a link. */
 static bool find_lan_address(char host[INET_ADDRSTRLEN], struct error *error)
 {
@@ -141,10 +147,8 @@ static bool write_node(struct dev_settings *settings, const struct dev_options *
 {
 	struct dev_path folder = dev_path("relay-%u", index + 1);
 	struct dev_path *path = &settings->nodes[index].path;
-	unsigned gateway = index ? 0 : options->gateway_port,
-		 status = index ? 0 : options->status_port;
-	gateway = gateway ?: choose_port(ports, USUAL_GATEWAY_PORT);
-	status = status ?: choose_port(ports, USUAL_STATUS_PORT);
+	unsigned gateway = choose_port_or(ports, options->gateway_port, index, USUAL_GATEWAY_PORT);
+	unsigned status = choose_port_or(ports, options->status_port, index, USUAL_STATUS_PORT);
 	char *device = device_lines(options, host, ports);
 
 	*path = dev_path("relay-%u/tickrelay.conf", index + 1);

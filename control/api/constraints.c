@@ -159,11 +159,13 @@ static json_t *near_regions(const struct api_request *request)
 	return near;
 }
 
-char *constraints_text(const struct api_request *request, const char *unfit_room)
+char *constraints_text(const struct api_request *request, const char *origin,
+		       const char *unfit_room)
 {
 	json_t *constraints = json_object();
 	if (request->op == OP_JOIN) {
 		put_text(constraints, "key", request->key);
+		put_text(constraints, "origin", origin);
 		put_text(constraints, "unfit", unfit_room);
 		if (request->regions)
 			put(constraints, "near", near_regions(request));

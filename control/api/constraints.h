@@ -15,7 +15,8 @@ bool constraints_read_pings(struct requested_seat *player, const json_t *value,
 bool constraints_rank_regions(struct api_request *request, struct error *error);
 
 /* As lua/prelude/placement.lua takes it, for the caller to free. */
-char *constraints_text(const struct api_request *request, const char *unfit_room);
+char *constraints_text(const struct api_request *request, const char *origin,
+		       const char *unfit_room);
 
 /* Such as ` in region eu with label ssd`, or nothing. */
 void constraints_describe(const struct api_request *request, struct error *words);

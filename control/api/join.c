@@ -38,7 +38,7 @@ static void on_seated(void *context, const struct ipc_answer *answer)
 	struct api_job *job = context;
 	const struct requested_seat *player = &job->request.player;
 	if (answer->error == ENGINE_ROOM_FULL || answer->error == ENGINE_WRONG_STATE ||
-	    answer->error == ENGINE_NO_SUCH_ROOM) {
+	    answer->error == ENGINE_NO_SUCH_ROOM || answer->error == ENGINE_ROSTER_FULL) {
 		try_another_room(job);
 		return;
 	}
@@ -57,29 +57,12 @@ static void on_seated(void *context, const struct ipc_answer *answer)
 		job_succeed(job, job->join.reply);
 }
 
-static void seat(struct api_job *job, const struct local_room *room)
-{
-	room_ask_seat(job->api->mirror, room, &job->request.player, NO_SEAT, on_seated, job);
-}
-
-/* The room takes no newcomer, but the player may hold a seat in it. */
-static void on_described(void *context, const struct ipc_answer *answer)
-{
-	struct api_job *job = context;
-	if (answer->kind == ANSWER_NONE)
-		operation_refuse_unanswered(job);
-	else if (answer->room && report_find_holder(answer->report, job->request.player.name))
-		seat(job, answer->room);
-	else
-		try_another_room(job);
-}
-
 void join_run(struct api_job *job, const struct local_room *room)
 {
+	job->request.player.is_join = true;
 	if (strcmp(room->identity.key, job->request.key) != 0)
 		try_another_room(job);
-	else if (room_takes_joins(room))
-		seat(job, room);
 	else
-		room_ask(job->api->mirror, room, IPC_DESCRIBE, on_described, job);
+		room_ask_seat(job->api->mirror, room, &job->request.player, NO_SEAT, on_seated,
+			      job);
 }

@@ -90,6 +90,8 @@ static void refuse_as_expired(struct api_job *job, const char *late_ms)
 	/* Another node may have placed the room here for this request. */
 	if (job->request.op == OP_CREATE && job->api->mirror->complete)
 		directory_cancel_reservation(job->api->directory, job->room);
+	if (job->request.op == OP_JOIN && job->api->mirror->complete)
+		directory_cancel_reservation(job->api->directory, job->join.new_room);
 	job_refuse(job, "deadline_exceeded",
 		   "deadline_ms: passed %s ms ago, so nothing was done; send it again", late_ms);
 }
@@ -192,7 +194,7 @@ void route_job(void *context)
 	struct number_text deadline = number_to_text(request_deadline(request, job->origin));
 	struct key done = job_done_key(job);
 	struct key joined = done; /* only a join's is used */
-	char *constraints = constraints_text(request, job->join.unfit);
+	char *constraints = constraints_text(request, job->origin, job->join.unfit);
 	if (request->op == OP_JOIN) {
 		subject = job->join.new_room;
 		joined = keyspace_joined(session_keys(job->api->redis), request->key,

@@ -97,6 +97,7 @@ void seat_request_write(struct writer *writer, const struct requested_seat *play
 		.generation = player->generation,
 		.metadata_size = (uint16_t)player->metadata.size,
 		.role = player->role,
+		.is_join = player->is_join,
 	};
 	format_into(seat.name, sizeof seat.name, "%s", player->name);
 	write_bytes(writer, &seat, sizeof seat);

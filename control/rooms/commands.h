@@ -6,7 +6,7 @@
 struct requested_seat {
 	const char *name;
 	enum role role;
-	bool role_given;
+	bool role_given, is_join;
 	struct bytes metadata;
 	uint32_t generation;  /* only where a ticket that exists is to be honoured */
 	struct json_t *pings; /* milliseconds by region; NULL if none were given */

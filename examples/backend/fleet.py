@@ -27,6 +27,7 @@ PAUSE_S = 0.2
 BLOCK_MS = 1000
 REQUEST_BYTES_MAX = 2 * 1024 * 1024
 IDS_REMEMBERED = 50_000
+FAILURES = (redis.RedisError, redis.exceptions.RedisClusterException)
 FORBIDDEN = (redis.AuthenticationError, redis.exceptions.NoPermissionError)
 
 Json = dict[str, Any]
@@ -132,7 +133,7 @@ class Fleet:
             return answers.get(timeout=wait_s)
         except queue.Empty:
             return refusal(TimeoutError(f"no node answered {self._prefix}requests"))
-        except redis.RedisError as error:
+        except FAILURES as error:
             return refusal(error)
         finally:
             del self._waiting[answers]
@@ -143,7 +144,7 @@ class Fleet:
             streams = self._client.xread({key: after}, count=512, block=BLOCK_MS)
         except FORBIDDEN:
             raise
-        except (redis.ConnectionError, redis.TimeoutError):
+        except FAILURES:
             time.sleep(PAUSE_S)
             return []
         return [(entry, json.loads(fields["json"]))
@@ -163,8 +164,8 @@ class Fleet:
                     self._answer(reply, reply.get("request_id", ""))
                 if entries:
                     self._client.xdel(self._reply_key, *(entry for entry, _ in entries))
-            except redis.RedisError as error:
-                self._answer(refusal(error), None)
+            except FAILURES as error:  # never `forbidden`, since the requests may have acted
+                self._answer({**refusal(error), "error": "unavailable"}, None)
                 time.sleep(PAUSE_S)
 
 

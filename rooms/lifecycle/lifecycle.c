@@ -93,7 +93,7 @@ static void start(struct room *room)
 struct seat_counts {
 	/* Of actors. Those who are away, and substitutes, count as present. */
 	unsigned present, expected, loading, ever_joined;
-	unsigned players;     /* who hold seats */
+	unsigned players;     /* who hold seats, and are not away */
 	unsigned being_freed; /* left, with inputs that are still to be logged */
 	uint64_t next_expiry_us;
 };
@@ -120,7 +120,8 @@ static struct seat_counts expire_seats(struct room *room)
 			seat_counts.expected += seat->state == SEAT_RESERVED;
 			seat_counts.loading += seat_is_held(seat) && detail->game_is_loading;
 			seat_counts.ever_joined += detail->ever_joined;
-			seat_counts.players += seat_is_held(seat) && detail->role == ROLE_PLAYER;
+			seat_counts.players += seat_is_held(seat) && seat->state != SEAT_AWAY &&
+					       detail->role == ROLE_PLAYER;
 			seat_counts.being_freed +=
 				seat->state == SEAT_LEFT && seat_has_inputs(seat);
 		}

@@ -133,12 +133,20 @@ enum engine_error seating_enroll(struct room *room, const struct seat_request *r
 	return seat ? give_seat(room, seat, request, metadata) : ENGINE_ROOM_FULL;
 }
 
+static bool takes_join(const struct room *room, const struct seat *former)
+{
+	return (room->state == ROOM_WAITING || room->settings.drop_in) &&
+	       !(former && seat_detail(room, former)->reason == REASON_KICKED);
+}
+
 enum engine_error seating_admit(struct room *room, const struct seat_request *request,
 				struct bytes metadata, uint16_t replaces, struct seat **seat)
 {
 	struct seat *former = *seat = roster_find(room, request->name);
 	if (former && seat_is_held(former) && former->number != replaces)
 		return renew(room, former, request);
+	if (request->is_join && !takes_join(room, former))
+		return ENGINE_WRONG_STATE;
 	if (replaces == NO_SEAT) {
 		*seat = find_vacancy(room, request->role, former);
 		return *seat ? give_seat(room, *seat, request, metadata) : ENGINE_ROOM_FULL;

@@ -75,6 +75,9 @@ void seat_leave(struct room *room, struct seat *seat, enum reason reason)
 	seat_set_state(room, seat, SEAT_LEFT);
 	if (!(seat->flags & SEAT_SPECTATING))
 		lifecycle_note_departure(room);
+	/* A room that waits logs nothing, so they would keep the seat from the next player. */
+	if (room->state == ROOM_WAITING)
+		input_queue_discard(room, seat);
 	hold_release_seat(room, seat);
 	if (seat_detail(room, seat)->ever_joined)
 		record_keys_change(room);

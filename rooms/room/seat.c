@@ -34,9 +34,13 @@ void seat_set_state(struct room *room, struct seat *seat, enum seat_state state)
 
 void seat_go_away(struct room *room, struct seat *seat)
 {
+	enum { QUEUE_GRACE_MS_MAX = 10000 };
+	uint64_t grace_ms = room->settings.grace_ms;
+	/* Strangers should not wait for one who has closed the page. */
+	if (room->state == ROOM_WAITING && *room->identity.key)
+		grace_ms = min(grace_ms, QUEUE_GRACE_MS_MAX);
 	seat->flags &= ~SEAT_KEYED;
-	seat_detail(room, seat)->held_until_us =
-		room->engine->now_us + (uint64_t)room->settings.grace_ms * US_PER_MS;
+	seat_detail(room, seat)->held_until_us = room->engine->now_us + grace_ms * US_PER_MS;
 	seat_set_state(room, seat, SEAT_AWAY);
 	report_seat_event(room, EVENT_AWAY, seat);
 }

@@ -8,7 +8,7 @@ const numbers = {};
 async function collect(folder) {
   for (const entry of readdirSync(folder, { withFileTypes: true })) {
     if (entry.isDirectory()) await collect(new URL(`${entry.name}/`, folder));
-    if (!entry.name.endsWith(".js")) continue;
+    if (!entry.name.endsWith(".js") || entry.name === "main.js") continue;
     for (const [name, value] of Object.entries(await import(new URL(entry.name, folder).href))) {
       if (typeof value === "number") (numbers[name] ??= []).push(value);
     }

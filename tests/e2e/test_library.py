@@ -103,7 +103,8 @@ def test_the_sources_use_no_gnu_extension():
     headers = run("clang", "-MM", "-I", ROOT, *sources).stdout.split()
     for path in {word for word in headers if word.endswith((".c", ".h"))}:
         if not path.endswith(("protocol/compiler.h", "tickrelay/base.h")):
-            assert not re.search("__(builtin|attribute|typeof|int128)", Path(path).read_text()), path
+            source = Path(path).read_text()
+            assert not re.search("__(builtin|attribute|typeof|int128)", source), path
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

@@ -109,6 +109,32 @@ def test_a_started_room_takes_joins_only_if_it_is_drop_in(fleet):
         assert (join(fleet, "bob", key)["room"] == first["room"]) == drop_in
 
 
+def test_a_join_passes_the_rooms_that_kicked_the_player(fleet):
+    for _ in range(2):
+        fleet.add_node("socket")
+    rooms = [f"m{number}" for number in range(4)]
+    for room in rooms:
+        fleet.create(room, ["ann", "troll"], key="k", max_players=4, drop_in=True)
+        fleet.ask("kick", room=room, player="troll")
+    assert join(fleet, "troll", "k")["room"] not in rooms
+    assert fleet.ask("list")["total"] == 5
+
+
+def test_a_waiting_room_neither_starts_with_a_player_who_is_away_nor_keeps_a_leavers_seat(fleet):
+    fleet.add_node("socket")
+    fleet.create("m", [], max_players=2, spare_seats=2, away_after_ms=1000, tick_hz=240)
+    ann = seat(fleet, "ann")
+    ann.send(b"early")
+    ann.leave()
+    wait_until(lambda: listed(fleet, "m")["free_seats"] == 2, "the seat to be free")
+    seat(fleet, "bob").vanish()
+    fleet.wait_event("away", player="bob")
+    cy = seat(fleet, "cy")
+    assert fleet.ask("get", room="m")["state"] == "waiting"
+    fleet.player(fleet.ticket("m", "bob"))
+    cy.wait_frame(0)
+
+
 def test_an_expired_ticket_makes_way_and_redis_may_forget(fleet):
     fleet.add_node("socket")
     first = join(fleet, "ann", room="m", ticket_ttl_s=1, room_metadata="dunes", metadata="mage")

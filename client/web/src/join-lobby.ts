@@ -75,7 +75,8 @@ class LobbyClient {
     const showsCode = this.usesAddress && (code !== undefined || !quick);
     const asked = showsCode || code !== undefined ? undefined : JSON.stringify([mode, quick, key]);
     const before = this.saved.seat;
-    const hadSeat = before !== undefined && (code === undefined ? !!asked && before.asked === asked : before.code === code);
+    const hadSeat = before !== undefined
+      && (code === undefined ? !!asked && before.asked === asked : before.code === code);
     let seat;
     try {
       if (hadSeat) seat = await this.resume(before);
@@ -113,7 +114,7 @@ class LobbyClient {
     this.watch(room, code);
     return {
       room, code, link: linkTo(code), seatLost,
-      start: async () => void await this.ask({ action: "start", code }),
+      start: () => this.ask({ action: "start", code }).then(() => undefined),
       rematch: async () => {
         const next = await this.ask<LobbySeat>({ action: "rematch", mode, instance });
         void room.leave();
@@ -126,11 +127,12 @@ class LobbyClient {
   private watch(room: Room, code: string): void {
     let wasGone = false;
     let cancel = () => {};
+    const isSilent = () => room.status === "reconnecting";
     const check = async () => {
-      const isGone = room.status === "reconnecting" && await this.ask({ action: "check", code }, SHORT_TIMEOUT_MS)
+      const isGone = isSilent() && await this.ask({ action: "check", code }, SHORT_TIMEOUT_MS)
         .then(() => false, (error: unknown) => hasCode(error, "no_such_room"));
       // Twice, since Redis may just have lost its list of rooms.
-      if (isGone && wasGone && room.status === "reconnecting") room.disconnectFor("no_such_room");
+      if (isGone && wasGone && isSilent()) room.disconnectFor("no_such_room");
       wasGone = isGone;
       if (room.status !== "closed") cancel = after(CHECK_EVERY_MS, () => void check());
     };

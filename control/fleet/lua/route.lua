@@ -68,6 +68,9 @@ local function route_to(record)
   return has_deadline(record) and { 'migrating' } or served_by(record.node, record.instance)
 end
 
+-- The rooms whose owners have found no seat for this join.
+local unfit = {}
+
 -- The first room on a live node whose offer is between the two.
 local function find_offer(from, before)
   while true do
@@ -79,6 +82,8 @@ local function find_offer(from, before)
     local record, profile = record_of(instance), profile_of(node)
     if not (is_live(node) and profile and profile.healthy) then
       from = offer .. '\t' .. node .. '\n'
+    elseif record and unfit[record.room] then
+      from = member .. '\0'
     elseif offer_of(record) == member and record_named(record.room) == record then
       return record
     else
@@ -101,15 +106,30 @@ local function offer_in(regions)
   return nil
 end
 
--- A player's last room comes first, so that nobody gets two seats, unless its owner has found that
--- it is `unfit`. An open room is better than a new one in the same region, however far that is.
-local function route_join()
-  local JOINED_LIFE_S = '3600'
-  local last = redis.call('GET', joined)
-  if last and last == constraints.unfit then
-    redis.call('DEL', joined)
-    last = nil
+local function remember_join(room)
+  local LIFE_S = '3600'
+  local memory = { room = room, origin = constraints.origin, unfit = unfit }
+  redis.call('SET', joined, cjson.encode(memory), 'EX', LIFE_S)
+end
+
+-- Gives the player's last room. The unfit ones are kept with it, as a join may go through several
+-- nodes.
+local function recall_join()
+  local last = cjson.decode(redis.call('GET', joined) or '{}')
+  if last.origin == constraints.origin then
+    unfit = last.unfit
   end
+  if constraints.unfit ~= '' then
+    unfit[constraints.unfit] = true
+    remember_join(not unfit[last.room] and last.room)
+  end
+  return not unfit[last.room] and last.room
+end
+
+-- A player's last room comes first, so that nobody gets two seats. An open room is better than a
+-- new one in the same region, however far that is.
+local function route_join()
+  local last = recall_join()
   local record = last and record_named(last) or offer_in(constraints.near)
   if not record and now < recovery_number(LISTING) then
     return { 'listing' }
@@ -134,7 +154,7 @@ local function route_join()
   end
   local result, detail, version = unpack(route_to(record))
   if result == 'here' then
-    redis.call('SET', joined, record.room, 'EX', JOINED_LIFE_S)
+    remember_join(record.room)
   end
   return { result, detail or '', version or '', record.room }
 end

@@ -30,4 +30,4 @@ async function play(): Promise<void> {
 }
 
 say("Joining…");
-play().catch((error: Error) => say(`${error.message} Reload to try again.`));
+play().catch((error: unknown) => say(`${(error as Error).message} Reload to try again.`));

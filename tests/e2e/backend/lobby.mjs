@@ -33,7 +33,8 @@ const bob = await join("bob", { code: ann.code });
 await assert.rejects(bob.start(), { code: "not_allowed" });
 await ann.start();
 const seats = (await firstFrame(bob)).entries.filter(({ type }) => type === "seat");
-assert.deepEqual(seats.map(({ name, metadata }) => `${name} ${Buffer.from(metadata)}`), ["ann verified", "bob verified"]);
+assert.deepEqual(seats.map(({ name, metadata }) => `${name} ${Buffer.from(metadata)}`),
+  ["ann verified", "bob verified"]);
 await assert.rejects(join("dee", { code: ann.code }), { code: "started" });
 
 const again = await Promise.all([ann.rematch(), bob.rematch()]);

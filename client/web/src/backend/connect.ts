@@ -4,7 +4,7 @@ import { lstatSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createClient, type RedisClientOptions } from "@redis/client";
 import { Fleet, type FleetOptions } from "./fleet.js";
-import { disconnect } from "./redis.js";
+import { connect } from "./redis.js";
 
 const RECONNECT_MS = 500;
 const OTHERS_RIGHTS = 0o077;
@@ -44,16 +44,16 @@ function optionsFor(url: string | undefined): RedisClientOptions {
 }
 
 class ConnectedFleet extends Fleet {
+  private readonly disconnectRedis = connect(this.redis);
+
   override disconnect(): void {
     super.disconnect();
-    disconnect(this.redis);
+    this.disconnectRedis();
   }
 }
 
 /** The URL is `redis://`, `rediss://` or `unix://`. It connects in the background, and again after a failure. */
 export function connectFleet(url = process.env.REDIS_URL, options: FleetOptions = {}): Fleet {
   const client = createClient(optionsFor(url));
-  client.on("error", () => {}); // requests fail with the cause
-  client.connect().catch(() => {});
   return new ConnectedFleet(client, { name: process.env.TICKRELAY_FLEET || undefined, ...options });
 }

@@ -36,7 +36,9 @@ interface Ending {
 }
 
 /** Later releases may add kinds, so ignore those that you don't know. */
-export type FleetEvent = { id: string; room: string; instance: string; node: string; epoch: number; unix_ms: number } & (
+export type FleetEvent = {
+  id: string; room: string; instance: string; node: string; epoch: number; unix_ms: number;
+} & (
   | { event: "created" }
   | { event: "started"; frame: number; missing: string[]; missing_seats: number[] }
   | { event: "joined" | "away" | "fork" } & OfPlayer
@@ -65,7 +67,9 @@ const IDS_REMEMBERED = 50_000;
 const PAUSE_MS = 500;
 
 /** Goes on through outages of Redis, and leaves out what a node publishes again. */
-export async function* follow(reader: StreamReader, after: string, isOver: () => boolean): AsyncGenerator<PositionedEvent> {
+export async function* follow(
+  reader: StreamReader, after: string, isOver: () => boolean,
+): AsyncGenerator<PositionedEvent> {
   const seen = new Set<string>();
   if (!/^\d+(-\d+)?$/.test(after)) throw new FleetError("invalid_request", `after: "${after}" is not a cursor`);
   while (!isOver()) {

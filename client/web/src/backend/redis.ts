@@ -6,7 +6,7 @@ interface NodeRedis {
   duplicate(): NodeRedis;
   connect(): Promise<unknown>;
   disconnect(): Promise<unknown>;
-  on(event: "error", listener: (error: Error) => void): unknown;
+  on(event: "error" | "connect" | "reconnecting", listener: (error: Error) => void): unknown;
 }
 
 interface IoRedis {
@@ -51,21 +51,39 @@ export function isConnected(client: RedisClient): boolean {
   return "call" in client ? ["ready", "wait"].includes(client.status) : client.isReady;
 }
 
-export function disconnect(client: RedisClient): void {
-  Promise.resolve().then(() => client.disconnect()).catch(() => {}); // it was closed already
+/** Connects in the background, and gives the function that disconnects. */
+export function connect(client: RedisClient): () => void {
+  if ("call" in client) return () => client.disconnect();
+  // node-redis would leak a socket that is still opening, so that is waited for.
+  let [isOpening, isWanted] = [true, true];
+  const closeIfDue = () => void Promise.resolve()
+    .then(() => isOpening || isWanted || client.disconnect())
+    .catch(() => {}); // it was closed already
+  for (const event of ["error", "connect", "reconnecting"] as const) {
+    client.on(event, () => {
+      isOpening = event === "reconnecting";
+      closeIfDue();
+    });
+  }
+  client.connect().catch(() => {}); // commands fail with the cause
+  return () => {
+    isWanted = false;
+    closeIfDue();
+  };
 }
 
 /** Reads a stream on a connection of its own, since the read blocks. It makes a new one after a failure. */
 export class StreamReader {
   /** Why it could not connect, if it could not. */
   problem: string | undefined;
-  private connection: RedisClient | undefined;
+  private connection: { client: RedisClient; disconnect: () => void } | undefined;
 
   constructor(private readonly client: RedisClient, private readonly key: string) {}
 
   /** Gives none if none comes within a second. */
   async read(after: string): Promise<StreamEntry[]> {
-    const reply = await this.send("XREAD", "COUNT", `${ENTRIES_AT_ONCE}`, "BLOCK", `${BLOCK_MS}`, "STREAMS", this.key, after);
+    const reply = await this.send("XREAD", "COUNT", `${ENTRIES_AT_ONCE}`, "BLOCK", `${BLOCK_MS}`,
+      "STREAMS", this.key, after);
     // The streams are a list of pairs in RESP2, and a map in RESP3.
     const stream: unknown = Array.isArray(reply) ? reply.flat().at(-1) : Object.values(reply ?? {})[0];
     return ((stream ?? []) as [string, string[]][])
@@ -77,13 +95,14 @@ export class StreamReader {
   }
 
   close(): void {
-    if (this.connection) disconnect(this.connection);
+    this.connection?.disconnect();
     this.connection = undefined;
   }
 
   private async send(command: string, ...words: string[]): Promise<unknown> {
     try {
-      const reply = await within(SILENCE_MS, send(this.connection ??= this.open(), command, ...words),
+      this.connection ??= this.open();
+      const reply = await within(SILENCE_MS, send(this.connection.client, command, ...words),
         () => this.problem ?? "Redis does not answer");
       this.problem = undefined;
       return reply;
@@ -93,11 +112,10 @@ export class StreamReader {
     }
   }
 
-  private open(): RedisClient {
-    const connection = this.client.duplicate();
-    connection.on("error", (error) => this.problem = error.message);
-    if (!("call" in connection)) connection.connect().catch(() => {}); // the command fails too
-    return connection;
+  private open() {
+    const client = this.client.duplicate();
+    client.on("error", (error) => this.problem = error.message);
+    return { client, disconnect: connect(client) };
   }
 }
 

@@ -50,7 +50,9 @@ export class Requester {
   private isReading = false;
   private isClosed = false;
 
-  constructor(private readonly client: RedisClient, private readonly prefix: string, private readonly timeoutMs: number) {
+  constructor(
+    private readonly client: RedisClient, private readonly prefix: string, private readonly timeoutMs: number,
+  ) {
     this.replyKey = `${prefix}replies:${randomUUID()}`;
     this.replies = new StreamReader(client, this.replyKey);
   }
@@ -106,16 +108,18 @@ export class Requester {
   private async readReplies(): Promise<void> {
     if (this.isReading) return;
     this.isReading = true;
-    while (this.waiting.size > 0 && !this.isClosed) {
+    const isOpen = () => !this.isClosed;
+    while (this.waiting.size > 0 && isOpen()) {
       try {
         const entries = await this.replies.read("0");
         for (const { json } of entries) {
           const reply = JSON.parse(json) as Reply;
           for (const answer of this.waiting.get(reply.request_id ?? "") ?? []) answer(reply);
         }
-        if (!this.isClosed) await this.replies.remove(entries);
+        if (isOpen()) await this.replies.remove(entries);
       } catch (error) {
-        if (lacksRights(error)) this.answerAll({ ok: false, error: "forbidden", message: (error as Error).message });
+        // Not `forbidden`, since the requests may have acted.
+        if (lacksRights(error)) this.answerAll({ ok: false, error: "unavailable", message: (error as Error).message });
         await sleep(PAUSE_MS);
       }
     }

@@ -38,7 +38,7 @@ export interface LobbyOptions {
 
 const DEFAULT_MODES = { default: { max_players: 8, drop_in: true } };
 const GUEST = "guest-";
-/** Every page of a school asks every few seconds while a relay is silent, and a code must be looked up to be judged. */
+/** For an address, before any sign-in. Every page of a school asks every few seconds while a relay is silent. */
 const LOOK_UPS_PER_REQUEST = 10;
 
 const REFUSALS: Partial<Record<FleetError["code"], ConstructorParameters<typeof Refusal>>> = {
@@ -103,8 +103,8 @@ export class Lobby {
     const asked = await readRequest(request);
     const { action, code, instance = "" } = asked;
 
+    await count(`look-up:${network}`, LOOK_UPS_PER_REQUEST);
     const hasRoom = action === "code" || action === "start" || action === "check";
-    if (hasRoom) await count(`look-up:${network}`, LOOK_UPS_PER_REQUEST);
     const room = hasRoom ? await rooms.find(code ?? "") : undefined;
     if (action === "check") return {};
 
@@ -113,13 +113,16 @@ export class Lobby {
     if (!player) throw new Refusal("You are not signed in, or may not play this.");
     const { name, metadata = asked.metadata, key = asked.key ?? "" } = player;
     if (name?.startsWith(GUEST)) throw new Refusal(`A name may not begin with "${GUEST}".`);
-    if (!isKey(key)) throw new Error(`authenticate gave the key "${key}"; give up to 24 letters, digits, dots and dashes`);
+    if (!isKey(key)) {
+      throw new Error(`authenticate gave the key "${key}"; give up to 24 letters, digits, dots and dashes`);
+    }
     await count(name === undefined ? `address:${network}` : `player:${name}`);
 
     const seat = { player: name ?? guestName(asked.token), metadata };
     if (action === "quick") return rooms.match(mode, key, seat, asked.pings);
     if (room && action === "start") return rooms.start(room, seat.player).then(() => ({}));
-    return rooms.enter(room ?? await rooms.open(action === "create" ? newCode() : rematchCode(instance, mode), mode), seat);
+    if (room) return rooms.enter(room, seat);
+    return rooms.enter(await rooms.open(action === "create" ? newCode() : rematchCode(instance, mode), mode), seat);
   }
 
   /** The fleet's own words may name hosts and settings, so they go only to the log. */
@@ -134,7 +137,8 @@ export class Lobby {
   private headersFor(request: Request): Record<string, string> {
     const origin = request.headers.get("origin") ?? "";
     return {
-      "Content-Type": "application/json", "Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "Vary": "Origin",
+      "Content-Type": "application/json", "Cache-Control": "no-store", "X-Content-Type-Options": "nosniff",
+      "Vary": "Origin",
       ...(this.options.origins?.includes(origin) && {
         "Access-Control-Allow-Origin": origin,
         "Access-Control-Allow-Credentials": "true",

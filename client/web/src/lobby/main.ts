@@ -50,7 +50,7 @@ function main(): void {
       "requests-per-minute": text, "name": text, "help": { type: "boolean", short: "h" },
     },
   });
-  if (values.help) return console.log(USAGE);
+  if (values.help) { console.log(USAGE); return; }
   const options: LobbyOptions = {
     modes: values.modes === undefined ? undefined : readModes(values.modes),
     origins: values.origin?.map((url) => new URL(url).origin),

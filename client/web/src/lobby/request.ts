@@ -53,7 +53,9 @@ export function parseRequest(text: string): LobbyRequest {
   }
   const check = (name: string) => {
     const [isSound, form] = FIELDS.get(name) ?? [];
-    if (!isSound) throw new Refusal(`${name.slice(0, 32)}: no such field. A room's settings are the lobby's own.`, "invalid");
+    if (!isSound) {
+      throw new Refusal(`${name.slice(0, 32)}: no such field. A room's settings are the lobby's own.`, "invalid");
+    }
     if (!isSound(fields[name])) throw new Refusal(`${name}: give ${form}.`, "invalid");
   };
   ["action", "token", ...Object.keys(fields)].forEach(check);

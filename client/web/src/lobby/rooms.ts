@@ -28,11 +28,14 @@ export function modeOf({ room }: { room: string }): string {
 }
 
 function seatOf(reply: TicketReply, resumed: boolean): LobbySeat {
-  return { ticket: reply.ticket, code: reply.room.split(":")[1], mode: modeOf(reply), instance: reply.instance, resumed };
+  const { ticket, room, instance } = reply;
+  return { ticket, code: room.split(":")[1], mode: modeOf(reply), instance, resumed };
 }
 
 export class Rooms {
-  constructor(private readonly fleet: Fleet, private readonly lobby: string, private readonly modes: Map<string, Mode>) {}
+  constructor(
+    private readonly fleet: Fleet, private readonly lobby: string, private readonly modes: Map<string, Mode>,
+  ) {}
 
   async find(code: string): Promise<RoomDetails> {
     const start = `${this.lobby}:${code}:`;
@@ -52,7 +55,8 @@ export class Rooms {
   async enter({ room, instance, state, seats, settings }: RoomDetails, request: SeatRequest): Promise<LobbySeat> {
     const own = seats.filter(({ player }) => player === request.player);
     const resumed = own.some(isHeld);
-    if (!resumed && own.some(({ reason }) => reason === "kicked")) throw new Refusal("You were removed from this match.");
+    const wasKicked = own.some(({ reason }) => reason === "kicked");
+    if (!resumed && wasKicked) throw new Refusal("You were removed from this match.");
     if (!resumed && state !== "waiting" && !settings.drop_in) throw new Refusal("That match has started.", "started");
     return seatOf(await this.fleet.ticket({ room, instance, ...request }), resumed);
   }

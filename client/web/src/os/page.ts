@@ -1,4 +1,4 @@
-/** What joining through a lobby uses of a page: requests, the address bar and the tab's storage. Each may be missing. */
+/** What a lobby's client uses of a page: requests, the address bar and the tab's storage. Each may be missing. */
 
 import { TickrelayError } from "../wire/errors.js";
 import type { LobbyRefusal, LobbyRequest } from "../wire/lobby.js";
@@ -6,7 +6,11 @@ import { after } from "./platform.js";
 
 interface PageUrl {
   href: string;
-  searchParams: { get(name: string): string | null; set(name: string, value: string): void; delete(name: string): void };
+  searchParams: {
+    get(name: string): string | null;
+    set(name: string, value: string): void;
+    delete(name: string): void;
+  };
 }
 
 const page = globalThis as unknown as {

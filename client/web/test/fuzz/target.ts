@@ -13,7 +13,7 @@ export async function fuzz(input: Buffer): Promise<void> {
   const [first, ...rest] = input.toString("latin1").split(SEPARATOR);
   const bytesOf = (step: string) => new Uint8Array(Buffer.from(step, "latin1"));
   if (first === "replay") return tryReplay(rest.map(bytesOf));
-  if (first === "lobby") return rest.forEach((step) => tryLobbyRequest(bytesOf(step)));
+  if (first === "lobby") { rest.forEach((step) => tryLobbyRequest(bytesOf(step))); return; }
   const ticket = [first, ticketOf(bytesOf(first))].find(isTicket);
   if (ticket) playMatch(ticket, rest.map(bytesOf));
 }

@@ -23,7 +23,7 @@ function serve(): void {
   const lobby = new Lobby(connectFleet(), LOBBY);
   createServer((request, response) => {
     const [path] = (request.url ?? "").split("?", 1);
-    if (path === "/lobby") return lobby.listener(request, response);
+    if (path === "/lobby") { lobby.listener(request, response); return; }
     const file = FILES.get(path);
     if (!file) return void response.writeHead(404).end("There is no such page.");
     const headers = { "Content-Type": `${file.type}; charset=utf-8`, "Cache-Control": "no-store" };

@@ -21,9 +21,9 @@ export function encodeInput({ course, boost }: Input, frame: number): Uint8Array
   return Uint8Array.of((course ?? 0) >> 8, heartbeat << HEARTBEAT_SHIFT | flags);
 }
 
-/** A session repeats a silent player's last input, so only this tells that they are still heard. */
-export function heartbeatOf([, flags]: Uint8Array): number {
-  return flags >> HEARTBEAT_SHIFT;
+/** A session repeats a silent player's last input, so only a change in this tells that they are still heard. */
+export function signalOf([course, flags]: Uint8Array): number {
+  return course << 8 | flags;
 }
 
 /** Another player may send any bytes at all, and every client must make the same of them. */

@@ -32,7 +32,7 @@ export function arrive(world: World, seat: number): void {
   }
   world.comets.push({
     seat, mass: START_MASS, heading: 0, course: 0, boost: false, away: false,
-    shield: 0, respawn: 0, heartbeat: 0, heardFrame: world.frame, heardMass: START_MASS, tail: [],
+    shield: 0, respawn: 0, signal: 0, heardFrame: world.frame, heardMass: START_MASS, tail: [],
   });
 }
 
@@ -43,10 +43,10 @@ export function goAway(world: World, seat: number): void {
 }
 
 /** A comet flies on blindly through an outage, so what it lost meanwhile is given back. */
-export function hear({ frame }: World, comet: Comet, heartbeat: number): void {
-  if (heartbeat === comet.heartbeat) return;
+export function hear({ frame }: World, comet: Comet, signal: number): void {
+  if (signal === comet.signal) return;
   if (frame - comet.heardFrame > OUTAGE_FRAMES) comet.mass = Math.max(comet.mass, comet.heardMass);
-  Object.assign(comet, { heartbeat, heardFrame: frame, heardMass: comet.mass });
+  Object.assign(comet, { signal, heardFrame: frame, heardMass: comet.mass });
 }
 
 export function leave(world: World, seat: number): void {

@@ -8,7 +8,7 @@ export function saveWorld(world: World): Uint8Array {
   const numbers = [world.frame, world.comets.length];
   for (const { seat, mass, heading, course, boost, away, shield, respawn, tail, ...heard } of world.comets) {
     numbers.push(seat, mass, heading, course, Number(boost), Number(away), shield, respawn);
-    numbers.push(heard.heartbeat, heard.heardFrame, heard.heardMass, tail.length);
+    numbers.push(heard.signal, heard.heardFrame, heard.heardMass, tail.length);
     for (const { x, y } of tail) numbers.push(x, y);
   }
   numbers.push(world.dust.length);
@@ -32,7 +32,7 @@ export function loadWorld(bytes: Uint8Array): World {
   const comet = (): Comet => ({
     seat: next(), mass: next(), heading: next(), course: next(),
     boost: next() !== 0, away: next() !== 0, shield: next(), respawn: next(),
-    heartbeat: next(), heardFrame: next(), heardMass: next(), tail: list(point),
+    signal: next(), heardFrame: next(), heardMass: next(), tail: list(point),
   });
   const random = new Random(bytes.slice(0, RANDOM_BYTES));
   return { random, frame: next(), comets: list(comet), dust: list(dust) };

@@ -32,8 +32,8 @@ export interface Comet {
   shield: number;
   /** Frames left until it flies again. */
   respawn: number;
-  /** The player's last heartbeat, when it came, and the mass then. */
-  heartbeat: number;
+  /** The player's last input, when it changed, and the mass then. */
+  signal: number;
   heardFrame: number;
   heardMass: number;
   /** The head first. Empty while the comet is out of play. */
