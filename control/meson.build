@@ -63,6 +63,7 @@ control_library = static_library(
     'api/roster.c',
     'api/route.c',
     'api/schema.c',
+    'api/schema_kinds.c',
     'api/schema_map.c',
     'api/schema_property.c',
     'api/seats.c',

@@ -66,6 +66,13 @@ static inline void read_into(struct reader *reader, void *out, size_t size)
 		memset(out, 0, size);
 }
 
+static inline float read_f32(struct reader *reader)
+{
+	float value;
+	read_into(reader, &value, sizeof value);
+	return value;
+}
+
 static inline struct writer writer_of(void *buffer, size_t capacity)
 {
 	return (struct writer){buffer, buffer, (uint8_t *)buffer + capacity, false};

@@ -59,6 +59,7 @@ enum {
 	ROSTER_BYTES_MAX = 448 * 1024,
 	ENTITIES_MAX = 16384,
 	PROPERTIES_MAX = 32,
+	KINDS_MAX = 16,
 	PROPERTY_NAME_BYTES_MAX = 24,
 	/* All of an entity's values, so that it fits one input and one datagram. */
 	ENTITY_BYTES_MAX = 1000,

@@ -14,6 +14,8 @@ protocol_library = static_library(
     'message_receiver.c',
     'message_sender.c',
     'pacer.c',
+    'property.c',
+    'quantize.c',
     'reasons.c',
     'record.c',
     'room_settings.c',

@@ -3,52 +3,7 @@
 #include <float.h>
 
 #include "protocol/numbers.h"
-#include "protocol/state.h"
-
-#define AS_ROW(symbol, name, bytes) {name, bytes},
-static const struct {
-	const char *name;
-	size_t bytes;
-} TYPES[TYPE_COUNT] = {PROPERTY_TYPES(AS_ROW)};
-
-const char *property_type_name(enum property_type type)
-{
-	return TYPES[type].name;
-}
-
-size_t property_element_bytes(enum property_type type)
-{
-	return TYPES[type].bytes;
-}
-
-void property_type_range(enum property_type type, double *min, double *max)
-{
-	double values = (double)(UINT64_C(1) << 8 * TYPES[type].bytes);
-	bool is_signed = type == TYPE_I8 || type == TYPE_I16 || type == TYPE_I32;
-	*min = type == TYPE_F32 ? -FLT_MAX : is_signed ? -values / 2 : 0;
-	*max = type == TYPE_F32 ? FLT_MAX : type == TYPE_BOOL ? 1 : *min + values - 1;
-}
-
-size_t property_bytes(const struct property *property)
-{
-	return property->length * TYPES[property->type].bytes +
-	       (property->type == TYPE_BYTES ? length_bytes(property->length) : 0);
-}
-
-struct bytes property_read(const struct property *property, struct reader *values)
-{
-	if (property->type != TYPE_BYTES)
-		return read_bytes(values, property_bytes(property));
-	size_t size = read_length(values);
-	return read_bytes(values, size <= property->length ? size : SIZE_MAX);
-}
-
-void property_write(const struct property *property, struct writer *values, struct bytes value)
-{
-	if (property->type == TYPE_BYTES)
-		write_length(values, value.size);
-	write_bytes(values, value.data, value.size);
-}
+#include "protocol/quantize.h"
 
 bool values_read(struct values *values, const struct schema *schema, struct reader *reader)
 {
@@ -58,33 +13,12 @@ bool values_read(struct values *values, const struct schema *schema, struct read
 	return !reader->failed;
 }
 
-static float read_float(struct reader *reader)
+uint8_t schema_find_property(const struct schema *schema, const char *name)
 {
-	float value;
-	read_into(reader, &value, sizeof value);
-	return value;
-}
-
-double property_element(const struct property *property, const uint8_t *value, unsigned index)
-{
-	size_t size = TYPES[property->type].bytes;
-	struct reader element = reader_of(value + index * size, size);
-	switch (property->type) {
-	case TYPE_I8:
-		return (int8_t)read_u8(&element);
-	case TYPE_U16:
-		return read_u16(&element);
-	case TYPE_I16:
-		return (int16_t)read_u16(&element);
-	case TYPE_U32:
-		return read_u32(&element);
-	case TYPE_I32:
-		return (int32_t)read_u32(&element);
-	case TYPE_F32:
-		return read_float(&element);
-	default:
-		return read_u8(&element);
-	}
+	for (uint8_t i = 0; i < schema->count; i++)
+		if (strcmp(schema->properties[i].name, name) == 0)
+			return i;
+	return NO_PROPERTY;
 }
 
 size_t schema_entity_bytes(const struct schema *schema)
@@ -115,10 +49,25 @@ uint32_t schema_memory_kb(const struct schema *schema, const struct room_setting
 	uint64_t entity = 160 + 10 * (uint64_t)schema->count + 2 * schema_entity_bytes(schema);
 	uint64_t seat = 896 + 40 * min(entities, INTEREST_RESERVED);
 	uint64_t map = 2 * side * side + (uint64_t)schema->walls.columns * schema->walls.rows / 8;
-	return (uint32_t)divide_up(6144 + map + entities * entity + seats * seat, 4096) * 4;
+	return (uint32_t)divide_up(8192 + map + entities * entity + seats * seat, 4096) * 4;
 }
 
-void schema_write_outline(struct writer *writer, const struct schema *schema)
+static void write_name(struct writer *writer, const char *name)
+{
+	write_sized(writer, (struct bytes){(const uint8_t *)name, strlen(name)});
+}
+
+/* `name` is zeros. */
+static bool read_name(char *name, struct reader *reader)
+{
+	struct bytes bytes = read_sized(reader);
+	if (!bytes.size || bytes.size > PROPERTY_NAME_BYTES_MAX)
+		return false;
+	memcpy(name, bytes.data, bytes.size);
+	return true;
+}
+
+static void write_properties(struct writer *writer, const struct schema *schema)
 {
 	write_u8(writer, schema->count);
 	write_u8(writer, schema->position);
@@ -128,9 +77,37 @@ void schema_write_outline(struct writer *writer, const struct schema *schema)
 		write_u8(writer, property->writers);
 		write_u8(writer, property->readers);
 		write_u16(writer, property->length);
-		write_sized(writer, (struct bytes){(const uint8_t *)property->name,
-						   strlen(property->name)});
+		write_name(writer, property->name);
+		if (property_is_quantized(property))
+			quantization_write(writer, &property->quantization);
 	}
+}
+
+static void write_kinds(struct writer *writer, const struct schema *schema)
+{
+	if (schema->kind_count)
+		write_u8(writer, schema->kind_count);
+	for (const struct kind *kind = schema->kinds; kind < schema->kinds + schema->kind_count;
+	     kind++) {
+		mask_write(schema, writer, kind->properties);
+		write_u8(writer, kind->spawners);
+		write_u8(writer, kind->take);
+		write_name(writer, kind->name);
+	}
+}
+
+void schema_write_outline(struct writer *writer, const struct schema *schema)
+{
+	write_properties(writer, schema);
+	write_kinds(writer, schema);
+}
+
+size_t schema_outline_bytes(const struct schema *schema)
+{
+	uint8_t buffer[SCHEMA_BYTES_MAX];
+	struct writer writer = writer_of(buffer, sizeof buffer);
+	schema_write_outline(&writer, schema);
+	return writer_size(&writer);
 }
 
 static bool read_property(struct property *property, struct reader *reader)
@@ -139,19 +116,16 @@ static bool read_property(struct property *property, struct reader *reader)
 	property->writers = read_u8(reader);
 	property->readers = read_u8(reader);
 	property->length = read_u16(reader);
-	struct bytes name = read_sized(reader);
-	if (!name.size || name.size > PROPERTY_NAME_BYTES_MAX || property->type >= TYPE_COUNT)
+	if (!read_name(property->name, reader) || property->type >= TYPE_COUNT ||
+	    (property->type == TYPE_QUATERNION && property->length != QUATERNION_ELEMENTS))
 		return false;
-	memcpy(property->name, name.data, name.size);
-	return property->length > 0;
+	return property->length > 0 &&
+	       property->length * property_element_bytes(property->type) <= ENTITY_BYTES_MAX &&
+	       (!property_is_quantized(property) ||
+		quantization_read(&property->quantization, reader));
 }
 
-static bool is_a_point(const struct property *property)
-{
-	return property->type != TYPE_BOOL && property->type != TYPE_BYTES && property->length >= 2;
-}
-
-bool schema_read_outline(struct schema *schema, struct reader *reader)
+static bool read_properties(struct schema *schema, struct reader *reader)
 {
 	*schema = (struct schema){.count = read_u8(reader)};
 	schema->position = read_u8(reader);
@@ -163,7 +137,29 @@ bool schema_read_outline(struct schema *schema, struct reader *reader)
 	return schema_entity_bytes(schema) <= ENTITY_BYTES_MAX &&
 	       (schema->position == NO_PROPERTY ||
 		(schema->position < schema->count &&
-		 is_a_point(&schema->properties[schema->position])));
+		 property_is_a_point(&schema->properties[schema->position])));
+}
+
+static bool read_kinds(struct schema *schema, struct reader *reader)
+{
+	schema->kinds[0] = (struct kind){.spawners = schema->spawners,
+					 .properties = UINT32_MAX >> (32 - schema->count)};
+	schema->kind_count = reader_left(reader) ? read_u8(reader) : 0;
+	if (schema->kind_count > KINDS_MAX)
+		return false;
+	for (struct kind *kind = schema->kinds; kind < schema->kinds + schema->kind_count; kind++) {
+		kind->properties = mask_read(schema, reader);
+		kind->spawners = read_u8(reader);
+		kind->take = read_u8(reader);
+		if (!read_name(kind->name, reader))
+			return false;
+	}
+	return true;
+}
+
+bool schema_read_outline(struct schema *schema, struct reader *reader)
+{
+	return read_properties(schema, reader) && read_kinds(schema, reader);
 }
 
 static size_t wall_bytes(const struct walls *walls)
@@ -173,7 +169,7 @@ static size_t wall_bytes(const struct walls *walls)
 
 void schema_write(struct writer *writer, const struct schema *schema)
 {
-	schema_write_outline(writer, schema);
+	write_properties(writer, schema);
 	for (unsigned i = 0; i < schema->count; i++) {
 		write_bytes(writer, &schema->properties[i].min, sizeof(double));
 		write_bytes(writer, &schema->properties[i].max, sizeof(double));
@@ -186,8 +182,9 @@ void schema_write(struct writer *writer, const struct schema *schema)
 	write_u16(writer, schema->walls.rows);
 	write_bytes(writer, schema->walls.blocked, wall_bytes(&schema->walls));
 	/* Left out by default, since Redis keeps hashes of schemas to recognise retries. */
-	if (schema->respawns_anywhere)
-		write_u8(writer, true);
+	if (schema->respawns_anywhere || schema->kind_count)
+		write_u8(writer, schema->respawns_anywhere);
+	write_kinds(writer, schema);
 }
 
 static bool is_measure(float value)
@@ -210,7 +207,7 @@ static bool has_a_good_map(const struct schema *schema)
 
 bool schema_read(struct schema *schema, struct reader *reader)
 {
-	if (!schema_read_outline(schema, reader))
+	if (!read_properties(schema, reader))
 		return false;
 	for (unsigned i = 0; i < schema->count; i++) {
 		struct property *property = &schema->properties[i];
@@ -221,12 +218,13 @@ bool schema_read(struct schema *schema, struct reader *reader)
 			return false;
 	}
 	schema->spawners = read_u8(reader);
-	schema->cell_size = read_float(reader);
-	schema->max_speed = read_float(reader);
-	schema->walls.cell_size = read_float(reader);
+	schema->cell_size = read_f32(reader);
+	schema->max_speed = read_f32(reader);
+	schema->walls.cell_size = read_f32(reader);
 	schema->walls.columns = read_u16(reader);
 	schema->walls.rows = read_u16(reader);
 	schema->walls.blocked = read_bytes(reader, wall_bytes(&schema->walls)).data;
 	schema->respawns_anywhere = reader_left(reader) && read_u8(reader);
-	return !reader->failed && has_a_good_map(schema);
+	return read_kinds(schema, reader) && !reader->failed && has_a_good_map(schema) &&
+	       schema_outline_bytes(schema) <= OUTLINE_BYTES_MAX;
 }

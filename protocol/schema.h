@@ -1,41 +1,19 @@
 /* What a state room's entities are made of, and the rules of its map. */
 #pragma once
 
-#include "protocol/cursor.h"
+#include "protocol/property.h"
 #include "protocol/room_settings.h"
-
-/* symbol, name, bytes of one element. Numbers never change. */
-#define PROPERTY_TYPES(X) \
-	X(TYPE_BOOL, "bool", 1) \
-	X(TYPE_U8, "u8", 1) \
-	X(TYPE_I8, "i8", 1) \
-	X(TYPE_U16, "u16", 2) \
-	X(TYPE_I16, "i16", 2) \
-	X(TYPE_U32, "u32", 4) \
-	X(TYPE_I32, "i32", 4) \
-	X(TYPE_F32, "f32", 4) \
-	X(TYPE_BYTES, "bytes", 1)
-
-#define AS_TYPE(symbol, name, bytes) symbol,
-enum property_type { PROPERTY_TYPES(AS_TYPE) TYPE_COUNT };
-#undef AS_TYPE
-
-/* What a seat is to an entity. An authority may always write and see, and a writer may see. */
-enum party {
-	PARTY_EVERYONE = 1 << 0,
-	PARTY_OWNER = 1 << 1,
-	PARTY_HOST = 1 << 2,
-	PARTY_AUTHORITY = 1 << 3,
-};
 
 enum { NO_PROPERTY = UINT8_MAX };
 
-struct property {
+/* Which entities of a kind a player may take over. Numbers never change. */
+enum take_rule { TAKE_NEVER, TAKE_FROM_HOST, TAKE_FROM_ANYONE };
+
+struct kind {
 	char name[PROPERTY_NAME_BYTES_MAX + 1];
-	uint8_t type;
-	uint8_t writers, readers; /* parties */
-	uint16_t length;          /* elements; for TYPE_BYTES, the most */
-	double min, max;          /* of each element; finite, and unused for TYPE_BYTES */
+	uint8_t spawners; /* as the schema's */
+	uint8_t take;     /* enum take_rule */
+	uint32_t properties;
 };
 
 /* Cell (column, row) is bit `row * columns + column`, low bit first, and set if it is blocked. */
@@ -55,22 +33,12 @@ struct schema {
 	float max_speed;        /* in position units a second; 0: no limit */
 	struct walls walls;
 	struct property properties[PROPERTIES_MAX];
+	/* If there are none, reading makes the first one with no name and every property. */
+	uint8_t kind_count;
+	struct kind kinds[KINDS_MAX];
 };
 
-enum { SCHEMA_BYTES_MAX = 2048 + WALL_CELLS_MAX / 8 };
-
-const char *property_type_name(enum property_type type);
-size_t property_element_bytes(enum property_type type);
-
-/* The widest range that the type holds. */
-void property_type_range(enum property_type type, double *min, double *max);
-
-/* The most that a value takes on the wire. */
-size_t property_bytes(const struct property *property);
-
-/* Takes one value off `values`. For TYPE_BYTES it is without its length. */
-struct bytes property_read(const struct property *property, struct reader *values);
-void property_write(const struct property *property, struct writer *values, struct bytes value);
+enum { OUTLINE_BYTES_MAX = 1100, SCHEMA_BYTES_MAX = 2048 + WALL_CELLS_MAX / 8 };
 
 /* Some of an entity's values, as an edit or an update gives them. */
 struct values {
@@ -80,8 +48,8 @@ struct values {
 
 bool values_read(struct values *values, const struct schema *schema, struct reader *reader);
 
-/* Element `index` of a numeric value. */
-double property_element(const struct property *property, const uint8_t *value, unsigned index);
+/* Its number, or NO_PROPERTY. */
+uint8_t schema_find_property(const struct schema *schema, const char *name);
 
 /* The sum of property_bytes(), which may be at most ENTITY_BYTES_MAX. */
 size_t schema_entity_bytes(const struct schema *schema);
@@ -97,8 +65,9 @@ uint32_t schema_memory_kb(const struct schema *schema, const struct room_setting
 void schema_write(struct writer *writer, const struct schema *schema);
 bool schema_read(struct schema *schema, struct reader *reader);
 
-/* What clients are told, in a SCHEMA part: no ranges and no map. */
+/* What clients are told, in a SCHEMA part of at most OUTLINE_BYTES_MAX: no ranges and no map. */
 void schema_write_outline(struct writer *writer, const struct schema *schema);
+size_t schema_outline_bytes(const struct schema *schema);
 bool schema_read_outline(struct schema *schema, struct reader *reader);
 
 /* A set of properties, which on the wire is one byte for each eight that the schema has. */

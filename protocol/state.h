@@ -6,11 +6,14 @@
 /* Input items. They go on from enum input_item. */
 enum edit_kind {
 	EDIT_SPAWN = 2, /* entity, owner, flags, mask, values */
-	EDIT_WRITE,     /* entity, mask, values */
+	EDIT_WRITE,     /* entity, mask, values, and perhaps enum write_flag */
 	EDIT_GIVE,      /* entity, owner */
 	EDIT_REMOVE,    /* entity */
 	EDIT_TERM,      /* term */
+	EDIT_TAKE,      /* entity, the owner that the taker knows of */
 };
+
+enum write_flag { WRITE_JUMP = 1 };
 
 enum update_kind {
 	UPDATE_CHANGE, /* entity, mask, values */
@@ -22,11 +25,17 @@ enum update_kind {
 /* The owner got its seat after the last crash, so no value from before that is this entity's. */
 enum enter_flag { ENTER_NEW_OWNER = 1 };
 
+/* The other bits of that byte count the entity's jumps, and go round without 0. */
+enum { ENTER_JUMPS_SHIFT = 1, JUMPS_MAX = UINT8_MAX >> ENTER_JUMPS_SHIFT };
+
 enum entity_flag {
 	ENTITY_GLOBAL = 1 << 0,   /* seen from everywhere */
 	ENTITY_OUTLIVES = 1 << 1, /* passes to the host when its owner leaves */
 	ENTITY_FLAGS = ENTITY_GLOBAL | ENTITY_OUTLIVES,
 };
+
+/* The other bits of an entity's flags are its kind. */
+enum { ENTITY_KIND_SHIFT = 4 };
 
 enum { OWNER_HOST = 0xfffe, NO_HOST = 0xffff };
 
@@ -41,7 +50,8 @@ enum { OWNER_HOST = 0xfffe, NO_HOST = 0xffff };
 	X(FAULT_DEPOSED, "deposed") \
 	X(FAULT_NO_SUCH_ENTITY, "no_such_entity") \
 	X(FAULT_EXISTS, "exists") \
-	X(FAULT_TOO_MANY, "too_many")
+	X(FAULT_TOO_MANY, "too_many") \
+	X(FAULT_TAKEN, "taken")
 
 #define AS_FAULT(symbol, name) symbol,
 enum fault { FAULTS(AS_FAULT) FAULT_COUNT };
@@ -51,6 +61,9 @@ enum fault { FAULTS(AS_FAULT) FAULT_COUNT };
 const char *fault_name(unsigned fault);
 
 enum state_flag { STATE_SYNCED = 1 };
+
+/* After a STATE_HELD. The game has resigned as host, or does not simulate. */
+enum held_flag { HELD_DECLINES_HOST = 1 };
 
 /* Starts a STATE part, as it is. */
 struct state_head {

@@ -46,15 +46,14 @@ static bool read_properties(struct schema *schema, const json_t *list, bool has_
 		    schema_entity_bytes(schema), ENTITY_BYTES_MAX);
 }
 
-static bool read_spawners(struct schema *schema, const json_t *value, bool has_host,
+bool schema_spawners_read(uint8_t *spawners, const json_t *value, bool has_host,
 			  struct error *error)
 {
 	static const char *const WORDS[] = {"everyone", "host", "authority", NULL};
 	unsigned unused;
-	schema->spawners = PARTY_EVERYONE;
 	return !value ||
 	       (value_to_choice(&unused, value, WORDS, error) &&
-		schema_parties_read(&schema->spawners, value, has_host, error)) ||
+		schema_parties_read(spawners, value, has_host, error)) ||
 	       fail(error, "spawn: %s", error->text);
 }
 
@@ -70,18 +69,25 @@ static bool read_respawn(struct schema *schema, const json_t *value, struct erro
 
 static bool read_schema(struct api_request *request, const json_t *object, struct error *error)
 {
-	static const char *const KEYS[] = {"properties", "position",  "spawn", "respawn",
-					   "cell_size",  "max_speed", "walls", NULL};
+	static const char *const KEYS[] = {"properties", "position",  "spawn",
+					   "respawn",    "cell_size", "max_speed",
+					   "walls",      "kinds",     NULL};
 	uint8_t blocked[WALL_CELLS_MAX / 8] = {0};
-	struct schema schema = {0};
+	struct schema schema = {.spawners = PARTY_EVERYONE};
 	bool has_host = request->settings.host;
 
 	if (!value_check_keys(object, KEYS, error) ||
 	    !read_properties(&schema, value_at(object, "properties"), has_host, error) ||
-	    !read_spawners(&schema, value_at(object, "spawn"), has_host, error) ||
+	    !schema_spawners_read(&schema.spawners, value_at(object, "spawn"), has_host, error) ||
+	    !schema_kinds_read(&schema, value_at(object, "kinds"), has_host, error) ||
 	    !read_respawn(&schema, value_at(object, "respawn"), error) ||
 	    !schema_map_read(&schema, object, blocked, error))
 		return false;
+	if (schema_outline_bytes(&schema) > OUTLINE_BYTES_MAX)
+		return fail(error,
+			    "properties: with the kinds, they take %zu bytes to describe, and the "
+			    "most is %d; shorten some names",
+			    schema_outline_bytes(&schema), OUTLINE_BYTES_MAX);
 
 	struct writer writer = writer_of(must(malloc(SCHEMA_BYTES_MAX)), SCHEMA_BYTES_MAX);
 	schema_write(&writer, &schema);

@@ -11,17 +11,14 @@ static bool read_position(struct schema *schema, const json_t *value, struct err
 	const char *name = "position";
 	if (value && !value_to_name(&name, value, PROPERTY_NAME_BYTES_MAX, error))
 		return false;
-	schema->position = NO_PROPERTY;
-	for (uint8_t i = 0; i < schema->count; i++)
-		if (strcmp(schema->properties[i].name, name) == 0)
-			schema->position = i;
+	schema->position = schema_find_property(schema, name);
 	if (schema->position == NO_PROPERTY)
 		return !value ||
 		       fail(error, "no property is named \"%s\"; name the one that holds x and y",
 			    name);
 
 	const struct property *position = &schema->properties[schema->position];
-	if (position->type != TYPE_BOOL && position->type != TYPE_BYTES && position->length >= 2)
+	if (property_is_a_point(position))
 		return true;
 	return fail(error,
 		    "the property \"%s\" can't hold x and y; give it a numeric type and a length "

@@ -1,9 +1,11 @@
 /* One property of a schema. */
+#include <float.h>
 #include <math.h>
 
 #include "control/api/schema.h"
 #include "control/api/values.h"
 #include "control/base/memory.h"
+#include "protocol/quantize.h"
 
 static bool read_party(uint8_t *parties, const json_t *value, struct error *error)
 {
@@ -51,11 +53,12 @@ MEMBER_READER(name)
 MEMBER_READER(type)
 {
 #define AS_TYPE_NAME(symbol, name, bytes) name,
-	static const char *const WORDS[] = {PROPERTY_TYPES(AS_TYPE_NAME) NULL};
+	const char *words[] = {PROPERTY_TYPES(AS_TYPE_NAME)};
 	unsigned type;
+	words[TYPE_FIXED] = NULL; /* a precision makes it */
 	if (!value)
 		return fail(error, "missing; add it, as in \"type\":\"u8\"");
-	if (!value_to_choice(&type, value, WORDS, error))
+	if (!value_to_choice(&type, value, words, error))
 		return false;
 	property->type = (uint8_t)type;
 	property_type_range(type, &property->min, &property->max);
@@ -65,7 +68,12 @@ MEMBER_READER(type)
 MEMBER_READER(length)
 {
 	uint64_t length = 1, max = ENTITY_BYTES_MAX / property_element_bytes(property->type);
-	if (!value && property->type == TYPE_BYTES)
+	if (property->type == TYPE_QUATERNION) {
+		property->length = QUATERNION_ELEMENTS;
+		return !value || json_number_value(value) == QUATERNION_ELEMENTS ||
+		       fail(error, "a quaternion always has 4 elements; remove it");
+	}
+	if (!value && property_is_sized(property))
 		return fail(error,
 			    "missing; give the most bytes that it holds, as in \"length\":32");
 	if (value && !value_to_number(&length, value, 1, max, error))
@@ -80,6 +88,8 @@ static bool read_bound(double *bound, enum property_type type, const json_t *val
 	double min, max;
 	if (type == TYPE_BYTES)
 		return fail(error, "bytes have no range; remove it, or use the type \"u8\"");
+	if (type > TYPE_BYTES)
+		return fail(error, "the type %s has no range; remove it", property_type_name(type));
 	property_type_range(type, &min, &max);
 	if (!value_to_real(bound, value, min, max, error))
 		return json_is_number(value) &&
@@ -109,6 +119,29 @@ MEMBER_READER(max)
 		    property->min);
 }
 
+MEMBER_READER(precision)
+{
+	static const double ROTATION_DEFAULT = 0.001, ROTATION_MAX = 0.5;
+	bool is_rotation = property_is_quantized(property);
+	double precision = ROTATION_DEFAULT;
+	if (!value && !is_rotation)
+		return true;
+	if (!is_rotation && property->type != TYPE_F32)
+		return fail(error, "the type %s has none; remove it, or use the type \"f32\"",
+			    property_type_name(property->type));
+	if (value && !value_to_real(&precision, value, 0, FLT_MAX, error))
+		return false;
+	if (is_rotation && precision > ROTATION_MAX)
+		return fail(error, "%g is in radians, and the most is %g; a degree is 0.0175",
+			    precision, ROTATION_MAX);
+	if (!is_rotation && (property->min == -FLT_MAX || property->max == FLT_MAX))
+		return fail(error, "needs a range; give the property a min and a max");
+	property->type = is_rotation ? property->type : TYPE_FIXED;
+	return quantization_choose(property, precision) ||
+	       fail(error, "%g puts a value more than %d steps from 0; raise it", precision,
+		    QUANTIZED_STEPS_MAX);
+}
+
 static bool read_rights(uint8_t *parties, const json_t *object, const char *key, bool has_host,
 			struct error *error)
 {
@@ -120,11 +153,11 @@ static bool read_rights(uint8_t *parties, const json_t *object, const char *key,
 bool schema_property_read(struct property *property, const json_t *object, bool has_host,
 			  struct error *error)
 {
-	static const char *const KEYS[] = {"name", "type",  "length", "min",
-					   "max",  "write", "see",    NULL};
+	static const char *const KEYS[] = {"name",      "type",  "length", "min", "max",
+					   "precision", "write", "see",    NULL};
 	/* Of the first keys. Each may use what those before it have read. */
 	static bool (*const READERS[])(struct property *, const json_t *, struct error *) = {
-		take_name, take_type, take_length, take_min, take_max};
+		take_name, take_type, take_length, take_min, take_max, take_precision};
 
 	*property = (struct property){.writers = PARTY_OWNER, .readers = PARTY_EVERYONE};
 	if (!value_check_keys(object, KEYS, error))

@@ -1,7 +1,7 @@
 /*
- * A ball game with no server. Each player moves its own bat, even seats on the left and odd ones
- * on the right, and whoever is host also simulates the ball. All that a host needs is in the
- * ball's properties, so any other player can go on where it stopped.
+ * A ball game with no server. Even seats have a bat on the left and odd ones on the right, and
+ * whoever is host simulates the bats and the ball. All that a host needs is in their properties, so
+ * any other player can go on where it stopped. Each player predicts its own bat.
  *
  *	cc ball.c $(pkg-config --cflags --libs tickrelay) -lm -o ball
  *	./ball TICKET
@@ -22,7 +22,7 @@ struct ball {
 };
 
 static tickrelay_client *client;
-static int position = -1, velocity, score; /* the properties' numbers */
+static int position, velocity, score, bat_y, bat_kind; /* their numbers in the schema */
 static uint16_t own_seat;
 static bool hosting;
 
@@ -50,15 +50,48 @@ static void serve(struct ball *ball)
 	ball->velocity[1] = SERVE_SPEED / 2.0f * cosf((float)goals);
 }
 
+/* A bat's y counts from the middle, where it starts. */
+static float read_bat(int seat)
+{
+	float y = 0;
+	tickrelay_get(client, TICKRELAY_AVATAR(seat), bat_y, &y, sizeof y);
+	return y;
+}
+
 static bool is_batted(int side, float y)
 {
-	for (int seat = side; seat < SEATS; seat += 2) {
-		float bat[2];
-		if (tickrelay_get(client, TICKRELAY_AVATAR(seat), position, bat, sizeof bat) &&
-		    fabsf(bat[1] - y) <= BAT_REACH)
+	for (int seat = side; seat < SEATS; seat += 2)
+		if (tickrelay_get_entity(client, TICKRELAY_AVATAR(seat), NULL) &&
+		    fabsf(HEIGHT / 2.0f + read_bat(seat) - y) <= BAT_REACH)
 			return true;
-	}
 	return false;
+}
+
+/* Where up to `*count` of its commands take a bat. The host and the bat's player both use this. */
+static float steer_bat(int seat, size_t *count)
+{
+	float y = read_bat(seat);
+	size_t used = 0;
+	for (tickrelay_bytes command;
+	     used < *count && tickrelay_get_command(client, TICKRELAY_AVATAR(seat), used, &command);
+	     used++) {
+		int way = command.size ? *(const signed char *)command.data : 0;
+		y += (float)((way > 0) - (way < 0)) * BAT_SPEED / STEP_HZ;
+		y = fminf(fmaxf(y, -HEIGHT / 2.0f), HEIGHT / 2.0f);
+	}
+	*count = used;
+	return y;
+}
+
+/* Two commands a tick let a player catch up after a stall. */
+static void simulate_bats(void)
+{
+	for (int seat = 0; seat < SEATS; seat++) {
+		size_t count = 2;
+		float y = steer_bat(seat, &count);
+		tickrelay_set(client, TICKRELAY_AVATAR(seat), bat_y, &y, sizeof y);
+		tickrelay_apply_commands(client, TICKRELAY_AVATAR(seat), count);
+	}
 }
 
 static void simulate(struct ball *ball)
@@ -84,10 +117,11 @@ static void simulate(struct ball *ball)
 /* Where a game would read its controls, this one follows the ball. */
 static void move_bat(float ball_y)
 {
-	float bat[2] = {0}, stride = (float)BAT_SPEED / STEP_HZ;
-	tickrelay_get(client, TICKRELAY_AVATAR(own_seat), position, bat, sizeof bat);
-	bat[1] += fminf(fmaxf(ball_y - bat[1], -stride), stride);
-	tickrelay_set(client, TICKRELAY_AVATAR(own_seat), position, bat, sizeof bat);
+	size_t all = SIZE_MAX;
+	float gap = ball_y - (HEIGHT / 2.0f + steer_bat(own_seat, &all));
+	signed char way = gap > 0 ? 1 : -1;
+	if (fabsf(gap) > 1)
+		tickrelay_add_command(client, TICKRELAY_AVATAR(own_seat), &way, sizeof way);
 }
 
 static void show(const char *what, const struct ball *ball, const float at[2])
@@ -103,6 +137,7 @@ static void step(void)
 	if (!read_ball(&ball))
 		return;
 	if (hosting) {
+		simulate_bats();
 		simulate(&ball);
 		write_ball(&ball);
 	}
@@ -120,7 +155,9 @@ static void on_schema(void)
 	position = tickrelay_find_property(client, "position");
 	velocity = tickrelay_find_property(client, "velocity");
 	score = tickrelay_find_property(client, "score");
-	if (position < 0 || velocity < 0 || score < 0) {
+	bat_y = tickrelay_find_property(client, "bat_y");
+	bat_kind = tickrelay_find_kind(client, "bat");
+	if (position < 0 || velocity < 0 || score < 0 || bat_y < 0 || bat_kind < 0) {
 		fprintf(stderr, "ball: this room is another game's; create it from room.json\n");
 		exit(1);
 	}
@@ -129,9 +166,7 @@ static void on_schema(void)
 /* After a restart the bat is still there, and the spawn says so. */
 static void on_synced(void)
 {
-	float bat[2] = {own_seat % 2 ? WIDTH : 0, HEIGHT / 2.0f};
-	if (tickrelay_spawn(client, TICKRELAY_AVATAR(own_seat), own_seat, 0) == TICKRELAY_OK)
-		tickrelay_set(client, TICKRELAY_AVATAR(own_seat), position, bat, sizeof bat);
+	tickrelay_spawn_kind(client, TICKRELAY_AVATAR(own_seat), bat_kind, own_seat, 0);
 }
 
 /* A new host is told only once it has all the state, so no ball means that there never was one. */
@@ -160,6 +195,8 @@ static bool take_events(void)
 			on_synced();
 		} else if (event.type == TICKRELAY_EVENT_HOST) {
 			on_host(event.seat);
+		} else if (event.type == TICKRELAY_EVENT_TICK) {
+			step();
 		} else if (event.type == TICKRELAY_EVENT_REFUSED) {
 			printf("refused: %s\n", tickrelay_fault_name(event.fault));
 		} else if (event.type == TICKRELAY_EVENT_CLOSED) {
@@ -170,30 +207,21 @@ static bool take_events(void)
 	return true;
 }
 
-static void sleep_until(tickrelay_socket *socket, uint64_t due_us)
-{
-	uint64_t now_us = tickrelay_now_us();
-	int due_ms = due_us > now_us ? (int)((due_us - now_us + 999) / 1000) : 0;
-	int socket_ms = tickrelay_socket_timeout_ms(socket);
-	struct pollfd readable = {tickrelay_socket_descriptor(socket), POLLIN, 0};
-	poll(&readable, 1, due_ms < socket_ms ? due_ms : socket_ms);
-}
-
 int main(int argc, char **argv)
 {
 	tickrelay_socket *socket;
-	tickrelay_status status = tickrelay_new(&client, argc == 2 ? argv[1] : "", NULL);
+	tickrelay_options options = TICKRELAY_INIT(tickrelay_options);
+	options.tick_events = true;
+	tickrelay_status status = tickrelay_new(&client, argc == 2 ? argv[1] : "", &options);
 	if (status || (status = tickrelay_socket_open(&socket, client))) {
 		fprintf(stderr, "ball: %s\n", tickrelay_status_text(status));
 		tickrelay_free(client);
 		return 1;
 	}
 	setlinebuf(stdout);
-	uint64_t next_step_us = tickrelay_now_us();
 	do {
-		for (; next_step_us <= tickrelay_now_us(); next_step_us += 1000000 / STEP_HZ)
-			step();
-		sleep_until(socket, next_step_us);
+		struct pollfd readable = {tickrelay_socket_descriptor(socket), POLLIN, 0};
+		poll(&readable, 1, tickrelay_socket_timeout_ms(socket));
 		tickrelay_socket_pump(socket);
 	} while (take_events());
 	tickrelay_socket_close(socket);

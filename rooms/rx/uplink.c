@@ -107,7 +107,7 @@ static void handle_part(struct room *room, struct seat *seat, struct part *part,
 		break;
 	case PART_STATE_HELD:
 		if (room->state_room)
-			state_room_take_held(room, seat, &part->body);
+			state_room_take_held(room, seat, &part->body, from != NULL);
 		break;
 	case PART_MAIL:
 		messages_take(room, seat, &part->body, from != NULL);

@@ -84,6 +84,7 @@ static bool load_entity(struct room *room, struct reader *part)
 	uint8_t flags = read_u8(part);
 	struct values values;
 	if (!values_read(&values, &state->schema, part) || max(column, row) >= state->side || !id ||
+	    flags >> ENTITY_KIND_SHIFT >= max(state->schema.kind_count, 1) ||
 	    entity_find(state, id) || state->entity_count == room->settings.entities)
 		return false;
 	struct entity *entity = entity_spawn(room, id, owner, flags, &values);

@@ -12,19 +12,35 @@ struct edit {
 	uint32_t id;
 	uint16_t owner;
 	uint8_t flags;
+	bool jumps;
 	struct values values;
 	struct entity *entity; /* that has the id, if any */
 	unsigned work;
 };
 
+/* What has no position is in no cell, and so is seen from everywhere. */
+static uint8_t read_flags(const struct state_room *state, struct reader *body)
+{
+	const struct schema *schema = &state->schema;
+	uint8_t flags = read_u8(body);
+	if (!schema->kind_count)
+		return flags & ENTITY_FLAGS;
+	body->failed |= flags >> ENTITY_KIND_SHIFT >= schema->kind_count;
+	if (schema->cell_size > 0 && !(kind_of(state, flags)->properties >> schema->position & 1))
+		flags |= ENTITY_GLOBAL;
+	return flags & (ENTITY_FLAGS | UINT8_MAX << ENTITY_KIND_SHIFT);
+}
+
 static bool read_edit(struct edit *edit, struct reader *body)
 {
+	const struct state_room *state = edit->room->state_room;
 	edit->id = read_u32(body);
-	edit->owner = edit->kind == EDIT_SPAWN || edit->kind == EDIT_GIVE ? read_u16(body) : 0;
-	edit->flags = edit->kind == EDIT_SPAWN ? read_u8(body) & ENTITY_FLAGS : 0;
+	edit->owner = edit->kind != EDIT_WRITE && edit->kind != EDIT_REMOVE ? read_u16(body) : 0;
+	edit->flags = edit->kind == EDIT_SPAWN ? read_flags(state, body) : 0;
 	edit->values.properties = 0;
 	if (edit->kind == EDIT_SPAWN || edit->kind == EDIT_WRITE)
-		values_read(&edit->values, &edit->room->state_room->schema, body);
+		values_read(&edit->values, &state->schema, body);
+	edit->jumps = edit->values.properties && reader_left(body) && read_u8(body) & WRITE_JUMP;
 	return !body->failed && edit->id;
 }
 
@@ -38,9 +54,9 @@ static bool is_trusted(unsigned parties)
 	return parties & (PARTY_HOST | PARTY_AUTHORITY);
 }
 
-static bool may_spawn(const struct state_room *state, unsigned parties)
+static bool may_spawn(const struct state_room *state, unsigned parties, uint8_t flags)
 {
-	return parties & (state->schema.spawners | PARTY_AUTHORITY);
+	return parties & (kind_of(state, flags)->spawners | PARTY_AUTHORITY);
 }
 
 static bool may_own(const struct room *room, uint16_t owner)
@@ -54,7 +70,8 @@ static bool may_spawn_this(const struct edit *edit, unsigned parties)
 	const struct state_room *state = edit->room->state_room;
 	uint16_t seat = edit->seat->number;
 	bool own_id = seat_of_id(edit->id) == seat;
-	if (may_spawn(state, parties) && (is_trusted(parties) || (own_id && edit->owner == seat)))
+	if (may_spawn(state, parties, edit->flags) &&
+	    (is_trusted(parties) || (own_id && edit->owner == seat)))
 		return true;
 	bool is_others_avatar = !own_id && edit->id == avatar_of(seat_of_id(edit->id));
 	uint64_t until_us = max(state->republish_until_us, state->members[seat].republish_until_us);
@@ -86,8 +103,9 @@ static struct edit_result judge_spawn(const struct edit *edit, unsigned parties)
 		return result_of(FAULT_EXISTS);
 	if (!has_space(edit, parties))
 		return result_of(FAULT_TOO_MANY);
-	struct edit_result result = guards_check_values(
-		state, with_ownership(parties, edit->seat->number, edit->owner), &edit->values);
+	struct edit_result result =
+		guards_check_values(state, with_ownership(parties, edit->seat->number, edit->owner),
+				    edit->flags, &edit->values);
 	if (!result.fault && is_guarded(parties, edit->owner) &&
 	    values_position(&edit->values, &state->schema, &point) &&
 	    guards_is_blocked(&state->schema, point))
@@ -96,17 +114,33 @@ static struct edit_result judge_spawn(const struct edit *edit, unsigned parties)
 }
 
 /* A gift is held to the quota too, or players could pool theirs. */
-static enum fault judge_transfer(const struct edit *edit, unsigned parties)
+static enum fault judge_transfer(const struct edit *edit, unsigned parties, uint16_t owner)
 {
 	const struct room *room = edit->room;
-	if (!may_own(room, edit->owner))
+	if (!may_own(room, owner))
 		return FAULT_FORBIDDEN;
-	if (is_trusted(parties) || edit->owner == OWNER_HOST || edit->owner == edit->entity->owner)
+	if (is_trusted(parties) || owner == OWNER_HOST || owner == edit->entity->owner)
 		return FAULT_NONE;
-	bool is_full =
-		seat_detail(room, &room->seats[edit->owner])->role == ROLE_PLAYER &&
-		room->state_room->members[edit->owner].owned >= room->settings.entities_per_seat;
+	bool is_full = seat_detail(room, &room->seats[owner])->role == ROLE_PLAYER &&
+		       room->state_room->members[owner].owned >= room->settings.entities_per_seat;
 	return is_full ? FAULT_TOO_MANY : FAULT_NONE;
+}
+
+/* It names the owner that the seat knew, so of two who ask, the second finds another. */
+static enum fault judge_take(const struct edit *edit, unsigned parties)
+{
+	const struct entity *entity = edit->entity;
+	struct recipient recipient = recipient_of(edit->room, edit->seat);
+	enum take_rule rule = kind_of(edit->room->state_room, entity->flags)->take;
+	if (!recipient_sees(&recipient, entity))
+		return FAULT_NO_SUCH_ENTITY;
+	if (rule == TAKE_NEVER || entity->id == avatar_of(seat_of_id(entity->id)))
+		return FAULT_FORBIDDEN;
+	if (entity->owner != edit->seat->number &&
+	    (entity->owner != edit->owner ||
+	     (rule == TAKE_FROM_HOST && entity->owner != OWNER_HOST)))
+		return FAULT_TAKEN;
+	return judge_transfer(edit, parties, edit->seat->number);
 }
 
 /* All but the move, and so it changes nothing. */
@@ -119,12 +153,15 @@ static struct edit_result judge(const struct edit *edit, unsigned parties)
 		return result_of(FAULT_NO_SUCH_ENTITY);
 	parties = with_ownership(parties, edit->seat->number, edit->entity->owner);
 	if (edit->kind == EDIT_WRITE)
-		return guards_check_values(state, parties, &edit->values);
+		return guards_check_values(state, parties, edit->entity->flags, &edit->values);
+	if (edit->kind == EDIT_TAKE)
+		return result_of(judge_take(edit, parties));
 	if (!is_trusted(parties) && !(parties & PARTY_OWNER))
 		return result_of(FAULT_FORBIDDEN);
 	if (edit->kind == EDIT_GIVE)
-		return result_of(judge_transfer(edit, parties));
-	return result_of(may_spawn(state, parties) ? FAULT_NONE : FAULT_FORBIDDEN);
+		return result_of(judge_transfer(edit, parties, edit->owner));
+	return result_of(may_spawn(state, parties, edit->entity->flags) ? FAULT_NONE
+									: FAULT_FORBIDDEN);
 }
 
 /* A position that the owner may not write was not in its spawn after a crash, and comes now. */
@@ -153,6 +190,8 @@ static struct edit_result write_values(struct edit *edit, unsigned parties)
 			guards_note_override(edit->room, entity);
 	}
 	entity_write(state, entity, &edit->values);
+	if (edit->jumps)
+		entity_note_jump(state, entity);
 	return result_of(FAULT_NONE);
 }
 
@@ -168,7 +207,8 @@ static bool is_respawn_guarded(const struct edit *edit, unsigned parties)
 	uint16_t seat = edit->seat->number;
 	if (schema->respawns_anywhere || !is_guarded(parties, edit->owner))
 		return false;
-	if (parties & PARTY_HOST && (edit->id != avatar_of(seat) || schema->spawners == PARTY_HOST))
+	if (parties & PARTY_HOST &&
+	    (edit->id != avatar_of(seat) || kind_of(state, edit->flags)->spawners == PARTY_HOST))
 		return false;
 	return state->writable[with_ownership(parties, seat, edit->owner)] >> schema->position & 1;
 }
@@ -194,19 +234,28 @@ static struct edit_result spawn(struct edit *edit, unsigned parties)
 	return result_of(FAULT_NONE);
 }
 
+static void transfer(const struct edit *edit, uint16_t owner)
+{
+	struct entity *entity = edit->entity;
+	if (owner == entity->owner)
+		return;
+	/* A crate should not vanish with the player who picked it up. */
+	if (edit->kind == EDIT_TAKE && entity->owner == OWNER_HOST)
+		entity->flags |= ENTITY_OUTLIVES;
+	entity_give(edit->room, entity, owner);
+	guards_note_override(edit->room, entity);
+}
+
 static struct edit_result apply(struct edit *edit, unsigned parties)
 {
-	struct room *room = edit->room;
 	if (edit->kind == EDIT_WRITE)
 		return write_values(edit, parties);
 	if (edit->kind == EDIT_SPAWN)
 		return spawn(edit, parties);
-	if (edit->kind == EDIT_REMOVE) {
-		entity_remove(room, edit->entity);
-	} else if (edit->owner != edit->entity->owner) {
-		entity_give(room, edit->entity, edit->owner);
-		guards_note_override(room, edit->entity);
-	}
+	if (edit->kind == EDIT_REMOVE)
+		entity_remove(edit->room, edit->entity);
+	else
+		transfer(edit, edit->kind == EDIT_TAKE ? edit->seat->number : edit->owner);
 	return result_of(FAULT_NONE);
 }
 
@@ -251,7 +300,7 @@ bool state_room_take_edit(struct room *room, struct seat *seat, struct part *edi
 {
 	struct member *member = member_of(room, seat);
 	struct host *host = &room->state_room->host;
-	if (edit->kind > EDIT_TERM) {
+	if (edit->kind > EDIT_TAKE) {
 		engine_drop(room->engine, DROP_MALFORMED);
 		return false;
 	}

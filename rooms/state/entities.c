@@ -141,6 +141,12 @@ void entity_write(struct state_room *state, struct entity *entity, const struct 
 		follow_position(state, entity, false);
 }
 
+void entity_note_jump(struct state_room *state, struct entity *entity)
+{
+	entity->jumps = entity->jumps % JUMPS_MAX + 1;
+	entity->changed = entity->reshaped = state->version;
+}
+
 static uint16_t *bucket_of(const struct state_room *state, uint32_t id)
 {
 	/* Players choose ids, so the factor is a secret, or one could fill a bucket. */

@@ -17,6 +17,7 @@ struct entity *entity_spawn(struct room *room, uint32_t id, uint16_t owner, uint
 void entity_remove(struct room *room, struct entity *entity);
 void entity_give(struct room *room, struct entity *entity, uint16_t owner);
 void entity_write(struct state_room *state, struct entity *entity, const struct values *values);
+void entity_note_jump(struct state_room *state, struct entity *entity);
 void entity_move_to_cell(struct state_room *state, struct entity *entity, unsigned column,
 			 unsigned row);
 

@@ -10,24 +10,15 @@ enum { OVERRIDE_GRACE_MS = 1000, REPORT_INTERVAL_US = US_PER_S };
 /* Rounding in a game's own arithmetic must not add up to a refusal. */
 static const double SPEED_TOLERANCE = 1.01;
 
-static bool is_in_range(const struct property *property, struct bytes value)
-{
-	for (unsigned i = 0; property->type != TYPE_BYTES && i < property->length; i++) {
-		double element = property_element(property, value.data, i);
-		if (!(element >= property->min && element <= property->max))
-			return false;
-	}
-	return true;
-}
-
 struct edit_result guards_check_values(const struct state_room *state, unsigned parties,
-				       const struct values *values)
+				       uint8_t flags, const struct values *values)
 {
-	uint32_t forbidden = values->properties & ~state->writable[parties];
+	uint32_t forbidden = values->properties &
+			     ~(state->writable[parties] & kind_of(state, flags)->properties);
 	if (forbidden)
 		return (struct edit_result){FAULT_FORBIDDEN, (uint8_t)__builtin_ctz(forbidden)};
 	for_each_bit (index, values->properties)
-		if (!is_in_range(&state->schema.properties[index], values->of[index]))
+		if (!property_is_in_range(&state->schema.properties[index], values->of[index].data))
 			return (struct edit_result){FAULT_OUT_OF_RANGE, (uint8_t)index};
 	return (struct edit_result){FAULT_NONE, NO_PROPERTY};
 }
@@ -103,7 +94,10 @@ static bool meets_wall(const struct schema *schema, struct point from, struct po
 
 static double reach_in(const struct room *room, uint32_t ms)
 {
-	return room->state_room->schema.max_speed * SPEED_TOLERANCE * ms / 1000;
+	const struct schema *schema = &room->state_room->schema;
+	/* A quantized path is a staircase, and each tick's move may be a diagonal step longer. */
+	double rounding = schema->properties[schema->position].quantization.step * M_SQRT2;
+	return (schema->max_speed * SPEED_TOLERANCE + rounding * room->tick_hz) * ms / 1000;
 }
 
 struct motion guards_fresh_motion(const struct room *room)

@@ -8,9 +8,10 @@ struct edit_result {
 	uint8_t property; /* or NO_PROPERTY */
 };
 
-/* Whether these parties may write the values, and they are in range. */
+/* Whether these parties may write the values to an entity with these flags, and they are in range.
+ */
 struct edit_result guards_check_values(const struct state_room *state, unsigned parties,
-				       const struct values *values);
+				       uint8_t flags, const struct values *values);
 
 bool guards_is_blocked(const struct schema *schema, struct point point);
 

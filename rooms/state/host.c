@@ -10,6 +10,14 @@ enum {
 	LOSS_PENALTY_US = US_PER_S,
 	/* A rotation passes over those whose link is worse than twice the best and this. */
 	ROTATION_MARGIN_US = 50 * US_PER_MS,
+	/*
+	 * Over TCP each loss is a stall, and one in thirty outlasts the timeout. So a link that
+	 * keeps stalling and coming back is given more time.
+	 */
+	STALL_MS = 75,
+	STALL_MEMORY_US = 5 * US_PER_S,
+	STALLS_REMEMBERED = 6,
+	STALLING_TIMEOUTS = 10,
 };
 
 struct seat *state_room_host(const struct room *room)
@@ -28,6 +36,32 @@ static uint64_t silence_us(const struct room *room, const struct seat *seat)
 	return (uint64_t)(room->engine->now_ms - seat->heard_ms) * US_PER_MS;
 }
 
+static bool keeps_stalling(const struct room *room, const struct seat *seat)
+{
+	return member_of(room, seat)->stalls_until_us > room->engine->now_us + STALL_MEMORY_US;
+}
+
+void host_note_report(struct room *room, const struct seat *seat, bool declines)
+{
+	struct member *member = member_of(room, seat);
+	uint64_t now_us = room->engine->now_us;
+	uint64_t gap_us = (uint64_t)(room->engine->now_ms - member->held_ms) * US_PER_MS;
+	uint64_t usual_us =
+		min(room->period_us, seat == state_room_host(room) ? HOST_HEARTBEAT_US : NEVER);
+	/* A gap that lost packets explain is no stall. */
+	uint64_t late_us =
+		gap_us - min(gap_us, usual_us * (seat->link.highest - member->held_packet));
+	if (late_us > STALL_MS * US_PER_MS && late_us < timeout_us(room))
+		member->stalls_until_us =
+			min(max(member->stalls_until_us, now_us) + STALL_MEMORY_US,
+			    now_us + (uint64_t)STALLS_REMEMBERED * STALL_MEMORY_US);
+	member->held_ms = room->engine->now_ms;
+	member->held_packet = seat->link.highest;
+	if (declines != member->declines_host)
+		room_wake_by(room, now_us);
+	member->declines_host = declines;
+}
+
 static uint64_t slowness_us(const struct seat *seat)
 {
 	return link_timeout_us(&seat->link) +
@@ -41,11 +75,24 @@ static bool is_candidate(const struct room *room, const struct seat *seat)
 	       silence_us(room, seat) < timeout_us(room) / 2 + room->period_us;
 }
 
+static bool declines(const struct room *room, const struct seat *seat)
+{
+	return member_of(room, seat)->declines_host;
+}
+
+static bool is_better(const struct room *room, const struct seat *seat, const struct seat *other)
+{
+	if (declines(room, seat) != declines(room, other))
+		return declines(room, other);
+	return slowness_us(seat) < slowness_us(other);
+}
+
+/* One who declines is better than none. */
 static struct seat *best_linked(const struct room *room)
 {
 	struct seat *best = NULL;
 	for_each_actor (seat, room)
-		if (is_candidate(room, seat) && (!best || slowness_us(seat) < slowness_us(best)))
+		if (is_candidate(room, seat) && (!best || is_better(room, seat, best)))
 			best = seat;
 	return best;
 }
@@ -54,7 +101,7 @@ static struct seat *next_in_turn(const struct room *room, struct seat *best)
 {
 	struct seat *next = best;
 	for_each_actor (seat, room)
-		if (is_candidate(room, seat) &&
+		if (is_candidate(room, seat) && !declines(room, seat) &&
 		    slowness_us(seat) <= 2 * slowness_us(best) + ROTATION_MARGIN_US &&
 		    member_of(room, seat)->hosted < member_of(room, next)->hosted)
 			next = seat;
@@ -104,7 +151,8 @@ void host_note_departure(struct room *room, const struct seat *seat)
 
 static uint64_t silent_at_us(const struct room *room, const struct seat *host)
 {
-	uint64_t left_us = timeout_us(room) - min(silence_us(room, host), timeout_us(room));
+	uint64_t limit_us = timeout_us(room) * (keeps_stalling(room, host) ? STALLING_TIMEOUTS : 1);
+	uint64_t left_us = limit_us - min(silence_us(room, host), limit_us);
 	return max(room->engine->now_us + left_us, room->state_room->host.safe_until_us);
 }
 
@@ -115,11 +163,13 @@ static void replace_if_due(struct room *room)
 	uint64_t now_us = room->engine->now_us;
 	bool gone = host && host->state != SEAT_CONNECTED;
 	bool failing = !host || gone || now_us >= silent_at_us(room, host);
-	if (!failing && now_us < room->state_room->host.rotate_at_us)
+	if (!failing && !declines(room, host) && now_us < room->state_room->host.rotate_at_us)
 		return;
 	struct seat *best = best_linked(room);
-	if (best || gone)
-		elect(room, failing ? best : next_in_turn(room, best));
+	if (failing && (best || gone))
+		elect(room, best);
+	else if (best && !declines(room, best))
+		elect(room, declines(room, host) ? best : next_in_turn(room, best));
 }
 
 uint64_t state_room_poll(struct room *room)
@@ -133,8 +183,9 @@ uint64_t state_room_poll(struct room *room)
 		return now_us + RETRY_US;
 	}
 	replace_if_due(room);
-	uint64_t due_us = state_room_host(room) ? min(silent_at_us(room, state_room_host(room)),
-						      host->rotate_at_us)
-						: 0;
+	const struct seat *seat = state_room_host(room);
+	uint64_t due_us = seat && !declines(room, seat)
+				  ? min(silent_at_us(room, seat), host->rotate_at_us)
+				  : 0;
 	return due_us > now_us ? due_us : now_us + RETRY_US;
 }

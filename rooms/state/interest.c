@@ -121,18 +121,21 @@ unsigned interest_correct(struct room *room, struct seat *seat, uint32_t id, enu
 	return steps;
 }
 
-void state_room_take_held(struct room *room, struct seat *seat, struct reader *body)
+void state_room_take_held(struct room *room, struct seat *seat, struct reader *body, bool newest)
 {
 	struct interest_set *interest = &member_of(room, seat)->interest;
-	int newest = distance16(read_u16(body), interest->first_serial);
+	int last = distance16(read_u16(body), interest->first_serial);
 	uint64_t taken = read_u64(body);
 	interest->has_schema |= !body->failed;
-	if (body->failed || newest < 0 || newest >= interest->in_flight)
+	if (newest && room->settings.host)
+		host_note_report(room, seat,
+				 reader_left(body) && read_u8(body) & HELD_DECLINES_HOST);
+	if (body->failed || last < 0 || last >= interest->in_flight)
 		return;
-	interest->heard |= newest >= interest->outdated;
-	interest->answered = (uint8_t)max(interest->answered, (unsigned)newest + 1);
-	for (int age = 0; age <= newest; age++)
-		interest->arrived |= (taken >> age & 1) << (newest - age);
+	interest->heard |= last >= interest->outdated;
+	interest->answered = (uint8_t)max(interest->answered, (unsigned)last + 1);
+	for (int age = 0; age <= last; age++)
+		interest->arrived |= (taken >> age & 1) << (last - age);
 }
 
 uint16_t interest_note_sent(struct room *room, struct interest_set *interest)

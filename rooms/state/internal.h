@@ -30,6 +30,7 @@ struct entity {
 	uint16_t owner;
 	uint8_t column, row;
 	uint8_t flags;
+	uint8_t jumps; /* a jump needs an ENTER too */
 	uint16_t next[LIST_COUNT], previous[LIST_COUNT];
 	uint16_t next_in_bucket; /* or the next free slot */
 
@@ -107,7 +108,10 @@ struct member {
 	uint16_t first_owned;
 	uint16_t owned, spawned; /* entities that it owns, and that have its ids */
 	uint32_t hosted;         /* when it last was host, by `elections`; 0 if never */
-	bool welcomed;
+	bool welcomed, declines_host;
+	/* When its last STATE_HELD came, and when its link's recent stalls are forgotten. */
+	uint32_t held_ms, held_packet;
+	uint64_t stalls_until_us;
 	/* After a crash. NEVER until it is back in a running room, and so can publish. */
 	uint64_t republish_until_us;
 	struct violations violations;
@@ -193,6 +197,11 @@ static inline uint16_t slot_of(const struct state_room *state, const struct enti
 	return (uint16_t)(entity - state->entities);
 }
 
+static inline const struct kind *kind_of(const struct state_room *state, uint8_t flags)
+{
+	return &state->schema.kinds[flags >> ENTITY_KIND_SHIFT];
+}
+
 /* What the seat is to any entity. */
 static inline unsigned seat_parties(const struct room *room, const struct seat *seat)
 {
@@ -216,6 +225,9 @@ static inline void note_role(const struct room *room, const struct seat *seat)
 
 /* For a room that has just come here: its host keeps its place for as long as a rejoin takes. */
 void host_restore(struct room *room, uint16_t seat, uint16_t term);
+
+/* At each STATE_HELD that is the newest. */
+void host_note_report(struct room *room, const struct seat *seat, bool declines);
 
 void host_note_departure(struct room *room, const struct seat *seat);
 

@@ -170,5 +170,6 @@ void state_room_note_departure(struct room *room, struct seat *seat)
 	member->avatar.state = AVATAR_UNSPAWNED;
 	member->republish_until_us = 0;
 	member->hosted = 0;
-	member->welcomed = false;
+	member->welcomed = member->declines_host = false;
+	member->stalls_until_us = 0;
 }

@@ -29,7 +29,7 @@ void state_room_expect(const struct room *room, const struct seat *seat);
 
 /* False leaves the edit unacknowledged, so that it comes again. */
 bool state_room_take_edit(struct room *room, struct seat *seat, struct part *edit);
-void state_room_take_held(struct room *room, struct seat *seat, struct reader *body);
+void state_room_take_held(struct room *room, struct seat *seat, struct reader *body, bool newest);
 
 /* NULL if there is none. */
 struct seat *state_room_host(const struct room *room);

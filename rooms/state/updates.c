@@ -69,10 +69,25 @@ static bool has_new_owner(const struct turn *turn, const struct entity *entity)
 	       !seat_predates(room, &room->seats[entity->owner], turn->state->era);
 }
 
+/* Left out if it is 0. */
+static uint8_t enter_flags(const struct turn *turn, const struct entity *entity)
+{
+	return (uint8_t)(entity->jumps << ENTER_JUMPS_SHIFT |
+			 (has_new_owner(turn, entity) ? ENTER_NEW_OWNER : 0));
+}
+
+/* A CHANGE that overtook a jump's ENTER would be drawn as a glide. */
+static inline bool needs_enter(const struct replication *replication, const struct entity *entity)
+{
+	return replication->sent < entity->reshaped ||
+	       (entity->jumps && replication->known < entity->reshaped &&
+		replication->sent < entity->changed);
+}
+
 static size_t enter_bytes(const struct turn *turn, const struct entity *entity, uint32_t properties)
 {
 	return ENTER_HEAD_BYTES + entity_values_bytes(turn->state, entity, properties) +
-	       has_new_owner(turn, entity);
+	       (enter_flags(turn, entity) != 0);
 }
 
 /* False if none of the changes is for this seat to see. */
@@ -103,7 +118,7 @@ static inline bool plan(const struct turn *turn, struct replication *replication
 			return false;
 		*due = (struct due){.kind = UPDATE_LEAVE};
 		size = LEAVE_BYTES;
-	} else if (replication->sent < entity->reshaped) {
+	} else if (needs_enter(replication, entity)) {
 		*due = (struct due){.kind = UPDATE_ENTER,
 				    .properties = readable(turn, entity) &
 						  entity_changes_since(state, entity, 0)};
@@ -219,8 +234,8 @@ static void write_whole(struct turn *turn, const struct replication *replication
 	}
 	write_part_head(body, UPDATE_ENTER, enter_bytes(turn, entity, due->properties));
 	entity_describe(turn->state, entity, due->properties, body);
-	if (has_new_owner(turn, entity))
-		write_u8(body, ENTER_NEW_OWNER);
+	if (enter_flags(turn, entity))
+		write_u8(body, enter_flags(turn, entity));
 }
 
 static inline void write_update(struct turn *turn, const struct due *due)

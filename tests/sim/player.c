@@ -39,6 +39,7 @@ void player_restart(struct player *player, bool keeps_state)
 	keeps_state &= !player->match->has_sessions;
 	options.resume = keeps_state;
 	options.manual_ready = player->behaviour.load_us > 0;
+	options.tick_events = player->behaviour.takes_ticks;
 	options.from_frame = player->next_frame;
 	options.from_fingerprint = keeps_state ? player->fingerprint : 0;
 	options.playout_ms = player->behaviour.playout_ms;

@@ -98,6 +98,7 @@ struct behaviour {
 	unsigned input_lead;                   /* if not 0, addresses inputs this far ahead */
 	size_t snapshot_bytes, log_bytes;
 	bool reports_hashes, reloads_when_odd;
+	bool takes_ticks;
 	uint32_t pump_interval_us; /* 0: pumps whenever the client asks */
 	int drift_ppm;
 	bool stamps_arrivals; /* as a socket does where the system helps */

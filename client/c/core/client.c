@@ -218,6 +218,8 @@ uint64_t tickrelay_deadline(const tickrelay_client *client)
 		deadline = frame.release_us;
 	if (client->phase == PHASE_CLOSED)
 		return deadline;
+	if (replica_tick_deadline(client) > client->now_us)
+		deadline = min(deadline, replica_tick_deadline(client));
 	deadline = min(deadline, min(client->leave_by_us, joining_deadline(client)));
 	if (client->phase == PHASE_JOINING)
 		return deadline;

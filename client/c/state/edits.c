@@ -1,5 +1,6 @@
 /* The game's changes to entities, and the inputs that carry them. */
 #include "client/c/state/internal.h"
+#include "protocol/quantize.h"
 
 _Static_assert(TICKRELAY_GLOBAL == ENTITY_GLOBAL && TICKRELAY_OUTLIVES == ENTITY_OUTLIVES &&
 		       TICKRELAY_OWNER_HOST == OWNER_HOST,
@@ -50,6 +51,8 @@ static bool queue_changes(tickrelay_client *client, struct local_entity *entity)
 	for_each_bit (index, properties)
 		property_write(&schema->properties[index], &body,
 			       local_entity_value(&replica->table, entity, index));
+	if (!spawns && entity->jump_unsent)
+		write_u8(&body, WRITE_JUMP);
 	assert(!body.failed);
 	if ((spawns || properties) &&
 	    !push(client, spawns ? EDIT_SPAWN : EDIT_WRITE, writer_bytes(&body)))
@@ -59,6 +62,7 @@ static bool queue_changes(tickrelay_client *client, struct local_entity *entity)
 		entity->spawned_or_removed_by = replica->edits;
 	for_each_bit (index, properties)
 		entity->written_by[index] = replica->edits;
+	entity->jump_unsent = false;
 	list_remove(&entity->links[QUEUE_UNSENT]);
 	return true;
 }
@@ -73,6 +77,13 @@ void replica_queue_edits(tickrelay_client *client)
 		queue_changes(client, entity);
 }
 
+void edits_separate(tickrelay_client *client, uint32_t id)
+{
+	if (client->replica->hosting && client->inputs.size < QUEUED_BYTES_ENOUGH &&
+	    queue_term(client))
+		queue_changes(client, entity_table_find(&client->replica->table, id));
+}
+
 bool replica_has_edits(const tickrelay_client *client)
 {
 	return client->replica && list_is_linked(&client->replica->table.queues[QUEUE_UNSENT]);
@@ -81,6 +92,7 @@ bool replica_has_edits(const tickrelay_client *client)
 void edits_drop(const struct entity_table *table, struct local_entity *entity)
 {
 	memset(entity->written_by, 0, table->schema.count * sizeof *entity->written_by);
+	entity->jump_unsent = false;
 	list_remove(&entity->links[QUEUE_UNSENT]);
 }
 
@@ -125,24 +137,45 @@ static tickrelay_status find_to_edit(const tickrelay_client *client, uint32_t id
 tickrelay_status tickrelay_spawn(tickrelay_client *client, uint32_t entity, uint16_t owner,
 				 unsigned flags)
 {
+	return tickrelay_spawn_kind(client, entity, 0, owner, flags);
+}
+
+tickrelay_status tickrelay_spawn_kind(tickrelay_client *client, uint32_t entity, int kind,
+				      uint16_t owner, unsigned flags)
+{
 	tickrelay_status status = check_may_edit(client);
 	if (status)
 		return status;
-	if (!entity || flags & ~ENTITY_FLAGS)
-		return TICKRELAY_INVALID;
 	struct entity_table *table = &client->replica->table;
+	if (!entity || flags & ~ENTITY_FLAGS || (unsigned)kind >= max(table->schema.kind_count, 1))
+		return TICKRELAY_INVALID;
 	struct local_entity *local = entity_table_get_or_add(table, entity);
 	if (!local || local->exists)
 		return local ? TICKRELAY_EXISTS : TICKRELAY_NO_MEMORY;
 	local->retained = 0;
 	local_entity_begin(table, local);
 	local->owner = owner;
-	local->flags = (uint8_t)flags;
+	local->flags = (uint8_t)(flags | (unsigned)kind << ENTITY_KIND_SHIFT);
 	local->shown = true;
 	local->left = false;
 	local->spawned_or_removed_by = EDIT_UNSENT;
 	entity_table_queue(table, QUEUE_UNSENT, local);
 	return TICKRELAY_OK;
+}
+
+/* Turns a value as the game has it into one for the wire, which may be in `buffer`. */
+static bool encode(const struct property *shape, struct bytes *value, uint8_t *buffer)
+{
+	float elements[ELEMENTS_MAX];
+	if (property_is_sized(shape))
+		return value->size <= shape->length;
+	if (value->size != shape->length * property_element_bytes(shape->type))
+		return false;
+	if (!property_is_quantized(shape))
+		return true;
+	memcpy(elements, value->data, value->size);
+	*value = (struct bytes){buffer, property_bytes(shape)};
+	return quantize(shape, elements, buffer);
 }
 
 tickrelay_status tickrelay_set(tickrelay_client *client, uint32_t entity, int property,
@@ -153,20 +186,29 @@ tickrelay_status tickrelay_set(tickrelay_client *client, uint32_t entity, int pr
 	if (status)
 		return status;
 	struct entity_table *table = &client->replica->table;
-	if (property < 0 || property >= table->schema.count)
-		return TICKRELAY_INVALID;
-	const struct property *shape = &table->schema.properties[property];
-	if (shape->type == TYPE_BYTES ? size > shape->length : size != property_bytes(shape))
+	uint8_t buffer[ENTITY_BYTES_MAX];
+	struct bytes encoded = {value, size};
+	if (property < 0 || property >= table->schema.count ||
+	    !(local_entity_kind(table, local)->properties >> property & 1) ||
+	    !encode(&table->schema.properties[property], &encoded, buffer))
 		return TICKRELAY_INVALID;
 
-	if (local_entity_store(table, local, (unsigned)property, (struct bytes){value, size}) ||
+	if (local_entity_store(table, local, (unsigned)property, encoded) ||
 	    local->spawned_or_removed_by == EDIT_UNSENT) {
 		local->written_by[property] = EDIT_UNSENT;
 		entity_table_queue(table, QUEUE_UNSENT, local);
 	}
-	if (property == table->schema.position)
-		local_entity_jump(table, local);
+	local_entity_fix(table, local, (unsigned)property);
 	return TICKRELAY_OK;
+}
+
+tickrelay_status tickrelay_jump(tickrelay_client *client, uint32_t entity)
+{
+	struct local_entity *local;
+	tickrelay_status status = find_to_edit(client, entity, &local);
+	if (!status)
+		local->jump_unsent = list_is_linked(&local->links[QUEUE_UNSENT]);
+	return status;
 }
 
 /* Such an edit must come after the entity's earlier changes. */
@@ -178,15 +220,32 @@ static tickrelay_status queue_at_once(tickrelay_client *client, struct local_ent
 		       : TICKRELAY_FULL;
 }
 
+static tickrelay_status queue_transfer(tickrelay_client *client, struct local_entity *entity,
+				       enum edit_kind kind, uint16_t owner)
+{
+	uint8_t buffer[sizeof entity->id + sizeof owner];
+	struct writer body = writer_of(buffer, sizeof buffer);
+	write_u32(&body, entity->id);
+	write_u16(&body, owner);
+	return queue_at_once(client, entity, kind, writer_bytes(&body));
+}
+
 tickrelay_status tickrelay_give(tickrelay_client *client, uint32_t entity, uint16_t owner)
 {
-	uint8_t buffer[sizeof entity + sizeof owner];
-	struct writer body = writer_of(buffer, sizeof buffer);
-	write_u32(&body, entity);
-	write_u16(&body, owner);
 	struct local_entity *local;
 	tickrelay_status status = find_to_edit(client, entity, &local);
-	return status ? status : queue_at_once(client, local, EDIT_GIVE, writer_bytes(&body));
+	return status ? status : queue_transfer(client, local, EDIT_GIVE, owner);
+}
+
+tickrelay_status tickrelay_take(tickrelay_client *client, uint32_t entity)
+{
+	struct local_entity *local;
+	tickrelay_status status = find_to_edit(client, entity, &local);
+	if (status)
+		return status;
+	return local_entity_kind(&client->replica->table, local)->take == TAKE_NEVER
+		       ? TICKRELAY_NOT_ALLOWED
+		       : queue_transfer(client, local, EDIT_TAKE, local->owner);
 }
 
 tickrelay_status tickrelay_remove(tickrelay_client *client, uint32_t entity)

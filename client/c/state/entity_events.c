@@ -1,10 +1,10 @@
 /* A replica's events. What the game has not yet read of an entity merges, so none pile up. */
 #include "client/c/state/internal.h"
 
-_Static_assert((int)TICKRELAY_FAULT_TOO_MANY == FAULT_TOO_MANY && TICKRELAY_NO_SEAT == NO_HOST,
+_Static_assert((int)TICKRELAY_FAULT_TAKEN == FAULT_TAKEN && TICKRELAY_NO_SEAT == NO_HOST,
 	       "the public numbers follow the wire's");
 
-void entity_events_note_gone(struct entity_table *table, struct local_entity *entity, bool removed)
+void entity_events_note_left(struct entity_table *table, struct local_entity *entity, bool removed)
 {
 	edits_drop(table, entity);
 	entity->exists = false;
@@ -16,6 +16,11 @@ void entity_events_note_gone(struct entity_table *table, struct local_entity *en
 	} else if (!entity->left && !entity->fault) {
 		list_remove(&entity->links[QUEUE_EVENTS]);
 	}
+}
+
+void entity_events_note_gone(struct entity_table *table, struct local_entity *entity, bool removed)
+{
+	entity_events_note_left(table, entity, removed);
 	entity_table_release(table, entity);
 }
 
@@ -60,6 +65,7 @@ bool replica_next_event(tickrelay_client *client, tickrelay_event *event)
 	struct replica *replica = client->replica;
 	if (!replica)
 		return false;
+	replica->unread_since_us = NEVER;
 	if (take_flag(&replica->schema_due)) {
 		event->type = TICKRELAY_EVENT_SCHEMA;
 	} else if (take_flag(&replica->emptied_due)) {
@@ -72,6 +78,9 @@ bool replica_next_event(tickrelay_client *client, tickrelay_event *event)
 		   replica->host != replica->host_shown) {
 		event->type = TICKRELAY_EVENT_HOST;
 		event->seat = replica->host_shown = replica->host;
+	} else if (replica_tick_deadline(client) <= client->now_us) {
+		event->type = TICKRELAY_EVENT_TICK;
+		event->frame.number = ++replica->ticks.given;
 	} else {
 		return false;
 	}
@@ -82,5 +91,5 @@ void replica_describe(const tickrelay_client *client, tickrelay_info *info)
 {
 	info->state_room = client_is_in_state_room(client);
 	info->host = client->replica ? client->replica->host_shown : NO_HOST;
-	info->tick = client->replica ? client->replica->tick : 0;
+	info->tick = client->replica ? client->replica->ticks.heard : 0;
 }

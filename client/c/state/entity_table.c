@@ -8,15 +8,29 @@
 /* All may be in sight while more are on their way out, or are ours and not yet judged. */
 enum { LOCAL_ENTITIES_MAX = 4 * ENTITIES_MAX, FIRST_BUCKETS = 64 };
 
+/* Gives the offset after them. */
+static size_t place_values(struct entity_table *table, uint32_t properties, size_t offset)
+{
+	for (unsigned index = 0; index < table->schema.count; index++) {
+		if (!(properties >> index & 1))
+			continue;
+		table->offsets[index] = (uint16_t)offset;
+		offset += property_bytes(&table->schema.properties[index]);
+	}
+	return offset;
+}
+
 void entity_table_init(struct entity_table *table, const struct schema *schema)
 {
 	*table = (struct entity_table){.schema = *schema,
-				       .entity_bytes = sizeof(struct local_entity) +
-						       schema->count * sizeof(uint64_t)};
-	for (unsigned index = 0; index < schema->count; index++) {
-		table->offsets[index] = (uint16_t)table->entity_bytes;
-		table->entity_bytes += property_bytes(&schema->properties[index]);
-	}
+				       .values_offset = sizeof(struct local_entity) +
+							schema->count * sizeof(uint64_t)};
+	for (unsigned index = 0; index < schema->count; index++)
+		table->numeric |= (uint32_t)property_is_numeric(&schema->properties[index])
+				  << index;
+	size_t numbers_end = place_values(table, table->numeric, table->values_offset);
+	table->point_bytes = numbers_end - table->values_offset;
+	table->points_offset = place_values(table, ~table->numeric, numbers_end);
 	for (unsigned queue = 0; queue < QUEUE_COUNT; queue++)
 		list_init(&table->queues[queue]);
 }
@@ -75,10 +89,12 @@ struct local_entity *entity_table_get_or_add(struct entity_table *table, uint32_
 	struct local_entity *entity = look_up(table, id);
 	if (entity || (table->count == table->bucket_count && !grow(table)))
 		return entity;
-	entity = calloc(1, table->entity_bytes);
+	entity = calloc(1, table->points_offset + INTERPOLATION_POINTS * table->point_bytes);
 	if (!entity)
 		return NULL;
 	entity->id = id;
+	entity->interpolation.point_bytes = table->point_bytes;
+	entity->interpolation.points = (uint8_t *)entity + table->points_offset;
 	for (unsigned queue = 0; queue < QUEUE_COUNT; queue++)
 		list_init(&entity->links[queue]);
 	entity_table_queue(table, QUEUE_ALL, entity);
@@ -111,7 +127,8 @@ void local_entity_begin(const struct entity_table *table, struct local_entity *e
 			local_entity_store(table, entity, index, local_entity_blank(table, index));
 	list_remove(&entity->links[QUEUE_REMOVED]);
 	entity->exists = true;
-	entity->stale = entity->orphan = entity->given = false;
+	entity->stale = entity->orphan = entity->given = entity->jump_unsent = false;
+	entity->jumps = 0;
 	entity->changed = entity->retained;
 	local_entity_jump(table, entity);
 }
@@ -159,22 +176,23 @@ bool local_entity_is_blank(const struct entity_table *table, const struct local_
 	return has_value(table, entity, property, local_entity_blank(table, property));
 }
 
-void local_entity_position(const struct entity_table *table, const struct local_entity *entity,
-			   float position[AXES])
-{
-	unsigned index = table->schema.position;
-	memset(position, 0, AXES * sizeof *position);
-	if (index == NO_PROPERTY)
-		return;
-	const struct property *shape = &table->schema.properties[index];
-	const uint8_t *value = local_entity_value(table, entity, index).data;
-	for (unsigned axis = 0; axis < min(shape->length, AXES); axis++)
-		position[axis] = (float)property_element(shape, value, axis);
-}
-
 void local_entity_jump(const struct entity_table *table, struct local_entity *entity)
 {
-	float position[AXES];
-	local_entity_position(table, entity, position);
-	interpolation_jump(&entity->interpolation, position);
+	interpolation_jump(&entity->interpolation, (uint8_t *)entity + table->values_offset);
+}
+
+void local_entity_fix(const struct entity_table *table, struct local_entity *entity,
+		      unsigned property)
+{
+	if (table->numeric >> property & 1)
+		interpolation_fix(&entity->interpolation,
+				  table->offsets[property] - table->values_offset,
+				  local_entity_value(table, entity, property));
+}
+
+void local_entity_glide(const struct entity_table *table, struct local_entity *entity,
+			uint64_t at_us, uint64_t now_us)
+{
+	interpolation_add(&entity->interpolation, (uint8_t *)entity + table->values_offset, at_us,
+			  now_us);
 }

@@ -4,6 +4,7 @@
 #include "client/c/state/interpolation.h"
 #include "client/c/state/list.h"
 #include "protocol/schema.h"
+#include "protocol/state.h"
 
 enum entity_queue {
 	QUEUE_ALL,
@@ -22,7 +23,9 @@ struct local_entity {
 	struct local_entity *next_in_bucket;
 	uint32_t id;
 	uint16_t owner;
-	uint8_t flags;
+	uint8_t flags; /* with its kind */
+	uint8_t jumps; /* as the relay counts them */
+	bool jump_unsent;
 	bool exists;
 	bool stale;        /* not yet in the current view */
 	bool orphan;       /* the host's, from before a crash */
@@ -35,13 +38,16 @@ struct local_entity {
 
 	struct interpolation_buffer interpolation;
 	uint64_t spawned_or_removed_by; /* the number of our last SPAWN or REMOVE */
-	uint64_t written_by[];          /* and of each property's last WRITE. The values follow. */
+	uint64_t written_by[]; /* and of each property's last WRITE. The values follow, and then the
+				  interpolation's points. */
 };
 
 struct entity_table {
 	struct schema schema;
 	uint16_t offsets[PROPERTIES_MAX];
-	size_t entity_bytes;
+	/* Numeric values come first, so that a point of the interpolation is one copy. */
+	uint32_t numeric;
+	size_t values_offset, point_bytes, points_offset;
 	struct local_entity **buckets;
 	uint32_t bucket_count, count;
 	struct list_link queues[QUEUE_COUNT];
@@ -95,8 +101,17 @@ struct bytes local_entity_blank(const struct entity_table *table, unsigned prope
 bool local_entity_is_blank(const struct entity_table *table, const struct local_entity *entity,
 			   unsigned property);
 
-void local_entity_position(const struct entity_table *table, const struct local_entity *entity,
-			   float position[AXES]);
+static inline const struct kind *local_entity_kind(const struct entity_table *table,
+						   const struct local_entity *entity)
+{
+	return &table->schema.kinds[entity->flags >> ENTITY_KIND_SHIFT];
+}
 
-/* Has it drawn at its position from now on. */
+/* Has it drawn at all its values from now on, or at one of them. */
 void local_entity_jump(const struct entity_table *table, struct local_entity *entity);
+void local_entity_fix(const struct entity_table *table, struct local_entity *entity,
+		      unsigned property);
+
+/* Has it drawn on the way to its values, where it is to be at `at_us`. */
+void local_entity_glide(const struct entity_table *table, struct local_entity *entity,
+			uint64_t at_us, uint64_t now_us);

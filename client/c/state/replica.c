@@ -4,8 +4,8 @@
 
 #include "client/c/state/internal.h"
 
-/* Positions are drawn late enough for one datagram to be lost, and within the buffer's reach. */
-enum { DRAW_TICKS_MIN = 2, DRAW_TICKS_MAX = INTERPOLATION_POINTS - 3, DRAW_SMOOTHING = 16 };
+/* A game that takes no events for so long does not simulate. */
+enum { IDLE_GAME_US = 750 * US_PER_MS };
 
 void replica_free(tickrelay_client *client)
 {
@@ -23,7 +23,7 @@ static void name_host(struct replica *replica, uint16_t seat, uint16_t host, uin
 		replica->host = host == seat ? NO_HOST : host;
 	replica->named_host = host;
 	replica->term = term;
-	replica->hosting = replica->term_owed = false;
+	replica->hosting = replica->term_owed = replica->resigned = false;
 }
 
 static void start_over(tickrelay_client *client)
@@ -75,22 +75,7 @@ void replica_take_schema(tickrelay_client *client, struct reader *body)
 	replica->era = client->connection.welcome.era;
 	replica->named_host = replica->host = replica->host_shown = NO_HOST;
 	replica->schema_due = true;
-}
-
-static void follow_tick(tickrelay_client *client, uint32_t tick)
-{
-	struct replica *replica = client->replica;
-	struct state_stream *stream = &replica->stream;
-	uint64_t period_us = client->clock.period_us;
-	uint64_t delay_us =
-		min(DRAW_TICKS_MIN * period_us + 2 * (uint64_t)client->connection.link.jitter_us,
-		    DRAW_TICKS_MAX * period_us);
-	uint64_t expected_us = stream->draw_at_us + (tick - replica->tick) * period_us;
-	int64_t error_us = (int64_t)(client->now_us + delay_us - expected_us);
-	bool plausible =
-		stream->view_state != VIEW_NONE && (uint64_t)llabs(error_us) < 2 * delay_us;
-	stream->draw_at_us = expected_us + (uint64_t)(error_us / (plausible ? DRAW_SMOOTHING : 1));
-	replica->tick = tick;
+	replica->unread_since_us = NEVER;
 }
 
 static void begin_view(struct replica *replica, uint8_t view)
@@ -173,15 +158,19 @@ void replica_take_state(tickrelay_client *client, struct reader *body, uint16_t 
 		return;
 	struct state_stream *stream = &replica->stream;
 	bool is_first = stream->view_state == VIEW_NONE;
-	if (!is_first && head.tick < replica->tick)
+	if (!is_first && head.tick < replica->ticks.heard)
 		return;
 	uint16_t pending =
 		(uint16_t)(client->inputs.first_sequence + client->inputs.count - next_input);
 	stream->edits_taken = replica->edits - min(pending, replica->edits);
-	if (is_first || head.tick != replica->tick)
-		follow_tick(client, head.tick);
+	if (is_first || head.tick != replica->ticks.heard)
+		ticks_hear(&replica->ticks, head.tick, is_first, client->clock.period_us,
+			   client->connection.link.jitter_us, client->now_us);
+	replica->unread_since_us = min(replica->unread_since_us, client->now_us);
 	if (is_first || head.view != stream->view)
 		begin_view(replica, head.view);
+	if (replica->hosting)
+		replica->hosted_us = client->now_us;
 	name_host(replica, own_seat(client), head.host, head.term);
 	forget_removed(replica);
 
@@ -200,11 +189,37 @@ uint64_t replica_deadline(const tickrelay_client *client)
 		       : NEVER;
 }
 
+uint64_t replica_tick_deadline(const tickrelay_client *client)
+{
+	return client->replica && client->options.tick_events && !client->reason
+		       ? ticks_due_us(&client->replica->ticks)
+		       : NEVER;
+}
+
+tickrelay_status tickrelay_resign(tickrelay_client *client)
+{
+	if (!client->replica || !client->replica->hosting)
+		return TICKRELAY_NOT_ALLOWED;
+	client->replica->resigned = true;
+	client_answer_soon(client);
+	return TICKRELAY_OK;
+}
+
+uint16_t replica_host(const tickrelay_client *client)
+{
+	return client->replica ? client->replica->named_host : NO_HOST;
+}
+
 void replica_write_held(const tickrelay_client *client, struct writer *parts)
 {
-	if (!client->replica)
+	const struct replica *replica = client->replica;
+	if (!replica)
 		return;
-	write_part_head(parts, PART_STATE_HELD, sizeof(uint16_t) + sizeof(uint64_t));
-	write_u16(parts, client->replica->stream.newest_serial);
-	write_u64(parts, client->replica->stream.taken);
+	uint64_t unread_us = client->now_us - min(replica->unread_since_us, client->now_us);
+	bool declines = replica->resigned || unread_us > IDLE_GAME_US + client->clock.period_us;
+	write_part_head(parts, PART_STATE_HELD, sizeof(uint16_t) + sizeof(uint64_t) + declines);
+	write_u16(parts, replica->stream.newest_serial);
+	write_u64(parts, replica->stream.taken);
+	if (declines)
+		write_u8(parts, HELD_DECLINES_HOST);
 }

@@ -19,6 +19,12 @@ void replica_take_state(tickrelay_client *client, struct reader *body, uint16_t 
 uint64_t replica_deadline(const tickrelay_client *client);
 void replica_write_held(const tickrelay_client *client, struct writer *parts);
 
+/* When the game is due a TICK event, or NEVER. */
+uint64_t replica_tick_deadline(const tickrelay_client *client);
+
+/* As the relay last said, or NO_HOST. */
+uint16_t replica_host(const tickrelay_client *client);
+
 /* Turns the game's changes into inputs, as many as one pass carries. */
 void replica_queue_edits(tickrelay_client *client);
 bool replica_has_edits(const tickrelay_client *client);

@@ -61,8 +61,7 @@ static void discard(struct replica *replica, struct local_entity *entity)
 			continue;
 		entity->changed |= UINT32_C(1) << index;
 		entity_table_queue(table, QUEUE_EVENTS, entity);
-		if (index == table->schema.position)
-			local_entity_jump(table, entity);
+		local_entity_fix(table, entity, index);
 	}
 	entity->retained = 0;
 	entity_table_release(table, entity);

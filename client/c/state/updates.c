@@ -15,15 +15,10 @@ static void apply(tickrelay_client *client, struct local_entity *entity,
 	entity->changed |= changed;
 	if (changed || entity->given || !entity->shown)
 		entity_table_queue(table, QUEUE_EVENTS, entity);
-	if (table->schema.position == NO_PROPERTY || !(changed >> table->schema.position & 1))
-		return;
-	float position[AXES];
-	local_entity_position(table, entity, position);
-	if (interpolates)
-		interpolation_add(&entity->interpolation, position, replica->stream.draw_at_us,
-				  client->now_us);
-	else
-		interpolation_jump(&entity->interpolation, position);
+	if (!interpolates)
+		local_entity_jump(table, entity);
+	else if (changed & table->numeric)
+		local_entity_glide(table, entity, replica->ticks.draw_at_us, client->now_us);
 }
 
 static bool take_change(tickrelay_client *client, struct local_entity *entity, struct reader *body)
@@ -46,21 +41,27 @@ static bool take_enter(tickrelay_client *client, struct local_entity *entity, st
 	struct values values;
 	if (!values_read(&values, &table->schema, body))
 		return false;
-	bool has_new_owner = reader_left(body) && read_u8(body) & ENTER_NEW_OWNER;
-	entity->retained &= has_new_owner ? 0 : ~values.properties;
+	uint8_t enter_flags = reader_left(body) ? read_u8(body) : 0;
+	uint8_t jumps = enter_flags >> ENTER_JUMPS_SHIFT;
+	/* The id was removed and used again between two updates. */
+	bool is_another = (entity->flags ^ flags) >> ENTITY_KIND_SHIFT;
+	if (is_another && entity->exists)
+		entity_events_note_left(table, entity, true);
+	entity->retained &= is_another || enter_flags & ENTER_NEW_OWNER ? 0 : ~values.properties;
 	for (unsigned index = 0; index < table->schema.count; index++) {
 		if ((values.properties | entity->retained) >> index & 1)
 			continue;
 		values.of[index] = local_entity_blank(table, index);
 		values.properties |= UINT32_C(1) << index;
 	}
-	bool interpolates = entity->exists && !entity->fault;
+	bool interpolates = entity->exists && !entity->fault && (!jumps || jumps == entity->jumps);
 	if (entity->exists)
 		entity->given |= entity->owner != owner || entity->flags != flags;
 	else
 		local_entity_begin(table, entity);
 	entity->owner = owner;
 	entity->flags = flags;
+	entity->jumps = jumps;
 	entity->stale = entity->orphan = false;
 	apply(client, entity, &values, interpolates);
 	retained_write(client, entity);

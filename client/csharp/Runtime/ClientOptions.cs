@@ -11,6 +11,8 @@ namespace Tickrelay {
 		public TimeSpan JoinTimeout { get; set; }
 		/// <summary>The game loads after joining: it gets Roster events, and no frame until Ready().</summary>
 		public bool ManualReady { get; set; }
+		/// <summary>In a state room, give a Tick event for each tick.</summary>
+		public bool TickEvents { get; set; }
 		/// <summary>Without one, the client opens a UDP socket. The client never disposes it.</summary>
 		public ITransport Transport { get; set; }
 		/// <summary>Told of joins, stalls and the end, as by Debug.Log. What it throws is ignored.</summary>
@@ -24,6 +26,7 @@ namespace Tickrelay {
 			FromFrame = Resume.GetValueOrDefault().NextFrame,
 			FromFingerprint = Resume.GetValueOrDefault().Fingerprint,
 			ManualReady = ManualReady ? (byte)1 : (byte)0,
+			TickEvents = TickEvents ? (byte)1 : (byte)0,
 			PlayoutMs = Milliseconds(Playout, nameof(Playout)),
 			JoinTimeoutMs = Milliseconds(JoinTimeout, nameof(JoinTimeout)),
 		};

@@ -25,5 +25,5 @@ export type { Audience } from "./messages/headers.js";
 export type { Messages, SendOptions } from "./messages/messages.js";
 export type { Entity, Owner } from "./state/local-entity.js";
 export { type Entities, entityId, type SpawnOptions } from "./state/entities.js";
-export type { Declaration, PropertyType, Value, Values, ValuesOf } from "./state/schema.js";
+export type { Declaration, PropertyType, Value, Values, ValuesOf } from "./state/property.js";
 export { readPong, writePing } from "./core/ping.js";

@@ -46,6 +46,7 @@ export class Room {
     ({ messages: this.messages, entities: this.entities } = this.client);
     this.mode = welcome.stateRoom ? "state" : "lockstep";
     this.closed = new Promise((resolve) => this.resolveClosed = resolve);
+    this.client.wantsTicks = () => this.hasListener("tick");
     driver.sink = {
       wants: () => this.wants(),
       nextDeferred: () => this.deferred?.next((type) => this.hasListener(type), this.client.now),

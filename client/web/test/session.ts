@@ -18,6 +18,8 @@ export function vectorsOf(section: string): unknown {
 }
 
 export class FakeSession implements ExtensionHost {
+  wantsTicks = () => false;
+  isHidden = () => false;
   seat = 3;
   now = 1000;
   welcome = { role: "authority", stateRoom: true, tickHz: 20, era: 0, patienceMs: 60_000, nextInput: 0 } as Welcome;

@@ -3,7 +3,7 @@ import { test } from "node:test";
 
 import { Entities, entityId } from "../dist/state/entities.js";
 import { Replica } from "../dist/state/replica.js";
-import type { Declaration, Values } from "../dist/state/schema.js";
+import type { Declaration, Values } from "../dist/state/property.js";
 import { Reader, Writer } from "../dist/wire/bytes.js";
 import { eventsOf, FakeSession, give, hex, unhex, vectorsOf, written } from "./session.js";
 

@@ -50,6 +50,9 @@ class Browser(webdriver.Chrome):
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
         for flag in FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
             options.add_argument(flag)
+        # A hidden tab is slowed as a player's is.
+        options.add_experimental_option("excludeSwitches", [
+            "disable-background-timer-throttling", "disable-backgrounding-occluded-windows"])
         home = {"HOME": str(home_that_trusts(trusted))} if trusted else {}
         if trusted:
             # Or WebTransport takes only public roots. The flag is ignored without QUIC.

@@ -164,6 +164,7 @@ bool __wrap_state_room_take_edit(struct room *room, struct seat *seat, struct pa
 	if (edit.kind == EDIT_SPAWN &&
 	    edit.after.id == TICKRELAY_ENTITY_ID(seat->number, COUNTER_NUMBER))
 		current->counter_refused[seat->number] = refused;
+	current->takes[refused] += edit.kind == EDIT_TAKE;
 	if (!refused)
 		model_apply(model, &edit);
 	return true;

@@ -20,7 +20,8 @@ struct audit {
 	} runs[WORLD_NODES_MAX];
 	struct model handover;
 	bool counter_refused[MODEL_SEATS_MAX]; /* its last SPAWN was, as the model allowed */
-	uint64_t updates_checked, expectations[MUST_REFUSE + 1];
+	uint64_t updates_checked, takes[2];    /* granted and refused */
+	uint64_t expectations[MUST_REFUSE + 1];
 };
 
 /* Creates the room, with no players yet. One audit at a time. */

@@ -52,7 +52,7 @@ struct test_entity test_entity_blank(const struct schema *schema, uint32_t id, u
 {
 	struct test_entity entity = {.id = id, .owner = owner, .flags = flags};
 	for (unsigned i = 0; i < schema->count; i++)
-		if (schema->properties[i].type != TYPE_BYTES)
+		if (!property_is_sized(&schema->properties[i]))
 			entity.sizes[i] = (uint16_t)property_bytes(&schema->properties[i]);
 	return entity;
 }
@@ -124,8 +124,15 @@ void test_entity_print(const struct schema *schema, const char *label,
 void element_store(const struct property *property, uint8_t *value, unsigned index, double number)
 {
 	size_t size = property_element_bytes(property->type);
-	if (property->type == TYPE_F32)
+	if (property->type == TYPE_F32 || property_is_quantized(property))
 		memcpy(value + index * size, &(float){(float)number}, size);
 	else
 		memcpy(value + index * size, &(int64_t){(int64_t)number}, size);
+}
+
+struct kind test_kind(const struct schema *schema, uint8_t flags)
+{
+	return schema->kind_count
+		       ? schema->kinds[flags >> 4]
+		       : (struct kind){.spawners = schema->spawners, .properties = UINT32_MAX};
 }

@@ -61,5 +61,7 @@ uint32_t test_entity_compare(const struct schema *schema, const struct test_enti
 void test_entity_print(const struct schema *schema, const char *label,
 		       const struct test_entity *entity);
 
-/* Stores element `index` of a numeric value. */
+struct kind test_kind(const struct schema *schema, uint8_t flags);
+
+/* Stores element `index` of a numeric value, as a game has it. */
 void element_store(const struct property *property, uint8_t *value, unsigned index, double number);

@@ -1,9 +1,11 @@
 #include "tests/sim/state/game.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "client/c/state/internal.h"
+#include "protocol/quantize.h"
 #include "tests/sim/state/audit.h"
 
 /* Comparing at every pump would take most of a run's time. */
@@ -38,6 +40,18 @@ struct test_entity *game_find(struct player *player, uint32_t id)
 	return entity_list_find(&game_of(player)->mirror, id);
 }
 
+/* The lists hold values as they are sent, so the floats that the game got are compared here. */
+static struct bytes fetch_quantized(const struct player *player, uint32_t id, unsigned index,
+				    const float *got)
+{
+	const struct entity_table *table = &player->client->replica->table;
+	const struct property *property = &game_schema(player)->properties[index];
+	struct bytes sent = local_entity_value(table, entity_table_find(table, id), index);
+	for (unsigned i = 0; i < property->length; i++)
+		CHECK(player->match->world, got[i] == property_element(property, sent.data, i));
+	return sent;
+}
+
 /* False if the client has no such entity. */
 static bool fetch(const struct player *player, struct test_entity *entity, uint32_t properties)
 {
@@ -46,14 +60,22 @@ static bool fetch(const struct player *player, struct test_entity *entity, uint3
 	if (!tickrelay_get_entity(player->client, entity->id, &info))
 		return false;
 	entity->owner = info.owner;
-	entity->flags = (uint8_t)info.flags;
+	entity->flags = (uint8_t)(info.flags | (unsigned)info.kind << ENTITY_KIND_SHIFT);
 	for_each_bit (i, properties & (uint32_t)((UINT64_C(1) << schema->count) - 1)) {
-		uint8_t value[ENTITY_BYTES_MAX];
+		float value[ELEMENTS_MAX];
 		size_t size =
 			tickrelay_get(player->client, entity->id, (int)i, value, sizeof value);
-		test_entity_set(schema, entity, i, (struct bytes){value, size});
+		test_entity_set(schema, entity, i,
+				property_is_quantized(&schema->properties[i])
+					? fetch_quantized(player, entity->id, i, value)
+					: (struct bytes){(const uint8_t *)value, size});
 	}
 	return true;
+}
+
+void game_refresh(struct player *player, uint32_t id)
+{
+	fetch(player, game_find(player, id), UINT32_MAX);
 }
 
 static void name_extras(struct player *player, const struct entity_list *expected, const char *name)
@@ -123,7 +145,7 @@ static void take_event(struct player *player, const tickrelay_event *event)
 {
 	struct world *world = player->match->world;
 	struct game *game = game_of(player);
-	CHECK(world, event->type <= TICKRELAY_EVENT_EMPTIED);
+	CHECK(world, event->type <= TICKRELAY_EVENT_TICK);
 	game->events[event->type]++;
 	if (event->type == TICKRELAY_EVENT_SCHEMA) {
 		CHECK(world, !game->has_schema);
@@ -133,6 +155,11 @@ static void take_event(struct player *player, const tickrelay_event *event)
 	} else if (event->type == TICKRELAY_EVENT_HOST) {
 		game->host = event->seat;
 		game->host_told_us = world->now_us;
+	} else if (event->type == TICKRELAY_EVENT_TICK) {
+		game->skipped_ticks += game->tick && event->frame.number != game->tick + 1;
+		game->tick = event->frame.number;
+		if (game->on_tick)
+			game->on_tick(player);
 	} else if (event->type == TICKRELAY_EVENT_REFUSED) {
 		CHECK(world, event->fault && (unsigned)event->fault < FAULT_COUNT);
 		game->faults[event->fault]++;
@@ -171,7 +198,8 @@ struct player *game_join(struct match *match, uint16_t seat, const struct behavi
 
 tickrelay_status game_spawn(struct player *player, uint32_t id, uint16_t owner, unsigned flags)
 {
-	tickrelay_status status = tickrelay_spawn(player->client, id, owner, flags);
+	tickrelay_status status = tickrelay_spawn_kind(
+		player->client, id, (int)(flags >> ENTITY_KIND_SHIFT), owner, flags & ENTITY_FLAGS);
 	if (status == TICKRELAY_OK) {
 		struct test_entity entity =
 			test_entity_blank(game_schema(player), id, owner, (uint8_t)flags);
@@ -191,15 +219,38 @@ tickrelay_status game_remove(struct player *player, uint32_t id)
 	return status;
 }
 
+static void check_rounding(struct player *player, uint32_t id, unsigned index, struct bytes value)
+{
+	const struct property *property = &game_schema(player)->properties[index];
+	float given[ELEMENTS_MAX], got[ELEMENTS_MAX];
+	memcpy(given, value.data, value.size);
+	tickrelay_get(player->client, id, (int)index, got, sizeof got);
+	for (unsigned i = 0; property->type != TYPE_QUATERNION && i < property->length; i++) {
+		double error = (double)got[i] - given[i];
+		error = property->type == TYPE_ANGLE ? remainder(error, 2 * M_PI) : error;
+		CHECK(player->match->world, fabs(error) <= property->quantization.step);
+	}
+}
+
 tickrelay_status game_set(struct player *player, uint32_t id, unsigned property, struct bytes value)
 {
 	tickrelay_status status =
 		tickrelay_set(player->client, id, (int)property, value.data, value.size);
-	if (status == TICKRELAY_OK) {
-		CHECK(player->match->world, game_find(player, id));
+	if (status)
+		return status;
+	CHECK(player->match->world, game_find(player, id));
+	if (property_is_quantized(&game_schema(player)->properties[property])) {
+		check_rounding(player, id, property, value);
+		fetch(player, game_find(player, id), UINT32_C(1) << property);
+	} else {
 		test_entity_set(game_schema(player), game_find(player, id), property, value);
 	}
 	return status;
+}
+
+static struct bytes whole_value(const struct property *property, const uint8_t *value)
+{
+	return (struct bytes){value, property->length * property_element_bytes(property->type)};
 }
 
 tickrelay_status game_set_number(struct player *player, uint32_t id, unsigned property,
@@ -209,7 +260,7 @@ tickrelay_status game_set_number(struct player *player, uint32_t id, unsigned pr
 	uint8_t value[ENTITY_BYTES_MAX];
 	for (unsigned i = 0; i < kind->length; i++)
 		element_store(kind, value, i, number);
-	return game_set(player, id, property, (struct bytes){value, property_bytes(kind)});
+	return game_set(player, id, property, whole_value(kind, value));
 }
 
 tickrelay_status game_move(struct player *player, uint32_t id, struct point to)
@@ -219,8 +270,7 @@ tickrelay_status game_move(struct player *player, uint32_t id, struct point to)
 	uint8_t value[ENTITY_BYTES_MAX];
 	for (unsigned i = 0; i < position->length; i++)
 		element_store(position, value, i, i == 0 ? to.x : i == 1 ? to.y : position->min);
-	return game_set(player, id, schema->position,
-			(struct bytes){value, property_bytes(position)});
+	return game_set(player, id, schema->position, whole_value(position, value));
 }
 
 bool game_forge(struct player *player, uint8_t kind, struct bytes body)

@@ -28,7 +28,9 @@ struct game {
 	bool has_schema, synced;
 	uint16_t host;
 	uint64_t host_told_us;
-	unsigned events[TICKRELAY_EVENT_EMPTIED + 1], faults[FAULT_COUNT], pumps;
+	unsigned events[TICKRELAY_EVENT_TICK + 1], faults[FAULT_COUNT], pumps;
+	uint32_t tick, skipped_ticks;
+	void (*on_tick)(struct player *player);
 	tickrelay_event last_refusal, last_leave;
 	uint32_t counter; /* the last that a random player wrote; 0 if it may not have arrived */
 
@@ -46,10 +48,14 @@ const struct schema *game_schema(const struct player *player);
 /* NULL if it is not in the mirror. */
 struct test_entity *game_find(struct player *player, uint32_t id);
 
+/* For an entity that the game has changed without the calls below. */
+void game_refresh(struct player *player, uint32_t id);
+
 /* Whether the getters give exactly these. If they are named, the first difference is printed. */
 bool game_holds(struct player *player, const struct entity_list *expected, const char *name);
 void game_check_mirror(struct player *player);
 
+/* The kind is in the flags, as on the wire. */
 tickrelay_status game_spawn(struct player *player, uint32_t id, uint16_t owner, unsigned flags);
 tickrelay_status game_remove(struct player *player, uint32_t id);
 tickrelay_status game_set(struct player *player, uint32_t id, unsigned property,

@@ -17,7 +17,7 @@ test('state_chaos',
                 dependencies: audit),
      args: ['1', '48'], suite: 'sim', timeout: 240)
 
-foreach name : ['guards', 'hosts', 'survival', 'interest']
+foreach name : ['guards', 'hosts', 'survival', 'interest', 'physics']
   test('state_' + name,
        executable('test_' + name, 'test_' + name + '.c', 'fixture.c',
                   dependencies: [audit, scenario]),

@@ -2,6 +2,14 @@
 
 #include <math.h>
 
+static void read_flags(const struct schema *schema, struct edit *edit, uint8_t flags)
+{
+	edit->malformed = schema->kind_count && flags >> 4 >= schema->kind_count;
+	edit->after.flags = flags & (schema->kind_count ? 0xf3 : 0x03);
+	if (schema->cell_size > 0 && !(test_kind(schema, flags).properties >> schema->position & 1))
+		edit->after.flags |= ENTITY_GLOBAL;
+}
+
 struct edit model_read_edit(const struct model *model, uint16_t seat, struct part item)
 {
 	struct reader *body = &item.body;
@@ -18,10 +26,14 @@ struct edit model_read_edit(const struct model *model, uint16_t seat, struct par
 	if (edit.kind == EDIT_SPAWN || edit.kind == EDIT_GIVE)
 		edit.after.owner = read_u16(body);
 	if (edit.kind == EDIT_SPAWN)
-		edit.after.flags = read_u8(body) & ENTITY_FLAGS;
+		read_flags(model->schema, &edit, read_u8(body));
+	if (edit.kind == EDIT_TAKE) {
+		edit.known_owner = read_u16(body);
+		edit.after.owner = seat;
+	}
 	if (edit.kind == EDIT_SPAWN || edit.kind == EDIT_WRITE)
 		edit.mask = test_entity_read(model->schema, &edit.after, body);
-	edit.malformed = body->failed;
+	edit.malformed |= body->failed;
 	return edit;
 }
 
@@ -118,6 +130,9 @@ void model_apply(struct model *model, const struct edit *edit)
 		write_values(model, edit);
 	} else if (edit->kind == EDIT_GIVE) {
 		edit->before->owner = edit->after.owner;
+	} else if (edit->kind == EDIT_TAKE) {
+		edit->before->flags |= edit->before->owner == OWNER_HOST ? ENTITY_OUTLIVES : 0;
+		edit->before->owner = edit->seat;
 	} else if (edit->kind == EDIT_REMOVE) {
 		remove_entity(model, edit->before);
 	}

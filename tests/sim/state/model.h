@@ -47,7 +47,7 @@ static inline enum expectation stricter(enum expectation a, enum expectation b)
 struct edit {
 	uint8_t kind;
 	bool malformed;
-	uint16_t seat, term;
+	uint16_t seat, term, known_owner;
 	uint32_t mask;
 	struct test_entity *before; /* in the model, or NULL */
 	struct test_entity after;

@@ -25,8 +25,10 @@ void model_spend_reach(const struct model *model, struct test_entity *entity, do
 	double earned = speed * (double)(model->now_us - entity->changed_us) / US_PER_S;
 	double savings = speed * model->settings->speed_slack_ms / 1000;
 	double tick = speed / model->settings->tick_hz;
+	double step = model->schema->properties[model->schema->position].quantization.step;
+	double leeway = speed > 0 ? 1 + M_SQRT2 * step * model->settings->tick_hz / speed : 1;
 	entity->min_reach = fmax(0, fmin(entity->min_reach + earned, savings) - distance);
-	entity->max_reach = fmin(entity->max_reach + earned, savings + tick);
+	entity->max_reach = fmin(entity->max_reach + earned * leeway, (savings + tick) * leeway);
 	entity->changed_us = model->now_us;
 }
 
@@ -85,7 +87,8 @@ static enum expectation rule_on_respawn(const struct model *model, const struct 
 	const struct schema *schema = model->schema;
 	struct test_entity removed = model_removed_avatar(model, edit);
 	bool host_places = parties & PARTY_HOST &&
-			   (schema->spawners == PARTY_HOST || removed.id != avatar_of(edit->seat));
+			   (test_kind(schema, edit->after.flags).spawners == PARTY_HOST ||
+			    removed.id != avatar_of(edit->seat));
 	if (!removed.id || schema->respawns_anywhere || host_places ||
 	    !(parties & schema->properties[schema->position].writers))
 		return MUST_APPLY;
@@ -116,11 +119,25 @@ static enum expectation rule_on_move(const struct model *model, const struct edi
 			rule_on_walls(schema, from, to));
 }
 
+static bool is_a_rotation(const struct property *property, struct bytes value)
+{
+	double sum = 0;
+	for (unsigned i = 0; i < 4; i++) {
+		double element =
+			i == 3U - value.data[0] % 4 ? 0 : property_element(property, value.data, i);
+		sum += fabs(element) > 0.7073 ? 1 : element * element;
+	}
+	return sum < 1;
+}
+
 static bool is_in_range(const struct property *property, struct bytes value)
 {
-	for (unsigned i = 0; property->type != TYPE_BYTES && i < property->length; i++) {
+	if (property->type == TYPE_QUATERNION)
+		return is_a_rotation(property, value);
+	double margin = property->quantization.step / 2;
+	for (unsigned i = 0; !property_is_sized(property) && i < property->length; i++) {
 		double element = property_element(property, value.data, i);
-		if (!(element >= property->min && element <= property->max))
+		if (!(element >= property->min - margin && element <= property->max + margin))
 			return false;
 	}
 	return true;
@@ -132,6 +149,7 @@ static enum expectation rule_on_values(const struct model *model, const struct e
 	for_each_bit (i, edit->mask) {
 		const struct property *property = &model->schema->properties[i];
 		if (!(parties & (property->writers | PARTY_AUTHORITY)) ||
+		    !(test_kind(model->schema, edit->after.flags).properties >> i & 1) ||
 		    !is_in_range(property, test_entity_get(model->schema, &edit->after, i)))
 			return MUST_REFUSE;
 	}
@@ -166,9 +184,9 @@ static enum expectation rule_on_new_owner(const struct model *model, const struc
 	return refuse_if(binds && is_at_quota(model, edit));
 }
 
-static bool may_spawn(const struct model *model, unsigned parties)
+static bool may_spawn(const struct model *model, const struct edit *edit, unsigned parties)
 {
-	return parties & (model->schema->spawners | PARTY_AUTHORITY);
+	return parties & (test_kind(model->schema, edit->after.flags).spawners | PARTY_AUTHORITY);
 }
 
 static enum expectation rule_on_spawn(const struct model *model, const struct edit *edit,
@@ -178,9 +196,9 @@ static enum expectation rule_on_spawn(const struct model *model, const struct ed
 	if (!entity->id || edit->before || model->entities.count >= model->settings->entities)
 		return MUST_REFUSE;
 	bool for_itself = entity->owner == edit->seat;
-	bool allowed =
-		may_spawn(model, parties) && (parties & (PARTY_HOST | PARTY_AUTHORITY) ||
-					      (for_itself && entity->id >> 16 == edit->seat + 1U));
+	bool allowed = may_spawn(model, edit, parties) &&
+		       (parties & (PARTY_HOST | PARTY_AUTHORITY) ||
+			(for_itself && entity->id >> 16 == edit->seat + 1U));
 	enum expectation expected = refuse_if(!allowed);
 	bool is_others_avatar = !(uint16_t)entity->id && entity->id != avatar_of(edit->seat);
 	const struct model_seat *seat = &model->seats[edit->seat];
@@ -192,6 +210,21 @@ static enum expectation rule_on_spawn(const struct model *model, const struct ed
 		expected = doubt_if(model->now_us + US_PER_S > model->republish_until_us);
 	return stricter(expected, stricter(rule_on_new_owner(model, edit, parties),
 					   rule_on_values(model, edit, parties)));
+}
+
+static enum expectation rule_on_take(const struct model *model, const struct edit *edit,
+				     unsigned parties)
+{
+	const struct test_entity *entity = edit->before;
+	enum take_rule rule = test_kind(model->schema, entity->flags).take;
+	if (rule == TAKE_NEVER || !model_sees(model, edit->seat, entity) || !(uint16_t)entity->id)
+		return MUST_REFUSE;
+	if (entity->owner == edit->seat)
+		return MUST_APPLY;
+	if (entity->owner != edit->known_owner ||
+	    (rule == TAKE_FROM_HOST && entity->owner != OWNER_HOST))
+		return MUST_REFUSE;
+	return rule_on_new_owner(model, edit, parties);
 }
 
 static enum expectation rule_on_kind(const struct model *model, const struct edit *edit)
@@ -206,10 +239,12 @@ static enum expectation rule_on_kind(const struct model *model, const struct edi
 	unsigned parties = model_parties(model, edit->seat, edit->before->owner, is_host);
 	if (edit->kind == EDIT_WRITE)
 		return stricter(doubt_if(!edit->mask), rule_on_values(model, edit, parties));
+	if (edit->kind == EDIT_TAKE)
+		return rule_on_take(model, edit, parties);
 	if (parties == PARTY_EVERYONE)
 		return MUST_REFUSE;
 	if (edit->kind == EDIT_REMOVE)
-		return refuse_if(!may_spawn(model, parties));
+		return refuse_if(!may_spawn(model, edit, parties));
 	if (edit->after.owner == edit->before->owner)
 		return MAY_REFUSE;
 	return rule_on_new_owner(model, edit, parties);

@@ -56,7 +56,10 @@ static unsigned parties_to(struct player *player, uint16_t owner)
 static double pick_number(const struct player *player, const struct property *property)
 {
 	if (cheats(player))
-		return property->type == TYPE_F32 && chance(player, 0.5) ? NAN : property->max + 1;
+		return (property->type == TYPE_F32 || property_is_quantized(property)) &&
+				       chance(player, 0.5)
+			       ? NAN
+			       : property->max + 1;
 	return fmin(fmax(property->min, -50) + below(player, 150), property->max);
 }
 
@@ -81,7 +84,12 @@ static void write_property(struct player *player, const struct test_entity *enti
 		at.x = step(player, at.x, leaps);
 		at.y = step(player, at.y, leaps);
 		game_move(player, entity->id, at);
-	} else if (property->type == TYPE_BYTES) {
+	} else if (property->type == TYPE_QUATERNION) {
+		float value[QUATERNION_ELEMENTS];
+		for (unsigned i = 0; i < QUATERNION_ELEMENTS; i++)
+			value[i] = (float)below(player, 9) - 4;
+		game_set(player, entity->id, index, BYTES_OF(value));
+	} else if (property_is_sized(property)) {
 		uint8_t value[ENTITY_BYTES_MAX];
 		memset(value, (int)below(player, 256), property->length);
 		game_set(player, entity->id, index,
@@ -99,6 +107,8 @@ static void write_some(struct player *player, const struct test_entity *entity, 
 		if (parties & (schema->properties[i].writers | PARTY_AUTHORITY) &&
 		    chance(player, i == schema->position ? 0.9 : 1.5 / schema->count))
 			write_property(player, entity, i, is_new);
+	if (chance(player, 0.05))
+		tickrelay_jump(player->client, entity->id);
 }
 
 static void spawn(struct player *player)
@@ -110,7 +120,8 @@ static void spawn(struct player *player)
 	uint32_t id = id_of(player, seat);
 	unsigned flags = PICK(world_of(player), 0, 0, 0, 0, ENTITY_OUTLIVES, ENTITY_OUTLIVES,
 			      ENTITY_GLOBAL, ENTITY_FLAGS);
-	if (parties & (game_schema(player)->spawners | PARTY_AUTHORITY) &&
+	flags |= below(player, game_schema(player)->kind_count ?: 1) << ENTITY_KIND_SHIFT;
+	if (parties & (test_kind(game_schema(player), (uint8_t)flags).spawners | PARTY_AUTHORITY) &&
 	    game_spawn(player, id, owner, flags) == TICKRELAY_OK)
 		write_some(player, game_find(player, id), true);
 }
@@ -125,7 +136,7 @@ static void forge(struct player *player)
 		write_u8(&body,
 			 (uint8_t)(chance(player, 0.6) ? below(player, 2) : below(player, 256)));
 	uint8_t kind = (uint8_t)PICK(world_of(player), EDIT_SPAWN, EDIT_WRITE, EDIT_WRITE,
-				     EDIT_GIVE, EDIT_REMOVE);
+				     EDIT_GIVE, EDIT_REMOVE, EDIT_TAKE);
 	game_forge(player, kind, (struct bytes){buffer, writer_size(&body) - below(player, 2)});
 }
 
@@ -143,7 +154,11 @@ static void edit(struct player *player, const struct test_entity *entity)
 {
 	unsigned parties = parties_to(player, entity->owner);
 	bool disposes = parties != PARTY_EVERYONE;
-	if (disposes && chance(player, 0.02))
+	if (chance(player, 0.05))
+		tickrelay_take(player->client, entity->id);
+	else if (chance(player, 0.002))
+		tickrelay_resign(player->client);
+	else if (disposes && chance(player, 0.02))
 		tickrelay_give(player->client, entity->id, any_owner(player));
 	else if (disposes && chance(player, 0.02))
 		game_remove(player, entity->id);

@@ -12,7 +12,7 @@
 #include "tests/sim/state/random_game.h"
 
 static struct {
-	uint64_t expectations[MUST_REFUSE + 1], updates, entities, tallies, hosts, drains,
+	uint64_t takes[2], expectations[MUST_REFUSE + 1], updates, entities, tallies, hosts, drains,
 		failovers;
 } totals;
 
@@ -136,6 +136,8 @@ static void judge(const struct audit *audit)
 		judge_player(world->players[i], model);
 	for (unsigned i = 0; i <= MUST_REFUSE; i++)
 		totals.expectations[i] += audit->expectations[i];
+	totals.takes[0] += audit->takes[0];
+	totals.takes[1] += audit->takes[1];
 	totals.updates += audit->updates_checked;
 	totals.entities += model->entities.count;
 	totals.hosts += world->counters.host_changes;
@@ -177,9 +179,9 @@ int main(int argc, char **argv)
 	printf("%" PRIu64 " seeds agree: %" PRIu64 " edits due, %" PRIu64 " barred and %" PRIu64
 	       " left to the relay; %" PRIu64 " updates opened, %" PRIu64 " entities and %" PRIu64
 	       " last values at the end; %" PRIu64 " hosts, %" PRIu64 " drains, %" PRIu64
-	       " failovers\n",
+	       " failovers; %" PRIu64 " take-overs, and %" PRIu64 " refused\n",
 	       count, totals.expectations[MUST_APPLY], totals.expectations[MUST_REFUSE],
 	       totals.expectations[MAY_REFUSE], totals.updates, totals.entities, totals.tallies,
-	       totals.hosts, totals.drains, totals.failovers);
+	       totals.hosts, totals.drains, totals.failovers, totals.takes[0], totals.takes[1]);
 	return 0;
 }

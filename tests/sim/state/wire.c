@@ -35,9 +35,10 @@ static void check_values(struct player *player, const struct model *model, uint8
 	      kind != UPDATE_ENTER || (sent.owner == truth->owner && sent.flags == truth->flags));
 	bool restores =
 		player->seat == model->host || model->seats[player->seat].role == ROLE_AUTHORITY;
-	if (kind == UPDATE_ENTER && restores && truth->owner < MODEL_SEATS_MAX &&
-	    model->seats[truth->owner].given_since_crash)
-		CHECK(world, read_u8(updates) == ENTER_NEW_OWNER);
+	uint8_t flags = kind == UPDATE_ENTER && reader_left(updates) ? read_u8(updates) : 0;
+	CHECK(world, (flags & ENTER_NEW_OWNER) ==
+			     (kind == UPDATE_ENTER && restores && truth->owner < MODEL_SEATS_MAX &&
+			      model->seats[truth->owner].given_since_crash));
 	game_of(player)->wire.properties |= mask;
 }
 

@@ -27,6 +27,7 @@ static int join(void **state __attribute__((unused)))
 	if (tickrelay_new(&client, text(json_object_get(vectors, "ticket"), "text"), NULL))
 		return -1;
 	client->ever_joined = true;
+	tick_clock_start(&client->clock, 20, 0, 0);
 	client->now_us = US_PER_S;
 	client->connection.welcome =
 		(struct welcome){.role = ROLE_AUTHORITY, .flags = WELCOME_STATE, .tick_hz = 20};

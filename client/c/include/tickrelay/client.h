@@ -36,6 +36,8 @@ typedef struct tickrelay_options {
 	 */
 	tickrelay_log_function log;
 	void *log_context;
+	/* In a state room, give a TICK event for each tick. */
+	bool tick_events;
 } tickrelay_options;
 
 /* `options` may be NULL. Neither it nor the ticket is kept. A failure sets `client` to NULL. */

@@ -55,7 +55,10 @@ typedef enum tickrelay_event_type {
 	 * entries are START, and a SEAT for each who is not gone. `data` has each seat's presence
 	 * in a byte.
 	 */
-	TICKRELAY_EVENT_ROSTER
+	TICKRELAY_EVENT_ROSTER,
+	/* With `tick_events`, in a state room: frame.number is the tick. Step the simulation once.
+	 */
+	TICKRELAY_EVENT_TICK
 } tickrelay_event_type;
 
 typedef enum tickrelay_presence {

@@ -120,6 +120,40 @@ namespace Tickrelay.Native {
 			ClientHandle client, uint entity, ulong nowUs, float* position);
 
 		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern UIntPtr tickrelay_interpolate_property(
+			ClientHandle client, uint entity, int property, ulong nowUs, float* elements, UIntPtr capacity);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern int tickrelay_find_kind(ClientHandle client, byte* name);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern byte tickrelay_get_kind(ClientHandle client, int number, CKind* kind);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern Status tickrelay_spawn_kind(
+			ClientHandle client, uint entity, int kind, ushort owner, uint flags);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern Status tickrelay_take(ClientHandle client, uint entity);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern Status tickrelay_jump(ClientHandle client, uint entity);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern Status tickrelay_resign(ClientHandle client);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern Status tickrelay_add_command(
+			ClientHandle client, uint entity, byte* command, UIntPtr size);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern byte tickrelay_get_command(
+			ClientHandle client, uint entity, UIntPtr index, CBytes* command);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern Status tickrelay_apply_commands(ClientHandle client, uint entity, UIntPtr count);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
 		public static extern void tickrelay_receive(
 			ClientHandle client, byte* datagram, UIntPtr size, ulong nowUs);
 

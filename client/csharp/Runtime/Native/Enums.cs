@@ -147,6 +147,8 @@ namespace Tickrelay {
 		Preview,
 		/// <summary>With ManualReady. Frame has the Start and Seat entries, and Data each seat's Presence.</summary>
 		Roster,
+		/// <summary>With TickEvents, in a state room: Frame.Number is the tick. Step the simulation once.</summary>
+		Tick,
 	}
 
 	public enum Carrier {
@@ -197,9 +199,10 @@ namespace Tickrelay {
 		NoSuchEntity,
 		Exists,
 		TooMany,
+		Taken,
 	}
 
-	public enum PropertyType { Bool, U8, I8, U16, I16, U32, I32, F32, Bytes }
+	public enum PropertyType { Bool, U8, I8, U16, I16, U32, I32, F32, Bytes, String, Angle, Quaternion }
 
 	[Flags]
 	public enum EntityFlags {

@@ -43,6 +43,7 @@ namespace Tickrelay.Native {
 		public ulong FromFingerprint;
 		public byte ManualReady;
 		public IntPtr Log, LogContext;
+		public byte TickEvents;
 	}
 
 	[StructLayout(LayoutKind.Sequential)]
@@ -98,6 +99,14 @@ namespace Tickrelay.Native {
 		public IntPtr Name;
 		public PropertyType Type;
 		public ushort Length;
+		public double Step;
+	}
+
+	[StructLayout(LayoutKind.Sequential)]
+	struct CKind {
+		public UIntPtr Size;
+		public IntPtr Name;
+		public uint Properties;
 	}
 
 	[StructLayout(LayoutKind.Sequential)]
@@ -105,6 +114,7 @@ namespace Tickrelay.Native {
 		public UIntPtr Size;
 		public ushort Owner;
 		public uint Flags;
+		public int Kind;
 	}
 
 	[StructLayout(LayoutKind.Sequential)]

@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Runtime.InteropServices;
+using System.Text;
 using Tickrelay.Native;
 
 namespace Tickrelay {
@@ -47,6 +48,35 @@ namespace Tickrelay {
 		/// <summary>Values that are set before the next pump are part of the spawn.</summary>
 		public Status Spawn(uint entity, ushort owner, EntityFlags flags = EntityFlags.None) =>
 			C.tickrelay_spawn(client, entity, owner, (uint)flags);
+
+		/// <summary>The same for a kind other than the schema's first.</summary>
+		public Status SpawnKind(uint entity, int kind, ushort owner, EntityFlags flags = EntityFlags.None) =>
+			C.tickrelay_spawn_kind(client, entity, kind, owner, (uint)flags);
+
+		/// <summary>Its number, or -1. This allocates.</summary>
+		public int FindKind(string name)
+		{
+			fixed (byte* text = Utf8.Terminated(name, nameof(name)))
+				return C.tickrelay_find_kind(client, text);
+		}
+
+		/// <summary>Null if there is no such kind. This allocates.</summary>
+		public string GetKindName(int kind)
+		{
+			var found = new CKind { Size = (UIntPtr)sizeof(CKind) };
+			string name = C.tickrelay_get_kind(client, kind, &found) != 0 ? Utf8.Read(found.Name) : null;
+			GC.KeepAlive(client);
+			return name;
+		}
+
+		/// <summary>Asks to own it, if its kind allows. A Change follows, or Refused if another was first.</summary>
+		public Status Take(uint entity) => C.tickrelay_take(client, entity);
+
+		/// <summary>After Set(): the others draw the entity at its new values at once.</summary>
+		public Status Jump(uint entity) => C.tickrelay_jump(client, entity);
+
+		/// <summary>Has another player made host, as soon as there is one who can be.</summary>
+		public Status Resign() => C.tickrelay_resign(client);
 
 		public Status Remove(uint entity) => C.tickrelay_remove(client, entity);
 
@@ -104,6 +134,55 @@ namespace Tickrelay {
 			return known;
 		}
 
+		/// <summary>The same for any numeric property, as a float or a struct of floats.</summary>
+		/// <exception cref="ArgumentException">T is not a float for each element.</exception>
+		public bool TryInterpolate<T>(uint entity, Property property, out T value) where T : struct
+		{
+			value = default(T);
+			if (SizeOf<T>() != property.Length * sizeof(float) || Property.IsInteger<T>())
+				throw new ArgumentException($"The property {property.Name} is drawn as {property.Length} floats.");
+			Span<byte> bytes = MemoryMarshal.AsBytes(MemoryMarshal.CreateSpan(ref value, 1));
+			fixed (byte* elements = &MemoryMarshal.GetReference(bytes))
+				return C.tickrelay_interpolate_property(client, entity, property.Number, C.tickrelay_now_us(),
+					(float*)elements, (UIntPtr)property.Length) != UIntPtr.Zero;
+		}
+
+		/// <summary>Length counts its bytes in UTF-8. This allocates.</summary>
+		public Status SetString(uint entity, Property property, string value) =>
+			SetElements<byte>(entity, property, Encoding.UTF8.GetBytes(value));
+
+		/// <summary>This allocates.</summary>
+		public string GetString(uint entity, Property property)
+		{
+			var bytes = new byte[property.Length];
+			return Encoding.UTF8.GetString(bytes, 0, GetElements<byte>(entity, property, bytes));
+		}
+
+		/// <summary>
+		/// Steers a body that the host or an authority simulates. Add one a tick, and predict the body by
+		/// stepping its newest values through those that are not yet applied.
+		/// </summary>
+		public Status AddCommand(uint entity, ReadOnlySpan<byte> command)
+		{
+			fixed (byte* bytes = &MemoryMarshal.GetReference(command))
+				return C.tickrelay_add_command(client, entity, bytes, (UIntPtr)command.Length);
+		}
+
+		/// <summary>Of those not yet applied, oldest first. Copies what fits, and gives its size, or -1.</summary>
+		public int GetCommand(uint entity, int index, Span<byte> command)
+		{
+			CBytes found;
+			if (index < 0 || C.tickrelay_get_command(client, entity, (UIntPtr)index, &found) == 0)
+				return -1;
+			found.AsSpan().Slice(0, Math.Min((int)found.Size, command.Length)).CopyTo(command);
+			GC.KeepAlive(client);
+			return (int)found.Size;
+		}
+
+		/// <summary>For whoever simulates, along with setting the values that the oldest have led to.</summary>
+		public Status ApplyCommands(uint entity, int count) =>
+			count < 0 ? Status.Invalid : C.tickrelay_apply_commands(client, entity, (UIntPtr)count);
+
 		int Read(uint entity, int property, Span<byte> value)
 		{
 			fixed (byte* bytes = &MemoryMarshal.GetReference(value))
@@ -140,10 +219,12 @@ namespace Tickrelay {
 		{
 			Owner = entity.Owner;
 			Flags = (EntityFlags)entity.Flags;
+			Kind = entity.Kind;
 		}
 
 		/// <summary>A seat, or Seats.Host.</summary>
 		public ushort Owner { get; }
 		public EntityFlags Flags { get; }
+		public int Kind { get; }
 	}
 }

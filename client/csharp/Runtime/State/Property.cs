@@ -10,19 +10,27 @@ namespace Tickrelay {
 			Name = Utf8.Read(property.Name);
 			Type = property.Type;
 			Length = property.Length;
+			Step = property.Step;
 		}
 
 		public int Number { get; }
 		public string Name { get; }
 		public PropertyType Type { get; }
-		/// <summary>In elements; for Bytes, the most.</summary>
+		/// <summary>In elements; for Bytes and String, the most bytes.</summary>
 		public int Length { get; }
+		/// <summary>Of a value with a precision, else 0.</summary>
+		public double Step { get; }
+
+		PropertyType ElementType => Type == PropertyType.String ? PropertyType.U8
+			: Type > PropertyType.String ? PropertyType.F32 : Type;
+
+		internal static bool IsInteger<T>() => TypeOf<T>().GetValueOrDefault(PropertyType.F32) != PropertyType.F32;
 
 		// An int and a float have one size, so the library would take one for the other.
 		internal void CheckHolds<T>()
 		{
 			PropertyType? given = TypeOf<T>();
-			if (given.HasValue && given.Value != Type && Type != PropertyType.Bytes)
+			if (given.HasValue && given.Value != ElementType && Type != PropertyType.Bytes)
 				throw new ArgumentException($"The property {Name} holds {Type}, not {given.Value}.");
 		}
 

@@ -80,6 +80,8 @@ export interface StateEvents {
   host: { seat: number | undefined };
   /** The relay crashed, and its successor is empty. This seat's entities are spawned again. */
   emptied: object;
+  /** Step the simulation once. It comes in a hidden tab too. */
+  tick: { tick: number };
 }
 
 export type StateEvent<Type extends keyof StateEvents = keyof StateEvents> =

@@ -21,6 +21,9 @@ export interface ExtensionHost {
   readonly isOver: boolean;
   /** Throws `not_joined` before the first join and once leaving, and `not_allowed` for a spectator. */
   checkMaySend(): void;
+  wantsTicks(): boolean;
+  /** Whether the game is in a page that is not shown. */
+  isHidden(): boolean;
   /** Call it when the game has queued something, since a deadline may have moved. */
   wake(): void;
 }

@@ -74,6 +74,10 @@ export class Client implements ExtensionHost {
   wake: () => void = () => undefined;
   /** The time for which entities are interpolated. */
   drawTime: () => number = () => this.now;
+  /** Whether to give `tick` events. */
+  wantsTicks = () => false;
+  /** @internal */
+  isHidden = () => false;
   /** @internal A session takes the frames and previews in place of the game. */
   hasSession = false;
   /** @internal */
@@ -84,6 +88,7 @@ export class Client implements ExtensionHost {
   private readonly rosterCopy: RosterCopy | undefined;
   private readonly outbound = new Outbound();
   private readonly joining: Joining;
+  private readonly replica = new Replica(this);
   private readonly extensions: Extension[];
   private connection: Connection | undefined;
   /** The same, but it stays when the connection has ended. */
@@ -115,10 +120,10 @@ export class Client implements ExtensionHost {
     this.rosterCopy = options.manualReady ? new RosterCopy() : undefined;
     this.joining = new Joining(this.ticket, this.log, options.random);
     this.joining.start(now);
-    const [replica, channels] = [new Replica(this), new Channels(this)];
-    this.extensions = [replica, channels];
+    const channels = new Channels(this);
+    this.extensions = [this.replica, channels];
     this.messages = new Messages(this, channels);
-    this.entities = new Entities(this, replica, () => this.drawTime());
+    this.entities = new Entities(this, this.replica, () => this.drawTime());
   }
 
   get seat(): number {
@@ -216,7 +221,8 @@ export class Client implements ExtensionHost {
     if (this.reason) return Infinity;
     const frameAt = withFrames && !this.log.isGameLoading && !this.hasSession ? this.log.frames.deadline : Infinity;
     const sendAt = Math.min(this.joining.deadline, this.connection?.uplink.deadline ?? Infinity);
-    return Math.min(this.expiresAt, this.suspectAt, this.tellReconnectingAt, sendAt, frameAt);
+    const tickAt = withFrames ? this.replica.tickDueAt : Infinity;
+    return Math.min(this.expiresAt, this.suspectAt, this.tellReconnectingAt, sendAt, frameAt, tickAt);
   }
 
   /** Without `withFrames`, frames, snapshots, forks and progress stay queued. */

@@ -2,7 +2,7 @@
 
 import type { Client } from "../core/client.js";
 import type { RoomEvent } from "../base/events.js";
-import { after } from "./platform.js";
+import { after, isPageHidden } from "./platform.js";
 import type { OpenTransport, Transport } from "./transport.js";
 
 /** Catching up yields this often, so that the page can draw. */
@@ -43,6 +43,7 @@ export class Driver {
     });
     client.wake = () => this.wake();
     client.drawTime = now;
+    client.isHidden = isPageHidden;
     this.wake();
   }
 

@@ -5,6 +5,7 @@ import type { WebSocketLike } from "./websocket.js";
 import type { WebTransportLike } from "./webtransport.js";
 
 const platform = globalThis as unknown as {
+  document?: { hidden?: boolean };
   performance?: { now(): number };
   crypto?: { getRandomValues(bytes: Uint8Array): Uint8Array };
   WebSocket?: new (url: string, protocol: string) => WebSocketLike;
@@ -18,6 +19,10 @@ declare function clearTimeout(timer: unknown): void;
 export function after(ms: number, action: () => void): () => void {
   const timer = setTimeout(action, ms);
   return () => clearTimeout(timer);
+}
+
+export function isPageHidden(): boolean {
+  return platform.document?.hidden ?? false;
 }
 
 export function defaultNow(): number {

@@ -4,9 +4,11 @@ import type { SendQueue } from "../base/send-queue.js";
 import { Writer } from "../wire/bytes.js";
 import { type LocalEntity, UNSENT } from "./local-entity.js";
 import type { Hosting } from "./hosting.js";
-import type { EncodedValues, Property, Schema } from "./schema.js";
+import type { Property } from "./property.js";
+import type { EncodedValues, Schema } from "./schema.js";
 
-const EDIT = { spawn: 2, write: 3, give: 4, remove: 5, term: 6 } as const;
+const EDIT = { spawn: 2, write: 3, give: 4, remove: 5, term: 6, take: 7 } as const;
+const JUMP = 1;
 /** Beyond this, values wait in their entities, where newer ones replace them. */
 const QUEUED_BYTES_ENOUGH = 8 * 1024;
 
@@ -57,15 +59,31 @@ export class Edits {
   }
 
   /** False if the queue is full. */
+  take(entity: LocalEntity): boolean {
+    return this.queueChanges(entity) && this.push(EDIT.take, new Writer().u32(entity.id).u16(entity.ownerSeat));
+  }
+
+  /** Marks the entity's changes that have not left. */
+  jump(entity: LocalEntity): void {
+    entity.jumpUnsent = this.unsent.has(entity);
+  }
+
+  /** False if the queue is full. */
   remove(entity: LocalEntity): boolean {
     const queued = this.queueChanges(entity) && this.push(EDIT.remove, new Writer().u32(entity.id));
     if (queued) this.removals.set(entity.id, this.queued);
     return queued;
   }
 
+  /** Keeps a host's own changes apart from those that are refused if it has been deposed. */
+  separate(entity: LocalEntity): void {
+    if (this.hosting.isHost && this.inputs.size < QUEUED_BYTES_ENOUGH) this.queueChanges(entity);
+  }
+
   /** Forgets the entity's changes that have not left. */
   drop(entity: LocalEntity): void {
     entity.writtenBy.clear();
+    entity.jumpUnsent = false;
     this.unsent.delete(entity);
   }
 
@@ -92,10 +110,12 @@ export class Edits {
     const body = new Writer().u32(entity.id);
     if (spawns) body.u16(entity.ownerSeat).u8(entity.flags);
     this.schema.writeValues(body, values);
+    if (!spawns && entity.jumpUnsent) body.u8(JUMP);
     if ((spawns || values.length) && !this.push(spawns ? EDIT.spawn : EDIT.write, body)) return false;
 
     if (spawns) entity.spawnedBy = this.queued;
     for (const [property] of values) entity.writtenBy.set(property, this.queued);
+    entity.jumpUnsent = false;
     this.unsent.delete(entity);
     return true;
   }

@@ -1,14 +1,17 @@
 /** `room.entities`: what a game calls to read and change a state room. */
 
-import { checkInteger } from "../base/arguments.js";
+import { checkInteger, checkSize, copyOf, type Data } from "../base/arguments.js";
 import type { ExtensionHost } from "../base/extension.js";
 import { TickrelayError } from "../wire/errors.js";
-import { type LocalEntity, type Entity, FLAG, type Owner, OWNER_HOST } from "./local-entity.js";
+import { type LocalEntity, type Entity, FLAG, KIND_SHIFT, type Owner, OWNER_HOST } from "./local-entity.js";
 import type { Replica } from "./replica.js";
 import type { EntityTable } from "./entity-table.js";
-import type { Declaration, Values, ValuesOf } from "./schema.js";
+import { type Backlog, extendBacklog, readBacklog } from "./commands.js";
+import type { Declaration, Values, ValuesOf } from "./property.js";
 
 export interface SpawnOptions {
+  /** The schema's first by default. */
+  kind?: string;
   /** This seat by default. */
   owner?: Owner;
   global?: boolean;
@@ -19,6 +22,9 @@ export interface SpawnOptions {
 export function entityId(seat: number, number = 0): number {
   return (checkInteger("seat", seat, 0, OWNER_HOST - 1) + 1) * 0x10000 + checkInteger("number", number, 0, 0xffff);
 }
+
+/** Its number and its length. */
+const COMMAND_OVERHEAD_BYTES = 4;
 
 function seatOf(owner: Owner): number {
   return owner === "host" ? OWNER_HOST : checkInteger("owner", owner, 0, OWNER_HOST - 1);
@@ -78,9 +84,14 @@ export class Entities<V = Values> implements Iterable<Entity<V>> {
    * Where to draw an entity now: between the positions that have arrived, a little in the past. For one that
    * this client moves, it is the position last set. Undefined if it is not in sight, or the room has no position.
    */
-  interpolate(id: number): number[] | undefined {
+  interpolate(id: number): number[] | undefined;
+  /** The same for any numeric property. Rotations go the short way. */
+  interpolate<Name extends keyof V & string>(id: number, name: Name): V[Name] | undefined;
+  interpolate(id: number, name?: string): unknown {
     const { table } = this;
-    return table?.schema.position && table.entities.get(id)?.interpolation.positionAt(this.clock());
+    const property = name === undefined ? table?.schema.position : table?.schema.find(name);
+    if (property?.isNumeric === false) throw new TickrelayError("invalid", `${property.name} is not numeric`);
+    return property && table?.entities.get(id)?.interpolation.sample(property, this.clock());
   }
 
   spawn(id: number, values: Partial<V> = {}, options: SpawnOptions = {}): Entity<V> {
@@ -88,16 +99,69 @@ export class Entities<V = Values> implements Iterable<Entity<V>> {
     checkInteger("id", id, 1, 0xffffffff);
     if (table.entities.has(id)) throw new TickrelayError("exists", `entity ${id} exists already`);
     const owner = seatOf(options.owner ?? this.client.seat);
-    const flags = (options.global ? FLAG.global : 0) | (options.outlives ? FLAG.outlives : 0);
-    const entity: Entity<unknown> = table.spawn(id, owner, flags, table.schema.encode(values));
+    const kind = options.kind === undefined ? 0 : table.schema.findKind(options.kind);
+    const flags = (options.global ? FLAG.global : 0) | (options.outlives ? FLAG.outlives : 0) | kind << KIND_SHIFT;
+    const encoded = table.schema.encode(values, table.schema.kindAt(kind));
+    const entity: Entity<unknown> = table.spawn(id, owner, flags, encoded);
     return entity as Entity<V>;
   }
 
-  /** Never full: a value that has not left yet is replaced. Once the room is closed it does nothing. */
-  set(id: number, values: Partial<V>): void {
+  /**
+   * Never full: a value that has not left yet is replaced. Once the room is closed it does nothing. After a `jump`,
+   * the others draw the entity at its new values at once, and not on the way.
+   */
+  set(id: number, values: Partial<V>, options: { jump?: boolean } = {}): void {
     if (this.client.isOver) return;
     const table = this.tableToEdit();
-    table.write(this.find(id), table.schema.encode(values));
+    const entity = this.find(id);
+    table.write(entity, table.schema.encode(values, entity.rules));
+    if (options.jump) table.edits.jump(entity);
+  }
+
+  /** Asks to own it. `change` follows, or `refused` if another was first. False as for `give()`. */
+  take(id: number): boolean {
+    if (this.client.isOver) return false;
+    const { edits } = this.tableToEdit();
+    if (this.find(id).rules.canBeTaken) return edits.take(this.find(id));
+    throw new TickrelayError("not_allowed", `entity ${id} can't be taken: give its kind a "take" in the schema`);
+  }
+
+  /** Has another player made host, as soon as there is one who can be. False if this seat is not host. */
+  resign(): boolean {
+    if (this.isHost) this.replica.resign();
+    return this.isHost;
+  }
+
+  /**
+   * Steers a body that the host or an authority simulates. Add one a tick, and predict the body by stepping its
+   * newest values through `commands()`. False while the property `commands` has no space, as in an outage.
+   */
+  addCommand(id: number, command: Data): boolean {
+    if (this.client.isOver) return false;
+    const backlog = this.backlogOf(id);
+    const { schema, edits } = this.tableToEdit();
+    const { length } = schema.find("commands");
+    const added = copyOf(command);
+    checkSize("a command", added, length - COMMAND_OVERHEAD_BYTES);
+    const list = extendBacklog(backlog, added, length, this.replica.hosting.wasHost);
+    if (!list) return false;
+    edits.separate(this.find(id));
+    this.set(id, { commands: list } as object);
+    edits.separate(this.find(id));
+    return true;
+  }
+
+  /** Those that are not yet applied, oldest first. */
+  commands(id: number): Uint8Array[] {
+    const { applied, commands } = this.backlogOf(id);
+    return commands.slice(applied);
+  }
+
+  /** For whoever simulates, along with setting the values that the oldest `count` have led to. */
+  applyCommands(id: number, count: number): void {
+    const { first, applied, commands } = this.backlogOf(id);
+    if (checkInteger("count", count, 0, commands.length - applied) === 0) return;
+    this.set(id, { commands_applied: (first + applied + count) & 0xffff } as object);
   }
 
   /** The owner changes here only once the relay says so. False if the queue is full or the room is closed. */
@@ -126,6 +190,12 @@ export class Entities<V = Values> implements Iterable<Entity<V>> {
     throw this.client.welcome?.stateRoom
       ? new TickrelayError("not_joined", "the schema has yet to come: wait for the \"schema\" or \"synced\" event")
       : new TickrelayError("not_allowed", "only a state room has entities");
+  }
+
+  private backlogOf(id: number): Backlog {
+    const { commands, commands_applied: applied } = this.find(id).values;
+    if (commands instanceof Uint8Array && typeof applied === "number") return readBacklog(commands, applied);
+    throw new TickrelayError("not_allowed", "the schema needs the properties commands (bytes) and commands_applied (u16)");
   }
 
   private find(id: number): LocalEntity {

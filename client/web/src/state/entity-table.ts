@@ -2,15 +2,16 @@
 
 import { Reader } from "../wire/bytes.js";
 import { assert } from "../wire/errors.js";
-import { LocalEntity, OWNER_HOST, UNSENT } from "./local-entity.js";
+import { KIND_SHIFT, LocalEntity, OWNER_HOST, UNSENT } from "./local-entity.js";
 import type { Edits } from "./edits.js";
 import { FAULTS } from "../wire/names.js";
 import { EntityEvents } from "./entity-events.js";
 import { Retained } from "./retained.js";
-import type { EncodedValues, Property, Schema } from "./schema.js";
+import type { Property } from "./property.js";
+import type { EncodedValues, Schema } from "./schema.js";
 
 const UPDATE = { change: 0, enter: 1, leave: 2, fault: 3 } as const;
-/** After an ENTER's values: the owner got its seat after the last crash. */
+/** After an ENTER's values: the owner got its seat after the last crash. The other bits count its jumps. */
 const NEW_OWNER = 1;
 
 /** When a STATE arrived, and when its positions are to be drawn. */
@@ -45,7 +46,7 @@ export class EntityTable {
   write(entity: LocalEntity, values: EncodedValues): void {
     for (const [property, bytes] of values) {
       if (entity.store(property, bytes) || entity.spawnedBy === UNSENT) this.edits.write(entity, property);
-      if (property === this.schema.position) entity.interpolation.jump(entity.position);
+      if (property.isNumeric) entity.interpolation.fix(property);
     }
   }
 
@@ -154,7 +155,13 @@ export class EntityTable {
     const owner = body.u16();
     const flags = body.u8();
     const given = new Map(this.readValues(id, body));
-    if (body.left > 0 && body.u8() & NEW_OWNER) this.retained.release(id);
+    const more = body.left > 0 ? body.u8() : 0;
+    const [jumps, kind] = [more >> 1, flags >> KIND_SHIFT];
+    if (more & NEW_OWNER) this.retained.release(id);
+    this.retained.checkKind(id, kind);
+    // The id may have been removed and used again between two updates.
+    const former = this.entities.get(id);
+    if (former && former.kindNumber !== kind) this.lose(former, true);
     const known = this.entities.get(id);
     const entity = known ?? new LocalEntity(this.schema, id, owner, flags);
     this.entities.set(id, entity);
@@ -165,7 +172,8 @@ export class EntityTable {
     entity.stale = entity.orphan = false;
     const whole: EncodedValues = this.schema.properties
       .map((each) => [each, given.get(each) ?? this.retained.bytesOf(id, each) ?? each.blank]);
-    this.apply(entity, whole, known && glide);
+    this.apply(entity, whole, known && (jumps === 0 || jumps === entity.jumps) ? glide : undefined);
+    entity.jumps = jumps;
     this.retained.follow(entity);
   }
 
@@ -180,12 +188,13 @@ export class EntityTable {
   }
 
   private apply(entity: LocalEntity, values: EncodedValues, glide: Timing | undefined): void {
+    let hasMoved = false;
     for (const [property, bytes] of values) {
       if (this.edits.isPending(entity.writtenBy.get(property)) || !entity.store(property, bytes)) continue;
       this.events.changed(entity.id, [property.name]);
-      if (property !== this.schema.position) continue;
-      if (glide) entity.interpolation.glide(entity.position, glide.drawAt, glide.now);
-      else entity.interpolation.jump(entity.position);
+      hasMoved ||= property.isNumeric;
     }
+    if (!glide) entity.interpolation.jump();
+    else if (hasMoved) entity.interpolation.glide(glide.drawAt, glide.now);
   }
 }

@@ -3,12 +3,16 @@
 import type { ExtensionHost } from "../base/extension.js";
 import type { StateEvent } from "../base/events.js";
 
+const UNDONE_WITHIN_MS = 2000;
+
 export class Hosting {
   isHost = false;
+  hasResigned = false;
   /** The term to announce before the next edit. */
   termOwed: number | undefined;
   private named: number | undefined;
   private term = 0;
+  private deposedAt = -Infinity;
   private told: number | undefined;
   /** A host that is elected again is told again. */
   private termUntold = false;
@@ -23,15 +27,21 @@ export class Hosting {
     return this.isNamed && !this.isHost ? undefined : this.named;
   }
 
+  /** Whether writes that needed a host's rights may yet be refused. */
+  get wasHost(): boolean {
+    return this.isHost || this.client.now < this.deposedAt + UNDONE_WITHIN_MS;
+  }
+
   connect(): void {
     if (this.isHost) this.termOwed = this.term;
   }
 
   name(host: number | undefined, term: number): void {
     if (host === this.named && term === this.term) return;
+    if (this.isHost) this.deposedAt = this.client.now;
     this.named = host;
     this.term = term;
-    this.isHost = this.termUntold = false;
+    this.isHost = this.termUntold = this.hasResigned = false;
     this.termOwed = undefined;
   }
 

@@ -1,51 +1,55 @@
-/** Where to draw an entity: a little in the past, between the positions that have arrived. */
+/** How to draw an entity: a little in the past, between the values that have arrived. */
 
-const POINTS_MAX = 8;
-/** Late enough for one datagram to be lost, and within the buffer's reach. */
-const DELAY_TICKS_MIN = 2;
-const DELAY_TICKS_MAX = POINTS_MAX - 3;
-const SMOOTHING = 16;
+import type { Property, Value, Values } from "./property.js";
+import { normalize, wrapAngle } from "./quantization.js";
+
+export const POINTS_MAX = 8;
 
 interface Point {
   readonly at: number;
-  readonly position: readonly number[];
+  readonly values: Values;
+}
+
+function blend({ type }: Property, from: readonly number[], to: readonly number[], share: number): number[] {
+  if (type === "angle") return from.map((start, i) => wrapAngle(start + wrapAngle(to[i] - start) * share));
+  if (type !== "quaternion") return from.map((start, i) => start + (to[i] - start) * share);
+  // A quaternion and its negative are one rotation, and the nearer of the two is the short way.
+  const sign = from.reduce((dot, element, i) => dot + element * to[i], 0) < 0 ? -1 : 1;
+  return normalize(from.map((start, i) => start + (sign * to[i] - start) * share));
 }
 
 export class InterpolationBuffer {
-  /** Never empty, and in order of time. */
-  private points: Point[] = [{ at: -Infinity, position: [] }];
+  /** In order of time. */
+  private points: Point[] = [];
 
-  jump(position: readonly number[]): void {
-    this.points = [{ at: -Infinity, position }];
+  constructor(private readonly newest: Values) {
+    this.jump();
   }
 
-  glide(position: readonly number[], at: number, now: number): void {
+  jump(): void {
+    this.points = [{ at: -Infinity, values: { ...this.newest } }];
+  }
+
+  /** The same for one property. */
+  fix({ name }: Property): void {
+    this.points = this.points.map(({ at, values }) => ({ at, values: { ...values, [name]: this.newest[name] } }));
+  }
+
+  glide(at: number, now: number): void {
     const last = this.points[this.points.length - 1];
     // What is drawn at rest sets off from there, and not from where it would have been by now.
-    if (last.at < now) this.points = [{ at: now, position: last.position }];
-    this.points.push({ at: Math.max(at, last.at), position });
+    if (last.at < now) this.points = [{ at: now, values: last.values }];
+    this.points.push({ at: Math.max(at, last.at), values: { ...this.newest } });
     if (this.points.length > POINTS_MAX) this.points.shift();
   }
 
-  positionAt(now: number): number[] {
-    const ahead = this.points.findIndex((point) => point.at > now);
-    if (ahead <= 0) return [...this.points[ahead === 0 ? 0 : this.points.length - 1].position];
-    const from = this.points[ahead - 1];
-    const to = this.points[ahead];
-    const share = (now - from.at) / (to.at - from.at);
-    return from.position.map((start, axis) => start + (to.position[axis] - start) * share);
-  }
-}
-
-/** Gives ticks evenly spaced times, however unevenly they arrive. */
-export class DrawClock {
-  /** When to draw the positions of the newest tick. */
-  drawAt = -Infinity;
-
-  advance(ticks: number, now: number, periodMs: number, jitterMs: number): void {
-    const delay = Math.min(DELAY_TICKS_MIN * periodMs + 2 * jitterMs, DELAY_TICKS_MAX * periodMs);
-    const expected = this.drawAt + ticks * periodMs;
-    const error = now + delay - expected;
-    this.drawAt = Math.abs(error) < 2 * delay ? expected + error / SMOOTHING : now + delay;
+  sample(property: Property, now: number): Value {
+    const { points } = this;
+    const ahead = points.findIndex((point) => point.at > now);
+    const to = points[ahead < 0 ? points.length - 1 : ahead];
+    const from = ahead > 0 ? points[ahead - 1] : to;
+    const [start, end] = [from, to].map(({ values }) => ([] as number[]).concat(values[property.name] as number[]));
+    const elements = from === to ? end : blend(property, start, end, (now - from.at) / (to.at - from.at));
+    return property.length === 1 ? elements[0] : elements;
   }
 }

@@ -1,7 +1,8 @@
 /** One entity as this client has it. */
 
 import { equal } from "../wire/bytes.js";
-import type { Property, Schema, Value, Values } from "./schema.js";
+import type { Property, Values } from "./property.js";
+import type { Kind, Schema } from "./schema.js";
 import { InterpolationBuffer } from "./interpolation.js";
 
 /** A seat, or whoever is host. */
@@ -10,17 +11,21 @@ export type Owner = number | "host";
 /** It follows the entity for as long as that stays in sight. */
 export interface Entity<V = Values> {
   readonly id: number;
+  /** Undefined if the schema has no kinds. */
+  readonly kind: string | undefined;
   readonly owner: Owner;
   /** It is seen from everywhere. */
   readonly global: boolean;
   /** It passes to the host when its owner leaves, and is not removed. */
   readonly outlives: boolean;
-  /** The newest values. What this seat may not see reads as zeros. */
+  /** The newest values. What this seat may not see, or its kind lacks, reads as zeros. */
   readonly values: Readonly<V>;
 }
 
 export const OWNER_HOST = 0xfffe;
 export const FLAG = { global: 1, outlives: 2 } as const;
+/** The flags' high bits are the kind. */
+export const KIND_SHIFT = 4;
 
 /** Edits are numbered from 1, so 0 is never pending and this always is. */
 export const UNSENT = Infinity;
@@ -28,7 +33,10 @@ export const UNSENT = Infinity;
 export class LocalEntity implements Entity {
   /** No prototype, as a property may be called anything. */
   readonly values = Object.create(null) as Values;
-  readonly interpolation = new InterpolationBuffer();
+  readonly interpolation: InterpolationBuffer;
+  /** As the relay counts them. */
+  jumps = 0;
+  jumpUnsent = false;
   /** It is not yet in the current view. */
   stale = false;
   /** It was the host's before a crash, and nobody has published it since. */
@@ -45,7 +53,19 @@ export class LocalEntity implements Entity {
     public flags: number,
   ) {
     for (const property of schema.properties) this.values[property.name] = property.decode(property.blank);
-    this.interpolation.jump(this.position);
+    this.interpolation = new InterpolationBuffer(this.values);
+  }
+
+  get kindNumber(): number {
+    return this.flags >> KIND_SHIFT;
+  }
+
+  get rules(): Kind {
+    return this.schema.kindAt(this.kindNumber);
+  }
+
+  get kind(): string | undefined {
+    return this.rules.name;
   }
 
   get owner(): Owner {
@@ -58,11 +78,6 @@ export class LocalEntity implements Entity {
 
   get outlives(): boolean {
     return Boolean(this.flags & FLAG.outlives);
-  }
-
-  get position(): readonly number[] {
-    const value: Value | undefined = this.schema.position && this.values[this.schema.position.name];
-    return Array.isArray(value) ? (value as number[]) : [];
   }
 
   bytesOf(property: Property): Uint8Array {

@@ -9,17 +9,24 @@ import type { StateEvent } from "../base/events.js";
 import { StateStream, readStateHead, type StateHead } from "./stream.js";
 import { Hosting } from "./hosting.js";
 import { EntityTable } from "./entity-table.js";
-import { PARTY, Schema } from "./schema.js";
+import { PARTY } from "./property.js";
+import { Schema } from "./schema.js";
+import { Ticks } from "./ticks.js";
 
 const HOST_HEARTBEAT_MS = 100;
 const ANSWER_GAP_MS = 4;
 const REPUBLISH_MS = 10_000;
+/** A game that takes no events for so long does not simulate. */
+const IDLE_GAME_MS = 750;
 
 export class Replica implements Extension {
   /** Undefined until the schema has come. */
   table: EntityTable | undefined;
   stream = new StateStream();
   readonly hosting: Hosting;
+  private readonly ticks = new Ticks();
+  /** The first STATE since the game last took its events. */
+  private unreadSince = Infinity;
   private era: number | undefined;
   private orphansUntil: number | undefined;
   private retainedUntil: number | undefined;
@@ -60,7 +67,7 @@ export class Replica implements Extension {
   write(parts: Writer): void {
     if (!this.table) return;
     this.answeredAt = this.client.now;
-    this.answerOwed = !this.stream.writeHeld(parts);
+    this.answerOwed = !this.stream.writeHeld(parts, this.declinesHost);
   }
 
   isFlushed(): boolean {
@@ -68,8 +75,30 @@ export class Replica implements Extension {
   }
 
   nextEvent(): StateEvent | undefined {
+    this.unreadSince = Infinity;
     return this.tell("schema") ?? this.tell("emptied") ?? this.table?.events.next() ?? this.tell("synced")
-      ?? this.hosting.nextEvent();
+      ?? this.hosting.nextEvent()
+      ?? (this.tickDueAt <= this.client.now ? { type: "tick", tick: this.ticks.give() } : undefined);
+  }
+
+  get tickDueAt(): number {
+    return this.client.wantsTicks() && !this.client.isOver ? this.ticks.dueAt : Infinity;
+  }
+
+  resign(): void {
+    this.hosting.hasResigned = this.answerOwed = true;
+    this.client.wake();
+  }
+
+  /** A hidden page's own timers are too slow to simulate by. */
+  private get declinesHost(): boolean {
+    const { client } = this;
+    return this.hosting.hasResigned || client.now - this.unreadSince > IDLE_GAME_MS + this.periodMs
+      || (client.isHidden() && !client.wantsTicks());
+  }
+
+  private get periodMs(): number {
+    return 1000 / (this.client.welcome?.tickHz ?? 1);
   }
 
   private tell(type: "schema" | "emptied" | "synced"): StateEvent | undefined {
@@ -98,7 +127,7 @@ export class Replica implements Extension {
 
   private takeSchema(body: Reader): void {
     if (!this.table) {
-      const schema = Schema.read(body);
+      const schema = new Schema(body);
       this.table = new EntityTable(schema, new Edits(schema, this.client.inputs, this.hosting));
       this.untold.add("schema");
     }
@@ -113,9 +142,13 @@ export class Replica implements Extension {
       table.beginView();
       this.untold.delete("synced");
     }
-    stream.follow(head, client);
+    if (head.tick !== stream.tick || stream.view === undefined) {
+      this.ticks.hear(head.tick, stream.view === undefined, this.periodMs, client.link?.jitterMs ?? 0, client.now);
+    }
+    this.unreadSince = Math.min(this.unreadSince, client.now);
+    stream.follow(head);
     this.hosting.name(head.host, head.term);
-    table.takeUpdates(updates, { now: client.now, drawAt: stream.clock.drawAt });
+    table.takeUpdates(updates, { now: client.now, drawAt: this.ticks.drawAt });
     stream.noteTaken(head.serial);
     if (head.synced) this.takeSync(table);
     else this.answerOwed = true;

@@ -5,7 +5,8 @@
 
 import type { Role } from "../wire/names.js";
 import type { LocalEntity } from "./local-entity.js";
-import { PARTY, type Property, type Schema } from "./schema.js";
+import { PARTY, type Property } from "./property.js";
+import type { Schema } from "./schema.js";
 
 export class Retained {
   private readonly byId = new Map<number, { entity: LocalEntity; properties: Set<Property> }>();
@@ -26,6 +27,11 @@ export class Retained {
   bytesOf(id: number, property: Property): Uint8Array | undefined {
     const held = this.byId.get(id);
     return held?.properties.has(property) ? held.entity.bytesOf(property) : undefined;
+  }
+
+  /** Ends the retention if the id is now another kind's. */
+  checkKind(id: number, kind: number): void {
+    if (this.byId.get(id)?.entity.kindNumber !== kind) this.byId.delete(id);
   }
 
   /** The entity has come back as this object. */

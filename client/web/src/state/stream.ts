@@ -1,12 +1,11 @@
 /** The STATE parts of one connection, and their acknowledgement. */
 
-import type { ExtensionHost } from "../base/extension.js";
 import { ahead16, type Reader, Writer } from "../wire/bytes.js";
 import { PART } from "../wire/datagram.js";
-import { DrawClock } from "./interpolation.js";
 
 const NO_HOST = 0xffff;
 const SYNCED = 1;
+const DECLINES_HOST = 1;
 const HELD_BITS = 64;
 
 export interface StateHead {
@@ -30,15 +29,11 @@ export class StateStream {
   view: number | undefined;
   /** Whether all of the view has come. */
   synced = false;
-  readonly clock = new DrawClock();
   private newestSerial = 0;
   /** Bit i: `newestSerial - i`. */
   private taken = BigInt(0);
 
-  follow({ tick, view }: StateHead, { now, welcome, link }: ExtensionHost): void {
-    if (tick !== this.tick || this.view === undefined) {
-      this.clock.advance(tick - this.tick, now, 1000 / (welcome?.tickHz ?? 1), link?.jitterMs ?? 0);
-    }
+  follow({ tick, view }: StateHead): void {
     this.synced &&= view === this.view;
     this.tick = tick;
     this.view = view;
@@ -52,8 +47,9 @@ export class StateStream {
   }
 
   /** False if there is no space. */
-  writeHeld(parts: Writer): boolean {
-    const held = new Writer().u16(this.newestSerial).u64(this.taken).finish();
+  writeHeld(parts: Writer, declinesHost: boolean): boolean {
+    const body = new Writer().u16(this.newestSerial).u64(this.taken);
+    const held = (declinesHost ? body.u8(DECLINES_HOST) : body).finish();
     if (held.length > parts.bodyLeft) return false;
     parts.part(PART.stateHeld, held);
     return true;

@@ -13,7 +13,7 @@ export type Channel = (typeof CHANNELS)[number];
 
 export const FAULTS = [
   "unknown", "malformed", "forbidden", "out_of_range", "too_fast", "blocked", "deposed", "no_such_entity", "exists",
-  "too_many",
+  "too_many", "taken",
 ] as const;
 
 /** Why the relay refused a change to an entity. */

@@ -1,0 +1,44 @@
+/**
+ * Commands, which travel in two of an entity's properties, and so outlast a change of host. The owner's has a u16
+ * number and the sized commands from that one on, and the other the next to apply.
+ */
+
+import { Malformed, Reader, Writer } from "../wire/bytes.js";
+
+/** If a host is deposed, its last writes are undone, and its own commands are needed again. */
+const APPLIED_KEPT_BY_HOST = 16;
+
+export interface Backlog {
+  first: number;
+  /** So many of the first. */
+  applied: number;
+  commands: Uint8Array[];
+}
+
+export function readBacklog(list: Uint8Array, next: number): Backlog {
+  const reader = new Reader(list);
+  const commands = [];
+  let first = next;
+  try {
+    first = reader.u16();
+    while (reader.left > 0) commands.push(new Uint8Array(reader.sized()));
+  } catch (error) {
+    if (!(error instanceof Malformed)) throw error;
+  }
+  const applied = (next - first) & 0xffff;
+  // After a crash, the count is zero until its writer is back.
+  return { first, applied: applied > commands.length ? 0 : applied, commands };
+}
+
+/** The list with one more command. Undefined if it would be longer than `capacity`. */
+export function extendBacklog(
+  { first, applied, commands }: Backlog, command: Uint8Array, capacity: number, wasHost: boolean,
+): Uint8Array | undefined {
+  for (let dropped = Math.max(0, applied - (wasHost ? APPLIED_KEPT_BY_HOST : 0)); dropped <= applied; dropped++) {
+    const list = new Writer().u16(first + dropped);
+    for (const each of commands.slice(dropped)) list.sized(each);
+    const bytes = list.sized(command).finish();
+    if (bytes.length <= capacity) return bytes;
+  }
+  return undefined;
+}
