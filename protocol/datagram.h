@@ -21,6 +21,7 @@ enum datagram_type {
 	DATAGRAM_EVIDENCE,
 	DATAGRAM_VERSIONS,
 	DATAGRAM_BUNDLE, /* only between a gateway and a node: see bundle.h */
+	DATAGRAM_DIRECT, /* only between players: see direct.h */
 };
 
 enum part_kind {
@@ -46,6 +47,8 @@ enum part_kind {
 	PART_ROSTER_WANTED,   /* up: the first roster index that is wanted, or ROSTER_NONE */
 	PART_PRESENCE,        /* down: for each actor's seat, its presence and its generation */
 	PART_ROSTER,          /* down: START and SEAT entries */
+	PART_PEERS_WANTED,    /* up: empty */
+	PART_PEERS,           /* down: the held kinds, then introductions */
 };
 
 /* START has roster index 0, and seat i has i + 1. */

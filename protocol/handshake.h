@@ -15,6 +15,7 @@ enum join_flag {
 	JOIN_FROM_FRAME = 1,   /* else from the newest snapshot, or frame 0 */
 	JOIN_SAME_SESSION = 2, /* refuse if another session has taken the seat since */
 	JOIN_LOADING = 4,      /* the game is not ready until an UPLINK comes without BEHIND */
+	JOIN_DIRECT = 8,       /* others who ask for direct paths may learn the address */
 };
 
 struct join {
@@ -35,6 +36,7 @@ enum welcome_flag {
 	WELCOME_FORKED = 8, /* the client has frames that this log does not, and must start over */
 	WELCOME_STATE = 16,
 	WELCOME_PREVIEWS = 32,
+	WELCOME_DIRECT = 64,
 };
 
 struct welcome {

@@ -143,6 +143,9 @@ struct seat_limits {
 
 static inline struct seat_limits seat_limits_of(const struct room_settings *settings)
 {
+	if (settings->direct)
+		return (struct seat_limits){DIRECT_PLAYERS_MAX, DIRECT_ACTORS_MAX,
+					    LOCKSTEP_SEATS_MAX};
 	if (settings->mode == MODE_STATE)
 		return (struct seat_limits){STATE_PLAYERS_MAX, STATE_ACTORS_MAX, SEATS_MAX};
 	if (settings->previews)

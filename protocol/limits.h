@@ -45,6 +45,9 @@ enum {
 	/* Previews cost the square of this. */
 	PREVIEW_PLAYERS_MAX = 16,
 	PREVIEW_ACTORS_MAX = PREVIEW_PLAYERS_MAX + ACTORS_MAX - PLAYERS_MAX,
+	/* A player sends a copy to each of the others. */
+	DIRECT_PLAYERS_MAX = 8,
+	DIRECT_ACTORS_MAX = DIRECT_PLAYERS_MAX + ACTORS_MAX - PLAYERS_MAX,
 	LOCKSTEP_SEATS_MAX = 1024,
 	/* In a room of any mode, with its spectators. */
 	SEATS_MAX = 4096,

@@ -32,6 +32,8 @@ bool send_header_read(struct send_header *send_header, struct bytes message, enu
 	send_header->kind = read_u8(&reader);
 	size_t count = send_header->to == TO_SEATS ? read_u16(&reader) : 0;
 	send_header->seats = read_bytes(&reader, count * sizeof(uint16_t));
+	send_header->number = read_bytes(
+		&reader, latest && send_header->flags & SEND_NUMBERED ? MESSAGE_NUMBER_BYTES : 0);
 	send_header->data = read_rest(&reader);
 	return !reader.failed && send_header->to <= TO_NEARBY &&
 	       count <= (latest ? LATEST_ADDRESSEES_MAX : ADDRESSEES_MAX) &&
@@ -59,7 +61,7 @@ bool delivery_header_read(struct delivery_header *delivery_header, struct reader
 		delivery_header->held = read_u32(message);
 		delivery_header->channel = read_u8(message);
 	}
-	return !message->failed && delivery_header->type <= DELIVERY_LOST &&
+	return !message->failed && delivery_header->type <= DELIVERY_NUMBERED &&
 	       delivery_header->channel < CHANNELS;
 }
 

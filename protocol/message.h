@@ -24,19 +24,22 @@ enum {
 
 enum audience { TO_EVERYONE, TO_SEATS, TO_HOST, TO_AUTHORITY, TO_NEARBY, TO_RELAY_VERDICT };
 
-enum { SEND_AT_ONCE = 1 };
+enum { SEND_AT_ONCE = 1, SEND_NUMBERED = 2 };
+
+/* A message that may also take a direct path has its sender's session and count, as two u32. */
+enum { MESSAGE_NUMBER_BYTES = 8 };
 
 /* A message on its way up. */
 struct send_header {
 	uint8_t to, flags, kind;
-	struct bytes seats, data;
-	uint32_t held; /* of a verdict */
+	struct bytes seats, number, data; /* one after the other */
+	uint32_t held;                    /* of a verdict */
 	bool approved;
 };
 
 bool send_header_read(struct send_header *send_header, struct bytes message, enum channel channel);
 
-enum delivery_header_type { DELIVERY_MESSAGE, DELIVERY_HELD, DELIVERY_LOST };
+enum delivery_header_type { DELIVERY_MESSAGE, DELIVERY_HELD, DELIVERY_LOST, DELIVERY_NUMBERED };
 
 /* What stands before the data of a message on its way down. */
 struct delivery_header {

@@ -64,6 +64,7 @@ enum room_mode { MODE_LOCKSTEP, MODE_STATE };
 	  "Reliable messages that may wait for one seat, on each channel") \
 	X(mail_bytes_per_s, NUMBER, 2048, 16777216, 262144, \
 	  "Messages that one seat may send, on each channel") \
+	X(direct, FLAG, 0, 1, 0, "Give players who ask each other's addresses, for direct paths") \
 	X(entities, NUMBER, 1, ENTITIES_MAX, 256, "The most entities that a state room holds") \
 	X(entities_per_seat, NUMBER, 1, ENTITIES_MAX, 64, "The most that a player may spawn and own") \
 	X(view_bytes_per_s, NUMBER, 2048, 16777216, 65536, \

@@ -28,6 +28,7 @@ rooms_sources = files(
   'messages/delivery.c',
   'messages/flow_control.c',
   'messages/heap.c',
+  'messages/introductions.c',
   'messages/messages.c',
   'messages/queues.c',
   'messages/receive.c',

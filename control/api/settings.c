@@ -109,6 +109,9 @@ bool settings_read(struct api_request *request, struct error *error)
 	for (unsigned i = 0; i < ROOM_SETTING_COUNT; i++)
 		if (!read_setting(request, i, error))
 			return false;
+	if (settings->direct && !settings->encrypt)
+		return fail(error, "direct: needs encryption, which hides the players' addresses "
+				   "and keys; leave \"encrypt\" out");
 	/* A room whose players are still to be found waits until it is full. */
 	if ((request->key || !request->player_count) && !settings->drop_in &&
 	    !is_given(request, "min_players"))

@@ -5,6 +5,7 @@
 #include "rooms/lockstep/desyncs.h"
 #include "rooms/lockstep/hold.h"
 #include "rooms/lockstep/input_queue.h"
+#include "rooms/messages/introductions.h"
 #include "rooms/messages/messages.h"
 #include "rooms/room/engine_state.h"
 #include "rooms/room/record_keys.h"
@@ -82,6 +83,7 @@ void seat_leave(struct room *room, struct seat *seat, enum reason reason)
 	if (seat_detail(room, seat)->ever_joined)
 		record_keys_change(room);
 	messages_note_departure(room, seat);
+	introductions_note_departure(room, seat);
 	if (room->state_room)
 		state_room_note_departure(room, seat);
 	/* The closing event speaks for all who stayed to the end. */

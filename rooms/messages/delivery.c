@@ -75,16 +75,21 @@ static void free_memory(struct room *room)
 		wait_for(room, fullest, fullest_channel);
 }
 
-static struct message *write_message(struct messages *messages, const struct dispatch *dispatch)
+static struct message *write_message(struct messages *messages, const struct dispatch *dispatch,
+				     bool numbered)
 {
-	uint8_t buffer[DELIVERY_BYTES_MAX];
-	struct writer delivery_header = writer_of(buffer, sizeof buffer);
-	delivery_header_write(&delivery_header, &dispatch->delivery_header);
-	struct message *message = message_new(&messages->outgoing,
-					      writer_size(&delivery_header) + dispatch->data.size);
+	uint8_t buffer[DELIVERY_BYTES_MAX + MESSAGE_NUMBER_BYTES];
+	struct writer head = writer_of(buffer, sizeof buffer);
+	struct delivery_header delivery_header = dispatch->delivery_header;
+	if (numbered)
+		delivery_header.type = DELIVERY_NUMBERED;
+	delivery_header_write(&head, &delivery_header);
+	write_bytes(&head, dispatch->number.data, numbered ? dispatch->number.size : 0);
+	struct message *message =
+		message_new(&messages->outgoing, writer_size(&head) + dispatch->data.size);
 	if (message) {
 		struct writer writer = writer_of(message->bytes, message->size);
-		write_bytes(&writer, buffer, writer_size(&delivery_header));
+		write_bytes(&writer, buffer, writer_size(&head));
 		write_bytes(&writer, dispatch->data.data, dispatch->data.size);
 	}
 	return message;
@@ -98,17 +103,20 @@ static void send_sooner(struct room *room, const struct seat *reader, bool at_on
 	queues_schedule(room, reader);
 }
 
-static void deliver_latest(struct room *room, const struct dispatch *dispatch)
+/* To the readers who are due it with its number, or else to the others. */
+static void deliver_latest(struct room *room, const struct dispatch *dispatch, bool numbered)
 {
 	struct messages *messages = room->messages;
 	uint64_t *dropped = &room->engine->counters->messages_dropped;
 	struct message *message =
 		messages->outgoing.used < messages->outgoing_limit + LATEST_BYTES_SPARE
-			? write_message(messages, dispatch)
+			? write_message(messages, dispatch, numbered)
 			: NULL;
 	*dropped += !message;
 	for (unsigned i = 0; message && i < dispatch->readers; i++) {
 		const struct seat *reader = &room->seats[messages->audience[i]];
+		if (dispatch->number.size && seat_detail(room, reader)->is_direct != numbered)
+			continue;
 		struct seat_queues *queues =
 			seat_is_reachable(reader) ? queues_open(room, reader) : NULL;
 		if (!queues)
@@ -145,12 +153,15 @@ bool delivery_make(struct room *room, const struct dispatch *dispatch, uint16_t 
 	struct messages *messages = room->messages;
 	*blocker = 0;
 	if (dispatch->channel == CHANNEL_LATEST) {
-		deliver_latest(room, dispatch);
+		deliver_latest(room, dispatch, false);
+		if (dispatch->number.size)
+			deliver_latest(room, dispatch, true);
 		return true;
 	}
 	messages->recovery.all_delivered = false;
-	struct message *message =
-		make_space(room, dispatch, blocker) ? write_message(messages, dispatch) : NULL;
+	struct message *message = make_space(room, dispatch, blocker)
+					  ? write_message(messages, dispatch, false)
+					  : NULL;
 	if (!message) {
 		if (!*blocker)
 			free_memory(room);

@@ -68,6 +68,8 @@ static bool forward_to_readers(const struct item *item, enum channel channel, ui
 	struct dispatch dispatch = {
 		.delivery_header = {held ? DELIVERY_HELD : DELIVERY_MESSAGE, item->sender->number,
 				    send_header->kind, held, item->channel},
+		.number = seat_detail(item->room, item->sender)->is_direct ? send_header->number
+									   : (struct bytes){0},
 		.data = send_header->data,
 		.channel = channel,
 		.readers = readers,

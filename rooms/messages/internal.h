@@ -109,6 +109,7 @@ unsigned audience_list_authorities(struct room *room, const struct seat *sender)
 /* A message for those in `messages->audience`. */
 struct dispatch {
 	struct delivery_header delivery_header;
+	struct bytes number; /* for readers with direct paths, if the message has one */
 	struct bytes data;
 	enum channel channel;
 	unsigned readers;

@@ -103,6 +103,9 @@ struct seat_detail {
 	uint64_t game_caught_up_us;
 	bool game_is_loading; /* it has joined, and has yet to say that it is ready */
 
+	bool is_direct;         /* both it and the room have asked for direct paths */
+	uint64_t introduced_us; /* a rate limit */
+
 	uint64_t previews_us;    /* a rate limit */
 	uint16_t next_previewed; /* the first of its inputs that the others have not been sent */
 	uint16_t lead;           /* in stamps, as its client says; only passed on */

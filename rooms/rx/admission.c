@@ -76,7 +76,8 @@ static void welcome(const struct join_request *request, struct room *room, struc
 			 (settings->late == LATE_DROP ? WELCOME_DROPS_LATE : 0) |
 			 (room->waits ? WELCOME_WAITS : 0) | (detail->forked ? WELCOME_FORKED : 0) |
 			 (room->state_room ? WELCOME_STATE : 0) |
-			 (settings->previews ? WELCOME_PREVIEWS : 0),
+			 (settings->previews ? WELCOME_PREVIEWS : 0) |
+			 (detail->is_direct ? WELCOME_DIRECT : 0),
 		.tick_hz = room->tick_hz,
 		.hash_interval = (uint16_t)settings->hash_interval,
 		.next_input = seat->next_input,
@@ -163,6 +164,8 @@ static void connect_seat(const struct join_request *request, struct room *room, 
 		detail->failed_catch_ups = 0;
 	detail->game_is_loading = join->flags & JOIN_LOADING && !room->is_state_room;
 	seat->game_behind = detail->game_is_loading || (starts_over && room->head.frame > 0);
+	detail->is_direct = join->flags & JOIN_DIRECT && room->settings.direct && room->encrypted &&
+			    detail->role == ROLE_PLAYER;
 	previews_note_connection(room, seat);
 	install_keys(request, room, seat);
 	detail->session = join->session;

@@ -8,6 +8,7 @@
 #include "rooms/lockstep/loading.h"
 #include "rooms/lockstep/previews.h"
 #include "rooms/lockstep/snapshots.h"
+#include "rooms/messages/introductions.h"
 #include "rooms/messages/messages.h"
 #include "rooms/migration/migration.h"
 #include "rooms/room/engine_state.h"
@@ -111,6 +112,9 @@ static void handle_part(struct room *room, struct seat *seat, struct part *part,
 		break;
 	case PART_MAIL:
 		messages_take(room, seat, &part->body, from != NULL);
+		break;
+	case PART_PEERS_WANTED:
+		introductions_answer(room, seat);
 		break;
 	case PART_LEAD:
 		previews_note_lead(room, seat, read_u16(&part->body));

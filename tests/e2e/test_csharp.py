@@ -13,6 +13,14 @@ SCHEMA = {"spawn": "everyone", "properties": [
     {"name": "position", "type": "f32", "length": 2, "min": 0, "max": 1000},
     {"name": "hp", "type": "u8"},
     {"name": "label", "type": "bytes", "length": 16}]}
+PHYSICS = {
+    "properties": [{"name": "name", "type": "string", "length": 8},
+                   {"name": "heading", "type": "angle"},
+                   {"name": "commands", "type": "bytes", "length": 16},
+                   {"name": "commands_applied", "type": "u16", "write": "host"}],
+    "kinds": [{"name": "sign", "properties": []},
+              {"name": "cart", "properties": ["name", "heading", "commands", "commands_applied"],
+               "take": "from_host"}]}
 
 
 def csharp(*words):
@@ -68,7 +76,9 @@ def test_messages(fleet, room):
 
 
 def test_entities(room):
-    csharp("EntityTests", *room(mode="state", schema=SCHEMA))
+    csharp("LifeOfAnEntity", *room(mode="state", schema=SCHEMA))
+    csharp("APhysicsGame", *room("physics", mode="state", host=True, host_timeout_ms=5000,
+                                 direct=True, schema=PHYSICS))
 
 
 @pytest.mark.parametrize("tests", ["TransportTests", "MisuseTests", "SampleTests"])

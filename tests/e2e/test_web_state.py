@@ -1,11 +1,13 @@
 """Messages and entities between TypeScript and C clients in one room, on the real relay."""
 
 import itertools
+import math
 import random
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from ctypes import c_size_t
 
 import pytest
 
@@ -286,3 +288,52 @@ def test_a_player_can_leave_a_paused_room_that_takes_no_edits(fleet, node):
     fleet.ask("pause", room="z")
     web.set(avatar(0), {"step": 1})
     assert web.call("leave") == "quit"
+
+
+BODY = [{"name": "position", "type": "f32", "length": 3, "min": -50, "max": 500, "precision": 0.01},
+        {"name": "label", "type": "string", "length": 8},
+        {"name": "far", "type": "f32", "min": 1000, "max": 1001, "precision": 0.125},
+        {"name": "heading", "type": "angle", "length": 2, "precision": 0.0175},
+        {"name": "rotation", "type": "quaternion", "length": 4},
+        {"name": "commands", "type": "bytes", "length": 12},
+        {"name": "commands_applied", "type": "u16", "write": "host"}]
+
+
+def test_c_and_typescript_round_alike_and_share_kinds_take_overs_and_commands(fleet):
+    fleet.add_node("socket")
+    kinds = [{"name": "body", "properties": [each["name"] for each in BODY], "take": "from_anyone"},
+             {"name": "sign", "properties": ["label"]}]
+    tickets = fleet.create("z", ["web", "c"], mode="state", host=True, host_timeout_ms=5000,
+                           schema={"properties": BODY, "kinds": kinds})
+    web = WebPeer(fleet, tickets["web"])
+    web.wait_for("host", seat=0)
+    c = CPeer(fleet, tickets["c"], BODY)
+    c.wait_for("synced")
+    chance, ids = random.Random(1), []
+    for number in range(1, 41):
+        values = {"position": [chance.uniform(-50, 500), -50, 500], "label": f"é{number}",
+                  "far": chance.choice([1000, 1000.3, 1001]),
+                  "heading": [chance.uniform(-20, 20), chance.choice([math.pi, -math.pi, 0])],
+                  "rotation": [chance.uniform(-1, 1) for _ in range(4)]}
+        for seat, peer in enumerate([web, c]):
+            ids.append(avatar(seat) + number)
+            peer.spawn(ids[-1], values, seat)
+    view = converged([web, c], ids)
+    for ours, theirs in zip(ids[::2], ids[1::2]):
+        assert view[ours] == {**view[theirs], "owner": 0}
+    assert view[ids[-1]]["position"] == pytest.approx(values["position"], abs=0.005)
+    assert web.call("set", ids[0], {"far": 999}) == "invalid"
+    assert web.call("spawn", 5, {"far": 1000}, {"kind": "sign"}) == "invalid"
+
+    crate = ids[1]
+    assert c._succeeds("add_command", crate, b"up", c_size_t(2))
+    wait_until(lambda: web.call("commands", crate) == [b"up"], "the command")
+    web.call("applyCommands", crate, 1)
+    assert web.call("take", crate)
+    wait_until(lambda: c.view()[crate]["owner"] == 0, "the take-over")
+    added = [web.call("addCommand", crate, b"down") for _ in range(3)]
+    assert added == [True, True, False]
+    assert converged([web, c], ids)[crate]["commands"] == b"\1\0\4down\4down"
+    assert web.call("resign")
+    c.wait_for("host", seat=1)
+    assert not web.heard("refused") and not c.heard("refused")

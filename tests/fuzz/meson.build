@@ -15,6 +15,7 @@ fuzz_targets = {
   'handshake': [scripted_match],
   'players': [scripted_match],
   'client': [scripted_match],
+  'client_parts': [client],
   'messages': [whole_node],
   'framing': [dataplane],
   'gateway': [gateway, client],

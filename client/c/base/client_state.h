@@ -130,6 +130,7 @@ struct tickrelay_client {
 	struct frame_queue *frames;
 	struct roster_copy *roster; /* NULL without `manual_ready` */
 	struct channels *channels;  /* NULL until it is needed */
+	struct direct *direct;      /* NULL without direct paths */
 	struct replica *replica;    /* NULL until a state room's schema has come */
 };
 

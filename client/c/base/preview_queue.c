@@ -2,6 +2,8 @@
 
 #include "protocol/numbers.h"
 
+enum { GUESS_FRAMES_MAX = 256 };
+
 static bool read_pair(struct reader *pairs, struct preview *preview)
 {
 	preview->frame = read_u32(pairs);
@@ -11,10 +13,13 @@ static bool read_pair(struct reader *pairs, struct preview *preview)
 static bool is_new(const struct preview_queue *queue, const struct preview *preview)
 {
 	uint32_t next_frame = queue->newest[preview->input.seat].next_frame;
-	return preview->frame >= next_frame ||
-	       (preview->frame + 1 == next_frame &&
-		distance16(preview->input.sequence, queue->newest[preview->input.seat].sequence) >
-			0);
+	int ahead =
+		distance16(preview->input.sequence, queue->newest[preview->input.seat].sequence);
+	/* Much later, a sequence that goes back is that of the seat's next holder. */
+	if (queue->come_twice && next_frame &&
+	    preview->frame < (uint64_t)next_frame + GUESS_FRAMES_MAX)
+		return ahead > 0;
+	return preview->frame >= next_frame || (preview->frame + 1 == next_frame && ahead > 0);
 }
 
 void preview_queue_add(struct preview_queue *queue, struct reader *pairs)

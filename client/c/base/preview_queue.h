@@ -14,6 +14,7 @@ struct preview_queue {
 		uint32_t next_frame; /* after that of the newest */
 		uint16_t sequence;
 	} newest[PREVIEW_ACTORS_MAX];
+	bool come_twice; /* also from their players, who only guess their frames */
 	size_t read, written;
 	uint8_t pairs[16 * 1024];
 };

@@ -90,6 +90,7 @@ void tickrelay_free(tickrelay_client *client)
 	attempt_end(&client->standby);
 	recovery_log_free(&client->recovery_log);
 	channels_free(client);
+	direct_free(client);
 	replica_free(client);
 	download_drop(&client->connection.download);
 	download_drop(&client->pending.snapshot);
@@ -199,7 +200,9 @@ size_t tickrelay_transmit(tickrelay_client *client, uint8_t datagram[TICKRELAY_D
 	if (client->phase != PHASE_CLOSED)
 		run_timers(client);
 	struct address relay = client->relay;
-	size_t size = client->phase == PHASE_CONNECTED ? uplink_transmit(client, datagram) : 0;
+	size_t size = direct_transmit(client, datagram, &relay);
+	if (!size && client->phase == PHASE_CONNECTED)
+		size = uplink_transmit(client, datagram);
 	if (!size && client->phase != PHASE_CLOSED)
 		size = joining_transmit(client, datagram, &relay);
 	client->polled_us = now_us;
@@ -225,6 +228,7 @@ uint64_t tickrelay_deadline(const tickrelay_client *client)
 		return deadline;
 	if (!client->stalled)
 		deadline = min(deadline, client_stall_time(client));
+	deadline = min(deadline, direct_deadline(client));
 	return min(deadline, min(uplink_deadline(client), silence_limit_us(client)));
 }
 

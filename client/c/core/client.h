@@ -3,6 +3,7 @@
 
 #include "client/c/base/client_state.h"
 #include "client/c/messages/channels.h"
+#include "client/c/messages/direct.h"
 #include "client/c/state/replica.h"
 
 /* client.c */

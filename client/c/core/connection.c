@@ -108,6 +108,7 @@ bool connection_begin(tickrelay_client *client, const struct attempt *attempt,
 	resume_reports(client, starts_over);
 	resume_uploads(client);
 	channels_connect(client, welcome);
+	direct_connect(client);
 	replica_connect(client, welcome);
 
 	client->polled_us = client->now_us;

@@ -200,6 +200,8 @@ static void take_part(tickrelay_client *client, const struct downlink_head *head
 		roster_copy_take_presence(client->roster, &part->body);
 	else if (part->kind == PART_ROSTER && client->roster)
 		take_roster(client, &part->body);
+	else if (part->kind == PART_PEERS && newest)
+		direct_take_peers(client, &part->body);
 	else if (part->kind == PART_SCHEMA)
 		replica_take_schema(client, &part->body);
 	else if (part->kind == PART_STATE)
@@ -252,7 +254,9 @@ void tickrelay_receive(tickrelay_client *client, const void *data, size_t size, 
 	if (!size || size > DATAGRAM_BYTES_MAX || client->phase == PHASE_CLOSED)
 		return;
 	uint8_t type = datagram.data[0];
-	if (type != DATAGRAM_FRAMES && type != DATAGRAM_NOTICE && type != DATAGRAM_PROBE)
+	if (type == DATAGRAM_DIRECT)
+		direct_receive(client, datagram);
+	else if (type != DATAGRAM_FRAMES && type != DATAGRAM_NOTICE && type != DATAGRAM_PROBE)
 		joining_receive(client, datagram);
 	else if (client->phase != PHASE_CONNECTED)
 		return;

@@ -109,7 +109,8 @@ static size_t write_join(const tickrelay_client *client, struct attempt *attempt
 	struct join *join = &attempt->handshake.join;
 	join->flags = (client->has_position ? JOIN_FROM_FRAME : 0) |
 		      (client->ever_joined ? JOIN_SAME_SESSION : 0) |
-		      (client->game_is_loading ? JOIN_LOADING : 0);
+		      (client->game_is_loading ? JOIN_LOADING : 0) |
+		      (client->options.direct ? JOIN_DIRECT : 0);
 	join->from_frame = client->next_frame;
 	join->fingerprint = client->fingerprint;
 	join->claim = recovery_log_claim(&client->recovery_log);

@@ -20,6 +20,10 @@ static tickrelay_status queue_input(tickrelay_client *client, const uint32_t *fr
 			     (struct bytes){(const uint8_t *)frame, frame ? sizeof *frame : 0},
 			     input))
 		return TICKRELAY_FULL;
+	direct_send_preview(
+		client,
+		frame ? *frame : tick_clock_input_frame(&client->clock, &client->connection.link),
+		input);
 	/* A room that waits has no seal to aim for: everyone may be waiting for this. */
 	client->flush |= (client->connection.welcome.flags & WELCOME_WAITS) != 0;
 	client->flush |= client_has_previews(client);

@@ -87,6 +87,7 @@ static void write_answers(tickrelay_client *client, struct writer *parts)
 	write_receipt(client, parts);
 	write_roster_wanted(client, parts);
 	write_lead(client, parts);
+	direct_write_request(client, parts);
 	replica_write_held(client, parts);
 	connection->probed = connection->checkpoint_unconfirmed = false;
 	connection->answer_at_us = NEVER;

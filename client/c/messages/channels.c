@@ -2,6 +2,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "client/c/messages/direct.h"
 #include "client/c/messages/internal.h"
 
 enum {
@@ -100,24 +101,36 @@ static void start_over(tickrelay_client *client, uint32_t edition, bool after_cr
 	message_endpoint_send_by(&channels->end, client->now_us);
 }
 
-static void take_latest(struct channels *channels, struct reader *body)
+void channels_keep_latest(tickrelay_client *client, const struct delivery_header *header,
+			  struct bytes data)
 {
-	uint32_t serial = read_u32(body);
-	struct bytes bytes = read_rest(body);
-	struct reader reader = reader_of(bytes.data, bytes.size);
-	struct delivery_header header;
-	if (!delivery_header_read(&header, &reader))
-		return;
-	uint32_t *highest =
-		&channels->serials[(header.sender * 37U + header.kind) % SERIAL_BUCKETS];
+	struct channels *channels = channels_open(client);
 	struct message *message =
-		serial > *highest ? message_new(&channels->store, bytes.size) : NULL;
+		channels ? message_new(&channels->store, DELIVERY_KEY_BYTES + data.size) : NULL;
 	if (!message)
 		return;
-	*highest = serial;
-	memcpy(message->bytes, bytes.data, bytes.size);
+	struct writer writer = writer_of(message->bytes, message->size);
+	delivery_header_write(
+		&writer, &(struct delivery_header){.sender = header->sender, .kind = header->kind});
+	write_bytes(&writer, data.data, data.size);
 	queue_put_latest(&channels->latest_in, &channels->store, message, DELIVERY_KEY_BYTES);
 	message_release(&channels->store, message);
+}
+
+static void take_latest(tickrelay_client *client, struct reader *body)
+{
+	uint32_t serial = read_u32(body);
+	struct delivery_header header;
+	if (!delivery_header_read(&header, body))
+		return;
+	uint32_t *highest =
+		&client->channels->serials[(header.sender * 37U + header.kind) % SERIAL_BUCKETS];
+	if (serial <= *highest)
+		return;
+	*highest = serial;
+	if (header.type == DELIVERY_MESSAGE ||
+	    (header.type == DELIVERY_NUMBERED && direct_is_new(client, &header, body)))
+		channels_keep_latest(client, &header, read_rest(body));
 }
 
 static void take_item(tickrelay_client *client, struct part *item, bool newest)
@@ -129,7 +142,7 @@ static void take_item(tickrelay_client *client, struct part *item, bool newest)
 		message_receiver_take(&end->in[item->kind], &channels->store, &piece, true);
 		message_endpoint_note_piece(end, item->kind, &piece, client->now_us);
 	} else if (item->kind == MAIL_LATEST) {
-		take_latest(channels, &item->body);
+		take_latest(client, &item->body);
 	} else if (mail_item_is_receipt(item)) {
 		end->start_over_owed |= !message_endpoint_take_receipt(
 			end, &channels->store, &client->connection.link, item, newest);
@@ -220,7 +233,7 @@ static bool describe(tickrelay_event *event, struct bytes message, enum channel 
 {
 	struct reader reader = reader_of(message.data, message.size);
 	struct delivery_header header;
-	if (!delivery_header_read(&header, &reader))
+	if (!delivery_header_read(&header, &reader) || header.type == DELIVERY_NUMBERED)
 		return false;
 	if (header.type == DELIVERY_LOST) {
 		event->type = TICKRELAY_EVENT_MESSAGES_LOST;

@@ -27,3 +27,7 @@ struct channels {
 
 /* NULL if there is no memory. */
 struct channels *channels_open(tickrelay_client *client);
+
+/* For the game, in place of an unread one of the same sender and kind. */
+void channels_keep_latest(tickrelay_client *client, const struct delivery_header *header,
+			  struct bytes data);

@@ -1,4 +1,5 @@
 /* The game's calls that send messages. */
+#include "client/c/messages/direct.h"
 #include "client/c/messages/internal.h"
 
 enum { QUEUE_BYTES_MAX = 256 * 1024, VERDICT_BYTES = 6 };
@@ -76,7 +77,8 @@ static tickrelay_status enqueue(tickrelay_client *client, enum channel channel, 
 	write_bytes(&writer, data.data, data.size);
 	assert(!writer.failed);
 	if (latest)
-		queue_put_latest(queue, &channels->store, message, header.size);
+		queue_put_latest(queue, &channels->store, message,
+				 header.size - (client->direct ? MESSAGE_NUMBER_BYTES : 0));
 	else
 		queue_push(queue, message);
 	message_release(&channels->store, message);
@@ -94,11 +96,14 @@ tickrelay_status tickrelay_send_message(tickrelay_client *client, const tickrela
 		return status;
 	uint8_t buffer[MESSAGE_BYTES_MAX - MESSAGE_DATA_BYTES_MAX];
 	struct writer header = writer_of(buffer, sizeof buffer);
+	bool numbered = message->channel == TICKRELAY_LATEST && client->direct;
 	write_u8(&header, (uint8_t)message->to);
-	write_u8(&header, message->at_once ? SEND_AT_ONCE : 0);
+	write_u8(&header, (message->at_once ? SEND_AT_ONCE : 0) | (numbered ? SEND_NUMBERED : 0));
 	write_u8(&header, message->kind);
 	if (message->to == TICKRELAY_TO_SEATS)
 		status = write_seats(&header, message);
+	if (numbered && !status)
+		direct_send_latest(client, message, &header);
 	assert(!header.failed);
 	return status ? status
 		      : enqueue(client, (enum channel)message->channel, writer_bytes(&header),

@@ -7,6 +7,7 @@
 #include "client/c/core/ticket.h"
 #include "client/c/os/tunnel.h"
 #include "client/c/os/udp.h"
+#include "protocol/datagram.h"
 #include "protocol/numbers.h"
 
 enum {
@@ -73,6 +74,12 @@ static void send_on(tickrelay_socket *socket, tickrelay_carrier carrier, struct 
 		tunnel_send(&socket->tunnel, datagram, to, socket->told_us);
 }
 
+/* Those say nothing of the way to the relay. */
+static bool is_direct(struct bytes datagram)
+{
+	return datagram.size && datagram.data[0] == DATAGRAM_DIRECT;
+}
+
 /* By its arrival, or the wait for this pump would count as the link's. */
 static void deliver(tickrelay_socket *socket, tickrelay_carrier carrier, struct bytes datagram,
 		    uint64_t age_us)
@@ -80,8 +87,9 @@ static void deliver(tickrelay_socket *socket, tickrelay_carrier carrier, struct 
 	uint64_t now_us = platform_now_us(), token;
 	bool is_pong = tickrelay_pong_read(datagram.data, datagram.size, &token);
 	socket->told_us = now_us - min(min(age_us, AGE_US_MAX), now_us - socket->told_us);
-	socket->owes_udp_ping |= carrier_choice_note_heard(
-		&socket->choice, carrier, is_pong && token == socket->ping_token, now_us);
+	if (!is_direct(datagram))
+		socket->owes_udp_ping |= carrier_choice_note_heard(
+			&socket->choice, carrier, is_pong && token == socket->ping_token, now_us);
 	if (!is_pong)
 		tickrelay_receive(socket->client, datagram.data, datagram.size, socket->told_us);
 }
@@ -142,10 +150,14 @@ static void send_all(tickrelay_socket *socket)
 	tickrelay_address to;
 	uint64_t now_us = socket->told_us = platform_now_us();
 	bool has_sent = false;
-	for (size_t size; (size = tickrelay_transmit(socket->client, datagram, &to, now_us));
-	     has_sent = true) {
+	for (size_t size; (size = tickrelay_transmit(socket->client, datagram, &to, now_us));) {
+		if (is_direct((struct bytes){datagram, size})) {
+			udp_send(&socket->udp, (struct bytes){datagram, size}, &to);
+			continue;
+		}
 		send_on(socket, socket->choice.current, (struct bytes){datagram, size}, &to);
 		note_relay(socket, &to);
+		has_sent = true;
 	}
 	unsigned carriers = has_sent ? carrier_choice_note_sent(&socket->choice, now_us) : 0;
 	/* Without a gateway there is nothing to choose. */

@@ -13,11 +13,11 @@ void udp_close(const struct udp *udp)
 	platform_udp_close(&udp->socket);
 }
 
-static bool is_relay(const struct udp *udp, const tickrelay_address *address)
+static bool is_known(const struct udp *udp, const tickrelay_address *address)
 {
-	for (unsigned i = 0; i < RELAYS_MAX && i < udp->relays_noted; i++)
-		if (udp->relays[i].port == address->port &&
-		    memcmp(udp->relays[i].ip, address->ip, sizeof address->ip) == 0)
+	for (unsigned i = 0; i < REMOTES_MAX && i < udp->remotes_noted; i++)
+		if (udp->remotes[i].port == address->port &&
+		    memcmp(udp->remotes[i].ip, address->ip, sizeof address->ip) == 0)
 			return true;
 	return false;
 }
@@ -43,7 +43,7 @@ bool udp_receive(struct udp *udp, uint8_t datagram[DATAGRAM_BYTES_MAX + 1], size
 		reopen(udp);
 	if (result != PLATFORM_DONE)
 		return false;
-	if (*size > DATAGRAM_BYTES_MAX || !is_relay(udp, &from))
+	if (*size > DATAGRAM_BYTES_MAX || !is_known(udp, &from))
 		*size = 0;
 	return true;
 }
@@ -57,8 +57,8 @@ static bool send_to(struct udp *udp, struct bytes datagram, const tickrelay_addr
 		reopen(udp);
 		result = platform_udp_send(&udp->socket, datagram.data, datagram.size, to);
 	}
-	if (result == PLATFORM_DONE && !is_relay(udp, to))
-		udp->relays[udp->relays_noted++ % RELAYS_MAX] = *to;
+	if (result == PLATFORM_DONE && !is_known(udp, to))
+		udp->remotes[udp->remotes_noted++ % REMOTES_MAX] = *to;
 	return result != PLATFORM_NO_ROUTE;
 }
 

@@ -13,6 +13,8 @@ namespace Tickrelay {
 		public bool ManualReady { get; set; }
 		/// <summary>In a state room, give a Tick event for each tick.</summary>
 		public bool TickEvents { get; set; }
+		/// <summary>In a room with `direct`, find direct paths. The other players learn this one's address.</summary>
+		public bool Direct { get; set; }
 		/// <summary>Without one, the client opens a UDP socket. The client never disposes it.</summary>
 		public ITransport Transport { get; set; }
 		/// <summary>Told of joins, stalls and the end, as by Debug.Log. What it throws is ignored.</summary>
@@ -27,6 +29,7 @@ namespace Tickrelay {
 			FromFingerprint = Resume.GetValueOrDefault().Fingerprint,
 			ManualReady = ManualReady ? (byte)1 : (byte)0,
 			TickEvents = TickEvents ? (byte)1 : (byte)0,
+			Direct = Direct ? (byte)1 : (byte)0,
 			PlayoutMs = Milliseconds(Playout, nameof(Playout)),
 			JoinTimeoutMs = Milliseconds(JoinTimeout, nameof(JoinTimeout)),
 		};

@@ -48,6 +48,13 @@ namespace Tickrelay {
 		public Entities Entities { get; }
 		public ClientInfo Info => new ClientInfo(ReadInfo());
 
+		/// <summary>Of the direct path to a seat. Null while the relay is the only or the faster way.</summary>
+		public TimeSpan? DirectRoundTrip(ushort seat)
+		{
+			uint microseconds = C.tickrelay_direct_rtt_us(client, seat);
+			return microseconds == 0 ? (TimeSpan?)null : Clock.FromMicroseconds(microseconds);
+		}
+
 		/// <summary>On <see cref="Clock"/>: when to pump again if nothing arrives before.</summary>
 		public TimeSpan Deadline => Clock.FromMicroseconds(C.tickrelay_deadline(client));
 

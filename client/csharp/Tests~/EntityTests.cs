@@ -59,5 +59,43 @@ namespace Tickrelay.Tests {
 				Check.That(!mine.TryGetInfo(crate, out info) && !mine.TryInterpolate(crate, out x, out y, out z), "gone");
 			}
 		}
+
+		[Test]
+		public static void APhysicsGame(string annsTicket, string zoesTicket)
+		{
+			using (var party = new Party()) {
+				var options = new ClientOptions { TickEvents = true, Direct = true };
+				Guest ann = party.Join(annsTicket, options);
+				party.Await(ann, RelayEventType.Host);
+				Guest zoe = party.Join(zoesTicket, options);
+				uint tick = party.Await(zoe, RelayEventType.Tick).Event.Frame.Number;
+				Check.Equal(tick + 1, party.Await(zoe, RelayEventType.Tick).Event.Frame.Number);
+				Entities host = ann.Client.Entities, guest = zoe.Client.Entities;
+				Property name = host.FindProperty("name"), heading = host.FindProperty("heading");
+
+				Check.Ok(host.SpawnKind(1, host.FindKind("cart"), Seats.Host));
+				Check.Ok(host.SetString(1, name, "zoë's"));
+				party.Await(zoe, RelayEventType.Enter);
+				Check.That(guest.TryGetInfo(1, out EntityInfo info) && guest.GetKindName(info.Kind) == "cart", "a cart");
+				Check.Equal("zoë's", guest.GetString(1, name));
+				Check.Ok(host.Set(1, heading, 7f));
+				Check.Ok(host.Jump(1));
+				party.Await(zoe, RelayEventType.Change);
+				Check.That(guest.TryInterpolate(1, heading, out float drawn), "an angle");
+				Check.That(Math.Abs(drawn + 2 * Math.PI - 7) < heading.Step, "a jump, within one turn");
+				Check.Throws<ArgumentException>(() => guest.TryInterpolate(1, heading, out int _));
+
+				var command = new byte[2];
+				Check.Ok(guest.Take(1));
+				Check.Ok(guest.AddCommand(1, Party.Bytes("up")));
+				party.Until(() => host.GetCommand(1, 0, command) == 2, "the command");
+				Check.Equal("up", Party.Text(command));
+				Check.Ok(host.ApplyCommands(1, 1));
+				party.Until(() => guest.GetCommand(1, 0, command) < 0, "the host's answer");
+				Check.Ok(host.Resign());
+				party.Until(() => zoe.Client.Info.Host == zoe.Client.Seat, "the next host");
+				Check.Equal(null, zoe.Client.DirectRoundTrip(zoe.Client.Seat));
+			}
+		}
 	}
 }

@@ -69,6 +69,11 @@ export class Room {
     return this.driver.transport.carrier;
   }
 
+  /** By seat, the round trips of the direct paths that are in use. */
+  get directPaths(): Map<number, number> {
+    return this.present.directPaths;
+  }
+
   /** For people: why the relay is not heard, while `reconnecting` and after `unreachable`. */
   get problem(): string | undefined {
     return this.status === "reconnecting" || this.client.reason === "unreachable"

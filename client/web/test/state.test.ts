@@ -293,3 +293,50 @@ test("a wrong call names its cause, and changes nothing", () => {
   for (const [call, code, message] of calls) assert.throws(call, { code, message });
   assert.deepEqual([entities.size, room.hp(1), room.queued()], [1, 1, ""]);
 });
+
+const declinesHost = (room: Fixture) => written(room.replica).length === 13;
+
+test("ticks come with the relay's without a timer, and go on by the clock for a second", () => {
+  const room = new Fixture();
+  room.session.wantsTicks = room.session.isHidden = () => true;
+  for (let tick = 1; tick <= 3; tick++) {
+    room.hear([]);
+    assert.deepEqual(room.events(), [{ type: "tick", tick }]);
+  }
+  assert.ok(!declinesHost(room));
+  assert.equal(room.replica.tickDueAt, room.session.now + 50);
+  room.session.now += 5000;
+  assert.equal(room.events().length, 20);
+  room.hear([]);
+  assert.deepEqual(room.events(), []);
+});
+
+test("a game declines to host while it is hidden without ticks, or takes no events", () => {
+  const room = new Fixture();
+  room.session.isHidden = () => true;
+  assert.ok(declinesHost(room));
+  room.session.isHidden = () => false;
+  for (let tick = 0; tick <= 17; tick++) {
+    assert.ok(!declinesHost(room));
+    room.hear([]);
+  }
+  assert.ok(declinesHost(room));
+  room.events();
+  assert.ok(!declinesHost(room));
+});
+
+test("an angle is drawn the short way, and a jump once", () => {
+  const step = new Uint8Array(Float64Array.of(Math.PI / 128).buffer);
+  const angle = new Writer().u8(1).u8(255).u8(10).u8(2).u8(1).u16(1).sized(Uint8Array.of(97)).bytes(step).u32(-128).u32(127);
+  const room = new Fixture(hex(new Writer().part(13, angle.finish()).finish()));
+  const turn = (code: number, jumps: number) => update(1, new Writer().u32(1).u16(0).u8(0).u8(1).u8(code).u8(jumps << 1));
+  const drawn = () => Math.round(Number(room.entities.interpolate(1, "a")) / Math.PI * 128);
+  room.hear([turn(248, 0)]);
+  room.hear([turn(9, 0)]);
+  room.session.now += 25;
+  assert.equal(drawn(), 124);
+  room.hear([turn(129, 1)]);
+  assert.equal(drawn(), 1);
+  room.hear([turn(200, 1)]);
+  assert.equal(drawn(), 1);
+});

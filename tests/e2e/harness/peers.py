@@ -6,6 +6,7 @@ import signal
 import struct
 import subprocess
 import threading
+import time
 from contextlib import contextmanager
 from ctypes import (addressof, byref, c_size_t, c_uint16, c_uint32, c_void_p, cast,
                     create_string_buffer)
@@ -16,7 +17,7 @@ from .processes import PATIENCE_S, ROOT, wait_until
 
 OWNER_HOST, NO_SEAT = 0xfffe, 0xffff
 FORMATS = {"bool": "?", "u8": "B", "i8": "b", "u16": "H", "i16": "h", "u32": "I", "i32": "i",
-           "f32": "f"}
+           "f32": "f", "angle": "f", "quaternion": "f"}
 
 
 class Peer:
@@ -43,9 +44,9 @@ class Peer:
 
 
 class CPeer(Peer, Player):
-    def __init__(self, fleet, ticket, properties=()):
+    def __init__(self, fleet, ticket, properties=(), **options):
         self.news, self.properties = [], properties
-        super().__init__(ticket)
+        super().__init__(ticket, **options)
         fleet.callback(self.vanish)
         self.wait_for("joined")
 
@@ -58,17 +59,29 @@ class CPeer(Peer, Player):
                 "seat": None if event.seat == NO_SEAT else event.seat, "kind": event.kind,
                 "channel": sdk.CHANNELS[event.channel], "held": event.held or None,
                 "data": event.data.copy(), "id": event.entity, "removed": event.removed,
-                "fault": sdk.FAULTS[event.fault]})
+                "fault": sdk.FAULTS[event.fault], "at": time.monotonic()})
 
     def _succeeds(self, verb, *arguments):
         status = sdk.STATUSES[self._call(verb, *arguments)]
         assert status in ("ok", "full"), status
         return status == "ok"
 
+    def _sends(self, verb, *arguments):
+        with self.lock:
+            succeeded = self._succeeds(verb, *arguments)
+            self._pump()
+        return succeeded
+
+    def send_input(self, data):
+        return self._sends("send_input", data, c_size_t(len(data)))
+
+    def direct_seats(self):
+        return [seat for seat in range(16) if self._call("direct_rtt_us", seat)]
+
     def post(self, kind, data, channel="ordered", to="everyone"):
         listed = to if isinstance(to, list) else []
         seats = (c_uint16 * len(listed))(*listed)
-        return self._succeeds("send_message", byref(sdk.Message(
+        return self._sends("send_message", byref(sdk.Message(
             channel=sdk.CHANNELS.index(channel), to=sdk.AUDIENCES.index("seats" if listed else to),
             seats=addressof(seats), seat_count=len(seats), kind=kind,
             data=sdk.Bytes(cast(data, c_void_p), len(data)))))
@@ -116,14 +129,14 @@ def _layout(shape):
 
 
 def _packed(shape, value):
-    if shape["type"] == "bytes":
-        return value
+    if shape["type"] in ("bytes", "string"):
+        return value.encode() if isinstance(value, str) else value
     return _layout(shape).pack(*value if isinstance(value, list) else [value])
 
 
 def _unpacked(shape, value):
-    if shape["type"] == "bytes":
-        return value
+    if shape["type"] in ("bytes", "string"):
+        return value.decode() if shape["type"] == "string" else value
     elements = list(_layout(shape).unpack(value))
     return elements if len(elements) > 1 else elements[0]
 
@@ -131,10 +144,11 @@ def _unpacked(shape, value):
 class WebPeer(Peer):
     """client/web/test/peer.ts, under Node.js. A call that throws gives the error's code."""
 
-    def __init__(self, fleet, ticket):
+    def __init__(self, fleet, ticket, **options):
         self.news, self._answers = [], queue.Queue()
-        self._process = subprocess.Popen(["node", ROOT / "client/web/build/peer.js", ticket],
-                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self._process = subprocess.Popen(
+            ["node", ROOT / "client/web/build/peer.js", ticket, json.dumps(options)],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
         fleet.callback(self._end)
@@ -147,7 +161,7 @@ class WebPeer(Peer):
             if "answer" in said:
                 self._answers.put(said["answer"])
             else:
-                self.news.append(said)
+                self.news.append({**said, "at": time.monotonic()})
 
     def _end(self):
         with self._process:
@@ -170,6 +184,12 @@ class WebPeer(Peer):
 
     def post(self, kind, data, **options):
         return self._succeeds("send", kind, data, options)
+
+    def send_input(self, data):
+        return self._succeeds("sendInput", data)
+
+    def direct_seats(self):
+        return self.call("directSeats")
 
     def spawn(self, entity, values, owner):
         self._succeeds("spawn", entity, values, {"owner": owner})

@@ -51,7 +51,9 @@ class Entry(Sized):
 
 class Options(Sized):
     _fields_ = [("resume", c_bool), ("from_frame", c_uint32), ("playout_ms", c_uint32),
-                ("join_timeout_ms", c_uint32), ("from_fingerprint", c_uint64)]
+                ("join_timeout_ms", c_uint32), ("from_fingerprint", c_uint64),
+                ("manual_ready", c_bool), ("log", c_void_p), ("log_context", c_void_p),
+                ("tick_events", c_bool), ("direct", c_bool)]
 
 
 class Event(Sized):

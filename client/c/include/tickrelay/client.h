@@ -38,6 +38,11 @@ typedef struct tickrelay_options {
 	void *log_context;
 	/* In a state room, give a TICK event for each tick. */
 	bool tick_events;
+	/*
+	 * In a room with `direct`, find direct paths to the other players who ask for them. They
+	 * learn this player's address.
+	 */
+	bool direct;
 } tickrelay_options;
 
 /* `options` may be NULL. Neither it nor the ticket is kept. A failure sets `client` to NULL. */
@@ -120,6 +125,10 @@ typedef struct tickrelay_info {
 } tickrelay_info;
 
 TICKRELAY_API void tickrelay_get_info(const tickrelay_client *client, tickrelay_info *info);
+
+/* The round trip of the direct path to a seat, or 0 while the relay is the only or the faster way.
+ */
+TICKRELAY_API uint32_t tickrelay_direct_rtt_us(const tickrelay_client *client, uint16_t seat);
 
 #ifdef __cplusplus
 }

@@ -72,6 +72,9 @@ namespace Tickrelay.Native {
 		public static extern void tickrelay_get_info(ClientHandle client, CInfo* info);
 
 		[DllImport(Library, CallingConvention = Cdecl)]
+		public static extern uint tickrelay_direct_rtt_us(ClientHandle client, ushort seat);
+
+		[DllImport(Library, CallingConvention = Cdecl)]
 		public static extern Status tickrelay_send_message(ClientHandle client, CMessage* message);
 
 		[DllImport(Library, CallingConvention = Cdecl)]

@@ -43,7 +43,7 @@ namespace Tickrelay.Native {
 		public ulong FromFingerprint;
 		public byte ManualReady;
 		public IntPtr Log, LogContext;
-		public byte TickEvents;
+		public byte TickEvents, Direct;
 	}
 
 	[StructLayout(LayoutKind.Sequential)]

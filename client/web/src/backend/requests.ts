@@ -40,6 +40,7 @@ export interface RoomSettings {
   held_kinds?: number[];
   mail_queue_kb?: number;
   mail_bytes_per_s?: number;
+  direct?: boolean;
   entities?: number;
   entities_per_seat?: number;
   view_bytes_per_s?: number;

@@ -8,6 +8,7 @@ import type { Preview, RoomEvent, Roster } from "../base/events.js";
 import { type Clock, FrameClock } from "../base/frame-clock.js";
 import type { LogEvent } from "../base/frame-queue.js";
 import { Channels } from "../messages/channels.js";
+import { Direct } from "../messages/direct.js";
 import { Messages } from "../messages/messages.js";
 import { Entities } from "../state/entities.js";
 import { Replica } from "../state/replica.js";
@@ -24,7 +25,7 @@ import type { Extension, ExtensionHost } from "../base/extension.js";
 import { type Admission, Joining } from "./joining.js";
 import type { Link } from "../wire/link.js";
 import { Log, type Resume } from "./log.js";
-import { Outbound } from "./outbound.js";
+import { INPUT_MAX, Outbound } from "./outbound.js";
 import { Previews } from "./previews.js";
 import { RosterCopy } from "./roster-copy.js";
 import type { SendQueue } from "../base/send-queue.js";
@@ -59,6 +60,11 @@ export interface ClientOptions {
    * start waits for that, up to the room's `load_timeout_ms`.
    */
   manualReady?: boolean;
+  /**
+   * In Node.js, in a room with `direct`: find direct paths to the other players who ask for them. They learn this
+   * player's address.
+   */
+  direct?: boolean;
   /** Unpredictable bytes. */
   random: RandomBytes;
 }
@@ -89,6 +95,7 @@ export class Client implements ExtensionHost {
   private readonly outbound = new Outbound();
   private readonly joining: Joining;
   private readonly replica = new Replica(this);
+  private readonly direct: Direct;
   private readonly extensions: Extension[];
   private connection: Connection | undefined;
   /** The same, but it stays when the connection has ended. */
@@ -118,11 +125,19 @@ export class Client implements ExtensionHost {
     this.expiresAt = now + checkDuration("timeoutMs", options.timeoutMs ?? JOIN_TIMEOUT_MS);
     this.log = new Log(options.resume, checkDuration("playoutMs", options.playoutMs ?? 0), options.manualReady);
     this.rosterCopy = options.manualReady ? new RosterCopy() : undefined;
-    this.joining = new Joining(this.ticket, this.log, options.random);
+    this.joining = new Joining(this.ticket, this.log, options.random, options.direct);
     this.joining.start(now);
     const channels = new Channels(this);
-    this.extensions = [this.replica, channels];
-    this.messages = new Messages(this, channels);
+    this.direct = new Direct(this, {
+      random: options.random,
+      host: () => this.replica.hosting.host,
+      takeLatest: (seat, kind, numbered) => channels.latest.takeNumbered(seat, kind, numbered),
+      // A player may speak only of its own inputs, and only of those that the relay could take.
+      takePreviews: (sender, pairs) => this.previews.takePairs(pairs, ({ seat, frame, data }) =>
+        seat === sender && frame <= this.relayFrame + 2 * INPUT_LEAD_FRAMES_MAX && data.length <= INPUT_MAX),
+    });
+    this.extensions = [this.replica, this.direct, channels];
+    this.messages = new Messages(this, channels, this.direct);
     this.entities = new Entities(this, this.replica, () => this.drawTime());
   }
 
@@ -160,6 +175,11 @@ export class Client implements ExtensionHost {
     return this.rosterCopy?.roster;
   }
 
+  /** By seat, the round trips of the direct paths that are in use. */
+  get directPaths(): Map<number, number> {
+    return this.direct.roundTrips;
+  }
+
   get status(): Status {
     if (this.reason) return "closed";
     if (!this.connection || this.isReconnecting) return this.latest ? "reconnecting" : "joining";
@@ -190,7 +210,8 @@ export class Client implements ExtensionHost {
     this.counts.bytesReceived += bytes.length;
     const datagram = new Uint8Array(bytes);
     try {
-      if (datagram[0] < TYPE.frames || datagram[0] > TYPE.probe) this.takeAnswer(datagram);
+      if (datagram[0] === TYPE.direct) this.direct.receive(datagram);
+      else if (datagram[0] < TYPE.frames || datagram[0] > TYPE.probe) this.takeAnswer(datagram);
       else this.connection?.receive(datagram, this.now, this.now > this.stalledAt + DRAIN_MS);
     } catch (error) {
       if (!(error instanceof Malformed)) throw error;
@@ -208,7 +229,7 @@ export class Client implements ExtensionHost {
       if (!this.outbound.saidLeave) this.flush();
       this.outbound.addLeave();
     }
-    const outgoing = this.connection?.transmit(this.now) ?? this.joining.transmit(this.now);
+    const outgoing = this.direct.transmit() ?? this.connection?.transmit(this.now) ?? this.joining.transmit(this.now);
     if (outgoing) {
       this.counts.datagramsSent++;
       this.counts.bytesSent += outgoing.datagram.length;
@@ -220,7 +241,7 @@ export class Client implements ExtensionHost {
   deadline(withFrames = true): number {
     if (this.reason) return Infinity;
     const frameAt = withFrames && !this.log.isGameLoading && !this.hasSession ? this.log.frames.deadline : Infinity;
-    const sendAt = Math.min(this.joining.deadline, this.connection?.uplink.deadline ?? Infinity);
+    const sendAt = Math.min(this.joining.deadline, this.connection?.uplink.deadline ?? Infinity, this.direct.dueAt);
     const tickAt = withFrames ? this.replica.tickDueAt : Infinity;
     return Math.min(this.expiresAt, this.suspectAt, this.tellReconnectingAt, sendAt, frameAt, tickAt);
   }
@@ -282,7 +303,11 @@ export class Client implements ExtensionHost {
     }
     // Where late inputs are dropped, one that names no frame could never be late.
     const target = frame ?? (welcome.dropsLate ? this.stats.inputFrame : undefined);
-    const isQueued = this.outbound.addInput(copyOf(input), target);
+    const [data, sequence] = [copyOf(input), this.inputs.next];
+    const isQueued = this.outbound.addInput(data, target);
+    if (isQueued && welcome.direct && welcome.previews) {
+      this.direct.sendPreview(target ?? this.stats.inputFrame, sequence, data);
+    }
     if (this.hasSession) this.connection?.uplink.flushAsTick();
     if (welcome.waits || welcome.previews || this.hasSession) this.flush();
     return isQueued;
@@ -419,7 +444,7 @@ export class Client implements ExtensionHost {
     if (this.latest) this.counts.reconnects++;
     log.connect(welcome);
     frameClock.connect(welcome.tickHz, welcome.nextFrame);
-    previews.connect();
+    previews.connect(welcome.direct);
     outbound.connect(welcome, this.welcome);
     this.connection = this.latest = new Connection({
       ticket, log, outbound, extensions, frameClock, previews, rosterCopy,

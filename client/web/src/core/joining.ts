@@ -49,7 +49,10 @@ export class Joining {
   private previousNode: Address[] = [];
   private readonly queued: Outgoing[] = [];
 
-  constructor(private readonly ticket: Ticket, private readonly log: Log, private readonly random: RandomBytes) {
+  constructor(
+    private readonly ticket: Ticket, private readonly log: Log, private readonly random: RandomBytes,
+    private readonly direct = false,
+  ) {
     this.node = ticket.node;
     this.standby = ticket.standby;
     this.session = random(SESSION_BYTES);
@@ -72,7 +75,8 @@ export class Joining {
 
   private get request(): JoinRequest {
     const { position, recoveryLog, isGameLoading: isLoading } = this.log;
-    return { session: this.session, sameSession: this.hasJoined, isLoading, from: position, claim: recoveryLog.claim };
+    const { session, hasJoined: sameSession, direct } = this;
+    return { session, sameSession, isLoading, direct, from: position, claim: recoveryLog.claim };
   }
 
   /** Asks the room's relay. The standby is asked too, if not already then soon. */

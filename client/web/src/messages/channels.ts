@@ -27,7 +27,7 @@ export class Channels implements Extension {
   private connections = 0;
   private incoming = openIncoming();
   private readonly outgoing = STREAMS.map((stream) => new MessageSender(stream));
-  private readonly latest = new LatestChannel();
+  readonly latest = new LatestChannel();
   private lostUntold = false;
   /** Something that was sent under an earlier edition may not have been delivered. */
   private earlierUndelivered = false;

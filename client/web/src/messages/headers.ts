@@ -15,7 +15,10 @@ const TO = { everyone: 0, host: 2, authority: 3, nearby: 4 };
 const GROUPS = Object.keys(TO);
 const TO_SEATS = 1;
 const VERDICT = 5;
-const DOWN = { message: 0, held: 1, lost: 2 };
+export const DOWN = { message: 0, held: 1, lost: 2, numbered: 3 };
+const FLAG = { atOnce: 1, numbered: 2 };
+/** A message that may also take a direct path has its sender's session and count. */
+export const NUMBER_BYTES = 8;
 const HEAD_BYTES = 4;
 const HELD_HEAD_BYTES = 9;
 
@@ -42,12 +45,15 @@ function writeSeats(header: Writer, listed: readonly number[], channel: Channel)
 }
 
 /** All of a message that stands before its data. */
-export function writeSendHeader(kind: number, channel: Channel, to: Audience, atOnce: boolean): Uint8Array {
+export function writeSendHeader(
+  kind: number, channel: Channel, to: Audience, atOnce: boolean, numbered: boolean,
+): Uint8Array {
   const named = typeof to !== "object";
   if (named && !GROUPS.includes(to)) {
     throw new TickrelayError("invalid", `to: "${to}" is neither a list of seats nor one of ${GROUPS.join(", ")}`);
   }
-  const header = new Writer().u8(named ? TO[to] : TO_SEATS).u8(Number(atOnce));
+  const header = new Writer().u8(named ? TO[to] : TO_SEATS)
+    .u8((atOnce ? FLAG.atOnce : 0) | (numbered ? FLAG.numbered : 0));
   header.u8(checkInteger("kind", kind, 0, 0xff));
   if (!named) writeSeats(header, to, channel);
   return header.finish();

@@ -1,11 +1,12 @@
 /** The unreliable channel, in both directions. */
 
 import { type Reader, Writer } from "../wire/bytes.js";
-import { ITEM, MESSAGE_OVERHEAD, readMessage } from "./headers.js";
+import { DOWN, ITEM, MESSAGE_OVERHEAD } from "./headers.js";
 import type { ChannelEvent } from "../base/events.js";
 
 const QUEUE_BYTES = 128 * 1024;
 const SERIAL_BYTES = 4;
+const HEAD_BYTES = 4;
 
 /** A message takes the place of one with the same key, and of the oldest if the queue is long. */
 class LatestQueue<Key, Item> {
@@ -42,6 +43,7 @@ export class LatestChannel {
   private serialSent = 0;
   /** The highest of each sender and kind. */
   private readonly serialsHeard = new Map<number, number>();
+  private readonly countsHeard = new Map<number, { session: number; byKind: Map<number, number> }>();
 
   get hasUnsent(): boolean {
     return this.outgoing.first !== undefined;
@@ -64,17 +66,32 @@ export class LatestChannel {
   }
 
   takeItem(body: Reader): void {
-    const serial = body.u32();
-    // A copy, since the transport may use its buffer again.
-    const event = readMessage(new Uint8Array(body.rest()), "latest");
-    if (event?.type !== "message") return;
-    const key = (event.seat << 8) | event.kind;
-    if (serial <= (this.serialsHeard.get(key) ?? 0)) return;
-    this.serialsHeard.set(key, serial);
-    this.incoming.put(key, event, event.data.length);
+    if (body.left < SERIAL_BYTES + HEAD_BYTES) return;
+    const [serial, type, seat, kind] = [body.u32(), body.u8(), body.u16(), body.u8()];
+    if (serial <= (this.serialsHeard.get(seat << 8 | kind) ?? 0)) return;
+    this.serialsHeard.set(seat << 8 | kind, serial);
+    if (type === DOWN.message) this.keep(seat, kind, body);
+    else if (type === DOWN.numbered) this.takeNumbered(seat, kind, body);
+  }
+
+  /** It may come both through the relay and on a direct path. */
+  takeNumbered(seat: number, kind: number, body: Reader): void {
+    const [session, count] = [body.u32(), body.u32()];
+    const known = this.countsHeard.get(seat);
+    const heard = known?.session === session ? known : { session, byKind: new Map<number, number>() };
+    this.countsHeard.set(seat, heard);
+    if (count <= (heard.byKind.get(kind) ?? 0)) return;
+    heard.byKind.set(kind, count);
+    this.keep(seat, kind, body);
   }
 
   nextEvent(): ChannelEvent | undefined {
     return this.incoming.shift();
+  }
+
+  private keep(seat: number, kind: number, body: Reader): void {
+    // A copy, since the transport may use its buffer again.
+    const data = new Uint8Array(body.rest());
+    this.incoming.put(seat << 8 | kind, { type: "message", seat, kind, channel: "latest", data }, data.length);
   }
 }

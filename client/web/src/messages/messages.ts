@@ -7,6 +7,7 @@ import { NO_BYTES, Writer } from "../wire/bytes.js";
 import { type Audience, LATEST_MAX, MESSAGE_MAX, SEATS_MAX, writeSendHeader, writeVerdict } from "./headers.js";
 import { type Channel, CHANNELS } from "../wire/names.js";
 import type { Channels } from "./channels.js";
+import type { Direct } from "./direct.js";
 
 const REPORT_PLAYER = 4;
 export const REPORT_TEXT_MAX = 256;
@@ -27,7 +28,9 @@ export interface SendOptions {
 export class Messages {
   private reportsPaidUntil = 0;
 
-  constructor(private readonly client: ExtensionHost, private readonly channels: Channels) {}
+  constructor(
+    private readonly client: ExtensionHost, private readonly channels: Channels, private readonly direct?: Direct,
+  ) {}
 
   /** `kind` is the game's own, from 0 to 255. The data is copied. */
   send(kind: number, data: Data, options: SendOptions = {}): boolean {
@@ -42,7 +45,9 @@ export class Messages {
     }
     const bytes = copyOf(data);
     checkSize("the message", bytes, channel === "latest" ? LATEST_MAX : MESSAGE_MAX);
-    return this.channels.enqueue(channel, writeSendHeader(kind, channel, to, atOnce), bytes, atOnce);
+    const direct = channel === "latest" && this.direct?.isOn ? this.direct : undefined;
+    const header = writeSendHeader(kind, channel, to, atOnce, direct !== undefined);
+    return this.channels.enqueue(channel, header, direct?.sendLatest(kind, to, bytes) ?? bytes, atOnce);
   }
 
   /** For an authority: passes a held message on to its audience, or throws it away. */

@@ -6,6 +6,7 @@
 import { readPong, writePing } from "../core/ping.js";
 import type { Address } from "../wire/address.js";
 import { equal } from "../wire/bytes.js";
+import { TYPE } from "../wire/datagram.js";
 import type { Carrier, OpenTransport, Transport, TransportContext } from "./transport.js";
 
 /** Of silence on the better one: before it is pinged, and before the other is, at first and in a match. */
@@ -17,6 +18,9 @@ const RETURN_EVERY_MS = { first: 1000, max: 60_000 };
 const PONGS_TO_RETURN = 3;
 /** The relay may still send there. */
 const LINGER_MS = 2000;
+
+/** Those say nothing of the way to the relay. */
+const isDirect = (datagram: Uint8Array) => datagram[0] === TYPE.direct;
 
 class Path {
   unansweredSince = Infinity;
@@ -75,6 +79,10 @@ class FallbackTransport implements Transport {
 
   send(datagram: Uint8Array, to: Address): void {
     const { best, fallback } = this;
+    if (isDirect(datagram)) {
+      best.transport.send(datagram, to);
+      return;
+    }
     this.last = { datagram, to };
     this.current.send(datagram, to);
     if (this.current === fallback) {
@@ -102,6 +110,10 @@ class FallbackTransport implements Transport {
   }
 
   private receive(path: Path, datagram: Uint8Array): void {
+    if (isDirect(datagram)) {
+      this.context.receive(datagram);
+      return;
+    }
     const pong = readPong(datagram);
     path.unansweredSince = Infinity;
     if (!pong) this.context.receive(datagram);

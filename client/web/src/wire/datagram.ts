@@ -10,13 +10,13 @@ export const STAMPS_PER_MS = 4;
 
 export const TYPE = {
   join: 1, challenge: 2, welcome: 3, refusal: 4, uplink: 5, frames: 6, notice: 7, probe: 8, ping: 9, pong: 10,
-  redirect: 11, summons: 12, evidence: 13, versions: 14,
+  redirect: 11, summons: 12, evidence: 13, versions: 14, direct: 16,
 } as const;
 
 export const PART = {
   inputs: 1, reports: 2, path: 3, keyWanted: 4, receipt: 5, piece: 6, key: 7, waiting: 8, close: 9, move: 10,
   checkpointHeld: 11, historyWanted: 12, schema: 13, state: 14, stateHeld: 15, mail: 16, behind: 17, preview: 18,
-  lead: 19, rosterWanted: 20, presence: 21, roster: 22,
+  lead: 19, rosterWanted: 20, presence: 21, roster: 22, peersWanted: 23, peers: 24,
 } as const;
 
 const NOT_TICKING = 0xffff;

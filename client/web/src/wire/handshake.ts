@@ -12,8 +12,8 @@ export const NONCE_BYTES = 16;
 export const COOKIE_BYTES = 24;
 export const FINGERPRINT_BYTES = 8;
 const SIGNATURE_BYTES = 16;
-const JOIN_FLAG = { fromFrame: 1, sameSession: 2, loading: 4 };
-const WELCOME_FLAG = { encrypted: 1, dropsLate: 2, waits: 4, forked: 8, state: 16, previews: 32 };
+const JOIN_FLAG = { fromFrame: 1, sameSession: 2, loading: 4, direct: 8 };
+const WELCOME_FLAG = { encrypted: 1, dropsLate: 2, waits: 4, forked: 8, state: 16, previews: 32, direct: 64 };
 
 /** The frame that a client needs next, and the fingerprint of the log before it, or zeros. */
 export interface Position {
@@ -25,6 +25,7 @@ export interface JoinRequest {
   session: Uint8Array;
   sameSession: boolean;
   isLoading?: boolean;
+  direct?: boolean;
   from?: Position;
   claim?: Claim;
 }
@@ -40,6 +41,7 @@ export interface Welcome {
   forked: boolean;
   stateRoom: boolean;
   previews: boolean;
+  direct: boolean;
   tickHz: number;
   hashInterval: number;
   nextInput: number;
@@ -82,11 +84,11 @@ function sign(ticket: Ticket, nonce: Uint8Array, writer: Writer): Uint8Array {
 }
 
 export function writeJoin(ticket: Ticket, nonce: Uint8Array, cookie: Uint8Array, request: JoinRequest): Uint8Array {
-  const { session, sameSession, isLoading, from, claim } = request;
+  const { session, sameSession, isLoading, direct, from, claim } = request;
   const flags = (from ? JOIN_FLAG.fromFrame : 0) | (sameSession ? JOIN_FLAG.sameSession : 0);
   return sign(ticket, nonce, new Writer()
     .u8(TYPE.join).u8(VERSION).u8(SUITE)
-    .u8(flags | (isLoading ? JOIN_FLAG.loading : 0))
+    .u8(flags | (isLoading ? JOIN_FLAG.loading : 0) | (direct ? JOIN_FLAG.direct : 0))
     .bytes(ticket.pass).bytes(nonce).bytes(session).u32(from?.frame ?? 0).bytes(cookie)
     .bytes(from?.fingerprint ?? new Uint8Array(FINGERPRINT_BYTES))
     .bytes(claim ? writeClaim(claim) : new Uint8Array(CLAIM_BYTES)));
@@ -107,6 +109,7 @@ function readWelcome(body: Reader): Welcome {
     forked: has(WELCOME_FLAG.forked),
     stateRoom: has(WELCOME_FLAG.state),
     previews: has(WELCOME_FLAG.previews),
+    direct: has(WELCOME_FLAG.direct),
     tickHz: body.u16(),
     hashInterval: body.u16(),
     nextInput: body.u16(),

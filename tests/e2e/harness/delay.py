@@ -10,7 +10,7 @@ import time
 from collections import deque
 from contextlib import contextmanager
 
-from harness import run
+from .processes import run
 
 NEAR, FAR = "198.19.0.1", "198.19.0.2"
 TUNSETIFF, IFF_TUN, IFF_NO_PI = 0x400454CA, 0x0001, 0x1000
@@ -38,10 +38,15 @@ class Link:
                 os.write(self.device, waiting.popleft()[1])
 
 
+def open_tun(name):
+    device = open("/dev/net/tun", "r+b", buffering=0)
+    fcntl.ioctl(device, TUNSETIFF, struct.pack("16sH22x", name.encode(), IFF_TUN | IFF_NO_PI))
+    return device
+
+
 @contextmanager
 def impaired_link(round_trip_ms):
-    with open("/dev/net/tun", "r+b", buffering=0) as device:
-        fcntl.ioctl(device, TUNSETIFF, struct.pack("16sH22x", b"far", IFF_TUN | IFF_NO_PI))
+    with open_tun("far") as device:
         run("ip", "address", "add", f"{NEAR}/30", "dev", "far")
         run("ip", "link", "set", "far", "up")
         link = Link(device.fileno(), round_trip_ms)
