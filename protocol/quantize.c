@@ -6,6 +6,8 @@
 static const double QUATERNION_REACH = 0.7072;
 /* A rotation is off by at most this many steps of its elements. */
 static const double QUATERNION_ERROR_STEPS = 3.5;
+/* A limit is rounded into the range, unless it is all but on a step. */
+static const double INWARD_STEPS = 0.499;
 /* Beyond this a float no longer says where in a turn it is. */
 static const double RADIANS_MAX = 1e9;
 
@@ -77,8 +79,8 @@ static double number_of(const struct quantization *quantization, uint32_t code)
 static bool set_steps(struct quantization *quantization, double step, double lowest, double highest)
 {
 	if (!(step >= FLT_MIN && step <= FLT_MAX / (4.0 * QUANTIZED_STEPS_MAX) &&
-	      -QUANTIZED_STEPS_MAX <= lowest && lowest <= highest &&
-	      highest <= QUANTIZED_STEPS_MAX))
+	      magnitude(lowest) <= QUANTIZED_STEPS_MAX &&
+	      magnitude(highest) <= QUANTIZED_STEPS_MAX && nearest(lowest) <= nearest(highest)))
 		return false;
 	*quantization =
 		(struct quantization){step, (int32_t)nearest(lowest), (int32_t)nearest(highest), 1};
@@ -91,8 +93,8 @@ bool quantization_choose(struct property *property, double precision)
 {
 	struct quantization *quantization = &property->quantization;
 	if (property->type == TYPE_FIXED)
-		return set_steps(quantization, precision, property->min / precision,
-				 property->max / precision);
+		return set_steps(quantization, precision, property->min / precision + INWARD_STEPS,
+				 property->max / precision - INWARD_STEPS);
 	/* A rotation may as well use all of its last bit. */
 	bool is_angle = property->type == TYPE_ANGLE;
 	for (uint32_t half = 2; half <= QUANTIZED_STEPS_MAX; half *= 2) {
@@ -153,7 +155,7 @@ static bool put_number(const struct property *property, uint8_t *value, unsigned
 	if (is_angle && !(magnitude(number) <= RADIANS_MAX))
 		return false;
 	double real = (is_angle ? angle_wrap(number) : number) / quantization->step;
-	/* A limit that lies between two steps may round either way. */
+	/* A limit may lie between two steps. */
 	if (!(real > quantization->lowest - 1 && real < quantization->highest + 1 + 2 * is_angle))
 		return false;
 	int64_t steps = nearest(real);

@@ -142,8 +142,9 @@ static bool read_properties(struct schema *schema, struct reader *reader)
 
 static bool read_kinds(struct schema *schema, struct reader *reader)
 {
-	schema->kinds[0] = (struct kind){.spawners = schema->spawners,
-					 .properties = UINT32_MAX >> (32 - schema->count)};
+	schema->kinds[0] =
+		(struct kind){.spawners = schema->spawners,
+			      .properties = (uint32_t)((UINT64_C(1) << schema->count) - 1)};
 	schema->kind_count = reader_left(reader) ? read_u8(reader) : 0;
 	if (schema->kind_count > KINDS_MAX)
 		return false;
@@ -185,6 +186,8 @@ void schema_write(struct writer *writer, const struct schema *schema)
 	if (schema->respawns_anywhere || schema->kind_count)
 		write_u8(writer, schema->respawns_anywhere);
 	write_kinds(writer, schema);
+	if (schema->kind_count)
+		write_u16(writer, schema->non_avatar_kinds);
 }
 
 static bool is_measure(float value)
@@ -225,6 +228,9 @@ bool schema_read(struct schema *schema, struct reader *reader)
 	schema->walls.rows = read_u16(reader);
 	schema->walls.blocked = read_bytes(reader, wall_bytes(&schema->walls)).data;
 	schema->respawns_anywhere = reader_left(reader) && read_u8(reader);
-	return read_kinds(schema, reader) && !reader->failed && has_a_good_map(schema) &&
+	if (!read_kinds(schema, reader))
+		return false;
+	schema->non_avatar_kinds = schema->kind_count ? read_u16(reader) : 0;
+	return !reader->failed && has_a_good_map(schema) &&
 	       schema_outline_bytes(schema) <= OUTLINE_BYTES_MAX;
 }

@@ -36,6 +36,7 @@ struct schema {
 	/* If there are none, reading makes the first one with no name and every property. */
 	uint8_t kind_count;
 	struct kind kinds[KINDS_MAX];
+	uint16_t non_avatar_kinds; /* a bit for each that players may not spawn as their avatars */
 };
 
 enum { OUTLINE_BYTES_MAX = 1100, SCHEMA_BYTES_MAX = 2048 + WALL_CELLS_MAX / 8 };

@@ -60,7 +60,7 @@ enum fault { FAULTS(AS_FAULT) FAULT_COUNT };
 /* "unknown" for a number from a later version. */
 const char *fault_name(unsigned fault);
 
-enum state_flag { STATE_SYNCED = 1 };
+enum state_flag { STATE_SYNCED = 1, STATE_PAUSED = 2 };
 
 /* After a STATE_HELD. The game has resigned as host, or does not simulate. */
 enum held_flag { HELD_DECLINES_HOST = 1 };

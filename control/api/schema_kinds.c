@@ -47,10 +47,21 @@ static bool read_take(struct kind *kind, const json_t *value, struct error *erro
 	return is_known;
 }
 
+/* A player sees from its avatar, so one that could be a bullet would see from anywhere. */
+static bool read_avatar(struct schema *schema, const json_t *value, struct error *error)
+{
+	unsigned index = schema->kind_count - 1U;
+	if (value && !json_is_boolean(value))
+		return fail(error, "got %s; give true or false", value_kind(value));
+	if (value ? json_is_false(value) : index > 0)
+		schema->non_avatar_kinds |= (uint16_t)(1U << index);
+	return true;
+}
+
 static bool read_kind(struct schema *schema, const json_t *object, bool has_host,
 		      struct error *error)
 {
-	static const char *const KEYS[] = {"name", "properties", "spawn", "take", NULL};
+	static const char *const KEYS[] = {"name", "properties", "spawn", "take", "avatar", NULL};
 	struct kind *kind = &schema->kinds[schema->kind_count++];
 	kind->spawners = schema->spawners;
 	if (!value_check_keys(object, KEYS, error))
@@ -61,6 +72,8 @@ static bool read_kind(struct schema *schema, const json_t *object, bool has_host
 		return fail(error, "properties: %s", error->text);
 	if (!read_take(kind, value_at(object, "take"), error))
 		return fail(error, "take: %s", error->text);
+	if (!read_avatar(schema, value_at(object, "avatar"), error))
+		return fail(error, "avatar: %s", error->text);
 	return schema_spawners_read(&kind->spawners, value_at(object, "spawn"), has_host, error);
 }
 

@@ -11,6 +11,13 @@ static bool can_be_met(const struct room *room, const struct seat *seat)
 	return seat_detail(room, seat)->is_direct && seat_is_reachable(seat) && !seat->peer.route;
 }
 
+/* A private address is of no use to a player outside, who should not learn it. */
+static bool are_alike(const struct address *one, const struct address *other)
+{
+	return address_is_ipv4(one) == address_is_ipv4(other) &&
+	       address_scope(one) == address_scope(other);
+}
+
 static struct introduction introduce(const struct room *room, const struct seat *seat,
 				     const struct seat *other)
 {
@@ -33,7 +40,7 @@ static void tell(struct room *room, struct seat *seat)
 	write_u32(&body, room->settings.held_kinds);
 	for_each_actor (other, room) {
 		if (other == seat || !can_be_met(room, seat) || !can_be_met(room, other) ||
-		    address_is_ipv4(&seat->peer.address) != address_is_ipv4(&other->peer.address))
+		    !are_alike(&seat->peer.address, &other->peer.address))
 			continue;
 		struct introduction introduction = introduce(room, seat, other);
 		introduction_write(&body, &introduction);

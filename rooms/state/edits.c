@@ -18,6 +18,12 @@ struct edit {
 	unsigned work;
 };
 
+static bool lacks_position(const struct state_room *state, uint8_t flags)
+{
+	return state->schema.position != NO_PROPERTY &&
+	       !(kind_of(state, flags)->properties >> state->schema.position & 1);
+}
+
 /* What has no position is in no cell, and so is seen from everywhere. */
 static uint8_t read_flags(const struct state_room *state, struct reader *body)
 {
@@ -26,7 +32,7 @@ static uint8_t read_flags(const struct state_room *state, struct reader *body)
 	if (!schema->kind_count)
 		return flags & ENTITY_FLAGS;
 	body->failed |= flags >> ENTITY_KIND_SHIFT >= schema->kind_count;
-	if (schema->cell_size > 0 && !(kind_of(state, flags)->properties >> schema->position & 1))
+	if (schema->cell_size > 0 && lacks_position(state, flags))
 		flags |= ENTITY_GLOBAL;
 	return flags & (ENTITY_FLAGS | UINT8_MAX << ENTITY_KIND_SHIFT);
 }
@@ -70,8 +76,10 @@ static bool may_spawn_this(const struct edit *edit, unsigned parties)
 	const struct state_room *state = edit->room->state_room;
 	uint16_t seat = edit->seat->number;
 	bool own_id = seat_of_id(edit->id) == seat;
+	bool is_unfit = edit->id == avatar_of(seat) &&
+			state->schema.non_avatar_kinds >> (edit->flags >> ENTITY_KIND_SHIFT) & 1;
 	if (may_spawn(state, parties, edit->flags) &&
-	    (is_trusted(parties) || (own_id && edit->owner == seat)))
+	    (is_trusted(parties) || (own_id && edit->owner == seat && !is_unfit)))
 		return true;
 	bool is_others_avatar = !own_id && edit->id == avatar_of(seat_of_id(edit->id));
 	uint64_t until_us = max(state->republish_until_us, state->members[seat].republish_until_us);
@@ -217,7 +225,10 @@ static struct edit_result spawn(struct edit *edit, unsigned parties)
 {
 	struct room *room = edit->room;
 	const struct schema *schema = &room->state_room->schema;
-	struct avatar *avatar = avatar_with_id(room, edit->id);
+	/* A ghost leaves the avatar's last position as it was. */
+	struct avatar *avatar = lacks_position(room->state_room, edit->flags)
+					? NULL
+					: avatar_with_id(room, edit->id);
 	struct motion motion = guards_fresh_motion(room);
 	if (avatar && avatar->state == AVATAR_REMOVED && is_respawn_guarded(edit, parties)) {
 		struct point to = {0, 0};

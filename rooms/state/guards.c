@@ -23,10 +23,18 @@ struct edit_result guards_check_values(const struct state_room *state, unsigned 
 	return (struct edit_result){FAULT_NONE, NO_PROPERTY};
 }
 
+/* The lowest step of a precision can be a hair below the range, where no wall would be. */
+static double in_cells(const struct schema *schema, double coordinate)
+{
+	const struct property *position = &schema->properties[schema->position];
+	double offset = coordinate - position->min;
+	return (offset > -position->quantization.step ? fmax(offset, 0) : offset) /
+	       schema->walls.cell_size;
+}
+
 static struct point in_wall_cells(const struct schema *schema, struct point point)
 {
-	double origin = schema->properties[schema->position].min, size = schema->walls.cell_size;
-	return (struct point){(point.x - origin) / size, (point.y - origin) / size};
+	return (struct point){in_cells(schema, point.x), in_cells(schema, point.y)};
 }
 
 /* All before the grid is -1, and all beyond it is `count`. */

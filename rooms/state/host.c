@@ -17,7 +17,7 @@ enum {
 	STALL_MS = 75,
 	STALL_MEMORY_US = 5 * US_PER_S,
 	STALLS_REMEMBERED = 6,
-	STALLING_TIMEOUTS = 10,
+	STALLING_TIMEOUTS_MAX = 10,
 };
 
 struct seat *state_room_host(const struct room *room)
@@ -36,9 +36,12 @@ static uint64_t silence_us(const struct room *room, const struct seat *seat)
 	return (uint64_t)(room->engine->now_ms - seat->heard_ms) * US_PER_MS;
 }
 
-static bool keeps_stalling(const struct room *room, const struct seat *seat)
+static uint64_t timeouts_allowed(const struct room *room, const struct seat *seat)
 {
-	return member_of(room, seat)->stalls_until_us > room->engine->now_us + STALL_MEMORY_US;
+	uint64_t now_us = room->engine->now_us;
+	uint64_t stalls = divide_up(max(member_of(room, seat)->stalls_until_us, now_us) - now_us,
+				    STALL_MEMORY_US);
+	return min(max(stalls * stalls, 1), STALLING_TIMEOUTS_MAX);
 }
 
 void host_note_report(struct room *room, const struct seat *seat, bool declines)
@@ -151,7 +154,7 @@ void host_note_departure(struct room *room, const struct seat *seat)
 
 static uint64_t silent_at_us(const struct room *room, const struct seat *host)
 {
-	uint64_t limit_us = timeout_us(room) * (keeps_stalling(room, host) ? STALLING_TIMEOUTS : 1);
+	uint64_t limit_us = timeout_us(room) * timeouts_allowed(room, host);
 	uint64_t left_us = limit_us - min(silence_us(room, host), limit_us);
 	return max(room->engine->now_us + left_us, room->state_room->host.safe_until_us);
 }

@@ -84,6 +84,12 @@ static inline bool needs_enter(const struct replication *replication, const stru
 		replication->sent < entity->changed);
 }
 
+/* It is told again only after a loss. */
+static inline bool owes_fault(const struct replication *replication)
+{
+	return replication->fault && !replication->sent;
+}
+
 static size_t enter_bytes(const struct turn *turn, const struct entity *entity, uint32_t properties)
 {
 	return ENTER_HEAD_BYTES + entity_values_bytes(turn->state, entity, properties) +
@@ -130,8 +136,8 @@ static inline bool plan(const struct turn *turn, struct replication *replication
 		replication->sent = state->version;
 		return false;
 	}
-	due->size =
-		(uint16_t)(part_bytes(size) + (replication->fault ? part_bytes(FAULT_BYTES) : 0));
+	due->size = (uint16_t)(part_bytes(size) +
+			       (owes_fault(replication) ? part_bytes(FAULT_BYTES) : 0));
 	return true;
 }
 
@@ -220,7 +226,7 @@ static void write_whole(struct turn *turn, const struct replication *replication
 {
 	const struct entity *entity = &turn->state->entities[replication->slot];
 	struct writer *body = &turn->body;
-	if (replication->fault) {
+	if (owes_fault(replication)) {
 		write_part_head(body, UPDATE_FAULT, FAULT_BYTES);
 		write_u32(body, replication->id);
 		write_u8(body, replication->fault);
@@ -272,7 +278,8 @@ static const struct due *send_state(struct turn *turn, const struct due *first)
 								    : turn->state->host.seat,
 				  .term = turn->state->host.term,
 				  .view = interest->number,
-				  .flags = interest->synced ? STATE_SYNCED : 0};
+				  .flags = (interest->synced ? STATE_SYNCED : 0) |
+					   (turn->room->state == ROOM_PAUSED ? STATE_PAUSED : 0)};
 	memcpy(turn->buffer, &head, sizeof head);
 	for (unsigned copy = 0; copy < turn->copies; copy++) {
 		struct writer parts = notice_begin(turn->room);

@@ -34,6 +34,8 @@ ROWS = {
     "State rooms": [
         ("Entities in a room", "`entities`, up to {entities}", "The spawn is refused"),
         ("Properties in a schema", "{properties}", REFUSED),
+        ("Kinds in a schema", "{kinds}", REFUSED),
+        ("The names and types of a schema's properties and kinds", "{outline:B}", REFUSED),
         ("All of an entity's values", "{entity:B}", REFUSED),
         ("A property's name", "{property_name:B}", REFUSED),
         ("Cells on one side of the grid", "{grid_side}", REFUSED),
@@ -41,6 +43,7 @@ ROWS = {
     "Messages": [
         ("A reliable message", "{message:B}", TOO_LARGE),
         ("A `LATEST` message", "{latest:B}", TOO_LARGE),
+        ("Players in a room with `direct`", "{direct_players}", REFUSED),
         ("Seats that a reliable message names", "{addressees}", CALL_FAILS),
         ("Seats that a `LATEST` message names", "{latest_addressees}", CALL_FAILS)],
     "The wire": [

@@ -14,6 +14,7 @@
 #include "protocol/message.h"
 #include "protocol/replay.h"
 #include "protocol/room_settings.h"
+#include "protocol/schema.h"
 
 /* clang-format off */
 #define PRINT_COUNTER(name, help) printf("%s\t%s\t%s\n", table, #name, help);
@@ -34,6 +35,7 @@ static const struct {
 	{"datagram", DATAGRAM_BYTES_MAX},
 	{"desync_log", DESYNC_LOG_BYTES_MAX},
 	{"desyncs_with_logs", DESYNCS_WITH_LOGS_MAX},
+	{"direct_players", DIRECT_PLAYERS_MAX},
 	{"entities", ENTITIES_MAX},
 	{"entity", ENTITY_BYTES_MAX},
 	{"evidence", EVIDENCE_BYTES_MAX},
@@ -45,6 +47,7 @@ static const struct {
 	{"grid_side", GRID_SIDE_MAX},
 	{"input", INPUT_BYTES_MAX},
 	{"input_lead", INPUT_LEAD_FRAMES_MAX},
+	{"kinds", KINDS_MAX},
 	{"labels", LABELS_MAX},
 	{"latest", LATEST_BYTES_MAX},
 	{"latest_addressees", LATEST_ADDRESSEES_MAX},
@@ -53,6 +56,7 @@ static const struct {
 	{"metadata", METADATA_BYTES_MAX},
 	{"name", NAME_BYTES_MAX},
 	{"origins", ORIGINS_MAX},
+	{"outline", OUTLINE_BYTES_MAX},
 	{"pieces", PIECES_MAX},
 	{"players", PLAYERS_MAX},
 	{"properties", PROPERTIES_MAX},

@@ -40,7 +40,7 @@ def exchange(sender, readers, rounds=1):
 def assert_nothing_came_twice(peers):
     for peer in peers:
         for kind in "message", "preview":
-            heard = [event["data"] for event in peer.heard(kind)]
+            heard = [(event["data"], event.get("frame")) for event in peer.heard(kind)]
             assert len(heard) == len(set(heard))
 
 
@@ -67,9 +67,10 @@ def test_players_behind_ordinary_nats_meet_and_the_relay_covers_for_the_path(fle
     internet.cut = set()
     wait_until(lambda: ann.direct_seats() and bob.direct_seats(), "the path to come back")
     assert_nothing_came_twice(peers)
-    assert {to for source, to in internet.carried if source == shy.address and "ff02" not in to} == {
+    assert {to for source, to in internet.carried
+            if source == shy.address and "ff02" not in to} == {
         internet.relay}
-    assert not internet.carried[ann.address, shy.address] + internet.carried[bob.address, shy.address]
+    assert not any(internet.carried[each.address, shy.address] for each in (ann, bob))
 
 
 @pytest.mark.parametrize("kinds", [(CPeer, WebPeer), (WebPeer, CPeer)])
@@ -90,7 +91,8 @@ def test_a_kick_ends_the_path_of_a_player_who_does_not_hear_of_it(fleet, kinds):
 def test_players_behind_symmetric_nats_play_through_the_relay_and_soon_probe_little(fleet):
     internet = Internet(fleet)
     internet.add_node()
-    peers = ann, bob = seat_players(fleet, internet, [(CPeer, True), (WebPeer, True)], symmetric=True)
+    peers = ann, bob = seat_players(
+        fleet, internet, [(CPeer, True), (WebPeer, True)], symmetric=True)
     wait_until(lambda: internet.carried[ann.address, bob.address], "the first ping")
     until = time.monotonic() + 5
     while time.monotonic() < until:
@@ -108,7 +110,8 @@ def test_a_room_must_ask_too_and_be_small_and_encrypted(fleet):
     internet.add_node()
     ann, bob = seat_players(fleet, internet, [(CPeer, True), (WebPeer, True)], direct=False)
     exchange(ann, [bob], rounds=5)
-    assert not internet.carried[ann.address, bob.address] + internet.carried[bob.address, ann.address]
+    assert not internet.carried[ann.address, bob.address]
+    assert not internet.carried[bob.address, ann.address]
     for fields, message in [({"players": list("abcdefghi")}, "players: 9 players is outside 1..8"),
                             ({"encrypt": False}, "direct: needs encryption")]:
         reply = fleet.request("create", **{"room": "x", "players": ["a"], "direct": True, **fields})

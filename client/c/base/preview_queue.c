@@ -2,41 +2,46 @@
 
 #include "protocol/numbers.h"
 
-enum { GUESS_FRAMES_MAX = 256 };
-
 static bool read_pair(struct reader *pairs, struct preview *preview)
 {
 	preview->frame = read_u32(pairs);
 	return entry_read(pairs, &preview->input);
 }
 
-static bool is_new(const struct preview_queue *queue, const struct preview *preview)
+/* A seat's next holder starts its sequences again, and a player may only guess a frame. */
+static bool is_after(struct preview_id id, struct preview_id newest, bool is_direct)
 {
-	uint32_t next_frame = queue->newest[preview->input.seat].next_frame;
-	int ahead =
-		distance16(preview->input.sequence, queue->newest[preview->input.seat].sequence);
-	/* Much later, a sequence that goes back is that of the seat's next holder. */
-	if (queue->come_twice && next_frame &&
-	    preview->frame < (uint64_t)next_frame + GUESS_FRAMES_MAX)
-		return ahead > 0;
-	return preview->frame >= next_frame || (preview->frame + 1 == next_frame && ahead > 0);
+	if (!newest.next_frame)
+		return true;
+	return is_direct || id.next_frame == newest.next_frame
+		       ? distance16(id.sequence, newest.sequence) > 0
+		       : id.next_frame > newest.next_frame;
 }
 
-void preview_queue_add(struct preview_queue *queue, struct reader *pairs)
+static bool append(struct preview_queue *queue, const struct preview *preview)
+{
+	struct writer writer =
+		writer_of(queue->pairs + queue->written, sizeof queue->pairs - queue->written);
+	write_u32(&writer, preview->frame);
+	entry_write(&writer, &preview->input);
+	queue->written += writer.failed ? 0 : writer_size(&writer);
+	return !writer.failed;
+}
+
+void preview_queue_add(struct preview_queue *queue, struct reader *pairs, bool is_direct)
 {
 	for (struct preview preview; read_pair(pairs, &preview);) {
-		if (preview.input.kind != ENTRY_INPUT || preview.input.seat >= PREVIEW_ACTORS_MAX ||
-		    !is_new(queue, &preview))
+		unsigned seat = preview.input.seat;
+		struct preview_id id = {preview.frame + 1, preview.input.sequence};
+		if (preview.input.kind != ENTRY_INPUT || seat >= PREVIEW_ACTORS_MAX ||
+		    !is_after(id, queue->newest[seat], is_direct))
 			continue;
-		struct writer writer = writer_of(queue->pairs + queue->written,
-						 sizeof queue->pairs - queue->written);
-		write_u32(&writer, preview.frame);
-		entry_write(&writer, &preview.input);
-		if (writer.failed)
+		struct preview_id *direct = &queue->direct[seat][id.sequence % PREVIEWS_REMEMBERED];
+		bool is_repeat =
+			direct->next_frame == id.next_frame && direct->sequence == id.sequence;
+		if (!is_repeat && !append(queue, &preview))
 			return;
-		queue->written += writer_size(&writer);
-		queue->newest[preview.input.seat].next_frame = preview.frame + 1;
-		queue->newest[preview.input.seat].sequence = preview.input.sequence;
+		*(is_direct ? direct : &queue->newest[seat]) = id;
 	}
 }
 

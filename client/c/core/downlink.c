@@ -164,7 +164,7 @@ static void take_preview(tickrelay_client *client, struct reader *body)
 	if (body->failed)
 		return;
 	frame_clock_note_need(&client->frame_clock, seat, need_us, client->now_us);
-	preview_queue_add(&client->previews, body);
+	preview_queue_add(&client->previews, body, false);
 }
 
 /* A large roster comes a datagram at a time, each of which is asked for. */

@@ -12,23 +12,29 @@ enum {
 	/* A kick must end a path even if the relay's word of it never comes. */
 	LEASE_US = 3 * US_PER_S,
 	HELD_KINDS = 32,
+	/* A direct copy would overtake a NEARBY message of its kind, which is then never shown. */
+	AFTER_NEARBY_US = US_PER_S,
 	/* Small earlier inputs go along, in case their datagram was lost. */
 	REPEATS = 2,
 	REPEATED_BYTES_MAX = 128,
 };
 
+struct heard {
+	uint32_t session, former_session;
+	uint32_t counts[UINT8_MAX + 1]; /* by kind */
+};
+
 struct direct {
 	uint64_t ask_at_us, lease_until_us;
 	uint32_t held_kinds;
-	uint32_t session, count; /* which number our latest messages */
+	uint32_t session, count;                  /* which number our latest messages */
+	uint64_t relayed_until_us[UINT8_MAX + 1]; /* by kind */
 	struct {
 		size_t size;
 		uint8_t pair[REPEATED_BYTES_MAX];
 	} recent[REPEATS]; /* oldest first */
 	struct direct_path paths[DIRECT_ACTORS_MAX];
-	struct {
-		uint32_t session, counts[UINT8_MAX + 1]; /* by kind */
-	} heard[DIRECT_ACTORS_MAX];
+	struct heard heard[DIRECT_ACTORS_MAX];
 };
 
 void direct_connect(tickrelay_client *client)
@@ -39,7 +45,6 @@ void direct_connect(tickrelay_client *client)
 		client->direct->session = randombytes_random();
 	if (client->direct)
 		memset(client->direct->recent, 0, sizeof client->direct->recent);
-	client->previews.come_twice = client->direct;
 }
 
 void direct_free(tickrelay_client *client)
@@ -93,10 +98,10 @@ uint32_t tickrelay_direct_rtt_us(const tickrelay_client *client, uint16_t seat)
 		       : 0;
 }
 
-static void send_to(tickrelay_client *client, uint16_t seat, enum direct_part kind,
+static void send_to(tickrelay_client *client, unsigned seat, enum direct_part kind,
 		    struct bytes head, struct bytes rest)
 {
-	if (tickrelay_direct_rtt_us(client, seat))
+	if (tickrelay_direct_rtt_us(client, (uint16_t)seat))
 		direct_path_queue(&client->direct->paths[seat], kind, head, rest, client->now_us);
 }
 
@@ -106,7 +111,7 @@ static bool is_held(const struct direct *direct, uint8_t kind)
 }
 
 /* Only the relay knows who is nearby. */
-static bool is_for(const tickrelay_client *client, const tickrelay_message *message, uint16_t seat)
+static bool is_for(const tickrelay_client *client, const tickrelay_message *message, unsigned seat)
 {
 	for (size_t i = 0; message->to == TICKRELAY_TO_SEATS && i < message->seat_count; i++)
 		if (message->seats[i] == seat)
@@ -127,8 +132,13 @@ void direct_send_latest(tickrelay_client *client, const tickrelay_message *messa
 	write_u32(&head, direct->session);
 	write_u32(&head, direct->count);
 	write_bytes(number, buffer + 1, MESSAGE_NUMBER_BYTES);
-	for (uint16_t seat = 0; seat < DIRECT_ACTORS_MAX; seat++)
-		if (is_for(client, message, seat) && !is_held(direct, message->kind))
+	if (message->to == TICKRELAY_TO_NEARBY)
+		direct->relayed_until_us[message->kind] = client->now_us + AFTER_NEARBY_US;
+	if (is_held(direct, message->kind) ||
+	    client->now_us < direct->relayed_until_us[message->kind])
+		return;
+	for (unsigned seat = 0; seat < DIRECT_ACTORS_MAX; seat++)
+		if (is_for(client, message, seat))
 			send_to(client, seat, DIRECT_LATEST, writer_bytes(&head),
 				(struct bytes){message->data.data, message->data.size});
 }
@@ -139,13 +149,12 @@ bool direct_is_new(tickrelay_client *client, const struct delivery_header *heade
 	uint32_t session = read_u32(number), count = read_u32(number);
 	if (!client->direct || number->failed || header->sender >= DIRECT_ACTORS_MAX)
 		return false;
-	uint32_t *counts = client->direct->heard[header->sender].counts;
-	if (session != client->direct->heard[header->sender].session)
-		memset(counts, 0, sizeof client->direct->heard->counts);
-	client->direct->heard[header->sender].session = session;
-	if (count <= counts[header->kind])
+	struct heard *heard = &client->direct->heard[header->sender];
+	if (session != heard->session && session != heard->former_session)
+		*heard = (struct heard){.session = session, .former_session = heard->session};
+	if (session != heard->session || count <= heard->counts[header->kind])
 		return false;
-	counts[header->kind] = count;
+	heard->counts[header->kind] = count;
 	return true;
 }
 
@@ -164,7 +173,7 @@ void direct_send_preview(tickrelay_client *client, uint32_t frame, struct bytes 
 	bool is_small = writer_size(&pair) <= REPEATED_BYTES_MAX;
 	for (unsigned i = 0; is_small && i < REPEATS; i++)
 		write_bytes(&earlier, direct->recent[i].pair, direct->recent[i].size);
-	for (uint16_t seat = 0; seat < DIRECT_ACTORS_MAX; seat++)
+	for (unsigned seat = 0; seat < DIRECT_ACTORS_MAX; seat++)
 		send_to(client, seat, DIRECT_PREVIEW, writer_bytes(&earlier), writer_bytes(&pair));
 	memmove(direct->recent, direct->recent + 1, (REPEATS - 1) * sizeof *direct->recent);
 	direct->recent[REPEATS - 1].size = is_small ? writer_size(&pair) : 0;
@@ -226,5 +235,5 @@ void direct_receive(tickrelay_client *client, struct bytes datagram)
 			take_latest(client, sender, &part.body);
 		else if (part.kind == DIRECT_PREVIEW && client_has_previews(client) &&
 			 are_plausible(client, sender, part.body))
-			preview_queue_add(&client->previews, &part.body);
+			preview_queue_add(&client->previews, &part.body, true);
 }

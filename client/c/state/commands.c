@@ -57,6 +57,15 @@ static tickrelay_status find_backlog(const tickrelay_client *client, uint32_t id
 	return TICKRELAY_OK;
 }
 
+/* A host's commands that the relay has not answered for, and one that it may have applied since. */
+static unsigned unconfirmed(const struct replica *replica)
+{
+	unsigned count = 0;
+	for (unsigned i = 0; i < COMMAND_EDITS_KEPT; i++)
+		count += is_pending(replica, replica->command_edits[i]);
+	return count == COMMAND_EDITS_KEPT ? UINT16_MAX : count + (count > 0);
+}
+
 tickrelay_status tickrelay_add_command(tickrelay_client *client, uint32_t entity,
 				       const void *command, size_t size)
 {
@@ -67,10 +76,12 @@ tickrelay_status tickrelay_add_command(tickrelay_client *client, uint32_t entity
 	size_t needed = sizeof backlog.first + length_bytes(size) + min(size, backlog.capacity);
 	if (needed > backlog.capacity)
 		return TICKRELAY_TOO_LARGE;
-	bool was_host = client->replica->hosted_us &&
-			client->now_us < client->replica->hosted_us + UNDONE_WITHIN_US;
-	for (; backlog.applied > (was_host ? APPLIED_KEPT_BY_HOST : 0) ||
-	       (backlog.applied && reader_left(&backlog.commands) + needed > backlog.capacity);
+	struct replica *replica = client->replica;
+	bool was_host =
+		replica->hosted_us && client->now_us < replica->hosted_us + UNDONE_WITHIN_US;
+	for (unsigned kept = unconfirmed(replica);
+	     backlog.applied > kept && (backlog.applied > (was_host ? APPLIED_KEPT_BY_HOST : 0) ||
+					reader_left(&backlog.commands) + needed > backlog.capacity);
 	     backlog.applied--, backlog.first++)
 		read_sized(&backlog.commands);
 	uint8_t buffer[ENTITY_BYTES_MAX];
@@ -84,6 +95,9 @@ tickrelay_status tickrelay_add_command(tickrelay_client *client, uint32_t entity
 	edits_separate(client, entity);
 	status = tickrelay_set(client, entity, backlog.list_property, buffer, writer_size(&list));
 	edits_separate(client, entity);
+	if (replica->hosting)
+		replica->command_edits[replica->commands_added++ % COMMAND_EDITS_KEPT] =
+			replica->edits;
 	return status;
 }
 

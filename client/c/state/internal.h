@@ -18,6 +18,8 @@ struct state_stream {
 };
 
 /* It is made when the schema arrives. */
+enum { COMMAND_EDITS_KEPT = 128 };
+
 struct replica {
 	struct entity_table table;
 	struct state_stream stream;
@@ -30,7 +32,9 @@ struct replica {
 	uint16_t named_host, term; /* by the relay */
 	uint16_t host, host_shown; /* for the game */
 	bool hosting, term_owed, resigned;
-	uint64_t hosted_us; /* the last STATE that found it host, or 0 */
+	uint64_t hosted_us;                         /* the last STATE that found it host, or 0 */
+	uint64_t command_edits[COMMAND_EDITS_KEPT]; /* a ring, of those that were added as host */
+	unsigned commands_added;
 	uint64_t
 		unread_since_us; /* the first STATE since the game last took its events, or NEVER */
 

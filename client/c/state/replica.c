@@ -166,6 +166,7 @@ void replica_take_state(tickrelay_client *client, struct reader *body, uint16_t 
 	if (is_first || head.tick != replica->ticks.heard)
 		ticks_hear(&replica->ticks, head.tick, is_first, client->clock.period_us,
 			   client->connection.link.jitter_us, client->now_us);
+	ticks_note_pause(&replica->ticks, head.flags & STATE_PAUSED);
 	replica->unread_since_us = min(replica->unread_since_us, client->now_us);
 	if (is_first || head.view != stream->view)
 		begin_view(replica, head.view);

@@ -45,10 +45,17 @@ void ticks_hear(struct ticks *ticks, uint32_t tick, bool afresh, uint32_t period
 	ticks->any_heard = true;
 }
 
+void ticks_note_pause(struct ticks *ticks, bool paused)
+{
+	ticks->paused = paused;
+	if (paused)
+		ticks->given = ticks->heard;
+}
+
 uint64_t ticks_due_us(const struct ticks *ticks)
 {
 	int32_t ahead = (int32_t)(ticks->given + 1 - ticks->heard);
-	if (!ticks->any_heard || ahead > slack(ticks))
+	if (!ticks->any_heard || ticks->paused || ahead > slack(ticks))
 		return NEVER;
 	return ahead > 0 ? ticks->heard_us + (uint64_t)ahead * ticks->period_us : 0;
 }

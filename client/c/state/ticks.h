@@ -6,7 +6,7 @@
 
 /* Zeroed, it has heard none. */
 struct ticks {
-	bool any_heard;
+	bool any_heard, paused;
 	uint32_t heard, given; /* the newest from the relay, and to the game */
 	uint32_t period_us;
 	uint64_t heard_us;   /* when `heard` should have come */
@@ -16,6 +16,9 @@ struct ticks {
 /* `afresh` for the first on a connection. */
 void ticks_hear(struct ticks *ticks, uint32_t tick, bool afresh, uint32_t period_us,
 		uint32_t jitter_us, uint64_t now_us);
+
+/* While the room is paused, the game is given no ticks. */
+void ticks_note_pause(struct ticks *ticks, bool paused);
 
 /* When the game's next tick is due, or NEVER. One that has been heard is due at once. */
 uint64_t ticks_due_us(const struct ticks *ticks);

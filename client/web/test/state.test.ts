@@ -327,9 +327,11 @@ test("a game declines to host while it is hidden without ticks, or takes no even
 
 test("an angle is drawn the short way, and a jump once", () => {
   const step = new Uint8Array(Float64Array.of(Math.PI / 128).buffer);
-  const angle = new Writer().u8(1).u8(255).u8(10).u8(2).u8(1).u16(1).sized(Uint8Array.of(97)).bytes(step).u32(-128).u32(127);
+  const angle = new Writer().u8(1).u8(255).u8(10).u8(2).u8(1).u16(1).sized(Uint8Array.of(97))
+    .bytes(step).u32(-128).u32(127);
   const room = new Fixture(hex(new Writer().part(13, angle.finish()).finish()));
-  const turn = (code: number, jumps: number) => update(1, new Writer().u32(1).u16(0).u8(0).u8(1).u8(code).u8(jumps << 1));
+  const turn = (code: number, jumps: number) =>
+    update(1, new Writer().u32(1).u16(0).u8(0).u8(1).u8(code).u8(jumps << 1));
   const drawn = () => Math.round(Number(room.entities.interpolate(1, "a")) / Math.PI * 128);
   room.hear([turn(248, 0)]);
   room.hear([turn(9, 0)]);

@@ -1,5 +1,6 @@
 /** What only the host runs. It starts from the entities alone, so any player can take over. */
 import RAPIER from "@dimforge/rapier2d-deterministic-compat";
+import { entityId } from "tickrelay";
 import { CLOCK, REACH_X, REACH_Y, SPEED_MAX, TICK_HZ, type Yard } from "./schema.js";
 import { clamp, RADIUS, walkAll } from "./walk.js";
 
@@ -11,6 +12,10 @@ const CRATES = Array.from({ length: 12 }, (_, i) => ({
 const COMMANDS_A_TICK = 2;
 
 type Thing = NonNullable<ReturnType<Yard["get"]>>;
+
+/** Anyone may spawn a player, but only a seat's own avatar is one. */
+const isForged = ({ id, kind, owner }: Thing): boolean =>
+  kind === "player" && (owner === "host" || id !== entityId(owner));
 
 export const loadPhysics = (): Promise<void> => RAPIER.init();
 
@@ -33,8 +38,9 @@ export class Host {
   step(): void {
     const { yard } = this;
     for (const id of this.bodies.keys()) if (!yard.get(id)) this.forget(id);
-    for (const thing of yard) {
+    for (const thing of [...yard]) {
       if (thing.kind === "clock") yard.set(CLOCK, { steps: thing.values.steps + 1 });
+      else if (isForged(thing)) yard.remove(thing.id);
       else this.prepare(thing);
     }
     this.world.step();

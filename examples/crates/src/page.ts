@@ -17,7 +17,8 @@ class Player {
   constructor(private readonly room: Room) {
     const yard = this.yard = room.entities.typed(schema.properties);
     room.on("synced", () => {
-      nameField.value = (yard.get(yard.avatar) ?? yard.spawn(yard.avatar, { name: `Player ${room.seat + 1}` })).values.name;
+      const avatar = yard.get(yard.avatar) ?? yard.spawn(yard.avatar, { name: `Player ${room.seat + 1}` });
+      nameField.value = avatar.values.name;
     });
     room.on("host", () => {
       this.host?.free();

@@ -65,7 +65,8 @@ class Internet:
         return address
 
     def _ends(self, packet):
-        family, at, size = (socket.AF_INET6, 8, 16) if packet[0] >> 4 == 6 else (socket.AF_INET, 12, 4)
+        is_ipv6 = packet[0] >> 4 == 6
+        family, at, size = (socket.AF_INET6, 8, 16) if is_ipv6 else (socket.AF_INET, 12, 4)
         return tuple(socket.inet_ntop(family, packet[i:i + size]) for i in (at, at + size))
 
     def _run(self):
@@ -77,7 +78,8 @@ class Internet:
                 ends = self._ends(packet)
                 self.carried[ends] += 1
                 if ends[1] in self._devices and frozenset(ends) not in self.cut:
-                    due = time.monotonic() + (RELAY_MS if self.relay in ends else NEIGHBOUR_MS) / 1000
+                    delay_ms = RELAY_MS if self.relay in ends else NEIGHBOUR_MS
+                    due = time.monotonic() + delay_ms / 1000
                     heapq.heappush(waiting, (due, next(order), ends[1], packet))
             while waiting and waiting[0][0] <= time.monotonic():
                 _, _, address, packet = heapq.heappop(waiting)

@@ -222,7 +222,7 @@ tickrelay_status game_remove(struct player *player, uint32_t id)
 static void check_rounding(struct player *player, uint32_t id, unsigned index, struct bytes value)
 {
 	const struct property *property = &game_schema(player)->properties[index];
-	float given[ELEMENTS_MAX], got[ELEMENTS_MAX];
+	float given[ELEMENTS_MAX] = {0}, got[ELEMENTS_MAX];
 	memcpy(given, value.data, value.size);
 	tickrelay_get(player->client, id, (int)index, got, sizeof got);
 	for (unsigned i = 0; property->type != TYPE_QUATERNION && i < property->length; i++) {

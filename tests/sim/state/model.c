@@ -79,9 +79,19 @@ static unsigned seat_seeing_from(uint32_t id)
 	return (uint16_t)id || seat_of_id(id) >= MODEL_SEATS_MAX ? MODEL_SEATS_MAX : seat_of_id(id);
 }
 
+/* A spawn as a kind without the position is no move, and is not remembered. */
+static unsigned seat_placed_by(const struct model *model, const struct test_entity *entity)
+{
+	const struct schema *schema = model->schema;
+	return schema->position != NO_PROPERTY &&
+			       test_kind(schema, entity->flags).properties >> schema->position & 1
+		       ? seat_seeing_from(entity->id)
+		       : MODEL_SEATS_MAX;
+}
+
 struct test_entity model_removed_avatar(const struct model *model, const struct edit *edit)
 {
-	unsigned number = seat_seeing_from(edit->after.id);
+	unsigned number = seat_placed_by(model, &edit->after);
 	if (number == MODEL_SEATS_MAX || !model->seats[number].lost_avatar)
 		return (struct test_entity){0};
 	const struct model_seat *seat = &model->seats[number];
@@ -94,7 +104,7 @@ struct test_entity model_removed_avatar(const struct model *model, const struct 
 static void spawn(struct model *model, const struct edit *edit)
 {
 	struct test_entity *entity = entity_list_add(&model->entities, &edit->after);
-	unsigned number = seat_seeing_from(entity->id);
+	unsigned number = seat_placed_by(model, entity);
 	entity->changed_us = model->now_us;
 	entity->max_reach = INFINITY;
 	place(model->schema, entity, true);
@@ -106,9 +116,8 @@ static void spawn(struct model *model, const struct edit *edit)
 
 static void remove_entity(struct model *model, struct test_entity *entity)
 {
-	unsigned number = seat_seeing_from(entity->id);
-	if (number < MODEL_SEATS_MAX && model->seats[number].had_avatar &&
-	    model->schema->position != NO_PROPERTY) {
+	unsigned number = seat_placed_by(model, entity);
+	if (number < MODEL_SEATS_MAX && model->seats[number].had_avatar) {
 		struct model_seat *seat = &model->seats[number];
 		seat->lost_avatar = true;
 		seat->avatar_at = test_entity_position(model->schema, entity);

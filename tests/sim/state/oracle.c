@@ -196,9 +196,11 @@ static enum expectation rule_on_spawn(const struct model *model, const struct ed
 	if (!entity->id || edit->before || model->entities.count >= model->settings->entities)
 		return MUST_REFUSE;
 	bool for_itself = entity->owner == edit->seat;
+	bool is_unfit = entity->id == avatar_of(edit->seat) &&
+			model->schema->non_avatar_kinds >> (entity->flags >> 4) & 1;
 	bool allowed = may_spawn(model, edit, parties) &&
 		       (parties & (PARTY_HOST | PARTY_AUTHORITY) ||
-			(for_itself && entity->id >> 16 == edit->seat + 1U));
+			(for_itself && !is_unfit && entity->id >> 16 == edit->seat + 1U));
 	enum expectation expected = refuse_if(!allowed);
 	bool is_others_avatar = !(uint16_t)entity->id && entity->id != avatar_of(edit->seat);
 	const struct model_seat *seat = &model->seats[edit->seat];

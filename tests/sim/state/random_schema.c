@@ -77,8 +77,9 @@ static void add_if_it_fits(struct schema *schema, struct property property)
 /* The first kind is that of the players' counters. */
 static void pick_kinds(struct world *world, struct schema *schema)
 {
-	uint32_t all = UINT32_MAX >> (32 - schema->count);
+	uint32_t all = (uint32_t)((UINT64_C(1) << schema->count) - 1);
 	schema->kind_count = (uint8_t)PICK(world, 0, 1, 3, 5);
+	schema->non_avatar_kinds = schema->kind_count > 2 ? 1 << 2 : 0;
 	schema->kinds[0] = (struct kind){"counter", schema->spawners, TAKE_NEVER, all};
 	for (unsigned i = 1; i < schema->kind_count; i++) {
 		struct kind *kind = &schema->kinds[i];

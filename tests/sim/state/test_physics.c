@@ -343,6 +343,112 @@ static void a_prediction_has_each_command_once_through_loss_and_changes_of_host(
 	assert_in_range(world->counters.host_changes, 15, 25);
 }
 
+static void place_avatar(struct player *player, float x, float y)
+{
+	uint32_t id = TICKRELAY_AVATAR(player->seat);
+	if (!game_find(player, id))
+		game_spawn(player, id, player->seat, 0);
+	assert_int_equal(tickrelay_set(player->client, id, PLACE, (float[3]){x, y}, 3 * sizeof x),
+			 TICKRELAY_OK);
+	game_refresh(player, id);
+	world_run(player->match->world, MS(500));
+}
+
+static void a_host_that_is_cut_off_loses_none_of_its_own_commands(void **state)
+{
+	struct world *world = *state;
+	struct table table = open_with(world, physics_schema());
+	uint32_t expected = 0;
+	walker = TICKRELAY_AVATAR(table.host->seat);
+	game_spawn(table.host, walker, table.host->seat, BODY << ENTITY_KIND_SHIFT);
+	for (unsigned i = 0; i < 3; i++)
+		game_of(world->players[i])->on_tick = simulate;
+	for (unsigned tick = 0; tick < 200; tick++) {
+		uint8_t command = (uint8_t)tick;
+		if (!tickrelay_add_command(table.host->client, walker, &command, 1))
+			expected = step(expected, (tickrelay_bytes){&command, 1});
+		game_refresh(table.host, walker);
+		if (tick == 40)
+			player_cut_off(table.host, MS(1500));
+		world_run(world, FIXTURE_TICK_US);
+	}
+	world_run(world, SECONDS(3));
+	assert_int_equal(world->counters.host_changes, 2);
+	assert_int_equal(fixture_get(table.other, walker, WALK), expected);
+}
+
+static void a_player_cannot_see_from_a_kind_that_is_no_avatar(void **state)
+{
+	struct schema schema = physics_schema();
+	schema.cell_size = 50;
+	schema.non_avatar_kinds = 1 << CRATE;
+	struct table table = open_with(*state, schema);
+	set(table.host, PLACE, (float[4]){400, 400});
+	place_avatar(table.guest, 400, 400);
+	assert_int_equal(game_of(table.guest)->faults[FAULT_FORBIDDEN], 1);
+	assert_null(game_find(table.guest, BALL));
+}
+
+static void rounding_opens_no_way_round_a_wall(void **state)
+{
+	static const uint8_t SECOND_ROW[] = {0xf0, 0x00};
+	struct schema schema = physics_schema();
+	schema.properties[PLACE].min = -7.5;
+	schema.properties[PLACE].max = 7.5;
+	assert_true(quantization_choose(&schema.properties[PLACE], 0.2));
+	schema.walls = (struct walls){4, 4, 4, SECOND_ROW};
+	struct table table = open_with(*state, schema);
+	place_avatar(table.guest, -7.5F, -6);
+	place_avatar(table.guest, -7.5F, 2);
+	assert_int_equal(game_of(table.guest)->faults[FAULT_BLOCKED], 1);
+}
+
+static void a_ghost_is_no_move_and_no_teleport(void **state)
+{
+	struct schema schema = physics_schema();
+	schema.max_speed = 5;
+	struct table table = open_with(*state, schema);
+	uint32_t id = TICKRELAY_AVATAR(table.guest->seat);
+	place_avatar(table.guest, 400, 400);
+	game_remove(table.guest, id);
+	game_spawn(table.guest, id, table.guest->seat, BODY << ENTITY_KIND_SHIFT);
+	world_run(*state, SECONDS(1));
+	assert_int_equal(game_of(table.guest)->events[TICKRELAY_EVENT_REFUSED], 0);
+	game_remove(table.guest, id);
+	place_avatar(table.guest, 0, 0);
+	assert_int_equal(game_of(table.guest)->faults[FAULT_TOO_FAST], 1);
+}
+
+static void a_refusal_is_told_once_after_a_jump(void **state)
+{
+	struct table table = open_with(*state, physics_schema());
+	table.guest->up.impairment.delay_us = table.guest->down.impairment.delay_us = MS(100);
+	world_run(*state, SECONDS(3));
+	for (unsigned tick = 0; tick < 60; tick++) {
+		set(table.host, PLACE, (float[4]){(float)tick});
+		if (tick == 0)
+			tickrelay_jump(table.host->client, BALL);
+		if (tick == 30)
+			set(table.guest, HEADING, (float[4]){1});
+		world_run(*state, FIXTURE_TICK_US);
+	}
+	assert_int_equal(game_of(table.guest)->faults[FAULT_FORBIDDEN], 1);
+}
+
+static void a_paused_room_gives_no_ticks(void **state)
+{
+	struct table table = open_with(*state, physics_schema());
+	const struct game *game = game_of(table.host);
+	match_command(table.match, IPC_PAUSE, 0);
+	world_run(*state, MS(200));
+	unsigned before = game->events[TICKRELAY_EVENT_TICK];
+	world_run(*state, SECONDS(3));
+	assert_int_equal(game->events[TICKRELAY_EVENT_TICK], before);
+	match_command(table.match, IPC_RESUME, 0);
+	world_run(*state, 10 * (uint64_t)FIXTURE_TICK_US);
+	assert_in_range(game->events[TICKRELAY_EVENT_TICK] - before, 8, 11);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -358,6 +464,12 @@ int main(void)
 		STATE_SCENARIO(a_host_whose_game_takes_no_events_is_replaced_and_not_by_its_like),
 		STATE_SCENARIO(a_host_whose_link_keeps_stalling_stays_until_it_is_gone),
 		STATE_SCENARIO(a_prediction_has_each_command_once_through_loss_and_changes_of_host),
+		STATE_SCENARIO(a_host_that_is_cut_off_loses_none_of_its_own_commands),
+		STATE_SCENARIO(a_player_cannot_see_from_a_kind_that_is_no_avatar),
+		STATE_SCENARIO(rounding_opens_no_way_round_a_wall),
+		STATE_SCENARIO(a_ghost_is_no_move_and_no_teleport),
+		STATE_SCENARIO(a_refusal_is_told_once_after_a_jump),
+		STATE_SCENARIO(a_paused_room_gives_no_ticks),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

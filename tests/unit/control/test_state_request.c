@@ -64,6 +64,8 @@ static void each_rule_has_an_error_that_names_its_field(void **state)
 		 "schema.properties[1].precision: 0 puts"},
 		{TYPED("f32", "'min':0,'max':1,'precision':1e-7"),
 		 "schema.properties[1].precision: 1e-07 puts"},
+		{NOWHERE("'kinds':[{'name':'a','properties':[],'avatar':1}]"),
+		 "schema.kinds[0].avatar: got "},
 		{NOWHERE("'kinds':['crate']"), "schema.kinds[0]: got a string"},
 		{NOWHERE("'kinds':[{'name':'a'}]"), "schema.kinds[0].properties: missing"},
 		{NOWHERE("'kinds':[{'name':'a','properties':['mp']}]"),

@@ -133,7 +133,7 @@ export class Client implements ExtensionHost {
       host: () => this.replica.hosting.host,
       takeLatest: (seat, kind, numbered) => channels.latest.takeNumbered(seat, kind, numbered),
       // A player may speak only of its own inputs, and only of those that the relay could take.
-      takePreviews: (sender, pairs) => this.previews.takePairs(pairs, ({ seat, frame, data }) =>
+      takePreviews: (sender, pairs) => this.previews.takeDirect(pairs, ({ seat, frame, data }) =>
         seat === sender && frame <= this.relayFrame + 2 * INPUT_LEAD_FRAMES_MAX && data.length <= INPUT_MAX),
     });
     this.extensions = [this.replica, this.direct, channels];
@@ -444,7 +444,7 @@ export class Client implements ExtensionHost {
     if (this.latest) this.counts.reconnects++;
     log.connect(welcome);
     frameClock.connect(welcome.tickHz, welcome.nextFrame);
-    previews.connect(welcome.direct);
+    previews.connect();
     outbound.connect(welcome, this.welcome);
     this.connection = this.latest = new Connection({
       ticket, log, outbound, extensions, frameClock, previews, rosterCopy,

@@ -7,37 +7,39 @@ import { STAMPS_PER_MS } from "../wire/datagram.js";
 import { readEntry } from "../wire/entries.js";
 
 const QUEUED_MAX = 1024;
-const GUESS_FRAMES_MAX = 256;
+const REMEMBERED = 64;
+
+interface Id {
+  frame: number;
+  sequence: number;
+}
+
+/** A seat's next holder starts its sequences again, and a player may only guess a frame. */
+function isAfter(id: Id, newest: Id | undefined, isDirect: boolean): boolean {
+  if (!newest) return true;
+  return isDirect || id.frame === newest.frame ? ahead16(id.sequence, newest.sequence) > 0 : id.frame > newest.frame;
+}
 
 export class Previews {
-  private comeTwice = false;
   private readonly queue: Preview[] = [];
-  private readonly newest = new Map<number, { frame: number; sequence: number }>();
+  /** From the relay, by seat. */
+  private readonly newest = new Map<number, Id>();
+  /** From direct paths, by seat and sequence. The relay's copy matters only if it has another frame. */
+  private readonly direct = new Map<number, Id>();
 
   constructor(private readonly clock: FrameClock) {}
 
-  /** With direct paths they come twice, and their players only guess their frames. */
-  connect(comeTwice: boolean): void {
-    this.comeTwice = comeTwice;
+  connect(): void {
     this.newest.clear();
   }
 
   take(body: Reader, now: number): void {
     this.clock.noteNeed(body.u8(), body.u16() / STAMPS_PER_MS, now);
-    this.takePairs(body);
+    this.takePairs(body, false, () => true);
   }
 
-  takePairs(pairs: Reader, isPlausible?: (preview: Preview) => boolean): void {
-    while (pairs.left > 0) {
-      const frame = pairs.u32();
-      const part = pairs.part();
-      const entry = readEntry(part.kind, new Reader(part.body));
-      if (entry?.type !== "input") continue;
-      const { seat, sequence, data } = entry;
-      if (isPlausible?.({ seat, frame, data }) === false || !this.isNew(seat, frame, sequence)) continue;
-      this.newest.set(seat, { frame, sequence });
-      if (this.queue.push({ seat, frame, data }) > QUEUED_MAX) this.queue.shift();
-    }
+  takeDirect(pairs: Reader, isPlausible: (preview: Preview) => boolean): void {
+    this.takePairs(pairs, true, isPlausible);
   }
 
   /** Skips those before `firstFrame`. */
@@ -47,11 +49,21 @@ export class Previews {
     return preview;
   }
 
-  private isNew(seat: number, frame: number, sequence: number): boolean {
-    const last = this.newest.get(seat);
-    if (!last) return true;
-    // Much later, a sequence that goes back is that of the seat's next holder.
-    const isBySequence = frame === last.frame || (this.comeTwice && frame <= last.frame + GUESS_FRAMES_MAX);
-    return isBySequence ? ahead16(sequence, last.sequence) > 0 : frame > last.frame;
+  private takePairs(pairs: Reader, isDirect: boolean, isPlausible: (preview: Preview) => boolean): void {
+    while (pairs.left > 0) {
+      const frame = pairs.u32();
+      const part = pairs.part();
+      const entry = readEntry(part.kind, new Reader(part.body));
+      if (entry?.type !== "input") continue;
+      const { seat, sequence, data } = entry;
+      const [preview, id] = [{ seat, frame, data }, { frame, sequence }];
+      if (!isPlausible(preview) || !isAfter(id, this.newest.get(seat), isDirect)) continue;
+      const slot = seat * REMEMBERED + sequence % REMEMBERED;
+      const direct = this.direct.get(slot);
+      const isRepeat = direct?.frame === frame && direct.sequence === sequence;
+      if (!isRepeat && this.queue.push(preview) > QUEUED_MAX) this.queue.shift();
+      if (isDirect) this.direct.set(slot, id);
+      else this.newest.set(seat, id);
+    }
   }
 }

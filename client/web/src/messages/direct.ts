@@ -17,6 +17,8 @@ const ASK_MS = 200;
 const LEASE_MS = 3000;
 const KEY_BYTES = 32;
 const HELD_KINDS = 32;
+/** A direct copy would overtake a `nearby` message of its kind, which is then never shown. */
+const AFTER_NEARBY_MS = 1000;
 /** Small earlier inputs go along, in case their datagram was lost. */
 const REPEATS = 2;
 const REPEATED_BYTES_MAX = 128;
@@ -32,6 +34,8 @@ export interface DirectOwner {
 
 export class Direct implements Extension {
   private readonly paths = new Map<number, DirectPath>();
+  /** By kind. */
+  private readonly relayedUntil = new Map<number, number>();
   private askAt = -Infinity;
   private leaseUntil = -Infinity;
   private heldKinds = 0;
@@ -101,7 +105,9 @@ export class Direct implements Extension {
     if (this.count === 1) this.session = this.owner.random(4);
     const numbered = new Writer().bytes(this.session).u32(this.count).bytes(data).finish();
     const named = to === "host" ? [this.owner.host()] : typeof to === "object" ? to : [];
-    for (const [seat, path] of this.isHeld(kind) ? [] : this.faster) {
+    if (to === "nearby") this.relayedUntil.set(kind, this.client.now + AFTER_NEARBY_MS);
+    if (this.isHeld(kind) || this.client.now < (this.relayedUntil.get(kind) ?? -Infinity)) return numbered;
+    for (const [seat, path] of this.faster) {
       if (to !== "everyone" && !named.includes(seat)) continue;
       path.queue(DIRECT_PART.latest, concat(Uint8Array.of(kind), numbered), this.client.now);
     }

@@ -43,7 +43,7 @@ export class LatestChannel {
   private serialSent = 0;
   /** The highest of each sender and kind. */
   private readonly serialsHeard = new Map<number, number>();
-  private readonly countsHeard = new Map<number, { session: number; byKind: Map<number, number> }>();
+  private readonly countsHeard = new Map<number, { session: number; former?: number; byKind: Map<number, number> }>();
 
   get hasUnsent(): boolean {
     return this.outgoing.first !== undefined;
@@ -78,7 +78,10 @@ export class LatestChannel {
   takeNumbered(seat: number, kind: number, body: Reader): void {
     const [session, count] = [body.u32(), body.u32()];
     const known = this.countsHeard.get(seat);
-    const heard = known?.session === session ? known : { session, byKind: new Map<number, number>() };
+    if (session === known?.former) return;
+    const heard = known?.session === session
+      ? known
+      : { session, former: known?.session, byKind: new Map<number, number>() };
     this.countsHeard.set(seat, heard);
     if (count <= (heard.byKind.get(kind) ?? 0)) return;
     heard.byKind.set(kind, count);

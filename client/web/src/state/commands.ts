@@ -15,6 +15,11 @@ export interface Backlog {
   commands: Uint8Array[];
 }
 
+/** Beside it are the list's number, and its own length in one byte or two. */
+export function commandBytesMax(capacity: number): number {
+  return capacity - (capacity - 3 < 128 ? 3 : 4);
+}
+
 export function readBacklog(list: Uint8Array, next: number): Backlog {
   const reader = new Reader(list);
   const commands = [];
@@ -30,11 +35,13 @@ export function readBacklog(list: Uint8Array, next: number): Backlog {
   return { first, applied: applied > commands.length ? 0 : applied, commands };
 }
 
-/** The list with one more command. Undefined if it would be longer than `capacity`. */
+/** The list with one more command. Undefined if it would be longer than `capacity`, with `unconfirmed` ones kept. */
 export function extendBacklog(
-  { first, applied, commands }: Backlog, command: Uint8Array, capacity: number, wasHost: boolean,
+  { first, applied, commands }: Backlog, command: Uint8Array, capacity: number, wasHost: boolean, unconfirmed: number,
 ): Uint8Array | undefined {
-  for (let dropped = Math.max(0, applied - (wasHost ? APPLIED_KEPT_BY_HOST : 0)); dropped <= applied; dropped++) {
+  const spare = Math.max(0, applied - unconfirmed);
+  const unwanted = Math.max(0, applied - (wasHost ? APPLIED_KEPT_BY_HOST : 0));
+  for (let dropped = Math.min(unwanted, spare); dropped <= spare; dropped++) {
     const list = new Writer().u16(first + dropped);
     for (const each of commands.slice(dropped)) list.sized(each);
     const bytes = list.sized(command).finish();

@@ -16,6 +16,8 @@ export class Edits {
   private readonly unsent = new Set<LocalEntity>();
   /** The number of each pending REMOVE, by id. */
   private readonly removals = new Map<number, number>();
+  /** The numbers of the edits with commands that were added as host. */
+  private commands: number[] = [];
   private queued = 0;
   private taken = 0;
 
@@ -37,6 +39,16 @@ export class Edits {
 
   isPending(edit = 0): boolean {
     return edit > this.taken;
+  }
+
+  noteCommand(): void {
+    if (this.hosting.isHost) this.commands.push(this.queued);
+  }
+
+  /** A host's commands that the relay has not answered for, and one that it may have applied since. */
+  countUnconfirmed(): number {
+    this.commands = this.commands.filter((edit) => this.isPending(edit));
+    return this.commands.length + Number(this.commands.length > 0);
   }
 
   isRemoving(id: number): boolean {

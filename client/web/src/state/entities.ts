@@ -6,7 +6,7 @@ import { TickrelayError } from "../wire/errors.js";
 import { type LocalEntity, type Entity, FLAG, KIND_SHIFT, type Owner, OWNER_HOST } from "./local-entity.js";
 import type { Replica } from "./replica.js";
 import type { EntityTable } from "./entity-table.js";
-import { type Backlog, extendBacklog, readBacklog } from "./commands.js";
+import { type Backlog, commandBytesMax, extendBacklog, readBacklog } from "./commands.js";
 import type { Declaration, Values, ValuesOf } from "./property.js";
 
 export interface SpawnOptions {
@@ -22,9 +22,6 @@ export interface SpawnOptions {
 export function entityId(seat: number, number = 0): number {
   return (checkInteger("seat", seat, 0, OWNER_HOST - 1) + 1) * 0x10000 + checkInteger("number", number, 0, 0xffff);
 }
-
-/** Its number and its length. */
-const COMMAND_OVERHEAD_BYTES = 4;
 
 function seatOf(owner: Owner): number {
   return owner === "host" ? OWNER_HOST : checkInteger("owner", owner, 0, OWNER_HOST - 1);
@@ -142,12 +139,13 @@ export class Entities<V = Values> implements Iterable<Entity<V>> {
     const { schema, edits } = this.tableToEdit();
     const { length } = schema.find("commands");
     const added = copyOf(command);
-    checkSize("a command", added, length - COMMAND_OVERHEAD_BYTES);
-    const list = extendBacklog(backlog, added, length, this.replica.hosting.wasHost);
+    checkSize("a command", added, commandBytesMax(length));
+    const list = extendBacklog(backlog, added, length, this.replica.hosting.wasHost, edits.countUnconfirmed());
     if (!list) return false;
     edits.separate(this.find(id));
     this.set(id, { commands: list } as object);
     edits.separate(this.find(id));
+    edits.noteCommand();
     return true;
   }
 
@@ -195,7 +193,8 @@ export class Entities<V = Values> implements Iterable<Entity<V>> {
   private backlogOf(id: number): Backlog {
     const { commands, commands_applied: applied } = this.find(id).values;
     if (commands instanceof Uint8Array && typeof applied === "number") return readBacklog(commands, applied);
-    throw new TickrelayError("not_allowed", "the schema needs the properties commands (bytes) and commands_applied (u16)");
+    throw new TickrelayError(
+      "not_allowed", "the schema needs the properties commands (bytes) and commands_applied (u16)");
   }
 
   private find(id: number): LocalEntity {

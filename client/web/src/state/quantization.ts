@@ -88,7 +88,7 @@ export class Quantization {
     return this.type === "f32" ? `not within ${limit(this.lowest)}..${limit(this.highest)}` : "no rotation";
   }
 
-  /** A limit that lies between two steps may round either way. */
+  /** A limit may lie between two steps. */
   private codeOf(real: number): number | undefined {
     const { lowest, highest } = this;
     let steps = Math.sign(real) * Math.round(Math.abs(real));

@@ -145,6 +145,7 @@ export class Replica implements Extension {
     if (head.tick !== stream.tick || stream.view === undefined) {
       this.ticks.hear(head.tick, stream.view === undefined, this.periodMs, client.link?.jitterMs ?? 0, client.now);
     }
+    this.ticks.notePause(head.paused);
     this.unreadSince = Math.min(this.unreadSince, client.now);
     stream.follow(head);
     this.hosting.name(head.host, head.term);

@@ -5,6 +5,7 @@ import { PART } from "../wire/datagram.js";
 
 const NO_HOST = 0xffff;
 const SYNCED = 1;
+const PAUSED = 2;
 const DECLINES_HOST = 1;
 const HELD_BITS = 64;
 
@@ -15,13 +16,15 @@ export interface StateHead {
   term: number;
   view: number;
   synced: boolean;
+  paused: boolean;
 }
 
 export function readStateHead(body: Reader): StateHead {
   const [tick, serial] = [body.u32(), body.u16()];
   const [host, term] = [body.u16(), body.u16()];
   const [view, flags] = [body.u8(), body.u8()];
-  return { tick, serial, host: host === NO_HOST ? undefined : host, term, view, synced: Boolean(flags & SYNCED) };
+  const [synced, paused] = [Boolean(flags & SYNCED), Boolean(flags & PAUSED)];
+  return { tick, serial, host: host === NO_HOST ? undefined : host, term, view, synced, paused };
 }
 
 export class StateStream {

@@ -22,11 +22,12 @@ export class Ticks {
   private heardAt = -Infinity;
   private given = -Infinity;
   private periodMs = 1;
+  private paused = false;
 
   /** When the game's next tick is due. One that has been heard is due at once, so it needs no timer. */
   get dueAt(): number {
     const ahead = this.given + 1 - this.heard;
-    if (this.given === -Infinity || ahead > this.slack) return Infinity;
+    if (this.given === -Infinity || this.paused || ahead > this.slack) return Infinity;
     return ahead > 0 ? this.heardAt + ahead * this.periodMs : -Infinity;
   }
 
@@ -40,6 +41,12 @@ export class Ticks {
     this.periodMs = periodMs;
     this.heard = tick;
     if (Math.abs(tick - this.given) > this.slack) this.given = tick - 1;
+  }
+
+  /** While the room is paused, the game is given no ticks. */
+  notePause(paused: boolean): void {
+    this.paused = paused;
+    if (paused) this.given = this.heard;
   }
 
   give(): number {

@@ -47,7 +47,7 @@ export function tryParts(bytes: Uint8Array): void {
     random,
     host: () => undefined,
     takeLatest: (seat, kind, numbered) => channels.latest.takeNumbered(seat, kind, numbered),
-    takePreviews: (_, pairs) => previews.takePairs(pairs),
+    takePreviews: (_, pairs) => previews.takeDirect(pairs, () => true),
   });
   const entities = new Entities(session, replica, () => session.now);
   const peer = new DirectPath(Uint8Array.from({ length: 32 }, (_, i) => Number(i === 0)), 1, 0);
@@ -56,7 +56,9 @@ export function tryParts(bytes: Uint8Array): void {
     for (const { kind, body } of new Reader(bytes).parts()) {
       session.now += 20;
       if (RELAYS_PARTS.includes(kind)) {
-        for (const each of [replica, channels, direct]) each.takePart(kind, new Reader(body), { newest: true, nextInput: 0 });
+        for (const each of [replica, channels, direct]) {
+          each.takePart(kind, new Reader(body), { newest: true, nextInput: 0 });
+        }
       } else {
         peer.queue(kind, body, session.now);
         direct.receive(peer.transmit(session.now, random));
