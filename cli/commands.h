@@ -7,9 +7,9 @@
 
 enum { PING_TARGETS_MAX = 256 };
 
-command room_create, room_ticket, room_list, room_show, room_kick, room_change_state, show_status,
-	run_top, run_bots, capture_room, make_key, ping_relays, replay_info, replay_verify,
-	replay_export, replay_join, show_nodes, drain_node, undrain_node, run_dev;
+command room_create, room_ticket, room_list, room_show, room_kick, room_change_state, find_player,
+	show_status, run_top, run_bots, capture_room, make_key, ping_relays, replay_info,
+	replay_verify, replay_export, replay_join, show_nodes, drain_node, undrain_node, run_dev;
 
 /* `flags` may be NULL; --json is added. Exits after --help, and after a mistake. */
 void invocation_parse(struct invocation *call, const struct flag *flags);

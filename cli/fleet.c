@@ -26,19 +26,13 @@ static void join(json_t *object, const char *key)
 static void print_nodes(json_t *reply)
 {
 	static const struct column COLUMNS[] = {
-		{"NODE", "node"},
-		{"STATE", "state"},
-		{"REGION", "region"},
-		{"LABELS", "labels"},
-		{"ROOMS", "rooms"},
-		{"FREE", "rooms_free"},
-		{"UNPROTECTED", "rooms_unprotected"},
-		{"PLAYERS", "players"},
-		{"LOAD", "load"},
-		{"ADDRESS", "addresses"},
-		{"KEYS", "key_ids"},
-		{"VERSION", "version"},
-		{0},
+		{"NODE", "node"},         {"STATE", "state"},
+		{"DRAIN", "drain.phase"}, {"REGION", "region"},
+		{"LABELS", "labels"},     {"ROOMS", "rooms"},
+		{"FREE", "rooms_free"},   {"UNPROTECTED", "rooms_unprotected"},
+		{"PLAYERS", "players"},   {"LOAD", "load"},
+		{"ADDRESS", "addresses"}, {"KEYS", "key_ids"},
+		{"VERSION", "version"},   {0},
 	};
 	json_t *nodes = json_object_get(reply, "nodes");
 	for (size_t i = 0; i < json_array_size(nodes); i++) {

@@ -19,6 +19,7 @@ static const struct subcommand SUBCOMMANDS[] = {
 	{"room pause", room_change_state, "ROOM", 1, 1, "Stops a room's frames."},
 	{"room resume", room_change_state, "ROOM", 1, 1, "Lets a paused room go on."},
 	{"room close", room_change_state, "ROOM", 1, 1, "Ends a match."},
+	{"find", find_player, "PLAYER", 1, 1, "Finds a player's seats, on any node."},
 	{"status", show_status, NULL, 0, 0, "Shows this node's health, and each core's traffic."},
 	{"top", run_top, NULL, 0, 0, "Shows this node's traffic, drops and rooms, live."},
 	{"nodes", show_nodes, NULL, 0, 0, "Shows the fleet's nodes."},

@@ -1,4 +1,4 @@
-/* tickrelay room ... */
+/* tickrelay room ..., and tickrelay find */
 #include <stdlib.h>
 
 #include "cli/api_client.h"
@@ -225,6 +225,8 @@ static void print_room(json_t *reply)
 		{"JITTER MS", "quality.jitter_ms"},
 		{"LOSS UP", "quality.loss_up"},
 		{"LOSS DOWN", "quality.loss_down"},
+		{"RECENT UP", "quality.recent_loss_up"},
+		{"RECENT DOWN", "quality.recent_loss_down"},
 		{"STALLS", "quality.stalls"},
 		{"RECONNECTS", "quality.reconnects"},
 		{0},
@@ -267,4 +269,32 @@ int room_kick(struct invocation *call)
 int room_change_state(struct invocation *call)
 {
 	return run_plain(call, call->subcommand->name + strlen("room "), print_state);
+}
+
+static void print_found(json_t *reply)
+{
+	static const struct column COLUMNS[] = {{"PLAYER", "player"},
+						{"ROOM", "room"},
+						{"NODE", "node"},
+						{"SEAT", "seat"},
+						{"ROLE", "role"},
+						{"STATE", "state"},
+						{0}};
+	const json_t *seats = json_object_get(reply, "seats"),
+		     *unanswered = json_object_get(reply, "unanswered");
+	if (json_array_size(seats))
+		print_table(COLUMNS, seats);
+	else
+		print_line("No seat was found under that name.");
+	for (size_t i = 0; i < json_array_size(unanswered); i++)
+		print_line("Node %s did not answer, so its rooms were not searched.",
+			   json_string_value(json_array_get(unanswered, i)));
+}
+
+int find_player(struct invocation *call)
+{
+	invocation_parse(call, NULL);
+	json_t *request = json_pack("{ss}", "op", "find");
+	put_if_given(call, request, "player", call->arguments.operands[0]);
+	return print_reply(call, api_call(call, request), print_found);
 }

@@ -23,12 +23,13 @@ static void print_drops(json_t *drops)
 	json_decref(rows);
 }
 
-static void print_status(const json_t *status)
+static void print_status(json_t *status)
 {
 	static const struct column FACTS[] = {
 		{"Node", "node"},
 		{"State", "state"},
 		{"Problem", "problem"},
+		{"Figures", "figures"},
 		{"Rooms", "rooms"},
 		{"Players", "players"},
 		{"Load", "load"},
@@ -56,6 +57,8 @@ static void print_status(const json_t *status)
 	};
 	const json_t *cores = json_object_get(status, "cores");
 
+	if (json_is_true(json_object_get(status, "stale")))
+		put_text(status, "figures", "not live: the dataplane is not heard from");
 	print_facts(FACTS, status);
 	if (json_array_size(cores)) {
 		putchar('\n');

@@ -75,11 +75,15 @@ static void write_node(const struct top_view *view, const json_t *status)
 	const char *problem = text_at(status, "problem");
 	json_int_t uptime_s = number_at(status, "uptime_s");
 
-	line(view, *problem ? BAD : GOOD,
-	     "%s: %s   up %lld:%02lld:%02lld   rooms %lld   players %lld   load %.0f%%",
-	     text_at(status, "node"), text_at(status, "state"), uptime_s / 3600, uptime_s / 60 % 60,
-	     uptime_s % 60, number_at(status, "rooms"), number_at(status, "players"),
-	     100 * real_at(status, "load"));
+	if (json_is_true(json_object_get(status, "stale")))
+		line(view, BAD, "%s: %s   rooms, players and load unknown", text_at(status, "node"),
+		     text_at(status, "state"));
+	else
+		line(view, *problem ? BAD : GOOD,
+		     "%s: %s   up %lld:%02lld:%02lld   rooms %lld   players %lld   load %.0f%%",
+		     text_at(status, "node"), text_at(status, "state"), uptime_s / 3600,
+		     uptime_s / 60 % 60, uptime_s % 60, number_at(status, "rooms"),
+		     number_at(status, "players"), 100 * real_at(status, "load"));
 	if (*problem)
 		line(view, BAD, "%s", problem);
 	line(view, PLAIN, "Redis  %s: %s", text_at(redis, "url"),
@@ -116,6 +120,10 @@ static void write_core(const struct top_view *view, const char *style, const cha
 		       const json_t *core)
 {
 	double busy = real_at(core, "busy");
+	if (json_is_null(json_object_get(core, "busy"))) {
+		line(view, BAD, "%4s unknown", name);
+		return;
+	}
 	line(view, style, "%4s %s %3.0f%% %6lld %8lld %7s %7s %7s %7s %11.2f", name, bar(busy).text,
 	     100 * busy, number_at(core, "rooms"), number_at(core, "players"),
 	     brief_at(core, "rx_pps").text, brief_at(core, "tx_pps").text,
@@ -144,12 +152,18 @@ static json_t *drops_of(const struct top_sample *sample)
 	return json_object_get(json_object_get(sample->status, "totals"), "drops");
 }
 
+static bool is_live(const struct top_sample *sample)
+{
+	return sample->status && !json_is_true(json_object_get(sample->status, "stale"));
+}
+
 static void write_drops(const struct top_view *view, const struct top_sample *now,
 			const struct top_sample *before)
 {
 	json_t *drops = drops_of(now);
 	double elapsed_s = fmax((double)(now->taken_ms - before->taken_ms), 1) / MS_PER_S;
 	unsigned shown = 0;
+	bool has_rates = is_live(now) && is_live(before);
 
 	for (void *at = json_object_iter(drops); at; at = json_object_iter_next(drops, at)) {
 		const char *reason = json_object_iter_key(at);
@@ -162,8 +176,8 @@ static void write_drops(const struct top_view *view, const struct top_sample *no
 			line(view, HEADING, "%-20s %15s %15s%28s", "DROPPED AS", "PACKETS",
 			     "A SECOND", "");
 		}
-		line(view, before->status && added > 0 ? BAD : PLAIN, "%-20s %15.0f %15s", reason,
-		     count, before->status ? brief(ceil(added / elapsed_s)).text : "-");
+		line(view, has_rates && added > 0 ? BAD : PLAIN, "%-20s %15.0f %15s", reason, count,
+		     has_rates ? brief(ceil(added / elapsed_s)).text : "-");
 	}
 }
 
@@ -171,7 +185,7 @@ static void write_drops(const struct top_view *view, const struct top_sample *no
 static void write_rooms(const struct top_view *view, const json_t *page)
 {
 	const json_t *rooms = json_object_get(page, "rooms");
-	json_int_t now_ms = (json_int_t)unix_ms();
+	json_int_t now_ms = number_at(page, "unix_ms");
 
 	if (!json_array_size(rooms))
 		return;
@@ -203,9 +217,12 @@ void top_view_write(FILE *out, const struct top_sample *now, const struct top_sa
 	write_node(&view, now->status);
 	if (!json_is_object(json_object_get(now->status, "port")))
 		return;
-	write_device(&view, now->status);
+	if (is_live(now))
+		write_device(&view, now->status);
 	write_cores(&view, now->status);
 	write_drops(&view, now, before);
+	if (!is_live(now))
+		return;
 	if (now->rooms) {
 		write_rooms(&view, now->rooms);
 	} else {

@@ -181,6 +181,12 @@ static void on_gate(void *context, bool takes_requests)
 		       takes_requests && !node->write_queue.waiting.counts[QUEUE_REPLY]);
 }
 
+static json_t *describe_drain(void *context)
+{
+	struct node *node = context;
+	return drain_json(&node->drain);
+}
+
 static void on_registered(void *context, struct local_room *room,
 			  const struct directory_answer *answer)
 {
@@ -202,8 +208,10 @@ static void on_peer_message(void *context, const struct peer_message *message)
 		target_take_handover(&node->target, message);
 	else if (message->kind == PEER_REFUSED)
 		source_take_refusal(&node->source, message);
-	else
+	else if (message->kind == PEER_MOVED)
 		source_take_notice(&node->source, message);
+	else
+		searches_take_message(&node->searches, message);
 }
 
 void listeners_attach(struct node *node)
@@ -212,8 +220,8 @@ void listeners_attach(struct node *node)
 		(struct mirror_listener){node,           on_connected,    on_synced,
 					 on_room_added,  on_room_changed, on_room_closing,
 					 on_room_closed, on_event,        on_message};
-	node->lease.listener = (struct lease_listener){node, on_redis_connected, on_lease_renewed,
-						       on_lease_lost, on_gate};
+	node->lease.listener = (struct lease_listener){
+		node, on_redis_connected, on_lease_renewed, on_lease_lost, on_gate, describe_drain};
 	node->directory.listener = (struct directory_listener){node, on_registered};
 	node->replays->history_awaited = history_fetch_expedite;
 	node->peers.refreshed = on_peers_refreshed;

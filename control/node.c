@@ -60,6 +60,7 @@ bool node_start(struct node *node, struct error *error)
 	node->drain = (struct drain){config->node.run_dir, mirror, lease, .source = &node->source};
 	drain_init(&node->drain, loop);
 
+	node->searches = (struct searches){loop, mirror, peers, .rpc = &node->rpc};
 	node->api = (struct api){loop,
 				 name,
 				 &node->keys,
@@ -70,13 +71,15 @@ bool node_start(struct node *node, struct error *error)
 				 directory,
 				 node->gateways,
 				 &node->drain,
-				 &node->write_queue};
+				 &node->write_queue,
+				 &node->searches};
 	node->consumer = consumer_new(&node->api, &node->rpc);
 	node->status = (struct status_sources){config,
 					       mirror,
 					       lease,
 					       &node->standbys,
 					       &node->write_queue,
+					       &node->searches,
 					       .replays = node->replays};
 	node->http = http_new(loop, &node->status, error);
 	listeners_attach(node);

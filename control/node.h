@@ -37,6 +37,7 @@ struct node {
 	struct reaper reaper;
 	struct drain drain;
 
+	struct searches searches;
 	struct api api;
 	struct consumer *consumer;
 	struct status_sources status;

@@ -17,8 +17,9 @@ def print_row(second: object, cells: Sequence[object]) -> None:
 
 def show_rates(demo: Demo, second: int) -> None:
     for core in demo.status().get("cores", []):
-        core["busy"] = f"{core['busy']:.1%}"
-        print_row(second, [core[column] for column in COLUMNS])
+        if core["busy"] is not None:
+            core["busy"] = f"{core['busy']:.1%}"
+        print_row(second, ["-" if core[column] is None else core[column] for column in COLUMNS])
 
 
 def play(demo: Demo, seconds: int) -> int:

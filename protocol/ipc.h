@@ -72,6 +72,9 @@ enum ipc_type {
 	IPC_STANDBY,
 	IPC_TAKEOVER_DECISION, /* ipc_takeover_decision: the answer to a TAKEOVER_REQUEST */
 
+	/* From control: a u32, 0 or what the last SEAT_LIST began with. Answered by SEAT_LIST. */
+	IPC_LIST_SEATS,
+
 	/* From the dataplane. */
 	IPC_HELLO = 64, /* ipc_hello */
 	IPC_STATS,      /* ipc_stats, every STATS_INTERVAL_MS */
@@ -91,6 +94,7 @@ enum ipc_type {
 	IPC_READ_HISTORY,     /* ipc_history_read */
 	IPC_TAKEOVER_REQUEST, /* ipc_takeover_request */
 	IPC_FREE_SEATS,       /* ipc_free_seats, after a player has left */
+	IPC_SEAT_LIST, /* a u32, 0 if no more follow, and the listed_seats of a few open rooms */
 };
 
 enum { FREEZE_US_MAX = 2 * US_PER_S };
@@ -261,11 +265,20 @@ struct seat_quality {
 	uint32_t reconnects, roams;
 };
 
+/* Followed by the name. */
+struct listed_seat {
+	uint8_t instance[INSTANCE_BYTES];
+	uint16_t seat;
+	uint8_t role, state;
+	uint8_t name_size, reserved;
+};
+
 /* Followed by `result_size` bytes: what the player reported as the match's result. */
 struct seat_report {
 	uint64_t expires_unix_s;
 	uint32_t generation;
 	struct seat_quality quality;
+	uint16_t recent_loss_up, recent_loss_down; /* out of LOSS_ONE, if it is connected */
 	uint16_t seat, result_size;
 	uint8_t role, state;
 	uint8_t reason; /* if SEAT_LEFT */

@@ -228,6 +228,9 @@ static enum engine_error act(struct engine *engine, const struct ipc_header *hea
 		return add_seat(engine, reader, room, seat);
 	case IPC_SYNC:
 		return begin_sync(engine);
+	case IPC_LIST_SEATS:
+		report_seat_list(engine, read_u32(reader), header->request);
+		return ENGINE_OK;
 	case IPC_ADOPT:
 		return adopt(engine, reader, room);
 	case IPC_HISTORY:
@@ -243,10 +246,11 @@ static enum engine_error act(struct engine *engine, const struct ipc_header *hea
 	}
 }
 
+/* By ROOM or ERROR. */
 static bool is_answered(enum ipc_type type)
 {
 	return (type < IPC_STREAM_REPLAY || type > IPC_SYNC) && type != IPC_STANDBY &&
-	       type != IPC_TAKEOVER_DECISION;
+	       type != IPC_TAKEOVER_DECISION && type != IPC_LIST_SEATS;
 }
 
 void engine_command(struct engine *engine, struct bytes message, uint64_t now_us)

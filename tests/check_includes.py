@@ -19,6 +19,7 @@ LIBRARIES = {
     "libwebsockets": r"libwebsockets",
     "ngtcp2": r"ngtcp2/|nghttp3/|gnutls/",
     "sodium": r"sodium",
+    "utf8proc": r"utf8proc",
     "zstd": r"zstd",
     "io": r"(unistd|time|fcntl|poll|pthread|netdb|winsock2|sys/(socket|epoll|time))\.h|node:",
 }
@@ -30,7 +31,7 @@ MAY_USE = {
     "client": {"protocol", "sodium", "zstd", "io"},
     "dataplane": {"protocol", "common", "rooms", "dpdk", "sodium", "io"},
     "control": {"protocol", "common", "hiredis", "jansson", "libevent", "sodium",
-                "zstd", "io"},
+                "utf8proc", "zstd", "io"},
     "cli": {"protocol", "common", "client", "control", "hiredis", "jansson", "libevent", "sodium",
             "zstd", "io"},
     "nic-config": {"protocol", "common", "jansson", "io"},

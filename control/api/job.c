@@ -51,7 +51,7 @@ void job_free(struct api_job *job)
 static bool is_remembered(const struct api_request *request)
 {
 	return request->request_id && request->op != OP_GET && request->op != OP_LIST &&
-	       request->op != OP_NODES;
+	       request->op != OP_NODES && request->op != OP_FIND;
 }
 
 struct key job_done_key(const struct api_job *job)

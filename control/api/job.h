@@ -2,6 +2,7 @@
 #pragma once
 
 #include "control/api/request.h"
+#include "control/api/search.h"
 #include "control/fleet/gateways.h"
 #include "control/migration/drain.h"
 
@@ -18,6 +19,7 @@ struct api {
 	const struct gateways *gateways;
 	struct drain *drain;
 	struct write_queue *writes;
+	struct searches *searches;
 };
 
 enum { ENTRY_ID_BYTES = 48 };

@@ -1,46 +1,16 @@
 /* nodes, drain and undrain: the ops that are about nodes and not rooms. */
 #include "control/api/operations.h"
+#include "control/fleet/node_list.h"
 
 enum { DRAIN_CHECK_MS = 50, DRAIN_ANSWER_WITHIN_MS = 2000 };
-
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(text_at(*(json_t *const *)a, "node"), text_at(*(json_t *const *)b, "node"));
-}
-
-static json_t *node_json(const char *profile, long long lease_left_ms)
-{
-	json_t *node = json_loads(profile, 0, NULL);
-	json_object_del(node, "holder");
-	if (lease_left_ms <= 0) {
-		put_text(node, "state", "away");
-		put(node, "healthy", json_false());
-		put(node, "takes_rooms", json_false());
-		put_number(node, "away_s", -(uint64_t)lease_left_ms / MS_PER_S);
-	}
-	return node;
-}
 
 static void reply_with_nodes(void *context, const redisReply *found)
 {
 	struct api_job *job = context;
-	if (!found) {
+	if (found)
+		job_succeed(job, node_list_json(job->api->peers, found));
+	else
 		job_refuse(job, "unavailable", "Redis went away; try again");
-		return;
-	}
-	size_t count = found->elements / 2;
-	json_t **sorted = allocate_zeroed(count * sizeof(json_t *)), *nodes = json_array();
-
-	for (size_t i = 0; i < count; i++)
-		sorted[i] = node_json(reply_text(found, 2 * i),
-				      strtoll(reply_text(found, 2 * i + 1), NULL, 10));
-	qsort(sorted, count, sizeof(json_t *), compare_names);
-	for (size_t i = 0; i < count; i++)
-		json_array_append_new(nodes, sorted[i]);
-	free(sorted);
-	peers_take_nodes(job->api->peers, found);
-	job_succeed(job, json_pack("{sosb}", "nodes", nodes, "survives_node_loss",
-				   peers_summarize(job->api->peers).survives_node_loss));
 }
 
 void nodes_run(struct api_job *job)

@@ -101,6 +101,16 @@ static void list_run(struct api_job *job)
 		    reply_with_list, job);
 }
 
+static void reply_with_seats(void *job, json_t *result)
+{
+	job_succeed(job, result);
+}
+
+static void find_run(struct api_job *job)
+{
+	search_fleet(job->api->searches, job->request.player.name, reply_with_seats, job);
+}
+
 static const struct {
 	enum ipc_type message;
 	dataplane_answered *then;
@@ -111,10 +121,8 @@ static const struct {
 };
 
 static void (*const ROOMLESS[OP_COUNT])(struct api_job *job) = {
-	[OP_LIST] = list_run,
-	[OP_NODES] = nodes_run,
-	[OP_DRAIN] = drain_run,
-	[OP_UNDRAIN] = undrain_run,
+	[OP_LIST] = list_run,   [OP_FIND] = find_run,       [OP_NODES] = nodes_run,
+	[OP_DRAIN] = drain_run, [OP_UNDRAIN] = undrain_run,
 };
 
 void operation_run(struct api_job *job)

@@ -150,9 +150,9 @@ FIELD_READER(wait)
 enum {
 	EVERY_OP = (1U << OP_COUNT) - 1,
 	NODE_OPS = ON(DRAIN) | ON(UNDRAIN),
-	ROOM_OPS = EVERY_OP & ~(ON(LIST) | ON(NODES) | NODE_OPS),
+	ROOM_OPS = EVERY_OP & ~(ON(LIST) | ON(FIND) | ON(NODES) | NODE_OPS),
 	CREATING_OPS = ON(CREATE) | ON(JOIN),
-	PLAYER_OPS = ON(JOIN) | ON(TICKET) | ON(KICK),
+	PLAYER_OPS = ON(JOIN) | ON(TICKET) | ON(FIND) | ON(KICK),
 };
 
 /* Read in this order. Create and join also take every row of ROOM_SETTING_TABLE. */

@@ -12,6 +12,7 @@
 	X(OP_TICKET, "ticket") \
 	X(OP_GET, "get") \
 	X(OP_LIST, "list") \
+	X(OP_FIND, "find") \
 	X(OP_KICK, "kick") \
 	X(OP_START, "start") \
 	X(OP_PAUSE, "pause") \

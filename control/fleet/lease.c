@@ -216,6 +216,7 @@ static void send_heartbeat(struct lease *lease)
 	json_t *profile = profile_json(lease->mirror, lease->keys, &health, lease->told_takes_rooms,
 				       lease->gateway_hints);
 	put_number(profile, "rooms_unprotected", *lease->rooms_unprotected);
+	put(profile, "drain", lease->listener.describe_drain(lease->listener.context));
 	put_text(profile, "peer_address", *lease->peer_address ? lease->peer_address : NULL);
 	put_text(profile, "holder", lease->holder);
 	char *description = json_into_text(profile);

@@ -26,6 +26,7 @@ struct lease_listener {
 	void (*renewed)(void *context, const struct heartbeat *heartbeat);
 	void (*lost)(void *context); /* with the session */
 	void (*gate)(void *context, bool takes_requests);
+	json_t *(*describe_drain)(void *context); /* for the profile */
 };
 
 /* Another host that has this node's name, or had it last. */

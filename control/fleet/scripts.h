@@ -13,8 +13,9 @@
  */
 #define BATCH_SCRIPTS(X) X(unregister) X(register) X(publish) X(adopt) X(locate) X(rpc_send)
 #define SCRIPTS(X) \
-	BATCH_SCRIPTS(X) X(expire) X(finish) X(forward) X(heartbeat) X(journal) X(list) X(nodes) \
-	X(note_alive) X(reap_node) X(reap_rooms) X(registered) X(route) X(rpc_receive)
+	BATCH_SCRIPTS(X) X(expire) X(find_room) X(finish) X(forward) X(heartbeat) X(journal) \
+	X(list) X(nodes) X(note_alive) X(reap_node) X(reap_rooms) X(registered) X(route) \
+	X(rpc_receive)
 /* clang-format on */
 
 #define AS_SCRIPT(name) SCRIPT_##name,

@@ -3,6 +3,7 @@ dashboard = custom_target(
   input: files(
     'dashboard/chart.js',
     'dashboard/dom.js',
+    'dashboard/fleet.js',
     'dashboard/format.js',
     'dashboard/icon.svg',
     'dashboard/index.html',
@@ -11,6 +12,8 @@ dashboard = custom_target(
     'dashboard/plots.js',
     'dashboard/relay.js',
     'dashboard/rooms.js',
+    'dashboard/search.js',
+    'dashboard/seats.js',
     'dashboard/style.css',
   ),
   output: 'assets.c',
@@ -21,6 +24,7 @@ http_sources = [
   dashboard,
   files(
     'connection_limit.c',
+    'fleet_pages.c',
     'metrics.c',
     'reply.c',
     'room_pages.c',

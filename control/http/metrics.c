@@ -7,6 +7,7 @@ static const struct figure {
 	const char *section, *key, *name, *type, *help;
 } FIGURES[] = {
 	{NULL, "healthy", "healthy", "gauge", "Whether this node can carry matches"},
+	{NULL, "stale", "stale", "gauge", "Whether some core's figures are missing or old"},
 	{NULL, "load", "load_ratio", "gauge", "The most used of rooms, seats, history and time"},
 	{NULL, "uptime_s", "uptime_s", "gauge", "The dataplane's age"},
 	{"port", "link_mbps", "link_mbps", "gauge", "The link's speed"},
@@ -160,9 +161,26 @@ static void write_lateness(FILE *out, const json_t *cores, const struct stats *s
 		metric_begin(out, "tick_lateness_us", "histogram",
 			     "How long after their time ticks ran; the sum is within an eighth");
 	for (size_t i = 0; i < json_array_size(cores); i++) {
-		struct core_label label = core_label(json_array_get(cores, i));
-		add_lateness(&metric, label.text, stats_newest(stats)->cores[i].lateness);
+		const json_t *core = json_array_get(cores, i);
+		struct core_label label = core_label(core);
+		add_lateness(&metric, label.text,
+			     stats_newest(stats)->cores[number_at(core, "queue")].lateness);
 	}
+}
+
+/* A counter that stands still would read as a rate of zero. */
+static void remove_stale(json_t *status)
+{
+	json_t *cores = json_object_get(status, "cores");
+	if (!json_is_true(json_object_get(status, "stale")))
+		return;
+	for (size_t i = json_array_size(cores); i--;)
+		if (json_is_true(json_object_get(json_array_get(cores, i), "stale")))
+			json_array_remove(cores, i);
+	json_object_del(status, "load");
+	for (const char **key = WORDS("uptime_s", "port", "nic", "pools");
+	     *key && !json_array_size(cores); key++)
+		json_object_del(status, *key);
 }
 
 void metrics_write(struct evbuffer *page, const struct status_sources *sources)
@@ -171,6 +189,7 @@ void metrics_write(struct evbuffer *page, const struct status_sources *sources)
 	size_t size;
 	FILE *out = must(open_memstream(&text, &size));
 	json_t *status = status_json(sources);
+	remove_stale(status);
 	json_t *cores = json_object_get(status, "cores"), *port = json_object_get(status, "port");
 	json_t *pools = json_object_get(status, "pools");
 

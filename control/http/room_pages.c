@@ -1,24 +1,30 @@
 #include "control/http/room_pages.h"
 
 #include <event2/keyvalq_struct.h>
+#include <inttypes.h>
 
 #include "common/text.h"
 #include "control/api/room_details.h"
 #include "control/base/memory.h"
+#include "control/base/names.h"
 #include "control/http/reply.h"
 #include "control/rooms/commands.h"
 
 enum { ROOMS_PAGE_MAX = 1000 };
 
+/* `match` is folded. */
 static bool matches(const struct local_room *room, const char *match)
 {
-	return !match || strcasestr(room->identity.name, match);
+	char *name = *match ? name_fold(room->identity.name) : NULL;
+	bool is_match = !*match || (name && strstr(name, match));
+	free(name);
+	return is_match;
 }
 
 static unsigned count_matching(const struct room_table *rooms, const char *match)
 {
 	unsigned count = 0;
-	if (!match || !*match)
+	if (!*match)
 		return rooms->open_count;
 	for (const struct local_room *room = LIST_FIRST(&rooms->all); room;
 	     room = LIST_NEXT(room, link))
@@ -52,7 +58,6 @@ static void serve_list(const struct mirror *mirror, struct evhttp_request *reque
 {
 	const char *limit_text = evhttp_find_header(query, "limit");
 	const char *after = evhttp_find_header(query, "after");
-	const char *match = evhttp_find_header(query, "match");
 	uint32_t limit = ROOMS_PAGE_MAX;
 	struct error error;
 
@@ -61,12 +66,18 @@ static void serve_list(const struct mirror *mirror, struct evhttp_request *reque
 		reply_refusal(request, HTTP_BADREQUEST, "invalid_request", error.text);
 		return;
 	}
+	char *match = name_fold(evhttp_find_header(query, "match") ?: "");
+	if (!match) {
+		reply_refusal(request, HTTP_BADREQUEST, "invalid_request", "match: is not UTF-8");
+		return;
+	}
 	struct evbuffer *body = evhttp_request_get_output_buffer(request);
 	evbuffer_add_printf(body, "{\"total\":%u,\"matching\":%u,\"rooms\":[",
 			    mirror->rooms.open_count, count_matching(&mirror->rooms, match));
 	const char *next = write_page(request, mirror, after ? after : "", match, limit);
 	reply_add_json(request, "],\"next\":", next ? json_string(next) : json_null());
-	evbuffer_add_printf(body, "}\n");
+	evbuffer_add_printf(body, ",\"unix_ms\":%" PRIu64 "}\n", unix_ms());
+	free(match);
 	reply_send(request, HTTP_OK, JSON_CONTENT_TYPE);
 }
 

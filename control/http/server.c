@@ -8,6 +8,7 @@
 #include "control/base/token.h"
 #include "control/http/assets.h"
 #include "control/http/connection_limit.h"
+#include "control/http/fleet_pages.h"
 #include "control/http/metrics.h"
 #include "control/http/reply.h"
 #include "control/http/room_pages.h"
@@ -83,14 +84,17 @@ static bool may_name_a_site(const struct evkeyvalq *headers)
 	return inet_pton(AF_INET, name, &ipv4) != 1 && strcasecmp(name, "localhost") != 0;
 }
 
+/* `room` is NULL for /find. */
 static void serve_names(const struct http *http, struct evhttp_request *request, const char *room)
 {
 	if (http->unguarded)
 		reply_refusal(request, HTTP_FORBIDDEN, "unauthorized",
 			      "rooms and players are not shown, because control listens beyond "
 			      "loopback with no token; set [status] token_file and restart it");
-	else
+	else if (room)
 		serve_rooms(http->sources->mirror, request, room);
+	else
+		serve_find(http->sources, request);
 }
 
 static void serve_private(struct http *http, struct evhttp_request *request, const char *path)
@@ -110,14 +114,18 @@ static void serve_private(struct http *http, struct evhttp_request *request, con
 		serve_after_sample(http, request, serve_status);
 	} else if (strcmp(path, "/metrics") == 0) {
 		serve_after_sample(http, request, serve_metrics);
+	} else if (strcmp(path, "/fleet") == 0) {
+		serve_fleet(http->sources, request);
+	} else if (strcmp(path, "/find") == 0) {
+		serve_names(http, request, NULL);
 	} else if (strcmp(path, "/rooms") == 0) {
 		serve_names(http, request, "");
 	} else if (strncmp(path, ROOM_PREFIX, strlen(ROOM_PREFIX)) == 0) {
 		serve_names(http, request, path + strlen(ROOM_PREFIX));
 	} else {
 		reply_refusal(request, HTTP_NOTFOUND, "not_found",
-			      "no such page; there are /, /status, /metrics, /healthz, /rooms and "
-			      "/rooms/ID");
+			      "no such page; there are /, /status, /metrics, /healthz, /fleet, "
+			      "/find, /rooms and /rooms/ID");
 	}
 }
 

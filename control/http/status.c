@@ -9,7 +9,12 @@ struct window {
 	const struct core_counters *now, *then;
 	uint64_t elapsed_us;
 	unsigned cores;
+	bool is_stale;
 };
+
+/* What is of the last second, and so unknown without its samples. */
+static const char *const RATES[] = {
+	"busy", "astray", "rx_pps", "tx_pps", "rx_bps", "tx_bps", "recent_tick_lateness_us"};
 
 static double per_us(const struct window *window, uint64_t now, uint64_t then)
 {
@@ -67,10 +72,13 @@ static json_t *put_counters(json_t *json, const struct window *window)
 	put(json, "tick_lateness_us", lateness_json(now->lateness));
 	put(json, "recent_tick_lateness_us", lateness_json(recent));
 	put(json, "drops", drops_json(now));
+	put(json, "stale", json_boolean(window->is_stale));
+	for (size_t i = 0; i < COUNT_OF(RATES) && (window->is_stale || !window->elapsed_us); i++)
+		put(json, RATES[i], json_null());
 	return json;
 }
 
-static json_t *cores_json(const struct mirror *mirror, uint64_t elapsed_us)
+static json_t *cores_json(const struct mirror *mirror, uint64_t elapsed_us, uint64_t now_ms)
 {
 	const struct stats_sample *now = stats_newest(&mirror->stats);
 	const struct stats_sample *then = stats_oldest(&mirror->stats);
@@ -81,8 +89,8 @@ static json_t *cores_json(const struct mirror *mirror, uint64_t elapsed_us)
 		put_number(core, "core", mirror->hello.cpus[i]);
 		put_number(core, "queue", i);
 		put_number(core, "udp_port", mirror->config->dataplane.udp_port + i);
-		put_counters(core,
-			     &(struct window){&now->cores[i], &then->cores[i], elapsed_us, 1});
+		put_counters(core, &(struct window){&now->cores[i], &then->cores[i], elapsed_us, 1,
+						    !stats_are_live(&mirror->stats, i, now_ms)});
 		json_array_append_new(cores, core);
 	}
 	return cores;
@@ -180,7 +188,11 @@ json_t *status_json(const struct status_sources *sources)
 	const struct stats_sample *oldest = stats_oldest(&mirror->stats);
 	unsigned cores = mirror->stats.core_count;
 	struct core_counters now = stats_sum(newest, cores), then = stats_sum(oldest, cores);
-	struct window all = {&now, &then, newest->head.uptime_us - oldest->head.uptime_us, cores};
+	struct window all = {&now, &then, newest->head.uptime_us - oldest->head.uptime_us, cores,
+			     !cores};
+	uint64_t now_ms = monotonic_ms();
+	for (unsigned i = 0; i < cores; i++)
+		all.is_stale |= !stats_are_live(&mirror->stats, i, now_ms);
 	struct health health = lease_health(sources->lease);
 	json_t *json = json_object();
 
@@ -189,6 +201,7 @@ json_t *status_json(const struct status_sources *sources)
 	put_text(json, "state", health.state);
 	put(json, "healthy", json_boolean(health.healthy));
 	put_text(json, "problem", *health.problem ? health.problem : NULL);
+	put(json, "stale", json_boolean(all.is_stale));
 	put_number(json, "uptime_s", newest->head.uptime_us / US_PER_S);
 	put_number(json, "rooms", now.rooms);
 	put_number(json, "players", now.players);
@@ -196,7 +209,7 @@ json_t *status_json(const struct status_sources *sources)
 	put(json, "port", port_json(mirror));
 	put(json, "nic", nic_json(&newest->head));
 	put(json, "pools", pools_json(&newest->head));
-	put(json, "cores", cores_json(mirror, all.elapsed_us));
+	put(json, "cores", cores_json(mirror, all.elapsed_us, now_ms));
 	put(json, "totals", put_counters(json_object(), &all));
 	put(json, "redis", redis_json(sources));
 	put(json, "fleet", fleet_json(sources->standbys));

@@ -12,6 +12,7 @@ struct status_sources {
 	const struct lease *lease;
 	const struct standbys *standbys;
 	const struct write_queue *write_queue;
+	struct searches *searches;
 	const struct replays *replays;
 	const struct connection_limit *connection_limit; /* the server's own */
 };

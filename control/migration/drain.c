@@ -81,6 +81,20 @@ struct drain_progress drain_progress(const struct drain *drain)
 	return progress;
 }
 
+json_t *drain_json(const struct drain *drain)
+{
+	if (!drain->on)
+		return json_null();
+	struct drain_progress progress = drain_progress(drain);
+	unsigned stuck = progress.nowhere + progress.refused;
+	const char *phase = stuck && stuck >= progress.rooms ? "stuck" : "moving";
+	json_t *json = json_object();
+	put_text(json, "phase", drain->mirror->complete && !progress.rooms ? "empty" : phase);
+	put_number(json, "rooms", progress.rooms);
+	put_number(json, "stuck", stuck);
+	return json;
+}
+
 static void on_ended(void *context, struct local_room *room, enum migration_outcome outcome)
 {
 	(void)context;

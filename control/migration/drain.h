@@ -34,3 +34,6 @@ void drain_recall(struct drain *drain);
 bool drain_is_busy(const struct drain *drain);
 
 struct drain_progress drain_progress(const struct drain *drain);
+
+/* Null unless it is on. */
+json_t *drain_json(const struct drain *drain);

@@ -8,14 +8,16 @@
 #define PEER_MESSAGE_KINDS(X) \
 	X(PEER_HANDOVER, "handover") \
 	X(PEER_REFUSED, "refused") \
-	X(PEER_MOVED, "moved")
+	X(PEER_MOVED, "moved") \
+	X(PEER_FIND, "find") \
+	X(PEER_FOUND, "found")
 
 enum peer_message_kind { PEER_MESSAGE_KINDS(AS_ENUMERATOR) PEER_KIND_COUNT };
 
 struct peer_message {
 	enum peer_message_kind kind;
 	const char *peer;        /* the node that it goes to, or came from */
-	const uint8_t *instance; /* of the room that it is about */
+	const uint8_t *instance; /* of the room that it is about, or of the search */
 	struct bytes body;       /* a message of the dataplane's, or empty */
 	json_t *fields;          /* all else; may be NULL */
 	uint64_t read_ms;        /* by Redis's clock */

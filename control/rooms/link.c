@@ -131,7 +131,7 @@ static bool take_message(struct dataplane_link *dataplane, const struct ipc_head
 	if (header->type == IPC_ERROR)
 		take_answer(dataplane, header->request,
 			    (struct ipc_answer){ANSWER_ERROR, .error = read_u32(&body)});
-	else if (header->type == IPC_HANDOVER)
+	else if (header->type == IPC_HANDOVER || header->type == IPC_SEAT_LIST)
 		take_answer(dataplane, header->request,
 			    (struct ipc_answer){ANSWER_BYTES, .body = read_rest(&body)});
 	else

@@ -56,6 +56,7 @@ struct mirror {
 	struct dataplane_link *link;
 	struct ipc_hello hello;
 	struct stats stats;
+	unsigned search_count; /* under way in seat_search.c */
 	struct room_table rooms;
 	unsigned connection; /* counts the times that the socket has closed */
 	unsigned cores_syncing;

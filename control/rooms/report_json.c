@@ -1,5 +1,7 @@
 #include "control/rooms/report_json.h"
 
+#include "protocol/link.h"
+
 json_t *room_summary_json(const struct mirror *mirror, const struct local_room *room)
 {
 	json_t *json = json_object();
@@ -36,6 +38,15 @@ static json_t *quality_json(const struct seat_quality *quality)
 	return json;
 }
 
+static void put_recent_loss(json_t *json, const char *key, const struct seat_report *seat,
+			    uint16_t share)
+{
+	if (seat->state == SEAT_CONNECTED)
+		put_fraction(json, key, loss(share, LOSS_ONE));
+	else
+		put(json, key, json_null());
+}
+
 static json_t *seat_json(const struct seat_report *seat)
 {
 	json_t *json = json_object();
@@ -48,7 +59,10 @@ static json_t *seat_json(const struct seat_report *seat)
 	put(json, "ever_joined", json_boolean(seat->ever_joined));
 	put(json, "awaited", json_boolean(seat->awaited));
 	put(json, "desynced", json_boolean(seat->desynced));
-	put(json, "quality", quality_json(&seat->quality));
+	json_t *quality = quality_json(&seat->quality);
+	put_recent_loss(quality, "recent_loss_up", seat, seat->recent_loss_up);
+	put_recent_loss(quality, "recent_loss_down", seat, seat->recent_loss_down);
+	put(json, "quality", quality);
 	return json;
 }
 

@@ -1,5 +1,7 @@
 #include "control/rooms/stats.h"
 
+enum { WINDOW_US_MAX = 1500 * US_PER_MS };
+
 static const struct stats_sample NO_SAMPLE;
 
 void stats_reset(struct stats *stats, unsigned core_count)
@@ -36,7 +38,11 @@ const struct stats_sample *stats_oldest(const struct stats *stats)
 {
 	if (!stats->taken)
 		return &NO_SAMPLE;
-	return &stats->samples[stats->taken < STATS_SAMPLES ? 0 : stats->taken % STATS_SAMPLES];
+	uint64_t newest_us = stats_newest(stats)->head.uptime_us;
+	uint64_t oldest = stats->taken < STATS_SAMPLES ? 0 : stats->taken - STATS_SAMPLES;
+	while (newest_us - stats->samples[oldest % STATS_SAMPLES].head.uptime_us > WINDOW_US_MAX)
+		oldest++;
+	return &stats->samples[oldest % STATS_SAMPLES];
 }
 
 struct core_counters stats_sum(const struct stats_sample *sample, unsigned core_count)
@@ -62,4 +68,9 @@ int stats_stalled_core(const struct stats *stats, uint64_t now_ms)
 		if (now_ms - stats->polled_ms[i] >= STANDSTILL_MS)
 			return (int)i;
 	return -1;
+}
+
+bool stats_are_live(const struct stats *stats, unsigned core, uint64_t now_ms)
+{
+	return stats->taken && now_ms - stats->polled_ms[core] < STALE_MS;
 }

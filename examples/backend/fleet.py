@@ -91,6 +91,7 @@ class Fleet:
     ticket = partialmethod(request, "ticket")
     get = partialmethod(request, "get")
     list = partialmethod(request, "list")
+    find = partialmethod(request, "find")
     kick = partialmethod(request, "kick")
     start = partialmethod(request, "start")
     pause = partialmethod(request, "pause")

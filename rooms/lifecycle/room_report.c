@@ -9,7 +9,8 @@
 #include "rooms/room/results.h"
 #include "rooms/room/roster.h"
 
-enum { SYNC_BURST_ROOMS = 64, RETRY_US = 2 * US_PER_MS };
+/* Ticks wait while a list is written, so one stops after the room in which it reaches its seats. */
+enum { SYNC_BURST_ROOMS = 64, LIST_SEATS = 512, RETRY_US = 2 * US_PER_MS };
 
 _Static_assert(sizeof(struct ipc_header) + sizeof(struct ipc_room) +
 			       SEATS_MAX * sizeof(struct seat_report) +
@@ -27,6 +28,9 @@ static void write_seat(struct writer *writer, const struct room *room, const str
 		.expires_unix_s = detail->expires_unix_s,
 		.generation = detail->generation,
 		.quality = seat_quality(room, seat),
+		.recent_loss_up = (uint16_t)(__builtin_popcountll(~(seat->link.seen | 1)) *
+					     (LOSS_ONE / REPLAY_WINDOW_PACKETS)),
+		.recent_loss_down = seat->link.loss,
 		.seat = seat->number,
 		.role = detail->role,
 		.state = seat->state,
@@ -140,4 +144,40 @@ void report_all_rooms(struct engine *engine)
 		engine->sync_room++;
 	}
 	engine->sync_at_us = engine->now_us + WHEEL_SLOT_US;
+}
+
+static void list_seats(struct writer *writer, const struct room *room)
+{
+	for_each_seat (seat, room) {
+		char name[NAME_BYTES_MAX + 1];
+		if (seat->state == SEAT_FREE)
+			continue;
+		roster_name(room, seat, name);
+		struct listed_seat listed = {.seat = seat->number,
+					     .role = seat_detail(room, seat)->role,
+					     .state = seat->state,
+					     .name_size = (uint8_t)strlen(name)};
+		memcpy(listed.instance, room->identity.instance, INSTANCE_BYTES);
+		write_bytes(writer, &listed, sizeof listed);
+		write_bytes(writer, name, listed.name_size);
+	}
+}
+
+void report_seat_list(struct engine *engine, uint32_t first_room, uint32_t request)
+{
+	uint32_t room_count = engine->config.max_rooms,
+		 next = (uint32_t)min(first_room, room_count);
+	struct writer writer = report_begin(engine, IPC_SEAT_LIST, request, BYTES_OF(next));
+	for (unsigned seats = 0;
+	     (next = bit_find(engine->free_rooms.taken, next, room_count, true)) < room_count &&
+	     seats < LIST_SEATS;
+	     next++) {
+		const struct room *room = &engine->rooms[next];
+		seats += room->seat_count;
+		if (room->state < ROOM_CLOSED)
+			list_seats(&writer, room);
+	}
+	next = next < room_count ? next : 0;
+	memcpy(writer.start + sizeof(struct ipc_header), &next, sizeof next);
+	report_send(engine, &writer, (struct bytes){0});
 }

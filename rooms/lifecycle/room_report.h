@@ -12,3 +12,6 @@ void report_free_seats(const struct room *room);
 
 /* Goes on with the answer to a SYNC, a few rooms at a time. */
 void report_all_rooms(struct engine *engine);
+
+/* The answer to a LIST_SEATS. */
+void report_seat_list(struct engine *engine, uint32_t first_room, uint32_t request);

@@ -28,7 +28,7 @@ def test_twenty_rooms_of_ten_on_two_cores_and_status_agrees_with_the_kernel(flee
 
     bots = fleet.start_bots(rooms=20, players=10, seconds=4)
     playing = node.wait_status(lambda status: status["players"] == 200 and all(
-        core["rx_pps"] > 0 and core["tx_pps"] > 0 for core in status["cores"]))
+        core["rx_pps"] and core["tx_pps"] for core in status["cores"]))
     assert playing["rooms"] == 20
     assert [core["udp_port"] for core in playing["cores"]] == [7700, 7701]
     assert all(core["rooms"] > 0 for core in playing["cores"])

@@ -1,6 +1,7 @@
 """Control's HTTP pages."""
 
 import json
+import re
 import signal
 import socket
 from urllib.parse import quote
@@ -10,6 +11,8 @@ import pytest
 
 from harness import ROOT, run, wait_until
 
+LOSSES, RECENT_LOSSES = ["loss_up", "loss_down"], ["recent_loss_up", "recent_loss_down"]
+
 
 def check_schema(status):
     schema = json.loads((ROOT / "deploy/monitoring/status.schema.json").read_text())
@@ -18,7 +21,7 @@ def check_schema(status):
 
 def test_status_shows_the_traffic_and_no_secret(fleet, node):
     ann, bob = fleet.match("m", ["ann", "bob"], tick_hz=100, encrypt=True)
-    status = node.wait_status(lambda status: 150 <= status["cores"][0]["tx_pps"] <= 260)
+    status = node.wait_status(lambda status: 150 <= (status["cores"][0]["tx_pps"] or 0) <= 260)
     core, = status["cores"]
     assert (status["node"], status["state"], status["rooms"], status["players"]) == (
         "relay-1", "ready", 1, 2)
@@ -94,21 +97,62 @@ def test_health_follows_the_poll_loop_and_the_dataplane(fleet):
     wait_health(503, "no_dataplane")
 
 
+def test_no_stale_figure_reads_as_live(fleet):
+    node = fleet.add_node("socket")
+    fleet.match("m", ["ann"], tick_hz=60)
+
+    def wait_live():
+        node.wait_status(lambda status: not status["stale"] and status["totals"]["tx_pps"])
+        assert {"tickrelay_stale 0", 'tickrelay_rooms{core="0"} 1'} <= metrics()
+
+    def metrics():
+        return set(re.sub(r'core="\d+"', 'core="0"', node.get("/metrics")[1]).splitlines())
+
+    def check_stale():
+        status = node.wait_status(lambda status: status["stale"])
+        check_schema(status)
+        for figures in [status["totals"], *status["cores"]]:
+            assert figures["stale"]
+            assert {figures[key] for key in ["rx_pps", "tx_pps", "tx_bps", "busy"]} == {None}
+        lines = metrics()
+        assert "tickrelay_stale 1" in lines
+        assert not [line for line in lines if "core=" in line or line.startswith("tickrelay_load")]
+        assert "players and load unknown" in fleet.cli("top", check=False).stdout
+        assert "not live" in fleet.cli("status", check=False).stdout
+        assert node.get("/rooms/m")[0] in (404, 503)
+
+    wait_live()
+    node.dataplane.signal(signal.SIGSTOP)
+    check_stale()
+    node.dataplane.signal(signal.SIGCONT)
+    wait_live()
+    node.dataplane.kill()
+    check_stale()
+
+
 def test_a_room_shows_each_seats_quality_live(fleet, node):
     name = "a/b +?界"
     fleet.match(name, ["ann"], tick_hz=120)
     fleet.create("z", ["bob"])
-    node.lose(20, 20)
+    loss = node.lose(20, 20)
 
     def lossy_seat():
         seat, = json.loads(node.get("/rooms/" + quote(name, safe=""))[1])["seats"]
         quality = seat["quality"]
         # A tap's round trip is below the time stamps' grain, so many samples of it are 0.
         timed = quality["rtt_ms"] > 0
-        return timed and min(quality["loss_up"], quality["loss_down"]) > 0.08 and seat
+        return timed and min(quality[key] for key in LOSSES + RECENT_LOSSES) > 0.08 and seat
     seat = wait_until(lossy_seat, "a round trip, and loss both ways")
     assert (seat["player"], seat["state"]) == ("ann", "connected")
     assert seat["quality"]["loss_up"] < 0.6
+    loss.end()
+
+    def recovered():
+        quality = fleet.ask("get", room=name)["seats"][0]["quality"]
+        return all(quality[recent] < quality[whole] / 2
+                   for recent, whole in zip(RECENT_LOSSES, LOSSES))
+    wait_until(recovered, "recent loss below the whole match's")
+    assert fleet.ask("get", room="z")["seats"][0]["quality"]["recent_loss_up"] is None
 
     first = json.loads(node.get("/rooms?limit=1")[1])
     assert (first["total"], first["next"], first["rooms"][0]["state"]) == (2, name, "running")

@@ -14,11 +14,12 @@ function roundUp(number) {
   return power * [1, 2, 3, 4, 6, 8, 10].find((step) => step * power >= number);
 }
 
-// A line is not drawn across a time without samples.
-function unbrokenRuns(samples) {
+// A line is not drawn across a time without its values.
+function unbrokenRuns(samples, name) {
   const runs = [];
   samples.forEach((sample, i) => {
-    if (!i || sample.time - samples[i - 1].time > GAP_MS) runs.push([]);
+    if (!(name in sample.values)) return;
+    if (!i || !(name in samples[i - 1].values) || sample.time - samples[i - 1].time > GAP_MS) runs.push([]);
     runs[runs.length - 1].push(sample);
   });
   return runs;
@@ -37,7 +38,7 @@ export class Chart {
     new ResizeObserver(() => this.draw()).observe(this.plot);
   }
 
-  // `values` has a number for each series' name.
+  // `values` has a number for each series that is known at that time.
   add(time, values) {
     this.samples = this.samples.filter((old) => time - old.time <= Math.max(...SPANS_MS));
     this.samples.push({ time, values });
@@ -73,7 +74,7 @@ export class Chart {
   }
 
   series(name, { x, y }) {
-    return unbrokenRuns(this.samples.filter(({ values }) => name in values)).map((run) =>
+    return unbrokenRuns(this.samples, name).map((run) =>
       svg("polyline", { points: run.map(({ time, values }) => `${x(time)},${y(values[name])}`).join(" ") }));
   }
 
@@ -90,7 +91,7 @@ export class Chart {
     if (pointed) {
       this.plot.append(svg("line", { class: "cursor", x1: scale.x(time), x2: scale.x(time), y1: TOP, y2: BOTTOM }));
     }
-    this.legend.replaceChildren(...Object.entries(values).map(([name, value]) =>
-      html("span", colour(name), `● ${name} `, html("b", {}, this.format(value)))));
+    this.legend.replaceChildren(...names.map((name) =>
+      html("span", colour(name), `● ${name} `, html("b", {}, name in values ? this.format(values[name]) : "unknown"))));
   }
 }

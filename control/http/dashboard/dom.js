@@ -16,21 +16,31 @@ export const svg = (tag, attributes, ...children) =>
 
 export const toned = (tone, text) => html("span", { class: tone }, text);
 
-export function meter(fraction, label) {
-  const fill = html("span", {});
-  fill.style.width = `${Math.round(100 * fraction)}%`;
-  return html("span", {}, label, html("span", { class: "meter" }, fill));
-}
+export const unknown = () => toned("quiet", "unknown");
 
-// Leaves alone what has not changed, so that an update takes no focus, click or selection away.
+export const meter = (fraction, label) => html("span", {}, label,
+  svg("svg", { class: "meter", "aria-hidden": true }, svg("rect", { width: `${100 * fraction}%`, height: "100%" })));
+
+// A button that is `disabled` would lose the keyboard's focus.
+export const enable = (id, isEnabled) => byId(id).setAttribute("aria-disabled", !isEnabled);
+
+export const onPress = (id, act) =>
+  byId(id).addEventListener("click", () => byId(id).getAttribute("aria-disabled") !== "true" && act());
+
+// Keeps the elements that it can, so that an update takes no focus, click or selection away.
 function update(parent, children) {
   children.forEach((child, i) => {
-    const old = parent.children[i];
+    const old = parent.childNodes[i];
     if (!old) parent.append(child);
-    else if (old.tagName === "TR") update(old, [...child.children]);
-    else if (!old.isEqualNode(child)) old.replaceWith(child);
+    else if (old.isEqualNode(child)) return;
+    else if (!old.tagName || old.tagName !== child.tagName) old.replaceWith(child);
+    else {
+      old.getAttributeNames().filter((name) => !child.hasAttribute(name)).forEach((name) => old.removeAttribute(name));
+      [...child.attributes].forEach(({ name, value }) => old.setAttribute(name, value));
+      update(old, [...child.childNodes]);
+    }
   });
-  [...parent.children].slice(children.length).forEach((extra) => extra.remove());
+  [...parent.childNodes].slice(children.length).forEach((extra) => extra.remove());
 }
 
 // A column is [title, class, a function from the row to its cell].

@@ -1,45 +1,53 @@
 // The tiles and tables that show /status.
 
-import { byId, fillTable, html, meter, toned } from "./dom.js";
+import { byId, fillTable, html, meter, toned, unknown } from "./dom.js";
 import { bitRate, brief, microseconds, percent, whole, words } from "./format.js";
 
-const NO_DATAPLANE = "The dataplane is away";
+const UNKNOWN = "Unknown, since the dataplane is not heard from";
+
+// Figures have no rates for the first moment of a dataplane.
+const hasRates = (figures) => !figures.stale && figures.busy !== null;
 
 function showTiles({ totals, load }) {
-  const lateness = totals.recent_tick_lateness_us;
   const tiles = [
-    ["Rooms", whole(totals.rooms), `space for ${whole(totals.rooms_free)} more`],
-    ["Players", whole(totals.players), `${whole(totals.seats_free)} seats free`],
-    ["Received", `${brief(totals.rx_pps)} pps`, bitRate(totals.rx_bps)],
-    ["Sent", `${brief(totals.tx_pps)} pps`, bitRate(totals.tx_bps)],
-    ["Tick lateness, p99", microseconds(lateness.p99), `${whole(totals.ticks_missed)} ticks missed`],
-    ["Load", percent(load), "of the scarcest resource"],
+    ["Rooms", () => [whole(totals.rooms), `space for ${whole(totals.rooms_free)} more`]],
+    ["Players", () => [whole(totals.players), `${whole(totals.seats_free)} seats free`]],
+    ["Received", () => [`${brief(totals.rx_pps)} pps`, bitRate(totals.rx_bps)]],
+    ["Sent", () => [`${brief(totals.tx_pps)} pps`, bitRate(totals.tx_bps)]],
+    ["Tick lateness, p99",
+      () => [microseconds(totals.recent_tick_lateness_us.p99), `${whole(totals.ticks_missed)} ticks missed`]],
+    ["Load", () => [percent(load), "of the scarcest resource"]],
   ];
-  byId("tiles").replaceChildren(...tiles.map(([title, figure, detail]) =>
-    html("div", { class: "card" },
-      html("dt", {}, title), html("dd", { class: "figure" }, figure), html("dd", {}, detail))));
+  byId("tiles").replaceChildren(...tiles.map(([title, figures]) => {
+    const [figure, detail] = hasRates(totals) ? figures() : [unknown(), "no live figure"];
+    return html("div", { class: "card" },
+      html("dt", {}, title), html("dd", { class: "figure" }, figure), html("dd", {}, detail));
+  }));
 }
+
+const live = (cell) => (core) => (hasRates(core) ? cell(core) : unknown());
 
 const CORE_COLUMNS = [
   ["Core", "", (core) => core.core],
   ["UDP port", "", (core) => core.udp_port],
-  ["Rooms", "number", (core) => whole(core.rooms)],
-  ["Players", "number", (core) => whole(core.players)],
-  ["In", "number", (core) => bitRate(core.rx_bps)],
-  ["Out", "number", (core) => bitRate(core.tx_bps)],
-  ["Zero-copy", "number", (core) => percent(core.tx_zero_copy / (core.tx_packets || 1))],
-  ["Late, p99", "number", (core) => microseconds(core.recent_tick_lateness_us.p99)],
-  ["Busy", "number", (core) => meter(core.busy, percent(core.busy))],
+  ["Rooms", "number", live((core) => whole(core.rooms))],
+  ["Players", "number", live((core) => whole(core.players))],
+  ["In", "number", live((core) => bitRate(core.rx_bps))],
+  ["Out", "number", live((core) => bitRate(core.tx_bps))],
+  ["Zero-copy", "number", live((core) => percent(core.tx_zero_copy / (core.tx_packets || 1)))],
+  ["Late, p99", "number", live((core) => microseconds(core.recent_tick_lateness_us.p99))],
+  ["Busy", "number", live((core) => meter(core.busy, percent(core.busy)))],
 ];
 
-function showDrops({ drops, drop_rates: rates }) {
+function showDrops({ stale, drops, drop_rates: rates }) {
+  const rate = (reason) => (rates && !stale ? toned(rates[reason] ? "warn" : "quiet", brief(rates[reason])) : unknown());
   const columns = [
     ["Reason", "", (reason) => reason],
-    ["A second", "number", (reason) => toned(rates[reason] ? "warn" : "quiet", brief(rates[reason]))],
+    ["A second", "number", rate],
     ["In all", "number", (reason) => whole(drops[reason])],
   ];
   const reasons = Object.keys(drops).filter((reason) => drops[reason]);
-  fillTable("drops", columns, reasons.sort((a, b) => drops[b] - drops[a]), "No packet has been dropped");
+  fillTable("drops", columns, reasons.sort((a, b) => drops[b] - drops[a]), stale ? UNKNOWN : "No packet has been dropped");
 }
 
 function linkDetails(port) {
@@ -52,6 +60,10 @@ function linkDetails(port) {
   ].filter(Boolean).join(", ");
 }
 
+function redisRow({ connected, url, error, fleet }) {
+  return ["Redis", connected ? toned("good", "connected") : toned("bad", "away"), `${url}, ${error || `fleet ${fleet}`}`];
+}
+
 function showPort({ port, redis }) {
   const portRows = port ? [
     ["Driver", port.driver, port.addresses.join(", ")],
@@ -59,15 +71,13 @@ function showPort({ port, redis }) {
     ["Steering", port.steering, port.steering_reason],
     ["Fan-out", words(port.fan_out), port.fan_out_reason],
     ["Checksums", port.checksums, port.checksums_reason],
-  ] : [];
-  const redisRow = ["Redis", redis.connected ? toned("good", "connected") : toned("bad", "away"),
-    `${redis.url}, ${redis.error || `fleet ${redis.fleet}`}`];
+  ] : [["Link", unknown(), ""]];
   const columns = [
     ["Part", "", (row) => row[0]],
     ["State", "", (row) => row[1]],
     ["Why, or where", "prose", (row) => row[2]],
   ];
-  fillTable("port", columns, [...portRows, redisRow]);
+  fillTable("port", columns, [...portRows, redis ? redisRow(redis) : ["Redis", unknown(), ""]]);
 }
 
 function showDevice({ pools, nic, port }) {
@@ -79,13 +89,14 @@ function showDevice({ pools, nic, port }) {
       ["NIC errors", trouble(nic.rx_errors + nic.tx_errors)]);
   }
   fillTable("device", [["Figure", "", (row) => row[0]], ["Now", "number", (row) => row[1]]], rows,
-    port ? "Kernel sockets have neither" : NO_DATAPLANE);
+    port ? "Kernel sockets have neither" : UNKNOWN);
 }
 
 export function showOverview(status) {
   showTiles(status);
-  fillTable("cores", CORE_COLUMNS, status.cores, NO_DATAPLANE);
+  fillTable("cores", CORE_COLUMNS, status.cores, UNKNOWN);
   showDrops(status.totals);
-  showPort(status);
-  showDevice(status);
+  const device = status.cores.some((core) => !core.stale) ? status : { redis: status.redis, pools: {} };
+  showPort(device);
+  showDevice(device);
 }

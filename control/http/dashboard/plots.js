@@ -4,8 +4,8 @@ import { Chart } from "./chart.js";
 import { byId } from "./dom.js";
 import { brief, microseconds, percent } from "./format.js";
 
-const perCore = (figure) => (status) =>
-  Object.fromEntries(status.cores.map((core) => [`core ${core.core}`, figure(core)]));
+const perCore = (figure) => (status) => Object.fromEntries(status.cores
+  .filter((core) => !core.stale && figure(core) !== null).map((core) => [`core ${core.core}`, figure(core)]));
 
 const PLOTS = [
   { title: "Packets received a second", format: brief, minTop: 10, values: perCore((core) => core.rx_pps) },
@@ -16,7 +16,7 @@ const PLOTS = [
     title: "Tick lateness",
     format: microseconds,
     minTop: 100,
-    values: ({ totals: { recent_tick_lateness_us: { p50, p99 } } }) => ({ median: p50, p99 }),
+    values: ({ totals: { stale, recent_tick_lateness_us: late } }) => (late && !stale ? { median: late.p50, p99: late.p99 } : {}),
   },
   { title: "Drops a second", format: brief, minTop: 10, values: perCore((core) => core.drop_rate) },
 ];
@@ -25,5 +25,5 @@ const charts = PLOTS.map((options) => new Chart(options));
 byId("plots").append(...charts.map((chart) => chart.card));
 
 export function plot(status, time) {
-  if (status.cores.length) charts.forEach((chart, i) => chart.add(time, PLOTS[i].values(status)));
+  charts.forEach((chart, i) => chart.add(time, PLOTS[i].values(status)));
 }

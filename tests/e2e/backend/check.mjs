@@ -21,6 +21,7 @@ const { instance, node } = await fleet.create({ room: "m", players: [], max_play
 assert.equal((await fleet.ticket({ room: "m", instance, player: "ann" })).seat, 0);
 assert.equal((await fleet.start({ room: "m" })).state, "waiting");
 for (const op of ["pause", "resume"]) await assert.rejects(fleet[op]({ room: "m" }), { code: "wrong_state" });
+assert.equal((await fleet.find({ player: "Ann" })).seats[0].room, "m");
 await fleet.kick({ room: "m", player: "ann" });
 assert.equal((await fleet.get({ room: "m" })).free_seats, 3);
 assert.equal((await fleet.list()).rooms[0].metadata, "dunes");

@@ -22,6 +22,7 @@ assert fleet.start(room="m")["state"] == "waiting"
 for op in fleet.pause, fleet.resume:
     with pytest.raises(FleetError, match="wrong_state"):
         op(room="m")
+assert fleet.find(player="Ann")["seats"][0]["room"] == "m"
 fleet.kick(room="m", player="ann")
 assert fleet.get(room="m")["free_seats"] == 3
 assert fleet.list()["rooms"][0]["metadata"] == "dunes"

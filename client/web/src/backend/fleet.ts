@@ -3,11 +3,12 @@
 import { type EventOptions, follow, type PositionedEvent } from "./events.js";
 import { lacksRights, type RedisClient, send, StreamReader, within } from "./redis.js";
 import type {
-  CreateReply, DrainReply, ListReply, NodesReply, RoomDetails, RoomReply, TicketReply,
+  CreateReply, DrainReply, FindReply, ListReply, NodesReply, RoomDetails, RoomReply, TicketReply,
 } from "./replies.js";
 import { FleetError, Requester } from "./requester.js";
 import type {
-  CreateRequest, DrainRequest, JoinRequest, ListRequest, NodeRequest, PlayerRequest, RoomRequest, TicketRequest,
+  CreateRequest, DrainRequest, FindRequest, JoinRequest, ListRequest, NodeRequest, PlayerRequest, RoomRequest,
+  TicketRequest,
 } from "./requests.js";
 
 export interface FleetOptions {
@@ -50,6 +51,10 @@ export class Fleet {
 
   list(request: ListRequest = {}): Promise<ListReply> {
     return this.request("list", request);
+  }
+
+  find(request: FindRequest): Promise<FindReply> {
+    return this.request("find", request);
   }
 
   kick(request: PlayerRequest): Promise<RoomReply> {

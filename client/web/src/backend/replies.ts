@@ -44,7 +44,8 @@ export interface Seat {
   ever_joined: boolean;
   awaited: boolean;
   desynced: boolean;
-  quality: Record<"loss_up" | "loss_down" | "rtt_ms" | "jitter_ms" | "stalls" | "reconnects" | "roams", number>;
+  quality: Record<"loss_up" | "loss_down" | "rtt_ms" | "jitter_ms" | "stalls" | "reconnects" | "roams", number>
+    & Record<"recent_loss_up" | "recent_loss_down", number | null>;
 }
 
 export interface ReplayInfo {
@@ -68,6 +69,12 @@ export interface ListReply {
   rooms: RoomSummary[];
 }
 
+export interface FindReply {
+  seats: (Pick<Seat, "player" | "seat" | "role" | "state"> & Pick<RoomReply, "room" | "node">)[];
+  /** Nodes whose rooms were not searched. */
+  unanswered: string[];
+}
+
 export interface FleetNode {
   node: string;
   state: string;
@@ -79,6 +86,7 @@ export interface FleetNode {
   load: number;
   rooms: number;
   players: number;
+  drain: { phase: "moving" | "stuck" | "empty"; rooms: number; stuck: number } | null;
   [member: string]: unknown;
 }
 

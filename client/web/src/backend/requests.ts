@@ -97,6 +97,11 @@ export interface ListRequest extends AnyRequest {
   limit?: number;
 }
 
+export interface FindRequest extends AnyRequest {
+  /** The whole name. Case and surrounding space do not count. */
+  player: string;
+}
+
 export interface NodeRequest extends AnyRequest {
   node: string;
 }

@@ -1,0 +1,28 @@
+-- Returns 'open' and the room's record, 'closed' and its last event, or 'unknown'. Takes the name,
+-- and the same as JSON has it.
+local name, quoted = unpack(ARGV, 4)
+local PAGES, PAGE_EVENTS = 10, 200
+
+local instance = redis.call('HGET', rooms, name)
+local record = instance and redis.call('HGET', instances, instance)
+if record then
+  return { 'open', record }
+end
+
+local before = '+'
+for _ = 1, PAGES do
+  -- An older ACL may lack this command.
+  local page = redis.pcall('XREVRANGE', events, before, '-', 'COUNT', PAGE_EVENTS)
+  for _, entry in ipairs(page) do
+    local text = entry[2][2]
+    local event = string.find(text, quoted, 1, true) and cjson.decode(text)
+    if event and event.event == 'closed' and event.room == name then
+      return { 'closed', text }
+    end
+    before = '(' .. entry[1]
+  end
+  if #page < PAGE_EVENTS then
+    break
+  end
+end
+return { 'unknown' }
