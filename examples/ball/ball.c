@@ -22,7 +22,7 @@ struct ball {
 };
 
 static tickrelay_client *client;
-static int position, velocity, score, bat_y, bat_kind; /* their numbers in the schema */
+static int position, velocity, score, bat_y, ball_kind; /* their numbers in the schema */
 static uint16_t own_seat;
 static bool hosting;
 
@@ -156,8 +156,8 @@ static void on_schema(void)
 	velocity = tickrelay_find_property(client, "velocity");
 	score = tickrelay_find_property(client, "score");
 	bat_y = tickrelay_find_property(client, "bat_y");
-	bat_kind = tickrelay_find_kind(client, "bat");
-	if (position < 0 || velocity < 0 || score < 0 || bat_y < 0 || bat_kind < 0) {
+	ball_kind = tickrelay_find_kind(client, "ball");
+	if (position < 0 || velocity < 0 || score < 0 || bat_y < 0 || ball_kind < 0) {
 		fprintf(stderr, "ball: this room is another game's; create it from room.json\n");
 		exit(1);
 	}
@@ -166,7 +166,7 @@ static void on_schema(void)
 /* After a restart the bat is still there, and the spawn says so. */
 static void on_synced(void)
 {
-	tickrelay_spawn_kind(client, TICKRELAY_AVATAR(own_seat), bat_kind, own_seat, 0);
+	tickrelay_spawn(client, TICKRELAY_AVATAR(own_seat), own_seat, 0);
 }
 
 /* A new host is told only once it has all the state, so no ball means that there never was one. */
@@ -178,7 +178,8 @@ static void on_host(uint16_t seat)
 		return;
 	if (!read_ball(&ball)) {
 		serve(&ball);
-		tickrelay_spawn(client, BALL, TICKRELAY_OWNER_HOST, TICKRELAY_GLOBAL);
+		tickrelay_spawn_kind(client, BALL, ball_kind, TICKRELAY_OWNER_HOST,
+				     TICKRELAY_GLOBAL);
 		write_ball(&ball);
 	}
 	show("hosting from", &ball, ball.position);

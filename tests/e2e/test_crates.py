@@ -69,6 +69,9 @@ def test_a_hidden_host_simulates_and_a_guest_moves_at_once_carries_and_takes_ove
     browser.switch_to.window(second)
     ActionChains(browser).send_keys(" ").perform()
     wait_until(lambda: not browser.read(".crate.own"), "the crate to be put down")
-    ActionChains(browser).key_down(Keys.UP).pause(0.3).key_up(Keys.UP).send_keys("r").perform()
+    ActionChains(browser).key_down(Keys.UP).perform()
+    wait_until(lambda: browser.read(".player.own", "node.transform.baseVal[0].matrix.f")[0] < -5,
+               "the player to be clear of the crates' places")
+    ActionChains(browser).key_up(Keys.UP).send_keys("r").perform()
     wait_until(lambda: crates() == at_rest, "the crates to be reset")
     assert [entry for entry in browser.get_log("browser") if entry["level"] == "SEVERE"] == []

@@ -40,7 +40,7 @@ def exchange(sender, readers, rounds=1):
 def assert_nothing_came_twice(peers):
     for peer in peers:
         for kind in "message", "preview":
-            heard = [(event["data"], event.get("frame")) for event in peer.heard(kind)]
+            heard = [event["data"] for event in peer.heard(kind)]
             assert len(heard) == len(set(heard))
 
 

@@ -53,8 +53,8 @@ def test_regions_labels_and_pings_choose_the_node(fleet):
     standbys = {room["room"]: room["standby"] for room in fleet.ask("list")["rooms"]}
     assert {standbys[f"a{i}"] for i in range(12)} == {"relay-1", "relay-2"}
     assert (standbys["c0"], standbys["d0"]) == (None, "relay-3")
-    assert fleet.cli("nodes").stdout.splitlines()[1].split()[:4] == [
-        "relay-1", "ready", "eu", "ssd,tier=gold"]
+    assert fleet.cli("nodes").stdout.splitlines()[1].split()[:5] == [
+        "relay-1", "ready", "-", "eu", "ssd,tier=gold"]
 
 
 def test_a_burst_spreads_and_fills_the_fleet_exactly(fleet):

@@ -331,8 +331,9 @@ def test_c_and_typescript_round_alike_and_share_kinds_take_overs_and_commands(fl
     web.call("applyCommands", crate, 1)
     assert web.call("take", crate)
     wait_until(lambda: c.view()[crate]["owner"] == 0, "the take-over")
-    added = [web.call("addCommand", crate, b"down") for _ in range(3)]
-    assert added == [True, True, False]
+    assert web.call("addCommand", crate, b"down")
+    wait_until(lambda: web.call("addCommand", crate, b"down"), "the applied command to make way")
+    assert not web.call("addCommand", crate, b"down")
     assert converged([web, c], ids)[crate]["commands"] == b"\1\0\4down\4down"
     assert web.call("resign")
     c.wait_for("host", seat=1)

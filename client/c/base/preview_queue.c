@@ -2,6 +2,8 @@
 
 #include "protocol/numbers.h"
 
+enum { GUESS_ERROR_FRAMES_MAX = 256 };
+
 static bool read_pair(struct reader *pairs, struct preview *preview)
 {
 	preview->frame = read_u32(pairs);
@@ -16,6 +18,12 @@ static bool is_after(struct preview_id id, struct preview_id newest, bool is_dir
 	return is_direct || id.next_frame == newest.next_frame
 		       ? distance16(id.sequence, newest.sequence) > 0
 		       : id.next_frame > newest.next_frame;
+}
+
+static bool is_same(struct preview_id id, struct preview_id guess)
+{
+	return guess.next_frame && id.sequence == guess.sequence &&
+	       id.next_frame < (uint64_t)guess.next_frame + GUESS_ERROR_FRAMES_MAX;
 }
 
 static bool append(struct preview_queue *queue, const struct preview *preview)
@@ -37,9 +45,7 @@ void preview_queue_add(struct preview_queue *queue, struct reader *pairs, bool i
 		    !is_after(id, queue->newest[seat], is_direct))
 			continue;
 		struct preview_id *direct = &queue->direct[seat][id.sequence % PREVIEWS_REMEMBERED];
-		bool is_repeat =
-			direct->next_frame == id.next_frame && direct->sequence == id.sequence;
-		if (!is_repeat && !append(queue, &preview))
+		if (!is_same(id, *direct) && !append(queue, &preview))
 			return;
 		*(is_direct ? direct : &queue->newest[seat]) = id;
 	}

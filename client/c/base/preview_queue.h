@@ -18,9 +18,8 @@ struct preview_id {
 
 /* Zeroed, it is empty. */
 struct preview_queue {
-	struct preview_id newest[PREVIEW_ACTORS_MAX]; /* from the relay */
-	/* From direct paths, by sequence. The relay's copy matters only if it has another frame. */
-	struct preview_id direct[PREVIEW_ACTORS_MAX][PREVIEWS_REMEMBERED];
+	struct preview_id newest[PREVIEW_ACTORS_MAX];                      /* from the relay */
+	struct preview_id direct[PREVIEW_ACTORS_MAX][PREVIEWS_REMEMBERED]; /* by sequence */
 	size_t read, written;
 	uint8_t pairs[16 * 1024];
 };

@@ -25,12 +25,13 @@ test("each preview comes once, though the path overtakes the relay", () => {
   assert.ok(!isGiven(previews, "direct", 107, 6));
 });
 
-test("the relay corrects a guessed frame, and a seat's next holder is heard at once", () => {
+test("a wrong guess comes once, and a seat's next holder is heard at once", () => {
   const previews = new Previews(new FrameClock());
   assert.ok(isGiven(previews, "direct", 100, 900));
-  assert.ok(isGiven(previews, "relayed", 104, 900));
+  assert.ok(!isGiven(previews, "relayed", 104, 900));
   assert.ok(isGiven(previews, "relayed", 130, 0));
   assert.ok(isGiven(previews, "direct", 131, 1));
+  assert.ok(isGiven(previews, "relayed", 1000, 1));
 });
 
 test("a seat's former session is not heard again", () => {

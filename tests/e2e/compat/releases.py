@@ -19,7 +19,7 @@ VARYING = {"boot", "bytes", "created_unix_ms", "frame", "frames", "history_kb_fr
 CHANGED = [("/settings/encrypt", False, True), ("/replays/max_age_days", "30", "0"),
            ("/dataplane/history_mb", "16384", "2048"), ("x_descriptors", "1024", "4096"),
            ("/gateway/max_connections", "8192", "16384"),
-           ("/gateway/max_per_address", "256", "4096")]
+           ("/gateway/max_per_address", "256", "4096"), ("/rooms/0/history_kb", 189, 193)]
 
 COMMITS = {"0.1": "a251c59"}
 

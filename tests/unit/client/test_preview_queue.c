@@ -34,21 +34,22 @@ static void each_comes_once_though_the_path_overtakes_the_relay(void **state)
 	assert_false(is_given(&queue, DIRECT, 107, 6));
 }
 
-static void the_relay_corrects_a_guess_and_a_new_holder_is_heard_at_once(void **state)
+static void a_wrong_guess_comes_once_and_a_new_holder_is_heard_at_once(void **state)
 {
 	(void)state;
 	static struct preview_queue queue;
 	assert_true(is_given(&queue, DIRECT, 100, 900));
-	assert_true(is_given(&queue, RELAYED, 104, 900));
+	assert_false(is_given(&queue, RELAYED, 104, 900));
 	assert_true(is_given(&queue, RELAYED, 130, 0));
 	assert_true(is_given(&queue, DIRECT, 131, 1));
+	assert_true(is_given(&queue, RELAYED, 1000, 1));
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_comes_once_though_the_path_overtakes_the_relay),
-		cmocka_unit_test(the_relay_corrects_a_guess_and_a_new_holder_is_heard_at_once),
+		cmocka_unit_test(a_wrong_guess_comes_once_and_a_new_holder_is_heard_at_once),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,6 +8,7 @@ import { readEntry } from "../wire/entries.js";
 
 const QUEUED_MAX = 1024;
 const REMEMBERED = 64;
+const GUESS_ERROR_FRAMES_MAX = 256;
 
 interface Id {
   frame: number;
@@ -24,7 +25,7 @@ export class Previews {
   private readonly queue: Preview[] = [];
   /** From the relay, by seat. */
   private readonly newest = new Map<number, Id>();
-  /** From direct paths, by seat and sequence. The relay's copy matters only if it has another frame. */
+  /** From direct paths, by seat and sequence. */
   private readonly direct = new Map<number, Id>();
 
   constructor(private readonly clock: FrameClock) {}
@@ -60,7 +61,7 @@ export class Previews {
       if (!isPlausible(preview) || !isAfter(id, this.newest.get(seat), isDirect)) continue;
       const slot = seat * REMEMBERED + sequence % REMEMBERED;
       const direct = this.direct.get(slot);
-      const isRepeat = direct?.frame === frame && direct.sequence === sequence;
+      const isRepeat = direct?.sequence === sequence && frame < direct.frame + GUESS_ERROR_FRAMES_MAX;
       if (!isRepeat && this.queue.push(preview) > QUEUED_MAX) this.queue.shift();
       if (isDirect) this.direct.set(slot, id);
       else this.newest.set(seat, id);
