@@ -4,8 +4,6 @@
 
 #include "control/rooms/seat_search.h"
 
-enum { ANSWER_WITHIN_MS = 2000 };
-
 struct search {
 	uint8_t id[INSTANCE_BYTES];
 	search_ended *ended;
@@ -94,7 +92,7 @@ void search_fleet(struct searches *searches, const char *player, search_ended *e
 				  .timer = timer_new(searches->loop, end, search)};
 	randombytes_buf(search->id, sizeof search->id);
 	LIST_INSERT_HEAD(&searches->all, search, link);
-	timer_set(search->timer, ANSWER_WITHIN_MS);
+	timer_set(search->timer, SEARCH_WITHIN_MS);
 	put(search->nodes, own_name, json_true());
 
 	for (const struct peer_node *peer = LIST_FIRST(&searches->peers->all); peer;

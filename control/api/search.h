@@ -5,6 +5,8 @@
 #include "control/migration/peer_rpc.h"
 #include "control/rooms/mirror.h"
 
+enum { SEARCH_WITHIN_MS = 2000 };
+
 struct searches {
 	struct event_base *loop;
 	struct mirror *mirror;
@@ -16,7 +18,7 @@ struct searches {
 /* Takes `result`, which has `seats`, and the nodes that left the question `unanswered`. */
 typedef void search_ended(void *context, json_t *result);
 
-/* `ended` runs after this call, within two seconds. */
+/* `ended` runs after this call, within SEARCH_WITHIN_MS. */
 void search_fleet(struct searches *searches, const char *player, search_ended *ended,
 		  void *context);
 

@@ -119,7 +119,7 @@ static void try_request(struct bytes line, bool *alone)
 				  &fuzzed_node.keyspace, &error);
 	if (valid && request.op == OP_CREATE)
 		check_settings(&request);
-	*alone &= !valid || request.op != OP_DRAIN;
+	*alone &= !valid || (request.op != OP_DRAIN && request.op != OP_FIND);
 
 	fake_redis_add_entry(&fuzzed_node.keyspace.requests, line);
 	node_run(0);

@@ -45,7 +45,7 @@ struct player {
 	tickrelay_session *session; /* or it reads the frames itself */
 	uint64_t cut_until_us;
 	bool compromised; /* something was forged with its keys */
-	bool came_late;   /* it joined or reloaded in mid-match */
+	bool came_late;   /* it joined or reloaded in mid-match, and has yet to catch up */
 
 	uint64_t state, fingerprint;
 	uint32_t next_frame;

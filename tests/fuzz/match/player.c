@@ -69,6 +69,9 @@ static void take_events(struct player *player)
 		REQUIRE(count < EVENTS_MAX);
 		game_take_event(player, &event);
 	}
+	tickrelay_info info = TICKRELAY_INIT(tickrelay_info);
+	tickrelay_get_info(player->client, &info);
+	player->came_late &= info.state != TICKRELAY_LIVE;
 }
 
 static void transmit(struct player *player)

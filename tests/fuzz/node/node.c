@@ -149,7 +149,7 @@ void node_begin(void)
 static bool is_at_rest(void)
 {
 	return fake_redis_settle() && !strcmp(lease_health(&fuzzed_node.lease).state, "ready") &&
-	       LIST_EMPTY(&fuzzed_node.mirror.rooms.all);
+	       LIST_EMPTY(&fuzzed_node.mirror.rooms.all) && LIST_EMPTY(&fuzzed_node.searches.all);
 }
 
 /* Whatever control has been told, it must get over it. */

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "control/api/search.h"
 #include "control/base/token.h"
 #include "control/http/assets.h"
 #include "control/http/reply.h"
@@ -12,7 +13,8 @@
 #include "tests/fuzz/scratch.h"
 #include "tests/fuzz/web_clients/web_clients.h"
 
-enum { ANSWER_MS_MAX = 3 * STATS_INTERVAL_MS };
+/* The fake standby never answers a search. */
+enum { ANSWER_MS_MAX = 3 * STATS_INTERVAL_MS, SEARCH_MS_MAX = SEARCH_WITHIN_MS + ANSWER_MS_MAX };
 
 static const char *const ROOM_NAMES[] = {"..", "a/b", "m", "Mü"};
 
@@ -34,12 +36,14 @@ static char *await_answer(int client)
 {
 	struct evbuffer *answer = must(evbuffer_new());
 	unsigned waited_ms = 0;
+	bool was_searching = false;
 	for (int size; node_run(0), (size = evbuffer_read(answer, client, -1));) {
 		if (size > 0)
 			continue;
 		if (errno != EAGAIN)
 			break;
-		REQUIRE(waited_ms < ANSWER_MS_MAX);
+		was_searching |= !LIST_EMPTY(&fuzzed_node.searches.all);
+		REQUIRE(waited_ms < (was_searching ? SEARCH_MS_MAX : ANSWER_MS_MAX));
 		node_run(STATS_INTERVAL_MS);
 		waited_ms += STATS_INTERVAL_MS;
 	}
