@@ -82,7 +82,8 @@ def test_the_page_plots_bots_and_says_when_the_relay_is_away(fleet, browser):
     def wait_unknown():
         browser.wait_texts("#tiles .figure", ["unknown"] * 6)
         wait_until(lambda: set(browser.read(".legend b")) == {"unknown"}, "gaps in the plots")
-        assert not browser.read("#seats .good") and rows_of(browser, "#port")["Link"][0] == "unknown"
+        assert not browser.read("#seats .good")
+        assert rows_of(browser, "#port")["Link"][0] == "unknown"
 
     node.dataplane.signal(signal.SIGSTOP)
     wait_unknown()

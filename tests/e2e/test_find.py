@@ -62,8 +62,9 @@ def test_any_node_follows_a_drain_and_says_where_a_room_went(fleet):
     fleet.match(name, ["ann"], region="a")
 
     def wait_drain(phase):
-        wait_until(lambda: (page(second, "/fleet")["nodes"][0]["drain"] or {}).get("phase") == phase,
-                   f"a drain that is {phase}")
+        wait_until(
+            lambda: (page(second, "/fleet")["nodes"][0]["drain"] or {}).get("phase") == phase,
+            f"a drain that is {phase}")
 
     shown = page(second, "/fleet")
     assert [(node["node"], node["state"], node["drain"]) for node in shown["nodes"]] == [

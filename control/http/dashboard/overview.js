@@ -40,14 +40,16 @@ const CORE_COLUMNS = [
 ];
 
 function showDrops({ stale, drops, drop_rates: rates }) {
-  const rate = (reason) => (rates && !stale ? toned(rates[reason] ? "warn" : "quiet", brief(rates[reason])) : unknown());
+  const rate = (reason) =>
+    (rates && !stale ? toned(rates[reason] ? "warn" : "quiet", brief(rates[reason])) : unknown());
   const columns = [
     ["Reason", "", (reason) => reason],
     ["A second", "number", rate],
     ["In all", "number", (reason) => whole(drops[reason])],
   ];
   const reasons = Object.keys(drops).filter((reason) => drops[reason]);
-  fillTable("drops", columns, reasons.sort((a, b) => drops[b] - drops[a]), stale ? UNKNOWN : "No packet has been dropped");
+  reasons.sort((a, b) => drops[b] - drops[a]);
+  fillTable("drops", columns, reasons, stale ? UNKNOWN : "No packet has been dropped");
 }
 
 function linkDetails(port) {
@@ -61,7 +63,8 @@ function linkDetails(port) {
 }
 
 function redisRow({ connected, url, error, fleet }) {
-  return ["Redis", connected ? toned("good", "connected") : toned("bad", "away"), `${url}, ${error || `fleet ${fleet}`}`];
+  const state = connected ? toned("good", "connected") : toned("bad", "away");
+  return ["Redis", state, `${url}, ${error || `fleet ${fleet}`}`];
 }
 
 function showPort({ port, redis }) {

@@ -16,7 +16,8 @@ const PLOTS = [
     title: "Tick lateness",
     format: microseconds,
     minTop: 100,
-    values: ({ totals: { stale, recent_tick_lateness_us: late } }) => (late && !stale ? { median: late.p50, p99: late.p99 } : {}),
+    values: ({ totals: { stale, recent_tick_lateness_us: late } }) =>
+      (late && !stale ? { median: late.p50, p99: late.p99 } : {}),
   },
   { title: "Drops a second", format: brief, minTop: 10, values: perCore((core) => core.drop_rate) },
 ];

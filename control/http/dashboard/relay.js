@@ -15,7 +15,8 @@ export async function read(path, query = {}) {
   if (response.ok) return response.json();
   // A proxy's refusal is not JSON.
   const { message } = await response.json().catch(() => ({}));
-  throw Object.assign(new Error(message ?? `HTTP ${response.status} ${response.statusText}`), { status: response.status });
+  const { status, statusText } = response;
+  throw Object.assign(new Error(message ?? `HTTP ${status} ${statusText}`), { status });
 }
 
 export const reasonOf = (error) => (error.status ? error.message : "The relay does not answer");

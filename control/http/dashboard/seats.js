@@ -15,7 +15,8 @@ let gone = {};
 const chosen = (key) => new URLSearchParams(location.hash.slice(1)).get(key);
 export const chosenRoom = () => chosen("room");
 export const addressOf = (choice) => `#${new URLSearchParams(choice)}`;
-export const stateOf = ({ state, reason }) => toned(TONES[state] || "quiet", reason ? `${state}: ${words(reason)}` : state);
+export const stateOf = ({ state, reason }) =>
+  toned(TONES[state] || "quiet", reason ? `${state}: ${words(reason)}` : state);
 
 const measured = (cell) => (seat) => (seat.ever_joined ? cell(seat.quality) : "–");
 const loss = (share) => (share === null ? "–" : toned(share >= 0.02 ? "warn" : "", percent(share)));
