@@ -37,25 +37,9 @@ size_t property_bytes(const struct property *property)
 	       (property_is_sized(property) ? length_bytes(property->length) : 0);
 }
 
-struct bytes property_read(const struct property *property, struct reader *values)
+static inline double plain_element(const struct property *property, const uint8_t *value,
+				   unsigned index)
 {
-	if (!property_is_sized(property))
-		return read_bytes(values, property_bytes(property));
-	size_t size = read_length(values);
-	return read_bytes(values, size <= property->length ? size : SIZE_MAX);
-}
-
-void property_write(const struct property *property, struct writer *values, struct bytes value)
-{
-	if (property_is_sized(property))
-		write_length(values, value.size);
-	write_bytes(values, value.data, value.size);
-}
-
-double property_element(const struct property *property, const uint8_t *value, unsigned index)
-{
-	if (property_is_quantized(property))
-		return quantized_element(property, value, index);
 	size_t size = TYPES[property->type].bytes;
 	struct reader element = reader_of(value + index * size, size);
 	switch (property->type) {
@@ -76,12 +60,18 @@ double property_element(const struct property *property, const uint8_t *value, u
 	}
 }
 
+double property_element(const struct property *property, const uint8_t *value, unsigned index)
+{
+	return property_is_quantized(property) ? quantized_element(property, value, index)
+					       : plain_element(property, value, index);
+}
+
 bool property_is_in_range(const struct property *property, const uint8_t *value)
 {
 	if (property_is_quantized(property))
 		return quantized_is_in_range(property, value);
 	for (unsigned i = 0; !property_is_sized(property) && i < property->length; i++) {
-		double element = property_element(property, value, i);
+		double element = plain_element(property, value, i);
 		if (!(element >= property->min && element <= property->max))
 			return false;
 	}

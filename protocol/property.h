@@ -82,8 +82,21 @@ void property_type_range(enum property_type type, double *min, double *max);
 size_t property_bytes(const struct property *property);
 
 /* Takes one value off `values`. That of a sized type is without its length. */
-struct bytes property_read(const struct property *property, struct reader *values);
-void property_write(const struct property *property, struct writer *values, struct bytes value);
+static inline struct bytes property_read(const struct property *property, struct reader *values)
+{
+	if (!property_is_sized(property))
+		return read_bytes(values, property_bytes(property));
+	size_t size = read_length(values);
+	return read_bytes(values, size <= property->length ? size : SIZE_MAX);
+}
+
+static inline void property_write(const struct property *property, struct writer *values,
+				  struct bytes value)
+{
+	if (property_is_sized(property))
+		write_length(values, value.size);
+	write_bytes(values, value.data, value.size);
+}
 
 /* Element `index` of a value that is not sized. */
 double property_element(const struct property *property, const uint8_t *value, unsigned index);

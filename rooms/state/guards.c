@@ -28,7 +28,7 @@ static double in_cells(const struct schema *schema, double coordinate)
 {
 	const struct property *position = &schema->properties[schema->position];
 	double offset = coordinate - position->min;
-	return (offset > -position->quantization.step ? fmax(offset, 0) : offset) /
+	return (offset < 0 && offset > -position->quantization.step ? 0 : offset) /
 	       schema->walls.cell_size;
 }
 
@@ -92,6 +92,8 @@ static bool meets_wall(const struct schema *schema, struct point from, struct po
 	to = in_wall_cells(schema, to);
 	int from_column = cell_at(from.x, walls->columns), from_row = cell_at(from.y, walls->rows);
 	int column = cell_at(to.x, walls->columns), row = cell_at(to.y, walls->rows);
+	if (column == from_column && row == from_row)
+		return false;
 	/* Positions come once a tick, so an honest walk round a corner cuts it. */
 	if (fabs(to.x - from.x) < 2 && fabs(to.y - from.y) < 2 && abs(column - from_column) == 1 &&
 	    abs(row - from_row) == 1)

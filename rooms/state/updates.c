@@ -80,7 +80,7 @@ static uint8_t enter_flags(const struct turn *turn, const struct entity *entity)
 static inline bool needs_enter(const struct replication *replication, const struct entity *entity)
 {
 	return replication->sent < entity->reshaped ||
-	       (entity->jumps && replication->known < entity->reshaped &&
+	       (replication->known < entity->reshaped && entity->jumps &&
 		replication->sent < entity->changed);
 }
 
