@@ -34,6 +34,8 @@ static double square_root(double number)
 
 double angle_wrap(double radians)
 {
+	if (!(magnitude(radians) <= RADIANS_MAX))
+		return 0;
 	return radians - FULL_TURN * (double)nearest(radians / FULL_TURN);
 }
 

@@ -33,7 +33,7 @@ static void end(void *context)
 	search->ended(search->context,
 		      json_pack("{soso}", "seats", search->seats, "unanswered", unanswered));
 	json_decref(search->nodes);
-	event_free(search->timer);
+	timer_free(search->timer);
 	free(search);
 }
 
