@@ -12,6 +12,7 @@
  *   anything else             a request
  */
 #include "control/api/fields.h"
+#include "control/api/values.h"
 #include "control/redis/redirect.h"
 #include "control/redis/size_limit.h"
 #include "control/rooms/link.h"
@@ -69,12 +70,17 @@ static void request_takeover(void)
 	fake_dataplane_forge(IPC_TAKEOVER_REQUEST, BYTES_OF(message));
 }
 
-/* A room's settings, as `get` shows them, ask for the same room. */
+/* A room's settings, as `get` shows them, ask for the same room, however it spelled them. */
 static void check_settings(const struct api_request *request)
 {
 	struct api_request again;
 	struct error error;
 	json_t *json = json_deep_copy(request->json);
+	for (void *at = json_object_iter(request->json); at;
+	     at = json_object_iter_next(request->json, at))
+		for (unsigned i = 0; i < ROOM_SETTING_COUNT; i++)
+			if (value_spells(json_object_iter_key(at), ROOM_SETTING_TABLE[i].name))
+				json_object_del(json, json_object_iter_key(at));
 	json_object_update_new(json, settings_json(&request->settings));
 	char *text = must(json_dumps(json, JSON_COMPACT));
 
