@@ -30,7 +30,8 @@ bool tickrelay_get_property(const tickrelay_client *client, int number, tickrela
 	if (!property)
 		return false;
 	tickrelay_property full = {.name = property->name,
-				   .type = property->type == TYPE_FIXED ? TYPE_F32 : property->type,
+				   .type = property->type == TYPE_FIXED ? TICKRELAY_F32
+									: property->type,
 				   .length = property->length,
 				   .step = property->quantization.step};
 	export_struct(out, &full, sizeof full);
