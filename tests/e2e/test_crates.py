@@ -52,11 +52,12 @@ def test_a_hidden_host_simulates_and_a_guest_moves_at_once_carries_and_takes_ove
     browser.switch_to.new_window("tab")
     browser.get(link)
     wait_status("^Player 1 é<b is host, at (29|30|31) steps")
+    at_rest = crates()
     assert browser.execute_async_script(MOVES_IN_THE_NEXT_FRAME) == [True] * 10
 
-    at_rest = crates()
+    nudged = crates()
     ActionChains(browser).key_down(Keys.RIGHT).perform()
-    wait_until(lambda: crates() != at_rest, "the hidden host to push a crate")
+    wait_until(lambda: crates() != nudged, "the hidden host to push a crate")
     ActionChains(browser).key_up(Keys.RIGHT).perform()
     wait_until(lambda: browser.read(".crate.own") or ActionChains(browser).send_keys(
         Keys.RIGHT + " ").pause(0.3).perform(), "a crate in hand")
