@@ -56,7 +56,7 @@ bool node_start(struct node *node, struct error *error)
 	node->arbiter =
 		(struct takeover_arbiter){config, mirror, redis, lease, peers, .probes = probes};
 	takeover_start(&node->arbiter, loop);
-	node->reaper = (struct reaper){loop, redis, .probes = probes};
+	node->reaper = (struct reaper){loop, redis, probes, .writes = &node->write_queue};
 	node->drain = (struct drain){config->node.run_dir, mirror, lease, .source = &node->source};
 	drain_init(&node->drain, loop);
 

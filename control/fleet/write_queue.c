@@ -25,6 +25,7 @@ struct queued_write {
 	struct local_room *closed;        /* until Redis first has its closing event */
 	uint8_t instance[INSTANCE_BYTES]; /* of that room */
 	uint32_t closed_epoch;            /* 0 for any other write */
+	bool is_loss;
 };
 
 static void push(struct write_list *list, struct queued_write *write)
@@ -105,6 +106,8 @@ static const char *kind_of(const struct queued_write *write)
 		return "reply";
 	if (write->class == QUEUE_PROVOKED)
 		return "provoked";
+	if (write->is_loss)
+		return "loss";
 	return write->closed_epoch ? "closed" : "event";
 }
 
@@ -176,6 +179,17 @@ void write_queue_keep_reply(struct write_queue *queue, const char *key, const ch
 			    uint64_t serial)
 {
 	struct queued_write *write = write_new(QUEUE_REPLY, key, must(strdup(record)));
+	write->serial = serial;
+	push(&queue->recent, write);
+}
+
+void write_queue_keep_loss(struct write_queue *queue, const char *event, const char *instance,
+			   uint32_t epoch, uint64_t serial)
+{
+	struct queued_write *write = write_new(QUEUE_ESSENTIAL, NULL, must(strdup(event)));
+	instance_from_text(write->instance, instance);
+	write->closed_epoch = epoch;
+	write->is_loss = true;
 	write->serial = serial;
 	push(&queue->recent, write);
 }

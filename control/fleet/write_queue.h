@@ -44,6 +44,10 @@ void write_queue_hold_ending(struct write_queue *queue, json_t *event,
 void write_queue_keep_reply(struct write_queue *queue, const char *key, const char *record,
 			    uint64_t serial);
 
+/* Likewise for the `closed` of a room that the script has given up, in the script's own words. */
+void write_queue_keep_loss(struct write_queue *queue, const char *event, const char *instance,
+			   uint32_t epoch, uint64_t serial);
+
 /* After each heartbeat: writes again what Redis has lost, and forgets what is old. */
 void write_queue_review(struct write_queue *queue, const struct heartbeat *heartbeat);
 

@@ -15,11 +15,22 @@ struct dead_node {
 	bool is_logged;
 };
 
+/* They follow a reply's first word. See report_lost() in lua/prelude/ownership.lua. */
+static void keep_losses(const struct reaper *reaper, const redisReply *reply)
+{
+	enum { VALUES = 4 };
+	for (size_t i = 1; reply && i + VALUES <= reply->elements; i += VALUES)
+		write_queue_keep_loss(
+			reaper->writes, reply_text(reply, i), reply_text(reply, i + 1),
+			(uint32_t)reply_number(reply, i + 2), reply_number(reply, i + 3));
+}
+
 static void reap_after(struct dead_node *dead, const char *instance);
 
 static void on_reaped(void *context, const redisReply *reply)
 {
 	struct dead_node *dead = context;
+	keep_losses(dead->reaper, reply);
 	if (reply && reply->elements && !dead->is_logged)
 		log_warning("node %s is gone, and so are those of its rooms that nobody took over",
 			    dead->core.node);
@@ -91,7 +102,8 @@ static void on_expired(void *context, const redisReply *reply)
 {
 	struct reaper *reaper = context;
 	reaper->is_expiring = false;
-	if (reply && reply->elements)
+	keep_losses(reaper, reply);
+	if (reply && *reply_text(reply, 0))
 		reap_overdue_rooms(reaper);
 }
 

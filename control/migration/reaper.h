@@ -6,12 +6,13 @@
 #pragma once
 
 #include "control/fleet/probes.h"
-#include "control/fleet/session.h"
+#include "control/fleet/write_queue.h"
 
 struct reaper {
 	struct event_base *loop;
 	struct redis_session *redis;
 	struct probes *probes;
+	struct write_queue *writes;
 
 	bool is_expiring;
 };

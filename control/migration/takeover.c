@@ -152,10 +152,13 @@ static void enqueue(struct takeover_query *query, enum query_step step, bool is_
 		STAILQ_INSERT_TAIL(&query->arbiter->queue, query, in_queue);
 }
 
-/* For a room that nobody runs. */
+/*
+ * For a room that nobody runs. Just after a rollback that may be untrue, or the room may have been
+ * given up: the node that knows has yet to say so.
+ */
 static enum takeover_decision seek_space(struct takeover_query *query)
 {
-	if (query->claimed_epoch && !has_arrived(query))
+	if (query->claimed_epoch && !has_arrived(query) && !lease_saw_stall(query->arbiter->lease))
 		enqueue(query, STEP_ASSIGN, false);
 	return TAKEOVER_WAIT;
 }
@@ -188,9 +191,8 @@ static enum takeover_decision consider(struct takeover_query *query)
 		return lease_is_fresh(arbiter->lease) && lease_trusts_directory(arbiter->lease)
 			       ? TAKEOVER_NO_SUCH_ROOM
 			       : TAKEOVER_WAIT;
-	/* Just after a rollback, the node that runs the room has yet to say so. */
 	if (query->knowledge == ROOM_OWNERLESS)
-		return lease_saw_stall(arbiter->lease) ? TAKEOVER_WAIT : seek_space(query);
+		return seek_space(query);
 	if (!query->suspect)
 		return consider_own(query);
 	if (query->suspect->is_dead)

@@ -127,6 +127,23 @@ def test_after_a_rollback_a_match_that_ended_is_not_lost(fleet):
     assert [room["room"] for room in fleet.ask("list")["rooms"]] == ["kept", "new"]
 
 
+@pytest.mark.parametrize("dies", ["dataplane", "node"])
+def test_a_room_that_was_lost_stays_so_when_redis_forgets(fleet, dies):
+    nodes = add_pair(fleet, lost_after_s=1)
+    name = fleet.ask("create", room="m", players=["ann"])["node"]
+    owner = next(node for node in nodes if node.name == name)
+    snapshot(fleet)
+    if dies == "node":
+        owner.control.kill()
+    owner.dataplane.kill()
+    lost = fleet.wait_event("closed", reason="relay_lost")
+
+    for forget in roll_back, lambda fleet: fleet.redis.flushall():
+        forget(fleet)
+        assert fleet.wait_event("closed") == lost
+        assert fleet.ask("list")["total"] == 0
+
+
 def test_a_request_that_names_an_instance_leaves_the_next_match_alone(fleet):
     fleet.add_node("socket")
     first = fleet.ask("create", room="m", players=["ann"])["instance"]

@@ -269,6 +269,9 @@ static void run_seed(uint64_t seed)
 		  SECONDS(20));
 
 	inject_faults(&outages, &check);
+	/* A room that was given up must stay so when Redis forgets that, and nodes get space. */
+	if (check.lost_to && redis_is_up(&fleet->redis) && random_chance(&world->random, 0.5))
+		outages_roll_back(&outages);
 	end_faults(world);
 	RUN_UNTIL(world, loss_check_is_over(&check) || is_settled(fleet), SECONDS(90));
 	if (check.lost_to) {

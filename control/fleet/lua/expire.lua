@@ -1,8 +1,9 @@
 -- Drops records whose deadlines have passed, and reports the rooms that had not ended as lost.
--- Returns {'more'} if it is to be run again, or else {}.
+-- Returns 'more' if it is to be run again, or else ''; then the losses.
 local PAGE_ROOMS = 250
 
 local page, loss_times = due(deadlines, PAGE_ROOMS), {}
+local results = { page[PAGE_ROOMS] and 'more' or '' }
 
 -- If an adopter fails too, the next one needs its own time.
 local function loss_time(record)
@@ -26,10 +27,10 @@ for _, instance in ipairs(page) do
     else
       drop(record)
       if record.state ~= 'ended' then
-        report_lost(record)
+        report_lost(record, results)
       end
     end
   end
 end
 save()
-return { page[PAGE_ROOMS] and 'more' }
+return results

@@ -2,6 +2,7 @@
 --   'event'     goes into the fleet's stream
 --   'closed'    likewise, and its room's record goes in the same step; with an instance and an epoch
 --   'ending'    a `closed` that is held in case the room's node dies; with the same
+--   'loss'      a `closed` that the reaper published and Redis has lost; with the same
 --   'provoked'  an event that players can provoke at will; such events push out only each other
 --   'reply'     an idempotency record that Redis has lost; with a key
 local VALUES = 4
@@ -33,6 +34,20 @@ local function hold_ending(text, instance, epoch)
   end
 end
 
+-- After a partition the room may have come back, and then the report is better forgotten.
+local function put_back_loss(text, instance, epoch)
+  local record = record_of(instance)
+  if record then
+    local is_run = not has_deadline(record) and ownership_of(record) == 'held'
+    if tonumber(record.epoch) > tonumber(epoch) or (record.epoch == epoch and is_run) then
+      return
+    end
+    note_edit_by_other(record.node)
+    drop(record)
+  end
+  publish(text)
+end
+
 local function keep_provoked(scored_ids)
   call_with_all('ZADD', provoked, scored_ids)
   local excess = redis.call('ZCOUNT', provoked, '-inf', '+inf') - PROVOKED_KEPT
@@ -46,7 +61,7 @@ end
 
 local closing, scored_ids, next_key = {}, {}, OWN_KEYS
 for i = 4, #ARGV - 1, VALUES do
-  if ARGV[i] == 'closed' then
+  if ARGV[i] == 'closed' or ARGV[i] == 'loss' then
     append(closing, ARGV[i + 2])
   end
 end
@@ -61,6 +76,8 @@ for i = 4, #ARGV - 1, VALUES do
     publish_closed(text, ARGV[i + 2], ARGV[i + 3])
   elseif kind == 'ending' then
     hold_ending(text, ARGV[i + 2], ARGV[i + 3])
+  elseif kind == 'loss' then
+    put_back_loss(text, ARGV[i + 2], ARGV[i + 3])
   elseif kind == 'provoked' then
     append(scored_ids, as_text(now), publish(text, true))
   else

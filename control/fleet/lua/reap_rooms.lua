@@ -1,5 +1,5 @@
 -- Reports as lost the rooms that a dead node had under the boot id `boot`.
--- Returns {the instance to go on after, or '' at the end}, or {} if it gave up none.
+-- Returns {the instance to go on after, or '' at the end; then the losses}, or {} if it gave up none.
 local dead, boot, after = unpack(ARGV, 4)
 local PAGE_ROOMS = 250
 
@@ -11,6 +11,7 @@ local page = instances_of(dead, after, PAGE_ROOMS)
 if not page[1] and after == '' then
   return {}
 end
+local results = { page[PAGE_ROOMS] or '' }
 note_edit_by_other(dead)
 load_rooms(page)
 for _, instance in ipairs(page) do
@@ -19,8 +20,8 @@ for _, instance in ipairs(page) do
     drop(record)
   elseif record and record.boot == boot then
     drop(record)
-    report_lost(record)
+    report_lost(record, results)
   end
 end
 save()
-return { page[PAGE_ROOMS] or '' }
+return results

@@ -60,6 +60,7 @@ struct directory {
 	/* The room's `closed` event, which is written again if Redis loses it. */
 	uint32_t closed_epoch;  /* 0 if there is none */
 	uint64_t closed_serial; /* 0 until it is written */
+	bool is_loss;           /* this node's reaper published it */
 };
 
 /* The run that players find silent. */
@@ -153,6 +154,9 @@ void mirror_release(struct agent *agent);
 
 /* directory.c */
 void directory_step(struct agent *agent);
+
+/* For the epoch that the script with this serial number has reported lost; 0 for none. */
+void directory_keep_loss(struct agent *agent, uint32_t epoch, uint64_t serial);
 void directory_review(struct agent *agent, const struct heartbeat *heartbeat);
 
 /* takeover.c */
@@ -162,3 +166,4 @@ void takeover_note_arrival(struct agent *agent);
 /* reaper.c */
 void reaper_step(struct agent *agent);
 void reap_node(struct agent *agent, struct node *dead);
+void reap_overdue_room(struct agent *agent, struct redis *redis);

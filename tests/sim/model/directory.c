@@ -48,8 +48,8 @@ void directory_step(struct agent *agent)
 	notice->epoch = 0;
 	if (directory->closed_epoch && !directory->closed_serial) {
 		directory->closed_serial = ++agent->fleet->last_serial;
-		redis_publish_closed(redis, agent->node, directory->closed_epoch,
-				     directory->closed_serial);
+		(directory->is_loss ? redis_put_back_loss : redis_publish_closed)(
+			redis, agent->node, directory->closed_epoch, directory->closed_serial);
 	}
 	if (room->is_stale &&
 	    (room->presence == PRESENCE_LIVE || room->presence == PRESENCE_ORPHANED))
@@ -57,6 +57,15 @@ void directory_step(struct agent *agent)
 	if (directory->sweep_wanted && room->presence != PRESENCE_LIVE)
 		redis_unregister(redis, agent->node);
 	directory->sweep_wanted = false;
+}
+
+void directory_keep_loss(struct agent *agent, uint32_t epoch, uint64_t serial)
+{
+	if (!epoch)
+		return;
+	agent->directory.closed_epoch = epoch;
+	agent->directory.closed_serial = serial;
+	agent->directory.is_loss = true;
 }
 
 /* After a heartbeat that shows a gap in the lease or the session, or another node's edit. */

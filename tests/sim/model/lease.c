@@ -40,7 +40,7 @@ static void renew(struct agent *agent)
 	    heartbeat.edits != agent->directory.edits)
 		directory_review(agent, &heartbeat);
 	if (heartbeat.overdue)
-		redis_expire(redis);
+		reap_overdue_room(agent, redis);
 	if (heartbeat.dead && lease_trusts_directory(agent))
 		reap_node(agent, heartbeat.dead);
 }

@@ -60,6 +60,7 @@ static void take_report(struct agent *agent, const struct room *reported)
 		room->presence = PRESENCE_ENDING;
 		agent->directory.closed_epoch = room->run.epoch;
 		agent->directory.closed_serial = 0;
+		agent->directory.is_loss = false;
 	}
 }
 

@@ -17,6 +17,19 @@ void reap_node(struct agent *agent, struct node *dead)
 				.probe_at_us = due_us - MS(PROBE_WAIT_MS), .reap_at_us = due_us};
 }
 
+void reap_overdue_room(struct agent *agent, struct redis *redis)
+{
+	uint64_t serial = ++agent->fleet->last_serial;
+	directory_keep_loss(agent, redis_expire(redis, agent->node, serial), serial);
+}
+
+static void reap_room(struct agent *agent, struct redis *redis)
+{
+	uint64_t serial = ++agent->fleet->last_serial;
+	directory_keep_loss(agent, redis_reap_rooms(redis, agent->node, agent->reaper.dead, serial),
+			    serial);
+}
+
 void reaper_step(struct agent *agent)
 {
 	struct reaper *reaper = &agent->reaper;
@@ -33,6 +46,6 @@ void reaper_step(struct agent *agent)
 			redis_note_alive(agent_redis(agent), reaper->dead.node);
 	}
 	if (reaper->is_sent && agent_redis(agent))
-		redis_reap_rooms(agent_redis(agent), reaper->dead);
+		reap_room(agent, agent_redis(agent));
 	reaper->is_sent &= agent->lease.held && !agent_redis(agent);
 }

@@ -194,6 +194,20 @@ void redis_publish_closed(struct redis *redis, const struct node *me, uint32_t e
 		*record = (struct room_record){0};
 }
 
+void redis_put_back_loss(struct redis *redis, const struct node *me, uint32_t epoch,
+			 uint64_t serial)
+{
+	struct room_record *record = &redis->data.record;
+	store_serial(redis, me, serial);
+	if (!record->state)
+		return;
+	bool is_run = record->state == RECORD_OPEN && ownership_of(redis, record) == OWNER_HOLDS;
+	if (record->epoch > epoch || (record->epoch == epoch && is_run))
+		return;
+	redis->data.nodes[record->location.node->index].edits++;
+	*record = (struct room_record){0};
+}
+
 static uint64_t earliest_loss_us(const struct redis *redis, const struct node *node)
 {
 	return max(max(redis->data.resumed_us, redis->data.nodes[node->index].alive_us) +
@@ -220,38 +234,42 @@ void redis_note_alive(struct redis *redis, const struct node *node)
 	redis->data.nodes[node->index].alive_us = redis->world->now_us;
 }
 
-static void drop(struct redis *redis)
+static uint32_t drop(struct redis *redis, const struct node *me, uint64_t serial)
 {
 	const struct room_record *record = &redis->data.record;
+	uint32_t epoch = record->state == RECORD_ENDED ? 0 : record->epoch;
+	if (epoch)
+		store_serial(redis, me, serial);
 	if (record->state == RECORD_ADOPTING && redis->data.held_ending_epoch == record->epoch)
 		redis->data.has_closed_event = true;
 	else
 		redis->losses += record->state != RECORD_ENDED;
 	redis->data.held_ending_epoch = 0;
 	redis->data.record = (struct room_record){0};
+	return epoch;
 }
 
-void redis_reap_rooms(struct redis *redis, struct location dead)
+uint32_t redis_reap_rooms(struct redis *redis, const struct node *me, struct location dead,
+			  uint64_t serial)
 {
 	if (redis->world->now_us < reap_time_us(redis, dead.node) ||
 	    !is_registered_at(redis, dead.node))
-		return;
+		return 0;
 	redis->data.nodes[dead.node->index].edits++;
-	if (redis->data.record.location.boot_id == dead.boot_id)
-		drop(redis);
+	return redis->data.record.location.boot_id == dead.boot_id ? drop(redis, me, serial) : 0;
 }
 
-void redis_expire(struct redis *redis)
+uint32_t redis_expire(struct redis *redis, const struct node *me, uint64_t serial)
 {
 	struct room_record *record = &redis->data.record;
 	if (!is_overdue(redis))
-		return;
+		return 0;
 	const struct node *node = record->location.node;
 	bool adopter_failed =
 		record->state == RECORD_ADOPTING && ownership_of(redis, record) != OWNER_HOLDS;
 	if (adopter_failed && redis_is_live(redis, node)) {
 		orphan(redis, record);
-		return;
+		return 0;
 	}
 	record->due_us =
 		earliest_loss_us(redis, record->state == RECORD_ADOPTING ? record->previous_owner
@@ -259,6 +277,5 @@ void redis_expire(struct redis *redis)
 	if (adopter_failed)
 		record->due_us = max(record->due_us, redis->data.nodes[node->index].lease_until_us +
 							     redis->lost_after_us);
-	if (!can_be_adopted(record) || is_overdue(redis))
-		drop(redis);
+	return !can_be_adopted(record) || is_overdue(redis) ? drop(redis, me, serial) : 0;
 }

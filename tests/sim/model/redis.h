@@ -105,6 +105,8 @@ void redis_unregister(struct redis *redis, const struct node *me);
 /* publish.lua */
 void redis_publish_closed(struct redis *redis, const struct node *me, uint32_t epoch,
 			  uint64_t serial);
+void redis_put_back_loss(struct redis *redis, const struct node *me, uint32_t epoch,
+			 uint64_t serial);
 
 /* reap_node.lua. When the dead node's room may be given up, or NEVER if it has none. */
 uint64_t redis_reap_node(const struct redis *redis, const struct node *dead);
@@ -112,8 +114,7 @@ uint64_t redis_reap_node(const struct redis *redis, const struct node *dead);
 /* note_alive.lua */
 void redis_note_alive(struct redis *redis, const struct node *node);
 
-/* reap_rooms.lua */
-void redis_reap_rooms(struct redis *redis, struct location dead);
-
-/* expire.lua */
-void redis_expire(struct redis *redis);
+/* reap_rooms.lua and expire.lua. Each gives the epoch that it has reported lost, or 0. */
+uint32_t redis_reap_rooms(struct redis *redis, const struct node *me, struct location dead,
+			  uint64_t serial);
+uint32_t redis_expire(struct redis *redis, const struct node *me, uint64_t serial);

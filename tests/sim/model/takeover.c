@@ -56,7 +56,7 @@ static void enqueue(struct agent *agent, enum query_step step)
 
 static enum takeover_decision seek_space(struct agent *agent)
 {
-	if (agent->query.claimed_epoch && !agent->room.presence)
+	if (agent->query.claimed_epoch && !agent->room.presence && !lease_saw_stall(agent))
 		enqueue(agent, STEP_ASSIGN);
 	return TAKEOVER_WAIT;
 }
@@ -88,9 +88,8 @@ static enum takeover_decision consider(struct agent *agent)
 		return lease_is_fresh(agent) && lease_trusts_directory(agent)
 			       ? TAKEOVER_NO_SUCH_ROOM
 			       : TAKEOVER_WAIT;
-	/* Just after a rollback, the node that runs the room has yet to say so. */
 	if (query->knowledge == ROOM_OWNERLESS)
-		return lease_saw_stall(agent) ? TAKEOVER_WAIT : seek_space(agent);
+		return seek_space(agent);
 	if (!has_suspect(agent))
 		return consider_own(agent);
 	if (query->suspect.is_dead)

@@ -69,14 +69,14 @@ local function note_edit_by_other(node)
   end
 end
 
-local function report_lost(record)
+local function ending_of_lost(record)
   local held = redis.call('HGET', instances, held_ending_field(record.instance))
   local epoch, ending = (held or ''):match('^(.-)\t(.*)')
   if epoch == '' or (epoch == record.epoch and record.state == 'adopting') then
-    return publish(ending)
+    return ending
   end
   local created_unix_ms, replay = record.rest:match('^(.-)\t(.-)\t')
-  publish(cjson.encode({
+  return cjson.encode({
     event = 'closed',
     room = record.room,
     id = record.instance .. ':lost',
@@ -87,5 +87,17 @@ local function report_lost(record)
     reason = 'relay_lost',
     created_unix_ms = tonumber(created_unix_ms),
     replay = replay ~= '' and cjson.decode(replay) or cjson.null,
-  }))
+  })
+end
+
+-- Adds the event, the instance, the epoch and this script's serial number to `results`, so that the
+-- caller can put the event back should Redis lose it.
+local function report_lost(record, results)
+  local ending = ending_of_lost(record)
+  if is_first_note('serial') then
+    store_serial()
+  end
+  publish(ending)
+  append(results, ending, record.instance)
+  append(results, record.epoch, ARGV[#ARGV])
 end
