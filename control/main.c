@@ -1,4 +1,5 @@
 /* tickrelay-control: the Redis API, replays and HTTP for one dataplane. */
+#include <malloc.h>
 #include <signal.h>
 #include <sodium.h>
 
@@ -67,6 +68,25 @@ static void report_to_systemd(struct node *node)
 	notify_ready();
 }
 
+static void on_trim_due(void *context)
+{
+	(void)context;
+	malloc_trim(0);
+}
+
+/*
+ * Replays pass through the heap at hundreds of megabytes a second. Left to itself, malloc gives
+ * those pages back at once and faults them in again, but keeps for good what a burst left between
+ * blocks that live long.
+ */
+static void trim_heap_by_timer(struct event_base *loop)
+{
+	enum { TRIM_EVERY_MS = 60000, KEPT_BYTES_MAX = 64 << 20, MAPPED_BYTES_MIN = 4 << 20 };
+	mallopt(M_TRIM_THRESHOLD, KEPT_BYTES_MAX);
+	mallopt(M_MMAP_THRESHOLD, MAPPED_BYTES_MIN);
+	timer_repeat(loop, TRIM_EVERY_MS, on_trim_due, NULL);
+}
+
 static bool load_settings(struct node *node, const char *path, struct error *error)
 {
 	struct token token;
@@ -79,6 +99,7 @@ static bool serve(struct node *node, struct error *error)
 {
 	node->loop = must(event_base_new());
 	watch_signals(node);
+	trim_heap_by_timer(node->loop);
 	if (!node_start(node, error))
 		return false;
 	report_to_systemd(node);

@@ -56,7 +56,8 @@ static struct queued_write *write_new(enum queue_class class, const char *key, c
 	*write = (struct queued_write){.class = class,
 				       .text = text,
 				       .key = key ? must(strdup(key)) : NULL,
-				       .bytes = sizeof *write + strlen(text),
+				       .bytes = sizeof *write + strlen(text) +
+						(key ? strlen(key) : 0),
 				       .made_ms = monotonic_ms()};
 	return write;
 }

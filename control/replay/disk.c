@@ -12,6 +12,9 @@
 
 enum { NICER_BY = 5 };
 
+/* Waking a thread costs a fifth of what an append does, so tasks that can wait go in groups. */
+enum { GROUP_TASKS = 32, GROUP_WAIT_MS = 20 };
+
 STAILQ_HEAD(tasks, disk_task);
 
 struct disk {
@@ -19,10 +22,13 @@ struct disk {
 	unsigned thread_count;
 	int doorbell; /* tells the event loop of finished tasks */
 	size_t queued_bytes;
+	unsigned unannounced; /* tasks for which no thread has been woken */
+	struct event *announce;
 
 	pthread_mutex_t lock; /* guards the rest */
 	pthread_cond_t wake;
 	struct tasks waiting, finished;
+	unsigned unreported; /* finished tasks for which the doorbell has not rung */
 	bool stopping;
 };
 
@@ -39,6 +45,18 @@ static struct disk_task *take_next(struct disk *disk)
 	return task;
 }
 
+static void finish(struct disk *disk, struct disk_task *task)
+{
+	pthread_mutex_lock(&disk->lock);
+	bool rings = !task->can_wait || STAILQ_EMPTY(&disk->waiting) ||
+		     disk->unreported + 1 == GROUP_TASKS;
+	disk->unreported = rings ? 0 : disk->unreported + 1;
+	STAILQ_INSERT_TAIL(&disk->finished, task, link);
+	pthread_mutex_unlock(&disk->lock);
+	if (rings)
+		eventfd_write(disk->doorbell, 1);
+}
+
 static void *run_tasks(void *context)
 {
 	struct disk *disk = context;
@@ -47,11 +65,7 @@ static void *run_tasks(void *context)
 	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICER_BY);
 	for (struct disk_task *task; (task = take_next(disk));) {
 		task->work(task);
-		pthread_mutex_lock(&disk->lock);
-		if (STAILQ_EMPTY(&disk->finished))
-			eventfd_write(disk->doorbell, 1);
-		STAILQ_INSERT_TAIL(&disk->finished, task, link);
-		pthread_mutex_unlock(&disk->lock);
+		finish(disk, task);
 	}
 	return NULL;
 }
@@ -77,6 +91,14 @@ static void on_doorbell(evutil_socket_t doorbell, short what, void *context)
 	}
 }
 
+static void announce(void *context)
+{
+	struct disk *disk = context;
+	disk->unannounced = 0;
+	evtimer_del(disk->announce);
+	pthread_cond_signal(&disk->wake);
+}
+
 struct disk *disk_new(struct event_base *loop, unsigned thread_count, struct error *error)
 {
 	assert(thread_count <= DISK_THREADS_MAX);
@@ -98,6 +120,7 @@ struct disk *disk_new(struct event_base *loop, unsigned thread_count, struct err
 		free(disk);
 		return NULL;
 	}
+	disk->announce = timer_new(loop, announce, disk);
 	event_add(must(event_new(loop, disk->doorbell, EV_READ | EV_PERSIST, on_doorbell, disk)),
 		  NULL);
 	return disk;
@@ -119,12 +142,16 @@ void disk_stop(struct disk *disk, uint64_t deadline_ms)
 
 void disk_submit(struct disk *disk, struct disk_task *task)
 {
+	bool can_wait = task->can_wait;
 	disk->queued_bytes += task->size;
 	pthread_mutex_lock(&disk->lock);
 	assert(!disk->stopping);
 	STAILQ_INSERT_TAIL(&disk->waiting, task, link);
-	pthread_cond_signal(&disk->wake);
 	pthread_mutex_unlock(&disk->lock);
+	if (!can_wait || ++disk->unannounced == GROUP_TASKS)
+		announce(disk);
+	else if (disk->unannounced == 1)
+		timer_set(disk->announce, GROUP_WAIT_MS);
 }
 
 size_t disk_queued_bytes(const struct disk *disk)

@@ -12,6 +12,7 @@ struct disk_task {
 	void (*work)(struct disk_task *task); /* on one of the disk's threads */
 	void (*done)(struct disk_task *task); /* then on the event loop; may be NULL */
 	size_t size;                          /* of the whole struct */
+	bool can_wait;                        /* some milliseconds, for others to go with it */
 	STAILQ_ENTRY(disk_task) link;
 };
 

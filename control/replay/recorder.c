@@ -363,7 +363,9 @@ static void take_block(struct recorder *recorder, const struct history_block *bl
 	}
 	enter(recorder, FOLLOWING);
 	recorder->wanted_record = recorder->stream_record;
-	step_submit(step_new(recorder, append, on_appended, encoded));
+	struct file_step *step = step_new(recorder, append, on_appended, encoded);
+	step->task.can_wait = true;
+	step_submit(step);
 	end_if_whole(recorder);
 }
 
