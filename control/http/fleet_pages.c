@@ -99,6 +99,14 @@ static void find_room(const struct lease *lease, struct evhttp_request *request,
 	free(quoted);
 }
 
+static void refuse_name(struct evhttp_request *request)
+{
+	struct error cause;
+	fail(&cause, "use /find?player=NAME or /find?room=NAME, with 1 to %d bytes of UTF-8",
+	     NAME_BYTES_MAX);
+	reply_refusal(request, HTTP_BADREQUEST, "invalid_request", cause.text);
+}
+
 void serve_find(const struct status_sources *sources, struct evhttp_request *request)
 {
 	const char *text = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request));
@@ -108,9 +116,7 @@ void serve_find(const struct status_sources *sources, struct evhttp_request *req
 	json_t *name = json_string(room ?: evhttp_find_header(&query, "player"));
 
 	if (!json_string_length(name) || json_string_length(name) > NAME_BYTES_MAX)
-		reply_refusal(
-			request, HTTP_BADREQUEST, "invalid_request",
-			"use /find?player=NAME or /find?room=NAME, with 1 to 64 bytes of UTF-8");
+		refuse_name(request);
 	else if (room)
 		find_room(sources->lease, request, name);
 	else

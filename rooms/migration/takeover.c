@@ -148,13 +148,16 @@ static void note_claim(struct engine *engine, struct takeover *takeover, const s
 							join->pass.generation, join->pass.seat};
 }
 
-/* The others get their turn first; with nobody else left, everyone gets another. */
+/*
+ * The others get their turn first. With nobody else left, everyone soon gets another: in a mass
+ * rejoin, honest players fail too, by being late.
+ */
 static void drop_first_candidate(struct engine *engine, struct takeover *takeover)
 {
 	bit_set(takeover->failed_seats, takeover->candidates[0].seat);
 	remove_candidate(engine, takeover, 0);
 	takeover->first_us = max(takeover->first_us, engine->now_us - WINDOW_US / 2);
-	takeover->retry_failed_at_us = engine->now_us + TAKEOVER_LIFE_US;
+	takeover->retry_failed_at_us = engine->now_us + STILL_ASKING_US;
 }
 
 static bool first_candidate_is_failing(const struct engine *engine, const struct takeover *takeover)

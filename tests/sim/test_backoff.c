@@ -87,6 +87,18 @@ static void evidence_that_outlasts_the_decision_is_kept_for_the_next(void **stat
 	RUN_UNTIL(world, player_info(world->players[0]).epoch == 2, SECONDS(15));
 }
 
+static void a_candidate_that_was_only_late_soon_gets_another_turn(void **state)
+{
+	struct world *world = *state;
+	struct fleet *fleet = start(world, 1);
+	const struct engine *standby = fleet->standby->engine;
+	node_crash(fleet->match->owner);
+	RUN_UNTIL(world, standby->summons_due_us, SECONDS(3));
+	/* It misses every SUMMONS until its turn is over. */
+	world->players[0]->cut_until_us[1] = world->now_us + MS(1600);
+	RUN_UNTIL(world, player_info(world->players[0]).epoch == 2, MS(3600));
+}
+
 static void clients_that_lose_their_relay_together_do_not_ask_together(void **state)
 {
 	struct world *world = *state;
@@ -180,6 +192,7 @@ int main(void)
 		SCENARIO(clients_that_have_backed_off_are_welcomed_as_soon_as_control_decides),
 		SCENARIO(a_lone_client_that_has_backed_off_does_not_delay_the_decision),
 		SCENARIO(evidence_that_outlasts_the_decision_is_kept_for_the_next),
+		SCENARIO(a_candidate_that_was_only_late_soon_gets_another_turn),
 		SCENARIO(clients_that_lose_their_relay_together_do_not_ask_together),
 		SCENARIO(joins_that_nobody_repeats_give_their_memory_back),
 		SCENARIO(a_standby_tells_of_a_loss_though_the_owner_is_dead),

@@ -11,8 +11,7 @@ end
 
 local before = '+'
 for _ = 1, PAGES do
-  -- An older ACL may lack this command.
-  local page = redis.pcall('XREVRANGE', events, before, '-', 'COUNT', PAGE_EVENTS)
+  local page = redis.call('XREVRANGE', events, before, '-', 'COUNT', PAGE_EVENTS)
   for _, entry in ipairs(page) do
     local text = entry[2][2]
     local event = string.find(text, quoted, 1, true) and cjson.decode(text)
