@@ -20,8 +20,7 @@ def fleet():
     """Its logs are shown only after a failure."""
     programs.build("dataplane/tickrelay-dataplane", "control/tickrelay-control", "cli/tickrelay",
                    "gateway/tickrelay-gateway", "shared-library")
-    programs.output_of(programs.ROOT / "deploy/install-node-modules")
-    programs.output_of("npm", "run", "build", "--workspace", "tickrelay", cwd=programs.ROOT)
+    programs.build_npm_package()
     network.gain_privileges()
     network.enter_new_namespace()
     logs = StringIO()

@@ -38,6 +38,11 @@ def build(*targets):
     output_of("ninja", "-C", BUILD, *(targets or usual))
 
 
+def build_npm_package():
+    output_of(ROOT / "deploy/install-node-modules")
+    output_of("npm", "run", "build", "--workspace", "tickrelay", cwd=ROOT)
+
+
 def flags_of(settings):
     flags = []
     for name, value in settings.items():

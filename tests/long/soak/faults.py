@@ -1,8 +1,10 @@
-"""Loss, kills and drains: one at a time, as a fleet is meant to survive them."""
+"""Loss, kills, drains and cuts of UDP: one at a time, as a fleet is meant to survive them."""
 
 import signal
 import time
 from functools import partial
+
+from harness.gateway import udp_blocked
 
 from .waiting import TIMEOUT_S, eventually, retry_request, open_rooms
 
@@ -15,14 +17,16 @@ class Faults:
     """
     Of the four nodes, the first is only drained, the second also loses its control, the third its
     dataplane, and the fourth both. So each program is watched throughout, with a partner that lives
-    and with one that dies.
+    and with one that dies. The last gateway is killed too.
     """
 
-    def __init__(self, fleet, journal, opening):
+    def __init__(self, fleet, journal, gateways, opening):
         self.fleet, self.journal, self.opening = fleet, journal, opening
+        self.gateways = gateways
         self.dice = journal.dice("faults")
         first, second, third, fourth = fleet.nodes
-        self.survivors = [first.dataplane, first.control, second.dataplane, third.control]
+        self.survivors = [first.dataplane, first.control, second.dataplane, third.control,
+                          gateways[0].daemon]
         self.repertoire = [
             ("drain", first, self._drain),
             ("drain", second, self._drain),
@@ -30,6 +34,9 @@ class Faults:
             ("kill -9 of the dataplane", third, partial(self._crash, with_control=False)),
             ("kill -9 of both", fourth, partial(self._crash, with_control=True)),
             ("drain and restart", fourth, self._restart),
+            ("drain without UDP", first, partial(self._without_udp, self._drain)),
+            ("kill -9 of the gateway without UDP", fourth,
+             partial(self._without_udp, self._kill_gateway)),
         ]
 
     def inflict_until(self, end):
@@ -68,6 +75,20 @@ class Faults:
         node.control.kill()
         self._stay_down()
         node.control.start()
+
+    def _kill_gateway(self, node):
+        gateway = self.gateways[self.fleet.nodes.index(node)]
+        gateway.daemon.kill()
+        self._stay_down()
+        gateway.start()
+
+    def _without_udp(self, inflict, node):
+        """All clients change to TCP or WebSockets, and back."""
+        with udp_blocked(self.fleet, self.gateways):
+            time.sleep(self.dice.uniform(4, 8))
+            self.journal.count("Gateways", "connections while UDP was cut",
+                               sum(gateway.status()["connections"] for gateway in self.gateways))
+            inflict(node)
 
     def _crash(self, node, with_control):
         with self.opening:

@@ -16,7 +16,7 @@ class SoakPlayer(Player):
     def __init__(self, name, ticket, playing, rushes):
         self.name, self.playing, self.rushes = name, playing, rushes
         self.sent = []
-        super().__init__(ticket, snapshot_bytes=2048, join_timeout_ms=1000 * TIMEOUT_S)
+        super().__init__(ticket, snapshot_bytes=2048, join_timeout_ms=1000 * TIMEOUT_S, direct=True)
 
     def _pump(self):
         before = self.last_frame

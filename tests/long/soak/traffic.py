@@ -3,10 +3,12 @@
 import itertools
 import threading
 import time
+from functools import partial
 
 from .lockstep import FIRST_PLAYERS, LockstepMatch
 from .waiting import TIMEOUT_S, retry_request
 from .state import StateMatch
+from .web import WebMatch
 
 ROOMS_AT_ONCE = 8
 EVENTS_KEPT = 100_000
@@ -14,13 +16,15 @@ KINDS = {
     "lockstep": (LockstepMatch, {}),
     "waiting": (LockstepMatch, {"wait_ms": 300}),
     "late-drop": (LockstepMatch, {"late": "drop"}),
-    "encrypted": (LockstepMatch, {"encrypt": True}),
+    "unencrypted": (LockstepMatch, {"encrypt": False}),
+    "previews": (LockstepMatch, {"previews": True, "direct": True}),
+    "web": (WebMatch, {}),
     "delayed-spectators": (LockstepMatch, {"spectator_delay_ms": 2000}),
     "drop-in": (LockstepMatch, {"snapshot_kb": 2, "snapshot_interval_ms": 2000, "history_kb": 48,
                                 "empty_timeout_ms": 3000, "replay": False}),
     "state": (StateMatch, {}),
     "state-with-host": (StateMatch, {"host": True, "host_rotate_s": 10}),
-    "state-encrypted": (StateMatch, {"encrypt": True}),
+    "state-unencrypted": (StateMatch, {"encrypt": False}),
 }
 # So long can a room stay open for a player whose farewell a crash has swallowed.
 ABSENCE_S = 60
@@ -28,8 +32,8 @@ COMMON_SETTINGS = {"grace_ms": 1000 * ABSENCE_S, "ticket_ttl_s": ABSENCE_S}
 
 
 class Traffic:
-    def __init__(self, fleet, journal, end):
-        self.fleet, self.journal, self.end = fleet, journal, end
+    def __init__(self, fleet, journal, browser, end):
+        self.fleet, self.journal, self.browser, self.end = fleet, journal, browser, end
         # A crash may end a room that nobody has joined yet, so a fault holds this until it strikes.
         self.opening = threading.Lock()
         self.played = {}  # when each room's players were done
@@ -52,6 +56,8 @@ class Traffic:
     def _play(self, number):
         kind = list(KINDS)[number % len(KINDS)]
         kind_of_match, settings = KINDS[kind]
+        if kind_of_match is WebMatch:
+            kind_of_match = partial(WebMatch, self.browser)
         room = f"{kind}-{number}"
         match = kind_of_match(self.fleet, self.journal, self.journal.dice(room), room,
                               {**COMMON_SETTINGS, **settings})
@@ -62,7 +68,7 @@ class Traffic:
             self.played[match.room] = time.time()
             if self._is_held_open(match.room):
                 self.held_open.add(match.room)
-            if kind_of_match is LockstepMatch:
+            if isinstance(match, LockstepMatch):
                 self.lockstep_rooms.add(room)
             self.journal.count("Rooms played to their end", kind)
 
@@ -94,7 +100,7 @@ class Traffic:
                 self._check_replay(ending)
 
     def _check_results(self, rooms, events):
-        """Each other of a lockstep room reports its name, which no crash may lose."""
+        """Each first player of a lockstep room reports its name, which no crash may lose."""
         published = {(event["room"], event["player"]) for event in events
                      if event["event"] == "result" and event["result"] == event["room"]}
         lost = set(itertools.product(rooms, FIRST_PLAYERS)) - published
