@@ -37,7 +37,7 @@ extern "C" {
 #endif
 
 /* 10000 * major + 100 * minor + patch: of this header, and of the library that is running. */
-#define TICKRELAY_VERSION_NUMBER 100
+#define TICKRELAY_VERSION_NUMBER 200
 TICKRELAY_API uint32_t tickrelay_version(void);
 
 #define TICKRELAY_DATAGRAM_MAX 1200
