@@ -374,7 +374,7 @@ struct ipc_error {
 	X(EVENT_RESULT, "result") \
 	X(EVENT_HELD, "held")
 
-enum event_kind { EVENT_KINDS(AS_ENUMERATOR) EVENT_KIND_COUNT };
+enum event_kind { EVENT_KINDS(AS_ENUMERATOR) };
 
 /*
  * Followed by `seat_count` event_seats: the one it happened to; for STARTED, the players who had

@@ -45,9 +45,9 @@
 
 #define AS_ENUMERATOR(symbol, ...) symbol,
 enum role { ROLES(AS_ENUMERATOR) ROLE_COUNT };
-enum reason { REASONS(AS_ENUMERATOR) REASON_COUNT };
+enum reason { REASONS(AS_ENUMERATOR) };
 enum seat_state { SEAT_STATES(AS_ENUMERATOR) SEAT_STATE_COUNT };
-enum room_state { ROOM_STATES(AS_ENUMERATOR) ROOM_STATE_COUNT };
+enum room_state { ROOM_STATES(AS_ENUMERATOR) };
 
 /* Each gives "unknown" for a number from a later version. */
 const char *role_name(unsigned role);

@@ -5,6 +5,7 @@
 #include <event2/listener.h>
 
 #include "common/log.h"
+#include "common/text.h"
 #include "control/base/token.h"
 #include "control/http/assets.h"
 #include "control/http/connection_limit.h"
@@ -120,7 +121,7 @@ static void serve_private(struct http *http, struct evhttp_request *request, con
 		serve_names(http, request, NULL);
 	} else if (strcmp(path, "/rooms") == 0) {
 		serve_names(http, request, "");
-	} else if (strncmp(path, ROOM_PREFIX, strlen(ROOM_PREFIX)) == 0) {
+	} else if (text_starts_with(path, ROOM_PREFIX)) {
 		serve_names(http, request, path + strlen(ROOM_PREFIX));
 	} else {
 		reply_refusal(request, HTTP_NOTFOUND, "not_found",
@@ -164,7 +165,7 @@ static bool is_loopback(const struct address *address)
 {
 	char endpoint[ADDRESS_TEXT_BYTES];
 	address_format(address, endpoint);
-	return strstr(endpoint, "127.") == endpoint || strstr(endpoint, "[::1]") == endpoint;
+	return text_starts_with(endpoint, "127.") || text_starts_with(endpoint, "[::1]");
 }
 
 /* evhttp_bind_socket() refuses even 127.0.0.1 on a host whose other addresses are all IPv6. */

@@ -56,7 +56,7 @@ struct redirect redirect_of(const char *error, const struct redis_server *sender
 {
 	struct redirect redirect = {REDIRECT_NONE, *sender};
 	for (size_t i = 0; i < COUNT_OF(REDIRECTS); i++)
-		if (strncmp(error, REDIRECTS[i].code, strlen(REDIRECTS[i].code)) == 0)
+		if (text_starts_with(error, REDIRECTS[i].code))
 			redirect.kind = REDIRECTS[i].kind;
 	bool elsewhere = redirect.kind == REDIRECT_MOVED || redirect.kind == REDIRECT_ASK;
 	if (elsewhere && !read_target(&redirect.server, error, sender))

@@ -17,8 +17,8 @@ void messages_take(struct room *room, struct seat *seat, struct reader *body, bo
 /* A REPORT_PLAYER item's body. False leaves it unacknowledged, so that it comes again. */
 bool messages_take_player_report(struct room *room, struct seat *seat, struct reader *body);
 
-/* Before the WELCOME. `new_session` if another run of the app had the seat, or none in this run. */
-void messages_note_connection(struct room *room, struct seat *seat, bool new_session);
+/* Before the WELCOME. */
+void messages_note_connection(struct room *room, struct seat *seat);
 
 /* While a room is restored: its log says that the seat joined after the checkpoint. */
 void messages_note_past_join(struct room *room, const struct seat *seat);

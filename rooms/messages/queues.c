@@ -111,10 +111,8 @@ void queues_close(struct room *room, struct seat *seat)
 		seat_go_away(room, seat);
 }
 
-void messages_note_connection(struct room *room, struct seat *seat, bool new_session)
+void messages_note_connection(struct room *room, struct seat *seat)
 {
-	/* The queues remembers its session, as the seat does not through a drain. */
-	(void)new_session;
 	const struct seat_detail *detail = seat_detail(room, seat);
 	if (!room->messages)
 		return;
@@ -124,7 +122,10 @@ void messages_note_connection(struct room *room, struct seat *seat, bool new_ses
 		recovery_concerns(room, seat) ? queues_open(room, seat) : queues_of(room, seat);
 	if (!queues)
 		return;
-	/* A client that comes from a dead branch may have got further than the queues knows. */
+	/*
+	 * The queues remember their session through a drain, which the seat does not. A client that
+	 * comes from a dead branch may have got further than they know.
+	 */
 	if (queues->closed || (was_used && (queues->session != detail->session || detail->forked)))
 		start_over(room, queues);
 	queues_connect(room, seat);

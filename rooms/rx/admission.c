@@ -159,8 +159,7 @@ static void connect_seat(const struct join_request *request, struct room *room, 
 		report_seat_event(room, EVENT_FORK, seat);
 	}
 
-	bool new_session = join->session != detail->session;
-	if (new_session)
+	if (join->session != detail->session)
 		detail->failed_catch_ups = 0;
 	detail->game_is_loading = join->flags & JOIN_LOADING && !room->is_state_room;
 	seat->game_behind = detail->game_is_loading || (starts_over && room->head.frame > 0);
@@ -177,7 +176,7 @@ static void connect_seat(const struct join_request *request, struct room *room, 
 	migration_note_join(room);
 	seat_connect(room, seat);
 	catch_up_begin(room, seat, start);
-	messages_note_connection(room, seat, new_session);
+	messages_note_connection(room, seat);
 	if (room->state_room)
 		state_room_note_connection(room, seat);
 	welcome(request, room, seat);
