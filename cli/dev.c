@@ -22,7 +22,7 @@
 /* Its value is a node's index. */
 #define CRASH_SIGNAL SIGRTMIN
 
-enum { POLL_MS = 20, START_MS = 30000, DOWN_MS = 5000, FAREWELL_MS = 50 };
+enum { POLL_MS = 20, START_MS = 30000, DOWN_MS = 5000, CLOSE_WAIT_MS = 50 };
 enum { DATAPLANE, GATEWAY, CONTROL, PART_COUNT };
 
 static const char *const PART_NAMES[PART_COUNT] = {"dataplane", "gateway", "control"};
@@ -236,7 +236,7 @@ static void stop(struct dev *dev)
 {
 	const struct impairment *impairment = &dev->options.impairment;
 	unsigned count = dev->options.node_count;
-	uint32_t wait_ms = FAREWELL_MS + impairment->lag_ms / 2 + impairment->jitter_ms;
+	uint32_t wait_ms = CLOSE_WAIT_MS + impairment->lag_ms / 2 + impairment->jitter_ms;
 
 	dev->options.node_count = 0; /* so that none is started again */
 	dev->is_announced = true;

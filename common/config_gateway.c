@@ -7,7 +7,7 @@
 #include "common/config_values.h"
 #include "common/text.h"
 
-#define HOST_LETTERS LETTERS_AND_DIGITS ".-_:[]"
+#define HOST_CHARACTERS LETTERS_AND_DIGITS ".-_:[]"
 
 static const char SEPARATORS[] = ", \t";
 
@@ -28,7 +28,7 @@ static bool is_path(const char *text)
 bool config_read_url(void *field, struct config_value value, struct error *error)
 {
 	const char *host = after(value.text, "wss://") ?: after(value.text, "ws://");
-	size_t host_size = host ? strspn(host, HOST_LETTERS) : 0;
+	size_t host_size = host ? strspn(host, HOST_CHARACTERS) : 0;
 	if (!host_size || !is_path(host + host_size))
 		return fail(error,
 			    "\"%.80s\" is not a WebSocket's URL; write it as in "
@@ -65,7 +65,7 @@ static bool is_origin(const char *text)
 	if (!host || text[0] == ':')
 		return strcmp(text, "null") == 0;
 	host = after(host, "*.") ?: host;
-	return *host && !host[strspn(host, HOST_LETTERS)];
+	return *host && !host[strspn(host, HOST_CHARACTERS)];
 }
 
 bool config_read_origins(void *field, struct config_value value, struct error *error)

@@ -147,7 +147,7 @@ static void watchdog_feed(struct watchdog *watchdog, const struct workers *worke
 	if (!watchdog->interval_us || now_us < watchdog->due_us)
 		return;
 	watchdog->due_us = now_us + watchdog->interval_us;
-	bool all_turn = true;
+	bool all_poll = true;
 	for (unsigned i = 0; i < workers->count; i++) {
 		uint64_t polls =
 			__atomic_load_n(&workers->list[i].queue->counters.polls, __ATOMIC_RELAXED);
@@ -155,11 +155,11 @@ static void watchdog_feed(struct watchdog *watchdog, const struct workers *worke
 			log_error("core %u is stuck: it has not polled for %" PRIu64 " ms",
 				  workers->config->dataplane.cores.cpus[i],
 				  watchdog->interval_us / US_PER_MS);
-			all_turn = false;
+			all_poll = false;
 		}
 		watchdog->polls[i] = polls;
 	}
-	if (all_turn)
+	if (all_poll)
 		notify_alive();
 }
 

@@ -147,14 +147,14 @@ static void check_xdp_interfaces(const struct device_name *device, struct diagno
 
 static void check_sockets(const struct config *config, struct diagnostics *diagnostics)
 {
-	long least = min(host_number(SOCKET_BUFFER_BYTES, "/proc/sys/net/core/rmem_max"),
+	long limit = min(host_number(SOCKET_BUFFER_BYTES, "/proc/sys/net/core/rmem_max"),
 			 host_number(SOCKET_BUFFER_BYTES, "/proc/sys/net/core/wmem_max"));
-	if (least < SOCKET_BUFFER_BYTES)
+	if (limit < SOCKET_BUFFER_BYTES)
 		diagnostics_add(
 			diagnostics, SEVERITY_WARNING, "buffers_capped",
 			text_of("the kernel caps a socket's buffer at %ld KB, so bursts may be "
 				"lost",
-				least / 1024),
+				limit / 1024),
 			text_of("put net.core.rmem_max=%d and net.core.wmem_max=%d in a file of "
 				"/etc/sysctl.d; sysctl --system",
 				SOCKET_BUFFER_BYTES, SOCKET_BUFFER_BYTES));

@@ -18,7 +18,7 @@
 
 enum { STOP_MS = 5000, STOP_POLL_US = 5 * US_PER_MS, EXIT_NOT_STARTED = 127 };
 
-static _Noreturn void become(const char *const *words, const char *log, pid_t parent)
+static _Noreturn void exec_child(const char *const *words, const char *log, pid_t parent)
 {
 	sigset_t none;
 	sigemptyset(&none);
@@ -40,7 +40,7 @@ void process_start(struct process *process, const char *const *words, struct dev
 	pid_t parent = getpid();
 	*process = (struct process){fork(), log};
 	if (process->pid == 0)
-		become(words, log.text, parent);
+		exec_child(words, log.text, parent);
 	if (process->pid < 0) {
 		perror("tickrelay dev: fork");
 		exit(EXIT_FAILURE);

@@ -214,11 +214,11 @@ static void tell(const struct takeover_query *query, enum takeover_decision kind
 static void send_window(struct takeover_arbiter *arbiter);
 
 /* A step that changed nothing is tried again at the players' next request, and not at once. */
-static void end_step(struct takeover_query *query, bool has_news)
+static void end_step(struct takeover_query *query, bool has_changed)
 {
 	query->step = STEP_NONE;
 	query->arbiter->in_flight--;
-	if (has_news && query->arbiter->mirror->complete)
+	if (has_changed && query->arbiter->mirror->complete)
 		tell(query, consider(query));
 }
 

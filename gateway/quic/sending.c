@@ -26,7 +26,7 @@ static void draft_send(struct webtransport *self, const struct draft *draft, ngt
 	self->unanswered_packets = 0;
 }
 
-static struct outgoing_stream *stream_with_news(struct webtransport *self)
+static struct outgoing_stream *pending_stream(struct webtransport *self)
 {
 	struct outgoing_stream *streams[] = {&self->control, &self->reply};
 	for (size_t i = 0; i < 2; i++)
@@ -66,7 +66,7 @@ int sending_flush(struct webtransport *self)
 	self->unanswered_packets = 0;
 	ngtcp2_ssize size = 1;
 	for (unsigned i = 0; i < PACKETS_PER_FLUSH_MAX && size > 0; i++)
-		size = write_packet(self, stream_with_news(self));
+		size = write_packet(self, pending_stream(self));
 	return size < 0 ? (int)size : 0;
 }
 

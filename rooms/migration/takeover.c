@@ -290,7 +290,7 @@ void takeover_take_decision(struct engine *engine, enum takeover_decision decisi
 	struct takeover *takeover = find(engine, message->instance);
 	if (!takeover)
 		return;
-	bool is_news =
+	bool has_changed =
 		decision != decision_of(engine, takeover) || message->epoch != takeover->epoch;
 	/* The claims' window may have closed since the last decision, or a SUMMONS been lost. */
 	bool awaits_evidence = decision == TAKEOVER_ADOPT && !takeover->upload.bytes &&
@@ -303,7 +303,7 @@ void takeover_take_decision(struct engine *engine, enum takeover_decision decisi
 		adopt(engine, takeover, admit);
 		return;
 	}
-	if (!is_news && !awaits_evidence)
+	if (!has_changed && !awaits_evidence)
 		return;
 	struct join_request request;
 	for (unsigned i = 0; i < takeover->pending.count; i++)

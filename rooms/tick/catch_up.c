@@ -236,8 +236,8 @@ void catch_up_poll(struct room *room)
 	}
 }
 
-static void repair(struct room *room, struct seat *seat, const struct receipt *receipt,
-		   uint32_t sent)
+static void retransmit(struct room *room, struct seat *seat, const struct receipt *receipt,
+		       uint32_t sent)
 {
 	struct pacer *pacer = &seat_detail(room, seat)->pacer;
 	struct range gap;
@@ -246,7 +246,7 @@ static void repair(struct room *room, struct seat *seat, const struct receipt *r
 	     pacer_next_resend(pacer, &seat->link, receipt, sent, room->engine->now_us, &gap) &&
 	     is_at_hand(room, seat, gap.first);
 	     burst++) {
-		/* A lost repair holds up a catch-up, which may run only so far ahead of a gap. */
+		/* Losing this holds up a catch-up, which may run only so far ahead of a gap. */
 		if (seat->flags & SEAT_BEHIND && receipt->stream == STREAM_LOG)
 			send_units(room, seat, gap);
 		gap.end = send_units(room, seat, gap);
@@ -269,12 +269,12 @@ void catch_up_receipt(struct room *room, struct seat *seat, struct reader *body)
 	if (!loading && receipt.stream == STREAM_LOG) {
 		/* A spectator may have started beyond what its delay lets it see. */
 		uint32_t end = (uint32_t)min(seat->sent, seat_horizon(room, seat)->record);
-		repair(room, seat, &receipt, end);
+		retransmit(room, seat, &receipt, end);
 	} else if (loading && receipt.stream == STREAM_SNAPSHOT &&
 		   receipt.frame == loading->frame) {
 		if (receipt.next < piece_count(loading->size)) {
 			detail->next_piece = (uint32_t)max(detail->next_piece, receipt.next);
-			repair(room, seat, &receipt, detail->next_piece);
+			retransmit(room, seat, &receipt, detail->next_piece);
 		} else {
 			detail->loading = NULL;
 			pacer_change_stream(&detail->pacer);

@@ -1,4 +1,4 @@
-/* A snapshot and history for a seat that is behind, and repairs for any, at the seat's own pace. */
+/* A snapshot and history for a seat that is behind, and retransmissions for any, at its pace. */
 #pragma once
 
 #include "rooms/room/room.h"

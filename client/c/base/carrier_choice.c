@@ -82,11 +82,11 @@ static void fall_back(struct carrier_choice *choice, uint64_t now_us)
 bool carrier_choice_note_heard(struct carrier_choice *choice, tickrelay_carrier carrier,
 			       bool is_pong, uint64_t now_us)
 {
-	bool is_news = is_pong && carrier != choice->current;
+	bool is_other_pong = is_pong && carrier != choice->current;
 	choice->unanswered_since_us[carrier] = 0;
-	if (is_news && carrier == TICKRELAY_TCP && is_udp_silent(choice, now_us)) {
+	if (is_other_pong && carrier == TICKRELAY_TCP && is_udp_silent(choice, now_us)) {
 		fall_back(choice, now_us);
-	} else if (is_news && carrier == TICKRELAY_UDP) {
+	} else if (is_other_pong && carrier == TICKRELAY_UDP) {
 		if (++choice->pongs < PONGS_TO_RETURN)
 			return true;
 		choice->current = TICKRELAY_UDP;

@@ -6,12 +6,12 @@ void roster_copy_take_presence(struct roster_copy *roster, struct reader *body)
 	for (; count < ACTORS_MAX && reader_left(body) > sizeof(uint32_t); count++) {
 		uint8_t presence = (uint8_t)min(read_u8(body), SEAT_IS_GONE);
 		uint32_t generation = read_u32(body);
-		roster->is_news |= presence != roster->presence[count] ||
+		roster->changed |= presence != roster->presence[count] ||
 				   generation != roster->generations[count];
 		roster->presence[count] = presence;
 		roster->generations[count] = generation;
 	}
-	roster->is_news |= !roster->has_presence || count != roster->seat_count;
+	roster->changed |= !roster->has_presence || count != roster->seat_count;
 	roster->has_presence = true;
 	roster->seat_count = count;
 }
@@ -51,7 +51,7 @@ unsigned roster_copy_first_lacking(const struct roster_copy *roster)
 
 bool roster_copy_show(struct roster_copy *roster, struct bytes *entries, struct bytes *presence)
 {
-	if (!roster->is_news || roster_copy_first_lacking(roster) != ROSTER_NONE)
+	if (!roster->changed || roster_copy_first_lacking(roster) != ROSTER_NONE)
 		return false;
 	struct writer writer = writer_of(roster->entries_shown, sizeof roster->entries_shown);
 	for (unsigned index = 0; index <= roster->seat_count; index++)
@@ -59,7 +59,7 @@ bool roster_copy_show(struct roster_copy *roster, struct bytes *entries, struct 
 			write_bytes(&writer, roster->entries[index].bytes,
 				    roster->entries[index].size);
 	memcpy(roster->presence_shown, roster->presence, roster->seat_count);
-	roster->is_news = false;
+	roster->changed = false;
 	*entries = writer_bytes(&writer);
 	*presence = (struct bytes){roster->presence_shown, roster->seat_count};
 	return true;

@@ -5,7 +5,7 @@
 #include "protocol/entry.h"
 
 struct roster_copy {
-	bool has_presence, is_news;
+	bool has_presence, changed;
 	uint64_t ask_at_us;
 	unsigned seat_count;
 	uint8_t presence[ACTORS_MAX], presence_shown[ACTORS_MAX];

@@ -51,7 +51,7 @@ static void fail(struct tunnel *tunnel, const char *problem, uint64_t now_us)
 
 /* For connecting, and again for the upgrade. It doubles with each round in which none has opened.
  */
-static uint64_t patience_us(const struct tunnel *tunnel)
+static uint64_t open_timeout_us(const struct tunnel *tunnel)
 {
 	unsigned count = count_addresses(tunnel->ticket);
 	return count > 1 ? min((uint64_t)FIRST_OPEN_US
@@ -85,7 +85,7 @@ static void start(struct tunnel *tunnel, uint64_t now_us)
 	tunnel->out_size = writer_size(&request);
 	tunnel->in_start = tunnel->in_end = 0;
 	tunnel->state = TUNNEL_CONNECTING;
-	tunnel->give_up_us = now_us + patience_us(tunnel);
+	tunnel->give_up_us = now_us + open_timeout_us(tunnel);
 	if (!tunnel->problem)
 		tunnel->problem = NO_UDP "the gateway did not open";
 }
@@ -112,7 +112,7 @@ void tunnel_flush(struct tunnel *tunnel, uint64_t now_us)
 	memmove(tunnel->out, tunnel->out + size, tunnel->out_size);
 	if (tunnel->state == TUNNEL_CONNECTING) {
 		tunnel->state = TUNNEL_UPGRADING;
-		tunnel->give_up_us = now_us + patience_us(tunnel);
+		tunnel->give_up_us = now_us + open_timeout_us(tunnel);
 	}
 }
 
