@@ -87,7 +87,7 @@ static void print_drained(json_t *reply)
 		   text_at(reply, "node"));
 }
 
-/* What the last reply to a drain said, and when that was last any news. */
+/* What the last reply to a drain said, and when that last changed. */
 struct drain_watch {
 	json_int_t rooms, history_bytes;
 	uint64_t progress_ms;

@@ -1,7 +1,7 @@
 /*
- * The messages in a checkpoint. A handover holds every queues, as one text that is cut into parts.
- * Any other checkpoint holds only a mark, which tells whoever starts from it that the messages is
- * lost, and whether its senders know of all that may have been in it.
+ * The messages in a checkpoint. A handover holds all queues, as one text that is cut into parts.
+ * Any other checkpoint holds only a mark, which tells whoever starts from it that the messages are
+ * lost, and whether their senders know of all that may have been among them.
  */
 #include "rooms/messages/internal.h"
 
@@ -17,7 +17,7 @@ enum { QUEUES_LOSS_PENDING = 1, QUEUES_RECOVERING = 2, QUEUES_ASSUME_NO_LOSS = 4
 
 enum {
 	CUT_BYTES = 32767,
-	/* Others may write after us, and the envelope needs space too. */
+	/* Other parts may follow, and sealing the checkpoint needs space too. */
 	SPARE_BYTES = 1024,
 	TEXT_BYTES_MAX = 64 * 1024 * 1024,
 };

@@ -1,6 +1,6 @@
 /*
- * What the files of rooms/messages/ share. A message is taken in (intake.c), waits in its sender's
- * queues until it may pass (sorting.c), and is then put in the queues (delivery.c) of its audience.
+ * What the files of rooms/messages/ share. A message is taken in (receive.c), waits in its sender's
+ * queues until it may pass (flow_control.c), and is then put in its audience's queues (delivery.c).
  */
 #pragma once
 
@@ -125,7 +125,7 @@ bool delivery_is_blocked(struct room *room, struct seat *reader, enum channel ch
 /* recovery.c. Whether a seat that is connected knows of anything that may be undelivered. */
 bool recovery_senders_know(const struct room *room);
 
-/* For a room whose messages is lost. `senders_know` is as of its checkpoint. */
+/* For a room whose messages are lost. `senders_know` is as of its checkpoint. */
 void recovery_begin(struct room *room, bool senders_know);
 
 /* A seat that was given out after the crash has missed nothing. */
@@ -147,7 +147,7 @@ uint64_t recovery_poll(struct room *room);
 void recovery_save(const struct room *room, struct writer *part);
 bool recovery_load(struct room *room, struct reader *part);
 
-/* sorting.c */
+/* flow_control.c */
 void flow_control_run(struct room *room, struct seat *seat);
 void flow_control_take_latest(struct room *room, struct seat *seat, struct bytes message,
 			      const struct send_header *send_header);

@@ -1,6 +1,6 @@
 /*
  * The latest JOINs for a room that is being taken over. Clients ask less and less often, so these
- * are answered as soon as there is news. To the client, that is a JOIN that was long on its way.
+ * are answered as soon as control decides. To the client, that is a JOIN that was long on its way.
  */
 #pragma once
 

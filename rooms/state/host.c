@@ -8,7 +8,7 @@ enum {
 	REJOIN_US = US_PER_S,
 	/* A link that loses everything counts as this much slower. */
 	LOSS_PENALTY_US = US_PER_S,
-	/* A rotation passes over those whose link is worse than twice the best and this. */
+	/* A rotation skips those whose link is worse than twice the best and this. */
 	ROTATION_MARGIN_US = 50 * US_PER_MS,
 	/*
 	 * Over TCP each loss is a stall, and one in thirty outlasts the timeout. So a link that

@@ -1,4 +1,4 @@
-/* Sending the relay something large: a snapshot, or the log of a desync. */
+/* Sending the relay something large: a snapshot, the log of a desync, or a block of history. */
 #pragma once
 
 #include "protocol/pacer.h"
