@@ -8,6 +8,7 @@ from harness import ROOT, program, run
 CODE_BLOCK = re.compile(r"^```.*?^```", re.M | re.S)
 # The TypeScript client's constants, and what tests/docs/tables.c calls each.
 TYPESCRIPT_LIMITS = {
+    "ACTORS_MAX": "actors",
     "DATAGRAM_MAX": "datagram", "DESYNC_LOG_MAX": "desync_log", "EVIDENCE_MAX": "evidence",
     "FRAME_BYTES_MAX": "frame", "INPUT_LEAD_FRAMES_MAX": "input_lead", "INPUT_MAX": "input",
     "LATEST_MAX": "latest", "LATEST_SEATS_MAX": "latest_addressees", "MESSAGE_MAX": "message",

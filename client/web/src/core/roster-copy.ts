@@ -3,11 +3,10 @@
 import type { Roster, RosterSeat } from "../base/events.js";
 import { equal, Reader, type Writer } from "../wire/bytes.js";
 import { PART } from "../wire/datagram.js";
-import { type Entry, readEntry } from "../wire/entries.js";
+import { ACTORS_MAX, type Entry, readEntry } from "../wire/entries.js";
 
 const PRESENCES = ["absent", "loading", "ready", "away"] as const;
 const PRESENCE_BYTES = 5;
-const ACTORS_MAX = 136;
 const NONE = 0xff;
 const ASK_EVERY_MS = 125;
 

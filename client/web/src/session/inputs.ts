@@ -1,12 +1,11 @@
 /** From the log's inputs, any number a frame and of any size, to exactly one for each player. */
 
 import { concat, equal, NO_BYTES } from "../wire/bytes.js";
-import type { Entry } from "../wire/entries.js";
+import { ACTORS_MAX, type Entry } from "../wire/entries.js";
 import { TickrelayError } from "../wire/errors.js";
 
 /** Inputs further ahead of the confirmed frames are not kept. */
 export const EARLY_FRAMES = 256;
-const ACTORS_MAX = 136;
 /** The others are the session's business, and must not cause a rollback. */
 const FOR_STEPS = new Set<Entry["type"]>(["start", "seat", "joined", "away", "left", "paused", "resumed", "end"]);
 

@@ -39,6 +39,8 @@ export type Entry =
   /** The hashes of `seats` lost the vote, or tied. Call `sendLog()`. */
   | { type: "desync"; frame: number; tie: boolean; seats: number[] };
 
+/** Actors are the seats that send inputs: players and authorities. */
+export const ACTORS_MAX = 136;
 const FIRST_RELAY_KIND = 192;
 
 export function readEntry(kind: number, body: Reader): Entry | undefined {
