@@ -24,33 +24,33 @@ async def pass_on(from_host: asyncio.StreamReader, to_host: asyncio.StreamWriter
         await asyncio.gather(copy(from_host, to_demo), copy(from_demo, to_host))
 
 
-def pass_datagrams(door: socket.socket) -> None:
+def pass_datagrams(listener: socket.socket) -> None:
     """Each client has a socket inside, by which its answers are known."""
     inner: dict[object, socket.socket] = {}
 
     def pass_out(client: tuple[str, int]) -> None:
         with suppress(OSError):
-            door.sendto(inner[client].recv(65536), client)
+            listener.sendto(inner[client].recv(65536), client)
 
     def pass_in() -> None:
         with suppress(OSError):
-            data, client = door.recvfrom(65536)
+            data, client = listener.recvfrom(65536)
             if client not in inner:
                 inner[client] = socket.socket(type=socket.SOCK_DGRAM | socket.SOCK_NONBLOCK)
                 asyncio.get_running_loop().add_reader(inner[client], pass_out, client)
-            inner[client].sendto(data, door.getsockname())
+            inner[client].sendto(data, listener.getsockname())
 
-    door.setblocking(False)
-    asyncio.get_running_loop().add_reader(door, pass_in)
+    listener.setblocking(False)
+    asyncio.get_running_loop().add_reader(listener, pass_in)
 
 
 async def main(descriptors: list[str]) -> None:
     servers = []
-    for door in (socket.socket(fileno=int(descriptor)) for descriptor in descriptors):
-        if door.type == socket.SOCK_DGRAM:
-            pass_datagrams(door)
+    for listener in (socket.socket(fileno=int(descriptor)) for descriptor in descriptors):
+        if listener.type == socket.SOCK_DGRAM:
+            pass_datagrams(listener)
         else:
-            servers.append(await asyncio.start_server(pass_on, sock=door))
+            servers.append(await asyncio.start_server(pass_on, sock=listener))
     await asyncio.gather(*(server.serve_forever() for server in servers))
 
 

@@ -89,15 +89,15 @@ class Demo(ExitStack):
         return (["nsenter", "--target", str(self.daemons["relay"].pid), "--net"]
                 + ([] if IS_ROOT else ["--user", "--preserve-credentials"]))
 
-    def start_relay(self, *more_doors: socket.socket) -> None:
-        """What comes to a door on the host goes to the same port in the namespace."""
+    def start_relay(self, *more_listeners: socket.socket) -> None:
+        """What comes to a listener on the host goes to the same port in the namespace."""
         with listen(USUAL_STATUS_PORT) as status, listen(USUAL_GATEWAY_PORT) as gateway, \
                 socket.socket(type=socket.SOCK_DGRAM) as datagrams:
             self.status_port = status.getsockname()[1]
-            doors = [door.fileno() for door in (status, gateway, *more_doors)]
+            listeners = [each.fileno() for each in (status, gateway, *more_listeners)]
             with suppress(OSError):  # browsers then take the WebSocket
                 datagrams.bind(gateway.getsockname())
-                doors.append(datagrams.fileno())
+                listeners.append(datagrams.fileno())
             self.daemons["relay"] = self.spawn("relay", [
                 self.tickrelay, "dev", "--json", "--tap", TAP,
                 f"--status-port={self.status_port}", f"--gateway-port={gateway.getsockname()[1]}",
@@ -106,7 +106,8 @@ class Demo(ExitStack):
             self.settings = json.loads(self.log("relay"))["nodes"][0]["settings"]
             bridge = Path(__file__).with_name("demo_bridge.py")
             self.daemons["bridge"] = self.spawn(
-                "bridge", [sys.executable, str(bridge), *map(str, doors)], descriptors=doors)
+                "bridge", [sys.executable, str(bridge), *map(str, listeners)],
+                descriptors=listeners)
         # The tap starts with the DPDK port's own MAC address.
         subprocess.run([*self.in_namespace(), "ip", "-batch", "-"], check=True, text=True,
                        start_new_session=True,

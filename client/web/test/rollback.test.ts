@@ -48,7 +48,7 @@ const input = (seat: number, sequence: number, keys: number) =>
   new Writer().part(seat, new Writer().u16(sequence).u8(keys).finish()).finish();
 
 /** The game draws every 5 ms. The relay leaves its inputs out, so they all count as late. */
-class Table {
+class Fixture {
   readonly relay = new ScriptedRelay(TICK_HZ);
   readonly game = new Sum();
   readonly session: Session;
@@ -116,10 +116,10 @@ test("a log gives one input for each who is there", () => {
 });
 
 test("an own input is stepped within a tick, before the relay has it, and each frame is asked for once", () => {
-  const table = new Table({ maxPrediction: 8 });
-  const { game, session } = table;
+  const fixture = new Fixture({ maxPrediction: 8 });
+  const { game, session } = fixture;
   game.keys = 1;
-  table.tick();
+  fixture.tick();
   assert.ok(game.sum > 0 && session.confirmedState[1] === 0);
   const steady = game.asked.slice(-50);
   assert.deepEqual(steady, steady.map((_, i) => steady[0] + i));
@@ -127,11 +127,11 @@ test("an own input is stepped within a tick, before the relay has it, and each f
 });
 
 test("a wrong prediction is rolled back, and its sounds are not played again", () => {
-  const table = new Table({ maxPrediction: 8 });
-  const { game, session } = table;
+  const fixture = new Fixture({ maxPrediction: 8 });
+  const { game, session } = fixture;
   const before = { ...session.info, sounds: game.sounds };
-  table.tick(input(OTHER, 0, 1));
-  for (let frame = 0; frame < 9; frame++) table.tick();
+  fixture.tick(input(OTHER, 0, 1));
+  for (let frame = 0; frame < 9; frame++) fixture.tick();
   const { rollbacks, frames, confirmedFrames } = session.info;
   assert.equal(rollbacks, before.rollbacks + 1);
   assert.equal(session.confirmedState[1], 10);
@@ -140,37 +140,37 @@ test("a wrong prediction is rolled back, and its sounds are not played again", (
 });
 
 test("a preview that comes in time spares the rollback", () => {
-  const table = new Table({ maxPrediction: 8 });
-  const { relay, session } = table;
+  const fixture = new Fixture({ maxPrediction: 8 });
+  const { relay, session } = fixture;
   const { rollbacks, frames } = session.info;
   assert.ok(frames > relay.frames);
   const preview = new Writer().u8(OTHER).u16(0).u32(frames).bytes(input(OTHER, 0, 1)).finish();
   relay.deliver(relay.notice(new Writer().part(PART.preview, preview).finish()));
-  while (relay.frames < frames) table.tick();
-  table.tick(input(OTHER, 0, 1));
+  while (relay.frames < frames) fixture.tick();
+  fixture.tick(input(OTHER, 0, 1));
   assert.deepEqual([session.info.rollbacks, session.confirmedState[1]], [rollbacks, 1]);
 });
 
 test("plain lockstep steps each frame once, and prediction stops at its limit", () => {
-  const plain = new Table({});
+  const plain = new Fixture({});
   assert.deepEqual(plain.game.steps.map(({ frame }) => frame), Array.from({ length: 101 }, (_, frame) => frame));
   assert.ok(plain.game.steps.every(({ inputs }) => inputs.every(({ confirmed }) => confirmed)));
 
-  const predicting = new Table({ maxPrediction: 5 });
+  const predicting = new Fixture({ maxPrediction: 5 });
   predicting.draw(1000);
   assert.equal(predicting.session.info.frames, 101 + 5);
 });
 
 test("a game that throws is taken out of its room", () => {
-  const table = new Table({});
-  table.game.step = () => assert.fail("a bug in the game");
-  assert.throws(() => table.tick(), /a bug in the game/);
-  assert.throws(() => table.session.confirmedState, /a bug in the game/);
-  assert.equal(table.relay.client.isOver, true);
+  const fixture = new Fixture({});
+  fixture.game.step = () => assert.fail("a bug in the game");
+  assert.throws(() => fixture.tick(), /a bug in the game/);
+  assert.throws(() => fixture.session.confirmedState, /a bug in the game/);
+  assert.equal(fixture.relay.client.isOver, true);
 });
 
 test("an error in the room's own update waits for the game", () => {
-  const { game, relay, session, updateAsRoom } = new Table({});
+  const { game, relay, session, updateAsRoom } = new Fixture({});
   game.step = () => assert.fail("a bug in the game");
   relay.play(2);
   assert.doesNotThrow(() => updateAsRoom?.());
@@ -180,11 +180,11 @@ test("an error in the room's own update waits for the game", () => {
 
 test("a tie is no cause to load the next snapshot, and being outvoted is", () => {
   const reloads = [1, 0].map((tie) => {
-    const table = new Table({});
-    const seats = Uint8Array.of(table.relay.client.seat);
-    table.tick(new Writer().part(204, new Writer().u32(100).u8(tie).sized(seats).finish()).finish());
-    table.tick(new Writer().part(203, new Writer().u32(101).finish()).finish());
-    return table.session.info.reloads;
+    const fixture = new Fixture({});
+    const seats = Uint8Array.of(fixture.relay.client.seat);
+    fixture.tick(new Writer().part(204, new Writer().u32(100).u8(tie).sized(seats).finish()).finish());
+    fixture.tick(new Writer().part(203, new Writer().u32(101).finish()).finish());
+    return fixture.session.info.reloads;
   });
   assert.deepEqual(reloads, [0, 1]);
 });

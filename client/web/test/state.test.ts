@@ -43,7 +43,7 @@ class Fixture {
   }
 
   /** One tick's STATE. By default the relay has taken no edit. */
-  hear(updates: Uint8Array[], { host = 0xffff, term = 0, view = 0, synced = false, nextInput = 0 } = {}): void {
+  receive(updates: Uint8Array[], { host = 0xffff, term = 0, view = 0, synced = false, nextInput = 0 } = {}): void {
     const body = new Writer().u32(++this.tick).u16(this.tick).u16(host).u16(term).u8(view).u8(Number(synced));
     for (const each of updates) body.bytes(each);
     this.session.now += 50;
@@ -97,20 +97,20 @@ test("the vectors of updates", () => {
 
 test("a pending write, spawn or removal outweighs the relay's older word", () => {
   const room = new Fixture();
-  room.hear([enter(1), enter(2)]);
+  room.receive([enter(1), enter(2)]);
   room.entities.set(1, { hp: 5 });
   room.entities.remove(2);
   room.entities.spawn(ME, { hp: 6 });
   room.queued();
-  room.hear([change(1, 2), enter(2), leave(ME)]);
+  room.receive([change(1, 2), enter(2), leave(ME)]);
   assert.deepEqual([1, 2, ME].map((id) => room.hp(id)), [5, undefined, 6]);
-  room.hear([change(1, 2), enter(2), leave(ME)], { nextInput: 3 });
+  room.receive([change(1, 2), enter(2), leave(ME)], { nextInput: 3 });
   assert.deepEqual([1, 2, ME].map((id) => room.hp(id)), [2, 1, undefined]);
 });
 
 test("a tick's writes go as one, and the value that is there sends nothing", () => {
   const room = new Fixture();
-  room.hear([enter(1)]);
+  room.receive([enter(1)]);
   room.entities.set(1, { hp: 1 });
   assert.equal(room.queued(), "");
   for (let hp = 2; hp <= 9; hp++) room.entities.set(1, { hp });
@@ -119,18 +119,18 @@ test("a tick's writes go as one, and the value that is there sends nothing", () 
 
 test("a game that keeps moving is put back after too_fast", () => {
   const room = new Fixture();
-  room.hear([enter(1)]);
+  room.receive([enter(1)]);
   room.entities.set(1, { position: [99, 99] });
-  room.hear([update(3, new Writer().u32(1).u8(4).u8(0)), enter(1)]);
+  room.receive([update(3, new Writer().u32(1).u8(4).u8(0)), enter(1)]);
   assert.deepEqual(room.entities.interpolate(1), [0, 0]);
   assert.equal(room.queued(), "");
 });
 
 test("unread events of one entity merge", () => {
   const room = new Fixture();
-  room.hear([enter(1), enter(2), enter(3), change(1, 2), leave(3)]);
+  room.receive([enter(1), enter(2), enter(3), change(1, 2), leave(3)]);
   assert.deepEqual(room.events(), [{ type: "enter", id: 1 }, { type: "enter", id: 2 }]);
-  room.hear([change(1, 3), move(1, 1), change(1, 4), change(2, 3), leave(2), enter(2)]);
+  room.receive([change(1, 3), move(1, 1), change(1, 4), change(2, 3), leave(2), enter(2)]);
   assert.deepEqual(room.events(), [
     { type: "change", id: 1, properties: ["hp", "position"] },
     { type: "leave", id: 2, removed: true },
@@ -140,27 +140,27 @@ test("unread events of one entity merge", () => {
 
 test("a new view drops what it does not bring again", () => {
   const room = new Fixture();
-  room.hear([enter(1), enter(2)], { synced: true });
+  room.receive([enter(1), enter(2)], { synced: true });
   room.events();
   room.entities.spawn(ME);
-  room.hear([enter(1)], { view: 1 });
+  room.receive([enter(1)], { view: 1 });
   assert.deepEqual(room.events(), []);
-  room.hear([], { view: 1, synced: true });
+  room.receive([], { view: 1, synced: true });
   assert.deepEqual(room.events(), [{ type: "leave", id: 2, removed: false }, { type: "synced" }]);
   assert.deepEqual([...room.entities].map(({ id }) => id), [1, ME]);
 });
 
 test("a STATE that is cut off is not acknowledged", () => {
   const room = new Fixture();
-  assert.throws(() => room.hear([enter(1).subarray(0, 5)]), /cut off/);
+  assert.throws(() => room.receive([enter(1).subarray(0, 5)]), /cut off/);
   assert.equal(hex(written(room.replica)), "0f0a" + "00".repeat(10));
 });
 
 test("a client is host only once it is synced, and says so on each connection", () => {
   const room = new Fixture();
-  room.hear([], { host: 3, term: 258 });
+  room.receive([], { host: 3, term: 258 });
   assert.deepEqual([room.entities.isHost, room.queued(), room.events()], [false, "", []]);
-  room.hear([], { host: 3, term: 258, synced: true });
+  room.receive([], { host: 3, term: 258, synced: true });
   assert.deepEqual([room.entities.isHost, room.queued()], [true, vectors.term]);
   written(room.replica);
   assert.equal(room.replica.deadline(), room.session.now + 100);
@@ -171,13 +171,13 @@ test("a client is host only once it is synced, and says so on each connection", 
 for (const host of [3, 1]) {
   test(`after a crash a seat spawns its own again, and the host's ${host === 3 ? "as host" : "go"}`, () => {
     const room = new Fixture();
-    room.hear([enter(ME, 3, 7), enter(1, HOST, 8), enter(2)], { synced: true });
+    room.receive([enter(ME, 3, 7), enter(1, HOST, 8), enter(2)], { synced: true });
     room.events();
     room.replica.connect({ ...room.session.welcome, era: 1 });
     assert.equal(room.queued(), "020a00000400030000040007");
-    room.hear([], { synced: true });
+    room.receive([], { synced: true });
     assert.deepEqual(room.events().map(({ type }) => type), ["emptied", "leave", "synced"]);
-    room.hear([], { host, term: 258, synced: true });
+    room.receive([], { host, term: 258, synced: true });
     assert.equal(room.hp(1), host === 3 ? 8 : undefined);
     assert.equal(room.queued(), host === 3 ? vectors.term + "020a01000000feff00040008" : "");
   });
@@ -187,7 +187,7 @@ test("after a crash a player leaves out the values that only others may write", 
   const hpOfAuthority = vectors.schema.replace("0102010100026870", "0108010100026870");
   const room = new Fixture(hpOfAuthority);
   room.session.welcome.role = "player";
-  room.hear([enter(ME, 3, 7)]);
+  room.receive([enter(ME, 3, 7)]);
   room.replica.connect({ ...room.session.welcome, era: 1 });
   assert.equal(room.queued(), "0209000004000300000000");
 });
@@ -200,7 +200,7 @@ const blank = (id: number, ...flags: number[]) =>
 function crashed(role: "player" | "authority", writers: string): Fixture {
   const room = new Fixture(vectors.schema.replace("0102010100026870", `01${writers}010100026870`));
   room.session.welcome.role = role;
-  room.hear([enter(1, 0, 7)], { synced: true });
+  room.receive([enter(1, 0, 7)], { synced: true });
   room.replica.connect({ ...room.session.welcome, era: 1 });
   room.events();
   return room;
@@ -209,11 +209,11 @@ function crashed(role: "player" | "authority", writers: string): Fixture {
 for (const lateMs of [0, 60_000]) {
   test(`after a crash an authority writes its values again, when the owner is ${lateMs} ms late`, () => {
     const room = crashed("authority", "08");
-    if (lateMs) room.hear([], { synced: true });
+    if (lateMs) room.receive([], { synced: true });
     room.session.now += lateMs;
-    if (lateMs) room.hear([], { synced: true });
+    if (lateMs) room.receive([], { synced: true });
     assert.equal(room.queued(), "");
-    room.hear([blank(1)], { synced: true });
+    room.receive([blank(1)], { synced: true });
     assert.deepEqual([room.hp(1), room.queued()], [7, WRITE_HP_7]);
   });
 }
@@ -222,8 +222,8 @@ test("no value from before a crash replaces a newer one, goes to a new owner, or
   for (const [entered, lateMs, hp] of [[enter(1, 0, 2), 0, 2], [blank(1, 1), 0, 0], [blank(1), 70_000, 0]] as const) {
     const room = crashed("authority", "08");
     room.session.now += lateMs;
-    room.hear([], { synced: true });
-    room.hear([entered], { synced: true });
+    room.receive([], { synced: true });
+    room.receive([entered], { synced: true });
     assert.deepEqual([room.hp(1), room.queued()], [hp, ""]);
   }
 });
@@ -231,27 +231,27 @@ test("no value from before a crash replaces a newer one, goes to a new owner, or
 for (const host of [3, 1]) {
   test(`after a crash the values of the host ${host === 3 ? "are written by" : "are left to"} the next`, () => {
     const room = crashed("player", "04");
-    room.hear([blank(1)], { synced: true });
+    room.receive([blank(1)], { synced: true });
     assert.equal(room.queued(), "");
-    room.hear([], { host, term: 258, synced: true });
+    room.receive([], { host, term: 258, synced: true });
     assert.deepEqual([room.hp(1), room.queued()], host === 3 ? [7, vectors.term + WRITE_HP_7] : [0, ""]);
   });
 }
 
 test("if no host is named after a crash, an authority spawns the host's entities again", () => {
   const room = new Fixture();
-  room.hear([enter(1, HOST, 8)], { synced: true });
+  room.receive([enter(1, HOST, 8)], { synced: true });
   room.replica.connect({ ...room.session.welcome, era: 1 });
   room.session.now += 10_000;
-  room.hear([], { synced: true });
+  room.receive([], { synced: true });
   assert.equal(room.queued(), "020a01000000feff00040008");
 });
 
 test("a steady walk is drawn steadily through a lost STATE, two ticks late, and never ahead", () => {
   const room = new Fixture();
-  room.hear([enter(1)]);
+  room.receive([enter(1)]);
   for (let x = 1; x <= 20; x++) {
-    room.hear(x === 10 ? [] : [move(1, x)]);
+    room.receive(x === 10 ? [] : [move(1, x)]);
     if (x > 2) assert.deepEqual(room.entities.interpolate(1), [x - 2, 0]);
   }
   room.session.now += 25;
@@ -276,7 +276,7 @@ test("a declared schema gives values their types", () => {
 test("a wrong call names its cause, and changes nothing", () => {
   const room = new Fixture();
   const { entities } = room;
-  room.hear([enter(1)]);
+  room.receive([enter(1)]);
   const calls: [() => unknown, string, RegExp][] = [
     [() => entities.set(1, { hp: 9, mana: 1 }), "invalid", /no property "mana", only position, alive/],
     [() => entities.set(1, { hp: 256 }), "invalid", /hp: 256/],
@@ -300,14 +300,14 @@ test("ticks come with the relay's without a timer, and go on by the clock for a 
   const room = new Fixture();
   room.session.wantsTicks = room.session.isHidden = () => true;
   for (let tick = 1; tick <= 3; tick++) {
-    room.hear([]);
+    room.receive([]);
     assert.deepEqual(room.events(), [{ type: "tick", tick }]);
   }
   assert.ok(!declinesHost(room));
   assert.equal(room.replica.tickDueAt, room.session.now + 50);
   room.session.now += 5000;
   assert.equal(room.events().length, 20);
-  room.hear([]);
+  room.receive([]);
   assert.deepEqual(room.events(), []);
 });
 
@@ -318,7 +318,7 @@ test("a game declines to host while it is hidden without ticks, or takes no even
   room.session.isHidden = () => false;
   for (let tick = 0; tick <= 17; tick++) {
     assert.ok(!declinesHost(room));
-    room.hear([]);
+    room.receive([]);
   }
   assert.ok(declinesHost(room));
   room.events();
@@ -333,12 +333,12 @@ test("an angle is drawn the short way, and a jump once", () => {
   const turn = (code: number, jumps: number) =>
     update(1, new Writer().u32(1).u16(0).u8(0).u8(1).u8(code).u8(jumps << 1));
   const drawn = () => Math.round(Number(room.entities.interpolate(1, "a")) / Math.PI * 128);
-  room.hear([turn(248, 0)]);
-  room.hear([turn(9, 0)]);
+  room.receive([turn(248, 0)]);
+  room.receive([turn(9, 0)]);
   room.session.now += 25;
   assert.equal(drawn(), 124);
-  room.hear([turn(129, 1)]);
+  room.receive([turn(129, 1)]);
   assert.equal(drawn(), 1);
-  room.hear([turn(200, 1)]);
+  room.receive([turn(200, 1)]);
   assert.equal(drawn(), 1);
 });

@@ -63,7 +63,7 @@ test("WELCOME", () => {
   assert.deepEqual([role, welcome.role, flags, welcome.encrypted, welcome.forked], [2, "authority", 1, true, false]);
   assert.equal(hex(welcome.anchor), anchor);
   for (const [name, value] of Object.entries(numbers)) {
-    const field = name.replace(/_(.)/g, (_, message: string) => message.toUpperCase()) as keyof Welcome;
+    const field = name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase()) as keyof Welcome;
     assert.equal(Number(welcome[field]), value, name);
   }
 });

@@ -48,6 +48,6 @@ export function fillTable(id, columns, rows, ifEmpty) {
   const across = (makeCell) => html("tr", {}, ...columns.map(makeCell));
   const head = across(([title, kind]) => html("th", { class: kind, scope: "col" }, title));
   const body = rows.map((row) => across(([, kind, cell]) => html("td", { class: kind }, cell(row))));
-  const excuse = html("tr", {}, html("td", { class: "empty" }, ifEmpty));
-  update(byId(id), rows.length ? [head, ...body] : [excuse]);
+  const emptyRow = html("tr", {}, html("td", { class: "empty" }, ifEmpty));
+  update(byId(id), rows.length ? [head, ...body] : [emptyRow]);
 }

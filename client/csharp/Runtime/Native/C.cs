@@ -1,4 +1,4 @@
-// The functions of tickrelay.h. Only a session's call back into managed code.
+// The functions of tickrelay.h. They call managed code only through GameCallbacks and LogCallback.
 using System;
 using System.Runtime.InteropServices;
 

@@ -26,7 +26,7 @@ namespace Tickrelay.Native {
 		static void Log(IntPtr context, IntPtr line)
 		{
 			try {
-				((LogCallback)GCHandle.FromIntPtr(context).Target).listener(Marshal.PtrToStringAnsi(line));
+				((LogCallback)GCHandle.FromIntPtr(context).Target).listener(Utf8.Read(line));
 			} catch (Exception) {
 				// No exception may unwind through C.
 			}

@@ -13,7 +13,7 @@ const ASK_EVERY_MS = 125;
 export class RosterCopy {
   /** The last that was whole. */
   roster: Roster | undefined;
-  private isNews = false;
+  private hasChanged = false;
   private askAt = 0;
   private presence: Uint8Array | undefined;
   private start: Extract<Entry, { type: "start" }> | undefined;
@@ -51,9 +51,9 @@ export class RosterCopy {
 
   /** The roster, once after each change. */
   next(): Roster | undefined {
-    const news = this.isNews ? this.roster : undefined;
-    this.isNews = false;
-    return news;
+    const changed = this.hasChanged ? this.roster : undefined;
+    this.hasChanged = false;
+    return changed;
   }
 
   /** Leaves out those who are gone. */
@@ -80,6 +80,6 @@ export class RosterCopy {
       return holder ? [{ seat, role: holder.role, name: holder.name, metadata: holder.metadata, presence }] : [];
     });
     this.roster = { seed: this.start.seed, metadata: this.start.metadata, seats };
-    this.isNews = true;
+    this.hasChanged = true;
   }
 }

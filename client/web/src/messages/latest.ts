@@ -93,7 +93,7 @@ export class LatestChannel {
   }
 
   private keep(seat: number, kind: number, body: Reader): void {
-    // A copy, since the transport may use its buffer again.
+    // A copy, so that a waiting message does not keep its whole datagram.
     const data = new Uint8Array(body.rest());
     this.incoming.put(seat << 8 | kind, { type: "message", seat, kind, channel: "latest", data }, data.length);
   }

@@ -143,7 +143,8 @@ export class Replica implements Extension {
       this.untold.delete("synced");
     }
     if (head.tick !== stream.tick || stream.view === undefined) {
-      this.ticks.hear(head.tick, stream.view === undefined, this.periodMs, client.link?.jitterMs ?? 0, client.now);
+      const jitterMs = client.link?.jitterMs ?? 0;
+      this.ticks.observe(head.tick, stream.view === undefined, this.periodMs, jitterMs, client.now);
     }
     this.ticks.notePause(head.paused);
     this.unreadSince = Math.min(this.unreadSince, client.now);

@@ -32,7 +32,7 @@ export class Ticks {
   }
 
   /** `afresh` for the first on a connection. */
-  hear(tick: number, afresh: boolean, periodMs: number, jitterMs: number, now: number): void {
+  observe(tick: number, afresh: boolean, periodMs: number, jitterMs: number, now: number): void {
     const delay = Math.min(DRAW_TICKS_MIN * periodMs + 2 * jitterMs, DRAW_TICKS_MAX * periodMs);
     const passed = (tick - this.heard) * periodMs;
     const tolerance = afresh ? 0 : 2 * delay;

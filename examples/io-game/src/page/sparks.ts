@@ -2,7 +2,7 @@
 import type { Spot } from "./motion.js";
 import { glow, type Pen } from "./paint.js";
 
-const MOST_SPARKS = 500;
+const SPARKS_MAX = 500;
 
 interface Spark extends Spot {
   velocity: Spot;
@@ -37,6 +37,6 @@ export class Sparks {
   }
 
   private add(spark: Spark): void {
-    if (this.sparks.length < MOST_SPARKS) this.sparks.push(spark);
+    if (this.sparks.length < SPARKS_MAX) this.sparks.push(spark);
   }
 }

@@ -1,7 +1,7 @@
 // The game as a session sees it: save, load, step, and one input a tick.
 import type { Entry, Game, Step } from "tickrelay";
 import { INPUT_BYTES, decodeInput, encodeInput, signalOf, type Input } from "./input.js";
-import { arrive, goAway, hear, leave, step, type Happening } from "./rules.js";
+import { arrive, goAway, leave, noteSignal, step, type Happening } from "./rules.js";
 import { loadWorld, saveWorld } from "./snapshot.js";
 import { cometOf, newWorld, type Comet, type World } from "./world.js";
 
@@ -38,7 +38,7 @@ export class Comets implements Game {
     world.frame = now.frame;
     for (const { seat, data } of now.inputs) {
       const comet = cometOf(world, seat);
-      if (comet) hear(world, Object.assign(comet, decodeInput(data)), signalOf(data));
+      if (comet) noteSignal(world, Object.assign(comet, decodeInput(data)), signalOf(data));
     }
     const happenings = step(world);
     this.player.watch?.(world, happenings.filter((happening) => now.once(keyOf(happening))));

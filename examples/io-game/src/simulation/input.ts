@@ -7,7 +7,7 @@ const BOOSTS = 2;
 const HEARTBEAT_SHIFT = 2;
 const HEARTBEATS = 63;
 /** Each change costs the others a rollback, so it is slow, and the same for all. */
-export const HEARTBEAT_FRAMES = 8;
+const HEARTBEAT_FRAMES = 8;
 
 export interface Input {
   /** In turns. Without one, the comet keeps its own. */

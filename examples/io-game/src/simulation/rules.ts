@@ -17,7 +17,7 @@ const RESPAWN_FRAMES = 2 * TICK_HZ;
 const OUTAGE_FRAMES = TICK_HZ;
 const FRAMES_PER_BOOST_MASS = 5;
 const USUAL_DUST = 520;
-const MOST_DUST = 900;
+const DUST_MAX = 900;
 
 /** For effects only: nothing in the world depends on them. */
 export type Happening =
@@ -43,7 +43,7 @@ export function goAway(world: World, seat: number): void {
 }
 
 /** A comet flies on blindly through an outage, so what it lost meanwhile is given back. */
-export function hear({ frame }: World, comet: Comet, signal: number): void {
+export function noteSignal({ frame }: World, comet: Comet, signal: number): void {
   if (signal === comet.signal) return;
   if (frame - comet.heardFrame > OUTAGE_FRAMES) comet.mass = Math.max(comet.mass, comet.heardMass);
   Object.assign(comet, { signal, heardFrame: frame, heardMass: comet.mass });
@@ -103,7 +103,7 @@ function fly(world: World, comet: Comet): void {
 }
 
 function shed(world: World, comet: Comet, near: Point, mass: number): void {
-  if (world.dust.length >= MOST_DUST) return;
+  if (world.dust.length >= DUST_MAX) return;
   const place = moved(near, world.random.below(fixed.ONE), world.random.below(SCATTER));
   world.dust.push({ ...place, mass, colour: comet.seat });
 }
