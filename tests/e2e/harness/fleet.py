@@ -10,6 +10,7 @@ from .gateway import Gateway
 from .node import Node
 from .player import Player
 from .processes import PATIENCE_S, Daemon, program, run, wait_until
+from .redis_servers import wait_for_ping
 
 
 class Fleet(ExitStack):
@@ -42,14 +43,8 @@ class Fleet(ExitStack):
 
     def start_redis(self):
         """Also after redis_server.kill(). It starts empty."""
-        def answers():
-            self.redis_server.assert_alive()
-            try:
-                return self.redis.ping()
-            except redis.ConnectionError:
-                return False
         self.redis_server.start()
-        wait_until(answers, "Redis")
+        wait_for_ping(self.redis_server, self.redis, "Redis")
 
     def add_node(self, device="tap", cores=1, settings=None, start=True):
         """`device` is tap, af_packet, af_xdp or socket."""

@@ -2,9 +2,9 @@
 
 import json
 import socket
-import urllib.request
 from contextlib import contextmanager
 
+from .demo import DIRECT
 from .processes import program, run, wait_until
 
 BUNDLE = 15
@@ -15,10 +15,10 @@ def udp_blocked(fleet, gateways):
     """Players get no UDP, though they can still send it. A gateway still hears the nodes."""
     rules = [f"udp sport {gateway.port} drop" for gateway in gateways]
     rules += [f"udp sport {port} @th,64,8 != {BUNDLE} drop" for port in fleet.nodes[0].udp_ports]
-    run("nft", f"table inet office {{ chain in {{ type filter hook input priority 0; "
+    run("nft", f"table inet no_udp {{ chain in {{ type filter hook input priority 0; "
                f"{'; '.join(rules)}; }}; }}")
     yield
-    run("nft", "delete", "table", "inet", "office")
+    run("nft", "delete", "table", "inet", "no_udp")
 
 
 class Gateway:
@@ -28,7 +28,7 @@ class Gateway:
     """
 
     def __init__(self, node, tls, settings):
-        self.node, self.tls = node, tls
+        self.node = node
         self.port, self.status_port = 7779 + node.number, 8879 + node.number
         self.url = f"{'wss' if tls else 'ws'}://127.0.0.1:{self.port}"
         self.certificate, self.key = node.folder / "gateway.crt", node.folder / "gateway.key"
@@ -66,8 +66,7 @@ class Gateway:
         return opened
 
     def get(self, path):
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(f"http://127.0.0.1:{self.status_port}{path}", timeout=10) as response:
+        with DIRECT.open(f"http://127.0.0.1:{self.status_port}{path}", timeout=10) as response:
             return response.read().decode()
 
     def status(self):

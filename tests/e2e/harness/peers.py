@@ -33,9 +33,6 @@ class Peer:
     def messages(self, **wanted):
         return [message["data"] for message in self.heard("message", **wanted)]
 
-    def host(self):
-        return next((event.get("seat") for event in reversed(self.heard("host"))), None)
-
     def ids_by_events(self):
         """What a game that followed enter and leave would show, beside what it spawned."""
         last = {event["id"]: event["type"] for event in list(self.news)

@@ -15,6 +15,16 @@ def documented_user(name):
     return line.replace("PASSWORD", PASSWORD)
 
 
+def wait_for_ping(daemon, client, what):
+    def answers():
+        daemon.assert_alive()
+        try:
+            return client.ping()
+        except redis.ConnectionError:
+            return False
+    wait_until(answers, what)
+
+
 class Server:
     """A running server on loopback, and a `client` with all rights."""
 
@@ -28,14 +38,7 @@ class Server:
         self.daemon.start()
         self.client = redis.Redis("127.0.0.1", port, decode_responses=True)
         fleet.callback(self.client.connection_pool.disconnect)
-        wait_until(self._answers, folder.name)
-
-    def _answers(self):
-        self.daemon.assert_alive()
-        try:
-            return self.client.ping()
-        except redis.ConnectionError:
-            return False
+        wait_for_ping(self.daemon, self.client, folder.name)
 
     def ask(self, *words):
         """The reply as it came, which redis-py would otherwise rework for some commands."""
