@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness.gateway import BUNDLE
-from harness.processes import PATIENCE_S
+from harness.processes import TIMEOUT_S
 from specification import wire
 from specification.tunnel import Tunnel
 
@@ -29,7 +29,7 @@ class Rig:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         opened = self.fleet.enter_context(socket.socket(family, socket.SOCK_DGRAM))
         opened.bind((host, 0))
-        opened.settimeout(PATIENCE_S)
+        opened.settimeout(TIMEOUT_S)
         return opened
 
     def tunnel(self, host="127.0.0.1", **options):

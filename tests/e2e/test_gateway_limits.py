@@ -7,7 +7,7 @@ import pytest
 from websocket import ABNF, WebSocketException
 
 from gateway_rig import EITHER_TRANSPORT, Rig
-from harness.processes import PATIENCE_S, program, run
+from harness.processes import TIMEOUT_S, program, run
 from specification.tunnel import addressed
 
 
@@ -47,7 +47,7 @@ def test_few_are_kept_to_be_told_why_and_the_log_has_one_line(fleet):
     rig = Rig(fleet, max_connections=1)
     rig.tunnel()
     for _ in range(70):
-        fleet.enter_context(socket.create_connection(("127.0.0.1", rig.gateway.port), PATIENCE_S))
+        fleet.enter_context(socket.create_connection(("127.0.0.1", rig.gateway.port), TIMEOUT_S))
     rig.wait_count("closes", "full", 70 - 64)
     with pytest.raises((WebSocketException, ConnectionError)):
         rig.tunnel()
@@ -70,7 +70,7 @@ def test_the_rate_is_limited_and_a_flood_is_cut_off(fleet):
 @EITHER_TRANSPORT
 def test_silent_clients_time_out_and_others_do_not(fleet, tls):
     rig = Rig(fleet, tls, handshake_s=1, idle_s=2)
-    with socket.create_connection(("127.0.0.1", rig.gateway.port), PATIENCE_S) as mute:
+    with socket.create_connection(("127.0.0.1", rig.gateway.port), TIMEOUT_S) as mute:
         busy, idle = rig.tunnel(), rig.tunnel()
         status = rig.gateway.wait_status(lambda status: rig.echo(busy) and status["closes"]["idle"])
         assert (status["closes"]["handshake_timeout"], status["connections"]) == (1, 1)
@@ -85,7 +85,7 @@ def test_other_requests_are_closed_and_leave_nothing_behind(fleet):
                 b"GET / HTTP/1.1\r\nCookie: " + b"x" * 20000 + b"\r\n\r\n"]
     for port in rig.gateway.port, rig.gateway.status_port:
         for request in requests:
-            with socket.create_connection(("127.0.0.1", port), PATIENCE_S) as stream:
+            with socket.create_connection(("127.0.0.1", port), TIMEOUT_S) as stream:
                 stream.sendall(request)
                 with suppress(ConnectionResetError):
                     assert b" 101 " not in stream.makefile("rb").read()

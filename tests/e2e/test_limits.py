@@ -9,7 +9,7 @@ from contextlib import suppress
 import pytest
 
 from harness import program, replay_files, run
-from harness.processes import PATIENCE_S
+from harness.processes import TIMEOUT_S
 from harness.replay_files import ZSTD_MAGIC, beginning, compress, packed_block, record
 from harness.usage import MB, cap, capped
 
@@ -93,7 +93,7 @@ def test_http_and_the_gateway(fleet, relay):
     for port in relay.status_port, gateway.port, gateway.status_port:
         for start in (b"GET /", b"GET / HTTP/1.1\r\nCookie: ",
                       b"POST / HTTP/1.1\r\nContent-Length: %d\r\n\r\n" % HUGE):
-            with socket.create_connection(("127.0.0.1", port), PATIENCE_S) as stream:
+            with socket.create_connection(("127.0.0.1", port), TIMEOUT_S) as stream:
                 assert send_without_end(stream, start) < HUGE
     gateway.wait_status(lambda status: status["connections"] == 0)
 

@@ -9,7 +9,7 @@ import redis
 from .gateway import Gateway
 from .node import Node
 from .player import Player
-from .processes import PATIENCE_S, Daemon, program, run, wait_until
+from .processes import TIMEOUT_S, Daemon, program, run, wait_until
 from .redis_servers import wait_for_ping
 
 
@@ -68,7 +68,7 @@ class Fleet(ExitStack):
         """Adds a request as it is, and returns the id for reply()."""
         return self.redis.xadd(self.key("requests"), {"json": text})
 
-    def reply(self, request_id, timeout=PATIENCE_S):
+    def reply(self, request_id, timeout=TIMEOUT_S):
         popped = self.redis.blpop(self.key(f"reply:{request_id}"), timeout)
         assert popped, f"no reply to {request_id} in {timeout} s"
         return json.loads(popped[1])
@@ -138,5 +138,5 @@ class Bots(Daemon):
     def verdict(self, passes=True, timeout=90):
         status = self.wait(timeout)
         log = self.log()
-        assert (status == 0) == passes and status >= 0 and "{" in log, self._obituary(status)
+        assert (status == 0) == passes and status >= 0 and "{" in log, self._exit_report(status)
         return json.JSONDecoder().raw_decode(log, log.index("{"))[0]

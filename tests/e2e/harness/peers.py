@@ -13,7 +13,7 @@ from ctypes import (addressof, byref, c_size_t, c_uint16, c_uint32, c_void_p, ca
 
 from . import sdk
 from .player import Player
-from .processes import PATIENCE_S, ROOT, wait_until
+from .processes import ROOT, TIMEOUT_S, wait_until
 
 OWNER_HOST, NO_SEAT = 0xfffe, 0xffff
 FORMATS = {"bool": "?", "u8": "B", "i8": "b", "u16": "H", "i16": "h", "u32": "I", "i32": "i",
@@ -21,10 +21,10 @@ FORMATS = {"bool": "?", "u8": "B", "i8": "b", "u16": "H", "i16": "h", "u32": "I"
 
 
 class Peer:
-    """`news` holds its events as the TypeScript client gives them."""
+    """`received` holds its events as the TypeScript client gives them."""
 
     def heard(self, event, **wanted):
-        return [each for each in list(self.news) if each["type"] == event
+        return [each for each in list(self.received) if each["type"] == event
                 and all(each.get(field) == value for field, value in wanted.items())]
 
     def wait_for(self, event, **wanted):
@@ -35,14 +35,14 @@ class Peer:
 
     def ids_by_events(self):
         """What a game that followed enter and leave would show, beside what it spawned."""
-        last = {event["id"]: event["type"] for event in list(self.news)
+        last = {event["id"]: event["type"] for event in list(self.received)
                 if event["type"] in ("enter", "leave")}
         return {entity for entity, event in last.items() if event == "enter"}
 
 
 class CPeer(Peer, Player):
     def __init__(self, fleet, ticket, properties=(), **options):
-        self.news, self.properties = [], properties
+        self.received, self.properties = [], properties
         super().__init__(ticket, **options)
         fleet.callback(self.vanish)
         self.wait_for("joined")
@@ -51,7 +51,7 @@ class CPeer(Peer, Player):
         self._sdk.tickrelay_socket_pump(self._socket)
         event = sdk.Event()
         while self._sdk.tickrelay_next_event(self._client, byref(event)):
-            self.news.append({
+            self.received.append({
                 "type": sdk.EVENT_TYPES[event.type].replace("_lost", "Lost"),
                 "seat": None if event.seat == NO_SEAT else event.seat, "kind": event.kind,
                 "channel": sdk.CHANNELS[event.channel], "held": event.held or None,
@@ -142,7 +142,7 @@ class WebPeer(Peer):
     """client/web/test/peer.ts, under Node.js. A call that throws gives the error's code."""
 
     def __init__(self, fleet, ticket, **options):
-        self.news, self._answers = [], queue.Queue()
+        self.received, self._answers = [], queue.Queue()
         self._process = subprocess.Popen(
             ["node", ROOT / "client/web/build/peer.js", ticket, json.dumps(options)],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
@@ -158,13 +158,13 @@ class WebPeer(Peer):
             if "answer" in said:
                 self._answers.put(said["answer"])
             else:
-                self.news.append({**said, "at": time.monotonic()})
+                self.received.append({**said, "at": time.monotonic()})
 
     def _end(self):
         with self._process:
             try:
                 self._process.stdin.close()
-                assert self._process.wait(PATIENCE_S) == 0
+                assert self._process.wait(TIMEOUT_S) == 0
             finally:
                 self._process.kill()
                 self._listener.join()
@@ -172,7 +172,7 @@ class WebPeer(Peer):
     def call(self, *words):
         print(json.dumps(words, default=lambda data: {"hex": data.hex()}),
               file=self._process.stdin, flush=True)
-        return self._answers.get(timeout=PATIENCE_S)
+        return self._answers.get(timeout=TIMEOUT_S)
 
     def _succeeds(self, *words):
         answer = self.call(*words)

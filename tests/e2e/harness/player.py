@@ -29,7 +29,7 @@ class Player:
     tickrelay_options. Types, reasons and statuses are the header's names in lower case.
     """
 
-    nap_ms = 10  # the longest between two pumps
+    poll_ms = 10  # the longest between two pumps
 
     def __init__(self, ticket, state=bytes(32), snapshot_bytes=32, **options):
         self.ticket, self.state, self.snapshot_bytes = ticket, state, snapshot_bytes
@@ -59,7 +59,7 @@ class Player:
                     poll = select.poll()
                     poll.register(self.descriptor(), select.POLLIN)
                     timeout_ms = self._sdk.tickrelay_socket_timeout_ms(self._socket)
-                poll.poll(max(1, min(timeout_ms, self.nap_ms)))
+                poll.poll(max(1, min(timeout_ms, self.poll_ms)))
         except Exception as failure:
             self._failure = failure
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[3]
 BUILD = Path(os.environ.get("TICKRELAY_BUILD", ROOT / "build")).resolve()
-PATIENCE_S = 20
+TIMEOUT_S = 20
 
 os.environ["PATH"] += ":/usr/sbin:/sbin"
 
@@ -28,7 +28,7 @@ def run(*command, check=True, timeout=60, **options):
     return done
 
 
-def wait_until(condition, what="the condition", timeout=PATIENCE_S):
+def wait_until(condition, what="the condition", timeout=TIMEOUT_S):
     """Returns the first true value that `condition()` gives."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):
@@ -56,13 +56,13 @@ class Daemon:
 
     def assert_alive(self):
         if self.process:
-            assert self.process.poll() is None, self._obituary(self.process.returncode)
+            assert self.process.poll() is None, self._exit_report(self.process.returncode)
 
     def signal(self, number):
         self.assert_alive()
         self.process.send_signal(number)
 
-    def wait(self, timeout=PATIENCE_S):
+    def wait(self, timeout=TIMEOUT_S):
         """For a process that is meant to end. Returns its exit status."""
         process, self.process = self.process, None
         try:
@@ -86,7 +86,7 @@ class Daemon:
             self.signal(signal.SIGCONT)
             self.process.terminate()
             status = self.wait()
-            assert status == 0, self._obituary(status)
+            assert status == 0, self._exit_report(status)
 
-    def _obituary(self, status):
+    def _exit_report(self, status):
         return f"{self.log_path.stem} exited with {status}:\n{self.log()[-4000:]}"

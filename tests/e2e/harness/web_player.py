@@ -5,7 +5,7 @@ import os
 import select
 import subprocess
 
-from .processes import PATIENCE_S, ROOT, wait_until
+from .processes import ROOT, TIMEOUT_S, wait_until
 
 
 def _having(items, kind, wanted):
@@ -25,7 +25,7 @@ class WebPlayer:
         self.greeting = self._answer()
 
     def _answer(self):
-        assert select.select([self.process.stdout], [], [], PATIENCE_S)[0], "the player hangs"
+        assert select.select([self.process.stdout], [], [], TIMEOUT_S)[0], "the player hangs"
         line = self.process.stdout.readline()
         assert line, "the player has crashed"
         return json.loads(line)

@@ -11,7 +11,7 @@ RUSH_EVERY = 10
 class SoakPlayer(Player):
     """Sends an input a frame until `playing` is cleared. With `rushes`, some come too late."""
 
-    nap_ms = 100
+    poll_ms = 100
 
     def __init__(self, name, ticket, playing, rushes):
         self.name, self.playing, self.rushes = name, playing, rushes
