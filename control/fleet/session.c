@@ -8,7 +8,11 @@
 #include "control/base/clock.h"
 #include "protocol/numbers.h"
 
-enum { RETRY_MS = 200, SHA_TEXT_BYTES = 41 };
+enum { SHA_TEXT_BYTES = 41 };
+
+/* A session that has lasted is tried again at once: a flush ends it, though Redis is still there.
+ */
+enum { RETRY_MS = 200, LASTING_MS = 1000 };
 
 /* A few flushes in a row go at once, as one room's migration needs. Further ones are paced. */
 enum { FLUSH_EVERY_MS = 50, FLUSH_BURST = 4 };
@@ -38,6 +42,7 @@ struct redis_session {
 	struct key absent;
 	unsigned loaded;
 	bool confirmed;
+	uint64_t failed_ms;
 	uint64_t first_serial, next_serial;
 	char digests[SCRIPT_COUNT][SHA_TEXT_BYTES];
 	struct error problem;
@@ -86,13 +91,15 @@ void session_fail(struct redis_session *redis, const char *cause)
 		log_warning("Redis at %s: %s", redis->config->redis.url.shown, problem.text);
 	redis->problem = problem;
 
+	bool has_lasted = redis->confirmed && monotonic_ms() - redis->failed_ms > LASTING_MS;
+	redis->failed_ms = monotonic_ms();
 	redis->loaded = 0;
 	redis->confirmed = false;
 	redis->changed(redis->context, false);
 	connection_close(redis->runner);
 	connection_close(redis->reader);
 	flush(redis);
-	timer_set(redis->retry, RETRY_MS);
+	timer_set(redis->retry, has_lasted ? 0 : RETRY_MS);
 }
 
 static void on_failure(void *context, const char *cause)

@@ -36,7 +36,7 @@ namespace Tickrelay {
 		public ulong DatagramsReceived => info.DatagramsReceived;
 		public ulong BytesSent => info.BytesSent;
 		public ulong BytesReceived => info.BytesReceived;
-		/// <summary>1, and one more each time that the room has moved to another relay.</summary>
+		/// <summary>1, and higher each time that the room has moved to another relay.</summary>
 		public uint Epoch => info.Epoch;
 		/// <summary>Silences that lasted 100 ms longer than the relay's pace explains, and that time in all.</summary>
 		public ulong Stalls => info.Stalls;

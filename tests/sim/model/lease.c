@@ -55,8 +55,8 @@ static bool is_heartbeat_due(const struct agent *agent)
 
 static void fail_session(struct agent *agent)
 {
+	agent->lease.retry_at_us = agent_now_us(agent) + (agent->lease.held ? 0 : MS(RETRY_MS));
 	agent->lease.held = false;
-	agent->lease.retry_at_us = agent_now_us(agent) + MS(RETRY_MS);
 }
 
 void lease_step(struct agent *agent)

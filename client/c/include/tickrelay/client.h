@@ -115,7 +115,7 @@ typedef struct tickrelay_info {
 	uint32_t inputs_queued;   /* not yet acknowledged */
 	uint32_t reconnects;
 	uint64_t datagrams_sent, datagrams_received, bytes_sent, bytes_received;
-	uint32_t epoch; /* 1, and one more each time that the room has moved to another relay */
+	uint32_t epoch; /* 1, and higher each time that the room has moved to another relay */
 	bool state_room;
 	uint16_t host; /* as of the last HOST event */
 	uint32_t tick; /* of a state room, as last heard */
