@@ -98,12 +98,13 @@ static bool start_all(struct bot_pool *pool)
 	return true;
 }
 
-/* A socket that broke has been replaced, and the old descriptor left the set as it closed. */
+/* The descriptor changes with the carrier. The old one may be closed, and then has left the set. */
 static void watch(const struct bot_pool *pool, unsigned index)
 {
 	int descriptor = tickrelay_socket_descriptor(pool->bots[index].socket);
 	if (descriptor == pool->timers[index].descriptor)
 		return;
+	epoll_ctl(pool->epoll, EPOLL_CTL_DEL, pool->timers[index].descriptor, NULL);
 	struct epoll_event event = {.events = EPOLLIN, .data.u32 = index};
 	if (epoll_ctl(pool->epoll, EPOLL_CTL_ADD, descriptor, &event) != 0)
 		results_fail(pool->results, "a bot's socket can't be watched: %s", strerror(errno));

@@ -105,6 +105,18 @@ def test_without_udp_the_native_clients_join_through_a_gateway_that_has_tls(flee
     wait_until(lambda: (native.carrier(), node.ask("carrier")) == ("udp", "udp"), "UDP again")
 
 
+def test_bots_change_to_tcp_and_back(fleet):
+    node = fleet.add_node("socket")
+    gateway = fleet.add_gateway(node)
+    bots = fleet.start_bots(players=2, seconds=5)
+    node.wait_status(lambda status: status["totals"]["inputs"])
+    with udp_blocked(fleet, [gateway]):
+        gateway.wait_status(lambda status: status["connections"] == 2)
+        before = node.total("inputs")
+        node.wait_status(lambda status: status["totals"]["inputs"] > before + 10)
+    assert not bots.verdict()["inputs_lost"]
+
+
 def test_a_frozen_gateway_keeps_no_native_client_from_the_other(fleet):
     gateways = [fleet.add_gateway(fleet.add_node("socket")) for _ in range(2)]
     wait_for_hashes(fleet, 2)
