@@ -51,9 +51,10 @@ static bool allow_descriptors(const struct bot_pool *pool)
 {
 	struct rlimit limit;
 	rlim_t needed = (rlim_t)pool->count + SPARE_DESCRIPTORS;
-	if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= needed)
+	if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
 		return true;
-	struct rlimit raised = {.rlim_cur = needed, .rlim_max = MAX(limit.rlim_max, needed)};
+	/* As many as are allowed, since a bot that falls back to TCP takes a second one. */
+	struct rlimit raised = {MAX(limit.rlim_max, needed), MAX(limit.rlim_max, needed)};
 	return setrlimit(RLIMIT_NOFILE, &raised) == 0 ||
 	       results_fail(pool->results,
 			    "%u bots need %ju open files and %ju are allowed; raise `ulimit -Hn`",
