@@ -34,14 +34,12 @@ local function hold_ending(text, instance, epoch)
   end
 end
 
--- After a partition the room may have come back, and then the report is better forgotten.
+-- After a partition the room may have come back. Its node then registers it again.
 local function put_back_loss(text, instance, epoch)
   local record = record_of(instance)
-  if record then
-    local is_run = not has_deadline(record) and ownership_of(record) == 'held'
-    if tonumber(record.epoch) > tonumber(epoch) or (record.epoch == epoch and is_run) then
-      return
-    end
+  if record and tonumber(record.epoch) > tonumber(epoch) then
+    return
+  elseif record then
     note_edit_by_other(record.node)
     drop(record)
   end

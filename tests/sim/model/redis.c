@@ -199,10 +199,7 @@ void redis_put_back_loss(struct redis *redis, const struct node *me, uint32_t ep
 {
 	struct room_record *record = &redis->data.record;
 	store_serial(redis, me, serial);
-	if (!record->state)
-		return;
-	bool is_run = record->state == RECORD_OPEN && ownership_of(redis, record) == OWNER_HOLDS;
-	if (record->epoch > epoch || (record->epoch == epoch && is_run))
+	if (!record->state || record->epoch > epoch)
 		return;
 	redis->data.nodes[record->location.node->index].edits++;
 	*record = (struct room_record){0};
