@@ -329,7 +329,7 @@ struct ipc_room {
 	uint32_t held_ms; /* if `holding` its next frame for inputs */
 	uint8_t holding;
 	uint8_t state;
-	uint8_t reason; /* if ROOM_CLOSING or ROOM_CLOSED */
+	uint8_t reason; /* why it has ended, or will if it stays empty */
 };
 
 struct ipc_free_seats {

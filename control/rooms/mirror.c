@@ -142,7 +142,7 @@ static struct local_room *on_report(void *context, const struct room_report *rep
 	if (room->reported_in != mirror->connection)
 		notify(mirror, room, CHANGE_RESUMED);
 	room->reported_in = mirror->connection;
-	if (room->state == ROOM_CLOSING)
+	if (room->state == ROOM_CLOSING || (room->state < ROOM_CLOSING && report->room.reason))
 		mirror->listener.closing(mirror->listener.context, room, report);
 	if (room->state == ROOM_CLOSED && room->presence == PRESENCE_LIVE) {
 		room->presence = PRESENCE_ENDING;

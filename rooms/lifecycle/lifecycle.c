@@ -192,9 +192,20 @@ static bool inputs_remain(const struct room *room)
 	return false;
 }
 
+/* Nobody could restore it, so Redis keeps its ending in case the node dies before it closes. */
+static void report_if_empty(struct room *room, const struct seat_counts *seat_counts)
+{
+	bool *is_reported = &room->lifecycle.is_reported_empty;
+	if (seat_counts->present || seat_counts->expected)
+		*is_reported = false;
+	else if (!*is_reported && room->settings.empty_timeout_ms)
+		*is_reported = results_publish(room) && report_empty_room(room);
+}
+
 static uint64_t poll_running(struct room *room, const struct seat_counts *seat_counts)
 {
 	uint64_t now_us = room->engine->now_us;
+	report_if_empty(room, seat_counts);
 	/* A state room starts with its first join, so the others may well be still to come. */
 	uint64_t close_at_us =
 		room->is_state_room && seat_counts->expected ? NEVER : empty_until_us(room);

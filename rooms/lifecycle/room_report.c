@@ -48,7 +48,7 @@ static void write_seat(struct writer *writer, const struct room *room, const str
 }
 
 static struct writer begin_room(const struct room *room, unsigned seat_count,
-				struct former_holders former, uint32_t request)
+				struct former_holders former, enum reason ending, uint32_t request)
 {
 	const struct snapshot *snapshot = snapshots_newest(room);
 	struct ipc_room message = {
@@ -73,7 +73,7 @@ static struct writer begin_room(const struct room *room, unsigned seat_count,
 		.held_ms = hold_elapsed_ms(room),
 		.holding = room_is_holding(room),
 		.state = room->state,
-		.reason = room->lifecycle.end_reason,
+		.reason = ending,
 	};
 	return report_begin(room->engine, IPC_ROOM, request, BYTES_OF(message));
 }
@@ -83,11 +83,11 @@ static bool room_has_ended(const struct room *room)
 	return room->state == ROOM_CLOSING || room->state == ROOM_CLOSED;
 }
 
-bool report_room(const struct room *room, uint32_t request)
+static bool report_with_seats(const struct room *room, enum reason ending, uint32_t request)
 {
 	struct former_holders former =
-		room_has_ended(room) ? results_former_holders(room) : (struct former_holders){0};
-	struct writer writer = begin_room(room, room_seats_used(room), former, request);
+		ending ? results_former_holders(room) : (struct former_holders){0};
+	struct writer writer = begin_room(room, room_seats_used(room), former, ending, request);
 	for_each_seat (seat, room)
 		if (seat->state != SEAT_FREE)
 			write_seat(&writer, room, seat);
@@ -96,9 +96,20 @@ bool report_room(const struct room *room, uint32_t request)
 	return report_send(room->engine, &writer, roster_metadata(room));
 }
 
+bool report_room(const struct room *room, uint32_t request)
+{
+	return report_with_seats(room, room->lifecycle.end_reason, request);
+}
+
+bool report_empty_room(const struct room *room)
+{
+	return report_with_seats(room, REASON_EVERYONE_LEFT, 0);
+}
+
 void report_seat(const struct room *room, const struct seat *seat, uint32_t request)
 {
-	struct writer writer = begin_room(room, 1, (struct former_holders){0}, request);
+	struct writer writer = begin_room(room, 1, (struct former_holders){0},
+					  room->lifecycle.end_reason, request);
 	write_seat(&writer, room, seat);
 	report_send(room->engine, &writer, roster_metadata(room));
 }
@@ -116,7 +127,7 @@ static bool report_for_sync(const struct room *room)
 {
 	if (room_has_ended(room))
 		return report_room(room, 0);
-	struct writer writer = begin_room(room, 0, (struct former_holders){0}, 0);
+	struct writer writer = begin_room(room, 0, (struct former_holders){0}, REASON_NONE, 0);
 	return report_send(room->engine, &writer, roster_metadata(room));
 }
 

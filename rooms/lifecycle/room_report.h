@@ -6,6 +6,9 @@
 /* False if control could not be told now. */
 bool report_room(const struct room *room, uint32_t request);
 
+/* An open room as it would end if nobody came. */
+bool report_empty_room(const struct room *room);
+
 /* A ROOM that describes only this seat. */
 void report_seat(const struct room *room, const struct seat *seat, uint32_t request);
 void report_free_seats(const struct room *room);

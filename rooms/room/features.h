@@ -120,7 +120,7 @@ struct lifecycle {
 	uint32_t reported_results; /* results_version() at the last report of ROOM_CLOSING */
 	uint8_t end_reason;
 	bool final_report_sent, start_requested;
-	bool free_seats_unreported;
+	bool free_seats_unreported, is_reported_empty;
 };
 
 /* migration/ */

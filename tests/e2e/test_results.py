@@ -66,6 +66,21 @@ def test_a_match_that_has_ended_is_not_lost_with_its_relay(fleet, whole_node):
     assert closed["cut_short"] and not closed["replay"]["complete"]
 
 
+def test_a_room_that_all_have_left_is_not_lost_unless_somebody_is_expected(fleet):
+    node = fleet.add_node("socket")
+    for room in "left", "refilled":
+        ann, = fleet.match(room, ["ann"], tick_hz=60, empty_timeout_ms=60000)
+        report_and_leave(ann, b"ann won")
+    wait_until(lambda: sum("ann won" in text for text in fleet.redis.hvals(fleet.key("instances")))
+               == 2, "Redis to hold the endings")
+    fleet.ticket("refilled", "bob")
+    node.dataplane.kill()
+    closed = fleet.wait_event("closed", room="left")
+    assert (closed["reason"], closed["results"]) == ("everyone_left", {"ann": "ann won"})
+    assert closed["cut_short"]
+    assert fleet.wait_event("closed", room="refilled")["reason"] == "relay_lost"
+
+
 def test_a_room_that_ends_while_control_is_away_has_its_results_before_its_end(fleet):
     node = fleet.add_node("socket")
     ann, = fleet.match("m", ["ann"], tick_hz=60)

@@ -5,6 +5,10 @@ if redis.call('HEXISTS', instances, instance) == 0 then
   return
 end
 local change = cjson.decode(text)
+-- The room may have been empty, and now goes on.
+if not change.kicked then
+  redis.call('HDEL', instances, held_ending_field(instance))
+end
 local field = journal_field(instance, change.seat)
 local earlier = decoded(redis.call('HGET', instances, field))
 if not earlier then

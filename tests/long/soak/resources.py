@@ -25,6 +25,11 @@ def name_of(daemon):
     return daemon.log_path.stem
 
 
+def make_heap_resident(daemon):
+    """malloc then fills each block, so a fixed buffer counts at once and not as it gets used."""
+    daemon.command[:0] = ["env", "MALLOC_PERTURB_=165"]
+
+
 def private_memory(daemon):
     """
     The engine's pools have a fixed size, but without hugepages they become resident a page at a

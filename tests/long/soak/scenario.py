@@ -6,14 +6,17 @@ import time
 from .faults import Faults
 from .keys import check_keys
 from .waiting import TIMEOUT_S, eventually, open_rooms
-from .resources import MemoryWatch, check_holdings, check_mbufs, holdings_at_rest, name_of
+from .resources import (MemoryWatch, check_holdings, check_mbufs, holdings_at_rest,
+                        make_heap_resident, name_of)
 from .traffic import ABSENCE_S, Traffic
 from .web import SharedBrowser
 
 
 def soak(fleet, journal, seconds):
     for cores in min(2, len(os.sched_getaffinity(0))), 1, 1, 1:
-        fleet.add_node(cores=cores)
+        node = fleet.add_node(cores=cores, start=False)
+        make_heap_resident(node.control)
+        node.start()
     gateways = [fleet.add_gateway(node, tls=node.number == 2) for node in fleet.nodes]
     browser = SharedBrowser(fleet, gateways[1].certificate)
     before = {node: holdings_at_rest(node) for node in fleet.nodes}

@@ -93,7 +93,8 @@ class Traffic:
         self._check_results(recent & self.lockstep_rooms, events)
         for ending in endings.values():
             if ending["reason"] == "relay_lost":
-                self._check_loss(ending)
+                with self.journal.watching("a loss"):
+                    self._check_loss(ending)
             elif ending.get("cut_short"):
                 self.journal.count("Events", "closed: cut short by a crash")
             elif ending["replay"]:
@@ -114,5 +115,5 @@ class Traffic:
 
     def _check_loss(self, ending):
         """Nobody can restore a room that is open only for a player who has vanished."""
-        assert ending["room"] in self.held_open, f"{ending['room']} was reported lost"
+        assert ending["room"] in self.held_open, f"{ending} is for a match that had ended"
         self.journal.count("Events", "closed: relay_lost, while open for a vanished player")

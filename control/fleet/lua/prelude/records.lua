@@ -111,7 +111,8 @@ local function journal_field(instance, seat)
 end
 
 -- A `closed` event that is the truth if no node goes on with the room, after a tab. Before the tab
--- is nothing if a run left it while closing, or the epoch of an adoption during which a run ended.
+-- is nothing if a run left it while closing or empty, or the epoch of an adoption during which a run
+-- ended.
 local function held_ending_field(instance)
   return instance .. ':ending'
 end
