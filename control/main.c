@@ -77,11 +77,12 @@ static void on_trim_due(void *context)
 /*
  * Replays pass through the heap at hundreds of megabytes a second. Left to itself, malloc gives
  * those pages back at once and faults them in again, but keeps for good what a burst left between
- * blocks that live long.
+ * blocks that live long. There is one heap, since a thread's own would keep what a sweep once took.
  */
 static void trim_heap_by_timer(struct event_base *loop)
 {
 	enum { TRIM_EVERY_MS = 60000, KEPT_BYTES_MAX = 64 << 20, MAPPED_BYTES_MIN = 4 << 20 };
+	mallopt(M_ARENA_MAX, 1);
 	mallopt(M_TRIM_THRESHOLD, KEPT_BYTES_MAX);
 	mallopt(M_MMAP_THRESHOLD, MAPPED_BYTES_MIN);
 	timer_repeat(loop, TRIM_EVERY_MS, on_trim_due, NULL);
@@ -111,17 +112,18 @@ static bool serve(struct node *node, struct error *error)
 
 int main(int argc, char **argv)
 {
-	static struct node node;
+	static struct node *node;
 	struct arguments arguments;
 	struct error error = {"libsodium did not start"};
 
 	flags_parse(&arguments, &USAGE, argc, argv);
-	if (sodium_init() < 0 || !load_settings(&node, arguments.config, &error) ||
-	    (!arguments.check && !serve(&node, &error))) {
+	node = allocate_zeroed(sizeof *node);
+	if (sodium_init() < 0 || !load_settings(node, arguments.config, &error) ||
+	    (!arguments.check && !serve(node, &error))) {
 		log_error("%s", error.text);
 		return EXIT_FAILURE;
 	}
 	if (arguments.check)
-		printf("%s: ok\n", node.config.path);
+		printf("%s: ok\n", node->config.path);
 	return EXIT_SUCCESS;
 }
