@@ -7,12 +7,15 @@
 
 #include "protocol/limits.h"
 
+/* Only message kinds below this can be held, since `held_kinds` has one bit for each. */
+enum { HELD_KINDS = 32 };
+
 enum setting_type {
 	SETTING_NUMBER,
 	SETTING_FLAG,
 	SETTING_LATE,  /* enum late_policy, spelt "next" or "drop" */
 	SETTING_MODE,  /* enum room_mode, spelt "lockstep" or "state" */
-	SETTING_KINDS, /* a bit for each message kind below 32, spelt as a list of numbers */
+	SETTING_KINDS, /* a bit for each of the HELD_KINDS, spelt as a list of numbers */
 };
 
 enum late_policy { LATE_NEXT, LATE_DROP };

@@ -3,19 +3,17 @@
 
 #include "control/api/values.h"
 
-enum { KIND_BITS = 32 };
-
 static const char *const LATE_WORDS[] = {[LATE_NEXT] = "next", [LATE_DROP] = "drop", NULL};
 
 static bool read_kinds(uint32_t *kinds, const json_t *value, struct error *error)
 {
 	if (!json_is_array(value) && !value_is_empty(value))
 		return fail(error, "got %s; give an array of kinds in 0..%d, such as [1,2]",
-			    value_kind(value), KIND_BITS - 1);
+			    value_kind(value), HELD_KINDS - 1);
 	*kinds = 0;
 	for (size_t i = 0; i < json_array_size(value); i++) {
 		uint64_t kind;
-		if (!value_to_number(&kind, json_array_get(value, i), 0, KIND_BITS - 1, error))
+		if (!value_to_number(&kind, json_array_get(value, i), 0, HELD_KINDS - 1, error))
 			return false;
 		*kinds |= UINT32_C(1) << kind;
 	}
@@ -122,7 +120,7 @@ bool settings_read(struct api_request *request, struct error *error)
 static json_t *kinds_json(uint32_t kinds)
 {
 	json_t *list = json_array();
-	for (unsigned kind = 0; kind < KIND_BITS; kind++)
+	for (unsigned kind = 0; kind < HELD_KINDS; kind++)
 		if (kinds >> kind & 1)
 			json_array_append_new(list, json_integer(kind));
 	return list;

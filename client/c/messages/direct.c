@@ -6,12 +6,12 @@
 #include "client/c/base/direct_path.h"
 #include "client/c/messages/internal.h"
 #include "client/c/state/replica.h"
+#include "protocol/room_settings.h"
 
 enum {
 	ASK_US = 200 * US_PER_MS,
 	/* A kick must end a path even if the relay's word of it never comes. */
 	LEASE_US = 3 * US_PER_S,
-	HELD_KINDS = 32,
 	/* A direct copy would overtake a NEARBY message of its kind, which is then never shown. */
 	AFTER_NEARBY_US = US_PER_S,
 	/* Small earlier inputs go along, in case their datagram was lost. */
