@@ -63,6 +63,11 @@ static inline struct link_head link_send(struct link *link, uint16_t stamp)
 				  stamp, (uint16_t)(stamp + link->stamp_offset)};
 }
 
+static inline uint32_t link_in_flight(const struct link *link)
+{
+	return link->sent - link->acked;
+}
+
 /* A moving average. A packet that was counted lost and then arrives is credited back. */
 static inline uint16_t loss_update(uint16_t loss, int sent, int arrived)
 {
@@ -79,7 +84,7 @@ static inline void link_learn(struct link *link, const struct link_head *head, u
 {
 	uint16_t sent = (uint16_t)(head->highest - link->acked);
 	uint16_t arrived = (uint16_t)(head->received - link->delivered);
-	if (!sent || sent > link->sent - link->acked)
+	if (!sent || sent > link_in_flight(link))
 		return;
 	link->acked += sent;
 	link->delivered += arrived;

@@ -109,7 +109,7 @@ static void write_messages(struct message_endpoint *end, struct message_store *s
 {
 	bool has_turn = now_us >= turn_time(end, link);
 	round->may_send =
-		has_turn || link->sent - link->acked < end->pacer.window + WINDOW_EXCESS_PACKETS;
+		has_turn || link_in_flight(link) < end->pacer.window + WINDOW_EXCESS_PACKETS;
 	for (unsigned i = 0; i < CHANNELS; i++) {
 		enum channel channel = (end->turn + i) % CHANNELS;
 		if (channel == CHANNEL_LATEST)

@@ -21,15 +21,10 @@ struct pacer pacer_start(const struct link *link)
 		.min_rtt_us = link->rtt_us, .window = WINDOW_FIRST, .acked = link->acked};
 }
 
-static uint32_t in_flight(const struct link *link)
-{
-	return link->sent - link->acked;
-}
-
 void pacer_adapt(struct pacer *pacer, const struct link *link)
 {
 	uint32_t newly_acked = link->acked - pacer->acked;
-	uint64_t used = min(in_flight(link) + (uint64_t)newly_acked, pacer->window);
+	uint64_t used = min(link_in_flight(link) + (uint64_t)newly_acked, pacer->window);
 	uint64_t window = pacer->window;
 	pacer->acked = link->acked;
 	pacer->min_rtt_us = (uint32_t)min(pacer->min_rtt_us, link->rtt_us);
@@ -64,7 +59,8 @@ uint64_t pacer_stall_time(const struct pacer *pacer, const struct link *link)
 
 uint64_t pacer_send_time(const struct pacer *pacer, const struct link *link)
 {
-	return in_flight(link) < pacer->window ? pacer->send_at_us : pacer_stall_time(pacer, link);
+	return link_in_flight(link) < pacer->window ? pacer->send_at_us
+						    : pacer_stall_time(pacer, link);
 }
 
 void pacer_note_sent(struct pacer *pacer, size_t bytes, uint32_t kbps, uint64_t now_us)

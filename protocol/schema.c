@@ -163,11 +163,6 @@ bool schema_read_outline(struct schema *schema, struct reader *reader)
 	return read_properties(schema, reader) && read_kinds(schema, reader);
 }
 
-static size_t wall_bytes(const struct walls *walls)
-{
-	return divide_up((uint64_t)walls->columns * walls->rows, 8);
-}
-
 void schema_write(struct writer *writer, const struct schema *schema)
 {
 	write_properties(writer, schema);

@@ -23,6 +23,11 @@ struct walls {
 	const uint8_t *blocked; /* not owned */
 };
 
+static inline size_t wall_bytes(const struct walls *walls)
+{
+	return ((size_t)walls->columns * walls->rows + 7) / 8;
+}
+
 /* Both grids start at the position's least value on both axes. */
 struct schema {
 	uint8_t count;

@@ -16,7 +16,7 @@ struct edit_result guards_check_values(const struct state_room *state, unsigned 
 	uint32_t forbidden = values->properties &
 			     ~(state->writable[parties] & kind_of(state, flags)->properties);
 	if (forbidden)
-		return (struct edit_result){FAULT_FORBIDDEN, (uint8_t)__builtin_ctz(forbidden)};
+		return (struct edit_result){FAULT_FORBIDDEN, (uint8_t)lowest_bit(forbidden)};
 	for_each_bit (index, values->properties)
 		if (!property_is_in_range(&state->schema.properties[index], values->of[index].data))
 			return (struct edit_result){FAULT_OUT_OF_RANGE, (uint8_t)index};

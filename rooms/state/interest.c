@@ -179,7 +179,7 @@ static inline void settle(const struct interest_set *interest, struct replicatio
 		replication->sent = replication->known;
 		replication->flight = 0;
 	} else if (landed) {
-		unsigned newest = 63 - (unsigned)__builtin_clzll(landed);
+		unsigned newest = highest_bit(landed);
 		replication->known =
 			interest->versions[(interest->first_serial + newest) % STATE_WINDOW];
 		replication->fault = FAULT_NONE;

@@ -29,8 +29,8 @@ static void lay_out(struct state_room *state, const struct room *room, uint8_t *
 				     sizeof *state->reserved);
 
 	struct walls *walls = &state->schema.walls;
-	size_t wall_bytes = divide_up((uint64_t)walls->columns * walls->rows, 8);
-	walls->blocked = memcpy(take_array(at, wall_bytes, 1), walls->blocked, wall_bytes);
+	size_t size = wall_bytes(walls);
+	walls->blocked = memcpy(take_array(at, size, 1), walls->blocked, size);
 }
 
 static void index_properties(struct state_room *state)

@@ -253,7 +253,7 @@ void fan_out_tick(struct room *room, bool sealed, struct lookahead *ahead)
 void fan_out_prefetch_repeats(const struct room *room)
 {
 	for (uint64_t seats = room->fan_out.repeat_seats; seats; seats &= seats - 1)
-		prefetch_lines(&room->seats[__builtin_ctzll(seats)], offsetof(struct seat, stage));
+		prefetch_lines(&room->seats[lowest_bit(seats)], offsetof(struct seat, stage));
 	log_prefetch_newest(&room->log);
 }
 
