@@ -37,7 +37,7 @@ struct link {
 	uint16_t loss; /* of our recent packets, out of LOSS_ONE */
 };
 
-enum arrival { ARRIVAL_REPLAYED, ARRIVAL_LATE, ARRIVAL_NEWEST };
+enum arrival_order { ARRIVAL_REPLAYED, ARRIVAL_LATE, ARRIVAL_NEWEST };
 
 static inline struct link link_start(uint64_t rtt_us)
 {
@@ -100,8 +100,8 @@ static inline void link_learn(struct link *link, const struct link_head *head, u
 }
 
 /* For an authenticated datagram only. */
-static inline enum arrival link_receive(struct link *link, const struct link_head *head,
-					uint16_t stamp)
+static inline enum arrival_order link_receive(struct link *link, const struct link_head *head,
+					      uint16_t stamp)
 {
 	if (is_rare(head->packet <= link->highest)) {
 		uint32_t age = link->highest - head->packet;

@@ -7,14 +7,14 @@
 
 enum { STALL_MS = 500 };
 
-struct batch {
+struct rx_batch {
 	unsigned uplink_count, other_count;
 	struct inbound *uplinks[RECEIVE_BATCH_MAX], *others[RECEIVE_BATCH_MAX];
 	struct seat *seats[RECEIVE_BATCH_MAX];
 	struct tag_job jobs[RECEIVE_BATCH_MAX];
 };
 
-static inline void sort(struct engine *engine, struct batch *batch, struct inbound *datagram)
+static inline void sort(struct engine *engine, struct rx_batch *batch, struct inbound *datagram)
 {
 	if (datagram->size < UPLINK_BYTES_MIN) {
 		engine_drop(engine, DROP_MALFORMED);
@@ -74,7 +74,7 @@ static inline void accept_uplink(struct engine *engine, struct seat *seat, struc
 	}
 	struct uplink_head head;
 	memcpy(&head, datagram->data, sizeof head);
-	enum arrival arrival = link_receive(&seat->link, &head.link, engine->stamp);
+	enum arrival_order arrival = link_receive(&seat->link, &head.link, engine->stamp);
 	if (__builtin_expect(arrival == ARRIVAL_REPLAYED, 0)) {
 		engine_drop(engine, DROP_REPLAYED);
 		return;
@@ -100,7 +100,7 @@ static inline void accept_uplink(struct engine *engine, struct seat *seat, struc
 }
 
 /* Keeps the uplinks whose tags are good, and decrypts them. */
-static inline void open_uplinks(struct engine *engine, struct batch *batch)
+static inline void open_uplinks(struct engine *engine, struct rx_batch *batch)
 {
 	uint64_t expected[RECEIVE_BATCH_MAX], tag;
 	struct cipher_job ciphers[RECEIVE_BATCH_MAX];
@@ -139,7 +139,7 @@ static void handle_other(struct engine *engine, const struct inbound *datagram)
 		engine_drop(engine, DROP_MALFORMED);
 }
 
-static void expect_edits(const struct engine *engine, const struct batch *batch)
+static void expect_edits(const struct engine *engine, const struct rx_batch *batch)
 {
 	for (unsigned i = 0; i < batch->uplink_count; i++) {
 		const struct seat *seat = batch->seats[i];
@@ -153,7 +153,7 @@ static unsigned receive_datagrams(struct engine *engine, struct inbound *datagra
 				  struct inbound **bundles)
 {
 	unsigned bundle_count = 0;
-	struct batch batch;
+	struct rx_batch batch;
 	batch.uplink_count = batch.other_count = 0;
 
 	for (unsigned i = 0; i < count; i++)

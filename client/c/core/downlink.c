@@ -24,7 +24,7 @@ static bool take_head(tickrelay_client *client, const struct downlink_head *head
 {
 	struct relay_connection *connection = &client->connection;
 	uint32_t highest_before = connection->link.highest;
-	enum arrival arrival =
+	enum arrival_order arrival =
 		link_receive(&connection->link, &head->link, stamp_of(client->now_us));
 	if (arrival == ARRIVAL_REPLAYED)
 		return false;

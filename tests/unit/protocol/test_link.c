@@ -3,7 +3,7 @@
 
 enum { ONE_WAY_STAMPS = 120, HELD_STAMPS = 77, PEER_CLOCK = 40000 };
 
-static enum arrival arrive(struct link *link, uint32_t packet)
+static enum arrival_order arrive(struct link *link, uint32_t packet)
 {
 	struct link_head head = {packet, LINK_ORIGIN, LINK_ORIGIN, 0, 0};
 	return link_receive(link, &head, 0);
