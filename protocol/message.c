@@ -81,15 +81,15 @@ void store_give(struct message_store *store, void *memory, size_t size)
 	store->give(store->context, memory, size);
 }
 
-struct message *message_new(struct message_store *store, size_t size)
+struct shared_message *message_new(struct message_store *store, size_t size)
 {
-	struct message *message = store_take(store, sizeof *message + size);
+	struct shared_message *message = store_take(store, sizeof *message + size);
 	if (message)
-		*message = (struct message){.users = 1, .size = (uint32_t)size};
+		*message = (struct shared_message){.users = 1, .size = (uint32_t)size};
 	return message;
 }
 
-void message_release(struct message_store *store, struct message *message)
+void message_release(struct message_store *store, struct shared_message *message)
 {
 	assert(!message || message->users);
 	if (message && !--message->users)
@@ -98,10 +98,10 @@ void message_release(struct message_store *store, struct message *message)
 
 static size_t ring_bytes(uint32_t capacity)
 {
-	return capacity * sizeof(struct message *);
+	return capacity * sizeof(struct shared_message *);
 }
 
-static struct message **slot_at(struct message_queue *queue, uint32_t index)
+static struct shared_message **slot_at(struct message_queue *queue, uint32_t index)
 {
 	return &queue->ring[(queue->first + index) & (queue->capacity - 1)];
 }
@@ -111,7 +111,7 @@ bool queue_reserve(struct message_queue *queue, struct message_store *store)
 	if (queue->count < queue->capacity)
 		return true;
 	uint32_t capacity = (uint32_t)max(2 * (uint64_t)queue->capacity, RING_MIN);
-	struct message **ring = store_take(store, ring_bytes(capacity));
+	struct shared_message **ring = store_take(store, ring_bytes(capacity));
 	if (!ring)
 		return false;
 	for (uint32_t i = 0; i < queue->count; i++)
@@ -121,7 +121,7 @@ bool queue_reserve(struct message_queue *queue, struct message_store *store)
 	return true;
 }
 
-void queue_push(struct message_queue *queue, struct message *message)
+void queue_push(struct message_queue *queue, struct shared_message *message)
 {
 	assert(queue->count < queue->capacity);
 	*slot_at(queue, queue->count++) = message;
@@ -130,7 +130,7 @@ void queue_push(struct message_queue *queue, struct message *message)
 }
 
 static void release_slot(struct message_queue *queue, struct message_store *store,
-			 struct message *message)
+			 struct shared_message *message)
 {
 	queue->count--;
 	queue->bytes -= message->size + MESSAGE_OVERHEAD_BYTES;
@@ -155,11 +155,11 @@ void queue_clear(struct message_queue *queue, struct message_store *store)
 }
 
 static bool remove_outdated(struct message_queue *queue, struct message_store *store,
-			    const struct message *message, size_t key_size)
+			    const struct shared_message *message, size_t key_size)
 {
 	uint32_t first = queue->count - (uint32_t)min(queue->count, LATEST_SEARCH_MESSAGES);
 	for (uint32_t i = first; i < queue->count; i++) {
-		struct message *older = queue_at(queue, i);
+		struct shared_message *older = queue_at(queue, i);
 		if (older->size < key_size || memcmp(older->bytes, message->bytes, key_size) != 0)
 			continue;
 		for (; i + 1 < queue->count; i++)
@@ -171,7 +171,7 @@ static bool remove_outdated(struct message_queue *queue, struct message_store *s
 }
 
 unsigned queue_put_latest(struct message_queue *queue, struct message_store *store,
-			  struct message *message, size_t key_size)
+			  struct shared_message *message, size_t key_size)
 {
 	unsigned lost = remove_outdated(queue, store, message, key_size);
 	for (; queue->count && queue->bytes > LATEST_QUEUE_BYTES; lost++) {

@@ -65,31 +65,31 @@ void *store_take(struct message_store *store, size_t size);
 void store_give(struct message_store *store, void *memory, size_t size);
 
 /* Shared by all the queues that it waits in. */
-struct message {
+struct shared_message {
 	uint32_t users, size;
 	uint32_t mark; /* for whoever must number the messages of many queues */
 	uint8_t bytes[];
 };
 
 /* With one user, and its bytes still to be filled in. NULL if there is no memory. */
-struct message *message_new(struct message_store *store, size_t size);
-void message_release(struct message_store *store, struct message *message);
+struct shared_message *message_new(struct message_store *store, size_t size);
+void message_release(struct message_store *store, struct shared_message *message);
 
 /* Takes no memory while it is empty. */
 struct message_queue {
-	struct message **ring;
+	struct shared_message **ring;
 	uint32_t capacity, first, count;
 	uint32_t bytes; /* with each message's overhead */
 };
 
-static inline struct message *queue_at(const struct message_queue *queue, uint32_t index)
+static inline struct shared_message *queue_at(const struct message_queue *queue, uint32_t index)
 {
 	return queue->ring[(queue->first + index) & (queue->capacity - 1)];
 }
 
 /* Makes space for one push. */
 bool queue_reserve(struct message_queue *queue, struct message_store *store);
-void queue_push(struct message_queue *queue, struct message *message);
+void queue_push(struct message_queue *queue, struct shared_message *message);
 void queue_pop(struct message_queue *queue, struct message_store *store);
 void queue_clear(struct message_queue *queue, struct message_store *store);
 
@@ -98,4 +98,4 @@ void queue_clear(struct message_queue *queue, struct message_store *store);
  * and of the oldest if the queue is long. Returns how many messages were lost.
  */
 unsigned queue_put_latest(struct message_queue *queue, struct message_store *store,
-			  struct message *message, size_t key_size);
+			  struct shared_message *message, size_t key_size);

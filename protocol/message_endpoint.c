@@ -90,7 +90,7 @@ static void write_latest(struct message_endpoint *end, struct message_store *sto
 			 struct send_round *round)
 {
 	while (end->latest.count) {
-		const struct message *message = queue_at(&end->latest, 0);
+		const struct shared_message *message = queue_at(&end->latest, 0);
 		size_t size = sizeof end->latest_serial + message->size;
 		if (!round->may_send || part_bytes(size) > writer_left(round->items)) {
 			round->left_over = true;

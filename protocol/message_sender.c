@@ -4,7 +4,7 @@
 enum { PIECE_HEAD_BYTES = 9, REMINDER_MS = 500 };
 
 static bool write_piece(struct writer *items, enum channel channel, uint32_t number,
-			const struct message *message, uint32_t index)
+			const struct shared_message *message, uint32_t index)
 {
 	size_t offset = (size_t)index * PIECE_BYTES;
 	size_t size = min(message->size - offset, PIECE_BYTES);
@@ -45,7 +45,7 @@ void message_sender_write(struct message_sender *out, enum channel channel, bool
 {
 	uint32_t offset = 0;
 	for (uint32_t i = 0; i < out->queue.count && offset < MESSAGE_WINDOW; i++) {
-		const struct message *message = queue_at(&out->queue, i);
+		const struct shared_message *message = queue_at(&out->queue, i);
 		uint32_t pieces = message_pieces(message->size);
 		uint32_t end = (pieces > 1) == large ? min(pieces, MESSAGE_WINDOW - offset) : 0;
 		for (uint32_t index = 0; index < end; index++) {

@@ -44,7 +44,7 @@ static void save_sender(struct writer *text, const struct message_sender *out, u
 	write_u32(text, out->sent_end);
 	write_u32(text, out->queue.count);
 	for (uint32_t i = 0; i < out->queue.count; i++) {
-		struct message *message = queue_at(&out->queue, i);
+		struct shared_message *message = queue_at(&out->queue, i);
 		write_u32(text, message->mark);
 		if (message->mark)
 			continue;
@@ -152,12 +152,12 @@ void messages_save(const struct room *room, struct writer *body, bool handover)
 struct loading {
 	struct room *room;
 	struct reader text;
-	struct message **messages;
+	struct shared_message **messages;
 	uint32_t message_count, places;
 };
 
 /* The caller becomes one of its users. */
-static struct message *load_message(struct loading *loading)
+static struct shared_message *load_message(struct loading *loading)
 {
 	uint32_t mark = read_u32(&loading->text);
 	if (mark) {
@@ -170,7 +170,8 @@ static struct message *load_message(struct loading *loading)
 	if (!bytes.size || bytes.size > MESSAGE_BYTES_MAX ||
 	    loading->message_count == loading->places)
 		return NULL;
-	struct message *message = message_new(&loading->room->messages->outgoing, bytes.size);
+	struct shared_message *message =
+		message_new(&loading->room->messages->outgoing, bytes.size);
 	if (message) {
 		memcpy(message->bytes, bytes.data, bytes.size);
 		loading->messages[loading->message_count++] = message;
@@ -184,7 +185,7 @@ static bool load_sender(struct loading *loading, struct message_sender *out)
 	out->next = read_u32(&loading->text);
 	out->sent_end = read_u32(&loading->text);
 	for (uint32_t left = read_u32(&loading->text); left--;) {
-		struct message *message =
+		struct shared_message *message =
 			queue_reserve(&out->queue, store) ? load_message(loading) : NULL;
 		if (!message)
 			return false;
@@ -249,7 +250,7 @@ static bool load_text(struct room *room, struct bytes text)
 	room->messages->era = read_u32(&loading.text);
 	room->messages->held_serial = read_u32(&loading.text);
 	loading.places = read_u32(&loading.text);
-	size_t table_bytes = loading.places * sizeof(struct message *);
+	size_t table_bytes = loading.places * sizeof(struct shared_message *);
 	loading.messages =
 		loading.places <= text.size ? scratch_alloc(room->engine, table_bytes) : NULL;
 	bool good = loading.messages != NULL;

@@ -75,8 +75,8 @@ static void free_memory(struct room *room)
 		wait_for(room, fullest, fullest_channel);
 }
 
-static struct message *write_message(struct messages *messages, const struct dispatch *dispatch,
-				     bool numbered)
+static struct shared_message *write_message(struct messages *messages,
+					    const struct dispatch *dispatch, bool numbered)
 {
 	uint8_t buffer[DELIVERY_BYTES_MAX + MESSAGE_NUMBER_BYTES];
 	struct writer head = writer_of(buffer, sizeof buffer);
@@ -85,7 +85,7 @@ static struct message *write_message(struct messages *messages, const struct dis
 		delivery_header.type = DELIVERY_NUMBERED;
 	delivery_header_write(&head, &delivery_header);
 	write_bytes(&head, dispatch->number.data, numbered ? dispatch->number.size : 0);
-	struct message *message =
+	struct shared_message *message =
 		message_new(&messages->outgoing, writer_size(&head) + dispatch->data.size);
 	if (message) {
 		struct writer writer = writer_of(message->bytes, message->size);
@@ -108,7 +108,7 @@ static void deliver_latest(struct room *room, const struct dispatch *dispatch, b
 {
 	struct messages *messages = room->messages;
 	uint64_t *dropped = &room->engine->counters->messages_dropped;
-	struct message *message =
+	struct shared_message *message =
 		messages->outgoing.used < messages->outgoing_limit + LATEST_BYTES_SPARE
 			? write_message(messages, dispatch, numbered)
 			: NULL;
@@ -159,9 +159,9 @@ bool delivery_make(struct room *room, const struct dispatch *dispatch, uint16_t 
 		return true;
 	}
 	messages->recovery.all_delivered = false;
-	struct message *message = make_space(room, dispatch, blocker)
-					  ? write_message(messages, dispatch, false)
-					  : NULL;
+	struct shared_message *message = make_space(room, dispatch, blocker)
+						 ? write_message(messages, dispatch, false)
+						 : NULL;
 	if (!message) {
 		if (!*blocker)
 			free_memory(room);

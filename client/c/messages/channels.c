@@ -105,7 +105,7 @@ void channels_keep_latest(tickrelay_client *client, const struct delivery_header
 			  struct bytes data)
 {
 	struct channels *channels = channels_open(client);
-	struct message *message =
+	struct shared_message *message =
 		channels ? message_new(&channels->store, DELIVERY_KEY_BYTES + data.size) : NULL;
 	if (!message)
 		return;
@@ -207,7 +207,8 @@ static struct bytes show_latest(struct channels *channels)
 	if (!channels->latest_in.count)
 		return (struct bytes){0};
 	assert(!channels->message_shown);
-	struct message *message = channels->message_shown = queue_at(&channels->latest_in, 0);
+	struct shared_message *message = channels->message_shown =
+		queue_at(&channels->latest_in, 0);
 	message->users++;
 	queue_pop(&channels->latest_in, &channels->store);
 	return (struct bytes){message->bytes, message->size};

@@ -22,7 +22,7 @@ struct channels {
 	uint32_t serials[SERIAL_BUCKETS];
 	/* What the last event points to. */
 	struct reassembly *reassembly_shown;
-	struct message *message_shown;
+	struct shared_message *message_shown;
 };
 
 /* NULL if there is no memory. */

@@ -67,9 +67,10 @@ static tickrelay_status enqueue(tickrelay_client *client, enum channel channel, 
 	struct message_queue *queue = latest ? &end->latest : &end->out[channel].queue;
 	if (!latest && queue->bytes >= QUEUE_BYTES_MAX)
 		return TICKRELAY_FULL;
-	struct message *message = queue_reserve(queue, &channels->store)
-					  ? message_new(&channels->store, header.size + data.size)
-					  : NULL;
+	struct shared_message *message =
+		queue_reserve(queue, &channels->store)
+			? message_new(&channels->store, header.size + data.size)
+			: NULL;
 	if (!message)
 		return TICKRELAY_NO_MEMORY;
 	struct writer writer = writer_of(message->bytes, message->size);
