@@ -58,7 +58,7 @@ enum {
 enum {
 	STATE_PLAYERS_MAX = 2048,
 	STATE_ACTORS_MAX = STATE_PLAYERS_MAX + ACTORS_MAX - PLAYERS_MAX,
-	/* All names and metadata, and about 13 bytes a seat, so that they fit one frame. */
+	/* All names and metadata, and up to 21 bytes a seat, so that they fit one frame. */
 	ROSTER_BYTES_MAX = 448 * 1024,
 	ENTITIES_MAX = 16384,
 	PROPERTIES_MAX = 32,

@@ -29,7 +29,7 @@ enum ticket_status { TICKET_OK, TICKET_MALFORMED, TICKET_TOO_NEW };
 
 void ticket_encode(const struct ticket *ticket, char text[TICKET_TEXT_BYTES_MAX]);
 
-/* White space around the text is ignored, since tickets get pasted. */
+/* Tickets get pasted, so white space, quotes and bytes beyond ASCII are ignored anywhere. */
 enum ticket_status ticket_decode(struct ticket *ticket, const char *text);
 
 /* As the parts that follow a gateway's URL in a ticket. */

@@ -62,6 +62,7 @@ static inline bool take(struct engine *engine, struct seat *seat, struct part *i
 		engine_drop(engine, DROP_MALFORMED);
 		return false;
 	}
+	/* A state room gives no credit. Its seat numbers may not fit an entry's kind. */
 	size_t cost = input_entry_bytes(input.size);
 	if (cost > seat->credit ||
 	    !(item->kind == INPUT_NEXT ? take_for_next_frame(engine, seat, input)

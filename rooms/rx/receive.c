@@ -139,12 +139,12 @@ static void handle_other(struct engine *engine, const struct inbound *datagram)
 		engine_drop(engine, DROP_MALFORMED);
 }
 
-static void expect_edits(const struct engine *engine, const struct rx_batch *batch)
+static void prefetch_for_edits(const struct engine *engine, const struct rx_batch *batch)
 {
 	for (unsigned i = 0; i < batch->uplink_count; i++) {
 		const struct seat *seat = batch->seats[i];
 		if (seat->in_state_room && seat->flags & SEAT_KEYED)
-			state_room_expect(&engine->rooms[seat->room], seat);
+			state_room_prefetch(&engine->rooms[seat->room], seat);
 	}
 }
 
@@ -159,7 +159,7 @@ static unsigned receive_datagrams(struct engine *engine, struct inbound *datagra
 	for (unsigned i = 0; i < count; i++)
 		sort(engine, &batch, &datagrams[i]);
 	if (engine->state_room_count)
-		expect_edits(engine, &batch);
+		prefetch_for_edits(engine, &batch);
 	if (batch.uplink_count)
 		open_uplinks(engine, &batch);
 	for (unsigned i = 0; i < batch.uplink_count; i++)

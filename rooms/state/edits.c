@@ -225,7 +225,7 @@ static struct edit_result spawn(struct edit *edit, unsigned parties)
 {
 	struct room *room = edit->room;
 	const struct schema *schema = &room->state_room->schema;
-	/* A ghost leaves the avatar's last position as it was. */
+	/* A kind without a position leaves the avatar's last position as it was. */
 	struct avatar *avatar = lacks_position(room->state_room, edit->flags)
 					? NULL
 					: avatar_with_id(room, edit->id);

@@ -18,7 +18,7 @@ struct point {
 struct motion {
 	uint32_t moved_ms;
 	float reach;            /* how far it could have moved then */
-	uint32_t overridden_ms; /* when it last changed under its owner's feet */
+	uint32_t overridden_ms; /* when another last moved it, or its owner changed */
 };
 
 /* A version is the state room's count of changes. It starts at 1, so 0 is before everything. */
@@ -119,7 +119,7 @@ struct member {
 	struct avatar avatar;
 };
 
-/* A seat's place on the route. */
+/* A seat's place in the send order. */
 struct send_position {
 	uint16_t seat;
 	uint8_t cell[2]; /* its avatar's column and row */

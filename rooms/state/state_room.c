@@ -6,7 +6,7 @@ enum {
 	/* A tick is served in slices of about 100 µs, so that a large room delays no other. */
 	SLICE_REPLICATIONS = 4096,
 	REPLICATIONS_PER_SEAT = 32,
-	/* Avatars change cells slowly, and an old route costs only cache misses. */
+	/* Avatars change cells slowly, and an old send order costs only cache misses. */
 	SEND_ORDER_TICKS = 8,
 	/* The host sees and moves the whole world, on a player's link. */
 	HOST_SHARES = 4,
@@ -82,7 +82,7 @@ static void prefetch_member(const struct room *room, unsigned seat)
 		       offsetof(struct member, interest.versions));
 }
 
-void state_room_expect(const struct room *room, const struct seat *seat)
+void state_room_prefetch(const struct room *room, const struct seat *seat)
 {
 	prefetch_member(room, seat->number);
 	entity_prefetch(room->state_room, avatar_of(seat->number));

@@ -13,7 +13,7 @@ void state_room_free(struct room *room);
 /* The epoch in which the room last was empty. */
 uint32_t state_room_era(const struct room *room);
 
-/* Serves some of the seats, from the first if `ticked`. Returns when to go on, or NEVER. */
+/* Serves some seats. If `ticked`, all are due again. Returns when to go on, or NEVER. */
 uint64_t state_room_serve(struct room *room, bool ticked);
 
 /* Housekeeping: elects the host. Returns when it next needs a turn. */
@@ -25,7 +25,7 @@ void state_room_note_connection(struct room *room, struct seat *seat);
 void state_room_note_departure(struct room *room, struct seat *seat);
 
 /* Fetches into the cache what the seat's next datagram is likely to need. */
-void state_room_expect(const struct room *room, const struct seat *seat);
+void state_room_prefetch(const struct room *room, const struct seat *seat);
 
 /* False leaves the edit unacknowledged, so that it comes again. */
 bool state_room_take_edit(struct room *room, struct seat *seat, struct part *edit);
