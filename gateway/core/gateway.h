@@ -12,7 +12,7 @@
 #include "protocol/numbers.h"
 
 enum {
-	MESSAGE_ADDRESS_BYTES = 18,
+	MESSAGE_ADDRESS_BYTES = sizeof(struct address),
 	MESSAGE_BYTES_MAX = MESSAGE_ADDRESS_BYTES + DATAGRAM_BYTES_MAX,
 	MS_PER_S = 1000,
 	NS_PER_MS = 1000000,

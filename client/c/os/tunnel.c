@@ -7,7 +7,7 @@
 #include "protocol/numbers.h"
 
 enum {
-	ADDRESS_BYTES = 18,
+	ADDRESS_BYTES = sizeof(struct address),
 	/* A dead machine refuses nothing, so at first each address has less than a slow link needs.
 	 */
 	FIRST_OPEN_US = 3 * US_PER_S,
