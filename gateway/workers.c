@@ -17,7 +17,7 @@
 enum { BUSY_DATAGRAMS_PER_S = 4000, BUSY_TURN_NS = 500000 };
 
 struct thread {
-	struct worker *worker;
+	struct gateway_worker *worker;
 	pthread_t id;
 	struct listener listener;
 	uv_timer_t housekeeping;
@@ -35,7 +35,7 @@ unsigned workers_wanted(const struct config *config)
 	return config->gateway.threads ?: (unsigned)min((unsigned)cpus, GATEWAY_THREADS_MAX);
 }
 
-static void follow_targets(struct worker *worker)
+static void follow_targets(struct gateway_worker *worker)
 {
 	pthread_mutex_lock(&worker->gateway->lock);
 	targets_exchange(&worker->gateway->targets, &worker->targets);
@@ -46,7 +46,7 @@ static void follow_targets(struct worker *worker)
 static void on_housekeeping_due(uv_timer_t *timer)
 {
 	struct thread *thread = timer->data;
-	struct worker *worker = thread->worker;
+	struct gateway_worker *worker = thread->worker;
 	uint64_t forwarded = worker->counters.up_datagrams + worker->counters.down_datagrams;
 	thread->is_busy = (forwarded - thread->forwarded) * (MS_PER_S / HOUSEKEEPING_MS) >
 			  BUSY_DATAGRAMS_PER_S;
@@ -74,7 +74,7 @@ static void end_turn(uv_prepare_t *before_waiting)
 
 static bool open_ports(struct thread *thread, struct error *error)
 {
-	struct worker *worker = thread->worker;
+	struct gateway_worker *worker = thread->worker;
 	const struct config *config = worker->config;
 	bool has_quic = config->gateway.webtransport && worker->gateway->certificate;
 	thread->listener =
@@ -102,13 +102,13 @@ static bool prepare(struct thread *thread, struct error *error)
 
 static void *run(void *worker)
 {
-	uv_run(&((struct worker *)worker)->loop, UV_RUN_DEFAULT);
+	uv_run(&((struct gateway_worker *)worker)->loop, UV_RUN_DEFAULT);
 	return NULL;
 }
 
 bool workers_start(struct gateway *gateway, struct error *error)
 {
-	static struct worker workers[GATEWAY_THREADS_MAX];
+	static struct gateway_worker workers[GATEWAY_THREADS_MAX];
 	gateway->workers = workers;
 	gateway->worker_count = workers_wanted(&gateway->config);
 	for (unsigned i = 0; i < gateway->worker_count; i++) {

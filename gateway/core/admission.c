@@ -20,7 +20,7 @@ static int compare_networks(const void *a, const void *b)
 	return memcmp(first->ip, second->ip, sizeof first->ip);
 }
 
-static struct network *network_of(struct admission *admission, const struct address *client)
+static struct network *network_of(struct gateway_admission *admission, const struct address *client)
 {
 	struct network *fresh = calloc(1, sizeof *fresh);
 	if (!fresh)
@@ -33,7 +33,7 @@ static struct network *network_of(struct admission *admission, const struct addr
 	return found ? *found : NULL;
 }
 
-static struct place refuse(struct admission *admission, enum close_reason reason)
+static struct place refuse(struct gateway_admission *admission, enum close_reason reason)
 {
 	if (admission->refused_count == REFUSED_MAX)
 		return (struct place){PLACE_NONE, .refusal = reason};
@@ -43,7 +43,8 @@ static struct place refuse(struct admission *admission, enum close_reason reason
 
 /* The last quarter of the places is kept from crowded networks, so that a few cannot take them all.
  */
-static uint32_t limit_per_address(const struct admission *admission, const struct config *config)
+static uint32_t limit_per_address(const struct gateway_admission *admission,
+				  const struct config *config)
 {
 	uint32_t limit = config->gateway.max_per_address, places = config->gateway.max_connections;
 	bool is_nearly_full = admission->connection_count >= places - places / 4;
@@ -51,7 +52,7 @@ static uint32_t limit_per_address(const struct admission *admission, const struc
 							 : limit;
 }
 
-static struct place find_place(struct admission *admission, const struct config *config,
+static struct place find_place(struct gateway_admission *admission, const struct config *config,
 			       const struct address *client)
 {
 	uint32_t max = limit_per_address(admission, config);
@@ -68,7 +69,7 @@ static struct place find_place(struct admission *admission, const struct config 
 	return (struct place){PLACE_ADMITTED, .network = network};
 }
 
-struct place admission_enter(struct admission *admission, const struct config *config,
+struct place admission_enter(struct gateway_admission *admission, const struct config *config,
 			     const struct address *client)
 {
 	pthread_mutex_lock(&admission->lock);
@@ -77,7 +78,7 @@ struct place admission_enter(struct admission *admission, const struct config *c
 	return place;
 }
 
-void admission_leave(struct admission *admission, struct place *place)
+void admission_leave(struct gateway_admission *admission, struct place *place)
 {
 	pthread_mutex_lock(&admission->lock);
 	admission->connection_count -= place->kind == PLACE_ADMITTED;
@@ -109,7 +110,7 @@ bool admission_allows_origin(const struct origin_list *list, const char *origin)
 	return list->count == 0;
 }
 
-void admission_log_refusal(struct admission *admission, enum close_reason reason,
+void admission_log_refusal(struct gateway_admission *admission, enum close_reason reason,
 			   const struct address *client, const char *origin, uint64_t now_ms)
 {
 	struct refusal_log *log = &admission->logs[reason];

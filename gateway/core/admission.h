@@ -9,7 +9,7 @@
 /* Connections beyond the limits, which stay only until they have been told so. */
 enum { REFUSED_MAX = 64 };
 
-struct admission {
+struct gateway_admission {
 	pthread_mutex_t lock;
 	_Atomic unsigned connection_count;
 	unsigned refused_count;
@@ -27,12 +27,12 @@ struct place {
 };
 
 /* `client` is NULL while a proxy has not said who that is. */
-struct place admission_enter(struct admission *admission, const struct config *config,
+struct place admission_enter(struct gateway_admission *admission, const struct config *config,
 			     const struct address *client);
-void admission_leave(struct admission *admission, struct place *place);
+void admission_leave(struct gateway_admission *admission, struct place *place);
 
 bool admission_allows_origin(const struct origin_list *list, const char *origin);
 
 /* A line for each reason in 10 s at most, which counts those that were left out. */
-void admission_log_refusal(struct admission *admission, enum close_reason reason,
+void admission_log_refusal(struct gateway_admission *admission, enum close_reason reason,
 			   const struct address *client, const char *origin, uint64_t now_ms);

@@ -10,7 +10,7 @@ static void set_deadline(struct connection *connection, uint64_t in_ms)
 
 static void log_refusal(struct connection *connection, enum close_reason reason, const char *origin)
 {
-	struct worker *worker = connection->worker;
+	struct gateway_worker *worker = connection->worker;
 	admission_log_refusal(&worker->gateway->admission, reason, &connection->client, origin,
 			      uv_now(&worker->loop));
 }
@@ -26,7 +26,7 @@ static bool take_place(struct connection *connection, const struct address *clie
 	return !connection->closing;
 }
 
-bool connection_start(struct connection *connection, struct worker *worker,
+bool connection_start(struct connection *connection, struct gateway_worker *worker,
 		      const struct carrier *carrier, const struct address *peer, bool is_proxy)
 {
 	*connection =
@@ -51,7 +51,7 @@ bool connection_identify(struct connection *connection, const struct address *cl
 /* Only browsers can be held to an origin. Other clients send none, or any that they like. */
 bool connection_establish(struct connection *connection, const char *origin)
 {
-	struct worker *worker = connection->worker;
+	struct gateway_worker *worker = connection->worker;
 	if (connection->place.kind != PLACE_ADMITTED)
 		connection_end(connection, connection->place.refusal);
 	else if (*origin && !admission_allows_origin(&worker->config->gateway.origins, origin))
@@ -86,7 +86,7 @@ void connection_refuse(struct connection *connection, enum close_reason reason, 
 
 void connection_finish(struct connection *connection)
 {
-	struct worker *worker = connection->worker;
+	struct gateway_worker *worker = connection->worker;
 	bool was_refused = connection->place.kind == PLACE_REFUSED;
 	worker->counters.closes[was_refused ? connection->place.refusal : connection->reason]++;
 	admission_leave(&worker->gateway->admission, &connection->place);
@@ -104,7 +104,7 @@ static void expire(struct connection *connection)
 	(can_be_told ? connection->carrier->close : connection->carrier->abort)(connection);
 }
 
-void connections_sweep(struct worker *worker)
+void connections_sweep(struct gateway_worker *worker)
 {
 	uint64_t now_ms = uv_now(&worker->loop);
 	bool stopping = worker->gateway->stopping;

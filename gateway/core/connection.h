@@ -17,7 +17,7 @@ struct carrier {
 enum { SEND_HEADROOM = 32 };
 
 struct connection {
-	struct worker *worker;
+	struct gateway_worker *worker;
 	const struct carrier *carrier;
 	LIST_ENTRY(connection) link;
 	struct address client; /* or its proxy, until that has said */
@@ -34,7 +34,7 @@ struct connection {
 };
 
 /* If either is false there is no place even to explain that, and it must be finished now. */
-bool connection_start(struct connection *connection, struct worker *worker,
+bool connection_start(struct connection *connection, struct gateway_worker *worker,
 		      const struct carrier *carrier, const struct address *peer, bool is_proxy);
 bool connection_identify(struct connection *connection, const struct address *client);
 
@@ -52,4 +52,4 @@ void connection_refuse(struct connection *connection, enum close_reason reason, 
 void connection_finish(struct connection *connection);
 
 /* Ends the connections that are overdue, or all if the gateway is stopping. */
-void connections_sweep(struct worker *worker);
+void connections_sweep(struct gateway_worker *worker);

@@ -10,7 +10,7 @@ enum { FLOOD_FACTOR = 4 };
 /* Dropping costs time too, so a client that goes far beyond its rate is not listened to. */
 bool forward_admit(struct connection *connection)
 {
-	const struct worker *worker = connection->worker;
+	const struct gateway_worker *worker = connection->worker;
 	uint64_t now_ms = uv_now(&worker->loop);
 	if (now_ms >= connection->second_ends_ms) {
 		connection->second_ends_ms = now_ms + MS_PER_S;
@@ -48,7 +48,7 @@ static struct udp_packet *bundle_for(struct udp_port *port, const struct address
 
 void forward_up(struct connection *connection, struct bytes message)
 {
-	struct worker *worker = connection->worker;
+	struct gateway_worker *worker = connection->worker;
 	struct gateway_counters *counters = &worker->counters;
 	struct reader reader = reader_of(message.data, message.size);
 	struct address node;
@@ -75,13 +75,13 @@ void forward_up(struct connection *connection, struct bytes message)
 	}
 }
 
-static void send_to_client(struct worker *worker, const struct address *node,
+static void send_to_client(struct gateway_worker *worker, const struct address *node,
 			   const struct routed_datagram *routed)
 {
 	struct gateway_counters *counters = &worker->counters;
 	struct connection *connection = routes_find(&worker->routes, routed->route);
-	uint8_t buffer[SEND_HEADROOM + MESSAGE_BYTES_MAX];
-	struct writer message = writer_of(buffer + SEND_HEADROOM, MESSAGE_BYTES_MAX);
+	uint8_t buffer[SEND_HEADROOM + GATEWAY_MESSAGE_BYTES_MAX];
+	struct writer message = writer_of(buffer + SEND_HEADROOM, GATEWAY_MESSAGE_BYTES_MAX);
 
 	write_bytes(&message, node->ip, sizeof node->ip);
 	write_u16(&message, node->port);
@@ -98,7 +98,7 @@ static void send_to_client(struct worker *worker, const struct address *node,
 
 static void forward_down(void *context, struct udp_packet *packet)
 {
-	struct worker *worker = context;
+	struct gateway_worker *worker = context;
 	struct address node = socket_name_to_address(&packet->peer);
 	struct target *target = targets_find(&worker->targets, &node);
 	if (!target) {
@@ -113,7 +113,7 @@ static void forward_down(void *context, struct udp_packet *packet)
 	worker->counters.drops.too_long += bundle.failed;
 }
 
-bool forward_start(struct worker *worker, struct error *error)
+bool forward_start(struct gateway_worker *worker, struct error *error)
 {
 	worker->nodes.received = forward_down;
 	worker->nodes.context = worker;

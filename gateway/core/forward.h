@@ -4,7 +4,7 @@
 #include "gateway/core/connection.h"
 
 /* Opens `nodes`. */
-bool forward_start(struct worker *worker, struct error *error);
+bool forward_start(struct gateway_worker *worker, struct error *error);
 
 /* Counts a message, a fragment or a packet from the client. False if the connection is closing. */
 bool forward_admit(struct connection *connection);

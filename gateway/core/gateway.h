@@ -13,7 +13,7 @@
 
 enum {
 	MESSAGE_ADDRESS_BYTES = sizeof(struct address),
-	MESSAGE_BYTES_MAX = MESSAGE_ADDRESS_BYTES + DATAGRAM_BYTES_MAX,
+	GATEWAY_MESSAGE_BYTES_MAX = MESSAGE_ADDRESS_BYTES + DATAGRAM_BYTES_MAX,
 	MS_PER_S = 1000,
 	NS_PER_MS = 1000000,
 	HOUSEKEEPING_MS = 100,
@@ -24,9 +24,9 @@ struct gateway {
 	uint64_t started_ms;
 	atomic_bool stopping;
 	unsigned worker_count;
-	struct worker *workers;
+	struct gateway_worker *workers;
 	struct gateway_counters counters; /* the main thread's */
-	struct admission admission;
+	struct gateway_admission admission;
 
 	pthread_mutex_t lock; /* for the rest */
 	struct targets targets;
@@ -34,7 +34,7 @@ struct gateway {
 };
 
 /* A thread and its connections. It shares nothing while it forwards. */
-struct worker {
+struct gateway_worker {
 	_Alignas(64) struct gateway *gateway;
 	const struct config *config;
 	unsigned index;

@@ -5,20 +5,20 @@
 /* So that a flood leaves time for the thread's other sockets. */
 enum { BATCHES_PER_TURN = 8 };
 
-struct message {
+struct msghdr_buffers {
 	struct iovec bytes;
 	_Alignas(struct cmsghdr) uint8_t control[CMSG_SPACE(sizeof(struct in6_pktinfo))];
 };
 
-static struct msghdr head_of(struct udp_packet *packet, size_t size, struct message *message)
+static struct msghdr head_of(struct udp_packet *packet, size_t size, struct msghdr_buffers *buffers)
 {
-	message->bytes = (struct iovec){packet->data, size};
+	buffers->bytes = (struct iovec){packet->data, size};
 	return (struct msghdr){.msg_name = &packet->peer,
 			       .msg_namelen = sizeof packet->peer,
-			       .msg_iov = &message->bytes,
+			       .msg_iov = &buffers->bytes,
 			       .msg_iovlen = 1,
-			       .msg_control = message->control,
-			       .msg_controllen = sizeof message->control};
+			       .msg_control = buffers->control,
+			       .msg_controllen = sizeof buffers->control};
 }
 
 static union socket_name read_local(const struct msghdr *head)
@@ -59,9 +59,9 @@ static void write_local(struct msghdr *head, const union socket_name *local)
 static int receive_batch(struct udp_port *port)
 {
 	struct mmsghdr heads[UDP_BATCH];
-	struct message messages[UDP_BATCH];
+	struct msghdr_buffers buffers[UDP_BATCH];
 	for (unsigned i = 0; i < UDP_BATCH; i++)
-		heads[i].msg_hdr = head_of(&port->in[i], UDP_BYTES_MAX, &messages[i]);
+		heads[i].msg_hdr = head_of(&port->in[i], UDP_BYTES_MAX, &buffers[i]);
 	int count = recvmmsg(port->socket, heads, UDP_BATCH, MSG_TRUNC, NULL);
 	for (int i = 0; i < count; i++) {
 		port->in[i].size = heads[i].msg_len;
@@ -106,9 +106,9 @@ struct udp_packet *udp_port_next(struct udp_port *port)
 void udp_port_flush(struct udp_port *port)
 {
 	struct mmsghdr heads[UDP_BATCH];
-	struct message messages[UDP_BATCH];
+	struct msghdr_buffers buffers[UDP_BATCH];
 	for (unsigned i = 0; i < port->queued; i++) {
-		heads[i].msg_hdr = head_of(&port->out[i], port->out[i].size, &messages[i]);
+		heads[i].msg_hdr = head_of(&port->out[i], port->out[i].size, &buffers[i]);
 		write_local(&heads[i].msg_hdr, &port->out[i].local);
 	}
 	for (unsigned done = 0; done < port->queued;) {

@@ -1,12 +1,12 @@
 #include "gateway/quic/pieces.h"
 
 struct bytes pieces_join(struct lone_half *lone, struct bytes piece,
-			 uint8_t buffer[MESSAGE_BYTES_MAX])
+			 uint8_t buffer[GATEWAY_MESSAGE_BYTES_MAX])
 {
 	struct reader reader = reader_of(piece.data, piece.size);
 	uint8_t head = read_u8(&reader), kind = head & ~(PIECE_NUMBERS - 1);
 	struct bytes body = read_rest(&reader);
-	if (!reader.failed && head == PIECE_WHOLE && body.size <= MESSAGE_BYTES_MAX)
+	if (!reader.failed && head == PIECE_WHOLE && body.size <= GATEWAY_MESSAGE_BYTES_MAX)
 		return body;
 	if ((kind != PIECE_FIRST && kind != PIECE_SECOND) || body.size > HALF_BYTES_MAX)
 		return (struct bytes){0};

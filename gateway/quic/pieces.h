@@ -6,7 +6,7 @@
 
 /* A piece's first byte is its kind, plus for a half the number that both halves have. */
 enum { PIECE_WHOLE = 0, PIECE_FIRST = 0x40, PIECE_SECOND = 0x80, PIECE_NUMBERS = 0x40 };
-enum { HALF_BYTES_MAX = MESSAGE_BYTES_MAX / 2 };
+enum { HALF_BYTES_MAX = GATEWAY_MESSAGE_BYTES_MAX / 2 };
 
 /* The last half that came without its other. */
 struct lone_half {
@@ -17,4 +17,4 @@ struct lone_half {
 
 /* The message that `piece` completes, in it or in `buffer`. Its data is NULL if there is none. */
 struct bytes pieces_join(struct lone_half *lone, struct bytes piece,
-			 uint8_t buffer[MESSAGE_BYTES_MAX]);
+			 uint8_t buffer[GATEWAY_MESSAGE_BYTES_MAX]);

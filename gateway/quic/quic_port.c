@@ -142,7 +142,7 @@ static bool ask_for_destinations(int socket)
 	       setsockopt(socket, IPPROTO_IP, IP_PKTINFO, &(int){true}, sizeof(int)) == 0;
 }
 
-bool quic_port_start(struct worker *worker, struct error *error)
+bool quic_port_start(struct gateway_worker *worker, struct error *error)
 {
 	const struct address *address = &worker->config->gateway.bind;
 	char shown[ADDRESS_TEXT_BYTES];

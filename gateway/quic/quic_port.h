@@ -13,4 +13,4 @@ struct quic_port {
 };
 
 /* Sets `quic`. The threads must call it in their order. */
-bool quic_port_start(struct worker *worker, struct error *error);
+bool quic_port_start(struct gateway_worker *worker, struct error *error);

@@ -5,23 +5,24 @@ enum { DATAGRAM_OVERHEAD = 1 + NGTCP2_MAX_CIDLEN + 4 + 3 + 2 + 16 };
 enum { SESSION = 0, PACKETS_PER_FLUSH_MAX = 16 };
 
 /* The place that ngtcp2 writes a packet and its addresses to. */
-struct draft {
+struct outgoing_packet {
 	struct udp_packet *packet;
 	ngtcp2_path path;
 };
 
-static struct draft draft_new(struct webtransport *self)
+static struct outgoing_packet outgoing_new(struct webtransport *self)
 {
 	struct udp_packet *packet = udp_port_next(&self->server->udp);
-	return (struct draft){packet,
-			      {.local.addr = &packet->local.any, .remote.addr = &packet->peer.any}};
+	return (struct outgoing_packet){
+		packet, {.local.addr = &packet->local.any, .remote.addr = &packet->peer.any}};
 }
 
-static void draft_send(struct webtransport *self, const struct draft *draft, ngtcp2_ssize size)
+static void outgoing_send(struct webtransport *self, const struct outgoing_packet *out,
+			  ngtcp2_ssize size)
 {
 	if (size <= 0)
 		return;
-	draft->packet->size = (size_t)size;
+	out->packet->size = (size_t)size;
 	self->server->udp.queued++;
 	self->unanswered_packets = 0;
 }
@@ -38,21 +39,21 @@ static struct outgoing_stream *pending_stream(struct webtransport *self)
 
 static ngtcp2_ssize write_packet(struct webtransport *self, struct outgoing_stream *stream)
 {
-	struct draft draft = draft_new(self);
+	struct outgoing_packet out = outgoing_new(self);
 	ngtcp2_vec rest = {0};
 	ngtcp2_ssize taken = -1;
 	if (stream)
 		rest = (ngtcp2_vec){(uint8_t *)stream->bytes.data + stream->sent,
 				    stream->bytes.size - stream->sent};
 	ngtcp2_ssize size = ngtcp2_conn_writev_stream(
-		self->quic, &draft.path, NULL, draft.packet->data, UDP_BYTES_MAX, &taken,
+		self->quic, &out.path, NULL, out.packet->data, UDP_BYTES_MAX, &taken,
 		stream && stream->owes_end ? NGTCP2_WRITE_STREAM_FLAG_FIN : 0,
 		stream ? stream->id : -1, &rest, rest.len > 0, uv_hrtime());
 	if (stream && taken >= 0) {
 		stream->sent += (size_t)taken;
 		stream->owes_end &= stream->sent < stream->bytes.size;
 	}
-	draft_send(self, &draft, size);
+	outgoing_send(self, &out, size);
 	return size;
 }
 
@@ -78,11 +79,11 @@ static bool send_piece(struct webtransport *self, uint8_t head, const uint8_t *d
 	int is_accepted = false;
 	ngtcp2_ssize written = 1;
 	for (unsigned i = 0; i < PACKETS_PER_FLUSH_MAX && written > 0 && !is_accepted; i++) {
-		struct draft draft = draft_new(self);
-		written = ngtcp2_conn_writev_datagram(self->quic, &draft.path, NULL,
-						      draft.packet->data, UDP_BYTES_MAX,
-						      &is_accepted, 0, 0, parts, 2, uv_hrtime());
-		draft_send(self, &draft, written);
+		struct outgoing_packet out = outgoing_new(self);
+		written = ngtcp2_conn_writev_datagram(self->quic, &out.path, NULL, out.packet->data,
+						      UDP_BYTES_MAX, &is_accepted, 0, 0, parts, 2,
+						      uv_hrtime());
+		outgoing_send(self, &out, written);
 	}
 	return is_accepted;
 }
@@ -102,7 +103,7 @@ bool sending_send_message(struct webtransport *self, struct bytes message)
 
 void sending_say_goodbye(struct webtransport *self, int failure)
 {
-	struct draft draft = draft_new(self);
+	struct outgoing_packet out = outgoing_new(self);
 	ngtcp2_ccerr cause;
 	if (failure == NGTCP2_ERR_DRAINING || failure == NGTCP2_ERR_DROP_CONN ||
 	    failure == NGTCP2_ERR_IDLE_CLOSE || failure == NGTCP2_ERR_RETRY)
@@ -114,10 +115,10 @@ void sending_say_goodbye(struct webtransport *self, int failure)
 		ngtcp2_ccerr_set_liberr(&cause, failure, NULL, 0);
 	else
 		ngtcp2_ccerr_set_application_error(&cause, HTTP3_NO_ERROR, NULL, 0);
-	draft_send(self, &draft,
-		   ngtcp2_conn_write_connection_close(self->quic, &draft.path, NULL,
-						      draft.packet->data, UDP_BYTES_MAX, &cause,
-						      uv_hrtime()));
+	outgoing_send(self, &out,
+		      ngtcp2_conn_write_connection_close(self->quic, &out.path, NULL,
+							 out.packet->data, UDP_BYTES_MAX, &cause,
+							 uv_hrtime()));
 }
 
 void sending_set_deadline(struct webtransport *self, uint64_t wait_ms)

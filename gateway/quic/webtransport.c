@@ -111,7 +111,7 @@ static int on_datagram(ngtcp2_conn *quic, uint32_t flags, const uint8_t *data, s
 		       void *context)
 {
 	struct webtransport *self = context;
-	uint8_t buffer[MESSAGE_BYTES_MAX];
+	uint8_t buffer[GATEWAY_MESSAGE_BYTES_MAX];
 	(void)quic, (void)flags;
 	if (!self->connection.route || !forward_admit(&self->connection) || !size || data[0] != 0)
 		return 0;

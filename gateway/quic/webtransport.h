@@ -13,7 +13,7 @@ enum { QUIC_NAME_BYTES = 8, QUIC_ID_BYTES = 12 };
 
 /* What a thread's connections share. */
 struct quic_server {
-	struct worker *worker;
+	struct gateway_worker *worker;
 	gnutls_priority_t priorities;
 	struct deadlines deadlines;
 	struct udp_port udp;

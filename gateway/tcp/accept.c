@@ -11,7 +11,7 @@
 enum { TLS_HANDSHAKE = 22 };
 
 /* It lets go of the socket before libwebsockets takes it. */
-struct arrival {
+struct pending_socket {
 	uv_poll_t readable;
 	struct websocket *websocket;
 	bool awaits_header;
@@ -23,7 +23,7 @@ static void drop(struct websocket *websocket)
 	websocket_free(websocket);
 }
 
-static void free_arrival(uv_handle_t *readable)
+static void free_pending(uv_handle_t *readable)
 {
 	free(readable);
 }
@@ -42,20 +42,20 @@ static bool take_header(struct websocket *websocket, uint8_t *bytes, size_t size
 
 static void on_readable(uv_poll_t *readable, int status, int events)
 {
-	struct arrival *arrival = (struct arrival *)readable;
-	struct websocket *websocket = arrival->websocket;
+	struct pending_socket *pending = (struct pending_socket *)readable;
+	struct websocket *websocket = pending->websocket;
 	uint8_t bytes[PROXY_HEADER_BYTES_MAX];
 	(void)events;
 	ssize_t size = recv(websocket->socket, bytes, sizeof bytes, MSG_PEEK);
 	if (size < 0 && errno == EAGAIN && !status)
 		return;
 	bool is_good = size > 0 && !websocket->connection.closing;
-	if (is_good && arrival->awaits_header) {
-		arrival->awaits_header = false;
+	if (is_good && pending->awaits_header) {
+		pending->awaits_header = false;
 		if ((is_good = take_header(websocket, bytes, (size_t)size)))
 			return;
 	}
-	uv_close((uv_handle_t *)readable, free_arrival);
+	uv_close((uv_handle_t *)readable, free_pending);
 	if (is_good)
 		websocket_adopt(websocket, bytes[0] == TLS_HANDSHAKE);
 	else
@@ -64,22 +64,22 @@ static void on_readable(uv_poll_t *readable, int status, int events)
 
 static void await_first_bytes(struct websocket *websocket, bool awaits_header)
 {
-	struct arrival *arrival = malloc(sizeof *arrival);
-	if (!arrival || uv_poll_init(&websocket->connection.worker->loop, &arrival->readable,
+	struct pending_socket *pending = malloc(sizeof *pending);
+	if (!pending || uv_poll_init(&websocket->connection.worker->loop, &pending->readable,
 				     websocket->socket) != 0) {
-		free(arrival);
+		free(pending);
 		connection_end(&websocket->connection, CLOSE_no_resources);
 		drop(websocket);
 		return;
 	}
-	arrival->websocket = websocket;
-	arrival->awaits_header = awaits_header;
-	uv_poll_start(&arrival->readable, UV_READABLE, on_readable);
+	pending->websocket = websocket;
+	pending->awaits_header = awaits_header;
+	uv_poll_start(&pending->readable, UV_READABLE, on_readable);
 }
 
 void accept_client(void *context, int socket, const struct address *peer)
 {
-	struct worker *worker = context;
+	struct gateway_worker *worker = context;
 	const struct config *config = worker->config;
 	bool is_proxy = proxy_is_trusted(&config->gateway.trusted_proxies, peer);
 	struct websocket *websocket = malloc(sizeof *websocket);

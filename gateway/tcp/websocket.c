@@ -69,7 +69,7 @@ static int check_upgrade(struct websocket *websocket, const char *upgrade)
 /* Load balancers ask the port that they send players to. */
 static int respond_to_http(struct websocket *websocket, const char *path)
 {
-	const struct worker *worker = websocket->connection.worker;
+	const struct gateway_worker *worker = websocket->connection.worker;
 	if (strcmp(path, "/healthz") != 0)
 		return refuse_request(websocket, CLOSE_no_upgrade,
 				      "This is a tickrelay gateway. It takes WebSockets.\n");
@@ -109,7 +109,7 @@ static int receive(struct websocket *websocket, const void *bytes, size_t size)
 	return 0;
 }
 
-static void set_up_tls(SSL_CTX *tls, struct worker *worker)
+static void set_up_tls(SSL_CTX *tls, struct gateway_worker *worker)
 {
 	SSL_CTX_set_min_proto_version(tls, TLS1_2_VERSION);
 	SSL_CTX_set_options(tls, SSL_OP_NO_RENEGOTIATION);
@@ -182,7 +182,7 @@ const struct carrier WEBSOCKET = {send_message, send_close, hang_up};
 
 void websocket_adopt(struct websocket *websocket, bool speaks_tls)
 {
-	struct worker *worker = websocket->connection.worker;
+	struct gateway_worker *worker = websocket->connection.worker;
 	struct lws_vhost *host =
 		speaks_tls && worker->tls_host ? worker->tls_host : worker->clear_host;
 	/* It closes the socket if it fails. */
@@ -199,13 +199,13 @@ void websocket_free(struct websocket *websocket)
 	free(websocket);
 }
 
-bool websocket_start(struct worker *worker, struct error *error)
+bool websocket_start(struct gateway_worker *worker, struct error *error)
 {
 	static const struct lws_protocols PROTOCOLS[] = {
 		{.name = GATEWAY_SUBPROTOCOL,
 		 .callback = on_event,
-		 .rx_buffer_size = MESSAGE_BYTES_MAX,
-		 .tx_packet_size = LWS_PRE + MESSAGE_BYTES_MAX},
+		 .rx_buffer_size = GATEWAY_MESSAGE_BYTES_MAX,
+		 .tx_packet_size = LWS_PRE + GATEWAY_MESSAGE_BYTES_MAX},
 		{0},
 	};
 	/* Later than connections_sweep(), which counts why. */

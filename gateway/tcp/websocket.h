@@ -10,13 +10,13 @@ struct websocket {
 	bool is_established;
 	bool is_forwarded; /* by a trusted proxy, which names the client in X-Forwarded-For */
 	size_t message_size;
-	uint8_t message[MESSAGE_BYTES_MAX];
+	uint8_t message[GATEWAY_MESSAGE_BYTES_MAX];
 };
 
 extern const struct carrier WEBSOCKET;
 
 /* Sets `clear_host` and `tls_host`. */
-bool websocket_start(struct worker *worker, struct error *error);
+bool websocket_start(struct gateway_worker *worker, struct error *error);
 
 /* From here on libwebsockets closes the socket, and the rest is then freed. */
 void websocket_adopt(struct websocket *websocket, bool speaks_tls);

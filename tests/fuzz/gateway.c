@@ -24,11 +24,11 @@ static void read_request(struct bytes bytes)
 static void read_pieces(struct reader reader)
 {
 	struct lone_half lone = {0};
-	uint8_t buffer[MESSAGE_BYTES_MAX];
+	uint8_t buffer[GATEWAY_MESSAGE_BYTES_MAX];
 	for (struct bytes piece; piece = read_sized(&reader), !reader.failed;) {
 		size_t available = piece.size + lone.size;
 		struct bytes message = pieces_join(&lone, piece, buffer);
-		REQUIRE(message.size <= min(available, MESSAGE_BYTES_MAX));
+		REQUIRE(message.size <= min(available, GATEWAY_MESSAGE_BYTES_MAX));
 	}
 }
 

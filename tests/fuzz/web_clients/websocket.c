@@ -23,7 +23,7 @@ enum { CONTINUATION, TEXT, BINARY, PING = 9, FIN = 0x80, MASKED = 0x80, LONG_SIZ
 enum { SWITCHING_PROTOCOLS = 101 };
 
 static struct gateway gateway;
-static struct worker worker = {&gateway, .config = &gateway.config};
+static struct gateway_worker worker = {&gateway, .config = &gateway.config};
 static struct address game_ports[2];
 
 /* What the gateway should have made of the frames so far. */
@@ -31,7 +31,7 @@ static struct {
 	bool ended, within_message, datagram_due;
 	unsigned messages;
 	size_t size;
-	uint8_t message[MESSAGE_BYTES_MAX];
+	uint8_t message[GATEWAY_MESSAGE_BYTES_MAX];
 } expected;
 
 static struct address addressee(void)
@@ -151,7 +151,7 @@ static void expect(uint8_t opcode, bool final, struct bytes payload)
 {
 	if (opcode != CONTINUATION)
 		expected.size = 0;
-	expected.ended = opcode == TEXT || expected.size + payload.size > MESSAGE_BYTES_MAX;
+	expected.ended = opcode == TEXT || expected.size + payload.size > GATEWAY_MESSAGE_BYTES_MAX;
 	if (expected.ended)
 		return;
 	memcpy(expected.message + expected.size, payload.data, payload.size);
