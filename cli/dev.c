@@ -27,7 +27,7 @@ enum { DATAPLANE, GATEWAY, CONTROL, PART_COUNT };
 
 static const char *const PART_NAMES[PART_COUNT] = {"dataplane", "gateway", "control"};
 
-struct node {
+struct dev_node {
 	const struct config *config;
 	enum { NODE_DOWN, NODE_MAKING_CERTIFICATE, NODE_STARTING, NODE_READY } state;
 	uint64_t due_ms; /* to start, or to be ready */
@@ -40,7 +40,7 @@ struct dev {
 	struct dev_settings settings;
 	struct event_base *loop;
 	struct process redis;
-	struct node nodes[DEV_NODES_MAX];
+	struct dev_node nodes[DEV_NODES_MAX];
 	bool is_announced;
 	int status;
 };
@@ -107,7 +107,7 @@ static void give_up(struct dev *dev, const struct process *process, const char *
 	event_base_loopbreak(dev->loop);
 }
 
-static void crash(struct node *node)
+static void crash(struct dev_node *node)
 {
 	for (unsigned part = 0; part < PART_COUNT; part++)
 		process_stop(&node->parts[part], SIGKILL);
@@ -117,12 +117,12 @@ static void crash(struct node *node)
 		DOWN_MS / MS_PER_S);
 }
 
-static void start_part(struct node *node, unsigned part)
+static void start_part(struct dev_node *node, unsigned part)
 {
 	process_start_part(&node->parts[part], PART_NAMES[part], node->config->node.name);
 }
 
-static bool is_ready(const struct node *node)
+static bool is_ready(const struct dev_node *node)
 {
 	json_t *status = http_fetch_json(node->config, "/status", &(struct error){0});
 	bool ready = strcmp(text_at(status, "state"), "ready") == 0;
@@ -131,7 +131,7 @@ static bool is_ready(const struct node *node)
 }
 
 /* Control starts last, so that its first tickets have the hashes of the gateway's certificates. */
-static void advance(struct dev *dev, struct node *node)
+static void advance(struct dev *dev, struct dev_node *node)
 {
 	struct gateway_hints hints;
 	if (node->state == NODE_DOWN && monotonic_ms() >= node->due_ms) {
@@ -154,7 +154,7 @@ static void advance(struct dev *dev, struct node *node)
 }
 
 /* A part that the developer kills takes its node along. Any other end is a failure. */
-static void check_parts(struct dev *dev, struct node *node)
+static void check_parts(struct dev *dev, struct dev_node *node)
 {
 	int status;
 	for (unsigned part = 0; part < PART_COUNT && !dev->status; part++) {
@@ -174,7 +174,8 @@ static void supervise(void *context)
 	bool all_ready = true;
 	if (process_has_ended(&dev->redis, NULL))
 		give_up(dev, &dev->redis, "redis-server", "has stopped");
-	for (struct node *node = dev->nodes; node < dev->nodes + dev->options.node_count; node++) {
+	for (struct dev_node *node = dev->nodes; node < dev->nodes + dev->options.node_count;
+	     node++) {
 		check_parts(dev, node);
 		if (!dev->status)
 			advance(dev, node);

@@ -330,7 +330,7 @@ static void scribble(struct player *player)
 	const struct history *history = &player->client->recovery_log.history;
 	uint64_t *random = &player->match->world->random;
 	for (uint32_t i = 0; i < history->count; i++) {
-		struct segment *segment = &history->segments[i];
+		struct history_segment *segment = &history->segments[i];
 		segment->records[random_next(random) % segment->size] =
 			(uint8_t)random_next(random);
 	}

@@ -19,7 +19,7 @@ void history_reserve(struct history *history, uint32_t history_kb)
 	history->segments = malloc(history->capacity * sizeof *history->segments);
 }
 
-static struct segment *segment_at(const struct history *history, uint32_t index)
+static struct history_segment *segment_at(const struct history *history, uint32_t index)
 {
 	assert(index < history->count);
 	return &history->segments[(history->oldest + index) % history->capacity];
@@ -40,7 +40,7 @@ static uint32_t segments_before(const struct history *history, uint32_t record)
 }
 
 /* The segment's bytes before `end`. Follows the chain over them if `digest` is given. */
-static uint32_t bytes_before(const struct segment *segment, uint32_t end, uint8_t *digest)
+static uint32_t bytes_before(const struct history_segment *segment, uint32_t end, uint8_t *digest)
 {
 	struct reader reader = reader_of(segment->records, segment->size);
 	struct record record;
@@ -55,7 +55,7 @@ void history_resume(struct history *history, uint32_t record, const uint8_t anch
 {
 	history->count = segments_before(history, record);
 	if (history->count) {
-		struct segment *last = segment_at(history, history->count - 1);
+		struct history_segment *last = segment_at(history, history->count - 1);
 		memcpy(history->digest, last->anchor, DIGEST_BYTES);
 		last->size = bytes_before(last, record, history->digest);
 		if (memcmp(history->digest, anchor, DIGEST_BYTES) != 0)
@@ -65,7 +65,7 @@ void history_resume(struct history *history, uint32_t record, const uint8_t anch
 	memcpy(history->digest, anchor, DIGEST_BYTES);
 }
 
-static struct segment *segment_with_space(struct history *history, size_t size)
+static struct history_segment *segment_with_space(struct history *history, size_t size)
 {
 	if (history->count && segment_at(history, history->count - 1)->size + size <= SEGMENT_BYTES)
 		return segment_at(history, history->count - 1);
@@ -73,7 +73,7 @@ static struct segment *segment_with_space(struct history *history, size_t size)
 		history->oldest++;
 	else
 		history->count++;
-	struct segment *segment = segment_at(history, history->count - 1);
+	struct history_segment *segment = segment_at(history, history->count - 1);
 	segment->first_record = history->end_record;
 	segment->size = 0;
 	memcpy(segment->anchor, history->digest, DIGEST_BYTES);
@@ -83,7 +83,7 @@ static struct segment *segment_with_space(struct history *history, size_t size)
 void history_append(struct history *history, struct bytes record)
 {
 	if (history->segments && history->capacity) {
-		struct segment *segment = segment_with_space(history, record.size);
+		struct history_segment *segment = segment_with_space(history, record.size);
 		memcpy(segment->records + segment->size, record.data, record.size);
 		segment->size += record.size;
 	}

@@ -5,7 +5,7 @@
 
 enum { SEGMENT_BYTES = 16 * 1024 };
 
-struct segment {
+struct history_segment {
 	uint32_t first_record, size;
 	uint8_t anchor[DIGEST_BYTES];
 	uint8_t records[SEGMENT_BYTES];
@@ -13,7 +13,7 @@ struct segment {
 
 /* A ring of segments. Zeroed, or without memory, it only follows the chain. */
 struct history {
-	struct segment *segments; /* owned */
+	struct history_segment *segments; /* owned */
 	uint32_t capacity, oldest, count;
 	uint32_t end_record;
 	uint8_t digest[DIGEST_BYTES]; /* of the chain so far */
