@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "common/array.h"
 #include "common/config_excerpt.h"
 #include "common/config_table.h"
 #include "common/flags.h"
@@ -63,10 +64,10 @@ static void on_reload_signal(uv_signal_t *watch, int number)
 static void watch_signals(uv_loop_t *loop)
 {
 	static const int NUMBERS[] = {SIGTERM, SIGINT, SIGHUP};
-	static uv_signal_t watches[sizeof NUMBERS / sizeof *NUMBERS];
+	static uv_signal_t watches[COUNT_OF(NUMBERS)];
 
 	(void)signal(SIGPIPE, SIG_IGN);
-	for (size_t i = 0; i < sizeof NUMBERS / sizeof *NUMBERS; i++) {
+	for (size_t i = 0; i < COUNT_OF(NUMBERS); i++) {
 		uv_signal_init(loop, &watches[i]);
 		uv_signal_start(&watches[i],
 				NUMBERS[i] == SIGHUP ? on_reload_signal : on_stop_signal,

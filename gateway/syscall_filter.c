@@ -10,6 +10,8 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
+#include "common/array.h"
+
 enum { LOW_HALF_AT = BYTE_ORDER == LITTLE_ENDIAN ? 0 : 4 };
 
 /* clang-format off */
@@ -40,7 +42,7 @@ bool syscall_filter_install(struct error *error)
 		REFUSE_FAST_OPEN(SYS_sendmmsg, 3),
 		ALLOW,
 	};
-	struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+	struct sock_fprog filter = {COUNT_OF(rules), rules};
 	return (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0 &&
 		prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_FILTER, &filter) == 0) ||
 	       fail(error,

@@ -5,11 +5,11 @@
 #include <jansson.h>
 #include <stdint.h>
 
+#include "common/array.h"
 #include "common/error.h"
 
 #define PCI_DEVICE "/sys/bus/pci/devices/%s"
 #define NET_INTERFACE "/sys/class/net/%s"
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define FORMAT_AT(index) __attribute__((format(printf, index, index + 1)))
 
 /* A short string that is passed by value. */

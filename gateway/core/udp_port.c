@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "common/array.h"
+
 /* So that a flood leaves time for the thread's other sockets. */
 enum { BATCHES_PER_TURN = 8 };
 
@@ -85,7 +87,7 @@ bool udp_port_start(struct udp_port *port, uv_loop_t *loop, int socket)
 	static const int BUFFERS[] = {SO_RCVBUF, SO_RCVBUFFORCE, SO_SNDBUF, SO_SNDBUFFORCE};
 	if (socket < 0 || uv_poll_init(loop, &port->readable, socket) != 0)
 		return false;
-	for (size_t i = 0; i < sizeof BUFFERS / sizeof *BUFFERS; i++)
+	for (size_t i = 0; i < COUNT_OF(BUFFERS); i++)
 		socket_set(socket, SOL_SOCKET, BUFFERS[i], UDP_BUFFER_BYTES);
 	/* No fragments, which QUIC forbids and a node would drop. */
 	socket_set(socket, IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_PROBE);

@@ -5,6 +5,7 @@
 #include <sodium.h>
 #include <stdlib.h>
 
+#include "common/array.h"
 #include "gateway/core/sockets.h"
 
 enum { LONG_HEADER = 0x80, SHORT_HEADER_ID_AT = 1, LONG_HEADER_ID_AT = 6 };
@@ -130,7 +131,7 @@ static bool steer(int socket, unsigned thread_count)
 		BPF_STMT(BPF_ALU | BPF_MOD | BPF_K, thread_count),
 		BPF_STMT(BPF_RET | BPF_A, 0),
 	};
-	struct sock_fprog program = {sizeof rules / sizeof *rules, rules};
+	struct sock_fprog program = {COUNT_OF(rules), rules};
 	return setsockopt(socket, SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF, &program, sizeof program) ==
 	       0;
 }

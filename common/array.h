@@ -1,0 +1,4 @@
+/* The length of an array. */
+#pragma once
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
