@@ -17,9 +17,9 @@ struct state_stream {
 	uint64_t edits_taken; /* by the relay, when it sent the one that is being read */
 };
 
-/* It is made when the schema arrives. */
 enum { COMMAND_EDITS_KEPT = 128 };
 
+/* It is made when the schema arrives. */
 struct replica {
 	struct entity_table table;
 	struct state_stream stream;
