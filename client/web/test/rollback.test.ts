@@ -7,6 +7,7 @@ import { type Entry, type Game, Session, type SessionOptions, type Step } from "
 
 import { concat, Writer } from "../dist/wire/bytes.js";
 import { PART } from "../dist/wire/datagram.js";
+import { internals } from "./internals.js";
 import { ScriptedRelay } from "./scripted-relay.js";
 
 const TICK_HZ = 50;
@@ -166,7 +167,7 @@ test("a game that throws is taken out of its room", () => {
   fixture.game.step = () => assert.fail("a bug in the game");
   assert.throws(() => fixture.tick(), /a bug in the game/);
   assert.throws(() => fixture.session.confirmedState, /a bug in the game/);
-  assert.equal(fixture.relay.client.isOver, true);
+  assert.equal(internals(fixture.relay.client).isOver, true);
 });
 
 test("an error in the room's own update waits for the game", () => {

@@ -11,6 +11,7 @@ import { Room } from "../dist/room.js";
 import { concat, Writer } from "../dist/wire/bytes.js";
 import { PART, TYPE } from "../dist/wire/datagram.js";
 import { Forger, NONCE } from "./fuzz/forger.js";
+import { internals } from "./internals.js";
 import { unhex } from "./session.js";
 
 const RECORDING = new URL("../../../tests/compat/0.1/lockstep.listener.wire", import.meta.url);
@@ -28,7 +29,7 @@ async function open(context: TestContext) {
   const driver = new Driver(client, () => ({ send: () => undefined, close: () => undefined }), [], () => clock.now);
   context.after(() => client.disconnect());
   async function receive(body: Uint8Array) {
-    client.receive(forger.seal(body, client.welcome), clock.now);
+    client.receive(forger.seal(body, internals(client).welcome), clock.now);
     driver.wake();
     await setImmediate();
   }
@@ -36,8 +37,9 @@ async function open(context: TestContext) {
   const welcome = lines.map((line) => unhex(line.split(" ")[2])).find(([type]) => type === TYPE.welcome);
   assert.ok(welcome);
   await receive(welcome.subarray(0, -SIGNATURE_BYTES));
-  assert.ok(client.welcome);
-  const room = new Room(driver, client.welcome);
+  const host = internals(client);
+  assert.ok(host.welcome);
+  const room = new Room(driver, host.welcome);
   room.on("frame", () => undefined);
 
   const notify = (part: number, body: Writer) =>

@@ -6,6 +6,7 @@ import { concat, NO_BYTES, Reader, Writer } from "../dist/wire/bytes.js";
 import { digest, DIGEST_BYTES } from "../dist/wire/crypto.js";
 import { PART, STAMPS_PER_MS, TYPE } from "../dist/wire/datagram.js";
 import { Forger, NONCE } from "./fuzz/forger.js";
+import { internals } from "./internals.js";
 import { vectorsOf } from "./session.js";
 
 const ENDS_FRAME = 0x8000;
@@ -62,7 +63,8 @@ export class ScriptedRelay {
   /** FRAMES with the records from `first` on, by default the newest. */
   framesFrom(first = this.records.length - 1, end = this.records.length): Uint8Array {
     const body = this.head(TYPE.frames).u32(first).u64(0n).bytes(this.chains[first]);
-    return this.forger.seal(concat(body.finish(), ...this.records.slice(first, end)), this.client.welcome);
+    const { welcome } = internals(this.client);
+    return this.forger.seal(concat(body.finish(), ...this.records.slice(first, end)), welcome);
   }
 
   /** What anyone on the path can make of FRAMES. Its tag is still good. */
@@ -73,7 +75,7 @@ export class ScriptedRelay {
   }
 
   notice(parts: Uint8Array = NO_BYTES): Uint8Array {
-    return this.forger.seal(this.head(TYPE.notice).bytes(parts).finish(), this.client.welcome);
+    return this.forger.seal(this.head(TYPE.notice).bytes(parts).finish(), internals(this.client).welcome);
   }
 
   deliver(...datagrams: Uint8Array[]): void {

@@ -21,7 +21,7 @@ import type { Outgoing } from "../base/attempt.js";
 import type { RandomBytes } from "../base/backoff.js";
 import { Connection } from "./connection.js";
 import { checkDuration, checkFrame, copyOf, type Data } from "../base/arguments.js";
-import type { Extension, ExtensionHost } from "../base/extension.js";
+import type { Extension } from "../base/extension.js";
 import { type Admission, Joining } from "./joining.js";
 import type { Link } from "../wire/link.js";
 import { Log, type Resume } from "./log.js";
@@ -69,7 +69,8 @@ export interface ClientOptions {
   random: RandomBytes;
 }
 
-export class Client implements ExtensionHost {
+// It is an ExtensionHost, but cannot declare that: the published types lack its internal members.
+export class Client {
   readonly ticket: Ticket;
   readonly messages: Messages;
   readonly entities: Entities;

@@ -8,6 +8,7 @@ import assert from "node:assert/strict";
 import { Client, type RoomEvent, Session, TickrelayError } from "tickrelay";
 
 import { DATAGRAM_MAX } from "../../dist/wire/datagram.js";
+import { internals } from "../internals.js";
 import { Forger, NONCE } from "./forger.js";
 
 const WAIT_UNIT_MS = 20;
@@ -102,7 +103,7 @@ export function playMatch(ticket: string, steps: Uint8Array[]): void {
     now += step[0] * WAIT_UNIT_MS;
     client.advance(now);
     if (step[1] === 0) act(client, game, step.subarray(2));
-    else client.receive(forger.seal(step.subarray(1), client.welcome), now);
+    else client.receive(forger.seal(step.subarray(1), internals(client).welcome), now);
     takeTurn(client, game, now);
   }
 }

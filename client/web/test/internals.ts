@@ -1,0 +1,8 @@
+import type { Client } from "tickrelay";
+
+import type { ExtensionHost } from "../dist/base/extension.js";
+
+/** The client, with members that the published types leave out. */
+export function internals(client: Client): ExtensionHost {
+  return client as Client & ExtensionHost;
+}
