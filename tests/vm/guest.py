@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from harness import network, run, wait_until
 from harness.processes import Daemon
 
-PATIENCE_S = 600
+GUEST_TIMEOUT_S = 600
 BRIDGE_ADDRESS = "203.0.113.1/24"
 
 # With the cache of roots at its usual path, as the guest's files are there.
@@ -69,8 +69,8 @@ def qemu_command(machine, bare_root, image, folder):
 
 def connect(path):
     line = socket.socket(socket.AF_UNIX)
-    wait_until(lambda: line.connect_ex(str(path)) == 0, "QEMU to listen", PATIENCE_S)
-    line.settimeout(PATIENCE_S)
+    wait_until(lambda: line.connect_ex(str(path)) == 0, "QEMU to listen", GUEST_TIMEOUT_S)
+    line.settimeout(GUEST_TIMEOUT_S)
     return line.makefile("rw")
 
 
@@ -84,7 +84,7 @@ class Guest:
         """With the disk as the last machine left it."""
         if self.qemu:
             self._send("systemctl poweroff")
-            self.qemu.process.wait(PATIENCE_S)
+            self.qemu.process.wait(GUEST_TIMEOUT_S)
             self.past_consoles = self.console()
         network.enter_new_namespace()
         make_switch(machine)
@@ -124,7 +124,7 @@ class Guest:
 
     def wait(self, condition, what):
         """Asks slowly, since each question costs an emulated guest a good deal."""
-        return wait_until(lambda: condition() or time.sleep(1), what, PATIENCE_S / 4)
+        return wait_until(lambda: condition() or time.sleep(1), what, GUEST_TIMEOUT_S / 4)
 
     def reboot(self):
         self._send("systemctl reboot")

@@ -7,10 +7,11 @@ import socket
 import time
 from contextlib import suppress
 
+from harness.processes import TIMEOUT_S
+
 from . import wire
 
 SEND_INTERVAL_S = 0.02
-PATIENCE_S = 20
 
 
 def stamp():
@@ -130,9 +131,9 @@ class Client:
         return self._repeat(lambda: self.uplink(self._parts()), condition)
 
     def _repeat(self, make_datagram, condition):
-        deadline = time.monotonic() + PATIENCE_S
+        deadline = time.monotonic() + TIMEOUT_S
         while not (value := condition()):
-            assert time.monotonic() < deadline, f"waited {PATIENCE_S} s"
+            assert time.monotonic() < deadline, f"waited {TIMEOUT_S} s"
             self._exchange(make_datagram(), self._take)
         return value
 

@@ -7,7 +7,7 @@ import struct
 
 import websocket
 
-from .client import PATIENCE_S
+from harness.processes import TIMEOUT_S
 
 SUBPROTOCOL = "tickrelay.1"
 
@@ -24,7 +24,7 @@ class Tunnel:
     def __init__(self, url, trusted=None, source=None, origin=None, subprotocols=(SUBPROTOCOL,),
                  headers=(), preamble=b""):
         host, port = url.split("//")[1].rsplit(":", 1)
-        stream = socket.create_connection((host.strip("[]"), int(port)), PATIENCE_S,
+        stream = socket.create_connection((host.strip("[]"), int(port)), TIMEOUT_S,
                                           source and (source, 0))
         stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         stream.sendall(preamble)
