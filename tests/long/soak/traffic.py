@@ -12,28 +12,33 @@ from .web import WebMatch
 
 ROOMS_AT_ONCE = 8
 EVENTS_KEPT = 100_000
-KINDS = {
-    "lockstep": (LockstepMatch, {}),
-    "waiting": (LockstepMatch, {"wait_ms": 300}),
-    "late-drop": (LockstepMatch, {"late": "drop"}),
-    "unencrypted": (LockstepMatch, {"encrypt": False}),
-    "previews": (LockstepMatch, {"previews": True, "direct": True}),
-    "web": (WebMatch, {}),
-    "delayed-spectators": (LockstepMatch, {"spectator_delay_ms": 2000}),
-    "drop-in": (LockstepMatch, {"snapshot_kb": 2, "snapshot_interval_ms": 2000, "history_kb": 48,
-                                "empty_timeout_ms": 3000, "replay": False}),
-    "state": (StateMatch, {}),
-    "state-with-host": (StateMatch, {"host": True, "host_rotate_s": 10}),
-    "state-unencrypted": (StateMatch, {"encrypt": False}),
-}
 # So long can a room stay open for a player whose farewell a crash has swallowed.
 ABSENCE_S = 60
 COMMON_SETTINGS = {"grace_ms": 1000 * ABSENCE_S, "ticket_ttl_s": ABSENCE_S}
 
 
+def kinds_of_room(browser):
+    """By name, what makes a match, and its room's settings."""
+    return {
+        "lockstep": (LockstepMatch, {}),
+        "waiting": (LockstepMatch, {"wait_ms": 300}),
+        "late-drop": (LockstepMatch, {"late": "drop"}),
+        "unencrypted": (LockstepMatch, {"encrypt": False}),
+        "previews": (LockstepMatch, {"previews": True, "direct": True}),
+        "web": (partial(WebMatch, browser), {}),
+        "delayed-spectators": (LockstepMatch, {"spectator_delay_ms": 2000}),
+        "drop-in": (LockstepMatch, {"snapshot_kb": 2, "snapshot_interval_ms": 2000,
+                                    "history_kb": 48, "empty_timeout_ms": 3000, "replay": False}),
+        "state": (StateMatch, {}),
+        "state-with-host": (StateMatch, {"host": True, "host_rotate_s": 10}),
+        "state-unencrypted": (StateMatch, {"encrypt": False}),
+    }
+
+
 class Traffic:
     def __init__(self, fleet, journal, browser, end):
-        self.fleet, self.journal, self.browser, self.end = fleet, journal, browser, end
+        self.fleet, self.journal, self.end = fleet, journal, end
+        self._kinds = kinds_of_room(browser)
         # A crash may end a room that nobody has joined yet, so a fault holds this until it strikes.
         self.opening = threading.Lock()
         self.played = {}  # when each room's players were done
@@ -54,10 +59,8 @@ class Traffic:
             self._play(next(self._numbers))
 
     def _play(self, number):
-        kind = list(KINDS)[number % len(KINDS)]
-        kind_of_match, settings = KINDS[kind]
-        if kind_of_match is WebMatch:
-            kind_of_match = partial(WebMatch, self.browser)
+        kind = list(self._kinds)[number % len(self._kinds)]
+        kind_of_match, settings = self._kinds[kind]
         room = f"{kind}-{number}"
         match = kind_of_match(self.fleet, self.journal, self.journal.dice(room), room,
                               {**COMMON_SETTINGS, **settings})
