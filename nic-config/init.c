@@ -148,6 +148,11 @@ static bool choose_limits(struct draft *draft, const struct load *load, struct e
 {
 	const struct config *config = draft->config;
 	uint64_t needed = memory_for(config, load), usable = memory_usable_mb();
+	if (needed > usable && !players_that_fit(config, *load, usable))
+		return fail(error,
+			    "this machine is too small for any load: it can spare only %" PRIu64
+			    " MB",
+			    usable);
 	if (needed > usable)
 		return fail(error,
 			    "this machine is too small: %u players need %" PRIu64

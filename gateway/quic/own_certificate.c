@@ -13,7 +13,7 @@
 
 /* Each period has its certificate, which lasts a day longer at both ends for clocks that are off.
  */
-enum { DAY_S = 86400, PERIOD_S = 6 * DAY_S, CHECK_EVERY_MS = 1000 };
+enum { DAY_S = 86400, PERIOD_S = 6 * DAY_S, CHECK_EVERY_MS = 1000, RETRY_MS = 60000 };
 
 static struct {
 	gnutls_x509_privkey_t key;
@@ -105,7 +105,9 @@ static void on_check_due(uv_timer_t *timer)
 		log_info("renewed the certificate of WebTransport");
 	} else {
 		gateway->counters.certificate_failures++;
-		log_error("%s; WebTransport may fail", error.text);
+		log_error("%s; WebTransport may fail until that is mended", error.text);
+		own.period = 0;
+		uv_timer_start(timer, on_check_due, RETRY_MS, CHECK_EVERY_MS);
 	}
 }
 
