@@ -79,8 +79,10 @@ bool seat_is_too_slow(const struct seat_detail *detail)
 void seat_abandon_catch_up(struct room *room, struct seat *seat)
 {
 	struct seat_detail *detail = seat_detail(room, seat);
-	detail->failed_catch_ups +=
-		seat->flags & SEAT_BEHIND && room->engine->now_ms - seat->heard_ms < RESPONSIVE_MS;
+	/* Without snapshots it goes on from the disk where it was, so nothing is lost. */
+	bool starts_over = room->snapshots || room->is_state_room;
+	detail->failed_catch_ups += starts_over && seat->flags & SEAT_BEHIND &&
+				    room->engine->now_ms - seat->heard_ms < RESPONSIVE_MS;
 	seat_send_close(room, seat,
 			seat_is_too_slow(detail) ? REASON_TOO_SLOW : REASON_HISTORY_GONE);
 	seat_go_away(room, seat);

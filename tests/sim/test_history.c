@@ -35,6 +35,21 @@ static void a_default_room_takes_64_kb_at_any_age(void **state)
 	assert_true(match_room(match)->log.oldest_record > 0);
 }
 
+static void a_seat_that_the_disk_can_serve_is_never_too_slow(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct match *match = scenario_match(world, &settings, 2, &REFERENCE_BEHAVIOUR);
+	struct room *room = match_room(match);
+	struct seat *seat = &room->seats[1];
+	seat->flags |= SEAT_BEHIND;
+	seat_detail(room, seat)->failed_catch_ups = 1;
+	seat_abandon_catch_up(room, seat);
+	scenario_finish(match);
+	assert_true(world->players[1]->saw_end);
+	assert_int_equal(world->players[1]->state, world->players[0]->state);
+}
+
 static void two_hours_at_60_hz_are_rejoined_from_frame_0(void **state)
 {
 	struct world *world = *state;
@@ -183,6 +198,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		SCENARIO(a_default_room_takes_64_kb_at_any_age),
+		SCENARIO(a_seat_that_the_disk_can_serve_is_never_too_slow),
 		SCENARIO(two_hours_at_60_hz_are_rejoined_from_frame_0),
 		SCENARIO(history_from_the_disk_crosses_a_lossy_link_and_changes_of_key),
 		SCENARIO(an_app_resumes_from_a_frame_on_the_disk_unless_its_log_is_another),
