@@ -99,7 +99,8 @@ struct seat_detail {
 	uint64_t foreign_fingerprint; /* of a join, which the disk showed to be from another branch
 				       */
 	uint32_t next_piece;
-	uint8_t failed_catch_ups; /* of this session, in a row */
+	uint8_t failed_catch_ups;  /* of this session, in a row */
+	bool session_is_inherited; /* from the run before */
 	uint64_t game_caught_up_us;
 	bool game_is_loading; /* it has joined, and has yet to say that it is ready */
 

@@ -134,13 +134,19 @@ static void note_session(struct sessions *sessions, uint64_t session)
 	sessions->count = (uint8_t)max(sessions->count, newer + 1);
 }
 
-/* After a crash, a session that the checkpoint does not know may be newer than all that it does. */
+/*
+ * After a crash, a session that the checkpoint does not know may be newer than all that it does.
+ * That holds even once one of those has connected, as a JOIN that was kept may outlive its app.
+ */
 static bool is_displaced(const struct seat_detail *detail, uint64_t session)
 {
-	if (detail->cookie_us)
-		return session != detail->session;
 	unsigned age = age_of(&detail->sessions, session);
-	return age > 0 && age < detail->sessions.count;
+	bool is_known = age < detail->sessions.count;
+	if (!detail->cookie_us)
+		return is_known && age > 0;
+	bool is_newer =
+		!is_known && detail->session_is_inherited && detail->sessions.count < SESSIONS_KEPT;
+	return session != detail->session && !is_newer;
 }
 
 static void connect_seat(const struct join_request *request, struct room *room, struct seat *seat,
@@ -159,8 +165,12 @@ static void connect_seat(const struct join_request *request, struct room *room, 
 		report_seat_event(room, EVENT_FORK, seat);
 	}
 
-	if (join->session != detail->session)
+	if (join->session != detail->session) {
 		detail->failed_catch_ups = 0;
+		detail->session_is_inherited =
+			!detail->cookie_us &&
+			age_of(&detail->sessions, join->session) < detail->sessions.count;
+	}
 	detail->game_is_loading = join->flags & JOIN_LOADING && !room->is_state_room;
 	seat->game_behind = detail->game_is_loading || (starts_over && room->head.frame > 0);
 	detail->is_direct = join->flags & JOIN_DIRECT && room->settings.direct && room->encrypted &&

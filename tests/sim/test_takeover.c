@@ -212,6 +212,25 @@ static void refuse_new_checkpoints(struct player *player)
 	player->client->recovery_log.incoming_serial = UINT32_MAX;
 }
 
+static void a_device_that_the_checkpoint_lacks_gets_its_seat_from_the_one_before(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	struct fleet *fleet = scenario_fleet(world, &settings, 2);
+	struct player *earlier = world->players[1];
+	world->players[0]->tamper = refuse_new_checkpoints;
+	player_cut_off(earlier, SECONDS(100));
+	struct player *later = player_add(fleet->match, 1, &IDLE_BEHAVIOUR, &CLEAN_LINK);
+	world_run(world, SECONDS(1));
+	player_cut_off(later, SECONDS(100));
+	node_crash(fleet->match->owner);
+	player_cut_off(earlier, 0);
+	RUN_UNTIL(world, player_info(earlier).epoch == 2, SECONDS(10));
+	player_cut_off(later, 0);
+	RUN_UNTIL(world, player_info(later).epoch == 2 && earlier->closed, SECONDS(10));
+	assert_int_equal(earlier->reason, TICKRELAY_REASON_REPLACED);
+}
+
 /* The model of control repeats no kick after a takeover, as if Redis had forgotten it. */
 static void assert_kept_out_after_a_crash(struct fleet *fleet, struct player *kicked)
 {
@@ -373,6 +392,7 @@ int main(void)
 		SCENARIO(a_seats_last_holder_does_not_silence_its_new_one),
 		SCENARIO(a_join_replayed_to_a_room_that_came_back_gets_other_keys),
 		SCENARIO(a_displaced_device_does_not_get_its_seat_back_after_a_move),
+		SCENARIO(a_device_that_the_checkpoint_lacks_gets_its_seat_from_the_one_before),
 		SCENARIO(a_stale_checkpoint_does_not_bring_a_kicked_spectator_back),
 		SCENARIO(a_player_who_was_kicked_in_a_pause_is_not_the_candidate),
 		SCENARIO(a_claim_from_after_a_kick_needs_a_checkpoint_from_after_it),
