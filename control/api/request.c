@@ -392,6 +392,8 @@ void request_fingerprint(const struct api_request *request, char text[2 * DIGEST
 	hash_text(&state, role_name(request->player.role));
 	hash_text(&state, request->replaces);
 	hash_text(&state, request->node);
+	for (size_t i = 0; i < json_array_size(request->labels); i++)
+		hash_text(&state, json_string_value(json_array_get(request->labels, i)));
 	crypto_generichash_final(&state, digest, DIGEST_BYTES);
 	sodium_bin2hex(text, 2 * DIGEST_BYTES + 1, digest, sizeof digest);
 }

@@ -157,6 +157,9 @@ def test_a_retry_with_a_request_id_acts_once(fleet):
     assert kicked["request_id"] == "k1"
     assert "left" not in [seat["state"] for seat in fleet.ask("get", room="m")["seats"]]
     assert refusal(fleet, "kick", room="m", player="ann", request_id="k1")[0] == "conflict"
+    create = {"room": "n", "players": ["ann"], "request_id": "c1"}
+    fleet.ask("create", **create)
+    assert refusal(fleet, "create", **create, labels=["ranked"])[0] == "conflict"
 
 
 def test_a_stale_request_does_not_act(fleet):
