@@ -4,7 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#include "common/array.h"
+
 #define AS_WORD(symbol, word) word,
 
 /* Passes on what an allocating call returned. */

@@ -8,7 +8,7 @@ struct state {
 };
 
 /* They are read a pair of words at a time. */
-struct messages {
+struct lane_inputs {
 	const uint8_t *keys[AT_ONCE], *data[AT_ONCE];
 	uint64_t sizes[AT_ONCE];
 	uint64_t last_pairs[AT_ONCE][2]; /* the bytes that fill no pair, and the length */
@@ -61,7 +61,7 @@ ALWAYS_INLINE void undo_if_ended(struct state *state, const struct state *before
 
 /* For the word at `offset`, which some messages may not have. */
 ALWAYS_INLINE void absorb_unless_ended(struct state states[HALVES], lanes64 low, lanes64 high,
-				       const struct messages *messages, size_t offset)
+				       const struct lane_inputs *messages, size_t offset)
 {
 	struct state before[HALVES] = {states[0], states[1]};
 	absorb(states, low, high);
@@ -86,7 +86,7 @@ ALWAYS_INLINE uint64_t load_word(const uint8_t *from)
 }
 
 /* Spare lanes repeat the first job. */
-ALWAYS_INLINE void prepare(struct messages *messages, const struct tag_job *jobs, unsigned count)
+ALWAYS_INLINE void prepare(struct lane_inputs *messages, const struct tag_job *jobs, unsigned count)
 {
 	messages->shortest = UINT64_MAX;
 	messages->longest = 0;
@@ -108,7 +108,7 @@ ALWAYS_INLINE void prepare(struct messages *messages, const struct tag_job *jobs
 
 static void hash_messages(const struct tag_job *jobs, uint64_t *tags, unsigned count)
 {
-	struct messages messages;
+	struct lane_inputs messages;
 	prepare(&messages, jobs, count);
 	struct state states[HALVES] = {start(messages.keys), start(messages.keys + LANES_64)};
 	lanes64 low[2], high[2];
