@@ -121,6 +121,11 @@ static bool on_message(void *context, const struct ipc_header *header, struct re
 		read_into(&body, &request, sizeof request);
 		if (!body.failed)
 			takeover_decide(&node->arbiter, header->core, &request);
+	} else if (header->type == IPC_EVIDENCE) {
+		struct ipc_evidence evidence;
+		read_into(&body, &evidence, sizeof evidence);
+		if (!body.failed)
+			takeover_take_description(&node->arbiter, header->core, &evidence);
 	}
 	return !body.failed;
 }

@@ -135,6 +135,7 @@ enum {
 	CHECKPOINT_END,             /* the reason, once the log has its END */
 	CHECKPOINT_KEY,             /* the identity's, if it has one */
 	CHECKPOINT_START_REQUESTED, /* no body */
+	CHECKPOINT_OWNER,           /* an ipc_owner, and the room's state_kb as a u32 */
 };
 
 struct checkpoint_room {

@@ -71,6 +71,7 @@ enum ipc_type {
 	/* ipc_room_node: where players go if this node falls silent. Not answered. */
 	IPC_STANDBY,
 	IPC_TAKEOVER_DECISION, /* ipc_takeover_decision: the answer to a TAKEOVER_REQUEST */
+	IPC_OWNER,             /* ipc_owner, every OWNER_INTERVAL_MS. Not answered. */
 
 	/* From control: a u32, 0 or what the last SEAT_LIST began with. Answered by SEAT_LIST. */
 	IPC_LIST_SEATS,
@@ -95,6 +96,7 @@ enum ipc_type {
 	IPC_TAKEOVER_REQUEST, /* ipc_takeover_request */
 	IPC_FREE_SEATS,       /* ipc_free_seats, after a player has left */
 	IPC_SEAT_LIST, /* a u32, 0 if no more follow, and the listed_seats of a few open rooms */
+	IPC_EVIDENCE,  /* ipc_evidence */
 };
 
 enum { FREEZE_US_MAX = 2 * US_PER_S };
@@ -475,11 +477,32 @@ enum takeover_decision {
 	 * again.
 	 */
 	TAKEOVER_ADOPT,
+	TAKEOVER_DESCRIBE, /* Redis knows nothing of it, so send EVIDENCE if a player has any */
 };
 
 struct ipc_takeover_decision {
 	struct ipc_room_node room_node;
 	uint32_t kind;
+};
+
+/*
+ * Who runs a core's rooms, and when that was last so. The core puts it into their checkpoints, so
+ * that a standby can put a room's record back if Redis forgets it and its owner dies.
+ */
+struct ipc_owner {
+	uint64_t unix_ms, boot_id;
+	uint32_t core;
+	struct node_addresses addresses;
+	char node[NAME_BYTES_MAX + 1];
+};
+
+/* A checkpoint is renewed at least every CHECKPOINT_LIFE_MS, so an old time shows an old match. */
+enum { OWNER_INTERVAL_MS = 10000, CHECKPOINT_LIFE_MS = 60000 };
+
+/* What a player's checkpoint says. The owner is zeros if it names none. */
+struct ipc_evidence {
+	struct ipc_owner owner;
+	struct ipc_room room;
 };
 
 const char *event_kind_name(unsigned kind);

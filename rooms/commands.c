@@ -195,7 +195,7 @@ static enum engine_error take_room_node(struct engine *engine, enum ipc_type typ
 	read_into(reader, &message, sizeof message);
 	uint32_t decision = type == IPC_TAKEOVER_DECISION ? read_u32(reader) : 0;
 	if (reader->failed || message.node.count > TICKET_ADDRESSES_MAX ||
-	    decision > TAKEOVER_ADOPT)
+	    decision > TAKEOVER_DESCRIBE)
 		return ENGINE_MALFORMED;
 	if (type == IPC_TAKEOVER_DECISION) {
 		receive_takeover_decision(engine, decision, &message);
@@ -237,6 +237,9 @@ static enum engine_error act(struct engine *engine, const struct ipc_header *hea
 		return take_history(engine, reader);
 	case IPC_STORED:
 		return note_stored(engine, reader);
+	case IPC_OWNER:
+		read_into(reader, &engine->owner, sizeof engine->owner);
+		return ENGINE_OK;
 	case IPC_MOVED:
 	case IPC_STANDBY:
 	case IPC_TAKEOVER_DECISION:
@@ -250,7 +253,7 @@ static enum engine_error act(struct engine *engine, const struct ipc_header *hea
 static bool is_answered(enum ipc_type type)
 {
 	return (type < IPC_STREAM_REPLAY || type > IPC_SYNC) && type != IPC_STANDBY &&
-	       type != IPC_TAKEOVER_DECISION && type != IPC_LIST_SEATS;
+	       type != IPC_TAKEOVER_DECISION && type != IPC_OWNER && type != IPC_LIST_SEATS;
 }
 
 void engine_command(struct engine *engine, struct bytes message, uint64_t now_us)

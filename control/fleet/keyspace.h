@@ -17,7 +17,8 @@ struct key {
 	X(nodes, "nodes") X(profiles, "profiles") X(pools, "pools") X(turns, "turns") \
 	X(instances, "instances") X(rooms, "rooms") X(room_names, "room-names") \
 	X(node_rooms, "node-rooms") X(deadlines, "deadlines") X(recovery, "recovery") \
-	X(events, "events") X(provoked, "provoked") X(offers, "offers")
+	X(events, "events") X(provoked, "provoked") X(offers, "offers") \
+	X(ended_rooms, "ended-rooms")
 #define FLEET_KEYS(X) \
 	SCRIPT_KEYS(X) X(requests, "requests") X(reap_times, "reap-times") X(format, "format") \
 	X(upgrade, "upgrade")

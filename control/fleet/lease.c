@@ -153,6 +153,8 @@ static void note_renewal(struct lease *lease, enum heartbeat_result result, cons
 	lease->conflict = (struct name_conflict){0};
 	if (!lease_is_fresh(lease))
 		lease->recovered_ms = now + HEARTBEAT_MS;
+	if (lease->answered_ms && (result == LEASE_NEW || heartbeat.joined))
+		lease->rejoined_ms = now;
 	lease->answered_ms = now;
 	lease->redis_ms = heartbeat.redis_ms;
 	if (result == LEASE_NEW || heartbeat.joined)

@@ -56,7 +56,8 @@ struct lease {
 	bool told_healthy, told_takes_rooms;
 	bool has_peers;
 	uint64_t heartbeat_ms, answered_ms, healthy_ms, settled_ms, trusted_ms, recovered_ms;
-	uint64_t redis_ms; /* Redis's time, a moment before `answered_ms` */
+	uint64_t rejoined_ms; /* when Redis last came back, or was found empty; 0 if it never did */
+	uint64_t redis_ms;    /* Redis's time, a moment before `answered_ms` */
 };
 
 void lease_start(struct lease *lease, struct event_base *loop);

@@ -11,7 +11,8 @@
  * Those that take a batch, in the order in which batches that wait together are run. A room's record
  * is thus written before its events are, and they before another node is told of it.
  */
-#define BATCH_SCRIPTS(X) X(unregister) X(register) X(publish) X(adopt) X(locate) X(rpc_send)
+#define BATCH_SCRIPTS(X) \
+	X(unregister) X(register) X(publish) X(put_back) X(adopt) X(locate) X(rpc_send)
 #define SCRIPTS(X) \
 	BATCH_SCRIPTS(X) X(expire) X(find_room) X(finish) X(forward) X(heartbeat) X(journal) \
 	X(list) X(nodes) X(note_alive) X(reap_node) X(reap_rooms) X(registered) X(route) \

@@ -24,3 +24,9 @@ void takeover_policy_note_answer(struct takeover_policy *policy);
 void takeover_policy_note_lease(struct takeover_policy *policy, bool held, uint64_t asked_us);
 
 bool takeover_policy_may_adopt(const struct takeover_policy *policy, uint64_t now_us);
+
+/*
+ * Whether a checkpoint that names this time is of a match whose end Redis would remember, had it
+ * ended. lua/prelude/records.lua keeps ends for longer, which allows for clocks that differ.
+ */
+bool takeover_policy_is_recent(uint64_t owned_unix_ms, uint64_t now_unix_ms);

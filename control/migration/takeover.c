@@ -4,6 +4,7 @@
 
 #include "control/fleet/peer_choice.h"
 #include "control/fleet/record.h"
+#include "control/migration/forgotten_room.h"
 #include "control/rooms/labels.h"
 #include "protocol/numbers.h"
 
@@ -21,7 +22,10 @@ enum {
 	ANY_EPOCH_AFTER_MS = 2000,
 };
 
-#define OWNERSHIPS(X) X(OWNER_HOLDS, "held") X(OWNER_LAPSED, "lapsed") X(OWNER_GONE, "gone")
+#define OWNERSHIPS(X) \
+	X(OWNER_HOLDS, "held") \
+	X(OWNER_LAPSED, "lapsed") \
+	X(OWNER_GONE, "gone") X(OWNER_ENDED, "ended") X(OWNER_NONE, "none")
 
 enum ownership { OWNERSHIPS(AS_ENUMERATOR) OWNER_UNKNOWN };
 
@@ -40,7 +44,7 @@ struct query_key {
 	uint32_t core;
 };
 
-enum knowledge { ROOM_UNKNOWN, ROOM_MISSING, ROOM_LOCATED, ROOM_OWNERLESS };
+enum knowledge { ROOM_UNKNOWN, ROOM_ENDED, ROOM_MISSING, ROOM_LOCATED, ROOM_OWNERLESS };
 enum query_step { STEP_NONE, STEP_LOCATE, STEP_ASSIGN };
 
 /* A room that one core is being asked for. */
@@ -49,9 +53,10 @@ struct takeover_query {
 	struct takeover_arbiter *arbiter;
 	uint32_t claimed_epoch; /* by its players; 0 if none can restore it */
 	enum knowledge knowledge;
-	struct room_record record; /* if it is located or ownerless */
-	struct suspect *suspect;   /* if it is located on another node */
-	enum query_step step;      /* that is queued or in flight */
+	struct room_record record;       /* if it is located or ownerless */
+	struct suspect *suspect;         /* if it is located on another node */
+	struct forgotten_room forgotten; /* if it is missing */
+	enum query_step step;            /* that is queued or in flight */
 	/* This node has itself begun the time for its adoption, so that is not about to run out. */
 	bool has_deadline;
 	uint64_t first_ms, heard_ms, sent_ms, known_until_ms;
@@ -101,7 +106,7 @@ static uint64_t known_for_ms(const struct takeover_query *query)
 	uint64_t lost_ms =
 		query->first_ms + (uint64_t)query->arbiter->config->node.lost_after_s * MS_PER_S;
 	bool may_be_lost = monotonic_ms() + RECORD_KNOWN_MS > lost_ms;
-	return query->knowledge == ROOM_MISSING || may_be_lost ? LOSS_KNOWN_MS : RECORD_KNOWN_MS;
+	return query->knowledge <= ROOM_MISSING || may_be_lost ? LOSS_KNOWN_MS : RECORD_KNOWN_MS;
 }
 
 static void learn(struct takeover_query *query, enum knowledge knowledge)
@@ -109,6 +114,8 @@ static void learn(struct takeover_query *query, enum knowledge knowledge)
 	if (query->suspect)
 		LIST_REMOVE(query, at_suspect);
 	query->suspect = NULL;
+	if (knowledge != ROOM_MISSING)
+		forgotten_room_clear(&query->forgotten);
 	query->knowledge = knowledge;
 	query->has_deadline &= knowledge == ROOM_LOCATED && is_ours(query);
 	query->known_until_ms =
@@ -182,15 +189,22 @@ static bool is_worth_following(const struct takeover_query *query)
 		monotonic_ms() - query->first_ms >= ANY_EPOCH_AFTER_MS);
 }
 
+static enum takeover_decision consider_absent(struct takeover_query *query)
+{
+	const struct takeover_arbiter *arbiter = query->arbiter;
+	if (!lease_is_fresh(arbiter->lease) || !lease_trusts_directory(arbiter->lease))
+		return TAKEOVER_WAIT;
+	if (query->knowledge == ROOM_ENDED)
+		return TAKEOVER_NO_SUCH_ROOM;
+	return forgotten_room_decide(&query->forgotten, arbiter->lease, query->claimed_epoch);
+}
+
 static enum takeover_decision consider(struct takeover_query *query)
 {
-	struct takeover_arbiter *arbiter = query->arbiter;
 	if (query->knowledge == ROOM_UNKNOWN)
 		return TAKEOVER_WAIT;
-	if (query->knowledge == ROOM_MISSING)
-		return lease_is_fresh(arbiter->lease) && lease_trusts_directory(arbiter->lease)
-			       ? TAKEOVER_NO_SUCH_ROOM
-			       : TAKEOVER_WAIT;
+	if (query->knowledge <= ROOM_MISSING)
+		return consider_absent(query);
 	if (query->knowledge == ROOM_OWNERLESS)
 		return seek_space(query);
 	if (!query->suspect)
@@ -234,12 +248,15 @@ static void on_located(void *context, const redisReply *reply)
 {
 	struct takeover_query *query = context;
 	struct takeover_arbiter *arbiter = query->arbiter;
-	bool found = reply && room_record_read(&query->record, reply_text(reply, 1));
-	enum ownership ownership = found ? SCRIPT_RESULT(reply, OWNERSHIPS) : OWNER_UNKNOWN;
+	enum ownership ownership = reply ? SCRIPT_RESULT(reply, OWNERSHIPS) : OWNER_UNKNOWN;
+	bool found =
+		ownership <= OWNER_GONE && room_record_read(&query->record, reply_text(reply, 1));
 
-	if (ownership == OWNER_UNKNOWN || (is_ours(query) && has_arrived(query))) {
-		bool missing = reply && !found && lease_trusts_directory(arbiter->lease);
-		learn(query, missing ? ROOM_MISSING : ROOM_UNKNOWN);
+	if ((ownership == OWNER_ENDED || ownership == OWNER_NONE) &&
+	    lease_trusts_directory(arbiter->lease)) {
+		learn(query, ownership == OWNER_ENDED ? ROOM_ENDED : ROOM_MISSING);
+	} else if (!found || (is_ours(query) && has_arrived(query))) {
+		learn(query, ROOM_UNKNOWN);
 	} else {
 		/* One room can be gone from a dataplane whose others play on. */
 		learn(query, ownership == OWNER_GONE ? ROOM_OWNERLESS : ROOM_LOCATED);
@@ -305,6 +322,16 @@ static bool find_space(const struct takeover_query *query, struct location *foun
 	return peer;
 }
 
+static void locate(struct takeover_query *query)
+{
+	struct takeover_arbiter *arbiter = query->arbiter;
+	if (lease_trusts_directory(arbiter->lease) && !lease_saw_stall(arbiter->lease))
+		forgotten_room_put_back(&query->forgotten, arbiter->redis, arbiter->probes);
+	session_batch(arbiter->redis, SCRIPT_locate,
+		      (struct batch_item){NULL, WORDS(instance_to_text(query->key.instance).text),
+					  on_located, query});
+}
+
 static void take_step(struct takeover_query *query)
 {
 	struct takeover_arbiter *arbiter = query->arbiter;
@@ -314,10 +341,7 @@ static void take_step(struct takeover_query *query)
 	arbiter->in_flight++;
 	query->sent_ms = monotonic_ms();
 	if (is_fresh && query->step == STEP_LOCATE)
-		session_batch(arbiter->redis, SCRIPT_locate,
-			      (struct batch_item){NULL,
-						  WORDS(instance_to_text(query->key.instance).text),
-						  on_located, query});
+		locate(query);
 	else if (is_fresh && query->knowledge >= ROOM_LOCATED && find_space(query, &target))
 		assign(query, &target);
 	else
@@ -404,6 +428,16 @@ void takeover_decide(struct takeover_arbiter *arbiter, unsigned core,
 	/* Always at once, even while Redis hangs: players without a decision are turned away. */
 	tell(query, consider(query));
 	send_window(arbiter);
+}
+
+void takeover_take_description(struct takeover_arbiter *arbiter, unsigned core,
+			       const struct ipc_evidence *evidence)
+{
+	struct takeover_query *query = find_query(arbiter, evidence->room.identity.instance, core);
+	if (query && query->knowledge == ROOM_MISSING) {
+		forgotten_room_describe(&query->forgotten, arbiter->mirror, evidence);
+		query->known_until_ms = 0;
+	}
 }
 
 void takeover_note_arrival(struct takeover_arbiter *arbiter, const struct local_room *room)

@@ -28,5 +28,9 @@ void takeover_start(struct takeover_arbiter *arbiter, struct event_base *loop);
 void takeover_decide(struct takeover_arbiter *arbiter, unsigned core,
 		     const struct ipc_takeover_request *request);
 
+/* The answer to a TAKEOVER_DESCRIBE. */
+void takeover_take_description(struct takeover_arbiter *arbiter, unsigned core,
+			       const struct ipc_evidence *evidence);
+
 /* The room is here now, so what was known of it no longer holds. */
 void takeover_note_arrival(struct takeover_arbiter *arbiter, const struct local_room *room);

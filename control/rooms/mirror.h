@@ -40,8 +40,7 @@ struct mirror_listener {
 	void (*added)(void *context, struct local_room *room, const struct room_report *report,
 		      enum room_origin origin);
 	void (*changed)(void *context, struct local_room *room, enum room_change change);
-	/* The match is over, but results may still come. Each call has all so far. */
-	/* Also for an open room that all have left. */
+	/* The match is over, or all have left. Results may still come; each call has all so far. */
 	void (*closing)(void *context, struct local_room *room, const struct room_report *report);
 	/* Once for a room, which then stays until mirror_release(). */
 	void (*closed)(void *context, struct local_room *room, const struct room_report *report);

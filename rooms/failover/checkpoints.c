@@ -18,6 +18,7 @@ enum {
 	RENEWAL_US_PER_BYTE = 32,
 	/* How much of a timeout a room may get back in a crash, if no frames count its time. */
 	CLOCK_RENEWAL_US = 5 * US_PER_S,
+	CHECKPOINT_LIFE_US = CHECKPOINT_LIFE_MS * US_PER_MS,
 	RESEND_US = 400 * US_PER_MS,
 	BURST_PIECES = 8,
 };
@@ -105,12 +106,21 @@ static void write_seat(struct writer *body, const struct room *room, const struc
 	checkpoint_write_seat(body, &saved);
 }
 
+static void write_owner(struct writer *body, const struct room *room)
+{
+	write_part_head(body, CHECKPOINT_OWNER, sizeof room->engine->owner + sizeof(uint32_t));
+	write_bytes(body, &room->engine->owner, sizeof room->engine->owner);
+	write_u32(body, room->state_kb);
+}
+
 struct bytes checkpoints_describe(const struct room *room, bool handover)
 {
 	size_t limit = handover ? HANDOVER_CHECKPOINT_BYTES_MAX : CHECKPOINT_BYTES_MAX;
 	struct writer body =
 		writer_of(room->engine->checkpoint_body, limit - CHECKPOINT_OVERHEAD_BYTES_MAX);
 	write_room(&body, room);
+	if (!handover)
+		write_owner(&body, room);
 	if (*room->identity.labels)
 		write_part(&body, CHECKPOINT_LABELS, room->identity.labels,
 			   strlen(room->identity.labels));
@@ -264,9 +274,8 @@ static uint64_t next_renewal(const struct room *room)
 			    room->lifecycle.start_by_us > room->checkpoints.made_us;
 	bool awaits_end = room->is_state_room && room->state != ROOM_CLOSING &&
 			  room->lifecycle.end_by_us != NEVER;
-	if (awaits_start || awaits_end)
-		return max(earliest_renewal(room), room->checkpoints.made_us + CLOCK_RENEWAL_US);
-	return NEVER;
+	uint64_t life_us = awaits_start || awaits_end ? CLOCK_RENEWAL_US : CHECKPOINT_LIFE_US;
+	return max(earliest_renewal(room), room->checkpoints.made_us + life_us);
 }
 
 uint64_t checkpoints_poll(struct room *room)

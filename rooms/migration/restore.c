@@ -117,22 +117,26 @@ static bool restore_text(char *text, size_t capacity, struct bytes saved)
 	return true;
 }
 
+static bool restore_identity(struct room_identity *identity, struct part *part)
+{
+	if (part->kind == CHECKPOINT_LABELS)
+		return restore_text(identity->labels, sizeof identity->labels,
+				    read_rest(&part->body));
+	return part->kind != CHECKPOINT_KEY ||
+	       restore_text(identity->key, sizeof identity->key, read_rest(&part->body));
+}
+
 static bool restore_part(struct room *room, struct part *part)
 {
 	if (part->kind == CHECKPOINT_SEAT)
 		return restore_seat(room, &part->body);
-	if (part->kind == CHECKPOINT_LABELS)
-		return restore_text(room->identity.labels, sizeof room->identity.labels,
-				    read_rest(&part->body));
-	if (part->kind == CHECKPOINT_KEY)
-		return restore_text(room->identity.key, sizeof room->identity.key,
-				    read_rest(&part->body));
 	room->lifecycle.start_requested |= part->kind == CHECKPOINT_START_REQUESTED;
 	if (part->kind == CHECKPOINT_END) {
 		room->lifecycle.end_reason = read_u8(&part->body);
 		return !part->body.failed;
 	}
-	return results_load(room, part) && state_room_load(room, part) && messages_load(room, part);
+	return restore_identity(&room->identity, part) && results_load(room, part) &&
+	       state_room_load(room, part) && messages_load(room, part);
 }
 
 static bool restore_roster(struct room *room, struct checked_evidence *checked)
@@ -269,12 +273,39 @@ static enum engine_error create_from(struct engine *engine, const struct checked
 	return room_create(engine, &request, saved->roster_bytes, epoch, room);
 }
 
+static enum engine_error fault_of(const struct evidence *evidence)
+{
+	return evidence_is_too_new(evidence->bytes) ? ENGINE_TOO_NEW : ENGINE_BAD_HANDOVER;
+}
+
+enum engine_error evidence_describe(struct engine *engine, const struct evidence *evidence,
+				    struct ipc_evidence *described)
+{
+	struct checked_evidence checked;
+	if (!check_evidence(engine, evidence, &checked))
+		return fault_of(evidence);
+	*described = (struct ipc_evidence){.room = {.identity = checked.room.identity,
+						    .settings = checked.room.settings,
+						    .epoch = checked.head.position.run.epoch,
+						    .seats = checked.room.seat_count,
+						    .state = checked.room.state}};
+	for (struct part part; read_part(&checked.seats, &part);) {
+		if (!restore_identity(&described->room.identity, &part))
+			return ENGINE_BAD_HANDOVER;
+		if (part.kind == CHECKPOINT_OWNER) {
+			read_into(&part.body, &described->owner, sizeof described->owner);
+			described->room.state_kb = read_u32(&part.body);
+		}
+	}
+	return ENGINE_OK;
+}
+
 enum engine_error room_restore(struct engine *engine, const struct evidence *evidence,
 			       struct room **restored)
 {
 	struct checked_evidence checked;
 	if (!check_evidence(engine, evidence, &checked))
-		return evidence_is_too_new(evidence->bytes) ? ENGINE_TOO_NEW : ENGINE_BAD_HANDOVER;
+		return fault_of(evidence);
 	uint32_t epoch = (uint32_t)max(
 		evidence->epoch, max(checked.end.run.epoch, checked.head.position.run.epoch) + 1);
 	enum engine_error error = create_from(engine, &checked, epoch, restored);

@@ -14,3 +14,7 @@ struct evidence {
 /* Trusts nothing in `evidence->bytes` that the fleet key or the claim does not vouch for. */
 enum engine_error room_restore(struct engine *engine, const struct evidence *evidence,
 			       struct room **restored);
+
+/* Checks it likewise, and says what room it is of. */
+enum engine_error evidence_describe(struct engine *engine, const struct evidence *evidence,
+				    struct ipc_evidence *described);

@@ -226,6 +226,11 @@ static enum takeover_decision decision_of(const struct engine *engine,
 									 : TAKEOVER_WAIT;
 }
 
+static bool needs_evidence(enum takeover_decision decision)
+{
+	return decision == TAKEOVER_ADOPT || decision == TAKEOVER_DESCRIBE;
+}
+
 static void answer(const struct join_request *request, struct takeover *takeover)
 {
 	enum takeover_decision decision = decision_of(request->engine, takeover);
@@ -233,7 +238,7 @@ static void answer(const struct join_request *request, struct takeover *takeover
 		join_request_refuse(request, REASON_NO_SUCH_ROOM);
 	else if (decision == TAKEOVER_REDIRECT)
 		join_request_redirect(request, takeover->epoch, &takeover->node);
-	else if (decision == TAKEOVER_ADOPT)
+	else if (needs_evidence(decision))
 		ask_for_evidence(request, takeover);
 }
 
@@ -260,20 +265,35 @@ static bool is_complete(const struct recovery_upload *upload)
 	return upload->bytes && bit_find(upload->arrived, 0, count, false) == count;
 }
 
-static void adopt(struct engine *engine, struct takeover *takeover, join_handler *admit)
+static struct evidence evidence_of(const struct takeover *takeover)
 {
-	struct evidence evidence = {takeover->instance,
-				    takeover->epoch,
-				    {takeover->upload.bytes, takeover->upload.size},
-				    &takeover->candidates[0].claim};
+	return (struct evidence){takeover->instance,
+				 takeover->epoch,
+				 {takeover->upload.bytes, takeover->upload.size},
+				 &takeover->candidates[0].claim};
+}
+
+/* The upload is kept for the adoption that may follow. */
+static enum engine_error describe(struct engine *engine, const struct takeover *takeover)
+{
+	struct evidence evidence = evidence_of(takeover);
+	struct ipc_evidence message;
+	enum engine_error error = evidence_describe(engine, &evidence, &message);
+	if (error)
+		return error;
+	struct writer writer = report_begin(engine, IPC_EVIDENCE, 0, BYTES_OF(message));
+	report_send(engine, &writer, (struct bytes){0});
+	return ENGINE_OK;
+}
+
+static enum engine_error adopt(struct engine *engine, struct takeover *takeover,
+			       join_handler *admit)
+{
+	struct evidence evidence = evidence_of(takeover);
 	struct room *room;
 	enum engine_error error = room_restore(engine, &evidence, &room);
-	if (error) {
-		engine->counters->evidence_rejected += error == ENGINE_BAD_HANDOVER;
-		engine->counters->evidence_too_new += error == ENGINE_TOO_NEW;
-		drop_first_candidate(engine, takeover);
-		return;
-	}
+	if (error)
+		return error;
 	/* Released first, since a JOIN that shows a later epoch begins another takeover. */
 	struct pending_joins pending = takeover->pending;
 	takeover->pending = (struct pending_joins){0};
@@ -282,6 +302,18 @@ static void adopt(struct engine *engine, struct takeover *takeover, join_handler
 	report_room(room, 0);
 	pending_joins_replay(engine, &pending, admit);
 	pending_joins_free(engine, &pending);
+	return ENGINE_OK;
+}
+
+static void use_evidence(struct engine *engine, struct takeover *takeover, join_handler *admit)
+{
+	enum engine_error error = takeover->decision == TAKEOVER_ADOPT
+					  ? adopt(engine, takeover, admit)
+					  : describe(engine, takeover);
+	engine->counters->evidence_rejected += error == ENGINE_BAD_HANDOVER;
+	engine->counters->evidence_too_new += error == ENGINE_TOO_NEW;
+	if (error)
+		drop_first_candidate(engine, takeover);
 }
 
 void takeover_take_decision(struct engine *engine, enum takeover_decision decision,
@@ -293,14 +325,14 @@ void takeover_take_decision(struct engine *engine, enum takeover_decision decisi
 	bool has_changed =
 		decision != decision_of(engine, takeover) || message->epoch != takeover->epoch;
 	/* The claims' window may have closed since the last decision, or a SUMMONS been lost. */
-	bool awaits_evidence = decision == TAKEOVER_ADOPT && !takeover->upload.bytes &&
+	bool awaits_evidence = needs_evidence(decision) && !takeover->upload.bytes &&
 			       engine->now_us - takeover->upload.summoned_us >= SUMMONS_REPEAT_US;
 	takeover->decision = decision;
 	takeover->decision_us = engine->now_us;
 	takeover->epoch = message->epoch;
 	takeover->node = message->node;
-	if (decision == TAKEOVER_ADOPT && is_complete(&takeover->upload)) {
-		adopt(engine, takeover, admit);
+	if (needs_evidence(decision) && is_complete(&takeover->upload)) {
+		use_evidence(engine, takeover, admit);
 		return;
 	}
 	if (!has_changed && !awaits_evidence)
@@ -383,10 +415,10 @@ void takeover_take_evidence(struct engine *engine, const struct inbound *datagra
 
 	/* Evidence that outlasts control's decision waits for the next, or a slow client never
 	 * wins. */
-	if (decision_of(engine, takeover) != TAKEOVER_ADOPT)
+	if (!needs_evidence(decision_of(engine, takeover)))
 		tell_control(engine, takeover);
 	else if (is_complete(upload))
-		adopt(engine, takeover, admit);
+		use_evidence(engine, takeover, admit);
 	else if (piece.index == min(upload->last_asked, piece_count(upload->size) - 1))
 		summon(&request, takeover);
 }

@@ -41,6 +41,7 @@ struct engine {
 	uint32_t bucket_mask;
 	uint32_t rooms_created, windows_opened, state_room_count;
 
+	struct ipc_owner owner;     /* for checkpoints; zeros until control has told it */
 	struct takeover *takeovers; /* rooms that are asked for and not here */
 	TAILQ_HEAD(takeover_queue, takeover) sweep_queue; /* those in use */
 	uint64_t sweep_at_us;

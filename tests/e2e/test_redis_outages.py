@@ -98,15 +98,16 @@ def test_after_a_flush_the_nodes_put_back_rooms_events_and_replies(fleet):
 def test_the_nodes_put_back_a_key_that_was_evicted(fleet):
     node = fleet.add_node("socket")
     fleet.create("m", ["ann"])
-    for n, key in enumerate(["instances", "rooms", "room-names", "node-rooms", "events"]):
+    for n, key in enumerate(["instances", "rooms", "room-names", "node-rooms", "ended-rooms",
+                             "events"]):
         fleet.redis.delete(fleet.key(key))
         fleet.create(f"m{n}", ["ann"])  # which makes the key anew
         wait_until(lambda: f"evicted {fleet.key(key)}," in node.control.log(), "the warning")
         listed = fleet.ask("list")
         assert listed["total"] == len(listed["rooms"]) == n + 2
         assert fleet.redis.zcard(fleet.key("node-rooms")) == n + 3  # with the sentinel
-    assert len({event["id"] for event in fleet.events(event="created")}) == 6
-    assert node.control.log().count("maxmemory-policy") == 5
+    assert len({event["id"] for event in fleet.events(event="created")}) == 7
+    assert node.control.log().count("maxmemory-policy") == 6
 
 
 def test_after_a_rollback_a_match_that_ended_is_not_lost(fleet):
@@ -142,6 +143,51 @@ def test_a_room_that_was_lost_stays_so_when_redis_forgets(fleet, dies):
         forget(fleet)
         assert fleet.wait_event("closed") == lost
         assert fleet.ask("list")["total"] == 0
+
+
+def match_with_standby(fleet, nodes, **fields):
+    """Returns its players, its owner and its standby."""
+    players = fleet.match("m", ["ann", "bob"], **fields)
+    players[0].play_on(15)
+    owner = fleet.ask("get", room="m")["node"]
+    return players, *sorted(nodes, key=lambda node: node.name != owner)
+
+
+def crash(node):
+    node.control.kill()
+    node.dataplane.kill()
+
+
+def test_a_match_survives_a_flush_together_with_its_owners_crash(fleet):
+    players, owner, standby = match_with_standby(fleet, add_pair(fleet), metadata={"map": "dunes"})
+    before = fleet.ask("get", room="m")
+    crash(owner)
+    fleet.redis.flushall()
+
+    moved = fleet.wait_event("moved", cause="failover")
+    assert (moved["from"], moved["node"]) == (owner.name, standby.name)
+    for player in players:
+        player.play_on(5)
+    after = fleet.ask("get", room="m")
+    for field in "instance", "metadata", "created_unix_ms":
+        assert after[field] == before[field]
+    fleet.ask("close", room="m")
+    assert fleet.wait_event("closed")["reason"] == "closed"
+
+
+def test_a_forgotten_room_that_no_node_has_space_for_is_reported_lost(fleet):
+    settings = {"node": {"lost_after_s": 2}, "dataplane": {"max_rooms": 1}}
+    nodes = [fleet.add_node("socket", settings=settings) for _ in range(2)]
+    wait_until(lambda: all(each["takes_rooms"] for each in fleet.ask("nodes")["nodes"]), "both")
+    players, owner, _ = match_with_standby(fleet, nodes)
+    instance = fleet.ask("get", room="m")["instance"]
+    fleet.create("other", ["cyd"])
+    crash(owner)
+    fleet.redis.flushall()
+
+    lost = fleet.wait_event("closed", room="m")
+    assert (lost["reason"], lost["instance"], lost["node"]) == ("relay_lost", instance, owner.name)
+    assert [player.wait_event("closed").reason for player in players] == ["no_such_room"] * 2
 
 
 def test_a_request_that_names_an_instance_leaves_the_next_match_alone(fleet):

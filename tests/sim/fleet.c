@@ -25,6 +25,10 @@ bool fleet_take_message(struct node *node, enum ipc_type type, struct reader *bo
 		read_into(body, &request, sizeof request);
 		fleet->agents[node->index].query.is_asked = true;
 		fleet->agents[node->index].query.claimed_epoch = request.epoch;
+	} else if (type == IPC_EVIDENCE) {
+		struct ipc_evidence evidence;
+		read_into(body, &evidence, sizeof evidence);
+		takeover_take_description(&fleet->agents[node->index], &evidence);
 	} else if (type == IPC_HANDOVER) {
 		fleet->handover.size = reader_left(body);
 		read_into(body, fleet->handover.bytes, fleet->handover.size);

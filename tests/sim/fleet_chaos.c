@@ -18,7 +18,7 @@ enum { LONG_RUN_SEEDS = 100 };
 
 static struct {
 	uint64_t failovers, passed_on, long_waits, drains, forks, rejected;
-	uint64_t disk_reads, whole_replays, records_put_back, ends_put_back;
+	uint64_t disk_reads, whole_replays, records_put_back, orphans_put_back, ends_put_back;
 	uint64_t lost_to[OBSTACLE_COUNT], false_reports, false_refusals;
 	struct outage_counts outages;
 } totals;
@@ -152,7 +152,7 @@ static void close_match(struct match *match)
  * A game's state is a digest of all its frames, and starts again only when it is told of a fork or
  * given a snapshot. So equal states mean that nobody held another frame without being told.
  */
-static void judge(struct fleet *fleet)
+static void judge(struct fleet *fleet, const struct loss_check *check)
 {
 	const struct world *world = fleet->world;
 	const struct match *match = fleet->match;
@@ -173,6 +173,8 @@ static void judge(struct fleet *fleet)
 				match->description.seats - match->description.settings.spare_seats;
 			CHECK(world,
 			      player->closed && (late_joiner ||
+						 (player->reason == TICKRELAY_REASON_NO_SUCH_ROOM &&
+						  check->is_disbelieved[i]) ||
 						 (player->reason == TICKRELAY_REASON_HISTORY_GONE &&
 						  !whole)));
 			continue;
@@ -196,14 +198,6 @@ static void roll_back_the_end(struct outages *outages)
 	world_run(fleet->world, fleet->redis.lost_after_us + SECONDS(3));
 	CHECK(fleet->world, fleet->redis.data.has_closed_event);
 	totals.ends_put_back++;
-}
-
-static bool has_everyone_left(const struct world *world)
-{
-	for (unsigned i = 0; i < world->player_count; i++)
-		if (!world->players[i]->closed)
-			return false;
-	return true;
 }
 
 /* Lets the faults take their course, before nodes come back or get space again. */
@@ -245,6 +239,7 @@ static void count(const struct fleet *fleet, const struct loss_check *check)
 	totals.rejected += fleet->world->counters.evidence_rejected;
 	totals.disk_reads += disk_reads(fleet->world->disk);
 	totals.records_put_back += check->records_put_back;
+	totals.orphans_put_back += check->records_from_players;
 	totals.long_waits += check->long_waits;
 	totals.false_reports += check->false_reports;
 	totals.false_refusals += check->false_refusals;
@@ -275,10 +270,11 @@ static void run_seed(uint64_t seed)
 	end_faults(world);
 	RUN_UNTIL(world, loss_check_is_over(&check) || is_settled(fleet), SECONDS(90));
 	if (check.lost_to) {
-		RUN_UNTIL(world, has_everyone_left(world) || check.has_come_back, SECONDS(30));
+		RUN_UNTIL(world, loss_check_all_have_left(world) || check.has_come_back,
+			  SECONDS(30));
 	} else if (!loss_check_is_over(&check)) {
 		close_match(match);
-		judge(fleet);
+		judge(fleet, &check);
 		if (random_chance(&world->random, 0.2))
 			roll_back_the_end(&outages);
 	}
@@ -309,12 +305,12 @@ static bool print_totals(uint64_t seeds)
 		{totals.outages.long_partitions, "owners cut off for longer than lost_after_s",
 		 false},
 		{totals.records_put_back, "records put back", false},
+		{totals.orphans_put_back, "records put back whose owner had died", false},
 		{totals.ends_put_back, "closed events put back", false},
 		{totals.lost_to[OBSTACLE_NO_SPACE], "rooms lost with no space", false},
 		{totals.lost_to[OBSTACLE_NO_CONTACT], "rooms lost with no player in contact",
 		 false},
 		{totals.lost_to[OBSTACLE_PARTITION], "rooms lost under a partition", true},
-		{totals.lost_to[OBSTACLE_FORGOTTEN], "rooms lost with their record", true},
 		{totals.false_reports, "rooms reported lost that played on, under a partition",
 		 true},
 		{totals.false_refusals, "rooms whose players were turned away, under a partition",

@@ -170,13 +170,37 @@ static bool was_just_hidden(const struct fleet *fleet)
 			       MS(PUT_BACK_MS);
 }
 
-static unsigned count_refusals(const struct world *world)
+static bool is_forgotten(const struct fleet *fleet)
+{
+	return !runner_of(fleet) && redis_locate(&fleet->redis) == OWNER_NONE;
+}
+
+static bool was_refused(const struct player *player)
+{
+	return player->closed && player->reason == TICKRELAY_REASON_NO_SUCH_ROOM;
+}
+
+/* A liar can't show that a forgotten room was there, so turning it away loses no room. */
+static unsigned count_refusals(struct loss_check *check, const struct fleet *fleet)
 {
 	unsigned count = 0;
-	for (unsigned i = 0; i < world->player_count; i++)
-		count += world->players[i]->closed &&
-			 world->players[i]->reason == TICKRELAY_REASON_NO_SUCH_ROOM;
+	for (unsigned i = 0; i < fleet->world->player_count; i++) {
+		const struct player *player = fleet->world->players[i];
+		if (!was_refused(player))
+			check->is_disbelieved[i] =
+				player->tamper &&
+				fleet->world->now_us < check->forgotten_us + MS(REFUSAL_LAG_MS);
+		count += was_refused(player) && !check->is_disbelieved[i];
+	}
 	return count;
+}
+
+bool loss_check_all_have_left(const struct world *world)
+{
+	for (unsigned i = 0; i < world->player_count; i++)
+		if (!world->players[i]->closed)
+			return false;
+	return true;
 }
 
 /* A player has been told that there is no such room, and no loss was reported. */
@@ -186,8 +210,8 @@ static void judge_refusal(struct loss_check *check, const struct fleet *fleet)
 		check->false_refusals++;
 		return;
 	}
-	CHECK(fleet->world, !runner_of(fleet) && !fleet->redis.data.record.state);
-	check->lost_to = OBSTACLE_FORGOTTEN;
+	CHECK(fleet->world, is_forgotten(fleet));
+	judge_report(check, fleet);
 }
 
 static void observe(struct fleet *fleet)
@@ -195,7 +219,9 @@ static void observe(struct fleet *fleet)
 	struct loss_check *check = fleet->observations;
 	const struct node *runner = runner_of(fleet);
 	uint64_t now_us = fleet->world->now_us;
-	unsigned refusals = count_refusals(fleet->world);
+	if (is_forgotten(fleet))
+		check->forgotten_us = now_us;
+	unsigned refusals = count_refusals(check, fleet);
 	bool is_reported = fleet->redis.losses != check->losses_seen && !check->lost_to;
 
 	if (is_reported && runner)
@@ -206,10 +232,17 @@ static void observe(struct fleet *fleet)
 		check->hidden_us = now_us;
 	if (refusals > check->refusals_seen && !check->lost_to && !fleet->match->closed)
 		judge_refusal(check, fleet);
+	/* Nobody is left who could tell a node of it. */
+	if (is_forgotten(fleet) && !check->lost_to && !fleet->match->closed &&
+	    fleet->world->player_count && loss_check_all_have_left(fleet->world))
+		judge_report(check, fleet);
 	if (runner)
 		note_running(check, fleet, runner, now_us - check->checked_us);
 	else if (!fleet->match->closed && !check->lost_to)
 		note_waiting(check, fleet, now_us - check->checked_us);
+	check->records_from_players +=
+		check->was_missing && !runner && fleet->redis.data.record.state >= RECORD_ADOPTING;
+	check->was_missing = !fleet->redis.data.record.state;
 	check->losses_seen = fleet->redis.losses;
 	check->refusals_seen = refusals;
 	check->checked_us = now_us;

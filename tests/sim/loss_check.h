@@ -13,7 +13,6 @@ enum obstacle {
 	OBSTACLE_NO_SPACE,   /* on any node that is in touch with Redis and a player */
 	OBSTACLE_NO_CONTACT, /* no player is awake and in touch with a node that it knows of */
 	OBSTACLE_PARTITION,  /* the node that is to adopt it is cut off from Redis */
-	OBSTACLE_FORGOTTEN,  /* Redis lost the record, and the owner died before it could tell */
 	OBSTACLE_COUNT,
 };
 
@@ -23,12 +22,15 @@ struct loss_check {
 	 * there. */
 	unsigned false_reports, false_refusals;
 	bool has_come_back; /* after its loss, with a node that was cut off */
-	unsigned records_put_back;
+	unsigned records_put_back, records_from_players;
 	unsigned long_waits; /* takeovers that came later than `lost_after_s` */
 
 	unsigned losses_seen, refusals_seen;
-	bool was_listed; /* at the last step, Redis named the node that runs the room */
+	bool was_missing; /* at the last step, Redis had no record */
+	bool was_listed;  /* at the last step, Redis named the node that runs the room */
 	uint64_t checked_us, ran_us;
+	uint64_t forgotten_us; /* when neither a node nor Redis last knew of the room */
+	bool is_disbelieved[WORLD_PLAYERS_MAX];
 	uint64_t hidden_us;   /* when Redis last lacked the record because of a partition */
 	uint64_t unlisted_us; /* for which Redis has lacked a run that could have told it */
 	/* Since the room last ran, while Redis was up. */
@@ -43,3 +45,5 @@ bool loss_check_is_over(const struct loss_check *check);
 
 /* Whether some engine has the room open. */
 bool loss_check_room_runs(const struct fleet *fleet);
+
+bool loss_check_all_have_left(const struct world *world);

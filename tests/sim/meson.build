@@ -3,7 +3,8 @@ simulator = declare_dependency(
                             files('control.c', 'disk.c', 'fleet.c', 'log_check.c', 'network.c', 'player.c',
                                   'faults.c', 'loss_check.c', 'outages.c', 'session_game.c', 'world.c',
                                   '../../control/fleet/takeover_policy.c',
-                                  'model/agent.c', 'model/directory.c', 'model/handover.c', 'model/lease.c',
+                                  'model/agent.c', 'model/directory.c', 'model/forgotten_room.c',
+                                  'model/handover.c', 'model/lease.c',
                                   'model/mirror.c', 'model/peers.c', 'model/probes.c', 'model/reaper.c',
                                   'model/redis.c', 'model/standbys.c', 'model/takeover.c'),
                             dependencies: [checked_rooms, client]),
@@ -27,7 +28,7 @@ test('session',
 
 foreach name : ['frame_clock', 'history', 'holds', 'loading', 'migration', 'previews',
                 'overload', 'reflection', 'rejoin', 'results', 'rooms',
-                'start', 'timing', 'trust', 'versions', 'takeover']
+                'start', 'timing', 'trust', 'versions', 'takeover', 'forgotten_rooms']
   test(name,
        executable('test_' + name, 'test_' + name + '.c', dependencies: scenario,
                   link_args: name == 'takeover' ? ['-Wl,--wrap=record_chain'] : []),

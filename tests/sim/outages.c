@@ -106,12 +106,8 @@ void outages_inject(struct outages *outages)
 	struct world *world = fleet->world;
 	void (*fault)(struct outages *) =
 		FAULTS[random_next(&world->random) % (sizeof FAULTS / sizeof *FAULTS)];
-	/* A crash beside a flush mostly ends the match, and with it the seed. */
-	enum crash crash =
-		fault == flush && random_chance(&world->random, 0.75)
-			? CRASH_NONE
-			: PICK(world, CRASH_NONE, CRASH_NONE, CRASH_NONE, CRASH_BEFORE,
-			       CRASH_BEFORE, CRASH_AFTER, CRASH_AFTER, CRASH_WITH_FULL_ADOPTER);
+	enum crash crash = PICK(world, CRASH_NONE, CRASH_NONE, CRASH_NONE, CRASH_BEFORE,
+				CRASH_BEFORE, CRASH_AFTER, CRASH_AFTER, CRASH_WITH_FULL_ADOPTER);
 
 	if (crash == CRASH_WITH_FULL_ADOPTER) {
 		fill_the_adopter(fleet);

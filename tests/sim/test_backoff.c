@@ -177,6 +177,7 @@ static void a_client_that_was_offline_asks_the_owner_before_it_believes_the_stan
 	struct fleet *fleet = start(world, 2);
 	struct player *player = world->players[0];
 	fleet->redis.data.record = (struct room_record){0};
+	fleet->redis.data.end_known_until_us = NEVER;
 	player->cut_until_us[0] = NEVER;
 	player->cut_until_us[1] = world->now_us + SECONDS(10);
 	RUN_UNTIL(world, world->counters.drops[DROP_JOIN_REFUSED], SECONDS(12));

@@ -324,15 +324,15 @@ static void answers_about_a_seat_describe_only_that_seat(void **state)
 }
 
 /* A bit for each kind of part in it. */
-static unsigned kinds_in(const struct world *world, struct bytes checkpoint)
+static uint64_t kinds_in(const struct world *world, struct bytes checkpoint)
 {
 	static uint8_t plain[CHECKPOINT_BYTES_MAX];
 	struct checkpoint_head head;
 	struct reader body;
-	unsigned kinds = 0;
+	uint64_t kinds = 0;
 	assert_true(checkpoint_open(&head, &body, plain, checkpoint, &world->keys));
 	for (struct part part; read_part(&body, &part);)
-		kinds |= (reader_left(&part.body) ? 1U : 0) << part.kind;
+		kinds |= (uint64_t)(reader_left(&part.body) > 0) << part.kind;
 	return kinds;
 }
 
@@ -346,7 +346,7 @@ static void check_kept_checkpoints(struct player *player)
 		if (kept[i]->data)
 			assert_int_equal(kinds_in(player->match->world,
 						  (struct bytes){kept[i]->data, kept[i]->size}),
-					 PUBLIC_KINDS);
+					 PUBLIC_KINDS | UINT64_C(1) << CHECKPOINT_OWNER);
 }
 
 static void spawn_avatar(struct player *player, uint8_t hp)

@@ -68,7 +68,7 @@ if profile.takes_rooms then
   end
 end
 keep(reap_times, requests, inbox, peer_rpc, nodes, profiles, pools, turns, instances, rooms,
-  room_names, node_rooms, deadlines, recovery, offers)
+  room_names, node_rooms, deadlines, recovery, offers, ended_rooms)
 redis.call('EXPIRE', events, EVENTS_LIFE_S)
 
 local dead = life_ms ~= '0' and due(reap_times, 1)[1]

@@ -25,6 +25,7 @@ local function publish_closed(text, instance, epoch)
     end
   end
   publish(text)
+  note_end(instance)
 end
 
 local function hold_ending(text, instance, epoch)
@@ -44,6 +45,7 @@ local function put_back_loss(text, instance, epoch)
     drop(record)
   end
   publish(text)
+  note_end(instance)
 end
 
 local function keep_provoked(scored_ids)

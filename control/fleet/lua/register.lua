@@ -53,7 +53,8 @@ local function register(mine, right)
     return 'superseded', stored and stored.text or ''
   end
   -- Its closing event has removed the record already.
-  if (same_run and stored.state == 'ended') or (not stored and mine.state == 'closed') then
+  if (same_run and stored.state == 'ended') or (not stored and mine.state == 'closed')
+    or (not stored and mine.state == 'orphaned' and has_ended(mine.instance)) then
     return 'registered', mine.text
   end
 

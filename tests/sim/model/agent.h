@@ -18,7 +18,7 @@ struct lease {
 	struct profile told;
 	uint64_t retry_at_us;
 	uint64_t waiting_since_us; /* for a heartbeat's answer; 0 if none is due */
-	uint64_t answered_us, trusted_us, recovered_us;
+	uint64_t answered_us, trusted_us, recovered_us, rejoined_us;
 };
 
 struct peer_node {
@@ -70,8 +70,14 @@ struct suspect {
 	uint64_t asked_us, refresh_us, judge_at_us;
 };
 
-enum knowledge { ROOM_UNKNOWN, ROOM_MISSING, ROOM_LOCATED, ROOM_OWNERLESS };
+enum knowledge { ROOM_UNKNOWN, ROOM_ENDED, ROOM_MISSING, ROOM_LOCATED, ROOM_OWNERLESS };
 enum query_step { STEP_NONE, STEP_LOCATE, STEP_ASSIGN };
+
+struct forgotten_room {
+	struct location owner; /* no node until a checkpoint has been read */
+	uint32_t epoch;
+	uint64_t owned_ms, wait_until_us;
+};
 
 struct takeover_query {
 	bool is_asked; /* by the dataplane, since the last step */
@@ -80,6 +86,7 @@ struct takeover_query {
 	struct room_record record;
 	bool has_deadline; /* this node has itself begun the time for its adoption */
 	struct suspect suspect;
+	struct forgotten_room forgotten;
 	enum query_step step;
 	uint64_t first_us, heard_us, sent_us, known_until_us;
 };
@@ -101,7 +108,7 @@ struct agent {
 
 	bool outlives_dataplane; /* else a crash takes the whole node */
 	struct profile dataplane;
-	uint64_t stats_at_us;
+	uint64_t stats_at_us, tell_owner_at_us;
 	struct lease lease;
 	struct peers peers;
 	struct probe_target probes[WORLD_NODES_MAX];
@@ -162,6 +169,11 @@ void directory_review(struct agent *agent, const struct heartbeat *heartbeat);
 /* takeover.c */
 void takeover_step(struct agent *agent);
 void takeover_note_arrival(struct agent *agent);
+void takeover_take_description(struct agent *agent, const struct ipc_evidence *evidence);
+
+/* forgotten_room.c */
+enum takeover_decision forgotten_room_decide(struct agent *agent);
+void forgotten_room_put_back(struct agent *agent, struct redis *redis);
 
 /* reaper.c */
 void reaper_step(struct agent *agent);

@@ -30,6 +30,8 @@ static void renew(struct agent *agent)
 		lease->recovered_us = now_us + MS(HEARTBEAT_MS);
 	if (heartbeat.result == LEASE_NEW || joined)
 		lease->trusted_us = now_us + MS(SETTLE_MS);
+	if (lease->answered_us && (heartbeat.result == LEASE_NEW || joined))
+		lease->rejoined_us = now_us;
 	lease->held = true;
 	lease->told = agent->dataplane;
 	lease->answered_us = now_us;

@@ -38,7 +38,17 @@ static void resync(struct agent *agent)
 		*room = (struct local_room){0};
 	room->is_stale = true;
 	agent->directory.sweep_wanted = true;
-	agent->stats_at_us = 0;
+	agent->stats_at_us = agent->tell_owner_at_us = 0;
+}
+
+static void tell_owner(struct agent *agent)
+{
+	struct ipc_owner owner = {agent_now_us(agent) / US_PER_MS, agent->node->boot_id,
+				  .addresses = node_addresses_of(agent->node)};
+	struct writer writer = control_begin(IPC_OWNER);
+	write_bytes(&writer, &owner, sizeof owner);
+	control_send(agent->node, &writer);
+	agent->tell_owner_at_us = agent_now_us(agent) + MS(OWNER_INTERVAL_MS);
 }
 
 static void take_report(struct agent *agent, const struct room *reported)
@@ -76,6 +86,8 @@ void mirror_step(struct agent *agent)
 		*dataplane = (struct profile){node->boot_id, node->engine, node_has_space(node)};
 		agent->stats_at_us = now_us + MS(STATS_INTERVAL_MS);
 	}
+	if (node->engine && now_us >= agent->tell_owner_at_us)
+		tell_owner(agent);
 	const struct room *reported = fleet_room_on(agent->fleet, node);
 	if (reported)
 		take_report(agent, reported);

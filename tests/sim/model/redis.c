@@ -6,6 +6,9 @@ enum {
 	REAP_EVERY_MS = 2000,
 	PROGRESS_WITHIN_MS = 5000,
 	ENDED_LIFE_MS = 600000,
+	END_LIFE_MS = 300000,
+	SETTLE_MS = 1500,
+	RECENT_MS = 60000,
 };
 
 bool redis_is_up(const struct redis *redis)
@@ -84,9 +87,10 @@ static enum ownership ownership_of(const struct redis *redis, const struct room_
 enum ownership redis_locate(const struct redis *redis)
 {
 	const struct room_record *record = &redis->data.record;
-	return record->state == RECORD_NONE || record->state == RECORD_ENDED
-		       ? OWNER_UNKNOWN
-		       : ownership_of(redis, record);
+	if (record->state == RECORD_NONE)
+		return redis->world->now_us < redis->data.end_known_until_us ? OWNER_ENDED
+									     : OWNER_NONE;
+	return record->state == RECORD_ENDED ? OWNER_ENDED : ownership_of(redis, record);
 }
 
 bool redis_adopt(struct redis *redis, const struct node *me, uint32_t silent_epoch,
@@ -94,7 +98,7 @@ bool redis_adopt(struct redis *redis, const struct node *me, uint32_t silent_epo
 {
 	struct room_record *record = &redis->data.record;
 	enum ownership ownership = redis_locate(redis);
-	if (ownership == OWNER_UNKNOWN || record->epoch != silent_epoch)
+	if (ownership >= OWNER_ENDED || record->epoch != silent_epoch)
 		return false;
 	if (record->state != RECORD_ADOPTING || record->location.node != me) {
 		if (ownership == OWNER_HOLDS)
@@ -119,6 +123,25 @@ static void orphan(const struct redis *redis, struct room_record *record)
 {
 	record->state = RECORD_ORPHANED;
 	record->due_us = redis->world->now_us + (can_be_adopted(record) ? redis->lost_after_us : 0);
+}
+
+void redis_put_back(struct redis *redis, const struct node *me, struct location owner,
+		    uint32_t epoch, bool is_dead)
+{
+	uint64_t resumed_for_us = redis->world->now_us - redis->data.resumed_us;
+	bool had_moved_on = resumed_for_us < MS(RECENT_MS) &&
+			    redis->data.nodes[owner.node->index].profile.healthy &&
+			    redis_is_live(redis, owner.node);
+	if (!redis_is_live(redis, me) || resumed_for_us < MS(SETTLE_MS) ||
+	    redis_locate(redis) != OWNER_NONE || !(is_dead || had_moved_on))
+		return;
+	redis->data.record = (struct room_record){.location = owner, epoch, .has_standby = true};
+	orphan(redis, &redis->data.record);
+}
+
+static void note_end(struct redis *redis)
+{
+	redis->data.end_known_until_us = redis->world->now_us + MS(END_LIFE_MS);
 }
 
 static bool is_superseded(const struct redis *redis, const struct registration *registration)
@@ -150,7 +173,9 @@ enum registration_result redis_register(struct redis *redis, struct registration
 	store_serial(redis, mine->location.node, registration.serial);
 	if (!same_run && is_superseded(redis, &registration))
 		return REGISTRATION_SUPERSEDED;
-	if (same_run && stored->state == RECORD_ENDED)
+	if ((same_run && stored->state == RECORD_ENDED) ||
+	    (!stored->state && mine->state == RECORD_ORPHANED &&
+	     redis_locate(redis) == OWNER_ENDED))
 		return REGISTRATION_DONE;
 	if (!mine->previous_owner)
 		mine->previous_owner =
@@ -188,6 +213,7 @@ void redis_publish_closed(struct redis *redis, const struct node *me, uint32_t e
 		return;
 	}
 	redis->data.has_closed_event = true;
+	note_end(redis);
 	record->state = RECORD_ENDED;
 	record->due_us = redis->world->now_us + MS(ENDED_LIFE_MS);
 	if (record->epoch <= 1)
@@ -199,9 +225,11 @@ void redis_put_back_loss(struct redis *redis, const struct node *me, uint32_t ep
 {
 	struct room_record *record = &redis->data.record;
 	store_serial(redis, me, serial);
-	if (!record->state || record->epoch > epoch)
+	if (record->epoch > epoch)
 		return;
-	redis->data.nodes[record->location.node->index].edits++;
+	note_end(redis);
+	if (record->state)
+		redis->data.nodes[record->location.node->index].edits++;
 	*record = (struct room_record){0};
 }
 
@@ -235,8 +263,10 @@ static uint32_t drop(struct redis *redis, const struct node *me, uint64_t serial
 {
 	const struct room_record *record = &redis->data.record;
 	uint32_t epoch = record->state == RECORD_ENDED ? 0 : record->epoch;
-	if (epoch)
+	if (epoch) {
 		store_serial(redis, me, serial);
+		note_end(redis);
+	}
 	if (record->state == RECORD_ADOPTING && redis->data.held_ending_epoch == record->epoch)
 		redis->data.has_closed_event = true;
 	else

@@ -48,6 +48,7 @@ struct redis_data {
 	uint64_t resumed_us, changed_us;
 	uint32_t held_ending_epoch; /* of the adoption during which an earlier run closed */
 	bool has_closed_event;      /* other than for a loss */
+	uint64_t end_known_until_us;
 };
 
 struct redis {
@@ -78,10 +79,14 @@ struct heartbeat {
 struct heartbeat redis_heartbeat(struct redis *redis, const struct node *me, struct profile profile,
 				 bool is_first);
 
-enum ownership { OWNER_HOLDS, OWNER_LAPSED, OWNER_GONE, OWNER_UNKNOWN };
+enum ownership { OWNER_HOLDS, OWNER_LAPSED, OWNER_GONE, OWNER_ENDED, OWNER_NONE };
 
-/* locate.lua. OWNER_UNKNOWN if there is no such room, or it has ended. */
+/* locate.lua */
 enum ownership redis_locate(const struct redis *redis);
+
+/* put_back.lua */
+void redis_put_back(struct redis *redis, const struct node *me, struct location owner,
+		    uint32_t epoch, bool is_dead);
 
 /* adopt.lua. False if the record stays as it is. */
 bool redis_adopt(struct redis *redis, const struct node *me, uint32_t silent_epoch,

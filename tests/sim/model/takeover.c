@@ -24,7 +24,7 @@ static uint64_t known_for_us(const struct agent *agent)
 	const struct takeover_query *query = &agent->query;
 	bool may_be_lost = agent_now_us(agent) + MS(RECORD_KNOWN_MS) >
 			   query->first_us + agent->fleet->redis.lost_after_us;
-	return MS(query->knowledge == ROOM_MISSING || may_be_lost ? LOSS_KNOWN_MS
+	return MS(query->knowledge <= ROOM_MISSING || may_be_lost ? LOSS_KNOWN_MS
 								  : RECORD_KNOWN_MS);
 }
 
@@ -32,6 +32,8 @@ static void learn(struct agent *agent, enum knowledge knowledge)
 {
 	struct takeover_query *query = &agent->query;
 	query->knowledge = knowledge;
+	if (knowledge != ROOM_MISSING)
+		query->forgotten = (struct forgotten_room){0};
 	query->has_deadline &= knowledge == ROOM_LOCATED && is_ours(agent);
 	query->known_until_us =
 		knowledge == ROOM_UNKNOWN ? 0 : agent_now_us(agent) + known_for_us(agent);
@@ -44,6 +46,19 @@ static void learn(struct agent *agent, enum knowledge knowledge)
 void takeover_note_arrival(struct agent *agent)
 {
 	learn(agent, ROOM_UNKNOWN);
+}
+
+void takeover_take_description(struct agent *agent, const struct ipc_evidence *evidence)
+{
+	struct takeover_query *query = &agent->query;
+	if (query->knowledge != ROOM_MISSING)
+		return;
+	struct node *owner =
+		&agent->node->world->nodes[evidence->owner.addresses.addresses[0].ip[15]];
+	query->forgotten = (struct forgotten_room){{owner, evidence->owner.boot_id},
+						   evidence->room.epoch,
+						   .owned_ms = evidence->owner.unix_ms};
+	query->known_until_us = 0;
 }
 
 static void enqueue(struct agent *agent, enum query_step step)
@@ -79,15 +94,21 @@ static bool is_worth_following(const struct agent *agent)
 		agent_now_us(agent) - query->first_us >= MS(ANY_EPOCH_AFTER_MS));
 }
 
+static enum takeover_decision consider_absent(struct agent *agent)
+{
+	if (!lease_is_fresh(agent) || !lease_trusts_directory(agent))
+		return TAKEOVER_WAIT;
+	return agent->query.knowledge == ROOM_ENDED ? TAKEOVER_NO_SUCH_ROOM
+						    : forgotten_room_decide(agent);
+}
+
 static enum takeover_decision consider(struct agent *agent)
 {
 	struct takeover_query *query = &agent->query;
 	if (query->knowledge == ROOM_UNKNOWN)
 		return TAKEOVER_WAIT;
-	if (query->knowledge == ROOM_MISSING)
-		return lease_is_fresh(agent) && lease_trusts_directory(agent)
-			       ? TAKEOVER_NO_SUCH_ROOM
-			       : TAKEOVER_WAIT;
+	if (query->knowledge <= ROOM_MISSING)
+		return consider_absent(agent);
 	if (query->knowledge == ROOM_OWNERLESS)
 		return seek_space(agent);
 	if (!has_suspect(agent))
@@ -109,15 +130,17 @@ static void tell(struct agent *agent)
 		agent_tell(agent, IPC_TAKEOVER_DECISION, 0, NULL, decision);
 }
 
-static void locate(struct agent *agent, const struct redis *redis)
+static void locate(struct agent *agent, struct redis *redis)
 {
 	struct takeover_query *query = &agent->query;
+	if (lease_trusts_directory(agent) && !lease_saw_stall(agent))
+		forgotten_room_put_back(agent, redis);
 	enum ownership ownership = redis_locate(redis);
 
 	query->record = redis->data.record;
-	if (ownership == OWNER_UNKNOWN)
-		learn(agent, lease_trusts_directory(agent) ? ROOM_MISSING : ROOM_UNKNOWN);
-	else if (is_ours(agent) && agent->room.presence)
+	if (ownership >= OWNER_ENDED && lease_trusts_directory(agent))
+		learn(agent, ownership == OWNER_ENDED ? ROOM_ENDED : ROOM_MISSING);
+	else if (ownership >= OWNER_ENDED || (is_ours(agent) && agent->room.presence))
 		learn(agent, ROOM_UNKNOWN);
 	else
 		learn(agent, ownership == OWNER_GONE ? ROOM_OWNERLESS : ROOM_LOCATED);

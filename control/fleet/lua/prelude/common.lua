@@ -20,7 +20,8 @@ local EVENT_STREAMS = '\tevents' -- how often `events` was made; more than once,
 local events = KEYS[11] -- stream
 local provoked = KEYS[12] -- sorted set: the ids of the events that players provoked
 local offers = KEYS[13] -- sorted set of "key\1region<TAB>node<TAB>instance": rooms that take joins
-local OWN_KEYS = 14
+local ended_rooms = KEYS[14] -- sorted set: instance that has ended, by when that may be forgotten
+local OWN_KEYS = 15
 local me, group, lost_after_ms = unpack(ARGV, 1, 3)
 
 -- Each heartbeat renews this, so a fleet that has stopped leaves nothing behind.

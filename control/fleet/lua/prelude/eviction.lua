@@ -10,15 +10,16 @@ local function plant_sentinels()
   redis.call('ZADD', node_rooms, '0', '')
   redis.call('ZADD', offers, '0', '')
   redis.call('ZADD', deadlines, '+inf', '')
+  redis.call('ZADD', ended_rooms, '+inf', '')
 end
 
 -- Makes every node write its part again, as after a flush. Returns an evicted key's name, or nil.
 local function check_eviction()
-  local SENTINELS, missing = 7, {}
+  local SENTINELS, missing = 8, {}
   for _, hash in ipairs({ instances, rooms, recovery }) do
     append(missing, not redis.call('HGET', hash, '') and hash or nil)
   end
-  for _, set in ipairs({ room_names, node_rooms, deadlines, offers }) do
+  for _, set in ipairs({ room_names, node_rooms, deadlines, offers, ended_rooms }) do
     append(missing, not redis.call('ZSCORE', set, '') and set or nil)
   end
   if #missing == SENTINELS then

@@ -98,6 +98,7 @@ local function report_lost(record, results)
     store_serial()
   end
   publish(ending)
+  note_end(record.instance)
   append(results, ending, record.instance)
   append(results, record.epoch, ARGV[#ARGV])
 end

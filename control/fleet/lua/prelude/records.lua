@@ -8,7 +8,7 @@
 local records, holders = {}, {} -- by instance and by name; false if there is none
 local indexed_under = {} -- by instance: its node as Redis has it, or true if it has a deadline
 local offered_as = {} -- by instance: its member of `offers`, as Redis has it
-local changed_records, changed_holders, dropped = {}, {}, {}
+local changed_records, changed_holders, dropped, ends = {}, {}, {}, {}
 
 local FIELD = '([^\t]*)\t' -- Lua matches this faster than '(.-)\t'
 local RECORD = '^' .. FIELD:rep(11) .. '()'
@@ -98,6 +98,17 @@ local function drop(record)
   give_up_name(record)
   records[record.instance], changed_records[record.instance] = false, false
   dropped[#dropped + 1] = record.instance
+end
+
+-- So that a player's checkpoint can't bring the room back. It outlasts fleet/takeover_policy.h's
+-- recent ones.
+local function note_end(instance)
+  local END_LIFE_MS = 300000
+  append(ends, ends[1] or as_text(now + END_LIFE_MS), instance)
+end
+
+local function has_ended(instance)
+  return redis.call('ZSCORE', ended_rooms, instance)
 end
 
 -- A field for each seat in the roster journal keeps a ticket cheap in a large room. This one lists
@@ -190,6 +201,13 @@ local function save_holders()
   call_with_all('ZADD', room_names, listed)
 end
 
+local function save_ends()
+  if ends[1] then
+    call_with_all('ZREM', ended_rooms, due(ended_rooms, as_text(#ends)))
+    call_with_all('ZADD', ended_rooms, ends)
+  end
+end
+
 local function save()
   local endings = {}
   for i, instance in ipairs(dropped) do
@@ -202,7 +220,8 @@ local function save()
   save_records()
   save_offers()
   save_holders()
-  changed_records, changed_holders, dropped = {}, {}, {}
+  save_ends()
+  changed_records, changed_holders, dropped, ends = {}, {}, {}, {}
 end
 
 -- At most `limit` of a node's instances that sort after `after`.

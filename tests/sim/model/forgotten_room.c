@@ -1,0 +1,30 @@
+#include "tests/sim/fleet.h"
+
+static bool is_recent(const struct agent *agent)
+{
+	return takeover_policy_is_recent(agent->query.forgotten.owned_ms,
+					 agent_now_us(agent) / US_PER_MS);
+}
+
+enum takeover_decision forgotten_room_decide(struct agent *agent)
+{
+	struct forgotten_room *room = &agent->query.forgotten;
+	uint64_t now_us = agent_now_us(agent), wait_us = agent->fleet->redis.lost_after_us;
+	if (room->owner.node)
+		return is_recent(agent) ? TAKEOVER_WAIT : TAKEOVER_NO_SUCH_ROOM;
+	if (agent->query.claimed_epoch && !room->wait_until_us)
+		room->wait_until_us = now_us + wait_us;
+	if (now_us < room->wait_until_us)
+		return TAKEOVER_DESCRIBE;
+	return agent->lease.rejoined_us && now_us < agent->lease.rejoined_us + wait_us
+		       ? TAKEOVER_WAIT
+		       : TAKEOVER_NO_SUCH_ROOM;
+}
+
+void forgotten_room_put_back(struct agent *agent, struct redis *redis)
+{
+	const struct forgotten_room *room = &agent->query.forgotten;
+	if (room->owner.node && is_recent(agent))
+		redis_put_back(redis, agent->node, room->owner, room->epoch,
+			       probes_find_dead(agent, room->owner, false, agent_now_us(agent)));
+}
