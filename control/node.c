@@ -29,6 +29,7 @@ bool node_start(struct node *node, struct error *error)
 				probes,
 				&node->drain.on,
 				.listing = &node->directory.listing,
+				.catching_up = &node->directory.sweep_wanted,
 				.rooms_unprotected = &node->standbys.unprotected_count,
 				.gateway_hints = own_gateway_watch(loop, config),
 				.peer_address = node->history_server.announced};

@@ -372,6 +372,20 @@ void request_roster_digest(const struct api_request *request, uint8_t digest[DIG
 	}
 }
 
+/* In any order. */
+static void hash_labels(crypto_generichash_state *state, const json_t *labels)
+{
+	uint8_t sum[DIGEST_BYTES] = {0}, term[DIGEST_BYTES];
+	for (size_t i = 0; i < json_array_size(labels); i++) {
+		const char *label = json_string_value(json_array_get(labels, i));
+		crypto_generichash(term, sizeof term, (const uint8_t *)label, strlen(label), NULL,
+				   0);
+		sodium_add(sum, term, sizeof sum);
+	}
+	if (json_array_size(labels))
+		hash_sized(state, sum, sizeof sum);
+}
+
 void request_fingerprint(const struct api_request *request, char text[2 * DIGEST_BYTES + 1])
 {
 	crypto_generichash_state state;
@@ -392,8 +406,7 @@ void request_fingerprint(const struct api_request *request, char text[2 * DIGEST
 	hash_text(&state, role_name(request->player.role));
 	hash_text(&state, request->replaces);
 	hash_text(&state, request->node);
-	for (size_t i = 0; i < json_array_size(request->labels); i++)
-		hash_text(&state, json_string_value(json_array_get(request->labels, i)));
+	hash_labels(&state, request->labels);
 	crypto_generichash_final(&state, digest, DIGEST_BYTES);
 	sodium_bin2hex(text, 2 * DIGEST_BYTES + 1, digest, sizeof digest);
 }

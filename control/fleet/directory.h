@@ -42,7 +42,7 @@ struct directory {
 	LIST_HEAD(, local_room) nameless;
 	uint64_t nameless_retry_ms;
 	unsigned in_flight;   /* registrations */
-	bool sweep_wanted;    /* for records of rooms that this node does not have */
+	bool sweep_wanted;    /* for records of rooms that are not here, once all else is written */
 	bool redis_was_empty; /* until all is registered again */
 	bool listing;         /* and some rooms are still to be sent */
 	uint64_t edits;       /* the heartbeat's, when it was last acted on */

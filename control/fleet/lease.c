@@ -227,7 +227,8 @@ static void send_heartbeat(struct lease *lease)
 			  keys->peer_rpc.name, keys->format.name, keys->upgrade.name),
 		    WORDS(conflict_state(lease),
 			  number_to_text(lease->given_up ? 0 : LEASE_LIFE_MS).text, description,
-			  lease->held ? "again" : "first", *lease->listing ? "listing" : ""),
+			  lease->held ? "again" : "first", *lease->listing ? "listing" : "",
+			  health.healthy && *lease->catching_up ? "catching up" : ""),
 		    on_heartbeat, lease);
 	free(description);
 }
@@ -238,6 +239,18 @@ void lease_announce(struct lease *lease)
 		send_heartbeat(lease);
 }
 
+/* By Redis's clock, as the nodes' own may differ. */
+static void renew_owner(struct lease *lease)
+{
+	uint64_t boot_id = lease->mirror->hello.boot_id;
+	if (!lease->redis_ms ||
+	    (boot_id == lease->owner_boot_id && monotonic_ms() < lease->owner_due_ms))
+		return;
+	lease->owner_boot_id = boot_id;
+	lease->owner_due_ms = monotonic_ms() + OWNER_INTERVAL_MS;
+	mirror_tell_owner(lease->mirror, lease_redis_ms(lease));
+}
+
 static void on_check(void *context)
 {
 	struct lease *lease = context;
@@ -245,8 +258,10 @@ static void on_check(void *context)
 	bool changed = healthy != lease->told_healthy ||
 		       takes_rooms(lease, healthy) != lease->told_takes_rooms;
 
-	if (healthy)
+	if (healthy) {
 		lease->healthy_ms = monotonic_ms();
+		renew_owner(lease);
+	}
 	if (!lease->given_up && (changed || monotonic_ms() - lease->heartbeat_ms >= HEARTBEAT_MS))
 		lease_announce(lease);
 	gate_requests(lease);

@@ -44,7 +44,7 @@ struct lease {
 	const struct mirror *mirror;
 	struct redis_session *redis;
 	struct probes *probes;
-	const bool *draining, *listing;
+	const bool *draining, *listing, *catching_up;
 	const unsigned *rooms_unprotected;
 	const char *peer_address; /* where other nodes fetch history; may be empty */
 	const struct gateway_hints *gateway_hints;
@@ -56,6 +56,7 @@ struct lease {
 	bool told_healthy, told_takes_rooms;
 	bool has_peers;
 	uint64_t heartbeat_ms, answered_ms, healthy_ms, settled_ms, trusted_ms, recovered_ms;
+	uint64_t owner_boot_id, owner_due_ms; /* of the cores' last ipc_owner, and their next */
 	uint64_t rejoined_ms; /* when Redis last came back, or was found empty; 0 if it never did */
 	uint64_t redis_ms;    /* Redis's time, a moment before `answered_ms` */
 };

@@ -2,6 +2,10 @@
 
 #include "control/fleet/record.h"
 #include "control/fleet/takeover_policy.h"
+#include "protocol/numbers.h"
+
+/* Thousands of uploads take their time, so none is given up while others make progress. */
+enum { WAIT_MS_MAX = 10000, PROGRESS_WITHIN_MS = 5000 };
 
 #define TERMINATE(text) ((text)[sizeof(text) - 1] = '\0')
 
@@ -35,33 +39,39 @@ void forgotten_room_clear(struct forgotten_room *room)
 	*room = (struct forgotten_room){0};
 }
 
-static bool is_recent(const struct forgotten_room *room)
+bool forgotten_room_is_recent(const struct forgotten_room *room, const struct lease *lease)
 {
-	return takeover_policy_is_recent(room->owned_unix_ms, unix_ms());
+	return takeover_policy_is_recent(room->owned_unix_ms, lease_redis_ms(lease));
 }
 
 enum takeover_decision forgotten_room_decide(struct forgotten_room *room, const struct lease *lease,
-					     bool is_claimed)
+					     bool is_claimed, uint64_t progress_ms)
 {
-	uint64_t now_ms = monotonic_ms(),
-		 wait_ms = (uint64_t)lease->config->node.lost_after_s * MS_PER_S;
-	if (room->record)
-		return is_recent(room) ? TAKEOVER_WAIT : TAKEOVER_NO_SUCH_ROOM;
+	uint64_t now_ms = monotonic_ms();
+	uint64_t wait_ms = min((uint64_t)lease->config->node.lost_after_s * MS_PER_S, WAIT_MS_MAX);
 	if (is_claimed && !room->wait_until_ms)
 		room->wait_until_ms = now_ms + wait_ms;
-	if (now_ms < room->wait_until_ms)
+	bool is_awaited =
+		now_ms < room->wait_until_ms ||
+		(room->wait_until_ms && progress_ms && now_ms < progress_ms + PROGRESS_WITHIN_MS);
+	if (room->record) {
+		bool may_run = is_awaited || room->owner.boot_id != lease->mirror->hello.boot_id;
+		return may_run && forgotten_room_is_recent(room, lease) ? TAKEOVER_WAIT
+									: TAKEOVER_NO_SUCH_ROOM;
+	}
+	if (is_awaited)
 		return TAKEOVER_DESCRIBE;
 	/* Those who have a checkpoint may be asking another node. */
 	return lease->rejoined_ms && now_ms < lease->rejoined_ms + wait_ms ? TAKEOVER_WAIT
 									   : TAKEOVER_NO_SUCH_ROOM;
 }
 
-void forgotten_room_put_back(const struct forgotten_room *room, struct redis_session *redis,
-			     struct probes *probes)
+void forgotten_room_put_back(const struct forgotten_room *room, const struct lease *lease)
 {
-	if (!room->record || !is_recent(room))
+	if (!forgotten_room_is_recent(room, lease) || !lease_trusts_directory(lease) ||
+	    lease_saw_stall(lease))
 		return;
-	bool is_dead = probes_find_dead(probes, &room->owner, false, monotonic_ms());
-	session_batch(redis, SCRIPT_put_back,
+	bool is_dead = probes_find_dead(lease->probes, &room->owner, false, monotonic_ms());
+	session_batch(lease->redis, SCRIPT_put_back,
 		      (struct batch_item){.values = WORDS(room->record, is_dead ? "dead" : "")});
 }

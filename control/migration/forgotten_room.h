@@ -18,10 +18,15 @@ void forgotten_room_describe(struct forgotten_room *room, const struct mirror *m
 			     const struct ipc_evidence *evidence);
 void forgotten_room_clear(struct forgotten_room *room);
 
-/* `is_claimed` if one of those who ask says that it has a checkpoint. */
+/* Whether a checkpoint has been read, and is of a match that may still be going on. */
+bool forgotten_room_is_recent(const struct forgotten_room *room, const struct lease *lease);
+
+/*
+ * `is_claimed` if one of those who ask says that it has a checkpoint. `progress_ms` is when any
+ * room's recent checkpoint was last read, or 0.
+ */
 enum takeover_decision forgotten_room_decide(struct forgotten_room *room, const struct lease *lease,
-					     bool is_claimed);
+					     bool is_claimed, uint64_t progress_ms);
 
 /* Does nothing without a recent checkpoint. Repeated calls keep the owner probed. */
-void forgotten_room_put_back(const struct forgotten_room *room, struct redis_session *redis,
-			     struct probes *probes);
+void forgotten_room_put_back(const struct forgotten_room *room, const struct lease *lease);

@@ -196,7 +196,8 @@ static enum takeover_decision consider_absent(struct takeover_query *query)
 		return TAKEOVER_WAIT;
 	if (query->knowledge == ROOM_ENDED)
 		return TAKEOVER_NO_SUCH_ROOM;
-	return forgotten_room_decide(&query->forgotten, arbiter->lease, query->claimed_epoch);
+	return forgotten_room_decide(&query->forgotten, arbiter->lease, query->claimed_epoch,
+				     arbiter->described_ms);
 }
 
 static enum takeover_decision consider(struct takeover_query *query)
@@ -325,8 +326,7 @@ static bool find_space(const struct takeover_query *query, struct location *foun
 static void locate(struct takeover_query *query)
 {
 	struct takeover_arbiter *arbiter = query->arbiter;
-	if (lease_trusts_directory(arbiter->lease) && !lease_saw_stall(arbiter->lease))
-		forgotten_room_put_back(&query->forgotten, arbiter->redis, arbiter->probes);
+	forgotten_room_put_back(&query->forgotten, arbiter->lease);
 	session_batch(arbiter->redis, SCRIPT_locate,
 		      (struct batch_item){NULL, WORDS(instance_to_text(query->key.instance).text),
 					  on_located, query});
@@ -434,10 +434,12 @@ void takeover_take_description(struct takeover_arbiter *arbiter, unsigned core,
 			       const struct ipc_evidence *evidence)
 {
 	struct takeover_query *query = find_query(arbiter, evidence->room.identity.instance, core);
-	if (query && query->knowledge == ROOM_MISSING) {
-		forgotten_room_describe(&query->forgotten, arbiter->mirror, evidence);
-		query->known_until_ms = 0;
-	}
+	if (!query || query->knowledge != ROOM_MISSING)
+		return;
+	forgotten_room_describe(&query->forgotten, arbiter->mirror, evidence);
+	query->known_until_ms = 0;
+	if (forgotten_room_is_recent(&query->forgotten, arbiter->lease))
+		arbiter->described_ms = monotonic_ms();
 }
 
 void takeover_note_arrival(struct takeover_arbiter *arbiter, const struct local_room *room)

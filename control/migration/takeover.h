@@ -19,6 +19,7 @@ struct takeover_arbiter {
 	LIST_HEAD(, takeover_query) queries;
 	STAILQ_HEAD(, takeover_query) queue; /* those that wait for their turn at Redis */
 	unsigned in_flight;
+	uint64_t described_ms; /* when a forgotten room was last found to be recent */
 	LIST_HEAD(, suspect) suspects;
 	struct event *judge; /* set while there are suspects */
 };

@@ -1,7 +1,6 @@
 #include "control/rooms/mirror.h"
 
 #include "common/log.h"
-#include "control/base/clock.h"
 #include "control/rooms/commands.h"
 
 static void notify(struct mirror *mirror, struct local_room *room, enum room_change change)
@@ -39,12 +38,11 @@ void mirror_release(struct mirror *mirror, struct local_room *room)
 	mirror_forget(mirror, room);
 }
 
-static void tell_owner(void *context)
+void mirror_tell_owner(const struct mirror *mirror, uint64_t now_unix_ms)
 {
-	struct mirror *mirror = context;
 	struct ipc_owner owner;
 	memset(&owner, 0, sizeof owner); /* the padding too, since it is sent */
-	owner.unix_ms = unix_ms();
+	owner.unix_ms = now_unix_ms;
 	owner.boot_id = mirror->hello.boot_id;
 	memcpy(owner.node, mirror->config->node.name, sizeof owner.node);
 	for (; owner.core < mirror->stats.core_count; owner.core++) {
@@ -61,7 +59,6 @@ static void on_hello(void *context, const struct ipc_hello *hello)
 	mirror->cores_syncing = hello->core_count;
 	stats_reset(&mirror->stats, hello->core_count);
 	mirror->listener.connected(mirror->listener.context);
-	tell_owner(mirror);
 	for (unsigned core = 0; core < hello->core_count; core++)
 		dataplane_tell(mirror->link, IPC_SYNC, core, (struct bytes){0});
 }
@@ -228,6 +225,5 @@ bool mirror_start(struct mirror *mirror, struct event_base *loop, struct error *
 {
 	struct dataplane_listener listener = {mirror, on_hello, on_report, on_message, on_away};
 	mirror->link = dataplane_new(loop, mirror->config->node.run_dir, &listener, error);
-	timer_repeat(loop, OWNER_INTERVAL_MS, tell_owner, mirror);
 	return mirror->link != NULL;
 }

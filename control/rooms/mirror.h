@@ -67,6 +67,9 @@ bool mirror_start(struct mirror *mirror, struct event_base *loop, struct error *
 
 struct node_addresses mirror_core_addresses(const struct mirror *mirror, unsigned core);
 
+/* Sends each core its ipc_owner. */
+void mirror_tell_owner(const struct mirror *mirror, uint64_t now_unix_ms);
+
 /* From here on, control has the room only to see it off. */
 void mirror_mark_moved(struct mirror *mirror, struct local_room *room);
 

@@ -1,12 +1,13 @@
 -- Renews this node's lease, or ends it if `life_ms` is 0, and hands out the housekeeping.
 -- `conflict` is 'refused' from a control that has seen another host renew this name's lease, or
 -- the boot id of a dataplane that had the name and was found dead, or ''.
--- `listing` is not empty while this node has rooms to register that Redis lost.
+-- `listing` is not empty while this node has rooms to register that Redis lost, and
+-- `catching_up` while it has anything to write after a gap.
 -- Returns {'earlier' or 'later', the format that the keys are in}; {'taken', the other host's
 -- profile, when its lease lapses or '' if it has}; or {'new', 'lapsed' or 'renewed', then what
 -- lease.h's struct heartbeat has from `live_count` on}.
 local reap_times, requests, inbox, peer_rpc, format, upgrade = unpack(KEYS, OWN_KEYS)
-local conflict, life_ms, description, first, listing = unpack(ARGV, 4)
+local conflict, life_ms, description, first, listing, catching_up = unpack(ARGV, 4)
 
 local FIRST_REAP_MS, REAP_EVERY_MS = 500, 2000
 local LISTING_MS = 900 -- until after the next heartbeat
@@ -46,6 +47,9 @@ end
 local serial = redis.call('HGET', recovery, me)
 if listing ~= '' or (not serial and profile.rooms > 0) then
   redis.call('HSET', recovery, LISTING, now + LISTING_MS)
+end
+if catching_up ~= '' or first == 'first' or not (was_live and serial) then
+  redis.call('HSET', recovery, CATCHING_UP, now + LISTING_MS)
 end
 if not serial then
   redis.call('HSET', recovery, me, '0')

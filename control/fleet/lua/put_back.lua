@@ -12,7 +12,7 @@ local function had_moved_on(record)
 end
 
 -- After a flush, which the caller may not have noticed yet, live owners come first.
-if not is_live(me) or now < math.max(resumed_ms + SETTLE_MS, recovery_number(LISTING)) then
+if not is_live(me) or now < math.max(resumed_ms + SETTLE_MS, recovery_number(CATCHING_UP)) then
   return {}
 end
 for i = 4, #ARGV - 1, 2 do

@@ -26,7 +26,7 @@ def rules_for(fleet):
         **dict.fromkeys(["instances", "deadlines"], Rule(HOUR_S, ended + 1)),
         **dict.fromkeys(["rooms", "room-names", "node-rooms", "offers"], Rule(HOUR_S, 1)),
         "ended-rooms": Rule(HOUR_S, len(fleet.events(event="closed")) + 1),
-        "recovery": Rule(HOUR_S, 3 * nodes + 5),
+        "recovery": Rule(HOUR_S, 3 * nodes + 6),
         "format": Rule(HOUR_S, 1),
         "reply": Rule(60, 1),
         "done": Rule(300, 1),

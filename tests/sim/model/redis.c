@@ -9,6 +9,7 @@ enum {
 	END_LIFE_MS = 300000,
 	SETTLE_MS = 1500,
 	RECENT_MS = 60000,
+	CATCHING_UP_MS = 900,
 };
 
 bool redis_is_up(const struct redis *redis)
@@ -66,6 +67,8 @@ struct heartbeat redis_heartbeat(struct redis *redis, const struct node *me, str
 	    entry->profile.healthy != profile.healthy ||
 	    entry->profile.has_space != profile.has_space)
 		redis->data.changed_us = max(now_us, redis->data.changed_us + 1);
+	if (is_first || result != LEASE_RENEWED)
+		redis->data.catching_up_until_us = now_us + MS(CATCHING_UP_MS);
 	entry->is_known = true;
 	entry->profile = profile;
 	entry->lease_until_us = now_us + MS(LEASE_LIFE_MS);
@@ -133,6 +136,7 @@ void redis_put_back(struct redis *redis, const struct node *me, struct location 
 			    redis->data.nodes[owner.node->index].profile.healthy &&
 			    redis_is_live(redis, owner.node);
 	if (!redis_is_live(redis, me) || resumed_for_us < MS(SETTLE_MS) ||
+	    redis->world->now_us < redis->data.catching_up_until_us ||
 	    redis_locate(redis) != OWNER_NONE || !(is_dead || had_moved_on))
 		return;
 	redis->data.record = (struct room_record){.location = owner, epoch, .has_standby = true};

@@ -45,7 +45,7 @@ struct node_entry {
 struct redis_data {
 	struct node_entry nodes[WORLD_NODES_MAX];
 	struct room_record record;
-	uint64_t resumed_us, changed_us;
+	uint64_t resumed_us, changed_us, catching_up_until_us;
 	uint32_t held_ending_epoch; /* of the adoption during which an earlier run closed */
 	bool has_closed_event;      /* other than for a loss */
 	uint64_t end_known_until_us;

@@ -55,9 +55,9 @@ void takeover_take_description(struct agent *agent, const struct ipc_evidence *e
 		return;
 	struct node *owner =
 		&agent->node->world->nodes[evidence->owner.addresses.addresses[0].ip[15]];
-	query->forgotten = (struct forgotten_room){{owner, evidence->owner.boot_id},
-						   evidence->room.epoch,
-						   .owned_ms = evidence->owner.unix_ms};
+	query->forgotten.owner = (struct location){owner, evidence->owner.boot_id};
+	query->forgotten.epoch = evidence->room.epoch;
+	query->forgotten.owned_ms = evidence->owner.unix_ms;
 	query->known_until_us = 0;
 }
 
@@ -133,8 +133,7 @@ static void tell(struct agent *agent)
 static void locate(struct agent *agent, struct redis *redis)
 {
 	struct takeover_query *query = &agent->query;
-	if (lease_trusts_directory(agent) && !lease_saw_stall(agent))
-		forgotten_room_put_back(agent, redis);
+	forgotten_room_put_back(agent, redis);
 	enum ownership ownership = redis_locate(redis);
 
 	query->record = redis->data.record;

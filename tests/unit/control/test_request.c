@@ -139,6 +139,8 @@ static void fingerprints_follow_meaning_not_spelling(void **state)
 	(void)state;
 	assert_true(ask_the_same(CREATE "}", CREATE ",'tick_hz':15.0,'deadline_ms':5}"));
 	assert_false(ask_the_same(CREATE "}", CREATE ",'tick_hz':16}"));
+	assert_true(ask_the_same(CREATE ",'labels':['a','b']}", CREATE ",'labels':['b','a']}"));
+	assert_false(ask_the_same(CREATE ",'labels':['a','b']}", CREATE ",'labels':['a']}"));
 	assert_false(ask_the_same(CREATE "}", CREATE ",'metadata':'x'}"));
 	assert_false(ask_the_same(
 		CREATE "}",

@@ -15,6 +15,7 @@ local deadlines = KEYS[9] -- sorted set: instance that no node runs, by when its
 local recovery = KEYS[10]
 local RESUMED = '\tresumed' -- when Redis last came back from an outage
 local LISTING = '\tlisting' -- until when some node is listing rooms that Redis has lost
+local CATCHING_UP = '\tcatching-up' -- until when some node may be writing again, after any gap
 local CHANGED = '\tchanged' -- when a node last joined, or changed in what it can take
 local EVENT_STREAMS = '\tevents' -- how often `events` was made; more than once, it was lost
 local events = KEYS[11] -- stream
