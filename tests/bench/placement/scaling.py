@@ -21,10 +21,10 @@ REGIONS = ["eu", "us"]
 
 
 def overhear_beat(fleet):
-    """The words of the real node's next beat, whose last values are life, profile and a flag."""
+    """The words of the real node's next heartbeat. Its life and profile precede "again"."""
     monitor = fleet.redis.connection_pool.get_connection("MONITOR")
     monitor.send_command("MONITOR")
-    heard = filter(None, (re.search(r'"EVALSHA".*"again"$', monitor.read_response())
+    heard = filter(None, (re.search(r'"EVALSHA".*"again".*', monitor.read_response())
                           for _ in range(LINES_HEARD_MAX)))
     words = shlex.split(next(heard)[0])
     monitor.disconnect()
@@ -33,10 +33,11 @@ def overhear_beat(fleet):
 
 def beat_of(words, real_name, number, dice):
     name = f"simulated-{number}"
-    *head, _, profile, _ = [word.replace(real_name, name) for word in words]
+    words, at = [word.replace(real_name, name) for word in words], words.index("again")
+    *head, _, profile = words[:at]
     profile = {**json.loads(profile), "region": REGIONS[number % len(REGIONS)],
                "labels": ["simulated"], "load": round(dice.uniform(0.2, 0.6), 3)}
-    return [*head, LEASE_MS, json.dumps(profile), "again"]
+    return [*head, LEASE_MS, json.dumps(profile), *words[at:]]
 
 
 def script_us(fleet, work):
