@@ -6,6 +6,7 @@
  *   peer JSON<tab>BASE64      a message from another node
  *   return                    the newest handover that this node sent comes back to it
  *   takeover                  a player asks for the room whose instance is all 01s
+ *   evidence OWNER            the dataplane describes that room, with these bytes as its owner
  *   wait                      half a second passes
  *   rest                      control comes to rest, as it does between two inputs
  *   -ERROR                    an error reply
@@ -68,6 +69,17 @@ static void request_takeover(void)
 	struct ipc_takeover_request message = {.epoch = 1};
 	memset(message.instance, 1, INSTANCE_BYTES);
 	fake_dataplane_forge(IPC_TAKEOVER_REQUEST, BYTES_OF(message));
+}
+
+static void describe_evidence(struct bytes owner)
+{
+	struct ipc_evidence message = {.room = {.identity.name = "m",
+						.settings = room_settings_default(),
+						.epoch = 1,
+						.seats = 2}};
+	memset(message.room.identity.instance, 1, INSTANCE_BYTES);
+	memcpy(&message.owner, owner.data, min(owner.size, sizeof message.owner));
+	fake_dataplane_forge(IPC_EVIDENCE, BYTES_OF(message));
 }
 
 /* A room's settings, as `get` shows them, ask for the same room, however it spelled them. */
@@ -161,6 +173,8 @@ static void try_line(struct bytes line, bool *alone)
 		deliver_peer_message(fake_redis_handover());
 	else if (take_prefix(&line, "takeover"))
 		request_takeover();
+	else if (take_prefix(&line, "evidence "))
+		describe_evidence(line);
 	else if (take_prefix(&line, "wait"))
 		node_run(WAIT_MS);
 	else if (take_prefix(&line, "rest"))

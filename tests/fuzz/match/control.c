@@ -28,6 +28,8 @@ bool control_receive(void *context, struct bytes head, struct bytes tail)
 		read_into(&body, &request, sizeof request);
 		node->takeover_requested |= !memcmp(request.instance, INSTANCE, INSTANCE_BYTES);
 		node->takeover_epoch = request.epoch;
+	} else if (header.type == IPC_EVIDENCE) {
+		node->has_described = true;
 	} else if (header.type == IPC_HANDOVER) {
 		handover_size = reader_left(&body);
 		read_into(&body, reassembly, handover_size);
@@ -150,6 +152,14 @@ static struct node *other_than(const struct node *node)
 	return &node->match->nodes[node == node->match->nodes];
 }
 
+/* The first takeover is as if Redis had forgotten the room. */
+static enum takeover_decision owners_decision(const struct node *node)
+{
+	if (!node->takeover_epoch)
+		return TAKEOVER_WAIT;
+	return node->has_described ? TAKEOVER_ADOPT : TAKEOVER_DESCRIBE;
+}
+
 void control_poll(struct node *node)
 {
 	struct match *match = node->match;
@@ -162,9 +172,7 @@ void control_poll(struct node *node)
 		tell(node, type, answer.data, answer.size);
 	if (take_flag(&node->takeover_requested))
 		tell_room_node(node, IPC_TAKEOVER_DECISION, match->owner,
-			       node != match->owner   ? TAKEOVER_REDIRECT
-			       : node->takeover_epoch ? TAKEOVER_ADOPT
-						      : TAKEOVER_WAIT);
+			       node == match->owner ? owners_decision(node) : TAKEOVER_REDIRECT);
 }
 
 void control_fail_over(struct match *match)

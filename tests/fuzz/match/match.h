@@ -62,7 +62,7 @@ struct node {
 	struct engine *engine;
 	struct core_counters counters;
 	unsigned chunks_out, boots;
-	bool takeover_requested;
+	bool takeover_requested, has_described;
 	uint32_t takeover_epoch;
 };
 
