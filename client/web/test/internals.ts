@@ -4,5 +4,6 @@ import type { ExtensionHost } from "../dist/base/extension.js";
 
 /** The client, with members that the published types leave out. */
 export function internals(client: Client): ExtensionHost {
-  return client as Client & ExtensionHost;
+  const unchecked: unknown = client;
+  return unchecked as ExtensionHost;
 }
