@@ -158,7 +158,7 @@ void game_take_event(struct player *player, const tickrelay_event *event)
 		REQUIRE(has_excuse || may_lack_history(player));
 		break;
 	case TICKRELAY_EVENT_MESSAGES_LOST:
-		REQUIRE(has_excuse ||
+		REQUIRE(has_excuse || player->came_after_overflow ||
 			player->sent_message); /* perhaps to a host who is not there */
 		break;
 	case TICKRELAY_EVENT_CLOSED:

@@ -44,8 +44,9 @@ struct player {
 	tickrelay_client *client;   /* NULL until it joins */
 	tickrelay_session *session; /* or it reads the frames itself */
 	uint64_t cut_until_us;
-	bool compromised; /* something was forged with its keys */
-	bool came_late;   /* it joined or reloaded in mid-match, and has yet to catch up */
+	bool compromised;         /* something was forged with its keys */
+	bool came_late;           /* it joined or reloaded in mid-match, and has yet to catch up */
+	bool came_after_overflow; /* of a queue of messages, which may have been its own */
 
 	uint64_t state, fingerprint;
 	uint32_t next_frame;

@@ -42,6 +42,7 @@ void player_join(struct player *player, bool resumes)
 		session_start(player);
 	player->knows_next_frame = resumes;
 	player->came_late = room->head.frame > 0;
+	player->came_after_overflow = room->engine->counters->slow_readers > 0;
 	player->closed = false;
 }
 
