@@ -27,6 +27,6 @@ bool takeover_policy_may_adopt(const struct takeover_policy *policy, uint64_t no
 
 /*
  * Whether a checkpoint that names this time is of a match whose end Redis would remember, had it
- * ended. lua/prelude/records.lua keeps ends for longer, which allows for clocks that differ.
+ * ended. lua/prelude/records.lua keeps ends for longer.
  */
 bool takeover_policy_is_recent(uint64_t owned_unix_ms, uint64_t now_unix_ms);

@@ -7,8 +7,6 @@
 /* Thousands of uploads take their time, so none is given up while others make progress. */
 enum { WAIT_MS_MAX = 10000, PROGRESS_WITHIN_MS = 5000 };
 
-#define TERMINATE(text) ((text)[sizeof(text) - 1] = '\0')
-
 void forgotten_room_describe(struct forgotten_room *room, const struct mirror *mirror,
 			     const struct ipc_evidence *evidence)
 {
@@ -16,9 +14,7 @@ void forgotten_room_describe(struct forgotten_room *room, const struct mirror *m
 	struct local_room facts = room_of_report(&(struct room_report){.room = evidence->room});
 	facts.presence = PRESENCE_ORPHANED;
 	facts.state = ROOM_CLOSED;
-	TERMINATE(facts.identity.name);
-	TERMINATE(facts.identity.labels);
-	TERMINATE(facts.identity.key);
+	identity_terminate(&facts.identity);
 
 	room->owned_unix_ms = owner->unix_ms;
 	room->owner = (struct location){.boot_id = owner->boot_id, .core = owner->core};

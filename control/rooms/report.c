@@ -4,13 +4,18 @@
 
 #include "control/base/memory.h"
 
+void identity_terminate(struct room_identity *identity)
+{
+	identity->name[NAME_BYTES_MAX] = '\0';
+	identity->labels[LABELS_TEXT_BYTES - 1] = '\0';
+	identity->key[NAME_BYTES_MAX] = '\0';
+}
+
 bool report_read(struct room_report *report, unsigned core, struct reader body)
 {
 	*report = (struct room_report){.core = core};
 	read_into(&body, &report->room, sizeof report->room);
-	report->room.identity.name[NAME_BYTES_MAX] = '\0';
-	report->room.identity.labels[LABELS_TEXT_BYTES - 1] = '\0';
-	report->room.identity.key[NAME_BYTES_MAX] = '\0';
+	identity_terminate(&report->room.identity);
 	report->seats = allocate_zeroed(report->room.seat_count * sizeof *report->seats);
 
 	for (unsigned i = 0; i < report->room.seat_count; i++) {

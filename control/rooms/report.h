@@ -30,3 +30,6 @@ static inline bool report_is_open(const struct room_report *report)
 {
 	return report->room.state < ROOM_CLOSING;
 }
+
+/* Ends each text of one that the dataplane has sent. */
+void identity_terminate(struct room_identity *identity);
