@@ -153,15 +153,10 @@ def match_with_standby(fleet, nodes, **fields):
     return players, *sorted(nodes, key=lambda node: node.name != owner)
 
 
-def crash(node):
-    node.control.kill()
-    node.dataplane.kill()
-
-
 def test_a_match_survives_a_flush_together_with_its_owners_crash(fleet):
     players, owner, standby = match_with_standby(fleet, add_pair(fleet), metadata={"map": "dunes"})
     before = fleet.ask("get", room="m")
-    crash(owner)
+    owner.crash()
     fleet.redis.flushall()
 
     moved = fleet.wait_event("moved", cause="failover")
@@ -182,7 +177,7 @@ def test_a_forgotten_room_that_no_node_has_space_for_is_reported_lost(fleet):
     players, owner, _ = match_with_standby(fleet, nodes)
     instance = fleet.ask("get", room="m")["instance"]
     fleet.create("other", ["cyd"])
-    crash(owner)
+    owner.crash()
     fleet.redis.flushall()
 
     lost = fleet.wait_event("closed", room="m")

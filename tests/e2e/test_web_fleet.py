@@ -11,11 +11,6 @@ def owner_of(fleet):
     return next(node for node in fleet.nodes if node.name == name)
 
 
-def crash(node):
-    node.control.kill()
-    node.dataplane.kill()
-
-
 def test_a_drain_at_ten_percent_loss_loses_no_input(fleet):
     nodes = [fleet.add_node(), fleet.add_node()]
     ann, bob = web_match(fleet, ["ann", "bob"], encrypt=True, input_bytes_per_s=4096)
@@ -41,7 +36,7 @@ def test_two_crashes_lose_no_input_and_no_history(fleet, via):
 
     first = owner_of(fleet)
     sent += send_all(ann, "during", 10)
-    crash(first)
+    first.crash()
     if via:
         gateways[first].daemon.kill()
     ann.wait_event("joined", epoch=2)
@@ -51,7 +46,7 @@ def test_two_crashes_lose_no_input_and_no_history(fleet, via):
 
     wait_until(lambda: fleet.ask("get", room="m")["standby"] not in (None, first.name), "a standby")
     ann.play_on(30)
-    crash(owner_of(fleet))
+    owner_of(fleet).crash()
     sent += send_all(ann, "late", 10)
     wait_until(lambda: bob.inputs(0) == sent, "the inputs")
     assert_in_step(ann, bob, cy)

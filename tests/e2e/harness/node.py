@@ -135,6 +135,11 @@ class Node:
         finally:
             connection.close()
 
+    def crash(self):
+        """Control dies first, so that it reports nothing."""
+        self.control.kill()
+        self.dataplane.kill()
+
     def status(self):
         return json.loads(self.get("/status")[1])
 
