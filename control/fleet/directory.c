@@ -1,6 +1,7 @@
 #include "control/fleet/directory.h"
 
 #include "common/log.h"
+#include "control/replay/recorder.h"
 
 enum {
 	NAMELESS_RETRY_MS = 2000,
@@ -113,7 +114,8 @@ void directory_register(struct directory *directory, struct local_room *room,
 		return;
 	}
 	struct room_record record = record_of_room(directory->mirror, room);
-	char *text = room_record_write(&record, room->replay.summary);
+	json_t *replay = recorder_record_json(room);
+	char *text = room_record_write(&record, replay);
 	struct number_text deadline = number_to_text(room->directory.handover_deadline_ms);
 	const char *right = room->directory.state == UNREGISTERED ? "" : "entitled";
 	const char **values =
@@ -125,6 +127,7 @@ void directory_register(struct directory *directory, struct local_room *room,
 			      (struct batch_item){NULL, values, on_registered, registration});
 	if (registered)
 		session_hurry(directory->redis);
+	json_decref(replay);
 	free(text);
 }
 

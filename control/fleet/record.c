@@ -70,7 +70,8 @@ struct core_text core_to_text(const struct location *location)
 char *room_record_write(const struct room_record *record, const json_t *replay)
 {
 	char owners[FORMER_OWNERS_MAX * (sizeof "4294967295:" + sizeof(config_name))] = "";
-	char *replay_text = replay ? json_dumps(replay, JSON_COMPACT | JSON_STYLE) : NULL;
+	char *replay_text =
+		replay ? json_dumps(replay, JSON_ENCODE_ANY | JSON_COMPACT | JSON_STYLE) : NULL;
 
 	for (unsigned i = 0; i < record->former_owner_count; i++) {
 		size_t used = strlen(owners);

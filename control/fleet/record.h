@@ -7,7 +7,7 @@
  *   free_seats, metadata
  *
  * `core` is its number and then its addresses, with spaces between. The former owners are
- * `epoch:node`, with commas between. `replay` is JSON, which only an orphan's record has.
+ * `epoch:node`, with commas between. `replay` is recorder_record_json().
  * `offer` is the key, a byte 1 and the node's region, while the room takes joins. `metadata` is
  * JSON.
  */

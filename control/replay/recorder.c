@@ -331,7 +331,9 @@ void recorder_stop(struct local_room *room)
 
 void recorder_orphan(struct local_room *room)
 {
-	room->replay.summary = recorder_json(room->replay.recorder);
+	const struct recorder *recorder = room->replay.recorder;
+	if (recorder && (recorder->state.size || recorder->wanted_record))
+		room->replay.summary = recorder_json(recorder);
 	recorder_stop(room);
 }
 
@@ -445,4 +447,12 @@ json_t *recorder_json(const struct recorder *recorder)
 	put(json, "parts", parts_json(recorder));
 	put_text(json, "error", recorder->error == ETIMEDOUT ? "The disk was too slow" : error);
 	return json;
+}
+
+json_t *recorder_record_json(const struct local_room *room)
+{
+	const struct recorder *recorder = room->replay.recorder;
+	if (!recorder || has_nothing_to_record(recorder) || room->state == ROOM_WAITING)
+		return json_incref(room->replay.summary);
+	return json_string(replay_file_path(&recorder->file).text);
 }

@@ -15,7 +15,7 @@ void recorder_start(struct replays *replays, struct local_room *room,
 		    const struct ipc_room *report);
 void recorder_stop(struct local_room *room);
 
-/* Stops, and keeps recorder_json() as the room's `replay.summary`. */
+/* Stops, and keeps recorder_json() as the `replay.summary` of a room that has started. */
 void recorder_orphan(struct local_room *room);
 
 /* Takes a history block. False if it is malformed. */
@@ -34,3 +34,6 @@ void recorder_finish(struct recorder *recorder, const struct ipc_room *last_repo
 
 /* Where the replay is and what it lacks; null if there is none, and none was due. */
 json_t *recorder_json(const struct recorder *recorder);
+
+/* For the room's record in Redis: an orphan's summary, another room's path, or NULL. */
+json_t *recorder_record_json(const struct local_room *room);

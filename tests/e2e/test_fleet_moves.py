@@ -34,12 +34,6 @@ def start_playing(fleet, seconds):
     return bots
 
 
-def crash(node):
-    node.control.signal(signal.SIGKILL)
-    node.dataplane.kill()
-    node.control.wait()
-
-
 @contextmanager
 def cut_off(player, node):
     with socket.fromfd(player.descriptor(), socket.AF_INET6, socket.SOCK_DGRAM) as copy:
@@ -109,7 +103,7 @@ def test_a_killed_node_stalls_no_bot_for_3_s(fleet):
     first, *others = add_nodes(fleet, 3)
     bots = start_playing(fleet, seconds=5)
     standbys = {room["room"]: room["standby"] for room in rooms_on(fleet, first)}
-    crash(first)
+    first.crash()
     for room, standby in standbys.items():
         fleet.wait_event("moved", room=room, cause="failover", node=standby)
     wait_until(lambda: all({room["node"], room["standby"]} == {node.name for node in others}
@@ -142,7 +136,7 @@ def test_a_kick_and_a_replacement_outlive_a_drain_and_a_crash(fleet):
     loss = owner.lose(100, 100)
     fleet.ask("kick", room="m", player="cy")
     newcomer = fleet.ticket("m", "eve", replaces="dee", metadata="mage")
-    crash(owner)
+    owner.crash()
     loss.end()
 
     assert ann.wait_entry("left", seat=2).reason == "kicked"
@@ -160,7 +154,7 @@ def test_a_close_outlives_a_crash(fleet):
     owner = owner_of(fleet, "m")
     loss = owner.lose(100, 100)
     fleet.ask("close", room="m")
-    crash(owner)
+    owner.crash()
     loss.end()
     assert ann.wait_event("closed").reason == "closed"
     assert_whole(fleet, 1)
@@ -343,3 +337,29 @@ def test_keys_rotate_with_no_match_lost(fleet):
     fleet.player(unused).wait_frame(1)
     fleet.player(before[0].ticket)
     wait_until(lambda: sum(node.total("unknown_key") for node in nodes), "the old key's refusal")
+
+
+@pytest.mark.parametrize("whole_node", [False, True])
+def test_a_lost_room_names_the_files_of_its_replay(fleet, whole_node):
+    settings = {"node": {"lost_after_s": 1}}
+    first = fleet.add_node("socket", settings=settings)
+    players = fleet.match("m", ["ann"], tick_hz=60)
+    players[0].play_on(10)
+    second = fleet.add_node("socket", settings=settings)
+    fleet.ask("drain", node=first.name, wait=True)
+    fleet.create("waiting", ["bob"])
+    players[0].play_on(10)
+    players[0].vanish()
+    if whole_node:
+        second.crash()
+    else:
+        second.dataplane.kill()
+
+    replay = fleet.wait_event("closed", room="m", reason="relay_lost")["replay"]
+    assert [replay["path"]] == [str(path) for path in second.data_dir.rglob("*.replay")]
+    assert replay["complete"] is False and bool(replay["error"]) == whole_node
+    replays = first.data_dir / "replays"
+    earlier = [{"node": first.name, "file": str(path.relative_to(replays))}
+               for path in replays.rglob("*.moved-1")]
+    assert earlier and replay["parts"] == (earlier if whole_node else [])
+    assert fleet.wait_event("closed", room="waiting")["replay"] is None

@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import signal
 
 import pytest
 
@@ -137,8 +138,9 @@ class Node:
 
     def crash(self):
         """Control dies first, so that it reports nothing."""
-        self.control.kill()
+        self.control.signal(signal.SIGKILL)
         self.dataplane.kill()
+        self.control.wait()
 
     def status(self):
         return json.loads(self.get("/status")[1])

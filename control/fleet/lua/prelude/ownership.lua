@@ -69,6 +69,19 @@ local function note_edit_by_other(node)
   end
 end
 
+-- As JSON. If the room's control did not outlive it, the record has only the file's path.
+local function replay_of_lost(record, replay)
+  local stem, parts = replay:match('([^/]*/[^/]*)%.replay"$'), {}
+  if not stem then
+    return replay ~= '' and replay or 'null'
+  end
+  for epoch, node in record.former_owners:gmatch('(%d+):([^,]*)') do
+    append(parts, cjson.encode({ node = node, file = stem .. '.moved-' .. epoch }))
+  end
+  return '{"path":' .. replay .. ',"bytes":0,"complete":false,"frames_missing":0,"parts":['
+    .. table.concat(parts, ',') .. '],"error":"The node died, so the counts are unknown"}'
+end
+
 local function ending_of_lost(record)
   local held = redis.call('HGET', instances, held_ending_field(record.instance))
   local epoch, ending = (held or ''):match('^(.-)\t(.*)')
@@ -76,7 +89,7 @@ local function ending_of_lost(record)
     return ending
   end
   local created_unix_ms, replay = record.rest:match('^(.-)\t(.-)\t')
-  return cjson.encode({
+  local event = cjson.encode({
     event = 'closed',
     room = record.room,
     id = record.instance .. ':lost',
@@ -86,8 +99,9 @@ local function ending_of_lost(record)
     unix_ms = now,
     reason = 'relay_lost',
     created_unix_ms = tonumber(created_unix_ms),
-    replay = replay ~= '' and cjson.decode(replay) or cjson.null,
   })
+  -- Added as text, since cjson would turn an empty array into an object.
+  return event:sub(1, -2) .. ',"replay":' .. replay_of_lost(record, replay) .. '}'
 end
 
 -- Adds the event, the instance, the epoch and this script's serial number to `results`, so that the
