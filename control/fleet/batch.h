@@ -3,13 +3,18 @@
 
 #include "control/redis/connection.h"
 
-enum { BATCH_ITEMS_MAX = 256, BATCH_ITEM_VALUES_MAX = 6 };
+enum { BATCH_ITEMS_MAX = 256, BATCH_ITEM_VALUES_MAX = 6, BATCH_FULL_BYTES = 1024 * 1024 };
 
 struct batch_item {
 	const char *key; /* or NULL */
 	const char **values;
 	redis_replied *replied; /* given the item's share of the reply; may be NULL */
 	void *context;
+	/*
+	 * Its one value is appended to that of an earlier item with the same key. One long value
+	 * costs Redis a third less than many short ones.
+	 */
+	bool joins;
 };
 
 struct batch {
@@ -17,7 +22,7 @@ struct batch {
 	const char *keys[BATCH_ITEMS_MAX + 1];
 	const char *values[BATCH_ITEMS_MAX * BATCH_ITEM_VALUES_MAX + 1];
 	unsigned key_count, value_count, item_count;
-	size_t bytes;
+	size_t bytes, joined_sizes[BATCH_ITEMS_MAX];
 	struct {
 		redis_replied *replied;
 		void *context;

@@ -124,7 +124,7 @@ void directory_register(struct directory *directory, struct local_room *room,
 
 	room->directory.serial =
 		session_batch(directory->redis, SCRIPT_register,
-			      (struct batch_item){NULL, values, on_registered, registration});
+			      (struct batch_item){.values = values, on_registered, registration});
 	if (registered)
 		session_hurry(directory->redis);
 	json_decref(replay);

@@ -121,9 +121,9 @@ static void send_window(struct write_queue *queue)
 		const char **values = WORDS(kind_of(write), write->text,
 					    write->closed_epoch ? instance.text : "", epoch.text);
 		push(&queue->sent, write);
-		write->serial =
-			session_batch(queue->redis, SCRIPT_publish,
-				      (struct batch_item){write->key, values, on_written, queue});
+		write->serial = session_batch(
+			queue->redis, SCRIPT_publish,
+			(struct batch_item){.key = write->key, values, on_written, queue});
 	}
 }
 

@@ -33,5 +33,5 @@ struct peer_rpc {
 /* Takes the `fields`. */
 void peer_rpc_send(const struct peer_rpc *rpc, struct peer_message message);
 
-/* For an entry of this node's stream. Each of its `fields` holds a message. */
+/* For an entry of this node's stream. Its one field holds a batch's messages. */
 void peer_rpc_receive(const struct peer_rpc *rpc, const char *entry_id, const redisReply *fields);

@@ -293,12 +293,13 @@ static void assign(struct takeover_query *query, const struct location *to)
 	uint32_t epoch = (uint32_t)max(query->claimed_epoch + 1, silent_epoch + !is_renewal);
 
 	session_batch(query->arbiter->redis, SCRIPT_adopt,
-		      (struct batch_item){NULL,
-					  WORDS(instance_to_text(query->key.instance).text,
-						number_to_text(silent_epoch).text, to->node,
-						boot_to_text(to->boot_id).text,
-						number_to_text(epoch).text, core_to_text(to).text),
-					  on_assigned, query});
+		      (struct batch_item){
+			      .values = WORDS(instance_to_text(query->key.instance).text,
+					      number_to_text(silent_epoch).text, to->node,
+					      boot_to_text(to->boot_id).text,
+					      number_to_text(epoch).text, core_to_text(to).text),
+			      on_assigned,
+			      query});
 }
 
 /* The core that was asked, else another here, else another node. */
@@ -327,9 +328,11 @@ static void locate(struct takeover_query *query)
 {
 	struct takeover_arbiter *arbiter = query->arbiter;
 	forgotten_room_put_back(&query->forgotten, arbiter->lease);
-	session_batch(arbiter->redis, SCRIPT_locate,
-		      (struct batch_item){NULL, WORDS(instance_to_text(query->key.instance).text),
-					  on_located, query});
+	session_batch(
+		arbiter->redis, SCRIPT_locate,
+		(struct batch_item){.values = WORDS(instance_to_text(query->key.instance).text),
+				    on_located,
+				    query});
 }
 
 static void take_step(struct takeover_query *query)

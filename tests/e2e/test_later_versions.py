@@ -81,9 +81,9 @@ def test_requests_handovers_and_redis_s_keys(fleet):
     checkpoint = wire.part(2, os.urandom(100))  # its kind is its version
     handover = instance + wire.pack("II", 2, len(checkpoint)) + checkpoint
     fleet.redis.xadd(fleet.key("peer-rpc:relay-1"),
-                     {"message": f"{json.dumps(head)}\n{base64.b64encode(handover).decode()}"})
+                     {"messages": f"{json.dumps(head)}\n{base64.b64encode(handover).decode()}\n"})
     [(_, answer)] = wait_until(lambda: fleet.redis.xrange(fleet.key("peer-rpc:later")))
-    assert "the handover is from a later release" in answer["message"]
+    assert "the handover is from a later release" in answer["messages"]
 
     fleet.redis.set(fleet.key("format"), 3)
     node.wait_status(lambda status: "in format 3, from a later release" in str(status["redis"]))

@@ -3,7 +3,7 @@
  * Sentinel's. Then each of its lines is one of these:
  *
  *   SCRIPT WORD|WORD...       the next reply of that script, with its records and profiles
- *   peer JSON<tab>BASE64      a message from another node
+ *   peer JSON<tab>BASE64      a message from another node; more may follow after a tab
  *   return                    the newest handover that this node sent comes back to it
  *   takeover                  a player asks for the room whose instance is all 01s
  *   evidence OWNER            the dataplane describes that room, with these bytes as its owner
@@ -49,8 +49,8 @@ static void deliver_peer_message(const char *text)
 
 static void try_peer_message(struct bytes line)
 {
-	char *text = text_of(line), *tab = strchr(text, '\t');
-	if (tab)
+	char *text = text_of(line);
+	for (char *tab; (tab = strchr(text, '\t'));)
 		*tab = '\n';
 	deliver_peer_message(text);
 	free(text);

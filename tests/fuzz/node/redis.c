@@ -205,7 +205,7 @@ void fake_redis_add_entry(const struct key *stream, struct bytes json)
 	struct evbuffer *encoded = must(evbuffer_new());
 	evbuffer_add_printf(encoded, "*1\r\n*2\r\n+%s\r\n*1\r\n*2\r\n+1000-0\r\n*2\r\n+%s\r\n",
 			    stream->name,
-			    stream == &fuzzed_node.keyspace.peer_rpc ? "message" : "json");
+			    stream == &fuzzed_node.keyspace.peer_rpc ? "messages" : "json");
 	add_string(encoded, json.data, json.size);
 	end_blocked_read(encoded);
 }
