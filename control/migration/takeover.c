@@ -20,6 +20,7 @@ enum {
 	UNASKED_MS = 1500,
 	/* By then a dead owner's lease has lapsed, so its players are sent nothing. */
 	ANY_EPOCH_AFTER_MS = 2000,
+	STANDBY_HEAD_START_MS = 2000,
 };
 
 #define OWNERSHIPS(X) \
@@ -60,6 +61,8 @@ struct takeover_query {
 	/* This node has itself begun the time for its adoption, so that is not about to run out. */
 	bool has_deadline;
 	uint64_t first_ms, heard_ms, sent_ms, known_until_ms;
+	uint32_t yielded_epoch; /* for whose standby this node waits until `yields_until_ms` */
+	uint64_t yields_until_ms;
 	LIST_ENTRY(takeover_query) link, at_suspect;
 	STAILQ_ENTRY(takeover_query) in_queue;
 };
@@ -159,13 +162,27 @@ static void enqueue(struct takeover_query *query, enum query_step step, bool is_
 		STAILQ_INSERT_TAIL(&query->arbiter->queue, query, in_queue);
 }
 
+/* Players who missed a move ask the nodes that they knew, and would set the match back. */
+static bool yields_to_standby(struct takeover_query *query)
+{
+	const struct room_record *record = &query->record;
+	if (query->claimed_epoch >= record->epoch || record_is(record, "adopting") ||
+	    !*record->standby || strcmp(record->standby, query->arbiter->config->node.name) == 0)
+		return false;
+	if (query->yielded_epoch != record->epoch)
+		query->yields_until_ms = monotonic_ms() + STANDBY_HEAD_START_MS;
+	query->yielded_epoch = record->epoch;
+	return monotonic_ms() < query->yields_until_ms;
+}
+
 /*
  * For a room that nobody runs. Just after a rollback that may be untrue, or the room may have been
  * given up: the node that knows has yet to say so.
  */
 static enum takeover_decision seek_space(struct takeover_query *query)
 {
-	if (query->claimed_epoch && !has_arrived(query) && !lease_saw_stall(query->arbiter->lease))
+	if (query->claimed_epoch && !has_arrived(query) &&
+	    !lease_saw_stall(query->arbiter->lease) && !yields_to_standby(query))
 		enqueue(query, STEP_ASSIGN, false);
 	return TAKEOVER_WAIT;
 }

@@ -4,6 +4,7 @@ import json
 import secrets
 import signal
 import socket
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -35,11 +36,12 @@ def start_playing(fleet, seconds):
 
 
 @contextmanager
-def cut_off(player, node):
+def cut_off(player, *nodes):
     with socket.fromfd(player.descriptor(), socket.AF_INET6, socket.SOCK_DGRAM) as copy:
         port = copy.getsockname()[1]
+    sources = ", ".join(node.address for node in nodes)
     run("nft", "--file", "-", input=f"""table inet cut {{ chain input {{
-        type filter hook input priority 0; ip saddr {node.address} udp dport {port} drop;
+        type filter hook input priority 0; ip saddr {{ {sources} }} udp dport {port} drop;
     }}; }}\n""")
     yield
     run("nft", "delete", "table", "inet", "cut")
@@ -178,6 +180,28 @@ def test_an_owner_without_control_keeps_its_rooms_until_its_dataplane_dies(fleet
     owner.dataplane.kill()
     fleet.wait_event("moved", node=standby.name, cause="failover")
     assert_in_step([ann, bob])
+
+
+def test_a_player_who_missed_a_move_does_not_set_the_match_back(fleet):
+    first = fleet.add_node("socket")
+    ann, bob = fleet.match("m", ["ann", "bob"], tick_hz=30)
+    second = fleet.add_node("socket")
+    wait_until(lambda: fleet.ask("get", room="m")["standby"], "a standby")
+    ann.play_on(15)
+    with cut_off(bob, first, second):
+        fleet.ask("drain", node=first.name, wait=True)
+        third = fleet.add_node("socket")
+        wait_until(lambda: fleet.ask("get", room="m")["standby"] == third.name, "the next standby")
+        fleet.ask("undrain", node=first.name)
+        ann.play_on(15)
+        second.dataplane.kill()
+        third.dataplane.signal(signal.SIGSTOP)  # so that Bob is the first to be heard
+    time.sleep(1)
+    third.dataplane.signal(signal.SIGCONT)
+
+    assert fleet.wait_event("moved", cause="failover")["node"] == third.name
+    assert_in_step([ann, bob])
+    assert not fleet.events(event="fork")
 
 
 def test_a_dead_dataplanes_rooms_are_given_up_and_it_can_take_them_back(fleet):
