@@ -144,22 +144,28 @@ static bool set_limit(struct draft *draft, enum config_key key, uint64_t value, 
 	       draft_set(draft, key, text_of("%" PRIu64, value).chars, error);
 }
 
+static bool refuse_load(const struct config *config, const struct load *load, uint64_t needed_mb,
+			uint64_t usable_mb, struct error *error)
+{
+	uint32_t fit = players_that_fit(config, *load, usable_mb);
+	if (!fit)
+		return fail(error,
+			    "this machine is too small for any load: it can spare only %" PRIu64
+			    " MB",
+			    usable_mb);
+	return fail(error,
+		    "this machine is too small: %u players need %" PRIu64
+		    " MB, and it can spare %" PRIu64 " of its %" PRIu64
+		    "; use --players %u or fewer",
+		    load->players, needed_mb, usable_mb, memory_total_mb(-1), fit);
+}
+
 static bool choose_limits(struct draft *draft, const struct load *load, struct error *error)
 {
 	const struct config *config = draft->config;
 	uint64_t needed = memory_for(config, load), usable = memory_usable_mb();
-	if (needed > usable && !players_that_fit(config, *load, usable))
-		return fail(error,
-			    "this machine is too small for any load: it can spare only %" PRIu64
-			    " MB",
-			    usable);
 	if (needed > usable)
-		return fail(error,
-			    "this machine is too small: %u players need %" PRIu64
-			    " MB, and it can spare %" PRIu64 " of its %" PRIu64
-			    "; use --players %u or fewer",
-			    load->players, needed, usable, memory_total_mb(-1),
-			    players_that_fit(config, *load, usable));
+		return refuse_load(config, load, needed, usable, error);
 	struct limits limits = sizing_limits(load, config->dataplane.cores.count);
 	return set_limit(draft, CONFIG_dataplane_max_rooms, limits.max_rooms, error) &&
 	       set_limit(draft, CONFIG_dataplane_max_players, limits.max_players, error) &&

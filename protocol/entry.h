@@ -22,6 +22,9 @@ enum entry_kind {
 	ENTRY_KIND_END,
 };
 
+/* Only the relay reads it. Clients skip the kind, so games still see nothing of spectators. */
+enum { ENTRY_SPECTATOR_OUT = 255 };
+
 /* In the order in which they stand in an entry's body. */
 enum entry_field {
 	ENTRY_HAS_SEAT = 1 << 0,

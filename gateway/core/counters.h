@@ -14,7 +14,7 @@
 	X(down_datagrams, "Datagrams forwarded to clients") \
 	X(down_bytes, "Bytes in datagrams to clients") \
 	X(certificate_reloads, "Times SIGHUP brought a certificate into use") \
-	X(certificate_failures, "Times SIGHUP found one that could not be used")
+	X(certificate_failures, "Reloads and renewals of a certificate that failed")
 
 #define GATEWAY_DROPS(X) \
 	X(too_short, "A message with no datagram after its address") \

@@ -13,11 +13,11 @@
 
 /* Each period has its certificate, which lasts a day longer at both ends for clocks that are off.
  */
-enum { DAY_S = 86400, PERIOD_S = 6 * DAY_S, CHECK_EVERY_MS = 1000, RETRY_MS = 60000 };
+enum { DAY_S = 86400, PERIOD_S = 6 * DAY_S, CHECK_EVERY_MS = 1000 };
 
 static struct {
 	gnutls_x509_privkey_t key;
-	time_t period;
+	time_t period, failed_period;
 	uv_timer_t timer;
 } own;
 
@@ -99,15 +99,16 @@ static void on_check_due(uv_timer_t *timer)
 {
 	struct gateway *gateway = timer->data;
 	struct error error;
-	if (time(NULL) / PERIOD_S == own.period)
+	time_t period = time(NULL) / PERIOD_S;
+	if (period == own.period && !own.failed_period)
 		return;
 	if (renew(gateway, &error)) {
+		own.failed_period = 0;
 		log_info("renewed the certificate of WebTransport");
-	} else {
+	} else if (own.failed_period != period) {
+		own.failed_period = period;
 		gateway->counters.certificate_failures++;
 		log_error("%s; WebTransport may fail until that is mended", error.text);
-		own.period = 0;
-		uv_timer_start(timer, on_check_due, RETRY_MS, CHECK_EVERY_MS);
 	}
 }
 

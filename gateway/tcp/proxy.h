@@ -4,7 +4,7 @@
 #include "common/config.h"
 #include "protocol/cursor.h"
 
-enum { PROXY_HEADER_BYTES_MAX = 1024, FORWARDED_FOR_BYTES_MAX = 1024 };
+enum { PROXY_HEADER_BYTES_MAX = 1024 };
 
 bool proxy_is_trusted(const struct network_list *proxies, const struct address *peer);
 

@@ -31,7 +31,7 @@ static bool identify(struct websocket *websocket)
 {
 	struct connection *connection = &websocket->connection;
 	struct address client = connection->client;
-	char list[FORWARDED_FOR_BYTES_MAX] = "";
+	char list[HEADER_BYTES_MAX] = "";
 	if (lws_hdr_copy(websocket->stream, list, sizeof list, WSI_TOKEN_X_FORWARDED_FOR) > 0)
 		proxy_read_forwarded_for(list, &connection->worker->config->gateway.trusted_proxies,
 					 &client);

@@ -1,7 +1,6 @@
 #include "rooms/failover/evictions.h"
 
-/* An entry of a kind that every client skips, so that games still see nothing of spectators. */
-enum { ENTRY_SPECTATOR_OUT = 255, SPECTATOR_OUT_BYTES = 7 };
+enum { SPECTATOR_OUT_BYTES = 7 };
 
 void evictions_note(struct room *room, struct seat *seat, enum reason reason)
 {

@@ -82,6 +82,15 @@ def test_its_own_certificate_outlives_a_restart_and_is_renewed_as_announced(flee
     assert hashes()[1] not in (first, second)
     assert (gateway.state_dir / "key.pem").stat().st_mode & 0o077 == 0
 
+    third, obstacle = hashes()[1], gateway.state_dir / "certificate-hashes"
+    obstacle.unlink()
+    obstacle.mkdir()
+    clock.write_text("+12d")
+    wait_until(lambda: "WebTransport may fail" in gateway.daemon.log(), "the renewal to fail")
+    obstacle.rmdir()
+    wait_until(obstacle.exists, "the next try")
+    assert hashes()[0] == third
+
 
 def test_a_port_that_leaves_the_list_is_kept_until_it_falls_silent(fleet):
     rig = Rig(fleet)

@@ -30,6 +30,7 @@ def test_x_forwarded_for_counts_the_last_address_that_is_no_proxys(fleet):
     rig.echo(via("192.0.2.1"))
     rig.echo(via("192.0.2.1, 2001:db8::1"))
     assert via("192.0.2.77, 192.0.2.1:5000, 10.1.2.3").close_code() == ADDRESS_FULL
+    assert via("192.0.2.78, " * 1000 + "192.0.2.1").close_code() == ADDRESS_FULL
     assert via("2001:db8::2").close_code() == ADDRESS_FULL
     assert "refused 192.0.2.1" in rig.gateway.daemon.log()
     rig.echo(via("192.0.2.1", source=STRANGER))

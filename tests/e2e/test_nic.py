@@ -131,6 +131,8 @@ def test_init_says_how_many_players_a_small_machine_holds(host):
     assert "memory_remote" in findings(host.init("ens1", "--players", fit, "--snapshot-kb", 4096))
     message = host.init("ens1", "--players", 50000, "--tick-hz", 60, ok=False)["message"]
     assert "need 6 poll cores, and it has 4 to spare on the port's NUMA node" in message
+    host.write("proc/meminfo", "MemTotal: 9000 kB")
+    assert "too small for any load" in host.init("ens1", ok=False)["message"]
 
 
 @pytest.mark.parametrize("players, size, hz, history, snapshot", [

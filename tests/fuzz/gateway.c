@@ -48,16 +48,17 @@ static void read_bundle(struct bytes bytes)
 static void read_forwarded_for(struct bytes bytes)
 {
 	struct network_list proxies;
-	char list[FORWARDED_FOR_BYTES_MAX] = "";
+	char *list = strndup((const char *)bytes.data, bytes.size);
 	struct address stranger = address_from_ipv4((uint8_t[]){192, 0, 2, 1}, 0),
 		       client = stranger;
 	REQUIRE(config_read_networks(&proxies, (struct config_value){.text = "10.0.0.0/9 fd00::/7"},
 				     &(struct error){0}));
-	memcpy(list, bytes.data, min(bytes.size, sizeof list - 1));
+	REQUIRE(list);
 	proxy_read_forwarded_for(list, &proxies, &client);
 	REQUIRE(!memcmp(&client, &stranger, sizeof client));
 	client = address_from_ipv4((uint8_t[]){10, 0, 0, 1}, 0);
 	proxy_read_forwarded_for(list, &proxies, &client);
+	free(list);
 }
 
 static void read_as_client(struct reader stream)
