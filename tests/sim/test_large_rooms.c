@@ -424,6 +424,24 @@ static void a_spawn_costs_its_bytes_however_much_is_in_sight(void **state)
 	RUN_UNTIL(world, world->counters.edits == SPAWNS, SECONDS(8));
 }
 
+/* In the log, an input's kind is its seat's number, so this one's would be the match's end. */
+static void an_input_in_a_state_room_never_reaches_the_log(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default_state(ENTRY_END + 1);
+	world_enlarge(world);
+	struct match *match = match_create_state(world, &settings, &SCHEMA, ENTRY_END + 1);
+	struct player *forger = player_add(match, ENTRY_END, &IDLE_BEHAVIOUR, &CLEAN_LINK);
+	RUN_UNTIL(world, all_are_live(world, 1), SECONDS(5));
+
+	assert_true(send_queue_push(&forger->client->inputs, INPUT_NEXT, (struct bytes){0},
+				    BYTES_OF((uint8_t){REASON_CLOSED})));
+	world_run(world, SECONDS(1));
+	assert_true(world->counters.inputs_deferred > 0);
+	assert_int_equal(world->counters.inputs, 0);
+	assert_true(all_are_live(world, 1) && !forger->closed);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -437,6 +455,7 @@ int main(void)
 		SCENARIO(in_lockstep_every_player_is_a_keeper_and_a_crowd_of_spectators_is_not),
 		SCENARIO(a_crash_gives_back_little_of_the_time_limit),
 		SCENARIO(answers_about_a_seat_describe_only_that_seat),
+		SCENARIO(an_input_in_a_state_room_never_reaches_the_log),
 		SCENARIO(a_handover_never_reaches_players),
 		SCENARIO(violations_and_reports_yield_when_control_is_behind),
 		SCENARIO(a_crowd_joins_at_once_idles_cheaply_and_outlives_a_crash),

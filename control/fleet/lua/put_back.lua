@@ -1,7 +1,8 @@
 -- Takes a batch of records that were made from players' checkpoints, each with 'dead' if its owner
 -- answers no probe, or else ''. Stores as orphans those that Redis has forgotten, and that their
 -- owners will not put back.
-local SETTLE_MS, RECENT_MS = 1500, 60000
+local SETTLE_MS = 1500 -- as in fleet/lease.c
+local RECENT_MS = 60000
 local resumed_ms = recovery_number(RESUMED)
 
 -- A live node has written all that it has, so the room had left it for a node that died. That is
