@@ -39,12 +39,12 @@ struct bots_plan {
 	X(inputs_dropped, LOCKSTEP, "Late inputs that a room with late = drop said it dropped") \
 	X(inputs_refused, BOTH, "Inputs not sent, because the queue was full") \
 	X(inputs_misplaced, LOCKSTEP, "Inputs that appeared twice, out of order or changed") \
-	X(longest_stall_ms, BOTH, "Any bot's longest wait between two frames or ticks") \
+	X(longest_stall_ms, BOTH, "Any bot's longest wait between two frames or ticks, in ms") \
 	X(snapshots_loaded, LOCKSTEP, "Snapshots that bots started from") \
 	X(entities_entered, STATE, "Times an entity came into a bot's sight") \
 	X(entities_left, STATE, "Times one left it") \
 	X(entities_compared, STATE, "Entities in the final views that were found right") \
-	X(longest_convergence_ms, STATE, "Any room's longest wait, once at rest, until all was right") \
+	X(longest_convergence_ms, STATE, "Any room's longest wait at rest until all was right, in ms") \
 	X(views_emptied, STATE, "Times a bot was told that a crash had emptied its room") \
 	X(messages_sent, STATE, "Messages sent") \
 	X(messages_received, STATE, "Messages received") \
