@@ -45,7 +45,7 @@ static void print_nodes(json_t *reply)
 		print_line("The fleet has space to lose any one node.");
 	else
 		print_line("A crash could lose the unprotected rooms: no other node has their "
-			   "labels and space.");
+			   "labels, their key and space.");
 }
 
 int show_nodes(struct invocation *call)

@@ -34,7 +34,7 @@ bool node_start(struct node *node, struct error *error)
 				.gateway_hints = own_gateway_watch(loop, config),
 				.peer_address = node->history_server.announced};
 	lease_start(lease, loop);
-	*peers = (struct peers){config, .redis = redis};
+	*peers = (struct peers){config, &node->keys, .redis = redis};
 	standbys_init(&node->standbys, peers);
 	*directory = (struct directory){mirror, redis, lease, &node->write_queue,
 					.standbys = &node->standbys};

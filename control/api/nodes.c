@@ -50,7 +50,8 @@ static void check_drain(void *context)
 			job->api->node_name, stuck,
 			progress.refused
 				? "they were refused, or are too large; see this node's log for why"
-				: "no other ready node has their labels and space; add a node");
+				: "no other ready node has their labels, their key and space; add "
+				  "a node");
 	} else if (empty || !drain->on || monotonic_ms() >= job->answer_by_ms) {
 		reply_with_drain(job, progress);
 	} else {

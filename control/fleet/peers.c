@@ -1,5 +1,7 @@
 #include "control/fleet/peers.h"
 
+#include "common/log.h"
+#include "control/fleet/profile.h"
 #include "control/rooms/labels.h"
 
 /* For the figures, which no version shows. A refresh reads every profile, so large fleets do fewer.
@@ -57,6 +59,17 @@ static bool differs_in(const json_t *a, const json_t *b, const char *key)
 	return !json_equal(json_object_get(a, key), json_object_get(b, key));
 }
 
+/* Without it, the peer could read neither this node's tickets nor its checkpoints. */
+static void check_key(const struct peers *peers, struct peer_node *peer)
+{
+	bool lacks_key = !profile_has_key(peer->profile, &peers->keys->keys[0]);
+	if (lacks_key && !peer->lacks_key)
+		log_warning("node %s lacks the key that this node signs with, so it can't take its "
+			    "rooms; give it the same keys",
+			    peer->name);
+	peer->lacks_key = lacks_key;
+}
+
 /* Takes `profile`. */
 static void take_profile(struct peers *peers, json_t *profile, bool is_live)
 {
@@ -74,6 +87,9 @@ static void take_profile(struct peers *peers, json_t *profile, bool is_live)
 	peer->is_live = is_live;
 	peer->is_candidate = is_live && strcmp(text_at(profile, "state"), "ready") == 0 &&
 			     strcmp(peer->name, config->node.name) != 0;
+	if (peer->is_candidate)
+		check_key(peers, peer);
+	peer->is_candidate &= !peer->lacks_key;
 	peer->is_near = *config->node.region &&
 			strcmp(text_at(profile, "region"), config->node.region) == 0;
 	peer->labels = labels_from_json(json_object_get(profile, "labels"));

@@ -16,7 +16,8 @@ struct peer_node {
 	json_t *profile;
 	bool is_listed; /* Redis still knows it */
 	bool is_live;
-	bool is_candidate; /* another node, live and ready; it may be full */
+	bool is_candidate; /* another node, live, ready and with the key; it may be full */
+	bool lacks_key;    /* with which this node signs */
 	bool is_near;      /* in this node's region */
 	struct label_list labels;
 	struct address first_address; /* of its first core */
@@ -34,6 +35,7 @@ struct peer_node {
 
 struct peers {
 	const struct config *config;
+	const struct fleet_keys *keys;
 	struct redis_session *redis;
 	void (*refreshed)(void *context);
 	void *context;

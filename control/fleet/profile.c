@@ -39,11 +39,27 @@ bool profile_has_space(const struct mirror *mirror)
 }
 
 /* Ids are public: every ticket has one. */
+static json_t *key_id_json(const struct fleet_key *key)
+{
+	return json_sprintf("%08x", key->id);
+}
+
+bool profile_has_key(const json_t *profile, const struct fleet_key *key)
+{
+	const json_t *ids = json_object_get(profile, "key_ids");
+	json_t *wanted = key_id_json(key);
+	bool found = false;
+	for (size_t i = 0; i < json_array_size(ids); i++)
+		found |= json_equal(json_array_get(ids, i), wanted);
+	json_decref(wanted);
+	return found;
+}
+
 static json_t *key_ids_json(const struct fleet_keys *keys)
 {
 	json_t *ids = json_array();
 	for (unsigned i = 0; i < keys->count; i++)
-		json_array_append_new(ids, json_sprintf("%08x", keys->keys[i].id));
+		json_array_append_new(ids, key_id_json(&keys->keys[i]));
 	return ids;
 }
 

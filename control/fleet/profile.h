@@ -11,3 +11,5 @@ bool profile_has_space(const struct mirror *mirror);
 json_t *profile_json(const struct mirror *mirror, const struct fleet_keys *keys,
 		     const struct health *health, bool takes_rooms,
 		     const struct gateway_hints *gateway_hints);
+
+bool profile_has_key(const json_t *profile, const struct fleet_key *key);

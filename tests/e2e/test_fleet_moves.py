@@ -299,18 +299,39 @@ def test_a_drain_with_nowhere_to_go_says_so_and_a_waiting_one_moves_when_it_can(
     wait_until(lambda: fleet.ask("get", room="m")["standby"] == first.name, "a standby")
 
 
+def add_stranger(fleet):
+    """Gives a node with a key of its own, and that key's file."""
+    key_file = fleet.folder / "other.key"
+    key_file.write_text(secrets.token_hex(32))
+    return fleet.add_node("socket", settings={"node": {"secret_file": key_file}}), key_file
+
+
+def test_a_node_with_another_key_protects_no_room(fleet):
+    first = fleet.add_node("socket")
+    fleet.create("m", ["ann"])
+    second, key_file = add_stranger(fleet)
+    wait_until(lambda: "give it the same keys" in first.control.log(), "the warning")
+    assert fleet.ask("get", room="m")["standby"] is None
+    assert not first.status()["fleet"]["survives_node_loss"]
+    assert "their key" in fleet.cli("drain", check=False).stderr
+
+    key_file.write_text(key_file.read_text() + "\n" + fleet.key_file.read_text())
+    reload_keys([second])
+    wait_until(lambda: fleet.ask("get", room="m")["standby"] == second.name, "a standby")
+
+
 def test_a_handover_that_is_refused_or_unanswered_leaves_the_room_running(fleet):
     first = fleet.add_node("socket")
     players = fleet.match("m", ["ann", "bob"], tick_hz=30)
-    stranger = fleet.folder / "other.key"
-    stranger.write_text(secrets.token_hex(32))
-    second = fleet.add_node("socket", settings={"node": {"secret_file": stranger}})
+    second, key_file = add_stranger(fleet)
+    key_file.write_text(fleet.key_file.read_text())
+    second.control.signal(signal.SIGHUP)  # but not its dataplane
+    wait_until(lambda: fleet.ask("get", room="m")["standby"], "a standby")
     assert "refused" in fleet.cli("drain", check=False).stderr
-    assert "give it the same keys" in first.control.log()
+    assert "it can't read the handover; give it the same keys" in first.control.log()
     assert_in_step(players)
 
     # Its dataplane adopts the room only after the deadline, so in vain.
-    stranger.write_text(fleet.key_file.read_text())
     reload_keys([second])
     second.dataplane.signal(signal.SIGSTOP)
     sent = fleet.send(json.dumps({"op": "drain", "node": first.name}))

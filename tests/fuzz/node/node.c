@@ -131,7 +131,7 @@ static void start(struct node *node)
 	scratch_write("token", (struct bytes){(const uint8_t *)NODE_TOKEN, strlen(NODE_TOKEN)});
 	REQUIRE(sodium_init() >= 0);
 	REQUIRE(config_load(&node->config, path.text, CONFIG_FOR_CONTROL, &error));
-	node->keys = (struct fleet_keys){1, {fleet_key_from_secret((uint8_t[KEY_BYTES]){1})}};
+	node->keys = (struct fleet_keys){1, {{.id = 1, .secret = {1}}}};
 	node->loop = must(event_base_new());
 	REQUIRE(node_start(node, &error));
 	fake_dataplane_listen();

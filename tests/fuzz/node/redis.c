@@ -7,6 +7,7 @@
 
 #define STANDBY \
 	"{\"node\":\"there\",\"cores\":2,\"addresses\":[\"192.0.2.2:7700\"],\"state\":\"ready\"," \
+	"\"key_ids\":[\"00000001\"]," \
 	"\"rooms_free\":99,\"seats_free\":9999,\"history_kb_free\":9999999," \
 	"\"largest_room\":{\"seats\":9999,\"history_kb\":9999999}," \
 	"\"gateway_url\":\"wss://there.example\"}"
