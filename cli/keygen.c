@@ -44,7 +44,8 @@ int make_key(struct invocation *call)
 		print_json(reply);
 		json_decref(reply);
 	} else if (path) {
-		print_line("Wrote a new key to %s. A fleet key goes to every node.", path);
+		print_line("Wrote a new key to %s. If it is the fleet key, copy it to every node.",
+			   path);
 	} else {
 		puts(key);
 	}

@@ -102,6 +102,13 @@ static struct text describe_nics(const struct setup *setup)
 	return nics;
 }
 
+static json_t *describe_choice(const json_t *port, const char *what)
+{
+	const json_t *reason = json_object_get(port, text_of("%s_reason", what).chars);
+	return json_sprintf("%s: %s", json_string_value(json_object_get(port, what)) ?: "unknown",
+			    json_string_value(reason) ?: "");
+}
+
 /* It names no address, host or room, so that it can be pasted anywhere. */
 static void report(const struct trial *trial)
 {
@@ -128,17 +135,16 @@ static void report(const struct trial *trial)
 	struct utsname system;
 	uname(&system);
 	json_t *facts = json_pack(
-		"{sO* so so sO* sO* sO* sO* sO* sO* si sI sI sO* sI sf sI}", "version",
+		"{sO* so so sO* sO* so so so sO* si sI sI sO* sI sf sI}", "version",
 		json_object_get(trial->after, "version"), "kernel",
 		json_sprintf("%s %s", system.release, system.machine), "nic",
 		output_text(describe_nics(&trial->setup).chars), "driver",
 		json_object_get(port, "driver"), "link_mbps", json_object_get(port, "link_mbps"),
-		"steering", json_object_get(port, "steering_reason"), "fan_out",
-		json_object_get(port, "fan_out_reason"), "checksums",
-		json_object_get(port, "checksums_reason"), "bots",
-		json_object_get(trial->bots, "players"), "cores_played", count_cores_played(trial),
-		"packets_sent", total(trial, "tx_packets"), "chains_sent",
-		total(trial, "tx_zero_copy"), "datagrams_received",
+		"steering", describe_choice(port, "steering"), "fan_out",
+		describe_choice(port, "fan_out"), "checksums", describe_choice(port, "checksums"),
+		"bots", json_object_get(trial->bots, "players"), "cores_played",
+		count_cores_played(trial), "packets_sent", total(trial, "tx_packets"),
+		"chains_sent", total(trial, "tx_zero_copy"), "datagrams_received",
 		json_object_get(trial->bots, "datagrams_received"), "checksum_errors",
 		(json_int_t)trial->checksum_errors, "astray_percent", 100 * astray_share(trial),
 		"player_tick_ns", 1000 * total(trial, "busy_us") / (total(trial, "inputs") ?: 1));

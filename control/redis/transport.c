@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/socket_name.h"
+#include "common/text.h"
 #include "control/base/clock.h"
 #include "control/base/memory.h"
 #include "control/redis/size_limit.h"
@@ -89,6 +90,11 @@ static void fail_login(struct redis_transport *transport, const char *answer)
 static void take_reply(struct redis_transport *transport, const redisReply *reply)
 {
 	bool is_error = reply->type == REDIS_REPLY_ERROR;
+	if (is_error && text_starts_with(reply->str, "DENIED ")) {
+		fail_transport(transport, "its protected mode turns other hosts away; turn its "
+					  "default user off, or give that a password");
+		return;
+	}
 	if (!transport->unanswered) {
 		fail_transport(transport, is_error ? reply->str : "an answer came to no question");
 		return;

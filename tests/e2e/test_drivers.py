@@ -230,6 +230,7 @@ def test_the_selftest_reports_on_the_port(fleet):
     assert reply["ok"] and (report["driver"], report["cores_played"]) == ("net_tap", 2)
     assert report["chains_sent"] > 0 and report["player_tick_ns"] > 0
     assert report["checksum_errors"] == 0
+    assert report["checksums"] == "{checksums}: {checksums_reason}".format(**node.status()["port"])
     # A tap follows no rule, so how many go astray is up to the kernel's hash.
     assert [finding["code"] for finding in reply["findings"]] == (
         ["packets_astray"] * (report["astray_percent"] > 1))

@@ -97,6 +97,10 @@ def test_a_bad_login_is_explained_without_the_password(fleet):
     node = add_node(fleet)
     assert_refused(fleet, node, "(WRONGPASS); check", url=f"redis://{LOGIN}x@127.0.0.1:6380")
     assert_refused(fleet, node, "(ERR); check the user", url=f"redis://{LOGIN}@127.0.0.1:6381")
+    run("ip", "address", "add", "192.0.2.9/32", "dev", "lo")
+    Server(fleet, 6382, "bind 127.0.0.1 192.0.2.9", "protected-mode yes")
+    for login in "", f"{LOGIN}@":
+        assert_refused(fleet, node, "its protected mode", url=f"redis://{login}192.0.2.9:6382")
     fleet.redis.config_set("requirepass", PASSWORD)
     assert_refused(fleet, node, "put the user and password", url="redis://127.0.0.1")
 
