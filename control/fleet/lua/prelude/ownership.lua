@@ -71,7 +71,7 @@ end
 
 -- As JSON. If the room's control did not outlive it, the record has only the file's path.
 local function replay_of_lost(record, replay)
-  local stem, parts = replay:match('([^/]*/[^/]*)%.replay"$'), {}
+  local stem, parts = replay:match('^".*/([^/]*/[^/]*)%.replay"$'), {}
   if not stem then
     return replay ~= '' and replay or 'null'
   end
