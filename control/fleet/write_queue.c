@@ -1,6 +1,7 @@
 #include "control/fleet/write_queue.h"
 
 #include <assert.h>
+#include <malloc.h>
 
 #include "control/fleet/record.h"
 
@@ -19,13 +20,14 @@ enum {
 struct queued_write {
 	struct queued_write *next;
 	enum queue_class class;
-	char *text, *key; /* only a reply has a key */
+	char *key; /* behind the text; only a reply has one */
 	size_t bytes;
 	uint64_t made_ms, serial;
 	struct local_room *closed;        /* until Redis first has its closing event */
 	uint8_t instance[INSTANCE_BYTES]; /* of that room */
 	uint32_t closed_epoch;            /* 0 for any other write */
 	bool is_loss;
+	char text[];
 };
 
 static void push(struct write_list *list, struct queued_write *write)
@@ -49,24 +51,17 @@ static struct queued_write *pop(struct write_list *list)
 	return write;
 }
 
-/* Takes `text`. */
-static struct queued_write *write_new(enum queue_class class, const char *key, char *text)
+/* One block, since each that lives for an hour keeps the heap around it from being reused whole. */
+static struct queued_write *write_new(enum queue_class class, const char *key, const char *text)
 {
-	struct queued_write *write = allocate_zeroed(sizeof *write);
-	*write = (struct queued_write){.class = class,
-				       .text = text,
-				       .key = key ? must(strdup(key)) : NULL,
-				       .bytes = sizeof *write + strlen(text) +
-						(key ? strlen(key) : 0),
-				       .made_ms = monotonic_ms()};
+	size_t text_size = strlen(text) + 1, key_size = key ? strlen(key) + 1 : 0;
+	struct queued_write *write = must(malloc(sizeof *write + text_size + key_size));
+	*write = (struct queued_write){
+		.class = class, .bytes = malloc_usable_size(write), .made_ms = monotonic_ms()};
+	memcpy(write->text, text, text_size);
+	if (key)
+		write->key = memcpy(write->text + text_size, key, key_size);
 	return write;
-}
-
-static void write_free(struct queued_write *write)
-{
-	free(write->text);
-	free(write->key);
-	free(write);
 }
 
 static bool exceeds(const struct write_list *list, size_t bytes_max, uint64_t age_ms)
@@ -82,10 +77,10 @@ static void forget_old(struct write_queue *queue)
 		if (write->class == QUEUE_ESSENTIAL)
 			push(&queue->old, write);
 		else
-			write_free(write);
+			free(write);
 	}
 	while (exceeds(&queue->old, OLD_BYTES_MAX, OLD_MS))
-		write_free(pop(&queue->old));
+		free(pop(&queue->old));
 }
 
 static void note_written(struct write_queue *queue, struct queued_write *write)
@@ -153,7 +148,9 @@ void write_queue_add_event(struct write_queue *queue, json_t *event, enum queue_
 		json_decref(event);
 		return;
 	}
-	struct queued_write *write = write_new(class, NULL, json_into_text(event));
+	char *text = json_into_text(event);
+	struct queued_write *write = write_new(class, NULL, text);
+	free(text);
 	write->closed = closed;
 	if (closed) {
 		memcpy(write->instance, closed->identity.instance, INSTANCE_BYTES);
@@ -179,7 +176,7 @@ void write_queue_hold_ending(struct write_queue *queue, json_t *event,
 void write_queue_keep_reply(struct write_queue *queue, const char *key, const char *record,
 			    uint64_t serial)
 {
-	struct queued_write *write = write_new(QUEUE_REPLY, key, must(strdup(record)));
+	struct queued_write *write = write_new(QUEUE_REPLY, key, record);
 	write->serial = serial;
 	push(&queue->recent, write);
 }
@@ -187,7 +184,7 @@ void write_queue_keep_reply(struct write_queue *queue, const char *key, const ch
 void write_queue_keep_loss(struct write_queue *queue, const char *event, const char *instance,
 			   uint32_t epoch, uint64_t serial)
 {
-	struct queued_write *write = write_new(QUEUE_ESSENTIAL, NULL, must(strdup(event)));
+	struct queued_write *write = write_new(QUEUE_ESSENTIAL, NULL, event);
 	instance_from_text(write->instance, instance);
 	write->closed_epoch = epoch;
 	write->is_loss = true;
