@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from harness import wait_until
-from test_fleet_moves import add_nodes, assert_in_step, crash, owner_of
+from test_fleet_moves import add_nodes, assert_in_step, owner_of
 from test_replays import BULKY, close, exported, flood, replay_of, verify, witnessed
 
 
@@ -67,7 +67,7 @@ def crash_after_the_players_forgot(fleet):
     after.wait_frame(last + 1)
     flood(after, 60)
     owner = owner_of(fleet, "m")
-    crash(owner)
+    owner.crash()
     fleet.wait_event("moved", cause="failover")
     after.play_on(30)
     return owner, before, after
