@@ -16,6 +16,7 @@ lua_scripts = custom_target(
   'lua',
   input: files(
     'fleet/lua/prelude/common.lua',
+    'fleet/lua/prelude/runs.lua',
     'fleet/lua/prelude/records.lua',
     'fleet/lua/prelude/ownership.lua',
     'fleet/lua/prelude/placement.lua',

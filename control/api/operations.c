@@ -82,13 +82,13 @@ static void reply_with_list(void *context, const redisReply *page)
 		return;
 	}
 	json_t *reply = json_object(), *rooms = json_array(), *last = NULL;
-	for (size_t i = 1; i < page->elements && i <= job->request.limit; i++) {
-		last = record_json(reply_text(page, i));
+	size_t count = page->elements / 2;
+	for (size_t i = 0; i < count && i < job->request.limit; i++) {
+		last = record_json(reply_text(page, 2 * i + 1), reply_text(page, 2 * i + 2));
 		json_array_append_new(rooms, last);
 	}
 	put_number(reply, "total", reply_number(page, 0));
-	put_text(reply, "next",
-		 page->elements > job->request.limit + 1 ? text_at(last, "room") : NULL);
+	put_text(reply, "next", count > job->request.limit ? text_at(last, "room") : NULL);
 	put(reply, "rooms", rooms);
 	job_succeed(job, reply);
 }

@@ -66,7 +66,7 @@ static void take_result(struct directory *directory, struct local_room *room,
 	struct directory_answer answer = {result,
 					  .is_handover = room->directory.handover_deadline_ms};
 
-	room_record_read(&answer.record, reply_text(reply, 1));
+	record_read_run(&answer.record, reply_text(reply, 1));
 	if (result != REGISTRATION_SUPERSEDED) {
 		answer.journal = wants_journal(room) ? reply_text(reply, 2) : NULL;
 		note_registered(directory, room, &answer);
@@ -115,12 +115,13 @@ void directory_register(struct directory *directory, struct local_room *room,
 	}
 	struct room_record record = record_of_room(directory->mirror, room);
 	json_t *replay = recorder_record_json(room);
-	char *text = room_record_write(&record, replay);
+	char *run = record_write_run(&record);
+	char *description = record_write_description(&record, replay);
 	struct number_text deadline = number_to_text(room->directory.handover_deadline_ms);
 	const char *right = room->directory.state == UNREGISTERED ? "" : "entitled";
-	const char **values =
-		WORDS(text, room->directory.handover_deadline_ms ? deadline.text : right,
-		      wants_journal(room) ? "journal" : "");
+	const char **values = WORDS(instance_to_text(record.instance).text, run, description,
+				    room->directory.handover_deadline_ms ? deadline.text : right,
+				    wants_journal(room) ? "journal" : "");
 
 	room->directory.serial =
 		session_batch(directory->redis, SCRIPT_register,
@@ -128,7 +129,8 @@ void directory_register(struct directory *directory, struct local_room *room,
 	if (registered)
 		session_hurry(directory->redis);
 	json_decref(replay);
-	free(text);
+	free(run);
+	free(description);
 }
 
 void directory_commit(struct directory *directory, struct local_room *room, uint64_t deadline_ms)

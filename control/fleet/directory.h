@@ -19,7 +19,7 @@ enum registration_result { REGISTRATION_RESULTS(AS_ENUMERATOR) REGISTRATION_UNKN
 
 struct directory_answer {
 	enum registration_result result;
-	struct room_record record; /* what Redis has; zeros if it has none */
+	struct room_record record; /* the run that Redis has, or zeros */
 	bool is_handover;          /* the registration was to commit one */
 	const char *journal;       /* the roster's, if this run may lack it; or NULL */
 };

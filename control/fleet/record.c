@@ -67,12 +67,9 @@ struct core_text core_to_text(const struct location *location)
 	return out;
 }
 
-char *room_record_write(const struct room_record *record, const json_t *replay)
+char *record_write_run(const struct room_record *record)
 {
 	char owners[FORMER_OWNERS_MAX * (sizeof "4294967295:" + sizeof(config_name))] = "";
-	char *replay_text =
-		replay ? json_dumps(replay, JSON_ENCODE_ANY | JSON_COMPACT | JSON_STYLE) : NULL;
-
 	for (unsigned i = 0; i < record->former_owner_count; i++) {
 		size_t used = strlen(owners);
 		format_into(owners + used, sizeof owners - used, "%s%u:%s", i ? "," : "",
@@ -81,15 +78,22 @@ char *room_record_write(const struct room_record *record, const json_t *replay)
 	char offer[2 * sizeof(config_name)] = "";
 	if (record->offered_in)
 		format_into(offer, sizeof offer, "%s\1%s", record->key, record->offered_in);
-	char *text = allocate_text(
-		"%s\t%s\t%s\t%s\t%s\t%u\t%s\t%s\t%s\t%s\t%s\t%" PRIu64
-		"\t%s\t%s\t%u\t%u\t%u\t%u\t%s\t%s\t%u\t%s",
-		instance_to_text(record->instance).text, record->room, record->state,
-		record->location.node, boot_to_text(record->location.boot_id).text, record->epoch,
-		core_to_text(&record->location).text, record->close ? "close" : "", record->standby,
-		owners, offer, record->created_unix_ms, replay_text ?: "", record->mode,
-		record->tick_hz, record->seats, record->history_kb, record->reserved_kb,
-		record->labels, record->key, record->free_seats, record->metadata ?: "null");
+	return allocate_text("%s\t%s\t%s\t%u\t%s\t%s\t%s\t%s\t%s", record->state,
+			     record->location.node, boot_to_text(record->location.boot_id).text,
+			     record->epoch, core_to_text(&record->location).text,
+			     record->close ? "close" : "", record->standby, owners, offer);
+}
+
+char *record_write_description(const struct room_record *record, const json_t *replay)
+{
+	char *replay_text =
+		replay ? json_dumps(replay, JSON_ENCODE_ANY | JSON_COMPACT | JSON_STYLE) : NULL;
+	char *text = allocate_text("%s\t%s\t%" PRIu64 "\t%s\t%s\t%u\t%u\t%u\t%u\t%s\t%s\t%u\t%s",
+				   record->room, instance_to_text(record->instance).text,
+				   record->created_unix_ms, replay_text ?: "", record->mode,
+				   record->tick_hz, record->seats, record->history_kb,
+				   record->reserved_kb, record->labels, record->key,
+				   record->free_seats, record->metadata ?: "null");
 	free(replay_text);
 	return text;
 }
@@ -114,6 +118,7 @@ static void read_core(struct location *location, char *field)
 
 static void read_former_owners(struct room_record *record, char *field)
 {
+	record->former_owner_count = 0;
 	while (field && *field && record->former_owner_count < FORMER_OWNERS_MAX) {
 		struct former_owner *owner = &record->former_owners[record->former_owner_count++];
 		owner->epoch = (uint32_t)take_number(&field, ":");
@@ -121,13 +126,11 @@ static void read_former_owners(struct room_record *record, char *field)
 	}
 }
 
-bool room_record_read(struct room_record *record, const char *text)
+bool record_read_run(struct room_record *record, const char *text)
 {
 	char *copy = must(strdup(text)), *rest = copy;
 
-	*record = (struct room_record){0};
-	instance_from_text(record->instance, take(&rest, "\t"));
-	COPY_TEXT(record->room, take(&rest, "\t"));
+	record->location = (struct location){0};
 	COPY_TEXT(record->state, take(&rest, "\t"));
 	COPY_TEXT(record->location.node, take(&rest, "\t"));
 	record->location.boot_id = strtoull(take(&rest, "\t"), NULL, 16);
@@ -136,7 +139,16 @@ bool room_record_read(struct room_record *record, const char *text)
 	record->close = *take(&rest, "\t");
 	COPY_TEXT(record->standby, take(&rest, "\t"));
 	read_former_owners(record, take(&rest, "\t"));
-	take(&rest, "\t"); /* the offer, which only scripts need */
+	free(copy);
+	return *text;
+}
+
+void record_read_description(struct room_record *record, const char *text)
+{
+	char *copy = must(strdup(text)), *rest = copy;
+
+	COPY_TEXT(record->room, take(&rest, "\t"));
+	instance_from_text(record->instance, take(&rest, "\t"));
 	record->created_unix_ms = take_number(&rest, "\t");
 	take(&rest, "\t"); /* the replay, which only a `relay_lost` needs */
 	COPY_TEXT(record->mode, take(&rest, "\t"));
@@ -148,13 +160,13 @@ bool room_record_read(struct room_record *record, const char *text)
 	COPY_TEXT(record->key, take(&rest, "\t"));
 	record->free_seats = (uint32_t)take_number(&rest, "\t");
 	free(copy);
-	return *text;
 }
 
-json_t *record_json(const char *text)
+json_t *record_json(const char *run, const char *description)
 {
-	struct room_record record;
-	room_record_read(&record, text);
+	struct room_record record = {0};
+	record_read_run(&record, run);
+	record_read_description(&record, description);
 	json_t *json = json_object();
 	put_text(json, "room", record.room);
 	put_location(json, &record.location);
@@ -174,7 +186,7 @@ json_t *record_json(const char *text)
 	put_number(json, "history_kb", record.history_kb);
 	put_number(json, "free_seats", record.free_seats);
 	put_text(json, "key", *record.key ? record.key : NULL);
-	const char *last = strrchr(text, '\t') ?: "";
+	const char *last = strrchr(description, '\t') ?: "";
 	put(json, "metadata",
 	    json_loads(last, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL) ?: json_null());
 	if (*record.labels) {

@@ -1,10 +1,10 @@
 /*
- * A room's record in Redis. It is one line of fields with tabs between them, which Lua splits many
+ * A room's record in Redis. It is two lines of fields with tabs between them, which Lua splits many
  * times faster than it decodes JSON:
  *
- *   instance, room, state, node, boot, epoch, core, close, standby, former owners, offer,
- *   created_unix_ms, replay, mode, tick_hz, seats, history_kb, reserved_kb, labels, key,
- *   free_seats, metadata
+ *   the run:          state, node, boot, epoch, core, close, standby, former owners, offer
+ *   the description:  room, instance, created_unix_ms, replay, mode, tick_hz, seats, history_kb,
+ *                     reserved_kb, labels, key, free_seats, metadata
  *
  * `core` is its number and then its addresses, with spaces between. The former owners are
  * `epoch:node`, with commas between. `replay` is recorder_record_json().
@@ -20,7 +20,7 @@ enum { RECORD_WORD_BYTES = 16 };
 struct room_record {
 	uint8_t instance[INSTANCE_BYTES];
 	config_name room;
-	char state[RECORD_WORD_BYTES]; /* the room's, or one of lua/prelude/records.lua */
+	char state[RECORD_WORD_BYTES]; /* the room's, or one of lua/prelude/runs.lua */
 	struct location location;
 	uint32_t epoch;
 	bool close; /* it is closing, or was when its owner died */
@@ -40,14 +40,16 @@ struct room_record {
 
 struct room_record record_of_room(const struct mirror *mirror, const struct local_room *room);
 
-/* The text, for the caller to free. `replay` may be NULL. */
-char *room_record_write(const struct room_record *record, const json_t *replay);
+/* Each gives the text, for the caller to free. `replay` may be NULL. */
+char *record_write_run(const struct room_record *record);
+char *record_write_description(const struct room_record *record, const json_t *replay);
 
-/* False if the text is empty. Fields that are missing or wrong are left zero. */
-bool room_record_read(struct room_record *record, const char *text);
+/* Each sets only its own fields, to zero where the text lacks them. False if the run is empty. */
+bool record_read_run(struct room_record *record, const char *text);
+void record_read_description(struct room_record *record, const char *text);
 
-/* A record's text as `list` shows it. */
-json_t *record_json(const char *text);
+/* A record as `list` shows it. */
+json_t *record_json(const char *run, const char *description);
 
 static inline bool record_is(const struct room_record *record, const char *state)
 {

@@ -69,7 +69,7 @@ static void on_room_found(void *request, const redisReply *reply)
 		return;
 	}
 	bool is_open = strcmp(reply_text(reply, 0), "open") == 0;
-	json_t *found = is_open ? record_json(reply_text(reply, 1))
+	json_t *found = is_open ? record_json(reply_text(reply, 1), reply_text(reply, 2))
 				: json_loads(reply_text(reply, 1), 0, NULL);
 	if (!found) {
 		reply_refusal(request, HTTP_NOTFOUND, "not_found",

@@ -1,6 +1,5 @@
 #include "control/migration/forgotten_room.h"
 
-#include "control/fleet/record.h"
 #include "control/fleet/takeover_policy.h"
 #include "protocol/numbers.h"
 
@@ -25,13 +24,17 @@ void forgotten_room_describe(struct forgotten_room *room, const struct mirror *m
 	struct room_record record = record_of_room(mirror, &facts);
 	record.location = room->owner;
 	memcpy(record.standby, mirror->config->node.name, sizeof record.standby);
-	free(room->record);
-	room->record = room_record_write(&record, NULL);
+	free(room->run);
+	free(room->description);
+	room->instance = instance_to_text(record.instance);
+	room->run = record_write_run(&record);
+	room->description = record_write_description(&record, NULL);
 }
 
 void forgotten_room_clear(struct forgotten_room *room)
 {
-	free(room->record);
+	free(room->run);
+	free(room->description);
 	*room = (struct forgotten_room){0};
 }
 
@@ -50,7 +53,7 @@ enum takeover_decision forgotten_room_decide(struct forgotten_room *room, const 
 	bool is_awaited =
 		now_ms < room->wait_until_ms ||
 		(room->wait_until_ms && progress_ms && now_ms < progress_ms + PROGRESS_WITHIN_MS);
-	if (room->record) {
+	if (room->run) {
 		bool may_run = is_awaited || room->owner.boot_id != lease->mirror->hello.boot_id;
 		return may_run && forgotten_room_is_recent(room, lease) ? TAKEOVER_WAIT
 									: TAKEOVER_NO_SUCH_ROOM;
@@ -68,6 +71,8 @@ void forgotten_room_put_back(const struct forgotten_room *room, const struct lea
 	    lease_saw_stall(lease))
 		return;
 	bool is_dead = probes_find_dead(lease->probes, &room->owner, false, monotonic_ms());
-	session_batch(lease->redis, SCRIPT_put_back,
-		      (struct batch_item){.values = WORDS(room->record, is_dead ? "dead" : "")});
+	session_batch(
+		lease->redis, SCRIPT_put_back,
+		(struct batch_item){.values = WORDS(room->instance.text, room->run,
+						    room->description, is_dead ? "dead" : "")});
 }

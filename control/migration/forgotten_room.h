@@ -6,9 +6,11 @@
 #pragma once
 
 #include "control/fleet/lease.h"
+#include "control/fleet/record.h"
 
 struct forgotten_room {
-	char *record; /* NULL until a checkpoint has been read */
+	struct instance_text instance;
+	char *run, *description; /* NULL until a checkpoint has been read */
 	struct location owner;
 	uint64_t owned_unix_ms;
 	uint64_t wait_until_ms; /* for a checkpoint; 0 until a player has claimed to have one */

@@ -76,8 +76,8 @@ static void begin_probing(void *context)
 /* It is probed at each turn. The last probing is timed to end just after the rooms' time is up. */
 static void on_node_reaped(void *reaper, const redisReply *reply)
 {
-	struct room_record record;
-	if (!reply || !room_record_read(&record, reply_text(reply, 0)))
+	struct room_record record = {0};
+	if (!reply || !record_read_run(&record, reply_text(reply, 0)))
 		return;
 	struct dead_node *dead = allocate_zeroed(sizeof *dead);
 	uint64_t left_ms =

@@ -329,17 +329,19 @@ void migration_yield(struct migration_source *source, struct local_room *room,
 void source_take_notice(struct migration_source *source, const struct peer_message *message)
 {
 	struct local_room *room = rooms_find(&source->mirror->rooms, message->instance);
-	struct room_record record;
+	struct room_record record = {0};
 
-	room_record_read(&record, text_at(message->fields, "record"));
+	record_read_run(&record, text_at(message->fields, "run"));
 	if (room && room->presence != PRESENCE_ORPHANED) {
 		if (record.epoch > room->epoch)
 			migration_yield(source, room, &record);
 	} else {
 		/* It went down with a dataplane, and may have left a part of its replay here. */
-		struct room_identity identity = {.created_unix_ms = record.created_unix_ms};
+		struct room_identity identity = {
+			.created_unix_ms = (uint64_t)number_at(message->fields, "created_unix_ms")};
 		memcpy(identity.instance, message->instance, INSTANCE_BYTES);
-		memcpy(identity.name, record.room, sizeof identity.name);
+		format_into(identity.name, sizeof identity.name, "%s",
+			    text_at(message->fields, "room"));
 		part_set_aside(source->replays, &identity);
 	}
 }

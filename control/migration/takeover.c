@@ -268,8 +268,10 @@ static void on_located(void *context, const redisReply *reply)
 	struct takeover_arbiter *arbiter = query->arbiter;
 	enum ownership ownership = reply ? SCRIPT_RESULT(reply, OWNERSHIPS) : OWNER_UNKNOWN;
 	bool found =
-		ownership <= OWNER_GONE && room_record_read(&query->record, reply_text(reply, 1));
+		ownership <= OWNER_GONE && record_read_run(&query->record, reply_text(reply, 1));
 
+	if (found)
+		record_read_description(&query->record, reply_text(reply, 2));
 	if ((ownership == OWNER_ENDED || ownership == OWNER_NONE) &&
 	    lease_trusts_directory(arbiter->lease)) {
 		learn(query, ownership == OWNER_ENDED ? ROOM_ENDED : ROOM_MISSING);
@@ -288,7 +290,7 @@ static void on_located(void *context, const redisReply *reply)
 static void on_assigned(void *context, const redisReply *reply)
 {
 	struct takeover_query *query = context;
-	bool assigned = reply && room_record_read(&query->record, reply_text(reply, 0));
+	bool assigned = reply && record_read_run(&query->record, reply_text(reply, 0));
 	query->has_deadline = assigned;
 	learn(query, assigned ? ROOM_LOCATED : ROOM_UNKNOWN);
 	/* Redis keeps the room for this node until `lost_after_s` from now. */

@@ -92,10 +92,12 @@ void target_announce(struct migration_target *target, const struct local_room *r
 	const char *from = count ? room->directory.former_owners[count - 1].node : "";
 	struct peer_message notice = {PEER_MOVED, from, room->identity.instance,
 				      .fields = json_object()};
-	char *record = room_record_write(&answer->record, NULL);
+	char *run = record_write_run(&answer->record);
 
-	put_text(notice.fields, "record", record);
-	free(record);
+	put_text(notice.fields, "run", run);
+	free(run);
+	put_text(notice.fields, "room", room->identity.name);
+	put_number(notice.fields, "created_unix_ms", room->identity.created_unix_ms);
 	events_room_moved(target->events, room, from, answer->is_handover ? "drain" : "failover");
 	peer_rpc_send(target->rpc, notice);
 	if (!answer->is_handover)

@@ -27,7 +27,7 @@ def spread(fleet, owner):
 
 def former_owners(fleet, instance):
     record = fleet.redis.hget(fleet.key("instances"), instance)
-    return record and record.split("\t")[9]
+    return record and record.split("\t")[7]
 
 
 def test_standbys_follow_free_space_and_the_fleet_says_when_it_has_too_little(fleet):

@@ -234,7 +234,7 @@ def test_a_match_that_ends_during_an_adoption_that_fails_is_not_lost(fleet):
     ann, = fleet.match("m", ["ann"], tick_hz=30)
     instance = fleet.ask("get", room="m")["instance"]
     fields = fleet.redis.hget(fleet.key("instances"), instance).split("\t")
-    fields[2:6] = "adopting", "gone", "0", "2"
+    fields[:4] = "adopting", "gone", "0", "2"
     fleet.redis.hset(fleet.key("instances"), instance, "\t".join(fields))
     ann.leave()
     wait_until(lambda: node.total("rooms_free") == 256, "the match's end")

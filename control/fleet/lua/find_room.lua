@@ -1,12 +1,12 @@
--- Returns 'open' and the room's record, 'closed' and its last event, or 'unknown'. Takes the name,
--- and the same as JSON has it.
+-- Returns 'open' and the room's run and description, 'closed' and its last event, or 'unknown'.
+-- Takes the name, and the same as JSON has it.
 local name, quoted = unpack(ARGV, 4)
 local PAGES, PAGE_EVENTS = 10, 200
 
-local instance = redis.call('HGET', rooms, name)
-local record = instance and redis.call('HGET', instances, instance)
-if record then
-  return { 'open', record }
+local instance = holder_of(name)
+local run = run_of(instance)
+if run then
+  return { 'open', run.text, description_of(instance) }
 end
 
 local before = '+'

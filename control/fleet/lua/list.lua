@@ -1,4 +1,5 @@
--- Returns the number of rooms in the fleet, then the records of `limit` rooms after `after`.
+-- Returns the number of rooms in the fleet, then the run and the description of each of `limit`
+-- rooms after `after`.
 local after, limit = unpack(ARGV, 4)
 
 local total = redis.call('HLEN', rooms) - redis.call('HEXISTS', rooms, '') -- less the sentinel
@@ -7,7 +8,11 @@ local names = redis.call('ZRANGEBYLEX', room_names, '(' .. after, '+', 'LIMIT', 
 for _, instance in ipairs(call_with_all('HMGET', rooms, names) or {}) do
   append(listed, instance or nil)
 end
-for _, text in ipairs(call_with_all('HMGET', instances, listed) or {}) do
-  append(page, text or nil)
+load_runs(listed)
+load_descriptions(listed)
+for _, instance in ipairs(listed) do
+  if run_of(instance) then
+    append(page, run_of(instance).text, description_of(instance))
+  end
 end
 return page

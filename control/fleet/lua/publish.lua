@@ -11,17 +11,16 @@ local PROVOKED_KEPT = 10000
 local ENDED_LIFE_MS = 600000
 
 local function publish_closed(text, instance, epoch)
-  local record = record_of(instance)
-  if record and tonumber(record.epoch) > tonumber(epoch) then
-    if record.state == 'adopting' then
-      redis.call('HSET', instances, held_ending_field(instance), record.epoch .. '\t' .. text)
+  local run = run_of(instance)
+  if run and tonumber(run.epoch) > tonumber(epoch) then
+    if run.state == 'adopting' then
+      redis.call('HSET', instances, held_ending_field(instance), run.epoch .. '\t' .. text)
     end
     return
-  elseif record then
-    drop(record)
-    if record.epoch ~= '1' then
-      record.state = 'ended'
-      store(record, as_text(now + ENDED_LIFE_MS))
+  elseif run then
+    drop(instance)
+    if run.epoch ~= '1' then
+      store(instance, in_state(run, 'ended'), as_text(now + ENDED_LIFE_MS))
     end
   end
   publish(text)
@@ -29,20 +28,20 @@ local function publish_closed(text, instance, epoch)
 end
 
 local function hold_ending(text, instance, epoch)
-  local record = record_of(instance)
-  if record and record.epoch == epoch and record.state ~= 'ended' then
+  local run = run_of(instance)
+  if run and run.epoch == epoch and run.state ~= 'ended' then
     redis.call('HSET', instances, held_ending_field(instance), '\t' .. text)
   end
 end
 
 -- After a partition the room may have come back. Its node then registers it again.
 local function put_back_loss(text, instance, epoch)
-  local record = record_of(instance)
-  if record and tonumber(record.epoch) > tonumber(epoch) then
+  local run = run_of(instance)
+  if run and tonumber(run.epoch) > tonumber(epoch) then
     return
-  elseif record then
-    note_edit_by_other(record.node)
-    drop(record)
+  elseif run then
+    note_edit_by_other(run.node)
+    drop(instance)
   end
   publish(text)
   note_end(instance)

@@ -1,5 +1,5 @@
 -- Cleans up after a node whose lease has lapsed: takes over the requests that it held, and forgets
--- it once it has no rooms. If it has some, returns {the record of one, the milliseconds until they
+-- it once it has no rooms. If it has some, returns {the run of one, the milliseconds until they
 -- are given up}, so that the caller may find out whether its dataplane lives; else {}.
 local reap_times, requests, inbox, dead_inbox = unpack(KEYS, OWN_KEYS)
 local dead = ARGV[4]
@@ -47,12 +47,12 @@ end
 
 local instance = instances_of(dead, '', 1)[1]
 if instance then
-  local record = record_of(instance)
-  if not record then
+  local run = run_of(instance)
+  if not run then
     redis.call('ZREM', node_rooms, dead .. '\t' .. instance)
   end
   local left_ms = math.max(lapsed_ms + lost_after_ms, earliest_loss(dead)) - now
-  return record and { record.text, as_text(math.max(left_ms, 0)) } or {}
+  return run and { run.text, as_text(math.max(left_ms, 0)) } or {}
 elseif #held + #forwarded > 0 then
   return {}
 elseif now < lapsed_ms + FORGET_AFTER_MS then

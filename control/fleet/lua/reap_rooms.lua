@@ -15,12 +15,11 @@ local results = { page[PAGE_ROOMS] or '' }
 note_edit_by_other(dead)
 load_rooms(page)
 for _, instance in ipairs(page) do
-  local record = record_of(instance)
-  if record and record.state == 'placing' then
-    drop(record)
-  elseif record and record.boot == boot then
-    drop(record)
-    report_lost(record, results)
+  local run = run_of(instance)
+  if run and run.state == 'placing' then
+    drop(instance)
+  elseif run and run.boot == boot then
+    report_lost(instance, results)
   end
 end
 save()

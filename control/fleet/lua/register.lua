@@ -1,14 +1,12 @@
 -- Registers a batch of rooms as this node's. To replace an earlier epoch that is still held, a room
 -- needs a `right`: a handover's deadline, or 'entitled' if Redis has granted it before. With
 -- neither, it is a copy from a handover that was never committed.
--- Gives each 'superseded', 'registered', 'migrated' (from another run) or 'name_taken'; the record
+-- Gives each 'superseded', 'registered', 'migrated' (from another run) or 'name_taken'; the run
 -- that Redis now has, or ''; and the roster journal if it is wanted, or ''.
-local VALUES = 3 -- the record, the right, and whether the journal is wanted
+local VALUES = 5 -- instance, run, description, right, and whether the journal is wanted
 
-local function is_superseded(mine, stored, same_run, right)
-  if same_run then
-    return false
-  elseif stored and tonumber(stored.epoch) >= tonumber(mine.epoch) then
+local function is_superseded(mine, stored, right)
+  if stored and tonumber(stored.epoch) >= tonumber(mine.epoch) then
     return true
   elseif tonumber(right) then
     return now >= tonumber(right)
@@ -16,91 +14,107 @@ local function is_superseded(mine, stored, same_run, right)
   return stored and right ~= 'entitled' and ownership_of(stored) == 'held'
 end
 
--- Takes from the stored record what only Redis may know. True if that is another run's.
-local function inherit(mine, stored, same_run)
-  local was_adopted = stored.state == 'adopting'
-  if mine.former_owners == '' then
-    mine.former_owners = (same_run or was_adopted) and stored.former_owners
-      or with_present_owner(stored)
-  end
-  if mine.close == '' then
-    mine.close = stored.close
-  end
-  if mine.standby == '' and same_run and not was_adopted then
-    mine.standby = stored.standby
-  end
-  return was_adopted or not same_run
-end
-
-local function take_name(mine)
-  if holder_of(mine.room) == mine.instance then
+local function take_name(instance, name)
+  local holder = holder_of(name)
+  if holder == instance then
     return true
   end
-  local holder = record_of(holder_of(mine.room))
-  if holder and holder.state ~= 'placing' then
+  local run = run_of(holder)
+  if run and run.state ~= 'placing' then
     return false
-  elseif holder then
+  elseif run then
     drop(holder)
   end
-  set_holder(mine.room, mine.instance)
+  set_holder(name, instance)
   return true
 end
 
-local function register(mine, right)
-  local stored = record_of(mine.instance)
+-- The run, with what only Redis may know.
+local function merge(mine, stored, same_run, has_name)
+  local close, standby, former_owners = mine.close, mine.standby, mine.former_owners
+  if stored then
+    local was_adopted = stored.state == 'adopting'
+    if former_owners == '' then
+      former_owners = (same_run or was_adopted) and stored.former_owners
+        or with_present_owner(stored)
+    end
+    if close == '' then
+      close = stored.close
+    end
+    if standby == '' and same_run and not was_adopted then
+      standby = stored.standby
+    end
+  end
+  -- Joins are routed by name.
+  return make_run(mine.state, mine.node, mine.boot, mine.epoch, mine.core, close, standby,
+    former_owners, has_name and mine.offer or '')
+end
+
+local noted_runs = {}
+
+-- For a room that has come without a handover.
+local function note_takeover(run, stored, same_run)
+  if not noted_runs[run] then
+    noted_runs[run] = true
+    note_takeover_from(previous_owner(run))
+  end
+  -- After a rollback, the run that this replaces may be alive, and no former owner of it.
+  if not same_run and stored.owner then
+    note_edit_by_other(stored.owner)
+  end
+end
+
+local function register(name, instance, text, description, right)
+  local mine, stored = parse_run(text), run_of(instance)
   local same_run = stored and stored.node == me and stored.epoch == mine.epoch
-  if is_superseded(mine, stored, same_run, right) then
+  if not same_run and is_superseded(mine, stored, right) then
     return 'superseded', stored and stored.text or ''
   end
   -- Its closing event has removed the record already.
   if (same_run and stored.state == 'ended') or (not stored and mine.state == 'closed')
-    or (not stored and mine.state == 'orphaned' and has_ended(mine.instance)) then
-    return 'registered', mine.text
+    or (not stored and mine.state == 'orphaned' and has_ended(instance)) then
+    return 'registered', text
   end
 
-  local migrated = stored and inherit(mine, stored, same_run)
+  local is_closing = mine.close ~= '' or (stored and stored.close ~= '')
+  local has_name = not is_closing and take_name(instance, name)
+  local run = merge(mine, stored, same_run, has_name)
+  local migrated = stored and (stored.state == 'adopting' or not same_run)
   if migrated and not tonumber(right) then
-    note_takeover_from(previous_owner(mine))
+    note_takeover(run, stored, same_run)
   end
-  -- After a rollback, the run that this replaces may be alive, and no former owner of it.
-  if stored and not same_run and not has_deadline(stored) and not tonumber(right) then
-    note_edit_by_other(stored.node)
-  end
-  -- Joins are routed by name.
-  if mine.offer ~= '' and (mine.close ~= '' or not take_name(mine)) then
-    mine.offer = ''
-  end
-  if mine.state == 'orphaned' then
-    orphan(mine)
+  if run.state == 'orphaned' then
+    orphan(instance, run)
   else
-    store(mine)
+    store(instance, run)
   end
-  if mine.close ~= '' then
-    give_up_name(mine)
-  elseif not take_name(mine) and not migrated then
-    return 'name_taken', mine.text
+  describe(instance, description)
+  if is_closing then
+    give_up_name(instance, name)
+  elseif not has_name and not migrated then
+    return 'name_taken', run.text
   end
-  return migrated and 'migrated' or 'registered', mine.text
+  return migrated and 'migrated' or 'registered', run.text
 end
 
-local batch, wanted, names, want_journals = {}, {}, {}, {}
+local names, want_journals = {}, {}
 for i = 4, #ARGV - 1, VALUES do
-  local mine, count = parse(ARGV[i]), #batch + 1
-  batch[count], wanted[count], names[count] = mine, mine.instance, mine.room
-  if ARGV[i + 2] ~= '' then
-    append(want_journals, mine.instance)
+  append(names, name_in(ARGV[i + 2]))
+  if ARGV[i + 4] ~= '' then
+    append(want_journals, ARGV[i])
   end
 end
 store_serial()
-load_records(wanted)
+load_runs(column(0, VALUES))
 load_holders(names)
 
-local results, rights, journals = {}, column(1, VALUES), journal_fields(want_journals)
-for i, mine in ipairs(batch) do
-  local fields = journals[mine.instance]
-  append(results, register(mine, rights[i]))
-  append(results,
-    fields and '[' .. table.concat(call_with_all('HMGET', instances, fields), ',') .. ']' or '')
+local results, journals = {}, journal_fields(want_journals)
+for i, name in ipairs(names) do
+  local first = 4 + (i - 1) * VALUES
+  local fields = journals[ARGV[first]]
+  results[3 * i - 2], results[3 * i - 1] = register(name, unpack(ARGV, first, first + 3))
+  results[3 * i] =
+    fields and '[' .. table.concat(call_with_all('HMGET', instances, fields), ',') .. ']' or ''
 end
 save()
 return results

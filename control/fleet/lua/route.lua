@@ -34,38 +34,38 @@ local function choose_node()
   return choose(constraints) or last_resort()
 end
 
--- Gives the record that reserves the name for the node, or nil if there is no node.
+-- Gives the instance that reserves the name for the node, or nil if there is no node.
 local function reserve(chosen)
   if not chosen then
     return nil
   end
-  local reservation = parse('placing:' .. subject .. '\t' .. subject .. '\tplacing\t' .. chosen.node
-    .. '\t\t0\t\t\t\t\t\t')
-  if constraints.key then
-    reservation.offer = constraints.key .. '\1' .. region_of(chosen)
-  end
-  store(reservation)
-  set_holder(subject, reservation.instance)
+  local instance = 'placing:' .. subject
+  local offer = constraints.key and constraints.key .. '\1' .. region_of(chosen) or ''
+  store(instance, make_run('placing', chosen.node, '', '0', '', '', '', '', offer))
+  describe(instance, subject)
+  set_holder(subject, instance)
   save()
-  return reservation
+  return instance
 end
 
--- The record that has the name, unless it is a reservation that can't be used.
-local function record_named(name)
-  local record = record_of(holder_of(name))
-  if record and record.state == 'placing' then
-    local reserved = profile_of(record.node)
+-- The instance that has the name and a record, unless it is a reservation that can't be used.
+local function instance_named(name)
+  local instance = holder_of(name)
+  local run = run_of(instance)
+  if run and run.state == 'placing' then
+    local reserved = profile_of(run.node)
     if not reserved or reserved.state ~= 'ready' or not is_eligible(reserved, constraints) then
-      drop(record)
+      drop(instance)
       save()
       return nil
     end
   end
-  return record
+  return run and instance
 end
 
-local function route_to(record)
-  return has_deadline(record) and { 'migrating' } or served_by(record.node, record.instance)
+local function route_to(instance)
+  local run = run_of(instance)
+  return run.has_deadline and { 'migrating' } or served_by(run.node, instance)
 end
 
 -- The rooms whose owners have found no seat for this join.
@@ -79,13 +79,13 @@ local function find_offer(from, before)
       return nil
     end
     local offer, node, instance = member:match('^(.-)\t(.-)\t(.*)')
-    local record, profile = record_of(instance), profile_of(node)
+    local name, profile = name_of(instance), profile_of(node)
     if not (is_live(node) and profile and profile.healthy) then
       from = offer .. '\t' .. node .. '\n'
-    elseif record and unfit[record.room] then
+    elseif name and unfit[name] then
       from = member .. '\0'
-    elseif offer_of(record) == member and record_named(record.room) == record then
-      return record
+    elseif offer_of(instance, run_of(instance)) == member and instance_named(name) == instance then
+      return instance
     else
       redis.call('ZREM', offers, member)
     end
@@ -98,9 +98,9 @@ local function offer_in(regions)
   end
   for _, region in ipairs(regions) do
     local offer = constraints.key .. '\1' .. region
-    local record = find_offer(offer .. '\t', offer .. '\n')
-    if record then
-      return record
+    local instance = find_offer(offer .. '\t', offer .. '\n')
+    if instance then
+      return instance
     end
   end
   return nil
@@ -130,33 +130,35 @@ end
 -- new one in the same region, however far that is.
 local function route_join()
   local last = recall_join()
-  local record = last and record_named(last) or offer_in(constraints.near)
-  if not record and now < recovery_number(LISTING) then
+  local instance = last and instance_named(last) or offer_in(constraints.near)
+  if not instance and now < recovery_number(LISTING) then
     return { 'listing' }
   end
-  local chosen = not record and choose_node()
-  record = record or chosen and offer_in({ region_of(chosen) })
+  local chosen = not instance and choose_node()
+  instance = instance or chosen and offer_in({ region_of(chosen) })
   -- A new room is named by the join that makes it, which need not be the one that reserved it.
-  if record and record.state == 'placing' and record.node == me and record.room ~= subject then
-    drop(record)
+  local run = run_of(instance)
+  if run and run.state == 'placing' and run.node == me and name_of(instance) ~= subject then
+    drop(instance)
     save()
-    record, chosen = nil, profile_of(me)
+    instance, chosen = nil, profile_of(me)
   end
-  if not record and chosen then
-    record = record_named(subject)
-    if record and (record.state ~= 'placing' or record.offer == '') then
+  if not instance and chosen then
+    instance = instance_named(subject)
+    run = run_of(instance)
+    if run and (run.state ~= 'placing' or run.offer == '') then
       return { 'name_taken' }
     end
-    record = record or reserve(chosen)
+    instance = instance or reserve(chosen)
   end
-  if not record then
+  if not instance then
     return { 'no_capacity' }
   end
-  local result, detail, version = unpack(route_to(record))
+  local result, detail, version = unpack(route_to(instance))
   if result == 'here' then
-    remember_join(record.room)
+    remember_join(name_of(instance))
   end
-  return { result, detail or '', version or '', record.room }
+  return { result, detail or '', version or '', name_of(instance) }
 end
 
 if #redis.call('XRANGE', stream, id, id) == 0 then
@@ -179,9 +181,9 @@ elseif want == 'join' then
   return route_join()
 end
 
-local record = record_named(subject) or want == 'place' and reserve(choose_node())
-if record then
-  return route_to(record)
+local instance = instance_named(subject) or want == 'place' and reserve(choose_node())
+if instance then
+  return route_to(instance)
 elseif want == 'place' then
   return { 'no_capacity' }
 elseif want == 'have' then

@@ -2,13 +2,14 @@
 -- have. Gives them up.
 local wanted = column(0, 1)
 
-load_records(wanted)
+load_runs(wanted)
 for _, instance in ipairs(wanted) do
-  local record = record_of(instance)
-  if record and record.node == me and record.state == 'placing' then
-    drop(record)
-  elseif record and record.node == me and not has_deadline(record) then
-    orphan(record)
+  local run = run_of(instance)
+  local is_mine = run and run.owner == me
+  if is_mine and run.state == 'placing' then
+    drop(instance)
+  elseif is_mine then
+    orphan(instance, run)
   end
 end
 save()

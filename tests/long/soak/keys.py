@@ -41,7 +41,7 @@ def ended_rooms(fleet):
     records = fleet.redis.hgetall(fleet.key("instances"))
     now_s = fleet.redis.time()[0] + 1
     return [instance for instance in due.keys() & records.keys()
-            if instance and records[instance].split("\t")[2] == "ended"
+            if instance and records[instance].startswith("ended\t")
             and due[instance] / 1000 <= now_s + ENDED_LIFE_S]
 
 

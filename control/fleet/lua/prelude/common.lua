@@ -122,18 +122,18 @@ local function has_events()
   return redis.call('TYPE', events).ok ~= 'none'
 end
 
-local is_publishing = false
+local is_publishing, is_trimmed = false, false
 
--- Returns the entry's id.
+-- Returns the entry's id. The stream is trimmed once for each script, and never by provoked events.
 local function publish(event, is_provoked)
   if not is_publishing and not has_events() then
     redis.call('HINCRBY', recovery, EVENT_STREAMS, '1')
   end
-  local id = is_provoked and redis.call('XADD', events, '*', 'json', event)
+  local id = (is_trimmed or is_provoked) and redis.call('XADD', events, '*', 'json', event)
     or redis.call('XADD', events, 'MAXLEN', '~', EVENTS_KEPT, '*', 'json', event)
   if not is_publishing then
     redis.call('EXPIRE', events, EVENTS_LIFE_S)
   end
-  is_publishing = true
+  is_publishing, is_trimmed = true, is_trimmed or not is_provoked
   return id
 end

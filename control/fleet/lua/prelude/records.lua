@@ -1,45 +1,32 @@
 
--- Rooms' records, whose text fleet/record.h describes. Beside a room's own states, a record can be
--- `placing` (a name that is reserved for a node), `orphaned` (its dataplane is gone), `adopting` (a
--- node is taking it over from its players) or `ended`.
+-- Rooms' records. Each is a run and a description, which are fields of their own, so that a change
+-- of owner reads and writes only a few bytes.
 --
 -- A script reads records and names into these tables, changes them there, and ends with save(). So
 -- a batch takes a few commands in all, and each item still sees what the earlier ones did.
-local records, holders = {}, {} -- by instance and by name; false if there is none
-local indexed_under = {} -- by instance: its node as Redis has it, or true if it has a deadline
-local offered_as = {} -- by instance: its member of `offers`, as Redis has it
-local changed_records, changed_holders, dropped, ends = {}, {}, {}, {}
+local runs, saved_runs, descriptions = {}, {}, {} -- by instance; false if there is none
+local holders = {} -- by name; false if there is none
+local changed_runs = {} -- by instance: the run's deadline, or false
+local changed_holders, changed_fields, dropped, ends = {}, {}, {}, {}
 
-local FIELD = '([^\t]*)\t' -- Lua matches this faster than '(.-)\t'
-local RECORD = '^' .. FIELD:rep(11) .. '()'
-
-local function parse(text)
-  local instance, room, state, node, boot, epoch, core, close, standby, former_owners, offer, rest =
-    text:match(RECORD)
-  return {
-    instance = instance, room = room, state = state, node = node, boot = boot, epoch = epoch,
-    core = core, close = close, standby = standby, former_owners = former_owners, offer = offer,
-    rest = text:sub(rest), text = text,
-  }
+local function description_field(instance)
+  return instance .. ':room'
 end
 
--- Such a record counts among no node's rooms.
-local function has_deadline(record)
-  local state = record.state
-  return state == 'adopting' or state == 'orphaned' or state == 'ended'
-end
-
-local function offer_of(record)
-  return record and record.offer ~= '' and not has_deadline(record)
-    and record.offer .. '\t' .. record.node .. '\t' .. record.instance or nil
-end
-
-local function load_records(wanted)
+local function load_runs(wanted)
   for i, text in ipairs(call_with_all('HMGET', instances, wanted) or {}) do
-    local record = text and parse(text)
-    records[wanted[i]] = record
-    indexed_under[wanted[i]] = record and (has_deadline(record) or record.node)
-    offered_as[wanted[i]] = offer_of(record)
+    local instance, run = wanted[i], text and parse_run(text)
+    runs[instance], saved_runs[instance] = run, run
+  end
+end
+
+local function load_descriptions(wanted)
+  local fields = {}
+  for i, instance in ipairs(wanted) do
+    fields[i] = description_field(instance)
+  end
+  for i, text in ipairs(call_with_all('HMGET', instances, fields) or {}) do
+    descriptions[wanted[i]] = text
   end
 end
 
@@ -49,11 +36,27 @@ local function load_holders(names)
   end
 end
 
-local function record_of(instance)
-  if instance and records[instance] == nil then
-    load_records({ instance })
+local function run_of(instance)
+  if instance and runs[instance] == nil then
+    load_runs({ instance })
   end
-  return instance and records[instance]
+  return instance and runs[instance]
+end
+
+-- A room that has ended has none.
+local function description_of(instance)
+  if descriptions[instance] == nil then
+    load_descriptions({ instance })
+  end
+  return descriptions[instance]
+end
+
+local function name_in(description)
+  return description and description:match('^[^\t]*')
+end
+
+local function name_of(instance)
+  return name_in(description_of(instance))
 end
 
 -- The instance that has the name.
@@ -67,9 +70,10 @@ end
 -- Loads the records, and the holders of their names.
 local function load_rooms(wanted)
   local names = {}
-  load_records(wanted)
+  load_runs(wanted)
+  load_descriptions(wanted)
   for _, instance in ipairs(wanted) do
-    names[#names + 1] = records[instance] and records[instance].room or nil
+    names[#names + 1] = name_of(instance) or nil
   end
   load_holders(names)
 end
@@ -78,26 +82,26 @@ local function set_holder(name, instance)
   holders[name], changed_holders[name] = instance, instance
 end
 
-local function give_up_name(record)
-  if holder_of(record.room) == record.instance then
-    set_holder(record.room, false)
+local function give_up_name(instance, name)
+  if name and holder_of(name) == instance then
+    set_holder(name, false)
   end
 end
 
--- `due_ms` is text, and is for a record that has a deadline.
-local function store(record, due_ms)
-  record.text = record.instance .. '\t' .. record.room .. '\t' .. record.state .. '\t'
-    .. record.node .. '\t' .. record.boot .. '\t' .. record.epoch .. '\t' .. record.core .. '\t'
-    .. record.close .. '\t' .. record.standby .. '\t' .. record.former_owners .. '\t'
-    .. record.offer .. '\t' .. record.rest
-  record.due_ms = due_ms
-  records[record.instance], changed_records[record.instance] = record, record
+-- `due_ms` is text, and is for a run that has a deadline.
+local function store(instance, run, due_ms)
+  runs[instance], changed_runs[instance] = run, due_ms or false
 end
 
-local function drop(record)
-  give_up_name(record)
-  records[record.instance], changed_records[record.instance] = false, false
-  dropped[#dropped + 1] = record.instance
+local function describe(instance, description)
+  descriptions[instance] = description
+  append(changed_fields, description_field(instance), description)
+end
+
+local function drop(instance)
+  give_up_name(instance, name_of(instance))
+  store(instance, false)
+  append(dropped, instance)
 end
 
 -- So that a player's checkpoint can't bring the room back. It outlasts fleet/takeover_policy.h's
@@ -146,43 +150,54 @@ local function journal_fields(wanted)
   return found
 end
 
-local function save_records()
-  local set, deleted, owned, disowned, timed, untimed = {}, {}, {}, {}, {}, {}
-  for instance, record in pairs(changed_records) do
-    local before, after = indexed_under[instance], record and (has_deadline(record) or record.node)
-    if before == true and after ~= true then
-      append(untimed, instance)
-    elseif before and before ~= after then
-      append(disowned, before .. '\t' .. instance)
-    end
-    if after == true then
-      append(timed, record.due_ms, instance)
-    elseif after then
-      append(owned, '0', after .. '\t' .. instance)
-    end
-    append(record and set or deleted, instance, record and record.text or nil)
-    indexed_under[instance] = after
-  end
-  call_with_all('HDEL', instances, deleted)
-  call_with_all('ZREM', node_rooms, disowned)
-  call_with_all('ZREM', deadlines, untimed)
-  call_with_all('HSET', instances, set)
-  call_with_all('ZADD', node_rooms, owned)
-  call_with_all('ZADD', deadlines, timed)
+-- The room's member of `offers`, or nil.
+local function offer_of(instance, run)
+  return run and run.is_offered and run.offer .. '\t' .. run.node .. '\t' .. instance or nil
 end
 
-local function save_offers()
-  local made, withdrawn = {}, {}
-  for instance, record in pairs(changed_records) do
-    local before, after = offered_as[instance], offer_of(record)
-    if before ~= after then
-      append(withdrawn, before)
-      append(made, after and '0', after)
-      offered_as[instance] = after
-    end
+local function delete_dropped()
+  local fields = {}
+  for _, instance in ipairs(dropped) do
+    append(fields, description_field(instance), held_ending_field(instance))
+    append(fields, not runs[instance] and instance or nil)
   end
+  call_with_all('HDEL', instances, fields)
+  for instance, seats in pairs(journal_fields(dropped)) do
+    redis.call('HDEL', instances, journal_index(instance), unpack(seats))
+  end
+end
+
+local function save_runs()
+  local owned, disowned, timed, untimed, offered, withdrawn = {}, {}, {}, {}, {}, {}
+  for instance, due_ms in pairs(changed_runs) do
+    local before, after = saved_runs[instance], runs[instance]
+    if before and before.has_deadline and not due_ms then
+      append(untimed, instance)
+    elseif before and before.owner and before.owner ~= (after and after.owner) then
+      append(disowned, before.owner .. '\t' .. instance)
+    end
+    if due_ms then
+      append(timed, due_ms, instance)
+    elseif after then
+      append(owned, '0', after.owner .. '\t' .. instance)
+    end
+    local old_offer, offer = offer_of(instance, before), offer_of(instance, after)
+    if old_offer ~= offer then
+      append(withdrawn, old_offer)
+      append(offered, offer and '0', offer)
+    end
+    if after and after ~= before then
+      append(changed_fields, instance, after.text)
+    end
+    saved_runs[instance] = after
+  end
+  call_with_all('ZREM', node_rooms, disowned)
+  call_with_all('ZREM', deadlines, untimed)
   call_with_all('ZREM', offers, withdrawn)
-  call_with_all('ZADD', offers, made)
+  call_with_all('HSET', instances, changed_fields)
+  call_with_all('ZADD', node_rooms, owned)
+  call_with_all('ZADD', deadlines, timed)
+  call_with_all('ZADD', offers, offered)
 end
 
 local function save_holders()
@@ -209,19 +224,11 @@ local function save_ends()
 end
 
 local function save()
-  local endings = {}
-  for i, instance in ipairs(dropped) do
-    endings[i] = held_ending_field(instance)
-  end
-  call_with_all('HDEL', instances, endings)
-  for instance, fields in pairs(journal_fields(dropped)) do
-    redis.call('HDEL', instances, journal_index(instance), unpack(fields))
-  end
-  save_records()
-  save_offers()
+  delete_dropped()
+  save_runs()
   save_holders()
   save_ends()
-  changed_records, changed_holders, dropped, ends = {}, {}, {}, {}
+  changed_runs, changed_holders, changed_fields, dropped, ends = {}, {}, {}, {}, {}
 end
 
 -- At most `limit` of a node's instances that sort after `after`.
