@@ -11,6 +11,8 @@ enum {
 	SLEEP_US_MAX = 100 * US_PER_MS,
 	/* For a queue that cannot say when a packet arrives. */
 	SHORT_SLEEP_US = 500,
+	/* A busy worker wakes the main thread no more often, since that may take its CPU. */
+	BUSY_WAKE_US = 2 * US_PER_MS,
 	TIMER_SLACK_NS = 1000,
 };
 
@@ -43,11 +45,13 @@ static void sleep_until_needed(struct worker *worker, uint64_t now_us)
 static void poll_until_stopped(struct workers *workers, struct worker *worker)
 {
 	bool may_sleep = workers->config->dataplane.idle_sleep;
-	uint64_t now_us = clock_now_us();
+	uint64_t now_us = clock_now_us(), woke_main_us = 0;
 	while (!atomic_load_explicit(&workers->stopping, memory_order_relaxed)) {
 		bool worked = worker_poll(worker, now_us);
-		if (may_sleep && worker->must_wake_main) {
+		if (may_sleep && worker->must_wake_main &&
+		    (!worked || now_us - woke_main_us >= BUSY_WAKE_US)) {
 			worker->must_wake_main = false;
+			woke_main_us = now_us;
 			wakeup_signal(&workers->main_wakeup);
 		}
 		if (may_sleep && !worked)
