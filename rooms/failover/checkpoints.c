@@ -40,7 +40,7 @@ void checkpoints_free(struct room *room)
 	scratch_free(room->engine, checkpoints->newest, checkpoints->capacity);
 	checkpoints->newest = NULL;
 	checkpoints->size = checkpoints->next_seat = 0;
-	checkpoints->undelivered = false;
+	checkpoints->undelivered = checkpoints->is_repeating = false;
 }
 
 void checkpoints_set_standby(struct room *room, const struct node_addresses *standby)
@@ -212,7 +212,10 @@ static bool send_pieces(struct room *room, struct seat *seat)
 	return first < end;
 }
 
-/* A round goes to every seat, over as many turns as that takes. */
+/*
+ * A round goes to every seat, over as many turns as that takes. Repeats leave out a seat that has
+ * yet to answer its WELCOME, as they would only add to a mass rejoin's congestion.
+ */
 static void continue_round(struct room *room)
 {
 	struct engine *engine = room->engine;
@@ -226,10 +229,13 @@ static void continue_round(struct room *room)
 			checkpoints->send_at_us = engine->now_us + TURN_GAP_US;
 			return;
 		}
-		if (seat_is_reachable(seat))
-			checkpoints->undelivered |= send_pieces(room, seat);
+		if (!seat_is_reachable(seat))
+			continue;
+		bool must_wait = checkpoints->is_repeating && !seat_was_heard(seat);
+		checkpoints->undelivered |= must_wait || send_pieces(room, seat);
 	}
 	checkpoints->next_seat = 0;
+	checkpoints->is_repeating = true;
 	checkpoints->send_at_us = engine->now_us + RESEND_US + room->period_us;
 }
 

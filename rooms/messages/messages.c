@@ -32,6 +32,10 @@ void queues_owe_receipt(struct room *room, struct seat_queues *queues, enum chan
 
 static void announce_edition(struct room *room, struct seat *seat, struct seat_queues *queues)
 {
+	bool is_repeat = queues->announce_at_us;
+	queues->announce_at_us = room->engine->now_us + ANNOUNCE_US;
+	if (is_repeat && !seat_was_heard(seat))
+		return;
 	struct writer parts = notice_begin(room);
 	/* In a part of its own, since it is a MAIL with no items that asks for an answer. */
 	if (queues->end.recovering) {
@@ -41,7 +45,6 @@ static void announce_edition(struct room *room, struct seat *seat, struct seat_q
 	}
 	write_part(&parts, PART_MAIL, &queues->end.edition, sizeof queues->end.edition);
 	notice_send(room, seat, &parts);
-	queues->announce_at_us = room->engine->now_us + ANNOUNCE_US;
 }
 
 /* Returns the number of datagrams sent. */

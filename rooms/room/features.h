@@ -88,7 +88,7 @@ struct checkpoints {
 	uint32_t due_page;     /* of the log, by which its tail has grown too long */
 	uint32_t requests_met; /* the room's `checkpoint_requests` when it was made */
 	uint16_t next_seat;    /* in a round of sending that takes several turns */
-	bool undelivered, has_new_standby;
+	bool undelivered, is_repeating, has_new_standby;
 	uint64_t made_us, send_at_us;
 };
 

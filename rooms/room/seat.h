@@ -143,6 +143,18 @@ static inline bool seat_is_reachable(const struct seat *seat)
 	return seat->state == SEAT_CONNECTED && seat->flags & SEAT_KEYED;
 }
 
+static inline bool seat_is_at(const struct seat *seat, const struct peer *peer)
+{
+	return memcmp(&seat->peer.address, &peer->address, sizeof peer->address) == 0 &&
+	       seat->peer.route == peer->route;
+}
+
+/* Whether an UPLINK has come on this connection. Until then, its client may lack the keys. */
+static inline bool seat_was_heard(const struct seat *seat)
+{
+	return seat->link.highest != LINK_ORIGIN;
+}
+
 static inline bool seat_is_live(const struct seat *seat)
 {
 	return seat->state == SEAT_CONNECTED && !(seat->flags & SEAT_BEHIND);

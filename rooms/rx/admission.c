@@ -231,10 +231,15 @@ static bool may_yet_have_seat(const struct room *room, const struct pass *pass)
 	       room->engine->now_us - room->run_began_us < ROSTER_JOURNAL_WAIT_US;
 }
 
-/* The same attempt again means that its WELCOME was lost, unless the client has spoken since. */
+/*
+ * The same attempt again means that its WELCOME was lost, unless the client has spoken since, or
+ * the WELCOME has only just left.
+ */
 static void repeat_welcome(const struct join_request *request, struct room *room, struct seat *seat)
 {
-	if (seat->link.highest != LINK_ORIGIN || !seat_log(room, seat, seat->acked)) {
+	bool has_crossed = room->engine->now_us < seat_detail(room, seat)->connections_us &&
+			   seat_is_at(seat, request->from);
+	if (seat_was_heard(seat) || has_crossed || !seat_log(room, seat, seat->acked)) {
 		engine_drop(room->engine, DROP_REPLAYED);
 		return;
 	}

@@ -23,15 +23,9 @@ static uint64_t path_token(const struct room *room, const struct seat *seat,
 	return read_u64(&reader);
 }
 
-static bool is_at(const struct seat *seat, const struct peer *peer)
-{
-	return memcmp(&seat->peer.address, &peer->address, sizeof peer->address) == 0 &&
-	       seat->peer.route == peer->route;
-}
-
 void roaming_check(struct room *room, struct seat *seat, const struct peer *from)
 {
-	if (is_at(seat, from)) {
+	if (seat_is_at(seat, from)) {
 		seat->peer = *from; /* the way back may have changed, as when a router fails over */
 		return;
 	}
@@ -44,7 +38,7 @@ void roaming_check(struct room *room, struct seat *seat, const struct peer *from
 
 void roaming_confirm(struct room *room, struct seat *seat, const struct peer *from, uint64_t token)
 {
-	if (is_at(seat, from) || token != path_token(room, seat, from))
+	if (seat_is_at(seat, from) || token != path_token(room, seat, from))
 		return;
 	struct seat_detail *detail = seat_detail(room, seat);
 	seat->peer = *from;

@@ -37,7 +37,7 @@ endforeach
 
 test('backoff',
      executable('test_backoff', 'test_backoff.c', dependencies: scenario,
-                link_args: '-Wl,--wrap=tickrelay_transmit'),
+                link_args: '-Wl,--wrap=tickrelay_transmit,--wrap=tickrelay_receive'),
      suite: 'sim', protocol: 'tap', env: tap_env, timeout: 240)
 
 test('large_rooms', executable('test_large_rooms', 'test_large_rooms.c', dependencies: scenario),

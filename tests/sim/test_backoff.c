@@ -6,7 +6,10 @@
 /* The linker sends every call here, so that JOINs to a dead node are counted too. */
 __typeof__(tickrelay_transmit) counted_transmit __asm__("__wrap_tickrelay_transmit"), real_transmit
 	__asm__("__real_tickrelay_transmit");
-static unsigned joins_to[WORLD_NODES_MAX];
+__typeof__(tickrelay_receive) counted_receive __asm__("__wrap_tickrelay_receive"), real_receive
+	__asm__("__real_tickrelay_receive");
+static unsigned joins_to[WORLD_NODES_MAX], received[UINT8_MAX + 1];
+static bool loses_uplinks;
 
 size_t counted_transmit(tickrelay_client *client, uint8_t datagram[TICKRELAY_DATAGRAM_MAX],
 			tickrelay_address *to, uint64_t now_us)
@@ -14,7 +17,13 @@ size_t counted_transmit(tickrelay_client *client, uint8_t datagram[TICKRELAY_DAT
 	size_t size = real_transmit(client, datagram, to, now_us);
 	if (size && datagram[0] == DATAGRAM_JOIN)
 		joins_to[to->ip[15]]++;
-	return size;
+	return size && loses_uplinks && datagram[0] == DATAGRAM_UPLINK ? 0 : size;
+}
+
+void counted_receive(tickrelay_client *client, const void *datagram, size_t size, uint64_t now_us)
+{
+	received[*(const uint8_t *)datagram]++;
+	real_receive(client, datagram, size, now_us);
 }
 
 static struct fleet *start(struct world *world, unsigned players)
@@ -22,6 +31,8 @@ static struct fleet *start(struct world *world, unsigned players)
 	struct room_settings settings = room_settings_default();
 	struct fleet *fleet = scenario_fleet(world, &settings, players);
 	memset(joins_to, 0, sizeof joins_to);
+	memset(received, 0, sizeof received);
+	loses_uplinks = false;
 	return fleet;
 }
 
@@ -114,6 +125,37 @@ static void clients_that_lose_their_relay_together_do_not_ask_together(void **st
 	await_failover(world);
 }
 
+static void a_join_that_crosses_its_welcome_gets_no_second_one(void **state)
+{
+	struct world *world = *state;
+	struct fleet *fleet = start(world, 1);
+	scenario_late_joiner(fleet->match, "late", ROLE_PLAYER, &world->players[0]->behaviour)
+		->up.impairment.duplication = 1;
+	world_run(world, SECONDS(3));
+	assert_int_equal(received[DATAGRAM_WELCOME], 1);
+}
+
+static void nothing_is_repeated_to_a_player_who_has_yet_to_answer_the_welcome(void **state)
+{
+	struct world *world = *state;
+	struct room_settings settings = room_settings_default();
+	settings.encrypt = false; /* or keys would come with the frames */
+	struct fleet *fleet = scenario_fleet(world, &settings, 1);
+	node_crash(fleet->match->owner);
+	loses_uplinks = true;
+	RUN_UNTIL(world, player_info(world->players[0]).epoch == 2, SECONDS(15));
+	world_run(world, MS(200));
+	memset(received, 0, sizeof received);
+	world_run(world, MS(600));
+	assert_int_equal(received[DATAGRAM_NOTICE], 0);
+
+	/* The repeats give it the checkpoint, with which it survives the next crash. */
+	loses_uplinks = false;
+	world_run(world, SECONDS(3));
+	node_crash(fleet->match->owner);
+	RUN_UNTIL(world, player_info(world->players[0]).epoch == 3, SECONDS(15));
+}
+
 static void joins_that_nobody_repeats_give_their_memory_back(void **state)
 {
 	struct world *world = *state;
@@ -195,6 +237,8 @@ int main(void)
 		SCENARIO(evidence_that_outlasts_the_decision_is_kept_for_the_next),
 		SCENARIO(a_candidate_that_was_only_late_soon_gets_another_turn),
 		SCENARIO(clients_that_lose_their_relay_together_do_not_ask_together),
+		SCENARIO(a_join_that_crosses_its_welcome_gets_no_second_one),
+		SCENARIO(nothing_is_repeated_to_a_player_who_has_yet_to_answer_the_welcome),
 		SCENARIO(joins_that_nobody_repeats_give_their_memory_back),
 		SCENARIO(a_standby_tells_of_a_loss_though_the_owner_is_dead),
 		SCENARIO(a_restarted_owner_tells_of_a_loss_though_the_standby_is_dead),
