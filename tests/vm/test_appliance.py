@@ -235,9 +235,10 @@ def test_a_borrowed_interface_gets_the_capabilities_that_it_needs(guest):
 
 def test_a_purge_reverts_and_keeps_the_replays(guest):
     guest.run(f"tickrelay-nic init --force --port enp0s4 --address {RELAY_ADDRESS}/24 --players 9")
+    guest.run("install -D /dev/null /var/lib/tickrelay-gateway/key.pem")
     guest.run("tickrelay-nic apply --start; apt-get purge -y tickrelay")
     assert guest.run(f"readlink /sys/bus/pci/devices/{VIRTIO}/driver").endswith("/virtio-pci")
-    guest.run("test ! -e /etc/tickrelay/fleet.key")
+    guest.run("test ! -e /etc/tickrelay/fleet.key -a ! -e /var/lib/tickrelay-gateway")
     assert guest.run("find /var/lib/tickrelay/replays -type f")
 
 
