@@ -117,9 +117,10 @@ void directory_register(struct directory *directory, struct local_room *room,
 	json_t *replay = recorder_record_json(room);
 	char *run = record_write_run(&record);
 	char *description = record_write_description(&record, replay);
+	struct instance_text instance = instance_to_text(record.instance);
 	struct number_text deadline = number_to_text(room->directory.handover_deadline_ms);
 	const char *right = room->directory.state == UNREGISTERED ? "" : "entitled";
-	const char **values = WORDS(instance_to_text(record.instance).text, run, description,
+	const char **values = WORDS(instance.text, run, description,
 				    room->directory.handover_deadline_ms ? deadline.text : right,
 				    wants_journal(room) ? "journal" : "");
 

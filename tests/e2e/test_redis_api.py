@@ -93,6 +93,18 @@ def test_names_and_metadata_reach_the_players_unchanged(fleet):
     assert list(listed(fleet)) == [room]
 
 
+def test_rooms_whose_names_extend_each_other_can_be_made_at_once(fleet):
+    fleet.add_node("socket")
+    names = ["m:room", "m:journal", "m:ending", "m"]
+    together = fleet.redis.pipeline()
+    for name in names:
+        request = {"op": "create", "room": name, "players": ["ann"]}
+        together.xadd(fleet.key("requests"), {"json": json.dumps(request)})
+    assert all(fleet.reply(entry)["ok"] for entry in together.execute())
+    assert sorted(listed(fleet)) == sorted(names)
+    assert fleet.redis.zcard(fleet.key("node-rooms")) == len(names) + 1  # with the sentinel
+
+
 def test_tickets_for_late_joiners_spectators_authorities_and_replacements(fleet):
     fleet.add_node("socket")
     ann, bob = fleet.match("m", ["ann", "bob"], tick_hz=60, spare_seats=3)

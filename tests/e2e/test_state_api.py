@@ -109,7 +109,7 @@ def test_a_room_of_thousands_is_created_shown_drained_and_closed(fleet):
     wait_until(lambda: last.info().epoch == 2, "the player to follow")
     fleet.ask("close", room="z")
     assert len(fleet.wait_event("closed")["seats"]) >= 2048
-    assert not [field for field in fleet.redis.hkeys(fleet.key("instances")) if ":" in field]
+    assert not [field for field in fleet.redis.hkeys(fleet.key("instances")) if "\t" in field]
 
 
 @pytest.mark.alone

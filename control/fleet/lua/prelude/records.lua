@@ -9,8 +9,9 @@ local holders = {} -- by name; false if there is none
 local changed_runs = {} -- by instance: the run's deadline, or false
 local changed_holders, changed_fields, dropped, ends = {}, {}, {}, {}
 
+-- A reservation's instance holds a room's name, which may have any character but a control one.
 local function description_field(instance)
-  return instance .. ':room'
+  return instance .. '\troom'
 end
 
 local function load_runs(wanted)
@@ -118,18 +119,18 @@ end
 -- A field for each seat in the roster journal keeps a ticket cheap in a large room. This one lists
 -- those seats, in the order of their first changes.
 local function journal_index(instance)
-  return instance .. ':journal'
+  return instance .. '\tjournal'
 end
 
 local function journal_field(instance, seat)
-  return instance .. ':seat:' .. seat
+  return instance .. '\tseat\t' .. seat
 end
 
 -- A `closed` event that is the truth if no node goes on with the room, after a tab. Before the tab
 -- is nothing if a run left it while closing or empty, or the epoch of an adoption during which a run
 -- ended.
 local function held_ending_field(instance)
-  return instance .. ':ending'
+  return instance .. '\tending'
 end
 
 -- By instance, the fields of each journal that is not empty.
