@@ -390,6 +390,13 @@ static void ask_about_lease(struct suspect *suspect)
 		enqueue(query, STEP_LOCATE, true);
 }
 
+static void seek_space_if_at(const void *node, VISIT visit, void *suspect)
+{
+	struct takeover_query *query = *(struct takeover_query *const *)node;
+	if ((visit == postorder || visit == leaf) && query->suspect == suspect)
+		seek_space(query);
+}
+
 static void judge(struct takeover_arbiter *arbiter, struct suspect *suspect)
 {
 	bool was_dead = suspect->is_dead;
@@ -402,9 +409,9 @@ static void judge(struct takeover_arbiter *arbiter, struct suspect *suspect)
 		return;
 	/* So that it is not chosen as the standby of its own rooms. */
 	peers_refresh(arbiter->peers);
-	for (struct takeover_query *query = LIST_FIRST(&suspect->queries); query;
-	     query = LIST_NEXT(query, at_suspect))
-		seek_space(query);
+	/* In the order of Redis's index, whose walks then stay in its cache. */
+	for (size_t i = 0; i < COUNT_OF(arbiter->by_room.trees); i++)
+		twalk_r(arbiter->by_room.trees[i], seek_space_if_at, suspect);
 }
 
 static void judge_suspects(void *context)
