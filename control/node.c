@@ -39,7 +39,7 @@ bool node_start(struct node *node, struct error *error)
 	*directory = (struct directory){mirror, redis, lease, &node->write_queue,
 					.standbys = &node->standbys};
 	node->write_queue = (struct write_queue){mirror, redis, .lease = lease};
-	node->events = (struct events){name, &node->write_queue, node->replays};
+	node->events = (struct events){name, &node->write_queue, directory, node->replays};
 	node->gateways = gateways_new(config, lease->gateway_hints);
 
 	node->rpc = (struct peer_rpc){name, .redis = redis};

@@ -49,7 +49,7 @@ static void on_seated(void *context, const struct ipc_answer *answer)
 		try_another_room(job);
 		return;
 	}
-	roster_journal_add(job->api->redis, answer->report, seat, player->metadata);
+	roster_journal_add(job->api->redis, answer, seat, player->metadata);
 	job->join.reply = ticket_reply(job, answer->report, seat);
 	if (answer->room && !room_takes_joins(answer->room))
 		directory_register(job->api->directory, answer->room, on_withdrawn, job);

@@ -66,7 +66,7 @@ static void on_seated(void *context, const struct ipc_answer *answer)
 		refuse_unseated(job, "player", job->request.player.name);
 		return;
 	}
-	roster_journal_add(job->api->redis, report, seat, job->request.player.metadata);
+	roster_journal_add(job->api->redis, answer, seat, job->request.player.metadata);
 	job_succeed(job, ticket_reply(job, report, seat));
 }
 
@@ -133,7 +133,7 @@ static void on_kicked(void *context, const struct ipc_answer *answer)
 		return;
 	const struct seat_report *seat = report_find(report, job->request.player.name);
 	if (seat)
-		roster_journal_add(job->api->redis, report, seat, (struct bytes){0});
+		roster_journal_add(job->api->redis, answer, seat, (struct bytes){0});
 	job_succeed(job, seat_reply(job, report));
 }
 

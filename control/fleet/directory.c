@@ -43,6 +43,14 @@ static bool wants_journal(const struct local_room *room)
 	return room->epoch > 1 && room->directory.state < REGISTERED;
 }
 
+/* As lua/register.lua takes it. */
+static const char *ending_of(const struct local_room *room)
+{
+	if (room->directory.ending)
+		return room->directory.ending;
+	return room->directory.ending_is_void ? "void" : "";
+}
+
 static void note_registered(struct directory *directory, struct local_room *room,
 			    const struct directory_answer *answer)
 {
@@ -122,7 +130,7 @@ void directory_register(struct directory *directory, struct local_room *room,
 	const char *right = room->directory.state == UNREGISTERED ? "" : "entitled";
 	const char **values = WORDS(instance.text, run, description,
 				    room->directory.handover_deadline_ms ? deadline.text : right,
-				    wants_journal(room) ? "journal" : "");
+				    ending_of(room), wants_journal(room) ? "journal" : "");
 
 	room->directory.serial =
 		session_batch(directory->redis, SCRIPT_register,
@@ -144,6 +152,22 @@ void directory_commit(struct directory *directory, struct local_room *room, uint
 	room->directory.state = UNREGISTERED_ENTITLED;
 	directory_mark_stale(directory, room);
 	directory_send_stale(directory);
+}
+
+void directory_hold_ending(struct directory *directory, struct local_room *room, json_t *event)
+{
+	free(room->directory.ending);
+	room->directory.ending = json_into_text(event);
+	directory_register(directory, room, NULL, NULL);
+	session_hurry(directory->redis);
+}
+
+void directory_note_ticket(struct local_room *room, uint64_t serial)
+{
+	free(room->directory.ending);
+	room->directory.ending = NULL;
+	room->directory.ending_is_void = true;
+	room->directory.serial = serial;
 }
 
 void directory_unregister(struct directory *directory, const char *instance)

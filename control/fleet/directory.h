@@ -66,6 +66,12 @@ void directory_send_stale(struct directory *directory);
 /* Replaces an earlier run's record: by a handover's deadline, or with 0 after a takeover. */
 void directory_commit(struct directory *directory, struct local_room *room, uint64_t deadline_ms);
 
+/* Takes `event`, a `closed` that Redis publishes in place of `relay_lost` if this node dies. */
+void directory_hold_ending(struct directory *directory, struct local_room *room, json_t *event);
+
+/* The script with this serial number voids any held ending, since a player is expected again. */
+void directory_note_ticket(struct local_room *room, uint64_t serial);
+
 /* Gives up a record of this node's whose room its dataplane does not have. */
 void directory_unregister(struct directory *directory, const char *instance);
 

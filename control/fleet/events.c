@@ -184,13 +184,13 @@ static json_t *closed_event(const struct events *events, const struct local_room
 	return event;
 }
 
-void events_room_closing(struct events *events, const struct local_room *room,
+void events_room_closing(struct events *events, struct local_room *room,
 			 const struct room_report *report)
 {
 	json_t *event = closed_event(events, room, report);
 	put(event, "replay", recorder_json(room->replay.recorder));
 	put(event, "cut_short", json_true());
-	write_queue_hold_ending(events->queue, event, room);
+	directory_hold_ending(events->directory, room, event);
 }
 
 void events_room_closed(struct events *events, struct local_room *room,

@@ -1,12 +1,13 @@
 /* A room's life as the events that matchmakers read. */
 #pragma once
 
-#include "control/fleet/write_queue.h"
+#include "control/fleet/directory.h"
 #include "control/replay/replays.h"
 
 struct events {
 	const char *node_name;
 	struct write_queue *queue;
+	struct directory *directory;
 	struct replays *replays;
 };
 
@@ -19,7 +20,7 @@ void events_room_moved(struct events *events, const struct local_room *room, con
 
 /* Leaves the closing event with Redis as far as it is known, in case this node dies before its end.
  */
-void events_room_closing(struct events *events, const struct local_room *room,
+void events_room_closing(struct events *events, struct local_room *room,
 			 const struct room_report *report);
 
 /* Finishes the replay, publishes the closing event, and only then releases the room. */

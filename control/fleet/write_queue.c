@@ -160,19 +160,6 @@ void write_queue_add_event(struct write_queue *queue, json_t *event, enum queue_
 	send_window(queue);
 }
 
-void write_queue_hold_ending(struct write_queue *queue, json_t *event,
-			     const struct local_room *room)
-{
-	char *text = json_into_text(event);
-	session_batch(
-		queue->redis, SCRIPT_publish,
-		(struct batch_item){.values = WORDS("ending", text,
-						    instance_to_text(room->identity.instance).text,
-						    number_to_text(room->epoch).text)});
-	session_hurry(queue->redis);
-	free(text);
-}
-
 void write_queue_keep_reply(struct write_queue *queue, const char *key, const char *record,
 			    uint64_t serial)
 {

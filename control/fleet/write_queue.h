@@ -36,10 +36,6 @@ struct write_queue {
 void write_queue_add_event(struct write_queue *queue, json_t *event, enum queue_class class,
 			   struct local_room *closed);
 
-/* Takes `event`, a `closed` that Redis publishes in place of `relay_lost`. It is sent only once. */
-void write_queue_hold_ending(struct write_queue *queue, json_t *event,
-			     const struct local_room *room);
-
 /* For a record that the script with this serial number stores. */
 void write_queue_keep_reply(struct write_queue *queue, const char *key, const char *record,
 			    uint64_t serial);

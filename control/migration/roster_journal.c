@@ -2,7 +2,7 @@
 
 #include <sodium.h>
 
-#include "control/fleet/record.h"
+#include "control/fleet/directory.h"
 #include "control/rooms/commands.h"
 
 struct journal_replay {
@@ -16,7 +16,7 @@ struct journal_replay {
 	uint64_t versions[SEATS_MAX]; /* as last reported; 0 if free */
 };
 
-void roster_journal_add(struct redis_session *redis, const struct room_report *report,
+void roster_journal_add(struct redis_session *redis, const struct ipc_answer *answer,
 			const struct seat_report *seat, struct bytes metadata)
 {
 	json_t *change = json_object();
@@ -28,8 +28,11 @@ void roster_journal_add(struct redis_session *redis, const struct room_report *r
 	put(change, "kicked", json_boolean(seat->state == SEAT_LEFT));
 
 	char *text = json_into_text(change);
-	session_run(redis, SCRIPT_journal, NO_WORDS,
-		    WORDS(instance_to_text(report->room.identity.instance).text, text), NULL, NULL);
+	struct instance_text instance = instance_to_text(answer->report->room.identity.instance);
+	uint64_t serial = session_run(redis, SCRIPT_journal, NO_WORDS, WORDS(instance.text, text),
+				      NULL, NULL);
+	if (answer->room && seat->state != SEAT_LEFT)
+		directory_note_ticket(answer->room, serial);
 	free(text);
 }
 

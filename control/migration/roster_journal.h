@@ -9,7 +9,7 @@
 #include "control/rooms/mirror.h"
 
 /* Call it before the change is acknowledged. */
-void roster_journal_add(struct redis_session *redis, const struct room_report *report,
+void roster_journal_add(struct redis_session *redis, const struct ipc_answer *answer,
 			const struct seat_report *seat, struct bytes metadata);
 
 /* Makes the changes that the room lacks, and then the close. `changes` is Redis's text, or empty.

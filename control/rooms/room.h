@@ -53,11 +53,13 @@ struct local_room {
 	struct {
 		enum registration_state state;
 		uint64_t handover_deadline_ms; /* until a handover is committed; by Redis's clock */
-		uint64_t serial;               /* of the script that last registered it */
+		uint64_t serial;               /* of the script that last wrote its record */
 		LIST_ENTRY(local_room) link;   /* while it is stale or nameless */
 		/* The oldest first. Known from the first answer to a registration on. */
 		struct former_owner former_owners[FORMER_OWNERS_MAX];
 		unsigned former_owner_count;
+		char *ending;        /* the `closed` that Redis holds for it, or NULL */
+		bool ending_is_void; /* a ticket has been given out since it was last empty */
 	} directory;
 
 	/* fleet/standbys.c */

@@ -80,6 +80,7 @@ void rooms_remove(struct room_table *rooms, struct local_room *room)
 	LIST_REMOVE(room, link);
 	sodium_memzero(room->identity.secret, KEY_BYTES);
 	json_decref(room->replay.summary);
+	free(room->directory.ending);
 	free(room->metadata);
 	free(room);
 }

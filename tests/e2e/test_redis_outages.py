@@ -145,6 +145,28 @@ def test_a_room_that_was_lost_stays_so_when_redis_forgets(fleet, dies):
         assert fleet.ask("list")["total"] == 0
 
 
+def held_endings(fleet):
+    return sum("everyone_left" in text for text in fleet.redis.hvals(fleet.key("instances")))
+
+
+def test_whether_a_room_was_empty_outlasts_a_rollback(fleet):
+    node = fleet.add_node("socket")
+    ann, bob = (fleet.match(room, [name], tick_hz=60, empty_timeout_ms=60000)[0]
+                for room, name in (("refilled", "ann"), ("left", "bob")))
+    ann.leave()
+    wait_until(lambda: held_endings(fleet) == 1, "the first ending")
+    snapshot(fleet)
+    bob.leave()
+    wait_until(lambda: held_endings(fleet) == 2, "both endings")
+    fleet.ticket("refilled", "cy")
+    roll_back(fleet)
+    await_heartbeats(fleet, [node])
+
+    node.dataplane.kill()
+    assert [fleet.wait_event("closed", room=room)["reason"] for room in ("left", "refilled")] == [
+        "everyone_left", "relay_lost"]
+
+
 def match_with_standby(fleet, nodes, **fields):
     """Returns its players, its owner and its standby."""
     players = fleet.match("m", ["ann", "bob"], **fields)

@@ -19,3 +19,4 @@ elseif earlier.generation == change.generation then
   text = cjson.encode(earlier)
 end
 redis.call('HSET', instances, field, text)
+store_serial()

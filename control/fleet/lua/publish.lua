@@ -1,7 +1,6 @@
 -- Takes a batch of fleet/write_queue.c's writes. Each has a kind and a text:
 --   'event'     goes into the fleet's stream
 --   'closed'    likewise, and its room's record goes in the same step; with an instance and an epoch
---   'ending'    a `closed` that is held in case the room's node dies; with the same
 --   'loss'      a `closed` that the reaper published and Redis has lost; with the same
 --   'provoked'  an event that players can provoke at will; such events push out only each other
 --   'reply'     an idempotency record that Redis has lost; with a key
@@ -25,13 +24,6 @@ local function publish_closed(text, instance, epoch)
   end
   publish(text)
   note_end(instance)
-end
-
-local function hold_ending(text, instance, epoch)
-  local run = run_of(instance)
-  if run and run.epoch == epoch and run.state ~= 'ended' then
-    redis.call('HSET', instances, held_ending_field(instance), '\t' .. text)
-  end
 end
 
 -- After a partition the room may have come back. Its node then registers it again.
@@ -73,8 +65,6 @@ for i = 4, #ARGV - 1, VALUES do
     publish(text)
   elseif kind == 'closed' then
     publish_closed(text, ARGV[i + 2], ARGV[i + 3])
-  elseif kind == 'ending' then
-    hold_ending(text, ARGV[i + 2], ARGV[i + 3])
   elseif kind == 'loss' then
     put_back_loss(text, ARGV[i + 2], ARGV[i + 3])
   elseif kind == 'provoked' then

@@ -3,7 +3,8 @@
 -- neither, it is a copy from a handover that was never committed.
 -- Gives each 'superseded', 'registered', 'migrated' (from another run) or 'name_taken'; the run
 -- that Redis now has, or ''; and the roster journal if it is wanted, or ''.
-local VALUES = 5 -- instance, run, description, right, and whether the journal is wanted
+-- Each has an instance, a run, a description, a right, an ending, and whether the journal is wanted.
+local VALUES = 6
 
 local function is_superseded(mine, stored, right)
   if stored and tonumber(stored.epoch) >= tonumber(mine.epoch) then
@@ -64,7 +65,16 @@ local function note_takeover(run, stored, same_run)
   end
 end
 
-local function register(name, instance, text, description, right)
+-- A `closed` event to hold; 'void' to hold none; or '' if control knows nothing of either.
+local function hold_ending(instance, ending)
+  if ending == 'void' then
+    redis.call('HDEL', instances, held_ending_field(instance))
+  elseif ending ~= '' then
+    redis.call('HSET', instances, held_ending_field(instance), '\t' .. ending)
+  end
+end
+
+local function register(name, instance, text, description, right, ending)
   local mine, stored = parse_run(text), run_of(instance)
   local same_run = stored and stored.node == me and stored.epoch == mine.epoch
   if not same_run and is_superseded(mine, stored, right) then
@@ -89,6 +99,7 @@ local function register(name, instance, text, description, right)
     store(instance, run)
   end
   describe(instance, description)
+  hold_ending(instance, ending)
   if is_closing then
     give_up_name(instance, name)
   elseif not has_name and not migrated then
@@ -100,7 +111,7 @@ end
 local names, want_journals = {}, {}
 for i = 4, #ARGV - 1, VALUES do
   append(names, name_in(ARGV[i + 2]))
-  if ARGV[i + 4] ~= '' then
+  if ARGV[i + 5] ~= '' then
     append(want_journals, ARGV[i])
   end
 end
@@ -112,7 +123,7 @@ local results, journals = {}, journal_fields(want_journals)
 for i, name in ipairs(names) do
   local first = 4 + (i - 1) * VALUES
   local fields = journals[ARGV[first]]
-  results[3 * i - 2], results[3 * i - 1] = register(name, unpack(ARGV, first, first + 3))
+  results[3 * i - 2], results[3 * i - 1] = register(name, unpack(ARGV, first, first + 4))
   results[3 * i] =
     fields and '[' .. table.concat(call_with_all('HMGET', instances, fields), ',') .. ']' or ''
 end

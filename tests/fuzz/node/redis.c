@@ -13,7 +13,7 @@
 	"\"gateway_url\":\"wss://there.example\"}"
 
 /* Among the values of these scripts. */
-enum { FINISH_REPLY = 2, REGISTER_VALUES = 5 };
+enum { FINISH_REPLY = 2, REGISTER_VALUES = 6 };
 
 static const char *const USUAL_REPLIES[SCRIPT_COUNT] = {
 	[SCRIPT_heartbeat] = "renewed|2|1||0|0|1000",
