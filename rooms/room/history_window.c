@@ -81,6 +81,15 @@ void window_slide(struct room *room, struct seat *seat)
 		ask(room, seat, window);
 }
 
+/* A damaged file can give a block that stops short, whose last digest would read as a fork. */
+static bool reaches_frame(const struct log *log, uint32_t frame)
+{
+	if (log->oldest_record == log->end_record)
+		return false;
+	struct record last = log_record(log, log->end_record - 1);
+	return last.frame + last.ends_frame >= frame;
+}
+
 /* Without the memory for all of the block, the window stays empty and asks again. */
 static void take_first_block(struct room *room, struct history_window *window,
 			     const struct history_block *block)
@@ -92,7 +101,8 @@ static void take_first_block(struct room *room, struct history_window *window,
 	log_open(&window->log, &NO_CHUNKS, table, WINDOW_PAGES);
 	log_start_at(&window->log, block);
 	if (log_append_block(&window->log, &NO_CHUNKS, block, WHEN_FULL_STOP)) {
-		window->state = WINDOW_OPEN;
+		window->state =
+			reaches_frame(&window->log, window->frame) ? WINDOW_OPEN : WINDOW_FAILED;
 		window->ask_at_us = 0;
 	} else {
 		log_free(&window->log);

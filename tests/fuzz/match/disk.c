@@ -58,6 +58,7 @@ void disk_take_message(enum ipc_type type, struct reader body)
 		disk.unacknowledged_end = block.end_record;
 }
 
+/* The block may stop within the frame before, which the engine must notice. */
 static bool serves(const struct stored_block *block, const struct ipc_history_read *read)
 {
 	if (read->unit == HISTORY_BY_RECORD)
