@@ -24,6 +24,7 @@ class Machine:
     ports: dict  # by name, QEMU's NIC. The PCI slot N makes it enp0sN
     iommu: bool = True
     options: list = field(default_factory=lambda: ["-smp", "2"])
+    accelerator: str = "tcg"
 
 
 def virtio(slot, queues=1, iommu=True):
@@ -46,8 +47,8 @@ def make_switch(machine):
 def qemu_command(machine, bare_root, image, folder):
     command = [
         "unshare", "--mount", "sh", "-ec", IN_QEMU_ROOT, os.environ["TICKRELAY_QEMU"],
-        "qemu-system-x86_64", "-nodefaults", "-display", "none", "-accel", "tcg", "-machine", "q35",
-        "-cpu", "Nehalem", "-m", "2G",
+        "qemu-system-x86_64", "-nodefaults", "-display", "none", "-accel", machine.accelerator,
+        "-machine", "q35", "-cpu", "Nehalem", "-m", "2G",
         *["-device", "intel-iommu,intremap=on,caching-mode=on"] * machine.iommu, *machine.options,
         "-kernel", max(bare_root.glob("boot/vmlinuz-*")),
         "-initrd", bare_root / "boot/initrd.small",

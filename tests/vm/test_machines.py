@@ -15,8 +15,9 @@ TWO_SOCKETS = [
     "-device", "pxb-pcie,id=socket1,bus_nr=128,numa_node=1,addr=6,bus=pcie.0",
     "-device", "pcie-root-port,id=port1,bus=socket1,chassis=1",
 ]
+# With a thread for each CPU, QEMU 10.0 often hangs or aborts while this machine boots.
 MACHINE = Machine({"management": virtio(2), "near": "igb,addr=3,bus=pcie.0",
-                   "far": "igb,bus=port1"}, options=TWO_SOCKETS)
+                   "far": "igb,bus=port1"}, options=TWO_SOCKETS, accelerator="tcg,thread=single")
 NEAR, FAR = "0000:00:03.0", "0000:81:00.0"
 CLOUD = Machine({"management": virtio(2, iommu=False), "spare": virtio(4, 3, iommu=False)},
                 iommu=False)
