@@ -78,22 +78,22 @@ char *record_write_run(const struct room_record *record)
 	char offer[2 * sizeof(config_name)] = "";
 	if (record->offered_in)
 		format_into(offer, sizeof offer, "%s\1%s", record->key, record->offered_in);
-	return allocate_text("%s\t%s\t%s\t%u\t%s\t%s\t%s\t%s\t%s", record->state,
+	return allocate_text("%s\t%s\t%s\t%u\t%s\t%s\t%s\t%s\t%s\t%u\t%u\t%s", record->state,
 			     record->location.node, boot_to_text(record->location.boot_id).text,
 			     record->epoch, core_to_text(&record->location).text,
-			     record->close ? "close" : "", record->standby, owners, offer);
+			     record->close ? "close" : "", record->standby, owners, offer,
+			     record->seats, record->reserved_kb, record->labels);
 }
 
 char *record_write_description(const struct room_record *record, const json_t *replay)
 {
 	char *replay_text =
 		replay ? json_dumps(replay, JSON_ENCODE_ANY | JSON_COMPACT | JSON_STYLE) : NULL;
-	char *text = allocate_text("%s\t%s\t%" PRIu64 "\t%s\t%s\t%u\t%u\t%u\t%u\t%s\t%s\t%u\t%s",
-				   record->room, instance_to_text(record->instance).text,
-				   record->created_unix_ms, replay_text ?: "", record->mode,
-				   record->tick_hz, record->seats, record->history_kb,
-				   record->reserved_kb, record->labels, record->key,
-				   record->free_seats, record->metadata ?: "null");
+	char *text =
+		allocate_text("%s\t%s\t%" PRIu64 "\t%s\t%s\t%u\t%u\t%s\t%u\t%s", record->room,
+			      instance_to_text(record->instance).text, record->created_unix_ms,
+			      replay_text ?: "", record->mode, record->tick_hz, record->history_kb,
+			      record->key, record->free_seats, record->metadata ?: "null");
 	free(replay_text);
 	return text;
 }
@@ -139,11 +139,15 @@ bool record_read_run(struct room_record *record, const char *text)
 	record->close = *take(&rest, "\t");
 	COPY_TEXT(record->standby, take(&rest, "\t"));
 	read_former_owners(record, take(&rest, "\t"));
+	take(&rest, "\t"); /* the offer, which only scripts need */
+	record->seats = (uint32_t)take_number(&rest, "\t");
+	record->reserved_kb = (uint32_t)take_number(&rest, "\t");
+	COPY_TEXT(record->labels, take(&rest, "\t"));
 	free(copy);
 	return *text;
 }
 
-void record_read_description(struct room_record *record, const char *text)
+static void read_description(struct room_record *record, const char *text)
 {
 	char *copy = must(strdup(text)), *rest = copy;
 
@@ -153,10 +157,7 @@ void record_read_description(struct room_record *record, const char *text)
 	take(&rest, "\t"); /* the replay, which only a `relay_lost` needs */
 	COPY_TEXT(record->mode, take(&rest, "\t"));
 	record->tick_hz = (uint32_t)take_number(&rest, "\t");
-	record->seats = (uint32_t)take_number(&rest, "\t");
 	record->history_kb = (uint32_t)take_number(&rest, "\t");
-	record->reserved_kb = (uint32_t)take_number(&rest, "\t");
-	COPY_TEXT(record->labels, take(&rest, "\t"));
 	COPY_TEXT(record->key, take(&rest, "\t"));
 	record->free_seats = (uint32_t)take_number(&rest, "\t");
 	free(copy);
@@ -166,7 +167,7 @@ json_t *record_json(const char *run, const char *description)
 {
 	struct room_record record = {0};
 	record_read_run(&record, run);
-	record_read_description(&record, description);
+	read_description(&record, description);
 	json_t *json = json_object();
 	put_text(json, "room", record.room);
 	put_location(json, &record.location);

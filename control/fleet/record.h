@@ -2,10 +2,12 @@
  * A room's record in Redis. It is two lines of fields with tabs between them, which Lua splits many
  * times faster than it decodes JSON:
  *
- *   the run:          state, node, boot, epoch, core, close, standby, former owners, offer
- *   the description:  room, instance, created_unix_ms, replay, mode, tick_hz, seats, history_kb,
- *                     reserved_kb, labels, key, free_seats, metadata
+ *   the run:          state, node, boot, epoch, core, close, standby, former owners, offer, seats,
+ *                     reserved_kb, labels
+ *   the description:  room, instance, created_unix_ms, replay, mode, tick_hz, history_kb, key,
+ *                     free_seats, metadata
  *
+ * The run has all that a takeover reads, and nothing that few rooms would share.
  * `core` is its number and then its addresses, with spaces between. The former owners are
  * `epoch:node`, with commas between. `replay` is recorder_record_json().
  * `offer` is the key, a byte 1 and the node's region, while the room takes joins. `metadata` is
@@ -44,9 +46,8 @@ struct room_record record_of_room(const struct mirror *mirror, const struct loca
 char *record_write_run(const struct room_record *record);
 char *record_write_description(const struct room_record *record, const json_t *replay);
 
-/* Each sets only its own fields, to zero where the text lacks them. False if the run is empty. */
+/* Sets only the run's fields, to zero where the text lacks them. False if it is empty. */
 bool record_read_run(struct room_record *record, const char *text);
-void record_read_description(struct room_record *record, const char *text);
 
 /* A record as `list` shows it. */
 json_t *record_json(const char *run, const char *description);

@@ -270,8 +270,6 @@ static void on_located(void *context, const redisReply *reply)
 	bool found =
 		ownership <= OWNER_GONE && record_read_run(&query->record, reply_text(reply, 1));
 
-	if (found)
-		record_read_description(&query->record, reply_text(reply, 2));
 	if ((ownership == OWNER_ENDED || ownership == OWNER_NONE) &&
 	    lease_trusts_directory(arbiter->lease)) {
 		learn(query, ownership == OWNER_ENDED ? ROOM_ENDED : ROOM_MISSING);
@@ -310,15 +308,15 @@ static void assign(struct takeover_query *query, const struct location *to)
 			  to->core == query->record.location.core;
 	/* The players know of a later run than Redis if it lost writes. */
 	uint32_t epoch = (uint32_t)max(query->claimed_epoch + 1, silent_epoch + !is_renewal);
+	char *request = allocate_text("%u\t%s\t%s\t%u\t%s", silent_epoch, to->node,
+				      boot_to_text(to->boot_id).text, epoch, core_to_text(to).text);
 
 	session_batch(query->arbiter->redis, SCRIPT_adopt,
 		      (struct batch_item){
-			      .values = WORDS(instance_to_text(query->key.instance).text,
-					      number_to_text(silent_epoch).text, to->node,
-					      boot_to_text(to->boot_id).text,
-					      number_to_text(epoch).text, core_to_text(to).text),
+			      .values = WORDS(instance_to_text(query->key.instance).text, request),
 			      on_assigned,
 			      query});
+	free(request);
 }
 
 /* The core that was asked, else another here, else another node. */

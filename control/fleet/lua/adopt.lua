@@ -1,9 +1,9 @@
 -- Names the node that is to take a room over, if no healthy node holds the run that the caller
--- found silent, or if the caller was named and has no space. Takes a batch. Gives each the new run,
--- or ''.
-local VALUES = 6
-local due_ms = as_text(now + lost_after_ms)
-local former_owners_after = {} -- by run
+-- found silent, or if the caller was named and has no space. Gives each the new run, or ''.
+-- Takes a batch. Each has an instance and a request: the silent run's epoch, then the next one's
+-- node, boot, epoch and core, with tabs between.
+local VALUES = 2
+local REQUEST = '^' .. ('([^\t]*)\t'):rep(4) .. '(.*)'
 
 -- Gives the next run's former owners, or false if this one is held.
 local function take_from(run)
@@ -15,27 +15,26 @@ local function take_from(run)
   return with_present_owner(run)
 end
 
-local function adopt(instance, silent_epoch, node, boot, epoch, core)
-  local run = run_of(instance)
-  if not run or run.state == 'ended' or run.epoch ~= silent_epoch then
-    return ''
+local next_run = memoized(function(run, request)
+  local silent_epoch, node, boot, epoch, core = request:match(REQUEST)
+  if run.state == 'ended' or run.epoch ~= silent_epoch then
+    return false
   end
   local former_owners = run.state == 'adopting' and run.node == me and run.former_owners
-    or former_owners_after[run] or take_from(run)
-  if not former_owners then
-    return ''
-  end
-  former_owners_after[run] = former_owners
-  run = make_run('adopting', node, boot, epoch, core, run.close, run.standby, former_owners,
-    run.offer)
-  store(instance, run, due_ms)
-  return run.text
-end
+    or take_from(run)
+  return former_owners and make_run('adopting', node, boot, epoch, core, run.close, run.standby,
+    former_owners, run.offer, run.needs)
+end)
 
-local results = {}
-load_runs(column(0, VALUES))
-for i = 4, #ARGV - 1, VALUES do
-  append(results, adopt(unpack(ARGV, i, i + VALUES - 1)))
+local wanted, due_ms, results = column(0, VALUES), as_text(now + lost_after_ms), {}
+load_runs(wanted)
+for i, instance in ipairs(wanted) do
+  local run = run_of(instance)
+  run = run and next_run(run, ARGV[3 + VALUES * i])
+  if run then
+    store(instance, run, due_ms)
+  end
+  results[i] = run and run.text or ''
 end
 save()
 return results

@@ -6,6 +6,10 @@
 -- Each has an instance, a run, a description, a right, an ending, and whether the journal is wanted.
 local VALUES = 6
 
+local function is_same_run(mine, stored)
+  return stored.node == me and stored.epoch == mine.epoch
+end
+
 local function is_superseded(mine, stored, right)
   if stored and tonumber(stored.epoch) >= tonumber(mine.epoch) then
     return true
@@ -31,24 +35,25 @@ local function take_name(instance, name)
 end
 
 -- The run, with what only Redis may know.
-local function merge(mine, stored, same_run, has_name)
+local merge = memoized(function(mine, stored)
   local close, standby, former_owners = mine.close, mine.standby, mine.former_owners
-  if stored then
-    local was_adopted = stored.state == 'adopting'
-    if former_owners == '' then
-      former_owners = (same_run or was_adopted) and stored.former_owners
-        or with_present_owner(stored)
-    end
-    if close == '' then
-      close = stored.close
-    end
-    if standby == '' and same_run and not was_adopted then
-      standby = stored.standby
-    end
+  local same_run, was_adopted = is_same_run(mine, stored), stored.state == 'adopting'
+  if former_owners == '' then
+    former_owners = (same_run or was_adopted) and stored.former_owners or with_present_owner(stored)
   end
-  -- Joins are routed by name.
+  if close == '' then
+    close = stored.close
+  end
+  if standby == '' and same_run and not was_adopted then
+    standby = stored.standby
+  end
   return make_run(mine.state, mine.node, mine.boot, mine.epoch, mine.core, close, standby,
-    former_owners, has_name and mine.offer or '')
+    former_owners, mine.offer, mine.needs)
+end)
+
+local function without_offer(run)
+  return make_run(run.state, run.node, run.boot, run.epoch, run.core, run.close, run.standby,
+    run.former_owners, '', run.needs)
 end
 
 local noted_runs = {}
@@ -76,7 +81,7 @@ end
 
 local function register(name, instance, text, description, right, ending)
   local mine, stored = parse_run(text), run_of(instance)
-  local same_run = stored and stored.node == me and stored.epoch == mine.epoch
+  local same_run = stored and is_same_run(mine, stored)
   if not same_run and is_superseded(mine, stored, right) then
     return 'superseded', stored and stored.text or ''
   end
@@ -88,7 +93,11 @@ local function register(name, instance, text, description, right, ending)
 
   local is_closing = mine.close ~= '' or (stored and stored.close ~= '')
   local has_name = not is_closing and take_name(instance, name)
-  local run = merge(mine, stored, same_run, has_name)
+  local run = stored and merge(mine, stored) or mine
+  -- Joins are routed by name.
+  if not has_name then
+    run = without_offer(run)
+  end
   local migrated = stored and (stored.state == 'adopting' or not same_run)
   if migrated and not tonumber(right) then
     note_takeover(run, stored, same_run)

@@ -41,7 +41,7 @@ local function reserve(chosen)
   end
   local instance = 'placing:' .. subject
   local offer = constraints.key and constraints.key .. '\1' .. region_of(chosen) or ''
-  store(instance, make_run('placing', chosen.node, '', '0', '', '', '', '', offer))
+  store(instance, make_run('placing', chosen.node, '', '0', '', '', '', '', offer, ''))
   describe(instance, subject)
   set_holder(subject, instance)
   save()

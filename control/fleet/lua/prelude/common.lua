@@ -63,6 +63,18 @@ local function append(list, first, second)
   list[size + 1], list[size + 2] = first, second
 end
 
+-- For a function of two values that a batch has few of.
+local function memoized(compute)
+  local known = {}
+  return function(a, b)
+    known[a] = known[a] or {}
+    if known[a][b] == nil then
+      known[a][b] = compute(a, b)
+    end
+    return known[a][b]
+  end
+end
+
 -- A command costs far more than one more argument does.
 local function call_with_all(command, key, arguments)
   return arguments[1] and redis.call(command, key, unpack(arguments))

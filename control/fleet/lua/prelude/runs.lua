@@ -7,17 +7,17 @@
 -- So each is made once, and is shared and never changed.
 local runs_by_text = {}
 
-local RUN = '^' .. ('([^\t]*)\t'):rep(8) .. '(.*)'
+local RUN = '^' .. ('([^\t]*)\t'):rep(9) .. '(.*)'
 
-local function make_run(state, node, boot, epoch, core, close, standby, former_owners, offer)
+local function make_run(state, node, boot, epoch, core, close, standby, former_owners, offer, needs)
   local text = state .. '\t' .. node .. '\t' .. boot .. '\t' .. epoch .. '\t' .. core .. '\t'
-    .. close .. '\t' .. standby .. '\t' .. former_owners .. '\t' .. offer
+    .. close .. '\t' .. standby .. '\t' .. former_owners .. '\t' .. offer .. '\t' .. needs
   local run = runs_by_text[text]
   if not run then
     local has_deadline = state == 'adopting' or state == 'orphaned' or state == 'ended'
     run = {
       state = state, node = node, boot = boot, epoch = epoch, core = core, close = close,
-      standby = standby, former_owners = former_owners, offer = offer, text = text,
+      standby = standby, former_owners = former_owners, offer = offer, needs = needs, text = text,
       has_deadline = has_deadline,
       owner = not has_deadline and node, -- the node among whose rooms it counts
       is_offered = not has_deadline and offer ~= '',
@@ -33,5 +33,5 @@ end
 
 local function in_state(run, state)
   return make_run(state, run.node, run.boot, run.epoch, run.core, run.close, run.standby,
-    run.former_owners, run.offer)
+    run.former_owners, run.offer, run.needs)
 end
