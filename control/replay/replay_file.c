@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "control/replay/merge.h"
+#include "protocol/numbers.h"
 #include "protocol/record.h"
 
 /* A resume has the dataplane send history again, which is wasted on a disk with less than this. */
@@ -39,6 +40,7 @@ static void set_state(struct replay_file *file, struct file_state state)
 {
 	free(file->index.marks);
 	file->index = (struct segment_index){0};
+	file->tail.size = 0;
 	file->state = state;
 }
 
@@ -88,6 +90,7 @@ int replay_file_resume(struct replay_file *file)
 {
 	struct path path = replay_file_path(file);
 	store_hold(file->store, &file->prefix);
+	file->tail.size = 0;
 	FILE *stream = store_open_stream(&path, O_RDWR, "r");
 	if (!stream)
 		return file->error = errno;
@@ -98,30 +101,41 @@ int replay_file_resume(struct replay_file *file)
 	return file->error;
 }
 
-/* `size` is that of the file, which is left as it was if the write fails. */
-static int write_at_end(int descriptor, uint64_t *size, const struct writer *blocks)
+static struct writer begin_output(struct codec *codec, const struct file_tail *tail)
 {
-	int error = blocks->failed ? ENOMEM
-				   : store_write(descriptor, writer_bytes(blocks), (off_t)*size);
-	if (!error)
-		*size += writer_size(blocks);
-	else if (ftruncate(descriptor, (off_t)*size) != 0)
-		return errno;
-	return error;
+	struct writer output = writer_of(codec->output, sizeof codec->output);
+	write_bytes(&output, tail->data, tail->size);
+	return output;
+}
+
+/* `size` is that of the file, which is left as it was if the write fails. */
+static int write_at_end(int descriptor, uint64_t *size, struct file_tail *tail,
+			const struct writer *output)
+{
+	uint64_t start = *size - tail->size;
+	int error = output->failed ? ENOMEM
+				   : store_write(descriptor, writer_bytes(output), (off_t)start);
+	if (error)
+		return ftruncate(descriptor, (off_t)*size) == 0 ? error : errno;
+	*size = start + writer_size(output);
+	tail->size = min(*size % sizeof tail->data, writer_size(output));
+	memcpy(tail->data, output->at - tail->size, tail->size);
+	return 0;
 }
 
 static int write_segments(struct replay_file *file, int descriptor, struct file_state *state,
-			  struct history_block block, uint8_t anchor[DIGEST_BYTES])
+			  struct file_tail *tail, struct history_block block,
+			  uint8_t anchor[DIGEST_BYTES])
 {
 	int error = 0;
 	while (!error && block.records.size) {
-		struct writer writer = writer_of(file->codec->output, sizeof file->codec->output);
+		struct writer writer = begin_output(file->codec, tail);
 		struct replay_block written = {.kind = REPLAY_RECORDS};
 		if (!state->size)
 			replay_write_header(&writer, &file->header);
 		written.span = segment_write(&writer, file->codec, file->epoch, &block, anchor,
 					     file->is_replay ? file->secret : NULL);
-		if (!(error = write_at_end(descriptor, &state->size, &writer)))
+		if (!(error = write_at_end(descriptor, &state->size, tail, &writer)))
 			replay_progress_add(&state->progress, &written);
 	}
 	return error;
@@ -164,7 +178,8 @@ int replay_file_append(struct replay_file *file, struct history_block block)
 	uint64_t size_before = file->state.size;
 	int descriptor = open_at_end(file);
 	if (descriptor >= 0) {
-		file->error = write_segments(file, descriptor, &file->state, block, anchor);
+		file->error =
+			write_segments(file, descriptor, &file->state, &file->tail, block, anchor);
 		count_growth(file, size_before);
 		close(descriptor);
 	}
@@ -175,7 +190,7 @@ int replay_file_end(struct replay_file *file, const struct replay_end *end)
 {
 	if (file->backfill.next_record)
 		replay_file_merge(file, false);
-	struct writer writer = writer_of(file->codec->output, sizeof file->codec->output);
+	struct writer writer = begin_output(file->codec, &file->tail);
 	uint64_t size_before = file->state.size;
 	if (file->error || !size_before || file->state.progress.ended)
 		return file->error;
@@ -183,7 +198,7 @@ int replay_file_end(struct replay_file *file, const struct replay_end *end)
 	if (descriptor < 0)
 		return file->error;
 	replay_write_end(&writer, end);
-	file->error = write_at_end(descriptor, &file->state.size, &writer);
+	file->error = write_at_end(descriptor, &file->state.size, &file->tail, &writer);
 	if (!file->error)
 		replay_progress_add(&file->state.progress,
 				    &(struct replay_block){.kind = REPLAY_END, .end = *end});
@@ -200,8 +215,9 @@ int replay_file_add_backfill(struct replay_file *file, struct history_block bloc
 	if (descriptor < 0)
 		return errno;
 	struct file_state state = {.size = (uint64_t)lseek(descriptor, 0, SEEK_END)};
+	struct file_tail tail = {0};
 	memcpy(anchor, block.anchor, DIGEST_BYTES);
-	int error = write_segments(file, descriptor, &state, block, anchor);
+	int error = write_segments(file, descriptor, &state, &tail, block, anchor);
 	close(descriptor);
 	if (error)
 		return error;

@@ -1,6 +1,6 @@
 /*
- * One room's file, on its writer's thread. Between calls it holds no descriptor and no buffer, so
- * a hundred thousand open rooms cost neither. Calls return 0 or an errno.
+ * One room's file, on its writer's thread. Between calls it holds no descriptor, since a hundred
+ * thousand rooms may be open. Calls return 0 or an errno.
  *
  * A room without a replay has a history file instead. That has the same layout, but its records
  * stay encrypted, and it is deleted with the room.
@@ -15,6 +15,15 @@ struct file_state {
 	uint64_t inode;
 	uint64_t size; /* of its whole blocks; 0 until there is a file */
 	struct replay_progress progress;
+};
+
+/*
+ * What a file has in its last, partly filled page. An append writes that again, or a kernel that no
+ * longer caches the page would first read it from the disk.
+ */
+struct file_tail {
+	size_t size; /* less, if the rest is not known */
+	uint8_t data[4096];
 };
 
 struct segment_index {
@@ -34,6 +43,7 @@ struct replay_file {
 	uint64_t size_max;            /* of a history file, which then starts afresh */
 
 	struct file_state state;
+	struct file_tail tail;
 	int error;                   /* of a write; it fails all writes until a resume */
 	struct replay_span backfill; /* its start is that of what waits for a merge, if any does */
 	struct segment_index index;  /* history_reader.c */

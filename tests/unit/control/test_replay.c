@@ -137,6 +137,21 @@ static void overlapping_feeds_come_back_once_decrypted_and_compressed(void **sta
 	assert_true(file.state.size < 300 * ENTRIES_BYTES / 10);
 }
 
+static void an_append_needs_nothing_of_the_last_page_from_the_disk(void **state)
+{
+	enum { PAGE_BYTES = 4096, FRAMES = 150 };
+	(void)state;
+	for (uint32_t frame = 0; frame < FRAMES; frame++) {
+		assert_int_equal(append(2 * frame, 2 * frame + 2), 0);
+		off_t size = (off_t)file.state.size;
+		assert_int_equal(truncate(path.text, size - size % PAGE_BYTES), 0);
+		assert_int_equal(truncate(path.text, size), 0);
+	}
+	end_at(FRAMES);
+	assert_true(file.state.size > 2UL * PAGE_BYTES);
+	assert_true(play().info.complete && play().frames == FRAMES);
+}
+
 static void a_gap_yields_no_part_of_a_frame(void **state)
 {
 	(void)state;
@@ -323,6 +338,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(overlapping_feeds_come_back_once_decrypted_and_compressed),
+		TEST(an_append_needs_nothing_of_the_last_page_from_the_disk),
 		TEST(a_gap_yields_no_part_of_a_frame),
 		TEST(a_change_of_any_byte_is_noticed),
 		TEST(a_file_cut_anywhere_is_read_to_its_last_block_and_continued),
