@@ -10,9 +10,6 @@
 
 enum { LONG_HEADER = 0x80, SHORT_HEADER_ID_AT = 1, LONG_HEADER_ID_AT = 6 };
 
-/* Handshakes hold up the thread's players, so they get a quarter of its time, in short bursts. */
-enum { HANDSHAKE_SHARE = 4, HANDSHAKE_DEBT_NS_MAX = 40 * NS_PER_MS };
-
 static struct webtransport_list *bucket_of(struct quic_port *port, const uint8_t *id)
 {
 	uint32_t bits;
@@ -74,7 +71,7 @@ static struct webtransport *admit(struct quic_port *port, const struct udp_packe
 	const struct config *config = port->server.worker->config;
 	ngtcp2_pkt_hd head;
 	ngtcp2_cid first_id;
-	if (port->handshakes_paid_ns > uv_hrtime() + HANDSHAKE_DEBT_NS_MAX ||
+	if (!handshake_budget_allows(&port->handshakes, uv_hrtime()) ||
 	    ngtcp2_accept(&head, packet->data, packet->size) != 0)
 		return NULL;
 	ngtcp2_vec token = quic_token_of(&head);
@@ -115,8 +112,7 @@ static void on_packet(void *context, struct udp_packet *packet)
 	if (!webtransport && !(webtransport = admit(port, packet)))
 		return;
 	webtransport_receive(webtransport, packet);
-	port->handshakes_paid_ns = max(port->handshakes_paid_ns, began_ns) +
-				   HANDSHAKE_SHARE * (uv_hrtime() - began_ns);
+	handshake_budget_charge(&port->handshakes, began_ns, uv_hrtime());
 }
 
 /* By an id's first byte, so that a client whose address changes stays with its thread. */

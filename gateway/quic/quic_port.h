@@ -1,6 +1,7 @@
 /* A thread's share of the public UDP port: which connection a packet is for, and new ones. */
 #pragma once
 
+#include "gateway/quic/handshake_budget.h"
 #include "gateway/quic/webtransport.h"
 
 enum { QUIC_BUCKETS = 4096 };
@@ -8,7 +9,7 @@ enum { QUIC_BUCKETS = 4096 };
 struct quic_port {
 	struct quic_server server;
 	uint8_t token_key[32];
-	uint64_t handshakes_paid_ns; /* when the time that they have taken will be made up for */
+	struct handshake_budget handshakes;
 	struct webtransport_list buckets[QUIC_BUCKETS];
 };
 
