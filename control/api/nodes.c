@@ -53,6 +53,8 @@ static void check_drain(void *context)
 				: "no other ready node has their labels, their key and space; add "
 				  "a node");
 	} else if (empty || !drain->on || monotonic_ms() >= job->answer_by_ms) {
+		/* So that `nodes` is not behind the reply. */
+		lease_announce(drain->lease);
 		reply_with_drain(job, progress);
 	} else {
 		timer_once(job->api->loop, DRAIN_CHECK_MS, check_drain, job);

@@ -56,6 +56,13 @@ def test_a_player_is_found_on_any_node_in_any_spelling(fleet):
     assert (places(found), found["unanswered"]) == ([("relay-1", "duel", 0)], ["relay-2"])
 
 
+def test_the_list_of_nodes_is_as_new_as_a_drains_reply(fleet):
+    first, _ = two_nodes(fleet)
+    fleet.match("m", ["ann"], region="a")
+    assert fleet.ask("drain", node=first.name)["rooms"] == 0
+    assert fleet.ask("nodes")["nodes"][0]["drain"] == {"phase": "empty", "rooms": 0, "stuck": 0}
+
+
 def test_any_node_follows_a_drain_and_says_where_a_room_went(fleet):
     first, second = two_nodes(fleet)
     name = 'a "room"/界'
