@@ -96,13 +96,12 @@ class Node:
 
     def start_dataplane(self):
         """Use this rather than dataplane.start(): a tap is made anew, and needs its address."""
+        logged = len(self.dataplane.log())
         self.dataplane.start()
         if self.device == "tap":
-            self._wait(self._tap_is_up, "the tap")
+            # Not sooner: just after it has brought the tap up, the driver puts its own MAC back.
+            self._wait(lambda: "ready on" in self.dataplane.log()[logged:], "the tap")
             self._configure_kernel_side()
-
-    def _tap_is_up(self):
-        return "UP" in network.links().get(self.interface, {}).get("flags", [])
 
     def _wait(self, condition, what):
         def checked():
