@@ -16,6 +16,7 @@ class LockstepMatch(ExitStack):
         self.fleet, self.journal, self.dice = fleet, journal, dice
         self.room = room
         self.settings = {"tick_hz": 10, "history_kb": 512, "spare_seats": VISITS_MAX, **settings}
+        self.open_until = 0  # at least, for a player who has vanished
 
     def open(self):
         tickets = self._ask("create", players=FIRST_PLAYERS, **self.settings)["tickets"]
@@ -33,6 +34,7 @@ class LockstepMatch(ExitStack):
         self._report_results()  # a fork makes a client forget its result
         if self.dice.random() < 0.5:
             self._ask("close")
+            self.open_until = 0
         else:
             for player in self.first_players:
                 player.start_leaving()
@@ -72,6 +74,8 @@ class LockstepMatch(ExitStack):
             self._ask("kick", player=name)
         if farewell != "vanishes":
             self._await_close(visitor)
+        elif role == "player":
+            self.open_until = time.time() + self.settings["grace_ms"] / 1000
         visitor.vanish()
 
     def _await_close(self, player):

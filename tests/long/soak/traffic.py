@@ -69,15 +69,17 @@ class Traffic:
                 match.open()
             match.play()
             self.played[match.room] = time.time()
-            if self._is_held_open(match.room):
+            if self._is_held_open(match):
                 self.held_open.add(match.room)
             if isinstance(match, LockstepMatch):
                 self.lockstep_rooms.add(room)
             self.journal.count("Rooms played to their end", kind)
 
-    def _is_held_open(self, name):
-        room = retry_request(self.fleet, "get", room=name)
-        return room and room["state"] not in ("closing", "closed") and any(
+    def _is_held_open(self, match):
+        room = retry_request(self.fleet, "get", room=match.room)
+        if not room:  # a crash may have come just before the question
+            return isinstance(match, LockstepMatch) and self.played[match.room] < match.open_until
+        return room["state"] not in ("closing", "closed") and any(
             seat["state"] != "left" for seat in room["seats"])
 
     def check_events(self):
