@@ -4,9 +4,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "gateway/core/gateway.h"
 #include "protocol/numbers.h"
 
-enum { HANDSHAKE_SHARE = 4, HANDSHAKE_DEBT_NS_MAX = 40 * 1000 * 1000 };
+enum { HANDSHAKE_SHARE = 4, HANDSHAKE_DEBT_NS_MAX = 40 * NS_PER_MS };
 
 struct handshake_budget {
 	uint64_t paid_ns; /* when the time that they have taken will be made up for */

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-static const uint64_t MS = 1000000;
+static const uint64_t MS = NS_PER_MS;
 
 /* Each handshake takes a millisecond, and another always waits. */
 static unsigned flood(struct handshake_budget *budget, uint64_t from_ms, uint64_t until_ms)
