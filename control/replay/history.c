@@ -10,14 +10,14 @@
 
 static int read_back(struct replay_file *file, struct file_step *step)
 {
-	size_t capacity = step->input_size + HISTORY_READ_BYTES_MAX;
-	struct writer answer = writer_of(must(malloc(capacity)), capacity);
 	struct ipc_history_read request;
 	memcpy(&request, step->input, sizeof request);
+	struct bytes block = history_read(file, &request);
+	size_t size = sizeof request + block.size;
+	struct writer answer = writer_of(must(malloc(size)), size);
 	write_bytes(&answer, &request, sizeof request);
-	struct writer block = writer_of(answer.at, writer_left(&answer));
-	history_read(file, &request, &block);
-	step->output = (struct bytes){answer.start, sizeof request + writer_size(&block)};
+	write_bytes(&answer, block.data, block.size);
+	step->output = writer_bytes(&answer);
 	return 0;
 }
 

@@ -80,9 +80,9 @@ static void restore_from(struct replay_file *file, FILE *stream, struct segment_
 		 segment_find(stream, ref.end, &ref));
 }
 
-void history_read(struct replay_file *file, const struct ipc_history_read *request,
-		  struct writer *block)
+struct bytes history_read(struct replay_file *file, const struct ipc_history_read *request)
 {
+	struct writer block = writer_of(file->codec->history, sizeof file->codec->history);
 	struct path path = replay_file_path(file);
 	struct segment_ref start;
 	if (!covers(&file->state.progress, request) && file->backfill.next_record &&
@@ -90,9 +90,10 @@ void history_read(struct replay_file *file, const struct ipc_history_read *reque
 		replay_file_merge(file, false);
 	FILE *stream = covers(&file->state.progress, request) ? fopen(path.text, "rbe") : NULL;
 	if (!stream)
-		return;
+		return writer_bytes(&block);
 	extend_index(file, stream);
 	if (find_start(&file->index, stream, request, &start))
-		restore_from(file, stream, start, block);
+		restore_from(file, stream, start, &block);
 	(void)fclose(stream);
+	return writer_bytes(&block);
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "control/base/memory.h"
@@ -16,10 +17,10 @@ struct part_task {
 	bool must_be_replay;
 
 	uint64_t offset;
-	ssize_t size; /* -1 if there is no file */
+	size_t size_max;
+	struct bytes chunk;
 	part_chunk_read *read;
 	void *context;
-	uint8_t chunk[];
 };
 
 static struct path part_path(const struct part_task *part, const char *suffix, uint32_t epoch)
@@ -29,10 +30,10 @@ static struct path part_path(const struct part_task *part, const char *suffix, u
 	return store_path(part->store, &part->prefix, numbered);
 }
 
-static struct part_task *task_new(struct replays *replays, struct part_name name, size_t size)
+static struct part_task *task_new(struct replays *replays, struct part_name name)
 {
-	struct part_task *part = must(malloc(sizeof *part + size));
-	*part = (struct part_task){.task.size = sizeof *part + size,
+	struct part_task *part = must(malloc(sizeof *part));
+	*part = (struct part_task){.task.size = sizeof *part,
 				   .store = &replays->store,
 				   .codec = replays_writer(replays, name.identity->instance)->codec,
 				   .prefix = file_prefix_of(name.identity),
@@ -74,8 +75,23 @@ static void set_aside(struct disk_task *task)
 
 void part_set_aside(struct replays *replays, const struct room_identity *identity)
 {
-	submit(replays, identity, task_new(replays, (struct part_name){.identity = identity}, 0),
+	submit(replays, identity, task_new(replays, (struct part_name){.identity = identity}),
 	       set_aside);
+}
+
+/* Most parts are much smaller than a chunk, so the buffer is sized by the file. */
+static struct bytes read_at(int file, uint64_t offset, size_t size_max)
+{
+	struct stat facts;
+	if (fstat(file, &facts) != 0)
+		return (struct bytes){0};
+	size_t size = min(size_max, max((uint64_t)facts.st_size, offset) - offset);
+	uint8_t *data = must(malloc(max(size, 1)));
+	ssize_t count = pread(file, data, size, (off_t)offset);
+	if (count >= 0)
+		return (struct bytes){data, (size_t)count};
+	free(data);
+	return (struct bytes){0};
 }
 
 static void read_chunk(struct disk_task *task)
@@ -86,26 +102,26 @@ static void read_chunk(struct disk_task *task)
 	int file = open(replay.text, O_RDONLY | O_CLOEXEC);
 	if (file < 0 && !part->must_be_replay)
 		file = open(history.text, O_RDONLY | O_CLOEXEC);
-	part->size = -1;
 	if (file < 0)
 		return;
-	part->size = pread(file, part->chunk, task->size - sizeof *part, (off_t)part->offset);
+	part->chunk = read_at(file, part->offset, part->size_max);
 	close(file);
 }
 
 static void on_chunk_read(struct disk_task *task)
 {
 	struct part_task *part = (struct part_task *)task;
-	part->read(part->context, part->size < 0 ? (struct bytes){0}
-						 : (struct bytes){part->chunk, (size_t)part->size});
+	part->read(part->context, part->chunk);
+	free((void *)part->chunk.data);
 }
 
 void part_read(struct replays *replays, struct part_name name, uint64_t offset, size_t size,
 	       part_chunk_read *read, void *context)
 {
-	struct part_task *part = task_new(replays, name, size);
+	struct part_task *part = task_new(replays, name);
 	part->task.done = on_chunk_read;
 	part->offset = offset;
+	part->size_max = size;
 	part->read = read;
 	part->context = context;
 	submit(replays, name.identity, part, read_chunk);
@@ -120,5 +136,5 @@ static void delete_history(struct disk_task *task)
 
 void part_release(struct replays *replays, struct part_name name)
 {
-	submit(replays, name.identity, task_new(replays, name, 0), delete_history);
+	submit(replays, name.identity, task_new(replays, name), delete_history);
 }

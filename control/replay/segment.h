@@ -18,6 +18,7 @@ struct codec {
 	uint8_t keys[REPLAY_BLOCK_BYTES_MAX], block[REPLAY_BLOCK_BYTES_MAX];
 	uint8_t records[REPLAY_RECORDS_BYTES_MAX];
 	uint8_t output[SEGMENT_BYTES_MAX];
+	uint8_t history[2 * SEGMENT_BYTES_MAX]; /* what was last read back */
 };
 
 struct codec *codec_new(void);

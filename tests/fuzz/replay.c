@@ -98,7 +98,6 @@ static void try_commands(char *path, bool complete)
 static void use_in_control(struct bytes contents, const char *path, unsigned frames)
 {
 	static struct codec *codec;
-	static uint8_t answer[HISTORY_READ_BYTES_MAX];
 	struct scratch_path root = scratch_path("");
 	struct store store = {.root = root.text, .lock = PTHREAD_MUTEX_INITIALIZER};
 	codec = codec ?: codec_new();
@@ -106,11 +105,8 @@ static void use_in_control(struct bytes contents, const char *path, unsigned fra
 		&store, codec, {"match"}, .is_replay = true, .epoch = 2, .first_record = 3};
 	replay_file_resume(&file);
 	REQUIRE(play(path).frames == frames);
-	for (uint32_t i = 0; i < 6; i++) {
-		struct writer block = writer_of(answer, sizeof answer);
-		history_read(&file, &(struct ipc_history_read){.unit = i % 2, .position = i / 2},
-			     &block);
-	}
+	for (uint32_t i = 0; i < 6; i++)
+		history_read(&file, &(struct ipc_history_read){.unit = i % 2, .position = i / 2});
 	scratch_write("keep", contents); /* or the folder goes with the match's last file */
 	replay_file_add_fetched(&file, 0, contents);
 	replay_file_merge(&file, true);

@@ -227,12 +227,10 @@ static void a_file_deleted_in_mid_match_is_written_again(void **state)
 /* The record that the answer ends before, or 0. It must be what players were sent. */
 static uint32_t read_back(enum history_unit unit, uint32_t position)
 {
-	static uint8_t buffer[HISTORY_READ_BYTES_MAX];
-	struct writer writer = writer_of(buffer, sizeof buffer);
 	struct history_block block;
-	history_read(&file, &(struct ipc_history_read){.unit = unit, .position = position},
-		     &writer);
-	struct reader reader = reader_of(buffer, writer_size(&writer));
+	struct bytes answer =
+		history_read(&file, &(struct ipc_history_read){.unit = unit, .position = position});
+	struct reader reader = reader_of(answer.data, answer.size);
 	if (!history_block_read(&block, &reader))
 		return 0;
 	uint32_t end = replay_span_of(block.first_record, block.records).next_record;
