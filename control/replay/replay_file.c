@@ -148,7 +148,9 @@ static int open_at_end(struct replay_file *file)
 	struct stat facts;
 	if (!file->state.size)
 		store_hold(file->store, &file->prefix);
-	int descriptor = store_open(&path, O_WRONLY | (file->state.size ? 0 : O_TRUNC));
+	/* An open that may create locks the folder, which all writers share. */
+	int descriptor = file->state.size ? open(path.text, O_WRONLY | O_CLOEXEC)
+					  : store_open(&path, O_WRONLY | O_TRUNC);
 	if (descriptor < 0 || fstat(descriptor, &facts) != 0)
 		file->error = errno;
 	else if ((uint64_t)facts.st_size != file->state.size)
