@@ -81,9 +81,9 @@ static void on_trim_due(void *context)
  */
 static void trim_heap_by_timer(struct event_base *loop)
 {
-	enum { TRIM_EVERY_MS = 60000, KEPT_BYTES_MAX = 64 << 20, MAPPED_BYTES_MIN = 4 << 20 };
+	enum { TRIM_EVERY_MS = 60000, NEVER_ON_FREE = -1, MAPPED_BYTES_MIN = 4 << 20 };
 	mallopt(M_ARENA_MAX, 1);
-	mallopt(M_TRIM_THRESHOLD, KEPT_BYTES_MAX);
+	mallopt(M_TRIM_THRESHOLD, NEVER_ON_FREE);
 	mallopt(M_MMAP_THRESHOLD, MAPPED_BYTES_MIN);
 	timer_repeat(loop, TRIM_EVERY_MS, on_trim_due, NULL);
 }
