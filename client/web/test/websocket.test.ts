@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { type Address, type WebSocketLike, webSocketTransport } from "tickrelay";
+import { type Address, type WebSocketLike, webSocketTransport, webTransportTransport } from "tickrelay";
 
 const RELAY: Address = { family: "IPv4", host: "203.0.113.10", port: 7700, bytes: new Uint8Array(18).fill(7) };
 
@@ -73,6 +73,15 @@ test("a refusal's words stand until a gateway answers", () => {
   assert.equal(transport.problem, "the gateway ws://a refuses: too many");
   world.sockets[1].onmessage?.({ data: Uint8Array.of(...RELAY.bytes, 4).buffer });
   assert.equal(transport.problem, undefined);
+});
+
+test("a gateway without WebTransport is not said to be down", async () => {
+  const closed = Promise.reject(new Error("Opening handshake failed"));
+  Object.assign(globalThis, { WebTransport: class { ready = closed; closed = closed; close = () => undefined; } });
+  const transport = webTransportTransport()({ gateways: ["wss://a"], now: () => 0, receive: () => undefined });
+  transport.send(Uint8Array.of(1), RELAY);
+  await assert.rejects(closed);
+  assert.equal(transport.problem, "the gateway wss://a cannot be reached over WebTransport");
 });
 
 test("gateways that are down are tried ever less often, but for ever", () => {

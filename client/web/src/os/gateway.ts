@@ -67,6 +67,11 @@ export class GatewayTransport implements Transport {
     this.keepOnly(() => false);
   }
 
+  /** A gateway that is up may still lack WebTransport, as behind a proxy. */
+  private get notOpened(): string {
+    return this.carrier === "webtransport" ? "cannot be reached over WebTransport" : "is down, or cannot be reached";
+  }
+
   private keepOnly(isKept: (attempt: Attempt) => boolean): void {
     const others = this.attempts.filter((attempt) => !isKept(attempt));
     this.attempts = this.attempts.filter(isKept);
@@ -118,7 +123,7 @@ export class GatewayTransport implements Transport {
       closed: (code = 0, reason = "") => {
         if (!this.attempts.includes(attempt)) return;
         if (code >= FIRST_REFUSAL_CODE) this.fail(attempt, `refuses: ${reason}`);
-        else this.fail(attempt, this.isOpen ? "closed the connection" : "is down, or cannot be reached");
+        else this.fail(attempt, this.isOpen ? "closed the connection" : this.notOpened);
       },
     };
   }
