@@ -8,12 +8,14 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "control/base/memory.h"
 #include "control/replay/merge.h"
 #include "protocol/numbers.h"
 #include "protocol/record.h"
 
 /* A resume has the dataplane send history again, which is wasted on a disk with less than this. */
 enum { RESUME_FREE_BYTES = 128 * 1024 };
+enum { CACHE_PAGE_BYTES = 4096 };
 
 void replay_file_identify(struct replay_file *file, const struct room_identity *identity,
 			  uint32_t tick_hz)
@@ -40,7 +42,8 @@ static void set_state(struct replay_file *file, struct file_state state)
 {
 	free(file->index.marks);
 	file->index = (struct segment_index){0};
-	file->tail.size = 0;
+	free(file->tail.data);
+	file->tail = (struct file_tail){0};
 	file->state = state;
 }
 
@@ -118,7 +121,8 @@ static int write_at_end(int descriptor, uint64_t *size, struct file_tail *tail,
 	if (error)
 		return ftruncate(descriptor, (off_t)*size) == 0 ? error : errno;
 	*size = start + writer_size(output);
-	tail->size = min(*size % sizeof tail->data, writer_size(output));
+	tail->size = min(*size % CACHE_PAGE_BYTES, writer_size(output));
+	tail->data = tail->data ?: must(malloc(CACHE_PAGE_BYTES));
 	memcpy(tail->data, output->at - tail->size, tail->size);
 	return 0;
 }
@@ -220,6 +224,7 @@ int replay_file_add_backfill(struct replay_file *file, struct history_block bloc
 	struct file_tail tail = {0};
 	memcpy(anchor, block.anchor, DIGEST_BYTES);
 	int error = write_segments(file, descriptor, &state, &tail, block, anchor);
+	free(tail.data);
 	close(descriptor);
 	if (error)
 		return error;

@@ -22,8 +22,8 @@ struct file_state {
  * longer caches the page would first read it from the disk.
  */
 struct file_tail {
-	size_t size; /* less, if the rest is not known */
-	uint8_t data[4096];
+	size_t size;   /* less, if the rest is not known */
+	uint8_t *data; /* from the first write, so that a restarted control serves sooner */
 };
 
 struct segment_index {

@@ -200,8 +200,10 @@ static void a_file_cut_anywhere_is_read_to_its_last_block_and_continued(void **s
 		assert_int_equal(truncate(path.text, (off_t)size), 0);
 		assert_int_equal(play().frames, size >= first_block_end ? 2 : 0);
 
-		if (size % 2) /* else it has a bookmark that the file no longer reaches */
+		if (size % 2) { /* else it has a bookmark that the file no longer reaches */
+			replay_file_close(&file, false);
 			file = file_of_run(1, 0);
+		}
 		assert_int_equal(replay_file_resume(&file), 0);
 		assert_int_equal(file.state.progress.next_record, size >= first_block_end ? 4 : 0);
 		append(0, 4);
