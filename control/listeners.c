@@ -25,7 +25,7 @@ static void on_room_added(void *context, struct local_room *room, const struct r
 	struct node *node = context;
 	takeover_note_arrival(&node->arbiter, room);
 	if (origin != ORIGIN_FOUND && room->epoch > 1)
-		part_set_aside(node->replays, &room->identity);
+		part_set_aside(node->replays, &room->identity, 0);
 	else if (origin != ORIGIN_FOUND)
 		events_room_created(&node->events, room);
 	recorder_start(node->replays, room, &report->room);

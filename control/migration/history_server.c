@@ -159,8 +159,8 @@ static void take_request(struct peer_connection *connection, const struct histor
 		struct pending_read *read = allocate_zeroed(sizeof *read);
 		*read = (struct pending_read){connection, request->tag};
 		connection->reads++;
-		if (!is_recording && !request->offset)
-			part_set_aside(server->replays, &identity); /* a crash may have left it */
+		if (!is_recording && !request->offset) /* a crash may have left it */
+			part_set_aside(server->replays, &identity, 0);
 		part_read(server->replays,
 			  (struct part_name){&identity, request->epoch,
 					     request->verb == HISTORY_READ_REPLAY},

@@ -254,12 +254,12 @@ static void linger(struct outgoing_migration *migration)
 	struct migration_source *source = migration->source;
 	struct local_room *room = migration->room;
 	migration_ended *ended = migration->ended;
-	bool offers_file = *migration->target && room->replay.recorder;
+	bool has_recorded = room->replay.recorder;
 
 	assert(room->state == ROOM_MOVED);
 	recorder_stop(room);
-	part_set_aside(source->replays, &room->identity);
-	if (offers_file)
+	part_set_aside(source->replays, &room->identity, has_recorded ? room->epoch : 0);
+	if (has_recorded && *migration->target)
 		history_server_offer(source->history_server, room);
 	enter(migration, LINGERING);
 	source->under_way -= ended != NULL;
@@ -342,7 +342,7 @@ void source_take_notice(struct migration_source *source, const struct peer_messa
 		memcpy(identity.instance, message->instance, INSTANCE_BYTES);
 		format_into(identity.name, sizeof identity.name, "%s",
 			    text_at(message->fields, "room"));
-		part_set_aside(source->replays, &identity);
+		part_set_aside(source->replays, &identity, 0);
 	}
 }
 

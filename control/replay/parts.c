@@ -49,22 +49,30 @@ static void submit(struct replays *replays, const struct room_identity *identity
 	disk_submit(replays_writer(replays, identity->instance)->disk, &part->task);
 }
 
-static void rename_after_epoch(const struct part_task *part, const char *suffix,
-			       const char *new_suffix)
+/* 0 if there is no such file. */
+static uint32_t last_epoch_in(const struct path *path, struct codec *codec)
 {
-	struct path from = store_path(part->store, &part->prefix, suffix);
 	struct replay_header header;
 	uint32_t epoch = 1;
-	FILE *file = fopen(from.text, "rbe");
+	FILE *file = fopen(path->text, "rbe");
 	if (!file)
-		return;
-	if (replay_read_header(file, part->codec->block, &header) == REPLAY_OK)
+		return 0;
+	if (replay_read_header(file, codec->block, &header) == REPLAY_OK)
 		for (struct segment_ref ref = {.end = ftello(file)};
 		     segment_find(file, ref.end, &ref);)
 			epoch = (uint32_t)max(epoch, ref.epoch);
 	(void)fclose(file);
+	return epoch;
+}
+
+static void rename_after_epoch(const struct part_task *part, const char *suffix,
+			       const char *new_suffix)
+{
+	struct path from = store_path(part->store, &part->prefix, suffix);
+	uint32_t epoch = part->epoch ?: last_epoch_in(&from, part->codec);
 	struct path to = part_path(part, new_suffix, epoch);
-	(void)rename(from.text, to.text);
+	if (epoch)
+		(void)rename(from.text, to.text);
 }
 
 static void set_aside(struct disk_task *task)
@@ -73,9 +81,9 @@ static void set_aside(struct disk_task *task)
 	rename_after_epoch((struct part_task *)task, HISTORY_SUFFIX, HISTORY_SUFFIX);
 }
 
-void part_set_aside(struct replays *replays, const struct room_identity *identity)
+void part_set_aside(struct replays *replays, const struct room_identity *identity, uint32_t epoch)
 {
-	submit(replays, identity, task_new(replays, (struct part_name){.identity = identity}),
+	submit(replays, identity, task_new(replays, (struct part_name){identity, .epoch = epoch}),
 	       set_aside);
 }
 

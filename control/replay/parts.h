@@ -3,8 +3,11 @@
 
 #include "control/replay/replays.h"
 
-/* Renames what this node has of a match after the epoch that wrote it. Mostly there is nothing. */
-void part_set_aside(struct replays *replays, const struct room_identity *identity);
+/*
+ * Renames what this node has of a match, if anything, after the run that left it. With epoch 0 that
+ * is found by reading through the file.
+ */
+void part_set_aside(struct replays *replays, const struct room_identity *identity, uint32_t epoch);
 
 struct part_name {
 	const struct room_identity *identity; /* its instance, name and time of creation */
