@@ -8,7 +8,7 @@ enum { SIGNATURE_BYTES = 8 };
 
 /* Compression is most of what a replay costs. A frame mostly repeats the last, so little is lost.
  */
-enum { COMPRESSION_LEVEL = -2, COMPRESSION_HASH_LOG = 10 };
+enum { COMPRESSION_LEVEL = -2, HASH_LOG_MIN = 8, HASH_LOG_MAX = 12 };
 
 static const char SIGNATURE[SIGNATURE_BYTES + 1] = "TRREPLAY";
 
@@ -25,17 +25,26 @@ static uint8_t *begin_block(struct writer *writer, enum replay_block_kind kind)
 	return start;
 }
 
+/* Leaves the checksum as zeros. */
+static void end_block(struct writer *writer, uint8_t *start)
+{
+	uint32_t body_size = (uint32_t)(writer->at - start - REPLAY_BLOCK_HEAD_BYTES);
+	write_bytes(writer, (uint8_t[DIGEST_BYTES]){0}, DIGEST_BYTES);
+	if (!writer->failed)
+		memcpy(start + 1, &body_size, sizeof body_size);
+}
+
+static void fill_in_checksum(const struct writer *writer, const uint8_t *start)
+{
+	if (!writer->failed)
+		compute_checksum(writer->at - DIGEST_BYTES, start,
+				 (size_t)(writer->at - start) - DIGEST_BYTES);
+}
+
 static void finish_block(struct writer *writer, uint8_t *start)
 {
-	if (writer->failed)
-		return;
-	size_t size = (size_t)(writer->at - start);
-	uint32_t body_size = (uint32_t)(size - REPLAY_BLOCK_HEAD_BYTES);
-	uint8_t checksum[DIGEST_BYTES];
-
-	memcpy(start + 1, &body_size, sizeof body_size);
-	compute_checksum(checksum, start, size);
-	write_bytes(writer, checksum, sizeof checksum);
+	end_block(writer, start);
+	fill_in_checksum(writer, start);
 }
 
 void replay_write_header(struct writer *writer, const struct replay_header *header)
@@ -64,22 +73,42 @@ struct replay_span replay_span_of(uint32_t first_record, struct bytes records)
 	return span;
 }
 
-struct replay_span replay_write_records(struct writer *writer, ZSTD_CCtx *zstd,
-					uint32_t first_record, struct bytes records)
+/* zstd's table of matches need only reach back a frame, and a larger one is slower. */
+static int hash_log_for(struct replay_span span, size_t size)
+{
+	size_t frame_bytes = size / (span.next_frame - span.first_frame ?: 1);
+	int log = HASH_LOG_MIN;
+	while (log < HASH_LOG_MAX && frame_bytes >> log)
+		log++;
+	return log;
+}
+
+struct replay_span replay_write_unchecked_records(struct writer *writer, ZSTD_CCtx *zstd,
+						  uint32_t first_record, struct bytes records)
 {
 	struct replay_span span = replay_span_of(first_record, records);
 	uint8_t *start = begin_block(writer, REPLAY_RECORDS);
 
 	write_bytes(writer, &span, sizeof span);
 	ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
-	ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, COMPRESSION_HASH_LOG);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, hash_log_for(span, records.size));
 	size_t size =
 		ZSTD_compress2(zstd, writer->at, writer_left(writer), records.data, records.size);
 	if (ZSTD_isError(size))
 		writer->failed = true;
 	else
 		writer->at += size;
-	finish_block(writer, start);
+	end_block(writer, start);
+	return span;
+}
+
+struct replay_span replay_write_records(struct writer *writer, ZSTD_CCtx *zstd,
+					uint32_t first_record, struct bytes records)
+{
+	const uint8_t *start = writer->at;
+	struct replay_span span =
+		replay_write_unchecked_records(writer, zstd, first_record, records);
+	fill_in_checksum(writer, start);
 	return span;
 }
 

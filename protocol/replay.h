@@ -83,6 +83,11 @@ struct replay_span replay_span_of(uint32_t first_record, struct bytes records);
 /* `records` are whole and consecutive. Gives what the block covers. */
 struct replay_span replay_write_records(struct writer *writer, ZSTD_CCtx *zstd,
 					uint32_t first_record, struct bytes records);
+
+/* The same, for a caller that fills in the block's checksum together with others. */
+struct replay_span replay_write_unchecked_records(struct writer *writer, ZSTD_CCtx *zstd,
+						  uint32_t first_record, struct bytes records);
+
 void replay_write_chain(struct writer *writer, const struct replay_chain *chain);
 
 void replay_write_end(struct writer *writer, const struct replay_end *end);

@@ -12,8 +12,8 @@
 
 enum { NICER_BY = 5 };
 
-/* Waking a thread costs a fifth of what an append does, so tasks that can wait go in groups. */
-enum { GROUP_TASKS = 32, GROUP_WAIT_MS = 20 };
+/* Waking a thread costs a fifth of what an append does, so it is worth waiting for a group. */
+enum { GROUP_WAIT_MS = 20 };
 
 STAILQ_HEAD(tasks, disk_task);
 
@@ -28,33 +28,33 @@ struct disk {
 	pthread_mutex_t lock; /* guards the rest */
 	pthread_cond_t wake;
 	struct tasks waiting, finished;
-	unsigned unreported; /* finished tasks for which the doorbell has not rung */
 	bool stopping;
 };
 
-/* NULL once the disk is stopping and nothing waits. */
-static struct disk_task *take_next(struct disk *disk)
+/* Takes a task or a group. False once the disk is stopping and nothing waits. */
+static bool take_next(struct disk *disk, struct tasks *taken)
 {
 	pthread_mutex_lock(&disk->lock);
 	while (STAILQ_EMPTY(&disk->waiting) && !disk->stopping)
 		pthread_cond_wait(&disk->wake, &disk->lock);
-	struct disk_task *task = STAILQ_FIRST(&disk->waiting);
-	if (task)
+	struct disk_task *first = STAILQ_FIRST(&disk->waiting), *task = first;
+	for (unsigned left = first && first->is_grouped ? DISK_GROUP_TASKS : 1;
+	     left && task && task->work == first->work; left--) {
 		STAILQ_REMOVE_HEAD(&disk->waiting, link);
+		STAILQ_INSERT_TAIL(taken, task, link);
+		task = STAILQ_FIRST(&disk->waiting);
+	}
 	pthread_mutex_unlock(&disk->lock);
-	return task;
+	return first;
 }
 
-static void finish(struct disk *disk, struct disk_task *task)
+/* Empties `taken`. */
+static void finish(struct disk *disk, struct tasks *taken)
 {
 	pthread_mutex_lock(&disk->lock);
-	bool rings = !task->can_wait || STAILQ_EMPTY(&disk->waiting) ||
-		     disk->unreported + 1 == GROUP_TASKS;
-	disk->unreported = rings ? 0 : disk->unreported + 1;
-	STAILQ_INSERT_TAIL(&disk->finished, task, link);
+	STAILQ_CONCAT(&disk->finished, taken);
 	pthread_mutex_unlock(&disk->lock);
-	if (rings)
-		eventfd_write(disk->doorbell, 1);
+	eventfd_write(disk->doorbell, 1);
 }
 
 static void *run_tasks(void *context)
@@ -63,9 +63,9 @@ static void *run_tasks(void *context)
 	/* Where cores are short, heartbeats and requests come first. Linux sets both by thread. */
 	pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
 	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICER_BY);
-	for (struct disk_task *task; (task = take_next(disk));) {
-		task->work(task);
-		finish(disk, task);
+	for (struct tasks taken = STAILQ_HEAD_INITIALIZER(taken); take_next(disk, &taken);) {
+		STAILQ_FIRST(&taken)->work(STAILQ_FIRST(&taken));
+		finish(disk, &taken);
 	}
 	return NULL;
 }
@@ -142,13 +142,13 @@ void disk_stop(struct disk *disk, uint64_t deadline_ms)
 
 void disk_submit(struct disk *disk, struct disk_task *task)
 {
-	bool can_wait = task->can_wait;
+	bool is_grouped = task->is_grouped;
 	disk->queued_bytes += task->size;
 	pthread_mutex_lock(&disk->lock);
 	assert(!disk->stopping);
 	STAILQ_INSERT_TAIL(&disk->waiting, task, link);
 	pthread_mutex_unlock(&disk->lock);
-	if (!can_wait || ++disk->unannounced == GROUP_TASKS)
+	if (!is_grouped || ++disk->unannounced == DISK_GROUP_TASKS)
 		announce(disk);
 	else if (disk->unannounced == 1)
 		timer_set(disk->announce, GROUP_WAIT_MS);

@@ -12,13 +12,17 @@ struct disk_task {
 	void (*work)(struct disk_task *task); /* on one of the disk's threads */
 	void (*done)(struct disk_task *task); /* then on the event loop; may be NULL */
 	size_t size;                          /* of the whole struct */
-	bool can_wait;                        /* some milliseconds, for others to go with it */
+	/*
+	 * It may wait some milliseconds for others with the same `work`. That is then called for
+	 * the first alone, and `link` leads to the rest.
+	 */
+	bool is_grouped;
 	STAILQ_ENTRY(disk_task) link;
 };
 
 struct disk;
 
-enum { DISK_THREADS_MAX = 8, DISK_BEHIND_BYTES = 64 << 20 };
+enum { DISK_THREADS_MAX = 8, DISK_GROUP_TASKS = 32, DISK_BEHIND_BYTES = 64 << 20 };
 
 /* With one thread, tasks are done in order. */
 struct disk *disk_new(struct event_base *loop, unsigned thread_count, struct error *error);

@@ -73,9 +73,20 @@ struct history_block step_block(const struct file_step *step)
 	return block;
 }
 
-static int append(struct replay_file *file, struct file_step *step)
+static void do_appends(struct disk_task *first)
 {
-	return replay_file_append(file, step_block(step));
+	struct file_append appends[DISK_GROUP_TASKS] = {0};
+	unsigned count = 0;
+	for (struct disk_task *task = first; task; task = STAILQ_NEXT(task, link)) {
+		const struct file_step *step = (struct file_step *)task;
+		appends[count++] = (struct file_append){&step->recorder->file, step_block(step)};
+	}
+	replay_files_append(appends, count);
+	for (struct disk_task *task = first; task; task = STAILQ_NEXT(task, link)) {
+		struct file_step *step = (struct file_step *)task;
+		step->error = step->recorder->file.error;
+		step->state = step->recorder->file.state;
+	}
 }
 
 static int check(struct replay_file *file, struct file_step *step)
@@ -365,8 +376,9 @@ static void take_block(struct recorder *recorder, const struct history_block *bl
 	}
 	enter(recorder, FOLLOWING);
 	recorder->wanted_record = recorder->stream_record;
-	struct file_step *step = step_new(recorder, append, on_appended, encoded);
-	step->task.can_wait = true;
+	struct file_step *step = step_new(recorder, NULL, on_appended, encoded);
+	step->task.work = do_appends;
+	step->task.is_grouped = true;
 	step_submit(step);
 	end_if_whole(recorder);
 }

@@ -15,7 +15,7 @@
 
 /* A resume has the dataplane send history again, which is wasted on a disk with less than this. */
 enum { RESUME_FREE_BYTES = 128 * 1024 };
-enum { CACHE_PAGE_BYTES = 4096 };
+enum { CACHE_PAGE_BYTES = 4096, PENDING_MAX = 32 };
 
 void replay_file_identify(struct replay_file *file, const struct room_identity *identity,
 			  uint32_t tick_hz)
@@ -127,22 +127,15 @@ static int write_at_end(int descriptor, uint64_t *size, struct file_tail *tail,
 	return 0;
 }
 
-static int write_segments(struct replay_file *file, int descriptor, struct file_state *state,
-			  struct file_tail *tail, struct history_block block,
-			  uint8_t anchor[DIGEST_BYTES])
+/* Takes a segment off `block`. `size` is that of the file that it is for. */
+static struct written_segment encode_next(const struct replay_file *file, uint64_t size,
+					  struct writer *output, struct history_block *block,
+					  uint8_t anchor[DIGEST_BYTES])
 {
-	int error = 0;
-	while (!error && block.records.size) {
-		struct writer writer = begin_output(file->codec, tail);
-		struct replay_block written = {.kind = REPLAY_RECORDS};
-		if (!state->size)
-			replay_write_header(&writer, &file->header);
-		written.span = segment_write(&writer, file->codec, file->epoch, &block, anchor,
-					     file->is_replay ? file->secret : NULL);
-		if (!(error = write_at_end(descriptor, &state->size, tail, &writer)))
-			replay_progress_add(&state->progress, &written);
-	}
-	return error;
+	if (!size)
+		replay_write_header(output, &file->header);
+	return segment_write(output, file->codec, file->epoch, block, anchor,
+			     file->is_replay ? file->secret : NULL);
 }
 
 /* Sets the file's error if it gives -1. */
@@ -166,10 +159,67 @@ static int open_at_end(struct replay_file *file)
 	return file->error ? -1 : descriptor;
 }
 
-int replay_file_append(struct replay_file *file, struct history_block block)
+static void write_block(struct replay_file *file, const struct writer *output,
+			const struct replay_block *block)
+{
+	uint64_t size_before = file->state.size;
+	int descriptor = open_at_end(file);
+	if (descriptor < 0)
+		return;
+	file->error = write_at_end(descriptor, &file->state.size, &file->tail, output);
+	if (!file->error)
+		replay_progress_add(&file->state.progress, block);
+	count_growth(file, size_before);
+	close(descriptor);
+}
+
+/* Segments in a codec's `appends` that wait for their checksums. Each is for a different file. */
+struct pending_segments {
+	unsigned count;
+	size_t used_bytes;
+	struct checksum_job checksums[PENDING_MAX];
+	struct pending_segment {
+		struct replay_file *file;
+		struct writer output;
+		struct replay_span span;
+	} segments[PENDING_MAX];
+};
+
+static void write_pending(struct pending_segments *pending)
+{
+	crypto_batch_checksums(pending->checksums, pending->count);
+	for (const struct pending_segment *segment = pending->segments;
+	     segment < pending->segments + pending->count; segment++)
+		write_block(segment->file, &segment->output,
+			    &(struct replay_block){REPLAY_RECORDS, .span = segment->span});
+	pending->count = 0;
+	pending->used_bytes = 0;
+}
+
+static void add_pending(struct pending_segments *pending, struct replay_file *file,
+			struct history_block *block, uint8_t anchor[DIGEST_BYTES])
+{
+	struct writer output =
+		writer_of(file->codec->appends + pending->used_bytes, SEGMENT_BYTES_MAX);
+	write_bytes(&output, file->tail.data, file->tail.size);
+	struct written_segment written =
+		encode_next(file, file->state.size, &output, block, anchor);
+	pending->checksums[pending->count] = written.checksum;
+	pending->segments[pending->count++] = (struct pending_segment){file, output, written.span};
+	pending->used_bytes += writer_size(&output) + CHECKSUM_JOB_SPARE_BYTES;
+	if (block->records.size || pending->count == PENDING_MAX ||
+	    pending->used_bytes + SEGMENT_BYTES_MAX > sizeof file->codec->appends)
+		write_pending(pending);
+}
+
+static void append(struct pending_segments *pending, struct replay_file *file,
+		   struct history_block block)
 {
 	struct reader reader = reader_of(block.records.data, block.records.size);
 	uint8_t anchor[DIGEST_BYTES];
+	for (unsigned i = 0; i < pending->count; i++)
+		if (pending->segments[i].file == file)
+			write_pending(pending);
 	memcpy(anchor, block.anchor, DIGEST_BYTES);
 	for (struct record record;
 	     block.first_record < file->state.progress.next_record && record_read(&reader, &record);
@@ -177,19 +227,20 @@ int replay_file_append(struct replay_file *file, struct history_block block)
 		record_chain(anchor, anchor, record.whole);
 	block.records = read_rest(&reader);
 	if (file->error || file->state.progress.ended || !block.records.size)
-		return file->error;
+		return;
 
 	if (!file->is_replay && file->state.size > file->size_max)
 		set_state(file, (struct file_state){0});
-	uint64_t size_before = file->state.size;
-	int descriptor = open_at_end(file);
-	if (descriptor >= 0) {
-		file->error =
-			write_segments(file, descriptor, &file->state, &file->tail, block, anchor);
-		count_growth(file, size_before);
-		close(descriptor);
-	}
-	return file->error;
+	while (!file->error && block.records.size)
+		add_pending(pending, file, &block, anchor);
+}
+
+void replay_files_append(const struct file_append *appends, unsigned count)
+{
+	struct pending_segments pending = {0};
+	for (unsigned i = 0; i < count; i++)
+		append(&pending, appends[i].file, appends[i].block);
+	write_pending(&pending);
 }
 
 int replay_file_end(struct replay_file *file, const struct replay_end *end)
@@ -197,19 +248,10 @@ int replay_file_end(struct replay_file *file, const struct replay_end *end)
 	if (file->backfill.next_record)
 		replay_file_merge(file, false);
 	struct writer writer = begin_output(file->codec, &file->tail);
-	uint64_t size_before = file->state.size;
-	if (file->error || !size_before || file->state.progress.ended)
-		return file->error;
-	int descriptor = open_at_end(file);
-	if (descriptor < 0)
+	if (file->error || !file->state.size || file->state.progress.ended)
 		return file->error;
 	replay_write_end(&writer, end);
-	file->error = write_at_end(descriptor, &file->state.size, &file->tail, &writer);
-	if (!file->error)
-		replay_progress_add(&file->state.progress,
-				    &(struct replay_block){.kind = REPLAY_END, .end = *end});
-	count_growth(file, size_before);
-	close(descriptor);
+	write_block(file, &writer, &(struct replay_block){REPLAY_END, .end = *end});
 	return file->error;
 }
 
@@ -220,10 +262,16 @@ int replay_file_add_backfill(struct replay_file *file, struct history_block bloc
 	int descriptor = store_open(&path, O_WRONLY);
 	if (descriptor < 0)
 		return errno;
-	struct file_state state = {.size = (uint64_t)lseek(descriptor, 0, SEEK_END)};
+	uint64_t size = (uint64_t)lseek(descriptor, 0, SEEK_END);
 	struct file_tail tail = {0};
+	int error = 0;
 	memcpy(anchor, block.anchor, DIGEST_BYTES);
-	int error = write_segments(file, descriptor, &state, &tail, block, anchor);
+	for (struct history_block rest = block; !error && rest.records.size;) {
+		struct writer output = begin_output(file->codec, &tail);
+		struct written_segment written = encode_next(file, size, &output, &rest, anchor);
+		crypto_batch_checksums(&written.checksum, 1);
+		error = write_at_end(descriptor, &size, &tail, &output);
+	}
 	free(tail.data);
 	close(descriptor);
 	if (error)

@@ -61,8 +61,16 @@ struct path replay_file_path(const struct replay_file *file);
  */
 int replay_file_resume(struct replay_file *file);
 
-/* Skips the records that the file has. A jump forward leaves a gap. */
-int replay_file_append(struct replay_file *file, struct history_block block);
+struct file_append {
+	struct replay_file *file;
+	struct history_block block;
+};
+
+/*
+ * Skips the records that a file has. A jump forward leaves a gap. The files share a codec, and each
+ * is left with its `error`. Many at once cost less, since their checksums share vectors.
+ */
+void replay_files_append(const struct file_append *appends, unsigned count);
 
 int replay_file_end(struct replay_file *file, const struct replay_end *end);
 

@@ -1,10 +1,10 @@
 #include "control/replay/segment.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "control/base/memory.h"
-#include "protocol/batch/crypto_batch.h"
 #include "protocol/keys.h"
 #include "protocol/numbers.h"
 #include "protocol/record.h"
@@ -108,9 +108,9 @@ static struct history_block take_records(struct history_block *block, uint8_t an
 	return taken;
 }
 
-struct replay_span segment_write(struct writer *writer, struct codec *codec, uint32_t epoch,
-				 struct history_block *block, uint8_t anchor[DIGEST_BYTES],
-				 const uint8_t *secret)
+struct written_segment segment_write(struct writer *writer, struct codec *codec, uint32_t epoch,
+				     struct history_block *block, uint8_t anchor[DIGEST_BYTES],
+				     const uint8_t *secret)
 {
 	struct replay_chain chain = {.epoch = epoch};
 	memcpy(chain.anchor, anchor, DIGEST_BYTES);
@@ -123,7 +123,12 @@ struct replay_span segment_write(struct writer *writer, struct codec *codec, uin
 		chain.keys = writer_bytes(&keys);
 	}
 	replay_write_chain(writer, &chain);
-	return replay_write_records(writer, codec->compressor, taken.first_record, taken.records);
+	assert(!writer->failed);
+	struct written_segment written = {.checksum.data = writer->at};
+	written.span = replay_write_unchecked_records(writer, codec->compressor, taken.first_record,
+						      taken.records);
+	written.checksum.size = (size_t)(writer->at - written.checksum.data) - DIGEST_BYTES;
+	return written;
 }
 
 bool segment_find(FILE *file, off_t from, struct segment_ref *ref)

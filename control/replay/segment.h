@@ -6,6 +6,7 @@
 
 #include <sys/types.h>
 
+#include "protocol/batch/crypto_batch.h"
 #include "protocol/checkpoint.h"
 #include "protocol/replay.h"
 
@@ -18,6 +19,7 @@ struct codec {
 	uint8_t keys[REPLAY_BLOCK_BYTES_MAX], block[REPLAY_BLOCK_BYTES_MAX];
 	uint8_t records[REPLAY_RECORDS_BYTES_MAX];
 	uint8_t output[SEGMENT_BYTES_MAX];
+	uint8_t appends[3 * SEGMENT_BYTES_MAX]; /* for several files at once */
 	uint8_t history[2 * SEGMENT_BYTES_MAX]; /* what was last read back */
 };
 
@@ -38,13 +40,20 @@ struct segment {
 	struct bytes records; /* once it is unpacked */
 };
 
+/* A segment that is whole once its last checksum has been computed. */
+struct written_segment {
+	struct replay_span span;
+	struct checksum_job checksum;
+};
+
 /*
  * Writes the first records of `block` as a segment, and takes them off it. They are decrypted,
- * unless `secret` is NULL. `anchor` is the block's own, and is kept up to date.
+ * unless `secret` is NULL. `anchor` is the block's own, and is kept up to date. `writer` is
+ * of SEGMENT_BYTES_MAX, and has at most a page and a header.
  */
-struct replay_span segment_write(struct writer *writer, struct codec *codec, uint32_t epoch,
-				 struct history_block *block, uint8_t anchor[DIGEST_BYTES],
-				 const uint8_t *secret);
+struct written_segment segment_write(struct writer *writer, struct codec *codec, uint32_t epoch,
+				     struct history_block *block, uint8_t anchor[DIGEST_BYTES],
+				     const uint8_t *secret);
 
 /* Finds the first segment that starts at or after `from`. False if there is none. */
 bool segment_find(FILE *file, off_t from, struct segment_ref *ref);

@@ -1,4 +1,4 @@
-/* Unkeyed BLAKE2b-128 (RFC 7693) of messages that are each a chain digest followed by a record. */
+/* Unkeyed BLAKE2b-128 (RFC 7693). */
 #include "protocol/batch/lanes.h"
 
 enum { BLOCK_BYTES = 128, BLOCK_WORDS = 16, STATE_WORDS = 8, ROUNDS = 12 };
@@ -64,21 +64,12 @@ static void compress(lanes64 state[STATE_WORDS], const lanes64 block[BLOCK_WORDS
 		state[i] ^= (v[i] ^ v[STATE_WORDS + i]) & active;
 }
 
-static void hash_messages(const struct digest_job *jobs, unsigned count)
+/* Each message is followed by zeros to the end of a block. A lane of size 0 is unused. */
+ALWAYS_INLINE void hash_padded(lanes64 state[STATE_WORDS], uint8_t *const messages[LANES_64],
+			       lanes64 sizes, size_t longest)
 {
-	_Alignas(64) uint8_t messages[LANES_64][DIGEST_BYTES + RECORD_BYTES_MAX + BLOCK_BYTES];
 	const uint8_t *from[LANES_64];
-	lanes64 sizes = {0};
-	size_t longest = 0;
-	for (unsigned i = 0; i < count; i++) {
-		size_t size = sizes[i] = DIGEST_BYTES + jobs[i].record.size;
-		memset(messages[i] + (size - 1) / BLOCK_BYTES * BLOCK_BYTES, 0, BLOCK_BYTES);
-		memcpy(messages[i], jobs[i].previous, DIGEST_BYTES);
-		memcpy(messages[i] + DIGEST_BYTES, jobs[i].record.data, jobs[i].record.size);
-		longest = max(longest, size);
-	}
-
-	lanes64 state[STATE_WORDS], block[BLOCK_WORDS];
+	lanes64 block[BLOCK_WORDS];
 	for (unsigned i = 0; i < STATE_WORDS; i++)
 		state[i] = all64(IV[i] ^ (i ? 0 : PARAMETERS));
 	for (size_t offset = 0; offset < longest; offset += BLOCK_BYTES) {
@@ -90,6 +81,23 @@ static void hash_messages(const struct digest_job *jobs, unsigned count)
 		compress(state, block, select64(last, sizes, end), last,
 			 less64(all64(offset), sizes));
 	}
+}
+
+static void chain_records(const struct digest_job *jobs, unsigned count)
+{
+	_Alignas(64) uint8_t copies[LANES_64][DIGEST_BYTES + RECORD_BYTES_MAX + BLOCK_BYTES];
+	uint8_t *messages[LANES_64] = {copies[0]};
+	lanes64 state[STATE_WORDS], sizes = {0};
+	size_t longest = 0;
+	for (unsigned i = 0; i < count; i++) {
+		size_t size = sizes[i] = DIGEST_BYTES + jobs[i].record.size;
+		messages[i] = copies[i];
+		memset(copies[i] + (size - 1) / BLOCK_BYTES * BLOCK_BYTES, 0, BLOCK_BYTES);
+		memcpy(copies[i], jobs[i].previous, DIGEST_BYTES);
+		memcpy(copies[i] + DIGEST_BYTES, jobs[i].record.data, jobs[i].record.size);
+		longest = max(longest, size);
+	}
+	hash_padded(state, messages, sizes, longest);
 	for (unsigned i = 0; i < count; i++)
 		memcpy(jobs[i].next, (uint64_t[]){state[0][i], state[1][i]}, DIGEST_BYTES);
 }
@@ -97,5 +105,28 @@ static void hash_messages(const struct digest_job *jobs, unsigned count)
 void KERNEL(blake2b)(const struct digest_job *jobs, unsigned count)
 {
 	for (unsigned done = 0; done < count; done += LANES_64)
-		hash_messages(jobs + done, (unsigned)min(count - done, LANES_64));
+		chain_records(jobs + done, (unsigned)min(count - done, LANES_64));
+}
+
+static void append_checksums(const struct checksum_job *jobs, unsigned count)
+{
+	uint8_t *messages[LANES_64] = {jobs->data};
+	lanes64 state[STATE_WORDS], sizes = {0};
+	size_t longest = 0;
+	for (unsigned i = 0; i < count; i++) {
+		messages[i] = jobs[i].data;
+		sizes[i] = jobs[i].size;
+		memset(jobs[i].data + jobs[i].size, 0, -jobs[i].size % BLOCK_BYTES);
+		longest = max(longest, jobs[i].size);
+	}
+	hash_padded(state, messages, sizes, longest);
+	for (unsigned i = 0; i < count; i++)
+		memcpy(jobs[i].data + jobs[i].size, (uint64_t[]){state[0][i], state[1][i]},
+		       DIGEST_BYTES);
+}
+
+void KERNEL(blake2b_in_place)(const struct checksum_job *jobs, unsigned count)
+{
+	for (unsigned done = 0; done < count; done += LANES_64)
+		append_checksums(jobs + done, (unsigned)min(count - done, LANES_64));
 }

@@ -1,5 +1,7 @@
 #include "protocol/batch/crypto_batch.h"
 
+#include <sodium.h>
+
 #include "protocol/assert.h"
 #include "protocol/batch/kernels.h"
 #include "protocol/datagram.h"
@@ -21,6 +23,13 @@ static void digests_one_by_one(const struct digest_job *jobs, unsigned count)
 		record_chain(jobs[i].next, jobs[i].previous, jobs[i].record);
 }
 
+static void checksums_one_by_one(const struct checksum_job *jobs, unsigned count)
+{
+	for (unsigned i = 0; i < count; i++)
+		crypto_generichash(jobs[i].data + jobs[i].size, DIGEST_BYTES, jobs[i].data,
+				   jobs[i].size, NULL, 0);
+}
+
 static void ciphers_one_by_one(const struct cipher_job *jobs, unsigned count)
 {
 	for (unsigned i = 0; i < count; i++)
@@ -32,16 +41,18 @@ static const struct kernels {
 	const char *name;
 	__typeof__(crypto_batch_tags) *tags;
 	__typeof__(crypto_batch_digests) *digests;
+	__typeof__(crypto_batch_checksums) *checksums;
 	__typeof__(crypto_batch_ciphers) *ciphers;
 } KERNELS[] = {
 #ifdef __x86_64__
-	{"avx512", siphash_avx512, blake2b_avx512, chacha20_avx512},
-	{"avx2", siphash_avx2, blake2b_avx2, chacha20_avx2},
-	{"sse2", siphash_baseline, blake2b_baseline, chacha20_baseline},
+	{"avx512", siphash_avx512, blake2b_avx512, blake2b_in_place_avx512, chacha20_avx512},
+	{"avx2", siphash_avx2, blake2b_avx2, blake2b_in_place_avx2, chacha20_avx2},
+	{"sse2", siphash_baseline, blake2b_baseline, blake2b_in_place_baseline, chacha20_baseline},
 #else
-	{"neon", siphash_baseline, blake2b_baseline, chacha20_baseline},
+	{"neon", siphash_baseline, blake2b_baseline, blake2b_in_place_baseline, chacha20_baseline},
 #endif
-	{"libsodium", tags_one_by_one, digests_one_by_one, ciphers_one_by_one},
+	{"libsodium", tags_one_by_one, digests_one_by_one, checksums_one_by_one,
+	 ciphers_one_by_one},
 	{0},
 };
 
@@ -90,6 +101,11 @@ void crypto_batch_tags(const struct tag_job *jobs, uint64_t *tags, unsigned coun
 void crypto_batch_digests(const struct digest_job *jobs, unsigned count)
 {
 	(count < DIGESTS_WORTH_A_VECTOR ? digests_one_by_one : chosen->digests)(jobs, count);
+}
+
+void crypto_batch_checksums(const struct checksum_job *jobs, unsigned count)
+{
+	(count < DIGESTS_WORTH_A_VECTOR ? checksums_one_by_one : chosen->checksums)(jobs, count);
 }
 
 void crypto_batch_ciphers(const struct cipher_job *jobs, unsigned count)

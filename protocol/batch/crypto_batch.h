@@ -1,12 +1,12 @@
 /*
- * Tags, digests and encryption in batches. Each is a serial chain of operations on a short message,
+ * Tags, digests and encryption in batches. Each is a serial chain of operations on one message,
  * so the way to speed it up is to run one message in each lane of a vector.
  */
 #pragma once
 
 #include "protocol/datagram.h"
 
-enum { TAG_JOB_BYTES_MIN = 8 };
+enum { TAG_JOB_BYTES_MIN = 8, CHECKSUM_JOB_SPARE_BYTES = 128 };
 
 /* tag_compute(). */
 struct tag_job {
@@ -19,6 +19,15 @@ struct digest_job {
 	uint8_t *next;
 	const uint8_t *previous;
 	struct bytes record;
+};
+
+/*
+ * BLAKE2b-128, as a replay's blocks have it. It is put behind the data, in the spare bytes there,
+ * which may all be overwritten. The data is not empty.
+ */
+struct checksum_job {
+	uint8_t *data;
+	size_t size;
 };
 
 /* cipher_apply(). */
@@ -39,6 +48,7 @@ static inline struct cipher_job parts_cipher_job(uint8_t *datagram, size_t parts
 
 void crypto_batch_tags(const struct tag_job *jobs, uint64_t *tags, unsigned count);
 void crypto_batch_digests(const struct digest_job *jobs, unsigned count);
+void crypto_batch_checksums(const struct checksum_job *jobs, unsigned count);
 void crypto_batch_ciphers(const struct cipher_job *jobs, unsigned count);
 
 /* The widest that the processor has: "avx512", "avx2", "sse2" or "neon". */

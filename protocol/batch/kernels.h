@@ -6,6 +6,7 @@
 #define DECLARE_KERNELS(set) \
 	__typeof__(crypto_batch_tags) siphash_##set; \
 	__typeof__(crypto_batch_digests) blake2b_##set; \
+	__typeof__(crypto_batch_checksums) blake2b_in_place_##set; \
 	__typeof__(crypto_batch_ciphers) chacha20_##set;
 
 DECLARE_KERNELS(avx512)

@@ -1,4 +1,5 @@
 /* What control writes, read back through the SDK. */
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -88,9 +89,15 @@ static struct history_block block_of(uint32_t first, uint32_t end)
 	return block_on_branch(first, end, UINT32_MAX);
 }
 
+static int append_block(struct history_block block)
+{
+	replay_files_append(&(struct file_append){&file, block}, 1);
+	return file.error;
+}
+
 static int append(uint32_t first, uint32_t end)
 {
-	return replay_file_append(&file, block_of(first, end));
+	return append_block(block_of(first, end));
 }
 
 static void end_at(uint32_t frames)
@@ -150,6 +157,39 @@ static void an_append_needs_nothing_of_the_last_page_from_the_disk(void **state)
 	end_at(FRAMES);
 	assert_true(file.state.size > 2UL * PAGE_BYTES);
 	assert_true(play().info.complete && play().frames == FRAMES);
+}
+
+/* More files than wait for checksums at once. Each is appended to twice, and one in three fails. */
+static void appends_that_go_together_are_each_whole_and_fail_alone(void **state)
+{
+	enum { FILES = 40, FRAMES = 30 };
+	static struct replay_file files[FILES];
+	struct file_append appends[2 * FILES];
+	struct history_block block = block_of(0, 2 * FRAMES);
+	size_t frame_bytes = block.records.size / FRAMES;
+	(void)state;
+	for (unsigned i = 0; i < FILES; i++) {
+		files[i] = file_of_run(1, 0);
+		format_into(files[i].prefix.text, sizeof files[i].prefix.text, "%s%u",
+			    file.prefix.text, i);
+		files[i].state.size = i % 3 == 1; /* as if somebody had deleted it */
+		uint32_t frames = 1 + i % 10;
+		size_t cut = frames * frame_bytes;
+		struct bytes start = {block.records.data, cut};
+		struct bytes rest = {block.records.data + cut, block.records.size - cut};
+		appends[i] = (struct file_append){&files[i], {0, block.anchor, start}};
+		appends[2 * FILES - 1 - i] =
+			(struct file_append){&files[i], {2 * frames, block.anchor, rest}};
+	}
+	replay_files_append(appends, 2 * FILES);
+
+	for (unsigned i = 0; i < FILES; i++) {
+		int error = replay_file_end(&files[i], &(struct replay_end){.frames = FRAMES});
+		assert_int_equal(error, i % 3 == 1 ? ENOENT : 0);
+		path = replay_file_path(&files[i]);
+		assert_true(error || (play().info.complete && play().frames == FRAMES));
+		replay_file_close(&files[i], false);
+	}
 }
 
 static void a_gap_yields_no_part_of_a_frame(void **state)
@@ -295,7 +335,7 @@ static void move_on(uint32_t first_record)
 static void a_former_owners_dead_branch_is_cut_off(void **state)
 {
 	(void)state;
-	replay_file_append(&file, block_on_branch(0, 300, 55));
+	append_block(block_on_branch(0, 300, 55));
 	move_on(51);
 	append(51, 100);
 	assert_int_equal(replay_file_merge(&file, true), 0);
@@ -308,7 +348,7 @@ static void a_former_owners_dead_branch_is_cut_off(void **state)
 static void a_former_owner_that_left_the_true_log_earlier_is_not_believed(void **state)
 {
 	(void)state;
-	replay_file_append(&file, block_on_branch(0, 300, 20));
+	append_block(block_on_branch(0, 300, 20));
 	move_on(50);
 	append(50, 100);
 	assert_int_equal(replay_file_merge(&file, true), 0);
@@ -339,6 +379,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(overlapping_feeds_come_back_once_decrypted_and_compressed),
 		TEST(an_append_needs_nothing_of_the_last_page_from_the_disk),
+		TEST(appends_that_go_together_are_each_whole_and_fail_alone),
 		TEST(a_gap_yields_no_part_of_a_frame),
 		TEST(a_change_of_any_byte_is_noticed),
 		TEST(a_file_cut_anywhere_is_read_to_its_last_block_and_continued),

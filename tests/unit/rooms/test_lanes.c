@@ -83,6 +83,31 @@ static void digests_are_blake2b(void **state)
 	}
 }
 
+static void checksums_are_blake2b(void **state)
+{
+	enum { BLOCK_BYTES_MAX = 6000 };
+	(void)state;
+	uint64_t random = 4;
+	for (unsigned batch = 0; batch < BATCHES; batch++) {
+		unsigned count = (unsigned)random_between(&random, 0, BATCH_MAX);
+		struct checksum_job jobs[BATCH_MAX] = {0};
+		uint8_t expected[BATCH_MAX][DIGEST_BYTES];
+		for (unsigned i = 0; i < count; i++) {
+			struct bytes spacious = random_message(
+				&random, batch, CHECKSUM_JOB_SPARE_BYTES + 1, BLOCK_BYTES_MAX);
+			jobs[i] = (struct checksum_job){(uint8_t *)spacious.data,
+							spacious.size - CHECKSUM_JOB_SPARE_BYTES};
+			crypto_generichash(expected[i], DIGEST_BYTES, jobs[i].data, jobs[i].size,
+					   NULL, 0);
+		}
+		crypto_batch_checksums(jobs, count);
+		for (unsigned i = 0; i < count; i++) {
+			assert_memory_equal(jobs[i].data + jobs[i].size, expected[i], DIGEST_BYTES);
+			free(jobs[i].data);
+		}
+	}
+}
+
 static void ciphers_are_chacha20(void **state)
 {
 	(void)state;
@@ -118,6 +143,7 @@ static void agrees_with_libsodium(void **state)
 	assert_string_equal(crypto_batch_name(), *state);
 	tags_are_siphash(state);
 	digests_are_blake2b(state);
+	checksums_are_blake2b(state);
 	ciphers_are_chacha20(state);
 }
 
