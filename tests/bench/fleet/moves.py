@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from statistics import fmean
 
 from figures import Figure
 from harness import usage
@@ -47,10 +48,14 @@ def measure(fleet, move):
                   note=f"it took {took_s:.1f} s")
 
 
-def judge(fleet, move, tenth_cost_us):
-    """`tenth_cost_us` is a room's cost in a fleet of a tenth the size, or None."""
-    cost = replace(measure(fleet, move), at_most=REDIS_US_MAX)
-    yield cost
-    if tenth_cost_us:
-        yield Figure(f"A {move.__name__} of ten times the rooms costs",
-                     10 * cost.value / tenth_cost_us, "times", TENFOLD_RATIO_MAX)
+def judge(fleet, move):
+    return replace(measure(fleet, move), at_most=REDIS_US_MAX)
+
+
+def compare(move, full, tenths):
+    """`full` is the move's figure in the full fleet, and `tenths` those in the small ones."""
+    mean = replace(tenths[0], value=fmean(tenth.value for tenth in tenths),
+                   note=f"the mean of {', '.join(f'{tenth.value:.1f}' for tenth in tenths)} µs")
+    yield mean
+    yield Figure(f"A {move.__name__} of ten times the rooms costs",
+                 10 * full.value / mean.value, "times", TENFOLD_RATIO_MAX)
