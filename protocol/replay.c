@@ -76,7 +76,8 @@ struct replay_span replay_span_of(uint32_t first_record, struct bytes records)
 /* zstd's table of matches need only reach back a frame, and a larger one is slower. */
 static int hash_log_for(struct replay_span span, size_t size)
 {
-	size_t frame_bytes = size / (span.next_frame - span.first_frame ?: 1);
+	uint32_t frames = span.next_frame - span.first_frame;
+	size_t frame_bytes = frames ? size / frames : size;
 	int log = HASH_LOG_MIN;
 	while (log < HASH_LOG_MAX && frame_bytes >> log)
 		log++;
