@@ -38,8 +38,8 @@ ALWAYS_INLINE void mix(lanes64 v[BLOCK_WORDS], unsigned a, unsigned b, unsigned 
 }
 
 /* Only the `active` lanes change. */
-static void compress(lanes64 state[STATE_WORDS], const lanes64 block[BLOCK_WORDS],
-		     lanes64 bytes_so_far, lanes64 last, lanes64 active)
+ALWAYS_INLINE void compress(lanes64 state[STATE_WORDS], const lanes64 block[BLOCK_WORDS],
+			    lanes64 bytes_so_far, lanes64 last, lanes64 active)
 {
 	lanes64 v[BLOCK_WORDS];
 	for (unsigned i = 0; i < STATE_WORDS; i++) {
