@@ -9,13 +9,14 @@
 #include <unistd.h>
 
 #include "control/base/memory.h"
+#include "control/replay/disk.h"
 #include "control/replay/merge.h"
 #include "protocol/numbers.h"
 #include "protocol/record.h"
 
 /* A resume has the dataplane send history again, which is wasted on a disk with less than this. */
 enum { RESUME_FREE_BYTES = 128 * 1024 };
-enum { CACHE_PAGE_BYTES = 4096, PENDING_MAX = 32 };
+enum { CACHE_PAGE_BYTES = 4096, PENDING_MAX = DISK_GROUP_TASKS };
 
 void replay_file_identify(struct replay_file *file, const struct room_identity *identity,
 			  uint32_t tick_hz)

@@ -37,7 +37,7 @@ ALWAYS_INLINE void mix(lanes64 v[BLOCK_WORDS], unsigned a, unsigned b, unsigned 
 	v[b] = rotate64(v[b] ^ v[c], 64 - 63);
 }
 
-/* Only the `active` lanes change. */
+/* Only the `active` lanes change. Inline, since a call would pass its vectors through memory. */
 ALWAYS_INLINE void compress(lanes64 state[STATE_WORDS], const lanes64 block[BLOCK_WORDS],
 			    lanes64 bytes_so_far, lanes64 last, lanes64 active)
 {
