@@ -7,8 +7,12 @@
 
 enum { HTTP3_REQUEST_BYTES_MAX = 4096, HTTP3_REPLY_BYTES_MAX = 160, HTTP3_NO_ERROR = 0x100 };
 
-/* All that the server's control stream ever carries. */
+/* The start of the server's control stream. */
 extern const struct bytes HTTP3_SETTINGS;
+
+/* Any number of these may follow. As type, length and payload, they make frames that are ignored.
+ */
+enum { HTTP3_PADDING = 0x21 };
 
 enum http3_request { REQUEST_INCOMPLETE, REQUEST_WEBTRANSPORT, REQUEST_OTHER };
 

@@ -28,6 +28,17 @@ static inline void quic_note_retry(ngtcp2_settings *settings, ngtcp2_transport_p
 	params->retry_scid_present = true;
 }
 
+/*
+ * This version sends no probe for lost datagrams, so a congestion window that is full of them would
+ * stay full for ever. True if the least window could be filled by `size` more bytes.
+ */
+static inline bool quic_needs_stream_data(ngtcp2_conn *quic, size_t size)
+{
+	ngtcp2_conn_stat stat;
+	ngtcp2_conn_get_conn_stat(quic, &stat);
+	return stat.bytes_in_flight + size >= (size_t)2 * NGTCP2_MAX_UDP_PAYLOAD_SIZE;
+}
+
 #else
 
 static inline ngtcp2_vec quic_token_of(const ngtcp2_pkt_hd *head)
@@ -42,6 +53,12 @@ static inline void quic_note_retry(ngtcp2_settings *settings, ngtcp2_transport_p
 	settings->tokenlen = head->tokenlen;
 	settings->token_type = NGTCP2_TOKEN_TYPE_RETRY;
 	params->retry_scid_present = params->original_dcid_present = true;
+}
+
+static inline bool quic_needs_stream_data(ngtcp2_conn *quic, size_t size)
+{
+	(void)quic, (void)size;
+	return false;
 }
 
 #endif

@@ -71,18 +71,36 @@ int sending_flush(struct webtransport *self)
 	return size < 0 ? (int)size : 0;
 }
 
+/* Begins a packet with a byte of the control stream, for whose loss ngtcp2 does send probes. */
+static ngtcp2_ssize write_padding(struct webtransport *self, struct outgoing_packet *out,
+				  bool *is_owed, ngtcp2_tstamp now)
+{
+	static const uint8_t PADDING = HTTP3_PADDING;
+	ngtcp2_ssize taken = -1;
+	ngtcp2_ssize size = ngtcp2_conn_write_stream(
+		self->quic, &out->path, NULL, out->packet->data, UDP_BYTES_MAX, &taken,
+		NGTCP2_WRITE_STREAM_FLAG_MORE, self->control.id, &PADDING, sizeof PADDING, now);
+	*is_owed = taken <= 0;
+	return size;
+}
+
 /* ngtcp2 may first fill a packet with what else it owes. */
 static bool send_piece(struct webtransport *self, uint8_t head, const uint8_t *data, size_t size)
 {
 	uint8_t heads[] = {SESSION, head};
 	ngtcp2_vec parts[] = {{heads, sizeof heads}, {(uint8_t *)data, size}};
 	int is_accepted = false;
+	bool owes_padding = self->control.sent == self->control.bytes.size &&
+			    quic_needs_stream_data(self->quic, size + DATAGRAM_OVERHEAD);
 	ngtcp2_ssize written = 1;
 	for (unsigned i = 0; i < PACKETS_PER_FLUSH_MAX && written > 0 && !is_accepted; i++) {
 		struct outgoing_packet out = outgoing_new(self);
-		written = ngtcp2_conn_writev_datagram(self->quic, &out.path, NULL, out.packet->data,
-						      UDP_BYTES_MAX, &is_accepted, 0, 0, parts, 2,
-						      uv_hrtime());
+		ngtcp2_tstamp now = uv_hrtime();
+		written = owes_padding ? write_padding(self, &out, &owes_padding, now) : 0;
+		if (written <= 0)
+			written = ngtcp2_conn_writev_datagram(self->quic, &out.path, NULL,
+							      out.packet->data, UDP_BYTES_MAX,
+							      &is_accepted, 0, 0, parts, 2, now);
 		outgoing_send(self, &out, written);
 	}
 	return is_accepted;
@@ -96,6 +114,9 @@ bool sending_send_message(struct webtransport *self, struct bytes message)
 	if (message.size + DATAGRAM_OVERHEAD <= min(packet_max, frame_max))
 		return send_piece(self, PIECE_WHOLE, message.data, message.size);
 	size_t half = message.size / 2;
+	/* ngtcp2 would refuse it too, but leave a packet with padding unfinished. */
+	if (message.size - half + DATAGRAM_OVERHEAD > frame_max)
+		return false;
 	uint8_t number = self->half_number++ % PIECE_NUMBERS;
 	return send_piece(self, PIECE_FIRST + number, message.data, half) &&
 	       send_piece(self, PIECE_SECOND + number, message.data + half, message.size - half);

@@ -64,6 +64,30 @@ def test_browsers_and_c_play_through_a_drain_a_crash_and_a_cut_of_udp(fleet):
     assert len(earlier) > 5 and earlier.items() <= later.items() and not native.entries("left")
 
 
+def test_a_webtransport_session_outlives_the_loss_of_a_whole_congestion_window(fleet):
+    def play_on():
+        for name in tickets:
+            before = pages.wait(name, lambda now: now.get("status") == "live", "live")
+            pages.wait(name, lambda now: now["confirmed"] > before["confirmed"] + 60)
+
+    gateway = fleet.add_gateway(fleet.add_node("socket"))
+    wait_for_hashes(fleet, 1)
+    tickets = fleet.create("m", ["chromium", "firefox"], tick_hz=60, start_timeout_ms=90000)
+    pages = Pages(fleet)
+    urls = {name: pages.url(name=name, ticket=ticket, carrier="webtransport", input_bytes=500)
+            for name, ticket in tickets.items()}
+    start_firefox(fleet, urls["firefox"])
+    fleet.enter_context(Browser()).get(urls["chromium"])
+    play_on()
+
+    before = gateway.status()
+    with udp_blocked(fleet, [gateway]):
+        gateway.wait_status(
+            lambda now: now["drops"]["slow_reader"] > before["drops"]["slow_reader"] + 20)
+    play_on()
+    assert gateway.status()["sessions"] == before["sessions"]
+
+
 def test_an_ordinary_certificate_serves_both_carriers_and_refusals_are_explained(fleet):
     def outcome(name, carrier, **query):
         browser.get(pages.url(name=name, ticket=ticket, carrier=carrier, **query))

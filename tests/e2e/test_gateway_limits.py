@@ -103,6 +103,16 @@ def test_a_quic_client_that_misbehaves_ends_only_its_connection(fleet, misdeed, 
     rig.echo(other)
 
 
+def test_a_quic_client_loses_only_the_datagrams_that_are_too_large_for_it(fleet):
+    rig = Rig(fleet, threads=1)
+    run(program("quic-misfit"), rig.gateway.port, "small-datagrams", rig.address[1])
+    _, client = rig.receive()
+    for size in [100] * 30 + [1200, 100] * 2 + [1200]:
+        rig.answer(bytes(size), client)
+    assert rig.wait_count("drops", "slow_reader", 3)["down_datagrams"] == 32
+    rig.echo(rig.tunnel())
+
+
 def test_the_last_quarter_of_the_places_is_kept_from_crowded_addresses(fleet):
     rig = Rig(fleet, max_connections=8, max_per_address=4)
     for source in ["127.0.0.2"] * 4 + ["127.0.0.3"] * 2:

@@ -79,8 +79,8 @@ static void start_quic(struct quic_client *client)
 	ngtcp2_transport_params_default(&params);
 	params.initial_max_streams_uni = 1;
 	params.initial_max_data = params.initial_max_stream_data_uni =
-		params.initial_max_stream_data_bidi_local = params.max_datagram_frame_size =
-			UINT16_MAX;
+		params.initial_max_stream_data_bidi_local = UINT16_MAX;
+	params.max_datagram_frame_size = client->datagram_bytes_max ?: UINT16_MAX;
 	for (int i = 0; i < 2; i++)
 		make_id(NULL, &ids[i], params.stateless_reset_token, ID_BYTES, NULL);
 	require(!ngtcp2_conn_client_new(&client->quic, &ids[0], &ids[1], &path, NGTCP2_PROTO_VER_V1,

@@ -8,6 +8,7 @@
 #include "tests/bench/gateway/web_client.h"
 
 struct quic_client {
+	uint16_t datagram_bytes_max; /* that it takes, or 0 for any */
 	int socket;
 	struct sockaddr_in local, remote;
 	ngtcp2_conn *quic;
