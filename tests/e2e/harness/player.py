@@ -141,7 +141,7 @@ class Player:
     def corrupt(self):
         """Makes the game go wrong. Returns the first frame whose hash will differ."""
         with self.lock:
-            self.state = self.state[::-1]
+            self.state = bytes(byte ^ 0xff for byte in self.state)
             return self.last_frame + 1
 
     def leave(self):
