@@ -5,13 +5,14 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 from harness import ROOT, run, wait_until
 from harness.dev import wait_line
-from harness.redis_servers import PASSWORD, documented_user
+from harness.redis_servers import PASSWORD, Cluster, documented_user, guarded, sentinels
 
 CHECKS = Path(__file__).with_name("backend")
 EXAMPLE = ROOT / "examples/backend/fleet.py"
@@ -25,14 +26,31 @@ def node(fleet, monkeypatch):
     return fleet.add_node("socket")
 
 
+def start_check(fleet, *command):
+    check = fleet.enter_context(subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1,
+        env={**os.environ, "PYTHONPATH": EXAMPLE.parent}))
+    fleet.callback(check.kill)
+    return check
+
+
+@contextmanager
+def followers(fleet, shape):
+    """Each client makes a room before the block, and must close it and see that after."""
+    checks = [start_check(fleet, "node", CHECKS / "follow.mjs", shape, PASSWORD),
+              start_check(fleet, sys.executable, "-B", CHECKS / "follow.py", shape, PASSWORD)]
+    assert [check.stdout.readline() for check in checks] == ["change the master\n"] * 2
+    yield
+    for check in checks:
+        print(file=check.stdin)
+    assert [check.wait(20) for check in checks] == [0, 0]
+
+
 @pytest.mark.parametrize("library", ["@redis/client", "redis-6", "ioredis", "redis-py"])
 def test_every_op_a_rush_a_lost_reply_and_events_through_a_flush(fleet, node, library):
     command = ([sys.executable, "-B", CHECKS / "check.py"] if library == "redis-py"
                else ["node", CHECKS / "check.mjs", library])
-    check = fleet.enter_context(subprocess.Popen(
-        [*command, URL], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1,
-        env={**os.environ, "PYTHONPATH": EXAMPLE.parent}))
-    fleet.callback(check.kill)
+    check = start_check(fleet, *command, URL)
 
     assert check.stdout.readline() == "count\n"
     assert sum(client["user"] == "matchmaker" for client in fleet.redis.client_list()) <= 3
@@ -54,6 +72,28 @@ def test_every_op_a_rush_a_lost_reply_and_events_through_a_flush(fleet, node, li
     fleet.wait_event("closed", room="m")
     print(file=check.stdin)
     assert check.wait(20) == 0
+
+
+def test_the_clients_follow_a_clusters_slot(fleet):
+    cluster = Cluster(fleet)
+    fleet.add_node("socket", settings={
+        "redis": {"url": f"redis://tickrelay:{PASSWORD}@127.0.0.1:7001"}})
+    with followers(fleet, "cluster"):
+        cluster.begin_move()
+        cluster.move_keys()
+        cluster.end_move()
+    assert [server.client.acl_log() for server in cluster.servers] == [[], []]
+
+
+def test_the_clients_follow_a_sentinel_failover(fleet):
+    old, new = guarded(fleet, 6380), guarded(fleet, 6381, "replicaof 127.0.0.1 6380")
+    sentinel, = sentinels(fleet, old, new, [26379])
+    fleet.add_node("socket", settings={"redis": {
+        "url": f"redis://tickrelay:{PASSWORD}@main", "sentinels": "redis://127.0.0.1"}})
+    with followers(fleet, "sentinel"):
+        old.daemon.kill()
+        wait_until(lambda: "+switch-master" in sentinel.daemon.log(), "the failover")
+    assert sentinel.client.acl_log() == new.client.acl_log() == []
 
 
 def test_the_types_have_every_setting_and_op():
