@@ -10,8 +10,7 @@ enum { HTTP3_REQUEST_BYTES_MAX = 4096, HTTP3_REPLY_BYTES_MAX = 160, HTTP3_NO_ERR
 /* The start of the server's control stream. */
 extern const struct bytes HTTP3_SETTINGS;
 
-/* Any number of these may follow. As type, length and payload, they make frames that are ignored.
- */
+/* Any number may follow: as type, length and payload, they make frames that are ignored. */
 enum { HTTP3_PADDING = 0x21 };
 
 enum http3_request { REQUEST_INCOMPLETE, REQUEST_WEBTRANSPORT, REQUEST_OTHER };

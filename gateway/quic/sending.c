@@ -97,6 +97,7 @@ static bool send_piece(struct webtransport *self, uint8_t head, const uint8_t *d
 		struct outgoing_packet out = outgoing_new(self);
 		ngtcp2_tstamp now = uv_hrtime();
 		written = owes_padding ? write_padding(self, &out, &owes_padding, now) : 0;
+		/* Negative also while the padding's packet has room for more. */
 		if (written <= 0)
 			written = ngtcp2_conn_writev_datagram(self->quic, &out.path, NULL,
 							      out.packet->data, UDP_BYTES_MAX,
