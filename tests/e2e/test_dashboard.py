@@ -127,7 +127,7 @@ def test_behind_a_token_many_rooms_are_paged_and_names_stay_text(fleet, browser)
     for row, name in reversed(list(enumerate(hostile, 2))):
         browser.execute_script(f"document.querySelector('#rooms tr:nth-child({row}) a').click()")
         browser.wait_texts("#room-name", [name])
-        assert browser.read(PLAYER_NAMES) == players
+        browser.wait_texts(PLAYER_NAMES, players)
     assert browser.title == "relay-1 · tickrelay"
     with pytest.raises(JavascriptException, match="TrustedHTML"):
         browser.execute_script("document.body.innerHTML = '<b>'")
@@ -188,7 +188,7 @@ def test_a_phone_on_a_slow_link_and_a_wrong_clock_finds_a_seat_and_follows_a_dra
     browser.find("#previous-seats").click()
     browser.wait_texts(PLAYER_NAMES, players[100:200])
 
-    assert browser.read("#fleet-space .warn")
+    wait_until(lambda: browser.read("#fleet-space .warn"), "the warning of too little space")
     fleet.ask("drain", node="relay-1", wait=True)
     browser.wait_texts("#fleet td:nth-child(3)", ["stuck: 1 cannot move"])
     check_accessibility(browser)
